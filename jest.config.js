@@ -9,5 +9,8 @@ export default {
       { jsc: { parser: { syntax: 'typescript' }, target: 'es2023', experimental: { keepImportAttributes: true } } },
     ],
   },
+  globalSetup: '<rootDir>/test/support/global-setup.js',
+  // Each end-to-end file runs a control plane of its own.
+  maxWorkers: 2,
   testTimeout: 120_000,
 };

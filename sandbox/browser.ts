@@ -1,0 +1,8 @@
+import { findOnPath, isExecutable } from './paths.js';
+
+/** The browser for tests and screenshots of the demo page, if this machine has one. */
+export function findChromium(): string | undefined {
+  const chosen = process.env.CHROMIUM_PATH;
+  if (chosen) return isExecutable(chosen) ? chosen : undefined;
+  return ['chromium', 'chromium-browser', 'google-chrome'].map(findOnPath).find(Boolean);
+}

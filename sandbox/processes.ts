@@ -1,0 +1,120 @@
+import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync, mkdtempSync, openSync, readFileSync } from 'node:fs';
+import { createServer, type Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { until } from './wait.js';
+
+export const LOOPBACK = '127.0.0.1';
+
+// Cleaning up is left to small shells that wait on a pipe from this process. The kernel closes the pipe however
+// this process ends, so they need no signal handlers, which SIGKILL and jest's workers would not run.
+const RUN_WHILE_PARENT_LIVES = '(read -r _ <&3; kill -s KILL -- -$$) >/dev/null 2>&1 & exec "$@" 3<&-';
+// Without a line to read, the parent has died: the pause lets its servers die too, so that they write nothing more.
+const REMOVE_WHEN_PARENT_ENDS = 'read -r _ || sleep 0.2; rm -rf -- "$1"';
+
+export interface Child {
+  pid: number;
+  /** The exit code, or null after a signal. */
+  exited: Promise<number | null>;
+  output(): string;
+  signal(signal: NodeJS.Signals): void;
+  /** Signals, with SIGKILL unless told otherwise, and waits for the exit. */
+  end(signal?: NodeJS.Signals): Promise<void>;
+  /** Fails, with the end of the log, if the child exits first or takes too long. */
+  waitUntilReady(isReady: () => Promise<boolean>): Promise<void>;
+}
+
+export interface ProcessOptions {
+  /** Without one, the output goes to this process's standard error. */
+  logFile?: string;
+  /** The child's whole environment. */
+  env?: NodeJS.ProcessEnv;
+  name?: string;
+}
+
+/** Starts a program in a process group of its own, which ends with the program or with this process. */
+export function startProcess(program: string, args: string[], options: ProcessOptions = {}): Child {
+  const { logFile, env = {}, name = basename(program) } = options;
+  const log = logFile ? openSync(logFile, 'a') : 2;
+  const child = spawn('/bin/sh', ['-c', RUN_WHILE_PARENT_LIVES, 'sh', program, ...args], {
+    detached: true,
+    env,
+    stdio: ['ignore', log, log, 'pipe'],
+  });
+  if (logFile) closeSync(log);
+
+  const gone = new AbortController();
+  const exited = once(child, 'exit').then(([code]) => {
+    child.stdio[3]?.destroy();
+    gone.abort(new Error(`it exited with ${code ?? child.signalCode}`));
+    return code as number | null;
+  });
+  const output = (): string => (logFile ? readFileSync(logFile, 'utf8') : '');
+  const end = async (signal: NodeJS.Signals = 'SIGKILL'): Promise<void> => {
+    child.kill(signal);
+    await exited;
+  };
+  const waitUntilReady = async (isReady: () => Promise<boolean>): Promise<void> => {
+    try {
+      await until(isReady, { what: 'it to be ready', timeoutMs: 90_000, signal: gone.signal });
+    } catch (failure) {
+      await end();
+      const tail = output().trimEnd().split('\n').slice(-20).join('\n');
+      throw new Error(`${name} did not start: ${(failure as Error).message}\n${tail}`, { cause: failure });
+    }
+  };
+  return { pid: child.pid!, exited, output, signal: (signal) => void child.kill(signal), end, waitUntilReady };
+}
+
+export interface TempFolder {
+  path: string;
+  remove(): Promise<void>;
+}
+
+/** A private folder that goes away with this process at the latest. */
+export function createTempFolder(name: string, parent: string = tmpdir()): TempFolder {
+  const path = mkdtempSync(join(parent, `unpend-${name}-`));
+  const remover = spawn('/bin/sh', ['-c', REMOVE_WHEN_PARENT_ENDS, 'sh', path], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  const removed = once(remover, 'exit');
+  remover.unref();
+  (remover.stdin as Socket).unref();
+  return {
+    path,
+    async remove() {
+      remover.ref();
+      if (remover.stdin.writable) remover.stdin.end('\n');
+      await removed;
+    },
+  };
+}
+
+const portsHandedOut = new Set<number>();
+
+/** Picks below the kernel's ephemeral range, so that no outgoing connection takes the port while its server restarts. */
+export async function freePort(): Promise<number> {
+  for (;;) {
+    const port = randomInt(15_000, 32_000);
+    if (portsHandedOut.has(port)) continue;
+    portsHandedOut.add(port);
+    const probe = createServer().listen(port, LOOPBACK);
+    try {
+      await once(probe, 'listening');
+      await once(probe.close(), 'close');
+      return port;
+    } catch (failure) {
+      if ((failure as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw failure;
+    }
+  }
+}
+
+export async function answersOk(url: string): Promise<boolean> {
+  const response = await fetch(url, { signal: AbortSignal.timeout(5_000) });
+  await response.arrayBuffer();
+  return response.ok;
+}

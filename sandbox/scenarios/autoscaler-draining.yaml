@@ -1,0 +1,23 @@
+# The only node is being removed by the autoscaler, which owns its taint and its cordon.
+apiVersion: v1
+kind: Node
+metadata:
+  name: worker-1
+  labels: { kubernetes.io/hostname: worker-1, kubernetes.io/os: linux, kubernetes.io/arch: amd64 }
+spec:
+  taints: [{ key: ToBeDeletedByClusterAutoscaler, value: '1766600000', effect: NoSchedule }]
+  unschedulable: true
+status:
+  capacity: { cpu: '4', memory: 8Gi, pods: '110' }
+  allocatable: { cpu: '4', memory: 8Gi, pods: '110' }
+  conditions: [{ type: Ready, status: 'True' }]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: api, namespace: default }
+spec:
+  replicas: 1
+  selector: { matchLabels: { app: api } }
+  template:
+    metadata: { labels: { app: api } }
+    spec: { containers: [{ name: main, image: registry.example.com/app:1.0 }] }

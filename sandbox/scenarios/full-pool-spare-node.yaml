@@ -1,0 +1,39 @@
+# The pod's own pool is full: that is the cause. Labelling the spare node is still a fix.
+apiVersion: v1
+kind: Node
+metadata:
+  name: worker-1
+  labels: { kubernetes.io/hostname: worker-1, kubernetes.io/os: linux, kubernetes.io/arch: amd64, pool: batch }
+status:
+  capacity: { cpu: '4', memory: 8Gi, pods: '110' }
+  allocatable: { cpu: '4', memory: 8Gi, pods: '110' }
+  conditions: [{ type: Ready, status: 'True' }]
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: worker-2
+  labels: { kubernetes.io/hostname: worker-2, kubernetes.io/os: linux, kubernetes.io/arch: amd64 }
+status:
+  capacity: { cpu: '4', memory: 8Gi, pods: '110' }
+  allocatable: { cpu: '4', memory: 8Gi, pods: '110' }
+  conditions: [{ type: Ready, status: 'True' }]
+---
+apiVersion: v1
+kind: Pod
+metadata: { name: nightly, namespace: default, labels: { app: nightly } }
+spec:
+  containers: [{ name: main, image: registry.example.com/app:1.0, resources: { requests: { cpu: 3500m } } }]
+  nodeName: worker-1
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: etl, namespace: default }
+spec:
+  replicas: 1
+  selector: { matchLabels: { app: etl } }
+  template:
+    metadata: { labels: { app: etl } }
+    spec:
+      containers: [{ name: main, image: registry.example.com/app:1.0, resources: { requests: { cpu: '1' } } }]
+      nodeSelector: { pool: batch }

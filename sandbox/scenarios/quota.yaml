@@ -1,0 +1,25 @@
+# There is no pod to look at: a ResourceQuota stops the ReplicaSet from creating one.
+apiVersion: v1
+kind: Node
+metadata:
+  name: worker-1
+  labels: { kubernetes.io/hostname: worker-1, kubernetes.io/os: linux, kubernetes.io/arch: amd64 }
+status:
+  capacity: { cpu: '4', memory: 8Gi, pods: '110' }
+  allocatable: { cpu: '4', memory: 8Gi, pods: '110' }
+  conditions: [{ type: Ready, status: 'True' }]
+---
+apiVersion: v1
+kind: ResourceQuota
+metadata: { name: team-budget, namespace: default }
+spec: { hard: { requests.cpu: '1' } }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: api, namespace: default }
+spec:
+  replicas: 1
+  selector: { matchLabels: { app: api } }
+  template:
+    metadata: { labels: { app: api } }
+    spec: { containers: [{ name: main, image: registry.example.com/app:1.0, resources: { requests: { cpu: '2' } } }] }
