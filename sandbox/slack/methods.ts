@@ -1,0 +1,88 @@
+import { contentOf, isTrue, MAX_UPDATED_TEXT, optionalString, requiredString, type Arguments } from './content.js';
+import { APP, TEAM } from './directory.js';
+import { wireMessage, type Message } from './history.js';
+import { Refusal } from './refusal.js';
+import { socketUrl } from './socket-mode.js';
+import type { Workspace } from './workspace.js';
+
+export interface Method {
+  scope?: string;
+  needsAppToken?: boolean;
+  run(workspace: Workspace, args: Arguments): Record<string, unknown>;
+}
+
+export const METHODS = new Map<string, Method>([
+  ['auth.test', { run: identify }],
+  ['apps.connections.open', { needsAppToken: true, run: (workspace) => ({ url: socketUrl(workspace) }) }],
+  ['chat.postMessage', { scope: 'chat:write', run: postMessage }],
+  ['chat.postEphemeral', { scope: 'chat:write', run: postEphemeral }],
+  ['chat.update', { scope: 'chat:write', run: update }],
+  ['chat.getPermalink', { run: permalink }],
+  ['users.info', { scope: 'users:read', run: userInfo }],
+  ['usergroups.users.list', { scope: 'usergroups:read', run: groupMembers }],
+  ['views.open', { run: ({ modals }, args) => ({ view: modals.open(requiredString(args, 'trigger_id'), args.view) }) }],
+]);
+
+function identify({ url }: Workspace): Record<string, unknown> {
+  return { url, team: TEAM.domain, team_id: TEAM.id, user: APP.name, user_id: APP.userId, bot_id: APP.botId };
+}
+
+function postMessage(workspace: Workspace, args: Arguments): Record<string, unknown> {
+  const message = post(workspace, args);
+  return { channel: message.channel, ts: message.ts, message: wireMessage(message) };
+}
+
+function postEphemeral(workspace: Workspace, args: Arguments): Record<string, unknown> {
+  const user = requiredString(args, 'user');
+  if (!workspace.directory.users.has(user)) throw new Refusal('user_not_in_channel');
+  return { message_ts: post(workspace, args, user).ts };
+}
+
+function post(workspace: Workspace, args: Arguments, visibleTo?: string): Message {
+  const channel = knownChannel(workspace, args);
+  const mayPost = workspace.directory.channel(channel).botIsMember || workspace.scopes.includes('chat:write.public');
+  if (!mayPost) throw new Refusal('not_in_channel');
+  const threadTs = optionalString(args, 'thread_ts');
+  const { metadata } = args;
+  return workspace.history.add({ ...contentOf(args), channel, threadTs, user: APP.userId, visibleTo, metadata });
+}
+
+function update(workspace: Workspace, args: Arguments): Record<string, unknown> {
+  const channel = knownChannel(workspace, args);
+  const message = workspace.history.findPublic(channel, requiredString(args, 'ts'), 'message_not_found');
+  if (message.user !== APP.userId) throw new Refusal('cant_update_message');
+  workspace.history.edit(message, contentOf(args, MAX_UPDATED_TEXT));
+  message.metadata = args.metadata ?? message.metadata;
+  return { channel, ts: message.ts, text: message.text, message: wireMessage(message) };
+}
+
+function permalink(workspace: Workspace, args: Arguments): Record<string, unknown> {
+  const channel = knownChannel(workspace, args);
+  const { ts, threadTs } = workspace.history.findPublic(
+    channel,
+    requiredString(args, 'message_ts'),
+    'message_not_found',
+  );
+  const query = threadTs ? `?thread_ts=${threadTs}&cid=${channel}` : '';
+  return { channel, permalink: `${workspace.url}/archives/${channel}/p${ts.replace('.', '')}${query}` };
+}
+
+function userInfo({ directory }: Workspace, args: Arguments): Record<string, unknown> {
+  const user = directory.users.get(requiredString(args, 'user'));
+  if (!user) throw new Refusal('user_not_found');
+  const { id, name, teamId, deleted = false, isBot = false } = user;
+  const locale = isTrue(args.include_locale) ? user.locale : undefined;
+  return { user: { id, name, real_name: name, team_id: teamId, deleted, is_bot: isBot, locale } };
+}
+
+function groupMembers({ directory }: Workspace, args: Arguments): Record<string, unknown> {
+  const group = directory.groups.get(requiredString(args, 'usergroup'));
+  if (!group) throw new Refusal('no_such_subteam');
+  return { users: group.users };
+}
+
+function knownChannel({ directory }: Workspace, args: Arguments): string {
+  const channel = requiredString(args, 'channel');
+  if (!directory.channels.has(channel)) throw new Refusal('channel_not_found');
+  return channel;
+}
