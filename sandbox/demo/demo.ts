@@ -1,0 +1,132 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join, resolve } from 'node:path';
+import { startBot, type Bot } from '../bot.js';
+import { startControlPlane, type ControlPlane } from '../cluster/control-plane.js';
+import { startKubelet } from '../cluster/kubelet.js';
+import { projectRoot } from '../paths.js';
+import { createTempFolder, LOOPBACK } from '../processes.js';
+import { startRedis } from '../redis.js';
+import { findServers, type Servers } from '../servers.js';
+import { startSlack, USERS, type LocalSlack } from '../slack/index.js';
+import { clusterReader, reasonOf } from './cluster-view.js';
+import { credentialEnvironment, loadKubeconfig, writeCopy } from './own-cluster.js';
+import { SHOWN_CHANNEL, type Language } from './page-actions.js';
+import { startPage, type PageOptions } from './page-server.js';
+
+export interface DemoOptions {
+  lang?: Language;
+  /** The page's; any free port by default. */
+  port?: number;
+  /** Shows this cluster instead of starting one. */
+  kubeconfig?: string;
+  context?: string;
+  /** Lets the approver change nodes of the cluster in `kubeconfig`. */
+  allowFixes?: boolean;
+  /** Long enough by default for a person to ask before the bot speaks up. */
+  alertAfter?: string;
+  progress?: (line: string) => void;
+}
+
+export interface Demo {
+  url: string;
+  slack: LocalSlack;
+  bot: Bot;
+  /** Absent with `kubeconfig`. */
+  controlPlane?: ControlPlane;
+  stop(): Promise<void>;
+}
+
+interface Cluster {
+  servers: Servers;
+  botEnv: Record<string, string>;
+  page: Omit<PageOptions, 'slack'>;
+  controlPlane?: ControlPlane;
+}
+
+/** Notes a part to be stopped with the demo. */
+type Keep = <Part extends { stop(): Promise<void> }>(part: Part) => Part;
+
+const LAB_PROGRAMS = ['etcd', 'kube-apiserver', 'kube-scheduler', 'kube-controller-manager', 'redis-server'];
+const LAB_WORKLOADS = ['mongo-express', 'ingress', 'api', 'trainer'];
+
+/** Runs the unmodified bot between a cluster and the Slack stand-in, and serves the page that shows both. */
+export async function startDemo(options: DemoOptions = {}): Promise<Demo> {
+  const { lang = 'en', port, kubeconfig, alertAfter = '45s', progress } = options;
+  const parts: { stop(): Promise<void> }[] = [];
+  const keep: Keep = (part) => {
+    parts.push(part);
+    return part;
+  };
+  const stop = async (): Promise<void> => {
+    for (const part of parts.splice(0).reverse()) await part.stop();
+  };
+
+  try {
+    if (port) await requireFreePort(port);
+    const cluster = await (kubeconfig ? openOwnCluster(kubeconfig, options, keep) : startLab(options, keep));
+    progress?.('Starting Redis, the Slack stand-in and the bot');
+    const redis = keep(await startRedis(cluster.servers));
+    const slack = keep(await startSlack());
+    const settings = {
+      REDIS_URL: redis.url,
+      UNPEND_ALERT_CHANNEL: SHOWN_CHANNEL,
+      UNPEND_ALERT_AFTER: alertAfter,
+      UNPEND_CLUSTER_NAME: cluster.page.clusterName,
+      UNPEND_LANGUAGE: lang,
+      ...(!cluster.page.readOnly && { UNPEND_APPROVERS: USERS.approver }),
+    };
+    const bot = keep(await startBot({ ...cluster.botEnv, ...slack.env, ...settings }));
+    const { url } = keep(await startPage({ ...cluster.page, slack, language: lang, port }));
+    return { url, slack, bot, controlPlane: cluster.controlPlane, stop };
+  } catch (failure) {
+    await stop();
+    throw failure;
+  }
+}
+
+async function startLab({ progress }: DemoOptions, keep: Keep): Promise<Cluster> {
+  const servers = await findServers({ programs: LAB_PROGRAMS });
+  progress?.('Starting etcd, kube-apiserver, kube-scheduler and kube-controller-manager');
+  const controlPlane = keep(await startControlPlane(servers));
+  keep(startKubelet(controlPlane, { startDelayMs: 1000 }));
+  progress?.('Creating three nodes and five workloads, four of them stuck');
+  await controlPlane.create(readFileSync(join(projectRoot, 'sandbox/demo/cluster.yaml'), 'utf8'));
+  const page = {
+    clusterName: 'lab',
+    readCluster: clusterReader(loadKubeconfig(controlPlane.kubeconfig)),
+    suggestions: ['/pending', ...LAB_WORKLOADS.map((name) => `/pending ${name}`), '/pending help'],
+  };
+  return { servers, controlPlane, page, botEnv: { KUBECONFIG: controlPlane.kubeconfig } };
+}
+
+async function openOwnCluster(file: string, options: DemoOptions, keep: Keep): Promise<Cluster> {
+  const kubeConfig = loadKubeconfig(file, options.context);
+  const clusterName = kubeConfig.getCurrentContext();
+  const readCluster = clusterReader(kubeConfig);
+  await readCluster().catch((failure: unknown) => {
+    throw new Error(`Cannot list the nodes and pods of ${clusterName}: ${reasonOf(failure)}`, { cause: failure });
+  });
+  options.progress?.(`Using ${clusterName}, ${options.allowFixes ? 'where approved fixes change nodes' : 'read-only'}`);
+
+  const folder = createTempFolder('kubeconfig');
+  keep({ stop: () => folder.remove() });
+  const KUBECONFIG = options.context ? writeCopy(kubeConfig, folder.path) : resolve(file);
+  const suggestions = ['/pending', '/pending help'];
+  return {
+    servers: await findServers({ programs: ['redis-server'] }),
+    botEnv: { ...credentialEnvironment(), KUBECONFIG },
+    page: { clusterName, readCluster, suggestions, readOnly: !options.allowFixes, refreshMs: 5000 },
+  };
+}
+
+/** Finds out now, rather than after everything else has started. */
+async function requireFreePort(port: number): Promise<void> {
+  const probe = createServer().listen(port, LOOPBACK);
+  await once(probe, 'listening').catch((failure: NodeJS.ErrnoException) => {
+    const reason = failure.code === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${failure.code})`;
+    throw new Error(`Port ${port} ${reason}. Choose another with --port, or leave that out.`, { cause: failure });
+  });
+  await once(probe.close(), 'close');
+}

@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import { block, blockIdOf } from '../slack/blocks.js';
+import { CHANNELS, controlsOf, USERS, type LocalSlack, type Message } from '../slack/index.js';
+import { asStored, BOT_MENTION } from '../slack/typed-text.js';
+
+export const SHOWN_CHANNEL = CHANNELS.ops;
+export const LANGUAGES = ['en', 'zh-CN'] as const;
+export type Language = (typeof LANGUAGES)[number];
+
+const COMMAND = '/pending';
+const SHORTCUT = 'explain_message';
+const SLACK_LOCALES = { en: 'en-US', 'zh-CN': 'zh-CN' };
+
+export const role = z.enum(['approver', 'member']);
+
+const action = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('send'), role, text: z.string().min(1).max(40_000), threadTs: z.string().optional() }),
+  z.object({
+    type: z.literal('click'),
+    role,
+    ts: z.string(),
+    blocks: z.array(block),
+    blockIndex: z.int(),
+    actionId: z.string().optional(),
+    option: z.string().optional(),
+  }),
+  z.object({ type: z.literal('shortcut'), role, ts: z.string() }),
+  z.object({ type: z.literal('submit'), role, values: z.record(z.string(), z.string()) }),
+  z.object({ type: z.literal('closeView'), role }),
+  z.object({ type: z.literal('locale'), role, language: z.enum(LANGUAGES) }),
+]);
+
+type Action<Type> = Extract<z.infer<typeof action>, { type: Type }>;
+
+/** Does in Slack what the person did on the page. */
+export async function perform(slack: LocalSlack, input: unknown): Promise<unknown> {
+  const parsed = action.safeParse(input);
+  if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
+  const { data } = parsed;
+  const user = USERS[data.role];
+  switch (data.type) {
+    case 'send':
+      return send(slack, user, data);
+    case 'click':
+      return click(slack, user, data);
+    case 'shortcut':
+      return slack.shortcut(SHORTCUT, seenMessage(slack, user, data.ts), { user });
+    case 'submit':
+      return slack.submit(data.values, { user });
+    case 'closeView':
+      return slack.closeView(user);
+    case 'locale':
+      // One person plays both roles.
+      for (const name of role.options) slack.directory.setUser(USERS[name], { locale: SLACK_LOCALES[data.language] });
+  }
+}
+
+async function send(slack: LocalSlack, user: string, { text, threadTs }: Action<'send'>): Promise<unknown> {
+  const where = { user, channel: SHOWN_CHANNEL, threadTs };
+  const [, command, rest = ''] = /^(\/[\w-]+)(?:\s+([^]*))?$/.exec(text) ?? [];
+  if (!command) return asStored(text).includes(BOT_MENTION) ? slack.mention(text, where) : slack.say(text, where);
+  if (command.toLowerCase() !== COMMAND) throw new Error('unknown_command');
+  if (threadTs) throw new Error('command_in_thread');
+  return slack.command(rest, where);
+}
+
+function click(slack: LocalSlack, user: string, action: Action<'click'>): Promise<unknown> {
+  const { ts, blocks, blockIndex, option } = action;
+  const clickedBlock = blocks[blockIndex];
+  if (!clickedBlock) throw new Error('The message has no such block.');
+  const blockId = blockIdOf(clickedBlock, blockIndex);
+  const actionId = action.actionId ?? blockId;
+  const index = controlsOf({ blocks })
+    .filter(({ action_id }) => action_id.startsWith(actionId))
+    .findIndex(({ action_id, block_id }) => action_id === actionId && block_id === blockId);
+  return slack.click({ ...seenMessage(slack, user, ts), blocks }, actionId, { user, index, option });
+}
+
+function seenMessage(slack: LocalSlack, user: string, ts: string): Message {
+  const message = slack.seenBy(user, SHOWN_CHANNEL).find((message) => message.ts === ts);
+  if (!message) throw new Error('That message is gone.');
+  return message;
+}
