@@ -1,0 +1,67 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { pipeline } from 'node:stream/promises';
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { languageNamed, type Language } from '../report/language.js';
+import { UsageError } from './errors.js';
+import type { ExplainOptions } from './explain.js';
+import { redact, secretsIn } from './settings.js';
+import { printable } from './terminal.js';
+
+const { env, stdout } = process;
+const { version } = createRequire(import.meta.url)('#package.json') as { version: string };
+const hasColour = Boolean(stdout.isTTY && stdout.hasColors());
+
+function parseLanguage(name: string): Language {
+  const language = languageNamed(name);
+  if (!language) throw new InvalidArgumentError('Choose en or zh-CN.');
+  return language;
+}
+
+// Each command loads its own code, so that `explain` does not wait for Slack's and Redis's clients.
+const program = new Command('unpend')
+  .description('Explains why Kubernetes pods are Pending, and fixes it on approval in Slack.')
+  .version(version)
+  .exitOverride();
+
+program
+  .command('serve')
+  .description('run the Slack bot, with settings from the environment')
+  .action(async () => (await import('./serve.js')).serve(env));
+
+program
+  .command('explain')
+  .description('explain Pending pods in the terminal; changes nothing')
+  .argument('[target]', 'a pod, a workload, KIND/NAME, NAMESPACE/NAME or the beginning of a name')
+  .option('-n, --namespace <namespace>', 'look only in this namespace')
+  .addOption(new Option('-A, --all-namespaces', 'look in every namespace').conflicts('namespace'))
+  .option(
+    '-f, --filename <file>',
+    'read kubectl output from a file, or - for standard input; may be repeated',
+    (file, files?: string[]) => [...(files ?? []), file],
+  )
+  .addOption(
+    new Option('--lang <language>', 'en or zh-CN')
+      .argParser(parseLanguage)
+      .default(languageNamed(env['UNPEND_LANGUAGE']) ?? 'en'),
+  )
+  .addOption(new Option('-o, --output <format>', 'the output format').choices(['text', 'json']).default('text'))
+  .option('--kubeconfig <file>', 'as for kubectl')
+  .option('--context <name>', 'as for kubectl')
+  .action(async (target: string | undefined, options: ExplainOptions) => {
+    await pipeline(await (await import('./explain.js')).explain(target, options, env, hasColour), stdout, {
+      end: false,
+    });
+  });
+
+function exitCodeFor(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  // The reader, such as `head`, has seen enough.
+  if ((error as NodeJS.ErrnoException).code === 'EPIPE') return 0;
+  console.error(`unpend: ${printable(redact((error as Error).message, secretsIn(env))).replaceAll('\n', ' ')}`);
+  return error instanceof UsageError ? 2 : 1;
+}
+
+const code = await program.parseAsync().then(() => Number(process.exitCode ?? 0), exitCodeFor);
+// Open watches and sockets would keep the process alive, so it exits as soon as its output is written.
+stdout.on('error', () => {}).write('', () => process.exit(code));

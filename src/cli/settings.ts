@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import type { KubeTarget } from '../cluster/api/kubeconfig.js';
+import { channelId, duration, language, slackId } from './fields.js';
+
+const isUrl =
+  (protocols: RegExp) =>
+  (text: string): boolean =>
+    protocols.test(URL.parse(text)?.protocol ?? '');
+
+/** Messages never repeat a value, which may be a token. */
+const SETTINGS = z
+  .object({
+    SLACK_BOT_TOKEN: z
+      .string('is not set. It is the Bot User OAuth Token of your Slack app')
+      .regex(/^(xoxe\.)?xoxb-\S+$/, 'must be a bot token, which begins with xoxb-'),
+    SLACK_APP_TOKEN: z
+      .string()
+      .regex(/^xapp-\S+$/, 'must be an app-level token, which begins with xapp-')
+      .optional(),
+    SLACK_SIGNING_SECRET: z.string().optional(),
+    SLACK_API_URL: z
+      .string()
+      .refine(isUrl(/^https?:$/), 'must be an http or https URL')
+      .transform((url) => url.replace(/\/?$/, '/'))
+      .optional(),
+    PORT: z
+      .string()
+      .refine((port) => /^\d+$/.test(port) && Number(port) < 65_536, 'must be a port number')
+      .transform(Number)
+      .default(3000),
+    HOST: z.string().default('127.0.0.1'),
+    REDIS_URL: z
+      .string()
+      .refine(isUrl(/^rediss?:$/), 'must be a URL such as redis://host:6379')
+      .optional(),
+    UNPEND_APPROVERS: z
+      .string()
+      .transform((list) => list.split(/[\s,，;]+/).filter(Boolean))
+      .pipe(z.array(slackId))
+      .default([]),
+    UNPEND_ALERT_CHANNEL: channelId.optional(),
+    UNPEND_ALERT_AFTER: duration.default(120_000),
+    UNPEND_LANGUAGE: language.default('en'),
+    UNPEND_CLUSTER_NAME: z.string().max(200, 'must be at most 200 characters').optional(),
+    UNPEND_COMMAND: z
+      .string()
+      .regex(/^\/[^\s/]{1,31}$/, 'must be a slash command such as /pending')
+      .default('/pending'),
+    UNPEND_CONFIG: z.string().optional(),
+  })
+  .refine((env) => env.SLACK_APP_TOKEN ?? env.SLACK_SIGNING_SECRET, {
+    path: ['SLACK_APP_TOKEN'],
+    message: '(for Socket Mode) or SLACK_SIGNING_SECRET (for HTTP) must be set',
+  });
+
+export type Settings = z.infer<typeof SETTINGS>;
+
+/** An empty variable counts as unset, which is how Compose and Helm pass one on. */
+export function readSettings(env: NodeJS.ProcessEnv): Settings {
+  const given = Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
+  const { data, error } = SETTINGS.safeParse(Object.fromEntries(given));
+  if (error) throw new Error(`${String(error.issues[0]?.path[0])} ${error.issues[0]?.message}.`);
+  return data;
+}
+
+export const kubeTargetOf = (env: NodeJS.ProcessEnv): KubeTarget => ({
+  kubeconfig: env['KUBECONFIG'] || undefined,
+  inCluster: Boolean(env['KUBERNETES_SERVICE_HOST']),
+});
+
+/** What must never reach a log or the terminal. */
+export const secretsIn = (env: NodeJS.ProcessEnv): string[] =>
+  [
+    env['SLACK_BOT_TOKEN'],
+    env['SLACK_APP_TOKEN'],
+    env['SLACK_SIGNING_SECRET'],
+    URL.parse(env['REDIS_URL'] ?? '')?.password,
+  ]
+    .map((secret) => secret?.trim() ?? '')
+    .filter((secret) => secret.length >= 8);
+
+export const redact = (text: string, secrets: readonly string[]): string =>
+  secrets.reduce((clean, secret) => clean.replaceAll(secret, '[redacted]'), text);

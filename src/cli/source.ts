@@ -1,0 +1,58 @@
+import type { Cluster } from '../cluster/cluster.js';
+import { clusterFromObjects, parseObjects } from '../cluster/dump.js';
+import type { Voice } from '../report/voice.js';
+import { blaming } from './errors.js';
+import { MIB, readText } from './read-text.js';
+import { kubeTargetOf } from './settings.js';
+
+const LARGEST_DUMP = 500 * MIB;
+
+export interface SourceOptions {
+  filename?: string[];
+  namespace?: string;
+  allNamespaces?: boolean;
+  kubeconfig?: string;
+  context?: string;
+}
+
+export interface Source {
+  cluster: Cluster;
+  /** Absent when every namespace is in scope. */
+  namespace?: string;
+}
+
+async function fromCluster(
+  options: SourceOptions,
+  target: string | undefined,
+  env: NodeJS.ProcessEnv,
+): Promise<Source> {
+  // The client takes half a second to load, and files do not need it.
+  const [{ loadKubeConfig }, { KubeClient }, { listCluster }] = await Promise.all([
+    import('../cluster/api/kubeconfig.js'),
+    import('../cluster/api/client.js'),
+    import('../cluster/api/listing.js'),
+  ]);
+  const fromEnv = kubeTargetOf(env);
+  const client = new KubeClient(
+    loadKubeConfig({ ...fromEnv, kubeconfig: options.kubeconfig ?? fromEnv.kubeconfig, context: options.context }),
+  );
+  const home =
+    options.namespace ?? client.config.getContextObject(client.config.currentContext)?.namespace ?? 'default';
+  const cluster = await listCluster(client, home).catch(blaming(`The cluster at ${client.server} cannot be read`));
+  // As with kubectl the context's namespace is the default, but a name is looked for everywhere, as in Slack.
+  return { cluster, namespace: options.namespace ?? (options.allNamespaces || target ? undefined : home) };
+}
+
+export async function readSource(
+  options: SourceOptions,
+  target: string | undefined,
+  env: NodeJS.ProcessEnv,
+  voice: Voice,
+): Promise<Source> {
+  if (!options.filename) return fromCluster(options, target, env);
+  const objects = [];
+  for (const path of options.filename)
+    objects.push(await readText(path, LARGEST_DUMP).then(parseObjects).catch(blaming(path)));
+  if (objects.flat().length === 0) throw new Error(voice.plain('cli.no-pods-seen'));
+  return { cluster: clusterFromObjects(objects.flat()), namespace: options.namespace };
+}

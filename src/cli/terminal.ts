@@ -1,0 +1,71 @@
+import { styleText } from 'node:util';
+import stringWidth from 'string-width';
+import { plainText, type Block, type Report, type Text } from '../report/text.js';
+import type { Voice } from '../report/voice.js';
+
+const WIDEST_LABEL = 40;
+
+/** Control characters in the cluster's text must not move the cursor or retitle the window. */
+export const printable = (text: string): string => text.replace(/[^\P{C}\n\t]/gu, '�');
+
+/** Turns reports into lines for a terminal. */
+export class Terminal {
+  constructor(private readonly hasColour: boolean) {}
+
+  style(format: 'bold' | 'dim' | 'cyan' | 'red' | 'green' | 'yellow', text: string): string {
+    return this.hasColour ? styleText(format, text, { validateStream: false }) : text;
+  }
+
+  text(text: Text): string {
+    return text
+      .map((span) =>
+        'code' in span ? this.style('cyan', printable(span.code.replace(/\s+/g, ' '))) : printable(plainText([span])),
+      )
+      .join('');
+  }
+
+  blocks(blocks: readonly Block[]): string[] {
+    return blocks.flatMap((block) => this.block(block));
+  }
+
+  report(title: Text, report: Report, voice: Voice): string {
+    const part = (heading: Text, blocks: readonly Block[]): string[] =>
+      blocks.length > 0 ? ['', this.style('bold', this.text(heading)), ...this.blocks(blocks)] : [];
+    return [
+      `${this.style('red', '●')} ${this.style('bold', printable(plainText(title)))}`,
+      this.text(report.headline),
+      ...part(voice.say('report.why'), report.why),
+      ...report.fixes.flatMap(({ title: heading, blocks, commands }) =>
+        part(heading, [...blocks, { type: 'code', code: commands }]),
+      ),
+      ...part(voice.say('report.withheld'), report.withheld),
+      ...part(voice.say(report.fixes.length > 0 ? 'report.advice-instead' : 'report.advice'), report.advice),
+    ].join('\n');
+  }
+
+  private block(block: Block): string[] {
+    const indented = (text: string, format: 'dim' | 'green', margin = '    '): string[] =>
+      printable(text)
+        .split('\n')
+        .map((line) => margin + this.style(format, line));
+    switch (block.type) {
+      case 'text':
+        return [`  ${this.text(block.text)}`];
+      case 'aside':
+        return [`  ${this.style('dim', printable(plainText(block.text)))}`];
+      case 'quote':
+        return [`  ${this.text(block.lead)}`, ...indented(block.quote, 'dim')];
+      case 'code':
+        // A here-document ends only at an unindented marker.
+        return indented(block.code, 'green', block.code.includes("<<'EOF'") ? '' : '    ');
+      case 'rows': {
+        const labels = block.rows.map(({ label }) => this.text(label));
+        const width = Math.min(WIDEST_LABEL, Math.max(...labels.map((label) => stringWidth(label))));
+        return block.rows.map(
+          ({ text }, at) =>
+            `  ${labels[at]}${' '.repeat(Math.max(0, width - stringWidth(labels[at]!)))}  ${this.text(text)}`,
+        );
+      }
+    }
+  }
+}

@@ -1,0 +1,159 @@
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { Watch, type KubernetesObject, type V1Status } from '@kubernetes/client-node';
+import type { Logger } from 'pino';
+import type { Cluster, Kind } from '../cluster.js';
+import { KINDS, objectKey, put } from '../kinds.js';
+import { ApiError, hasStatus, pathOf, type KubeClient } from './client.js';
+
+/** The server ends each watch after this long, so one that outlives it by the grace has gone silent. */
+const WATCH_SECONDS = 20;
+const GRACE_MS = 5000;
+const LONGEST_BACKOFF_MS = 10_000;
+const RETRY_DENIED_MS = 60_000;
+const ESSENTIAL: readonly Kind[] = ['Pod', 'Node'];
+
+/** Keeps one kind of the cluster up to date: list in pages, watch, and start over when the server has forgotten. */
+export class Mirror {
+  /** When the server last showed that this copy is current. Zero before the first list. */
+  confirmedAt = 0;
+  /** Why the copy may be behind. */
+  failure?: Error;
+  private version?: string;
+
+  constructor(
+    readonly kind: Kind,
+    private readonly cluster: Cluster,
+    private readonly client: KubeClient,
+    private readonly log: Logger,
+    private readonly onChange: () => void,
+  ) {}
+
+  async run(signal: AbortSignal): Promise<void> {
+    let failures = 0;
+    while (!signal.aborted) {
+      const startedAt = Date.now();
+      let pauseMs: number;
+      try {
+        this.version ??= await this.relist();
+        await this.watch(signal);
+        failures = 0;
+        // A server that closes every watch at once must not be asked in a tight loop.
+        pauseMs = startedAt + 1000 - Date.now();
+      } catch (error) {
+        failures = Date.now() - startedAt > LONGEST_BACKOFF_MS ? 0 : failures + 1;
+        pauseMs = this.handleFailure(error as Error, failures);
+      }
+      await sleep(Math.max(0, pauseMs), undefined, { signal }).catch(() => {});
+    }
+  }
+
+  /** Returns how long to wait. */
+  private handleFailure(error: Error, failures: number): number {
+    // A restarting API server denies everything for a moment, so only a denial that lasts hides a kind once seen.
+    const lasts = this.confirmedAt === 0 || failures > 5 || this.cluster.hidden.has(this.kind) || !this.failure;
+    if (
+      hasStatus(error, 403, 404) &&
+      !ESSENTIAL.includes(this.kind) &&
+      lasts &&
+      (this.version === undefined || failures > 5)
+    ) {
+      if (error.status === 403 && !this.cluster.hidden.has(this.kind)) {
+        this.log.warn(
+          { kind: this.kind, reason: error.message },
+          'RBAC hides a kind; diagnoses that need it will say so',
+        );
+        this.cluster.hidden.set(this.kind, new Set());
+      }
+      KINDS[this.kind].storeIn(this.cluster).forEach((_item, key, store) => store.delete(key));
+      this.version = undefined;
+      this.confirm();
+      return RETRY_DENIED_MS;
+    }
+    if (!this.failure) this.log.warn({ kind: this.kind, reason: error.message }, 'Watch interrupted');
+    this.failure = error;
+    // 504 is how the server says that our version is ahead of it, as after a restore of etcd.
+    if (hasStatus(error, 410, 504)) this.version = undefined;
+    const backoff = Math.min(LONGEST_BACKOFF_MS, 125 * 2 ** failures) * (0.5 + Math.random() / 2);
+    return Math.max(backoff, error instanceof ApiError ? error.retryAfterMs : 0);
+  }
+
+  private confirm(): void {
+    this.confirmedAt = Date.now();
+    this.failure = undefined;
+  }
+
+  /** Applies each page as it comes, so that a relist neither holds a second copy nor blocks the event loop. */
+  private async relist(): Promise<string> {
+    const store = KINDS[this.kind].storeIn(this.cluster);
+    const vanished = new Set(store.keys());
+    const version = await this.client.list(this.kind, async (items) => {
+      await setImmediate();
+      for (const item of items) vanished.delete(this.apply('ADDED', item));
+    });
+    for (const key of vanished) store.delete(key);
+    this.cluster.hidden.delete(this.kind);
+    this.confirm();
+    this.onChange();
+    return version;
+  }
+
+  private apply(type: string, object: KubernetesObject): string {
+    try {
+      const key = objectKey(this.kind, object);
+      if (type === 'DELETED') KINDS[this.kind].storeIn(this.cluster).delete(key);
+      else put(this.cluster, this.kind, object, key);
+      return key;
+    } catch (error) {
+      this.log.warn(
+        { kind: this.kind, name: object?.metadata?.name, reason: (error as Error).message },
+        'Skipped a malformed object',
+      );
+      return '';
+    }
+  }
+
+  private watch(signal: AbortSignal): Promise<void> {
+    return new Promise((resolve, reject) => {
+      let ended = false;
+      const end = (error?: (Error & { statusCode?: number }) | null): void => {
+        if (ended) return;
+        ended = true;
+        clearTimeout(silence);
+        clearTimeout(settled);
+        signal.removeEventListener('abort', stop);
+        void opening.then((request) => request?.abort());
+        if (error)
+          return reject(
+            error.statusCode
+              ? new ApiError(error.statusCode, error.message, error.statusCode === 429 ? 1000 : 0)
+              : error,
+          );
+        resolve();
+      };
+      const stop = (): void => end();
+      const onEvent = (type: string, object: KubernetesObject & V1Status): void => {
+        if (ended) return;
+        if (type === 'ERROR') return end(new ApiError(object.code ?? 500, object.message ?? 'The watch failed'));
+        this.version = object.metadata?.resourceVersion ?? this.version;
+        this.confirm();
+        if (type === 'BOOKMARK') return;
+        this.apply(type, object);
+        this.onChange();
+      };
+      const query = {
+        resourceVersion: this.version,
+        allowWatchBookmarks: true,
+        timeoutSeconds: WATCH_SECONDS,
+        fieldSelector: KINDS[this.kind].fieldSelector,
+      };
+      const silence = setTimeout(() => end(new Error('The watch went silent')), WATCH_SECONDS * 1000 + GRACE_MS);
+      let settled: NodeJS.Timeout | undefined;
+      signal.addEventListener('abort', stop);
+      const opening = new Watch(this.client.config).watch(pathOf(this.kind), query, onEvent, end).catch(end);
+      // An accepted watch first replays what was missed, or answers 410. Either takes a moment.
+      void opening.then(() => {
+        if (!ended) settled = setTimeout(() => this.confirm(), 500);
+      });
+    });
+  }
+}

@@ -1,0 +1,85 @@
+import { EventIndex } from './event-index.js';
+import type { Node } from './model/node.js';
+import type {
+  Claim,
+  CsiDriver,
+  CsiNode,
+  StorageCapacity,
+  StorageClass,
+  Volume,
+  VolumeAttachment,
+} from './model/storage.js';
+import type { Namespace, ResourceClaim, Workload } from './model/workload.js';
+import { PodIndex } from './pod-index.js';
+
+export type WorkloadKind = 'Deployment' | 'ReplicaSet' | 'StatefulSet' | 'DaemonSet' | 'Job';
+
+export type Kind =
+  | WorkloadKind
+  | 'Node'
+  | 'Pod'
+  | 'Namespace'
+  | 'Event'
+  | 'PersistentVolumeClaim'
+  | 'PersistentVolume'
+  | 'StorageClass'
+  | 'CSINode'
+  | 'CSIDriver'
+  | 'CSIStorageCapacity'
+  | 'VolumeAttachment'
+  | 'ResourceClaim';
+
+/** A pruned snapshot, filled from watches, one listing or files. Keys are `name` or `namespace/name`. */
+export interface Cluster {
+  readonly nodes: Map<string, Node>;
+  readonly pods: PodIndex;
+  readonly namespaces: Map<string, Namespace>;
+  readonly events: EventIndex;
+  readonly claims: Map<string, Claim>;
+  readonly volumes: Map<string, Volume>;
+  readonly storageClasses: Map<string, StorageClass>;
+  readonly csiNodes: Map<string, CsiNode>;
+  readonly csiDrivers: Map<string, CsiDriver>;
+  readonly storageCapacities: Map<string, StorageCapacity>;
+  readonly attachments: Map<string, VolumeAttachment>;
+  readonly workloads: Record<WorkloadKind, Map<string, Workload>>;
+  readonly resourceClaims: Map<string, ResourceClaim>;
+  /** Kinds that RBAC or a partial dump hides, each with the namespaces where it could still be read. */
+  readonly hidden: Map<Kind, ReadonlySet<string>>;
+  /** Kinds that a complete dump does not hold, and that are therefore taken as empty. */
+  readonly assumedEmpty: Set<Kind>;
+}
+
+export const emptyCluster = (): Cluster => ({
+  nodes: new Map(),
+  pods: new PodIndex(),
+  namespaces: new Map(),
+  events: new EventIndex(),
+  claims: new Map(),
+  volumes: new Map(),
+  storageClasses: new Map(),
+  csiNodes: new Map(),
+  csiDrivers: new Map(),
+  storageCapacities: new Map(),
+  attachments: new Map(),
+  workloads: {
+    Deployment: new Map(),
+    ReplicaSet: new Map(),
+    StatefulSet: new Map(),
+    DaemonSet: new Map(),
+    Job: new Map(),
+  },
+  resourceClaims: new Map(),
+  hidden: new Map(),
+  assumedEmpty: new Set(),
+});
+
+/** Whether "not in the snapshot" means "does not exist". */
+export const sees = (cluster: Cluster, kind: Kind, namespace = ''): boolean =>
+  cluster.hidden.get(kind)?.has(namespace) ?? true;
+
+/** The same cluster with one node replaced. */
+export const withNode = (cluster: Cluster, node: Node): Cluster => ({
+  ...cluster,
+  nodes: new Map(cluster.nodes).set(node.name, node),
+});

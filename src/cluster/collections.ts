@@ -1,0 +1,45 @@
+export function getOrCreate<K, V>(map: Map<K, V>, key: K, create: () => V): V {
+  if (!map.has(key)) map.set(key, create());
+  return map.get(key) as V;
+}
+
+/** `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, NonEmpty<T>> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) getOrCreate(groups, keyOf(item), () => []).push(item);
+  return groups as Map<K, NonEmpty<T>>;
+}
+
+export type NonEmpty<T> = [T, ...T[]];
+
+export const isNonEmpty = <T>(items: readonly T[]): items is NonEmpty<T> => items.length > 0;
+
+export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
+
+export const uniqueBy = <T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[] =>
+  [...groupBy(items, keyOf).values()].map(([first]) => first);
+
+type SortKey = string | number | bigint | boolean;
+
+/** Ascending by each key in turn; `false` comes before `true`. Keys are computed once per item. */
+export function sortBy<T>(items: Iterable<T>, keysOf: (item: T) => SortKey[]): T[] {
+  return Array.from(items, (item) => ({ item, keys: keysOf(item) }))
+    .sort((a, b) => {
+      const at = a.keys.findIndex((key, index) => key !== b.keys[index]);
+      if (at < 0) return 0;
+      return a.keys[at]! < b.keys[at]! ? -1 : 1;
+    })
+    .map(({ item }) => item);
+}
+
+/** Sets by key. An emptied set is dropped, so that churn leaves nothing behind. */
+export class SetMap<K, V> extends Map<K, Set<V>> {
+  add(key: K, value: V): void {
+    getOrCreate(this, key, () => new Set()).add(value);
+  }
+
+  remove(key: K, value: V): void {
+    const values = this.get(key);
+    if (values?.delete(value) && values.size === 0) this.delete(key);
+  }
+}

@@ -1,0 +1,85 @@
+import type { KubernetesObject } from '@kubernetes/client-node';
+import { CORE_SCHEMA, load, Type } from 'js-yaml';
+import { emptyCluster, type Cluster } from './cluster.js';
+import { SetMap } from './collections.js';
+import { ALL_KINDS, isKind, KINDS, put } from './kinds.js';
+
+/** Dates stay strings, as in JSON; `<<` is there for manifests written by hand. */
+const SCHEMA = CORE_SCHEMA.extend({
+  implicit: [new Type('tag:yaml.org,2002:merge', { kind: 'scalar', resolve: (text) => text === '<<' })],
+});
+
+/** Outputs appended with `>>` have no separator, but each begins at the left margin with `{` or a second `apiVersion`. */
+function splitDocuments(text: string): { text: string; line: number }[] {
+  const documents = [{ from: 0, line: 0 }];
+  let seenHeader = false;
+  let line = 0;
+  for (const { 0: mark, index } of text.matchAll(/\n|^(?:---(?=\s|$)|apiVersion:|\{(?=\r?$|"))/gm)) {
+    if (mark === '\n') line++;
+    else if (mark !== 'apiVersion:' || seenHeader) documents.push({ from: index, line });
+    if (mark !== '\n') seenHeader = mark === 'apiVersion:';
+  }
+  return documents.map(({ from, line: first }, at) => ({
+    text: text.slice(from, documents[at + 1]?.from),
+    line: first,
+  }));
+}
+
+function flatten(document: unknown, kindOfItems?: string): KubernetesObject[] {
+  if (Array.isArray(document)) return document.flatMap((item) => flatten(item, kindOfItems));
+  if (typeof document !== 'object' || document === null) return [];
+  const { kind = kindOfItems, items } = document as { kind?: string; items?: unknown };
+  // The items of a raw PodList do not repeat their kind.
+  if (items !== undefined) return flatten(items, String(kind).replace(/List$/, ''));
+  return typeof kind === 'string' ? [{ ...document, kind }] : [];
+}
+
+/** The objects in `kubectl get -o yaml` or `-o json` output. Throws on a syntax error, naming its line. */
+export function parseObjects(text: string): KubernetesObject[] {
+  return splitDocuments(text).flatMap((document) => {
+    try {
+      return flatten(
+        /^\s*\{\s*"/.test(document.text) ? JSON.parse(document.text) : load(document.text, { schema: SCHEMA }),
+      );
+    } catch (error) {
+      // The parsers' own messages quote the input, which may hold secrets.
+      const { reason, mark } = error as { reason?: string; mark?: { line: number } };
+      throw new Error(
+        mark
+          ? `line ${document.line + mark.line + 1}: ${reason}`
+          : `the JSON from line ${document.line + 1} is malformed or cut off`,
+      );
+    }
+  });
+}
+
+/** A dump that holds Namespaces is complete. In any other, what is absent is unknown. */
+export function clusterFromObjects(objects: readonly KubernetesObject[]): Cluster {
+  const cluster = emptyCluster();
+  const seen = new SetMap<string, string>();
+  for (const object of objects) {
+    const { kind, metadata } = object;
+    // Other APIs reuse names such as Job and Node.
+    const group = (version = ''): string => version.slice(0, Math.max(0, version.indexOf('/')));
+    if (
+      !isKind(kind) ||
+      !['', group(KINDS[kind].apiVersion), 'events.k8s.io'].includes(group(String(object.apiVersion ?? '')))
+    )
+      continue;
+    try {
+      put(cluster, kind, object);
+    } catch (error) {
+      throw new Error(`${kind} ${metadata?.name ?? '(unnamed)'}: ${(error as Error).message}`);
+    }
+    seen.add(kind, metadata?.namespace ?? 'default');
+  }
+  for (const kind of ALL_KINDS) {
+    const namespaces = seen.get(kind);
+    if (seen.has('Namespace')) {
+      if (!namespaces) cluster.assumedEmpty.add(kind);
+    } else if (!namespaces || (KINDS[kind].namespaced && kind !== 'DaemonSet')) {
+      cluster.hidden.set(kind, namespaces ?? new Set());
+    }
+  }
+  return cluster;
+}

@@ -1,0 +1,91 @@
+import type { KubernetesObject } from '@kubernetes/client-node';
+import type { Cluster } from './cluster.js';
+import { placeOf, nameOf } from './prune/common.js';
+import { keyOf } from './model/pod.js';
+import { pruneEvent, ROUTINE_REASONS } from './prune/event.js';
+import { pruneNode } from './prune/node.js';
+import { prunePod } from './prune/pod.js';
+import {
+  pruneAttachment,
+  pruneClaim,
+  pruneCsiDriver,
+  pruneCsiNode,
+  pruneStorageCapacity,
+  pruneStorageClass,
+  pruneVolume,
+} from './prune/storage.js';
+import { pruneDaemonSet, pruneJob, pruneNamespace, pruneReplicated, pruneResourceClaim } from './prune/workload.js';
+import type { Kind } from './cluster.js';
+
+export interface KindInfo {
+  apiVersion: string;
+  plural: string;
+  namespaced: boolean;
+  fieldSelector?: string;
+  storeIn(cluster: Cluster): Map<string, unknown>;
+  /** `undefined` for an object that is not worth keeping. */
+  prune(raw: KubernetesObject): unknown;
+}
+
+function kind<Item>(
+  path: string,
+  scope: 'cluster' | 'namespaced',
+  storeIn: (cluster: Cluster) => Map<string, Item>,
+  prune: (raw: never) => NoInfer<Item> | undefined,
+): KindInfo {
+  const cut = path.lastIndexOf('/');
+  return {
+    apiVersion: path.slice(0, cut),
+    plural: path.slice(cut + 1),
+    namespaced: scope === 'namespaced',
+    storeIn,
+    prune,
+  };
+}
+
+/** Everything that Unpend reads. The chart's ClusterRole and `unpend doctor` follow this table. */
+export const KINDS: Record<Kind, KindInfo> = {
+  Node: kind('v1/nodes', 'cluster', (c) => c.nodes, pruneNode),
+  Pod: kind('v1/pods', 'namespaced', (c) => c.pods, prunePod),
+  Namespace: kind('v1/namespaces', 'cluster', (c) => c.namespaces, pruneNamespace),
+  Event: {
+    ...kind('v1/events', 'namespaced', (c) => c.events, pruneEvent),
+    fieldSelector: ROUTINE_REASONS.map((reason) => `reason!=${reason}`).join(','),
+  },
+  PersistentVolumeClaim: kind('v1/persistentvolumeclaims', 'namespaced', (c) => c.claims, pruneClaim),
+  PersistentVolume: kind('v1/persistentvolumes', 'cluster', (c) => c.volumes, pruneVolume),
+  StorageClass: kind('storage.k8s.io/v1/storageclasses', 'cluster', (c) => c.storageClasses, pruneStorageClass),
+  CSINode: kind('storage.k8s.io/v1/csinodes', 'cluster', (c) => c.csiNodes, pruneCsiNode),
+  CSIDriver: kind('storage.k8s.io/v1/csidrivers', 'cluster', (c) => c.csiDrivers, pruneCsiDriver),
+  CSIStorageCapacity: kind(
+    'storage.k8s.io/v1/csistoragecapacities',
+    'namespaced',
+    (c) => c.storageCapacities,
+    pruneStorageCapacity,
+  ),
+  VolumeAttachment: kind('storage.k8s.io/v1/volumeattachments', 'cluster', (c) => c.attachments, pruneAttachment),
+  Deployment: kind('apps/v1/deployments', 'namespaced', (c) => c.workloads.Deployment, pruneReplicated('Deployment')),
+  ReplicaSet: kind('apps/v1/replicasets', 'namespaced', (c) => c.workloads.ReplicaSet, pruneReplicated('ReplicaSet')),
+  StatefulSet: kind(
+    'apps/v1/statefulsets',
+    'namespaced',
+    (c) => c.workloads.StatefulSet,
+    pruneReplicated('StatefulSet'),
+  ),
+  DaemonSet: kind('apps/v1/daemonsets', 'namespaced', (c) => c.workloads.DaemonSet, pruneDaemonSet),
+  Job: kind('batch/v1/jobs', 'namespaced', (c) => c.workloads.Job, pruneJob),
+  ResourceClaim: kind('resource.k8s.io/v1/resourceclaims', 'namespaced', (c) => c.resourceClaims, pruneResourceClaim),
+};
+
+export const ALL_KINDS = Object.keys(KINDS) as Kind[];
+
+export const isKind = (name: unknown): name is Kind => ALL_KINDS.includes(name as Kind);
+
+export const objectKey = (kindName: Kind, { metadata }: KubernetesObject): string =>
+  KINDS[kindName].namespaced ? keyOf(placeOf(metadata)) : nameOf(metadata);
+
+/** Prunes an object into the cluster. Throws if it is malformed. */
+export function put(cluster: Cluster, kindName: Kind, raw: KubernetesObject, key = objectKey(kindName, raw)): void {
+  const item = KINDS[kindName].prune(raw);
+  if (item !== undefined) KINDS[kindName].storeIn(cluster).set(key, item);
+}

@@ -1,0 +1,32 @@
+import type { Resources } from '../quantity.js';
+import type { Labels } from './selectors.js';
+
+export interface Taint {
+  key: string;
+  value?: string;
+  effect: string;
+}
+
+export interface Node {
+  name: string;
+  uid: string;
+  labels: Labels;
+  /** Only those that mark a drain or name a node's manager. */
+  annotations: Labels;
+  taints: readonly Taint[];
+  /** Present while the node is cordoned. */
+  cordon?: { at?: number; by?: string };
+  allocatable: Resources;
+  /** Conditions that are in a bad state, such as `Ready=False` or `DiskPressure=True`. */
+  ailments: readonly string[];
+  deleting: boolean;
+}
+
+/** The node lifecycle controller mirrors a cordon as this taint. */
+export const CORDON_TAINT: Taint = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
+
+export const formatTaint = ({ key, value, effect }: Taint): string =>
+  `${key}${value ? `=${value}` : ''}${effect ? `:${effect}` : ''}`;
+
+/** A node holds at most one taint per key and effect. */
+export const sameTaint = (a: Taint, b: Taint): boolean => a.key === b.key && a.effect === b.effect;

@@ -1,0 +1,137 @@
+import type { V1Affinity, V1PodSpec, V1Toleration, V1TopologySpreadConstraint } from '@kubernetes/client-node';
+import type { Resources } from '../quantity.js';
+import type { Labels, NodeTerm, Requirement, Selector } from './selectors.js';
+
+export interface Namespaced {
+  namespace: string;
+  name: string;
+}
+
+export const keyOf = ({ namespace, name }: { namespace?: string; name: string }): string =>
+  namespace ? `${namespace}/${name}` : name;
+
+export interface Owner {
+  kind: string;
+  name: string;
+}
+
+export type Toleration = V1Toleration;
+
+export interface HostPort {
+  ip: string;
+  protocol: string;
+  port: number;
+}
+
+export interface PodTerm {
+  selector: Selector;
+  namespaces: readonly string[];
+  namespaceSelector: Selector;
+  topologyKey: string;
+}
+
+export interface SpreadConstraint {
+  selector: Selector;
+  matchLabelKeys: readonly string[];
+  topologyKey: string;
+  maxSkew: number;
+  minDomains: number;
+  honorAffinity: boolean;
+  honorTaints: boolean;
+}
+
+/** A disk named in the pod itself, without a claim. */
+export interface InlineDisk {
+  type: string;
+  id: string;
+  readOnly: boolean;
+  /** Ceph images clash only when their monitors overlap. */
+  monitors?: readonly string[];
+}
+
+export interface ContainerSource {
+  name: string;
+  image?: string;
+  role: 'app' | 'init' | 'sidecar';
+  requests: Record<string, string>;
+  memoryLimit?: string;
+  /** What the kubelet has granted during an in-place resize. */
+  granted?: Record<string, string>[];
+  hostPorts: HostPort[];
+}
+
+/** The part of a pod's spec that is kept, as written. Advice edits it and derives a `PodSpec` again. */
+export interface SpecSource extends Pick<V1PodSpec, 'nodeSelector' | 'overhead' | 'priority' | 'schedulerName'> {
+  namespace: string;
+  containers: ContainerSource[];
+  podRequests?: Record<string, string>;
+  resizeInfeasible: boolean;
+  tolerations: Toleration[];
+  affinity?: V1Affinity;
+  topologySpreadConstraints?: V1TopologySpreadConstraint[];
+  gates: string[];
+  pullSecrets: string[];
+  disks: InlineDisk[];
+}
+
+/** Shared between replicas, so never mutated. */
+export interface PodSpec {
+  source: SpecSource;
+  schedulerName: string;
+  priority: number;
+  requests: Resources;
+  hostPorts: readonly HostPort[];
+  tolerations: readonly Toleration[];
+  nodeSelector: readonly Requirement[];
+  nodeAffinity?: readonly NodeTerm[];
+  podAffinity: readonly PodTerm[];
+  podAntiAffinity: readonly PodTerm[];
+  spread: readonly SpreadConstraint[];
+}
+
+export interface ClaimUse {
+  name: string;
+  /** A generic ephemeral volume, whose claim a controller creates for the pod. */
+  ephemeral: boolean;
+}
+
+export interface ContainerState {
+  name: string;
+  init: boolean;
+  state: 'waiting' | 'running' | 'terminated';
+  reason?: string;
+  message?: string;
+  exitCode?: number;
+  restarts: number;
+}
+
+/** Kept only for pods that are Pending or crash-looping, which are few. */
+export interface PodTrouble {
+  scheduled?: { status: string; reason?: string; message?: string; at?: number };
+  nominatedNode?: string;
+  containers: readonly ContainerState[];
+  /** The name is absent until a claim made from a template exists. */
+  resourceClaims: readonly { alias: string; name?: string }[];
+  optedOut: boolean;
+}
+
+export interface Pod extends Namespaced {
+  uid: string;
+  labels: Labels;
+  owner?: Owner;
+  spec: PodSpec;
+  claims: readonly ClaimUse[];
+  nodeName?: string;
+  phase: string;
+  createdAt: number;
+  deleting: boolean;
+  trouble?: PodTrouble;
+}
+
+export const DEFAULT_SCHEDULER = 'default-scheduler';
+
+export const isPending = (pod: Pod): boolean => pod.phase === 'Pending' && !pod.deleting;
+
+/** The wait starts again when a pod is bound. */
+export const waitingSince = (pod: Pod): number =>
+  (pod.nodeName ? pod.trouble?.scheduled?.at : undefined) ?? pod.createdAt;

@@ -1,0 +1,41 @@
+import type { Namespaced, Owner, PodSpec } from './pod.js';
+import type { Labels } from './selectors.js';
+
+/** What a person asks about: the top owner of some pods, or a pod that has none. */
+export interface Subject extends Namespaced {
+  kind: string;
+}
+
+export const subjectKey = ({ namespace, kind, name }: Subject): string => `${namespace}/${kind}/${name}`;
+
+export interface Workload extends Subject {
+  uid: string;
+  owner?: Owner;
+  createdAt: number;
+  desired: number;
+  existing: number;
+  ready: number;
+  /** Why the controller cannot create a pod, where its status says so. */
+  createFailure?: { message: string; at?: number };
+  template?: { labels: Labels; spec: PodSpec; optedOut: boolean };
+}
+
+export interface Namespace {
+  name: string;
+  labels: Labels;
+  optedOut: boolean;
+}
+
+export interface ResourceClaim extends Namespaced {
+  allocated: boolean;
+  deviceClasses: readonly string[];
+}
+
+export interface ClusterEvent {
+  about: Subject & { uid?: string };
+  reason: string;
+  message: string;
+  source: string;
+  firstAt: number;
+  at: number;
+}

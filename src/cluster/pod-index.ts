@@ -1,0 +1,73 @@
+import { getOrCreate, SetMap } from './collections.js';
+import { isPending, type Pod, type PodTerm } from './model/pod.js';
+import type { Labels } from './model/selectors.js';
+import type { Resources } from './quantity.js';
+
+export interface NodeLoad {
+  readonly pods: ReadonlySet<Pod>;
+  readonly requested: Resources;
+}
+
+const IDLE: NodeLoad = { pods: new Set(), requested: new Map() };
+
+/** A terminating pod still holds its place; a finished one does not. */
+export const holdsNode = (pod: Pod): pod is Pod & { nodeName: string } =>
+  pod.nodeName !== undefined && pod.phase !== 'Succeeded' && pod.phase !== 'Failed';
+
+/** Pods by `namespace/name`, with the indexes that keep a diagnosis from visiting every pod. */
+export class PodIndex extends Map<string, Pod> {
+  readonly pending = new Set<Pod>();
+  readonly nominated = new SetMap<string, Pod>();
+  /** Placed pods by their anti-affinity terms, which replicas share. */
+  readonly repelling = new SetMap<readonly PodTerm[], Pod>();
+  /** Placed pods by namespace and label set, so that a selector is tested once per workload. */
+  readonly cohorts = new Map<string, SetMap<Labels, Pod>>();
+  private readonly loads = new Map<string, { pods: Set<Pod>; requested: Map<string, bigint> }>();
+
+  on(nodeName: string): NodeLoad {
+    return this.loads.get(nodeName) ?? IDLE;
+  }
+
+  override set(key: string, pod: Pod): this {
+    const old = this.get(key);
+    if (old) this.unindex(old);
+    if (isPending(pod)) this.pending.add(pod);
+    if (holdsNode(pod)) {
+      this.addLoad(pod, 1n).add(pod);
+      getOrCreate(this.cohorts, pod.namespace, () => new SetMap()).add(pod.labels, pod);
+      if (pod.spec.podAntiAffinity.length > 0) this.repelling.add(pod.spec.podAntiAffinity, pod);
+    } else if (pod.phase === 'Pending' && pod.trouble?.nominatedNode) {
+      this.nominated.add(pod.trouble.nominatedNode, pod);
+    }
+    return super.set(key, pod);
+  }
+
+  override delete(key: string): boolean {
+    const old = this.get(key);
+    if (old) this.unindex(old);
+    return super.delete(key);
+  }
+
+  private unindex(pod: Pod): void {
+    this.pending.delete(pod);
+    if (pod.trouble?.nominatedNode) this.nominated.remove(pod.trouble.nominatedNode, pod);
+    if (!holdsNode(pod)) return;
+    const neighbours = this.addLoad(pod, -1n);
+    neighbours.delete(pod);
+    if (neighbours.size === 0) this.loads.delete(pod.nodeName);
+    const cohorts = this.cohorts.get(pod.namespace);
+    cohorts?.remove(pod.labels, pod);
+    if (cohorts?.size === 0) this.cohorts.delete(pod.namespace);
+    this.repelling.remove(pod.spec.podAntiAffinity, pod);
+  }
+
+  private addLoad(pod: Pod & { nodeName: string }, sign: bigint): Set<Pod> {
+    const { pods, requested } = getOrCreate(this.loads, pod.nodeName, () => ({
+      pods: new Set<Pod>(),
+      requested: new Map<string, bigint>(),
+    }));
+    for (const [resource, amount] of pod.spec.requests)
+      requested.set(resource, (requested.get(resource) ?? 0n) + sign * amount);
+    return pods;
+  }
+}

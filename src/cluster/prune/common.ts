@@ -1,0 +1,57 @@
+import type { V1LabelSelector, V1NodeSelector, V1NodeSelectorRequirement, V1ObjectMeta } from '@kubernetes/client-node';
+import { LRUCache } from 'lru-cache';
+import type { Namespaced, Owner } from '../model/pod.js';
+import type { Labels, NodeTerm, Requirement, Selector } from '../model/selectors.js';
+
+export const OPT_OUT_ANNOTATION = 'unpend.dev/ignore';
+
+/** Builds a value once for inputs that are equal as JSON, so that replicas share it in memory. */
+export function shared<In, Out extends object>(build: (input: In) => Out): (input: In) => Out {
+  const built = new LRUCache<string, Out, In>({ max: 5000, memoMethod: (_key, _old, { context }) => build(context) });
+  return (input) => built.memo(JSON.stringify(input), { context: input } as never);
+}
+
+export const NONE: readonly never[] = Object.freeze([]);
+
+/** The typings say Date, but raw JSON holds strings. */
+export const timeOf = (time: Date | string | null | undefined): number | undefined =>
+  (time && new Date(time).getTime()) || undefined;
+
+export function nameOf(metadata: V1ObjectMeta | undefined): string {
+  if (!metadata?.name) throw new Error('metadata.name is missing');
+  return String(metadata.name);
+}
+
+export const placeOf = (metadata: V1ObjectMeta | undefined): Namespaced => ({
+  namespace: String(metadata?.namespace ?? 'default'),
+  name: nameOf(metadata),
+});
+
+export const toLabels = (labels: Record<string, string> | undefined): Labels =>
+  new Map(Object.entries(labels ?? {}).map(([key, value]) => [key, String(value ?? '')]));
+
+export const sharedLabels = shared(toLabels);
+const sharedOwner = shared((owner: Owner) => owner);
+
+export function ownerOf(metadata: V1ObjectMeta | undefined): Owner | undefined {
+  const owner = metadata?.ownerReferences?.find(({ controller }) => controller);
+  return owner && sharedOwner({ kind: owner.kind, name: owner.name });
+}
+
+export const isOptedOut = (metadata: V1ObjectMeta | undefined): boolean =>
+  String(metadata?.annotations?.[OPT_OUT_ANNOTATION]).toLowerCase() === 'true';
+
+export const equalities = (labels: Record<string, string> | undefined): Requirement[] =>
+  [...toLabels(labels)].map(([key, value]) => ({ key, operator: 'In', values: [value] }));
+
+const toRequirements = (expressions: V1NodeSelectorRequirement[] | undefined): Requirement[] =>
+  (expressions ?? []).map(({ key, operator, values }) => ({ key, operator, values: (values ?? []).map(String) }));
+
+export const toSelector = (selector: V1LabelSelector | undefined): Selector =>
+  selector ? [...equalities(selector.matchLabels), ...toRequirements(selector.matchExpressions)] : undefined;
+
+/** An empty term matches no node, so it is dropped. */
+export const toNodeTerms = (selector: V1NodeSelector | undefined): NodeTerm[] | undefined =>
+  selector?.nodeSelectorTerms
+    ?.map((term) => ({ labels: toRequirements(term.matchExpressions), fields: toRequirements(term.matchFields) }))
+    .filter(({ labels, fields }) => labels.length + fields.length > 0);

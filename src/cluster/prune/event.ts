@@ -1,0 +1,34 @@
+import type { CoreV1Event, EventsV1Event } from '@kubernetes/client-node';
+import type { ClusterEvent } from '../model/workload.js';
+import { timeOf } from './common.js';
+
+/** The bulk of a healthy cluster's events. The API server filters them out, and so do we for dumps. */
+export const ROUTINE_REASONS = [
+  'Scheduled',
+  'Created',
+  'Started',
+  'Killing',
+  'Unhealthy',
+  'SuccessfulCreate',
+  'SuccessfulDelete',
+  'ScalingReplicaSet',
+  'Completed',
+];
+
+const KINDS = new Set(['Pod', 'PersistentVolumeClaim', 'ReplicaSet', 'StatefulSet', 'DaemonSet', 'Job']);
+
+/** Dumps may hold either Event API. */
+export function pruneEvent(raw: Partial<CoreV1Event & EventsV1Event>): ClusterEvent | undefined {
+  const { kind = '', namespace = 'default', name = '', uid } = raw.involvedObject ?? raw.regarding ?? {};
+  const reason = raw.reason ?? '';
+  if (!KINDS.has(kind) || ROUTINE_REASONS.includes(reason)) return undefined;
+  const firstAt = timeOf(raw.firstTimestamp ?? raw.eventTime ?? raw.metadata?.creationTimestamp) ?? 0;
+  return {
+    about: { kind, namespace, name, uid },
+    reason,
+    message: raw.message ?? raw.note ?? '',
+    source: raw.source?.component || raw.reportingComponent || raw.reportingController || '',
+    firstAt,
+    at: timeOf(raw.series?.lastObservedTime ?? raw.lastTimestamp ?? raw.deprecatedLastTimestamp) ?? firstAt,
+  };
+}

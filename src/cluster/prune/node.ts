@@ -1,0 +1,44 @@
+import type { V1Node, V1NodeCondition } from '@kubernetes/client-node';
+import { CORDON_TAINT, type Node } from '../model/node.js';
+import { parseResources } from '../quantity.js';
+import { nameOf, NONE, shared, sharedLabels, timeOf, toLabels } from './common.js';
+
+const KEPT_ANNOTATIONS = /^(weave\.works|kured\.dev|machineconfiguration\.openshift\.io|cluster\.x-k8s\.io)\//;
+const BAD_WHEN_TRUE = new Set(['MemoryPressure', 'DiskPressure', 'PIDPressure', 'NetworkUnavailable']);
+
+const sharedResources = shared(parseResources);
+
+const isBad = ({ type, status }: V1NodeCondition): boolean =>
+  type === 'Ready' ? status !== 'True' : BAD_WHEN_TRUE.has(type) && status === 'True';
+
+/** Both clues can only be later than the cordon itself, so the earlier one is the better. */
+function cordonOf({ metadata, spec }: V1Node): Node['cordon'] {
+  const writer = metadata?.managedFields?.find(
+    ({ fieldsV1 }) =>
+      (fieldsV1 as Record<string, Record<string, unknown>> | undefined)?.['f:spec']?.['f:unschedulable'],
+  );
+  const mirror = spec?.taints?.find(({ key }) => key === CORDON_TAINT.key);
+  const times = [timeOf(writer?.time), timeOf(mirror?.timeAdded)].filter((time) => time !== undefined);
+  return { at: times.length > 0 ? Math.min(...times) : undefined, by: writer?.manager };
+}
+
+export function pruneNode(raw: V1Node): Node {
+  const { metadata, spec, status } = raw;
+  const annotations = Object.entries(metadata?.annotations ?? {}).filter(([key]) => KEPT_ANNOTATIONS.test(key));
+  return {
+    name: nameOf(metadata),
+    uid: metadata?.uid ?? '',
+    labels: toLabels(metadata?.labels),
+    annotations: sharedLabels(Object.fromEntries(annotations)),
+    taints:
+      spec?.taints?.map(({ key, value, effect }) => ({
+        key,
+        ...((value ?? '') !== '' && { value: String(value) }),
+        effect,
+      })) ?? NONE,
+    cordon: spec?.unschedulable ? cordonOf(raw) : undefined,
+    allocatable: sharedResources(status?.allocatable ?? status?.capacity ?? {}),
+    ailments: status?.conditions?.filter(isBad).map((condition) => `${condition.type}=${condition.status}`) ?? NONE,
+    deleting: Boolean(metadata?.deletionTimestamp),
+  };
+}

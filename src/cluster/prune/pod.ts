@@ -1,0 +1,72 @@
+import type { V1ContainerStatus, V1Pod } from '@kubernetes/client-node';
+import type { ClaimUse, ContainerState, Pod, PodTrouble } from '../model/pod.js';
+import { isOptedOut, NONE, ownerOf, placeOf, sharedLabels, timeOf } from './common.js';
+import { pruneSpec } from './spec.js';
+
+function stateOf({ name, state, lastState, restartCount }: V1ContainerStatus, init: boolean): ContainerState {
+  const ended = state?.terminated ? 'terminated' : 'waiting';
+  return {
+    name,
+    init,
+    state: state?.running ? 'running' : ended,
+    reason: (state?.waiting ?? state?.terminated)?.reason,
+    // A termination message is the container's own output and may hold anything.
+    message: state?.waiting?.message,
+    exitCode: (state?.terminated ?? lastState?.terminated)?.exitCode,
+    restarts: restartCount ?? 0,
+  };
+}
+
+function troubleOf({ metadata, spec, status }: V1Pod): PodTrouble {
+  const scheduled = status?.conditions?.find(({ type }) => type === 'PodScheduled');
+  return {
+    scheduled: scheduled && {
+      status: scheduled.status,
+      reason: scheduled.reason,
+      message: scheduled.message,
+      at: timeOf(scheduled.lastTransitionTime),
+    },
+    nominatedNode: status?.nominatedNodeName,
+    containers: [
+      ...(status?.initContainerStatuses ?? []).map((container) => stateOf(container, true)),
+      ...(status?.containerStatuses ?? []).map((container) => stateOf(container, false)),
+    ],
+    resourceClaims: (spec?.resourceClaims ?? []).map(({ name, resourceClaimName }) => ({
+      alias: name,
+      name: resourceClaimName ?? status?.resourceClaimStatuses?.find((made) => made.name === name)?.resourceClaimName,
+    })),
+    optedOut: isOptedOut(metadata),
+  };
+}
+
+function claimsOf({ spec }: V1Pod, podName: string): readonly ClaimUse[] {
+  const claims = (spec?.volumes ?? []).flatMap(({ name, persistentVolumeClaim, ephemeral }): ClaimUse[] => {
+    if (persistentVolumeClaim) return [{ name: persistentVolumeClaim.claimName, ephemeral: false }];
+    return ephemeral ? [{ name: `${podName}-${name}`, ephemeral: true }] : [];
+  });
+  return claims.length > 0 ? claims : NONE;
+}
+
+const isCrashing = ({ state }: V1ContainerStatus): boolean =>
+  state?.waiting?.reason === 'CrashLoopBackOff' || Boolean(state?.terminated?.exitCode);
+
+export function prunePod(raw: V1Pod): Pod {
+  const { metadata, status } = raw;
+  const { namespace, name } = placeOf(metadata);
+  const phase = status?.phase ?? 'Pending';
+  const troubled = phase === 'Pending' || (phase === 'Running' && status?.containerStatuses?.some(isCrashing));
+  return {
+    namespace,
+    name,
+    uid: metadata?.uid ?? '',
+    labels: sharedLabels(metadata?.labels ?? {}),
+    owner: ownerOf(metadata),
+    spec: pruneSpec(namespace, raw.spec, status),
+    claims: claimsOf(raw, name),
+    nodeName: raw.spec?.nodeName || undefined,
+    phase,
+    createdAt: timeOf(metadata?.creationTimestamp) ?? 0,
+    deleting: Boolean(metadata?.deletionTimestamp),
+    trouble: troubled ? troubleOf(raw) : undefined,
+  };
+}

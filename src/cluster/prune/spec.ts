@@ -1,0 +1,59 @@
+import type { V1Affinity, V1Container, V1PodSpec, V1PodStatus } from '@kubernetes/client-node';
+import { diskOf } from '../disks.js';
+import type { ContainerSource, PodSpec } from '../model/pod.js';
+import { deriveSpec } from '../pod-spec.js';
+import { shared } from './common.js';
+
+const sharedSpec = shared(deriveSpec);
+
+function pruneContainer(container: V1Container, role: ContainerSource['role'], status?: V1PodStatus): ContainerSource {
+  const statuses = role === 'app' ? status?.containerStatuses : status?.initContainerStatuses;
+  const own = role === 'init' ? undefined : statuses?.find(({ name }) => name === container.name);
+  const { requests, limits } = container.resources ?? {};
+  return {
+    name: container.name,
+    image: container.image,
+    role,
+    // Admission copies a limit to a missing request; templates have not been through it.
+    requests: { ...limits, ...requests },
+    memoryLimit: limits?.['memory'],
+    granted: own?.resources ? [own.resources.requests ?? {}, own.allocatedResources ?? {}] : undefined,
+    hostPorts: (container.ports ?? []).flatMap(({ hostIP, protocol, hostPort }) =>
+      hostPort ? [{ ip: hostIP || '0.0.0.0', protocol: protocol ?? 'TCP', port: Number(hostPort) }] : [],
+    ),
+  };
+}
+
+/** A DaemonSet pins each pod by node name. Once bound that says nothing, and would stop its pods sharing a spec. */
+function withoutPin({ affinity, nodeName }: V1PodSpec): V1Affinity | undefined {
+  const terms = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
+  const isPin = terms?.every(({ matchFields, matchExpressions }) => matchFields?.length && !matchExpressions?.length);
+  return nodeName && isPin ? { ...affinity, nodeAffinity: undefined } : affinity;
+}
+
+/** Picks fields by name, so env values, commands and arguments are never held. */
+export function pruneSpec(namespace: string, spec: V1PodSpec | undefined, status?: V1PodStatus): PodSpec {
+  if (!Array.isArray(spec?.containers)) throw new Error('spec.containers is missing');
+  return sharedSpec({
+    namespace,
+    containers: [
+      ...(spec.initContainers ?? []).map((container) =>
+        pruneContainer(container, container.restartPolicy === 'Always' ? 'sidecar' : 'init', status),
+      ),
+      ...spec.containers.map((container) => pruneContainer(container, 'app', status)),
+    ],
+    podRequests: spec.resources?.requests,
+    overhead: spec.overhead,
+    resizeInfeasible:
+      status?.conditions?.some(({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible') ?? false,
+    priority: spec.priority,
+    schedulerName: spec.schedulerName,
+    nodeSelector: spec.nodeSelector,
+    tolerations: spec.tolerations ?? [],
+    affinity: withoutPin(spec),
+    topologySpreadConstraints: spec.topologySpreadConstraints,
+    gates: (spec.schedulingGates ?? []).map(({ name }) => name),
+    pullSecrets: (spec.imagePullSecrets ?? []).flatMap(({ name }) => name ?? []),
+    disks: (spec.volumes ?? []).flatMap((volume) => diskOf(volume) ?? []),
+  });
+}

@@ -1,0 +1,112 @@
+import type {
+  V1CSIDriver,
+  V1CSINode,
+  V1CSIStorageCapacity,
+  V1PersistentVolume,
+  V1PersistentVolumeClaim,
+  V1StorageClass,
+  V1VolumeAttachment,
+} from '@kubernetes/client-node';
+import { diskOf } from '../disks.js';
+import type {
+  Claim,
+  CsiDriver,
+  CsiNode,
+  StorageCapacity,
+  StorageClass,
+  Volume,
+  VolumeAttachment,
+} from '../model/storage.js';
+import { parseAmount } from '../quantity.js';
+import { nameOf, NONE, placeOf, sharedLabels, toNodeTerms, toSelector } from './common.js';
+
+/** Predates `storageClassName` and still wins over it. */
+const CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
+
+export function pruneClaim({ metadata, spec, status }: V1PersistentVolumeClaim): Claim {
+  const annotations = metadata?.annotations ?? {};
+  const settled = 'pv.kubernetes.io/bind-completed' in annotations || status?.phase === 'Bound';
+  return {
+    ...placeOf(metadata),
+    uid: metadata?.uid ?? '',
+    ownerUid: metadata?.ownerReferences?.find(({ controller }) => controller)?.uid,
+    className: annotations[CLASS_ANNOTATION] ?? spec?.storageClassName ?? undefined,
+    attributesClass: spec?.volumeAttributesClassName ?? '',
+    volumeName: spec?.volumeName || undefined,
+    bound: Boolean(spec?.volumeName) && settled,
+    lost: status?.phase === 'Lost',
+    deleting: Boolean(metadata?.deletionTimestamp),
+    selectedNode: annotations['volume.kubernetes.io/selected-node'],
+    size: parseAmount('storage', spec?.resources?.requests?.['storage'] ?? 0),
+    accessModes: spec?.accessModes ?? NONE,
+    volumeMode: spec?.volumeMode ?? 'Filesystem',
+    selector: toSelector(spec?.selector),
+  };
+}
+
+export function pruneVolume({ metadata, spec = {}, status }: V1PersistentVolume): Volume {
+  const { claimRef, csi } = spec;
+  return {
+    name: nameOf(metadata),
+    labels: sharedLabels(metadata?.labels ?? {}),
+    className: metadata?.annotations?.[CLASS_ANNOTATION] ?? spec.storageClassName ?? '',
+    attributesClass: spec.volumeAttributesClassName ?? '',
+    size: parseAmount('storage', spec.capacity?.['storage'] ?? 0),
+    accessModes: spec.accessModes ?? NONE,
+    volumeMode: spec.volumeMode ?? 'Filesystem',
+    phase: status?.phase ?? 'Available',
+    deleting: Boolean(metadata?.deletionTimestamp),
+    reclaimPolicy: spec.persistentVolumeReclaimPolicy ?? 'Retain',
+    claimRef: claimRef && { namespace: claimRef.namespace ?? '', name: claimRef.name ?? '', uid: claimRef.uid },
+    // The scheduler checks a volume's affinity against labels alone.
+    nodeAffinity: toNodeTerms(spec.nodeAffinity?.required)?.map(({ labels }) => ({ labels, fields: NONE })),
+    csi: csi && { driver: csi.driver, handle: csi.volumeHandle },
+    disk: diskOf(spec),
+  };
+}
+
+export function pruneStorageClass(raw: V1StorageClass): StorageClass {
+  const annotations = raw.metadata?.annotations ?? {};
+  const topologies = (raw.allowedTopologies ?? []).map(({ matchLabelExpressions = [] }) => ({
+    matchExpressions: matchLabelExpressions.map((expression) => ({ ...expression, operator: 'In' })),
+  }));
+  return {
+    name: nameOf(raw.metadata),
+    provisioner: raw.provisioner === 'kubernetes.io/no-provisioner' ? undefined : raw.provisioner,
+    waitsForPod: raw.volumeBindingMode === 'WaitForFirstConsumer',
+    isDefault: ['storageclass', 'storageclass.beta'].some(
+      (prefix) => annotations[`${prefix}.kubernetes.io/is-default-class`] === 'true',
+    ),
+    allowedTopologies: topologies.length > 0 ? toNodeTerms({ nodeSelectorTerms: topologies }) : undefined,
+  };
+}
+
+export const pruneCsiNode = ({ metadata, spec }: V1CSINode): CsiNode => ({
+  name: nameOf(metadata),
+  drivers: (spec.drivers ?? []).map(({ name, allocatable, topologyKeys }) => ({
+    name,
+    limit: allocatable?.count,
+    topologyKeys: topologyKeys ?? NONE,
+  })),
+  migratedPlugins: metadata?.annotations?.['storage.alpha.kubernetes.io/migrated-plugins']?.split(',') ?? NONE,
+});
+
+export const pruneCsiDriver = ({ metadata, spec }: V1CSIDriver): CsiDriver => ({
+  name: nameOf(metadata),
+  tracksCapacity: spec.storageCapacity ?? false,
+});
+
+export function pruneStorageCapacity(raw: V1CSIStorageCapacity): StorageCapacity {
+  const largest = raw.maximumVolumeSize ?? raw.capacity;
+  return {
+    className: raw.storageClassName,
+    largestVolume: largest === undefined ? undefined : parseAmount('storage', largest),
+    nodes: toSelector(raw.nodeTopology),
+  };
+}
+
+export const pruneAttachment = ({ spec }: V1VolumeAttachment): VolumeAttachment => ({
+  nodeName: spec.nodeName,
+  driver: spec.attacher,
+  volumeName: spec.source.persistentVolumeName,
+});

@@ -1,0 +1,89 @@
+import type {
+  V1DaemonSet,
+  V1Deployment,
+  V1Job,
+  V1Namespace,
+  V1ObjectMeta,
+  V1PodTemplateSpec,
+  V1ReplicaSet,
+  ResourceV1ResourceClaim,
+  V1StatefulSet,
+} from '@kubernetes/client-node';
+import type { Namespace, ResourceClaim, Workload } from '../model/workload.js';
+import { isOptedOut, nameOf, ownerOf, placeOf, sharedLabels, timeOf, toLabels } from './common.js';
+import { pruneSpec } from './spec.js';
+
+type Counts = Pick<Workload, 'desired' | 'existing' | 'ready' | 'createFailure'>;
+
+function workload(
+  kind: string,
+  metadata: V1ObjectMeta | undefined,
+  template: V1PodTemplateSpec | undefined,
+  counts: Counts,
+): Workload {
+  const { namespace, name } = placeOf(metadata);
+  return {
+    kind,
+    namespace,
+    name,
+    uid: metadata?.uid ?? '',
+    owner: ownerOf(metadata),
+    createdAt: timeOf(metadata?.creationTimestamp) ?? 0,
+    template: template && {
+      labels: sharedLabels(template.metadata?.labels ?? {}),
+      spec: pruneSpec(namespace, template.spec),
+      optedOut: isOptedOut(template.metadata) || isOptedOut(metadata),
+    },
+    ...counts,
+  };
+}
+
+export const pruneReplicated =
+  (kind: string) =>
+  ({ metadata, spec, status }: V1Deployment | V1ReplicaSet | V1StatefulSet): Workload => {
+    const failure = status?.conditions?.find(
+      ({ reason, status: state }) => reason === 'FailedCreate' && state === 'True',
+    );
+    // A Deployment keeps many old ReplicaSets, and its own template is the one that advice edits.
+    const template = kind === 'ReplicaSet' && ownerOf(metadata) ? undefined : spec?.template;
+    return workload(kind, metadata, template, {
+      desired: spec?.replicas ?? 1,
+      existing: status?.replicas ?? 0,
+      ready: status?.readyReplicas ?? 0,
+      createFailure: failure && { message: failure.message ?? '', at: timeOf(failure.lastTransitionTime) },
+    });
+  };
+
+export const pruneDaemonSet = ({ metadata, spec, status }: V1DaemonSet): Workload =>
+  workload('DaemonSet', metadata, spec?.template, {
+    desired: status?.desiredNumberScheduled ?? 0,
+    existing: status?.currentNumberScheduled ?? 0,
+    ready: status?.numberReady ?? 0,
+  });
+
+export function pruneJob({ metadata, spec, status }: V1Job): Workload {
+  const ended = status?.conditions?.some(
+    ({ type, status: state }) => /^(Complete|Failed)$/.test(type) && state === 'True',
+  );
+  const remaining = (spec?.completions ?? Infinity) - (status?.succeeded ?? 0);
+  return workload('Job', metadata, spec?.template, {
+    desired: ended || spec?.suspend ? 0 : Math.min(spec?.parallelism ?? 1, remaining),
+    existing: status?.active ?? 0,
+    ready: status?.ready ?? 0,
+  });
+}
+
+export const pruneNamespace = ({ metadata }: V1Namespace): Namespace => ({
+  name: nameOf(metadata),
+  labels: toLabels(metadata?.labels),
+  optedOut: isOptedOut(metadata),
+});
+
+export const pruneResourceClaim = ({ metadata, spec, status }: ResourceV1ResourceClaim): ResourceClaim => ({
+  ...placeOf(metadata),
+  allocated: Boolean(status?.allocation),
+  deviceClasses: (spec.devices?.requests ?? [])
+    // Before resource.k8s.io/v1 the class was named on the request itself.
+    .flatMap((request) => request.firstAvailable ?? [request.exactly ?? (request as { deviceClassName?: string })])
+    .flatMap(({ deviceClassName }) => deviceClassName ?? []),
+});

@@ -1,0 +1,38 @@
+import type { ContainerSource, SpecSource } from './model/pod.js';
+import { parseMilli, toSchedulerUnits, type Resources } from './quantity.js';
+
+const largest = (...amounts: bigint[]): bigint => amounts.reduce((a, b) => (a > b ? a : b), 0n);
+
+export const allowsPodLevel = (resource: string): boolean => /^(cpu|memory|hugepages-.*)$/.test(resource);
+
+function requestOf(source: SpecSource, resource: string): bigint {
+  const read = (list: Record<string, string> | undefined): bigint => parseMilli(list?.[resource] ?? 0);
+  // A shrinking container frees nothing until the kubelet has applied the resize.
+  const of = ({ requests, granted }: ContainerSource): bigint =>
+    largest(granted && source.resizeInfeasible ? 0n : read(requests), ...(granted ?? []).map(read));
+
+  // A plain init container runs beside the sidecars declared before it, and before any app container.
+  // With sidecar 100m, init 1, app 500m the peak is 1100m at start-up, not the 600m that runs later.
+  let running = 0n;
+  let startUpPeak = 0n;
+  for (const container of source.containers) {
+    if (container.role === 'init') startUpPeak = largest(startUpPeak, running + of(container));
+    else running += of(container);
+  }
+  const podLevel = allowsPodLevel(resource) && source.podRequests?.[resource] !== undefined;
+  return (podLevel ? read(source.podRequests) : largest(running, startUpPeak)) + read(source.overhead);
+}
+
+/** What the scheduler reserves for a pod. Resources that come to zero are left out, as it skips them. */
+export function effectiveRequests(source: SpecSource): Resources {
+  const lists = [
+    ...source.containers.flatMap(({ requests, granted }) => [requests, ...(granted ?? [])]),
+    source.podRequests,
+    source.overhead,
+  ];
+  return new Map(
+    [...new Set(lists.flatMap((list) => Object.keys(list ?? {})))]
+      .map((resource) => [resource, toSchedulerUnits(resource, requestOf(source, resource))] as const)
+      .filter(([, amount]) => amount > 0n),
+  );
+}

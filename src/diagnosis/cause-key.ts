@@ -1,0 +1,44 @@
+import { subjectKey } from '../cluster/model/workload.js';
+import { blockerKey } from '../scheduler/identity.js';
+import { registryOf } from './advice/findings.js';
+import type { Diagnosis } from './diagnosis.js';
+
+/** Equal for workloads that one thing holds back, so that they share an alert. */
+export function causeKey({ subject, findings: [finding], groups = [] }: Diagnosis): string {
+  const { cause } = finding;
+  const own = `${cause} ${subject ? subjectKey(subject) : ''}`;
+  switch (finding.kind) {
+    case 'blocker': {
+      const { blocker } = finding;
+      // The closest of several cordoned nodes depends on the pod's size; the first by name does not.
+      if (cause === 'cordoned') return `${cause} ${groups[0]?.nodes.reduce((a, b) => (a < b ? a : b))}`;
+      if (blocker.cause === 'pvc-unbound') return `${cause} ${blocker.claim.className}`;
+      const isShared =
+        /^(taint|node-unhealthy|node-selector|host-port|too-many-pods|insufficient-resource|volume-limit)$/.test(cause);
+      return isShared ? blockerKey(blocker) : own;
+    }
+    case 'provisioning':
+      return `${cause} ${finding.claim.className}`;
+    case 'not-created':
+      return finding.quota ? `${cause} ${subject?.namespace}/${finding.quota}` : own;
+    case 'gated':
+      return `${cause} ${finding.gates.join()}`;
+    case 'unanswered':
+      return `${cause} ${finding.scheduler}`;
+    case 'image':
+      return `${cause} ${/^(rate-limit|unreachable|certificate)$/.test(finding.problem) ? registryOf(finding.image) : finding.image}`;
+    case 'node-down':
+    case 'starting':
+      return `${finding.kind} ${finding.node}`;
+    case 'no-nodes':
+      return cause;
+    case 'reported':
+      if (cause === 'config-missing') return `${cause} ${subject?.namespace}/${finding.clause.topic}`;
+      return cause === 'sandbox-failed' ? cause : own;
+    case 'resource-claim':
+    case 'disagreement':
+    case 'init':
+    case 'no-evidence':
+      return own;
+  }
+}

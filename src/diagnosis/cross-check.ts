@@ -1,0 +1,57 @@
+import { DEFAULT_SCHEDULER, type Pod } from '../cluster/model/pod.js';
+import type { ClusterEvent } from '../cluster/model/workload.js';
+import type { Cause } from '../messages/cause.js';
+import type { Clause } from '../messages/clauses.js';
+import { readStatements } from '../messages/statements.js';
+import type { Verdict } from '../scheduler/verdicts.js';
+
+export interface CrossCheck {
+  message?: string;
+  clauses: Clause[];
+  /** What the scheduler says and our filters do not explain. */
+  unexplained: Clause[];
+  /** Whether our filters can be trusted to predict what this pod's scheduler will do. */
+  agrees: boolean;
+}
+
+/** Causes that one wording can stand for. */
+const FAMILIES: readonly (readonly Cause[])[] = [
+  ['taint', 'node-unhealthy', 'cordoned'],
+  ['pod-affinity', 'pod-anti-affinity'],
+  ['pvc-missing', 'pvc-unbound', 'volume-node-affinity'],
+];
+
+const familyOf = (cause: Cause): Cause => FAMILIES.find((family) => family.includes(cause))?.[0] ?? cause;
+
+export const isFromKarpenter = ({ source, message }: ClusterEvent): boolean =>
+  source.includes('karpenter') || message.startsWith('Failed to schedule pod,');
+
+/** The condition comes first, because an event is cut off at 1,024 bytes. */
+function schedulerMessage({ trouble }: Pod, events: readonly ClusterEvent[]): string | undefined {
+  if (trouble?.scheduled?.reason === 'SchedulingGated') return undefined;
+  return (
+    trouble?.scheduled?.message ||
+    events.find((event) => event.reason === 'FailedScheduling' && !isFromKarpenter(event))?.message
+  );
+}
+
+export function crossCheck(pod: Pod, events: readonly ClusterEvent[], verdicts: readonly Verdict[]): CrossCheck {
+  const message = schedulerMessage(pod, events);
+  const isDefault = pod.spec.schedulerName === DEFAULT_SCHEDULER;
+  if (!message) return { clauses: [], unexplained: [], agrees: isDefault };
+
+  const statements = readStatements(message);
+  const read = statements.flatMap((statement) => statement.clauses);
+  const clauses: Clause[] =
+    read.length > 0 ? read : [{ cause: 'unknown', speaker: 'scheduler', text: message, start: 0, end: 0 }];
+  const found = new Set<Cause>();
+  for (const { blockers } of verdicts) for (const { cause } of blockers) found.add(familyOf(cause));
+  // The scheduler retries only when a change might help, so its message can describe nodes that have gone.
+  const isOutdated = statements.some(({ nodeCount = verdicts.length }) => nodeCount !== verdicts.length);
+  const unexplained = clauses.filter(({ cause }) =>
+    cause === 'unknown' || cause === 'quota'
+      ? true
+      : cause !== 'no-nodes' && !isOutdated && !found.has(familyOf(cause)),
+  );
+  return { message, clauses, unexplained, agrees: unexplained.length === 0 };
+}

@@ -1,0 +1,48 @@
+import { sortBy, uniqueBy } from '../cluster/collections.js';
+import { reservesNode } from '../fixes/owners.js';
+import type { Cause } from '../messages/cause.js';
+import type { Clause } from '../messages/clauses.js';
+import type { Finding } from './diagnosis.js';
+
+/** The scheduler names a node's first failing filter, so the later the filter, the closer that node came. */
+const CLOSEST_FIRST: readonly Cause[] = [
+  'no-nodes',
+  'scheduling-gate',
+  'pvc-missing',
+  'resource-claim',
+  'pod-anti-affinity',
+  'pod-affinity',
+  'topology-spread',
+  'volume-zone',
+  'volume-node-affinity',
+  'pvc-unbound',
+  'volume-limit',
+  'volume-in-use',
+  'insufficient-resource',
+  'too-many-pods',
+  'host-port',
+  'node-selector',
+  'node-unhealthy',
+  'taint',
+  'cordoned',
+];
+
+/** Nearly every cluster has a tainted master, and a taint whose key is hidden is most often that one. */
+const isBackground = ({ cause, topic, variant }: Clause): boolean =>
+  variant === 'other-nodes' || (cause === 'taint' && (!topic || reservesNode({ key: topic.split('=')[0]! })));
+
+/** Findings from a scheduler's message alone. Counts play no part: the big one is usually the nodes that do not matter. */
+export function reportedFindings(clauses: readonly Clause[], { pinned = false } = {}): Finding[] {
+  const ranked = sortBy(clauses, (clause) => [
+    clause.variant === 'other-nodes' || (pinned && clause.cause === 'node-selector'),
+    isBackground(clause),
+    CLOSEST_FIRST.indexOf(clause.cause),
+  ]);
+  return uniqueBy(ranked, ({ cause, topic, text }) => `${cause} ${cause === 'unknown' ? text : topic}`).map(
+    (clause) => ({
+      kind: 'reported',
+      cause: clause.cause,
+      clause,
+    }),
+  );
+}

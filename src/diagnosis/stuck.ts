@@ -1,0 +1,79 @@
+import type { Cluster } from '../cluster/cluster.js';
+import { getOrCreate, groupBy, sortBy, type NonEmpty } from '../cluster/collections.js';
+import { waitingSince, type Pod } from '../cluster/model/pod.js';
+import { subjectKey, type Subject, type Workload } from '../cluster/model/workload.js';
+import { allWorkloads, subjectOf, topOwner, workloadOf } from '../cluster/subjects.js';
+import { constraintsKey } from '../scheduler/identity.js';
+
+/** A controller that is not allowed to create its pods. */
+export interface Refusal {
+  workload: Workload;
+  message: string;
+  since: number;
+}
+
+/** A workload, or a lone pod, that is waiting. */
+export interface Stuck {
+  subject: Subject;
+  /** Pending pods, oldest first. */
+  pods: Pod[];
+  refusal?: Refusal;
+}
+
+function refusalOf(cluster: Cluster, workload: Workload): Refusal | undefined {
+  // A Deployment only repeats what its ReplicaSet says.
+  const isRepeat = workload.kind === 'Deployment' && cluster.workloads.ReplicaSet.size > 0;
+  if (isRepeat || workload.desired === 0) return undefined;
+  const { createFailure, createdAt } = workload;
+  if (createFailure) return { workload, message: createFailure.message, since: createFailure.at ?? createdAt };
+  if (workload.existing >= workload.desired || workload.kind === 'ReplicaSet') return undefined;
+  const event = cluster.events.about(workload, workload.uid).find(({ reason }) => reason === 'FailedCreate');
+  return event && { workload, message: event.message, since: event.firstAt };
+}
+
+/** Everything that is waiting, by `subjectKey`. */
+export function findStuck(cluster: Cluster): Map<string, Stuck> {
+  const stuck = new Map<string, Stuck>();
+  const entryFor = (subject: Subject): Stuck => getOrCreate(stuck, subjectKey(subject), () => ({ subject, pods: [] }));
+  for (const pod of cluster.pods.pending) entryFor(subjectOf(cluster, pod)).pods.push(pod);
+  for (const entry of stuck.values())
+    entry.pods.sort((a, b) => a.createdAt - b.createdAt || (a.name < b.name ? -1 : 1));
+  for (const workload of allWorkloads(cluster)) {
+    const refusal = refusalOf(cluster, workload);
+    // An event outlives its cause, so it counts only until the controller has managed to create a pod.
+    const newest = refusal && stuck.get(subjectKey(topOwner(workload)))?.pods.at(-1);
+    if (refusal && (workload.createFailure || !newest || newest.createdAt < refusal.since))
+      entryFor(topOwner(workload)).refusal = refusal;
+  }
+  return stuck;
+}
+
+/** Equal for pods that one diagnosis serves. A bound pod has events of its own. */
+export const situationKey = (pod: Pod): string =>
+  pod.nodeName ? `${pod.namespace}/${pod.name}` : `${constraintsKey(pod)} ${pod.trouble?.scheduled?.reason}`;
+
+export const situationsOf = (pods: readonly Pod[]): NonEmpty<Pod>[] => [...groupBy(pods, situationKey).values()];
+
+const hasError = ({ trouble }: Pod): boolean =>
+  trouble?.containers.some(
+    ({ state, reason = '' }) => state === 'waiting' && !/^(ContainerCreating|PodInitializing|)$/.test(reason),
+  ) ?? false;
+
+/** Pods without a node first, then those that report an error; among equals, the most numerous. */
+export const rankedSituations = (pods: readonly Pod[]): NonEmpty<Pod>[] =>
+  sortBy(situationsOf(pods), (alike) => [Boolean(alike[0].nodeName), !hasError(alike[0]), -alike.length]);
+
+/** The pod that best stands for its workload. None, when the story is that pods cannot be created. */
+export function leadPod({ pods, refusal }: Stuck): Pod | undefined {
+  const [lead] = rankedSituations(pods);
+  return refusal && lead?.[0].nodeName && !hasError(lead[0]) ? undefined : lead?.[0];
+}
+
+export const stuckSince = ({ pods, refusal }: Stuck): number =>
+  pods.reduce((since, pod) => Math.min(since, waitingSince(pod)), refusal?.since ?? Infinity);
+
+/** How many pods wait, created or not, and how many the workload wants. */
+export function podCounts(cluster: Cluster, { subject, pods, refusal }: Stuck): { waiting: number; wanted: number } {
+  const waiting = pods.length + (refusal ? Math.max(1, refusal.workload.desired - refusal.workload.existing) : 0);
+  return { waiting, wanted: Math.max(waiting, workloadOf(cluster, subject)?.desired ?? 0) };
+}

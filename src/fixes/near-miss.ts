@@ -1,0 +1,27 @@
+import { distance } from 'fastest-levenshtein';
+
+const sortedLetters = (word: string): string => word.split('').sort().join('');
+
+/** `pool-1` and `pool-2`, or `zone-a` and `zone-b`, are siblings and not slips. */
+const withoutEnumerator = (name: string): string => name.replace(/\d+/g, '#').replace(/(?<=[#._-])[a-z]$/, '#');
+
+/** Whether `typed` is probably a slip for `known`. */
+export function isNearMiss(typed: string, known: string): boolean {
+  if (typed === known) return false;
+  const [a, b] = [typed.toLowerCase(), known.toLowerCase()];
+  if (a.replace(/[._-]/g, '') === b.replace(/[._-]/g, '')) return true;
+  if (Math.abs(a.length - b.length) > 2 || withoutEnumerator(a) === withoutEnumerator(b)) return false;
+  // A shared prefix such as `example.com/` does not make short names alike.
+  const length = Math.min(...[a, b].map((name) => name.length - name.lastIndexOf('/') - 1));
+  const edits = distance(a, b);
+  return (
+    (edits === 1 && length >= 3) ||
+    (edits === 2 && (length >= 8 || (length >= 3 && sortedLetters(a) === sortedLetters(b))))
+  );
+}
+
+export function nearest(typed: string, known: Iterable<string>): string | undefined {
+  return [...known]
+    .filter((name) => isNearMiss(typed, name))
+    .sort((a, b) => distance(typed, a) - distance(typed, b) || (a < b ? -1 : 1))[0];
+}

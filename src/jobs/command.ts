@@ -1,0 +1,77 @@
+import { phrase, type Phrase } from '../diagnosis/phrase.js';
+import { readTarget } from '../diagnosis/target.js';
+import { isForApproversOnly, seesNamespace } from '../incidents/rules.js';
+import { Voice } from '../report/voice.js';
+import { LONGEST_COMMAND, parseCommand, type Command } from '../slack/command.js';
+import type { Person, Request } from '../slack/requests.js';
+import { note, type Message } from '../slack/views/blocks.js';
+import { helpView, historyView } from '../slack/views/replies.js';
+import { ask, listStuck } from './ask.js';
+import { denialOf } from './authorise.js';
+import { voiceFor, type Bot } from './bot.js';
+
+const HISTORY_SEARCHED = 1000;
+const HISTORY_SHOWN = 15;
+
+/** Why this person may not ask about the cluster here, if they may not. */
+export async function refusalToAnswer(bot: Bot, from: Person): Promise<Phrase | undefined> {
+  const isRestricted = isForApproversOnly(bot.rules, from.channel);
+  // Slack keeps outsiders from slash commands, but not from mentions and buttons.
+  if (!isRestricted) return from.team && from.team !== bot.slack.teamId ? phrase('refusal.outsider') : undefined;
+  return (await denialOf(bot, from, bot.rules.clusterApprovers)) && phrase('refusal.unlisted-channel');
+}
+
+async function setLanguage(
+  bot: Bot,
+  from: Person,
+  { choice }: Command & { verb: 'lang' },
+  voice: Voice,
+): Promise<Message> {
+  const { channelLanguages } = bot.store;
+  if (!choice) return note(voice, phrase('reply.language-usage', { usage: `${bot.rules.command} lang en|zh|auto` }));
+  if (choice === 'auto') {
+    await channelLanguages.delete(from.channel);
+    return note(await voiceFor(bot, from), phrase('reply.language-auto'));
+  }
+  await channelLanguages.set(from.channel, choice);
+  return note(new Voice({ language: choice }), phrase('reply.language-set'));
+}
+
+/** Returns the private answer, if there is one. */
+export async function runCommand(bot: Bot, request: Request & { type: 'command' }): Promise<Message | undefined> {
+  const { rules, store } = bot;
+  const { from } = request;
+  const command = parseCommand(request.text);
+  const voice = await voiceFor(bot, from, command.language);
+  if (command.verb === 'help') return helpView(voice, rules.command, rules.clusterName);
+  if (command.verb === 'paste')
+    return note(voice, phrase('reply.paste-by-command', { usage: `${rules.command} paste` }));
+  if (command.verb === 'mistake') {
+    return note(
+      voice,
+      phrase(`mistake.${command.mistake}`, { word: command.word, limit: LONGEST_COMMAND }),
+      phrase('reply.see-help', { usage: `${rules.command} help` }),
+    );
+  }
+  const refusal = await refusalToAnswer(bot, from);
+  if (refusal) return note(voice, refusal);
+
+  const { namespace } = command;
+  if (namespace && !seesNamespace(rules, from.channel, namespace))
+    return note(voice, phrase('refusal.other-namespace'));
+  const inScope = (one: string): boolean => (namespace ?? one) === one && seesNamespace(rules, from.channel, one);
+  switch (command.verb) {
+    case 'lang':
+      return setLanguage(bot, from, command, voice);
+    case 'history': {
+      const entries = (await store.recentAudit(HISTORY_SEARCHED)).filter(
+        ({ subject, event }) => inScope(subject.namespace) && !event.endsWith('ing'),
+      );
+      return historyView(entries.slice(0, HISTORY_SHOWN), voice, rules.clusterName);
+    }
+    case 'explain':
+      return ask(bot, request, voice, command.target, readTarget(command.target), inScope);
+    default:
+      return listStuck(bot, voice, inScope, namespace);
+  }
+}

@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { phrase } from '../diagnosis/phrase.js';
+import type { Language } from '../report/language.js';
+import { Voice } from '../report/voice.js';
+import type { Intake } from '../slack/listeners.js';
+import type { Request } from '../slack/requests.js';
+import { note } from '../slack/views/blocks.js';
+import type { Bot } from './bot.js';
+
+/** Slack allows three seconds for the acknowledgement. */
+const ENQUEUE_TIMEOUT_MS = 1000;
+const GUARD_INTERVAL_MS = 2000;
+const GUARD_MS = 5 * 60_000;
+
+/** If Redis comes back empty it forgets an accepted approval, and only this process can still say so. */
+async function guard(bot: Bot, click: Request & { type: 'click' }, language: Language): Promise<void> {
+  while (Date.now() - click.at < GUARD_MS) {
+    await sleep(GUARD_INTERVAL_MS, undefined, { ref: false });
+    try {
+      const state = await bot.queues.stateOf(click);
+      if (state === 'unknown')
+        return await bot.slack.whisper(click.from, note(new Voice({ language }), phrase('reply.approval-lost')));
+      const offer = await bot.store.offers.get(click.value);
+      const isUnderWay = offer?.state === 'approved' || (offer?.state === 'applied' && !offer.reported);
+      if ((state === 'completed' || state === 'failed') && !isUnderWay) return undefined;
+    } catch {
+      // Redis or Slack is away; what Redis holds shows when it is back.
+    }
+  }
+  return undefined;
+}
+
+export function intakeOf(bot: Bot): Intake {
+  const { rules, queues, slack, live } = bot;
+  const likelyLanguage = (user: string): Language => slack.likelyLanguage(user) ?? rules.language;
+  return {
+    command: rules.command,
+    likelyLanguage,
+    whisper: (to, message) => slack.whisper(to, message),
+    isSynced: () => live.synced,
+    async enqueue(request) {
+      const timeout = sleep(ENQUEUE_TIMEOUT_MS, undefined, { ref: false }).then(() =>
+        Promise.reject(new Error('Redis did not answer')),
+      );
+      await Promise.race([queues.add(request), timeout]);
+      if (request.type === 'click' && /^(approve|undo)/.test(request.action))
+        void guard(bot, request, likelyLanguage(request.from.user));
+    },
+  };
+}

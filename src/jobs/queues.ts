@@ -1,0 +1,121 @@
+import { DelayedError, Queue, UnrecoverableError, Worker, type Job as QueuedJob, type JobsOptions } from 'bullmq';
+import type { Redis, RedisOptions } from 'ioredis';
+import type { Logger } from 'pino';
+import { lastingError, TooSoon } from '../slack/api.js';
+import type { Job, Outcome } from './job.js';
+
+/** Separate queues, so that a person never waits behind a backlog of alerts. */
+const CONCURRENCY = { people: 16, fixes: 8, alerts: 2 };
+/** How soon another replica takes over the jobs of one that was killed. */
+const LOCK_MS = 10_000;
+const LONGEST_BACKOFF_MS = 15_000;
+const ATTEMPTS = { people: 12, fixes: 500, alerts: 6 };
+
+type QueueName = keyof typeof CONCURRENCY;
+
+const NAMES = Object.keys(CONCURRENCY) as QueueName[];
+
+function queueFor(job: Job): QueueName {
+  if (job.type === 'apply' || job.type === 'verify') return 'fixes';
+  return job.type === 'refresh' && !job.urgent ? 'alerts' : 'people';
+}
+
+/** Finished requests are kept for a while, since that is what makes a redelivered one a duplicate. */
+function optionsFor(job: Job): JobsOptions {
+  if ('id' in job) return { jobId: `request-${job.id}`, removeOnComplete: { age: 15 * 60, count: 2000 } };
+  if ('offerId' in job) return { jobId: `${job.type}-${job.offerId}`, removeOnFail: true };
+  return job.urgent ? {} : { deduplication: { id: job.threadId } };
+}
+
+export class Queues {
+  private readonly queues: Record<QueueName, Queue<Job>>;
+  private readonly workers: Worker<Job>[] = [];
+
+  constructor(
+    private readonly redis: Redis,
+    private readonly prefix: string,
+    private readonly log: Logger,
+  ) {
+    const open = (name: QueueName): Queue<Job> =>
+      new Queue<Job>(name, {
+        connection: redis,
+        prefix,
+        streams: { events: { maxLen: 100 } },
+        defaultJobOptions: {
+          attempts: ATTEMPTS[name],
+          backoff: { type: 'capped' },
+          removeOnComplete: true,
+          removeOnFail: { age: 24 * 60 * 60, count: 100 },
+          stackTraceLimit: 1,
+        },
+      }).on('error', () => {});
+    this.queues = { people: open('people'), fixes: open('fixes'), alerts: open('alerts') };
+  }
+
+  async add(job: Job): Promise<void> {
+    await this.queues[queueFor(job)].add(job.type, job, optionsFor(job));
+  }
+
+  stateOf(job: Job): Promise<string> {
+    return this.queues[queueFor(job)].getJobState(optionsFor(job).jobId ?? '');
+  }
+
+  async depths(): Promise<Record<string, number>> {
+    const counts = NAMES.map(
+      async (name) => [name, await this.queues[name].getJobCountByTypes('waiting', 'delayed', 'active')] as const,
+    );
+    return Object.fromEntries(await Promise.all(counts));
+  }
+
+  /** The one place that decides what follows a job: done, later, retry with back-off, or give up. */
+  work(run: (job: Job) => Promise<Outcome>, onGiveUp: (job: Job) => Promise<void>): void {
+    const process = async (queued: QueuedJob<Job>, token?: string): Promise<void> => {
+      const job = queued.data;
+      const outcome = await run(job).catch(async (error: Error): Promise<Outcome> => {
+        if (error instanceof TooSoon) return { laterMs: error.waitMs };
+        const isBug = error instanceof TypeError && !error.cause;
+        const isFinal = isBug || Boolean(lastingError(error)) || queued.attemptsMade + 1 >= (queued.opts.attempts ?? 1);
+        const ids = {
+          incident: 'threadId' in job ? job.threadId : undefined,
+          offer: 'offerId' in job ? job.offerId : undefined,
+        };
+        this.log[isFinal ? 'error' : 'warn'](
+          { job: job.type, ...ids, reason: isBug ? error.stack : error.message },
+          isFinal ? 'Job given up' : 'Job will be retried',
+        );
+        if (!isFinal) throw error;
+        await onGiveUp(job).catch(() => {});
+        throw new UnrecoverableError(error.message);
+      });
+      if (!outcome) return;
+      await queued.moveToDelayed(Date.now() + outcome.laterMs, token);
+      throw new DelayedError();
+    };
+    // A worker blocks on Redis, so it needs a connection that waits where the others give up.
+    const patient: RedisOptions = {
+      maxRetriesPerRequest: null,
+      enableOfflineQueue: true,
+      commandTimeout: undefined,
+      lazyConnect: false,
+    };
+    const connection = this.redis.duplicate(patient).on('error', () => {});
+    for (const name of NAMES) {
+      const worker = new Worker<Job>(name, process, {
+        connection,
+        prefix: this.prefix,
+        concurrency: CONCURRENCY[name],
+        lockDuration: LOCK_MS,
+        stalledInterval: LOCK_MS / 4,
+        maxStalledCount: 10,
+        runRetryDelay: 500,
+        settings: { backoffStrategy: (attemptsMade: number) => Math.min(LONGEST_BACKOFF_MS, 250 * 2 ** attemptsMade) },
+      });
+      this.workers.push(worker.on('error', () => {}));
+    }
+  }
+
+  /** Waits for running jobs. */
+  async close(): Promise<void> {
+    await Promise.all(this.workers.map((worker) => worker.close()));
+  }
+}

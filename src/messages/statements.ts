@@ -1,0 +1,83 @@
+import { knownClauses, unknownClause, type Clause } from './clauses.js';
+import { Squeezed, squeezed } from './squeeze.js';
+import type { Speaker } from './wordings.js';
+
+/** One message from one component. */
+export interface Statement {
+  speaker: Speaker;
+  clauses: Clause[];
+  /** The N of "0/N nodes are available". */
+  nodeCount?: number;
+  /** The words that follow the first clause's start, squeezed, for telling kinds of failure apart. */
+  context: string;
+}
+
+const LIST_HEADER = squeezed(
+  /(?<tail>preemption: )?0\/(?<nodes>\d{1,6}) nodes are (?:un)?available:|didn't trigger scale-up(?: \([^)]{0,60}\))?:/,
+  'g',
+);
+const CONTEXT_LENGTH = 900;
+
+/** Reads `2 this, 1 that` from a position, and says where it stopped. */
+function readList(source: Squeezed, known: Map<number, Clause>, start: number): { clauses: Clause[]; end: number } {
+  const clauses: Clause[] = [];
+  let at = start;
+  for (;;) {
+    const digits = /^\d{0,6}/.exec(source.text.slice(at, at + 6))![0];
+    const clause = known.get(at + digits.length) ?? unknownClause(source, at + digits.length);
+    if (!clause) return { clauses, end: at };
+    clauses.push({ ...clause, count: digits ? Number(digits) : undefined });
+    at = clause.end;
+    if (!/^,\d/.test(source.text.slice(at, at + 2))) return { clauses, end: at };
+    at++;
+  }
+}
+
+/** Old schedulers print "affinity/anti-affinity" before the clause that says which. */
+function withoutUmbrella(clauses: Clause[]): Clause[] {
+  const isSpecific = ({ cause, variant }: Clause): boolean => variant !== 'umbrella' && /^pod-.*affinity$/.test(cause);
+  return clauses.some(isSpecific) ? clauses.filter(({ variant }) => variant !== 'umbrella') : clauses;
+}
+
+/** Everything recognisable in one message or in a whole paste, in order, without the preemption tails. */
+export function readStatements(text: string): Statement[] {
+  const source = new Squeezed(text);
+  const known = new Map(knownClauses(source).map((clause) => [clause.start, clause]));
+  const headers = Array.from(source.text.matchAll(LIST_HEADER), ({ 0: match, index, groups = {} }) => ({
+    start: index,
+    listAt: index + match.length,
+    speaker: (groups['nodes'] ? 'scheduler' : 'autoscaler') as Speaker,
+    nodeCount: groups['nodes'] ? Number(groups['nodes']) : undefined,
+    isTail: Boolean(groups['tail']),
+  }));
+  const loose = [...known.values()].map(({ start, speaker }) => ({
+    start,
+    listAt: start,
+    speaker,
+    nodeCount: undefined,
+    isTail: false,
+  }));
+
+  const statements: Statement[] = [];
+  let covered = 0;
+  for (const { start, listAt, speaker, nodeCount, isTail } of [...headers, ...loose].sort(
+    (a, b) => a.start - b.start,
+  )) {
+    if (start < covered) continue;
+    const isList = speaker === 'scheduler' || speaker === 'autoscaler';
+    const { clauses, end } = isList ? readList(source, known, listAt) : { clauses: [known.get(start)!], end: listAt };
+    covered = end;
+    // The tail can repeat real reasons, and a paste may begin inside it.
+    if (isTail || clauses.some(({ variant }) => variant === 'preemption')) continue;
+    if (clauses.length === 0 && speaker === 'scheduler') continue;
+    statements.push({
+      speaker,
+      nodeCount,
+      clauses: withoutUmbrella(clauses),
+      context: source.text.slice(start, start + CONTEXT_LENGTH),
+    });
+  }
+  return statements;
+}
+
+export const readClauses = (text: string): Clause[] => readStatements(text).flatMap(({ clauses }) => clauses);

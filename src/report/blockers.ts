@@ -1,0 +1,82 @@
+import { formatRequirement, formatSelector } from '../cluster/model/selectors.js';
+import { formatAmount } from '../cluster/quantity.js';
+import { freeOf } from '../diagnosis/notes/resources.js';
+import { phrase, type Phrase, type Values } from '../diagnosis/phrase.js';
+import type { Blocker } from '../scheduler/blocker.js';
+
+/** Each variant has a `line.` entry for the list of nodes and a `headline.` entry for the channel. */
+type Variant =
+  | Exclude<Blocker['cause'], 'pvc-missing' | 'pvc-unbound'>
+  | `pvc-missing.${Extract<Blocker, { cause: 'pvc-missing' }>['why']}`
+  | `pvc-unbound.${Extract<Blocker, { cause: 'pvc-unbound' }>['why']}`
+  | 'pinned'
+  | 'topology-label';
+
+function evidenceOf(blocker: Blocker): [Variant, Values] {
+  switch (blocker.cause) {
+    case 'cordoned':
+      return [blocker.cause, {}];
+    case 'taint':
+    case 'node-unhealthy':
+      return [blocker.cause, { taint: blocker.taint }];
+    case 'node-selector': {
+      const pin = blocker.unmet.find(({ key, operator }) => key === 'metadata.name' && operator === 'In');
+      return pin
+        ? ['pinned', { target: pin.values }]
+        : [blocker.cause, { labels: formatSelector(blocker.unmet), source: blocker.source }];
+    }
+    case 'host-port':
+      return [blocker.cause, { port: `${blocker.port.port}/${blocker.port.protocol}`, holder: blocker.holder }];
+    case 'too-many-pods':
+      return [blocker.cause, { allowed: blocker.allowed }];
+    case 'insufficient-resource': {
+      const { resource } = blocker;
+      return [
+        blocker.cause,
+        {
+          resource,
+          requested: formatAmount(resource, blocker.requested),
+          free: formatAmount(resource, freeOf(blocker)),
+        },
+      ];
+    }
+    case 'volume-in-use':
+      return [blocker.cause, { volume: blocker.volume, holder: blocker.holder }];
+    case 'volume-limit':
+      return [
+        blocker.cause,
+        { driver: blocker.driver, attached: blocker.attached, wanted: blocker.wanted, limit: blocker.limit },
+      ];
+    case 'pvc-missing':
+      return [`${blocker.cause}.${blocker.why}`, { claim: blocker.claimName }];
+    case 'pvc-unbound':
+      return [`${blocker.cause}.${blocker.why}`, { claim: blocker.claim.name }];
+    case 'volume-node-affinity':
+    case 'volume-zone':
+      return [blocker.cause, { volume: blocker.volume.name, labels: blocker.unmet.map(formatRequirement) }];
+    case 'topology-spread':
+      return [blocker.skew ? blocker.cause : 'topology-label', { key: blocker.constraint.topologyKey }];
+    case 'pod-affinity':
+    case 'pod-anti-affinity':
+      return [blocker.cause, { key: blocker.term.topologyKey, selector: formatSelector(blocker.term.selector) }];
+  }
+}
+
+/** A few words that hold for every node with this blocker. */
+export function blockerLine(blocker: Blocker): Phrase {
+  const [variant, values] = evidenceOf(blocker);
+  return phrase(`line.${variant}`, values);
+}
+
+/** A sentence about one node, and one on how many others are the same. */
+export function blockerHeadline(blocker: Blocker, node: string, sharing: number, total: number): Phrase[] {
+  const [variant, values] = evidenceOf(blocker);
+  if (variant === 'node-selector' && sharing === total) return [phrase('headline.no-node-matches', values)];
+  const headline = phrase(`headline.${variant}`, { ...values, node });
+  if (/^(pvc-missing|pvc-unbound\.(immediate|lost)|volume-in-use|pinned)/.test(variant)) return [headline];
+  if (total === 1) return [headline, phrase('scope.only-node')];
+  return [
+    headline,
+    sharing > 1 ? phrase('scope.same', { count: sharing - 1 }) : phrase('scope.others', { count: total - 1 }),
+  ];
+}

@@ -1,0 +1,104 @@
+import type { Node } from '../cluster/model/node.js';
+import { commandFor } from '../diagnosis/advice/command.js';
+import { cordonNote } from '../diagnosis/notes/blockers.js';
+import { phrase, type Phrase, type Value } from '../diagnosis/phrase.js';
+import type { Fix, Hazard, Objection } from '../fixes/fix.js';
+import { isControlPlaneKey, managedPool } from '../fixes/owners.js';
+import type { Step } from '../fixes/step.js';
+import type { FixReport } from './text.js';
+import type { Voice } from './voice.js';
+
+/** In a command where the reader must choose the node. */
+const ANY_NODE = 'NODE';
+
+export function stepSentence(step: Step, tense: 'step' | 'done', node: Value = step.node): Phrase {
+  switch (step.action) {
+    case 'uncordon':
+      return phrase(`${tense}.uncordon`, { node });
+    case 'remove-taint':
+      return phrase(`${tense}.remove-taint`, { node, taint: step });
+    case 'label-node':
+      return phrase(`${tense}.label-node`, { node, label: `${step.key}=${step.value}` });
+  }
+}
+
+function hazardSentences(hazard: Hazard): Phrase[] {
+  switch (hazard.kind) {
+    case 'reserved':
+      return [phrase(isControlPlaneKey(hazard.taint.key) ? 'hazard.control-plane' : 'hazard.reserved')];
+    case 'relabel':
+      return [phrase('hazard.relabel', { label: `${hazard.key}=${hazard.previous}` })];
+    case 'daemon-sets':
+      return (['starts', 'stops'] as const).flatMap((change) =>
+        hazard[change].length > 0 ? [phrase(`hazard.${change}`, { names: hazard[change] })] : [],
+      );
+    case 'typo':
+      return [phrase('hazard.typo', { known: `${hazard.correction.key}=${hazard.correction.value}` })];
+    case 'terminating-pods':
+      return [phrase('hazard.terminating-pods', { count: hazard.count })];
+    case 'volume-label':
+    case 'daemon-sets-unseen':
+    case 'recent-cordon':
+      return [phrase(`hazard.${hazard.kind}`)];
+  }
+}
+
+export function objectionSentences(node: string, objection: Objection, voice: Voice): Phrase[] {
+  switch (objection.kind) {
+    case 'maintenance':
+      return [
+        phrase('withheld.maintenance', {
+          node,
+          marker: voice.audience.hidesTaints ? phrase('hidden.taint') : objection.marker,
+        }),
+      ];
+    case 'owned-taint':
+      return [phrase(`withheld.taint.${objection.owner}`, { node, taint: objection.taint })];
+    case 'owned-label':
+      return [phrase(`withheld.label.${objection.owner}`, { node, key: objection.key })];
+    case 'relied-on':
+      return [phrase('withheld.relied-on', { node, key: objection.key, user: objection.by })];
+    case 'unverifiable':
+      return [phrase('withheld.unverifiable', { node, key: objection.key })];
+    case 'policy':
+      return [phrase('withheld.policy', { node, action: objection.step.action })];
+    case 'unhealthy':
+    case 'deleting':
+    case 'control-plane':
+    case 'would-not-help':
+      return [phrase(`withheld.${objection.kind}`, { node })];
+  }
+}
+
+/** `waiting` is the number of the workload's pods that have no node. */
+export function fixReport(fix: Fix, node: Node, waiting: number, voice: Voice, told: readonly Phrase[]): FixReport {
+  const isOpen = fix.candidates !== undefined && fix.candidates.length !== 1;
+  const pool = managedPool(node);
+  const cordon = cordonNote(node);
+  const needsCordonNote =
+    fix.steps.some(({ action }) => action === 'uncordon') &&
+    !told.some((note) => JSON.stringify(note) === JSON.stringify(cordon));
+  const paragraphs: Phrase[][] = [
+    [
+      ...fix.steps.map((step) => stepSentence(step, 'step', isOpen ? phrase('item.node-with-data') : step.node)),
+      ...fix.hazards.flatMap(hazardSentences),
+    ],
+    [
+      ...(isOpen && fix.candidates?.length ? [phrase('fix.candidates', { nodes: fix.candidates })] : []),
+      ...(needsCordonNote ? [cordon] : []),
+      ...(fix.admits.length > 0 ? [phrase('fix.admits', { workloads: fix.admits })] : []),
+      ...(fix.contested ? [phrase('fix.contested')] : []),
+      ...(pool && fix.steps.some(({ action }) => action !== 'uncordon')
+        ? [phrase('fix.managed', { kind: { plain: pool.kind }, pool: pool.name })]
+        : []),
+    ],
+  ];
+  const overwrites = fix.hazards.some(({ kind }) => kind === 'relabel');
+  return {
+    title: voice.say(`fix.title.${fix.risk}`, { schedules: fix.schedules, count: Math.max(waiting, fix.schedules) }),
+    blocks: paragraphs
+      .filter((sentences) => sentences.length > 0)
+      .map((sentences) => ({ type: 'text', text: voice.paragraph(sentences) })),
+    commands: fix.steps.map((step) => commandFor(isOpen ? { ...step, node: ANY_NODE } : step, overwrites)).join('\n'),
+  };
+}

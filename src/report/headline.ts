@@ -1,0 +1,82 @@
+import type { Diagnosis, Finding } from '../diagnosis/diagnosis.js';
+import { phrase, type Phrase } from '../diagnosis/phrase.js';
+import type { Clause } from '../messages/clauses.js';
+import { blockerHeadline } from './blockers.js';
+
+const NAMED_CAUSES = [
+  'insufficient-resource',
+  'pvc-missing',
+  'attach-failed',
+  'mount-failed',
+  'config-missing',
+  'image-pull',
+  'quota',
+] as const;
+
+/** What a component's message says, in our words. */
+export function reportedSentence({ cause, topic, variant }: Clause): Phrase {
+  if (
+    variant === 'node-coming' ||
+    variant === 'waits-for-pod' ||
+    variant === 'deleting' ||
+    variant === 'queue' ||
+    variant === 'cloud'
+  ) {
+    return phrase(`reported.${variant}`);
+  }
+  if (topic && (cause === 'taint' || cause === 'node-unhealthy'))
+    return phrase(`reported.${cause}.named`, { taint: { key: topic, effect: '' } });
+  const named = NAMED_CAUSES.find((one) => one === cause);
+  // Reading drops the space in `secret "name"`.
+  return named && topic
+    ? phrase(`reported.${named}.named`, { topic: topic.replace(/^(\w+)"/, '$1 "') })
+    : phrase(`reported.${cause}`);
+}
+
+export function findingSentences(finding: Finding, nodeCount: number): Phrase[] {
+  switch (finding.kind) {
+    case 'blocker':
+      return blockerHeadline(finding.blocker, finding.node.name, finding.nodes, nodeCount);
+    case 'not-created':
+      if (finding.quota) return [phrase('reported.quota.named', { topic: finding.quota })];
+      return [phrase(finding.cause === 'quota' ? 'reported.quota' : 'headline.not-created')];
+    case 'gated':
+      return [phrase('headline.gated', { gates: finding.gates })];
+    case 'unanswered':
+      return [phrase('headline.unanswered', { scheduler: finding.scheduler, node: finding.node })];
+    case 'no-nodes':
+      return [phrase('reported.no-nodes')];
+    case 'resource-claim':
+      return [phrase(`headline.resource-claim.${finding.state}`, { claim: finding.name })];
+    case 'provisioning':
+      return [phrase('headline.provisioning', { claim: finding.claim.name })];
+    case 'disagreement':
+      return [phrase('headline.disagreement', { node: finding.node })];
+    case 'reported':
+      return [reportedSentence(finding.clause)];
+    case 'image':
+      return [phrase(`headline.image.${finding.problem}`, { image: finding.image })];
+    case 'init': {
+      const { name: container, state, exitCode } = finding.container;
+      if (state === 'running') return [phrase('headline.init-running', { container })];
+      return [
+        phrase('headline.init-failing', { container }),
+        ...(exitCode ? [phrase('note.exit-code', { code: exitCode })] : []),
+      ];
+    }
+    case 'node-down':
+      return [phrase(finding.exists ? 'headline.node-down' : 'headline.node-gone', { node: finding.node })];
+    case 'starting':
+      return [phrase('headline.starting', { node: finding.node })];
+    case 'no-evidence':
+      return [phrase('headline.no-evidence')];
+  }
+}
+
+/** Stands alone in a channel, and gives no advice. */
+export function headlineOf({ findings, verdicts = [], hold }: Diagnosis): Phrase[] {
+  return [
+    ...findingSentences(findings[0], verdicts.length),
+    ...(hold === 'autoscaler' ? [phrase('scope.node-coming')] : []),
+  ];
+}

@@ -1,0 +1,40 @@
+import type { Pod } from '../cluster/model/pod.js';
+import type { Subject } from '../cluster/model/workload.js';
+import { kubectl } from '../diagnosis/advice/command.js';
+import { phrase } from '../diagnosis/phrase.js';
+import type { Block } from './text.js';
+import type { Voice } from './voice.js';
+
+/** What to say about something that is not Pending. People often mistake a crash loop for it. */
+export function notPendingBlocks(subject: Subject, pods: readonly Pod[], voice: Voice): Block[] {
+  for (const pod of pods) {
+    const crashing = pod.trouble?.containers.find(
+      ({ init, reason, state, exitCode }) =>
+        !init && (reason === 'CrashLoopBackOff' || (state === 'terminated' && exitCode)),
+    );
+    if (!crashing) continue;
+    const sentences = [
+      phrase('healthy.crashing', { subject, container: crashing.name }),
+      ...(crashing.exitCode ? [phrase('note.exit-code', { code: crashing.exitCode })] : []),
+      phrase('healthy.read-logs'),
+    ];
+    const command = kubectl(
+      pod,
+      'logs',
+      pod.name,
+      '-c',
+      crashing.name,
+      ...(crashing.state === 'waiting' ? ['--previous'] : []),
+    );
+    return [
+      { type: 'text', text: voice.paragraph(sentences) },
+      { type: 'code', code: command },
+    ];
+  }
+  const phases = [...new Set(pods.map(({ phase, deleting }) => (deleting ? 'Terminating' : phase)))];
+  const text =
+    pods.length === 0
+      ? voice.say('healthy.no-pods', { subject })
+      : voice.say('healthy.pods', { subject, count: pods.length, phases });
+  return [{ type: 'text', text }];
+}

@@ -1,0 +1,106 @@
+import { groupBy, uniqueBy } from '../cluster/collections.js';
+import { formatAmount } from '../cluster/quantity.js';
+import type { Advice, Diagnosis, Gauge, NodeGroup } from '../diagnosis/diagnosis.js';
+import { phrase, type Phrase } from '../diagnosis/phrase.js';
+import type { Fix } from '../fixes/fix.js';
+import { blockerLine } from './blockers.js';
+import { fixReport, objectionSentences } from './fixes.js';
+import { findingSentences, headlineOf } from './headline.js';
+import { clip, type Block, type Report } from './text.js';
+import { Voice, type Audience } from './voice.js';
+
+const MOST_GROUPS = 5;
+const MOST_BLOCKERS_PER_GROUP = 6;
+const MOST_OTHER_FINDINGS = 6;
+const LONGEST_QUOTE = 900;
+const BAR_CELLS = 10;
+
+function nodeRows(groups: readonly NodeGroup[], voice: Voice): Block[] {
+  if (groups.length === 0) return [];
+  const rows = groups.slice(0, MOST_GROUPS).map(({ nodes, obstacles }) => ({
+    label: voice.list(nodes, 2),
+    text: voice.join(
+      [
+        ...obstacles.slice(0, MOST_BLOCKERS_PER_GROUP).map((blocker) => voice.show(blockerLine(blocker))),
+        ...(obstacles.length > MOST_BLOCKERS_PER_GROUP
+          ? [voice.say('list.more', { count: obstacles.length - MOST_BLOCKERS_PER_GROUP })]
+          : []),
+      ],
+      'join.clauses',
+    ),
+  }));
+  const further = groups.slice(MOST_GROUPS).reduce((sum, { nodes }) => sum + nodes.length, 0);
+  return [
+    { type: 'rows', rows },
+    ...(further > 0 ? [{ type: 'aside' as const, text: voice.say('report.further-nodes', { count: further }) }] : []),
+  ];
+}
+
+function gaugeBlocks(gauges: readonly Gauge[], voice: Voice): Block[] {
+  return [...groupBy(gauges, ({ resource }) => resource)].map(([resource, nodes]) => {
+    const lines = nodes.map(({ node, used, allocatable }) => {
+      const filled = Math.min(BAR_CELLS, Number((used * BigInt(BAR_CELLS)) / allocatable));
+      const figures = `${formatAmount(resource, used)} / ${formatAmount(resource, allocatable)}`;
+      return `${'█'.repeat(filled).padEnd(BAR_CELLS, '░')} ${figures}  ${node}`;
+    });
+    return { type: 'quote', lead: voice.say('report.gauges', { resource }), quote: lines.join('\n') };
+  });
+}
+
+function adviceBlocks({ says, yaml, command }: Advice, voice: Voice): Block[] {
+  const code = [yaml, command].filter((text) => text !== undefined);
+  return [{ type: 'text', text: voice.paragraph(says) }, ...code.map((text): Block => ({ type: 'code', code: text }))];
+}
+
+/** A channel that may not see taints cannot be asked to approve their removal. */
+export const visibleFixes = ({ fixes = [] }: Diagnosis, { hidesTaints }: Audience): Fix[] =>
+  fixes.filter(({ steps }) => !hidesTaints || steps.every(({ action }) => action !== 'remove-taint'));
+
+/** `waiting` is how many of the workload's pods have no node. */
+export function reportOf(diagnosis: Diagnosis, audience: Audience, waiting = 1): Report {
+  const { subject, pod, findings, verdicts = [], groups = [], notes, withheld = [] } = diagnosis;
+  const voice = new Voice({ ...audience, namespace: subject?.namespace });
+  const paragraph = (sentences: readonly Phrase[]): Block => ({ type: 'text', text: voice.paragraph(sentences) });
+  const [first, ...others] = findings;
+  // Blockers are already in the list of nodes.
+  const further = others
+    .filter(({ kind }) => kind !== 'blocker')
+    .slice(0, MOST_OTHER_FINDINGS)
+    .flatMap((finding) => findingSentences(finding, verdicts.length));
+  const remarks = uniqueBy(notes, (note) => JSON.stringify(voice.show(note)));
+  const quotes = diagnosis.quotes.filter(
+    ({ speaker }) => !audience.hidesTaints || (speaker !== 'scheduler' && speaker !== 'autoscaler'),
+  );
+  const fixes = visibleFixes(diagnosis, audience);
+
+  const containers = pod?.spec.source.containers.filter(({ role }) => role !== 'init').length;
+  const lessons = [
+    ...(first.cause === 'unknown' ? [] : [phrase(`lesson.${first.cause}`)]),
+    ...(containers && !pod?.nodeName ? [phrase('lesson.no-node-yet', { ready: `READY 0/${containers}` })] : []),
+  ];
+  return {
+    headline: voice.paragraph(headlineOf(diagnosis)),
+    why: [
+      ...nodeRows(groups, voice),
+      ...(further.length > 0 ? [paragraph(further)] : []),
+      ...gaugeBlocks(diagnosis.gauges ?? [], voice),
+      ...remarks.map((note) => paragraph([note])),
+      ...(lessons.length > 0 ? [{ type: 'aside' as const, text: voice.paragraph(lessons) }] : []),
+      ...quotes.map(({ speaker, text }): Block => ({
+        type: 'quote',
+        lead: voice.say(`says.${speaker}`),
+        quote: clip(text, LONGEST_QUOTE),
+      })),
+    ],
+    fixes: fixes.map((fix) =>
+      fixReport(fix, verdicts.find(({ node }) => node.name === fix.node)!.node, waiting, voice, notes),
+    ),
+    withheld: [
+      ...withheld.map(({ node, objection }) => paragraph(objectionSentences(node, objection, voice))),
+      ...(fixes.length < (diagnosis.fixes?.length ?? 0) ? [paragraph([phrase('withheld.hidden-taint')])] : []),
+    ],
+    advice: diagnosis.advice
+      .filter(({ revealsTaints }) => !(revealsTaints && audience.hidesTaints))
+      .flatMap((advice) => adviceBlocks(advice, voice)),
+  };
+}

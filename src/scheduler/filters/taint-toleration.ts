@@ -1,0 +1,8 @@
+import type { Filter } from '../filter.js';
+import { isConditionTaint, untoleratedTaints } from '../tolerations.js';
+
+export const taintToleration: Filter = (pod) => (node) =>
+  untoleratedTaints(pod.spec.tolerations, node).map((taint) => ({
+    cause: isConditionTaint(taint.key) ? 'node-unhealthy' : 'taint',
+    taint,
+  }));

@@ -1,0 +1,89 @@
+import { sees, type Cluster } from '../../cluster/cluster.js';
+import { getOrCreate, sortBy, uniqueBy } from '../../cluster/collections.js';
+import type { Node } from '../../cluster/model/node.js';
+import type { ClaimUse, Pod } from '../../cluster/model/pod.js';
+import { matches, matchesAnyTerm, unmetInClosestTerm } from '../../cluster/model/selectors.js';
+import type { Claim, Volume } from '../../cluster/model/storage.js';
+import type { Blocker, BlockerOf } from '../blocker.js';
+import { claimsOf, classOf, findClaim, volumeOf, waitsForPod } from '../claims.js';
+import type { Filter } from '../filter.js';
+import { reachableFrom, suitableVolumes } from '../static-volumes.js';
+
+/** What stops a claim whatever the node. The scheduler gives up here; we go on to find what waits behind it. */
+export function claimProblem(
+  cluster: Cluster,
+  pod: Pod,
+  { name, ephemeral }: ClaimUse,
+): BlockerOf<'pvc-missing' | 'pvc-unbound'> | undefined {
+  const missing = (why: BlockerOf<'pvc-missing'>['why']): BlockerOf<'pvc-missing'> => ({
+    cause: 'pvc-missing',
+    claimName: name,
+    why,
+  });
+  const claim = findClaim(cluster, pod, name);
+  if (!claim)
+    return sees(cluster, 'PersistentVolumeClaim', pod.namespace)
+      ? missing(ephemeral ? 'not-created' : 'absent')
+      : undefined;
+  if (claim.deleting) return missing('deleting');
+  if (ephemeral && claim.ownerUid !== pod.uid) return missing('not-owned');
+  const volumeGone = claim.bound && !volumeOf(cluster, claim) && sees(cluster, 'PersistentVolume');
+  if (claim.lost || volumeGone) return { cause: 'pvc-unbound', claim, why: 'lost' };
+  const mayWait =
+    waitsForPod(cluster, claim) || (claim.className && !claim.volumeName && !sees(cluster, 'StorageClass'));
+  return claim.bound || mayWait ? undefined : { cause: 'pvc-unbound', claim, why: 'immediate' };
+}
+
+function provisioningProblem(cluster: Cluster, claim: Claim, node: Node): BlockerOf<'pvc-unbound'>['why'] | undefined {
+  const storageClass = classOf(cluster, claim);
+  if (claim.selectedNode && claim.selectedNode !== node.name) return 'other-node';
+  if (!storageClass?.provisioner) return sees(cluster, 'PersistentVolume') ? 'no-volume' : undefined;
+  if (!matchesAnyTerm(storageClass.allowedTopologies, node)) return 'topology';
+  if (!cluster.csiDrivers.get(storageClass.provisioner)?.tracksCapacity || cluster.hidden.has('CSIStorageCapacity'))
+    return undefined;
+  for (const { className, largestVolume = -1n, nodes } of cluster.storageCapacities.values()) {
+    if (className === storageClass.name && largestVolume >= claim.size && matches(nodes, node.labels)) return undefined;
+  }
+  return 'capacity';
+}
+
+export const volumeBinding: Filter = (pod, cluster) => {
+  if (pod.claims.length === 0) return undefined;
+  const problems = uniqueBy(pod.claims, ({ name }) => name).flatMap((use) => claimProblem(cluster, pod, use) ?? []);
+  const claims = claimsOf(cluster, pod);
+  const finders = new Map<Claim, (node: Node) => Volume[]>();
+
+  /** Smallest claim first, each takes the smallest free volume that suits it. Returns the claims left without one. */
+  const takeVolumes = (owner: Pod, node: Node, taken: Map<Claim, Volume>): Claim[] =>
+    sortBy(claimsOf(cluster, owner), ({ size }) => [size]).filter((claim) => {
+      if (!waitsForPod(cluster, claim)) return false;
+      if (claim.selectedNode) return true;
+      const reachable = getOrCreate(finders, claim, () => reachableFrom(suitableVolumes(cluster, claim)))(node);
+      const volume = reachable.find((free) =>
+        taken.has(claim) ? taken.get(claim) === free : ![...taken.values()].includes(free),
+      );
+      if (volume) taken.set(claim, volume);
+      return !volume;
+    });
+
+  return (node, guests) => {
+    const blockers: Blocker[] = [...problems];
+    for (const claim of claims) {
+      const volume = claim.bound ? volumeOf(cluster, claim) : undefined;
+      if (!volume?.nodeAffinity || matchesAnyTerm(volume.nodeAffinity, node)) continue;
+      blockers.push({
+        cause: 'volume-node-affinity',
+        claim,
+        volume,
+        unmet: unmetInClosestTerm(volume.nodeAffinity, node),
+      });
+    }
+    const taken = new Map<Claim, Volume>();
+    for (const guest of guests) if (!guest.nominated) takeVolumes(guest.pod, guest.node, taken);
+    for (const claim of takeVolumes(pod, node, taken)) {
+      const why = provisioningProblem(cluster, claim, node);
+      if (why) blockers.push({ cause: 'pvc-unbound', claim, why });
+    }
+    return blockers;
+  };
+};

@@ -1,0 +1,40 @@
+import type { Cluster } from '../cluster/cluster.js';
+import type { Pod, PodTerm } from '../cluster/model/pod.js';
+import { matches, type Labels } from '../cluster/model/selectors.js';
+import type { Guest } from './filter.js';
+
+/** Those of the pods whose node exists, each with that node. */
+export function* located(cluster: Cluster, pods: Iterable<Pod>): Generator<Guest> {
+  for (const pod of pods) {
+    const node = cluster.nodes.get(pod.nodeName ?? '');
+    if (node) yield { pod, node };
+  }
+}
+
+export function* placedPods(
+  cluster: Cluster,
+  inNamespace: (namespace: string) => boolean,
+  hasLabels: (labels: Labels) => boolean,
+): Generator<Guest> {
+  for (const [namespace, cohorts] of cluster.pods.cohorts) {
+    if (!inNamespace(namespace)) continue;
+    for (const [labels, pods] of cohorts) if (hasLabels(labels)) yield* located(cluster, pods);
+  }
+}
+
+export function coversNamespace(cluster: Cluster, term: PodTerm, namespace: string): boolean {
+  if (term.namespaces.includes(namespace)) return true;
+  if (!term.namespaceSelector) return false;
+  const labels = cluster.namespaces.get(namespace)?.labels ?? new Map([['kubernetes.io/metadata.name', namespace]]);
+  return matches(term.namespaceSelector, labels);
+}
+
+export const termMatches = (cluster: Cluster, term: PodTerm, pod: Pod): boolean =>
+  matches(term.selector, pod.labels) && coversNamespace(cluster, term, pod.namespace);
+
+export const placedMatching = (cluster: Cluster, terms: readonly PodTerm[]): Generator<Guest> =>
+  placedPods(
+    cluster,
+    (namespace) => terms.every((term) => coversNamespace(cluster, term, namespace)),
+    (labels) => terms.every(({ selector }) => matches(selector, labels)),
+  );

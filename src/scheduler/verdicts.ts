@@ -1,0 +1,93 @@
+import type { Cluster } from '../cluster/cluster.js';
+import { uniqueBy } from '../cluster/collections.js';
+import { CORDON_TAINT, type Node } from '../cluster/model/node.js';
+import type { Pod } from '../cluster/model/pod.js';
+import type { Blocker } from './blocker.js';
+import type { Check, Filter, Guest } from './filter.js';
+import { interPodAffinity } from './filters/inter-pod-affinity.js';
+import { nodeAffinity } from './filters/node-affinity.js';
+import { nodePorts } from './filters/node-ports.js';
+import { nodeResourcesFit } from './filters/node-resources-fit.js';
+import { nodeUnschedulable } from './filters/node-unschedulable.js';
+import { nodeVolumeLimits } from './filters/node-volume-limits.js';
+import { podTopologySpread } from './filters/pod-topology-spread.js';
+import { taintToleration } from './filters/taint-toleration.js';
+import { volumeBinding } from './filters/volume-binding.js';
+import { volumeRestrictions } from './filters/volume-restrictions.js';
+import { volumeZone } from './filters/volume-zone.js';
+import { blockerKey } from './identity.js';
+
+/** Under kube-scheduler's names and in its order. */
+export const FILTERS = {
+  NodeUnschedulable: nodeUnschedulable,
+  TaintToleration: taintToleration,
+  NodeAffinity: nodeAffinity,
+  NodePorts: nodePorts,
+  NodeResourcesFit: nodeResourcesFit,
+  VolumeRestrictions: volumeRestrictions,
+  NodeVolumeLimits: nodeVolumeLimits,
+  VolumeBinding: volumeBinding,
+  VolumeZone: volumeZone,
+  PodTopologySpread: podTopologySpread,
+  InterPodAffinity: interPodAffinity,
+} satisfies Record<string, Filter>;
+
+const ALL_FILTERS: readonly Filter[] = Object.values(FILTERS);
+
+export interface Verdict {
+  node: Node;
+  blockers: readonly Blocker[];
+}
+
+/** A pod must fit both with and without the pods of equal or higher priority that are nominated to the node. */
+function withNominated(check: Check, pod: Pod, cluster: Cluster): Check {
+  return (node, guests) => {
+    const nominees = cluster.pods.nominated.get(node.name);
+    if (!nominees) return check(node, guests);
+    const rivals = [...nominees]
+      .filter(
+        (other) =>
+          other.spec.priority >= pod.spec.priority && (other.name !== pod.name || other.namespace !== pod.namespace),
+      )
+      .map((other): Guest => ({ pod: other, node, nominated: true }));
+    return uniqueBy([...check(node, [...guests, ...rivals]), ...check(node, guests)], blockerKey);
+  };
+}
+
+function prepare(filter: Filter, pod: Pod, cluster: Cluster): Check | undefined {
+  const check = filter(pod, cluster);
+  return check && withNominated(check, pod, cluster);
+}
+
+/** Every filter on every node. The scheduler stops at a node's first failure; we keep them all. */
+export function judge(pod: Pod, cluster: Cluster, filters = ALL_FILTERS): Verdict[] {
+  const checks = filters.flatMap((filter) => prepare(filter, pod, cluster) ?? []);
+  return Array.from(cluster.nodes.values(), (node) => {
+    const blockers: Blocker[] = [];
+    for (const check of checks) blockers.push(...check(node, []));
+    return { node, blockers };
+  });
+}
+
+export type Fit = (node: Node, guests?: readonly Guest[]) => boolean;
+
+/** Stops at the first failure, and prepares a filter only once a node gets that far. */
+export function fitOf(pod: Pod, cluster: Cluster): Fit {
+  const checks: (Check | undefined)[] = [];
+  return (node, guests = []) =>
+    ALL_FILTERS.every((filter, at) => {
+      if (at === checks.length) checks.push(prepare(filter, pod, cluster));
+      return !checks[at]?.(node, guests).length;
+    });
+}
+
+/** Each obstacle once: the taint that mirrors a cordon goes with the cordon, and replicas repel each other both ways. */
+export function obstaclesOf({ node, blockers }: Verdict): readonly Blocker[] {
+  if (blockers.length < 2) return blockers;
+  const mirrorsCordon = (blocker: Blocker): boolean =>
+    blocker.cause === 'taint' && blocker.taint.key === CORDON_TAINT.key && node.cordon !== undefined;
+  return uniqueBy(
+    blockers.filter((blocker) => !mirrorsCordon(blocker)),
+    blockerKey,
+  );
+}

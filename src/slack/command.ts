@@ -1,0 +1,86 @@
+import { kindNamed } from '../diagnosis/target.js';
+import { languageNamed, type Language } from '../report/language.js';
+
+export const LONGEST_COMMAND = 1000;
+
+export type Command = { language?: Language; namespace?: string } & (
+  | { verb: 'list' | 'help' | 'history' | 'paste' }
+  | { verb: 'lang'; choice?: Language | 'auto' }
+  | { verb: 'explain'; target: string }
+  | {
+      verb: 'mistake';
+      mistake: 'too-long' | 'unknown-flag' | 'missing-value' | 'unknown-language' | 'several-targets';
+      word: string;
+    }
+);
+
+const VERBS = [
+  ['help', /^(help|-h|--help|\?|帮助)$/],
+  ['history', /^(history|历史)$/],
+  ['paste', /^(paste|粘贴)$/],
+  ['list', /^(列表|\*)$/],
+] as const;
+
+/** Undoes what Slack does to typed text: links around anything with a dot, and three entities. */
+export const fromSlackMarkup = (text: string): string =>
+  text
+    .replace(/<(?:https?|mailto|tel):[^<>|\s]{0,2000}\|([^<>]{0,2000})>/g, '$1')
+    .replace(/<(https?:[^<>|\s]{0,2000})>/g, '$1')
+    .replace(/&(lt|gt|amp);/g, (_entity, name: string) => ({ lt: '<', gt: '>' })[name] ?? '&');
+
+/** Kubernetes names are lower-case ASCII, so case, width, quotes and a phone's punctuation carry no meaning. */
+function wordsOf(text: string): string[] {
+  return fromSlackMarkup(text.replace(/<@\w+(?:\|[^<>]*)?>/g, ' '))
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/\p{Cf}/gu, '')
+    .replace(/[`'"‘’“”「」]/g, '')
+    .replace(/[\p{Pd}−]/gu, '-')
+    .split(/\s+/)
+    .map((word) => word.replace(/^\*(.+)\*$/, '$1').replace(/(?<=.)[.,:;?!。、]$/, ''))
+    .filter(Boolean);
+}
+
+function verbOf(words: string[]): Command {
+  const [first = '', second] = words;
+  if (/^(lang|language|语言)$/.test(first)) {
+    const choice = /^(auto|reset|default|自动)$/.test(second ?? '') ? 'auto' : languageNamed(second);
+    return second && !choice
+      ? { verb: 'mistake', mistake: 'unknown-language', word: second }
+      : { verb: 'lang', choice };
+  }
+  const verb = VERBS.find(([, pattern]) => pattern.test(first))?.[0];
+  if (verb && (words.length === 1 || verb === 'help' || verb === 'paste')) return { verb };
+  if (words.length === 0) return { verb: 'list' };
+  if (words.length === 1) return { verb: 'explain', target: first };
+  if (words.length === 2 && kindNamed(first)) return { verb: 'explain', target: `${first}/${second}` };
+  // A row of `kubectl get pods`, with or without its namespace column.
+  const readyColumn = words.findIndex((word) => /^\d+\/\d+$/.test(word));
+  if (readyColumn === 1 || readyColumn === 2) return { verb: 'explain', target: words.slice(0, readyColumn).join('/') };
+  return { verb: 'mistake', mistake: 'several-targets', word: words.join(' ') };
+}
+
+/** Reads what follows the slash command or the mention. */
+export function parseCommand(text: string): Command {
+  if (text.length > LONGEST_COMMAND) return { verb: 'mistake', mistake: 'too-long', word: '' };
+  const words = wordsOf(text);
+  if (words[0] === 'kubectl' || words[0]?.startsWith('/')) words.shift();
+  if (words.length > 1 && /^(get|describe|explain|why)$/.test(words[0]!)) words.shift();
+
+  const options: Pick<Command, 'language' | 'namespace'> = {};
+  const rest: string[] = [];
+  let mistake: Command | undefined;
+  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+    const [, flag, attached] = /^-+(namespace|ns(?==|$)|n|language|lang)(?:=?(.*))$/.exec(word) ?? [];
+    if (flag) {
+      const value = attached || words.shift();
+      if (!value) mistake ??= { verb: 'mistake', mistake: 'missing-value', word };
+      else if (flag.startsWith('n')) options.namespace = value;
+      else if (languageNamed(value)) options.language = languageNamed(value);
+      else mistake ??= { verb: 'mistake', mistake: 'unknown-language', word: value };
+    } else if (/^-+(h|help)$/.test(word)) rest.unshift('help');
+    else if (!word.startsWith('-')) rest.push(word);
+    else if (!/^-+(a|all-namespaces)$/.test(word)) mistake ??= { verb: 'mistake', mistake: 'unknown-flag', word };
+  }
+  return { ...options, ...(mistake ?? verbOf(rest)) };
+}

@@ -1,0 +1,131 @@
+import type { types } from '@slack/bolt';
+import type { Phrase } from '../../diagnosis/phrase.js';
+import { clip, joinText, type Block, type Text } from '../../report/text.js';
+import type { Voice } from '../../report/voice.js';
+import { codeBlock, fallback, mrkdwn } from './mrkdwn.js';
+
+export type SlackBlock = types.KnownBlock;
+
+export interface Message {
+  text: string;
+  blocks: SlackBlock[];
+}
+
+export const LONGEST_SECTION = 3000;
+const MOST_BLOCKS = 50;
+/** Slack documents no limit for a whole message, but has been seen to refuse about 13,000 characters. */
+const LONGEST_MESSAGE = 12_000;
+const SHORT_PARAGRAPHS = 500;
+
+/** `verbatim` stops a bare `@here` or address in the text from becoming a mention or a link. */
+const markup = (text: string): types.MrkdwnElement => ({ type: 'mrkdwn', text, verbatim: true });
+
+export const plain = (text: string, longest: number): types.PlainTextElement => ({
+  type: 'plain_text',
+  text: clip(text, longest),
+  emoji: false,
+});
+
+export const section = (text: Text, accessory?: types.Button): SlackBlock => ({
+  type: 'section',
+  text: markup(mrkdwn(text, LONGEST_SECTION)),
+  ...(accessory && { accessory }),
+});
+
+export const heading = (text: Text): SlackBlock => ({
+  type: 'section',
+  text: markup(`*${mrkdwn(text, LONGEST_SECTION - 2)}*`),
+});
+
+export const context = (text: Text): SlackBlock => ({
+  type: 'context',
+  elements: [markup(mrkdwn(text, LONGEST_SECTION))],
+});
+
+export const actions = (elements: types.ActionsBlockElement[]): SlackBlock[] =>
+  elements.length > 0 ? [{ type: 'actions', elements }] : [];
+
+export const button = (
+  actionId: string,
+  label: string,
+  value: string,
+  extra: Partial<types.Button> = {},
+): types.Button => ({
+  type: 'button',
+  action_id: actionId,
+  text: plain(label, 75),
+  value,
+  ...extra,
+});
+
+export const withIcon = (icon: string, text: Text): Text => [{ words: `${icon} ` }, ...text];
+
+/** Half a command is worse than none, so code that is too long is left out. */
+export function code(text: string): SlackBlock[] {
+  const block = codeBlock(text);
+  return block.length > LONGEST_SECTION ? [] : [{ type: 'section', text: markup(block) }];
+}
+
+function render(block: Block): SlackBlock[] {
+  switch (block.type) {
+    case 'text':
+      return [section(block.text)];
+    case 'aside':
+      return [context(block.text)];
+    case 'rows':
+      return block.rows.map(({ label, text }) => section([...label, { words: ' — ' }, ...text]));
+    case 'code':
+      return code(block.code);
+    case 'quote': {
+      const lead = mrkdwn(block.lead, 1000);
+      // Escaping can make a character five.
+      const fits = lead.length + codeBlock(block.quote).length < LONGEST_SECTION;
+      return [{ type: 'section', text: markup(`${lead}\n${codeBlock(fits ? block.quote : clip(block.quote, 390))}`) }];
+    }
+  }
+}
+
+/** Short paragraphs share a section, which reads better on a phone. */
+export function renderBlocks(blocks: readonly Block[]): SlackBlock[] {
+  const merged: Block[] = [];
+  for (const block of blocks) {
+    const last = merged.at(-1);
+    const together =
+      last?.type === 'text' && block.type === 'text' ? joinText([last.text, block.text], '\n') : undefined;
+    if (together && mrkdwn(together).length <= SHORT_PARAGRAPHS) merged.splice(-1, 1, { type: 'text', text: together });
+    else merged.push(block);
+  }
+  return merged.flatMap(render);
+}
+
+/** Hands out the room in one message. Ask first for what matters most. */
+export class Room {
+  private blocks = MOST_BLOCKS;
+  private characters = LONGEST_MESSAGE;
+
+  /** All of the blocks, or none. */
+  whole(blocks: SlackBlock[]): SlackBlock[] {
+    let characters = 0;
+    JSON.stringify(blocks, (key, value: unknown) => {
+      if (key === 'text' && typeof value === 'string') characters += value.length;
+      return value;
+    });
+    if (blocks.length > this.blocks || characters > this.characters) return [];
+    this.blocks -= blocks.length;
+    this.characters -= characters;
+    return blocks;
+  }
+
+  /** As many from the start as fit. */
+  leading(blocks: SlackBlock[]): SlackBlock[] {
+    const firstLeftOut = blocks.findIndex((block) => this.whole([block]).length === 0);
+    return firstLeftOut < 0 ? blocks : blocks.slice(0, firstLeftOut);
+  }
+}
+
+export const message = (summary: Text, blocks: SlackBlock[] = [section(summary)]): Message => ({
+  text: fallback(summary),
+  blocks: new Room().leading(blocks),
+});
+
+export const note = (voice: Voice, ...sentences: Phrase[]): Message => message(voice.paragraph(sentences));

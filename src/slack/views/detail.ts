@@ -1,0 +1,97 @@
+import type { Offer, Thread } from '../../incidents/records.js';
+import { LANGUAGES, type Language } from '../../report/language.js';
+import type { FixReport, Report } from '../../report/text.js';
+import { Voice } from '../../report/voice.js';
+import {
+  actions,
+  button,
+  code,
+  context,
+  heading,
+  LONGEST_SECTION,
+  renderBlocks,
+  Room,
+  type Message,
+  type SlackBlock,
+} from './blocks.js';
+import { fallback, mrkdwn } from './mrkdwn.js';
+import { offerBlocks } from './offer.js';
+import { workloadRows } from './replies.js';
+
+export const SNOOZES = { hour: 60 * 60_000, day: 24 * 60 * 60_000, resolved: undefined };
+
+const DIVIDER: SlackBlock = { type: 'divider' };
+
+export const languageButtons = (current: Language, value: string): ReturnType<typeof button>[] =>
+  LANGUAGES.filter((language) => language !== current).map((language) =>
+    button(`language_${language}`, new Voice({ language }).plain('language.name'), value),
+  );
+
+function controls({ id, kind, phase, language, snooze }: Thread, voice: Voice): SlackBlock[] {
+  const isOpen = phase === 'stuck' || phase === 'starting';
+  const lengths = Object.keys(SNOOZES) as (keyof typeof SNOOZES)[];
+  const snoozes = (snooze ? (['off'] as const) : lengths).map((length) =>
+    button(`snooze_${length}`, voice.plain(`button.snooze-${length}`), id),
+  );
+  return [
+    ...actions([
+      ...languageButtons(language, id),
+      ...(isOpen ? [button('recheck', voice.plain('button.recheck'), id)] : []),
+    ]),
+    ...(phase === 'stuck' && kind !== 'question' ? actions(snoozes) : []),
+  ];
+}
+
+/** Lays a report out in one message. When room runs short the explanation gives way, never part of a fix. */
+export function reportBlocks(
+  report: Report,
+  voice: Voice,
+  footer: SlackBlock[],
+  underFix: (at: number) => SlackBlock[] = () => [],
+): SlackBlock[] {
+  const room = new Room();
+  const foot = room.whole(footer);
+  const why = [heading(voice.say('report.why')), ...renderBlocks(report.why)];
+  const opening = room.leading(why.slice(0, 2));
+  const isShownWhole = ({ blocks }: FixReport): boolean =>
+    blocks.every((block) => block.type !== 'text' || mrkdwn(block.text).length + 2 <= LONGEST_SECTION);
+  const fixes = report.fixes.flatMap((fix, at) =>
+    isShownWhole(fix)
+      ? room.whole([DIVIDER, heading(fix.title), ...renderBlocks(fix.blocks), ...code(fix.commands), ...underFix(at)])
+      : [],
+  );
+  const part = (
+    title: 'report.withheld' | 'report.advice' | 'report.advice-instead',
+    blocks: SlackBlock[],
+  ): SlackBlock[] => {
+    const start = blocks.length > 0 ? room.whole([DIVIDER, heading(voice.say(title)), ...blocks.slice(0, 1)]) : [];
+    return start.length > 0 ? [...start, ...room.leading(blocks.slice(1))] : [];
+  };
+  const withheld = part('report.withheld', renderBlocks(report.withheld));
+  const evidence = room.leading(why.slice(2));
+  const advice = part(fixes.length > 0 ? 'report.advice-instead' : 'report.advice', renderBlocks(report.advice));
+  return [...opening, ...evidence, ...fixes, ...withheld, ...advice, ...foot];
+}
+
+/** The first reply: the explanation, the fixes and the buttons. */
+export function detailView(thread: Thread, offers: readonly Offer[], voice: Voice, now: number): Message {
+  const report = thread.reports?.[thread.language];
+  const isLive = thread.phase === 'stuck';
+  if (!report) {
+    const room = new Room();
+    const foot = room.whole(controls(thread, voice));
+    const rows = room.leading(workloadRows(thread.members, thread.counts.workloads, voice, isLive));
+    return { text: fallback(voice.say('head.digest', { count: thread.counts.workloads })), blocks: [...rows, ...foot] };
+  }
+  const footer = [
+    ...(thread.examinedPod && isLive ? [context(voice.say('detail.examined', { pod: thread.examinedPod }))] : []),
+    ...(isLive ? [] : [context(voice.say('detail.past'))]),
+    ...controls(thread, voice),
+  ];
+  const underFix = (at: number): SlackBlock[] => {
+    const slot = thread.slots[at];
+    const own = offers.filter(({ id }) => slot?.offers.some((offer) => offer.id === id));
+    return slot ? offerBlocks(slot, own, voice, { isLive: isLive && !slot.withdrawn, now }) : [];
+  };
+  return { text: fallback(report.headline), blocks: reportBlocks(report, voice, footer, underFix) };
+}

@@ -1,0 +1,73 @@
+import { unique } from '../../cluster/collections.js';
+import { phrase, type Phrase } from '../../diagnosis/phrase.js';
+import type { Notice, Thread } from '../../incidents/records.js';
+import { joinText, type Text } from '../../report/text.js';
+import { duration, type Voice } from '../../report/voice.js';
+import { context, message, section, withIcon, type Message } from './blocks.js';
+
+const ICONS = { stuck: '🔴', starting: '🟡', resolved: '✅', merged: '↪️' };
+
+function titleOf({ kind, phase, members, counts, onlyPod }: Thread, voice: Voice): Text {
+  const [lead] = members;
+  if (kind === 'digest' && phase === 'stuck') return voice.say('head.digest', { count: counts.workloads });
+  if (!lead || counts.workloads > 1) return voice.say(`head.several.${phase}`, { count: counts.workloads });
+  return voice.say(`head.${phase}`, { name: (onlyPod && lead.pod) || lead.subject.name });
+}
+
+function factsOf(thread: Thread, clusterName: string): Phrase[] {
+  const { phase, members, counts, since, resolvedAt = since, snooze } = thread;
+  const namespaces = unique(members.map(({ subject }) => subject.namespace));
+  const pods =
+    counts.workloads > 1
+      ? phrase('fact.pods', { count: counts.waiting })
+      : phrase('fact.pods-of', { waiting: counts.waiting, count: counts.wanted });
+  const snoozed =
+    snooze &&
+    (snooze.until
+      ? phrase('fact.snoozed', { user: { slackId: snooze.by }, until: { time: snooze.until } })
+      : phrase('fact.snoozed-until-resolved', { user: { slackId: snooze.by } }));
+  return [
+    phrase('fact.namespaces', { namespaces, count: namespaces.length }),
+    ...(phase === 'stuck' ? [pods] : []),
+    phase === 'resolved'
+      ? phrase('fact.lasted', { duration: duration(resolvedAt - since) })
+      : phrase('fact.since', { since: { time: since } }),
+    phrase('fact.cluster', { cluster: clusterName }),
+    ...(snoozed ? [snoozed] : []),
+  ];
+}
+
+export const staleWarning = (since: number | undefined, voice: Voice): Text[] =>
+  since === undefined ? [] : [withIcon('⚠️', voice.say('reply.stale', { since: { time: since } }))];
+
+/** The one message in the channel. It states the cause, and is edited as things change. */
+export function headView(thread: Thread, voice: Voice, clusterName: string): Message {
+  const { kind, phase, members, counts, reports, mention } = thread;
+  const subjects = members.map(({ subject }) => subject);
+  const uncounted = Array.from({ length: counts.workloads - members.length }, () => subjects[0]!);
+  const lines: Text[] = [
+    withIcon(ICONS[phase], titleOf(thread, voice)),
+    ...(phase === 'stuck' && reports ? [reports[thread.language].headline] : []),
+    ...(counts.workloads > 1 && kind !== 'digest' ? [voice.list([...subjects, ...uncounted])] : []),
+    ...staleWarning(thread.staleSince, voice),
+    ...(mention.length > 0 && phase === 'stuck'
+      ? [mention.slice(0, 20).flatMap((slackId) => [{ slackId }, { words: ' ' }])]
+      : []),
+  ];
+  const facts = joinText(
+    factsOf(thread, clusterName).map((fact) => voice.show(fact)),
+    ' · ',
+  );
+  return message(joinText(lines, '\n'), [section(joinText(lines, '\n')), context(facts)]);
+}
+
+export const noticeView = ({ kind, headline }: Notice, voice: Voice): Message =>
+  message(
+    withIcon(
+      '🔴',
+      voice.join(
+        [voice.say(`notice.${kind}`), headline[voice.audience.language]].filter((text) => text.length > 0),
+        'join.sentences',
+      ),
+    ),
+  );

@@ -1,0 +1,37 @@
+import { clip, formatUtc, type Span, type Text } from '../../report/text.js';
+
+export const escape = (text: string): string =>
+  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+
+/** Slack has no escape for a backtick, and one would end the code span. */
+const literal = (text: string): string => escape(text.replaceAll('`', 'ˋ').replace(/[^\P{C}\n\t]/gu, '�'));
+
+export const codeBlock = (code: string): string => `\`\`\`\n${literal(code)}\n\`\`\``;
+
+function markUp(span: Span): string {
+  if ('words' in span) return escape(span.words);
+  if ('code' in span) return `\`${literal(span.code.replace(/\s+/g, ' '))}\``;
+  if ('time' in span)
+    return `<!date^${Math.floor(span.time / 1000)}^{date_short_pretty} {time}|${formatUtc(span.time)}>`;
+  return span.slackId.startsWith('S') ? `<!subteam^${escape(span.slackId)}>` : `<@${escape(span.slackId)}>`;
+}
+
+/** Cuts between spans, so that no marker is left open. */
+export function mrkdwn(text: Text, longest = Infinity): string {
+  let result = '';
+  for (const span of text) {
+    const piece = markUp(span);
+    // Slack does not render a marker that touches a Chinese character or full-width punctuation.
+    const touches = /`[\u2E80-\uFFEF]|[\u2E80-\uFFEF]`/.test(result.slice(-1) + piece.slice(0, 1));
+    if (result.length + piece.length + 2 > longest) return `${result}…`;
+    result += touches ? ` ${piece}` : piece;
+  }
+  return result;
+}
+
+/** For notifications and screen readers. */
+export const fallback = (text: Text): string =>
+  mrkdwn(
+    text.map((span) => ('code' in span ? { words: clip(span.code.replace(/[`*~\p{C}]/gu, ' '), 300) } : span)),
+    2000,
+  );

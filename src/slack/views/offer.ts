@@ -1,0 +1,91 @@
+import type { types } from '@slack/bolt';
+import { phrase, type Phrase } from '../../diagnosis/phrase.js';
+import type { Offer, OfferSlot } from '../../incidents/records.js';
+import { stepSentence } from '../../report/fixes.js';
+import { plainText } from '../../report/text.js';
+import type { Voice } from '../../report/voice.js';
+import { actions, button, context, plain, renderBlocks, type SlackBlock } from './blocks.js';
+
+const MOST_NODE_BUTTONS = 5;
+
+export const mentions = (users: readonly string[]): { slackId: string }[] => users.map((slackId) => ({ slackId }));
+
+export function confirmation(
+  voice: Voice,
+  kind: 'approve' | 'undo',
+  sentences: Phrase[],
+  isDangerous: boolean,
+): types.ConfirmationDialog {
+  return {
+    title: plain(voice.plain(`confirm.${kind}`), 100),
+    text: plain(plainText(voice.paragraph(sentences)), 300),
+    confirm: plain(voice.plain(`button.${kind}`), 30),
+    deny: plain(voice.plain('button.cancel'), 30),
+    style: isDangerous ? 'danger' : 'primary',
+  };
+}
+
+/** With several nodes to choose from, none gets the primary style or is preselected. */
+function approveControls(offers: readonly Offer[], voice: Voice): types.ActionsBlockElement[] {
+  const confirm = ({ steps, risk }: Offer, node?: Phrase): types.ConfirmationDialog =>
+    confirmation(
+      voice,
+      'approve',
+      steps.map((step) => stepSentence(step, 'step', node)),
+      risk === 'high',
+    );
+  const first = offers[0]!;
+  if (offers.length === 1)
+    return [button('approve', voice.plain('button.approve'), first.id, { style: 'primary', confirm: confirm(first) })];
+  if (offers.length <= MOST_NODE_BUTTONS) {
+    return offers.map((offer, at) =>
+      button(`approve_${at}`, voice.plain('button.approve-on', { node: offer.node }), offer.id, {
+        confirm: confirm(offer),
+      }),
+    );
+  }
+  return [
+    {
+      type: 'static_select',
+      action_id: 'approve_node',
+      placeholder: plain(voice.plain('button.pick-node'), 150),
+      options: offers.map(({ id, node }) => ({ text: plain(node, 75), value: id })),
+      confirm: confirm(first, phrase('item.node-with-data')),
+    },
+  ];
+}
+
+function statusOf({ state, approvers, rejectedBy = '' }: Offer): Phrase {
+  if (state === 'rejected') return phrase('status.rejected', { user: { slackId: rejectedBy } });
+  return phrase(state === 'abandoned' || state === 'undone' ? `status.${state}` : 'status.approved', {
+    users: mentions(approvers),
+  });
+}
+
+/** What stands under a fix: its buttons, or who decided, or why there is no button. */
+export function offerBlocks(
+  slot: OfferSlot,
+  offers: readonly Offer[],
+  voice: Voice,
+  { isLive, now }: { isLive: boolean; now: number },
+): SlackBlock[] {
+  const decided = offers.find(({ state }) => state !== 'open');
+  if (decided) return [context(voice.show(statusOf(decided)))];
+  if (!isLive) return [];
+  if (slot.refusal)
+    return renderBlocks([{ type: 'quote', lead: voice.say('status.dry-run-refused'), quote: slot.refusal }]);
+  if (slot.offers.length === 0) return [context(voice.say('status.run-it-yourself'))];
+  const [first] = offers;
+  if (!first || first.expiresAt <= now) return [context(voice.say('status.expired'))];
+  // A second approver must agree on the node too.
+  const begun = offers.find(({ approvers }) => approvers.length > 0);
+  return [
+    ...(begun
+      ? [context(voice.say('status.needs-second', { users: mentions(begun.approvers), node: begun.node }))]
+      : []),
+    ...actions([
+      ...approveControls(begun ? [begun] : offers, voice),
+      button('reject', voice.plain('button.reject'), (begun ?? first).id),
+    ]),
+  ];
+}
