@@ -28,13 +28,11 @@ function situationsToAssess({ pods, refusal }: Stuck): Situation[] {
   const ranked = rankedSituations(pods.filter((pod) => pod.spec.priority >= 0 && !pod.trouble?.optedOut));
   const rest = ranked.slice(MOST_SITUATIONS).flat().length;
   return [
-    ...ranked
-      .slice(0, MOST_SITUATIONS)
-      .map((alike, at) => ({
-        pod: alike[0],
-        count: alike.length + (at === 0 ? rest : 0),
-        since: waitingSince(alike[0]),
-      })),
+    ...ranked.slice(0, MOST_SITUATIONS).map((alike, at) => ({
+      pod: alike[0],
+      count: alike.length + (at === 0 ? rest : 0),
+      since: waitingSince(alike[0]),
+    })),
     ...(refusal
       ? [{ count: Math.max(1, refusal.workload.desired - refusal.workload.existing), since: refusal.since }]
       : []),

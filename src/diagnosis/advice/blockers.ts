@@ -17,6 +17,7 @@ import { phrase, type Phrase } from '../phrase.js';
 import { kubectl } from './command.js';
 import { correctSelector, preferNodes, preferPods, setRequests, softenSpread, tolerate } from './edits.js';
 import { recreateVolume } from './storage.js';
+import { antiAffinityAdvice } from './anti-affinity.js';
 import { rolloutAdvice, workloadAdvice, type Edit } from './workload.js';
 
 interface Scene {
@@ -147,11 +148,7 @@ function adviceOn(blocker: Blocker, scene: Scene): Advice[] {
     case 'pod-affinity':
       return [change(phrase('advice.prefer-affinity'), preferPods('podAffinity'))];
     case 'pod-anti-affinity':
-      return [
-        blocker.rule === 'own'
-          ? change(phrase('advice.prefer-anti-affinity'), preferPods('podAntiAffinity'))
-          : say(phrase('advice.their-rule')),
-      ];
+      return [blocker.rule === 'own' ? antiAffinityAdvice(pod, cluster) : say(phrase('advice.their-rule'))];
     case 'host-port':
     case 'too-many-pods':
     case 'volume-in-use':

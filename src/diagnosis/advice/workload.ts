@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js';
+import type { Node } from '../../cluster/model/node.js';
 import type { Pod, SpecSource } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import { deriveSpec } from '../../cluster/pod-spec.js';
@@ -42,6 +43,9 @@ function patchCommand(subject: Subject, pod: Pod, patch: Record<string, unknown>
     : command;
 }
 
+export const simulated = (landing: Node | undefined): Phrase =>
+  landing ? phrase('advice.suffices', { node: landing.name }) : phrase('advice.not-enough');
+
 /** Advice to change the workload that owns a pod. With `ranked`, the change is simulated and the result told. */
 export function workloadAdvice(
   says: Phrase,
@@ -59,8 +63,7 @@ export function workloadAdvice(
   const sentences = [says];
   if (ranked) {
     const fits = fitOf({ ...pod, spec: deriveSpec(edit(pod.spec.source).source) }, cluster);
-    const landing = ranked.find(({ node }) => fits(node));
-    sentences.push(landing ? phrase('advice.suffices', { node: landing.node.name }) : phrase('advice.not-enough'));
+    sentences.push(simulated(ranked.find(({ node }) => fits(node))?.node));
   }
   if (!command) sentences.push(phrase('advice.recreate', { kind: subject.kind, name: subject.name }));
   else if (subject.kind === 'CronJob') sentences.push(phrase('advice.next-run'));
@@ -69,10 +72,10 @@ export function workloadAdvice(
   return { says: sentences, yaml: toYaml(patch), command };
 }
 
-/** Lets a Deployment stop an old pod before it starts the new one. */
-export function rolloutAdvice(subject: Subject): Advice[] {
+/** Lets a Deployment stop an old pod before it starts the new one. Replicas that are Pending already count as unavailable. */
+export function rolloutAdvice(subject: Subject, maxUnavailable = 1): Advice[] {
   if (subject.kind !== 'Deployment') return [];
-  const strategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } };
+  const strategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable } };
   const command = kubectl(
     subject,
     'patch',
