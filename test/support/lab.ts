@@ -1,0 +1,190 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
+import { type Bot, startBot } from '../../sandbox/bot.js';
+import { type ControlPlane, startControlPlane } from '../../sandbox/cluster/control-plane.js';
+import { startKubelet } from '../../sandbox/cluster/kubelet.js';
+import { createTempFolder } from '../../sandbox/processes.js';
+import { startRedis } from '../../sandbox/redis.js';
+import { scenario } from '../../sandbox/scenarios.js';
+import type { Servers } from '../../sandbox/servers.js';
+import {
+  CHANNELS,
+  controlsOf,
+  type LocalSlack,
+  type Message,
+  startSlack,
+  textOf,
+  USERS,
+} from '../../sandbox/slack/index.js';
+import { eventually, until } from '../../sandbox/wait.js';
+
+type Who = { user?: string; channel?: string };
+
+/** One control plane for a file; a fresh Redis, Slack stand-in and bot for each test. */
+export class Lab {
+  cluster!: ControlPlane;
+  slack!: LocalSlack;
+  redis!: Awaited<ReturnType<typeof startRedis>>;
+  bots: Bot[] = [];
+  env: Record<string, string> = {};
+  private mayBeRejected = false;
+  private transport = 'socket';
+  private cleanUps: (() => Promise<unknown>)[] = [];
+
+  constructor(private readonly servers: Servers) {
+    let kubelet: ReturnType<typeof startKubelet>;
+    beforeAll(async () => {
+      this.cluster = await startControlPlane(servers);
+      kubelet = startKubelet(this.cluster);
+    });
+    afterEach(async () => {
+      const output = this.bots.map((bot) => bot.output()).join('');
+      const rejections = this.mayBeRejected ? [] : (this.slack?.rejections ?? []);
+      this.mayBeRejected = false;
+      await Promise.all(this.bots.splice(0).map((bot) => bot.kill()));
+      for (const cleanUp of this.cleanUps.splice(0).reverse()) await cleanUp();
+      await this.cluster.reset();
+      expect(rejections).toEqual([]);
+      expect(
+        output.match(/.*(xoxb-|xapp-|Unhandled rejection|diagnosis failed|TypeError|needs a value).*/g),
+      ).toBeNull();
+    });
+    afterAll(async () => {
+      await kubelet?.stop();
+      await this.cluster?.stop();
+    });
+  }
+
+  /** Any call that Slack rejects fails a test, unless the test provokes it. */
+  expectRejections() {
+    this.mayBeRejected = true;
+  }
+
+  onCleanUp(cleanUp: () => Promise<unknown>) {
+    this.cleanUps.push(cleanUp);
+  }
+
+  /** Creates a scenario or objects, and waits until the scheduler has answered for `pods` of them. */
+  async given(what: string | object[], pods = 1) {
+    await this.cluster.create(typeof what === 'string' ? scenario(what) : (what as any));
+    await until(async () => {
+      const all = await this.cluster.pods();
+      return all.length >= pods && all.every((pod) => pod.spec?.nodeName || pod.status?.conditions?.length);
+    });
+  }
+
+  async start(env: Record<string, string> = {}, { transport = 'socket', settings = '', replicas = 1 } = {}) {
+    this.transport = transport;
+    this.slack = await startSlack({ transport: transport as 'socket' | 'http' });
+    this.redis = await startRedis(this.servers);
+    const folder = createTempFolder('settings');
+    const { slack, redis } = this;
+    this.onCleanUp(() => Promise.all([slack.stop(), redis.stop(), folder.remove()]));
+    writeFileSync(join(folder.path, 'unpend.yaml'), settings);
+    this.env = {
+      ...slack.env,
+      KUBECONFIG: this.cluster.kubeconfig,
+      REDIS_URL: redis.url,
+      UNPEND_APPROVERS: USERS.approver,
+      UNPEND_CONFIG: join(folder.path, 'unpend.yaml'),
+      ...env,
+    };
+    return (await Promise.all(Array.from({ length: replicas }, () => this.addBot())))[0];
+  }
+
+  /** Another replica, or the same bot again after a stop. */
+  async addBot() {
+    const bot = await startBot(this.env);
+    this.bots.push(bot);
+    if (this.transport === 'http') void bot.exited.then(this.slack.addEndpoint(bot.url));
+    return bot;
+  }
+
+  /** Asks, and waits for the new channel message and its explanation. */
+  async ask(text: string, who: Who = {}) {
+    const channel = who.channel ?? CHANNELS.ops;
+    const before = this.slack.messages(channel).length;
+    await this.slack.command(text, who);
+    return this.threadAt(channel, before);
+  }
+
+  async threadAt(channel: string, index: number, timeoutMs = 30_000) {
+    const head = await until(() => this.slack.messages(channel)[index], {
+      timeoutMs,
+      what: `message ${index} in ${channel}`,
+    });
+    await until(() => this.slack.replies(head)[0], { what: 'the explanation' });
+    return new SlackThread(this.slack, head);
+  }
+
+  /** Does something, and returns the private reply to it. */
+  async whisperAfter(action: () => Promise<unknown>) {
+    const before = this.slack.privateMessages().length;
+    await action();
+    return until(() => this.slack.privateMessages()[before], { what: 'a private reply' });
+  }
+
+  async whispered(text: string, who: Who = {}) {
+    return textOf(await this.whisperAfter(() => this.slack.command(text, who)));
+  }
+
+  async nodesOf(prefix: string) {
+    return (await this.cluster.pods())
+      .filter((pod) => pod.metadata!.name!.startsWith(prefix))
+      .map((pod) => pod.spec!.nodeName);
+  }
+
+  patchNode(name: string, patch: object) {
+    return this.cluster.request('PATCH', `/api/v1/nodes/${name}`, patch);
+  }
+
+  async botWrites(node: string) {
+    return (await this.cluster.nodeWrites(node)).filter(({ userAgent }) => userAgent === 'unpend').length;
+  }
+}
+
+/** A live view of one thread in the stand-in. */
+export class SlackThread {
+  constructor(
+    private readonly slack: LocalSlack,
+    private readonly first: Message,
+  ) {}
+
+  get head() {
+    return this.slack.messages(this.first.channel).find(({ ts }) => ts === this.first.ts)!;
+  }
+
+  get replies() {
+    return this.slack.replies(this.first);
+  }
+
+  get detail() {
+    return this.replies[0];
+  }
+
+  get text() {
+    return this.replies.map(textOf).join('\n');
+  }
+
+  buttons(prefix: string) {
+    return this.replies.flatMap(controlsOf).filter(({ action_id }) => action_id.startsWith(prefix));
+  }
+
+  async click(prefix: string, options: { user?: string; index?: number; option?: string } = {}) {
+    const hasIt = (message: Message) => controlsOf(message).some(({ action_id }) => action_id.startsWith(prefix));
+    return this.slack.click(
+      await until(() => this.replies.find(hasIt), { what: `a ${prefix} button` }),
+      prefix,
+      options,
+    );
+  }
+
+  says(expected: string | RegExp, timeoutMs = 30_000) {
+    return eventually(() => expect(this.text).toMatch(expected), { timeoutMs });
+  }
+
+  headSays(expected: string | RegExp, timeoutMs = 30_000) {
+    return eventually(() => expect(textOf(this.head)).toMatch(expected), { timeoutMs });
+  }
+}
