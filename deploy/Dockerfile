@@ -1,0 +1,22 @@
+# From the top of the project: docker build -f deploy/Dockerfile -t unpend .
+FROM node:24-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts
+COPY tsconfig.json ./
+COPY locales locales
+COPY src src
+RUN npm run build && npm prune --omit=dev --ignore-scripts
+
+FROM node:24-slim
+WORKDIR /app
+COPY --from=build /app/package.json ./
+COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/locales locales
+COPY --from=build /app/dist/src dist/src
+ENV NODE_ENV=production HOST=0.0.0.0
+# A number, so that Kubernetes can verify runAsNonRoot.
+USER 1000:1000
+EXPOSE 3000
+ENTRYPOINT ["node", "dist/src/cli/main.js"]
+CMD ["serve"]

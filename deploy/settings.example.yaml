@@ -1,0 +1,25 @@
+# A settings file for UNPEND_CONFIG. As it stands it changes nothing; docs/settings.md explains each key.
+
+# fixes:
+#   actions: [uncordon, remove-taint, label-node]
+#   nodes: ['worker-*']
+#   protectedKeys: ['example.com/*']
+#   namespaceApprovers:
+#     shop: [S0123456789]
+#   highRiskApprovals: 2
+#   offerLifetime: 30m
+
+# routes:
+#   - namespaces: [shop, 'shop-*']
+#     channel: C0123456789
+#     language: zh-CN
+#     after: 5m
+#     mention: [S0123456789]
+
+# ignore:
+#   - namespaces: [ci]
+
+# channels:
+#   C0123456789:
+#     namespaces: [shop, 'shop-*']
+#     hideTaints: true

@@ -1,0 +1,37 @@
+# Slack: Create New App, then "From a manifest". Each cluster needs its own app, with its own command.
+display_information:
+  name: Unpend
+  description: Explains why Kubernetes pods are Pending, and fixes it on approval.
+  background_color: '#1f2a44'
+features:
+  bot_user:
+    display_name: Unpend
+    always_online: true
+  app_home:
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: false
+  slash_commands:
+    - command: /pending
+      description: Explain why a pod is Pending
+      usage_hint: '[name] [-n namespace] | help'
+      should_escape: false
+oauth_config:
+  scopes:
+    bot:
+      - commands
+      - chat:write
+      # To be asked inside a thread, where slash commands do not work.
+      - app_mentions:read
+      # For the asker's language, and to tell a colleague from an outsider.
+      - users:read
+      # Only needed when an approver is a user group.
+      - usergroups:read
+settings:
+  socket_mode_enabled: true
+  interactivity:
+    is_enabled: true
+  event_subscriptions:
+    bot_events:
+      - app_mention
+  org_deploy_enabled: false
+  token_rotation_enabled: false

@@ -1,0 +1,56 @@
+# Put the SLACK_* tokens and any UNPEND_* settings in .env, then: docker compose up
+services:
+  bot:
+    build:
+      context: .
+      dockerfile: deploy/Dockerfile
+    restart: unless-stopped
+    # Must be able to read the kubeconfig, which is usually private to its owner.
+    user: '${UNPEND_UID:-1000}'
+    read_only: true
+    stop_grace_period: 30s
+    environment:
+      SLACK_BOT_TOKEN: ${SLACK_BOT_TOKEN:?set it in .env}
+      SLACK_APP_TOKEN:
+      SLACK_SIGNING_SECRET:
+      SLACK_API_URL:
+      UNPEND_APPROVERS:
+      UNPEND_ALERT_CHANNEL:
+      UNPEND_ALERT_AFTER:
+      UNPEND_LANGUAGE:
+      UNPEND_CLUSTER_NAME:
+      UNPEND_COMMAND:
+      UNPEND_CONFIG: /etc/unpend/settings.yaml
+      KUBECONFIG: /etc/unpend/kubeconfig
+      REDIS_URL: redis://redis:6379
+    volumes:
+      - type: bind
+        source: ${KUBECONFIG:-~/.kube/config}
+        target: /etc/unpend/kubeconfig
+        read_only: true
+        bind: { create_host_path: false }
+      - type: bind
+        source: ${UNPEND_CONFIG:-./deploy/settings.example.yaml}
+        target: /etc/unpend/settings.yaml
+        read_only: true
+        bind: { create_host_path: false }
+    ports:
+      - '127.0.0.1:3000:3000'
+    depends_on:
+      redis:
+        condition: service_healthy
+
+  redis:
+    image: redis:8-alpine
+    restart: unless-stopped
+    # An approval must survive a crash, and must never be evicted to make room.
+    command: redis-server --appendonly yes --appendfsync always --maxmemory-policy noeviction
+    volumes:
+      - redis:/data
+    healthcheck:
+      test: ['CMD', 'redis-cli', 'ping']
+      interval: 2s
+      retries: 15
+
+volumes:
+  redis:
