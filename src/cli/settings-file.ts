@@ -53,7 +53,7 @@ const SETTINGS_FILE = section({
       keys: patterns.optional(),
       protectedKeys: patterns.optional(),
       namespaceApprovers: z.record(z.string(), listOf(slackId), 'must be a map from namespace to Slack ids').optional(),
-      highRiskApprovals: z.literal([1, 2], 'must be 1 or 2').default(1),
+      highRiskApprovals: z.literal([1, 2, '1', '2'], 'must be 1 or 2').transform(Number).default(1),
       offerLifetime: duration
         .refine((ms) => ms > 0 && ms <= 7 * 86_400_000, 'must be between 1s and 7d')
         .default(3_600_000),

@@ -18,6 +18,7 @@ import {
   USERS,
 } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
+import { startApiProxy } from './api-proxy.js';
 
 type Who = { user?: string; channel?: string };
 
@@ -91,6 +92,13 @@ export class Lab {
       ...env,
     };
     return (await Promise.all(Array.from({ length: replicas }, () => this.addBot())))[0];
+  }
+
+  /** Give its `kubeconfig` to the bot. */
+  async proxy() {
+    const proxy = await startApiProxy(this.cluster);
+    this.onCleanUp(proxy.stop);
+    return proxy;
   }
 
   /** Another replica, or the same bot again after a stop. */

@@ -55,6 +55,11 @@ function checkAntiAffinity(pod: Pod, cluster: Cluster, rule: Repulsion['rule']):
     }
   }
 
+  // The scheduler skips the filter when no rule of this pod or of a placed one applies, and so overlooks a nominee's.
+  const heedsNominees =
+    pod.spec.podAffinity.length + pod.spec.podAntiAffinity.length > 0 ||
+    [...barred.values()].some(({ size }) => size > 0);
+
   return (node, guests) => {
     const blockers: Repulsion[] = [];
     for (const [topologyKey, domains] of barred) {
@@ -62,6 +67,7 @@ function checkAntiAffinity(pod: Pod, cluster: Cluster, rule: Repulsion['rule']):
       if (blocker) blockers.push(blocker);
     }
     for (const guest of guests) {
+      if (guest.nominated && !heedsNominees) continue;
       const [author, target] = rule === 'own' ? [pod, guest.pod] : [guest.pod, pod];
       const term = author.spec.podAntiAffinity.find(
         (one) => shareDomain(guest.node, node, one) && termMatches(cluster, one, target),

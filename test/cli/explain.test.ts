@@ -1,0 +1,109 @@
+import { describe, expect, test } from '@jest/globals';
+import { dump, load } from 'js-yaml';
+import stringWidth from 'string-width';
+import { unpend } from '../support/cli.js';
+import { scenarios } from '../support/fixtures.js';
+import { event, namespace, node, pod } from '../support/objects.js';
+
+const { snapshot } = scenarios['hidden-blockers'];
+const explain = (input: string | Buffer, ...args: string[]) => unpend(['explain', '-f', '-', ...args], { input });
+const list = (...items: object[]) => JSON.stringify({ kind: 'List', items });
+
+describe('unpend explain', () => {
+  test('prints the JSON that scripts rely on', async () => {
+    const { code, stdout } = await explain(snapshot, '-o', 'json');
+    const at = { node: 'worker-1' };
+    expect([code, JSON.parse(stdout)]).toMatchObject([
+      0,
+      {
+        version: 1,
+        diagnoses: [
+          {
+            pod: { namespace: 'default', name: expect.stringMatching(/^reports-/) },
+            causes: expect.arrayContaining(['cordoned', 'taint', 'node-selector']),
+            nodes: expect.arrayContaining([
+              { name: 'worker-1', blockers: expect.arrayContaining([{ cause: 'cordoned' }]) },
+            ]),
+            fixes: [
+              {
+                steps: [
+                  { action: 'uncordon', ...at },
+                  { action: 'remove-taint', ...at },
+                  { action: 'label-node', ...at },
+                ],
+              },
+            ],
+            advice: expect.arrayContaining([expect.objectContaining({ command: expect.stringMatching(/^kubectl /) })]),
+          },
+        ],
+      },
+    ]);
+  });
+
+  test('gives the same answer however the dump was saved', async () => {
+    const { items } = load(snapshot) as any;
+    const forms = [
+      snapshot,
+      `\uFEFF${snapshot.replaceAll('\n', '\r\n')}`,
+      Buffer.from(`\uFEFF${snapshot}`, 'utf16le'),
+      list(...items),
+      items.map((item: object) => JSON.stringify(item, null, 4)).join('\n'),
+      items.map((item: object) => dump(item)).join('---\n'),
+      items.map((item: object) => dump(item)).join(''),
+    ];
+    const [clean, ...others] = await Promise.all(forms.map((form) => explain(form)));
+    expect(clean.stdout).toContain('kubectl uncordon worker-1');
+    for (const other of others) expect(other).toEqual(clean);
+  });
+
+  test('in a partial dump, what is not seen is not missing', async () => {
+    const objects = [node('a'), pod('app', { claims: ['data'] })];
+    expect((await explain(list(...objects))).stdout).toMatch(/Could not check PersistentVolumeClaim/);
+    expect((await explain(list(...objects))).stdout).not.toContain('does not exist');
+    expect((await explain(list(namespace('default'), ...objects))).stdout).toMatch(
+      /does not exist[^]*The dump holds no PersistentVolumeClaim/,
+    );
+  });
+
+  test('aligns columns for Chinese', async () => {
+    const nodes = [...'abcd'].map((name) => node(name, { taints: ['x'] }));
+    const { stdout } = await explain(
+      list(namespace('default'), ...nodes, node('e', { taints: ['y'] }), pod('app')),
+      '--lang',
+      'zh',
+    );
+    const starts = [...stdout.matchAll(/^(.* {2})有污点/gm)].map(([, label]) => stringWidth(label));
+    expect(starts).toEqual([starts[0], starts[0]]);
+  });
+
+  test("the cluster's text cannot control the terminal", async () => {
+    const { stdout } = await explain(
+      list(node('a'), pod('app'), event('app', 'FailedScheduling', '\u001b]0;title\u0007')),
+    );
+    expect(stdout).toContain('�]0;title�');
+  });
+
+  test('tells a crash loop from Pending', async () => {
+    const containerStatuses = [{ name: 'main', state: { waiting: { reason: 'CrashLoopBackOff' } } }];
+    const { stdout } = await explain(
+      list(node('a'), pod('app', { nodeName: 'a', status: { phase: 'Running', containerStatuses } })),
+      'app',
+    );
+    expect(stdout).toMatch(/is not Pending[^]*logs app -c main --previous/);
+  });
+
+  test.each([
+    [['-f', '-', 'reprots'], 1, 'Did you mean default/reports?'],
+    [['-f', '-', '-n', 'nope'], 1, 'There is no namespace nope'],
+    [['-f', '/nonexistent.yaml'], 1, '/nonexistent.yaml'],
+    [[], 1, 'There is no kubeconfig'],
+    [['-o', 'xml'], 2, 'xml'],
+    [['-n', 'a', '-A'], 2, 'cannot be used with'],
+  ])('%j exits with %i', async (args, exitCode, message) => {
+    expect(await unpend(['explain', ...args], { input: snapshot })).toEqual({
+      code: exitCode,
+      stdout: '',
+      stderr: expect.stringContaining(message),
+    });
+  });
+});

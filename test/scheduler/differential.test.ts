@@ -1,0 +1,129 @@
+import { expect, test } from '@jest/globals';
+import { findServers } from '../../sandbox/servers.js';
+import { until } from '../../sandbox/wait.js';
+import { listCluster } from '../../src/cluster/api/listing.js';
+import { claimProblem } from '../../src/scheduler/filters/volume-binding.js';
+import { blockerKey } from '../../src/scheduler/identity.js';
+import { FILTERS, judge } from '../../src/scheduler/verdicts.js';
+import { ALL, type Judge, startJudge } from '../support/judge.js';
+import { claim } from '../support/objects.js';
+import { createRandomCluster, createWhenAdmitted, podPath } from '../support/random-cluster.js';
+import { type Random, randomFrom } from '../support/random.js';
+import { describeWithServers } from '../support/servers.js';
+
+const { PAIRS = '1500', SEED = '1', KUBERNETES_VERSION } = process.env;
+const PODS_PER_CLUSTER = 30;
+const PROFILES = [...Object.keys(FILTERS), ALL];
+/** These also refuse a missing or unbound claim, which Unpend reports once, under VolumeBinding. */
+const REPEAT_CLAIM_PROBLEMS = ['VolumeRestrictions', 'NodeVolumeLimits', 'VolumeZone'];
+
+const copyFor = (pod: any, profile: string) => ({
+  ...pod,
+  metadata: { ...pod.metadata, name: `${pod.metadata.name}-${profile.toLowerCase()}` },
+  spec: { ...pod.spec, schedulerName: profile.toLowerCase() },
+});
+
+/** A gate holds the pod until its claim exists, as the ephemeral volume controller would see to. */
+async function createWithEphemeralVolume({ plane }: Judge, pod: any, storageClassName: string) {
+  const { spec } = claim('', { storageClassName });
+  const volumes = [{ name: 'scratch', ephemeral: { volumeClaimTemplate: { spec } } }];
+  const { metadata } = await createWhenAdmitted(plane, {
+    ...pod,
+    spec: { ...pod.spec, volumes, schedulingGates: [{ name: 'claim' }] },
+  });
+  const ownerReferences = [{ apiVersion: 'v1', kind: 'Pod', name: metadata.name, uid: metadata.uid, controller: true }];
+  await plane.create({
+    ...claim(''),
+    spec,
+    metadata: { name: `${metadata.name}-scratch`, namespace: metadata.namespace, ownerReferences },
+  });
+}
+
+/** Set after the scheduler has turned the pod down for good, since a failed attempt clears a nomination. */
+async function nominate(real: Judge, pod: any, nominatedNodeName: string) {
+  Object.assign(pod.spec, { schedulerName: 'nodeaffinity', nodeSelector: { no: 'such-node' } });
+  await createWhenAdmitted(real.plane, pod);
+  await until(async () => real.nodesPassedBy(await real.plane.request('GET', podPath(pod))));
+  await real.plane.request('PATCH', `${podPath(pod)}/status`, { status: { nominatedNodeName } });
+}
+
+async function askTheScheduler(real: Judge, r: Random) {
+  const { plane } = real;
+  const old = KUBERNETES_VERSION?.startsWith('1.29');
+  const { nodeNames, makePod } = await createRandomCluster(plane, r, {
+    nodes: r.pick([
+      [2, 8],
+      [9, 40],
+      [41, 90],
+    ]),
+    unboundClaims: true,
+    old,
+  });
+  const [ephemeral, ...others] = Array.from({ length: PODS_PER_CLUSTER }, (_, at) => makePod(`asked-${at}`)).map(
+    (pod) => PROFILES.map((profile) => copyFor(pod, profile)),
+  );
+  const storageClassName = r.pick(['local', 'zonal', 'immediate']);
+  await Promise.all(ephemeral.map((pod) => createWithEphemeralVolume(real, pod, storageClassName)));
+  await real.startScheduler();
+  await Promise.all(r.several(1, 8, (at) => nominate(real, makePod(`nominee-${at}`), r.pick(nodeNames))));
+  await Promise.all([
+    ...ephemeral.map((pod) => plane.request('PATCH', podPath(pod), { spec: { schedulingGates: null } })),
+    ...others.flat().map((pod) => createWhenAdmitted(plane, pod)),
+  ]);
+  const asked = async () => (await plane.pods()).filter(({ metadata }) => metadata!.name!.startsWith('asked-'));
+  return until(() => asked().then((pods) => pods.every(real.nodesPassedBy) && pods), {
+    intervalMs: 500,
+    timeoutMs: 90_000,
+  });
+}
+
+describeWithServers('the filters and the live scheduler', (servers) => {
+  test(
+    `agree on at least ${PAIRS} random pod and node pairs`,
+    async () => {
+      const real = await startJudge(
+        KUBERNETES_VERSION ? await findServers({ kubernetesVersion: KUBERNETES_VERSION }) : servers,
+      );
+      const disagreements: string[] = [];
+      const refusals = Object.fromEntries(PROFILES.map((profile) => [profile, 0]));
+      const totals = { clusters: 0, pairs: 0, verdicts: 0, nominated: 0, unboundClaims: 0 };
+      try {
+        for (let seed = Number(SEED); totals.pairs < Number(PAIRS); seed++) {
+          const answered = await askTheScheduler(real, randomFrom(seed));
+          const cluster = await listCluster(real.kube, 'default');
+          for (const raw of answered) {
+            const pod = cluster.pods.get(`${raw.metadata!.namespace}/${raw.metadata!.name}`)!;
+            const profile = PROFILES.find((name) => name.toLowerCase() === pod.spec.schedulerName)!;
+            if (REPEAT_CLAIM_PROBLEMS.includes(profile) && pod.claims.some((use) => claimProblem(cluster, pod, use)))
+              continue;
+            const passed = real.nodesPassedBy(raw)!;
+            for (const { node, blockers } of judge(
+              pod,
+              cluster,
+              profile === ALL ? undefined : [(FILTERS as any)[profile]],
+            )) {
+              totals.verdicts++;
+              if (profile === ALL) totals.pairs++;
+              if (blockers.length > 0) refusals[profile]++;
+              if (passed.includes(node.name) === (blockers.length === 0)) continue;
+              const schedulerSaid = raw.status!.conditions![0].message;
+              disagreements.push(
+                `seed ${seed}, ${pod.name}, ${node.name}: [${blockers.map(blockerKey).join()}] but "${schedulerSaid}"`,
+              );
+            }
+          }
+          totals.clusters++;
+          totals.nominated += cluster.pods.nominated.size;
+          totals.unboundClaims += [...cluster.claims.values()].filter(({ bound }) => !bound).length;
+          await real.clear();
+        }
+      } finally {
+        await real.stop();
+      }
+      if (process.env.PAIRS) console.log({ ...totals, disagreements: disagreements.length, refusals });
+      expect(disagreements.slice(0, 50)).toEqual([]);
+      expect(Object.entries({ ...totals, ...refusals }).filter(([, count]) => count === 0)).toEqual([]);
+    },
+    120_000 + 30 * Number(PAIRS),
+  );
+});

@@ -1,0 +1,26 @@
+import { expect, test } from '@jest/globals';
+import { clusterFromObjects } from '../../src/cluster/dump.js';
+import { FILTERS, judge } from '../../src/scheduler/verdicts.js';
+import { verdicts } from '../support/fixtures.js';
+
+test('all 2,500 recorded verdicts of kube-scheduler match', () => {
+  let compared = 0;
+  for (const { seed, snapshot, passes } of verdicts) {
+    const cluster = clusterFromObjects(snapshot.items);
+    for (const [name, byFilter] of Object.entries(passes)) {
+      const pod = [...cluster.pods.values()].find(
+        (one) => one.name === name || `${one.namespace}/${one.name}` === name,
+      )!;
+      compared += cluster.nodes.size;
+      for (const [filter, nodes] of Object.entries(byFilter)) {
+        const passing = judge(pod, cluster, [(FILTERS as any)[filter]]).filter(({ blockers }) => blockers.length === 0);
+        const where = { seed, name, filter };
+        expect({ ...where, nodes: passing.map(({ node }) => node.name).sort() }).toEqual({
+          ...where,
+          nodes: nodes.toSorted(),
+        });
+      }
+    }
+  }
+  expect(compared).toBe(2500);
+});

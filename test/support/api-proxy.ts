@@ -1,0 +1,60 @@
+import { once } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createServer, request as forward } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { buffer } from 'node:stream/consumers';
+import type { ControlPlane } from '../../sandbox/cluster/control-plane.js';
+
+export interface Exchange {
+  method: string;
+  url: string;
+  response: ServerResponse;
+  /** Sends the request on to the real API server, and resolves with its answer, which has not been passed back. */
+  send(): Promise<IncomingMessage>;
+  pass(): Promise<void>;
+}
+
+export const isNodeWrite = ({ method, url }: Exchange) => method === 'PATCH' && !url.includes('dryRun');
+
+/** Stands between the bot and the real API server, so that a test can delay, refuse or cut off requests. */
+export async function startApiProxy(plane: ControlPlane) {
+  const watches = new Map<ServerResponse, IncomingMessage>();
+  const server = createServer(plane.tls, (request, response) => {
+    const { method = '', url = '', headers } = request;
+    const body = buffer(request);
+    const send = async () => {
+      const onward = forward(plane.url + url, { method, headers, ca: plane.tls.cert, agent: false });
+      onward.on('error', () => response.destroy()).end(await body);
+      return (await once(onward, 'response'))[0] as IncomingMessage;
+    };
+    const pass = async () => {
+      const answer = await send();
+      if (url.includes('watch=true')) watches.set(response, answer);
+      response.on('close', () => watches.delete(response) && answer.destroy());
+      response.writeHead(answer.statusCode!, answer.headers).flushHeaders();
+      answer.on('error', () => response.destroy()).pipe(response);
+    };
+    proxy.handle({ method, url, response, send, pass }).catch(() => response.destroy());
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+
+  const passAll = (exchange: Exchange): Promise<unknown> => exchange.pass();
+  const proxy = {
+    kubeconfig: plane.kubeconfigFor({ server: `https://127.0.0.1:${(server.address() as AddressInfo).port}` }),
+    handle: passAll,
+    heal: () => void (proxy.handle = passAll),
+    /** Handles the next request that matches, and lets all others through. */
+    next(matches: (exchange: Exchange) => boolean, handle: (exchange: Exchange) => Promise<unknown>) {
+      proxy.handle = (exchange) => {
+        if (!matches(exchange)) return exchange.pass();
+        proxy.heal();
+        return handle(exchange);
+      };
+    },
+    cutWatches: () => watches.forEach((_answer, response) => response.destroy()),
+    /** The connections stay open, and nothing more comes. */
+    silenceWatches: () => watches.forEach((answer) => answer.unpipe()),
+    stop: async () => server.close().closeAllConnections(),
+  };
+  return proxy;
+}

@@ -1,0 +1,32 @@
+import { clusterFromObjects, parseObjects } from '../../src/cluster/dump.js';
+import { diagnose } from '../../src/diagnosis/diagnose.js';
+import { causesOf } from '../../src/diagnosis/diagnosis.js';
+import { findStuck, leadPod } from '../../src/diagnosis/stuck.js';
+import { Terminal } from '../../src/cli/terminal.js';
+import { fixPolicy, type PolicySettings } from '../../src/fixes/policy.js';
+import { formatSteps } from '../../src/fixes/step.js';
+import type { Language } from '../../src/report/language.js';
+import { reportOf } from '../../src/report/report.js';
+import { Voice } from '../../src/report/voice.js';
+import { namespace } from './objects.js';
+
+export const NOW = Date.UTC(2026, 0, 1, 12);
+
+/** A complete cluster, as from a dump that holds Namespaces. */
+export const clusterOf = (objects: object[]) => clusterFromObjects([namespace('default'), ...objects]);
+
+/** Diagnoses the workload called `name`, in a dump or among objects. */
+export function explained(input: string | object[], name = 'app', policy: PolicySettings = {}) {
+  const cluster = typeof input === 'string' ? clusterFromObjects(parseObjects(input)) : clusterOf(input);
+  const stuck = [...findStuck(cluster).values()].find(({ subject }) => subject.name === name)!;
+  const diagnosis = diagnose(cluster, stuck, leadPod(stuck), { policy: fixPolicy(policy), now: NOW });
+  const textIn = (language: Language) =>
+    new Terminal(false).report([], reportOf(diagnosis, { language }, stuck.pods.length), new Voice({ language }));
+  return {
+    ...diagnosis,
+    causes: causesOf(diagnosis),
+    text: textIn('en'),
+    chinese: textIn('zh-CN'),
+    offered: (diagnosis.fixes ?? []).map(({ node, steps, risk }) => `${node}: ${formatSteps(steps)} (${risk})`),
+  };
+}
