@@ -156,15 +156,13 @@ export async function createRandomCluster(
       overhead: { podFixed: { cpu: '250m', memory: '120Mi' } },
     }),
     ...nodeNames.map((name) => randomNode(r, name)),
-    ...r
-      .subset(nodeNames, 0.7)
-      .map((name) =>
-        named(STORAGE, 'CSINode', name, {
-          spec: {
-            drivers: [{ name: DRIVER, nodeID: name, allocatable: r.maybe(0.8, () => ({ count: r.int(1, 3) })) }],
-          },
-        }),
-      ),
+    ...r.subset(nodeNames, 0.7).map((name) =>
+      named(STORAGE, 'CSINode', name, {
+        spec: {
+          drivers: [{ name: DRIVER, nodeID: name, allocatable: r.maybe(0.8, () => ({ count: r.int(1, 3) })) }],
+        },
+      }),
+    ),
     ...storageClasses(r),
   ]);
   const attachments = r.several(0, old ? 0 : 6, (at) =>
