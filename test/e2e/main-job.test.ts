@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { CHANNELS, controlsOf, textOf, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
-import { Lab } from '../support/lab.js';
+import { ALERTING, Lab } from '../support/lab.js';
 import { deployment, namespace, node, pod, workload } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
 
@@ -46,7 +46,7 @@ describeWithServers('from question to bound pod', (servers) => {
   });
 
   test('cordoned, from an automatic alert', async () => {
-    await lab.start({ UNPEND_ALERT_CHANNEL: CHANNELS.alerts, UNPEND_ALERT_AFTER: '1s' });
+    await lab.start(ALERTING);
     await lab.given('cordoned', 3);
     const thread = await lab.threadAt(CHANNELS.alerts, 0);
     expect(textOf(thread.head)).toMatch(/api[^]*worker-1` is cordoned[^]*3 of 3 pods/);

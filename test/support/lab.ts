@@ -22,6 +22,8 @@ import { startApiProxy } from './api-proxy.js';
 
 type Who = { user?: string; channel?: string };
 
+export const ALERTING = { UNPEND_ALERT_CHANNEL: CHANNELS.alerts, UNPEND_ALERT_AFTER: '1s' };
+
 /** One control plane for a file; a fresh Redis, Slack stand-in and bot for each test. */
 export class Lab {
   cluster!: ControlPlane;
@@ -69,10 +71,13 @@ export class Lab {
   /** Creates a scenario or objects, and waits until the scheduler has answered for `pods` of them. */
   async given(what: string | object[], pods = 1) {
     await this.cluster.create(typeof what === 'string' ? scenario(what) : (what as any));
-    await until(async () => {
-      const all = await this.cluster.pods();
-      return all.length >= pods && all.every((pod) => pod.spec?.nodeName || pod.status?.conditions?.length);
-    });
+    await until(
+      async () => {
+        const all = await this.cluster.pods();
+        return all.length >= pods && all.every((pod) => pod.spec?.nodeName || pod.status?.conditions?.length);
+      },
+      { intervalMs: 50 + pods, timeoutMs: 30_000 + 100 * pods },
+    );
   }
 
   async start(env: Record<string, string> = {}, { transport = 'socket', settings = '', replicas = 1 } = {}) {
