@@ -10,10 +10,15 @@ features:
   app_home:
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
+  shortcuts:
+    - name: Explain this
+      type: message
+      callback_id: explain_message
+      description: Explain the kubectl output in this message
   slash_commands:
     - command: /pending
       description: Explain why a pod is Pending
-      usage_hint: '[name] [-n namespace] | help'
+      usage_hint: '[name] [-n namespace] | paste | help'
       should_escape: false
 oauth_config:
   scopes:

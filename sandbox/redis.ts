@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { type Child, createTempFolder, freePort, LOOPBACK, startProcess } from './processes.js';
@@ -15,6 +15,8 @@ export interface RedisServer {
   /** Connections stay open and get no answer until `thaw`. */
   freeze(): void;
   thaw(): void;
+  /** The append-only log, which also holds what has since been deleted. */
+  everythingWritten(): string;
 }
 
 export async function startRedis(servers: Pick<Servers, 'redis-server'>): Promise<RedisServer> {
@@ -53,6 +55,11 @@ export async function startRedis(servers: Pick<Servers, 'redis-server'>): Promis
       }
       await start();
     },
+    everythingWritten: () =>
+      readdirSync(folder.path, { recursive: true, encoding: 'utf8' })
+        .filter((file) => file.endsWith('.aof'))
+        .map((file) => readFileSync(join(folder.path, file), 'utf8'))
+        .join(''),
     freeze: () => server.signal('SIGSTOP'),
     thaw: () => server.signal('SIGCONT'),
   };

@@ -7,19 +7,23 @@ import { diagnose } from '../diagnosis/diagnose.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import { findStuck, situationsOf, type Stuck } from '../diagnosis/stuck.js';
 import { readTarget, resolveTarget } from '../diagnosis/target.js';
-import { fixPolicy } from '../fixes/policy.js';
+import { fixPolicy, type FixPolicy } from '../fixes/policy.js';
+import { explainPaste, nothingWaits } from '../paste/explain-paste.js';
+import type { PastedPod } from '../paste/read-paste.js';
 import { notPendingBlocks } from '../report/healthy.js';
 import type { Language } from '../report/language.js';
-import { reportOf } from '../report/report.js';
-import { joinText, type Block } from '../report/text.js';
+import { adviceBlocks, reportOf, titleOf } from '../report/report.js';
+import type { Block } from '../report/text.js';
 import { Voice } from '../report/voice.js';
 import { UsageError } from './errors.js';
+import { readFiles } from './files.js';
 import { diagnosisJson } from './json.js';
 import { readSettingsFile } from './rules.js';
-import { readSource, type SourceOptions } from './source.js';
+import { readCluster, type Source, type SourceOptions } from './source.js';
 import { Terminal } from './terminal.js';
 
 export interface ExplainOptions extends SourceOptions {
+  filename?: string[];
   lang: Language;
   output: 'text' | 'json';
 }
@@ -81,14 +85,8 @@ function asText(answers: readonly Answer[], voice: Voice, terminal: Terminal): s
   );
   return Array.from(alike.values(), (group) => {
     const [{ diagnosis, waiting }] = group;
-    const { subject } = diagnosis;
     const count = group.reduce((sum, { pods }) => sum + pods.length, 0);
-    const title = [
-      subject ? voice.say('head.stuck', { name: subject.name }) : voice.say('head.unnamed'),
-      ...(subject?.namespace ? [voice.say('fact.namespaces', { namespaces: [subject.namespace], count: 1 })] : []),
-      ...(count > 1 ? [voice.say('fact.pods', { count })] : []),
-    ];
-    return terminal.report(joinText(title, ' · '), reportOf(diagnosis, voice.audience, waiting), voice);
+    return terminal.report(titleOf(diagnosis, count, voice), reportOf(diagnosis, voice.audience, waiting), voice);
   }).join('\n\n');
 }
 
@@ -106,19 +104,19 @@ function* asJson(answers: readonly Answer[], voice: Voice): Generator<string> {
   yield '\n]}\n';
 }
 
-/** Returns the output in pieces. Changes nothing anywhere. */
-export async function explain(
-  target: string | undefined,
-  options: ExplainOptions,
-  env: NodeJS.ProcessEnv,
-  hasColour: boolean,
-): Promise<Iterable<string>> {
-  const voice = new Voice({ language: options.lang });
-  const terminal = new Terminal(hasColour);
-  const policy = fixPolicy((await readSettingsFile(env['UNPEND_CONFIG'])).fixes);
-  const { cluster, namespace } = await readSource(options, target, env, voice);
-  const { stuck: selected, pod: only, instead = [] } = select(cluster, target, namespace, voice);
+/** The answers, and what to say if there are none. */
+interface Findings {
+  answers: Answer[];
+  instead: Block[];
+}
 
+function fromCluster(
+  { cluster, namespace }: Source,
+  target: string | undefined,
+  policy: FixPolicy,
+  voice: Voice,
+): Findings {
+  const { stuck: selected, pod: only, instead = [] } = select(cluster, target, namespace, voice);
   const answers = sortBy(selected, ({ subject }) => [subjectKey(subject)]).flatMap((stuck) => {
     const waiting = stuck.pods.filter(({ nodeName }) => !nodeName).length;
     const situations: Pod[][] = only ? [[only]] : [...situationsOf(stuck.pods), ...(stuck.refusal ? [[]] : [])];
@@ -128,6 +126,49 @@ export async function explain(
       diagnosis: diagnose(cluster, stuck, pods[0], { policy, now: Date.now() }),
     }));
   });
+  return { answers, instead };
+}
+
+function fromPaste(
+  all: readonly PastedPod[],
+  target: string | undefined,
+  namespace: string | undefined,
+  voice: Voice,
+): Findings {
+  if (all.length === 0) throw new Error(voice.plain('paste.unrecognised'));
+  const beginning = readTarget(target ?? '')[0]?.name ?? '';
+  const pods = all
+    .map((pod) => ({ ...pod, namespace: pod.namespace ?? namespace }))
+    .filter((pod) => pod.namespace === (namespace ?? pod.namespace) && (pod.name?.startsWith(beginning) ?? true));
+  if (pods.length === 0) throw new Error(voice.plain('cli.unknown', { target: target ?? `-n ${namespace}` }));
+  return {
+    answers: explainPaste(pods).map((diagnosis) => ({
+      diagnosis,
+      pods: diagnosis.subject ? [diagnosis.subject] : [],
+      waiting: 1,
+    })),
+    instead: adviceBlocks(nothingWaits(pods), voice),
+  };
+}
+
+/** Returns the output in pieces. Changes nothing anywhere. */
+export async function explain(
+  target: string | undefined,
+  options: ExplainOptions,
+  env: NodeJS.ProcessEnv,
+  hasColour: boolean,
+): Promise<Iterable<string>> {
+  const { filename, namespace } = options;
+  const voice = new Voice({ language: options.lang });
+  const terminal = new Terminal(hasColour);
+  const policy = fixPolicy((await readSettingsFile(env['UNPEND_CONFIG'])).fixes);
+  const source = filename
+    ? { namespace, ...(await readFiles(filename, voice)) }
+    : await readCluster(options, target, env);
+  const { answers, instead } =
+    'pasted' in source
+      ? fromPaste(source.pasted, target, namespace, voice)
+      : fromCluster(source, target, policy, voice);
   if (options.output === 'json') return asJson(answers, voice);
   return [
     `${answers.length > 0 ? asText(answers, voice, terminal) : terminal.blocks(instead).join('\n').trimStart()}\n`,

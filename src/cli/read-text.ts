@@ -3,16 +3,24 @@ import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 
 export const MIB = 1024 * 1024;
 
-/** A file, or standard input for `-`. Stops reading at the limit. The byte-order mark decides the encoding, as PowerShell needs. */
-export async function readText(path: string, limitBytes: number): Promise<string> {
+/** The byte-order mark decides the encoding, as PowerShell needs. */
+const decode = (chunks: readonly Buffer[]): string => legacyHookDecode(Buffer.concat(chunks), 'utf-8');
+
+/** A file, or standard input for `-`. Past 1 MiB, what has been read sets the limit, and reading stops there. */
+export async function readText(
+  path: string,
+  limitFor: (beginning: string) => { bytes: number; of: string },
+): Promise<string> {
+  const source: AsyncIterable<Buffer> = path === '-' ? process.stdin : createReadStream(path, { highWaterMark: MIB });
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of (path === '-'
-    ? process.stdin
-    : createReadStream(path, { highWaterMark: MIB })) as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > limitBytes) throw new Error(`it is larger than the limit of ${limitBytes / MIB} MiB`);
+  let limit;
+  for await (const chunk of source) {
     chunks.push(chunk);
+    size += chunk.length;
+    if (size > MIB) limit ??= limitFor(decode(chunks));
+    if (limit && size > limit.bytes)
+      throw new Error(`it is larger than ${limit.bytes / MIB} MiB, the limit for ${limit.of}`);
   }
-  return legacyHookDecode(Buffer.concat(chunks), 'utf-8');
+  return decode(chunks);
 }

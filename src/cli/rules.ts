@@ -8,7 +8,7 @@ import type { Settings } from './settings.js';
 
 export async function readSettingsFile(path: string | undefined): Promise<SettingsFile> {
   return path
-    ? readText(path, MIB)
+    ? readText(path, () => ({ bytes: MIB, of: 'a settings file' }))
         .then(parseSettingsFile)
         .catch(blaming(`UNPEND_CONFIG ${path}`))
     : parseSettingsFile('');

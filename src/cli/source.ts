@@ -1,14 +1,8 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { clusterFromObjects, parseObjects } from '../cluster/dump.js';
-import type { Voice } from '../report/voice.js';
 import { blaming } from './errors.js';
-import { MIB, readText } from './read-text.js';
 import { kubeTargetOf } from './settings.js';
 
-const LARGEST_DUMP = 500 * MIB;
-
 export interface SourceOptions {
-  filename?: string[];
   namespace?: string;
   allNamespaces?: boolean;
   kubeconfig?: string;
@@ -21,7 +15,7 @@ export interface Source {
   namespace?: string;
 }
 
-async function fromCluster(
+export async function readCluster(
   options: SourceOptions,
   target: string | undefined,
   env: NodeJS.ProcessEnv,
@@ -41,18 +35,4 @@ async function fromCluster(
   const cluster = await listCluster(client, home).catch(blaming(`The cluster at ${client.server} cannot be read`));
   // As with kubectl the context's namespace is the default, but a name is looked for everywhere, as in Slack.
   return { cluster, namespace: options.namespace ?? (options.allNamespaces || target ? undefined : home) };
-}
-
-export async function readSource(
-  options: SourceOptions,
-  target: string | undefined,
-  env: NodeJS.ProcessEnv,
-  voice: Voice,
-): Promise<Source> {
-  if (!options.filename) return fromCluster(options, target, env);
-  const objects = [];
-  for (const path of options.filename)
-    objects.push(await readText(path, LARGEST_DUMP).then(parseObjects).catch(blaming(path)));
-  if (objects.flat().length === 0) throw new Error(voice.plain('cli.no-pods-seen'));
-  return { cluster: clusterFromObjects(objects.flat()), namespace: options.namespace };
 }

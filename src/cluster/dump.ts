@@ -25,6 +25,18 @@ function splitDocuments(text: string): { text: string; line: number }[] {
   }));
 }
 
+/** kubectl writes no aliases, but a few nested ones written by hand can stand for billions of values. */
+function loadYaml(text: string): unknown {
+  const document = load(text, { schema: SCHEMA });
+  let budget = 10_000 + text.length;
+  const spend = (_key: string, value: unknown): unknown => {
+    if (--budget < 0) throw Object.assign(new Error(), { reason: 'its aliases repeat too much', mark: { line: 0 } });
+    return value;
+  };
+  if (/[\s,[]\*\w/.test(text)) JSON.stringify(document, spend);
+  return document;
+}
+
 function flatten(document: unknown, kindOfItems?: string): KubernetesObject[] {
   if (Array.isArray(document)) return document.flatMap((item) => flatten(item, kindOfItems));
   if (typeof document !== 'object' || document === null) return [];
@@ -38,9 +50,7 @@ function flatten(document: unknown, kindOfItems?: string): KubernetesObject[] {
 export function parseObjects(text: string): KubernetesObject[] {
   return splitDocuments(text).flatMap((document) => {
     try {
-      return flatten(
-        /^\s*\{\s*"/.test(document.text) ? JSON.parse(document.text) : load(document.text, { schema: SCHEMA }),
-      );
+      return flatten(/^\s*\{\s*"/.test(document.text) ? JSON.parse(document.text) : loadYaml(document.text));
     } catch (error) {
       // The parsers' own messages quote the input, which may hold secrets.
       const { reason, mark } = error as { reason?: string; mark?: { line: number } };

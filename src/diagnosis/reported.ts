@@ -27,8 +27,22 @@ const CLOSEST_FIRST: readonly Cause[] = [
   'cordoned',
 ];
 
+/** A missing Secret or a failed attach also shows as a failed mount, so the root comes first. */
+const ROOT_FIRST: readonly Cause[] = [
+  'config-missing',
+  'attach-failed',
+  'volume-in-use',
+  'mount-failed',
+  'sandbox-failed',
+  'image-pull',
+];
+
+/** Lower for what the kubelet meets first. */
+export const depthOf = ({ cause }: Finding): number =>
+  ROOT_FIRST.includes(cause) ? ROOT_FIRST.indexOf(cause) : ROOT_FIRST.length;
+
 /** Nearly every cluster has a tainted master, and a taint whose key is hidden is most often that one. */
-const isBackground = ({ cause, topic, variant }: Clause): boolean =>
+export const isBackground = ({ cause, topic, variant }: Clause): boolean =>
   variant === 'other-nodes' || (cause === 'taint' && (!topic || reservesNode({ key: topic.split('=')[0]! })));
 
 /** Findings from a scheduler's message alone. Counts play no part: the big one is usually the nodes that do not matter. */

@@ -12,6 +12,7 @@ import { blindSpots } from './blind-spots.js';
 import type { Explanation, Finding } from './diagnosis.js';
 import { unitSlips } from './notes/resources.js';
 import { phrase, type Phrase } from './phrase.js';
+import { depthOf } from './reported.js';
 
 interface Symptom {
   finding: Finding;
@@ -29,15 +30,6 @@ const SET_UP_FAILURES = new Map<string, Cause>([
   ['NetworkNotReady', 'sandbox-failed'],
   ['FailedPrepareDynamicResources', 'resource-claim'],
 ]);
-/** A missing Secret or a failed attach also shows as a failed mount, so the root comes first. */
-const ROOT_FIRST: readonly Cause[] = [
-  'config-missing',
-  'attach-failed',
-  'volume-in-use',
-  'mount-failed',
-  'sandbox-failed',
-  'image-pull',
-];
 
 function reported(message: string, fallback: Cause): Symptom[] {
   const clauses = readClauses(message).filter(({ speaker }) => speaker === 'kubelet');
@@ -107,7 +99,7 @@ export function explainScheduled(pod: Pod, nodeName: string, cluster: Cluster): 
     ...claimsOf(cluster, pod)
       .filter((claim) => waitsForPod(cluster, claim) && !claim.selectedNode)
       .map((claim): Symptom => ({ finding: { kind: 'provisioning', cause: 'pvc-unbound', claim } })),
-    ...sortBy(own, ({ finding }) => [!ROOT_FIRST.includes(finding.cause), ROOT_FIRST.indexOf(finding.cause)]),
+    ...sortBy(own, ({ finding }) => [depthOf(finding)]),
   ];
   const distinct = uniqueBy(symptoms, ({ finding }) => finding.cause);
   const found = distinct.map(({ finding }) => finding);

@@ -4,6 +4,7 @@ import type { NodeEdit } from '../cluster/node-edit.js';
 import type { Risk } from '../fixes/fix.js';
 import type { Step } from '../fixes/step.js';
 import type { Cause } from '../messages/cause.js';
+import type { PastedPod } from '../paste/read-paste.js';
 import type { Language } from '../report/language.js';
 import type { Report, Text } from '../report/text.js';
 
@@ -93,6 +94,18 @@ export interface Thread {
   snooze?: { by: string; until?: number };
   /** By the name of the message: `head`, `detail`, a notice's id or an offer's. */
   posts: Record<string, Post>;
+}
+
+/** The answer to a paste. It holds what was extracted, never the text. */
+export interface PasteThread {
+  id: string;
+  channel: string;
+  user: string;
+  language: Language;
+  /** The thread that it was asked in. Without one, the first post is a new channel message. */
+  parentTs?: string;
+  pods: PastedPod[];
+  posts: string[];
 }
 
 export interface FixResult {

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import type { Redis } from 'ioredis';
 import { Mutex } from 'redis-semaphore';
 import type { Language } from '../report/language.js';
-import type { AuditEntry, Incident, Offer, Thread } from './records.js';
+import type { AuditEntry, Incident, Offer, PasteThread, Thread } from './records.js';
 
 const FORMAT_VERSION = 1;
 const DAY_MS = 24 * 60 * 60_000;
@@ -81,6 +81,7 @@ export class Store {
   readonly shown: Table<string>;
   readonly channelLanguages: Table<Language>;
   readonly threads: Records<Thread>;
+  readonly pastes: Records<PasteThread>;
   readonly offers: Records<Offer>;
   /** When causes that have no incident yet were first seen. */
   readonly sightings: Records<Record<string, number>>;
@@ -95,6 +96,7 @@ export class Store {
     this.shown = new Table(redis, `${prefix}:shown`, RECORD_LIFETIME_MS);
     this.channelLanguages = new Table(redis, `${prefix}:languages`, LONG_LIFETIME_MS);
     this.threads = new Records(redis, `${prefix}:thread`, RECORD_LIFETIME_MS);
+    this.pastes = new Records(redis, `${prefix}:paste`, RECORD_LIFETIME_MS);
     this.offers = new Records(redis, `${prefix}:offer`, RECORD_LIFETIME_MS);
     this.sightings = new Records(redis, `${prefix}:sightings`, 60_000);
     this.writers = new Records(redis, `${prefix}:writer`, DAY_MS);

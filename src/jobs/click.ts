@@ -9,6 +9,7 @@ import { ask } from './ask.js';
 import { voiceFor, type Bot } from './bot.js';
 import { refusalToAnswer } from './command.js';
 import { decide, type Click } from './decide.js';
+import { switchPasteLanguage } from './paste.js';
 import { refreshThread } from './refresh.js';
 import { undo } from './undo.js';
 
@@ -32,6 +33,9 @@ function snoozeFor(option: string, { from, at }: Click): Thread['snooze'] {
 
 async function controlThread(bot: Bot, click: Click, verb: string, option: string): Promise<Phrase | undefined> {
   const { store } = bot;
+  const paste = verb === 'language' ? await store.pastes.get(click.value) : undefined;
+  if (paste?.channel === click.from.channel)
+    return void (await switchPasteLanguage(bot, paste, languageNamed(option) ?? paste.language));
   const before = await store.threads.get(click.value);
   if (before?.channel !== click.from.channel) return phrase('refusal.thread-gone', { command: bot.rules.command });
   if (verb !== 'language' && click.from.team && click.from.team !== bot.slack.teamId) return phrase('refusal.outsider');

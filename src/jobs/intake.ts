@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { phrase } from '../diagnosis/phrase.js';
 import type { Language } from '../report/language.js';
 import { Voice } from '../report/voice.js';
-import type { Intake } from '../slack/listeners.js';
+import type { Intake } from '../slack/desk.js';
 import type { Request } from '../slack/requests.js';
 import { note } from '../slack/views/blocks.js';
-import type { Bot } from './bot.js';
+import { voiceFor, type Bot } from './bot.js';
 
 /** Slack allows three seconds for the acknowledgement. */
 const ENQUEUE_TIMEOUT_MS = 1000;
@@ -36,6 +36,14 @@ export function intakeOf(bot: Bot): Intake {
   return {
     command: rules.command,
     likelyLanguage,
+    languageOf: (person) =>
+      Promise.race([
+        voiceFor(bot, person).then(
+          ({ audience }) => audience.language,
+          () => undefined,
+        ),
+        sleep(ENQUEUE_TIMEOUT_MS, undefined),
+      ]).then((language) => language ?? likelyLanguage(person.user)),
     whisper: (to, message) => slack.whisper(to, message),
     isSynced: () => live.synced,
     async enqueue(request) {

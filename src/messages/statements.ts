@@ -5,6 +5,8 @@ import type { Speaker } from './wordings.js';
 /** One message from one component. */
 export interface Statement {
   speaker: Speaker;
+  /** Where it begins in the text. */
+  at: number;
   clauses: Clause[];
   /** The N of "0/N nodes are available". */
   nodeCount?: number;
@@ -17,6 +19,7 @@ const LIST_HEADER = squeezed(
   'g',
 );
 const CONTEXT_LENGTH = 900;
+const NEXT_EVENT = /(?:Warning|Normal)[A-Z]/;
 
 /** Reads `2 this, 1 that` from a position, and says where it stopped. */
 function readList(source: Squeezed, known: Map<number, Clause>, start: number): { clauses: Clause[]; end: number } {
@@ -72,9 +75,10 @@ export function readStatements(text: string): Statement[] {
     if (clauses.length === 0 && speaker === 'scheduler') continue;
     statements.push({
       speaker,
+      at: source.originalIndex(start),
       nodeCount,
       clauses: withoutUmbrella(clauses),
-      context: source.text.slice(start, start + CONTEXT_LENGTH),
+      context: source.text.slice(start, start + CONTEXT_LENGTH).split(NEXT_EVENT)[0]!,
     });
   }
   return statements;

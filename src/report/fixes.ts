@@ -1,5 +1,5 @@
 import type { Node } from '../cluster/model/node.js';
-import { commandFor } from '../diagnosis/advice/command.js';
+import { ANY_NODE, commandFor } from '../diagnosis/advice/command.js';
 import { cordonNote } from '../diagnosis/notes/blockers.js';
 import { phrase, type Phrase, type Value } from '../diagnosis/phrase.js';
 import type { Fix, Hazard, Objection } from '../fixes/fix.js';
@@ -7,9 +7,6 @@ import { isControlPlaneKey, managedPool } from '../fixes/owners.js';
 import type { Step } from '../fixes/step.js';
 import type { FixReport } from './text.js';
 import type { Voice } from './voice.js';
-
-/** In a command where the reader must choose the node. */
-const ANY_NODE = 'NODE';
 
 export function stepSentence(step: Step, tense: 'step' | 'done', node: Value = step.node): Phrase {
   switch (step.action) {

@@ -6,7 +6,7 @@ import type { Fix } from '../fixes/fix.js';
 import { blockerLine } from './blockers.js';
 import { fixReport, objectionSentences } from './fixes.js';
 import { findingSentences, headlineOf } from './headline.js';
-import { clip, type Block, type Report } from './text.js';
+import { clip, joinText, type Block, type Report, type Text } from './text.js';
 import { Voice, type Audience } from './voice.js';
 
 const MOST_GROUPS = 5;
@@ -47,7 +47,7 @@ function gaugeBlocks(gauges: readonly Gauge[], voice: Voice): Block[] {
   });
 }
 
-function adviceBlocks({ says, yaml, command }: Advice, voice: Voice): Block[] {
+export function adviceBlocks({ says, yaml, command }: Advice, voice: Voice): Block[] {
   const code = [yaml, command].filter((text) => text !== undefined);
   return [{ type: 'text', text: voice.paragraph(says) }, ...code.map((text): Block => ({ type: 'code', code: text }))];
 }
@@ -55,6 +55,16 @@ function adviceBlocks({ says, yaml, command }: Advice, voice: Voice): Block[] {
 /** A channel that may not see taints cannot be asked to approve their removal. */
 export const visibleFixes = ({ fixes = [] }: Diagnosis, { hidesTaints }: Audience): Fix[] =>
   fixes.filter(({ steps }) => !hidesTaints || steps.every(({ action }) => action !== 'remove-taint'));
+
+/** For an answer that has no thread, with `count` pods. */
+export function titleOf({ subject }: Diagnosis, count: number, voice: Voice): Text {
+  const parts = [
+    subject ? voice.say('head.stuck', { name: subject.name }) : voice.say('head.unnamed'),
+    ...(subject?.namespace ? [voice.say('fact.namespaces', { namespaces: [subject.namespace], count: 1 })] : []),
+    ...(count > 1 ? [voice.say('fact.pods', { count })] : []),
+  ];
+  return joinText(parts, ' · ');
+}
 
 /** `waiting` is how many of the workload's pods have no node. */
 export function reportOf(diagnosis: Diagnosis, audience: Audience, waiting = 1): Report {

@@ -1,4 +1,5 @@
 import { kindNamed } from '../diagnosis/target.js';
+import { fromSlackMarkup } from '../paste/unwrap.js';
 import { languageNamed, type Language } from '../report/language.js';
 
 export const LONGEST_COMMAND = 1000;
@@ -20,13 +21,6 @@ const VERBS = [
   ['paste', /^(paste|粘贴)$/],
   ['list', /^(列表|\*)$/],
 ] as const;
-
-/** Undoes what Slack does to typed text: links around anything with a dot, and three entities. */
-export const fromSlackMarkup = (text: string): string =>
-  text
-    .replace(/<(?:https?|mailto|tel):[^<>|\s]{0,2000}\|([^<>]{0,2000})>/g, '$1')
-    .replace(/<(https?:[^<>|\s]{0,2000})>/g, '$1')
-    .replace(/&(lt|gt|amp);/g, (_entity, name: string) => ({ lt: '<', gt: '>' })[name] ?? '&');
 
 /** Kubernetes names are lower-case ASCII, so case, width, quotes and a phone's punctuation carry no meaning. */
 function wordsOf(text: string): string[] {

@@ -1,59 +1,40 @@
 import type { App, BlockAction } from '@slack/bolt';
-import { LRUCache } from 'lru-cache';
-import { phrase, type Phrase } from '../diagnosis/phrase.js';
+import { phrase } from '../diagnosis/phrase.js';
 import { hashOf } from '../incidents/store.js';
-import type { Language } from '../report/language.js';
 import { Voice } from '../report/voice.js';
 import { LONGEST_COMMAND, parseCommand } from './command.js';
-import type { Person, Request } from './requests.js';
-import { note, type Message } from './views/blocks.js';
+import { Desk, type Intake } from './desk.js';
+import { listenForPastes, type PasteOrigin } from './paste-listeners.js';
+import type { Person } from './requests.js';
+import { pasteForm } from './views/paste.js';
 
-export const REQUESTS_PER_MINUTE = 60;
-
-export interface Intake {
-  command: string;
-  /** Rejects promptly if the request cannot be queued. */
-  enqueue(request: Request): Promise<void>;
-  whisper(to: Person, message: Message): Promise<void>;
-  /** Without waiting for Redis or Slack. */
-  likelyLanguage(user: string): Language;
-  isSynced(): boolean;
-}
+const commandText = (text: string): string => text.slice(0, LONGEST_COMMAND + 1);
 
 /** Listeners only acknowledge and enqueue. A request's id comes from its payload, so a redelivery is the same job. */
 export function listen(app: App, intake: Intake): void {
-  const recent = new LRUCache<string, number>({ max: 10_000, ttl: 60_000, noUpdateTTL: true });
+  const desk = new Desk(intake);
+  listenForPastes(app, desk);
 
-  /** Returns what to tell the person, if anything. */
-  const accept = async (request: Request): Promise<Message | undefined> => {
-    const { user } = request.from;
-    const asked = request.type === 'command' ? parseCommand(request.text).language : undefined;
-    const tell = (says: Phrase): Message => note(new Voice({ language: asked ?? intake.likelyLanguage(user) }), says);
-    const count = (recent.get(user) ?? 0) + 1;
-    recent.set(user, count);
-    if (count > REQUESTS_PER_MINUTE) return tell(phrase('reply.too-many', { limit: REQUESTS_PER_MINUTE }));
-    try {
-      await intake.enqueue(request);
-    } catch {
-      return tell(phrase('reply.try-again'));
-    }
-    return intake.isSynced() ? undefined : tell(phrase('reply.loading'));
-  };
-  const acceptAndTell = async (request: Request): Promise<void> => {
-    const message = await accept(request);
-    if (message) await intake.whisper(request.from, message);
-  };
-  const commandText = (text: string): string => text.slice(0, LONGEST_COMMAND + 1);
-
-  app.command(intake.command, async ({ command, ack }) => {
+  app.command(intake.command, async ({ command, ack, client }) => {
     const from = {
       user: command.user_id,
       channel: command.channel_id,
       team: command.team_id,
       responseUrl: command.response_url,
     };
+    const { verb, language } = parseCommand(command.text ?? '');
+    if (verb === 'paste') {
+      // A form can be opened for three seconds only, which is too short to go through the queue.
+      await ack();
+      const voice = new Voice({ language: language ?? (await intake.languageOf(from)) });
+      const view = pasteForm(voice, JSON.stringify({ from, language } satisfies PasteOrigin));
+      await client.views
+        .open({ trigger_id: command.trigger_id, view })
+        .catch(() => desk.tell(from, phrase('paste.no-form')));
+      return;
+    }
     await ack(
-      await accept({
+      await desk.accept({
         type: 'command',
         id: hashOf(command),
         at: Date.now(),
@@ -72,7 +53,7 @@ export function listen(app: App, intake: Intake): void {
       threadTs: event.thread_ts,
     };
     const id = hashOf([event.channel, event.ts]);
-    await acceptAndTell({
+    await desk.acceptAndTell({
       type: 'command',
       id,
       at: Date.now(),
@@ -99,7 +80,7 @@ export function listen(app: App, intake: Intake): void {
           : undefined;
     const id = hashOf([body.trigger_id, body.user.id, action]);
     // Queued first, so that a click that Slack shows as accepted survives a crash.
-    const message = await accept({
+    const message = await desk.accept({
       type: 'click',
       id,
       at: Date.now(),

@@ -1,3 +1,6 @@
+import type { PastedPod } from '../paste/read-paste.js';
+import type { Language } from '../report/language.js';
+
 /** Who did something in Slack, and how to answer them privately. */
 export interface Person {
   user: string;
@@ -12,4 +15,5 @@ export interface Person {
 export type Request = { id: string; at: number; from: Person } & (
   | { type: 'command'; text: string; /** Set for a mention: the thread to answer in. */ parentTs?: string }
   | { type: 'click'; action: string; value: string }
+  | { type: 'paste'; pods: PastedPod[]; language?: Language; parentTs?: string }
 );

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { CHANNELS, textOf } from '../../sandbox/slack/index.js';
 import { until } from '../../sandbox/wait.js';
-import { type Exchange, isNodeWrite } from '../support/api-proxy.js';
+import { type Exchange, isNodeWrite } from '../../sandbox/cluster/api-proxy.js';
 import { Lab, type SlackThread } from '../support/lab.js';
 import { deployment, node, taint } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';

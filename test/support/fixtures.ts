@@ -34,3 +34,8 @@ const load = (name: string) =>
 /** Keyed by the names in sandbox/scenarios. */
 export const scenarios: Record<string, RecordedScenario> = load('scenarios');
 export const verdicts: RecordedVerdicts[] = load('verdicts');
+
+/** From public reports, with identifiers replaced. The causes are model-labelled. */
+export const messages: { message: string; causes: string[] }[] = JSON.parse(
+  readFileSync(new URL('../fixtures/messages.json', import.meta.url), 'utf8'),
+);

@@ -57,7 +57,7 @@ export async function startJudge(servers: Servers) {
     /** A scheduler that has just started has seen everything, which a running one cannot promise. */
     startScheduler: () => plane.startScheduler(config),
     /** Nothing until the scheduler has answered for this pod. */
-    nodesPassedBy(pod: any) {
+    nodesPassedBy: (pod: any) => {
       const hasAnswered = pod.status?.conditions?.some(({ reason }: any) =>
         /^(Unschedulable|SchedulerError)$/.test(reason),
       );

@@ -18,7 +18,7 @@ import {
   USERS,
 } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
-import { startApiProxy } from './api-proxy.js';
+import { startApiProxy } from '../../sandbox/cluster/api-proxy.js';
 
 type Who = { user?: string; channel?: string };
 

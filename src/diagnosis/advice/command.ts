@@ -2,6 +2,9 @@ import { dump } from 'js-yaml';
 import { formatTaint } from '../../cluster/model/node.js';
 import type { Step } from '../../fixes/step.js';
 
+/** In a command where the reader must choose the node. */
+export const ANY_NODE = 'NODE';
+
 /** Whatever the cluster's text holds, a POSIX shell reads it as one literal word. */
 export const shellWord = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;

@@ -6,6 +6,7 @@ import { isPredecessor } from '../notes/blockers.js';
 import { phrase, type Phrase } from '../phrase.js';
 import { kubectl } from './command.js';
 import { addPullSecret } from './edits.js';
+import { adviceOnClause, glimpseOf, settlingAdvice } from './reported.js';
 import { rolloutAdvice, workloadAdvice } from './workload.js';
 
 const PULL_SECRET = 'registry-login';
@@ -73,7 +74,8 @@ export function adviceOnFinding(finding: Finding, pod: Pod, cluster: Cluster): A
     case 'reported':
       if (finding.cause === 'attach-failed' && isHeldByPredecessor(pod, cluster))
         return rolloutAdvice(subjectOf(cluster, pod));
-      return say(phrase(`next.${finding.cause}`), describe);
+      if (pod.nodeName) return say(phrase(`next.${finding.cause}`), describe);
+      return [...adviceOnClause(finding.clause, glimpseOf(pod)), settlingAdvice(finding.cause, glimpseOf(pod))];
     case 'disagreement':
     case 'starting':
     case 'no-evidence':

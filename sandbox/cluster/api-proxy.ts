@@ -3,31 +3,54 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer, request as forward } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
-import type { ControlPlane } from '../../sandbox/cluster/control-plane.js';
+import type { ControlPlane } from './control-plane.js';
 
 export interface Exchange {
   method: string;
   url: string;
   response: ServerResponse;
   /** Sends the request on to the real API server, and resolves with its answer, which has not been passed back. */
-  send(): Promise<IncomingMessage>;
-  pass(): Promise<void>;
+  send: () => Promise<IncomingMessage>;
+  pass: () => Promise<void>;
 }
 
-export const isNodeWrite = ({ method, url }: Exchange) => method === 'PATCH' && !url.includes('dryRun');
+type Handler = (exchange: Exchange) => Promise<unknown>;
+
+export interface ApiProxy {
+  kubeconfig: string;
+  handle: Handler;
+  heal(): void;
+  /** Handles the next request that matches, and lets all others through. */
+  next(matches: (exchange: Exchange) => boolean, handle: Handler): void;
+  cutWatches(): void;
+  /** The connections stay open, and nothing more comes. */
+  silenceWatches(): void;
+  stop: () => Promise<void>;
+}
+
+export const isPodWatch = ({ url }: Exchange): boolean => url.startsWith('/api/v1/pods?') && url.includes('watch=true');
+
+/** How the API server says that a watch's version is too old. */
+export async function answerGone({ response }: Exchange): Promise<void> {
+  response.end(
+    `${JSON.stringify({ type: 'ERROR', object: { kind: 'Status', code: 410, message: 'too old resource version' } })}\n`,
+  );
+}
+
+export const isNodeWrite = ({ method, url }: Exchange): boolean => method === 'PATCH' && !url.includes('dryRun');
 
 /** Stands between the bot and the real API server, so that a test can delay, refuse or cut off requests. */
-export async function startApiProxy(plane: ControlPlane) {
+export async function startApiProxy(plane: ControlPlane): Promise<ApiProxy> {
   const watches = new Map<ServerResponse, IncomingMessage>();
   const server = createServer(plane.tls, (request, response) => {
     const { method = '', url = '', headers } = request;
     const body = buffer(request);
-    const send = async () => {
+    const send = async (): Promise<IncomingMessage> => {
       const onward = forward(plane.url + url, { method, headers, ca: plane.tls.cert, agent: false });
       onward.on('error', () => response.destroy()).end(await body);
       return (await once(onward, 'response'))[0] as IncomingMessage;
     };
-    const pass = async () => {
+    const pass = async (): Promise<void> => {
       const answer = await send();
       if (url.includes('watch=true')) watches.set(response, answer);
       response.on('close', () => watches.delete(response) && answer.destroy());
@@ -39,12 +62,11 @@ export async function startApiProxy(plane: ControlPlane) {
   await once(server, 'listening');
 
   const passAll = (exchange: Exchange): Promise<unknown> => exchange.pass();
-  const proxy = {
+  const proxy: ApiProxy = {
     kubeconfig: plane.kubeconfigFor({ server: `https://127.0.0.1:${(server.address() as AddressInfo).port}` }),
     handle: passAll,
     heal: () => void (proxy.handle = passAll),
-    /** Handles the next request that matches, and lets all others through. */
-    next(matches: (exchange: Exchange) => boolean, handle: (exchange: Exchange) => Promise<unknown>) {
+    next(matches, handle) {
       proxy.handle = (exchange) => {
         if (!matches(exchange)) return exchange.pass();
         proxy.heal();
@@ -52,7 +74,6 @@ export async function startApiProxy(plane: ControlPlane) {
       };
     },
     cutWatches: () => watches.forEach((_answer, response) => response.destroy()),
-    /** The connections stay open, and nothing more comes. */
     silenceWatches: () => watches.forEach((answer) => answer.unpipe()),
     stop: async () => server.close().closeAllConnections(),
   };

@@ -1,0 +1,75 @@
+import { unique } from '../cluster/collections.js';
+import type { Taint } from '../cluster/model/node.js';
+import type { Label } from '../fixes/node-labels.js';
+
+/** The few fields of a pod that explain anything. Nothing else in a paste is kept, since it may hold secrets. */
+export interface Fields {
+  phase?: string;
+  /** Null when the output says that there is none. */
+  node?: string | null;
+  nodeSelector: Label[];
+  claims: string[];
+  requests: string[];
+  ofDaemonSet: boolean;
+  isCrashing: boolean;
+  isDescribed: boolean;
+  /** Whole describe output with neither a scheduling condition nor an event. */
+  isUnanswered: boolean;
+}
+
+const MOST_VALUES = 8;
+const KEY = String.raw`[\w./-]{1,317}`;
+const DESCRIBED_SELECTOR = new RegExp(String.raw`Node-Selectors:((?:\s?${KEY}=[\w.-]{0,63}){1,${MOST_VALUES}})`);
+const YAML_PAIR = new RegExp(String.raw`,?\s?"?(${KEY})"?:\s"?([\w.-]{0,63})"?`, 'gy');
+/** kubectl sorts a spec's fields, so with the indentation gone one of these ends the selector. */
+const AFTER_NODE_SELECTOR =
+  /^(os|overhead|preemptionPolicy|priority(ClassName)?|readinessGates|resource(Claim)?s|restartPolicy|runtimeClassName|schedul\w+|securityContext|serviceAccount\w*|terminationGracePeriodSeconds|tolerations|topologySpreadConstraints|volumes|containers|affinity|status)$/;
+
+const valuesOf = (text: string, pattern: RegExp): string[] =>
+  unique(Array.from(text.matchAll(pattern), ([, value = '']) => value)).slice(0, MOST_VALUES);
+
+function nodeSelectorIn(text: string): Label[] {
+  const described = DESCRIBED_SELECTOR.exec(text)?.[1];
+  if (described)
+    return Array.from(described.matchAll(/([^\s=]+)=(\S*)/g), ([, key = '', value = '']) => ({ key, value }));
+  const block = /(?<!f:)\bnodeSelector"?:\s?\{?([^}]{0,2000})/.exec(text)?.[1] ?? '';
+  const pairs = Array.from(block.matchAll(YAML_PAIR), ([, key = '', value = '']) => ({ key, value }));
+  const end = pairs.findIndex(({ key }) => AFTER_NODE_SELECTOR.test(key));
+  return pairs.slice(0, end < 0 ? undefined : end).slice(0, MOST_VALUES);
+}
+
+function requestsIn(text: string): string[] {
+  const blocks = valuesOf(text, /\b[Rr]equests"?:\s?\{?((?:,?\s?"?[a-z][\w./-]{1,80}"?:\s"?\d[\w.]{0,24}"?){1,6})/g);
+  return unique(blocks.flatMap((block) => valuesOf(block.replaceAll('"', ''), /([\w./-]+:\s[\w.]+)/g))).slice(
+    0,
+    MOST_VALUES,
+  );
+}
+
+export function fieldsIn(text: string): Fields {
+  const node = /(?:(?<![\w-])Node:|\bnodeName"?:)\s?"?(<none>|[a-z\d][a-z\d.-]{0,252})/.exec(text)?.[1];
+  return {
+    phase: /\b(?:Status:|phase"?:)\s?"?(Pending|Running|Succeeded|Failed|Terminating)\b/.exec(text)?.[1],
+    node: node === '<none>' ? null : node,
+    nodeSelector: nodeSelectorIn(text),
+    claims: valuesOf(text, /\b[Cc]laimName"?:\s?"?([a-z\d][a-z\d.-]{0,252})/g),
+    requests: requestsIn(text),
+    ofDaemonSet: /Controlled\sBy:\s?DaemonSet|\bkind"?:\s?"?DaemonSet/.test(text),
+    isCrashing: text.includes('CrashLoopBackOff'),
+    isDescribed: text.includes('Events:'),
+    isUnanswered: node === '<none>' && /Events:\s?<none>/.test(text) && !text.includes('PodScheduled'),
+  };
+}
+
+/** From `kubectl describe node`. */
+export function taintsIn(text: string): Taint[] {
+  const lists = valuesOf(text, /Taints:((?:\s?[\w./=-]{1,381}:(?:NoSchedule|NoExecute|PreferNoSchedule)){1,8})/g);
+  return unique(lists.flatMap((list) => list.trim().split(/\s/)))
+    .map((written) => {
+      const [pair = '', effect = ''] = written.split(':');
+      const [key = '', value] = pair.split('=');
+      return { key, value, effect };
+    })
+    .filter(({ effect }) => effect !== 'PreferNoSchedule')
+    .slice(0, MOST_VALUES);
+}

@@ -1,0 +1,71 @@
+/** A stretch of a paste that is about one object. Without `kind`, nothing says which. */
+export interface Section {
+  start: number;
+  end: number;
+  kind?: string;
+  name?: string;
+  namespace?: string;
+  /** The columns of a row of `kubectl get pods`. */
+  row?: { ready: string; status: string };
+}
+
+const NAME = String.raw`[a-z\d][a-z\d.-]{0,252}`;
+const WORD_START = String.raw`(?<![\w./-])`;
+
+/** Indentation and line breaks may be gone, so each form is known by its words alone. */
+const DESCRIBED = new RegExp(
+  String.raw`${WORD_START}Name:\s?(${NAME})\s(?:Namespace:\s?(${NAME})\s([\w-]{1,30})?|(Roles):)`,
+  'g',
+);
+const MANIFEST = /\bkind"?:\s?"?Pod\b/g;
+const PLACE = new RegExp(String.raw`\bname"?:\s?"?(${NAME})"?,?\s?"?namespace"?:\s?"?(${NAME})`);
+const EVENT_ROW = new RegExp(
+  String.raw`${WORD_START}(?:(${NAME})\s)?(?:[\dsmhd]{2,8}|<\w{1,9}>)(?:\s\(x\d{1,9}\sover\s\w{1,8}\))?\s(?:Normal|Warning)\s\w{1,60}\s(\w{1,40})/(${NAME})`,
+  'g',
+);
+const POD_ROW = new RegExp(
+  String.raw`${WORD_START}(?:(${NAME})\s)?(?:pod/)?(${NAME})\s(\d{1,3}/\d{1,3})\s([A-Z][\w:/]{1,40})(?=\s\d|\s?$)`,
+  'g',
+);
+const PROMPT = new RegExp(String.raw`\bdescribe\s(?:po|pods?)[\s/](${NAME})(?:\s-n\s(${NAME}))?`, 'g');
+
+/** The field that follows `Namespace:` gives the kind away. */
+function describedKind(nextField = ''): string {
+  if (nextField === 'StorageClass') return 'persistentvolumeclaim';
+  return /^(Selector|CreationTimestamp|Labels|Resource)$/.test(nextField) ? 'workload' : 'pod';
+}
+
+function* beginnings(text: string): Generator<Omit<Section, 'end'>> {
+  for (const { 1: name, 2: namespace, 3: nextField, 4: roles, index: start } of text.matchAll(DESCRIBED))
+    yield { start, kind: roles ? 'node' : describedKind(nextField), name, namespace };
+  for (const { 1: name, 2: namespace, index: start } of text.matchAll(PROMPT))
+    yield { start, kind: 'pod', name, namespace };
+  const manifests = Array.from(text.matchAll(MANIFEST), ({ index }) => index);
+  for (const [at, start] of manifests.entries()) {
+    const [, name, namespace] = PLACE.exec(text.slice(start, manifests[at + 1])) ?? [];
+    yield { start, kind: 'pod', name, namespace };
+  }
+  // The word before a row is its namespace only under a header that says so.
+  const eventsHaveNamespace = /NAMESPACE\sLAST/.test(text);
+  for (const { 1: before, 2: kind = '', 3: name, index: start } of text.matchAll(EVENT_ROW))
+    yield { start, kind: kind.toLowerCase(), name, namespace: eventsHaveNamespace ? before : undefined };
+  const podsHaveNamespace = /NAMESPACE\sNAME\sREADY/.test(text);
+  for (const { 0: row, 1: before, 2: name, 3: ready = '', 4: status = '', index } of text.matchAll(POD_ROW)) {
+    // The word before may be the end of another section, so the row begins at its last columns.
+    const end = index + row.length;
+    yield {
+      start: end - status.length - 1,
+      kind: 'pod',
+      name,
+      namespace: podsHaveNamespace ? before : undefined,
+      row: { ready, status },
+    };
+    yield { start: end };
+  }
+}
+
+/** Cuts unwrapped text wherever the output about another object begins. */
+export function sectionsOf(text: string): Section[] {
+  const starts = [{ start: 0 }, ...beginnings(text)].sort((a, b) => a.start - b.start);
+  return starts.map((section, at) => ({ ...section, end: starts[at + 1]?.start ?? text.length }));
+}

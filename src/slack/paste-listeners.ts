@@ -1,0 +1,57 @@
+import type { App, MessageShortcut } from '@slack/bolt';
+import { sortBy } from '../cluster/collections.js';
+import { phrase } from '../diagnosis/phrase.js';
+import { hashOf } from '../incidents/store.js';
+import { isWaiting, LARGEST_PASTE, readPaste } from '../paste/read-paste.js';
+import type { Language } from '../report/language.js';
+import type { Desk } from './desk.js';
+import type { Person } from './requests.js';
+import { PASTE_FORM } from './views/paste.js';
+
+const SHORTCUT = 'explain_message';
+const MOST_PODS_KEPT = 200;
+
+/** Where a paste came from, and where its answer goes. */
+export interface PasteOrigin {
+  from: Person;
+  language?: Language;
+  parentTs?: string;
+}
+
+interface SharedMessage {
+  text?: string;
+  thread_ts?: string;
+  attachments?: { text?: string }[];
+  files?: { plain_text?: string; preview?: string }[];
+}
+
+/** A forwarded message is an attachment, and a snippet is a file of which Slack sends the beginning. */
+const wordsIn = ({ text, attachments = [], files = [] }: SharedMessage): string =>
+  [text, ...attachments.map((one) => one.text), ...files.map((file) => file.plain_text ?? file.preview)].join('\n');
+
+/** The text is read here and goes no further: only what was extracted reaches the queue. */
+export function listenForPastes(app: App, desk: Desk): void {
+  const take = (id: string, origin: PasteOrigin, text: string): Promise<void> => {
+    if (Buffer.byteLength(text) > LARGEST_PASTE) return desk.tell(origin.from, phrase('paste.too-large'));
+    const pods = sortBy(readPaste(text), (pod) => [!isWaiting(pod), !pod.isCrashing]).slice(0, MOST_PODS_KEPT);
+    return desk.acceptAndTell({ type: 'paste', id, at: Date.now(), ...origin, pods });
+  };
+
+  app.shortcut<MessageShortcut>({ type: 'message_action', callback_id: SHORTCUT }, async ({ shortcut, ack }) => {
+    await ack();
+    const { user, channel, response_url: responseUrl } = shortcut;
+    const shared: SharedMessage = shortcut.message;
+    const from = { user: user.id, team: user.team_id, channel: channel.id, responseUrl, threadTs: shared.thread_ts };
+    await take(
+      hashOf(shortcut.trigger_id),
+      { from, parentTs: shared.thread_ts ?? shortcut.message.ts },
+      wordsIn(shared),
+    );
+  });
+
+  app.view(PASTE_FORM, async ({ view, ack }) => {
+    await ack();
+    const text = view.state.values[PASTE_FORM]?.[PASTE_FORM]?.value ?? '';
+    await take(hashOf(view.id), JSON.parse(view.private_metadata) as PasteOrigin, text);
+  });
+}

@@ -1,0 +1,57 @@
+import { expect, test } from '@jest/globals';
+import { CHANNELS, controlsOf, textOf, USERS } from '../../sandbox/slack/index.js';
+import { until } from '../../sandbox/wait.js';
+import { scenarios } from '../support/fixtures.js';
+import { Lab, SlackThread } from '../support/lab.js';
+import { describeWithServers } from '../support/servers.js';
+
+const ELSEWHERE = scenarios['ingress-selector'].describe!.replace(
+  'Environment:  <none>',
+  'Environment:\n      PASSWORD:  hunter2',
+);
+
+describeWithServers('pasted output in Slack', (servers) => {
+  const lab = new Lab(servers);
+
+  test('the shortcut answers in the thread, with no Approve button, and the secret goes nowhere', async () => {
+    const bot = await lab.start();
+    const pasted = await lab.slack.say(`Help!\n\`\`\`${ELSEWHERE}\`\`\``);
+    await (await lab.slack.shortcut('explain_message', pasted)).redeliver();
+    const thread = new SlackThread(lab.slack, pasted);
+    await thread.says('kubectl label node NODE app=ingress');
+    expect(thread.replies.flatMap(controlsOf).map(({ action_id }) => action_id)).toEqual(['language_zh-CN']);
+    await thread.click('language');
+    await thread.says('处于 Pending');
+
+    const stored = lab.redis.everythingWritten();
+    expect(stored).toContain('nginx-ingress-controller');
+    expect([stored, bot.output(), JSON.stringify(lab.slack.calls)].filter((text) => text.includes('hunter2'))).toEqual(
+      [],
+    );
+  });
+
+  test('the form answers in the channel, and offers the live diagnosis of a pod that the bot can see', async () => {
+    await lab.given('hidden-blockers');
+    await lab.start();
+    const who = { user: USERS.chinese };
+    await lab.slack.command('paste', who);
+    expect(textOf(await until(() => lab.slack.openView(who.user)))).toContain('事件');
+    await lab.slack.submit({ paste: await lab.cluster.kubectl('describe', 'pods') }, who);
+    const thread = await lab.threadAt(CHANNELS.ops, 0);
+    expect(thread.buttons('approve')).toEqual([]);
+    await thread.click('explain');
+    await thread.says('kubectl uncordon worker-1');
+  });
+
+  test('the answer is private where the bot cannot post, or has nothing to explain', async () => {
+    await lab.start();
+    const explain = async (text: string, channel: string) =>
+      textOf(
+        await lab.whisperAfter(async () =>
+          lab.slack.shortcut('explain_message', await lab.slack.say(text, { channel })),
+        ),
+      );
+    expect(await explain(ELSEWHERE, CHANNELS.closed)).toContain('app=ingress');
+    expect(await explain('Lunch?', CHANNELS.ops)).toContain('Paste the output of');
+  });
+});

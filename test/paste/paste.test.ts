@@ -1,0 +1,222 @@
+import { describe, expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { dump, load } from 'js-yaml';
+import { Terminal } from '../../src/cli/terminal.js';
+import { causesOf } from '../../src/diagnosis/diagnosis.js';
+import { explainPaste } from '../../src/paste/explain-paste.js';
+import { readPaste } from '../../src/paste/read-paste.js';
+import { reportOf } from '../../src/report/report.js';
+import { Voice } from '../../src/report/voice.js';
+import { unpend } from '../support/cli.js';
+import { messages, scenarios } from '../support/fixtures.js';
+import { MANGLINGS } from '../support/manglings.js';
+
+const answersTo = (text: string) =>
+  explainPaste(readPaste(text)).map((diagnosis) => ({
+    name: diagnosis.subject?.name,
+    namespace: diagnosis.subject?.namespace,
+    causes: causesOf(diagnosis),
+    text: new Terminal(false).report([], reportOf(diagnosis, { language: 'en' }), new Voice({ language: 'en' })),
+  }));
+const causesIn = (text: string) => answersTo(text).map(({ causes }) => causes);
+
+/** What each scenario's events state, best first. */
+const STATED: Record<string, string[]> = {
+  'anti-affinity': ['pod-anti-affinity'],
+  'autoscaler-draining': ['cordoned'],
+  cordoned: ['cordoned', 'taint'],
+  'fix-would-not-help': ['taint'],
+  'full-pool-spare-node': ['insufficient-resource', 'node-selector'],
+  'full-workers-idle-master': ['insufficient-resource', 'taint'],
+  'hidden-blockers': ['cordoned'],
+  'host-port': ['host-port'],
+  'ingress-selector': ['node-selector', 'taint'],
+  'insufficient-cpu': ['insufficient-resource'],
+  'master-taint': ['taint'],
+  'nfs-unreachable': ['mount-failed'],
+  'no-storageclass': ['pvc-unbound'],
+  'node-not-ready': ['taint'],
+  'private-image': ['image-pull'],
+  'relabel-would-break': ['node-selector'],
+  'scheduling-gate': ['unknown'],
+  'several-taints': ['taint'],
+  'spread-behind-cordon': ['topology-spread', 'cordoned'],
+  'storageclass-typo': ['pvc-unbound'],
+  'unknown-scheduler': ['no-scheduler'],
+  'volume-in-other-zone': ['volume-node-affinity'],
+  'volume-label': ['volume-node-affinity', 'taint'],
+  'wrong-architecture': ['node-selector'],
+};
+const ingress = scenarios['ingress-selector'];
+const ingressPod = (load(ingress.snapshot) as any).items.find(({ kind }: any) => kind === 'Pod');
+
+describe.each(Object.entries(MANGLINGS))('%s', (form, mangle) => {
+  test('every reported message gives its causes', () => {
+    for (const { message, causes } of messages)
+      expect([message, causesIn(mangle(message)).flat().sort()]).toEqual([message, causes.toSorted()]);
+  });
+
+  test("every scenario's describe output gives the causes that it states", () => {
+    const described = Object.entries(scenarios).filter(([, scenario]) => scenario.describe);
+    const found = described.map(([name, scenario]) => [name, causesIn(mangle(scenario.describe!)).flat()]);
+    expect(Object.fromEntries(found)).toEqual(STATED);
+  });
+
+  if (form === 'cut at the start' || form === 'cut at the end') return;
+  test.each([
+    ['describe', ingress.describe!],
+    ['YAML', dump(ingressPod)],
+    ['JSON', JSON.stringify(ingressPod, null, 4)],
+  ])('%s output names the pod and the label that it needs', (_kind, output) => {
+    expect(answersTo(mangle(output))).toMatchObject([
+      {
+        name: ingressPod.metadata.name,
+        namespace: 'ingress-nginx',
+        text: expect.stringMatching(/kubectl label node NODE app=ingress\n {2}\S/),
+      },
+    ]);
+  });
+});
+
+describe('several outputs in one paste', () => {
+  const table = `NAMESPACE   NAME    READY   STATUS             RESTARTS   AGE
+shop        web-1   0/1     Pending            0          5m
+shop        db-0    0/1     ImagePullBackOff   0          5m
+default     ok-1    1/1     Running            0          2d`;
+  const events = `LAST SEEN   TYPE      REASON                 OBJECT                       MESSAGE
+5m          Warning   FailedScheduling       pod/db-0                     0/3 nodes are available: 3 Too many pods.
+4m          Normal    Scheduled              pod/db-0                     Successfully assigned shop/db-0 to a
+4m          Warning   Failed                 pod/db-0                     Failed to pull image "db:9": manifest unknown
+2m          Warning   FailedScheduling       pod/web-1                    0/3 nodes are available: 3 Insufficient cpu.
+2m          Normal    WaitForFirstConsumer   persistentvolumeclaim/data   waiting for first consumer to be created before binding`;
+
+  test.each(['clean', 'one line', 'blank lines doubled'])('a table and its events, %s', (form) => {
+    expect(answersTo(MANGLINGS[form](`${table}\n${events}`))).toMatchObject([
+      { name: 'web-1', namespace: 'shop', causes: ['insufficient-resource'] },
+      { name: 'db-0', causes: ['image-pull'], text: expect.stringContaining('the name or the tag is wrong') },
+    ]);
+  });
+
+  test('a table alone says what READY means and what to paste next', () => {
+    expect(answersTo(table)[1]).toMatchObject({
+      causes: ['unknown'],
+      text: expect.stringMatching(/READY 0\/1 only means[^]*kubectl -n shop describe pod web-1/),
+    });
+  });
+
+  test("a bare message goes with the one waiting pod, and a node's taint is named", () => {
+    const paste = `web-1 0/1 Pending 0 5m\nok-1 1/1 Running 0 2d\n0/1 nodes are available: 1 node(s) had untolerated taint(s).
+      Name: master Roles: control-plane Taints: node-role.kubernetes.io/master:NoSchedule Unschedulable: false`;
+    expect(answersTo(paste)).toMatchObject([
+      { name: 'web-1', text: expect.stringContaining('key: node-role.kubernetes.io/master') },
+    ]);
+  });
+});
+
+test.each([
+  [
+    '0/9 nodes are available: 8 node(s) had taint {node-role.kubernetes.io/master: }, that the pod didnt tolerate, 1 Insufficient cpu.',
+    'insufficient-resource',
+  ],
+  ["0/40 nodes are available: 1 Too many pods, 39 node(s) didn't satisfy plugin(s) [NodeAffinity].", 'too-many-pods'],
+])('counts do not rank: %s', (message, first) => {
+  expect(causesIn(message)[0][0]).toBe(first);
+});
+
+test('an unknown clause is quoted, and an owned label gets no command', () => {
+  expect(answersTo('0/2 nodes are available: 2 licence server is down.')).toMatchObject([
+    { causes: ['unknown'], text: expect.stringContaining('2 licence server is down') },
+  ]);
+  expect(answersTo(scenarios['wrong-architecture'].describe!)[0].text).not.toContain('kubectl label');
+});
+
+test('only what was extracted is kept', () => {
+  const withSecret = ingress.describe!.replace('Environment:  <none>', 'Environment:\n      PASSWORD:  hunter2');
+  for (const mangle of Object.values(MANGLINGS))
+    expect(JSON.stringify(readPaste(`${mangle(withSecret)}\ntoken hunter2`))).not.toContain('hunter2');
+});
+
+test('no text makes the reader throw', () => {
+  const corpus = [...messages.map(({ message }) => message), ingress.describe!, dump(ingressPod)];
+  const scrap = fc
+    .tuple(fc.constantFrom(...corpus), fc.nat(1500), fc.nat(400))
+    .map(([text, from, length]) => text.slice(from % text.length).slice(0, length));
+  fc.assert(
+    fc.property(fc.array(fc.oneof(scrap, scrap, fc.string({ unit: 'binary' })), { maxLength: 8 }), (scraps) => {
+      for (const { causes } of answersTo(scraps.join(''))) expect(causes.length).toBeGreaterThan(0);
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
+});
+
+// Anything worse than linear would take hours over 1 MiB, and so runs into the test's time-out.
+test('no repeated scrap stalls the reader', async () => {
+  const words = [
+    ' ',
+    '\n',
+    'a',
+    '1',
+    'a.',
+    '<http://',
+    '"',
+    '0/1 nodes are available: ',
+    '1 x,',
+    'Name: a ',
+    'kind: Pod ',
+    'a 0/1 Pending 0 ',
+    'Requests: ',
+    'nodeSelector: a',
+    'Taints: a',
+    'Insufficient ',
+    'Failed to pull image "',
+    'ErrImagePull',
+    '#',
+  ];
+  for (const unit of fc.sample(fc.array(fc.constantFrom(...words), { minLength: 1, maxLength: 3 }), {
+    seed: 1,
+    numRuns: 25,
+  })) {
+    const input = ''.padEnd(2 ** 20, unit.join(''));
+    const { code, stderr } = await unpend(['explain', '-f', '-', '-o', 'json'], { input });
+    expect([unit, code, stderr]).toEqual([unit, stderr ? 1 : 0, expect.stringMatching(/^(unpend: .*\n)?$/)]);
+  }
+});
+
+describe('in a terminal', () => {
+  const explain = (input: string, ...args: string[]) => unpend(['explain', '-f', '-', ...args], { input });
+
+  test.each([ingress.describe!, dump(ingressPod), dump(ingressPod).replace(/^ +/gm, '')])(
+    '%#: the label and its command, and no fix',
+    async (input) => {
+      const [diagnosis] = JSON.parse((await explain(input, '-o', 'json')).stdout).diagnoses;
+      expect(diagnosis).toMatchObject({
+        pod: { name: ingressPod.metadata.name },
+        causes: ['node-selector', 'taint'],
+        fixes: [],
+      });
+      expect(diagnosis.advice[0].command).toBe('kubectl label node NODE app=ingress');
+    },
+  );
+
+  test('a dump in a code fence, after its prompt, is still a dump', async () => {
+    expect(await explain(`\`\`\`yaml\nme@lab:~$ kubectl get all -o yaml\n${ingress.snapshot}\`\`\`\n`)).toEqual(
+      await explain(ingress.snapshot),
+    );
+  });
+
+  const aliases = Array.from({ length: 12 }, (_, at) => `l${at + 1}: &l${at + 1} [${`*l${at}, `.repeat(9)}]`).join(
+    '\n',
+  );
+  test.each([
+    ['hello', 1, 'Paste the output of kubectl describe pod'],
+    ['', 1, 'Paste the output of kubectl describe pod'],
+    ['x'.repeat(2 ** 20 + 1), 1, 'larger than 1 MiB, the limit for pasted text'],
+    [ingress.snapshot.replace('\n  kind', '\n\tkind'), 1, 'tab characters'],
+    [`kind: List\nl0: &l0 []\n${aliases}\nitems: *l12`, 1, 'aliases repeat too much'],
+    ['web-1 1/1 Running 0 5m', 0, 'No pod in this output is Pending'],
+    ['web-1 0/1 CrashLoopBackOff 7 (2m ago) 5m', 0, 'kubectl logs web-1 --previous'],
+  ])('%#: exits with its reason', async (input, exitCode, sentence) => {
+    const { code, stdout, stderr } = await explain(input);
+    expect([code, stdout + stderr]).toEqual([exitCode, expect.stringContaining(sentence)]);
+  });
+});
