@@ -32,6 +32,7 @@ export class Lab {
   bots: Bot[] = [];
   env: Record<string, string> = {};
   private mayBeRejected = false;
+  private mayLogErrors = false;
   private transport = 'socket';
   private cleanUps: (() => Promise<unknown>)[] = [];
 
@@ -42,9 +43,9 @@ export class Lab {
       kubelet = startKubelet(this.cluster);
     });
     afterEach(async () => {
-      const output = this.bots.map((bot) => bot.output()).join('');
+      const output = this.mayLogErrors ? '' : this.bots.map((bot) => bot.output()).join('');
       const rejections = this.mayBeRejected ? [] : (this.slack?.rejections ?? []);
-      this.mayBeRejected = false;
+      this.mayBeRejected = this.mayLogErrors = false;
       await Promise.all(this.bots.splice(0).map((bot) => bot.kill()));
       for (const cleanUp of this.cleanUps.splice(0).reverse()) await cleanUp();
       await this.cluster.reset();
@@ -62,6 +63,10 @@ export class Lab {
   /** Any call that Slack rejects fails a test, unless the test provokes it. */
   expectRejections() {
     this.mayBeRejected = true;
+  }
+
+  expectErrorsInLog() {
+    this.mayLogErrors = true;
   }
 
   onCleanUp(cleanUp: () => Promise<unknown>) {
