@@ -11,6 +11,7 @@ import { printable } from './terminal.js';
 const { env, stdout } = process;
 const { version } = createRequire(import.meta.url)('#package.json') as { version: string };
 const hasColour = Boolean(stdout.isTTY && stdout.hasColors());
+const isKubectlPlugin = process.argv[1]?.endsWith('kubectl-unpend');
 
 function parseLanguage(name: string): Language {
   const language = languageNamed(name);
@@ -19,7 +20,7 @@ function parseLanguage(name: string): Language {
 }
 
 // Each command loads its own code, so that `explain` does not wait for Slack's and Redis's clients.
-const program = new Command('unpend')
+const program = new Command(isKubectlPlugin ? 'kubectl unpend' : 'unpend')
   .description('Explains why Kubernetes pods are Pending, and fixes it on approval in Slack.')
   .version(version)
   .exitOverride();
@@ -30,7 +31,16 @@ program
   .action(async () => (await import('./serve.js')).serve(env));
 
 program
-  .command('explain')
+  .command('doctor')
+  .description('check Slack, Kubernetes and Redis, and say what to change')
+  .action(async () => {
+    const { report, isHealthy } = await (await import('./doctor/doctor.js')).doctor(env, hasColour);
+    console.log(report);
+    process.exitCode = isHealthy ? 0 : 1;
+  });
+
+program
+  .command('explain', { isDefault: isKubectlPlugin })
   .description('explain Pending pods in the terminal; changes nothing')
   .argument('[target]', 'a pod, a workload, KIND/NAME, NAMESPACE/NAME or the beginning of a name')
   .option('-n, --namespace <namespace>', 'look only in this namespace')

@@ -37,7 +37,7 @@ export function findRedisServer(env: NodeJS.ProcessEnv): string | undefined {
     .find((path) => existsSync(path));
 }
 
-export const NO_REDIS = 'REDIS_URL is not set and there is no redis-server on PATH. Install Redis, or set REDIS_URL.';
+const NO_REDIS = 'REDIS_URL is not set and there is no redis-server on PATH. Install Redis, or set REDIS_URL.';
 
 /** A persistent redis-server on a socket that only this user can open. It ends with this process. */
 export async function startPrivateRedis(

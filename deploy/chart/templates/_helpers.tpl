@@ -1,0 +1,60 @@
+{{- define "unpend.name" -}}
+{{- if contains "unpend" .Release.Name }}{{ .Release.Name }}{{ else }}{{ .Release.Name }}-unpend{{ end -}}
+{{- end }}
+
+{{/* Cluster-wide objects carry the namespace, so that two releases do not collide. */}}
+{{- define "unpend.clusterWideName" -}}
+{{ include "unpend.name" . }}-{{ .Release.Namespace }}
+{{- end }}
+
+{{/* Takes a list of the root context and a component. */}}
+{{- define "unpend.labels" -}}
+app.kubernetes.io/name: unpend
+app.kubernetes.io/instance: {{ (first .).Release.Name }}
+app.kubernetes.io/component: {{ last . }}
+{{- end }}
+
+{{- define "unpend.bundlesRedis" -}}
+{{- if not (or .Values.redis.url .Values.redis.existingSecret) }}true{{ end -}}
+{{- end }}
+
+{{- define "unpend.redisPassword" -}}
+- name: REDIS_PASSWORD
+  valueFrom:
+    secretKeyRef:
+      name: {{ .Values.redis.passwordSecret | default (printf "%s-redis" (include "unpend.name" .)) }}
+      key: REDIS_PASSWORD
+{{- end }}
+
+{{/* What the bot's pod and Redis's have in common. */}}
+{{- define "unpend.podSpec" -}}
+{{- $tolerations := .Values.tolerations }}
+{{- if .Values.lab }}
+{{- range list "master" "control-plane" }}
+{{- $tolerations = append $tolerations (dict "key" (printf "node-role.kubernetes.io/%s" .) "operator" "Exists" "effect" "NoSchedule") }}
+{{- end }}
+{{- end -}}
+tolerations: {{ toJson $tolerations }}
+nodeSelector: {{ toJson .Values.nodeSelector }}
+imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
+priorityClassName: {{ quote .Values.priorityClassName }}
+enableServiceLinks: false
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 1000
+  runAsGroup: 1000
+  fsGroup: 1000
+  seccompProfile: { type: RuntimeDefault }
+{{- end }}
+
+{{- define "unpend.containerSecurity" -}}
+securityContext:
+  readOnlyRootFilesystem: true
+  allowPrivilegeEscalation: false
+  capabilities: { drop: [ALL] }
+{{- end }}
+
+{{/* A list of patterns with `*`, as one regular expression. */}}
+{{- define "unpend.anyOf" -}}
+^({{ regexQuoteMeta (join "," .) | replace "\\*" ".*" | replace "," "|" }})$
+{{- end }}

@@ -1,0 +1,72 @@
+{{- if include "unpend.bundlesRedis" . }}
+{{- $name := printf "%s-redis" (include "unpend.name" .) }}
+{{- $labels := include "unpend.labels" (list . "redis") }}
+{{- if not .Values.redis.passwordSecret }}
+# Whoever can write to Redis can forge an approval, so it has a password.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- $labels | nindent 4 }}
+data:
+  REDIS_PASSWORD: {{ lookup "v1" "Secret" .Release.Namespace $name | dig "data" "REDIS_PASSWORD" (randAlphaNum 32 | b64enc) | quote }}
+---
+{{- end }}
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- $labels | nindent 4 }}
+spec:
+  serviceName: {{ $name }}
+  selector:
+    matchLabels: {{- $labels | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- $labels | nindent 8 }}
+    spec:
+      automountServiceAccountToken: false
+      {{- include "unpend.podSpec" . | nindent 6 }}
+      containers:
+        - name: redis
+          image: {{ quote .Values.redis.image }}
+          args: [--dir, /data, --appendonly, "yes", --appendfsync, always, --maxmemory-policy, noeviction, --requirepass, "$(REDIS_PASSWORD)"]
+          env: {{- include "unpend.redisPassword" . | nindent 12 }}
+          {{- include "unpend.containerSecurity" . | nindent 10 }}
+          resources: {{ toJson .Values.redis.resources }}
+          ports:
+            - { name: redis, containerPort: 6379 }
+          readinessProbe:
+            tcpSocket: { port: redis }
+            periodSeconds: 2
+          volumeMounts:
+            - { name: data, mountPath: /data }
+      {{- if .Values.lab }}
+      volumes:
+        - { name: data, emptyDir: {} }
+      {{- end }}
+  {{- if not .Values.lab }}
+  volumeClaimTemplates:
+    - metadata: { name: data }
+      spec:
+        accessModes: [ReadWriteOnce]
+        {{- with .Values.redis.storageClassName }}
+        storageClassName: {{ quote . }}
+        {{- end }}
+        resources:
+          requests: { storage: {{ quote .Values.redis.storage }} }
+  {{- end }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- $labels | nindent 4 }}
+spec:
+  selector: {{- $labels | nindent 4 }}
+  ports:
+    - { name: redis, port: 6379, targetPort: redis }
+{{- end }}

@@ -1,0 +1,68 @@
+image:
+  # Build it from deploy/Dockerfile and push it where your nodes can pull it.
+  repository: unpend
+  # The chart's appVersion when empty.
+  tag: ''
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+slack:
+  # Required. A Secret with SLACK_BOT_TOKEN, and SLACK_APP_TOKEN (Socket Mode) or SLACK_SIGNING_SECRET (HTTP).
+  existingSecret: ''
+  command: /pending
+
+# Shown on every message. It is part of the Redis prefix, so changing it starts from nothing.
+clusterName: kubernetes
+language: en
+
+alerts:
+  # A channel id. Empty means no alerts, other than those that settings.routes take.
+  channel: ''
+  after: 2m
+
+fixes:
+  # Grants patch on nodes, under an admission policy that confines it.
+  enabled: false
+  # Slack user and user-group ids.
+  approvers: []
+  # Needs Kubernetes 1.30 or later. Without it, the token can change any field of a node.
+  admissionPolicy: true
+
+# The settings file: routes, ignore rules, channel limits and fix policy.
+settings: {}
+
+# For a one-node lab: the bot and Redis tolerate the control-plane taints, and Redis needs no PersistentVolumeClaim.
+lab: false
+
+redis:
+  # An external Redis, in place of the bundled one: its URL, or a Secret with the key REDIS_URL.
+  url: ''
+  existingSecret: ''
+  # The rest is for the bundled one.
+  image: redis:8-alpine
+  # A Secret with the key REDIS_PASSWORD. Set it if the chart is rendered away from the cluster, as by Argo CD,
+  # where a generated password would change on every render.
+  passwordSecret: ''
+  storage: 1Gi
+  storageClassName: ''
+  resources:
+    requests: { cpu: 20m, memory: 64Mi }
+
+replicas: 1
+# docs/performance.md has the measurements. Ask for 512Mi at 5,000 nodes.
+resources:
+  requests: { cpu: 100m, memory: 256Mi }
+nodeSelector: {}
+tolerations: []
+priorityClassName: ''
+extraEnv: []
+
+networkPolicy:
+  # Lets only the bot reach the bundled Redis, and only `from` reach the bot.
+  enabled: false
+  # NetworkPolicy peers, such as Prometheus and, in HTTP mode, the ingress controller. Empty means anyone.
+  from: []
+
+serviceMonitor:
+  enabled: false
+  labels: {}

@@ -1,0 +1,59 @@
+import { KubeClient } from '../../cluster/api/client.js';
+import { loadKubeConfig, type KubeTarget } from '../../cluster/api/kubeconfig.js';
+import { KINDS } from '../../cluster/kinds.js';
+import { reasonOf } from '../errors.js';
+import { failure, ok, type Check } from './check.js';
+
+interface Permission {
+  verbs: string[];
+  group: string;
+  resource: string;
+  namespace?: string;
+}
+
+const READS: Permission[] = Object.values(KINDS).map(({ apiVersion, plural }) => ({
+  verbs: plural === 'nodes' || plural === 'pods' ? ['get', 'list', 'watch'] : ['list', 'watch'],
+  group: apiVersion.split('/').at(-2) ?? '',
+  resource: plural,
+}));
+
+const WRITES: Permission[] = [
+  { verbs: ['patch'], group: '', resource: 'nodes' },
+  { verbs: ['create'], group: '', resource: 'events', namespace: 'default' },
+];
+
+async function checkPermission(kube: KubeClient, { verbs, ...attributes }: Permission, remedy: string): Promise<Check> {
+  const answers = await Promise.all(
+    verbs.map((verb) =>
+      kube.request<{ status: { allowed: boolean } }>('POST', '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews', {
+        body: { spec: { resourceAttributes: { verb, ...attributes } } },
+      }),
+    ),
+  );
+  const denied = verbs.filter((_verb, at) => !answers[at]?.status.allowed);
+  const name = [attributes.resource, attributes.group].filter(Boolean).join('.');
+  return denied.length === 0
+    ? ok(`may ${verbs.join(', ')} ${name}`)
+    : failure(`may not ${denied.join(', ')} ${name}`, remedy);
+}
+
+export async function checkKubernetes(target: KubeTarget, needsWrites: boolean): Promise<Check[]> {
+  try {
+    const kube = new KubeClient(loadKubeConfig(target));
+    const { gitVersion } = await kube.request<{ gitVersion: string }>('GET', '/version');
+    const permissions = await Promise.all([
+      ...READS.map((read) => checkPermission(kube, read, "Grant it in a ClusterRole, as the chart's does.")),
+      ...(needsWrites ? WRITES : []).map((write) =>
+        checkPermission(kube, write, 'Fixes need it: set fixes.enabled in the chart, or remove the approvers.'),
+      ),
+    ]);
+    return [ok(`${gitVersion} at ${kube.server}`), ...permissions];
+  } catch (error) {
+    return [
+      failure(
+        `the cluster cannot be read: ${reasonOf(error)}`,
+        'Check KUBECONFIG: `kubectl get nodes` must work with it.',
+      ),
+    ];
+  }
+}

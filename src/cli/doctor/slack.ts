@@ -1,0 +1,116 @@
+import type { webApi } from '@slack/bolt';
+import { pino } from 'pino';
+import { unique } from '../../cluster/collections.js';
+import { lastingError, webClient } from '../../slack/api.js';
+import { boltLogger } from '../../slack/logger.js';
+import { reasonOf } from '../errors.js';
+import type { SettingsFile } from '../settings-file.js';
+import type { Settings } from '../settings.js';
+import { failure, ok, warning, type Check } from './check.js';
+
+const SCOPES = {
+  commands: 'the slash command and the shortcut',
+  'chat:write': 'posting',
+  'users:read': "people's languages, and telling colleagues from outsiders",
+  'app_mentions:read': 'questions inside threads',
+  'usergroups:read': 'user groups as approvers',
+};
+
+const UNREACHABLE = 'Check the network, and SLACK_API_URL if it is set.';
+
+const refused =
+  (what: string, remedy: string) =>
+  (error: unknown): Check =>
+    failure(`${what}: ${lastingError(error) ?? reasonOf(error)}`, lastingError(error) ? remedy : UNREACHABLE);
+
+export const approversIn = (settings: Settings, file: SettingsFile): string[] =>
+  unique([...settings.UNPEND_APPROVERS, ...Object.values(file.fixes.namespaceApprovers ?? {}).flat()]);
+
+function checkScopes(granted: readonly string[], hasGroups: boolean): Check[] {
+  return Object.entries(SCOPES)
+    .filter(([scope]) => scope !== 'usergroups:read' || hasGroups)
+    .map(([scope, purpose]) =>
+      granted.includes(scope)
+        ? ok(`scope ${scope}`)
+        : failure(
+            `scope ${scope} is missing, which is needed for ${purpose}`,
+            'Add it under OAuth & Permissions, and reinstall the app.',
+          ),
+    );
+}
+
+/** A private message to the bot itself shows that it can post, without anyone seeing it and without another scope. */
+const checkChannel = (web: webApi.WebClient, channel: string, user: string): Promise<Check> =>
+  web.chat
+    .postEphemeral({ channel, user, text: 'unpend doctor' })
+    .then(
+      () => ok(`channel ${channel}`),
+      refused(`channel ${channel}`, 'Check the id, and type /invite @Unpend in that channel.'),
+    );
+
+async function checkApprover(web: webApi.WebClient, id: string, teamId: string | undefined): Promise<Check> {
+  if (id.startsWith('S')) {
+    const { users = [] } = await web.usergroups.users.list({ usergroup: id });
+    return users.length > 0
+      ? ok(`approver group ${id}, of ${users.length}`)
+      : failure(`approver group ${id} is empty`, 'Add people to it in Slack.');
+  }
+  const { user } = await web.users.info({ user: id });
+  return user?.deleted || user?.is_bot || user?.team_id !== teamId
+    ? failure(
+        `approver ${id} is deactivated, a bot, or from another workspace`,
+        'Name an active member of this workspace.',
+      )
+    : ok(`approver ${id}`);
+}
+
+export async function checkSlack(settings: Settings, file: SettingsFile): Promise<Check[]> {
+  const {
+    SLACK_BOT_TOKEN: token,
+    SLACK_APP_TOKEN: appToken,
+    SLACK_API_URL: apiUrl,
+    UNPEND_ALERT_CHANNEL: alerts,
+  } = settings;
+  const logger = boltLogger(pino({ level: 'silent' }));
+  const web = webClient(token, apiUrl, logger);
+  const transport = appToken
+    ? await webClient(appToken, apiUrl, logger)
+        .apps.connections.open()
+        .then(
+          () => ok('SLACK_APP_TOKEN'),
+          refused('SLACK_APP_TOKEN', 'Under Basic Information, generate an app-level token with connections:write.'),
+        )
+    : warning(
+        'SLACK_SIGNING_SECRET can be checked only by a request from Slack',
+        `Type ${settings.UNPEND_COMMAND} help while the bot runs.`,
+      );
+  const identity = await web.auth
+    .test()
+    .catch(refused('SLACK_BOT_TOKEN', 'Copy the Bot User OAuth Token from OAuth & Permissions.'));
+  if ('state' in identity) return [identity, transport];
+
+  const approvers = approversIn(settings, file);
+  const channels = unique([
+    ...(alerts ? [alerts] : []),
+    ...file.routes.map(({ channel }) => channel),
+    ...Object.keys(file.channels),
+  ]);
+  const checks = [
+    ok(`SLACK_BOT_TOKEN, for ${identity.user} in ${identity.team}`),
+    transport,
+    ...checkScopes(
+      identity.response_metadata?.scopes ?? [],
+      approvers.some((id) => id.startsWith('S')),
+    ),
+    ...(approvers.length === 0 ? [ok('no approvers, so the bot is read-only')] : []),
+  ];
+  // One at a time, for Slack's rate limits.
+  for (const channel of channels) checks.push(await checkChannel(web, channel, identity.user_id!));
+  for (const id of approvers)
+    checks.push(
+      await checkApprover(web, id, identity.team_id).catch(
+        refused(`approver ${id}`, "Copy the id from the person's profile or the group's menu."),
+      ),
+    );
+  return checks;
+}

@@ -1,0 +1,161 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { expect, test } from '@jest/globals';
+import { load, loadAll } from 'js-yaml';
+import { CHANNELS, DEFAULT_SCOPES, USERS } from '../../sandbox/slack/index.js';
+import { eventually, until } from '../../sandbox/wait.js';
+import { OWNED_LABELS, OWNED_TAINTS } from '../../src/fixes/owners.js';
+import { unpend } from '../support/cli.js';
+import { Lab } from '../support/lab.js';
+import { deployment, namespace, node } from '../support/objects.js';
+import { describeWithServers } from '../support/servers.js';
+
+const FIXES = ['fixes.enabled=true', `fixes.approvers={${USERS.approver}}`];
+
+test('the admission policy protects the keys that the planner does', () => {
+  expect(JSON.parse(readFileSync('deploy/chart/owned-keys.json', 'utf8'))).toEqual({
+    labels: Object.values(OWNED_LABELS).flat(),
+    taints: Object.values(OWNED_TAINTS).flat(),
+  });
+});
+
+test('the Slack manifest asks for the scopes that the tests run with', () => {
+  const manifest: any = load(readFileSync('deploy/slack-app-manifest.yaml', 'utf8'));
+  expect(manifest.oauth_config.scopes.bot.toSorted()).toEqual(DEFAULT_SCOPES.toSorted());
+});
+
+describeWithServers('the Helm chart', (servers) => {
+  const lab = new Lab(servers);
+  const helm = (verb: string[], values: string[]) =>
+    execFileSync(
+      servers.helm,
+      [
+        ...verb,
+        'unpend',
+        'deploy/chart',
+        '-n',
+        'ops',
+        ...['slack.existingSecret=slack', ...values].flatMap((value) => ['--set', value]),
+      ],
+      { env: { KUBECONFIG: lab.cluster.kubeconfig, HOME: tmpdir() }, encoding: 'utf8', stdio: 'pipe' },
+    );
+  const rendered = (...values: string[]) => loadAll(helm(['template'], values)).filter(Boolean) as any[];
+
+  /** Returns a kubeconfig with the bot's token. */
+  async function install(...values: string[]) {
+    await lab.cluster.create(namespace('ops', { labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } }));
+    helm(['upgrade', '--install'], values);
+    return lab.cluster.kubeconfigFor({
+      token: (await lab.cluster.kubectl('-n', 'ops', 'create', 'token', 'unpend')).trim(),
+    });
+  }
+  const patchAs = (kubeconfig: string, patch: object) =>
+    lab.cluster.kubectl(
+      '--kubeconfig',
+      kubeconfig,
+      'patch',
+      'node',
+      'a',
+      '--type=merge',
+      '--dry-run=server',
+      '-p',
+      JSON.stringify(patch),
+    );
+
+  test('by default the bot reads all that it needs, no Secret, and writes nothing', async () => {
+    await lab.given([node('a', { taints: ['x'] }), deployment('app')]);
+    const KUBECONFIG = await install();
+    const bot = await lab.start({ KUBECONFIG, UNPEND_APPROVERS: '' });
+    expect((await lab.ask('app')).text).toContain('kubectl taint node a');
+    expect([bot.output().includes('RBAC hides'), (await unpend(['doctor'], { env: lab.env })).code]).toEqual([
+      false,
+      0,
+    ]);
+    await expect(patchAs(KUBECONFIG, { spec: { taints: null } })).rejects.toThrow('cannot patch');
+    await expect(lab.cluster.kubectl('--kubeconfig', KUBECONFIG, '-n', 'ops', 'get', 'secrets')).rejects.toThrow(
+      'cannot list',
+    );
+
+    const password = () => lab.cluster.kubectl('-n', 'ops', 'get', 'secret', 'unpend-redis', '-o', 'jsonpath={.data}');
+    const before = await password();
+    await install('replicas=2', 'networkPolicy.enabled=true');
+    expect(await password()).toBe(before);
+    expect(
+      (await lab.cluster.kubectl('-n', 'ops', 'get', 'pdb,networkpolicy', '-o', 'name')).trim().split('\n'),
+    ).toHaveLength(3);
+  });
+
+  test('with fixes it completes a fix and an undo, and its token can do no other write', async () => {
+    const owned = { key: 'DeletionCandidateOfClusterAutoscaler', effect: 'PreferNoSchedule' };
+    await lab.given([
+      node('a', { cordoned: true, taints: ['x', owned] }),
+      deployment('app', { nodeSelector: { disk: 'ssd' } }),
+    ]);
+    const KUBECONFIG = await install(...FIXES, 'settings.fixes.protectedKeys={example.com/*}');
+    const { taints } = (await lab.cluster.node('a')).spec!;
+    const forbidden: [object, string][] = [
+      [{ metadata: { annotations: { a: 'b' } } }, 'only the labels'],
+      [{ metadata: { finalizers: ['example.com/hold'] } }, 'only the labels'],
+      [{ spec: { providerID: 'aws:///i-1' } }, 'only the labels'],
+      [{ metadata: { labels: { 'topology.kubernetes.io/zone': 'b' } } }, 'protected label'],
+      [{ metadata: { labels: { 'kubernetes.io/hostname': null } } }, 'protected label'],
+      [{ metadata: { labels: null } }, 'protected label'],
+      [{ metadata: { labels: { 'example.com/tier': 'x' } } }, 'protected label'],
+      [{ spec: { taints: null } }, 'protected taint'],
+      [
+        { spec: { taints: [...taints!, { key: 'node.kubernetes.io/out-of-service', effect: 'NoExecute' }] } },
+        'protected taint',
+      ],
+    ];
+    // The API server takes a moment to load a new policy.
+    for (const [patch, message] of forbidden)
+      await eventually(() => expect(patchAs(KUBECONFIG, patch)).rejects.toThrow(message));
+    await expect(lab.cluster.kubectl('--kubeconfig', KUBECONFIG, 'delete', 'node', 'a')).rejects.toThrow(
+      'cannot delete',
+    );
+
+    await lab.start({ KUBECONFIG });
+    expect((await unpend(['doctor'], { env: lab.env })).code).toBe(0);
+    const thread = await lab.ask('app');
+    await thread.click('approve');
+    await thread.says('now Running');
+    await thread.click('undo');
+    await thread.says('Undone by');
+    expect(await lab.cluster.kubectl('get', 'events', '--field-selector=involvedObject.kind=Node')).toMatch(
+      /UnpendFixApplied[^]*UnpendFixUndone/,
+    );
+  });
+
+  test('with lab set, both pods are admitted and scheduled on a lone master with no storage', async () => {
+    await lab.given(
+      [node('master', { taints: ['node-role.kubernetes.io/master', 'node-role.kubernetes.io/control-plane'] })],
+      0,
+    );
+    await install('lab=true');
+    await until(async () => (await lab.nodesOf('unpend')).join() === 'master,master');
+  });
+
+  test('values reach the bot, and wrong ones are refused', () => {
+    const objects = rendered(
+      ...FIXES,
+      `alerts.channel=${CHANNELS.alerts}`,
+      'redis.url=redis://cache:6379',
+      'serviceMonitor.enabled=true',
+    );
+    const [{ env }] = objects.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers;
+    expect(Object.fromEntries(env.map(({ name, value }: any) => [name, value]))).toMatchObject({
+      UNPEND_APPROVERS: USERS.approver,
+      UNPEND_ALERT_CHANNEL: CHANNELS.alerts,
+      REDIS_URL: 'redis://cache:6379',
+    });
+    expect(objects.map(({ kind }) => kind).filter((kind) => /StatefulSet|Secret|ServiceMonitor/.test(kind))).toEqual([
+      'ServiceMonitor',
+    ]);
+    expect(objects.find(({ kind }) => kind === 'Service').spec.publishNotReadyAddresses).toBe(true);
+    expect(() => rendered('slack.existingSecret=')).toThrow('Set slack.existingSecret');
+    expect(() => rendered('fixes.enabled=true')).toThrow('needs fixes.approvers');
+    expect(() => rendered('fixes.enable=true')).toThrow('enable');
+    expect(() => rendered('alerts.channel=#ops')).toThrow('channel');
+  });
+});
