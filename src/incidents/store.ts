@@ -22,6 +22,13 @@ export const newId = (): string => randomBytes(12).toString('hex');
 export const hashOf = (value: unknown): string =>
   createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 24);
 
+/** The library renews from a timer, where a Redis error would go unhandled. The next renewal shows whether the lock held. */
+class Lock extends Mutex {
+  protected override _refresh(): Promise<boolean> {
+    return super._refresh().catch(() => true);
+  }
+}
+
 /** JSON values that expire, one key each. */
 class Records<T> {
   constructor(
@@ -132,7 +139,7 @@ export class Store {
 
   /** Runs `work` while no other replica does under this name. `onBusy` answers in its place if the lock stays taken. */
   async locked<T>(name: string, work: () => Promise<T>, onBusy?: () => T): Promise<T> {
-    const mutex = new Mutex(this.redis, `${this.prefix}:${name}`, {
+    const mutex = new Lock(this.redis, `${this.prefix}:${name}`, {
       lockTimeout: LOCK_MS,
       refreshInterval: LOCK_MS / 4,
       retryInterval: 25,

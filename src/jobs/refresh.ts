@@ -18,32 +18,12 @@ export interface Refresh {
   onFirstPost?: () => void;
 }
 
-const threadFor = ({
-  id,
-  kind,
-  channel,
-  language,
-  mention,
-  members,
-  onlyPod,
-  workloads,
-  pods,
-  since,
-}: Incident): Thread => ({
-  id,
-  kind,
-  channel,
-  language,
-  mention,
-  members,
-  onlyPod,
-  since,
-  counts: { workloads, waiting: pods, wanted: pods },
-  phase: 'stuck',
-  slots: [],
-  notices: [],
-  posts: {},
-});
+function threadFor(incident: Incident): Thread {
+  const { id, kind, channel, language, mention, members, onlyPod, since, workloads, pods } = incident;
+  const blank = { phase: 'stuck' as const, slots: [], notices: [], posts: {} };
+  const counts = { workloads, waiting: pods, wanted: pods };
+  return { id, kind, channel, language, mention, members, onlyPod, since, counts, ...blank };
+}
 
 async function withdrawOffers({ store }: Bot, thread: Thread): Promise<void> {
   const decided = new Set(

@@ -19,13 +19,25 @@ const TOKEN = /\{\{(\w+)\}\}|`([^`]+)`|([^`{]+|\{)/g;
 
 const isList = (value: Value): value is readonly Value[] => Array.isArray(value);
 
+/** A template spaces its placeholders for code, which is wrong when one is filled with Chinese words. */
+function withoutSpacesInChinese(text: Text): Text {
+  const joined: Text = [];
+  for (const span of text) {
+    const last = joined.at(-1);
+    if (last && 'words' in last && 'words' in span)
+      joined[joined.length - 1] = { words: (last.words + span.words).replace(/(?<=\p{sc=Han}) (?=\p{sc=Han})/gu, '') };
+    else joined.push(span);
+  }
+  return joined;
+}
+
 /** Says phrases to one audience. Values never pass through a template, so they cannot act as markup. */
 export class Voice {
   constructor(readonly audience: Audience) {}
 
   say(key: Key, values: Values = {}): Text {
     const count = typeof values['count'] === 'number' ? values['count'] : undefined;
-    return [...template(this.audience.language, key, count).matchAll(TOKEN)].flatMap(
+    const spans = [...template(this.audience.language, key, count).matchAll(TOKEN)].flatMap(
       ([, name, code, words = '']): Text => {
         if (name === undefined) return [code === undefined ? { words } : { code }];
         const value = values[name];
@@ -33,6 +45,7 @@ export class Voice {
         return this.show(value);
       },
     );
+    return withoutSpacesInChinese(spans);
   }
 
   plain(key: Key, values?: Values): string {

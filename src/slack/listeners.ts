@@ -2,13 +2,11 @@ import type { App, BlockAction } from '@slack/bolt';
 import { phrase } from '../diagnosis/phrase.js';
 import { hashOf } from '../incidents/store.js';
 import { Voice } from '../report/voice.js';
-import { LONGEST_COMMAND, parseCommand } from './command.js';
+import { parseCommand } from './command.js';
 import { Desk, type Intake } from './desk.js';
-import { listenForPastes, type PasteOrigin } from './paste-listeners.js';
+import { commandOrPaste, listenForPastes, type PasteOrigin } from './paste-listeners.js';
 import type { Person } from './requests.js';
 import { pasteForm } from './views/paste.js';
-
-const commandText = (text: string): string => text.slice(0, LONGEST_COMMAND + 1);
 
 /** Listeners only acknowledge and enqueue. A request's id comes from its payload, so a redelivery is the same job. */
 export function listen(app: App, intake: Intake): void {
@@ -22,8 +20,10 @@ export function listen(app: App, intake: Intake): void {
       team: command.team_id,
       responseUrl: command.response_url,
     };
-    const { verb, language } = parseCommand(command.text ?? '');
-    if (verb === 'paste') {
+    const text = command.text ?? '';
+    const request = commandOrPaste({ type: 'command', id: hashOf(command), at: Date.now(), from, text });
+    const { verb, language } = parseCommand(text);
+    if (verb === 'paste' && request.type === 'command') {
       // A form can be opened for three seconds only, which is too short to go through the queue.
       await ack();
       const voice = new Voice({ language: language ?? (await intake.languageOf(from)) });
@@ -33,15 +33,7 @@ export function listen(app: App, intake: Intake): void {
         .catch(() => desk.tell(from, phrase('paste.no-form')));
       return;
     }
-    await ack(
-      await desk.accept({
-        type: 'command',
-        id: hashOf(command),
-        at: Date.now(),
-        from,
-        text: commandText(command.text ?? ''),
-      }),
-    );
+    await ack(await desk.accept(request));
   });
 
   app.event('app_mention', async ({ event }) => {
@@ -53,14 +45,16 @@ export function listen(app: App, intake: Intake): void {
       threadTs: event.thread_ts,
     };
     const id = hashOf([event.channel, event.ts]);
-    await desk.acceptAndTell({
-      type: 'command',
-      id,
-      at: Date.now(),
-      from,
-      text: commandText(event.text),
-      parentTs: event.thread_ts ?? event.ts,
-    });
+    await desk.acceptAndTell(
+      commandOrPaste({
+        type: 'command',
+        id,
+        at: Date.now(),
+        from,
+        text: event.text,
+        parentTs: event.thread_ts ?? event.ts,
+      }),
+    );
   });
 
   app.action<BlockAction>(/./, async ({ body, action, ack }) => {

@@ -2,10 +2,11 @@ import type { App, MessageShortcut } from '@slack/bolt';
 import { sortBy } from '../cluster/collections.js';
 import { phrase } from '../diagnosis/phrase.js';
 import { hashOf } from '../incidents/store.js';
-import { isWaiting, LARGEST_PASTE, readPaste } from '../paste/read-paste.js';
+import { isWaiting, LARGEST_PASTE, readPaste, type PastedPod } from '../paste/read-paste.js';
 import type { Language } from '../report/language.js';
+import { LONGEST_COMMAND, parseCommand } from './command.js';
 import type { Desk } from './desk.js';
-import type { Person } from './requests.js';
+import type { Person, Request } from './requests.js';
 import { PASTE_FORM } from './views/paste.js';
 
 const SHORTCUT = 'explain_message';
@@ -30,11 +31,23 @@ const wordsIn = ({ text, attachments = [], files = [] }: SharedMessage): string 
   [text, ...attachments.map((one) => one.text), ...files.map((file) => file.plain_text ?? file.preview)].join('\n');
 
 /** The text is read here and goes no further: only what was extracted reaches the queue. */
+const extract = (text: string): PastedPod[] =>
+  sortBy(readPaste(text), (pod) => [!isWaiting(pod), !pod.isCrashing]).slice(0, MOST_PODS_KEPT);
+
+/** People also paste straight after the command or the mention. */
+export function commandOrPaste(command: Request & { type: 'command' }): Request {
+  const { text, ...request } = command;
+  const { verb, language } = parseCommand(text);
+  const pods = (verb === 'mistake' || verb === 'paste') && text.length <= LARGEST_PASTE ? extract(text) : [];
+  if (pods.some(({ said, phase }) => said.length > 0 || phase)) return { ...request, type: 'paste', pods, language };
+  // Of a text that is too long, only its length matters.
+  return text.length > LONGEST_COMMAND ? { ...command, text: ' '.repeat(LONGEST_COMMAND + 1) } : command;
+}
+
 export function listenForPastes(app: App, desk: Desk): void {
   const take = (id: string, origin: PasteOrigin, text: string): Promise<void> => {
     if (Buffer.byteLength(text) > LARGEST_PASTE) return desk.tell(origin.from, phrase('paste.too-large'));
-    const pods = sortBy(readPaste(text), (pod) => [!isWaiting(pod), !pod.isCrashing]).slice(0, MOST_PODS_KEPT);
-    return desk.acceptAndTell({ type: 'paste', id, at: Date.now(), ...origin, pods });
+    return desk.acceptAndTell({ type: 'paste', id, at: Date.now(), ...origin, pods: extract(text) });
   };
 
   app.shortcut<MessageShortcut>({ type: 'message_action', callback_id: SHORTCUT }, async ({ shortcut, ack }) => {

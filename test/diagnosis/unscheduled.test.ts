@@ -73,7 +73,7 @@ describe('claims', () => {
       'pv holds 1Gi, and the claim wants 5Gi',
     ],
     [[claim('date')], 'typo of the claim date'],
-    [[claim('data', { namespace: 'shop' })], 'exists, but as shop/data'],
+    [[claim('data', { namespace: 'shop' })], 'in another namespace: shop/data'],
   ])('%#: %s', (objects, sentence) => {
     expect(explained([node('a'), pod('app', { claims: ['data'] }), ...objects]).text).toContain(sentence);
   });

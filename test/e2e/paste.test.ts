@@ -43,6 +43,14 @@ describeWithServers('pasted output in Slack', (servers) => {
     await thread.says('kubectl uncordon worker-1');
   });
 
+  test('output typed straight after the command or a mention is a paste too', async () => {
+    await lab.start();
+    await (await lab.ask('paste 0/3 nodes are available: 3 Insufficient memory.')).headSays('too little `memory`');
+    const { message } = await lab.slack.mention(ELSEWHERE);
+    await new SlackThread(lab.slack, message).says('app=ingress');
+    expect(lab.redis.everythingWritten()).not.toContain('hunter2');
+  });
+
   test('the answer is private where the bot cannot post, or has nothing to explain', async () => {
     await lab.start();
     const explain = async (text: string, channel: string) =>

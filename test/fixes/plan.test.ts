@@ -53,9 +53,10 @@ describe('the smallest fix', () => {
   });
 
   test('for a volume label favours no node', () => {
-    const { fixes, text } = explained([node('a'), node('b'), ...onVolume('storage In local')]);
+    const { fixes, text, chinese } = explained([node('a'), node('b'), ...onVolume('storage In local')]);
     expect(fixes).toMatchObject([{ risk: 'high', candidates: ['a', 'b'] }]);
     expect(text).toContain('kubectl label node NODE storage=local');
+    expect(chinese).toMatch(/给\p{sc=Han}+打上标签 storage=local/u);
   });
 });
 
@@ -112,7 +113,7 @@ test.each([
       running('site', 'a', { nodeSelector: { pool: 'web' } }),
       wants({ pool: 'batch' }),
     ],
-    'would strand site',
+    'site relies on its value',
   ],
 ])('withheld %#: %s', (objects, sentence) => {
   const { offered, text } = explained(objects);

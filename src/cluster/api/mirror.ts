@@ -10,6 +10,7 @@ const WATCH_SECONDS = 20;
 const GRACE_MS = 5000;
 const LONGEST_BACKOFF_MS = 10_000;
 const RETRY_DENIED_MS = 60_000;
+const DENIALS_TOLERATED = 5;
 const ESSENTIAL: readonly Kind[] = ['Pod', 'Node'];
 
 /** Keeps one kind of the cluster up to date: list in pages, watch, and start over when the server has forgotten. */
@@ -19,6 +20,7 @@ export class Mirror {
   /** Why the copy may be behind. */
   failure?: Error;
   private version?: string;
+  private isListed = false;
 
   constructor(
     readonly kind: Kind,
@@ -49,24 +51,10 @@ export class Mirror {
 
   /** Returns how long to wait. */
   private handleFailure(error: Error, failures: number): number {
-    // A restarting API server denies everything for a moment, so only a denial that lasts hides a kind once seen.
-    const lasts = this.confirmedAt === 0 || failures > 5 || this.cluster.hidden.has(this.kind) || !this.failure;
-    if (
-      hasStatus(error, 403, 404) &&
-      !ESSENTIAL.includes(this.kind) &&
-      lasts &&
-      (this.version === undefined || failures > 5)
-    ) {
-      if (error.status === 403 && !this.cluster.hidden.has(this.kind)) {
-        this.log.warn(
-          { kind: this.kind, reason: error.message },
-          'RBAC hides a kind; diagnoses that need it will say so',
-        );
-        this.cluster.hidden.set(this.kind, new Set());
-      }
-      KINDS[this.kind].storeIn(this.cluster).forEach((_item, key, store) => store.delete(key));
-      this.version = undefined;
-      this.confirm();
+    // A restarting API server denies everything for a moment, so a kind once listed is given up only if that lasts.
+    const isDenied = hasStatus(error, 403, 404) && !ESSENTIAL.includes(this.kind);
+    if (isDenied && (!this.isListed || failures > DENIALS_TOLERATED)) {
+      this.doWithout(error);
       return RETRY_DENIED_MS;
     }
     if (!this.failure) this.log.warn({ kind: this.kind, reason: error.message }, 'Watch interrupted');
@@ -75,6 +63,18 @@ export class Mirror {
     if (hasStatus(error, 410, 504)) this.version = undefined;
     const backoff = Math.min(LONGEST_BACKOFF_MS, 125 * 2 ** failures) * (0.5 + Math.random() / 2);
     return Math.max(backoff, error instanceof ApiError ? error.retryAfterMs : 0);
+  }
+
+  /** RBAC hides the kind (403), or this version of Kubernetes lacks it (404). */
+  private doWithout({ status, message }: ApiError): void {
+    if (status === 403 && !this.cluster.hidden.has(this.kind)) {
+      this.log.warn({ kind: this.kind, reason: message }, 'RBAC hides a kind; diagnoses that need it will say so');
+      this.cluster.hidden.set(this.kind, new Set());
+    }
+    KINDS[this.kind].storeIn(this.cluster).forEach((_item, key, store) => store.delete(key));
+    this.version = undefined;
+    this.isListed = false;
+    this.confirm();
   }
 
   private confirm(): void {
@@ -92,6 +92,7 @@ export class Mirror {
     });
     for (const key of vanished) store.delete(key);
     this.cluster.hidden.delete(this.kind);
+    this.isListed = true;
     this.confirm();
     this.onChange();
     return version;
