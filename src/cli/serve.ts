@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { App } from '@slack/bolt';
 import { pino } from 'pino';
 import { KubeClient } from '../cluster/api/client.js';
@@ -11,6 +12,7 @@ import { Metrics } from '../jobs/metrics.js';
 import { Queues } from '../jobs/queues.js';
 import { apologise, runJob } from '../jobs/run.js';
 import { Sweeper } from '../jobs/sweep.js';
+import { Turns } from '../jobs/turns.js';
 import { clientOptions, lastingError, SlackApi, webClient } from '../slack/api.js';
 import { httpConnection, socketConnection } from '../slack/connection.js';
 import { listen } from '../slack/listeners.js';
@@ -41,6 +43,8 @@ async function reachSlack<T>(setting: string, call: () => Promise<T>): Promise<T
 
 /** The one place where everything is wired. Resolves when the bot has been stopped. */
 export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
+  // Where memory is plentiful V8 lets the heap grow to four times what is live, which would set the bot's peak.
+  setFlagsFromString('--heap-growing-percent=40');
   const settings = readSettings(env);
   const file = await readSettingsFile(settings.UNPEND_CONFIG);
   const kube = new KubeClient(loadKubeConfig(kubeTargetOf(env)));
@@ -72,7 +76,17 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
   const slack = new SlackApi(web, identity.team_id, new Pacer(redis, prefix), (method) =>
     metrics.slackErrors.inc({ method }),
   );
-  const bot: Bot = { rules, live, kube, store: new Store(redis, prefix), slack, queues, metrics, log };
+  const bot: Bot = {
+    rules,
+    live,
+    kube,
+    store: new Store(redis, prefix),
+    slack,
+    queues,
+    turns: new Turns(),
+    metrics,
+    log,
+  };
 
   const connection = appToken
     ? socketConnection(appToken, apiUrl, logger)

@@ -1,4 +1,5 @@
 import type { Cluster, WorkloadKind } from './cluster.js';
+import { groupBy, type NonEmpty } from './collections.js';
 import { keyOf, type Namespaced, type Owner, type Pod } from './model/pod.js';
 import type { Subject, Workload } from './model/workload.js';
 
@@ -31,6 +32,12 @@ export function subjectOf(cluster: Cluster, pod: Pod): Subject {
   const workload = workloadOf(cluster, { namespace, ...owner });
   return workload ? topOwner(workload) : { namespace, ...guessOwner(pod, owner) };
 }
+
+/** Groups pods that have the same subject. Replicas share their owner as an object, so this looks nothing up. */
+export const siblingsIn = (pods: Iterable<Pod>): NonEmpty<Pod>[] =>
+  [...groupBy(pods, (pod) => (pod.owner && pod.owner.kind !== 'Node' ? pod.owner : pod)).values()].flatMap((alike) => [
+    ...groupBy(alike, ({ namespace }) => namespace).values(),
+  ]);
 
 export function* allWorkloads(cluster: Cluster): Generator<Workload> {
   for (const workloads of Object.values(cluster.workloads)) yield* workloads.values();

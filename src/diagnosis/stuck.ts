@@ -2,7 +2,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import { getOrCreate, groupBy, sortBy, type NonEmpty } from '../cluster/collections.js';
 import { waitingSince, type Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Subject, type Workload } from '../cluster/model/workload.js';
-import { allWorkloads, subjectOf, topOwner, workloadOf } from '../cluster/subjects.js';
+import { allWorkloads, siblingsIn, subjectOf, topOwner, workloadOf } from '../cluster/subjects.js';
 import { constraintsKey } from '../scheduler/identity.js';
 
 /** A controller that is not allowed to create its pods. */
@@ -35,7 +35,10 @@ function refusalOf(cluster: Cluster, workload: Workload): Refusal | undefined {
 export function findStuck(cluster: Cluster): Map<string, Stuck> {
   const stuck = new Map<string, Stuck>();
   const entryFor = (subject: Subject): Stuck => getOrCreate(stuck, subjectKey(subject), () => ({ subject, pods: [] }));
-  for (const pod of cluster.pods.pending) entryFor(subjectOf(cluster, pod)).pods.push(pod);
+  for (const siblings of siblingsIn(cluster.pods.pending)) {
+    const { pods } = entryFor(subjectOf(cluster, siblings[0]));
+    for (const pod of siblings) pods.push(pod);
+  }
   for (const entry of stuck.values())
     entry.pods.sort((a, b) => a.createdAt - b.createdAt || (a.name < b.name ? -1 : 1));
   for (const workload of allWorkloads(cluster)) {

@@ -53,13 +53,15 @@ function resolveOne(cluster: Cluster, target: Target, inScope: (namespace: strin
   const isEligible = ({ namespace, kind }: Subject): boolean =>
     inScope(namespace) && (target.namespace ?? namespace) === namespace && (target.kind ?? kind) === kind;
   const allStuck = [...findStuck(cluster).values()].filter(({ subject }) => inScope(subject.namespace));
-  const namesOf = ({ subject, pods, refusal }: Stuck): Subject[] => [
-    subject,
-    ...(refusal ? [refusal.workload] : []),
-    ...pods.flatMap((pod) => [podSubject(pod), ...(pod.owner ? [{ namespace: pod.namespace, ...pod.owner }] : [])]),
-  ];
   const stuckWhere = (test: (name: string) => boolean): Stuck[] =>
-    allStuck.filter((stuck) => namesOf(stuck).some((named) => test(named.name) && isEligible(named)));
+    allStuck.filter(({ subject, pods, refusal }) => {
+      const isMeant = (name: string, kind: string): boolean => test(name) && isEligible({ ...subject, kind });
+      return (
+        isMeant(subject.name, subject.kind) ||
+        (refusal && isMeant(refusal.workload.name, refusal.workload.kind)) ||
+        pods.some(({ name, owner }) => isMeant(name, 'Pod') || (owner && isMeant(owner.name, owner.kind)))
+      );
+    });
 
   const find = (test: (name: string) => boolean): Resolution | undefined => {
     const choices = stuckWhere(test);

@@ -3,7 +3,7 @@ import { groupBy, uniqueBy, type NonEmpty } from '../cluster/collections.js';
 import type { Node } from '../cluster/model/node.js';
 import { DEFAULT_SCHEDULER, type Pod } from '../cluster/model/pod.js';
 import { subjectKey } from '../cluster/model/workload.js';
-import { subjectOf } from '../cluster/subjects.js';
+import { siblingsIn, subjectOf } from '../cluster/subjects.js';
 import type { Guest } from '../scheduler/filter.js';
 import { constraintsKey } from '../scheduler/identity.js';
 import { fitOf, type Fit } from '../scheduler/verdicts.js';
@@ -83,7 +83,7 @@ export class Simulation {
     const admitted = rivals.filter(([pod]) => this.fitOf(pod)(this.changed) && !fitOf(pod, cluster)(this.node));
     const equals = admitted.filter(([pod]) => pod.spec.priority === replicas[0].spec.priority);
     const own = subjectKey(subjectOf(cluster, replicas[0]));
-    const subjects = admitted.flatMap((group) => group.map((pod) => subjectOf(cluster, pod)));
+    const subjects = admitted.flatMap(siblingsIn).map(([pod]) => subjectOf(cluster, pod));
     return {
       admits: uniqueBy(subjects, subjectKey).filter((subject) => subjectKey(subject) !== own),
       contested: !equals.every((group) => group.every((pod) => this.place(pod, this.changed))),

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { sortBy } from '../cluster/collections.js';
 import { waitingSince, type Pod } from '../cluster/model/pod.js';
 import { subjectKey } from '../cluster/model/workload.js';
@@ -28,6 +27,7 @@ async function rowsFor(bot: Bot, all: readonly Stuck[]): Promise<Row[]> {
     0,
     MOST_ROWS,
   )) {
+    await bot.turns.next();
     const [{ cause, kind }] = diagnose(cluster, stuck, leadPod(stuck), planOptions(bot)).findings;
     rows.push({
       subject: stuck.subject,
@@ -35,7 +35,6 @@ async function rowsFor(bot: Bot, all: readonly Stuck[]): Promise<Row[]> {
       cause,
       starting: kind === 'starting',
     });
-    await setImmediate();
   }
   return rows;
 }
@@ -116,6 +115,7 @@ export async function ask(
   inScope: (namespace: string) => boolean,
 ): Promise<Message | undefined> {
   const { live, rules } = bot;
+  await bot.turns.next();
   const resolution = resolveTarget(live.cluster, readings, inScope);
   const warning = staleWarning(live.staleSince, voice);
   const picker = (says: Phrase[], rows: readonly Row[], total = rows.length): Message =>

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Pod } from '../cluster/model/pod.js';
 import { subjectKey } from '../cluster/model/workload.js';
@@ -51,8 +50,7 @@ export class Assessor {
     if (known && (known.revision === live.revision || Date.now() < known.dueAt + this.backlogMs || this.budgetMs < 0))
       return known.assessment;
 
-    // Acknowledgements must not wait for a whole sweep.
-    await setImmediate();
+    await this.bot.turns.next();
     const startedAt = performance.now();
     let assessment: Assessment | undefined;
     try {

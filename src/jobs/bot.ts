@@ -10,6 +10,7 @@ import type { SlackApi } from '../slack/api.js';
 import type { Person } from '../slack/requests.js';
 import type { Metrics } from './metrics.js';
 import type { Queues } from './queues.js';
+import type { Turns } from './turns.js';
 
 /** What a job can reach. */
 export interface Bot {
@@ -19,6 +20,7 @@ export interface Bot {
   store: Store;
   slack: SlackApi;
   queues: Queues;
+  turns: Turns;
   metrics: Metrics;
   log: Logger;
 }

@@ -50,7 +50,7 @@ export function intakeOf(bot: Bot): Intake {
       const timeout = sleep(ENQUEUE_TIMEOUT_MS, undefined, { ref: false }).then(() =>
         Promise.reject(new Error('Redis did not answer')),
       );
-      await Promise.race([queues.add(request), timeout]);
+      await bot.turns.giveWayTo(Promise.race([queues.add(request), timeout]));
       if (request.type === 'click' && /^(approve|undo)/.test(request.action))
         void guard(bot, request, likelyLanguage(request.from.user));
     },

@@ -42,6 +42,7 @@ async function update(
 ): Promise<number> {
   const { store, live, rules, log } = bot;
   const isNew = !thread.posts['head'];
+  await bot.turns.next();
   thread.staleSince = live.staleSince;
   // A stale cache can still answer a question, with a warning, but must not resolve anything.
   const diagnosis = isNew || live.staleSince === undefined ? examine(bot, thread, incident, recheck) : undefined;

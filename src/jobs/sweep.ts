@@ -54,6 +54,7 @@ export class Sweeper {
 
   private async sweep(): Promise<void> {
     const { live, store, metrics } = this.bot;
+    await this.bot.turns.next();
     if (live.staleSince !== undefined) return;
     this.assessor.beginSweep();
     const startedAt = Date.now();
@@ -99,6 +100,7 @@ export class Sweeper {
       store.sightings.get('causes'),
       store.channelLanguages.all(),
     ]);
+    await this.bot.turns.next();
     // An older view than another replica has already recorded would undo its work.
     if (live.staleSince !== undefined || surveyedAt < (earlier['surveyedAt'] ?? 0)) return;
     const now = Date.now();

@@ -48,9 +48,15 @@ function serialOf(shared: PodSpec | Labels): number {
   return serials.get(shared)!;
 }
 
+const constraintsKeys = new WeakMap<Pod, string>();
+
 /** Equal for pods on which every filter must give the same verdict. */
 export function constraintsKey(pod: Pod): string {
+  const known = constraintsKeys.get(pod);
+  if (known) return known;
   const own = pod.trouble?.nominatedNode ? pod.name : '';
   const claims = [...pod.claims, ...(pod.trouble?.resourceClaims ?? [])].map(({ name }) => name);
-  return [serialOf(pod.spec), serialOf(pod.labels), own, ...claims].join(' ');
+  const key = [serialOf(pod.spec), serialOf(pod.labels), own, ...claims].join(' ');
+  constraintsKeys.set(pod, key);
+  return key;
 }

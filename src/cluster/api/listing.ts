@@ -7,7 +7,7 @@ export async function listCluster(client: KubeClient, namespace: string): Promis
   const cluster = emptyCluster();
   const isAllowed = async (kind: Kind, within?: string): Promise<boolean> => {
     try {
-      await client.list(kind, (items) => items.forEach((item) => put(cluster, kind, item)), within);
+      await client.list(kind, (items) => items.forEach((item) => put(cluster, kind, item)), { namespace: within });
       return true;
     } catch (error) {
       // An older cluster does not serve every kind.

@@ -10,6 +10,8 @@ const WATCH_SECONDS = 20;
 const GRACE_MS = 5000;
 const LONGEST_BACKOFF_MS = 10_000;
 const RETRY_DENIED_MS = 60_000;
+/** By then people are asking, and a page must be parsed between two acknowledgements. */
+const RELIST_PAGE_SIZE = 500;
 const DENIALS_TOLERATED = 5;
 const ESSENTIAL: readonly Kind[] = ['Pod', 'Node'];
 
@@ -86,10 +88,14 @@ export class Mirror {
   private async relist(): Promise<string> {
     const store = KINDS[this.kind].storeIn(this.cluster);
     const vanished = new Set(store.keys());
-    const version = await this.client.list(this.kind, async (items) => {
-      await setImmediate();
-      for (const item of items) vanished.delete(this.apply('ADDED', item));
-    });
+    const version = await this.client.list(
+      this.kind,
+      async (items) => {
+        await setImmediate();
+        for (const item of items) vanished.delete(this.apply('ADDED', item));
+      },
+      { pageSize: this.isListed ? RELIST_PAGE_SIZE : undefined },
+    );
     for (const key of vanished) store.delete(key);
     this.cluster.hidden.delete(this.kind);
     this.isListed = true;

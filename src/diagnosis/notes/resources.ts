@@ -16,15 +16,17 @@ export const freeOf = ({ allocatable, used }: Pick<Shortage, 'allocatable' | 'us
   allocatable > used ? allocatable - used : 0n;
 
 /** The nodes that the pod is meant for and that are short of a resource, closest first. */
-function shortNodes(resource: string, ranked: readonly Ranked[]): (Shortage & { node: string; onlyThis: boolean })[] {
-  return ranked.flatMap(({ node, obstacles, meant }) => {
+function shortNodes(resource: string, ranked: readonly Ranked[]): (Gauge & { onlyThis: boolean })[] {
+  const short = [];
+  for (const { node, obstacles, meant } of ranked) {
     const shortage = obstacles.find(
       (one): one is Shortage => one.cause === 'insufficient-resource' && one.resource === resource,
     );
-    return shortage && (meant || !ranked[0]?.meant)
-      ? [{ ...shortage, node: node.name, onlyThis: obstacles.length === 1 }]
-      : [];
-  });
+    if (!shortage || (!meant && ranked[0]?.meant)) continue;
+    const { used, allocatable } = shortage;
+    short.push({ node: node.name, resource, used, allocatable, onlyThis: obstacles.length === 1 });
+  }
+  return short;
 }
 
 export const gaugesFor = (obstacles: readonly Blocker[], ranked: readonly Ranked[]): Gauge[] =>

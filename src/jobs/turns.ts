@@ -1,0 +1,26 @@
+import { setImmediate } from 'node:timers/promises';
+
+/** A diagnosis holds the event loop for tens of milliseconds, so they take turns, and acknowledgements go first. */
+export class Turns {
+  private last: Promise<unknown> = Promise.resolve();
+  private readonly urgent = new Set<Promise<unknown>>();
+
+  /** No turn begins until this has settled. */
+  giveWayTo<T>(work: Promise<T>): Promise<T> {
+    this.urgent.add(work);
+    return work.finally(() => this.urgent.delete(work));
+  }
+
+  /** Await it just before a long synchronous stretch. */
+  next(): Promise<unknown> {
+    this.last = this.last.then(async () => {
+      // The second pass lets the loop read its sockets, whichever phase the last turn ran in.
+      await setImmediate();
+      await setImmediate();
+      if (this.urgent.size === 0) return;
+      await Promise.allSettled(this.urgent);
+      await setImmediate();
+    });
+    return this.last;
+  }
+}
