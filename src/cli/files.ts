@@ -1,3 +1,4 @@
+import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Cluster } from '../cluster/cluster.js';
 import { clusterFromObjects, parseObjects } from '../cluster/dump.js';
 import { isWaiting, LARGEST_PASTE, readPaste, type PastedPod } from '../paste/read-paste.js';
@@ -21,36 +22,42 @@ const looksLikeDump = (text: string): boolean =>
     withoutWrapping(text.slice(0, 10_000)),
   );
 
-const holdsNodes = (text: string): boolean => /\bkind"?:\s*"?Node\b/.test(text);
+const holdsClusterObjects = (text: string): boolean => /\bkind"?:\s*"?(Node|Namespace)\b/.test(text);
 
 const limitFor = (beginning: string): { bytes: number; of: string } =>
   looksLikeDump(beginning) ? { bytes: LARGEST_DUMP, of: 'a dump' } : { bytes: LARGEST_PASTE, of: 'pasted text' };
+
+interface File {
+  path: string;
+  text: string;
+}
+
+function objectsIn({ path, text }: File): KubernetesObject[] {
+  try {
+    return parseObjects(withoutWrapping(text));
+  } catch (error) {
+    return blaming(path)(error);
+  }
+}
 
 /** Dumps give a cluster to run the filters on. Anything else, a pod's mangled YAML included, is read as a paste. */
 export async function readFiles(
   paths: readonly string[],
   voice: Voice,
 ): Promise<{ cluster: Cluster } | { pasted: PastedPod[] }> {
-  const files: { path: string; text: string }[] = [];
+  const files: File[] = [];
   for (const path of paths) files.push({ path, text: await readText(path, limitFor).catch(blaming(path)) });
   const asPaste = (): PastedPod[] => readPaste(files.map(({ text }) => text).join('\n'));
   const dumps = files.filter(({ text }) => looksLikeDump(text));
-  const isWholeCluster = dumps.some(({ text }) => text.length > LARGEST_PASTE || holdsNodes(text));
+  const isWholeCluster = dumps.some(({ text }) => text.length > LARGEST_PASTE || holdsClusterObjects(text));
   const paste = files.find((file) => !dumps.includes(file) && file.text.trim());
   if (paste && isWholeCluster) throw new Error(voice.plain('cli.dump-and-paste', { file: paste.path }));
   if (paste || dumps.length === 0) return { pasted: asPaste() };
 
   const waitingInPaste = (): PastedPod[] => (isWholeCluster ? [] : asPaste().filter(isWaiting));
   try {
-    const objects = dumps.flatMap(({ path, text }) => {
-      try {
-        return parseObjects(withoutWrapping(text));
-      } catch (error) {
-        return blaming(path)(error);
-      }
-    });
-    const cluster = clusterFromObjects(objects);
-    const pasted = cluster.pods.size === 0 && !cluster.namespaces.size ? waitingInPaste() : [];
+    const cluster = clusterFromObjects(dumps.flatMap(objectsIn));
+    const pasted = cluster.pods.size === 0 ? waitingInPaste() : [];
     return pasted.length > 0 ? { pasted } : { cluster };
   } catch (error) {
     const pasted = waitingInPaste();

@@ -11,7 +11,7 @@ export interface NodeLoad {
 const IDLE: NodeLoad = { pods: new Set(), requested: new Map() };
 
 /** A terminating pod still holds its place; a finished one does not. */
-export const holdsNode = (pod: Pod): pod is Pod & { nodeName: string } =>
+const holdsNode = (pod: Pod): pod is Pod & { nodeName: string } =>
   pod.nodeName !== undefined && pod.phase !== 'Succeeded' && pod.phase !== 'Failed';
 
 /** Pods by `namespace/name`, with the indexes that keep a diagnosis from visiting every pod. */

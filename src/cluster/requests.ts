@@ -3,7 +3,7 @@ import { parseMilli, toSchedulerUnits, type Resources } from './quantity.js';
 
 const largest = (...amounts: bigint[]): bigint => amounts.reduce((a, b) => (a > b ? a : b), 0n);
 
-export const allowsPodLevel = (resource: string): boolean => /^(cpu|memory|hugepages-.*)$/.test(resource);
+const allowsPodLevel = (resource: string): boolean => /^(cpu|memory|hugepages-.*)$/.test(resource);
 
 function requestOf(source: SpecSource, resource: string): bigint {
   const read = (list: Record<string, string> | undefined): bigint => parseMilli(list?.[resource] ?? 0);

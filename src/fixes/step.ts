@@ -23,19 +23,8 @@ export function afterSteps(node: Node, steps: readonly Step[]): Node {
   }, node);
 }
 
-export function isInEffect(step: Step, node: Node): boolean {
-  switch (step.action) {
-    case 'uncordon':
-      return !node.cordon;
-    case 'remove-taint':
-      return !node.taints.some((taint) => sameTaint(taint, step));
-    case 'label-node':
-      return node.labels.get(step.key) === step.value;
-  }
-}
-
 /** A step without its node, as in the audit log. */
-export function formatStep(step: Step): string {
+function formatStep(step: Step): string {
   switch (step.action) {
     case 'uncordon':
       return step.action;

@@ -5,7 +5,7 @@ import type { Incident, Member } from './records.js';
 
 export const REOPEN_WINDOW_MS = 15 * 60_000;
 /** A ReplicaSet takes a moment to replace a deleted pod, and that gap is no recovery. */
-export const CLEAR_FOR_MS = 3000;
+const CLEAR_FOR_MS = 3000;
 const MOST_MEMBERS = 200;
 const BURST_WINDOW_MS = 60_000;
 const MOST_ALERTS_PER_BURST = 4;

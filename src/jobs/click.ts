@@ -34,8 +34,10 @@ function snoozeFor(option: string, { from, at }: Click): Thread['snooze'] {
 async function controlThread(bot: Bot, click: Click, verb: string, option: string): Promise<Phrase | undefined> {
   const { store } = bot;
   const paste = verb === 'language' ? await store.pastes.get(click.value) : undefined;
-  if (paste?.channel === click.from.channel)
-    return void (await switchPasteLanguage(bot, paste, languageNamed(option) ?? paste.language));
+  if (paste?.channel === click.from.channel) {
+    await switchPasteLanguage(bot, paste, languageNamed(option) ?? paste.language);
+    return undefined;
+  }
   const before = await store.threads.get(click.value);
   if (before?.channel !== click.from.channel) return phrase('refusal.thread-gone', { command: bot.rules.command });
   if (verb !== 'language' && click.from.team && click.from.team !== bot.slack.teamId) return phrase('refusal.outsider');

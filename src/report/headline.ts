@@ -14,7 +14,7 @@ const NAMED_CAUSES = [
 ] as const;
 
 /** What a component's message says, in our words. */
-export function reportedSentence({ cause, topic, variant }: Clause): Phrase {
+function reportedSentence({ cause, topic, variant }: Clause): Phrase {
   if (
     variant === 'node-coming' ||
     variant === 'waits-for-pod' ||

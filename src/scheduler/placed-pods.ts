@@ -22,7 +22,7 @@ export function* placedPods(
   }
 }
 
-export function coversNamespace(cluster: Cluster, term: PodTerm, namespace: string): boolean {
+function coversNamespace(cluster: Cluster, term: PodTerm, namespace: string): boolean {
   if (term.namespaces.includes(namespace)) return true;
   if (!term.namespaceSelector) return false;
   const labels = cluster.namespaces.get(namespace)?.labels ?? new Map([['kubernetes.io/metadata.name', namespace]]);

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Namespaced, Owner } from '../model/pod.js';
 import type { Labels, NodeTerm, Requirement, Selector } from '../model/selectors.js';
 
-export const OPT_OUT_ANNOTATION = 'unpend.dev/ignore';
+const OPT_OUT_ANNOTATION = 'unpend.dev/ignore';
 
 /** Builds a value once for inputs that are equal as JSON, so that replicas share it in memory. */
 export function shared<In, Out extends object>(build: (input: In) => Out): (input: In) => Out {

@@ -39,7 +39,7 @@ export const gaugesFor = (obstacles: readonly Blocker[], ranked: readonly Ranked
         .slice(0, MOST_GAUGES),
     );
 
-export function largestAllocatable(cluster: Cluster, resource: string): bigint {
+function largestAllocatable(cluster: Cluster, resource: string): bigint {
   let largest = 0n;
   for (const { allocatable } of cluster.nodes.values()) {
     const amount = allocatable.get(resource) ?? 0n;
