@@ -1,4 +1,4 @@
-import type { KubernetesObject } from '@kubernetes/client-node';
+import type { KubernetesObject, V1Pod } from '@kubernetes/client-node';
 import type { Cluster } from '../cluster/cluster.js';
 import { clusterFromObjects, parseObjects } from '../cluster/dump.js';
 import { isWaiting, LARGEST_PASTE, readPaste, type PastedPod } from '../paste/read-paste.js';
@@ -26,6 +26,10 @@ const holdsClusterObjects = (text: string): boolean => /\bkind"?:\s*"?(Node|Name
 
 const limitFor = (beginning: string): { bytes: number; of: string } =>
   looksLikeDump(beginning) ? { bytes: LARGEST_DUMP, of: 'a dump' } : { bytes: LARGEST_PASTE, of: 'pasted text' };
+
+/** YAML that is cut off can still parse. kubectl prints a pod's phase after its conditions and container states. */
+const isCutOffPod = ({ kind, status }: KubernetesObject & Pick<V1Pod, 'status'>): boolean =>
+  kind === 'Pod' && Boolean(status?.conditions) && !status?.phase;
 
 interface File {
   path: string;
@@ -56,8 +60,9 @@ export async function readFiles(
 
   const waitingInPaste = (): PastedPod[] => (isWholeCluster ? [] : asPaste().filter(isWaiting));
   try {
-    const cluster = clusterFromObjects(dumps.flatMap(objectsIn));
-    const pasted = cluster.pods.size === 0 ? waitingInPaste() : [];
+    const objects = dumps.flatMap(objectsIn);
+    const cluster = clusterFromObjects(objects);
+    const pasted = cluster.pods.size === 0 || objects.some(isCutOffPod) ? waitingInPaste() : [];
     return pasted.length > 0 ? { pasted } : { cluster };
   } catch (error) {
     const pasted = waitingInPaste();

@@ -23,6 +23,7 @@ const spread = {
   whenUnsatisfiable: 'DoNotSchedule',
   labelSelector: { matchLabels: { app: 'app' } },
 };
+const isSoft = (rule: any) => rule?.preferredDuringSchedulingIgnoredDuringExecution;
 
 describeWithServers('unpend explain on a live cluster', (servers) => {
   const lab = new Lab(servers);
@@ -50,11 +51,6 @@ describeWithServers('unpend explain on a live cluster', (servers) => {
     ],
     ['preferred nodes', [node('a'), deployment('app', { affinity: nodeAffinity('pool In batch') })], 1],
     ['preferred affinity', [node('a'), deployment('app', { affinity: podRule('podAffinity', 'db') })], 1],
-    [
-      'preferred anti-affinity',
-      [node('a'), deployment('app', { replicas: 3, affinity: podRule('podAntiAffinity', 'app') })],
-      3,
-    ],
     ['a soft spread', [node('a'), deployment('app', { topologySpreadConstraints: [spread] })], 1],
   ])('the printed command for %s gets the pods running', async (_name, objects, pods) => {
     await lab.given(objects, pods);
@@ -62,6 +58,26 @@ describeWithServers('unpend explain on a live cluster', (servers) => {
       (await lab.cluster.pods()).every(({ spec, status }) => !spec?.nodeName || status?.phase === 'Running'),
     );
     await lab.cluster.shell((await commandsFor('app'))[0]);
+    await allRun();
+  });
+
+  test('the printed command for preferred anti-affinity replaces the replica that keeps the old rule', async () => {
+    await lab.given([node('a'), deployment('app', { replicas: 3, affinity: podRule('podAntiAffinity', 'app') })], 3);
+    const old = await until(async () => (await lab.cluster.pods()).find(({ status }) => status?.phase === 'Running'));
+    const oldPod = `pod/${old.metadata!.name}`;
+    // A real pod takes a while to stop, so its successors are tried while it is still there.
+    await lab.cluster.kubectl('annotate', oldPod, 'sandbox.unpend.dev/kubelet=hold');
+    expect((await explain(['app'])).stdout.replace(/\s+/g, ' ')).toContain('about five minutes');
+    await lab.cluster.shell((await commandsFor('app'))[0]);
+    await until(async () => {
+      const successors = (await lab.cluster.pods()).filter(({ spec }) => isSoft(spec?.affinity?.podAntiAffinity));
+      return successors.length === 3 && successors.every(({ status }) => status?.conditions?.length);
+    });
+    await lab.cluster.kubectl('annotate', oldPod, 'sandbox.unpend.dev/kubelet-');
+    await lab.cluster.kubectl('wait', '--for=delete', oldPod);
+    // The scheduler misses this deletion and retries within five minutes. A restart makes it retry now.
+    await lab.cluster.stopScheduler();
+    await lab.cluster.startScheduler();
     await allRun();
   });
 

@@ -25,7 +25,13 @@ export function antiAffinityAdvice(pod: Pod, cluster: Cluster): Advice {
   if (!freed) return { says: [...says, simulated(free?.node)], yaml, command };
   const [rollout] = rolloutAdvice(subject, [...cluster.pods.pending].filter(isSibling).length + 1);
   return {
-    says: [...says, phrase(rollout ? 'advice.old-replicas-rollout' : 'advice.old-replicas'), simulated(freed.node)],
+    says: [
+      ...says,
+      phrase(rollout ? 'advice.old-replicas-rollout' : 'advice.old-replicas'),
+      simulated(freed.node),
+      // kube-scheduler 1.34 does not requeue a pod when the one whose rule repelled it is deleted.
+      phrase('advice.slow-retry'),
+    ],
     yaml,
     command: rollout ? `${rollout.command} && ${command}` : command,
   };
