@@ -51,7 +51,7 @@ redis:
 replicas: 1
 # docs/performance.md has the measurements. Ask for 512Mi at 5,000 nodes.
 resources:
-  requests: { cpu: 100m, memory: 256Mi }
+  requests: { cpu: 100m, memory: 384Mi }
 nodeSelector: {}
 tolerations: []
 priorityClassName: ''
