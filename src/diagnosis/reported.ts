@@ -3,6 +3,7 @@ import { reservesNode } from '../fixes/owners.js';
 import type { Cause } from '../messages/cause.js';
 import type { Clause } from '../messages/clauses.js';
 import type { Finding } from './diagnosis.js';
+import { selectedHost, selectsControlPlane, type Glimpse } from './glimpse.js';
 
 /** The scheduler names a node's first failing filter, so the later the filter, the closer that node came. */
 const CLOSEST_FIRST: readonly Cause[] = [
@@ -46,10 +47,15 @@ export const isBackground = ({ cause, topic, variant }: Clause): boolean =>
   variant === 'other-nodes' || (cause === 'taint' && (!topic || reservesNode({ key: topic.split('=')[0]! })));
 
 /** Findings from a scheduler's message alone. Counts play no part: the big one is usually the nodes that do not matter. */
-export function reportedFindings(clauses: readonly Clause[], { pinned = false } = {}): Finding[] {
+export function reportedFindings(clauses: readonly Clause[], pod?: Glimpse): Finding[] {
+  const wantsControlPlane = pod !== undefined && selectsControlPlane(pod);
+  const isPinned = Boolean(pod?.ofDaemonSet) || wantsControlPlane;
+  const namesHost = Boolean(pod && selectedHost(pod));
   const ranked = sortBy(clauses, (clause) => [
-    clause.variant === 'other-nodes' || (pinned && clause.cause === 'node-selector'),
-    isBackground(clause),
+    clause.variant === 'other-nodes' || (isPinned && clause.cause === 'node-selector'),
+    isBackground(clause) && !wantsControlPlane,
+    // Every node but the named one fails the selector, so that leads only if nothing else could be that node's reason.
+    namesHost && clause.cause === 'node-selector',
     CLOSEST_FIRST.indexOf(clause.cause),
   ]);
   return uniqueBy(ranked, ({ cause, topic, text }) => `${cause} ${cause === 'unknown' ? text : topic}`).map(

@@ -16,6 +16,7 @@ import { notesOnBlockers } from './notes/blockers.js';
 import { claimEvidence } from './notes/claims.js';
 import { gaugesFor, unitSlips } from './notes/resources.js';
 import { phrase, type Phrase } from './phrase.js';
+import { glimpseOf } from './glimpse.js';
 import { reportedFindings } from './reported.js';
 
 const BATCH_SCHEDULERS = /^(volcano|yunikorn|kai-scheduler|runai-scheduler)$/;
@@ -51,12 +52,13 @@ interface Evidence {
 function findingsOf({ pod, cluster, check, blind, fitting, blockers }: Evidence): Finding[] {
   const { gates } = pod.spec.source;
   const claims = resourceClaimFindings(cluster, pod);
-  const pinned = pod.owner?.kind === 'DaemonSet';
   if (gates.length > 0) return [{ kind: 'gated', cause: 'scheduling-gate', gates }, ...blockers];
-  if (blind.unseen.includes('Node')) return [...reportedFindings(check.clauses, { pinned }), ...claims];
+  if (blind.unseen.includes('Node')) return [...reportedFindings(check.clauses, glimpseOf(pod)), ...claims];
   if (cluster.nodes.size === 0) return [{ kind: 'no-nodes', cause: 'no-nodes' }];
   // With part of the cluster out of sight, the scheduler knows better.
-  const trusted = blind.unseen.some((kind) => kind !== 'Event') ? reportedFindings(check.unexplained, { pinned }) : [];
+  const trusted = blind.unseen.some((kind) => kind !== 'Event')
+    ? reportedFindings(check.unexplained, glimpseOf(pod))
+    : [];
   if (!fitting) {
     const unknown = reportedFindings(check.unexplained.filter(({ cause }) => cause === 'unknown' || cause === 'quota'));
     return [...trusted, ...blockers, ...claims, ...unknown];

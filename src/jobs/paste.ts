@@ -35,7 +35,8 @@ async function publish(bot: Bot, paste: PasteThread, edits: boolean): Promise<vo
   const shown = uniqueBy(all, (diagnosis) => causesOf(diagnosis).join()).slice(0, MOST_REPLIES);
   const replies = shown.map((diagnosis, at) => {
     const unexplained = at === shown.length - 1 ? all.length - shown.length : 0;
-    return pasteView(diagnosis, { unexplained, live: liveTwin(bot, channel, diagnosis), id }, voice);
+    const followsHead = at === 0 && !paste.parentTs;
+    return pasteView(diagnosis, { unexplained, live: liveTwin(bot, channel, diagnosis), id, followsHead }, voice);
   });
   const views = paste.parentTs ? replies : [pasteHeadView(shown[0]!, user, voice), ...replies];
   for (const [at, view] of views.entries()) {

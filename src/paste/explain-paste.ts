@@ -3,6 +3,7 @@ import { kubectl } from '../diagnosis/advice/command.js';
 import { createPullSecret } from '../diagnosis/advice/findings.js';
 import { adviceOnClause, settlingAdvice } from '../diagnosis/advice/reported.js';
 import type { Advice, Diagnosis, Finding } from '../diagnosis/diagnosis.js';
+import { selectedHost, selectsControlPlane } from '../diagnosis/glimpse.js';
 import { phrase, type Phrase } from '../diagnosis/phrase.js';
 import { depthOf, isBackground, reportedFindings } from '../diagnosis/reported.js';
 import type { Clause } from '../messages/clauses.js';
@@ -14,10 +15,11 @@ const SPEAKERS_FIRST: readonly Speaker[] = ['kubelet', 'scheduler', 'volumes', '
 const MOST_ADVISED = 3;
 const MOST_QUOTED = 8;
 
-function findingsOf({ said, ofDaemonSet, imageProblem }: PastedPod): Finding[] {
+function findingsOf(pod: PastedPod): Finding[] {
+  const { said, imageProblem } = pod;
   const image = said.flat().find(({ cause, topic }) => cause === 'image-pull' && topic)?.topic;
   const all = said
-    .flatMap((clauses) => reportedFindings(clauses, { pinned: ofDaemonSet }))
+    .flatMap((clauses) => reportedFindings(clauses, pod))
     .map((finding): Finding => {
       const isPull = finding.cause === 'image-pull' && image;
       return isPull ? { kind: 'image', cause: 'image-pull', image, problem: imageProblem ?? 'other' } : finding;
@@ -42,11 +44,21 @@ function findingsOf({ said, ofDaemonSet, imageProblem }: PastedPod): Finding[] {
 const isBackgroundTaint = (finding: Finding): boolean =>
   finding.kind === 'reported' && finding.cause === 'taint' && isBackground(finding.clause);
 
+/** Behind another cause, these are the reasons of nodes that the pod was never meant for. */
+function isBeside(finding: Finding, pod: PastedPod): boolean {
+  if (finding.cause === 'node-selector') return Boolean(selectedHost(pod)) || selectsControlPlane(pod);
+  return isBackgroundTaint(finding);
+}
+
 function notesOn(pod: PastedPod, findings: readonly Finding[]): Phrase[] {
   const has = (pattern: RegExp): boolean => findings.some(({ cause }) => pattern.test(cause));
   const { requests, claims, taints, node, row } = pod;
+  const host = has(/^node-selector$/) && findings.length > 1 && selectedHost(pod);
   const notes: (Phrase | false | undefined | null | '')[] = [
-    findings.slice(1).some(isBackgroundTaint) && phrase('note.background-taint'),
+    host
+      ? phrase('note.pasted-host', { host })
+      : findings.slice(1).some(isBackgroundTaint) && phrase('note.background-taint'),
+    !host && findings[0]?.cause === 'taint' && selectsControlPlane(pod) && phrase('note.pasted-control-plane'),
     node && phrase('note.has-node', { node }),
     has(/^insufficient/) && requests.length > 0 && phrase('note.pasted-requests', { requests }),
     has(/^(pvc|volume)-/) && claims.length > 0 && phrase('note.pasted-claims', { claims }),
@@ -90,7 +102,7 @@ function diagnosePasted(pod: PastedPod): Diagnosis {
     quotes,
     advice: [
       ...uniqueBy(findings, ({ cause }) => cause)
-        .filter((finding, at) => at === 0 || !isBackgroundTaint(finding))
+        .filter((finding, at) => at === 0 || !isBeside(finding, pod))
         .slice(0, MOST_ADVISED)
         .flatMap((finding) => adviceOn(finding, pod)),
       settlingAdvice(findings[0].cause, pod),

@@ -39,6 +39,8 @@ describeWithServers('pasted output in Slack', (servers) => {
     await lab.slack.submit({ paste: await lab.cluster.kubectl('describe', 'pods') }, who);
     const thread = await lab.threadAt(CHANNELS.ops, 0);
     expect(thread.buttons('approve')).toEqual([]);
+    const headline = JSON.stringify(thread.head.blocks![0].text);
+    expect(JSON.stringify(thread.replies[0].blocks)).not.toContain(headline);
     await thread.click('explain');
     await thread.says('kubectl uncordon worker-1');
   });

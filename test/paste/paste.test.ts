@@ -122,6 +122,36 @@ test.each([
   expect(causesIn(message)[0][0]).toBe(first);
 });
 
+describe('a selector that picks out its node', () => {
+  const MISMATCH = "2 node(s) didn't match Pod's node affinity/selector";
+  const TAINT = '1 node(s) had untolerated taint(s)';
+  const CORDON = '1 node(s) were unschedulable';
+  const answerTo = (selector: string, ...reasons: string[]) =>
+    answersTo(`Name: app\nNode-Selectors: ${selector}\nEvents:\n0/4 nodes are available: ${reasons.join(', ')}.`)[0];
+
+  test.each([
+    ['kubernetes.io/hostname=master-node', [MISMATCH, TAINT, CORDON], 'taint'],
+    ['kubernetes.io/hostname=kind-control-plane', [MISMATCH, TAINT], 'taint'],
+    ['node-role.kubernetes.io/control-plane=', [MISMATCH, TAINT], 'taint'],
+    ['node-role.kubernetes.io/master=', [MISMATCH], 'node-selector'],
+    ['kubernetes.io/hostname=worker-2', [MISMATCH, TAINT, CORDON], 'cordoned'],
+    ['kubernetes.io/hostname=worker-2', [MISMATCH, '1 node(s) had untolerated taint {team: db}'], 'taint'],
+    ['kubernetes.io/hostname=worker-2', [MISMATCH, TAINT, '1 Insufficient cpu'], 'insufficient-resource'],
+    ['kubernetes.io/hostname=wroker-2', [MISMATCH, TAINT], 'node-selector'],
+  ])('%s with %j leads with %s', (selector, reasons, first) => {
+    const { causes, text } = answerTo(selector, ...reasons);
+    expect(causes[0]).toBe(first);
+    expect(text).not.toContain('rarely the problem');
+    expect(text.includes('Add a node')).toBe(first === 'node-selector');
+  });
+
+  test('is named, with the command that shows that node', () => {
+    const { text } = answerTo('kubernetes.io/hostname=worker-2', MISMATCH, CORDON);
+    expect(text).toContain('allows only worker-2');
+    expect(text).toContain('kubectl describe nodes -l kubernetes.io/hostname=worker-2');
+  });
+});
+
 test('an unknown clause is quoted, and an owned label gets no command', () => {
   expect(answersTo('0/2 nodes are available: 2 licence server is down.')).toMatchObject([
     { causes: ['unknown'], text: expect.stringContaining('2 licence server is down') },

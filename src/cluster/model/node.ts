@@ -30,3 +30,5 @@ export const formatTaint = ({ key, value, effect }: Taint): string =>
 
 /** A node holds at most one taint per key and effect. */
 export const sameTaint = (a: Taint, b: Taint): boolean => a.key === b.key && a.effect === b.effect;
+
+export const HOSTNAME = 'kubernetes.io/hostname';

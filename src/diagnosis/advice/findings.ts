@@ -3,10 +3,11 @@ import { DEFAULT_SCHEDULER, type Pod } from '../../cluster/model/pod.js';
 import { subjectOf } from '../../cluster/subjects.js';
 import type { Advice, Finding } from '../diagnosis.js';
 import { isPredecessor } from '../notes/blockers.js';
+import { glimpseOf } from '../glimpse.js';
 import { phrase, type Phrase } from '../phrase.js';
 import { kubectl } from './command.js';
 import { addPullSecret } from './edits.js';
-import { adviceOnClause, glimpseOf, settlingAdvice } from './reported.js';
+import { adviceOnClause, settlingAdvice } from './reported.js';
 import { rolloutAdvice, workloadAdvice } from './workload.js';
 
 const PULL_SECRET = 'registry-login';

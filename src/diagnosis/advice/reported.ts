@@ -1,31 +1,12 @@
-import type { Taint } from '../../cluster/model/node.js';
-import type { Pod } from '../../cluster/model/pod.js';
+import { HOSTNAME } from '../../cluster/model/node.js';
 import type { Label } from '../../fixes/node-labels.js';
 import { labelOwner, taintOwner } from '../../fixes/owners.js';
 import type { Cause } from '../../messages/cause.js';
 import type { Clause } from '../../messages/clauses.js';
 import type { Advice } from '../diagnosis.js';
+import { selectedHost, type Glimpse } from '../glimpse.js';
 import { phrase } from '../phrase.js';
 import { ANY_NODE, commandFor, kubectl, toYaml } from './command.js';
-
-/** What is known of a pod whose nodes cannot be seen. */
-export interface Glimpse {
-  name?: string;
-  namespace?: string;
-  nodeSelector: readonly Label[];
-  claims: readonly string[];
-  ofDaemonSet: boolean;
-  isDescribed?: boolean;
-  taints?: readonly Taint[];
-}
-
-export const glimpseOf = ({ name, namespace, spec, claims, owner }: Pod): Glimpse => ({
-  name,
-  namespace,
-  nodeSelector: spec.nodeSelector.map(({ key, values: [value = ''] }) => ({ key, value })),
-  claims: claims.map((claim) => claim.name),
-  ofDaemonSet: owner?.kind === 'DaemonSet',
-});
 
 const written = ({ key, value }: Label): string => `${key}=${value}`;
 
@@ -73,6 +54,9 @@ const NODE_VIEWS: [RegExp, string[]][] = [
 ];
 
 function settlingCommand(cause: Cause, pod: Glimpse): string {
+  const host = selectedHost(pod);
+  if (host && /^(cordoned|taint|node-unhealthy|insufficient-resource|too-many-pods)$/.test(cause))
+    return kubectl({}, 'describe', 'nodes', '-l', `${HOSTNAME}=${host}`);
   const clusterWide = NODE_VIEWS.find(([causes]) => causes.test(cause))?.[1];
   if (clusterWide) return kubectl({}, ...clusterWide);
   if (cause === 'pvc-missing') return kubectl(pod, 'get', 'pvc');

@@ -1,11 +1,9 @@
-import type { Node } from '../../cluster/model/node.js';
+import { HOSTNAME, type Node } from '../../cluster/model/node.js';
 import type { Claim, Volume } from '../../cluster/model/storage.js';
 import { formatAmount } from '../../cluster/quantity.js';
 import type { Advice } from '../diagnosis.js';
 import { phrase } from '../phrase.js';
 import { kubectl, shellWord, toYaml } from './command.js';
-
-const HOSTNAME = 'kubernetes.io/hostname';
 
 export const inspectClaim = (claim: Claim): Advice => ({
   says: [phrase('advice.inspect-claim')],

@@ -38,21 +38,28 @@ export function pasteHeadView(diagnosis: Diagnosis, user: string, voice: Voice):
   return message(summary, [section(summary), context(voice.say('paste.by', { user: { slackId: user } }))]);
 }
 
-export interface PasteFooter {
+export interface PasteReply {
   /** How many waiting pods get no reply of their own. */
   unexplained: number;
   /** The same pod in the bot's own cluster. */
   live?: Subject;
   /** The stored paste, for switching its language. */
   id?: string;
+  /** The message above it has already said what is wrong. */
+  followsHead?: boolean;
 }
 
-export function pasteView(diagnosis: Diagnosis, { unexplained, live, id }: PasteFooter, voice: Voice): Message {
+export function pasteView(
+  diagnosis: Diagnosis,
+  { unexplained, live, id, followsHead }: PasteReply,
+  voice: Voice,
+): Message {
   const summary = summaryOf(diagnosis, voice);
   const footer = [
     ...(unexplained > 0 ? [context(voice.say('paste.more', { count: unexplained }))] : []),
     ...(live ? [section(voice.say('paste.live', { pod: live }), explainButton(live, 0, voice))] : []),
     ...(id ? actions(languageButtons(voice.audience.language, id)) : []),
   ];
-  return message(summary, [section(summary), ...reportBlocks(reportOf(diagnosis, voice.audience), voice, footer)]);
+  const report = reportBlocks(reportOf(diagnosis, voice.audience), voice, footer);
+  return message(summary, followsHead ? report : [section(summary), ...report]);
 }
