@@ -28,3 +28,6 @@ export const selectedHost = ({ nodeSelector }: Glimpse): string | undefined =>
 /** By its role label or, since the node itself cannot be seen, by the name that installers give it. */
 export const selectsControlPlane = (pod: Glimpse): boolean =>
   pod.nodeSelector.some(({ key }) => isControlPlaneKey(key)) || /master|control-?plane/.test(selectedHost(pod) ?? '');
+
+/** Then the nodes that fail the selector are simply the ones that the pod was never meant for. */
+export const picksItsNodes = (pod: Glimpse): boolean => Boolean(selectedHost(pod)) || selectsControlPlane(pod);

@@ -3,7 +3,7 @@ import { reservesNode } from '../fixes/owners.js';
 import type { Cause } from '../messages/cause.js';
 import type { Clause } from '../messages/clauses.js';
 import type { Finding } from './diagnosis.js';
-import { selectedHost, selectsControlPlane, type Glimpse } from './glimpse.js';
+import { picksItsNodes, selectsControlPlane, type Glimpse } from './glimpse.js';
 
 /** The scheduler names a node's first failing filter, so the later the filter, the closer that node came. */
 const CLOSEST_FIRST: readonly Cause[] = [
@@ -50,12 +50,12 @@ export const isBackground = ({ cause, topic, variant }: Clause): boolean =>
 export function reportedFindings(clauses: readonly Clause[], pod?: Glimpse): Finding[] {
   const wantsControlPlane = pod !== undefined && selectsControlPlane(pod);
   const isPinned = Boolean(pod?.ofDaemonSet) || wantsControlPlane;
-  const namesHost = Boolean(pod && selectedHost(pod));
+  const picksNodes = pod !== undefined && picksItsNodes(pod);
   const ranked = sortBy(clauses, (clause) => [
     clause.variant === 'other-nodes' || (isPinned && clause.cause === 'node-selector'),
     isBackground(clause) && !wantsControlPlane,
-    // Every node but the named one fails the selector, so that leads only if nothing else could be that node's reason.
-    namesHost && clause.cause === 'node-selector',
+    // The selector leads only if nothing else could be the picked node's reason.
+    picksNodes && clause.cause === 'node-selector',
     CLOSEST_FIRST.indexOf(clause.cause),
   ]);
   return uniqueBy(ranked, ({ cause, topic, text }) => `${cause} ${cause === 'unknown' ? text : topic}`).map(

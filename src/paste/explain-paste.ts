@@ -3,7 +3,7 @@ import { kubectl } from '../diagnosis/advice/command.js';
 import { createPullSecret } from '../diagnosis/advice/findings.js';
 import { adviceOnClause, settlingAdvice } from '../diagnosis/advice/reported.js';
 import type { Advice, Diagnosis, Finding } from '../diagnosis/diagnosis.js';
-import { selectedHost, selectsControlPlane } from '../diagnosis/glimpse.js';
+import { picksItsNodes, selectedHost, selectsControlPlane } from '../diagnosis/glimpse.js';
 import { phrase, type Phrase } from '../diagnosis/phrase.js';
 import { depthOf, isBackground, reportedFindings } from '../diagnosis/reported.js';
 import type { Clause } from '../messages/clauses.js';
@@ -45,20 +45,25 @@ const isBackgroundTaint = (finding: Finding): boolean =>
   finding.kind === 'reported' && finding.cause === 'taint' && isBackground(finding.clause);
 
 /** Behind another cause, these are the reasons of nodes that the pod was never meant for. */
-function isBeside(finding: Finding, pod: PastedPod): boolean {
-  if (finding.cause === 'node-selector') return Boolean(selectedHost(pod)) || selectsControlPlane(pod);
-  return isBackgroundTaint(finding);
+const concernsOtherNodes = (finding: Finding, pod: PastedPod): boolean =>
+  finding.cause === 'node-selector' ? picksItsNodes(pod) : isBackgroundTaint(finding);
+
+/** Which of the nodes' reasons to heed. */
+function notesOnRanking(pod: PastedPod, findings: readonly Finding[]): Phrase[] {
+  const host = selectedHost(pod);
+  if (host && findings.length > 1 && findings.some(({ cause }) => cause === 'node-selector'))
+    return [phrase('note.pasted-host', { host })];
+  return [
+    ...(findings.slice(1).some(isBackgroundTaint) ? [phrase('note.background-taint')] : []),
+    ...(findings[0]?.cause === 'taint' && selectsControlPlane(pod) ? [phrase('note.pasted-control-plane')] : []),
+  ];
 }
 
 function notesOn(pod: PastedPod, findings: readonly Finding[]): Phrase[] {
   const has = (pattern: RegExp): boolean => findings.some(({ cause }) => pattern.test(cause));
   const { requests, claims, taints, node, row } = pod;
-  const host = has(/^node-selector$/) && findings.length > 1 && selectedHost(pod);
   const notes: (Phrase | false | undefined | null | '')[] = [
-    host
-      ? phrase('note.pasted-host', { host })
-      : findings.slice(1).some(isBackgroundTaint) && phrase('note.background-taint'),
-    !host && findings[0]?.cause === 'taint' && selectsControlPlane(pod) && phrase('note.pasted-control-plane'),
+    ...notesOnRanking(pod, findings),
     node && phrase('note.has-node', { node }),
     has(/^insufficient/) && requests.length > 0 && phrase('note.pasted-requests', { requests }),
     has(/^(pvc|volume)-/) && claims.length > 0 && phrase('note.pasted-claims', { claims }),
@@ -102,7 +107,7 @@ function diagnosePasted(pod: PastedPod): Diagnosis {
     quotes,
     advice: [
       ...uniqueBy(findings, ({ cause }) => cause)
-        .filter((finding, at) => at === 0 || !isBeside(finding, pod))
+        .filter((finding, at) => at === 0 || !concernsOtherNodes(finding, pod))
         .slice(0, MOST_ADVISED)
         .flatMap((finding) => adviceOn(finding, pod)),
       settlingAdvice(findings[0].cause, pod),

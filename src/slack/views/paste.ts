@@ -2,7 +2,7 @@ import type { types } from '@slack/bolt';
 import type { Subject } from '../../cluster/model/workload.js';
 import type { Diagnosis } from '../../diagnosis/diagnosis.js';
 import { reportOf, titleOf } from '../../report/report.js';
-import { joinText, type Text } from '../../report/text.js';
+import { joinText, type Report, type Text } from '../../report/text.js';
 import type { Voice } from '../../report/voice.js';
 import { actions, context, message, plain, section, withIcon, type Message } from './blocks.js';
 import { languageButtons, reportBlocks } from './detail.js';
@@ -29,12 +29,12 @@ export const pasteForm = (voice: Voice, origin: string): types.ModalView => ({
   ],
 });
 
-const summaryOf = (diagnosis: Diagnosis, voice: Voice): Text =>
-  joinText([withIcon('📋', titleOf(diagnosis, 1, voice)), reportOf(diagnosis, voice.audience).headline], '\n');
+const summaryOf = (diagnosis: Diagnosis, { headline }: Report, voice: Voice): Text =>
+  joinText([withIcon('📋', titleOf(diagnosis, 1, voice)), headline], '\n');
 
 /** In the channel, for a paste that came through the form. */
 export function pasteHeadView(diagnosis: Diagnosis, user: string, voice: Voice): Message {
-  const summary = summaryOf(diagnosis, voice);
+  const summary = summaryOf(diagnosis, reportOf(diagnosis, voice.audience), voice);
   return message(summary, [section(summary), context(voice.say('paste.by', { user: { slackId: user } }))]);
 }
 
@@ -54,12 +54,13 @@ export function pasteView(
   { unexplained, live, id, followsHead }: PasteReply,
   voice: Voice,
 ): Message {
-  const summary = summaryOf(diagnosis, voice);
+  const report = reportOf(diagnosis, voice.audience);
+  const summary = summaryOf(diagnosis, report, voice);
   const footer = [
     ...(unexplained > 0 ? [context(voice.say('paste.more', { count: unexplained }))] : []),
     ...(live ? [section(voice.say('paste.live', { pod: live }), explainButton(live, 0, voice))] : []),
     ...(id ? actions(languageButtons(voice.audience.language, id)) : []),
   ];
-  const report = reportBlocks(reportOf(diagnosis, voice.audience), voice, footer);
-  return message(summary, followsHead ? report : [section(summary), ...report]);
+  const detail = reportBlocks(report, voice, footer);
+  return message(summary, followsHead ? detail : [section(summary), ...detail]);
 }
