@@ -41,7 +41,7 @@ export const isNodeWrite = ({ method, url }: Exchange): boolean => method === 'P
 
 /** Stands between the bot and the real API server, so that a test can delay, refuse or cut off requests. */
 export async function startApiProxy(plane: ControlPlane): Promise<ApiProxy> {
-  const watches = new Map<ServerResponse, IncomingMessage>();
+  const watches = new Map<ServerResponse, IncomingMessage | undefined>();
   const server = createServer(plane.tls, (request, response) => {
     const { method = '', url = '', headers } = request;
     const body = buffer(request);
@@ -51,9 +51,15 @@ export async function startApiProxy(plane: ControlPlane): Promise<ApiProxy> {
       return (await once(onward, 'response'))[0] as IncomingMessage;
     };
     const pass = async (): Promise<void> => {
+      // Known before the server answers, or a cut would miss a watch that is still opening.
+      if (url.includes('watch=true')) watches.set(response, undefined);
+      response.on('close', () => {
+        watches.get(response)?.destroy();
+        watches.delete(response);
+      });
       const answer = await send();
-      if (url.includes('watch=true')) watches.set(response, answer);
-      response.on('close', () => watches.delete(response) && answer.destroy());
+      if (response.destroyed) return void answer.destroy();
+      if (watches.has(response)) watches.set(response, answer);
       response.writeHead(answer.statusCode!, answer.headers).flushHeaders();
       answer.on('error', () => response.destroy()).pipe(response);
     };
@@ -74,7 +80,7 @@ export async function startApiProxy(plane: ControlPlane): Promise<ApiProxy> {
       };
     },
     cutWatches: () => watches.forEach((_answer, response) => response.destroy()),
-    silenceWatches: () => watches.forEach((answer) => answer.unpipe()),
+    silenceWatches: () => watches.forEach((answer) => answer?.unpipe()),
     stop: async () => server.close().closeAllConnections(),
   };
   return proxy;

@@ -62,6 +62,21 @@ describeWithServers('when the API server fails', (servers) => {
     expect(await lab.cluster.lists()).toHaveLength(lists);
   });
 
+  test('it recovers from a watch that is cut while still opening', async () => {
+    const proxy = await lab.proxy();
+    let wasCut = false;
+    proxy.next(isPodWatch, async ({ pass, response }) => {
+      const opening = pass();
+      proxy.cutWatches();
+      wasCut = response.destroyed;
+      await opening;
+    });
+    await lab.start({ ...ALERTING, KUBECONFIG: proxy.kubeconfig });
+    await lab.given([node('a', { taints: ['x'] }), pod('late')]);
+    await expectAlertAbout('late');
+    expect(wasCut).toBe(true);
+  });
+
   test('it notices a watch that is open and silent', async () => {
     const { proxy, bot } = await watching();
     await sleep(500);
