@@ -53,6 +53,11 @@ export class History {
     return structuredClone(this.messages.filter(matches));
   }
 
+  restore(messages: Message[]): void {
+    this.messages = structuredClone(messages);
+    this.changed();
+  }
+
   clear(): void {
     this.messages = [];
     this.changed();

@@ -10,6 +10,7 @@ export { controlsOf, textOf, type Control } from './reading.js';
 export { DEFAULT_SCOPES, type Call, type Rejection } from './workspace.js';
 export type { Fault } from './faults.js';
 export type { Message } from './history.js';
+export type { SavedSlack } from './local-slack.js';
 export type { View } from './modals.js';
 export type { Delivery } from './transport.js';
 export type { LocalSlack };

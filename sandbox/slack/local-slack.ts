@@ -3,12 +3,20 @@ import type { Server } from 'node:http';
 import { USERS, type Directory } from './directory.js';
 import type { Fault } from './faults.js';
 import type { Message } from './history.js';
-import type { View } from './modals.js';
+import type { SavedModals, View } from './modals.js';
 import { People } from './people.js';
+import type { Grant } from './response-urls.js';
 import { SignedHttp } from './signed-http.js';
 import { SocketMode } from './socket-mode.js';
 import { API_PATH } from './web-api.js';
 import type { Call, Options, Rejection, Workspace } from './workspace.js';
+
+/** What Slack keeps while an app is replaced. */
+export interface SavedSlack {
+  messages: Message[];
+  modals: SavedModals;
+  responseUrls: Record<string, Grant>;
+}
 
 /** A Slack workspace on loopback: what people can do in it, what they see, and what can go wrong. */
 export class LocalSlack extends People {
@@ -102,6 +110,17 @@ export class LocalSlack extends People {
 
   connections(): number {
     return this.sockets.connections;
+  }
+
+  save(): SavedSlack {
+    const { history, modals, responseUrls } = this.workspace;
+    return { messages: history.copiesOf(() => true), modals: modals.save(), responseUrls: responseUrls.save() };
+  }
+
+  restore(saved: SavedSlack): void {
+    this.workspace.history.restore(saved.messages);
+    this.workspace.modals.restore(saved.modals);
+    this.workspace.responseUrls.restore(saved.responseUrls);
   }
 
   /** Returns the workspace to how it started. Tokens, sockets and endpoints stay, so a running bot carries on. */

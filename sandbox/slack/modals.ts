@@ -9,6 +9,12 @@ export type View = Modal & {
   errors?: Record<string, string>;
 };
 
+export interface SavedModals {
+  opened: number;
+  /** By user. */
+  views: Record<string, View>;
+}
+
 const TRIGGER_LIFETIME_MS = 3000;
 
 /** Each user's open modal, and the trigger ids that allow opening one. */
@@ -51,6 +57,16 @@ export class Modals {
   close(user: string): void {
     this.views.delete(user);
     this.changed();
+  }
+
+  save(): SavedModals {
+    return structuredClone({ opened: this.opened, views: Object.fromEntries(this.views) });
+  }
+
+  /** The count comes too, since an app takes a view id that it has seen for a redelivery. */
+  restore({ opened, views }: SavedModals): void {
+    this.opened = opened;
+    for (const [user, view] of Object.entries(views)) this.set(user, view);
   }
 
   clear(): void {

@@ -15,9 +15,11 @@ export interface Origin {
   clickedTs?: string;
 }
 
+export type Grant = Origin & { issuedAt: number; uses: number };
+
 /** The URLs through which an app answers a command or a click, even in a channel that it has not joined. */
 export class ResponseUrls {
-  private readonly grants = new Map<string, Origin & { issuedAt: number; uses: number }>();
+  private readonly grants = new Map<string, Grant>();
 
   constructor(
     private readonly baseUrl: string,
@@ -54,6 +56,14 @@ export class ResponseUrls {
       threadTs: optionalString(args, 'thread_ts'),
       visibleTo: args.response_type === 'in_channel' ? undefined : user,
     });
+  }
+
+  save(): Record<string, Grant> {
+    return structuredClone(Object.fromEntries(this.grants));
+  }
+
+  restore(grants: Record<string, Grant>): void {
+    for (const [id, grant] of Object.entries(grants)) this.grants.set(id, { ...grant });
   }
 
   clear(): void {
