@@ -1,0 +1,66 @@
+import type { V1NodeList, V1Pod } from '@kubernetes/client-node';
+import { ignoreStatus } from '../cluster/client.js';
+import type { ControlPlane } from '../cluster/control-plane.js';
+import { until } from '../wait.js';
+import { type Manifest, node } from './objects.js';
+
+export interface SavedCluster {
+  /** Uids by name. */
+  nodes: Record<string, string>;
+  /** By workload, each of which has one. */
+  pods: Record<string, { name: string; uid: string; node?: string }>;
+  objects: Manifest[];
+}
+
+const appOf = ({ metadata }: V1Pod): string => metadata!.labels!.app!;
+
+/** Waits until the scheduler has answered for the pod of each workload. */
+export function settledPods(cluster: ControlPlane, objects: Manifest[]): Promise<V1Pod[]> {
+  const workloads = objects.filter(({ kind }) => kind === 'Deployment').map(({ metadata }) => metadata!.name);
+  return until(async () => {
+    const pods = (await cluster.pods()).filter((pod) => workloads.includes(appOf(pod)));
+    return workloads.every((name) => pods.some((pod) => appOf(pod) === name && pod.status?.conditions)) && pods;
+  });
+}
+
+/** `given` holds what was created. Nodes have been edited since, so they are read again. */
+export async function saveCluster(cluster: ControlPlane, given: Manifest[]): Promise<SavedCluster> {
+  const { items } = await cluster.request<V1NodeList>('GET', '/api/v1/nodes');
+  const pods = (await settledPods(cluster, given)).map((pod) => {
+    return [appOf(pod), { name: pod.metadata!.name!, uid: pod.metadata!.uid!, node: pod.spec?.nodeName }] as const;
+  });
+  const nodes = items.map(({ metadata, spec }) => {
+    // The controllers add their own taints again.
+    const taints = spec?.taints?.filter(({ key }) => !key.startsWith('node.kubernetes.io/'));
+    return node(metadata!.name!, { unschedulable: spec?.unschedulable, taints }, metadata!.labels);
+  });
+  return {
+    nodes: Object.fromEntries(items.map(({ metadata }) => [metadata!.name!, metadata!.uid!])),
+    pods: Object.fromEntries(pods),
+    // Workloads come last, so that the scheduler's first answer is about the whole cluster.
+    objects: [
+      ...given.filter(({ kind }) => kind !== 'Node' && kind !== 'Deployment'),
+      ...nodes,
+      ...given.filter(({ kind }) => kind === 'Deployment'),
+    ],
+  };
+}
+
+/** Returns the uids and pod names that the cluster chose this time, by the recorded ones. */
+export async function restoreCluster(cluster: ControlPlane, saved: SavedCluster): Promise<Map<string, string>> {
+  await cluster.create(saved.objects);
+  const renamed = new Map<string, string>();
+  for (const [name, uid] of Object.entries(saved.nodes)) renamed.set(uid, (await cluster.node(name)).metadata!.uid!);
+  for (const pod of await settledPods(cluster, saved.objects)) {
+    const { name, namespace, uid } = pod.metadata!;
+    const recorded = saved.pods[appOf(pod)]!;
+    renamed.set(recorded.name, name!).set(recorded.uid, uid!);
+    if (!recorded.node || pod.spec?.nodeName) continue;
+    // It got there before its fix was undone.
+    const binding = { metadata: { name }, target: { name: recorded.node } };
+    await cluster
+      .request('POST', `/api/v1/namespaces/${namespace}/pods/${name}/binding`, binding)
+      .catch(ignoreStatus(409));
+  }
+  return renamed;
+}

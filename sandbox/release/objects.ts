@@ -1,0 +1,79 @@
+import type { KubernetesObject, V1NodeSelector, V1NodeSpec, V1PodSpec } from '@kubernetes/client-node';
+
+export type Manifest = KubernetesObject & { spec?: object; status?: object };
+
+interface Options {
+  namespace?: string;
+  annotations?: Record<string, string>;
+}
+
+const HOSTNAME = 'kubernetes.io/hostname';
+const ROOM = { cpu: '4', memory: '8Gi', pods: '110' };
+
+export const CORDONED: V1NodeSpec = { unschedulable: true };
+
+export const tainted = (key = 'hold', effect = 'NoSchedule'): V1NodeSpec => ({
+  taints: [{ key: `example.com/${key}`, effect }],
+});
+
+export const namespace = (name: string): Manifest => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+
+export const node = (name: string, spec: V1NodeSpec = {}, labels: Record<string, string> = {}): Manifest => ({
+  apiVersion: 'v1',
+  kind: 'Node',
+  metadata: { name, labels: { [HOSTNAME]: name, ...labels } },
+  spec,
+  status: { capacity: ROOM, allocatable: ROOM, conditions: [{ type: 'Ready', status: 'True' }] },
+});
+
+const deployment = (name: string, spec: Partial<V1PodSpec>, options: Options = {}): Manifest => ({
+  apiVersion: 'apps/v1',
+  kind: 'Deployment',
+  metadata: { name, namespace: options.namespace ?? 'default' },
+  spec: {
+    selector: { matchLabels: { app: name } },
+    template: {
+      metadata: { labels: { app: name }, annotations: options.annotations },
+      spec: { containers: [{ name: 'main', image: 'registry.example.com/app:1' }], ...spec },
+    },
+  },
+});
+
+/** A workload that can only run on the node of its own name, so that no ranking can find another cause. */
+export const pinned = (name: string, options?: Options): Manifest =>
+  deployment(name, { nodeSelector: { [HOSTNAME]: name } }, options);
+
+export const pinnedTo = (spec: V1NodeSpec, name: string, options?: Options): Manifest[] => [
+  node(name, spec),
+  pinned(name, options),
+];
+
+const oneOf = (key: string, values: string[]): V1NodeSelector => ({
+  nodeSelectorTerms: [{ matchExpressions: [{ key, operator: 'In', values }] }],
+});
+
+/** A workload whose volume wants a label that none of `hosts` has, so that a person must pick the node. */
+export function withLocalVolume(name: string, hosts: string[]): Manifest[] {
+  const common = { accessModes: ['ReadWriteOnce'], storageClassName: name };
+  const size = { storage: '1Gi' };
+  const nodeAffinity = { required: oneOf(`example.com/${name}`, ['here']) };
+  return [
+    {
+      apiVersion: 'v1',
+      kind: 'PersistentVolume',
+      metadata: { name },
+      spec: { ...common, capacity: size, local: { path: '/mnt/data' }, nodeAffinity },
+    },
+    {
+      apiVersion: 'v1',
+      kind: 'PersistentVolumeClaim',
+      metadata: { name },
+      spec: { ...common, resources: { requests: size } },
+    },
+    ...hosts.map((host) => node(host)),
+    deployment(name, {
+      volumes: [{ name: 'data', persistentVolumeClaim: { claimName: name } }],
+      affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: oneOf(HOSTNAME, hosts) } },
+    }),
+  ];
+}
