@@ -2,11 +2,11 @@
 import { createRequire } from 'node:module';
 import { pipeline } from 'node:stream/promises';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { languageNamed, type Language } from '../report/language.js';
-import { UsageError } from './errors.js';
-import type { ExplainOptions } from './explain.js';
-import { redact, secretsIn } from './settings.js';
+import { redact, secretsIn } from '../config/settings.js';
+import { languageNamed, type Language } from '../i18n/language.js';
+import type { ExplainOptions } from './explain/explain.js';
 import { printable } from './terminal.js';
+import { UsageError } from './usage-error.js';
 
 const { env, stdout } = process;
 const { version } = createRequire(import.meta.url)('#package.json') as { version: string };
@@ -28,7 +28,7 @@ const program = new Command(isKubectlPlugin ? 'kubectl unpend' : 'unpend')
 program
   .command('serve')
   .description('run the Slack bot, with settings from the environment')
-  .action(async () => (await import('./serve.js')).serve(env));
+  .action(async () => (await import('../app/serve.js')).serve(env));
 
 program
   .command('doctor')
@@ -59,7 +59,7 @@ program
   .option('--kubeconfig <file>', 'as for kubectl')
   .option('--context <name>', 'as for kubectl')
   .action(async (target: string | undefined, options: ExplainOptions) => {
-    await pipeline(await (await import('./explain.js')).explain(target, options, env, hasColour), stdout, {
+    await pipeline(await (await import('./explain/explain.js')).explain(target, options, env, hasColour), stdout, {
       end: false,
     });
   });

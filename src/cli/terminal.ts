@@ -1,7 +1,8 @@
 import { styleText } from 'node:util';
 import stringWidth from 'string-width';
-import { plainText, type Block, type Report, type Text } from '../report/text.js';
-import type { Voice } from '../report/voice.js';
+import { plainText, type Text } from '../i18n/text.js';
+import type { Voice } from '../i18n/translator.js';
+import type { Block, Report } from '../report/report-shape.js';
 
 const WIDEST_LABEL = 40;
 

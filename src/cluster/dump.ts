@@ -1,7 +1,7 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { CORE_SCHEMA, load, Type } from 'js-yaml';
+import { SetMap } from '../common/collections.js';
 import { emptyCluster, type Cluster } from './cluster.js';
-import { SetMap } from './collections.js';
 import { ALL_KINDS, isKind, KINDS, put } from './kinds.js';
 
 /** Dates stay strings, as in JSON; `<<` is there for manifests written by hand. */

@@ -1,4 +1,4 @@
-import { SetMap } from './collections.js';
+import { SetMap } from '../common/collections.js';
 import { subjectKey, type ClusterEvent, type Subject } from './model/workload.js';
 
 /** Events by `namespace/name`, and by the object that they are about. */

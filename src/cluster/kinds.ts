@@ -1,7 +1,7 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
-import type { Cluster } from './cluster.js';
-import { placeOf, nameOf } from './prune/common.js';
+import type { Cluster, Kind } from './cluster.js';
 import { keyOf } from './model/pod.js';
+import { nameOf, placeOf } from './prune/common.js';
 import { pruneEvent, ROUTINE_REASONS } from './prune/event.js';
 import { pruneNode } from './prune/node.js';
 import { prunePod } from './prune/pod.js';
@@ -15,7 +15,6 @@ import {
   pruneVolume,
 } from './prune/storage.js';
 import { pruneDaemonSet, pruneJob, pruneNamespace, pruneReplicated, pruneResourceClaim } from './prune/workload.js';
-import type { Kind } from './cluster.js';
 
 export interface KindInfo {
   apiVersion: string;

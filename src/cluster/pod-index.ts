@@ -1,4 +1,4 @@
-import { getOrCreate, SetMap } from './collections.js';
+import { getOrCreate, SetMap } from '../common/collections.js';
 import { isPending, type Pod, type PodTerm } from './model/pod.js';
 import type { Labels } from './model/selectors.js';
 import type { Resources } from './quantity.js';

@@ -1,5 +1,5 @@
+import { groupBy, type NonEmpty } from '../common/collections.js';
 import type { Cluster, WorkloadKind } from './cluster.js';
-import { groupBy, type NonEmpty } from './collections.js';
 import { keyOf, type Namespaced, type Owner, type Pod } from './model/pod.js';
 import type { Subject, Workload } from './model/workload.js';
 

@@ -1,6 +1,6 @@
+import { registryOf } from '../cluster/images.js';
 import { subjectKey } from '../cluster/model/workload.js';
 import { blockerKey } from '../scheduler/identity.js';
-import { registryOf } from './advice/findings.js';
 import type { Diagnosis } from './diagnosis.js';
 
 /** Equal for workloads that one thing holds back, so that they share an alert. */

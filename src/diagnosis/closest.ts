@@ -1,9 +1,9 @@
-import { groupBy, sortBy, uniqueBy, type NonEmpty } from '../cluster/collections.js';
 import type { Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
-import { isControlPlane, labelOwner, reservesNode, taintOwner } from '../fixes/owners.js';
-import type { Plan } from '../fixes/plan.js';
-import { isNodeSetting } from '../fixes/proposals.js';
+import { isControlPlane, labelOwner, reservesNode, taintOwner } from '../cluster/owned-keys.js';
+import { groupBy, sortBy, uniqueBy, type NonEmpty } from '../common/collections.js';
+import type { Plan } from '../remedies/fixes/plan.js';
+import { isNodeSetting } from '../remedies/fixes/proposals.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import { blockerKey } from '../scheduler/identity.js';
 import { obstaclesOf, type Verdict } from '../scheduler/verdicts.js';

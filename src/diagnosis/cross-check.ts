@@ -1,8 +1,8 @@
 import { DEFAULT_SCHEDULER, type Pod } from '../cluster/model/pod.js';
 import type { ClusterEvent } from '../cluster/model/workload.js';
-import type { Cause } from '../messages/cause.js';
-import type { Clause } from '../messages/clauses.js';
-import { readStatements } from '../messages/statements.js';
+import type { Cause } from '../kube-messages/cause.js';
+import type { Clause } from '../kube-messages/clauses.js';
+import { readStatements } from '../kube-messages/statements.js';
 import type { Verdict } from '../scheduler/verdicts.js';
 
 export interface CrossCheck {

@@ -1,8 +1,8 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod } from '../cluster/model/pod.js';
-import type { PlanOptions } from '../fixes/plan.js';
+import type { PlanOptions } from '../remedies/fixes/plan.js';
 import type { Diagnosis } from './diagnosis.js';
-import { explainRefusal } from './refused.js';
+import { explainRefusal } from './not-created.js';
 import { explainScheduled } from './scheduled.js';
 import type { Stuck } from './stuck.js';
 import { explainUnscheduled } from './unscheduled.js';

@@ -1,15 +1,15 @@
-import type { NonEmpty } from '../cluster/collections.js';
 import type { Node } from '../cluster/model/node.js';
 import type { ContainerState, Pod } from '../cluster/model/pod.js';
 import type { Claim } from '../cluster/model/storage.js';
 import type { Subject } from '../cluster/model/workload.js';
-import type { Fix, Objection } from '../fixes/fix.js';
-import type { Cause } from '../messages/cause.js';
-import type { Clause } from '../messages/clauses.js';
-import type { ImageProblem } from '../messages/image-problem.js';
+import type { NonEmpty } from '../common/collections.js';
+import type { Phrase } from '../i18n/phrase.js';
+import type { Cause } from '../kube-messages/cause.js';
+import type { Clause } from '../kube-messages/clauses.js';
+import type { ImageProblem } from '../kube-messages/image-problem.js';
+import type { Fix, Objection } from '../remedies/fixes/fix.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import type { Verdict } from '../scheduler/verdicts.js';
-import type { Phrase } from './phrase.js';
 
 export type Finding = { cause: Cause } & (
   | /** `node` is the closest that has the blocker; `nodes` counts all that do. */

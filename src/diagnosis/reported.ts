@@ -1,9 +1,9 @@
-import { sortBy, uniqueBy } from '../cluster/collections.js';
-import { reservesNode } from '../fixes/owners.js';
-import type { Cause } from '../messages/cause.js';
-import type { Clause } from '../messages/clauses.js';
+import { reservesNode } from '../cluster/owned-keys.js';
+import { sortBy, uniqueBy } from '../common/collections.js';
+import type { Cause } from '../kube-messages/cause.js';
+import type { Clause } from '../kube-messages/clauses.js';
 import type { Finding } from './diagnosis.js';
-import { picksItsNodes, selectsControlPlane, type Glimpse } from './glimpse.js';
+import { picksItsNodes, selectsControlPlane, type Glimpse } from './partial-pod.js';
 
 /** The scheduler names a node's first failing filter, so the later the filter, the closer that node came. */
 const CLOSEST_FIRST: readonly Cause[] = [

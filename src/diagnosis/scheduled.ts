@@ -1,17 +1,17 @@
 import { sees, type Cluster } from '../cluster/cluster.js';
-import { isNonEmpty, sortBy, uniqueBy, type NonEmpty } from '../cluster/collections.js';
 import type { ContainerState, Pod } from '../cluster/model/pod.js';
 import type { ClusterEvent } from '../cluster/model/workload.js';
 import { podSubject } from '../cluster/subjects.js';
-import type { Cause } from '../messages/cause.js';
-import { imageProblem } from '../messages/image-problem.js';
-import { readClauses } from '../messages/statements.js';
+import { isNonEmpty, sortBy, uniqueBy, type NonEmpty } from '../common/collections.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import type { Cause } from '../kube-messages/cause.js';
+import { imageProblem } from '../kube-messages/image-problem.js';
+import { readClauses } from '../kube-messages/statements.js';
+import { adviceOnFinding } from '../remedies/advice/findings.js';
 import { claimsOf, waitsForPod } from '../scheduler/claims.js';
-import { adviceOnFinding } from './advice/findings.js';
 import { blindSpots } from './blind-spots.js';
 import type { Explanation, Finding } from './diagnosis.js';
-import { unitSlips } from './notes/resources.js';
-import { phrase, type Phrase } from './phrase.js';
+import { unitSlips } from './evidence/resources.js';
 import { depthOf } from './reported.js';
 
 interface Symptom {

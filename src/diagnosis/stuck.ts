@@ -1,8 +1,8 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { getOrCreate, groupBy, sortBy, type NonEmpty } from '../cluster/collections.js';
 import { waitingSince, type Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Subject, type Workload } from '../cluster/model/workload.js';
 import { allWorkloads, siblingsIn, subjectOf, topOwner, workloadOf } from '../cluster/subjects.js';
+import { getOrCreate, groupBy, sortBy, type NonEmpty } from '../common/collections.js';
 import { constraintsKey } from '../scheduler/identity.js';
 
 /** A controller that is not allowed to create its pods. */

@@ -1,9 +1,9 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { sortBy, uniqueBy } from '../cluster/collections.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { allWorkloads, podSubject, subjectOf, topOwner } from '../cluster/subjects.js';
-import { isNearMiss } from '../fixes/near-miss.js';
+import { sortBy, uniqueBy } from '../common/collections.js';
+import { isNearMiss } from './near-miss.js';
 import { findStuck, type Stuck } from './stuck.js';
 
 export interface Target {

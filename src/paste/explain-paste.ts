@@ -1,13 +1,13 @@
-import { groupBy, isNonEmpty, sortBy, uniqueBy, type NonEmpty } from '../cluster/collections.js';
-import { kubectl } from '../diagnosis/advice/command.js';
-import { createPullSecret } from '../diagnosis/advice/findings.js';
-import { adviceOnClause, settlingAdvice } from '../diagnosis/advice/reported.js';
+import { groupBy, isNonEmpty, sortBy, uniqueBy, type NonEmpty } from '../common/collections.js';
 import type { Advice, Diagnosis, Finding } from '../diagnosis/diagnosis.js';
-import { picksItsNodes, selectedHost, selectsControlPlane } from '../diagnosis/glimpse.js';
-import { phrase, type Phrase } from '../diagnosis/phrase.js';
+import { picksItsNodes, selectedHost, selectsControlPlane } from '../diagnosis/partial-pod.js';
 import { depthOf, isBackground, reportedFindings } from '../diagnosis/reported.js';
-import type { Clause } from '../messages/clauses.js';
-import type { Speaker } from '../messages/wordings.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import type { Clause } from '../kube-messages/clauses.js';
+import type { Speaker } from '../kube-messages/wordings.js';
+import { createPullSecret } from '../remedies/advice/findings.js';
+import { adviceOnClause, settlingAdvice } from '../remedies/advice/reported.js';
+import { kubectl } from '../remedies/kubectl.js';
 import { isWaiting, type PastedPod } from './read-paste.js';
 
 /** The pod's latest stage first, and within it whoever decides. */

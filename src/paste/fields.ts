@@ -1,6 +1,6 @@
-import { unique } from '../cluster/collections.js';
 import type { Taint } from '../cluster/model/node.js';
-import type { Label } from '../fixes/node-labels.js';
+import { unique } from '../common/collections.js';
+import type { Label } from '../diagnosis/node-labels.js';
 
 /** The few fields of a pod that explain anything. Nothing else in a paste is kept, since it may hold secrets. */
 export interface Fields {

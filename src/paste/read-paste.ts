@@ -1,8 +1,8 @@
-import { getOrCreate, groupBy, uniqueBy } from '../cluster/collections.js';
 import type { Taint } from '../cluster/model/node.js';
-import type { Clause } from '../messages/clauses.js';
-import { imageProblem, type ImageProblem } from '../messages/image-problem.js';
-import { readStatements, type Statement } from '../messages/statements.js';
+import { getOrCreate, groupBy, uniqueBy } from '../common/collections.js';
+import type { Clause } from '../kube-messages/clauses.js';
+import { imageProblem, type ImageProblem } from '../kube-messages/image-problem.js';
+import { readStatements, type Statement } from '../kube-messages/statements.js';
 import { fieldsIn, taintsIn, type Fields } from './fields.js';
 import { sectionsOf, type Section } from './sections.js';
 import { unwrap } from './unwrap.js';

@@ -1,7 +1,7 @@
 import { formatRequirement, formatSelector } from '../cluster/model/selectors.js';
 import { formatAmount } from '../cluster/quantity.js';
-import { freeOf } from '../diagnosis/notes/resources.js';
-import { phrase, type Phrase, type Values } from '../diagnosis/phrase.js';
+import { freeOf } from '../diagnosis/evidence/resources.js';
+import { phrase, type Phrase, type Values } from '../i18n/phrase.js';
 import type { Blocker } from '../scheduler/blocker.js';
 
 /** Each variant has a `line.` entry for the list of nodes and a `headline.` entry for the channel. */

@@ -1,12 +1,12 @@
 import type { Node } from '../cluster/model/node.js';
-import { ANY_NODE, commandFor } from '../diagnosis/advice/command.js';
-import { cordonNote } from '../diagnosis/notes/blockers.js';
-import { phrase, type Phrase, type Value } from '../diagnosis/phrase.js';
-import type { Fix, Hazard, Objection } from '../fixes/fix.js';
-import { isControlPlaneKey, managedPool } from '../fixes/owners.js';
-import type { Step } from '../fixes/step.js';
-import type { FixReport } from './text.js';
-import type { Voice } from './voice.js';
+import { isControlPlaneKey, managedPool } from '../cluster/owned-keys.js';
+import { cordonNote } from '../diagnosis/evidence/blockers.js';
+import { phrase, type Phrase, type Value } from '../i18n/phrase.js';
+import type { Voice } from '../i18n/translator.js';
+import type { Fix, Hazard, Objection } from '../remedies/fixes/fix.js';
+import type { Step } from '../remedies/fixes/step.js';
+import { ANY_NODE, commandFor } from '../remedies/kubectl.js';
+import type { FixReport } from './report-shape.js';
 
 export function stepSentence(step: Step, tense: 'step' | 'done', node: Value = step.node): Phrase {
   switch (step.action) {

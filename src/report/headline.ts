@@ -1,6 +1,6 @@
 import type { Diagnosis, Finding } from '../diagnosis/diagnosis.js';
-import { phrase, type Phrase } from '../diagnosis/phrase.js';
-import type { Clause } from '../messages/clauses.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import type { Clause } from '../kube-messages/clauses.js';
 import { blockerHeadline } from './blockers.js';
 
 const NAMED_CAUSES = [

@@ -1,9 +1,9 @@
 import type { Pod } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
-import { kubectl } from '../diagnosis/advice/command.js';
-import { phrase } from '../diagnosis/phrase.js';
-import type { Block } from './text.js';
-import type { Voice } from './voice.js';
+import { phrase } from '../i18n/phrase.js';
+import type { Voice } from '../i18n/translator.js';
+import { kubectl } from '../remedies/kubectl.js';
+import type { Block } from './report-shape.js';
 
 /** What to say about something that is not Pending. People often mistake a crash loop for it. */
 export function notPendingBlocks(subject: Subject, pods: readonly Pod[], voice: Voice): Block[] {

@@ -1,13 +1,14 @@
-import { groupBy, uniqueBy } from '../cluster/collections.js';
 import { formatAmount } from '../cluster/quantity.js';
+import { groupBy, uniqueBy } from '../common/collections.js';
 import type { Advice, Diagnosis, Gauge, NodeGroup } from '../diagnosis/diagnosis.js';
-import { phrase, type Phrase } from '../diagnosis/phrase.js';
-import type { Fix } from '../fixes/fix.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import { clip, joinText, type Text } from '../i18n/text.js';
+import { Voice, type Audience } from '../i18n/translator.js';
+import type { Fix } from '../remedies/fixes/fix.js';
 import { blockerLine } from './blockers.js';
 import { fixReport, objectionSentences } from './fixes.js';
 import { findingSentences, headlineOf } from './headline.js';
-import { clip, joinText, type Block, type Report, type Text } from './text.js';
-import { Voice, type Audience } from './voice.js';
+import type { Block, Report } from './report-shape.js';
 
 const MOST_GROUPS = 5;
 const MOST_BLOCKERS_PER_GROUP = 6;

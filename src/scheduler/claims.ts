@@ -1,7 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { unique } from '../cluster/collections.js';
 import { keyOf, type Pod } from '../cluster/model/pod.js';
 import type { Claim, StorageClass, Volume } from '../cluster/model/storage.js';
+import { unique } from '../common/collections.js';
 
 export const findClaim = (cluster: Cluster, { namespace }: Pod, name: string): Claim | undefined =>
   cluster.claims.get(keyOf({ namespace, name }));

@@ -1,8 +1,8 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { SetMap, sortBy } from '../cluster/collections.js';
 import type { Node } from '../cluster/model/node.js';
 import { matches, matchesAnyTerm } from '../cluster/model/selectors.js';
 import type { Claim, Volume } from '../cluster/model/storage.js';
+import { SetMap, sortBy } from '../common/collections.js';
 
 export type VolumeMiss =
   'taken' | 'released' | 'unavailable' | 'class' | 'size' | 'access' | 'mode' | 'attributes' | 'selector';

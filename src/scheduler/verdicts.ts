@@ -1,7 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { uniqueBy } from '../cluster/collections.js';
 import { CORDON_TAINT, type Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
+import { uniqueBy } from '../common/collections.js';
 import type { Blocker } from './blocker.js';
 import type { Check, Filter, Guest } from './filter.js';
 import { interPodAffinity } from './filters/inter-pod-affinity.js';

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { webApi, type Logger } from '@slack/bolt';
 import { LRUCache } from 'lru-cache';
-import { languageNamed, type Language } from '../report/language.js';
+import { languageNamed, type Language } from '../i18n/language.js';
+import type { Person } from '../queue/request.js';
 import type { Pacer } from './pacer.js';
-import type { Person } from './requests.js';
 import type { Message } from './views/blocks.js';
 
 const TIMEOUT_MS = 8000;

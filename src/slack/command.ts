@@ -1,6 +1,6 @@
 import { kindNamed } from '../diagnosis/target.js';
+import { languageNamed, type Language } from '../i18n/language.js';
 import { fromSlackMarkup } from '../paste/unwrap.js';
-import { languageNamed, type Language } from '../report/language.js';
 
 export const LONGEST_COMMAND = 1000;
 

@@ -1,11 +1,11 @@
 import type { App, BlockAction } from '@slack/bolt';
-import { phrase } from '../diagnosis/phrase.js';
-import { hashOf } from '../incidents/store.js';
-import { Voice } from '../report/voice.js';
+import { hashOf } from '../common/ids.js';
+import { phrase } from '../i18n/phrase.js';
+import { Voice } from '../i18n/translator.js';
+import type { Person } from '../queue/request.js';
 import { parseCommand } from './command.js';
-import { Desk, type Intake } from './desk.js';
 import { commandOrPaste, listenForPastes, type PasteOrigin } from './paste-listeners.js';
-import type { Person } from './requests.js';
+import { Desk, type Intake } from './request-acceptor.js';
 import { pasteForm } from './views/paste.js';
 
 /** Listeners only acknowledge and enqueue. A request's id comes from its payload, so a redelivery is the same job. */

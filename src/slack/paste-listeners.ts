@@ -1,12 +1,12 @@
 import type { App, MessageShortcut } from '@slack/bolt';
-import { sortBy } from '../cluster/collections.js';
-import { phrase } from '../diagnosis/phrase.js';
-import { hashOf } from '../incidents/store.js';
+import { sortBy } from '../common/collections.js';
+import { hashOf } from '../common/ids.js';
+import type { Language } from '../i18n/language.js';
+import { phrase } from '../i18n/phrase.js';
 import { isWaiting, LARGEST_PASTE, readPaste, type PastedPod } from '../paste/read-paste.js';
-import type { Language } from '../report/language.js';
+import type { Person, Request } from '../queue/request.js';
 import { LONGEST_COMMAND, parseCommand } from './command.js';
-import type { Desk } from './desk.js';
-import type { Person, Request } from './requests.js';
+import type { Desk } from './request-acceptor.js';
 import { PASTE_FORM } from './views/paste.js';
 
 const SHORTCUT = 'explain_message';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
-import { parseSettingsFile } from '../../src/cli/settings-file.js';
-import { readSettings } from '../../src/cli/settings.js';
+import { parseSettingsFile } from '../../src/config/settings-file.js';
+import { readSettings } from '../../src/config/settings.js';
 
 const TOKENS = { SLACK_BOT_TOKEN: 'xoxb-1', SLACK_APP_TOKEN: 'xapp-1' };
 

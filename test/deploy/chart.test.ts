@@ -5,7 +5,7 @@ import { expect, test } from '@jest/globals';
 import { load, loadAll } from 'js-yaml';
 import { CHANNELS, DEFAULT_SCOPES, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
-import { OWNED_LABELS, OWNED_TAINTS } from '../../src/fixes/owners.js';
+import { OWNED_LABELS, OWNED_TAINTS } from '../../src/cluster/owned-keys.js';
 import { unpend } from '../support/cli.js';
 import { Lab } from '../support/lab.js';
 import { deployment, namespace, node } from '../support/objects.js';

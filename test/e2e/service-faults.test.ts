@@ -5,7 +5,7 @@ import { Redis } from 'ioredis';
 import { isNodeWrite } from '../../sandbox/cluster/api-proxy.js';
 import { CHANNELS, type Fault, textOf, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
-import { prefixFor } from '../../src/incidents/store.js';
+import { prefixFor } from '../../src/store/store.js';
 import { ALERTING, Lab } from '../support/lab.js';
 import { deployment, node } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';

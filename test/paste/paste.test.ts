@@ -6,7 +6,7 @@ import { causesOf } from '../../src/diagnosis/diagnosis.js';
 import { explainPaste } from '../../src/paste/explain-paste.js';
 import { readPaste } from '../../src/paste/read-paste.js';
 import { reportOf } from '../../src/report/report.js';
-import { Voice } from '../../src/report/voice.js';
+import { Voice } from '../../src/i18n/translator.js';
 import { messages, scenarios } from '../support/fixtures.js';
 import { MANGLINGS } from '../support/manglings.js';
 

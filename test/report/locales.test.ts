@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { LANGUAGES } from '../../src/report/language.js';
+import { LANGUAGES } from '../../src/i18n/language.js';
 
 const catalogue = (language: string): Record<string, string> =>
   JSON.parse(readFileSync(`locales/${language}.json`, 'utf8'));

@@ -1,10 +1,10 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { blockProblems } from '../../sandbox/slack/block-kit.js';
-import { phrase } from '../../src/diagnosis/phrase.js';
-import { LANGUAGES } from '../../src/report/language.js';
+import { phrase } from '../../src/i18n/phrase.js';
+import { LANGUAGES } from '../../src/i18n/language.js';
 import { reportOf } from '../../src/report/report.js';
-import { Voice } from '../../src/report/voice.js';
+import { Voice } from '../../src/i18n/translator.js';
 import { type Message, note } from '../../src/slack/views/blocks.js';
 import { detailView } from '../../src/slack/views/detail.js';
 import { headView, noticeView } from '../../src/slack/views/head.js';

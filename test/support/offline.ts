@@ -3,11 +3,11 @@ import { diagnose } from '../../src/diagnosis/diagnose.js';
 import { causesOf } from '../../src/diagnosis/diagnosis.js';
 import { findStuck, leadPod } from '../../src/diagnosis/stuck.js';
 import { Terminal } from '../../src/cli/terminal.js';
-import { fixPolicy, type PolicySettings } from '../../src/fixes/policy.js';
-import { formatSteps } from '../../src/fixes/step.js';
-import type { Language } from '../../src/report/language.js';
+import { fixPolicy, type PolicySettings } from '../../src/remedies/policy.js';
+import { formatSteps } from '../../src/remedies/fixes/step.js';
+import type { Language } from '../../src/i18n/language.js';
 import { reportOf } from '../../src/report/report.js';
-import { Voice } from '../../src/report/voice.js';
+import { Voice } from '../../src/i18n/translator.js';
 import { namespace } from './objects.js';
 
 export const NOW = Date.UTC(2026, 0, 1, 12);

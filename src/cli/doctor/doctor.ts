@@ -1,6 +1,6 @@
-import { reasonOf } from '../errors.js';
-import { readSettingsFile } from '../rules.js';
-import { kubeTargetOf, readSettings, redact, secretsIn } from '../settings.js';
+import { reasonOf } from '../../common/errors.js';
+import { readSettingsFile } from '../../config/load-rules.js';
+import { kubeTargetOf, readSettings, redact, secretsIn } from '../../config/settings.js';
 import { printable, Terminal } from '../terminal.js';
 import { failure, ok, type Check } from './check.js';
 import { checkKubernetes } from './kubernetes.js';

@@ -1,7 +1,7 @@
 import { KubeClient } from '../../cluster/api/client.js';
 import { loadKubeConfig, type KubeTarget } from '../../cluster/api/kubeconfig.js';
 import { KINDS } from '../../cluster/kinds.js';
-import { reasonOf } from '../errors.js';
+import { reasonOf } from '../../common/errors.js';
 import { failure, ok, type Check } from './check.js';
 
 interface Permission {

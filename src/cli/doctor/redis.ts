@@ -1,5 +1,5 @@
-import { reasonOf } from '../errors.js';
-import { connectRedis, findRedisServer } from '../redis.js';
+import { connectRedis, findRedisServer } from '../../app/redis.js';
+import { reasonOf } from '../../common/errors.js';
 import { failure, ok, type Check } from './check.js';
 
 const OLDEST_VERSION = '6.2';

@@ -1,11 +1,11 @@
 import type { webApi } from '@slack/bolt';
 import { pino } from 'pino';
-import { unique } from '../../cluster/collections.js';
+import { unique } from '../../common/collections.js';
+import { reasonOf } from '../../common/errors.js';
+import type { SettingsFile } from '../../config/settings-file.js';
+import type { Settings } from '../../config/settings.js';
 import { lastingError, webClient } from '../../slack/api.js';
 import { boltLogger } from '../../slack/logger.js';
-import { reasonOf } from '../errors.js';
-import type { SettingsFile } from '../settings-file.js';
-import type { Settings } from '../settings.js';
 import { failure, ok, warning, type Check } from './check.js';
 
 const SCOPES = {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node';
-import { uniqueBy } from '../collections.js';
+import { uniqueBy } from '../../common/collections.js';
 
 export interface KubeTarget {
   /** One path, or several joined as in PATH. */

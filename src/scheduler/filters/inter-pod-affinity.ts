@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js';
-import { getOrCreate } from '../../cluster/collections.js';
 import type { Node } from '../../cluster/model/node.js';
 import type { Pod, PodTerm } from '../../cluster/model/pod.js';
+import { getOrCreate } from '../../common/collections.js';
 import type { BlockerOf } from '../blocker.js';
 import type { Check, Filter, Guest } from '../filter.js';
 import { located, placedMatching, termMatches } from '../placed-pods.js';

@@ -1,8 +1,8 @@
 import type { Cluster } from '../../cluster/cluster.js';
-import { groupBy, SetMap } from '../../cluster/collections.js';
 import { MIGRATED_PLUGINS } from '../../cluster/disks.js';
 import { keyOf, type Pod } from '../../cluster/model/pod.js';
 import type { CsiNode } from '../../cluster/model/storage.js';
+import { groupBy, SetMap } from '../../common/collections.js';
 import type { Blocker } from '../blocker.js';
 import { claimsOf, classOf, volumeOf } from '../claims.js';
 import { podsOn, type Filter } from '../filter.js';

@@ -1,9 +1,9 @@
 import { sees, type Cluster } from '../../cluster/cluster.js';
-import { getOrCreate, sortBy, uniqueBy } from '../../cluster/collections.js';
 import type { Node } from '../../cluster/model/node.js';
 import type { ClaimUse, Pod } from '../../cluster/model/pod.js';
 import { matches, matchesAnyTerm, unmetInClosestTerm } from '../../cluster/model/selectors.js';
 import type { Claim, Volume } from '../../cluster/model/storage.js';
+import { getOrCreate, sortBy, uniqueBy } from '../../common/collections.js';
 import type { Blocker, BlockerOf } from '../blocker.js';
 import { claimsOf, classOf, findClaim, volumeOf, waitsForPod } from '../claims.js';
 import type { Filter } from '../filter.js';

@@ -1,7 +1,8 @@
 import type { types } from '@slack/bolt';
-import type { Phrase } from '../../diagnosis/phrase.js';
-import { clip, joinText, type Block, type Text } from '../../report/text.js';
-import type { Voice } from '../../report/voice.js';
+import type { Phrase } from '../../i18n/phrase.js';
+import { clip, joinText, type Text } from '../../i18n/text.js';
+import type { Voice } from '../../i18n/translator.js';
+import type { Block } from '../../report/report-shape.js';
 import { codeBlock, fallback, mrkdwn } from './mrkdwn.js';
 
 export type SlackBlock = types.KnownBlock;

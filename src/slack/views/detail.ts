@@ -1,7 +1,8 @@
-import type { Offer, Thread } from '../../incidents/records.js';
-import { LANGUAGES, type Language } from '../../report/language.js';
-import type { FixReport, Report } from '../../report/text.js';
-import { Voice } from '../../report/voice.js';
+import { LANGUAGES, type Language } from '../../i18n/language.js';
+import { Voice } from '../../i18n/translator.js';
+import type { FixReport, Report } from '../../report/report-shape.js';
+import type { Offer } from '../../store/offer.js';
+import type { Thread } from '../../store/thread.js';
 import {
   actions,
   button,

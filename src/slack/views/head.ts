@@ -1,8 +1,8 @@
-import { unique } from '../../cluster/collections.js';
-import { phrase, type Phrase } from '../../diagnosis/phrase.js';
-import type { Notice, Thread } from '../../incidents/records.js';
-import { joinText, type Text } from '../../report/text.js';
-import { duration, type Voice } from '../../report/voice.js';
+import { unique } from '../../common/collections.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { joinText, type Text } from '../../i18n/text.js';
+import { duration, type Voice } from '../../i18n/translator.js';
+import type { Notice, Thread } from '../../store/thread.js';
 import { context, message, section, withIcon, type Message } from './blocks.js';
 
 const ICONS = { stuck: '🔴', starting: '🟡', resolved: '✅', merged: '↪️' };

@@ -1,4 +1,4 @@
-import { clip, formatUtc, type Span, type Text } from '../../report/text.js';
+import { clip, formatUtc, type Span, type Text } from '../../i18n/text.js';
 
 export const escape = (text: string): string =>
   text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');

@@ -1,9 +1,10 @@
 import type { types } from '@slack/bolt';
-import { phrase, type Phrase } from '../../diagnosis/phrase.js';
-import type { Offer, OfferSlot } from '../../incidents/records.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { plainText } from '../../i18n/text.js';
+import type { Voice } from '../../i18n/translator.js';
 import { stepSentence } from '../../report/fixes.js';
-import { plainText } from '../../report/text.js';
-import type { Voice } from '../../report/voice.js';
+import type { Offer } from '../../store/offer.js';
+import type { OfferSlot } from '../../store/thread.js';
 import { actions, button, context, plain, renderBlocks, type SlackBlock } from './blocks.js';
 
 const MOST_NODE_BUTTONS = 5;

@@ -1,8 +1,8 @@
-import { phrase, type Phrase } from '../../diagnosis/phrase.js';
-import { UNDO_WINDOW_MS, type FixResult, type Offer } from '../../incidents/records.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { joinText, type Text } from '../../i18n/text.js';
+import { duration, type Voice } from '../../i18n/translator.js';
 import { stepSentence } from '../../report/fixes.js';
-import { joinText, type Text } from '../../report/text.js';
-import { duration, type Voice } from '../../report/voice.js';
+import { UNDO_WINDOW_MS, type FixResult, type Offer } from '../../store/offer.js';
 import { actions, button, message, renderBlocks, section, withIcon, type Message, type SlackBlock } from './blocks.js';
 import { confirmation, mentions } from './offer.js';
 

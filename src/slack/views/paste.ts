@@ -1,9 +1,10 @@
 import type { types } from '@slack/bolt';
 import type { Subject } from '../../cluster/model/workload.js';
 import type { Diagnosis } from '../../diagnosis/diagnosis.js';
+import { joinText, type Text } from '../../i18n/text.js';
+import type { Voice } from '../../i18n/translator.js';
+import type { Report } from '../../report/report-shape.js';
 import { reportOf, titleOf } from '../../report/report.js';
-import { joinText, type Report, type Text } from '../../report/text.js';
-import type { Voice } from '../../report/voice.js';
 import { actions, context, message, plain, section, withIcon, type Message } from './blocks.js';
 import { languageButtons, reportBlocks } from './detail.js';
 import { explainButton } from './replies.js';

@@ -1,9 +1,10 @@
 import { subjectKey, type Subject } from '../../cluster/model/workload.js';
-import { phrase, type Phrase } from '../../diagnosis/phrase.js';
-import type { AuditEntry, Member } from '../../incidents/records.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { joinText, type Text } from '../../i18n/text.js';
+import type { Voice } from '../../i18n/translator.js';
 import { stepSentence } from '../../report/fixes.js';
-import { joinText, type Text } from '../../report/text.js';
-import type { Voice } from '../../report/voice.js';
+import type { AuditEntry } from '../../store/audit-entry.js';
+import type { Member } from '../../store/incident.js';
 import { button, context, heading, message, section, type Message, type SlackBlock } from './blocks.js';
 import { mentions } from './offer.js';
 

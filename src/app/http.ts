@@ -1,0 +1,44 @@
+import { once } from 'node:events';
+import { createServer, type RequestListener, type Server } from 'node:http';
+import type { Bot } from '../bot/bot.js';
+import type { Connection } from '../slack/connection.js';
+
+/** What is wrong, by part. Empty when the bot can do its job. */
+async function problemsOf({ live, store, slack }: Bot, connection: Connection): Promise<string[]> {
+  const [hasRedis, hasSlack] = await Promise.all([
+    store.redis.ping().then(
+      () => true,
+      () => false,
+    ),
+    slack.isReachable(),
+  ]);
+  const cache = live.synced ? 'kubernetes: the cache is stale' : 'kubernetes: the first list is not complete';
+  return [
+    ...(live.staleSince === undefined ? [] : [cache]),
+    ...(hasRedis ? [] : ['redis: unreachable']),
+    ...(connection.isUp() && hasSlack ? [] : ['slack: not connected']),
+  ];
+}
+
+/** Bolt's own server listens on every interface in Socket Mode, so the bot has one of its own. */
+export async function listenOnHttp(bot: Bot, connection: Connection, host: string, port: number): Promise<Server> {
+  const answer = async (path: string): Promise<[status: number, body: string, type?: string]> => {
+    if (path === '/healthz') return [200, 'ok\n'];
+    if (path === '/metrics') return [200, await bot.metrics.registry.metrics(), bot.metrics.registry.contentType];
+    if (path !== '/readyz') return [404, 'not found\n'];
+    const problems = await problemsOf(bot, connection);
+    return problems.length > 0 ? [503, `${problems.join('\n')}\n`] : [200, 'ok\n'];
+  };
+  const listener: RequestListener = (request, response) => {
+    const [path = ''] = (request.url ?? '').split('?');
+    if (connection.requestListener && path === '/slack/events' && request.method === 'POST')
+      return connection.requestListener(request, response);
+    return void answer(path).then(
+      ([status, body, type = 'text/plain']) => response.writeHead(status, { 'Content-Type': type }).end(body),
+      () => response.writeHead(500).end(),
+    );
+  };
+  const server = createServer(listener).listen(port, host);
+  await once(server, 'listening');
+  return server;
+}

@@ -1,0 +1,97 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Redis } from 'ioredis';
+import { hashOf } from '../common/ids.js';
+
+const CONNECT_TIMEOUT_MS = 5000;
+
+/** A connection that fails fast: a listener cannot wait for Redis, and a job can be retried. */
+export async function connectRedis(address: string, timeoutMs = CONNECT_TIMEOUT_MS): Promise<Redis> {
+  const redis = new Redis(address, {
+    enableOfflineQueue: false,
+    maxRetriesPerRequest: 0,
+    commandTimeout: 3000,
+    retryStrategy: (attempt) => Math.min(1000, attempt * 50),
+  });
+  let failure = new Error('no answer');
+  redis.on('error', (error: Error) => (failure = error));
+  for (const deadline = Date.now() + timeoutMs; redis.status !== 'ready'; await sleep(20)) {
+    if (Date.now() < deadline && failure.name !== 'ReplyError') continue;
+    redis.disconnect();
+    throw failure;
+  }
+  return redis;
+}
+
+/** On PATH, else where `npm run demo` and `npm test` have installed one. */
+export function findRedisServer(env: NodeJS.ProcessEnv): string | undefined {
+  const cache = join(env['XDG_CACHE_HOME'] || join(homedir(), '.cache'), 'unpend');
+  const installed = existsSync(cache) ? readdirSync(cache).map((folder) => join(cache, folder, 'bin')) : [];
+  const folders = [...(env['PATH'] ?? '').split(delimiter), ...installed];
+  return folders
+    .flatMap((folder) => ['redis-server', 'valkey-server'].map((name) => join(folder, name)))
+    .find((path) => existsSync(path));
+}
+
+const NO_REDIS = 'REDIS_URL is not set and there is no redis-server on PATH. Install Redis, or set REDIS_URL.';
+
+/** A persistent redis-server on a socket that only this user can open. It ends with this process. */
+export async function startPrivateRedis(
+  env: NodeJS.ProcessEnv,
+  clusterName: string,
+): Promise<{ socket: string; stop(): Promise<void> }> {
+  const folder = join(
+    env['XDG_STATE_HOME'] || join(homedir(), '.local', 'state'),
+    'unpend',
+    hashOf(clusterName).slice(0, 8),
+  );
+  const socket = join(folder, 'redis.sock');
+  // One that a killed bot left behind has the data open, so it is used as it is.
+  const survivor = existsSync(socket) && (await connectRedis(socket, 300).catch(() => undefined));
+  if (survivor)
+    return {
+      socket,
+      stop: () =>
+        survivor.shutdown().then(
+          () => {},
+          () => survivor.disconnect(),
+        ),
+    };
+
+  const program = findRedisServer(env);
+  if (!program) throw new Error(NO_REDIS);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const options = {
+    port: '0',
+    unixsocket: socket,
+    dir: folder,
+    logfile: 'redis.log',
+    appendonly: 'yes',
+    appendfsync: 'always',
+    'maxmemory-policy': 'noeviction',
+  };
+  let server: ChildProcess;
+  let stopping = false;
+  const launch = (): void => {
+    // In a group of its own, so that Ctrl-C does not take it away from jobs that are finishing.
+    server = spawn(
+      program,
+      Object.entries(options).flatMap(([name, value]) => [`--${name}`, value]),
+      { stdio: 'ignore', detached: true },
+    );
+    server.on('error', () => {}).on('exit', () => setTimeout(() => stopping || launch(), 1000).unref());
+  };
+  launch();
+  process.on('exit', () => server.kill());
+  return {
+    socket,
+    async stop() {
+      stopping = true;
+      if (server.kill()) await once(server, 'exit');
+    },
+  };
+}

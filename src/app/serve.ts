@@ -1,0 +1,134 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { App } from '@slack/bolt';
+import { pino } from 'pino';
+import { Sweeper } from '../bot/alerts/sweep.js';
+import type { Bot } from '../bot/bot.js';
+import { Metrics } from '../bot/metrics.js';
+import { intakeOf } from '../bot/requests/intake.js';
+import { KubeClient } from '../cluster/api/client.js';
+import { loadKubeConfig } from '../cluster/api/kubeconfig.js';
+import { LiveCluster } from '../cluster/api/live.js';
+import { blaming } from '../common/errors.js';
+import { readSettingsFile, rulesOf } from '../config/load-rules.js';
+import { kubeTargetOf, readSettings, redact, secretsIn } from '../config/settings.js';
+import { Turns } from '../queue/event-loop-gate.js';
+import { Queues } from '../queue/queues.js';
+import { clientOptions, lastingError, SlackApi, webClient } from '../slack/api.js';
+import { httpConnection, socketConnection } from '../slack/connection.js';
+import { listen } from '../slack/listeners.js';
+import { boltLogger } from '../slack/logger.js';
+import { Pacer } from '../slack/pacer.js';
+import { prefixFor, Store } from '../store/store.js';
+import { listenOnHttp } from './http.js';
+import { connectRedis, startPrivateRedis } from './redis.js';
+import { apologise, runJob } from './run-job.js';
+
+/** Kubernetes allows 30 seconds between SIGTERM and SIGKILL. */
+const GRACE_MS = 25_000;
+
+/** A blip at start-up is waited out; a refusal is a wrong setting. */
+async function reachSlack<T>(setting: string, call: () => Promise<T>): Promise<T> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await call();
+    } catch (error) {
+      const code = lastingError(error);
+      if (code) throw new Error(`${setting} was refused by Slack: ${code}`);
+      if (attempt === 4) blaming('Slack cannot be reached (SLACK_API_URL)')(error ?? new Error('the socket closed'));
+      await sleep(500 * attempt);
+    }
+  }
+}
+
+/** The one place where everything is wired. Resolves when the bot has been stopped. */
+export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
+  // Where memory is plentiful V8 lets the heap grow to four times what is live, which would set the bot's peak.
+  setFlagsFromString('--heap-growing-percent=40');
+  const settings = readSettings(env);
+  const file = await readSettingsFile(settings.UNPEND_CONFIG);
+  const kube = new KubeClient(loadKubeConfig(kubeTargetOf(env)));
+  const rules = rulesOf(settings, file, kube.config.currentContext);
+  const secrets = secretsIn(env);
+  const log = pino({ base: { cluster: rules.clusterName }, hooks: { streamWrite: (line) => redact(line, secrets) } });
+  process.on('unhandledRejection', (reason) =>
+    log.error({ reason: (reason as Error | undefined)?.stack }, 'Unhandled rejection'),
+  );
+  const stopRequested = new Promise<void>((resolve) =>
+    ['SIGTERM', 'SIGINT', 'SIGHUP'].forEach((signal) => process.on(signal, () => resolve())),
+  );
+
+  const { SLACK_BOT_TOKEN: token, SLACK_APP_TOKEN: appToken, SLACK_API_URL: apiUrl } = settings;
+  // Until the bot is up, a failure is told once, as the line that it exits with.
+  const slackLog = log.child({}, { level: 'silent' });
+  const logger = boltLogger(slackLog);
+  const web = webClient(token, apiUrl, logger);
+  const identity = await reachSlack('SLACK_BOT_TOKEN', () => web.auth.test());
+
+  const ownRedis = settings.REDIS_URL ? undefined : await startPrivateRedis(env, rules.clusterName);
+  const redis = await connectRedis(settings.REDIS_URL ?? ownRedis!.socket).catch(
+    blaming(ownRedis ? 'The private redis-server did not start; set REDIS_URL' : 'REDIS_URL cannot be used'),
+  );
+  const prefix = prefixFor(rules.clusterName);
+  const live = new LiveCluster(kube, log);
+  const queues = new Queues(redis, prefix, log);
+  const metrics = new Metrics({ queueDepths: () => queues.depths(), cacheAgeSeconds: () => live.ageMs / 1000 });
+  const slack = new SlackApi(web, identity.team_id, new Pacer(redis, prefix), (method) =>
+    metrics.slackErrors.inc({ method }),
+  );
+  const bot: Bot = {
+    rules,
+    live,
+    kube,
+    store: new Store(redis, prefix),
+    slack,
+    queues,
+    turns: new Turns(),
+    metrics,
+    log,
+  };
+
+  const connection = appToken
+    ? socketConnection(appToken, apiUrl, logger)
+    : httpConnection(settings.SLACK_SIGNING_SECRET!, logger);
+  const authorize = (): Promise<object> =>
+    Promise.resolve({ botToken: token, botId: identity.bot_id, botUserId: identity.user_id });
+  const app = new App({
+    receiver: connection.receiver,
+    authorize,
+    logger,
+    clientOptions: clientOptions(apiUrl),
+    convoStore: false,
+  });
+  app.error(async (error) => log.warn({ reason: error.message }, 'A Slack request failed'));
+  listen(app, intakeOf(bot));
+  const server = await listenOnHttp(bot, connection, settings.HOST, settings.PORT).catch(
+    blaming('HOST and PORT cannot be used'),
+  );
+  await reachSlack('SLACK_APP_TOKEN', () => connection.start());
+  slackLog.level = 'warn';
+
+  const sweeping = new AbortController();
+  let swept = Promise.resolve();
+  const synced = live.start().catch(blaming(`The cluster at ${kube.server} cannot be read (KUBECONFIG)`));
+  if (await Promise.race([synced.then(() => true), stopRequested])) {
+    queues.work(
+      (job) => runJob(bot, job),
+      (job) => apologise(bot, job),
+    );
+    swept = new Sweeper(bot).run(sweeping.signal);
+    const { nodes, pods } = live.cluster;
+    log.info(
+      { transport: appToken ? 'socket' : 'http', port: settings.PORT, nodes: nodes.size, pods: pods.size },
+      'Ready',
+    );
+    await stopRequested;
+  }
+
+  log.info('Stopping');
+  server.close();
+  sweeping.abort();
+  await Promise.race([Promise.all([connection.stop(), queues.close(), swept]), sleep(GRACE_MS)]);
+  live.stop();
+  await ownRedis?.stop();
+}

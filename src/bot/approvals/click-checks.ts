@@ -1,0 +1,33 @@
+import { approversFor } from '../../config/rules.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import type { Click } from '../../queue/request.js';
+import { mentions } from '../../slack/views/offer.js';
+import type { Offer } from '../../store/offer.js';
+import { denialOf } from '../authorise.js';
+import type { Bot } from '../bot.js';
+import { audit } from './audit.js';
+
+/** Audits a click that changes nothing, and returns what to tell the person. */
+export async function refuse(bot: Bot, offer: Offer, { at, from }: Click, says: Phrase): Promise<Phrase> {
+  await audit(bot, offer, { event: 'refused', at, users: [from.user], reason: says.phrase.replace('refusal.', '') });
+  return says;
+}
+
+/** Checks who clicked against the offer as Redis has it. The payload is trusted for nothing else. */
+export async function refusalOfClicker(
+  bot: Bot,
+  offer: Offer,
+  click: Click,
+  namespaces = offer.namespaces,
+): Promise<Phrase | undefined> {
+  const approvers = approversFor(bot.rules, offer.risk, namespaces);
+  const denial = await denialOf(bot, click.from, approvers);
+  if (!denial) return undefined;
+  const names = denial === 'not-approver' && approvers.length > 0;
+  return refuse(
+    bot,
+    offer,
+    click,
+    names ? phrase('refusal.not-approver-ask', { approvers: mentions(approvers) }) : phrase(`refusal.${denial}`),
+  );
+}

@@ -1,0 +1,34 @@
+import { isForApproversOnly } from '../config/rules.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import type { Person } from '../queue/request.js';
+import type { Bot } from './bot.js';
+
+export type Denial = 'outsider' | 'not-approver' | 'lookup-failed';
+
+/** Why this person is not among the users and groups listed, if they are not. In doubt, they are not. */
+export async function denialOf(
+  { slack, log }: Bot,
+  person: Person,
+  allowed: readonly string[],
+): Promise<Denial | undefined> {
+  const failed = (error: Error): 'lookup-failed' => {
+    log.warn({ user: person.user, reason: error.message }, 'Could not check an approver');
+    return 'lookup-failed';
+  };
+  const isColleague = await slack.isColleague(person).catch(failed);
+  if (isColleague !== true) return isColleague || 'outsider';
+  if (allowed.includes(person.user)) return undefined;
+  const groups = await Promise.all(
+    allowed.filter((id) => id.startsWith('S')).map((group) => slack.membersOf(group).catch(failed)),
+  );
+  if (groups.some((members) => members !== 'lookup-failed' && members.includes(person.user))) return undefined;
+  return groups.includes('lookup-failed') ? 'lookup-failed' : 'not-approver';
+}
+
+/** Why this person may not ask about the cluster here, if they may not. */
+export async function refusalToAnswer(bot: Bot, from: Person): Promise<Phrase | undefined> {
+  const isRestricted = isForApproversOnly(bot.rules, from.channel);
+  // Slack keeps outsiders from slash commands, but not from mentions and buttons.
+  if (!isRestricted) return from.team && from.team !== bot.slack.teamId ? phrase('refusal.outsider') : undefined;
+  return (await denialOf(bot, from, bot.rules.clusterApprovers)) && phrase('refusal.unlisted-channel');
+}

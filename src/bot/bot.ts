@@ -1,0 +1,39 @@
+import type { Logger } from 'pino';
+import type { KubeClient } from '../cluster/api/client.js';
+import type { LiveCluster } from '../cluster/api/live.js';
+import { limitsOf, type Rules } from '../config/rules.js';
+import { languageNamed, type Language } from '../i18n/language.js';
+import { Voice } from '../i18n/translator.js';
+import type { Turns } from '../queue/event-loop-gate.js';
+import type { Queues } from '../queue/queues.js';
+import type { Person } from '../queue/request.js';
+import type { PlanOptions } from '../remedies/fixes/plan.js';
+import type { SlackApi } from '../slack/api.js';
+import type { Store } from '../store/store.js';
+import type { Metrics } from './metrics.js';
+
+/** What a job can reach. */
+export interface Bot {
+  rules: Rules;
+  live: LiveCluster;
+  kube: KubeClient;
+  store: Store;
+  slack: SlackApi;
+  queues: Queues;
+  turns: Turns;
+  metrics: Metrics;
+  log: Logger;
+}
+
+export const planOptions = ({ rules }: Bot): PlanOptions => ({ policy: rules.policy, now: Date.now() });
+
+/** The flag, else the channel's language, else the person's Slack locale, else the default. */
+export async function voiceFor(
+  { rules, store, slack }: Bot,
+  { user, channel }: Person,
+  asked?: Language,
+): Promise<Voice> {
+  const language =
+    asked ?? (await store.channelLanguages.get(channel)) ?? languageNamed(await slack.localeOf(user)) ?? rules.language;
+  return new Voice({ language, ...limitsOf(rules, channel) });
+}

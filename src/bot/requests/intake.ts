@@ -1,0 +1,58 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Language } from '../../i18n/language.js';
+import { phrase } from '../../i18n/phrase.js';
+import { Voice } from '../../i18n/translator.js';
+import type { Request } from '../../queue/request.js';
+import type { Intake } from '../../slack/request-acceptor.js';
+import { note } from '../../slack/views/blocks.js';
+import { voiceFor, type Bot } from '../bot.js';
+
+/** Slack allows three seconds for the acknowledgement. */
+const ENQUEUE_TIMEOUT_MS = 1000;
+const GUARD_INTERVAL_MS = 2000;
+const GUARD_MS = 5 * 60_000;
+
+/** If Redis comes back empty it forgets an accepted approval, and only this process can still say so. */
+async function guard(bot: Bot, click: Request & { type: 'click' }, language: Language): Promise<void> {
+  while (Date.now() - click.at < GUARD_MS) {
+    await sleep(GUARD_INTERVAL_MS, undefined, { ref: false });
+    try {
+      const state = await bot.queues.stateOf(click);
+      if (state === 'unknown')
+        return await bot.slack.whisper(click.from, note(new Voice({ language }), phrase('reply.approval-lost')));
+      const offer = await bot.store.offers.get(click.value);
+      const isUnderWay = offer?.state === 'approved' || (offer?.state === 'applied' && !offer.reported);
+      if ((state === 'completed' || state === 'failed') && !isUnderWay) return undefined;
+    } catch {
+      // Redis or Slack is away; what Redis holds shows when it is back.
+    }
+  }
+  return undefined;
+}
+
+export function intakeOf(bot: Bot): Intake {
+  const { rules, queues, slack, live } = bot;
+  const likelyLanguage = (user: string): Language => slack.likelyLanguage(user) ?? rules.language;
+  return {
+    command: rules.command,
+    likelyLanguage,
+    languageOf: (person) =>
+      Promise.race([
+        voiceFor(bot, person).then(
+          ({ audience }) => audience.language,
+          () => undefined,
+        ),
+        sleep(ENQUEUE_TIMEOUT_MS, undefined),
+      ]).then((language) => language ?? likelyLanguage(person.user)),
+    whisper: (to, message) => slack.whisper(to, message),
+    isSynced: () => live.synced,
+    async enqueue(request) {
+      const timeout = sleep(ENQUEUE_TIMEOUT_MS, undefined, { ref: false }).then(() =>
+        Promise.reject(new Error('Redis did not answer')),
+      );
+      await bot.turns.giveWayTo(Promise.race([queues.add(request), timeout]));
+      if (request.type === 'click' && /^(approve|undo)/.test(request.action))
+        void guard(bot, request, likelyLanguage(request.from.user));
+    },
+  };
+}

@@ -1,0 +1,176 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import type { Namespaced, Pod } from '../../cluster/model/pod.js';
+import { subjectKey } from '../../cluster/model/workload.js';
+import { groupBy, sortBy } from '../../common/collections.js';
+import { readSettingsFile } from '../../config/load-rules.js';
+import { causeKey } from '../../diagnosis/cause-key.js';
+import { diagnose } from '../../diagnosis/diagnose.js';
+import type { Diagnosis } from '../../diagnosis/diagnosis.js';
+import { findStuck, situationsOf, type Stuck } from '../../diagnosis/stuck.js';
+import { readTarget, resolveTarget } from '../../diagnosis/target.js';
+import type { Language } from '../../i18n/language.js';
+import { Voice } from '../../i18n/translator.js';
+import { explainPaste, nothingWaits } from '../../paste/explain-paste.js';
+import type { PastedPod } from '../../paste/read-paste.js';
+import { fixPolicy, type FixPolicy } from '../../remedies/policy.js';
+import { notPendingBlocks } from '../../report/healthy.js';
+import type { Block } from '../../report/report-shape.js';
+import { adviceBlocks, reportOf, titleOf } from '../../report/report.js';
+import { Terminal } from '../terminal.js';
+import { UsageError } from '../usage-error.js';
+import { readFiles } from './files.js';
+import { diagnosisJson } from './json.js';
+import { readCluster, type Source, type SourceOptions } from './source.js';
+
+export interface ExplainOptions extends SourceOptions {
+  filename?: string[];
+  lang: Language;
+  output: 'text' | 'json';
+}
+
+/** One diagnosis, and the pods that it holds for. */
+interface Answer {
+  diagnosis: Diagnosis;
+  pods: readonly Namespaced[];
+  /** How many of the workload's pods have no node. */
+  waiting: number;
+}
+
+/** What was asked about, or what to say if that is not Pending. */
+function select(
+  cluster: Cluster,
+  target: string | undefined,
+  namespace: string | undefined,
+  voice: Voice,
+): { stuck: Stuck[]; pod?: Pod; instead?: Block[] } {
+  const readings = target === undefined ? [] : readTarget(target.trim());
+  if (target !== undefined && readings.length === 0) throw new UsageError(voice.plain('cli.bad-target', { target }));
+  const inScope = (one: string): boolean => (namespace ?? one) === one;
+  if (target === undefined) {
+    const stuck = [...findStuck(cluster).values()].filter(({ subject }) => inScope(subject.namespace));
+    const isBlind =
+      cluster.hidden.has('Pod') && !(namespace ? cluster.hidden.get('Pod')?.has(namespace) : cluster.pods.size);
+    if (stuck.length === 0 && isBlind) throw new Error(voice.plain('cli.no-pods-seen'));
+    if (namespace && !cluster.hidden.has('Namespace') && !cluster.namespaces.has(namespace))
+      throw new Error(voice.plain('cli.no-such-namespace', { namespace }));
+    return {
+      stuck,
+      instead: [
+        { type: 'text', text: namespace ? voice.say('cli.none-in-namespace', { namespace }) : voice.say('cli.none') },
+      ],
+    };
+  }
+  const resolution = resolveTarget(cluster, readings, inScope);
+  switch (resolution.kind) {
+    case 'stuck':
+      return { stuck: [resolution.stuck], pod: resolution.pod };
+    case 'ambiguous':
+      return { stuck: resolution.choices };
+    case 'healthy':
+      return { stuck: [], instead: notPendingBlocks(resolution.subject, resolution.pods, voice) };
+    case 'unknown': {
+      const { similar } = resolution;
+      throw new Error(
+        similar.length > 0
+          ? voice.plain('cli.unknown-but-similar', { target, similar })
+          : voice.plain('cli.unknown', { target }),
+      );
+    }
+  }
+}
+
+function asText(answers: readonly Answer[], voice: Voice, terminal: Terminal): string {
+  const alike = groupBy(answers, (answer) =>
+    answer.diagnosis.subject ? `${subjectKey(answer.diagnosis.subject)} ${causeKey(answer.diagnosis)}` : answer,
+  );
+  return Array.from(alike.values(), (group) => {
+    const [{ diagnosis, waiting }] = group;
+    const count = group.reduce((sum, { pods }) => sum + pods.length, 0);
+    return terminal.report(titleOf(diagnosis, count, voice), reportOf(diagnosis, voice.audience, waiting), voice);
+  }).join('\n\n');
+}
+
+/** Entry by entry, since 5,000 nodes for each of many pods is more than one string can hold. */
+function* asJson(answers: readonly Answer[], voice: Voice): Generator<string> {
+  yield '{"version":1,"diagnoses":[';
+  let separator = '';
+  for (const { diagnosis, pods } of answers) {
+    const json = diagnosisJson(diagnosis, voice);
+    for (const pod of pods.length > 0 ? pods : [undefined]) {
+      yield `${separator}\n${JSON.stringify({ pod: pod ? { namespace: pod.namespace, name: pod.name } : null, ...json })}`;
+      separator = ',';
+    }
+  }
+  yield '\n]}\n';
+}
+
+/** The answers, and what to say if there are none. */
+interface Findings {
+  answers: Answer[];
+  instead: Block[];
+}
+
+function fromCluster(
+  { cluster, namespace }: Source,
+  target: string | undefined,
+  policy: FixPolicy,
+  voice: Voice,
+): Findings {
+  const { stuck: selected, pod: only, instead = [] } = select(cluster, target, namespace, voice);
+  const answers = sortBy(selected, ({ subject }) => [subjectKey(subject)]).flatMap((stuck) => {
+    const waiting = stuck.pods.filter(({ nodeName }) => !nodeName).length;
+    const situations: Pod[][] = only ? [[only]] : [...situationsOf(stuck.pods), ...(stuck.refusal ? [[]] : [])];
+    return situations.map((pods): Answer => ({
+      pods,
+      waiting,
+      diagnosis: diagnose(cluster, stuck, pods[0], { policy, now: Date.now() }),
+    }));
+  });
+  return { answers, instead };
+}
+
+function fromPaste(
+  all: readonly PastedPod[],
+  target: string | undefined,
+  namespace: string | undefined,
+  voice: Voice,
+): Findings {
+  if (all.length === 0) throw new Error(voice.plain('paste.unrecognised'));
+  const beginning = readTarget(target ?? '')[0]?.name ?? '';
+  const pods = all
+    .map((pod) => ({ ...pod, namespace: pod.namespace ?? namespace }))
+    .filter((pod) => pod.namespace === (namespace ?? pod.namespace) && (pod.name?.startsWith(beginning) ?? true));
+  if (pods.length === 0) throw new Error(voice.plain('cli.unknown', { target: target ?? `-n ${namespace}` }));
+  return {
+    answers: explainPaste(pods).map((diagnosis) => ({
+      diagnosis,
+      pods: diagnosis.subject ? [diagnosis.subject] : [],
+      waiting: 1,
+    })),
+    instead: adviceBlocks(nothingWaits(pods), voice),
+  };
+}
+
+/** Returns the output in pieces. Changes nothing anywhere. */
+export async function explain(
+  target: string | undefined,
+  options: ExplainOptions,
+  env: NodeJS.ProcessEnv,
+  hasColour: boolean,
+): Promise<Iterable<string>> {
+  const { filename, namespace } = options;
+  const voice = new Voice({ language: options.lang });
+  const terminal = new Terminal(hasColour);
+  const policy = fixPolicy((await readSettingsFile(env['UNPEND_CONFIG'])).fixes);
+  const source = filename
+    ? { namespace, ...(await readFiles(filename, voice)) }
+    : await readCluster(options, target, env);
+  const { answers, instead } =
+    'pasted' in source
+      ? fromPaste(source.pasted, target, namespace, voice)
+      : fromCluster(source, target, policy, voice);
+  if (options.output === 'json') return asJson(answers, voice);
+  return [
+    `${answers.length > 0 ? asText(answers, voice, terminal) : terminal.blocks(instead).join('\n').trimStart()}\n`,
+  ];
+}

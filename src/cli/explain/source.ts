@@ -1,0 +1,38 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import { blaming } from '../../common/errors.js';
+import { kubeTargetOf } from '../../config/settings.js';
+
+export interface SourceOptions {
+  namespace?: string;
+  allNamespaces?: boolean;
+  kubeconfig?: string;
+  context?: string;
+}
+
+export interface Source {
+  cluster: Cluster;
+  /** Absent when every namespace is in scope. */
+  namespace?: string;
+}
+
+export async function readCluster(
+  options: SourceOptions,
+  target: string | undefined,
+  env: NodeJS.ProcessEnv,
+): Promise<Source> {
+  // The client takes half a second to load, and files do not need it.
+  const [{ loadKubeConfig }, { KubeClient }, { listCluster }] = await Promise.all([
+    import('../../cluster/api/kubeconfig.js'),
+    import('../../cluster/api/client.js'),
+    import('../../cluster/api/listing.js'),
+  ]);
+  const fromEnv = kubeTargetOf(env);
+  const client = new KubeClient(
+    loadKubeConfig({ ...fromEnv, kubeconfig: options.kubeconfig ?? fromEnv.kubeconfig, context: options.context }),
+  );
+  const home =
+    options.namespace ?? client.config.getContextObject(client.config.currentContext)?.namespace ?? 'default';
+  const cluster = await listCluster(client, home).catch(blaming(`The cluster at ${client.server} cannot be read`));
+  // As with kubectl the context's namespace is the default, but a name is looked for everywhere, as in Slack.
+  return { cluster, namespace: options.namespace ?? (options.allNamespaces || target ? undefined : home) };
+}

@@ -1,0 +1,48 @@
+import { blaming } from '../common/errors.js';
+import { anyPattern } from '../common/patterns.js';
+import { MIB, readText } from '../common/read-text.js';
+import { fixPolicy } from '../remedies/policy.js';
+import type { Match, Rules } from './rules.js';
+import { parseSettingsFile, type SettingsFile } from './settings-file.js';
+import type { Settings } from './settings.js';
+
+export async function readSettingsFile(path: string | undefined): Promise<SettingsFile> {
+  return path
+    ? readText(path, () => ({ bytes: MIB, of: 'a settings file' }))
+        .then(parseSettingsFile)
+        .catch(blaming(`UNPEND_CONFIG ${path}`))
+    : parseSettingsFile('');
+}
+
+function toMatch({ namespaces = ['*'], names = ['*'], labels = {} }: SettingsFile['ignore'][number]): Match {
+  const [hasNamespace, hasName] = [anyPattern(namespaces), anyPattern(names)];
+  return (subject, podLabels) =>
+    hasNamespace(subject.namespace) &&
+    hasName(subject.name) &&
+    Object.entries(labels).every(([key, value]) => podLabels.get(key) === value);
+}
+
+export function rulesOf(settings: Settings, file: SettingsFile, contextName: string): Rules {
+  const { UNPEND_ALERT_CHANNEL: channel, UNPEND_ALERT_AFTER: alertAfterMs } = settings;
+  const routes: SettingsFile['routes'] = [...file.routes, ...(channel ? [{ channel, mention: [] }] : [])];
+  return {
+    clusterName: settings.UNPEND_CLUSTER_NAME ?? contextName,
+    command: settings.UNPEND_COMMAND,
+    language: settings.UNPEND_LANGUAGE,
+    policy: fixPolicy(file.fixes),
+    clusterApprovers: settings.UNPEND_APPROVERS,
+    namespaceApprovers: new Map(Object.entries(file.fixes.namespaceApprovers ?? {})),
+    highRiskApprovals: file.fixes.highRiskApprovals,
+    offerLifetimeMs: file.fixes.offerLifetime,
+    alertAfterMs,
+    routes: routes.map((route) => ({ ...route, matches: toMatch(route), afterMs: route.after ?? alertAfterMs })),
+    ignored: file.ignore.map(toMatch),
+    quietForMs: file.quietFor,
+    channels: new Map(
+      Object.entries(file.channels).map(([id, { namespaces, hideTaints }]) => [
+        id,
+        { sees: namespaces && anyPattern(namespaces), hidesTaints: hideTaints },
+      ]),
+    ),
+  };
+}

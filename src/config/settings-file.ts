@@ -1,0 +1,120 @@
+import { distance } from 'fastest-levenshtein';
+import { CORE_SCHEMA, load } from 'js-yaml';
+import { z } from 'zod';
+import { sortBy } from '../common/collections.js';
+import { ACTIONS } from '../remedies/fixes/step.js';
+import { channelId, duration, language, slackId } from './fields.js';
+
+/** A misspelt key would silently loosen a policy, so it is an error that names the nearest valid one. */
+function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    error(issue) {
+      if (issue.code !== 'unrecognized_keys') return 'must be a map of settings';
+      const [nearest] = sortBy(Object.keys(shape), (key) => [
+        distance(key.toLowerCase(), String(issue.keys[0]).toLowerCase()),
+      ]);
+      return `is not a setting. Did you mean ${nearest}?`;
+    },
+  });
+}
+
+/** One value may be written without its brackets. */
+const listOf = <Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> =>
+  z.preprocess(
+    (value) => (Array.isArray(value) || value === null ? value : [value]),
+    z.array(item, 'must be a list; write [] for an empty one'),
+  );
+
+/** A section with nothing under it is null in YAML. */
+const orEmpty = <Schema extends z.ZodType>(schema: Schema, empty: object): z.ZodType<z.output<Schema>> =>
+  z.preprocess((value) => value ?? empty, schema);
+
+const word = z.union([z.string(), z.number(), z.boolean()], 'must be text').transform(String);
+const patterns = listOf(
+  word.pipe(
+    z
+      .string()
+      .trim()
+      .regex(/^[\w.*/-]+$/, 'must be one name, in which * stands for anything'),
+  ),
+);
+
+const MATCH = {
+  namespaces: patterns.optional(),
+  names: patterns.optional(),
+  labels: z.record(z.string(), word, 'must be a map of labels').optional(),
+};
+
+const SETTINGS_FILE = section({
+  fixes: orEmpty(
+    section({
+      actions: listOf(z.enum(ACTIONS, `must be one of ${ACTIONS.join(', ')}`)).optional(),
+      nodes: patterns.optional(),
+      keys: patterns.optional(),
+      protectedKeys: patterns.optional(),
+      namespaceApprovers: z.record(z.string(), listOf(slackId), 'must be a map from namespace to Slack ids').optional(),
+      highRiskApprovals: z.literal([1, 2, '1', '2'], 'must be 1 or 2').transform(Number).default(1),
+      offerLifetime: duration
+        .refine((ms) => ms > 0 && ms <= 7 * 86_400_000, 'must be between 1s and 7d')
+        .default(3_600_000),
+    }),
+    {},
+  ),
+  routes: orEmpty(
+    listOf(
+      section({
+        ...MATCH,
+        channel: channelId,
+        language: language.optional(),
+        after: duration.optional(),
+        mention: listOf(slackId).default([]),
+      }),
+    ),
+    [],
+  ),
+  ignore: orEmpty(
+    listOf(section(MATCH).refine((rule) => Object.keys(rule).length > 0, 'needs namespaces, names or labels')),
+    [],
+  ),
+  quietFor: orEmpty(
+    section({
+      autoscaler: duration.default(15 * 60_000),
+      preemption: duration.default(10 * 60_000),
+      gate: duration.default(60 * 60_000),
+      queue: duration.default(60 * 60_000),
+      pulling: duration.default(20 * 60_000),
+      starting: duration.default(10 * 60_000),
+    }),
+    {},
+  ),
+  channels: orEmpty(
+    z.record(
+      channelId,
+      orEmpty(
+        section({ namespaces: patterns.optional(), hideTaints: z.boolean('must be true or false').default(false) }),
+        {},
+      ),
+      'must be a map whose keys are channel ids, such as C0123456789',
+    ),
+    {},
+  ),
+});
+
+export type SettingsFile = z.infer<typeof SETTINGS_FILE>;
+
+/** Throws an error that names the path of the first mistake. */
+export function parseSettingsFile(text: string): SettingsFile {
+  let document: unknown;
+  try {
+    document = load(text, { schema: CORE_SCHEMA });
+  } catch (error) {
+    const { reason, mark } = error as { reason: string; mark?: { line: number } };
+    throw new Error(mark ? `line ${mark.line + 1}: ${reason}` : reason);
+  }
+  const { data, error } = SETTINGS_FILE.safeParse(document ?? {});
+  if (!error) return data;
+  // A misspelt required key is also a missing one, and the misspelling is the better report.
+  const issue = error.issues.find(({ code }) => code === 'unrecognized_keys') ?? error.issues[0]!;
+  const path = z.core.toDotPath([...issue.path, ...(issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [])]);
+  throw new Error(`${path || 'the file'} ${issue.message}`);
+}

@@ -1,0 +1,130 @@
+import { sees, type Cluster } from '../../cluster/cluster.js';
+import type { Node } from '../../cluster/model/node.js';
+import {
+  formatRequirement,
+  formatSelector,
+  matchesAnyTerm,
+  unmetInClosestTerm,
+} from '../../cluster/model/selectors.js';
+import type { Claim, StorageClass, Volume } from '../../cluster/model/storage.js';
+import { formatAmount } from '../../cluster/quantity.js';
+import { sortBy } from '../../common/collections.js';
+import { phrase, type Phrase, type Values } from '../../i18n/phrase.js';
+import { inspectClaim, setStorageClass, staticVolume } from '../../remedies/advice/storage.js';
+import { classOf, volumeOf } from '../../scheduler/claims.js';
+import { volumeMisses, type VolumeMiss } from '../../scheduler/static-volumes.js';
+import type { Explanation } from '../diagnosis.js';
+import { nearest } from '../near-miss.js';
+
+type Evidence = Pick<Explanation, 'notes' | 'quotes' | 'advice'>;
+
+function missValues(miss: VolumeMiss, volume: Volume, claim: Claim): Values {
+  const pairs: Partial<Record<VolumeMiss, Values>> = {
+    taken: volume.claimRef && { holder: volume.claimRef },
+    class: { has: volume.className || '""', wants: claim.className || '""' },
+    size: { has: formatAmount('storage', volume.size), wants: formatAmount('storage', claim.size) },
+    access: { has: volume.accessModes, wants: claim.accessModes },
+    mode: { has: volume.volumeMode, wants: claim.volumeMode },
+    selector: { wants: formatSelector(claim.selector) },
+  };
+  return { volume: volume.name, ...pairs[miss] };
+}
+
+/** How the volume that comes closest to suiting the claim misses it. */
+function nearestVolumeNotes(cluster: Cluster, claim: Claim, node: Node | undefined): Phrase[] {
+  if (!sees(cluster, 'PersistentVolume')) return [];
+  const named = volumeOf(cluster, claim);
+  const candidates = (named ? [named] : [...cluster.volumes.values()]).map((volume) => ({
+    volume,
+    misses: volumeMisses(volume, claim),
+  }));
+  const [closest] = sortBy(candidates, ({ volume, misses }) => [misses.includes('taken'), misses.length, volume.name]);
+  if (!closest) return [phrase('note.no-volumes')];
+  const { volume, misses } = closest;
+  if (misses.length > 0) {
+    return [
+      phrase('note.nearest-volume', { volume: volume.name }),
+      ...misses.map((miss) => phrase(`miss.${miss}`, missValues(miss, volume, claim))),
+    ];
+  }
+  if (!node || !volume.nodeAffinity || matchesAnyTerm(volume.nodeAffinity, node))
+    return [phrase('note.volume-suits', { volume: volume.name })];
+  const needs = unmetInClosestTerm(volume.nodeAffinity, node).map(formatRequirement);
+  return [phrase('note.volume-elsewhere', { volume: volume.name, needs, node: node.name })];
+}
+
+function provisionerEvidence(
+  cluster: Cluster,
+  claim: Claim,
+  { name, provisioner = '', allowedTopologies }: StorageClass,
+  node: Node | undefined,
+): Evidence {
+  const events = cluster.events.about({ ...claim, kind: 'PersistentVolumeClaim' }, claim.uid);
+  const failure = events.find(({ reason }) => reason === 'ProvisioningFailed');
+  const values = { provisioner, class: name };
+  const evidence = (note: Phrase): Evidence => ({
+    notes: [note],
+    quotes: failure ? [{ speaker: 'volumes', text: failure.message }] : [],
+    advice: [inspectClaim(claim)],
+  });
+  if (failure) return evidence(phrase('note.provisioner-failing', values));
+  if (node && allowedTopologies && !matchesAnyTerm(allowedTopologies, node)) {
+    return evidence(
+      phrase('note.allowed-topologies', {
+        ...values,
+        needs: unmetInClosestTerm(allowedTopologies, node).map(formatRequirement),
+      }),
+    );
+  }
+  if (classOf(cluster, claim)?.waitsForPod && !claim.selectedNode)
+    return { notes: [], quotes: [], advice: [inspectClaim(claim)] };
+  const hasAnswered = events.some(({ reason }) => reason === 'Provisioning');
+  return evidence(phrase(hasAnswered ? 'note.provisioner-working' : 'note.provisioner-silent', values));
+}
+
+/** Which of the several things behind "unbound" it is, and what to do about it. */
+export function claimEvidence(cluster: Cluster, claim: Claim, node: Node | undefined): Evidence {
+  const storageClass = classOf(cluster, claim);
+  const classes = [...cluster.storageClasses.keys()].sort();
+  const volumeNotes = (): Phrase[] => nearestVolumeNotes(cluster, claim, node);
+  const byHand = (note: Phrase): Evidence => ({
+    notes: [note, ...volumeNotes()],
+    quotes: [],
+    advice: [staticVolume(claim, node)],
+  });
+  const inspect = (notes: Phrase[]): Evidence => ({ notes, quotes: [], advice: [inspectClaim(claim)] });
+
+  if (claim.volumeName) {
+    const isGone = !volumeOf(cluster, claim) && sees(cluster, 'PersistentVolume');
+    return inspect(
+      isGone ? [phrase('note.volume-gone', { claim: claim.name, volume: claim.volumeName })] : volumeNotes(),
+    );
+  }
+  if (storageClass?.provisioner) return provisionerEvidence(cluster, claim, storageClass, node);
+  if (storageClass) return byHand(phrase('note.class-is-static', { class: storageClass.name }));
+  if (claim.className === '') return byHand(phrase('note.class-refused'));
+  if (!sees(cluster, 'StorageClass')) return inspect([]);
+
+  const fallback = [...cluster.storageClasses.values()].find(({ isDefault }) => isDefault)?.name ?? classes[0];
+  const note =
+    claim.className === undefined
+      ? phrase('note.no-default-class')
+      : phrase('note.no-such-class', { class: claim.className });
+  // Static volumes may share a class name that no StorageClass has.
+  const isStaticGroup =
+    claim.className !== undefined &&
+    [...cluster.volumes.values()].some(({ className }) => className === claim.className);
+  if (fallback === undefined || isStaticGroup) return byHand(note);
+  const correction = claim.className === undefined ? undefined : nearest(claim.className, classes);
+  return {
+    notes: [
+      note,
+      correction
+        ? phrase('note.class-typo', { typed: claim.className!, known: correction })
+        : phrase('note.classes', { classes }),
+      ...(cluster.volumes.size > 0 && !correction ? volumeNotes() : []),
+    ],
+    quotes: [],
+    advice: [setStorageClass(claim, correction ?? fallback)],
+  };
+}

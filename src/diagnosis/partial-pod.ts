@@ -1,0 +1,33 @@
+import { HOSTNAME, type Taint } from '../cluster/model/node.js';
+import type { Pod } from '../cluster/model/pod.js';
+import { isControlPlaneKey } from '../cluster/owned-keys.js';
+import type { Label } from './node-labels.js';
+
+/** What is known of a pod whose nodes cannot be seen. */
+export interface Glimpse {
+  name?: string;
+  namespace?: string;
+  nodeSelector: readonly Label[];
+  claims: readonly string[];
+  ofDaemonSet: boolean;
+  isDescribed?: boolean;
+  taints?: readonly Taint[];
+}
+
+export const glimpseOf = ({ name, namespace, spec, claims, owner }: Pod): Glimpse => ({
+  name,
+  namespace,
+  nodeSelector: spec.nodeSelector.map(({ key, values: [value = ''] }) => ({ key, value })),
+  claims: claims.map((claim) => claim.name),
+  ofDaemonSet: owner?.kind === 'DaemonSet',
+});
+
+export const selectedHost = ({ nodeSelector }: Glimpse): string | undefined =>
+  nodeSelector.find(({ key }) => key === HOSTNAME)?.value || undefined;
+
+/** By its role label or, since the node itself cannot be seen, by the name that installers give it. */
+export const selectsControlPlane = (pod: Glimpse): boolean =>
+  pod.nodeSelector.some(({ key }) => isControlPlaneKey(key)) || /master|control-?plane/.test(selectedHost(pod) ?? '');
+
+/** Then the nodes that fail the selector are simply the ones that the pod was never meant for. */
+export const picksItsNodes = (pod: Glimpse): boolean => Boolean(selectedHost(pod)) || selectsControlPlane(pod);

@@ -1,0 +1,106 @@
+import { formatTaint } from '../cluster/model/node.js';
+import { keyOf } from '../cluster/model/pod.js';
+import { template, type Language } from './language.js';
+import { phrase, type Key, type Phrase, type Value, type Values } from './phrase.js';
+import { clip, joinText, plainText, type Text } from './text.js';
+
+/** Who is reading, and what they may be shown. */
+export interface Audience {
+  language: Language;
+  sees?: (namespace: string) => boolean;
+  hidesTaints?: boolean;
+  /** Objects in this namespace go by their bare names. */
+  namespace?: string;
+}
+
+const MOST_LISTED = 5;
+const LONGEST_VALUE = 420;
+const TOKEN = /\{\{(\w+)\}\}|`([^`]+)`|([^`{]+|\{)/g;
+
+const isList = (value: Value): value is readonly Value[] => Array.isArray(value);
+
+/** A template spaces its placeholders for code, which is wrong when one is filled with Chinese words. */
+function withoutSpacesInChinese(text: Text): Text {
+  const joined: Text = [];
+  for (const span of text) {
+    const last = joined.at(-1);
+    if (last && 'words' in last && 'words' in span)
+      joined[joined.length - 1] = { words: (last.words + span.words).replace(/(?<=\p{sc=Han}) (?=\p{sc=Han})/gu, '') };
+    else joined.push(span);
+  }
+  return joined;
+}
+
+/** Says phrases to one audience. Values never pass through a template, so they cannot act as markup. */
+export class Voice {
+  constructor(readonly audience: Audience) {}
+
+  say(key: Key, values: Values = {}): Text {
+    const count = typeof values['count'] === 'number' ? values['count'] : undefined;
+    const spans = [...template(this.audience.language, key, count).matchAll(TOKEN)].flatMap(
+      ([, name, code, words = '']): Text => {
+        if (name === undefined) return [code === undefined ? { words } : { code }];
+        const value = values[name];
+        if (value === undefined) throw new Error(`The sentence ${key} needs a value for ${name}`);
+        return this.show(value);
+      },
+    );
+    return withoutSpacesInChinese(spans);
+  }
+
+  plain(key: Key, values?: Values): string {
+    return plainText(this.say(key, values));
+  }
+
+  /** Whole sentences, one after another. */
+  paragraph(sentences: readonly Phrase[]): Text {
+    return this.join(
+      sentences.map((sentence) => this.show(sentence)),
+      'join.sentences',
+    );
+  }
+
+  join(parts: readonly Text[], separator: Key): Text {
+    return joinText(parts, template(this.audience.language, separator));
+  }
+
+  show(value: Value): Text {
+    if (typeof value === 'string') return [{ code: clip(value, LONGEST_VALUE) || '""' }];
+    if (typeof value === 'number') return [{ words: value.toLocaleString(this.audience.language) }];
+    if (isList(value)) return this.list(value);
+    if ('phrase' in value) return this.say(value.phrase, value.values);
+    if ('plain' in value) return [{ words: value.plain }];
+    if ('time' in value || 'slackId' in value) return [value];
+    if ('effect' in value) return this.audience.hidesTaints ? this.say('hidden.taint') : this.show(formatTaint(value));
+    if (!this.maySee(value)) return this.say('hidden.object');
+    return this.show(value.namespace === this.audience.namespace ? value.name : keyOf(value));
+  }
+
+  list(items: readonly Value[], most = MOST_LISTED): Text {
+    const visible = items.filter((item) => this.maySee(item));
+    const hidden = items.length - visible.length;
+    const shown = visible.length > most + 1 ? visible.slice(0, most) : visible;
+    const rest = [
+      ...(shown.length < visible.length ? [phrase('list.more', { count: visible.length - shown.length })] : []),
+      ...(hidden > 0 ? [phrase('list.hidden', { count: hidden })] : []),
+    ];
+    return this.join(
+      [...shown, ...rest].map((item) => this.show(item)),
+      'join.items',
+    );
+  }
+
+  private maySee(value: Value): boolean {
+    return typeof value !== 'object' || !('namespace' in value) || (this.audience.sees?.(value.namespace) ?? true);
+  }
+}
+
+export function duration(ms: number): Phrase {
+  const seconds = Math.max(0, ms) / 1000;
+  if (seconds < 60)
+    return phrase('duration.seconds', { seconds: seconds < 10 ? Math.round(seconds * 10) / 10 : Math.round(seconds) });
+  const minutes = Math.round(seconds / 60);
+  if (minutes < 60) return phrase('duration.minutes', { minutes });
+  if (minutes < 48 * 60) return phrase('duration.hours', { hours: Math.floor(minutes / 60), minutes: minutes % 60 });
+  return phrase('duration.days', { days: Math.round(minutes / 60 / 24) });
+}

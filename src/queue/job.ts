@@ -1,0 +1,15 @@
+import type { Request } from './request.js';
+
+/** A job holds a key, and its worker reads the present. Queued jobs outlive a release, so these only ever gain fields. */
+export type Job =
+  | Request
+  | { type: 'refresh'; threadId: string; urgent?: boolean; recheck?: boolean }
+  | { type: 'apply'; offerId: string }
+  | { type: 'verify'; offerId: string };
+
+/** Returned by a job that wants to run again. Waiting is not a failure. */
+export interface Later {
+  laterMs: number;
+}
+
+export type Outcome = Later | void;

@@ -1,0 +1,21 @@
+import type { Language } from '../i18n/language.js';
+import type { PastedPod } from '../paste/read-paste.js';
+
+/** Who did something in Slack, and how to answer them privately. */
+export interface Person {
+  user: string;
+  channel: string;
+  /** The user's own workspace, where Slack gives it. */
+  team?: string;
+  responseUrl?: string;
+  threadTs?: string;
+}
+
+/** What a listener hands to the queue. Queued jobs outlive a release, so these shapes only ever gain fields. */
+export type Request = { id: string; at: number; from: Person } & (
+  | { type: 'command'; text: string; /** Set for a mention: the thread to answer in. */ parentTs?: string }
+  | { type: 'click'; action: string; value: string }
+  | { type: 'paste'; pods: PastedPod[]; language?: Language; parentTs?: string }
+);
+
+export type Click = Extract<Request, { type: 'click' }>;

@@ -1,0 +1,88 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import { registryOf } from '../../cluster/images.js';
+import { DEFAULT_SCHEDULER, type Pod } from '../../cluster/model/pod.js';
+import { subjectOf } from '../../cluster/subjects.js';
+import type { Advice, Finding } from '../../diagnosis/diagnosis.js';
+import { isPredecessor } from '../../diagnosis/evidence/blockers.js';
+import { glimpseOf } from '../../diagnosis/partial-pod.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { kubectl } from '../kubectl.js';
+import { addPullSecret } from './edits.js';
+import { adviceOnClause, settlingAdvice } from './reported.js';
+import { rolloutAdvice, workloadAdvice } from './workload.js';
+
+const PULL_SECRET = 'registry-login';
+
+export function createPullSecret(place: { namespace?: string }, image: string): Advice {
+  const registry = registryOf(image);
+  const server = registry === 'docker.io' ? 'https://index.docker.io/v1/' : registry;
+  const command = kubectl(place, 'create', 'secret', 'docker-registry', PULL_SECRET, `--docker-server=${server}`);
+  return {
+    says: [phrase('advice.create-pull-secret', { registry })],
+    command: `${command} --docker-username="$REGISTRY_USER" --docker-password="$REGISTRY_PASSWORD"`,
+  };
+}
+
+/** An old pod on another node still has the disk that this one needs. */
+const isHeldByPredecessor = (pod: Pod, cluster: Cluster): boolean =>
+  [...cluster.pods.values()].some(
+    (other) =>
+      other.namespace === pod.namespace &&
+      other.claims.some(({ name }) => pod.claims.some((use) => use.name === name)) &&
+      isPredecessor(cluster, other, pod),
+  );
+
+/** What to do about a finding that is no node's blocker. */
+export function adviceOnFinding(finding: Finding, pod: Pod, cluster: Cluster): Advice[] {
+  const say = (says: Phrase, command?: string): Advice[] => [{ says: [says], command }];
+  const describe = kubectl(pod, 'describe', 'pod', pod.name);
+  switch (finding.kind) {
+    case 'gated':
+      return say(phrase('advice.gate'));
+    case 'unanswered':
+      return finding.scheduler === DEFAULT_SCHEDULER
+        ? say(
+            phrase('advice.default-scheduler'),
+            kubectl({ namespace: 'kube-system' }, 'get', 'pods', '-l', 'component=kube-scheduler'),
+          )
+        : say(phrase('advice.custom-scheduler', { scheduler: finding.scheduler }));
+    case 'no-nodes':
+      return say(phrase('advice.no-nodes'), kubectl({}, 'get', 'nodes'));
+    case 'resource-claim':
+      return say(phrase('advice.resource-claim'), kubectl(pod, 'describe', 'resourceclaims'));
+    case 'image': {
+      const { image, problem } = finding;
+      const needsLogin =
+        (problem === 'credentials' || problem === 'rate-limit') && pod.spec.source.pullSecrets.length === 0;
+      if (!needsLogin) return say(phrase(`advice.image.${problem}`));
+      return [
+        createPullSecret(pod, image),
+        workloadAdvice(phrase('advice.use-pull-secret'), addPullSecret(PULL_SECRET), pod, cluster),
+      ];
+    }
+    case 'init': {
+      const { name, state, restarts } = finding.container;
+      return say(
+        phrase('advice.init-logs'),
+        kubectl(pod, 'logs', pod.name, '-c', name, ...(state === 'waiting' && restarts > 0 ? ['--previous'] : [])),
+      );
+    }
+    case 'node-down':
+      return finding.exists
+        ? say(phrase('advice.repair-node', { node: finding.node }), kubectl({}, 'describe', 'node', finding.node))
+        : say(phrase('advice.node-gone'), kubectl({}, 'get', 'nodes'));
+    case 'reported':
+      if (finding.cause === 'attach-failed' && isHeldByPredecessor(pod, cluster))
+        return rolloutAdvice(subjectOf(cluster, pod));
+      if (pod.nodeName) return say(phrase(`next.${finding.cause}`), describe);
+      return [...adviceOnClause(finding.clause, glimpseOf(pod)), settlingAdvice(finding.cause, glimpseOf(pod))];
+    case 'disagreement':
+    case 'starting':
+    case 'no-evidence':
+      return say(phrase('next.unknown'), describe);
+    case 'blocker':
+    case 'provisioning':
+    case 'not-created':
+      return [];
+  }
+}

@@ -1,0 +1,33 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import type { Node } from '../../cluster/model/node.js';
+import type { Subject, Workload } from '../../cluster/model/workload.js';
+import { taintOwner } from '../../cluster/owned-keys.js';
+import { selectsNode } from '../../scheduler/filters/node-affinity.js';
+import { untoleratedTaints } from '../../scheduler/tolerations.js';
+
+/** The DaemonSet controller adds tolerations for the node controller's taints, a cordon's included. */
+function runsOn({ template }: Workload, node: Node): boolean {
+  if (!template || !selectsNode(template.spec, node)) return false;
+  return untoleratedTaints(template.spec.tolerations, node).every(({ key }) => taintOwner(key) === 'node-controller');
+}
+
+const hasPodOn = (cluster: Cluster, { namespace, name }: Workload, node: Node): boolean =>
+  [...cluster.pods.on(node.name).pods].some(
+    (pod) => pod.namespace === namespace && pod.owner?.kind === 'DaemonSet' && pod.owner.name === name,
+  );
+
+export function daemonSetChanges(cluster: Cluster, before: Node, after: Node): { starts: Subject[]; stops: Subject[] } {
+  const starts: Subject[] = [];
+  const stops: Subject[] = [];
+  for (const daemonSet of cluster.workloads.DaemonSet.values()) {
+    const { namespace, kind, name, template } = daemonSet;
+    if (!template) continue;
+    // A NoSchedule taint keeps a new pod away but leaves a running one, so only labels stop one.
+    if (selectsNode(template.spec, before) && !selectsNode(template.spec, after)) {
+      if (runsOn(daemonSet, before) || hasPodOn(cluster, daemonSet, before)) stops.push({ namespace, kind, name });
+    } else if (!runsOn(daemonSet, before) && runsOn(daemonSet, after) && !hasPodOn(cluster, daemonSet, before)) {
+      starts.push({ namespace, kind, name });
+    }
+  }
+  return { starts, stops };
+}

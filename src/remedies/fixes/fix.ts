@@ -1,0 +1,51 @@
+import type { Taint } from '../../cluster/model/node.js';
+import type { Namespaced } from '../../cluster/model/pod.js';
+import type { Subject } from '../../cluster/model/workload.js';
+import type { LabelOwner, TaintOwner } from '../../cluster/owned-keys.js';
+import type { Label } from '../../diagnosis/node-labels.js';
+import { formatSteps, type Step } from './step.js';
+
+export type Risk = 'low' | 'high';
+
+/** Why a fix is high risk. */
+export type Hazard =
+  | { kind: 'reserved'; taint: Taint }
+  | { kind: 'relabel'; key: string; previous: string }
+  | { kind: 'volume-label' }
+  | { kind: 'daemon-sets'; starts: Subject[]; stops: Subject[] }
+  | { kind: 'daemon-sets-unseen' }
+  | { kind: 'typo'; label: Label; correction: Label }
+  | { kind: 'recent-cordon' }
+  | { kind: 'terminating-pods'; count: number };
+
+/** Why steps that might help are not offered. */
+export type Objection =
+  | { kind: 'unhealthy' }
+  | { kind: 'deleting' }
+  | { kind: 'maintenance'; marker: string }
+  | { kind: 'owned-taint'; taint: Taint; owner: TaintOwner }
+  | { kind: 'owned-label'; key: string; owner: LabelOwner }
+  | { kind: 'relied-on'; key: string; by: Namespaced | string }
+  | { kind: 'unverifiable'; key: string }
+  | { kind: 'control-plane' }
+  | { kind: 'policy'; step: Step }
+  | { kind: 'would-not-help' };
+
+export interface Fix {
+  node: string;
+  steps: Step[];
+  risk: Risk;
+  hazards: Hazard[];
+  /** How many of the stuck replicas fit afterwards. */
+  schedules: number;
+  /** Other Pending workloads that fit afterwards. */
+  admits: Subject[];
+  /** Not all of the pods that it lets in have room, and the scheduler picks. */
+  contested: boolean;
+  /** Set when the label says where a volume's data is: every node that could be meant, none preferred. */
+  candidates?: string[];
+}
+
+/** Equal for fixes that an approver would see as the same. */
+export const fixKey = ({ node, steps, risk }: Pick<Fix, 'node' | 'steps' | 'risk'>): string =>
+  `${node}: ${formatSteps(steps)} (${risk})`;

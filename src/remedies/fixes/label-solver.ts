@@ -1,0 +1,64 @@
+import type { Node } from '../../cluster/model/node.js';
+import { accepts, type NodeTerm, type Requirement } from '../../cluster/model/selectors.js';
+import { getOrCreate, groupBy, unique, uniqueBy } from '../../common/collections.js';
+import type { Label, NodeLabels } from '../../diagnosis/node-labels.js';
+
+/** A node must match one term of every demand: the nodeSelector, the node affinity, each volume's affinity. */
+export type Demand = readonly NodeTerm[];
+
+const MOST_COMBINATIONS = 256;
+
+function product<T>(choices: readonly (readonly T[])[]): T[][] {
+  return choices.reduce<T[][]>(
+    (combinations, options) =>
+      combinations.flatMap((chosen) => options.map((option) => [...chosen, option])).slice(0, MOST_COMBINATIONS),
+    [[]],
+  );
+}
+
+/** Values that would satisfy all requirements on one key. None is invented to get past NotIn alone. */
+function valuesFor(requirements: readonly Requirement[], inUse: readonly string[]): string[] {
+  const proposals = requirements.flatMap(({ operator, values }) => {
+    if (operator === 'In') return values;
+    if (operator === 'Exists') return ['true', ...inUse.slice(0, 3)];
+    if (!/^[GL]t$/.test(operator) || !/^\d+$/.test(values[0] ?? '')) return [];
+    return [String(BigInt(values[0]!) + (operator === 'Gt' ? 1n : -1n))].filter((value) => !value.startsWith('-'));
+  });
+  return unique(proposals).filter((value) => requirements.every((requirement) => accepts(requirement, value)));
+}
+
+function solve(demands: readonly Demand[], node: Node, known: NodeLabels): Label[][] {
+  const reachable = demands.map((terms) =>
+    terms.filter(({ fields }) => fields.every((field) => accepts(field, node.name))),
+  );
+  const solutions = product(reachable).flatMap((terms) => {
+    const byKey = [
+      ...groupBy(
+        terms.flatMap(({ labels }) => labels),
+        ({ key }) => key,
+      ),
+    ];
+    const unmet = byKey.filter(
+      ([key, requirements]) => !requirements.every((one) => accepts(one, node.labels.get(key))),
+    );
+    return product(
+      unmet.map(([key, requirements]) => valuesFor(requirements, known.valuesOf(key)).map((value) => ({ key, value }))),
+    );
+  });
+  return uniqueBy(solutions, (labels) => JSON.stringify(labels)).sort((a, b) => a.length - b.length);
+}
+
+/** For a node, the sets of labels that would each meet all demands, smallest first. Nodes that look alike are solved once. */
+export function labelSolver(demands: readonly Demand[], known: NodeLabels): (node: Node) => Label[][] {
+  const terms = demands.flat();
+  const requirements = terms.flatMap(({ labels }) => labels);
+  const fields = terms.flatMap((term) => term.fields);
+  const solved = new Map<string, Label[][]>();
+  return (node) => {
+    const outcomes = [
+      ...requirements.map((one) => accepts(one, node.labels.get(one.key))),
+      ...fields.map((one) => accepts(one, node.name)),
+    ];
+    return getOrCreate(solved, outcomes.join(), () => solve(demands, node, known));
+  };
+}

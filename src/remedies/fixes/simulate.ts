@@ -1,0 +1,104 @@
+import { withNode, type Cluster } from '../../cluster/cluster.js';
+import type { Node } from '../../cluster/model/node.js';
+import { DEFAULT_SCHEDULER, type Pod } from '../../cluster/model/pod.js';
+import { subjectKey } from '../../cluster/model/workload.js';
+import { siblingsIn, subjectOf } from '../../cluster/subjects.js';
+import { groupBy, uniqueBy, type NonEmpty } from '../../common/collections.js';
+import type { Guest } from '../../scheduler/filter.js';
+import { constraintsKey } from '../../scheduler/identity.js';
+import { fitOf, type Fit } from '../../scheduler/verdicts.js';
+import type { Fix } from './fix.js';
+import { afterSteps, type Step } from './step.js';
+
+/** Bounds the work of following replicas onto other nodes; past it, the count is a lower bound. */
+const MOST_SPILL_CHECKS = 2000;
+
+export interface Stage {
+  cluster: Cluster;
+  /** The stuck pods of one workload, the diagnosed one first. */
+  replicas: NonEmpty<Pod>;
+  /** Nodes that only a spread or affinity rule closes, and that may open once a replica is placed. */
+  spillNodes: readonly Node[];
+  /** Other waiting pods, grouped by their constraints. */
+  rivals: readonly NonEmpty<Pod>[];
+}
+
+export function rivalsOf(cluster: Cluster, replicas: NonEmpty<Pod>): NonEmpty<Pod>[] {
+  const own = new Set(replicas);
+  const waiting = [...cluster.pods.pending].filter(
+    (pod) =>
+      !pod.nodeName &&
+      !own.has(pod) &&
+      !pod.trouble?.nominatedNode &&
+      pod.spec.source.gates.length === 0 &&
+      [DEFAULT_SCHEDULER, replicas[0].spec.schedulerName].includes(pod.spec.schedulerName),
+  );
+  return [...groupBy(waiting, constraintsKey).values()].sort((a, b) => b[0].spec.priority - a[0].spec.priority);
+}
+
+/** A copy of the cluster with the steps applied, on which pods are placed one by one. */
+export class Simulation {
+  private readonly cluster: Cluster;
+  private readonly changed: Node;
+  private readonly fits = new Map<string, Fit>();
+  private readonly guests: Guest[] = [];
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly node: Node,
+    steps: readonly Step[],
+  ) {
+    this.changed = afterSteps(node, steps);
+    this.cluster = withNode(stage.cluster, this.changed);
+  }
+
+  /** Whether the diagnosed pod gets the node, after pods of higher priority have had their turn. */
+  placesPod(): boolean {
+    const [pod] = this.stage.replicas;
+    for (const group of this.stage.rivals) {
+      if (group[0].spec.priority <= pod.spec.priority) break;
+      group.every((rival) => this.place(rival, this.changed));
+    }
+    return this.place(pod, this.changed);
+  }
+
+  /** Call after `placesPod`. Counts the diagnosed pod too. */
+  placeOtherReplicas(): number {
+    const { replicas, spillNodes } = this.stage;
+    let spillChecks = 0;
+    let placed = 1;
+    const refused = new Set<string>();
+    for (const pod of replicas.slice(1)) {
+      if (refused.has(constraintsKey(pod))) continue;
+      const spills = (other: Node): boolean => ++spillChecks <= MOST_SPILL_CHECKS && this.place(pod, other);
+      if (this.place(pod, this.changed) || spillNodes.some(spills)) placed++;
+      else refused.add(constraintsKey(pod));
+    }
+    return placed;
+  }
+
+  /** Call last. Which other workloads the change lets in, and whether there is room for all of their pods. */
+  effectOnRivals(): Pick<Fix, 'admits' | 'contested'> {
+    const { cluster, rivals, replicas } = this.stage;
+    const admitted = rivals.filter(([pod]) => this.fitOf(pod)(this.changed) && !fitOf(pod, cluster)(this.node));
+    const equals = admitted.filter(([pod]) => pod.spec.priority === replicas[0].spec.priority);
+    const own = subjectKey(subjectOf(cluster, replicas[0]));
+    const subjects = admitted.flatMap(siblingsIn).map(([pod]) => subjectOf(cluster, pod));
+    return {
+      admits: uniqueBy(subjects, subjectKey).filter((subject) => subjectKey(subject) !== own),
+      contested: !equals.every((group) => group.every((pod) => this.place(pod, this.changed))),
+    };
+  }
+
+  private fitOf(pod: Pod): Fit {
+    const key = constraintsKey(pod);
+    if (!this.fits.has(key)) this.fits.set(key, fitOf(pod, this.cluster));
+    return this.fits.get(key)!;
+  }
+
+  private place(pod: Pod, node: Node): boolean {
+    const fits = this.fitOf(pod)(node, this.guests);
+    if (fits) this.guests.push({ pod, node });
+    return fits;
+  }
+}

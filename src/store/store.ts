@@ -1,0 +1,108 @@
+import type { Redis } from 'ioredis';
+import { Mutex } from 'redis-semaphore';
+import type { Language } from '../i18n/language.js';
+import type { AuditEntry } from './audit-entry.js';
+import type { Incident } from './incident.js';
+import type { Offer } from './offer.js';
+import type { PasteThread } from './paste-thread.js';
+import { Records, Table } from './tables.js';
+import type { Thread } from './thread.js';
+
+const FORMAT_VERSION = 1;
+const DAY_MS = 24 * 60 * 60_000;
+/** A day longer than a fix can be undone. */
+const RECORD_LIFETIME_MS = 8 * DAY_MS;
+const LONG_LIFETIME_MS = 400 * DAY_MS;
+const MOST_AUDIT_ENTRIES = 10_000;
+/** A holder renews its lock, so this is only how long a dead one keeps others waiting. */
+const LOCK_MS = 6000;
+
+/** The braces keep all of a cluster's keys in one Redis Cluster slot. */
+export const prefixFor = (clusterName: string): string =>
+  `unpend:v${FORMAT_VERSION}:{${encodeURIComponent(clusterName)}}`;
+
+/** The library renews from a timer, where a Redis error would go unhandled. The next renewal shows whether the lock held. */
+class Lock extends Mutex {
+  protected override _refresh(): Promise<boolean> {
+    return super._refresh().catch(() => true);
+  }
+}
+
+/** All that the bot remembers, as JSON that expires. A record may gain optional fields; anything else needs a migration. */
+export class Store {
+  readonly incidents: Table<Incident>;
+  /** The revision of each incident that its thread last caught up with. */
+  readonly shown: Table<string>;
+  readonly channelLanguages: Table<Language>;
+  readonly threads: Records<Thread>;
+  readonly pastes: Records<PasteThread>;
+  readonly offers: Records<Offer>;
+  /** When causes that have no incident yet were first seen. */
+  readonly sightings: Records<Record<string, number>>;
+  /** The offer that last set out to make a given change to a node. */
+  readonly writers: Records<string>;
+
+  constructor(
+    readonly redis: Redis,
+    readonly prefix: string,
+  ) {
+    this.incidents = new Table(redis, `${prefix}:incidents`, LONG_LIFETIME_MS);
+    this.shown = new Table(redis, `${prefix}:shown`, RECORD_LIFETIME_MS);
+    this.channelLanguages = new Table(redis, `${prefix}:languages`, LONG_LIFETIME_MS);
+    this.threads = new Records(redis, `${prefix}:thread`, RECORD_LIFETIME_MS);
+    this.pastes = new Records(redis, `${prefix}:paste`, RECORD_LIFETIME_MS);
+    this.offers = new Records(redis, `${prefix}:offer`, RECORD_LIFETIME_MS);
+    this.sightings = new Records(redis, `${prefix}:sightings`, 60_000);
+    this.writers = new Records(redis, `${prefix}:writer`, DAY_MS);
+  }
+
+  /** Keeps an offer in its thread for good, whatever the diagnosis later becomes. */
+  async addDecision({ threadId, id }: Offer): Promise<void> {
+    const key = `${this.prefix}:decisions:${threadId}`;
+    await Promise.all([this.redis.zadd(key, 'NX', Date.now(), id), this.redis.pexpire(key, RECORD_LIFETIME_MS)]);
+  }
+
+  async decisionsIn(threadId: string): Promise<Offer[]> {
+    return this.offers.getAll(await this.redis.zrange(`${this.prefix}:decisions:${threadId}`, '0', '-1'));
+  }
+
+  /** Returns false for an entry that a retried job has already added. */
+  async addAudit(entry: AuditEntry): Promise<boolean> {
+    const key = `${this.prefix}:audit`;
+    const [added] = await Promise.all([
+      this.redis.zadd(key, entry.at, JSON.stringify(entry)),
+      this.redis.zremrangebyrank(key, 0, -MOST_AUDIT_ENTRIES - 1),
+      this.redis.pexpire(key, LONG_LIFETIME_MS),
+    ]);
+    return added > 0;
+  }
+
+  /** Newest first. */
+  async recentAudit(count: number): Promise<AuditEntry[]> {
+    return (await this.redis.zrevrange(`${this.prefix}:audit`, 0, count - 1)).map(
+      (json) => JSON.parse(json) as AuditEntry,
+    );
+  }
+
+  /** Runs `work` while no other replica does under this name. `onBusy` answers in its place if the lock stays taken. */
+  async locked<T>(name: string, work: () => Promise<T>, onBusy?: () => T): Promise<T> {
+    const mutex = new Lock(this.redis, `${this.prefix}:${name}`, {
+      lockTimeout: LOCK_MS,
+      refreshInterval: LOCK_MS / 4,
+      retryInterval: 25,
+      acquireTimeout: 2 * LOCK_MS,
+      acquireAttemptsLimit: onBusy ? 1 : Infinity,
+      // Node writes are guarded by the node's version as well, and everything else can be repeated.
+      onLockLost: () => {},
+    });
+    if (!(await mutex.tryAcquire())) {
+      if (onBusy) return onBusy();
+      throw new Error(`Timed out waiting for the lock ${name}`);
+    }
+    try {
+      return await work();
+    } finally {
+      await mutex.release().catch(() => {});
+    }
+  }
+}

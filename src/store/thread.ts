@@ -1,0 +1,58 @@
+import type { Language } from '../i18n/language.js';
+import type { Text } from '../i18n/text.js';
+import type { Report } from '../report/report-shape.js';
+import type { Incident, Member } from './incident.js';
+
+export type Phase = 'stuck' | 'starting' | 'resolved' | 'merged';
+
+/** A reply that tells of a change, since an edit notifies nobody. */
+export interface Notice {
+  id: string;
+  kind: 'cause-changed' | 'reopened' | 'reminder';
+  headline: Record<Language, Text>;
+}
+
+/** The buttons under one fix: one offer, or one for each node that might hold a volume's data. */
+export interface OfferSlot {
+  key: string;
+  offers: { id: string; node: string }[];
+  /** Why the API server would not take the patch. */
+  refusal?: string;
+  /** The thread still shows the fix, but it is not known to hold now. */
+  withdrawn?: boolean;
+}
+
+export interface Post {
+  ts: string;
+  hash: string;
+  postedAt: number;
+  editedAt?: number;
+}
+
+/** What a Slack thread shows. Written only under the thread's lock. */
+export interface Thread {
+  id: string;
+  kind: Incident['kind'];
+  channel: string;
+  /** Set when the question was asked inside someone else's thread. */
+  parentTs?: string;
+  language: Language;
+  mention: string[];
+  phase: Phase;
+  members: Member[];
+  onlyPod?: boolean;
+  counts: { workloads: number; waiting: number; wanted: number };
+  since: number;
+  resolvedAt?: number;
+  staleSince?: number;
+  causeKey?: string;
+  /** In every language, so that the thread can still be switched when the pods are gone. */
+  reports?: Record<Language, Report>;
+  /** Other waiting pods of the workload may have another cause than this one. */
+  examinedPod?: string;
+  slots: OfferSlot[];
+  notices: Notice[];
+  snooze?: { by: string; until?: number };
+  /** By the name of the message: `head`, `detail`, a notice's id or an offer's. */
+  posts: Record<string, Post>;
+}
