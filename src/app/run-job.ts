@@ -6,27 +6,27 @@ import { runCommand } from '../bot/requests/command.js';
 import { runPaste } from '../bot/requests/paste.js';
 import { refreshThread } from '../bot/threads/refresh.js';
 import { phrase } from '../i18n/phrase.js';
-import { Voice } from '../i18n/translator.js';
+import { Translator } from '../i18n/translator.js';
 import type { Job, Outcome } from '../queue/job.js';
 import type { Person } from '../queue/request.js';
 import { note, type Message } from '../slack/views/blocks.js';
 
 export async function runJob(bot: Bot, job: Job): Promise<Outcome> {
-  const whisper = async (to: Person, answer: Message | undefined): Promise<void> =>
-    answer && bot.slack.whisper(to, answer);
+  const replyPrivately = async (to: Person, answer: Message | undefined): Promise<void> =>
+    answer && bot.slack.replyPrivately(to, answer);
   switch (job.type) {
     case 'refresh':
-      return refreshThread(bot, job.threadId, { haste: job.urgent ? 'urgent' : 'background', recheck: job.recheck });
+      return refreshThread(bot, job.threadId, { priority: job.urgent ? 'urgent' : 'background', recheck: job.recheck });
     case 'apply':
       return apply(bot, job.offerId);
     case 'verify':
       return verify(bot, job.offerId);
     case 'command':
-      return whisper(job.from, await runCommand(bot, job));
+      return replyPrivately(job.from, await runCommand(bot, job));
     case 'click':
-      return whisper(job.from, await runClick(bot, job));
+      return replyPrivately(job.from, await runClick(bot, job));
     case 'paste':
-      return whisper(job.from, await runPaste(bot, job));
+      return replyPrivately(job.from, await runPaste(bot, job));
     default:
       throw new TypeError('The job is of no known type');
   }
@@ -35,8 +35,8 @@ export async function runJob(bot: Bot, job: Job): Promise<Outcome> {
 /** Someone who asked is never left without a word. */
 export async function apologise({ slack, rules }: Bot, job: Job): Promise<void> {
   if ('from' in job)
-    await slack.whisper(
+    await slack.replyPrivately(
       job.from,
-      note(new Voice({ language: slack.likelyLanguage(job.from.user) ?? rules.language }), phrase('reply.failed')),
+      note(new Translator({ language: slack.likelyLanguage(job.from.user) ?? rules.language }), phrase('reply.failed')),
     );
 }

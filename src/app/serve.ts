@@ -12,7 +12,7 @@ import { LiveCluster } from '../cluster/api/live.js';
 import { blaming } from '../common/errors.js';
 import { readSettingsFile, rulesOf } from '../config/load-rules.js';
 import { kubeTargetOf, readSettings, redact, secretsIn } from '../config/settings.js';
-import { Turns } from '../queue/event-loop-gate.js';
+import { EventLoopGate } from '../queue/event-loop-gate.js';
 import { Queues } from '../queue/queues.js';
 import { clientOptions, lastingError, SlackApi, webClient } from '../slack/api.js';
 import { httpConnection, socketConnection } from '../slack/connection.js';
@@ -83,7 +83,7 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
     store: new Store(redis, prefix),
     slack,
     queues,
-    turns: new Turns(),
+    eventLoop: new EventLoopGate(),
     metrics,
     log,
   };

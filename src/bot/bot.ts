@@ -3,8 +3,8 @@ import type { KubeClient } from '../cluster/api/client.js';
 import type { LiveCluster } from '../cluster/api/live.js';
 import { limitsOf, type Rules } from '../config/rules.js';
 import { languageNamed, type Language } from '../i18n/language.js';
-import { Voice } from '../i18n/translator.js';
-import type { Turns } from '../queue/event-loop-gate.js';
+import { Translator } from '../i18n/translator.js';
+import type { EventLoopGate } from '../queue/event-loop-gate.js';
 import type { Queues } from '../queue/queues.js';
 import type { Person } from '../queue/request.js';
 import type { PlanOptions } from '../remedies/fixes/plan.js';
@@ -20,7 +20,7 @@ export interface Bot {
   store: Store;
   slack: SlackApi;
   queues: Queues;
-  turns: Turns;
+  eventLoop: EventLoopGate;
   metrics: Metrics;
   log: Logger;
 }
@@ -28,12 +28,12 @@ export interface Bot {
 export const planOptions = ({ rules }: Bot): PlanOptions => ({ policy: rules.policy, now: Date.now() });
 
 /** The flag, else the channel's language, else the person's Slack locale, else the default. */
-export async function voiceFor(
+export async function translatorFor(
   { rules, store, slack }: Bot,
   { user, channel }: Person,
   asked?: Language,
-): Promise<Voice> {
+): Promise<Translator> {
   const language =
     asked ?? (await store.channelLanguages.get(channel)) ?? languageNamed(await slack.localeOf(user)) ?? rules.language;
-  return new Voice({ language, ...limitsOf(rules, channel) });
+  return new Translator({ language, ...limitsOf(rules, channel) });
 }

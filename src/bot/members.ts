@@ -19,7 +19,7 @@ export function podOf(
   member: Member,
   { kind, onlyPod }: Pick<Incident, 'kind' | 'onlyPod'>,
 ): Pod | undefined {
-  if (kind === 'alert' && member.pod === undefined && stuck.refusal) return undefined;
+  if (kind === 'alert' && member.pod === undefined && stuck.createFailure) return undefined;
   const named = onlyPod || kind === 'alert' ? stuck.pods.find(({ name }) => name === member.pod) : undefined;
   return named ?? leadPod(stuck);
 }

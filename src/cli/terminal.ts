@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import stringWidth from 'string-width';
 import { plainText, type Text } from '../i18n/text.js';
-import type { Voice } from '../i18n/translator.js';
+import type { Translator } from '../i18n/translator.js';
 import type { Block, Report } from '../report/report-shape.js';
 
 const WIDEST_LABEL = 40;
@@ -29,18 +29,18 @@ export class Terminal {
     return blocks.flatMap((block) => this.block(block));
   }
 
-  report(title: Text, report: Report, voice: Voice): string {
+  report(title: Text, report: Report, translator: Translator): string {
     const part = (heading: Text, blocks: readonly Block[]): string[] =>
       blocks.length > 0 ? ['', this.style('bold', this.text(heading)), ...this.blocks(blocks)] : [];
     return [
       `${this.style('red', '●')} ${this.style('bold', printable(plainText(title)))}`,
       this.text(report.headline),
-      ...part(voice.say('report.why'), report.why),
+      ...part(translator.say('report.why'), report.why),
       ...report.fixes.flatMap(({ title: heading, blocks, commands }) =>
         part(heading, [...blocks, { type: 'code', code: commands }]),
       ),
-      ...part(voice.say('report.withheld'), report.withheld),
-      ...part(voice.say(report.fixes.length > 0 ? 'report.advice-instead' : 'report.advice'), report.advice),
+      ...part(translator.say('report.withheld'), report.withheld),
+      ...part(translator.say(report.fixes.length > 0 ? 'report.advice-instead' : 'report.advice'), report.advice),
     ].join('\n');
   }
 

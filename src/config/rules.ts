@@ -1,6 +1,6 @@
 import type { Labels } from '../cluster/model/selectors.js';
 import type { Subject } from '../cluster/model/workload.js';
-import type { Hold } from '../diagnosis/diagnosis.js';
+import type { ExpectedWait } from '../diagnosis/diagnosis.js';
 import type { Language } from '../i18n/language.js';
 import type { Audience } from '../i18n/translator.js';
 import type { Risk } from '../remedies/fixes/fix.js';
@@ -32,7 +32,7 @@ export interface Rules {
   /** The first that matches wins. */
   routes: readonly Route[];
   ignored: readonly Match[];
-  quietForMs: Record<Hold, number>;
+  quietForMs: Record<ExpectedWait, number>;
   channels: ReadonlyMap<string, ChannelLimits>;
 }
 

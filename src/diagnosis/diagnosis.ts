@@ -57,7 +57,7 @@ export interface NodeGroup {
 }
 
 /** A reason to expect that the wait ends by itself. */
-export type Hold = 'autoscaler' | 'preemption' | 'gate' | 'queue' | 'pulling' | 'starting';
+export type ExpectedWait = 'autoscaler' | 'preemption' | 'gate' | 'queue' | 'pulling' | 'starting';
 
 /** What one stage of a pod's life has to say about it. */
 export interface Explanation {
@@ -72,7 +72,7 @@ export interface Explanation {
   fixes?: readonly Fix[];
   withheld?: readonly { node: string; objection: Objection }[];
   advice: Advice[];
-  hold?: Hold;
+  expectedWait?: ExpectedWait;
 }
 
 export interface Diagnosis extends Explanation {

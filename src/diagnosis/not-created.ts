@@ -5,7 +5,7 @@ import { readClauses } from '../kube-messages/statements.js';
 import { rolloutAdvice } from '../remedies/advice/workload.js';
 import { kubectl } from '../remedies/kubectl.js';
 import type { Explanation } from './diagnosis.js';
-import type { Refusal } from './stuck.js';
+import type { CreateFailure } from './stuck.js';
 
 function quotaNotes(message: string): Phrase[] {
   const [, requested, used, limited] = /requested: (\S+), used: (\S+), limited: (\S+)/.exec(message) ?? [];
@@ -15,7 +15,11 @@ function quotaNotes(message: string): Phrase[] {
 }
 
 /** Why a workload has no pod to look at. */
-export function explainRefusal(subject: Subject, { workload, message }: Refusal, cluster: Cluster): Explanation {
+export function explainNotCreated(
+  subject: Subject,
+  { workload, message }: CreateFailure,
+  cluster: Cluster,
+): Explanation {
   const quota = readClauses(message).find(({ cause }) => cause === 'quota');
   const isRollingOut =
     quota !== undefined &&

@@ -4,7 +4,7 @@ import { isControlPlaneKey } from '../cluster/owned-keys.js';
 import type { Label } from './node-labels.js';
 
 /** What is known of a pod whose nodes cannot be seen. */
-export interface Glimpse {
+export interface PartialPod {
   name?: string;
   namespace?: string;
   nodeSelector: readonly Label[];
@@ -14,7 +14,7 @@ export interface Glimpse {
   taints?: readonly Taint[];
 }
 
-export const glimpseOf = ({ name, namespace, spec, claims, owner }: Pod): Glimpse => ({
+export const partialPodOf = ({ name, namespace, spec, claims, owner }: Pod): PartialPod => ({
   name,
   namespace,
   nodeSelector: spec.nodeSelector.map(({ key, values: [value = ''] }) => ({ key, value })),
@@ -22,12 +22,12 @@ export const glimpseOf = ({ name, namespace, spec, claims, owner }: Pod): Glimps
   ofDaemonSet: owner?.kind === 'DaemonSet',
 });
 
-export const selectedHost = ({ nodeSelector }: Glimpse): string | undefined =>
+export const selectedHost = ({ nodeSelector }: PartialPod): string | undefined =>
   nodeSelector.find(({ key }) => key === HOSTNAME)?.value || undefined;
 
 /** By its role label or, since the node itself cannot be seen, by the name that installers give it. */
-export const selectsControlPlane = (pod: Glimpse): boolean =>
+export const selectsControlPlane = (pod: PartialPod): boolean =>
   pod.nodeSelector.some(({ key }) => isControlPlaneKey(key)) || /master|control-?plane/.test(selectedHost(pod) ?? '');
 
 /** Then the nodes that fail the selector are simply the ones that the pod was never meant for. */
-export const picksItsNodes = (pod: Glimpse): boolean => Boolean(selectedHost(pod)) || selectsControlPlane(pod);
+export const picksItsNodes = (pod: PartialPod): boolean => Boolean(selectedHost(pod)) || selectsControlPlane(pod);

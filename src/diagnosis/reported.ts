@@ -3,7 +3,7 @@ import { sortBy, uniqueBy } from '../common/collections.js';
 import type { Cause } from '../kube-messages/cause.js';
 import type { Clause } from '../kube-messages/clauses.js';
 import type { Finding } from './diagnosis.js';
-import { picksItsNodes, selectsControlPlane, type Glimpse } from './partial-pod.js';
+import { picksItsNodes, selectsControlPlane, type PartialPod } from './partial-pod.js';
 
 /** The scheduler names a node's first failing filter, so the later the filter, the closer that node came. */
 const CLOSEST_FIRST: readonly Cause[] = [
@@ -47,7 +47,7 @@ export const isBackground = ({ cause, topic, variant }: Clause): boolean =>
   variant === 'other-nodes' || (cause === 'taint' && (!topic || reservesNode({ key: topic.split('=')[0]! })));
 
 /** Findings from a scheduler's message alone. Counts play no part: the big one is usually the nodes that do not matter. */
-export function reportedFindings(clauses: readonly Clause[], pod?: Glimpse): Finding[] {
+export function reportedFindings(clauses: readonly Clause[], pod?: PartialPod): Finding[] {
   const wantsControlPlane = pod !== undefined && selectsControlPlane(pod);
   const isPinned = Boolean(pod?.ofDaemonSet) || wantsControlPlane;
   const picksNodes = pod !== undefined && picksItsNodes(pod);

@@ -87,7 +87,7 @@ export function explainScheduled(pod: Pod, nodeName: string, cluster: Cluster): 
   const events = cluster.events.about(podSubject(pod), pod.uid);
   const containers = pod.trouble?.containers ?? [];
   const node = cluster.nodes.get(nodeName);
-  const isDown = node ? node.ailments.some((ailment) => ailment.startsWith('Ready')) : sees(cluster, 'Node');
+  const isDown = node ? node.badConditions.some((condition) => condition.startsWith('Ready')) : sees(cluster, 'Node');
   const own = [
     ...setUpSymptoms(containers, events),
     ...containers.flatMap((container) => containerSymptoms(pod, container, events)),
@@ -124,6 +124,6 @@ export function explainScheduled(pod: Pod, nodeName: string, cluster: Cluster): 
     ],
     quotes: [...quotes].flatMap((text) => (text ? [{ speaker: 'kubelet' as const, text }] : [])),
     advice: adviceOnFinding(first, pod, cluster),
-    hold: isPulling ? 'pulling' : isUnderWay ? 'starting' : undefined,
+    expectedWait: isPulling ? 'pulling' : isUnderWay ? 'starting' : undefined,
   };
 }

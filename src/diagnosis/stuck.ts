@@ -6,7 +6,7 @@ import { getOrCreate, groupBy, sortBy, type NonEmpty } from '../common/collectio
 import { constraintsKey } from '../scheduler/identity.js';
 
 /** A controller that is not allowed to create its pods. */
-export interface Refusal {
+export interface CreateFailure {
   workload: Workload;
   message: string;
   since: number;
@@ -17,15 +17,15 @@ export interface Stuck {
   subject: Subject;
   /** Pending pods, oldest first. */
   pods: Pod[];
-  refusal?: Refusal;
+  createFailure?: CreateFailure;
 }
 
-function refusalOf(cluster: Cluster, workload: Workload): Refusal | undefined {
+function createFailureOf(cluster: Cluster, workload: Workload): CreateFailure | undefined {
   // A Deployment only repeats what its ReplicaSet says.
   const isRepeat = workload.kind === 'Deployment' && cluster.workloads.ReplicaSet.size > 0;
   if (isRepeat || workload.desired === 0) return undefined;
-  const { createFailure, createdAt } = workload;
-  if (createFailure) return { workload, message: createFailure.message, since: createFailure.at ?? createdAt };
+  const { createFailure: condition, createdAt } = workload;
+  if (condition) return { workload, message: condition.message, since: condition.at ?? createdAt };
   if (workload.existing >= workload.desired || workload.kind === 'ReplicaSet') return undefined;
   const event = cluster.events.about(workload, workload.uid).find(({ reason }) => reason === 'FailedCreate');
   return event && { workload, message: event.message, since: event.firstAt };
@@ -42,11 +42,11 @@ export function findStuck(cluster: Cluster): Map<string, Stuck> {
   for (const entry of stuck.values())
     entry.pods.sort((a, b) => a.createdAt - b.createdAt || (a.name < b.name ? -1 : 1));
   for (const workload of allWorkloads(cluster)) {
-    const refusal = refusalOf(cluster, workload);
+    const createFailure = createFailureOf(cluster, workload);
     // An event outlives its cause, so it counts only until the controller has managed to create a pod.
-    const newest = refusal && stuck.get(subjectKey(topOwner(workload)))?.pods.at(-1);
-    if (refusal && (workload.createFailure || !newest || newest.createdAt < refusal.since))
-      entryFor(topOwner(workload)).refusal = refusal;
+    const newest = createFailure && stuck.get(subjectKey(topOwner(workload)))?.pods.at(-1);
+    if (createFailure && (workload.createFailure || !newest || newest.createdAt < createFailure.since))
+      entryFor(topOwner(workload)).createFailure = createFailure;
   }
   return stuck;
 }
@@ -67,16 +67,20 @@ export const rankedSituations = (pods: readonly Pod[]): NonEmpty<Pod>[] =>
   sortBy(situationsOf(pods), (alike) => [Boolean(alike[0].nodeName), !hasError(alike[0]), -alike.length]);
 
 /** The pod that best stands for its workload. None, when the story is that pods cannot be created. */
-export function leadPod({ pods, refusal }: Stuck): Pod | undefined {
+export function leadPod({ pods, createFailure }: Stuck): Pod | undefined {
   const [lead] = rankedSituations(pods);
-  return refusal && lead?.[0].nodeName && !hasError(lead[0]) ? undefined : lead?.[0];
+  return createFailure && lead?.[0].nodeName && !hasError(lead[0]) ? undefined : lead?.[0];
 }
 
-export const stuckSince = ({ pods, refusal }: Stuck): number =>
-  pods.reduce((since, pod) => Math.min(since, waitingSince(pod)), refusal?.since ?? Infinity);
+export const stuckSince = ({ pods, createFailure }: Stuck): number =>
+  pods.reduce((since, pod) => Math.min(since, waitingSince(pod)), createFailure?.since ?? Infinity);
 
 /** How many pods wait, created or not, and how many the workload wants. */
-export function podCounts(cluster: Cluster, { subject, pods, refusal }: Stuck): { waiting: number; wanted: number } {
-  const waiting = pods.length + (refusal ? Math.max(1, refusal.workload.desired - refusal.workload.existing) : 0);
+export function podCounts(
+  cluster: Cluster,
+  { subject, pods, createFailure }: Stuck,
+): { waiting: number; wanted: number } {
+  const waiting =
+    pods.length + (createFailure ? Math.max(1, createFailure.workload.desired - createFailure.workload.existing) : 0);
   return { waiting, wanted: Math.max(waiting, workloadOf(cluster, subject)?.desired ?? 0) };
 }

@@ -54,11 +54,11 @@ function resolveOne(cluster: Cluster, target: Target, inScope: (namespace: strin
     inScope(namespace) && (target.namespace ?? namespace) === namespace && (target.kind ?? kind) === kind;
   const allStuck = [...findStuck(cluster).values()].filter(({ subject }) => inScope(subject.namespace));
   const stuckWhere = (test: (name: string) => boolean): Stuck[] =>
-    allStuck.filter(({ subject, pods, refusal }) => {
+    allStuck.filter(({ subject, pods, createFailure }) => {
       const isMeant = (name: string, kind: string): boolean => test(name) && isEligible({ ...subject, kind });
       return (
         isMeant(subject.name, subject.kind) ||
-        (refusal && isMeant(refusal.workload.name, refusal.workload.kind)) ||
+        (createFailure && isMeant(createFailure.workload.name, createFailure.workload.kind)) ||
         pods.some(({ name, owner }) => isMeant(name, 'Pod') || (owner && isMeant(owner.name, owner.kind)))
       );
     });

@@ -7,16 +7,16 @@ import { adviceOnBlockers } from '../remedies/advice/blockers.js';
 import { adviceOnFinding } from '../remedies/advice/findings.js';
 import { planFixes, type Plan, type PlanOptions } from '../remedies/fixes/plan.js';
 import { claimsOf, waitsForPod } from '../scheduler/claims.js';
-import { judge, type Verdict } from '../scheduler/verdicts.js';
+import { runFilters, type Verdict } from '../scheduler/verdicts.js';
 import { autoscalerWord } from './autoscaler.js';
 import { blindSpots, type BlindSpots } from './blind-spots.js';
 import { blockerFindings, groupNodes, inTellingOrder, rankNodes, type Ranked } from './closest.js';
 import { crossCheck, type CrossCheck } from './cross-check.js';
-import type { Explanation, Finding, Hold, Quote } from './diagnosis.js';
+import type { ExpectedWait, Explanation, Finding, Quote } from './diagnosis.js';
 import { notesOnBlockers } from './evidence/blockers.js';
 import { claimEvidence } from './evidence/claims.js';
 import { gaugesFor, unitSlips } from './evidence/resources.js';
-import { glimpseOf } from './partial-pod.js';
+import { partialPodOf } from './partial-pod.js';
 import { reportedFindings } from './reported.js';
 
 const BATCH_SCHEDULERS = /^(volcano|yunikorn|kai-scheduler|runai-scheduler)$/;
@@ -53,11 +53,11 @@ function findingsOf({ pod, cluster, check, blind, fitting, blockers }: Evidence)
   const { gates } = pod.spec.source;
   const claims = resourceClaimFindings(cluster, pod);
   if (gates.length > 0) return [{ kind: 'gated', cause: 'scheduling-gate', gates }, ...blockers];
-  if (blind.unseen.includes('Node')) return [...reportedFindings(check.clauses, glimpseOf(pod)), ...claims];
+  if (blind.unseen.includes('Node')) return [...reportedFindings(check.clauses, partialPodOf(pod)), ...claims];
   if (cluster.nodes.size === 0) return [{ kind: 'no-nodes', cause: 'no-nodes' }];
   // With part of the cluster out of sight, the scheduler knows better.
   const trusted = blind.unseen.some((kind) => kind !== 'Event')
-    ? reportedFindings(check.unexplained, glimpseOf(pod))
+    ? reportedFindings(check.unexplained, partialPodOf(pod))
     : [];
   if (!fitting) {
     const unknown = reportedFindings(check.unexplained.filter(({ cause }) => cause === 'unknown' || cause === 'quota'));
@@ -83,7 +83,7 @@ function findingsOf({ pod, cluster, check, blind, fitting, blockers }: Evidence)
   return [{ kind: 'unanswered', cause: 'no-scheduler', scheduler: pod.spec.schedulerName, node }];
 }
 
-function holdOf(pod: Pod, check: CrossCheck, nodeComing: boolean | undefined): Hold | undefined {
+function expectedWaitOf(pod: Pod, check: CrossCheck, nodeComing: boolean | undefined): ExpectedWait | undefined {
   if (pod.spec.source.gates.length > 0) return 'gate';
   if (nodeComing !== undefined) return nodeComing ? 'autoscaler' : undefined;
   if (pod.trouble?.nominatedNode) return 'preemption';
@@ -106,7 +106,7 @@ function withheldFrom(ranked: readonly Ranked[], { fixes, objections }: Plan): E
 export function explainUnscheduled(replicas: NonEmpty<Pod>, cluster: Cluster, options: PlanOptions): Explanation {
   const [pod] = replicas;
   const events = cluster.events.about(podSubject(pod), pod.uid);
-  const verdicts = judge(pod, cluster);
+  const verdicts = runFilters(pod, cluster);
   const check = crossCheck(pod, events, verdicts);
   const blind = blindSpots(cluster, pod);
   const autoscaler = autoscalerWord(events);
@@ -168,6 +168,6 @@ export function explainUnscheduled(replicas: NonEmpty<Pod>, cluster: Cluster, op
       ...(nominatedNode ? [] : adviceOnBlockers(obstacles, pod, ranked, cluster)),
       ...storage.flatMap(({ advice }) => advice),
     ],
-    hold: holdOf(pod, check, autoscaler?.nodeComing),
+    expectedWait: expectedWaitOf(pod, check, autoscaler?.nodeComing),
   };
 }

@@ -32,7 +32,7 @@ function withoutSpacesInChinese(text: Text): Text {
 }
 
 /** Says phrases to one audience. Values never pass through a template, so they cannot act as markup. */
-export class Voice {
+export class Translator {
   constructor(readonly audience: Audience) {}
 
   say(key: Key, values: Values = {}): Text {

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 
 /** A diagnosis holds the event loop for tens of milliseconds, so they take turns, and acknowledgements go first. */
-export class Turns {
+export class EventLoopGate {
   private last: Promise<unknown> = Promise.resolve();
   private readonly urgent = new Set<Promise<unknown>>();
 
@@ -12,7 +12,7 @@ export class Turns {
   }
 
   /** Await it just before a long synchronous stretch. */
-  next(): Promise<unknown> {
+  nextTurn(): Promise<unknown> {
     this.last = this.last.then(async () => {
       // The second pass lets the loop read its sockets, whichever phase the last turn ran in.
       await setImmediate();

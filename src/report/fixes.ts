@@ -2,7 +2,7 @@ import type { Node } from '../cluster/model/node.js';
 import { isControlPlaneKey, managedPool } from '../cluster/owned-keys.js';
 import { cordonNote } from '../diagnosis/evidence/blockers.js';
 import { phrase, type Phrase, type Value } from '../i18n/phrase.js';
-import type { Voice } from '../i18n/translator.js';
+import type { Translator } from '../i18n/translator.js';
 import type { Fix, Hazard, Objection } from '../remedies/fixes/fix.js';
 import type { Step } from '../remedies/fixes/step.js';
 import { ANY_NODE, commandFor } from '../remedies/kubectl.js';
@@ -40,13 +40,13 @@ function hazardSentences(hazard: Hazard): Phrase[] {
   }
 }
 
-export function objectionSentences(node: string, objection: Objection, voice: Voice): Phrase[] {
+export function objectionSentences(node: string, objection: Objection, translator: Translator): Phrase[] {
   switch (objection.kind) {
     case 'maintenance':
       return [
         phrase('withheld.maintenance', {
           node,
-          marker: voice.audience.hidesTaints ? phrase('hidden.taint') : objection.marker,
+          marker: translator.audience.hidesTaints ? phrase('hidden.taint') : objection.marker,
         }),
       ];
     case 'owned-taint':
@@ -68,7 +68,13 @@ export function objectionSentences(node: string, objection: Objection, voice: Vo
 }
 
 /** `waiting` is the number of the workload's pods that have no node. */
-export function fixReport(fix: Fix, node: Node, waiting: number, voice: Voice, told: readonly Phrase[]): FixReport {
+export function fixReport(
+  fix: Fix,
+  node: Node,
+  waiting: number,
+  translator: Translator,
+  told: readonly Phrase[],
+): FixReport {
   const isOpen = fix.candidates !== undefined && fix.candidates.length !== 1;
   const pool = managedPool(node);
   const cordon = cordonNote(node);
@@ -92,10 +98,13 @@ export function fixReport(fix: Fix, node: Node, waiting: number, voice: Voice, t
   ];
   const overwrites = fix.hazards.some(({ kind }) => kind === 'relabel');
   return {
-    title: voice.say(`fix.title.${fix.risk}`, { schedules: fix.schedules, count: Math.max(waiting, fix.schedules) }),
+    title: translator.say(`fix.title.${fix.risk}`, {
+      schedules: fix.schedules,
+      count: Math.max(waiting, fix.schedules),
+    }),
     blocks: paragraphs
       .filter((sentences) => sentences.length > 0)
-      .map((sentences) => ({ type: 'text', text: voice.paragraph(sentences) })),
+      .map((sentences) => ({ type: 'text', text: translator.paragraph(sentences) })),
     commands: fix.steps.map((step) => commandFor(isOpen ? { ...step, node: ANY_NODE } : step, overwrites)).join('\n'),
   };
 }

@@ -74,9 +74,9 @@ export function findingSentences(finding: Finding, nodeCount: number): Phrase[] 
 }
 
 /** Stands alone in a channel, and gives no advice. */
-export function headlineOf({ findings, verdicts = [], hold }: Diagnosis): Phrase[] {
+export function headlineOf({ findings, verdicts = [], expectedWait }: Diagnosis): Phrase[] {
   return [
     ...findingSentences(findings[0], verdicts.length),
-    ...(hold === 'autoscaler' ? [phrase('scope.node-coming')] : []),
+    ...(expectedWait === 'autoscaler' ? [phrase('scope.node-coming')] : []),
   ];
 }

@@ -1,12 +1,12 @@
 import type { Pod } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
 import { phrase } from '../i18n/phrase.js';
-import type { Voice } from '../i18n/translator.js';
+import type { Translator } from '../i18n/translator.js';
 import { kubectl } from '../remedies/kubectl.js';
 import type { Block } from './report-shape.js';
 
 /** What to say about something that is not Pending. People often mistake a crash loop for it. */
-export function notPendingBlocks(subject: Subject, pods: readonly Pod[], voice: Voice): Block[] {
+export function notPendingBlocks(subject: Subject, pods: readonly Pod[], translator: Translator): Block[] {
   for (const pod of pods) {
     const crashing = pod.trouble?.containers.find(
       ({ init, reason, state, exitCode }) =>
@@ -27,14 +27,14 @@ export function notPendingBlocks(subject: Subject, pods: readonly Pod[], voice: 
       ...(crashing.state === 'waiting' ? ['--previous'] : []),
     );
     return [
-      { type: 'text', text: voice.paragraph(sentences) },
+      { type: 'text', text: translator.paragraph(sentences) },
       { type: 'code', code: command },
     ];
   }
   const phases = [...new Set(pods.map(({ phase, deleting }) => (deleting ? 'Terminating' : phase)))];
   const text =
     pods.length === 0
-      ? voice.say('healthy.no-pods', { subject })
-      : voice.say('healthy.pods', { subject, count: pods.length, phases });
+      ? translator.say('healthy.no-pods', { subject })
+      : translator.say('healthy.pods', { subject, count: pods.length, phases });
   return [{ type: 'text', text }];
 }

@@ -3,7 +3,7 @@ import { CORDON_TAINT, type Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { uniqueBy } from '../common/collections.js';
 import type { Blocker } from './blocker.js';
-import type { Check, Filter, Guest } from './filter.js';
+import type { AssumedPod, Check, Filter } from './filter.js';
 import { interPodAffinity } from './filters/inter-pod-affinity.js';
 import { nodeAffinity } from './filters/node-affinity.js';
 import { nodePorts } from './filters/node-ports.js';
@@ -41,16 +41,16 @@ export interface Verdict {
 
 /** A pod must fit both with and without the pods of equal or higher priority that are nominated to the node. */
 function withNominated(check: Check, pod: Pod, cluster: Cluster): Check {
-  return (node, guests) => {
+  return (node, assumedPods) => {
     const nominees = cluster.pods.nominated.get(node.name);
-    if (!nominees) return check(node, guests);
-    const rivals = [...nominees]
+    if (!nominees) return check(node, assumedPods);
+    const ahead = [...nominees]
       .filter(
         (other) =>
           other.spec.priority >= pod.spec.priority && (other.name !== pod.name || other.namespace !== pod.namespace),
       )
-      .map((other): Guest => ({ pod: other, node, nominated: true }));
-    return uniqueBy([...check(node, [...guests, ...rivals]), ...check(node, guests)], blockerKey);
+      .map((other): AssumedPod => ({ pod: other, node, nominated: true }));
+    return uniqueBy([...check(node, [...assumedPods, ...ahead]), ...check(node, assumedPods)], blockerKey);
   };
 }
 
@@ -60,7 +60,7 @@ function prepare(filter: Filter, pod: Pod, cluster: Cluster): Check | undefined 
 }
 
 /** Every filter on every node. The scheduler stops at a node's first failure; we keep them all. */
-export function judge(pod: Pod, cluster: Cluster, filters = ALL_FILTERS): Verdict[] {
+export function runFilters(pod: Pod, cluster: Cluster, filters = ALL_FILTERS): Verdict[] {
   const checks = filters.flatMap((filter) => prepare(filter, pod, cluster) ?? []);
   return Array.from(cluster.nodes.values(), (node) => {
     const blockers: Blocker[] = [];
@@ -69,15 +69,15 @@ export function judge(pod: Pod, cluster: Cluster, filters = ALL_FILTERS): Verdic
   });
 }
 
-export type Fit = (node: Node, guests?: readonly Guest[]) => boolean;
+export type Fit = (node: Node, assumedPods?: readonly AssumedPod[]) => boolean;
 
 /** Stops at the first failure, and prepares a filter only once a node gets that far. */
 export function fitOf(pod: Pod, cluster: Cluster): Fit {
   const checks: (Check | undefined)[] = [];
-  return (node, guests = []) =>
+  return (node, assumedPods = []) =>
     ALL_FILTERS.every((filter, at) => {
       if (at === checks.length) checks.push(prepare(filter, pod, cluster));
-      return !checks[at]?.(node, guests).length;
+      return !checks[at]?.(node, assumedPods).length;
     });
 }
 

@@ -80,7 +80,7 @@ export class SlackApi {
   }
 
   /** A response URL reaches channels that the bot is not in; only `postEphemeral` is sure to land inside a thread. */
-  async whisper({ channel, user, responseUrl, threadTs }: Person, message: Message): Promise<void> {
+  async replyPrivately({ channel, user, responseUrl, threadTs }: Person, message: Message): Promise<void> {
     if (threadTs || !responseUrl) {
       try {
         await this.paced('chat.postEphemeral', undefined, true, () =>

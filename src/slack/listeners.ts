@@ -1,17 +1,17 @@
 import type { App, BlockAction } from '@slack/bolt';
 import { hashOf } from '../common/ids.js';
 import { phrase } from '../i18n/phrase.js';
-import { Voice } from '../i18n/translator.js';
+import { Translator } from '../i18n/translator.js';
 import type { Person } from '../queue/request.js';
 import { parseCommand } from './command.js';
 import { commandOrPaste, listenForPastes, type PasteOrigin } from './paste-listeners.js';
-import { Desk, type Intake } from './request-acceptor.js';
+import { RequestAcceptor, type Intake } from './request-acceptor.js';
 import { pasteForm } from './views/paste.js';
 
 /** Listeners only acknowledge and enqueue. A request's id comes from its payload, so a redelivery is the same job. */
 export function listen(app: App, intake: Intake): void {
-  const desk = new Desk(intake);
-  listenForPastes(app, desk);
+  const acceptor = new RequestAcceptor(intake);
+  listenForPastes(app, acceptor);
 
   app.command(intake.command, async ({ command, ack, client }) => {
     const from = {
@@ -26,14 +26,14 @@ export function listen(app: App, intake: Intake): void {
     if (verb === 'paste' && request.type === 'command') {
       // A form can be opened for three seconds only, which is too short to go through the queue.
       await ack();
-      const voice = new Voice({ language: language ?? (await intake.languageOf(from)) });
-      const view = pasteForm(voice, JSON.stringify({ from, language } satisfies PasteOrigin));
+      const translator = new Translator({ language: language ?? (await intake.languageOf(from)) });
+      const view = pasteForm(translator, JSON.stringify({ from, language } satisfies PasteOrigin));
       await client.views
         .open({ trigger_id: command.trigger_id, view })
-        .catch(() => desk.tell(from, phrase('paste.no-form')));
+        .catch(() => acceptor.tell(from, phrase('paste.no-form')));
       return;
     }
-    await ack(await desk.accept(request));
+    await ack(await acceptor.accept(request));
   });
 
   app.event('app_mention', async ({ event }) => {
@@ -45,7 +45,7 @@ export function listen(app: App, intake: Intake): void {
       threadTs: event.thread_ts,
     };
     const id = hashOf([event.channel, event.ts]);
-    await desk.acceptAndTell(
+    await acceptor.acceptAndTell(
       commandOrPaste({
         type: 'command',
         id,
@@ -74,7 +74,7 @@ export function listen(app: App, intake: Intake): void {
           : undefined;
     const id = hashOf([body.trigger_id, body.user.id, action]);
     // Queued first, so that a click that Slack shows as accepted survives a crash.
-    const message = await desk.accept({
+    const message = await acceptor.accept({
       type: 'click',
       id,
       at: Date.now(),
@@ -83,6 +83,6 @@ export function listen(app: App, intake: Intake): void {
       value: value ?? '',
     });
     await ack();
-    if (message) await intake.whisper(from, message);
+    if (message) await intake.replyPrivately(from, message);
   });
 }

@@ -6,7 +6,7 @@ import { phrase } from '../i18n/phrase.js';
 import { isWaiting, LARGEST_PASTE, readPaste, type PastedPod } from '../paste/read-paste.js';
 import type { Person, Request } from '../queue/request.js';
 import { LONGEST_COMMAND, parseCommand } from './command.js';
-import type { Desk } from './request-acceptor.js';
+import type { RequestAcceptor } from './request-acceptor.js';
 import { PASTE_FORM } from './views/paste.js';
 
 const SHORTCUT = 'explain_message';
@@ -44,10 +44,10 @@ export function commandOrPaste(command: Request & { type: 'command' }): Request 
   return text.length > LONGEST_COMMAND ? { ...command, text: ' '.repeat(LONGEST_COMMAND + 1) } : command;
 }
 
-export function listenForPastes(app: App, desk: Desk): void {
+export function listenForPastes(app: App, acceptor: RequestAcceptor): void {
   const take = (id: string, origin: PasteOrigin, text: string): Promise<void> => {
-    if (Buffer.byteLength(text) > LARGEST_PASTE) return desk.tell(origin.from, phrase('paste.too-large'));
-    return desk.acceptAndTell({ type: 'paste', id, at: Date.now(), ...origin, pods: extract(text) });
+    if (Buffer.byteLength(text) > LARGEST_PASTE) return acceptor.tell(origin.from, phrase('paste.too-large'));
+    return acceptor.acceptAndTell({ type: 'paste', id, at: Date.now(), ...origin, pods: extract(text) });
   };
 
   app.shortcut<MessageShortcut>({ type: 'message_action', callback_id: SHORTCUT }, async ({ shortcut, ack }) => {

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Language } from '../i18n/language.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
-import { Voice } from '../i18n/translator.js';
+import { Translator } from '../i18n/translator.js';
 import type { Person, Request } from '../queue/request.js';
 import { parseCommand } from './command.js';
 import { note, type Message } from './views/blocks.js';
@@ -13,7 +13,7 @@ export interface Intake {
   command: string;
   /** Rejects promptly if the request cannot be queued. */
   enqueue(request: Request): Promise<void>;
-  whisper(to: Person, message: Message): Promise<void>;
+  replyPrivately(to: Person, message: Message): Promise<void>;
   /** Without waiting for Redis or Slack. */
   likelyLanguage(user: string): Language;
   /** The channel's or the person's, if that can be had in a moment. */
@@ -22,7 +22,7 @@ export interface Intake {
 }
 
 /** Takes requests in: limits each person's rate, queues the request, and says so if it cannot. */
-export class Desk {
+export class RequestAcceptor {
   private readonly recent = new LRUCache<string, number>({ max: 10_000, ttl: 60_000, noUpdateTTL: true });
 
   constructor(private readonly intake: Intake) {}
@@ -45,14 +45,14 @@ export class Desk {
 
   async acceptAndTell(request: Request): Promise<void> {
     const message = await this.accept(request);
-    if (message) await this.intake.whisper(request.from, message);
+    if (message) await this.intake.replyPrivately(request.from, message);
   }
 
   tell(person: Person, says: Phrase): Promise<void> {
-    return this.intake.whisper(person, this.noteFor(person.user, says));
+    return this.intake.replyPrivately(person, this.noteFor(person.user, says));
   }
 
   private noteFor(user: string, says: Phrase, language = this.intake.likelyLanguage(user)): Message {
-    return note(new Voice({ language }), says);
+    return note(new Translator({ language }), says);
   }
 }

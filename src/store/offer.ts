@@ -12,7 +12,7 @@ export interface FixResult {
   afterMs: number;
 }
 
-export type Setback =
+export type AbandonReason =
   { kind: 'pod-gone' | 'node-changed' | 'needs-cluster-approver' | 'too-late' } | { kind: 'refused'; message: string };
 
 /** One fix on one node, from its button to its undo. Written only under the offer's lock. */
@@ -36,7 +36,7 @@ export interface Offer {
   clicks?: string[];
   rejectedBy?: string;
   decidedAt?: number;
-  setback?: Setback;
+  setback?: AbandonReason;
   /** Saved before a patch is sent, so that a worker that takes over can tell whether it landed. */
   writing?: 'apply' | 'undo';
   change?: { nodeUid: string; apply: NodeEdit; undo: NodeEdit; at: number; pods: string[]; expected: number };

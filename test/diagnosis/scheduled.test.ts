@@ -57,7 +57,7 @@ test('a crashing init container comes with the command for its log', () => {
 });
 
 test('an old scheduling event plays no part', () => {
-  const { hold, text } = bound(waiting('ContainerCreating'));
-  expect(hold).toBe('starting');
+  const { expectedWait, text } = bound(waiting('ContainerCreating'));
+  expect(expectedWait).toBe('starting');
   expect(text).not.toContain('Insufficient');
 });

@@ -103,7 +103,7 @@ describe('what is not a filter', () => {
     ['FailedScheduling', 'Failed to schedule pod, no instance type has enough', undefined, 'waiting does not help'],
   ])('%s', (reason, message, hold, sentence) => {
     const diagnosis = explained([...full, event('app', reason, message)]);
-    expect([diagnosis.hold, diagnosis.text]).toEqual([hold, expect.stringContaining(sentence)]);
+    expect([diagnosis.expectedWait, diagnosis.text]).toEqual([hold, expect.stringContaining(sentence)]);
   });
 
   test.each([
@@ -118,12 +118,12 @@ describe('what is not a filter', () => {
 
   test('preemption in progress is told', () => {
     const status = refused('0/1 nodes are available: 1 Insufficient cpu.', { nominatedNodeName: 'a' });
-    const { text, hold } = explained([
+    const { text, expectedWait } = explained([
       node('a'),
       running('victim', 'a', '4'),
       pod('app', { requests: { cpu: '1' }, status }),
     ]);
-    expect([hold, text]).toEqual(['preemption', expect.stringContaining('Preemption is under way')]);
+    expect([expectedWait, text]).toEqual(['preemption', expect.stringContaining('Preemption is under way')]);
   });
 
   test('a reason that the filters do not find is quoted, and rules out every fix', () => {

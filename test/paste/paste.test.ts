@@ -6,7 +6,7 @@ import { causesOf } from '../../src/diagnosis/diagnosis.js';
 import { explainPaste } from '../../src/paste/explain-paste.js';
 import { readPaste } from '../../src/paste/read-paste.js';
 import { reportOf } from '../../src/report/report.js';
-import { Voice } from '../../src/i18n/translator.js';
+import { Translator } from '../../src/i18n/translator.js';
 import { messages, scenarios } from '../support/fixtures.js';
 import { MANGLINGS } from '../support/manglings.js';
 
@@ -15,7 +15,7 @@ const answersTo = (text: string) =>
     name: diagnosis.subject?.name,
     namespace: diagnosis.subject?.namespace,
     causes: causesOf(diagnosis),
-    text: new Terminal(false).report([], reportOf(diagnosis, { language: 'en' }), new Voice({ language: 'en' })),
+    text: new Terminal(false).report([], reportOf(diagnosis, { language: 'en' }), new Translator({ language: 'en' })),
   }));
 const causesIn = (text: string) => answersTo(text).map(({ causes }) => causes);
 

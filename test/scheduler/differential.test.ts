@@ -4,7 +4,7 @@ import { until } from '../../sandbox/wait.js';
 import { listCluster } from '../../src/cluster/api/listing.js';
 import { claimProblem } from '../../src/scheduler/filters/volume-binding.js';
 import { blockerKey } from '../../src/scheduler/identity.js';
-import { FILTERS, judge } from '../../src/scheduler/verdicts.js';
+import { FILTERS, runFilters } from '../../src/scheduler/verdicts.js';
 import { ALL, type Judge, startJudge } from '../support/judge.js';
 import { claim } from '../support/objects.js';
 import { createRandomCluster, createWhenAdmitted, podPath } from '../support/random-cluster.js';
@@ -97,7 +97,7 @@ describeWithServers('the filters and the live scheduler', (servers) => {
             if (REPEAT_CLAIM_PROBLEMS.includes(profile) && pod.claims.some((use) => claimProblem(cluster, pod, use)))
               continue;
             const passed = real.nodesPassedBy(raw)!;
-            for (const { node, blockers } of judge(
+            for (const { node, blockers } of runFilters(
               pod,
               cluster,
               profile === ALL ? undefined : [(FILTERS as any)[profile]],

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { clusterFromObjects } from '../../src/cluster/dump.js';
-import { FILTERS, judge } from '../../src/scheduler/verdicts.js';
+import { FILTERS, runFilters } from '../../src/scheduler/verdicts.js';
 import { verdicts } from '../support/fixtures.js';
 
 test('all 2,500 recorded verdicts of kube-scheduler match', () => {
@@ -13,7 +13,9 @@ test('all 2,500 recorded verdicts of kube-scheduler match', () => {
       )!;
       compared += cluster.nodes.size;
       for (const [filter, nodes] of Object.entries(byFilter)) {
-        const passing = judge(pod, cluster, [(FILTERS as any)[filter]]).filter(({ blockers }) => blockers.length === 0);
+        const passing = runFilters(pod, cluster, [(FILTERS as any)[filter]]).filter(
+          ({ blockers }) => blockers.length === 0,
+        );
         const where = { seed, name, filter };
         expect({ ...where, nodes: passing.map(({ node }) => node.name).sort() }).toEqual({
           ...where,

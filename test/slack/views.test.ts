@@ -4,7 +4,7 @@ import { blockProblems } from '../../sandbox/slack/block-kit.js';
 import { phrase } from '../../src/i18n/phrase.js';
 import { LANGUAGES } from '../../src/i18n/language.js';
 import { reportOf } from '../../src/report/report.js';
-import { Voice } from '../../src/i18n/translator.js';
+import { Translator } from '../../src/i18n/translator.js';
 import { type Message, note } from '../../src/slack/views/blocks.js';
 import { detailView } from '../../src/slack/views/detail.js';
 import { headView, noticeView } from '../../src/slack/views/head.js';
@@ -67,7 +67,7 @@ function viewsOf({ language, nodes, nameLength, rules, others, hasVolume, isTooB
     name('app'),
   );
   const { subject, fixes = [] } = diagnosis;
-  const voice = new Voice({ language });
+  const translator = new Translator({ language });
   const report = reportOf(diagnosis, { language });
   const members = times(others + 1, (at) => ({
     subject: { ...subject!, namespace: name('ns', at).slice(0, 63) },
@@ -107,20 +107,20 @@ function viewsOf({ language, nodes, nameLength, rules, others, hasVolume, isTooB
     { ...offer, state: 'abandoned', setback: { kind: 'refused', message: said } },
   ]);
   return [
-    headView(thread, voice, said.slice(0, 200)),
-    detailView(thread, offers.flat(), voice, NOW),
-    detailView({ ...thread, slots: offers.map(() => ({ offers: [], refusal: said })) }, [], voice, NOW),
-    detailView({ ...thread, kind: 'digest', reports: undefined }, [], voice, NOW),
-    noticeView({ id: 'id', kind: 'reopened', headline: { [language]: report.headline } as any }, voice),
-    ...outcomes.map((offer) => outcomeView(offer, report.headline, voice, NOW)!),
-    pickerView([voice.say('reply.ambiguous', { target: said })], members, members.length, voice),
+    headView(thread, translator, said.slice(0, 200)),
+    detailView(thread, offers.flat(), translator, NOW),
+    detailView({ ...thread, slots: offers.map(() => ({ offers: [], refusal: said })) }, [], translator, NOW),
+    detailView({ ...thread, kind: 'digest', reports: undefined }, [], translator, NOW),
+    noticeView({ id: 'id', kind: 'reopened', headline: { [language]: report.headline } as any }, translator),
+    ...outcomes.map((offer) => outcomeView(offer, report.headline, translator, NOW)!),
+    pickerView([translator.say('reply.ambiguous', { target: said })], members, members.length, translator),
     historyView(
       decided.flatMap((offer) => times(5, () => ({ ...offer, at: NOW, event: 'applied', users: ['U1'] }))),
-      voice,
+      translator,
       name('cluster'),
     ),
-    helpView(voice, '/pending', said.slice(0, 200)),
-    note(voice, phrase('refusal.api-server', { reason: said })),
+    helpView(translator, '/pending', said.slice(0, 200)),
+    note(translator, phrase('refusal.api-server', { reason: said })),
   ];
 }
 

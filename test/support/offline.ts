@@ -7,7 +7,7 @@ import { fixPolicy, type PolicySettings } from '../../src/remedies/policy.js';
 import { formatSteps } from '../../src/remedies/fixes/step.js';
 import type { Language } from '../../src/i18n/language.js';
 import { reportOf } from '../../src/report/report.js';
-import { Voice } from '../../src/i18n/translator.js';
+import { Translator } from '../../src/i18n/translator.js';
 import { namespace } from './objects.js';
 
 export const NOW = Date.UTC(2026, 0, 1, 12);
@@ -21,7 +21,7 @@ export function explained(input: string | object[], name = 'app', policy: Policy
   const stuck = [...findStuck(cluster).values()].find(({ subject }) => subject.name === name)!;
   const diagnosis = diagnose(cluster, stuck, leadPod(stuck), { policy: fixPolicy(policy), now: NOW });
   const textIn = (language: Language) =>
-    new Terminal(false).report([], reportOf(diagnosis, { language }, stuck.pods.length), new Voice({ language }));
+    new Terminal(false).report([], reportOf(diagnosis, { language }, stuck.pods.length), new Translator({ language }));
   return {
     ...diagnosis,
     causes: causesOf(diagnosis),

@@ -3,17 +3,17 @@ import type { Pod } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
 import { causeKey } from '../../diagnosis/cause-key.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
-import type { Hold } from '../../diagnosis/diagnosis.js';
+import type { ExpectedWait } from '../../diagnosis/diagnosis.js';
 import { situationKey, type Stuck } from '../../diagnosis/stuck.js';
 import type { Cause } from '../../kube-messages/cause.js';
 import { fixKey } from '../../remedies/fixes/fix.js';
 import { planOptions, type Bot } from '../bot.js';
 
 /** What the sweep needs of a diagnosis. */
-export interface Assessment {
+export interface DiagnosisSummary {
   cause: Cause;
   causeKey: string;
-  hold?: Hold;
+  expectedWait?: ExpectedWait;
   fixKeys: string[];
   /** The pod fits a node, which is also how it looks just before the scheduler binds it. */
   mayPass: boolean;
@@ -25,8 +25,8 @@ const REST_FACTOR = 100;
 const REPEAT_BUDGET_MS = 500;
 
 /** Diagnoses pods with the same constraints once, and again only after the cluster has changed. */
-export class Assessor {
-  private readonly known = new LRUCache<string, { assessment?: Assessment; revision: number; dueAt: number }>({
+export class DiagnosisCache {
+  private readonly known = new LRUCache<string, { summary?: DiagnosisSummary; revision: number; dueAt: number }>({
     max: 50_000,
     ttl: 5 * 60_000,
     ttlAutopurge: false,
@@ -43,25 +43,25 @@ export class Assessor {
     this.known.purgeStale();
   }
 
-  async assess(stuck: Stuck, pod: Pod | undefined): Promise<Assessment | undefined> {
+  async summaryOf(stuck: Stuck, pod: Pod | undefined): Promise<DiagnosisSummary | undefined> {
     const { live, log } = this.bot;
     const key = `${subjectKey(stuck.subject)} ${pod && situationKey(pod)}`;
     const known = this.known.get(key);
     if (known && (known.revision === live.revision || Date.now() < known.dueAt + this.backlogMs || this.budgetMs < 0))
-      return known.assessment;
+      return known.summary;
 
-    await this.bot.turns.next();
+    await this.bot.eventLoop.nextTurn();
     const startedAt = performance.now();
-    let assessment: Assessment | undefined;
+    let summary: DiagnosisSummary | undefined;
     try {
       const diagnosis = diagnose(live.cluster, stuck, pod, planOptions(this.bot));
       const [{ cause, kind }] = diagnosis.findings;
       const mayPass =
         kind === 'disagreement' || (kind === 'unanswered' && pod?.spec.schedulerName === 'default-scheduler');
-      assessment = {
+      summary = {
         cause,
         causeKey: causeKey(diagnosis),
-        hold: diagnosis.hold,
+        expectedWait: diagnosis.expectedWait,
         fixKeys: diagnosis.fixes?.map(fixKey) ?? [],
         mayPass,
       };
@@ -71,10 +71,10 @@ export class Assessor {
     const costMs = performance.now() - startedAt;
     if (known) this.budgetMs -= costMs;
     this.known.set(key, {
-      assessment,
+      summary,
       revision: live.revision,
-      dueAt: Date.now() + (assessment ? REST_FACTOR * costMs : 60_000),
+      dueAt: Date.now() + (summary ? REST_FACTOR * costMs : 60_000),
     });
-    return assessment;
+    return summary;
   }
 }

@@ -6,14 +6,14 @@ import { routeFor } from '../../config/rules.js';
 import { rankedSituations, type Stuck } from '../../diagnosis/stuck.js';
 import type { Cause } from '../../kube-messages/cause.js';
 import type { Bot } from '../bot.js';
-import type { Assessment, Assessor } from './diagnosis-cache.js';
+import type { DiagnosisCache, DiagnosisSummary } from './diagnosis-cache.js';
 import type { Problem } from './reconcile.js';
 
 /** Beyond these, a workload's other pods are counted with its first. A DaemonSet can have thousands, each different. */
 const MOST_SITUATIONS = 10;
 
-export interface Survey {
-  problems: (Omit<Problem, 'settled'> & Pick<Assessment, 'fixKeys' | 'mayPass'>)[];
+export interface FoundProblems {
+  problems: (Omit<Problem, 'settled'> & Pick<DiagnosisSummary, 'fixKeys' | 'mayPass'>)[];
   stuckPods: Map<Cause, number>;
 }
 
@@ -23,7 +23,7 @@ interface Situation {
   since: number;
 }
 
-function situationsToAssess({ pods, refusal }: Stuck): Situation[] {
+function situationsToDiagnose({ pods, createFailure }: Stuck): Situation[] {
   // Pods of negative priority are placeholders, whose job is to be Pending.
   const ranked = rankedSituations(pods.filter((pod) => pod.spec.priority >= 0 && !pod.trouble?.optedOut));
   const rest = ranked.slice(MOST_SITUATIONS).flat().length;
@@ -33,33 +33,38 @@ function situationsToAssess({ pods, refusal }: Stuck): Situation[] {
       count: alike.length + (at === 0 ? rest : 0),
       since: waitingSince(alike[0]),
     })),
-    ...(refusal
-      ? [{ count: Math.max(1, refusal.workload.desired - refusal.workload.existing), since: refusal.since }]
+    ...(createFailure
+      ? [
+          {
+            count: Math.max(1, createFailure.workload.desired - createFailure.workload.existing),
+            since: createFailure.since,
+          },
+        ]
       : []),
   ];
 }
 
 /** Finds what has waited long enough to be worth an alert, by channel and cause. */
-export async function survey(
+export async function findProblems(
   { rules, live: { cluster } }: Bot,
   allStuck: ReadonlyMap<string, Stuck>,
-  assessor: Assessor,
-): Promise<Survey> {
-  const problems = new Map<string, Survey['problems'][number]>();
+  diagnoses: DiagnosisCache,
+): Promise<FoundProblems> {
+  const problems = new Map<string, FoundProblems['problems'][number]>();
   const stuckPods = new Map<Cause, number>();
   for (const [, stuck] of [...allStuck].sort(([a], [b]) => (a < b ? -1 : 1))) {
     const { subject } = stuck;
     const namespace = cluster.namespaces.get(subject.namespace);
-    const template = (workloadOf(cluster, subject) ?? stuck.refusal?.workload)?.template;
+    const template = (workloadOf(cluster, subject) ?? stuck.createFailure?.workload)?.template;
     if (namespace?.optedOut || template?.optedOut) continue;
-    for (const { pod, count, since } of situationsToAssess(stuck)) {
+    for (const { pod, count, since } of situationsToDiagnose(stuck)) {
       const route = routeFor(rules, subject, (pod ?? template)?.labels ?? new Map());
       const waitedMs = Date.now() - since;
       if (waitedMs < (route?.afterMs ?? rules.alertAfterMs)) continue;
-      const assessment = await assessor.assess(stuck, pod);
-      if (!assessment || (assessment.hold && waitedMs < rules.quietForMs[assessment.hold])) continue;
+      const summary = await diagnoses.summaryOf(stuck, pod);
+      if (!summary || (summary.expectedWait && waitedMs < rules.quietForMs[summary.expectedWait])) continue;
 
-      const { cause, causeKey, fixKeys, mayPass } = assessment;
+      const { cause, causeKey, fixKeys, mayPass } = summary;
       stuckPods.set(cause, (stuckPods.get(cause) ?? 0) + count);
       if (!route) continue;
       const { channel, language = rules.language } = route;

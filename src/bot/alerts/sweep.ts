@@ -4,8 +4,8 @@ import { findStuck, type Stuck } from '../../diagnosis/stuck.js';
 import type { Incident, Member } from '../../store/incident.js';
 import type { Bot } from '../bot.js';
 import { podOf, waitingOf } from '../members.js';
-import { Assessor, type Assessment } from './diagnosis-cache.js';
-import { survey, type Survey } from './problems.js';
+import { DiagnosisCache, type DiagnosisSummary } from './diagnosis-cache.js';
+import { findProblems, type FoundProblems } from './problems.js';
 import { clearing, reconcile, REOPEN_WINDOW_MS } from './reconcile.js';
 
 const INTERVAL_MS = 1000;
@@ -17,7 +17,7 @@ const LOOK_AGAIN_MS = 60_000;
 const QUESTION_FOLLOWED_MS = 7 * 24 * 60 * 60_000;
 
 /** Remembers since when each new cause has been seen without a break. */
-class Sightings {
+class FirstSeen {
   readonly current: Record<string, number> = {};
 
   constructor(
@@ -25,7 +25,7 @@ class Sightings {
     private readonly now: number,
   ) {}
 
-  isSettled(key: string, { mayPass }: Pick<Assessment, 'mayPass'>): boolean {
+  isSettled(key: string, { mayPass }: Pick<DiagnosisSummary, 'mayPass'>): boolean {
     this.current[key] = this.earlier[key] ?? this.now;
     return this.now - this.current[key] >= (mayPass ? SETTLE_IF_MAY_PASS_MS : SETTLE_MS);
   }
@@ -33,10 +33,10 @@ class Sightings {
 
 /** Compares the cluster with the incidents in Redis, once a second on every replica, one replica at a time. */
 export class Sweeper {
-  private readonly assessor: Assessor;
+  private readonly diagnoses: DiagnosisCache;
 
   constructor(private readonly bot: Bot) {
-    this.assessor = new Assessor(bot);
+    this.diagnoses = new DiagnosisCache(bot);
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -54,11 +54,11 @@ export class Sweeper {
 
   private async sweep(): Promise<void> {
     const { live, store, metrics } = this.bot;
-    await this.bot.turns.next();
+    await this.bot.eventLoop.nextTurn();
     if (live.staleSince !== undefined) return;
-    this.assessor.beginSweep();
+    this.diagnoses.beginSweep();
     const startedAt = Date.now();
-    const { problems, stuckPods } = await survey(this.bot, findStuck(live.cluster), this.assessor);
+    const { problems, stuckPods } = await findProblems(this.bot, findStuck(live.cluster), this.diagnoses);
     metrics.stuckPods.reset();
     for (const [cause, count] of stuckPods) metrics.stuckPods.set({ cause }, count);
     await store.locked(
@@ -72,27 +72,27 @@ export class Sweeper {
   private async follow(
     incident: Incident,
     stuck: ReadonlyMap<string, Stuck>,
-    sightings: Sightings,
+    firstSeen: FirstSeen,
   ): Promise<[Incident, unknown]> {
     const now = Date.now();
     const [member] = incident.members;
     const waiting = member && !incident.resolvedAt ? waitingOf(stuck, member, incident.onlyPod) : undefined;
     const next = clearing(incident, { now, isWaiting: () => Boolean(waiting) });
     const pod = waiting && podOf(waiting, member!, incident);
-    const assessment = waiting && (await this.assessor.assess(waiting, pod));
-    if (!assessment) return [next, undefined];
-    const isStarting = pod?.nodeName !== undefined && assessment.hold !== undefined;
+    const summary = waiting && (await this.diagnoses.summaryOf(waiting, pod));
+    if (!summary) return [next, undefined];
+    const isStarting = pod?.nodeName !== undefined && summary.expectedWait !== undefined;
     const hasChanged =
       !isStarting &&
-      !Object.hasOwn(incident.causes, assessment.causeKey) &&
-      sightings.isSettled(`${incident.id} ${assessment.causeKey}`, assessment);
+      !Object.hasOwn(incident.causes, summary.causeKey) &&
+      firstSeen.isSettled(`${incident.id} ${summary.causeKey}`, summary);
     return [
-      { ...next, pods: waiting.pods.length, causes: hasChanged ? { [assessment.causeKey]: now } : next.causes },
-      [assessment, pod?.uid],
+      { ...next, pods: waiting.pods.length, causes: hasChanged ? { [summary.causeKey]: now } : next.causes },
+      [summary, pod?.uid],
     ];
   }
 
-  private async record(found: Survey['problems'], surveyedAt: number): Promise<void> {
+  private async record(found: FoundProblems['problems'], surveyedAt: number): Promise<void> {
     const { live, store, queues } = this.bot;
     const [incidents, shown, earlier = {}, languages] = await Promise.all([
       store.incidents.all(),
@@ -100,17 +100,17 @@ export class Sweeper {
       store.sightings.get('causes'),
       store.channelLanguages.all(),
     ]);
-    await this.bot.turns.next();
+    await this.bot.eventLoop.nextTurn();
     // An older view than another replica has already recorded would undo its work.
     if (live.staleSince !== undefined || surveyedAt < (earlier['surveyedAt'] ?? 0)) return;
     const now = Date.now();
     const stuck = findStuck(live.cluster);
-    const sightings = new Sightings(earlier, now);
+    const firstSeen = new FirstSeen(earlier, now);
     const isWaiting = (member: Member): boolean => Boolean(waitingOf(stuck, member));
     const problems = found.map((problem) => ({
       ...problem,
       language: languages.get(problem.channel) ?? problem.language,
-      settled: sightings.isSettled(`${problem.channel} ${problem.causeKey}`, problem),
+      settled: firstSeen.isSettled(`${problem.channel} ${problem.causeKey}`, problem),
     }));
 
     const all = [...incidents.values()];
@@ -125,8 +125,8 @@ export class Sweeper {
         .map(({ fixKeys }) => fixKeys),
     ]);
     for (const incident of all)
-      if (incident.kind === 'question') updated.push(await this.follow(incident, stuck, sightings));
-    await store.sightings.set('causes', { ...sightings.current, surveyedAt });
+      if (incident.kind === 'question') updated.push(await this.follow(incident, stuck, firstSeen));
+    await store.sightings.set('causes', { ...firstSeen.current, surveyedAt });
 
     for (const [incident, detail] of updated) {
       const { id, openedAt, resolvedAt } = incident;

@@ -8,7 +8,7 @@ import { findStuck } from '../../diagnosis/stuck.js';
 import type { Outcome } from '../../queue/job.js';
 import { fixKey } from '../../remedies/fixes/fix.js';
 import { editsFor } from '../../remedies/fixes/undo.js';
-import type { Offer, Setback } from '../../store/offer.js';
+import type { AbandonReason, Offer } from '../../store/offer.js';
 import { planOptions, type Bot } from '../bot.js';
 import { audit } from './audit.js';
 import { namespacesOf } from './offers.js';
@@ -23,7 +23,7 @@ class StaleCache extends Error {}
 const isTooLate = ({ decidedAt = 0 }: Offer): boolean => Date.now() - decidedAt > APPROVAL_LIFETIME_MS;
 
 /** Plans again from the node and pod as they are now. Records the change on the offer only if it is the approved one. */
-async function prove(bot: Bot, offer: Offer, node: Node | undefined): Promise<Setback | undefined> {
+async function prove(bot: Bot, offer: Offer, node: Node | undefined): Promise<AbandonReason | undefined> {
   if (isTooLate(offer)) return { kind: 'too-late' };
   const place = { namespace: offer.subject.namespace, name: offer.pod.name };
   const current = await readPod(bot.kube, place);
@@ -58,7 +58,7 @@ async function prove(bot: Bot, offer: Offer, node: Node | undefined): Promise<Se
 }
 
 async function carryOut(bot: Bot, offer: Offer): Promise<void> {
-  let setback: Setback | undefined = { kind: 'too-late' };
+  let setback: AbandonReason | undefined = { kind: 'too-late' };
   // A patch that may have landed must be looked for, however late it is.
   if (offer.writing || !isTooLate(offer)) {
     const result = await writeNode(bot, offer, 'apply', async (node) => !(setback = await prove(bot, offer, node)));

@@ -9,7 +9,7 @@ import { editsFor } from '../../remedies/fixes/undo.js';
 import type { Offer } from '../../store/offer.js';
 import type { OfferSlot, Thread } from '../../store/thread.js';
 import type { Bot } from '../bot.js';
-import { isRefusal } from './write-node.js';
+import { isRejectedWrite } from './write-node.js';
 
 /** An undecided offer is kept a little past its expiry, so that a late click learns what happened. */
 const KEPT_AFTER_EXPIRY_MS = 60 * 60_000;
@@ -42,7 +42,7 @@ async function openSlot(
   if (approversFor(rules, fix.risk, namespaces).length === 0) return { key, offers: [] };
   const failure = await dryRun(bot, fix);
   // Without the key, a failure that may pass is tried again on the next refresh.
-  if (failure) return { key: isRefusal(failure) ? key : '', offers: [], refusal: failure.message.slice(0, 900) };
+  if (failure) return { key: isRejectedWrite(failure) ? key : '', offers: [], refusal: failure.message.slice(0, 900) };
 
   const offers = (fix.candidates ?? [fix.node]).map((node): Offer => ({
     id: newId(),

@@ -20,7 +20,7 @@ const stateOf = (node: Node, edit: NodeEdit): NodeState => ({
 });
 
 /** An answer after which the patch has certainly not landed, and would not on a retry. */
-export const isRefusal = (error: unknown): error is ApiError =>
+export const isRejectedWrite = (error: unknown): error is ApiError =>
   hasStatus(error, 400, 401, 403, 404, 422) || (error instanceof ApiError && error.message.includes('webhook'));
 
 /**
@@ -90,9 +90,9 @@ export function writeNode(
       try {
         await patchNode(kube, fresh, edit);
       } catch (error) {
-        if (!isRefusal(error) && !hasStatus(error, 409)) throw error;
+        if (!isRejectedWrite(error) && !hasStatus(error, 409)) throw error;
         await markWriting(undefined);
-        if (isRefusal(error)) return { refusal: error.message };
+        if (isRejectedWrite(error)) return { refusal: error.message };
         continue;
       }
       return finish(fresh.node);

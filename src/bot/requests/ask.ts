@@ -5,7 +5,7 @@ import { diagnose } from '../../diagnosis/diagnose.js';
 import { findStuck, leadPod, podCounts, stuckSince, type Stuck } from '../../diagnosis/stuck.js';
 import { resolveTarget, type Target } from '../../diagnosis/target.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
-import type { Voice } from '../../i18n/translator.js';
+import type { Translator } from '../../i18n/translator.js';
 import type { Request } from '../../queue/request.js';
 import { notPendingBlocks } from '../../report/healthy.js';
 import { reportOf } from '../../report/report.js';
@@ -27,7 +27,7 @@ async function rowsFor(bot: Bot, all: readonly Stuck[]): Promise<Row[]> {
     0,
     MOST_ROWS,
   )) {
-    await bot.turns.next();
+    await bot.eventLoop.nextTurn();
     const [{ cause, kind }] = diagnose(cluster, stuck, leadPod(stuck), planOptions(bot)).findings;
     rows.push({
       subject: stuck.subject,
@@ -41,27 +41,32 @@ async function rowsFor(bot: Bot, all: readonly Stuck[]): Promise<Row[]> {
 
 export async function listStuck(
   bot: Bot,
-  voice: Voice,
+  translator: Translator,
   inScope: (namespace: string) => boolean,
   namespace?: string,
 ): Promise<Message> {
   const { live, rules } = bot;
   const all = [...findStuck(live.cluster).values()].filter(({ subject }) => inScope(subject.namespace));
-  const warning = staleWarning(live.staleSince, voice);
+  const warning = staleWarning(live.staleSince, translator);
   const values = { count: all.length, cluster: rules.clusterName, namespace: namespace ?? '' };
   if (all.length > 0)
-    return pickerView([voice.say('reply.list', values), ...warning], await rowsFor(bot, all), all.length, voice);
-  if (warning.length > 0) return pickerView([...warning, voice.say('reply.cannot-tell')], [], 0, voice);
-  if (!namespace) return note(voice, phrase(voice.audience.sees ? 'reply.none-here' : 'reply.none', values));
+    return pickerView(
+      [translator.say('reply.list', values), ...warning],
+      await rowsFor(bot, all),
+      all.length,
+      translator,
+    );
+  if (warning.length > 0) return pickerView([...warning, translator.say('reply.cannot-tell')], [], 0, translator);
+  if (!namespace) return note(translator, phrase(translator.audience.sees ? 'reply.none-here' : 'reply.none', values));
   const exists = live.cluster.namespaces.has(namespace) || live.cluster.hidden.has('Namespace');
-  return note(voice, phrase(exists ? 'reply.none-in-namespace' : 'reply.no-such-namespace', values));
+  return note(translator, phrase(exists ? 'reply.none-in-namespace' : 'reply.no-such-namespace', values));
 }
 
 /** Opens a thread. Returns a private message only if that cannot be done. */
 async function openThread(
   bot: Bot,
   request: Request,
-  voice: Voice,
+  translator: Translator,
   stuck: Stuck,
   pod: Pod | undefined,
 ): Promise<Message | undefined> {
@@ -70,7 +75,7 @@ async function openThread(
     id,
     kind: 'question',
     channel: from.channel,
-    language: voice.audience.language,
+    language: translator.audience.language,
     mention: [],
     members: [{ subject: stuck.subject, pod: pod?.name }],
     onlyPod: pod !== undefined,
@@ -83,7 +88,7 @@ async function openThread(
   };
   try {
     await refreshThread(bot, id, {
-      haste: 'urgent',
+      priority: 'urgent',
       opening,
       change: (thread) => (thread.parentTs = request.type === 'command' ? request.parentTs : from.threadTs),
       onFirstPost: () => bot.metrics.answerSeconds.observe((Date.now() - at) / 1000),
@@ -93,36 +98,39 @@ async function openThread(
     if (!code) throw error;
     const { headline } = reportOf(
       diagnose(bot.live.cluster, stuck, pod ?? leadPod(stuck), planOptions(bot)),
-      voice.audience,
+      translator.audience,
     );
-    const why = voice.say(/^(not_in_channel|channel_not_found)$/.test(code) ? 'reply.invite-me' : 'reply.cannot-post', {
-      error: code,
-    });
-    return pickerView([why, headline], [], 0, voice);
+    const why = translator.say(
+      /^(not_in_channel|channel_not_found)$/.test(code) ? 'reply.invite-me' : 'reply.cannot-post',
+      {
+        error: code,
+      },
+    );
+    return pickerView([why, headline], [], 0, translator);
   }
   return (await bot.store.threads.get(id))
     ? undefined
-    : note(voice, phrase('reply.just-resolved', { subject: stuck.subject }));
+    : note(translator, phrase('reply.just-resolved', { subject: stuck.subject }));
 }
 
 /** Answers a question about a target: in the channel if it is stuck, else with the private message returned. */
 export async function ask(
   bot: Bot,
   request: Request,
-  voice: Voice,
+  translator: Translator,
   typed: string,
   readings: readonly Target[],
   inScope: (namespace: string) => boolean,
 ): Promise<Message | undefined> {
   const { live, rules } = bot;
-  await bot.turns.next();
+  await bot.eventLoop.nextTurn();
   const resolution = resolveTarget(live.cluster, readings, inScope);
-  const warning = staleWarning(live.staleSince, voice);
+  const warning = staleWarning(live.staleSince, translator);
   const picker = (says: Phrase[], rows: readonly Row[], total = rows.length): Message =>
-    pickerView([...warning, voice.paragraph(says)], rows, total, voice);
+    pickerView([...warning, translator.paragraph(says)], rows, total, translator);
   switch (resolution.kind) {
     case 'stuck':
-      return openThread(bot, request, voice, resolution.stuck, resolution.pod);
+      return openThread(bot, request, translator, resolution.stuck, resolution.pod);
     case 'ambiguous':
       return picker(
         [phrase('reply.ambiguous', { target: typed })],
@@ -136,11 +144,11 @@ export async function ask(
       return picker([phrase('reply.unknown', { target: typed, cluster: rules.clusterName }), next], rows);
     }
     case 'healthy': {
-      const blocks = notPendingBlocks(resolution.subject, resolution.pods, voice);
+      const blocks = notPendingBlocks(resolution.subject, resolution.pods, translator);
       const rows = resolution.similar.slice(0, MOST_SUGGESTIONS).map((subject) => ({ subject }));
       const others =
         rows.length > 0
-          ? [section(voice.say('reply.these-are-pending')), ...workloadRows(rows, rows.length, voice)]
+          ? [section(translator.say('reply.these-are-pending')), ...workloadRows(rows, rows.length, translator)]
           : [];
       const summary = [...warning.flat(), ...blocks.flatMap((block) => (block.type === 'text' ? block.text : []))];
       return message(summary, [...warning.map((text) => section(text)), ...renderBlocks(blocks), ...others]);

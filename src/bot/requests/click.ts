@@ -9,7 +9,7 @@ import type { Thread } from '../../store/thread.js';
 import { decide } from '../approvals/decide.js';
 import { undo } from '../approvals/undo.js';
 import { refusalToAnswer } from '../authorise.js';
-import { voiceFor, type Bot } from '../bot.js';
+import { translatorFor, type Bot } from '../bot.js';
 import { refreshThread } from '../threads/refresh.js';
 import { ask } from './ask.js';
 import { switchPasteLanguage } from './paste.js';
@@ -18,10 +18,10 @@ import { switchPasteLanguage } from './paste.js';
 async function explain(bot: Bot, click: Click): Promise<Message | undefined> {
   const [language, key = ''] = click.value.split(' ');
   const [namespace = '', kind, name = ''] = key.split('/');
-  const voice = await voiceFor(bot, click.from, languageNamed(language));
+  const translator = await translatorFor(bot, click.from, languageNamed(language));
   const refusal = await refusalToAnswer(bot, click.from);
-  if (refusal) return note(voice, refusal);
-  return ask(bot, click, voice, name, [{ namespace, kind, name }], (one) =>
+  if (refusal) return note(translator, refusal);
+  return ask(bot, click, translator, name, [{ namespace, kind, name }], (one) =>
     seesNamespace(bot.rules, click.from.channel, one),
   );
 }
@@ -43,7 +43,7 @@ async function controlThread(bot: Bot, click: Click, verb: string, option: strin
   if (before?.channel !== click.from.channel) return phrase('refusal.thread-gone', { command: bot.rules.command });
   if (verb !== 'language' && click.from.team && click.from.team !== bot.slack.teamId) return phrase('refusal.outsider');
   await refreshThread(bot, before.id, {
-    haste: 'click',
+    priority: 'click',
     recheck: verb === 'recheck',
     change(thread) {
       if (verb === 'language') thread.language = languageNamed(option) ?? thread.language;
@@ -63,5 +63,5 @@ export async function runClick(bot: Bot, click: Click): Promise<Message | undefi
   if (verb === 'approve' || verb === 'reject') says = await decide(bot, click, verb);
   else if (verb === 'undo') says = await undo(bot, click);
   else says = await controlThread(bot, click, verb, option);
-  return says && note(await voiceFor(bot, click.from), says);
+  return says && note(await translatorFor(bot, click.from), says);
 }

@@ -1,13 +1,13 @@
 import { seesNamespace } from '../../config/rules.js';
 import { readTarget } from '../../diagnosis/target.js';
 import { phrase } from '../../i18n/phrase.js';
-import { Voice } from '../../i18n/translator.js';
+import { Translator } from '../../i18n/translator.js';
 import type { Person, Request } from '../../queue/request.js';
 import { LONGEST_COMMAND, parseCommand, type Command } from '../../slack/command.js';
 import { note, type Message } from '../../slack/views/blocks.js';
 import { helpView, historyView } from '../../slack/views/replies.js';
 import { refusalToAnswer } from '../authorise.js';
-import { voiceFor, type Bot } from '../bot.js';
+import { translatorFor, type Bot } from '../bot.js';
 import { ask, listStuck } from './ask.js';
 
 const HISTORY_SEARCHED = 1000;
@@ -17,16 +17,17 @@ async function setLanguage(
   bot: Bot,
   from: Person,
   { choice }: Command & { verb: 'lang' },
-  voice: Voice,
+  translator: Translator,
 ): Promise<Message> {
   const { channelLanguages } = bot.store;
-  if (!choice) return note(voice, phrase('reply.language-usage', { usage: `${bot.rules.command} lang en|zh|auto` }));
+  if (!choice)
+    return note(translator, phrase('reply.language-usage', { usage: `${bot.rules.command} lang en|zh|auto` }));
   if (choice === 'auto') {
     await channelLanguages.delete(from.channel);
-    return note(await voiceFor(bot, from), phrase('reply.language-auto'));
+    return note(await translatorFor(bot, from), phrase('reply.language-auto'));
   }
   await channelLanguages.set(from.channel, choice);
-  return note(new Voice({ language: choice }), phrase('reply.language-set'));
+  return note(new Translator({ language: choice }), phrase('reply.language-set'));
 }
 
 /** Returns the private answer, if there is one. */
@@ -34,36 +35,36 @@ export async function runCommand(bot: Bot, request: Request & { type: 'command' 
   const { rules, store } = bot;
   const { from } = request;
   const command = parseCommand(request.text);
-  const voice = await voiceFor(bot, from, command.language);
-  if (command.verb === 'help') return helpView(voice, rules.command, rules.clusterName);
+  const translator = await translatorFor(bot, from, command.language);
+  if (command.verb === 'help') return helpView(translator, rules.command, rules.clusterName);
   if (command.verb === 'paste')
-    return note(voice, phrase('reply.paste-by-command', { usage: `${rules.command} paste` }));
+    return note(translator, phrase('reply.paste-by-command', { usage: `${rules.command} paste` }));
   if (command.verb === 'mistake') {
     return note(
-      voice,
+      translator,
       phrase(`mistake.${command.mistake}`, { word: command.word, limit: LONGEST_COMMAND }),
       phrase('reply.see-help', { usage: `${rules.command} help` }),
     );
   }
   const refusal = await refusalToAnswer(bot, from);
-  if (refusal) return note(voice, refusal);
+  if (refusal) return note(translator, refusal);
 
   const { namespace } = command;
   if (namespace && !seesNamespace(rules, from.channel, namespace))
-    return note(voice, phrase('refusal.other-namespace'));
+    return note(translator, phrase('refusal.other-namespace'));
   const inScope = (one: string): boolean => (namespace ?? one) === one && seesNamespace(rules, from.channel, one);
   switch (command.verb) {
     case 'lang':
-      return setLanguage(bot, from, command, voice);
+      return setLanguage(bot, from, command, translator);
     case 'history': {
       const entries = (await store.recentAudit(HISTORY_SEARCHED)).filter(
         ({ subject, event }) => inScope(subject.namespace) && !event.endsWith('ing'),
       );
-      return historyView(entries.slice(0, HISTORY_SHOWN), voice, rules.clusterName);
+      return historyView(entries.slice(0, HISTORY_SHOWN), translator, rules.clusterName);
     }
     case 'explain':
-      return ask(bot, request, voice, command.target, readTarget(command.target), inScope);
+      return ask(bot, request, translator, command.target, readTarget(command.target), inScope);
     default:
-      return listStuck(bot, voice, inScope, namespace);
+      return listStuck(bot, translator, inScope, namespace);
   }
 }

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Language } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
-import { Voice } from '../../i18n/translator.js';
+import { Translator } from '../../i18n/translator.js';
 import type { Request } from '../../queue/request.js';
 import type { Intake } from '../../slack/request-acceptor.js';
 import { note } from '../../slack/views/blocks.js';
-import { voiceFor, type Bot } from '../bot.js';
+import { translatorFor, type Bot } from '../bot.js';
 
 /** Slack allows three seconds for the acknowledgement. */
 const ENQUEUE_TIMEOUT_MS = 1000;
@@ -19,7 +19,10 @@ async function guard(bot: Bot, click: Request & { type: 'click' }, language: Lan
     try {
       const state = await bot.queues.stateOf(click);
       if (state === 'unknown')
-        return await bot.slack.whisper(click.from, note(new Voice({ language }), phrase('reply.approval-lost')));
+        return await bot.slack.replyPrivately(
+          click.from,
+          note(new Translator({ language }), phrase('reply.approval-lost')),
+        );
       const offer = await bot.store.offers.get(click.value);
       const isUnderWay = offer?.state === 'approved' || (offer?.state === 'applied' && !offer.reported);
       if ((state === 'completed' || state === 'failed') && !isUnderWay) return undefined;
@@ -38,19 +41,19 @@ export function intakeOf(bot: Bot): Intake {
     likelyLanguage,
     languageOf: (person) =>
       Promise.race([
-        voiceFor(bot, person).then(
+        translatorFor(bot, person).then(
           ({ audience }) => audience.language,
           () => undefined,
         ),
         sleep(ENQUEUE_TIMEOUT_MS, undefined),
       ]).then((language) => language ?? likelyLanguage(person.user)),
-    whisper: (to, message) => slack.whisper(to, message),
+    replyPrivately: (to, message) => slack.replyPrivately(to, message),
     isSynced: () => live.synced,
     async enqueue(request) {
       const timeout = sleep(ENQUEUE_TIMEOUT_MS, undefined, { ref: false }).then(() =>
         Promise.reject(new Error('Redis did not answer')),
       );
-      await bot.turns.giveWayTo(Promise.race([queues.add(request), timeout]));
+      await bot.eventLoop.giveWayTo(Promise.race([queues.add(request), timeout]));
       if (request.type === 'click' && /^(approve|undo)/.test(request.action))
         void guard(bot, request, likelyLanguage(request.from.user));
     },

@@ -5,7 +5,7 @@ import { uniqueBy } from '../../common/collections.js';
 import { limitsOf, seesNamespace } from '../../config/rules.js';
 import { causesOf, type Diagnosis } from '../../diagnosis/diagnosis.js';
 import type { Language } from '../../i18n/language.js';
-import { Voice } from '../../i18n/translator.js';
+import { Translator } from '../../i18n/translator.js';
 import { explainPaste, nothingWaits } from '../../paste/explain-paste.js';
 import type { Request } from '../../queue/request.js';
 import { adviceBlocks } from '../../report/report.js';
@@ -14,7 +14,7 @@ import { message, note, renderBlocks, type Message } from '../../slack/views/blo
 import { pasteHeadView, pasteView } from '../../slack/views/paste.js';
 import type { PasteThread } from '../../store/paste-thread.js';
 import { refusalToAnswer } from '../authorise.js';
-import { voiceFor, type Bot } from '../bot.js';
+import { translatorFor, type Bot } from '../bot.js';
 
 const MOST_REPLIES = 3;
 
@@ -29,16 +29,16 @@ function liveTwin({ live: { cluster }, rules }: Bot, channel: string, { subject 
 /** Posts the messages that are still missing, and with `edits` also rewrites the others. */
 async function publish(bot: Bot, paste: PasteThread, edits: boolean): Promise<void> {
   const { id, channel, language, user, posts } = paste;
-  const voice = new Voice({ language, ...limitsOf(bot.rules, channel) });
+  const translator = new Translator({ language, ...limitsOf(bot.rules, channel) });
   const all = explainPaste(paste.pods);
   // Replicas say the same thing.
   const shown = uniqueBy(all, (diagnosis) => causesOf(diagnosis).join()).slice(0, MOST_REPLIES);
   const replies = shown.map((diagnosis, at) => {
     const unexplained = at === shown.length - 1 ? all.length - shown.length : 0;
     const followsHead = at === 0 && !paste.parentTs;
-    return pasteView(diagnosis, { unexplained, live: liveTwin(bot, channel, diagnosis), id, followsHead }, voice);
+    return pasteView(diagnosis, { unexplained, live: liveTwin(bot, channel, diagnosis), id, followsHead }, translator);
   });
-  const views = paste.parentTs ? replies : [pasteHeadView(shown[0]!, user, voice), ...replies];
+  const views = paste.parentTs ? replies : [pasteHeadView(shown[0]!, user, translator), ...replies];
   for (const [at, view] of views.entries()) {
     if (posts[at] && edits) await bot.slack.update(channel, posts[at], view, true);
     posts[at] ??= await bot.slack.post(channel, view, paste.parentTs ?? posts[0], true);
@@ -49,19 +49,19 @@ async function publish(bot: Bot, paste: PasteThread, edits: boolean): Promise<vo
 /** Answers in the channel or thread. Returns a private message only if that cannot be done, or nothing waits. */
 export async function runPaste(bot: Bot, request: Request & { type: 'paste' }): Promise<Message | undefined> {
   const { id, from, pods, parentTs } = request;
-  const voice = await voiceFor(bot, from, request.language);
+  const translator = await translatorFor(bot, from, request.language);
   const refusal = await refusalToAnswer(bot, from);
-  if (refusal) return note(voice, refusal);
+  if (refusal) return note(translator, refusal);
   const [first, ...others] = explainPaste(pods);
   if (!first) {
     const advice = nothingWaits(pods);
-    return message(voice.paragraph(advice.says), renderBlocks(adviceBlocks(advice, voice)));
+    return message(translator.paragraph(advice.says), renderBlocks(adviceBlocks(advice, translator)));
   }
   const fresh = {
     id,
     channel: from.channel,
     user: from.user,
-    language: voice.audience.language,
+    language: translator.audience.language,
     parentTs,
     pods,
     posts: [],
@@ -71,7 +71,7 @@ export async function runPaste(bot: Bot, request: Request & { type: 'paste' }): 
     return undefined;
   } catch (error) {
     if (!lastingError(error)) throw error;
-    return pasteView(first, { unexplained: others.length, live: liveTwin(bot, from.channel, first) }, voice);
+    return pasteView(first, { unexplained: others.length, live: liveTwin(bot, from.channel, first) }, translator);
   }
 }
 

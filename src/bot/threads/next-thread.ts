@@ -68,7 +68,7 @@ export function examine(
     const key = causeKey(diagnosis);
     // A cause that the sweep has not confirmed may be a passing state, such as the moment after a fix.
     const isConfirmed = !thread.reports || (incident ? Object.hasOwn(incident.causes, key) : key === thread.causeKey);
-    const isStarting = diagnosis.pod?.nodeName !== undefined && diagnosis.hold !== undefined;
+    const isStarting = diagnosis.pod?.nodeName !== undefined && diagnosis.expectedWait !== undefined;
     if (!isConfirmed && isStarting) enter(thread, 'starting', incident);
     if (!isConfirmed && (isStarting || !(recheck || key === thread.causeKey))) return undefined;
 

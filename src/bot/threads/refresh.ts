@@ -7,10 +7,10 @@ import type { Thread } from '../../store/thread.js';
 import { slotsFor } from '../approvals/offers.js';
 import type { Bot } from '../bot.js';
 import { examine } from './next-thread.js';
-import { publishHead, publishReplies, type Haste } from './publish.js';
+import { publishHead, publishReplies, type Priority } from './publish.js';
 
 export interface Refresh {
-  haste: Haste;
+  priority: Priority;
   /** Show the present diagnosis even if its cause is new, and renew offers that are spent. */
   recheck?: boolean;
   /** The incident of a question, which is not stored until its first message is posted. */
@@ -39,17 +39,17 @@ async function update(
   bot: Bot,
   thread: Thread,
   incident: Incident | undefined,
-  { haste, recheck = false, opening, onFirstPost }: Refresh,
+  { priority, recheck = false, opening, onFirstPost }: Refresh,
 ): Promise<number> {
   const { store, live, rules, log } = bot;
   const isNew = !thread.posts['head'];
-  await bot.turns.next();
+  await bot.eventLoop.nextTurn();
   thread.staleSince = live.staleSince;
   // A stale cache can still answer a question, with a warning, but must not resolve anything.
   const diagnosis = isNew || live.staleSince === undefined ? examine(bot, thread, incident, recheck) : undefined;
   if (isNew && (thread.kind === 'digest' ? thread.phase !== 'stuck' : !diagnosis)) return 0;
 
-  const headWaitMs = await publishHead(bot, thread, haste);
+  const headWaitMs = await publishHead(bot, thread, priority);
   if (isNew) {
     onFirstPost?.();
     log.info(
@@ -69,7 +69,7 @@ async function update(
     }));
   }
   await store.threads.set(thread.id, thread);
-  return Math.max(headWaitMs, await publishReplies(bot, thread, haste));
+  return Math.max(headWaitMs, await publishReplies(bot, thread, priority));
 }
 
 /** The one path by which a thread is opened, edited, resolved and reopened. Running it again changes nothing. */
@@ -87,6 +87,6 @@ export function refreshThread(bot: Bot, id: string, refresh: Refresh): Promise<O
       throw error;
     });
     if (waitMs === 0) return caughtUp();
-    return refresh.haste === 'background' ? { laterMs: waitMs } : queues.add({ type: 'refresh', threadId: id });
+    return refresh.priority === 'background' ? { laterMs: waitMs } : queues.add({ type: 'refresh', threadId: id });
   });
 }

@@ -9,7 +9,7 @@ import type { Diagnosis } from '../../diagnosis/diagnosis.js';
 import { findStuck, situationsOf, type Stuck } from '../../diagnosis/stuck.js';
 import { readTarget, resolveTarget } from '../../diagnosis/target.js';
 import type { Language } from '../../i18n/language.js';
-import { Voice } from '../../i18n/translator.js';
+import { Translator } from '../../i18n/translator.js';
 import { explainPaste, nothingWaits } from '../../paste/explain-paste.js';
 import type { PastedPod } from '../../paste/read-paste.js';
 import { fixPolicy, type FixPolicy } from '../../remedies/policy.js';
@@ -41,22 +41,26 @@ function select(
   cluster: Cluster,
   target: string | undefined,
   namespace: string | undefined,
-  voice: Voice,
+  translator: Translator,
 ): { stuck: Stuck[]; pod?: Pod; instead?: Block[] } {
   const readings = target === undefined ? [] : readTarget(target.trim());
-  if (target !== undefined && readings.length === 0) throw new UsageError(voice.plain('cli.bad-target', { target }));
+  if (target !== undefined && readings.length === 0)
+    throw new UsageError(translator.plain('cli.bad-target', { target }));
   const inScope = (one: string): boolean => (namespace ?? one) === one;
   if (target === undefined) {
     const stuck = [...findStuck(cluster).values()].filter(({ subject }) => inScope(subject.namespace));
     const isBlind =
       cluster.hidden.has('Pod') && !(namespace ? cluster.hidden.get('Pod')?.has(namespace) : cluster.pods.size);
-    if (stuck.length === 0 && isBlind) throw new Error(voice.plain('cli.no-pods-seen'));
+    if (stuck.length === 0 && isBlind) throw new Error(translator.plain('cli.no-pods-seen'));
     if (namespace && !cluster.hidden.has('Namespace') && !cluster.namespaces.has(namespace))
-      throw new Error(voice.plain('cli.no-such-namespace', { namespace }));
+      throw new Error(translator.plain('cli.no-such-namespace', { namespace }));
     return {
       stuck,
       instead: [
-        { type: 'text', text: namespace ? voice.say('cli.none-in-namespace', { namespace }) : voice.say('cli.none') },
+        {
+          type: 'text',
+          text: namespace ? translator.say('cli.none-in-namespace', { namespace }) : translator.say('cli.none'),
+        },
       ],
     };
   }
@@ -67,35 +71,39 @@ function select(
     case 'ambiguous':
       return { stuck: resolution.choices };
     case 'healthy':
-      return { stuck: [], instead: notPendingBlocks(resolution.subject, resolution.pods, voice) };
+      return { stuck: [], instead: notPendingBlocks(resolution.subject, resolution.pods, translator) };
     case 'unknown': {
       const { similar } = resolution;
       throw new Error(
         similar.length > 0
-          ? voice.plain('cli.unknown-but-similar', { target, similar })
-          : voice.plain('cli.unknown', { target }),
+          ? translator.plain('cli.unknown-but-similar', { target, similar })
+          : translator.plain('cli.unknown', { target }),
       );
     }
   }
 }
 
-function asText(answers: readonly Answer[], voice: Voice, terminal: Terminal): string {
+function asText(answers: readonly Answer[], translator: Translator, terminal: Terminal): string {
   const alike = groupBy(answers, (answer) =>
     answer.diagnosis.subject ? `${subjectKey(answer.diagnosis.subject)} ${causeKey(answer.diagnosis)}` : answer,
   );
   return Array.from(alike.values(), (group) => {
     const [{ diagnosis, waiting }] = group;
     const count = group.reduce((sum, { pods }) => sum + pods.length, 0);
-    return terminal.report(titleOf(diagnosis, count, voice), reportOf(diagnosis, voice.audience, waiting), voice);
+    return terminal.report(
+      titleOf(diagnosis, count, translator),
+      reportOf(diagnosis, translator.audience, waiting),
+      translator,
+    );
   }).join('\n\n');
 }
 
 /** Entry by entry, since 5,000 nodes for each of many pods is more than one string can hold. */
-function* asJson(answers: readonly Answer[], voice: Voice): Generator<string> {
+function* asJson(answers: readonly Answer[], translator: Translator): Generator<string> {
   yield '{"version":1,"diagnoses":[';
   let separator = '';
   for (const { diagnosis, pods } of answers) {
-    const json = diagnosisJson(diagnosis, voice);
+    const json = diagnosisJson(diagnosis, translator);
     for (const pod of pods.length > 0 ? pods : [undefined]) {
       yield `${separator}\n${JSON.stringify({ pod: pod ? { namespace: pod.namespace, name: pod.name } : null, ...json })}`;
       separator = ',';
@@ -114,12 +122,12 @@ function fromCluster(
   { cluster, namespace }: Source,
   target: string | undefined,
   policy: FixPolicy,
-  voice: Voice,
+  translator: Translator,
 ): Findings {
-  const { stuck: selected, pod: only, instead = [] } = select(cluster, target, namespace, voice);
+  const { stuck: selected, pod: only, instead = [] } = select(cluster, target, namespace, translator);
   const answers = sortBy(selected, ({ subject }) => [subjectKey(subject)]).flatMap((stuck) => {
     const waiting = stuck.pods.filter(({ nodeName }) => !nodeName).length;
-    const situations: Pod[][] = only ? [[only]] : [...situationsOf(stuck.pods), ...(stuck.refusal ? [[]] : [])];
+    const situations: Pod[][] = only ? [[only]] : [...situationsOf(stuck.pods), ...(stuck.createFailure ? [[]] : [])];
     return situations.map((pods): Answer => ({
       pods,
       waiting,
@@ -133,21 +141,21 @@ function fromPaste(
   all: readonly PastedPod[],
   target: string | undefined,
   namespace: string | undefined,
-  voice: Voice,
+  translator: Translator,
 ): Findings {
-  if (all.length === 0) throw new Error(voice.plain('paste.unrecognised'));
+  if (all.length === 0) throw new Error(translator.plain('paste.unrecognised'));
   const beginning = readTarget(target ?? '')[0]?.name ?? '';
   const pods = all
     .map((pod) => ({ ...pod, namespace: pod.namespace ?? namespace }))
     .filter((pod) => pod.namespace === (namespace ?? pod.namespace) && (pod.name?.startsWith(beginning) ?? true));
-  if (pods.length === 0) throw new Error(voice.plain('cli.unknown', { target: target ?? `-n ${namespace}` }));
+  if (pods.length === 0) throw new Error(translator.plain('cli.unknown', { target: target ?? `-n ${namespace}` }));
   return {
     answers: explainPaste(pods).map((diagnosis) => ({
       diagnosis,
       pods: diagnosis.subject ? [diagnosis.subject] : [],
       waiting: 1,
     })),
-    instead: adviceBlocks(nothingWaits(pods), voice),
+    instead: adviceBlocks(nothingWaits(pods), translator),
   };
 }
 
@@ -159,18 +167,18 @@ export async function explain(
   hasColour: boolean,
 ): Promise<Iterable<string>> {
   const { filename, namespace } = options;
-  const voice = new Voice({ language: options.lang });
+  const translator = new Translator({ language: options.lang });
   const terminal = new Terminal(hasColour);
   const policy = fixPolicy((await readSettingsFile(env['UNPEND_CONFIG'])).fixes);
   const source = filename
-    ? { namespace, ...(await readFiles(filename, voice)) }
+    ? { namespace, ...(await readFiles(filename, translator)) }
     : await readCluster(options, target, env);
   const { answers, instead } =
     'pasted' in source
-      ? fromPaste(source.pasted, target, namespace, voice)
-      : fromCluster(source, target, policy, voice);
-  if (options.output === 'json') return asJson(answers, voice);
+      ? fromPaste(source.pasted, target, namespace, translator)
+      : fromCluster(source, target, policy, translator);
+  if (options.output === 'json') return asJson(answers, translator);
   return [
-    `${answers.length > 0 ? asText(answers, voice, terminal) : terminal.blocks(instead).join('\n').trimStart()}\n`,
+    `${answers.length > 0 ? asText(answers, translator, terminal) : terminal.blocks(instead).join('\n').trimStart()}\n`,
   ];
 }

@@ -3,7 +3,7 @@ import type { Cluster } from '../../cluster/cluster.js';
 import { clusterFromObjects, parseObjects } from '../../cluster/dump.js';
 import { blaming } from '../../common/errors.js';
 import { MIB, readText } from '../../common/read-text.js';
-import type { Voice } from '../../i18n/translator.js';
+import type { Translator } from '../../i18n/translator.js';
 import { isWaiting, LARGEST_PASTE, readPaste, type PastedPod } from '../../paste/read-paste.js';
 
 const LARGEST_DUMP = 500 * MIB;
@@ -47,7 +47,7 @@ function objectsIn({ path, text }: File): KubernetesObject[] {
 /** Dumps give a cluster to run the filters on. Anything else, a pod's mangled YAML included, is read as a paste. */
 export async function readFiles(
   paths: readonly string[],
-  voice: Voice,
+  translator: Translator,
 ): Promise<{ cluster: Cluster } | { pasted: PastedPod[] }> {
   const files: File[] = [];
   for (const path of paths) files.push({ path, text: await readText(path, limitFor).catch(blaming(path)) });
@@ -55,7 +55,7 @@ export async function readFiles(
   const dumps = files.filter(({ text }) => looksLikeDump(text));
   const isWholeCluster = dumps.some(({ text }) => text.length > LARGEST_PASTE || holdsClusterObjects(text));
   const paste = files.find((file) => !dumps.includes(file) && file.text.trim());
-  if (paste && isWholeCluster) throw new Error(voice.plain('cli.dump-and-paste', { file: paste.path }));
+  if (paste && isWholeCluster) throw new Error(translator.plain('cli.dump-and-paste', { file: paste.path }));
   if (paste || dumps.length === 0) return { pasted: asPaste() };
 
   const waitingInPaste = (): PastedPod[] => (isWholeCluster ? [] : asPaste().filter(isWaiting));

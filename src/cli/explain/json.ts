@@ -2,7 +2,7 @@ import { formatRequirement } from '../../cluster/model/selectors.js';
 import { formatAmount } from '../../cluster/quantity.js';
 import { causesOf, type Diagnosis } from '../../diagnosis/diagnosis.js';
 import { plainText } from '../../i18n/text.js';
-import type { Voice } from '../../i18n/translator.js';
+import type { Translator } from '../../i18n/translator.js';
 import type { Fix } from '../../remedies/fixes/fix.js';
 import { headlineOf } from '../../report/headline.js';
 import type { Blocker } from '../../scheduler/blocker.js';
@@ -64,16 +64,16 @@ const fixJson = ({ risk, steps, schedules, admits, candidates }: Fix): object =>
 });
 
 /** One entry of `unpend explain -o json`, without its `pod`. Scripts rely on this shape: add to it, never rename. */
-export function diagnosisJson(diagnosis: Diagnosis, voice: Voice): object {
+export function diagnosisJson(diagnosis: Diagnosis, translator: Translator): object {
   const { subject, verdicts = [], fixes = [], advice, notes, quotes } = diagnosis;
   return {
     workload: subject ?? null,
-    headline: plainText(voice.paragraph(headlineOf(diagnosis))),
+    headline: plainText(translator.paragraph(headlineOf(diagnosis))),
     causes: causesOf(diagnosis),
     nodes: verdicts.map(({ node, blockers }) => ({ name: node.name, blockers: blockers.map(blockerJson) })),
     fixes: fixes.map(fixJson),
-    advice: advice.map(({ says, command, yaml }) => ({ text: plainText(voice.paragraph(says)), command, yaml })),
-    notes: notes.map((note) => plainText(voice.show(note))),
+    advice: advice.map(({ says, command, yaml }) => ({ text: plainText(translator.paragraph(says)), command, yaml })),
+    notes: notes.map((note) => plainText(translator.show(note))),
     quotes,
   };
 }

@@ -18,7 +18,7 @@ export interface Node {
   cordon?: { at?: number; by?: string };
   allocatable: Resources;
   /** Conditions that are in a bad state, such as `Ready=False` or `DiskPressure=True`. */
-  ailments: readonly string[];
+  badConditions: readonly string[];
   deleting: boolean;
 }
 

@@ -38,7 +38,8 @@ export function pruneNode(raw: V1Node): Node {
       })) ?? NONE,
     cordon: spec?.unschedulable ? cordonOf(raw) : undefined,
     allocatable: sharedResources(status?.allocatable ?? status?.capacity ?? {}),
-    ailments: status?.conditions?.filter(isBad).map((condition) => `${condition.type}=${condition.status}`) ?? NONE,
+    badConditions:
+      status?.conditions?.filter(isBad).map((condition) => `${condition.type}=${condition.status}`) ?? NONE,
     deleting: Boolean(metadata?.deletionTimestamp),
   };
 }

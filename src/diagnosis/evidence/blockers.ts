@@ -78,10 +78,10 @@ function notesOn(blocker: Blocker, pod: Pod, node: Node, ranked: readonly Ranked
     case 'taint':
       return tolerationNotes(blocker.taint, pod);
     case 'node-unhealthy': {
-      const ailing = ranked
-        .filter((other) => other.node.ailments.length > 0)
-        .map((other) => phrase('item.ailing', { node: other.node.name, conditions: other.node.ailments }));
-      return ailing.length > 0 ? [phrase('note.ailing', { nodes: ailing })] : [];
+      const unhealthy = ranked
+        .filter((other) => other.node.badConditions.length > 0)
+        .map((other) => phrase('item.ailing', { node: other.node.name, conditions: other.node.badConditions }));
+      return unhealthy.length > 0 ? [phrase('note.ailing', { nodes: unhealthy })] : [];
     }
     case 'node-selector':
       return labelNotes(blocker.unmet, cluster);

@@ -6,7 +6,7 @@ import { subjectOf } from '../../cluster/subjects.js';
 import type { Advice } from '../../diagnosis/diagnosis.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { Blocker } from '../../scheduler/blocker.js';
-import { judge } from '../../scheduler/verdicts.js';
+import { runFilters } from '../../scheduler/verdicts.js';
 import { preferPods } from './edits.js';
 import { rolloutAdvice, simulated, workloadAdvice } from './workload.js';
 
@@ -17,7 +17,7 @@ export function antiAffinityAdvice(pod: Pod, cluster: Cluster): Advice {
   const goesWithRollout = (blocker: Blocker): boolean =>
     blocker.cause === 'pod-anti-affinity' && isSibling(blocker.holder);
   const edit = preferPods('podAntiAffinity');
-  const verdicts = judge({ ...pod, spec: deriveSpec(edit(pod.spec.source).source) }, cluster);
+  const verdicts = runFilters({ ...pod, spec: deriveSpec(edit(pod.spec.source).source) }, cluster);
   const free = verdicts.find(({ blockers }) => blockers.length === 0);
   const freed = free ? undefined : verdicts.find(({ blockers }) => blockers.every(goesWithRollout));
 

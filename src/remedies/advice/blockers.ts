@@ -20,7 +20,7 @@ import { correctSelector, preferNodes, preferPods, setRequests, softenSpread, to
 import { recreateVolume } from './storage.js';
 import { rolloutAdvice, workloadAdvice, type Edit } from './workload.js';
 
-interface Scene {
+interface AdviceContext {
   pod: Pod;
   node: Node;
   obstacles: readonly Blocker[];
@@ -31,7 +31,7 @@ interface Scene {
 
 const say = (says: Phrase, command?: string): Advice => ({ says: [says], command });
 
-function onTaints({ obstacles, node, change }: Scene): Advice[] {
+function onTaints({ obstacles, node, change }: AdviceContext): Advice[] {
   const taints = obstacles.flatMap((blocker) => (blocker.cause === 'taint' ? [blocker.taint] : []));
   if (taints.some(({ key }) => taintOwner(key)))
     return [say(phrase('advice.owned-taint'), kubectl({}, 'describe', 'node', node.name))];
@@ -39,7 +39,7 @@ function onTaints({ obstacles, node, change }: Scene): Advice[] {
   return [{ ...advice, says: [...advice.says, phrase('advice.shortcuts')], revealsTaints: true }];
 }
 
-function onSelector({ source, unmet }: BlockerOf<'node-selector'>, { pod, cluster, change }: Scene): Advice[] {
+function onSelector({ source, unmet }: BlockerOf<'node-selector'>, { pod, cluster, change }: AdviceContext): Advice[] {
   const [first] = unmet;
   const correction =
     first &&
@@ -67,7 +67,7 @@ function onSelector({ source, unmet }: BlockerOf<'node-selector'>, { pod, cluste
 }
 
 /** Takes the whole shortfall from the container that asks for the most. */
-function onShortages({ pod, obstacles, cluster, change }: Scene): Advice[] {
+function onShortages({ pod, obstacles, cluster, change }: AdviceContext): Advice[] {
   const { containers, podRequests } = pod.spec.source;
   const shortages = obstacles.filter((blocker) => blocker.cause === 'insufficient-resource');
   const leading = shortages[0]!.resource;
@@ -100,7 +100,7 @@ function onShortages({ pod, obstacles, cluster, change }: Scene): Advice[] {
   ];
 }
 
-function onMissingClaim({ claimName, why }: BlockerOf<'pvc-missing'>, { pod, cluster }: Scene): Advice[] {
+function onMissingClaim({ claimName, why }: BlockerOf<'pvc-missing'>, { pod, cluster }: AdviceContext): Advice[] {
   const list = kubectl(pod, 'get', 'pvc');
   if (why === 'deleting') return [say(phrase('advice.claim-deleting'), kubectl(pod, 'describe', 'pvc', claimName))];
   if (why !== 'absent') return [say(phrase('advice.ephemeral-claim'), kubectl(pod, 'describe', 'pod', pod.name))];
@@ -121,22 +121,22 @@ function onMissingClaim({ claimName, why }: BlockerOf<'pvc-missing'>, { pod, clu
   ];
 }
 
-function adviceOn(blocker: Blocker, scene: Scene): Advice[] {
-  const { pod, node, cluster, change } = scene;
+function adviceOn(blocker: Blocker, context: AdviceContext): Advice[] {
+  const { pod, node, cluster, change } = context;
   const rollout =
     'holder' in blocker && isPredecessor(cluster, blocker.holder, pod) ? rolloutAdvice(subjectOf(cluster, pod)) : [];
   if (rollout.length > 0) return rollout;
   switch (blocker.cause) {
     case 'taint':
-      return onTaints(scene);
+      return onTaints(context);
     case 'node-unhealthy':
       return [say(phrase('advice.repair-node', { node: node.name }), kubectl({}, 'describe', 'node', node.name))];
     case 'node-selector':
-      return onSelector(blocker, scene);
+      return onSelector(blocker, context);
     case 'insufficient-resource':
-      return onShortages(scene);
+      return onShortages(context);
     case 'pvc-missing':
-      return onMissingClaim(blocker, scene);
+      return onMissingClaim(blocker, context);
     case 'volume-node-affinity':
     case 'volume-zone':
       return [
@@ -169,7 +169,7 @@ export function adviceOnBlockers(
 ): Advice[] {
   const [closest] = ranked;
   if (!closest) return [];
-  const scene: Scene = {
+  const context: AdviceContext = {
     pod,
     node: closest.node,
     obstacles,
@@ -178,6 +178,6 @@ export function adviceOnBlockers(
   };
   const advice = uniqueBy(obstacles, ({ cause }) => cause)
     .slice(0, 3)
-    .flatMap((blocker) => adviceOn(blocker, scene));
+    .flatMap((blocker) => adviceOn(blocker, context));
   return uniqueBy(advice, ({ says }) => says[0]?.phrase);
 }

@@ -4,7 +4,7 @@ import { DEFAULT_SCHEDULER, type Pod } from '../../cluster/model/pod.js';
 import { subjectOf } from '../../cluster/subjects.js';
 import type { Advice, Finding } from '../../diagnosis/diagnosis.js';
 import { isPredecessor } from '../../diagnosis/evidence/blockers.js';
-import { glimpseOf } from '../../diagnosis/partial-pod.js';
+import { partialPodOf } from '../../diagnosis/partial-pod.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { kubectl } from '../kubectl.js';
 import { addPullSecret } from './edits.js';
@@ -75,7 +75,7 @@ export function adviceOnFinding(finding: Finding, pod: Pod, cluster: Cluster): A
       if (finding.cause === 'attach-failed' && isHeldByPredecessor(pod, cluster))
         return rolloutAdvice(subjectOf(cluster, pod));
       if (pod.nodeName) return say(phrase(`next.${finding.cause}`), describe);
-      return [...adviceOnClause(finding.clause, glimpseOf(pod)), settlingAdvice(finding.cause, glimpseOf(pod))];
+      return [...adviceOnClause(finding.clause, partialPodOf(pod)), settlingAdvice(finding.cause, partialPodOf(pod))];
     case 'disagreement':
     case 'starting':
     case 'no-evidence':

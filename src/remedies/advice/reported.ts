@@ -2,7 +2,7 @@ import { HOSTNAME } from '../../cluster/model/node.js';
 import { labelOwner, taintOwner } from '../../cluster/owned-keys.js';
 import type { Advice } from '../../diagnosis/diagnosis.js';
 import type { Label } from '../../diagnosis/node-labels.js';
-import { selectedHost, type Glimpse } from '../../diagnosis/partial-pod.js';
+import { selectedHost, type PartialPod } from '../../diagnosis/partial-pod.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { Cause } from '../../kube-messages/cause.js';
 import type { Clause } from '../../kube-messages/clauses.js';
@@ -10,7 +10,7 @@ import { ANY_NODE, commandFor, kubectl, toYaml } from '../kubectl.js';
 
 const written = ({ key, value }: Label): string => `${key}=${value}`;
 
-function onSelector({ nodeSelector }: Glimpse): Advice[] {
+function onSelector({ nodeSelector }: PartialPod): Advice[] {
   const [settable, owned] = [false, true].map((isOwned) =>
     nodeSelector.filter(({ key }) => Boolean(labelOwner(key)) === isOwned),
   ) as [Label[], Label[]];
@@ -23,7 +23,7 @@ function onSelector({ nodeSelector }: Glimpse): Advice[] {
   return [{ says: [asks, phrase('advice.label-a-node', { placeholder: ANY_NODE })], command }];
 }
 
-function onTaint({ topic }: Clause, { taints = [] }: Glimpse): Advice[] {
+function onTaint({ topic }: Clause, { taints = [] }: PartialPod): Advice[] {
   const [key, value] = topic?.split('=') ?? [];
   const shown = taints.find((taint) => taint.key === key) ?? (taints.length === 1 && !key ? taints[0] : undefined);
   const taint = shown ?? (key ? { key, value } : undefined);
@@ -34,7 +34,7 @@ function onTaint({ topic }: Clause, { taints = [] }: Glimpse): Advice[] {
 }
 
 /** Advice on a component's word alone, where nothing can be simulated. */
-export function adviceOnClause(clause: Clause, pod: Glimpse): Advice[] {
+export function adviceOnClause(clause: Clause, pod: PartialPod): Advice[] {
   const { cause, variant } = clause;
   if (cause === 'taint') return onTaint(clause, pod);
   if (cause === 'node-selector' && (variant === 'other-nodes' || pod.ofDaemonSet))
@@ -53,7 +53,7 @@ const NODE_VIEWS: [RegExp, string[]][] = [
   [/^(volume-limit|attach-failed)$/, ['get', 'volumeattachments']],
 ];
 
-function settlingCommand(cause: Cause, pod: Glimpse): string {
+function settlingCommand(cause: Cause, pod: PartialPod): string {
   const host = selectedHost(pod);
   if (host && /^(cordoned|taint|node-unhealthy|insufficient-resource|too-many-pods)$/.test(cause))
     return kubectl({}, 'describe', 'nodes', '-l', `${HOSTNAME}=${host}`);
@@ -72,7 +72,7 @@ function settlingCommand(cause: Cause, pod: Glimpse): string {
 }
 
 /** The one command whose output shows what the message leaves open. */
-export const settlingAdvice = (cause: Cause, pod: Glimpse): Advice => ({
+export const settlingAdvice = (cause: Cause, pod: PartialPod): Advice => ({
   says: [phrase('advice.settle')],
   command: settlingCommand(cause, pod),
 });

@@ -32,7 +32,7 @@ export function objectionToNode(node: Node): Objection | undefined {
   if (node.deleting) return { kind: 'deleting' };
   const marker = maintenanceMarker(node);
   if (marker) return { kind: 'maintenance', marker };
-  return node.ailments.length > 0 || node.taints.some(({ key }) => isConditionTaint(key))
+  return node.badConditions.length > 0 || node.taints.some(({ key }) => isConditionTaint(key))
     ? { kind: 'unhealthy' }
     : undefined;
 }

@@ -6,7 +6,7 @@ import type { Verdict } from '../../scheduler/verdicts.js';
 import type { FixPolicy } from '../policy.js';
 import type { Fix, Objection } from './fix.js';
 import { proposer, type Proposal } from './proposals.js';
-import { rivalsOf, Simulation, type Stage } from './simulate.js';
+import { otherPendingOf, Simulation, type SimulationInput } from './simulate.js';
 import { formatSteps } from './step.js';
 
 const MOST_FIXES = 3;
@@ -64,14 +64,14 @@ export function planFixes(
 
   const spills = ({ blockers }: Verdict): boolean =>
     blockers.every(({ cause }) => cause === 'topology-spread' || cause === 'pod-affinity');
-  const stage: Stage = {
+  const input: SimulationInput = {
     cluster,
     replicas,
-    rivals: rivalsOf(cluster, replicas),
+    otherPending: otherPendingOf(cluster, replicas),
     spillNodes: verdicts.filter(spills).map(({ node }) => node),
   };
   const works = ({ node, steps }: Pick<Proposal, 'node' | 'steps'>): boolean =>
-    new Simulation(stage, node, steps).placesPod();
+    new Simulation(input, node, steps).placesPod();
   const isSmallest = (proposal: Proposal): boolean =>
     !byNode.get(proposal.node.name)!.some((other) => other.steps.length < proposal.steps.length && works(other)) &&
     !proposal.steps.some(
@@ -85,7 +85,7 @@ export function planFixes(
   const simulate = (
     proposal: Proposal,
   ): { proposal: Proposal; simulation: Simulation; schedules: number } | undefined => {
-    const simulation = new Simulation(stage, proposal.node, proposal.steps);
+    const simulation = new Simulation(input, proposal.node, proposal.steps);
     const placed = simulation.placesPod();
     if (placed && isSmallest(proposal)) return { proposal, simulation, schedules: simulation.placeOtherReplicas() };
     if (!placed) objections.set(proposal.node.name, { kind: 'would-not-help' });
@@ -133,7 +133,7 @@ export function planFixes(
         risk: hazards.length > 0 ? 'high' : 'low',
         hazards,
         schedules,
-        ...simulation.effectOnRivals(),
+        ...simulation.effectOnOthers(),
         candidates: namesVolumeHost(proposal) ? hosts() : undefined,
       };
     });

@@ -4,7 +4,7 @@ import { DEFAULT_SCHEDULER, type Pod } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
 import { siblingsIn, subjectOf } from '../../cluster/subjects.js';
 import { groupBy, uniqueBy, type NonEmpty } from '../../common/collections.js';
-import type { Guest } from '../../scheduler/filter.js';
+import type { AssumedPod } from '../../scheduler/filter.js';
 import { constraintsKey } from '../../scheduler/identity.js';
 import { fitOf, type Fit } from '../../scheduler/verdicts.js';
 import type { Fix } from './fix.js';
@@ -13,17 +13,17 @@ import { afterSteps, type Step } from './step.js';
 /** Bounds the work of following replicas onto other nodes; past it, the count is a lower bound. */
 const MOST_SPILL_CHECKS = 2000;
 
-export interface Stage {
+export interface SimulationInput {
   cluster: Cluster;
   /** The stuck pods of one workload, the diagnosed one first. */
   replicas: NonEmpty<Pod>;
   /** Nodes that only a spread or affinity rule closes, and that may open once a replica is placed. */
   spillNodes: readonly Node[];
   /** Other waiting pods, grouped by their constraints. */
-  rivals: readonly NonEmpty<Pod>[];
+  otherPending: readonly NonEmpty<Pod>[];
 }
 
-export function rivalsOf(cluster: Cluster, replicas: NonEmpty<Pod>): NonEmpty<Pod>[] {
+export function otherPendingOf(cluster: Cluster, replicas: NonEmpty<Pod>): NonEmpty<Pod>[] {
   const own = new Set(replicas);
   const waiting = [...cluster.pods.pending].filter(
     (pod) =>
@@ -41,30 +41,30 @@ export class Simulation {
   private readonly cluster: Cluster;
   private readonly changed: Node;
   private readonly fits = new Map<string, Fit>();
-  private readonly guests: Guest[] = [];
+  private readonly assumedPods: AssumedPod[] = [];
 
   constructor(
-    private readonly stage: Stage,
+    private readonly input: SimulationInput,
     private readonly node: Node,
     steps: readonly Step[],
   ) {
     this.changed = afterSteps(node, steps);
-    this.cluster = withNode(stage.cluster, this.changed);
+    this.cluster = withNode(input.cluster, this.changed);
   }
 
   /** Whether the diagnosed pod gets the node, after pods of higher priority have had their turn. */
   placesPod(): boolean {
-    const [pod] = this.stage.replicas;
-    for (const group of this.stage.rivals) {
+    const [pod] = this.input.replicas;
+    for (const group of this.input.otherPending) {
       if (group[0].spec.priority <= pod.spec.priority) break;
-      group.every((rival) => this.place(rival, this.changed));
+      group.every((other) => this.place(other, this.changed));
     }
     return this.place(pod, this.changed);
   }
 
   /** Call after `placesPod`. Counts the diagnosed pod too. */
   placeOtherReplicas(): number {
-    const { replicas, spillNodes } = this.stage;
+    const { replicas, spillNodes } = this.input;
     let spillChecks = 0;
     let placed = 1;
     const refused = new Set<string>();
@@ -78,9 +78,9 @@ export class Simulation {
   }
 
   /** Call last. Which other workloads the change lets in, and whether there is room for all of their pods. */
-  effectOnRivals(): Pick<Fix, 'admits' | 'contested'> {
-    const { cluster, rivals, replicas } = this.stage;
-    const admitted = rivals.filter(([pod]) => this.fitOf(pod)(this.changed) && !fitOf(pod, cluster)(this.node));
+  effectOnOthers(): Pick<Fix, 'admits' | 'contested'> {
+    const { cluster, otherPending, replicas } = this.input;
+    const admitted = otherPending.filter(([pod]) => this.fitOf(pod)(this.changed) && !fitOf(pod, cluster)(this.node));
     const equals = admitted.filter(([pod]) => pod.spec.priority === replicas[0].spec.priority);
     const own = subjectKey(subjectOf(cluster, replicas[0]));
     const subjects = admitted.flatMap(siblingsIn).map(([pod]) => subjectOf(cluster, pod));
@@ -97,8 +97,8 @@ export class Simulation {
   }
 
   private place(pod: Pod, node: Node): boolean {
-    const fits = this.fitOf(pod)(node, this.guests);
-    if (fits) this.guests.push({ pod, node });
+    const fits = this.fitOf(pod)(node, this.assumedPods);
+    if (fits) this.assumedPods.push({ pod, node });
     return fits;
   }
 }

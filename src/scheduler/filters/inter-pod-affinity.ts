@@ -3,7 +3,7 @@ import type { Node } from '../../cluster/model/node.js';
 import type { Pod, PodTerm } from '../../cluster/model/pod.js';
 import { getOrCreate } from '../../common/collections.js';
 import type { BlockerOf } from '../blocker.js';
-import type { Check, Filter, Guest } from '../filter.js';
+import type { AssumedPod, Check, Filter } from '../filter.js';
 import { located, placedMatching, termMatches } from '../placed-pods.js';
 
 type Repulsion = BlockerOf<'pod-anti-affinity'>;
@@ -16,22 +16,22 @@ function checkAffinity(pod: Pod, cluster: Cluster): Check {
   if (terms.length === 0) return () => [];
   // A companion must match every term at once, and be on a node that has one of their labels.
   const matchesAll = (other: Pod): boolean => terms.every((term) => termMatches(cluster, term, other));
-  const inADomain = ({ node }: Guest): boolean => terms.some(({ topologyKey }) => node.labels.has(topologyKey));
+  const inADomain = ({ node }: AssumedPod): boolean => terms.some(({ topologyKey }) => node.labels.has(topologyKey));
   const companions = [...placedMatching(cluster, terms)].filter(inADomain);
   const domains = new Map(
     terms.map((term) => [term, new Set(companions.map(({ node }) => node.labels.get(term.topologyKey)))]),
   );
   const matchesItself = matchesAll(pod);
 
-  return (node, guests) => {
-    const imagined = guests.filter((guest) => inADomain(guest) && matchesAll(guest.pod));
+  return (node, assumedPods) => {
+    const imagined = assumedPods.filter((assumed) => inADomain(assumed) && matchesAll(assumed.pod));
     // The first pod of a group that wants its own company may start anywhere.
     const isFirst = matchesItself && companions.length + imagined.length === 0;
     const isMet = (term: PodTerm): boolean =>
       node.labels.has(term.topologyKey) &&
       (isFirst ||
         domains.get(term)?.has(node.labels.get(term.topologyKey)) ||
-        imagined.some((guest) => shareDomain(guest.node, node, term)));
+        imagined.some((assumed) => shareDomain(assumed.node, node, term)));
     return terms.filter((term) => !isMet(term)).map((term) => ({ cause: 'pod-affinity', term }));
   };
 }
@@ -39,7 +39,7 @@ function checkAffinity(pod: Pod, cluster: Cluster): Check {
 function checkAntiAffinity(pod: Pod, cluster: Cluster, rule: Repulsion['rule']): Check {
   /** By topology key, then by domain. */
   const barred = new Map<string, Map<string | undefined, Repulsion>>();
-  const bar = (term: PodTerm, holders: Iterable<Guest>): void => {
+  const bar = (term: PodTerm, holders: Iterable<AssumedPod>): void => {
     const domains = getOrCreate(barred, term.topologyKey, () => new Map());
     for (const { pod: holder, node } of holders) {
       const domain = node.labels.get(term.topologyKey);
@@ -60,19 +60,19 @@ function checkAntiAffinity(pod: Pod, cluster: Cluster, rule: Repulsion['rule']):
     pod.spec.podAffinity.length + pod.spec.podAntiAffinity.length > 0 ||
     [...barred.values()].some(({ size }) => size > 0);
 
-  return (node, guests) => {
+  return (node, assumedPods) => {
     const blockers: Repulsion[] = [];
     for (const [topologyKey, domains] of barred) {
       const blocker = domains.get(node.labels.get(topologyKey));
       if (blocker) blockers.push(blocker);
     }
-    for (const guest of guests) {
-      if (guest.nominated && !heedsNominees) continue;
-      const [author, target] = rule === 'own' ? [pod, guest.pod] : [guest.pod, pod];
+    for (const assumed of assumedPods) {
+      if (assumed.nominated && !heedsNominees) continue;
+      const [author, target] = rule === 'own' ? [pod, assumed.pod] : [assumed.pod, pod];
       const term = author.spec.podAntiAffinity.find(
-        (one) => shareDomain(guest.node, node, one) && termMatches(cluster, one, target),
+        (one) => shareDomain(assumed.node, node, one) && termMatches(cluster, one, target),
       );
-      if (term) blockers.push({ cause: 'pod-anti-affinity', term, holder: guest.pod, rule });
+      if (term) blockers.push({ cause: 'pod-anti-affinity', term, holder: assumed.pod, rule });
     }
     return blockers;
   };
@@ -84,5 +84,5 @@ export const interPodAffinity: Filter = (pod, cluster) => {
     checkAntiAffinity(pod, cluster, 'own'),
     checkAntiAffinity(pod, cluster, 'theirs'),
   ];
-  return (node, guests) => checks.flatMap((check) => check(node, guests));
+  return (node, assumedPods) => checks.flatMap((check) => check(node, assumedPods));
 };

@@ -8,8 +8,8 @@ const clash = (a: HostPort, b: HostPort): boolean =>
 
 export const nodePorts: Filter = (pod, cluster) => {
   if (pod.spec.hostPorts.length === 0) return undefined;
-  return (node, guests) => {
-    const neighbours = podsOn(cluster, node, guests);
+  return (node, assumedPods) => {
+    const neighbours = podsOn(cluster, node, assumedPods);
     return pod.spec.hostPorts.flatMap((port) => {
       const holder = neighbours.find(({ spec }) => spec.hostPorts.some((held) => clash(port, held)));
       return holder ? [{ cause: 'host-port' as const, port, holder }] : [];

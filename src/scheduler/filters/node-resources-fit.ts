@@ -1,19 +1,19 @@
 import type { Blocker } from '../blocker.js';
-import { guestsOn, type Filter } from '../filter.js';
+import { assumedPodsOn, type Filter } from '../filter.js';
 
-export const nodeResourcesFit: Filter = (pod, cluster) => (node, guests) => {
+export const nodeResourcesFit: Filter = (pod, cluster) => (node, assumedPods) => {
   const load = cluster.pods.on(node.name);
-  const visitors = guestsOn(node, guests);
+  const assumed = assumedPodsOn(node, assumedPods);
   const blockers: Blocker[] = [];
 
-  const running = load.pods.size + visitors.length;
+  const running = load.pods.size + assumed.length;
   const allowed = Number(node.allocatable.get('pods') ?? 0);
   if (running >= allowed) blockers.push({ cause: 'too-many-pods', running, allowed });
 
   for (const [resource, requested] of pod.spec.requests) {
     const allocatable = node.allocatable.get(resource) ?? 0n;
     let used = load.requested.get(resource) ?? 0n;
-    for (const { spec } of visitors) used += spec.requests.get(resource) ?? 0n;
+    for (const { spec } of assumed) used += spec.requests.get(resource) ?? 0n;
     if (requested > allocatable - used)
       blockers.push({ cause: 'insufficient-resource', resource, requested, used, allocatable });
   }

@@ -31,11 +31,11 @@ export const nodeVolumeLimits: Filter = (pod, cluster) => {
   if (pod.claims.length + pod.spec.source.disks.length === 0) return undefined;
   const attachments = groupBy(cluster.attachments.values(), ({ nodeName }) => nodeName);
 
-  return (node, guests) => {
+  return (node, assumedPods) => {
     const csiNode = cluster.csiNodes.get(node.name);
     const needed = csiNode && handlesOf([pod], cluster, csiNode);
     if (!csiNode || !needed?.size) return [];
-    const inUse = handlesOf(podsOn(cluster, node, guests), cluster, csiNode);
+    const inUse = handlesOf(podsOn(cluster, node, assumedPods), cluster, csiNode);
 
     return csiNode.drivers.flatMap(({ name: driver, limit }): Blocker[] => {
       const held = new Set(inUse.get(driver));

@@ -39,13 +39,13 @@ function checkConstraint(pod: Pod, cluster: Cluster, constraint: SpreadConstrain
   const emptiestFirst = [...placed].sort((a, b) => a[1] - b[1]);
   const self = matches(selector, pod.labels) ? 1 : 0;
 
-  return (node, guests) => {
+  return (node, assumedPods) => {
     const domain = node.labels.get(constraint.topologyKey);
     if (domain === undefined) return [{ cause: 'topology-spread', constraint }];
     const imagined = new Map<string, number>();
-    for (const guest of guests) {
-      const isPeer = guest.pod.namespace === pod.namespace && matches(selector, guest.pod.labels);
-      if (isPeer && (countsPlaced || guest.nominated)) countIn(imagined, guest.node, 1);
+    for (const assumed of assumedPods) {
+      const isPeer = assumed.pod.namespace === pod.namespace && matches(selector, assumed.pod.labels);
+      if (isPeer && (countsPlaced || assumed.nominated)) countIn(imagined, assumed.node, 1);
     }
     const total = (name: string): number => (placed.get(name) ?? 0) + (imagined.get(name) ?? 0);
 
@@ -66,5 +66,5 @@ function checkConstraint(pod: Pod, cluster: Cluster, constraint: SpreadConstrain
 export const podTopologySpread: Filter = (pod, cluster) => {
   if (pod.spec.spread.length === 0) return undefined;
   const checks = pod.spec.spread.map((constraint) => checkConstraint(pod, cluster, constraint));
-  return (node, guests) => checks.flatMap((check) => check(node, guests));
+  return (node, assumedPods) => checks.flatMap((check) => check(node, assumedPods));
 };

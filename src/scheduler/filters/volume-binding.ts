@@ -66,7 +66,7 @@ export const volumeBinding: Filter = (pod, cluster) => {
       return !volume;
     });
 
-  return (node, guests) => {
+  return (node, assumedPods) => {
     const blockers: Blocker[] = [...problems];
     for (const claim of claims) {
       const volume = claim.bound ? volumeOf(cluster, claim) : undefined;
@@ -79,7 +79,7 @@ export const volumeBinding: Filter = (pod, cluster) => {
       });
     }
     const taken = new Map<Claim, Volume>();
-    for (const guest of guests) if (!guest.nominated) takeVolumes(guest.pod, guest.node, taken);
+    for (const assumed of assumedPods) if (!assumed.nominated) takeVolumes(assumed.pod, assumed.node, taken);
     for (const claim of takeVolumes(pod, node, taken)) {
       const why = provisioningProblem(cluster, claim, node);
       if (why) blockers.push({ cause: 'pvc-unbound', claim, why });

@@ -1,7 +1,7 @@
 import type { types } from '@slack/bolt';
 import type { Phrase } from '../../i18n/phrase.js';
 import { clip, joinText, type Text } from '../../i18n/text.js';
-import type { Voice } from '../../i18n/translator.js';
+import type { Translator } from '../../i18n/translator.js';
 import type { Block } from '../../report/report-shape.js';
 import { codeBlock, fallback, mrkdwn } from './mrkdwn.js';
 
@@ -99,8 +99,8 @@ export function renderBlocks(blocks: readonly Block[]): SlackBlock[] {
   return merged.flatMap(render);
 }
 
-/** Hands out the room in one message. Ask first for what matters most. */
-export class Room {
+/** Hands out one message's blocks and characters. Ask first for what matters most. */
+export class BlockBudget {
   private blocks = MOST_BLOCKS;
   private characters = LONGEST_MESSAGE;
 
@@ -126,7 +126,8 @@ export class Room {
 
 export const message = (summary: Text, blocks: SlackBlock[] = [section(summary)]): Message => ({
   text: fallback(summary),
-  blocks: new Room().leading(blocks),
+  blocks: new BlockBudget().leading(blocks),
 });
 
-export const note = (voice: Voice, ...sentences: Phrase[]): Message => message(voice.paragraph(sentences));
+export const note = (translator: Translator, ...sentences: Phrase[]): Message =>
+  message(translator.paragraph(sentences));

@@ -1,17 +1,17 @@
 import { LANGUAGES, type Language } from '../../i18n/language.js';
-import { Voice } from '../../i18n/translator.js';
+import { Translator } from '../../i18n/translator.js';
 import type { FixReport, Report } from '../../report/report-shape.js';
 import type { Offer } from '../../store/offer.js';
 import type { Thread } from '../../store/thread.js';
 import {
   actions,
+  BlockBudget,
   button,
   code,
   context,
   heading,
   LONGEST_SECTION,
   renderBlocks,
-  Room,
   type Message,
   type SlackBlock,
 } from './blocks.js';
@@ -25,19 +25,19 @@ const DIVIDER: SlackBlock = { type: 'divider' };
 
 export const languageButtons = (current: Language, value: string): ReturnType<typeof button>[] =>
   LANGUAGES.filter((language) => language !== current).map((language) =>
-    button(`language_${language}`, new Voice({ language }).plain('language.name'), value),
+    button(`language_${language}`, new Translator({ language }).plain('language.name'), value),
   );
 
-function controls({ id, kind, phase, language, snooze }: Thread, voice: Voice): SlackBlock[] {
+function controls({ id, kind, phase, language, snooze }: Thread, translator: Translator): SlackBlock[] {
   const isOpen = phase === 'stuck' || phase === 'starting';
   const lengths = Object.keys(SNOOZES) as (keyof typeof SNOOZES)[];
   const snoozes = (snooze ? (['off'] as const) : lengths).map((length) =>
-    button(`snooze_${length}`, voice.plain(`button.snooze-${length}`), id),
+    button(`snooze_${length}`, translator.plain(`button.snooze-${length}`), id),
   );
   return [
     ...actions([
       ...languageButtons(language, id),
-      ...(isOpen ? [button('recheck', voice.plain('button.recheck'), id)] : []),
+      ...(isOpen ? [button('recheck', translator.plain('button.recheck'), id)] : []),
     ]),
     ...(phase === 'stuck' && kind !== 'question' ? actions(snoozes) : []),
   ];
@@ -46,53 +46,57 @@ function controls({ id, kind, phase, language, snooze }: Thread, voice: Voice): 
 /** Lays a report out in one message. When room runs short the explanation gives way, never part of a fix. */
 export function reportBlocks(
   report: Report,
-  voice: Voice,
+  translator: Translator,
   footer: SlackBlock[],
   underFix: (at: number) => SlackBlock[] = () => [],
 ): SlackBlock[] {
-  const room = new Room();
-  const foot = room.whole(footer);
-  const why = [heading(voice.say('report.why')), ...renderBlocks(report.why)];
-  const opening = room.leading(why.slice(0, 2));
+  const budget = new BlockBudget();
+  const foot = budget.whole(footer);
+  const why = [heading(translator.say('report.why')), ...renderBlocks(report.why)];
+  const opening = budget.leading(why.slice(0, 2));
   const isShownWhole = ({ blocks }: FixReport): boolean =>
     blocks.every((block) => block.type !== 'text' || mrkdwn(block.text).length + 2 <= LONGEST_SECTION);
   const fixes = report.fixes.flatMap((fix, at) =>
     isShownWhole(fix)
-      ? room.whole([DIVIDER, heading(fix.title), ...renderBlocks(fix.blocks), ...code(fix.commands), ...underFix(at)])
+      ? budget.whole([DIVIDER, heading(fix.title), ...renderBlocks(fix.blocks), ...code(fix.commands), ...underFix(at)])
       : [],
   );
   const part = (
     title: 'report.withheld' | 'report.advice' | 'report.advice-instead',
     blocks: SlackBlock[],
   ): SlackBlock[] => {
-    const start = blocks.length > 0 ? room.whole([DIVIDER, heading(voice.say(title)), ...blocks.slice(0, 1)]) : [];
-    return start.length > 0 ? [...start, ...room.leading(blocks.slice(1))] : [];
+    const start =
+      blocks.length > 0 ? budget.whole([DIVIDER, heading(translator.say(title)), ...blocks.slice(0, 1)]) : [];
+    return start.length > 0 ? [...start, ...budget.leading(blocks.slice(1))] : [];
   };
   const withheld = part('report.withheld', renderBlocks(report.withheld));
-  const evidence = room.leading(why.slice(2));
+  const evidence = budget.leading(why.slice(2));
   const advice = part(fixes.length > 0 ? 'report.advice-instead' : 'report.advice', renderBlocks(report.advice));
   return [...opening, ...evidence, ...fixes, ...withheld, ...advice, ...foot];
 }
 
 /** The first reply: the explanation, the fixes and the buttons. */
-export function detailView(thread: Thread, offers: readonly Offer[], voice: Voice, now: number): Message {
+export function detailView(thread: Thread, offers: readonly Offer[], translator: Translator, now: number): Message {
   const report = thread.reports?.[thread.language];
   const isLive = thread.phase === 'stuck';
   if (!report) {
-    const room = new Room();
-    const foot = room.whole(controls(thread, voice));
-    const rows = room.leading(workloadRows(thread.members, thread.counts.workloads, voice, isLive));
-    return { text: fallback(voice.say('head.digest', { count: thread.counts.workloads })), blocks: [...rows, ...foot] };
+    const budget = new BlockBudget();
+    const foot = budget.whole(controls(thread, translator));
+    const rows = budget.leading(workloadRows(thread.members, thread.counts.workloads, translator, isLive));
+    return {
+      text: fallback(translator.say('head.digest', { count: thread.counts.workloads })),
+      blocks: [...rows, ...foot],
+    };
   }
   const footer = [
-    ...(thread.examinedPod && isLive ? [context(voice.say('detail.examined', { pod: thread.examinedPod }))] : []),
-    ...(isLive ? [] : [context(voice.say('detail.past'))]),
-    ...controls(thread, voice),
+    ...(thread.examinedPod && isLive ? [context(translator.say('detail.examined', { pod: thread.examinedPod }))] : []),
+    ...(isLive ? [] : [context(translator.say('detail.past'))]),
+    ...controls(thread, translator),
   ];
   const underFix = (at: number): SlackBlock[] => {
     const slot = thread.slots[at];
     const own = offers.filter(({ id }) => slot?.offers.some((offer) => offer.id === id));
-    return slot ? offerBlocks(slot, own, voice, { isLive: isLive && !slot.withdrawn, now }) : [];
+    return slot ? offerBlocks(slot, own, translator, { isLive: isLive && !slot.withdrawn, now }) : [];
   };
-  return { text: fallback(report.headline), blocks: reportBlocks(report, voice, footer, underFix) };
+  return { text: fallback(report.headline), blocks: reportBlocks(report, translator, footer, underFix) };
 }

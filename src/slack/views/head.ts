@@ -1,17 +1,17 @@
 import { unique } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
-import { duration, type Voice } from '../../i18n/translator.js';
+import { duration, type Translator } from '../../i18n/translator.js';
 import type { Notice, Thread } from '../../store/thread.js';
 import { context, message, section, withIcon, type Message } from './blocks.js';
 
 const ICONS = { stuck: '🔴', starting: '🟡', resolved: '✅', merged: '↪️' };
 
-function titleOf({ kind, phase, members, counts, onlyPod }: Thread, voice: Voice): Text {
+function titleOf({ kind, phase, members, counts, onlyPod }: Thread, translator: Translator): Text {
   const [lead] = members;
-  if (kind === 'digest' && phase === 'stuck') return voice.say('head.digest', { count: counts.workloads });
-  if (!lead || counts.workloads > 1) return voice.say(`head.several.${phase}`, { count: counts.workloads });
-  return voice.say(`head.${phase}`, { name: (onlyPod && lead.pod) || lead.subject.name });
+  if (kind === 'digest' && phase === 'stuck') return translator.say('head.digest', { count: counts.workloads });
+  if (!lead || counts.workloads > 1) return translator.say(`head.several.${phase}`, { count: counts.workloads });
+  return translator.say(`head.${phase}`, { name: (onlyPod && lead.pod) || lead.subject.name });
 }
 
 function factsOf(thread: Thread, clusterName: string): Phrase[] {
@@ -37,36 +37,36 @@ function factsOf(thread: Thread, clusterName: string): Phrase[] {
   ];
 }
 
-export const staleWarning = (since: number | undefined, voice: Voice): Text[] =>
-  since === undefined ? [] : [withIcon('⚠️', voice.say('reply.stale', { since: { time: since } }))];
+export const staleWarning = (since: number | undefined, translator: Translator): Text[] =>
+  since === undefined ? [] : [withIcon('⚠️', translator.say('reply.stale', { since: { time: since } }))];
 
 /** The one message in the channel. It states the cause, and is edited as things change. */
-export function headView(thread: Thread, voice: Voice, clusterName: string): Message {
+export function headView(thread: Thread, translator: Translator, clusterName: string): Message {
   const { kind, phase, members, counts, reports, mention } = thread;
   const subjects = members.map(({ subject }) => subject);
   const uncounted = Array.from({ length: counts.workloads - members.length }, () => subjects[0]!);
   const lines: Text[] = [
-    withIcon(ICONS[phase], titleOf(thread, voice)),
+    withIcon(ICONS[phase], titleOf(thread, translator)),
     ...(phase === 'stuck' && reports ? [reports[thread.language].headline] : []),
-    ...(counts.workloads > 1 && kind !== 'digest' ? [voice.list([...subjects, ...uncounted])] : []),
-    ...staleWarning(thread.staleSince, voice),
+    ...(counts.workloads > 1 && kind !== 'digest' ? [translator.list([...subjects, ...uncounted])] : []),
+    ...staleWarning(thread.staleSince, translator),
     ...(mention.length > 0 && phase === 'stuck'
       ? [mention.slice(0, 20).flatMap((slackId) => [{ slackId }, { words: ' ' }])]
       : []),
   ];
   const facts = joinText(
-    factsOf(thread, clusterName).map((fact) => voice.show(fact)),
+    factsOf(thread, clusterName).map((fact) => translator.show(fact)),
     ' · ',
   );
   return message(joinText(lines, '\n'), [section(joinText(lines, '\n')), context(facts)]);
 }
 
-export const noticeView = ({ kind, headline }: Notice, voice: Voice): Message =>
+export const noticeView = ({ kind, headline }: Notice, translator: Translator): Message =>
   message(
     withIcon(
       '🔴',
-      voice.join(
-        [voice.say(`notice.${kind}`), headline[voice.audience.language]].filter((text) => text.length > 0),
+      translator.join(
+        [translator.say(`notice.${kind}`), headline[translator.audience.language]].filter((text) => text.length > 0),
         'join.sentences',
       ),
     ),

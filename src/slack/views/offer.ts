@@ -1,7 +1,7 @@
 import type { types } from '@slack/bolt';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { plainText } from '../../i18n/text.js';
-import type { Voice } from '../../i18n/translator.js';
+import type { Translator } from '../../i18n/translator.js';
 import { stepSentence } from '../../report/fixes.js';
 import type { Offer } from '../../store/offer.js';
 import type { OfferSlot } from '../../store/thread.js';
@@ -12,35 +12,37 @@ const MOST_NODE_BUTTONS = 5;
 export const mentions = (users: readonly string[]): { slackId: string }[] => users.map((slackId) => ({ slackId }));
 
 export function confirmation(
-  voice: Voice,
+  translator: Translator,
   kind: 'approve' | 'undo',
   sentences: Phrase[],
   isDangerous: boolean,
 ): types.ConfirmationDialog {
   return {
-    title: plain(voice.plain(`confirm.${kind}`), 100),
-    text: plain(plainText(voice.paragraph(sentences)), 300),
-    confirm: plain(voice.plain(`button.${kind}`), 30),
-    deny: plain(voice.plain('button.cancel'), 30),
+    title: plain(translator.plain(`confirm.${kind}`), 100),
+    text: plain(plainText(translator.paragraph(sentences)), 300),
+    confirm: plain(translator.plain(`button.${kind}`), 30),
+    deny: plain(translator.plain('button.cancel'), 30),
     style: isDangerous ? 'danger' : 'primary',
   };
 }
 
 /** With several nodes to choose from, none gets the primary style or is preselected. */
-function approveControls(offers: readonly Offer[], voice: Voice): types.ActionsBlockElement[] {
+function approveControls(offers: readonly Offer[], translator: Translator): types.ActionsBlockElement[] {
   const confirm = ({ steps, risk }: Offer, node?: Phrase): types.ConfirmationDialog =>
     confirmation(
-      voice,
+      translator,
       'approve',
       steps.map((step) => stepSentence(step, 'step', node)),
       risk === 'high',
     );
   const first = offers[0]!;
   if (offers.length === 1)
-    return [button('approve', voice.plain('button.approve'), first.id, { style: 'primary', confirm: confirm(first) })];
+    return [
+      button('approve', translator.plain('button.approve'), first.id, { style: 'primary', confirm: confirm(first) }),
+    ];
   if (offers.length <= MOST_NODE_BUTTONS) {
     return offers.map((offer, at) =>
-      button(`approve_${at}`, voice.plain('button.approve-on', { node: offer.node }), offer.id, {
+      button(`approve_${at}`, translator.plain('button.approve-on', { node: offer.node }), offer.id, {
         confirm: confirm(offer),
       }),
     );
@@ -49,7 +51,7 @@ function approveControls(offers: readonly Offer[], voice: Voice): types.ActionsB
     {
       type: 'static_select',
       action_id: 'approve_node',
-      placeholder: plain(voice.plain('button.pick-node'), 150),
+      placeholder: plain(translator.plain('button.pick-node'), 150),
       options: offers.map(({ id, node }) => ({ text: plain(node, 75), value: id })),
       confirm: confirm(first, phrase('item.node-with-data')),
     },
@@ -67,26 +69,26 @@ function statusOf({ state, approvers, rejectedBy = '' }: Offer): Phrase {
 export function offerBlocks(
   slot: OfferSlot,
   offers: readonly Offer[],
-  voice: Voice,
+  translator: Translator,
   { isLive, now }: { isLive: boolean; now: number },
 ): SlackBlock[] {
   const decided = offers.find(({ state }) => state !== 'open');
-  if (decided) return [context(voice.show(statusOf(decided)))];
+  if (decided) return [context(translator.show(statusOf(decided)))];
   if (!isLive) return [];
   if (slot.refusal)
-    return renderBlocks([{ type: 'quote', lead: voice.say('status.dry-run-refused'), quote: slot.refusal }]);
-  if (slot.offers.length === 0) return [context(voice.say('status.run-it-yourself'))];
+    return renderBlocks([{ type: 'quote', lead: translator.say('status.dry-run-refused'), quote: slot.refusal }]);
+  if (slot.offers.length === 0) return [context(translator.say('status.run-it-yourself'))];
   const [first] = offers;
-  if (!first || first.expiresAt <= now) return [context(voice.say('status.expired'))];
+  if (!first || first.expiresAt <= now) return [context(translator.say('status.expired'))];
   // A second approver must agree on the node too.
   const begun = offers.find(({ approvers }) => approvers.length > 0);
   return [
     ...(begun
-      ? [context(voice.say('status.needs-second', { users: mentions(begun.approvers), node: begun.node }))]
+      ? [context(translator.say('status.needs-second', { users: mentions(begun.approvers), node: begun.node }))]
       : []),
     ...actions([
-      ...approveControls(begun ? [begun] : offers, voice),
-      button('reject', voice.plain('button.reject'), (begun ?? first).id),
+      ...approveControls(begun ? [begun] : offers, translator),
+      button('reject', translator.plain('button.reject'), (begun ?? first).id),
     ]),
   ];
 }

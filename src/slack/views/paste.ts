@@ -2,7 +2,7 @@ import type { types } from '@slack/bolt';
 import type { Subject } from '../../cluster/model/workload.js';
 import type { Diagnosis } from '../../diagnosis/diagnosis.js';
 import { joinText, type Text } from '../../i18n/text.js';
-import type { Voice } from '../../i18n/translator.js';
+import type { Translator } from '../../i18n/translator.js';
 import type { Report } from '../../report/report-shape.js';
 import { reportOf, titleOf } from '../../report/report.js';
 import { actions, context, message, plain, section, withIcon, type Message } from './blocks.js';
@@ -12,31 +12,31 @@ import { explainButton } from './replies.js';
 export const PASTE_FORM = 'paste';
 
 /** `origin` comes back with the submission, which says nothing else about the channel. */
-export const pasteForm = (voice: Voice, origin: string): types.ModalView => ({
+export const pasteForm = (translator: Translator, origin: string): types.ModalView => ({
   type: 'modal',
   callback_id: PASTE_FORM,
   private_metadata: origin,
-  title: plain(voice.plain('paste.title'), 24),
-  submit: plain(voice.plain('button.explain'), 24),
-  close: plain(voice.plain('button.cancel'), 24),
+  title: plain(translator.plain('paste.title'), 24),
+  submit: plain(translator.plain('button.explain'), 24),
+  close: plain(translator.plain('button.cancel'), 24),
   blocks: [
     {
       type: 'input',
       block_id: PASTE_FORM,
-      label: plain(voice.plain('paste.label'), 2000),
-      hint: plain(voice.plain('paste.hint'), 2000),
+      label: plain(translator.plain('paste.label'), 2000),
+      hint: plain(translator.plain('paste.hint'), 2000),
       element: { type: 'plain_text_input', action_id: PASTE_FORM, multiline: true, focus_on_load: true },
     },
   ],
 });
 
-const summaryOf = (diagnosis: Diagnosis, { headline }: Report, voice: Voice): Text =>
-  joinText([withIcon('📋', titleOf(diagnosis, 1, voice)), headline], '\n');
+const summaryOf = (diagnosis: Diagnosis, { headline }: Report, translator: Translator): Text =>
+  joinText([withIcon('📋', titleOf(diagnosis, 1, translator)), headline], '\n');
 
 /** In the channel, for a paste that came through the form. */
-export function pasteHeadView(diagnosis: Diagnosis, user: string, voice: Voice): Message {
-  const summary = summaryOf(diagnosis, reportOf(diagnosis, voice.audience), voice);
-  return message(summary, [section(summary), context(voice.say('paste.by', { user: { slackId: user } }))]);
+export function pasteHeadView(diagnosis: Diagnosis, user: string, translator: Translator): Message {
+  const summary = summaryOf(diagnosis, reportOf(diagnosis, translator.audience), translator);
+  return message(summary, [section(summary), context(translator.say('paste.by', { user: { slackId: user } }))]);
 }
 
 export interface PasteReply {
@@ -53,15 +53,15 @@ export interface PasteReply {
 export function pasteView(
   diagnosis: Diagnosis,
   { unexplained, live, id, followsHead }: PasteReply,
-  voice: Voice,
+  translator: Translator,
 ): Message {
-  const report = reportOf(diagnosis, voice.audience);
-  const summary = summaryOf(diagnosis, report, voice);
+  const report = reportOf(diagnosis, translator.audience);
+  const summary = summaryOf(diagnosis, report, translator);
   const footer = [
-    ...(unexplained > 0 ? [context(voice.say('paste.more', { count: unexplained }))] : []),
-    ...(live ? [section(voice.say('paste.live', { pod: live }), explainButton(live, 0, voice))] : []),
-    ...(id ? actions(languageButtons(voice.audience.language, id)) : []),
+    ...(unexplained > 0 ? [context(translator.say('paste.more', { count: unexplained }))] : []),
+    ...(live ? [section(translator.say('paste.live', { pod: live }), explainButton(live, 0, translator))] : []),
+    ...(id ? actions(languageButtons(translator.audience.language, id)) : []),
   ];
-  const detail = reportBlocks(report, voice, footer);
+  const detail = reportBlocks(report, translator, footer);
   return message(summary, followsHead ? detail : [section(summary), ...detail]);
 }

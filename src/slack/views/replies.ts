@@ -1,7 +1,7 @@
 import { subjectKey, type Subject } from '../../cluster/model/workload.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
-import type { Voice } from '../../i18n/translator.js';
+import type { Translator } from '../../i18n/translator.js';
 import { stepSentence } from '../../report/fixes.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
 import type { Member } from '../../store/incident.js';
@@ -15,33 +15,43 @@ export interface Row extends Member {
   starting?: boolean;
 }
 
-export const explainButton = (subject: Subject, at: number, voice: Voice): ReturnType<typeof button> =>
-  button(`explain_${at}`, voice.plain('button.explain'), `${voice.audience.language} ${subjectKey(subject)}`);
+export const explainButton = (subject: Subject, at: number, translator: Translator): ReturnType<typeof button> =>
+  button(`explain_${at}`, translator.plain('button.explain'), `${translator.audience.language} ${subjectKey(subject)}`);
 
 /** A line for each workload, with a button that asks about it. */
-export function workloadRows(rows: readonly Row[], total: number, voice: Voice, withButtons = true): SlackBlock[] {
+export function workloadRows(
+  rows: readonly Row[],
+  total: number,
+  translator: Translator,
+  withButtons = true,
+): SlackBlock[] {
   const shown = rows.slice(0, MOST_ROWS).map(({ subject, cause, waiting, starting }, at) => {
     const facts = [
-      voice.show(subject),
-      voice.show({ plain: subject.kind.replace(/\W/g, '').slice(0, 63) }),
-      ...(waiting ? [voice.say('fact.pods', { count: waiting })] : []),
-      ...(cause ? [voice.say(starting ? 'fact.starting' : `cause.${cause}`)] : []),
+      translator.show(subject),
+      translator.show({ plain: subject.kind.replace(/\W/g, '').slice(0, 63) }),
+      ...(waiting ? [translator.say('fact.pods', { count: waiting })] : []),
+      ...(cause ? [translator.say(starting ? 'fact.starting' : `cause.${cause}`)] : []),
     ];
-    return section(joinText(facts, ' · '), withButtons ? explainButton(subject, at, voice) : undefined);
+    return section(joinText(facts, ' · '), withButtons ? explainButton(subject, at, translator) : undefined);
   });
   return [
     ...shown,
-    ...(total > shown.length ? [context(voice.say('reply.more-workloads', { count: total - shown.length }))] : []),
+    ...(total > shown.length ? [context(translator.say('reply.more-workloads', { count: total - shown.length }))] : []),
   ];
 }
 
 /** A private answer: some lines, then workloads to pick from. */
-export function pickerView(lines: readonly Text[], rows: readonly Row[], total: number, voice: Voice): Message {
+export function pickerView(
+  lines: readonly Text[],
+  rows: readonly Row[],
+  total: number,
+  translator: Translator,
+): Message {
   const summary = joinText(lines, '\n');
-  return message(summary, [section(summary), ...workloadRows(rows, total, voice)]);
+  return message(summary, [section(summary), ...workloadRows(rows, total, translator)]);
 }
 
-export function helpView(voice: Voice, command: string, cluster: string): Message {
+export function helpView(translator: Translator, command: string, cluster: string): Message {
   const usages = [
     ['', 'help.list'],
     [' mongo-express', 'help.explain'],
@@ -51,31 +61,31 @@ export function helpView(voice: Voice, command: string, cluster: string): Messag
     [' paste', 'help.paste'],
     [' history', 'help.history'],
   ] as const;
-  const intro = voice.say('help.intro', { cluster });
-  const lines = usages.map(([example, key]) => voice.say(key, { usage: command + example }));
-  return message(intro, [section(intro), section(joinText(lines, '\n')), context(voice.say('help.more'))]);
+  const intro = translator.say('help.intro', { cluster });
+  const lines = usages.map(([example, key]) => translator.say(key, { usage: command + example }));
+  return message(intro, [section(intro), section(joinText(lines, '\n')), context(translator.say('help.more'))]);
 }
 
-function auditLine({ at, event, users, subject, steps }: AuditEntry, voice: Voice): Text {
+function auditLine({ at, event, users, subject, steps }: AuditEntry, translator: Translator): Text {
   const what: Phrase = phrase(`audit.${event as Exclude<typeof event, `${string}ing`>}`, {
     users: mentions(users),
     subject,
   });
   return joinText(
     [
-      joinText([[{ time: at }], voice.show(what)], ' · '),
-      voice.paragraph(steps.map((step) => stepSentence(step, 'step'))),
+      joinText([[{ time: at }], translator.show(what)], ' · '),
+      translator.paragraph(steps.map((step) => stepSentence(step, 'step'))),
     ],
     '\n',
   );
 }
 
-export function historyView(entries: readonly AuditEntry[], voice: Voice, cluster: string): Message {
-  if (entries.length === 0) return message(voice.say('history.empty', { cluster }));
-  const title = voice.say('history.title');
+export function historyView(entries: readonly AuditEntry[], translator: Translator, cluster: string): Message {
+  if (entries.length === 0) return message(translator.say('history.empty', { cluster }));
+  const title = translator.say('history.title');
   return message(title, [
     heading(title),
-    ...entries.map((entry) => section(auditLine(entry, voice))),
-    context(voice.say('fact.cluster', { cluster })),
+    ...entries.map((entry) => section(auditLine(entry, translator))),
+    context(translator.say('fact.cluster', { cluster })),
   ]);
 }
