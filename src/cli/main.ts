@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { pipeline } from 'node:stream/promises';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { redact, secretsIn } from '../config/settings.js';
-import { languageNamed, type Language } from '../i18n/language.js';
+import { LANGUAGE_CHOICES, languageNamed, type Language } from '../i18n/language.js';
 import type { ExplainOptions } from './explain/explain.js';
 import { printable } from './terminal.js';
 import { UsageError } from './usage-error.js';
@@ -15,7 +15,7 @@ const isKubectlPlugin = process.argv[1]?.endsWith('kubectl-unpend');
 
 function parseLanguage(name: string): Language {
   const language = languageNamed(name);
-  if (!language) throw new InvalidArgumentError('Choose en or zh-CN.');
+  if (!language) throw new InvalidArgumentError(`Choose ${LANGUAGE_CHOICES}.`);
   return language;
 }
 
@@ -51,7 +51,7 @@ program
     (file, files?: string[]) => [...(files ?? []), file],
   )
   .addOption(
-    new Option('--lang <language>', 'en or zh-CN')
+    new Option('--lang <language>', LANGUAGE_CHOICES)
       .argParser(parseLanguage)
       .default(languageNamed(env['UNPEND_LANGUAGE']) ?? 'en'),
   )

@@ -1,5 +1,5 @@
 import { anyPattern } from '../common/patterns.js';
-import type { Node } from './model/node.js';
+import { CORDON_TAINT, type Node } from './model/node.js';
 
 function lookup<Name extends string>(table: Record<Name, string[]>): (key: string) => Name | undefined {
   const tests = Object.entries<string[]>(table).map(([name, patterns]) => ({
@@ -9,17 +9,20 @@ function lookup<Name extends string>(table: Record<Name, string[]>): (key: strin
   return (key) => tests.find(({ test }) => test(key))?.name;
 }
 
+const CONDITION_TAINTS = [
+  'not-ready',
+  'unreachable',
+  'memory-pressure',
+  'disk-pressure',
+  'pid-pressure',
+  'network-unavailable',
+].map((condition) => `node.kubernetes.io/${condition}`);
+
+export const isConditionTaint = (key: string): boolean => CONDITION_TAINTS.includes(key);
+
 /** Taints that a controller sets and clears. Removing one hides a problem, and it comes back. */
 export const OWNED_TAINTS = {
-  'node-controller': [
-    'not-ready',
-    'unreachable',
-    'unschedulable',
-    'memory-pressure',
-    'disk-pressure',
-    'pid-pressure',
-    'network-unavailable',
-  ].map((condition) => `node.kubernetes.io/${condition}`),
+  'node-controller': [...CONDITION_TAINTS, CORDON_TAINT.key],
   fencing: ['node.kubernetes.io/out-of-service'],
   cloud: [
     'node.cloudprovider.kubernetes.io/uninitialized',

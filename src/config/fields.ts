@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { languageNamed } from '../i18n/language.js';
+import { LANGUAGE_CHOICES, languageNamed } from '../i18n/language.js';
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const DURATION_PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d)/g;
@@ -24,7 +24,7 @@ export const channelId = text(
 export const slackId = text('must be a Slack user id (U…) or user-group id (S…), not a name', /^[UWS][A-Z0-9_]+$/);
 
 export const language = z
-  .string('must be en or zh-CN')
+  .string(`must be ${LANGUAGE_CHOICES}`)
   .trim()
-  .refine(languageNamed, 'must be en or zh-CN')
+  .refine(languageNamed, `must be ${LANGUAGE_CHOICES}`)
   .transform((name) => languageNamed(name)!);

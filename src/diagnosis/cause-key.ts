@@ -1,20 +1,20 @@
 import { registryOf } from '../cluster/images.js';
 import { subjectKey } from '../cluster/model/workload.js';
-import { blockerKey } from '../scheduler/identity.js';
+import { blockerKey } from '../scheduler/blocker.js';
+import { hasTopic, traitsOf } from './causes.js';
 import type { Diagnosis } from './diagnosis.js';
 
 /** Equal for workloads that one thing holds back, so that they share an alert. */
 export function causeKey({ subject, findings: [finding], groups = [] }: Diagnosis): string {
   const { cause } = finding;
   const own = `${cause} ${subject ? subjectKey(subject) : ''}`;
+  const isShared = traitsOf(cause).alert === 'shared';
   switch (finding.kind) {
     case 'blocker': {
       const { blocker } = finding;
       // The closest of several cordoned nodes depends on the pod's size; the first by name does not.
       if (cause === 'cordoned') return `${cause} ${groups[0]?.nodes.reduce((a, b) => (a < b ? a : b))}`;
       if (blocker.cause === 'pvc-unbound') return `${cause} ${blocker.claim.className}`;
-      const isShared =
-        /^(taint|node-unhealthy|node-selector|host-port|too-many-pods|insufficient-resource|volume-limit)$/.test(cause);
       return isShared ? blockerKey(blocker) : own;
     }
     case 'provisioning':
@@ -33,8 +33,9 @@ export function causeKey({ subject, findings: [finding], groups = [] }: Diagnosi
     case 'no-nodes':
       return cause;
     case 'reported':
-      if (cause === 'config-missing') return `${cause} ${subject?.namespace}/${finding.clause.topic}`;
-      return cause === 'sandbox-failed' ? cause : own;
+      // The scheduler's words, unchecked, are too vague to show that two workloads have one problem.
+      if (!isShared || finding.clause.speaker !== 'kubelet') return own;
+      return hasTopic(cause) ? `${cause} ${subject?.namespace}/${finding.clause.topic}` : cause;
     case 'resource-claim':
     case 'disagreement':
     case 'init':

@@ -4,8 +4,7 @@ import { isControlPlane, labelOwner, reservesNode, taintOwner } from '../cluster
 import { groupBy, sortBy, uniqueBy, type NonEmpty } from '../common/collections.js';
 import type { Plan } from '../remedies/fixes/plan.js';
 import { isNodeSetting } from '../remedies/fixes/proposals.js';
-import type { Blocker } from '../scheduler/blocker.js';
-import { blockerKey } from '../scheduler/identity.js';
+import { blockerKey, type Blocker } from '../scheduler/blocker.js';
 import { obstaclesOf, type Verdict } from '../scheduler/verdicts.js';
 import type { Finding, NodeGroup } from './diagnosis.js';
 

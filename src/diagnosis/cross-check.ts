@@ -1,9 +1,10 @@
 import { DEFAULT_SCHEDULER, type Pod } from '../cluster/model/pod.js';
 import type { ClusterEvent } from '../cluster/model/workload.js';
-import type { Cause } from '../kube-messages/cause.js';
 import type { Clause } from '../kube-messages/clauses.js';
 import { readStatements } from '../kube-messages/statements.js';
+import type { Cause } from '../kube-messages/wordings.js';
 import type { Verdict } from '../scheduler/verdicts.js';
+import { traitsOf } from './causes.js';
 
 export interface CrossCheck {
   message?: string;
@@ -14,14 +15,7 @@ export interface CrossCheck {
   agrees: boolean;
 }
 
-/** Causes that one wording can stand for. */
-const FAMILIES: readonly (readonly Cause[])[] = [
-  ['taint', 'node-unhealthy', 'cordoned'],
-  ['pod-affinity', 'pod-anti-affinity'],
-  ['pvc-missing', 'pvc-unbound', 'volume-node-affinity'],
-];
-
-const familyOf = (cause: Cause): Cause => FAMILIES.find((family) => family.includes(cause))?.[0] ?? cause;
+const familyOf = (cause: Cause): Cause => traitsOf(cause).family ?? cause;
 
 export const isFromKarpenter = ({ source, message }: ClusterEvent): boolean =>
   source.includes('karpenter') || message.startsWith('Failed to schedule pod,');

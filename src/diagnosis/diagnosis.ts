@@ -4,9 +4,9 @@ import type { Claim } from '../cluster/model/storage.js';
 import type { Subject } from '../cluster/model/workload.js';
 import type { NonEmpty } from '../common/collections.js';
 import type { Phrase } from '../i18n/phrase.js';
-import type { Cause } from '../kube-messages/cause.js';
 import type { Clause } from '../kube-messages/clauses.js';
 import type { ImageProblem } from '../kube-messages/image-problem.js';
+import type { Cause, Speaker } from '../kube-messages/wordings.js';
 import type { Fix, Objection } from '../remedies/fixes/fix.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import type { Verdict } from '../scheduler/verdicts.js';
@@ -31,6 +31,8 @@ export type Finding = { cause: Cause } & (
   | { kind: 'no-evidence' }
 );
 
+export type FindingOf<Kind extends Finding['kind']> = Extract<Finding, { kind: Kind }>;
+
 export interface Advice {
   says: Phrase[];
   yaml?: string;
@@ -39,7 +41,7 @@ export interface Advice {
 }
 
 export interface Quote {
-  speaker: 'scheduler' | 'autoscaler' | 'kubelet' | 'volumes' | 'controller';
+  speaker: Speaker;
   text: string;
 }
 

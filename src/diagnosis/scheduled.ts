@@ -1,18 +1,18 @@
 import { sees, type Cluster } from '../cluster/cluster.js';
-import type { ContainerState, Pod } from '../cluster/model/pod.js';
+import { hasWaitingError, type ContainerState, type Pod } from '../cluster/model/pod.js';
 import type { ClusterEvent } from '../cluster/model/workload.js';
 import { podSubject } from '../cluster/subjects.js';
 import { isNonEmpty, sortBy, uniqueBy, type NonEmpty } from '../common/collections.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
-import type { Cause } from '../kube-messages/cause.js';
 import { imageProblem } from '../kube-messages/image-problem.js';
 import { readClauses } from '../kube-messages/statements.js';
+import type { Cause } from '../kube-messages/wordings.js';
 import { adviceOnFinding } from '../remedies/advice/findings.js';
 import { claimsOf, waitsForPod } from '../scheduler/claims.js';
 import { blindSpots } from './blind-spots.js';
+import { causeOfEvent, startUpStepOf } from './causes.js';
 import type { Explanation, Finding } from './diagnosis.js';
 import { unitSlips } from './evidence/resources.js';
-import { depthOf } from './reported.js';
 
 interface Symptom {
   finding: Finding;
@@ -21,16 +21,6 @@ interface Symptom {
 
 const IMAGE_REASONS =
   /^(ErrImage\w+|ImagePullBackOff|ImageInspectError|InvalidImageName|RegistryUnavailable|SignatureValidationFailed)$/;
-const PREPARING = /^(ContainerCreating|PodInitializing|)$/;
-const SET_UP_FAILURES = new Map<string, Cause>([
-  ['FailedAttachVolume', 'attach-failed'],
-  ['FailedMount', 'mount-failed'],
-  ['FailedMapVolume', 'mount-failed'],
-  ['FailedCreatePodSandBox', 'sandbox-failed'],
-  ['NetworkNotReady', 'sandbox-failed'],
-  ['FailedPrepareDynamicResources', 'resource-claim'],
-]);
-
 function reported(message: string, fallback: Cause): Symptom[] {
   const clauses = readClauses(message).filter(({ speaker }) => speaker === 'kubelet');
   const isCovered = clauses.some(({ cause }) => cause === fallback) || (fallback === 'unknown' && clauses.length > 0);
@@ -55,21 +45,21 @@ function containerSymptoms(pod: Pod, container: ContainerState, events: readonly
   if (container.init && (crashed || (state === 'running' && source?.role === 'init'))) {
     return [{ finding: { kind: 'init', cause: 'init-blocked', container } }];
   }
-  return state === 'waiting' && !PREPARING.test(reason) && !crashed ? reported(message || reason, 'unknown') : [];
+  return hasWaitingError(container) && !crashed ? reported(message || reason, 'unknown') : [];
 }
 
 /** Volumes and the sandbox come before any image or container, so their failures are past once either shows. */
 function setUpSymptoms(containers: readonly ContainerState[], events: readonly ClusterEvent[]): Symptom[] {
-  if (containers.some(({ state, reason = '' }) => state !== 'waiting' || !PREPARING.test(reason))) return [];
+  if (containers.some((container) => container.state !== 'waiting' || hasWaitingError(container))) return [];
   const lastAt = (pattern: RegExp): number => events.find(({ reason }) => pattern.test(reason))?.at ?? -1;
   const isPast = ({ reason, at }: ClusterEvent): boolean =>
     at < lastAt(/^Pull(ing|ed)$/) ||
     (reason === 'FailedAttachVolume' && at < lastAt(/^SuccessfulAttachVolume$/)) ||
     (/Volume|Mount/.test(reason) && at < lastAt(/^FailedCreatePodSandBox$/));
-  const failures = events.filter((event) => SET_UP_FAILURES.has(event.reason) && !isPast(event));
+  const failures = events.filter((event) => causeOfEvent(event.reason) && !isPast(event));
   // The kubelet's periodic time-out says less than the failure behind it.
   return sortBy(failures, ({ message }) => [message.startsWith('Unable to')]).flatMap(({ reason, message }) =>
-    reported(message, SET_UP_FAILURES.get(reason)!),
+    reported(message, causeOfEvent(reason)!),
   );
 }
 
@@ -99,7 +89,7 @@ export function explainScheduled(pod: Pod, nodeName: string, cluster: Cluster): 
     ...claimsOf(cluster, pod)
       .filter((claim) => waitsForPod(cluster, claim) && !claim.selectedNode)
       .map((claim): Symptom => ({ finding: { kind: 'provisioning', cause: 'pvc-unbound', claim } })),
-    ...sortBy(own, ({ finding }) => [depthOf(finding)]),
+    ...sortBy(own, ({ finding }) => [startUpStepOf(finding.cause)]),
   ];
   const distinct = uniqueBy(symptoms, ({ finding }) => finding.cause);
   const found = distinct.map(({ finding }) => finding);

@@ -1,9 +1,9 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { waitingSince, type Pod } from '../cluster/model/pod.js';
+import { hasWaitingError, waitingSince, type Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Subject, type Workload } from '../cluster/model/workload.js';
 import { allWorkloads, siblingsIn, subjectOf, topOwner, workloadOf } from '../cluster/subjects.js';
 import { getOrCreate, groupBy, sortBy, type NonEmpty } from '../common/collections.js';
-import { constraintsKey } from '../scheduler/identity.js';
+import { constraintsKey } from '../scheduler/constraints-key.js';
 
 /** A controller that is not allowed to create its pods. */
 export interface CreateFailure {
@@ -57,10 +57,7 @@ export const situationKey = (pod: Pod): string =>
 
 export const situationsOf = (pods: readonly Pod[]): NonEmpty<Pod>[] => [...groupBy(pods, situationKey).values()];
 
-const hasError = ({ trouble }: Pod): boolean =>
-  trouble?.containers.some(
-    ({ state, reason = '' }) => state === 'waiting' && !/^(ContainerCreating|PodInitializing|)$/.test(reason),
-  ) ?? false;
+const hasError = ({ trouble }: Pod): boolean => trouble?.containers.some(hasWaitingError) ?? false;
 
 /** Pods without a node first, then those that report an error; among equals, the most numerous. */
 export const rankedSituations = (pods: readonly Pod[]): NonEmpty<Pod>[] =>

@@ -1,33 +1,25 @@
-// oxlint-disable-next-line no-restricted-imports -- the catalogues are loaded once, like any other module
-import { createRequire } from 'node:module';
-import { createInstance } from 'i18next';
-import type { Key } from './phrase.js';
-
-export const LANGUAGES = ['en', 'zh-CN'] as const;
-
-export type Language = (typeof LANGUAGES)[number];
-
-const ALIASES: Record<Language, RegExp> = {
+/** Every language, by the name of its file in locales/, with what people and Slack call it. */
+const ALIASES = {
   en: /^(en([-_].*)?|english|英文|英语)$/i,
   'zh-CN': /^(zh([-_].*)?|cn|chinese|中文|简体中文|汉语)$/i,
 };
+
+export type Language = keyof typeof ALIASES;
+
+export const LANGUAGES = Object.keys(ALIASES) as Language[];
+
+/** For help and error messages on the command line. */
+export const LANGUAGE_CHOICES = LANGUAGES.join(' or ');
 
 /** From a flag, a setting or a Slack locale. */
 export const languageNamed = (name: string | undefined): Language | undefined =>
   LANGUAGES.find((language) => ALIASES[language].test(name ?? ''));
 
-const load = createRequire(import.meta.url);
-const i18n = createInstance();
-void i18n.init({
-  initAsync: false,
-  keySeparator: false,
-  nsSeparator: false,
-  fallbackLng: 'en',
-  resources: Object.fromEntries(
-    LANGUAGES.map((language) => [language, { translation: load(`#locales/${language}.json`) as object }]),
-  ),
-});
+/** A stored value lacks the languages that were added after it was written. */
+export type Translated<T> = Partial<Record<Language, T>> & { en: T };
 
-/** The sentence with its placeholders still in it, in the plural form for `count`. */
-export const template = (language: Language, key: Key, count?: number): string =>
-  i18n.t(key, { lng: language, count, skipInterpolation: true });
+export const inEveryLanguage = <T>(make: (language: Language) => T): Translated<T> =>
+  Object.fromEntries(LANGUAGES.map((language) => [language, make(language)])) as Translated<T>;
+
+export const inLanguage = <T>(translated: Translated<T>, language: Language): T =>
+  translated[language] ?? translated.en;

@@ -1,6 +1,7 @@
 import { formatTaint } from '../cluster/model/node.js';
 import { keyOf } from '../cluster/model/pod.js';
-import { template, type Language } from './language.js';
+import { template } from './catalogues.js';
+import type { Language } from './language.js';
 import { phrase, type Key, type Phrase, type Value, type Values } from './phrase.js';
 import { clip, joinText, plainText, type Text } from './text.js';
 

@@ -1,8 +1,7 @@
 import { CORDON_TAINT } from '../cluster/model/node.js';
-import { isConditionTaint } from '../scheduler/tolerations.js';
-import type { Cause } from './cause.js';
+import { isConditionTaint } from '../cluster/owned-keys.js';
 import { squeezed, type Squeezed } from './squeeze.js';
-import { WORDINGS, type Speaker, type Variant } from './wordings.js';
+import { WORDINGS, type Cause, type Speaker, type Variant } from './wordings.js';
 
 /** One reason that a component gave. `start` and `end` are positions in the squeezed text. */
 export interface Clause {

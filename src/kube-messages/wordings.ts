@@ -1,24 +1,15 @@
-import type { Cause } from './cause.js';
+import type { Blocker } from '../scheduler/blocker.js';
 
 export type Speaker = 'scheduler' | 'autoscaler' | 'kubelet' | 'volumes' | 'controller';
 
 /** Tells wordings of one cause apart where they call for different advice. */
 export type Variant =
-  | 'other-nodes'
-  | 'their-rule'
-  | 'missing-label'
-  | 'deleting'
-  | 'waits-for-pod'
-  | 'preemption'
-  | 'umbrella'
-  | 'node-coming'
-  | 'queue'
-  | 'cloud';
+  'other-nodes' | 'deleting' | 'waits-for-pod' | 'preemption' | 'umbrella' | 'node-coming' | 'queue' | 'cloud';
 
 /** The group named `topic` captures what the wording is about. Every repeat is bounded, which keeps reading linear. */
-export type Wording = readonly [pattern: RegExp, cause: Cause, variant?: Variant];
+type Wording = readonly [pattern: RegExp, cause: string, variant?: Variant];
 
-const SCHEDULER: Wording[] = [
+const SCHEDULER = [
   [/node\(s\) were unschedulable|NodeUnschedulable/, 'cordoned'],
   [/node\(s\) had (?:untolerated )?taint \{(?<topic>[^{}]{1,400})\}(?:, that the pod didn't tolerate)?/, 'taint'],
   [
@@ -86,11 +77,7 @@ const SCHEDULER: Wording[] = [
     'volume-node-affinity',
   ],
   [/(?:node\(s\) )?had no available volume zone|NoVolumeZoneConflict/, 'volume-zone'],
-  [
-    /(?:node\(s\) )?didn't match pod topology spread constraints \(missing required label\)/,
-    'topology-spread',
-    'missing-label',
-  ],
+  [/(?:node\(s\) )?didn't match pod topology spread constraints \(missing required label\)/, 'topology-spread'],
   [/(?:node\(s\) )?didn't match pod topology spread constraints/, 'topology-spread'],
   [
     /(?:node\(s\) )?didn't match pod affinity\/anti-affinity(?: rules)?|MatchInterPodAffinity/,
@@ -101,7 +88,6 @@ const SCHEDULER: Wording[] = [
   [
     /(?:node\(s\) )?didn't satisfy existing pods anti-affinity rules|ExistingPodsAntiAffinityRulesNotMatch/,
     'pod-anti-affinity',
-    'their-rule',
   ],
   [/(?:node\(s\) )?didn't match pod anti-affinity rules|PodAntiAffinityRulesNotMatch/, 'pod-anti-affinity'],
   [
@@ -127,9 +113,9 @@ const SCHEDULER: Wording[] = [
     /Pod not supported on Fargate|running (?:PreFilter|PreBind|Reserve|Permit) plugin "\w{1,60}"|running "\w{1,60}" filter plugin/,
     'unknown',
   ],
-];
+] as const satisfies Wording[];
 
-const AUTOSCALER: Wording[] = [
+const AUTOSCALER = [
   [
     /max (?:node group size|limit|total nodes in cluster) reached|max cluster [a-z,]{1,40}? limit reached/,
     'quota',
@@ -144,9 +130,9 @@ const AUTOSCALER: Wording[] = [
   [/Node scale up in zones [\w,-]{1,200}? associated with this pod failed(?:: [a-z]{1,60})?/, 'unknown'],
   [/in backoff after failed scale-up|not ready for scale-up|Failed to schedule pod,/, 'unknown'],
   [/pod triggered scale-up|Pod should schedule on/, 'unknown', 'node-coming'],
-];
+] as const satisfies Wording[];
 
-const KUBELET: Wording[] = [
+const KUBELET = [
   [/(?:Failed to pull|Back-off pulling|failed pulling|Failed to inspect) image "(?<topic>[^"]{1,500})"/, 'image-pull'],
   [/Container image "(?<topic>[^"]{1,500})" is not present with pull policy of Never/, 'image-pull'],
   [/Failed to apply default image tag "(?<topic>[^"]{1,500})"/, 'image-pull'],
@@ -174,9 +160,9 @@ const KUBELET: Wording[] = [
   ],
   [/Init:(?:CrashLoopBackOff|Error|OOMKilled)/, 'init-blocked'],
   [/container has runAsNonRoot and image (?:has non-numeric user|will run as root)|CreateContainerError/, 'unknown'],
-];
+] as const satisfies Wording[];
 
-const VOLUMES: Wording[] = [
+const VOLUMES = [
   [
     /waiting for first consumer to be created before binding|waiting for pods? [\w.,-]{1,253}? to be scheduled/,
     'pvc-unbound',
@@ -190,9 +176,9 @@ const VOLUMES: Wording[] = [
     /waiting for a volume to be created,? either by|Failed to provision volume with StorageClass|no volume plugin matched/,
     'pvc-unbound',
   ],
-];
+] as const satisfies Wording[];
 
-const CONTROLLER: Wording[] = [
+const CONTROLLER = [
   [/(?:exceeded|failed) quota: (?<topic>[a-z\d.-]{1,253})[,:]|insufficient quota to match these scopes/, 'quota'],
   [/queue resource quota insufficient|insufficient (?:unused )?quota for/, 'quota', 'queue'],
   [/SchedulingGated|Scheduling is blocked due to non-empty scheduling gates/, 'scheduling-gate'],
@@ -201,13 +187,19 @@ const CONTROLLER: Wording[] = [
     'unknown',
     'umbrella',
   ],
-];
+] as const satisfies Wording[];
 
 /** What Kubernetes' components have said about Pending pods, from 1.7 to today. */
-export const WORDINGS: Record<Speaker, readonly Wording[]> = {
+export const WORDINGS = {
   scheduler: SCHEDULER,
   autoscaler: AUTOSCALER,
   kubelet: KUBELET,
   volumes: VOLUMES,
   controller: CONTROLLER,
-};
+} satisfies Record<Speaker, readonly Wording[]>;
+
+/** Fails to compile for a blocker whose wording is missing: the scheduler would seem to disagree whenever it gave it. */
+type Worded<Causes extends (typeof SCHEDULER)[number][1]> = Causes;
+
+/** The names in `unpend explain -o json`. Scripts rely on them. A wording with a new name makes a new cause. */
+export type Cause = Worded<Blocker['cause']> | (typeof WORDINGS)[Speaker][number][1] | 'no-scheduler';

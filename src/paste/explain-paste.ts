@@ -1,11 +1,12 @@
 import { groupBy, isNonEmpty, sortBy, uniqueBy, type NonEmpty } from '../common/collections.js';
+import { startUpStepOf } from '../diagnosis/causes.js';
 import type { Advice, Diagnosis, Finding } from '../diagnosis/diagnosis.js';
 import { picksItsNodes, selectedHost, selectsControlPlane } from '../diagnosis/partial-pod.js';
-import { depthOf, isBackground, reportedFindings } from '../diagnosis/reported.js';
+import { isBackground, reportedFindings } from '../diagnosis/reported.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Clause } from '../kube-messages/clauses.js';
 import type { Speaker } from '../kube-messages/wordings.js';
-import { createPullSecret } from '../remedies/advice/findings.js';
+import { imageAdvice } from '../remedies/advice/images.js';
 import { adviceOnClause, settlingAdvice } from '../remedies/advice/reported.js';
 import { kubectl } from '../remedies/kubectl.js';
 import { isWaiting, type PastedPod } from './read-paste.js';
@@ -32,7 +33,7 @@ function findingsOf(pod: PastedPod): Finding[] {
   });
   const ranked = sortBy(telling.length > 0 ? telling : all, (finding) => {
     const { speaker = 'kubelet' } = clauseOf(finding) ?? {};
-    return [SPEAKERS_FIRST.indexOf(speaker), speaker === 'kubelet' ? depthOf(finding) : 0];
+    return [SPEAKERS_FIRST.indexOf(speaker), speaker === 'kubelet' ? startUpStepOf(finding.cause) : 0];
   });
   const named = new Set(ranked.filter((finding) => clauseOf(finding)?.topic).map(({ cause }) => cause));
   return uniqueBy(
@@ -77,9 +78,11 @@ function notesOn(pod: PastedPod, findings: readonly Finding[]): Phrase[] {
 function adviceOn(finding: Finding, pod: PastedPod): Advice[] {
   if (finding.kind === 'reported') return adviceOnClause(finding.clause, pod);
   if (finding.kind !== 'image') return [];
-  return finding.problem === 'credentials'
-    ? [createPullSecret(pod, finding.image), { says: [phrase('advice.use-pull-secret')] }]
-    : [{ says: [phrase(`advice.image.${finding.problem}`)] }];
+  return imageAdvice(
+    finding,
+    pod,
+    finding.problem === 'credentials' ? { says: [phrase('advice.use-pull-secret')] } : undefined,
+  );
 }
 
 /** Never has a fix: nothing in a paste can be simulated. */

@@ -1,6 +1,5 @@
 import { dump } from 'js-yaml';
-import { formatTaint } from '../cluster/model/node.js';
-import type { Step } from './fixes/step.js';
+import { definitionOf, type Step } from './fixes/step.js';
 
 /** In a command where the reader must choose the node. */
 export const ANY_NODE = 'NODE';
@@ -21,20 +20,5 @@ export const toYaml = (value: unknown): string =>
     replacer: (_key, item: unknown) => item ?? undefined,
   }).trimEnd();
 
-export function commandFor(step: Step, overwrites = false): string {
-  switch (step.action) {
-    case 'uncordon':
-      return kubectl({}, 'uncordon', step.node);
-    case 'remove-taint':
-      return kubectl({}, 'taint', 'node', step.node, `${formatTaint(step)}-`);
-    case 'label-node':
-      return kubectl(
-        {},
-        'label',
-        'node',
-        step.node,
-        `${step.key}=${step.value}`,
-        ...(overwrites ? ['--overwrite'] : []),
-      );
-  }
-}
+export const commandFor = (step: Step, overwrites = false): string =>
+  kubectl({}, ...definitionOf(step).command, ...(overwrites && step.action === 'label-node' ? ['--overwrite'] : []));

@@ -80,3 +80,52 @@ export function blockerHeadline(blocker: Blocker, node: string, sharing: number,
     sharing > 1 ? phrase('scope.same', { count: sharing - 1 }) : phrase('scope.others', { count: total - 1 }),
   ];
 }
+
+/** An entry of `blockers` in `unpend explain -o json`. Scripts rely on this shape: add to it, never rename. */
+export function blockerJson(blocker: Blocker): object {
+  const { cause } = blocker;
+  const holder =
+    'holder' in blocker ? { holder: { namespace: blocker.holder.namespace, name: blocker.holder.name } } : {};
+  switch (blocker.cause) {
+    case 'taint':
+    case 'node-unhealthy':
+      return { cause, ...blocker.taint };
+    case 'node-selector':
+      return { cause, unmet: blocker.unmet.map(formatRequirement) };
+    case 'host-port':
+      return { cause, ...blocker.port, ...holder };
+    case 'insufficient-resource': {
+      const { resource, requested, used, allocatable } = blocker;
+      return {
+        cause,
+        resource,
+        requested: formatAmount(resource, requested),
+        used: formatAmount(resource, used),
+        allocatable: formatAmount(resource, allocatable),
+      };
+    }
+    case 'volume-in-use':
+      return { cause, volume: blocker.volume, ...holder };
+    case 'pvc-missing':
+      return { cause, claim: blocker.claimName, why: blocker.why };
+    case 'pvc-unbound':
+      return { cause, claim: blocker.claim.name, why: blocker.why };
+    case 'volume-node-affinity':
+    case 'volume-zone':
+      return {
+        cause,
+        claim: blocker.claim.name,
+        volume: blocker.volume.name,
+        unmet: blocker.unmet.map(formatRequirement),
+      };
+    case 'topology-spread':
+      return { cause, topologyKey: blocker.constraint.topologyKey, ...blocker.skew };
+    case 'pod-affinity':
+    case 'pod-anti-affinity':
+      return { cause, topologyKey: blocker.term.topologyKey, ...holder };
+    case 'cordoned':
+    case 'too-many-pods':
+    case 'volume-limit':
+      return blocker;
+  }
+}

@@ -4,20 +4,16 @@ import { cordonNote } from '../diagnosis/evidence/blockers.js';
 import { phrase, type Phrase, type Value } from '../i18n/phrase.js';
 import type { Translator } from '../i18n/translator.js';
 import type { Fix, Hazard, Objection } from '../remedies/fixes/fix.js';
-import type { Step } from '../remedies/fixes/step.js';
+import { definitionOf, type Step } from '../remedies/fixes/step.js';
 import { ANY_NODE, commandFor } from '../remedies/kubectl.js';
 import type { FixReport } from './report-shape.js';
 
-export function stepSentence(step: Step, tense: 'step' | 'done', node: Value = step.node): Phrase {
-  switch (step.action) {
-    case 'uncordon':
-      return phrase(`${tense}.uncordon`, { node });
-    case 'remove-taint':
-      return phrase(`${tense}.remove-taint`, { node, taint: step });
-    case 'label-node':
-      return phrase(`${tense}.label-node`, { node, label: `${step.key}=${step.value}` });
-  }
-}
+export const stepSentence = (step: Step, tense: 'step' | 'done', node: Value = step.node): Phrase =>
+  // A taint stays whole, so that it can be hidden from a channel.
+  phrase(`${tense}.${step.action}`, {
+    node,
+    ...('effect' in step ? { taint: step } : { label: definitionOf(step).argument ?? '' }),
+  });
 
 function hazardSentences(hazard: Hazard): Phrase[] {
   switch (hazard.kind) {

@@ -1,17 +1,8 @@
+import { hasTopic } from '../diagnosis/causes.js';
 import type { Diagnosis, Finding } from '../diagnosis/diagnosis.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Clause } from '../kube-messages/clauses.js';
 import { blockerHeadline } from './blockers.js';
-
-const NAMED_CAUSES = [
-  'insufficient-resource',
-  'pvc-missing',
-  'attach-failed',
-  'mount-failed',
-  'config-missing',
-  'image-pull',
-  'quota',
-] as const;
 
 /** What a component's message says, in our words. */
 function reportedSentence({ cause, topic, variant }: Clause): Phrase {
@@ -26,10 +17,9 @@ function reportedSentence({ cause, topic, variant }: Clause): Phrase {
   }
   if (topic && (cause === 'taint' || cause === 'node-unhealthy'))
     return phrase(`reported.${cause}.named`, { taint: { key: topic, effect: '' } });
-  const named = NAMED_CAUSES.find((one) => one === cause);
   // Reading drops the space in `secret "name"`.
-  return named && topic
-    ? phrase(`reported.${named}.named`, { topic: topic.replace(/^(\w+)"/, '$1 "') })
+  return hasTopic(cause) && topic
+    ? phrase(`reported.${cause}.named`, { topic: topic.replace(/^(\w+)"/, '$1 "') })
     : phrase(`reported.${cause}`);
 }
 

@@ -1,7 +1,20 @@
-import type { Taint } from '../cluster/model/node.js';
+import { formatTaint, type Taint } from '../cluster/model/node.js';
 import type { HostPort, Pod, PodTerm, SpreadConstraint } from '../cluster/model/pod.js';
-import type { Requirement } from '../cluster/model/selectors.js';
+import { formatSelector, type Requirement } from '../cluster/model/selectors.js';
 import type { Claim, Volume } from '../cluster/model/storage.js';
+import { unique } from '../common/collections.js';
+import type { Filter } from './filter.js';
+import { interPodAffinity } from './filters/inter-pod-affinity.js';
+import { nodeAffinity } from './filters/node-affinity.js';
+import { nodePorts } from './filters/node-ports.js';
+import { nodeResourcesFit } from './filters/node-resources-fit.js';
+import { nodeUnschedulable } from './filters/node-unschedulable.js';
+import { nodeVolumeLimits } from './filters/node-volume-limits.js';
+import { podTopologySpread } from './filters/pod-topology-spread.js';
+import { taintToleration } from './filters/taint-toleration.js';
+import { volumeBinding } from './filters/volume-binding.js';
+import { volumeRestrictions } from './filters/volume-restrictions.js';
+import { volumeZone } from './filters/volume-zone.js';
 
 export interface Skew {
   domain: string;
@@ -36,3 +49,76 @@ export type Blocker =
   | { cause: 'pod-anti-affinity'; term: PodTerm; holder: Pod; rule: 'own' | 'theirs' };
 
 export type BlockerOf<Cause extends Blocker['cause']> = Extract<Blocker, { cause: Cause }>;
+
+/** Under kube-scheduler's names and in its order. */
+export const FILTERS = {
+  NodeUnschedulable: nodeUnschedulable,
+  TaintToleration: taintToleration,
+  NodeAffinity: nodeAffinity,
+  NodePorts: nodePorts,
+  NodeResourcesFit: nodeResourcesFit,
+  VolumeRestrictions: volumeRestrictions,
+  NodeVolumeLimits: nodeVolumeLimits,
+  VolumeBinding: volumeBinding,
+  VolumeZone: volumeZone,
+  PodTopologySpread: podTopologySpread,
+  InterPodAffinity: interPodAffinity,
+} satisfies Record<string, Filter>;
+
+const FILTER_OF: Record<Blocker['cause'], keyof typeof FILTERS> = {
+  cordoned: 'NodeUnschedulable',
+  taint: 'TaintToleration',
+  'node-unhealthy': 'TaintToleration',
+  'node-selector': 'NodeAffinity',
+  'host-port': 'NodePorts',
+  'too-many-pods': 'NodeResourcesFit',
+  'insufficient-resource': 'NodeResourcesFit',
+  'volume-in-use': 'VolumeRestrictions',
+  'volume-limit': 'NodeVolumeLimits',
+  'pvc-missing': 'VolumeBinding',
+  'pvc-unbound': 'VolumeBinding',
+  'volume-node-affinity': 'VolumeBinding',
+  'volume-zone': 'VolumeZone',
+  'topology-spread': 'PodTopologySpread',
+  'pod-affinity': 'InterPodAffinity',
+  'pod-anti-affinity': 'InterPodAffinity',
+};
+
+/** Taken from the blockers, so that a new one does not compile until a filter that runs is named for it. */
+export const ALL_FILTERS: readonly Filter[] = unique(Object.values(FILTER_OF)).map((name) => FILTERS[name]);
+
+/** What a blocker is about, without the figures and pods that vary from node to node. */
+function topicOf(blocker: Blocker): string {
+  switch (blocker.cause) {
+    case 'cordoned':
+    case 'too-many-pods':
+      return '';
+    case 'taint':
+    case 'node-unhealthy':
+      return formatTaint(blocker.taint);
+    case 'node-selector':
+      return formatSelector(blocker.unmet);
+    case 'host-port':
+      return `${blocker.port.port}/${blocker.port.protocol}`;
+    case 'insufficient-resource':
+      return blocker.resource;
+    case 'volume-in-use':
+      return blocker.volume;
+    case 'volume-limit':
+      return blocker.driver;
+    case 'pvc-missing':
+      return blocker.claimName;
+    case 'pvc-unbound':
+      return `${blocker.claim.name} ${blocker.why}`;
+    case 'volume-node-affinity':
+    case 'volume-zone':
+      return blocker.volume.name;
+    case 'topology-spread':
+      return `${blocker.constraint.topologyKey} ${blocker.skew ? 'skew' : 'label'}`;
+    case 'pod-affinity':
+    case 'pod-anti-affinity':
+      return `${blocker.term.topologyKey} ${formatSelector(blocker.term.selector)}`;
+  }
+}
+
+export const blockerKey = (blocker: Blocker): string => `${blocker.cause} ${topicOf(blocker)}`;

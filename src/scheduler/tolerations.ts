@@ -16,11 +16,3 @@ export const isTolerated = (tolerations: readonly Toleration[], taint: Taint): b
 /** PreferNoSchedule only lowers a node's score. */
 export const untoleratedTaints = (tolerations: readonly Toleration[], node: Node): Taint[] =>
   node.taints.filter((taint) => taint.effect !== 'PreferNoSchedule' && !isTolerated(tolerations, taint));
-
-const CONDITION_TAINTS = new Set(
-  ['not-ready', 'unreachable', 'memory-pressure', 'disk-pressure', 'pid-pressure', 'network-unavailable'].map(
-    (condition) => `node.kubernetes.io/${condition}`,
-  ),
-);
-
-export const isConditionTaint = (key: string): boolean => CONDITION_TAINTS.has(key);

@@ -2,37 +2,8 @@ import type { Cluster } from '../cluster/cluster.js';
 import { CORDON_TAINT, type Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { uniqueBy } from '../common/collections.js';
-import type { Blocker } from './blocker.js';
+import { ALL_FILTERS, blockerKey, type Blocker } from './blocker.js';
 import type { AssumedPod, Check, Filter } from './filter.js';
-import { interPodAffinity } from './filters/inter-pod-affinity.js';
-import { nodeAffinity } from './filters/node-affinity.js';
-import { nodePorts } from './filters/node-ports.js';
-import { nodeResourcesFit } from './filters/node-resources-fit.js';
-import { nodeUnschedulable } from './filters/node-unschedulable.js';
-import { nodeVolumeLimits } from './filters/node-volume-limits.js';
-import { podTopologySpread } from './filters/pod-topology-spread.js';
-import { taintToleration } from './filters/taint-toleration.js';
-import { volumeBinding } from './filters/volume-binding.js';
-import { volumeRestrictions } from './filters/volume-restrictions.js';
-import { volumeZone } from './filters/volume-zone.js';
-import { blockerKey } from './identity.js';
-
-/** Under kube-scheduler's names and in its order. */
-export const FILTERS = {
-  NodeUnschedulable: nodeUnschedulable,
-  TaintToleration: taintToleration,
-  NodeAffinity: nodeAffinity,
-  NodePorts: nodePorts,
-  NodeResourcesFit: nodeResourcesFit,
-  VolumeRestrictions: volumeRestrictions,
-  NodeVolumeLimits: nodeVolumeLimits,
-  VolumeBinding: volumeBinding,
-  VolumeZone: volumeZone,
-  PodTopologySpread: podTopologySpread,
-  InterPodAffinity: interPodAffinity,
-} satisfies Record<string, Filter>;
-
-const ALL_FILTERS: readonly Filter[] = Object.values(FILTERS);
 
 export interface Verdict {
   node: Node;

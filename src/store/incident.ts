@@ -1,6 +1,6 @@
 import type { Subject } from '../cluster/model/workload.js';
 import type { Language } from '../i18n/language.js';
-import type { Cause } from '../kube-messages/cause.js';
+import type { Cause } from '../kube-messages/wordings.js';
 
 export interface Member {
   subject: Subject;

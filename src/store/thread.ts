@@ -1,4 +1,4 @@
-import type { Language } from '../i18n/language.js';
+import { inLanguage, type Language, type Translated } from '../i18n/language.js';
 import type { Text } from '../i18n/text.js';
 import type { Report } from '../report/report-shape.js';
 import type { Incident, Member } from './incident.js';
@@ -9,7 +9,7 @@ export type Phase = 'stuck' | 'starting' | 'resolved' | 'merged';
 export interface Notice {
   id: string;
   kind: 'cause-changed' | 'reopened' | 'reminder';
-  headline: Record<Language, Text>;
+  headline: Translated<Text>;
 }
 
 /** The buttons under one fix: one offer, or one for each node that might hold a volume's data. */
@@ -47,7 +47,7 @@ export interface Thread {
   staleSince?: number;
   causeKey?: string;
   /** In every language, so that the thread can still be switched when the pods are gone. */
-  reports?: Record<Language, Report>;
+  reports?: Translated<Report>;
   /** Other waiting pods of the workload may have another cause than this one. */
   examinedPod?: string;
   slots: OfferSlot[];
@@ -56,3 +56,5 @@ export interface Thread {
   /** By the name of the message: `head`, `detail`, a notice's id or an offer's. */
   posts: Record<string, Post>;
 }
+
+export const reportIn = ({ reports, language }: Thread): Report | undefined => reports && inLanguage(reports, language);

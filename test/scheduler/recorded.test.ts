@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { clusterFromObjects } from '../../src/cluster/dump.js';
-import { FILTERS, runFilters } from '../../src/scheduler/verdicts.js';
+import { FILTERS } from '../../src/scheduler/blocker.js';
+import { runFilters } from '../../src/scheduler/verdicts.js';
 import { verdicts } from '../support/fixtures.js';
 
 test('all 2,500 recorded verdicts of kube-scheduler match', () => {

@@ -6,7 +6,7 @@ import { startControlPlane } from '../../sandbox/cluster/control-plane.js';
 import type { Servers } from '../../sandbox/servers.js';
 import { KubeClient } from '../../src/cluster/api/client.js';
 import { loadKubeConfig } from '../../src/cluster/api/kubeconfig.js';
-import { FILTERS } from '../../src/scheduler/verdicts.js';
+import { FILTERS } from '../../src/scheduler/blocker.js';
 
 /** The profile with every default filter, and no preemption. */
 export const ALL = 'default-scheduler';

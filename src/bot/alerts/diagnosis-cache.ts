@@ -5,7 +5,7 @@ import { causeKey } from '../../diagnosis/cause-key.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
 import type { ExpectedWait } from '../../diagnosis/diagnosis.js';
 import { situationKey, type Stuck } from '../../diagnosis/stuck.js';
-import type { Cause } from '../../kube-messages/cause.js';
+import type { Cause } from '../../kube-messages/wordings.js';
 import { fixKey } from '../../remedies/fixes/fix.js';
 import { planOptions, type Bot } from '../bot.js';
 

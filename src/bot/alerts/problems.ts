@@ -4,7 +4,7 @@ import { workloadOf } from '../../cluster/subjects.js';
 import { getOrCreate, unique } from '../../common/collections.js';
 import { routeFor } from '../../config/rules.js';
 import { rankedSituations, type Stuck } from '../../diagnosis/stuck.js';
-import type { Cause } from '../../kube-messages/cause.js';
+import type { Cause } from '../../kube-messages/wordings.js';
 import type { Bot } from '../bot.js';
 import type { DiagnosisCache, DiagnosisSummary } from './diagnosis-cache.js';
 import type { Problem } from './reconcile.js';

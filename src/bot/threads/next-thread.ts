@@ -21,7 +21,7 @@ function notify(thread: Thread, kind: Notice['kind']): void {
   const notice = {
     id: newId(),
     kind,
-    headline: inEveryLanguage((language) => thread.reports?.[language].headline ?? []),
+    headline: inEveryLanguage((language) => thread.reports?.[language]?.headline ?? []),
   };
   for (const { id } of thread.notices.splice(0, thread.notices.length + 1 - MOST_NOTICES)) delete thread.posts[id];
   thread.notices.push(notice);

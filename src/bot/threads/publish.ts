@@ -6,7 +6,7 @@ import type { Message } from '../../slack/views/blocks.js';
 import { detailView } from '../../slack/views/detail.js';
 import { headView, noticeView } from '../../slack/views/head.js';
 import { outcomeView } from '../../slack/views/outcome.js';
-import type { Thread } from '../../store/thread.js';
+import { reportIn, type Thread } from '../../store/thread.js';
 import type { Bot } from '../bot.js';
 
 const EDIT_INTERVAL_MS = 10_000;
@@ -58,7 +58,7 @@ export async function publishReplies(bot: Bot, thread: Thread, priority: Priorit
   const translator = translatorOf(bot, thread);
   const offers = await store.offers.getAll(thread.slots.flatMap((slot) => slot.offers.map(({ id }) => id)));
   const waitMs = await show(bot, thread, 'detail', detailView(thread, offers, translator, Date.now()), priority);
-  const headline = thread.phase === 'stuck' ? thread.reports?.[thread.language].headline : undefined;
+  const headline = thread.phase === 'stuck' ? reportIn(thread)?.headline : undefined;
   for (const offer of await store.decisionsIn(thread.id)) {
     const outcome = outcomeView(offer, headline, translator, Date.now());
     if (outcome) await show(bot, thread, offer.id, outcome, priority);

@@ -135,3 +135,7 @@ export const isPending = (pod: Pod): boolean => pod.phase === 'Pending' && !pod.
 /** The wait starts again when a pod is bound. */
 export const waitingSince = (pod: Pod): number =>
   (pod.nodeName ? pod.trouble?.scheduled?.at : undefined) ?? pod.createdAt;
+
+/** Until it has something to report, the kubelet gives one of these reasons, or none. */
+export const hasWaitingError = ({ state, reason = '' }: ContainerState): boolean =>
+  state === 'waiting' && !['ContainerCreating', 'PodInitializing', ''].includes(reason);

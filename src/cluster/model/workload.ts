@@ -14,7 +14,6 @@ export interface Workload extends Subject {
   createdAt: number;
   desired: number;
   existing: number;
-  ready: number;
   /** Why the controller cannot create a pod, where its status says so. */
   createFailure?: { message: string; at?: number };
   template?: { labels: Labels; spec: PodSpec; optedOut: boolean };
@@ -28,7 +27,6 @@ export interface Namespace {
 
 export interface ResourceClaim extends Namespaced {
   allocated: boolean;
-  deviceClasses: readonly string[];
 }
 
 export interface ClusterEvent {

@@ -13,7 +13,7 @@ import type { Namespace, ResourceClaim, Workload } from '../model/workload.js';
 import { isOptedOut, nameOf, ownerOf, placeOf, sharedLabels, timeOf, toLabels } from './common.js';
 import { pruneSpec } from './spec.js';
 
-type Counts = Pick<Workload, 'desired' | 'existing' | 'ready' | 'createFailure'>;
+type Counts = Pick<Workload, 'desired' | 'existing' | 'createFailure'>;
 
 function workload(
   kind: string,
@@ -49,7 +49,6 @@ export const pruneReplicated =
     return workload(kind, metadata, template, {
       desired: spec?.replicas ?? 1,
       existing: status?.replicas ?? 0,
-      ready: status?.readyReplicas ?? 0,
       createFailure: failure && { message: failure.message ?? '', at: timeOf(failure.lastTransitionTime) },
     });
   };
@@ -58,7 +57,6 @@ export const pruneDaemonSet = ({ metadata, spec, status }: V1DaemonSet): Workloa
   workload('DaemonSet', metadata, spec?.template, {
     desired: status?.desiredNumberScheduled ?? 0,
     existing: status?.currentNumberScheduled ?? 0,
-    ready: status?.numberReady ?? 0,
   });
 
 export function pruneJob({ metadata, spec, status }: V1Job): Workload {
@@ -69,7 +67,6 @@ export function pruneJob({ metadata, spec, status }: V1Job): Workload {
   return workload('Job', metadata, spec?.template, {
     desired: ended || spec?.suspend ? 0 : Math.min(spec?.parallelism ?? 1, remaining),
     existing: status?.active ?? 0,
-    ready: status?.ready ?? 0,
   });
 }
 
@@ -79,11 +76,7 @@ export const pruneNamespace = ({ metadata }: V1Namespace): Namespace => ({
   optedOut: isOptedOut(metadata),
 });
 
-export const pruneResourceClaim = ({ metadata, spec, status }: ResourceV1ResourceClaim): ResourceClaim => ({
+export const pruneResourceClaim = ({ metadata, status }: ResourceV1ResourceClaim): ResourceClaim => ({
   ...placeOf(metadata),
   allocated: Boolean(status?.allocation),
-  deviceClasses: (spec.devices?.requests ?? [])
-    // Before resource.k8s.io/v1 the class was named on the request itself.
-    .flatMap((request) => request.firstAvailable ?? [request.exactly ?? (request as { deviceClassName?: string })])
-    .flatMap(({ deviceClassName }) => deviceClassName ?? []),
 });

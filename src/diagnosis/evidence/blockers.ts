@@ -114,11 +114,7 @@ function notesOn(blocker: Blocker, pod: Pod, node: Node, ranked: readonly Ranked
     case 'host-port':
     case 'volume-in-use':
       return rollout;
-    case 'too-many-pods':
-    case 'volume-limit':
-    case 'pvc-missing':
-    case 'pvc-unbound':
-    case 'pod-affinity':
+    default:
       return [];
   }
 }

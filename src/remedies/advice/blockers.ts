@@ -149,14 +149,11 @@ function adviceOn(blocker: Blocker, context: AdviceContext): Advice[] {
       return [change(phrase('advice.prefer-affinity'), preferPods('podAffinity'))];
     case 'pod-anti-affinity':
       return [blocker.rule === 'own' ? antiAffinityAdvice(pod, cluster) : say(phrase('advice.their-rule'))];
-    case 'host-port':
-    case 'too-many-pods':
-    case 'volume-in-use':
-    case 'volume-limit':
-      return [say(phrase(`advice.${blocker.cause}`))];
     case 'cordoned':
     case 'pvc-unbound':
       return [];
+    default:
+      return [say(phrase(`advice.${blocker.cause}`))];
   }
 }
 

@@ -1,5 +1,4 @@
 import type { Cluster } from '../../cluster/cluster.js';
-import { registryOf } from '../../cluster/images.js';
 import { DEFAULT_SCHEDULER, type Pod } from '../../cluster/model/pod.js';
 import { subjectOf } from '../../cluster/subjects.js';
 import type { Advice, Finding } from '../../diagnosis/diagnosis.js';
@@ -8,20 +7,9 @@ import { partialPodOf } from '../../diagnosis/partial-pod.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { kubectl } from '../kubectl.js';
 import { addPullSecret } from './edits.js';
+import { imageAdvice, PULL_SECRET } from './images.js';
 import { adviceOnClause, settlingAdvice } from './reported.js';
 import { rolloutAdvice, workloadAdvice } from './workload.js';
-
-const PULL_SECRET = 'registry-login';
-
-export function createPullSecret(place: { namespace?: string }, image: string): Advice {
-  const registry = registryOf(image);
-  const server = registry === 'docker.io' ? 'https://index.docker.io/v1/' : registry;
-  const command = kubectl(place, 'create', 'secret', 'docker-registry', PULL_SECRET, `--docker-server=${server}`);
-  return {
-    says: [phrase('advice.create-pull-secret', { registry })],
-    command: `${command} --docker-username="$REGISTRY_USER" --docker-password="$REGISTRY_PASSWORD"`,
-  };
-}
 
 /** An old pod on another node still has the disk that this one needs. */
 const isHeldByPredecessor = (pod: Pod, cluster: Cluster): boolean =>
@@ -51,14 +39,13 @@ export function adviceOnFinding(finding: Finding, pod: Pod, cluster: Cluster): A
     case 'resource-claim':
       return say(phrase('advice.resource-claim'), kubectl(pod, 'describe', 'resourceclaims'));
     case 'image': {
-      const { image, problem } = finding;
+      const { problem } = finding;
       const needsLogin =
         (problem === 'credentials' || problem === 'rate-limit') && pod.spec.source.pullSecrets.length === 0;
-      if (!needsLogin) return say(phrase(`advice.image.${problem}`));
-      return [
-        createPullSecret(pod, image),
-        workloadAdvice(phrase('advice.use-pull-secret'), addPullSecret(PULL_SECRET), pod, cluster),
-      ];
+      const useSecret = needsLogin
+        ? workloadAdvice(phrase('advice.use-pull-secret'), addPullSecret(PULL_SECRET), pod, cluster)
+        : undefined;
+      return imageAdvice(finding, pod, useSecret);
     }
     case 'init': {
       const { name, state, restarts } = finding.container;

@@ -1,11 +1,12 @@
 import { HOSTNAME } from '../../cluster/model/node.js';
 import { labelOwner, taintOwner } from '../../cluster/owned-keys.js';
+import { traitsOf } from '../../diagnosis/causes.js';
 import type { Advice } from '../../diagnosis/diagnosis.js';
 import type { Label } from '../../diagnosis/node-labels.js';
 import { selectedHost, type PartialPod } from '../../diagnosis/partial-pod.js';
 import { phrase } from '../../i18n/phrase.js';
-import type { Cause } from '../../kube-messages/cause.js';
 import type { Clause } from '../../kube-messages/clauses.js';
+import type { Cause } from '../../kube-messages/wordings.js';
 import { ANY_NODE, commandFor, kubectl, toYaml } from '../kubectl.js';
 
 const written = ({ key, value }: Label): string => `${key}=${value}`;
@@ -43,32 +44,19 @@ export function adviceOnClause(clause: Clause, pod: PartialPod): Advice[] {
   return cause === 'unknown' ? [] : [{ says: [phrase(`next.${cause}`)] }];
 }
 
-const NODE_VIEWS: [RegExp, string[]][] = [
-  [/^(cordoned|no-nodes)$/, ['get', 'nodes']],
-  [/^taint$/, ['get', 'nodes', '-o', 'custom-columns=NAME:.metadata.name,TAINTS:.spec.taints']],
-  [/^(node-selector|topology-spread)$/, ['get', 'nodes', '--show-labels']],
-  [/^(insufficient-resource|too-many-pods|node-unhealthy)$/, ['describe', 'nodes']],
-  [/^(host-port|pod-affinity|pod-anti-affinity)$/, ['get', 'pods', '-A', '-o', 'wide', '--show-labels']],
-  [/^volume-(node-affinity|zone)$/, ['describe', 'pv']],
-  [/^(volume-limit|attach-failed)$/, ['get', 'volumeattachments']],
-];
-
 function settlingCommand(cause: Cause, pod: PartialPod): string {
+  const { inspect } = traitsOf(cause);
+  if (typeof inspect === 'string') {
+    const name = pod.name ?? 'POD';
+    // Describe leaves out the scheduler's name, the gates and the conditions' messages.
+    const needsYaml = inspect === 'pod-yaml' || pod.isDescribed;
+    return needsYaml ? kubectl(pod, 'get', 'pod', name, '-o', 'yaml') : kubectl(pod, 'describe', 'pod', name);
+  }
+  const [scope, ...words] = inspect;
   const host = selectedHost(pod);
-  if (host && /^(cordoned|taint|node-unhealthy|insufficient-resource|too-many-pods)$/.test(cause))
-    return kubectl({}, 'describe', 'nodes', '-l', `${HOSTNAME}=${host}`);
-  const clusterWide = NODE_VIEWS.find(([causes]) => causes.test(cause))?.[1];
-  if (clusterWide) return kubectl({}, ...clusterWide);
-  if (cause === 'pvc-missing') return kubectl(pod, 'get', 'pvc');
-  if (cause === 'pvc-unbound' || cause === 'volume-in-use') return kubectl(pod, 'describe', 'pvc', ...pod.claims);
-  if (cause === 'quota') return kubectl(pod, 'describe', 'resourcequota');
-  if (cause === 'resource-claim') return kubectl(pod, 'describe', 'resourceclaims');
-  if (cause === 'config-missing') return kubectl(pod, 'get', 'configmaps,secrets');
-  const name = pod.name ?? 'POD';
-  // Describe leaves out the scheduler's name, the gates and the conditions' messages.
-  if (pod.isDescribed || cause === 'no-scheduler' || cause === 'scheduling-gate')
-    return kubectl(pod, 'get', 'pod', name, '-o', 'yaml');
-  return kubectl(pod, 'describe', 'pod', name);
+  if (scope === 'nodes' && host) return kubectl({}, 'describe', 'nodes', '-l', `${HOSTNAME}=${host}`);
+  if (scope === 'nodes' || scope === 'cluster') return kubectl({}, ...words);
+  return kubectl(pod, ...words, ...(scope === 'claims' ? pod.claims : []));
 }
 
 /** The one command whose output shows what the message leaves open. */

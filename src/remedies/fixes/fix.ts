@@ -14,7 +14,7 @@ export type Hazard =
   | { kind: 'volume-label' }
   | { kind: 'daemon-sets'; starts: Subject[]; stops: Subject[] }
   | { kind: 'daemon-sets-unseen' }
-  | { kind: 'typo'; label: Label; correction: Label }
+  | { kind: 'typo'; correction: Label }
   | { kind: 'recent-cordon' }
   | { kind: 'terminating-pods'; count: number };
 

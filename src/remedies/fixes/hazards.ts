@@ -33,7 +33,7 @@ function hazardsOfStep(step: Step, node: Node, { cluster, labels, volumeKeys, no
       const correction = labels.correctionOf(step);
       if (previous !== undefined) hazards.push({ kind: 'relabel', key: step.key, previous });
       if (volumeKeys.has(step.key)) hazards.push({ kind: 'volume-label' });
-      if (correction) hazards.push({ kind: 'typo', label: step, correction });
+      if (correction) hazards.push({ kind: 'typo', correction });
       return hazards;
     }
   }

@@ -4,27 +4,18 @@ import type { Pod } from '../../cluster/model/pod.js';
 import { editedNode, type NodeEdit } from '../../cluster/node-edit.js';
 import { selectsNode } from '../../scheduler/filters/node-affinity.js';
 import { tolerates } from '../../scheduler/tolerations.js';
-import type { Step } from './step.js';
+import { editOf, type Step } from './step.js';
 
 /** The edit that applies the steps to this node, and the one that restores exactly what they change. */
 export function editsFor(steps: readonly Step[], node: Node): { apply: NodeEdit; undo: NodeEdit } {
-  const labels = steps.filter((step) => step.action === 'label-node');
-  const taints = steps
-    .filter((step) => step.action === 'remove-taint')
-    .map(({ key, value, effect }) => ({ key, value, effect }));
-  const uncordons = steps.some(({ action }) => action === 'uncordon');
+  const apply = editOf(steps);
   return {
-    apply: {
-      labels: labels.map(({ key, value }) => ({ key, value })),
-      addTaints: [],
-      removeTaints: taints,
-      cordoned: uncordons ? false : undefined,
-    },
+    apply,
     undo: {
-      labels: labels.map(({ key }) => ({ key, value: node.labels.get(key) ?? null })),
-      addTaints: taints,
-      removeTaints: [],
-      cordoned: uncordons ? true : undefined,
+      labels: apply.labels.map(({ key }) => ({ key, value: node.labels.get(key) ?? null })),
+      addTaints: apply.removeTaints,
+      removeTaints: apply.addTaints,
+      cordoned: apply.cordoned === undefined ? undefined : !apply.cordoned,
     },
   };
 }

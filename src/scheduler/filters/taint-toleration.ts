@@ -1,5 +1,6 @@
+import { isConditionTaint } from '../../cluster/owned-keys.js';
 import type { Filter } from '../filter.js';
-import { isConditionTaint, untoleratedTaints } from '../tolerations.js';
+import { untoleratedTaints } from '../tolerations.js';
 
 export const taintToleration: Filter = (pod) => (node) =>
   untoleratedTaints(pod.spec.tolerations, node).map((taint) => ({

@@ -2,7 +2,7 @@ import { LANGUAGES, type Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
 import type { FixReport, Report } from '../../report/report-shape.js';
 import type { Offer } from '../../store/offer.js';
-import type { Thread } from '../../store/thread.js';
+import { reportIn, type Thread } from '../../store/thread.js';
 import {
   actions,
   BlockBudget,
@@ -77,7 +77,7 @@ export function reportBlocks(
 
 /** The first reply: the explanation, the fixes and the buttons. */
 export function detailView(thread: Thread, offers: readonly Offer[], translator: Translator, now: number): Message {
-  const report = thread.reports?.[thread.language];
+  const report = reportIn(thread);
   const isLive = thread.phase === 'stuck';
   if (!report) {
     const budget = new BlockBudget();

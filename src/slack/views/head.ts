@@ -1,8 +1,9 @@
 import { unique } from '../../common/collections.js';
+import { inLanguage } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import { duration, type Translator } from '../../i18n/translator.js';
-import type { Notice, Thread } from '../../store/thread.js';
+import { reportIn, type Notice, type Thread } from '../../store/thread.js';
 import { context, message, section, withIcon, type Message } from './blocks.js';
 
 const ICONS = { stuck: '🔴', starting: '🟡', resolved: '✅', merged: '↪️' };
@@ -42,12 +43,13 @@ export const staleWarning = (since: number | undefined, translator: Translator):
 
 /** The one message in the channel. It states the cause, and is edited as things change. */
 export function headView(thread: Thread, translator: Translator, clusterName: string): Message {
-  const { kind, phase, members, counts, reports, mention } = thread;
+  const { kind, phase, members, counts, mention } = thread;
+  const report = reportIn(thread);
   const subjects = members.map(({ subject }) => subject);
   const uncounted = Array.from({ length: counts.workloads - members.length }, () => subjects[0]!);
   const lines: Text[] = [
     withIcon(ICONS[phase], titleOf(thread, translator)),
-    ...(phase === 'stuck' && reports ? [reports[thread.language].headline] : []),
+    ...(phase === 'stuck' && report ? [report.headline] : []),
     ...(counts.workloads > 1 && kind !== 'digest' ? [translator.list([...subjects, ...uncounted])] : []),
     ...staleWarning(thread.staleSince, translator),
     ...(mention.length > 0 && phase === 'stuck'
@@ -66,7 +68,9 @@ export const noticeView = ({ kind, headline }: Notice, translator: Translator): 
     withIcon(
       '🔴',
       translator.join(
-        [translator.say(`notice.${kind}`), headline[translator.audience.language]].filter((text) => text.length > 0),
+        [translator.say(`notice.${kind}`), inLanguage(headline, translator.audience.language)].filter(
+          (text) => text.length > 0,
+        ),
         'join.sentences',
       ),
     ),

@@ -1,0 +1,24 @@
+import { registryOf } from '../../cluster/images.js';
+import type { Advice, FindingOf } from '../../diagnosis/diagnosis.js';
+import { phrase } from '../../i18n/phrase.js';
+import { kubectl } from '../kubectl.js';
+
+export const PULL_SECRET = 'registry-login';
+
+function createPullSecret(place: { namespace?: string }, image: string): Advice {
+  const registry = registryOf(image);
+  const server = registry === 'docker.io' ? 'https://index.docker.io/v1/' : registry;
+  const command = kubectl(place, 'create', 'secret', 'docker-registry', PULL_SECRET, `--docker-server=${server}`);
+  return {
+    says: [phrase('advice.create-pull-secret', { registry })],
+    command: `${command} --docker-username="$REGISTRY_USER" --docker-password="$REGISTRY_PASSWORD"`,
+  };
+}
+
+/** `useSecret` is given where the pod could do with a login that it lacks. */
+export const imageAdvice = (
+  { image, problem }: FindingOf<'image'>,
+  place: { namespace?: string },
+  useSecret?: Advice,
+): Advice[] =>
+  useSecret ? [createPullSecret(place, image), useSecret] : [{ says: [phrase(`advice.image.${problem}`)] }];
