@@ -7,11 +7,12 @@ import { runPaste } from '../bot/requests/paste.js';
 import { refreshThread } from '../bot/threads/refresh.js';
 import { phrase } from '../i18n/phrase.js';
 import { Translator } from '../i18n/translator.js';
-import type { Job, Outcome } from '../queue/job.js';
+import type { Job, JobRunner, Outcome } from '../queue/job.js';
 import type { Person } from '../queue/request.js';
+import { lastingError, TooSoon } from '../slack/api.js';
 import { note, type Message } from '../slack/views/blocks.js';
 
-export async function runJob(bot: Bot, job: Job): Promise<Outcome> {
+async function runJob(bot: Bot, job: Job): Promise<Outcome> {
   const replyPrivately = async (to: Person, answer: Message | undefined): Promise<void> =>
     answer && bot.slack.replyPrivately(to, answer);
   switch (job.type) {
@@ -33,10 +34,20 @@ export async function runJob(bot: Bot, job: Job): Promise<Outcome> {
 }
 
 /** Someone who asked is never left without a word. */
-export async function apologise({ slack, rules }: Bot, job: Job): Promise<void> {
+async function apologise({ slack, rules }: Bot, job: Job): Promise<void> {
   if ('from' in job)
     await slack.replyPrivately(
       job.from,
       note(new Translator({ language: slack.likelyLanguage(job.from.user) ?? rules.language }), phrase('reply.failed')),
     );
 }
+
+export const jobRunner = (bot: Bot): JobRunner => ({
+  run: (job) =>
+    runJob(bot, job).catch((error: unknown) => {
+      if (error instanceof TooSoon) return { laterMs: error.waitMs };
+      throw error;
+    }),
+  isLasting: (error) => Boolean(lastingError(error)),
+  onGiveUp: (job) => apologise(bot, job),
+});

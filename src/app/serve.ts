@@ -22,7 +22,7 @@ import { Pacer } from '../slack/pacer.js';
 import { prefixFor, Store } from '../store/store.js';
 import { listenOnHttp } from './http.js';
 import { connectRedis, startPrivateRedis } from './redis.js';
-import { apologise, runJob } from './run-job.js';
+import { jobRunner } from './run-job.js';
 
 /** Kubernetes allows 30 seconds between SIGTERM and SIGKILL. */
 const GRACE_MS = 25_000;
@@ -112,10 +112,7 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
   let swept = Promise.resolve();
   const synced = live.start().catch(blaming(`The cluster at ${kube.server} cannot be read (KUBECONFIG)`));
   if (await Promise.race([synced.then(() => true), stopRequested])) {
-    queues.work(
-      (job) => runJob(bot, job),
-      (job) => apologise(bot, job),
-    );
+    queues.work(jobRunner(bot));
     swept = new Sweeper(bot).run(sweeping.signal);
     const { nodes, pods } = live.cluster;
     log.info(

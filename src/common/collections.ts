@@ -19,7 +19,7 @@ export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
 export const uniqueBy = <T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[] =>
   [...groupBy(items, keyOf).values()].map(([first]) => first);
 
-type SortKey = string | number | bigint | boolean;
+export type SortKey = string | number | bigint | boolean;
 
 /** Ascending by each key in turn; `false` comes before `true`. Keys are computed once per item. */
 export function sortBy<T>(items: Iterable<T>, keysOf: (item: T) => SortKey[]): T[] {

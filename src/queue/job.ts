@@ -13,3 +13,10 @@ export interface Later {
 }
 
 export type Outcome = Later | void;
+
+export interface JobRunner {
+  run: (job: Job) => Promise<Outcome>;
+  /** Whether trying again would only fail in the same way. */
+  isLasting: (error: Error) => boolean;
+  onGiveUp: (job: Job) => Promise<void>;
+}

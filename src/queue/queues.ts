@@ -1,8 +1,7 @@
 import { DelayedError, Queue, UnrecoverableError, Worker, type Job as QueuedJob, type JobsOptions } from 'bullmq';
 import type { Redis, RedisOptions } from 'ioredis';
 import type { Logger } from 'pino';
-import { lastingError, TooSoon } from '../slack/api.js';
-import type { Job, Outcome } from './job.js';
+import type { Job, JobRunner, Outcome } from './job.js';
 
 /** Separate queues, so that a person never waits behind a backlog of alerts. */
 const CONCURRENCY = { people: 16, fixes: 8, alerts: 2 };
@@ -68,13 +67,12 @@ export class Queues {
   }
 
   /** The one place that decides what follows a job: done, later, retry with back-off, or give up. */
-  work(run: (job: Job) => Promise<Outcome>, onGiveUp: (job: Job) => Promise<void>): void {
+  work({ run, isLasting, onGiveUp }: JobRunner): void {
     const process = async (queued: QueuedJob<Job>, token?: string): Promise<void> => {
       const job = queued.data;
       const outcome = await run(job).catch(async (error: Error): Promise<Outcome> => {
-        if (error instanceof TooSoon) return { laterMs: error.waitMs };
         const isBug = error instanceof TypeError && !error.cause;
-        const isFinal = isBug || Boolean(lastingError(error)) || queued.attemptsMade + 1 >= (queued.opts.attempts ?? 1);
+        const isFinal = isBug || isLasting(error) || queued.attemptsMade + 1 >= (queued.opts.attempts ?? 1);
         const ids = {
           incident: 'threadId' in job ? job.threadId : undefined,
           offer: 'offerId' in job ? job.offerId : undefined,

@@ -15,8 +15,18 @@ export interface FixResult {
 export type AbandonReason =
   { kind: 'pod-gone' | 'node-changed' | 'needs-cluster-approver' | 'too-late' } | { kind: 'refused'; message: string };
 
-/** One fix on one node, from its button to its undo. Written only under the offer's lock. */
-export interface Offer {
+/** What a fix does to its node, as planned on the node that was read just before the write. */
+export interface Change {
+  nodeUid: string;
+  apply: NodeEdit;
+  undo: NodeEdit;
+  at: number;
+  /** The pods to follow, and how many of them the simulation placed. */
+  pods: string[];
+  expected: number;
+}
+
+interface Terms {
   id: string;
   threadId: string;
   channel: string;
@@ -28,24 +38,57 @@ export interface Offer {
   /** Of the pods that the fix lets in. */
   namespaces: string[];
   expiresAt: number;
-  state: 'open' | 'rejected' | 'approved' | 'abandoned' | 'applied' | 'undone';
   approvers: string[];
   /** Whether every approval so far came from a cluster approver. */
   clusterApproved: boolean;
   /** The requests that have been counted. */
   clicks?: string[];
-  rejectedBy?: string;
-  decidedAt?: number;
-  setback?: AbandonReason;
-  /** Saved before a patch is sent, so that a worker that takes over can tell whether it landed. */
-  writing?: 'apply' | 'undo';
-  change?: { nodeUid: string; apply: NodeEdit; undo: NodeEdit; at: number; pods: string[]; expected: number };
+}
+
+interface Written {
+  decidedAt: number;
+  change: Change;
   result?: FixResult;
   /** The hash of the result that the thread was last asked to show. */
   reported?: string;
-  /** An undo that would evict pods, waiting for a second click. */
-  undoQuestion?: { id: string; pods: (Namespaced & { uid: string })[] };
-  undo?: { by: string; at: number };
 }
 
-export const UNDO_WINDOW_MS = 7 * 24 * 60 * 60_000;
+interface Undo {
+  by: string;
+  at: number;
+}
+
+/** An undo that would evict pods, waiting for a second click. */
+interface UndoQuestion {
+  id: string;
+  pods: (Namespaced & { uid: string })[];
+}
+
+/**
+ * One fix on one node, from its button to its undo. Written only under the offer's lock.
+ * `writing` is saved before a patch is sent, so that a worker that takes over can tell whether it landed.
+ */
+export type Offer = Terms &
+  (
+    | { state: 'open' }
+    | { state: 'rejected'; decidedAt: number; rejectedBy: string }
+    | ({ state: 'approved'; decidedAt: number } & ({ writing?: undefined } | { writing: 'apply'; change: Change }))
+    | { state: 'abandoned'; decidedAt: number; setback: AbandonReason }
+    | ({ state: 'applied'; undoQuestion?: UndoQuestion } & Written &
+        ({ writing?: undefined } | { writing: 'undo'; undo: Undo }))
+    | ({ state: 'undone'; undo: Undo } & Written)
+  );
+
+export type OfferIn<State extends Offer['state']> = Extract<Offer, { state: State }>;
+
+/** An offer whose patch is on its way. */
+export type WritingOffer = Extract<Offer, { writing: string }>;
+
+/** An approval is for now. After an outage longer than this, someone must look again. */
+const APPROVAL_LIFETIME_MS = 5 * 60_000;
+const UNDO_WINDOW_MS = 7 * 24 * 60 * 60_000;
+
+export const isApprovalCurrent = ({ decidedAt }: OfferIn<'approved'>, now: number): boolean =>
+  now - decidedAt <= APPROVAL_LIFETIME_MS;
+
+export const isUndoable = ({ change }: OfferIn<'applied'>, now: number): boolean => now - change.at <= UNDO_WINDOW_MS;

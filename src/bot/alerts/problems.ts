@@ -7,7 +7,7 @@ import { rankedSituations, type Stuck } from '../../diagnosis/stuck.js';
 import type { Cause } from '../../kube-messages/wordings.js';
 import type { Bot } from '../bot.js';
 import type { DiagnosisCache, DiagnosisSummary } from './diagnosis-cache.js';
-import type { Problem } from './reconcile.js';
+import type { Problem } from './lifecycle.js';
 
 /** Beyond these, a workload's other pods are counted with its first. A DaemonSet can have thousands, each different. */
 const MOST_SITUATIONS = 10;

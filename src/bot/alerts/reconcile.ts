@@ -1,122 +1,75 @@
-import { subjectKey } from '../../cluster/model/workload.js';
-import { groupBy, sortBy, unique, uniqueBy } from '../../common/collections.js';
-import type { Language } from '../../i18n/language.js';
-import type { Incident, Member } from '../../store/incident.js';
+import { getOrCreate, groupBy, sortBy, unique } from '../../common/collections.js';
+import type { Incident } from '../../store/incident.js';
+import { clearing, holding, memberKey, opened, type Present, type Problem } from './lifecycle.js';
 
-export const REOPEN_WINDOW_MS = 15 * 60_000;
-/** A ReplicaSet takes a moment to replace a deleted pod, and that gap is no recovery. */
-const CLEAR_FOR_MS = 3000;
-const MOST_MEMBERS = 200;
 const BURST_WINDOW_MS = 60_000;
 const MOST_ALERTS_PER_BURST = 4;
 const DIGEST_OPEN_MS = 10 * 60_000;
 
-/** The workloads that one cause has held past their threshold, in one channel. */
-export interface Problem {
-  channel: string;
-  causeKey: string;
-  members: Member[];
-  pods: number;
-  since: number;
-  language: Language;
-  mention: string[];
-  /** It has lasted long enough not to be a passing state. */
-  settled: boolean;
+type Assignments = Map<Incident, Problem[]>;
+
+/** Gives each problem to the incident that already tells of it. Returns the settled ones that have none. */
+function assignToExisting(
+  incidents: readonly Incident[],
+  problems: readonly Problem[],
+): { assigned: Assignments; unannounced: Problem[] } {
+  const assigned: Assignments = new Map();
+  const openFirst = sortBy(incidents, ({ resolvedAt = Infinity }) => [-resolvedAt]);
+  const withNewCause: Problem[] = [];
+  for (const problem of sortBy(problems, ({ pods, causeKey }) => [-pods, causeKey])) {
+    const { causeKey, settled } = problem;
+    const incident = openFirst.find(
+      ({ causes, resolvedAt }) => Object.hasOwn(causes, causeKey) && (settled || !resolvedAt),
+    );
+    if (incident) getOrCreate(assigned, incident, () => []).push(problem);
+    else if (settled) withNewCause.push(problem);
+  }
+
+  // When an incident's workloads are now held by something else, its thread goes on with the new cause.
+  const unannounced: Problem[] = [];
+  for (const problem of withNewCause) {
+    const keys = new Set(problem.members.map(memberKey));
+    const hasRoom = (one: Incident): boolean => !one.resolvedAt && (one.kind === 'digest' || !assigned.has(one));
+    const incident = openFirst.find((one) => hasRoom(one) && one.members.some((member) => keys.has(memberKey(member))));
+    if (incident) getOrCreate(assigned, incident, () => []).push(problem);
+    else unannounced.push(problem);
+  }
+  return { assigned, unannounced };
 }
 
-export interface Present {
-  now: number;
-  isWaiting: (member: Member) => boolean;
-  newId: () => string;
+/** How many of the new problems get an alert of their own. A digest for the rest is one message of the burst too. */
+function countAlone(incidents: readonly Incident[], wanted: number, now: number): number {
+  const allowed = MOST_ALERTS_PER_BURST - incidents.filter(({ openedAt }) => now - openedAt < BURST_WINDOW_MS).length;
+  return wanted <= allowed ? wanted : Math.max(0, allowed - 1);
 }
 
-const memberKey = ({ subject }: Member): string => subjectKey(subject);
-
-function holding(incident: Incident, problems: readonly Problem[], now: number): Incident {
-  const members = uniqueBy(
-    problems.flatMap((problem) => problem.members),
-    memberKey,
-  );
-  const recent = Object.entries(incident.causes).filter(
-    ([, seenAt]) => incident.kind === 'digest' && now - seenAt < REOPEN_WINDOW_MS,
-  );
-  // Rounded, so that the record is not rewritten on every sweep.
-  const seenAt = now - (now % 60_000);
-  return {
-    ...incident,
-    causes: Object.fromEntries([...recent, ...problems.map(({ causeKey }) => [causeKey, seenAt] as const)]),
-    members: members.slice(0, MOST_MEMBERS),
-    workloads: members.length,
-    pods: problems.reduce((sum, { pods }) => sum + pods, 0),
-    mention: unique([...incident.mention, ...problems.flatMap(({ mention }) => mention)]),
-    since: incident.resolvedAt ? Math.min(...problems.map(({ since }) => since)) : incident.since,
-    clearSince: undefined,
-    resolvedAt: undefined,
-    merged: undefined,
-  };
-}
-
-/** An incident whose cause is not seen: still starting, or over once nothing has waited for a moment. */
-export function clearing(incident: Incident, { now, isWaiting }: Pick<Present, 'now' | 'isWaiting'>): Incident {
-  if (incident.resolvedAt) return incident;
-  if (incident.members.some(isWaiting)) return { ...incident, clearSince: undefined };
-  const clearSince = incident.clearSince ?? now;
-  return { ...incident, clearSince, resolvedAt: now - clearSince >= CLEAR_FOR_MS ? clearSince : undefined };
-}
-
-function opened(kind: 'alert' | 'digest', problems: readonly Problem[], { now, newId }: Present): Incident {
-  const { channel, language } = problems[0]!;
-  const since = Math.min(...problems.map((problem) => problem.since));
-  const empty = { mention: [], members: [], workloads: 0, pods: 0, causes: {}, revision: '' };
-  return holding({ id: newId(), kind, channel, language, openedAt: now, since, ...empty }, problems, now);
+/** An incident whose cause is gone: merged if all that still waits is told of elsewhere, else on its way to resolved. */
+function withoutProblem(incident: Incident, toldElsewhere: ReadonlySet<string>, present: Present): Incident {
+  const waiting = incident.resolvedAt ? [] : incident.members.filter(present.isWaiting);
+  const hasMoved = waiting.length > 0 && waiting.every((member) => toldElsewhere.has(memberKey(member)));
+  return hasMoved ? { ...incident, resolvedAt: present.now, merged: true } : clearing(incident, present);
 }
 
 function reconcileChannel(incidents: readonly Incident[], problems: readonly Problem[], present: Present): Incident[] {
-  const { now, isWaiting } = present;
-  const assigned = new Map<Incident, Problem[]>();
-  const assign = (problem: Problem, incident: Incident | undefined): boolean =>
-    Boolean(incident && assigned.set(incident, [...(assigned.get(incident) ?? []), problem]));
-  const openFirst = sortBy(incidents, ({ resolvedAt = Infinity }) => [-resolvedAt]);
-  const withSameCause = ({ causeKey, settled }: Problem): Incident | undefined =>
-    openFirst.find(({ causes, resolvedAt }) => Object.hasOwn(causes, causeKey) && (settled || !resolvedAt));
-  // When an incident's workloads are now held by something else, its thread goes on with the new cause.
-  const withSameWorkload = ({ members }: Problem): Incident | undefined => {
-    const keys = new Set(members.map(memberKey));
-    return openFirst.find(
-      (one) =>
-        !one.resolvedAt &&
-        (one.kind === 'digest' || !assigned.has(one)) &&
-        one.members.some((member) => keys.has(memberKey(member))),
+  const { now } = present;
+  const { assigned, unannounced } = assignToExisting(incidents, problems);
+  const alone = unannounced.slice(0, countAlone(incidents, unannounced.length, now));
+  const overflow = unannounced.slice(alone.length);
+  const created = alone.map((problem) => opened('alert', [problem], present));
+  if (overflow.length > 0) {
+    const digest = incidents.find(
+      ({ kind, openedAt, resolvedAt }) => kind === 'digest' && !resolvedAt && now - openedAt < DIGEST_OPEN_MS,
     );
-  };
+    if (digest) assigned.set(digest, [...(assigned.get(digest) ?? []), ...overflow]);
+    else created.push(opened('digest', overflow, present));
+  }
 
-  const fresh = sortBy(problems, ({ pods, causeKey }) => [-pods, causeKey])
-    .filter((problem) => !assign(problem, withSameCause(problem)))
-    .filter((problem) => problem.settled && !assign(problem, withSameWorkload(problem)));
-
-  const room = Math.max(
-    0,
-    MOST_ALERTS_PER_BURST - incidents.filter(({ openedAt }) => now - openedAt < BURST_WINDOW_MS).length,
-  );
-  const alone = fresh.length <= room ? fresh : fresh.slice(0, Math.max(0, room - 1));
-  const digest = incidents.find(
-    ({ kind, openedAt, resolvedAt }) => kind === 'digest' && !resolvedAt && now - openedAt < DIGEST_OPEN_MS,
-  );
-  const overflow = fresh.slice(alone.length).filter((problem) => !assign(problem, digest));
-
-  const placed = new Set([...assigned.values(), fresh].flat().flatMap(({ members }) => members.map(memberKey)));
-  const updated = incidents.map((incident): Incident => {
+  const told = new Set([...assigned.values(), unannounced].flat().flatMap(({ members }) => members.map(memberKey)));
+  const updated = incidents.map((incident) => {
     const own = assigned.get(incident);
-    if (own) return holding(incident, own, now);
-    const waiting = incident.resolvedAt ? [] : incident.members.filter(isWaiting);
-    const hasMoved = waiting.length > 0 && waiting.every((member) => placed.has(memberKey(member)));
-    return hasMoved ? { ...incident, resolvedAt: now, merged: true } : clearing(incident, present);
+    return own ? holding(incident, own, now) : withoutProblem(incident, told, present);
   });
-  return [
-    ...updated,
-    ...alone.map((problem) => opened('alert', [problem], present)),
-    ...(overflow.length > 0 ? [opened('digest', overflow, present)] : []),
-  ];
+  return [...updated, ...created];
 }
 
 /** The alerts and digests as they should be, given what is stuck now. */

@@ -5,8 +5,9 @@ import type { Incident, Member } from '../../store/incident.js';
 import type { Bot } from '../bot.js';
 import { podOf, waitingOf } from '../members.js';
 import { DiagnosisCache, type DiagnosisSummary } from './diagnosis-cache.js';
+import { clearing, isFinished } from './lifecycle.js';
 import { findProblems, type FoundProblems } from './problems.js';
-import { clearing, reconcile, REOPEN_WINDOW_MS } from './reconcile.js';
+import { reconcile } from './reconcile.js';
 
 const INTERVAL_MS = 1000;
 /** How long a new cause must last before it is told. The scheduler can take ten seconds to retry a pod that now fits. */
@@ -14,8 +15,6 @@ const SETTLE_MS = 2500;
 const SETTLE_IF_MAY_PASS_MS = 15_000;
 /** Open threads are also looked at this often, for what only time changes: expiry, a snooze's end, a cordon's age. */
 const LOOK_AGAIN_MS = 60_000;
-const QUESTION_FOLLOWED_MS = 7 * 24 * 60 * 60_000;
-
 /** Remembers since when each new cause has been seen without a break. */
 class FirstSeen {
   readonly current: Record<string, number> = {};
@@ -139,10 +138,11 @@ export class Sweeper {
     }
   }
 
-  /** A snoozed alert is kept for the whole snooze, so that a problem that returns in that time stays quiet. */
-  private async isFinished({ id, kind, openedAt, resolvedAt }: Incident, now: number): Promise<boolean> {
-    if (kind === 'question') return resolvedAt !== undefined || now - openedAt > QUESTION_FOLLOWED_MS;
-    if (resolvedAt === undefined || now - resolvedAt < REOPEN_WINDOW_MS) return false;
-    return ((await this.bot.store.threads.get(id))?.snooze?.until ?? 0) < now;
+  private async isFinished(incident: Incident, now: number): Promise<boolean> {
+    // The thread is read only once nothing but a snooze could keep the incident.
+    return (
+      isFinished(incident, now) &&
+      isFinished(incident, now, (await this.bot.store.threads.get(incident.id))?.snooze?.until)
+    );
   }
 }

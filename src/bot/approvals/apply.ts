@@ -8,30 +8,31 @@ import { findStuck } from '../../diagnosis/stuck.js';
 import type { Outcome } from '../../queue/job.js';
 import { fixKey } from '../../remedies/fixes/fix.js';
 import { editsFor } from '../../remedies/fixes/undo.js';
-import type { AbandonReason, Offer } from '../../store/offer.js';
+import { isApprovalCurrent, type AbandonReason, type Offer, type OfferIn } from '../../store/offer.js';
 import { planOptions, type Bot } from '../bot.js';
 import { audit } from './audit.js';
 import { namespacesOf } from './offers.js';
-import { writeNode } from './write-node.js';
+import { writeNode, type WritePlan } from './write-node.js';
 
-/** An approval is for now. After an outage longer than this, someone must look again. */
-const APPROVAL_LIFETIME_MS = 5 * 60_000;
 const MOST_FOLLOWED_PODS = 2000;
 
 class StaleCache extends Error {}
 
-const isTooLate = ({ decidedAt = 0 }: Offer): boolean => Date.now() - decidedAt > APPROVAL_LIFETIME_MS;
-
-/** Plans again from the node and pod as they are now. Records the change on the offer only if it is the approved one. */
-async function prove(bot: Bot, offer: Offer, node: Node | undefined): Promise<AbandonReason | undefined> {
-  if (isTooLate(offer)) return { kind: 'too-late' };
+/** Plans again from the node and pod as they are now, and goes ahead only if that gives the approved fix. */
+async function planAgain(
+  bot: Bot,
+  offer: OfferIn<'approved'>,
+  node: Node | undefined,
+): Promise<WritePlan<AbandonReason>> {
+  if (!isApprovalCurrent(offer, Date.now())) return { declined: { kind: 'too-late' } };
   const place = { namespace: offer.subject.namespace, name: offer.pod.name };
   const current = await readPod(bot.kube, place);
-  if (!current || current.uid !== offer.pod.uid || current.nodeName || !isPending(current)) return { kind: 'pod-gone' };
-  if (!node) return { kind: 'node-changed' };
+  if (!current || current.uid !== offer.pod.uid || current.nodeName || !isPending(current))
+    return { declined: { kind: 'pod-gone' } };
+  if (!node) return { declined: { kind: 'node-changed' } };
   const stuck = findStuck(bot.live.cluster).get(subjectKey(offer.subject));
   if (bot.live.staleSince !== undefined) throw new StaleCache();
-  if (!stuck) return { kind: 'pod-gone' };
+  if (!stuck) return { declined: { kind: 'pod-gone' } };
 
   const pods = stuck.pods.map((pod) => (keyOf(pod) === keyOf(place) ? current : pod));
   const { fixes = [] } = diagnose(withNode(bot.live.cluster, node), { ...stuck, pods }, current, {
@@ -39,56 +40,52 @@ async function prove(bot: Bot, offer: Offer, node: Node | undefined): Promise<Ab
     onlyNode: node.name,
   });
   const fix = fixes.find((candidate) => fixKey(candidate) === fixKey(offer));
-  if (!fix) return { kind: 'node-changed' };
-  offer.namespaces = namespacesOf(offer.subject, fix);
-  if (offer.namespaces.length > 1 && !offer.clusterApproved) return { kind: 'needs-cluster-approver' };
+  if (!fix) return { declined: { kind: 'node-changed' } };
+  const namespaces = namespacesOf(offer.subject, fix);
+  if (namespaces.length > 1 && !offer.clusterApproved) return { declined: { kind: 'needs-cluster-approver' } };
 
   const waiting = pods
     .filter(({ nodeName }) => !nodeName)
     .slice(0, MOST_FOLLOWED_PODS)
     .map(({ name }) => name);
-  offer.change = {
+  const change = {
     nodeUid: node.uid,
     ...editsFor(offer.steps, node),
     at: Date.now(),
     pods: waiting,
     expected: fix.schedules,
   };
-  return undefined;
+  return { offer: { ...offer, namespaces, writing: 'apply', change } };
 }
 
-async function carryOut(bot: Bot, offer: Offer): Promise<void> {
-  let setback: AbandonReason | undefined = { kind: 'too-late' };
+async function abandon(bot: Bot, offer: OfferIn<'approved'>, reason: AbandonReason): Promise<Offer> {
+  await audit(bot, offer, { event: 'abandoned', at: offer.decidedAt + 1, users: offer.approvers, reason: reason.kind });
+  const { writing: _givenUp, ...terms } = offer;
+  const abandoned: Offer = { ...terms, state: 'abandoned', setback: reason };
+  await bot.store.offers.set(offer.id, abandoned);
+  return abandoned;
+}
+
+async function carryOut(bot: Bot, offer: OfferIn<'approved'>): Promise<Offer> {
   // A patch that may have landed must be looked for, however late it is.
-  if (offer.writing || !isTooLate(offer)) {
-    const result = await writeNode(bot, offer, 'apply', async (node) => !(setback = await prove(bot, offer, node)));
-    if (result === 'written') return;
-    if (result !== 'declined') setback = { kind: 'refused', message: result.refusal };
-  }
-  await audit(bot, offer, {
-    event: 'abandoned',
-    at: (offer.decidedAt ?? 0) + 1,
-    users: offer.approvers,
-    reason: setback.kind,
-  });
-  await bot.store.offers.set(offer.id, Object.assign(offer, { state: 'abandoned', setback, change: undefined }));
+  if (!offer.writing && !isApprovalCurrent(offer, Date.now())) return abandon(bot, offer, { kind: 'too-late' });
+  const result = await writeNode(bot, offer, (node) => planAgain(bot, offer, node));
+  if (result.kind === 'written') return result.offer;
+  return abandon(bot, offer, result.kind === 'declined' ? result.reason : { kind: 'refused', message: result.message });
 }
 
 export function apply(bot: Bot, offerId: string): Promise<Outcome> {
   return bot.store.locked(`offer:${offerId}`, async () => {
-    const offer = await bot.store.offers.get(offerId);
-    if (!offer) return undefined;
+    const stored = await bot.store.offers.get(offerId);
+    if (!stored) return undefined;
     try {
-      if (offer.state === 'approved') await carryOut(bot, offer);
+      const { state, threadId } = stored.state === 'approved' ? await carryOut(bot, stored) : stored;
+      return await bot.queues.add(
+        state === 'applied' ? { type: 'verify', offerId } : { type: 'refresh', threadId, urgent: true, recheck: true },
+      );
     } catch (error) {
       if (error instanceof StaleCache) return { laterMs: 1000 };
       throw error;
     }
-    await bot.queues.add(
-      offer.state === 'applied'
-        ? { type: 'verify', offerId }
-        : { type: 'refresh', threadId: offer.threadId, urgent: true, recheck: true },
-    );
-    return undefined;
   });
 }

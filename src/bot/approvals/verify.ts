@@ -3,7 +3,7 @@ import { keyOf } from '../../cluster/model/pod.js';
 import { unique } from '../../common/collections.js';
 import { hashOf } from '../../common/ids.js';
 import type { Outcome } from '../../queue/job.js';
-import type { FixResult, Offer } from '../../store/offer.js';
+import type { FixResult, OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 
 /** The scheduler backs off for up to ten seconds between attempts. */
@@ -12,8 +12,7 @@ const FOLLOW_MS = 60 * 60_000;
 
 function observe(
   cluster: Cluster,
-  { subject: { namespace }, result }: Offer,
-  { pods: names, at }: NonNullable<Offer['change']>,
+  { subject: { namespace }, result, change: { pods: names, at } }: OfferIn<'applied' | 'undone'>,
 ): FixResult {
   const pods = names
     .flatMap((name) => cluster.pods.get(keyOf({ namespace, name })) ?? [])
@@ -37,11 +36,11 @@ function outcomeOf({ scheduled, total }: FixResult): string {
 export function verify(bot: Bot, offerId: string): Promise<Outcome> {
   return bot.store.locked(`offer:${offerId}`, async () => {
     const offer = await bot.store.offers.get(offerId);
-    if (!offer?.change) return undefined;
+    if (offer?.state !== 'applied' && offer?.state !== 'undone') return undefined;
     if (bot.live.staleSince !== undefined) return { laterMs: 1000 };
     const elapsed = Date.now() - offer.change.at;
     const previous = offer.result;
-    const result = observe(bot.live.cluster, offer, offer.change);
+    const result = observe(bot.live.cluster, offer);
     if (!previous && result.scheduled < Math.min(result.total, offer.change.expected) && elapsed < SCHEDULING_WAIT_MS)
       return { laterMs: 100 };
     // Pods that are deleted later do not unmake what happened.

@@ -5,13 +5,11 @@ import { editedNode, showsEdit, type NodeEdit } from '../../cluster/node-edit.js
 import { hashOf } from '../../common/ids.js';
 import { formatSteps } from '../../remedies/fixes/step.js';
 import type { NodeState } from '../../store/audit-entry.js';
-import type { Offer } from '../../store/offer.js';
+import type { Offer, OfferIn, WritingOffer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { audit } from './audit.js';
 
 const MOST_CONFLICTS = 20;
-
-export type WriteResult = 'written' | 'declined' | { refusal: string };
 
 const stateOf = (node: Node, edit: NodeEdit): NodeState => ({
   labels: Object.fromEntries(edit.labels.map(({ key }) => [key, node.labels.get(key) ?? null])),
@@ -23,80 +21,98 @@ const stateOf = (node: Node, edit: NodeEdit): NodeState => ({
 export const isRejectedWrite = (error: unknown): error is ApiError =>
   hasStatus(error, 400, 401, 403, 404, 422) || (error instanceof ApiError && error.message.includes('webhook'));
 
+/** Why no write is made, or the offer with the write that is to be. */
+export type WritePlan<Reason> = { declined: Reason } | { offer: WritingOffer };
+
+type WriteResult<Reason> =
+  { kind: 'written'; offer: Offer } | { kind: 'declined'; reason: Reason } | { kind: 'rejected'; message: string };
+
+const authorOf = (offer: WritingOffer): { at: number; users: string[] } =>
+  offer.writing === 'undo'
+    ? { at: offer.undo.at, users: [offer.undo.by] }
+    : { at: offer.change.at, users: offer.approvers };
+
+const writerKey = ({ node, steps, writing }: WritingOffer): string => hashOf([node, steps, writing]);
+
+/** Another thread's offer may have made the same change since this one's attempt was cut short. */
+const hasLanded = async ({ store }: Bot, offer: WritingOffer, node: Node): Promise<boolean> =>
+  showsEdit(node, offer.change[offer.writing]) && (await store.writers.get(writerKey(offer))) === offer.id;
+
+async function recordIntent(bot: Bot, offer: WritingOffer, node: Node): Promise<void> {
+  const edit = offer.change[offer.writing];
+  await bot.store.writers.set(writerKey(offer), offer.id);
+  await bot.store.offers.set(offer.id, offer);
+  await audit(bot, offer, {
+    event: offer.writing === 'apply' ? 'applying' : 'undoing',
+    ...authorOf(offer),
+    before: stateOf(node, edit),
+    after: stateOf(editedNode(node, edit), edit),
+  });
+}
+
+/** `node` may be from before the write or after it. */
+async function recordWrite(bot: Bot, offer: WritingOffer, node: Node): Promise<Offer> {
+  const { id, threadId, writing, change, steps } = offer;
+  const isUndo = writing === 'undo';
+  const { at, users } = authorOf(offer);
+  const edit = change[writing];
+  const after = editedNode(node, edit);
+  const before = editedNode(after, isUndo ? change.apply : change.undo);
+  await audit(bot, offer, {
+    event: isUndo ? 'undone' : 'applied',
+    at: at + 1,
+    users,
+    before: stateOf(before, edit),
+    after: stateOf(after, edit),
+  });
+  await recordNodeEvent(bot.kube, node, {
+    id: `${id}.${writing}`,
+    reason: isUndo ? 'UnpendFixUndone' : 'UnpendFixApplied',
+    message: `${isUndo ? 'Undone' : 'Approved'} by Slack user ${users.join(' and ')}: ${formatSteps(steps)}`,
+  }).catch((error: Error) =>
+    bot.log.warn(
+      { incident: threadId, reason: error.message },
+      'The node was changed, but its Event could not be recorded',
+    ),
+  );
+  const { writing: _finished, ...rest } = offer;
+  const written: Offer = isUndo ? { ...rest, state: 'undone', undo: offer.undo } : { ...rest, state: 'applied' };
+  await bot.store.offers.set(id, written);
+  return written;
+}
+
 /**
  * Makes one change to a node at most once, whatever crashes or races. Call it under the offer's lock.
- * `prepare` sees the node as it is now, records the change on the offer, and says whether to go ahead.
+ * `plan` sees the node as it is now, and is asked again if someone edits the node before the write lands.
  */
-export function writeNode(
+export function writeNode<Reason>(
   bot: Bot,
-  offer: Offer,
-  direction: 'apply' | 'undo',
-  prepare: (node: Node | undefined) => Promise<boolean>,
-): Promise<WriteResult> {
-  const { kube, store, log } = bot;
-  const writerKey = hashOf([offer.node, offer.steps, direction]);
-  const stamp = (): { at: number; users: string[] } =>
-    direction === 'undo'
-      ? { at: offer.undo!.at, users: [offer.undo!.by] }
-      : { at: offer.change!.at, users: offer.approvers };
-  const markWriting = (writing: Offer['writing']): Promise<void> =>
-    store.offers.set(offer.id, Object.assign(offer, { writing }));
+  stored: OfferIn<'approved' | 'applied'>,
+  plan: (node: Node | undefined) => Promise<WritePlan<Reason>>,
+): Promise<WriteResult<Reason>> {
+  const { kube, store } = bot;
+  return store.locked(`node:${stored.node}`, async () => {
+    let fresh = await readNode(kube, stored.node);
+    if (stored.writing && fresh && (await hasLanded(bot, stored, fresh.node)))
+      return { kind: 'written', offer: await recordWrite(bot, stored, fresh.node) };
 
-  const finish = async (node: Node): Promise<'written'> => {
-    const { at, users } = stamp();
-    const { apply, undo } = offer.change!;
-    const [edit, inverse] = direction === 'apply' ? [apply, undo] : [undo, apply];
-    const after = editedNode(node, edit);
-    const event = direction === 'apply' ? 'applied' : 'undone';
-    await audit(bot, offer, {
-      event,
-      at: at + 1,
-      users,
-      before: stateOf(editedNode(after, inverse), edit),
-      after: stateOf(after, edit),
-    });
-    const message = `${direction === 'apply' ? 'Approved' : 'Undone'} by Slack user ${users.join(' and ')}: ${formatSteps(offer.steps)}`;
-    await recordNodeEvent(kube, node, {
-      id: `${offer.id}.${direction}`,
-      reason: direction === 'apply' ? 'UnpendFixApplied' : 'UnpendFixUndone',
-      message,
-    }).catch((error: Error) =>
-      log.warn(
-        { incident: offer.threadId, reason: error.message },
-        'The node was changed, but its Event could not be recorded',
-      ),
-    );
-    await store.offers.set(offer.id, Object.assign(offer, { state: event, writing: undefined }));
-    return 'written';
-  };
-
-  return store.locked(`node:${offer.node}`, async () => {
     for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
-      const fresh = await readNode(kube, offer.node);
-      if (offer.writing === direction) {
-        // An earlier attempt was cut short. Another thread's offer may have made the same change since.
-        const landed =
-          fresh && showsEdit(fresh.node, offer.change![direction]) && (await store.writers.get(writerKey)) === offer.id;
-        if (landed) return finish(fresh.node);
-        offer.writing = undefined;
-      }
-      if (!(await prepare(fresh?.node)) || !fresh) return 'declined';
-
-      const edit = offer.change![direction];
-      await store.writers.set(writerKey, offer.id);
-      await markWriting(direction);
-      const states = { before: stateOf(fresh.node, edit), after: stateOf(editedNode(fresh.node, edit), edit) };
-      await audit(bot, offer, { event: direction === 'apply' ? 'applying' : 'undoing', ...stamp(), ...states });
+      const planned = await plan(fresh?.node);
+      if ('declined' in planned) return { kind: 'declined', reason: planned.declined };
+      if (!fresh) throw new TypeError('A write was planned for a node that is gone');
+      const { offer } = planned;
+      await recordIntent(bot, offer, fresh.node);
       try {
-        await patchNode(kube, fresh, edit);
+        await patchNode(kube, fresh, offer.change[offer.writing]);
       } catch (error) {
         if (!isRejectedWrite(error) && !hasStatus(error, 409)) throw error;
-        await markWriting(undefined);
-        if (isRejectedWrite(error)) return { refusal: error.message };
+        await store.offers.set(stored.id, { ...stored, writing: undefined });
+        if (isRejectedWrite(error)) return { kind: 'rejected', message: error.message };
+        fresh = await readNode(kube, stored.node);
         continue;
       }
-      return finish(fresh.node);
+      return { kind: 'written', offer: await recordWrite(bot, offer, fresh.node) };
     }
-    throw new Error(`The node ${offer.node} keeps changing`);
+    throw new Error(`The node ${stored.node} keeps changing`);
   });
 }

@@ -90,7 +90,7 @@ async function openThread(
     await refreshThread(bot, id, {
       priority: 'urgent',
       opening,
-      change: (thread) => (thread.parentTs = request.type === 'command' ? request.parentTs : from.threadTs),
+      change: { parentTs: request.type === 'command' ? request.parentTs : from.threadTs },
       onFirstPost: () => bot.metrics.answerSeconds.observe((Date.now() - at) / 1000),
     });
   } catch (error) {

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Language } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
 import { Translator } from '../../i18n/translator.js';
-import type { Request } from '../../queue/request.js';
+import type { Click } from '../../queue/request.js';
+import { decodeButton } from '../../slack/buttons.js';
 import type { Intake } from '../../slack/request-acceptor.js';
 import { note } from '../../slack/views/blocks.js';
 import { translatorFor, type Bot } from '../bot.js';
@@ -13,7 +14,7 @@ const GUARD_INTERVAL_MS = 2000;
 const GUARD_MS = 5 * 60_000;
 
 /** If Redis comes back empty it forgets an accepted approval, and only this process can still say so. */
-async function guard(bot: Bot, click: Request & { type: 'click' }, language: Language): Promise<void> {
+async function guard(bot: Bot, click: Click, offerId: string, language: Language): Promise<void> {
   while (Date.now() - click.at < GUARD_MS) {
     await sleep(GUARD_INTERVAL_MS, undefined, { ref: false });
     try {
@@ -23,7 +24,7 @@ async function guard(bot: Bot, click: Request & { type: 'click' }, language: Lan
           click.from,
           note(new Translator({ language }), phrase('reply.approval-lost')),
         );
-      const offer = await bot.store.offers.get(click.value);
+      const offer = await bot.store.offers.get(offerId);
       const isUnderWay = offer?.state === 'approved' || (offer?.state === 'applied' && !offer.reported);
       if ((state === 'completed' || state === 'failed') && !isUnderWay) return undefined;
     } catch {
@@ -54,8 +55,10 @@ export function intakeOf(bot: Bot): Intake {
         Promise.reject(new Error('Redis did not answer')),
       );
       await bot.eventLoop.giveWayTo(Promise.race([queues.add(request), timeout]));
-      if (request.type === 'click' && /^(approve|undo)/.test(request.action))
-        void guard(bot, request, likelyLanguage(request.from.user));
+      if (request.type !== 'click') return;
+      const button = decodeButton(request);
+      if (button?.kind === 'approve' || button?.kind === 'undo')
+        void guard(bot, request, button.offerId, likelyLanguage(request.from.user));
     },
   };
 }

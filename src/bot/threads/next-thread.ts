@@ -1,94 +1,94 @@
-import { newId } from '../../common/ids.js';
-import { limitsOf } from '../../config/rules.js';
-import { causeKey } from '../../diagnosis/cause-key.js';
-import { diagnose } from '../../diagnosis/diagnose.js';
-import type { Diagnosis } from '../../diagnosis/diagnosis.js';
-import { findStuck, podCounts, situationsOf } from '../../diagnosis/stuck.js';
-import { LANGUAGES, type Language } from '../../i18n/language.js';
-import { reportOf } from '../../report/report.js';
+import { inEveryLanguage } from '../../i18n/language.js';
 import type { Incident } from '../../store/incident.js';
-import type { Notice, Phase, Thread } from '../../store/thread.js';
-import { planOptions, type Bot } from '../bot.js';
-import { podOf, waitingOf } from '../members.js';
+import { reportIn, type Notice, type Thread } from '../../store/thread.js';
 
 const MOST_NOTICES = 10;
 
-const inEveryLanguage = <T>(make: (language: Language) => T): Record<Language, T> =>
-  Object.fromEntries(LANGUAGES.map((language) => [language, make(language)])) as Record<Language, T>;
+/** What a thread would show of a diagnosis. */
+export type Shown = Pick<Thread, 'reports' | 'examinedPod' | 'counts'>;
 
-function notify(thread: Thread, kind: Notice['kind']): void {
-  if (thread.snooze) return;
-  const notice = {
-    id: newId(),
-    kind,
-    headline: inEveryLanguage((language) => thread.reports?.[language]?.headline ?? []),
+/** The diagnosis of a thread's first workload that still waits. */
+export interface CurrentCause {
+  causeKey: string;
+  /** The pod has a node, and no error has been reported. */
+  isStarting: boolean;
+  /** Plans the remedies and words them, which is dear, so it is called only if they will be seen. */
+  show: () => Shown;
+}
+
+export interface Observation {
+  incident?: Incident;
+  /** Whether any of the thread's workloads still waits. */
+  isWaiting: boolean;
+  /** A digest has none. */
+  cause?: CurrentCause;
+  /** Someone asked to see the present, even if its cause is new. */
+  recheck: boolean;
+  now: number;
+  newId: () => string;
+}
+
+export interface Transition {
+  thread: Thread;
+  /** False if the thread keeps an earlier diagnosis, whose fixes must then not be offered. */
+  isCurrent: boolean;
+}
+
+/** The thread with the workloads and counts that the sweep last recorded. */
+export function withIncident(thread: Thread, incident: Incident | undefined): Thread {
+  if (!incident) return thread;
+  const { kind, members, mention, since, workloads, pods } = incident;
+  const counts = kind === 'question' ? thread.counts : { ...thread.counts, workloads, waiting: pods };
+  return { ...thread, members, mention, since, counts };
+}
+
+function ended(thread: Thread, { incident, now }: Observation): Thread {
+  return {
+    ...thread,
+    phase: incident?.merged || thread.phase === 'merged' ? 'merged' : 'resolved',
+    resolvedAt: thread.resolvedAt ?? incident?.resolvedAt ?? now,
+    snooze: thread.snooze?.until ? thread.snooze : undefined,
   };
-  for (const { id } of thread.notices.splice(0, thread.notices.length + 1 - MOST_NOTICES)) delete thread.posts[id];
-  thread.notices.push(notice);
 }
 
-function enter(thread: Thread, phase: Phase, incident: Incident | undefined): void {
-  const isOver = phase === 'resolved' || phase === 'merged';
-  thread.phase = phase;
-  thread.resolvedAt = isOver ? (thread.resolvedAt ?? incident?.resolvedAt ?? Date.now()) : undefined;
-  if (isOver && thread.snooze && !thread.snooze.until) thread.snooze = undefined;
+const reopened = (thread: Thread, phase: 'stuck' | 'starting'): Thread => ({ ...thread, phase, resolvedAt: undefined });
+
+function withNotice(thread: Thread, kind: Notice['kind'] | undefined, { newId }: Observation): Thread {
+  if (!kind || thread.snooze) return thread;
+  const headline = inEveryLanguage((language) => reportIn({ ...thread, language })?.headline ?? []);
+  const notices = [...thread.notices, { id: newId(), kind, headline }];
+  const dropped = notices.slice(0, -MOST_NOTICES).map(({ id }) => id);
+  const posts = Object.entries(thread.posts).filter(([name]) => !dropped.includes(name));
+  return { ...thread, notices: notices.slice(-MOST_NOTICES), posts: Object.fromEntries(posts) };
 }
 
-/**
- * Brings a thread's record up to date with the cluster. Returns the diagnosis that it now shows,
- * or nothing if it keeps an earlier one, whose fixes must then not be offered.
- */
-export function examine(
-  bot: Bot,
-  thread: Thread,
-  incident: Incident | undefined,
-  recheck: boolean,
-): Diagnosis | undefined {
-  const { cluster } = bot.live;
-  const wasOver = thread.resolvedAt !== undefined;
-  const snoozeEnded = (thread.snooze?.until ?? Infinity) <= Date.now();
-  if (snoozeEnded) thread.snooze = undefined;
-  if (incident) Object.assign(thread, { members: incident.members, mention: incident.mention, since: incident.since });
-  if (incident && incident.kind !== 'question')
-    thread.counts = { ...thread.counts, workloads: incident.workloads, waiting: incident.pods };
+/** A cause that the sweep has not confirmed may be a passing state, such as the moment after a fix. */
+function isConfirmed({ causeKey }: CurrentCause, thread: Thread, incident: Incident | undefined): boolean {
+  if (!thread.reports) return true;
+  return incident ? Object.hasOwn(incident.causes, causeKey) : causeKey === thread.causeKey;
+}
 
-  const allStuck = findStuck(cluster);
-  const member = thread.members.find((one) => waitingOf(allStuck, one, thread.onlyPod));
-  if (incident?.resolvedAt || (!incident && wasOver) || (!member && (recheck || !incident))) {
-    enter(thread, incident?.merged || thread.phase === 'merged' ? 'merged' : 'resolved', incident);
-    return undefined;
+/** A thread's record as it should be, given what is seen at `now`. */
+export function nextThread(before: Thread, observation: Observation): Transition {
+  const { incident, isWaiting, cause, recheck, now } = observation;
+  const wasOver = before.resolvedAt !== undefined;
+  const hasSnoozeEnded = (before.snooze?.until ?? Infinity) <= now;
+  const thread = { ...withIncident(before, incident), snooze: hasSnoozeEnded ? undefined : before.snooze };
+
+  const isOver = incident ? Boolean(incident.resolvedAt) || (recheck && !isWaiting) : wasOver || !isWaiting;
+  if (isOver) return { thread: ended(thread, observation), isCurrent: false };
+  if (!isWaiting) return { thread, isCurrent: false };
+
+  const isNewCause = cause !== undefined && cause.causeKey !== thread.causeKey;
+  if (cause && !isConfirmed(cause, thread, incident)) {
+    if (cause.isStarting) return { thread: reopened(thread, 'starting'), isCurrent: false };
+    if (isNewCause && !recheck) return { thread, isCurrent: false };
   }
-  if (!member) return undefined;
 
-  let diagnosis: Diagnosis | undefined;
-  let causeChanged = false;
-  if (thread.kind !== 'digest') {
-    const stuck = waitingOf(allStuck, member)!;
-    diagnosis = diagnose(cluster, stuck, podOf(stuck, member, thread), planOptions(bot));
-    const key = causeKey(diagnosis);
-    // A cause that the sweep has not confirmed may be a passing state, such as the moment after a fix.
-    const isConfirmed = !thread.reports || (incident ? Object.hasOwn(incident.causes, key) : key === thread.causeKey);
-    const isStarting = diagnosis.pod?.nodeName !== undefined && diagnosis.expectedWait !== undefined;
-    if (!isConfirmed && isStarting) enter(thread, 'starting', incident);
-    if (!isConfirmed && (isStarting || !(recheck || key === thread.causeKey))) return undefined;
-
-    const shown = diagnosis;
-    const unscheduled = stuck.pods.filter(({ nodeName }) => !nodeName).length;
-    causeChanged = thread.causeKey !== undefined && thread.causeKey !== key;
-    thread.causeKey = key;
-    thread.reports = inEveryLanguage((language) =>
-      reportOf(shown, { language, ...limitsOf(bot.rules, thread.channel) }, unscheduled),
-    );
-    thread.examinedPod =
-      thread.counts.workloads > 1 || (!thread.onlyPod && situationsOf(stuck.pods).length > 1)
-        ? shown.pod?.name
-        : undefined;
-    if (thread.counts.workloads === 1)
-      thread.counts = { workloads: 1, ...(thread.onlyPod ? { waiting: 1, wanted: 1 } : podCounts(cluster, stuck)) };
-  }
-  enter(thread, 'stuck', incident);
-  if (wasOver) notify(thread, 'reopened');
-  else if (causeChanged && !recheck) notify(thread, 'cause-changed');
-  else if (snoozeEnded) notify(thread, 'reminder');
-  return diagnosis;
+  let notice: Notice['kind'] | undefined;
+  if (wasOver) notice = 'reopened';
+  else if (isNewCause && thread.causeKey !== undefined && !recheck) notice = 'cause-changed';
+  else if (hasSnoozeEnded) notice = 'reminder';
+  const shown = cause ? { ...thread, ...cause.show(), causeKey: cause.causeKey } : thread;
+  return { thread: withNotice(reopened(shown, 'stuck'), notice, observation), isCurrent: true };
 }

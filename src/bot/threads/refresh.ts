@@ -1,12 +1,15 @@
+import { newId } from '../../common/ids.js';
 import { limitsOf } from '../../config/rules.js';
+import type { Diagnosis } from '../../diagnosis/diagnosis.js';
 import type { Outcome } from '../../queue/job.js';
 import { visibleFixes } from '../../report/report.js';
 import { lastingError } from '../../slack/api.js';
 import type { Incident } from '../../store/incident.js';
-import type { Thread } from '../../store/thread.js';
+import type { OfferSlot, Thread } from '../../store/thread.js';
 import { slotsFor } from '../approvals/offers.js';
 import type { Bot } from '../bot.js';
-import { examine } from './next-thread.js';
+import { nextThread, withIncident, type Transition } from './next-thread.js';
+import { observeThread } from './observe.js';
 import { publishHead, publishReplies, type Priority } from './publish.js';
 
 export interface Refresh {
@@ -15,7 +18,8 @@ export interface Refresh {
   recheck?: boolean;
   /** The incident of a question, which is not stored until its first message is posted. */
   opening?: Incident;
-  change?: (thread: Thread) => void;
+  /** What a person has set, such as the language. */
+  change?: Partial<Thread>;
   onFirstPost?: () => void;
 }
 
@@ -26,28 +30,52 @@ function threadFor(incident: Incident): Thread {
   return { id, kind, channel, language, mention, members, onlyPod, since, counts, ...blank };
 }
 
-async function withdrawOffers({ store }: Bot, thread: Thread): Promise<void> {
+async function withdrawnSlots({ store }: Bot, { id: threadId, slots }: Thread): Promise<OfferSlot[]> {
   const decided = new Set(
-    (await store.decisionsIn(thread.id)).filter(({ state }) => state !== 'open').map(({ id }) => id),
+    (await store.decisionsIn(threadId)).filter(({ state }) => state !== 'open').map(({ id }) => id),
   );
-  thread.slots = thread.slots.map((slot) =>
-    slot.offers.some(({ id }) => decided.has(id)) ? slot : { ...slot, withdrawn: true },
-  );
+  return slots.map((slot) => (slot.offers.some(({ id }) => decided.has(id)) ? slot : { ...slot, withdrawn: true }));
 }
 
-async function update(
+async function nextSlots(
   bot: Bot,
   thread: Thread,
+  diagnosis: Diagnosis | undefined,
+  recheck: boolean,
+): Promise<OfferSlot[]> {
+  if (!diagnosis?.subject || !diagnosis.pod || bot.live.staleSince !== undefined) return withdrawnSlots(bot, thread);
+  const fixes = visibleFixes(diagnosis, { language: thread.language, ...limitsOf(bot.rules, thread.channel) });
+  const slots = await slotsFor(bot, thread, diagnosis.subject, diagnosis.pod, fixes, recheck);
+  return slots.map((slot) => ({ ...slot, withdrawn: undefined }));
+}
+
+/** The thread as it should be, and the diagnosis that it then shows, unless it keeps an earlier one. */
+function advance(
+  bot: Bot,
+  before: Thread,
+  incident: Incident | undefined,
+  recheck: boolean,
+): Transition & { diagnosis?: Diagnosis } {
+  const { staleSince } = bot.live;
+  // A stale cache can still answer a question, with a warning, but must not resolve anything.
+  if (staleSince !== undefined && before.posts['head']) return { thread: { ...before, staleSince }, isCurrent: false };
+  const { diagnosis, ...seen } = observeThread(bot, withIncident(before, incident));
+  const { thread, isCurrent } = nextThread(before, { ...seen, incident, recheck, now: Date.now(), newId });
+  return { thread: { ...thread, staleSince }, isCurrent, diagnosis: isCurrent ? diagnosis : undefined };
+}
+
+/** Returns how long to wait for any edit that is still due. */
+async function update(
+  bot: Bot,
+  before: Thread,
   incident: Incident | undefined,
   { priority, recheck = false, opening, onFirstPost }: Refresh,
 ): Promise<number> {
-  const { store, live, rules, log } = bot;
-  const isNew = !thread.posts['head'];
+  const { store, log } = bot;
+  const isNew = !before.posts['head'];
   await bot.eventLoop.nextTurn();
-  thread.staleSince = live.staleSince;
-  // A stale cache can still answer a question, with a warning, but must not resolve anything.
-  const diagnosis = isNew || live.staleSince === undefined ? examine(bot, thread, incident, recheck) : undefined;
-  if (isNew && (thread.kind === 'digest' ? thread.phase !== 'stuck' : !diagnosis)) return 0;
+  const { thread, isCurrent, diagnosis } = advance(bot, before, incident, recheck);
+  if (isNew && !isCurrent) return 0;
 
   const headWaitMs = await publishHead(bot, thread, priority);
   if (isNew) {
@@ -60,14 +88,7 @@ async function update(
   if (opening && incident === opening)
     await store.incidents.set(opening.id, { ...opening, causes: { [thread.causeKey ?? '']: Date.now() } });
 
-  if (!diagnosis?.subject || !diagnosis.pod || live.staleSince !== undefined) await withdrawOffers(bot, thread);
-  else {
-    const fixes = visibleFixes(diagnosis, { language: thread.language, ...limitsOf(rules, thread.channel) });
-    thread.slots = (await slotsFor(bot, thread, diagnosis.subject, diagnosis.pod, fixes, recheck)).map((slot) => ({
-      ...slot,
-      withdrawn: undefined,
-    }));
-  }
+  thread.slots = await nextSlots(bot, thread, diagnosis, recheck);
   await store.threads.set(thread.id, thread);
   return Math.max(headWaitMs, await publishReplies(bot, thread, priority));
 }
@@ -79,13 +100,14 @@ export function refreshThread(bot: Bot, id: string, refresh: Refresh): Promise<O
     const [incident = refresh.opening, stored] = await Promise.all([store.incidents.get(id), store.threads.get(id)]);
     const thread = stored ?? (incident && threadFor(incident));
     if (!thread) return undefined;
-    refresh.change?.(thread);
     const caughtUp = async (): Promise<void> => incident && store.shown.set(id, incident.revision);
-    const waitMs = await update(bot, thread, incident, refresh).catch(async (error: unknown) => {
-      // A channel that refuses the bot is tried again with the next revision, not on every sweep.
-      if (lastingError(error) && !refresh.opening) await caughtUp();
-      throw error;
-    });
+    const waitMs = await update(bot, { ...thread, ...refresh.change }, incident, refresh).catch(
+      async (error: unknown) => {
+        // A channel that refuses the bot is tried again with the next revision, not on every sweep.
+        if (lastingError(error) && !refresh.opening) await caughtUp();
+        throw error;
+      },
+    );
     if (waitMs === 0) return caughtUp();
     return refresh.priority === 'background' ? { laterMs: waitMs } : queues.add({ type: 'refresh', threadId: id });
   });

@@ -3,6 +3,7 @@ import type { Phrase } from '../../i18n/phrase.js';
 import { clip, joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
 import type { Block } from '../../report/report-shape.js';
+import { encodeButton, type Button } from '../buttons.js';
 import { codeBlock, fallback, mrkdwn } from './mrkdwn.js';
 
 export type SlackBlock = types.KnownBlock;
@@ -46,18 +47,31 @@ export const context = (text: Text): SlackBlock => ({
 export const actions = (elements: types.ActionsBlockElement[]): SlackBlock[] =>
   elements.length > 0 ? [{ type: 'actions', elements }] : [];
 
-export const button = (
-  actionId: string,
+export function button(
+  meaning: Button,
   label: string,
-  value: string,
-  extra: Partial<types.Button> = {},
-): types.Button => ({
-  type: 'button',
-  action_id: actionId,
-  text: plain(label, 75),
-  value,
-  ...extra,
-});
+  { position, ...look }: { position?: number } & Pick<types.Button, 'style' | 'confirm'> = {},
+): types.Button {
+  const { action, value } = encodeButton(meaning, position);
+  return { type: 'button', action_id: action, text: plain(label, 75), value, ...look };
+}
+
+/** A drop-down whose options are buttons of one kind. */
+export function menu(
+  name: 'node',
+  placeholder: string,
+  options: readonly { meaning: Button; label: string }[],
+): types.StaticSelect {
+  return {
+    type: 'static_select',
+    action_id: encodeButton(options[0]!.meaning, name).action,
+    placeholder: plain(placeholder, 150),
+    options: options.map(({ meaning, label }) => ({
+      text: plain(label, 75),
+      value: encodeButton(meaning, name).value,
+    })),
+  };
+}
 
 export const withIcon = (icon: string, text: Text): Text => [{ words: `${icon} ` }, ...text];
 

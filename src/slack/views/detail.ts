@@ -3,6 +3,7 @@ import { Translator } from '../../i18n/translator.js';
 import type { FixReport, Report } from '../../report/report-shape.js';
 import type { Offer } from '../../store/offer.js';
 import { reportIn, type Thread } from '../../store/thread.js';
+import { SNOOZES, type SnoozeLength } from '../buttons.js';
 import {
   actions,
   BlockBudget,
@@ -19,25 +20,22 @@ import { fallback, mrkdwn } from './mrkdwn.js';
 import { offerBlocks } from './offer.js';
 import { workloadRows } from './replies.js';
 
-export const SNOOZES = { hour: 60 * 60_000, day: 24 * 60 * 60_000, resolved: undefined };
-
 const DIVIDER: SlackBlock = { type: 'divider' };
 
-export const languageButtons = (current: Language, value: string): ReturnType<typeof button>[] =>
+export const languageButtons = (current: Language, threadId: string): ReturnType<typeof button>[] =>
   LANGUAGES.filter((language) => language !== current).map((language) =>
-    button(`language_${language}`, new Translator({ language }).plain('language.name'), value),
+    button({ kind: 'language', threadId, language }, new Translator({ language }).plain('language.name')),
   );
 
 function controls({ id, kind, phase, language, snooze }: Thread, translator: Translator): SlackBlock[] {
   const isOpen = phase === 'stuck' || phase === 'starting';
-  const lengths = Object.keys(SNOOZES) as (keyof typeof SNOOZES)[];
-  const snoozes = (snooze ? (['off'] as const) : lengths).map((length) =>
-    button(`snooze_${length}`, translator.plain(`button.snooze-${length}`), id),
+  const snoozes = (snooze ? [undefined] : (Object.keys(SNOOZES) as SnoozeLength[])).map((length) =>
+    button({ kind: 'snooze', threadId: id, length }, translator.plain(`button.snooze-${length ?? 'off'}`)),
   );
   return [
     ...actions([
       ...languageButtons(language, id),
-      ...(isOpen ? [button('recheck', translator.plain('button.recheck'), id)] : []),
+      ...(isOpen ? [button({ kind: 'recheck', threadId: id }, translator.plain('button.recheck'))] : []),
     ]),
     ...(phase === 'stuck' && kind !== 'question' ? actions(snoozes) : []),
   ];

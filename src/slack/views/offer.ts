@@ -5,7 +5,8 @@ import type { Translator } from '../../i18n/translator.js';
 import { stepSentence } from '../../report/fixes.js';
 import type { Offer } from '../../store/offer.js';
 import type { OfferSlot } from '../../store/thread.js';
-import { actions, button, context, plain, renderBlocks, type SlackBlock } from './blocks.js';
+import type { Button } from '../buttons.js';
+import { actions, button, context, menu, plain, renderBlocks, type SlackBlock } from './blocks.js';
 
 const MOST_NODE_BUTTONS = 5;
 
@@ -35,31 +36,30 @@ function approveControls(offers: readonly Offer[], translator: Translator): type
       steps.map((step) => stepSentence(step, 'step', node)),
       risk === 'high',
     );
+  const approve = ({ id }: Offer): Button => ({ kind: 'approve', offerId: id });
   const first = offers[0]!;
   if (offers.length === 1)
-    return [
-      button('approve', translator.plain('button.approve'), first.id, { style: 'primary', confirm: confirm(first) }),
-    ];
+    return [button(approve(first), translator.plain('button.approve'), { style: 'primary', confirm: confirm(first) })];
   if (offers.length <= MOST_NODE_BUTTONS) {
-    return offers.map((offer, at) =>
-      button(`approve_${at}`, translator.plain('button.approve-on', { node: offer.node }), offer.id, {
+    return offers.map((offer, position) =>
+      button(approve(offer), translator.plain('button.approve-on', { node: offer.node }), {
+        position,
         confirm: confirm(offer),
       }),
     );
   }
+  const options = offers.map((offer) => ({ meaning: approve(offer), label: offer.node }));
   return [
     {
-      type: 'static_select',
-      action_id: 'approve_node',
-      placeholder: plain(translator.plain('button.pick-node'), 150),
-      options: offers.map(({ id, node }) => ({ text: plain(node, 75), value: id })),
+      ...menu('node', translator.plain('button.pick-node'), options),
       confirm: confirm(first, phrase('item.node-with-data')),
     },
   ];
 }
 
-function statusOf({ state, approvers, rejectedBy = '' }: Offer): Phrase {
-  if (state === 'rejected') return phrase('status.rejected', { user: { slackId: rejectedBy } });
+function statusOf(offer: Offer): Phrase {
+  if (offer.state === 'rejected') return phrase('status.rejected', { user: { slackId: offer.rejectedBy } });
+  const { state, approvers } = offer;
   return phrase(state === 'abandoned' || state === 'undone' ? `status.${state}` : 'status.approved', {
     users: mentions(approvers),
   });
@@ -88,7 +88,7 @@ export function offerBlocks(
       : []),
     ...actions([
       ...approveControls(begun ? [begun] : offers, translator),
-      button('reject', translator.plain('button.reject'), (begun ?? first).id),
+      button({ kind: 'reject', offerId: (begun ?? first).id }, translator.plain('button.reject')),
     ]),
   ];
 }

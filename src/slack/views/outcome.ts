@@ -2,7 +2,7 @@ import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import { duration, type Translator } from '../../i18n/translator.js';
 import { stepSentence } from '../../report/fixes.js';
-import { UNDO_WINDOW_MS, type FixResult, type Offer } from '../../store/offer.js';
+import { isUndoable, type FixResult, type Offer, type OfferIn } from '../../store/offer.js';
 import { actions, button, message, renderBlocks, section, withIcon, type Message, type SlackBlock } from './blocks.js';
 import { confirmation, mentions } from './offer.js';
 
@@ -18,35 +18,52 @@ function resultSentences({ total, scheduled, running, nodes, afterMs }: FixResul
   ];
 }
 
-function undoBlocks({ id, node, change, undoQuestion }: Offer, translator: Translator, now: number): SlackBlock[] {
-  if (!change || now - change.at > UNDO_WINDOW_MS) return [];
+function undoBlocks({ id: offerId, node, undoQuestion }: OfferIn<'applied'>, translator: Translator): SlackBlock[] {
   if (!undoQuestion) {
-    return actions([
-      button('undo', translator.plain('button.undo'), id, {
-        confirm: confirmation(translator, 'undo', [phrase('confirm.undo-text', { node })], false),
-      }),
-    ]);
+    const confirm = confirmation(translator, 'undo', [phrase('confirm.undo-text', { node })], false);
+    return actions([button({ kind: 'undo', offerId }, translator.plain('button.undo'), { confirm })]);
   }
-  const warning = phrase('outcome.would-evict', { count: undoQuestion.pods.length, node });
-  const confirm = confirmation(
-    translator,
-    'undo',
-    [phrase('confirm.evict-text', { count: undoQuestion.pods.length, node })],
-    true,
-  );
+  const { id: questionId, pods } = undoQuestion;
+  const warning = withIcon('⚠️', translator.say('outcome.would-evict', { count: pods.length, node }));
+  const confirm = confirmation(translator, 'undo', [phrase('confirm.evict-text', { count: pods.length, node })], true);
   return [
-    section(
-      joinText(
-        [withIcon('⚠️', translator.show(warning)), translator.list(undoQuestion.pods, MOST_EVICTIONS_LISTED)],
-        '\n',
-      ),
-    ),
+    section(joinText([warning, translator.list(pods, MOST_EVICTIONS_LISTED)], '\n')),
     ...actions([
-      button('undo_evict', translator.plain('button.undo-evict'), `${id}.${undoQuestion.id}`, {
+      button({ kind: 'undo', offerId, questionId }, translator.plain('button.undo-evict'), {
         style: 'danger',
         confirm,
       }),
     ]),
+  ];
+}
+
+const approvalOf = ({ approvers }: Offer): Phrase => phrase('status.approved', { users: mentions(approvers) });
+
+function abandonedView(offer: OfferIn<'abandoned'>, diagnosis: readonly Text[], translator: Translator): Message {
+  const { setback: reason, node } = offer;
+  const summary = withIcon(
+    '⚠️',
+    translator.paragraph([approvalOf(offer), phrase(`abandoned.${reason.kind}`, { node })]),
+  );
+  if (reason.kind !== 'refused') return message(joinText([summary, ...diagnosis], '\n'));
+  const quote = renderBlocks([{ type: 'quote', lead: translator.say('says.api-server'), quote: reason.message }]);
+  return message(summary, [section(summary), ...quote]);
+}
+
+function appliedLines(
+  offer: OfferIn<'applied' | 'undone'>,
+  result: FixResult,
+  diagnosis: readonly Text[],
+  translator: Translator,
+): Text[] {
+  const isComplete = result.scheduled === result.total;
+  const done = translator.paragraph([approvalOf(offer), ...offer.steps.map((step) => stepSentence(step, 'done'))]);
+  const lines = [withIcon(isComplete ? '✅' : '⚠️', done), translator.paragraph(resultSentences(result))];
+  if (offer.state === 'applied') return isComplete ? lines : [...lines, ...diagnosis];
+  const { node, undo } = offer;
+  return [
+    ...lines,
+    withIcon('↩️', translator.say('outcome.undone', { user: { slackId: undo.by }, node, at: { time: undo.at } })),
   ];
 }
 
@@ -57,45 +74,23 @@ export function outcomeView(
   translator: Translator,
   now: number,
 ): Message | undefined {
-  const { state, setback, result, undo, node } = offer;
-  const approval = phrase('status.approved', { users: mentions(offer.approvers) });
   const diagnosis = headline ? [translator.join([translator.say('outcome.now'), headline], 'join.sentences')] : [];
-
-  if (state === 'rejected')
-    return message(
-      withIcon('✖️', translator.say('outcome.rejected', { user: { slackId: offer.rejectedBy ?? '' }, node })),
-    );
-  if (state === 'abandoned' && setback) {
-    const summary = joinText(
-      [
-        withIcon('⚠️', translator.paragraph([approval, phrase(`setback.${setback.kind}`, { node })])),
-        ...(setback.kind === 'refused' ? [] : diagnosis),
-      ],
-      '\n',
-    );
-    const reason =
-      setback.kind === 'refused'
-        ? renderBlocks([{ type: 'quote', lead: translator.say('says.api-server'), quote: setback.message }])
-        : [];
-    return message(summary, [section(summary), ...reason]);
+  switch (offer.state) {
+    case 'open':
+    case 'approved':
+      return undefined;
+    case 'rejected':
+      return message(
+        withIcon('✖️', translator.say('outcome.rejected', { user: { slackId: offer.rejectedBy }, node: offer.node })),
+      );
+    case 'abandoned':
+      return abandonedView(offer, diagnosis, translator);
+    case 'applied':
+    case 'undone': {
+      if (!offer.result) return undefined;
+      const lines = appliedLines(offer, offer.result, diagnosis, translator);
+      const undo = offer.state === 'applied' && isUndoable(offer, now) ? undoBlocks(offer, translator) : [];
+      return message(joinText(lines, '\n'), [...lines.map((line) => section(line)), ...undo]);
+    }
   }
-  if (!result) return undefined;
-
-  const isComplete = result.scheduled === result.total;
-  const lines = [
-    withIcon(
-      isComplete ? '✅' : '⚠️',
-      translator.paragraph([approval, ...offer.steps.map((step) => stepSentence(step, 'done'))]),
-    ),
-    translator.paragraph(resultSentences(result)),
-    ...(isComplete || undo ? [] : diagnosis),
-  ];
-  const undone =
-    state === 'undone' && undo
-      ? [withIcon('↩️', translator.say('outcome.undone', { user: { slackId: undo.by }, node, at: { time: undo.at } }))]
-      : [];
-  return message(joinText([...lines, ...undone], '\n'), [
-    ...[...lines, ...undone].map((line) => section(line)),
-    ...(state === 'applied' ? undoBlocks(offer, translator, now) : []),
-  ]);
 }

@@ -1,4 +1,4 @@
-import { subjectKey, type Subject } from '../../cluster/model/workload.js';
+import type { Subject } from '../../cluster/model/workload.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
@@ -16,7 +16,9 @@ export interface Row extends Member {
 }
 
 export const explainButton = (subject: Subject, at: number, translator: Translator): ReturnType<typeof button> =>
-  button(`explain_${at}`, translator.plain('button.explain'), `${translator.audience.language} ${subjectKey(subject)}`);
+  button({ kind: 'explain', language: translator.audience.language, subject }, translator.plain('button.explain'), {
+    position: at,
+  });
 
 /** A line for each workload, with a button that asks about it. */
 export function workloadRows(

@@ -1,0 +1,77 @@
+import { subjectKey } from '../../cluster/model/workload.js';
+import { unique, uniqueBy } from '../../common/collections.js';
+import type { Language } from '../../i18n/language.js';
+import type { Incident, Member } from '../../store/incident.js';
+
+const REOPEN_WINDOW_MS = 15 * 60_000;
+/** A ReplicaSet takes a moment to replace a deleted pod, and that gap is no recovery. */
+const CLEAR_FOR_MS = 3000;
+const MOST_MEMBERS = 200;
+const QUESTION_FOLLOWED_MS = 7 * 24 * 60 * 60_000;
+
+/** The workloads that one cause has held past their threshold, in one channel. */
+export interface Problem {
+  channel: string;
+  causeKey: string;
+  members: Member[];
+  pods: number;
+  since: number;
+  language: Language;
+  mention: string[];
+  /** It has lasted long enough not to be a passing state. */
+  settled: boolean;
+}
+
+export interface Present {
+  now: number;
+  isWaiting: (member: Member) => boolean;
+  newId: () => string;
+}
+
+export const memberKey = ({ subject }: Member): string => subjectKey(subject);
+
+/** The incident with the workloads of the problems that it now stands for. */
+export function holding(incident: Incident, problems: readonly Problem[], now: number): Incident {
+  const members = uniqueBy(
+    problems.flatMap((problem) => problem.members),
+    memberKey,
+  );
+  const recent = Object.entries(incident.causes).filter(
+    ([, seenAt]) => incident.kind === 'digest' && now - seenAt < REOPEN_WINDOW_MS,
+  );
+  // Rounded, so that the record is not rewritten on every sweep.
+  const seenAt = now - (now % 60_000);
+  return {
+    ...incident,
+    causes: Object.fromEntries([...recent, ...problems.map(({ causeKey }) => [causeKey, seenAt] as const)]),
+    members: members.slice(0, MOST_MEMBERS),
+    workloads: members.length,
+    pods: problems.reduce((sum, { pods }) => sum + pods, 0),
+    mention: unique([...incident.mention, ...problems.flatMap(({ mention }) => mention)]),
+    since: incident.resolvedAt ? Math.min(...problems.map(({ since }) => since)) : incident.since,
+    clearSince: undefined,
+    resolvedAt: undefined,
+    merged: undefined,
+  };
+}
+
+/** An incident whose cause is not seen: still starting, or over once nothing has waited for a moment. */
+export function clearing(incident: Incident, { now, isWaiting }: Pick<Present, 'now' | 'isWaiting'>): Incident {
+  if (incident.resolvedAt) return incident;
+  if (incident.members.some(isWaiting)) return { ...incident, clearSince: undefined };
+  const clearSince = incident.clearSince ?? now;
+  return { ...incident, clearSince, resolvedAt: now - clearSince >= CLEAR_FOR_MS ? clearSince : undefined };
+}
+
+export function opened(kind: 'alert' | 'digest', problems: readonly Problem[], { now, newId }: Present): Incident {
+  const { channel, language } = problems[0]!;
+  const since = Math.min(...problems.map((problem) => problem.since));
+  const empty = { mention: [], members: [], workloads: 0, pods: 0, causes: {}, revision: '' };
+  return holding({ id: newId(), kind, channel, language, openedAt: now, since, ...empty }, problems, now);
+}
+
+/** Whether it may be forgotten. A snoozed alert is kept for the whole snooze, so that a problem that returns stays quiet. */
+export function isFinished({ kind, openedAt, resolvedAt }: Incident, now: number, snoozedUntil = 0): boolean {
+  if (kind === 'question') return resolvedAt !== undefined || now - openedAt > QUESTION_FOLLOWED_MS;
+  return resolvedAt !== undefined && now - resolvedAt >= REOPEN_WINDOW_MS && snoozedUntil < now;
+}

@@ -1,0 +1,41 @@
+import { limitsOf } from '../../config/rules.js';
+import { causeKey } from '../../diagnosis/cause-key.js';
+import { diagnose } from '../../diagnosis/diagnose.js';
+import type { Diagnosis } from '../../diagnosis/diagnosis.js';
+import { findStuck, podCounts, situationsOf } from '../../diagnosis/stuck.js';
+import { inEveryLanguage } from '../../i18n/language.js';
+import { reportOf } from '../../report/report.js';
+import type { Thread } from '../../store/thread.js';
+import { planOptions, type Bot } from '../bot.js';
+import { podOf, waitingOf } from '../members.js';
+import type { Observation, Shown } from './next-thread.js';
+
+interface Observed extends Pick<Observation, 'isWaiting' | 'cause'> {
+  diagnosis?: Diagnosis;
+}
+
+/** Diagnoses the first of a thread's workloads that still waits. */
+export function observeThread(bot: Bot, thread: Thread): Observed {
+  const { cluster } = bot.live;
+  const { kind, members, onlyPod, counts, channel } = thread;
+  const allStuck = findStuck(cluster);
+  const member = members.find((one) => waitingOf(allStuck, one, onlyPod));
+  const stuck = member && waitingOf(allStuck, member);
+  if (!stuck || kind === 'digest') return { isWaiting: Boolean(stuck) };
+
+  const diagnosis = diagnose(cluster, stuck, podOf(stuck, member, thread), planOptions(bot));
+  const show = (): Shown => {
+    const unscheduled = stuck.pods.filter(({ nodeName }) => !nodeName).length;
+    const hasOtherPods = counts.workloads > 1 || (!onlyPod && situationsOf(stuck.pods).length > 1);
+    const pods = onlyPod ? { waiting: 1, wanted: 1 } : podCounts(cluster, stuck);
+    return {
+      reports: inEveryLanguage((language) =>
+        reportOf(diagnosis, { language, ...limitsOf(bot.rules, channel) }, unscheduled),
+      ),
+      examinedPod: hasOtherPods ? diagnosis.pod?.name : undefined,
+      counts: counts.workloads === 1 ? { workloads: 1, ...pods } : counts,
+    };
+  };
+  const isStarting = diagnosis.pod?.nodeName !== undefined && diagnosis.expectedWait !== undefined;
+  return { isWaiting: true, cause: { causeKey: causeKey(diagnosis), isStarting, show }, diagnosis };
+}

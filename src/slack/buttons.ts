@@ -1,0 +1,78 @@
+import { subjectKey, type Subject } from '../cluster/model/workload.js';
+import { languageNamed, type Language } from '../i18n/language.js';
+
+export const SNOOZES = { hour: 60 * 60_000, day: 24 * 60 * 60_000, resolved: undefined };
+
+export type SnoozeLength = keyof typeof SNOOZES;
+
+/** What a button or a menu's option means. */
+export type Button =
+  | { kind: 'approve' | 'reject'; offerId: string }
+  /** With `questionId`, the second click, which agrees to the evictions that were listed. */
+  | { kind: 'undo'; offerId: string; questionId?: string }
+  | { kind: 'explain'; language?: Language; subject: Subject }
+  /** `threadId` may be a paste's. */
+  | { kind: 'language'; threadId: string; language?: Language }
+  | { kind: 'recheck'; threadId: string }
+  /** Without `length`, it ends the snooze. */
+  | { kind: 'snooze'; threadId: string; length?: SnoozeLength };
+
+export type ButtonOf<Kind extends Button['kind']> = Button & { kind: Kind };
+
+/** Slack's `action_id` and `value`. Posted buttons outlive a release, so every form ever written must still be read. */
+export interface EncodedButton {
+  action: string;
+  value: string;
+}
+
+/** `position` tells apart buttons of one kind in a message, whose ids must differ. */
+export function encodeButton(button: Button, position?: number | 'node'): EncodedButton {
+  const encoded = (value: string, suffix: string | number | undefined = position): EncodedButton => ({
+    action: suffix === undefined ? button.kind : `${button.kind}_${suffix}`,
+    value,
+  });
+  switch (button.kind) {
+    case 'approve':
+    case 'reject':
+      return encoded(button.offerId);
+    case 'undo':
+      return button.questionId ? encoded(`${button.offerId}.${button.questionId}`, 'evict') : encoded(button.offerId);
+    case 'explain':
+      return encoded(`${button.language} ${subjectKey(button.subject)}`);
+    case 'language':
+      return encoded(button.threadId, button.language);
+    case 'recheck':
+      return encoded(button.threadId);
+    case 'snooze':
+      return encoded(button.threadId, button.length ?? 'off');
+  }
+}
+
+const isSnoozeLength = (word: string): word is SnoozeLength => Object.hasOwn(SNOOZES, word);
+
+/** Nothing for a button that this release does not know. */
+export function decodeButton({ action, value }: EncodedButton): Button | undefined {
+  const [kind, suffix = ''] = action.split('_');
+  switch (kind) {
+    case 'approve':
+    case 'reject':
+      return { kind, offerId: value };
+    case 'undo': {
+      const [offerId = '', questionId] = value.split('.');
+      return { kind, offerId, questionId };
+    }
+    case 'explain': {
+      const [language, key = ''] = value.split(' ');
+      const [namespace = '', subjectKind = '', name = ''] = key.split('/');
+      return { kind, language: languageNamed(language), subject: { namespace, kind: subjectKind, name } };
+    }
+    case 'language':
+      return { kind, threadId: value, language: languageNamed(suffix) };
+    case 'recheck':
+      return { kind, threadId: value };
+    case 'snooze':
+      return { kind, threadId: value, length: isSnoozeLength(suffix) ? suffix : undefined };
+    default:
+      return undefined;
+  }
+}
