@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
+import { scenarioNames } from '../../sandbox/scenarios.js';
 
 export interface RecordedScenario {
   expected: {
@@ -28,14 +29,25 @@ export interface RecordedVerdicts {
   passes: Record<string, Record<string, string[]>>;
 }
 
-const load = (name: string) =>
-  JSON.parse(gunzipSync(readFileSync(new URL(`../fixtures/${name}.json.gz`, import.meta.url))).toString());
+const read = (file: string) => readFileSync(new URL(`../fixtures/${file}`, import.meta.url));
+const load = (name: string) => JSON.parse(gunzipSync(read(`${name}.json.gz`)).toString());
+
+const recordings = load('scenarios');
+
+/** The answers are written by hand and kept apart from the recordings, so that a diff shows a change to one. */
+function recordedScenario(name: string): RecordedScenario {
+  if (!recordings[name])
+    throw new Error(`${name} has no recording. Run: node dist/sandbox/record-scenarios.js ${name}`);
+  const { snapshot, describe, schedulerSaid } = recordings[name];
+  const answers = JSON.parse(read(`scenarios/${name}.json`).toString());
+  return { expected: { ...answers, schedulerSaid }, snapshot, describe };
+}
 
 /** Keyed by the names in sandbox/scenarios. */
-export const scenarios: Record<string, RecordedScenario> = load('scenarios');
+export const scenarios: Record<string, RecordedScenario> = Object.fromEntries(
+  scenarioNames().map((name) => [name, recordedScenario(name)]),
+);
 export const verdicts: RecordedVerdicts[] = load('verdicts');
 
 /** From public reports, with identifiers replaced. The causes are model-labelled. */
-export const messages: { message: string; causes: string[] }[] = JSON.parse(
-  readFileSync(new URL('../fixtures/messages.json', import.meta.url), 'utf8'),
-);
+export const messages: { message: string; causes: string[] }[] = JSON.parse(read('messages.json').toString());
