@@ -1,5 +1,5 @@
 import type { V1APIResourceList, V1Node, V1PersistentVolume, V1ResourceQuota } from '@kubernetes/client-node';
-import { parseAllDocuments } from 'yaml';
+import { CORE_SCHEMA, loadAll, Type } from 'js-yaml';
 import { until } from '../wait.js';
 import { type Client, ignoreStatus } from './client.js';
 
@@ -8,6 +8,11 @@ interface Manifest {
   kind: string;
   metadata: { name?: string; namespace?: string };
 }
+
+/** The default schema would turn dates into Date objects, and the core schema alone has no `<<`. */
+const SCHEMA = CORE_SCHEMA.extend({
+  implicit: [new Type('tag:yaml.org,2002:merge', { kind: 'scalar', resolve: (text) => text === '<<' })],
+});
 
 export type Create = (objects: string | object | object[]) => Promise<void>;
 
@@ -60,10 +65,7 @@ export function creator({ request }: Client, hasControllers: boolean): Create {
 }
 
 function parseManifests(yaml: string): unknown[] {
-  const documents = parseAllDocuments(yaml, { merge: true });
-  const [error] = documents.flatMap((document) => document.errors);
-  if (error) throw error;
-  return documents.map((document): unknown => document.toJS()).filter(Boolean);
+  return loadAll(yaml, null, { schema: SCHEMA }).filter(Boolean);
 }
 
 /** Admission taints every new node `not-ready`; the node lifecycle controller then makes the taints tell the truth. */
