@@ -96,7 +96,7 @@ const CAUSES = {
   unknown: { rank: 0, alert: 'own', inspect: 'pod' },
 } as const satisfies Record<Cause, Traits>;
 
-export const ALL_CAUSES = Object.keys(CAUSES) as Cause[];
+const ALL_CAUSES = Object.keys(CAUSES) as Cause[];
 
 export const traitsOf = (cause: Cause): Traits => CAUSES[cause];
 

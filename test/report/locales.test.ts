@@ -25,3 +25,9 @@ test('Chinese uses full-width punctuation, and spaces around Latin words', () =>
   const slips = /\p{Script=Han}[,.;:?!()]|[,;?!()]\p{Script=Han}|\p{Script=Han}[A-Za-z]|[A-Za-z]\p{Script=Han}/u;
   expect(Object.values(catalogue('zh-CN')).filter((sentence) => slips.test(sentence))).toEqual([]);
 });
+
+test("the chart's schema allows every language", () => {
+  expect(JSON.parse(readFileSync('deploy/chart/values.schema.json', 'utf8')).properties.language.enum).toEqual(
+    expect.arrayContaining(LANGUAGES),
+  );
+});

@@ -4,6 +4,11 @@ import { findServers, MissingServers } from '../../dist/sandbox/servers.js';
 
 /** Finds or installs the servers once, before the workers start, and leaves the result for servers.ts. */
 export default async function globalSetup() {
+  if (process.env.WITHOUT_SERVERS === 'true') {
+    const leftOut = { remedy: 'Run `npm test` in place of `npm run test:quick`.' };
+    process.env.SANDBOX_PREREQUISITES = JSON.stringify({ servers: leftOut, browser: leftOut });
+    return;
+  }
   const servers = await findServers().then(
     (found) => ({ found }),
     (failure) => {

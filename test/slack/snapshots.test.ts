@@ -1,0 +1,95 @@
+import { describe, expect, test } from '@jest/globals';
+import { inEveryLanguage, LANGUAGES } from '../../src/i18n/language.js';
+import { Translator } from '../../src/i18n/translator.js';
+import { explainPaste } from '../../src/paste/explain-paste.js';
+import { readPaste } from '../../src/paste/read-paste.js';
+import { reportOf } from '../../src/report/report.js';
+import { detailView } from '../../src/slack/views/detail.js';
+import { headView, noticeView } from '../../src/slack/views/head.js';
+import { outcomeView } from '../../src/slack/views/outcome.js';
+import { pasteForm, pasteHeadView, pasteView } from '../../src/slack/views/paste.js';
+import { helpView, historyView, pickerView } from '../../src/slack/views/replies.js';
+import { scenarios } from '../support/fixtures.js';
+import { explained, NOW } from '../support/offline.js';
+import { outlineOf } from '../support/outline.js';
+import { member, MINUTE, offer, thread } from '../support/records.js';
+
+const diagnosis = explained(scenarios['master-taint'].snapshot, 'mongo-express');
+const reports = inEveryLanguage((language) => reportOf(diagnosis, { language }));
+const [pasted] = explainPaste(readPaste(scenarios['ingress-selector'].describe!));
+const open = offer({ ...diagnosis.fixes![0], ...member('mongo-express') });
+const slot = { key: '', offers: [open] };
+const approved = { ...open, approvers: ['U1'], change: { at: NOW } };
+const result = { total: 3, scheduled: 3, running: 3, nodes: ['master-node'], afterMs: 400 };
+const rows = [{ ...member('api', 'shop'), cause: 'cordoned' as const, waiting: 3 }, member('web')];
+const several = { members: rows, counts: { workloads: 2, waiting: 4, wanted: 4 } };
+
+describe.each(LANGUAGES)('in %s', (language) => {
+  const translator = new Translator({ language });
+  const threadWith = (fields: object) =>
+    thread({ language, reports, members: [member('mongo-express')], slots: [slot], ...fields });
+  const head = (fields = {}) => headView(threadWith(fields), translator, 'prod');
+  const reply = (fields = {}, offers = [open]) => detailView(threadWith(fields), offers, translator, NOW);
+  const outcome = (fields: object) =>
+    outcomeView({ ...approved, ...fields }, reports[language]!.headline, translator, NOW)!;
+  const notice = (kind: any) =>
+    noticeView({ id: '', kind, headline: inEveryLanguage((one) => reports[one]!.headline) }, translator);
+  const events: any[] = ['undone', 'applied', 'abandoned', 'approved', 'rejected', 'refused'];
+
+  test.each(
+    Object.entries({
+      'head: stuck': head({ mention: ['S1'] }),
+      'head: several workloads, snoozed, stale': head({
+        ...several,
+        snooze: { by: 'U1', until: NOW + 60 * MINUTE },
+        staleSince: NOW,
+      }),
+      'head: starting': head({ phase: 'starting' }),
+      'head: resolved': head({ phase: 'resolved', resolvedAt: NOW }),
+      'head: merged': head({ phase: 'merged', resolvedAt: NOW }),
+      'head: digest': head({ ...several, kind: 'digest', reports: undefined }),
+      'reply: open offer': reply(),
+      'reply: one of two approvals': reply({ snooze: { by: 'U1' } }, [approved]),
+      'reply: resolved': reply({ phase: 'resolved' }, [{ ...approved, state: 'applied' }]),
+      'reply: digest': reply({ ...several, kind: 'digest', reports: undefined }),
+      'notice: cause changed': notice('cause-changed'),
+      'notice: reopened': notice('reopened'),
+      'notice: reminder': notice('reminder'),
+      'outcome: rejected': outcome({ state: 'rejected', rejectedBy: 'U2' }),
+      'outcome: too late': outcome({ state: 'abandoned', setback: { kind: 'too-late' } }),
+      'outcome: refused by the API server': outcome({
+        state: 'abandoned',
+        setback: { kind: 'refused', message: 'denied by policy' },
+      }),
+      'outcome: running': outcome({ state: 'applied', result }),
+      'outcome: partial': outcome({ state: 'applied', result: { ...result, scheduled: 2, running: 0 } }),
+      'outcome: undo would evict': outcome({
+        state: 'applied',
+        result,
+        undoQuestion: { id: 'q', pods: [rows[0].subject] },
+      }),
+      'outcome: undone': outcome({ state: 'undone', result, undo: { by: 'U2', at: NOW } }),
+      list: pickerView([translator.say('reply.list', { count: 20, cluster: 'prod' })], rows, 20, translator),
+      help: helpView(translator, '/pending', 'prod'),
+      history: historyView(
+        events.map((event) => ({ ...open, event, at: NOW, users: ['U1'] })),
+        translator,
+        'prod',
+      ),
+      'paste: form': pasteForm(translator, ''),
+      'paste: head': pasteHeadView(pasted, 'U1', translator),
+      'paste: reply': pasteView(pasted, { unexplained: 2, live: pasted.subject, id: 'paste' }, translator),
+    }),
+  )('%s', (_name, view) => {
+    expect(outlineOf(view)).toMatchSnapshot();
+  });
+});
+
+test('a thread stored before a language existed is shown in English, under buttons in that language', () => {
+  const translator = new Translator({ language: 'zh-CN' });
+  const stored = thread({ language: 'zh-CN', reports: { en: reports.en } });
+  const notice = noticeView({ id: '', kind: 'reopened', headline: { en: reports.en.headline } }, translator);
+  expect(outlineOf(headView(stored, translator, 'prod'))).toMatch(/处于 Pending[^]*does not tolerate/);
+  expect(outlineOf(detailView(stored, [], translator, NOW))).toMatch(/Remove the taint[^]*重新检查/);
+  expect(outlineOf(notice)).toMatch(/问题再次出现[^]*does not tolerate/);
+});

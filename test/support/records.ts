@@ -1,0 +1,57 @@
+// Small builders of what the bot stores.
+import { NOW } from './offline.js';
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const DAY = 24 * 60 * MINUTE;
+
+export const member = (name: string, namespace = 'default') => ({ subject: { kind: 'Deployment', namespace, name } });
+
+export const incident = (fields = {}): any => ({
+  id: 'incident',
+  kind: 'alert',
+  channel: 'C1',
+  language: 'en',
+  mention: [],
+  members: [member('app')],
+  workloads: 1,
+  pods: 1,
+  causes: { old: NOW },
+  openedAt: NOW - 30 * MINUTE,
+  since: NOW - 32 * MINUTE,
+  revision: '',
+  ...fields,
+});
+
+export const thread = (fields = {}): any => ({
+  id: 'incident',
+  kind: 'alert',
+  channel: 'C1',
+  language: 'en',
+  mention: [],
+  phase: 'stuck',
+  members: [member('app')],
+  counts: { workloads: 1, waiting: 1, wanted: 1 },
+  since: NOW - 32 * MINUTE,
+  slots: [],
+  notices: [],
+  posts: {},
+  ...fields,
+});
+
+export const offer = (fields = {}): any => ({
+  id: 'offer',
+  threadId: 'incident',
+  channel: 'C1',
+  ...member('app'),
+  pod: { name: 'app-1', uid: 'uid' },
+  node: 'a',
+  steps: [{ action: 'uncordon', node: 'a' }],
+  risk: 'low',
+  namespaces: ['default'],
+  expiresAt: NOW + 60 * MINUTE,
+  state: 'open',
+  approvers: [],
+  clusterApproved: false,
+  ...fields,
+});
