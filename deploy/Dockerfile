@@ -5,6 +5,7 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY tsconfig.json ./
 COPY locales locales
+COPY deploy/chart/owned-keys.json deploy/chart/
 COPY src src
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
@@ -13,6 +14,7 @@ WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/locales locales
+COPY --from=build /app/deploy deploy
 COPY --from=build /app/dist/src dist/src
 ENV NODE_ENV=production HOST=0.0.0.0
 # A number, so that Kubernetes can verify runAsNonRoot.

@@ -1,13 +1,14 @@
 import type { Logger } from 'pino';
 import type { KubeClient } from '../cluster/api/client.js';
 import type { LiveCluster } from '../cluster/api/live.js';
+import { redactNames } from '../cluster/redact.js';
 import { limitsOf, type Rules } from '../config/rules.js';
 import { languageNamed, type Language } from '../i18n/language.js';
-import { Translator } from '../i18n/translator.js';
+import { Translator, type Audience } from '../i18n/translator.js';
 import type { EventLoopGate } from '../queue/event-loop-gate.js';
 import type { Queues } from '../queue/queues.js';
 import type { Person } from '../queue/request.js';
-import type { PlanOptions } from '../remedies/fixes/plan.js';
+import type { PlanOptions } from '../remedies/context.js';
 import type { SlackApi } from '../slack/api.js';
 import type { Store } from '../store/store.js';
 import type { Metrics } from './metrics.js';
@@ -27,13 +28,15 @@ export interface Bot {
 
 export const planOptions = ({ rules }: Bot): PlanOptions => ({ policy: rules.policy, now: Date.now() });
 
+export function audienceIn({ rules, live }: Bot, channel: string, language: Language): Audience {
+  const { sees, hidesTaints } = limitsOf(rules, channel);
+  return { language, sees, hidesTaints, redact: sees && ((redaction) => redactNames(redaction, live.cluster, sees)) };
+}
+
 /** The flag, else the channel's language, else the person's Slack locale, else the default. */
-export async function translatorFor(
-  { rules, store, slack }: Bot,
-  { user, channel }: Person,
-  asked?: Language,
-): Promise<Translator> {
+export async function translatorFor(bot: Bot, { user, channel }: Person, asked?: Language): Promise<Translator> {
+  const { rules, store, slack } = bot;
   const language =
     asked ?? (await store.channelLanguages.get(channel)) ?? languageNamed(await slack.localeOf(user)) ?? rules.language;
-  return new Translator({ language, ...limitsOf(rules, channel) });
+  return new Translator(audienceIn(bot, channel, language));
 }

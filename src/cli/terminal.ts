@@ -2,7 +2,7 @@ import { styleText } from 'node:util';
 import stringWidth from 'string-width';
 import { plainText, type Text } from '../i18n/text.js';
 import type { Translator } from '../i18n/translator.js';
-import type { Block, Report } from '../report/report-shape.js';
+import { remediesIn, type Block, type Report } from '../report/report-shape.js';
 
 const WIDEST_LABEL = 40;
 
@@ -35,12 +35,14 @@ export class Terminal {
     return [
       `${this.style('red', '●')} ${this.style('bold', printable(plainText(title)))}`,
       this.text(report.headline),
-      ...part(translator.say('report.why'), report.why),
-      ...report.fixes.flatMap(({ title: heading, blocks, commands }) =>
-        part(heading, [...blocks, { type: 'code', code: commands }]),
-      ),
+      ...remediesIn(report).flatMap((remedy) => {
+        if (!('fix' in remedy)) return part(remedy.title, remedy.blocks);
+        const { title: heading, blocks, commands } = report.fixes[remedy.fix]!;
+        return part(heading, [...blocks, { type: 'code', code: commands }]);
+      }),
       ...part(translator.say('report.withheld'), report.withheld),
-      ...part(translator.say(report.fixes.length > 0 ? 'report.advice-instead' : 'report.advice'), report.advice),
+      ...part(translator.say('report.why'), report.why),
+      ...part(translator.say('report.advice'), report.advice),
     ].join('\n');
   }
 

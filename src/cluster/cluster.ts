@@ -12,7 +12,7 @@ import type {
 import type { Namespace, ResourceClaim, Workload } from './model/workload.js';
 import { PodIndex } from './pod-index.js';
 
-export type WorkloadKind = 'Deployment' | 'ReplicaSet' | 'StatefulSet' | 'DaemonSet' | 'Job';
+export type WorkloadKind = 'Deployment' | 'ReplicaSet' | 'StatefulSet' | 'DaemonSet' | 'Job' | 'CronJob';
 
 export type Kind =
   | WorkloadKind
@@ -68,6 +68,7 @@ export const emptyCluster = (): Cluster => ({
     StatefulSet: new Map(),
     DaemonSet: new Map(),
     Job: new Map(),
+    CronJob: new Map(),
   },
   resourceClaims: new Map(),
   hidden: new Map(),

@@ -10,6 +10,15 @@ export const MIGRATED_PLUGINS: ReadonlyMap<string, string> = new Map([
   ['kubernetes.io/portworx-volume', 'pxd.portworx.com'],
 ]);
 
+/** These were taken over too, and have no attach limit that the scheduler counts. */
+const OTHER_MIGRATED_PLUGINS: ReadonlyMap<string, string> = new Map([
+  ['kubernetes.io/azure-file', 'file.csi.azure.com'],
+  ['kubernetes.io/vsphere-volume', 'csi.vsphere.vmware.com'],
+]);
+
+export const csiDriverFor = (plugin: string): string | undefined =>
+  MIGRATED_PLUGINS.get(plugin) ?? OTHER_MIGRATED_PLUGINS.get(plugin);
+
 /** The in-tree disk behind a volume, if it is one that the scheduler cares about. */
 export function diskOf(volume: V1Volume | V1PersistentVolumeSpec): InlineDisk | undefined {
   const disk = (plugin: string, id: string, readOnly = false): InlineDisk => ({

@@ -3,6 +3,7 @@ import { CORE_SCHEMA, load, Type } from 'js-yaml';
 import { SetMap } from '../common/collections.js';
 import { emptyCluster, type Cluster } from './cluster.js';
 import { ALL_KINDS, isKind, KINDS, put } from './kinds.js';
+import { timeOf } from './prune/common.js';
 
 /** Dates stay strings, as in JSON; `<<` is there for manifests written by hand. */
 const SCHEMA = CORE_SCHEMA.extend({
@@ -92,4 +93,21 @@ export function clusterFromObjects(objects: readonly KubernetesObject[]): Cluste
     }
   }
   return cluster;
+}
+
+/** The fields that say when something happened. Others, such as `deletionTimestamp`, may lie in the future. */
+const PAST_TIME =
+  /^(creationTimestamp|time|timeAdded|eventTime|renewTime|startTime|(first|last)Timestamp|last\w+Time|(started|finished)At)$/;
+
+/** When a dump was taken, as nearly as it shows. Zero if it holds no time. */
+export function newestTimestamp(value: unknown): number {
+  if (typeof value !== 'object' || value === null) return 0;
+  let newest = 0;
+  for (const [key, inner] of Object.entries(value)) {
+    const isTime = typeof inner === 'string' && PAST_TIME.test(key);
+    // Labels and annotations are anyone's to write.
+    if (key !== 'labels' && key !== 'annotations')
+      newest = Math.max(newest, isTime ? (timeOf(inner) ?? 0) : newestTimestamp(inner));
+  }
+  return newest;
 }

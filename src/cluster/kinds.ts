@@ -14,13 +14,22 @@ import {
   pruneStorageClass,
   pruneVolume,
 } from './prune/storage.js';
-import { pruneDaemonSet, pruneJob, pruneNamespace, pruneReplicated, pruneResourceClaim } from './prune/workload.js';
+import {
+  pruneCronJob,
+  pruneDaemonSet,
+  pruneJob,
+  pruneNamespace,
+  pruneReplicated,
+  pruneResourceClaim,
+} from './prune/workload.js';
 
 export interface KindInfo {
   apiVersion: string;
   plural: string;
   namespaced: boolean;
   fieldSelector?: string;
+  /** Without it answers say less, and none is wrong. A role written for an earlier release may lack it. */
+  isOptional?: boolean;
   storeIn(cluster: Cluster): Map<string, unknown>;
   /** `undefined` for an object that is not worth keeping. */
   prune(raw: KubernetesObject): unknown;
@@ -73,6 +82,7 @@ export const KINDS: Record<Kind, KindInfo> = {
   ),
   DaemonSet: kind('apps/v1/daemonsets', 'namespaced', (c) => c.workloads.DaemonSet, pruneDaemonSet),
   Job: kind('batch/v1/jobs', 'namespaced', (c) => c.workloads.Job, pruneJob),
+  CronJob: { ...kind('batch/v1/cronjobs', 'namespaced', (c) => c.workloads.CronJob, pruneCronJob), isOptional: true },
   ResourceClaim: kind('resource.k8s.io/v1/resourceclaims', 'namespaced', (c) => c.resourceClaims, pruneResourceClaim),
 };
 

@@ -27,7 +27,8 @@ export const parseAmount = (resource: string, quantity: string | number): bigint
 export const parseResources = (list: Record<string, string> = {}): Resources =>
   new Map(Object.entries(list).map(([resource, quantity]) => [resource, parseAmount(resource, quantity)]));
 
-const isBytes = (resource: string): boolean => /^(memory|storage|ephemeral-storage|hugepages-.*)$/.test(resource);
+export const isBytes = (resource: string): boolean =>
+  /^(memory|storage|ephemeral-storage|hugepages-.*)$/.test(resource);
 
 /** A valid quantity. Rounding goes down, so that a figure given as "would fit" does fit. */
 export function formatAmount(resource: string, amount: bigint): string {

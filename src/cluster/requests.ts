@@ -1,4 +1,4 @@
-import type { ContainerSource, SpecSource } from './model/pod.js';
+import { requestsOf, type ContainerSource, type SpecSource } from './model/pod.js';
 import { parseMilli, toSchedulerUnits, type Resources } from './quantity.js';
 
 const largest = (...amounts: bigint[]): bigint => amounts.reduce((a, b) => (a > b ? a : b), 0n);
@@ -8,8 +8,11 @@ const allowsPodLevel = (resource: string): boolean => /^(cpu|memory|hugepages-.*
 function requestOf(source: SpecSource, resource: string): bigint {
   const read = (list: Record<string, string> | undefined): bigint => parseMilli(list?.[resource] ?? 0);
   // A shrinking container frees nothing until the kubelet has applied the resize.
-  const of = ({ requests, granted }: ContainerSource): bigint =>
-    largest(granted && source.resizeInfeasible ? 0n : read(requests), ...(granted ?? []).map(read));
+  const of = (container: ContainerSource): bigint =>
+    largest(
+      container.granted && source.resizeInfeasible ? 0n : read(requestsOf(container)),
+      ...(container.granted ?? []).map(read),
+    );
 
   // A plain init container runs beside the sidecars declared before it, and before any app container.
   // With sidecar 100m, init 1, app 500m the peak is 1100m at start-up, not the 600m that runs later.
@@ -26,7 +29,7 @@ function requestOf(source: SpecSource, resource: string): bigint {
 /** What the scheduler reserves for a pod. Resources that come to zero are left out, as it skips them. */
 export function effectiveRequests(source: SpecSource): Resources {
   const lists = [
-    ...source.containers.flatMap(({ requests, granted }) => [requests, ...(granted ?? [])]),
+    ...source.containers.flatMap((container) => [requestsOf(container), ...(container.granted ?? [])]),
     source.podRequests,
     source.overhead,
   ];

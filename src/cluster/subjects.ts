@@ -1,7 +1,7 @@
 import { groupBy, type NonEmpty } from '../common/collections.js';
 import type { Cluster, WorkloadKind } from './cluster.js';
-import { keyOf, type Namespaced, type Owner, type Pod } from './model/pod.js';
-import type { Subject, Workload } from './model/workload.js';
+import { keyOf, type Manager, type Namespaced, type Owner, type Pod, type PodSpec } from './model/pod.js';
+import { subjectKey, type Subject, type Workload } from './model/workload.js';
 
 export function workloadOf(cluster: Cluster, subject: Subject): Workload | undefined {
   if (!Object.hasOwn(cluster.workloads, subject.kind)) return undefined;
@@ -25,12 +25,51 @@ function guessOwner(pod: Pod, owner: Owner): Owner {
 
 export const podSubject = ({ namespace, name }: Namespaced): Subject => ({ namespace, kind: 'Pod', name });
 
+const ownerWorkload = (cluster: Cluster, { namespace, owner }: Pod): Workload | undefined =>
+  owner && !owner.isCustom ? workloadOf(cluster, { namespace, ...owner }) : undefined;
+
 export function subjectOf(cluster: Cluster, pod: Pod): Subject {
   const { namespace, owner } = pod;
   // A static pod's mirror is owned by its node.
   if (!owner || owner.kind === 'Node') return podSubject(pod);
-  const workload = workloadOf(cluster, { namespace, ...owner });
-  return workload ? topOwner(workload) : { namespace, ...guessOwner(pod, owner) };
+  if (owner.kind === 'Pod') return { ...podSubject({ namespace, name: owner.name }), isParentPod: true };
+  const workload = ownerWorkload(cluster, pod);
+  if (workload) return topOwner(workload);
+  const { kind, name } = guessOwner(pod, owner);
+  return { namespace, kind, name };
+}
+
+export const areSiblings = (cluster: Cluster, a: Pod, b: Pod): boolean =>
+  a.namespace === b.namespace && subjectKey(subjectOf(cluster, a)) === subjectKey(subjectOf(cluster, b));
+
+/** Where a pod's spec comes from, and so where a change to it must be made. */
+export interface Origin {
+  subject: Subject;
+  /** The spec before admission added to it, where that can be seen. */
+  template: PodSpec;
+  manager?: Manager;
+  /** The workload cannot be seen, so neither can its manager. */
+  isUnseen: boolean;
+}
+
+const operator = ({ kind, name }: Owner): Manager => ({ tool: 'operator', kind, name });
+
+/** `nearest` is the workload that makes the pods, and `subject` the one at the top. */
+export function managerOf(cluster: Cluster, subject: Subject, nearest: Workload | undefined): Manager | undefined {
+  if (nearest?.owner?.isCustom) return operator(nearest.owner);
+  const top = workloadOf(cluster, subject);
+  return top?.owner ? operator(top.owner) : top?.manager;
+}
+
+export function originOf(cluster: Cluster, pod: Pod): Origin {
+  const subject = subjectOf(cluster, pod);
+  const { owner, spec, trouble } = pod;
+  if (!owner) return { subject, template: spec, manager: trouble?.manager, isUnseen: false };
+  if (!Object.hasOwn(cluster.workloads, owner.kind) || owner.isCustom)
+    return { subject, template: spec, manager: operator(owner), isUnseen: false };
+  const [nearest, top] = [ownerWorkload(cluster, pod), workloadOf(cluster, subject)];
+  const manager = managerOf(cluster, subject, nearest);
+  return { subject, template: (top ?? nearest)?.template?.spec ?? spec, manager, isUnseen: !top && !manager };
 }
 
 /** Groups pods that have the same subject. Replicas share their owner as an object, so this looks nothing up. */

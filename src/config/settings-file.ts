@@ -52,6 +52,7 @@ const SETTINGS_FILE = section({
       nodes: patterns.optional(),
       keys: patterns.optional(),
       protectedKeys: patterns.optional(),
+      lowRiskKeys: patterns.optional(),
       namespaceApprovers: z.record(z.string(), listOf(slackId), 'must be a map from namespace to Slack ids').optional(),
       highRiskApprovals: z.literal([1, 2, '1', '2'], 'must be 1 or 2').transform(Number).default(1),
       offerLifetime: duration

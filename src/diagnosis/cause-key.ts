@@ -5,7 +5,7 @@ import { hasTopic, traitsOf } from './causes.js';
 import type { Diagnosis } from './diagnosis.js';
 
 /** Equal for workloads that one thing holds back, so that they share an alert. */
-export function causeKey({ subject, findings: [finding], groups = [] }: Diagnosis): string {
+export function causeKey({ subject, findings: [finding], placement }: Diagnosis): string {
   const { cause } = finding;
   const own = `${cause} ${subject ? subjectKey(subject) : ''}`;
   const isShared = traitsOf(cause).alert === 'shared';
@@ -13,14 +13,15 @@ export function causeKey({ subject, findings: [finding], groups = [] }: Diagnosi
     case 'blocker': {
       const { blocker } = finding;
       // The closest of several cordoned nodes depends on the pod's size; the first by name does not.
-      if (cause === 'cordoned') return `${cause} ${groups[0]?.nodes.reduce((a, b) => (a < b ? a : b))}`;
+      if (cause === 'cordoned') return `${cause} ${placement?.groups[0]?.nodes.reduce((a, b) => (a < b ? a : b))}`;
       if (blocker.cause === 'pvc-unbound') return `${cause} ${blocker.claim.className}`;
       return isShared ? blockerKey(blocker) : own;
     }
     case 'provisioning':
       return `${cause} ${finding.claim.className}`;
     case 'not-created':
-      return finding.quota ? `${cause} ${subject?.namespace}/${finding.quota}` : own;
+      if (isShared) return `${cause} ${finding.topic}`;
+      return cause === 'quota' && finding.topic ? `${cause} ${subject?.namespace}/${finding.topic}` : own;
     case 'gated':
       return `${cause} ${finding.gates.join()}`;
     case 'unanswered':

@@ -26,11 +26,26 @@ const NODE_TAINTS = ['nodes', 'get', 'nodes', '-o', 'custom-columns=NAME:.metada
 const ALL_PODS = ['cluster', 'get', 'pods', '-A', '-o', 'wide', '--show-labels'] as const;
 const VOLUMES = ['cluster', 'describe', 'pv'] as const;
 const ATTACHMENTS = ['cluster', 'get', 'volumeattachments'] as const;
+const FAILED_CREATES = ['namespace', 'get', 'events', '--field-selector=reason=FailedCreate'] as const;
 const CLAIMS = ['claims', 'describe', 'pvc'] as const;
 
 const CAUSES = {
   // Before scheduling
   quota: { rank: 0, alert: 'own', inspect: ['namespace', 'describe', 'resourcequota'], hasTopic: true },
+  'webhook-unavailable': {
+    rank: 0,
+    alert: 'shared',
+    inspect: ['cluster', 'get', 'mutatingwebhookconfigurations,validatingwebhookconfigurations'],
+    hasTopic: true,
+  },
+  'admission-denied': { rank: 0, alert: 'own', inspect: FAILED_CREATES, hasTopic: true },
+  'service-account-missing': {
+    rank: 0,
+    alert: 'own',
+    inspect: ['namespace', 'get', 'serviceaccounts'],
+    hasTopic: true,
+  },
+  'pod-security': { rank: 0, alert: 'own', inspect: FAILED_CREATES, hasTopic: true },
   'no-scheduler': { rank: 0, alert: 'own', inspect: 'pod-yaml' },
   'no-nodes': { rank: 1, alert: 'own', inspect: ['cluster', 'get', 'nodes'] },
   'scheduling-gate': { rank: 2, alert: 'own', inspect: 'pod-yaml' },

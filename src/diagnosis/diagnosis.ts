@@ -1,20 +1,25 @@
 import type { Node } from '../cluster/model/node.js';
 import type { ContainerState, Pod } from '../cluster/model/pod.js';
 import type { Claim } from '../cluster/model/storage.js';
-import type { Subject } from '../cluster/model/workload.js';
+import type { Subject, Workload } from '../cluster/model/workload.js';
 import type { NonEmpty } from '../common/collections.js';
 import type { Phrase } from '../i18n/phrase.js';
 import type { Clause } from '../kube-messages/clauses.js';
 import type { ImageProblem } from '../kube-messages/image-problem.js';
 import type { Cause, Speaker } from '../kube-messages/wordings.js';
-import type { Fix, Objection } from '../remedies/fixes/fix.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import type { Verdict } from '../scheduler/verdicts.js';
+import type { Candidates } from './candidates.js';
+import type { ClaimNeed } from './evidence/claims.js';
+import type { Handover } from './rollout.js';
+import type { Scope } from './scope.js';
+import type { UnitSlip } from './unit-slips.js';
 
 export type Finding = { cause: Cause } & (
-  | /** `node` is the closest that has the blocker; `nodes` counts all that do. */
-    { kind: 'blocker'; blocker: Blocker; node: Node; nodes: number }
-  | { kind: 'not-created'; quota?: string }
+  | /** `node` is the nearest that has the blocker. */
+    { kind: 'blocker'; blocker: Blocker; node: Node }
+    /** `topic` is the quota, webhook or the like that the refusal names. */
+  | { kind: 'not-created'; topic?: string; workload: Workload; isBlockedByRollout: boolean }
   | { kind: 'gated'; gates: readonly string[] }
   | { kind: 'unanswered'; scheduler: string; node: string }
   | { kind: 'no-nodes' }
@@ -33,13 +38,6 @@ export type Finding = { cause: Cause } & (
 
 export type FindingOf<Kind extends Finding['kind']> = Extract<Finding, { kind: Kind }>;
 
-export interface Advice {
-  says: Phrase[];
-  yaml?: string;
-  command?: string;
-  revealsTaints?: boolean;
-}
-
 export interface Quote {
   speaker: Speaker;
   text: string;
@@ -55,25 +53,40 @@ export interface Gauge {
 /** Nodes that have the same blockers. */
 export interface NodeGroup {
   nodes: NonEmpty<string>;
-  obstacles: readonly Blocker[];
+  blockers: readonly Blocker[];
 }
 
 /** A reason to expect that the wait ends by itself. */
 export type ExpectedWait = 'autoscaler' | 'preemption' | 'gate' | 'queue' | 'pulling' | 'starting';
 
+/** Why no node takes a pod. */
+export interface Placement {
+  candidates: Candidates;
+  scope: Scope;
+  handover?: Handover;
+  /** The wrong unit that makes the request too large. */
+  slip?: UnitSlip;
+  /** The nodes of `candidates` by their blockers, nearest first. */
+  groups: readonly NodeGroup[];
+  /** The other nodes, by what rules them out. */
+  otherGroups: readonly NodeGroup[];
+  gauges: readonly Gauge[];
+  /** Whether the filters alone decide where this pod goes, so that a simulation proves something. */
+  isModelled: boolean;
+}
+
 /** What one stage of a pod's life has to say about it. */
 export interface Explanation {
   /** Best first. */
   findings: NonEmpty<Finding>;
+  /** Every node's blockers, for a pod that has no node. */
   verdicts?: readonly Verdict[];
-  /** Closest first. */
-  groups?: readonly NodeGroup[];
-  gauges?: readonly Gauge[];
+  placement?: Placement;
+  /** The evidence without which the first finding would mislead. It follows that in the headline. */
+  highlights: Phrase[];
   notes: Phrase[];
   quotes: Quote[];
-  fixes?: readonly Fix[];
-  withheld?: readonly { node: string; objection: Objection }[];
-  advice: Advice[];
+  claimNeeds?: readonly ClaimNeed[];
   expectedWait?: ExpectedWait;
 }
 

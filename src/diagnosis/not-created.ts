@@ -1,9 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js';
-import type { Subject } from '../cluster/model/workload.js';
+import type { Subject, Workload } from '../cluster/model/workload.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { readClauses } from '../kube-messages/statements.js';
-import { rolloutAdvice } from '../remedies/advice/workload.js';
-import { kubectl } from '../remedies/kubectl.js';
 import type { Explanation } from './diagnosis.js';
 import type { CreateFailure } from './stuck.js';
 
@@ -20,30 +18,20 @@ export function explainNotCreated(
   { workload, message }: CreateFailure,
   cluster: Cluster,
 ): Explanation {
-  const quota = readClauses(message).find(({ cause }) => cause === 'quota');
-  const isRollingOut =
-    quota !== undefined &&
-    message.includes('exceeded quota') &&
-    [...cluster.workloads.ReplicaSet.values()].some(
-      (other) =>
-        other !== workload &&
-        other.namespace === subject.namespace &&
-        other.owner?.name === subject.name &&
-        other.existing > 0,
-    );
-  const inspect = quota
-    ? {
-        says: [phrase('advice.quota')],
-        command: kubectl(subject, 'describe', 'resourcequota', ...(quota.topic ? [quota.topic] : [])),
-      }
-    : {
-        says: [phrase('advice.admission')],
-        command: kubectl(subject, 'describe', workload.kind.toLowerCase(), workload.name),
-      };
+  const clause = readClauses(message).find(({ speaker, cause }) => speaker === 'controller' && cause !== 'unknown');
+  const hasOldPods = (other: Workload): boolean =>
+    other !== workload &&
+    other.namespace === subject.namespace &&
+    other.owner?.name === subject.name &&
+    other.existing > 0;
+  const isBlockedByRollout =
+    message.includes('exceeded quota') && [...cluster.workloads.ReplicaSet.values()].some(hasOldPods);
   return {
-    findings: [{ kind: 'not-created', cause: quota ? 'quota' : 'unknown', quota: quota?.topic }],
-    notes: [...quotaNotes(message), ...(isRollingOut ? [phrase('note.rollout-quota')] : [])],
+    findings: [
+      { kind: 'not-created', cause: clause?.cause ?? 'unknown', topic: clause?.topic, workload, isBlockedByRollout },
+    ],
+    highlights: [...quotaNotes(message), ...(isBlockedByRollout ? [phrase('note.rollout-quota')] : [])],
+    notes: [],
     quotes: [{ speaker: 'controller', text: message }],
-    advice: [...(isRollingOut ? rolloutAdvice(subject) : []), inspect],
   };
 }

@@ -1,6 +1,6 @@
 import { HOSTNAME, type Taint } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
-import { isControlPlaneKey } from '../cluster/owned-keys.js';
+import { isControlPlaneKey } from '../cluster/reservations.js';
 import type { Label } from './node-labels.js';
 
 /** What is known of a pod whose nodes cannot be seen. */

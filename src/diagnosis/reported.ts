@@ -1,4 +1,4 @@
-import { reservesNode } from '../cluster/owned-keys.js';
+import { isKnownReservation } from '../cluster/reservations.js';
 import { sortBy, uniqueBy } from '../common/collections.js';
 import type { Clause } from '../kube-messages/clauses.js';
 import { traitsOf } from './causes.js';
@@ -7,7 +7,7 @@ import { picksItsNodes, selectsControlPlane, type PartialPod } from './partial-p
 
 /** Nearly every cluster has a tainted master, and a taint whose key is hidden is most often that one. */
 export const isBackground = ({ cause, topic, variant }: Clause): boolean =>
-  variant === 'other-nodes' || (cause === 'taint' && (!topic || reservesNode({ key: topic.split('=')[0]! })));
+  variant === 'other-nodes' || (cause === 'taint' && (!topic || isKnownReservation({ key: topic.split('=')[0]! })));
 
 /** Findings from a scheduler's message alone. Counts play no part: the big one is usually the nodes that do not matter. */
 export function reportedFindings(clauses: readonly Clause[], pod?: PartialPod): Finding[] {

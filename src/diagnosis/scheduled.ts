@@ -7,12 +7,11 @@ import { phrase, type Phrase } from '../i18n/phrase.js';
 import { imageProblem } from '../kube-messages/image-problem.js';
 import { readClauses } from '../kube-messages/statements.js';
 import type { Cause } from '../kube-messages/wordings.js';
-import { adviceOnFinding } from '../remedies/advice/findings.js';
 import { claimsOf, waitsForPod } from '../scheduler/claims.js';
 import { blindSpots } from './blind-spots.js';
 import { causeOfEvent, startUpStepOf } from './causes.js';
 import type { Explanation, Finding } from './diagnosis.js';
-import { unitSlips } from './evidence/resources.js';
+import { isTinyLimit, slipNote, slipsIn } from './unit-slips.js';
 
 interface Symptom {
   finding: Finding;
@@ -106,14 +105,15 @@ export function explainScheduled(pod: Pod, nodeName: string, cluster: Cluster): 
   const quotes = new Set([...distinct.map(({ quote }) => quote), isPulling ? lastPull.message : undefined]);
   return {
     findings,
+    highlights: [
+      ...notesOn(first, pod, events),
+      ...slipsIn(pod.spec.source, cluster).filter(isTinyLimit).map(slipNote),
+    ],
     notes: [
       ...(first.kind === 'starting' || first.kind === 'node-down' ? [] : [phrase('note.has-node', { node: nodeName })]),
-      ...notesOn(first, pod, events),
-      ...unitSlips(pod, cluster),
       ...blindSpots(cluster, pod).notes,
     ],
     quotes: [...quotes].flatMap((text) => (text ? [{ speaker: 'kubelet' as const, text }] : [])),
-    advice: adviceOnFinding(first, pod, cluster),
     expectedWait: isPulling ? 'pulling' : isUnderWay ? 'starting' : undefined,
   };
 }

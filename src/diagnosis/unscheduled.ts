@@ -1,27 +1,30 @@
 import { sees, type Cluster } from '../cluster/cluster.js';
 import { keyOf, type Pod } from '../cluster/model/pod.js';
+import type { Claim } from '../cluster/model/storage.js';
 import { podSubject } from '../cluster/subjects.js';
-import { isNonEmpty, uniqueBy, type NonEmpty } from '../common/collections.js';
+import { getOrCreate, isNonEmpty, unique, type NonEmpty } from '../common/collections.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
-import { adviceOnBlockers } from '../remedies/advice/blockers.js';
-import { adviceOnFinding } from '../remedies/advice/findings.js';
-import { planFixes, type Plan, type PlanOptions } from '../remedies/fixes/plan.js';
+import type { Cause } from '../kube-messages/wordings.js';
 import { claimsOf, waitsForPod } from '../scheduler/claims.js';
 import { runFilters, type Verdict } from '../scheduler/verdicts.js';
 import { autoscalerWord } from './autoscaler.js';
 import { blindSpots, type BlindSpots } from './blind-spots.js';
-import { blockerFindings, groupNodes, inTellingOrder, rankNodes, type Ranked } from './closest.js';
+import { findCandidates, groupNodes, leadingBlocker } from './candidates.js';
 import { crossCheck, type CrossCheck } from './cross-check.js';
-import type { ExpectedWait, Explanation, Finding, Quote } from './diagnosis.js';
+import type { ExpectedWait, Explanation, Finding, Placement } from './diagnosis.js';
 import { notesOnBlockers } from './evidence/blockers.js';
 import { claimEvidence } from './evidence/claims.js';
-import { gaugesFor, unitSlips } from './evidence/resources.js';
+import { highlightsOf } from './evidence/highlights.js';
+import { gaugesFor } from './evidence/resources.js';
 import { partialPodOf } from './partial-pod.js';
 import { reportedFindings } from './reported.js';
+import { isPin } from './requirements.js';
+import { handoverFor } from './rollout.js';
+import { scopeOf } from './scope.js';
+import { explainsShortage, slipNote, slipsIn } from './unit-slips.js';
 
 const BATCH_SCHEDULERS = /^(volcano|yunikorn|kai-scheduler|runai-scheduler)$/;
-const MOST_WITHHELD = 2;
-
+const MOST_CLAIMS = 2;
 /** Unpend does not model the device allocator, so it only reports where each claim stands. */
 function resourceClaimFindings(cluster: Cluster, { namespace, trouble }: Pod): Finding[] {
   return (trouble?.resourceClaims ?? []).flatMap(({ alias, name }): Finding[] => {
@@ -92,19 +95,42 @@ function expectedWaitOf(pod: Pod, check: CrossCheck, nodeComing: boolean | undef
   return isQueued || BATCH_SCHEDULERS.test(pod.spec.schedulerName) ? 'queue' : undefined;
 }
 
-function withheldFrom(ranked: readonly Ranked[], { fixes, objections }: Plan): Explanation['withheld'] {
-  // Beside a fix, only what is closer than it needs an excuse.
-  const fixed = ranked.findIndex(({ node }) => fixes.some((fix) => fix.node === node.name));
-  const withheld = (fixed < 0 ? ranked : ranked.slice(0, fixed)).flatMap(({ node: { name } }) => {
-    const objection = objections.get(name);
-    return objection ? [{ node: name, objection }] : [];
-  });
-  return uniqueBy(withheld, ({ objection }) => objection.kind).slice(0, MOST_WITHHELD);
+function placementOf(pod: Pod, verdicts: NonEmpty<Verdict>, cluster: Cluster, isModelled: boolean): Placement {
+  const candidates = findCandidates(pod, verdicts, cluster);
+  return {
+    candidates,
+    scope: scopeOf(pod, candidates, cluster),
+    handover: handoverFor(pod, candidates, cluster),
+    slip: slipsIn(pod.spec.source, cluster).find((slip) => explainsShortage(slip, leadingBlocker(candidates))),
+    groups: groupNodes(candidates.nodes),
+    otherGroups: groupNodes(candidates.others),
+    gauges: gaugesFor(candidates.nodes),
+    isModelled,
+  };
 }
 
-/** Why a pod has no node. `replicas` are the waiting pods of its workload, itself first. */
-export function explainUnscheduled(replicas: NonEmpty<Pod>, cluster: Cluster, options: PlanOptions): Explanation {
-  const [pod] = replicas;
+/** One finding per cause: the leading one, then from the nearest candidate outwards, then those of the other nodes. */
+function blockerFindings({ candidates }: Placement): Finding[] {
+  const { nodes, others } = candidates;
+  const firsts = new Map<Cause, Finding>();
+  const lead = { node: nodes[0].node, blockers: [leadingBlocker(candidates)] };
+  // A DaemonSet's pod was never meant for the other nodes, so their mismatch is no cause.
+  for (const { node, blockers } of [lead, ...nodes, ...others.filter((one) => !one.blockers.some(isPin))])
+    for (const blocker of blockers)
+      getOrCreate(firsts, blocker.cause, (): Finding => ({ kind: 'blocker', cause: blocker.cause, blocker, node }));
+  return [...firsts.values()];
+}
+
+/** The claims that wait for a volume, in the order of the findings. */
+function unboundClaims(findings: readonly Finding[], placement: Placement | undefined): Claim[] {
+  const blockers = placement?.candidates.nodes[0].blockers ?? [];
+  return unique(
+    [...blockers, ...findings].flatMap((one) => (one.cause === 'pvc-unbound' && 'claim' in one ? one.claim : [])),
+  ).slice(0, MOST_CLAIMS);
+}
+
+/** Why a pod has no node. */
+export function explainUnscheduled(pod: Pod, cluster: Cluster): Explanation {
   const events = cluster.events.about(podSubject(pod), pod.uid);
   const verdicts = runFilters(pod, cluster);
   const check = crossCheck(pod, events, verdicts);
@@ -115,59 +141,50 @@ export function explainUnscheduled(replicas: NonEmpty<Pod>, cluster: Cluster, op
   const fitting = fits.find(({ node }) => node.name === nominatedNode) ?? fits[0];
 
   const onlyFiltersDecide = pod.spec.source.gates.length === 0 && !nominatedNode && !pod.trouble?.resourceClaims.length;
-  const mayFix = !fitting && onlyFiltersDecide && check.agrees && !blind.hidesFilterInput;
-  const plan: Plan = mayFix ? planFixes(replicas, verdicts, cluster, options) : { fixes: [], objections: new Map() };
-  const ranked = fitting ? [] : rankNodes(pod, verdicts, plan);
-  const groups = groupNodes(ranked);
-  const found = findingsOf({ pod, cluster, check, blind, fitting, blockers: blockerFindings(ranked, groups, plan) });
+  const isModelled = onlyFiltersDecide && check.agrees && !blind.hidesFilterInput;
+  const placement = !fitting && isNonEmpty(verdicts) ? placementOf(pod, verdicts, cluster, isModelled) : undefined;
+  const found = findingsOf({
+    pod,
+    cluster,
+    check,
+    blind,
+    fitting,
+    blockers: placement ? blockerFindings(placement) : [],
+  });
   const findings: NonEmpty<Finding> = isNonEmpty(found) ? found : [{ kind: 'no-evidence', cause: 'unknown' }];
+  const nearest = placement?.candidates.nodes[0].node ?? fitting?.node;
+  const storage = unboundClaims(findings, placement).map((claim) => claimEvidence(cluster, claim, nearest));
 
-  const [closest] = ranked;
-  const obstacles = closest
-    ? inTellingOrder(
-        closest.obstacles,
-        plan.fixes.some(({ node }) => node === closest.node.name),
-      )
-    : [];
-  const unbound = [...obstacles, ...findings].flatMap((one) =>
-    one.cause === 'pvc-unbound' && 'claim' in one ? [one.claim] : [],
-  );
-  const storage = [...new Set(unbound)]
-    .slice(0, 2)
-    .map((claim) => claimEvidence(cluster, claim, closest?.node ?? fitting?.node));
+  const highlights: Phrase[] = placement && findings[0].kind === 'blocker' ? highlightsOf(pod, placement, cluster) : [];
+  if (findings[0].cause === 'pvc-unbound') highlights.push(...(storage[0]?.notes.slice(0, 1) ?? []));
+  if (nominatedNode && placement) highlights.push(phrase('note.preemption', { node: nominatedNode }));
+  if (autoscaler) highlights.push(phrase(autoscaler.nodeComing ? 'note.node-coming' : 'note.no-node-coming'));
 
-  const remarks: (Phrase | false | undefined | '')[] = [
-    autoscaler && phrase(autoscaler.nodeComing ? 'note.node-coming' : 'note.no-node-coming'),
-    nominatedNode && !fitting && phrase('note.preemption', { node: nominatedNode }),
-    !fitting &&
-      !check.agrees &&
-      !blind.hidesFilterInput &&
+  const notes = placement ? notesOnBlockers(pod, placement.candidates, cluster) : [];
+  if (placement && !check.agrees && !blind.hidesFilterInput)
+    notes.unshift(
       phrase(check.message ? 'note.disagreement' : 'note.custom-scheduler', { scheduler: pod.spec.schedulerName }),
-  ];
-  const quotes: (Quote | undefined | '')[] = [
-    check.message && { speaker: 'scheduler', text: check.message },
-    autoscaler && { speaker: 'autoscaler', text: autoscaler.message },
-  ];
+    );
+  notes.push(
+    ...storage.flatMap((evidence) => evidence.notes),
+    ...slipsIn(pod.spec.source, cluster).map(slipNote),
+    ...blind.notes,
+  );
+
+  const quotes = storage.flatMap((evidence) => evidence.quotes);
+  if (placement && nearest?.notReadyMessage) quotes.push({ speaker: 'kubelet', text: nearest.notReadyMessage });
+  if (autoscaler) quotes.push({ speaker: 'autoscaler', text: autoscaler.message });
+  if (check.message) quotes.push({ speaker: 'scheduler', text: check.message });
+
+  const claimNeeds = storage.map(({ need }) => need);
   return {
     findings,
     verdicts,
-    groups,
-    gauges: gaugesFor(obstacles, ranked),
-    notes: [
-      ...remarks.filter((note) => typeof note === 'object'),
-      ...notesOnBlockers(obstacles, pod, ranked, cluster),
-      ...storage.flatMap(({ notes }) => notes),
-      ...unitSlips(pod, cluster),
-      ...blind.notes,
-    ],
-    quotes: [...quotes.filter((quote) => typeof quote === 'object'), ...storage.flatMap((evidence) => evidence.quotes)],
-    fixes: plan.fixes,
-    withheld: withheldFrom(ranked, plan),
-    advice: [
-      ...adviceOnFinding(findings[0], pod, cluster),
-      ...(nominatedNode ? [] : adviceOnBlockers(obstacles, pod, ranked, cluster)),
-      ...storage.flatMap(({ advice }) => advice),
-    ],
+    placement,
+    highlights,
+    notes,
+    quotes,
+    claimNeeds,
     expectedWait: expectedWaitOf(pod, check, autoscaler?.nodeComing),
   };
 }

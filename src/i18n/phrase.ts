@@ -1,6 +1,7 @@
 import type catalogue from '#locales/en.json';
 import type { Taint } from '../cluster/model/node.js';
 import type { Namespaced } from '../cluster/model/pod.js';
+import type { Text } from './text.js';
 
 type WithoutPlural<Name> = Name extends `${infer Base}_${'one' | 'other'}` ? Base : Name;
 
@@ -20,6 +21,11 @@ export type Value =
   | { time: number }
   | { slackId: string }
   | { plain: string }
+  /** An identifier that belongs to a namespace, such as the selector of one of its pods. */
+  | { identifier: string; namespace: string }
+  /** Part of a component's message, which may name anything. */
+  | { quoted: string }
+  | { spans: Text }
   | readonly Value[];
 
 export type Values = Readonly<Record<string, Value>>;
@@ -31,3 +37,6 @@ export interface Phrase {
 }
 
 export const phrase = (key: Key, values: Values = {}): Phrase => ({ phrase: key, values });
+
+export const ownedBy = (namespace: string | undefined, identifier: string): Value =>
+  namespace === undefined ? identifier : { identifier, namespace };

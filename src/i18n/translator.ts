@@ -1,5 +1,6 @@
 import { formatTaint } from '../cluster/model/node.js';
 import { keyOf } from '../cluster/model/pod.js';
+import type { Redaction } from '../cluster/redact.js';
 import { template } from './catalogues.js';
 import type { Language } from './language.js';
 import { phrase, type Key, type Phrase, type Value, type Values } from './phrase.js';
@@ -9,6 +10,8 @@ import { clip, joinText, plainText, type Text } from './text.js';
 export interface Audience {
   language: Language;
   sees?: (namespace: string) => boolean;
+  /** Masks the names in a component's message that the audience may not see. */
+  redact?: (redaction: Redaction) => string;
   hidesTaints?: boolean;
   /** Objects in this namespace go by their bare names. */
   namespace?: string;
@@ -34,7 +37,11 @@ function withoutSpacesInChinese(text: Text): Text {
 
 /** Says phrases to one audience. Values never pass through a template, so they cannot act as markup. */
 export class Translator {
-  constructor(readonly audience: Audience) {}
+  /** `quotes` are the messages that quoted values come from. */
+  constructor(
+    readonly audience: Audience,
+    private readonly quotes: readonly string[] = [],
+  ) {}
 
   say(key: Key, values: Values = {}): Text {
     const count = typeof values['count'] === 'number' ? values['count'] : undefined;
@@ -71,24 +78,31 @@ export class Translator {
     if (isList(value)) return this.list(value);
     if ('phrase' in value) return this.say(value.phrase, value.values);
     if ('plain' in value) return [{ words: value.plain }];
+    if ('spans' in value) return value.spans;
+    if ('quoted' in value) return this.show(this.quote(value.quoted));
+    if ('identifier' in value) return this.maySee(value) ? this.show(value.identifier) : this.say('hidden.text');
     if ('time' in value || 'slackId' in value) return [value];
-    if ('effect' in value) return this.audience.hidesTaints ? this.say('hidden.taint') : this.show(formatTaint(value));
+    if ('effect' in value) return this.audience.hidesTaints ? this.say('hidden.text') : this.show(formatTaint(value));
     if (!this.maySee(value)) return this.say('hidden.object');
     return this.show(value.namespace === this.audience.namespace ? value.name : keyOf(value));
+  }
+
+  quote(text: string): string {
+    return this.audience.redact?.({ text, mask: this.plain('hidden.text'), context: this.quotes.join(' ') }) ?? text;
   }
 
   list(items: readonly Value[], most = MOST_LISTED): Text {
     const visible = items.filter((item) => this.maySee(item));
     const hidden = items.length - visible.length;
     const shown = visible.length > most + 1 ? visible.slice(0, most) : visible;
-    const rest = [
-      ...(shown.length < visible.length ? [phrase('list.more', { count: visible.length - shown.length })] : []),
-      ...(hidden > 0 ? [phrase('list.hidden', { count: hidden })] : []),
-    ];
-    return this.join(
-      [...shown, ...rest].map((item) => this.show(item)),
+    let text = this.join(
+      shown.map((item) => this.show(item)),
       'join.items',
     );
+    if (shown.length < visible.length)
+      text = this.say('list.and-more', { items: { spans: text }, count: visible.length - shown.length });
+    if (hidden === 0) return text;
+    return this.say(shown.length > 0 ? 'list.and-hidden' : 'list.hidden', { items: { spans: text }, count: hidden });
   }
 
   private maySee(value: Value): boolean {

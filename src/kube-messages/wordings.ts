@@ -181,12 +181,13 @@ const VOLUMES = [
 const CONTROLLER = [
   [/(?:exceeded|failed) quota: (?<topic>[a-z\d.-]{1,253})[,:]|insufficient quota to match these scopes/, 'quota'],
   [/queue resource quota insufficient|insufficient (?:unused )?quota for/, 'quota', 'queue'],
+  [/failed calling (?:admission )?webhook "(?<topic>[^"]{1,253})"/, 'webhook-unavailable'],
+  [/admission webhook "(?<topic>[^"]{1,253})" denied/, 'admission-denied'],
+  [/ValidatingAdmissionPolicy '(?<topic>[\w.-]{1,253}?)' with binding/, 'admission-denied'],
+  [/serviceaccounts? "(?<topic>[^"]{1,253})" not found/, 'service-account-missing'],
+  [/violates PodSecurity "(?<topic>[^"]{1,63})"/, 'pod-security'],
   [/SchedulingGated|Scheduling is blocked due to non-empty scheduling gates/, 'scheduling-gate'],
-  [
-    /Error creating: (?:pods "[^"]{0,253}" is forbidden|admission webhook "[^"]{1,253}" denied|Internal error occurred)/,
-    'unknown',
-    'umbrella',
-  ],
+  [/Error creating: (?:pods "[^"]{0,253}" is forbidden|Internal error occurred)/, 'unknown', 'umbrella'],
 ] as const satisfies Wording[];
 
 /** What Kubernetes' components have said about Pending pods, from 1.7 to today. */

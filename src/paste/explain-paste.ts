@@ -1,6 +1,6 @@
 import { groupBy, isNonEmpty, sortBy, uniqueBy, type NonEmpty } from '../common/collections.js';
 import { startUpStepOf } from '../diagnosis/causes.js';
-import type { Advice, Diagnosis, Finding } from '../diagnosis/diagnosis.js';
+import type { Finding } from '../diagnosis/diagnosis.js';
 import { picksItsNodes, selectedHost, selectsControlPlane } from '../diagnosis/partial-pod.js';
 import { isBackground, reportedFindings } from '../diagnosis/reported.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
@@ -9,6 +9,7 @@ import type { Speaker } from '../kube-messages/wordings.js';
 import { imageAdvice } from '../remedies/advice/images.js';
 import { adviceOnClause, settlingAdvice } from '../remedies/advice/reported.js';
 import { kubectl } from '../remedies/kubectl.js';
+import type { Advice, Answer } from '../remedies/remedy.js';
 import { isWaiting, type PastedPod } from './read-paste.js';
 
 /** The pod's latest stage first, and within it whoever decides. */
@@ -86,7 +87,7 @@ function adviceOn(finding: Finding, pod: PastedPod): Advice[] {
 }
 
 /** Never has a fix: nothing in a paste can be simulated. */
-function diagnosePasted(pod: PastedPod): Diagnosis {
+function diagnosePasted(pod: PastedPod): Answer {
   const found = findingsOf(pod);
   const otherwise: Finding = pod.isUnanswered
     ? {
@@ -106,7 +107,10 @@ function diagnosePasted(pod: PastedPod): Diagnosis {
   return {
     subject: pod.name === undefined ? undefined : { kind: 'Pod', namespace: pod.namespace ?? '', name: pod.name },
     findings,
+    highlights: [],
     notes: notesOn(pod, findings),
+    remedies: [],
+    withheld: [],
     quotes,
     advice: [
       ...uniqueBy(findings, ({ cause }) => cause)
@@ -119,7 +123,7 @@ function diagnosePasted(pod: PastedPod): Diagnosis {
 }
 
 /** Those with a stated reason first. */
-export const explainPaste = (pods: readonly PastedPod[]): Diagnosis[] =>
+export const explainPaste = (pods: readonly PastedPod[]): Answer[] =>
   sortBy(pods.filter(isWaiting), ({ said }) => [said.length === 0]).map(diagnosePasted);
 
 /** What to say about a paste in which no pod waits. */

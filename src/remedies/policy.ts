@@ -1,12 +1,13 @@
 import { anyPattern } from '../common/patterns.js';
 import { ACTIONS, type Step } from './fixes/step.js';
 
-/** What an operator lets the bot offer. It can only narrow the built-in rules. */
+/** What an operator lets the bot offer. It cannot widen what is offered, only vouch for a taint. */
 export interface FixPolicy {
   actions: readonly Step['action'][];
   allowsNode: (name: string) => boolean;
   allowsKey: (key: string) => boolean;
   protectsKey: (key: string) => boolean;
+  isLowRiskKey: (key: string) => boolean;
 }
 
 export interface PolicySettings {
@@ -14,6 +15,7 @@ export interface PolicySettings {
   nodes?: readonly string[];
   keys?: readonly string[];
   protectedKeys?: readonly string[];
+  lowRiskKeys?: readonly string[];
 }
 
 export const fixPolicy = ({
@@ -21,9 +23,11 @@ export const fixPolicy = ({
   nodes = ['*'],
   keys = ['*'],
   protectedKeys = [],
+  lowRiskKeys = [],
 }: PolicySettings = {}): FixPolicy => ({
   actions,
   allowsNode: anyPattern(nodes),
   allowsKey: anyPattern(keys),
   protectsKey: anyPattern(protectedKeys),
+  isLowRiskKey: anyPattern(lowRiskKeys),
 });

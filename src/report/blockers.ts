@@ -1,18 +1,19 @@
 import { formatRequirement, formatSelector } from '../cluster/model/selectors.js';
 import { formatAmount } from '../cluster/quantity.js';
-import { freeOf } from '../diagnosis/evidence/resources.js';
+import { resourceName } from '../diagnosis/amounts.js';
+import { ruleValues } from '../diagnosis/evidence/blockers.js';
 import { phrase, type Phrase, type Values } from '../i18n/phrase.js';
 import type { Blocker } from '../scheduler/blocker.js';
 
 /** Each variant has a `line.` entry for the list of nodes and a `headline.` entry for the channel. */
-type Variant =
+export type Variant =
   | Exclude<Blocker['cause'], 'pvc-missing' | 'pvc-unbound'>
   | `pvc-missing.${Extract<Blocker, { cause: 'pvc-missing' }>['why']}`
   | `pvc-unbound.${Extract<Blocker, { cause: 'pvc-unbound' }>['why']}`
   | 'pinned'
   | 'topology-label';
 
-function evidenceOf(blocker: Blocker): [Variant, Values] {
+export function evidenceOf(blocker: Blocker): [Variant, Values] {
   switch (blocker.cause) {
     case 'cordoned':
       return [blocker.cause, {}];
@@ -29,17 +30,8 @@ function evidenceOf(blocker: Blocker): [Variant, Values] {
       return [blocker.cause, { port: `${blocker.port.port}/${blocker.port.protocol}`, holder: blocker.holder }];
     case 'too-many-pods':
       return [blocker.cause, { allowed: blocker.allowed }];
-    case 'insufficient-resource': {
-      const { resource } = blocker;
-      return [
-        blocker.cause,
-        {
-          resource,
-          requested: formatAmount(resource, blocker.requested),
-          free: formatAmount(resource, freeOf(blocker)),
-        },
-      ];
-    }
+    case 'insufficient-resource':
+      return [blocker.cause, { resource: resourceName(blocker.resource) }];
     case 'volume-in-use':
       return [blocker.cause, { volume: blocker.volume, holder: blocker.holder }];
     case 'volume-limit':
@@ -58,7 +50,7 @@ function evidenceOf(blocker: Blocker): [Variant, Values] {
       return [blocker.skew ? blocker.cause : 'topology-label', { key: blocker.constraint.topologyKey }];
     case 'pod-affinity':
     case 'pod-anti-affinity':
-      return [blocker.cause, { key: blocker.term.topologyKey, selector: formatSelector(blocker.term.selector) }];
+      return [blocker.cause, ruleValues(blocker)];
   }
 }
 
@@ -66,19 +58,6 @@ function evidenceOf(blocker: Blocker): [Variant, Values] {
 export function blockerLine(blocker: Blocker): Phrase {
   const [variant, values] = evidenceOf(blocker);
   return phrase(`line.${variant}`, values);
-}
-
-/** A sentence about one node, and one on how many others are the same. */
-export function blockerHeadline(blocker: Blocker, node: string, sharing: number, total: number): Phrase[] {
-  const [variant, values] = evidenceOf(blocker);
-  if (variant === 'node-selector' && sharing === total) return [phrase('headline.no-node-matches', values)];
-  const headline = phrase(`headline.${variant}`, { ...values, node });
-  if (/^(pvc-missing|pvc-unbound\.(immediate|lost)|volume-in-use|pinned)/.test(variant)) return [headline];
-  if (total === 1) return [headline, phrase('scope.only-node')];
-  return [
-    headline,
-    sharing > 1 ? phrase('scope.same', { count: sharing - 1 }) : phrase('scope.others', { count: total - 1 }),
-  ];
 }
 
 /** An entry of `blockers` in `unpend explain -o json`. Scripts rely on this shape: add to it, never rename. */

@@ -1,11 +1,13 @@
 import { hasTopic } from '../diagnosis/causes.js';
 import type { Diagnosis, Finding } from '../diagnosis/diagnosis.js';
+import type { UnitSlip } from '../diagnosis/unit-slips.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Clause } from '../kube-messages/clauses.js';
-import { blockerHeadline } from './blockers.js';
+import { candidateSentences } from './candidates.js';
+import { unmetSentence } from './unmet.js';
 
 /** What a component's message says, in our words. */
-function reportedSentence({ cause, topic, variant }: Clause): Phrase {
+function reportedSentence({ cause, topic, variant }: Pick<Clause, 'cause' | 'topic' | 'variant'>): Phrase {
   if (
     variant === 'node-coming' ||
     variant === 'waits-for-pod' ||
@@ -19,17 +21,14 @@ function reportedSentence({ cause, topic, variant }: Clause): Phrase {
     return phrase(`reported.${cause}.named`, { taint: { key: topic, effect: '' } });
   // Reading drops the space in `secret "name"`.
   return hasTopic(cause) && topic
-    ? phrase(`reported.${cause}.named`, { topic: topic.replace(/^(\w+)"/, '$1 "') })
+    ? phrase(`reported.${cause}.named`, { topic: { quoted: topic.replace(/^(\w+)"/, '$1 "') } })
     : phrase(`reported.${cause}`);
 }
 
-export function findingSentences(finding: Finding, nodeCount: number): Phrase[] {
+export function findingSentences(finding: Exclude<Finding, { kind: 'blocker' }>): Phrase[] {
   switch (finding.kind) {
-    case 'blocker':
-      return blockerHeadline(finding.blocker, finding.node.name, finding.nodes, nodeCount);
     case 'not-created':
-      if (finding.quota) return [phrase('reported.quota.named', { topic: finding.quota })];
-      return [phrase(finding.cause === 'quota' ? 'reported.quota' : 'headline.not-created')];
+      return [finding.cause === 'unknown' ? phrase('headline.not-created') : reportedSentence(finding)];
     case 'gated':
       return [phrase('headline.gated', { gates: finding.gates })];
     case 'unanswered':
@@ -63,10 +62,14 @@ export function findingSentences(finding: Finding, nodeCount: number): Phrase[] 
   }
 }
 
+const slipSentence = ({ resource, typed, meant }: UnitSlip): Phrase =>
+  phrase(`headline.slip.${resource}`, { typed: `${resource}: ${typed}`, meant });
+
 /** Stands alone in a channel, and gives no advice. */
-export function headlineOf({ findings, verdicts = [], expectedWait }: Diagnosis): Phrase[] {
-  return [
-    ...findingSentences(findings[0], verdicts.length),
-    ...(expectedWait === 'autoscaler' ? [phrase('scope.node-coming')] : []),
-  ];
+export function headlineOf({ findings: [first], placement, verdicts = [], highlights }: Diagnosis): Phrase[] {
+  if (first.kind !== 'blocker') return [...findingSentences(first), ...highlights];
+  if (placement!.slip) return [slipSentence(placement!.slip), ...highlights];
+  if (placement!.candidates.unmet) return [unmetSentence(first.blocker, verdicts), ...highlights];
+  const { lead, rest } = candidateSentences(first.blocker, placement!);
+  return [lead, ...highlights, ...rest];
 }

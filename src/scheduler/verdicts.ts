@@ -52,8 +52,8 @@ export function fitOf(pod: Pod, cluster: Cluster): Fit {
     });
 }
 
-/** Each obstacle once: the taint that mirrors a cordon goes with the cordon, and replicas repel each other both ways. */
-export function obstaclesOf({ node, blockers }: Verdict): readonly Blocker[] {
+/** Each blocker once: the taint that mirrors a cordon goes with the cordon, and replicas repel each other both ways. */
+export function distinctBlockers({ node, blockers }: Verdict): readonly Blocker[] {
   if (blockers.length < 2) return blockers;
   const mirrorsCordon = (blocker: Blocker): boolean =>
     blocker.cause === 'taint' && blocker.taint.key === CORDON_TAINT.key && node.cordon !== undefined;

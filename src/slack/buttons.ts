@@ -14,6 +14,7 @@ export type Button =
   /** `threadId` may be a paste's. */
   | { kind: 'language'; threadId: string; language?: Language }
   | { kind: 'recheck'; threadId: string }
+  | { kind: 'details'; threadId: string; isOpen: boolean }
   /** Without `length`, it ends the snooze. */
   | { kind: 'snooze'; threadId: string; length?: SnoozeLength };
 
@@ -25,8 +26,10 @@ export interface EncodedButton {
   value: string;
 }
 
+export type MenuName = 'node' | 'menu';
+
 /** `position` tells apart buttons of one kind in a message, whose ids must differ. */
-export function encodeButton(button: Button, position?: number | 'node'): EncodedButton {
+export function encodeButton(button: Button, position?: number | MenuName): EncodedButton {
   const encoded = (value: string, suffix: string | number | undefined = position): EncodedButton => ({
     action: suffix === undefined ? button.kind : `${button.kind}_${suffix}`,
     value,
@@ -43,8 +46,13 @@ export function encodeButton(button: Button, position?: number | 'node'): Encode
       return encoded(button.threadId, button.language);
     case 'recheck':
       return encoded(button.threadId);
+    case 'details':
+      return encoded(button.threadId, button.isOpen ? 'open' : 'close');
     case 'snooze':
-      return encoded(button.threadId, button.length ?? 'off');
+      // A menu's options share its id, so the length goes in their values.
+      return position === 'menu'
+        ? encoded(`${button.threadId}.${button.length}`)
+        : encoded(button.threadId, button.length ?? 'off');
   }
 }
 
@@ -70,8 +78,12 @@ export function decodeButton({ action, value }: EncodedButton): Button | undefin
       return { kind, threadId: value, language: languageNamed(suffix) };
     case 'recheck':
       return { kind, threadId: value };
-    case 'snooze':
-      return { kind, threadId: value, length: isSnoozeLength(suffix) ? suffix : undefined };
+    case 'details':
+      return { kind, threadId: value, isOpen: suffix === 'open' };
+    case 'snooze': {
+      const [threadId = '', length = suffix] = value.split('.');
+      return { kind, threadId, length: isSnoozeLength(length) ? length : undefined };
+    }
     default:
       return undefined;
   }

@@ -1,6 +1,7 @@
 import { kindNamed } from '../diagnosis/target.js';
 import { languageNamed, type Language } from '../i18n/language.js';
 import { fromSlackMarkup } from '../paste/unwrap.js';
+import { readQuestion } from './question.js';
 
 export const LONGEST_COMMAND = 1000;
 
@@ -24,16 +25,22 @@ const VERBS = [
 
 /** Kubernetes names are lower-case ASCII, so case, width, quotes and a phone's punctuation carry no meaning. */
 function wordsOf(text: string): string[] {
-  return fromSlackMarkup(text.replace(/<@\w+(?:\|[^<>]*)?>/g, ' '))
-    .normalize('NFKC')
-    .toLowerCase()
-    .replace(/\p{Cf}/gu, '')
-    .replace(/[`'"‘’“”「」]/g, '')
-    .replace(/[\p{Pd}−]/gu, '-')
-    .split(/\s+/)
-    .map((word) => word.replace(/^\*(.+)\*$/, '$1').replace(/(?<=.)[.,:;?!。、]$/, ''))
-    .filter(Boolean);
+  return (
+    fromSlackMarkup(text.replace(/<@\w+(?:\|[^<>]*)?>/g, ' '))
+      .normalize('NFKC')
+      .toLowerCase()
+      .replace(/\p{Cf}/gu, '')
+      .replace(/[`'"‘’“”「」]/g, '')
+      // A phone turns two hyphens into a long dash.
+      .replace(/—/g, '--')
+      .replace(/[\p{Pd}−]/gu, '-')
+      .split(/\s+/)
+      .map((word) => word.replace(/^\*(.+)\*$/, '$1').replace(/(?<=.)[.,:;?!。、]$/, ''))
+      .filter(Boolean)
+  );
 }
+
+const CHINESE = /\p{sc=Han}/u;
 
 function verbOf(words: string[]): Command {
   const [first = '', second] = words;
@@ -46,12 +53,13 @@ function verbOf(words: string[]): Command {
   const verb = VERBS.find(([, pattern]) => pattern.test(first))?.[0];
   if (verb && (words.length === 1 || verb === 'help' || verb === 'paste')) return { verb };
   if (words.length === 0) return { verb: 'list' };
-  if (words.length === 1) return { verb: 'explain', target: first };
-  if (words.length === 2 && kindNamed(first)) return { verb: 'explain', target: `${first}/${second}` };
+  if (words.length === 1 && !CHINESE.test(first)) return { verb: 'explain', target: first };
+  if (words.length === 2 && kindNamed(first) && !CHINESE.test(second!))
+    return { verb: 'explain', target: `${first}/${second}` };
   // A row of `kubectl get pods`, with or without its namespace column.
   const readyColumn = words.findIndex((word) => /^\d+\/\d+$/.test(word));
   if (readyColumn === 1 || readyColumn === 2) return { verb: 'explain', target: words.slice(0, readyColumn).join('/') };
-  return { verb: 'mistake', mistake: 'several-targets', word: words.join(' ') };
+  return readQuestion(words) ?? { verb: 'mistake', mistake: 'several-targets', word: words.join(' ') };
 }
 
 /** Reads what follows the slash command or the mention. */
@@ -61,11 +69,14 @@ export function parseCommand(text: string): Command {
   if (words[0] === 'kubectl' || words[0]?.startsWith('/')) words.shift();
   if (words.length > 1 && /^(get|describe|explain|why)$/.test(words[0]!)) words.shift();
 
-  const options: Pick<Command, 'language' | 'namespace'> = {};
+  // Whoever asks in Chinese reads it.
+  const options: Pick<Command, 'language' | 'namespace'> = CHINESE.test(text) ? { language: 'zh-CN' } : {};
   const rest: string[] = [];
   let mistake: Command | undefined;
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
-    const [, flag, attached] = /^-+(namespace|ns(?==|$)|n|language|lang)(?:=?(.*))$/.exec(word) ?? [];
+    // Only `-n` may have its value joined on, as for kubectl.
+    const [, flag, attached] =
+      /^-+(namespace|ns|n|language|lang)(?:=(.*))?$/.exec(word) ?? /^-(n)(?!o-)(.+)$/.exec(word) ?? [];
     if (flag) {
       const value = attached || words.shift();
       if (!value) mistake ??= { verb: 'mistake', mistake: 'missing-value', word };

@@ -13,7 +13,8 @@ export interface FixResult {
 }
 
 export type AbandonReason =
-  { kind: 'pod-gone' | 'node-changed' | 'needs-cluster-approver' | 'too-late' } | { kind: 'refused'; message: string };
+  | { kind: 'pod-gone' | 'node-changed' | 'needs-cluster-approver' | 'now-high-risk' | 'too-late' }
+  | { kind: 'refused'; message: string };
 
 /** What a fix does to its node, as planned on the node that was read just before the write. */
 export interface Change {
@@ -35,6 +36,8 @@ interface Terms {
   node: string;
   steps: Step[];
   risk: Risk;
+  /** The kinds that its thread showed. Offers from before they were recorded have none. */
+  hazards?: string[];
   /** Of the pods that the fix lets in. */
   namespaces: string[];
   expiresAt: number;

@@ -41,6 +41,8 @@ export class Store {
   readonly sightings: Records<Record<string, number>>;
   /** The offer that last set out to make a given change to a node. */
   readonly writers: Records<string>;
+  /** The first of a person's clicks on one Explain button, for as long as another would be a double click. */
+  readonly recentClicks: Records<string>;
 
   constructor(
     readonly redis: Redis,
@@ -54,6 +56,7 @@ export class Store {
     this.offers = new Records(redis, `${prefix}:offer`, RECORD_LIFETIME_MS);
     this.sightings = new Records(redis, `${prefix}:sightings`, 60_000);
     this.writers = new Records(redis, `${prefix}:writer`, DAY_MS);
+    this.recentClicks = new Records(redis, `${prefix}:click`, 10_000);
   }
 
   /** Keeps an offer in its thread for good, whatever the diagnosis later becomes. */

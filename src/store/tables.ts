@@ -21,6 +21,12 @@ export class Records<T> {
   async set(id: string, value: T, lifetimeMs = this.lifetimeMs): Promise<void> {
     await this.redis.set(`${this.prefix}:${id}`, JSON.stringify(value), 'PX', Math.ceil(lifetimeMs));
   }
+
+  /** Sets a value unless there is one. True if the key now holds this value, as it does again for a retried job. */
+  async claim(id: string, value: T): Promise<boolean> {
+    await this.redis.set(`${this.prefix}:${id}`, JSON.stringify(value), 'PX', this.lifetimeMs, 'NX');
+    return (await this.get(id)) === value;
+  }
 }
 
 /** JSON values in one hash, for what is read all together. */

@@ -50,6 +50,8 @@ export interface Thread {
   reports?: Translated<Report>;
   /** Other waiting pods of the workload may have another cause than this one. */
   examinedPod?: string;
+  /** Someone has opened Details. */
+  showsDetails?: boolean;
   slots: OfferSlot[];
   notices: Notice[];
   snooze?: { by: string; until?: number };

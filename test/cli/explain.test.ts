@@ -107,3 +107,20 @@ describe('unpend explain', () => {
     });
   });
 });
+
+test.each([
+  [10, 'high'],
+  [61, 'low'],
+])('a dump taken %i minutes after a cordon, long ago, rates lifting it %s', async (minutes, risk) => {
+  const at = (minute: number) => new Date(Date.UTC(2020, 0, 1, 0, minute)).toISOString();
+  const cordoned = node('a', {
+    cordoned: true,
+    taints: [{ key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule', timeAdded: at(0) }],
+  });
+  const { stdout } = await explain(
+    list(namespace('default'), cordoned, pod('app', { metadata: { creationTimestamp: at(minutes) } })),
+    '-o',
+    'json',
+  );
+  expect(JSON.parse(stdout).diagnoses[0].fixes[0].risk).toBe(risk);
+});

@@ -5,20 +5,12 @@ import { expect, test } from '@jest/globals';
 import { load, loadAll } from 'js-yaml';
 import { CHANNELS, DEFAULT_SCOPES, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
-import { OWNED_LABELS, OWNED_TAINTS } from '../../src/cluster/owned-keys.js';
 import { unpend } from '../support/cli.js';
 import { Lab } from '../support/lab.js';
 import { deployment, namespace, node } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
 
 const FIXES = ['fixes.enabled=true', `fixes.approvers={${USERS.approver}}`];
-
-test('the admission policy protects the keys that the planner does', () => {
-  expect(JSON.parse(readFileSync('deploy/chart/owned-keys.json', 'utf8'))).toEqual({
-    labels: Object.values(OWNED_LABELS).flat(),
-    taints: Object.values(OWNED_TAINTS).flat(),
-  });
-});
 
 test('the Slack manifest asks for the scopes that the tests run with', () => {
   const manifest: any = load(readFileSync('deploy/slack-app-manifest.yaml', 'utf8'));
@@ -98,6 +90,11 @@ describeWithServers('the Helm chart', (servers) => {
       [{ metadata: { annotations: { a: 'b' } } }, 'only the labels'],
       [{ metadata: { finalizers: ['example.com/hold'] } }, 'only the labels'],
       [{ spec: { providerID: 'aws:///i-1' } }, 'only the labels'],
+      [{ metadata: { labels: { 'kops.k8s.io/instancegroup': 'batch' } } }, 'protected label'],
+      [
+        { spec: { taints: [...taints!, { key: 'x.example.org/agent-not-ready', effect: 'NoSchedule' }] } },
+        'protected taint',
+      ],
       [{ metadata: { labels: { 'topology.kubernetes.io/zone': 'b' } } }, 'protected label'],
       [{ metadata: { labels: { 'kubernetes.io/hostname': null } } }, 'protected label'],
       [{ metadata: { labels: null } }, 'protected label'],

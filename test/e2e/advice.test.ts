@@ -42,11 +42,24 @@ describeWithServers('unpend explain on a live cluster', (servers) => {
     ['a toleration', [tainted, deployment('app', { tolerations: [{ key: 'other', operator: 'Exists' }] })], 1],
     ['a toleration on a lone pod', [tainted, pod('app')], 1],
     ['a toleration on a StatefulSet', [tainted, workload('StatefulSet', 'app')], 1],
-    ['lower requests', [node('a'), deployment('app', { requests: { cpu: '6', memory: '20Gi' } })], 1],
+    ['lower requests', [node('a'), deployment('app', { requests: { cpu: '6', memory: '12Gi' } })], 1],
     ['a corrected unit', [node('a'), deployment('app', { requests: { cpu: '500' } })], 1],
     [
       'a corrected selector',
       [node('a', { labels: { disktype: 'ssd' } }), deployment('app', { nodeSelector: { 'disk-type': 'ssd' } })],
+      1,
+    ],
+    [
+      'a corrected limit',
+      [
+        node('a'),
+        deployment('app', { containers: [{ name: 'main', image: 'app', resources: { limits: { cpu: '500' } } }] }),
+      ],
+      1,
+    ],
+    [
+      'a corrected affinity',
+      [node('a', { labels: { pool: 'highmem' } }), deployment('app', { affinity: nodeAffinity('pool In highmen') })],
       1,
     ],
     ['preferred nodes', [node('a'), deployment('app', { affinity: nodeAffinity('pool In batch') })], 1],
@@ -79,6 +92,31 @@ describeWithServers('unpend explain on a live cluster', (servers) => {
     await lab.cluster.stopScheduler();
     await lab.cluster.startScheduler();
     await allRun();
+  });
+
+  test("the printed priority class makes room for a DaemonSet's pod", async () => {
+    await lab.given([node('a'), pod('filler', { requests: { cpu: '4' } })]);
+    await allRun();
+    await lab.given([workload('DaemonSet', 'app', { requests: { cpu: '1' } })], 2);
+    await lab.cluster.shell((await commandsFor('app'))[0]);
+    await eventually(async () => expect(await lab.nodesOf('')).toEqual(['a']));
+    expect(await lab.nodesOf('app')).toEqual(['a']);
+  });
+
+  test.each([
+    ['service-account-missing', [deployment('app', { serviceAccountName: 'ghost' })]],
+    [
+      'pod-security',
+      [
+        namespace('strict', { labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } }),
+        deployment('app', { namespace: 'strict' }),
+      ],
+    ],
+  ])("the API server's own refusal is read as %s", async (cause, objects) => {
+    await lab.given(objects, 0);
+    await eventually(async () =>
+      expect(JSON.parse((await explain(['app', '-o', 'json'])).stdout).diagnoses[0].causes).toEqual([cause]),
+    );
   });
 
   test('the printed PersistentVolume binds the claim', async () => {

@@ -62,7 +62,7 @@ describeWithServers('alerts', (servers) => {
     const thread = await alert();
     await lab.patchNode('a', { spec: { taints: [taint('second')] } });
     await thread.says(/The cause has changed.*second/);
-    await thread.click('snooze_hour');
+    await thread.click('snooze', { option: 'For 1 hour' });
     await thread.headSays('snoozed by');
     await lab.patchNode('a', { spec: { taints: [taint('third')] } });
     await thread.headSays('third');

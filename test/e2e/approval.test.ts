@@ -6,7 +6,7 @@ import { Lab, type SlackThread } from '../support/lab.js';
 import { claim, deployment, namespace, node, storageClass, taint, volume } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
 
-const LOW_RISK = [node('a', { taints: ['maintenance'] }), deployment('app')];
+const TAINTED = [node('a', { taints: ['maintenance'] }), deployment('app')];
 const HIGH_RISK = [node('a', { taints: ['dedicated=db'] }), deployment('app')];
 
 describeWithServers('approval and undo', (servers) => {
@@ -15,7 +15,7 @@ describeWithServers('approval and undo', (servers) => {
     textOf(await lab.whisperAfter(() => thread.click(button, { user })));
 
   test('a group approves; an outsider and a failed look-up do not; all of it is audited', async () => {
-    await lab.given(LOW_RISK);
+    await lab.given(TAINTED);
     const bot = await lab.start({ UNPEND_APPROVERS: `${GROUPS.sre},${USERS.outsider}` });
     const thread = await lab.ask('app');
     expect(thread.buttons('approve')[0].value).toMatch(/^[\da-f]{24}$/);
@@ -66,7 +66,7 @@ describeWithServers('approval and undo', (servers) => {
         namespace('shop'),
         ...[
           ['own', 'x'],
-          ['risky', 'dedicated'],
+          ['risky', 'team=payments'],
           ['shared', 'x'],
           ['later', 'x'],
         ].flatMap(([name, key]) => [
@@ -77,7 +77,7 @@ describeWithServers('approval and undo', (servers) => {
       ],
       5,
     );
-    await lab.start({}, { settings: `fixes: {namespaceApprovers: {shop: ${USERS.member}}}` });
+    await lab.start({}, { settings: `fixes: {lowRiskKeys: x, namespaceApprovers: {shop: ${USERS.member}}}` });
     for (const name of ['risky', 'shared'])
       expect(await refusalOf(await lab.ask(name), 'approve', USERS.member)).toContain('Only an approver');
 
@@ -96,7 +96,7 @@ describeWithServers('approval and undo', (servers) => {
   });
 
   test('an offer expires', async () => {
-    await lab.given(LOW_RISK);
+    await lab.given(TAINTED);
     await lab.start({}, { settings: 'fixes: {offerLifetime: 2s}' });
     const offered = (await lab.ask('app')).detail;
     await sleep(2100);
@@ -105,7 +105,7 @@ describeWithServers('approval and undo', (servers) => {
   });
 
   test('when the dry run is refused there is a reason and a command, and no button', async () => {
-    await lab.given(LOW_RISK);
+    await lab.given(TAINTED);
     await lab.cluster.shell(`kubectl create serviceaccount reader
       kubectl create clusterrole reader --verb=get,list,watch --resource='*.*'
       kubectl create clusterrolebinding reader --clusterrole=reader --serviceaccount=default:reader`);
@@ -144,7 +144,7 @@ describeWithServers('approval and undo', (servers) => {
     await lab.start();
     const [thread, other] = [await lab.ask('app'), await lab.ask('app', { channel: CHANNELS.team })];
     await thread.click('approve');
-    await thread.says(/2 of 3 pods found a place[^]*requests `2` of `cpu`/);
+    await thread.says(/2 of 3 pods found a place[^]*requests `2` CPUs/);
     await eventually(() => expect(other.buttons('approve')).toEqual([]));
   });
 

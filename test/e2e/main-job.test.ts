@@ -14,7 +14,11 @@ describeWithServers('from question to bound pod', (servers) => {
     const thread = await lab.ask('mongo-express');
 
     expect(textOf(thread.head)).toMatch(/mongo-express.*Pending[^]*node-role.kubernetes.io\/master[^]*1 of 1 pod.*lab/);
-    expect(thread.text).toMatch(/high risk[^]*mongodb-deployment.*nginx-deployment[^]*tolerations/);
+    expect(thread.text).toMatch(/high risk[^]*mongodb-deployment.*nginx-deployment/);
+    expect(thread.text).not.toMatch(/tolerations|The scheduler says/);
+    await thread.expand();
+    expect(thread.text).toMatch(/high risk[^]*tolerations[^]*The scheduler says/);
+    expect(thread.replies).toHaveLength(1);
     expect(thread.buttons('approve')).toEqual([expect.objectContaining({ confirm: expect.anything() })]);
 
     const refusal = await lab.whisperAfter(() => thread.click('approve', { user: USERS.member }));
@@ -36,12 +40,15 @@ describeWithServers('from question to bound pod', (servers) => {
     const thread = await lab.ask('nginx-ingress', { user: USERS.chinese });
     expect(textOf(thread.head)).toContain('但没有节点满足');
 
+    expect(textOf(await lab.whisperAfter(() => thread.click('approve', { user: USERS.member })))).toContain(
+      '只有审批人',
+    );
     await thread.click('approve');
     await thread.says(/批准[^]*已调度到 `worker02`/);
     expect(await lab.nodesOf('nginx-ingress')).toEqual(['worker02']);
 
     await thread.click('language_en');
-    await thread.says(/Why[^]*scheduled on `worker02`/);
+    await thread.says(/Label `worker02`[^]*scheduled on `worker02`/);
     expect(textOf(thread.head) + thread.text.replace('中文', '')).not.toMatch(/\p{Script=Han}/u);
   });
 
@@ -111,8 +118,10 @@ describeWithServers('from question to bound pod', (servers) => {
     expect(await lab.whispered('-n shop')).toMatch('1 workload is Pending');
     expect(await lab.whispered('-n shpo')).toMatch('has no namespace `shpo`');
     expect(await lab.whispered('help')).toContain('`/pending history`');
-    expect(await lab.whispered('帮助 --lang zh')).toContain('列出卡住的工作负载');
+    expect(await lab.whispered('帮助')).toContain('列出卡住的工作负载');
     expect(await lab.whispered('web')).toMatch('`default/web` is not Pending. Its pod is `Running`');
+    expect(await lab.whispered('web')).toContain('`/pending` alone lists');
+    expect(await lab.whispered('db -n shop')).toMatch(/not in the namespace `shop`.*default\/db/);
     expect(await lab.whispered('improt')).toMatch(/No pod or workload[^]*Did you mean[^]*default\/import/);
     expect(await lab.whispered('web --colour')).toContain('`--colour` is not an option');
     expect(await lab.whispered('lone', { channel: CHANNELS.closed })).toMatch(/invite[^]*pool=none/);
@@ -120,7 +129,7 @@ describeWithServers('from question to bound pod', (servers) => {
 
     const picker = await lab.whisperAfter(() => lab.slack.command('cart'));
     expect(controlsOf(picker)).toHaveLength(2);
-    await lab.slack.click(picker, 'explain', { index: 1 });
+    await Promise.all([1, 1].map((index) => lab.slack.click(picker, 'explain', { index })));
     expect(textOf((await lab.threadAt(CHANNELS.ops, 0)).head)).toContain('namespace `shop`');
 
     for (const [target, name] of [
@@ -129,8 +138,11 @@ describeWithServers('from question to bound pod', (servers) => {
       ['ds/agent', 'agent'],
       ['pod/lone', 'lone'],
       ['db-0', 'db-0'],
+      ['why is lone pending?', 'lone'],
     ]) {
       expect(textOf((await lab.ask(target)).head)).toContain(`\`${name}\` is Pending`);
     }
+    // One for the double click, and one for each question.
+    expect(lab.slack.messages()).toHaveLength(7);
   });
 });

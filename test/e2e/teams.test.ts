@@ -70,7 +70,7 @@ describeWithServers('teams', (servers) => {
     await Promise.all([0, 1, 2, 3].map((at) => lab.threadAt(CHANNELS.team, at)));
 
     const who = { channel: CHANNELS.team, user: USERS.member };
-    for (const name of Object.keys(ours)) await lab.ask(name, who);
+    for (const name of Object.keys(ours)) await (await lab.ask(name, who)).expand();
     expect(await lab.whispered('', who)).toContain('6 workloads are Pending');
     expect(await lab.whispered('stuck', who)).toContain('No pod or workload');
     expect(await lab.whispered('-n secret-ns', who)).toContain('limited to its own namespaces');

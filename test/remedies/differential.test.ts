@@ -7,6 +7,8 @@ import { diagnose } from '../../src/diagnosis/diagnose.js';
 import { fixPolicy } from '../../src/remedies/policy.js';
 import { formatSteps, type Step } from '../../src/remedies/fixes/step.js';
 import { editsFor } from '../../src/remedies/fixes/undo.js';
+import { answerFor } from '../../src/remedies/answer.js';
+import { fixesAmong } from '../../src/remedies/remedy.js';
 import { type Judge, startJudge } from '../support/judge.js';
 import { pod as plainPod } from '../support/objects.js';
 import { createRandomCluster, createWhenAdmitted, podPath } from '../support/random-cluster.js';
@@ -79,8 +81,11 @@ describeWithServers('fixes and the live scheduler', (servers) => {
             );
             const pod = cluster.pods.get(`${namespace}/${name}`)!;
             const stuck = { subject: { kind: 'Pod', namespace, name }, pods: [pod] };
-            for (const { node, steps } of diagnose(cluster, stuck, pod, { policy: fixPolicy(), now: Date.now() })
-              .fixes ?? []) {
+            const { remedies } = answerFor(diagnose(cluster, stuck, pod), stuck, cluster, {
+              policy: fixPolicy(),
+              now: Date.now(),
+            });
+            for (const { node, steps } of fixesAmong(remedies)) {
               const about = `seed ${seed}, ${name}, ${node}: ${formatSteps(steps)}`;
               expect([about, await outcomeAfter(real, manifest, node, steps)]).toEqual([about, node]);
               for (const [index, step] of steps.entries()) {

@@ -42,7 +42,7 @@ describe('the smallest fix', () => {
       ...replicas,
     ]);
     expect([offered, text]).toEqual([
-      ['b: remove-taint x:NoSchedule (low)'],
+      ['b: remove-taint x:NoSchedule (high)'],
       expect.stringContaining('schedules 2 of 3 pods'),
     ]);
   });
@@ -77,7 +77,15 @@ test.each([
     'high',
     'will start there: agent',
   ],
-  ['other workloads', [node('a', { taints: ['x'] }), pod('other'), pod('app')], 'low', 'also lets in: other'],
+  ['other workloads', [node('a', { taints: ['x'] }), pod('other'), pod('app')], 'high', 'also lets in: other'],
+  ['a taint of unknown purpose', [node('a', { taints: ['x'] }), pod('app')], 'high', 'does not record why'],
+  ['a new label', [node('a'), wants({ x: 'y' })], 'low', 'Label a with x=y'],
+  [
+    "a label that another pod's volume needs",
+    [node('a'), volume('pv', { needs: 'x In y' }), wants({ x: 'y' })],
+    'high',
+    'Some volumes find their data',
+  ],
   [
     'a managed node',
     [node('a', { labels: { 'karpenter.sh/nodepool': 'spot' } }), wants({ x: 'y' })],
@@ -128,4 +136,16 @@ test.each([
 ])('the policy %j withholds a fix', (policy) => {
   const { offered, text } = explained([node('a', { taints: ['example.com/x'] }), pod('app')], 'app', policy);
   expect([offered, text]).toEqual([[], expect.stringContaining('The fix policy')]);
+});
+
+test.each([
+  [['maint*'], [], 'low'],
+  [['other'], [], 'high'],
+  [['maintenance'], [workload('DaemonSet', 'agent')], 'high'],
+])('with lowRiskKeys %j, removing or tolerating a taint', (lowRiskKeys, more, risk) => {
+  const { remedies } = explained([node('a', { taints: ['maintenance'] }), pod('app'), ...more], 'app', { lowRiskKeys });
+  expect(remedies).toMatchObject([
+    { kind: 'toleration', risk: lowRiskKeys[0] === 'other' ? 'high' : 'low' },
+    { fix: { risk } },
+  ]);
 });

@@ -18,6 +18,9 @@ test.each<[string, string, any, any?]>([
   ['recheck', 't', { kind: 'recheck', threadId: 't' }],
   ['snooze_hour', 't', { kind: 'snooze', threadId: 't', length: 'hour' }],
   ['snooze_resolved', 't', { kind: 'snooze', threadId: 't', length: 'resolved' }],
+  ['snooze_menu', 't.day', { kind: 'snooze', threadId: 't', length: 'day' }, 'menu'],
+  ['details_open', 't', { kind: 'details', threadId: 't', isOpen: true }],
+  ['details_close', 't', { kind: 'details', threadId: 't', isOpen: false }],
   ['snooze_off', 't', { kind: 'snooze', threadId: 't' }],
 ])('%s', (action, value, button, ...[position]) => {
   expect([decodeButton({ action, value }), encodeButton(button, position)]).toEqual([button, { action, value }]);

@@ -9,13 +9,17 @@ import { headView, noticeView } from '../../src/slack/views/head.js';
 import { outcomeView } from '../../src/slack/views/outcome.js';
 import { pasteForm, pasteHeadView, pasteView } from '../../src/slack/views/paste.js';
 import { helpView, historyView, pickerView } from '../../src/slack/views/replies.js';
-import { scenarios } from '../support/fixtures.js';
+import { app, GPU, gpuNode } from '../support/companies.js';
+import { scenarios, stories } from '../support/fixtures.js';
 import { explained, NOW } from '../support/offline.js';
 import { outlineOf } from '../support/outline.js';
 import { member, MINUTE, offer, thread } from '../support/records.js';
 
 const diagnosis = explained(scenarios['master-taint'].snapshot, 'mongo-express');
 const reports = inEveryLanguage((language) => reportOf(diagnosis, { language }));
+const ARGO = { labels: { 'argocd.argoproj.io/instance': 'ml-prod' } };
+const infer = explained([gpuNode('gpu-1'), gpuNode('gpu-2'), ...app({ requests: { [GPU]: '1' } }, ARGO)]);
+const managed = inEveryLanguage((language) => reportOf(infer, { language }));
 const [pasted] = explainPaste(readPaste(scenarios['ingress-selector'].describe!));
 const open = offer({ ...diagnosis.fixes![0], ...member('mongo-express') });
 const slot = { key: '', offers: [open] };
@@ -49,6 +53,9 @@ describe.each(LANGUAGES)('in %s', (language) => {
       'head: merged': head({ phase: 'merged', resolvedAt: NOW }),
       'head: digest': head({ ...several, kind: 'digest', reports: undefined }),
       'reply: open offer': reply(),
+      'reply: details': reply({ showsDetails: true }),
+      'reply: a managed workload': reply({ reports: managed }),
+      'reply: no approvers': reply({ kind: 'question', slots: [{ offers: [] }] }),
       'reply: one of two approvals': reply({ snooze: { by: 'U1' } }, [approved]),
       'reply: resolved': reply({ phase: 'resolved' }, [{ ...approved, state: 'applied' }]),
       'reply: digest': reply({ ...several, kind: 'digest', reports: undefined }),
@@ -92,4 +99,22 @@ test('a thread stored before a language existed is shown in English, under butto
   expect(outlineOf(headView(stored, translator, 'prod'))).toMatch(/处于 Pending[^]*does not tolerate/);
   expect(outlineOf(detailView(stored, [], translator, NOW))).toMatch(/Remove the taint[^]*重新检查/);
   expect(outlineOf(notice)).toMatch(/问题再次出现[^]*does not tolerate/);
+});
+
+test.each([
+  ...Object.entries(scenarios).map(([name, { snapshot, expected }]) => [
+    name,
+    snapshot,
+    expected.target.split('/').at(-1)!,
+  ]),
+  ...stories.map(({ name, snapshot, expected }) => [name, snapshot, expected.target.replace('etl-exec', 'etl-driver')]),
+])('the reply about %s is short, and keeps its lesson for Details', (_name, snapshot, target) => {
+  const answer = explained(snapshot, target);
+  const fields = { reports: { en: reportOf(answer, { language: 'en' }) }, slots: answer.fixes.map(() => slot) };
+  const linesOf = (showsDetails: boolean) =>
+    outlineOf(detailView(thread({ ...fields, showsDetails }), [open], new Translator({ language: 'en' }), NOW))
+      .split('\n')
+      .filter((line) => line !== '```');
+  expect(linesOf(false).length).toBeLessThanOrEqual(12);
+  expect(linesOf(true).length).toBeGreaterThan(linesOf(false).length);
 });

@@ -66,7 +66,7 @@ function viewsOf({ language, nodes, nameLength, rules, others, hasVolume, isTooB
     ],
     name('app'),
   );
-  const { subject, fixes = [] } = diagnosis;
+  const { subject, fixes } = diagnosis;
   const translator = new Translator({ language });
   const report = reportOf(diagnosis, { language });
   const members = times(others + 1, (at) => ({
@@ -109,6 +109,7 @@ function viewsOf({ language, nodes, nameLength, rules, others, hasVolume, isTooB
   return [
     headView(thread, translator, said.slice(0, 200)),
     detailView(thread, offers.flat(), translator, NOW),
+    detailView({ ...thread, showsDetails: true }, offers.flat(), translator, NOW),
     detailView({ ...thread, slots: offers.map(() => ({ offers: [], refusal: said })) }, [], translator, NOW),
     detailView({ ...thread, kind: 'digest', reports: undefined }, [], translator, NOW),
     noticeView({ id: 'id', kind: 'reopened', headline: { [language]: report.headline } as any }, translator),

@@ -51,3 +51,10 @@ export const verdicts: RecordedVerdicts[] = load('verdicts');
 
 /** From public reports, with identifiers replaced. The causes are model-labelled. */
 export const messages: { message: string; causes: string[] }[] = JSON.parse(read('messages.json').toString());
+
+/** Clusters as companies run them. The expectations are model-labelled patterns over the English answer. */
+export const stories = Object.entries<string>(load('stories')).map(([name, snapshot]) => ({
+  name,
+  snapshot,
+  expected: JSON.parse(readFileSync(new URL(`../fixtures/stories/${name}.json`, import.meta.url), 'utf8')),
+}));

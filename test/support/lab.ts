@@ -198,6 +198,12 @@ export class SlackThread {
     );
   }
 
+  /** Opens Details, and waits for it. */
+  async expand() {
+    await this.click('details_open');
+    await until(() => this.buttons('details_close').length > 0);
+  }
+
   says(expected: string | RegExp, timeoutMs = 30_000) {
     return eventually(() => expect(this.text).toMatch(expected), { timeoutMs });
   }

@@ -8,6 +8,9 @@ import { formatSteps } from '../../src/remedies/fixes/step.js';
 import type { Language } from '../../src/i18n/language.js';
 import { reportOf } from '../../src/report/report.js';
 import { Translator } from '../../src/i18n/translator.js';
+import { plainText } from '../../src/i18n/text.js';
+import { answerFor } from '../../src/remedies/answer.js';
+import { fixesAmong } from '../../src/remedies/remedy.js';
 import { namespace } from './objects.js';
 
 export const NOW = Date.UTC(2026, 0, 1, 12);
@@ -19,14 +22,20 @@ export const clusterOf = (objects: object[]) => clusterFromObjects([namespace('d
 export function explained(input: string | object[], name = 'app', policy: PolicySettings = {}) {
   const cluster = typeof input === 'string' ? clusterFromObjects(parseObjects(input)) : clusterOf(input);
   const stuck = [...findStuck(cluster).values()].find(({ subject }) => subject.name === name)!;
-  const diagnosis = diagnose(cluster, stuck, leadPod(stuck), { policy: fixPolicy(policy), now: NOW });
+  const diagnosis = answerFor(diagnose(cluster, stuck, leadPod(stuck)), stuck, cluster, {
+    policy: fixPolicy(policy),
+    now: NOW,
+  });
+  const fixes = fixesAmong(diagnosis.remedies);
   const textIn = (language: Language) =>
     new Terminal(false).report([], reportOf(diagnosis, { language }, stuck.pods.length), new Translator({ language }));
   return {
     ...diagnosis,
+    fixes,
+    headline: plainText(reportOf(diagnosis, { language: 'en' }).headline),
     causes: causesOf(diagnosis),
     text: textIn('en'),
     chinese: textIn('zh-CN'),
-    offered: (diagnosis.fixes ?? []).map(({ node, steps, risk }) => `${node}: ${formatSteps(steps)} (${risk})`),
+    offered: fixes.map(({ node, steps, risk }) => `${node}: ${formatSteps(steps)} (${risk})`),
   };
 }

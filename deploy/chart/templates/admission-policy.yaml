@@ -1,6 +1,11 @@
 {{- if and .Values.fixes.enabled .Values.fixes.admissionPolicy }}
 {{- $wide := include "unpend.clusterWideName" . }}
-{{- $owned := .Files.Get "owned-keys.json" | fromJson }}
+{{- $owned := dict }}
+{{- range $field, $byOwner := .Files.Get "owned-keys.json" | fromJson }}
+{{- $keys := list }}
+{{- range $byOwner }}{{ $keys = concat $keys . }}{{ end }}
+{{- $_ := set $owned $field $keys }}
+{{- end }}
 {{- $protected := dig "fixes" "protectedKeys" list .Values.settings | toStrings }}
 # RBAC cannot narrow a patch to some fields. This does, whoever holds the bot's token.
 apiVersion: admissionregistration.k8s.io/v1

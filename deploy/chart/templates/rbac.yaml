@@ -27,7 +27,7 @@ rules:
     resources: [deployments, replicasets, statefulsets, daemonsets]
     verbs: [list, watch]
   - apiGroups: [batch]
-    resources: [jobs]
+    resources: [jobs, cronjobs]
     verbs: [list, watch]
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims]

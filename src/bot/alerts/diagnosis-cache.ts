@@ -1,20 +1,22 @@
 import { LRUCache } from 'lru-cache';
 import type { Pod } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
+import { hashOf } from '../../common/ids.js';
 import { causeKey } from '../../diagnosis/cause-key.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
-import type { ExpectedWait } from '../../diagnosis/diagnosis.js';
+import type { Diagnosis, ExpectedWait } from '../../diagnosis/diagnosis.js';
 import { situationKey, type Stuck } from '../../diagnosis/stuck.js';
 import type { Cause } from '../../kube-messages/wordings.js';
-import { fixKey } from '../../remedies/fixes/fix.js';
-import { planOptions, type Bot } from '../bot.js';
+import { blockerKey } from '../../scheduler/blocker.js';
+import type { Bot } from '../bot.js';
 
 /** What the sweep needs of a diagnosis. */
 export interface DiagnosisSummary {
   cause: Cause;
   causeKey: string;
   expectedWait?: ExpectedWait;
-  fixKeys: string[];
+  /** Changes with what stands in the pod's way on any node, and so with the remedies, which are not planned here. */
+  blockersHash: string;
   /** The pod fits a node, which is also how it looks just before the scheduler binds it. */
   mayPass: boolean;
 }
@@ -23,6 +25,13 @@ export interface DiagnosisSummary {
 const REST_FACTOR = 100;
 /** Time for repeats in one sweep, so that many stuck workloads cannot delay resolving. */
 const REPEAT_BUDGET_MS = 500;
+
+const hashOfBlockers = ({ placement }: Diagnosis): string =>
+  hashOf(
+    [placement?.groups, placement?.otherGroups].map((groups) =>
+      groups?.map(({ nodes, blockers }) => [nodes.length, blockers.map(blockerKey)]),
+    ),
+  );
 
 /** Diagnoses pods with the same constraints once, and again only after the cluster has changed. */
 export class DiagnosisCache {
@@ -54,7 +63,7 @@ export class DiagnosisCache {
     const startedAt = performance.now();
     let summary: DiagnosisSummary | undefined;
     try {
-      const diagnosis = diagnose(live.cluster, stuck, pod, planOptions(this.bot));
+      const diagnosis = diagnose(live.cluster, stuck, pod);
       const [{ cause, kind }] = diagnosis.findings;
       const mayPass =
         kind === 'disagreement' || (kind === 'unanswered' && pod?.spec.schedulerName === 'default-scheduler');
@@ -62,7 +71,7 @@ export class DiagnosisCache {
         cause,
         causeKey: causeKey(diagnosis),
         expectedWait: diagnosis.expectedWait,
-        fixKeys: diagnosis.fixes?.map(fixKey) ?? [],
+        blockersHash: hashOfBlockers(diagnosis),
         mayPass,
       };
     } catch (error) {

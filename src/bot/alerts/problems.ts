@@ -13,7 +13,7 @@ import type { Problem } from './lifecycle.js';
 const MOST_SITUATIONS = 10;
 
 export interface FoundProblems {
-  problems: (Omit<Problem, 'settled'> & Pick<DiagnosisSummary, 'fixKeys' | 'mayPass'>)[];
+  problems: (Omit<Problem, 'settled'> & Pick<DiagnosisSummary, 'blockersHash' | 'mayPass'>)[];
   stuckPods: Map<Cause, number>;
 }
 
@@ -64,7 +64,7 @@ export async function findProblems(
       const summary = await diagnoses.summaryOf(stuck, pod);
       if (!summary || (summary.expectedWait && waitedMs < rules.quietForMs[summary.expectedWait])) continue;
 
-      const { cause, causeKey, fixKeys, mayPass } = summary;
+      const { cause, causeKey, blockersHash, mayPass } = summary;
       stuckPods.set(cause, (stuckPods.get(cause) ?? 0) + count);
       if (!route) continue;
       const { channel, language = rules.language } = route;
@@ -73,7 +73,7 @@ export async function findProblems(
         causeKey,
         language,
         since,
-        fixKeys,
+        blockersHash,
         mayPass,
         members: [],
         pods: 0,

@@ -67,7 +67,7 @@ export class Sweeper {
     );
   }
 
-  /** The fixes of a question's workload, and the incident with its present cause. */
+  /** A question's incident with its present cause, and what else its thread should be refreshed for. */
   private async follow(
     incident: Incident,
     stuck: ReadonlyMap<string, Stuck>,
@@ -121,7 +121,7 @@ export class Sweeper {
       incident,
       problems
         .filter(({ channel, causeKey }) => channel === incident.channel && Object.hasOwn(incident.causes, causeKey))
-        .map(({ fixKeys }) => fixKeys),
+        .map(({ blockersHash }) => blockersHash),
     ]);
     for (const incident of all)
       if (incident.kind === 'question') updated.push(await this.follow(incident, stuck, firstSeen));

@@ -6,11 +6,14 @@ import { subjectKey } from '../../cluster/model/workload.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
 import { findStuck } from '../../diagnosis/stuck.js';
 import type { Outcome } from '../../queue/job.js';
-import { fixKey } from '../../remedies/fixes/fix.js';
+import { answerFor } from '../../remedies/answer.js';
+import { formatSteps } from '../../remedies/fixes/step.js';
 import { editsFor } from '../../remedies/fixes/undo.js';
+import { fixesAmong } from '../../remedies/remedy.js';
 import { isApprovalCurrent, type AbandonReason, type Offer, type OfferIn } from '../../store/offer.js';
 import { planOptions, type Bot } from '../bot.js';
 import { audit } from './audit.js';
+import { whatApprovalLacks } from './coverage.js';
 import { namespacesOf } from './offers.js';
 import { writeNode, type WritePlan } from './write-node.js';
 
@@ -35,14 +38,17 @@ async function planAgain(
   if (!stuck) return { declined: { kind: 'pod-gone' } };
 
   const pods = stuck.pods.map((pod) => (keyOf(pod) === keyOf(place) ? current : pod));
-  const { fixes = [] } = diagnose(withNode(bot.live.cluster, node), { ...stuck, pods }, current, {
+  const cluster = withNode(bot.live.cluster, node);
+  const present = { ...stuck, pods };
+  const { remedies } = answerFor(diagnose(cluster, present, current), present, cluster, {
     ...planOptions(bot),
     onlyNode: node.name,
   });
-  const fix = fixes.find((candidate) => fixKey(candidate) === fixKey(offer));
+  const fix = fixesAmong(remedies).find(({ steps }) => formatSteps(steps) === formatSteps(offer.steps));
   if (!fix) return { declined: { kind: 'node-changed' } };
+  const shortfall = whatApprovalLacks(offer, fix, bot.rules);
+  if (shortfall) return { declined: { kind: shortfall } };
   const namespaces = namespacesOf(offer.subject, fix);
-  if (namespaces.length > 1 && !offer.clusterApproved) return { declined: { kind: 'needs-cluster-approver' } };
 
   const waiting = pods
     .filter(({ nodeName }) => !nodeName)
@@ -55,7 +61,7 @@ async function planAgain(
     pods: waiting,
     expected: fix.schedules,
   };
-  return { offer: { ...offer, namespaces, writing: 'apply', change } };
+  return { offer: { ...offer, namespaces, risk: fix.risk, writing: 'apply', change } };
 }
 
 async function abandon(bot: Bot, offer: OfferIn<'approved'>, reason: AbandonReason): Promise<Offer> {

@@ -53,6 +53,7 @@ async function openSlot(
     node,
     steps: fix.steps.map((step) => ({ ...step, node })),
     risk: fix.risk,
+    hazards: fix.hazards.map(({ kind }) => kind),
     namespaces,
     expiresAt: Date.now() + rules.offerLifetimeMs,
     state: 'open',

@@ -64,7 +64,7 @@ async function restore(
 ): Promise<Phrase | undefined> {
   const result = await writeNode(bot, offer, (node) => planUndo(bot, offer, click, node, questionId));
   if (result.kind === 'rejected')
-    return refuse(bot, offer, click, phrase('refusal.api-server', { reason: result.message }));
+    return refuse(bot, offer, click, phrase('refusal.api-server', { reason: { quoted: result.message } }));
   return result.kind === 'declined' ? result.reason : undefined;
 }
 

@@ -1,66 +1,27 @@
 import { waitingSince, type Pod } from '../../cluster/model/pod.js';
-import { subjectKey } from '../../cluster/model/workload.js';
-import { sortBy } from '../../common/collections.js';
+import type { Subject } from '../../cluster/model/workload.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
-import { findStuck, leadPod, podCounts, stuckSince, type Stuck } from '../../diagnosis/stuck.js';
-import { resolveTarget, type Target } from '../../diagnosis/target.js';
+import { resolveTarget } from '../../diagnosis/resolve-target.js';
+import { leadPod, stuckSince, type Stuck } from '../../diagnosis/stuck.js';
+import type { Target } from '../../diagnosis/target.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Translator } from '../../i18n/translator.js';
 import type { Request } from '../../queue/request.js';
+import { headlineOf } from '../../report/headline.js';
 import { notPendingBlocks } from '../../report/healthy.js';
-import { reportOf } from '../../report/report.js';
 import { lastingError } from '../../slack/api.js';
-import { message, note, renderBlocks, section, type Message } from '../../slack/views/blocks.js';
+import { context, message, note, renderBlocks, section, type Message } from '../../slack/views/blocks.js';
 import { staleWarning } from '../../slack/views/head.js';
-import { MOST_ROWS, pickerView, workloadRows, type Row } from '../../slack/views/replies.js';
+import { pickerView, workloadRows, type Row } from '../../slack/views/replies.js';
 import type { Incident } from '../../store/incident.js';
-import { planOptions, type Bot } from '../bot.js';
+import type { Bot } from '../bot.js';
 import { refreshThread } from '../threads/refresh.js';
+import { rowsFor } from './list.js';
 
 const MOST_SUGGESTIONS = 5;
 
-/** The most pods first, each with its first cause. */
-async function rowsFor(bot: Bot, all: readonly Stuck[]): Promise<Row[]> {
-  const { cluster } = bot.live;
-  const rows: Row[] = [];
-  for (const stuck of sortBy(all, (one) => [-podCounts(cluster, one).waiting, subjectKey(one.subject)]).slice(
-    0,
-    MOST_ROWS,
-  )) {
-    await bot.eventLoop.nextTurn();
-    const [{ cause, kind }] = diagnose(cluster, stuck, leadPod(stuck), planOptions(bot)).findings;
-    rows.push({
-      subject: stuck.subject,
-      waiting: podCounts(cluster, stuck).waiting,
-      cause,
-      starting: kind === 'starting',
-    });
-  }
-  return rows;
-}
-
-export async function listStuck(
-  bot: Bot,
-  translator: Translator,
-  inScope: (namespace: string) => boolean,
-  namespace?: string,
-): Promise<Message> {
-  const { live, rules } = bot;
-  const all = [...findStuck(live.cluster).values()].filter(({ subject }) => inScope(subject.namespace));
-  const warning = staleWarning(live.staleSince, translator);
-  const values = { count: all.length, cluster: rules.clusterName, namespace: namespace ?? '' };
-  if (all.length > 0)
-    return pickerView(
-      [translator.say('reply.list', values), ...warning],
-      await rowsFor(bot, all),
-      all.length,
-      translator,
-    );
-  if (warning.length > 0) return pickerView([...warning, translator.say('reply.cannot-tell')], [], 0, translator);
-  if (!namespace) return note(translator, phrase(translator.audience.sees ? 'reply.none-here' : 'reply.none', values));
-  const exists = live.cluster.namespaces.has(namespace) || live.cluster.hidden.has('Namespace');
-  return note(translator, phrase(exists ? 'reply.none-in-namespace' : 'reply.no-such-namespace', values));
-}
+const rowsOf = (subjects: readonly Subject[]): Row[] =>
+  subjects.slice(0, MOST_SUGGESTIONS).map((subject) => ({ subject }));
 
 /** Opens a thread. Returns a private message only if that cannot be done. */
 async function openThread(
@@ -96,10 +57,7 @@ async function openThread(
   } catch (error) {
     const code = lastingError(error);
     if (!code) throw error;
-    const { headline } = reportOf(
-      diagnose(bot.live.cluster, stuck, pod ?? leadPod(stuck), planOptions(bot)),
-      translator.audience,
-    );
+    const headline = translator.paragraph(headlineOf(diagnose(bot.live.cluster, stuck, pod ?? leadPod(stuck))));
     const why = translator.say(
       /^(not_in_channel|channel_not_found)$/.test(code) ? 'reply.invite-me' : 'reply.cannot-post',
       {
@@ -120,14 +78,15 @@ export async function ask(
   translator: Translator,
   typed: string,
   readings: readonly Target[],
-  inScope: (namespace: string) => boolean,
+  namespace?: string,
 ): Promise<Message | undefined> {
   const { live, rules } = bot;
   await bot.eventLoop.nextTurn();
-  const resolution = resolveTarget(live.cluster, readings, inScope);
+  const resolution = resolveTarget(live.cluster, readings, { namespace, sees: translator.audience.sees });
   const warning = staleWarning(live.staleSince, translator);
   const picker = (says: Phrase[], rows: readonly Row[], total = rows.length): Message =>
     pickerView([...warning, translator.paragraph(says)], rows, total, translator);
+  const tryList = phrase('reply.try-list', { command: rules.command });
   switch (resolution.kind) {
     case 'stuck':
       return openThread(bot, request, translator, resolution.stuck, resolution.pod);
@@ -137,19 +96,29 @@ export async function ask(
         await rowsFor(bot, resolution.choices),
         resolution.choices.length,
       );
+    case 'several-healthy': {
+      const { subjects } = resolution;
+      return picker([phrase('healthy.several', { target: typed, subjects, count: subjects.length }), tryList], []);
+    }
+    case 'elsewhere': {
+      const { subjects } = resolution;
+      return picker(
+        [phrase('reply.elsewhere', { target: typed, namespace: resolution.namespace, subjects })],
+        rowsOf(subjects),
+      );
+    }
     case 'unknown': {
-      const rows = resolution.similar.slice(0, MOST_SUGGESTIONS).map((subject) => ({ subject }));
-      const next =
-        rows.length > 0 ? phrase('reply.did-you-mean') : phrase('reply.try-list', { command: rules.command });
+      const rows = rowsOf(resolution.similar);
+      const next = rows.length > 0 ? phrase('reply.did-you-mean') : tryList;
       return picker([phrase('reply.unknown', { target: typed, cluster: rules.clusterName }), next], rows);
     }
     case 'healthy': {
       const blocks = notPendingBlocks(resolution.subject, resolution.pods, translator);
-      const rows = resolution.similar.slice(0, MOST_SUGGESTIONS).map((subject) => ({ subject }));
+      const rows = rowsOf(resolution.similar);
       const others =
         rows.length > 0
           ? [section(translator.say('reply.these-are-pending')), ...workloadRows(rows, rows.length, translator)]
-          : [];
+          : [context(translator.show(tryList))];
       const summary = [...warning.flat(), ...blocks.flatMap((block) => (block.type === 'text' ? block.text : []))];
       return message(summary, [...warning.map((text) => section(text)), ...renderBlocks(blocks), ...others]);
     }

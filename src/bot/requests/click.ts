@@ -1,5 +1,6 @@
+import { subjectKey } from '../../cluster/model/workload.js';
 import { hashOf } from '../../common/ids.js';
-import { seesNamespace } from '../../config/rules.js';
+import type { Language } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
 import { decodeButton, SNOOZES, type Button, type ButtonOf } from '../../slack/buttons.js';
@@ -22,9 +23,9 @@ async function explain(
   const translator = await translatorFor(bot, click.from, language);
   const refusal = await refusalToAnswer(bot, click.from);
   if (refusal) return note(translator, refusal);
-  return ask(bot, click, translator, subject.name, [subject], (one) =>
-    seesNamespace(bot.rules, click.from.channel, one),
-  );
+  const { user, channel, threadTs } = click.from;
+  const isFirst = await bot.store.recentClicks.claim(hashOf([user, channel, threadTs, subjectKey(subject)]), click.id);
+  return isFirst ? ask(bot, click, translator, subject.name, [subject]) : undefined;
 }
 
 type ThreadButton = Extract<Button, { threadId: string }>;
@@ -37,6 +38,8 @@ function changeBy(button: ThreadButton, { from, at }: Click): Partial<Thread> {
       const lengthMs = button.length && SNOOZES[button.length];
       return { snooze: button.length && { by: from.user, until: lengthMs && at + lengthMs } };
     }
+    case 'details':
+      return { showsDetails: button.isOpen };
     case 'recheck':
       return {};
   }
@@ -54,18 +57,26 @@ async function controlThread(bot: Bot, click: Click, button: ThreadButton): Prom
   }
   const before = await store.threads.get(button.threadId);
   if (before?.channel !== channel) return phrase('refusal.thread-gone', { command: bot.rules.command });
-  if (button.kind !== 'language' && team && team !== bot.slack.teamId) return phrase('refusal.outsider');
+  // Anyone who can read the thread may change how it is shown.
+  const isAboutView = button.kind === 'language' || button.kind === 'details';
+  if (!isAboutView && team && team !== bot.slack.teamId) return phrase('refusal.outsider');
   const recheck = button.kind === 'recheck';
   await refreshThread(bot, before.id, { priority: 'click', recheck, change: changeBy(button, click) });
   const isUnchanged = recheck && hashOf((await store.threads.get(before.id))?.posts ?? '') === hashOf(before.posts);
   return isUnchanged ? phrase(bot.live.staleSince === undefined ? 'reply.unchanged' : 'reply.cannot-tell') : undefined;
 }
 
+async function languageOfThread({ store }: Bot, button: Button | undefined): Promise<Language | undefined> {
+  if (!button || button.kind === 'explain') return undefined;
+  const threadId = 'offerId' in button ? (await store.offers.get(button.offerId))?.threadId : button.threadId;
+  return threadId === undefined ? undefined : (await store.threads.get(threadId))?.language;
+}
+
 /** Returns the private answer, if there is one. */
 export async function runClick(bot: Bot, click: Click): Promise<Message | undefined> {
   const button = decodeButton(click);
   const privately = async (says: Phrase | undefined): Promise<Message | undefined> =>
-    says && note(await translatorFor(bot, click.from), says);
+    says && note(await translatorFor(bot, click.from, await languageOfThread(bot, button)), says);
   if (!button) return privately(phrase('refusal.thread-gone', { command: bot.rules.command }));
   switch (button.kind) {
     case 'explain':

@@ -1,5 +1,6 @@
 import { seesNamespace } from '../../config/rules.js';
 import { readTarget } from '../../diagnosis/target.js';
+import { LANGUAGES } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
 import { Translator } from '../../i18n/translator.js';
 import type { Person, Request } from '../../queue/request.js';
@@ -8,7 +9,8 @@ import { note, type Message } from '../../slack/views/blocks.js';
 import { helpView, historyView } from '../../slack/views/replies.js';
 import { refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
-import { ask, listStuck } from './ask.js';
+import { ask } from './ask.js';
+import { listStuck } from './list.js';
 
 const HISTORY_SEARCHED = 1000;
 const HISTORY_SHOWN = 15;
@@ -42,7 +44,7 @@ export async function runCommand(bot: Bot, request: Request & { type: 'command' 
   if (command.verb === 'mistake') {
     return note(
       translator,
-      phrase(`mistake.${command.mistake}`, { word: command.word, limit: LONGEST_COMMAND }),
+      phrase(`mistake.${command.mistake}`, { word: command.word, languages: LANGUAGES, limit: LONGEST_COMMAND }),
       phrase('reply.see-help', { usage: `${rules.command} help` }),
     );
   }
@@ -63,8 +65,8 @@ export async function runCommand(bot: Bot, request: Request & { type: 'command' 
       return historyView(entries.slice(0, HISTORY_SHOWN), translator, rules.clusterName);
     }
     case 'explain':
-      return ask(bot, request, translator, command.target, readTarget(command.target), inScope);
+      return ask(bot, request, translator, command.target, readTarget(command.target), namespace);
     default:
-      return listStuck(bot, translator, inScope, namespace);
+      return listStuck(bot, translator, namespace);
   }
 }

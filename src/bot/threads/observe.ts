@@ -1,17 +1,18 @@
-import { limitsOf } from '../../config/rules.js';
 import { causeKey } from '../../diagnosis/cause-key.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
-import type { Diagnosis } from '../../diagnosis/diagnosis.js';
 import { findStuck, podCounts, situationsOf } from '../../diagnosis/stuck.js';
 import { inEveryLanguage } from '../../i18n/language.js';
+import { answerFor } from '../../remedies/answer.js';
+import type { Answer } from '../../remedies/remedy.js';
 import { reportOf } from '../../report/report.js';
 import type { Thread } from '../../store/thread.js';
-import { planOptions, type Bot } from '../bot.js';
+import { audienceIn, planOptions, type Bot } from '../bot.js';
 import { podOf, waitingOf } from '../members.js';
 import type { Observation, Shown } from './next-thread.js';
 
 interface Observed extends Pick<Observation, 'isWaiting' | 'cause'> {
-  diagnosis?: Diagnosis;
+  /** Planned on the first call. */
+  answer?: () => Answer;
 }
 
 /** Diagnoses the first of a thread's workloads that still waits. */
@@ -23,19 +24,19 @@ export function observeThread(bot: Bot, thread: Thread): Observed {
   const stuck = member && waitingOf(allStuck, member);
   if (!stuck || kind === 'digest') return { isWaiting: Boolean(stuck) };
 
-  const diagnosis = diagnose(cluster, stuck, podOf(stuck, member, thread), planOptions(bot));
+  const diagnosis = diagnose(cluster, stuck, podOf(stuck, member, thread));
+  let planned: Answer | undefined;
+  const answer = (): Answer => (planned ??= answerFor(diagnosis, stuck, cluster, planOptions(bot)));
   const show = (): Shown => {
     const unscheduled = stuck.pods.filter(({ nodeName }) => !nodeName).length;
     const hasOtherPods = counts.workloads > 1 || (!onlyPod && situationsOf(stuck.pods).length > 1);
     const pods = onlyPod ? { waiting: 1, wanted: 1 } : podCounts(cluster, stuck);
     return {
-      reports: inEveryLanguage((language) =>
-        reportOf(diagnosis, { language, ...limitsOf(bot.rules, channel) }, unscheduled),
-      ),
+      reports: inEveryLanguage((language) => reportOf(answer(), audienceIn(bot, channel, language), unscheduled)),
       examinedPod: hasOtherPods ? diagnosis.pod?.name : undefined,
       counts: counts.workloads === 1 ? { workloads: 1, ...pods } : counts,
     };
   };
   const isStarting = diagnosis.pod?.nodeName !== undefined && diagnosis.expectedWait !== undefined;
-  return { isWaiting: true, cause: { causeKey: causeKey(diagnosis), isStarting, show }, diagnosis };
+  return { isWaiting: true, cause: { causeKey: causeKey(diagnosis), isStarting, show }, answer };
 }

@@ -1,5 +1,4 @@
 import { hashOf } from '../../common/ids.js';
-import { limitsOf } from '../../config/rules.js';
 import { Translator } from '../../i18n/translator.js';
 import { lastingError } from '../../slack/api.js';
 import type { Message } from '../../slack/views/blocks.js';
@@ -7,17 +6,16 @@ import { detailView } from '../../slack/views/detail.js';
 import { headView, noticeView } from '../../slack/views/head.js';
 import { outcomeView } from '../../slack/views/outcome.js';
 import { reportIn, type Thread } from '../../store/thread.js';
-import type { Bot } from '../bot.js';
+import { audienceIn, type Bot } from '../bot.js';
 
 const EDIT_INTERVAL_MS = 10_000;
 
 /** `click`: a person is watching this very message. `urgent`: someone waits for the thread. */
 export type Priority = 'click' | 'urgent' | 'background';
 
-const translatorOf = ({ rules }: Bot, { language, channel, members, counts }: Thread): Translator =>
+const translatorOf = (bot: Bot, { language, channel, members, counts }: Thread): Translator =>
   new Translator({
-    language,
-    ...limitsOf(rules, channel),
+    ...audienceIn(bot, channel, language),
     namespace: counts.workloads === 1 ? members[0]?.subject.namespace : undefined,
   });
 

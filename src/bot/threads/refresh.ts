@@ -1,8 +1,8 @@
 import { newId } from '../../common/ids.js';
 import { limitsOf } from '../../config/rules.js';
-import type { Diagnosis } from '../../diagnosis/diagnosis.js';
 import type { Outcome } from '../../queue/job.js';
-import { visibleFixes } from '../../report/report.js';
+import { fixesAmong, type Answer } from '../../remedies/remedy.js';
+import { shownRemedies } from '../../report/remedies.js';
 import { lastingError } from '../../slack/api.js';
 import type { Incident } from '../../store/incident.js';
 import type { OfferSlot, Thread } from '../../store/thread.js';
@@ -37,15 +37,10 @@ async function withdrawnSlots({ store }: Bot, { id: threadId, slots }: Thread): 
   return slots.map((slot) => (slot.offers.some(({ id }) => decided.has(id)) ? slot : { ...slot, withdrawn: true }));
 }
 
-async function nextSlots(
-  bot: Bot,
-  thread: Thread,
-  diagnosis: Diagnosis | undefined,
-  recheck: boolean,
-): Promise<OfferSlot[]> {
-  if (!diagnosis?.subject || !diagnosis.pod || bot.live.staleSince !== undefined) return withdrawnSlots(bot, thread);
-  const fixes = visibleFixes(diagnosis, { language: thread.language, ...limitsOf(bot.rules, thread.channel) });
-  const slots = await slotsFor(bot, thread, diagnosis.subject, diagnosis.pod, fixes, recheck);
+async function nextSlots(bot: Bot, thread: Thread, answer: Answer | undefined, recheck: boolean): Promise<OfferSlot[]> {
+  if (!answer?.subject || !answer.pod || bot.live.staleSince !== undefined) return withdrawnSlots(bot, thread);
+  const fixes = fixesAmong(shownRemedies(answer, limitsOf(bot.rules, thread.channel)));
+  const slots = await slotsFor(bot, thread, answer.subject, answer.pod, fixes, recheck);
   return slots.map((slot) => ({ ...slot, withdrawn: undefined }));
 }
 
@@ -55,13 +50,13 @@ function advance(
   before: Thread,
   incident: Incident | undefined,
   recheck: boolean,
-): Transition & { diagnosis?: Diagnosis } {
+): Transition & { answer?: Answer } {
   const { staleSince } = bot.live;
   // A stale cache can still answer a question, with a warning, but must not resolve anything.
   if (staleSince !== undefined && before.posts['head']) return { thread: { ...before, staleSince }, isCurrent: false };
-  const { diagnosis, ...seen } = observeThread(bot, withIncident(before, incident));
+  const { answer, ...seen } = observeThread(bot, withIncident(before, incident));
   const { thread, isCurrent } = nextThread(before, { ...seen, incident, recheck, now: Date.now(), newId });
-  return { thread: { ...thread, staleSince }, isCurrent, diagnosis: isCurrent ? diagnosis : undefined };
+  return { thread: { ...thread, staleSince }, isCurrent, answer: isCurrent ? answer?.() : undefined };
 }
 
 /** Returns how long to wait for any edit that is still due. */
@@ -74,21 +69,21 @@ async function update(
   const { store, log } = bot;
   const isNew = !before.posts['head'];
   await bot.eventLoop.nextTurn();
-  const { thread, isCurrent, diagnosis } = advance(bot, before, incident, recheck);
+  const { thread, isCurrent, answer } = advance(bot, before, incident, recheck);
   if (isNew && !isCurrent) return 0;
 
   const headWaitMs = await publishHead(bot, thread, priority);
   if (isNew) {
     onFirstPost?.();
     log.info(
-      { incident: thread.id, kind: thread.kind, channel: thread.channel, cause: diagnosis?.findings[0].cause },
+      { incident: thread.id, kind: thread.kind, channel: thread.channel, cause: answer?.findings[0].cause },
       'Thread opened',
     );
   }
   if (opening && incident === opening)
     await store.incidents.set(opening.id, { ...opening, causes: { [thread.causeKey ?? '']: Date.now() } });
 
-  thread.slots = await nextSlots(bot, thread, diagnosis, recheck);
+  thread.slots = await nextSlots(bot, thread, answer, recheck);
   await store.threads.set(thread.id, thread);
   return Math.max(headWaitMs, await publishReplies(bot, thread, priority));
 }

@@ -2,19 +2,21 @@ import { KubeClient } from '../../cluster/api/client.js';
 import { loadKubeConfig, type KubeTarget } from '../../cluster/api/kubeconfig.js';
 import { KINDS } from '../../cluster/kinds.js';
 import { reasonOf } from '../../common/errors.js';
-import { failure, ok, type Check } from './check.js';
+import { failure, ok, warning, type Check } from './check.js';
 
 interface Permission {
   verbs: string[];
   group: string;
   resource: string;
   namespace?: string;
+  isOptional?: boolean;
 }
 
-const READS: Permission[] = Object.values(KINDS).map(({ apiVersion, plural }) => ({
+const READS: Permission[] = Object.values(KINDS).map(({ apiVersion, plural, isOptional }) => ({
   verbs: plural === 'nodes' || plural === 'pods' ? ['get', 'list', 'watch'] : ['list', 'watch'],
   group: apiVersion.split('/').at(-2) ?? '',
   resource: plural,
+  isOptional,
 }));
 
 const WRITES: Permission[] = [
@@ -22,7 +24,11 @@ const WRITES: Permission[] = [
   { verbs: ['create'], group: '', resource: 'events', namespace: 'default' },
 ];
 
-async function checkPermission(kube: KubeClient, { verbs, ...attributes }: Permission, remedy: string): Promise<Check> {
+async function checkPermission(
+  kube: KubeClient,
+  { verbs, isOptional, ...attributes }: Permission,
+  remedy: string,
+): Promise<Check> {
   const answers = await Promise.all(
     verbs.map((verb) =>
       kube.request<{ status: { allowed: boolean } }>('POST', '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews', {
@@ -34,7 +40,7 @@ async function checkPermission(kube: KubeClient, { verbs, ...attributes }: Permi
   const name = [attributes.resource, attributes.group].filter(Boolean).join('.');
   return denied.length === 0
     ? ok(`may ${verbs.join(', ')} ${name}`)
-    : failure(`may not ${denied.join(', ')} ${name}`, remedy);
+    : (isOptional ? warning : failure)(`may not ${denied.join(', ')} ${name}`, remedy);
 }
 
 export async function checkKubernetes(target: KubeTarget, needsWrites: boolean): Promise<Check[]> {

@@ -5,17 +5,20 @@ import { groupBy, sortBy } from '../../common/collections.js';
 import { readSettingsFile } from '../../config/load-rules.js';
 import { causeKey } from '../../diagnosis/cause-key.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
-import type { Diagnosis } from '../../diagnosis/diagnosis.js';
+import { resolveTarget } from '../../diagnosis/resolve-target.js';
 import { findStuck, situationsOf, type Stuck } from '../../diagnosis/stuck.js';
-import { readTarget, resolveTarget } from '../../diagnosis/target.js';
+import { readTarget } from '../../diagnosis/target.js';
 import type { Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
 import { explainPaste, nothingWaits } from '../../paste/explain-paste.js';
 import type { PastedPod } from '../../paste/read-paste.js';
+import { answerFor } from '../../remedies/answer.js';
 import { fixPolicy, type FixPolicy } from '../../remedies/policy.js';
+import type { Answer } from '../../remedies/remedy.js';
 import { notPendingBlocks } from '../../report/healthy.js';
+import { adviceBlocks } from '../../report/remedies.js';
 import type { Block } from '../../report/report-shape.js';
-import { adviceBlocks, reportOf, titleOf } from '../../report/report.js';
+import { reportOf, titleOf } from '../../report/report.js';
 import { Terminal } from '../terminal.js';
 import { UsageError } from '../usage-error.js';
 import { readFiles } from './files.js';
@@ -29,8 +32,8 @@ export interface ExplainOptions extends SourceOptions {
 }
 
 /** One diagnosis, and the pods that it holds for. */
-interface Answer {
-  diagnosis: Diagnosis;
+interface Entry {
+  diagnosis: Answer;
   pods: readonly Namespaced[];
   /** How many of the workload's pods have no node. */
   waiting: number;
@@ -64,7 +67,7 @@ function select(
       ],
     };
   }
-  const resolution = resolveTarget(cluster, readings, inScope);
+  const resolution = resolveTarget(cluster, readings, { namespace });
   switch (resolution.kind) {
     case 'stuck':
       return { stuck: [resolution.stuck], pod: resolution.pod };
@@ -72,6 +75,19 @@ function select(
       return { stuck: resolution.choices };
     case 'healthy':
       return { stuck: [], instead: notPendingBlocks(resolution.subject, resolution.pods, translator) };
+    case 'several-healthy': {
+      const { subjects } = resolution;
+      return {
+        stuck: [],
+        instead: [
+          { type: 'text', text: translator.say('healthy.several', { target, subjects, count: subjects.length }) },
+        ],
+      };
+    }
+    case 'elsewhere':
+      throw new Error(
+        translator.plain('reply.elsewhere', { target, namespace: resolution.namespace, subjects: resolution.subjects }),
+      );
     case 'unknown': {
       const { similar } = resolution;
       throw new Error(
@@ -83,7 +99,7 @@ function select(
   }
 }
 
-function asText(answers: readonly Answer[], translator: Translator, terminal: Terminal): string {
+function asText(answers: readonly Entry[], translator: Translator, terminal: Terminal): string {
   const alike = groupBy(answers, (answer) =>
     answer.diagnosis.subject ? `${subjectKey(answer.diagnosis.subject)} ${causeKey(answer.diagnosis)}` : answer,
   );
@@ -99,7 +115,7 @@ function asText(answers: readonly Answer[], translator: Translator, terminal: Te
 }
 
 /** Entry by entry, since 5,000 nodes for each of many pods is more than one string can hold. */
-function* asJson(answers: readonly Answer[], translator: Translator): Generator<string> {
+function* asJson(answers: readonly Entry[], translator: Translator): Generator<string> {
   yield '{"version":1,"diagnoses":[';
   let separator = '';
   for (const { diagnosis, pods } of answers) {
@@ -114,12 +130,12 @@ function* asJson(answers: readonly Answer[], translator: Translator): Generator<
 
 /** The answers, and what to say if there are none. */
 interface Findings {
-  answers: Answer[];
+  answers: Entry[];
   instead: Block[];
 }
 
 function fromCluster(
-  { cluster, namespace }: Source,
+  { cluster, namespace, takenAt = Date.now() }: Source,
   target: string | undefined,
   policy: FixPolicy,
   translator: Translator,
@@ -128,10 +144,10 @@ function fromCluster(
   const answers = sortBy(selected, ({ subject }) => [subjectKey(subject)]).flatMap((stuck) => {
     const waiting = stuck.pods.filter(({ nodeName }) => !nodeName).length;
     const situations: Pod[][] = only ? [[only]] : [...situationsOf(stuck.pods), ...(stuck.createFailure ? [[]] : [])];
-    return situations.map((pods): Answer => ({
+    return situations.map((pods): Entry => ({
       pods,
       waiting,
-      diagnosis: diagnose(cluster, stuck, pods[0], { policy, now: Date.now() }),
+      diagnosis: answerFor(diagnose(cluster, stuck, pods[0]), stuck, cluster, { policy, now: takenAt }),
     }));
   });
   return { answers, instead };

@@ -1,10 +1,10 @@
 import type { KubernetesObject, V1Pod } from '@kubernetes/client-node';
-import type { Cluster } from '../../cluster/cluster.js';
-import { clusterFromObjects, parseObjects } from '../../cluster/dump.js';
+import { clusterFromObjects, newestTimestamp, parseObjects } from '../../cluster/dump.js';
 import { blaming } from '../../common/errors.js';
 import { MIB, readText } from '../../common/read-text.js';
 import type { Translator } from '../../i18n/translator.js';
 import { isWaiting, LARGEST_PASTE, readPaste, type PastedPod } from '../../paste/read-paste.js';
+import type { Source } from './source.js';
 
 const LARGEST_DUMP = 500 * MIB;
 
@@ -48,7 +48,7 @@ function objectsIn({ path, text }: File): KubernetesObject[] {
 export async function readFiles(
   paths: readonly string[],
   translator: Translator,
-): Promise<{ cluster: Cluster } | { pasted: PastedPod[] }> {
+): Promise<Source | { pasted: PastedPod[] }> {
   const files: File[] = [];
   for (const path of paths) files.push({ path, text: await readText(path, limitFor).catch(blaming(path)) });
   const asPaste = (): PastedPod[] => readPaste(files.map(({ text }) => text).join('\n'));
@@ -63,7 +63,7 @@ export async function readFiles(
     const objects = dumps.flatMap(objectsIn);
     const cluster = clusterFromObjects(objects);
     const pasted = cluster.pods.size === 0 || objects.some(isCutOffPod) ? waitingInPaste() : [];
-    return pasted.length > 0 ? { pasted } : { cluster };
+    return pasted.length > 0 ? { pasted } : { cluster, takenAt: newestTimestamp(objects) };
   } catch (error) {
     const pasted = waitingInPaste();
     if (pasted.length === 0) throw error;

@@ -13,6 +13,8 @@ export interface Source {
   cluster: Cluster;
   /** Absent when every namespace is in scope. */
   namespace?: string;
+  /** A dump is judged as of when it was taken: a cordon that was new then is not old now. */
+  takenAt?: number;
 }
 
 export async function readCluster(

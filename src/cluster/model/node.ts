@@ -19,6 +19,8 @@ export interface Node {
   allocatable: Resources;
   /** Conditions that are in a bad state, such as `Ready=False` or `DiskPressure=True`. */
   badConditions: readonly string[];
+  /** The kubelet's own reason for not being ready. */
+  notReadyMessage?: string;
   deleting: boolean;
 }
 

@@ -13,7 +13,14 @@ export const keyOf = ({ namespace, name }: { namespace?: string; name: string })
 export interface Owner {
   kind: string;
   name: string;
+  /** Of an API other than Kubernetes' own, which may reuse a name such as Job. */
+  isCustom?: boolean;
 }
+
+/** A tool that would revert a direct change to an object, or trip over it. `name` is the release's, or the like. */
+export type Manager =
+  | { tool: 'helm' | 'argo-cd' | 'flux-helm' | 'flux-kustomize'; name: string }
+  | { tool: 'operator'; kind: string; name: string };
 
 export type Toleration = V1Toleration;
 
@@ -53,8 +60,8 @@ export interface ContainerSource {
   name: string;
   image?: string;
   role: 'app' | 'init' | 'sidecar';
-  requests: Record<string, string>;
-  memoryLimit?: string;
+  requests?: Record<string, string>;
+  limits?: Record<string, string>;
   /** What the kubelet has granted during an in-place resize. */
   granted?: Record<string, string>[];
   hostPorts: HostPort[];
@@ -113,6 +120,7 @@ export interface PodTrouble {
   /** The name is absent until a claim made from a template exists. */
   resourceClaims: readonly { alias: string; name?: string }[];
   optedOut: boolean;
+  manager?: Manager;
 }
 
 export interface Pod extends Namespaced {
@@ -139,3 +147,9 @@ export const waitingSince = (pod: Pod): number =>
 /** Until it has something to report, the kubelet gives one of these reasons, or none. */
 export const hasWaitingError = ({ state, reason = '' }: ContainerState): boolean =>
   state === 'waiting' && !['ContainerCreating', 'PodInitializing', ''].includes(reason);
+
+/** Admission copies a limit to a missing request; templates have not been through it. */
+export const requestsOf = ({ requests, limits }: ContainerSource): Record<string, string> => ({
+  ...limits,
+  ...requests,
+});

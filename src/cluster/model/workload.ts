@@ -1,9 +1,11 @@
-import type { Namespaced, Owner, PodSpec } from './pod.js';
+import type { Manager, Namespaced, Owner, PodSpec } from './pod.js';
 import type { Labels } from './selectors.js';
 
 /** What a person asks about: the top owner of some pods, or a pod that has none. */
 export interface Subject extends Namespaced {
   kind: string;
+  /** It is a pod that makes pods, as a Spark driver does, and those are meant. */
+  isParentPod?: boolean;
 }
 
 export const subjectKey = ({ namespace, kind, name }: Subject): string => `${namespace}/${kind}/${name}`;
@@ -11,6 +13,7 @@ export const subjectKey = ({ namespace, kind, name }: Subject): string => `${nam
 export interface Workload extends Subject {
   uid: string;
   owner?: Owner;
+  manager?: Manager;
   createdAt: number;
   desired: number;
   existing: number;

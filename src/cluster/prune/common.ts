@@ -35,7 +35,9 @@ const sharedOwner = shared((owner: Owner) => owner);
 
 export function ownerOf(metadata: V1ObjectMeta | undefined): Owner | undefined {
   const owner = metadata?.ownerReferences?.find(({ controller }) => controller);
-  return owner && sharedOwner({ kind: owner.kind, name: owner.name });
+  if (!owner) return undefined;
+  const isCustom = /\..*\//.test(owner.apiVersion ?? '');
+  return sharedOwner({ kind: owner.kind, name: owner.name, ...(isCustom && { isCustom }) });
 }
 
 export const isOptedOut = (metadata: V1ObjectMeta | undefined): boolean =>

@@ -40,6 +40,8 @@ export function pruneNode(raw: V1Node): Node {
     allocatable: sharedResources(status?.allocatable ?? status?.capacity ?? {}),
     badConditions:
       status?.conditions?.filter(isBad).map((condition) => `${condition.type}=${condition.status}`) ?? NONE,
+    notReadyMessage: status?.conditions?.find(({ type, status: state }) => type === 'Ready' && state === 'False')
+      ?.message,
     deleting: Boolean(metadata?.deletionTimestamp),
   };
 }

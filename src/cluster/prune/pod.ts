@@ -1,6 +1,7 @@
 import type { V1ContainerStatus, V1Pod } from '@kubernetes/client-node';
 import type { ClaimUse, ContainerState, Pod, PodTrouble } from '../model/pod.js';
 import { isOptedOut, NONE, ownerOf, placeOf, sharedLabels, timeOf } from './common.js';
+import { markedManager } from './manager.js';
 import { pruneSpec } from './spec.js';
 
 function stateOf({ name, state, lastState, restartCount }: V1ContainerStatus, init: boolean): ContainerState {
@@ -36,6 +37,7 @@ function troubleOf({ metadata, spec, status }: V1Pod): PodTrouble {
       name: resourceClaimName ?? status?.resourceClaimStatuses?.find((made) => made.name === name)?.resourceClaimName,
     })),
     optedOut: isOptedOut(metadata),
+    manager: markedManager('Pod', metadata),
   };
 }
 

@@ -14,9 +14,8 @@ function pruneContainer(container: V1Container, role: ContainerSource['role'], s
     name: container.name,
     image: container.image,
     role,
-    // Admission copies a limit to a missing request; templates have not been through it.
-    requests: { ...limits, ...requests },
-    memoryLimit: limits?.['memory'],
+    requests,
+    limits,
     granted: own?.resources ? [own.resources.requests ?? {}, own.allocatedResources ?? {}] : undefined,
     hostPorts: (container.ports ?? []).flatMap(({ hostIP, protocol, hostPort }) =>
       hostPort ? [{ ip: hostIP || '0.0.0.0', protocol: protocol ?? 'TCP', port: Number(hostPort) }] : [],

@@ -1,4 +1,5 @@
 import type {
+  V1CronJob,
   V1DaemonSet,
   V1Deployment,
   V1Job,
@@ -11,6 +12,7 @@ import type {
 } from '@kubernetes/client-node';
 import type { Namespace, ResourceClaim, Workload } from '../model/workload.js';
 import { isOptedOut, nameOf, ownerOf, placeOf, sharedLabels, timeOf, toLabels } from './common.js';
+import { markedManager } from './manager.js';
 import { pruneSpec } from './spec.js';
 
 type Counts = Pick<Workload, 'desired' | 'existing' | 'createFailure'>;
@@ -28,6 +30,7 @@ function workload(
     name,
     uid: metadata?.uid ?? '',
     owner: ownerOf(metadata),
+    manager: ownerOf(metadata) ? undefined : markedManager(kind, metadata),
     createdAt: timeOf(metadata?.creationTimestamp) ?? 0,
     template: template && {
       labels: sharedLabels(template.metadata?.labels ?? {}),
@@ -69,6 +72,10 @@ export function pruneJob({ metadata, spec, status }: V1Job): Workload {
     existing: status?.active ?? 0,
   });
 }
+
+/** Its Jobs say what is wanted; it is read for its template and its manager. */
+export const pruneCronJob = ({ metadata, spec }: V1CronJob): Workload =>
+  workload('CronJob', metadata, spec?.jobTemplate.spec?.template, { desired: 0, existing: 0 });
 
 export const pruneNamespace = ({ metadata }: V1Namespace): Namespace => ({
   name: nameOf(metadata),

@@ -1,25 +1,18 @@
 import type { Cluster } from '../../cluster/cluster.js';
-import type { Node, Taint } from '../../cluster/model/node.js';
+import { HOSTNAME, type Node, type Taint } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { formatRequirement, formatSelector, type Requirement } from '../../cluster/model/selectors.js';
-import { subjectKey } from '../../cluster/model/workload.js';
-import { subjectOf } from '../../cluster/subjects.js';
-import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { uniqueBy, type NonEmpty } from '../../common/collections.js';
+import { ownedBy, phrase, type Phrase, type Value } from '../../i18n/phrase.js';
 import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
-import type { Ranked } from '../closest.js';
+import { leadingBlocker, type BlockedNode, type Candidates } from '../candidates.js';
 import { isNearMiss } from '../near-miss.js';
-import { NodeLabels } from '../node-labels.js';
+import { NodeLabels, type Label } from '../node-labels.js';
 import { shortageNotes } from './resources.js';
 
 const MOST_EXPLAINED = 4;
 
-/** A pod of the same workload from before the last change to its template. */
-export const isPredecessor = (cluster: Cluster, other: Pod, pod: Pod): boolean =>
-  other.owner?.name !== pod.owner?.name &&
-  pod.owner?.kind === 'ReplicaSet' &&
-  subjectKey(subjectOf(cluster, other)) === subjectKey(subjectOf(cluster, pod));
-
-function tolerationNotes(taint: Taint, pod: Pod): Phrase[] {
+export function tolerationNotes(taint: Taint, pod: Pod): Phrase[] {
   const near =
     pod.spec.tolerations.find(({ key }) => key === taint.key) ??
     pod.spec.tolerations.find(({ key }) => key && isNearMiss(key, taint.key));
@@ -34,24 +27,51 @@ function tolerationNotes(taint: Taint, pod: Pod): Phrase[] {
   ];
 }
 
+const labelsAmong = (unmet: readonly Requirement[]): Requirement[] =>
+  unmet.filter(({ key }) => key !== 'metadata.name').slice(0, MOST_EXPLAINED);
+
 function labelNotes(unmet: readonly Requirement[], cluster: Cluster): Phrase[] {
   const labels = new NodeLabels(cluster);
-  return unmet
-    .filter(({ key }) => key !== 'metadata.name')
-    .slice(0, MOST_EXPLAINED)
-    .flatMap(({ key, operator, values: wanted }) => {
+  return labelsAmong(unmet)
+    .filter(({ key }) => key !== HOSTNAME)
+    .map(({ key }) => {
       const values = labels.valuesOf(key);
-      const value = operator === 'In' || operator === 'Exists' ? (wanted[0] ?? '') : undefined;
-      const correction = value === undefined ? undefined : labels.correctionOf({ key, value });
-      const format = (label: { key: string; value?: string }): string =>
-        operator === 'In' ? `${label.key}=${label.value}` : label.key;
-      return [
-        values.length > 0 ? phrase('note.label-values', { key, values }) : phrase('note.label-absent', { key }),
-        ...(correction
-          ? [phrase('note.label-typo', { typed: format({ key, value }), known: format(correction) })]
-          : []),
-      ];
+      return values.length > 0 ? phrase('note.label-values', { key, values }) : phrase('note.label-absent', { key });
     });
+}
+
+/** Those of the requirements that look like a typo of a label that some node has. */
+export function labelTypos(
+  unmet: readonly Requirement[],
+  cluster: Cluster,
+): { typed: Requirement; correction: Label }[] {
+  const labels = new NodeLabels(cluster);
+  return labelsAmong(unmet).flatMap((typed) => {
+    const {
+      key,
+      operator,
+      values: [value = ''],
+    } = typed;
+    const correction = operator === 'In' || operator === 'Exists' ? labels.correctionOf({ key, value }) : undefined;
+    return correction ? [{ typed, correction }] : [];
+  });
+}
+
+export const typoNotes = (unmet: readonly Requirement[], cluster: Cluster): Phrase[] =>
+  labelTypos(unmet, cluster).map(({ typed, correction: { key, value } }) =>
+    phrase('note.label-typo', {
+      typed: formatRequirement(typed),
+      known: typed.operator === 'In' ? `${key}=${value}` : key,
+    }),
+  );
+
+/** The rule's key and selector. Another pod's are its namespace's to see. */
+export function ruleValues(blocker: BlockerOf<'pod-affinity' | 'pod-anti-affinity'>): { key: Value; selector: Value } {
+  const namespace = 'rule' in blocker && blocker.rule === 'theirs' ? blocker.holder.namespace : undefined;
+  return {
+    key: ownedBy(namespace, blocker.term.topologyKey),
+    selector: ownedBy(namespace, formatSelector(blocker.term.selector)),
+  };
 }
 
 function spreadNotes({ constraint, skew }: BlockerOf<'topology-spread'>): Phrase[] {
@@ -67,53 +87,39 @@ function spreadNotes({ constraint, skew }: BlockerOf<'topology-spread'>): Phrase
     : [phrase('note.spread-skew', { ...values, emptiest: skew.emptiest, fewest: skew.fewest })];
 }
 
-function notesOn(blocker: Blocker, pod: Pod, node: Node, ranked: readonly Ranked[], cluster: Cluster): Phrase[] {
-  const rollout =
-    'holder' in blocker && isPredecessor(cluster, blocker.holder, pod)
-      ? [phrase('note.rollout', { holder: blocker.holder })]
-      : [];
+function notesOn(blocker: Blocker, pod: Pod, nodes: NonEmpty<BlockedNode>, cluster: Cluster): Phrase[] {
+  const [{ node }] = nodes;
   switch (blocker.cause) {
     case 'cordoned':
       return [cordonNote(node)];
     case 'taint':
       return tolerationNotes(blocker.taint, pod);
     case 'node-unhealthy': {
-      const unhealthy = ranked
+      const unhealthy = nodes
         .filter((other) => other.node.badConditions.length > 0)
-        .map((other) => phrase('item.ailing', { node: other.node.name, conditions: other.node.badConditions }));
-      return unhealthy.length > 0 ? [phrase('note.ailing', { nodes: unhealthy })] : [];
+        .map((other) => phrase('item.unhealthy', { node: other.node.name, conditions: other.node.badConditions }));
+      return unhealthy.length > 0 ? [phrase('note.unhealthy', { nodes: unhealthy })] : [];
     }
     case 'node-selector':
-      return labelNotes(blocker.unmet, cluster);
+      return [...labelNotes(blocker.unmet, cluster), ...typoNotes(blocker.unmet, cluster)];
     case 'insufficient-resource':
-      return shortageNotes(blocker, ranked, cluster);
+      return shortageNotes(blocker, nodes, cluster);
     case 'volume-node-affinity':
     case 'volume-zone': {
-      const chain = {
-        pod: pod.name,
-        claim: blocker.claim.name,
-        volume: blocker.volume.name,
-        needs: blocker.unmet.map(formatRequirement),
-      };
-      return [phrase('note.volume-chain', chain), ...labelNotes(blocker.unmet, cluster)];
+      const { claim, volume, unmet } = blocker;
+      const chain = { pod: pod.name, claim: claim.name, volume: volume.name, needs: unmet.map(formatRequirement) };
+      return [phrase('note.volume-chain', chain), ...labelNotes(unmet, cluster), ...typoNotes(unmet, cluster)];
     }
     case 'topology-spread':
       return spreadNotes(blocker);
-    case 'pod-anti-affinity': {
-      const values = {
-        holder: blocker.holder,
-        node: node.name,
-        key: blocker.term.topologyKey,
-        selector: formatSelector(blocker.term.selector),
-      };
+    case 'pod-anti-affinity':
       return [
-        phrase(blocker.rule === 'own' ? 'note.repelled-by-own-rule' : 'note.repelled-by-their-rule', values),
-        ...rollout,
+        phrase(blocker.rule === 'own' ? 'note.repelled-by-own-rule' : 'note.repelled-by-their-rule', {
+          holder: blocker.holder,
+          node: node.name,
+          ...ruleValues(blocker),
+        }),
       ];
-    }
-    case 'host-port':
-    case 'volume-in-use':
-      return rollout;
     default:
       return [];
   }
@@ -126,15 +132,18 @@ export function cordonNote({ name: node, cordon }: Node): Phrase {
     : phrase('note.cordon-time', { node, at: { time: cordon.at } });
 }
 
-/** The evidence behind the closest node's blockers. */
-export function notesOnBlockers(
-  obstacles: readonly Blocker[],
-  pod: Pod,
-  ranked: readonly Ranked[],
-  cluster: Cluster,
-): Phrase[] {
-  const [closest] = ranked;
-  return closest
-    ? obstacles.slice(0, MOST_EXPLAINED).flatMap((blocker) => notesOn(blocker, pod, closest.node, ranked, cluster))
-    : [];
+/** The evidence behind the nearest node's blockers, and behind the first of each other story among the candidates. */
+export function notesOnBlockers(pod: Pod, candidates: Candidates, cluster: Cluster): Phrase[] {
+  const { nodes, unmet } = candidates;
+  const nearest = uniqueBy([leadingBlocker(candidates), ...nodes[0].blockers], ({ cause }) => cause).slice(
+    0,
+    MOST_EXPLAINED,
+  );
+  const further = uniqueBy(unmet ? [] : nodes, ({ blockers }) => blockers[0]!.cause).slice(1, MOST_EXPLAINED);
+  return [
+    ...nearest.flatMap((blocker) => notesOn(blocker, pod, nodes, cluster)),
+    ...further.flatMap((one) =>
+      notesOn(one.blockers[0]!, pod, [one, ...nodes.filter((other) => other !== one)], cluster),
+    ),
+  ];
 }

@@ -1,4 +1,5 @@
 import { sees, type Cluster } from '../../cluster/cluster.js';
+import { csiDriverFor } from '../../cluster/disks.js';
 import type { Node } from '../../cluster/model/node.js';
 import {
   formatRequirement,
@@ -9,18 +10,25 @@ import {
 import type { Claim, StorageClass, Volume } from '../../cluster/model/storage.js';
 import { formatAmount } from '../../cluster/quantity.js';
 import { sortBy } from '../../common/collections.js';
-import { phrase, type Phrase, type Values } from '../../i18n/phrase.js';
-import { inspectClaim, setStorageClass, staticVolume } from '../../remedies/advice/storage.js';
+import { ownedBy, phrase, type Phrase, type Values } from '../../i18n/phrase.js';
 import { classOf, volumeOf } from '../../scheduler/claims.js';
 import { volumeMisses, type VolumeMiss } from '../../scheduler/static-volumes.js';
 import type { Explanation } from '../diagnosis.js';
 import { nearest } from '../near-miss.js';
 
-type Evidence = Pick<Explanation, 'notes' | 'quotes' | 'advice'>;
+/** What an unbound claim is waiting for someone to do. */
+export type ClaimNeed = { claim: Claim } & (
+  | { kind: 'inspect' }
+  | { kind: 'provisioner'; name: string }
+  | { kind: 'volume'; node?: Node }
+  | { kind: 'class'; className: string }
+);
+
+/** The first note, if any, is the reason itself. */
+type Evidence = Pick<Explanation, 'notes' | 'quotes'> & { need: ClaimNeed };
 
 function missValues(miss: VolumeMiss, volume: Volume, claim: Claim): Values {
   const pairs: Partial<Record<VolumeMiss, Values>> = {
-    taken: volume.claimRef && { holder: volume.claimRef },
     class: { has: volume.className || '""', wants: claim.className || '""' },
     size: { has: formatAmount('storage', volume.size), wants: formatAmount('storage', claim.size) },
     access: { has: volume.accessModes, wants: claim.accessModes },
@@ -41,6 +49,15 @@ function nearestVolumeNotes(cluster: Cluster, claim: Claim, node: Node | undefin
   const [closest] = sortBy(candidates, ({ volume, misses }) => [misses.includes('taken'), misses.length, volume.name]);
   if (!closest) return [phrase('note.no-volumes')];
   const { volume, misses } = closest;
+  // Another claim's volume is that namespace's business, and how else it differs is beside the point.
+  const name = ownedBy(volume.claimRef?.namespace, volume.name);
+  if (misses.includes('released'))
+    return [phrase('note.nearest-volume', { volume: name }), phrase('miss.released', { volume: name })];
+  if (misses.includes('taken'))
+    return [
+      phrase('note.nearest-volume', { volume: name }),
+      phrase('miss.taken', { volume: name, holder: volume.claimRef! }),
+    ];
   if (misses.length > 0) {
     return [
       phrase('note.nearest-volume', { volume: volume.name }),
@@ -61,11 +78,13 @@ function provisionerEvidence(
 ): Evidence {
   const events = cluster.events.about({ ...claim, kind: 'PersistentVolumeClaim' }, claim.uid);
   const failure = events.find(({ reason }) => reason === 'ProvisioningFailed');
-  const values = { provisioner, class: name };
+  const driver = csiDriverFor(provisioner);
+  const values = { provisioner: driver ?? provisioner, class: name };
+  const inTree = driver ? [phrase('note.in-tree-class', { class: name, plugin: provisioner, driver })] : [];
   const evidence = (note: Phrase): Evidence => ({
-    notes: [note],
+    notes: [note, ...inTree],
     quotes: failure ? [{ speaker: 'volumes', text: failure.message }] : [],
-    advice: [inspectClaim(claim)],
+    need: { kind: 'inspect', claim },
   });
   if (failure) return evidence(phrase('note.provisioner-failing', values));
   if (node && allowedTopologies && !matchesAnyTerm(allowedTopologies, node)) {
@@ -77,12 +96,16 @@ function provisionerEvidence(
     );
   }
   if (classOf(cluster, claim)?.waitsForPod && !claim.selectedNode)
-    return { notes: [], quotes: [], advice: [inspectClaim(claim)] };
+    return { notes: [], quotes: [], need: { kind: 'inspect', claim } };
   const hasAnswered = events.some(({ reason }) => reason === 'Provisioning');
-  return evidence(phrase(hasAnswered ? 'note.provisioner-working' : 'note.provisioner-silent', values));
+  if (hasAnswered) return evidence(phrase('note.provisioner-working', values));
+  return {
+    ...evidence(phrase('note.provisioner-silent', values)),
+    need: { kind: 'provisioner', claim, name: values.provisioner },
+  };
 }
 
-/** Which of the several things behind "unbound" it is, and what to do about it. */
+/** Which of the several things behind "unbound" it is. */
 export function claimEvidence(cluster: Cluster, claim: Claim, node: Node | undefined): Evidence {
   const storageClass = classOf(cluster, claim);
   const classes = [...cluster.storageClasses.keys()].sort();
@@ -90,9 +113,9 @@ export function claimEvidence(cluster: Cluster, claim: Claim, node: Node | undef
   const byHand = (note: Phrase): Evidence => ({
     notes: [note, ...volumeNotes()],
     quotes: [],
-    advice: [staticVolume(claim, node)],
+    need: { kind: 'volume', claim, node },
   });
-  const inspect = (notes: Phrase[]): Evidence => ({ notes, quotes: [], advice: [inspectClaim(claim)] });
+  const inspect = (notes: Phrase[]): Evidence => ({ notes, quotes: [], need: { kind: 'inspect', claim } });
 
   if (claim.volumeName) {
     const isGone = !volumeOf(cluster, claim) && sees(cluster, 'PersistentVolume');
@@ -125,6 +148,6 @@ export function claimEvidence(cluster: Cluster, claim: Claim, node: Node | undef
       ...(cluster.volumes.size > 0 && !correction ? volumeNotes() : []),
     ],
     quotes: [],
-    advice: [setStorageClass(claim, correction ?? fallback)],
+    need: { kind: 'class', claim, className: correction ?? fallback },
   };
 }

@@ -1,38 +1,57 @@
-import type { Cluster } from '../../cluster/cluster.js';
-import type { Pod } from '../../cluster/model/pod.js';
-import { subjectKey } from '../../cluster/model/workload.js';
+import { HOSTNAME } from '../../cluster/model/node.js';
 import { deriveSpec } from '../../cluster/pod-spec.js';
-import { subjectOf } from '../../cluster/subjects.js';
-import type { Advice } from '../../diagnosis/diagnosis.js';
+import { areSiblings, originOf } from '../../cluster/subjects.js';
+import { isTiedToOneNode } from '../../diagnosis/scope.js';
 import { phrase } from '../../i18n/phrase.js';
-import type { Blocker } from '../../scheduler/blocker.js';
+import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
 import { runFilters } from '../../scheduler/verdicts.js';
+import type { PlanContext } from '../context.js';
+import { suggest, type Advice, type Suggestion } from '../remedy.js';
 import { preferPods } from './edits.js';
-import { rolloutAdvice, simulated, workloadAdvice } from './workload.js';
+import { newNodeNoun } from './resources.js';
+import { suggestChange } from './simulate-change.js';
+import { rolloutAdvice } from './workload.js';
 
 /** Softening the rule is not enough by itself: placed replicas keep the required one, and repel their successors. */
-export function antiAffinityAdvice(pod: Pod, cluster: Cluster): Advice {
-  const subject = subjectOf(cluster, pod);
-  const isSibling = (other: Pod): boolean => subjectKey(subjectOf(cluster, other)) === subjectKey(subject);
-  const goesWithRollout = (blocker: Blocker): boolean =>
-    blocker.cause === 'pod-anti-affinity' && isSibling(blocker.holder);
+function softenAntiAffinity(context: PlanContext): Suggestion {
+  const { replicas, cluster } = context;
+  const [pod] = replicas;
   const edit = preferPods('podAntiAffinity');
-  const verdicts = runFilters({ ...pod, spec: deriveSpec(edit(pod.spec.source).source) }, cluster);
-  const free = verdicts.find(({ blockers }) => blockers.length === 0);
-  const freed = free ? undefined : verdicts.find(({ blockers }) => blockers.every(goesWithRollout));
+  const soften = suggestChange('loosen', phrase('advice.prefer-anti-affinity'), edit, context);
+  const goesWithRollout = (blocker: Blocker): boolean =>
+    blocker.cause === 'pod-anti-affinity' && areSiblings(cluster, pod, blocker.holder);
+  const softened = { ...pod, spec: deriveSpec(edit(pod.spec.source).source) };
+  if (soften.schedules !== 0 || !runFilters(softened, cluster).some(({ blockers }) => blockers.every(goesWithRollout)))
+    return soften;
 
-  const { says, yaml, command } = workloadAdvice(phrase('advice.prefer-anti-affinity'), edit, pod, cluster);
-  if (!freed) return { says: [...says, simulated(free?.node)], yaml, command };
-  const [rollout] = rolloutAdvice(subject, [...cluster.pods.pending].filter(isSibling).length + 1);
-  return {
-    says: [
-      ...says,
-      phrase(rollout ? 'advice.old-replicas-rollout' : 'advice.old-replicas'),
-      simulated(freed.node),
-      // kube-scheduler 1.34 does not requeue a pod when the one whose rule repelled it is deleted.
-      phrase('advice.slow-retry'),
-    ],
-    yaml,
-    command: rollout ? `${rollout.command} && ${command}` : command,
+  const advice = soften.parts[0]!;
+  const origin = originOf(cluster, pod);
+  const rollout =
+    origin.subject.kind === 'Deployment' && advice.command ? rolloutAdvice(origin, replicas.length + 1) : undefined;
+  const part: Advice = {
+    ...advice,
+    says: advice.says.toSpliced(1, 0, phrase(rollout ? 'advice.old-replicas-rollout' : 'advice.old-replicas')),
+    // kube-scheduler 1.34 does not requeue a pod when the one whose rule repelled it is deleted.
+    caveats: [phrase('advice.slow-retry')],
+    command: rollout ? `${rollout.command} && ${advice.command}` : advice.command,
   };
+  return { kind: 'loosen', parts: [part] };
+}
+
+export function antiAffinityAdvice(
+  { term, holder }: BlockerOf<'pod-anti-affinity'>,
+  context: PlanContext,
+): Suggestion[] {
+  const {
+    replicas: [pod],
+    placement,
+    cluster,
+  } = context;
+  const isReplica = areSiblings(cluster, pod, holder);
+  const values = { key: term.topologyKey, nodes: newNodeNoun(placement.candidates.nodes[0].node, placement) };
+  const room = phrase(term.topologyKey === HOSTNAME ? 'advice.node-per-replica' : 'advice.domain-per-replica', values);
+  return [
+    ...(isReplica && !isTiedToOneNode(placement) ? [suggest('make-room', room)] : []),
+    softenAntiAffinity(context),
+  ];
 }

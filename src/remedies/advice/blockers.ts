@@ -1,180 +1,103 @@
-import type { Cluster } from '../../cluster/cluster.js';
-import type { Node } from '../../cluster/model/node.js';
-import type { Pod } from '../../cluster/model/pod.js';
-import { formatRequirement } from '../../cluster/model/selectors.js';
-import { labelOwner, taintOwner } from '../../cluster/owned-keys.js';
-import { formatAmount, parseAmount } from '../../cluster/quantity.js';
-import { subjectOf } from '../../cluster/subjects.js';
-import { sortBy, uniqueBy } from '../../common/collections.js';
-import type { Ranked } from '../../diagnosis/closest.js';
-import type { Advice } from '../../diagnosis/diagnosis.js';
-import { isPredecessor } from '../../diagnosis/evidence/blockers.js';
-import { freeOf, isCpuSlip } from '../../diagnosis/evidence/resources.js';
-import { nearest } from '../../diagnosis/near-miss.js';
-import { NodeLabels } from '../../diagnosis/node-labels.js';
-import { phrase, type Phrase } from '../../i18n/phrase.js';
-import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
+import { maintenanceMarker } from '../../cluster/maintenance.js';
+import { originOf } from '../../cluster/subjects.js';
+import { uniqueBy } from '../../common/collections.js';
+import type { BlockedNode } from '../../diagnosis/candidates.js';
+import { isAboutWholePod } from '../../diagnosis/requirements.js';
+import { willLeave, type Handover } from '../../diagnosis/rollout.js';
+import { phrase } from '../../i18n/phrase.js';
+import type { Blocker } from '../../scheduler/blocker.js';
+import type { PlanContext } from '../context.js';
 import { kubectl } from '../kubectl.js';
+import { suggest, type Suggestion } from '../remedy.js';
 import { antiAffinityAdvice } from './anti-affinity.js';
-import { correctSelector, preferNodes, preferPods, setRequests, softenSpread, tolerate } from './edits.js';
-import { recreateVolume } from './storage.js';
-import { rolloutAdvice, workloadAdvice, type Edit } from './workload.js';
+import { preferPods, softenSpread } from './edits.js';
+import { adviceOnShortages, roomAdvice } from './resources.js';
+import { suggestChange } from './simulate-change.js';
+import { adviceOnMissingClaim } from './storage.js';
+import { adviceOnTaints } from './taints.js';
+import { adviceOnUnmet } from './unmet.js';
+import { rolloutAdvice } from './workload.js';
 
-interface AdviceContext {
-  pod: Pod;
-  node: Node;
-  obstacles: readonly Blocker[];
-  cluster: Cluster;
-  /** Advice to make an edit, with the outcome of simulating it. */
-  change: (says: Phrase, edit: Edit) => Advice;
-}
+const MOST_ADVISED = 3;
 
-const say = (says: Phrase, command?: string): Advice => ({ says: [says], command });
-
-function onTaints({ obstacles, node, change }: AdviceContext): Advice[] {
-  const taints = obstacles.flatMap((blocker) => (blocker.cause === 'taint' ? [blocker.taint] : []));
-  if (taints.some(({ key }) => taintOwner(key)))
-    return [say(phrase('advice.owned-taint'), kubectl({}, 'describe', 'node', node.name))];
-  const advice = change(phrase('advice.tolerate'), tolerate(taints));
-  return [{ ...advice, says: [...advice.says, phrase('advice.shortcuts')], revealsTaints: true }];
-}
-
-function onSelector({ source, unmet }: BlockerOf<'node-selector'>, { pod, cluster, change }: AdviceContext): Advice[] {
-  const [first] = unmet;
-  const correction =
-    first &&
-    source === 'nodeSelector' &&
-    new NodeLabels(cluster).correctionOf({ key: first.key, value: first.values[0] ?? '' });
-  if (correction)
-    return [
-      change(
-        phrase('advice.correct-selector', { label: `${correction.key}=${correction.value}` }),
-        correctSelector(first.key, correction),
-      ),
-    ];
-  if (unmet.some(({ key }) => labelOwner(key)))
-    return [say(phrase('advice.matching-node', { labels: unmet.map(formatRequirement) }))];
-  // Softening would also drop what the pod cannot do without, such as its operating system.
-  const keys = [...pod.spec.nodeSelector, ...(pod.spec.nodeAffinity ?? []).flatMap(({ labels }) => labels)].map(
-    ({ key }) => key,
-  );
-  const isSafe = pod.owner?.kind !== 'DaemonSet' && !keys.some((key) => labelOwner(key));
-  return [
-    isSafe
-      ? change(phrase('advice.prefer-nodes'), preferNodes)
-      : say(phrase('advice.matching-node', { labels: unmet.map(formatRequirement) })),
-  ];
-}
-
-/** Takes the whole shortfall from the container that asks for the most. */
-function onShortages({ pod, obstacles, cluster, change }: AdviceContext): Advice[] {
-  const { containers, podRequests } = pod.spec.source;
-  const shortages = obstacles.filter((blocker) => blocker.cause === 'insufficient-resource');
-  const leading = shortages[0]!.resource;
-  const [largest] = sortBy(containers, ({ requests }) => [-parseAmount(leading, requests[leading] ?? 0)]);
-  const container = podRequests?.[leading] ? undefined : largest;
-  const lowered = shortages.flatMap((shortage): [string, string][] => {
-    const { resource } = shortage;
-    const typed = (container?.requests ?? podRequests)?.[resource];
-    const current = parseAmount(resource, typed ?? 0);
-    const fitting =
-      resource === 'cpu' && isCpuSlip(typed, cluster)
-        ? current / 1000n
-        : current - (shortage.requested - freeOf(shortage));
-    // A device's request must equal its limit, and half a GPU is no advice.
-    return fitting > 0n && /^(cpu|memory|ephemeral-storage)$/.test(resource)
-      ? [[resource, formatAmount(resource, fitting)]]
-      : [];
-  });
-  const isSlip = isCpuSlip(container?.requests['cpu'], cluster);
-  return [
-    ...(lowered.length > 0
-      ? [
-          change(
-            phrase(isSlip ? 'advice.correct-unit' : 'advice.lower-requests'),
-            setRequests(container, Object.fromEntries(lowered)),
-          ),
-        ]
-      : []),
-    ...(isSlip ? [] : [say(phrase('advice.more-capacity', { resources: shortages.map(({ resource }) => resource) }))]),
-  ];
-}
-
-function onMissingClaim({ claimName, why }: BlockerOf<'pvc-missing'>, { pod, cluster }: AdviceContext): Advice[] {
-  const list = kubectl(pod, 'get', 'pvc');
-  if (why === 'deleting') return [say(phrase('advice.claim-deleting'), kubectl(pod, 'describe', 'pvc', claimName))];
-  if (why !== 'absent') return [say(phrase('advice.ephemeral-claim'), kubectl(pod, 'describe', 'pod', pod.name))];
-  const claims = [...cluster.claims.values()];
-  const known = nearest(
-    claimName,
-    claims.filter(({ namespace }) => namespace === pod.namespace).map(({ name }) => name),
-  );
-  if (known) return [say(phrase('advice.claim-typo', { typed: claimName, known }), list)];
-  const elsewhere = claims.find(({ name }) => name === claimName);
-  return [
-    say(
-      elsewhere
-        ? phrase('advice.claim-elsewhere', { claim: elsewhere })
-        : phrase('advice.create-claim', { claim: claimName }),
-      list,
-    ),
-  ];
-}
-
-function adviceOn(blocker: Blocker, context: AdviceContext): Advice[] {
-  const { pod, node, cluster, change } = context;
-  const rollout =
-    'holder' in blocker && isPredecessor(cluster, blocker.holder, pod) ? rolloutAdvice(subjectOf(cluster, pod)) : [];
-  if (rollout.length > 0) return rollout;
+function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext): Suggestion[] {
+  const { node, blockers } = candidate;
+  const describeNode = kubectl({}, 'describe', 'node', node.name);
+  const isLeaving = node.deleting || maintenanceMarker(node) !== undefined;
   switch (blocker.cause) {
+    case 'cordoned':
     case 'taint':
-      return onTaints(context);
+      // Its ill health comes first, and the controllers' other taints go with that.
+      if (blockers.some(({ cause }) => cause === 'node-unhealthy')) return [];
+      if (isLeaving) return [suggest('wait', phrase('advice.node-leaving', { node: node.name }), describeNode)];
+      if (blocker.cause === 'taint') return [adviceOnTaints(candidate, context)];
+      return [suggest('uncordon', phrase('next.cordoned'), describeNode)];
     case 'node-unhealthy':
-      return [say(phrase('advice.repair-node', { node: node.name }), kubectl({}, 'describe', 'node', node.name))];
-    case 'node-selector':
-      return onSelector(blocker, context);
+      return [suggest('repair-node', phrase('advice.repair-node', { node: node.name }), describeNode)];
     case 'insufficient-resource':
-      return onShortages(context);
+      return adviceOnShortages(candidate, context);
+    case 'too-many-pods':
+      return [...roomAdvice(candidate, context), suggest('loosen', phrase('advice.too-many-pods'))];
     case 'pvc-missing':
-      return onMissingClaim(blocker, context);
+      return adviceOnMissingClaim(blocker, context);
+    case 'topology-spread':
+      return [
+        suggestChange('loosen', phrase('advice.soften-spread'), softenSpread(blocker.constraint.topologyKey), context),
+      ];
+    case 'pod-affinity':
+      return [
+        suggest('make-room', phrase('advice.start-companion')),
+        suggestChange('loosen', phrase('advice.prefer-affinity'), preferPods('podAffinity'), context),
+      ];
+    case 'pod-anti-affinity':
+      return blocker.rule === 'own'
+        ? antiAffinityAdvice(blocker, context)
+        : [suggest('make-room', phrase('advice.their-rule'))];
+    // A candidate has none of the first three, and a claim has its own advice.
+    case 'node-selector':
     case 'volume-node-affinity':
     case 'volume-zone':
-      return [
-        say(phrase('advice.node-for-volume', { labels: blocker.unmet.map(formatRequirement) })),
-        recreateVolume(blocker.volume),
-      ];
-    case 'topology-spread':
-      return [change(phrase('advice.soften-spread'), softenSpread(blocker.constraint.topologyKey))];
-    case 'pod-affinity':
-      return [change(phrase('advice.prefer-affinity'), preferPods('podAffinity'))];
-    case 'pod-anti-affinity':
-      return [blocker.rule === 'own' ? antiAffinityAdvice(pod, cluster) : say(phrase('advice.their-rule'))];
-    case 'cordoned':
     case 'pvc-unbound':
       return [];
     default:
-      return [say(phrase(`advice.${blocker.cause}`))];
+      return [suggest('make-room', phrase(`advice.${blocker.cause}`))];
   }
 }
 
-/** What the workload's owner can do about the closest node's blockers. */
-export function adviceOnBlockers(
-  obstacles: readonly Blocker[],
-  pod: Pod,
-  ranked: readonly Ranked[],
-  cluster: Cluster,
-): Advice[] {
-  const [closest] = ranked;
-  if (!closest) return [];
-  const context: AdviceContext = {
-    pod,
-    node: closest.node,
-    obstacles,
-    cluster,
-    change: (says, edit) => workloadAdvice(says, edit, pod, cluster, ranked),
-  };
-  const advice = uniqueBy(obstacles, ({ cause }) => cause)
-    .slice(0, 3)
-    .flatMap((blocker) => adviceOn(blocker, context));
-  return uniqueBy(advice, ({ says }) => says[0]?.phrase);
+function adviceOnHandover({ kind, holder }: Handover, { replicas: [pod], cluster }: PlanContext): Suggestion {
+  if (kind === 'rollout') return { kind: 'unblock-rollout', parts: [rolloutAdvice(originOf(cluster, pod))] };
+  // A command cannot hide a name from a channel that may not see it.
+  const command = holder.namespace === pod.namespace ? kubectl(holder, 'describe', 'pod', holder.name) : undefined;
+  return suggest('wait', phrase('advice.wait-for-holder', { holder }), command);
+}
+
+/** What the workload's owner can do about the nearest candidate's blockers, and what else is known to work. */
+export function adviceOnBlockers(context: PlanContext): Suggestion[] {
+  const { candidates, handover } = context.placement;
+  const { nodes, unmet } = candidates;
+  const adviceAt = (candidate: BlockedNode, blockers = candidate.blockers): Suggestion[] =>
+    uniqueBy(blockers, ({ cause }) => cause)
+      .slice(0, MOST_ADVISED)
+      .flatMap((blocker) => adviceOn(blocker, candidate, context));
+  if (unmet)
+    return [...adviceOnUnmet(unmet, context), ...adviceAt(nodes[0], nodes[0].blockers.filter(isAboutWholePod))];
+
+  // What a leaving pod holds needs no other remedy.
+  const lasting = nodes.filter(
+    ({ blockers }) =>
+      !(
+        handover &&
+        blockers.every(
+          (blocker) => 'holder' in blocker && willLeave(context.cluster, blocker.holder, context.replicas[0]),
+        )
+      ),
+  );
+  const [nearest, ...further] = uniqueBy(lasting, ({ blockers }) => blockers[0]!.cause).slice(0, MOST_ADVISED);
+  const first = [...(handover ? [adviceOnHandover(handover, context)] : []), ...(nearest ? adviceAt(nearest) : [])];
+  const alsoWorks = ({ kind, schedules }: Suggestion): boolean =>
+    (kind === 'make-room' || Boolean(schedules)) && !first.some((one) => one.kind === kind);
+  return [
+    ...uniqueBy(first, ({ parts }) => parts[0]?.says[0]?.phrase),
+    ...uniqueBy(further.flatMap((one) => adviceAt(one)).filter(alsoWorks), ({ kind }) => kind),
+  ];
 }

@@ -1,15 +1,18 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { DEFAULT_SCHEDULER, type Pod } from '../../cluster/model/pod.js';
-import { subjectOf } from '../../cluster/subjects.js';
-import type { Advice, Finding } from '../../diagnosis/diagnosis.js';
-import { isPredecessor } from '../../diagnosis/evidence/blockers.js';
+import type { Subject } from '../../cluster/model/workload.js';
+import { managerOf, originOf } from '../../cluster/subjects.js';
+import type { Diagnosis, Finding, FindingOf } from '../../diagnosis/diagnosis.js';
 import { partialPodOf } from '../../diagnosis/partial-pod.js';
+import { isPredecessor } from '../../diagnosis/rollout.js';
+import { isTinyLimit, slipsIn } from '../../diagnosis/unit-slips.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { kubectl } from '../kubectl.js';
-import { addPullSecret } from './edits.js';
+import type { Advice, Suggestion } from '../remedy.js';
+import { addPullSecret, correctUnits } from './edits.js';
 import { imageAdvice, PULL_SECRET } from './images.js';
-import { adviceOnClause, settlingAdvice } from './reported.js';
-import { rolloutAdvice, workloadAdvice } from './workload.js';
+import { adviceOnClause, settlingAdvice, settlingCommand } from './reported.js';
+import { rolloutAdvice, unitSentence, workloadAdvice } from './workload.js';
 
 /** An old pod on another node still has the disk that this one needs. */
 const isHeldByPredecessor = (pod: Pod, cluster: Cluster): boolean =>
@@ -20,8 +23,7 @@ const isHeldByPredecessor = (pod: Pod, cluster: Cluster): boolean =>
       isPredecessor(cluster, other, pod),
   );
 
-/** What to do about a finding that is no node's blocker. */
-export function adviceOnFinding(finding: Finding, pod: Pod, cluster: Cluster): Advice[] {
+function stepsFor(finding: Finding, pod: Pod, cluster: Cluster): Advice[] {
   const say = (says: Phrase, command?: string): Advice[] => [{ says: [says], command }];
   const describe = kubectl(pod, 'describe', 'pod', pod.name);
   switch (finding.kind) {
@@ -60,7 +62,7 @@ export function adviceOnFinding(finding: Finding, pod: Pod, cluster: Cluster): A
         : say(phrase('advice.node-gone'), kubectl({}, 'get', 'nodes'));
     case 'reported':
       if (finding.cause === 'attach-failed' && isHeldByPredecessor(pod, cluster))
-        return rolloutAdvice(subjectOf(cluster, pod));
+        return [rolloutAdvice(originOf(cluster, pod))];
       if (pod.nodeName) return say(phrase(`next.${finding.cause}`), describe);
       return [...adviceOnClause(finding.clause, partialPodOf(pod)), settlingAdvice(finding.cause, partialPodOf(pod))];
     case 'disagreement':
@@ -72,4 +74,52 @@ export function adviceOnFinding(finding: Finding, pod: Pod, cluster: Cluster): A
     case 'not-created':
       return [];
   }
+}
+
+function stepsForNotCreated(
+  { cause, topic, workload, isBlockedByRollout }: FindingOf<'not-created'>,
+  subject: Subject,
+  cluster: Cluster,
+): Advice[] {
+  const named = topic ? [topic] : [];
+  switch (cause) {
+    case 'quota': {
+      const rollout = isBlockedByRollout
+        ? [rolloutAdvice({ subject, manager: managerOf(cluster, subject, workload) })]
+        : [];
+      return [
+        ...rollout,
+        { says: [phrase('advice.quota')], command: kubectl(subject, 'describe', 'resourcequota', ...named) },
+      ];
+    }
+    case 'unknown':
+      return [
+        {
+          says: [phrase('advice.admission')],
+          command: kubectl(subject, 'describe', workload.kind.toLowerCase(), workload.name),
+        },
+      ];
+    default:
+      return [
+        {
+          says: [phrase(`next.${cause}`)],
+          command: settlingCommand(cause, { ...subject, nodeSelector: [], claims: [], ofDaemonSet: false }),
+        },
+      ];
+  }
+}
+
+/** What to do about a first finding that is no node's blocker. */
+export function adviceOnFinding({ findings: [finding], subject, pod }: Diagnosis, cluster: Cluster): Suggestion[] {
+  const slip = pod?.nodeName && slipsIn(pod.spec.source, cluster).find(isTinyLimit);
+  if (slip)
+    return [
+      {
+        kind: 'correct-unit',
+        parts: [workloadAdvice(unitSentence(slip), correctUnits(cluster), pod, cluster)],
+      },
+    ];
+  const parts =
+    finding.kind === 'not-created' ? stepsForNotCreated(finding, subject!, cluster) : stepsFor(finding, pod!, cluster);
+  return parts.length > 0 ? [{ kind: 'next-step', parts }] : [];
 }

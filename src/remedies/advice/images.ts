@@ -1,7 +1,8 @@
 import { registryOf } from '../../cluster/images.js';
-import type { Advice, FindingOf } from '../../diagnosis/diagnosis.js';
+import type { FindingOf } from '../../diagnosis/diagnosis.js';
 import { phrase } from '../../i18n/phrase.js';
 import { kubectl } from '../kubectl.js';
+import type { Advice } from '../remedy.js';
 
 export const PULL_SECRET = 'registry-login';
 

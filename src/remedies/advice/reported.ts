@@ -1,13 +1,13 @@
 import { HOSTNAME } from '../../cluster/model/node.js';
 import { labelOwner, taintOwner } from '../../cluster/owned-keys.js';
 import { traitsOf } from '../../diagnosis/causes.js';
-import type { Advice } from '../../diagnosis/diagnosis.js';
 import type { Label } from '../../diagnosis/node-labels.js';
 import { selectedHost, type PartialPod } from '../../diagnosis/partial-pod.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { Clause } from '../../kube-messages/clauses.js';
 import type { Cause } from '../../kube-messages/wordings.js';
 import { ANY_NODE, commandFor, kubectl, toYaml } from '../kubectl.js';
+import type { Advice } from '../remedy.js';
 
 const written = ({ key, value }: Label): string => `${key}=${value}`;
 
@@ -44,7 +44,7 @@ export function adviceOnClause(clause: Clause, pod: PartialPod): Advice[] {
   return cause === 'unknown' ? [] : [{ says: [phrase(`next.${cause}`)] }];
 }
 
-function settlingCommand(cause: Cause, pod: PartialPod): string {
+export function settlingCommand(cause: Cause, pod: PartialPod): string {
   const { inspect } = traitsOf(cause);
   if (typeof inspect === 'string') {
     const name = pod.name ?? 'POD';

@@ -1,17 +1,23 @@
 import { HOSTNAME, type Node } from '../../cluster/model/node.js';
 import type { Claim, Volume } from '../../cluster/model/storage.js';
 import { formatAmount } from '../../cluster/quantity.js';
-import type { Advice } from '../../diagnosis/diagnosis.js';
+import type { Origin } from '../../cluster/subjects.js';
+import type { ClaimNeed } from '../../diagnosis/evidence/claims.js';
+import { nearest } from '../../diagnosis/near-miss.js';
 import { phrase } from '../../i18n/phrase.js';
+import type { BlockerOf } from '../../scheduler/blocker.js';
+import type { PlanContext } from '../context.js';
 import { kubectl, shellWord, toYaml } from '../kubectl.js';
+import { suggest, type Advice, type Suggestion } from '../remedy.js';
+import { managerSentence } from './managed.js';
 
-export const inspectClaim = (claim: Claim): Advice => ({
+const inspectClaim = (claim: Claim): Advice => ({
   says: [phrase('advice.inspect-claim')],
   command: kubectl(claim, 'describe', 'pvc', claim.name),
 });
 
 /** A claim that has no class may be given one; any other must be made again. */
-export function setStorageClass(claim: Claim, storageClassName: string): Advice {
+function setStorageClass(claim: Claim, storageClassName: string): Advice {
   const patch = ['--type=merge', '-p', JSON.stringify({ spec: { storageClassName } })];
   const values = { claim: claim.name, class: storageClassName };
   const yaml = toYaml({ storageClassName });
@@ -30,11 +36,13 @@ export function setStorageClass(claim: Claim, storageClassName: string): Advice 
   return { says: [phrase('advice.recreate-claim', values)], yaml, command: pipeline.join(' | ') };
 }
 
-/** A volume in a folder on one node, reserved for this claim: the least that gets a lab going. */
-export function staticVolume(claim: Claim, node: Node | undefined): Advice {
+/** A volume on one node, reserved for this claim: the least that gets a lab going. */
+function staticVolume(claim: Claim, node: Node | undefined): Advice {
   const hostname = node?.labels.get(HOSTNAME);
   if (!node || !hostname) return { ...inspectClaim(claim), says: [phrase('advice.provisioner')] };
   const name = `${claim.namespace}-${claim.name}`.slice(0, 253);
+  const isBlock = claim.volumeMode === 'Block';
+  const path = isBlock ? '/dev/DISK' : `/mnt/${name}`;
   const manifest = toYaml({
     apiVersion: 'v1',
     kind: 'PersistentVolume',
@@ -45,7 +53,7 @@ export function staticVolume(claim: Claim, node: Node | undefined): Advice {
       storageClassName: claim.className || undefined,
       volumeMode: claim.volumeMode === 'Filesystem' ? undefined : claim.volumeMode,
       claimRef: { namespace: claim.namespace, name: claim.name },
-      local: { path: `/mnt/${name}` },
+      local: { path },
       nodeAffinity: {
         required: {
           nodeSelectorTerms: [{ matchExpressions: [{ key: HOSTNAME, operator: 'In', values: [hostname] }] }],
@@ -54,7 +62,10 @@ export function staticVolume(claim: Claim, node: Node | undefined): Advice {
     },
   });
   return {
-    says: [phrase('advice.static-volume', { node: node.name, path: `/mnt/${name}` }), phrase('advice.provisioner')],
+    says: [
+      phrase(isBlock ? 'advice.static-block-volume' : 'advice.static-volume', { node: node.name, path }),
+      phrase('advice.provisioner'),
+    ],
     command: `kubectl apply -f - <<'EOF'\n${manifest}\nEOF`,
   };
 }
@@ -77,3 +88,50 @@ export function recreateVolume({ name, reclaimPolicy }: Volume): Advice {
     command: reclaimPolicy === 'Retain' ? save : `${retain} && ${save}`,
   };
 }
+
+export function adviceOnMissingClaim(
+  { claimName, why }: BlockerOf<'pvc-missing'>,
+  { replicas: [pod], cluster }: PlanContext,
+): Suggestion[] {
+  const list = kubectl(pod, 'get', 'pvc');
+  if (why === 'deleting')
+    return [suggest('correct', phrase('advice.claim-deleting'), kubectl(pod, 'describe', 'pvc', claimName))];
+  if (why !== 'absent')
+    return [suggest('correct', phrase('advice.ephemeral-claim'), kubectl(pod, 'describe', 'pod', pod.name))];
+  const claims = [...cluster.claims.values()];
+  const known = nearest(
+    claimName,
+    claims.filter(({ namespace }) => namespace === pod.namespace).map(({ name }) => name),
+  );
+  if (known) return [suggest('correct', phrase('advice.claim-typo', { typed: claimName, known }), list)];
+  const elsewhere = claims.find(({ name }) => name === claimName);
+  return [
+    suggest(
+      'correct',
+      elsewhere
+        ? phrase('advice.claim-elsewhere', { claim: elsewhere })
+        : phrase('advice.create-claim', { claim: claimName }),
+      list,
+    ),
+  ];
+}
+
+function adviceFor(need: ClaimNeed, origin: Origin | undefined): Advice {
+  if (need.kind === 'inspect') return inspectClaim(need.claim);
+  if (need.kind === 'provisioner')
+    return {
+      ...inspectClaim(need.claim),
+      says: [phrase('advice.run-provisioner', { name: need.name }), phrase('advice.inspect-claim')],
+    };
+  if (need.kind === 'volume') return staticVolume(need.claim, need.node);
+  const advice = setStorageClass(need.claim, need.className);
+  // Whatever manages the workload almost surely makes its claims too.
+  return origin?.manager
+    ? { says: [...advice.says, managerSentence(origin.subject, origin.manager)], yaml: advice.yaml }
+    : advice;
+}
+
+export const adviceOnClaim = (need: ClaimNeed, origin: Origin | undefined): Suggestion => ({
+  kind: 'correct',
+  parts: [adviceFor(need, origin)],
+});

@@ -1,17 +1,13 @@
 import type { Cluster } from '../../cluster/cluster.js';
-import type { Node } from '../../cluster/model/node.js';
-import type { Pod, SpecSource } from '../../cluster/model/pod.js';
+import type { Pod } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
-import { deriveSpec } from '../../cluster/pod-spec.js';
-import { subjectOf, workloadOf } from '../../cluster/subjects.js';
-import type { Ranked } from '../../diagnosis/closest.js';
-import type { Advice } from '../../diagnosis/diagnosis.js';
+import { originOf, type Origin } from '../../cluster/subjects.js';
+import type { UnitSlip } from '../../diagnosis/unit-slips.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
-import { fitOf } from '../../scheduler/verdicts.js';
 import { kubectl, toYaml } from '../kubectl.js';
-
-/** A change to a pod spec, as a patch for kubectl and as the spec that results. */
-export type Edit = (source: SpecSource) => { patch: Record<string, unknown>; source: SpecSource };
+import type { Advice } from '../remedy.js';
+import type { Edit } from './edits.js';
+import { managedAdvice } from './managed.js';
 
 const TEMPLATE_PATHS = new Map([
   ['Deployment', ['spec', 'template', 'spec']],
@@ -43,39 +39,24 @@ function patchCommand(subject: Subject, pod: Pod, patch: Record<string, unknown>
     : command;
 }
 
-export const simulated = (landing: Node | undefined): Phrase =>
-  landing ? phrase('advice.suffices', { node: landing.name }) : phrase('advice.not-enough');
-
-/** Advice to change the workload that owns a pod. With `ranked`, the change is simulated and the result told. */
-export function workloadAdvice(
-  says: Phrase,
-  edit: Edit,
-  pod: Pod,
-  cluster: Cluster,
-  ranked?: readonly Ranked[],
-): Advice {
-  const subject = subjectOf(cluster, pod);
-  const workload =
-    workloadOf(cluster, subject) ?? (pod.owner && workloadOf(cluster, { namespace: pod.namespace, ...pod.owner }));
-  // Admission has added to the pod's spec, and that must not end up in the template.
-  const { patch } = edit((workload?.template ?? pod).spec.source);
+/** Advice to change the workload that owns a pod, wherever that has to be done. */
+export function workloadAdvice(says: Phrase, edit: Edit, pod: Pod, cluster: Cluster): Advice {
+  const { subject, template, manager, isUnseen } = originOf(cluster, pod);
+  const { patch, shown = patch } = edit(template.source);
+  if (manager) return managedAdvice(says, shown, subject, manager);
   const command = patchCommand(subject, pod, patch);
   const sentences = [says];
-  if (ranked) {
-    const fits = fitOf({ ...pod, spec: deriveSpec(edit(pod.spec.source).source) }, cluster);
-    sentences.push(simulated(ranked.find(({ node }) => fits(node))?.node));
-  }
-  if (!command) sentences.push(phrase('advice.recreate', { kind: subject.kind, name: subject.name }));
-  else if (subject.kind === 'CronJob') sentences.push(phrase('advice.next-run'));
-  else if (workload?.owner)
-    sentences.push(phrase('advice.operator', { kind: workload.owner.kind, name: workload.owner.name }));
-  return { says: sentences, yaml: toYaml(patch), command };
+  if (!command) sentences.push(phrase('advice.recreate', { kind: { plain: subject.kind }, name: subject.name }));
+  if (subject.kind === 'CronJob') sentences.push(phrase('advice.next-run'));
+  if (isUnseen) sentences.push(phrase('manager.unseen', { kind: { plain: subject.kind } }));
+  return { says: sentences, yaml: toYaml(shown), command };
 }
 
-/** Lets a Deployment stop an old pod before it starts the new one. Replicas that are Pending already count as unavailable. */
-export function rolloutAdvice(subject: Subject, maxUnavailable = 1): Advice[] {
-  if (subject.kind !== 'Deployment') return [];
+/** Lets a rollout stop an old pod before it starts the new one. Replicas that are Pending already count as unavailable. */
+export function rolloutAdvice({ subject, manager }: Pick<Origin, 'subject' | 'manager'>, maxUnavailable = 1): Advice {
   const strategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable } };
+  const says = phrase('advice.rollout');
+  if (manager) return managedAdvice(says, { strategy }, subject, manager);
   const command = kubectl(
     subject,
     'patch',
@@ -85,5 +66,8 @@ export function rolloutAdvice(subject: Subject, maxUnavailable = 1): Advice[] {
     '-p',
     JSON.stringify({ spec: { strategy } }),
   );
-  return [{ says: [phrase('advice.rollout')], yaml: toYaml({ strategy }), command }];
+  return { says: [says], yaml: toYaml({ strategy }), command };
 }
+
+export const unitSentence = ({ container, field, typed, meant }: UnitSlip): Phrase =>
+  phrase('advice.correct-unit', { container: container.name, field, typed, meant });

@@ -1,14 +1,16 @@
 import type { Cluster } from '../../cluster/cluster.js';
-import type { Node } from '../../cluster/model/node.js';
+import { CORDON_TAINT, type Node } from '../../cluster/model/node.js';
 import type { Subject, Workload } from '../../cluster/model/workload.js';
-import { taintOwner } from '../../cluster/owned-keys.js';
+import { isConditionTaint } from '../../cluster/owned-keys.js';
 import { selectsNode } from '../../scheduler/filters/node-affinity.js';
 import { untoleratedTaints } from '../../scheduler/tolerations.js';
 
 /** The DaemonSet controller adds tolerations for the node controller's taints, a cordon's included. */
 function runsOn({ template }: Workload, node: Node): boolean {
   if (!template || !selectsNode(template.spec, node)) return false;
-  return untoleratedTaints(template.spec.tolerations, node).every(({ key }) => taintOwner(key) === 'node-controller');
+  return untoleratedTaints(template.spec.tolerations, node).every(
+    ({ key }) => isConditionTaint(key) || key === CORDON_TAINT.key,
+  );
 }
 
 const hasPodOn = (cluster: Cluster, { namespace, name }: Workload, node: Node): boolean =>

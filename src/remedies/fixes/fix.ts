@@ -1,5 +1,6 @@
 import type { Taint } from '../../cluster/model/node.js';
 import type { Namespaced } from '../../cluster/model/pod.js';
+import type { Volume } from '../../cluster/model/storage.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import type { LabelOwner, TaintOwner } from '../../cluster/owned-keys.js';
 import type { Label } from '../../diagnosis/node-labels.js';
@@ -10,6 +11,10 @@ export type Risk = 'low' | 'high';
 /** Why a fix is high risk. */
 export type Hazard =
   | { kind: 'reserved'; taint: Taint }
+  /** Not a known reservation. `behind` are other workloads that were let in by its key. */
+  | { kind: 'unexplained-taint'; taint: Taint; behind: Subject[] }
+  | { kind: 'label-in-use'; label: Label }
+  | { kind: 'other-volumes'; label: Label }
   | { kind: 'relabel'; key: string; previous: string }
   | { kind: 'volume-label' }
   | { kind: 'daemon-sets'; starts: Subject[]; stops: Subject[] }
@@ -25,9 +30,11 @@ export type Objection =
   | { kind: 'maintenance'; marker: string }
   | { kind: 'owned-taint'; taint: Taint; owner: TaintOwner }
   | { kind: 'owned-label'; key: string; owner: LabelOwner }
-  | { kind: 'relied-on'; key: string; by: Namespaced | string }
+  | { kind: 'relied-on'; key: string; by: Namespaced | Volume }
   | { kind: 'unverifiable'; key: string }
-  | { kind: 'control-plane' }
+  | { kind: 'reserved'; taint: Taint }
+  | { kind: 'data-elsewhere' }
+  | { kind: 'has-own-pool' }
   | { kind: 'policy'; step: Step }
   | { kind: 'would-not-help' };
 

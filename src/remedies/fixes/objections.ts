@@ -1,4 +1,5 @@
 import { sees, type Cluster } from '../../cluster/cluster.js';
+import { maintenanceMarker } from '../../cluster/maintenance.js';
 import type { Node } from '../../cluster/model/node.js';
 import { matchesAnyTerm } from '../../cluster/model/selectors.js';
 import type { Volume } from '../../cluster/model/storage.js';
@@ -8,23 +9,6 @@ import { selectsNode } from '../../scheduler/filters/node-affinity.js';
 import type { FixPolicy } from '../policy.js';
 import type { Objection } from './fix.js';
 import { afterSteps, type Step } from './step.js';
-
-const OPENSHIFT = 'machineconfiguration.openshift.io';
-
-/** Some markers stay behind after the work is done, and so count only beside a cordon. */
-function maintenanceMarker({ annotations, labels, taints, cordon }: Node): string | undefined {
-  const leaving = taints.find(({ key }) => /^(scale-down|termination|fencing)$/.test(taintOwner(key) ?? ''));
-  if (leaving) return leaving.key;
-  for (const key of annotations.keys()) {
-    if (key.endsWith('/kured-reboot-in-progress') || (cordon && key.endsWith('/kured-most-recent-reboot-needed')))
-      return key;
-  }
-  const openshift = (name: string): string | undefined => annotations.get(`${OPENSHIFT}/${name}`);
-  if ((openshift('state') ?? 'Done') !== 'Done') return `${OPENSHIFT}/state`;
-  if (openshift('desiredConfig') !== openshift('currentConfig')) return `${OPENSHIFT}/desiredConfig`;
-  if (openshift('desiredDrain') !== openshift('lastAppliedDrain')) return `${OPENSHIFT}/desiredDrain`;
-  return cordon && [...labels.keys()].find((key) => key.startsWith('plan.upgrade.cattle.io/'));
-}
 
 /** Why no step at all may touch this node. */
 export function objectionToNode(node: Node): Objection | undefined {
@@ -73,7 +57,7 @@ export function stepObjections(cluster: Cluster, policy: FixPolicy): (step: Step
             ({ topologyKey }) => topologyKey === key,
           )),
     );
-    const by = pod ?? volume?.name;
+    const by = pod ?? volume;
     return by ? { kind: 'relied-on', key, by } : undefined;
   };
 

@@ -1,8 +1,5 @@
-import type { Cluster } from '../../cluster/cluster.js';
-import type { Pod } from '../../cluster/model/pod.js';
-import type { NonEmpty } from '../../common/collections.js';
 import type { Verdict } from '../../scheduler/verdicts.js';
-import type { FixPolicy } from '../policy.js';
+import type { PlanContext } from '../context.js';
 import type { Fix, Objection } from './fix.js';
 import { proposer, type Proposal } from './proposals.js';
 import { bestFirst, FixSearch, MOST_COMPARED, type Proven } from './search.js';
@@ -11,20 +8,13 @@ import { otherPendingOf, type SimulationInput } from './simulate.js';
 const MOST_FIXES = 3;
 /** Slack's limit for the options of a menu. */
 const MOST_CANDIDATES = 100;
-export interface PlanOptions {
-  policy: FixPolicy;
-  now: number;
-  /** Plan for this node alone, as when an approval is checked again. */
-  onlyNode?: string;
-}
-
 export interface Plan {
   /** Best first, each with different steps. */
   fixes: Fix[];
   objections: ReadonlyMap<string, Objection>;
 }
 
-function simulationInput(replicas: NonEmpty<Pod>, verdicts: readonly Verdict[], cluster: Cluster): SimulationInput {
+function simulationInput({ replicas, verdicts, cluster }: PlanContext): SimulationInput {
   const mayOpen = ({ blockers }: Verdict): boolean =>
     blockers.every(({ cause }) => cause === 'topology-spread' || cause === 'pod-affinity');
   return {
@@ -62,13 +52,9 @@ function toFix(
 }
 
 /** Finds fixes on paper for every node, then simulates the most promising until it has the best of each kind. */
-export function planFixes(
-  replicas: NonEmpty<Pod>,
-  verdicts: readonly Verdict[],
-  cluster: Cluster,
-  { policy, now, onlyNode }: PlanOptions,
-): Plan {
-  const propose = proposer(replicas[0], verdicts, cluster, policy, now);
+export function planFixes(context: PlanContext): Plan {
+  const { verdicts, onlyNode } = context;
+  const propose = proposer(context);
   const objections = new Map<string, Objection>();
   const proposals: Proposal[] = [];
   for (const verdict of onlyNode ? verdicts.filter(({ node }) => node.name === onlyNode) : verdicts) {
@@ -78,7 +64,7 @@ export function planFixes(
   }
   if (proposals.length === 0) return { fixes: [], objections };
 
-  const search = new FixSearch(simulationInput(replicas, verdicts, cluster), proposals);
+  const search = new FixSearch(simulationInput(context), proposals);
   // An approval may be of any fix for its node, and not only of the best.
   const [mostCompared, mostKept] = onlyNode ? [MOST_CANDIDATES, MOST_CANDIDATES] : [MOST_COMPARED, MOST_FIXES];
   const winners: (Proven & { group: Proposal[] })[] = [];

@@ -1,17 +1,18 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Node } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
-import { isControlPlane, labelOwner } from '../../cluster/owned-keys.js';
-import { NodeLabels } from '../../diagnosis/node-labels.js';
+import { labelOwner } from '../../cluster/owned-keys.js';
+import { NodeLabels, type Label } from '../../diagnosis/node-labels.js';
 import type { Blocker } from '../../scheduler/blocker.js';
 import { claimsOf, classOf, volumeOf, waitsForPod } from '../../scheduler/claims.js';
 import { suitableVolumes } from '../../scheduler/static-volumes.js';
-import { obstaclesOf, type Verdict } from '../../scheduler/verdicts.js';
-import type { FixPolicy } from '../policy.js';
+import { distinctBlockers, type Verdict } from '../../scheduler/verdicts.js';
+import type { PlanContext } from '../context.js';
 import type { Hazard, Objection } from './fix.js';
-import { daemonSetHazards, stepHazards } from './hazards.js';
+import { hazardFinder } from './hazards.js';
 import { labelSolver, type Demand } from './label-solver.js';
 import { objectionToNode, stepObjections } from './objections.js';
+import { placeObjections } from './place-objections.js';
 import type { Step } from './step.js';
 
 /** Steps that clear a node's blockers on paper. Only simulation makes a fix of them. */
@@ -35,7 +36,7 @@ const isAboutLabels = (blocker: Blocker): boolean =>
   (blocker.cause === 'pvc-unbound' && blocker.why === 'no-volume');
 
 /** Whether a step on the node could clear this blocker by itself. */
-export const isNodeSetting = (blocker: Blocker): boolean =>
+const isNodeSetting = (blocker: Blocker): boolean =>
   blocker.cause === 'cordoned' || blocker.cause === 'taint' || isAboutLabels(blocker);
 
 /** Rules between pods see a node differently once it is in another domain, or counts as a domain at all. */
@@ -59,60 +60,69 @@ function volumeDemands(pod: Pod, cluster: Cluster): { bound: Demand[]; unbound: 
   return { bound: bound.filter((terms) => terms !== undefined), unbound: unbound.filter((terms) => terms.length > 0) };
 }
 
-export function proposer(
+/** What to set on a node so that the pod's selector and volumes accept it, fewest labels first. */
+function labelProposer(
   pod: Pod,
-  verdicts: readonly Verdict[],
   cluster: Cluster,
-  policy: FixPolicy,
-  now: number,
-): (verdict: Verdict) => Proposals {
+  labels: NodeLabels,
+): { labelSetsFor: (verdict: Verdict) => Label[][]; volumeKeys: Set<string> } {
   const { nodeSelector, nodeAffinity } = pod.spec;
-  const labels = new NodeLabels(cluster);
   const { bound, unbound } = volumeDemands(pod, cluster);
   const demands = [[{ labels: nodeSelector, fields: [] }], ...(nodeAffinity ? [nodeAffinity] : []), ...bound];
   const solve = labelSolver(demands, labels);
   const solveWithUnbound = unbound.length > 0 ? labelSolver([...demands, ...unbound], labels) : () => [];
-  const volumeKeys = new Set([...bound, ...unbound].flat().flatMap((term) => term.labels.map(({ key }) => key)));
-  const objectionToStep = stepObjections(cluster, policy);
+  return {
+    volumeKeys: new Set([...bound, ...unbound].flat().flatMap((term) => term.labels.map(({ key }) => key))),
+    labelSetsFor({ node, blockers }) {
+      if (!blockers.some(isAboutLabels)) return [[]];
+      return blockers.some(({ cause }) => cause === 'pvc-unbound') ? solveWithUnbound(node) : solve(node);
+    },
+  };
+}
 
-  const isWanted = ({ blockers }: Verdict): boolean => !blockers.some(isAboutLabels);
-  const workers = verdicts.filter(({ node }) => !isControlPlane(node));
-  const wantsAWorker = workers.some(isWanted);
-  const mayTouch = (verdict: Verdict): boolean =>
-    !isControlPlane(verdict.node) || workers.length === 0 || (!wantsAWorker && isWanted(verdict));
+/** A right value is never overwritten with its own misspelling. */
+const spoilsALabel = (hazards: readonly Hazard[]): boolean =>
+  ['typo', 'relabel'].every((kind) => hazards.some((hazard) => hazard.kind === kind));
+
+export function proposer(context: PlanContext): (verdict: Verdict) => Proposals {
+  const {
+    replicas: [pod],
+    cluster,
+    policy,
+    now,
+  } = context;
+  const labels = new NodeLabels(cluster);
+  const { labelSetsFor, volumeKeys } = labelProposer(pod, cluster, labels);
+  const objectionToStep = stepObjections(cluster, policy);
+  const objectionToPlace = placeObjections(context);
+  const hazardsOf = hazardFinder({ pod, cluster, labels, volumeKeys, policy, now });
 
   return (verdict) => {
     const { node } = verdict;
-    const obstacles = obstaclesOf(verdict);
-    if (!obstacles.some((blocker) => isNodeSetting(blocker) || blocker.cause === 'node-unhealthy'))
+    const blockers = distinctBlockers(verdict);
+    if (!blockers.some((blocker) => isNodeSetting(blocker) || blocker.cause === 'node-unhealthy'))
       return { proposals: [] };
-    let objection = objectionToNode(node);
+    let objection = objectionToNode(node) ?? objectionToPlace(verdict);
     if (objection) return { proposals: [], objection };
 
-    const certain = obstacles.flatMap((blocker): Step[] => {
+    const certain = blockers.flatMap((blocker): Step[] => {
       if (blocker.cause === 'cordoned') return [{ action: 'uncordon', node: node.name }];
       return blocker.cause === 'taint' ? [{ action: 'remove-taint', node: node.name, ...blocker.taint }] : [];
     });
-    const needsVolume = obstacles.some(({ cause }) => cause === 'pvc-unbound');
-    const labelSets = isWanted(verdict) ? [[]] : (needsVolume ? solveWithUnbound : solve)(node);
     const proposals: Proposal[] = [];
-    for (const labelSet of labelSets) {
+    for (const labelSet of labelSetsFor(verdict)) {
       const steps = [
         ...certain,
         ...labelSet.map((label): Step => ({ action: 'label-node', node: node.name, ...label })),
       ];
-      const helps = obstacles.every((blocker) => isNodeSetting(blocker) || mayGoWith(blocker, steps));
+      const helps = blockers.every((blocker) => isNodeSetting(blocker) || mayGoWith(blocker, steps));
       const problem =
         steps.map((step) => objectionToStep(step, node)).find(Boolean) ??
-        (helps ? undefined : { kind: 'would-not-help' as const }) ??
-        (mayTouch(verdict) ? undefined : { kind: 'control-plane' as const });
+        (helps ? undefined : { kind: 'would-not-help' as const });
       objection ??= problem;
       if (problem || steps.length === 0) continue;
-      const hazards = [
-        ...stepHazards(steps, node, { cluster, labels, volumeKeys, now }),
-        ...daemonSetHazards(steps, node, cluster),
-      ];
-      proposals.push({ node, steps, hazards });
+      const hazards = hazardsOf(steps, node);
+      if (!spoilsALabel(hazards)) proposals.push({ node, steps, hazards });
     }
     return { proposals, objection: proposals.length > 0 ? undefined : objection };
   };

@@ -1,7 +1,9 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Node } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
+import { isControlPlane } from '../../cluster/reservations.js';
 import { groupBy, sortBy, type SortKey } from '../../common/collections.js';
+import { widthOf } from '../remedy.js';
 import type { Proposal } from './proposals.js';
 import { Simulation, type SimulationInput } from './simulate.js';
 import { formatSteps } from './step.js';
@@ -32,7 +34,9 @@ export interface Proven {
 
 /** Best first. */
 const orderOf = ({ hazards, steps, node }: Proposal, schedules: number): SortKey[] => [
+  widthOf(steps),
   hazards.length > 0,
+  isControlPlane(node),
   -schedules,
   steps.length,
   node.name,

@@ -3,7 +3,7 @@ import type { Phrase } from '../../i18n/phrase.js';
 import { clip, joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
 import type { Block } from '../../report/report-shape.js';
-import { encodeButton, type Button } from '../buttons.js';
+import { encodeButton, type Button, type MenuName } from '../buttons.js';
 import { codeBlock, fallback, mrkdwn } from './mrkdwn.js';
 
 export type SlackBlock = types.KnownBlock;
@@ -58,7 +58,7 @@ export function button(
 
 /** A drop-down whose options are buttons of one kind. */
 export function menu(
-  name: 'node',
+  name: MenuName,
   placeholder: string,
   options: readonly { meaning: Button; label: string }[],
 ): types.StaticSelect {

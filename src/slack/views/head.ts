@@ -12,7 +12,10 @@ function titleOf({ kind, phase, members, counts, onlyPod }: Thread, translator: 
   const [lead] = members;
   if (kind === 'digest' && phase === 'stuck') return translator.say('head.digest', { count: counts.workloads });
   if (!lead || counts.workloads > 1) return translator.say(`head.several.${phase}`, { count: counts.workloads });
-  return translator.say(`head.${phase}`, { name: (onlyPod && lead.pod) || lead.subject.name });
+  if (onlyPod && lead.pod) return translator.say(`head.${phase}`, { name: lead.pod });
+  return translator.say(lead.subject.isParentPod ? `head.parent.${phase}` : `head.${phase}`, {
+    name: lead.subject.name,
+  });
 }
 
 function factsOf(thread: Thread, clusterName: string): Phrase[] {

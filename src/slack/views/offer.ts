@@ -76,7 +76,9 @@ export function offerBlocks(
   if (decided) return [context(translator.show(statusOf(decided)))];
   if (!isLive) return [];
   if (slot.refusal)
-    return renderBlocks([{ type: 'quote', lead: translator.say('status.dry-run-refused'), quote: slot.refusal }]);
+    return renderBlocks([
+      { type: 'quote', lead: translator.say('status.dry-run-refused'), quote: translator.quote(slot.refusal) },
+    ]);
   if (slot.offers.length === 0) return [context(translator.say('status.run-it-yourself'))];
   const [first] = offers;
   if (!first || first.expiresAt <= now) return [context(translator.say('status.expired'))];

@@ -46,7 +46,9 @@ function abandonedView(offer: OfferIn<'abandoned'>, diagnosis: readonly Text[], 
     translator.paragraph([approvalOf(offer), phrase(`abandoned.${reason.kind}`, { node })]),
   );
   if (reason.kind !== 'refused') return message(joinText([summary, ...diagnosis], '\n'));
-  const quote = renderBlocks([{ type: 'quote', lead: translator.say('says.api-server'), quote: reason.message }]);
+  const quote = renderBlocks([
+    { type: 'quote', lead: translator.say('says.api-server'), quote: translator.quote(reason.message) },
+  ]);
   return message(summary, [section(summary), ...quote]);
 }
 

@@ -1,13 +1,14 @@
 import type { types } from '@slack/bolt';
 import type { Subject } from '../../cluster/model/workload.js';
-import type { Diagnosis } from '../../diagnosis/diagnosis.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
+import type { Answer } from '../../remedies/remedy.js';
 import type { Report } from '../../report/report-shape.js';
 import { reportOf, titleOf } from '../../report/report.js';
 import { actions, context, message, plain, section, withIcon, type Message } from './blocks.js';
-import { languageButtons, reportBlocks } from './detail.js';
+import { languageButtons } from './detail.js';
 import { explainButton } from './replies.js';
+import { reportBlocks } from './report.js';
 
 export const PASTE_FORM = 'paste';
 
@@ -30,12 +31,12 @@ export const pasteForm = (translator: Translator, origin: string): types.ModalVi
   ],
 });
 
-const summaryOf = (diagnosis: Diagnosis, { headline }: Report, translator: Translator): Text =>
-  joinText([withIcon('📋', titleOf(diagnosis, 1, translator)), headline], '\n');
+const summaryOf = (answer: Answer, { headline }: Report, translator: Translator): Text =>
+  joinText([withIcon('📋', titleOf(answer, 1, translator)), headline], '\n');
 
 /** In the channel, for a paste that came through the form. */
-export function pasteHeadView(diagnosis: Diagnosis, user: string, translator: Translator): Message {
-  const summary = summaryOf(diagnosis, reportOf(diagnosis, translator.audience), translator);
+export function pasteHeadView(answer: Answer, user: string, translator: Translator): Message {
+  const summary = summaryOf(answer, reportOf(answer, translator.audience), translator);
   return message(summary, [section(summary), context(translator.say('paste.by', { user: { slackId: user } }))]);
 }
 
@@ -51,17 +52,17 @@ export interface PasteReply {
 }
 
 export function pasteView(
-  diagnosis: Diagnosis,
+  answer: Answer,
   { unexplained, live, id, followsHead }: PasteReply,
   translator: Translator,
 ): Message {
-  const report = reportOf(diagnosis, translator.audience);
-  const summary = summaryOf(diagnosis, report, translator);
+  const report = reportOf(answer, translator.audience);
+  const summary = summaryOf(answer, report, translator);
   const footer = [
     ...(unexplained > 0 ? [context(translator.say('paste.more', { count: unexplained }))] : []),
     ...(live ? [section(translator.say('paste.live', { pod: live }), explainButton(live, 0, translator))] : []),
     ...(id ? actions(languageButtons(translator.audience.language, id)) : []),
   ];
-  const detail = reportBlocks(report, translator, footer);
+  const detail = reportBlocks(report, translator, { isFull: true, footer });
   return message(summary, followsHead ? detail : [section(summary), ...detail]);
 }

@@ -30,7 +30,9 @@ export function workloadRows(
   const shown = rows.slice(0, MOST_ROWS).map(({ subject, cause, waiting, starting }, at) => {
     const facts = [
       translator.show(subject),
-      translator.show({ plain: subject.kind.replace(/\W/g, '').slice(0, 63) }),
+      translator.show(
+        subject.isParentPod ? phrase('fact.its-pods') : { plain: subject.kind.replace(/\W/g, '').slice(0, 63) },
+      ),
       ...(waiting ? [translator.say('fact.pods', { count: waiting })] : []),
       ...(cause ? [translator.say(starting ? 'fact.starting' : `cause.${cause}`)] : []),
     ];

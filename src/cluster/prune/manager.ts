@@ -1,0 +1,48 @@
+import type { V1ObjectMeta } from '@kubernetes/client-node';
+import { keyOf, type Manager } from '../model/pod.js';
+import { placeOf } from './common.js';
+
+const FLUX_KUSTOMIZE = 'kustomize.toolkit.fluxcd.io';
+
+function fluxObject(prefix: string, { labels = {} }: V1ObjectMeta): string | undefined {
+  const name = labels[`${prefix}/name`];
+  return name && keyOf({ namespace: labels[`${prefix}/namespace`], name });
+}
+
+function kustomization(metadata: V1ObjectMeta): string | undefined {
+  const marks = { ...metadata.labels, ...metadata.annotations };
+  const isLeftAlone =
+    marks[`${FLUX_KUSTOMIZE}/reconcile`] === 'disabled' ||
+    /^(ignore|ifnotpresent)$/i.test(marks[`${FLUX_KUSTOMIZE}/ssa`] ?? '');
+  return isLeftAlone ? undefined : fluxObject(FLUX_KUSTOMIZE, metadata);
+}
+
+function argoApplication(kind: string, metadata: V1ObjectMeta): string | undefined {
+  const { labels = {}, annotations = {}, managedFields = [] } = metadata;
+  // An id that names another object was copied from it.
+  const [application, groupAndKind, place] = String(annotations['argocd.argoproj.io/tracking-id']).split(':');
+  if (groupAndKind?.endsWith(`/${kind}`) && place === keyOf(placeOf(metadata))) return application?.replace('_', '/');
+  // Charts and operators set the instance label too.
+  const isSynced = managedFields.some(({ manager }) => manager === 'argocd-controller');
+  return labels['argocd.argoproj.io/instance'] ?? (isSynced ? labels['app.kubernetes.io/instance'] : undefined);
+}
+
+/** Across namespaces an operator cannot be an owner, so Operator SDK annotates instead. */
+function operatorResource({ annotations = {} }: V1ObjectMeta): Manager | undefined {
+  const name = annotations['operator-sdk/primary-resource'];
+  const [kind] = annotations['operator-sdk/primary-resource-type']?.split('.') ?? [];
+  return name && kind ? { tool: 'operator', kind, name: name.replace(/^\//, '') } : undefined;
+}
+
+/** By the marks on an object. The outermost tool comes first: Flux and Argo CD leave Helm's marks as well. */
+export function markedManager(kind: string, metadata: V1ObjectMeta = {}): Manager | undefined {
+  const marks = [
+    ['flux-helm', fluxObject('helm.toolkit.fluxcd.io', metadata)],
+    ['argo-cd', argoApplication(kind, metadata)],
+    ['flux-kustomize', kustomization(metadata)],
+    // Not `managed-by=Helm`, which `helm template` writes too, with no release behind it.
+    ['helm', metadata.annotations?.['meta.helm.sh/release-name']],
+  ] as const;
+  const [tool, name] = marks.find(([, marked]) => marked) ?? [];
+  return operatorResource(metadata) ?? (tool && { tool, name: String(name) });
+}

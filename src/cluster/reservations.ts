@@ -1,0 +1,55 @@
+import { anyPattern } from '../common/patterns.js';
+import type { Cluster } from './cluster.js';
+import type { Node, Taint } from './model/node.js';
+import type { Pod } from './model/pod.js';
+import { taintOwner } from './owned-keys.js';
+import { areSiblings } from './subjects.js';
+
+const CONTROL_PLANE_KEYS = ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'];
+
+export const isControlPlaneKey = (key: string): boolean => CONTROL_PLANE_KEYS.includes(key);
+
+export const isControlPlane = ({ labels, taints }: Node): boolean =>
+  CONTROL_PLANE_KEYS.some((key) => labels.has(key)) || taints.some(({ key }) => isControlPlaneKey(key));
+
+const isReservingKey = anyPattern([
+  'node-role.kubernetes.io/*',
+  'CriticalAddonsOnly',
+  'components.gke.io/*',
+  'nvidia.com/*',
+  'amd.com/*',
+  'aws.amazon.com/neuron*',
+  'google.com/tpu',
+  'kubernetes.azure.com/scalesetpriority',
+  'cloud.google.com/gke-spot',
+  'cloud.google.com/gke-preemptible',
+  'sandbox.gke.io/*',
+  'katacontainers.io/*',
+  'eks.amazonaws.com/compute-type',
+  'virtual-kubelet.io/*',
+]);
+
+/** As a key under any prefix, or as a value, as in AKS's `sku=gpu`. */
+const RESERVING_WORD = /^(dedicated|gpu|spot|preemptible|os|windows|arch|architecture|arm64|gvisor|kata)$/i;
+
+/** A taint that is known to keep a node for a purpose. */
+export const isKnownReservation = ({ key, value = '' }: { key: string; value?: string }): boolean =>
+  isReservingKey(key) || RESERVING_WORD.test(key.slice(key.indexOf('/') + 1)) || RESERVING_WORD.test(value);
+
+/** The pods on a node that were let in by name. A DaemonSet tolerates whatever it must to run everywhere. */
+export const podsBehind = ({ key }: Taint, node: Node, cluster: Cluster): Pod[] =>
+  [...cluster.pods.on(node.name).pods].filter(
+    ({ owner, spec }) => owner?.kind !== 'DaemonSet' && spec.tolerations.some((toleration) => toleration.key === key),
+  );
+
+/** Whether a taint keeps the node for others than the pod's own workload, whose old replicas may still tolerate it. */
+export function reservesAgainst(pod: Pod, taint: Taint, node: Node, cluster: Cluster): boolean {
+  if (taintOwner(taint.key)) return false;
+  return (
+    isKnownReservation(taint) || podsBehind(taint, node, cluster).some((other) => !areSiblings(cluster, pod, other))
+  );
+}
+
+/** A replica that tolerates the taint, and so shows that the workload belongs on the node. */
+export const siblingBehind = (pod: Pod, taint: Taint, node: Node, cluster: Cluster): Pod | undefined =>
+  podsBehind(taint, node, cluster).find((other) => areSiblings(cluster, pod, other));

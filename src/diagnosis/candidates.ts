@@ -1,0 +1,105 @@
+import type { Cluster } from '../cluster/cluster.js';
+import type { Node, Taint } from '../cluster/model/node.js';
+import type { Pod } from '../cluster/model/pod.js';
+import { formatRequirement } from '../cluster/model/selectors.js';
+import { isControlPlane, reservesAgainst } from '../cluster/reservations.js';
+import { groupBy, isNonEmpty, sortBy, unique, type NonEmpty } from '../common/collections.js';
+import { blockerKey, type Blocker, type BlockerOf } from '../scheduler/blocker.js';
+import { distinctBlockers, type Verdict } from '../scheduler/verdicts.js';
+import type { NodeGroup } from './diagnosis.js';
+import { inTellingOrder, nearestFirst } from './nearest.js';
+import { isPin, isSelector, isVolumePlace, lacksDevice, lacksFreeVolume } from './requirements.js';
+
+export interface BlockedNode {
+  node: Node;
+  /** Each once, in the order to tell them. */
+  blockers: readonly Blocker[];
+  /** The taint that keeps the node for others. */
+  reservedBy?: Taint;
+}
+
+export interface Candidates {
+  /** The nodes that the pod asks for, nearest first. If there is none, those that meet its requirements up to `unmet`. */
+  nodes: NonEmpty<BlockedNode>;
+  /** The requirement that nothing meets. */
+  unmet?: Blocker;
+  /** The rest, each with only what rules it out. */
+  others: BlockedNode[];
+}
+
+type Test = (blocker: Blocker) => boolean;
+
+/** From the most deliberate, so that the one blamed is the one that contradicts those before it. */
+const REQUIREMENTS: readonly Test[] = [isPin, isSelector, isVolumePlace, lacksDevice];
+
+/** Narrows a set of nodes step by step, and remembers why each was left out. */
+class Narrowing {
+  readonly others: BlockedNode[] = [];
+
+  constructor(public nodes: NonEmpty<BlockedNode>) {}
+
+  /** Leaves out the nodes that have a blocker which `rulesOut` picks, unless that leaves none. Says whether it could. */
+  drop(rulesOut: (blocker: Blocker, node: BlockedNode) => boolean): boolean {
+    const reasonsOf = (one: BlockedNode): Blocker[] => one.blockers.filter((blocker) => rulesOut(blocker, one));
+    const kept = this.nodes.filter((one) => reasonsOf(one).length === 0);
+    if (!isNonEmpty(kept)) return false;
+    for (const one of this.nodes) {
+      const blockers = reasonsOf(one);
+      if (blockers.length > 0) this.others.push({ ...one, blockers });
+    }
+    this.nodes = kept;
+    return true;
+  }
+}
+
+/** A selector as a whole: what all of the nodes lack or, if they lack different things, all of that together. */
+function unmetSelector(first: BlockerOf<'node-selector'>, nodes: readonly BlockedNode[]): Blocker {
+  const unmetBy = nodes.map(({ blockers }) =>
+    blockers.flatMap((one) => (one.cause === 'node-selector' ? one.unmet : [])),
+  );
+  const all = sortBy(unique(unmetBy.flat()), (requirement) => [formatRequirement(requirement)]);
+  const byAll = all.filter((requirement) => unmetBy.every((unmet) => unmet.includes(requirement)));
+  return { ...first, unmet: byAll.length > 0 ? byAll : all };
+}
+
+/** Which nodes the answer is about. No remedy plays a part, and no name, except between nodes that tell one story. */
+export function findCandidates(pod: Pod, verdicts: NonEmpty<Verdict>, cluster: Cluster): Candidates {
+  const blocked = verdicts.map((verdict): BlockedNode => {
+    const { node } = verdict;
+    const blockers = inTellingOrder(distinctBlockers(verdict));
+    const taints = blockers.flatMap((blocker) => (blocker.cause === 'taint' ? blocker.taint : []));
+    return { node, blockers, reservedBy: taints.find((taint) => reservesAgainst(pod, taint, node, cluster)) };
+  }) as NonEmpty<BlockedNode>;
+  const narrowing = new Narrowing(blocked);
+
+  let isUnmet: Test | undefined;
+  let askedFor = blocked;
+  for (const requirement of REQUIREMENTS) {
+    askedFor = narrowing.nodes;
+    if (narrowing.drop(requirement)) continue;
+    isUnmet = requirement;
+    break;
+  }
+  if (!isUnmet) narrowing.drop(lacksFreeVolume);
+  const isReservation = (blocker: Blocker, { reservedBy }: BlockedNode): boolean =>
+    blocker.cause === 'taint' && blocker.taint === reservedBy;
+  // Where every node is reserved, the control plane is still the last place for a workload.
+  if (!narrowing.drop(isReservation))
+    narrowing.drop((blocker, one) => isControlPlane(one.node) && isReservation(blocker, one));
+  if (!isUnmet) narrowing.drop(({ cause }) => cause === 'pod-affinity');
+
+  const nodes = nearestFirst(narrowing.nodes, pod, cluster);
+  const unmet = isUnmet && nodes[0].blockers.find(isUnmet);
+  const isLabels = unmet?.cause === 'node-selector' && isUnmet === isSelector;
+  return { nodes, unmet: isLabels ? unmetSelector(unmet, askedFor) : unmet, others: narrowing.others };
+}
+
+export function groupNodes(nodes: readonly BlockedNode[]): NodeGroup[] {
+  return Array.from(groupBy(nodes, ({ blockers }) => blockers.map(blockerKey).join('\n')).values(), (alike) => ({
+    nodes: alike.map(({ node }) => node.name) as NonEmpty<string>,
+    blockers: alike[0].blockers,
+  }));
+}
+
+/** The cause: the requirement that nothing meets, else what blocks the nearest candidate. */
+export const leadingBlocker = ({ unmet, nodes: [nearest] }: Candidates): Blocker => unmet ?? nearest.blockers[0]!;

@@ -1,0 +1,35 @@
+import type { Volume } from '../cluster/model/storage.js';
+import type { Blocker, BlockerOf } from '../scheduler/blocker.js';
+import type { Verdict } from '../scheduler/verdicts.js';
+
+// The blockers which show that a pod was never meant for a node.
+
+export const isPin = (blocker: Blocker): boolean =>
+  blocker.cause === 'node-selector' && blocker.unmet.some(({ key }) => key === 'metadata.name');
+
+export const isSelector = ({ cause }: Blocker): boolean => cause === 'node-selector';
+
+export const isVolumePlace = (blocker: Blocker): blocker is BlockerOf<'volume-node-affinity' | 'volume-zone'> =>
+  blocker.cause === 'volume-node-affinity' || blocker.cause === 'volume-zone';
+
+/** An extended resource or huge pages, which only some nodes have. */
+export const isDevice = (resource: string): boolean => resource.includes('/') || resource.startsWith('hugepages-');
+
+export const isLargerThanNode = (blocker: Blocker): blocker is BlockerOf<'insufficient-resource'> =>
+  blocker.cause === 'insufficient-resource' && blocker.requested > blocker.allocatable;
+
+export const lacksDevice = (blocker: Blocker): boolean => isLargerThanNode(blocker) && isDevice(blocker.resource);
+
+/** An unbound claim whose volume could only be somewhere else. */
+export const lacksFreeVolume = (blocker: Blocker): boolean =>
+  blocker.cause === 'pvc-unbound' && ['no-volume', 'topology', 'other-node'].includes(blocker.why);
+
+/** It holds whatever the node. */
+export const isAboutWholePod = (blocker: Blocker): boolean =>
+  blocker.cause === 'pvc-missing' ||
+  (blocker.cause === 'pvc-unbound' && (blocker.why === 'immediate' || blocker.why === 'lost'));
+
+export const isGpu = (resource: string): boolean => /gpu/i.test(resource) && !/mem|core/i.test(resource);
+
+export const isReachedByANode = (volume: Volume, verdicts: readonly Verdict[]): boolean =>
+  verdicts.some(({ blockers }) => !blockers.some((blocker) => isVolumePlace(blocker) && blocker.volume === volume));

@@ -1,0 +1,65 @@
+import type { Cluster } from '../cluster/cluster.js';
+import type { ContainerSource, SpecSource } from '../cluster/model/pod.js';
+import { parseAmount } from '../cluster/quantity.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import type { Blocker } from '../scheduler/blocker.js';
+import { largestAllocatable } from './evidence/resources.js';
+import { isLargerThanNode } from './requirements.js';
+
+/** A quantity that is almost surely written in the wrong unit. */
+export interface UnitSlip {
+  container: ContainerSource;
+  field: 'requests' | 'limits';
+  resource: 'cpu' | 'memory';
+  typed: string;
+  meant: string;
+}
+
+/** A whole number of CPUs that no node has, and that would be ordinary as millicores. */
+function meantCpu(typed: string, cluster: Cluster): string | undefined {
+  const millicores = parseAmount('cpu', typed);
+  const isSlip =
+    millicores >= 50_000n && millicores % 10_000n === 0n && millicores > largestAllocatable(cluster, 'cpu');
+  return isSlip ? `${millicores / 1000n}m` : undefined;
+}
+
+function meantMemory(typed: string, cluster: Cluster): string | undefined {
+  const [, digits = '', unit] = /^(\d+)(m|Gi)$/.exec(typed) ?? [];
+  // `1.1Gi` also comes back in thousandths of a byte, but as a huge number.
+  if (unit === 'm') return Number(digits) < 1_000_000 ? `${digits}Mi` : undefined;
+  // Large machines exist, so only a figure that is ordinary in Mi and dwarfs every node counts.
+  const isSlip =
+    unit === 'Gi' && Number(digits) >= 256 && parseAmount('memory', typed) > 8n * largestAllocatable(cluster, 'memory');
+  return isSlip ? `${digits}Mi` : undefined;
+}
+
+const MEANT = { cpu: meantCpu, memory: meantMemory };
+
+export function slipsIn({ containers }: SpecSource, cluster: Cluster): UnitSlip[] {
+  return containers.flatMap((container) =>
+    (['limits', 'requests'] as const).flatMap((field) =>
+      (['cpu', 'memory'] as const).flatMap((resource): UnitSlip[] => {
+        const typed = String(container[field]?.[resource] ?? 0);
+        const meant = typed === '0' ? undefined : MEANT[resource](typed, cluster);
+        return meant ? [{ container, field, resource, typed, meant }] : [];
+      }),
+    ),
+  );
+}
+
+/** A limit too small for any container to start. It does not trouble the scheduler. */
+export const isTinyLimit = ({ field, resource, typed }: UnitSlip): boolean =>
+  field === 'limits' && resource === 'memory' && typed.endsWith('m');
+
+/** Whether it is what makes the pod's request too large. */
+export const explainsShortage = ({ container, field, resource, typed }: UnitSlip, blocker: Blocker): boolean =>
+  isLargerThanNode(blocker) &&
+  blocker.resource === resource &&
+  (field === 'requests' || !container.requests?.[resource]) &&
+  !typed.endsWith('m');
+
+export function slipNote({ container, resource, typed, meant }: UnitSlip): Phrase {
+  const values = { container: container.name, typed: `${resource}: ${typed}`, meant };
+  if (resource === 'cpu') return phrase('note.cpu-slip', values);
+  return phrase(typed.endsWith('m') ? 'note.memory-slip' : 'note.gibibyte-slip', values);
+}

@@ -1,0 +1,52 @@
+import type { Cluster } from '../cluster/cluster.js';
+import { isControlPlane } from '../cluster/reservations.js';
+import { originOf } from '../cluster/subjects.js';
+import { uniqueBy } from '../common/collections.js';
+import type { Candidates } from '../diagnosis/candidates.js';
+import type { Diagnosis } from '../diagnosis/diagnosis.js';
+import type { Stuck } from '../diagnosis/stuck.js';
+import { adviceOnBlockers } from './advice/blockers.js';
+import { adviceOnFinding } from './advice/findings.js';
+import { adviceOnClaim } from './advice/storage.js';
+import type { PlanContext, PlanOptions } from './context.js';
+import { planFixes, type Plan } from './fixes/plan.js';
+import { rankRemedies, type Answer, type Remedy } from './remedy.js';
+
+const MOST_WITHHELD = 2;
+
+/** Beside a fix, only what is nearer than it needs an excuse. */
+function withheldFrom({ nodes }: Candidates, { fixes, objections }: Plan): Answer['withheld'] {
+  const fixed = nodes.findIndex(({ node }) => fixes.some((fix) => fix.node === node.name));
+  const withheld = (fixed < 0 ? nodes : nodes.slice(0, fixed)).flatMap(({ node: { name } }) => {
+    const objection = objections.get(name);
+    return objection ? [{ node: name, objection }] : [];
+  });
+  return uniqueBy(withheld, ({ objection }) => objection.kind).slice(0, MOST_WITHHELD);
+}
+
+/** Plans the remedies. That is dear, so it is only for an answer that someone will see. */
+export function answerFor(diagnosis: Diagnosis, { pods }: Stuck, cluster: Cluster, options: PlanOptions): Answer {
+  const { pod, placement, verdicts = [], claimNeeds = [] } = diagnosis;
+  const first = adviceOnFinding(diagnosis, cluster);
+  const suggestions = [...first, ...claimNeeds.map((need) => adviceOnClaim(need, pod && originOf(cluster, pod)))];
+  // A nominated pod has its place, and only has to wait.
+  if (!pod || !placement || pod.trouble?.nominatedNode)
+    return { ...diagnosis, remedies: suggestions, withheld: [], advice: [] };
+
+  const others = pods.filter((other) => other !== pod && !other.nodeName && other.spec.source.gates.length === 0);
+  const context: PlanContext = { ...options, replicas: [pod, ...others], placement, verdicts, cluster };
+  const plan: Plan = placement.isModelled ? planFixes(context) : { fixes: [], objections: new Map() };
+  const uncordons = plan.fixes.some(({ steps }) => steps.some(({ action }) => action === 'uncordon'));
+  const remedies: Remedy[] = [
+    ...suggestions,
+    ...adviceOnBlockers(context).filter(({ kind }) => !(kind === 'uncordon' && uncordons)),
+    ...plan.fixes.map((fix): Remedy => ({ kind: 'fix', fix })),
+  ];
+  const isLab = verdicts.every(({ node }) => isControlPlane(node));
+  return {
+    ...diagnosis,
+    remedies: rankRemedies(remedies, isLab),
+    withheld: withheldFrom(placement.candidates, plan),
+    advice: [],
+  };
+}

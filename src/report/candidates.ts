@@ -1,0 +1,107 @@
+import { maintenanceMarker } from '../cluster/maintenance.js';
+import { HOSTNAME } from '../cluster/model/node.js';
+import { taintOwner } from '../cluster/owned-keys.js';
+import { formatAmount } from '../cluster/quantity.js';
+import { sortBy, uniqueBy } from '../common/collections.js';
+import { amountOf } from '../diagnosis/amounts.js';
+import type { BlockedNode } from '../diagnosis/candidates.js';
+import type { Placement } from '../diagnosis/diagnosis.js';
+import { freeOf, shortNodes } from '../diagnosis/evidence/resources.js';
+import { isAboutWholePod } from '../diagnosis/requirements.js';
+import { scopeNoun } from '../diagnosis/scope.js';
+import { phrase, type Key, type Phrase, type Value, type Values } from '../i18n/phrase.js';
+import { blockerKey, type Blocker, type BlockerOf } from '../scheduler/blocker.js';
+import { blockerLine, evidenceOf } from './blockers.js';
+
+const MOST_REASONS = 2;
+
+/** Those of the candidates that share the cause, as the subject of a sentence. */
+function subjectFor({ scope, candidates: { nodes: all } }: Placement, sharing: readonly BlockedNode[]): Value {
+  const node = sharing[0]!.node.name;
+  const values = { node, count: sharing.length, total: all.length, nodes: scopeNoun(scope, all.length) };
+  if (scope.kind === 'pinned' || scope.kind === 'data') return phrase(`subject.${scope.kind}`, values);
+  if (sharing.length > 1 && sharing.length < all.length) return phrase('subject.some', values);
+  if (sharing.length > 1) return phrase(all.length === 2 ? 'subject.both' : 'subject.all', values);
+  if (scope.kind === 'all' && (all.length > 1 || !scope.isNarrower)) return node;
+  return phrase(all.length === 1 ? 'subject.only' : 'subject.one-of', values);
+}
+
+function shortageSentence(
+  blocker: BlockerOf<'insufficient-resource'>,
+  sharing: readonly BlockedNode[],
+  values: Values,
+): Phrase {
+  const { resource } = blocker;
+  const short = shortNodes(resource, sharing);
+  const [largest] = sortBy(short, ({ allocatable }) => [-allocatable]);
+  const [roomiest] = sortBy(short, (node) => [-freeOf(node)]);
+  const requested = amountOf(resource, blocker.requested);
+  if (largest!.allocatable < blocker.requested)
+    return phrase('headline.too-small', { ...values, requested, size: formatAmount(resource, largest!.allocatable) });
+  const free = freeOf(roomiest!);
+  return phrase(free === 0n ? 'headline.none-left' : 'headline.insufficient-resource', {
+    ...values,
+    requested,
+    free: formatAmount(resource, free),
+  });
+}
+
+const CONDITION_HEADLINES: Partial<Record<string, Key>> = {
+  'node.kubernetes.io/unreachable': 'headline.node-unreachable',
+  'node.kubernetes.io/not-ready': 'headline.node-not-ready',
+};
+
+function leadSentence(blocker: Blocker, placement: Placement, sharing: readonly BlockedNode[]): Phrase {
+  const [variant, evidence] = evidenceOf(blocker);
+  const values = { ...evidence, subject: subjectFor(placement, sharing), count: sharing.length };
+  if (blocker.cause === 'insufficient-resource') return shortageSentence(blocker, sharing, values);
+  if (blocker.cause === 'node-unhealthy')
+    return phrase(CONDITION_HEADLINES[blocker.taint.key] ?? 'headline.node-unhealthy', values);
+  if (blocker.cause === 'taint' && taintOwner(blocker.taint.key))
+    return phrase(maintenanceMarker(sharing[0]!.node) ? 'headline.node-leaving' : 'headline.owned-taint', values);
+  const isOwnRule = blocker.cause === 'pod-anti-affinity' && blocker.rule === 'own';
+  if (isOwnRule)
+    return phrase(
+      blocker.term.topologyKey === HOSTNAME ? 'headline.repelled-on-node' : 'headline.repelled-in-domain',
+      values,
+    );
+  return phrase(`headline.${variant}`, values);
+}
+
+/** A few words for each different blocker. */
+const reasonsAmong = (blockers: readonly Blocker[]): Phrase[] =>
+  uniqueBy(blockers, ({ cause }) => cause)
+    .slice(0, MOST_REASONS)
+    .map(blockerLine);
+
+/** Why those nodes are all that count, where the first sentence leaves that open. */
+function scopeSentences({ scope, candidates: { nodes, others } }: Placement): Phrase[] {
+  if (scope.kind === 'zone') return [phrase('scope.volume-zone')];
+  if (scope.kind !== 'all') return [];
+  if (nodes.length + others.length === 1) return [phrase('scope.only-node')];
+  return others.length > 0 && others.every(({ reservedBy }) => reservedBy)
+    ? [phrase('scope.reserved', { count: others.length })]
+    : [];
+}
+
+/** The cause in one sentence, and what else the reader should know of the candidates. */
+export function candidateSentences(blocker: Blocker, placement: Placement): { lead: Phrase; rest: Phrase[] } {
+  const { nodes } = placement.candidates;
+  const key = blockerKey(blocker);
+  const hasIt = ({ blockers }: BlockedNode): boolean =>
+    blockers.some((other) => other.cause === blocker.cause && blockerKey(other) === key);
+  const [sharing, differing] = [nodes.filter(hasIt), nodes.filter((one) => !hasIt(one))];
+  const [nearest] = nodes;
+  const isSameTrouble = (other: Blocker): boolean =>
+    other === blocker || ('taint' in blocker && 'taint' in other && Boolean(taintOwner(other.taint.key)));
+  const behind = reasonsAmong(nearest.blockers.filter((other) => !isSameTrouble(other)));
+  const reasons = reasonsAmong(differing.map(({ blockers }) => blockers[0]!));
+  return {
+    lead: leadSentence(blocker, placement, sharing),
+    rest: [
+      ...(behind.length > 0 ? [phrase('scope.also', { node: nearest.node.name, reasons: behind })] : []),
+      ...(differing.length > 0 ? [phrase('scope.others', { count: differing.length, reasons })] : []),
+      ...(isAboutWholePod(blocker) ? [] : scopeSentences(placement)),
+    ],
+  };
+}

@@ -1,0 +1,122 @@
+import { formatAmount } from '../cluster/quantity.js';
+import { groupBy, uniqueBy } from '../common/collections.js';
+import { resourceName } from '../diagnosis/amounts.js';
+import type { Diagnosis, Gauge, NodeGroup } from '../diagnosis/diagnosis.js';
+import { phrase, type Key, type Phrase } from '../i18n/phrase.js';
+import { clip } from '../i18n/text.js';
+import { Translator } from '../i18n/translator.js';
+import { blockerLine } from './blockers.js';
+import { findingSentences } from './headline.js';
+import { asDetail, type Block } from './report-shape.js';
+
+const MOST_GROUPS = 5;
+const MOST_BLOCKERS_PER_GROUP = 6;
+const MOST_OTHER_FINDINGS = 6;
+const LONGEST_QUOTE = 900;
+const BAR_CELLS = 10;
+const MOST_OTHER_GROUPS = 3;
+
+function nodeRows(groups: readonly NodeGroup[], translator: Translator): Block[] {
+  if (groups.length === 0) return [];
+  const rows = groups.slice(0, MOST_GROUPS).map(({ nodes, blockers }) => ({
+    label: translator.list(nodes, 2),
+    text: translator.join(
+      [
+        ...blockers.slice(0, MOST_BLOCKERS_PER_GROUP).map((blocker) => translator.show(blockerLine(blocker))),
+        ...(blockers.length > MOST_BLOCKERS_PER_GROUP
+          ? [translator.say('list.more', { count: blockers.length - MOST_BLOCKERS_PER_GROUP })]
+          : []),
+      ],
+      'join.clauses',
+    ),
+  }));
+  const further = groups.slice(MOST_GROUPS).reduce((sum, { nodes }) => sum + nodes.length, 0);
+  return [
+    { type: 'rows', rows },
+    ...(further > 0
+      ? [{ type: 'aside' as const, text: translator.say('report.further-nodes', { count: further }) }]
+      : []),
+  ];
+}
+
+function gaugeBlocks(gauges: readonly Gauge[], translator: Translator): Block[] {
+  return [...groupBy(gauges, ({ resource }) => resource)].map(([resource, nodes]) => {
+    const lines = nodes.map(({ node, used, allocatable }) => {
+      const filled = Math.min(BAR_CELLS, Number((used * BigInt(BAR_CELLS)) / allocatable));
+      const figures = `${formatAmount(resource, used)} / ${formatAmount(resource, allocatable)}`;
+      return `${'█'.repeat(filled).padEnd(BAR_CELLS, '░')} ${figures}  ${node}`;
+    });
+    return {
+      type: 'quote',
+      lead: translator.say('report.gauges', { resource: resourceName(resource) }),
+      quote: lines.join('\n'),
+    };
+  });
+}
+
+/** One line for all the nodes that the pod was never meant for. */
+function otherNodesLine(groups: readonly NodeGroup[], translator: Translator): Block[] {
+  if (groups.length === 0) return [];
+  const items = groups.slice(0, MOST_OTHER_GROUPS).map(({ nodes, blockers }) =>
+    translator.say('item.nodes-and-reason', {
+      nodes: { spans: translator.list(nodes, 2) },
+      reason: blockerLine(blockers[0]!),
+    }),
+  );
+  const count = groups.slice(MOST_OTHER_GROUPS).reduce((sum, { nodes }) => sum + nodes.length, 0);
+  const listed = { spans: translator.join(items, 'join.clauses') };
+  const nodes = count > 0 ? phrase('list.and-more', { items: listed, count }) : listed;
+  return [{ type: 'aside', text: translator.say('report.other-nodes', { nodes }) }];
+}
+
+/** These say how far the answer can be trusted, so nobody should miss them. */
+const CAVEATS: readonly Key[] = ['note.disagreement', 'note.custom-scheduler', 'note.unseen', 'note.unseen-pods'];
+
+function quoteBlocks({ quotes, findings, placement }: Diagnosis, translator: Translator): Block[] {
+  const { hidesTaints } = translator.audience;
+  const isChecked = findings[0].kind === 'blocker' && placement?.isModelled;
+  return quotes
+    .filter(({ speaker }) => !hidesTaints || (speaker !== 'scheduler' && speaker !== 'autoscaler'))
+    .map(({ speaker, text }, at) => ({
+      type: 'quote',
+      lead: translator.say(`says.${speaker}`),
+      quote: clip(translator.quote(text), LONGEST_QUOTE),
+      // The first quote is the evidence itself, unless it is the scheduler's and the filters have said it better.
+      isDetail: at > 0 || (speaker === 'scheduler' && Boolean(isChecked || findings[0].kind === 'gated')),
+    }));
+}
+
+function lessonsOf({ findings: [{ cause }], pod }: Diagnosis): Phrase[] {
+  const containers = pod?.spec.source.containers.filter(({ role }) => role !== 'init').length;
+  return [
+    ...(cause === 'unknown' ? [] : [phrase(`lesson.${cause}`)]),
+    ...(containers && !pod?.nodeName ? [phrase('lesson.no-node-yet', { ready: `READY 0/${containers}` })] : []),
+  ];
+}
+
+/** All that stands behind the headline. */
+export function evidenceBlocks(diagnosis: Diagnosis, translator: Translator): Block[] {
+  const { findings, placement, highlights, notes } = diagnosis;
+  const paragraph = (sentences: readonly Phrase[]): Block => ({ type: 'text', text: translator.paragraph(sentences) });
+  // Blockers are already in the list of nodes.
+  const further = findings
+    .slice(1)
+    .filter((finding) => finding.kind !== 'blocker')
+    .slice(0, MOST_OTHER_FINDINGS)
+    .flatMap(findingSentences);
+  const remarks = uniqueBy([...highlights, ...notes], (note) => JSON.stringify(translator.show(note))).filter(
+    (note) => !highlights.includes(note),
+  );
+  const lessons = lessonsOf(diagnosis);
+  return [
+    ...[
+      ...nodeRows(placement?.groups ?? [], translator),
+      ...otherNodesLine(placement?.otherGroups ?? [], translator),
+      ...(further.length > 0 ? [paragraph(further)] : []),
+      ...gaugeBlocks(placement?.gauges ?? [], translator),
+    ].map(asDetail),
+    ...remarks.map((note) => ({ ...paragraph([note]), isDetail: !CAVEATS.includes(note.phrase) })),
+    ...quoteBlocks(diagnosis, translator),
+    ...(lessons.length > 0 ? [asDetail({ type: 'aside', text: translator.paragraph(lessons) })] : []),
+  ];
+}

@@ -1,0 +1,48 @@
+import { joinText } from '../i18n/text.js';
+import { Translator, type Audience } from '../i18n/translator.js';
+import type { Advice, Answer, Remedy, Suggestion } from '../remedies/remedy.js';
+import { asDetail, type Block, type SuggestionReport } from './report-shape.js';
+
+const MOST_REMEDIES = 3;
+/** Longer code would push the buttons off a phone's screen. */
+const MOST_CODE_LINES = 9;
+
+export function adviceBlocks({ says, caveats = [], yaml, command }: Advice, translator: Translator): Block[] {
+  const code = [yaml, command].filter((text) => text !== undefined);
+  const isTooLong = (code.at(-1)?.split('\n').length ?? 0) > MOST_CODE_LINES;
+  return [
+    { type: 'text', text: translator.paragraph(says) },
+    // Beside a command, the YAML says the same again.
+    ...code.map((text, at): Block => ({ type: 'code', code: text, isDetail: isTooLong || at < code.length - 1 })),
+    ...(caveats.length > 0 ? [asDetail({ type: 'aside', text: translator.paragraph(caveats) })] : []),
+  ];
+}
+
+export function suggestionReport(
+  { kind, parts, schedules }: Suggestion,
+  waiting: number,
+  translator: Translator,
+): SuggestionReport {
+  const outcome = schedules
+    ? translator.say('remedy.schedules', { schedules, count: Math.max(waiting, schedules) })
+    : translator.say('remedy.not-enough');
+  return {
+    title: joinText([translator.say(`remedy.${kind}`), ...(schedules === undefined ? [] : [outcome])], ' · '),
+    blocks: parts.flatMap((advice) => adviceBlocks(advice, translator)),
+  };
+}
+
+/** A channel that may not see taints cannot be asked to approve their removal, or be shown a toleration. */
+export const revealsTaints = (remedy: Remedy): boolean =>
+  remedy.kind === 'fix'
+    ? remedy.fix.steps.some(({ action }) => action === 'remove-taint')
+    : remedy.parts.some((part) => part.revealsTaints);
+
+/** The best three, among them the best that has a button. */
+export function shownRemedies({ remedies }: Answer, { hidesTaints }: Pick<Audience, 'hidesTaints'>): Remedy[] {
+  const visible = remedies.filter((remedy) => !(hidesTaints && revealsTaints(remedy)));
+  const bestFix = visible.findIndex(({ kind }) => kind === 'fix');
+  return bestFix < MOST_REMEDIES
+    ? visible.slice(0, MOST_REMEDIES)
+    : [...visible.slice(0, MOST_REMEDIES - 1), visible[bestFix]!];
+}

@@ -1,0 +1,51 @@
+import { formatRequirement, formatSelector } from '../cluster/model/selectors.js';
+import { formatAmount } from '../cluster/quantity.js';
+import { sortBy } from '../common/collections.js';
+import { amountOf } from '../diagnosis/amounts.js';
+import { isReachedByANode, isVolumePlace } from '../diagnosis/requirements.js';
+import { namedNode, zonesIn } from '../diagnosis/scope.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import type { Blocker, BlockerOf } from '../scheduler/blocker.js';
+import type { Verdict } from '../scheduler/verdicts.js';
+
+function selectorSentence(blocker: BlockerOf<'node-selector'>): Phrase {
+  const target = namedNode(blocker.unmet);
+  return target
+    ? phrase('headline.pinned', { target })
+    : phrase('headline.node-selector', { labels: formatSelector(blocker.unmet) });
+}
+
+function volumeSentence(
+  { volume, unmet }: BlockerOf<'volume-node-affinity' | 'volume-zone'>,
+  verdicts: readonly Verdict[],
+): Phrase {
+  const values = { volume: volume.name, labels: unmet.map(formatRequirement) };
+  if (isReachedByANode(volume, verdicts)) return phrase('headline.volume-conflict', values);
+  const node = namedNode(unmet);
+  if (node) return phrase('headline.data-node-gone', { node, volume: volume.name });
+  const zones = zonesIn(unmet);
+  return zones.length > 0
+    ? phrase('headline.volume-zone', { ...values, zones })
+    : phrase('headline.volume-node-affinity', values);
+}
+
+function deviceSentence(
+  { resource, requested }: BlockerOf<'insufficient-resource'>,
+  verdicts: readonly Verdict[],
+): Phrase {
+  const [largest = 0n] = sortBy(
+    verdicts.map(({ node }) => node.allocatable.get(resource) ?? 0n),
+    (amount) => [-amount],
+  );
+  const values = { requested: amountOf(resource, requested), size: formatAmount(resource, largest) };
+  if (largest >= requested) return phrase('headline.device-conflict', values);
+  return phrase(largest > 0n ? 'headline.too-few-devices' : 'headline.no-device', values);
+}
+
+/** The requirement that no node meets. */
+export function unmetSentence(unmet: Blocker, verdicts: readonly Verdict[]): Phrase {
+  if (unmet.cause === 'node-selector') return selectorSentence(unmet);
+  if (unmet.cause === 'insufficient-resource') return deviceSentence(unmet, verdicts);
+  if (isVolumePlace(unmet)) return volumeSentence(unmet, verdicts);
+  throw new TypeError(`${unmet.cause} is no requirement`);
+}

@@ -1,0 +1,28 @@
+import { expect, test } from '@jest/globals';
+import { readTarget } from '../../src/diagnosis/target.js';
+import { clusterFromObjects, parseObjects } from '../../src/cluster/dump.js';
+import { resolveTarget } from '../../src/diagnosis/resolve-target.js';
+import { titleOf } from '../../src/report/report.js';
+import { plainText } from '../../src/i18n/text.js';
+import { Translator } from '../../src/i18n/translator.js';
+import { stories } from '../support/fixtures.js';
+import { explained } from '../support/offline.js';
+
+const matching = (patterns: string[] = [], text: string) =>
+  patterns.filter((pattern) => new RegExp(pattern, 'i').test(text));
+
+test.each(stories)('$name', ({ snapshot, expected }) => {
+  const { target, namespace, lead = [], leadLacks, mentions = [], forbids, firstAdvice, firstFix, fixes } = expected;
+  const { stuck }: any = resolveTarget(clusterFromObjects(parseObjects(snapshot)), readTarget(target), { namespace });
+  const answer = explained(snapshot, stuck.subject.name);
+  const first = `${plainText(titleOf(answer, 1, new Translator({ language: 'en' })))}\n${answer.headline}`;
+  expect({ first, has: matching(lead, first), lacks: matching(leadLacks, first) }).toEqual({
+    first,
+    has: lead,
+    lacks: [],
+  });
+  expect([matching(mentions, answer.text), matching(forbids, answer.text)]).toEqual([mentions, []]);
+  if (firstAdvice) expect(answer.remedies.find(({ kind }) => kind !== 'fix')!.kind).toMatch(firstAdvice);
+  if (firstFix) expect(answer.fixes[0].steps[0].action).toBe(firstFix);
+  if (fixes) expect(answer.fixes.filter(({ risk }) => fixes === 'none' || risk === 'low')).toEqual([]);
+});

@@ -1,0 +1,140 @@
+import { expect, test } from '@jest/globals';
+import { audienceIn } from '../../src/bot/bot.js';
+import { inEveryLanguage, LANGUAGES } from '../../src/i18n/language.js';
+import { Translator } from '../../src/i18n/translator.js';
+import { reportOf } from '../../src/report/report.js';
+import { detailView } from '../../src/slack/views/detail.js';
+import { headView } from '../../src/slack/views/head.js';
+import { outcomeView } from '../../src/slack/views/outcome.js';
+import { ownedBy, running } from '../support/companies.js';
+import { claim, event, namespace, node, pod, podRule, storageClass, volume, workload } from '../support/objects.js';
+import { clusterOf, explained, NOW } from '../support/offline.js';
+import { type Random, randomFrom } from '../support/random.js';
+import { offer, thread } from '../support/records.js';
+
+// Everything outside the channel's namespace carries this, in every field that can.
+const MARK = 'zzmark';
+const THEIRS = { namespace: `${MARK}-ns` };
+const ERRORS = [
+  `failed calling webhook "inject.${MARK}-ns.svc": Post "https://${MARK}-svc.${MARK}-ns.svc:443/?timeout=2s": service "${MARK}-svc" not found`,
+  `failed calling webhook "a.example.com": Post "https://${MARK}.${MARK}-gone.svc:443/": EOF`,
+  `Multi-Attach error for volume "${MARK}-pv" Volume is already used by pod(s) ${MARK}-pod-a`,
+  `failed to get secret ${MARK}-ns/${MARK}-login: secrets "${MARK}-login" not found in namespace "${MARK}-ns"`,
+  `User "system:serviceaccount:${MARK}-ns:${MARK}-robot" cannot use the claim ${MARK}-claim`,
+];
+
+function theirObjects(r: Random) {
+  const repelling = {
+    labelSelector: { matchExpressions: [{ key: MARK, operator: 'NotIn', values: [MARK] }] },
+    namespaceSelector: {},
+    topologyKey: r.pick(['kubernetes.io/hostname', `rack.${MARK}`]),
+  };
+  const placed = (nodeName: string) =>
+    running(`${MARK}-pod-${nodeName}`, nodeName, {
+      ...THEIRS,
+      image: MARK,
+      labels: { app: 'db', [MARK]: MARK },
+      metadata: { ...ownedBy('StatefulSet', MARK), deletionTimestamp: r.maybe(0.2, () => 'x') },
+      requests: r.maybe(0.4, () => ({ cpu: '4' })),
+      ports: r.maybe(0.4, () => [{ containerPort: 80, hostPort: 80 }]),
+      nodeSelector: r.maybe(0.5, () => ({ pool: 'web' })),
+      tolerations: [{ key: 'team', operator: 'Exists' }, { key: MARK }],
+      affinity: r.maybe(0.3, () => ({
+        podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [repelling] },
+      })),
+    });
+  return [
+    namespace(THEIRS.namespace, { labels: { [MARK]: MARK } }),
+    ...['a', 'b'].map(placed),
+    pod(`${MARK}-waiting`, THEIRS),
+    workload('DaemonSet', `${MARK}-agent`, { ...THEIRS, nodeSelector: { pool: 'batch' } }),
+    claim(r.pick(['data', 'date']), THEIRS),
+    claim(`${MARK}-claim`, THEIRS),
+    volume(`${MARK}-pv`, {
+      storageClassName: r.pick(['local', MARK]),
+      needs: 'pool In web',
+      claimRef: { ...THEIRS, name: `${MARK}-claim` },
+      status: { phase: r.pick(['Bound', 'Released']) },
+    }),
+  ];
+}
+
+function ourObjects(r: Random, error: string) {
+  const companion: any = podRule(r.pick(['podAffinity', 'podAntiAffinity']), 'db');
+  for (const rule of Object.values<any>(companion))
+    rule.requiredDuringSchedulingIgnoredDuringExecution[0].namespaceSelector = {};
+  const stored = [pod('app', { claims: ['data'] })];
+  return r.pick([
+    [pod('app', { requests: { cpu: '1' } })],
+    [pod('app', { ports: [{ containerPort: 80, hostPort: 80 }] })],
+    [pod('app', { nodeSelector: { pool: 'batch' } })],
+    [pod('app', { affinity: companion })],
+    stored,
+    [
+      ...stored,
+      claim('data', { storageClassName: 'local' }),
+      storageClass('local', { provisioner: 'kubernetes.io/no-provisioner' }),
+    ],
+    [
+      ...stored,
+      claim('data', { storageClassName: 'csi' }),
+      storageClass('csi'),
+      event('PersistentVolumeClaim/data', 'ProvisioningFailed', error),
+    ],
+    [pod('app', { nodeName: 'a' }), event('app', 'FailedAttachVolume', error)],
+    [workload('StatefulSet', 'app'), event('StatefulSet/app', 'FailedCreate', error)],
+  ]);
+}
+
+function messagesAbout(seed: number, sees: ((namespace: string) => boolean) | undefined) {
+  const r = randomFrom(`limited ${seed}`);
+  const error = r.pick(ERRORS);
+  const nodes = ['a', 'b'].map((name) =>
+    node(name, {
+      labels: { pool: 'web', [`rack.${MARK}`]: '1' },
+      cordoned: r.chance(0.2),
+      taints: r.subset(['team=x'], 0.4),
+    }),
+  );
+  const objects = [...nodes, ...theirObjects(r), ...ourObjects(r, error)];
+  const answer = explained(objects);
+  const bot: any = { rules: { channels: new Map([['C1', { sees }]]) }, live: { cluster: clusterOf(objects) } };
+  const reports = inEveryLanguage((language) => reportOf(answer, audienceIn(bot, 'C1', language)));
+  return LANGUAGES.flatMap((language) => {
+    const translator = new Translator(audienceIn(bot, 'C1', language));
+    const shown = thread({
+      language,
+      reports,
+      showsDetails: true,
+      slots: answer.fixes.map(() => ({ offers: [], refusal: error })),
+    });
+    const refused = offer({ state: 'abandoned', setback: { kind: 'refused', message: error } });
+    return [
+      headView(shown, translator, 'prod'),
+      detailView(shown, [], translator, NOW),
+      outcomeView(refused, undefined, translator, NOW),
+    ];
+  });
+}
+
+test('nothing of another namespace reaches a limited channel, though most of it reaches an open one', () => {
+  const leaksIn = (messages: unknown[]) =>
+    JSON.stringify(messages).match(new RegExp(`.{0,80}${MARK}.{0,40}`, 'g')) ?? [];
+  let shownInOpenChannels = 0;
+  for (let seed = 0; seed < 300; seed++) {
+    expect([seed, leaksIn(messagesAbout(seed, (one) => one === 'default'))]).toEqual([seed, []]);
+    if (leaksIn(messagesAbout(seed, undefined).slice(0, 2)).length > 0) shownInOpenChannels++;
+  }
+  expect(shownInOpenChannels).toBeGreaterThan(200);
+});
+
+test("the rest of an error, and the channel's own names, stay readable", () => {
+  const objects = [namespace('mesh'), pod('api'), pod('api', { namespace: 'mesh' })];
+  const bot: any = {
+    rules: { channels: new Map([['C1', { sees: (one: string) => one === 'default' }]]) },
+    live: { cluster: clusterOf(objects) },
+  };
+  expect(
+    new Translator(audienceIn(bot, 'C1', 'en')).quote('pod api: dial injector.mesh.svc:443 at 10.0.0.1: i/o timeout'),
+  ).toBe('pod api: dial (hidden here) at 10.0.0.1: i/o timeout');
+});
