@@ -4,6 +4,7 @@
 #   actions: [uncordon, remove-taint, label-node]
 #   nodes: ['worker-*']
 #   protectedKeys: ['example.com/*']
+#   lowRiskKeys: [maintenance]
 #   namespaceApprovers:
 #     shop: [S0123456789]
 #   highRiskApprovals: 2
