@@ -22,6 +22,7 @@ function subjectFor({ scope, candidates: { nodes: all } }: Placement, sharing: r
   if (scope.kind === 'pinned' || scope.kind === 'data') return phrase(`subject.${scope.kind}`, values);
   if (sharing.length > 1 && sharing.length < all.length) return phrase('subject.some', values);
   if (sharing.length > 1) return phrase(all.length === 2 ? 'subject.both' : 'subject.all', values);
+  if (scope.kind === 'workers' && all.length === 1) return node;
   if (scope.kind === 'all' && (all.length > 1 || !scope.isNarrower)) return node;
   return phrase(all.length === 1 ? 'subject.only' : 'subject.one-of', values);
 }
@@ -77,6 +78,7 @@ const reasonsAmong = (blockers: readonly Blocker[]): Phrase[] =>
 /** Why those nodes are all that count, where the first sentence leaves that open. */
 function scopeSentences({ scope, candidates: { nodes, others } }: Placement): Phrase[] {
   if (scope.kind === 'zone') return [phrase('scope.volume-zone')];
+  if (scope.kind === 'workers' && nodes.length === 1) return [phrase('scope.only-worker')];
   if (scope.kind !== 'all') return [];
   if (nodes.length + others.length === 1) return [phrase('scope.only-node')];
   return others.length > 0 && others.every(({ reservedBy }) => reservedBy)

@@ -103,7 +103,7 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
       master(),
       ...app(),
     ],
-    'The only worker node, pay-1, has the taint team=payments:NoSchedule, which the pod does not tolerate.',
+    'pay-1 has the taint team=payments:NoSchedule, which the pod does not tolerate. It is the only worker node.',
     'toleration, remove-taint',
   ],
   'a lab of one node': [

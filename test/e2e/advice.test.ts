@@ -99,8 +99,7 @@ describeWithServers('unpend explain on a live cluster', (servers) => {
     await allRun();
     await lab.given([workload('DaemonSet', 'app', { requests: { cpu: '1' } })], 2);
     await lab.cluster.shell((await commandsFor('app'))[0]);
-    await eventually(async () => expect(await lab.nodesOf('')).toEqual(['a']));
-    expect(await lab.nodesOf('app')).toEqual(['a']);
+    await eventually(async () => expect([await lab.nodesOf('filler'), await lab.nodesOf('app')]).toEqual([[], ['a']]));
   });
 
   test.each([

@@ -66,7 +66,7 @@ export function stepObjections(cluster: Cluster, policy: FixPolicy): (step: Step
     if (owner) return { kind: 'owned-taint', taint: step, owner };
     const objection = step.action === 'label-node' && objectionToLabel(step, node);
     if (objection) return objection;
-    const keyAllowed = step.action === 'uncordon' || (policy.allowsKey(step.key) && !policy.protectsKey(step.key));
+    const keyAllowed = !('key' in step) || (policy.allowsKey(step.key) && !policy.protectsKey(step.key));
     return keyAllowed && policy.actions.includes(step.action) && policy.allowsNode(node.name)
       ? undefined
       : { kind: 'policy', step };
