@@ -31,6 +31,9 @@ oauth_config:
       - users:read
       # Only needed when an approver is a user group.
       - usergroups:read
+      # Optional. Used only after a time-out, to find the bot's own message rather than post it twice.
+      - channels:history
+      - groups:history
 settings:
   socket_mode_enabled: true
   interactivity:

@@ -22,6 +22,7 @@ export interface Channel {
   id: string;
   name: string;
   botIsMember: boolean;
+  isArchived?: boolean;
 }
 
 export interface User {

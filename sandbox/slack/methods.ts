@@ -17,6 +17,17 @@ export const METHODS = new Map<string, Method>([
   ['chat.postMessage', { scope: 'chat:write', run: postMessage }],
   ['chat.postEphemeral', { scope: 'chat:write', run: postEphemeral }],
   ['chat.update', { scope: 'chat:write', run: update }],
+  [
+    'conversations.history',
+    { scope: 'channels:history', run: (workspace, args) => ({ messages: readMessages(workspace, args).reverse() }) },
+  ],
+  [
+    'conversations.replies',
+    {
+      scope: 'channels:history',
+      run: (workspace, args) => ({ messages: readMessages(workspace, args, requiredString(args, 'ts')) }),
+    },
+  ],
   ['chat.getPermalink', { run: permalink }],
   ['users.info', { scope: 'users:read', run: userInfo }],
   ['usergroups.users.list', { scope: 'usergroups:read', run: groupMembers }],
@@ -39,7 +50,7 @@ function postEphemeral(workspace: Workspace, args: Arguments): Record<string, un
 }
 
 function post(workspace: Workspace, args: Arguments, visibleTo?: string): Message {
-  const channel = knownChannel(workspace, args);
+  const channel = openChannel(workspace, args);
   const mayPost = workspace.directory.channel(channel).botIsMember || workspace.scopes.includes('chat:write.public');
   if (!mayPost) throw new Refusal('not_in_channel');
   const threadTs = optionalString(args, 'thread_ts');
@@ -48,12 +59,24 @@ function post(workspace: Workspace, args: Arguments, visibleTo?: string): Messag
 }
 
 function update(workspace: Workspace, args: Arguments): Record<string, unknown> {
-  const channel = knownChannel(workspace, args);
+  const channel = openChannel(workspace, args);
   const message = workspace.history.findPublic(channel, requiredString(args, 'ts'), 'message_not_found');
   if (message.user !== APP.userId) throw new Refusal('cant_update_message');
   workspace.history.edit(message, contentOf(args, MAX_UPDATED_TEXT));
   message.metadata = args.metadata ?? message.metadata;
   return { channel, ts: message.ts, text: message.text, message: wireMessage(message) };
+}
+
+/** A channel's messages or a thread's replies, oldest first. */
+function readMessages(workspace: Workspace, args: Arguments, threadTs?: string): Record<string, unknown>[] {
+  const channel = knownChannel(workspace, args);
+  if (!workspace.directory.channel(channel).botIsMember) throw new Refusal('not_in_channel');
+  const oldest = Number(optionalString(args, 'oldest') ?? 0);
+  return workspace.history
+    .copiesOf(
+      (one) => one.channel === channel && one.threadTs === threadTs && !one.visibleTo && Number(one.ts) > oldest,
+    )
+    .map(wireMessage);
 }
 
 function permalink(workspace: Workspace, args: Arguments): Record<string, unknown> {
@@ -84,5 +107,11 @@ function groupMembers({ directory }: Workspace, args: Arguments): Record<string,
 function knownChannel({ directory }: Workspace, args: Arguments): string {
   const channel = requiredString(args, 'channel');
   if (!directory.channels.has(channel)) throw new Refusal('channel_not_found');
+  return channel;
+}
+
+function openChannel(workspace: Workspace, args: Arguments): string {
+  const channel = knownChannel(workspace, args);
+  if (workspace.directory.channel(channel).isArchived) throw new Refusal('is_archived');
   return channel;
 }

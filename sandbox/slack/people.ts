@@ -94,6 +94,12 @@ export class People {
     return this.deliver('interactive', payload, (ack) => modals.settle(user, ack));
   }
 
+  /** As an administrator would. The app hears nothing of it. */
+  deleteMessage({ channel, ts }: Pick<Message, 'channel' | 'ts'>): void {
+    const { history } = this.workspace;
+    history.remove(history.findPublic(channel, ts, 'message_not_found'));
+  }
+
   closeView(user: string = USERS.approver): void {
     this.workspace.modals.close(user);
   }

@@ -8,7 +8,15 @@ import { Modals } from './modals.js';
 import type { Refusal } from './refusal.js';
 import { ResponseUrls } from './response-urls.js';
 
-export const DEFAULT_SCOPES = ['commands', 'chat:write', 'users:read', 'usergroups:read', 'app_mentions:read'];
+export const DEFAULT_SCOPES = [
+  'commands',
+  'chat:write',
+  'users:read',
+  'usergroups:read',
+  'app_mentions:read',
+  'channels:history',
+  'groups:history',
+];
 
 export interface Options {
   transport?: 'socket' | 'http';

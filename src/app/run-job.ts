@@ -4,6 +4,7 @@ import type { Bot } from '../bot/bot.js';
 import { runClick } from '../bot/requests/click.js';
 import { runCommand } from '../bot/requests/command.js';
 import { runPaste } from '../bot/requests/paste.js';
+import { scheduleRetry } from '../bot/threads/next-look.js';
 import { refreshThread } from '../bot/threads/refresh.js';
 import { phrase } from '../i18n/phrase.js';
 import { Translator } from '../i18n/translator.js';
@@ -49,5 +50,5 @@ export const jobRunner = (bot: Bot): JobRunner => ({
       throw error;
     }),
   isLasting: (error) => Boolean(lastingError(error)),
-  onGiveUp: (job) => apologise(bot, job),
+  onGiveUp: (job) => (job.type === 'refresh' ? scheduleRetry(bot, job.threadId) : apologise(bot, job)),
 });

@@ -1,5 +1,6 @@
 import { isForApproversOnly } from '../config/rules.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
+import type { Audience } from '../i18n/translator.js';
 import type { Person } from '../queue/request.js';
 import type { Bot } from './bot.js';
 
@@ -32,3 +33,7 @@ export async function refusalToAnswer(bot: Bot, from: Person): Promise<Phrase | 
   if (!isRestricted) return from.team && from.team !== bot.slack.teamId ? phrase('refusal.outsider') : undefined;
   return (await denialOf(bot, from, bot.rules.clusterApprovers)) && phrase('refusal.unlisted-channel');
 }
+
+/** Whether a namespace is the one asked for, if any, and the channel may see it. */
+export const isInScope = (namespace: string, { sees }: Audience, asked = namespace): boolean =>
+  asked === namespace && (sees?.(namespace) ?? true);

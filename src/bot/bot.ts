@@ -26,7 +26,7 @@ export interface Bot {
   log: Logger;
 }
 
-export const planOptions = ({ rules }: Bot): PlanOptions => ({ policy: rules.policy, now: Date.now() });
+export const planOptions = ({ rules, live }: Bot): PlanOptions => ({ policy: rules.policy, now: live.now() });
 
 export function audienceIn({ rules, live }: Bot, channel: string, language: Language): Audience {
   const { sees, hidesTaints } = limitsOf(rules, channel);

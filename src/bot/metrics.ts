@@ -59,4 +59,15 @@ export class Metrics {
       },
     });
   }
+
+  watchSweep(ageSeconds: () => number): void {
+    new Gauge({
+      name: 'unpend_sweep_age_seconds',
+      help: 'Since a sweep last got through every stuck pod. While this rises, alerts are late.',
+      registers: this.registers,
+      collect() {
+        this.set(ageSeconds());
+      },
+    });
+  }
 }

@@ -1,5 +1,5 @@
 import { getOrCreate, SetMap } from '../common/collections.js';
-import { isPending, type Pod, type PodTerm } from './model/pod.js';
+import { isPending, type Pod, type PodSpec, type PodTerm } from './model/pod.js';
 import type { Labels } from './model/selectors.js';
 import type { Resources } from './quantity.js';
 
@@ -22,6 +22,8 @@ export class PodIndex extends Map<string, Pod> {
   readonly repelling = new SetMap<readonly PodTerm[], Pod>();
   /** Placed pods by namespace and label set, so that a selector is tested once per workload. */
   readonly cohorts = new Map<string, SetMap<Labels, Pod>>();
+  /** The label keys that any pod's affinity or spread rule has read. They are few, so none is ever forgotten. */
+  readonly selectedLabelKeys = new Set<string>();
   private readonly loads = new Map<string, { pods: Set<Pod>; requested: Map<string, bigint> }>();
 
   on(nodeName: string): NodeLoad {
@@ -32,6 +34,7 @@ export class PodIndex extends Map<string, Pod> {
     const old = this.get(key);
     if (old) this.unindex(old);
     if (isPending(pod)) this.pending.add(pod);
+    this.noteSelectedKeys(pod.spec);
     if (holdsNode(pod)) {
       this.addLoad(pod, 1n).add(pod);
       getOrCreate(this.cohorts, pod.namespace, () => new SetMap()).add(pod.labels, pod);
@@ -46,6 +49,12 @@ export class PodIndex extends Map<string, Pod> {
     const old = this.get(key);
     if (old) this.unindex(old);
     return super.delete(key);
+  }
+
+  private noteSelectedKeys({ podAffinity, podAntiAffinity, spread }: PodSpec): void {
+    for (const rules of [podAffinity, podAntiAffinity, spread])
+      for (const { selector = [] } of rules) for (const { key } of selector) this.selectedLabelKeys.add(key);
+    for (const { matchLabelKeys } of spread) for (const key of matchLabelKeys) this.selectedLabelKeys.add(key);
   }
 
   private unindex(pod: Pod): void {

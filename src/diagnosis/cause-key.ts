@@ -1,33 +1,72 @@
-import { registryOf } from '../cluster/images.js';
-import { subjectKey } from '../cluster/model/workload.js';
-import { blockerKey } from '../scheduler/blocker.js';
+import { registryOf, repositoryOf } from '../cluster/images.js';
+import { subjectKey, type Subject } from '../cluster/model/workload.js';
+import { managedPool } from '../cluster/owned-keys.js';
+import type { Cause } from '../kube-messages/wordings.js';
+import { blockerKey, type Blocker } from '../scheduler/blocker.js';
 import { hasTopic, traitsOf } from './causes.js';
-import type { Diagnosis } from './diagnosis.js';
+import type { Diagnosis, FindingOf, Placement } from './diagnosis.js';
+import { isLargerThanNode } from './requirements.js';
+import { isTiedToOneNode } from './scope.js';
 
-/** Equal for workloads that one thing holds back, so that they share an alert. */
-export function causeKey({ subject, findings: [finding], placement }: Diagnosis): string {
+/** Raise it whenever the same cause would get another key, so that stored keys are known not to compare. */
+const GROUPING = '2:';
+
+export const isOfEarlierGrouping = (key: string): boolean => !key.startsWith(GROUPING);
+
+/** The first by name, since the nearest depends on the pod's size; or its pool, whose nodes come and go. */
+function placeOf({ groups: [group], candidates }: Placement): string {
+  const name = group!.nodes.reduce((a, b) => (a < b ? a : b));
+  return managedPool(candidates.nodes.find(({ node }) => node.name === name)!.node)?.name ?? name;
+}
+
+/** Equal where one more node, or one node freed, would serve both. */
+function roomOf(placement: Placement): string {
+  const { scope } = placement;
+  if (isTiedToOneNode(placement)) return placement.candidates.nodes[0].node.name;
+  return scope.kind === 'all' || scope.kind === 'workers' ? '' : JSON.stringify({ ...scope, isNarrower: undefined });
+}
+
+function sharedByBlocker(blocker: Blocker, { subject, placement }: Diagnosis): string | undefined {
+  if (blocker.cause === 'pvc-unbound') return `${blocker.cause} ${blocker.claim.className}`;
+  if (traitsOf(blocker.cause).alert === 'own' || placement!.slip || placement!.handover?.kind === 'rollout')
+    return undefined;
+  const key = blockerKey(blocker);
+  if (placement!.candidates.unmet) return isLargerThanNode(blocker) ? `${key} ${blocker.requested}` : key;
+  if (blocker.cause === 'cordoned' || 'taint' in blocker) return `${key} ${placeOf(placement!)}`;
+  // Its remedy, a priority, is its own, and serves it on every node.
+  if (subject?.kind === 'DaemonSet') return undefined;
+  return `${key} ${roomOf(placement!)} ${isLargerThanNode(blocker) ? blocker.requested : ''}`;
+}
+
+function sharedByImage({ image, problem }: FindingOf<'image'>, namespace: string | undefined): string {
+  // A login is stored in each namespace, and is for a whole registry. CI makes a new tag for every pod.
+  if (problem === 'credentials') return `${problem} ${namespace} ${registryOf(image)}`;
+  const isOfRegistry = problem === 'rate-limit' || problem === 'unreachable' || problem === 'certificate';
+  return `${problem} ${isOfRegistry ? registryOf(image) : repositoryOf(image)}`;
+}
+
+/** Equal for workloads that one remedy serves, so that they share an alert. Nothing if the cause is this workload's own. */
+export function sharedCauseKey(diagnosis: Diagnosis): string | undefined {
+  const {
+    subject,
+    findings: [finding],
+  } = diagnosis;
   const { cause } = finding;
-  const own = `${cause} ${subject ? subjectKey(subject) : ''}`;
   const isShared = traitsOf(cause).alert === 'shared';
   switch (finding.kind) {
-    case 'blocker': {
-      const { blocker } = finding;
-      // The closest of several cordoned nodes depends on the pod's size; the first by name does not.
-      if (cause === 'cordoned') return `${cause} ${placement?.groups[0]?.nodes.reduce((a, b) => (a < b ? a : b))}`;
-      if (blocker.cause === 'pvc-unbound') return `${cause} ${blocker.claim.className}`;
-      return isShared ? blockerKey(blocker) : own;
-    }
+    case 'blocker':
+      return sharedByBlocker(finding.blocker, diagnosis);
     case 'provisioning':
       return `${cause} ${finding.claim.className}`;
     case 'not-created':
       if (isShared) return `${cause} ${finding.topic}`;
-      return cause === 'quota' && finding.topic ? `${cause} ${subject?.namespace}/${finding.topic}` : own;
+      return cause === 'quota' && finding.topic ? `${cause} ${subject?.namespace}/${finding.topic}` : undefined;
     case 'gated':
       return `${cause} ${finding.gates.join()}`;
     case 'unanswered':
       return `${cause} ${finding.scheduler}`;
     case 'image':
-      return `${cause} ${/^(rate-limit|unreachable|certificate)$/.test(finding.problem) ? registryOf(finding.image) : finding.image}`;
+      return `${cause} ${sharedByImage(finding, subject?.namespace)}`;
     case 'node-down':
     case 'starting':
       return `${finding.kind} ${finding.node}`;
@@ -35,12 +74,18 @@ export function causeKey({ subject, findings: [finding], placement }: Diagnosis)
       return cause;
     case 'reported':
       // The scheduler's words, unchecked, are too vague to show that two workloads have one problem.
-      if (!isShared || finding.clause.speaker !== 'kubelet') return own;
+      if (!isShared || finding.clause.speaker !== 'kubelet') return undefined;
       return hasTopic(cause) ? `${cause} ${subject?.namespace}/${finding.clause.topic}` : cause;
     case 'resource-claim':
     case 'disagreement':
     case 'init':
     case 'no-evidence':
-      return own;
+      return undefined;
   }
 }
+
+export const causeKeyOf = (shared: string | undefined, cause: Cause, subject: Subject | undefined): string =>
+  GROUPING + (shared ?? `${cause} ${subject ? subjectKey(subject) : ''}`);
+
+export const causeKey = (diagnosis: Diagnosis): string =>
+  causeKeyOf(sharedCauseKey(diagnosis), diagnosis.findings[0].cause, diagnosis.subject);

@@ -1,7 +1,8 @@
+import { LRUCache } from 'lru-cache';
 import { DEFAULT_SCHEDULER, type Pod } from '../cluster/model/pod.js';
 import type { ClusterEvent } from '../cluster/model/workload.js';
 import type { Clause } from '../kube-messages/clauses.js';
-import { readStatements } from '../kube-messages/statements.js';
+import { readStatements, type Statement } from '../kube-messages/statements.js';
 import type { Cause } from '../kube-messages/wordings.js';
 import type { Verdict } from '../scheduler/verdicts.js';
 import { traitsOf } from './causes.js';
@@ -14,6 +15,9 @@ export interface CrossCheck {
   /** Whether our filters can be trusted to predict what this pod's scheduler will do. */
   agrees: boolean;
 }
+
+/** Thousands of pods get the very same message, and reading it costs more than diagnosing on a small cluster. */
+const readings = new LRUCache<string, Statement[]>({ max: 200, memoMethod: (message) => readStatements(message) });
 
 const familyOf = (cause: Cause): Cause => traitsOf(cause).family ?? cause;
 
@@ -34,7 +38,7 @@ export function crossCheck(pod: Pod, events: readonly ClusterEvent[], verdicts: 
   const isDefault = pod.spec.schedulerName === DEFAULT_SCHEDULER;
   if (!message) return { clauses: [], unexplained: [], agrees: isDefault };
 
-  const statements = readStatements(message);
+  const statements = readings.memo(message);
   const read = statements.flatMap((statement) => statement.clauses);
   const clauses: Clause[] =
     read.length > 0 ? read : [{ cause: 'unknown', speaker: 'scheduler', text: message, start: 0, end: 0 }];

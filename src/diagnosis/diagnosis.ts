@@ -1,5 +1,5 @@
 import type { Node } from '../cluster/model/node.js';
-import type { ContainerState, Pod } from '../cluster/model/pod.js';
+import { DEFAULT_SCHEDULER, type ContainerState, type Pod } from '../cluster/model/pod.js';
 import type { Claim } from '../cluster/model/storage.js';
 import type { Subject, Workload } from '../cluster/model/workload.js';
 import type { NonEmpty } from '../common/collections.js';
@@ -97,3 +97,7 @@ export interface Diagnosis extends Explanation {
 }
 
 export const causesOf = ({ findings }: Explanation): Cause[] => [...new Set(findings.map(({ cause }) => cause))];
+
+/** The pod fits a node, which is also how it looks just before the scheduler binds it. */
+export const mayBePassing = ({ findings: [{ kind }], pod }: Diagnosis): boolean =>
+  kind === 'disagreement' || (kind === 'unanswered' && pod?.spec.schedulerName === DEFAULT_SCHEDULER);

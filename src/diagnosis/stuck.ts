@@ -52,20 +52,21 @@ export function findStuck(cluster: Cluster): Map<string, Stuck> {
 }
 
 /** Equal for pods that one diagnosis serves. A bound pod has events of its own. */
-export const situationKey = (pod: Pod): string =>
-  pod.nodeName ? `${pod.namespace}/${pod.name}` : `${constraintsKey(pod)} ${pod.trouble?.scheduled?.reason}`;
+export const situationKey = (pod: Pod, cluster: Cluster): string =>
+  pod.nodeName ? `${pod.namespace}/${pod.name}` : `${constraintsKey(pod, cluster)} ${pod.trouble?.scheduled?.reason}`;
 
-export const situationsOf = (pods: readonly Pod[]): NonEmpty<Pod>[] => [...groupBy(pods, situationKey).values()];
+export const situationsOf = (pods: readonly Pod[], cluster: Cluster): NonEmpty<Pod>[] =>
+  pods.length === 1 ? [[pods[0]!]] : [...groupBy(pods, (pod) => situationKey(pod, cluster)).values()];
 
-const hasError = ({ trouble }: Pod): boolean => trouble?.containers.some(hasWaitingError) ?? false;
+export const hasError = ({ trouble }: Pod): boolean => trouble?.containers.some(hasWaitingError) ?? false;
 
 /** Pods without a node first, then those that report an error; among equals, the most numerous. */
-export const rankedSituations = (pods: readonly Pod[]): NonEmpty<Pod>[] =>
-  sortBy(situationsOf(pods), (alike) => [Boolean(alike[0].nodeName), !hasError(alike[0]), -alike.length]);
+export const rankedSituations = (pods: readonly Pod[], cluster: Cluster): NonEmpty<Pod>[] =>
+  sortBy(situationsOf(pods, cluster), (alike) => [Boolean(alike[0].nodeName), !hasError(alike[0]), -alike.length]);
 
 /** The pod that best stands for its workload. None, when the story is that pods cannot be created. */
-export function leadPod({ pods, createFailure }: Stuck): Pod | undefined {
-  const [lead] = rankedSituations(pods);
+export function leadPod({ pods, createFailure }: Stuck, cluster: Cluster): Pod | undefined {
+  const [lead] = rankedSituations(pods, cluster);
   return createFailure && lead?.[0].nodeName && !hasError(lead[0]) ? undefined : lead?.[0];
 }
 

@@ -17,7 +17,7 @@ export interface Audience {
   namespace?: string;
 }
 
-const MOST_LISTED = 5;
+export const MOST_LISTED = 5;
 const LONGEST_VALUE = 420;
 const TOKEN = /\{\{(\w+)\}\}|`([^`]+)`|([^`{]+|\{)/g;
 

@@ -70,7 +70,13 @@ function otherNodesLine(groups: readonly NodeGroup[], translator: Translator): B
 }
 
 /** These say how far the answer can be trusted, so nobody should miss them. */
-const CAVEATS: readonly Key[] = ['note.disagreement', 'note.custom-scheduler', 'note.unseen', 'note.unseen-pods'];
+const CAVEATS: readonly Key[] = [
+  'note.disagreement',
+  'note.custom-scheduler',
+  'note.unseen',
+  'note.unseen-pods',
+  'note.opt-out-unseen',
+];
 
 function quoteBlocks({ quotes, findings, placement }: Diagnosis, translator: Translator): Block[] {
   const { hidesTaints } = translator.audience;

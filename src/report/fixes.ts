@@ -1,11 +1,12 @@
 import type { Node } from '../cluster/model/node.js';
+import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { managedPool } from '../cluster/owned-keys.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
-import { uniqueBy } from '../common/collections.js';
+import { groupBy, unique, uniqueBy } from '../common/collections.js';
 import { cordonNote } from '../diagnosis/evidence/blockers.js';
 import { ownedBy, phrase, type Phrase, type Value } from '../i18n/phrase.js';
-import type { Translator } from '../i18n/translator.js';
-import type { Fix, Hazard, Objection } from '../remedies/fixes/fix.js';
+import { MOST_LISTED, type Translator } from '../i18n/translator.js';
+import { opensNodeWider, type Consequences, type Fix, type Hazard, type Objection } from '../remedies/fixes/fix.js';
 import { definitionOf, type Step } from '../remedies/fixes/step.js';
 import { ANY_NODE, commandFor } from '../remedies/kubectl.js';
 import { asDetail, type Block, type FixReport } from './report-shape.js';
@@ -90,25 +91,60 @@ export function objectionSentences(node: string, objection: Objection, translato
   }
 }
 
+/** A hazard that only some of the nodes to choose from have is told with their names. */
+function hazardsAcross(choices: readonly Consequences[]): Phrase[] {
+  const told = choices.flatMap(({ node, hazards }) =>
+    hazards.flatMap(hazardSentences).map((sentence) => ({ node, sentence })),
+  );
+  return Array.from(groupBy(told, ({ sentence }) => JSON.stringify(sentence)).values(), (alike) => {
+    const [{ sentence }] = alike;
+    const nodes = unique(alike.map(({ node }) => node));
+    return nodes.length === choices.length ? sentence : phrase('hazard.on-nodes', { nodes, hazard: sentence });
+  });
+}
+
+/** A long list of workloads is cut, but an approver must see every namespace that a node is opened to. */
+function admitsSentences(admits: readonly Subject[], steps: readonly Step[], translator: Translator): Phrase[] {
+  if (admits.length === 0) return [];
+  const namespaces = unique(admits.map(({ namespace }) => namespace)).map((namespace) => ownedBy(namespace, namespace));
+  const isCut = admits.length > MOST_LISTED + 1 && opensNodeWider(steps);
+  return [
+    phrase('fix.admits', { workloads: admits }),
+    ...(isCut
+      ? [phrase('fix.admits-namespaces', { namespaces: { spans: translator.list(namespaces, Infinity) } })]
+      : []),
+  ];
+}
+
 /** `waiting` is the number of the workload's pods that have no node. An approver sees all but its detail. */
 export function fixReport(fix: Fix, node: Node, waiting: number, translator: Translator): FixReport {
-  const { steps, hazards, candidates, admits, contested, schedules } = fix;
-  const isOpen = candidates !== undefined && candidates.length !== 1;
-  const pool = steps.some(({ action }) => action !== 'uncordon') ? managedPool(node) : undefined;
+  const { steps, choices, contested, schedules } = fix;
+  const isOpen = choices !== undefined && choices.length !== 1;
+  const targets = choices?.length ? choices : [fix];
+  const pool = opensNodeWider(steps) ? managedPool(node) : undefined;
   const paragraph = (sentences: Phrase[]): Block[] =>
     sentences.length > 0 ? [{ type: 'text', text: translator.paragraph(sentences) }] : [];
   const action = [
     ...steps.map((step) => stepSentence(step, 'step', isOpen ? phrase('item.node-with-data') : step.node)),
-    ...uniqueBy(hazards.flatMap(hazardSentences), (sentence) => JSON.stringify(sentence)),
+    ...hazardsAcross(targets),
   ];
   const effects = [
-    ...(isOpen && candidates.length > 0 ? [phrase('fix.candidates', { nodes: candidates })] : []),
-    ...(steps.some(({ action: kind }) => kind === 'uncordon') ? [cordonNote(node)] : []),
-    ...(admits.length > 0 ? [phrase('fix.admits', { workloads: admits })] : []),
+    ...(isOpen && choices.length > 0
+      ? [phrase('fix.candidates', { nodes: choices.map((choice) => choice.node) })]
+      : []),
+    ...(!isOpen && steps.some(({ action: kind }) => kind === 'uncordon') ? [cordonNote(node)] : []),
+    ...admitsSentences(
+      uniqueBy(
+        targets.flatMap(({ admits }) => admits),
+        subjectKey,
+      ),
+      steps,
+      translator,
+    ),
     ...(contested ? [phrase('fix.contested')] : []),
   ];
   const lasting = pool ? [phrase('fix.managed', { kind: { plain: pool.kind }, pool: pool.name })] : [];
-  const overwrites = hazards.some(({ kind }) => kind === 'relabel');
+  const overwrites = targets.some(({ hazards }) => hazards.some(({ kind }) => kind === 'relabel'));
   return {
     title: translator.say(`fix.title.${fix.risk}`, { schedules, count: Math.max(waiting, schedules) }),
     blocks: [...paragraph(action), ...paragraph(effects), ...paragraph(lasting).map(asDetail)],

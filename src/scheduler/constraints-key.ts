@@ -1,24 +1,23 @@
+import type { Cluster } from '../cluster/cluster.js';
 import type { Pod, PodSpec } from '../cluster/model/pod.js';
-import type { Labels } from '../cluster/model/selectors.js';
 
-const serials = new WeakMap<PodSpec | Labels, number>();
-let lastSerial = 0;
+const specKeys = new WeakMap<PodSpec, string>();
 
-/** Replicas share their spec and labels as objects, so identity stands in for a deep comparison. */
-function serialOf(shared: PodSpec | Labels): number {
-  if (!serials.has(shared)) serials.set(shared, ++lastSerial);
-  return serials.get(shared)!;
+/** All of a spec that a filter reads. Not images or container names, in which CI's pods differ endlessly. */
+function specKey(spec: PodSpec): string {
+  let key = specKeys.get(spec);
+  if (key === undefined) {
+    const { source, requests, ...constraints } = spec;
+    key = JSON.stringify([constraints, [...requests].join(), source.namespace, source.disks, source.gates]);
+    specKeys.set(spec, key);
+  }
+  return key;
 }
 
-const constraintsKeys = new WeakMap<Pod, string>();
-
-/** Equal for pods on which every filter must give the same verdict. */
-export function constraintsKey(pod: Pod): string {
-  const known = constraintsKeys.get(pod);
-  if (known) return known;
+/** Equal for pods on which every filter must give the same verdict. A label counts only if some pod's rule reads it. */
+export function constraintsKey(pod: Pod, { pods }: Cluster): string {
   const own = pod.trouble?.nominatedNode ? pod.name : '';
   const claims = [...pod.claims, ...(pod.trouble?.resourceClaims ?? [])].map(({ name }) => name);
-  const key = [serialOf(pod.spec), serialOf(pod.labels), own, ...claims].join(' ');
-  constraintsKeys.set(pod, key);
-  return key;
+  const labels = [...pod.labels].filter(([key]) => pods.selectedLabelKeys.has(key));
+  return `${specKey(pod.spec)} ${own} ${claims.join()} ${labels.join()}`;
 }

@@ -43,10 +43,10 @@ export function runFilters(pod: Pod, cluster: Cluster, filters = ALL_FILTERS): V
 export type Fit = (node: Node, assumedPods?: readonly AssumedPod[]) => boolean;
 
 /** Stops at the first failure, and prepares a filter only once a node gets that far. */
-export function fitOf(pod: Pod, cluster: Cluster): Fit {
+export function fitOf(pod: Pod, cluster: Cluster, filters = ALL_FILTERS): Fit {
   const checks: (Check | undefined)[] = [];
   return (node, assumedPods = []) =>
-    ALL_FILTERS.every((filter, at) => {
+    filters.every((filter, at) => {
       if (at === checks.length) checks.push(prepare(filter, pod, cluster));
       return !checks[at]?.(node, assumedPods).length;
     });

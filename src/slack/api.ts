@@ -79,6 +79,27 @@ export class SlackApi {
     await this.paced('chat.update', 'edits', urgent, () => this.web.chat.update({ ...message, channel, ts }));
   }
 
+  /** The bot's own message with this first `block_id`, posted since `since`. Nothing if the app may not read history. */
+  async findPost(
+    channel: string,
+    threadTs: string | undefined,
+    blockId: string,
+    since: number,
+  ): Promise<string | undefined> {
+    // Slack's clock is not the bot's.
+    const query = { channel, oldest: String(Math.floor(since / 1000) - 600), limit: 200 };
+    const { conversations } = this.web;
+    const read = (): Promise<{ messages?: { ts?: string; blocks?: { block_id?: string }[] }[] }> =>
+      threadTs ? conversations.replies({ ...query, ts: threadTs }) : conversations.history(query);
+    try {
+      const { messages = [] } = await this.paced('conversations.history', undefined, true, read);
+      return messages.findLast(({ blocks }) => blocks?.[0]?.block_id === blockId)?.ts;
+    } catch (error) {
+      if (lastingError(error)) return undefined;
+      throw error;
+    }
+  }
+
   /** A response URL reaches channels that the bot is not in; only `postEphemeral` is sure to land inside a thread. */
   async replyPrivately({ channel, user, responseUrl, threadTs }: Person, message: Message): Promise<void> {
     if (threadTs || !responseUrl) {

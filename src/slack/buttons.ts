@@ -11,6 +11,7 @@ export type Button =
   /** With `questionId`, the second click, which agrees to the evictions that were listed. */
   | { kind: 'undo'; offerId: string; questionId?: string }
   | { kind: 'explain'; language?: Language; subject: Subject }
+  | { kind: 'history'; page: number; language?: Language; namespace?: string }
   /** `threadId` may be a paste's. */
   | { kind: 'language'; threadId: string; language?: Language }
   | { kind: 'recheck'; threadId: string }
@@ -42,6 +43,8 @@ export function encodeButton(button: Button, position?: number | MenuName): Enco
       return button.questionId ? encoded(`${button.offerId}.${button.questionId}`, 'evict') : encoded(button.offerId);
     case 'explain':
       return encoded(`${button.language} ${subjectKey(button.subject)}`);
+    case 'history':
+      return encoded([button.language, button.page, button.namespace].join(' ').trim());
     case 'language':
       return encoded(button.threadId, button.language);
     case 'recheck':
@@ -73,6 +76,10 @@ export function decodeButton({ action, value }: EncodedButton): Button | undefin
       const [language, key = ''] = value.split(' ');
       const [namespace = '', subjectKind = '', name = ''] = key.split('/');
       return { kind, language: languageNamed(language), subject: { namespace, kind: subjectKind, name } };
+    }
+    case 'history': {
+      const [language, page, namespace] = value.split(' ');
+      return { kind, language: languageNamed(language), page: Number(page) || 1, namespace };
     }
     case 'language':
       return { kind, threadId: value, language: languageNamed(suffix) };

@@ -6,7 +6,8 @@ import { readQuestion } from './question.js';
 export const LONGEST_COMMAND = 1000;
 
 export type Command = { language?: Language; namespace?: string } & (
-  | { verb: 'list' | 'help' | 'history' | 'paste' }
+  | { verb: 'list' | 'help' | 'paste' }
+  | { verb: 'history'; page?: number }
   | { verb: 'lang'; choice?: Language | 'auto' }
   | { verb: 'explain'; target: string }
   | {
@@ -52,6 +53,8 @@ function verbOf(words: string[]): Command {
   }
   const verb = VERBS.find(([, pattern]) => pattern.test(first))?.[0];
   if (verb && (words.length === 1 || verb === 'help' || verb === 'paste')) return { verb };
+  if (verb === 'history' && /^(page )?[1-9]\d*$/.test(words.slice(1).join(' ')))
+    return { verb, page: Number(words.at(-1)) };
   if (words.length === 0) return { verb: 'list' };
   if (words.length === 1 && !CHINESE.test(first)) return { verb: 'explain', target: first };
   if (words.length === 2 && kindNamed(first) && !CHINESE.test(second!))

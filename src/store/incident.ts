@@ -22,7 +22,9 @@ export interface Incident {
   pods: number;
   /** A question about one pod follows that pod alone. */
   onlyPod?: boolean;
-  /** When each cause was last seen. Only a digest has more than one. */
+  /** Of all its workloads, beyond the cap too. */
+  namespaces?: string[];
+  /** Its causes: zero for one that holds now, else when it was last seen. As a rule only a digest has several. */
   causes: Record<string, number>;
   openedAt: number;
   since: number;
@@ -30,6 +32,17 @@ export interface Incident {
   resolvedAt?: number;
   /** Its workloads are still stuck, and belong to another incident now. */
   merged?: boolean;
+  /** A question that has been followed for long enough, and may still be stuck. */
+  expired?: boolean;
   /** Changes whenever the thread should be looked at again. */
   revision: string;
 }
+
+/** When to look at a thread again though its incident has not changed. */
+export interface NextLook {
+  at: number;
+  /** Set while its refreshes fail. Nothing is tried before `at`. */
+  failingSince?: number;
+}
+
+export const MOST_MEMBERS = 200;

@@ -13,7 +13,7 @@ export interface FixResult {
 }
 
 export type AbandonReason =
-  | { kind: 'pod-gone' | 'node-changed' | 'needs-cluster-approver' | 'now-high-risk' | 'too-late' }
+  | { kind: 'pod-gone' | 'node-changed' | 'needs-cluster-approver' | 'more-than-shown' | 'now-high-risk' | 'too-late' }
   | { kind: 'refused'; message: string };
 
 /** What a fix does to its node, as planned on the node that was read just before the write. */
@@ -36,10 +36,11 @@ interface Terms {
   node: string;
   steps: Step[];
   risk: Risk;
-  /** The kinds that its thread showed. Offers from before they were recorded have none. */
+  /** The `hazardKeys` that its thread showed. Offers from before they were recorded have none. */
   hazards?: string[];
   /** Of the pods that the fix lets in. */
   namespaces: string[];
+  offeredAt?: number;
   expiresAt: number;
   approvers: string[];
   /** Whether every approval so far came from a cluster approver. */

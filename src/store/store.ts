@@ -1,8 +1,9 @@
 import type { Redis } from 'ioredis';
 import { Mutex } from 'redis-semaphore';
+import { sortBy } from '../common/collections.js';
 import type { Language } from '../i18n/language.js';
 import type { AuditEntry } from './audit-entry.js';
-import type { Incident } from './incident.js';
+import type { Incident, NextLook } from './incident.js';
 import type { Offer } from './offer.js';
 import type { PasteThread } from './paste-thread.js';
 import { Records, Table } from './tables.js';
@@ -37,8 +38,9 @@ export class Store {
   readonly threads: Records<Thread>;
   readonly pastes: Records<PasteThread>;
   readonly offers: Records<Offer>;
-  /** When causes that have no incident yet were first seen. */
-  readonly sightings: Records<Record<string, number>>;
+  readonly nextLooks: Table<NextLook>;
+  /** When the sweep that last changed an incident looked at the cluster. Releases that group differently have their own. */
+  readonly lastSweeps: Records<{ surveyedAt: number }>;
   /** The offer that last set out to make a given change to a node. */
   readonly writers: Records<string>;
   /** The first of a person's clicks on one Explain button, for as long as another would be a double click. */
@@ -54,8 +56,9 @@ export class Store {
     this.threads = new Records(redis, `${prefix}:thread`, RECORD_LIFETIME_MS);
     this.pastes = new Records(redis, `${prefix}:paste`, RECORD_LIFETIME_MS);
     this.offers = new Records(redis, `${prefix}:offer`, RECORD_LIFETIME_MS);
-    this.sightings = new Records(redis, `${prefix}:sightings`, 60_000);
-    this.writers = new Records(redis, `${prefix}:writer`, DAY_MS);
+    this.nextLooks = new Table(redis, `${prefix}:next-looks`, RECORD_LIFETIME_MS);
+    this.lastSweeps = new Records(redis, `${prefix}:sightings`, 60_000);
+    this.writers = new Records(redis, `${prefix}:writer`, RECORD_LIFETIME_MS);
     this.recentClicks = new Records(redis, `${prefix}:click`, 10_000);
   }
 
@@ -71,7 +74,8 @@ export class Store {
 
   /** Returns false for an entry that a retried job has already added. */
   async addAudit(entry: AuditEntry): Promise<boolean> {
-    const key = `${this.prefix}:audit`;
+    // Anyone can cause a refusal, so those are kept apart, where they cannot push out a decision or a write.
+    const key = `${this.prefix}:${entry.event === 'refused' ? 'refusals' : 'audit'}`;
     const [added] = await Promise.all([
       this.redis.zadd(key, entry.at, JSON.stringify(entry)),
       this.redis.zremrangebyrank(key, 0, -MOST_AUDIT_ENTRIES - 1),
@@ -80,10 +84,14 @@ export class Store {
     return added > 0;
   }
 
-  /** Newest first. */
-  async recentAudit(count: number): Promise<AuditEntry[]> {
-    return (await this.redis.zrevrange(`${this.prefix}:audit`, 0, count - 1)).map(
-      (json) => JSON.parse(json) as AuditEntry,
+  /** Oldest first. */
+  async wholeAudit(): Promise<AuditEntry[]> {
+    const lists = await Promise.all(
+      ['audit', 'refusals'].map((name) => this.redis.zrange(`${this.prefix}:${name}`, '0', '-1')),
+    );
+    return sortBy(
+      lists.flat().map((json) => JSON.parse(json) as AuditEntry),
+      ({ at }) => [at],
     );
   }
 

@@ -1,14 +1,18 @@
+import type { Subject } from '../cluster/model/workload.js';
 import { inLanguage, type Language, type Translated } from '../i18n/language.js';
 import type { Text } from '../i18n/text.js';
 import type { Report } from '../report/report-shape.js';
 import type { Incident, Member } from './incident.js';
 
-export type Phase = 'stuck' | 'starting' | 'resolved' | 'merged';
+export type Phase = 'stuck' | 'starting' | 'resolved' | 'merged' | 'expired';
 
 /** A reply that tells of a change, since an edit notifies nobody. */
 export interface Notice {
   id: string;
-  kind: 'cause-changed' | 'reopened' | 'reminder';
+  kind: 'cause-changed' | 'reopened' | 'reminder' | 'joined';
+  at?: number;
+  /** The workloads that joined, and whom to tell of them. */
+  joined?: { subjects: Subject[]; mention: string[] };
   headline: Translated<Text>;
 }
 
@@ -54,7 +58,12 @@ export interface Thread {
   showsDetails?: boolean;
   slots: OfferSlot[];
   notices: Notice[];
-  snooze?: { by: string; until?: number };
+  /** `covers` holds the `lineageKey`s of what was there. Without it, whatever the thread showed. */
+  snooze?: { by: string; until?: number; covers?: string[] };
+  /** What the thread has been about so far, so that it ends under those names. `members` is capped. */
+  told?: { members: Member[]; workloads: number; namespaces: string[] };
+  /** A post whose answer has not been recorded, and which may have reached Slack all the same. */
+  posting?: { name: string; at: number };
   /** By the name of the message: `head`, `detail`, a notice's id or an offer's. */
   posts: Record<string, Post>;
 }

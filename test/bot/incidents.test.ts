@@ -1,15 +1,15 @@
 import { expect, test } from '@jest/globals';
-import { isFinished } from '../../src/bot/alerts/lifecycle.js';
+import { isFinished, nextQuestion } from '../../src/bot/alerts/lifecycle.js';
 import { reconcile } from '../../src/bot/alerts/reconcile.js';
 import { NOW } from '../support/offline.js';
 import { DAY, incident, member, MINUTE, SECOND } from '../support/records.js';
 
 const membersOf = (names: string) => names.split(' ').map((name) => member(name));
 const alert = (id: string, names: string, fields = {}) =>
-  incident({ id, members: membersOf(names), causes: { [id]: NOW }, ...fields });
+  incident({ id, members: membersOf(names), causes: { [`2:${id}`]: NOW }, ...fields });
 const problem = (causeKey: string, names: string, fields = {}): any => ({
   channel: 'C1',
-  causeKey,
+  causeKey: `2:${causeKey}`,
   members: membersOf(names),
   pods: 1,
   since: NOW,
@@ -23,7 +23,7 @@ const justOpened = { openedAt: NOW - SECOND };
 
 function describeIncident({ id, kind, causes, members, resolvedAt, merged, clearSince }: any) {
   const state = [merged && 'merged', resolvedAt && 'resolved', clearSince && 'clearing'].find(Boolean) ?? 'open';
-  return `${id} ${kind} ${state}: ${Object.keys(causes).join('+')} holds ${members.map(({ subject }: any) => subject.name).join(' ')}`;
+  return `${id} ${kind} ${state}: ${Object.keys(causes).join('+').replaceAll('2:', '')} holds ${members.map(({ subject }: any) => subject.name).join(' ')}`;
 }
 
 test.each<[string, any[], any[], string[]]>([
@@ -108,8 +108,6 @@ test.each<[string, any[], any[], string[]]>([
 });
 
 test.each([
-  ['a question of seven days', { kind: 'question', openedAt: NOW - 7 * DAY }, undefined, false],
-  ['an older question', { kind: 'question', openedAt: NOW - 7 * DAY - 1 }, undefined, true],
   ['a resolved question', { kind: 'question', resolvedAt: NOW }, undefined, true],
   ['an open alert of any age', { openedAt: NOW - 90 * DAY }, undefined, false],
   ['an alert that may still reopen', { resolvedAt: NOW - 15 * MINUTE + 1 }, undefined, false],
@@ -117,4 +115,10 @@ test.each([
   ['the same, still snoozed', { resolvedAt: NOW - 15 * MINUTE }, NOW + 1, false],
 ])('whether %s is forgotten', (_name, fields, snoozedUntil, expected) => {
   expect(isFinished(incident(fields), NOW, snoozedUntil)).toBe(expected);
+});
+
+test('a question is followed for seven days, and then says that it no longer is', () => {
+  const after = (ms: number) => nextQuestion(incident({ kind: 'question', openedAt: NOW - ms }), { pods: 1 }, NOW);
+  expect(after(7 * DAY).resolvedAt).toBeUndefined();
+  expect(after(7 * DAY + 1)).toMatchObject({ resolvedAt: NOW, expired: true });
 });

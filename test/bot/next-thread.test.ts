@@ -5,13 +5,13 @@ import { incident, MINUTE, thread } from '../support/records.js';
 
 const reportsOn = (causeKey: string) => ({ en: { headline: [{ words: causeKey }] } });
 const cause = (causeKey: string, isStarting = false) => ({
-  causeKey,
+  causeKey: `2:${causeKey}`,
   isStarting,
   show: (): any => ({ reports: reportsOn(causeKey) }),
 });
-const SHOWING = { causeKey: 'old', reports: reportsOn('old') };
+const SHOWING = { causeKey: '2:old', reports: reportsOn('old') };
 const OVER = { phase: 'resolved', resolvedAt: NOW - MINUTE };
-const CHANGED = { cause: cause('new'), incident: incident({ causes: { new: NOW } }) };
+const CHANGED = { cause: cause('new'), incident: incident({ causes: { '2:new': NOW } }) };
 const GONE = { isWaiting: false, cause: undefined };
 const snoozedFor = (ms: number) => ({ snooze: { by: 'U1', until: NOW + ms } });
 
@@ -43,6 +43,14 @@ test.each([
   ['a confirmed cause is told', {}, CHANGED, 'stuck on new, cause-changed'],
   ['an unconfirmed cause is not', {}, { cause: cause('new') }, 'stuck on old, kept'],
   ['unless someone checks again, who needs no reply', {}, { cause: cause('new'), recheck: true }, 'stuck on new'],
+  ['nor is a new key for an old cause', { causeKey: 'old' }, CHANGED, 'stuck on new'],
+  [
+    'a passing state never replaces an explanation',
+    {},
+    { cause: { ...cause('new'), mayPass: true }, recheck: true },
+    'stuck on old, kept',
+  ],
+  ['a week has passed', {}, { incident: incident({ resolvedAt: NOW, expired: true }) }, 'expired on old, kept'],
   ['the pod starts', {}, { cause: cause('starting', true), recheck: true }, 'starting on old, kept'],
   ['nothing waits, and the sweep has yet to agree', {}, GONE, 'stuck on old, kept'],
   ['nothing waits, and someone checks again', {}, { ...GONE, recheck: true }, 'resolved on old, kept'],
@@ -82,7 +90,11 @@ test.each([
     isCurrent,
   } = next(before, seen);
   expect(
-    [`${phase} on ${causeKey}`, ...notices.map(({ kind }) => kind), ...(isCurrent ? [] : ['kept'])].join(', '),
+    [
+      `${phase} on ${causeKey?.replace('2:', '')}`,
+      ...notices.map(({ kind }) => kind),
+      ...(isCurrent ? [] : ['kept']),
+    ].join(', '),
   ).toBe(expected);
 });
 

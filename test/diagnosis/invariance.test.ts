@@ -48,10 +48,9 @@ function randomCluster(seed: number, nameOf: (at: number) => string) {
 function storyOf(objects: object[]) {
   const answer = explained(objects);
   const [cause] = answer.causes;
-  // A cordon's key is the name of its node.
   return {
     cause,
-    key: cause === 'cordoned' ? cause : causeKey(answer),
+    key: causeKey(answer).replace(/(node|host)-\d/g, 'NODE'),
     isUnmet: Boolean(answer.placement?.candidates.unmet),
   };
 }

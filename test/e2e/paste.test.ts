@@ -42,7 +42,7 @@ describeWithServers('pasted output in Slack', (servers) => {
     const headline = JSON.stringify(thread.head.blocks![0].text);
     expect(JSON.stringify(thread.replies[0].blocks)).not.toContain(headline);
     await thread.click('explain');
-    await thread.says('Uncordon `worker-1`');
+    await thread.says('解除 `worker-1` 的不可调度标记');
   });
 
   test('output typed straight after the command or a mention is a paste too', async () => {

@@ -54,7 +54,7 @@ describe('the smallest fix', () => {
 
   test('for a volume label favours no node', () => {
     const { fixes, text, chinese } = explained([node('a'), node('b'), ...onVolume('storage In local')]);
-    expect(fixes).toMatchObject([{ risk: 'high', candidates: ['a', 'b'] }]);
+    expect(fixes).toMatchObject([{ risk: 'high', choices: [{ node: 'a' }, { node: 'b' }] }]);
     expect(text).toContain('kubectl label node NODE storage=local');
     expect(chinese).toMatch(/给\p{sc=Han}+打上标签 storage=local/u);
   });

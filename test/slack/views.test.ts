@@ -1,15 +1,16 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { blockProblems } from '../../sandbox/slack/block-kit.js';
-import { phrase } from '../../src/i18n/phrase.js';
 import { LANGUAGES } from '../../src/i18n/language.js';
-import { reportOf } from '../../src/report/report.js';
+import { phrase } from '../../src/i18n/phrase.js';
 import { Translator } from '../../src/i18n/translator.js';
-import { type Message, note } from '../../src/slack/views/blocks.js';
+import { reportOf } from '../../src/report/report.js';
+import { note, type Message } from '../../src/slack/views/blocks.js';
 import { detailView } from '../../src/slack/views/detail.js';
 import { headView, noticeView } from '../../src/slack/views/head.js';
+import { historyView } from '../../src/slack/views/history.js';
 import { outcomeView } from '../../src/slack/views/outcome.js';
-import { helpView, historyView, pickerView } from '../../src/slack/views/replies.js';
+import { helpView, pickerView } from '../../src/slack/views/replies.js';
 import { claim, event, node, pod, volume } from '../support/objects.js';
 import { explained, NOW } from '../support/offline.js';
 
@@ -74,7 +75,7 @@ function viewsOf({ language, nodes, nameLength, rules, others, hasVolume, isTooB
     cause: 'taint' as const,
   }));
   const offers = fixes.map((fix, at) =>
-    (fix.candidates ?? [fix.node]).map((one, index): any => ({
+    (fix.choices?.map(({ node }: any) => node) ?? [fix.node]).map((one, index): any => ({
       ...fix,
       id: `${at}-${index}`,
       node: one,

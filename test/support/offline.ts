@@ -22,7 +22,7 @@ export const clusterOf = (objects: object[]) => clusterFromObjects([namespace('d
 export function explained(input: string | object[], name = 'app', policy: PolicySettings = {}) {
   const cluster = typeof input === 'string' ? clusterFromObjects(parseObjects(input)) : clusterOf(input);
   const stuck = [...findStuck(cluster).values()].find(({ subject }) => subject.name === name)!;
-  const diagnosis = answerFor(diagnose(cluster, stuck, leadPod(stuck)), stuck, cluster, {
+  const diagnosis = answerFor(diagnose(cluster, stuck, leadPod(stuck, cluster)), stuck, cluster, {
     policy: fixPolicy(policy),
     now: NOW,
   });

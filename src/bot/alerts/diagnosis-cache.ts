@@ -1,10 +1,13 @@
 import { LRUCache } from 'lru-cache';
+import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
+import { podSubject } from '../../cluster/subjects.js';
 import { hashOf } from '../../common/ids.js';
-import { causeKey } from '../../diagnosis/cause-key.js';
+import { autoscalerWord } from '../../diagnosis/autoscaler.js';
+import { sharedCauseKey } from '../../diagnosis/cause-key.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
-import type { Diagnosis, ExpectedWait } from '../../diagnosis/diagnosis.js';
+import { mayBePassing, type Diagnosis, type ExpectedWait } from '../../diagnosis/diagnosis.js';
 import { situationKey, type Stuck } from '../../diagnosis/stuck.js';
 import type { Cause } from '../../kube-messages/wordings.js';
 import { blockerKey } from '../../scheduler/blocker.js';
@@ -13,77 +16,109 @@ import type { Bot } from '../bot.js';
 /** What the sweep needs of a diagnosis. */
 export interface DiagnosisSummary {
   cause: Cause;
-  causeKey: string;
+  sharedKey?: string;
   expectedWait?: ExpectedWait;
   /** Changes with what stands in the pod's way on any node, and so with the remedies, which are not planned here. */
   blockersHash: string;
-  /** The pod fits a node, which is also how it looks just before the scheduler binds it. */
   mayPass: boolean;
+}
+
+interface Entry {
+  /** None if the diagnosis failed. */
+  summary?: DiagnosisSummary;
+  revision: number;
+  dueAt: number;
 }
 
 /** A diagnosis is repeated no sooner than this many times its own duration, so each costs at most 1% of a core. */
 const REST_FACTOR = 100;
-/** Time for repeats in one sweep, so that many stuck workloads cannot delay resolving. */
-const REPEAT_BUDGET_MS = 500;
+/** Time in one sweep for first diagnoses, and for repeats. What does not fit waits, so that what is known gets told. */
+const BUDGET_MS = { first: 1500, repeat: 300 };
+/** Diagnoses on a small cluster are too short to be worth a turn of the event loop each. */
+const TURN_MS = 10;
 
-const hashOfBlockers = ({ placement }: Diagnosis): string =>
-  hashOf(
-    [placement?.groups, placement?.otherGroups].map((groups) =>
-      groups?.map(({ nodes, blockers }) => [nodes.length, blockers.map(blockerKey)]),
-    ),
-  );
+function hashOfBlockers({ placement }: Diagnosis, cluster: Cluster): string {
+  if (!placement) return '';
+  const { node } = placement.candidates.nodes[0];
+  // A drain changes what an uncordon risks, and no blocker.
+  const isDraining = node.cordon && [...cluster.pods.on(node.name).pods].some(({ deleting }) => deleting);
+  return hashOf([
+    isDraining,
+    ...[...placement.groups, ...placement.otherGroups].map(({ nodes, blockers }) => [
+      nodes.length,
+      blockers.map(blockerKey),
+    ]),
+  ]);
+}
+
+/** Pods that have no old version of themselves to make way for can share a diagnosis across workloads. */
+function cacheKey({ subject }: Stuck, pod: Pod | undefined, cluster: Cluster): string {
+  if (!pod) return subjectKey(subject);
+  const standsAlone = !pod.nodeName && !['Deployment', 'Rollout', 'StatefulSet', 'DaemonSet'].includes(subject.kind);
+  const heard = autoscalerWord(cluster.events.about(podSubject(pod), pod.uid))?.nodeComing;
+  return `${standsAlone ? `${heard} ${pod.trouble?.scheduled?.message}` : subjectKey(subject)} ${situationKey(pod, cluster)}`;
+}
 
 /** Diagnoses pods with the same constraints once, and again only after the cluster has changed. */
 export class DiagnosisCache {
-  private readonly known = new LRUCache<string, { summary?: DiagnosisSummary; revision: number; dueAt: number }>({
-    max: 50_000,
-    ttl: 5 * 60_000,
-    ttlAutopurge: false,
-  });
-  private budgetMs = 0;
+  /** How many pods this sweep had no time for at all. */
+  skipped = 0;
+  private readonly known = new LRUCache<string, Entry>({ max: 100_000, ttl: 5 * 60_000, updateAgeOnGet: true });
+  private spentMs = { first: 0, repeat: 0 };
+  private turnEndsAt = 0;
   /** How long overdue a repeat must be. It rises while the budget runs out, so that every workload gets its turn. */
   private backlogMs = 0;
 
   constructor(private readonly bot: Bot) {}
 
   beginSweep(): void {
-    this.backlogMs = this.budgetMs < 0 ? this.backlogMs + 2000 : this.backlogMs / 2;
-    this.budgetMs = REPEAT_BUDGET_MS;
+    this.backlogMs = this.spentMs.repeat > BUDGET_MS.repeat ? this.backlogMs + 2000 : this.backlogMs / 2;
+    this.spentMs = { first: 0, repeat: 0 };
+    this.skipped = 0;
     this.known.purgeStale();
   }
 
   async summaryOf(stuck: Stuck, pod: Pod | undefined): Promise<DiagnosisSummary | undefined> {
-    const { live, log } = this.bot;
-    const key = `${subjectKey(stuck.subject)} ${pod && situationKey(pod)}`;
-    const known = this.known.get(key);
-    if (known && (known.revision === live.revision || Date.now() < known.dueAt + this.backlogMs || this.budgetMs < 0))
-      return known.summary;
-
-    await this.bot.eventLoop.nextTurn();
-    const startedAt = performance.now();
-    let summary: DiagnosisSummary | undefined;
-    try {
-      const diagnosis = diagnose(live.cluster, stuck, pod);
-      const [{ cause, kind }] = diagnosis.findings;
-      const mayPass =
-        kind === 'disagreement' || (kind === 'unanswered' && pod?.spec.schedulerName === 'default-scheduler');
-      summary = {
-        cause,
-        causeKey: causeKey(diagnosis),
-        expectedWait: diagnosis.expectedWait,
-        blockersHash: hashOfBlockers(diagnosis),
-        mayPass,
-      };
-    } catch (error) {
-      log.error({ subject: stuck.subject, reason: (error as Error).stack }, 'A diagnosis failed');
+    const { live, eventLoop } = this.bot;
+    if (performance.now() > this.turnEndsAt) {
+      await eventLoop.nextTurn();
+      this.turnEndsAt = performance.now() + TURN_MS;
     }
+    const key = cacheKey(stuck, pod, live.cluster);
+    const known = this.known.get(key);
+    if (known && (known.revision === live.revision || Date.now() < known.dueAt + this.backlogMs)) return known.summary;
+    const budget = known ? 'repeat' : 'first';
+    if (this.spentMs[budget] > BUDGET_MS[budget]) {
+      if (!known) this.skipped++;
+      return known?.summary;
+    }
+
+    const startedAt = performance.now();
+    const summary = this.summarise(stuck, pod);
     const costMs = performance.now() - startedAt;
-    if (known) this.budgetMs -= costMs;
+    this.spentMs[budget] += costMs;
     this.known.set(key, {
       summary,
       revision: live.revision,
       dueAt: Date.now() + (summary ? REST_FACTOR * costMs : 60_000),
     });
     return summary;
+  }
+
+  private summarise(stuck: Stuck, pod: Pod | undefined): DiagnosisSummary | undefined {
+    const { live, log } = this.bot;
+    try {
+      const diagnosis = diagnose(live.cluster, stuck, pod);
+      return {
+        cause: diagnosis.findings[0].cause,
+        sharedKey: sharedCauseKey(diagnosis),
+        expectedWait: diagnosis.expectedWait,
+        blockersHash: hashOfBlockers(diagnosis, live.cluster),
+        mayPass: mayBePassing(diagnosis),
+      };
+    } catch (error) {
+      log.error({ subject: stuck.subject, reason: (error as Error).stack }, 'A diagnosis failed');
+      return undefined;
+    }
   }
 }

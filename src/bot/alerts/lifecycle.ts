@@ -1,12 +1,12 @@
-import { subjectKey } from '../../cluster/model/workload.js';
 import { unique, uniqueBy } from '../../common/collections.js';
+import { isOfEarlierGrouping } from '../../diagnosis/cause-key.js';
 import type { Language } from '../../i18n/language.js';
-import type { Incident, Member } from '../../store/incident.js';
+import { MOST_MEMBERS, type Incident, type Member } from '../../store/incident.js';
+import { memberKey } from '../members.js';
 
 const REOPEN_WINDOW_MS = 15 * 60_000;
 /** A ReplicaSet takes a moment to replace a deleted pod, and that gap is no recovery. */
 const CLEAR_FOR_MS = 3000;
-const MOST_MEMBERS = 200;
 const QUESTION_FOLLOWED_MS = 7 * 24 * 60 * 60_000;
 
 /** The workloads that one cause has held past their threshold, in one channel. */
@@ -26,9 +26,9 @@ export interface Present {
   now: number;
   isWaiting: (member: Member) => boolean;
   newId: () => string;
+  /** Some stuck pods have not been diagnosed yet, so the problems may lack workloads. */
+  isPartial?: boolean;
 }
-
-export const memberKey = ({ subject }: Member): string => subjectKey(subject);
 
 /** The incident with the workloads of the problems that it now stands for. */
 export function holding(incident: Incident, problems: readonly Problem[], now: number): Incident {
@@ -36,14 +36,14 @@ export function holding(incident: Incident, problems: readonly Problem[], now: n
     problems.flatMap((problem) => problem.members),
     memberKey,
   );
-  const recent = Object.entries(incident.causes).filter(
-    ([, seenAt]) => incident.kind === 'digest' && now - seenAt < REOPEN_WINDOW_MS,
-  );
-  // Rounded, so that the record is not rewritten on every sweep.
-  const seenAt = now - (now % 60_000);
+  // A digest remembers a cause for a while, so that one that comes and goes stays in it.
+  const recent = Object.entries(incident.kind === 'digest' ? incident.causes : {})
+    .map(([key, seenAt]) => [key, seenAt || now] as const)
+    .filter(([key, seenAt]) => now - seenAt < REOPEN_WINDOW_MS && !isOfEarlierGrouping(key));
   return {
     ...incident,
-    causes: Object.fromEntries([...recent, ...problems.map(({ causeKey }) => [causeKey, seenAt] as const)]),
+    causes: Object.fromEntries([...recent, ...problems.map(({ causeKey }) => [causeKey, 0] as const)]),
+    namespaces: unique(members.map(({ subject }) => subject.namespace)),
     members: members.slice(0, MOST_MEMBERS),
     workloads: members.length,
     pods: problems.reduce((sum, { pods }) => sum + pods, 0),
@@ -71,7 +71,19 @@ export function opened(kind: 'alert' | 'digest', problems: readonly Problem[], {
 }
 
 /** Whether it may be forgotten. A snoozed alert is kept for the whole snooze, so that a problem that returns stays quiet. */
-export function isFinished({ kind, openedAt, resolvedAt }: Incident, now: number, snoozedUntil = 0): boolean {
-  if (kind === 'question') return resolvedAt !== undefined || now - openedAt > QUESTION_FOLLOWED_MS;
+export function isFinished({ kind, resolvedAt }: Incident, now: number, snoozedUntil = 0): boolean {
+  if (kind === 'question') return resolvedAt !== undefined;
   return resolvedAt !== undefined && now - resolvedAt >= REOPEN_WINDOW_MS && snoozedUntil < now;
+}
+
+/** A question, with the cause that now holds its workload. After a week it ends, and says that it has. */
+export function nextQuestion(
+  incident: Incident,
+  seen: { pods: number; causeKey?: string } | undefined,
+  now: number,
+): Incident {
+  const next = clearing(incident, { now, isWaiting: () => seen !== undefined });
+  if (!seen || next.resolvedAt) return next;
+  if (now - incident.openedAt > QUESTION_FOLLOWED_MS) return { ...next, resolvedAt: now, expired: true };
+  return { ...next, pods: seen.pods, causes: seen.causeKey ? { [seen.causeKey]: 0 } : next.causes };
 }

@@ -1,19 +1,23 @@
-import { waitingSince, type Pod } from '../../cluster/model/pod.js';
-import { subjectKey } from '../../cluster/model/workload.js';
+import type { Cluster } from '../../cluster/cluster.js';
+import type { Pod } from '../../cluster/model/pod.js';
 import { workloadOf } from '../../cluster/subjects.js';
-import { getOrCreate, unique } from '../../common/collections.js';
+import { getOrCreate, groupBy, unique } from '../../common/collections.js';
 import { routeFor } from '../../config/rules.js';
+import { causeKeyOf } from '../../diagnosis/cause-key.js';
 import { rankedSituations, type Stuck } from '../../diagnosis/stuck.js';
 import type { Cause } from '../../kube-messages/wordings.js';
 import type { Bot } from '../bot.js';
 import type { DiagnosisCache, DiagnosisSummary } from './diagnosis-cache.js';
 import type { Problem } from './lifecycle.js';
+import { WorkloadClock } from './workload-clock.js';
 
 /** Beyond these, a workload's other pods are counted with its first. A DaemonSet can have thousands, each different. */
 const MOST_SITUATIONS = 10;
 
+export type FoundProblem = Omit<Problem, 'settled'> & Pick<DiagnosisSummary, 'blockersHash' | 'mayPass'>;
+
 export interface FoundProblems {
-  problems: (Omit<Problem, 'settled'> & Pick<DiagnosisSummary, 'blockersHash' | 'mayPass'>)[];
+  problems: FoundProblem[];
   stuckPods: Map<Cause, number>;
 }
 
@@ -23,52 +27,63 @@ interface Situation {
   since: number;
 }
 
-function situationsToDiagnose({ pods, createFailure }: Stuck): Situation[] {
+function situationsToDiagnose(
+  { subject, pods, createFailure }: Stuck,
+  cluster: Cluster,
+  clock: WorkloadClock,
+): Situation[] {
   // Pods of negative priority are placeholders, whose job is to be Pending.
-  const ranked = rankedSituations(pods.filter((pod) => pod.spec.priority >= 0 && !pod.trouble?.optedOut));
+  const ranked = rankedSituations(
+    pods.filter((pod) => pod.spec.priority >= 0 && !pod.trouble?.optedOut),
+    cluster,
+  );
   const rest = ranked.slice(MOST_SITUATIONS).flat().length;
-  return [
-    ...ranked.slice(0, MOST_SITUATIONS).map((alike, at) => ({
-      pod: alike[0],
-      count: alike.length + (at === 0 ? rest : 0),
-      since: waitingSince(alike[0]),
-    })),
-    ...(createFailure
-      ? [
-          {
-            count: Math.max(1, createFailure.workload.desired - createFailure.workload.existing),
-            since: createFailure.since,
-          },
-        ]
-      : []),
-  ];
+  const situations = ranked.slice(0, MOST_SITUATIONS).map((alike, at): Situation => ({
+    pod: alike[0],
+    count: alike.length + (at === 0 ? rest : 0),
+    since: clock.since(subject, alike[0]),
+  }));
+  if (!createFailure) return situations;
+  const { workload, since } = createFailure;
+  return [...situations, { count: Math.max(1, workload.desired - workload.existing), since }];
+}
+
+/** Each namespace's first workload, then each one's second, so that a flood in one cannot keep the others waiting. */
+function inFairOrder(allStuck: ReadonlyMap<string, Stuck>): Stuck[] {
+  const byName = [...allStuck.keys()].sort().map((key) => allStuck.get(key)!);
+  const rounds: Stuck[][] = [];
+  for (const own of groupBy(byName, ({ subject }) => subject.namespace).values())
+    own.forEach((stuck, at) => (rounds[at] ??= []).push(stuck));
+  return rounds.flat();
 }
 
 /** Finds what has waited long enough to be worth an alert, by channel and cause. */
 export async function findProblems(
-  { rules, live: { cluster } }: Bot,
+  { rules, live }: Bot,
   allStuck: ReadonlyMap<string, Stuck>,
   diagnoses: DiagnosisCache,
+  clock: WorkloadClock,
 ): Promise<FoundProblems> {
-  const problems = new Map<string, FoundProblems['problems'][number]>();
+  const { cluster } = live;
+  const now = live.now();
+  const problems = new Map<string, FoundProblem>();
   const stuckPods = new Map<Cause, number>();
-  for (const [, stuck] of [...allStuck].sort(([a], [b]) => (a < b ? -1 : 1))) {
+  for (const stuck of inFairOrder(allStuck)) {
     const { subject } = stuck;
-    const namespace = cluster.namespaces.get(subject.namespace);
     const template = (workloadOf(cluster, subject) ?? stuck.createFailure?.workload)?.template;
-    if (namespace?.optedOut || template?.optedOut) continue;
-    for (const { pod, count, since } of situationsToDiagnose(stuck)) {
+    if (cluster.namespaces.get(subject.namespace)?.optedOut || template?.optedOut) continue;
+    for (const { pod, count, since } of situationsToDiagnose(stuck, cluster, clock)) {
       const route = routeFor(rules, subject, (pod ?? template)?.labels ?? new Map());
-      const waitedMs = Date.now() - since;
-      if (waitedMs < (route?.afterMs ?? rules.alertAfterMs)) continue;
+      if (now - since < (route?.afterMs ?? rules.alertAfterMs)) continue;
       const summary = await diagnoses.summaryOf(stuck, pod);
-      if (!summary || (summary.expectedWait && waitedMs < rules.quietForMs[summary.expectedWait])) continue;
+      if (!summary || (summary.expectedWait && now - since < rules.quietForMs[summary.expectedWait])) continue;
 
-      const { cause, causeKey, blockersHash, mayPass } = summary;
+      const { cause, sharedKey, blockersHash, mayPass } = summary;
       stuckPods.set(cause, (stuckPods.get(cause) ?? 0) + count);
       if (!route) continue;
-      const { channel, language = rules.language } = route;
-      const problem = getOrCreate(problems, `${channel} ${causeKey}`, () => ({
+      const { channel, language = rules.language, mention } = route;
+      const causeKey = causeKeyOf(sharedKey, cause, subject);
+      const problem = getOrCreate(problems, `${channel} ${causeKey}`, (): FoundProblem => ({
         channel,
         causeKey,
         language,
@@ -79,12 +94,10 @@ export async function findProblems(
         pods: 0,
         mention: [],
       }));
-      const last = problem.members.at(-1);
-      if (!last || subjectKey(last.subject) !== subjectKey(subject))
-        problem.members.push({ subject, pod: pod?.name, cause });
+      if (problem.members.at(-1)?.subject !== subject) problem.members.push({ subject, pod: pod?.name, cause });
       problem.pods += count;
       problem.since = Math.min(problem.since, since);
-      problem.mention = unique([...problem.mention, ...route.mention]);
+      if (mention.length > 0) problem.mention = unique([...problem.mention, ...mention]);
     }
   }
   return { problems: [...problems.values()], stuckPods };

@@ -1,12 +1,23 @@
 import { getOrCreate, groupBy, sortBy, unique } from '../../common/collections.js';
-import type { Incident } from '../../store/incident.js';
-import { clearing, holding, memberKey, opened, type Present, type Problem } from './lifecycle.js';
+import { isOfEarlierGrouping } from '../../diagnosis/cause-key.js';
+import type { Incident, Member } from '../../store/incident.js';
+import { lineageKey, memberKey } from '../members.js';
+import { clearing, holding, opened, type Present, type Problem } from './lifecycle.js';
 
 const BURST_WINDOW_MS = 60_000;
 const MOST_ALERTS_PER_BURST = 4;
 const DIGEST_OPEN_MS = 10 * 60_000;
 
 type Assignments = Map<Incident, Problem[]>;
+
+/** Whether any of a problem's workloads is among an incident's, by `keyOf`. Each incident's keys are worked out once. */
+function overlapBy(keyOf: (member: Member) => string): (incident: Incident, problem: Problem) => boolean {
+  const keys = new Map<Incident, Set<string>>();
+  return (incident, { members }) => {
+    const known = getOrCreate(keys, incident, () => new Set(incident.members.map(keyOf)));
+    return members.some((member) => known.has(keyOf(member)));
+  };
+}
 
 /** Gives each problem to the incident that already tells of it. Returns the settled ones that have none. */
 function assignToExisting(
@@ -15,22 +26,30 @@ function assignToExisting(
 ): { assigned: Assignments; unannounced: Problem[] } {
   const assigned: Assignments = new Map();
   const openFirst = sortBy(incidents, ({ resolvedAt = Infinity }) => [-resolvedAt]);
+  const earlier = new Set(incidents.filter(({ causes }) => Object.keys(causes).some(isOfEarlierGrouping)));
+  const [sharesWorkload, sharesLineage] = [overlapBy(memberKey), overlapBy(lineageKey)];
+  const tellsOf = (incident: Incident, problem: Problem): boolean => {
+    // Keys of another grouping do not compare, so such an incident keeps its workloads whatever their keys are now.
+    const isSame = earlier.has(incident)
+      ? sharesWorkload(incident, problem)
+      : Object.hasOwn(incident.causes, problem.causeKey);
+    if (!isSame || !incident.resolvedAt) return isSame;
+    // A resolved alert stays so for other workloads. A registry's fault is the same fault whoever pulls next.
+    return problem.settled && (sharesLineage(incident, problem) || problem.members[0]?.cause === 'image-pull');
+  };
+
   const withNewCause: Problem[] = [];
   for (const problem of sortBy(problems, ({ pods, causeKey }) => [-pods, causeKey])) {
-    const { causeKey, settled } = problem;
-    const incident = openFirst.find(
-      ({ causes, resolvedAt }) => Object.hasOwn(causes, causeKey) && (settled || !resolvedAt),
-    );
+    const incident = openFirst.find((one) => tellsOf(one, problem));
     if (incident) getOrCreate(assigned, incident, () => []).push(problem);
-    else if (settled) withNewCause.push(problem);
+    else if (problem.settled) withNewCause.push(problem);
   }
 
   // When an incident's workloads are now held by something else, its thread goes on with the new cause.
   const unannounced: Problem[] = [];
+  const hasRoom = (one: Incident): boolean => !one.resolvedAt && (one.kind === 'digest' || !assigned.has(one));
   for (const problem of withNewCause) {
-    const keys = new Set(problem.members.map(memberKey));
-    const hasRoom = (one: Incident): boolean => !one.resolvedAt && (one.kind === 'digest' || !assigned.has(one));
-    const incident = openFirst.find((one) => hasRoom(one) && one.members.some((member) => keys.has(memberKey(member))));
+    const incident = openFirst.find((one) => hasRoom(one) && sharesWorkload(one, problem));
     if (incident) getOrCreate(assigned, incident, () => []).push(problem);
     else unannounced.push(problem);
   }
@@ -46,7 +65,8 @@ function countAlone(incidents: readonly Incident[], wanted: number, now: number)
 /** An incident whose cause is gone: merged if all that still waits is told of elsewhere, else on its way to resolved. */
 function withoutProblem(incident: Incident, toldElsewhere: ReadonlySet<string>, present: Present): Incident {
   const waiting = incident.resolvedAt ? [] : incident.members.filter(present.isWaiting);
-  const hasMoved = waiting.length > 0 && waiting.every((member) => toldElsewhere.has(memberKey(member)));
+  const hasMoved =
+    !present.isPartial && waiting.length > 0 && waiting.every((member) => toldElsewhere.has(memberKey(member)));
   return hasMoved ? { ...incident, resolvedAt: present.now, merged: true } : clearing(incident, present);
 }
 
@@ -67,7 +87,11 @@ function reconcileChannel(incidents: readonly Incident[], problems: readonly Pro
   const told = new Set([...assigned.values(), unannounced].flat().flatMap(({ members }) => members.map(memberKey)));
   const updated = incidents.map((incident) => {
     const own = assigned.get(incident);
-    return own ? holding(incident, own, now) : withoutProblem(incident, told, present);
+    if (!own) return withoutProblem(incident, told, present);
+    const next = holding(incident, own, now);
+    // Workloads that have not been looked at yet have not left.
+    const mayLackSome = present.isPartial && !incident.resolvedAt && next.workloads < incident.workloads;
+    return mayLackSome && incident.members.some(present.isWaiting) ? incident : next;
   });
   return [...updated, ...created];
 }

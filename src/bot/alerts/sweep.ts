@@ -1,140 +1,132 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hashOf, newId } from '../../common/ids.js';
-import { findStuck, type Stuck } from '../../diagnosis/stuck.js';
-import type { Incident, Member } from '../../store/incident.js';
+import { findStuck } from '../../diagnosis/stuck.js';
+import type { Incident } from '../../store/incident.js';
 import type { Bot } from '../bot.js';
-import { podOf, waitingOf } from '../members.js';
-import { DiagnosisCache, type DiagnosisSummary } from './diagnosis-cache.js';
-import { clearing, isFinished } from './lifecycle.js';
-import { findProblems, type FoundProblems } from './problems.js';
-import { reconcile } from './reconcile.js';
+import { DiagnosisCache } from './diagnosis-cache.js';
+import { isFinished } from './lifecycle.js';
+import { nextIncidents } from './next-incidents.js';
+import { findProblems } from './problems.js';
+import { Settling } from './settling.js';
+import { WorkloadClock } from './workload-clock.js';
 
 const INTERVAL_MS = 1000;
-/** How long a new cause must last before it is told. The scheduler can take ten seconds to retry a pod that now fits. */
-const SETTLE_MS = 2500;
-const SETTLE_IF_MAY_PASS_MS = 15_000;
-/** Open threads are also looked at this often, for what only time changes: expiry, a snooze's end, a cordon's age. */
-const LOOK_AGAIN_MS = 60_000;
-/** Remembers since when each new cause has been seen without a break. */
-class FirstSeen {
-  readonly current: Record<string, number> = {};
+/** With thousands of stuck pods even a sweep that finds nothing new takes a while, so it rests this many times as long. */
+const REST_FACTOR = 4;
+const LONGEST_REST_MS = 5000;
+const WARN_WHEN_BEHIND_MS = 30_000;
+/** Long enough for a rolling upgrade to stop the old replicas. */
+const HANDOVER_MS = 3 * 60_000;
+/** By then the thread's own record has expired. */
+const GIVE_UP_MS = 8 * 24 * 60 * 60_000;
 
-  constructor(
-    private readonly earlier: Record<string, number>,
-    private readonly now: number,
-  ) {}
-
-  isSettled(key: string, { mayPass }: Pick<DiagnosisSummary, 'mayPass'>): boolean {
-    this.current[key] = this.earlier[key] ?? this.now;
-    return this.now - this.current[key] >= (mayPass ? SETTLE_IF_MAY_PASS_MS : SETTLE_MS);
-  }
-}
-
-/** Compares the cluster with the incidents in Redis, once a second on every replica, one replica at a time. */
+/** Compares the cluster with the incidents in Redis, about once a second on every replica. One at a time writes. */
 export class Sweeper {
   private readonly diagnoses: DiagnosisCache;
+  private readonly clock = new WorkloadClock();
+  private readonly settling = new Settling();
+  private hasTakenOver = false;
+  /** When a sweep last got through every stuck pod. */
+  private completeAt = Date.now();
 
   constructor(private readonly bot: Bot) {
     this.diagnoses = new DiagnosisCache(bot);
+    bot.metrics.watchSweep(() => (Date.now() - this.completeAt) / 1000);
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    let lastFailure = '';
+    let lastTrouble = '';
     while (!signal.aborted) {
-      const failure = await this.sweep().then(
-        () => '',
+      const startedAt = Date.now();
+      const trouble = await this.sweep().then(
+        () =>
+          this.diagnoses.skipped > 0 && Date.now() - this.completeAt > WARN_WHEN_BEHIND_MS
+            ? 'it cannot keep up with the stuck pods'
+            : '',
         (error: Error) => error.message,
       );
-      if (failure && failure !== lastFailure) this.bot.log.warn({ reason: failure }, 'A sweep failed');
-      lastFailure = failure;
-      await sleep(INTERVAL_MS, undefined, { signal }).catch(() => {});
+      if (trouble && trouble !== lastTrouble)
+        this.bot.log.warn({ reason: trouble, undiagnosed: this.diagnoses.skipped }, 'The sweep is behind');
+      lastTrouble = trouble;
+      const restMs = this.diagnoses.skipped > 0 ? 0 : Math.min(LONGEST_REST_MS, REST_FACTOR * (Date.now() - startedAt));
+      await sleep(Math.max(INTERVAL_MS, restMs), undefined, { signal }).catch(() => {});
     }
   }
 
   private async sweep(): Promise<void> {
-    const { live, store, metrics } = this.bot;
-    await this.bot.eventLoop.nextTurn();
+    const { live, store, metrics, eventLoop } = this.bot;
+    const { diagnoses, settling, clock } = this;
+    await eventLoop.nextTurn();
     if (live.staleSince !== undefined) return;
-    this.diagnoses.beginSweep();
-    const startedAt = Date.now();
-    const { problems, stuckPods } = await findProblems(this.bot, findStuck(live.cluster), this.diagnoses);
+    diagnoses.beginSweep();
+    settling.beginSweep();
+    const surveyedAt = live.now();
+    const surveyed = findStuck(live.cluster);
+    clock.observe(surveyed, live.cluster, surveyedAt);
+    const { problems, stuckPods } = await findProblems(this.bot, surveyed, diagnoses, clock);
     metrics.stuckPods.reset();
     for (const [cause, count] of stuckPods) metrics.stuckPods.set({ cause }, count);
-    await store.locked(
-      'sweep',
-      () => this.record(problems, startedAt),
-      () => {},
-    );
+
+    const [stored, languages] = await Promise.all([store.incidents.all(), store.channelLanguages.all()]);
+    await this.takeOver(stored);
+    await eventLoop.nextTurn();
+    if (live.staleSince !== undefined) return;
+    const sweep = { problems, stuck: findStuck(live.cluster), diagnoses, settling, now: live.now() };
+    const next = await nextIncidents(this.bot, [...stored.values()], languages, sweep);
+    const changed = next.filter(({ id, revision }) => revision !== stored.get(id)?.revision);
+    // The lock is a write too, so a sweep that changes nothing does not take it.
+    const isSaved =
+      changed.length === 0 ||
+      (await store.locked(
+        'sweep',
+        () => this.save(changed, stored, surveyedAt),
+        () => false,
+      ));
+    if (isSaved) await this.refreshThreads(next, sweep.now);
+    if (diagnoses.skipped === 0) this.completeAt = Date.now();
   }
 
-  /** A question's incident with its present cause, and what else its thread should be refreshed for. */
-  private async follow(
-    incident: Incident,
-    stuck: ReadonlyMap<string, Stuck>,
-    firstSeen: FirstSeen,
-  ): Promise<[Incident, unknown]> {
-    const now = Date.now();
-    const [member] = incident.members;
-    const waiting = member && !incident.resolvedAt ? waitingOf(stuck, member, incident.onlyPod) : undefined;
-    const next = clearing(incident, { now, isWaiting: () => Boolean(waiting) });
-    const pod = waiting && podOf(waiting, member!, incident);
-    const summary = waiting && (await this.diagnoses.summaryOf(waiting, pod));
-    if (!summary) return [next, undefined];
-    const isStarting = pod?.nodeName !== undefined && summary.expectedWait !== undefined;
-    const hasChanged =
-      !isStarting &&
-      !Object.hasOwn(incident.causes, summary.causeKey) &&
-      firstSeen.isSettled(`${incident.id} ${summary.causeKey}`, summary);
-    return [
-      { ...next, pods: waiting.pods.length, causes: hasChanged ? { [summary.causeKey]: now } : next.causes },
-      [summary, pod?.uid],
-    ];
+  /** The first release sweeps only if nobody has a later view. It groups differently, so it must stand down. */
+  private async takeOver(stored: ReadonlyMap<string, Incident>): Promise<void> {
+    if (this.hasTakenOver) return;
+    const { lastSweeps } = this.bot.store;
+    if (stored.size > 0 || (await lastSweeps.get('causes')))
+      await lastSweeps.set('causes', { surveyedAt: Date.now() + HANDOVER_MS }, HANDOVER_MS);
+    this.hasTakenOver = true;
   }
 
-  private async record(found: FoundProblems['problems'], surveyedAt: number): Promise<void> {
-    const { live, store, queues } = this.bot;
-    const [incidents, shown, earlier = {}, languages] = await Promise.all([
-      store.incidents.all(),
-      store.shown.all(),
-      store.sightings.get('causes'),
-      store.channelLanguages.all(),
-    ]);
-    await this.bot.eventLoop.nextTurn();
-    // An older view than another replica has already recorded would undo its work.
-    if (live.staleSince !== undefined || surveyedAt < (earlier['surveyedAt'] ?? 0)) return;
-    const now = Date.now();
-    const stuck = findStuck(live.cluster);
-    const firstSeen = new FirstSeen(earlier, now);
-    const isWaiting = (member: Member): boolean => Boolean(waitingOf(stuck, member));
-    const problems = found.map((problem) => ({
-      ...problem,
-      language: languages.get(problem.channel) ?? problem.language,
-      settled: firstSeen.isSettled(`${problem.channel} ${problem.causeKey}`, problem),
-    }));
+  /** Saves nothing if another replica has since changed an incident, or has recorded a later view. */
+  private async save(
+    changed: readonly Incident[],
+    read: ReadonlyMap<string, Incident>,
+    surveyedAt: number,
+  ): Promise<boolean> {
+    const { incidents, lastSweeps } = this.bot.store;
+    const [current, last] = await Promise.all([incidents.all(), lastSweeps.get('latest')]);
+    const revisionsOf = (all: ReadonlyMap<string, Incident>): string =>
+      [...all.values()]
+        .filter(({ id, kind }) => kind !== 'question' || read.has(id))
+        .map(({ id, revision }) => id + revision)
+        .sort()
+        .join();
+    if (revisionsOf(current) !== revisionsOf(read) || surveyedAt < (last?.surveyedAt ?? 0)) return false;
+    await lastSweeps.set('latest', { surveyedAt });
+    await Promise.all(changed.map((incident) => incidents.set(incident.id, incident)));
+    return true;
+  }
 
-    const all = [...incidents.values()];
-    const updated = reconcile(
-      all.filter(({ kind }) => kind !== 'question'),
-      problems,
-      { now, isWaiting, newId },
-    ).map((incident): [Incident, unknown] => [
-      incident,
-      problems
-        .filter(({ channel, causeKey }) => channel === incident.channel && Object.hasOwn(incident.causes, causeKey))
-        .map(({ blockersHash }) => blockersHash),
-    ]);
-    for (const incident of all)
-      if (incident.kind === 'question') updated.push(await this.follow(incident, stuck, firstSeen));
-    await store.sightings.set('causes', { ...firstSeen.current, surveyedAt });
-
-    for (const [incident, detail] of updated) {
-      const { id, openedAt, resolvedAt } = incident;
-      const round = resolvedAt ? 0 : Math.floor((now - openedAt) / LOOK_AGAIN_MS);
-      const revision = hashOf([{ ...incident, revision: '', causes: Object.keys(incident.causes) }, detail, round]);
-      if (revision !== incidents.get(id)?.revision) await store.incidents.set(id, { ...incident, revision });
-      if (shown.get(id) !== revision) await queues.add({ type: 'refresh', threadId: id });
-      else if (await this.isFinished(incident, now))
-        await Promise.all([store.incidents.delete(id), store.shown.delete(id)]);
+  /** Asks for the refreshes that are due, and forgets the incidents whose threads have shown their end. */
+  private async refreshThreads(incidents: readonly Incident[], now: number): Promise<void> {
+    const { store, queues } = this.bot;
+    const [shown, looks] = await Promise.all([store.shown.all(), store.nextLooks.all()]);
+    for (const incident of incidents) {
+      const { id, revision, resolvedAt } = incident;
+      const { at = 0, failingSince } = looks.get(id) ?? {};
+      const isBehind = shown.get(id) !== revision;
+      const isDue = failingSince ? at <= Date.now() : isBehind || (!resolvedAt && at <= Date.now());
+      const isHopeless = failingSince !== undefined && resolvedAt !== undefined && now - resolvedAt > GIVE_UP_MS;
+      if (isHopeless || (!isBehind && (await this.isFinished(incident, now))))
+        await Promise.all([store.incidents, store.shown, store.nextLooks].map((table) => table.delete(id)));
+      else if (isDue) await queues.add({ type: 'refresh', threadId: id });
     }
   }
 

@@ -13,8 +13,7 @@ import { fixesAmong } from '../../remedies/remedy.js';
 import { isApprovalCurrent, type AbandonReason, type Offer, type OfferIn } from '../../store/offer.js';
 import { planOptions, type Bot } from '../bot.js';
 import { audit } from './audit.js';
-import { whatApprovalLacks } from './coverage.js';
-import { namespacesOf } from './offers.js';
+import { namespacesOf, whatApprovalLacks } from './coverage.js';
 import { writeNode, type WritePlan } from './write-node.js';
 
 const MOST_FOLLOWED_PODS = 2000;

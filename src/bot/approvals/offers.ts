@@ -1,90 +1,132 @@
 import { patchNode, readNode } from '../../cluster/api/nodes.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
-import { unique } from '../../common/collections.js';
 import { hashOf, newId } from '../../common/ids.js';
 import { approversFor } from '../../config/rules.js';
-import { fixKey, type Fix } from '../../remedies/fixes/fix.js';
-import { editsFor } from '../../remedies/fixes/undo.js';
+import type { Person } from '../../queue/request.js';
+import { fixKey, hazardKeys, type Fix } from '../../remedies/fixes/fix.js';
+import { editOf, formatSteps, type Step } from '../../remedies/fixes/step.js';
 import type { Offer } from '../../store/offer.js';
 import type { OfferSlot, Thread } from '../../store/thread.js';
+import { denialOf } from '../authorise.js';
 import type { Bot } from '../bot.js';
+import { isStillAsShown, namespacesOf } from './coverage.js';
 import { isRejectedWrite } from './write-node.js';
 
 /** An undecided offer is kept a little past its expiry, so that a late click learns what happened. */
 const KEPT_AFTER_EXPIRY_MS = 60 * 60_000;
 
-export const namespacesOf = (subject: Subject, { admits }: Fix): string[] =>
-  unique([subject, ...admits].map(({ namespace }) => namespace));
+const DRY_RUNS_AT_ONCE = 10;
+
+/** What the offers of one refresh are made from. */
+export interface Offering {
+  thread: Thread;
+  subject: Subject;
+  pod: Pod;
+  /** Renew offers that have expired or were given up. */
+  recheck: boolean;
+  /** Who asked for that, if a person did. Only an approver may reopen a rejected offer. */
+  askedBy?: Person;
+}
+
+const stepsOn = (node: string, steps: readonly Step[]): Step[] => steps.map((step) => ({ ...step, node }));
 
 /** Lets RBAC and admission webhooks have their say before anyone is asked to approve. */
-async function dryRun({ kube }: Bot, { node, steps }: Fix): Promise<Error | undefined> {
+async function dryRun({ kube }: Bot, node: string, steps: readonly Step[]): Promise<Error | undefined> {
   try {
     const fresh = await readNode(kube, node);
     if (!fresh) return new Error(`nodes "${node}" not found`);
-    await patchNode(kube, fresh, editsFor(steps, fresh.node).apply, { dryRun: true });
+    await patchNode(kube, fresh, editOf(steps), { dryRun: true });
     return undefined;
   } catch (error) {
     return error as Error;
   }
 }
 
-async function openSlot(
-  bot: Bot,
-  thread: Thread,
-  subject: Subject,
-  pod: Pod,
-  fix: Fix,
-  key: string,
-): Promise<OfferSlot> {
-  const { rules, store } = bot;
-  const namespaces = namespacesOf(subject, fix);
-  if (approversFor(rules, fix.risk, namespaces).length === 0) return { key, offers: [] };
-  const failure = await dryRun(bot, fix);
-  // Without the key, a failure that may pass is tried again on the next refresh.
-  if (failure) return { key: isRejectedWrite(failure) ? key : '', offers: [], refusal: failure.message.slice(0, 900) };
+async function dryRunEach(bot: Bot, offers: readonly Offer[]): Promise<(Error | undefined)[]> {
+  const failures: (Error | undefined)[] = [];
+  for (let at = 0; at < offers.length; at += DRY_RUNS_AT_ONCE)
+    failures.push(
+      ...(await Promise.all(
+        offers.slice(at, at + DRY_RUNS_AT_ONCE).map(({ node, steps }) => dryRun(bot, node, steps)),
+      )),
+    );
+  return failures;
+}
 
-  const offers = (fix.candidates ?? [fix.node]).map((node): Offer => ({
-    id: newId(),
-    threadId: thread.id,
-    channel: thread.channel,
-    subject,
-    pod: { name: pod.name, uid: pod.uid },
-    node,
-    steps: fix.steps.map((step) => ({ ...step, node })),
-    risk: fix.risk,
-    hazards: fix.hazards.map(({ kind }) => kind),
-    namespaces,
-    expiresAt: Date.now() + rules.offerLifetimeMs,
-    state: 'open',
-    approvers: [],
-    clusterApproved: false,
-  }));
+async function openSlot(bot: Bot, { thread, subject, pod }: Offering, fix: Fix, key: string): Promise<OfferSlot> {
+  const { rules, store } = bot;
+  const now = Date.now();
+  const drafts = (fix.choices ?? [fix])
+    .map((choice): Offer => ({
+      id: newId(),
+      threadId: thread.id,
+      channel: thread.channel,
+      subject,
+      pod: { name: pod.name, uid: pod.uid },
+      node: choice.node,
+      steps: stepsOn(choice.node, fix.steps),
+      risk: fix.risk,
+      hazards: hazardKeys(choice.hazards),
+      namespaces: namespacesOf(subject, choice),
+      offeredAt: now,
+      expiresAt: now + rules.offerLifetimeMs,
+      state: 'open',
+      approvers: [],
+      clusterApproved: false,
+    }))
+    .filter(({ risk, namespaces }) => approversFor(rules, risk, namespaces).length > 0);
+  const failures = await dryRunEach(bot, drafts);
+  const offers = drafts.filter((_offer, at) => !failures[at]);
   await Promise.all(
     offers.map((offer) => store.offers.set(offer.id, offer, rules.offerLifetimeMs + KEPT_AFTER_EXPIRY_MS)),
   );
-  return { key, offers: offers.map(({ id, node }) => ({ id, node })) };
+  return {
+    // Without the key, a failure that may pass is tried again on the next refresh.
+    key: failures.every((failure) => !failure || isRejectedWrite(failure)) ? key : '',
+    offers: offers.map(({ id, node }) => ({ id, node })),
+    refusal: failures.find(Boolean)?.message.slice(0, 900),
+  };
 }
 
-/** A fix keeps its offer for as long as it stays the same, so a rejection or an expiry holds until someone checks again. */
-export function slotsFor(
-  bot: Bot,
-  thread: Thread,
-  subject: Subject,
-  pod: Pod,
-  fixes: readonly Fix[],
-  recheck: boolean,
-): Promise<OfferSlot[]> {
-  return Promise.all(
-    fixes.map(async (fix) => {
-      const key = hashOf([pod.uid, fixKey(fix), fix.candidates, namespacesOf(subject, fix).length > 1]);
-      const slot = thread.slots.find((existing) => existing.key === key);
-      const offers = await bot.store.offers.getAll(slot?.offers.map(({ id }) => id) ?? []);
-      const isSpent = offers.some(({ state }) => state === 'undone');
-      const isCurrent =
-        offers.length > 0 &&
-        offers.every(({ state, expiresAt }) => state === 'approved' || (state === 'open' && expiresAt > Date.now()));
-      return slot && !isSpent && (isCurrent || !recheck) ? slot : openSlot(bot, thread, subject, pod, fix, key);
-    }),
+const isOfferOf = ({ node, steps }: Offer, fix: Fix): boolean =>
+  formatSteps(steps) === formatSteps(fix.steps) && (fix.choices ?? [fix]).some((choice) => choice.node === node);
+
+function isStillGood(offers: readonly Offer[], fix: Fix, recheck: boolean): boolean {
+  const asShown = (offer: Offer): boolean =>
+    isStillAsShown(offer, fix.choices?.find(({ node }) => node === offer.node) ?? fix);
+  if (offers.some(({ state }) => state === 'undone') || !offers.every(asShown)) return false;
+  const isUnderWay = ({ state, expiresAt }: Offer): boolean =>
+    state === 'approved' || (state === 'open' && expiresAt > Date.now());
+  return !recheck || (offers.length > 0 && offers.every(isUnderWay));
+}
+
+/** A fix keeps its offer for as long as it stays the same, so an expiry holds until someone checks again. */
+export async function slotsFor(bot: Bot, offering: Offering, fixes: readonly Fix[]): Promise<OfferSlot[]> {
+  const { thread, subject, pod, recheck, askedBy } = offering;
+  const existing = await Promise.all(
+    thread.slots.map(async (slot) => ({
+      slot,
+      offers: await bot.store.offers.getAll(slot.offers.map(({ id }) => id)),
+    })),
   );
+  const mayReopen = async ({ risk, namespaces }: Offer): Promise<boolean> =>
+    askedBy !== undefined && !(await denialOf(bot, askedBy, approversFor(bot.rules, risk, namespaces)));
+
+  const slotFor = async (fix: Fix): Promise<OfferSlot> => {
+    const key = hashOf([
+      pod.uid,
+      fixKey(fix),
+      fix.choices?.map(({ node }) => node),
+      namespacesOf(subject, fix).length > 1,
+    ]);
+    // A rejection is of the steps, and outlasts a new pod or a change of risk.
+    for (const { slot, offers } of existing) {
+      const rejected = offers.find((offer) => offer.state === 'rejected' && isOfferOf(offer, fix));
+      if (rejected) return (await mayReopen(rejected)) ? openSlot(bot, offering, fix, key) : slot;
+    }
+    const same = existing.find(({ slot }) => slot.key === key);
+    return same && isStillGood(same.offers, fix, recheck) ? same.slot : openSlot(bot, offering, fix, key);
+  };
+  return Promise.all(fixes.map(slotFor));
 }

@@ -2,12 +2,12 @@ import { ApiError, hasStatus } from '../../cluster/api/client.js';
 import { patchNode, readNode, recordNodeEvent } from '../../cluster/api/nodes.js';
 import { formatTaint, type Node } from '../../cluster/model/node.js';
 import { editedNode, showsEdit, type NodeEdit } from '../../cluster/node-edit.js';
-import { hashOf } from '../../common/ids.js';
 import { formatSteps } from '../../remedies/fixes/step.js';
 import type { NodeState } from '../../store/audit-entry.js';
 import type { Offer, OfferIn, WritingOffer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { audit } from './audit.js';
+import { writerKey } from './elsewhere.js';
 
 const MOST_CONFLICTS = 20;
 
@@ -32,15 +32,14 @@ const authorOf = (offer: WritingOffer): { at: number; users: string[] } =>
     ? { at: offer.undo.at, users: [offer.undo.by] }
     : { at: offer.change.at, users: offer.approvers };
 
-const writerKey = ({ node, steps, writing }: WritingOffer): string => hashOf([node, steps, writing]);
-
 /** Another thread's offer may have made the same change since this one's attempt was cut short. */
 const hasLanded = async ({ store }: Bot, offer: WritingOffer, node: Node): Promise<boolean> =>
-  showsEdit(node, offer.change[offer.writing]) && (await store.writers.get(writerKey(offer))) === offer.id;
+  showsEdit(node, offer.change[offer.writing]) &&
+  (await store.writers.get(writerKey(offer, offer.writing))) === offer.id;
 
 async function recordIntent(bot: Bot, offer: WritingOffer, node: Node): Promise<void> {
   const edit = offer.change[offer.writing];
-  await bot.store.writers.set(writerKey(offer), offer.id);
+  await bot.store.writers.set(writerKey(offer, offer.writing), offer.id);
   await bot.store.offers.set(offer.id, offer);
   await audit(bot, offer, {
     event: offer.writing === 'apply' ? 'applying' : 'undoing',

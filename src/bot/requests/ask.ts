@@ -57,7 +57,9 @@ async function openThread(
   } catch (error) {
     const code = lastingError(error);
     if (!code) throw error;
-    const headline = translator.paragraph(headlineOf(diagnose(bot.live.cluster, stuck, pod ?? leadPod(stuck))));
+    const headline = translator.paragraph(
+      headlineOf(diagnose(bot.live.cluster, stuck, pod ?? leadPod(stuck, bot.live.cluster))),
+    );
     const why = translator.say(
       /^(not_in_channel|channel_not_found)$/.test(code) ? 'reply.invite-me' : 'reply.cannot-post',
       {
@@ -66,7 +68,7 @@ async function openThread(
     );
     return pickerView([why, headline], [], 0, translator);
   }
-  return (await bot.store.threads.get(id))
+  return (await bot.store.threads.get(id))?.posts['head']
     ? undefined
     : note(translator, phrase('reply.just-resolved', { subject: stuck.subject }));
 }

@@ -1,4 +1,5 @@
 import { subjectKey } from '../../cluster/model/workload.js';
+import { unique } from '../../common/collections.js';
 import { hashOf } from '../../common/ids.js';
 import type { Language } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
@@ -10,19 +11,23 @@ import { decide } from '../approvals/decide.js';
 import { undo } from '../approvals/undo.js';
 import { refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
+import { lineageKey } from '../members.js';
 import { refreshThread } from '../threads/refresh.js';
 import { ask } from './ask.js';
+import { showHistory } from './history.js';
 import { switchPasteLanguage } from './paste.js';
 
-/** A row's button in a list, a picker or a digest. */
-async function explain(
+/** A button that asks what a command could: a row's Explain, or the next page of the history. */
+async function askByButton(
   bot: Bot,
   click: Click,
-  { language, subject }: ButtonOf<'explain'>,
+  button: ButtonOf<'explain' | 'history'>,
 ): Promise<Message | undefined> {
-  const translator = await translatorFor(bot, click.from, language);
+  const translator = await translatorFor(bot, click.from, button.language);
   const refusal = await refusalToAnswer(bot, click.from);
   if (refusal) return note(translator, refusal);
+  if (button.kind === 'history') return showHistory(bot, translator, button);
+  const { subject } = button;
   const { user, channel, threadTs } = click.from;
   const isFirst = await bot.store.recentClicks.claim(hashOf([user, channel, threadTs, subjectKey(subject)]), click.id);
   return isFirst ? ask(bot, click, translator, subject.name, [subject]) : undefined;
@@ -30,13 +35,19 @@ async function explain(
 
 type ThreadButton = Extract<Button, { threadId: string }>;
 
-function changeBy(button: ThreadButton, { from, at }: Click): Partial<Thread> {
+function changeBy(button: ThreadButton, { from, at }: Click, { members }: Thread): Partial<Thread> {
   switch (button.kind) {
     case 'language':
       return button.language ? { language: button.language } : {};
     case 'snooze': {
       const lengthMs = button.length && SNOOZES[button.length];
-      return { snooze: button.length && { by: from.user, until: lengthMs && at + lengthMs } };
+      return {
+        snooze: button.length && {
+          by: from.user,
+          until: lengthMs && at + lengthMs,
+          covers: unique(members.map(lineageKey)),
+        },
+      };
     }
     case 'details':
       return { showsDetails: button.isOpen };
@@ -61,13 +72,18 @@ async function controlThread(bot: Bot, click: Click, button: ThreadButton): Prom
   const isAboutView = button.kind === 'language' || button.kind === 'details';
   if (!isAboutView && team && team !== bot.slack.teamId) return phrase('refusal.outsider');
   const recheck = button.kind === 'recheck';
-  await refreshThread(bot, before.id, { priority: 'click', recheck, change: changeBy(button, click) });
+  await refreshThread(bot, before.id, {
+    priority: 'click',
+    recheck,
+    askedBy: recheck ? click.from : undefined,
+    change: changeBy(button, click, before),
+  });
   const isUnchanged = recheck && hashOf((await store.threads.get(before.id))?.posts ?? '') === hashOf(before.posts);
   return isUnchanged ? phrase(bot.live.staleSince === undefined ? 'reply.unchanged' : 'reply.cannot-tell') : undefined;
 }
 
 async function languageOfThread({ store }: Bot, button: Button | undefined): Promise<Language | undefined> {
-  if (!button || button.kind === 'explain') return undefined;
+  if (!button || button.kind === 'explain' || button.kind === 'history') return undefined;
   const threadId = 'offerId' in button ? (await store.offers.get(button.offerId))?.threadId : button.threadId;
   return threadId === undefined ? undefined : (await store.threads.get(threadId))?.language;
 }
@@ -80,7 +96,8 @@ export async function runClick(bot: Bot, click: Click): Promise<Message | undefi
   if (!button) return privately(phrase('refusal.thread-gone', { command: bot.rules.command }));
   switch (button.kind) {
     case 'explain':
-      return explain(bot, click, button);
+    case 'history':
+      return askByButton(bot, click, button);
     case 'approve':
     case 'reject':
       return privately(await decide(bot, click, button));

@@ -6,14 +6,12 @@ import { Translator } from '../../i18n/translator.js';
 import type { Person, Request } from '../../queue/request.js';
 import { LONGEST_COMMAND, parseCommand, type Command } from '../../slack/command.js';
 import { note, type Message } from '../../slack/views/blocks.js';
-import { helpView, historyView } from '../../slack/views/replies.js';
+import { helpView } from '../../slack/views/replies.js';
 import { refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
 import { ask } from './ask.js';
+import { showHistory } from './history.js';
 import { listStuck } from './list.js';
-
-const HISTORY_SEARCHED = 1000;
-const HISTORY_SHOWN = 15;
 
 async function setLanguage(
   bot: Bot,
@@ -34,7 +32,7 @@ async function setLanguage(
 
 /** Returns the private answer, if there is one. */
 export async function runCommand(bot: Bot, request: Request & { type: 'command' }): Promise<Message | undefined> {
-  const { rules, store } = bot;
+  const { rules } = bot;
   const { from } = request;
   const command = parseCommand(request.text);
   const translator = await translatorFor(bot, from, command.language);
@@ -54,16 +52,11 @@ export async function runCommand(bot: Bot, request: Request & { type: 'command' 
   const { namespace } = command;
   if (namespace && !seesNamespace(rules, from.channel, namespace))
     return note(translator, phrase('refusal.other-namespace'));
-  const inScope = (one: string): boolean => (namespace ?? one) === one && seesNamespace(rules, from.channel, one);
   switch (command.verb) {
     case 'lang':
       return setLanguage(bot, from, command, translator);
-    case 'history': {
-      const entries = (await store.recentAudit(HISTORY_SEARCHED)).filter(
-        ({ subject, event }) => inScope(subject.namespace) && !event.endsWith('ing'),
-      );
-      return historyView(entries.slice(0, HISTORY_SHOWN), translator, rules.clusterName);
-    }
+    case 'history':
+      return showHistory(bot, translator, command);
     case 'explain':
       return ask(bot, request, translator, command.target, readTarget(command.target), namespace);
     default:

@@ -7,6 +7,7 @@ import { Translator } from '../../i18n/translator.js';
 import { note, type Message } from '../../slack/views/blocks.js';
 import { staleWarning } from '../../slack/views/head.js';
 import { MOST_ROWS, pickerView, type Row } from '../../slack/views/replies.js';
+import { isInScope } from '../authorise.js';
 import type { Bot } from '../bot.js';
 
 /** The most pods first, each with its first cause. */
@@ -18,7 +19,7 @@ export async function rowsFor(bot: Bot, all: readonly Stuck[]): Promise<Row[]> {
     MOST_ROWS,
   )) {
     await bot.eventLoop.nextTurn();
-    const [{ cause, kind }] = diagnose(cluster, stuck, leadPod(stuck)).findings;
+    const [{ cause, kind }] = diagnose(cluster, stuck, leadPod(stuck, cluster)).findings;
     rows.push({
       subject: stuck.subject,
       waiting: podCounts(cluster, stuck).waiting,
@@ -31,8 +32,9 @@ export async function rowsFor(bot: Bot, all: readonly Stuck[]): Promise<Row[]> {
 
 export async function listStuck(bot: Bot, translator: Translator, namespace?: string): Promise<Message> {
   const { live, rules } = bot;
-  const inScope = (one: string): boolean => (namespace ?? one) === one && (translator.audience.sees?.(one) ?? true);
-  const all = [...findStuck(live.cluster).values()].filter(({ subject }) => inScope(subject.namespace));
+  const all = [...findStuck(live.cluster).values()].filter(({ subject }) =>
+    isInScope(subject.namespace, translator.audience, namespace),
+  );
   const warning = staleWarning(live.staleSince, translator);
   const values = { count: all.length, cluster: rules.clusterName, namespace: namespace ?? '' };
   if (all.length > 0)

@@ -1,8 +1,7 @@
-import { inEveryLanguage } from '../../i18n/language.js';
+import { isOfEarlierGrouping } from '../../diagnosis/cause-key.js';
 import type { Incident } from '../../store/incident.js';
-import { reportIn, type Notice, type Thread } from '../../store/thread.js';
-
-const MOST_NOTICES = 10;
+import type { Notice, Phase, Thread } from '../../store/thread.js';
+import { withNotices } from './notices.js';
 
 /** What a thread would show of a diagnosis. */
 export type Shown = Pick<Thread, 'reports' | 'examinedPod' | 'counts'>;
@@ -12,6 +11,8 @@ export interface CurrentCause {
   causeKey: string;
   /** The pod has a node, and no error has been reported. */
   isStarting: boolean;
+  /** It may be only the moment before the scheduler binds the pod. */
+  mayPass?: boolean;
   /** Plans the remedies and words them, which is dear, so it is called only if they will be seen. */
   show: () => Shown;
 }
@@ -42,25 +43,21 @@ export function withIncident(thread: Thread, incident: Incident | undefined): Th
   return { ...thread, members, mention, since, counts };
 }
 
+function endingOf({ phase }: Thread, incident: Incident | undefined): Phase {
+  if (incident?.expired || phase === 'expired') return 'expired';
+  return incident?.merged || phase === 'merged' ? 'merged' : 'resolved';
+}
+
 function ended(thread: Thread, { incident, now }: Observation): Thread {
   return {
     ...thread,
-    phase: incident?.merged || thread.phase === 'merged' ? 'merged' : 'resolved',
+    phase: endingOf(thread, incident),
     resolvedAt: thread.resolvedAt ?? incident?.resolvedAt ?? now,
     snooze: thread.snooze?.until ? thread.snooze : undefined,
   };
 }
 
 const reopened = (thread: Thread, phase: 'stuck' | 'starting'): Thread => ({ ...thread, phase, resolvedAt: undefined });
-
-function withNotice(thread: Thread, kind: Notice['kind'] | undefined, { newId }: Observation): Thread {
-  if (!kind || thread.snooze) return thread;
-  const headline = inEveryLanguage((language) => reportIn({ ...thread, language })?.headline ?? []);
-  const notices = [...thread.notices, { id: newId(), kind, headline }];
-  const dropped = notices.slice(0, -MOST_NOTICES).map(({ id }) => id);
-  const posts = Object.entries(thread.posts).filter(([name]) => !dropped.includes(name));
-  return { ...thread, notices: notices.slice(-MOST_NOTICES), posts: Object.fromEntries(posts) };
-}
 
 /** A cause that the sweep has not confirmed may be a passing state, such as the moment after a fix. */
 function isConfirmed({ causeKey }: CurrentCause, thread: Thread, incident: Incident | undefined): boolean {
@@ -79,16 +76,20 @@ export function nextThread(before: Thread, observation: Observation): Transition
   if (isOver) return { thread: ended(thread, observation), isCurrent: false };
   if (!isWaiting) return { thread, isCurrent: false };
 
-  const isNewCause = cause !== undefined && cause.causeKey !== thread.causeKey;
+  // A key of an earlier grouping differs even where the cause does not.
+  const isComparable = thread.causeKey !== undefined && !isOfEarlierGrouping(thread.causeKey);
+  const isNewCause = cause !== undefined && isComparable && cause.causeKey !== thread.causeKey;
   if (cause && !isConfirmed(cause, thread, incident)) {
     if (cause.isStarting) return { thread: reopened(thread, 'starting'), isCurrent: false };
-    if (isNewCause && !recheck) return { thread, isCurrent: false };
+    const keepsEarlier = cause.causeKey !== thread.causeKey && (cause.mayPass || (isNewCause && !recheck));
+    if (keepsEarlier)
+      return { thread: thread.phase === 'starting' ? reopened(thread, 'stuck') : thread, isCurrent: false };
   }
 
-  let notice: Notice['kind'] | undefined;
-  if (wasOver) notice = 'reopened';
-  else if (isNewCause && thread.causeKey !== undefined && !recheck) notice = 'cause-changed';
-  else if (hasSnoozeEnded) notice = 'reminder';
-  const shown = cause ? { ...thread, ...cause.show(), causeKey: cause.causeKey } : thread;
-  return { thread: withNotice(reopened(shown, 'stuck'), notice, observation), isCurrent: true };
+  let change: Notice['kind'] | undefined;
+  if (wasOver) change = 'reopened';
+  else if (isNewCause && !recheck) change = 'cause-changed';
+  else if (hasSnoozeEnded) change = 'reminder';
+  const shown = reopened(cause ? { ...thread, ...cause.show(), causeKey: cause.causeKey } : thread, 'stuck');
+  return { thread: withNotices(shown, before, change, observation), isCurrent: true };
 }

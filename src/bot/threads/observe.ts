@@ -1,7 +1,10 @@
+import { sees } from '../../cluster/cluster.js';
 import { causeKey } from '../../diagnosis/cause-key.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
-import { findStuck, podCounts, situationsOf } from '../../diagnosis/stuck.js';
+import { mayBePassing } from '../../diagnosis/diagnosis.js';
+import { findStuck, hasError, podCounts, situationsOf } from '../../diagnosis/stuck.js';
 import { inEveryLanguage } from '../../i18n/language.js';
+import { phrase } from '../../i18n/phrase.js';
 import { answerFor } from '../../remedies/answer.js';
 import type { Answer } from '../../remedies/remedy.js';
 import { reportOf } from '../../report/report.js';
@@ -20,16 +23,20 @@ export function observeThread(bot: Bot, thread: Thread): Observed {
   const { cluster } = bot.live;
   const { kind, members, onlyPod, counts, channel } = thread;
   const allStuck = findStuck(cluster);
-  const member = members.find((one) => waitingOf(allStuck, one, onlyPod));
+  const waiting = members.filter((one) => waitingOf(allStuck, one, onlyPod));
+  // After a fix that left some without a node, the thread is about those.
+  const member =
+    waiting.find((one) => waitingOf(allStuck, one)!.pods.some((pod) => !pod.nodeName || hasError(pod))) ?? waiting[0];
   const stuck = member && waitingOf(allStuck, member);
   if (!stuck || kind === 'digest') return { isWaiting: Boolean(stuck) };
 
-  const diagnosis = diagnose(cluster, stuck, podOf(stuck, member, thread));
+  const diagnosis = diagnose(cluster, stuck, podOf(stuck, member, thread, cluster));
+  if (kind === 'alert' && !sees(cluster, 'Namespace')) diagnosis.notes.push(phrase('note.opt-out-unseen'));
   let planned: Answer | undefined;
   const answer = (): Answer => (planned ??= answerFor(diagnosis, stuck, cluster, planOptions(bot)));
   const show = (): Shown => {
     const unscheduled = stuck.pods.filter(({ nodeName }) => !nodeName).length;
-    const hasOtherPods = counts.workloads > 1 || (!onlyPod && situationsOf(stuck.pods).length > 1);
+    const hasOtherPods = counts.workloads > 1 || (!onlyPod && situationsOf(stuck.pods, cluster).length > 1);
     const pods = onlyPod ? { waiting: 1, wanted: 1 } : podCounts(cluster, stuck);
     return {
       reports: inEveryLanguage((language) => reportOf(answer(), audienceIn(bot, channel, language), unscheduled)),
@@ -38,5 +45,9 @@ export function observeThread(bot: Bot, thread: Thread): Observed {
     };
   };
   const isStarting = diagnosis.pod?.nodeName !== undefined && diagnosis.expectedWait !== undefined;
-  return { isWaiting: true, cause: { causeKey: causeKey(diagnosis), isStarting, show }, answer };
+  return {
+    isWaiting: true,
+    cause: { causeKey: causeKey(diagnosis), isStarting, mayPass: mayBePassing(diagnosis), show },
+    answer,
+  };
 }

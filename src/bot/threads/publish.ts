@@ -1,11 +1,12 @@
 import { hashOf } from '../../common/ids.js';
 import { Translator } from '../../i18n/translator.js';
-import { lastingError } from '../../slack/api.js';
+import { lastingError, TooSoon } from '../../slack/api.js';
 import type { Message } from '../../slack/views/blocks.js';
 import { detailView } from '../../slack/views/detail.js';
 import { headView, noticeView } from '../../slack/views/head.js';
 import { outcomeView } from '../../slack/views/outcome.js';
 import { reportIn, type Thread } from '../../store/thread.js';
+import { appliedElsewhere } from '../approvals/elsewhere.js';
 import { audienceIn, type Bot } from '../bot.js';
 
 const EDIT_INTERVAL_MS = 10_000;
@@ -13,54 +14,115 @@ const EDIT_INTERVAL_MS = 10_000;
 /** `click`: a person is watching this very message. `urgent`: someone waits for the thread. */
 export type Priority = 'click' | 'urgent' | 'background';
 
-const translatorOf = (bot: Bot, { language, channel, members, counts }: Thread): Translator =>
+const translatorOf = (bot: Bot, { language, channel, members, counts, told }: Thread): Translator =>
   new Translator({
     ...audienceIn(bot, channel, language),
-    namespace: counts.workloads === 1 ? members[0]?.subject.namespace : undefined,
+    namespace: (told ?? counts).workloads === 1 ? members[0]?.subject.namespace : undefined,
   });
+
+/** In its first block, so that a message can be found again if Slack's answer to posting it is lost. */
+const markOf = ({ id }: Thread, name: string): string => `unpend-${hashOf([id, name])}`;
+
+const parentOf = ({ parentTs, posts }: Thread, name: string): string | undefined =>
+  parentTs ?? (name === 'head' ? undefined : posts['head']?.ts);
+
+/** Takes up a message that was posted but never recorded, so that it gets no twin. Says whether there was one. */
+export async function recoverPost({ slack }: Bot, thread: Thread): Promise<boolean> {
+  if (!thread.posting) return false;
+  const { name, at } = thread.posting;
+  const ts = await slack.findPost(thread.channel, parentOf(thread, name), markOf(thread, name), at);
+  if (ts) thread.posts[name] = { ts, hash: '', postedAt: at };
+  thread.posting = undefined;
+  return ts !== undefined;
+}
+
+async function post(bot: Bot, thread: Thread, name: string, message: Message, priority: Priority): Promise<void> {
+  thread.posting = { name, at: Date.now() };
+  await bot.store.threads.set(thread.id, thread);
+  const [first, ...rest] = message.blocks;
+  const marked = { ...message, blocks: [{ ...first!, block_id: markOf(thread, name) }, ...rest] };
+  const ts = await bot.slack
+    .post(thread.channel, marked, parentOf(thread, name), priority !== 'background')
+    .catch(async (error: unknown) => {
+      // Then it is certain that nothing was posted.
+      if (error instanceof TooSoon || lastingError(error))
+        await bot.store.threads.set(thread.id, { ...thread, posting: undefined });
+      throw error;
+    });
+  thread.posting = undefined;
+  thread.posts[name] = { ts, hash: hashOf(message), postedAt: Date.now() };
+}
+
+/** Someone has deleted a message. An alert must not be lost with it, so it starts again; other messages stay deleted. */
+function forgetDeleted(thread: Thread, name: string): void {
+  if (name === 'detail' && thread.phase === 'stuck') delete thread.posts[name];
+  if (name !== 'head' || thread.kind === 'question') return;
+  thread.posts = {};
+  thread.notices = [];
+}
+
+async function edit(bot: Bot, thread: Thread, name: string, message: Message, priority: Priority): Promise<void> {
+  const earlier = thread.posts[name]!;
+  const code = await bot.slack
+    .update(thread.channel, earlier.ts, message, priority !== 'background')
+    .catch((error: unknown) => {
+      const refusal = lastingError(error) ?? '';
+      // The rest of the thread still matters.
+      if (/^(message_not_found|cant_update_message|edit_window_closed)$/.test(refusal)) return refusal;
+      throw error;
+    });
+  thread.posts[name] = { ...earlier, hash: hashOf(message), editedAt: Date.now() };
+  if (code === 'message_not_found') forgetDeleted(thread, name);
+}
 
 /** Posts a message, or edits it if it differs. Returns how long to wait if it is too soon for an edit. */
 async function show(bot: Bot, thread: Thread, name: string, message: Message, priority: Priority): Promise<number> {
-  const { slack, store } = bot;
-  const hash = hashOf(message);
-  const post = thread.posts[name];
-  if (post?.hash === hash) return 0;
-  if (post) {
+  await recoverPost(bot, thread);
+  const earlier = thread.posts[name];
+  if (earlier?.hash === hashOf(message)) return 0;
+  if (earlier) {
     const isThrottled = name === 'head' ? priority !== 'click' : name === 'detail' && priority === 'background';
-    const waitMs = (post.editedAt ?? (name === 'head' ? post.postedAt : 0)) + EDIT_INTERVAL_MS - Date.now();
+    const waitMs = (earlier.editedAt ?? (name === 'head' ? earlier.postedAt : 0)) + EDIT_INTERVAL_MS - Date.now();
     if (isThrottled && waitMs > 0) return waitMs;
-    await slack.update(thread.channel, post.ts, message, priority !== 'background').catch((error: unknown) => {
-      // Someone deleted the message, or it is too old to edit; the rest of the thread still matters.
-      if (!/^(message_not_found|cant_update_message|edit_window_closed)$/.test(lastingError(error) ?? '')) throw error;
-    });
-    thread.posts[name] = { ...post, hash, editedAt: Date.now() };
-  } else {
-    const ts = await slack.post(
-      thread.channel,
-      message,
-      thread.parentTs ?? thread.posts['head']?.ts,
-      priority !== 'background',
-    );
-    thread.posts[name] = { ts, hash, postedAt: Date.now() };
+    await edit(bot, thread, name, message, priority);
   }
-  await store.threads.set(thread.id, thread);
+  // What is over is not announced again.
+  if (!thread.posts[name] && !(earlier && thread.resolvedAt)) await post(bot, thread, name, message, priority);
+  await bot.store.threads.set(thread.id, thread);
   return 0;
 }
 
 export const publishHead = (bot: Bot, thread: Thread, priority: Priority): Promise<number> =>
   show(bot, thread, 'head', headView(thread, translatorOf(bot, thread), bot.rules.clusterName), priority);
 
-/** Makes the replies show what the records say. Returns how long to wait for any edit that is still due. */
-export async function publishReplies(bot: Bot, thread: Thread, priority: Priority): Promise<number> {
+async function showReplies(bot: Bot, thread: Thread, priority: Priority): Promise<number> {
   const { store } = bot;
   const translator = translatorOf(bot, thread);
   const offers = await store.offers.getAll(thread.slots.flatMap((slot) => slot.offers.map(({ id }) => id)));
-  const waitMs = await show(bot, thread, 'detail', detailView(thread, offers, translator, Date.now()), priority);
+  const decisions = await store.decisionsIn(thread.id);
+  const elsewhere = await appliedElsewhere(bot, [...offers, ...decisions]);
+  const waitMs = await show(
+    bot,
+    thread,
+    'detail',
+    detailView(thread, offers, translator, Date.now(), elsewhere),
+    priority,
+  );
   const headline = thread.phase === 'stuck' ? reportIn(thread)?.headline : undefined;
-  for (const offer of await store.decisionsIn(thread.id)) {
-    const outcome = outcomeView(offer, headline, translator, Date.now());
+  for (const offer of decisions) {
+    const outcome = outcomeView(offer, headline, translator, Date.now(), elsewhere.get(offer.id));
     if (outcome) await show(bot, thread, offer.id, outcome, priority);
   }
   for (const notice of thread.notices) await show(bot, thread, notice.id, noticeView(notice, translator), priority);
   return waitMs;
+}
+
+/** Makes the replies show what the records say. Returns how long to wait for any edit that is still due. */
+export function publishReplies(bot: Bot, thread: Thread, priority: Priority): Promise<number> {
+  return showReplies(bot, thread, priority).catch(async (error: unknown) => {
+    if (lastingError(error) !== 'thread_not_found' || thread.kind === 'question') throw error;
+    forgetDeleted(thread, 'head');
+    await bot.store.threads.set(thread.id, { ...thread, posting: undefined });
+    return 1;
+  });
 }

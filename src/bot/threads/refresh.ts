@@ -1,21 +1,21 @@
 import { newId } from '../../common/ids.js';
-import { limitsOf } from '../../config/rules.js';
 import type { Outcome } from '../../queue/job.js';
-import { fixesAmong, type Answer } from '../../remedies/remedy.js';
-import { shownRemedies } from '../../report/remedies.js';
-import { lastingError } from '../../slack/api.js';
+import type { Person } from '../../queue/request.js';
+import type { Answer } from '../../remedies/remedy.js';
 import type { Incident } from '../../store/incident.js';
-import type { OfferSlot, Thread } from '../../store/thread.js';
-import { slotsFor } from '../approvals/offers.js';
+import type { Thread } from '../../store/thread.js';
 import type { Bot } from '../bot.js';
+import { scheduleNextLook } from './next-look.js';
 import { nextThread, withIncident, type Transition } from './next-thread.js';
 import { observeThread } from './observe.js';
-import { publishHead, publishReplies, type Priority } from './publish.js';
+import { publishHead, publishReplies, recoverPost, type Priority } from './publish.js';
+import { withSlots } from './slots.js';
 
 export interface Refresh {
   priority: Priority;
-  /** Show the present diagnosis even if its cause is new, and renew offers that are spent. */
+  /** Show the present diagnosis even if its cause is new, and renew offers that are spent. `askedBy` is who clicked for that. */
   recheck?: boolean;
+  askedBy?: Person;
   /** The incident of a question, which is not stored until its first message is posted. */
   opening?: Incident;
   /** What a person has set, such as the language. */
@@ -28,20 +28,6 @@ function threadFor(incident: Incident): Thread {
   const blank = { phase: 'stuck' as const, slots: [], notices: [], posts: {} };
   const counts = { workloads, waiting: pods, wanted: pods };
   return { id, kind, channel, language, mention, members, onlyPod, since, counts, ...blank };
-}
-
-async function withdrawnSlots({ store }: Bot, { id: threadId, slots }: Thread): Promise<OfferSlot[]> {
-  const decided = new Set(
-    (await store.decisionsIn(threadId)).filter(({ state }) => state !== 'open').map(({ id }) => id),
-  );
-  return slots.map((slot) => (slot.offers.some(({ id }) => decided.has(id)) ? slot : { ...slot, withdrawn: true }));
-}
-
-async function nextSlots(bot: Bot, thread: Thread, answer: Answer | undefined, recheck: boolean): Promise<OfferSlot[]> {
-  if (!answer?.subject || !answer.pod || bot.live.staleSince !== undefined) return withdrawnSlots(bot, thread);
-  const fixes = fixesAmong(shownRemedies(answer, limitsOf(bot.rules, thread.channel)));
-  const slots = await slotsFor(bot, thread, answer.subject, answer.pod, fixes, recheck);
-  return slots.map((slot) => ({ ...slot, withdrawn: undefined }));
 }
 
 /** The thread as it should be, and the diagnosis that it then shows, unless it keeps an earlier one. */
@@ -59,33 +45,40 @@ function advance(
   return { thread: { ...thread, staleSince }, isCurrent, answer: isCurrent ? answer?.() : undefined };
 }
 
-/** Returns how long to wait for any edit that is still due. */
+/** Returns the thread as it is then stored, and how long to wait for any edit that is still due. */
 async function update(
   bot: Bot,
   before: Thread,
   incident: Incident | undefined,
-  { priority, recheck = false, opening, onFirstPost }: Refresh,
-): Promise<number> {
+  refresh: Refresh,
+): Promise<{ thread: Thread; waitMs: number }> {
   const { store, log } = bot;
+  const { priority, recheck = false, askedBy, opening, onFirstPost } = refresh;
   const isNew = !before.posts['head'];
   await bot.eventLoop.nextTurn();
-  const { thread, isCurrent, answer } = advance(bot, before, incident, recheck);
-  if (isNew && !isCurrent) return 0;
+  const { thread: advanced, isCurrent, answer } = advance(bot, before, incident, recheck);
+  // A first post that may have reached Slack must be brought to its end all the same.
+  if (isNew && !isCurrent && !(await recoverPost(bot, advanced))) return { thread: advanced, waitMs: 0 };
 
-  const headWaitMs = await publishHead(bot, thread, priority);
   if (isNew) {
+    // Before the dry runs, which the first message need not wait for.
+    await publishHead(bot, advanced, priority);
     onFirstPost?.();
     log.info(
-      { incident: thread.id, kind: thread.kind, channel: thread.channel, cause: answer?.findings[0].cause },
+      { incident: before.id, kind: before.kind, channel: before.channel, cause: answer?.findings[0].cause },
       'Thread opened',
     );
   }
   if (opening && incident === opening)
-    await store.incidents.set(opening.id, { ...opening, causes: { [thread.causeKey ?? '']: Date.now() } });
+    await store.incidents.set(opening.id, { ...opening, causes: { [advanced.causeKey ?? '']: 0 } });
 
-  thread.slots = await nextSlots(bot, thread, answer, recheck);
+  const thread = await withSlots(bot, advanced, before, answer, { recheck, askedBy });
   await store.threads.set(thread.id, thread);
-  return Math.max(headWaitMs, await publishReplies(bot, thread, priority));
+  const headWaitMs = await publishHead(bot, thread, priority);
+  return {
+    thread,
+    waitMs: thread.posts['head'] ? Math.max(headWaitMs, await publishReplies(bot, thread, priority)) : 0,
+  };
 }
 
 /** The one path by which a thread is opened, edited, resolved and reopened. Running it again changes nothing. */
@@ -93,17 +86,12 @@ export function refreshThread(bot: Bot, id: string, refresh: Refresh): Promise<O
   const { store, queues } = bot;
   return store.locked(`thread:${id}`, async () => {
     const [incident = refresh.opening, stored] = await Promise.all([store.incidents.get(id), store.threads.get(id)]);
-    const thread = stored ?? (incident && threadFor(incident));
-    if (!thread) return undefined;
-    const caughtUp = async (): Promise<void> => incident && store.shown.set(id, incident.revision);
-    const waitMs = await update(bot, { ...thread, ...refresh.change }, incident, refresh).catch(
-      async (error: unknown) => {
-        // A channel that refuses the bot is tried again with the next revision, not on every sweep.
-        if (lastingError(error) && !refresh.opening) await caughtUp();
-        throw error;
-      },
-    );
-    if (waitMs === 0) return caughtUp();
-    return refresh.priority === 'background' ? { laterMs: waitMs } : queues.add({ type: 'refresh', threadId: id });
+    const before = stored ?? (incident && threadFor(incident));
+    if (!before) return undefined;
+    const { thread, waitMs } = await update(bot, { ...before, ...refresh.change }, incident, refresh);
+    if (waitMs > 0)
+      return refresh.priority === 'background' ? { laterMs: waitMs } : queues.add({ type: 'refresh', threadId: id });
+    if (incident) await Promise.all([store.shown.set(id, incident.revision), scheduleNextLook(bot, thread)]);
+    return undefined;
   });
 }

@@ -16,6 +16,8 @@ const SCOPES = {
   'usergroups:read': 'user groups as approvers',
 };
 
+const HISTORY_SCOPES = ['channels:history', 'groups:history'];
+
 const UNREACHABLE = 'Check the network, and SLACK_API_URL if it is set.';
 
 const refused =
@@ -101,6 +103,12 @@ export async function checkSlack(settings: Settings, file: SettingsFile): Promis
     ...checkScopes(
       identity.response_metadata?.scopes ?? [],
       approvers.some((id) => id.startsWith('S')),
+    ),
+    ...HISTORY_SCOPES.filter((scope) => !identity.response_metadata?.scopes?.includes(scope)).map((scope) =>
+      warning(
+        `scope ${scope} is missing, so a message whose answer from Slack is lost may be posted twice`,
+        'If that matters, add it under OAuth & Permissions, and reinstall the app.',
+      ),
     ),
     ...(approvers.length === 0 ? [ok('no approvers, so the bot is read-only')] : []),
   ];

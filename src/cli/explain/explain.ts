@@ -143,7 +143,9 @@ function fromCluster(
   const { stuck: selected, pod: only, instead = [] } = select(cluster, target, namespace, translator);
   const answers = sortBy(selected, ({ subject }) => [subjectKey(subject)]).flatMap((stuck) => {
     const waiting = stuck.pods.filter(({ nodeName }) => !nodeName).length;
-    const situations: Pod[][] = only ? [[only]] : [...situationsOf(stuck.pods), ...(stuck.createFailure ? [[]] : [])];
+    const situations: Pod[][] = only
+      ? [[only]]
+      : [...situationsOf(stuck.pods, cluster), ...(stuck.createFailure ? [[]] : [])];
     return situations.map((pods): Entry => ({
       pods,
       waiting,

@@ -1,3 +1,4 @@
+import type { Subject } from '../../cluster/model/workload.js';
 import { unique } from '../../common/collections.js';
 import { causesOf } from '../../diagnosis/diagnosis.js';
 import { plainText } from '../../i18n/text.js';
@@ -7,12 +8,14 @@ import { fixesAmong, type Advice, type Answer } from '../../remedies/remedy.js';
 import { blockerJson } from '../../report/blockers.js';
 import { headlineOf } from '../../report/headline.js';
 
-const fixJson = ({ risk, steps, schedules, admits, candidates }: Fix): object => ({
+const subjectJson = ({ namespace, kind, name }: Subject): object => ({ namespace, kind, name });
+
+const fixJson = ({ risk, steps, schedules, admits, choices }: Fix): object => ({
   risk,
   steps,
   schedules,
-  admits,
-  candidates,
+  admits: admits.map(subjectJson),
+  candidates: choices?.map(({ node }) => node),
 });
 
 function adviceJson({ remedies, advice }: Answer, translator: Translator): object[] {
@@ -35,7 +38,7 @@ export function diagnosisJson(answer: Answer, translator: Translator): object {
   const { subject, verdicts = [], placement, remedies, highlights, notes, quotes } = answer;
   const candidates = placement && !placement.candidates.unmet ? placement.candidates.nodes : [];
   return {
-    workload: subject ? { namespace: subject.namespace, kind: subject.kind, name: subject.name } : null,
+    workload: subject ? subjectJson(subject) : null,
     headline: plainText(translator.paragraph(headlineOf(answer))),
     causes: causesOf(answer),
     candidates: candidates.map(({ node }) => node.name),

@@ -35,6 +35,10 @@ export class LiveCluster {
     }
   }
 
+  now(): number {
+    return Date.now();
+  }
+
   stop(): void {
     this.stopping.abort();
   }

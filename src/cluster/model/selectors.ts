@@ -73,14 +73,18 @@ export function unmetInClosestTerm(terms: readonly NodeTerm[], node: Labelled): 
 /** In kubectl's selector syntax. */
 export function formatRequirement({ key, operator, values }: Requirement): string {
   const single = values.length === 1;
-  const forms: Record<string, string> = {
-    In: single ? `${key}=${values[0]}` : `${key} in (${values.join(',')})`,
-    NotIn: single ? `${key}!=${values[0]}` : `${key} notin (${values.join(',')})`,
-    DoesNotExist: `!${key}`,
-    Gt: `${key}>${values[0]}`,
-    Lt: `${key}<${values[0]}`,
-  };
-  return forms[operator] ?? key;
+  switch (operator) {
+    case 'In':
+      return single ? `${key}=${values[0]}` : `${key} in (${values.join(',')})`;
+    case 'NotIn':
+      return single ? `${key}!=${values[0]}` : `${key} notin (${values.join(',')})`;
+    case 'Gt':
+      return `${key}>${values[0]}`;
+    case 'Lt':
+      return `${key}<${values[0]}`;
+    default:
+      return operator === 'DoesNotExist' ? `!${key}` : key;
+  }
 }
 
 export const formatSelector = (selector: Selector): string => selector?.map(formatRequirement).join(',') || '{}';

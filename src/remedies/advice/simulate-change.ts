@@ -21,7 +21,7 @@ export function replicasPlaced(edit: Edit, { replicas, placement: { candidates }
   const placed: AssumedPod[] = [];
   let checksLeft = nodes.length + MOST_FURTHER_CHECKS;
   let at = 0;
-  for (const alike of groupBy(replicas, constraintsKey).values()) {
+  for (const alike of groupBy(replicas, (pod) => constraintsKey(pod, cluster)).values()) {
     const spec = getOrCreate(specs, alike[0].spec, () => deriveSpec(edit(alike[0].spec.source).source));
     const pod = { ...alike[0], spec };
     const fits = fitOf(pod, cluster);

@@ -1,8 +1,9 @@
 import type { Taint } from '../../cluster/model/node.js';
 import type { Namespaced } from '../../cluster/model/pod.js';
 import type { Volume } from '../../cluster/model/storage.js';
-import type { Subject } from '../../cluster/model/workload.js';
+import { subjectKey, type Subject } from '../../cluster/model/workload.js';
 import type { LabelOwner, TaintOwner } from '../../cluster/owned-keys.js';
+import { unique } from '../../common/collections.js';
 import type { Label } from '../../diagnosis/node-labels.js';
 import { formatSteps, type Step } from './step.js';
 
@@ -38,19 +39,39 @@ export type Objection =
   | { kind: 'policy'; step: Step }
   | { kind: 'would-not-help' };
 
-export interface Fix {
+/** What an approver must know of a fix on one node. */
+export interface Consequences {
   node: string;
-  steps: Step[];
-  risk: Risk;
   hazards: Hazard[];
-  /** How many of the stuck replicas fit afterwards. */
-  schedules: number;
   /** Other Pending workloads that fit afterwards. */
   admits: Subject[];
+}
+
+export interface Fix extends Consequences {
+  steps: Step[];
+  risk: Risk;
+  /** How many of the stuck replicas fit afterwards. */
+  schedules: number;
   /** Not all of the pods that it lets in have room, and the scheduler picks. */
   contested: boolean;
   /** Set when the label says where a volume's data is: every node that could be meant, none preferred. */
-  candidates?: string[];
+  choices?: Consequences[];
+}
+
+export const opensNodeWider = (steps: readonly Step[]): boolean => steps.some(({ action }) => action !== 'uncordon');
+
+/** One for each thing that an approver is warned of. A count of terminating pods changes by the second, and is left out. */
+export function hazardKeys(hazards: readonly Hazard[]): string[] {
+  const keysOf = (hazard: Hazard): string[] => {
+    const { kind } = hazard;
+    if (kind === 'daemon-sets')
+      return (['starts', 'stops'] as const).flatMap((change) =>
+        hazard[change].map((one) => `${change} ${subjectKey(one)}`),
+      );
+    if (kind === 'unexplained-taint') return [kind, ...hazard.behind.map(({ namespace }) => `behind ${namespace}`)];
+    return [kind === 'relabel' ? `${kind} ${hazard.key}=${hazard.previous}` : kind];
+  };
+  return unique(hazards.flatMap(keysOf)).sort();
 }
 
 /** Equal for fixes that an approver would see as the same. */

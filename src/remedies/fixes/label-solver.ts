@@ -1,12 +1,15 @@
 import type { Node } from '../../cluster/model/node.js';
 import { accepts, type NodeTerm, type Requirement } from '../../cluster/model/selectors.js';
-import { getOrCreate, groupBy, unique, uniqueBy } from '../../common/collections.js';
+import { getOrCreate, groupBy, sortBy, unique, uniqueBy } from '../../common/collections.js';
 import type { Label, NodeLabels } from '../../diagnosis/node-labels.js';
 
 /** A node must match one term of every demand: the nodeSelector, the node affinity, each volume's affinity. */
 export type Demand = readonly NodeTerm[];
 
-const MOST_COMBINATIONS = 256;
+const MOST_COMBINATIONS = 64;
+/** Any of a long list of values does as well as another, so a few ways to meet each term are enough. */
+const MOST_PER_TERM = 3;
+const MOST_SOLUTIONS = 12;
 
 function product<T>(choices: readonly (readonly T[])[]): T[][] {
   return choices.reduce<T[][]>(
@@ -31,7 +34,7 @@ function solve(demands: readonly Demand[], node: Node, known: NodeLabels): Label
   const reachable = demands.map((terms) =>
     terms.filter(({ fields }) => fields.every((field) => accepts(field, node.name))),
   );
-  const solutions = product(reachable).flatMap((terms) => {
+  const byTerms = product(reachable).map((terms) => {
     const byKey = [
       ...groupBy(
         terms.flatMap(({ labels }) => labels),
@@ -42,10 +45,22 @@ function solve(demands: readonly Demand[], node: Node, known: NodeLabels): Label
       ([key, requirements]) => !requirements.every((one) => accepts(one, node.labels.get(key))),
     );
     return product(
-      unmet.map(([key, requirements]) => valuesFor(requirements, known.valuesOf(key)).map((value) => ({ key, value }))),
-    );
+      unmet.map(([key, requirements]) =>
+        valuesFor(requirements, known.valuesOf(key))
+          .slice(0, MOST_PER_TERM)
+          .map((value) => ({ key, value })),
+      ),
+    ).slice(0, MOST_PER_TERM);
   });
-  return uniqueBy(solutions, (labels) => JSON.stringify(labels)).sort((a, b) => a.length - b.length);
+  // Each term's first way comes before any term's second.
+  const solutions = sortBy(
+    byTerms.flatMap((ways) => ways.map((labels, way) => ({ labels, way }))),
+    ({ labels, way }) => [labels.length, way],
+  );
+  return uniqueBy(
+    solutions.map(({ labels }) => labels),
+    (labels) => JSON.stringify(labels),
+  ).slice(0, MOST_SOLUTIONS);
 }
 
 /** For a node, the sets of labels that would each meet all demands, smallest first. Nodes that look alike are solved once. */

@@ -1,13 +1,14 @@
+import { sortBy } from '../../common/collections.js';
 import type { Verdict } from '../../scheduler/verdicts.js';
 import type { PlanContext } from '../context.js';
-import type { Fix, Objection } from './fix.js';
+import type { Consequences, Fix, Objection } from './fix.js';
 import { proposer, type Proposal } from './proposals.js';
 import { bestFirst, FixSearch, MOST_COMPARED, type Proven } from './search.js';
 import { otherPendingOf, type SimulationInput } from './simulate.js';
 
 const MOST_FIXES = 3;
 /** Slack's limit for the options of a menu. */
-const MOST_CANDIDATES = 100;
+const MOST_CHOICES = 100;
 export interface Plan {
   /** Best first, each with different steps. */
   fixes: Fix[];
@@ -26,12 +27,12 @@ function simulationInput({ replicas, verdicts, cluster }: PlanContext): Simulati
 }
 
 /** Every node on which the same steps work, or none if there are too many to choose from. */
-function nodesToChooseFrom(group: readonly Proposal[], search: FixSearch): string[] {
-  if (group.length > MOST_CANDIDATES) return [];
-  return group
-    .filter((proposal) => search.works(proposal))
-    .map(({ node }) => node.name)
-    .sort();
+function choicesAmong(group: readonly Proposal[], search: FixSearch): Consequences[] {
+  if (group.length > MOST_CHOICES) return [];
+  return sortBy(group, ({ node }) => [node.name]).flatMap((proposal) => {
+    const simulation = search.simulate(proposal);
+    return simulation ? { node: proposal.node.name, hazards: proposal.hazards, admits: simulation.admitted() } : [];
+  });
 }
 
 function toFix(
@@ -46,8 +47,9 @@ function toFix(
     risk: hazards.length > 0 ? 'high' : 'low',
     hazards,
     schedules,
-    ...simulation.effectOnOthers(),
-    candidates: saysWhereDataIs ? nodesToChooseFrom(group, search) : undefined,
+    admits: simulation.admitted(),
+    contested: simulation.isContested(),
+    choices: saysWhereDataIs ? choicesAmong(group, search) : undefined,
   };
 }
 
@@ -66,7 +68,7 @@ export function planFixes(context: PlanContext): Plan {
 
   const search = new FixSearch(simulationInput(context), proposals);
   // An approval may be of any fix for its node, and not only of the best.
-  const [mostCompared, mostKept] = onlyNode ? [MOST_CANDIDATES, MOST_CANDIDATES] : [MOST_COMPARED, MOST_FIXES];
+  const [mostCompared, mostKept] = onlyNode ? [MOST_CHOICES, MOST_CHOICES] : [MOST_COMPARED, MOST_FIXES];
   const winners: (Proven & { group: Proposal[] })[] = [];
   for (const group of search.groups()) {
     const best = search.bestOf(group);

@@ -29,6 +29,8 @@ export interface Proposals {
 }
 
 const MOST_UNBOUND_TERMS = 16;
+/** In one plan, across all nodes. Past it each node gets its first workable proposal only. */
+const MOST_ALTERNATIVES = 60;
 
 const isAboutLabels = (blocker: Blocker): boolean =>
   blocker.cause === 'node-selector' ||
@@ -97,6 +99,7 @@ export function proposer(context: PlanContext): (verdict: Verdict) => Proposals 
   const objectionToPlace = placeObjections(context);
   const hazardsOf = hazardFinder({ pod, cluster, labels, volumeKeys, policy, now });
 
+  let alternatives = 0;
   return (verdict) => {
     const { node } = verdict;
     const blockers = distinctBlockers(verdict);
@@ -111,6 +114,7 @@ export function proposer(context: PlanContext): (verdict: Verdict) => Proposals 
     });
     const proposals: Proposal[] = [];
     for (const labelSet of labelSetsFor(verdict)) {
+      if (proposals.length > 0 && ++alternatives > MOST_ALTERNATIVES) break;
       const steps = [
         ...certain,
         ...labelSet.map((label): Step => ({ action: 'label-node', node: node.name, ...label })),

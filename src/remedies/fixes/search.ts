@@ -78,16 +78,17 @@ export class FixSearch {
     return bestFirst(proven)[0];
   }
 
-  works({ node, steps }: Pick<Proposal, 'node' | 'steps'>): boolean {
-    return new Simulation(this.input, node, steps).placesPod();
+  /** Nothing if the pod gets no place. */
+  simulate({ node, steps }: Pick<Proposal, 'node' | 'steps'>): Simulation | undefined {
+    const simulation = new Simulation(this.input, node, steps);
+    return simulation.placesPod() ? simulation : undefined;
   }
 
   private prove(proposal: Proposal): Proven | undefined {
-    const simulation = new Simulation(this.input, proposal.node, proposal.steps);
-    const isPlaced = simulation.placesPod();
-    if (isPlaced && this.isSmallest(proposal))
+    const simulation = this.simulate(proposal);
+    if (simulation && this.isSmallest(proposal))
       return { proposal, simulation, schedules: simulation.placeOtherReplicas() };
-    if (!isPlaced) this.unhelped.add(proposal.node.name);
+    if (!simulation) this.unhelped.add(proposal.node.name);
     this.failures++;
     return undefined;
   }
@@ -97,7 +98,7 @@ export class FixSearch {
     const withoutALabel = steps.flatMap(({ action }, at) =>
       action === 'label-node' && steps.length > 1 ? [{ node, steps: steps.toSpliced(at, 1) }] : [],
     );
-    return ![...shorter, ...withoutALabel].some((smaller) => this.works(smaller));
+    return ![...shorter, ...withoutALabel].some((smaller) => this.simulate(smaller));
   }
 
   private ceilingOf({ node }: Proposal): number {

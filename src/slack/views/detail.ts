@@ -6,7 +6,7 @@ import { reportIn, type Thread } from '../../store/thread.js';
 import { SNOOZES, type SnoozeLength } from '../buttons.js';
 import { actions, BlockBudget, button, context, menu, type Message, type SlackBlock } from './blocks.js';
 import { fallback } from './mrkdwn.js';
-import { offerBlocks } from './offer.js';
+import { offerBlocks, type AppliedElsewhere } from './offer.js';
 import { workloadRows } from './replies.js';
 import { reportBlocks, type ReportLayout } from './report.js';
 
@@ -41,7 +41,13 @@ function controls(thread: Thread, translator: Translator): SlackBlock[] {
 }
 
 /** The first reply: the best remedies and the buttons, and under Details all the rest. */
-export function detailView(thread: Thread, offers: readonly Offer[], translator: Translator, now: number): Message {
+export function detailView(
+  thread: Thread,
+  offers: readonly Offer[],
+  translator: Translator,
+  now: number,
+  elsewhere?: AppliedElsewhere,
+): Message {
   const report = reportIn(thread);
   const isLive = thread.phase === 'stuck';
   if (!report) {
@@ -61,7 +67,9 @@ export function detailView(thread: Thread, offers: readonly Offer[], translator:
   const underFix: ReportLayout['underFix'] = (at) => {
     const slot = thread.slots[at];
     const own = offers.filter(({ id }) => slot?.offers.some((offer) => offer.id === id));
-    const blocks = slot ? offerBlocks(slot, own, translator, { isLive: isLive && !slot.withdrawn, now }) : [];
+    const blocks = slot
+      ? offerBlocks(slot, own, translator, { isLive: isLive && !slot.withdrawn, now, elsewhere })
+      : [];
     return { blocks, needsCommands: !slot?.offers.length };
   };
   const layout = { isFull: thread.showsDetails ?? false, footer, underFix };

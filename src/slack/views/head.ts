@@ -6,7 +6,7 @@ import { duration, type Translator } from '../../i18n/translator.js';
 import { reportIn, type Notice, type Thread } from '../../store/thread.js';
 import { context, message, section, withIcon, type Message } from './blocks.js';
 
-const ICONS = { stuck: '🔴', starting: '🟡', resolved: '✅', merged: '↪️' };
+const ICONS = { stuck: '🔴', starting: '🟡', resolved: '✅', merged: '↪️', expired: '⚪' };
 
 function titleOf({ kind, phase, members, counts, onlyPod }: Thread, translator: Translator): Text {
   const [lead] = members;
@@ -44,15 +44,30 @@ function factsOf(thread: Thread, clusterName: string): Phrase[] {
 export const staleWarning = (since: number | undefined, translator: Translator): Text[] =>
   since === undefined ? [] : [withIcon('⚠️', translator.say('reply.stale', { since: { time: since } }))];
 
+/** The headline's figures are one workload's. */
+const forExample = ({ examinedPod }: Thread, headline: Text, translator: Translator): Text =>
+  examinedPod ? translator.say('head.for-example', { pod: examinedPod, headline: { spans: headline } }) : headline;
+
+/** An alert ends under the names of all that it was about, and not of whichever was the last to wait. */
+function underAllNames(thread: Thread): Thread {
+  const { told, resolvedAt, counts } = thread;
+  return told && resolvedAt
+    ? { ...thread, members: told.members, counts: { ...counts, workloads: told.workloads } }
+    : thread;
+}
+
 /** The one message in the channel. It states the cause, and is edited as things change. */
-export function headView(thread: Thread, translator: Translator, clusterName: string): Message {
+export function headView(current: Thread, translator: Translator, clusterName: string): Message {
+  const thread = underAllNames(current);
   const { kind, phase, members, counts, mention } = thread;
   const report = reportIn(thread);
   const subjects = members.map(({ subject }) => subject);
   const uncounted = Array.from({ length: counts.workloads - members.length }, () => subjects[0]!);
   const lines: Text[] = [
     withIcon(ICONS[phase], titleOf(thread, translator)),
-    ...(phase === 'stuck' && report ? [report.headline] : []),
+    ...(phase === 'stuck' && report
+      ? [counts.workloads > 1 ? forExample(thread, report.headline, translator) : report.headline]
+      : []),
     ...(counts.workloads > 1 && kind !== 'digest' ? [translator.list([...subjects, ...uncounted])] : []),
     ...staleWarning(thread.staleSince, translator),
     ...(mention.length > 0 && phase === 'stuck'
@@ -66,15 +81,20 @@ export function headView(thread: Thread, translator: Translator, clusterName: st
   return message(joinText(lines, '\n'), [section(joinText(lines, '\n')), context(facts)]);
 }
 
-export const noticeView = ({ kind, headline }: Notice, translator: Translator): Message =>
-  message(
+export function noticeView({ kind, headline, joined }: Notice, translator: Translator): Message {
+  const { subjects = [], mention = [] } = joined ?? {};
+  const parts = [
+    translator.say(`notice.${kind}`, { workloads: subjects, count: subjects.length }),
+    inLanguage(headline, translator.audience.language),
+    ...mention.map((slackId) => [{ slackId }]),
+  ];
+  return message(
     withIcon(
       '🔴',
       translator.join(
-        [translator.say(`notice.${kind}`), inLanguage(headline, translator.audience.language)].filter(
-          (text) => text.length > 0,
-        ),
+        parts.filter((text) => text.length > 0),
         'join.sentences',
       ),
     ),
   );
+}

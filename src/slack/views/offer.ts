@@ -28,7 +28,11 @@ export function confirmation(
 }
 
 /** With several nodes to choose from, none gets the primary style or is preselected. */
-function approveControls(offers: readonly Offer[], translator: Translator): types.ActionsBlockElement[] {
+function approveControls(
+  offers: readonly Offer[],
+  translator: Translator,
+  hadOthers: boolean,
+): types.ActionsBlockElement[] {
   const confirm = ({ steps, risk }: Offer, node?: Phrase): types.ConfirmationDialog =>
     confirmation(
       translator,
@@ -38,7 +42,7 @@ function approveControls(offers: readonly Offer[], translator: Translator): type
     );
   const approve = ({ id }: Offer): Button => ({ kind: 'approve', offerId: id });
   const first = offers[0]!;
-  if (offers.length === 1)
+  if (offers.length === 1 && !hadOthers)
     return [button(approve(first), translator.plain('button.approve'), { style: 'primary', confirm: confirm(first) })];
   if (offers.length <= MOST_NODE_BUTTONS) {
     return offers.map((offer, position) =>
@@ -65,31 +69,43 @@ function statusOf(offer: Offer): Phrase {
   });
 }
 
+/** By an offer's id, the offer in another thread through which the same fix was applied. */
+export type AppliedElsewhere = ReadonlyMap<string, Offer>;
+
+export const elsewhereSentence = ({ approvers, channel, node }: Offer): Phrase =>
+  phrase('status.applied-elsewhere', { users: mentions(approvers), channel: { slackId: channel }, node });
+
 /** What stands under a fix: its buttons, or who decided, or why there is no button. */
 export function offerBlocks(
   slot: OfferSlot,
   offers: readonly Offer[],
   translator: Translator,
-  { isLive, now }: { isLive: boolean; now: number },
+  { isLive, now, elsewhere }: { isLive: boolean; now: number; elsewhere?: AppliedElsewhere },
 ): SlackBlock[] {
   const decided = offers.find(({ state }) => state !== 'open');
-  if (decided) return [context(translator.show(statusOf(decided)))];
+  const other = offers.map(({ id }) => elsewhere?.get(id)).find(Boolean);
+  const status = [
+    ...(decided ? [statusOf(decided)] : []),
+    ...(other && (decided || !isLive) ? [elsewhereSentence(other)] : []),
+  ];
+  if (decided?.state === 'rejected' && isLive) status.push(phrase('status.reopen'));
+  if (status.length > 0) return [context(translator.paragraph(status))];
   if (!isLive) return [];
-  if (slot.refusal)
-    return renderBlocks([
-      { type: 'quote', lead: translator.say('status.dry-run-refused'), quote: translator.quote(slot.refusal) },
-    ]);
-  if (slot.offers.length === 0) return [context(translator.say('status.run-it-yourself'))];
+
+  const lead = translator.say(slot.offers.length > 0 ? 'status.some-dry-runs-refused' : 'status.dry-run-refused');
+  const refused = slot.refusal ? renderBlocks([{ type: 'quote', lead, quote: translator.quote(slot.refusal) }]) : [];
+  if (slot.offers.length === 0) return slot.refusal ? refused : [context(translator.say('status.run-it-yourself'))];
   const [first] = offers;
   if (!first || first.expiresAt <= now) return [context(translator.say('status.expired'))];
   // A second approver must agree on the node too.
   const begun = offers.find(({ approvers }) => approvers.length > 0);
   return [
+    ...refused,
     ...(begun
       ? [context(translator.say('status.needs-second', { users: mentions(begun.approvers), node: begun.node }))]
       : []),
     ...actions([
-      ...approveControls(begun ? [begun] : offers, translator),
+      ...approveControls(begun ? [begun] : offers, translator, Boolean(slot.refusal)),
       button({ kind: 'reject', offerId: (begun ?? first).id }, translator.plain('button.reject')),
     ]),
   ];

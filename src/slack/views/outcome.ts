@@ -4,7 +4,7 @@ import { duration, type Translator } from '../../i18n/translator.js';
 import { stepSentence } from '../../report/fixes.js';
 import { isUndoable, type FixResult, type Offer, type OfferIn } from '../../store/offer.js';
 import { actions, button, message, renderBlocks, section, withIcon, type Message, type SlackBlock } from './blocks.js';
-import { confirmation, mentions } from './offer.js';
+import { confirmation, elsewhereSentence, mentions } from './offer.js';
 
 const MOST_EVICTIONS_LISTED = 20;
 
@@ -75,7 +75,15 @@ export function outcomeView(
   headline: Text | undefined,
   translator: Translator,
   now: number,
+  appliedBy?: Offer,
 ): Message | undefined {
+  if (appliedBy && (offer.state === 'rejected' || offer.state === 'abandoned')) {
+    const here =
+      offer.state === 'rejected'
+        ? phrase('status.rejected', { user: { slackId: offer.rejectedBy } })
+        : approvalOf(offer);
+    return message(withIcon('↪️', translator.paragraph([here, elsewhereSentence(appliedBy)])));
+  }
   const diagnosis = headline ? [translator.join([translator.say('outcome.now'), headline], 'join.sentences')] : [];
   switch (offer.state) {
     case 'open':

@@ -1,12 +1,9 @@
 import type { Subject } from '../../cluster/model/workload.js';
-import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
-import { stepSentence } from '../../report/fixes.js';
-import type { AuditEntry } from '../../store/audit-entry.js';
 import type { Member } from '../../store/incident.js';
-import { button, context, heading, message, section, type Message, type SlackBlock } from './blocks.js';
-import { mentions } from './offer.js';
+import { button, context, message, section, type Message, type SlackBlock } from './blocks.js';
 
 export const MOST_ROWS = 15;
 
@@ -68,28 +65,4 @@ export function helpView(translator: Translator, command: string, cluster: strin
   const intro = translator.say('help.intro', { cluster });
   const lines = usages.map(([example, key]) => translator.say(key, { usage: command + example }));
   return message(intro, [section(intro), section(joinText(lines, '\n')), context(translator.say('help.more'))]);
-}
-
-function auditLine({ at, event, users, subject, steps }: AuditEntry, translator: Translator): Text {
-  const what: Phrase = phrase(`audit.${event as Exclude<typeof event, `${string}ing`>}`, {
-    users: mentions(users),
-    subject,
-  });
-  return joinText(
-    [
-      joinText([[{ time: at }], translator.show(what)], ' · '),
-      translator.paragraph(steps.map((step) => stepSentence(step, 'step'))),
-    ],
-    '\n',
-  );
-}
-
-export function historyView(entries: readonly AuditEntry[], translator: Translator, cluster: string): Message {
-  if (entries.length === 0) return message(translator.say('history.empty', { cluster }));
-  const title = translator.say('history.title');
-  return message(title, [
-    heading(title),
-    ...entries.map((entry) => section(auditLine(entry, translator))),
-    context(translator.say('fact.cluster', { cluster })),
-  ]);
 }

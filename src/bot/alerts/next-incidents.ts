@@ -1,0 +1,91 @@
+import { groupBy } from '../../common/collections.js';
+import { hashOf, newId } from '../../common/ids.js';
+import { causeKeyOf } from '../../diagnosis/cause-key.js';
+import type { Stuck } from '../../diagnosis/stuck.js';
+import type { Language } from '../../i18n/language.js';
+import type { Incident, Member } from '../../store/incident.js';
+import type { Bot } from '../bot.js';
+import { podOf, waitingOf } from '../members.js';
+import { DiagnosisCache } from './diagnosis-cache.js';
+import { nextQuestion } from './lifecycle.js';
+import type { FoundProblem } from './problems.js';
+import { reconcile } from './reconcile.js';
+import { Settling } from './settling.js';
+
+/** What one sweep has seen. */
+export interface Sweep {
+  problems: readonly FoundProblem[];
+  stuck: ReadonlyMap<string, Stuck>;
+  diagnoses: DiagnosisCache;
+  settling: Settling;
+  now: number;
+}
+
+/** The revision changes with the incident, and with whatever else its thread should be refreshed for. */
+const revised = (incident: Incident, detail: unknown): Incident => ({
+  ...incident,
+  revision: hashOf([{ ...incident, revision: '' }, detail]),
+});
+
+async function followQuestion(
+  incident: Incident,
+  { live }: Bot,
+  { stuck, diagnoses, settling, now }: Sweep,
+): Promise<Incident> {
+  const member = incident.members[0]!;
+  const waiting = incident.resolvedAt ? undefined : waitingOf(stuck, member, incident.onlyPod);
+  if (!waiting) return revised(nextQuestion(incident, undefined, now), undefined);
+  const pod = podOf(waiting, member, incident, live.cluster);
+  const summary = await diagnoses.summaryOf(waiting, pod);
+  const key = summary && causeKeyOf(summary.sharedKey, summary.cause, member.subject);
+  const isStarting = pod?.nodeName !== undefined && summary?.expectedWait !== undefined;
+  const hasChanged =
+    key &&
+    !isStarting &&
+    !Object.hasOwn(incident.causes, key) &&
+    settling.isSettled(`${incident.id} ${key}`, summary, now);
+  return revised(nextQuestion(incident, { pods: waiting.pods.length, causeKey: hasChanged ? key : undefined }, now), [
+    summary,
+    pod?.uid,
+  ]);
+}
+
+/** Every incident as it should be. It writes nothing. */
+export async function nextIncidents(
+  bot: Bot,
+  stored: readonly Incident[],
+  languages: ReadonlyMap<string, Language>,
+  sweep: Sweep,
+): Promise<Incident[]> {
+  const { stuck, diagnoses, settling, now } = sweep;
+  const alerts = stored.filter(({ kind }) => kind !== 'question');
+  const openIn = groupBy(
+    alerts.filter(({ resolvedAt }) => !resolvedAt),
+    ({ channel }) => channel,
+  );
+  const problems = sweep.problems.map((problem) => {
+    const { channel, causeKey } = problem;
+    // A cause that is told must settle again if its incident moves on, or two replicas could hand it to and fro.
+    const isTold = openIn.get(channel)?.some(({ causes }) => Object.hasOwn(causes, causeKey));
+    return {
+      ...problem,
+      language: languages.get(channel) ?? problem.language,
+      settled: !isTold && settling.isSettled(`${channel} ${causeKey}`, problem, now),
+    };
+  });
+  const hashes = new Map(
+    problems.map(({ channel, causeKey, blockersHash }) => [`${channel} ${causeKey}`, blockersHash]),
+  );
+  const isWaiting = (member: Member): boolean => Boolean(waitingOf(stuck, member));
+  const next = reconcile(alerts, problems, { now, isWaiting, newId, isPartial: diagnoses.skipped > 0 }).map(
+    (incident) =>
+      revised(
+        incident,
+        incident.kind === 'alert' &&
+          Object.keys(incident.causes).map((key) => hashes.get(`${incident.channel} ${key}`)),
+      ),
+  );
+  for (const incident of stored)
+    if (incident.kind === 'question') next.push(await followQuestion(incident, bot, sweep));
+  return next;
+}

@@ -1,0 +1,28 @@
+import type { Thread } from '../../store/thread.js';
+import type { Bot } from '../bot.js';
+
+/** For what drifts without changing any blocker, such as a cordon's age or how much room is left. */
+const LOOK_AGAIN_MS = 5 * 60_000;
+const RETRY_MS = { soonest: 10_000, latest: 10 * 60_000 };
+
+/** Only time changes an offer's expiry and a snooze's end, so the sweep is told when they come. */
+export async function scheduleNextLook({ store }: Bot, { id, slots, snooze }: Thread): Promise<void> {
+  const now = Date.now();
+  const offers = await store.offers.getAll(slots.flatMap((slot) => slot.offers[0]?.id ?? []));
+  const isRetryDue = slots.some(({ key, withdrawn }) => key === '' && !withdrawn);
+  const times = [
+    snooze?.until ?? 0,
+    ...offers.map(({ expiresAt }) => expiresAt),
+    now + (isRetryDue ? 60_000 : LOOK_AGAIN_MS),
+  ];
+  await store.nextLooks.set(id, { at: Math.min(...times.filter((time) => time > now)) });
+}
+
+/** A channel may be archived for a minute or for good, so the longer it has failed, the longer the pause. */
+export async function scheduleRetry({ store }: Bot, threadId: string): Promise<void> {
+  if (!(await store.incidents.get(threadId))) return;
+  const now = Date.now();
+  const failingSince = (await store.nextLooks.get(threadId))?.failingSince ?? now;
+  const pauseMs = Math.min(RETRY_MS.latest, Math.max(RETRY_MS.soonest, (now - failingSince) / 2));
+  await store.nextLooks.set(threadId, { at: now + pauseMs, failingSince });
+}

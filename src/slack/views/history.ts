@@ -1,0 +1,110 @@
+import { groupBy, sortBy, unique, type NonEmpty } from '../../common/collections.js';
+import { phrase, type Phrase, type Value } from '../../i18n/phrase.js';
+import { joinText } from '../../i18n/text.js';
+import { Translator } from '../../i18n/translator.js';
+import { stepSentence } from '../../report/fixes.js';
+import type { AuditEntry } from '../../store/audit-entry.js';
+import {
+  actions,
+  BlockBudget,
+  button,
+  context,
+  heading,
+  message,
+  section,
+  type Message,
+  type SlackBlock,
+} from './blocks.js';
+import { mentions } from './offer.js';
+
+const FIXES_PER_PAGE = 10;
+const MOST_REASONS = 5;
+
+/** The reasons that refused clicks and abandoned approvals are audited with. */
+const REASONS = [
+  'outsider',
+  'not-approver',
+  'lookup-failed',
+  'expired',
+  'needs-someone-else',
+  'stale',
+  'undo-expired',
+  'changed-since',
+  'would-evict',
+  'api-server',
+  'pod-gone',
+  'node-changed',
+  'needs-cluster-approver',
+  'more-than-shown',
+  'now-high-risk',
+  'too-late',
+  'refused',
+] as const;
+
+const reasonOf = ({ reason }: AuditEntry): Phrase =>
+  phrase(`why-not.${REASONS.find((known) => reason?.startsWith(known)) ?? 'other'}`);
+
+const isRefusal = ({ event }: AuditEntry): boolean => event === 'refused';
+
+const usersIn = (entries: readonly AuditEntry[]): Value => mentions(unique(entries.flatMap(({ users }) => users)));
+
+/** However many there are, a sentence for each reason. */
+const refusalSentences = (refusals: readonly AuditEntry[]): Phrase[] =>
+  Array.from(groupBy(refusals, (entry) => reasonOf(entry).phrase).values(), (alike) =>
+    phrase('audit.refused', { count: alike.length, users: usersIn(alike), reason: reasonOf(alike[0]) }),
+  ).slice(0, MOST_REASONS);
+
+/** All that happened to one offer. */
+function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator): SlackBlock {
+  const { at, subject, steps } = entries.findLast((entry) => !isRefusal(entry))!;
+  const sentences = [...groupBy(entries, ({ event }) => event)].flatMap(([event, alike]) =>
+    event === 'refused' || event === 'applying' || event === 'undoing'
+      ? []
+      : phrase(`audit.${event}`, { users: usersIn(alike), reason: reasonOf(alike[0]), at: { time: alike[0].at } }),
+  );
+  const lines = [
+    joinText([[{ time: at }], translator.show(subject)], ' · '),
+    translator.paragraph(steps.map((step) => stepSentence(step, 'step'))),
+    translator.paragraph([...sentences, ...refusalSentences(entries.filter(isRefusal))]),
+  ];
+  return section(joinText(lines, '\n'));
+}
+
+/** One row for each fix that someone decided, the latest first. `entries` are oldest first, and pages count from 1. */
+export function historyView(
+  entries: readonly AuditEntry[],
+  translator: Translator,
+  cluster: string,
+  { page = 1, namespace }: { page?: number; namespace?: string } = {},
+): Message {
+  if (entries.length === 0) return message(translator.say('history.empty', { cluster }));
+  const byOffer = [...groupBy(entries, ({ offer }) => offer).values()];
+  const decided = sortBy(
+    byOffer.filter((own) => !own.every(isRefusal)),
+    (own) => [-own.findLast((entry) => !isRefusal(entry))!.at],
+  );
+  const pages = Math.max(1, Math.ceil(decided.length / FIXES_PER_PAGE));
+  const shown = Math.min(page, pages);
+  const undecided = shown === 1 ? refusalSentences(byOffer.filter((own) => own.every(isRefusal)).flat()) : [];
+  const title = translator.say('history.title');
+  const { language } = translator.audience;
+  const budget = new BlockBudget();
+  const footer = budget.whole([
+    ...(undecided.length > 0 ? [section(translator.paragraph([phrase('history.undecided'), ...undecided]))] : []),
+    context(
+      joinText(
+        [translator.say('fact.cluster', { cluster }), translator.say('history.page', { page: shown, pages })],
+        ' · ',
+      ),
+    ),
+    ...actions(
+      shown < pages
+        ? [button({ kind: 'history', page: shown + 1, language, namespace }, translator.plain('button.older'))]
+        : [],
+    ),
+  ]);
+  const rows = decided
+    .slice((shown - 1) * FIXES_PER_PAGE, shown * FIXES_PER_PAGE)
+    .map((own) => fixRow(own, translator));
+  return message(title, [...budget.leading([heading(title), ...rows]), ...footer]);
+}
