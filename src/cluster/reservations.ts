@@ -3,6 +3,7 @@ import type { Cluster } from './cluster.js';
 import type { Node, Taint } from './model/node.js';
 import type { Pod } from './model/pod.js';
 import { taintOwner } from './owned-keys.js';
+import { managedPool } from './pools.js';
 import { areSiblings } from './subjects.js';
 
 const CONTROL_PLANE_KEYS = ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'];
@@ -42,12 +43,22 @@ export const podsBehind = ({ key }: Taint, node: Node, cluster: Cluster): Pod[] 
     ({ owner, spec }) => owner?.kind !== 'DaemonSet' && spec.tolerations.some((toleration) => toleration.key === key),
   );
 
+/** Its name says that the node is being worked on, which a toleration would outlast. */
+export const meansMaintenance = ({ key, value = '' }: Taint): boolean =>
+  /maintenance|drain|decommission|quarantine/i.test(`${key} ${value}`);
+
+/** The usual way to dedicate nodes: a taint keeps others out, and a label or pool of the same name draws its users in. */
+const isPairedWithLabel = (taint: Taint, node: Node): boolean =>
+  taint.value !== undefined &&
+  !meansMaintenance(taint) &&
+  (node.labels.get(taint.key) === taint.value || managedPool(node)?.name === taint.value);
+
 /** Whether a taint keeps the node for others than the pod's own workload, whose old replicas may still tolerate it. */
 export function reservesAgainst(pod: Pod, taint: Taint, node: Node, cluster: Cluster): boolean {
   if (taintOwner(taint.key)) return false;
-  return (
-    isKnownReservation(taint) || podsBehind(taint, node, cluster).some((other) => !areSiblings(cluster, pod, other))
-  );
+  if (isKnownReservation(taint)) return true;
+  const behind = podsBehind(taint, node, cluster);
+  return behind.length > 0 ? behind.some((other) => !areSiblings(cluster, pod, other)) : isPairedWithLabel(taint, node);
 }
 
 /** A replica that tolerates the taint, and so shows that the workload belongs on the node. */

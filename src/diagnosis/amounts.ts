@@ -20,3 +20,10 @@ export function amountOf(resource: string, figure: bigint): Phrase {
     ? phrase('amount.cores', { amount, count: Number(amount) })
     : phrase('amount.counted', { amount, resource });
 }
+
+/** An amount in a sentence that has already named the resource. */
+export function figureOf(resource: string, figure: bigint): Value {
+  const amount = formatAmount(resource, figure);
+  if (!/^\d+$/.test(amount) || isBytes(resource)) return amount;
+  return phrase(resource === 'cpu' ? 'figure.cores' : 'figure.counted', { amount });
+}

@@ -1,7 +1,8 @@
 import type { Cluster } from '../cluster/cluster.js';
-import type { Node, Taint } from '../cluster/model/node.js';
+import { isWindows, type Node, type Taint } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { formatRequirement } from '../cluster/model/selectors.js';
+import { taintOwner } from '../cluster/owned-keys.js';
 import { isControlPlane, reservesAgainst } from '../cluster/reservations.js';
 import { groupBy, isNonEmpty, sortBy, unique, type NonEmpty } from '../common/collections.js';
 import { blockerKey, type Blocker, type BlockerOf } from '../scheduler/blocker.js';
@@ -9,6 +10,7 @@ import { distinctBlockers, type Verdict } from '../scheduler/verdicts.js';
 import type { NodeGroup } from './diagnosis.js';
 import { inTellingOrder, nearestFirst } from './nearest.js';
 import { isPin, isSelector, isVolumePlace, lacksDevice, lacksFreeVolume } from './requirements.js';
+import { handoverFor } from './rollout.js';
 
 export interface BlockedNode {
   node: Node;
@@ -86,7 +88,13 @@ export function findCandidates(pod: Pod, verdicts: NonEmpty<Verdict>, cluster: C
   // Where every node is reserved, the control plane is still the last place for a workload.
   if (!narrowing.drop(isReservation))
     narrowing.drop((blocker, one) => isControlPlane(one.node) && isReservation(blocker, one));
+  // A pod that is meant for Windows says so, and then only such nodes are left.
+  narrowing.drop((_blocker, { node }) => isWindows(node));
   if (!isUnmet) narrowing.drop(({ cause }) => cause === 'pod-affinity');
+  // A rollout that blocks itself is stuck on the nodes where it runs, and has no need of one that it never used.
+  const isClosed = (blocker: Blocker): boolean => blocker.cause === 'taint' && !taintOwner(blocker.taint.key);
+  const hasClosed = narrowing.nodes.some(({ blockers }) => blockers.some(isClosed));
+  if (hasClosed && handoverFor(pod, narrowing, cluster)?.kind === 'rollout') narrowing.drop(isClosed);
 
   const nodes = nearestFirst(narrowing.nodes, pod, cluster);
   const unmet = isUnmet && nodes[0].blockers.find(isUnmet);

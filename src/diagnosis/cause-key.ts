@@ -1,6 +1,6 @@
 import { registryOf, repositoryOf } from '../cluster/images.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
-import { managedPool } from '../cluster/owned-keys.js';
+import { managedPool } from '../cluster/pools.js';
 import type { Cause } from '../kube-messages/wordings.js';
 import { blockerKey, type Blocker } from '../scheduler/blocker.js';
 import { hasTopic, traitsOf } from './causes.js';

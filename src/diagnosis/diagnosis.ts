@@ -11,6 +11,7 @@ import type { Blocker } from '../scheduler/blocker.js';
 import type { Verdict } from '../scheduler/verdicts.js';
 import type { Candidates } from './candidates.js';
 import type { ClaimNeed } from './evidence/claims.js';
+import type { DeviceFault } from './evidence/devices.js';
 import type { Handover } from './rollout.js';
 import type { Scope } from './scope.js';
 import type { UnitSlip } from './unit-slips.js';
@@ -66,6 +67,7 @@ export interface Placement {
   handover?: Handover;
   /** The wrong unit that makes the request too large. */
   slip?: UnitSlip;
+  deviceFault?: DeviceFault;
   /** The nodes of `candidates` by their blockers, nearest first. */
   groups: readonly NodeGroup[];
   /** The other nodes, by what rules them out. */

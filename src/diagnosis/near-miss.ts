@@ -2,8 +2,12 @@ import { distance } from 'fastest-levenshtein';
 
 const sortedLetters = (word: string): string => word.split('').sort().join('');
 
-/** `pool-1` and `pool-2`, or `zone-a` and `zone-b`, are siblings and not slips. */
-const withoutEnumerator = (name: string): string => name.replace(/\d+/g, '#').replace(/(?<=[#._-])[a-z]$/, '#');
+/** `pool-1` and `pool-2`, `zone-a` and `zone-b`, or `batch` and `batch2` are siblings and not slips. */
+const withoutEnumerator = (name: string): string =>
+  name
+    .replace(/\d+/g, '#')
+    .replace(/(?<=[#._-])[a-z]$/, '#')
+    .replace(/[#._-]+$/, '');
 
 /** Whether `typed` is probably a slip for `known`. */
 export function isNearMiss(typed: string, known: string): boolean {

@@ -9,7 +9,9 @@ export const isPin = (blocker: Blocker): boolean =>
 
 export const isSelector = ({ cause }: Blocker): boolean => cause === 'node-selector';
 
-export const isVolumePlace = (blocker: Blocker): blocker is BlockerOf<'volume-node-affinity' | 'volume-zone'> =>
+export type VolumePlace = BlockerOf<'volume-node-affinity' | 'volume-zone'>;
+
+export const isVolumePlace = (blocker: Blocker): blocker is VolumePlace =>
   blocker.cause === 'volume-node-affinity' || blocker.cause === 'volume-zone';
 
 /** An extended resource or huge pages, which only some nodes have. */

@@ -43,7 +43,11 @@ const MOST_NODES_SEARCHED = 200;
 /** What is in the pod's way only for now: a pod that is terminating, or the version that a rollout has yet to stop. */
 export type Handover = { kind: 'terminating' | 'rollout'; holder: Pod };
 
-export function handoverFor(pod: Pod, { nodes, unmet }: Candidates, cluster: Cluster): Handover | undefined {
+export function handoverFor(
+  pod: Pod,
+  { nodes, unmet }: Pick<Candidates, 'nodes' | 'unmet'>,
+  cluster: Cluster,
+): Handover | undefined {
   const find = (kind: Handover['kind'], mayLeave: (other: Pod) => boolean): Handover | undefined => {
     for (const candidate of nodes.slice(0, MOST_NODES_SEARCHED)) {
       const holder = soleHolder(candidate, cluster, mayLeave);
@@ -55,4 +59,15 @@ export function handoverFor(pod: Pod, { nodes, unmet }: Candidates, cluster: Clu
   return (
     find('terminating', ({ deleting }) => deleting) ?? find('rollout', (other) => isPredecessor(cluster, other, pod))
   );
+}
+
+/** What the version that still runs requests of a resource, if the new one has at least doubled it. */
+export function requestBeforeRollout(pod: Pod, resource: string, cluster: Cluster): bigint | undefined {
+  if (pod.owner?.kind !== 'ReplicaSet') return undefined;
+  for (const [other] of cluster.pods.cohorts.get(pod.namespace)?.values() ?? []) {
+    if (!other || other.phase !== 'Running' || !isPredecessor(cluster, other, pod)) continue;
+    const before = other.spec.requests.get(resource);
+    if (before && before * 2n <= pod.spec.requests.get(resource)!) return before;
+  }
+  return undefined;
 }

@@ -1,4 +1,5 @@
 import { sees, type Cluster } from '../cluster/cluster.js';
+import { isDown } from '../cluster/model/node.js';
 import { hasWaitingError, type ContainerState, type Pod } from '../cluster/model/pod.js';
 import type { ClusterEvent } from '../cluster/model/workload.js';
 import { podSubject } from '../cluster/subjects.js';
@@ -76,13 +77,13 @@ export function explainScheduled(pod: Pod, nodeName: string, cluster: Cluster): 
   const events = cluster.events.about(podSubject(pod), pod.uid);
   const containers = pod.trouble?.containers ?? [];
   const node = cluster.nodes.get(nodeName);
-  const isDown = node ? node.badConditions.some((condition) => condition.startsWith('Ready')) : sees(cluster, 'Node');
+  const isLost = node ? isDown(node) : sees(cluster, 'Node');
   const own = [
     ...setUpSymptoms(containers, events),
     ...containers.flatMap((container) => containerSymptoms(pod, container, events)),
   ];
   const symptoms: Symptom[] = [
-    ...(isDown
+    ...(isLost
       ? [{ finding: { kind: 'node-down', cause: 'node-unhealthy', node: nodeName, exists: Boolean(node) } } as const]
       : []),
     ...claimsOf(cluster, pod)

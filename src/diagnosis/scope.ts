@@ -2,6 +2,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import { HOSTNAME } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { formatSelector, type NodeTerm, type Requirement } from '../cluster/model/selectors.js';
+import type { Pool } from '../cluster/pools.js';
 import { isControlPlane } from '../cluster/reservations.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Blocker } from '../scheduler/blocker.js';
@@ -70,7 +71,9 @@ export function scopeOf(pod: Pod, { nodes, others }: Pick<Candidates, 'nodes' | 
     return {
       kind: 'device',
       resource: device,
-      isNarrower: others.some(({ node }) => Boolean(node.allocatable.get(device))),
+      isNarrower: others.some(
+        ({ node }) => Boolean(node.allocatable.get(device)) || node.failedDevices.includes(device),
+      ),
     };
   if (labels.length > 0 && labels.length <= MOST_LABELS)
     return { kind: 'labels', labels, isNarrower: otherThan(isSelector) };
@@ -104,3 +107,6 @@ export function scopeNoun(scope: Scope, count: number): Phrase {
       return phrase(`nodes.${scope.kind}`, { count });
   }
 }
+
+export const poolName = ({ name, owner, noun }: Pool): Phrase =>
+  phrase(`pool.${noun ?? 'resource'}`, { owner: { plain: owner }, name });

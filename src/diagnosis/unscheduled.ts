@@ -14,6 +14,7 @@ import { crossCheck, type CrossCheck } from './cross-check.js';
 import type { ExpectedWait, Explanation, Finding, Placement } from './diagnosis.js';
 import { notesOnBlockers } from './evidence/blockers.js';
 import { claimEvidence } from './evidence/claims.js';
+import { deviceFaultFor } from './evidence/devices.js';
 import { highlightsOf } from './evidence/highlights.js';
 import { gaugesFor } from './evidence/resources.js';
 import { partialPodOf } from './partial-pod.js';
@@ -102,6 +103,7 @@ function placementOf(pod: Pod, verdicts: NonEmpty<Verdict>, cluster: Cluster, is
     scope: scopeOf(pod, candidates, cluster),
     handover: handoverFor(pod, candidates, cluster),
     slip: slipsIn(pod.spec.source, cluster).find((slip) => explainsShortage(slip, leadingBlocker(candidates))),
+    deviceFault: deviceFaultFor(leadingBlocker(candidates), candidates),
     groups: groupNodes(candidates.nodes),
     otherGroups: groupNodes(candidates.others),
     gauges: gaugesFor(candidates.nodes),

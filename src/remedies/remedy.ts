@@ -1,7 +1,7 @@
 import { sortBy } from '../common/collections.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import type { Phrase } from '../i18n/phrase.js';
-import type { Fix, Objection, Risk } from './fixes/fix.js';
+import type { Fix, Hazard, Objection, Risk } from './fixes/fix.js';
 import type { Step } from './fixes/step.js';
 
 /** Something for a person to do. */
@@ -28,12 +28,14 @@ const NARROWEST_FIRST = [
   'repair-node',
   'check-agent',
   'unblock-rollout',
+  'ordinary-node',
   // Let this workload in, then everyone.
   'toleration',
   'remove-taint',
   // Make room, or another candidate.
   'priority',
   'make-room',
+  'free-port',
   'label-node',
   'matching-node',
   // Ask for less.
@@ -67,13 +69,27 @@ const rankOf = (kind: Kind): number => NARROWEST_FIRST.indexOf(kind);
 /** A fix is as wide as its widest step. */
 export const widthOf = (steps: readonly Step[]): number => Math.max(...steps.map(({ action }) => rankOf(action)));
 
+/** A hazard that says the fix undoes what someone meant ranks it just after the remedy that respects that. */
+const YIELDS_TO: Partial<Record<Hazard['kind'], Kind>> = {
+  'recent-cordon': 'unblock-rollout',
+  'pool-cordoned': 'make-room',
+  'cordoned-control-plane': 'make-room',
+  'own-pool-empty': 'matching-node',
+  'no-gpu': 'matching-node',
+  attestation: 'matching-node',
+  relabel: 'matching-node',
+};
+
+function rankOfFix({ steps, hazards }: Fix, isLab: boolean): number {
+  const width = widthOf(steps);
+  const yielded = hazards.flatMap(({ kind }) => YIELDS_TO[kind] ?? []).map((kind) => rankOf(kind) + 1 / 2);
+  return Math.max(isLab && width === rankOf('remove-taint') ? rankOf('uncordon') : width, ...yielded);
+}
+
 /** With `isLab`, there are only control-plane nodes, whose taint would stop every later workload too. */
 export function rankRemedies(remedies: readonly Remedy[], isLab: boolean): Remedy[] {
   return sortBy(remedies, (remedy) => {
-    if (remedy.kind === 'fix') {
-      const width = widthOf(remedy.fix.steps);
-      return [false, isLab && width === rankOf('remove-taint') ? rankOf('uncordon') : width];
-    }
+    if (remedy.kind === 'fix') return [false, rankOfFix(remedy.fix, isLab)];
     // A mistake is worth correcting even if something else waits behind it.
     const isNotEnough = remedy.schedules === 0 && rankOf(remedy.kind) > rankOf('correct');
     return [isNotEnough, rankOf(remedy.kind)];

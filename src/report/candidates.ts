@@ -1,9 +1,8 @@
 import { maintenanceMarker } from '../cluster/maintenance.js';
 import { HOSTNAME } from '../cluster/model/node.js';
 import { taintOwner } from '../cluster/owned-keys.js';
-import { formatAmount } from '../cluster/quantity.js';
 import { sortBy, uniqueBy } from '../common/collections.js';
-import { amountOf } from '../diagnosis/amounts.js';
+import { amountOf, figureOf } from '../diagnosis/amounts.js';
 import type { BlockedNode } from '../diagnosis/candidates.js';
 import type { Placement } from '../diagnosis/diagnosis.js';
 import { freeOf, shortNodes } from '../diagnosis/evidence/resources.js';
@@ -38,12 +37,12 @@ function shortageSentence(
   const [roomiest] = sortBy(short, (node) => [-freeOf(node)]);
   const requested = amountOf(resource, blocker.requested);
   if (largest!.allocatable < blocker.requested)
-    return phrase('headline.too-small', { ...values, requested, size: formatAmount(resource, largest!.allocatable) });
+    return phrase('headline.too-small', { ...values, requested, size: figureOf(resource, largest!.allocatable) });
   const free = freeOf(roomiest!);
   return phrase(free === 0n ? 'headline.none-left' : 'headline.insufficient-resource', {
     ...values,
     requested,
-    free: formatAmount(resource, free),
+    free: figureOf(resource, free),
   });
 }
 

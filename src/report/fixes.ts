@@ -1,9 +1,10 @@
 import type { Node } from '../cluster/model/node.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
-import { managedPool } from '../cluster/owned-keys.js';
+import { managedPool } from '../cluster/pools.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
 import { groupBy, unique, uniqueBy } from '../common/collections.js';
 import { cordonNote } from '../diagnosis/evidence/blockers.js';
+import { poolName } from '../diagnosis/scope.js';
 import { ownedBy, phrase, type Phrase, type Value } from '../i18n/phrase.js';
 import { MOST_LISTED, type Translator } from '../i18n/translator.js';
 import { opensNodeWider, type Consequences, type Fix, type Hazard, type Objection } from '../remedies/fixes/fix.js';
@@ -41,9 +42,7 @@ function hazardSentences(hazard: Hazard): Phrase[] {
       return [phrase('hazard.typo', { known: `${hazard.correction.key}=${hazard.correction.value}` })];
     case 'terminating-pods':
       return [phrase('hazard.terminating-pods', { count: hazard.count })];
-    case 'volume-label':
-    case 'daemon-sets-unseen':
-    case 'recent-cordon':
+    default:
       return [phrase(`hazard.${hazard.kind}`)];
   }
 }
@@ -86,6 +85,7 @@ export function objectionSentences(node: string, objection: Objection, translato
     case 'deleting':
     case 'data-elsewhere':
     case 'has-own-pool':
+    case 'windows':
     case 'would-not-help':
       return [phrase(`withheld.${objection.kind}`, { node })];
   }
@@ -143,7 +143,7 @@ export function fixReport(fix: Fix, node: Node, waiting: number, translator: Tra
     ),
     ...(contested ? [phrase('fix.contested')] : []),
   ];
-  const lasting = pool ? [phrase('fix.managed', { kind: { plain: pool.kind }, pool: pool.name })] : [];
+  const lasting = pool ? [phrase('fix.managed', { pool: poolName(pool) })] : [];
   const overwrites = targets.some(({ hazards }) => hazards.some(({ kind }) => kind === 'relabel'));
   return {
     title: translator.say(`fix.title.${fix.risk}`, { schedules, count: Math.max(waiting, schedules) }),

@@ -1,5 +1,6 @@
 import { hasTopic } from '../diagnosis/causes.js';
 import type { Diagnosis, Finding } from '../diagnosis/diagnosis.js';
+import { deviceFaultSentence } from '../diagnosis/evidence/devices.js';
 import type { UnitSlip } from '../diagnosis/unit-slips.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Clause } from '../kube-messages/clauses.js';
@@ -69,7 +70,9 @@ const slipSentence = ({ resource, typed, meant }: UnitSlip): Phrase =>
 export function headlineOf({ findings: [first], placement, verdicts = [], highlights }: Diagnosis): Phrase[] {
   if (first.kind !== 'blocker') return [...findingSentences(first), ...highlights];
   if (placement!.slip) return [slipSentence(placement!.slip), ...highlights];
-  if (placement!.candidates.unmet) return [unmetSentence(first.blocker, verdicts), ...highlights];
+  const { candidates, deviceFault } = placement!;
+  if (candidates.unmet && deviceFault) return [deviceFaultSentence(deviceFault), ...highlights];
+  if (candidates.unmet) return [unmetSentence(first.blocker, verdicts), ...highlights];
   const { lead, rest } = candidateSentences(first.blocker, placement!);
   return [lead, ...highlights, ...rest];
 }

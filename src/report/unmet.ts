@@ -1,8 +1,8 @@
 import { formatRequirement, formatSelector } from '../cluster/model/selectors.js';
-import { formatAmount } from '../cluster/quantity.js';
 import { sortBy } from '../common/collections.js';
-import { amountOf } from '../diagnosis/amounts.js';
-import { isReachedByANode, isVolumePlace } from '../diagnosis/requirements.js';
+import { amountOf, figureOf } from '../diagnosis/amounts.js';
+import { conflictValues, volumeConflict } from '../diagnosis/evidence/volume-conflict.js';
+import { isVolumePlace, type VolumePlace } from '../diagnosis/requirements.js';
 import { namedNode, zonesIn } from '../diagnosis/scope.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Blocker, BlockerOf } from '../scheduler/blocker.js';
@@ -15,12 +15,15 @@ function selectorSentence(blocker: BlockerOf<'node-selector'>): Phrase {
     : phrase('headline.node-selector', { labels: formatSelector(blocker.unmet) });
 }
 
-function volumeSentence(
-  { volume, unmet }: BlockerOf<'volume-node-affinity' | 'volume-zone'>,
-  verdicts: readonly Verdict[],
-): Phrase {
+function volumeSentence(blocker: VolumePlace, verdicts: readonly Verdict[]): Phrase {
+  const { volume, unmet } = blocker;
   const values = { volume: volume.name, labels: unmet.map(formatRequirement) };
-  if (isReachedByANode(volume, verdicts)) return phrase('headline.volume-conflict', values);
+  const conflict = volumeConflict(blocker, verdicts);
+  if (conflict)
+    return phrase(
+      isVolumePlace(conflict) ? 'headline.volumes-apart' : 'headline.volume-conflict',
+      conflictValues(blocker, conflict),
+    );
   const node = namedNode(unmet);
   if (node) return phrase('headline.data-node-gone', { node, volume: volume.name });
   const zones = zonesIn(unmet);
@@ -37,7 +40,7 @@ function deviceSentence(
     verdicts.map(({ node }) => node.allocatable.get(resource) ?? 0n),
     (amount) => [-amount],
   );
-  const values = { requested: amountOf(resource, requested), size: formatAmount(resource, largest) };
+  const values = { requested: amountOf(resource, requested), size: figureOf(resource, largest) };
   if (largest >= requested) return phrase('headline.device-conflict', values);
   return phrase(largest > 0n ? 'headline.too-few-devices' : 'headline.no-device', values);
 }

@@ -64,17 +64,17 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
   ],
   'a GPU on a pool that has none': [
     [inPool('web-1', 'web'), gpuNode('g1'), ...app({ ...TAKES_GPU, nodeSelector: { pool: 'web' } })],
-    'The pod requests 1 nvidia.com/gpu, but its selector or volumes allow only nodes that do not have that.',
+    'The pod requests 1 nvidia.com/gpu, but none of the nodes that its selector or volumes allow can provide it.',
     'correct, label-node',
   ],
   'a misspelt GPU': [
     [node('cpu-1'), gpuNode('g1'), ...app({ requests: { 'nvidia.com/gpus': '1' } })],
-    'The pod requests 1 nvidia.com/gpus, and no node offers any.',
+    'The pod requests 1 nvidia.com/gpus, and no node offers any. Nodes do offer nvidia.com/gpu.',
     'correct',
   ],
   'a GPU node that is cordoned and not tolerated': [
     [node('cpu-1'), gpuNode('g1', '4', { cordoned: true }), ...app({ requests: { [GPU]: '1' } })],
-    'The only GPU node, g1, is cordoned, so it takes no new pods. Behind that, g1 has more in the way: taint nvidia.com/gpu:NoSchedule.',
+    'The only GPU node, g1, is cordoned, so it takes no new pods. Also in the way on g1: taint nvidia.com/gpu:NoSchedule.',
     'toleration, uncordon+remove-taint',
   ],
   'full workers beside idle GPU, spot and master nodes': [
@@ -104,7 +104,7 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
       ...app(),
     ],
     'pay-1 has the taint team=payments:NoSchedule, which the pod does not tolerate. It is the only worker node.',
-    'toleration, remove-taint',
+    'toleration, remove-taint, make-room',
   ],
   'a lab of one node': [
     [master(), ...app()],
@@ -166,7 +166,7 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
       ...disk('data', `${ZONE} In z2`),
       ...app({ claims: ['data'], nodeSelector: { [ZONE]: 'z1' } }),
     ],
-    "The pod's volume pv-data needs a node with topology.kubernetes.io/zone=z2, but the pod's selector or its other volumes rule those nodes out.",
+    'The claim data needs a node with topology.kubernetes.io/zone=z2, the pod asks for topology.kubernetes.io/zone=z1, and no node has both.',
     'correct',
   ],
   'the only free local volume is on a full node': [
@@ -304,7 +304,7 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
   ],
   'a missing claim and a taint behind it': [
     [node('a', { taints: ['x'] }), ...app({ claims: ['data'] })],
-    'The pod uses the PersistentVolumeClaim data, which does not exist. Behind that, a has more in the way: taint x:NoSchedule.',
+    'The pod uses the PersistentVolumeClaim data, which does not exist. Also in the way on a: taint x:NoSchedule.',
     'correct, toleration',
   ],
   'an in-tree class with no driver': [

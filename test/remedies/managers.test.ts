@@ -26,7 +26,7 @@ test.each([
   [{ ...INSTANCE, managedFields: [{ manager: 'argocd-controller' }] }, /application prod/],
   [{ ...HELM, labels: flux('helm') }, /HelmRelease flux-system\/apps.*spec.values.*only a convention/],
   [{ labels: flux('kustomize') }, /Kustomization flux-system\/apps/],
-  [{ ...HELM, ...ownedBy('Prometheus', 'main', 'monitoring.coreos.com/v1') }, /The Prometheus main manages/],
+  [{ ...HELM, ...ownedBy('Prometheus', 'main', 'monitoring.coreos.com/v1') }, /The Prometheus resource main manages/],
   [
     {
       annotations: {
@@ -34,7 +34,7 @@ test.each([
         'operator-sdk/primary-resource-type': 'Cache.example.com',
       },
     },
-    /The Cache ops\/main manages/,
+    /The Cache resource ops\/main manages/,
   ],
 ])('a workload marked %j gets YAML and no patch', (metadata, sentence) => {
   const { text } = explained([tainted, ...app({}, metadata)]);
@@ -70,12 +70,12 @@ test.each([
   [
     'a Rollout',
     [withMetadata(replicaSet, ownedBy('Rollout', 'app', 'argoproj.io/v1alpha1')), ofReplicaSet],
-    'The Rollout app manages',
+    'The Rollout resource app manages',
   ],
   [
     "another API's StatefulSet",
     [pod('app-0', { metadata: ownedBy('StatefulSet', 'app', 'apps.kruise.io/v1beta1') })],
-    'The StatefulSet app manages',
+    'The StatefulSet resource app manages',
   ],
   [
     'a driver pod',

@@ -24,7 +24,7 @@ const onVolume = (needs: string) => [
 describe('the smallest fix', () => {
   test.each([
     [['disk In ssd; rack In r1', 'pool In batch'], 'pool=batch'],
-    [['gpu-ready Exists'], 'gpu-ready=true'],
+    [['warmed Exists'], 'warmed=true'],
     [['generation Gt 4; generation Lt 9'], 'generation=5'],
     [['generation Lt 3'], 'generation=2'],
   ])('for the affinity %j is %s', (terms, label) => {
@@ -139,11 +139,11 @@ test.each([
 });
 
 test.each([
-  [['maint*'], [], 'low'],
+  [['lega*'], [], 'low'],
   [['other'], [], 'high'],
-  [['maintenance'], [workload('DaemonSet', 'agent')], 'high'],
+  [['legacy'], [workload('DaemonSet', 'agent')], 'high'],
 ])('with lowRiskKeys %j, removing or tolerating a taint', (lowRiskKeys, more, risk) => {
-  const { remedies } = explained([node('a', { taints: ['maintenance'] }), pod('app'), ...more], 'app', { lowRiskKeys });
+  const { remedies } = explained([node('a', { taints: ['legacy'] }), pod('app'), ...more], 'app', { lowRiskKeys });
   expect(remedies).toMatchObject([
     { kind: 'toleration', risk: lowRiskKeys[0] === 'other' ? 'high' : 'low' },
     { fix: { risk } },

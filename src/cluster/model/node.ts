@@ -19,6 +19,8 @@ export interface Node {
   allocatable: Resources;
   /** Conditions that are in a bad state, such as `Ready=False` or `DiskPressure=True`. */
   badConditions: readonly string[];
+  /** Extended resources of which the node has more than it offers, so that some are unhealthy. */
+  failedDevices: readonly string[];
   /** The kubelet's own reason for not being ready. */
   notReadyMessage?: string;
   deleting: boolean;
@@ -34,3 +36,8 @@ export const formatTaint = ({ key, value, effect }: Taint): string =>
 export const sameTaint = (a: Taint, b: Taint): boolean => a.key === b.key && a.effect === b.effect;
 
 export const HOSTNAME = 'kubernetes.io/hostname';
+
+export const isDown = ({ badConditions }: Node): boolean =>
+  badConditions.some((condition) => condition.startsWith('Ready='));
+
+export const isWindows = ({ labels }: Node): boolean => labels.get('kubernetes.io/os') === 'windows';

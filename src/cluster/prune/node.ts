@@ -1,15 +1,37 @@
-import type { V1Node, V1NodeCondition } from '@kubernetes/client-node';
+import type { V1Node, V1NodeCondition, V1NodeStatus } from '@kubernetes/client-node';
 import { CORDON_TAINT, type Node } from '../model/node.js';
-import { parseResources } from '../quantity.js';
+import { parseAmount, parseResources } from '../quantity.js';
 import { nameOf, NONE, shared, sharedLabels, timeOf, toLabels } from './common.js';
 
 const KEPT_ANNOTATIONS = /^(weave\.works|kured\.dev|machineconfiguration\.openshift\.io|cluster\.x-k8s\.io)\//;
-const BAD_WHEN_TRUE = new Set(['MemoryPressure', 'DiskPressure', 'PIDPressure', 'NetworkUnavailable']);
+/** The kubelet's own, then those of node-problem-detector and of EKS's node monitoring agent. */
+const BAD_WHEN_TRUE = new Set([
+  'MemoryPressure',
+  'DiskPressure',
+  'PIDPressure',
+  'NetworkUnavailable',
+  'KernelDeadlock',
+  'ReadonlyFilesystem',
+  'FilesystemCorruptionProblem',
+  'CorruptDockerOverlay2',
+  'ContainerRuntimeUnhealthy',
+  'KubeletUnhealthy',
+]);
+const BAD_WHEN_FALSE = /^(Kernel|Storage|Networking|ContainerRuntime|AcceleratedHardware)Ready$/;
 
 const sharedResources = shared(parseResources);
 
-const isBad = ({ type, status }: V1NodeCondition): boolean =>
-  type === 'Ready' ? status !== 'True' : BAD_WHEN_TRUE.has(type) && status === 'True';
+function isBad({ type, status }: V1NodeCondition): boolean {
+  if (type === 'Ready') return status !== 'True';
+  return status === 'True' ? BAD_WHEN_TRUE.has(type) : status === 'False' && BAD_WHEN_FALSE.test(type);
+}
+
+function failedDevicesOf({ capacity = {}, allocatable = capacity }: V1NodeStatus = {}): readonly string[] {
+  const failed = Object.keys(capacity).filter(
+    (name) => name.includes('/') && parseAmount(name, capacity[name]!) > parseAmount(name, allocatable[name] ?? 0),
+  );
+  return failed.length > 0 ? failed : NONE;
+}
 
 /** Both clues can only be later than the cordon itself, so the earlier one is the better. */
 function cordonOf({ metadata, spec }: V1Node): Node['cordon'] {
@@ -40,6 +62,7 @@ export function pruneNode(raw: V1Node): Node {
     allocatable: sharedResources(status?.allocatable ?? status?.capacity ?? {}),
     badConditions:
       status?.conditions?.filter(isBad).map((condition) => `${condition.type}=${condition.status}`) ?? NONE,
+    failedDevices: failedDevicesOf(status),
     notReadyMessage: status?.conditions?.find(({ type, status: state }) => type === 'Ready' && state === 'False')
       ?.message,
     deleting: Boolean(metadata?.deletionTimestamp),

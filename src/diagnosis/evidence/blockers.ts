@@ -30,7 +30,7 @@ export function tolerationNotes(taint: Taint, pod: Pod): Phrase[] {
 const labelsAmong = (unmet: readonly Requirement[]): Requirement[] =>
   unmet.filter(({ key }) => key !== 'metadata.name').slice(0, MOST_EXPLAINED);
 
-function labelNotes(unmet: readonly Requirement[], cluster: Cluster): Phrase[] {
+export function labelNotes(unmet: readonly Requirement[], cluster: Cluster): Phrase[] {
   const labels = new NodeLabels(cluster);
   return labelsAmong(unmet)
     .filter(({ key }) => key !== HOSTNAME)

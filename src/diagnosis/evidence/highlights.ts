@@ -1,14 +1,19 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
+import { labelOwner } from '../../cluster/owned-keys.js';
 import { siblingBehind } from '../../cluster/reservations.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
-import type { Blocker } from '../../scheduler/blocker.js';
+import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
 import { placedMatching } from '../../scheduler/placed-pods.js';
+import { amountOf } from '../amounts.js';
 import { leadingBlocker, type Candidates } from '../candidates.js';
 import type { Placement } from '../diagnosis.js';
 import { isGpu } from '../requirements.js';
-import { tolerationNotes, typoNotes } from './blockers.js';
-import { idleDevicesNote } from './resources.js';
+import { requestBeforeRollout } from '../rollout.js';
+import { labelNotes, tolerationNotes, typoNotes } from './blockers.js';
+import { deviceFaultSentence, otherDevicesLike } from './devices.js';
+import { idleDevicesNote, largestAllocatable } from './resources.js';
+import { closedDomainNode } from './spread.js';
 
 /** A rule that no candidate meets may be met on nodes that are kept for others. */
 function companionNotes(pod: Pod, { others }: Candidates, cluster: Cluster): Phrase[] {
@@ -18,11 +23,36 @@ function companionNotes(pod: Pod, { others }: Candidates, cluster: Cluster): Phr
   return elsewhere.length > 0 ? [phrase('note.companion-elsewhere', { nodes: elsewhere })] : [];
 }
 
-function onBlocker(blocker: Blocker, pod: Pod, { candidates, scope, handover }: Placement, cluster: Cluster): Phrase[] {
-  if ('unmet' in blocker) return typoNotes(blocker.unmet, cluster);
+function onShortage(
+  { resource }: BlockerOf<'insufficient-resource'>,
+  pod: Pod,
+  { candidates: { unmet }, deviceFault, slip }: Placement,
+  cluster: Cluster,
+): Phrase[] {
+  if (deviceFault) return unmet ? [] : [deviceFaultSentence(deviceFault)];
+  if (unmet) {
+    const devices = largestAllocatable(cluster, resource) === 0n ? otherDevicesLike(resource, cluster) : [];
+    return devices.length > 0 ? [phrase('note.other-devices', { devices })] : [];
+  }
+  const before = slip ? undefined : requestBeforeRollout(pod, resource, cluster);
+  return before ? [phrase('note.request-raised', { before: amountOf(resource, before) })] : [];
+}
+
+function onBlocker(blocker: Blocker, pod: Pod, placement: Placement, cluster: Cluster): Phrase[] {
+  const { candidates, scope, handover } = placement;
+  const { name: node, badConditions: conditions } = candidates.nodes[0].node;
+  if ('unmet' in blocker) {
+    const typos = typoNotes(blocker.unmet, cluster);
+    // A pool that is missing has often been replaced by one of another name.
+    const pools = blocker.unmet.filter(({ key }) => labelOwner(key) === 'pool');
+    return typos.length > 0 ? typos : labelNotes(pools, cluster);
+  }
+  if (blocker.cause === 'insufficient-resource') return onShortage(blocker, pod, placement, cluster);
+  if (blocker.cause === 'cordoned' && conditions.length > 0) return [phrase('note.node-reports', { node, conditions })];
+  const closed = closedDomainNode(blocker, candidates);
+  if (closed) return [phrase('note.closed-domain', { node: closed.name })];
   if (blocker.cause === 'pod-affinity') return companionNotes(pod, candidates, cluster);
-  if (blocker.cause === 'host-port' && !handover)
-    return [phrase('note.port-holder', { node: candidates.nodes[0].node.name, holder: blocker.holder })];
+  if (blocker.cause === 'host-port' && !handover) return [phrase('note.port-holder', { node, holder: blocker.holder })];
   if (blocker.cause !== 'taint') return [];
   const sibling = siblingBehind(pod, blocker.taint, candidates.nodes[0].node, cluster);
   const wantsGpu = scope.kind === 'device' && isGpu(scope.resource);

@@ -60,7 +60,7 @@ export function shortageNotes(
   const amount = (figure: bigint): string => formatAmount(key, figure);
   const resource = resourceName(key);
   const largest = largestAllocatable(cluster, key);
-  if (largest === 0n) return [phrase('note.resource-unknown', { resource })];
+  if (largest === 0n) return key.includes('/') ? [phrase('note.resource-unknown', { resource })] : [];
 
   const short = shortNodes(key, nodes);
   const [roomiest] = sortBy(short, (node) => [!node.onlyThis, -freeOf(node)]);

@@ -50,8 +50,10 @@ export function antiAffinityAdvice(
   const isReplica = areSiblings(cluster, pod, holder);
   const values = { key: term.topologyKey, nodes: newNodeNoun(placement.candidates.nodes[0].node, placement) };
   const room = phrase(term.topologyKey === HOSTNAME ? 'advice.node-per-replica' : 'advice.domain-per-replica', values);
+  const isTiedToDomain = placement.scope.kind === 'zone' && term.topologyKey.endsWith('/zone');
+  const says = isTiedToDomain ? phrase('advice.volume-to-free-zone') : room;
   return [
-    ...(isReplica && !isTiedToOneNode(placement) ? [suggest('make-room', room)] : []),
+    ...(isReplica && !isTiedToOneNode(placement) ? [suggest('make-room', says)] : []),
     softenAntiAffinity(context),
   ];
 }

@@ -1,16 +1,20 @@
 import { maintenanceMarker } from '../../cluster/maintenance.js';
+import { isDown } from '../../cluster/model/node.js';
+import type { Pod } from '../../cluster/model/pod.js';
 import { originOf } from '../../cluster/subjects.js';
 import { uniqueBy } from '../../common/collections.js';
 import type { BlockedNode } from '../../diagnosis/candidates.js';
+import type { DeviceFault } from '../../diagnosis/evidence/devices.js';
+import { closedDomainNode } from '../../diagnosis/evidence/spread.js';
 import { isAboutWholePod } from '../../diagnosis/requirements.js';
 import { willLeave, type Handover } from '../../diagnosis/rollout.js';
-import { phrase } from '../../i18n/phrase.js';
-import type { Blocker } from '../../scheduler/blocker.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
 import type { PlanContext } from '../context.js';
 import { kubectl } from '../kubectl.js';
 import { suggest, type Suggestion } from '../remedy.js';
 import { antiAffinityAdvice } from './anti-affinity.js';
-import { preferPods, softenSpread } from './edits.js';
+import { honorTaints, preferPods, softenSpread } from './edits.js';
 import { adviceOnShortages, roomAdvice } from './resources.js';
 import { suggestChange } from './simulate-change.js';
 import { adviceOnMissingClaim } from './storage.js';
@@ -19,6 +23,25 @@ import { adviceOnUnmet } from './unmet.js';
 import { rolloutAdvice } from './workload.js';
 
 const MOST_ADVISED = 3;
+
+function adviceOnSpread(blocker: BlockerOf<'topology-spread'>, context: PlanContext): Suggestion[] {
+  const { topologyKey } = blocker.constraint;
+  const soften = suggestChange('loosen', phrase('advice.soften-spread'), softenSpread(topologyKey), context);
+  if (!closedDomainNode(blocker, context.placement.candidates)) return [soften];
+  const honour = suggestChange('correct', phrase('advice.honor-taints'), honorTaints(topologyKey), context);
+  return honour.schedules === 0 ? [soften] : [honour, soften];
+}
+
+function hostPortSentence({ holder }: BlockerOf<'host-port'>, pod: Pod): Phrase {
+  // k3s runs one of these on every node for each Service of the type LoadBalancer.
+  if (pod.owner?.kind === 'DaemonSet' && pod.name.startsWith('svclb-')) return phrase('advice.host-port.service-lb');
+  return phrase(holder.owner?.kind === 'DaemonSet' ? 'advice.host-port.daemon-set' : 'advice.host-port');
+}
+
+function adviceOnDeviceFault({ node }: DeviceFault): Suggestion {
+  const says = phrase(isDown(node) ? 'advice.repair-node' : 'advice.check-device-plugin', { node: node.name });
+  return suggest('repair-node', says, kubectl({}, 'describe', 'node', node.name));
+}
 
 function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext): Suggestion[] {
   const { node, blockers } = candidate;
@@ -30,7 +53,9 @@ function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext
       // Its ill health comes first, and the controllers' other taints go with that.
       if (blockers.some(({ cause }) => cause === 'node-unhealthy')) return [];
       if (isLeaving) return [suggest('wait', phrase('advice.node-leaving', { node: node.name }), describeNode)];
-      if (blocker.cause === 'taint') return [adviceOnTaints(candidate, context)];
+      if (node.badConditions.length > 0)
+        return [suggest('repair-node', phrase('advice.repair-first', { node: node.name }), describeNode)];
+      if (blocker.cause === 'taint') return adviceOnTaints(candidate, context);
       return [suggest('uncordon', phrase('next.cordoned'), describeNode)];
     case 'node-unhealthy':
       return [suggest('repair-node', phrase('advice.repair-node', { node: node.name }), describeNode)];
@@ -41,9 +66,9 @@ function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext
     case 'pvc-missing':
       return adviceOnMissingClaim(blocker, context);
     case 'topology-spread':
-      return [
-        suggestChange('loosen', phrase('advice.soften-spread'), softenSpread(blocker.constraint.topologyKey), context),
-      ];
+      return adviceOnSpread(blocker, context);
+    case 'host-port':
+      return [suggest('free-port', hostPortSentence(blocker, context.replicas[0]))];
     case 'pod-affinity':
       return [
         suggest('make-room', phrase('advice.start-companion')),
@@ -73,14 +98,19 @@ function adviceOnHandover({ kind, holder }: Handover, { replicas: [pod], cluster
 
 /** What the workload's owner can do about the nearest candidate's blockers, and what else is known to work. */
 export function adviceOnBlockers(context: PlanContext): Suggestion[] {
-  const { candidates, handover } = context.placement;
+  const { candidates, handover, deviceFault } = context.placement;
+  const repair = deviceFault ? [adviceOnDeviceFault(deviceFault)] : [];
   const { nodes, unmet } = candidates;
   const adviceAt = (candidate: BlockedNode, blockers = candidate.blockers): Suggestion[] =>
     uniqueBy(blockers, ({ cause }) => cause)
       .slice(0, MOST_ADVISED)
       .flatMap((blocker) => adviceOn(blocker, candidate, context));
   if (unmet)
-    return [...adviceOnUnmet(unmet, context), ...adviceAt(nodes[0], nodes[0].blockers.filter(isAboutWholePod))];
+    return [
+      ...repair,
+      ...adviceOnUnmet(unmet, context),
+      ...adviceAt(nodes[0], nodes[0].blockers.filter(isAboutWholePod)),
+    ];
 
   // What a leaving pod holds needs no other remedy.
   const lasting = nodes.filter(
@@ -93,7 +123,11 @@ export function adviceOnBlockers(context: PlanContext): Suggestion[] {
       ),
   );
   const [nearest, ...further] = uniqueBy(lasting, ({ blockers }) => blockers[0]!.cause).slice(0, MOST_ADVISED);
-  const first = [...(handover ? [adviceOnHandover(handover, context)] : []), ...(nearest ? adviceAt(nearest) : [])];
+  const first = [
+    ...repair,
+    ...(handover ? [adviceOnHandover(handover, context)] : []),
+    ...(nearest ? adviceAt(nearest) : []),
+  ];
   const alsoWorks = ({ kind, schedules }: Suggestion): boolean =>
     (kind === 'make-room' || Boolean(schedules)) && !first.some((one) => one.kind === kind);
   return [

@@ -62,6 +62,13 @@ export const softenSpread = (topologyKey: string): Edit =>
     }),
   }));
 
+export const honorTaints = (topologyKey: string): Edit =>
+  replacing(({ topologySpreadConstraints: constraints = [] }) => ({
+    topologySpreadConstraints: constraints.map((constraint) =>
+      constraint.topologyKey === topologyKey ? { ...constraint, nodeTaintsPolicy: 'Honor' } : constraint,
+    ),
+  }));
+
 export const addPullSecret =
   (name: string): Edit =>
   (source) => ({

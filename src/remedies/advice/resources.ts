@@ -1,6 +1,6 @@
 import { HOSTNAME, type Node } from '../../cluster/model/node.js';
 import { requestsOf, type Pod, type SpecSource } from '../../cluster/model/pod.js';
-import { managedPool } from '../../cluster/owned-keys.js';
+import { managedPool } from '../../cluster/pools.js';
 import { formatAmount, parseAmount } from '../../cluster/quantity.js';
 import { originOf } from '../../cluster/subjects.js';
 import { sortBy, type NonEmpty } from '../../common/collections.js';
@@ -9,14 +9,16 @@ import type { BlockedNode } from '../../diagnosis/candidates.js';
 import type { Placement } from '../../diagnosis/diagnosis.js';
 import { freeOf } from '../../diagnosis/evidence/resources.js';
 import { isDevice } from '../../diagnosis/requirements.js';
-import { holdersOf } from '../../diagnosis/rollout.js';
-import { isTiedToOneNode, scopeNoun } from '../../diagnosis/scope.js';
+import { holdersOf, requestBeforeRollout } from '../../diagnosis/rollout.js';
+import { isTiedToOneNode, poolName, scopeNoun } from '../../diagnosis/scope.js';
 import { explainsShortage, slipsIn } from '../../diagnosis/unit-slips.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
 import type { PlanContext } from '../context.js';
+import { kubectl } from '../kubectl.js';
 import { suggest, type Suggestion } from '../remedy.js';
 import { correctUnits, setAmounts, setPodRequests, setPriorityClass, type Edit } from './edits.js';
+import { managerSentence } from './managed.js';
 import { suggestChange } from './simulate-change.js';
 import { unitSentence, workloadAdvice } from './workload.js';
 
@@ -90,11 +92,20 @@ export function roomAdvice(nearest: BlockedNode, context: PlanContext, tooSmall?
   return [
     suggest(
       'make-room',
-      pool
-        ? phrase('advice.grow-pool', { ...values, kind: { plain: pool.kind }, pool: pool.name })
-        : phrase('advice.add-node', values),
+      pool ? phrase('advice.grow-pool', { ...values, pool: poolName(pool) }) : phrase('advice.add-node', values),
     ),
   ];
+}
+
+/** A release whose request no node could ever hold, while the one before it runs, is more likely wrong than the nodes. */
+function rollBackAdvice(tooSmall: Shortage | undefined, { replicas: [pod], cluster }: PlanContext): Suggestion[] {
+  if (!tooSmall || !requestBeforeRollout(pod, tooSmall.resource, cluster)) return [];
+  const { subject, manager } = originOf(cluster, pod);
+  const says = phrase('advice.roll-back');
+  const advice = manager
+    ? { says: [says, managerSentence(subject, manager)] }
+    : { says: [says], command: kubectl(subject, 'rollout', 'history', `deployment/${subject.name}`) };
+  return [{ kind: 'correct', parts: [advice] }];
 }
 
 export function adviceOnShortages(nearest: BlockedNode, context: PlanContext): Suggestion[] {
@@ -119,6 +130,7 @@ export function adviceOnShortages(nearest: BlockedNode, context: PlanContext): S
     placement.candidates.nodes.every(({ node }) => requested > (node.allocatable.get(resource) ?? 0n));
   const lower = lowerRequests(pod.spec.source, shortages);
   return [
+    ...rollBackAdvice(shortages.find(exceedsAll), context),
     ...roomAdvice(nearest, context, shortages.find(exceedsAll)),
     ...(lower ? [suggestChange('lower-requests', phrase('advice.lower-requests'), lower, context)] : []),
   ];

@@ -1,10 +1,13 @@
 import { formatRequirement } from '../../cluster/model/selectors.js';
 import { labelOwner } from '../../cluster/owned-keys.js';
+import { unique } from '../../common/collections.js';
 import { amountOf } from '../../diagnosis/amounts.js';
 import { labelTypos } from '../../diagnosis/evidence/blockers.js';
+import { otherDevicesLike } from '../../diagnosis/evidence/devices.js';
 import { largestAllocatable } from '../../diagnosis/evidence/resources.js';
+import { conflictValues, volumeConflict } from '../../diagnosis/evidence/volume-conflict.js';
 import { nearest } from '../../diagnosis/near-miss.js';
-import { isReachedByANode, isVolumePlace } from '../../diagnosis/requirements.js';
+import { isVolumePlace, type VolumePlace } from '../../diagnosis/requirements.js';
 import { namedNode, zonesIn } from '../../diagnosis/scope.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
@@ -41,24 +44,24 @@ function onSelector(blocker: BlockerOf<'node-selector'>, context: PlanContext): 
   ];
 }
 
-function onVolume(
-  { volume, claim, unmet }: BlockerOf<'volume-node-affinity' | 'volume-zone'>,
-  { verdicts, cluster }: PlanContext,
-): Suggestion[] {
+function onVolume(blocker: VolumePlace, { verdicts, placement, cluster }: PlanContext): Suggestion[] {
+  const { volume, unmet } = blocker;
   const labels = unmet.map(formatRequirement);
-  if (isReachedByANode(volume, verdicts)) return [suggest('correct', phrase('advice.follow-volume', { labels }))];
+  const conflict = volumeConflict(blocker, verdicts);
+  if (conflict) {
+    const key = isVolumePlace(conflict) ? 'advice.volumes-together' : 'advice.follow-volume';
+    return [suggest('correct', phrase(key, conflictValues(blocker, conflict)))];
+  }
   const recreate: Suggestion = { kind: 'recreate-volume', parts: [recreateVolume(volume)] };
   if (labelTypos(unmet, cluster).length > 0) return [{ ...recreate, kind: 'correct' }];
   const node = namedNode(unmet);
-  if (node)
-    return [
-      {
-        kind: 'matching-node',
-        parts: [
-          { says: [phrase('advice.bring-node-back', { node }), phrase('advice.start-afresh', { claim: claim.name })] },
-        ],
-      },
-    ];
+  if (node) {
+    const { blockers } = placement.candidates.nodes[0];
+    const lost = blockers.filter(isVolumePlace).filter((other) => namedNode(other.unmet) === node);
+    const claims = unique(lost.map(({ claim }) => claim.name));
+    const afresh = phrase('advice.start-afresh', { claims, count: claims.length });
+    return [{ kind: 'matching-node', parts: [{ says: [phrase('advice.bring-node-back', { node }), afresh] }] }];
+  }
   const zones = zonesIn(unmet);
   // A driver wrote the zone, and the disk is really there.
   if (zones.length > 0) return [suggest('matching-node', phrase('advice.node-in-zone', { zones }))];
@@ -69,19 +72,18 @@ function onVolume(
 export function adviceOnUnmet(unmet: Blocker, context: PlanContext): Suggestion[] {
   if (unmet.cause === 'node-selector') return onSelector(unmet, context);
   if (isVolumePlace(unmet)) return onVolume(unmet, context);
-  if (unmet.cause !== 'insufficient-resource') return [];
+  if (unmet.cause !== 'insufficient-resource' || context.placement.deviceFault) return [];
   const { resource, requested } = unmet;
   const values = { resource, needs: amountOf(resource, requested) };
   const { cluster, placement } = context;
   const offered = [...cluster.nodes.values()].flatMap(({ allocatable }) => [...allocatable.keys()]);
-  const known = largestAllocatable(cluster, resource) === 0n ? nearest(resource, new Set(offered)) : undefined;
+  const isOffered = largestAllocatable(cluster, resource) > 0n;
+  const known = isOffered ? undefined : nearest(resource, new Set(offered.filter((name) => name.includes('/'))));
   if (known) return [suggest('correct', phrase('advice.resource-typo', { resource, known }))];
+  if (!isOffered && otherDevicesLike(resource, cluster).length > 0)
+    return [suggest('correct', phrase('advice.other-device', values))];
   if (placement.candidates.others.some(({ node }) => requested <= (node.allocatable.get(resource) ?? 0n)))
     return [suggest('correct', phrase('advice.device-elsewhere', values))];
-  return [
-    suggest(
-      'matching-node',
-      phrase(largestAllocatable(cluster, resource) > 0n ? 'advice.more-devices' : 'advice.device-plugin', values),
-    ),
-  ];
+  if (resource.startsWith('hugepages-')) return [suggest('matching-node', phrase('advice.huge-pages', values))];
+  return [suggest('matching-node', phrase(isOffered ? 'advice.more-devices' : 'advice.device-plugin', values))];
 }

@@ -21,6 +21,14 @@ export type Hazard =
   | { kind: 'daemon-sets'; starts: Subject[]; stops: Subject[] }
   | { kind: 'daemon-sets-unseen' }
   | { kind: 'typo'; correction: Label }
+  /** The pod tolerates the label's key too, so it has nodes of its own, of which none runs now. */
+  | { kind: 'own-pool-empty' }
+  | { kind: 'no-gpu' }
+  | { kind: 'attestation' }
+  | { kind: 'under-maintenance' }
+  | { kind: 'pool-cordoned' }
+  | { kind: 'cordoned-control-plane' }
+  | { kind: 'failed-devices' }
   | { kind: 'recent-cordon' }
   | { kind: 'terminating-pods'; count: number };
 
@@ -36,6 +44,7 @@ export type Objection =
   | { kind: 'reserved'; taint: Taint }
   | { kind: 'data-elsewhere' }
   | { kind: 'has-own-pool' }
+  | { kind: 'windows' }
   | { kind: 'policy'; step: Step }
   | { kind: 'would-not-help' };
 

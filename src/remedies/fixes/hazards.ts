@@ -3,10 +3,12 @@ import type { Node, Taint } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { accepts, type Requirement } from '../../cluster/model/selectors.js';
 import { subjectKey } from '../../cluster/model/workload.js';
-import { isKnownReservation, podsBehind } from '../../cluster/reservations.js';
+import { managedPool } from '../../cluster/pools.js';
+import { isControlPlane, isKnownReservation, meansMaintenance, podsBehind } from '../../cluster/reservations.js';
 import { areSiblings, subjectOf } from '../../cluster/subjects.js';
-import { getOrCreate, uniqueBy } from '../../common/collections.js';
+import { getOrCreate, groupBy, uniqueBy } from '../../common/collections.js';
 import type { Label, NodeLabels } from '../../diagnosis/node-labels.js';
+import { isGpu } from '../../diagnosis/requirements.js';
 import type { FixPolicy } from '../policy.js';
 import { daemonSetChanges } from './daemon-sets.js';
 import type { Hazard } from './fix.js';
@@ -24,14 +26,37 @@ interface HazardContext {
   now: number;
 }
 
+/** The kinds of hazard that have no evidence to carry. */
+type Sign = { [One in Hazard as One['kind']]: keyof One extends 'kind' ? One['kind'] : never }[Hazard['kind']];
+
+const hazardsIf = (signs: Partial<Record<Sign, boolean>>): Hazard[] =>
+  (Object.keys(signs) as Sign[]).filter((kind) => signs[kind]).map((kind) => ({ kind }));
+
 /** `kubectl drain` leaves no marker, so these two signs are all that there is. An unknown age counts as recent. */
 function cordonHazards(node: Node, { cluster, now }: HazardContext): Hazard[] {
   const isRecent = now - (node.cordon?.at ?? now) < RECENT_CORDON_MS;
   const count = [...cluster.pods.on(node.name).pods].filter(({ deleting }) => deleting).length;
   return [
-    ...(isRecent ? [{ kind: 'recent-cordon' } as const] : []),
+    ...hazardsIf({ 'recent-cordon': isRecent }),
     ...(count > 0 ? [{ kind: 'terminating-pods', count } as const] : []),
   ];
+}
+
+/** Returns what finds signs that a cordon, however old, is meant to stay. */
+function lastingCordonFinder(cluster: Cluster): (node: Node) => Hazard[] {
+  let pools: Map<string | undefined, Node[]> | undefined;
+  let hasWorkers: boolean | undefined;
+  return (node) => {
+    pools ??= groupBy(cluster.nodes.values(), (one) => managedPool(one)?.name);
+    hasWorkers ??= [...cluster.nodes.values()].some((one) => !isControlPlane(one));
+    const name = managedPool(node)?.name;
+    const pool = name === undefined || pools.size === 1 ? [] : pools.get(name)!;
+    return hazardsIf({
+      'pool-cordoned': pool.length > 1 && pool.every(({ cordon }) => cordon),
+      'cordoned-control-plane': hasWorkers && isControlPlane(node),
+      'failed-devices': node.failedDevices.length > 0,
+    });
+  };
 }
 
 /** The cluster does not record why a person set a taint, so only the settings can vouch for removing one. */
@@ -42,6 +67,7 @@ export function taintHazards(
 ): Hazard[] {
   if (policy.isLowRiskKey(taint.key)) return [];
   if (isKnownReservation(taint)) return [{ kind: 'reserved', taint }];
+  if (meansMaintenance(taint)) return [{ kind: 'under-maintenance' }];
   const strangers = podsBehind(taint, node, cluster).filter((other) => !areSiblings(cluster, pod, other));
   return [
     {
@@ -73,6 +99,18 @@ function labelHazards(label: Label, { cluster, labels, volumeKeys }: HazardConte
   return hazards;
 }
 
+/** A label is only a claim. These are the signs that it would be a false or a weighty one. */
+function claimHazards({ key, value }: Label, node: Node, { pod }: HazardContext): Hazard[] {
+  const words = `${key} ${value}`;
+  const offersGpu = [...node.allocatable].some(([name, amount]) => isGpu(name) && amount > 0n);
+  const isTolerated = pod.spec.tolerations.some((toleration) => toleration.key === key);
+  return hazardsIf({
+    'own-pool-empty': isTolerated && !node.taints.some((taint) => taint.key === key),
+    'no-gpu': /\b(gpu|nvidia|accelerator)\b/i.test(words) && !offersGpu,
+    attestation: /\b(compliance|pci|hipaa|fips|tenant|trusted|secure)\b/i.test(words),
+  });
+}
+
 function daemonSetHazards(steps: readonly Step[], node: Node, cluster: Cluster): Hazard[] {
   if (steps.every(({ action }) => action === 'uncordon')) return [];
   if (!sees(cluster, 'DaemonSet')) return [{ kind: 'daemon-sets-unseen' }];
@@ -84,17 +122,19 @@ function daemonSetHazards(steps: readonly Step[], node: Node, cluster: Cluster):
 /** Returns what finds the reasons why steps on a node are not shown to be harmless. */
 export function hazardFinder(context: HazardContext): (steps: readonly Step[], node: Node) => Hazard[] {
   const byLabel = new Map<string, Hazard[]>();
+  const lastingCordon = lastingCordonFinder(context.cluster);
   const hazardsOf = (step: Step, node: Node): Hazard[] => {
     switch (step.action) {
       case 'uncordon':
-        return cordonHazards(node, context);
+        return [...cordonHazards(node, context), ...lastingCordon(node)];
       case 'remove-taint':
         return taintHazards(step, node, context);
       case 'label-node': {
         const { key, value } = step;
         const previous = node.labels.get(key);
         const anywhere = getOrCreate(byLabel, `${key}=${value}`, () => labelHazards({ key, value }, context));
-        return previous === undefined ? anywhere : [{ kind: 'relabel', key, previous }, ...anywhere];
+        const overwrites: Hazard[] = previous === undefined ? [] : [{ kind: 'relabel', key, previous }];
+        return [...overwrites, ...anywhere, ...claimHazards(step, node, context)];
       }
     }
   };

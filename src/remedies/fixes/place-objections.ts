@@ -1,3 +1,4 @@
+import { isWindows } from '../../cluster/model/node.js';
 import type { Volume } from '../../cluster/model/storage.js';
 import { taintOwner } from '../../cluster/owned-keys.js';
 import { isControlPlaneKey } from '../../cluster/reservations.js';
@@ -38,6 +39,7 @@ export function placeObjections({
 
   return (verdict) => {
     if (keptNodes.has(verdict.node)) return undefined;
+    if (isWindows(verdict.node) && !isWindows(candidates.nodes[0].node)) return { kind: 'windows' };
     const taint = reservations.get(verdict.node);
     if (taint && !mayOpenReserved) return { kind: 'reserved', taint };
     // The data is on the node that matches, and a label would not move it.

@@ -1,0 +1,31 @@
+import type { Node } from './model/node.js';
+
+/** What will one day replace a node, and with it any hand edit. */
+export interface Pool {
+  name: string;
+  /** A cloud's name if there is a `noun`, and otherwise the kind of a resource. */
+  owner: string;
+  noun?: 'node-pool' | 'node-group';
+}
+
+const POOL_LABELS: Record<string, Omit<Pool, 'name'>> = {
+  'karpenter.sh/nodepool': { owner: 'Karpenter NodePool' },
+  'eks.amazonaws.com/nodegroup': { owner: 'EKS', noun: 'node-group' },
+  'cloud.google.com/gke-nodepool': { owner: 'GKE', noun: 'node-pool' },
+  'kubernetes.azure.com/agentpool': { owner: 'AKS', noun: 'node-pool' },
+  agentpool: { owner: 'AKS', noun: 'node-pool' },
+  'alibabacloud.com/nodepool-id': { owner: 'ACK', noun: 'node-pool' },
+  'doks.digitalocean.com/node-pool': { owner: 'DOKS', noun: 'node-pool' },
+  'kops.k8s.io/instancegroup': { owner: 'kOps InstanceGroup' },
+};
+
+export function managedPool({ labels, annotations }: Node): Pool | undefined {
+  for (const key in POOL_LABELS) {
+    const name = labels.get(key);
+    if (name) return { ...POOL_LABELS[key]!, name };
+  }
+  const name = annotations.get('cluster.x-k8s.io/owner-name');
+  return name
+    ? { owner: `Cluster API ${annotations.get('cluster.x-k8s.io/owner-kind') ?? 'MachineSet'}`, name }
+    : undefined;
+}
