@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
+import { createInterface } from 'node:readline';
 import { buffer } from 'node:stream/consumers';
-import type { KubeConfig, KubernetesListObject, KubernetesObject } from '@kubernetes/client-node';
+import type { KubeConfig, KubernetesListObject, KubernetesObject, V1Status } from '@kubernetes/client-node';
 import type { Kind } from '../cluster.js';
 import { KINDS } from '../kinds.js';
+import { ServerClock } from './clock.js';
 
 /** Each page costs the server time in proportion to the whole list, so small pages make a long list slow. */
 const PAGE_SIZE = 1500;
@@ -36,7 +38,37 @@ interface Request {
   query?: Record<string, string | undefined>;
   body?: unknown;
   timeoutMs?: number;
+  /** Takes the place of the time-out. */
+  signal?: AbortSignal;
   onSent?: () => void;
+}
+
+export interface WatchEvent {
+  type: string;
+  object?: KubernetesObject & V1Status;
+}
+
+function parseIfJson<T>(text: string): T | undefined {
+  try {
+    return (JSON.parse(text) as T | null) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+async function refusalOf(response: IncomingMessage): Promise<ApiError> {
+  const { statusCode = 0, statusMessage, headers } = response;
+  const message = parseIfJson<V1Status>(String(await buffer(response)))?.message || `${statusCode} ${statusMessage}`;
+  return new ApiError(statusCode, message, (Number(headers['retry-after']) || 0) * 1000);
+}
+
+async function* eventsIn(response: IncomingMessage): AsyncIterable<WatchEvent> {
+  // A failure that comes after the reader has left would otherwise be an uncaught exception.
+  const lines = createInterface(response).on('error', () => {});
+  for await (const line of lines) {
+    const event = parseIfJson<WatchEvent>(line);
+    if (event) yield event;
+  }
 }
 
 /**
@@ -44,6 +76,8 @@ interface Request {
  * watched ones, drop fields that their models lack, and take longer over it than parsing does.
  */
 export class KubeClient {
+  readonly clock = new ServerClock();
+
   constructor(readonly config: KubeConfig) {}
 
   get server(): string {
@@ -54,31 +88,44 @@ export class KubeClient {
     return JSON.parse(await this.send(method, path, request)) as T;
   }
 
-  private async send(
+  private async send(method: Method, path: string, request: Request): Promise<string> {
+    return String(await buffer(await this.open(method, path, request)));
+  }
+
+  /** Resolves with the body still to be read. */
+  private async open(
     method: Method,
     path: string,
-    { query = {}, body, timeoutMs = TIMEOUT_MS, onSent }: Request,
-  ): Promise<string> {
+    { query = {}, body, timeoutMs = TIMEOUT_MS, signal = AbortSignal.timeout(timeoutMs), onSent }: Request,
+  ): Promise<IncomingMessage> {
     const url = new URL(this.server + path);
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
     const contentType = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
     const options: RequestOptions = { method, headers: { 'Content-Type': contentType, 'User-Agent': 'unpend' } };
     await this.config.applyToHTTPSOptions(options);
 
-    const request = (url.protocol === 'http:' ? http : https).request(url, {
-      ...options,
-      signal: AbortSignal.timeout(timeoutMs),
-    });
+    const sentAt = Date.now();
+    const request = (url.protocol === 'http:' ? http : https).request(url, { ...options, signal });
     // An abort after the response has begun is reported here as well as on the body.
     request.on('error', () => {}).end(body === undefined ? undefined : JSON.stringify(body), onSent);
     const [response] = (await once(request, 'response')) as [IncomingMessage];
-    const answer = String(await buffer(response));
     const status = response.statusCode ?? 0;
-    if (status < 300) return answer;
-    const isJson = response.headers['content-type']?.includes('json');
-    const message =
-      (isJson && (JSON.parse(answer) as { message?: string }).message) || `${status} ${response.statusMessage}`;
-    throw new ApiError(status, message, Number(response.headers['retry-after'] ?? 0) * 1000);
+    if (status >= 300) throw await refusalOf(response);
+    // Only now, because a failure may be a load balancer's, with a clock of its own.
+    this.clock.observe(response.headers.date, sentAt, Date.now());
+    return response;
+  }
+
+  /** Resolves once the server has accepted the watch. The library's `Watch` hides the Date and Retry-After headers. */
+  async watch(kind: Kind, version: string, seconds: number, signal: AbortSignal): Promise<AsyncIterable<WatchEvent>> {
+    const query = {
+      watch: 'true',
+      resourceVersion: version,
+      allowWatchBookmarks: 'true',
+      timeoutSeconds: String(seconds),
+      fieldSelector: KINDS[kind].fieldSelector,
+    };
+    return eventsIn(await this.open('GET', pathOf(kind), { query, signal }));
   }
 
   /** Hands over one page at a time, and returns the version to watch from. */

@@ -16,7 +16,10 @@ export class LiveCluster {
   private readonly mirrors: Mirror[];
   private readonly stopping = new AbortController();
 
-  constructor(client: KubeClient, log: Logger) {
+  constructor(
+    private readonly client: KubeClient,
+    log: Logger,
+  ) {
     this.mirrors = ALL_KINDS.map((kind) => new Mirror(kind, this.cluster, client, log, () => this.revision++));
     setMaxListeners(0, this.stopping.signal);
   }
@@ -41,6 +44,11 @@ export class LiveCluster {
 
   stop(): void {
     this.stopping.abort();
+  }
+
+  /** The API server's time in epoch milliseconds, to compare with the times in its objects. Each new watch renews it. */
+  now(): number {
+    return this.client.clock.now();
   }
 
   get synced(): boolean {

@@ -1,9 +1,9 @@
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
-import { Watch, type KubernetesObject, type V1Status } from '@kubernetes/client-node';
+import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Logger } from 'pino';
 import type { Cluster, Kind } from '../cluster.js';
 import { KINDS, objectKey, put } from '../kinds.js';
-import { ApiError, hasStatus, pathOf, type KubeClient } from './client.js';
+import { ApiError, hasStatus, type KubeClient, type WatchEvent } from './client.js';
 
 /** The server ends each watch after this long, so one that outlives it by the grace has gone silent. */
 const WATCH_SECONDS = 20;
@@ -39,7 +39,7 @@ export class Mirror {
       let pauseMs: number;
       try {
         this.version ??= await this.relist();
-        await this.watch(signal);
+        if (!signal.aborted) await this.watch(this.version, signal);
         failures = 0;
         // A server that closes every watch at once must not be asked in a tight loop.
         pauseMs = startedAt + 1000 - Date.now();
@@ -119,48 +119,34 @@ export class Mirror {
     }
   }
 
-  private watch(signal: AbortSignal): Promise<void> {
-    return new Promise((resolve, reject) => {
-      let ended = false;
-      const end = (error?: (Error & { statusCode?: number }) | null): void => {
-        if (ended) return;
-        ended = true;
-        clearTimeout(silence);
-        clearTimeout(settled);
-        signal.removeEventListener('abort', stop);
-        void opening.then((request) => request?.abort());
-        if (error)
-          return reject(
-            error.statusCode
-              ? new ApiError(error.statusCode, error.message, error.statusCode === 429 ? 1000 : 0)
-              : error,
-          );
-        resolve();
-      };
-      const stop = (): void => end();
-      const onEvent = (type: string, object: KubernetesObject & V1Status): void => {
-        if (ended) return;
-        if (type === 'ERROR') return end(new ApiError(object.code ?? 500, object.message ?? 'The watch failed'));
-        this.version = object.metadata?.resourceVersion ?? this.version;
-        this.confirm();
-        if (type === 'BOOKMARK') return;
-        this.apply(type, object);
-        this.onChange();
-      };
-      const query = {
-        resourceVersion: this.version,
-        allowWatchBookmarks: true,
-        timeoutSeconds: WATCH_SECONDS,
-        fieldSelector: KINDS[this.kind].fieldSelector,
-      };
-      const silence = setTimeout(() => end(new Error('The watch went silent')), WATCH_SECONDS * 1000 + GRACE_MS);
-      let settled: NodeJS.Timeout | undefined;
-      signal.addEventListener('abort', stop);
-      const opening = new Watch(this.client.config).watch(pathOf(this.kind), query, onEvent, end).catch(end);
+  private async watch(version: string, stopping: AbortSignal): Promise<void> {
+    const ending = new AbortController();
+    const end = (): void => ending.abort();
+    const silence = setTimeout(end, WATCH_SECONDS * 1000 + GRACE_MS);
+    let settled: NodeJS.Timeout | undefined;
+    stopping.addEventListener('abort', end);
+    try {
+      const events = await this.client.watch(this.kind, version, WATCH_SECONDS, ending.signal);
       // An accepted watch first replays what was missed, or answers 410. Either takes a moment.
-      void opening.then(() => {
-        if (!ended) settled = setTimeout(() => this.confirm(), 500);
-      });
-    });
+      settled = setTimeout(() => this.confirm(), 500);
+      for await (const event of events) this.take(event);
+    } catch (error) {
+      if (!stopping.aborted) throw ending.signal.aborted ? new Error('The watch went silent') : error;
+    } finally {
+      clearTimeout(silence);
+      clearTimeout(settled);
+      stopping.removeEventListener('abort', end);
+      end();
+    }
+  }
+
+  private take({ type, object }: WatchEvent): void {
+    if (!object) return;
+    if (type === 'ERROR') throw new ApiError(object.code ?? 500, object.message ?? 'The watch failed');
+    this.version = object.metadata?.resourceVersion ?? this.version;
+    this.confirm();
+    if (type === 'BOOKMARK') return;
+    this.apply(type, object);
+    this.onChange();
   }
 }

@@ -1,0 +1,45 @@
+import { once } from 'node:events';
+import { createServer, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { KubeConfig } from '@kubernetes/client-node';
+import { KubeClient } from '../../src/cluster/api/client.js';
+
+/** An API server that serves fixed lists and quiet watches, for what a real one cannot be made to do. */
+export class FakeApi {
+  skewMs = 0;
+  /** By plural. */
+  items: Record<string, object[]> = {};
+  /** A status to fail with, if any. */
+  refuse: (plural: string, isWatch: boolean) => number | undefined = () => undefined;
+  readonly requests: string[] = [];
+  readonly watches = new Set<ServerResponse>();
+
+  private readonly server = createServer((request, response) => {
+    const { pathname, searchParams } = new URL(request.url!, 'http://localhost');
+    const [plural, isWatch] = [pathname.split('/').at(-1)!, searchParams.has('watch')];
+    this.requests.push(plural);
+    const status = this.refuse(plural, isWatch);
+    response.writeHead(status ?? 200, { Date: new Date(Date.now() + this.skewMs).toUTCString() });
+    if (status) return void response.end();
+    if (!isWatch)
+      return void response.end(JSON.stringify({ metadata: { resourceVersion: '1' }, items: this.items[plural] ?? [] }));
+    this.watches.add(response.on('close', () => this.watches.delete(response)));
+    response.flushHeaders();
+  });
+
+  async start(): Promise<KubeClient> {
+    await once(this.server.listen(0, '127.0.0.1'), 'listening');
+    const server = `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+    const config = new KubeConfig();
+    config.loadFromClusterAndUser({ name: 'fake', server, skipTLSVerify: true }, { name: 'fake' });
+    return new KubeClient(config);
+  }
+
+  endWatches(): void {
+    for (const watch of this.watches) watch.end();
+  }
+
+  stop(): void {
+    this.server.close().closeAllConnections();
+  }
+}
