@@ -1,6 +1,7 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { CORE_SCHEMA, load, Type } from 'js-yaml';
 import { SetMap } from '../common/collections.js';
+import { aliasGuard } from './aliases.js';
 import { emptyCluster, type Cluster } from './cluster.js';
 import { ALL_KINDS, isKind, KINDS, put } from './kinds.js';
 import { timeOf } from './prune/common.js';
@@ -26,18 +27,6 @@ function splitDocuments(text: string): { text: string; line: number }[] {
   }));
 }
 
-/** kubectl writes no aliases, but a few nested ones written by hand can stand for billions of values. */
-function loadYaml(text: string): unknown {
-  const document = load(text, { schema: SCHEMA });
-  let budget = 10_000 + text.length;
-  const spend = (_key: string, value: unknown): unknown => {
-    if (--budget < 0) throw Object.assign(new Error(), { reason: 'its aliases repeat too much', mark: { line: 0 } });
-    return value;
-  };
-  if (/[\s,[]\*\w/.test(text)) JSON.stringify(document, spend);
-  return document;
-}
-
 function flatten(document: unknown, kindOfItems?: string): KubernetesObject[] {
   if (Array.isArray(document)) return document.flatMap((item) => flatten(item, kindOfItems));
   if (typeof document !== 'object' || document === null) return [];
@@ -49,6 +38,8 @@ function flatten(document: unknown, kindOfItems?: string): KubernetesObject[] {
 
 /** The objects in `kubectl get -o yaml` or `-o json` output. Throws on a syntax error, naming its line. */
 export function parseObjects(text: string): KubernetesObject[] {
+  const checked = aliasGuard(text);
+  const loadYaml = (yaml: string): unknown => checked(load(yaml, { schema: SCHEMA }));
   return splitDocuments(text).flatMap((document) => {
     try {
       return flatten(/^\s*\{\s*"/.test(document.text) ? JSON.parse(document.text) : loadYaml(document.text));

@@ -1,6 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { CORE_SCHEMA, load } from 'js-yaml';
 import { z } from 'zod';
+import { aliasGuard } from '../cluster/aliases.js';
 import { sortBy } from '../common/collections.js';
 import { ACTIONS } from '../remedies/fixes/step.js';
 import { channelId, duration, language, slackId } from './fields.js';
@@ -107,7 +108,7 @@ export type SettingsFile = z.infer<typeof SETTINGS_FILE>;
 export function parseSettingsFile(text: string): SettingsFile {
   let document: unknown;
   try {
-    document = load(text, { schema: CORE_SCHEMA });
+    document = aliasGuard(text)(load(text, { schema: CORE_SCHEMA }));
   } catch (error) {
     const { reason, mark } = error as { reason: string; mark?: { line: number } };
     throw new Error(mark ? `line ${mark.line + 1}: ${reason}` : reason);
