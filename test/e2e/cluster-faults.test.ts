@@ -44,6 +44,19 @@ describeWithServers('when the API server fails', (servers) => {
     expect([await readiness(bot), await lab.botWrites('a')]).toEqual(['ok\n', 0]);
   });
 
+  test('while ReplicaSets answer 503 it starts, alerts and stays ready', async () => {
+    await lab.given([node('a', { taints: ['x'] }), pod('early')]);
+    const proxy = await lab.proxy();
+    proxy.handle = async ({ url, response, pass }) =>
+      url.includes('/replicasets?') ? response.writeHead(503).end() : pass();
+    const bot = await lab.start({ ...ALERTING, KUBECONFIG: proxy.kubeconfig });
+    await expectAlertAbout('early');
+    expect(await readiness(bot)).toBe('ok\n');
+    proxy.heal();
+    await until(() => bot.output().includes('A kind can be read again'));
+    expect(bot.output().match(/A kind cannot be read/g)).toHaveLength(1);
+  });
+
   test('it backs off on 429, and needs no list afterwards', async () => {
     const { proxy } = await watching();
     const lists = (await lab.cluster.lists()).length;
@@ -105,6 +118,6 @@ describeWithServers('when the API server fails', (servers) => {
     await lab.cluster.startApiServer();
     await lab.cluster.create(pod('after'));
     await expectAlertAbout('after');
-    expect(bot.output()).not.toContain('RBAC hides');
+    expect(bot.output()).not.toMatch(/RBAC hides|A kind cannot be read/);
   });
 });

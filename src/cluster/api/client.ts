@@ -88,6 +88,14 @@ export class KubeClient {
     return JSON.parse(await this.send(method, path, request)) as T;
   }
 
+  /** A refusal is an answer too. */
+  isUp(): Promise<boolean> {
+    return this.send('GET', '/version', {}).then(
+      () => true,
+      (error: unknown) => error instanceof ApiError && error.status < 500,
+    );
+  }
+
   private async send(method: Method, path: string, request: Request): Promise<string> {
     return String(await buffer(await this.open(method, path, request)));
   }

@@ -1,11 +1,12 @@
 import { emptyCluster, type Cluster, type Kind } from '../cluster.js';
 import { ALL_KINDS, KINDS, put } from '../kinds.js';
 import { hasStatus, type KubeClient } from './client.js';
+import { isEssential } from './essential.js';
 
-/** Reads the cluster once. A kind that RBAC denies cluster-wide is tried in `namespace`, and marked as hidden. */
+/** Reads the cluster once. A kind that is denied or fails cluster-wide is tried in `namespace`, and marked as hidden. */
 export async function listCluster(client: KubeClient, namespace: string): Promise<Cluster> {
   const cluster = emptyCluster();
-  const isAllowed = async (kind: Kind, within?: string): Promise<boolean> => {
+  const isRead = async (kind: Kind, within?: string): Promise<boolean> => {
     try {
       await client.list(kind, (items) => items.forEach((item) => put(cluster, kind, item)), { namespace: within });
       return true;
@@ -13,13 +14,14 @@ export async function listCluster(client: KubeClient, namespace: string): Promis
       // An older cluster does not serve every kind.
       if (hasStatus(error, 404) && kind !== 'Pod') return true;
       if (hasStatus(error, 403) && !(kind === 'Pod' && within)) return false;
+      if (!isEssential(kind) && !hasStatus(error, 401)) return false;
       throw error;
     }
   };
   await Promise.all(
     ALL_KINDS.map(async (kind) => {
-      if (await isAllowed(kind)) return;
-      const seenThere = KINDS[kind].namespaced && (await isAllowed(kind, namespace));
+      if (await isRead(kind)) return;
+      const seenThere = KINDS[kind].namespaced && (await isRead(kind, namespace));
       cluster.hidden.set(kind, new Set(seenThere ? [namespace] : []));
     }),
   );

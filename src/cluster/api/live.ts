@@ -4,9 +4,12 @@ import type { Logger } from 'pino';
 import { emptyCluster } from '../cluster.js';
 import { ALL_KINDS } from '../kinds.js';
 import { hasStatus, type KubeClient } from './client.js';
-import { Mirror } from './mirror.js';
+import { isEssential } from './essential.js';
+import { Mirror, type MirrorListener } from './mirror.js';
 
 const FIRST_CONTACT_MS = 15_000;
+/** Time for a few retries. Until then a failing kind makes the whole cache stale, as it may be the start of an outage. */
+const BLIP_MS = 5000;
 
 /** The bot's cache: every kind, mirrored from watches. */
 export class LiveCluster {
@@ -15,16 +18,22 @@ export class LiveCluster {
   revision = 0;
   private readonly mirrors: Mirror[];
   private readonly stopping = new AbortController();
+  private essentialFailures = 0;
 
   constructor(
     private readonly client: KubeClient,
     log: Logger,
+    private readonly blipMs = BLIP_MS,
   ) {
-    this.mirrors = ALL_KINDS.map((kind) => new Mirror(kind, this.cluster, client, log, () => this.revision++));
+    const listener: MirrorListener = {
+      onChange: () => this.revision++,
+      onFailure: (mirror) => void (isEssential(mirror.kind) ? this.essentialFailures++ : this.setAsideIfAlone(mirror)),
+    };
+    this.mirrors = ALL_KINDS.map((kind) => new Mirror(kind, this.cluster, client, log, listener));
     setMaxListeners(0, this.stopping.signal);
   }
 
-  /** Resolves once everything has been listed. Rejects on wrong credentials, or if the server never answers. */
+  /** Resolves once every kind is listed or set aside. Rejects on wrong credentials, or if the server never answers. */
   async start(): Promise<void> {
     const giveUpAt = Date.now() + FIRST_CONTACT_MS;
     for (const mirror of this.mirrors) void mirror.run(this.stopping.signal);
@@ -52,20 +61,39 @@ export class LiveCluster {
   }
 
   get synced(): boolean {
-    return this.mirrors.every(({ confirmedAt }) => confirmedAt > 0);
+    return this.awaited.every(({ confirmedAt }) => confirmedAt > 0);
   }
 
   get ageMs(): number {
     return this.synced
-      ? Date.now() - Math.min(...this.mirrors.map(({ confirmedAt }) => confirmedAt))
+      ? Date.now() - Math.min(...this.awaited.map(({ confirmedAt }) => confirmedAt))
       : process.uptime() * 1000;
   }
 
   /** When the cache was last known to be current, if it is not now. Events only add detail, so they do not count. */
   get staleSince(): number | undefined {
-    const behind = this.mirrors.filter(
+    const behind = this.awaited.filter(
       ({ kind, failure, confirmedAt }) => confirmedAt === 0 || (failure && kind !== 'Event'),
     );
     return behind.length > 0 ? Math.min(...behind.map(({ confirmedAt }) => confirmedAt)) : undefined;
+  }
+
+  private get awaited(): Mirror[] {
+    return this.mirrors.filter(({ isSetAside }) => !isSetAside);
+  }
+
+  /** In an outage of the whole server nothing is set aside: the cache is stale, and answers say that instead. */
+  private async setAsideIfAlone(mirror: Mirror): Promise<void> {
+    const [{ confirmedAt }, failuresBefore] = [mirror, this.essentialFailures];
+    const isAlone = (): boolean =>
+      !this.stopping.signal.aborted &&
+      !mirror.isSetAside &&
+      mirror.confirmedAt === confirmedAt &&
+      this.essentialFailures === failuresBefore &&
+      !this.mirrors.some(({ kind, failure }) => failure && isEssential(kind));
+    if (!isAlone()) return;
+    await sleep(this.blipMs, undefined, { ref: false });
+    // The watches of pods and nodes take a while to notice a server that has gone silent, so it is asked.
+    if (isAlone() && (await this.client.isUp()) && isAlone()) mirror.setAside();
   }
 }

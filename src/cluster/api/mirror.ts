@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import type { Cluster, Kind } from '../cluster.js';
 import { KINDS, objectKey, put } from '../kinds.js';
 import { ApiError, hasStatus, type KubeClient, type WatchEvent } from './client.js';
+import { isEssential } from './essential.js';
 
 /** The server ends each watch after this long, so one that outlives it by the grace has gone silent. */
 const WATCH_SECONDS = 20;
@@ -13,7 +14,11 @@ const RETRY_DENIED_MS = 60_000;
 /** By then people are asking, and a page must be parsed between two acknowledgements. */
 const RELIST_PAGE_SIZE = 500;
 const DENIALS_TOLERATED = 5;
-const ESSENTIAL: readonly Kind[] = ['Pod', 'Node'];
+
+export interface MirrorListener {
+  onChange(): void;
+  onFailure(mirror: Mirror): void;
+}
 
 /** Keeps one kind of the cluster up to date: list in pages, watch, and start over when the server has forgotten. */
 export class Mirror {
@@ -21,15 +26,18 @@ export class Mirror {
   confirmedAt = 0;
   /** Why the copy may be behind. */
   failure?: Error;
+  /** Failing while the server is up. Nothing waits for such a kind, and its objects are the last known. */
+  isSetAside = false;
   private version?: string;
   private isListed = false;
+  private denials = 0;
 
   constructor(
     readonly kind: Kind,
     private readonly cluster: Cluster,
     private readonly client: KubeClient,
     private readonly log: Logger,
-    private readonly onChange: () => void,
+    private readonly listener: MirrorListener,
   ) {}
 
   async run(signal: AbortSignal): Promise<void> {
@@ -51,16 +59,31 @@ export class Mirror {
     }
   }
 
+  /** Keeps the objects, so that pods keep their owners, but stops vouching for them until a watch works again. */
+  setAside(): void {
+    if (this.isSetAside) return;
+    this.log.warn(
+      { kind: this.kind, reason: this.failure?.message },
+      'A kind cannot be read; diagnoses that need it will say so',
+    );
+    this.isSetAside = true;
+    this.cluster.hidden.set(this.kind, new Set());
+    this.listener.onChange();
+  }
+
   /** Returns how long to wait. */
   private handleFailure(error: Error, failures: number): number {
     // A restarting API server denies everything for a moment, so a kind once listed is given up only if that lasts.
-    const isDenied = hasStatus(error, 403, 404) && !ESSENTIAL.includes(this.kind);
-    if (isDenied && (!this.isListed || failures > DENIALS_TOLERATED)) {
+    const isDenied = hasStatus(error, 403, 404) && !isEssential(this.kind);
+    this.denials = isDenied ? this.denials + 1 : 0;
+    if (isDenied && (!this.isListed || this.denials > DENIALS_TOLERATED)) {
       this.doWithout(error);
       return RETRY_DENIED_MS;
     }
-    if (!this.failure) this.log.warn({ kind: this.kind, reason: error.message }, 'Watch interrupted');
+    if (!this.failure && !this.isSetAside)
+      this.log.warn({ kind: this.kind, reason: error.message }, 'Watch interrupted');
     this.failure = error;
+    this.listener.onFailure(this);
     // 504 is how the server says that our version is ahead of it, as after a restore of etcd.
     if (hasStatus(error, 410, 504)) this.version = undefined;
     const backoff = Math.min(LONGEST_BACKOFF_MS, 125 * 2 ** failures) * (0.5 + Math.random() / 2);
@@ -69,19 +92,32 @@ export class Mirror {
 
   /** RBAC hides the kind (403), or this version of Kubernetes lacks it (404). */
   private doWithout({ status, message }: ApiError): void {
-    if (status === 403 && !this.cluster.hidden.has(this.kind)) {
+    if (status === 404) this.cluster.hidden.delete(this.kind);
+    else if (this.isSetAside || !this.cluster.hidden.has(this.kind)) {
       this.log.warn({ kind: this.kind, reason: message }, 'RBAC hides a kind; diagnoses that need it will say so');
       this.cluster.hidden.set(this.kind, new Set());
     }
     KINDS[this.kind].storeIn(this.cluster).forEach((_item, key, store) => store.delete(key));
     this.version = undefined;
     this.isListed = false;
+    this.isSetAside = false;
     this.confirm();
+    this.listener.onChange();
   }
 
   private confirm(): void {
     this.confirmedAt = Date.now();
     this.failure = undefined;
+  }
+
+  /** A list alone does not bring a kind back, or one whose watch keeps failing would come and go. */
+  private confirmWatch(): void {
+    this.confirm();
+    this.denials = 0;
+    this.isSetAside = false;
+    if (!this.cluster.hidden.delete(this.kind)) return;
+    this.log.info({ kind: this.kind }, 'A kind can be read again');
+    this.listener.onChange();
   }
 
   /** Applies each page as it comes, so that a relist neither holds a second copy nor blocks the event loop. */
@@ -97,10 +133,9 @@ export class Mirror {
       { pageSize: this.isListed ? RELIST_PAGE_SIZE : undefined },
     );
     for (const key of vanished) store.delete(key);
-    this.cluster.hidden.delete(this.kind);
     this.isListed = true;
     this.confirm();
-    this.onChange();
+    this.listener.onChange();
     return version;
   }
 
@@ -128,7 +163,7 @@ export class Mirror {
     try {
       const events = await this.client.watch(this.kind, version, WATCH_SECONDS, ending.signal);
       // An accepted watch first replays what was missed, or answers 410. Either takes a moment.
-      settled = setTimeout(() => this.confirm(), 500);
+      settled = setTimeout(() => this.confirmWatch(), 500);
       for await (const event of events) this.take(event);
     } catch (error) {
       if (!stopping.aborted) throw ending.signal.aborted ? new Error('The watch went silent') : error;
@@ -144,9 +179,9 @@ export class Mirror {
     if (!object) return;
     if (type === 'ERROR') throw new ApiError(object.code ?? 500, object.message ?? 'The watch failed');
     this.version = object.metadata?.resourceVersion ?? this.version;
-    this.confirm();
+    this.confirmWatch();
     if (type === 'BOOKMARK') return;
     this.apply(type, object);
-    this.onChange();
+    this.listener.onChange();
   }
 }
