@@ -21,11 +21,20 @@ export class FakeApi {
     const status = this.refuse(plural, isWatch);
     response.writeHead(status ?? 200, { Date: new Date(Date.now() + this.skewMs).toUTCString() });
     if (status) return void response.end();
-    if (!isWatch)
-      return void response.end(JSON.stringify({ metadata: { resourceVersion: '1' }, items: this.items[plural] ?? [] }));
+    if (!isWatch) return void response.end(JSON.stringify(this.page(plural, searchParams)));
     this.watches.add(response.on('close', () => this.watches.delete(response)));
     response.flushHeaders();
   });
+
+  private page(plural: string, query: URLSearchParams): object {
+    const all = this.items[plural] ?? [];
+    const from = Number(query.get('continue'));
+    const to = from + Number(query.get('limit'));
+    return {
+      metadata: { resourceVersion: '1', continue: to < all.length ? String(to) : undefined },
+      items: all.slice(from, to),
+    };
+  }
 
   async start(): Promise<KubeClient> {
     await once(this.server.listen(0, '127.0.0.1'), 'listening');

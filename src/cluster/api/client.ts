@@ -3,13 +3,15 @@ import http, { type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { createInterface } from 'node:readline';
 import { buffer } from 'node:stream/consumers';
-import type { KubeConfig, KubernetesListObject, KubernetesObject, V1Status } from '@kubernetes/client-node';
+import type { KubeConfig, KubernetesObject, V1Status } from '@kubernetes/client-node';
 import type { Kind } from '../cluster.js';
 import { KINDS } from '../kinds.js';
 import { ServerClock } from './clock.js';
+import { parseIfJson } from './json.js';
+import { readPage } from './list-page.js';
 
-/** Each page costs the server time in proportion to the whole list, so small pages make a long list slow. */
-const PAGE_SIZE = 1500;
+/** Each page costs the server time in proportion to the whole list, but it must send each within a minute. */
+const PAGE_SIZE = 5000;
 const TIMEOUT_MS = 10_000;
 const LIST_TIMEOUT_MS = 60_000;
 
@@ -40,20 +42,11 @@ interface Request {
   timeoutMs?: number;
   /** Takes the place of the time-out. */
   signal?: AbortSignal;
-  onSent?: () => void;
 }
 
 export interface WatchEvent {
   type: string;
   object?: KubernetesObject & V1Status;
-}
-
-function parseIfJson<T>(text: string): T | undefined {
-  try {
-    return (JSON.parse(text) as T | null) ?? undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 async function refusalOf(response: IncomingMessage): Promise<ApiError> {
@@ -104,7 +97,7 @@ export class KubeClient {
   private async open(
     method: Method,
     path: string,
-    { query = {}, body, timeoutMs = TIMEOUT_MS, signal = AbortSignal.timeout(timeoutMs), onSent }: Request,
+    { query = {}, body, timeoutMs = TIMEOUT_MS, signal = AbortSignal.timeout(timeoutMs) }: Request,
   ): Promise<IncomingMessage> {
     const url = new URL(this.server + path);
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
@@ -115,7 +108,7 @@ export class KubeClient {
     const sentAt = Date.now();
     const request = (url.protocol === 'http:' ? http : https).request(url, { ...options, signal });
     // An abort after the response has begun is reported here as well as on the body.
-    request.on('error', () => {}).end(body === undefined ? undefined : JSON.stringify(body), onSent);
+    request.on('error', () => {}).end(body === undefined ? undefined : JSON.stringify(body));
     const [response] = (await once(request, 'response')) as [IncomingMessage];
     const status = response.statusCode ?? 0;
     if (status >= 300) throw await refusalOf(response);
@@ -136,29 +129,27 @@ export class KubeClient {
     return eventsIn(await this.open('GET', pathOf(kind), { query, signal }));
   }
 
-  /** Hands over one page at a time, and returns the version to watch from. */
+  /** Hands over a few objects at a time, and returns the version to watch from. */
   async list(
     kind: Kind,
-    take: (items: KubernetesObject[]) => void | Promise<void>,
-    { namespace, pageSize = PAGE_SIZE }: { namespace?: string; pageSize?: number } = {},
+    take: (items: KubernetesObject[]) => void,
+    { namespace }: { namespace?: string } = {},
   ): Promise<string> {
-    const page = (token?: string, onSent?: () => void): Promise<string> =>
-      this.send('GET', pathOf(kind, { namespace }), {
-        query: { limit: String(pageSize), continue: token, fieldSelector: KINDS[kind].fieldSelector },
+    const page = (token?: string): Promise<IncomingMessage> =>
+      this.open('GET', pathOf(kind, { namespace }), {
+        query: { limit: String(PAGE_SIZE), continue: token, fieldSelector: KINDS[kind].fieldSelector },
         timeoutMs: LIST_TIMEOUT_MS,
-        onSent,
       });
-    for (let json = await page(); ;) {
-      // The token comes before the items, so the server can work on the next page while this one is parsed.
-      const token = /^[^[]*"continue":"([^"]+)"/.exec(json)?.[1];
-      let next: Promise<string> | undefined;
-      if (token) await new Promise<void>((sent) => void (next = page(token, sent)).catch(() => sent()));
-      const { items, metadata } = JSON.parse(json) as KubernetesListObject<KubernetesObject> & {
-        metadata: { continue?: string };
-      };
-      await take(items ?? []);
+    for (let response = await page(); ;) {
+      // The server prepares the next page while this one is read. Unread, it waits in the socket and not in memory.
+      let next: Promise<IncomingMessage> | undefined;
+      const askAhead = (token: string): void => void (next = page(token)).catch(() => {});
+      const metadata = await readPage(response.setEncoding('utf8'), take, askAhead).catch((error: unknown) => {
+        next?.then((unwanted) => unwanted.destroy()).catch(() => {});
+        throw error;
+      });
       if (!metadata.continue) return metadata.resourceVersion ?? '';
-      json = await (next ?? page(metadata.continue));
+      response = await (next ?? page(metadata.continue));
     }
   }
 }

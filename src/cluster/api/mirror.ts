@@ -1,4 +1,4 @@
-import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Logger } from 'pino';
 import type { Cluster, Kind } from '../cluster.js';
@@ -11,8 +11,6 @@ const WATCH_SECONDS = 20;
 const GRACE_MS = 5000;
 const LONGEST_BACKOFF_MS = 10_000;
 const RETRY_DENIED_MS = 60_000;
-/** By then people are asking, and a page must be parsed between two acknowledgements. */
-const RELIST_PAGE_SIZE = 500;
 const DENIALS_TOLERATED = 5;
 
 export interface MirrorListener {
@@ -120,18 +118,13 @@ export class Mirror {
     this.listener.onChange();
   }
 
-  /** Applies each page as it comes, so that a relist neither holds a second copy nor blocks the event loop. */
+  /** Applies objects as they come, so that a relist neither holds a second copy nor blocks the event loop. */
   private async relist(): Promise<string> {
     const store = KINDS[this.kind].storeIn(this.cluster);
     const vanished = new Set(store.keys());
-    const version = await this.client.list(
-      this.kind,
-      async (items) => {
-        await setImmediate();
-        for (const item of items) vanished.delete(this.apply('ADDED', item));
-      },
-      { pageSize: this.isListed ? RELIST_PAGE_SIZE : undefined },
-    );
+    const version = await this.client.list(this.kind, (items) => {
+      for (const item of items) vanished.delete(this.apply('ADDED', item));
+    });
     for (const key of vanished) store.delete(key);
     this.isListed = true;
     this.confirm();
