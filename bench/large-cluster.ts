@@ -5,7 +5,7 @@ import { running } from '../sandbox/cluster/pod-status.js';
 export const PODS_PER_NODE = 30;
 export const SERVICE_SIZE = 50;
 const CONNECTIONS = 16;
-const PODS = '/api/v1/namespaces/default/pods';
+export const PODS = '/api/v1/namespaces/default/pods';
 const ZONE = 'topology.kubernetes.io/zone';
 const HOST = 'kubernetes.io/hostname';
 
@@ -69,8 +69,8 @@ export async function runPod(plane: ControlPlane, nodes: number, at: number, gen
   await plane.request('PATCH', `${PODS}/${name}/status`, { status: running(pod).status });
 }
 
-/** Nodes of 4 CPUs in three zones and ten pools, each with 3 CPUs requested by Running pods. */
-export async function loadCluster(plane: ControlPlane, nodes: number): Promise<void> {
+/** Nodes of 4 CPUs in three zones and ten pools. */
+export async function createNodes(plane: ControlPlane, nodes: number): Promise<void> {
   const allocatable = { cpu: '4', memory: '16Gi', pods: '110' };
   await inParallel(nodes, (at) =>
     plane.request('POST', '/api/v1/nodes', {
@@ -81,5 +81,10 @@ export async function loadCluster(plane: ControlPlane, nodes: number): Promise<v
       status: { allocatable, capacity: allocatable, conditions: [{ type: 'Ready', status: 'True' }] },
     }),
   );
+}
+
+/** Each node has 3 CPUs requested by Running pods. */
+export async function loadCluster(plane: ControlPlane, nodes: number): Promise<void> {
+  await createNodes(plane, nodes);
   await inParallel(nodes * PODS_PER_NODE, (at) => runPod(plane, nodes, at));
 }

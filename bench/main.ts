@@ -1,71 +1,48 @@
 import { cpus, totalmem } from 'node:os';
-import { startControlPlane } from '../sandbox/cluster/control-plane.js';
-import { findServers } from '../sandbox/servers.js';
-import { loadCluster, PODS_PER_NODE } from './large-cluster.js';
-import { measureSteady, measureStrained, type Steady, type Strained } from './measure-bot.js';
-import { measureReference, type Reference } from './reference.js';
+import { findServers, type Servers } from '../sandbox/servers.js';
+import { benchAffinity } from './affinity.js';
+import { benchAlerts, benchFlood, benchIdle } from './alerts.js';
+import { benchScale, growthOf } from './scale.js';
+import { print, type Row } from './table.js';
 
-const ACK_TARGET_MS = 250;
-const GROWTH_TARGET = 12;
-
-type Row = [what: string, measured: number, target: number];
-
-const rowsOf = (reference: Reference, steady: Steady, strained: Strained): Row[] => [
-  ['Answer, median (ms)', steady.answerMs, reference.schedulerAttemptMs],
-  ['Answer when every node is a candidate for a fix (ms)', steady.answerWithFixMs, 2 * reference.schedulerAttemptMs],
-  ['Peak memory, with a relist (MiB)', Math.max(steady.peakMib, strained.peakMib), 0.2 * reference.schedulerPeakMib],
-  ['Start to ready (s)', steady.readySeconds, 2.5 * reference.unpagedListSeconds],
-  ['Acknowledgement in a relist, p99 (ms)', strained.ackInRelistMs, ACK_TARGET_MS],
-  ['Acknowledgement with two Pending pods a node, p99 (ms)', strained.ackInFloodMs, ACK_TARGET_MS],
-  ['Lists of pods or nodes in steady state', steady.listsAfterReady, 0],
-];
-
-function print(rows: Row[]): void {
-  const rounded = (figure: number): number => Number(figure.toFixed(1));
-  console.table(
-    Object.fromEntries(
-      rows.map(([what, measured, target]) => [
-        what,
-        { measured: rounded(measured), target: rounded(target), met: measured <= target },
-      ]),
-    ),
-  );
+interface Part {
+  run: (servers: Servers, size: number) => Promise<Row[]>;
+  size: number;
 }
 
-async function benchmark(nodes: number): Promise<Row[]> {
-  const servers = await findServers();
-  const plane = await startControlPlane(servers, { controllers: false, scheduler: false });
-  try {
-    console.log(`\nLoading ${nodes} nodes and ${nodes * PODS_PER_NODE} pods…`);
-    await loadCluster(plane, nodes);
-    const reference = await measureReference(plane);
-    console.log(reference);
-    const steady = await measureSteady(servers, plane, nodes);
-    console.log('After each quarter of the churn:', { residentMib: steady.residentMib, redisKeys: steady.redisKeys });
-    const rows = rowsOf(reference, steady, await measureStrained(servers, plane, nodes));
-    print(rows);
-    return rows;
-  } finally {
-    await plane.stop();
-  }
+const PARTS = new Map<string, Part>([
+  ['alerts', { run: benchAlerts, size: 2000 }],
+  ['flood', { run: benchFlood, size: 10_000 }],
+  ['affinity', { run: benchAffinity, size: 1000 }],
+  ['idle', { run: benchIdle, size: 20 }],
+]);
+
+const USAGE = `Usage: npm run bench -- [NODES | PART[=SIZE]]...
+  NODES  a multiple of 100: a cluster of that size, beside kube-scheduler
+  PART   ${[...PARTS].map(([name, { size }]) => `${name}=${size}`).join(', ')}; the size is in pods, or nodes for affinity
+By default every part, then 500 and 5000 nodes.`;
+
+function partNamed(argument: string): Part {
+  if (/^[1-9]\d*00$/.test(argument)) return { run: benchScale, size: Number(argument) };
+  const [, name = '', size] = /^(\w+)(?:=([1-9]\d*))?$/.exec(argument) ?? [];
+  const part = PARTS.get(name);
+  if (part) return { ...part, size: Number(size ?? part.size) };
+  console.error(USAGE);
+  return process.exit(2);
 }
 
-const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [500, 5000];
-if (!sizes.every((nodes) => nodes > 0 && nodes % 100 === 0)) {
-  console.error('Usage: npm run bench -- [NODES]...   Each a multiple of 100; by default 500 and 5000.');
-  process.exit(2);
-}
+const parts = (process.argv.length > 2 ? process.argv.slice(2) : [...PARTS.keys(), '500', '5000']).map(partNamed);
+const servers = await findServers();
 console.log(`${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}`);
-const results = new Map<number, Row[]>();
-for (const nodes of sizes) {
-  results.set(nodes, await benchmark(nodes));
-  const tenth = results.get(nodes / 10);
-  if (!tenth) continue;
+const byNodes = new Map<number, Row[]>();
+for (const { run, size } of parts) {
+  console.log();
+  const rows = await run(servers, size);
+  print(rows);
+  if (run !== benchScale) continue;
+  byNodes.set(size, rows);
+  const atATenth = byNodes.get(size / 10);
+  if (!atATenth) continue;
   console.log('Growth with ten times the cluster:');
-  print(
-    results
-      .get(nodes)!
-      .slice(0, 4)
-      .map(([what, measured], at) => [what.replace(/ \(\w+\)$/, ''), measured / tenth[at]![1], GROWTH_TARGET]),
-  );
+  print(growthOf(rows, atATenth));
 }

@@ -13,6 +13,13 @@ const ATTEMPTS = 20;
 export const memoryMib = (pid: number, field: 'VmHWM' | 'VmRSS'): number =>
   Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024;
 
+/** User and system time of all its threads, which Linux counts in hundredths of a second. */
+export function cpuSeconds(pid: number): number {
+  const [, afterName = ''] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ');
+  const [user, system] = afterName.split(' ').slice(11);
+  return (Number(user) + Number(system)) / 100;
+}
+
 export interface Reference {
   schedulerAttemptMs: number;
   schedulerPeakMib: number;
