@@ -33,8 +33,8 @@ export const measureSteady = (servers: Servers, plane: ControlPlane, nodes: numb
       await untilReady(bot);
       const readySeconds = seconds();
       const listsAtReady = (await plane.lists()).length;
-      const answerMs = await medianAnswerMs(slack, 'too-big', 'not enough `cpu`');
-      const answerWithFixMs = await medianAnswerMs(slack, 'unlabelled', 'kubectl label node');
+      const answerMs = await medianAnswerMs(slack, 'too-big', 'too full');
+      const answerWithFixMs = await medianAnswerMs(slack, 'unlabelled', 'Approve');
 
       const redis = new Redis(redisUrl);
       const [residentMib, redisKeys] = [[], []] as [number[], number[]];
