@@ -47,10 +47,6 @@ export class LiveCluster {
     }
   }
 
-  now(): number {
-    return Date.now();
-  }
-
   stop(): void {
     this.stopping.abort();
   }
