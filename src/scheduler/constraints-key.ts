@@ -17,7 +17,7 @@ function specKey(spec: PodSpec): string {
 /** Equal for pods on which every filter must give the same verdict. A label counts only if some pod's rule reads it. */
 export function constraintsKey(pod: Pod, { pods }: Cluster): string {
   const own = pod.trouble?.nominatedNode ? pod.name : '';
-  const claims = [...pod.claims, ...(pod.trouble?.resourceClaims ?? [])].map(({ name }) => name);
+  const claims = [...pod.claims, ...(pod.trouble?.resourceClaims ?? [])].map(({ name = '?' }) => name);
   const labels = [...pod.labels].filter(([key]) => pods.selectedLabelKeys.has(key));
   return `${specKey(pod.spec)} ${own} ${claims.join()} ${labels.join()}`;
 }

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
+import { KUBELET_ANNOTATION } from '../../sandbox/cluster/kubelet.js';
 import { CHANNELS, GROUPS, textOf, USERS } from '../../sandbox/slack/index.js';
 import { eventually } from '../../sandbox/wait.js';
 import { Lab, type SlackThread } from '../support/lab.js';
-import { claim, deployment, namespace, node, storageClass, taint, volume } from '../support/objects.js';
+import { claim, deployment, namespace, node, pod, storageClass, taint, volume } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
 
 const TAINTED = [node('a', { taints: ['maintenance'] }), deployment('app')];
@@ -41,7 +42,9 @@ describeWithServers('approval and undo', (servers) => {
       before: { taints: ['maintenance:NoSchedule'] },
       after: { taints: [] },
     });
-    expect(await lab.whispered('history')).toMatch(/was applied[^]*approved a fix[^]*was refused/);
+    expect(await lab.whispered('history')).toMatch(
+      /not in this workspace[^]*could not confirm[^]*Approved by[^]*was applied/,
+    );
   });
 
   test('high risk can need two different people', async () => {
@@ -187,5 +190,20 @@ describeWithServers('approval and undo', (servers) => {
     await thread.click('undo_evict');
     await thread.says('Undone by');
     expect((await lab.cluster.node('a')).spec!.taints).toEqual([taint('x:NoExecute')]);
+    // The pod that ran there is gone, and its replacement has nowhere to go.
+    await eventually(async () => expect(await lab.nodesOf('app')).toEqual([undefined]));
+  });
+
+  test('a drain that starts after the offer stops the uncordon, and is shown in a new offer', async () => {
+    const resident = pod('resident', { nodeName: 'a', annotations: { [KUBELET_ANNOTATION]: 'hold' } });
+    await lab.given([node('a', { cordoned: true }), resident, deployment('app')], 2);
+    await lab.start();
+    const thread = await lab.ask('app');
+    const offered = thread.detail;
+    expect(textOf(offered)).not.toContain('drain');
+    await lab.cluster.kubectl('drain', 'a', '--force', '--timeout=1s').catch(() => 'The pod never finishes.');
+    await lab.slack.click(offered, 'approve');
+    await thread.says(/a drain may be under way[^]*was not shown/);
+    expect([await lab.botWrites('a'), thread.buttons('approve').length]).toEqual([0, 1]);
   });
 });

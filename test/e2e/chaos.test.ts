@@ -1,120 +1,54 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
-import { answerGone, isNodeWrite, isPodWatch } from '../../sandbox/cluster/api-proxy.js';
-import { controlsOf, type Fault, textOf, USERS } from '../../sandbox/slack/index.js';
 import { eventually } from '../../sandbox/wait.js';
-import { Lab, SlackThread } from '../support/lab.js';
-import { node, pod } from '../support/objects.js';
+import { ChaosCase } from '../support/chaos-case.js';
+import { faultsFor } from '../support/chaos-faults.js';
+import { Lab } from '../support/lab.js';
 import { randomFrom } from '../support/random.js';
 import { describeWithServers } from '../support/servers.js';
 
 const { FAULTS = '12', SEED = '1' } = process.env;
-const FAULTS_PER_CASE = 3;
-const SLACK_FAULTS: Fault[] = [{ status: 429, retryAfter: 1 }, { status: 500 }, { hang: true }, { loseAnswer: true }];
+/** A long run has fewer cases for its faults, since Slack allows only so many edits a minute. */
+const FAULTS_PER_CASE = Math.max(3, Math.ceil(Number(FAULTS) / 125));
 
 describeWithServers('random faults on two replicas', (servers) => {
   const lab = new Lab(servers);
 
   test(
-    `${FAULTS} of them lose no alert, and cause no unapproved or double write`,
+    `${FAULTS} of them lose no alert, cause no unapproved or double write, and leave every thread true`,
     async () => {
       const r = randomFrom(SEED);
-      // Each case has a node, a pod and a channel of its own. Every third is clicked only by someone who may not approve.
-      const cases = Array.from({ length: Math.ceil(Number(FAULTS) / FAULTS_PER_CASE) }, (_, at) => ({
-        name: `case-${at}`,
-        channel: `C${at}`,
-        user: at % 3 === 2 ? USERS.member : USERS.approver,
-      }));
+      const length = Math.ceil(Number(FAULTS) / FAULTS_PER_CASE);
+      const planned = Array.from({ length }, (_, at) => new ChaosCase(lab, r, at));
       const proxy = await lab.proxy();
-      const routes = cases.map(({ name, channel }) => ({ names: name, channel, after: '1s' }));
+      const routes = planned.map(({ name, channel }) => ({ names: name, channel, after: '1s' }));
       await lab.start({ KUBECONFIG: proxy.kubeconfig }, { replicas: 2, settings: JSON.stringify({ routes }) });
-      for (const { channel } of cases) lab.slack.directory.setChannel(channel);
       lab.expectRejections();
 
-      const alive = [...lab.bots];
-      const replace = async (how: 'kill' | 'stop') => {
-        await alive.splice(r.int(0, 1), 1)[0][how]();
-        alive.push(await eventually(() => lab.addBot()));
-      };
-      const briefly = async (fail: () => unknown, recover: () => unknown) => {
-        await fail();
-        await sleep(r.int(200, 4000));
-        await recover();
-      };
-      const faults = {
-        sigkill: () => replace('kill'),
-        sigterm: () => replace('stop'),
-        redisCrash: () =>
-          briefly(
-            () => lab.redis.kill(),
-            () => lab.redis.restart(),
-          ),
-        redisFreeze: () =>
-          briefly(
-            () => lab.redis.freeze(),
-            () => lab.redis.thaw(),
-          ),
-        slackPost: () => lab.slack.fail('chat.postMessage', r.pick(SLACK_FAULTS)),
-        slackEdit: () => lab.slack.fail('chat.update', r.pick(SLACK_FAULTS)),
-        socketDrop: () => (lab.slack.fail('apps.connections.open', { status: 500 }), lab.slack.dropSockets()),
-        apiOutage: () =>
-          briefly(
-            () => (
-              (proxy.handle = async ({ response }) => response.writeHead(r.pick([429, 503])).end()),
-              proxy.cutWatches()
-            ),
-            () => proxy.heal(),
-          ),
-        apiGone: () => (proxy.next(isPodWatch, answerGone), proxy.cutWatches()),
-        writeAnswerLost: () => proxy.next(isNodeWrite, ({ send, response }) => send().then(() => response.destroy())),
-      };
-
-      const threadsIn = (channel: string) =>
-        lab.slack.messages(channel).map((head) => new SlackThread(lab.slack, head));
-      /** Clicks whatever is on offer, again and again, as an impatient person would. */
-      const clickAll = () =>
-        Promise.allSettled(
-          cases.flatMap(({ channel, user }) =>
-            threadsIn(channel)
-              .flatMap(({ replies }) =>
-                replies.filter((reply) => controlsOf(reply).some(({ action_id }) => action_id === 'approve')),
-              )
-              .filter(() => user === USERS.approver || r.chance(0.1))
-              .map((reply) => lab.slack.click(reply, 'approve', { user })),
-          ),
-        );
-
+      const cases: ChaosCase[] = [];
+      const faults = Object.entries(faultsFor(lab, proxy, cases, r));
+      const clickAll = () => Promise.allSettled(cases.map((one) => one.click()));
+      const skipToNextCheck = () => Promise.all(cases.map((one) => eventually(() => one.skipToNextCheck())));
       const tally: Record<string, number> = {};
+      let round: typeof faults = [];
       for (let at = 0; at < Number(FAULTS); at++) {
-        const { name } = cases[at / FAULTS_PER_CASE] ?? {};
-        if (name)
-          await lab.cluster.create([
-            node(name, { taints: [name] }),
-            pod(name, { nodeSelector: { 'kubernetes.io/hostname': name } }),
-          ]);
-        const [kind, inject] = r.pick(Object.entries(faults));
+        const next = planned[at / FAULTS_PER_CASE];
+        await next?.create();
+        if (next) cases.push(next);
+        // Each round has every fault once, in an order of its own.
+        if (round.length === 0) round = [...faults];
+        const [[kind, inject]] = round.splice(r.int(0, round.length - 1), 1);
         tally[kind] = (tally[kind] ?? 0) + 1;
         await Promise.all([clickAll(), sleep(r.int(0, 100)).then(inject)]);
-        await sleep(r.int(0, 1500));
+        await sleep(r.int(0, 1000));
+        if (round.length === 0) await skipToNextCheck();
       }
       proxy.heal();
 
-      const stateOf = async ({ name, channel }: (typeof cases)[number]) => ({
-        name,
-        isAlerted: threadsIn(channel).some(({ head, replies }) => textOf(head).includes(name) && replies.length > 0),
-        writes: await lab.botWrites(name),
-        isReported: threadsIn(channel).some(({ text }) => text.includes('now Running')),
-      });
-      const expected = cases.map(({ name, user }) => ({
-        name,
-        isAlerted: true,
-        writes: user === USERS.approver ? 1 : 0,
-        isReported: user === USERS.approver,
-      }));
       await eventually(
         async () => {
-          await clickAll();
-          expect(await Promise.all(cases.map(stateOf))).toEqual(expected);
+          await Promise.all([clickAll(), skipToNextCheck()]);
+          expect((await Promise.all(cases.map((one) => one.faults()))).flat()).toEqual([]);
         },
         { timeoutMs: 180_000, intervalMs: 3000 },
       );

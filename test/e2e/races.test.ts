@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { CHANNELS, textOf } from '../../sandbox/slack/index.js';
-import { until } from '../../sandbox/wait.js';
+import { eventually } from '../../sandbox/wait.js';
 import { type Exchange, isNodeWrite } from '../../sandbox/cluster/api-proxy.js';
 import { Lab, type SlackThread } from '../support/lab.js';
 import { deployment, node, taint } from '../support/objects.js';
@@ -33,11 +33,10 @@ describeWithServers('races and crashes around a write', (servers) => {
     const { thread } = await offered(2);
     const both = [thread, await lab.ask('app', { channel: CHANNELS.team })];
     await Promise.all(both.map((one) => one.click('approve')));
-    await until(() => both.every(({ replies }) => replies.length > 1));
-    expect(both.map(({ text }) => /was removed|Nothing was changed/.exec(text)![0]).sort()).toEqual([
-      'Nothing was changed',
-      'was removed',
-    ]);
+    const outcomes = () =>
+      both.map(({ text }) => /was removed|Nothing was changed|same fix was applied/.exec(text)?.[0]);
+    await eventually(() => expect(outcomes().sort()).toEqual(['same fix was applied', 'was removed']));
+    for (const { detail } of both) expect(textOf(detail)).toContain('Remove the taint');
     expect(await lab.botWrites('a')).toBe(1);
   });
 

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
+import { Redis } from 'ioredis';
 import { type Bot, startBot } from '../../sandbox/bot.js';
 import { type ControlPlane, startControlPlane } from '../../sandbox/cluster/control-plane.js';
 import { startKubelet } from '../../sandbox/cluster/kubelet.js';
@@ -23,6 +24,18 @@ import { startApiProxy } from '../../sandbox/cluster/api-proxy.js';
 type Who = { user?: string; channel?: string };
 
 export const ALERTING = { UNPEND_ALERT_CHANNEL: CHANNELS.alerts, UNPEND_ALERT_AFTER: '1s' };
+
+/** A script, so that no write of the bot's comes between reading a record and storing it. */
+const AGE_THREADS = `
+  local function earlier(name, time) return name .. string.format('%.0f', time - 3600000) end
+  for _, key in ipairs(redis.call('keys', 'unpend:*:thread:*')) do
+    local prefix, id = key:match('^(.-):thread:(.*)$')
+    local json = redis.call('get', key)
+    if json:find('"channel":"' .. ARGV[1] .. '"', 1, true) then
+      redis.call('set', key, (json:gsub('(tedAt":)(%d+)', earlier)), 'KEEPTTL')
+      redis.call('hdel', prefix .. ':next-looks', id)
+    end
+  end`;
 
 /** One control plane for a file; a fresh Redis, Slack stand-in and bot for each test. */
 export class Lab {
@@ -155,6 +168,12 @@ export class Lab {
 
   patchNode(name: string, patch: object) {
     return this.cluster.request('PATCH', `/api/v1/nodes/${name}`, patch);
+  }
+
+  /** As if an hour had passed since the bot last touched a channel's threads, or tried to. */
+  async ageThreads(channel: string) {
+    const redis = new Redis(this.redis.url);
+    await redis.eval(AGE_THREADS, 0, channel).finally(() => redis.disconnect());
   }
 
   async botWrites(node: string) {

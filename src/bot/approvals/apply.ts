@@ -14,6 +14,7 @@ import { isApprovalCurrent, type AbandonReason, type Offer, type OfferIn } from 
 import { planOptions, type Bot } from '../bot.js';
 import { audit } from './audit.js';
 import { namespacesOf, whatApprovalLacks } from './coverage.js';
+import { hasUnseenDrain } from './unseen-drain.js';
 import { writeNode, type WritePlan } from './write-node.js';
 
 const MOST_FOLLOWED_PODS = 2000;
@@ -32,6 +33,7 @@ async function planAgain(
   if (!current || current.uid !== offer.pod.uid || current.nodeName || !isPending(current))
     return { declined: { kind: 'pod-gone' } };
   if (!node) return { declined: { kind: 'node-changed' } };
+  if (node.cordon && (await hasUnseenDrain(bot, node.name))) throw new StaleCache();
   const stuck = findStuck(bot.live.cluster).get(subjectKey(offer.subject));
   if (bot.live.staleSince !== undefined) throw new StaleCache();
   if (!stuck) return { declined: { kind: 'pod-gone' } };

@@ -1,12 +1,15 @@
-import type { Thread } from '../../store/thread.js';
 import type { Bot } from '../bot.js';
+import type { Transition } from './next-thread.js';
 
 /** For what drifts without changing any blocker, such as a cordon's age or how much room is left. */
 const LOOK_AGAIN_MS = 5 * 60_000;
+/** When this replica did not see what the sweep saw, as when its cache is a moment behind another's. */
+const UNSETTLED_MS = 15_000;
 const RETRY_MS = { soonest: 10_000, latest: 10 * 60_000 };
 
 /** Only time changes an offer's expiry and a snooze's end, so the sweep is told when they come. */
-export async function scheduleNextLook({ store }: Bot, { id, slots, snooze }: Thread): Promise<void> {
+export async function scheduleNextLook({ store }: Bot, { thread, isCurrent }: Transition): Promise<void> {
+  const { id, slots, snooze, phase } = thread;
   const now = Date.now();
   const offers = await store.offers.getAll(slots.flatMap((slot) => slot.offers[0]?.id ?? []));
   const isRetryDue = slots.some(({ key, withdrawn }) => key === '' && !withdrawn);
@@ -14,6 +17,7 @@ export async function scheduleNextLook({ store }: Bot, { id, slots, snooze }: Th
     snooze?.until ?? 0,
     ...offers.map(({ expiresAt }) => expiresAt),
     now + (isRetryDue ? 60_000 : LOOK_AGAIN_MS),
+    phase === 'stuck' && !isCurrent ? now + UNSETTLED_MS : 0,
   ];
   await store.nextLooks.set(id, { at: Math.min(...times.filter((time) => time > now)) });
 }

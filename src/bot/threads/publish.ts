@@ -5,11 +5,13 @@ import type { Message } from '../../slack/views/blocks.js';
 import { detailView } from '../../slack/views/detail.js';
 import { headView, noticeView } from '../../slack/views/head.js';
 import { outcomeView } from '../../slack/views/outcome.js';
-import { reportIn, type Thread } from '../../store/thread.js';
+import { reportIn, type Post, type Thread } from '../../store/thread.js';
 import { appliedElsewhere } from '../approvals/elsewhere.js';
 import { audienceIn, type Bot } from '../bot.js';
 
 const EDIT_INTERVAL_MS = 10_000;
+/** Slack tells of a deleted message only by refusing an edit, so an open alert is edited this often, changed or not. */
+const CHECK_INTERVAL_MS = 30 * 60_000;
 
 /** `click`: a person is watching this very message. `urgent`: someone waits for the thread. */
 export type Priority = 'click' | 'urgent' | 'background';
@@ -72,14 +74,19 @@ async function edit(bot: Bot, thread: Thread, name: string, message: Message, pr
       throw error;
     });
   thread.posts[name] = { ...earlier, hash: hashOf(message), editedAt: Date.now() };
-  if (code === 'message_not_found') forgetDeleted(thread, name);
+  // A deleted message that has replies leaves a placeholder, which is not the bot's to edit.
+  if (code === 'message_not_found' || code === 'cant_update_message') forgetDeleted(thread, name);
 }
+
+const isDueForCheck = ({ kind, phase }: Thread, name: string, { postedAt, editedAt = postedAt }: Post): boolean =>
+  kind !== 'question' && phase === 'stuck' && /^(head|detail)$/.test(name) && Date.now() - editedAt > CHECK_INTERVAL_MS;
 
 /** Posts a message, or edits it if it differs. Returns how long to wait if it is too soon for an edit. */
 async function show(bot: Bot, thread: Thread, name: string, message: Message, priority: Priority): Promise<number> {
   await recoverPost(bot, thread);
   const earlier = thread.posts[name];
-  if (earlier?.hash === hashOf(message)) return 0;
+  if (earlier?.hash === hashOf(message) && !(priority === 'background' && isDueForCheck(thread, name, earlier)))
+    return 0;
   if (earlier) {
     const isThrottled = name === 'head' ? priority !== 'click' : name === 'detail' && priority === 'background';
     const waitMs = (earlier.editedAt ?? (name === 'head' ? earlier.postedAt : 0)) + EDIT_INTERVAL_MS - Date.now();

@@ -39,7 +39,8 @@ function advance(
 ): Transition & { answer?: Answer } {
   const { staleSince } = bot.live;
   // A stale cache can still answer a question, with a warning, but must not resolve anything.
-  if (staleSince !== undefined && before.posts['head']) return { thread: { ...before, staleSince }, isCurrent: false };
+  if (staleSince !== undefined && before.posts['head'])
+    return { thread: before.resolvedAt ? before : { ...before, staleSince }, isCurrent: false };
   const { answer, ...seen } = observeThread(bot, withIncident(before, incident));
   const { thread, isCurrent } = nextThread(before, { ...seen, incident, recheck, now: Date.now(), newId });
   return { thread: { ...thread, staleSince }, isCurrent, answer: isCurrent ? answer?.() : undefined };
@@ -51,14 +52,16 @@ async function update(
   before: Thread,
   incident: Incident | undefined,
   refresh: Refresh,
-): Promise<{ thread: Thread; waitMs: number }> {
+): Promise<Transition & { isStale: boolean; waitMs: number }> {
   const { store, log } = bot;
   const { priority, recheck = false, askedBy, opening, onFirstPost } = refresh;
   const isNew = !before.posts['head'];
   await bot.eventLoop.nextTurn();
+  const isStale = bot.live.staleSince !== undefined;
   const { thread: advanced, isCurrent, answer } = advance(bot, before, incident, recheck);
   // A first post that may have reached Slack must be brought to its end all the same.
-  if (isNew && !isCurrent && !(await recoverPost(bot, advanced))) return { thread: advanced, waitMs: 0 };
+  if (isNew && !isCurrent && !(await recoverPost(bot, advanced)))
+    return { thread: advanced, isCurrent, isStale, waitMs: 0 };
 
   if (isNew) {
     // Before the dry runs, which the first message need not wait for.
@@ -77,6 +80,8 @@ async function update(
   const headWaitMs = await publishHead(bot, thread, priority);
   return {
     thread,
+    isCurrent,
+    isStale: isStale || bot.live.staleSince !== undefined,
     waitMs: thread.posts['head'] ? Math.max(headWaitMs, await publishReplies(bot, thread, priority)) : 0,
   };
 }
@@ -88,10 +93,15 @@ export function refreshThread(bot: Bot, id: string, refresh: Refresh): Promise<O
     const [incident = refresh.opening, stored] = await Promise.all([store.incidents.get(id), store.threads.get(id)]);
     const before = stored ?? (incident && threadFor(incident));
     if (!before) return undefined;
-    const { thread, waitMs } = await update(bot, { ...before, ...refresh.change }, incident, refresh);
+    const { waitMs, isStale, ...shown } = await update(bot, { ...before, ...refresh.change }, incident, refresh);
     if (waitMs > 0)
       return refresh.priority === 'background' ? { laterMs: waitMs } : queues.add({ type: 'refresh', threadId: id });
-    if (incident) await Promise.all([store.shown.set(id, incident.revision), scheduleNextLook(bot, thread)]);
+    if (!incident) return undefined;
+    // What was shown from a stale cache has not caught up, so the next sweep with a current one asks again.
+    await Promise.all([
+      isStale ? store.shown.delete(id) : store.shown.set(id, incident.revision),
+      scheduleNextLook(bot, shown),
+    ]);
     return undefined;
   });
 }

@@ -1,6 +1,6 @@
 import { groupBy, sortBy, unique, type NonEmpty } from '../../common/collections.js';
 import { phrase, type Phrase, type Value } from '../../i18n/phrase.js';
-import { joinText } from '../../i18n/text.js';
+import { joinText, type Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { stepSentence } from '../../report/fixes.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
@@ -48,26 +48,32 @@ const isRefusal = ({ event }: AuditEntry): boolean => event === 'refused';
 
 const usersIn = (entries: readonly AuditEntry[]): Value => mentions(unique(entries.flatMap(({ users }) => users)));
 
-/** However many there are, a sentence for each reason. */
-const refusalSentences = (refusals: readonly AuditEntry[]): Phrase[] =>
-  Array.from(groupBy(refusals, (entry) => reasonOf(entry).phrase).values(), (alike) =>
-    phrase('audit.refused', { count: alike.length, users: usersIn(alike), reason: reasonOf(alike[0]) }),
-  ).slice(0, MOST_REASONS);
+interface Line {
+  at: number;
+  says: Phrase;
+}
+
+/** However many there are, a line for each reason, at the time of the last. */
+const refusalLines = (refusals: readonly AuditEntry[]): Line[] =>
+  Array.from(groupBy(refusals, (entry) => reasonOf(entry).phrase).values(), (alike) => ({
+    at: alike.at(-1)!.at,
+    says: phrase('audit.refused', { count: alike.length, users: usersIn(alike), reason: reasonOf(alike[0]) }),
+  })).slice(0, MOST_REASONS);
+
+const inOrder = (lines: readonly Line[], translator: Translator): Text[] =>
+  sortBy(lines, ({ at }) => [at]).map(({ at, says }) => joinText([[{ time: at }], translator.show(says)], ' · '));
 
 /** All that happened to one offer. */
 function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator): SlackBlock {
-  const { at, subject, steps } = entries.findLast((entry) => !isRefusal(entry))!;
-  const sentences = [...groupBy(entries, ({ event }) => event)].flatMap(([event, alike]) =>
-    event === 'refused' || event === 'applying' || event === 'undoing'
-      ? []
-      : phrase(`audit.${event}`, { users: usersIn(alike), reason: reasonOf(alike[0]), at: { time: alike[0].at } }),
-  );
-  const lines = [
-    joinText([[{ time: at }], translator.show(subject)], ' · '),
-    translator.paragraph(steps.map((step) => stepSentence(step, 'step'))),
-    translator.paragraph([...sentences, ...refusalSentences(entries.filter(isRefusal))]),
-  ];
-  return section(joinText(lines, '\n'));
+  const [{ subject, steps }] = entries;
+  const decisions = entries.flatMap((entry): Line[] => {
+    const { event, at, users } = entry;
+    if (event === 'refused' || event === 'applying' || event === 'undoing') return [];
+    return [{ at, says: phrase(`audit.${event}`, { users: mentions(users), reason: reasonOf(entry) }) }];
+  });
+  const fix = translator.paragraph(steps.map((step) => stepSentence(step, 'step')));
+  const lines = inOrder([...decisions, ...refusalLines(entries.filter(isRefusal))], translator);
+  return section(joinText([joinText([translator.show(subject), fix], ' · '), ...lines], '\n'));
 }
 
 /** One row for each fix that someone decided, the latest first. `entries` are oldest first, and pages count from 1. */
@@ -85,12 +91,14 @@ export function historyView(
   );
   const pages = Math.max(1, Math.ceil(decided.length / FIXES_PER_PAGE));
   const shown = Math.min(page, pages);
-  const undecided = shown === 1 ? refusalSentences(byOffer.filter((own) => own.every(isRefusal)).flat()) : [];
+  const undecided = shown === 1 ? refusalLines(byOffer.filter((own) => own.every(isRefusal)).flat()) : [];
   const title = translator.say('history.title');
   const { language } = translator.audience;
   const budget = new BlockBudget();
   const footer = budget.whole([
-    ...(undecided.length > 0 ? [section(translator.paragraph([phrase('history.undecided'), ...undecided]))] : []),
+    ...(undecided.length > 0
+      ? [section(joinText([translator.say('history.undecided'), ...inOrder(undecided, translator)], '\n'))]
+      : []),
     context(
       joinText(
         [translator.say('fact.cluster', { cluster }), translator.say('history.page', { page: shown, pages })],

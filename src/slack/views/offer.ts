@@ -88,7 +88,7 @@ export function offerBlocks(
     ...(decided ? [statusOf(decided)] : []),
     ...(other && (decided || !isLive) ? [elsewhereSentence(other)] : []),
   ];
-  if (decided?.state === 'rejected' && isLive) status.push(phrase('status.reopen'));
+  if (decided?.state === 'rejected' && isLive && other?.state !== 'applied') status.push(phrase('status.reopen'));
   if (status.length > 0) return [context(translator.paragraph(status))];
   if (!isLive) return [];
 

@@ -1,0 +1,104 @@
+import { beforeEach, expect, test } from '@jest/globals';
+import { CHANNELS, DEFAULT_SCOPES, textOf } from '../../sandbox/slack/index.js';
+import { node, pod } from '../support/objects.js';
+import { DAY, MINUTE, SECOND } from '../support/records.js';
+import { Rig } from '../support/rig.js';
+import { describeWithServers } from '../support/servers.js';
+
+describeWithServers('messages that are deleted, lost or out of reach', (servers) => {
+  const rig = new Rig(servers);
+  const shown = (channel?: string) =>
+    rig.threads(channel).map((thread) => [textOf(thread.head).split('\n')[0], thread.buttons('approve').length]);
+  const OPEN = [[expect.stringContaining('api is Pending'), 1]];
+  const RESOLVED = [[expect.stringContaining('Resolved: api'), 0]];
+  const archive = (isArchived: boolean) => rig.slack.directory.setChannel(CHANNELS.alerts, { isArchived });
+  const resolve = () => {
+    rig.cluster.remove('api');
+    return rig.settle();
+  };
+
+  beforeEach(() => rig.cluster.put(node('a', { taints: ['x'] }), pod('api')));
+
+  test.each(['head', 'detail'] as const)('a deleted %s is posted again, though nothing changes', async (which) => {
+    await rig.settle();
+    rig.slack.deleteMessage(rig.threads()[0][which]);
+    await rig.pass(40 * MINUTE);
+    expect(shown()).toEqual(OPEN);
+    await resolve();
+    expect(shown()).toEqual(RESOLVED);
+  });
+
+  test('a deleted alert is posted again as soon as a workload joins it', async () => {
+    await rig.settle();
+    rig.slack.deleteMessage(rig.threads()[0].head);
+    rig.cluster.put(pod('web'));
+    await rig.settle();
+    expect(shown()).toEqual([[expect.stringContaining('2 workloads'), 1]]);
+  });
+
+  test('a deleted alert is not posted again to say that it is over, but is if it returns', async () => {
+    await rig.settle();
+    rig.slack.deleteMessage(rig.threads()[0].head);
+    await resolve();
+    expect(shown()).toEqual([]);
+    rig.cluster.put(pod('api'));
+    await rig.settle();
+    expect(shown()).toEqual(OPEN);
+  });
+
+  test('a deleted question stays deleted', async () => {
+    rig.slack.deleteMessage((await rig.ask('api')).head);
+    rig.cluster.put(node('a', { taints: ['y'] }));
+    await rig.pass(40 * MINUTE);
+    expect(shown(CHANNELS.ops)).toEqual([]);
+  });
+
+  test('what resolved while its channel was archived is shown resolved once it is not', async () => {
+    await rig.settle();
+    archive(true);
+    await resolve();
+    await rig.pass(2 * DAY);
+    archive(false);
+    await rig.pass(12 * MINUTE);
+    expect(shown()).toEqual(RESOLVED);
+  });
+
+  test('a refresh that keeps failing is tried ever less often, and still gets through', async () => {
+    const tries = () => rig.slack.calls.filter(({ method }) => method === 'chat.postMessage').length;
+    archive(true);
+    await rig.pass(10 * MINUTE, 300);
+    expect(tries()).toBeGreaterThan(5);
+    expect(tries()).toBeLessThan(15);
+    archive(false);
+    await rig.pass(10 * MINUTE);
+    expect(shown()).toEqual(OPEN);
+  });
+
+  test('a post whose answer is lost gets no twin', async () => {
+    rig.slack.fail('chat.postMessage', { loseAnswer: true });
+    await rig.settle();
+    expect(shown()).toEqual(OPEN);
+  });
+
+  test('a post whose answer is lost is resolved, though the problem ends before the next try', async () => {
+    rig.slack.fail('chat.postMessage', { loseAnswer: true });
+    while (shown().length === 0) await rig.pass(5 * SECOND, 1);
+    await resolve();
+    expect(shown()).toEqual(RESOLVED);
+  });
+
+  test('without the scopes to read history, it is posted again rather than lost', async () => {
+    rig.slack.setScopes(DEFAULT_SCOPES.filter((scope) => !scope.endsWith(':history')));
+    rig.slack.fail('chat.postMessage', { loseAnswer: true });
+    await rig.settle();
+    expect(shown().slice(1)).toEqual(OPEN);
+  });
+
+  test('a question says after seven days that it is no longer followed, and loses its buttons', async () => {
+    const thread = await rig.ask('api');
+    await rig.pass(7 * DAY + MINUTE);
+    await rig.settle();
+    expect(shown(CHANNELS.ops)).toEqual([[expect.stringContaining('no longer followed'), 0]]);
+    expect(thread.buttons('recheck')).toEqual([]);
+  });
+});

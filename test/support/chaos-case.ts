@@ -1,0 +1,130 @@
+import { KUBELET_ANNOTATION } from '../../sandbox/cluster/kubelet.js';
+import { controlsOf, type Message, textOf, USERS } from '../../sandbox/slack/index.js';
+import { type Lab, SlackThread } from './lab.js';
+import { node, pod } from './objects.js';
+import type { Random } from './random.js';
+
+/**
+ * - `raced`: an alert and a question offer one fix, and are clicked at the same moment.
+ * - `drained`: a drain starts after the offer, and the approver goes on clicking the offer as it was.
+ * - `approved`: the approver clicks.
+ * - `refused`: only someone who may not approve clicks.
+ */
+const KINDS = ['raced', 'drained', 'approved', 'refused'] as const;
+
+const hasApprove = (message: Message) => controlsOf(message).some(({ action_id }) => action_id === 'approve');
+const offersIn = (threads: SlackThread[]) => threads.flatMap(({ replies }) => replies.filter(hasApprove));
+
+/** One stuck pod, with a node and channels of its own, and the people who click on its threads. */
+export class ChaosCase {
+  readonly name: string;
+  readonly channel: string;
+  readonly askedIn: string;
+  readonly kind: (typeof KINDS)[number];
+  private offerBeforeDrain?: Message;
+  private askedAt = 0;
+  private hasLostMessage = false;
+
+  constructor(
+    private readonly lab: Lab,
+    private readonly r: Random,
+    at: number,
+  ) {
+    [this.name, this.channel, this.askedIn] = [`case-${at}`, `C${at}`, `C${at}ASKED`];
+    this.kind = KINDS[at % KINDS.length];
+  }
+
+  async create() {
+    const { lab, name, kind } = this;
+    for (const channel of [this.channel, this.askedIn]) lab.slack.directory.setChannel(channel);
+    // The kubelet leaves this pod alone, so once deleted it stays terminating.
+    const resident = pod(`resident-${name}`, {
+      nodeName: name,
+      annotations: { [KUBELET_ANNOTATION]: 'hold', 'unpend.dev/ignore': 'true' },
+    });
+    await lab.cluster.create([
+      ...(kind === 'drained' ? [node(name, { cordoned: true }), resident] : [node(name, { taints: [name] })]),
+      pod(name, { nodeSelector: { 'kubernetes.io/hostname': name } }),
+    ]);
+  }
+
+  alerts() {
+    return this.threadsIn(this.channel);
+  }
+
+  delete(which: 'head' | 'detail') {
+    this.lab.slack.deleteMessage(this.alerts()[0][which]);
+    this.hasLostMessage = true;
+  }
+
+  /** The bot finds a deleted message missing within the hour, for which no run can wait. */
+  async skipToNextCheck() {
+    if (this.hasLostMessage && !this.alerts()[0]?.buttons('details').length) await this.lab.ageThreads(this.channel);
+  }
+
+  /** Clicks whatever is on offer, as an impatient person would. A click may be lost, so this is called again and again. */
+  async click() {
+    const { lab, r, kind } = this;
+    const offers = offersIn(this.alerts());
+    if (kind === 'raced') return this.race(offers);
+    if (kind === 'drained') return this.drainAndApprove(offers);
+    const user = kind === 'approved' ? USERS.approver : USERS.member;
+    if (kind === 'approved' || r.chance(0.1))
+      await Promise.all(offers.map((offer) => lab.slack.click(offer, 'approve', { user })));
+  }
+
+  /** Each way in which Slack or the cluster is not as it should be in the end. */
+  async faults(): Promise<string[]> {
+    const { lab, name, kind, hasLostMessage } = this;
+    const isFixed = kind === 'approved' || kind === 'raced';
+    const [alerts, questions] = [this.alerts(), this.threadsIn(this.askedIn)];
+    const all = [...alerts, ...questions];
+    const writes = await lab.botWrites(name);
+    const { spec } = await lab.cluster.request<any>('GET', `/api/v1/namespaces/default/pods/${name}`);
+    const tellsOfFix = ({ text }: SlackThread) => /now Running|The same fix was applied/.test(text);
+    const checks = {
+      [`${writes} writes`]: writes === Number(isFixed),
+      'the pod is not where it should be': Boolean(spec.nodeName) === isFixed,
+      // An alert that is over by the time it is missed is not posted again.
+      [`${alerts.length} alerts`]: alerts.length === 1 || (alerts.length === 0 && isFixed && hasLostMessage),
+      'a thread has the wrong state': all.every(({ head }) => textOf(head).includes(isFixed ? '✅' : '🔴')),
+      'the wrong buttons are shown': offersIn(all).length === (isFixed ? 0 : 1),
+      'a thread does not tell of the fix': !isFixed || (hasLostMessage ? questions : all).every(tellsOfFix),
+      'a thread denies the fix': !isFixed || all.every(({ text }) => !text.includes('Nothing was changed')),
+      'the drain is not shown': kind !== 'drained' || alerts.every(({ text }) => text.includes('a drain may be')),
+    };
+    const failed = Object.keys(checks).filter((check) => !checks[check]);
+    const shown = all.map(({ head, text }) => `${textOf(head)}\n${text}`).join('\n\n');
+    return failed.length > 0 ? [`${name} (${kind}): ${failed.join('; ')}\n${shown}`] : [];
+  }
+
+  private threadsIn(channel: string) {
+    return this.lab.slack.messages(channel).map((head) => new SlackThread(this.lab.slack, head));
+  }
+
+  private async race(offers: Message[]) {
+    const { lab, r, name, askedIn } = this;
+    const questions = this.threadsIn(askedIn);
+    if (questions.length === 0 && Date.now() - this.askedAt > 20_000) {
+      this.askedAt = Date.now();
+      await lab.slack.command(name, { channel: askedIn });
+    }
+    const rivals = offersIn(questions);
+    const hasBegun = questions.some(({ replies }) => replies.length > 1);
+    if (offers.length === 0 || (rivals.length === 0 && !hasBegun)) return;
+    await Promise.all([
+      ...offers.map((offer) => lab.slack.click(offer, 'approve')),
+      ...rivals.map((offer) => lab.slack.click(offer, r.pick(['approve', 'reject']))),
+    ]);
+  }
+
+  private async drainAndApprove([offer]: Message[]) {
+    const { lab, r, name } = this;
+    const isFirst = offer && !this.offerBeforeDrain;
+    if (isFirst) {
+      await lab.cluster.request('DELETE', `/api/v1/namespaces/default/pods/resident-${name}`);
+      this.offerBeforeDrain = offer;
+    }
+    if (this.offerBeforeDrain && (isFirst || r.chance(0.1))) await lab.slack.click(this.offerBeforeDrain, 'approve');
+  }
+}

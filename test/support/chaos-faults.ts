@@ -1,0 +1,58 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { answerGone, isNodeWrite, isPodWatch } from '../../sandbox/cluster/api-proxy.js';
+import type { Fault } from '../../sandbox/slack/index.js';
+import { eventually, until } from '../../sandbox/wait.js';
+import type { ChaosCase } from './chaos-case.js';
+import type { Lab } from './lab.js';
+import type { Random } from './random.js';
+
+const SLACK_FAULTS: Fault[] = [{ status: 429, retryAfter: 1 }, { status: 500 }, { hang: true }, { loseAnswer: true }];
+
+/** What can go wrong, by name. `cases` grows as the run goes on. */
+export function faultsFor(lab: Lab, proxy: Awaited<ReturnType<Lab['proxy']>>, cases: readonly ChaosCase[], r: Random) {
+  const alive = [...lab.bots];
+  const replace = async (how: 'kill' | 'stop') => {
+    await alive.splice(r.int(0, 1), 1)[0][how]();
+    alive.push(await eventually(() => lab.addBot()));
+  };
+  const briefly = async (fail: () => unknown, recover: () => unknown) => {
+    await fail();
+    await sleep(r.int(200, 4000));
+    await recover();
+  };
+  const deleteOne = async (which: 'head' | 'detail') => {
+    const withAlert = () => cases.filter((one) => one.alerts()[0]?.detail);
+    await until(() => withAlert().length > 0, { timeoutMs: 120_000, what: 'an alert to delete' });
+    // One of the latest, which are still being decided.
+    r.pick(withAlert().slice(-4)).delete(which);
+  };
+  return {
+    sigkill: () => replace('kill'),
+    sigterm: () => replace('stop'),
+    redisCrash: () =>
+      briefly(
+        () => lab.redis.kill(),
+        () => lab.redis.restart(),
+      ),
+    redisFreeze: () =>
+      briefly(
+        () => lab.redis.freeze(),
+        () => lab.redis.thaw(),
+      ),
+    slackPost: () => lab.slack.fail('chat.postMessage', r.pick(SLACK_FAULTS)),
+    slackEdit: () => lab.slack.fail('chat.update', r.pick(SLACK_FAULTS)),
+    socketDrop: () => (lab.slack.fail('apps.connections.open', { status: 500 }), lab.slack.dropSockets()),
+    apiOutage: () =>
+      briefly(
+        () => (
+          (proxy.handle = async ({ response }) => response.writeHead(r.pick([429, 503])).end()),
+          proxy.cutWatches()
+        ),
+        () => proxy.heal(),
+      ),
+    apiGone: () => (proxy.next(isPodWatch, answerGone), proxy.cutWatches()),
+    writeAnswerLost: () => proxy.next(isNodeWrite, ({ send, response }) => send().then(() => response.destroy())),
+    alertDeleted: () => deleteOne('head'),
+    replyDeleted: () => deleteOne('detail'),
+  };
+}
