@@ -34,7 +34,7 @@ describeWithServers('races and crashes around a write', (servers) => {
     const both = [thread, await lab.ask('app', { channel: CHANNELS.team })];
     await Promise.all(both.map((one) => one.click('approve')));
     const outcomes = () =>
-      both.map(({ text }) => /was removed|Nothing was changed|same fix was applied/.exec(text)?.[0]);
+      both.map(({ text }) => /was removed|Nothing was changed|same fix was applied/.exec(text)?.[0] ?? text);
     await eventually(() => expect(outcomes().sort()).toEqual(['same fix was applied', 'was removed']));
     for (const { detail } of both) expect(textOf(detail)).toContain('Remove the taint');
     expect(await lab.botWrites('a')).toBe(1);

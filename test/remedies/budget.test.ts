@@ -8,7 +8,10 @@ const upTo = (length: number) => Array.from({ length }, (_, at) => at);
 /** How many fixes are proposed and simulated on 200 nodes, for an affinity whose terms each have two keys. */
 function workFor(terms: number, values: number) {
   const [groups, simulate] = [jest.spyOn(FixSearch.prototype, 'groups'), jest.spyOn(FixSearch.prototype, 'simulate')];
-  const among = (key: string) => `${key} In ${upTo(values).map((value) => `v${value}`)}`;
+  const among = (key: string) =>
+    `${key} In ${upTo(values)
+      .map((value) => `v${value}`)
+      .join()}`;
   const affinity = nodeAffinity(...upTo(terms).map((term) => `${among(`a${term}`)}; ${among(`b${term}`)}`));
   const { fixes } = explained([...upTo(200).map((at) => node(`node-${at}`)), pod('app', { affinity })]);
   const proposals = groups.mock.results.flatMap(({ value }: any) => value.flat()).length;

@@ -22,7 +22,12 @@ export function faultsFor(lab: Lab, proxy: Awaited<ReturnType<Lab['proxy']>>, ca
   };
   const deleteOne = async (which: 'head' | 'detail') => {
     const withAlert = () => cases.filter((one) => one.alerts()[0]?.detail);
-    await until(() => withAlert().length > 0, { timeoutMs: 120_000, what: 'an alert to delete' });
+    const hasOne = async () => {
+      // The only alert so far may be one that was deleted before.
+      if (withAlert().length === 0) await Promise.all(cases.map((one) => one.skipToNextCheck()));
+      return withAlert().length > 0;
+    };
+    await until(hasOne, { timeoutMs: 120_000, intervalMs: 1000, what: 'an alert to delete' });
     // One of the latest, which are still being decided.
     r.pick(withAlert().slice(-4)).delete(which);
   };

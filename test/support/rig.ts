@@ -60,7 +60,7 @@ export class Rig {
     });
     afterEach(() => {
       jest.restoreAllMocks();
-      expect(this.slack.rejections.filter(({ error }) => !/_not_found$/.test(error))).toEqual([]);
+      expect(this.slack.rejections.filter(({ error }) => !error.endsWith('_not_found'))).toEqual([]);
     });
     afterAll(async () => {
       this.redis?.disconnect();
