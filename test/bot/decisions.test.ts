@@ -94,6 +94,20 @@ describeWithServers('what a decision covers', (servers) => {
     },
   );
 
+  test('it says so too if it is over before the other thread has confirmed its write', async () => {
+    const [first, second] = [await offered(...TAINTED), await rig.ask('api', CHANNELS.team)];
+    await rig.click(second, 'reject');
+    rig.cluster.losesAnswers = true;
+    await expect(rig.click(first, 'approve')).rejects.toThrow('socket hang up');
+    rig.cluster.put(node('a'), pod('api', { nodeName: 'a' }));
+    await rig.settle();
+    // The queue's retry.
+    const offerId = (await rig.bot.store.wholeAudit()).at(-1).offer;
+    await rig.bot.queues.add({ type: 'apply', offerId });
+    await rig.settle();
+    expect([rig.cluster.writes, second.text]).toEqual([['a'], expect.stringContaining('The same fix was applied')]);
+  });
+
   test('after a fix that had room for only some, the rest are not called scheduled', async () => {
     const big = { requests: { cpu: '3' } };
     rig.cluster.put(node('a', { taints: ['x'] }), pod('api', big), pod('web', big));

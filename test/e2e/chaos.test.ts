@@ -9,7 +9,7 @@ import { describeWithServers } from '../support/servers.js';
 
 const { FAULTS = '12', SEED = '1' } = process.env;
 /** A long run has fewer cases for its faults, since Slack allows only so many edits a minute. */
-const FAULTS_PER_CASE = Math.max(3, Math.ceil(Number(FAULTS) / 125));
+const FAULTS_PER_CASE = Number(FAULTS) < 100 ? 3 : 8;
 
 describeWithServers('random faults on two replicas', (servers) => {
   const lab = new Lab(servers);

@@ -65,15 +65,15 @@ describeWithServers('when Redis, Slack or the bot itself fails', (servers) => {
     expect((await lab.ask('app')).buttons('approve')).toHaveLength(1);
   });
 
-  test('an alert outlasts 429, 500 and a time-out, and is repeated only when an answer was lost', async () => {
+  test('an alert outlasts 429, 500, a time-out and a lost answer, and is posted once', async () => {
     await lab.start(ALERTING);
     const faults: Fault[] = [{ status: 429, retryAfter: 3 }, { status: 500 }, { hang: true }, { loseAnswer: true }];
     for (const fault of faults) lab.slack.fail('chat.postMessage', fault);
     await lab.given(STUCK);
-    await lab.threadAt(CHANNELS.alerts, 1, 60_000);
+    await lab.threadAt(CHANNELS.alerts, 0, 60_000);
     const posts = lab.slack.calls.filter(({ method }) => method === 'chat.postMessage');
     expect(posts[1].time - posts[0].time).toBeGreaterThanOrEqual(3000);
-    expect([posts.length, lab.slack.messages().length]).toEqual([6, 2]);
+    expect([posts.length, lab.slack.messages().length]).toEqual([5, 1]);
   });
 
   test('the socket comes back after a drop and refused connections', async () => {

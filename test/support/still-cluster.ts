@@ -14,6 +14,7 @@ export class StillCluster {
   readonly dryRuns: string[] = [];
   /** Nodes on which an admission webhook refuses every patch. */
   readonly guarded = new Set<string>();
+  losesAnswers = false;
   private readonly objects = new Map<string, any>();
 
   now() {
@@ -59,6 +60,7 @@ export class StillCluster {
       return { items: all.filter(({ spec }) => query.fieldSelector.startsWith(`spec.nodeName=${spec?.nodeName},`)) };
     if (method === 'PATCH') {
       (query.dryRun ? this.dryRuns : this.writes).push(name);
+      if (this.losesAnswers && !query.dryRun) throw new Error('socket hang up');
       if (this.guarded.has(name)) throw new ApiError(400, `admission webhook "guard" denied the request for ${name}`);
     }
     const found = all.find(({ kind, metadata }) => `${kind.toLowerCase()}s` === plural && metadata.name === name);

@@ -5,15 +5,27 @@ import type { Bot } from '../bot.js';
 export const writerKey = ({ node, steps }: Offer, direction: 'apply' | 'undo'): string =>
   hashOf([node, steps, direction]);
 
-/** For each offer whose very change was made through another thread's while it stood, that other offer. */
-export async function appliedElsewhere({ store, rules }: Bot, offers: readonly Offer[]): Promise<Map<string, Offer>> {
-  const found = new Map<string, Offer>();
+/** A write that is still unconfirmed after this long is not waited for. */
+const CONFIRMED_WITHIN_MS = 60 * 60_000;
+
+interface Elsewhere {
+  /** For each offer whose very change was made through another thread's while it stood, that other offer. */
+  applied: Map<string, Offer>;
+  /** Such a change has been sent, and is not yet known to have landed. */
+  isUnconfirmed: boolean;
+}
+
+export async function writtenElsewhere({ store, rules }: Bot, offers: readonly Offer[]): Promise<Elsewhere> {
+  const found: Elsewhere = { applied: new Map(), isUnconfirmed: false };
   const find = async (offer: Offer): Promise<void> => {
     const writerId = await store.writers.get(writerKey(offer, 'apply'));
     const writer = writerId && writerId !== offer.id ? await store.offers.get(writerId) : undefined;
-    if (writer?.state !== 'applied' && writer?.state !== 'undone') return;
+    if (!writer || writer.threadId === offer.threadId) return;
     const { offeredAt = offer.expiresAt - rules.offerLifetimeMs } = offer;
-    if (writer.threadId !== offer.threadId && writer.change.at >= offeredAt) found.set(offer.id, writer);
+    if (writer.state === 'approved' && writer.writing)
+      found.isUnconfirmed ||= Date.now() - writer.change.at < CONFIRMED_WITHIN_MS;
+    if ((writer.state === 'applied' || writer.state === 'undone') && writer.change.at >= offeredAt)
+      found.applied.set(offer.id, writer);
   };
   await Promise.all(offers.filter(({ state }) => state !== 'applied' && state !== 'undone').map(find));
   return found;

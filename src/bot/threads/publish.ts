@@ -6,10 +6,11 @@ import { detailView } from '../../slack/views/detail.js';
 import { headView, noticeView } from '../../slack/views/head.js';
 import { outcomeView } from '../../slack/views/outcome.js';
 import { reportIn, type Post, type Thread } from '../../store/thread.js';
-import { appliedElsewhere } from '../approvals/elsewhere.js';
+import { writtenElsewhere } from '../approvals/elsewhere.js';
 import { audienceIn, type Bot } from '../bot.js';
 
 const EDIT_INTERVAL_MS = 10_000;
+const CONFIRMATION_WAIT_MS = 3000;
 /** Slack tells of a deleted message only by refusing an edit, so an open alert is edited this often, changed or not. */
 const CHECK_INTERVAL_MS = 30 * 60_000;
 
@@ -107,7 +108,7 @@ async function showReplies(bot: Bot, thread: Thread, priority: Priority): Promis
   const translator = translatorOf(bot, thread);
   const offers = await store.offers.getAll(thread.slots.flatMap((slot) => slot.offers.map(({ id }) => id)));
   const decisions = await store.decisionsIn(thread.id);
-  const elsewhere = await appliedElsewhere(bot, [...offers, ...decisions]);
+  const { applied: elsewhere, isUnconfirmed } = await writtenElsewhere(bot, [...offers, ...decisions]);
   const waitMs = await show(
     bot,
     thread,
@@ -121,7 +122,8 @@ async function showReplies(bot: Bot, thread: Thread, priority: Priority): Promis
     if (outcome) await show(bot, thread, offer.id, outcome, priority);
   }
   for (const notice of thread.notices) await show(bot, thread, notice.id, noticeView(notice, translator), priority);
-  return waitMs;
+  // Nothing else would bring a thread that is over back to say who applied its fix.
+  return isUnconfirmed ? Math.max(waitMs, CONFIRMATION_WAIT_MS) : waitMs;
 }
 
 /** Makes the replies show what the records say. Returns how long to wait for any edit that is still due. */
