@@ -1,5 +1,9 @@
+import { ResourceClaimIndex, SliceIndex } from './device-index.js';
 import { EventIndex } from './event-index.js';
+import type { DeviceClass } from './model/devices.js';
+import type { NodeClaim, NodePool } from './model/karpenter.js';
 import type { Node } from './model/node.js';
+import type { LocalQueue, PodGroup, VolcanoQueue } from './model/queues.js';
 import type {
   Claim,
   CsiDriver,
@@ -9,8 +13,9 @@ import type {
   Volume,
   VolumeAttachment,
 } from './model/storage.js';
-import type { Namespace, ResourceClaim, Workload } from './model/workload.js';
+import type { Namespace, Workload } from './model/workload.js';
 import { PodIndex } from './pod-index.js';
+import { QueuedWorkIndex } from './queued-work-index.js';
 
 export type WorkloadKind = 'Deployment' | 'ReplicaSet' | 'StatefulSet' | 'DaemonSet' | 'Job' | 'CronJob';
 
@@ -27,7 +32,15 @@ export type Kind =
   | 'CSIDriver'
   | 'CSIStorageCapacity'
   | 'VolumeAttachment'
-  | 'ResourceClaim';
+  | 'ResourceClaim'
+  | 'ResourceSlice'
+  | 'DeviceClass'
+  | 'NodePool'
+  | 'NodeClaim'
+  | 'Workload'
+  | 'LocalQueue'
+  | 'PodGroup'
+  | 'Queue';
 
 /** A pruned snapshot, filled from watches, one listing or files. Keys are `name` or `namespace/name`. */
 export interface Cluster {
@@ -43,7 +56,15 @@ export interface Cluster {
   readonly storageCapacities: Map<string, StorageCapacity>;
   readonly attachments: Map<string, VolumeAttachment>;
   readonly workloads: Record<WorkloadKind, Map<string, Workload>>;
-  readonly resourceClaims: Map<string, ResourceClaim>;
+  readonly resourceClaims: ResourceClaimIndex;
+  readonly resourceSlices: SliceIndex;
+  readonly deviceClasses: Map<string, DeviceClass>;
+  readonly nodePools: Map<string, NodePool>;
+  readonly nodeClaims: Map<string, NodeClaim>;
+  readonly queuedWork: QueuedWorkIndex;
+  readonly localQueues: Map<string, LocalQueue>;
+  readonly podGroups: Map<string, PodGroup>;
+  readonly volcanoQueues: Map<string, VolcanoQueue>;
   /** Kinds that RBAC or a partial dump hides, each with the namespaces where it could still be read. */
   readonly hidden: Map<Kind, ReadonlySet<string>>;
   /** Kinds that a complete dump does not hold, and that are therefore taken as empty. */
@@ -70,7 +91,15 @@ export const emptyCluster = (): Cluster => ({
     Job: new Map(),
     CronJob: new Map(),
   },
-  resourceClaims: new Map(),
+  resourceClaims: new ResourceClaimIndex(),
+  resourceSlices: new SliceIndex(),
+  deviceClasses: new Map(),
+  nodePools: new Map(),
+  nodeClaims: new Map(),
+  queuedWork: new QueuedWorkIndex(),
+  localQueues: new Map(),
+  podGroups: new Map(),
+  volcanoQueues: new Map(),
   hidden: new Map(),
   assumedEmpty: new Set(),
 });

@@ -2,9 +2,12 @@ import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Cluster, Kind } from './cluster.js';
 import { keyOf } from './model/pod.js';
 import { nameOf, placeOf } from './prune/common.js';
+import { pruneDeviceClass, pruneResourceClaim, pruneResourceSlice } from './prune/devices.js';
 import { pruneEvent, ROUTINE_REASONS } from './prune/event.js';
+import { pruneNodeClaim, pruneNodePool } from './prune/karpenter.js';
 import { pruneNode } from './prune/node.js';
 import { prunePod } from './prune/pod.js';
+import { pruneLocalQueue, prunePodGroup, pruneQueuedWork, pruneVolcanoQueue } from './prune/queues.js';
 import {
   pruneAttachment,
   pruneClaim,
@@ -14,14 +17,7 @@ import {
   pruneStorageClass,
   pruneVolume,
 } from './prune/storage.js';
-import {
-  pruneCronJob,
-  pruneDaemonSet,
-  pruneJob,
-  pruneNamespace,
-  pruneReplicated,
-  pruneResourceClaim,
-} from './prune/workload.js';
+import { pruneCronJob, pruneDaemonSet, pruneJob, pruneNamespace, pruneReplicated } from './prune/workload.js';
 
 export interface KindInfo {
   apiVersion: string;
@@ -30,6 +26,8 @@ export interface KindInfo {
   fieldSelector?: string;
   /** Without it answers say less, and none is wrong. A role written for an earlier release may lack it. */
   isOptional?: boolean;
+  /** For an API that a cluster may lack: the versions that can be read, best first. Discovery picks one. */
+  versions?: readonly string[];
   storeIn(cluster: Cluster): Map<string, unknown>;
   /** `undefined` for an object that is not worth keeping. */
   prune(raw: KubernetesObject): unknown;
@@ -50,6 +48,11 @@ function kind<Item>(
     prune,
   };
 }
+
+const DRA = { isOptional: true, versions: ['v1', 'v1beta2', 'v1beta1'] };
+const KARPENTER = { isOptional: true, versions: ['v1'] };
+const KUEUE = { isOptional: true, versions: ['v1beta2', 'v1beta1'] };
+const VOLCANO = { isOptional: true, versions: ['v1beta1'] };
 
 /** Everything that Unpend reads. The chart's ClusterRole and `unpend doctor` follow this table. */
 export const KINDS: Record<Kind, KindInfo> = {
@@ -83,10 +86,41 @@ export const KINDS: Record<Kind, KindInfo> = {
   DaemonSet: kind('apps/v1/daemonsets', 'namespaced', (c) => c.workloads.DaemonSet, pruneDaemonSet),
   Job: kind('batch/v1/jobs', 'namespaced', (c) => c.workloads.Job, pruneJob),
   CronJob: { ...kind('batch/v1/cronjobs', 'namespaced', (c) => c.workloads.CronJob, pruneCronJob), isOptional: true },
-  ResourceClaim: kind('resource.k8s.io/v1/resourceclaims', 'namespaced', (c) => c.resourceClaims, pruneResourceClaim),
+  ResourceClaim: {
+    ...kind('resource.k8s.io/v1/resourceclaims', 'namespaced', (c) => c.resourceClaims, pruneResourceClaim),
+    ...DRA,
+  },
+  ResourceSlice: {
+    ...kind('resource.k8s.io/v1/resourceslices', 'cluster', (c) => c.resourceSlices, pruneResourceSlice),
+    ...DRA,
+  },
+  DeviceClass: {
+    ...kind('resource.k8s.io/v1/deviceclasses', 'cluster', (c) => c.deviceClasses, pruneDeviceClass),
+    ...DRA,
+  },
+  NodePool: { ...kind('karpenter.sh/v1/nodepools', 'cluster', (c) => c.nodePools, pruneNodePool), ...KARPENTER },
+  NodeClaim: { ...kind('karpenter.sh/v1/nodeclaims', 'cluster', (c) => c.nodeClaims, pruneNodeClaim), ...KARPENTER },
+  Workload: {
+    ...kind('kueue.x-k8s.io/v1beta2/workloads', 'namespaced', (c) => c.queuedWork, pruneQueuedWork),
+    ...KUEUE,
+  },
+  LocalQueue: {
+    ...kind('kueue.x-k8s.io/v1beta2/localqueues', 'namespaced', (c) => c.localQueues, pruneLocalQueue),
+    ...KUEUE,
+  },
+  PodGroup: {
+    ...kind('scheduling.volcano.sh/v1beta1/podgroups', 'namespaced', (c) => c.podGroups, prunePodGroup),
+    ...VOLCANO,
+  },
+  Queue: {
+    ...kind('scheduling.volcano.sh/v1beta1/queues', 'cluster', (c) => c.volcanoQueues, pruneVolcanoQueue),
+    ...VOLCANO,
+  },
 };
 
 export const ALL_KINDS = Object.keys(KINDS) as Kind[];
+
+export const groupOf = (kindName: Kind): string => KINDS[kindName].apiVersion.split('/').at(-2) ?? '';
 
 export const isKind = (name: unknown): name is Kind => ALL_KINDS.includes(name as Kind);
 

@@ -9,6 +9,7 @@ function kindsThatMatter(cluster: Cluster, pod: Pod): Kind[] {
   const hasClaims = pod.claims.length > 0;
   const hasUnbound = claims.length < pod.claims.length || claims.some(({ bound }) => !bound);
   const unscheduled = !pod.nodeName;
+  const claimsDevices = Boolean(pod.trouble?.resourceClaims.length);
   const matters: Partial<Record<Kind, boolean>> = {
     Node: unscheduled,
     Pod: unscheduled,
@@ -19,7 +20,9 @@ function kindsThatMatter(cluster: Cluster, pod: Pod): Kind[] {
     Namespace:
       unscheduled &&
       [...pod.spec.podAffinity, ...pod.spec.podAntiAffinity].some((term) => term.namespaceSelector?.length),
-    ResourceClaim: Boolean(pod.trouble?.resourceClaims.length),
+    ResourceClaim: claimsDevices,
+    ResourceSlice: claimsDevices && unscheduled,
+    DeviceClass: claimsDevices && unscheduled,
     Event: !unscheduled || hasUnbound,
   };
   return (Object.keys(matters) as Kind[]).filter((kind) => matters[kind]);

@@ -9,7 +9,15 @@ import { blockerKey, type Blocker, type BlockerOf } from '../scheduler/blocker.j
 import { distinctBlockers, type Verdict } from '../scheduler/verdicts.js';
 import type { NodeGroup } from './diagnosis.js';
 import { inTellingOrder, nearestFirst } from './nearest.js';
-import { isPin, isSelector, isVolumePlace, lacksDevice, lacksFreeVolume } from './requirements.js';
+import {
+  hasTooFewDevices,
+  isPin,
+  isSelector,
+  isVolumePlace,
+  lacksDevice,
+  lacksFreeVolume,
+  lacksSelectedDevice,
+} from './requirements.js';
 import { handoverFor } from './rollout.js';
 
 export interface BlockedNode {
@@ -32,7 +40,14 @@ export interface Candidates {
 type Test = (blocker: Blocker) => boolean;
 
 /** From the most deliberate, so that the one blamed is the one that contradicts those before it. */
-const REQUIREMENTS: readonly Test[] = [isPin, isSelector, isVolumePlace, lacksDevice];
+const REQUIREMENTS: readonly Test[] = [
+  isPin,
+  isSelector,
+  isVolumePlace,
+  lacksDevice,
+  lacksSelectedDevice,
+  hasTooFewDevices,
+];
 
 /** Narrows a set of nodes step by step, and remembers why each was left out. */
 class Narrowing {

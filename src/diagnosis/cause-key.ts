@@ -28,6 +28,13 @@ function roomOf(placement: Placement): string {
 
 function sharedByBlocker(blocker: Blocker, { subject, placement }: Diagnosis): string | undefined {
   if (blocker.cause === 'pvc-unbound') return `${blocker.cause} ${blocker.claim.className}`;
+  if (
+    blocker.cause === 'resource-claim' &&
+    'request' in blocker &&
+    blocker.request.selectors.length === 0 &&
+    blocker.why !== 'too-few'
+  )
+    return `${blocker.cause} ${blocker.why} ${blocker.request.deviceClass}`;
   if (traitsOf(blocker.cause).alert === 'own' || placement!.slip || placement!.handover?.kind === 'rollout')
     return undefined;
   const key = blockerKey(blocker);
@@ -49,10 +56,14 @@ function sharedByImage({ image, problem }: FindingOf<'image'>, namespace: string
 export function sharedCauseKey(diagnosis: Diagnosis): string | undefined {
   const {
     subject,
+    scaleUp,
     findings: [finding],
   } = diagnosis;
   const { cause } = finding;
   const isShared = traitsOf(cause).alert === 'shared';
+  if (scaleUp?.leads && scaleUp.state === 'cloud') return `scale-up cloud ${scaleUp.problem}`;
+  if (scaleUp?.leads && scaleUp.pool && (scaleUp.state === 'limit' || scaleUp.state === 'pool-not-ready'))
+    return `scale-up ${scaleUp.state} ${scaleUp.pool}`;
   switch (finding.kind) {
     case 'blocker':
       return sharedByBlocker(finding.blocker, diagnosis);
@@ -61,6 +72,10 @@ export function sharedCauseKey(diagnosis: Diagnosis): string | undefined {
     case 'not-created':
       if (isShared) return `${cause} ${finding.topic}`;
       return cause === 'quota' && finding.topic ? `${cause} ${subject?.namespace}/${finding.topic}` : undefined;
+    case 'held': {
+      const { state, name } = finding.hold;
+      return cause === 'gang' || state === 'too-large' || state === 'unsuited' ? undefined : `held ${state} ${name}`;
+    }
     case 'gated':
       return `${cause} ${finding.gates.join()}`;
     case 'unanswered':
@@ -76,7 +91,6 @@ export function sharedCauseKey(diagnosis: Diagnosis): string | undefined {
       // The scheduler's words, unchecked, are too vague to show that two workloads have one problem.
       if (!isShared || finding.clause.speaker !== 'kubelet') return undefined;
       return hasTopic(cause) ? `${cause} ${subject?.namespace}/${finding.clause.topic}` : cause;
-    case 'resource-claim':
     case 'disagreement':
     case 'init':
     case 'no-evidence':

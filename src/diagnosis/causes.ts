@@ -46,6 +46,8 @@ const CAUSES = {
     hasTopic: true,
   },
   'pod-security': { rank: 0, alert: 'own', inspect: FAILED_CREATES, hasTopic: true },
+  queue: { rank: 0, alert: 'own', inspect: 'pod-yaml' },
+  gang: { rank: 0, alert: 'own', inspect: ['namespace', 'get', 'podgroups'] },
   'no-scheduler': { rank: 0, alert: 'own', inspect: 'pod-yaml' },
   'no-nodes': { rank: 1, alert: 'own', inspect: ['cluster', 'get', 'nodes'] },
   'scheduling-gate': { rank: 2, alert: 'own', inspect: 'pod-yaml' },

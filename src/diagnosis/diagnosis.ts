@@ -12,7 +12,9 @@ import type { Verdict } from '../scheduler/verdicts.js';
 import type { Candidates } from './candidates.js';
 import type { ClaimNeed } from './evidence/claims.js';
 import type { DeviceFault } from './evidence/devices.js';
+import type { Hold } from './queues/hold.js';
 import type { Handover } from './rollout.js';
+import type { ScaleUp } from './scale-up/scale-up.js';
 import type { Scope } from './scope.js';
 import type { UnitSlip } from './unit-slips.js';
 
@@ -21,10 +23,10 @@ export type Finding = { cause: Cause } & (
     { kind: 'blocker'; blocker: Blocker; node: Node }
     /** `topic` is the quota, webhook or the like that the refusal names. */
   | { kind: 'not-created'; topic?: string; workload: Workload; isBlockedByRollout: boolean }
+  | { kind: 'held'; hold: Hold }
   | { kind: 'gated'; gates: readonly string[] }
   | { kind: 'unanswered'; scheduler: string; node: string }
   | { kind: 'no-nodes' }
-  | { kind: 'resource-claim'; name: string; state: 'missing' | 'unallocated' }
   | { kind: 'provisioning'; claim: Claim }
   /** Our filters pass a node that the scheduler does not. */
   | { kind: 'disagreement'; node: string }
@@ -84,6 +86,8 @@ export interface Explanation {
   /** Every node's blockers, for a pod that has no node. */
   verdicts?: readonly Verdict[];
   placement?: Placement;
+  /** `leads` if the autoscaler has taken the matter over. */
+  scaleUp?: ScaleUp & { leads: boolean };
   /** The evidence without which the first finding would mislead. It follows that in the headline. */
   highlights: Phrase[];
   notes: Phrase[];

@@ -6,7 +6,7 @@ import { sortBy, type NonEmpty } from '../common/collections.js';
 import { blockerKey, type Blocker } from '../scheduler/blocker.js';
 import type { BlockedNode } from './candidates.js';
 import { freeOf } from './evidence/resources.js';
-import { isAboutWholePod, isLargerThanNode, isPin } from './requirements.js';
+import { isAboutWholePod, isLargerThanNode, isPin, isUnknown } from './requirements.js';
 import { willLeave } from './rollout.js';
 
 /** Whether no cordon, taint or label that Unpend may change clears it. */
@@ -25,6 +25,7 @@ export const inTellingOrder = (blockers: readonly Blocker[]): readonly Blocker[]
   blockers.length < 2
     ? blockers
     : sortBy(blockers, (blocker) => [
+        isUnknown(blocker),
         !isAboutWholePod(blocker),
         blocker.cause !== 'node-unhealthy',
         !isLasting(blocker),
@@ -51,6 +52,8 @@ function shortfallOf(blocker: Blocker, pod: Pod, cluster: Cluster): number {
       : missing;
   }
   if (blocker.cause === 'too-many-pods' || blocker.cause === 'volume-limit') return 1 / 2;
+  if (blocker.cause === 'resource-claim' && !isAboutWholePod(blocker))
+    return blocker.why === 'held' ? 1 / (1 + blocker.free) : 2;
   const holderWillLeave = 'holder' in blocker && willLeave(cluster, blocker.holder, pod);
   return holderWillLeave || isOwnState(blocker) || isAboutWholePod(blocker) ? 0 : UNMEASURED;
 }

@@ -1,5 +1,6 @@
 import type { Volume } from '../cluster/model/storage.js';
 import type { Blocker, BlockerOf } from '../scheduler/blocker.js';
+import { type DeviceProblem, endsAttempt } from '../scheduler/devices/problem.js';
 import type { Verdict } from '../scheduler/verdicts.js';
 
 // The blockers which show that a pod was never meant for a node.
@@ -20,7 +21,22 @@ export const isDevice = (resource: string): boolean => resource.includes('/') ||
 export const isLargerThanNode = (blocker: Blocker): blocker is BlockerOf<'insufficient-resource'> =>
   blocker.cause === 'insufficient-resource' && blocker.requested > blocker.allocatable;
 
-export const lacksDevice = (blocker: Blocker): boolean => isLargerThanNode(blocker) && isDevice(blocker.resource);
+const isClaimProblem = (blocker: Blocker, ...whys: DeviceProblem['why'][]): boolean =>
+  blocker.cause === 'resource-claim' && whys.includes(blocker.why);
+
+export const lacksDevice = (blocker: Blocker): boolean =>
+  (isLargerThanNode(blocker) && isDevice(blocker.resource)) ||
+  isClaimProblem(blocker, 'no-device', 'allocated-elsewhere');
+
+export const lacksSelectedDevice = (blocker: Blocker): boolean => isClaimProblem(blocker, 'no-match');
+
+export const hasTooFewDevices = (blocker: Blocker): boolean => isClaimProblem(blocker, 'too-few');
+
+export const isUnknown = (blocker: Blocker): boolean => isClaimProblem(blocker, 'unknown');
+
+/** A simulation cannot say what the scheduler would do about it. */
+export const isUnpredictable = (blocker: Blocker): boolean =>
+  blocker.cause === 'resource-claim' && (blocker.why === 'unknown' || endsAttempt(blocker));
 
 /** An unbound claim whose volume could only be somewhere else. */
 export const lacksFreeVolume = (blocker: Blocker): boolean =>
@@ -29,6 +45,17 @@ export const lacksFreeVolume = (blocker: Blocker): boolean =>
 /** It holds whatever the node. */
 export const isAboutWholePod = (blocker: Blocker): boolean =>
   blocker.cause === 'pvc-missing' ||
+  isClaimProblem(
+    blocker,
+    'absent',
+    'not-created',
+    'deleting',
+    'not-owned',
+    'no-class',
+    'over-limit',
+    'unknown',
+    'missing-attribute',
+  ) ||
   (blocker.cause === 'pvc-unbound' && (blocker.why === 'immediate' || blocker.why === 'lost'));
 
 export const isGpu = (resource: string): boolean => /gpu/i.test(resource) && !/mem|core/i.test(resource);

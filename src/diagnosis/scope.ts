@@ -7,12 +7,13 @@ import { isControlPlane } from '../cluster/reservations.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import { claimsOf, volumeOf } from '../scheduler/claims.js';
+import { classServing } from '../scheduler/devices/pod-claims.js';
 import type { Candidates } from './candidates.js';
 import { isDevice, isGpu, isSelector, isVolumePlace, lacksFreeVolume } from './requirements.js';
 
 /** What a person would call the candidates. */
 export type Scope = (
-  | { kind: 'pinned' | 'data' | 'volume' | 'companion' | 'workers' | 'all' }
+  | { kind: 'pinned' | 'data' | 'volume' | 'companion' | 'claimed' | 'workers' | 'all' }
   | { kind: 'zone'; zones: string[] }
   | { kind: 'device'; resource: string }
   | { kind: 'labels'; labels: readonly Requirement[] }
@@ -47,6 +48,8 @@ function volumeRequirements(pod: Pod, cluster: Cluster): Requirement[] {
   });
 }
 
+const isClaim = ({ cause }: Blocker): boolean => cause === 'resource-claim';
+
 /** By the most telling of the pod's requirements. */
 export function scopeOf(pod: Pod, { nodes, others }: Pick<Candidates, 'nodes' | 'others'>, cluster: Cluster): Scope {
   const reasons = others.map(({ blockers }) => blockers[0]!);
@@ -67,7 +70,7 @@ export function scopeOf(pod: Pod, { nodes, others }: Pick<Candidates, 'nodes' | 
   if (zones.length > 0) return { kind: 'zone', zones, isNarrower: otherThan(isVolumePlace) };
   if (reasons.some((blocker) => isVolumePlace(blocker) || lacksFreeVolume(blocker)))
     return { kind: 'volume', isNarrower: otherThan((blocker) => isVolumePlace(blocker) || lacksFreeVolume(blocker)) };
-  if (device)
+  if (device && !classServing(device, cluster))
     return {
       kind: 'device',
       resource: device,
@@ -75,6 +78,7 @@ export function scopeOf(pod: Pod, { nodes, others }: Pick<Candidates, 'nodes' | 
         ({ node }) => Boolean(node.allocatable.get(device)) || node.failedDevices.includes(device),
       ),
     };
+  if (reasons.some(isClaim)) return { kind: 'claimed', isNarrower: otherThan(isClaim) };
   if (labels.length > 0 && labels.length <= MOST_LABELS)
     return { kind: 'labels', labels, isNarrower: otherThan(isSelector) };
   const areWorkers =

@@ -4,12 +4,16 @@ import { subjectKey, type Subject, type Workload } from '../cluster/model/worklo
 import { allWorkloads, siblingsIn, subjectOf, topOwner, workloadOf } from '../cluster/subjects.js';
 import { getOrCreate, groupBy, sortBy, type NonEmpty } from '../common/collections.js';
 import { constraintsKey } from '../scheduler/constraints-key.js';
+import { heldWork } from './queues/held-work.js';
+import type { Hold } from './queues/hold.js';
 
 /** A controller that is not allowed to create its pods. */
 export interface CreateFailure {
   workload: Workload;
   message: string;
   since: number;
+  /** Set if a queue holds it. */
+  hold?: Hold;
 }
 
 /** A workload, or a lone pod, that is waiting. */
@@ -48,12 +52,26 @@ export function findStuck(cluster: Cluster): Map<string, Stuck> {
     if (createFailure && (workload.createFailure || !newest || newest.createdAt < createFailure.since))
       entryFor(topOwner(workload)).createFailure = createFailure;
   }
+  for (const held of heldWork(cluster)) {
+    const entry = entryFor(topOwner(held.workload));
+    if (entry.pods.length === 0) entry.createFailure ??= held;
+  }
   return stuck;
 }
 
+/** Pods that are alike to the filters can wait in different queues or gangs. */
+const queuePlaceOf = ({ trouble, labels }: Pod): string =>
+  trouble?.podGroup ??
+  labels.get('scheduling.x-k8s.io/pod-group') ??
+  labels.get('kueue.x-k8s.io/pod-group-name') ??
+  labels.get('kueue.x-k8s.io/queue-name') ??
+  '';
+
 /** Equal for pods that one diagnosis serves. A bound pod has events of its own. */
 export const situationKey = (pod: Pod, cluster: Cluster): string =>
-  pod.nodeName ? `${pod.namespace}/${pod.name}` : `${constraintsKey(pod, cluster)} ${pod.trouble?.scheduled?.reason}`;
+  pod.nodeName
+    ? `${pod.namespace}/${pod.name}`
+    : `${constraintsKey(pod, cluster)} ${pod.trouble?.scheduled?.reason} ${queuePlaceOf(pod)}`;
 
 export const situationsOf = (pods: readonly Pod[], cluster: Cluster): NonEmpty<Pod>[] =>
   pods.length === 1 ? [[pods[0]!]] : [...groupBy(pods, (pod) => situationKey(pod, cluster)).values()];

@@ -1,5 +1,5 @@
-import { sees, type Cluster } from '../cluster/cluster.js';
-import { keyOf, type Pod } from '../cluster/model/pod.js';
+import { type Cluster } from '../cluster/cluster.js';
+import { type Pod } from '../cluster/model/pod.js';
 import type { Claim } from '../cluster/model/storage.js';
 import { podSubject } from '../cluster/subjects.js';
 import { getOrCreate, isNonEmpty, unique, type NonEmpty } from '../common/collections.js';
@@ -7,41 +7,31 @@ import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Cause } from '../kube-messages/wordings.js';
 import { claimsOf, waitsForPod } from '../scheduler/claims.js';
 import { runFilters, type Verdict } from '../scheduler/verdicts.js';
-import { autoscalerWord } from './autoscaler.js';
 import { blindSpots, type BlindSpots } from './blind-spots.js';
 import { findCandidates, groupNodes, leadingBlocker } from './candidates.js';
 import { crossCheck, type CrossCheck } from './cross-check.js';
 import type { ExpectedWait, Explanation, Finding, Placement } from './diagnosis.js';
 import { notesOnBlockers } from './evidence/blockers.js';
 import { claimEvidence } from './evidence/claims.js';
+import { deviceClaimHighlights } from './evidence/device-claims.js';
 import { deviceFaultFor } from './evidence/devices.js';
 import { highlightsOf } from './evidence/highlights.js';
 import { gaugesFor } from './evidence/resources.js';
 import { partialPodOf } from './partial-pod.js';
+import { gangHold } from './queues/gangs.js';
+import { holdFinding, willLast, type Hold } from './queues/hold.js';
+import { kueueHoldOnPod } from './queues/kueue.js';
 import { reportedFindings } from './reported.js';
-import { isPin } from './requirements.js';
+import { isPin, isUnpredictable } from './requirements.js';
 import { handoverFor } from './rollout.js';
+import { findScaleUp } from './scale-up/find.js';
+import { scaleUpNotes } from './scale-up/notes.js';
+import type { ScaleUp } from './scale-up/scale-up.js';
 import { scopeOf } from './scope.js';
 import { explainsShortage, slipNote, slipsIn } from './unit-slips.js';
 
 const BATCH_SCHEDULERS = /^(volcano|yunikorn|kai-scheduler|runai-scheduler)$/;
 const MOST_CLAIMS = 2;
-/** Unpend does not model the device allocator, so it only reports where each claim stands. */
-function resourceClaimFindings(cluster: Cluster, { namespace, trouble }: Pod): Finding[] {
-  return (trouble?.resourceClaims ?? []).flatMap(({ alias, name }): Finding[] => {
-    const claim = name ? cluster.resourceClaims.get(keyOf({ namespace, name })) : undefined;
-    if (claim?.allocated) return [];
-    const isMissing = !name || (!claim && sees(cluster, 'ResourceClaim', namespace));
-    return [
-      {
-        kind: 'resource-claim',
-        cause: 'resource-claim',
-        name: name ?? alias,
-        state: isMissing ? 'missing' : 'unallocated',
-      },
-    ];
-  });
-}
 
 interface Evidence {
   pod: Pod;
@@ -55,9 +45,8 @@ interface Evidence {
 
 function findingsOf({ pod, cluster, check, blind, fitting, blockers }: Evidence): Finding[] {
   const { gates } = pod.spec.source;
-  const claims = resourceClaimFindings(cluster, pod);
   if (gates.length > 0) return [{ kind: 'gated', cause: 'scheduling-gate', gates }, ...blockers];
-  if (blind.unseen.includes('Node')) return [...reportedFindings(check.clauses, partialPodOf(pod)), ...claims];
+  if (blind.unseen.includes('Node')) return reportedFindings(check.clauses, partialPodOf(pod));
   if (cluster.nodes.size === 0) return [{ kind: 'no-nodes', cause: 'no-nodes' }];
   // With part of the cluster out of sight, the scheduler knows better.
   const trusted = blind.unseen.some((kind) => kind !== 'Event')
@@ -65,7 +54,7 @@ function findingsOf({ pod, cluster, check, blind, fitting, blockers }: Evidence)
     : [];
   if (!fitting) {
     const unknown = reportedFindings(check.unexplained.filter(({ cause }) => cause === 'unknown' || cause === 'quota'));
-    return [...trusted, ...blockers, ...claims, ...unknown];
+    return [...trusted, ...blockers, ...unknown];
   }
 
   const node = fitting.node.name;
@@ -80,20 +69,32 @@ function findingsOf({ pod, cluster, check, blind, fitting, blockers }: Evidence)
   const queued = reportedFindings(
     check.unexplained.filter(({ cause }) => cause === 'quota' || cause === 'resource-claim'),
   );
-  const explained = [...provisioning, ...claims, ...trusted, ...queued];
+  const explained = [...provisioning, ...trusted, ...queued];
   if (explained.length > 0) return explained;
   if (pod.trouble?.nominatedNode === node) return [{ kind: 'starting', cause: 'unknown', node }];
   if (check.message) return [{ kind: 'disagreement', cause: 'unknown', node }];
   return [{ kind: 'unanswered', cause: 'no-scheduler', scheduler: pod.spec.schedulerName, node }];
 }
 
-function expectedWaitOf(pod: Pod, check: CrossCheck, nodeComing: boolean | undefined): ExpectedWait | undefined {
+/** A queue or gang that holds the pod is the cause, and accounts for its gate and for what its scheduler says. */
+function withHold(hold: Hold | undefined, found: Finding[]): NonEmpty<Finding> {
+  if (hold) return [holdFinding(hold), ...found.filter(({ kind }) => kind === 'blocker')];
+  return isNonEmpty(found) ? found : [{ kind: 'no-evidence', cause: 'unknown' }];
+}
+
+function expectedWaitOf(
+  pod: Pod,
+  check: CrossCheck,
+  hold: Hold | undefined,
+  scaleUp: ScaleUp | undefined,
+): ExpectedWait | undefined {
+  if (hold) return willLast(hold) ? undefined : 'queue';
   if (pod.spec.source.gates.length > 0) return 'gate';
-  if (nodeComing !== undefined) return nodeComing ? 'autoscaler' : undefined;
   if (pod.trouble?.nominatedNode) return 'preemption';
   const isQueued =
     check.clauses.some(({ variant }) => variant === 'queue') || /pod ?group|\bgang\b/i.test(check.message ?? '');
-  return isQueued || BATCH_SCHEDULERS.test(pod.spec.schedulerName) ? 'queue' : undefined;
+  if (isQueued || BATCH_SCHEDULERS.test(pod.spec.schedulerName)) return 'queue';
+  return scaleUp?.state === 'coming' || scaleUp?.state === 'late' ? 'autoscaler' : undefined;
 }
 
 function placementOf(pod: Pod, verdicts: NonEmpty<Verdict>, cluster: Cluster, isModelled: boolean): Placement {
@@ -132,17 +133,22 @@ function unboundClaims(findings: readonly Finding[], placement: Placement | unde
 }
 
 /** Why a pod has no node. */
-export function explainUnscheduled(pod: Pod, cluster: Cluster): Explanation {
+export function explainUnscheduled(pod: Pod, cluster: Cluster, now: number): Explanation {
   const events = cluster.events.about(podSubject(pod), pod.uid);
   const verdicts = runFilters(pod, cluster);
   const check = crossCheck(pod, events, verdicts);
   const blind = blindSpots(cluster, pod);
-  const autoscaler = autoscalerWord(events);
   const nominatedNode = pod.trouble?.nominatedNode;
   const fits = verdicts.filter(({ blockers }) => blockers.length === 0);
   const fitting = fits.find(({ node }) => node.name === nominatedNode) ?? fits[0];
 
-  const onlyFiltersDecide = pod.spec.source.gates.length === 0 && !nominatedNode && !pod.trouble?.resourceClaims.length;
+  const hold = kueueHoldOnPod(pod, cluster) ?? gangHold(pod, check.message ?? '', fitting !== undefined, cluster);
+
+  const onlyFiltersDecide =
+    !hold &&
+    pod.spec.source.gates.length === 0 &&
+    !nominatedNode &&
+    !verdicts.some(({ blockers }) => blockers.some(isUnpredictable));
   const isModelled = onlyFiltersDecide && check.agrees && !blind.hidesFilterInput;
   const placement = !fitting && isNonEmpty(verdicts) ? placementOf(pod, verdicts, cluster, isModelled) : undefined;
   const found = findingsOf({
@@ -153,29 +159,35 @@ export function explainUnscheduled(pod: Pod, cluster: Cluster): Explanation {
     fitting,
     blockers: placement ? blockerFindings(placement) : [],
   });
-  const findings: NonEmpty<Finding> = isNonEmpty(found) ? found : [{ kind: 'no-evidence', cause: 'unknown' }];
+  const findings = withHold(hold, found);
+  // A pod that has been nominated, or that a node fits, needs no new one.
+  const scaleUp =
+    nominatedNode || fitting || hold ? undefined : findScaleUp(pod, { first: findings[0], placement }, cluster, now);
   const nearest = placement?.candidates.nodes[0].node ?? fitting?.node;
   const storage = unboundClaims(findings, placement).map((claim) => claimEvidence(cluster, claim, nearest));
 
   const highlights: Phrase[] = placement && findings[0].kind === 'blocker' ? highlightsOf(pod, placement, cluster) : [];
+  if (placement && findings[0].kind === 'blocker')
+    highlights.push(...deviceClaimHighlights(pod, placement.candidates, verdicts, cluster));
   if (findings[0].cause === 'pvc-unbound') highlights.push(...(storage[0]?.notes.slice(0, 1) ?? []));
   if (nominatedNode && placement) highlights.push(phrase('note.preemption', { node: nominatedNode }));
-  if (autoscaler) highlights.push(phrase(autoscaler.nodeComing ? 'note.node-coming' : 'note.no-node-coming'));
 
   const notes = placement ? notesOnBlockers(pod, placement.candidates, cluster) : [];
-  if (placement && !check.agrees && !blind.hidesFilterInput)
+  if (placement && !hold && !check.agrees && !blind.hidesFilterInput)
     notes.unshift(
       phrase(check.message ? 'note.disagreement' : 'note.custom-scheduler', { scheduler: pod.spec.schedulerName }),
     );
   notes.push(
     ...storage.flatMap((evidence) => evidence.notes),
     ...slipsIn(pod.spec.source, cluster).map(slipNote),
+    ...(scaleUp ? scaleUpNotes(scaleUp, cluster) : []),
     ...blind.notes,
   );
 
   const quotes = storage.flatMap((evidence) => evidence.quotes);
   if (placement && nearest?.notReadyMessage) quotes.push({ speaker: 'kubelet', text: nearest.notReadyMessage });
-  if (autoscaler) quotes.push({ speaker: 'autoscaler', text: autoscaler.message });
+  for (const text of scaleUp?.messages ?? []) quotes.push({ speaker: 'autoscaler', text });
+  if (hold?.message) quotes.push({ speaker: 'controller', text: hold.message });
   if (check.message) quotes.push({ speaker: 'scheduler', text: check.message });
 
   const claimNeeds = storage.map(({ need }) => need);
@@ -183,10 +195,11 @@ export function explainUnscheduled(pod: Pod, cluster: Cluster): Explanation {
     findings,
     verdicts,
     placement,
+    scaleUp,
     highlights,
     notes,
     quotes,
     claimNeeds,
-    expectedWait: expectedWaitOf(pod, check, autoscaler?.nodeComing),
+    expectedWait: expectedWaitOf(pod, check, hold, scaleUp),
   };
 }

@@ -103,6 +103,7 @@ const SCHEDULER = [
     /(?:request [\w/-]{1,130}: )?device class [\w.-]{1,253}? does not exist|resource claim [\w./-]{1,320}? is in the process of being allocated/,
     'resource-claim',
   ],
+  [/running "DynamicResources" filter plugin: [^\n]{1,600}/, 'resource-claim'],
   [/no nodes available to schedule pods/, 'no-nodes'],
   [
     /Preemption is not helpful(?: for scheduling)?|No preemption victims found(?: for incoming pod)?/,
@@ -203,4 +204,5 @@ export const WORDINGS = {
 type Worded<Causes extends (typeof SCHEDULER)[number][1]> = Causes;
 
 /** The names in `unpend explain -o json`. Scripts rely on them. A wording with a new name makes a new cause. */
-export type Cause = Worded<Blocker['cause']> | (typeof WORDINGS)[Speaker][number][1] | 'no-scheduler';
+export type Cause =
+  Worded<Blocker['cause']> | (typeof WORDINGS)[Speaker][number][1] | 'no-scheduler' | 'queue' | 'gang';

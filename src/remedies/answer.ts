@@ -7,6 +7,7 @@ import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import type { Stuck } from '../diagnosis/stuck.js';
 import { adviceOnBlockers } from './advice/blockers.js';
 import { adviceOnFinding } from './advice/findings.js';
+import { adviceOnScaleUp } from './advice/scale-up.js';
 import { adviceOnClaim } from './advice/storage.js';
 import type { PlanContext, PlanOptions } from './context.js';
 import { planFixes, type Plan } from './fixes/plan.js';
@@ -27,19 +28,28 @@ function withheldFrom({ nodes }: Candidates, { fixes, objections }: Plan): Answe
 /** Plans the remedies. That is dear, so it is only for an answer that someone will see. */
 export function answerFor(diagnosis: Diagnosis, { pods }: Stuck, cluster: Cluster, options: PlanOptions): Answer {
   const { pod, placement, verdicts = [], claimNeeds = [] } = diagnosis;
-  const first = adviceOnFinding(diagnosis, cluster);
+  const ofAutoscaler = pod && diagnosis.scaleUp?.leads ? [adviceOnScaleUp(diagnosis.scaleUp, pod, cluster)] : [];
+  if (ofAutoscaler[0]?.kind === 'wait') return { ...diagnosis, remedies: ofAutoscaler, withheld: [], advice: [] };
+  const first = ofAutoscaler.length > 0 ? ofAutoscaler : adviceOnFinding(diagnosis, cluster);
   const suggestions = [...first, ...claimNeeds.map((need) => adviceOnClaim(need, pod && originOf(cluster, pod)))];
-  // A nominated pod has its place, and only has to wait.
-  if (!pod || !placement || pod.trouble?.nominatedNode)
+  // A nominated pod has its place, and a held one may be given other nodes when it is let in.
+  if (!pod || !placement || pod.trouble?.nominatedNode || diagnosis.findings[0].kind === 'held')
     return { ...diagnosis, remedies: suggestions, withheld: [], advice: [] };
 
   const others = pods.filter((other) => other !== pod && !other.nodeName && other.spec.source.gates.length === 0);
   const context: PlanContext = { ...options, replicas: [pod, ...others], placement, verdicts, cluster };
   const plan: Plan = placement.isModelled ? planFixes(context) : { fixes: [], objections: new Map() };
   const uncordons = plan.fixes.some(({ steps }) => steps.some(({ action }) => action === 'uncordon'));
+  // Adding a node is the very thing that the autoscaler cannot do.
+  const covered = [
+    ...(uncordons ? ['uncordon'] : []),
+    ...ofAutoscaler.flatMap(({ kind }) => [kind, 'make-room', 'matching-node', 'ordinary-node']),
+  ];
   const remedies: Remedy[] = [
     ...suggestions,
-    ...adviceOnBlockers(context).filter(({ kind }) => !(kind === 'uncordon' && uncordons)),
+    ...adviceOnBlockers(context).filter(
+      ({ kind, schedules }) => !covered.includes(kind) && !(ofAutoscaler.length > 0 && schedules === 0),
+    ),
     ...plan.fixes.map((fix): Remedy => ({ kind: 'fix', fix })),
   ];
   const isLab = verdicts.every(({ node }) => isControlPlane(node));

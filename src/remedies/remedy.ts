@@ -28,6 +28,7 @@ const NARROWEST_FIRST = [
   'repair-node',
   'check-agent',
   'unblock-rollout',
+  'scale-up',
   'ordinary-node',
   // Let this workload in, then everyone.
   'toleration',

@@ -4,14 +4,28 @@ import { resourceName } from '../diagnosis/amounts.js';
 import { ruleValues } from '../diagnosis/evidence/blockers.js';
 import { phrase, type Phrase, type Values } from '../i18n/phrase.js';
 import type { Blocker } from '../scheduler/blocker.js';
+import type { DeviceProblem } from '../scheduler/devices/problem.js';
 
 /** Each variant has a `line.` entry for the list of nodes and a `headline.` entry for the channel. */
 export type Variant =
-  | Exclude<Blocker['cause'], 'pvc-missing' | 'pvc-unbound'>
+  | Exclude<Blocker['cause'], 'pvc-missing' | 'pvc-unbound' | 'resource-claim'>
+  | `resource-claim.${DeviceProblem['why']}`
   | `pvc-missing.${Extract<Blocker, { cause: 'pvc-missing' }>['why']}`
   | `pvc-unbound.${Extract<Blocker, { cause: 'pvc-unbound' }>['why']}`
   | 'pinned'
   | 'topology-label';
+
+const claimValues = (problem: DeviceProblem): Values => ({
+  claim: problem.claimName,
+  ...('request' in problem && { deviceClass: problem.request.deviceClass }),
+  ...('matching' in problem && {
+    matching: problem.matching,
+    wanted: problem.request.count === 'all' ? problem.matching : problem.request.count,
+  }),
+  ...('free' in problem && { free: problem.free }),
+  ...('attribute' in problem && { attribute: problem.attribute }),
+  ...('pool' in problem && { pool: problem.pool }),
+});
 
 export function evidenceOf(blocker: Blocker): [Variant, Values] {
   switch (blocker.cause) {
@@ -51,6 +65,8 @@ export function evidenceOf(blocker: Blocker): [Variant, Values] {
     case 'pod-affinity':
     case 'pod-anti-affinity':
       return [blocker.cause, ruleValues(blocker)];
+    case 'resource-claim':
+      return [`${blocker.cause}.${blocker.why}`, claimValues(blocker)];
   }
 }
 
@@ -102,6 +118,8 @@ export function blockerJson(blocker: Blocker): object {
     case 'pod-affinity':
     case 'pod-anti-affinity':
       return { cause, topologyKey: blocker.term.topologyKey, ...holder };
+    case 'resource-claim':
+      return { cause, claim: blocker.claimName, why: blocker.why };
     case 'cordoned':
     case 'too-many-pods':
     case 'volume-limit':

@@ -5,6 +5,8 @@ import type { UnitSlip } from '../diagnosis/unit-slips.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Clause } from '../kube-messages/clauses.js';
 import { candidateSentences } from './candidates.js';
+import { holdSentence } from './holds.js';
+import { scaleUpSentences } from './scale-up.js';
 import { unmetSentence } from './unmet.js';
 
 /** What a component's message says, in our words. */
@@ -30,14 +32,14 @@ export function findingSentences(finding: Exclude<Finding, { kind: 'blocker' }>)
   switch (finding.kind) {
     case 'not-created':
       return [finding.cause === 'unknown' ? phrase('headline.not-created') : reportedSentence(finding)];
+    case 'held':
+      return [holdSentence(finding.hold)];
     case 'gated':
       return [phrase('headline.gated', { gates: finding.gates })];
     case 'unanswered':
       return [phrase('headline.unanswered', { scheduler: finding.scheduler, node: finding.node })];
     case 'no-nodes':
       return [phrase('reported.no-nodes')];
-    case 'resource-claim':
-      return [phrase(`headline.resource-claim.${finding.state}`, { claim: finding.name })];
     case 'provisioning':
       return [phrase('headline.provisioning', { claim: finding.claim.name })];
     case 'disagreement':
@@ -66,8 +68,7 @@ export function findingSentences(finding: Exclude<Finding, { kind: 'blocker' }>)
 const slipSentence = ({ resource, typed, meant }: UnitSlip): Phrase =>
   phrase(`headline.slip.${resource}`, { typed: `${resource}: ${typed}`, meant });
 
-/** Stands alone in a channel, and gives no advice. */
-export function headlineOf({ findings: [first], placement, verdicts = [], highlights }: Diagnosis): Phrase[] {
+function causeSentences({ findings: [first], placement, verdicts = [], highlights }: Diagnosis): Phrase[] {
   if (first.kind !== 'blocker') return [...findingSentences(first), ...highlights];
   if (placement!.slip) return [slipSentence(placement!.slip), ...highlights];
   const { candidates, deviceFault } = placement!;
@@ -75,4 +76,16 @@ export function headlineOf({ findings: [first], placement, verdicts = [], highli
   if (candidates.unmet) return [unmetSentence(first.blocker, verdicts), ...highlights];
   const { lead, rest } = candidateSentences(first.blocker, placement!);
   return [lead, ...highlights, ...rest];
+}
+
+/** Stands alone in a channel, and gives no advice. */
+export function headlineOf(diagnosis: Diagnosis): Phrase[] {
+  const { scaleUp, pod, placement } = diagnosis;
+  const cause = causeSentences(diagnosis);
+  if (!scaleUp) return cause;
+  const ofAutoscaler = scaleUpSentences(scaleUp, pod!);
+  if (!scaleUp.leads) return [...cause, ofAutoscaler[0]!];
+  // Why the nodes that exist will not do, unless that says the same again or they were never meant for the pod.
+  const isBeside = scaleUp.state === 'no-match' || placement?.candidates.nodes[0].reservedBy !== undefined;
+  return isBeside ? ofAutoscaler : [...ofAutoscaler, cause[0]!];
 }

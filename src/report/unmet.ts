@@ -5,8 +5,9 @@ import { conflictValues, volumeConflict } from '../diagnosis/evidence/volume-con
 import { isVolumePlace, type VolumePlace } from '../diagnosis/requirements.js';
 import { namedNode, zonesIn } from '../diagnosis/scope.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
-import type { Blocker, BlockerOf } from '../scheduler/blocker.js';
+import { type Blocker, blockerKey, type BlockerOf } from '../scheduler/blocker.js';
 import type { Verdict } from '../scheduler/verdicts.js';
+import { evidenceOf } from './blockers.js';
 
 function selectorSentence(blocker: BlockerOf<'node-selector'>): Phrase {
   const target = namedNode(blocker.unmet);
@@ -45,10 +46,21 @@ function deviceSentence(
   return phrase(largest > 0n ? 'headline.too-few-devices' : 'headline.no-device', values);
 }
 
+function claimSentence(blocker: BlockerOf<'resource-claim'>, verdicts: readonly Verdict[]): Phrase {
+  const [variant, values] = evidenceOf(blocker);
+  const problems = verdicts.flatMap(({ blockers }) =>
+    blockers.filter((one) => blockerKey(one) === blockerKey(blocker)),
+  );
+  if (blocker.why === 'no-device' && problems.length === verdicts.length) return phrase('headline.no-driver', values);
+  const most = problems.reduce((largest, one) => Math.max(largest, 'matching' in one ? one.matching : 0), 0);
+  return phrase(`headline.${variant}`, { ...values, matching: most });
+}
+
 /** The requirement that no node meets. */
 export function unmetSentence(unmet: Blocker, verdicts: readonly Verdict[]): Phrase {
   if (unmet.cause === 'node-selector') return selectorSentence(unmet);
   if (unmet.cause === 'insufficient-resource') return deviceSentence(unmet, verdicts);
+  if (unmet.cause === 'resource-claim') return claimSentence(unmet, verdicts);
   if (isVolumePlace(unmet)) return volumeSentence(unmet, verdicts);
   throw new TypeError(`${unmet.cause} is no requirement`);
 }

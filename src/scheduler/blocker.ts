@@ -3,7 +3,9 @@ import type { HostPort, Pod, PodTerm, SpreadConstraint } from '../cluster/model/
 import { formatSelector, type Requirement } from '../cluster/model/selectors.js';
 import type { Claim, Volume } from '../cluster/model/storage.js';
 import { unique } from '../common/collections.js';
+import type { DeviceProblem } from './devices/problem.js';
 import type { Filter } from './filter.js';
+import { dynamicResources } from './filters/dynamic-resources.js';
 import { interPodAffinity } from './filters/inter-pod-affinity.js';
 import { nodeAffinity } from './filters/node-affinity.js';
 import { nodePorts } from './filters/node-ports.js';
@@ -46,7 +48,8 @@ export type Blocker =
   /** Without `skew`, the node lacks the topology label. */
   | { cause: 'topology-spread'; constraint: SpreadConstraint; skew?: Skew }
   | { cause: 'pod-affinity'; term: PodTerm }
-  | { cause: 'pod-anti-affinity'; term: PodTerm; holder: Pod; rule: 'own' | 'theirs' };
+  | { cause: 'pod-anti-affinity'; term: PodTerm; holder: Pod; rule: 'own' | 'theirs' }
+  | ({ cause: 'resource-claim' } & DeviceProblem);
 
 export type BlockerOf<Cause extends Blocker['cause']> = Extract<Blocker, { cause: Cause }>;
 
@@ -63,6 +66,7 @@ export const FILTERS = {
   VolumeZone: volumeZone,
   PodTopologySpread: podTopologySpread,
   InterPodAffinity: interPodAffinity,
+  DynamicResources: dynamicResources,
 } satisfies Record<string, Filter>;
 
 const FILTER_OF: Record<Blocker['cause'], keyof typeof FILTERS> = {
@@ -82,6 +86,7 @@ const FILTER_OF: Record<Blocker['cause'], keyof typeof FILTERS> = {
   'topology-spread': 'PodTopologySpread',
   'pod-affinity': 'InterPodAffinity',
   'pod-anti-affinity': 'InterPodAffinity',
+  'resource-claim': 'DynamicResources',
 };
 
 /** Taken from the blockers, so that a new one does not compile until a filter that runs is named for it. */
@@ -108,6 +113,8 @@ function topicOf(blocker: Blocker): string {
       return blocker.driver;
     case 'pvc-missing':
       return blocker.claimName;
+    case 'resource-claim':
+      return `${blocker.claimName} ${blocker.why}`;
     case 'pvc-unbound':
       return `${blocker.claim.name} ${blocker.why}`;
     case 'volume-node-affinity':

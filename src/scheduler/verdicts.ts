@@ -3,6 +3,7 @@ import { CORDON_TAINT, type Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { uniqueBy } from '../common/collections.js';
 import { ALL_FILTERS, blockerKey, type Blocker } from './blocker.js';
+import { endsAttempt } from './devices/problem.js';
 import type { AssumedPod, Check, Filter } from './filter.js';
 
 export interface Verdict {
@@ -30,14 +31,27 @@ function prepare(filter: Filter, pod: Pod, cluster: Cluster): Check | undefined 
   return check && withNominated(check, pod, cluster);
 }
 
+/** Devices are allocated last. An error there, on a node that has passed all else, fails the pod on every node. */
+function withAttemptEnded(verdicts: Verdict[]): Verdict[] {
+  const isError = (blocker: Blocker): boolean => blocker.cause === 'resource-claim' && endsAttempt(blocker);
+  const error = verdicts.find(({ blockers: [first] }) => first && isError(first))?.blockers[0];
+  return error
+    ? verdicts.map(({ node, blockers }) => ({
+        node,
+        blockers: blockers.some(isError) ? blockers : [...blockers, error],
+      }))
+    : verdicts;
+}
+
 /** Every filter on every node. The scheduler stops at a node's first failure; we keep them all. */
 export function runFilters(pod: Pod, cluster: Cluster, filters = ALL_FILTERS): Verdict[] {
   const checks = filters.flatMap((filter) => prepare(filter, pod, cluster) ?? []);
-  return Array.from(cluster.nodes.values(), (node) => {
+  const verdicts = Array.from(cluster.nodes.values(), (node) => {
     const blockers: Blocker[] = [];
     for (const check of checks) blockers.push(...check(node, []));
     return { node, blockers };
   });
+  return withAttemptEnded(verdicts);
 }
 
 export type Fit = (node: Node, assumedPods?: readonly AssumedPod[]) => boolean;

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { readTarget } from '../../src/diagnosis/target.js';
-import { clusterFromObjects, parseObjects } from '../../src/cluster/dump.js';
+import { clusterFromObjects, newestTimestamp, parseObjects } from '../../src/cluster/dump.js';
 import { resolveTarget } from '../../src/diagnosis/resolve-target.js';
 import { titleOf } from '../../src/report/report.js';
 import { plainText } from '../../src/i18n/text.js';
@@ -14,7 +14,7 @@ const matching = (patterns: string[] = [], text: string) =>
 test.each(stories)('$name', ({ snapshot, expected }) => {
   const { target, namespace, lead = [], leadLacks, mentions = [], forbids, firstAdvice, firstFix, fixes } = expected;
   const { stuck }: any = resolveTarget(clusterFromObjects(parseObjects(snapshot)), readTarget(target), { namespace });
-  const answer = explained(snapshot, stuck.subject.name);
+  const answer = explained(snapshot, stuck.subject.name, {}, newestTimestamp(parseObjects(snapshot)));
   const first = `${plainText(titleOf(answer, 1, new Translator({ language: 'en' })))}\n${answer.headline}`;
   expect({ first, has: matching(lead, first), lacks: matching(leadLacks, first) }).toEqual({
     first,

@@ -90,22 +90,6 @@ describe('claims', () => {
 });
 
 describe('what is not a filter', () => {
-  const full = [node('a'), pod('app', { requests: { cpu: '6' } })];
-  test.each([
-    ['TriggeredScaleUp', 'pod triggered scale-up: [{pool 1->2 (max: 5)}]', 'autoscaler', 'A new node is on its way'],
-    ['Nominated', 'Pod should schedule on: nodeclaim/x', 'autoscaler', 'A new node is on its way'],
-    [
-      'NotTriggerScaleUp',
-      "pod didn't trigger scale-up: 1 max node group size reached",
-      undefined,
-      'waiting does not help',
-    ],
-    ['FailedScheduling', 'Failed to schedule pod, no instance type has enough', undefined, 'waiting does not help'],
-  ])('%s', (reason, message, hold, sentence) => {
-    const diagnosis = explained([...full, event('app', reason, message)]);
-    expect([diagnosis.expectedWait, diagnosis.text]).toEqual([hold, expect.stringContaining(sentence)]);
-  });
-
   test.each([
     ['no-nodes', [pod('app')]],
     ['scheduling-gate', [node('a'), pod('app', { schedulingGates: [{ name: 'queue' }] })]],

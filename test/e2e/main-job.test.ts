@@ -38,7 +38,7 @@ describeWithServers('from question to bound pod', (servers) => {
     await lab.given('ingress-selector');
     await lab.start({}, { transport: 'http' });
     const thread = await lab.ask('nginx-ingress', { user: USERS.chinese });
-    expect(textOf(thread.head)).toContain('但没有节点满足');
+    expect(textOf(thread.head)).toContain('但集群中没有这样的节点');
 
     expect(textOf(await lab.whisperAfter(() => thread.click('approve', { user: USERS.member })))).toContain(
       '只有审批人',

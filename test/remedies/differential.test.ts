@@ -81,7 +81,7 @@ describeWithServers('fixes and the live scheduler', (servers) => {
             );
             const pod = cluster.pods.get(`${namespace}/${name}`)!;
             const stuck = { subject: { kind: 'Pod', namespace, name }, pods: [pod] };
-            const { remedies } = answerFor(diagnose(cluster, stuck, pod), stuck, cluster, {
+            const { remedies } = answerFor(diagnose(cluster, stuck, pod, Date.now()), stuck, cluster, {
               policy: fixPolicy(),
               now: Date.now(),
             });

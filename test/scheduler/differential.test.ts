@@ -6,14 +6,18 @@ import { blockerKey, FILTERS } from '../../src/scheduler/blocker.js';
 import { claimProblem } from '../../src/scheduler/filters/volume-binding.js';
 import { runFilters } from '../../src/scheduler/verdicts.js';
 import { ALL, type Judge, startJudge } from '../support/judge.js';
+import { claiming } from '../support/devices.js';
 import { claim } from '../support/objects.js';
 import { createRandomCluster, createWhenAdmitted, podPath } from '../support/random-cluster.js';
+import { createRandomDevices } from '../support/random-devices.js';
+import { NAMESPACES } from '../support/random-pods.js';
 import { type Random, randomFrom } from '../support/random.js';
 import { describeWithServers } from '../support/servers.js';
 
 const { PAIRS = '1500', SEED = '1', KUBERNETES_VERSION } = process.env;
 const PODS_PER_CLUSTER = 30;
-const PROFILES = [...Object.keys(FILTERS), ALL];
+const old = KUBERNETES_VERSION?.startsWith('1.29');
+const PROFILES = [...Object.keys(FILTERS).filter((name) => !old || name !== 'DynamicResources'), ALL];
 /** These also refuse a missing or unbound claim, which Unpend reports once, under VolumeBinding. */
 const REPEAT_CLAIM_PROBLEMS = ['VolumeRestrictions', 'NodeVolumeLimits', 'VolumeZone'];
 
@@ -49,7 +53,6 @@ async function nominate(real: Judge, pod: any, nominatedNodeName: string) {
 
 async function askTheScheduler(real: Judge, r: Random) {
   const { plane } = real;
-  const old = KUBERNETES_VERSION?.startsWith('1.29');
   const { nodeNames, makePod } = await createRandomCluster(plane, r, {
     nodes: r.pick([
       [2, 8],
@@ -59,8 +62,15 @@ async function askTheScheduler(real: Judge, r: Random) {
     unboundClaims: true,
     old,
   });
-  const [ephemeral, ...others] = Array.from({ length: PODS_PER_CLUSTER }, (_, at) => makePod(`asked-${at}`)).map(
-    (pod) => PROFILES.map((profile) => copyFor(pod, profile)),
+  const deviceClaimsIn = old ? undefined : await createRandomDevices(plane, r, nodeNames, NAMESPACES);
+  const askedPod = (at: number) => {
+    const pod = makePod(`asked-${at}`);
+    const names =
+      deviceClaimsIn && r.chance(0.5) ? r.several(1, 2, () => r.pick(deviceClaimsIn(pod.metadata.namespace))) : [];
+    return { ...pod, spec: { ...pod.spec, ...claiming(...new Set(names)) } };
+  };
+  const [ephemeral, ...others] = Array.from({ length: PODS_PER_CLUSTER }, (_, at) => askedPod(at)).map((pod) =>
+    PROFILES.map((profile) => copyFor(pod, profile)),
   );
   const storageClassName = r.pick(['local', 'zonal', 'immediate']);
   await Promise.all(ephemeral.map((pod) => createWithEphemeralVolume(real, pod, storageClassName)));
@@ -87,6 +97,7 @@ describeWithServers('the filters and the live scheduler', (servers) => {
       const disagreements: string[] = [];
       const refusals = Object.fromEntries(PROFILES.map((profile) => [profile, 0]));
       const totals = { clusters: 0, pairs: 0, verdicts: 0, nominated: 0, unboundClaims: 0 };
+      let devicePairs = 0;
       try {
         for (let seed = Number(SEED); totals.pairs < Number(PAIRS); seed++) {
           const answered = await askTheScheduler(real, randomFrom(seed));
@@ -104,6 +115,7 @@ describeWithServers('the filters and the live scheduler', (servers) => {
             )) {
               totals.verdicts++;
               if (profile === ALL) totals.pairs++;
+              if (profile === 'DynamicResources' && pod.trouble!.resourceClaims.length > 0) devicePairs++;
               if (blockers.length > 0) refusals[profile]++;
               if (passed.includes(node.name) === (blockers.length === 0)) continue;
               const schedulerSaid = raw.status!.conditions![0].message;
@@ -120,7 +132,7 @@ describeWithServers('the filters and the live scheduler', (servers) => {
       } finally {
         await real.stop();
       }
-      if (process.env.PAIRS) console.log({ ...totals, disagreements: disagreements.length, refusals });
+      if (process.env.PAIRS) console.log({ ...totals, devicePairs, disagreements: disagreements.length, refusals });
       expect(disagreements.slice(0, 50)).toEqual([]);
       expect(Object.entries({ ...totals, ...refusals }).filter(([, count]) => count === 0)).toEqual([]);
     },

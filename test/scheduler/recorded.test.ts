@@ -2,11 +2,14 @@ import { expect, test } from '@jest/globals';
 import { clusterFromObjects } from '../../src/cluster/dump.js';
 import { FILTERS } from '../../src/scheduler/blocker.js';
 import { runFilters } from '../../src/scheduler/verdicts.js';
-import { verdicts } from '../support/fixtures.js';
+import { deviceVerdicts, verdicts } from '../support/fixtures.js';
 
-test('all 2,500 recorded verdicts of kube-scheduler match', () => {
+test.each([
+  [2500, 'verdicts', verdicts],
+  [800, 'verdicts on device claims', deviceVerdicts],
+])('all %d recorded %s of kube-scheduler match', (count, _what, runs) => {
   let compared = 0;
-  for (const { seed, snapshot, passes } of verdicts) {
+  for (const { seed, snapshot, passes } of runs) {
     const cluster = clusterFromObjects(snapshot.items);
     for (const [name, byFilter] of Object.entries(passes)) {
       const pod = [...cluster.pods.values()].find(
@@ -25,5 +28,5 @@ test('all 2,500 recorded verdicts of kube-scheduler match', () => {
       }
     }
   }
-  expect(compared).toBe(2500);
+  expect(compared).toBe(count);
 });

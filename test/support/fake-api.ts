@@ -4,6 +4,8 @@ import type { AddressInfo } from 'node:net';
 import { KubeConfig } from '@kubernetes/client-node';
 import { KubeClient } from '../../src/cluster/api/client.js';
 
+const SERVED = { versions: [{ version: 'v1' }, { version: 'v1beta1' }] };
+
 /** An API server that serves fixed lists and quiet watches, for what a real one cannot be made to do. */
 export class FakeApi {
   skewMs = 0;
@@ -17,6 +19,7 @@ export class FakeApi {
   private readonly server = createServer((request, response) => {
     const { pathname, searchParams } = new URL(request.url!, 'http://localhost');
     const [plural, isWatch] = [pathname.split('/').at(-1)!, searchParams.has('watch')];
+    if (/^\/apis\/[^/]+$/.test(pathname)) return void response.end(JSON.stringify(SERVED));
     this.requests.push(plural);
     const status = this.refuse(plural, isWatch);
     response.writeHead(status ?? 200, { Date: new Date(Date.now() + this.skewMs).toUTCString() });

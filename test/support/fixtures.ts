@@ -48,6 +48,7 @@ export const scenarios: Record<string, RecordedScenario> = Object.fromEntries(
   scenarioNames().map((name) => [name, recordedScenario(name)]),
 );
 export const verdicts: RecordedVerdicts[] = load('verdicts');
+export const deviceVerdicts: RecordedVerdicts[] = load('device-verdicts');
 
 /** From public reports, with identifiers replaced. The causes are model-labelled. */
 export const messages: { message: string; causes: string[] }[] = JSON.parse(read('messages.json').toString());

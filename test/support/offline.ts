@@ -19,12 +19,12 @@ export const NOW = Date.UTC(2026, 0, 1, 12);
 export const clusterOf = (objects: object[]) => clusterFromObjects([namespace('default'), ...objects]);
 
 /** Diagnoses the workload called `name`, in a dump or among objects. */
-export function explained(input: string | object[], name = 'app', policy: PolicySettings = {}) {
+export function explained(input: string | object[], name = 'app', policy: PolicySettings = {}, now = NOW) {
   const cluster = typeof input === 'string' ? clusterFromObjects(parseObjects(input)) : clusterOf(input);
   const stuck = [...findStuck(cluster).values()].find(({ subject }) => subject.name === name)!;
-  const diagnosis = answerFor(diagnose(cluster, stuck, leadPod(stuck, cluster)), stuck, cluster, {
+  const diagnosis = answerFor(diagnose(cluster, stuck, leadPod(stuck, cluster), now), stuck, cluster, {
     policy: fixPolicy(policy),
-    now: NOW,
+    now,
   });
   const fixes = fixesAmong(diagnosis.remedies);
   const textIn = (language: Language) =>

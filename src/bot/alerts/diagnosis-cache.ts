@@ -4,10 +4,10 @@ import type { Pod } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
 import { podSubject } from '../../cluster/subjects.js';
 import { hashOf } from '../../common/ids.js';
-import { autoscalerWord } from '../../diagnosis/autoscaler.js';
 import { sharedCauseKey } from '../../diagnosis/cause-key.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
 import { mayBePassing, type Diagnosis, type ExpectedWait } from '../../diagnosis/diagnosis.js';
+import { lastAutoscalerEvent } from '../../diagnosis/scale-up/find.js';
 import { situationKey, type Stuck } from '../../diagnosis/stuck.js';
 import type { Cause } from '../../kube-messages/wordings.js';
 import { blockerKey } from '../../scheduler/blocker.js';
@@ -55,7 +55,7 @@ function hashOfBlockers({ placement }: Diagnosis, cluster: Cluster): string {
 function cacheKey({ subject }: Stuck, pod: Pod | undefined, cluster: Cluster): string {
   if (!pod) return subjectKey(subject);
   const standsAlone = !pod.nodeName && !['Deployment', 'Rollout', 'StatefulSet', 'DaemonSet'].includes(subject.kind);
-  const heard = autoscalerWord(cluster.events.about(podSubject(pod), pod.uid))?.nodeComing;
+  const heard = lastAutoscalerEvent(cluster.events.about(podSubject(pod), pod.uid))?.message;
   return `${standsAlone ? `${heard} ${pod.trouble?.scheduled?.message}` : subjectKey(subject)} ${situationKey(pod, cluster)}`;
 }
 
@@ -108,7 +108,7 @@ export class DiagnosisCache {
   private summarise(stuck: Stuck, pod: Pod | undefined): DiagnosisSummary | undefined {
     const { live, log } = this.bot;
     try {
-      const diagnosis = diagnose(live.cluster, stuck, pod);
+      const diagnosis = diagnose(live.cluster, stuck, pod, live.now());
       return {
         cause: diagnosis.findings[0].cause,
         sharedKey: sharedCauseKey(diagnosis),

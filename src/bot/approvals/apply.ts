@@ -41,7 +41,7 @@ async function planAgain(
   const pods = stuck.pods.map((pod) => (keyOf(pod) === keyOf(place) ? current : pod));
   const cluster = withNode(bot.live.cluster, node);
   const present = { ...stuck, pods };
-  const { remedies } = answerFor(diagnose(cluster, present, current), present, cluster, {
+  const { remedies } = answerFor(diagnose(cluster, present, current, bot.live.now()), present, cluster, {
     ...planOptions(bot),
     onlyNode: node.name,
   });

@@ -58,7 +58,7 @@ async function openThread(
     const code = lastingError(error);
     if (!code) throw error;
     const headline = translator.paragraph(
-      headlineOf(diagnose(bot.live.cluster, stuck, pod ?? leadPod(stuck, bot.live.cluster))),
+      headlineOf(diagnose(bot.live.cluster, stuck, pod ?? leadPod(stuck, bot.live.cluster), bot.live.now())),
     );
     const why = translator.say(
       /^(not_in_channel|channel_not_found)$/.test(code) ? 'reply.invite-me' : 'reply.cannot-post',

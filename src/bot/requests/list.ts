@@ -19,7 +19,7 @@ export async function rowsFor(bot: Bot, all: readonly Stuck[]): Promise<Row[]> {
     MOST_ROWS,
   )) {
     await bot.eventLoop.nextTurn();
-    const [{ cause, kind }] = diagnose(cluster, stuck, leadPod(stuck, cluster)).findings;
+    const [{ cause, kind }] = diagnose(cluster, stuck, leadPod(stuck, cluster), bot.live.now()).findings;
     rows.push({
       subject: stuck.subject,
       waiting: podCounts(cluster, stuck).waiting,

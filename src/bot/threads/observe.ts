@@ -30,7 +30,7 @@ export function observeThread(bot: Bot, thread: Thread): Observed {
   const stuck = member && waitingOf(allStuck, member);
   if (!stuck || kind === 'digest') return { isWaiting: Boolean(stuck) };
 
-  const diagnosis = diagnose(cluster, stuck, podOf(stuck, member, thread, cluster));
+  const diagnosis = diagnose(cluster, stuck, podOf(stuck, member, thread, cluster), bot.live.now());
   if (kind === 'alert' && !sees(cluster, 'Namespace')) diagnosis.notes.push(phrase('note.opt-out-unseen'));
   let planned: Answer | undefined;
   const answer = (): Answer => (planned ??= answerFor(diagnosis, stuck, cluster, planOptions(bot)));

@@ -1,6 +1,6 @@
-import { KubeClient } from '../../cluster/api/client.js';
+import { hasStatus, KubeClient } from '../../cluster/api/client.js';
 import { loadKubeConfig, type KubeTarget } from '../../cluster/api/kubeconfig.js';
-import { KINDS } from '../../cluster/kinds.js';
+import { ALL_KINDS, groupOf, KINDS } from '../../cluster/kinds.js';
 import { reasonOf } from '../../common/errors.js';
 import { failure, ok, warning, type Check } from './check.js';
 
@@ -12,12 +12,20 @@ interface Permission {
   isOptional?: boolean;
 }
 
-const READS: Permission[] = Object.values(KINDS).map(({ apiVersion, plural, isOptional }) => ({
-  verbs: plural === 'nodes' || plural === 'pods' ? ['get', 'list', 'watch'] : ['list', 'watch'],
-  group: apiVersion.split('/').at(-2) ?? '',
-  resource: plural,
-  isOptional,
-}));
+/** Only of the kinds that this cluster has. */
+async function readsOf(kube: KubeClient): Promise<Permission[]> {
+  const reads = ALL_KINDS.map(async (kind): Promise<Permission[]> => {
+    const { plural: resource, isOptional } = KINDS[kind];
+    try {
+      await kube.servedVersion(kind);
+    } catch (error) {
+      if (hasStatus(error, 404)) return [];
+    }
+    const verbs = kind === 'Node' || kind === 'Pod' ? ['get', 'list', 'watch'] : ['list', 'watch'];
+    return [{ verbs, group: groupOf(kind), resource, isOptional }];
+  });
+  return (await Promise.all(reads)).flat();
+}
 
 const WRITES: Permission[] = [
   { verbs: ['patch'], group: '', resource: 'nodes' },
@@ -47,8 +55,9 @@ export async function checkKubernetes(target: KubeTarget, needsWrites: boolean):
   try {
     const kube = new KubeClient(loadKubeConfig(target));
     const { gitVersion } = await kube.request<{ gitVersion: string }>('GET', '/version');
+    const reads = await readsOf(kube);
     const permissions = await Promise.all([
-      ...READS.map((read) => checkPermission(kube, read, "Grant it in a ClusterRole, as the chart's does.")),
+      ...reads.map((read) => checkPermission(kube, read, "Grant it in a ClusterRole, as the chart's does.")),
       ...(needsWrites ? WRITES : []).map((write) =>
         checkPermission(kube, write, 'Fixes need it: set fixes.enabled in the chart, or remove the approvers.'),
       ),

@@ -149,7 +149,7 @@ function fromCluster(
     return situations.map((pods): Entry => ({
       pods,
       waiting,
-      diagnosis: answerFor(diagnose(cluster, stuck, pods[0]), stuck, cluster, { policy, now: takenAt }),
+      diagnosis: answerFor(diagnose(cluster, stuck, pods[0], takenAt), stuck, cluster, { policy, now: takenAt }),
     }));
   });
   return { answers, instead };

@@ -3,9 +3,9 @@ import http, { type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { createInterface } from 'node:readline';
 import { buffer } from 'node:stream/consumers';
-import type { KubeConfig, KubernetesObject, V1Status } from '@kubernetes/client-node';
+import type { KubeConfig, KubernetesObject, V1Status, V1APIGroup } from '@kubernetes/client-node';
 import type { Kind } from '../cluster.js';
-import { KINDS } from '../kinds.js';
+import { groupOf, KINDS } from '../kinds.js';
 import { ServerClock } from './clock.js';
 import { parseIfJson } from './json.js';
 import { readPage } from './list-page.js';
@@ -28,8 +28,15 @@ export class ApiError extends Error {
 export const hasStatus = (error: unknown, ...statuses: number[]): error is ApiError =>
   error instanceof ApiError && statuses.includes(error.status);
 
-export function pathOf(kind: Kind, { namespace, name }: { namespace?: string; name?: string } = {}): string {
-  const { apiVersion, plural } = KINDS[kind];
+export function pathOf(
+  kind: Kind,
+  {
+    namespace,
+    name,
+    apiVersion = KINDS[kind].apiVersion,
+  }: { namespace?: string; name?: string; apiVersion?: string } = {},
+): string {
+  const { plural } = KINDS[kind];
   const segments = [...(namespace ? ['namespaces', namespace] : []), plural, ...(name ? [name] : [])];
   return `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}/${segments.map(encodeURIComponent).join('/')}`;
 }
@@ -70,6 +77,9 @@ async function* eventsIn(response: IncomingMessage): AsyncIterable<WatchEvent> {
  */
 export class KubeClient {
   readonly clock = new ServerClock();
+
+  /** A watch goes on from a list, in the same version. */
+  private readonly listedAs = new Map<Kind, string>();
 
   constructor(readonly config: KubeConfig) {}
 
@@ -117,6 +127,18 @@ export class KubeClient {
     return response;
   }
 
+  /** Rejects with 404 if the cluster lacks the kind. Anyone may ask, so that is never mistaken for a denial. */
+  async servedVersion(kind: Kind): Promise<string> {
+    const { apiVersion, versions } = KINDS[kind];
+    if (!versions) return apiVersion;
+    const group = groupOf(kind);
+    const served = await this.request<Partial<V1APIGroup>>('GET', `/apis/${group}`);
+    const version = versions.find((wanted) => served.versions?.some((one) => one.version === wanted));
+    // Its objects may exist all the same, so they are unseen and not absent.
+    if (!version) throw new ApiError(406, `${group} is not served as ${versions.join(' or ')}`);
+    return `${group}/${version}`;
+  }
+
   /** Resolves once the server has accepted the watch. The library's `Watch` hides the Date and Retry-After headers. */
   async watch(kind: Kind, version: string, seconds: number, signal: AbortSignal): Promise<AsyncIterable<WatchEvent>> {
     const query = {
@@ -126,7 +148,7 @@ export class KubeClient {
       timeoutSeconds: String(seconds),
       fieldSelector: KINDS[kind].fieldSelector,
     };
-    return eventsIn(await this.open('GET', pathOf(kind), { query, signal }));
+    return eventsIn(await this.open('GET', pathOf(kind, { apiVersion: this.listedAs.get(kind) }), { query, signal }));
   }
 
   /** Hands over a few objects at a time, and returns the version to watch from. */
@@ -135,8 +157,10 @@ export class KubeClient {
     take: (items: KubernetesObject[]) => void,
     { namespace }: { namespace?: string } = {},
   ): Promise<string> {
+    const apiVersion = await this.servedVersion(kind);
+    this.listedAs.set(kind, apiVersion);
     const page = (token?: string): Promise<IncomingMessage> =>
-      this.open('GET', pathOf(kind, { namespace }), {
+      this.open('GET', pathOf(kind, { namespace, apiVersion }), {
         query: { limit: String(PAGE_SIZE), continue: token, fieldSelector: KINDS[kind].fieldSelector },
         timeoutMs: LIST_TIMEOUT_MS,
       });

@@ -102,6 +102,13 @@ export interface ClaimUse {
   ephemeral: boolean;
 }
 
+export interface ResourceClaimUse {
+  alias: string;
+  template?: string;
+  /** Absent until the claim has been made from its template. */
+  name?: string;
+}
+
 export interface ContainerState {
   name: string;
   init: boolean;
@@ -117,8 +124,9 @@ export interface PodTrouble {
   scheduled?: { status: string; reason?: string; message?: string; at?: number };
   nominatedNode?: string;
   containers: readonly ContainerState[];
-  /** The name is absent until a claim made from a template exists. */
-  resourceClaims: readonly { alias: string; name?: string }[];
+  resourceClaims: readonly ResourceClaimUse[];
+  /** Volcano's PodGroup. */
+  podGroup?: string;
   optedOut: boolean;
   manager?: Manager;
 }

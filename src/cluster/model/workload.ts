@@ -19,6 +19,8 @@ export interface Workload extends Subject {
   existing: number;
   /** Why the controller cannot create a pod, where its status says so. */
   createFailure?: { message: string; at?: number };
+  /** For a Job that is suspended under Kueue's label. */
+  queued?: { localQueue: string; pods: number };
   template?: { labels: Labels; spec: PodSpec; optedOut: boolean };
 }
 
@@ -26,10 +28,6 @@ export interface Namespace {
   name: string;
   labels: Labels;
   optedOut: boolean;
-}
-
-export interface ResourceClaim extends Namespaced {
-  allocated: boolean;
 }
 
 export interface ClusterEvent {

@@ -46,7 +46,7 @@ export const isOptedOut = (metadata: V1ObjectMeta | undefined): boolean =>
 export const equalities = (labels: Record<string, string> | undefined): Requirement[] =>
   [...toLabels(labels)].map(([key, value]) => ({ key, operator: 'In', values: [value] }));
 
-const toRequirements = (expressions: V1NodeSelectorRequirement[] | undefined): Requirement[] =>
+export const toRequirements = (expressions: V1NodeSelectorRequirement[] | undefined): Requirement[] =>
   (expressions ?? []).map(({ key, operator, values }) => ({ key, operator, values: (values ?? []).map(String) }));
 
 export const toSelector = (selector: V1LabelSelector | undefined): Selector =>

@@ -15,20 +15,34 @@ export const ROUTINE_REASONS = [
   'Completed',
 ];
 
-const KINDS = new Set(['Pod', 'PersistentVolumeClaim', 'ReplicaSet', 'StatefulSet', 'DaemonSet', 'Job']);
+const KINDS = new Set([
+  'Pod',
+  'PersistentVolumeClaim',
+  'ReplicaSet',
+  'StatefulSet',
+  'DaemonSet',
+  'Job',
+  'Workload',
+  'PodGroup',
+]);
+
+/** Where the autoscalers record why the cloud gave them no node. */
+const isOfAutoscaler = (kind: string, name: string, reason: string): boolean =>
+  kind === 'NodeClaim' ? reason === 'InsufficientCapacityError' : name === 'cluster-autoscaler-status';
 
 /** Dumps may hold either Event API. */
 export function pruneEvent(raw: Partial<CoreV1Event & EventsV1Event>): ClusterEvent | undefined {
   const { kind = '', namespace = 'default', name = '', uid } = raw.involvedObject ?? raw.regarding ?? {};
   const reason = raw.reason ?? '';
-  if (!KINDS.has(kind) || ROUTINE_REASONS.includes(reason)) return undefined;
-  const firstAt = timeOf(raw.firstTimestamp ?? raw.eventTime ?? raw.metadata?.creationTimestamp) ?? 0;
+  if (!(KINDS.has(kind) || isOfAutoscaler(kind, name, reason)) || ROUTINE_REASONS.includes(reason)) return undefined;
+  const lastAt = timeOf(raw.series?.lastObservedTime ?? raw.lastTimestamp ?? raw.deprecatedLastTimestamp);
+  const firstAt = timeOf(raw.firstTimestamp ?? raw.eventTime ?? raw.metadata?.creationTimestamp) ?? lastAt ?? 0;
   return {
     about: { kind, namespace, name, uid },
     reason,
     message: raw.message ?? raw.note ?? '',
     source: raw.source?.component || raw.reportingComponent || raw.reportingController || '',
     firstAt,
-    at: timeOf(raw.series?.lastObservedTime ?? raw.lastTimestamp ?? raw.deprecatedLastTimestamp) ?? firstAt,
+    at: lastAt ?? firstAt,
   };
 }

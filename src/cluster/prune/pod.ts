@@ -1,5 +1,5 @@
 import type { V1ContainerStatus, V1Pod } from '@kubernetes/client-node';
-import type { ClaimUse, ContainerState, Pod, PodTrouble } from '../model/pod.js';
+import type { ClaimUse, ContainerState, Pod, PodTrouble, ResourceClaimUse } from '../model/pod.js';
 import { isOptedOut, NONE, ownerOf, placeOf, sharedLabels, timeOf } from './common.js';
 import { markedManager } from './manager.js';
 import { pruneSpec } from './spec.js';
@@ -18,6 +18,17 @@ function stateOf({ name, state, lastState, restartCount }: V1ContainerStatus, in
   };
 }
 
+function resourceClaimsOf(spec: V1Pod['spec'], status: V1Pod['status']): ResourceClaimUse[] {
+  return (spec?.resourceClaims ?? []).flatMap(
+    ({ name: alias, resourceClaimName, resourceClaimTemplateName: template }) => {
+      const made = status?.resourceClaimStatuses?.find(({ name }) => name === alias);
+      // The controller has found that this one needs no claim.
+      if (made && !made.resourceClaimName) return [];
+      return { alias, template, name: resourceClaimName ?? made?.resourceClaimName };
+    },
+  );
+}
+
 function troubleOf({ metadata, spec, status }: V1Pod): PodTrouble {
   const scheduled = status?.conditions?.find(({ type }) => type === 'PodScheduled');
   return {
@@ -32,10 +43,8 @@ function troubleOf({ metadata, spec, status }: V1Pod): PodTrouble {
       ...(status?.initContainerStatuses ?? []).map((container) => stateOf(container, true)),
       ...(status?.containerStatuses ?? []).map((container) => stateOf(container, false)),
     ],
-    resourceClaims: (spec?.resourceClaims ?? []).map(({ name, resourceClaimName }) => ({
-      alias: name,
-      name: resourceClaimName ?? status?.resourceClaimStatuses?.find((made) => made.name === name)?.resourceClaimName,
-    })),
+    resourceClaims: resourceClaimsOf(spec, status),
+    podGroup: metadata?.annotations?.['scheduling.k8s.io/group-name'],
     optedOut: isOptedOut(metadata),
     manager: markedManager('Pod', metadata),
   };

@@ -7,15 +7,14 @@ import type {
   V1ObjectMeta,
   V1PodTemplateSpec,
   V1ReplicaSet,
-  ResourceV1ResourceClaim,
   V1StatefulSet,
 } from '@kubernetes/client-node';
-import type { Namespace, ResourceClaim, Workload } from '../model/workload.js';
+import type { Namespace, Workload } from '../model/workload.js';
 import { isOptedOut, nameOf, ownerOf, placeOf, sharedLabels, timeOf, toLabels } from './common.js';
 import { markedManager } from './manager.js';
 import { pruneSpec } from './spec.js';
 
-type Counts = Pick<Workload, 'desired' | 'existing' | 'createFailure'>;
+type Counts = Pick<Workload, 'desired' | 'existing' | 'createFailure' | 'queued'>;
 
 function workload(
   kind: string,
@@ -67,8 +66,13 @@ export function pruneJob({ metadata, spec, status }: V1Job): Workload {
     ({ type, status: state }) => /^(Complete|Failed)$/.test(type) && state === 'True',
   );
   const remaining = (spec?.completions ?? Infinity) - (status?.succeeded ?? 0);
+  const pods = ended ? 0 : Math.min(spec?.parallelism ?? 1, remaining);
+  const localQueue = metadata?.labels?.['kueue.x-k8s.io/queue-name'];
+  // A Job that belongs to a larger one, such as a JobSet, is queued as a part of that.
+  const isQueued = localQueue && spec?.suspend && pods > 0 && !ownerOf(metadata)?.isCustom;
   return workload('Job', metadata, spec?.template, {
-    desired: ended || spec?.suspend ? 0 : Math.min(spec?.parallelism ?? 1, remaining),
+    desired: spec?.suspend ? 0 : pods,
+    queued: isQueued ? { localQueue, pods } : undefined,
     existing: status?.active ?? 0,
   });
 }
@@ -81,9 +85,4 @@ export const pruneNamespace = ({ metadata }: V1Namespace): Namespace => ({
   name: nameOf(metadata),
   labels: toLabels(metadata?.labels),
   optedOut: isOptedOut(metadata),
-});
-
-export const pruneResourceClaim = ({ metadata, status }: ResourceV1ResourceClaim): ResourceClaim => ({
-  ...placeOf(metadata),
-  allocated: Boolean(status?.allocation),
 });

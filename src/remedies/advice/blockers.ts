@@ -14,6 +14,7 @@ import type { PlanContext } from '../context.js';
 import { kubectl } from '../kubectl.js';
 import { suggest, type Suggestion } from '../remedy.js';
 import { antiAffinityAdvice } from './anti-affinity.js';
+import { adviceOnDeviceClaim } from './devices.js';
 import { honorTaints, preferPods, softenSpread } from './edits.js';
 import { adviceOnShortages, roomAdvice } from './resources.js';
 import { suggestChange } from './simulate-change.js';
@@ -65,6 +66,8 @@ function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext
       return [...roomAdvice(candidate, context), suggest('loosen', phrase('advice.too-many-pods'))];
     case 'pvc-missing':
       return adviceOnMissingClaim(blocker, context);
+    case 'resource-claim':
+      return [adviceOnDeviceClaim(blocker, context.replicas[0])];
     case 'topology-spread':
       return adviceOnSpread(blocker, context);
     case 'host-port':
@@ -108,7 +111,7 @@ export function adviceOnBlockers(context: PlanContext): Suggestion[] {
   if (unmet)
     return [
       ...repair,
-      ...adviceOnUnmet(unmet, context),
+      ...(unmet.cause === 'resource-claim' ? adviceOn(unmet, nodes[0], context) : adviceOnUnmet(unmet, context)),
       ...adviceAt(nodes[0], nodes[0].blockers.filter(isAboutWholePod)),
     ];
 

@@ -4,11 +4,12 @@ import type { Subject } from '../../cluster/model/workload.js';
 import { managerOf, originOf } from '../../cluster/subjects.js';
 import type { Diagnosis, Finding, FindingOf } from '../../diagnosis/diagnosis.js';
 import { partialPodOf } from '../../diagnosis/partial-pod.js';
+import type { Hold } from '../../diagnosis/queues/hold.js';
 import { isPredecessor } from '../../diagnosis/rollout.js';
 import { isTinyLimit, slipsIn } from '../../diagnosis/unit-slips.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { kubectl } from '../kubectl.js';
-import type { Advice, Suggestion } from '../remedy.js';
+import { suggest, type Advice, type Suggestion } from '../remedy.js';
 import { addPullSecret, correctUnits } from './edits.js';
 import { imageAdvice, PULL_SECRET } from './images.js';
 import { adviceOnClause, settlingAdvice, settlingCommand } from './reported.js';
@@ -38,8 +39,6 @@ function stepsFor(finding: Finding, pod: Pod, cluster: Cluster): Advice[] {
         : say(phrase('advice.custom-scheduler', { scheduler: finding.scheduler }));
     case 'no-nodes':
       return say(phrase('advice.no-nodes'), kubectl({}, 'get', 'nodes'));
-    case 'resource-claim':
-      return say(phrase('advice.resource-claim'), kubectl(pod, 'describe', 'resourceclaims'));
     case 'image': {
       const { problem } = finding;
       const needsLogin =
@@ -72,6 +71,7 @@ function stepsFor(finding: Finding, pod: Pod, cluster: Cluster): Advice[] {
     case 'blocker':
     case 'provisioning':
     case 'not-created':
+    case 'held':
       return [];
   }
 }
@@ -109,8 +109,13 @@ function stepsForNotCreated(
   }
 }
 
+/** Never to unsuspend the job or remove its gate, which would take quota that the queue has given to others. */
+const adviceOnHold = ({ state, inspect }: Hold, subject: Subject): Suggestion =>
+  suggest('next-step', phrase(`advice.held.${state}`), inspect && kubectl(subject, ...inspect));
+
 /** What to do about a first finding that is no node's blocker. */
 export function adviceOnFinding({ findings: [finding], subject, pod }: Diagnosis, cluster: Cluster): Suggestion[] {
+  if (finding.kind === 'held') return [adviceOnHold(finding.hold, subject!)];
   const slip = pod?.nodeName && slipsIn(pod.spec.source, cluster).find(isTinyLimit);
   if (slip)
     return [

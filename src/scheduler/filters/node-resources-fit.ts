@@ -1,4 +1,5 @@
 import type { Blocker } from '../blocker.js';
+import { classServing } from '../devices/pod-claims.js';
 import { assumedPodsOn, type Filter } from '../filter.js';
 
 export const nodeResourcesFit: Filter = (pod, cluster) => (node, assumedPods) => {
@@ -12,6 +13,7 @@ export const nodeResourcesFit: Filter = (pod, cluster) => (node, assumedPods) =>
 
   for (const [resource, requested] of pod.spec.requests) {
     const allocatable = node.allocatable.get(resource) ?? 0n;
+    if (allocatable === 0n && classServing(resource, cluster)) continue;
     let used = load.requested.get(resource) ?? 0n;
     for (const { spec } of assumed) used += spec.requests.get(resource) ?? 0n;
     if (requested > allocatable - used)

@@ -1,0 +1,78 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import type { Pod } from '../../cluster/model/pod.js';
+import type { ClusterEvent } from '../../cluster/model/workload.js';
+import { managedPool } from '../../cluster/pools.js';
+import { podSubject } from '../../cluster/subjects.js';
+import { unique } from '../../common/collections.js';
+import { leadingBlocker } from '../candidates.js';
+import { isFromKarpenter } from '../cross-check.js';
+import type { Explanation, Finding, Placement } from '../diagnosis.js';
+import { labelTypos } from '../evidence/blockers.js';
+import { isTiedToOneNode } from '../scope.js';
+import { clusterAutoscalerSaid } from './cluster-autoscaler.js';
+import { karpenterDeclined, karpenterNominated, poolsRuleOut } from './karpenter.js';
+import type { ScaleUp } from './scale-up.js';
+
+const REASONS = new Set(['TriggeredScaleUp', 'NotTriggerScaleUp', 'FailedScaleUp', 'Nominated']);
+
+/** The last thing that an autoscaler said about a pod. Events come newest first. */
+export const lastAutoscalerEvent = (events: readonly ClusterEvent[]): ClusterEvent | undefined =>
+  events.find((event) => REASONS.has(event.reason) || (event.reason === 'FailedScheduling' && isFromKarpenter(event)));
+
+function lastWord(pod: Pod, events: readonly ClusterEvent[], cluster: Cluster, now: number): ScaleUp | undefined {
+  const newest = lastAutoscalerEvent(events);
+  const nominations = events.filter(({ reason }) => reason === 'Nominated');
+  if (!newest) {
+    // Karpenter says nothing at all of a pod whose pools are not ready.
+    const silent = pod.owner?.kind === 'DaemonSet' ? undefined : poolsRuleOut(pod, cluster);
+    return silent?.state === 'pool-not-ready' ? silent : undefined;
+  }
+  if (newest.reason === 'Nominated') return karpenterNominated(nominations, cluster, now);
+  if (newest.reason === 'FailedScheduling') return karpenterDeclined(newest, nominations, pod, cluster);
+  return clusterAutoscalerSaid(newest, events, cluster, now);
+}
+
+/** Whether something nearer to hand than a new node accounts for the wait by itself. */
+function isExplainedWithout(scaleUp: ScaleUp, placement: Placement, cluster: Cluster): boolean {
+  const { candidates, scope, slip, handover, deviceFault } = placement;
+  const blocker = leadingBlocker(candidates);
+  if (slip || handover || deviceFault || isTiedToOneNode(placement)) return true;
+  if (/^(cordoned$|pvc-)/.test(blocker.cause)) return true;
+  if ('unmet' in blocker && labelTypos(blocker.unmet, cluster).length > 0) return true;
+  // The pod's own nodes are there, and it only lacks their toleration.
+  if (blocker.cause === 'taint' && (scope.kind === 'device' || scope.kind === 'labels')) return true;
+  // It reports a full group before it tries the pod on it, and a full group has nodes, of which none suits.
+  const isVague = scaleUp.state === 'declined' || (scaleUp.state === 'limit' && scaleUp.controller !== 'karpenter');
+  return isVague && (candidates.unmet !== undefined || scaleUp.state === 'declined');
+}
+
+function leads(scaleUp: ScaleUp, first: Finding, placement: Placement | undefined, cluster: Cluster): boolean {
+  if (first.kind === 'no-nodes') return true;
+  if (first.kind !== 'blocker') return false;
+  return scaleUp.state === 'coming' || !isExplainedWithout(scaleUp, placement!, cluster);
+}
+
+/** cluster-autoscaler counts the groups that are full and names none. If the pod's nodes are of one, it is among them. */
+function fullGroup({ state, controller }: ScaleUp, placement: Placement | undefined): string | undefined {
+  if (state !== 'limit' || controller !== 'cluster-autoscaler' || !placement || placement.candidates.unmet)
+    return undefined;
+  const [group, ...others] = unique(placement.candidates.nodes.map(({ node }) => managedPool(node)?.name));
+  return others.length === 0 ? group : undefined;
+}
+
+/** What an autoscaler has made of a pod that no node takes. `first` is the cause as the nodes alone would give it. */
+export function findScaleUp(
+  pod: Pod,
+  { first, placement }: { first: Finding; placement?: Placement },
+  cluster: Cluster,
+  now: number,
+): Explanation['scaleUp'] {
+  const scaleUp = lastWord(pod, cluster.events.about(podSubject(pod), pod.uid), cluster, now);
+  return (
+    scaleUp && {
+      ...scaleUp,
+      pool: scaleUp.pool ?? fullGroup(scaleUp, placement),
+      leads: leads(scaleUp, first, placement, cluster),
+    }
+  );
+}

@@ -1,0 +1,117 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import type { Taint } from '../../cluster/model/node.js';
+import type { Pod } from '../../cluster/model/pod.js';
+import type { ClusterEvent } from '../../cluster/model/workload.js';
+import { taintOwner } from '../../cluster/owned-keys.js';
+import { sortBy, unique } from '../../common/collections.js';
+import { repellingTaint, suits, tightestLimit, unmetBy } from './node-pools.js';
+import { cloudProblemIn, type ScaleUp } from './scale-up.js';
+
+const controller = 'karpenter';
+/** A node usually takes pods within three minutes. Karpenter itself starts over only after fifteen. */
+const LATE_AFTER_MS = 10 * 60_000;
+
+const claimIn = ({ message }: ClusterEvent): string | undefined => /nodeclaim\/([\w.-]+)/.exec(message)?.[1];
+
+const poolOf = (claim: string): string => claim.replace(/-[a-z0-9]{5}$/, '');
+
+/** A claim that the cloud refuses is deleted at once, and only its event is left. */
+const refusalOf = (name: string, { events }: Cluster): ClusterEvent | undefined =>
+  events
+    .about({ kind: 'NodeClaim', namespace: 'default', name }, '')
+    .find(({ reason }) => reason === 'InsufficientCapacityError');
+
+function refused(nominations: readonly ClusterEvent[], cluster: Cluster): ScaleUp | undefined {
+  const [refusal] = nominations.flatMap((event) => refusalOf(claimIn(event) ?? '', cluster) ?? []);
+  if (!refusal) return undefined;
+  const { message, about } = refusal;
+  return {
+    controller,
+    state: 'cloud',
+    problem: cloudProblemIn(message),
+    pool: poolOf(about.name),
+    messages: [message],
+  };
+}
+
+/** `nominations` are newest first. Nothing if the pod was nominated to a node that is already in service. */
+export function karpenterNominated(
+  nominations: readonly ClusterEvent[],
+  cluster: Cluster,
+  now: number,
+): ScaleUp | undefined {
+  const newest = nominations[0]!;
+  const name = claimIn(newest);
+  if (name === undefined) return undefined;
+  const claim = cluster.nodeClaims.get(name);
+  const node = cluster.nodes.get(/[ ,]node\/([\w.-]+)/.exec(newest.message)?.[1] ?? '');
+  const isInService = claim ? !claim.pending : node && !node.taints.some(({ key }) => taintOwner(key));
+  if (isInService) return undefined;
+
+  const { stage, reason, message = '' } = claim?.pending ?? {};
+  const pool = poolOf(name);
+  const common = { controller, pool, claim: name } as const;
+  if (stage === 'launch' && reason && reason !== 'AwaitingReconciliation')
+    return { controller, pool, state: 'cloud', problem: cloudProblemIn(`${reason} ${message}`), messages: [message] };
+  const refusal = (!claim || stage === 'launch') && !node ? refused(nominations, cluster) : undefined;
+  if (refusal) return refusal;
+
+  // Each claim that times out is replaced by another, and the pod has waited for all of them.
+  const since = Math.min(claim?.createdAt || Infinity, ...nominations.filter(claimIn).map(({ firstAt }) => firstAt));
+  return now - since > LATE_AFTER_MS
+    ? { ...common, state: 'late', waitedMs: now - since, stage, messages: [message, newest.message].filter(Boolean) }
+    : { ...common, state: 'coming', since, messages: [newest.message] };
+}
+
+function taintIn(message: string): Taint | undefined {
+  const [, key, value, effect] =
+    /did not tolerate (?:taint \(taint=)?([\w./-]+)(?:=([\w.-]*))?:(\w+)/.exec(message) ?? [];
+  return key && effect ? { key, value: value || undefined, effect } : undefined;
+}
+
+/** From the pools themselves: since 1.5 the message does not say which error is whose. */
+export function poolsRuleOut(pod: Pod, cluster: Cluster, messages: string[] = []): ScaleUp | undefined {
+  const pools = sortBy(cluster.nodePools.values(), (pool) => [unmetBy(pool, pod).length, pool.name]);
+  const suitable = pools.filter((pool) => suits(pool, pod));
+  const [nearest] = pools;
+  if (!nearest || suitable.some(({ notReady }) => !notReady)) return undefined;
+  const [broken] = suitable;
+  if (broken) return { controller, state: 'pool-not-ready', pool: broken.name, messages: [broken.notReady!] };
+  const keys = unique(unmetBy(nearest, pod).map(({ key }) => key));
+  return keys.length > 0
+    ? { controller, state: 'no-match', pool: nearest.name, keys, messages }
+    : { controller, state: 'tainted', pool: nearest.name, taint: repellingTaint(nearest, pod)!, messages };
+}
+
+/** The message has one error for each pool. That of the pool which the pod could use is the one that matters. */
+export function karpenterDeclined(
+  { message }: ClusterEvent,
+  nominations: readonly ClusterEvent[],
+  pod: Pod,
+  cluster: Cluster,
+): ScaleUp {
+  const common = { controller, messages: [message] } satisfies Partial<ScaleUp>;
+  const ruledOut = poolsRuleOut(pod, cluster, common.messages);
+  if (ruledOut) return ruledOut;
+
+  // A limit is checked before taints and labels, so a full pool is blamed even if the pod could never use it.
+  for (const [, name] of message.matchAll(
+    /limits (?:have been exhausted )?for nodepool:? (?:\(NodePool=|")([\w.-]+)/g,
+  )) {
+    const pool = cluster.nodePools.get(name!);
+    if (!pool || suits(pool, pod)) return { ...common, state: 'limit', pool: name, usage: pool && tightestLimit(pool) };
+  }
+  if (/filtered out all|required offering/.test(message))
+    return refused(nominations, cluster) ?? { ...common, state: 'declined' };
+  if (/no instance type (has enough|satisfied) resources/.test(message)) return { ...common, state: 'too-small' };
+  if (cluster.nodePools.size > 0) return { ...common, state: 'declined' };
+
+  const taint = taintIn(message);
+  const keys = unique(Array.from(message.matchAll(/requirements, (?:key |label ")([\w./-]+)/g), ([, key]) => key!));
+  const isOwnPool =
+    taint && pod.spec.nodeSelector.some(({ key, values }) => key === taint.key || values[0] === taint.value);
+  if (keys.length > 0 && !isOwnPool) return { ...common, state: 'no-match', keys };
+  // Any other error is from a pool that the pod does tolerate.
+  const isOnlyReason = !/no instance type|unsatisfiable topology/.test(message);
+  return taint && isOnlyReason ? { ...common, state: 'tainted', taint } : { ...common, state: 'declined' };
+}

@@ -1,0 +1,38 @@
+import type { NodePool } from '../../cluster/model/karpenter.js';
+import type { Taint } from '../../cluster/model/node.js';
+import type { Pod } from '../../cluster/model/pod.js';
+import { accepts, type Requirement } from '../../cluster/model/selectors.js';
+import { sortBy } from '../../common/collections.js';
+import { isTolerated } from '../../scheduler/tolerations.js';
+
+/** Keys that a pool may leave out, since the instance type or the zone then decides. */
+const WELL_KNOWN = /(^|\.)(kubernetes\.io|k8s\.io|karpenter\.sh|k8s\.aws|aws\.com|amazonaws\.com|azure\.com)\//;
+
+function mayMeet(wanted: Requirement, { requirements }: NodePool): boolean {
+  const own = requirements.filter(({ key }) => key === wanted.key);
+  if (own.length === 0) return WELL_KNOWN.test(wanted.key) || accepts(wanted, undefined);
+  const listed = [wanted, ...own].find(({ operator }) => operator === 'In');
+  return !listed || listed.values.some((value) => [wanted, ...own].every((one) => accepts(one, value)));
+}
+
+/** What the pod asks for that no node of the pool could have, under the alternative that comes nearest. */
+export function unmetBy(pool: NodePool, { spec }: Pod): Requirement[] {
+  const alternatives = spec.nodeAffinity?.length ? spec.nodeAffinity.map(({ labels }) => labels) : [[]];
+  const unmet = alternatives.map((labels) => [...spec.nodeSelector, ...labels].filter((one) => !mayMeet(one, pool)));
+  return sortBy(unmet, ({ length }) => [length])[0]!;
+}
+
+export const repellingTaint = ({ taints }: NodePool, { spec }: Pod): Taint | undefined =>
+  taints.find((taint) => taint.effect !== 'PreferNoSchedule' && !isTolerated(spec.tolerations, taint));
+
+export const suits = (pool: NodePool, pod: Pod): boolean =>
+  unmetBy(pool, pod).length === 0 && !repellingTaint(pool, pod);
+
+/** The limit that is most nearly used up. A pool can be stuck below it, when no instance type fits in the rest. */
+export function tightestLimit({
+  limits,
+  used,
+}: NodePool): { resource: string; used: bigint; limit: bigint } | undefined {
+  const usages = [...limits].map(([resource, limit]) => ({ resource, limit, used: used.get(resource) ?? 0n }));
+  return sortBy(usages, (usage) => [usage.limit > 0n, -Number(usage.used) / Number(usage.limit || 1n)])[0];
+}

@@ -1,0 +1,62 @@
+import type { Pod } from '../cluster/model/pod.js';
+import { formatSelector } from '../cluster/model/selectors.js';
+import { amountOf, figureOf } from '../diagnosis/amounts.js';
+import type { ScaleUp } from '../diagnosis/scale-up/scale-up.js';
+import { phrase, type Phrase, type Values } from '../i18n/phrase.js';
+import { duration } from '../i18n/translator.js';
+
+/** The controller and its pool, as the subject and object of a sentence. */
+export const scaleUpNames = ({ controller, pool }: ScaleUp): Values => ({
+  controller: phrase(`scaler.${controller}`),
+  pool: pool === undefined ? phrase(`scaler.${controller}.some-pool`) : phrase(`scaler.${controller}.pool`, { pool }),
+});
+
+function selectorOn(keys: readonly string[], { spec }: Pod): string {
+  const asked = [...spec.nodeSelector, ...(spec.nodeAffinity ?? []).flatMap(({ labels }) => labels)];
+  const wanted = asked.filter(({ key }) => keys.includes(key));
+  return wanted.length > 0 ? formatSelector(wanted) : keys.join();
+}
+
+export function scaleUpSentences(scaleUp: ScaleUp, pod: Pod): Phrase[] {
+  const names = scaleUpNames(scaleUp);
+  switch (scaleUp.state) {
+    case 'coming': {
+      const { claim, since } = scaleUp;
+      return [
+        phrase(claim ? 'scale-up.coming-claim' : 'scale-up.coming', {
+          ...names,
+          claim: claim ?? '',
+          since: { time: since },
+        }),
+      ];
+    }
+    case 'late': {
+      const { claim = '', stage = 'unknown', waitedMs } = scaleUp;
+      return [phrase(`scale-up.late.${stage}`, { ...names, claim, waited: duration(waitedMs) })];
+    }
+    case 'limit': {
+      const { usage, controller, isClusterWide } = scaleUp;
+      if (isClusterWide) return [phrase('scale-up.limit.cluster')];
+      if (!usage) return [phrase(`scale-up.limit.${controller}`, names)];
+      const { resource, used, limit } = usage;
+      return [
+        phrase('scale-up.limit.usage', { ...names, used: figureOf(resource, used), limit: amountOf(resource, limit) }),
+      ];
+    }
+    case 'cloud':
+      return [
+        phrase(`scale-up.cloud.${scaleUp.problem}`, names),
+        ...(scaleUp.place ? [phrase('scale-up.place', { place: scaleUp.place })] : []),
+        ...(scaleUp.isBackingOff ? [phrase('scale-up.backing-off')] : []),
+      ];
+    case 'tainted':
+      return [phrase('scale-up.tainted', { ...names, taint: scaleUp.taint })];
+    case 'no-match':
+      return [
+        phrase('scale-up.no-match', { labels: selectorOn(scaleUp.keys, pod) }),
+        ...(scaleUp.pool ? [phrase('scale-up.nearest-pool', { pool: scaleUp.pool })] : []),
+      ];
+    default:
+      return [phrase(`scale-up.${scaleUp.state}`, names)];
+  }
+}

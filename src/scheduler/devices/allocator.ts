@@ -1,0 +1,172 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import type { NodeDevices } from '../../cluster/device-index.js';
+import type { Device, DeviceRequest } from '../../cluster/model/devices.js';
+import type { NamedClaim } from './pod-claims.js';
+import type { DeviceProblem } from './problem.js';
+import { select } from './selectors.js';
+
+const MOST_DEVICES_IN_CLAIM = 32;
+/** Choices tried on one node. Eight GPUs in any combination take a few hundred. */
+const MOST_STEPS = 5000;
+
+export interface Assignment {
+  claim: NamedClaim;
+  request: DeviceRequest;
+  device: Device;
+}
+
+/** Ends the search from any depth. */
+class SearchEnded extends Error {
+  constructor(readonly problem: DeviceProblem) {
+    super(problem.why);
+  }
+}
+
+export const selectorsOf = (request: DeviceRequest, cluster: Cluster): string[] => [
+  ...(cluster.deviceClasses.get(request.deviceClass)?.selectors ?? []),
+  ...request.selectors,
+];
+
+const comparable = (device: Device, attribute: string): unknown => {
+  const value = device.attributes.get(attribute);
+  return typeof value === 'object' ? `version ${value.version}` : value;
+};
+
+/** A backtracking search for distinct devices on one node that meet all of a pod's claims together. */
+export class Allocator {
+  private readonly assigned: Assignment[] = [];
+  private readonly requests: { claim: NamedClaim; alternatives: readonly DeviceRequest[] }[];
+  private steps = 0;
+  /** A claim for which a device was passed over that might have served. */
+  private doubtful?: NamedClaim;
+
+  constructor(
+    claims: readonly NamedClaim[],
+    private readonly available: NodeDevices,
+    private readonly isTaken: (device: Device) => boolean,
+    private readonly cluster: Cluster,
+  ) {
+    this.requests = claims.flatMap((claim) => claim.requests.map((alternatives) => ({ claim, alternatives })));
+  }
+
+  /** The devices, or a problem that ended the search, or nothing if they cannot be found. */
+  allocate(): Assignment[] | DeviceProblem | undefined {
+    try {
+      this.validate();
+      if (this.meetFrom(0)) return this.assigned;
+      return this.doubtful && { claimName: this.doubtful.name, why: 'unknown' };
+    } catch (error) {
+      if (error instanceof SearchEnded) return error.problem;
+      throw error;
+    }
+  }
+
+  /** What the scheduler checks before it searches, and so even for an alternative that it would not need. */
+  private validate(): void {
+    const least = new Map<NamedClaim, number>();
+    for (const { claim, alternatives } of this.requests) {
+      if (this.available.hasDuplicates) throw new SearchEnded({ claimName: claim.name, why: 'unknown' });
+      const counts = alternatives.map((one) => (one.count === 'all' ? this.allFor(claim, one).length : one.count));
+      least.set(claim, (least.get(claim) ?? 0) + Math.min(...counts));
+      if (least.get(claim)! > MOST_DEVICES_IN_CLAIM)
+        throw new SearchEnded({ claimName: claim.name, why: 'over-limit' });
+    }
+  }
+
+  private meetFrom(at: number): boolean {
+    if (at === this.requests.length) return true;
+    const { claim, alternatives } = this.requests[at]!;
+    const meetRest = (): boolean => this.meetFrom(at + 1);
+    const meet = (request: DeviceRequest, taken: number): boolean =>
+      request.count === 'all'
+        ? this.takeAll(claim, request, [taken], meetRest)
+        : this.takeSome(claim, request, request.count - taken, 0, meetRest);
+    // In 1.34 a later alternative that asks for all devices gets one, and the rest are then sought for the first.
+    return alternatives.some((request, position) =>
+      position > 0 && request.count === 'all'
+        ? this.takeAll(claim, request, [0, 1], () => meet(alternatives[0]!, 1))
+        : meet(request, 0),
+    );
+  }
+
+  private takeSome(
+    claim: NamedClaim,
+    request: DeviceRequest,
+    count: number,
+    from: number,
+    then: () => boolean,
+  ): boolean {
+    if (count <= 0) return then();
+    if (++this.steps > MOST_STEPS) throw new SearchEnded({ claimName: claim.name, why: 'unknown' });
+    const { devices } = this.available;
+    const selectors = selectorsOf(request, this.cluster);
+    const isPossible = (device: Device): boolean =>
+      this.mayTake(claim, request, device) && select(selectors, device) !== false;
+    const possible = [...devices.entries()].filter(([at, device]) => at >= from && isPossible(device));
+    for (const [tried, [at, device]] of possible.entries()) {
+      const next = { claim, request, device };
+      if (!this.selects(claim, request, device) || possible.length - tried < count || !this.keepsConstraints(next))
+        continue;
+      this.assigned.push(next);
+      if (this.takeSome(claim, request, count - 1, at + 1, then)) return true;
+      this.assigned.pop();
+    }
+    return false;
+  }
+
+  private takeAll(
+    claim: NamedClaim,
+    request: DeviceRequest,
+    range: [from: number, to?: number],
+    then: () => boolean,
+  ): boolean {
+    const before = this.assigned.length;
+    const all = this.allFor(claim, request);
+    const devices = all.slice(...range);
+    for (const device of devices) {
+      if (!this.mayTake(claim, request, device)) break;
+      const next = { claim, request, device };
+      if (!this.keepsConstraints(next)) throw new SearchEnded({ claimName: claim.name, why: 'constraint-broken' });
+      this.assigned.push(next);
+    }
+    if (all.length > 0 && this.assigned.length === before + devices.length && then()) return true;
+    this.assigned.length = before;
+    return false;
+  }
+
+  private allFor(claim: NamedClaim, request: DeviceRequest): Device[] {
+    const { devices, incompletePool: pool } = this.available;
+    if (pool) throw new SearchEnded({ claimName: claim.name, why: 'pool-incomplete', pool });
+    const selected = devices.filter((device) => this.selects(claim, request, device));
+    if (this.doubtful) throw new SearchEnded({ claimName: claim.name, why: 'unknown' });
+    return selected;
+  }
+
+  private selects(claim: NamedClaim, request: DeviceRequest, device: Device): boolean {
+    const selection = select(selectorsOf(request, this.cluster), device);
+    if (typeof selection === 'object')
+      throw new SearchEnded({ claimName: claim.name, why: 'missing-attribute', attribute: selection.missingKey });
+    if (selection === false) return false;
+    if (selection === true && device.isModelled) return true;
+    this.doubtful = claim;
+    return false;
+  }
+
+  /** Admin access reaches a device that others hold, but not one that the same claim has. */
+  private mayTake(claim: NamedClaim, { adminAccess }: DeviceRequest, device: Device): boolean {
+    const takers = this.assigned.filter((one) => one.device === device);
+    if (adminAccess) return !takers.some((one) => one.claim === claim);
+    return takers.length === 0 && (!device.isModelled || !this.isTaken(device));
+  }
+
+  private keepsConstraints({ claim, request, device }: Assignment): boolean {
+    return claim.constraints.every(({ attribute, requests }) => {
+      const covers = ({ name }: DeviceRequest): boolean =>
+        requests.length === 0 || requests.includes(name) || requests.includes(name.split('/')[0]!);
+      if (!covers(request)) return true;
+      const earlier = this.assigned.find((one) => one.claim === claim && covers(one.request));
+      const value = comparable(device, attribute);
+      return value !== undefined && (!earlier || comparable(earlier.device, attribute) === value);
+    });
+  }
+}

@@ -1,0 +1,20 @@
+import type { DeviceRequest } from '../../cluster/model/devices.js';
+import type { Namespaced } from '../../cluster/model/pod.js';
+
+/** Why a pod's claim for devices cannot be met on a node. */
+export type DeviceProblem = { claimName: string } & (
+  | { why: 'absent' | 'deleting' | 'not-owned' | 'allocated-elsewhere' | 'no-combination' | 'unknown' }
+  /** `claimName` is then the template's. */
+  | { why: 'not-created' }
+  | { why: 'no-class' | 'no-device' | 'no-match'; request: DeviceRequest }
+  | { why: 'too-few'; request: DeviceRequest; matching: number }
+  /** `heldBy` is a pod, or a claim that no pod uses. It is absent if only simulated pods hold the devices. */
+  | { why: 'held'; request: DeviceRequest; matching: number; free: number; heldBy?: Namespaced }
+  | { why: 'missing-attribute'; attribute: string }
+  | { why: 'pool-incomplete'; pool: string }
+  | { why: 'over-limit' | 'constraint-broken' }
+);
+
+/** The scheduler treats these as errors: on any one node, they end its attempt for all. */
+export const endsAttempt = ({ why }: DeviceProblem): boolean =>
+  why === 'missing-attribute' || why === 'pool-incomplete' || why === 'over-limit' || why === 'constraint-broken';
