@@ -33,6 +33,10 @@ const isReservingKey = anyPattern([
 /** As a key under any prefix, or as a value, as in AKS's `sku=gpu`. */
 const RESERVING_WORD = /^(dedicated|gpu|spot|preemptible|os|windows|arch|architecture|arm64|gvisor|kata)$/i;
 
+/** Each such node is made for one pod, so a toleration lets no other pod on. */
+export const isFargate = ({ key, value }: { key: string; value?: string }): boolean =>
+  key === 'eks.amazonaws.com/compute-type' && value === 'fargate';
+
 /** A taint that is known to keep a node for a purpose. */
 export const isKnownReservation = ({ key, value = '' }: { key: string; value?: string }): boolean =>
   isReservingKey(key) || RESERVING_WORD.test(key.slice(key.indexOf('/') + 1)) || RESERVING_WORD.test(value);

@@ -52,6 +52,8 @@ function sharedByImage({ image, problem }: FindingOf<'image'>, namespace: string
   return `${problem} ${isOfRegistry ? registryOf(image) : repositoryOf(image)}`;
 }
 
+const IS_NODES_PROBLEM = /^(no-addresses|network|runtime-handler|csi-driver|device-driver|mount-client|disk-full)$/;
+
 /** Equal for workloads that one remedy serves, so that they share an alert. Nothing if the cause is this workload's own. */
 export function sharedCauseKey(diagnosis: Diagnosis): string | undefined {
   const {
@@ -82,6 +84,8 @@ export function sharedCauseKey(diagnosis: Diagnosis): string | undefined {
       return `${cause} ${finding.scheduler}`;
     case 'image':
       return `${cause} ${sharedByImage(finding, subject?.namespace)}`;
+    case 'start-up':
+      return IS_NODES_PROBLEM.test(finding.problem) ? `${finding.problem} ${finding.topic}` : undefined;
     case 'node-down':
     case 'starting':
       return `${finding.kind} ${finding.node}`;

@@ -108,7 +108,8 @@ const CAUSES = {
     eventReasons: ['FailedCreatePodSandBox', 'NetworkNotReady'],
   },
   'image-pull': { rank: 0, alert: 'own', inspect: 'pod', hasTopic: true, startUpStep: 6 },
-  'init-blocked': { rank: 0, alert: 'own', inspect: 'pod' },
+  'container-failed': { rank: 0, alert: 'own', inspect: 'pod', startUpStep: 7, eventReasons: ['FailedPostStartHook'] },
+  'init-blocked': { rank: 0, alert: 'own', inspect: 'pod', startUpStep: 8 },
 
   unknown: { rank: 0, alert: 'own', inspect: 'pod' },
 } as const satisfies Record<Cause, Traits>;

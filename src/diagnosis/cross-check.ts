@@ -21,8 +21,8 @@ const readings = new LRUCache<string, Statement[]>({ max: 200, memoMethod: (mess
 
 const familyOf = (cause: Cause): Cause => traitsOf(cause).family ?? cause;
 
-export const isFromKarpenter = ({ source, message }: ClusterEvent): boolean =>
-  source.includes('karpenter') || message.startsWith('Failed to schedule pod,');
+export const isFromKarpenter = ({ source, message }: Pick<ClusterEvent, 'source' | 'message'>): boolean =>
+  source.includes('karpenter') || /^(Failed to|Could not) schedule pod,/i.test(message);
 
 /** The condition comes first, because an event is cut off at 1,024 bytes. */
 function schedulerMessage({ trouble }: Pod, events: readonly ClusterEvent[]): string | undefined {
@@ -46,10 +46,11 @@ export function crossCheck(pod: Pod, events: readonly ClusterEvent[], verdicts: 
   for (const { blockers } of verdicts) for (const { cause } of blockers) found.add(familyOf(cause));
   // The scheduler retries only when a change might help, so its message can describe nodes that have gone.
   const isOutdated = statements.some(({ nodeCount = verdicts.length }) => nodeCount !== verdicts.length);
-  const unexplained = clauses.filter(({ cause }) =>
-    cause === 'unknown' || cause === 'quota'
-      ? true
-      : cause !== 'no-nodes' && !isOutdated && !found.has(familyOf(cause)),
-  );
+  const unexplained = clauses.filter(({ cause }) => {
+    if (cause === 'unknown' || cause === 'quota') return true;
+    // Volcano begins every message with the gang, whatever reason follows.
+    if (cause === 'gang') return clauses.every((clause) => clause.cause === 'gang');
+    return cause !== 'no-nodes' && !isOutdated && !found.has(familyOf(cause));
+  });
   return { message, clauses, unexplained, agrees: unexplained.length === 0 };
 }

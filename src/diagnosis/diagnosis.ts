@@ -6,6 +6,7 @@ import type { NonEmpty } from '../common/collections.js';
 import type { Phrase } from '../i18n/phrase.js';
 import type { Clause } from '../kube-messages/clauses.js';
 import type { ImageProblem } from '../kube-messages/image-problem.js';
+import type { StartUpProblem } from '../kube-messages/start-up-problem.js';
 import type { Cause, Speaker } from '../kube-messages/wordings.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import type { Verdict } from '../scheduler/verdicts.js';
@@ -32,10 +33,11 @@ export type Finding = { cause: Cause } & (
   | { kind: 'disagreement'; node: string }
   /** A component's own words, where there is nothing to check them against. */
   | { kind: 'reported'; clause: Clause }
-  | { kind: 'image'; image: string; problem: ImageProblem }
+  | { kind: 'image'; image: string; problem: ImageProblem; isOfVolume?: boolean }
+  | ({ kind: 'start-up'; container?: string } & StartUpProblem)
   | { kind: 'init'; container: ContainerState }
   | { kind: 'node-down'; node: string; exists: boolean }
-  | { kind: 'starting'; node: string }
+  | { kind: 'starting'; node: string; hasWarning?: boolean }
   | { kind: 'no-evidence' }
 );
 

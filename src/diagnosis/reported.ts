@@ -1,26 +1,41 @@
-import { isKnownReservation } from '../cluster/reservations.js';
+import { isControlPlaneKey, isKnownReservation } from '../cluster/reservations.js';
 import { sortBy, uniqueBy } from '../common/collections.js';
 import type { Clause } from '../kube-messages/clauses.js';
 import { traitsOf } from './causes.js';
 import type { Finding } from './diagnosis.js';
-import { picksItsNodes, selectsControlPlane, type PartialPod } from './partial-pod.js';
+import { selectsControlPlane, type PartialPod } from './partial-pod.js';
 
-/** Nearly every cluster has a tainted master, and a taint whose key is hidden is most often that one. */
-export const isBackground = ({ cause, topic, variant }: Clause): boolean =>
-  variant === 'other-nodes' || (cause === 'taint' && (!topic || isKnownReservation({ key: topic.split('=')[0]! })));
+const taintKeyOf = ({ topic = '' }: Clause): string => topic.split('=')[0]!;
 
-/** Findings from a scheduler's message alone. Counts play no part: the big one is usually the nodes that do not matter. */
-export function reportedFindings(clauses: readonly Clause[], pod?: PartialPod): Finding[] {
+/** Nearly every cluster has tainted nodes for its own components, and a taint whose key is hidden is most often theirs. */
+const isOfControlPlane = (clause: Clause): boolean =>
+  clause.cause === 'taint' &&
+  (!clause.topic || isControlPlaneKey(taintKeyOf(clause)) || taintKeyOf(clause) === 'CriticalAddonsOnly');
+
+export const isBackground = (clause: Clause): boolean =>
+  clause.variant === 'other-nodes' ||
+  isOfControlPlane(clause) ||
+  (clause.cause === 'taint' && isKnownReservation({ key: taintKeyOf(clause) }));
+
+const TIERS = ['every node', 'blocker', 'reservation', 'selector', 'control plane', 'other nodes'] as const;
+
+/**
+ * Findings from a scheduler's message alone. A count matters only if it is all of the nodes: otherwise the big one is
+ * usually the nodes that the pod was never meant for.
+ */
+export function reportedFindings(clauses: readonly Clause[], pod?: PartialPod, nodeCount?: number): Finding[] {
   const wantsControlPlane = pod !== undefined && selectsControlPlane(pod);
   const isPinned = Boolean(pod?.ofDaemonSet) || wantsControlPlane;
-  const picksNodes = pod !== undefined && picksItsNodes(pod);
-  const ranked = sortBy(clauses, (clause) => [
-    clause.variant === 'other-nodes' || (isPinned && clause.cause === 'node-selector'),
-    isBackground(clause) && !wantsControlPlane,
-    // The selector leads only if nothing else could be the picked node's reason.
-    picksNodes && clause.cause === 'node-selector',
-    traitsOf(clause.cause).rank,
-  ]);
+  const tierOf = (clause: Clause): (typeof TIERS)[number] => {
+    if (clause.variant === 'other-nodes') return 'other nodes';
+    if (clause.cause === 'node-selector') {
+      if (nodeCount && clause.count === nodeCount) return 'every node';
+      return isPinned ? 'other nodes' : 'selector';
+    }
+    if (wantsControlPlane || !isBackground(clause)) return 'blocker';
+    return isOfControlPlane(clause) ? 'control plane' : 'reservation';
+  };
+  const ranked = sortBy(clauses, (clause) => [TIERS.indexOf(tierOf(clause)), traitsOf(clause.cause).rank]);
   return uniqueBy(ranked, ({ cause, topic, text }) => `${cause} ${cause === 'unknown' ? text : topic}`).map(
     (clause) => ({
       kind: 'reported',

@@ -5,21 +5,18 @@ import type { Speaker } from './wordings.js';
 /** One message from one component. */
 export interface Statement {
   speaker: Speaker;
-  /** Where it begins in the text. */
+  /** Where it begins and ends in the text. */
   at: number;
+  end: number;
   clauses: Clause[];
   /** The N of "0/N nodes are available". */
   nodeCount?: number;
-  /** The words that follow the first clause's start, squeezed, for telling kinds of failure apart. */
-  context: string;
 }
 
 const LIST_HEADER = squeezed(
   /(?<tail>preemption: )?0\/(?<nodes>\d{1,6}) nodes are (?:un)?available:|didn't trigger scale-up(?: \([^)]{0,60}\))?:/,
   'g',
 );
-const CONTEXT_LENGTH = 900;
-const NEXT_EVENT = /(?:Warning|Normal)[A-Z]/;
 
 /** Reads `2 this, 1 that` from a position, and says where it stopped. */
 function readList(source: Squeezed, known: Map<number, Clause>, start: number): { clauses: Clause[]; end: number } {
@@ -76,9 +73,9 @@ export function readStatements(text: string): Statement[] {
     statements.push({
       speaker,
       at: source.originalIndex(start),
+      end: source.originalIndex(Math.max(end, clauses.at(-1)?.end ?? 0) - 1) + 1,
       nodeCount,
       clauses: withoutUmbrella(clauses),
-      context: source.text.slice(start, start + CONTEXT_LENGTH).split(NEXT_EVENT)[0]!,
     });
   }
   return statements;

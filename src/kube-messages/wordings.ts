@@ -103,7 +103,8 @@ const SCHEDULER = [
     /(?:request [\w/-]{1,130}: )?device class [\w.-]{1,253}? does not exist|resource claim [\w./-]{1,320}? is in the process of being allocated/,
     'resource-claim',
   ],
-  [/running "DynamicResources" filter plugin: [^\n]{1,600}/, 'resource-claim'],
+  [/running "DynamicResources" filter plugin: /, 'resource-claim'],
+  [/pod group is not ready|cannot find enough sibling pods|tasks in gang unschedulable/, 'gang'],
   [/no nodes available to schedule pods/, 'no-nodes'],
   [
     /Preemption is not helpful(?: for scheduling)?|No preemption victims found(?: for incoming pod)?/,
@@ -129,7 +130,7 @@ const AUTOSCALER = [
   ],
   [/(?:all available instance types exceed|exceeds?) limits for (?:nodepool|provisioner)/, 'quota', 'cloud'],
   [/Node scale up in zones [\w,-]{1,200}? associated with this pod failed(?:: [a-z]{1,60})?/, 'unknown'],
-  [/in backoff after failed scale-up|not ready for scale-up|Failed to schedule pod,/, 'unknown'],
+  [/in backoff after failed scale-up|not ready for scale-up|(?:Failed to|Could not) schedule pod,/, 'unknown'],
   [/pod triggered scale-up|Pod should schedule on/, 'unknown', 'node-coming'],
 ] as const satisfies Wording[];
 
@@ -156,11 +157,15 @@ const KUBELET = [
     'config-missing',
   ],
   [
-    /Failed (?:to )?create pod sandbox|network is not ready|NetworkPluginNotReady|cni (?:config uninitialized|plugin not initialized)/,
+    /Failed (?:to )?create pod sandbox|failed to set up network for sandbox|plugin type="[\w-]{1,40}"(?: name="[\w.-]{1,60}")? failed|network is not ready|NetworkPluginNotReady|cni (?:config uninitialized|plugin not initialized)/,
     'sandbox-failed',
   ],
   [/Init:(?:CrashLoopBackOff|Error|OOMKilled)/, 'init-blocked'],
-  [/container has runAsNonRoot and image (?:has non-numeric user|will run as root)|CreateContainerError/, 'unknown'],
+  [
+    /container has runAsNonRoot and image (?:has non-numeric user|will run as root)|(?:Create|Run)ContainerError|failed to (?:create containerd (?:task|container)|generate (?:container "\w{1,64}" )?spec)/,
+    'container-failed',
+  ],
+  [/Failed to prepare dynamic resources/, 'resource-claim'],
 ] as const satisfies Wording[];
 
 const VOLUMES = [
@@ -181,10 +186,15 @@ const VOLUMES = [
 
 const CONTROLLER = [
   [/(?:exceeded|failed) quota: (?<topic>[a-z\d.-]{1,253})[,:]|insufficient quota to match these scopes/, 'quota'],
-  [/queue resource quota insufficient|insufficient (?:unused )?quota for/, 'quota', 'queue'],
+  [
+    /queue resource quota insufficient|insufficient (?:unused )?quota for|couldn't assign flavors to pod set/,
+    'quota',
+    'queue',
+  ],
   [/failed calling (?:admission )?webhook "(?<topic>[^"]{1,253})"/, 'webhook-unavailable'],
   [/admission webhook "(?<topic>[^"]{1,253})" denied/, 'admission-denied'],
   [/ValidatingAdmissionPolicy '(?<topic>[\w.-]{1,253}?)' with binding/, 'admission-denied'],
+  [/unable to validate against any (?:security context constraint|pod security policy)/, 'admission-denied'],
   [/serviceaccounts? "(?<topic>[^"]{1,253})" not found/, 'service-account-missing'],
   [/violates PodSecurity "(?<topic>[^"]{1,63})"/, 'pod-security'],
   [/SchedulingGated|Scheduling is blocked due to non-empty scheduling gates/, 'scheduling-gate'],
@@ -204,5 +214,4 @@ export const WORDINGS = {
 type Worded<Causes extends (typeof SCHEDULER)[number][1]> = Causes;
 
 /** The names in `unpend explain -o json`. Scripts rely on them. A wording with a new name makes a new cause. */
-export type Cause =
-  Worded<Blocker['cause']> | (typeof WORDINGS)[Speaker][number][1] | 'no-scheduler' | 'queue' | 'gang';
+export type Cause = Worded<Blocker['cause']> | (typeof WORDINGS)[Speaker][number][1] | 'no-scheduler' | 'queue';

@@ -1,54 +1,32 @@
-import { groupBy, isNonEmpty, sortBy, uniqueBy, type NonEmpty } from '../common/collections.js';
-import { startUpStepOf } from '../diagnosis/causes.js';
+import { isNonEmpty, type NonEmpty, sortBy, unique, uniqueBy } from '../common/collections.js';
 import type { Finding } from '../diagnosis/diagnosis.js';
 import { picksItsNodes, selectedHost, selectsControlPlane } from '../diagnosis/partial-pod.js';
-import { isBackground, reportedFindings } from '../diagnosis/reported.js';
+import { isBackground } from '../diagnosis/reported.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
-import type { Clause } from '../kube-messages/clauses.js';
-import type { Speaker } from '../kube-messages/wordings.js';
 import { imageAdvice } from '../remedies/advice/images.js';
 import { adviceOnClause, settlingAdvice } from '../remedies/advice/reported.js';
+import { stepForScaleUp } from '../remedies/advice/scale-up.js';
+import { adviceOnInit, adviceOnStartUp } from '../remedies/advice/start-up.js';
 import { kubectl } from '../remedies/kubectl.js';
 import type { Advice, Answer } from '../remedies/remedy.js';
+import { currentMessages, statesAReason } from './current-messages.js';
+import { clauseOf, distinctFindings, pastedSymptoms, reported } from './findings.js';
 import { isWaiting, type PastedPod } from './read-paste.js';
+import { groupTriedIn, pastedScaleUp } from './scale-up.js';
 
-/** The pod's latest stage first, and within it whoever decides. */
-const SPEAKERS_FIRST: readonly Speaker[] = ['kubelet', 'scheduler', 'volumes', 'controller', 'autoscaler'];
 const MOST_ADVISED = 3;
-const MOST_QUOTED = 8;
-
-function findingsOf(pod: PastedPod): Finding[] {
-  const { said, imageProblem } = pod;
-  const image = said.flat().find(({ cause, topic }) => cause === 'image-pull' && topic)?.topic;
-  const all = said
-    .flatMap((clauses) => reportedFindings(clauses, pod))
-    .map((finding): Finding => {
-      const isPull = finding.cause === 'image-pull' && image;
-      return isPull ? { kind: 'image', cause: 'image-pull', image, problem: imageProblem ?? 'other' } : finding;
-    });
-  const clauseOf = (finding: Finding): Clause | undefined => ('clause' in finding ? finding.clause : undefined);
-  // A claim that waits for its pod, or a bare "forbidden", says nothing that the other reason does not.
-  const telling = all.filter((finding) => {
-    const { variant, speaker } = clauseOf(finding) ?? {};
-    return variant !== 'waits-for-pod' && !(variant === 'umbrella' && speaker === 'controller');
-  });
-  const ranked = sortBy(telling.length > 0 ? telling : all, (finding) => {
-    const { speaker = 'kubelet' } = clauseOf(finding) ?? {};
-    return [SPEAKERS_FIRST.indexOf(speaker), speaker === 'kubelet' ? startUpStepOf(finding.cause) : 0];
-  });
-  const named = new Set(ranked.filter((finding) => clauseOf(finding)?.topic).map(({ cause }) => cause));
-  return uniqueBy(
-    ranked.filter((finding) => !clauseOf(finding) || clauseOf(finding)?.topic || !named.has(finding.cause)),
-    (finding) => `${finding.cause} ${clauseOf(finding)?.topic}`,
-  );
-}
+const MOST_QUOTED = 4;
 
 const isBackgroundTaint = (finding: Finding): boolean =>
   finding.kind === 'reported' && finding.cause === 'taint' && isBackground(finding.clause);
 
-/** Behind another cause, these are the reasons of nodes that the pod was never meant for. */
-const concernsOtherNodes = (finding: Finding, pod: PastedPod): boolean =>
-  finding.cause === 'node-selector' ? picksItsNodes(pod) : isBackgroundTaint(finding);
+/** Behind the first cause, these are its consequence, or the reasons of nodes that the pod was never meant for. */
+const needsNoAdvice = (finding: Finding, first: Finding, pod: PastedPod): boolean => {
+  if (finding.cause !== 'node-selector')
+    return isBackgroundTaint(finding) || (finding.cause === 'mount-failed' && first.cause === 'config-missing');
+  // The scheduler looks at cordons and taints before the selector, so such a node may fail both.
+  return picksItsNodes(pod) || !['taint', 'cordoned', 'node-unhealthy'].includes(first.cause);
+};
 
 /** Which of the nodes' reasons to heed. */
 function notesOnRanking(pod: PastedPod, findings: readonly Finding[]): Phrase[] {
@@ -61,7 +39,7 @@ function notesOnRanking(pod: PastedPod, findings: readonly Finding[]): Phrase[] 
   ];
 }
 
-function notesOn(pod: PastedPod, findings: readonly Finding[]): Phrase[] {
+function notesOn(pod: PastedPod, findings: readonly Finding[], isSchedulers: boolean): Phrase[] {
   const has = (pattern: RegExp): boolean => findings.some(({ cause }) => pattern.test(cause));
   const { requests, claims, taints, node, row } = pod;
   const notes: (Phrase | false | undefined | null | '')[] = [
@@ -71,13 +49,15 @@ function notesOn(pod: PastedPod, findings: readonly Finding[]): Phrase[] {
     has(/^(pvc|volume)-/) && claims.length > 0 && phrase('note.pasted-claims', { claims }),
     has(/^taint$/) && taints.length > 0 && phrase('note.pasted-taints', { taints }),
     row?.status === 'Pending' && !node && phrase('lesson.no-node-yet', { ready: `READY ${row.ready}` }),
-    phrase(pod.said.some(([clause]) => clause?.speaker === 'scheduler') ? 'note.pasted-first-reason' : 'note.pasted'),
+    phrase(isSchedulers ? 'note.pasted-first-reason' : 'note.pasted'),
   ];
   return notes.filter((note): note is Phrase => Boolean(note));
 }
 
 function adviceOn(finding: Finding, pod: PastedPod): Advice[] {
   if (finding.kind === 'reported') return adviceOnClause(finding.clause, pod);
+  if (finding.kind === 'start-up') return [adviceOnStartUp(finding, pod.node)];
+  if (finding.kind === 'init') return [adviceOnInit(finding, pod)];
   if (finding.kind !== 'image') return [];
   return imageAdvice(
     finding,
@@ -86,45 +66,63 @@ function adviceOn(finding: Finding, pod: PastedPod): Advice[] {
   );
 }
 
+function withoutMessages({ isUnanswered, row }: PastedPod): Finding {
+  if (row?.status.startsWith('Init:')) return reported('init-blocked', 'kubelet');
+  return isUnanswered ? reported('no-scheduler', 'scheduler') : { kind: 'no-evidence', cause: 'unknown' };
+}
+
 /** Never has a fix: nothing in a paste can be simulated. */
 function diagnosePasted(pod: PastedPod): Answer {
-  const found = findingsOf(pod);
-  const otherwise: Finding = pod.isUnanswered
-    ? {
-        kind: 'reported',
-        cause: 'no-scheduler',
-        clause: { cause: 'no-scheduler', speaker: 'scheduler', text: '', start: 0, end: 0 },
-      }
-    : { kind: 'no-evidence', cause: 'unknown' };
-  const findings: NonEmpty<Finding> = isNonEmpty(found) ? found : [otherwise];
-  const quotes = [...groupBy(pod.said.flat(), ({ speaker }) => speaker)].map(([speaker, clauses]) => ({
-    speaker,
-    text: uniqueBy(clauses, ({ text }) => text)
-      .slice(0, MOST_QUOTED)
-      .map(({ count, text }) => (count ? `${count} ${text}` : text))
-      .join('\n'),
-  }));
+  const messages = currentMessages(pod);
+  const symptoms = pastedSymptoms(messages, pod);
+  const scaleUp = pastedScaleUp(messages, pod);
+  const all = distinctFindings(symptoms);
+  // What the node or the autoscaler says beside a known cause is quoted, and is no second cause.
+  const isAside = (finding: Finding, at: number): boolean =>
+    at > 0 && finding.cause === 'unknown' && clauseOf(finding)?.speaker !== 'scheduler';
+  const found = all.filter((finding, at) => !isAside(finding, at));
+  const findings: NonEmpty<Finding> = isNonEmpty(found) ? found : [withoutMessages(pod)];
+  const [first] = findings;
+  const leads = scaleUp !== undefined && scaleUp.state !== 'declined' && !/^(cordoned$|pvc-)/.test(first.cause);
+  const groups = unique(messages.flatMap((message) => groupTriedIn(message) ?? []));
+  const quotes = uniqueBy(
+    symptoms.flatMap(({ speaker, quote }) => (quote ? [{ speaker, text: quote }] : [])),
+    ({ text }) => text,
+  );
+  const steps = uniqueBy(findings, ({ cause }) => cause)
+    .filter((finding) => finding === first || !needsNoAdvice(finding, first, pod))
+    .slice(0, MOST_ADVISED)
+    .flatMap((finding) => adviceOn(finding, pod));
   return {
     subject: pod.name === undefined ? undefined : { kind: 'Pod', namespace: pod.namespace ?? '', name: pod.name },
     findings,
-    highlights: [],
-    notes: notesOn(pod, findings),
+    scaleUp: scaleUp && { ...scaleUp, leads },
+    highlights: [
+      ...(pod.isCutOff && symptoms.length === 0 ? [phrase('note.pasted-cut-off')] : []),
+      ...(first.kind === 'reported' && first.cause === 'init-blocked' && pod.row
+        ? [phrase('note.pasted-init-row', { status: pod.row.status })]
+        : []),
+    ],
+    notes: [
+      ...(groups.length > 0 ? [phrase('note.pasted-groups', { groups })] : []),
+      ...notesOn(
+        pod,
+        findings,
+        symptoms.some(({ speaker }) => speaker === 'scheduler'),
+      ),
+    ],
     remedies: [],
     withheld: [],
-    quotes,
-    advice: [
-      ...uniqueBy(findings, ({ cause }) => cause)
-        .filter((finding, at) => at === 0 || !concernsOtherNodes(finding, pod))
-        .slice(0, MOST_ADVISED)
-        .flatMap((finding) => adviceOn(finding, pod)),
-      settlingAdvice(findings[0].cause, pod),
-    ],
+    quotes: quotes.slice(0, MOST_QUOTED),
+    advice: leads
+      ? [stepForScaleUp(scaleUp)]
+      : [...steps, ...(first.kind === 'start-up' || first.kind === 'init' ? [] : [settlingAdvice(first.cause, pod)])],
   };
 }
 
 /** Those with a stated reason first. */
 export const explainPaste = (pods: readonly PastedPod[]): Answer[] =>
-  sortBy(pods.filter(isWaiting), ({ said }) => [said.length === 0]).map(diagnosePasted);
+  sortBy(pods.filter(isWaiting), (pod) => [!statesAReason(pod)]).map(diagnosePasted);
 
 /** What to say about a paste in which no pod waits. */
 export function nothingWaits(pods: readonly PastedPod[]): Advice {

@@ -1,6 +1,7 @@
 import type { Taint } from '../cluster/model/node.js';
 import { unique } from '../common/collections.js';
 import type { Label } from '../diagnosis/node-labels.js';
+import { containersIn, type PastedContainer, requestsIn } from './containers.js';
 
 /** The few fields of a pod that explain anything. Nothing else in a paste is kept, since it may hold secrets. */
 export interface Fields {
@@ -15,6 +16,9 @@ export interface Fields {
   isDescribed: boolean;
   /** Whole describe output with neither a scheduling condition nor an event. */
   isUnanswered: boolean;
+  /** Describe output that ends before its events. */
+  isCutOff?: boolean;
+  containers?: PastedContainer[];
 }
 
 const MOST_VALUES = 8;
@@ -38,14 +42,6 @@ function nodeSelectorIn(text: string): Label[] {
   return pairs.slice(0, end < 0 ? undefined : end).slice(0, MOST_VALUES);
 }
 
-function requestsIn(text: string): string[] {
-  const blocks = valuesOf(text, /\b[Rr]equests"?:\s?\{?((?:,?\s?"?[a-z][\w./-]{1,80}"?:\s"?\d[\w.]{0,24}"?){1,6})/g);
-  return unique(blocks.flatMap((block) => valuesOf(block.replaceAll('"', ''), /([\w./-]+:\s[\w.]+)/g))).slice(
-    0,
-    MOST_VALUES,
-  );
-}
-
 export function fieldsIn(text: string): Fields {
   const node = /(?:(?<![\w-])Node:|\bnodeName"?:)\s?"?(<none>|[a-z\d][a-z\d.-]{0,252})/.exec(text)?.[1];
   return {
@@ -56,6 +52,8 @@ export function fieldsIn(text: string): Fields {
     requests: requestsIn(text),
     ofDaemonSet: /Controlled\sBy:\s?DaemonSet|\bkind"?:\s?"?DaemonSet/.test(text),
     isCrashing: text.includes('CrashLoopBackOff'),
+    containers: containersIn(text),
+    isCutOff: /\bName:\s?\S+\sNamespace:/.test(text) && !text.includes('Events:'),
     isDescribed: text.includes('Events:'),
     isUnanswered: node === '<none>' && /Events:\s?<none>/.test(text) && !text.includes('PodScheduled'),
   };

@@ -1,21 +1,25 @@
 import type { Taint } from '../cluster/model/node.js';
-import { getOrCreate, groupBy, uniqueBy } from '../common/collections.js';
+import { getOrCreate, groupBy, sortBy, unique, uniqueBy } from '../common/collections.js';
 import type { Clause } from '../kube-messages/clauses.js';
-import { imageProblem, type ImageProblem } from '../kube-messages/image-problem.js';
-import { readStatements, type Statement } from '../kube-messages/statements.js';
+import { type ImageProblem } from '../kube-messages/image-problem.js';
+import { statesAReason } from './current-messages.js';
 import { fieldsIn, taintsIn, type Fields } from './fields.js';
+import { messagesIn, type PastedMessage } from './messages.js';
 import { sectionsOf, type Section } from './sections.js';
 import { unwrap } from './unwrap.js';
 
 export const LARGEST_PASTE = 1024 * 1024;
-const MOST_CLAUSES = 40;
+const MOST_MESSAGES = 20;
+const MOST_REPLICAS = 5;
 
 /** All that is kept of one pod in a paste. Queued and stored in Redis, so this only ever gains fields. */
 export interface PastedPod extends Fields {
   name?: string;
   namespace?: string;
   row?: Section['row'];
-  /** By message, the latest first. */
+  /** The latest first. */
+  messages?: PastedMessage[];
+  /** What 0.1.0 kept in place of `messages`. */
   said: Clause[][];
   imageProblem?: ImageProblem;
   /** Of the nodes that the same paste describes. */
@@ -23,61 +27,69 @@ export interface PastedPod extends Fields {
 }
 
 interface Passage extends Section {
-  text: string;
-  statements: Statement[];
+  /** Without the messages, whose words are not the pod's fields. */
+  rest: string;
+  messages: PastedMessage[];
 }
 
-function passagesOf(text: string): Passage[] {
-  const statements = readStatements(text);
-  let next = 0;
-  return sectionsOf(text).map((section) => {
-    const first = next;
-    while ((statements[next]?.at ?? Infinity) < section.end) next++;
-    return { ...section, text: text.slice(section.start, section.end), statements: statements.slice(first, next) };
-  });
+function passageOf(section: Section, whole: string): Passage {
+  const text = whole.slice(section.start, section.end);
+  const found = messagesIn(text);
+  // A container's state is a known wording and a field at once.
+  const rows = found.filter(({ message }) => message.reason !== undefined || !message.isWarning);
+  const rest = [0, ...rows.map(({ end }) => end)].map((from, at) => text.slice(from, rows[at]?.start)).join('\n');
+  return { ...section, rest, messages: found.map(({ message }) => message) };
 }
 
-/** Old scheduling events stay on a pod that has since got a node. */
-function currentStatements(passages: readonly Passage[], { node }: Fields): Statement[] {
-  const statements = passages.flatMap((passage) => passage.statements);
-  const assignedAt = passages.reduce((latest, { text, start }) => {
-    const at = text.replaceAll('\n', ' ').lastIndexOf('Successfully assigned');
-    return at < 0 ? latest : start + at;
-  }, -1);
-  const isNamed = passages.some(({ name }) => name);
-  const hasNode = node || (node !== null && isNamed && statements.some(({ speaker }) => speaker === 'kubelet'));
-  return statements.filter(({ speaker, at }) =>
-    speaker === 'kubelet' ? true : !hasNode && (node === null || at > assignedAt),
+const NAMINGS = [
+  /Successfully assigned (?:(?<namespace>[a-z\d-]{1,63})\/)?(?<name>[a-z\d.-]{1,253}) to (?<node>[a-z\d.-]{0,252}[a-z\d])/,
+  /pod:? "(?<name>[a-z\d.-]{1,253})(?:_(?<namespace>[a-z\d-]{1,63})[("]|")/,
+];
+
+/** By age where both have one, else the lower in the text. */
+function latestFirst(passages: readonly Passage[]): PastedMessage[] {
+  const messages = passages.flatMap((passage) => passage.messages).reverse();
+  const byAge = sortBy(
+    messages.filter(({ ageMs }) => ageMs !== undefined),
+    ({ ageMs }) => [ageMs!],
   );
+  const ordered = messages.map((message) => (message.ageMs === undefined ? message : byAge.shift()!));
+  return uniqueBy(ordered, ({ reason, text }) => `${reason} ${text}`).slice(0, MOST_MESSAGES);
 }
 
 function podFrom(passages: readonly Passage[], taints: Taint[]): PastedPod {
-  const fields = fieldsIn(passages.map(({ text }) => text).join('\n'));
-  const statements = currentStatements(passages, fields).reverse();
-  const pulls = statements.filter(({ clauses }) => clauses[0]?.cause === 'image-pull').slice(0, MOST_CLAUSES);
-  const messages = statements.map(({ speaker, clauses }) =>
-    clauses.slice(0, MOST_CLAUSES).map((clause) => ({ ...clause, speaker })),
-  );
+  const rest = passages.map((passage) => passage.rest).join('\n');
+  const fields = fieldsIn(rest);
+  const messages = latestFirst(passages);
+  const everything = [...messages.map(({ text }) => text), rest].join('\n');
+  const named = NAMINGS.map((form) => form.exec(everything)?.groups).find(Boolean) ?? {};
+  const namesOf = (kind: string): string[] =>
+    passages.flatMap((passage) => (passage.kind === kind ? (passage.name ?? []) : []));
   return {
     ...fields,
-    name: passages.find(({ kind, name }) => kind === 'pod' && name)?.name,
-    namespace: passages.find(({ namespace }) => namespace)?.namespace,
+    node: fields.node === undefined ? named['node'] : fields.node,
+    claims: fields.claims.length > 0 ? fields.claims : unique(namesOf('persistentvolumeclaim')).slice(0, 8),
+    name: namesOf('pod')[0] ?? named['name'],
+    namespace: passages.find(({ namespace }) => namespace)?.namespace ?? named['namespace'],
     row: passages.findLast(({ row }) => row)?.row,
-    said: uniqueBy(messages, (clauses) => clauses.map(({ text }) => text).join())
-      .filter((clauses) => clauses.length > 0)
-      .slice(0, MOST_CLAUSES),
-    imageProblem: pulls.map(({ context }) => imageProblem(context)).find((problem) => problem !== 'other'),
+    messages,
+    said: [],
     taints,
   };
 }
 
-export function isWaiting({ phase, row, said }: PastedPod): boolean {
+export function isWaiting(pod: PastedPod): boolean {
+  const { phase, row, containers = [] } = pod;
   if (phase) return phase === 'Pending';
   if (row && /^(Running|Completed|Terminating|CrashLoopBackOff|Error|Evicted)$/.test(row.status)) return false;
   return (
-    said.length > 0 || /^(Pending|ContainerCreating|PodInitializing|Init:|CreateContainer)/.test(row?.status ?? '')
+    statesAReason(pod) ||
+    containers.some(({ init, awaitsProbe }) => init && awaitsProbe) ||
+    /^(Pending|ContainerCreating|PodInitializing|Init:|CreateContainer)/.test(row?.status ?? '')
   );
 }
+
+const hasWarning = ({ messages }: Passage): boolean => messages.some(({ isWarning }) => isWarning !== false);
 
 /** One name in two namespaces is two pods; output without a namespace goes with the first. */
 function passagesByPod(passages: readonly Passage[]): Passage[][] {
@@ -93,22 +105,23 @@ function passagesByPod(passages: readonly Passage[]): Passage[][] {
 export function readPaste(pasted: string): PastedPod[] {
   const text = unwrap(pasted);
   const taints = taintsIn(text);
-  const passages = passagesOf(text).filter(({ kind }) => kind !== 'node');
+  const passages = sectionsOf(text)
+    .filter(({ kind }) => kind !== 'node')
+    .map((section) => passageOf(section, text));
   const isNamedPod = ({ kind, name }: Passage): boolean => kind === 'pod' && name !== undefined;
   const groups = passagesByPod(passages.filter(isNamedPod));
   const loose = passages.filter((passage) => !isNamedPod(passage));
   const pods = groups.map((group) => podFrom(group, taints));
 
-  // A bare message, or a claim's events, is about the waiting pod if there is only one that it could be.
+  // A bare message, or a claim's events, is about the waiting pod if there is only one, or only one's replicas.
   const candidates = pods.flatMap((pod, at) => (isWaiting(pod) || !(pod.phase ?? pod.row) ? [at] : []));
-  const [only] = candidates;
-  if (candidates.length === 1 && only !== undefined)
-    pods[only] = podFrom(
-      [...groups[only]!, ...loose].sort((a, b) => a.start - b.start),
-      taints,
-    );
-  else pods.push(podFrom(loose, taints));
-  return pods.filter(
-    ({ phase, row, said, name }) => said.length > 0 || row || (phase && (name ?? phase === 'Pending')),
-  );
+  const workloads = unique(candidates.map((at) => pods[at]!.name!.replace(/-[a-z\d]+$/, '')));
+  if (workloads.length !== 1) pods.push(podFrom(workloads.length > 0 ? loose.filter(hasWarning) : loose, taints));
+  else
+    for (const at of candidates.slice(0, MOST_REPLICAS))
+      pods[at] = podFrom(
+        [...groups[at]!, ...loose].sort((a, b) => a.start - b.start),
+        taints,
+      );
+  return pods.filter((pod) => isWaiting(pod) || pod.row || (pod.phase && pod.name));
 }

@@ -29,6 +29,16 @@ const POD_ROW = new RegExp(
 );
 const PROMPT = new RegExp(String.raw`\bdescribe\s(?:po|pods?)[\s/](${NAME})(?:\s-n\s(${NAME}))?`, 'g');
 
+/** The pod that a log line is about, as the scheduler, the kubelet and the autoscalers write it. */
+const LOG_LINE = /(?<!\w)[IWE]\d{4}\s\d\d:|^\{"level"|^\d{4}-[\d:.TZ-]{10,24}\s(?:ERROR|INFO|DEBUG)/gm;
+const LOGGED_POD = [
+  new RegExp(
+    String.raw`\bpod(?:="|":\s?"|\s)(?:(?<namespace>${NAME})/)?(?<name>${NAME})(?:"|\scan't|\sis unsched)`,
+    'i',
+  ),
+  new RegExp(String.raw`"Pod":\s?\{"name":\s?"(?<name>${NAME})",\s?"namespace":\s?"(?<namespace>${NAME})`),
+];
+
 /** The field that follows `Namespace:` gives the kind away. */
 function describedKind(nextField = ''): string {
   if (nextField === 'StorageClass') return 'persistentvolumeclaim';
@@ -45,10 +55,17 @@ function* beginnings(text: string): Generator<Omit<Section, 'end'>> {
     const [, name, namespace] = PLACE.exec(text.slice(start, manifests[at + 1])) ?? [];
     yield { start, kind: 'pod', name, namespace };
   }
+  for (const { index: start } of text.matchAll(LOG_LINE)) {
+    const [line = ''] = text.slice(start, start + 3000).split('\n', 1);
+    const { name, namespace } = LOGGED_POD.map((form) => form.exec(line)?.groups).find(Boolean) ?? {};
+    yield { start, kind: name && 'pod', name, namespace };
+  }
   // The word before a row is its namespace only under a header that says so.
   const eventsHaveNamespace = /NAMESPACE\sLAST/.test(text);
-  for (const { 1: before, 2: kind = '', 3: name, index: start } of text.matchAll(EVENT_ROW))
+  for (const { 1: before, 2: kind = '', 3: name, index } of text.matchAll(EVENT_ROW)) {
+    const start = before && !eventsHaveNamespace ? index + before.length : index;
     yield { start, kind: kind.toLowerCase(), name, namespace: eventsHaveNamespace ? before : undefined };
+  }
   const podsHaveNamespace = /NAMESPACE\sNAME\sREADY/.test(text);
   for (const { 0: row, 1: before, 2: name, 3: ready = '', 4: status = '', index } of text.matchAll(POD_ROW)) {
     // The word before may be the end of another section, so the row begins at its last columns.

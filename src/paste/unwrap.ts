@@ -5,11 +5,44 @@ export const fromSlackMarkup = (text: string): string =>
     .replace(/<(https?:[^<>|\s]{0,2000})>/g, '$1')
     .replace(/&(lt|gt|amp);/g, (_entity, name: string) => ({ lt: '<', gt: '>' })[name] ?? '&');
 
+/** k9s draws a box, and breaks a line wherever it meets the right edge. */
+const withoutBorders = (text: string): string =>
+  text.replace(/(?<=\S) [│┃]\r?\n[│┃] (?=\S)/g, '').replace(/[─-╿]+/g, ' ');
+
+/** A table's rows lose their bars, and emphasis its stars. */
+const withoutMarkdown = (text: string): string =>
+  text
+    .replace(/^\|.*/gm, (row) => row.replaceAll('|', ' '))
+    .replace(/\*+|<br ?\/?>/g, '')
+    .replace(/```|^>+(?= )/gm, ' ');
+
+const TERMINAL_WIDTHS = [80, 100, 120, 132];
+/** How much shorter than the width a line may be that was broken between words. */
+const LONGEST_WORD = 12;
+
+/** Joins the lines that a terminal or an editor broke, where the widths of the lines show that one did. */
+function rejoined(text: string): string {
+  const lines = text.split(/\r?\n/);
+  const width = lines.reduce((widest, { length }) => Math.max(widest, length), 0);
+  const isFull = (line = ''): boolean =>
+    line.length === width || (line.endsWith(' ') && line.length > width - LONGEST_WORD);
+  const goesOn = (at: number): boolean =>
+    isFull(lines[at]) && /^\S/.test(lines[at + 1] ?? '') && !/^(\w+ +)?(Warning|Normal) /.test(lines[at + 1]!);
+  const breaks = lines.filter((_line, at) => goesOn(at)).length;
+  if (width < 50 || breaks < (TERMINAL_WIDTHS.includes(width) ? 1 : 2)) return text;
+  return lines.map((line, at) => (goesOn(at) ? line : `${line}\n`)).join('');
+}
+
 /** Without markup, colours or layout: each run of white space is one space or one line break. */
 export const unwrap = (text: string): string =>
-  fromSlackMarkup(text)
-    // oxlint-disable-next-line no-control-regex -- a terminal's colour codes
-    .replace(/\u001b\[[\d;]{0,20}m|\p{Cf}/gu, '')
-    .replace(/```|^>+(?= )/gm, ' ')
+  withoutMarkdown(
+    withoutBorders(
+      rejoined(
+        fromSlackMarkup(text)
+          // oxlint-disable-next-line no-control-regex -- a terminal's colour codes
+          .replace(/\u001b\[[\d;]{0,20}m|\p{Cf}/gu, ''),
+      ),
+    ),
+  )
     .replace(/[“”]/g, '"')
     .replace(/\s+/g, (gap) => (gap.includes('\n') ? '\n' : ' '));

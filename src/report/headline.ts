@@ -47,9 +47,18 @@ export function findingSentences(finding: Exclude<Finding, { kind: 'blocker' }>)
     case 'reported':
       return [reportedSentence(finding.clause)];
     case 'image':
-      return [phrase(`headline.image.${finding.problem}`, { image: finding.image })];
+      return [
+        phrase(`headline.image.${finding.problem}`, { image: finding.image }),
+        ...(finding.isOfVolume ? [phrase('note.image-of-volume')] : []),
+      ];
+    case 'start-up':
+      return [
+        phrase(`start-up.${finding.problem}`, { topic: { quoted: finding.topic ?? '' } }),
+        ...(finding.container ? [phrase('note.in-container', { container: finding.container })] : []),
+      ];
     case 'init': {
-      const { name: container, state, exitCode } = finding.container;
+      const { name: container, state, exitCode, awaitsProbe } = finding.container;
+      if (awaitsProbe) return [phrase('headline.sidecar-probe', { container })];
       if (state === 'running') return [phrase('headline.init-running', { container })];
       return [
         phrase('headline.init-failing', { container }),
@@ -59,7 +68,7 @@ export function findingSentences(finding: Exclude<Finding, { kind: 'blocker' }>)
     case 'node-down':
       return [phrase(finding.exists ? 'headline.node-down' : 'headline.node-gone', { node: finding.node })];
     case 'starting':
-      return [phrase('headline.starting', { node: finding.node })];
+      return [phrase(finding.hasWarning ? 'headline.warned' : 'headline.starting', { node: finding.node })];
     case 'no-evidence':
       return [phrase('headline.no-evidence')];
   }
@@ -78,14 +87,20 @@ function causeSentences({ findings: [first], placement, verdicts = [], highlight
   return [lead, ...highlights, ...rest];
 }
 
+const isAutoscalersWord = (finding: Finding): boolean =>
+  finding.kind === 'reported' && finding.clause.speaker === 'autoscaler';
+
 /** Stands alone in a channel, and gives no advice. */
 export function headlineOf(diagnosis: Diagnosis): Phrase[] {
   const { scaleUp, pod, placement } = diagnosis;
   const cause = causeSentences(diagnosis);
   if (!scaleUp) return cause;
-  const ofAutoscaler = scaleUpSentences(scaleUp, pod!);
+  const ofAutoscaler = scaleUpSentences(scaleUp, pod);
   if (!scaleUp.leads) return [...cause, ofAutoscaler[0]!];
   // Why the nodes that exist will not do, unless that says the same again or they were never meant for the pod.
-  const isBeside = scaleUp.state === 'no-match' || placement?.candidates.nodes[0].reservedBy !== undefined;
+  const isBeside =
+    scaleUp.state === 'no-match' ||
+    isAutoscalersWord(diagnosis.findings[0]) ||
+    placement?.candidates.nodes[0].reservedBy !== undefined;
   return isBeside ? ofAutoscaler : [...ofAutoscaler, cause[0]!];
 }

@@ -11,13 +11,13 @@ export const scaleUpNames = ({ controller, pool }: ScaleUp): Values => ({
   pool: pool === undefined ? phrase(`scaler.${controller}.some-pool`) : phrase(`scaler.${controller}.pool`, { pool }),
 });
 
-function selectorOn(keys: readonly string[], { spec }: Pod): string {
-  const asked = [...spec.nodeSelector, ...(spec.nodeAffinity ?? []).flatMap(({ labels }) => labels)];
+function selectorOn(keys: readonly string[], pod: Pod | undefined): string {
+  const asked = [...(pod?.spec.nodeSelector ?? []), ...(pod?.spec.nodeAffinity ?? []).flatMap(({ labels }) => labels)];
   const wanted = asked.filter(({ key }) => keys.includes(key));
   return wanted.length > 0 ? formatSelector(wanted) : keys.join();
 }
 
-export function scaleUpSentences(scaleUp: ScaleUp, pod: Pod): Phrase[] {
+export function scaleUpSentences(scaleUp: ScaleUp, pod: Pod | undefined): Phrase[] {
   const names = scaleUpNames(scaleUp);
   switch (scaleUp.state) {
     case 'coming': {

@@ -4,7 +4,7 @@ import { phrase } from '../i18n/phrase.js';
 import { Translator } from '../i18n/translator.js';
 import type { Person } from '../queue/request.js';
 import { parseCommand } from './command.js';
-import { commandOrPaste, listenForPastes, type PasteOrigin } from './paste-listeners.js';
+import { commandOrPaste, listenForPastes, type PasteOrigin, unreadFileNotice } from './paste-listeners.js';
 import { RequestAcceptor, type Intake } from './request-acceptor.js';
 import { pasteForm } from './views/paste.js';
 
@@ -46,15 +46,20 @@ export function listen(app: App, intake: Intake): void {
     };
     const id = hashOf([event.channel, event.ts]);
     await acceptor.acceptAndTell(
-      commandOrPaste({
-        type: 'command',
-        id,
-        at: Date.now(),
-        from,
-        text: event.text,
-        parentTs: event.thread_ts ?? event.ts,
-      }),
+      commandOrPaste(
+        {
+          type: 'command',
+          id,
+          at: Date.now(),
+          from,
+          text: event.text,
+          parentTs: event.thread_ts ?? event.ts,
+        },
+        event,
+      ),
     );
+    const notice = unreadFileNotice(event);
+    if (notice) await acceptor.tell(from, notice);
   });
 
   app.action<BlockAction>(/./, async ({ body, action, ack }) => {

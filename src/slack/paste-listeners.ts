@@ -2,7 +2,8 @@ import type { App, MessageShortcut } from '@slack/bolt';
 import { sortBy } from '../common/collections.js';
 import { hashOf } from '../common/ids.js';
 import type { Language } from '../i18n/language.js';
-import { phrase } from '../i18n/phrase.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import { statesAReason } from '../paste/current-messages.js';
 import { isWaiting, LARGEST_PASTE, readPaste, type PastedPod } from '../paste/read-paste.js';
 import type { Person, Request } from '../queue/request.js';
 import { LONGEST_COMMAND, parseCommand } from './command.js';
@@ -19,27 +20,38 @@ export interface PasteOrigin {
   parentTs?: string;
 }
 
-interface SharedMessage {
+export interface SharedMessage {
   text?: string;
   thread_ts?: string;
   attachments?: { text?: string }[];
-  files?: { plain_text?: string; preview?: string }[];
+  files?: { id?: string; plain_text?: string; preview?: string; preview_is_truncated?: boolean; lines_more?: number }[];
 }
 
 /** A forwarded message is an attachment, and a snippet is a file of which Slack sends the beginning. */
 const wordsIn = ({ text, attachments = [], files = [] }: SharedMessage): string =>
   [text, ...attachments.map((one) => one.text), ...files.map((file) => file.plain_text ?? file.preview)].join('\n');
 
+/** What to tell someone whose file Slack did not send whole. */
+export function unreadFileNotice({ files = [] }: SharedMessage): Phrase | undefined {
+  const unread = files.filter((file) => file.plain_text === undefined);
+  if (unread.some(({ preview }) => !preview)) return phrase('paste.file-unread');
+  return unread.some((file) => file.preview_is_truncated || file.lines_more)
+    ? phrase('paste.file-partly-read')
+    : undefined;
+}
+
 /** The text is read here and goes no further: only what was extracted reaches the queue. */
 const extract = (text: string): PastedPod[] =>
   sortBy(readPaste(text), (pod) => [!isWaiting(pod), !pod.isCrashing]).slice(0, MOST_PODS_KEPT);
 
 /** People also paste straight after the command or the mention. */
-export function commandOrPaste(command: Request & { type: 'command' }): Request {
+export function commandOrPaste(command: Request & { type: 'command' }, attached: SharedMessage = {}): Request {
   const { text, ...request } = command;
   const { verb, language } = parseCommand(text);
-  const pods = (verb === 'mistake' || verb === 'paste') && text.length <= LARGEST_PASTE ? extract(text) : [];
-  if (pods.some(({ said, phase }) => said.length > 0 || phase)) return { ...request, type: 'paste', pods, language };
+  const pasted = wordsIn({ ...attached, text: verb === 'mistake' || verb === 'paste' ? text : '' });
+  const pods = pasted.length <= LARGEST_PASTE ? extract(pasted) : [];
+  if (pods.some((pod) => statesAReason(pod) || pod.phase || pod.row))
+    return { ...request, type: 'paste', pods, language };
   // Of a text that is too long, only its length matters.
   return text.length > LONGEST_COMMAND ? { ...command, text: ' '.repeat(LONGEST_COMMAND + 1) } : command;
 }
@@ -60,6 +72,8 @@ export function listenForPastes(app: App, acceptor: RequestAcceptor): void {
       { from, parentTs: shared.thread_ts ?? shortcut.message.ts },
       wordsIn(shared),
     );
+    const notice = unreadFileNotice(shared);
+    if (notice) await acceptor.tell(from, notice);
   });
 
   app.view(PASTE_FORM, async ({ view, ack }) => {

@@ -9,37 +9,43 @@ const ingress = scenarios['ingress-selector'];
 const ingressPod = (load(ingress.snapshot) as any).items.find(({ kind }: any) => kind === 'Pod');
 
 // Anything worse than linear would take hours over 1 MiB, and so runs into the test's time-out.
-test('no repeated scrap stalls the reader', async () => {
-  const words = [
-    ' ',
-    '\n',
-    'a',
-    '1',
-    'a.',
-    '<http://',
-    '"',
-    '0/1 nodes are available: ',
-    '1 x,',
-    'Name: a ',
-    'kind: Pod ',
-    'a 0/1 Pending 0 ',
-    'Requests: ',
-    'nodeSelector: a',
-    'Taints: a',
-    'Insufficient ',
-    'Failed to pull image "',
-    'ErrImagePull',
-    '#',
-  ];
-  for (const unit of fc.sample(fc.array(fc.constantFrom(...words), { minLength: 1, maxLength: 3 }), {
-    seed: 1,
-    numRuns: 25,
-  })) {
-    const input = ''.padEnd(2 ** 20, unit.join(''));
+const SCRAPS = [
+  ' ',
+  '\n',
+  'a',
+  '1',
+  'a.',
+  '<http://',
+  '"',
+  '0/1 nodes are available: ',
+  '1 x,',
+  'Name: a ',
+  'kind: Pod ',
+  'a 0/1 Pending 0 ',
+  'Requests: ',
+  'nodeSelector: a',
+  'Taints: a',
+  'Insufficient ',
+  'Failed to pull image "',
+  'ErrImagePull',
+  '#',
+  'Warning Failed 1s kubelet ',
+  'message: ',
+  'I0102 03:04:05.000001 1 factory.go:1] ',
+  'a: Image: a ',
+  'Containers: ',
+  '│',
+];
+const units = fc.sample(fc.array(fc.constantFrom(...SCRAPS), { minLength: 1, maxLength: 3 }), { seed: 1, numRuns: 20 });
+
+test.each([...SCRAPS.slice(-6), ...units.map((unit) => unit.join(''))])(
+  '%j repeated does not stall the reader',
+  async (unit) => {
+    const input = unit.repeat(Math.floor(2 ** 20 / Buffer.byteLength(unit)));
     const { code, stderr } = await unpend(['explain', '-f', '-', '-o', 'json'], { input });
-    expect([unit, code, stderr]).toEqual([unit, stderr ? 1 : 0, expect.stringMatching(/^(unpend: .*\n)?$/)]);
-  }
-});
+    expect([code, stderr]).toEqual([stderr ? 1 : 0, expect.stringMatching(/^(unpend: .*\n)?$/)]);
+  },
+);
 
 describe('pasted text in a terminal', () => {
   const explain = (input: string, ...args: string[]) => unpend(['explain', '-f', '-', ...args], { input });

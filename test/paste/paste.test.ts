@@ -7,7 +7,7 @@ import { explainPaste } from '../../src/paste/explain-paste.js';
 import { readPaste } from '../../src/paste/read-paste.js';
 import { reportOf } from '../../src/report/report.js';
 import { Translator } from '../../src/i18n/translator.js';
-import { messages, scenarios } from '../support/fixtures.js';
+import { messages, pastes, scenarios } from '../support/fixtures.js';
 import { MANGLINGS } from '../support/manglings.js';
 
 const answersTo = (text: string) =>
@@ -75,6 +75,16 @@ describe.each(Object.entries(MANGLINGS))('%s', (form, mangle) => {
       },
     ]);
   });
+});
+
+test.each(pastes)('$id', ({ text: pasted, first, mentions, forbids }) => {
+  const answers = answersTo(pasted);
+  const text = answers.map((answer) => `${answer.name} ${answer.text}`).join('\n');
+  expect({ text, has: [...mentions, ...forbids].filter((words) => text.includes(words)) }).toEqual({
+    text,
+    has: mentions,
+  });
+  expect(first.length > 0 ? first : answers[0].causes).toContain(answers[0].causes[0]);
 });
 
 describe('several outputs in one paste', () => {

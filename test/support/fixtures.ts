@@ -59,3 +59,7 @@ export const stories = Object.entries<string>(load('stories')).map(([name, snaps
   snapshot,
   expected: JSON.parse(readFileSync(new URL(`../fixtures/stories/${name}.json`, import.meta.url), 'utf8')),
 }));
+
+/** Small pastes in the shapes that public reports have. `first` lists the acceptable first causes, model-labelled. */
+export const pastes: { id: string; text: string; first: string[]; mentions: string[]; forbids: string[] }[] =
+  JSON.parse(read('pastes.json').toString());

@@ -78,6 +78,7 @@ export interface SpecSource extends Pick<V1PodSpec, 'nodeSelector' | 'overhead' 
   topologySpreadConstraints?: V1TopologySpreadConstraint[];
   gates: string[];
   pullSecrets: string[];
+  volumeImages?: string[];
   disks: InlineDisk[];
 }
 
@@ -115,7 +116,11 @@ export interface ContainerState {
   state: 'waiting' | 'running' | 'terminated';
   reason?: string;
   message?: string;
+  /** Why the runtime could not run it. */
+  startError?: string;
   exitCode?: number;
+  /** Running, and not yet past its startup probe. */
+  awaitsProbe?: boolean;
   restarts: number;
 }
 
@@ -155,6 +160,9 @@ export const waitingSince = (pod: Pod): number =>
 /** Until it has something to report, the kubelet gives one of these reasons, or none. */
 export const hasWaitingError = ({ state, reason = '' }: ContainerState): boolean =>
   state === 'waiting' && !['ContainerCreating', 'PodInitializing', ''].includes(reason);
+
+export const isStartError = (reason: string | undefined): boolean =>
+  reason === 'StartError' || reason === 'ContainerCannotRun';
 
 /** Admission copies a limit to a missing request; templates have not been through it. */
 export const requestsOf = ({ requests, limits }: ContainerSource): Record<string, string> => ({

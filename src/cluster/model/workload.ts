@@ -34,6 +34,7 @@ export interface ClusterEvent {
   about: Subject & { uid?: string };
   reason: string;
   message: string;
+  isWarning: boolean;
   source: string;
   firstAt: number;
   at: number;

@@ -8,7 +8,6 @@ export const ROUTINE_REASONS = [
   'Created',
   'Started',
   'Killing',
-  'Unhealthy',
   'SuccessfulCreate',
   'SuccessfulDelete',
   'ScalingReplicaSet',
@@ -34,13 +33,17 @@ const isOfAutoscaler = (kind: string, name: string, reason: string): boolean =>
 export function pruneEvent(raw: Partial<CoreV1Event & EventsV1Event>): ClusterEvent | undefined {
   const { kind = '', namespace = 'default', name = '', uid } = raw.involvedObject ?? raw.regarding ?? {};
   const reason = raw.reason ?? '';
+  const message = raw.message ?? raw.note ?? '';
   if (!(KINDS.has(kind) || isOfAutoscaler(kind, name, reason)) || ROUTINE_REASONS.includes(reason)) return undefined;
+  // Of the probes, only a startup probe can keep a pod Pending.
+  if (reason === 'Unhealthy' && !message.startsWith('Startup probe')) return undefined;
   const lastAt = timeOf(raw.series?.lastObservedTime ?? raw.lastTimestamp ?? raw.deprecatedLastTimestamp);
   const firstAt = timeOf(raw.firstTimestamp ?? raw.eventTime ?? raw.metadata?.creationTimestamp) ?? lastAt ?? 0;
   return {
     about: { kind, namespace, name, uid },
     reason,
-    message: raw.message ?? raw.note ?? '',
+    message,
+    isWarning: raw.type === 'Warning',
     source: raw.source?.component || raw.reportingComponent || raw.reportingController || '',
     firstAt,
     at: lastAt ?? firstAt,

@@ -1,19 +1,29 @@
 import type { V1ContainerStatus, V1Pod } from '@kubernetes/client-node';
-import type { ClaimUse, ContainerState, Pod, PodTrouble, ResourceClaimUse } from '../model/pod.js';
+import {
+  type ClaimUse,
+  type ContainerState,
+  isStartError,
+  type Pod,
+  type PodTrouble,
+  type ResourceClaimUse,
+} from '../model/pod.js';
 import { isOptedOut, NONE, ownerOf, placeOf, sharedLabels, timeOf } from './common.js';
 import { markedManager } from './manager.js';
 import { pruneSpec } from './spec.js';
 
-function stateOf({ name, state, lastState, restartCount }: V1ContainerStatus, init: boolean): ContainerState {
+function stateOf({ name, state, lastState, restartCount, started }: V1ContainerStatus, init: boolean): ContainerState {
   const ended = state?.terminated ? 'terminated' : 'waiting';
+  const lastRun = state?.terminated ?? lastState?.terminated;
   return {
     name,
     init,
     state: state?.running ? 'running' : ended,
     reason: (state?.waiting ?? state?.terminated)?.reason,
-    // A termination message is the container's own output and may hold anything.
     message: state?.waiting?.message,
-    exitCode: (state?.terminated ?? lastState?.terminated)?.exitCode,
+    // Any other termination message is the container's own output, and may hold anything.
+    startError: isStartError(lastRun?.reason) ? lastRun?.message : undefined,
+    exitCode: lastRun?.exitCode,
+    awaitsProbe: Boolean(state?.running) && started === false,
     restarts: restartCount ?? 0,
   };
 }

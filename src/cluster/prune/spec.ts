@@ -53,6 +53,7 @@ export function pruneSpec(namespace: string, spec: V1PodSpec | undefined, status
     topologySpreadConstraints: spec.topologySpreadConstraints,
     gates: (spec.schedulingGates ?? []).map(({ name }) => name),
     pullSecrets: (spec.imagePullSecrets ?? []).flatMap(({ name }) => name ?? []),
+    volumeImages: spec.volumes?.flatMap(({ image }) => image?.reference ?? []),
     disks: (spec.volumes ?? []).flatMap((volume) => diskOf(volume) ?? []),
   });
 }

@@ -1,9 +1,10 @@
 import type { Cluster } from '../../cluster/cluster.js';
-import type { Taint } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import type { ClusterEvent } from '../../cluster/model/workload.js';
 import { taintOwner } from '../../cluster/owned-keys.js';
 import { sortBy, unique } from '../../common/collections.js';
+import { partialPodOf } from '../partial-pod.js';
+import { fullPoolsIn, karpenterStated } from './karpenter-message.js';
 import { repellingTaint, suits, tightestLimit, unmetBy } from './node-pools.js';
 import { cloudProblemIn, type ScaleUp } from './scale-up.js';
 
@@ -63,12 +64,6 @@ export function karpenterNominated(
     : { ...common, state: 'coming', since, messages: [newest.message] };
 }
 
-function taintIn(message: string): Taint | undefined {
-  const [, key, value, effect] =
-    /did not tolerate (?:taint \(taint=)?([\w./-]+)(?:=([\w.-]*))?:(\w+)/.exec(message) ?? [];
-  return key && effect ? { key, value: value || undefined, effect } : undefined;
-}
-
 /** From the pools themselves: since 1.5 the message does not say which error is whose. */
 export function poolsRuleOut(pod: Pod, cluster: Cluster, messages: string[] = []): ScaleUp | undefined {
   const pools = sortBy(cluster.nodePools.values(), (pool) => [unmetBy(pool, pod).length, pool.name]);
@@ -95,23 +90,13 @@ export function karpenterDeclined(
   if (ruledOut) return ruledOut;
 
   // A limit is checked before taints and labels, so a full pool is blamed even if the pod could never use it.
-  for (const [, name] of message.matchAll(
-    /limits (?:have been exhausted )?for nodepool:? (?:\(NodePool=|")([\w.-]+)/g,
-  )) {
-    const pool = cluster.nodePools.get(name!);
+  for (const name of fullPoolsIn(message)) {
+    const pool = cluster.nodePools.get(name);
     if (!pool || suits(pool, pod)) return { ...common, state: 'limit', pool: name, usage: pool && tightestLimit(pool) };
   }
   if (/filtered out all|required offering/.test(message))
     return refused(nominations, cluster) ?? { ...common, state: 'declined' };
-  if (/no instance type (has enough|satisfied) resources/.test(message)) return { ...common, state: 'too-small' };
-  if (cluster.nodePools.size > 0) return { ...common, state: 'declined' };
-
-  const taint = taintIn(message);
-  const keys = unique(Array.from(message.matchAll(/requirements, (?:key |label ")([\w./-]+)/g), ([, key]) => key!));
-  const isOwnPool =
-    taint && pod.spec.nodeSelector.some(({ key, values }) => key === taint.key || values[0] === taint.value);
-  if (keys.length > 0 && !isOwnPool) return { ...common, state: 'no-match', keys };
-  // Any other error is from a pool that the pod does tolerate.
-  const isOnlyReason = !/no instance type|unsatisfiable topology/.test(message);
-  return taint && isOnlyReason ? { ...common, state: 'tainted', taint } : { ...common, state: 'declined' };
+  const stated = karpenterStated(message, partialPodOf(pod));
+  // With the pools in sight, one suits the pod, so the rest of the message is about the others.
+  return cluster.nodePools.size > 0 && stated.state !== 'too-small' ? { ...common, state: 'declined' } : stated;
 }

@@ -1,6 +1,7 @@
 import { maintenanceMarker } from '../../cluster/maintenance.js';
 import { isDown } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
+import { isFargate } from '../../cluster/reservations.js';
 import { originOf } from '../../cluster/subjects.js';
 import { uniqueBy } from '../../common/collections.js';
 import type { BlockedNode } from '../../diagnosis/candidates.js';
@@ -56,6 +57,8 @@ function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext
       if (isLeaving) return [suggest('wait', phrase('advice.node-leaving', { node: node.name }), describeNode)];
       if (node.badConditions.length > 0)
         return [suggest('repair-node', phrase('advice.repair-first', { node: node.name }), describeNode)];
+      if (blocker.cause === 'taint' && isFargate(blocker.taint))
+        return [suggest('ordinary-node', phrase('advice.fargate'))];
       if (blocker.cause === 'taint') return adviceOnTaints(candidate, context);
       return [suggest('uncordon', phrase('next.cordoned'), describeNode)];
     case 'node-unhealthy':

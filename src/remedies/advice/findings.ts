@@ -13,6 +13,7 @@ import { suggest, type Advice, type Suggestion } from '../remedy.js';
 import { addPullSecret, correctUnits } from './edits.js';
 import { imageAdvice, PULL_SECRET } from './images.js';
 import { adviceOnClause, settlingAdvice, settlingCommand } from './reported.js';
+import { adviceOnInit, adviceOnStartUp } from './start-up.js';
 import { rolloutAdvice, unitSentence, workloadAdvice } from './workload.js';
 
 /** An old pod on another node still has the disk that this one needs. */
@@ -48,13 +49,10 @@ function stepsFor(finding: Finding, pod: Pod, cluster: Cluster): Advice[] {
         : undefined;
       return imageAdvice(finding, pod, useSecret);
     }
-    case 'init': {
-      const { name, state, restarts } = finding.container;
-      return say(
-        phrase('advice.init-logs'),
-        kubectl(pod, 'logs', pod.name, '-c', name, ...(state === 'waiting' && restarts > 0 ? ['--previous'] : [])),
-      );
-    }
+    case 'init':
+      return [adviceOnInit(finding, pod)];
+    case 'start-up':
+      return [adviceOnStartUp(finding, pod.nodeName)];
     case 'node-down':
       return finding.exists
         ? say(phrase('advice.repair-node', { node: finding.node }), kubectl({}, 'describe', 'node', finding.node))

@@ -1,5 +1,6 @@
 import { HOSTNAME } from '../../cluster/model/node.js';
 import { labelOwner, taintOwner } from '../../cluster/owned-keys.js';
+import { isFargate } from '../../cluster/reservations.js';
 import { traitsOf } from '../../diagnosis/causes.js';
 import type { Label } from '../../diagnosis/node-labels.js';
 import { selectedHost, type PartialPod } from '../../diagnosis/partial-pod.js';
@@ -29,6 +30,7 @@ function onTaint({ topic }: Clause, { taints = [] }: PartialPod): Advice[] {
   const shown = taints.find((taint) => taint.key === key) ?? (taints.length === 1 && !key ? taints[0] : undefined);
   const taint = shown ?? (key ? { key, value } : undefined);
   if (!taint) return [{ says: [phrase('next.taint')] }];
+  if (isFargate(taint)) return [{ says: [phrase('advice.fargate')] }];
   if (taintOwner(taint.key)) return [{ says: [phrase('advice.owned-taint')] }];
   const tolerations = [{ key: taint.key, operator: 'Equal', value: taint.value, effect: shown?.effect }];
   return [{ says: [phrase('advice.tolerate-if-meant')], yaml: toYaml({ tolerations }), revealsTaints: true }];

@@ -2,8 +2,8 @@ import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import type { ScaleUp } from '../../diagnosis/scale-up/scale-up.js';
 import { phrase, type Key } from '../../i18n/phrase.js';
-import { kubectl } from '../kubectl.js';
-import { suggest, type Suggestion } from '../remedy.js';
+import { kubectl, toYaml } from '../kubectl.js';
+import type { Advice, Suggestion } from '../remedy.js';
 import { tolerate } from './edits.js';
 import { workloadAdvice } from './workload.js';
 
@@ -14,23 +14,30 @@ function inspectCommand({ controller, pool, ...scaleUp }: ScaleUp): string {
   return pool ? kubectl({}, 'describe', 'nodepool', pool) : kubectl({}, 'get', 'nodepools');
 }
 
-/** Who must act, and on what. */
-export function adviceOnScaleUp(scaleUp: ScaleUp, pod: Pod, cluster: Cluster): Suggestion {
-  const say = (key: Key): Suggestion => suggest('scale-up', phrase(key), inspectCommand(scaleUp));
+function sentenceFor(scaleUp: ScaleUp): Key {
   switch (scaleUp.state) {
-    case 'coming':
-      return suggest('wait', phrase('advice.scale-up.coming'));
     case 'late':
-      return say(`advice.scale-up.late.${scaleUp.stage ?? 'unknown'}`);
+      return `advice.scale-up.late.${scaleUp.stage ?? 'unknown'}`;
     case 'limit':
-      return say(`advice.scale-up.limit.${scaleUp.isClusterWide ? 'cluster' : scaleUp.controller}`);
+      return `advice.scale-up.limit.${scaleUp.isClusterWide ? 'cluster' : scaleUp.controller}`;
     case 'cloud':
-      return say(`advice.scale-up.cloud.${scaleUp.problem}`);
-    case 'tainted': {
-      const advice = workloadAdvice(phrase('advice.scale-up.tainted'), tolerate([scaleUp.taint]), pod, cluster);
-      return { kind: 'toleration', parts: [{ ...advice, revealsTaints: true }], risk: 'high' };
-    }
+      return `advice.scale-up.cloud.${scaleUp.problem}`;
     default:
-      return say(`advice.scale-up.${scaleUp.state}`);
+      return `advice.scale-up.${scaleUp.state}`;
   }
+}
+
+/** Who must act, and on what. */
+export function stepForScaleUp(scaleUp: ScaleUp): Advice {
+  const says = [phrase(sentenceFor(scaleUp))];
+  if (scaleUp.state === 'coming') return { says };
+  if (scaleUp.state !== 'tainted') return { says, command: inspectCommand(scaleUp) };
+  return { says, yaml: toYaml({ tolerations: [{ ...scaleUp.taint, operator: 'Equal' }] }), revealsTaints: true };
+}
+
+export function adviceOnScaleUp(scaleUp: ScaleUp, pod: Pod, cluster: Cluster): Suggestion {
+  if (scaleUp.state !== 'tainted')
+    return { kind: scaleUp.state === 'coming' ? 'wait' : 'scale-up', parts: [stepForScaleUp(scaleUp)] };
+  const advice = workloadAdvice(phrase(sentenceFor(scaleUp)), tolerate([scaleUp.taint]), pod, cluster);
+  return { kind: 'toleration', parts: [{ ...advice, revealsTaints: true }], risk: 'high' };
 }

@@ -1,0 +1,40 @@
+import { imageProblem } from '../../kube-messages/image-problem.js';
+import { startUpProblem } from '../../kube-messages/start-up-problem.js';
+import { readClauses } from '../../kube-messages/statements.js';
+import type { Cause } from '../../kube-messages/wordings.js';
+import type { Finding } from '../diagnosis.js';
+
+/** A finding, and the node's words for it. */
+export interface Symptom {
+  finding: Finding;
+  quote?: string;
+}
+
+export const imageIn = (message: string): string | undefined =>
+  readClauses(message).find(({ cause, topic }) => cause === 'image-pull' && topic)?.topic;
+
+/** The back-off message usually drops the registry's answer, and an earlier attempt has it. */
+export function pullSymptom(image: string, messages: readonly string[], isOfVolume = false): Symptom {
+  const quote =
+    messages.find((text) => imageProblem(text) !== 'other') ??
+    messages.find((text) => text.startsWith('Failed')) ??
+    messages[0] ??
+    '';
+  return { finding: { kind: 'image', cause: 'image-pull', image, problem: imageProblem(quote), isOfVolume }, quote };
+}
+
+/** What one message from a node says. `stage` is the cause that its event's reason or its container's state implies. */
+export function messageSymptoms(message: string, stage: Cause = 'unknown', container?: string): Symptom[] {
+  const clauses = readClauses(message).filter(({ speaker }) => speaker === 'kubelet');
+  const isPull = clauses[0]?.cause === 'image-pull';
+  const problem = isPull ? undefined : startUpProblem(message);
+  const cause = stage === 'unknown' ? (clauses[0]?.cause ?? problem?.cause ?? stage) : stage;
+  if (!clauses.some((clause) => clause.cause === cause))
+    clauses.push({ cause, speaker: 'kubelet', text: message, start: 0, end: 0 });
+  const findings = clauses.map((clause): Finding => {
+    if (problem && clause.cause === cause) return { kind: 'start-up', ...problem, cause, container };
+    const image = isPull && clause.cause === 'image-pull' ? clause.topic : undefined;
+    return image ? pullSymptom(image, [message]).finding : { kind: 'reported', cause: clause.cause, clause };
+  });
+  return findings.map((finding) => ({ finding, quote: message }));
+}

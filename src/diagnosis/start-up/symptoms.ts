@@ -1,0 +1,120 @@
+import { hasWaitingError, type ContainerSource, type ContainerState } from '../../cluster/model/pod.js';
+import type { ClusterEvent } from '../../cluster/model/workload.js';
+import { sortBy, uniqueBy } from '../../common/collections.js';
+import { causeOfEvent, startUpStepOf } from '../causes.js';
+import { imageIn, messageSymptoms, pullSymptom, type Symptom } from './messages.js';
+
+export type NodeEvent = Pick<ClusterEvent, 'reason' | 'message' | 'at' | 'isWarning'>;
+
+/** What is known of a pod that has a node, from a cluster or from a paste. */
+export interface StartUpEvidence {
+  states: readonly ContainerState[];
+  containers: readonly Partial<Pick<ContainerSource, 'name' | 'image' | 'role'>>[];
+  volumeImages?: readonly string[];
+  /** Newest first. */
+  events: readonly NodeEvent[];
+}
+
+const IMAGE_REASONS =
+  /^(ErrImage\w+|ImagePullBackOff|ImageInspectError|InvalidImageName|RegistryUnavailable|SignatureValidationFailed)$/;
+
+/** Warnings from before the pod had a node, and those that never stop one. */
+const HARMLESS =
+  /^(FailedScheduling|FailedScaleUp|DNSConfigForming|MissingClusterDNS|FailedToRetrieveImagePullSecret|InvalidEnvironmentVariableNames)$/;
+
+const pullMessages = (image: string, events: readonly NodeEvent[]): string[] =>
+  events.flatMap(({ message }) => (imageIn(message) === image ? message : []));
+
+function imageSymptom({ reason, message = '' }: ContainerState, image: string, evidence: StartUpEvidence): Symptom {
+  const { volumeImages = [], events } = evidence;
+  // The kubelet reports a volume's image as a failure of the container that mounts it.
+  const ofVolume = volumeImages.find(
+    (other) =>
+      other !== image &&
+      (message.includes(other) || (!message.includes(image) && pullMessages(other, events).length > 0)),
+  );
+  const failing = ofVolume ?? image;
+  return pullSymptom(
+    failing,
+    [message, ...pullMessages(failing, events), reason ?? ''].filter(Boolean),
+    ofVolume !== undefined,
+  );
+}
+
+function containerSymptoms(container: ContainerState, evidence: StartUpEvidence): Symptom[] {
+  const { name, state, reason = '', message = '', startError } = container;
+  const { image = '', role } = evidence.containers.find((one) => one.name === name) ?? {};
+  if (state === 'waiting' && IMAGE_REASONS.test(reason)) return [imageSymptom(container, image, evidence)];
+  // It never ran, so its log is empty.
+  if (startError && state !== 'running') return messageSymptoms(startError, 'container-failed', name);
+  const crashed = reason === 'CrashLoopBackOff' || (state === 'terminated' && container.exitCode !== 0);
+  if (container.init && (crashed || (state === 'running' && (role === 'init' || container.awaitsProbe)))) {
+    const probe = evidence.events.find((event) => event.reason === 'Unhealthy')?.message;
+    const awaitsProbe = probe !== undefined || (container.awaitsProbe && role === 'sidecar');
+    return [
+      { finding: { kind: 'init', cause: 'init-blocked', container: { ...container, awaitsProbe } }, quote: probe },
+    ];
+  }
+  if (!hasWaitingError(container) || crashed) return [];
+  // A paste shows the reason alone, and the event has the rest.
+  const said =
+    message ||
+    (evidence.events.find((event) => event.reason === 'Failed' && !imageIn(event.message))?.message ?? reason);
+  const symptoms = messageSymptoms(said, 'unknown', name);
+  return symptoms[0]?.finding.cause === 'unknown' && /(Container\w*|Hook)Error$/.test(reason)
+    ? messageSymptoms(said, 'container-failed', name)
+    : symptoms;
+}
+
+/** Volumes come before the sandbox, that before images, and a failure is past once a later stage has been reached. */
+function currentWarnings({ states, events }: StartUpEvidence): NodeEvent[] {
+  const hasContainers = states.some((container) => container.state !== 'waiting' || hasWaitingError(container));
+  const lastAt = (pattern: RegExp): number => events.find(({ reason }) => pattern.test(reason))?.at ?? -Infinity;
+  const isPast = ({ reason, message, at }: NodeEvent): boolean => {
+    if (!causeOfEvent(reason) || reason === 'FailedPostStartHook') {
+      const image = imageIn(message);
+      return (
+        image !== undefined &&
+        events.some((event) => event.reason === 'Pulled' && event.at > at && event.message.includes(`"${image}"`))
+      );
+    }
+    return (
+      hasContainers ||
+      at < lastAt(/^(Pull(ing|ed)|Failed|BackOff)$/) ||
+      (reason === 'FailedAttachVolume' && at < lastAt(/^SuccessfulAttachVolume$/)) ||
+      (/Volume|Mount/.test(reason) && at < lastAt(/^FailedCreatePodSandBox$/))
+    );
+  };
+  const isFailure = ({ reason, message, isWarning }: NodeEvent): boolean =>
+    (isWarning || causeOfEvent(reason) !== undefined || imageIn(message) !== undefined) && !HARMLESS.test(reason);
+  // The kubelet's periodic time-out says less than the failure behind it.
+  return sortBy(
+    events.filter((event) => isFailure(event) && !isPast(event)),
+    ({ message }) => [message.startsWith('Unable to')],
+  );
+}
+
+function eventSymptoms({ reason, message }: NodeEvent, warnings: readonly NodeEvent[]): Symptom[] {
+  const symptoms = messageSymptoms(message, causeOfEvent(reason));
+  const { finding } = symptoms[0]!;
+  return finding.kind === 'image' ? [pullSymptom(finding.image, pullMessages(finding.image, warnings))] : symptoms;
+}
+
+const isVague = ({ finding }: Symptom): boolean => finding.kind === 'reported' && finding.clause.topic === undefined;
+
+/** One for each cause, the earliest stage first. A warning that nothing here knows comes last, as `unknown`. */
+export function startUpSymptoms(evidence: StartUpEvidence): Symptom[] {
+  const ofContainers = evidence.states.flatMap((container) => containerSymptoms(container, evidence));
+  const warnings = currentWarnings(evidence);
+  // The containers' states say what holds now, and these events only how it came about.
+  const isToldByStates = ({ reason }: NodeEvent): boolean =>
+    ofContainers.length > 0 && /^(Failed|BackOff|Unhealthy|InspectFailed|ErrImageNeverPull)$/.test(reason);
+  const ofEvents = warnings
+    .filter((event) => !isToldByStates(event))
+    .flatMap((event) => eventSymptoms(event, warnings));
+  const all = sortBy([...ofContainers, ...ofEvents], (symptom) => [
+    startUpStepOf(symptom.finding.cause),
+    symptom.finding.cause !== 'sandbox-failed' && isVague(symptom),
+  ]);
+  return uniqueBy(all, ({ finding }) => finding.cause);
+}

@@ -1,0 +1,69 @@
+import { isStartError, type ContainerState } from '../cluster/model/pod.js';
+import { formatAmount, parseAmount } from '../cluster/quantity.js';
+
+const MOST_CONTAINERS = 20;
+const MOST_RESOURCES = 8;
+const NAME = String.raw`[a-z\d][a-z\d-]{0,62}`;
+const DESCRIBED = new RegExp(
+  String.raw`(?<![\w-])(${NAME}):\s(?:Container ID:\s?(?:\S{1,100}\s)??)?Image:\s?([\w./:@-]{1,300})`,
+  'g',
+);
+const LOGS_REFUSED = /is waiting to start: PodInitializing/;
+
+export interface PastedContainer extends ContainerState {
+  image?: string;
+}
+
+function stateIn(block: string): Omit<ContainerState, 'name' | 'init'> {
+  const [, state = 'Waiting', reason] =
+    /(?<!Last\s)State:\s?(Waiting|Running|Terminated)(?:\sReason:\s?(\w{1,60}))?/.exec(block) ?? [];
+  const [, ended, message] =
+    /State:\s?Terminated\sReason:\s?(\w{1,60})\sMessage:\s?([^]{1,1000}?)\sExit\sCode:/.exec(block) ?? [];
+  const exitCode = /Exit\sCode:\s?(\d{1,3})/.exec(block)?.[1];
+  return {
+    state: state.toLowerCase() as ContainerState['state'],
+    reason,
+    startError: isStartError(ended) ? message?.replaceAll('\n', ' ') : undefined,
+    exitCode: exitCode === undefined ? undefined : Number(exitCode),
+    restarts: Number(/Restart\sCount:\s?(\d{1,6})/.exec(block)?.[1] ?? 0),
+    // A sidecar that is ready has done its part.
+    awaitsProbe: state === 'Running' && /Ready:\s?False/.test(block),
+  };
+}
+
+/** The containers that `describe` lists, or the init containers that a refused `kubectl logs` names. */
+export function containersIn(text: string): PastedContainer[] {
+  const appsAt = text.search(/(?<!Init\s|Ephemeral\s)Containers:/);
+  const described = [...text.matchAll(DESCRIBED)].slice(0, MOST_CONTAINERS);
+  if (described.length > 0)
+    return described.map(({ 1: name = '', 2: image, index }, at) => {
+      const [block = ''] = text.slice(index, described[at + 1]?.index).split(/\sEnvironment/, 1);
+      return { name, image, init: index < appsAt, ...stateIn(block) };
+    });
+  const name = LOGS_REFUSED.test(text)
+    ? new RegExp(String.raw`(?<![\w-])(${NAME}) \(init\)`).exec(text)?.[1]
+    : undefined;
+  return name ? [{ name, init: true, state: 'running', restarts: 0, awaitsProbe: true }] : [];
+}
+
+/** The sum over the pod's ordinary containers. */
+export function requestsIn(text: string): string[] {
+  const described = /(?<!Init\s)Containers:([^]*?)(?:\sConditions:|\sVolumes:|\sEvents:|$)/.exec(text)?.[1];
+  // The last list, since an annotation before it may hold a copy.
+  const listed = (): string =>
+    text
+      .split(/(?<!f:)\bcontainers"?:/)
+      .at(-1)!
+      .split(/\b(?:initContainers|status)"?:/, 1)[0]!;
+  const sums = new Map<string, bigint>();
+  const blocks = (described ?? listed()).matchAll(
+    /\b[Rr]equests"?:\s?\{?((?:,?\s?"?[a-z][\w./-]{1,80}"?:\s"?\d[\w.]{0,24}"?){1,6})/g,
+  );
+  for (const [, block = ''] of blocks)
+    for (const [, resource = '', amount = ''] of block
+      .replaceAll('"', '')
+      .matchAll(/([\w./-]+):\s(\d{1,15}(?:\.\d{1,9})?(?:[KMGT]i|[mkMGT])?)(?![\w.])/g))
+      if (/^(cpu|memory|ephemeral-storage|hugepages-)|\//.test(resource))
+        sums.set(resource, (sums.get(resource) ?? 0n) + parseAmount(resource, amount));
+  return Array.from(sums, ([resource, sum]) => `${resource}: ${formatAmount(resource, sum)}`).slice(0, MOST_RESOURCES);
+}

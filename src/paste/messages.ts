@@ -1,0 +1,85 @@
+import { sortBy } from '../common/collections.js';
+import { isFromKarpenter } from '../diagnosis/cross-check.js';
+import { readStatements, type Statement } from '../kube-messages/statements.js';
+import type { Speaker } from '../kube-messages/wordings.js';
+import { openingsIn, type Opening } from './openings.js';
+
+export const LONGEST_MESSAGE = 2000;
+
+/** One message of a component's, whole. Stored in Redis, so this only ever gains fields. */
+export interface PastedMessage {
+  speaker: Speaker;
+  /** Absent for a log line, and for a message that was pasted without its row. */
+  reason?: string;
+  isWarning?: boolean;
+  ageMs?: number;
+  text: string;
+}
+
+export interface Located {
+  message: PastedMessage;
+  start: number;
+  end: number;
+}
+
+/** Where line breaks were lost: other output, a shell's prompt, or the asker's own Chinese. */
+const OTHER_TEXT =
+  /\s(?:apiVersion:|Name:\s?[a-z]|Environment:|env:|NAME\s|LAST\sSEEN|(?:\S{1,80}[$#]|\$)\s|kubectl\s(?:-n|get|describe|logs))|[\p{Script=Han}，。？]/u;
+/** The kubelet passes on what `mount` printed, line by line. */
+const MOUNT_OUTPUT = /^(?:\n(?:Mounting (?:command|arguments):|Output:|mount[.:]|Created symlink|dmesg)[^\n]*)+/;
+/** A log has lines on everything, and only these are about a pod that waits. */
+const ABOUT_WAITING = /can't be scheduled|(?:unable to|error|failed to) (?:schedul|sync)|scale-up|Volume\.\w+ failed/i;
+
+/** A message ends with its line, or with the line on which a wording that began in it ends. */
+function endOf(text: string, from: number, statements: readonly Statement[], limit: number): number {
+  const lineEnd = (at: number): number => at + `${text.slice(at, limit)}\n`.indexOf('\n');
+  let end = lineEnd(from);
+  for (const statement of statements)
+    if (statement.at < end && statement.end > end) end = lineEnd(Math.min(statement.end, limit));
+  end += MOUNT_OUTPUT.exec(text.slice(end, limit))?.[0].length ?? 0;
+  const other = text.slice(from, end).search(OTHER_TEXT);
+  return other < 0 ? end : from + other;
+}
+
+/** Without the escapes of JSON and YAML. */
+const plain = (written: string): string =>
+  written.replace(/\\+n/g, ' ').replace(/\\+/g, '').replaceAll("''", "'").replace(/\s+/g, ' ').trim();
+
+function located(text: string, opening: Opening, statements: readonly Statement[], limit: number): Located {
+  const { start, messageAt, speaker = 'kubelet', reason, isWarning, ageMs } = opening;
+  const end = opening.end ?? endOf(text, messageAt, statements, Math.min(limit, messageAt + LONGEST_MESSAGE));
+  const words = plain(text.slice(messageAt, end));
+  const isKarpenter = isFromKarpenter({ source: '', message: words });
+  return {
+    start,
+    end,
+    message: { speaker: isKarpenter ? 'autoscaler' : speaker, reason, isWarning, ageMs, text: words },
+  };
+}
+
+/** The messages in the output about one object, in their order there. */
+export function messagesIn(text: string): Located[] {
+  const statements = readStatements(text);
+  const openings = sortBy(openingsIn(text), ({ start }) => [start]);
+  const found: Located[] = [];
+  let next = 0;
+  const take = (opening: Opening, limit: number): void => {
+    const covered = found.at(-1)?.end ?? 0;
+    if (opening.messageAt < covered) return;
+    while ((statements[next]?.at ?? Infinity) < opening.messageAt) next++;
+    found.push(located(text, opening, statements.slice(next, next + 20), limit));
+  };
+  let bare = 0;
+  for (const opening of [...openings.entries(), undefined]) {
+    const [at, row] = opening ?? [];
+    // A known wording outside any row is a message that was pasted by itself.
+    for (const limit = row?.start ?? text.length; (statements[bare]?.at ?? Infinity) < limit; bare++) {
+      const { at: start, speaker } = statements[bare]!;
+      take({ start, messageAt: start, speaker, isWarning: true }, limit);
+    }
+    if (row) take(row, openings[at! + 1]?.start ?? text.length);
+  }
+  return found.filter(
+    ({ message: { text: words, reason, isWarning } }) => words && (reason || isWarning || ABOUT_WAITING.test(words)),
+  );
+}

@@ -1,0 +1,87 @@
+import type { Speaker } from '../kube-messages/wordings.js';
+
+/** Where a component's message begins in a paste, and what its surroundings say of it. */
+export interface Opening {
+  /** Of the whole row or line. */
+  start: number;
+  messageAt: number;
+  /** Where the form itself shows the end. */
+  end?: number;
+  speaker?: Speaker;
+  reason?: string;
+  isWarning?: boolean;
+  ageMs?: number;
+}
+
+const AGE = String.raw`(?:(?:\d{1,4}[smhdy]){1,2}|<\w{1,9}>)`;
+const REPEATS = String.raw`(?:\s\(x\d{1,9}\sover\s[\w<>]{1,9}\))?`;
+const SOURCE = String.raw`(?:kubelet|karpenter|volcano|yunikorn|multus|kueue|[a-z]{1,40}[-./_][\w./-]{1,200})(?:,?\s(?<=, )[\w.-]{1,253})?`;
+/** A row of `get events`, or of the table that ends `describe`. */
+const EVENT = new RegExp(
+  String.raw`(?:(?<!\w)(?<seen>${AGE})${REPEATS}\s)?(?<![a-zA-Z])(?<type>Warning|Normal)\s(?<reason>[A-Z][a-zA-Z]{3,60})\s` +
+    String.raw`(?:(?<object>[a-zA-Z]{1,40}/[a-z\d.-]{1,253})\s|(?<age>${AGE})${REPEATS}\s(?:(?<source>${SOURCE})\s)?)?`,
+  'g',
+);
+/** A condition or a waiting container. Other reasons can stand beside a container's own output. */
+const STATUS =
+  /(\bmessage"?:\s?(?:[>|]-?\s)?["']?)((?:(?!\bmessage"?:|\breason"?:)[^]){1,2000}?)["']?,?\s?"?reason"?:\s?"?(Unschedulable|Schedul\w+|\w*Image\w*|(?:Create|Run)Container\w*Error|StartError|\w+HookError)\b/g;
+const KLOG = /(?<!\w)[IWE]\d{4}\s[\d:.]{8,15}\s\d{1,9}\s(\w{1,40})\.go:\d{1,5}\]\s/g;
+const SPEAKER_OF_FILE: [RegExp, Speaker][] = [
+  [/^(schedule_one|scheduler|factory|generic_scheduler)$/, 'scheduler'],
+  [/^(orchestrator|scale_up|utils|clusterstate|executor)$/, 'autoscaler'],
+  [/^(pod_workers|kuberuntime_\w+|remote_(runtime|image)|nestedpendingoperations)$/, 'kubelet'],
+];
+const KARPENTER_LOG =
+  /("(?:message|msg)":\s?")([Cc]ould not schedule pod(?:[^"\\]|\\.){0,2000})"(?:[^\n]{0,1000}?("error":\s?")((?:[^"\\]|\\.){1,2000}))?/dg;
+
+const MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, y: 31_536_000_000 };
+
+const millisecondsOf = (age = ''): number | undefined =>
+  /^\d/.test(age)
+    ? [...age.matchAll(/(\d+)(\w)/g)].reduce(
+        (sum, [, count, unit]) => sum + Number(count) * MS[unit as keyof typeof MS],
+        0,
+      )
+    : undefined;
+
+function speakerOfEvent(reason: string, source = '', object = ''): Speaker {
+  if (/karpenter|autoscaler/.test(source) || /ScaleUp|^Nominated$/.test(reason)) return 'autoscaler';
+  if (/^(FailedScheduling|Scheduled|Unschedulable)$/.test(reason)) return 'scheduler';
+  if (/^persistentvolume/i.test(object) || /Provisioning|^WaitFor|^FailedBinding$/.test(reason)) return 'volumes';
+  return reason === 'FailedCreate' || (object !== '' && !/^pod\//i.test(object)) || source.startsWith('kueue')
+    ? 'controller'
+    : 'kubelet';
+}
+
+/** Events, conditions and components' log lines, known by their form and not by their words. */
+export function* openingsIn(text: string): Generator<Opening> {
+  for (const { 0: row, index: start, groups = {} } of text.matchAll(EVENT)) {
+    const { seen, type, reason = '', object, age, source } = groups;
+    // Anyone might write "Warning Something".
+    if (!object && !age && !/^(Failed|[A-Z][a-z]+[A-Z])/.test(reason)) continue;
+    const speaker = speakerOfEvent(reason, source, object);
+    // Without an object column, what looks like an age before the row is the end of the message above.
+    const rowStart = seen && age ? start + row.indexOf(type!) : start;
+    yield {
+      start: rowStart,
+      messageAt: start + row.length,
+      speaker,
+      reason,
+      isWarning: type === 'Warning',
+      ageMs: millisecondsOf(age ?? seen),
+    };
+  }
+  for (const { 1: key = '', 2: message = '', 3: reason = '', index: start } of text.matchAll(STATUS)) {
+    const messageAt = start + key.length;
+    const speaker = /chedul/.test(reason) ? 'scheduler' : 'kubelet';
+    yield { start, messageAt, end: messageAt + message.length, speaker, reason, isWarning: true, ageMs: 0 };
+  }
+  for (const { 0: prefix, 1: file = '', index: start } of text.matchAll(KLOG)) {
+    const speaker = SPEAKER_OF_FILE.find(([files]) => files.test(file))?.[1];
+    if (speaker) yield { start, messageAt: start + prefix.length, speaker };
+  }
+  for (const { index: start, indices } of text.matchAll(KARPENTER_LOG)) {
+    const [messageAt, end] = indices![4] ?? indices![2]!;
+    yield { start, messageAt, end, speaker: 'autoscaler', reason: 'FailedScheduling', isWarning: true };
+  }
+}

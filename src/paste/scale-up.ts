@@ -1,0 +1,35 @@
+import { emptyCluster } from '../cluster/cluster.js';
+import type { ClusterEvent } from '../cluster/model/workload.js';
+import { clusterAutoscalerSaid } from '../diagnosis/scale-up/cluster-autoscaler.js';
+import { karpenterStated } from '../diagnosis/scale-up/karpenter-message.js';
+import type { ScaleUp } from '../diagnosis/scale-up/scale-up.js';
+import type { PastedMessage } from './messages.js';
+import type { PastedPod } from './read-paste.js';
+
+const REASON_BY_WORDS: [RegExp, string][] = [
+  [/didn't trigger scale-up|can't be scheduled on/, 'NotTriggerScaleUp'],
+  [/pod triggered scale-up/, 'TriggeredScaleUp'],
+  [/Node scale up in zones/, 'FailedScaleUp'],
+  [/schedule pod,/, 'FailedScheduling'],
+];
+
+/** From a line of cluster-autoscaler's log. */
+export const groupTriedIn = ({ text }: PastedMessage): string | undefined =>
+  /can't be scheduled on (\S+?),/.exec(text)?.[1]?.split('/').at(-1);
+
+/** The paste's own moment is time zero. */
+function asEvent({ reason, text, ageMs = 0, isWarning = true }: PastedMessage): ClusterEvent {
+  const about = { kind: 'Pod', namespace: '', name: '' };
+  const known = reason ?? REASON_BY_WORDS.find(([words]) => words.test(text))?.[1] ?? '';
+  return { about, reason: known, message: text, isWarning, source: '', firstAt: -ageMs, at: -ageMs };
+}
+
+/** Why an autoscaler adds no node, read as its live events would be. That one is coming cannot be told from a paste. */
+export function pastedScaleUp(messages: readonly PastedMessage[], pod: PastedPod): ScaleUp | undefined {
+  const events = messages.filter(({ speaker }) => speaker === 'autoscaler').map(asEvent);
+  const [newest] = events;
+  if (newest?.reason === 'FailedScheduling') return karpenterStated(newest.message, pod);
+  if (!newest?.reason.endsWith('ScaleUp')) return undefined;
+  const scaleUp = clusterAutoscalerSaid(newest, events, emptyCluster(), 0);
+  return scaleUp.state === 'coming' ? undefined : scaleUp;
+}

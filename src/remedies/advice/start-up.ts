@@ -1,0 +1,32 @@
+import type { FindingOf } from '../../diagnosis/diagnosis.js';
+import { phrase } from '../../i18n/phrase.js';
+import { kubectl } from '../kubectl.js';
+import type { Advice } from '../remedy.js';
+
+function commandFor({ problem }: FindingOf<'start-up'>, node: string): string | undefined {
+  switch (problem) {
+    case 'csi-driver':
+    case 'device-driver':
+    case 'network':
+    case 'no-addresses':
+      return kubectl({}, 'get', 'pods', '-A', `--field-selector=spec.nodeName=${node}`);
+    case 'runtime-handler':
+      return kubectl({}, 'get', 'runtimeclasses');
+    default:
+      return undefined;
+  }
+}
+
+export const adviceOnStartUp = (finding: FindingOf<'start-up'>, node: string | null | undefined): Advice => ({
+  says: [phrase(`advice.start-up.${finding.problem}`)],
+  command: node ? commandFor(finding, node) : undefined,
+});
+
+export function adviceOnInit({ container }: FindingOf<'init'>, pod: { namespace?: string; name?: string }): Advice {
+  const { name, state, restarts, awaitsProbe } = container;
+  const previous = state === 'waiting' && restarts > 0 ? ['--previous'] : [];
+  return {
+    says: [phrase(awaitsProbe ? 'advice.sidecar-probe' : 'advice.init-logs')],
+    command: kubectl(pod, 'logs', pod.name ?? 'POD', '-c', name, ...previous),
+  };
+}
