@@ -2,6 +2,13 @@ import type { Content } from './content.js';
 import { APP, TEAM } from './directory.js';
 import { Refusal } from './refusal.js';
 
+/** Of a snippet Slack sends the beginning, and of other files no text. */
+export interface SharedFile {
+  id: string;
+  preview?: string;
+  preview_is_truncated?: boolean;
+}
+
 export interface Message extends Content {
   channel: string;
   ts: string;
@@ -12,6 +19,7 @@ export interface Message extends Content {
   /** The one user who sees a private (ephemeral) message. */
   visibleTo?: string;
   metadata?: unknown;
+  files?: SharedFile[];
 }
 
 /** Every message in the workspace, oldest first. */
@@ -79,7 +87,8 @@ export class History {
 export function wireMessage(message: Message): Record<string, unknown> {
   return {
     type: 'message',
-    team: TEAM.id,
+    team: message.files ? undefined : TEAM.id,
+    files: message.files,
     user: message.user,
     ts: message.ts,
     thread_ts: message.threadTs,

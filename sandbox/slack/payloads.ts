@@ -95,8 +95,8 @@ export function mentionPayload(user: User, message: Message): Payload {
       type: 'app_mention',
       channel,
       event_ts: ts,
-      team: user.teamId,
-      user_team: user.teamId,
+      // With a file, Slack does not say whose the message is.
+      ...(!message.files && { team: user.teamId, user_team: user.teamId }),
     },
   };
 }

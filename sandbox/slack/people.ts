@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Arguments } from './content.js';
 import { CHANNELS, TEAM, USERS } from './directory.js';
-import type { Message } from './history.js';
+import type { Message, SharedFile } from './history.js';
 import * as payloads from './payloads.js';
 import { controlsOf } from './reading.js';
 import { Refusal } from './refusal.js';
@@ -20,6 +20,7 @@ interface Where extends Who {
 
 interface InThread extends Where {
   threadTs?: string;
+  files?: SharedFile[];
 }
 
 interface Choice extends Who {
@@ -63,11 +64,11 @@ export class People {
   /** A plain message, of which the app hears nothing. */
   async say(
     text: string,
-    { user = USERS.approver, channel = CHANNELS.ops, threadTs }: InThread = {},
+    { user = USERS.approver, channel = CHANNELS.ops, threadTs, files }: InThread = {},
   ): Promise<Message> {
     const { directory, history } = this.workspace;
     const author = { user: directory.user(user).id, channel: directory.channel(channel).id };
-    return structuredClone(history.add({ ...author, threadTs, text: asStored(text), blocks: [] }));
+    return structuredClone(history.add({ ...author, threadTs, files, text: asStored(text), blocks: [] }));
   }
 
   /** Puts the mention first, unless the text already holds `@unpend`. */

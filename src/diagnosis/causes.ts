@@ -46,7 +46,7 @@ const CAUSES = {
     hasTopic: true,
   },
   'pod-security': { rank: 0, alert: 'own', inspect: FAILED_CREATES, hasTopic: true },
-  queue: { rank: 0, alert: 'own', inspect: 'pod-yaml' },
+  queue: { rank: 0, alert: 'own', inspect: ['namespace', 'get', 'events'] },
   gang: { rank: 0, alert: 'own', inspect: ['namespace', 'get', 'podgroups'] },
   'no-scheduler': { rank: 0, alert: 'own', inspect: 'pod-yaml' },
   'no-nodes': { rank: 1, alert: 'own', inspect: ['cluster', 'get', 'nodes'] },

@@ -106,6 +106,10 @@ export interface Diagnosis extends Explanation {
 
 export const causesOf = ({ findings }: Explanation): Cause[] => [...new Set(findings.map(({ cause }) => cause))];
 
+/** A batch queue's refusal is reported as `quota`, but has nothing to do with a ResourceQuota. */
+export const causeToAdviseOn = (finding: Finding): Cause =>
+  finding.kind === 'reported' && finding.clause.variant === 'queue' ? 'queue' : finding.cause;
+
 /** The pod fits a node, which is also how it looks just before the scheduler binds it. */
 export const mayBePassing = ({ findings: [{ kind }], pod }: Diagnosis): boolean =>
   kind === 'disagreement' || (kind === 'unanswered' && pod?.spec.schedulerName === DEFAULT_SCHEDULER);

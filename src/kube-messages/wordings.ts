@@ -104,7 +104,10 @@ const SCHEDULER = [
     'resource-claim',
   ],
   [/running "DynamicResources" filter plugin: /, 'resource-claim'],
-  [/pod group is not ready|cannot find enough sibling pods|tasks in gang unschedulable/, 'gang'],
+  [
+    /pod group is not ready(?:, \d{1,6} [A-Za-z]{1,12}){0,8}|cannot find enough sibling pods|tasks in gang unschedulable/,
+    'gang',
+  ],
   [/no nodes available to schedule pods/, 'no-nodes'],
   [
     /Preemption is not helpful(?: for scheduling)?|No preemption victims found(?: for incoming pod)?/,

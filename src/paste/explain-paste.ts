@@ -1,5 +1,5 @@
 import { isNonEmpty, type NonEmpty, sortBy, unique, uniqueBy } from '../common/collections.js';
-import type { Finding } from '../diagnosis/diagnosis.js';
+import { causeToAdviseOn, type Finding } from '../diagnosis/diagnosis.js';
 import { picksItsNodes, selectedHost, selectsControlPlane } from '../diagnosis/partial-pod.js';
 import { isBackground } from '../diagnosis/reported.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
@@ -116,7 +116,10 @@ function diagnosePasted(pod: PastedPod): Answer {
     quotes: quotes.slice(0, MOST_QUOTED),
     advice: leads
       ? [stepForScaleUp(scaleUp)]
-      : [...steps, ...(first.kind === 'start-up' || first.kind === 'init' ? [] : [settlingAdvice(first.cause, pod)])],
+      : [
+          ...steps,
+          ...(first.kind === 'start-up' || first.kind === 'init' ? [] : [settlingAdvice(causeToAdviseOn(first), pod)]),
+        ],
   };
 }
 

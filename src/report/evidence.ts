@@ -1,7 +1,7 @@
 import { formatAmount } from '../cluster/quantity.js';
 import { groupBy, uniqueBy } from '../common/collections.js';
 import { resourceName } from '../diagnosis/amounts.js';
-import type { Diagnosis, Gauge, NodeGroup } from '../diagnosis/diagnosis.js';
+import { causeToAdviseOn, type Diagnosis, type Gauge, type NodeGroup } from '../diagnosis/diagnosis.js';
 import { phrase, type Key, type Phrase } from '../i18n/phrase.js';
 import { clip } from '../i18n/text.js';
 import { Translator } from '../i18n/translator.js';
@@ -92,7 +92,8 @@ function quoteBlocks({ quotes, findings, placement }: Diagnosis, translator: Tra
     }));
 }
 
-function lessonsOf({ findings: [{ cause }], pod }: Diagnosis): Phrase[] {
+function lessonsOf({ findings: [first], pod }: Diagnosis): Phrase[] {
+  const cause = causeToAdviseOn(first);
   const containers = pod?.spec.source.containers.filter(({ role }) => role !== 'init').length;
   return [
     ...(cause === 'unknown' ? [] : [phrase(`lesson.${cause}`)]),

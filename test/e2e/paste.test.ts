@@ -53,6 +53,19 @@ describeWithServers('pasted output in Slack', (servers) => {
     expect(lab.redis.everythingWritten()).not.toContain('hunter2');
   });
 
+  test('a snippet on a mention is read, and the reply says what of a file was not', async () => {
+    await lab.start();
+    const preview = 'Warning  FailedScheduling  2m  default-scheduler  0/3 nodes are available: 3 Insufficient memory.';
+    const mentionWith = (file: object) => lab.slack.mention('why?', { files: [{ id: 'F1', ...file }] });
+    await new SlackThread(lab.slack, (await mentionWith({ preview })).message).says('too little `memory`');
+    expect(lab.slack.privateMessages()).toEqual([]);
+    const told = () => lab.slack.privateMessages().map(textOf).join();
+    await mentionWith({ preview, preview_is_truncated: true });
+    await until(() => told().includes('only the beginning'));
+    await mentionWith({});
+    await until(() => told().includes('did not read the attached file'));
+  });
+
   test('the answer is private where the bot cannot post, or has nothing to explain', async () => {
     await lab.start();
     const explain = async (text: string, channel: string) =>

@@ -187,3 +187,22 @@ test('no text makes the reader throw', () => {
     { seed: 1, numRuns: 2000 },
   );
 });
+
+test.each(pastes.map(({ id, text }) => [id, text]))('%s keeps no env value that stands beside it', (_id, text) => {
+  const secrets = 'Environment:\n  PASSWORD:  hunter2\n';
+  for (const pasted of [secrets + text, `${text}\n${secrets}`, `${text.trimEnd()} ${secrets.replaceAll('\n', ' ')}`])
+    expect(JSON.stringify(readPaste(pasted))).not.toContain('hunter2');
+});
+
+test('a describe that ends before its events says so', () => {
+  const [beginning] = scenarios['private-image'].describe!.split('Conditions:');
+  const unexplained = beginning.replace(/Reason: .*/g, 'Reason: ContainerCreating');
+  expect(answersTo(unexplained)[0].text).toContain('ends before its events');
+  expect(answersTo(ingress.describe!)[0].text).not.toContain('ends before its events');
+});
+
+test("a gang's counts are no second cause, and a queue is not sent to a ResourceQuota", () => {
+  const answerTo = (id: string) => answersTo(pastes.find((paste) => paste.id === id)!.text)[0];
+  expect(answerTo('volcano-gang').causes).toEqual(['gang']);
+  expect(answerTo('kueue-topology').text).not.toMatch(/resourcequota/i);
+});

@@ -39,6 +39,7 @@ function onTaint({ topic }: Clause, { taints = [] }: PartialPod): Advice[] {
 /** Advice on a component's word alone, where nothing can be simulated. */
 export function adviceOnClause(clause: Clause, pod: PartialPod): Advice[] {
   const { cause, variant } = clause;
+  if (variant === 'queue') return [{ says: [phrase('next.queue')] }];
   if (cause === 'taint') return onTaint(clause, pod);
   if (cause === 'node-selector' && (variant === 'other-nodes' || pod.ofDaemonSet))
     return [{ says: [phrase('advice.other-nodes')] }];
