@@ -27,6 +27,10 @@ fixes:
   approvers: []
   # Needs Kubernetes 1.30 or later. Without it, the token can change any field of a node.
   admissionPolicy: true
+  # Buttons for changes to Deployments, StatefulSets and DaemonSets too. Grants patch on them, confined by a policy.
+  workloads: false
+  # Only in these namespaces, which must exist. Empty means all.
+  workloadNamespaces: []
 
 # The settings file: routes, ignore rules, channel limits and fix policy.
 settings: {}

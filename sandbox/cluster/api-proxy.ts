@@ -37,7 +37,7 @@ export async function answerGone({ response }: Exchange): Promise<void> {
   );
 }
 
-export const isNodeWrite = ({ method, url }: Exchange): boolean => method === 'PATCH' && !url.includes('dryRun');
+export const isWrite = ({ method, url }: Exchange): boolean => method === 'PATCH' && !url.includes('dryRun');
 
 /** Stands between the bot and the real API server, so that a test can delay, refuse or cut off requests. */
 export async function startApiProxy(plane: ControlPlane): Promise<ApiProxy> {

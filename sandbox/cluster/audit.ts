@@ -16,8 +16,8 @@ export interface AuditedRequest {
 export interface AuditLog {
   /** For kube-apiserver. */
   flags: Record<string, string>;
-  /** Patches and updates that changed this node since the last reset, other than the controllers' own. */
-  nodeWrites(this: void, node: string): Promise<AuditedRequest[]>;
+  /** Patches and updates that changed the node or workload of this name since the last reset, other than the controllers' own. */
+  writesTo(this: void, name: string): Promise<AuditedRequest[]>;
   /** Lists of pods or nodes since the last reset, other than the control plane's and the sandbox's own. */
   lists(this: void): Promise<AuditedRequest[]>;
   reset(): void;
@@ -39,7 +39,7 @@ const POLICY = {
   rules: [
     { level: 'None', users: ['control-plane' satisfies User, 'system:apiserver'] },
     { level: 'None', users: ['sandbox' satisfies User], verbs: ['list'] },
-    { level: 'Metadata', verbs: ['patch', 'update'], resources: [{ resources: ['nodes'] }] },
+    { level: 'Metadata', verbs: ['patch', 'update'], resources: [{ resources: ['nodes'] }, { group: 'apps' }] },
     { level: 'Metadata', verbs: ['list'], resources: [{ resources: ['pods', 'nodes'] }] },
   ],
 };
@@ -64,8 +64,8 @@ export function createAuditLog(folder: string): AuditLog {
 
   return {
     flags: { 'audit-policy-file': policyFile, 'audit-log-path': logFile },
-    nodeWrites: async (node) =>
-      (await successfulRequests()).filter(({ verb, name }) => verb !== 'list' && name === node),
+    writesTo: async (target) =>
+      (await successfulRequests()).filter(({ verb, name }) => verb !== 'list' && name === target),
     lists: async () => (await successfulRequests()).filter(({ verb }) => verb === 'list'),
     reset() {
       bytesBeforeReset = statSync(logFile).size;

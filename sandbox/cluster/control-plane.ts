@@ -22,7 +22,7 @@ export interface ControlPlaneOptions {
   apiServerFlags?: Record<string, string>;
 }
 
-export interface ControlPlane extends Pick<Client, 'request' | 'watch'>, Pick<AuditLog, 'nodeWrites' | 'lists'> {
+export interface ControlPlane extends Pick<Client, 'request' | 'watch'>, Pick<AuditLog, 'writesTo' | 'lists'> {
   url: string;
   /** The path of an administrator's kubeconfig. */
   kubeconfig: string;
@@ -110,7 +110,7 @@ export async function startControlPlane(servers: Servers, options: ControlPlaneO
       return (await client.request<V1PodList>('GET', path)).items;
     },
     node: (name) => client.request<V1Node>('GET', `/api/v1/nodes/${name}`),
-    nodeWrites: audit.nodeWrites,
+    writesTo: audit.writesTo,
     lists: audit.lists,
     async reset() {
       await emptyCluster(client);

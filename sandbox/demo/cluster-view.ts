@@ -80,7 +80,7 @@ function podView({ metadata, spec, status }: V1Pod): ClusterView['pods'][number]
   return {
     namespace: metadata?.namespace ?? '',
     name: metadata?.name ?? '',
-    phase: status?.phase ?? 'Pending',
+    phase: metadata?.deletionTimestamp ? 'Terminating' : (status?.phase ?? 'Pending'),
     node: spec?.nodeName,
   };
 }

@@ -92,13 +92,21 @@ async function startLab({ progress }: DemoOptions, keep: Keep): Promise<Cluster>
   const controlPlane = keep(await startControlPlane(servers));
   keep(startKubelet(controlPlane, { startDelayMs: 1000 }));
   progress?.('Creating three nodes and five workloads, four of them stuck');
-  await controlPlane.create(readFileSync(join(projectRoot, 'sandbox/demo/cluster.yaml'), 'utf8'));
+  const fileOf = (name: string): string => join(projectRoot, 'sandbox/demo', name);
+  await controlPlane.create(readFileSync(fileOf('nodes.yaml'), 'utf8'));
+  await controlPlane.request('PATCH', '/api/v1/nodes/worker-2?fieldManager=kubectl', { spec: { unschedulable: true } });
+  await controlPlane.create(readFileSync(fileOf('workloads.yaml'), 'utf8'));
   const page = {
     clusterName: 'lab',
     readCluster: clusterReader(loadKubeconfig(controlPlane.kubeconfig)),
     suggestions: ['/pending', ...LAB_WORKLOADS.map((name) => `/pending ${name}`), '/pending help'],
   };
-  return { servers, controlPlane, page, botEnv: { KUBECONFIG: controlPlane.kubeconfig } };
+  return {
+    servers,
+    controlPlane,
+    page,
+    botEnv: { KUBECONFIG: controlPlane.kubeconfig, UNPEND_CONFIG: fileOf('settings.yaml') },
+  };
 }
 
 async function openOwnCluster(file: string, options: DemoOptions, keep: Keep): Promise<Cluster> {

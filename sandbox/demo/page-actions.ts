@@ -50,9 +50,20 @@ export async function perform(slack: LocalSlack, input: unknown): Promise<unknow
     case 'closeView':
       return slack.closeView(user);
     case 'locale':
-      // One person plays both roles.
-      for (const name of role.options) slack.directory.setUser(USERS[name], { locale: SLACK_LOCALES[data.language] });
+      return switchLanguage(slack, user, data);
   }
+}
+
+/** The bot remembers a person's locale for a minute, and alerts follow none, so the channel's language is set too. */
+async function switchLanguage(slack: LocalSlack, user: string, { language }: Action<'locale'>): Promise<unknown> {
+  if (slack.directory.user(user).locale === SLACK_LOCALES[language]) return undefined;
+  setLocale(slack, language);
+  return slack.command(`lang ${language}`, { user, channel: SHOWN_CHANNEL });
+}
+
+/** One person plays both roles. */
+export function setLocale({ directory }: LocalSlack, language: Language): void {
+  for (const name of role.options) directory.setUser(USERS[name], { locale: SLACK_LOCALES[language] });
 }
 
 async function send(slack: LocalSlack, user: string, { text, threadTs }: Action<'send'>): Promise<unknown> {

@@ -8,7 +8,7 @@ import { projectRoot } from '../paths.js';
 import { LOOPBACK } from '../processes.js';
 import { APP, USERS } from '../slack/index.js';
 import { Refusal } from '../slack/refusal.js';
-import { perform, role, SHOWN_CHANNEL, type Language } from './page-actions.js';
+import { perform, role, setLocale, SHOWN_CHANNEL, type Language } from './page-actions.js';
 import { streamEvents, type Sources } from './page-events.js';
 
 export interface PageOptions extends Sources {
@@ -40,6 +40,7 @@ const HEADERS = new Map([
 
 /** Serves the page that shows the stand-in's channel beside the cluster. */
 export async function startPage(options: PageOptions): Promise<Page> {
+  setLocale(options.slack, options.language ?? 'en');
   const server = createServer((request, response) => {
     for (const [name, value] of HEADERS) response.setHeader(name, value);
     route(options, request, response).catch((failure: Error) => {

@@ -1,4 +1,4 @@
-import { type ApiProxy, isNodeWrite } from '../cluster/api-proxy.js';
+import { type ApiProxy, isWrite } from '../cluster/api-proxy.js';
 import { CHANNELS, USERS } from '../slack/index.js';
 import { until } from '../wait.js';
 import type { Recorder } from './recorder.js';
@@ -15,7 +15,7 @@ export async function leaveJobsUnderWay(recorder: Recorder, proxy: ApiProxy): Pr
   proxy.handle = async (exchange) => {
     if (exchange.url.startsWith('/api/v1/nodes/approved')) return exchange.response.writeHead(503).end();
     // The patch lands, and the bot never hears of it.
-    return isNodeWrite(exchange) ? exchange.send() : exchange.pass();
+    return isWrite(exchange) ? exchange.send() : exchange.pass();
   };
   await recorder.click('approved', 'approve');
 

@@ -3,6 +3,7 @@ import { EventIndex } from './event-index.js';
 import type { DeviceClass } from './model/devices.js';
 import type { NodeClaim, NodePool } from './model/karpenter.js';
 import type { Node } from './model/node.js';
+import { keyOf } from './model/pod.js';
 import type { LocalQueue, PodGroup, VolcanoQueue } from './model/queues.js';
 import type {
   Claim,
@@ -113,3 +114,9 @@ export const withNode = (cluster: Cluster, node: Node): Cluster => ({
   ...cluster,
   nodes: new Map(cluster.nodes).set(node.name, node),
 });
+
+/** The same cluster with one workload replaced. */
+export function withWorkload(cluster: Cluster, workload: Workload): Cluster {
+  const ofKind = new Map(cluster.workloads[workload.kind as WorkloadKind]).set(keyOf(workload), workload);
+  return { ...cluster, workloads: { ...cluster.workloads, [workload.kind]: ofKind } };
+}

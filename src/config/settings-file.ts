@@ -54,6 +54,8 @@ const SETTINGS_FILE = section({
       keys: patterns.optional(),
       protectedKeys: patterns.optional(),
       lowRiskKeys: patterns.optional(),
+      workloads: z.boolean('must be true or false').default(false),
+      workloadNamespaces: patterns.optional(),
       namespaceApprovers: z.record(z.string(), listOf(slackId), 'must be a map from namespace to Slack ids').optional(),
       highRiskApprovals: z.literal([1, 2, '1', '2'], 'must be 1 or 2').transform(Number).default(1),
       offerLifetime: duration

@@ -28,7 +28,7 @@ export function holdersOf(blocker: Blocker, node: Node, cluster: Cluster, mayLea
 }
 
 /** A pod whose leaving, with its like, would clear all of a node's blockers. */
-function soleHolder(
+export function soleHolder(
   { node, blockers }: BlockedNode,
   cluster: Cluster,
   mayLeave: (pod: Pod) => boolean,

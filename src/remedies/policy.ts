@@ -8,6 +8,7 @@ export interface FixPolicy {
   allowsKey: (key: string) => boolean;
   protectsKey: (key: string) => boolean;
   isLowRiskKey: (key: string) => boolean;
+  allowsWorkloadsIn: (namespace: string) => boolean;
 }
 
 export interface PolicySettings {
@@ -16,6 +17,8 @@ export interface PolicySettings {
   keys?: readonly string[];
   protectedKeys?: readonly string[];
   lowRiskKeys?: readonly string[];
+  workloads?: boolean;
+  workloadNamespaces?: readonly string[];
 }
 
 export const fixPolicy = ({
@@ -24,10 +27,13 @@ export const fixPolicy = ({
   keys = ['*'],
   protectedKeys = [],
   lowRiskKeys = [],
+  workloads = false,
+  workloadNamespaces = ['*'],
 }: PolicySettings = {}): FixPolicy => ({
   actions,
   allowsNode: anyPattern(nodes),
   allowsKey: anyPattern(keys),
   protectsKey: anyPattern(protectedKeys),
   isLowRiskKey: anyPattern(lowRiskKeys),
+  allowsWorkloadsIn: anyPattern(workloads ? workloadNamespaces : []),
 });

@@ -1,7 +1,7 @@
 import { sortBy } from '../common/collections.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import type { Phrase } from '../i18n/phrase.js';
-import type { Fix, Hazard, Objection, Risk } from './fixes/fix.js';
+import type { AnyFix, Fix, Hazard, Objection, Risk, WorkloadFix } from './fixes/fix.js';
 import type { Step } from './fixes/step.js';
 
 /** Something for a person to do. */
@@ -49,13 +49,15 @@ type Kind = (typeof NARROWEST_FIRST)[number];
 
 export type SuggestionKind = Exclude<Kind, 'remove-taint' | 'label-node'>;
 
-/** A remedy that has no button: its parts are to be done in order. */
+/** A remedy other than a node fix: its parts are to be done in order. */
 export interface Suggestion {
   kind: SuggestionKind;
   parts: Advice[];
   /** How many of the waiting pods fit afterwards, if it was simulated. */
   schedules?: number;
   risk?: Risk;
+  /** The same change, where a button may make it. */
+  fix?: WorkloadFix;
 }
 
 export type Remedy = Suggestion | { kind: 'fix'; fix: Fix };
@@ -109,3 +111,7 @@ export interface Answer extends Diagnosis {
 
 export const fixesAmong = (remedies: readonly Remedy[]): Fix[] =>
   remedies.flatMap((remedy) => (remedy.kind === 'fix' ? remedy.fix : []));
+
+/** All that can have a button: node fixes and changes to the workload. */
+export const anyFixesAmong = (remedies: readonly Remedy[]): AnyFix[] =>
+  remedies.flatMap(({ fix }): AnyFix[] => (fix ? [fix] : []));

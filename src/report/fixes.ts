@@ -7,19 +7,25 @@ import { cordonNote } from '../diagnosis/evidence/blockers.js';
 import { poolName } from '../diagnosis/scope.js';
 import { ownedBy, phrase, type Phrase, type Value } from '../i18n/phrase.js';
 import { MOST_LISTED, type Translator } from '../i18n/translator.js';
+import type { Action } from '../remedies/fixes/action.js';
 import { opensNodeWider, type Consequences, type Fix, type Hazard, type Objection } from '../remedies/fixes/fix.js';
 import { definitionOf, type Step } from '../remedies/fixes/step.js';
 import { ANY_NODE, commandFor } from '../remedies/kubectl.js';
 import { asDetail, type Block, type FixReport } from './report-shape.js';
 
-export const stepSentence = (step: Step, tense: 'step' | 'done', node: Value = step.node): Phrase =>
+const stepSentence = (step: Step, tense: 'step' | 'done', node: Value = step.node): Phrase =>
   // A taint stays whole, so that it can be hidden from a channel.
   phrase(`${tense}.${step.action}`, {
     node,
     ...('effect' in step ? { taint: step } : { label: definitionOf(step).argument ?? '' }),
   });
 
-function hazardSentences(hazard: Hazard): Phrase[] {
+export const actionSentences = (action: Action, tense: 'step' | 'done', node?: Value): Phrase[] =>
+  action.workloadChange
+    ? [phrase(`${tense}.${action.workloadChange.action}`, { workload: action.subject.name })]
+    : action.steps.map((step) => stepSentence(step, tense, node));
+
+export function hazardSentences(hazard: Hazard): Phrase[] {
   switch (hazard.kind) {
     case 'reserved':
       return [phrase(isControlPlaneKey(hazard.taint.key) ? 'hazard.control-plane' : 'hazard.reserved')];
@@ -28,6 +34,12 @@ function hazardSentences(hazard: Hazard): Phrase[] {
         hazard.behind.length > 0
           ? phrase('hazard.pods-behind', { workloads: hazard.behind })
           : phrase('hazard.unexplained-taint'),
+      ];
+    case 'tolerates-reserved':
+      return [
+        hazard.behind.length > 0
+          ? phrase('advice.ask-those-behind', { workloads: hazard.behind })
+          : phrase('hazard.tolerates-reserved'),
       ];
     case 'label-in-use':
     case 'other-volumes':

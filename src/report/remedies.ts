@@ -41,7 +41,7 @@ export const revealsTaints = (remedy: Remedy): boolean =>
 /** The best three, among them the best that has a button. */
 export function shownRemedies({ remedies }: Answer, { hidesTaints }: Pick<Audience, 'hidesTaints'>): Remedy[] {
   const visible = remedies.filter((remedy) => !(hidesTaints && revealsTaints(remedy)));
-  const bestFix = visible.findIndex(({ kind }) => kind === 'fix');
+  const bestFix = visible.findIndex(({ fix }) => fix);
   return bestFix < MOST_REMEDIES
     ? visible.slice(0, MOST_REMEDIES)
     : [...visible.slice(0, MOST_REMEDIES - 1), visible[bestFix]!];

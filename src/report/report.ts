@@ -2,12 +2,13 @@ import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import { joinText, type Text } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import type { Objection } from '../remedies/fixes/fix.js';
-import { fixesAmong, type Answer } from '../remedies/remedy.js';
+import type { Answer, Remedy } from '../remedies/remedy.js';
 import { evidenceBlocks } from './evidence.js';
 import { fixReport, objectionSentences } from './fixes.js';
 import { headlineOf } from './headline.js';
 import { adviceBlocks, revealsTaints, shownRemedies, suggestionReport } from './remedies.js';
-import type { Block, Report } from './report-shape.js';
+import type { Block, FixReport, Report } from './report-shape.js';
+import { workloadFixReport } from './workload-fix.js';
 
 /** For an answer that has no thread, with `count` pods. */
 export function titleOf({ subject }: Diagnosis, count: number, translator: Translator): Text {
@@ -45,17 +46,21 @@ export function reportOf(answer: Answer, audience: Audience, waiting = 1): Repor
     answer.quotes.map(({ text }) => text),
   );
   const shown = shownRemedies(answer, audience);
-  const fixes = fixesAmong(shown);
+  const fixable = shown.filter(({ fix }) => fix);
+  const reportOn = (remedy: Remedy): FixReport =>
+    remedy.kind === 'fix'
+      ? fixReport(remedy.fix, verdicts.find(({ node }) => node.name === remedy.fix.node)!.node, waiting, translator)
+      : workloadFixReport(remedy, remedy.fix!, waiting, translator);
   return {
     headline: translator.paragraph(headlineOf(answer)),
     why: evidenceBlocks(answer, translator),
-    fixes: fixes.map((fix) =>
-      fixReport(fix, verdicts.find(({ node }) => node.name === fix.node)!.node, waiting, translator),
-    ),
+    fixes: fixable.map(reportOn),
     remedies: shown.map((remedy) =>
-      remedy.kind === 'fix' ? { fix: fixes.indexOf(remedy.fix) } : suggestionReport(remedy, waiting, translator),
+      remedy.kind === 'fix' || remedy.fix
+        ? { fix: fixable.indexOf(remedy) }
+        : suggestionReport(remedy, waiting, translator),
     ),
-    withheld: withheldBlocks(answer, fixes.length > 0, translator),
+    withheld: withheldBlocks(answer, fixable.length > 0, translator),
     advice: advice
       .filter((one) => !(one.revealsTaints && audience.hidesTaints))
       .flatMap((one) => adviceBlocks(one, translator)),

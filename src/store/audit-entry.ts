@@ -1,15 +1,18 @@
 import type { Subject } from '../cluster/model/workload.js';
+import type { WorkloadEdit } from '../cluster/workload-edit.js';
+import type { Action } from '../remedies/fixes/action.js';
 import type { Risk } from '../remedies/fixes/fix.js';
-import type { Step } from '../remedies/fixes/step.js';
 
-/** The part of a node that an edit touches. */
 export interface NodeState {
   labels: Record<string, string | null>;
   taints: string[];
   unschedulable: boolean;
 }
 
-export interface AuditEntry {
+/** The part of a node or workload that an edit touches. */
+export type TargetState = NodeState | WorkloadEdit;
+
+export type AuditEntry = Action & {
   at: number;
   cluster: string;
   event: 'approved' | 'rejected' | 'refused' | 'abandoned' | 'applying' | 'applied' | 'undoing' | 'undone';
@@ -17,10 +20,8 @@ export interface AuditEntry {
   offer: string;
   incident: string;
   subject: Subject;
-  node: string;
-  steps: Step[];
   risk: Risk;
   reason?: string;
-  before?: NodeState;
-  after?: NodeState;
-}
+  before?: TargetState;
+  after?: TargetState;
+};

@@ -1,8 +1,9 @@
 import type { Namespaced } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
 import type { NodeEdit } from '../cluster/node-edit.js';
+import type { WorkloadEdit } from '../cluster/workload-edit.js';
+import type { Action } from '../remedies/fixes/action.js';
 import type { Risk } from '../remedies/fixes/fix.js';
-import type { Step } from '../remedies/fixes/step.js';
 
 export interface FixResult {
   total: number;
@@ -12,20 +13,22 @@ export interface FixResult {
   afterMs: number;
 }
 
+/** `node-changed` is stored and audited for any target whose fix no longer holds. */
 export type AbandonReason =
   | { kind: 'pod-gone' | 'node-changed' | 'needs-cluster-approver' | 'more-than-shown' | 'now-high-risk' | 'too-late' }
   | { kind: 'refused'; message: string };
 
-/** What a fix does to its node, as planned on the node that was read just before the write. */
-export interface Change {
-  nodeUid: string;
-  apply: NodeEdit;
-  undo: NodeEdit;
+/** What a fix does to its target, as planned on the object that was read just before the write. */
+export type Change = {
   at: number;
-  /** The pods to follow, and how many of them the simulation placed. */
+  /** The pods that waited, and how many of them the simulation placed. */
   pods: string[];
   expected: number;
-}
+} & (
+  | { nodeUid: string; apply: NodeEdit; undo: NodeEdit }
+  /** `revision` is the template's before the change, and `total` how many pods are to run in the end. */
+  | { workloadUid: string; apply: WorkloadEdit; undo: WorkloadEdit; revision?: string; total: number }
+);
 
 interface Terms {
   id: string;
@@ -33,13 +36,14 @@ interface Terms {
   channel: string;
   subject: Subject;
   pod: { name: string; uid: string };
-  node: string;
-  steps: Step[];
   risk: Risk;
   /** The `hazardKeys` that its thread showed. Offers from before they were recorded have none. */
   hazards?: string[];
   /** Of the pods that the fix lets in. */
   namespaces: string[];
+  /** Of a workload fix, as its thread showed them. */
+  restarts?: number;
+  toDelete?: string[];
   offeredAt?: number;
   expiresAt: number;
   approvers: string[];
@@ -62,17 +66,18 @@ interface Undo {
   at: number;
 }
 
-/** An undo that would evict pods, waiting for a second click. */
+/** An undo that would stop pods, waiting for a second click. */
 interface UndoQuestion {
   id: string;
   pods: (Namespaced & { uid: string })[];
 }
 
 /**
- * One fix on one node, from its button to its undo. Written only under the offer's lock.
+ * One fix on one node or workload, from its button to its undo. Written only under the offer's lock.
  * `writing` is saved before a patch is sent, so that a worker that takes over can tell whether it landed.
  */
 export type Offer = Terms &
+  Action &
   (
     | { state: 'open' }
     | { state: 'rejected'; decidedAt: number; rejectedBy: string }

@@ -41,7 +41,7 @@ export class Store {
   readonly nextLooks: Table<NextLook>;
   /** When the sweep that last changed an incident looked at the cluster. Releases that group differently have their own. */
   readonly lastSweeps: Records<{ surveyedAt: number }>;
-  /** The offer that last set out to make a given change to a node. */
+  /** The offer that last set out to make a given change to a node or workload. */
   readonly writers: Records<string>;
   /** The first of a person's clicks on one Explain button, for as long as another would be a double click. */
   readonly recentClicks: Records<string>;
@@ -103,7 +103,7 @@ export class Store {
       retryInterval: 25,
       acquireTimeout: 2 * LOCK_MS,
       acquireAttemptsLimit: onBusy ? 1 : Infinity,
-      // Node writes are guarded by the node's version as well, and everything else can be repeated.
+      // Writes to the cluster are guarded by the object's version as well, and everything else can be repeated.
       onLockLost: () => {},
     });
     if (!(await mutex.tryAcquire())) {

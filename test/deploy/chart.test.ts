@@ -7,7 +7,7 @@ import { CHANNELS, DEFAULT_SCOPES, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
 import { unpend } from '../support/cli.js';
 import { Lab } from '../support/lab.js';
-import { deployment, namespace, node } from '../support/objects.js';
+import { deployment, namespace, node, workload } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
 
 const FIXES = ['fixes.enabled=true', `fixes.approvers={${USERS.approver}}`];
@@ -124,6 +124,83 @@ describeWithServers('the Helm chart', (servers) => {
     );
   });
 
+  test('with workload fixes its token can change those fields, in those namespaces, and nothing else', async () => {
+    const main = { name: 'main', image: 'registry.example.com/app:1', resources: { requests: { cpu: '500' } } };
+    const spec = { containers: [main], initContainers: [{ ...main, name: 'init' }] };
+    const kinds = ['Deployment', 'StatefulSet', 'DaemonSet'];
+    await lab.given(
+      [
+        node('a'),
+        namespace('shop'),
+        deployment('app', { namespace: 'shop' }),
+        ...kinds.map((kind) => workload(kind, kind.toLowerCase(), spec)),
+      ],
+      4,
+    );
+    const KUBECONFIG = await install(...FIXES, 'fixes.workloads=true', 'fixes.workloadNamespaces={default}');
+    const patch = (kind: string, body: object, ...more: string[]) =>
+      lab.cluster.kubectl(
+        '--kubeconfig',
+        KUBECONFIG,
+        'patch',
+        kind,
+        kind,
+        '--dry-run=server',
+        '-p',
+        JSON.stringify(body),
+        ...more,
+      );
+    const inPod = (fields: object) => ({ spec: { template: { spec: fields } } });
+    const inContainers = [
+      { image: 'registry.example.com/other:1' },
+      { command: ['sh'] },
+      { args: ['x'] },
+      { env: [{ name: 'A', value: 'b' }] },
+      { securityContext: { privileged: true } },
+      { lifecycle: { postStart: { exec: { command: ['sh'] } } } },
+      { resources: { limits: { 'nvidia.com/gpu': '1' } } },
+      { name: 'added', image: 'registry.example.com/app:1' },
+    ];
+    const forbidden = [
+      ...inContainers.map((fields) => inPod({ containers: [{ name: 'main', ...fields }] })),
+      inPod({ initContainers: [{ name: 'init', command: ['sh'] }] }),
+      inPod({ initContainers: null }),
+      inPod({ volumes: [{ name: 'root', hostPath: { path: '/' } }] }),
+      inPod({ serviceAccountName: 'admin' }),
+      inPod({ securityContext: { runAsUser: 0 } }),
+      inPod({ hostPID: true }),
+      inPod({ tolerations: [{ operator: 'Exists' }] }),
+      inPod({ tolerations: [{ key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' }] }),
+      { spec: { template: { metadata: { annotations: { 'sidecar.example.com/image': 'x' } } } } },
+      { spec: { minReadySeconds: 5 } },
+      { metadata: { annotations: { a: 'b' } } },
+    ];
+    await eventually(() => expect(patch('deployment', forbidden[0])).rejects.toThrow('Unpend may'));
+    for (const kind of kinds.map((one) => one.toLowerCase())) {
+      await Promise.all(forbidden.map((body) => expect(patch(kind, body)).rejects.toThrow('Unpend may')));
+      await patch(kind, inPod({ nodeSelector: { a: 'b' }, tolerations: [{ key: 'x', effect: 'NoSchedule' }] }));
+    }
+    await patch('deployment', { spec: { strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } } } });
+    await expect(patch('deployment', {}, '-n', 'shop')).rejects.toThrow('forbidden');
+
+    await lab.start({ KUBECONFIG }, { settings: 'fixes: { workloads: true, workloadNamespaces: [default] }' });
+    const thread = await lab.ask('daemonset/daemonset');
+    await thread.click('approve');
+    await thread.says('now Running');
+    const doctor = () => unpend(['doctor'], { env: lab.env });
+    expect(await doctor()).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('patch daemonsets.apps in default'),
+    });
+    await lab.cluster.kubectl('delete', 'validatingadmissionpolicybinding', 'unpend-ops-workloads');
+    expect(await doctor()).toMatchObject({ code: 1, stdout: expect.stringContaining('has no binding') });
+    await install(...FIXES);
+    expect(await doctor()).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('may not get, patch deployments'),
+    });
+  });
+
   test('with lab set, both pods are admitted and scheduled on a lone master with no storage', async () => {
     await lab.given(
       [node('master', { taints: ['node-role.kubernetes.io/master', 'node-role.kubernetes.io/control-plane'] })],
@@ -152,6 +229,12 @@ describeWithServers('the Helm chart', (servers) => {
     expect(objects.find(({ kind }) => kind === 'Service').spec.publishNotReadyAddresses).toBe(true);
     expect(() => rendered('slack.existingSecret=')).toThrow('Set slack.existingSecret');
     expect(() => rendered('fixes.enabled=true')).toThrow('needs fixes.approvers');
+    expect(() => rendered(...FIXES, 'fixes.workloads=true', 'fixes.admissionPolicy=false')).toThrow(
+      'could run anything',
+    );
+    const grantsWorkloads = (...values: string[]) =>
+      rendered(...FIXES, ...values).some(({ metadata }) => metadata.name.endsWith('-workloads'));
+    expect([grantsWorkloads(), grantsWorkloads('settings.fixes.workloads=true')]).toEqual([false, true]);
     expect(() => rendered('fixes.enable=true')).toThrow('enable');
     expect(() => rendered('alerts.channel=#ops')).toThrow('channel');
   });

@@ -22,7 +22,10 @@ describeWithServers('random faults on two replicas', (servers) => {
       const planned = Array.from({ length }, (_, at) => new ChaosCase(lab, r, at));
       const proxy = await lab.proxy();
       const routes = planned.map(({ name, channel }) => ({ names: name, channel, after: '1s' }));
-      await lab.start({ KUBECONFIG: proxy.kubeconfig }, { replicas: 2, settings: JSON.stringify({ routes }) });
+      await lab.start(
+        { KUBECONFIG: proxy.kubeconfig },
+        { replicas: 2, settings: JSON.stringify({ routes, fixes: { workloads: true } }) },
+      );
       lab.expectRejections();
 
       const cases: ChaosCase[] = [];

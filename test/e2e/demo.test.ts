@@ -14,13 +14,32 @@ describeWithServers('the demo', () => {
         await page.locator('#channel textarea').fill('/pending mongo-express');
         await page.keyboard.press('Enter');
         await page.locator('.replies').click();
+        await page.locator('#thread', { hasText: 'Add a toleration' }).waitFor();
         await page.locator('#thread [data-action-id^=approve]').click();
         await page.getByRole('alertdialog').getByRole('button', { name: 'Approve', exact: true }).click();
 
         await page.locator('#thread .message', { hasText: /scheduled on master-node/ }).waitFor();
         await page.locator('[aria-label=master-node] .pod[data-phase=Running]').waitFor();
         const pods = await demo.controlPlane!.pods();
-        expect(pods.find((pod) => pod.metadata!.name!.startsWith('mongo-express'))?.spec?.nodeName).toBe('master-node');
+        expect(
+          pods.filter((pod) => pod.metadata!.name!.startsWith('mongo-express')).map(({ spec }) => spec?.nodeName),
+        ).toContain('master-node');
+
+        await page.keyboard.press('Escape');
+        await page.locator('#thread').waitFor({ state: 'hidden' });
+        await page.getByRole('button', { name: '中文' }).first().click();
+        await page.locator('.message.private').waitFor();
+        await page.getByRole('button', { name: '/pending api' }).click();
+        await page.locator('.replies').nth(1).click();
+        await page.locator('#thread', { hasText: /解除.*kubectl/s }).waitFor();
+
+        await page.keyboard.press('Escape');
+        await page.setViewportSize({ width: 400, height: 800 });
+        await page.locator('#channel textarea').fill('Lunch?');
+        await page.keyboard.press('Enter');
+        await page.locator('.message', { hasText: 'Lunch?' }).hover();
+        await page.locator('.message', { hasText: 'Lunch?' }).getByRole('button').last().click();
+        await page.locator('.message.private', { hasText: 'kubectl describe' }).waitFor();
         expect(demo.slack.rejections).toEqual([]);
       } finally {
         await browser.close();

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
-import { isNodeWrite } from '../../sandbox/cluster/api-proxy.js';
+import { isWrite } from '../../sandbox/cluster/api-proxy.js';
 import { CHANNELS, type Fault, textOf, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
 import { prefixFor } from '../../src/store/store.js';
@@ -40,7 +40,7 @@ describeWithServers('when Redis, Slack or the bot itself fails', (servers) => {
 
   test('an approval survives a crash of Redis in the middle of its write', async () => {
     const { thread, proxy } = await offered();
-    proxy.next(isNodeWrite, async ({ pass }) => {
+    proxy.next(isWrite, async ({ pass }) => {
       await lab.redis.kill();
       await pass();
       await sleep(1000);
@@ -88,7 +88,7 @@ describeWithServers('when Redis, Slack or the bot itself fails', (servers) => {
 
   test('SIGTERM lets a running job finish', async () => {
     const { thread, proxy, bot } = await offered();
-    proxy.next(isNodeWrite, async ({ pass }) => {
+    proxy.next(isWrite, async ({ pass }) => {
       void bot.stop();
       await sleep(1500);
       await pass();

@@ -47,7 +47,7 @@ describeWithServers('the sandbox cluster', (servers) => {
     await cluster.shell('kubectl uncordon worker-1');
 
     await eventually(async () => expect(await phases()).toEqual(['Running', 'Running', 'Running']));
-    expect(await cluster.nodeWrites('worker-1')).toMatchObject([
+    expect(await cluster.writesTo('worker-1')).toMatchObject([
       { user: 'admin', userAgent: expect.stringMatching(/^kubectl/) },
     ]);
     expect(await cluster.lists()).toEqual([]);
@@ -61,7 +61,7 @@ describeWithServers('the sandbox cluster', (servers) => {
     await cluster.reset();
 
     expect(await cluster.kubectl('get', 'nodes,deployments,replicasets,pods,pv,pvc', '-A', '-o', 'name')).toBe('');
-    expect(await cluster.nodeWrites('worker-1')).toEqual([]);
+    expect(await cluster.writesTo('worker-1')).toEqual([]);
     await expect(cluster.node('worker-1')).rejects.toMatchObject({ code: 404 });
   });
 

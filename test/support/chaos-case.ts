@@ -1,7 +1,7 @@
 import { KUBELET_ANNOTATION } from '../../sandbox/cluster/kubelet.js';
 import { controlsOf, type Message, textOf, USERS } from '../../sandbox/slack/index.js';
 import { type Lab, SlackThread } from './lab.js';
-import { node, pod } from './objects.js';
+import { deployment, node, pod } from './objects.js';
 import type { Random } from './random.js';
 
 /**
@@ -21,6 +21,8 @@ export class ChaosCase {
   readonly channel: string;
   readonly askedIn: string;
   readonly kind: (typeof KINDS)[number];
+  /** Its fix is a toleration, and not a change to its node. */
+  readonly isWorkload: boolean;
   private offerBeforeDrain?: Message;
   private askedAt = 0;
   private hasLostMessage = false;
@@ -32,6 +34,7 @@ export class ChaosCase {
   ) {
     [this.name, this.channel, this.askedIn] = [`case-${at}`, `C${at}`, `C${at}ASKED`];
     this.kind = KINDS[at % KINDS.length];
+    this.isWorkload = this.kind !== 'drained' && (at + Math.floor(at / KINDS.length)) % 4 >= 2;
   }
 
   async create() {
@@ -44,7 +47,7 @@ export class ChaosCase {
     });
     await lab.cluster.create([
       ...(kind === 'drained' ? [node(name, { cordoned: true }), resident] : [node(name, { taints: [name] })]),
-      pod(name, { nodeSelector: { 'kubernetes.io/hostname': name } }),
+      (this.isWorkload ? deployment : pod)(name, { nodeSelector: { 'kubernetes.io/hostname': name } }),
     ]);
   }
 
@@ -80,11 +83,11 @@ export class ChaosCase {
     const [alerts, questions] = [this.alerts(), this.threadsIn(this.askedIn)];
     const all = [...alerts, ...questions];
     const writes = await lab.botWrites(name);
-    const { spec } = await lab.cluster.request<any>('GET', `/api/v1/namespaces/default/pods/${name}`);
+    const { items } = await lab.cluster.request<any>('GET', `/api/v1/pods?labelSelector=app=${name}`);
     const tellsOfFix = ({ text }: SlackThread) => /now Running|The same fix was applied/.test(text);
     const checks = {
       [`${writes} writes`]: writes === Number(isFixed),
-      'the pod is not where it should be': Boolean(spec.nodeName) === isFixed,
+      'the pod is not where it should be': items.length === 1 && Boolean(items[0].spec.nodeName) === isFixed,
       // An alert that is over by the time it is missed is not posted again.
       [`${alerts.length} alerts`]: alerts.length === 1 || (alerts.length === 0 && isFixed && hasLostMessage),
       'a thread has the wrong state': all.every(({ head }) => textOf(head).includes(isFixed ? '✅' : '🔴')),

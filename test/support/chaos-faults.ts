@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { answerGone, isNodeWrite, isPodWatch } from '../../sandbox/cluster/api-proxy.js';
+import { answerGone, isWrite, isPodWatch } from '../../sandbox/cluster/api-proxy.js';
 import type { Fault } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
 import type { ChaosCase } from './chaos-case.js';
@@ -56,7 +56,7 @@ export function faultsFor(lab: Lab, proxy: Awaited<ReturnType<Lab['proxy']>>, ca
         () => proxy.heal(),
       ),
     apiGone: () => (proxy.next(isPodWatch, answerGone), proxy.cutWatches()),
-    writeAnswerLost: () => proxy.next(isNodeWrite, ({ send, response }) => send().then(() => response.destroy())),
+    writeAnswerLost: () => proxy.next(isWrite, ({ send, response }) => send().then(() => response.destroy())),
     alertDeleted: () => deleteOne('head'),
     replyDeleted: () => deleteOne('detail'),
   };

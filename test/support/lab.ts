@@ -177,7 +177,7 @@ export class Lab {
   }
 
   async botWrites(node: string) {
-    return (await this.cluster.nodeWrites(node)).filter(({ userAgent }) => userAgent === 'unpend').length;
+    return (await this.cluster.writesTo(node)).filter(({ userAgent }) => userAgent === 'unpend').length;
   }
 }
 

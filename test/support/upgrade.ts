@@ -77,6 +77,6 @@ export class Upgrade {
   }
 
   async botWrites(node: string) {
-    return (await this.stage.cluster.nodeWrites(node)).filter(({ userAgent }) => userAgent === 'unpend').length;
+    return (await this.stage.cluster.writesTo(node)).filter(({ userAgent }) => userAgent === 'unpend').length;
   }
 }

@@ -8,7 +8,7 @@ metadata:
   namespace: {{ .Release.Namespace }}
   labels: {{- $labels | nindent 4 }}
 data:
-  settings.yaml: {{ toYaml .Values.settings | quote }}
+  settings.yaml: {{ include "unpend.settings" . | quote }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -25,7 +25,7 @@ spec:
       labels: {{- $labels | nindent 8 }}
       annotations:
         # The settings file is read once, so a change must replace the pods.
-        checksum/settings: {{ toYaml .Values.settings | sha256sum }}
+        checksum/settings: {{ include "unpend.settings" . | sha256sum }}
     spec:
       serviceAccountName: {{ $name }}
       {{- include "unpend.podSpec" . | nindent 6 }}

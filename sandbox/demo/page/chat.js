@@ -7,7 +7,17 @@ const NEAR_END_PX = 80;
 let messages = [];
 let threadTs;
 
+/** A private reply has no link that leads to it, so its pane is shown: its thread, or the channel if that is covered. */
+function revealPrivateReply(latest) {
+  const reply = latest.findLast(({ ts, visibleTo }) => visibleTo && !messages.some((known) => known.ts === ts));
+  if (!reply || messages.length === 0) return;
+  const isThreadEmpty = !latest.some((message) => message.threadTs === threadTs && threadTs);
+  const coversChannel = !find('#channel').checkVisibility();
+  if (reply.threadTs || isThreadEmpty || coversChannel) threadTs = reply.threadTs;
+}
+
 export function showMessages(latest = messages) {
+  revealPrivateReply(latest);
   messages = latest;
   const repliesTo = (ts) => messages.filter((message) => message.threadTs === ts);
   const topLevel = repliesTo(undefined).map((message) => ({
@@ -75,6 +85,10 @@ export function connectChat() {
   connectComposer('#channel');
   connectComposer('#thread');
   document.addEventListener('click', followPermalink);
+  document.addEventListener('keydown', ({ key, isComposing }) => {
+    // A dialog or an input method takes Escape for itself.
+    if (key === 'Escape' && threadTs && !isComposing && !find('dialog')) openThread(undefined);
+  });
   find('#close-thread').addEventListener('click', () => openThread(undefined));
   find('#channel-name').textContent = `# ${config.channelName}`;
   find('#suggestions').append(

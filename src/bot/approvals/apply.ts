@@ -1,68 +1,50 @@
 import { readPod } from '../../cluster/api/nodes.js';
-import { withNode } from '../../cluster/cluster.js';
-import type { Node } from '../../cluster/model/node.js';
 import { isPending, keyOf } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
 import { findStuck } from '../../diagnosis/stuck.js';
 import type { Outcome } from '../../queue/job.js';
 import { answerFor } from '../../remedies/answer.js';
-import { formatSteps } from '../../remedies/fixes/step.js';
-import { editsFor } from '../../remedies/fixes/undo.js';
-import { fixesAmong } from '../../remedies/remedy.js';
+import { actionKey } from '../../remedies/fixes/action.js';
+import { anyFixesAmong } from '../../remedies/remedy.js';
 import { isApprovalCurrent, type AbandonReason, type Offer, type OfferIn } from '../../store/offer.js';
 import { planOptions, type Bot } from '../bot.js';
 import { audit } from './audit.js';
 import { namespacesOf, whatApprovalLacks } from './coverage.js';
-import { hasUnseenDrain } from './unseen-drain.js';
-import { writeNode, type WritePlan } from './write-node.js';
-
-const MOST_FOLLOWED_PODS = 2000;
+import type { Target } from './target.js';
+import { writeOnce, type WritePlan } from './write.js';
 
 class StaleCache extends Error {}
 
-/** Plans again from the node and pod as they are now, and goes ahead only if that gives the approved fix. */
+/** Plans again from the target and pod as they are now, and goes ahead only if that gives the approved fix. */
 async function planAgain(
   bot: Bot,
   offer: OfferIn<'approved'>,
-  node: Node | undefined,
+  target: Target | undefined,
 ): Promise<WritePlan<AbandonReason>> {
   if (!isApprovalCurrent(offer, Date.now())) return { declined: { kind: 'too-late' } };
   const place = { namespace: offer.subject.namespace, name: offer.pod.name };
   const current = await readPod(bot.kube, place);
-  if (!current || current.uid !== offer.pod.uid || current.nodeName || !isPending(current))
+  if (!current || current.uid !== offer.pod.uid || !isPending(current) || (current.nodeName && !offer.workloadChange))
     return { declined: { kind: 'pod-gone' } };
-  if (!node) return { declined: { kind: 'node-changed' } };
-  if (node.cordon && (await hasUnseenDrain(bot, node.name))) throw new StaleCache();
-  const stuck = findStuck(bot.live.cluster).get(subjectKey(offer.subject));
-  if (bot.live.staleSince !== undefined) throw new StaleCache();
+  if (!target) return { declined: { kind: 'node-changed' } };
+  const cluster = await target.currentCluster();
+  if (!cluster || bot.live.staleSince !== undefined) throw new StaleCache();
+  const stuck = findStuck(cluster).get(subjectKey(offer.subject));
   if (!stuck) return { declined: { kind: 'pod-gone' } };
 
   const pods = stuck.pods.map((pod) => (keyOf(pod) === keyOf(place) ? current : pod));
-  const cluster = withNode(bot.live.cluster, node);
   const present = { ...stuck, pods };
   const { remedies } = answerFor(diagnose(cluster, present, current, bot.live.now()), present, cluster, {
     ...planOptions(bot),
-    onlyNode: node.name,
+    onlyNode: offer.node,
   });
-  const fix = fixesAmong(remedies).find(({ steps }) => formatSteps(steps) === formatSteps(offer.steps));
-  if (!fix) return { declined: { kind: 'node-changed' } };
+  const fix = anyFixesAmong(remedies).find((planned) => actionKey(planned) === actionKey(offer));
+  if (!fix) return { declined: { kind: current.nodeName ? 'pod-gone' : 'node-changed' } };
   const shortfall = whatApprovalLacks(offer, fix, bot.rules);
   if (shortfall) return { declined: { kind: shortfall } };
   const namespaces = namespacesOf(offer.subject, fix);
-
-  const waiting = pods
-    .filter(({ nodeName }) => !nodeName)
-    .slice(0, MOST_FOLLOWED_PODS)
-    .map(({ name }) => name);
-  const change = {
-    nodeUid: node.uid,
-    ...editsFor(offer.steps, node),
-    at: Date.now(),
-    pods: waiting,
-    expected: fix.schedules,
-  };
-  return { offer: { ...offer, namespaces, risk: fix.risk, writing: 'apply', change } };
+  return { offer: { ...offer, namespaces, risk: fix.risk, writing: 'apply', change: target.changeFor(fix, pods) } };
 }
 
 async function abandon(bot: Bot, offer: OfferIn<'approved'>, reason: AbandonReason): Promise<Offer> {
@@ -76,7 +58,7 @@ async function abandon(bot: Bot, offer: OfferIn<'approved'>, reason: AbandonReas
 async function carryOut(bot: Bot, offer: OfferIn<'approved'>): Promise<Offer> {
   // A patch that may have landed must be looked for, however late it is.
   if (!offer.writing && !isApprovalCurrent(offer, Date.now())) return abandon(bot, offer, { kind: 'too-late' });
-  const result = await writeNode(bot, offer, (node) => planAgain(bot, offer, node));
+  const result = await writeOnce(bot, offer, (target) => planAgain(bot, offer, target));
   if (result.kind === 'written') return result.offer;
   return abandon(bot, offer, result.kind === 'declined' ? result.reason : { kind: 'refused', message: result.message });
 }

@@ -1,3 +1,4 @@
+import { actionOf } from '../../remedies/fixes/action.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
 import type { Offer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
@@ -6,15 +7,14 @@ type Details = Pick<AuditEntry, 'event' | 'at' | 'users' | 'reason' | 'before' |
 
 /** To Redis and the log. Give the time of the click or write, not the present, so that a retried job adds nothing. */
 export async function audit({ rules, store, log, metrics }: Bot, offer: Offer, details: Details): Promise<void> {
-  const { id, threadId, subject, node, steps, risk } = offer;
+  const { id, threadId, subject, risk } = offer;
   const entry: AuditEntry = {
     ...details,
     cluster: rules.clusterName,
     offer: id,
     incident: threadId,
     subject,
-    node,
-    steps,
+    ...actionOf(offer),
     risk,
   };
   if (!(await store.addAudit(entry))) return;

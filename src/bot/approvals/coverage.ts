@@ -1,44 +1,58 @@
 import type { Subject } from '../../cluster/model/workload.js';
 import { unique } from '../../common/collections.js';
 import { approvalsNeeded, type Rules } from '../../config/rules.js';
-import { hazardKeys, opensNodeWider, type Consequences, type Fix, type Hazard } from '../../remedies/fixes/fix.js';
+import {
+  hazardKeys,
+  opensNodeWider,
+  type AnyFix,
+  type Consequences,
+  type Hazard,
+  type WorkloadFix,
+} from '../../remedies/fixes/fix.js';
 import type { Offer, OfferIn } from '../../store/offer.js';
 
 /** Reasons for high risk that the first release did not give. They tell of no change in the cluster since its offer. */
 const LATER_HAZARDS: readonly Hazard['kind'][] = ['unexplained-taint', 'label-in-use', 'other-volumes'];
 
-export const namespacesOf = (subject: Subject, { admits }: Consequences): string[] =>
-  unique([subject, ...admits].map(({ namespace }) => namespace));
+/** What an approver must know of a fix on one target. */
+export type Effects = Consequences | WorkloadFix;
+
+export const namespacesOf = (subject: Subject, effects: Effects): string[] =>
+  unique([subject, ...('admits' in effects ? effects.admits : [])].map(({ namespace }) => namespace));
+
+const restartsOf = (effects: Effects): number => ('restarts' in effects ? effects.restarts : 0);
 
 /** An offer that did not record its hazards is judged by its risk, and never covers a drain. */
-function hasNewHazard({ hazards: shown, risk }: Offer, { hazards }: Consequences): boolean {
+function hasNewHazard({ hazards: shown, risk }: Offer, { hazards }: Effects): boolean {
   if (shown) return hazardKeys(hazards).some((key) => !shown.includes(key));
   return hazards.some(({ kind }) => (risk === 'low' ? !LATER_HAZARDS.includes(kind) : kind === 'terminating-pods'));
 }
 
 /** An uncordon only restores what was there, so whom else it lets in is no new risk. */
-const admitsNewNamespace = (offer: Offer, now: Consequences): boolean =>
-  opensNodeWider(offer.steps) &&
+const admitsNewNamespace = (offer: Offer, now: Effects): boolean =>
+  opensNodeWider(offer.steps ?? []) &&
   namespacesOf(offer.subject, now).some((namespace) => !offer.namespaces.includes(namespace));
 
 /** Why an approval does not cover the fix as it would be planned now, if it does not. */
 export function whatApprovalLacks(
   offer: OfferIn<'approved'>,
-  fix: Fix,
+  fix: AnyFix,
   rules: Rules,
 ): 'needs-cluster-approver' | 'more-than-shown' | 'now-high-risk' | undefined {
   if (namespacesOf(offer.subject, fix).length > 1 && !offer.clusterApproved) return 'needs-cluster-approver';
-  if (hasNewHazard(offer, fix) || admitsNewNamespace(offer, fix)) return 'more-than-shown';
+  if (hasNewHazard(offer, fix) || admitsNewNamespace(offer, fix) || restartsOf(fix) > (offer.restarts ?? 0))
+    return 'more-than-shown';
   const isEnough =
     fix.risk === 'low' || (offer.clusterApproved && offer.approvers.length >= approvalsNeeded(rules, 'high'));
   return isEnough ? undefined : 'now-high-risk';
 }
 
 /** Whether the thread's text would say just what the offer records. Less is no better than more: a warning could return unseen. */
-export function isStillAsShown(offer: Offer, now: Consequences): boolean {
+export function isStillAsShown(offer: Offer, now: Effects): boolean {
   if (!offer.hazards) return !hasNewHazard(offer, now) && !admitsNewNamespace(offer, now);
-  const namespaces = opensNodeWider(offer.steps) ? namespacesOf(offer.subject, now) : offer.namespaces;
+  const namespaces = opensNodeWider(offer.steps ?? []) ? namespacesOf(offer.subject, now) : offer.namespaces;
   return (
+    (offer.restarts ?? 0) === restartsOf(now) &&
     offer.hazards.join() === hazardKeys(now.hazards).join() &&
     offer.namespaces.toSorted().join() === namespaces.toSorted().join()
   );

@@ -1,9 +1,10 @@
 import { hashOf } from '../../common/ids.js';
+import { actionKey } from '../../remedies/fixes/action.js';
 import type { Offer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 
-export const writerKey = ({ node, steps }: Offer, direction: 'apply' | 'undo'): string =>
-  hashOf([node, steps, direction]);
+export const writerKey = (offer: Offer, direction: 'apply' | 'undo'): string =>
+  hashOf(offer.workloadChange ? [actionKey(offer), direction] : [offer.node, offer.steps, direction]);
 
 /** A write that is still unconfirmed after this long is not waited for. */
 const CONFIRMED_WITHIN_MS = 60 * 60_000;

@@ -1,17 +1,17 @@
-import { patchNode, readNode } from '../../cluster/api/nodes.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import { hashOf, newId } from '../../common/ids.js';
 import { approversFor } from '../../config/rules.js';
 import type { Person } from '../../queue/request.js';
-import { fixKey, hazardKeys, type Fix } from '../../remedies/fixes/fix.js';
-import { editOf, formatSteps, type Step } from '../../remedies/fixes/step.js';
+import { actionKey, actionOf, targetNameOf, type Action } from '../../remedies/fixes/action.js';
+import { hazardKeys, isWorkloadFix, type AnyFix } from '../../remedies/fixes/fix.js';
 import type { Offer } from '../../store/offer.js';
 import type { OfferSlot, Thread } from '../../store/thread.js';
 import { denialOf } from '../authorise.js';
 import type { Bot } from '../bot.js';
-import { isStillAsShown, namespacesOf } from './coverage.js';
-import { isRejectedWrite } from './write-node.js';
+import { isStillAsShown, namespacesOf, type Effects } from './coverage.js';
+import { editToApply, fetchTarget } from './target.js';
+import { isRejectedWrite } from './write.js';
 
 /** An undecided offer is kept a little past its expiry, so that a late click learns what happened. */
 const KEPT_AFTER_EXPIRY_MS = 60 * 60_000;
@@ -29,14 +29,21 @@ export interface Offering {
   askedBy?: Person;
 }
 
-const stepsOn = (node: string, steps: readonly Step[]): Step[] => steps.map((step) => ({ ...step, node }));
+/** The fix on each target that an approver may pick. */
+function choicesOf(fix: AnyFix): (Effects & Action)[] {
+  if (isWorkloadFix(fix)) return [fix];
+  return (fix.choices ?? [fix]).map((choice) => ({
+    ...choice,
+    steps: fix.steps.map((step) => ({ ...step, node: choice.node })),
+  }));
+}
 
 /** Lets RBAC and admission webhooks have their say before anyone is asked to approve. */
-async function dryRun({ kube }: Bot, node: string, steps: readonly Step[]): Promise<Error | undefined> {
+async function dryRun(bot: Bot, action: Action): Promise<Error | undefined> {
   try {
-    const fresh = await readNode(kube, node);
-    if (!fresh) return new Error(`nodes "${node}" not found`);
-    await patchNode(kube, fresh, editOf(steps), { dryRun: true });
+    const target = await fetchTarget(bot, action);
+    if (!target) return new Error(`"${targetNameOf(action)}" not found`);
+    await target.patch(editToApply(action), { dryRun: true });
     return undefined;
   } catch (error) {
     return error as Error;
@@ -46,26 +53,22 @@ async function dryRun({ kube }: Bot, node: string, steps: readonly Step[]): Prom
 async function dryRunEach(bot: Bot, offers: readonly Offer[]): Promise<(Error | undefined)[]> {
   const failures: (Error | undefined)[] = [];
   for (let at = 0; at < offers.length; at += DRY_RUNS_AT_ONCE)
-    failures.push(
-      ...(await Promise.all(
-        offers.slice(at, at + DRY_RUNS_AT_ONCE).map(({ node, steps }) => dryRun(bot, node, steps)),
-      )),
-    );
+    failures.push(...(await Promise.all(offers.slice(at, at + DRY_RUNS_AT_ONCE).map((offer) => dryRun(bot, offer)))));
   return failures;
 }
 
-async function openSlot(bot: Bot, { thread, subject, pod }: Offering, fix: Fix, key: string): Promise<OfferSlot> {
+async function openSlot(bot: Bot, { thread, subject, pod }: Offering, fix: AnyFix, key: string): Promise<OfferSlot> {
   const { rules, store } = bot;
   const now = Date.now();
-  const drafts = (fix.choices ?? [fix])
+  const drafts = choicesOf(fix)
     .map((choice): Offer => ({
       id: newId(),
       threadId: thread.id,
       channel: thread.channel,
       subject,
       pod: { name: pod.name, uid: pod.uid },
-      node: choice.node,
-      steps: stepsOn(choice.node, fix.steps),
+      ...actionOf(choice),
+      ...(isWorkloadFix(fix) && { restarts: fix.restarts, toDelete: fix.toDelete }),
       risk: fix.risk,
       hazards: hazardKeys(choice.hazards),
       namespaces: namespacesOf(subject, choice),
@@ -89,12 +92,11 @@ async function openSlot(bot: Bot, { thread, subject, pod }: Offering, fix: Fix, 
   };
 }
 
-const isOfferOf = ({ node, steps }: Offer, fix: Fix): boolean =>
-  formatSteps(steps) === formatSteps(fix.steps) && (fix.choices ?? [fix]).some((choice) => choice.node === node);
+const choiceFor = (offer: Offer, fix: AnyFix): Effects | undefined =>
+  choicesOf(fix).find((choice) => actionKey(choice) === actionKey(offer));
 
-function isStillGood(offers: readonly Offer[], fix: Fix, recheck: boolean): boolean {
-  const asShown = (offer: Offer): boolean =>
-    isStillAsShown(offer, fix.choices?.find(({ node }) => node === offer.node) ?? fix);
+function isStillGood(offers: readonly Offer[], fix: AnyFix, recheck: boolean): boolean {
+  const asShown = (offer: Offer): boolean => isStillAsShown(offer, choiceFor(offer, fix) ?? fix);
   if (offers.some(({ state }) => state === 'undone') || !offers.every(asShown)) return false;
   const isUnderWay = ({ state, expiresAt }: Offer): boolean =>
     state === 'approved' || (state === 'open' && expiresAt > Date.now());
@@ -102,7 +104,7 @@ function isStillGood(offers: readonly Offer[], fix: Fix, recheck: boolean): bool
 }
 
 /** A fix keeps its offer for as long as it stays the same, so an expiry holds until someone checks again. */
-export async function slotsFor(bot: Bot, offering: Offering, fixes: readonly Fix[]): Promise<OfferSlot[]> {
+export async function slotsFor(bot: Bot, offering: Offering, fixes: readonly AnyFix[]): Promise<OfferSlot[]> {
   const { thread, subject, pod, recheck, askedBy } = offering;
   const existing = await Promise.all(
     thread.slots.map(async (slot) => ({
@@ -113,16 +115,16 @@ export async function slotsFor(bot: Bot, offering: Offering, fixes: readonly Fix
   const mayReopen = async ({ risk, namespaces }: Offer): Promise<boolean> =>
     askedBy !== undefined && !(await denialOf(bot, askedBy, approversFor(bot.rules, risk, namespaces)));
 
-  const slotFor = async (fix: Fix): Promise<OfferSlot> => {
+  const slotFor = async (fix: AnyFix): Promise<OfferSlot> => {
     const key = hashOf([
       pod.uid,
-      fixKey(fix),
-      fix.choices?.map(({ node }) => node),
+      `${actionKey(fix)} (${fix.risk})`,
+      isWorkloadFix(fix) ? undefined : fix.choices?.map(({ node }) => node),
       namespacesOf(subject, fix).length > 1,
     ]);
     // A rejection is of the steps, and outlasts a new pod or a change of risk.
     for (const { slot, offers } of existing) {
-      const rejected = offers.find((offer) => offer.state === 'rejected' && isOfferOf(offer, fix));
+      const rejected = offers.find((offer) => offer.state === 'rejected' && choiceFor(offer, fix));
       if (rejected) return (await mayReopen(rejected)) ? openSlot(bot, offering, fix, key) : slot;
     }
     const same = existing.find(({ slot }) => slot.key === key);

@@ -1,15 +1,14 @@
-import type { Node } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
-import { showsEdit } from '../../cluster/node-edit.js';
 import { newId } from '../../common/ids.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
-import { evictedBy } from '../../remedies/fixes/undo.js';
+import { targetNameOf } from '../../remedies/fixes/action.js';
 import type { ButtonOf } from '../../slack/buttons.js';
 import { isUndoable, type OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { refusalOfClicker, refuse } from './click-checks.js';
-import { writeNode, type WritePlan } from './write-node.js';
+import { targetUidOf, type Target } from './target.js';
+import { writeOnce, type WritePlan } from './write.js';
 
 /** Nothing once the pods that would be evicted have been listed, and this click agrees to those and no others. */
 async function refusalToEvict(
@@ -30,14 +29,22 @@ async function refusalToEvict(
   const pods = evicted.map(({ namespace, name, uid }) => ({ namespace, name, uid }));
   const undoQuestion = wereListed ? asked : { id: newId(), pods };
   await bot.store.offers.set(offer.id, { ...offer, writing: undefined, undoQuestion });
-  return refuse(bot, offer, click, phrase('refusal.would-evict', { pods: evicted, count: evicted.length }));
+  return refuse(
+    bot,
+    offer,
+    click,
+    phrase(offer.workloadChange ? 'refusal.would-stop' : 'refusal.would-evict', {
+      pods: evicted,
+      count: evicted.length,
+    }),
+  );
 }
 
 async function planUndo(
   bot: Bot,
   offer: OfferIn<'applied'>,
   click: Click,
-  node: Node | undefined,
+  target: Target | undefined,
   questionId?: string,
 ): Promise<WritePlan<Phrase>> {
   const { change } = offer;
@@ -46,10 +53,9 @@ async function planUndo(
   });
   if (!isUndoable(offer, Date.now())) return decline(phrase('refusal.undo-expired'));
   if (bot.live.staleSince !== undefined) return decline(phrase('refusal.stale'));
-  if (node?.uid !== change.nodeUid || !showsEdit(node, change.apply))
-    return decline(phrase('refusal.changed-since', { node: offer.node }));
-
-  const evicted = evictedBy(change.undo, node, bot.live.cluster);
+  if (target?.reference.uid !== targetUidOf(change) || !target.shows(change.apply))
+    return decline(phrase('refusal.changed-since', { target: targetNameOf(offer) }));
+  const evicted = target.stoppedBy(change.undo);
   const refusal = evicted.length > 0 && (await refusalToEvict(bot, offer, click, evicted, questionId));
   return refusal
     ? { declined: refusal }
@@ -62,7 +68,7 @@ async function restore(
   click: Click,
   questionId?: string,
 ): Promise<Phrase | undefined> {
-  const result = await writeNode(bot, offer, (node) => planUndo(bot, offer, click, node, questionId));
+  const result = await writeOnce(bot, offer, (target) => planUndo(bot, offer, click, target, questionId));
   if (result.kind === 'rejected')
     return refuse(bot, offer, click, phrase('refusal.api-server', { reason: { quoted: result.message } }));
   return result.kind === 'declined' ? result.reason : undefined;

@@ -1,6 +1,8 @@
 import type { Cluster } from '../../cluster/cluster.js';
-import { keyOf } from '../../cluster/model/pod.js';
-import { unique } from '../../common/collections.js';
+import { keyOf, type Pod } from '../../cluster/model/pod.js';
+import { isOutdated, podsOf } from '../../cluster/rollouts.js';
+import { workloadOf } from '../../cluster/subjects.js';
+import { sortBy, unique } from '../../common/collections.js';
 import { hashOf } from '../../common/ids.js';
 import type { Outcome } from '../../queue/job.js';
 import type { FixResult, OfferIn } from '../../store/offer.js';
@@ -10,16 +12,34 @@ import type { Bot } from '../bot.js';
 const SCHEDULING_WAIT_MS = 20_000;
 const FOLLOW_MS = 60 * 60_000;
 
-function observe(
+/** A node fix places the pods that waited. A workload fix has its controller make new ones. */
+function followedPods(
   cluster: Cluster,
-  { subject: { namespace }, result, change: { pods: names, at } }: OfferIn<'applied' | 'undone'>,
-): FixResult {
-  const pods = names
-    .flatMap((name) => cluster.pods.get(keyOf({ namespace, name })) ?? [])
-    .filter(({ deleting, nodeName }) => nodeName || !deleting);
+  { subject, change }: OfferIn<'applied' | 'undone'>,
+): { pods: Pod[]; total: number } {
+  if ('nodeUid' in change) {
+    const pods = change.pods
+      .flatMap((name) => cluster.pods.get(keyOf({ namespace: subject.namespace, name })) ?? [])
+      .filter(({ deleting, nodeName }) => nodeName || !deleting);
+    return { pods, total: pods.length };
+  }
+  const workload = workloadOf(cluster, subject);
+  if (workload?.uid !== change.workloadUid) return { pods: [], total: 0 };
+  const total = Math.min(change.total, workload.desired);
+  const hasBegun = workload.revision !== change.revision;
+  const made = hasBegun ? podsOf(cluster, subject).filter((pod) => !isOutdated(cluster, pod, workload)) : [];
+  return { pods: sortBy(made, ({ nodeName, phase }) => [phase === 'Pending', !nodeName]).slice(0, total), total };
+}
+
+function observe(cluster: Cluster, offer: OfferIn<'applied' | 'undone'>): FixResult {
+  const {
+    result,
+    change: { at },
+  } = offer;
+  const { pods, total } = followedPods(cluster, offer);
   const scheduled = pods.filter(({ nodeName }) => nodeName);
   return {
-    total: pods.length,
+    total,
     scheduled: scheduled.length,
     running: scheduled.filter(({ phase }) => phase !== 'Pending').length,
     nodes: unique(scheduled.map(({ nodeName }) => nodeName!)).sort(),
@@ -41,8 +61,10 @@ export function verify(bot: Bot, offerId: string): Promise<Outcome> {
     const elapsed = Date.now() - offer.change.at;
     const previous = offer.result;
     const result = observe(bot.live.cluster, offer);
-    if (!previous && result.scheduled < Math.min(result.total, offer.change.expected) && elapsed < SCHEDULING_WAIT_MS)
-      return { laterMs: 100 };
+    const expected = offer.toDelete?.length ? 0 : Math.min(result.total, offer.change.expected);
+    if (!previous && result.scheduled < expected && elapsed < SCHEDULING_WAIT_MS) return { laterMs: 100 };
+    // The pods that follow an undo are not the fix's.
+    if (previous && offer.reported && offer.state === 'undone' && offer.workloadChange) return undefined;
     // Pods that are deleted later do not unmake what happened.
     if (previous && offer.reported && result.total < previous.total && result.scheduled <= previous.scheduled)
       return undefined;
@@ -55,7 +77,7 @@ export function verify(bot: Bot, offerId: string): Promise<Outcome> {
         type: 'refresh',
         threadId: offer.threadId,
         urgent: true,
-        recheck: !offer.reported && result.scheduled < result.total,
+        recheck: !offer.reported && !offer.workloadChange && result.scheduled < result.total,
       });
       await bot.store.offers.set(offerId, { ...offer, result, reported: hashOf(result) });
     }

@@ -13,6 +13,8 @@ export interface CurrentCause {
   isStarting: boolean;
   /** It may be only the moment before the scheduler binds the pod. */
   mayPass?: boolean;
+  /** The workload has been corrected, and the pod has yet to be replaced. */
+  isCorrected?: boolean;
   /** Plans the remedies and words them, which is dear, so it is called only if they will be seen. */
   show: () => Shown;
 }
@@ -75,6 +77,8 @@ export function nextThread(before: Thread, observation: Observation): Transition
   const isOver = incident ? Boolean(incident.resolvedAt) || (recheck && !isWaiting) : wasOver || !isWaiting;
   if (isOver) return { thread: ended(thread, observation), isCurrent: false };
   if (!isWaiting) return { thread, isCurrent: false };
+
+  if (cause?.isCorrected && thread.reports && !recheck && !wasOver) return { thread, isCurrent: false };
 
   // A key of an earlier grouping differs even where the cause does not.
   const isComparable = thread.causeKey !== undefined && !isOfEarlierGrouping(thread.causeKey);

@@ -3,6 +3,7 @@ import { causeKey } from '../../diagnosis/cause-key.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
 import { mayBePassing } from '../../diagnosis/diagnosis.js';
 import { findStuck, hasError, podCounts, situationsOf } from '../../diagnosis/stuck.js';
+import { correctedWorkload } from '../../diagnosis/superseded.js';
 import { inEveryLanguage } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
 import { answerFor } from '../../remedies/answer.js';
@@ -44,10 +45,11 @@ export function observeThread(bot: Bot, thread: Thread): Observed {
       counts: counts.workloads === 1 ? { workloads: 1, ...pods } : counts,
     };
   };
+  const isCorrected = diagnosis.pod !== undefined && correctedWorkload(stuck, diagnosis.pod, cluster) !== undefined;
   const isStarting = diagnosis.pod?.nodeName !== undefined && diagnosis.expectedWait !== undefined;
   return {
     isWaiting: true,
-    cause: { causeKey: causeKey(diagnosis), isStarting, mayPass: mayBePassing(diagnosis), show },
+    cause: { causeKey: causeKey(diagnosis), isStarting, isCorrected, mayPass: mayBePassing(diagnosis), show },
     answer,
   };
 }

@@ -20,7 +20,7 @@ async function checkAll(env: NodeJS.ProcessEnv): Promise<Record<string, Check[]>
   const isValid = Array.isArray(settings);
   const [slack, kubernetes, redis] = await Promise.all([
     isValid ? checkSlack(...settings) : [],
-    checkKubernetes(kubeTargetOf(env), isValid && approversIn(...settings).length > 0),
+    checkKubernetes(kubeTargetOf(env), isValid && approversIn(...settings).length > 0 ? settings[1].fixes : undefined),
     checkRedis(env),
   ]);
   return { Settings: [isValid ? ok('valid') : settings], Slack: slack, Kubernetes: kubernetes, Redis: redis };

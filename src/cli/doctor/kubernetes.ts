@@ -1,8 +1,12 @@
 import { hasStatus, KubeClient } from '../../cluster/api/client.js';
 import { loadKubeConfig, type KubeTarget } from '../../cluster/api/kubeconfig.js';
 import { ALL_KINDS, groupOf, KINDS } from '../../cluster/kinds.js';
+import { ROLLOUT_KINDS } from '../../cluster/rollouts.js';
+import { unique } from '../../common/collections.js';
 import { reasonOf } from '../../common/errors.js';
+import type { PolicySettings } from '../../remedies/policy.js';
 import { failure, ok, warning, type Check } from './check.js';
+import { checkPolicies } from './policies.js';
 
 interface Permission {
   verbs: string[];
@@ -27,10 +31,21 @@ async function readsOf(kube: KubeClient): Promise<Permission[]> {
   return (await Promise.all(reads)).flat();
 }
 
-const WRITES: Permission[] = [
+const NODE_WRITES: Permission[] = [
   { verbs: ['patch'], group: '', resource: 'nodes' },
   { verbs: ['create'], group: '', resource: 'events', namespace: 'default' },
 ];
+
+/** A pattern can be granted only cluster-wide. */
+const workloadWrites = (namespaces: readonly string[] = ['*']): Permission[] =>
+  unique(namespaces.map((name) => (name.includes('*') ? undefined : name))).flatMap((namespace) =>
+    ROLLOUT_KINDS.map((kind) => ({
+      verbs: ['get', 'patch'],
+      group: groupOf(kind),
+      resource: KINDS[kind].plural,
+      namespace,
+    })),
+  );
 
 async function checkPermission(
   kube: KubeClient,
@@ -45,24 +60,30 @@ async function checkPermission(
     ),
   );
   const denied = verbs.filter((_verb, at) => !answers[at]?.status.allowed);
-  const name = [attributes.resource, attributes.group].filter(Boolean).join('.');
+  const { resource, group, namespace } = attributes;
+  const name = [resource, group].filter(Boolean).join('.') + (namespace ? ` in ${namespace}` : '');
   return denied.length === 0
     ? ok(`may ${verbs.join(', ')} ${name}`)
     : (isOptional ? warning : failure)(`may not ${denied.join(', ')} ${name}`, remedy);
 }
 
-export async function checkKubernetes(target: KubeTarget, needsWrites: boolean): Promise<Check[]> {
+/** `fixes` is absent for a bot that has no approvers. */
+export async function checkKubernetes(target: KubeTarget, fixes: PolicySettings | undefined): Promise<Check[]> {
   try {
     const kube = new KubeClient(loadKubeConfig(target));
     const { gitVersion } = await kube.request<{ gitVersion: string }>('GET', '/version');
     const reads = await readsOf(kube);
     const permissions = await Promise.all([
       ...reads.map((read) => checkPermission(kube, read, "Grant it in a ClusterRole, as the chart's does.")),
-      ...(needsWrites ? WRITES : []).map((write) =>
+      ...(fixes ? NODE_WRITES : []).map((write) =>
         checkPermission(kube, write, 'Fixes need it: set fixes.enabled in the chart, or remove the approvers.'),
       ),
+      ...(fixes?.workloads ? workloadWrites(fixes.workloadNamespaces) : []).map((write) =>
+        checkPermission(kube, write, 'Workload fixes need it: set fixes.workloads in the chart, or turn them off.'),
+      ),
     ]);
-    return [ok(`${gitVersion} at ${kube.server}`), ...permissions];
+    const policies = fixes ? await checkPolicies(kube, fixes.workloads ? ['nodes', 'deployments'] : ['nodes']) : [];
+    return [ok(`${gitVersion} at ${kube.server}`), ...permissions, ...policies];
   } catch (error) {
     return [
       failure(

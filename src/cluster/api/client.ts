@@ -28,6 +28,10 @@ export class ApiError extends Error {
 export const hasStatus = (error: unknown, ...statuses: number[]): error is ApiError =>
   error instanceof ApiError && statuses.includes(error.status);
 
+export const unlessGone = (error: unknown): undefined => {
+  if (!hasStatus(error, 404)) throw error;
+};
+
 export function pathOf(
   kind: Kind,
   {
@@ -50,6 +54,12 @@ interface Request {
   /** Takes the place of the time-out. */
   signal?: AbortSignal;
 }
+
+/** A person waits for a dry run, and no harm comes of giving one up. */
+export const patchOptions = (dryRun: boolean): Request => ({
+  query: { fieldManager: 'unpend', dryRun: dryRun ? 'All' : undefined },
+  timeoutMs: dryRun ? 3000 : undefined,
+});
 
 export interface WatchEvent {
   type: string;
@@ -111,7 +121,8 @@ export class KubeClient {
   ): Promise<IncomingMessage> {
     const url = new URL(this.server + path);
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
-    const contentType = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
+    const patchType = Array.isArray(body) ? 'json' : 'merge';
+    const contentType = method === 'PATCH' ? `application/${patchType}-patch+json` : 'application/json';
     const options: RequestOptions = { method, headers: { 'Content-Type': contentType, 'User-Agent': 'unpend' } };
     await this.config.applyToHTTPSOptions(options);
 

@@ -4,17 +4,13 @@ import type { Namespaced, Pod } from '../model/pod.js';
 import { editedTaints, type NodeEdit } from '../node-edit.js';
 import { pruneNode } from '../prune/node.js';
 import { prunePod } from '../prune/pod.js';
-import { hasStatus, pathOf, type KubeClient } from './client.js';
+import { patchOptions, pathOf, unlessGone, type KubeClient } from './client.js';
 
 /** A node as the API server has it now, beside the form that the filters read. */
 export interface FreshNode {
   node: Node;
   raw: V1Node;
 }
-
-const unlessGone = (error: unknown): undefined => {
-  if (!hasStatus(error, 404)) throw error;
-};
 
 export const readNode = (client: KubeClient, name: string): Promise<FreshNode | undefined> =>
   client.request<V1Node>('GET', pathOf('Node', { name })).then((raw) => ({ raw, node: pruneNode(raw) }), unlessGone);
@@ -31,8 +27,7 @@ export async function patchNode(
 ): Promise<void> {
   const changesTaints = edit.addTaints.length + edit.removeTaints.length > 0;
   await client.request('PATCH', pathOf('Node', node), {
-    query: { fieldManager: 'unpend', dryRun: dryRun ? 'All' : undefined },
-    timeoutMs: dryRun ? 3000 : undefined,
+    ...patchOptions(dryRun),
     body: {
       metadata: {
         resourceVersion: dryRun ? undefined : raw.metadata?.resourceVersion,
@@ -43,29 +38,5 @@ export async function patchNode(
         unschedulable: edit.cordoned,
       },
     },
-  });
-}
-
-/** `id` makes the Event's name, so that a retried job records it once. */
-export async function recordNodeEvent(
-  client: KubeClient,
-  node: Node,
-  event: { id: string; reason: string; message: string },
-): Promise<void> {
-  const now = new Date().toISOString();
-  const body = {
-    metadata: { name: `unpend.${event.id}` },
-    involvedObject: { apiVersion: 'v1', kind: 'Node', name: node.name, uid: node.uid },
-    type: 'Normal',
-    reason: event.reason,
-    message: event.message,
-    source: { component: 'unpend' },
-    firstTimestamp: now,
-    lastTimestamp: now,
-    count: 1,
-  };
-  // Events about cluster-wide objects live in the default namespace.
-  await client.request('POST', pathOf('Event', { namespace: 'default' }), { body }).catch((error: unknown) => {
-    if (!hasStatus(error, 409)) throw error;
   });
 }

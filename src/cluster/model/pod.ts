@@ -19,7 +19,7 @@ export interface Owner {
 
 /** A tool that would revert a direct change to an object, or trip over it. `name` is the release's, or the like. */
 export type Manager =
-  | { tool: 'helm' | 'argo-cd' | 'flux-helm' | 'flux-kustomize'; name: string }
+  | { tool: 'helm' | 'argo-cd' | 'flux-helm' | 'flux-kustomize' | 'other'; name: string }
   | { tool: 'operator'; kind: string; name: string };
 
 export type Toleration = V1Toleration;

@@ -10,6 +10,15 @@ export interface Subject extends Namespaced {
 
 export const subjectKey = ({ namespace, kind, name }: Subject): string => `${namespace}/${kind}/${name}`;
 
+/** How a Deployment, StatefulSet or DaemonSet replaces its pods when its template changes. */
+export interface Rollout {
+  strategy: string;
+  rollingUpdate?: Record<string, number | string>;
+  isPaused: boolean;
+  /** A StatefulSet that touches no pod until all of them are ready. */
+  isOrdered: boolean;
+}
+
 export interface Workload extends Subject {
   uid: string;
   owner?: Owner;
@@ -22,6 +31,9 @@ export interface Workload extends Subject {
   /** For a Job that is suspended under Kueue's label. */
   queued?: { localQueue: string; pods: number };
   template?: { labels: Labels; spec: PodSpec; optedOut: boolean };
+  rollout?: Rollout;
+  /** Of its template, as its controller last saw that. */
+  revision?: string;
 }
 
 export interface Namespace {

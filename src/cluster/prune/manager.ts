@@ -34,6 +34,21 @@ function operatorResource({ annotations = {} }: V1ObjectMeta): Manager | undefin
   return name && kind ? { tool: 'operator', kind, name: name.replace(/^\//, '') } : undefined;
 }
 
+/** Tools that only their own name is told of. */
+function otherTool({ labels = {}, annotations = {}, managedFields = [] }: V1ObjectMeta): string | undefined {
+  const wrote = (client: RegExp): boolean => managedFields.some(({ manager = '' }) => client.test(manager));
+  const marks = {
+    'addon-manager': labels['addonmanager.kubernetes.io/mode'] === 'Reconcile',
+    'Config Sync': annotations['configmanagement.gke.io/managed'] === 'enabled',
+    Rancher: 'objectset.rio.cattle.io/id' in annotations,
+    kapp: 'kapp.k14s.io/app' in labels,
+    Terraform: wrote(/^(HashiCorp|Terraform)$/),
+    Pulumi: wrote(/^pulumi-/),
+    EKS: wrote(/^eks$/),
+  };
+  return Object.entries(marks).find(([, isMarked]) => isMarked)?.[0];
+}
+
 /** By the marks on an object. The outermost tool comes first: Flux and Argo CD leave Helm's marks as well. */
 export function markedManager(kind: string, metadata: V1ObjectMeta = {}): Manager | undefined {
   const marks = [
@@ -42,6 +57,7 @@ export function markedManager(kind: string, metadata: V1ObjectMeta = {}): Manage
     ['flux-kustomize', kustomization(metadata)],
     // Not `managed-by=Helm`, which `helm template` writes too, with no release behind it.
     ['helm', metadata.annotations?.['meta.helm.sh/release-name']],
+    ['other', otherTool(metadata)],
   ] as const;
   const [tool, name] = marks.find(([, marked]) => marked) ?? [];
   return operatorResource(metadata) ?? (tool && { tool, name: String(name) });

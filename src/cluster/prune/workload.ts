@@ -1,26 +1,30 @@
 import type {
   V1CronJob,
   V1DaemonSet,
+  V1DaemonSetSpec,
   V1Deployment,
+  V1DeploymentSpec,
   V1Job,
   V1Namespace,
   V1ObjectMeta,
   V1PodTemplateSpec,
   V1ReplicaSet,
   V1StatefulSet,
+  V1StatefulSetSpec,
+  V1StatefulSetStatus,
 } from '@kubernetes/client-node';
-import type { Namespace, Workload } from '../model/workload.js';
-import { isOptedOut, nameOf, ownerOf, placeOf, sharedLabels, timeOf, toLabels } from './common.js';
+import type { Namespace, Rollout, Workload } from '../model/workload.js';
+import { isOptedOut, nameOf, ownerOf, placeOf, shared, sharedLabels, timeOf, toLabels } from './common.js';
 import { markedManager } from './manager.js';
 import { pruneSpec } from './spec.js';
 
-type Counts = Pick<Workload, 'desired' | 'existing' | 'createFailure' | 'queued'>;
+type Progress = Pick<Workload, 'desired' | 'existing' | 'createFailure' | 'queued' | 'rollout' | 'revision'>;
 
 function workload(
   kind: string,
   metadata: V1ObjectMeta | undefined,
   template: V1PodTemplateSpec | undefined,
-  counts: Counts,
+  progress: Progress,
 ): Workload {
   const { namespace, name } = placeOf(metadata);
   return {
@@ -36,8 +40,21 @@ function workload(
       spec: pruneSpec(namespace, template.spec),
       optedOut: isOptedOut(template.metadata) || isOptedOut(metadata),
     },
-    ...counts,
+    ...progress,
   };
+}
+
+const sharedRollout = shared((rollout: Rollout) => rollout);
+
+function rolloutOf(spec: Partial<V1DeploymentSpec & V1StatefulSetSpec> | V1DaemonSetSpec = {}): Rollout {
+  const { strategy, updateStrategy, paused, podManagementPolicy } = spec as V1DeploymentSpec & V1StatefulSetSpec;
+  const { type = 'RollingUpdate', rollingUpdate } = strategy ?? updateStrategy ?? {};
+  return sharedRollout({
+    strategy: type,
+    rollingUpdate: rollingUpdate as Rollout['rollingUpdate'],
+    isPaused: paused ?? false,
+    isOrdered: podManagementPolicy === 'OrderedReady',
+  });
 }
 
 export const pruneReplicated =
@@ -51,6 +68,10 @@ export const pruneReplicated =
     return workload(kind, metadata, template, {
       desired: spec?.replicas ?? 1,
       existing: status?.replicas ?? 0,
+      rollout: kind === 'ReplicaSet' ? undefined : rolloutOf(spec),
+      revision:
+        (status as V1StatefulSetStatus | undefined)?.updateRevision ??
+        metadata?.annotations?.['deployment.kubernetes.io/revision'],
       createFailure: failure && { message: failure.message ?? '', at: timeOf(failure.lastTransitionTime) },
     });
   };
@@ -59,6 +80,8 @@ export const pruneDaemonSet = ({ metadata, spec, status }: V1DaemonSet): Workloa
   workload('DaemonSet', metadata, spec?.template, {
     desired: status?.desiredNumberScheduled ?? 0,
     existing: status?.currentNumberScheduled ?? 0,
+    rollout: rolloutOf(spec),
+    revision: metadata?.annotations?.['deprecated.daemonset.template.generation'],
   });
 
 export function pruneJob({ metadata, spec, status }: V1Job): Workload {

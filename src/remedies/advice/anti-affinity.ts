@@ -9,7 +9,7 @@ import type { PlanContext } from '../context.js';
 import { suggest, type Advice, type Suggestion } from '../remedy.js';
 import { preferPods } from './edits.js';
 import { newNodeNoun } from './resources.js';
-import { suggestChange } from './simulate-change.js';
+import { suggestChange } from './suggest-change.js';
 import { rolloutAdvice } from './workload.js';
 
 /** Softening the rule is not enough by itself: placed replicas keep the required one, and repel their successors. */

@@ -2,7 +2,8 @@ import { maintenanceMarker } from '../../cluster/maintenance.js';
 import { isDown } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { isFargate } from '../../cluster/reservations.js';
-import { originOf } from '../../cluster/subjects.js';
+import { unavailableToProceed } from '../../cluster/rollouts.js';
+import { originOf, workloadOf } from '../../cluster/subjects.js';
 import { uniqueBy } from '../../common/collections.js';
 import type { BlockedNode } from '../../diagnosis/candidates.js';
 import type { DeviceFault } from '../../diagnosis/evidence/devices.js';
@@ -12,14 +13,15 @@ import { willLeave, type Handover } from '../../diagnosis/rollout.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
 import type { PlanContext } from '../context.js';
+import { rolloutFix } from '../fixes/workload-fixes.js';
 import { kubectl } from '../kubectl.js';
 import { suggest, type Suggestion } from '../remedy.js';
 import { antiAffinityAdvice } from './anti-affinity.js';
 import { adviceOnDeviceClaim } from './devices.js';
 import { honorTaints, preferPods, softenSpread } from './edits.js';
 import { adviceOnShortages, roomAdvice } from './resources.js';
-import { suggestChange } from './simulate-change.js';
 import { adviceOnMissingClaim } from './storage.js';
+import { suggestChange } from './suggest-change.js';
 import { adviceOnTaints } from './taints.js';
 import { adviceOnUnmet } from './unmet.js';
 import { rolloutAdvice } from './workload.js';
@@ -95,8 +97,17 @@ function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext
   }
 }
 
-function adviceOnHandover({ kind, holder }: Handover, { replicas: [pod], cluster }: PlanContext): Suggestion {
-  if (kind === 'rollout') return { kind: 'unblock-rollout', parts: [rolloutAdvice(originOf(cluster, pod))] };
+function adviceOnHandover({ kind, holder }: Handover, context: PlanContext): Suggestion {
+  const {
+    replicas: [pod],
+    cluster,
+  } = context;
+  if (kind === 'rollout') {
+    const origin = originOf(cluster, pod);
+    const workload = workloadOf(cluster, origin.subject);
+    const advice = rolloutAdvice(origin, workload && unavailableToProceed(cluster, workload));
+    return { kind: 'unblock-rollout', parts: [advice], fix: rolloutFix(context) };
+  }
   // A command cannot hide a name from a channel that may not see it.
   const command = holder.namespace === pod.namespace ? kubectl(holder, 'describe', 'pod', holder.name) : undefined;
   return suggest('wait', phrase('advice.wait-for-holder', { holder }), command);

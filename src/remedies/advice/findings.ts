@@ -6,9 +6,12 @@ import type { Diagnosis, Finding, FindingOf } from '../../diagnosis/diagnosis.js
 import { partialPodOf } from '../../diagnosis/partial-pod.js';
 import type { Hold } from '../../diagnosis/queues/hold.js';
 import { isPredecessor } from '../../diagnosis/rollout.js';
+import type { Stuck } from '../../diagnosis/stuck.js';
 import { isTinyLimit, slipsIn } from '../../diagnosis/unit-slips.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { templateFix } from '../fixes/workload-fixes.js';
 import { kubectl } from '../kubectl.js';
+import type { FixPolicy } from '../policy.js';
 import { suggest, type Advice, type Suggestion } from '../remedy.js';
 import { addPullSecret, correctUnits } from './edits.js';
 import { imageAdvice, PULL_SECRET } from './images.js';
@@ -112,7 +115,12 @@ const adviceOnHold = ({ state, inspect }: Hold, subject: Subject): Suggestion =>
   suggest('next-step', phrase(`advice.held.${state}`), inspect && kubectl(subject, ...inspect));
 
 /** What to do about a first finding that is no node's blocker. */
-export function adviceOnFinding({ findings: [finding], subject, pod }: Diagnosis, cluster: Cluster): Suggestion[] {
+export function adviceOnFinding(
+  { findings: [finding], subject, pod }: Diagnosis,
+  { pods }: Stuck,
+  cluster: Cluster,
+  policy: FixPolicy,
+): Suggestion[] {
   if (finding.kind === 'held') return [adviceOnHold(finding.hold, subject!)];
   const slip = pod?.nodeName && slipsIn(pod.spec.source, cluster).find(isTinyLimit);
   if (slip)
@@ -120,6 +128,11 @@ export function adviceOnFinding({ findings: [finding], subject, pod }: Diagnosis
       {
         kind: 'correct-unit',
         parts: [workloadAdvice(unitSentence(slip), correctUnits(cluster), pod, cluster)],
+        fix: templateFix('correct-unit', correctUnits(cluster), {
+          replicas: [pod, ...pods.filter((other) => other !== pod)],
+          cluster,
+          policy,
+        }),
       },
     ];
   const parts =

@@ -7,6 +7,7 @@ import type { Advice } from '../remedy.js';
 /** Says who must make a change, and where. */
 export function managerSentence({ name: workload, isParentPod }: Subject, manager: Manager): Phrase {
   if (isParentPod) return phrase('manager.parent-pod', { name: manager.name });
+  if (manager.tool === 'other') return phrase('manager.other', { workload, tool: { plain: manager.name } });
   const kind = manager.tool === 'operator' ? manager.kind : '';
   return phrase(`manager.${manager.tool}`, { workload, name: manager.name, kind: { plain: kind } });
 }

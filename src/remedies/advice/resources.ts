@@ -19,7 +19,7 @@ import { kubectl } from '../kubectl.js';
 import { suggest, type Suggestion } from '../remedy.js';
 import { correctUnits, setAmounts, setPodRequests, setPriorityClass, type Edit } from './edits.js';
 import { managerSentence } from './managed.js';
-import { suggestChange } from './simulate-change.js';
+import { suggestChange } from './suggest-change.js';
 import { unitSentence, workloadAdvice } from './workload.js';
 
 type Shortage = BlockerOf<'insufficient-resource'>;

@@ -1,22 +1,19 @@
-import type { PodSpec } from '../../cluster/model/pod.js';
+import type { Cluster } from '../../cluster/cluster.js';
+import type { Node } from '../../cluster/model/node.js';
+import type { Pod, PodSpec } from '../../cluster/model/pod.js';
 import { deriveSpec } from '../../cluster/pod-spec.js';
 import { getOrCreate, groupBy } from '../../common/collections.js';
-import type { Phrase } from '../../i18n/phrase.js';
 import { constraintsKey } from '../../scheduler/constraints-key.js';
 import type { AssumedPod } from '../../scheduler/filter.js';
 import { fitOf } from '../../scheduler/verdicts.js';
 import type { PlanContext } from '../context.js';
-import type { Suggestion, SuggestionKind } from '../remedy.js';
 import type { Edit } from './edits.js';
-import { workloadAdvice } from './workload.js';
 
 /** Bounds the search beyond one pass over the nodes. Past it, the count is a lower bound. */
 const MOST_FURTHER_CHECKS = 2000;
 
-/** How many of the waiting replicas fit once their workload is changed. */
-export function replicasPlaced(edit: Edit, { replicas, placement: { candidates }, cluster }: PlanContext): number {
-  // From the cluster, which may differ from the one diagnosed by a node.
-  const nodes = [...candidates.nodes, ...candidates.others].map(({ node }) => cluster.nodes.get(node.name)!);
+/** How many of the pods fit on the nodes, tried in their order, once their workload is changed. */
+export function placedAfter(edit: Edit, replicas: readonly Pod[], nodes: readonly Node[], cluster: Cluster): number {
   const specs = new Map<PodSpec, PodSpec>();
   const placed: AssumedPod[] = [];
   let checksLeft = nodes.length + MOST_FURTHER_CHECKS;
@@ -42,16 +39,9 @@ export function replicasPlaced(edit: Edit, { replicas, placement: { candidates }
   return placed.length;
 }
 
-/** A change to the workload, with what it achieves where that can be simulated. */
-export function suggestChange(kind: SuggestionKind, says: Phrase, edit: Edit, context: PlanContext): Suggestion {
-  const {
-    replicas: [pod],
-    cluster,
-    placement,
-  } = context;
-  return {
-    kind,
-    parts: [workloadAdvice(says, edit, pod, cluster)],
-    schedules: placement.isModelled ? replicasPlaced(edit, context) : undefined,
-  };
+/** How many of the waiting replicas fit once their workload is changed. */
+export function replicasPlaced(edit: Edit, { replicas, placement: { candidates }, cluster }: PlanContext): number {
+  // From the cluster, which may differ from the one diagnosed by a node.
+  const nodes = [...candidates.nodes, ...candidates.others].map(({ node }) => cluster.nodes.get(node.name)!);
+  return placedAfter(edit, replicas, nodes, cluster);
 }

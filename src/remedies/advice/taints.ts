@@ -10,10 +10,12 @@ import type { PlanContext } from '../context.js';
 import { taintHazards } from '../fixes/hazards.js';
 import { objectionToNode } from '../fixes/objections.js';
 import { afterSteps } from '../fixes/step.js';
+import { tolerationFix } from '../fixes/workload-fixes.js';
 import { kubectl } from '../kubectl.js';
 import { suggest, type Suggestion } from '../remedy.js';
 import { tolerate } from './edits.js';
-import { replicasPlaced, suggestChange } from './simulate-change.js';
+import { replicasPlaced } from './simulate-change.js';
+import { suggestChange } from './suggest-change.js';
 
 /** The cluster as it would be with a node uncordoned, if that may be done. */
 function withUncordoned(node: Node, cluster: Cluster): Cluster | undefined {
@@ -63,6 +65,7 @@ function tolerationAdvice(node: Node, taints: readonly Taint[], context: PlanCon
     ],
     schedules: onceUncordoned || schedules,
     risk: hazards.length > 0 ? 'high' : 'low',
+    fix: schedules ? tolerationFix(taints, context) : undefined,
   };
 }
 

@@ -15,8 +15,8 @@ import type { PlanContext } from '../context.js';
 import { kubectl } from '../kubectl.js';
 import { suggest, type Suggestion } from '../remedy.js';
 import { correctSelector, preferNodes } from './edits.js';
-import { suggestChange } from './simulate-change.js';
 import { recreateVolume } from './storage.js';
+import { suggestChange } from './suggest-change.js';
 
 function onSelector(blocker: BlockerOf<'node-selector'>, context: PlanContext): Suggestion[] {
   const {

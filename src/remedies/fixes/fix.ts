@@ -3,9 +3,10 @@ import type { Namespaced } from '../../cluster/model/pod.js';
 import type { Volume } from '../../cluster/model/storage.js';
 import { subjectKey, type Subject } from '../../cluster/model/workload.js';
 import type { LabelOwner, TaintOwner } from '../../cluster/owned-keys.js';
+import type { WorkloadEdit } from '../../cluster/workload-edit.js';
 import { unique } from '../../common/collections.js';
 import type { Label } from '../../diagnosis/node-labels.js';
-import { formatSteps, type Step } from './step.js';
+import type { Step } from './step.js';
 
 export type Risk = 'low' | 'high';
 
@@ -30,7 +31,13 @@ export type Hazard =
   | { kind: 'cordoned-control-plane' }
   | { kind: 'failed-devices' }
   | { kind: 'recent-cordon' }
-  | { kind: 'terminating-pods'; count: number };
+  | { kind: 'terminating-pods'; count: number }
+  | { kind: 'tolerates-reserved'; behind: Subject[] }
+  | { kind: 'tolerates-unexplained' }
+  /** A DaemonSet that tolerates a taint starts on every node that has it. */
+  | { kind: 'starts-elsewhere' }
+  /** No pod serves for a while. */
+  | { kind: 'outage' };
 
 /** Why steps that might help are not offered. */
 export type Objection =
@@ -67,6 +74,31 @@ export interface Fix extends Consequences {
   choices?: Consequences[];
 }
 
+/** Stored in Redis, so this only ever gains fields. */
+export interface WorkloadChange {
+  action: 'add-toleration' | 'correct-selector' | 'correct-unit' | 'unblock-rollout';
+  apply: WorkloadEdit;
+  /** The same fields, as they are before. */
+  undo: WorkloadEdit;
+}
+
+/** A change to the stuck workload that a button can make. It lets no other workload in. */
+export interface WorkloadFix {
+  subject: Subject;
+  workloadChange: WorkloadChange;
+  risk: Risk;
+  hazards: Hazard[];
+  schedules: number;
+  /** How many running pods are replaced. */
+  restarts: number;
+  /** The stuck pods that its controller will not replace, so that a person must delete them. */
+  toDelete: string[];
+}
+
+export type AnyFix = Fix | WorkloadFix;
+
+export const isWorkloadFix = (fix: AnyFix): fix is WorkloadFix => 'workloadChange' in fix;
+
 export const opensNodeWider = (steps: readonly Step[]): boolean => steps.some(({ action }) => action !== 'uncordon');
 
 /** One for each thing that an approver is warned of. A count of terminating pods changes by the second, and is left out. */
@@ -77,12 +109,9 @@ export function hazardKeys(hazards: readonly Hazard[]): string[] {
       return (['starts', 'stops'] as const).flatMap((change) =>
         hazard[change].map((one) => `${change} ${subjectKey(one)}`),
       );
-    if (kind === 'unexplained-taint') return [kind, ...hazard.behind.map(({ namespace }) => `behind ${namespace}`)];
+    if (kind === 'unexplained-taint' || kind === 'tolerates-reserved')
+      return [kind, ...hazard.behind.map(({ namespace }) => `behind ${namespace}`)];
     return [kind === 'relabel' ? `${kind} ${hazard.key}=${hazard.previous}` : kind];
   };
   return unique(hazards.flatMap(keysOf)).sort();
 }
-
-/** Equal for fixes that an approver would see as the same. */
-export const fixKey = ({ node, steps, risk }: Pick<Fix, 'node' | 'steps' | 'risk'>): string =>
-  `${node}: ${formatSteps(steps)} (${risk})`;

@@ -2,7 +2,7 @@ import { groupBy, sortBy, unique, type NonEmpty } from '../../common/collections
 import { phrase, type Phrase, type Value } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
-import { stepSentence } from '../../report/fixes.js';
+import { actionSentences } from '../../report/fixes.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
 import {
   actions,
@@ -31,6 +31,7 @@ const REASONS = [
   'undo-expired',
   'changed-since',
   'would-evict',
+  'would-stop',
   'api-server',
   'pod-gone',
   'node-changed',
@@ -65,13 +66,13 @@ const inOrder = (lines: readonly Line[], translator: Translator): Text[] =>
 
 /** All that happened to one offer. */
 function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator): SlackBlock {
-  const [{ subject, steps }] = entries;
+  const [{ subject }] = entries;
   const decisions = entries.flatMap((entry): Line[] => {
     const { event, at, users } = entry;
     if (event === 'refused' || event === 'applying' || event === 'undoing') return [];
     return [{ at, says: phrase(`audit.${event}`, { users: mentions(users), reason: reasonOf(entry) }) }];
   });
-  const fix = translator.paragraph(steps.map((step) => stepSentence(step, 'step')));
+  const fix = translator.paragraph(actionSentences(entries[0], 'step'));
   const lines = inOrder([...decisions, ...refusalLines(entries.filter(isRefusal))], translator);
   return section(joinText([joinText([translator.show(subject), fix], ' · '), ...lines], '\n'));
 }

@@ -2,7 +2,9 @@ import type { types } from '@slack/bolt';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { plainText } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
-import { stepSentence } from '../../report/fixes.js';
+import { targetNameOf } from '../../remedies/fixes/action.js';
+import { actionSentences } from '../../report/fixes.js';
+import { restartSentence } from '../../report/workload-fix.js';
 import type { Offer } from '../../store/offer.js';
 import type { OfferSlot } from '../../store/thread.js';
 import type { Button } from '../buttons.js';
@@ -33,12 +35,15 @@ function approveControls(
   translator: Translator,
   hadOthers: boolean,
 ): types.ActionsBlockElement[] {
-  const confirm = ({ steps, risk }: Offer, node?: Phrase): types.ConfirmationDialog =>
+  const confirm = (offer: Offer, node?: Phrase): types.ConfirmationDialog =>
     confirmation(
       translator,
       'approve',
-      steps.map((step) => stepSentence(step, 'step', node)),
-      risk === 'high',
+      [
+        ...actionSentences(offer, 'step', node),
+        ...(offer.workloadChange ? [restartSentence(offer.restarts ?? 0)] : []),
+      ],
+      offer.risk === 'high',
     );
   const approve = ({ id }: Offer): Button => ({ kind: 'approve', offerId: id });
   const first = offers[0]!;
@@ -46,13 +51,13 @@ function approveControls(
     return [button(approve(first), translator.plain('button.approve'), { style: 'primary', confirm: confirm(first) })];
   if (offers.length <= MOST_NODE_BUTTONS) {
     return offers.map((offer, position) =>
-      button(approve(offer), translator.plain('button.approve-on', { node: offer.node }), {
+      button(approve(offer), translator.plain('button.approve-on', { node: targetNameOf(offer) }), {
         position,
         confirm: confirm(offer),
       }),
     );
   }
-  const options = offers.map((offer) => ({ meaning: approve(offer), label: offer.node }));
+  const options = offers.map((offer) => ({ meaning: approve(offer), label: targetNameOf(offer) }));
   return [
     {
       ...menu('node', translator.plain('button.pick-node'), options),
@@ -72,8 +77,12 @@ function statusOf(offer: Offer): Phrase {
 /** By an offer's id, the offer in another thread through which the same fix was applied. */
 export type AppliedElsewhere = ReadonlyMap<string, Offer>;
 
-export const elsewhereSentence = ({ approvers, channel, node }: Offer): Phrase =>
-  phrase('status.applied-elsewhere', { users: mentions(approvers), channel: { slackId: channel }, node });
+export const elsewhereSentence = (offer: Offer): Phrase =>
+  phrase('status.applied-elsewhere', {
+    users: mentions(offer.approvers),
+    channel: { slackId: offer.channel },
+    target: targetNameOf(offer),
+  });
 
 /** What stands under a fix: its buttons, or who decided, or why there is no button. */
 export function offerBlocks(
@@ -102,7 +111,11 @@ export function offerBlocks(
   return [
     ...refused,
     ...(begun
-      ? [context(translator.say('status.needs-second', { users: mentions(begun.approvers), node: begun.node }))]
+      ? [
+          context(
+            translator.say('status.needs-second', { users: mentions(begun.approvers), target: targetNameOf(begun) }),
+          ),
+        ]
       : []),
     ...actions([
       ...approveControls(begun ? [begun] : offers, translator, Boolean(slot.refusal)),

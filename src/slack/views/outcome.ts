@@ -1,15 +1,30 @@
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import { duration, type Translator } from '../../i18n/translator.js';
-import { stepSentence } from '../../report/fixes.js';
+import { deleteCommand } from '../../remedies/advice/workload.js';
+import { targetNameOf } from '../../remedies/fixes/action.js';
+import { actionSentences } from '../../report/fixes.js';
+import { deletionSentence } from '../../report/workload-fix.js';
 import { isUndoable, type FixResult, type Offer, type OfferIn } from '../../store/offer.js';
-import { actions, button, message, renderBlocks, section, withIcon, type Message, type SlackBlock } from './blocks.js';
+import {
+  actions,
+  button,
+  code,
+  message,
+  renderBlocks,
+  section,
+  withIcon,
+  type Message,
+  type SlackBlock,
+} from './blocks.js';
 import { confirmation, elsewhereSentence, mentions } from './offer.js';
 
 const MOST_EVICTIONS_LISTED = 20;
 
-function resultSentences({ total, scheduled, running, nodes, afterMs }: FixResult): Phrase[] {
+function resultSentences({ total, scheduled, running, nodes, afterMs }: FixResult, offer: Offer): Phrase[] {
   if (total === 0) return [phrase('outcome.pods-gone')];
+  if (offer.workloadChange && scheduled < total)
+    return [phrase(scheduled > 0 ? 'outcome.rolling' : 'outcome.no-new-pod', { nodes, scheduled, count: total })];
   if (scheduled === 0) return [phrase('outcome.still-pending')];
   const values = { nodes, after: duration(afterMs), scheduled, count: total };
   return [
@@ -18,18 +33,27 @@ function resultSentences({ total, scheduled, running, nodes, afterMs }: FixResul
   ];
 }
 
-function undoBlocks({ id: offerId, node, undoQuestion }: OfferIn<'applied'>, translator: Translator): SlackBlock[] {
+function undoBlocks(offer: OfferIn<'applied'>, translator: Translator): SlackBlock[] {
+  const { id: offerId, undoQuestion, workloadChange } = offer;
+  const target = targetNameOf(offer);
   if (!undoQuestion) {
-    const confirm = confirmation(translator, 'undo', [phrase('confirm.undo-text', { node })], false);
+    const restarts = workloadChange && workloadChange.action !== 'unblock-rollout';
+    const confirm = confirmation(
+      translator,
+      'undo',
+      [phrase(restarts ? 'confirm.undo-template' : 'confirm.undo-text', { target })],
+      false,
+    );
     return actions([button({ kind: 'undo', offerId }, translator.plain('button.undo'), { confirm })]);
   }
   const { id: questionId, pods } = undoQuestion;
-  const warning = withIcon('⚠️', translator.say('outcome.would-evict', { count: pods.length, node }));
-  const confirm = confirmation(translator, 'undo', [phrase('confirm.evict-text', { count: pods.length, node })], true);
+  const [verb, values] = [workloadChange ? 'stop' : 'evict', { count: pods.length, target }] as const;
+  const warning = withIcon('⚠️', translator.say(`outcome.would-${verb}`, values));
+  const confirm = confirmation(translator, 'undo', [phrase(`confirm.${verb}-text`, values)], true);
   return [
     section(joinText([warning, translator.list(pods, MOST_EVICTIONS_LISTED)], '\n')),
     ...actions([
-      button({ kind: 'undo', offerId, questionId }, translator.plain('button.undo-evict'), {
+      button({ kind: 'undo', offerId, questionId }, translator.plain(`button.undo-${verb}`), {
         style: 'danger',
         confirm,
       }),
@@ -37,13 +61,23 @@ function undoBlocks({ id: offerId, node, undoQuestion }: OfferIn<'applied'>, tra
   ];
 }
 
+/** For as long as the stuck pods have not been replaced. */
+function deletionBlocks(
+  { subject, toDelete = [] }: Offer,
+  { scheduled }: FixResult,
+  translator: Translator,
+): SlackBlock[] {
+  if (scheduled >= toDelete.length) return [];
+  return [section(translator.show(deletionSentence(subject, toDelete))), ...code(deleteCommand(subject, toDelete))];
+}
+
 const approvalOf = ({ approvers }: Offer): Phrase => phrase('status.approved', { users: mentions(approvers) });
 
 function abandonedView(offer: OfferIn<'abandoned'>, diagnosis: readonly Text[], translator: Translator): Message {
-  const { setback: reason, node } = offer;
+  const { setback: reason } = offer;
   const summary = withIcon(
     '⚠️',
-    translator.paragraph([approvalOf(offer), phrase(`abandoned.${reason.kind}`, { node })]),
+    translator.paragraph([approvalOf(offer), phrase(`abandoned.${reason.kind}`, { target: targetNameOf(offer) })]),
   );
   if (reason.kind !== 'refused') return message(joinText([summary, ...diagnosis], '\n'));
   const quote = renderBlocks([
@@ -59,13 +93,23 @@ function appliedLines(
   translator: Translator,
 ): Text[] {
   const isComplete = result.scheduled === result.total;
-  const done = translator.paragraph([approvalOf(offer), ...offer.steps.map((step) => stepSentence(step, 'done'))]);
-  const lines = [withIcon(isComplete ? '✅' : '⚠️', done), translator.paragraph(resultSentences(result))];
-  if (offer.state === 'applied') return isComplete ? lines : [...lines, ...diagnosis];
-  const { node, undo } = offer;
+  const done = translator.paragraph([approvalOf(offer), ...actionSentences(offer, 'done')]);
+  const lines = [
+    withIcon(isComplete ? '✅' : offer.workloadChange ? '🟡' : '⚠️', done),
+    translator.paragraph(resultSentences(result, offer)),
+  ];
+  if (offer.state === 'applied') return isComplete || offer.workloadChange ? lines : [...lines, ...diagnosis];
+  const { undo } = offer;
   return [
     ...lines,
-    withIcon('↩️', translator.say('outcome.undone', { user: { slackId: undo.by }, node, at: { time: undo.at } })),
+    withIcon(
+      '↩️',
+      translator.say('outcome.undone', {
+        user: { slackId: undo.by },
+        target: targetNameOf(offer),
+        at: { time: undo.at },
+      }),
+    ),
   ];
 }
 
@@ -91,7 +135,10 @@ export function outcomeView(
       return undefined;
     case 'rejected':
       return message(
-        withIcon('✖️', translator.say('outcome.rejected', { user: { slackId: offer.rejectedBy }, node: offer.node })),
+        withIcon(
+          '✖️',
+          translator.say('outcome.rejected', { user: { slackId: offer.rejectedBy }, target: targetNameOf(offer) }),
+        ),
       );
     case 'abandoned':
       return abandonedView(offer, diagnosis, translator);
@@ -100,7 +147,8 @@ export function outcomeView(
       if (!offer.result) return undefined;
       const lines = appliedLines(offer, offer.result, diagnosis, translator);
       const undo = offer.state === 'applied' && isUndoable(offer, now) ? undoBlocks(offer, translator) : [];
-      return message(joinText(lines, '\n'), [...lines.map((line) => section(line)), ...undo]);
+      const left = offer.state === 'applied' ? deletionBlocks(offer, offer.result, translator) : [];
+      return message(joinText(lines, '\n'), [...lines.map((line) => section(line)), ...left, ...undo]);
     }
   }
 }

@@ -23,12 +23,18 @@ export interface ReportLayout {
 }
 
 /** The best, and the best that has a button if that is another. */
-function bestOf(remedies: readonly RemedyReport[]): RemedyReport[] {
-  return unique([...remedies.slice(0, 1), ...remedies.filter((remedy) => 'fix' in remedy).slice(0, 1)]);
+function bestOf(remedies: readonly RemedyReport[], underFix: ReportLayout['underFix']): RemedyReport[] {
+  const fixes = remedies.filter((remedy) => 'fix' in remedy);
+  const withButton = fixes.find(({ fix }) => underFix?.(fix).needsCommands === false) ?? fixes[0];
+  return unique([...remedies.slice(0, 1), ...(withButton ? [withButton] : [])]);
 }
 
 const isShownWhole = ({ blocks }: FixReport): boolean =>
-  blocks.every((block) => block.type !== 'text' || mrkdwn(block.text).length + 2 <= LONGEST_SECTION);
+  blocks.every((block) =>
+    block.type === 'code'
+      ? code(block.code).length > 0
+      : block.type !== 'text' || mrkdwn(block.text).length + 2 <= LONGEST_SECTION,
+  );
 
 /** Lays a report out in one message. When room runs short the explanation gives way, never part of a fix. */
 export function reportBlocks(
@@ -61,7 +67,7 @@ export function reportBlocks(
   };
 
   const foot = budget.whole(footer);
-  const shown = isFull ? remediesIn(report) : bestOf(remediesIn(report));
+  const shown = isFull ? remediesIn(report) : bestOf(remediesIn(report), underFix);
   const fixes = new Map(shown.map((remedy) => [remedy, 'fix' in remedy ? fixBlocks(remedy.fix) : []]));
   const remedies = shown.flatMap((remedy) => ('fix' in remedy ? fixes.get(remedy)! : suggestionBlocks(remedy)));
   const withheld = part(translator.say('report.withheld'), render(report.withheld));

@@ -1,0 +1,2 @@
+fixes:
+  workloads: true

@@ -1,0 +1,102 @@
+import { ApiError, hasStatus } from '../../cluster/api/client.js';
+import { recordEvent } from '../../cluster/api/events.js';
+import { formatAction, targetNameOf } from '../../remedies/fixes/action.js';
+import type { AuditEntry } from '../../store/audit-entry.js';
+import type { Offer, OfferIn, WritingOffer } from '../../store/offer.js';
+import type { Bot } from '../bot.js';
+import { audit } from './audit.js';
+import { writerKey } from './elsewhere.js';
+import { fetchTarget, targetLockOf, type Target } from './target.js';
+
+const MOST_CONFLICTS = 20;
+
+/** An answer after which the patch has certainly not landed, and would not on a retry. */
+export const isRejectedWrite = (error: unknown): error is ApiError =>
+  hasStatus(error, 400, 401, 403, 404, 422) || (error instanceof ApiError && error.message.includes('webhook'));
+
+/** Why no write is made, or the offer with the write that is to be. */
+export type WritePlan<Reason> = { declined: Reason } | { offer: WritingOffer };
+
+type WriteResult<Reason> =
+  { kind: 'written'; offer: Offer } | { kind: 'declined'; reason: Reason } | { kind: 'rejected'; message: string };
+
+const authorOf = (offer: WritingOffer): { at: number; users: string[] } =>
+  offer.writing === 'undo'
+    ? { at: offer.undo.at, users: [offer.undo.by] }
+    : { at: offer.change.at, users: offer.approvers };
+
+/** Another thread's offer may have made the same change since this one's attempt was cut short. */
+const hasLanded = async ({ store }: Bot, offer: WritingOffer, target: Target): Promise<boolean> =>
+  target.shows(offer.change[offer.writing]) && (await store.writers.get(writerKey(offer, offer.writing))) === offer.id;
+
+/** `target` may be from before the write or after it. */
+const statesOf = ({ change, writing }: WritingOffer, target: Target): Pick<AuditEntry, 'before' | 'after'> => ({
+  before: target.stateAfter(change[writing === 'apply' ? 'undo' : 'apply']),
+  after: target.stateAfter(change[writing]),
+});
+
+async function recordIntent(bot: Bot, offer: WritingOffer, target: Target): Promise<void> {
+  await bot.store.writers.set(writerKey(offer, offer.writing), offer.id);
+  await bot.store.offers.set(offer.id, offer);
+  await audit(bot, offer, {
+    event: offer.writing === 'apply' ? 'applying' : 'undoing',
+    ...authorOf(offer),
+    ...statesOf(offer, target),
+  });
+}
+
+async function recordWrite(bot: Bot, offer: WritingOffer, target: Target): Promise<Offer> {
+  const { id, threadId, writing } = offer;
+  const isUndo = writing === 'undo';
+  const { at, users } = authorOf(offer);
+  await audit(bot, offer, { event: isUndo ? 'undone' : 'applied', at: at + 1, users, ...statesOf(offer, target) });
+  await recordEvent(bot.kube, target.reference, {
+    id: `${id}.${writing}`,
+    reason: isUndo ? 'UnpendFixUndone' : 'UnpendFixApplied',
+    message: `${isUndo ? 'Undone' : 'Approved'} by Slack user ${users.join(' and ')}: ${formatAction(offer)}`,
+  }).catch((error: Error) =>
+    bot.log.warn(
+      { incident: threadId, reason: error.message },
+      'The change was made, but its Event could not be recorded',
+    ),
+  );
+  const { writing: _finished, ...rest } = offer;
+  const written: Offer = isUndo ? { ...rest, state: 'undone', undo: offer.undo } : { ...rest, state: 'applied' };
+  await bot.store.offers.set(id, written);
+  return written;
+}
+
+/**
+ * Makes one change to a node or workload at most once, whatever crashes or races. Call it under the offer's lock.
+ * `plan` sees the object as it is now, and is asked again if someone edits it before the write lands.
+ */
+export function writeOnce<Reason>(
+  bot: Bot,
+  stored: OfferIn<'approved' | 'applied'>,
+  plan: (target: Target | undefined) => Promise<WritePlan<Reason>>,
+): Promise<WriteResult<Reason>> {
+  const { store } = bot;
+  return store.locked(targetLockOf(stored), async () => {
+    let target = await fetchTarget(bot, stored);
+    if (stored.writing && target && (await hasLanded(bot, stored, target)))
+      return { kind: 'written', offer: await recordWrite(bot, stored, target) };
+    for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
+      const planned = await plan(target);
+      if ('declined' in planned) return { kind: 'declined', reason: planned.declined };
+      if (!target) throw new TypeError('A write was planned for an object that is gone');
+      const { offer } = planned;
+      await recordIntent(bot, offer, target);
+      try {
+        await target.patch(offer.change[offer.writing]);
+      } catch (error) {
+        if (!isRejectedWrite(error) && !hasStatus(error, 409)) throw error;
+        await store.offers.set(stored.id, { ...stored, writing: undefined });
+        if (isRejectedWrite(error)) return { kind: 'rejected', message: error.message };
+        target = await fetchTarget(bot, stored);
+        continue;
+      }
+      return { kind: 'written', offer: await recordWrite(bot, offer, target) };
+    }
+    throw new Error(`${targetNameOf(stored)} keeps changing`);
+  });
+}

@@ -1,0 +1,64 @@
+import type { Cluster } from './cluster.js';
+import { keyOf, type Pod } from './model/pod.js';
+import { subjectKey, type Subject, type Workload } from './model/workload.js';
+import { siblingsIn, subjectOf } from './subjects.js';
+
+/** The kinds whose controllers replace pods when the template changes. */
+export const ROLLOUT_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet'] as const;
+export type RolloutKind = (typeof ROLLOUT_KINDS)[number];
+
+function revisionOf(cluster: Cluster, { namespace, owner, labels }: Pod): string | undefined {
+  if (owner?.kind === 'ReplicaSet')
+    return cluster.workloads.ReplicaSet.get(keyOf({ namespace, name: owner.name }))?.revision;
+  return labels.get(owner?.kind === 'DaemonSet' ? 'pod-template-generation' : 'controller-revision-hash');
+}
+
+/** Whether the pod was made from an earlier template than the workload has now. */
+export function isOutdated(cluster: Cluster, pod: Pod, { revision }: Workload): boolean {
+  const own = revisionOf(cluster, pod);
+  return revision !== undefined && own !== undefined && own !== revision;
+}
+
+/** Its pods, placed or waiting, other than those being deleted. */
+export function podsOf(cluster: Cluster, subject: Subject): Pod[] {
+  const placed = [...(cluster.pods.cohorts.get(subject.namespace)?.values() ?? [])].flatMap((cohort) => [...cohort]);
+  const waiting = [...cluster.pods.pending].filter(
+    ({ namespace, nodeName }) => !nodeName && namespace === subject.namespace,
+  );
+  return siblingsIn([...placed, ...waiting])
+    .filter(([pod]) => subjectKey(subjectOf(cluster, pod)) === subjectKey(subject))
+    .flat()
+    .filter(({ deleting }) => !deleting);
+}
+
+/** A StatefulSet makes the pods below its partition from the old template, even if they are deleted. */
+export const isBelowPartition = ({ rollout }: Workload, { name }: Pod): boolean =>
+  Number(name.split('-').at(-1)) < Number(rollout?.rollingUpdate?.['partition'] ?? 0);
+
+/** Whether a pod that has never been ready stays, however the template changes, until a person deletes it. */
+export const keepsStuckPods = ({ rollout }: Workload): boolean =>
+  rollout?.strategy === 'OnDelete' || rollout?.isOrdered === true;
+
+/** The running pods that a change to the template replaces. */
+export function restartedByChange(cluster: Cluster, workload: Workload): Pod[] {
+  if (workload.rollout?.strategy === 'OnDelete') return [];
+  return podsOf(cluster, workload).filter((pod) => pod.phase === 'Running' && !isBelowPartition(workload, pod));
+}
+
+/** How many pods a Deployment may stop before their replacements are ready. */
+export function mostUnavailable({ rollout, desired }: Workload): number {
+  if (rollout?.strategy === 'Recreate') return desired;
+  const { maxUnavailable = '25%', maxSurge = '25%' } = rollout?.rollingUpdate ?? {};
+  const allowed =
+    typeof maxUnavailable === 'number' ? maxUnavailable : Math.floor((Number.parseInt(maxUnavailable) * desired) / 100);
+  // With neither allowed, nothing could ever move, so the controller allows one.
+  return allowed === 0 && Number.parseInt(String(maxSurge)) === 0 ? 1 : allowed;
+}
+
+/** The running pods that are at risk if the template is changed to one whose pods cannot start. */
+export const stoppedByBadChange = (cluster: Cluster, workload: Workload): Pod[] =>
+  workload.kind === 'Deployment' && mostUnavailable(workload) === 0 ? [] : restartedByChange(cluster, workload);
+
+/** The `maxUnavailable` with which a Deployment stops one more of its running pods. */
+export const unavailableToProceed = (cluster: Cluster, workload: Workload): number =>
+  Math.max(1, workload.desired - restartedByChange(cluster, workload).length + 1);

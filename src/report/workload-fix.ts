@@ -1,0 +1,61 @@
+import type { Subject } from '../cluster/model/workload.js';
+import type { FieldValue } from '../cluster/workload-edit.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import { joinText } from '../i18n/text.js';
+import { Translator } from '../i18n/translator.js';
+import type { WorkloadChange, WorkloadFix } from '../remedies/fixes/fix.js';
+import { toYaml } from '../remedies/kubectl.js';
+import type { Suggestion } from '../remedies/remedy.js';
+import { actionSentences, hazardSentences } from './fixes.js';
+import { asDetail, type Block, type FixReport } from './report-shape.js';
+
+const itemsOf = (value: FieldValue): string[] =>
+  Array.isArray(value)
+    ? value.map((item) => toYaml([item]))
+    : Object.entries(value ?? {}).map(([key, item]) => toYaml({ [key]: item }));
+
+const marked = (mark: string, items: readonly string[], kept: readonly string[]): string[] =>
+  items.filter((item) => !kept.includes(item)).flatMap((item) => item.split('\n').map((line) => `${mark}   ${line}`));
+
+/** Each field's name, then only what it loses and gains. */
+export const diffOf = ({ apply, undo }: WorkloadChange): string =>
+  apply
+    .flatMap(({ path, value }, at) => {
+      const [before, after] = [itemsOf(undo[at]!.value), itemsOf(value)];
+      const field = path.join('.').replace(/^spec\.(template\.spec\.)?/, '');
+      return [`  ${field}:`, ...marked('-', before, after), ...marked('+', after, before)];
+    })
+    .join('\n');
+
+export const restartSentence = (count: number): Phrase =>
+  phrase(count > 0 ? 'fix.restarts' : 'fix.restarts-none', { count });
+
+export const deletionSentence = ({ kind }: Subject, toDelete: readonly string[]): Phrase =>
+  phrase('fix.to-delete', { kind: { plain: kind }, pods: toDelete, count: toDelete.length });
+
+/** `waiting` is the number of the workload's pods that have no node. */
+export function workloadFixReport(
+  { kind, parts }: Suggestion,
+  fix: WorkloadFix,
+  waiting: number,
+  translator: Translator,
+): FixReport {
+  const { subject, workloadChange, risk, hazards, schedules, restarts, toDelete } = fix;
+  const text = (sentences: Phrase[]): Block => ({ type: 'text', text: translator.paragraph(sentences) });
+  const title = [
+    translator.say(`remedy.${kind}`),
+    translator.say(`fix.risk.${risk}`),
+    translator.say('remedy.schedules', { schedules, count: Math.max(waiting, schedules) }),
+  ];
+  const caveats = parts.flatMap((part) => part.caveats ?? []);
+  return {
+    title: joinText(title, ' · '),
+    blocks: [
+      text([...actionSentences(fix, 'step'), restartSentence(restarts), ...hazards.flatMap(hazardSentences)]),
+      { type: 'code', code: diffOf(workloadChange) },
+      ...(toDelete.length > 0 ? [text([deletionSentence(subject, toDelete)])] : []),
+      asDetail({ type: 'aside', text: translator.paragraph([phrase('fix.change-the-source'), ...caveats]) }),
+    ],
+    commands: parts.flatMap(({ command }) => command ?? []).join('\n'),
+  };
+}
