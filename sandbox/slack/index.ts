@@ -16,10 +16,10 @@ export type { Delivery } from './transport.js';
 export type { LocalSlack };
 
 /** Starts a stand-in for Slack that refuses what Slack would refuse. */
-export async function startSlack(options: Options = {}): Promise<LocalSlack> {
-  const server = createServer().listen(0, '127.0.0.1');
+export async function startSlack(options: Options = {}, host: string = '127.0.0.1'): Promise<LocalSlack> {
+  const server = createServer().listen(0, host);
   await once(server, 'listening');
-  const workspace = new Workspace(`http://127.0.0.1:${(server.address() as AddressInfo).port}`, options);
+  const workspace = new Workspace(`http://${host}:${(server.address() as AddressInfo).port}`, options);
   server.on('request', (request, response) => {
     answer(workspace, request, response).catch((error: unknown) => response.writeHead(500).end(String(error)));
   });

@@ -1,0 +1,4 @@
+import base from '../../jest.config.js';
+
+// For `npm run test:node`, which has found the programs and entered the namespaces before jest starts.
+export default { ...base, rootDir: '../..', globalSetup: undefined, testPathIgnorePatterns: [], testTimeout: 300_000 };
