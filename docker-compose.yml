@@ -41,7 +41,7 @@ services:
         condition: service_healthy
 
   redis:
-    image: redis:8-alpine
+    image: docker.io/library/redis:8-alpine
     restart: unless-stopped
     # An approval must survive a crash, and must never be evicted to make room.
     command: redis-server --appendonly yes --appendfsync always --maxmemory-policy noeviction

@@ -1,5 +1,5 @@
 # From the top of the project: docker build -f deploy/Dockerfile -t unpend .
-FROM node:24-slim AS build
+FROM docker.io/library/node:24-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
@@ -9,7 +9,7 @@ COPY deploy/chart/owned-keys.json deploy/chart/
 COPY src src
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
-FROM node:24-slim
+FROM docker.io/library/node:24-slim
 WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules

@@ -1,8 +1,10 @@
 image:
   # Build it from deploy/Dockerfile and push it where your nodes can pull it.
-  repository: unpend
+  repository: docker.io/library/unpend
   # The chart's appVersion when empty.
   tag: ''
+  # sha256:…, which then decides what is pulled.
+  digest: ''
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
@@ -38,13 +40,16 @@ redis:
   # An external Redis, in place of the bundled one: its URL, or a Secret with the key REDIS_URL.
   url: ''
   existingSecret: ''
-  # The rest is for the bundled one.
-  image: redis:8-alpine
+  # The rest is for the bundled one. Its image may end in @sha256:….
+  image: docker.io/library/redis:8-alpine
   # A Secret with the key REDIS_PASSWORD. Set it if the chart is rendered away from the cluster, as by Argo CD,
   # where a generated password would change on every render.
   passwordSecret: ''
   storage: 1Gi
+  # The cluster's default when empty. Without one, the install is refused.
   storageClassName: ''
+  # No volume: open threads, buttons and the history end with the pod.
+  ephemeral: false
   resources:
     requests: { cpu: 20m, memory: 64Mi }
 
@@ -52,10 +57,19 @@ replicas: 1
 # docs/performance.md has the measurements. Ask for 512Mi at 5,000 nodes.
 resources:
   requests: { cpu: 100m, memory: 384Mi }
+extraEnv: []
+
+# These apply to the bot and to the bundled Redis.
 nodeSelector: {}
 tolerations: []
+affinity: {}
 priorityClassName: ''
-extraEnv: []
+podAnnotations: {}
+podLabels: {}
+# Each replaces the chart's own as a whole. Those meet the restricted Pod Security Standard as user 1000, or on
+# OpenShift as the user that it assigns.
+podSecurityContext: {}
+securityContext: {}
 
 networkPolicy:
   # Lets only the bot reach the bundled Redis, and only `from` reach the bot.

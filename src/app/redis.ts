@@ -12,6 +12,8 @@ const CONNECT_TIMEOUT_MS = 5000;
 /** A connection that fails fast: a listener cannot wait for Redis, and a job can be retried. */
 export async function connectRedis(address: string, timeoutMs = CONNECT_TIMEOUT_MS): Promise<Redis> {
   const redis = new Redis(address, {
+    // For a password that a URL could not hold unescaped. One in the URL wins.
+    password: address.startsWith('/') ? undefined : process.env['REDIS_PASSWORD'],
     enableOfflineQueue: false,
     maxRetriesPerRequest: 0,
     commandTimeout: 3000,

@@ -75,6 +75,7 @@ export const secretsIn = (env: NodeJS.ProcessEnv): string[] =>
     env['SLACK_APP_TOKEN'],
     env['SLACK_SIGNING_SECRET'],
     URL.parse(env['REDIS_URL'] ?? '')?.password,
+    env['REDIS_PASSWORD'],
   ]
     .map((secret) => secret?.trim() ?? '')
     .filter((secret) => secret.length >= 8);

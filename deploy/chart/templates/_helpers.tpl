@@ -26,6 +26,15 @@ app.kubernetes.io/component: {{ last . }}
       key: REDIS_PASSWORD
 {{- end }}
 
+{{/* Takes a list of the chart's own labels or annotations, which win, and the user's, which --set may have typed. */}}
+{{- define "unpend.withExtra" -}}
+{{- $all := dict }}
+{{- range $key, $value := merge (first .) (last . | default dict) }}
+{{- $_ := set $all $key (toString $value) }}
+{{- end }}
+{{- toYaml $all }}
+{{- end }}
+
 {{/* What the bot's pod and Redis's have in common. */}}
 {{- define "unpend.podSpec" -}}
 {{- $tolerations := .Values.tolerations }}
@@ -36,22 +45,37 @@ app.kubernetes.io/component: {{ last . }}
 {{- end -}}
 tolerations: {{ toJson $tolerations }}
 nodeSelector: {{ toJson .Values.nodeSelector }}
+{{- with .Values.affinity }}
+affinity: {{ toJson . }}
+{{- end }}
 imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
 priorityClassName: {{ quote .Values.priorityClassName }}
 enableServiceLinks: false
+{{- /* The defaults are here, not in values.yaml, so that `helm upgrade --reuse-values` keeps them. */}}
+{{- if .Values.podSecurityContext }}
+securityContext: {{ toJson .Values.podSecurityContext }}
+{{- else }}
 securityContext:
   runAsNonRoot: true
+  {{- /* OpenShift refuses ids outside the namespace's range, and fills them in. */}}
+  {{- if not (.Capabilities.APIVersions.Has "security.openshift.io/v1") }}
   runAsUser: 1000
   runAsGroup: 1000
   fsGroup: 1000
+  {{- end }}
   seccompProfile: { type: RuntimeDefault }
+{{- end }}
 {{- end }}
 
 {{- define "unpend.containerSecurity" -}}
+{{- if .Values.securityContext -}}
+securityContext: {{ toJson .Values.securityContext }}
+{{- else -}}
 securityContext:
   readOnlyRootFilesystem: true
   allowPrivilegeEscalation: false
   capabilities: { drop: [ALL] }
+{{- end }}
 {{- end }}
 
 {{/* A list of patterns with `*`, as one regular expression. */}}

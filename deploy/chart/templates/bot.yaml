@@ -22,10 +22,10 @@ spec:
     matchLabels: {{- $labels | nindent 6 }}
   template:
     metadata:
-      labels: {{- $labels | nindent 8 }}
-      annotations:
-        # The settings file is read once, so a change must replace the pods.
-        checksum/settings: {{ toYaml .Values.settings | sha256sum }}
+      labels: {{- include "unpend.withExtra" (list (fromYaml $labels) .Values.podLabels) | nindent 8 }}
+      {{- /* The settings file is read once, so a change must replace the pods. */}}
+      {{- $checksum := dict "checksum/settings" (toYaml .Values.settings | sha256sum) }}
+      annotations: {{- include "unpend.withExtra" (list $checksum .Values.podAnnotations) | nindent 8 }}
     spec:
       serviceAccountName: {{ $name }}
       {{- include "unpend.podSpec" . | nindent 6 }}
@@ -37,7 +37,7 @@ spec:
             matchLabels: {{- $labels | nindent 14 }}
       containers:
         - name: bot
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}{{ with .Values.image.digest }}@{{ . }}{{ end }}"
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           {{- include "unpend.containerSecurity" . | nindent 10 }}
           resources: {{ toJson .Values.resources }}
@@ -69,7 +69,7 @@ spec:
             {{- end }}
             {{- if include "unpend.bundlesRedis" . }}
             {{- include "unpend.redisPassword" . | nindent 12 }}
-            - { name: REDIS_URL, value: "redis://:$(REDIS_PASSWORD)@{{ $name }}-redis:6379" }
+            - { name: REDIS_URL, value: "redis://{{ $name }}-redis:6379" }
             {{- else if .Values.redis.existingSecret }}
             - name: REDIS_URL
               valueFrom:

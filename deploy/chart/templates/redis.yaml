@@ -1,6 +1,10 @@
 {{- if include "unpend.bundlesRedis" . }}
 {{- $name := printf "%s-redis" (include "unpend.name" .) }}
 {{- $labels := include "unpend.labels" (list . "redis") }}
+{{- $isEphemeral := or .Values.lab .Values.redis.ephemeral }}
+{{- if not (or $isEphemeral .Values.redis.storageClassName) }}
+{{- include "unpend.requireStorage" . }}
+{{- end }}
 {{- if not .Values.redis.passwordSecret }}
 # Whoever can write to Redis can forge an approval, so it has a password.
 apiVersion: v1
@@ -25,7 +29,10 @@ spec:
     matchLabels: {{- $labels | nindent 6 }}
   template:
     metadata:
-      labels: {{- $labels | nindent 8 }}
+      labels: {{- include "unpend.withExtra" (list (fromYaml $labels) .Values.podLabels) | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations: {{- include "unpend.withExtra" (list dict .) | nindent 8 }}
+      {{- end }}
     spec:
       automountServiceAccountToken: false
       {{- include "unpend.podSpec" . | nindent 6 }}
@@ -43,11 +50,11 @@ spec:
             periodSeconds: 2
           volumeMounts:
             - { name: data, mountPath: /data }
-      {{- if .Values.lab }}
+      {{- if $isEphemeral }}
       volumes:
         - { name: data, emptyDir: {} }
       {{- end }}
-  {{- if not .Values.lab }}
+  {{- if not $isEphemeral }}
   volumeClaimTemplates:
     - metadata: { name: data }
       spec:

@@ -1,0 +1,107 @@
+import { execFile } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { promisify } from 'node:util';
+import { beforeAll, expect, test } from '@jest/globals';
+import { publishBotImage, publishRedisImage } from '../../sandbox/node/chart-images.js';
+import { NODE_IP } from '../../sandbox/node/network.js';
+import { NODE_NAME, type RealNode, startRealNode } from '../../sandbox/node/real-node.js';
+import { CHANNELS, type LocalSlack, startSlack, USERS } from '../../sandbox/slack/index.js';
+import { eventually, until } from '../../sandbox/wait.js';
+import { SlackThread } from '../support/lab.js';
+import { deployment, namespace, storageClass, volume } from '../support/objects.js';
+
+const PASSWORD = `--a/b@c:d#e?f%41 "g" 'h' \\ $(HOME) 密码\n`;
+const PATIENCE = { timeoutMs: 120_000, intervalMs: 250 };
+
+let node: RealNode;
+let slack: LocalSlack;
+
+// Asynchronous, since the pods' DNS and Slack are served by this process.
+const helm = (...args: string[]) =>
+  promisify(execFile)(node.servers.helm, [...args, 'unpend', 'deploy/chart', '--namespace=ops'], {
+    env: { KUBECONFIG: node.cluster.kubeconfig, HOME: process.env.HOME },
+  });
+const kubectl = (...args: string[]) => node.cluster.kubectl('--namespace=ops', ...args);
+
+const secret = (name: string, stringData: object) => ({
+  apiVersion: 'v1',
+  kind: 'Secret',
+  metadata: { name, namespace: 'ops' },
+  stringData,
+});
+
+/** Waits for one bot and one Redis, both ready and neither among `replaced`. */
+async function readyPods(replaced: string[] = []) {
+  try {
+    return await eventually(async () => {
+      const pods = await node.cluster.pods('ops');
+      expect(pods.map(({ status }) => status?.containerStatuses?.[0]?.ready)).toEqual([true, true]);
+      expect(pods.filter(({ metadata }) => replaced.includes(metadata!.uid!))).toEqual([]);
+      return pods;
+    }, PATIENCE);
+  } catch (failure) {
+    const logs = await kubectl('logs', '--selector=app.kubernetes.io/name=unpend').catch(String);
+    throw new Error(`The pods are not ready.\n${await kubectl('describe', 'pods')}\n${logs}`, { cause: failure });
+  }
+}
+
+beforeAll(async () => {
+  node = await startRealNode();
+  slack = await startSlack({}, NODE_IP);
+  await node.cluster.create([
+    namespace('ops', { labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } }),
+    secret('slack', slack.env),
+    secret('redis-login', { REDIS_PASSWORD: PASSWORD }),
+  ]);
+  await node.publishRootCa('ops');
+  const [image, redisImage] = await Promise.all([publishBotImage(), publishRedisImage()]);
+  const values = {
+    // The digest alone must find it.
+    image: { ...image, tag: 'no-such-tag' },
+    slack: { existingSecret: 'slack' },
+    fixes: { enabled: true, approvers: [USERS.approver] },
+    redis: { image: redisImage, passwordSecret: 'redis-login' },
+  };
+  writeFileSync('/tmp/values.json', JSON.stringify(values));
+});
+
+test('the bot and Redis run as pods, complete a fix, and can undo it after an upgrade has replaced both', async () => {
+  const { cluster } = node;
+  await expect(helm('install', '--values=/tmp/values.json')).rejects.toThrow('Set redis.storageClassName');
+
+  // The folder is root's, so Redis can write there only through the chart's fsGroup.
+  mkdirSync('/var/lib/disk');
+  await cluster.create([
+    storageClass('local', { provisioner: 'kubernetes.io/no-provisioner' }),
+    volume('disk', {
+      csi: undefined,
+      local: { path: '/var/lib/disk' },
+      storageClassName: 'local',
+      needs: `kubernetes.io/hostname In ${NODE_NAME}`,
+    }),
+  ]);
+  await helm('install', '--values=/tmp/values.json', '--set=redis.storageClassName=local');
+  const installed = await readyPods();
+  expect(await kubectl('exec', 'deploy/unpend', '--', 'node', 'dist/src/cli/main.js', 'doctor')).toContain(
+    'append-only persistence',
+  );
+
+  await cluster.create(deployment('app', { image: '127.0.0.1:5000/pause:1', nodeSelector: { disk: 'ssd' } }));
+  await until(async () => (await cluster.pods('default'))[0]?.status?.conditions?.length, PATIENCE);
+  await slack.command('app');
+  const thread = new SlackThread(slack, await until(() => slack.messages(CHANNELS.ops)[0], PATIENCE));
+  await thread.click('approve');
+  await thread.says('now Running', PATIENCE.timeoutMs);
+  expect((await cluster.node(NODE_NAME)).metadata?.labels).toHaveProperty('disk', 'ssd');
+  expect((await cluster.pods('default'))[0].status?.containerStatuses?.[0].containerID).toMatch(/^containerd:/);
+
+  await helm('upgrade', '--reuse-values', '--set=podLabels.team=platform');
+  const upgraded = await readyPods(installed.map(({ metadata }) => metadata!.uid!));
+  expect(upgraded.map(({ metadata }) => metadata?.labels?.team)).toEqual(['platform', 'platform']);
+  await thread.click('undo');
+  await thread.says('Undone by', PATIENCE.timeoutMs);
+  expect((await cluster.node(NODE_NAME)).metadata?.labels).not.toHaveProperty('disk');
+
+  expect(await kubectl('logs', 'deploy/unpend')).not.toMatch(/xoxb-|xapp-|a\/b@c/);
+  expect(slack.rejections).toEqual([]);
+});
