@@ -25,7 +25,14 @@ export async function publishBotImage(): Promise<{ repository: string; tag: stri
 
     const [repository, tag] = [`${REGISTRY}/unpend`, 'test'];
     const file = join(projectRoot, 'deploy/Dockerfile');
-    await buildah('build', '--pull-never', '--network=host', `--file=${file}`, `--tag=${repository}:${tag}`, projectRoot);
+    await buildah(
+      'build',
+      '--pull-never',
+      '--network=host',
+      `--file=${file}`,
+      `--tag=${repository}:${tag}`,
+      projectRoot,
+    );
     return { repository, tag, digest: await pushImage(`${repository}:${tag}`) };
   } finally {
     packages.close();

@@ -23,11 +23,14 @@ export function createNetwork(): void {
   const ipam = { type: 'host-local', subnet: `${POD_PREFIX}.0/24`, routes: [{ dst: '0.0.0.0/0' }] };
   const plugins = [{ type: 'bridge', bridge: BRIDGE, isGateway: true, ipam }];
   mkdirSync(CNI_CONFIG_FOLDER, { recursive: true });
-  writeFileSync(join(CNI_CONFIG_FOLDER, 'pods.conflist'), JSON.stringify({ cniVersion: '1.0.0', name: NETWORK, plugins }));
+  writeFileSync(
+    join(CNI_CONFIG_FOLDER, 'pods.conflist'),
+    JSON.stringify({ cniVersion: '1.0.0', name: NETWORK, plugins }),
+  );
 }
 
-/** Reserves every free address for a sandbox that does not exist, as happens on nodes whose runtime has crashed. */
+/** Reserves every address for a sandbox that is gone, as after a runtime's crash, so that none is released again. */
 export function leakAddresses(): void {
   for (let host = 2; host < 255; host++)
-    writeFileSync(`/var/lib/cni/networks/${NETWORK}/${POD_PREFIX}.${host}`, '', { flag: 'a' });
+    writeFileSync(`/var/lib/cni/networks/${NETWORK}/${POD_PREFIX}.${host}`, 'leaked');
 }

@@ -12,6 +12,8 @@ import { startServices } from './services.js';
 
 export const NODE_NAME = 'real-node';
 
+const API_SERVER_FLAGS = { 'kubelet-preferred-address-types': 'InternalIP', 'feature-gates': 'ImageVolume=true' };
+
 const KUBELET_CONFIG = {
   apiVersion: 'kubelet.config.k8s.io/v1beta1',
   kind: 'KubeletConfiguration',
@@ -24,7 +26,7 @@ const KUBELET_CONFIG = {
   resolvConf: '',
   volumePluginDir: '/var/lib/kubelet/volume-plugins',
   // Without cgroups of its own, it enforces no limit.
-  featureGates: { KubeletInUserNamespace: true },
+  featureGates: { KubeletInUserNamespace: true, ImageVolume: true },
   cgroupsPerQOS: false,
   enforceNodeAllocatable: [],
   failSwapOn: false,
@@ -50,7 +52,7 @@ export async function startRealNode(): Promise<RealNode> {
   createNetwork();
   const servers = await findServers();
   const [cluster] = await Promise.all([
-    startControlPlane(servers, { apiServerFlags: { 'kubelet-preferred-address-types': 'InternalIP' } }),
+    startControlPlane(servers, { apiServerFlags: API_SERVER_FLAGS }),
     startRegistries()
       .then(() => publishBusybox('pause:1', 'USER 65535:65535', 'ENTRYPOINT ["sleep", "86400"]'))
       .then(startContainerd),

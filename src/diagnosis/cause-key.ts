@@ -47,7 +47,7 @@ function sharedByBlocker(blocker: Blocker, { subject, placement }: Diagnosis): s
 
 function sharedByImage({ image, problem }: FindingOf<'image'>, namespace: string | undefined): string {
   // A login is stored in each namespace, and is for a whole registry. CI makes a new tag for every pod.
-  if (problem === 'credentials') return `${problem} ${namespace} ${registryOf(image)}`;
+  if (problem === 'credentials' || problem === 'missing-secret') return `${problem} ${namespace} ${registryOf(image)}`;
   const isOfRegistry = problem === 'rate-limit' || problem === 'unreachable' || problem === 'certificate';
   return `${problem} ${isOfRegistry ? registryOf(image) : repositoryOf(image)}`;
 }

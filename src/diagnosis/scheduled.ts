@@ -1,7 +1,6 @@
 import { sees, type Cluster } from '../cluster/cluster.js';
 import { isDown } from '../cluster/model/node.js';
 import { hasWaitingError, type Pod } from '../cluster/model/pod.js';
-import type { ClusterEvent } from '../cluster/model/workload.js';
 import { podSubject } from '../cluster/subjects.js';
 import { isNonEmpty, type NonEmpty } from '../common/collections.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
@@ -12,13 +11,11 @@ import type { Symptom } from './start-up/messages.js';
 import { startUpSymptoms } from './start-up/symptoms.js';
 import { isTinyLimit, slipNote, slipsIn } from './unit-slips.js';
 
-function notesOn(finding: Finding, pod: Pod, events: readonly ClusterEvent[]): Phrase[] {
+function notesOn(finding: Finding, pod: Pod): Phrase[] {
   if (finding.kind === 'provisioning') return [phrase('note.node-name-skips-binding', { claim: finding.claim.name })];
   if (finding.kind !== 'image' || finding.problem !== 'credentials') return [];
   const secrets = pod.spec.source.pullSecrets;
-  if (secrets.length === 0) return [phrase('note.no-pull-secrets')];
-  const unreadable = events.some(({ reason }) => reason === 'FailedToRetrieveImagePullSecret');
-  return [phrase(unreadable ? 'note.pull-secret-missing' : 'note.pull-secret-refused', { secrets })];
+  return [secrets.length === 0 ? phrase('note.no-pull-secrets') : phrase('note.pull-secret-refused', { secrets })];
 }
 
 /** Why a pod that has a node is still Pending. Its FailedScheduling events are history and play no part. */
@@ -56,10 +53,7 @@ export function explainScheduled(pod: Pod, nodeName: string, cluster: Cluster): 
   const quotes = new Set([...symptoms.map(({ quote }) => quote), isPulling ? lastPull.message : undefined]);
   return {
     findings,
-    highlights: [
-      ...notesOn(first, pod, events),
-      ...slipsIn(pod.spec.source, cluster).filter(isTinyLimit).map(slipNote),
-    ],
+    highlights: [...notesOn(first, pod), ...slipsIn(pod.spec.source, cluster).filter(isTinyLimit).map(slipNote)],
     notes: [
       ...(first.kind === 'starting' || first.kind === 'node-down' ? [] : [phrase('note.has-node', { node: nodeName })]),
       ...blindSpots(cluster, pod).notes,

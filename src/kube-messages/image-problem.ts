@@ -18,7 +18,8 @@ const SIGNS = {
     /no such host|i\/o timeout|connection (?:refused|reset|timed out)|dial tcp|TLS handshake timeout|deadline exceeded|Client\.Timeout|network is unreachable|RegistryUnavailable/,
 };
 
-export type ImageProblem = keyof typeof SIGNS | 'other';
+/** `missing-secret` takes a second message: a refusal, and the kubelet's warning about the pod's pull secret. */
+export type ImageProblem = keyof typeof SIGNS | 'missing-secret' | 'other';
 
 const PATTERNS = [
   ...Object.entries(SIGNS),

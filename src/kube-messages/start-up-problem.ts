@@ -17,6 +17,10 @@ const PROBLEMS = {
     /you might need a \/sbin\/mount|unknown filesystem type|mount\.\w{1,12}: (?:command )?not found/,
   ],
   'export-refused': ['mount-failed', /access denied by server|reason given by server/],
+  'missing-key': [
+    'config-missing',
+    /(?:couldn't find key|references non-existent (?:secret|config) key:) (?<topic>[\w.-]{1,253}?)(?: in (?:Secret|ConfigMap)|(?![\w.-]))/,
+  ],
   'device-driver': ['resource-claim', /plugin name (?<topic>[\w.-]{1,63}?) not found in the list of registered DRA/],
   'no-addresses': [
     'sandbox-failed',
@@ -56,7 +60,7 @@ export interface StartUpProblem {
   problem: keyof typeof PROBLEMS;
   /** The stage at which it usually shows. */
   cause: Cause;
-  /** The path, driver, handler, user or command. */
+  /** The path, driver, key, handler, user or command. */
   topic?: string;
 }
 

@@ -7,7 +7,7 @@ import { CHANNELS, DEFAULT_SCOPES, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
 import { unpend } from '../support/cli.js';
 import { Lab } from '../support/lab.js';
-import { deployment, namespace, node } from '../support/objects.js';
+import { deployment, namespace, node, storageClass, volume } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
 
 const FIXES = ['fixes.enabled=true', `fixes.approvers={${USERS.approver}}`];
@@ -37,7 +37,7 @@ describeWithServers('the Helm chart', (servers) => {
   /** Returns a kubeconfig with the bot's token. */
   async function install(...values: string[]) {
     await lab.cluster.create(namespace('ops', { labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } }));
-    helm(['upgrade', '--install'], values);
+    helm(['upgrade', '--install'], ['redis.storageClassName=standard', ...values]);
     return lab.cluster.kubeconfigFor({
       token: (await lab.cluster.kubectl('-n', 'ops', 'create', 'token', 'unpend')).trim(),
     });
@@ -131,6 +131,64 @@ describeWithServers('the Helm chart', (servers) => {
     );
     await install('lab=true');
     await until(async () => (await lab.nodesOf('unpend')).join() === 'master,master');
+  });
+
+  test('a claim that nothing would bind is refused, with the remedy', async () => {
+    const tryInstall = (...values: string[]) => helm(['install', '--dry-run=server'], values);
+    await lab.cluster.create(namespace('ops'));
+    expect(tryInstall).toThrow(/no default StorageClass.*has: none/);
+    await lab.cluster.create(storageClass('gp2'));
+    expect(tryInstall).toThrow('Set redis.storageClassName (the cluster has: gp2)');
+    expect(tryInstall('redis.storageClassName=gp2')).toContain('volumeClaimTemplates');
+    for (const remedy of ['redis.ephemeral=true', 'redis.url=redis://cache:6379', 'lab=true'])
+      expect(tryInstall(remedy)).not.toContain('volumeClaimTemplates');
+
+    await lab.cluster.kubectl('annotate', 'sc', 'gp2', 'storageclass.kubernetes.io/is-default-class=true');
+    expect(tryInstall()).toContain('volumeClaimTemplates');
+    await lab.cluster.kubectl('delete', 'sc', 'gp2');
+    await lab.cluster.create(volume('classless'));
+    expect(tryInstall()).toContain('volumeClaimTemplates');
+  });
+
+  const podsIn = (objects: any[]) =>
+    objects.filter(({ kind }) => /Deployment|StatefulSet/.test(kind)).map(({ spec }) => spec.template);
+
+  test("both pods take a platform's labels, annotations and affinity, and their images are named in full", () => {
+    const digest = `sha256:${'a'.repeat(64)}`;
+    const pods = podsIn(
+      rendered(
+        `image.digest=${digest}`,
+        'podLabels.cost-centre=42,podLabels.app\\.kubernetes\\.io/name=other',
+        'podAnnotations.inject=false',
+        'affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution[0].topologyKey=zone',
+      ),
+    );
+    expect(pods.map(({ spec }) => spec.containers[0].image)).toEqual([
+      expect.stringMatching(new RegExp(`^docker.io/library/unpend:[\\d.]+@${digest}$`)),
+      expect.stringMatching(/^docker.io\/library\/redis:/),
+    ]);
+    for (const pod of pods)
+      expect(pod).toMatchObject({
+        metadata: {
+          labels: { 'cost-centre': '42', 'app.kubernetes.io/name': 'unpend' },
+          annotations: { inject: 'false' },
+        },
+        spec: { affinity: { podAntiAffinity: expect.anything() } },
+      });
+    expect(pods[0].metadata.annotations).toHaveProperty(['checksum/settings']);
+  });
+
+  test('the user is left to OpenShift, and either security context can be replaced', () => {
+    const onOpenShift = loadAll(helm(['template', '--api-versions=security.openshift.io/v1'], [])).filter(Boolean);
+    const unpinned = { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } };
+    expect(podsIn(onOpenShift).map(({ spec }) => spec.securityContext)).toEqual([unpinned, unpinned]);
+    const replaced = podsIn(rendered('podSecurityContext.runAsUser=7', 'securityContext.runAsGroup=8'));
+    expect(replaced.flatMap(({ spec }) => [spec.securityContext, spec.containers[0].securityContext])).toEqual([
+      { runAsUser: 7 },
+      { runAsGroup: 8 },
+      { runAsUser: 7 },
+      { runAsGroup: 8 },
+    ]);
   });
 
   test('values reach the bot, and wrong ones are refused', () => {

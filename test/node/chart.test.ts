@@ -5,6 +5,8 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { publishBotImage, publishRedisImage } from '../../sandbox/node/chart-images.js';
 import { NODE_IP } from '../../sandbox/node/network.js';
 import { NODE_NAME, type RealNode, startRealNode } from '../../sandbox/node/real-node.js';
+import { REGISTRY } from '../../sandbox/node/registry.js';
+import { answersOk } from '../../sandbox/processes.js';
 import { CHANNELS, type LocalSlack, startSlack, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
 import { SlackThread } from '../support/lab.js';
@@ -37,6 +39,9 @@ async function readyPods(replaced: string[] = []) {
       const pods = await node.cluster.pods('ops');
       expect(pods.map(({ status }) => status?.containerStatuses?.[0]?.ready)).toEqual([true, true]);
       expect(pods.filter(({ metadata }) => replaced.includes(metadata!.uid!))).toEqual([]);
+      // A probe's verdict can be from before Redis was replaced.
+      const bot = pods.find(({ spec }) => spec?.containers[0].name === 'bot');
+      expect(await answersOk(`http://${bot?.status?.podIP}:3000/readyz`)).toBe(true);
       return pods;
     }, PATIENCE);
   } catch (failure) {
@@ -86,7 +91,7 @@ test('the bot and Redis run as pods, complete a fix, and can undo it after an up
     'append-only persistence',
   );
 
-  await cluster.create(deployment('app', { image: '127.0.0.1:5000/pause:1', nodeSelector: { disk: 'ssd' } }));
+  await cluster.create(deployment('app', { image: `${REGISTRY}/pause:1`, nodeSelector: { disk: 'ssd' } }));
   await until(async () => (await cluster.pods('default'))[0]?.status?.conditions?.length, PATIENCE);
   await slack.command('app');
   const thread = new SlackThread(slack, await until(() => slack.messages(CHANNELS.ops)[0], PATIENCE));

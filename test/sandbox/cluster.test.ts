@@ -33,7 +33,7 @@ describeWithServers('the sandbox cluster', (servers) => {
   });
 
   test.each([
-    ['private-image', /ImagePullBackOff[^]*no basic auth credentials/],
+    ['private-image', /ImagePullBackOff[^]*401 Unauthorized/],
     ['nfs-unreachable', /ContainerCreating[^]*FailedMount/],
     ['quota', /exceeded quota: team-budget/],
   ])('%s shows its symptom', async (name, symptom) => {

@@ -31,8 +31,12 @@ export function messageSymptoms(message: string, stage: Cause = 'unknown', conta
   const cause = stage === 'unknown' ? (clauses[0]?.cause ?? problem?.cause ?? stage) : stage;
   if (!clauses.some((clause) => clause.cause === cause))
     clauses.push({ cause, speaker: 'kubelet', text: message, start: 0, end: 0 });
-  const findings = clauses.map((clause): Finding => {
-    if (problem && clause.cause === cause) return { kind: 'start-up', ...problem, cause, container };
+  // A missing key is the configuration's fault, even where it stops a mount.
+  const blamed = problem?.cause === 'config-missing' ? problem.cause : cause;
+  // Beside a known problem, a clause that names nothing is a chance match in the runtime's long message.
+  const telling = clauses.filter((clause) => !problem || clause.cause === blamed || clause.topic !== undefined);
+  const findings = telling.map((clause): Finding => {
+    if (problem && clause.cause === blamed) return { kind: 'start-up', ...problem, cause: blamed, container };
     const image = isPull && clause.cause === 'image-pull' ? clause.topic : undefined;
     return image ? pullSymptom(image, [message]).finding : { kind: 'reported', cause: clause.cause, clause };
   });

@@ -41,6 +41,14 @@ function imageSymptom({ reason, message = '' }: ContainerState, image: string, e
   );
 }
 
+/** The kubelet pulls without a Secret that it cannot find, and says so in a warning of its own. */
+function withMissingSecret(symptom: Symptom, events: readonly NodeEvent[]): Symptom {
+  const { finding, quote } = symptom;
+  const warning = events.find(({ reason }) => reason === 'FailedToRetrieveImagePullSecret');
+  if (!warning || finding.kind !== 'image' || finding.problem !== 'credentials') return symptom;
+  return { finding: { ...finding, problem: 'missing-secret' }, quote: `${warning.message}\n${quote}` };
+}
+
 function containerSymptoms(container: ContainerState, evidence: StartUpEvidence): Symptom[] {
   const { name, state, reason = '', message = '', startError } = container;
   const { image = '', role } = evidence.containers.find((one) => one.name === name) ?? {};
@@ -48,6 +56,10 @@ function containerSymptoms(container: ContainerState, evidence: StartUpEvidence)
   // It never ran, so its log is empty.
   if (startError && state !== 'running') return messageSymptoms(startError, 'container-failed', name);
   const crashed = reason === 'CrashLoopBackOff' || (state === 'terminated' && container.exitCode !== 0);
+  // The kubelet kills a sidecar whose hook fails, so its exit code and log say nothing.
+  const killing = evidence.events.find((event) => /^(FailedPostStartHook|Unhealthy)$/.test(event.reason));
+  if (container.init && role !== 'init' && crashed && killing?.reason === 'FailedPostStartHook')
+    return messageSymptoms(killing.message, 'container-failed', name);
   if (container.init && (crashed || (state === 'running' && (role === 'init' || container.awaitsProbe)))) {
     const probe = evidence.events.find((event) => event.reason === 'Unhealthy')?.message;
     const awaitsProbe = probe !== undefined || (container.awaitsProbe && role === 'sidecar');
@@ -116,5 +128,5 @@ export function startUpSymptoms(evidence: StartUpEvidence): Symptom[] {
     startUpStepOf(symptom.finding.cause),
     symptom.finding.cause !== 'sandbox-failed' && isVague(symptom),
   ]);
-  return uniqueBy(all, ({ finding }) => finding.cause);
+  return uniqueBy(all, ({ finding }) => finding.cause).map((symptom) => withMissingSecret(symptom, evidence.events));
 }
