@@ -19,7 +19,7 @@ import { FAULTS, stuckWorkload } from '../support/stuck-workloads.js';
 
 const { WORKLOAD_FIXES = '16', SEED = '1' } = process.env;
 const POOLS = ['amber', 'birch', 'cedar', 'delta', 'flint', 'grove', 'hazel', 'ivory'];
-const PATIENT = { timeoutMs: 90_000, intervalMs: 250 };
+const PATIENT = { timeoutMs: 40_000, intervalMs: 250 };
 
 describeWithServers('workload fixes and the live controllers', (servers) => {
   const lab = new Lab(servers);
@@ -79,10 +79,12 @@ describeWithServers('workload fixes and the live controllers', (servers) => {
     }
     const running = podsBefore.filter(({ status }) => status?.phase === 'Running').map(({ metadata }) => metadata!.uid);
     expect([what, restarts]).toEqual([what, running.length]);
-    await until(() => allRun(pool, wanted, ({ metadata }) => !running.includes(metadata.uid)), {
-      ...PATIENT,
-      what: `the pods of ${what}`,
-    });
+    await until(() => allRun(pool, wanted, ({ metadata }) => !running.includes(metadata.uid)), PATIENT).catch(
+      async () => {
+        const seen = await lab.cluster.kubectl('get', 'pods', '-n', pool, '--show-labels');
+        throw new Error(`The pods of ${what} did not come up.\n${JSON.stringify([specBefore, toDelete])}\n${seen}`);
+      },
+    );
 
     expect([what, showsWorkloadEdit((await read()).raw, workloadChange.apply)]).toEqual([what, true]);
     await eventually(async () => patchWorkload(kube, await read(), workloadChange.undo));
