@@ -20,6 +20,9 @@ services:
       UNPEND_LANGUAGE:
       UNPEND_CLUSTER_NAME:
       UNPEND_COMMAND:
+      UNPEND_REPLACES:
+      HTTPS_PROXY:
+      NO_PROXY:
       UNPEND_CONFIG: /etc/unpend/settings.yaml
       KUBECONFIG: /etc/unpend/kubeconfig
       REDIS_URL: redis://redis:6379

@@ -34,6 +34,8 @@ oauth_config:
       # Optional. Used only after a time-out, to find the bot's own message rather than post it twice.
       - channels:history
       - groups:history
+      # Optional. To be asked in the app's Messages tab.
+      - im:history
 settings:
   socket_mode_enabled: true
   interactivity:
@@ -41,5 +43,6 @@ settings:
   event_subscriptions:
     bot_events:
       - app_mention
+      - message.im
   org_deploy_enabled: false
   token_rotation_enabled: false

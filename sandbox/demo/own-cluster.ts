@@ -1,6 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node';
+import { proxiesIn } from '../../src/common/proxies.js';
+import { LOOPBACK } from '../processes.js';
 import { reasonOf } from './cluster-view.js';
 
 const BOT_SETTING = /^(SLACK_|UNPEND_|(REDIS_URL|PORT|HOST|KUBECONFIG)$)/;
@@ -34,5 +36,7 @@ export function writeCopy(kubeConfig: KubeConfig, privateFolder: string): string
 /** What a kubeconfig's credential plugin may need, such as AWS_PROFILE, without any setting of a real bot. */
 export function credentialEnvironment(): Record<string, string> {
   const entries = Object.entries(process.env).filter(([name]) => !BOT_SETTING.test(name));
-  return Object.fromEntries(entries) as Record<string, string>;
+  // The Slack stand-in is not behind any proxy.
+  const NO_PROXY = [proxiesIn(process.env).noProxy, LOOPBACK].join();
+  return { ...(Object.fromEntries(entries) as Record<string, string>), NO_PROXY };
 }

@@ -2,20 +2,15 @@ import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import type { Bot } from '../bot/bot.js';
 import type { Connection } from '../slack/connection.js';
+import { writeProblem } from '../store/redis-client.js';
 
 /** What is wrong, by part. Empty when the bot can do its job. */
 async function problemsOf({ live, store, slack }: Bot, connection: Connection): Promise<string[]> {
-  const [hasRedis, hasSlack] = await Promise.all([
-    store.redis.ping().then(
-      () => true,
-      () => false,
-    ),
-    slack.isReachable(),
-  ]);
+  const [redis, hasSlack] = await Promise.all([writeProblem(store.redis, store.prefix), slack.isReachable()]);
   const cache = live.synced ? 'kubernetes: the cache is stale' : 'kubernetes: the first list is not complete';
   return [
     ...(live.staleSince === undefined ? [] : [cache]),
-    ...(hasRedis ? [] : ['redis: unreachable']),
+    ...(redis ? [`redis: ${redis}`] : []),
     ...(connection.isUp() && hasSlack ? [] : ['slack: not connected']),
   ];
 }

@@ -10,7 +10,7 @@ import { phrase } from '../i18n/phrase.js';
 import { Translator } from '../i18n/translator.js';
 import type { Job, JobRunner, Outcome } from '../queue/job.js';
 import type { Person } from '../queue/request.js';
-import { lastingError, TooSoon } from '../slack/api.js';
+import { lastingError, TooSoon } from '../slack/errors.js';
 import { note, type Message } from '../slack/views/blocks.js';
 
 async function runJob(bot: Bot, job: Job): Promise<Outcome> {

@@ -14,14 +14,20 @@ import { readSettingsFile, rulesOf } from '../config/load-rules.js';
 import { kubeTargetOf, readSettings, redact, secretsIn } from '../config/settings.js';
 import { EventLoopGate } from '../queue/event-loop-gate.js';
 import { Queues } from '../queue/queues.js';
-import { clientOptions, lastingError, SlackApi, webClient } from '../slack/api.js';
+import { SlackApi } from '../slack/api.js';
+import { clientOptions, webClient } from '../slack/client.js';
 import { httpConnection, socketConnection } from '../slack/connection.js';
+import { lastingError, retryAfterMs } from '../slack/errors.js';
 import { listen } from '../slack/listeners.js';
 import { boltLogger } from '../slack/logger.js';
 import { Pacer } from '../slack/pacer.js';
+import { useProxy } from '../slack/proxy.js';
+import { appIdOf } from '../slack/workspace.js';
 import { prefixFor, Store } from '../store/store.js';
+import { connectRedis, connectToSocket } from './connect-redis.js';
 import { listenOnHttp } from './http.js';
-import { connectRedis, startPrivateRedis } from './redis.js';
+import { Ownership } from './ownership.js';
+import { startPrivateRedis } from './private-redis.js';
 import { jobRunner } from './run-job.js';
 
 /** Kubernetes allows 30 seconds between SIGTERM and SIGKILL. */
@@ -36,7 +42,7 @@ async function reachSlack<T>(setting: string, call: () => Promise<T>): Promise<T
       const code = lastingError(error);
       if (code) throw new Error(`${setting} was refused by Slack: ${code}`);
       if (attempt === 4) blaming('Slack cannot be reached (SLACK_API_URL)')(error ?? new Error('the socket closed'));
-      await sleep(500 * attempt);
+      await sleep(retryAfterMs(error) ?? 500 * attempt);
     }
   }
 }
@@ -62,20 +68,19 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
   // Until the bot is up, a failure is told once, as the line that it exits with.
   const slackLog = log.child({}, { level: 'silent' });
   const logger = boltLogger(slackLog);
+  const proxy = useProxy(env);
   const web = webClient(token, apiUrl, logger);
   const identity = await reachSlack('SLACK_BOT_TOKEN', () => web.auth.test());
 
   const ownRedis = settings.REDIS_URL ? undefined : await startPrivateRedis(env, rules.clusterName);
-  const redis = await connectRedis(settings.REDIS_URL ?? ownRedis!.socket).catch(
+  const redis = await (ownRedis ? connectToSocket(ownRedis.socket) : connectRedis(settings.REDIS_URL!, env)).catch(
     blaming(ownRedis ? 'The private redis-server did not start; set REDIS_URL' : 'REDIS_URL cannot be used'),
   );
   const prefix = prefixFor(rules.clusterName);
   const live = new LiveCluster(kube, log);
   const queues = new Queues(redis, prefix, log);
   const metrics = new Metrics({ queueDepths: () => queues.depths(), cacheAgeSeconds: () => live.ageMs / 1000 });
-  const slack = new SlackApi(web, identity.team_id, new Pacer(redis, prefix), (method) =>
-    metrics.slackErrors.inc({ method }),
-  );
+  const slack = new SlackApi(web, identity, new Pacer(redis, prefix), (method) => metrics.slackErrors.inc({ method }));
   const bot: Bot = {
     rules,
     live,
@@ -88,8 +93,15 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
     log,
   };
 
+  const ownership = new Ownership(bot, {
+    app: appIdOf(identity),
+    replaces: settings.UNPEND_REPLACES,
+    isPrivate: Boolean(ownRedis),
+  });
+  await ownership.check();
+
   const connection = appToken
-    ? socketConnection(appToken, apiUrl, logger)
+    ? socketConnection(appToken, apiUrl, logger, proxy)
     : httpConnection(settings.SLACK_SIGNING_SECRET!, logger);
   const authorize = (): Promise<object> =>
     Promise.resolve({ botToken: token, botId: identity.bot_id, botUserId: identity.user_id });
@@ -112,6 +124,7 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
   let swept = Promise.resolve();
   const synced = live.start().catch(blaming(`The cluster at ${kube.server} cannot be read (KUBECONFIG)`));
   if (await Promise.race([synced.then(() => true), stopRequested])) {
+    await ownership.check();
     queues.work(jobRunner(bot));
     swept = new Sweeper(bot).run(sweeping.signal);
     const { nodes, pods } = live.cluster;
@@ -119,7 +132,7 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
       { transport: appToken ? 'socket' : 'http', port: settings.PORT, nodes: nodes.size, pods: pods.size },
       'Ready',
     );
-    await stopRequested;
+    await Promise.race([stopRequested, ownership.keepChecking(sweeping.signal)]);
   }
 
   log.info('Stopping');

@@ -13,7 +13,7 @@ export async function denialOf(
   allowed: readonly string[],
 ): Promise<Denial | undefined> {
   const failed = (error: Error): 'lookup-failed' => {
-    log.warn({ user: person.user, reason: error.message }, 'Could not check an approver');
+    log.warn({ user: person.user, reason: error.message }, 'Could not look a person up');
     return 'lookup-failed';
   };
   const isColleague = await slack.isColleague(person).catch(failed);
@@ -26,11 +26,15 @@ export async function denialOf(
   return groups.includes('lookup-failed') ? 'lookup-failed' : 'not-approver';
 }
 
+/** Slack keeps outsiders from slash commands, but not from mentions and buttons. */
+export async function refusalOfOutsider(bot: Bot, from: Person): Promise<Phrase | undefined> {
+  const denial = await denialOf(bot, from, [from.user]);
+  return denial && phrase(denial === 'outsider' ? 'refusal.outsider' : 'refusal.membership-unknown');
+}
+
 /** Why this person may not ask about the cluster here, if they may not. */
 export async function refusalToAnswer(bot: Bot, from: Person): Promise<Phrase | undefined> {
-  const isRestricted = isForApproversOnly(bot.rules, from.channel);
-  // Slack keeps outsiders from slash commands, but not from mentions and buttons.
-  if (!isRestricted) return from.team && from.team !== bot.slack.teamId ? phrase('refusal.outsider') : undefined;
+  if (!isForApproversOnly(bot.rules, from.channel)) return refusalOfOutsider(bot, from);
   return (await denialOf(bot, from, bot.rules.clusterApprovers)) && phrase('refusal.unlisted-channel');
 }
 

@@ -33,8 +33,9 @@ program
 program
   .command('doctor')
   .description('check Slack, Kubernetes and Redis, and say what to change')
-  .action(async () => {
-    const { report, isHealthy } = await (await import('./doctor/doctor.js')).doctor(env, hasColour);
+  .option('--post <channel>', 'also post, edit and delete a sample of each message there, in each language')
+  .action(async ({ post }: { post?: string }) => {
+    const { report, isHealthy } = await (await import('./doctor/doctor.js')).doctor(env, hasColour, post);
     console.log(report);
     process.exitCode = isHealthy ? 0 : 1;
   });

@@ -1,11 +1,8 @@
 import { z } from 'zod';
 import type { KubeTarget } from '../cluster/api/kubeconfig.js';
+import { proxiesIn } from '../common/proxies.js';
 import { channelId, duration, language, slackId } from './fields.js';
-
-const isUrl =
-  (protocols: RegExp) =>
-  (text: string): boolean =>
-    protocols.test(URL.parse(text)?.protocol ?? '');
+import { parseRedisUrl, REDIS_URL_FORMS } from './redis-url.js';
 
 /** Messages never repeat a value, which may be a token. */
 const SETTINGS = z
@@ -20,7 +17,7 @@ const SETTINGS = z
     SLACK_SIGNING_SECRET: z.string().optional(),
     SLACK_API_URL: z
       .string()
-      .refine(isUrl(/^https?:$/), 'must be an http or https URL')
+      .refine((url) => /^https?:$/.test(URL.parse(url)?.protocol ?? ''), 'must be an http or https URL')
       .transform((url) => url.replace(/\/?$/, '/'))
       .optional(),
     PORT: z
@@ -29,10 +26,7 @@ const SETTINGS = z
       .transform(Number)
       .default(3000),
     HOST: z.string().default('127.0.0.1'),
-    REDIS_URL: z
-      .string()
-      .refine(isUrl(/^rediss?:$/), 'must be a URL such as redis://host:6379')
-      .optional(),
+    REDIS_URL: z.string().refine(parseRedisUrl, REDIS_URL_FORMS).optional(),
     UNPEND_APPROVERS: z
       .string()
       .transform((list) => list.split(/[\s,，;]+/).filter(Boolean))
@@ -47,6 +41,7 @@ const SETTINGS = z
       .regex(/^\/[^\s/]{1,31}$/, 'must be a slash command such as /pending')
       .default('/pending'),
     UNPEND_CONFIG: z.string().optional(),
+    UNPEND_REPLACES: z.string().optional(),
   })
   .refine((env) => env.SLACK_APP_TOKEN ?? env.SLACK_SIGNING_SECRET, {
     path: ['SLACK_APP_TOKEN'],
@@ -66,7 +61,10 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
 export const kubeTargetOf = (env: NodeJS.ProcessEnv): KubeTarget => ({
   kubeconfig: env['KUBECONFIG'] || undefined,
   inCluster: Boolean(env['KUBERNETES_SERVICE_HOST']),
+  proxies: proxiesIn(env),
 });
+
+const passwordIn = (url = ''): string | undefined => /^(?:[\w+]+:\/\/)?[^:/]*:(.*)@/.exec(url)?.[1];
 
 /** What must never reach a log or the terminal. */
 export const secretsIn = (env: NodeJS.ProcessEnv): string[] =>
@@ -74,7 +72,8 @@ export const secretsIn = (env: NodeJS.ProcessEnv): string[] =>
     env['SLACK_BOT_TOKEN'],
     env['SLACK_APP_TOKEN'],
     env['SLACK_SIGNING_SECRET'],
-    URL.parse(env['REDIS_URL'] ?? '')?.password,
+    ...['REDIS_URL', 'HTTPS_PROXY', 'HTTP_PROXY', 'https_proxy', 'http_proxy'].map((name) => passwordIn(env[name])),
+    env['REDIS_SENTINEL_PASSWORD'],
     env['REDIS_PASSWORD'],
   ]
     .map((secret) => secret?.trim() ?? '')

@@ -1,5 +1,5 @@
-import { type Cluster } from '../cluster/cluster.js';
-import { type Pod } from '../cluster/model/pod.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Pod } from '../cluster/model/pod.js';
 import type { Claim } from '../cluster/model/storage.js';
 import { podSubject } from '../cluster/subjects.js';
 import { getOrCreate, isNonEmpty, unique, type NonEmpty } from '../common/collections.js';
@@ -10,27 +10,26 @@ import { runFilters, type Verdict } from '../scheduler/verdicts.js';
 import { blindSpots, type BlindSpots } from './blind-spots.js';
 import { findCandidates, groupNodes, leadingBlocker } from './candidates.js';
 import { crossCheck, type CrossCheck } from './cross-check.js';
-import type { ExpectedWait, Explanation, Finding, Placement } from './diagnosis.js';
+import type { Explanation, Finding, Placement } from './diagnosis.js';
 import { notesOnBlockers } from './evidence/blockers.js';
 import { claimEvidence } from './evidence/claims.js';
 import { deviceClaimHighlights } from './evidence/device-claims.js';
 import { deviceFaultFor } from './evidence/devices.js';
 import { highlightsOf } from './evidence/highlights.js';
 import { gaugesFor } from './evidence/resources.js';
+import { expectedWaitOf, isPreempting } from './expected-wait.js';
 import { partialPodOf } from './partial-pod.js';
 import { gangHold } from './queues/gangs.js';
-import { holdFinding, willLast, type Hold } from './queues/hold.js';
+import { holdFinding, type Hold } from './queues/hold.js';
 import { kueueHoldOnPod } from './queues/kueue.js';
 import { reportedFindings } from './reported.js';
 import { isPin, isUnpredictable } from './requirements.js';
 import { handoverFor } from './rollout.js';
 import { findScaleUp } from './scale-up/find.js';
 import { scaleUpNotes } from './scale-up/notes.js';
-import type { ScaleUp } from './scale-up/scale-up.js';
 import { scopeOf } from './scope.js';
 import { explainsShortage, slipNote, slipsIn } from './unit-slips.js';
 
-const BATCH_SCHEDULERS = /^(volcano|yunikorn|kai-scheduler|runai-scheduler)$/;
 const MOST_CLAIMS = 2;
 
 interface Evidence {
@@ -80,21 +79,6 @@ function findingsOf({ pod, cluster, check, blind, fitting, blockers }: Evidence)
 function withHold(hold: Hold | undefined, found: Finding[]): NonEmpty<Finding> {
   if (hold) return [holdFinding(hold), ...found.filter(({ kind }) => kind === 'blocker')];
   return isNonEmpty(found) ? found : [{ kind: 'no-evidence', cause: 'unknown' }];
-}
-
-function expectedWaitOf(
-  pod: Pod,
-  check: CrossCheck,
-  hold: Hold | undefined,
-  scaleUp: ScaleUp | undefined,
-): ExpectedWait | undefined {
-  if (hold) return willLast(hold) ? undefined : 'queue';
-  if (pod.spec.source.gates.length > 0) return 'gate';
-  if (pod.trouble?.nominatedNode) return 'preemption';
-  const isQueued =
-    check.clauses.some(({ variant }) => variant === 'queue') || /pod ?group|\bgang\b/i.test(check.message ?? '');
-  if (isQueued || BATCH_SCHEDULERS.test(pod.spec.schedulerName)) return 'queue';
-  return scaleUp?.state === 'coming' || scaleUp?.state === 'late' ? 'autoscaler' : undefined;
 }
 
 function placementOf(pod: Pod, verdicts: NonEmpty<Verdict>, cluster: Cluster, isModelled: boolean): Placement {
@@ -170,7 +154,8 @@ export function explainUnscheduled(pod: Pod, cluster: Cluster, now: number): Exp
   if (placement && findings[0].kind === 'blocker')
     highlights.push(...deviceClaimHighlights(pod, placement.candidates, verdicts, cluster));
   if (findings[0].cause === 'pvc-unbound') highlights.push(...(storage[0]?.notes.slice(0, 1) ?? []));
-  if (nominatedNode && placement) highlights.push(phrase('note.preemption', { node: nominatedNode }));
+  if (nominatedNode && placement && isPreempting(pod, cluster))
+    highlights.push(phrase('note.preemption', { node: nominatedNode }));
 
   const notes = placement ? notesOnBlockers(pod, placement.candidates, cluster) : [];
   if (placement && !hold && !check.agrees && !blind.hidesFilterInput)
@@ -200,6 +185,6 @@ export function explainUnscheduled(pod: Pod, cluster: Cluster, now: number): Exp
     notes,
     quotes,
     claimNeeds,
-    expectedWait: expectedWaitOf(pod, check, hold, scaleUp),
+    expectedWait: expectedWaitOf(pod, cluster, check, hold, scaleUp),
   };
 }

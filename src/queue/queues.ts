@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { DelayedError, Queue, UnrecoverableError, Worker, type Job as QueuedJob, type JobsOptions } from 'bullmq';
-import type { Redis, RedisOptions } from 'ioredis';
 import type { Logger } from 'pino';
+import { patientCopyOf, type RedisClient } from '../store/redis-client.js';
 import type { Job, JobRunner, Outcome } from './job.js';
 
 /** Separate queues, so that a person never waits behind a backlog of alerts. */
@@ -8,6 +9,7 @@ const CONCURRENCY = { people: 16, fixes: 8, alerts: 2 };
 /** How soon another replica takes over the jobs of one that was killed. */
 const LOCK_MS = 10_000;
 const LONGEST_BACKOFF_MS = 15_000;
+const PAUSE_AFTER_REFUSAL_MS = 1000;
 const ATTEMPTS = { people: 12, fixes: 500, alerts: 6 };
 
 type QueueName = keyof typeof CONCURRENCY;
@@ -26,12 +28,22 @@ function optionsFor(job: Job): JobsOptions {
   return job.urgent ? {} : { deduplication: { id: job.threadId } };
 }
 
+/** When Redis refuses writes, as a replica or a full one does, BullMQ would ask for the next job again at once. */
+class PausingWorker extends Worker<Job> {
+  protected override moveToActive(token: string, name?: string): Promise<QueuedJob<Job>> {
+    return super.moveToActive(token, name).catch(async (error: unknown) => {
+      await sleep(PAUSE_AFTER_REFUSAL_MS);
+      throw error;
+    });
+  }
+}
+
 export class Queues {
   private readonly queues: Record<QueueName, Queue<Job>>;
   private readonly workers: Worker<Job>[] = [];
 
   constructor(
-    private readonly redis: Redis,
+    private readonly redis: RedisClient,
     private readonly prefix: string,
     private readonly log: Logger,
   ) {
@@ -89,16 +101,9 @@ export class Queues {
       await queued.moveToDelayed(Date.now() + outcome.laterMs, token);
       throw new DelayedError();
     };
-    // A worker blocks on Redis, so it needs a connection that waits where the others give up.
-    const patient: RedisOptions = {
-      maxRetriesPerRequest: null,
-      enableOfflineQueue: true,
-      commandTimeout: undefined,
-      lazyConnect: false,
-    };
-    const connection = this.redis.duplicate(patient).on('error', () => {});
+    const connection = patientCopyOf(this.redis);
     for (const name of NAMES) {
-      const worker = new Worker<Job>(name, process, {
+      const worker = new PausingWorker(name, process, {
         connection,
         prefix: this.prefix,
         concurrency: CONCURRENCY[name],

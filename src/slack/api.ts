@@ -1,60 +1,33 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { webApi, type Logger } from '@slack/bolt';
+import type { webApi } from '@slack/bolt';
 import { LRUCache } from 'lru-cache';
 import { languageNamed, type Language } from '../i18n/language.js';
 import type { Person } from '../queue/request.js';
+import { respond } from './client.js';
+import { isTooLong, lastingError, retryAfterMs, TooSoon } from './errors.js';
 import type { Pacer } from './pacer.js';
 import type { Message } from './views/blocks.js';
+import { shortened } from './views/shorten.js';
+import { isMemberOf, isOwnTeam, type Workspace } from './workspace.js';
 
-const TIMEOUT_MS = 8000;
 /** A longer wait goes back to the queue, and frees the worker. */
 const LONGEST_INLINE_WAIT_MS = 1500;
-const PASSING_ERRORS = new Set([
-  'internal_error',
-  'fatal_error',
-  'service_unavailable',
-  'request_timeout',
-  'ratelimited',
-  'rate_limited',
-]);
+/** A response URL may be used five times. */
+const MOST_SHORTENINGS = 3;
 
-/** Not a failure: the call may be made after this long. */
-export class TooSoon extends Error {
-  constructor(readonly waitMs: number) {
-    super(`Slack may be called again in ${waitMs} ms`);
+/** Slack's limit on a message is undocumented, and has been seen below the bot's own. */
+async function sendFitting<T>(message: Message, send: (message: Message) => Promise<T>): Promise<T> {
+  for (let shortenings = 0; ; shortenings++, message = shortened(message)) {
+    try {
+      return await send(message);
+    } catch (error) {
+      if (!isTooLong(error) || shortenings === MOST_SHORTENINGS) throw error;
+    }
   }
 }
 
-/** Slack's code for a refusal that trying again will not change. */
-export function lastingError(error: unknown): string | undefined {
-  const code = error instanceof webApi.WebAPIPlatformError ? error.data.error : undefined;
-  return code && !PASSING_ERRORS.has(code) ? code : undefined;
-}
-
-/** The client's own retries would post twice and sleep without limit, so the queue does the retrying. */
-export const clientOptions = (slackApiUrl: string | undefined): webApi.WebClientOptions => ({
-  slackApiUrl,
-  timeout: TIMEOUT_MS,
-  retryConfig: { retries: 0 },
-  rejectRateLimitedCalls: true,
-});
-
-export const webClient = (token: string, apiUrl: string | undefined, logger: Logger): webApi.WebClient =>
-  new webApi.WebClient(token, { ...clientOptions(apiUrl), logger });
-
-/** Slack's answer goes to the person alone, and leaves the clicked message as it is. */
-export async function respond(responseUrl: string, message: Message, threadTs?: string): Promise<void> {
-  const response = await fetch(responseUrl, {
-    method: 'POST',
-    headers: { 'Content-Type': 'application/json' },
-    body: JSON.stringify({ ...message, response_type: 'ephemeral', replace_original: false, thread_ts: threadTs }),
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  });
-  await response.body?.cancel();
-  if (response.status === 429) throw new TooSoon(Number(response.headers.get('retry-after') ?? 1) * 1000);
-  // Any other 4xx is a used-up or expired address, and there is no other way to the person.
-  if (response.status >= 500) throw new Error(`Slack answered a private reply with ${response.status}`);
-}
+/** Commands and clicks bring a response URL, so this is something typed in the app's Messages tab. */
+const isDirectMessage = ({ channel, responseUrl }: Person): boolean => channel.startsWith('D') && !responseUrl;
 
 /** The Web API calls that workers make. */
 export class SlackApi {
@@ -63,20 +36,30 @@ export class SlackApi {
 
   constructor(
     readonly web: webApi.WebClient,
-    readonly teamId: string | undefined,
+    private readonly workspace: Workspace,
     private readonly pacer: Pacer,
     private readonly onError: (method: string) => void,
   ) {}
 
   async post(channel: string, message: Message, threadTs: string | undefined, urgent: boolean): Promise<string> {
     const { ts } = await this.paced('chat.postMessage', channel, urgent, () =>
-      this.web.chat.postMessage({ ...message, channel, thread_ts: threadTs, unfurl_links: false, unfurl_media: false }),
+      sendFitting(message, (content) =>
+        this.web.chat.postMessage({
+          ...content,
+          channel,
+          thread_ts: threadTs,
+          unfurl_links: false,
+          unfurl_media: false,
+        }),
+      ),
     );
     return ts!;
   }
 
   async update(channel: string, ts: string, message: Message, urgent: boolean): Promise<void> {
-    await this.paced('chat.update', 'edits', urgent, () => this.web.chat.update({ ...message, channel, ts }));
+    await this.paced('chat.update', 'edits', urgent, () =>
+      sendFitting(message, (content) => this.web.chat.update({ ...content, channel, ts })),
+    );
   }
 
   /** The bot's own message with this first `block_id`, posted since `since`. Nothing if the app may not read history. */
@@ -101,18 +84,25 @@ export class SlackApi {
   }
 
   /** A response URL reaches channels that the bot is not in; only `postEphemeral` is sure to land inside a thread. */
-  async replyPrivately({ channel, user, responseUrl, threadTs }: Person, message: Message): Promise<void> {
+  async replyPrivately(person: Person, message: Message): Promise<void> {
+    const { channel, user, responseUrl, threadTs } = person;
+    // Nobody else sees it there, and it should still be there tomorrow.
+    if (isDirectMessage(person)) return void (await this.post(channel, message, threadTs, true));
     if (threadTs || !responseUrl) {
       try {
         await this.paced('chat.postEphemeral', undefined, true, () =>
-          this.web.chat.postEphemeral({ ...message, channel, user, thread_ts: threadTs }),
+          sendFitting(message, (content) =>
+            this.web.chat.postEphemeral({ ...content, channel, user, thread_ts: threadTs }),
+          ),
         );
         return;
       } catch (error) {
         if (!responseUrl) throw error;
       }
     }
-    await this.paced('response_url', undefined, true, () => respond(responseUrl, message, threadTs));
+    await this.paced('response_url', undefined, true, () =>
+      sendFitting(message, (content) => respond(responseUrl, content, threadTs)),
+    );
   }
 
   /** A language is not worth a late answer, so a slow or failed look-up gives none. */
@@ -141,9 +131,10 @@ export class SlackApi {
 
   /** People from other workspaces see and can click the bot's buttons in a shared channel. */
   async isColleague({ user, team }: Person): Promise<boolean> {
-    if (team) return team === this.teamId;
+    const isOwn = isOwnTeam(this.workspace, team);
+    if (isOwn !== undefined) return isOwn;
     const { user: profile } = await this.paced('users.info', undefined, true, () => this.web.users.info({ user }));
-    return !profile?.is_stranger && (profile?.team_id ?? this.teamId) === this.teamId;
+    return isMemberOf(this.workspace, profile);
   }
 
   /** Never cached: someone taken out of a group loses the right at once. */
@@ -171,13 +162,13 @@ export class SlackApi {
       this.lastCallFailed = false;
       return answer;
     } catch (error) {
+      const waitMs = retryAfterMs(error);
       this.lastCallFailed =
-        !(error instanceof webApi.WebAPIRateLimitedError) &&
-        /^(|invalid_auth|token_revoked|account_inactive)$/.test(lastingError(error) ?? '');
+        waitMs === undefined && /^(|invalid_auth|token_revoked|account_inactive)$/.test(lastingError(error) ?? '');
       this.onError(method);
-      if (!(error instanceof webApi.WebAPIRateLimitedError)) throw error;
-      if (lane) await this.pacer.pause(lane, error.retryAfter * 1000);
-      throw new TooSoon(error.retryAfter * 1000);
+      if (waitMs === undefined) throw error;
+      if (lane) await this.pacer.pause(lane, waitMs);
+      throw new TooSoon(waitMs);
     }
   }
 }

@@ -4,9 +4,18 @@ import { phrase } from '../i18n/phrase.js';
 import { Translator } from '../i18n/translator.js';
 import type { Person } from '../queue/request.js';
 import { parseCommand } from './command.js';
-import { commandOrPaste, listenForPastes, type PasteOrigin, unreadFileNotice } from './paste-listeners.js';
+import {
+  commandOrPaste,
+  listenForPastes,
+  unreadFileNotice,
+  type PasteOrigin,
+  type SharedMessage,
+} from './paste-listeners.js';
 import { RequestAcceptor, type Intake } from './request-acceptor.js';
 import { pasteForm } from './views/paste.js';
+
+/** How a first direct message begins, and not the name of a pod. */
+const GREETING = /^\s*(hi|hey|hello|你好|您好|嗨)\P{L}*$/iu;
 
 /** Listeners only acknowledge and enqueue. A request's id comes from its payload, so a redelivery is the same job. */
 export function listen(app: App, intake: Intake): void {
@@ -36,30 +45,29 @@ export function listen(app: App, intake: Intake): void {
     await ack(await acceptor.accept(request));
   });
 
-  app.event('app_mention', async ({ event }) => {
-    if (!event.user || event.bot_id || event.edited) return;
-    const from = {
-      user: event.user,
-      channel: event.channel,
-      team: event.user_team ?? event.team,
-      threadTs: event.thread_ts,
-    };
-    const id = hashOf([event.channel, event.ts]);
-    await acceptor.acceptAndTell(
-      commandOrPaste(
-        {
-          type: 'command',
-          id,
-          at: Date.now(),
-          from,
-          text: event.text,
-          parentTs: event.thread_ts ?? event.ts,
-        },
-        event,
-      ),
-    );
-    const notice = unreadFileNotice(event);
+  const takeMessage = async (from: Person, typed: SharedMessage & { ts: string }, parentTs?: string): Promise<void> => {
+    const id = hashOf([from.channel, typed.ts]);
+    const command = { type: 'command' as const, id, at: Date.now(), from, text: typed.text ?? '', parentTs };
+    await acceptor.acceptAndTell(commandOrPaste(command, typed));
+    const notice = unreadFileNotice(typed);
     if (notice) await acceptor.tell(from, notice);
+  };
+
+  app.event('app_mention', async ({ event, body }) => {
+    if (!event.user || event.bot_id || event.edited) return;
+    // In a shared channel, `team` may be the workspace that the event is sent to.
+    const team = event.user_team ?? (body['is_ext_shared_channel'] ? undefined : event.team);
+    const from = { user: event.user, channel: event.channel, team, threadTs: event.thread_ts };
+    await takeMessage(from, event, event.thread_ts ?? event.ts);
+  });
+
+  app.event('message', async ({ event }) => {
+    const isTyped = event.subtype === undefined || event.subtype === 'file_share';
+    if (!isTyped || event.channel_type !== 'im' || 'bot_id' in event) return;
+    const from = { user: event.user, channel: event.channel, threadTs: event.thread_ts };
+    const { ts, attachments, files } = event as SharedMessage & { ts: string };
+    const text = GREETING.test(event.text ?? '') ? `help ${event.text}` : event.text;
+    await takeMessage(from, { ts, text, attachments, files }, event.thread_ts);
   });
 
   app.action<BlockAction>(/./, async ({ body, action, ack }) => {

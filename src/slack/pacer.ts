@@ -1,4 +1,4 @@
-import type { Redis } from 'ioredis';
+import type { RedisClient } from '../store/redis-client.js';
 
 /** Slack allows about one post a second in a channel, and 50 edits a minute in all. Alerts leave some for people. */
 const POST_INTERVAL_MS = 1100;
@@ -7,7 +7,7 @@ const BACKGROUND_EDITS_PER_MINUTE = 40;
 /** Shares Slack's rate limits between replicas. A lane is a channel's posts, or all edits. */
 export class Pacer {
   constructor(
-    private readonly redis: Redis,
+    private readonly redis: RedisClient,
     private readonly prefix: string,
   ) {}
 

@@ -1,12 +1,13 @@
-import type { Redis } from 'ioredis';
 import { Mutex } from 'redis-semaphore';
 import { sortBy } from '../common/collections.js';
 import type { Language } from '../i18n/language.js';
 import type { AuditEntry } from './audit-entry.js';
 import type { Incident, NextLook } from './incident.js';
 import type { Offer } from './offer.js';
+import type { StateOwner } from './owner.js';
 import type { PasteThread } from './paste-thread.js';
-import { Records, Table } from './tables.js';
+import type { RedisClient } from './redis-client.js';
+import { Records, Single, Table } from './tables.js';
 import type { Thread } from './thread.js';
 
 const FORMAT_VERSION = 1;
@@ -45,9 +46,10 @@ export class Store {
   readonly writers: Records<string>;
   /** The first of a person's clicks on one Explain button, for as long as another would be a double click. */
   readonly recentClicks: Records<string>;
+  readonly owner: Single<StateOwner>;
 
   constructor(
-    readonly redis: Redis,
+    readonly redis: RedisClient,
     readonly prefix: string,
   ) {
     this.incidents = new Table(redis, `${prefix}:incidents`, LONG_LIFETIME_MS);
@@ -60,6 +62,7 @@ export class Store {
     this.lastSweeps = new Records(redis, `${prefix}:sightings`, 60_000);
     this.writers = new Records(redis, `${prefix}:writer`, RECORD_LIFETIME_MS);
     this.recentClicks = new Records(redis, `${prefix}:click`, 10_000);
+    this.owner = new Single(redis, `${prefix}:owner`, LONG_LIFETIME_MS);
   }
 
   /** Keeps an offer in its thread for good, whatever the diagnosis later becomes. */

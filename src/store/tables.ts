@@ -1,9 +1,9 @@
-import type { Redis } from 'ioredis';
+import type { RedisClient } from './redis-client.js';
 
 /** JSON values that expire, one key each. */
 export class Records<T> {
   constructor(
-    private readonly redis: Redis,
+    private readonly redis: RedisClient,
     private readonly prefix: string,
     private readonly lifetimeMs: number,
   ) {}
@@ -32,7 +32,7 @@ export class Records<T> {
 /** JSON values in one hash, for what is read all together. */
 export class Table<T> {
   constructor(
-    private readonly redis: Redis,
+    private readonly redis: RedisClient,
     private readonly key: string,
     private readonly lifetimeMs: number,
   ) {}
@@ -55,5 +55,27 @@ export class Table<T> {
 
   async delete(id: string): Promise<void> {
     await this.redis.hdel(this.key, id);
+  }
+}
+
+/** One JSON value that expires. */
+export class Single<T> {
+  constructor(
+    private readonly redis: RedisClient,
+    private readonly key: string,
+    private readonly lifetimeMs: number,
+  ) {}
+
+  async get(): Promise<T | undefined> {
+    const json = await this.redis.get(this.key);
+    return json ? (JSON.parse(json) as T) : undefined;
+  }
+
+  async set(value: T): Promise<void> {
+    await this.redis.set(this.key, JSON.stringify(value), 'PX', this.lifetimeMs);
+  }
+
+  async delete(): Promise<void> {
+    await this.redis.del(this.key);
   }
 }

@@ -156,7 +156,7 @@ describeWithServers('the Helm chart', (servers) => {
       { command: ['sh'] },
       { args: ['x'] },
       { env: [{ name: 'A', value: 'b' }] },
-      { securityContext: { privileged: true } },
+      { securityContext: { runAsUser: 0 } },
       { lifecycle: { postStart: { exec: { command: ['sh'] } } } },
       { resources: { limits: { 'nvidia.com/gpu': '1' } } },
       { name: 'added', image: 'registry.example.com/app:1' },

@@ -6,21 +6,22 @@ import type { Servers } from '../../sandbox/servers.js';
 import {
   CHANNELS,
   controlsOf,
-  type LocalSlack,
-  type Message,
   startSlack,
   TEAM,
   USERS,
+  type LocalSlack,
+  type Message,
 } from '../../sandbox/slack/index.js';
 import { jobRunner } from '../../src/app/run-job.js';
 import { Sweeper } from '../../src/bot/alerts/sweep.js';
+import { newId } from '../../src/common/ids.js';
 import { rulesOf } from '../../src/config/load-rules.js';
 import { parseSettingsFile } from '../../src/config/settings-file.js';
 import { readSettings } from '../../src/config/settings.js';
-import { newId } from '../../src/common/ids.js';
 import { EventLoopGate } from '../../src/queue/event-loop-gate.js';
 import type { Job } from '../../src/queue/job.js';
-import { SlackApi, webClient } from '../../src/slack/api.js';
+import { SlackApi } from '../../src/slack/api.js';
+import { webClient } from '../../src/slack/client.js';
 import { boltLogger } from '../../src/slack/logger.js';
 import { Store } from '../../src/store/store.js';
 import { SlackThread } from './lab.js';
@@ -80,7 +81,7 @@ export class Rig {
       live: this.cluster,
       kube: this.cluster,
       store: new Store(this.redis, 'rig'),
-      slack: new SlackApi(web, TEAM.id, unpaced, () => {}),
+      slack: new SlackApi(web, { team_id: TEAM.id }, unpaced, () => {}),
       queues: { add: async (job: Job) => this.add(job), stateOf: async () => 'unknown' },
       eventLoop: new EventLoopGate(),
       metrics: {

@@ -1,4 +1,4 @@
-import { ApiError } from '../../src/cluster/api/client.js';
+import { ApiError } from '../../src/cluster/api/errors.js';
 import { clusterFromObjects } from '../../src/cluster/dump.js';
 import { namespace } from './objects.js';
 

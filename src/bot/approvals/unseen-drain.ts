@@ -1,5 +1,5 @@
 import type { V1PodList } from '@kubernetes/client-node';
-import { pathOf } from '../../cluster/api/client.js';
+import { pathOf } from '../../cluster/api/paths.js';
 import { keyOf } from '../../cluster/model/pod.js';
 import { prunePod } from '../../cluster/prune/pod.js';
 import type { Bot } from '../bot.js';

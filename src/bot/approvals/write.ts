@@ -1,4 +1,4 @@
-import { ApiError, hasStatus } from '../../cluster/api/client.js';
+import { ApiError, hasStatus } from '../../cluster/api/errors.js';
 import { recordEvent } from '../../cluster/api/events.js';
 import { formatAction, targetNameOf } from '../../remedies/fixes/action.js';
 import type { AuditEntry } from '../../store/audit-entry.js';

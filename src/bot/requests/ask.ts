@@ -9,7 +9,7 @@ import type { Translator } from '../../i18n/translator.js';
 import type { Request } from '../../queue/request.js';
 import { headlineOf } from '../../report/headline.js';
 import { notPendingBlocks } from '../../report/healthy.js';
-import { lastingError } from '../../slack/api.js';
+import { lastingError } from '../../slack/errors.js';
 import { context, message, note, renderBlocks, section, type Message } from '../../slack/views/blocks.js';
 import { staleWarning } from '../../slack/views/head.js';
 import { pickerView, workloadRows, type Row } from '../../slack/views/replies.js';

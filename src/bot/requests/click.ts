@@ -9,7 +9,7 @@ import { note, type Message } from '../../slack/views/blocks.js';
 import type { Thread } from '../../store/thread.js';
 import { decide } from '../approvals/decide.js';
 import { undo } from '../approvals/undo.js';
-import { refusalToAnswer } from '../authorise.js';
+import { refusalOfOutsider, refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
 import { lineageKey } from '../members.js';
 import { refreshThread } from '../threads/refresh.js';
@@ -58,7 +58,7 @@ function changeBy(button: ThreadButton, { from, at }: Click, { members }: Thread
 
 async function controlThread(bot: Bot, click: Click, button: ThreadButton): Promise<Phrase | undefined> {
   const { store } = bot;
-  const { channel, team } = click.from;
+  const { channel } = click.from;
   if (button.kind === 'language') {
     const paste = await store.pastes.get(button.threadId);
     if (paste?.channel === channel) {
@@ -70,7 +70,8 @@ async function controlThread(bot: Bot, click: Click, button: ThreadButton): Prom
   if (before?.channel !== channel) return phrase('refusal.thread-gone', { command: bot.rules.command });
   // Anyone who can read the thread may change how it is shown.
   const isAboutView = button.kind === 'language' || button.kind === 'details';
-  if (!isAboutView && team && team !== bot.slack.teamId) return phrase('refusal.outsider');
+  const refusal = !isAboutView && (await refusalOfOutsider(bot, click.from));
+  if (refusal) return refusal;
   const recheck = button.kind === 'recheck';
   await refreshThread(bot, before.id, {
     priority: 'click',

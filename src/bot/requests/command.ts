@@ -7,7 +7,7 @@ import type { Person, Request } from '../../queue/request.js';
 import { LONGEST_COMMAND, parseCommand, type Command } from '../../slack/command.js';
 import { note, type Message } from '../../slack/views/blocks.js';
 import { helpView } from '../../slack/views/replies.js';
-import { refusalToAnswer } from '../authorise.js';
+import { refusalOfOutsider, refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
 import { ask } from './ask.js';
 import { showHistory } from './history.js';
@@ -36,7 +36,11 @@ export async function runCommand(bot: Bot, request: Request & { type: 'command' 
   const { from } = request;
   const command = parseCommand(request.text);
   const translator = await translatorFor(bot, from, command.language);
-  if (command.verb === 'help') return helpView(translator, rules.command, rules.clusterName);
+  if (command.verb === 'help') {
+    // The help names the cluster.
+    const refusal = await refusalOfOutsider(bot, from);
+    return refusal ? note(translator, refusal) : helpView(translator, rules.command, rules.clusterName);
+  }
   if (command.verb === 'paste')
     return note(translator, phrase('reply.paste-by-command', { usage: `${rules.command} paste` }));
   if (command.verb === 'mistake') {

@@ -9,7 +9,7 @@ import { Translator } from '../../i18n/translator.js';
 import { explainPaste, nothingWaits } from '../../paste/explain-paste.js';
 import type { Request } from '../../queue/request.js';
 import { adviceBlocks } from '../../report/remedies.js';
-import { lastingError } from '../../slack/api.js';
+import { lastingError } from '../../slack/errors.js';
 import { message, note, renderBlocks, type Message } from '../../slack/views/blocks.js';
 import { pasteHeadView, pasteView } from '../../slack/views/paste.js';
 import type { PasteThread } from '../../store/paste-thread.js';

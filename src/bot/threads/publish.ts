@@ -1,6 +1,6 @@
 import { hashOf } from '../../common/ids.js';
 import { Translator } from '../../i18n/translator.js';
-import { lastingError, TooSoon } from '../../slack/api.js';
+import { lastingError, TooSoon } from '../../slack/errors.js';
 import type { Message } from '../../slack/views/blocks.js';
 import { detailView } from '../../slack/views/detail.js';
 import { headView, noticeView } from '../../slack/views/head.js';

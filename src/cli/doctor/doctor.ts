@@ -1,40 +1,65 @@
 import { reasonOf } from '../../common/errors.js';
 import { readSettingsFile } from '../../config/load-rules.js';
-import { kubeTargetOf, readSettings, redact, secretsIn } from '../../config/settings.js';
+import type { SettingsFile } from '../../config/settings-file.js';
+import { readSettings, redact, secretsIn, type Settings } from '../../config/settings.js';
+import { useProxy } from '../../slack/proxy.js';
 import { printable, Terminal } from '../terminal.js';
 import { failure, ok, type Check } from './check.js';
 import { checkKubernetes } from './kubernetes.js';
 import { checkRedis } from './redis.js';
+import { checkRoutes } from './routes.js';
 import { approversIn, checkSlack } from './slack.js';
 
 const MARKS = { ok: ['green', '✓'], warning: ['yellow', '!'], failure: ['red', '✗'] } as const;
 
-async function checkAll(env: NodeJS.ProcessEnv): Promise<Record<string, Check[]>> {
-  const read = async (): Promise<Parameters<typeof checkSlack>> => [
-    readSettings(env),
-    await readSettingsFile(env['UNPEND_CONFIG']),
-  ];
-  const settings = await read().catch((error: unknown) =>
-    failure(reasonOf(error), 'Correct it and run this again, to have Slack checked too.'),
-  );
-  const isValid = Array.isArray(settings);
-  const [slack, kubernetes, redis] = await Promise.all([
-    isValid ? checkSlack(...settings) : [],
-    checkKubernetes(kubeTargetOf(env), isValid && approversIn(...settings).length > 0 ? settings[1].fixes : undefined),
-    checkRedis(env),
-  ]);
-  return { Settings: [isValid ? ok('valid') : settings], Slack: slack, Kubernetes: kubernetes, Redis: redis };
+async function readAll(env: NodeJS.ProcessEnv): Promise<{ settings: Settings; file: SettingsFile }> {
+  useProxy(env);
+  return { settings: readSettings(env), file: await readSettingsFile(env['UNPEND_CONFIG']) };
 }
 
-/** Checks everything that `serve` will need, and changes nothing. */
+async function checkAll(env: NodeJS.ProcessEnv, postIn: string | undefined): Promise<Record<string, Check[]>> {
+  const read = await readAll(env).catch((error: unknown) =>
+    failure(reasonOf(error), 'Correct it and run this again, to have Slack checked too.'),
+  );
+  if ('state' in read)
+    return {
+      Settings: [read],
+      Kubernetes: (await checkKubernetes(env, undefined)).checks,
+      Redis: await checkRedis(env, undefined),
+    };
+
+  const { settings, file } = read;
+  const [{ checks: slack, app, posts = [] }, { checks: kubernetes, cluster }] = await Promise.all([
+    checkSlack(settings, file, postIn),
+    checkKubernetes(env, approversIn(settings, file).length > 0 ? file.fixes : undefined),
+  ]);
+  const claimant =
+    app && cluster
+      ? {
+          clusterName: settings.UNPEND_CLUSTER_NAME ?? cluster.context,
+          owner: { app, cluster: cluster.id },
+          replaces: settings.UNPEND_REPLACES,
+        }
+      : undefined;
+  return {
+    Settings: [ok('valid'), ...checkRoutes(file)],
+    Slack: slack,
+    'Posted, edited and deleted': posts,
+    Kubernetes: kubernetes,
+    Redis: await checkRedis(env, claimant),
+  };
+}
+
+/** Checks everything that `serve` will need, and leaves nothing behind. */
 export async function doctor(
   env: NodeJS.ProcessEnv,
   hasColour: boolean,
+  postIn?: string,
 ): Promise<{ report: string; isHealthy: boolean }> {
   const terminal = new Terminal(hasColour);
-  const parts = Object.entries(await checkAll(env)).filter(([, checks]) => checks.length > 0);
+  const parts = Object.entries(await checkAll(env, postIn)).filter(([, checks]) => checks.length > 0);
   const line = ({ state, finding, remedy }: Check): string =>
-    `  ${terminal.style(MARKS[state][0], MARKS[state][1])} ${printable(redact(finding, secretsIn(env)))}${remedy ? `\n    ${remedy}` : ''}`;
+    `  ${terminal.style(MARKS[state][0], MARKS[state][1])} ${printable(redact(finding, secretsIn(env)))}${remedy ? `\n    ${printable(remedy)}` : ''}`;
   return {
     report: parts
       .map(([title, checks]) => [terminal.style('bold', title), ...checks.map(line)].join('\n'))

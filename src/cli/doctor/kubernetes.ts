@@ -1,9 +1,12 @@
-import { hasStatus, KubeClient } from '../../cluster/api/client.js';
-import { loadKubeConfig, type KubeTarget } from '../../cluster/api/kubeconfig.js';
+import { KubeClient, RETRIES_WHEN_BUSY } from '../../cluster/api/client.js';
+import { hasStatus } from '../../cluster/api/errors.js';
+import { readClusterId } from '../../cluster/api/identity.js';
+import { loadKubeConfig } from '../../cluster/api/kubeconfig.js';
 import { ALL_KINDS, groupOf, KINDS } from '../../cluster/kinds.js';
 import { ROLLOUT_KINDS } from '../../cluster/rollouts.js';
 import { unique } from '../../common/collections.js';
 import { reasonOf } from '../../common/errors.js';
+import { kubeTargetOf } from '../../config/settings.js';
 import type { PolicySettings } from '../../remedies/policy.js';
 import { failure, ok, warning, type Check } from './check.js';
 import { checkPolicies } from './policies.js';
@@ -68,9 +71,12 @@ async function checkPermission(
 }
 
 /** `fixes` is absent for a bot that has no approvers. */
-export async function checkKubernetes(target: KubeTarget, fixes: PolicySettings | undefined): Promise<Check[]> {
+export async function checkKubernetes(
+  env: NodeJS.ProcessEnv,
+  fixes: PolicySettings | undefined,
+): Promise<{ checks: Check[]; cluster?: { id: string; context: string } }> {
   try {
-    const kube = new KubeClient(loadKubeConfig(target));
+    const kube = new KubeClient(loadKubeConfig(kubeTargetOf(env)), RETRIES_WHEN_BUSY);
     const { gitVersion } = await kube.request<{ gitVersion: string }>('GET', '/version');
     const reads = await readsOf(kube);
     const permissions = await Promise.all([
@@ -83,13 +89,12 @@ export async function checkKubernetes(target: KubeTarget, fixes: PolicySettings 
       ),
     ]);
     const policies = fixes ? await checkPolicies(kube, fixes.workloads ? ['nodes', 'deployments'] : ['nodes']) : [];
-    return [ok(`${gitVersion} at ${kube.server}`), ...permissions, ...policies];
+    return {
+      checks: [ok(`${gitVersion} at ${kube.server}`), ...permissions, ...policies],
+      cluster: { id: await readClusterId(kube), context: kube.config.currentContext },
+    };
   } catch (error) {
-    return [
-      failure(
-        `the cluster cannot be read: ${reasonOf(error)}`,
-        'Check KUBECONFIG: `kubectl get nodes` must work with it.',
-      ),
-    ];
+    const remedy = 'Check KUBECONFIG: `kubectl get nodes` must work with it.';
+    return { checks: [failure(`the cluster cannot be read: ${reasonOf(error)}`, remedy)] };
   }
 }

@@ -1,5 +1,6 @@
 import type { V1ValidatingAdmissionPolicy, V1ValidatingAdmissionPolicyBinding } from '@kubernetes/client-node';
-import { hasStatus, KubeClient } from '../../cluster/api/client.js';
+import { KubeClient } from '../../cluster/api/client.js';
+import { hasStatus } from '../../cluster/api/errors.js';
 import { reasonOf } from '../../common/errors.js';
 import { failure, ok, warning, type Check } from './check.js';
 

@@ -1,40 +1,89 @@
-import { connectRedis, findRedisServer } from '../../app/redis.js';
+import { Cluster, type Redis } from 'ioredis';
+import { connectRedis } from '../../app/connect-redis.js';
+import { findRedisServer } from '../../app/private-redis.js';
+import { uniqueBy } from '../../common/collections.js';
 import { reasonOf } from '../../common/errors.js';
-import { failure, ok, type Check } from './check.js';
+import { clashBetween, idOfOwner, type StateOwner } from '../../store/owner.js';
+import { writeProblem, type RedisClient } from '../../store/redis-client.js';
+import { prefixFor, Store } from '../../store/store.js';
+import { failure, ok, warning, type Check } from './check.js';
 
 const OLDEST_VERSION = '6.2';
+const NO_PERSISTENCE = 'append-only persistence is off, so a crash loses approvals and the audit log';
 
-/** From INFO, since managed services disable CONFIG. */
-async function checkServer(url: string): Promise<Check[]> {
-  const redis = await connectRedis(url);
-  const info = await redis.info().finally(() => redis.disconnect());
-  const field = (name: string): string => new RegExp(`^${name}:(.*)`, 'm').exec(info)?.[1] ?? 'unknown';
-  const [version, policy] = [field('redis_version'), field('maxmemory_policy')];
+/** Managed services take CONFIG away, and many keep data by replicas and snapshots alone. */
+const isManaged = (server: Redis): Promise<boolean> =>
+  server.config('GET', 'appendonly').then(
+    (answer) => Object.keys(answer as object).length === 0,
+    () => true,
+  );
+
+async function checkPersistence(server: Redis, field: (name: string) => string | undefined): Promise<Check> {
+  if (field('aof_enabled') === '1') return ok('append-only persistence');
+  return Number(field('connected_slaves')) > 0 || (await isManaged(server))
+    ? warning(NO_PERSISTENCE, 'On a managed Redis, keep a replica with automatic failover, or turn its persistence on.')
+    : failure(NO_PERSISTENCE, 'Set `appendonly yes`.');
+}
+
+function checkEviction(policy: string | undefined): Check {
+  const remedy = 'Set `maxmemory-policy noeviction`.';
+  if (!policy) return warning('the server does not tell its eviction policy', remedy);
+  return policy === 'noeviction'
+    ? ok('eviction policy noeviction')
+    : failure(`the eviction policy ${policy} can drop jobs and offers`, remedy);
+}
+
+/** From INFO, which every service allows. */
+async function checkServer(server: Redis): Promise<Check[]> {
+  const info = await server.info();
+  const field = (name: string): string | undefined => new RegExp(`^${name}:(.*)`, 'm').exec(info)?.[1];
+  const version = field('redis_version') ?? 'unknown';
   return [
     version.localeCompare(OLDEST_VERSION, 'en', { numeric: true }) >= 0
       ? ok(`version ${version}`)
       : failure(`version ${version} is too old`, `Use Redis ${OLDEST_VERSION} or later, or Valkey.`),
-    field('aof_enabled') === '1'
-      ? ok('append-only persistence')
-      : failure(
-          'append-only persistence is off, so a crash loses approvals and the audit log',
-          'Set `appendonly yes`.',
-        ),
-    policy === 'noeviction'
-      ? ok('eviction policy noeviction')
-      : failure(`the eviction policy ${policy} can drop jobs and offers`, 'Set `maxmemory-policy noeviction`.'),
+    await checkPersistence(server, field),
+    checkEviction(field('maxmemory_policy')),
   ];
 }
 
-export async function checkRedis(env: NodeJS.ProcessEnv): Promise<Check[]> {
+async function checkOwner(redis: RedisClient, { clusterName, owner, replaces }: Claimant): Promise<Check[]> {
+  const recorded = await new Store(redis, prefixFor(clusterName)).owner.get();
+  const clash = recorded && idOfOwner(recorded) !== replaces && clashBetween(recorded, owner, clusterName);
+  return clash ? [failure(`the name ${clusterName} is taken`, clash)] : [];
+}
+
+/** The bot that would use this Redis, as far as Slack and the cluster could tell. */
+export interface Claimant {
+  clusterName: string;
+  owner: StateOwner;
+  replaces?: string;
+}
+
+async function checkConnected(redis: RedisClient, claimant: Claimant | undefined): Promise<Check[]> {
+  const servers = await Promise.all((redis instanceof Cluster ? redis.nodes('master') : [redis]).map(checkServer));
+  const ownership = claimant ? await checkOwner(redis, claimant) : [];
+  const problem = await writeProblem(redis, prefixFor(claimant?.clusterName ?? 'doctor'));
+  return [
+    ...uniqueBy(servers.flat(), ({ finding }) => finding),
+    problem
+      ? failure(`Redis ${problem}`, 'Point REDIS_URL at the primary, not a replica, and see that it has memory left.')
+      : ok('takes writes'),
+    ...ownership,
+  ];
+}
+
+export async function checkRedis(env: NodeJS.ProcessEnv, claimant: Claimant | undefined): Promise<Check[]> {
   const url = env['REDIS_URL']?.trim();
   if (url)
-    return checkServer(url).catch((error: unknown) => [
-      failure(
-        `REDIS_URL cannot be used: ${reasonOf(error)}`,
-        'Check its host, port and password, and that Redis runs.',
-      ),
-    ]);
+    return connectRedis(url, env)
+      .then((redis) => checkConnected(redis, claimant).finally(() => redis.disconnect()))
+      .catch((error: unknown) => [
+        failure(
+          `REDIS_URL cannot be used: ${reasonOf(error)}`,
+          'Check its host, port and password, and that Redis runs.',
+        ),
+      ]);
   const program = findRedisServer(env);
   return [
     program

@@ -4,9 +4,12 @@ import { unique } from '../../common/collections.js';
 import { reasonOf } from '../../common/errors.js';
 import type { SettingsFile } from '../../config/settings-file.js';
 import type { Settings } from '../../config/settings.js';
-import { lastingError, webClient } from '../../slack/api.js';
+import { webClient } from '../../slack/client.js';
+import { lastingError } from '../../slack/errors.js';
 import { boltLogger } from '../../slack/logger.js';
+import { appIdOf, isMemberOf, type Workspace } from '../../slack/workspace.js';
 import { failure, ok, warning, type Check } from './check.js';
+import { checkPosts } from './posts.js';
 
 const SCOPES = {
   commands: 'the slash command and the shortcut',
@@ -16,9 +19,15 @@ const SCOPES = {
   'usergroups:read': 'user groups as approvers',
 };
 
-const HISTORY_SCOPES = ['channels:history', 'groups:history'];
+const MAY_POST_TWICE = 'a message whose answer from Slack is lost may be posted twice';
+/** What the bot does without. */
+const OPTIONAL_SCOPES = {
+  'channels:history': MAY_POST_TWICE,
+  'groups:history': MAY_POST_TWICE,
+  'im:history': 'direct messages get no answer',
+};
 
-const UNREACHABLE = 'Check the network, and SLACK_API_URL if it is set.';
+const UNREACHABLE = 'Check the network, and HTTPS_PROXY and SLACK_API_URL if they are set.';
 
 const refused =
   (what: string, remedy: string) =>
@@ -50,7 +59,7 @@ const checkChannel = (web: webApi.WebClient, channel: string, user: string): Pro
       refused(`channel ${channel}`, 'Check the id, and type /invite @Unpend in that channel.'),
     );
 
-async function checkApprover(web: webApi.WebClient, id: string, teamId: string | undefined): Promise<Check> {
+async function checkApprover(web: webApi.WebClient, id: string, workspace: Workspace): Promise<Check> {
   if (id.startsWith('S')) {
     const { users = [] } = await web.usergroups.users.list({ usergroup: id });
     return users.length > 0
@@ -58,7 +67,7 @@ async function checkApprover(web: webApi.WebClient, id: string, teamId: string |
       : failure(`approver group ${id} is empty`, 'Add people to it in Slack.');
   }
   const { user } = await web.users.info({ user: id });
-  return user?.deleted || user?.is_bot || user?.team_id !== teamId
+  return user?.deleted || user?.is_bot || !isMemberOf(workspace, user)
     ? failure(
         `approver ${id} is deactivated, a bot, or from another workspace`,
         'Name an active member of this workspace.',
@@ -66,7 +75,14 @@ async function checkApprover(web: webApi.WebClient, id: string, teamId: string |
     : ok(`approver ${id}`);
 }
 
-export async function checkSlack(settings: Settings, file: SettingsFile): Promise<Check[]> {
+export interface SlackChecks {
+  checks: Check[];
+  /** Present if the token works. */
+  app?: string;
+  posts?: Check[];
+}
+
+export async function checkSlack(settings: Settings, file: SettingsFile, postIn?: string): Promise<SlackChecks> {
   const {
     SLACK_BOT_TOKEN: token,
     SLACK_APP_TOKEN: appToken,
@@ -89,7 +105,7 @@ export async function checkSlack(settings: Settings, file: SettingsFile): Promis
   const identity = await web.auth
     .test()
     .catch(refused('SLACK_BOT_TOKEN', 'Copy the Bot User OAuth Token from OAuth & Permissions.'));
-  if ('state' in identity) return [identity, transport];
+  if ('state' in identity) return { checks: [identity, transport] };
 
   const approvers = approversIn(settings, file);
   const channels = unique([
@@ -104,21 +120,23 @@ export async function checkSlack(settings: Settings, file: SettingsFile): Promis
       identity.response_metadata?.scopes ?? [],
       approvers.some((id) => id.startsWith('S')),
     ),
-    ...HISTORY_SCOPES.filter((scope) => !identity.response_metadata?.scopes?.includes(scope)).map((scope) =>
-      warning(
-        `scope ${scope} is missing, so a message whose answer from Slack is lost may be posted twice`,
-        'If that matters, add it under OAuth & Permissions, and reinstall the app.',
+    ...Object.entries(OPTIONAL_SCOPES)
+      .filter(([scope]) => !identity.response_metadata?.scopes?.includes(scope))
+      .map(([scope, loss]) =>
+        warning(
+          `scope ${scope} is missing, so ${loss}`,
+          'If that matters, update the app from deploy/slack-app-manifest.yaml, and reinstall it.',
+        ),
       ),
-    ),
     ...(approvers.length === 0 ? [ok('no approvers, so the bot is read-only')] : []),
   ];
   // One at a time, for Slack's rate limits.
   for (const channel of channels) checks.push(await checkChannel(web, channel, identity.user_id!));
   for (const id of approvers)
     checks.push(
-      await checkApprover(web, id, identity.team_id).catch(
+      await checkApprover(web, id, identity).catch(
         refused(`approver ${id}`, "Copy the id from the person's profile or the group's menu."),
       ),
     );
-  return checks;
+  return { checks, app: appIdOf(identity), posts: postIn ? await checkPosts(web, postIn, identity.user_id!) : [] };
 }

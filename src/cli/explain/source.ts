@@ -23,7 +23,7 @@ export async function readCluster(
   env: NodeJS.ProcessEnv,
 ): Promise<Source> {
   // The client takes half a second to load, and files do not need it.
-  const [{ loadKubeConfig }, { KubeClient }, { listCluster }] = await Promise.all([
+  const [{ loadKubeConfig }, { KubeClient, RETRIES_WHEN_BUSY }, { listCluster }] = await Promise.all([
     import('../../cluster/api/kubeconfig.js'),
     import('../../cluster/api/client.js'),
     import('../../cluster/api/listing.js'),
@@ -31,6 +31,7 @@ export async function readCluster(
   const fromEnv = kubeTargetOf(env);
   const client = new KubeClient(
     loadKubeConfig({ ...fromEnv, kubeconfig: options.kubeconfig ?? fromEnv.kubeconfig, context: options.context }),
+    RETRIES_WHEN_BUSY,
   );
   const home =
     options.namespace ?? client.config.getContextObject(client.config.currentContext)?.namespace ?? 'default';

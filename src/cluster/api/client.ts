@@ -1,49 +1,26 @@
 import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
-import https, { type RequestOptions } from 'node:https';
+import https from 'node:https';
 import { createInterface } from 'node:readline';
+import { pipeline, type Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createGunzip } from 'node:zlib';
 import type { KubeConfig, KubernetesObject, V1Status, V1APIGroup } from '@kubernetes/client-node';
+import { parseIfJson } from '../../common/json.js';
 import type { Kind } from '../cluster.js';
 import { groupOf, KINDS } from '../kinds.js';
 import { ServerClock } from './clock.js';
-import { parseIfJson } from './json.js';
+import { Credentials } from './credentials.js';
+import { ApiError } from './errors.js';
 import { readPage } from './list-page.js';
+import { pathOf } from './paths.js';
 
 /** Each page costs the server time in proportion to the whole list, but it must send each within a minute. */
 const PAGE_SIZE = 5000;
 const TIMEOUT_MS = 10_000;
 const LIST_TIMEOUT_MS = 60_000;
-
-export class ApiError extends Error {
-  constructor(
-    readonly status: number,
-    message: string,
-    readonly retryAfterMs = 0,
-  ) {
-    super(message);
-  }
-}
-
-export const hasStatus = (error: unknown, ...statuses: number[]): error is ApiError =>
-  error instanceof ApiError && statuses.includes(error.status);
-
-export const unlessGone = (error: unknown): undefined => {
-  if (!hasStatus(error, 404)) throw error;
-};
-
-export function pathOf(
-  kind: Kind,
-  {
-    namespace,
-    name,
-    apiVersion = KINDS[kind].apiVersion,
-  }: { namespace?: string; name?: string; apiVersion?: string } = {},
-): string {
-  const { plural } = KINDS[kind];
-  const segments = [...(namespace ? ['namespaces', namespace] : []), plural, ...(name ? [name] : [])];
-  return `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}/${segments.map(encodeURIComponent).join('/')}`;
-}
+const LONGEST_BUSY_WAIT_MS = 30_000;
 
 type Method = 'GET' | 'POST' | 'PATCH';
 
@@ -53,7 +30,11 @@ interface Request {
   timeoutMs?: number;
   /** Takes the place of the time-out. */
   signal?: AbortSignal;
+  mayCompress?: boolean;
 }
+
+/** For a command that runs once. */
+export const RETRIES_WHEN_BUSY = 5;
 
 /** A person waits for a dry run, and no harm comes of giving one up. */
 export const patchOptions = (dryRun: boolean): Request => ({
@@ -66,9 +47,16 @@ export interface WatchEvent {
   object?: KubernetesObject & V1Status;
 }
 
+const bodyOf = (response: IncomingMessage): Readable =>
+  response.headers['content-encoding'] === 'gzip' ? pipeline(response, createGunzip(), () => {}) : response;
+
+const isBusy = (error: unknown): error is ApiError =>
+  error instanceof ApiError && (error.status === 429 || (error.status >= 500 && error.retryAfterMs > 0));
+
 async function refusalOf(response: IncomingMessage): Promise<ApiError> {
   const { statusCode = 0, statusMessage, headers } = response;
-  const message = parseIfJson<V1Status>(String(await buffer(response)))?.message || `${statusCode} ${statusMessage}`;
+  const message =
+    parseIfJson<V1Status>(String(await buffer(bodyOf(response))))?.message || `${statusCode} ${statusMessage}`;
   return new ApiError(statusCode, message, (Number(headers['retry-after']) || 0) * 1000);
 }
 
@@ -91,7 +79,15 @@ export class KubeClient {
   /** A watch goes on from a list, in the same version. */
   private readonly listedAs = new Map<Kind, string>();
 
-  constructor(readonly config: KubeConfig) {}
+  private readonly credentials: Credentials;
+
+  /** The bot retries through its queues and mirrors. A command that runs once sets `retriesWhenBusy`. */
+  constructor(
+    readonly config: KubeConfig,
+    private readonly retriesWhenBusy = 0,
+  ) {
+    this.credentials = new Credentials(config);
+  }
 
   get server(): string {
     return this.config.getCurrentCluster()!.server.replace(/\/$/, '');
@@ -114,24 +110,44 @@ export class KubeClient {
   }
 
   /** Resolves with the body still to be read. */
-  private async open(
-    method: Method,
-    path: string,
-    { query = {}, body, timeoutMs = TIMEOUT_MS, signal = AbortSignal.timeout(timeoutMs) }: Request,
-  ): Promise<IncomingMessage> {
+  private async open(method: Method, path: string, request: Request): Promise<IncomingMessage> {
+    for (let retries = 0; ; retries++) {
+      try {
+        return await this.attempt(method, path, request);
+      } catch (error) {
+        if (!isBusy(error) || retries === this.retriesWhenBusy) throw error;
+        await sleep(Math.min(error.retryAfterMs || 1000, LONGEST_BUSY_WAIT_MS));
+      }
+    }
+  }
+
+  private async attempt(method: Method, path: string, request: Request, mayRenew = true): Promise<IncomingMessage> {
+    const { query = {}, body, timeoutMs = TIMEOUT_MS, mayCompress } = request;
     const url = new URL(this.server + path);
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
     const patchType = Array.isArray(body) ? 'json' : 'merge';
     const contentType = method === 'PATCH' ? `application/${patchType}-patch+json` : 'application/json';
-    const options: RequestOptions = { method, headers: { 'Content-Type': contentType, 'User-Agent': 'unpend' } };
-    await this.config.applyToHTTPSOptions(options);
+    const headers = {
+      'Content-Type': contentType,
+      'User-Agent': 'unpend',
+      ...(mayCompress && { 'Accept-Encoding': 'gzip' }),
+    };
+    const { options, discard } = await this.credentials.authenticate({ method, headers });
 
+    // The time-out starts here, since a plugin may have waited for someone to sign in.
+    const signal = request.signal ?? AbortSignal.timeout(timeoutMs);
     const sentAt = Date.now();
-    const request = (url.protocol === 'http:' ? http : https).request(url, { ...options, signal });
+    const sent = (url.protocol === 'http:' ? http : https).request(url, { ...options, signal });
     // An abort after the response has begun is reported here as well as on the body.
-    request.on('error', () => {}).end(body === undefined ? undefined : JSON.stringify(body));
-    const [response] = (await once(request, 'response')) as [IncomingMessage];
+    sent.on('error', () => {}).end(body === undefined ? undefined : JSON.stringify(body));
+    const [response] = (await once(sent, 'response')) as [IncomingMessage];
+
     const status = response.statusCode ?? 0;
+    if (status === 401 && discard && mayRenew) {
+      response.resume();
+      discard();
+      return this.attempt(method, path, request, false);
+    }
     if (status >= 300) throw await refusalOf(response);
     // Only now, because a failure may be a load balancer's, with a clock of its own.
     this.clock.observe(response.headers.date, sentAt, Date.now());
@@ -174,12 +190,13 @@ export class KubeClient {
       this.open('GET', pathOf(kind, { namespace, apiVersion }), {
         query: { limit: String(PAGE_SIZE), continue: token, fieldSelector: KINDS[kind].fieldSelector },
         timeoutMs: LIST_TIMEOUT_MS,
+        mayCompress: true,
       });
     for (let response = await page(); ;) {
       // The server prepares the next page while this one is read. Unread, it waits in the socket and not in memory.
       let next: Promise<IncomingMessage> | undefined;
       const askAhead = (token: string): void => void (next = page(token)).catch(() => {});
-      const metadata = await readPage(response.setEncoding('utf8'), take, askAhead).catch((error: unknown) => {
+      const metadata = await readPage(bodyOf(response).setEncoding('utf8'), take, askAhead).catch((error: unknown) => {
         next?.then((unwanted) => unwanted.destroy()).catch(() => {});
         throw error;
       });

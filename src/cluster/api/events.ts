@@ -1,6 +1,8 @@
 import type { Kind } from '../cluster.js';
 import { KINDS } from '../kinds.js';
-import { hasStatus, KubeClient, pathOf } from './client.js';
+import { KubeClient } from './client.js';
+import { hasStatus } from './errors.js';
+import { pathOf } from './paths.js';
 
 export interface ObjectReference {
   kind: Kind;

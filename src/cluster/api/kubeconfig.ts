@@ -1,20 +1,48 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, join } from 'node:path';
-import { KubeConfig } from '@kubernetes/client-node';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { KubeConfig, loadYaml, type User } from '@kubernetes/client-node';
 import { uniqueBy } from '../../common/collections.js';
+import type { Proxies } from '../../common/proxies.js';
+import type { ExecConfig } from './exec-plugin.js';
+import { proxyFor } from './proxy.js';
 
 export interface KubeTarget {
   /** One path, or several joined as in PATH. */
   kubeconfig?: string;
   context?: string;
   inCluster?: boolean;
+  proxies?: Proxies;
+}
+
+/** How the library describes the token of a pod's ServiceAccount. */
+export interface TokenFileProvider {
+  config?: { tokenFile?: string };
+}
+
+interface RawUsers {
+  users?: { name: string; user?: { tokenFile?: string } }[];
+}
+
+/** Adds what the library leaves out: `tokenFile`, and that a plugin's path is relative to the kubeconfig. */
+function completed(user: User, raw: RawUsers, folder: string): User {
+  const tokenFile = raw.users?.find(({ name }) => name === user.name)?.user?.tokenFile;
+  const exec = user.exec as ExecConfig | undefined;
+  return {
+    ...user,
+    ...(tokenFile && {
+      authProvider: { config: { tokenFile: resolve(folder, tokenFile) } } satisfies TokenFileProvider,
+    }),
+    ...(exec?.command?.includes('/') && { exec: { ...exec, command: resolve(folder, exec.command) } }),
+  };
 }
 
 function readFile(path: string): KubeConfig {
   const config = new KubeConfig();
   try {
     config.loadFromFile(path);
+    const raw = loadYaml<RawUsers>(readFileSync(path, 'utf8'));
+    config.users = config.users.map((user) => completed(user, raw, dirname(path)));
   } catch (error) {
     // A YAML error goes on to quote the file, tokens and all.
     throw new Error(`The kubeconfig ${path} cannot be read: ${(error as Error).message.split('\n')[0]}`);
@@ -23,9 +51,10 @@ function readFile(path: string): KubeConfig {
 }
 
 /** As kubectl loads it. The client's own default would settle for localhost:8080 and refuses repeated names. */
-export function loadKubeConfig({ kubeconfig, context, inCluster }: KubeTarget): KubeConfig {
+export function loadKubeConfig({ kubeconfig, context, inCluster, proxies }: KubeTarget): KubeConfig {
   const config = new KubeConfig();
   if (!kubeconfig && inCluster) {
+    // Its own cluster's address is never behind the proxy that leads to Slack.
     config.loadFromCluster();
     return config;
   }
@@ -36,10 +65,12 @@ export function loadKubeConfig({ kubeconfig, context, inCluster }: KubeTarget): 
   const firstOfEach = <T extends { name: string }>(pick: (file: KubeConfig) => T[]): T[] =>
     uniqueBy(files.flatMap(pick), ({ name }) => name);
   config.loadFromOptions({
-    // The client refuses plain HTTP, as from `kubectl proxy`, unless told not to verify.
-    clusters: firstOfEach((file) => file.clusters).map((one) =>
-      one.server.startsWith('http:') ? { ...one, skipTLSVerify: true } : one,
-    ),
+    clusters: firstOfEach((file) => file.clusters).map((one) => ({
+      ...one,
+      // The client refuses plain HTTP, as from `kubectl proxy`, unless told not to verify.
+      skipTLSVerify: one.skipTLSVerify || one.server.startsWith('http:'),
+      proxyUrl: one.proxyUrl ?? (proxies && proxyFor(one.server, proxies)),
+    })),
     users: firstOfEach((file) => file.users),
     contexts: firstOfEach((file) => file.contexts),
     currentContext: context ?? files.find((file) => file.currentContext)?.currentContext ?? '',

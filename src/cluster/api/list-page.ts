@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { KubernetesObject } from '@kubernetes/client-node';
-import { parseIfJson } from './json.js';
+import { parseIfJson } from '../../common/json.js';
 
 interface ListPage {
   metadata: { resourceVersion?: string; continue?: string };

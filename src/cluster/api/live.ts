@@ -3,7 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { emptyCluster } from '../cluster.js';
 import { ALL_KINDS } from '../kinds.js';
-import { hasStatus, type KubeClient } from './client.js';
+import type { KubeClient } from './client.js';
+import { hasStatus } from './errors.js';
 import { isEssential } from './essential.js';
 import { Mirror, type MirrorListener } from './mirror.js';
 

@@ -3,7 +3,8 @@ import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Logger } from 'pino';
 import type { Cluster, Kind } from '../cluster.js';
 import { KINDS, objectKey, put } from '../kinds.js';
-import { ApiError, hasStatus, type KubeClient, type WatchEvent } from './client.js';
+import type { KubeClient, WatchEvent } from './client.js';
+import { ApiError, hasStatus } from './errors.js';
 import { isEssential } from './essential.js';
 
 /** The server ends each watch after this long, so one that outlives it by the grace has gone silent. */

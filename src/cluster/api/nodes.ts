@@ -4,7 +4,9 @@ import type { Namespaced, Pod } from '../model/pod.js';
 import { editedTaints, type NodeEdit } from '../node-edit.js';
 import { pruneNode } from '../prune/node.js';
 import { prunePod } from '../prune/pod.js';
-import { patchOptions, pathOf, unlessGone, type KubeClient } from './client.js';
+import { patchOptions, type KubeClient } from './client.js';
+import { unlessGone } from './errors.js';
+import { pathOf } from './paths.js';
 
 /** A node as the API server has it now, beside the form that the filters read. */
 export interface FreshNode {

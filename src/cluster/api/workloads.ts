@@ -3,7 +3,9 @@ import { KINDS } from '../kinds.js';
 import type { Subject, Workload } from '../model/workload.js';
 import type { RolloutKind } from '../rollouts.js';
 import { operationsFor, type WorkloadEdit } from '../workload-edit.js';
-import { KubeClient, patchOptions, pathOf, unlessGone } from './client.js';
+import { KubeClient, patchOptions } from './client.js';
+import { unlessGone } from './errors.js';
+import { pathOf } from './paths.js';
 
 /** A workload as the API server has it now, beside the form that planning reads. */
 export interface FreshWorkload {

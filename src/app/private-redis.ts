@@ -3,31 +3,8 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { Redis } from 'ioredis';
 import { hashOf } from '../common/ids.js';
-
-const CONNECT_TIMEOUT_MS = 5000;
-
-/** A connection that fails fast: a listener cannot wait for Redis, and a job can be retried. */
-export async function connectRedis(address: string, timeoutMs = CONNECT_TIMEOUT_MS): Promise<Redis> {
-  const redis = new Redis(address, {
-    // For a password that a URL could not hold unescaped. One in the URL wins.
-    password: address.startsWith('/') ? undefined : process.env['REDIS_PASSWORD'],
-    enableOfflineQueue: false,
-    maxRetriesPerRequest: 0,
-    commandTimeout: 3000,
-    retryStrategy: (attempt) => Math.min(1000, attempt * 50),
-  });
-  let failure = new Error('no answer');
-  redis.on('error', (error: Error) => (failure = error));
-  for (const deadline = Date.now() + timeoutMs; redis.status !== 'ready'; await sleep(20)) {
-    if (Date.now() < deadline && failure.name !== 'ReplyError') continue;
-    redis.disconnect();
-    throw failure;
-  }
-  return redis;
-}
+import { connectToSocket } from './connect-redis.js';
 
 /** On PATH, else where `npm run demo` and `npm test` have installed one. */
 export function findRedisServer(env: NodeJS.ProcessEnv): string | undefined {
@@ -53,7 +30,7 @@ export async function startPrivateRedis(
   );
   const socket = join(folder, 'redis.sock');
   // One that a killed bot left behind has the data open, so it is used as it is.
-  const survivor = existsSync(socket) && (await connectRedis(socket, 300).catch(() => undefined));
+  const survivor = existsSync(socket) && (await connectToSocket(socket, 300).catch(() => undefined));
   if (survivor)
     return {
       socket,

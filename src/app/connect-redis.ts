@@ -1,0 +1,95 @@
+import { isIP } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import { parseRedisUrl, REDIS_URL_FORMS, type RedisAddress } from '../config/redis-url.js';
+import type { RedisClient } from '../store/redis-client.js';
+
+const CONNECT_TIMEOUT_MS = 5000;
+/** The address may lead to the replica for a while yet. */
+const PAUSE_AFTER_READONLY_MS = 500;
+
+const backoffMs = (attempt: number): number => Math.min(1000, attempt * 50);
+
+/** A connection fails fast: a listener cannot wait for Redis, and a job can be retried. */
+function failFast(): Omit<RedisOptions, 'replyMapping'> {
+  let refusedAt = 0;
+  return {
+    enableOfflineQueue: false,
+    maxRetriesPerRequest: 0,
+    commandTimeout: 3000,
+    retryStrategy: (attempt) => (Date.now() - refusedAt < 1000 ? PAUSE_AFTER_READONLY_MS : backoffMs(attempt)),
+    // A failover can leave connections open to what is now a replica.
+    reconnectOnError({ message }) {
+      if (message.includes('READONLY')) refusedAt = Date.now();
+      return message.includes('READONLY');
+    },
+  };
+}
+
+async function whenReady<Client extends RedisClient>(redis: Client, timeoutMs: number): Promise<Client> {
+  let failure = new Error('no answer');
+  redis.on('error', (error: Error & { lastNodeError?: Error }) => (failure = error.lastNodeError ?? error));
+  for (const deadline = Date.now() + timeoutMs; redis.status !== 'ready'; await sleep(20)) {
+    if (Date.now() < deadline && failure.name !== 'ReplyError') continue;
+    redis.disconnect();
+    throw failure;
+  }
+  return redis;
+}
+
+export const connectToSocket = (path: string, timeoutMs = CONNECT_TIMEOUT_MS): Promise<Redis> =>
+  whenReady(new Redis(path, failFast()), timeoutMs);
+
+type Access = Pick<RedisOptions, 'username' | 'password' | 'tls'>;
+
+/** The variable is for a password that a URL could not hold unescaped. Node sends no server name unless told to. */
+const accessTo = (
+  { usesTls, hosts: [{ host }], username, password }: RedisAddress,
+  env: NodeJS.ProcessEnv,
+): Access => ({
+  username,
+  password: password ?? env['REDIS_PASSWORD'],
+  ...(usesTls && { tls: { servername: isIP(host) ? undefined : host } }),
+});
+
+const clusterAt = ({ hosts }: RedisAddress, access: Access): Cluster =>
+  new Cluster(hosts, {
+    enableOfflineQueue: false,
+    clusterRetryStrategy: backoffMs,
+    slotsRefreshInterval: 2000,
+    redisOptions: { ...access, commandTimeout: 3000 },
+  });
+
+const throughSentinel = (
+  { hosts, masterName, database, usesTls }: RedisAddress,
+  access: Access,
+  env: NodeJS.ProcessEnv,
+): Redis =>
+  new Redis({
+    ...failFast(),
+    ...access,
+    db: database,
+    name: masterName,
+    sentinels: hosts,
+    sentinelPassword: env['REDIS_SENTINEL_PASSWORD'] || undefined,
+    sentinelTLS: access.tls,
+    enableTLSForSentinelMode: usesTls,
+    sentinelCommandTimeout: 1000,
+    sentinelRetryStrategy: backoffMs,
+    failoverDetector: true,
+  });
+
+export async function connectRedis(url: string, env: NodeJS.ProcessEnv): Promise<RedisClient> {
+  const address = parseRedisUrl(url);
+  if (!address) throw new Error(`it ${REDIS_URL_FORMS}`);
+  const access = accessTo(address, env);
+  if (address.mode === 'sentinel') return whenReady(throughSentinel(address, access, env), CONNECT_TIMEOUT_MS);
+
+  if (address.mode === 'single') {
+    const redis = await whenReady(new Redis(url, { ...failFast(), ...access }), CONNECT_TIMEOUT_MS);
+    // A managed service gives one plain address for a Redis Cluster too.
+    if (!(await redis.info('cluster')).includes('cluster_enabled:1')) return redis;
+    redis.disconnect();
+  }
+  return whenReady(clusterAt(address, access), CONNECT_TIMEOUT_MS);
+}

@@ -1,0 +1,139 @@
+import { clusterFromObjects } from '../../cluster/dump.js';
+import { subjectKey } from '../../cluster/model/workload.js';
+import { diagnose } from '../../diagnosis/diagnose.js';
+import { findStuck } from '../../diagnosis/stuck.js';
+import { inEveryLanguage, inLanguage, type Language } from '../../i18n/language.js';
+import { Translator } from '../../i18n/translator.js';
+import { explainPaste } from '../../paste/explain-paste.js';
+import { readPaste } from '../../paste/read-paste.js';
+import { answerFor } from '../../remedies/answer.js';
+import { editsFor } from '../../remedies/fixes/undo.js';
+import { fixPolicy } from '../../remedies/policy.js';
+import { fixesAmong } from '../../remedies/remedy.js';
+import { reportOf } from '../../report/report.js';
+import { message, section, type Message } from '../../slack/views/blocks.js';
+import { detailView } from '../../slack/views/detail.js';
+import { headView, noticeView } from '../../slack/views/head.js';
+import { historyView } from '../../slack/views/history.js';
+import { outcomeView } from '../../slack/views/outcome.js';
+import { pasteHeadView, pasteView } from '../../slack/views/paste.js';
+import { helpView, pickerView } from '../../slack/views/replies.js';
+import type { AuditEntry } from '../../store/audit-entry.js';
+import type { Change, Offer, OfferIn } from '../../store/offer.js';
+import type { Thread } from '../../store/thread.js';
+
+const SUBJECT = { namespace: 'default', kind: 'Pod', name: 'unpend-doctor-sample' };
+const PASTED = 'Warning FailedScheduling 1m default-scheduler 0/1 nodes are available: 1 Insufficient cpu.';
+
+/** One pod that a taint keeps off the only node. */
+const OBJECTS = [
+  { apiVersion: 'v1', kind: 'Namespace', metadata: { name: SUBJECT.namespace } },
+  {
+    apiVersion: 'v1',
+    kind: 'Node',
+    metadata: { name: 'sample-node' },
+    spec: { taints: [{ key: 'sample', effect: 'NoSchedule' }] },
+    status: { allocatable: { cpu: '4', memory: '8Gi', pods: '110' }, conditions: [{ type: 'Ready', status: 'True' }] },
+  },
+  {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { namespace: SUBJECT.namespace, name: SUBJECT.name },
+    spec: { containers: [{ name: 'main', image: 'sample' }] },
+    status: { phase: 'Pending' },
+  },
+];
+
+function sampleThread(language: Language, now: number): { thread: Thread; offer: OfferIn<'open'>; change: Change } {
+  const cluster = clusterFromObjects(OBJECTS);
+  const stuck = findStuck(cluster).get(subjectKey(SUBJECT))!;
+  const answer = answerFor(diagnose(cluster, stuck, stuck.pods[0], now), stuck, cluster, {
+    policy: fixPolicy({}),
+    now,
+  });
+  const { node, steps, risk } = fixesAmong(answer.remedies)[0]!;
+  const offer: OfferIn<'open'> = {
+    id: 'sample',
+    threadId: 'sample',
+    channel: '',
+    subject: SUBJECT,
+    pod: { name: SUBJECT.name, uid: '' },
+    node,
+    steps,
+    risk,
+    namespaces: [SUBJECT.namespace],
+    expiresAt: now + 60_000,
+    state: 'open',
+    approvers: [],
+    clusterApproved: false,
+  };
+  const thread: Thread = {
+    id: 'sample',
+    kind: 'alert',
+    channel: '',
+    language,
+    mention: [],
+    phase: 'stuck',
+    members: [{ subject: SUBJECT }],
+    counts: { workloads: 1, waiting: 1, wanted: 1 },
+    since: now,
+    reports: inEveryLanguage((one) => reportOf(answer, { language: one })),
+    slots: [{ key: '', offers: [offer] }],
+    notices: [],
+    posts: {},
+  };
+  return {
+    thread,
+    offer,
+    change: { at: now, pods: [], expected: 1, nodeUid: '', ...editsFor(steps, cluster.nodes.get(node)!) },
+  };
+}
+
+/** As much text as the bot ever puts in one message. */
+function longest(translator: Translator): Message {
+  const sentence = translator.plain('help.more');
+  const filler = section([{ words: sentence.repeat(Math.floor(500 / sentence.length)) }]);
+  return message(
+    translator.say('help.more'),
+    Array.from({ length: 50 }, () => filler),
+  );
+}
+
+/** One of each kind of message, by name. Their buttons lead nowhere. `user` is whom they may mention. */
+export function sampleViews(language: Language, user: string): Record<string, Message> {
+  const now = Date.now();
+  const translator = new Translator({ language });
+  const cluster = 'sample';
+  const { thread, offer, change } = sampleThread(language, now);
+  const result = { total: 1, scheduled: 1, running: 1, nodes: [offer.node!], afterMs: 400 };
+  const applied: Offer = { ...offer, state: 'applied', approvers: [user], decidedAt: now, change, result };
+  const entry: AuditEntry = {
+    ...offer,
+    at: now,
+    cluster,
+    event: 'applied',
+    users: [user],
+    offer: offer.id,
+    incident: thread.id,
+  };
+  const pasted = explainPaste(readPaste(PASTED))[0]!;
+  const headline = inEveryLanguage((one) => inLanguage(thread.reports!, one).headline);
+  return {
+    alert: headView(thread, translator, cluster),
+    offer: detailView(thread, [offer], translator, now),
+    details: detailView({ ...thread, showsDetails: true }, [offer], translator, now),
+    outcome: outcomeView(applied, undefined, translator, now)!,
+    notice: noticeView({ id: '', kind: 'reopened', headline }, translator),
+    list: pickerView(
+      [translator.say('reply.list', { count: 1, cluster })],
+      [{ subject: SUBJECT, cause: 'taint' }],
+      1,
+      translator,
+    ),
+    history: historyView([entry], translator, cluster),
+    help: helpView(translator, '/pending', cluster),
+    'paste title': pasteHeadView(pasted, user, translator),
+    paste: pasteView(pasted, { unexplained: 0, id: 'sample' }, translator),
+    'longest message': longest(translator),
+  };
+}

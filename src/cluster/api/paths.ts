@@ -1,0 +1,15 @@
+import type { Kind } from '../cluster.js';
+import { KINDS } from '../kinds.js';
+
+export function pathOf(
+  kind: Kind,
+  {
+    namespace,
+    name,
+    apiVersion = KINDS[kind].apiVersion,
+  }: { namespace?: string; name?: string; apiVersion?: string } = {},
+): string {
+  const { plural } = KINDS[kind];
+  const segments = [...(namespace ? ['namespaces', namespace] : []), plural, ...(name ? [name] : [])];
+  return `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}/${segments.map(encodeURIComponent).join('/')}`;
+}

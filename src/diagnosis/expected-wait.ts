@@ -1,0 +1,39 @@
+import type { Cluster } from '../cluster/cluster.js';
+import type { Pod } from '../cluster/model/pod.js';
+import { claimsOf, waitsForPod } from '../scheduler/claims.js';
+import type { CrossCheck } from './cross-check.js';
+import type { ExpectedWait } from './diagnosis.js';
+import { willLast, type Hold } from './queues/hold.js';
+import type { ScaleUp } from './scale-up/scale-up.js';
+
+const BATCH_SCHEDULERS = /^(volcano|yunikorn|kai-scheduler|runai-scheduler)$/;
+
+const bindsVolumeOn = (pod: Pod, node: string, cluster: Cluster): boolean =>
+  claimsOf(cluster, pod).some((claim) => claim.selectedNode === node && waitsForPod(cluster, claim));
+
+/** From Kubernetes 1.35, a pod that has its place and waits for its volumes or devices is nominated too. */
+export function isPreempting(pod: Pod, cluster: Cluster): boolean {
+  const { nominatedNode, scheduled } = pod.trouble ?? {};
+  return (
+    nominatedNode !== undefined && scheduled?.reason === 'Unschedulable' && !bindsVolumeOn(pod, nominatedNode, cluster)
+  );
+}
+
+/** What a pod without a node is waiting for, if that may take a while and be no fault. */
+export function expectedWaitOf(
+  pod: Pod,
+  cluster: Cluster,
+  check: CrossCheck,
+  hold: Hold | undefined,
+  scaleUp: ScaleUp | undefined,
+): ExpectedWait | undefined {
+  if (hold) return willLast(hold) ? undefined : 'queue';
+  if (pod.spec.source.gates.length > 0) return 'gate';
+  if (isPreempting(pod, cluster)) return 'preemption';
+  const nominatedNode = pod.trouble?.nominatedNode;
+  if (nominatedNode) return bindsVolumeOn(pod, nominatedNode, cluster) ? undefined : 'starting';
+  const isQueued =
+    check.clauses.some(({ variant }) => variant === 'queue') || /pod ?group|\bgang\b/i.test(check.message ?? '');
+  if (isQueued || BATCH_SCHEDULERS.test(pod.spec.schedulerName)) return 'queue';
+  return scaleUp?.state === 'coming' || scaleUp?.state === 'late' ? 'autoscaler' : undefined;
+}
