@@ -7,6 +7,7 @@ import type { Servers } from './servers.js';
 
 export interface RedisServer {
   url: string;
+  port: number;
   /** Ends the server for good and removes its data. */
   stop(): Promise<void>;
   /** A crash: the data stays for `restart`. */
@@ -19,7 +20,11 @@ export interface RedisServer {
   everythingWritten(): string;
 }
 
-export async function startRedis(servers: Pick<Servers, 'redis-server'>): Promise<RedisServer> {
+/** `more` holds further arguments, such as those of a replica. */
+export async function startRedis(
+  servers: Pick<Servers, 'redis-server'>,
+  more: readonly string[] = [],
+): Promise<RedisServer> {
   const folder = createTempFolder('redis');
   const port = await freePort();
   const settings = {
@@ -35,13 +40,14 @@ export async function startRedis(servers: Pick<Servers, 'redis-server'>): Promis
 
   let server: Child;
   const start = (): Promise<void> => {
-    server = startProcess(servers['redis-server'], args, { logFile: join(folder.path, 'redis.log') });
+    server = startProcess(servers['redis-server'], [...args, ...more], { logFile: join(folder.path, 'redis.log') });
     return server.waitUntilReady(() => answersPing(port));
   };
   await start();
 
   return {
     url: `redis://${LOOPBACK}:${port}`,
+    port,
     async stop() {
       await server.end();
       await folder.remove();
@@ -65,7 +71,7 @@ export async function startRedis(servers: Pick<Servers, 'redis-server'>): Promis
   };
 }
 
-async function answersPing(port: number): Promise<boolean> {
+export async function answersPing(port: number): Promise<boolean> {
   const socket = connect(port, LOOPBACK);
   try {
     socket.write('PING\r\n');

@@ -15,6 +15,8 @@ slack:
 
 # Shown on every message. It is part of the Redis prefix, so changing it starts from nothing.
 clusterName: kubernetes
+# For a rebuilt cluster that takes over the old one's state: the id that the bot names when it refuses to start.
+replaces: ''
 language: en
 
 alerts:

@@ -26,6 +26,18 @@ export function modalProblems(view: unknown): string[] {
   return hasInput && !parsed.data.submit ? ['view.submit: required with an input block'] : [];
 }
 
+const home = z.strictObject({
+  type: z.literal('home'),
+  blocks: z.array(z.unknown()),
+  private_metadata: z.string().max(3000).optional(),
+});
+
+/** A Home tab's blocks have a modal's limits. */
+export function homeProblems(view: unknown): string[] {
+  const parsed = home.safeParse(view);
+  return parsed.success ? blockProblems(parsed.data.blocks, 'modal') : describe('view', parsed.error);
+}
+
 function describe(root: string, error: z.ZodError): string[] {
   return error.issues.map(({ path, message }) => `${[root, ...path].join('.')}: ${message}`);
 }

@@ -1,4 +1,5 @@
 export const TEAM = { id: 'T0SANDBOX01', domain: 'sandbox' } as const;
+export const ORGANISATION = 'E0SANDBOX01';
 export const APP = { id: 'A0UNPEND001', botId: 'B0UNPEND001', userId: 'U0UNPEND001', name: 'unpend' } as const;
 
 export const CHANNELS = {
@@ -29,10 +30,20 @@ export interface User {
   id: string;
   name: string;
   teamId: string;
+  /** On Enterprise Grid, the organisation that they belong to. */
+  enterpriseId?: string;
+  /** What payloads and their profile give as their team, if not `teamId`. On Grid it may be an `E…` id, or nothing. */
+  reportedTeam?: string | null;
   locale?: string;
   deleted?: boolean;
   isBot?: boolean;
 }
+
+export const reportedTeamOf = ({ teamId, reportedTeam = teamId }: User): string | undefined =>
+  reportedTeam ?? undefined;
+
+/** The app's Messages tab, for this person. */
+export const directChannelOf = (user: string): string => `D${user.slice(1)}`;
 
 export interface Group {
   id: string;
@@ -45,6 +56,8 @@ export class Directory {
   readonly channels = new Map<string, Channel>();
   readonly users = new Map<string, User>();
   readonly groups = new Map<string, Group>();
+  /** Set for a workspace on Enterprise Grid. */
+  enterpriseId?: string;
 
   constructor() {
     this.reset();
@@ -58,6 +71,7 @@ export class Directory {
   setUser(id: string, fields: Partial<User> = {}): void {
     const defaults = { name: id.toLowerCase(), teamId: TEAM.id, locale: 'en-US' };
     this.users.set(id, { ...defaults, ...this.users.get(id), ...fields, id });
+    this.setChannel(directChannelOf(id), { name: 'directmessage' });
   }
 
   setGroup(id: string, fields: Partial<Group> = {}): void {
@@ -77,6 +91,7 @@ export class Directory {
   }
 
   reset(): void {
+    this.enterpriseId = undefined;
     for (const entries of [this.channels, this.users, this.groups]) entries.clear();
     for (const [name, id] of Object.entries(CHANNELS))
       this.setChannel(id, { name, botIsMember: id !== CHANNELS.closed });

@@ -5,7 +5,7 @@ import { LocalSlack } from './local-slack.js';
 import { answer } from './web-api.js';
 import { Workspace, type Options } from './workspace.js';
 
-export { APP, CHANNELS, GROUPS, TEAM, USERS } from './directory.js';
+export { APP, CHANNELS, directChannelOf, GROUPS, ORGANISATION, TEAM, USERS } from './directory.js';
 export { controlsOf, textOf, type Control } from './reading.js';
 export { DEFAULT_SCOPES, type Call, type Rejection } from './workspace.js';
 export type { Fault } from './faults.js';

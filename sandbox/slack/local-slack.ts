@@ -9,7 +9,7 @@ import type { Grant } from './response-urls.js';
 import { SignedHttp } from './signed-http.js';
 import { SocketMode } from './socket-mode.js';
 import { API_PATH } from './web-api.js';
-import type { Call, Options, Rejection, Workspace } from './workspace.js';
+import type { Call, Home, Options, Rejection, Workspace } from './workspace.js';
 
 /** What Slack keeps while an app is replaced. */
 export interface SavedSlack {
@@ -85,6 +85,10 @@ export class LocalSlack extends People {
     return this.workspace.modals.of(user);
   }
 
+  home(user: string = USERS.approver): Home | undefined {
+    return structuredClone(this.workspace.homes.get(user));
+  }
+
   /** Calls the listener whenever a message or modal changes, until the returned function is called. */
   onChange(listener: () => void): () => void {
     this.workspace.events.on('change', listener);
@@ -93,6 +97,10 @@ export class LocalSlack extends People {
 
   setScopes(scopes: string[]): void {
     this.workspace.scopes = scopes;
+  }
+
+  setMessageLimit(characters: number): void {
+    this.workspace.messageLimit = characters;
   }
 
   setRateLimit(enforced: boolean): void {
@@ -106,6 +114,11 @@ export class LocalSlack extends People {
 
   dropSockets(): void {
     this.sockets.drop();
+  }
+
+  /** As Slack does every few hours: it asks for a new socket, and closes the old one a little later. */
+  refreshSockets(closeAfterMs: number): void {
+    this.sockets.refresh(closeAfterMs);
   }
 
   connections(): number {

@@ -1,9 +1,10 @@
+import { homeProblems } from './block-kit.js';
 import { contentOf, isTrue, MAX_UPDATED_TEXT, optionalString, requiredString, type Arguments } from './content.js';
-import { APP, TEAM } from './directory.js';
+import { APP, reportedTeamOf, TEAM } from './directory.js';
 import { wireMessage, type Message } from './history.js';
 import { Refusal } from './refusal.js';
 import { socketUrl } from './socket-mode.js';
-import type { Workspace } from './workspace.js';
+import type { Home, Workspace } from './workspace.js';
 
 export interface Method {
   scope?: string;
@@ -17,6 +18,8 @@ export const METHODS = new Map<string, Method>([
   ['chat.postMessage', { scope: 'chat:write', run: postMessage }],
   ['chat.postEphemeral', { scope: 'chat:write', run: postEphemeral }],
   ['chat.update', { scope: 'chat:write', run: update }],
+  ['chat.delete', { scope: 'chat:write', run: remove }],
+  ['views.publish', { run: publishHome }],
   [
     'conversations.history',
     { scope: 'channels:history', run: (workspace, args) => ({ messages: readMessages(workspace, args).reverse() }) },
@@ -34,8 +37,27 @@ export const METHODS = new Map<string, Method>([
   ['views.open', { run: ({ modals }, args) => ({ view: modals.open(requiredString(args, 'trigger_id'), args.view) }) }],
 ]);
 
-function identify({ url }: Workspace): Record<string, unknown> {
-  return { url, team: TEAM.domain, team_id: TEAM.id, user: APP.name, user_id: APP.userId, bot_id: APP.botId };
+function identify({ url, botId, directory }: Workspace): Record<string, unknown> {
+  const team = { team: TEAM.domain, team_id: TEAM.id, enterprise_id: directory.enterpriseId };
+  return { url, ...team, user: APP.name, user_id: APP.userId, bot_id: botId };
+}
+
+function publishHome({ directory, homes, events }: Workspace, args: Arguments): Record<string, unknown> {
+  const user = requiredString(args, 'user_id');
+  if (!directory.users.has(user)) throw new Refusal('invalid_arguments', ['no such user_id']);
+  const problems = homeProblems(args.view);
+  if (problems.length > 0) throw new Refusal('invalid_arguments', problems);
+  homes.set(user, args.view as Home);
+  events.emit('change');
+  return { view: args.view };
+}
+
+function remove(workspace: Workspace, args: Arguments): Record<string, unknown> {
+  const channel = openChannel(workspace, args);
+  const message = workspace.history.findPublic(channel, requiredString(args, 'ts'), 'message_not_found');
+  if (message.user !== APP.userId) throw new Refusal('cant_delete_message');
+  workspace.history.remove(message);
+  return { channel, ts: message.ts };
 }
 
 function postMessage(workspace: Workspace, args: Arguments): Record<string, unknown> {
@@ -93,9 +115,10 @@ function permalink(workspace: Workspace, args: Arguments): Record<string, unknow
 function userInfo({ directory }: Workspace, args: Arguments): Record<string, unknown> {
   const user = directory.users.get(requiredString(args, 'user'));
   if (!user) throw new Refusal('user_not_found');
-  const { id, name, teamId, deleted = false, isBot = false } = user;
+  const { id, name, enterpriseId, deleted = false, isBot = false } = user;
   const locale = isTrue(args.include_locale) ? user.locale : undefined;
-  return { user: { id, name, real_name: name, team_id: teamId, deleted, is_bot: isBot, locale } };
+  const team = { team_id: reportedTeamOf(user), enterprise_user: enterpriseId && { id, enterprise_id: enterpriseId } };
+  return { user: { id, name, real_name: name, ...team, deleted, is_bot: isBot, locale } };
 }
 
 function groupMembers({ directory }: Workspace, args: Arguments): Record<string, unknown> {

@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { inputsOf } from './blocks.js';
-import { APP, TEAM, type Channel, type User } from './directory.js';
+import { APP, directChannelOf, ORGANISATION, reportedTeamOf, TEAM, type Channel, type User } from './directory.js';
 import { wireMessage, type Message } from './history.js';
 import type { View } from './modals.js';
 import type { Control } from './reading.js';
+import type { Home } from './workspace.js';
 
 type Payload = Record<string, unknown>;
 
@@ -80,29 +81,59 @@ export function submissionPayload(user: User, triggerId: string, view: View, typ
   return { ...interaction('view_submission', user), trigger_id: triggerId, response_urls: [], view: submitted };
 }
 
-export function mentionPayload(user: User, message: Message): Payload {
-  const { channel, ts } = message;
+function eventPayload(user: User, event: Payload): Payload {
   return {
     type: 'event_callback',
     api_app_id: APP.id,
     team_id: TEAM.id,
     event_id: `Ev${randomBytes(5).toString('hex').toUpperCase()}`,
-    event_time: Math.floor(Number(ts)),
+    event_time: Math.floor(Date.now() / 1000),
     authorizations: [{ team_id: TEAM.id, user_id: APP.userId, is_bot: true, is_enterprise_install: false }],
-    is_ext_shared_channel: user.teamId !== TEAM.id,
-    event: {
-      ...wireMessage(message),
-      type: 'app_mention',
-      channel,
-      event_ts: ts,
-      // With a file, Slack does not say whose the message is.
-      ...(!message.files && { team: user.teamId, user_team: user.teamId }),
-    },
+    is_ext_shared_channel: user.teamId !== TEAM.id && user.enterpriseId !== ORGANISATION,
+    event,
   };
 }
 
-function interaction(type: string, { id, name, teamId }: User): Payload {
-  const user = { id, name, username: name, team_id: teamId };
+export function mentionPayload(user: User, message: Message): Payload {
+  const team = reportedTeamOf(user);
+  return eventPayload(user, {
+    ...wireMessage(message),
+    type: 'app_mention',
+    channel: message.channel,
+    event_ts: message.ts,
+    // With a file, Slack does not say whose the message is.
+    ...(!message.files && { team, user_team: team }),
+  });
+}
+
+export function directMessagePayload(user: User, message: Message): Payload {
+  const subtype = message.files && 'file_share';
+  return eventPayload(user, { ...wireMessage(message), subtype, channel: message.channel, channel_type: 'im' });
+}
+
+export const homeOpenedPayload = (user: User, tab: 'home' | 'messages'): Payload =>
+  eventPayload(user, {
+    type: 'app_home_opened',
+    user: user.id,
+    channel: directChannelOf(user.id),
+    tab,
+    event_ts: now(),
+  });
+
+/** A click on the Home tab is in no channel, and brings no response URL. */
+export function homeClickPayload(user: User, triggerId: string, home: Home, control: Control): Payload {
+  const { type, action_id, block_id } = control;
+  return {
+    ...interaction('block_actions', user),
+    trigger_id: triggerId,
+    container: { type: 'view', view_id: `V${user.id}` },
+    view: { private_metadata: '', ...home, id: `V${user.id}`, team_id: TEAM.id, app_id: APP.id },
+    actions: [{ type, action_id, block_id, action_ts: now(), ...choiceOf(control) }],
+  };
+}
+
+function interaction(type: string, person: User): Payload {
+  const user = { id: person.id, name: person.name, username: person.name, team_id: reportedTeamOf(person) };
   return { type, api_app_id: APP.id, team: TEAM, enterprise: null, is_enterprise_install: false, user };
 }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Arguments } from './content.js';
-import { CHANNELS, TEAM, USERS } from './directory.js';
+import { CHANNELS, directChannelOf, TEAM, USERS } from './directory.js';
 import type { Message, SharedFile } from './history.js';
 import * as payloads from './payloads.js';
 import { controlsOf } from './reading.js';
@@ -79,6 +79,33 @@ export class People {
     if (!directory.channel(message.channel).botIsMember) throw new Refusal('not_in_channel');
     const delivery = await this.deliver('events_api', payloads.mentionPayload(directory.user(message.user), message));
     return { ...delivery, message };
+  }
+
+  /** Typed in the app's Messages tab. Without the scope, Slack takes the text and tells the app nothing. */
+  async directMessage(
+    text: string,
+    { user = USERS.approver, ...options }: Omit<InThread, 'channel'> = {},
+  ): Promise<Message> {
+    const { directory, scopes } = this.workspace;
+    const message = await this.say(text, { ...options, user, channel: directChannelOf(user) });
+    if (scopes.includes('im:history'))
+      await this.deliver('events_api', payloads.directMessagePayload(directory.user(user), message));
+    return message;
+  }
+
+  openHome({ user = USERS.approver }: Who = {}, tab: 'home' | 'messages' = 'home'): Promise<Delivery> {
+    return this.deliver('events_api', payloads.homeOpenedPayload(this.workspace.directory.user(user), tab));
+  }
+
+  async clickOnHome(actionIdPrefix: string, { user = USERS.approver, index = 0 }: Choice = {}): Promise<Delivery> {
+    const { directory, homes, modals } = this.workspace;
+    const home = homes.get(user);
+    const control = home && controlsOf(home).filter(({ action_id }) => action_id.startsWith(actionIdPrefix))[index];
+    if (!control) throw new Error(`The Home tab of ${user} has no control "${actionIdPrefix}" at index ${index}.`);
+    return this.deliver(
+      'interactive',
+      payloads.homeClickPayload(directory.user(user), modals.issueTrigger(user), home, control),
+    );
   }
 
   async shortcut(callbackId: string, message: Message, { user = USERS.approver }: Who = {}): Promise<Delivery> {

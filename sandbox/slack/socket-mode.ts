@@ -40,6 +40,18 @@ export class SocketMode implements Transport {
     return body && Object.keys(body).length > 0 ? body : undefined;
   }
 
+  refresh(closeAfterMs: number): void {
+    for (const socket of this.acks.keys()) {
+      socket.send(JSON.stringify({ type: 'disconnect', reason: 'warning' }));
+      setTimeout(() => {
+        this.acks.delete(socket);
+        socket.send(JSON.stringify({ type: 'disconnect', reason: 'refresh_requested' }));
+        // What was sent on it may still be acknowledged.
+        setTimeout(() => socket.close(), 1000).unref();
+      }, closeAfterMs).unref();
+    }
+  }
+
   drop(): void {
     for (const socket of this.acks.keys()) socket.terminate();
     this.acks.clear();

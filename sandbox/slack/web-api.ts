@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { textsIn } from './blocks.js';
 import type { Arguments } from './content.js';
 import { METHODS } from './methods.js';
 import { Refusal } from './refusal.js';
@@ -22,6 +23,7 @@ export async function answer(workspace: Workspace, request: IncomingMessage, res
   const { token = request.headers.authorization?.replace(/^Bearer /, ''), ...args } = parsed ?? {};
   const run = (): Record<string, unknown> | void => {
     if (!parsed) throw new Refusal('invalid_json');
+    if (textsIn(args.blocks ?? []).join('').length > workspace.messageLimit) throw new Refusal('msg_blocks_too_long');
     if (isResponse) return workspace.responseUrls.post(pathname.slice(RESPONSE_PATH.length), args);
     return callMethod(workspace, method, token, args);
   };

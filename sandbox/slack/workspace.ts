@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
+import type { Block } from './blocks.js';
 import type { Arguments } from './content.js';
-import { Directory } from './directory.js';
+import { APP, Directory } from './directory.js';
 import { Faults } from './faults.js';
 import { History } from './history.js';
 import { Modals } from './modals.js';
@@ -16,6 +17,7 @@ export const DEFAULT_SCOPES = [
   'app_mentions:read',
   'channels:history',
   'groups:history',
+  'im:history',
 ];
 
 export interface Options {
@@ -23,6 +25,8 @@ export interface Options {
   scopes?: string[];
   /** Holds chat.postMessage to about one a second in each channel, after a burst of three. */
   rateLimit?: boolean;
+  /** Tells this app from the default one. */
+  botId?: string;
 }
 
 export interface Call {
@@ -32,6 +36,12 @@ export interface Call {
   method: string;
   arguments: Arguments;
   result: { ok: boolean; error?: string; [field: string]: unknown };
+}
+
+export interface Home {
+  type: 'home';
+  blocks: Block[];
+  private_metadata?: string;
 }
 
 export interface Rejection {
@@ -57,12 +67,18 @@ export class Workspace {
   readonly responseUrls: ResponseUrls;
   readonly calls: Call[] = [];
   readonly rejections: Rejection[] = [];
+  /** What the app has published on each person's Home tab. */
+  readonly homes = new Map<string, Home>();
+  readonly botId: string;
   scopes: string[] = [];
+  /** Slack's undocumented limit on the text in a message's blocks, if it is to be lower than usual. */
+  messageLimit = Infinity;
 
   constructor(
     readonly url: string,
     private readonly options: Options,
   ) {
+    this.botId = options.botId ?? APP.botId;
     this.responseUrls = new ResponseUrls(url, this.history);
     this.reset();
   }
@@ -73,7 +89,8 @@ export class Workspace {
 
   reset(): void {
     this.directory.reset();
-    for (const part of [this.modals, this.faults, this.responseUrls, this.history]) part.clear();
+    for (const part of [this.modals, this.faults, this.responseUrls, this.homes, this.history]) part.clear();
+    this.messageLimit = Infinity;
     this.calls.length = 0;
     this.rejections.length = 0;
     this.scopes = this.options.scopes ?? DEFAULT_SCOPES;

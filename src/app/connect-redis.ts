@@ -11,7 +11,7 @@ const PAUSE_AFTER_READONLY_MS = 500;
 const backoffMs = (attempt: number): number => Math.min(1000, attempt * 50);
 
 /** A connection fails fast: a listener cannot wait for Redis, and a job can be retried. */
-function failFast(): Omit<RedisOptions, 'replyMapping'> {
+function failFast(): RedisOptions {
   let refusedAt = 0;
   return {
     enableOfflineQueue: false,
@@ -40,7 +40,11 @@ async function whenReady<Client extends RedisClient>(redis: Client, timeoutMs: n
 export const connectToSocket = (path: string, timeoutMs = CONNECT_TIMEOUT_MS): Promise<Redis> =>
   whenReady(new Redis(path, failFast()), timeoutMs);
 
-type Access = Pick<RedisOptions, 'username' | 'password' | 'tls'>;
+interface Access {
+  username?: string;
+  password?: string;
+  tls?: { servername?: string };
+}
 
 /** The variable is for a password that a URL could not hold unescaped. Node sends no server name unless told to. */
 const accessTo = (

@@ -7,8 +7,8 @@ export interface StateOwner {
   app: string;
 }
 
-/** What UNPEND_REPLACES must say to take the state over. */
-export const idOfOwner = ({ cluster, app }: StateOwner): string => hashOf([cluster, app]).slice(0, 8);
+/** What UNPEND_REPLACES must say to take the state over. The letters keep YAML from reading it as a number. */
+export const idOfOwner = ({ cluster, app }: StateOwner): string => `id${hashOf([cluster, app]).slice(0, 8)}`;
 
 /** Why this bot may not use state that is recorded as that owner's, if it may not. */
 export function clashBetween(recorded: StateOwner, own: StateOwner, clusterName: string): string | undefined {

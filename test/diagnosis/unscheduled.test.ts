@@ -110,6 +110,12 @@ describe('what is not a filter', () => {
     expect([expectedWait, text]).toEqual(['preemption', expect.stringContaining('Preemption is under way')]);
   });
 
+  test('a pod that is nominated while it is being bound is not preempting', () => {
+    const status = { phase: 'Pending', nominatedNodeName: 'a' };
+    const { text, expectedWait } = explained([node('a'), pod('app', { status })]);
+    expect([expectedWait, text]).toEqual(['starting', expect.not.stringMatching(/preempt/i)]);
+  });
+
   test('a reason that the filters do not find is quoted, and rules out every fix', () => {
     const status = refused('0/2 nodes are available: 1 licence missing, 1 node(s) were unschedulable.');
     const { text, offered } = explained([

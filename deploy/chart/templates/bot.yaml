@@ -61,6 +61,9 @@ spec:
             - { name: UNPEND_LANGUAGE, value: {{ quote .Values.language }} }
             - { name: UNPEND_ALERT_CHANNEL, value: {{ quote .Values.alerts.channel }} }
             - { name: UNPEND_ALERT_AFTER, value: {{ quote .Values.alerts.after }} }
+            {{- with .Values.replaces }}
+            - { name: UNPEND_REPLACES, value: {{ quote . }} }
+            {{- end }}
             {{- if .Values.fixes.enabled }}
             {{- if not (or $approvers (dig "fixes" "namespaceApprovers" "" .Values.settings)) }}
             {{- fail "fixes.enabled needs fixes.approvers: nobody could approve a fix" }}
