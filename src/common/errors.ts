@@ -1,6 +1,6 @@
 export function reasonOf(error: unknown): string {
   const { message, cause, code = '' } = error as Error & { code?: string };
-  return (cause as Error | undefined)?.message ?? (message || code);
+  return cause instanceof Error ? reasonOf(cause) : message || code;
 }
 
 /** Puts what failed in front of why. */

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { unpend } from '../support/cli.js';
 import { Lab } from '../support/lab.js';
-import { startTlsFront, startTunnelProxy } from '../support/network.js';
+import { localhostCertificate, startTlsFront, startTunnelProxy } from '../support/network.js';
 import { deployment, node } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
 import { tempFile } from '../support/temp-files.js';
@@ -25,18 +25,19 @@ describeWithServers("in a company's network", (servers) => {
     await given();
     await lab.start({}, { replicas: 0 });
     const [slackPort, apiPort] = [lab.env.SLACK_API_URL, lab.cluster.url].map((url) => new URL(url).port);
-    const [proxy, front] = [await startTunnelProxy(), await startTlsFront(lab.cluster.tls, Number(slackPort))];
+    const certificate = localhostCertificate(servers);
+    const [proxy, front] = [await startTunnelProxy(), await startTlsFront(certificate, Number(slackPort))];
     lab.onCleanUp(() => Promise.all([proxy.stop(), front.stop()]));
     const address = `http://me:proxy-password@127.0.0.1:${proxy.port}`;
     Object.assign(lab.env, {
       HTTPS_PROXY: address,
       http_proxy: address,
-      NODE_EXTRA_CA_CERTS: tempFile('ca.pem', lab.cluster.tls.cert),
+      NODE_EXTRA_CA_CERTS: certificate.file,
       SLACK_API_URL: `https://localhost:${front.port}/api/`,
       // A name that only the proxy can reach.
       KUBECONFIG: kubeconfig(
         { token: adminToken() },
-        { server: `https://lab.invalid:${apiPort}`, 'tls-server-name': 'localhost' },
+        { server: `https://lab.invalid:${apiPort}`, 'tls-server-name': 'kubernetes' },
       ),
     });
     const bot = await lab.addBot();

@@ -14,10 +14,9 @@ import { eventually } from '../../sandbox/wait.js';
 import { prefixFor } from '../../src/store/store.js';
 import { unpend } from '../support/cli.js';
 import { Lab, SlackThread } from '../support/lab.js';
-import { startForwarder, startTlsFront } from '../support/network.js';
+import { localhostCertificate, startForwarder, startTlsFront } from '../support/network.js';
 import { deployment, node } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
-import { tempFile } from '../support/temp-files.js';
 
 const STUCK = [node('a', { taints: ['x'] }), deployment('app')];
 
@@ -94,10 +93,11 @@ describeWithServers("on a company's Redis", (servers) => {
   test('rediss:// names the server, and a managed Redis without appendonly is only warned of', async () => {
     await lab.given(STUCK);
     const managed = stopping(await startRedis(servers, ['--appendonly', 'no', '--rename-command', 'CONFIG', '']));
-    const front = stopping(await startTlsFront(lab.cluster.tls, managed.port));
+    const certificate = localhostCertificate(servers);
+    const front = stopping(await startTlsFront(certificate, managed.port));
     await lab.start({
       REDIS_URL: `rediss://localhost:${front.port}`,
-      NODE_EXTRA_CA_CERTS: tempFile('ca.pem', lab.cluster.tls.cert),
+      NODE_EXTRA_CA_CERTS: certificate.file,
     });
     await lab.ask('app');
     expect(await doctor()).toMatchObject({

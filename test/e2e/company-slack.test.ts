@@ -53,7 +53,7 @@ describeWithServers("in a company's Slack", (servers) => {
 
     lab.slack.setScopes(DEFAULT_SCOPES.filter((scope) => scope !== 'users:read'));
     const unknown = await lab.whisperAfter(() => lab.slack.mention('app', { user: USERS.chinese, files }));
-    expect(textOf(unknown)).toContain('users:read');
+    expect(textOf(unknown)).toContain('could not confirm');
   });
 
   test('a direct message is answered, under the limits for unlisted channels', async () => {

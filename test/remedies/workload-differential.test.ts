@@ -43,6 +43,18 @@ describeWithServers('workload fixes and the live controllers', (servers) => {
     return anyFixesAmong(remedies).find(isWorkloadFix);
   }
 
+  /** A StatefulSet may make a deleted pod again from its old revision, and the thread says to delete it once more. */
+  async function deleteUnchanged(pool: string, before: any[], names: string[]) {
+    const revisionOf = ({ metadata }: any) => `${metadata.name} ${metadata.labels['controller-revision-hash']}`;
+    for (const pod of await lab.cluster.pods(pool)) {
+      const { name, uid, deletionTimestamp } = pod.metadata!;
+      if (names.includes(name!) && !deletionTimestamp && before.some((old) => revisionOf(old) === revisionOf(pod)))
+        await lab.cluster
+          .request('DELETE', `/api/v1/namespaces/${pool}/pods/${name}`, { preconditions: { uid } })
+          .catch(() => {});
+    }
+  }
+
   /** Applies the bot's plan with the bot's patch, does only what the plan leaves to a person, and undoes it. */
   async function runCase(kube: KubeClient, live: LiveCluster, seed: number, pool: string) {
     const fault = FAULTS[seed % FAULTS.length];
@@ -79,12 +91,14 @@ describeWithServers('workload fixes and the live controllers', (servers) => {
     }
     const running = podsBefore.filter(({ status }) => status?.phase === 'Running').map(({ metadata }) => metadata!.uid);
     expect([what, restarts]).toEqual([what, running.length]);
-    await until(() => allRun(pool, wanted, ({ metadata }) => !running.includes(metadata.uid)), PATIENT).catch(
-      async () => {
-        const seen = await lab.cluster.kubectl('get', 'pods', '-n', pool, '--show-labels');
-        throw new Error(`The pods of ${what} did not come up.\n${JSON.stringify([specBefore, toDelete])}\n${seen}`);
-      },
-    );
+    const areUp = async () => {
+      if (toDelete.length > 0) await deleteUnchanged(pool, podsBefore, toDelete);
+      return allRun(pool, wanted, ({ metadata }) => !running.includes(metadata.uid));
+    };
+    await until(areUp, PATIENT).catch(async () => {
+      const seen = await lab.cluster.kubectl('get', 'pods', '-n', pool, '--show-labels');
+      throw new Error(`The pods of ${what} did not come up.\n${JSON.stringify([specBefore, toDelete])}\n${seen}`);
+    });
 
     expect([what, showsWorkloadEdit((await read()).raw, workloadChange.apply)]).toEqual([what, true]);
     await eventually(async () => patchWorkload(kube, await read(), workloadChange.undo));

@@ -1,7 +1,12 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer as createHttpServer } from 'node:http';
 import { connect, createServer, type AddressInfo, type Server, type Socket } from 'node:net';
+import { delimiter, dirname } from 'node:path';
 import { createServer as createTlsServer } from 'node:tls';
+import type { Servers } from '../../sandbox/servers.js';
+import { tempFile } from './temp-files.js';
 
 function splice(client: Socket, port: number) {
   const onward = connect(port, '127.0.0.1');
@@ -40,4 +45,14 @@ export const startTlsFront = (tls: { cert: string; key: string }, port: number) 
 export async function startForwarder(port: number) {
   const leadTo = (other: number) => void (port = other);
   return { leadTo, ...(await listening(createServer((client) => splice(client, port)))) };
+}
+
+/** A certificate for `localhost`, and the file by which a bot comes to trust it. */
+export function localhostCertificate(servers: Servers) {
+  const [keyFile, file] = [tempFile('localhost.key', ''), tempFile('localhost.crt', '')];
+  // Redis from conda-forge brings an openssl of its own.
+  const PATH = [dirname(servers['redis-server']), process.env.PATH].join(delimiter);
+  const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost';
+  execFileSync('openssl', [...request.split(' '), '-keyout', keyFile, '-out', file], { env: { PATH }, stdio: 'pipe' });
+  return { cert: readFileSync(file, 'utf8'), key: readFileSync(keyFile, 'utf8'), file };
 }
