@@ -1,4 +1,4 @@
-# Slack: Create New App, then "From a manifest". Each cluster needs its own app, with its own command.
+# Slack: Create New App, then "From a manifest". One app serves every cluster.
 display_information:
   name: Unpend
   description: Explains why Kubernetes pods are Pending, and fixes it on approval.
@@ -8,6 +8,7 @@ features:
     display_name: Unpend
     always_online: true
   app_home:
+    home_tab_enabled: true
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
   shortcuts:
@@ -18,7 +19,7 @@ features:
   slash_commands:
     - command: /pending
       description: Explain why a pod is Pending
-      usage_hint: '[name] [-n namespace] | paste | help'
+      usage_hint: '[name] [-n namespace] [--cluster name] | paste | help'
       should_escape: false
 oauth_config:
   scopes:
@@ -42,6 +43,7 @@ settings:
     is_enabled: true
   event_subscriptions:
     bot_events:
+      - app_home_opened
       - app_mention
       - message.im
   org_deploy_enabled: false

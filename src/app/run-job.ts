@@ -1,6 +1,7 @@
 import { apply } from '../bot/approvals/apply.js';
 import { verify } from '../bot/approvals/verify.js';
 import type { Bot } from '../bot/bot.js';
+import { showHome } from '../bot/fleet/home.js';
 import { runClick } from '../bot/requests/click.js';
 import { runCommand } from '../bot/requests/command.js';
 import { runPaste } from '../bot/requests/paste.js';
@@ -13,9 +14,12 @@ import type { Person } from '../queue/request.js';
 import { lastingError, TooSoon } from '../slack/errors.js';
 import { note, type Message } from '../slack/views/blocks.js';
 
+const UNKNOWN_JOB_WAIT_MS = 10_000;
+
 async function runJob(bot: Bot, job: Job): Promise<Outcome> {
   const replyPrivately = async (to: Person, answer: Message | undefined): Promise<void> =>
     answer && bot.slack.replyPrivately(to, answer);
+  await bot.fleet.sync();
   switch (job.type) {
     case 'refresh':
       return refreshThread(bot, job.threadId, { priority: job.urgent ? 'urgent' : 'background', recheck: job.recheck });
@@ -29,14 +33,17 @@ async function runJob(bot: Bot, job: Job): Promise<Outcome> {
       return replyPrivately(job.from, await runClick(bot, job));
     case 'paste':
       return replyPrivately(job.from, await runPaste(bot, job));
+    case 'home':
+      return showHome(bot, job.from);
     default:
-      throw new TypeError('The job is of no known type');
+      // A later release has queued it, and will run it.
+      return { laterMs: UNKNOWN_JOB_WAIT_MS };
   }
 }
 
 /** Someone who asked is never left without a word. */
 async function apologise({ slack, rules }: Bot, job: Job): Promise<void> {
-  if ('from' in job)
+  if ('from' in job && job.type !== 'home')
     await slack.replyPrivately(
       job.from,
       note(new Translator({ language: slack.likelyLanguage(job.from.user) ?? rules.language }), phrase('reply.failed')),

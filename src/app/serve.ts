@@ -1,34 +1,29 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
-import { App } from '@slack/bolt';
+import { App, type Logger } from '@slack/bolt';
 import { pino } from 'pino';
+import type { Dispatcher } from 'undici';
 import { Sweeper } from '../bot/alerts/sweep.js';
-import type { Bot } from '../bot/bot.js';
-import { Metrics } from '../bot/metrics.js';
 import { intakeOf } from '../bot/requests/intake.js';
 import { KubeClient } from '../cluster/api/client.js';
 import { loadKubeConfig } from '../cluster/api/kubeconfig.js';
 import { LiveCluster } from '../cluster/api/live.js';
 import { blaming } from '../common/errors.js';
-import { readSettingsFile, rulesOf } from '../config/load-rules.js';
-import { kubeTargetOf, readSettings, redact, secretsIn } from '../config/settings.js';
-import { EventLoopGate } from '../queue/event-loop-gate.js';
-import { Queues } from '../queue/queues.js';
-import { SlackApi } from '../slack/api.js';
+import { approversIn, readSettingsFile, rulesOf } from '../config/load-rules.js';
+import { kubeTargetOf, readSettings, redact, secretsIn, type Settings } from '../config/settings.js';
 import { clientOptions, webClient } from '../slack/client.js';
-import { httpConnection, socketConnection } from '../slack/connection.js';
+import { httpConnection, NO_CONNECTION, socketConnection, type Connection } from '../slack/connection.js';
 import { lastingError, retryAfterMs } from '../slack/errors.js';
 import { listen } from '../slack/listeners.js';
 import { boltLogger } from '../slack/logger.js';
-import { Pacer } from '../slack/pacer.js';
 import { useProxy } from '../slack/proxy.js';
 import { appIdOf } from '../slack/workspace.js';
-import { prefixFor, Store } from '../store/store.js';
+import { assembleBot } from './assemble.js';
 import { connectRedis, connectToSocket } from './connect-redis.js';
 import { listenOnHttp } from './http.js';
 import { Ownership } from './ownership.js';
 import { startPrivateRedis } from './private-redis.js';
-import { jobRunner } from './run-job.js';
+import { keepReloading } from './reload-settings.js';
 
 /** Kubernetes allows 30 seconds between SIGTERM and SIGKILL. */
 const GRACE_MS = 25_000;
@@ -47,7 +42,14 @@ async function reachSlack<T>(setting: string, call: () => Promise<T>): Promise<T
   }
 }
 
-/** The one place where everything is wired. Resolves when the bot has been stopped. */
+function connectionFor(settings: Settings, logger: Logger, proxy: Dispatcher | undefined): Connection {
+  if (settings.UNPEND_ROLE === 'agent') return NO_CONNECTION;
+  return settings.SLACK_APP_TOKEN
+    ? socketConnection(settings.SLACK_APP_TOKEN, settings.SLACK_API_URL, logger, proxy)
+    : httpConnection(settings.SLACK_SIGNING_SECRET!, logger);
+}
+
+/** Connects, starts and stops everything. Resolves when the bot has been stopped. */
 export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
   // Where memory is plentiful V8 lets the heap grow to four times what is live, which would set the bot's peak.
   setFlagsFromString('--heap-growing-percent=40');
@@ -76,23 +78,17 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
   const redis = await (ownRedis ? connectToSocket(ownRedis.socket) : connectRedis(settings.REDIS_URL!, env)).catch(
     blaming(ownRedis ? 'The private redis-server did not start; set REDIS_URL' : 'REDIS_URL cannot be used'),
   );
-  const prefix = prefixFor(rules.clusterName);
   const live = new LiveCluster(kube, log);
-  const queues = new Queues(redis, prefix, log);
-  const metrics = new Metrics({ queueDepths: () => queues.depths(), cacheAgeSeconds: () => live.ageMs / 1000 });
-  const slack = new SlackApi(web, identity, new Pacer(redis, prefix), (method) => metrics.slackErrors.inc({ method }));
-  const bot: Bot = {
+  const { bot, startWork } = assembleBot({
     rules,
     live,
     kube,
-    store: new Store(redis, prefix),
-    slack,
-    queues,
-    eventLoop: new EventLoopGate(),
-    metrics,
     log,
-  };
-
+    redis,
+    web,
+    identity,
+    sealKey: settings.UNPEND_SEAL_KEY,
+  });
   const ownership = new Ownership(bot, {
     app: appIdOf(identity),
     replaces: settings.UNPEND_REPLACES,
@@ -100,20 +96,25 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
   });
   await ownership.check();
 
-  const connection = appToken
-    ? socketConnection(appToken, apiUrl, logger, proxy)
-    : httpConnection(settings.SLACK_SIGNING_SECRET!, logger);
-  const authorize = (): Promise<object> =>
-    Promise.resolve({ botToken: token, botId: identity.bot_id, botUserId: identity.user_id });
-  const app = new App({
-    receiver: connection.receiver,
-    authorize,
-    logger,
-    clientOptions: clientOptions(apiUrl),
-    convoStore: false,
-  });
-  app.error(async (error) => log.warn({ reason: error.message }, 'A Slack request failed'));
-  listen(app, intakeOf(bot));
+  // Before the cache is read, so that meanwhile the fleet names this cluster as silent.
+  await bot.fleet.sync().catch(() => {});
+
+  const connection = connectionFor(settings, logger, proxy);
+  if (connection.receiver) {
+    const authorize = (): Promise<object> =>
+      Promise.resolve({ botToken: token, botId: identity.bot_id, botUserId: identity.user_id });
+    const app = new App({
+      receiver: connection.receiver,
+      authorize,
+      logger,
+      clientOptions: clientOptions(apiUrl),
+      convoStore: false,
+    });
+    app.error(async (error) => log.warn({ reason: error.message }, 'A Slack request failed'));
+    listen(app, intakeOf(bot));
+  } else if (!rules.receiverKeys && approversIn(settings, file).length > 0) {
+    log.warn('This agent has approvers and no keys, so whoever can write to Redis can approve. See `unpend keys`');
+  }
   const server = await listenOnHttp(bot, connection, settings.HOST, settings.PORT).catch(
     blaming('HOST and PORT cannot be used'),
   );
@@ -125,11 +126,19 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
   const synced = live.start().catch(blaming(`The cluster at ${kube.server} cannot be read (KUBECONFIG)`));
   if (await Promise.race([synced.then(() => true), stopRequested])) {
     await ownership.check();
-    queues.work(jobRunner(bot));
+    await bot.fleet.sync().catch(() => {});
+    await startWork();
+    void keepReloading(bot, settings, file, sweeping.signal);
     swept = new Sweeper(bot).run(sweeping.signal);
     const { nodes, pods } = live.cluster;
     log.info(
-      { transport: appToken ? 'socket' : 'http', port: settings.PORT, nodes: nodes.size, pods: pods.size },
+      {
+        role: settings.UNPEND_ROLE,
+        transport: connection.receiver && (appToken ? 'socket' : 'http'),
+        port: settings.PORT,
+        nodes: nodes.size,
+        pods: pods.size,
+      },
       'Ready',
     );
     await Promise.race([stopRequested, ownership.keepChecking(sweeping.signal)]);
@@ -138,7 +147,7 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
   log.info('Stopping');
   server.close();
   sweeping.abort();
-  await Promise.race([Promise.all([connection.stop(), queues.close(), swept]), sleep(GRACE_MS)]);
+  await Promise.race([Promise.all([connection.stop(), bot.queues.close(), swept]), sleep(GRACE_MS)]);
   live.stop();
   await ownRedis?.stop();
 }

@@ -1,4 +1,3 @@
-import { isForApproversOnly } from '../config/rules.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Audience } from '../i18n/translator.js';
 import type { Person } from '../queue/request.js';
@@ -34,10 +33,11 @@ export async function refusalOfOutsider(bot: Bot, from: Person): Promise<Phrase 
 
 /** Why this person may not ask about the cluster here, if they may not. */
 export async function refusalToAnswer(bot: Bot, from: Person): Promise<Phrase | undefined> {
-  if (!isForApproversOnly(bot.rules, from.channel)) return refusalOfOutsider(bot, from);
-  return (await denialOf(bot, from, bot.rules.clusterApprovers)) && phrase('refusal.unlisted-channel');
+  const { onlyFor } = bot.fleet.accessIn(from.channel);
+  if (!onlyFor) return refusalOfOutsider(bot, from);
+  return (await denialOf(bot, from, onlyFor)) && phrase('refusal.unlisted-channel');
 }
 
 /** Whether a namespace is the one asked for, if any, and the channel may see it. */
-export const isInScope = (namespace: string, { sees }: Audience, asked = namespace): boolean =>
+export const isInScope = (namespace: string, { sees }: Pick<Audience, 'sees'>, asked = namespace): boolean =>
   asked === namespace && (sees?.(namespace) ?? true);

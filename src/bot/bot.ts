@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import type { KubeClient } from '../cluster/api/client.js';
 import type { LiveCluster } from '../cluster/api/live.js';
 import { redactNames } from '../cluster/redact.js';
-import { limitsOf, type Rules } from '../config/rules.js';
+import type { Rules } from '../config/rules.js';
 import { languageNamed, type Language } from '../i18n/language.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import type { EventLoopGate } from '../queue/event-loop-gate.js';
@@ -11,11 +11,16 @@ import type { Person } from '../queue/request.js';
 import type { PlanOptions } from '../remedies/context.js';
 import type { SlackApi } from '../slack/api.js';
 import type { Store } from '../store/store.js';
+import { Fleet } from './fleet/fleet.js';
+import { Surveyor } from './fleet/survey.js';
 import type { Metrics } from './metrics.js';
 
 /** What a job can reach. */
 export interface Bot {
+  /** Replaced when the settings file changes. */
   rules: Rules;
+  fleet: Fleet;
+  surveyor: Surveyor;
   live: LiveCluster;
   kube: KubeClient;
   store: Store;
@@ -28,9 +33,18 @@ export interface Bot {
 
 export const planOptions = ({ rules, live }: Bot): PlanOptions => ({ policy: rules.policy, now: live.now() });
 
-export function audienceIn({ rules, live }: Bot, channel: string, language: Language): Audience {
-  const { sees, hidesTaints } = limitsOf(rules, channel);
-  return { language, sees, hidesTaints, redact: sees && ((redaction) => redactNames(redaction, live.cluster, sees)) };
+export const seesNamespace = ({ fleet }: Bot, channel: string, namespace: string): boolean =>
+  fleet.accessIn(channel).limits.sees?.(namespace) ?? true;
+
+export function audienceIn({ rules, live, fleet }: Bot, channel: string, language: Language): Audience {
+  const { sees, hidesTaints } = fleet.accessIn(channel).limits;
+  return {
+    language,
+    cluster: rules.clusterName,
+    sees,
+    hidesTaints,
+    redact: sees && ((redaction) => redactNames(redaction, live.cluster, sees)),
+  };
 }
 
 /** The flag, else the channel's language, else the person's Slack locale, else the default. */

@@ -37,6 +37,12 @@ export class Metrics {
     registers: this.registers,
   });
 
+  readonly settingsValid = new Gauge({
+    name: 'unpend_settings_valid',
+    help: 'Zero while the settings file is wrong, and the last good one is in use.',
+    registers: this.registers,
+  });
+
   constructor(probes: Probes) {
     collectDefaultMetrics({ register: this.registry });
     new Gauge({

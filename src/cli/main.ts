@@ -41,6 +41,18 @@ program
   });
 
 program
+  .command('keys')
+  .description('print new keys for a receiver, which keep Redis from being trusted with approvals')
+  .option('--agent <file>', "print an agent's keys instead, given the receiver's")
+  .action(async ({ agent }: { agent?: string }) => console.log(await (await import('./keys.js')).keys(agent)));
+
+program
+  .command('forget')
+  .description('take a retired cluster out of the fleet')
+  .argument('<cluster>', 'its UNPEND_CLUSTER_NAME')
+  .action(async (name: string) => console.log(printable(await (await import('./forget.js')).forget(name, env))));
+
+program
   .command('explain', { isDefault: isKubectlPlugin })
   .description('explain Pending pods in the terminal; changes nothing')
   .argument('[target]', 'a pod, a workload, KIND/NAME, NAMESPACE/NAME or the beginning of a name')

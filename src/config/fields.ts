@@ -23,6 +23,8 @@ export const channelId = text(
 
 export const slackId = text('must be a Slack user id (U…) or user-group id (S…), not a name', /^[UWS][A-Z0-9_]+$/);
 
+export const splitIds = (list: string): string[] => list.split(/[\s,，;]+/).filter(Boolean);
+
 export const language = z
   .string(`must be ${LANGUAGE_CHOICES}`)
   .trim()

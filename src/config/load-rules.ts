@@ -1,3 +1,4 @@
+import { unique } from '../common/collections.js';
 import { blaming } from '../common/errors.js';
 import { anyPattern } from '../common/patterns.js';
 import { MIB, readText } from '../common/read-text.js';
@@ -38,11 +39,13 @@ export function rulesOf(settings: Settings, file: SettingsFile, contextName: str
     routes: routes.map((route) => ({ ...route, matches: toMatch(route), afterMs: route.after ?? alertAfterMs })),
     ignored: file.ignore.map(toMatch),
     quietForMs: file.quietFor,
-    channels: new Map(
-      Object.entries(file.channels).map(([id, { namespaces, hideTaints }]) => [
-        id,
-        { sees: namespaces && anyPattern(namespaces), hidesTaints: hideTaints },
-      ]),
-    ),
+    channels: file.channels,
+    namespaceRouting: file.namespaceRouting,
+    isReceiver: settings.UNPEND_ROLE === 'receiver',
+    signingKey: settings.UNPEND_SIGNING_KEY,
+    receiverKeys: settings.UNPEND_RECEIVER_KEYS,
   };
 }
+
+export const approversIn = (settings: Settings, file: SettingsFile): string[] =>
+  unique([...settings.UNPEND_APPROVERS, ...Object.values(file.fixes.namespaceApprovers ?? {}).flat()]);

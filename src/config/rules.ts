@@ -1,10 +1,12 @@
+import type { KeyObject } from 'node:crypto';
 import type { Labels } from '../cluster/model/selectors.js';
 import type { Subject } from '../cluster/model/workload.js';
 import type { ExpectedWait } from '../diagnosis/diagnosis.js';
 import type { Language } from '../i18n/language.js';
-import type { Audience } from '../i18n/translator.js';
 import type { Risk } from '../remedies/fixes/fix.js';
 import type { FixPolicy } from '../remedies/policy.js';
+import type { ChannelSettings } from '../store/fleet-store.js';
+import type { SettingsFile } from './settings-file.js';
 
 export type Match = (subject: Subject, labels: Labels) => boolean;
 
@@ -15,8 +17,6 @@ export interface Route {
   afterMs: number;
   mention: readonly string[];
 }
-
-export type ChannelLimits = Pick<Audience, 'sees' | 'hidesTaints'>;
 
 /** What the operator has decided, from the environment and the settings file. */
 export interface Rules {
@@ -33,23 +33,12 @@ export interface Rules {
   routes: readonly Route[];
   ignored: readonly Match[];
   quietForMs: Record<ExpectedWait, number>;
-  channels: ReadonlyMap<string, ChannelLimits>;
-}
-
-export const limitsOf = ({ channels }: Rules, channel: string): ChannelLimits => channels.get(channel) ?? {};
-
-export const seesNamespace = (rules: Rules, channel: string, namespace: string): boolean =>
-  limitsOf(rules, channel).sees?.(namespace) ?? true;
-
-/** Once any channel is limited, an unlisted one would be a way around the limit. */
-export const isForApproversOnly = ({ channels }: Rules, channel: string): boolean =>
-  !channels.has(channel) && [...channels.values()].some(({ sees }) => sees);
-
-export function routeFor(rules: Rules, subject: Subject, labels: Labels): Route | undefined {
-  if (rules.ignored.some((matches) => matches(subject, labels))) return undefined;
-  return rules.routes.find(
-    ({ matches, channel }) => matches(subject, labels) && seesNamespace(rules, channel, subject.namespace),
-  );
+  channels: Record<string, ChannelSettings>;
+  namespaceRouting: SettingsFile['namespaceRouting'];
+  isReceiver: boolean;
+  signingKey?: KeyObject;
+  /** With these, a decision counts only if one of them signed it. */
+  receiverKeys?: readonly KeyObject[];
 }
 
 /** A namespace's own approvers decide only low-risk changes that touch no other namespace. */

@@ -40,6 +40,16 @@ const patterns = listOf(
   ),
 );
 
+/** A cluster's name is often a context's, which may hold anything. */
+const clusterPatterns = listOf(
+  word.pipe(
+    z
+      .string()
+      .trim()
+      .regex(/^[^,，]+$/, 'must be one name, in which * stands for anything'),
+  ),
+);
+
 const MATCH = {
   namespaces: patterns.optional(),
   names: patterns.optional(),
@@ -76,6 +86,14 @@ const SETTINGS_FILE = section({
     ),
     [],
   ),
+  namespaceRouting: orEmpty(
+    section({
+      enabled: z.boolean('must be true or false').default(false),
+      namespaces: patterns.default(['*']),
+      channels: listOf(channelId).optional(),
+    }),
+    {},
+  ),
   ignore: orEmpty(
     listOf(section(MATCH).refine((rule) => Object.keys(rule).length > 0, 'needs namespaces, names or labels')),
     [],
@@ -95,7 +113,12 @@ const SETTINGS_FILE = section({
     z.record(
       channelId,
       orEmpty(
-        section({ namespaces: patterns.optional(), hideTaints: z.boolean('must be true or false').default(false) }),
+        section({
+          namespaces: patterns.optional(),
+          hideTaints: z.boolean('must be true or false').default(false),
+          clusters: clusterPatterns.optional(),
+          defaultClusters: clusterPatterns.optional(),
+        }),
         {},
       ),
       'must be a map whose keys are channel ids, such as C0123456789',

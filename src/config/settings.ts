@@ -1,60 +1,78 @@
 import { z } from 'zod';
 import type { KubeTarget } from '../cluster/api/kubeconfig.js';
 import { proxiesIn } from '../common/proxies.js';
-import { channelId, duration, language, slackId } from './fields.js';
+import { channelId, duration, language, slackId, splitIds } from './fields.js';
+import { formatPublicKey, receiverKeys, sealKey, signingKey } from './keys.js';
 import { parseRedisUrl, REDIS_URL_FORMS } from './redis-url.js';
 
 /** Messages never repeat a value, which may be a token. */
-const SETTINGS = z
-  .object({
-    SLACK_BOT_TOKEN: z
-      .string('is not set. It is the Bot User OAuth Token of your Slack app')
-      .regex(/^(xoxe\.)?xoxb-\S+$/, 'must be a bot token, which begins with xoxb-'),
-    SLACK_APP_TOKEN: z
-      .string()
-      .regex(/^xapp-\S+$/, 'must be an app-level token, which begins with xapp-')
-      .optional(),
-    SLACK_SIGNING_SECRET: z.string().optional(),
-    SLACK_API_URL: z
-      .string()
-      .refine((url) => /^https?:$/.test(URL.parse(url)?.protocol ?? ''), 'must be an http or https URL')
-      .transform((url) => url.replace(/\/?$/, '/'))
-      .optional(),
-    PORT: z
-      .string()
-      .refine((port) => /^\d+$/.test(port) && Number(port) < 65_536, 'must be a port number')
-      .transform(Number)
-      .default(3000),
-    HOST: z.string().default('127.0.0.1'),
-    REDIS_URL: z.string().refine(parseRedisUrl, REDIS_URL_FORMS).optional(),
-    UNPEND_APPROVERS: z
-      .string()
-      .transform((list) => list.split(/[\s,，;]+/).filter(Boolean))
-      .pipe(z.array(slackId))
-      .default([]),
-    UNPEND_ALERT_CHANNEL: channelId.optional(),
-    UNPEND_ALERT_AFTER: duration.default(120_000),
-    UNPEND_LANGUAGE: language.default('en'),
-    UNPEND_CLUSTER_NAME: z.string().max(200, 'must be at most 200 characters').optional(),
-    UNPEND_COMMAND: z
-      .string()
-      .regex(/^\/[^\s/]{1,31}$/, 'must be a slash command such as /pending')
-      .default('/pending'),
-    UNPEND_CONFIG: z.string().optional(),
-    UNPEND_REPLACES: z.string().optional(),
-  })
-  .refine((env) => env.SLACK_APP_TOKEN ?? env.SLACK_SIGNING_SECRET, {
-    path: ['SLACK_APP_TOKEN'],
-    message: '(for Socket Mode) or SLACK_SIGNING_SECRET (for HTTP) must be set',
-  });
+const SETTINGS = z.object({
+  SLACK_BOT_TOKEN: z
+    .string('is not set. It is the Bot User OAuth Token of your Slack app')
+    .regex(/^(xoxe\.)?xoxb-\S+$/, 'must be a bot token, which begins with xoxb-'),
+  SLACK_APP_TOKEN: z
+    .string()
+    .regex(/^xapp-\S+$/, 'must be an app-level token, which begins with xapp-')
+    .optional(),
+  SLACK_SIGNING_SECRET: z.string().optional(),
+  SLACK_API_URL: z
+    .string()
+    .refine((url) => /^https?:$/.test(URL.parse(url)?.protocol ?? ''), 'must be an http or https URL')
+    .transform((url) => url.replace(/\/?$/, '/'))
+    .optional(),
+  PORT: z
+    .string()
+    .refine((port) => /^\d+$/.test(port) && Number(port) < 65_536, 'must be a port number')
+    .transform(Number)
+    .default(3000),
+  HOST: z.string().default('127.0.0.1'),
+  REDIS_URL: z.string().refine(parseRedisUrl, REDIS_URL_FORMS).optional(),
+  UNPEND_APPROVERS: z.string().transform(splitIds).pipe(z.array(slackId)).default([]),
+  UNPEND_ALERT_CHANNEL: channelId.optional(),
+  UNPEND_ALERT_AFTER: duration.default(120_000),
+  UNPEND_LANGUAGE: language.default('en'),
+  UNPEND_CLUSTER_NAME: z.string().max(200, 'must be at most 200 characters').optional(),
+  UNPEND_COMMAND: z
+    .string()
+    .regex(/^\/[^\s/]{1,31}$/, 'must be a slash command such as /pending')
+    .default('/pending'),
+  UNPEND_CONFIG: z.string().optional(),
+  UNPEND_REPLACES: z.string().optional(),
+  UNPEND_ROLE: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(['receiver', 'agent'], 'must be receiver or agent'))
+    .default('receiver'),
+  UNPEND_SIGNING_KEY: signingKey.optional(),
+  UNPEND_RECEIVER_KEYS: receiverKeys.optional(),
+  UNPEND_SEAL_KEY: sealKey.optional(),
+});
 
 export type Settings = z.infer<typeof SETTINGS>;
+
+/** What is wrong with settings that are each valid. */
+function conflictIn(settings: Settings): string | undefined {
+  const { UNPEND_SIGNING_KEY: signing, UNPEND_RECEIVER_KEYS: receivers, UNPEND_SEAL_KEY: seal } = settings;
+  if ((signing || receivers || seal) && !(receivers && seal))
+    return 'UNPEND_RECEIVER_KEYS and UNPEND_SEAL_KEY must both be set, as `unpend keys` prints them';
+  if (settings.UNPEND_ROLE === 'agent') {
+    if (signing) return 'UNPEND_SIGNING_KEY would let an agent approve for any cluster. Use `unpend keys --agent`';
+    return settings.REDIS_URL ? undefined : "REDIS_URL is not set. An agent must share its receiver's Redis";
+  }
+  if (!settings.SLACK_APP_TOKEN && !settings.SLACK_SIGNING_SECRET)
+    return 'SLACK_APP_TOKEN (for Socket Mode) or SLACK_SIGNING_SECRET (for HTTP) must be set';
+  if (receivers && !(signing && receivers.map(formatPublicKey).includes(formatPublicKey(signing))))
+    return 'UNPEND_SIGNING_KEY must be set on a receiver with keys, and its public half be in UNPEND_RECEIVER_KEYS';
+  return undefined;
+}
 
 /** An empty variable counts as unset, which is how Compose and Helm pass one on. */
 export function readSettings(env: NodeJS.ProcessEnv): Settings {
   const given = Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
   const { data, error } = SETTINGS.safeParse(Object.fromEntries(given));
   if (error) throw new Error(`${String(error.issues[0]?.path[0])} ${error.issues[0]?.message}.`);
+  const conflict = conflictIn(data);
+  if (conflict) throw new Error(`${conflict}.`);
   return data;
 }
 
@@ -73,6 +91,8 @@ export const secretsIn = (env: NodeJS.ProcessEnv): string[] =>
     env['SLACK_APP_TOKEN'],
     env['SLACK_SIGNING_SECRET'],
     ...['REDIS_URL', 'HTTPS_PROXY', 'HTTP_PROXY', 'https_proxy', 'http_proxy'].map((name) => passwordIn(env[name])),
+    env['UNPEND_SIGNING_KEY'],
+    env['UNPEND_SEAL_KEY'],
     env['REDIS_SENTINEL_PASSWORD'],
     env['REDIS_PASSWORD'],
   ]

@@ -44,7 +44,7 @@ class Search {
     );
   }
 
-  private stuckWhere(test: NameTest): Stuck[] {
+  stuckWhere(test: NameTest): Stuck[] {
     return this.allStuck.filter(({ subject, pods, createFailure }) => {
       const isMeant = ({ name, kind }: Owner): boolean =>
         this.isMeant({ namespace: subject.namespace, kind, name }, test);
@@ -132,6 +132,20 @@ function similarTo(
     name,
   ]);
   return uniqueBy([...allStuck.map(({ subject }) => subject).filter(isSimilar), ...healthy], subjectKey);
+}
+
+/** Whether the target is the whole name of something stuck. It looks at nothing that runs. */
+export function isStuckByName(
+  cluster: Cluster,
+  readings: readonly Target[],
+  { namespace, sees }: { namespace?: string; sees: (namespace: string) => boolean },
+): boolean {
+  const allStuck = [...findStuck(cluster).values()];
+  return readings.some(
+    (reading) =>
+      new Search(cluster, allStuck, { namespace, ...reading }, sees).stuckWhere((name) => name === reading.name)
+        .length > 0,
+  );
 }
 
 /** `namespace` is the one that the person asked for; `sees` says what they may be told of at all. */

@@ -15,6 +15,8 @@ export interface Audience {
   hidesTaints?: boolean;
   /** Objects in this namespace go by their bare names. */
   namespace?: string;
+  /** The cluster that is spoken of, for buttons that lead back to it. */
+  cluster?: string;
 }
 
 export const MOST_LISTED = 5;

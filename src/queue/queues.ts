@@ -1,29 +1,37 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DelayedError, Queue, UnrecoverableError, Worker, type Job as QueuedJob, type JobsOptions } from 'bullmq';
 import type { Logger } from 'pino';
+import { getOrCreate } from '../common/collections.js';
 import { patientCopyOf, type RedisClient } from '../store/redis-client.js';
 import type { Job, JobRunner, Outcome } from './job.js';
 
 /** Separate queues, so that a person never waits behind a backlog of alerts. */
-const CONCURRENCY = { people: 16, fixes: 8, alerts: 2 };
+const CONCURRENCY = { people: 16, fixes: 8, alerts: 2, home: 4 };
 /** How soon another replica takes over the jobs of one that was killed. */
 const LOCK_MS = 10_000;
 const LONGEST_BACKOFF_MS = 15_000;
 const PAUSE_AFTER_REFUSAL_MS = 1000;
-const ATTEMPTS = { people: 12, fixes: 500, alerts: 6 };
+const ATTEMPTS = { people: 12, fixes: 500, alerts: 6, home: 3 };
 
 type QueueName = keyof typeof CONCURRENCY;
 
 const NAMES = Object.keys(CONCURRENCY) as QueueName[];
 
 function queueFor(job: Job): QueueName {
+  // The first release gives up a job that it does not know, so that must not be in a queue that it works.
+  if (job.type === 'home') return 'home';
   if (job.type === 'apply' || job.type === 'verify') return 'fixes';
   return job.type === 'refresh' && !job.urgent ? 'alerts' : 'people';
 }
 
 /** Finished requests are kept for a while, since that is what makes a redelivered one a duplicate. */
 function optionsFor(job: Job): JobsOptions {
-  if ('id' in job) return { jobId: `request-${job.id}`, removeOnComplete: { age: 15 * 60, count: 2000 } };
+  // A receiver may pass a request on to its own queue, where the first job is still running.
+  if ('id' in job)
+    return {
+      jobId: `${job.cluster ? 'passed' : 'request'}-${job.id}`,
+      removeOnComplete: { age: 15 * 60, count: 2000 },
+    };
   if ('offerId' in job) return { jobId: `${job.type}-${job.offerId}`, removeOnFail: true };
   return job.urgent ? {} : { deduplication: { id: job.threadId } };
 }
@@ -39,41 +47,28 @@ class PausingWorker extends Worker<Job> {
 }
 
 export class Queues {
-  private readonly queues: Record<QueueName, Queue<Job>>;
+  /** By prefix and name. */
+  private readonly opened = new Map<string, Queue<Job>>();
   private readonly workers: Worker<Job>[] = [];
 
   constructor(
     private readonly redis: RedisClient,
     private readonly prefix: string,
     private readonly log: Logger,
-  ) {
-    const open = (name: QueueName): Queue<Job> =>
-      new Queue<Job>(name, {
-        connection: redis,
-        prefix,
-        streams: { events: { maxLen: 100 } },
-        defaultJobOptions: {
-          attempts: ATTEMPTS[name],
-          backoff: { type: 'capped' },
-          removeOnComplete: true,
-          removeOnFail: { age: 24 * 60 * 60, count: 100 },
-          stackTraceLimit: 1,
-        },
-      }).on('error', () => {});
-    this.queues = { people: open('people'), fixes: open('fixes'), alerts: open('alerts') };
-  }
+  ) {}
 
-  async add(job: Job): Promise<void> {
-    await this.queues[queueFor(job)].add(job.type, job, optionsFor(job));
+  /** With `prefix`, to another cluster's queue. */
+  async add(job: Job, prefix = this.prefix): Promise<void> {
+    await this.queue(queueFor(job), prefix).add(job.type, job, optionsFor(job));
   }
 
   stateOf(job: Job): Promise<string> {
-    return this.queues[queueFor(job)].getJobState(optionsFor(job).jobId ?? '');
+    return this.queue(queueFor(job)).getJobState(optionsFor(job).jobId ?? '');
   }
 
   async depths(): Promise<Record<string, number>> {
     const counts = NAMES.map(
-      async (name) => [name, await this.queues[name].getJobCountByTypes('waiting', 'delayed', 'active')] as const,
+      async (name) => [name, await this.queue(name).getJobCountByTypes('waiting', 'delayed', 'active')] as const,
     );
     return Object.fromEntries(await Promise.all(counts));
   }
@@ -115,6 +110,26 @@ export class Queues {
       });
       this.workers.push(worker.on('error', () => {}));
     }
+  }
+
+  private queue(name: QueueName, prefix = this.prefix): Queue<Job> {
+    return getOrCreate(this.opened, `${prefix}:${name}`, () =>
+      new Queue<Job>(name, {
+        connection: this.redis,
+        prefix,
+        // A queue that is opened while Redis is away would fail for good if it had to ask Redis anything first.
+        skipWaitingForReady: true,
+        skipVersionCheck: true,
+        streams: { events: { maxLen: 100 } },
+        defaultJobOptions: {
+          attempts: ATTEMPTS[name],
+          backoff: { type: 'capped' },
+          removeOnComplete: true,
+          removeOnFail: { age: 24 * 60 * 60, count: 100 },
+          stackTraceLimit: 1,
+        },
+      }).on('error', () => {}),
+    );
   }
 
   /** Waits for running jobs. */

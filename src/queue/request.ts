@@ -12,9 +12,17 @@ export interface Person {
 }
 
 /** What a listener hands to the queue. Queued jobs outlive a release, so these shapes only ever gain fields. */
-export type Request = { id: string; at: number; from: Person } & (
+export type Request = {
+  id: string;
+  at: number;
+  from: Person;
+  /** Set once a receiver has passed it on to this cluster. */
+  cluster?: string;
+} & (
   | { type: 'command'; text: string; /** Set for a mention: the thread to answer in. */ parentTs?: string }
-  | { type: 'click'; action: string; value: string }
+  | { type: 'click'; action: string; value: string; signature?: string }
+  /** `from.channel` is the person's direct channel with the app. */
+  | { type: 'home' }
   | { type: 'paste'; pods: PastedPod[]; language?: Language; parentTs?: string }
 );
 

@@ -6,7 +6,7 @@ import type { Person } from '../queue/request.js';
 import { respond } from './client.js';
 import { isTooLong, lastingError, retryAfterMs, TooSoon } from './errors.js';
 import type { Pacer } from './pacer.js';
-import type { Message } from './views/blocks.js';
+import type { Message, SlackBlock } from './views/blocks.js';
 import { shortened } from './views/shorten.js';
 import { isMemberOf, isOwnTeam, type Workspace } from './workspace.js';
 
@@ -103,6 +103,26 @@ export class SlackApi {
     await this.paced('response_url', undefined, true, () =>
       sendFitting(message, (content) => respond(responseUrl, content, threadTs)),
     );
+  }
+
+  /** `channel` comes back with each click, which otherwise has nowhere to be answered. */
+  async publishHome(user: string, channel: string, blocks: SlackBlock[]): Promise<void> {
+    const view = { type: 'home' as const, private_metadata: channel, blocks };
+    await this.paced('views.publish', undefined, true, () => this.web.views.publish({ user_id: user, view }));
+  }
+
+  /** Nothing if Slack gives none, as for a message that has been deleted. */
+  linkTo(channel: string, ts: string): Promise<string | undefined> {
+    return this.paced('chat.getPermalink', undefined, true, () =>
+      this.web.chat.getPermalink({ channel, message_ts: ts }),
+    ).then(
+      ({ permalink }) => permalink,
+      () => undefined,
+    );
+  }
+
+  forgetLocale(user: string): void {
+    this.locales.delete(user);
   }
 
   /** A language is not worth a late answer, so a slow or failed look-up gives none. */

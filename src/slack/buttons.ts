@@ -10,8 +10,11 @@ export type Button =
   | { kind: 'approve' | 'reject'; offerId: string }
   /** With `questionId`, the second click, which agrees to the evictions that were listed. */
   | { kind: 'undo'; offerId: string; questionId?: string }
-  | { kind: 'explain'; language?: Language; subject: Subject }
-  | { kind: 'history'; page: number; language?: Language; namespace?: string }
+  | { kind: 'explain'; language?: Language; subject: Subject; cluster?: string }
+  /** `cluster` is what followed `--cluster`. */
+  | { kind: 'history'; page: number; language?: Language; namespace?: string; cluster?: string }
+  /** Slack itself opens a link, and tells the app all the same. */
+  | { kind: 'home' | 'link' }
   /** `threadId` may be a paste's. */
   | { kind: 'language'; threadId: string; language?: Language }
   | { kind: 'recheck'; threadId: string }
@@ -42,9 +45,12 @@ export function encodeButton(button: Button, position?: number | MenuName): Enco
     case 'undo':
       return button.questionId ? encoded(`${button.offerId}.${button.questionId}`, 'evict') : encoded(button.offerId);
     case 'explain':
-      return encoded(`${button.language} ${subjectKey(button.subject)}`);
+      return encoded(`${button.language} ${subjectKey(button.subject)} ${button.cluster ?? ''}`.trim());
+    case 'home':
+    case 'link':
+      return encoded(button.kind);
     case 'history':
-      return encoded([button.language, button.page, button.namespace].join(' ').trim());
+      return encoded([button.language, button.page, button.namespace, button.cluster].join(' ').trim());
     case 'language':
       return encoded(button.threadId, button.language);
     case 'recheck':
@@ -73,14 +79,28 @@ export function decodeButton({ action, value }: EncodedButton): Button | undefin
       return { kind, offerId, questionId };
     }
     case 'explain': {
-      const [language, key = ''] = value.split(' ');
+      const [language, key = '', ...cluster] = value.split(' ');
       const [namespace = '', subjectKind = '', name = ''] = key.split('/');
-      return { kind, language: languageNamed(language), subject: { namespace, kind: subjectKind, name } };
+      return {
+        kind,
+        language: languageNamed(language),
+        subject: { namespace, kind: subjectKind, name },
+        cluster: cluster.join(' ') || undefined,
+      };
     }
     case 'history': {
-      const [language, page, namespace] = value.split(' ');
-      return { kind, language: languageNamed(language), page: Number(page) || 1, namespace };
+      const [language, page, namespace, cluster] = value.split(' ');
+      return {
+        kind,
+        language: languageNamed(language),
+        page: Number(page) || 1,
+        namespace: namespace || undefined,
+        cluster,
+      };
     }
+    case 'home':
+    case 'link':
+      return { kind };
     case 'language':
       return { kind, threadId: value, language: languageNamed(suffix) };
     case 'recheck':

@@ -5,7 +5,7 @@ import { readQuestion } from './question.js';
 
 export const LONGEST_COMMAND = 1000;
 
-export type Command = { language?: Language; namespace?: string } & (
+export type Command = { language?: Language; namespace?: string; cluster?: string } & (
   | { verb: 'list' | 'help' | 'paste' }
   | { verb: 'history'; page?: number }
   | { verb: 'lang'; choice?: Language | 'auto' }
@@ -73,16 +73,17 @@ export function parseCommand(text: string): Command {
   if (words.length > 1 && /^(get|describe|explain|why)$/.test(words[0]!)) words.shift();
 
   // Whoever asks in Chinese reads it.
-  const options: Pick<Command, 'language' | 'namespace'> = CHINESE.test(text) ? { language: 'zh-CN' } : {};
+  const options: Pick<Command, 'language' | 'namespace' | 'cluster'> = CHINESE.test(text) ? { language: 'zh-CN' } : {};
   const rest: string[] = [];
   let mistake: Command | undefined;
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     // Only `-n` may have its value joined on, as for kubectl.
     const [, flag, attached] =
-      /^-+(namespace|ns|n|language|lang)(?:=(.*))?$/.exec(word) ?? /^-(n)(?!o-)(.+)$/.exec(word) ?? [];
+      /^-+(namespace|ns|n|language|lang|cluster|context)(?:=(.*))?$/.exec(word) ?? /^-(n)(?!o-)(.+)$/.exec(word) ?? [];
     if (flag) {
       const value = attached || words.shift();
       if (!value) mistake ??= { verb: 'mistake', mistake: 'missing-value', word };
+      else if (flag.startsWith('c')) options.cluster = value;
       else if (flag.startsWith('n')) options.namespace = value;
       else if (languageNamed(value)) options.language = languageNamed(value);
       else mistake ??= { verb: 'mistake', mistake: 'unknown-language', word: value };

@@ -11,7 +11,8 @@ const LONGEST_BACKOFF_MS = 10_000;
 
 /** How Slack's requests reach the bot. */
 export interface Connection {
-  receiver: Receiver;
+  /** Absent for an agent. */
+  receiver?: Receiver;
   /** Present in HTTP mode, for `/slack/events`. */
   requestListener?: RequestListener;
   start(): Promise<void>;
@@ -19,10 +20,14 @@ export interface Connection {
   isUp(): boolean;
 }
 
+const nothing = (): Promise<void> => Promise.resolve();
+
+/** An agent gets its requests from a receiver, through Redis. */
+export const NO_CONNECTION: Connection = { start: nothing, stop: nothing, isUp: () => true };
+
 export function httpConnection(signingSecret: string, logger: Logger): Connection {
   const receiver = new HTTPReceiver({ signingSecret, logger });
-  const nothing = (): Promise<void> => Promise.resolve();
-  return { receiver, requestListener: receiver.requestListener, start: nothing, stop: nothing, isUp: () => true };
+  return { ...NO_CONNECTION, receiver, requestListener: receiver.requestListener };
 }
 
 /** Slack sends this every few hours, some seconds before it closes the socket. */

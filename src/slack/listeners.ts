@@ -3,6 +3,7 @@ import { hashOf } from '../common/ids.js';
 import { phrase } from '../i18n/phrase.js';
 import { Translator } from '../i18n/translator.js';
 import type { Person } from '../queue/request.js';
+import { decodeButton } from './buttons.js';
 import { parseCommand } from './command.js';
 import {
   commandOrPaste,
@@ -70,12 +71,23 @@ export function listen(app: App, intake: Intake): void {
     await takeMessage(from, { ts, text, attachments, files }, event.thread_ts);
   });
 
+  app.event('app_home_opened', async ({ event }) => {
+    if (event.tab !== 'home') return;
+    // Nobody asked anything, so a failure is not worth a message.
+    await acceptor.accept({
+      type: 'home',
+      id: hashOf(event),
+      at: Date.now(),
+      from: { user: event.user, channel: event.channel },
+    });
+  });
+
   app.action<BlockAction>(/./, async ({ body, action, ack }) => {
     const container = body.container as { channel_id?: string; thread_ts?: string } | undefined;
     const from: Person = {
       user: body.user.id,
       team: body.user.team_id,
-      channel: body.channel?.id ?? container?.channel_id ?? '',
+      channel: body.channel?.id ?? container?.channel_id ?? body.view?.private_metadata ?? '',
       responseUrl: body.response_url,
       threadTs: container?.thread_ts ?? (body.message?.['thread_ts'] as string | undefined),
     };
@@ -85,16 +97,14 @@ export function listen(app: App, intake: Intake): void {
         : action.type === 'button'
           ? action.value
           : undefined;
-    const id = hashOf([body.trigger_id, body.user.id, action]);
+    const request = { id: hashOf([body.trigger_id, body.user.id, action]), at: Date.now(), from };
+    const click = { action: action.action_id, value: value ?? '' };
+    const kind = decodeButton(click)?.kind;
+    if (kind === 'link') return ack();
     // Queued first, so that a click that Slack shows as accepted survives a crash.
-    const message = await acceptor.accept({
-      type: 'click',
-      id,
-      at: Date.now(),
-      from,
-      action: action.action_id,
-      value: value ?? '',
-    });
+    const message = await acceptor.accept(
+      kind === 'home' ? { ...request, type: 'home' } : { ...request, type: 'click', ...click },
+    );
     await ack();
     if (message) await intake.replyPrivately(from, message);
   });

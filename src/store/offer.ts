@@ -15,7 +15,16 @@ export interface FixResult {
 
 /** `node-changed` is stored and audited for any target whose fix no longer holds. */
 export type AbandonReason =
-  | { kind: 'pod-gone' | 'node-changed' | 'needs-cluster-approver' | 'more-than-shown' | 'now-high-risk' | 'too-late' }
+  | {
+      kind:
+        | 'pod-gone'
+        | 'node-changed'
+        | 'needs-cluster-approver'
+        | 'more-than-shown'
+        | 'now-high-risk'
+        | 'too-late'
+        | 'replayed';
+    }
   | { kind: 'refused'; message: string };
 
 /** What a fix does to its target, as planned on the object that was read just before the write. */
@@ -94,7 +103,7 @@ export type OfferIn<State extends Offer['state']> = Extract<Offer, { state: Stat
 export type WritingOffer = Extract<Offer, { writing: string }>;
 
 /** An approval is for now. After an outage longer than this, someone must look again. */
-const APPROVAL_LIFETIME_MS = 5 * 60_000;
+export const APPROVAL_LIFETIME_MS = 5 * 60_000;
 const UNDO_WINDOW_MS = 7 * 24 * 60 * 60_000;
 
 export const isApprovalCurrent = ({ decidedAt }: OfferIn<'approved'>, now: number): boolean =>

@@ -7,21 +7,22 @@ import type { Offer } from './offer.js';
 import type { StateOwner } from './owner.js';
 import type { PasteThread } from './paste-thread.js';
 import type { RedisClient } from './redis-client.js';
+import { Seal } from './seal.js';
 import { Records, Single, Table } from './tables.js';
 import type { Thread } from './thread.js';
 
 const FORMAT_VERSION = 1;
+export const ROOT_PREFIX = `unpend:v${FORMAT_VERSION}`;
 const DAY_MS = 24 * 60 * 60_000;
 /** A day longer than a fix can be undone. */
 const RECORD_LIFETIME_MS = 8 * DAY_MS;
-const LONG_LIFETIME_MS = 400 * DAY_MS;
+export const LONG_LIFETIME_MS = 400 * DAY_MS;
 const MOST_AUDIT_ENTRIES = 10_000;
 /** A holder renews its lock, so this is only how long a dead one keeps others waiting. */
 const LOCK_MS = 6000;
 
 /** The braces keep all of a cluster's keys in one Redis Cluster slot. */
-export const prefixFor = (clusterName: string): string =>
-  `unpend:v${FORMAT_VERSION}:{${encodeURIComponent(clusterName)}}`;
+export const prefixFor = (clusterName: string): string => `${ROOT_PREFIX}:{${encodeURIComponent(clusterName)}}`;
 
 /** The library renews from a timer, where a Redis error would go unhandled. The next renewal shows whether the lock held. */
 class Lock extends Mutex {
@@ -51,13 +52,14 @@ export class Store {
   constructor(
     readonly redis: RedisClient,
     readonly prefix: string,
+    seal?: Seal,
   ) {
     this.incidents = new Table(redis, `${prefix}:incidents`, LONG_LIFETIME_MS);
     this.shown = new Table(redis, `${prefix}:shown`, RECORD_LIFETIME_MS);
     this.channelLanguages = new Table(redis, `${prefix}:languages`, LONG_LIFETIME_MS);
     this.threads = new Records(redis, `${prefix}:thread`, RECORD_LIFETIME_MS);
     this.pastes = new Records(redis, `${prefix}:paste`, RECORD_LIFETIME_MS);
-    this.offers = new Records(redis, `${prefix}:offer`, RECORD_LIFETIME_MS);
+    this.offers = new Records(redis, `${prefix}:offer`, RECORD_LIFETIME_MS, seal);
     this.nextLooks = new Table(redis, `${prefix}:next-looks`, RECORD_LIFETIME_MS);
     this.lastSweeps = new Records(redis, `${prefix}:sightings`, 60_000);
     this.writers = new Records(redis, `${prefix}:writer`, RECORD_LIFETIME_MS);
@@ -87,10 +89,10 @@ export class Store {
     return added > 0;
   }
 
-  /** Oldest first. */
-  async wholeAudit(): Promise<AuditEntry[]> {
+  /** Oldest first: the latest `most` decisions and writes, and as many refusals. */
+  async readAudit(most = MOST_AUDIT_ENTRIES): Promise<AuditEntry[]> {
     const lists = await Promise.all(
-      ['audit', 'refusals'].map((name) => this.redis.zrange(`${this.prefix}:${name}`, '0', '-1')),
+      ['audit', 'refusals'].map((name) => this.redis.zrange(`${this.prefix}:${name}`, String(-most), '-1')),
     );
     return sortBy(
       lists.flat().map((json) => JSON.parse(json) as AuditEntry),

@@ -1,25 +1,36 @@
 import type { RedisClient } from './redis-client.js';
+import { Seal } from './seal.js';
 
-/** JSON values that expire, one key each. */
+/** JSON values that expire, one key each. With a seal, one that somebody else has written counts as absent. */
 export class Records<T> {
   constructor(
     private readonly redis: RedisClient,
     private readonly prefix: string,
     private readonly lifetimeMs: number,
+    private readonly seal?: Seal,
   ) {}
 
   async get(id: string): Promise<T | undefined> {
-    const json = await this.redis.get(`${this.prefix}:${id}`);
-    return json ? (JSON.parse(json) as T) : undefined;
+    return (await this.getAll([id]))[0];
   }
 
   async getAll(ids: readonly string[]): Promise<T[]> {
-    const values = ids.length > 0 ? await this.redis.mget(ids.map((id) => `${this.prefix}:${id}`)) : [];
-    return values.flatMap((json) => (json ? [JSON.parse(json) as T] : []));
+    const keys = ids.map((id) => `${this.prefix}:${id}`);
+    const values = keys.length > 0 ? await this.redis.mget(keys) : [];
+    return values.flatMap((json, at) => {
+      const value = json && (this.seal ? this.seal.open(keys[at]!, json) : JSON.parse(json));
+      return json && value !== undefined ? [value as T] : [];
+    });
+  }
+
+  async has(id: string): Promise<boolean> {
+    return (await this.redis.exists(`${this.prefix}:${id}`)) > 0;
   }
 
   async set(id: string, value: T, lifetimeMs = this.lifetimeMs): Promise<void> {
-    await this.redis.set(`${this.prefix}:${id}`, JSON.stringify(value), 'PX', Math.ceil(lifetimeMs));
+    const key = `${this.prefix}:${id}`;
+    const json = this.seal ? this.seal.close(key, value as object) : JSON.stringify(value);
+    await this.redis.set(key, json, 'PX', Math.ceil(lifetimeMs));
   }
 
   /** Sets a value unless there is one. True if the key now holds this value, as it does again for a retried job. */

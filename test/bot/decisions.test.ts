@@ -102,7 +102,7 @@ describeWithServers('what a decision covers', (servers) => {
     rig.cluster.put(node('a'), pod('api', { nodeName: 'a' }));
     await rig.settle();
     // The queue's retry.
-    const offerId = (await rig.bot.store.wholeAudit()).at(-1).offer;
+    const offerId = (await rig.bot.store.readAudit()).at(-1).offer;
     await rig.bot.queues.add({ type: 'apply', offerId });
     await rig.settle();
     expect([rig.cluster.writes, second.text]).toEqual([['a'], expect.stringContaining('The same fix was applied')]);
@@ -154,7 +154,7 @@ describeWithServers('what a decision covers', (servers) => {
     const { store } = rig.bot;
     await store.addAudit({ event: 'applied', at: 0 });
     await Promise.all(Array.from({ length: 10_001 }, (_, at) => store.addAudit({ event: 'refused', at: at + 1 })));
-    const audit = await store.wholeAudit();
+    const audit = await store.readAudit();
     expect([audit[0].event, audit.length]).toEqual(['applied', 10_001]);
   });
 });

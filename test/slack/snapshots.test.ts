@@ -78,7 +78,7 @@ describe.each(LANGUAGES)('in %s', (language) => {
       }),
       'outcome: undone': outcome({ state: 'undone', result, undo: { by: 'U2', at: NOW } }),
       list: pickerView([translator.say('reply.list', { count: 20, cluster: 'prod' })], rows, 20, translator),
-      help: helpView(translator, '/pending', 'prod'),
+      help: helpView(translator, '/pending', ['prod']),
       history: historyView(
         events.map((event) => ({ ...open, event, at: NOW, users: ['U1'] })),
         translator,

@@ -121,7 +121,7 @@ function viewsOf({ language, nodes, nameLength, rules, others, hasVolume, isTooB
       translator,
       name('cluster'),
     ),
-    helpView(translator, '/pending', said.slice(0, 200)),
+    helpView(translator, '/pending', [said.slice(0, 200)]),
     note(translator, phrase('refusal.api-server', { reason: said })),
   ];
 }

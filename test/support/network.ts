@@ -52,7 +52,8 @@ export function localhostCertificate(servers: Servers) {
   const [keyFile, file] = [tempFile('localhost.key', ''), tempFile('localhost.crt', '')];
   // Redis from conda-forge brings an openssl of its own.
   const PATH = [dirname(servers['redis-server']), process.env.PATH].join(delimiter);
-  const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost';
+  const request =
+    'req -x509 -config /dev/null -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost';
   execFileSync('openssl', [...request.split(' '), '-keyout', keyFile, '-out', file], { env: { PATH }, stdio: 'pipe' });
   return { cert: readFileSync(file, 'utf8'), key: readFileSync(keyFile, 'utf8'), file };
 }

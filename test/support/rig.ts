@@ -14,6 +14,8 @@ import {
 } from '../../sandbox/slack/index.js';
 import { jobRunner } from '../../src/app/run-job.js';
 import { Sweeper } from '../../src/bot/alerts/sweep.js';
+import { Fleet } from '../../src/bot/fleet/fleet.js';
+import { Surveyor } from '../../src/bot/fleet/survey.js';
 import { newId } from '../../src/common/ids.js';
 import { rulesOf } from '../../src/config/load-rules.js';
 import { parseSettingsFile } from '../../src/config/settings-file.js';
@@ -23,7 +25,8 @@ import type { Job } from '../../src/queue/job.js';
 import { SlackApi } from '../../src/slack/api.js';
 import { webClient } from '../../src/slack/client.js';
 import { boltLogger } from '../../src/slack/logger.js';
-import { Store } from '../../src/store/store.js';
+import { FleetStore } from '../../src/store/fleet-store.js';
+import { prefixFor, Store } from '../../src/store/store.js';
 import { SlackThread } from './lab.js';
 import { SECOND } from './records.js';
 import { StillCluster } from './still-cluster.js';
@@ -76,11 +79,14 @@ export class Rig {
     const log = pino({ level: 'silent' });
     const unpaced: any = { waitFor: async () => 0, pause: async () => {} };
     const web = webClient(env.SLACK_BOT_TOKEN, env.SLACK_API_URL, boltLogger(log));
+    const rules = rulesOf(readSettings({ ...env, ...given }), parseSettingsFile(settings), 'lab');
     this.bot = {
-      rules: rulesOf(readSettings({ ...env, ...given }), parseSettingsFile(settings), 'lab'),
+      rules,
+      fleet: new Fleet(new FleetStore(this.redis, 'app'), () => this.bot, rules),
+      surveyor: new Surveyor(undefined as any, () => this.bot),
       live: this.cluster,
       kube: this.cluster,
-      store: new Store(this.redis, 'rig'),
+      store: new Store(this.redis, prefixFor('lab')),
       slack: new SlackApi(web, { team_id: TEAM.id }, unpaced, () => {}),
       queues: { add: async (job: Job) => this.add(job), stateOf: async () => 'unknown' },
       eventLoop: new EventLoopGate(),

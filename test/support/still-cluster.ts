@@ -8,6 +8,7 @@ const keyOf = ({ kind, metadata }: any) => `${kind}/${metadata.namespace}/${meta
 export class StillCluster {
   cluster = clusterFromObjects([]);
   revision = 0;
+  synced = true;
   staleSince?: number;
   /** The nodes that were patched, and those that were dry-run. */
   readonly writes: string[] = [];

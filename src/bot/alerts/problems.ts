@@ -2,13 +2,13 @@ import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import { getOrCreate, groupBy, unique } from '../../common/collections.js';
-import { routeFor } from '../../config/rules.js';
 import { causeKeyOf } from '../../diagnosis/cause-key.js';
 import { rankedSituations, type Stuck } from '../../diagnosis/stuck.js';
 import type { Cause } from '../../kube-messages/wordings.js';
 import type { Bot } from '../bot.js';
 import type { DiagnosisCache, DiagnosisSummary } from './diagnosis-cache.js';
 import type { Problem } from './lifecycle.js';
+import { routeFor } from './routing.js';
 import { WorkloadClock } from './workload-clock.js';
 
 /** Beyond these, a workload's other pods are counted with its first. A DaemonSet can have thousands, each different. */
@@ -59,11 +59,12 @@ function inFairOrder(allStuck: ReadonlyMap<string, Stuck>): Stuck[] {
 
 /** Finds what has waited long enough to be worth an alert, by channel and cause. */
 export async function findProblems(
-  { rules, live }: Bot,
+  bot: Bot,
   allStuck: ReadonlyMap<string, Stuck>,
   diagnoses: DiagnosisCache,
   clock: WorkloadClock,
 ): Promise<FoundProblems> {
+  const { rules, live } = bot;
   const { cluster } = live;
   const now = live.now();
   const problems = new Map<string, FoundProblem>();
@@ -73,7 +74,7 @@ export async function findProblems(
     const template = (workloadOf(cluster, subject) ?? stuck.createFailure?.workload)?.template;
     if (cluster.namespaces.get(subject.namespace)?.optedOut || template?.optedOut) continue;
     for (const { pod, count, since } of situationsToDiagnose(stuck, cluster, clock)) {
-      const route = routeFor(rules, subject, (pod ?? template)?.labels ?? new Map());
+      const route = routeFor(bot, subject, (pod ?? template)?.labels ?? new Map());
       if (now - since < (route?.afterMs ?? rules.alertAfterMs)) continue;
       const summary = await diagnoses.summaryOf(stuck, pod);
       if (!summary || (summary.expectedWait && now - since < rules.quietForMs[summary.expectedWait])) continue;

@@ -12,6 +12,7 @@ import { planOptions, type Bot } from '../bot.js';
 import { audit } from './audit.js';
 import { namespacesOf, whatApprovalLacks } from './coverage.js';
 import type { Target } from './target.js';
+import { isReplay } from './trust.js';
 import { writeOnce, type WritePlan } from './write.js';
 
 class StaleCache extends Error {}
@@ -23,6 +24,7 @@ async function planAgain(
   target: Target | undefined,
 ): Promise<WritePlan<AbandonReason>> {
   if (!isApprovalCurrent(offer, Date.now())) return { declined: { kind: 'too-late' } };
+  if (await isReplay(bot, offer, 'apply', offer.decidedAt, target)) return { declined: { kind: 'replayed' } };
   const place = { namespace: offer.subject.namespace, name: offer.pod.name };
   const current = await readPod(bot.kube, place);
   if (!current || current.uid !== offer.pod.uid || !isPending(current) || (current.nodeName && !offer.workloadChange))

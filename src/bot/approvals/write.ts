@@ -7,6 +7,7 @@ import type { Bot } from '../bot.js';
 import { audit } from './audit.js';
 import { writerKey } from './elsewhere.js';
 import { fetchTarget, targetLockOf, type Target } from './target.js';
+import { eventIdOf } from './trust.js';
 
 const MOST_CONFLICTS = 20;
 
@@ -51,7 +52,7 @@ async function recordWrite(bot: Bot, offer: WritingOffer, target: Target): Promi
   const { at, users } = authorOf(offer);
   await audit(bot, offer, { event: isUndo ? 'undone' : 'applied', at: at + 1, users, ...statesOf(offer, target) });
   await recordEvent(bot.kube, target.reference, {
-    id: `${id}.${writing}`,
+    id: eventIdOf(offer, writing),
     reason: isUndo ? 'UnpendFixUndone' : 'UnpendFixApplied',
     message: `${isUndo ? 'Undone' : 'Approved'} by Slack user ${users.join(' and ')}: ${formatAction(offer)}`,
   }).catch((error: Error) =>

@@ -3,31 +3,50 @@ import { unique } from '../../common/collections.js';
 import { hashOf } from '../../common/ids.js';
 import type { Language } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { Translator } from '../../i18n/translator.js';
 import type { Click } from '../../queue/request.js';
 import { decodeButton, SNOOZES, type Button, type ButtonOf } from '../../slack/buttons.js';
 import { note, type Message } from '../../slack/views/blocks.js';
 import type { Thread } from '../../store/thread.js';
 import { decide } from '../approvals/decide.js';
+import { isTrusted } from '../approvals/trust.js';
 import { undo } from '../approvals/undo.js';
 import { refusalOfOutsider, refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
+import { askFleet } from '../fleet/ask-fleet.js';
+import { selectClusters } from '../fleet/clusters.js';
+import { showHistory } from '../fleet/history.js';
+import { passOnIfThere } from '../fleet/pass-on.js';
+import { otherOwnerOf } from '../fleet/route-click.js';
 import { lineageKey } from '../members.js';
 import { refreshThread } from '../threads/refresh.js';
 import { ask } from './ask.js';
-import { showHistory } from './history.js';
 import { switchPasteLanguage } from './paste.js';
 
-/** A button that asks what a command could: a row's Explain, or the next page of the history. */
-async function askByButton(
+async function turnHistoryPage(bot: Bot, { from }: Click, button: ButtonOf<'history'>): Promise<Message> {
+  const translator = await translatorFor(bot, from, button.language);
+  const selection = await selectClusters(bot, from, button.cluster);
+  return 'phrase' in selection
+    ? note(translator, selection)
+    : showHistory(bot, from, selection.clusters, translator.audience.language, button);
+}
+
+async function explainRow(
   bot: Bot,
   click: Click,
-  button: ButtonOf<'explain' | 'history'>,
+  { subject, language, cluster }: ButtonOf<'explain'>,
 ): Promise<Message | undefined> {
-  const translator = await translatorFor(bot, click.from, button.language);
+  const translator = await translatorFor(bot, click.from, language);
+  if (cluster && cluster !== bot.rules.clusterName) return note(translator, phrase('fleet.forgotten', { cluster }));
+  // The first release's buttons name no cluster.
+  if (!cluster && !click.cluster && bot.fleet.others.length > 0) {
+    const selection = await selectClusters(bot, click.from, 'all');
+    if ('phrase' in selection) return note(translator, selection);
+    const unlimited = new Translator({ language: translator.audience.language });
+    return askFleet(bot, { request: click, selection, translator: unlimited }, subject.name, [subject]);
+  }
   const refusal = await refusalToAnswer(bot, click.from);
   if (refusal) return note(translator, refusal);
-  if (button.kind === 'history') return showHistory(bot, translator, button);
-  const { subject } = button;
   const { user, channel, threadTs } = click.from;
   const isFirst = await bot.store.recentClicks.claim(hashOf([user, channel, threadTs, subjectKey(subject)]), click.id);
   return isFirst ? ask(bot, click, translator, subject.name, [subject]) : undefined;
@@ -84,7 +103,7 @@ async function controlThread(bot: Bot, click: Click, button: ThreadButton): Prom
 }
 
 async function languageOfThread({ store }: Bot, button: Button | undefined): Promise<Language | undefined> {
-  if (!button || button.kind === 'explain' || button.kind === 'history') return undefined;
+  if (!button || !('offerId' in button || 'threadId' in button)) return undefined;
   const threadId = 'offerId' in button ? (await store.offers.get(button.offerId))?.threadId : button.threadId;
   return threadId === undefined ? undefined : (await store.threads.get(threadId))?.language;
 }
@@ -95,10 +114,20 @@ export async function runClick(bot: Bot, click: Click): Promise<Message | undefi
   const privately = async (says: Phrase | undefined): Promise<Message | undefined> =>
     says && note(await translatorFor(bot, click.from, await languageOfThread(bot, button)), says);
   if (!button) return privately(phrase('refusal.thread-gone', { command: bot.rules.command }));
+  const owner = !click.cluster && (await otherOwnerOf(bot, button));
+  if (owner)
+    return (await passOnIfThere(bot, click, owner))
+      ? undefined
+      : privately(phrase('fleet.click-unanswered', { cluster: owner.name }));
+  if ('offerId' in button && !isTrusted(bot, click)) return privately(phrase('refusal.unsigned'));
   switch (button.kind) {
+    case 'home':
+    case 'link':
+      return undefined;
     case 'explain':
+      return explainRow(bot, click, button);
     case 'history':
-      return askByButton(bot, click, button);
+      return turnHistoryPage(bot, click, button);
     case 'approve':
     case 'reject':
       return privately(await decide(bot, click, button));

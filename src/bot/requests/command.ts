@@ -1,16 +1,20 @@
-import { seesNamespace } from '../../config/rules.js';
 import { readTarget } from '../../diagnosis/target.js';
 import { LANGUAGES } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
 import { Translator } from '../../i18n/translator.js';
 import type { Person, Request } from '../../queue/request.js';
 import { LONGEST_COMMAND, parseCommand, type Command } from '../../slack/command.js';
-import { note, type Message } from '../../slack/views/blocks.js';
+import { message, note, type Message } from '../../slack/views/blocks.js';
+import { gapWarnings } from '../../slack/views/fleet.js';
 import { helpView } from '../../slack/views/replies.js';
-import { refusalOfOutsider, refusalToAnswer } from '../authorise.js';
+import type { FleetMember } from '../../store/fleet-store.js';
+import { isInScope, refusalOfOutsider, refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
+import { askFleet, listFleet } from '../fleet/ask-fleet.js';
+import { selectClusters } from '../fleet/clusters.js';
+import { showHistory } from '../fleet/history.js';
+import { passOnIfThere } from '../fleet/pass-on.js';
 import { ask } from './ask.js';
-import { showHistory } from './history.js';
 import { listStuck } from './list.js';
 
 async function setLanguage(
@@ -19,15 +23,30 @@ async function setLanguage(
   { choice }: Command & { verb: 'lang' },
   translator: Translator,
 ): Promise<Message> {
-  const { channelLanguages } = bot.store;
+  const tables = bot.fleet.members.map((cluster) => bot.fleet.storeOf(cluster).channelLanguages);
   if (!choice)
     return note(translator, phrase('reply.language-usage', { usage: `${bot.rules.command} lang en|zh|auto` }));
   if (choice === 'auto') {
-    await channelLanguages.delete(from.channel);
+    await Promise.all(tables.map((table) => table.delete(from.channel)));
     return note(await translatorFor(bot, from), phrase('reply.language-auto'));
   }
-  await channelLanguages.set(from.channel, choice);
+  await Promise.all(tables.map((table) => table.set(from.channel, choice)));
   return note(new Translator({ language: choice }), phrase('reply.language-set'));
+}
+
+/** A question about this cluster alone. */
+async function answerHere(
+  bot: Bot,
+  request: Request,
+  command: Command,
+  translator: Translator,
+): Promise<Message | undefined> {
+  // A receiver has asked this already, but each cluster keeps its own limits.
+  const refusal = request.cluster && (await refusalToAnswer(bot, request.from));
+  if (refusal) return note(translator, refusal);
+  return command.verb === 'explain'
+    ? ask(bot, request, translator, command.target, readTarget(command.target), command.namespace)
+    : listStuck(bot, translator, command.namespace);
 }
 
 /** Returns the private answer, if there is one. */
@@ -37,9 +56,15 @@ export async function runCommand(bot: Bot, request: Request & { type: 'command' 
   const command = parseCommand(request.text);
   const translator = await translatorFor(bot, from, command.language);
   if (command.verb === 'help') {
-    // The help names the cluster.
     const refusal = await refusalOfOutsider(bot, from);
-    return refusal ? note(translator, refusal) : helpView(translator, rules.command, rules.clusterName);
+    const clusters = bot.fleet.members.filter((cluster) => bot.fleet.accessIn(from.channel, cluster).isAllowed);
+    return refusal
+      ? note(translator, refusal)
+      : helpView(
+          translator,
+          rules.command,
+          clusters.map(({ name }) => name),
+        );
   }
   if (command.verb === 'paste')
     return note(translator, phrase('reply.paste-by-command', { usage: `${rules.command} paste` }));
@@ -50,20 +75,30 @@ export async function runCommand(bot: Bot, request: Request & { type: 'command' 
       phrase('reply.see-help', { usage: `${rules.command} help` }),
     );
   }
-  const refusal = await refusalToAnswer(bot, from);
-  if (refusal) return note(translator, refusal);
-
+  if (request.cluster) return answerHere(bot, request, command, translator);
+  const selection = await selectClusters(bot, from, command.cluster);
+  if ('phrase' in selection) return note(translator, selection);
   const { namespace } = command;
-  if (namespace && !seesNamespace(rules, from.channel, namespace))
-    return note(translator, phrase('refusal.other-namespace'));
-  switch (command.verb) {
-    case 'lang':
-      return setLanguage(bot, from, command, translator);
-    case 'history':
-      return showHistory(bot, translator, command);
-    case 'explain':
-      return ask(bot, request, translator, command.target, readTarget(command.target), namespace);
-    default:
-      return listStuck(bot, translator, namespace);
+  const { language } = translator.audience;
+  const clusters = selection.clusters.filter(
+    (cluster) => !namespace || isInScope(namespace, bot.fleet.accessIn(from.channel, cluster).limits),
+  );
+  if (clusters.length === 0) return note(translator, phrase('refusal.other-namespace'));
+  if (command.verb === 'lang') return setLanguage(bot, from, command, translator);
+  if (command.verb === 'history') return showHistory(bot, from, clusters, language, command);
+  if (clusters.length === 1 && !selection.hasOthers) {
+    const [cluster] = clusters as [FleetMember];
+    if (cluster.name === rules.clusterName) return answerHere(bot, request, command, translator);
+    if (await passOnIfThere(bot, request, cluster)) return undefined;
+    return message(gapWarnings({ silent: [cluster.name], stale: [] }, translator)[0]!);
   }
+  const question = {
+    request,
+    selection: { ...selection, clusters },
+    translator: new Translator({ language }),
+    namespace,
+  };
+  return command.verb === 'explain'
+    ? askFleet(bot, question, command.target, readTarget(command.target))
+    : listFleet(bot, question);
 }

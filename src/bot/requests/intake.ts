@@ -3,6 +3,7 @@ import type { Language } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
 import { Translator } from '../../i18n/translator.js';
 import type { Click } from '../../queue/request.js';
+import { signed } from '../../queue/signature.js';
 import { decodeButton } from '../../slack/buttons.js';
 import type { Intake } from '../../slack/request-acceptor.js';
 import { note } from '../../slack/views/blocks.js';
@@ -54,7 +55,8 @@ export function intakeOf(bot: Bot): Intake {
       const timeout = sleep(ENQUEUE_TIMEOUT_MS, undefined, { ref: false }).then(() =>
         Promise.reject(new Error('Redis did not answer')),
       );
-      await bot.eventLoop.giveWayTo(Promise.race([queues.add(request), timeout]));
+      const job = request.type === 'click' && rules.signingKey ? signed(request, rules.signingKey) : request;
+      await bot.eventLoop.giveWayTo(Promise.race([queues.add(job), timeout]));
       if (request.type !== 'click') return;
       const button = decodeButton(request);
       if (button?.kind === 'approve' || button?.kind === 'undo')

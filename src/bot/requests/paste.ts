@@ -2,7 +2,6 @@ import { keyOf } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import { podSubject } from '../../cluster/subjects.js';
 import { uniqueBy } from '../../common/collections.js';
-import { limitsOf, seesNamespace } from '../../config/rules.js';
 import { causesOf, type Diagnosis } from '../../diagnosis/diagnosis.js';
 import type { Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
@@ -14,12 +13,13 @@ import { message, note, renderBlocks, type Message } from '../../slack/views/blo
 import { pasteHeadView, pasteView } from '../../slack/views/paste.js';
 import type { PasteThread } from '../../store/paste-thread.js';
 import { refusalToAnswer } from '../authorise.js';
-import { translatorFor, type Bot } from '../bot.js';
+import { seesNamespace, translatorFor, type Bot } from '../bot.js';
 
 const MOST_REPLIES = 3;
 
-function liveTwin({ live: { cluster }, rules }: Bot, channel: string, { subject }: Diagnosis): Subject | undefined {
-  const isVisible = ({ namespace }: { namespace: string }): boolean => seesNamespace(rules, channel, namespace);
+function liveTwin(bot: Bot, channel: string, { subject }: Diagnosis): Subject | undefined {
+  const { cluster } = bot.live;
+  const isVisible = ({ namespace }: { namespace: string }): boolean => seesNamespace(bot, channel, namespace);
   const pod = subject?.namespace
     ? cluster.pods.get(keyOf(subject))
     : [...cluster.pods.pending].find((one) => one.name === subject?.name && isVisible(one));
@@ -29,7 +29,11 @@ function liveTwin({ live: { cluster }, rules }: Bot, channel: string, { subject 
 /** Posts the messages that are still missing, and with `edits` also rewrites the others. */
 async function publish(bot: Bot, paste: PasteThread, edits: boolean): Promise<void> {
   const { id, channel, language, user, posts } = paste;
-  const translator = new Translator({ language, ...limitsOf(bot.rules, channel) });
+  const translator = new Translator({
+    language,
+    cluster: bot.rules.clusterName,
+    ...bot.fleet.accessIn(channel).limits,
+  });
   const all = explainPaste(paste.pods);
   // Replicas say the same thing.
   const shown = uniqueBy(all, (diagnosis) => causesOf(diagnosis).join()).slice(0, MOST_REPLIES);

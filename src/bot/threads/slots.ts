@@ -1,4 +1,3 @@
-import { limitsOf } from '../../config/rules.js';
 import { inEveryLanguage, inLanguage, type Translated } from '../../i18n/language.js';
 import { anyFixesAmong, type Answer } from '../../remedies/remedy.js';
 import { shownRemedies } from '../../report/remedies.js';
@@ -39,7 +38,7 @@ export async function withSlots(
       slots: answer ? [] : thread.slots.map((slot) => (isDecided(slot) ? slot : { ...slot, withdrawn: true })),
     };
 
-  const fixes = anyFixesAmong(shownRemedies(answer, limitsOf(bot.rules, thread.channel)));
+  const fixes = anyFixesAmong(shownRemedies(answer, bot.fleet.accessIn(thread.channel).limits));
   const slots = await slotsFor(bot, { thread, subject: answer.subject, pod: answer.pod, ...asked }, fixes);
   // Once decided, an offer's text never changes.
   let { reports } = thread;

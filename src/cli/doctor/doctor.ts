@@ -1,14 +1,15 @@
 import { reasonOf } from '../../common/errors.js';
-import { readSettingsFile } from '../../config/load-rules.js';
+import { approversIn, readSettingsFile } from '../../config/load-rules.js';
 import type { SettingsFile } from '../../config/settings-file.js';
 import { readSettings, redact, secretsIn, type Settings } from '../../config/settings.js';
 import { useProxy } from '../../slack/proxy.js';
 import { printable, Terminal } from '../terminal.js';
 import { failure, ok, type Check } from './check.js';
+import { checkFleet } from './fleet.js';
 import { checkKubernetes } from './kubernetes.js';
 import { checkRedis } from './redis.js';
 import { checkRoutes } from './routes.js';
-import { approversIn, checkSlack } from './slack.js';
+import { checkSlack } from './slack.js';
 
 const MARKS = { ok: ['green', '✓'], warning: ['yellow', '!'], failure: ['red', '✗'] } as const;
 
@@ -25,13 +26,14 @@ async function checkAll(env: NodeJS.ProcessEnv, postIn: string | undefined): Pro
     return {
       Settings: [read],
       Kubernetes: (await checkKubernetes(env, undefined)).checks,
-      Redis: await checkRedis(env, undefined),
+      Redis: (await checkRedis(env, undefined)).checks,
     };
 
   const { settings, file } = read;
+  const mayWrite = approversIn(settings, file).length > 0;
   const [{ checks: slack, app, posts = [] }, { checks: kubernetes, cluster }] = await Promise.all([
     checkSlack(settings, file, postIn),
-    checkKubernetes(env, approversIn(settings, file).length > 0 ? file.fixes : undefined),
+    checkKubernetes(env, mayWrite ? file.fixes : undefined),
   ]);
   const claimant =
     app && cluster
@@ -41,12 +43,14 @@ async function checkAll(env: NodeJS.ProcessEnv, postIn: string | undefined): Pro
           replaces: settings.UNPEND_REPLACES,
         }
       : undefined;
+  const { checks: redis, others } = await checkRedis(env, claimant);
   return {
     Settings: [ok('valid'), ...checkRoutes(file)],
     Slack: slack,
     'Posted, edited and deleted': posts,
     Kubernetes: kubernetes,
-    Redis: await checkRedis(env, claimant),
+    Redis: redis,
+    Fleet: checkFleet(settings, mayWrite, others),
   };
 }
 

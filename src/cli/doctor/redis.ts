@@ -3,6 +3,7 @@ import { connectRedis } from '../../app/connect-redis.js';
 import { findRedisServer } from '../../app/private-redis.js';
 import { uniqueBy } from '../../common/collections.js';
 import { reasonOf } from '../../common/errors.js';
+import { FleetStore, type FleetMember } from '../../store/fleet-store.js';
 import { clashBetween, idOfOwner, type StateOwner } from '../../store/owner.js';
 import { writeProblem, type RedisClient } from '../../store/redis-client.js';
 import { prefixFor, Store } from '../../store/store.js';
@@ -60,34 +61,45 @@ export interface Claimant {
   replaces?: string;
 }
 
-async function checkConnected(redis: RedisClient, claimant: Claimant | undefined): Promise<Check[]> {
+export interface RedisChecks {
+  checks: Check[];
+  /** The rest of the claimant's fleet. */
+  others?: FleetMember[];
+}
+
+async function checkConnected(redis: RedisClient, claimant: Claimant | undefined): Promise<RedisChecks> {
   const servers = await Promise.all((redis instanceof Cluster ? redis.nodes('master') : [redis]).map(checkServer));
   const ownership = claimant ? await checkOwner(redis, claimant) : [];
   const problem = await writeProblem(redis, prefixFor(claimant?.clusterName ?? 'doctor'));
-  return [
+  const checks = [
     ...uniqueBy(servers.flat(), ({ finding }) => finding),
     problem
       ? failure(`Redis ${problem}`, 'Point REDIS_URL at the primary, not a replica, and see that it has memory left.')
       : ok('takes writes'),
     ...ownership,
   ];
+  const members = claimant && (await new FleetStore(redis, claimant.owner.app).members.all());
+  return { checks, others: members && [...members.values()].filter(({ name }) => name !== claimant.clusterName) };
 }
 
-export async function checkRedis(env: NodeJS.ProcessEnv, claimant: Claimant | undefined): Promise<Check[]> {
+function checkPrivateRedis(env: NodeJS.ProcessEnv): Check {
+  const program = findRedisServer(env);
+  return program
+    ? ok(`REDIS_URL is not set, so the bot starts ${program}, append-only and without eviction`)
+    : failure('REDIS_URL is not set and there is no redis-server on PATH', 'Install Redis, or set REDIS_URL.');
+}
+
+export async function checkRedis(env: NodeJS.ProcessEnv, claimant: Claimant | undefined): Promise<RedisChecks> {
   const url = env['REDIS_URL']?.trim();
-  if (url)
-    return connectRedis(url, env)
-      .then((redis) => checkConnected(redis, claimant).finally(() => redis.disconnect()))
-      .catch((error: unknown) => [
+  if (!url) return { checks: [checkPrivateRedis(env)] };
+  return connectRedis(url, env)
+    .then((redis) => checkConnected(redis, claimant).finally(() => redis.disconnect()))
+    .catch((error: unknown) => ({
+      checks: [
         failure(
           `REDIS_URL cannot be used: ${reasonOf(error)}`,
           'Check its host, port and password, and that Redis runs.',
         ),
-      ]);
-  const program = findRedisServer(env);
-  return [
-    program
-      ? ok(`REDIS_URL is not set, so the bot starts ${program}, append-only and without eviction`)
-      : failure('REDIS_URL is not set and there is no redis-server on PATH', 'Install Redis, or set REDIS_URL.'),
-  ];
+      ],
+    }));
 }

@@ -13,8 +13,10 @@ import { fixesAmong } from '../../remedies/remedy.js';
 import { reportOf } from '../../report/report.js';
 import { message, section, type Message } from '../../slack/views/blocks.js';
 import { detailView } from '../../slack/views/detail.js';
+import { fleetListView } from '../../slack/views/fleet.js';
 import { headView, noticeView } from '../../slack/views/head.js';
 import { historyView } from '../../slack/views/history.js';
+import { homeBlocks } from '../../slack/views/home.js';
 import { outcomeView } from '../../slack/views/outcome.js';
 import { pasteHeadView, pasteView } from '../../slack/views/paste.js';
 import { helpView, pickerView } from '../../slack/views/replies.js';
@@ -116,6 +118,8 @@ export function sampleViews(language: Language, user: string): Record<string, Me
     offer: offer.id,
     incident: thread.id,
   };
+  const lists = [{ cluster, rows: [{ subject: SUBJECT }], total: 1 }];
+  const gaps = { silent: ['silent-sample'], stale: [] };
   const pasted = explainPaste(readPaste(PASTED))[0]!;
   const headline = inEveryLanguage((one) => inLanguage(thread.reports!, one).headline);
   return {
@@ -130,8 +134,19 @@ export function sampleViews(language: Language, user: string): Record<string, Me
       1,
       translator,
     ),
-    history: historyView([entry], translator, cluster),
-    help: helpView(translator, '/pending', cluster),
+    history: historyView([entry], translator, [cluster]),
+    'fleet list': fleetListView(lists, gaps, { isLimited: false, hasOthers: true }, translator),
+    // A message takes the same blocks, and nobody's own Home tab is disturbed.
+    home: message(
+      translator.say('home.stuck'),
+      homeBlocks(
+        { lists, gaps, offers: { shown: [{ ...offer, cluster }], total: 1 }, audit: [entry] },
+        translator,
+        '/pending',
+        now,
+      ),
+    ),
+    help: helpView(translator, '/pending', [cluster]),
     'paste title': pasteHeadView(pasted, user, translator),
     paste: pasteView(pasted, { unexplained: 0, id: 'sample' }, translator),
     'longest message': longest(translator),

@@ -1,7 +1,8 @@
-import type { webApi } from '@slack/bolt';
+import type { Logger, webApi } from '@slack/bolt';
 import { pino } from 'pino';
 import { unique } from '../../common/collections.js';
 import { reasonOf } from '../../common/errors.js';
+import { approversIn } from '../../config/load-rules.js';
 import type { SettingsFile } from '../../config/settings-file.js';
 import type { Settings } from '../../config/settings.js';
 import { webClient } from '../../slack/client.js';
@@ -33,9 +34,6 @@ const refused =
   (what: string, remedy: string) =>
   (error: unknown): Check =>
     failure(`${what}: ${lastingError(error) ?? reasonOf(error)}`, lastingError(error) ? remedy : UNREACHABLE);
-
-export const approversIn = (settings: Settings, file: SettingsFile): string[] =>
-  unique([...settings.UNPEND_APPROVERS, ...Object.values(file.fixes.namespaceApprovers ?? {}).flat()]);
 
 function checkScopes(granted: readonly string[], hasGroups: boolean): Check[] {
   return Object.entries(SCOPES)
@@ -75,6 +73,23 @@ async function checkApprover(web: webApi.WebClient, id: string, workspace: Works
     : ok(`approver ${id}`);
 }
 
+async function checkTransport(
+  { SLACK_APP_TOKEN, SLACK_API_URL, UNPEND_COMMAND }: Settings,
+  logger: Logger,
+): Promise<Check> {
+  if (!SLACK_APP_TOKEN)
+    return warning(
+      'SLACK_SIGNING_SECRET can be checked only by a request from Slack',
+      `Type ${UNPEND_COMMAND} help while the bot runs.`,
+    );
+  return webClient(SLACK_APP_TOKEN, SLACK_API_URL, logger)
+    .apps.connections.open()
+    .then(
+      () => ok('SLACK_APP_TOKEN'),
+      refused('SLACK_APP_TOKEN', 'Under Basic Information, generate an app-level token with connections:write.'),
+    );
+}
+
 export interface SlackChecks {
   checks: Check[];
   /** Present if the token works. */
@@ -83,25 +98,13 @@ export interface SlackChecks {
 }
 
 export async function checkSlack(settings: Settings, file: SettingsFile, postIn?: string): Promise<SlackChecks> {
-  const {
-    SLACK_BOT_TOKEN: token,
-    SLACK_APP_TOKEN: appToken,
-    SLACK_API_URL: apiUrl,
-    UNPEND_ALERT_CHANNEL: alerts,
-  } = settings;
+  const { SLACK_BOT_TOKEN: token, SLACK_API_URL: apiUrl, UNPEND_ALERT_CHANNEL: alerts } = settings;
   const logger = boltLogger(pino({ level: 'silent' }));
   const web = webClient(token, apiUrl, logger);
-  const transport = appToken
-    ? await webClient(appToken, apiUrl, logger)
-        .apps.connections.open()
-        .then(
-          () => ok('SLACK_APP_TOKEN'),
-          refused('SLACK_APP_TOKEN', 'Under Basic Information, generate an app-level token with connections:write.'),
-        )
-    : warning(
-        'SLACK_SIGNING_SECRET can be checked only by a request from Slack',
-        `Type ${settings.UNPEND_COMMAND} help while the bot runs.`,
-      );
+  const transport =
+    settings.UNPEND_ROLE === 'agent'
+      ? ok('an agent takes no requests from Slack')
+      : await checkTransport(settings, logger);
   const identity = await web.auth
     .test()
     .catch(refused('SLACK_BOT_TOKEN', 'Copy the Bot User OAuth Token from OAuth & Permissions.'));

@@ -11,6 +11,17 @@ export interface ObjectReference {
   uid: string;
 }
 
+const nameFor = (id: string): string => `unpend.${id}`;
+
+/** Events about cluster-wide objects live in the default namespace. */
+const pathFor = ({ namespace = 'default' }: ObjectReference): string => pathOf('Event', { namespace });
+
+/** By a list, since the bot has no right to get one. */
+export async function hasEvent(client: KubeClient, about: ObjectReference, id: string): Promise<boolean> {
+  const query = { fieldSelector: `metadata.name=${nameFor(id)}` };
+  return (await client.request<{ items: unknown[] }>('GET', pathFor(about), { query })).items.length > 0;
+}
+
 /** `id` makes the Event's name, so that a retried job records it once. */
 export async function recordEvent(
   client: KubeClient,
@@ -19,7 +30,7 @@ export async function recordEvent(
 ): Promise<void> {
   const now = new Date().toISOString();
   const body = {
-    metadata: { name: `unpend.${event.id}` },
+    metadata: { name: nameFor(event.id) },
     involvedObject: { apiVersion: KINDS[about.kind].apiVersion, ...about },
     type: 'Normal',
     reason: event.reason,
@@ -29,10 +40,7 @@ export async function recordEvent(
     lastTimestamp: now,
     count: 1,
   };
-  // Events about cluster-wide objects live in the default namespace.
-  await client
-    .request('POST', pathOf('Event', { namespace: about.namespace ?? 'default' }), { body })
-    .catch((error: unknown) => {
-      if (!hasStatus(error, 409)) throw error;
-    });
+  await client.request('POST', pathFor(about), { body }).catch((error: unknown) => {
+    if (!hasStatus(error, 409)) throw error;
+  });
 }

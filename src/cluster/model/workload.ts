@@ -36,10 +36,15 @@ export interface Workload extends Subject {
   revision?: string;
 }
 
+export const CHANNEL_ANNOTATION = 'unpend.dev/channel';
+export const MENTION_ANNOTATION = 'unpend.dev/mention';
+
 export interface Namespace {
   name: string;
   labels: Labels;
   optedOut: boolean;
+  /** Its annotations about alerts, as they were typed. */
+  alerts?: { channel?: string; mention?: string };
 }
 
 export interface ClusterEvent {

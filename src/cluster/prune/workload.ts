@@ -13,7 +13,13 @@ import type {
   V1StatefulSetSpec,
   V1StatefulSetStatus,
 } from '@kubernetes/client-node';
-import type { Namespace, Rollout, Workload } from '../model/workload.js';
+import {
+  CHANNEL_ANNOTATION,
+  MENTION_ANNOTATION,
+  type Namespace,
+  type Rollout,
+  type Workload,
+} from '../model/workload.js';
 import { isOptedOut, nameOf, ownerOf, placeOf, shared, sharedLabels, timeOf, toLabels } from './common.js';
 import { markedManager } from './manager.js';
 import { pruneSpec } from './spec.js';
@@ -104,8 +110,12 @@ export function pruneJob({ metadata, spec, status }: V1Job): Workload {
 export const pruneCronJob = ({ metadata, spec }: V1CronJob): Workload =>
   workload('CronJob', metadata, spec?.jobTemplate.spec?.template, { desired: 0, existing: 0 });
 
-export const pruneNamespace = ({ metadata }: V1Namespace): Namespace => ({
-  name: nameOf(metadata),
-  labels: toLabels(metadata?.labels),
-  optedOut: isOptedOut(metadata),
-});
+export function pruneNamespace({ metadata }: V1Namespace): Namespace {
+  const { [CHANNEL_ANNOTATION]: channel, [MENTION_ANNOTATION]: mention } = metadata?.annotations ?? {};
+  return {
+    name: nameOf(metadata),
+    labels: toLabels(metadata?.labels),
+    optedOut: isOptedOut(metadata),
+    ...((channel || mention) && { alerts: { channel, mention } }),
+  };
+}

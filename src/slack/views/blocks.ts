@@ -50,7 +50,7 @@ export const actions = (elements: types.ActionsBlockElement[]): SlackBlock[] =>
 export function button(
   meaning: Button,
   label: string,
-  { position, ...look }: { position?: number } & Pick<types.Button, 'style' | 'confirm'> = {},
+  { position, ...look }: { position?: number } & Pick<types.Button, 'style' | 'confirm' | 'url'> = {},
 ): types.Button {
   const { action, value } = encodeButton(meaning, position);
   return { type: 'button', action_id: action, text: plain(label, 75), value, ...look };

@@ -4,6 +4,7 @@ import { joinText, type Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { actionSentences } from '../../report/fixes.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
+import type { ButtonOf } from '../buttons.js';
 import {
   actions,
   BlockBudget,
@@ -39,6 +40,7 @@ const REASONS = [
   'more-than-shown',
   'now-high-risk',
   'too-late',
+  'replayed',
   'refused',
 ] as const;
 
@@ -65,8 +67,8 @@ const inOrder = (lines: readonly Line[], translator: Translator): Text[] =>
   sortBy(lines, ({ at }) => [at]).map(({ at, says }) => joinText([[{ time: at }], translator.show(says)], ' · '));
 
 /** All that happened to one offer. */
-function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator): SlackBlock {
-  const [{ subject }] = entries;
+export function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator, namesCluster: boolean): SlackBlock {
+  const [{ subject, cluster }] = entries;
   const decisions = entries.flatMap((entry): Line[] => {
     const { event, at, users } = entry;
     if (event === 'refused' || event === 'applying' || event === 'undoing') return [];
@@ -74,17 +76,24 @@ function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator): SlackBlo
   });
   const fix = translator.paragraph(actionSentences(entries[0], 'step'));
   const lines = inOrder([...decisions, ...refusalLines(entries.filter(isRefusal))], translator);
-  return section(joinText([joinText([translator.show(subject), fix], ' · '), ...lines], '\n'));
+  return section(
+    joinText(
+      [joinText([...(namesCluster ? [translator.show(cluster)] : []), translator.show(subject), fix], ' · '), ...lines],
+      '\n',
+    ),
+  );
 }
+
+export type HistoryPage = Partial<Pick<ButtonOf<'history'>, 'page' | 'namespace' | 'cluster'>>;
 
 /** One row for each fix that someone decided, the latest first. `entries` are oldest first, and pages count from 1. */
 export function historyView(
   entries: readonly AuditEntry[],
   translator: Translator,
-  cluster: string,
-  { page = 1, namespace }: { page?: number; namespace?: string } = {},
+  clusters: readonly string[],
+  { page = 1, namespace, cluster }: HistoryPage = {},
 ): Message {
-  if (entries.length === 0) return message(translator.say('history.empty', { cluster }));
+  if (entries.length === 0) return message(translator.say('history.empty', { cluster: clusters }));
   const byOffer = [...groupBy(entries, ({ offer }) => offer).values()];
   const decided = sortBy(
     byOffer.filter((own) => !own.every(isRefusal)),
@@ -102,18 +111,21 @@ export function historyView(
       : []),
     context(
       joinText(
-        [translator.say('fact.cluster', { cluster }), translator.say('history.page', { page: shown, pages })],
+        [
+          translator.say(clusters.length > 1 ? 'fact.clusters' : 'fact.cluster', { cluster: clusters }),
+          translator.say('history.page', { page: shown, pages }),
+        ],
         ' · ',
       ),
     ),
     ...actions(
       shown < pages
-        ? [button({ kind: 'history', page: shown + 1, language, namespace }, translator.plain('button.older'))]
+        ? [button({ kind: 'history', page: shown + 1, language, namespace, cluster }, translator.plain('button.older'))]
         : [],
     ),
   ]);
   const rows = decided
     .slice((shown - 1) * FIXES_PER_PAGE, shown * FIXES_PER_PAGE)
-    .map((own) => fixRow(own, translator));
+    .map((own) => fixRow(own, translator, clusters.length > 1));
   return message(title, [...budget.leading([heading(title), ...rows]), ...footer]);
 }

@@ -10,12 +10,23 @@ export const MOST_ROWS = 15;
 export interface Row extends Member {
   waiting?: number;
   starting?: boolean;
+  /** Set in a list of several clusters. */
+  cluster?: string;
 }
 
-export const explainButton = (subject: Subject, at: number, translator: Translator): ReturnType<typeof button> =>
-  button({ kind: 'explain', language: translator.audience.language, subject }, translator.plain('button.explain'), {
-    position: at,
-  });
+export const explainButton = (
+  subject: Subject,
+  at: number,
+  translator: Translator,
+  cluster = translator.audience.cluster,
+): ReturnType<typeof button> =>
+  button(
+    { kind: 'explain', language: translator.audience.language, subject, cluster },
+    translator.plain('button.explain'),
+    {
+      position: at,
+    },
+  );
 
 /** A line for each workload, with a button that asks about it. */
 export function workloadRows(
@@ -24,8 +35,9 @@ export function workloadRows(
   translator: Translator,
   withButtons = true,
 ): SlackBlock[] {
-  const shown = rows.slice(0, MOST_ROWS).map(({ subject, cause, waiting, starting }, at) => {
+  const shown = rows.slice(0, MOST_ROWS).map(({ subject, cause, waiting, starting, cluster }, at) => {
     const facts = [
+      ...(cluster ? [translator.show(cluster)] : []),
       translator.show(subject),
       translator.show(
         subject.isParentPod ? phrase('fact.its-pods') : { plain: subject.kind.replace(/\W/g, '').slice(0, 63) },
@@ -33,7 +45,7 @@ export function workloadRows(
       ...(waiting ? [translator.say('fact.pods', { count: waiting })] : []),
       ...(cause ? [translator.say(starting ? 'fact.starting' : `cause.${cause}`)] : []),
     ];
-    return section(joinText(facts, ' · '), withButtons ? explainButton(subject, at, translator) : undefined);
+    return section(joinText(facts, ' · '), withButtons ? explainButton(subject, at, translator, cluster) : undefined);
   });
   return [
     ...shown,
@@ -52,17 +64,19 @@ export function pickerView(
   return message(summary, [section(summary), ...workloadRows(rows, total, translator)]);
 }
 
-export function helpView(translator: Translator, command: string, cluster: string): Message {
+export function helpView(translator: Translator, command: string, clusters: readonly string[]): Message {
   const usages = [
     ['', 'help.list'],
     [' mongo-express', 'help.explain'],
     [' deploy/api -n shop', 'help.narrow'],
+    ...(clusters.length > 1 ? ([[' api --cluster NAME', 'help.cluster']] as const) : []),
     [' api --lang zh', 'help.language'],
     [' lang zh', 'help.channel-language'],
     [' paste', 'help.paste'],
     [' history', 'help.history'],
   ] as const;
-  const intro = translator.say('help.intro', { cluster });
+  const intro =
+    clusters.length > 0 ? translator.say('help.intro', { cluster: clusters }) : translator.say('help.intro-unnamed');
   const lines = usages.map(([example, key]) => translator.say(key, { usage: command + example }));
   return message(intro, [section(intro), section(joinText(lines, '\n')), context(translator.say('help.more'))]);
 }

@@ -1,0 +1,54 @@
+import type { webApi } from '@slack/bolt';
+import type { Bot } from '../bot/bot.js';
+import { Fleet } from '../bot/fleet/fleet.js';
+import { answerQuestion } from '../bot/fleet/questions.js';
+import { Surveyor } from '../bot/fleet/survey.js';
+import { Metrics } from '../bot/metrics.js';
+import { Calls } from '../queue/calls.js';
+import { EventLoopGate } from '../queue/event-loop-gate.js';
+import { Queues } from '../queue/queues.js';
+import { SlackApi } from '../slack/api.js';
+import { Pacer } from '../slack/pacer.js';
+import { appIdOf } from '../slack/workspace.js';
+import { FleetStore } from '../store/fleet-store.js';
+import type { RedisClient } from '../store/redis-client.js';
+import { Seal } from '../store/seal.js';
+import { prefixFor, Store } from '../store/store.js';
+import { jobRunner } from './run-job.js';
+
+export interface Services extends Pick<Bot, 'rules' | 'live' | 'kube' | 'log'> {
+  redis: RedisClient;
+  web: webApi.WebClient;
+  identity: webApi.AuthTestResponse;
+  sealKey?: string;
+}
+
+/** Wires a bot to what it is connected to. Nothing runs until `startWork`, which wants a cache that is synced. */
+export function assembleBot({ redis, web, identity, sealKey, ...services }: Services): {
+  bot: Bot;
+  startWork: () => Promise<void>;
+} {
+  const { rules, live, log } = services;
+  const prefix = prefixFor(rules.clusterName);
+  const fleetStore = new FleetStore(redis, appIdOf(identity));
+  const calls = new Calls(redis, fleetStore.prefix, log);
+  const queues = new Queues(redis, prefix, log);
+  const metrics = new Metrics({ queueDepths: () => queues.depths(), cacheAgeSeconds: () => live.ageMs / 1000 });
+  // Slack's rate limits are the app's, whichever cluster calls.
+  const pacer = new Pacer(redis, fleetStore.prefix);
+  const bot: Bot = {
+    ...services,
+    fleet: new Fleet(fleetStore, () => bot, rules),
+    surveyor: new Surveyor(calls, () => bot),
+    store: new Store(redis, prefix, sealKey ? new Seal(sealKey) : undefined),
+    slack: new SlackApi(web, identity, pacer, (method) => metrics.slackErrors.inc({ method })),
+    queues,
+    eventLoop: new EventLoopGate(),
+    metrics,
+  };
+  const startWork = async (): Promise<void> => {
+    await calls.listen(rules.clusterName, (question) => answerQuestion(bot, question));
+    queues.work(jobRunner(bot));
+  };
+  return { bot, startWork };
+}

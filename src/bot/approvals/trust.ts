@@ -1,0 +1,30 @@
+import { hasEvent } from '../../cluster/api/events.js';
+import type { Click } from '../../queue/request.js';
+import { isSignedBy } from '../../queue/signature.js';
+import { APPROVAL_LIFETIME_MS, type Offer } from '../../store/offer.js';
+import type { Bot } from '../bot.js';
+import type { Target } from './target.js';
+
+/** Where keys are set, anyone who can write to Redis is taken to be able to queue any job. */
+export function isTrusted({ rules: { receiverKeys }, log }: Bot, click: Click): boolean {
+  if (!receiverKeys || isSignedBy(click, receiverKeys)) return true;
+  log.warn({ user: click.from.user }, 'A click was not signed by a known receiver');
+  return false;
+}
+
+export const eventIdOf = ({ id }: Offer, direction: 'apply' | 'undo'): string => `${id}.${direction}`;
+
+/**
+ * Whether a sealed offer and its signed click have been put back in Redis to be used again. The cluster's own Event
+ * tells, and outlasts the minutes for which a click is good.
+ */
+export async function isReplay(
+  { rules, kube }: Bot,
+  offer: Offer,
+  direction: 'apply' | 'undo',
+  clickedAt: number,
+  target: Target | undefined,
+): Promise<boolean> {
+  if (!rules.receiverKeys || !target) return false;
+  return Date.now() - clickedAt > APPROVAL_LIFETIME_MS || hasEvent(kube, target.reference, eventIdOf(offer, direction));
+}

@@ -1,0 +1,103 @@
+import type { Request } from '../../queue/request.js';
+import { joinText } from '../../i18n/text.js';
+import { Translator } from '../../i18n/translator.js';
+import { message, type Message } from '../../slack/views/blocks.js';
+import {
+  fleetChoiceView,
+  fleetListView,
+  gapWarnings,
+  type ClusterList,
+  type Gaps,
+  type StuckList,
+} from '../../slack/views/fleet.js';
+import type { FleetMember } from '../../store/fleet-store.js';
+import type { Target } from '../../diagnosis/target.js';
+import type { Bot } from '../bot.js';
+import type { Selection } from './clusters.js';
+import { passOn } from './pass-on.js';
+import type { Asked, Found } from './questions.js';
+
+export interface FleetQuestion {
+  request: Request;
+  selection: Selection;
+  /** Without a channel's limits, since each cluster applies its own. */
+  translator: Translator;
+  namespace?: string;
+}
+
+const namesIn = (answers: readonly { cluster: FleetMember }[]): string[] => answers.map(({ cluster }) => cluster.name);
+
+const withCluster = ({ cluster, result }: { cluster: FleetMember; result: StuckList }): ClusterList => ({
+  ...result,
+  cluster: cluster.name,
+});
+
+export async function listFleet(
+  bot: Bot,
+  { request, selection, translator, namespace }: FleetQuestion,
+): Promise<Message> {
+  const survey = await bot.surveyor.ask(selection.clusters, 'list', () => ({
+    channel: request.from.channel,
+    namespace,
+  }));
+  const isLimited = selection.clusters.some((cluster) => bot.fleet.accessIn(request.from.channel, cluster).limits.sees);
+  return fleetListView(
+    survey.answers.map(withCluster),
+    survey,
+    { namespace, isLimited, hasOthers: selection.hasOthers },
+    translator,
+  );
+}
+
+/** As in one cluster, a whole name beats a beginning, and among equals the stuck one is meant. */
+const rankOf = ({ match, isExact }: Found): number =>
+  match === 'similar' ? 4 : Number(!isExact) * 2 + Number(match !== 'stuck');
+
+/** Passes the question to the one cluster that it is about, or offers a choice. Returns what to say privately. */
+export async function askFleet(
+  bot: Bot,
+  question: FleetQuestion,
+  typed: string,
+  readings: readonly Target[],
+): Promise<Message | undefined> {
+  const { request, selection, translator, namespace } = question;
+  const search = (): Asked<'find'> => ({ channel: request.from.channel, namespace, readings });
+  const answerFrom = async (cluster: FleetMember, gaps: Gaps): Promise<Message | undefined> => {
+    await passOn(bot, request, cluster);
+    // Its own answer says so if it is stale.
+    const warnings = gapWarnings(
+      { ...gaps, stale: gaps.stale.filter((one) => one.cluster !== cluster.name) },
+      translator,
+    );
+    return warnings.length > 0 ? message(joinText(warnings, '\n')) : undefined;
+  };
+
+  const quick = await bot.surveyor.ask(selection.clusters, 'isStuck', search);
+  const [only, ...rivals] = quick.answers.filter(({ result }) => result);
+  if (only && rivals.length === 0) return answerFrom(only.cluster, quick);
+
+  const thorough = await bot.surveyor.ask(
+    quick.answers.map(({ cluster }) => cluster),
+    'find',
+    search,
+  );
+  const { answers, stale } = thorough;
+  const gaps = { stale, silent: [...quick.silent, ...thorough.silent] };
+  const bestRank = Math.min(...answers.map(({ result }) => rankOf(result)));
+  const best = answers.filter(({ result }) => rankOf(result) === bestRank);
+  const match = best[0]?.result.match ?? 'similar';
+  const stuck = answers.filter(({ result }) => result.match === 'stuck');
+  if (best.length === 1 && (match === 'stuck' || (match === 'healthy' && stuck.length === 0)))
+    return answerFrom(best[0]!.cluster, gaps);
+
+  const current = namesIn(best).filter((name) => !stale.some(({ cluster }) => cluster === name));
+  const lists = (match === 'healthy' && stuck.length > 0 ? stuck : best).map(withCluster);
+  const finding = {
+    typed,
+    match,
+    clusters: match === 'stuck' ? namesIn(best) : current,
+    showsStuck: stuck.length > 0,
+    hasOthers: selection.hasOthers,
+  };
+  return fleetChoiceView(lists, gaps, finding, translator);
+}

@@ -1,0 +1,40 @@
+import { sortBy } from '../../common/collections.js';
+import type { ChannelAccess } from '../../config/access.js';
+import type { Language } from '../../i18n/language.js';
+import { Translator } from '../../i18n/translator.js';
+import type { Person } from '../../queue/request.js';
+import type { Message } from '../../slack/views/blocks.js';
+import { historyView, type HistoryPage } from '../../slack/views/history.js';
+import type { FleetMember } from '../../store/fleet-store.js';
+import { isInScope } from '../authorise.js';
+import type { Bot } from '../bot.js';
+
+/** Of each cluster, where several are read at once. */
+const MOST_ENTRIES = 1000;
+
+/** Read from Redis, so that a silent cluster's history is there too. */
+export async function showHistory(
+  { fleet }: Bot,
+  { channel }: Person,
+  clusters: readonly FleetMember[],
+  language: Language,
+  asked: HistoryPage,
+): Promise<Message> {
+  const limitsOn = (cluster: FleetMember): ChannelAccess['limits'] => fleet.accessIn(channel, cluster).limits;
+  const audits = clusters.map(async (cluster) =>
+    (await fleet.storeOf(cluster).readAudit(clusters.length > 1 ? MOST_ENTRIES : undefined)).filter(({ subject }) =>
+      isInScope(subject.namespace, limitsOn(cluster), asked.namespace),
+    ),
+  );
+  const entries = sortBy((await Promise.all(audits)).flat(), ({ at }) => [at]);
+  const translator = new Translator({
+    language,
+    hidesTaints: clusters.some((cluster) => limitsOn(cluster).hidesTaints),
+  });
+  return historyView(
+    entries,
+    translator,
+    clusters.map(({ name }) => name),
+    asked,
+  );
+}

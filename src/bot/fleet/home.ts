@@ -1,0 +1,100 @@
+import { subjectKey } from '../../cluster/model/workload.js';
+import { uniqueBy } from '../../common/collections.js';
+import { Translator } from '../../i18n/translator.js';
+import type { Person } from '../../queue/request.js';
+import { actionKey } from '../../remedies/fixes/action.js';
+import { homeBlocks, MOST_HOME_OFFERS, type HomeContent } from '../../slack/views/home.js';
+import type { AuditEntry } from '../../store/audit-entry.js';
+import type { FleetMember } from '../../store/fleet-store.js';
+import { refusalOfOutsider } from '../authorise.js';
+import { translatorFor, type Bot } from '../bot.js';
+import { membershipOf } from './clusters.js';
+import type { OpenOffer } from './open-offers.js';
+import type { Scope } from './questions.js';
+
+const AUDIT_ENTRIES_READ = 100;
+
+type IsAmong = ReturnType<typeof membershipOf>;
+
+/** What a person may see of a cluster: all, as in a direct message, or else the namespaces that they approve for. */
+async function viewOf(
+  { fleet }: Bot,
+  cluster: FleetMember,
+  channel: string,
+  isAmong: IsAmong,
+): Promise<Scope | undefined> {
+  const { onlyFor } = fleet.accessIn(channel, cluster);
+  if (!onlyFor || (await isAmong(onlyFor))) return { channel };
+  const own = Object.entries(cluster.namespaceApprovers).map(async ([namespace, listed]) =>
+    (await isAmong(listed)) ? [namespace] : [],
+  );
+  const namespaces = (await Promise.all(own)).flat();
+  return namespaces.length > 0 ? { channel, namespaces } : undefined;
+}
+
+async function awaiting(
+  { slack }: Bot,
+  offers: readonly OpenOffer[],
+  user: string,
+  isAmong: IsAmong,
+): Promise<HomeContent['offers']> {
+  const isTheirs = await Promise.all(
+    offers.map(async ({ mayApprove, hasApproved }) => !hasApproved.includes(user) && isAmong(mayApprove)),
+  );
+  // An alert and a question may offer the same fix.
+  const theirs = uniqueBy(
+    offers.filter((_offer, at) => isTheirs[at]),
+    (offer) => [offer.cluster, subjectKey(offer.subject), actionKey(offer)].join(),
+  );
+  const shown = theirs
+    .slice(0, MOST_HOME_OFFERS)
+    .map(async (offer) => ({ ...offer, url: await slack.linkTo(offer.channel, offer.ts) }));
+  return { shown: await Promise.all(shown), total: theirs.length };
+}
+
+async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLimited: boolean }> {
+  const { fleet, surveyor } = bot;
+  const isAmong = membershipOf(bot, from);
+  const scopes = new Map<FleetMember, Scope>();
+  for (const cluster of fleet.members) {
+    const scope = await viewOf(bot, cluster, from.channel, isAmong);
+    if (scope) scopes.set(cluster, scope);
+  }
+  const clusters = [...scopes.keys()];
+  const fixesIn = async ([cluster, { namespaces }]: [FleetMember, Scope]): Promise<AuditEntry[]> =>
+    (await fleet.storeOf(cluster).readAudit(AUDIT_ENTRIES_READ)).filter(
+      ({ subject }) => namespaces?.includes(subject.namespace) ?? true,
+    );
+  const [stuck, offers, audits] = await Promise.all([
+    surveyor.ask(clusters, 'list', (cluster) => scopes.get(cluster)!),
+    surveyor.ask(clusters, 'offers', () => ({})),
+    Promise.all([...scopes].map(fixesIn)),
+  ]);
+  return {
+    lists: stuck.answers.map(({ cluster, result }) => ({
+      ...result,
+      cluster: cluster.name,
+      namespaces: scopes.get(cluster)!.namespaces,
+    })),
+    gaps: stuck,
+    offers: await awaiting(
+      bot,
+      offers.answers.flatMap(({ result }) => result),
+      from.user,
+      isAmong,
+    ),
+    audit: audits.flat(),
+    isLimited: [...scopes.values()].some(({ namespaces }) => namespaces),
+  };
+}
+
+/** Publishes one person's Home tab. */
+export async function showHome(bot: Bot, from: Person): Promise<void> {
+  const { slack, rules } = bot;
+  slack.forgetLocale(from.user);
+  const { language } = (await translatorFor(bot, from)).audience;
+  if (await refusalOfOutsider(bot, from)) return;
+  const { isLimited, ...content } = await contentFor(bot, from);
+  const blocks = homeBlocks(content, new Translator({ language, hidesTaints: isLimited }), rules.command, Date.now());
+  await slack.publishHome(from.user, from.channel, blocks);
+}

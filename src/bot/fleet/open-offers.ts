@@ -1,0 +1,44 @@
+import { sortBy } from '../../common/collections.js';
+import { approversFor } from '../../config/rules.js';
+import { actionOf } from '../../remedies/fixes/action.js';
+import type { AwaitedOffer } from '../../slack/views/home.js';
+import type { Bot } from '../bot.js';
+
+const MOST_OFFERS = 200;
+
+/** A fix that waits for a decision, and where its buttons are. */
+export type OpenOffer = AwaitedOffer & {
+  channel: string;
+  ts: string;
+  mayApprove: string[];
+  hasApproved: string[];
+};
+
+/** The first fix of each thread that still stands, the latest thread first. */
+export async function openOffers({ store, rules }: Bot): Promise<OpenOffer[]> {
+  const incidents = [...(await store.incidents.all()).values()].filter(({ resolvedAt }) => !resolvedAt);
+  const latest = sortBy(incidents, ({ openedAt }) => [-openedAt]).slice(0, MOST_OFFERS);
+  const threads = await store.threads.getAll(latest.map(({ id }) => id));
+  const found = threads.map(async ({ slots, posts, channel }): Promise<OpenOffer[]> => {
+    const ids = slots.flatMap(({ offers, withdrawn }) => (withdrawn ? [] : offers.slice(0, 1).map(({ id }) => id)));
+    const offers = await store.offers.getAll(ids);
+    const offer = offers.find(({ state, expiresAt }) => state === 'open' && expiresAt > Date.now());
+    const ts = posts['detail']?.ts;
+    if (!offer || !ts || offers.some(({ state }) => state === 'approved' || state === 'applied')) return [];
+    const { subject, risk, namespaces, approvers } = offer;
+    const mayApprove = approversFor(rules, risk, namespaces);
+    return [
+      {
+        ...actionOf(offer),
+        cluster: rules.clusterName,
+        subject,
+        risk,
+        channel,
+        ts,
+        mayApprove,
+        hasApproved: approvers,
+      },
+    ];
+  });
+  return (await Promise.all(found)).flat();
+}

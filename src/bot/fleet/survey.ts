@@ -1,0 +1,51 @@
+import { Calls } from '../../queue/calls.js';
+import type { Gaps } from '../../slack/views/fleet.js';
+import type { FleetMember } from '../../store/fleet-store.js';
+import type { Bot } from '../bot.js';
+import { answerQuestion, type Asked, type QuestionKind, type Reply, type Result } from './questions.js';
+
+const ANSWER_MS = 3000;
+/** For a cluster that was silent last time, so that it does not hold up every answer. */
+const PING_MS = 500;
+
+export interface Survey<T> extends Gaps {
+  /** Stale clusters are among them. */
+  answers: { cluster: FleetMember; result: T }[];
+}
+
+/** Asks the clusters of the fleet, and keeps track of who does not answer. */
+export class Surveyor {
+  private readonly silent = new Set<string>();
+
+  constructor(
+    private readonly calls: Calls,
+    private readonly self: () => Bot,
+  ) {}
+
+  async ask<Kind extends QuestionKind>(
+    clusters: readonly FleetMember[],
+    kind: Kind,
+    askedOf: (cluster: FleetMember) => Asked<Kind>,
+  ): Promise<Survey<Result<Kind>>> {
+    const replies = await Promise.all(
+      clusters.map((cluster) => this.askOne(cluster.name, { kind, ...askedOf(cluster) })),
+    );
+    const survey: Survey<Result<Kind>> = { answers: [], silent: [], stale: [] };
+    for (const [at, cluster] of clusters.entries()) {
+      const reply = replies[at] as Reply<Result<Kind>> | undefined;
+      if (!reply) survey.silent.push(cluster.name);
+      else survey.answers.push({ cluster, result: reply.result });
+      if (reply?.staleSince !== undefined) survey.stale.push({ cluster: cluster.name, since: reply.staleSince });
+    }
+    return survey;
+  }
+
+  private async askOne(cluster: string, question: object): Promise<unknown> {
+    if (cluster === this.self().rules.clusterName) return answerQuestion(this.self(), question);
+    if (this.silent.has(cluster) && !(await this.calls.ask(cluster, { kind: 'ping' }, PING_MS))) return undefined;
+    const reply = await this.calls.ask(cluster, question, ANSWER_MS);
+    if (reply) this.silent.delete(cluster);
+    else this.silent.add(cluster);
+    return reply;
+  }
+}

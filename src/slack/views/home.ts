@@ -1,0 +1,99 @@
+import type { Subject } from '../../cluster/model/workload.js';
+import { groupBy, sortBy, uniqueBy, type NonEmpty } from '../../common/collections.js';
+import { joinText } from '../../i18n/text.js';
+import { Translator } from '../../i18n/translator.js';
+import type { Action } from '../../remedies/fixes/action.js';
+import type { Risk } from '../../remedies/fixes/fix.js';
+import { actionSentences } from '../../report/fixes.js';
+import type { AuditEntry } from '../../store/audit-entry.js';
+import { actions, button, context, plain, section, withIcon, type SlackBlock } from './blocks.js';
+import { clearAmong, clusterNames, fairShares, gapWarnings, type ClusterList, type Gaps } from './fleet.js';
+import { fixRow } from './history.js';
+import { workloadRows } from './replies.js';
+
+/** With the headings, these keep within the 100 blocks of a Home tab. */
+export const MOST_HOME_OFFERS = 10;
+const MOST_STUCK_ROWS = 30;
+const MOST_RECENT_FIXES = 5;
+
+export type AwaitedOffer = Action & { cluster: string; subject: Subject; risk: Risk };
+
+export interface HomeContent {
+  /** `namespaces` is set where the viewer sees only those. */
+  lists: (ClusterList & { namespaces?: string[] })[];
+  gaps: Gaps;
+  offers: { shown: (AwaitedOffer & { url?: string })[]; total: number };
+  audit: AuditEntry[];
+}
+
+const header = (text: string): SlackBlock => ({ type: 'header', text: plain(text, 150) });
+
+function offerBlocks({ shown, total }: HomeContent['offers'], translator: Translator): SlackBlock[] {
+  if (total === 0) return [];
+  const rows = shown.map((offer, position) => {
+    const { cluster, subject, risk, url } = offer;
+    const facts = [translator.show(cluster), translator.show(subject), translator.say(`home.risk.${risk}`)];
+    const link = url ? button({ kind: 'link' }, translator.plain('button.open-thread'), { position, url }) : undefined;
+    return section(
+      joinText([joinText(facts, ' · '), translator.paragraph(actionSentences(offer, 'step'))], '\n'),
+      link,
+    );
+  });
+  const rest = total > shown.length ? [context(translator.say('home.more', { count: total - shown.length }))] : [];
+  return [header(translator.plain('home.offers')), ...rows, ...rest];
+}
+
+function stuckBlocks({ lists, gaps }: HomeContent, translator: Translator, command: string): SlackBlock[] {
+  const rowsByCluster = groupBy(fairShares(lists, MOST_STUCK_ROWS), ({ cluster }) => cluster);
+  const clusterBlocks = ({ cluster, total, namespaces }: HomeContent['lists'][number]): SlackBlock[] => {
+    const rows = rowsByCluster.get(cluster)!.map((row) => ({ ...row, cluster: undefined }));
+    // A direct message would not be answered for someone who sees only their own namespaces.
+    const shown = workloadRows(rows, rows.length, new Translator({ ...translator.audience, cluster }), !namespaces);
+    return [section(withIcon('🔴', translator.say('reply.list', { count: total, cluster }))), ...shown];
+  };
+  const hidden = lists.reduce((sum, { total, cluster }) => sum + total - (rowsByCluster.get(cluster)?.length ?? 0), 0);
+  const clear = clearAmong(lists, gaps);
+  const none = lists.some(({ namespaces }) => namespaces) ? 'home.none-of-yours' : 'reply.none';
+  return [
+    header(translator.plain('home.stuck')),
+    ...gapWarnings(gaps, translator).map((text) => section(text)),
+    ...lists.filter(({ cluster }) => rowsByCluster.has(cluster)).flatMap(clusterBlocks),
+    ...(hidden > 0
+      ? [context(translator.say('home.more-stuck', { count: hidden, usage: `${command} --cluster NAME` }))]
+      : []),
+    ...(clear.length > 0
+      ? [section(withIcon('✅', translator.say(none, { cluster: clusterNames(clear, translator) })))]
+      : []),
+  ];
+}
+
+function fixBlocks(audit: readonly AuditEntry[], translator: Translator): SlackBlock[] {
+  const writes = audit.filter(({ event }) => event === 'applied' || event === 'undone');
+  const latest = uniqueBy(
+    sortBy(writes, ({ at }) => [-at]),
+    ({ offer }) => offer,
+  ).slice(0, MOST_RECENT_FIXES);
+  const rows = latest.map(({ offer }) =>
+    fixRow(
+      sortBy(
+        writes.filter((entry) => entry.offer === offer),
+        ({ at }) => [at],
+      ) as NonEmpty<AuditEntry>,
+      translator,
+      true,
+    ),
+  );
+  return rows.length > 0 ? [header(translator.plain('home.fixes')), ...rows] : [];
+}
+
+/** The App Home: what waits for the viewer, what is stuck, and what was changed. */
+export function homeBlocks(content: HomeContent, translator: Translator, command: string, now: number): SlackBlock[] {
+  const seesAny = content.lists.length + content.gaps.silent.length > 0;
+  return [
+    ...offerBlocks(content.offers, translator),
+    ...(seesAny ? stuckBlocks(content, translator, command) : [section(translator.say('home.limited', { command }))]),
+    ...fixBlocks(content.audit, translator),
+    context(translator.say('home.as-of', { time: { time: now }, usage: `${command} help` })),
+    ...actions([button({ kind: 'home' }, translator.plain('button.refresh'))]),
+  ];
+}

@@ -1,0 +1,49 @@
+import { newId } from '../common/ids.js';
+import type { RedisClient } from './redis-client.js';
+import { LONG_LIFETIME_MS, ROOT_PREFIX } from './store.js';
+import { Single, Table } from './tables.js';
+
+/** A channel's entry in a settings file. The lists hold patterns. */
+export interface ChannelSettings {
+  namespaces?: string[];
+  hideTaints: boolean;
+  clusters?: string[];
+  defaultClusters?: string[];
+}
+
+/** What a cluster tells its fleet. It decides who may read, and never who may approve. */
+export interface FleetMember {
+  name: string;
+  isReceiver: boolean;
+  /** The public key of its signatures. */
+  signsWith?: string;
+  channels: Record<string, ChannelSettings>;
+  /** The channels that its routes name. */
+  routed: string[];
+  /** For each channel, the namespaces whose annotation chose it. */
+  chosen: Record<string, string[]>;
+  clusterApprovers: readonly string[];
+  namespaceApprovers: Record<string, readonly string[]>;
+}
+
+/** The clusters of one Slack app. */
+export class FleetStore {
+  readonly prefix: string;
+  readonly members: Table<FleetMember>;
+  /** Changes with the members, so that they need not be read for every job. */
+  readonly version: Single<string>;
+
+  constructor(redis: RedisClient, app: string) {
+    this.prefix = `${ROOT_PREFIX}:fleet:{${app}}`;
+    this.members = new Table(redis, `${this.prefix}:members`, LONG_LIFETIME_MS);
+    this.version = new Single(redis, `${this.prefix}:version`, LONG_LIFETIME_MS);
+  }
+
+  async save(member: FleetMember): Promise<void> {
+    await Promise.all([this.members.set(member.name, member), this.version.set(newId())]);
+  }
+
+  async forget(name: string): Promise<void> {
+    await Promise.all([this.members.delete(name), this.version.set(newId())]);
+  }
+}
