@@ -8,8 +8,26 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
+# receiver takes Slack's requests. agent leaves that to a receiver on the same Redis. remote runs nothing, and only
+# grants the permissions for an agent that runs beside its receiver. See docs/fleet.md.
+role: receiver
+
+keys:
+  # A Secret made from the output of `unpend keys`, or for an agent `unpend keys --agent`. An agent with fixes needs it.
+  existingSecret: ''
+
+# Agents for other clusters, beside this receiver.
+agents: []
+#  - name: prod-eu
+#    kubeconfigSecret: prod-eu-kubeconfig # with the key kubeconfig
+#    keysSecret: prod-eu-keys # needed with approvers
+#    approvers: [U0123456789]
+#    alerts: { channel: C0123456789 } # the receiver's by default
+#    settings: {} # its own settings file; also takes resources and replaces
+
 slack:
   # Required. A Secret with SLACK_BOT_TOKEN, and SLACK_APP_TOKEN (Socket Mode) or SLACK_SIGNING_SECRET (HTTP).
+  # An agent needs only the first.
   existingSecret: ''
   command: /pending
 
@@ -36,7 +54,7 @@ fixes:
   # Only in these namespaces, which must exist. Empty means all.
   workloadNamespaces: []
 
-# The settings file: routes, ignore rules, channel limits and fix policy.
+# The settings file: routes, ignore rules, channel limits and fix policy. A change needs no restart.
 settings: {}
 
 # For a one-node lab: the bot and Redis tolerate the control-plane taints, and Redis needs no PersistentVolumeClaim.

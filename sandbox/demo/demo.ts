@@ -5,6 +5,7 @@ import { join, resolve } from 'node:path';
 import { startBot, type Bot } from '../bot.js';
 import { startControlPlane, type ControlPlane } from '../cluster/control-plane.js';
 import { startKubelet } from '../cluster/kubelet.js';
+import { fleetSettings } from '../fleet.js';
 import { projectRoot } from '../paths.js';
 import { createTempFolder, LOOPBACK } from '../processes.js';
 import { startRedis } from '../redis.js';
@@ -13,7 +14,8 @@ import { startSlack, USERS, type LocalSlack } from '../slack/index.js';
 import { clusterReader, reasonOf } from './cluster-view.js';
 import { credentialEnvironment, loadKubeconfig, writeCopy } from './own-cluster.js';
 import { SHOWN_CHANNEL, type Language } from './page-actions.js';
-import { startPage, type PageOptions } from './page-server.js';
+import type { ShownCluster } from './page-events.js';
+import { startPage } from './page-server.js';
 
 export interface DemoOptions {
   lang?: Language;
@@ -24,6 +26,8 @@ export interface DemoOptions {
   context?: string;
   /** Lets the approver change nodes of the cluster in `kubeconfig`. */
   allowFixes?: boolean;
+  /** How many control planes to start. All but the first get an agent. */
+  clusters?: number;
   /** Long enough by default for a person to ask before the bot speaks up. */
   alertAfter?: string;
   progress?: (line: string) => void;
@@ -35,13 +39,13 @@ export interface Demo {
   bot: Bot;
   /** Absent with `kubeconfig`. */
   controlPlane?: ControlPlane;
+  agents: Bot[];
   stop(): Promise<void>;
 }
 
-interface Cluster {
+interface Cluster extends ShownCluster {
   servers: Servers;
   botEnv: Record<string, string>;
-  page: Omit<PageOptions, 'slack'>;
   controlPlane?: ControlPlane;
 }
 
@@ -49,6 +53,7 @@ interface Cluster {
 type Keep = <Part extends { stop(): Promise<void> }>(part: Part) => Part;
 
 const LAB_PROGRAMS = ['etcd', 'kube-apiserver', 'kube-scheduler', 'kube-controller-manager', 'redis-server'];
+export const LAB_NAMES = ['lab', 'staging', 'edge'];
 const LAB_WORKLOADS = ['mongo-express', 'ingress', 'api', 'trainer'];
 
 /** Runs the unmodified bot between a cluster and the Slack stand-in, and serves the page that shows both. */
@@ -65,48 +70,73 @@ export async function startDemo(options: DemoOptions = {}): Promise<Demo> {
 
   try {
     if (port) await requireFreePort(port);
-    const cluster = await (kubeconfig ? openOwnCluster(kubeconfig, options, keep) : startLab(options, keep));
+    const clusters = kubeconfig ? [await openOwnCluster(kubeconfig, options, keep)] : await startLabs(options, keep);
+    const [{ servers, controlPlane }] = clusters as [Cluster];
+    const readOnly = Boolean(kubeconfig) && !options.allowFixes;
     progress?.('Starting Redis, the Slack stand-in and the bot');
-    const redis = keep(await startRedis(cluster.servers));
+    const redis = keep(await startRedis(servers));
     const slack = keep(await startSlack());
-    const settings = {
+    const shared = {
+      ...slack.env,
       REDIS_URL: redis.url,
       UNPEND_ALERT_CHANNEL: SHOWN_CHANNEL,
       UNPEND_ALERT_AFTER: alertAfter,
-      UNPEND_CLUSTER_NAME: cluster.page.clusterName,
       UNPEND_LANGUAGE: lang,
-      ...(!cluster.page.readOnly && { UNPEND_APPROVERS: USERS.approver }),
+      ...(!readOnly && { UNPEND_APPROVERS: USERS.approver }),
     };
-    const bot = keep(await startBot({ ...cluster.botEnv, ...slack.env, ...settings }));
-    const { url } = keep(await startPage({ ...cluster.page, slack, language: lang, port }));
-    return { url, slack, bot, controlPlane: cluster.controlPlane, stop };
+    const roles = clusters.length > 1 ? fleetSettings(clusters.length) : [];
+    const bots: Bot[] = [];
+    for (const [at, { name, botEnv }] of clusters.entries())
+      bots.push(keep(await startBot({ ...botEnv, ...shared, UNPEND_CLUSTER_NAME: name, ...roles[at] })));
+
+    const suggestions = [
+      '/pending',
+      ...(kubeconfig ? [] : LAB_WORKLOADS.map((name) => `/pending ${name}`)),
+      '/pending help',
+    ];
+    const { url } = keep(
+      await startPage({
+        clusters,
+        suggestions,
+        readOnly,
+        refreshMs: kubeconfig ? 5000 : undefined,
+        slack,
+        language: lang,
+        port,
+      }),
+    );
+    return { url, slack, bot: bots[0]!, agents: bots.slice(1), controlPlane, stop };
   } catch (failure) {
     await stop();
     throw failure;
   }
 }
 
-async function startLab({ progress }: DemoOptions, keep: Keep): Promise<Cluster> {
+async function startLabs({ progress, clusters = 1 }: DemoOptions, keep: Keep): Promise<Cluster[]> {
   const servers = await findServers({ programs: LAB_PROGRAMS });
-  progress?.('Starting etcd, kube-apiserver, kube-scheduler and kube-controller-manager');
-  const controlPlane = keep(await startControlPlane(servers));
-  keep(startKubelet(controlPlane, { startDelayMs: 1000 }));
-  progress?.('Creating three nodes and five workloads, four of them stuck');
   const fileOf = (name: string): string => join(projectRoot, 'sandbox/demo', name);
-  await controlPlane.create(readFileSync(fileOf('nodes.yaml'), 'utf8'));
-  await controlPlane.request('PATCH', '/api/v1/nodes/worker-2?fieldManager=kubectl', { spec: { unschedulable: true } });
-  await controlPlane.create(readFileSync(fileOf('workloads.yaml'), 'utf8'));
-  const page = {
-    clusterName: 'lab',
-    readCluster: clusterReader(loadKubeconfig(controlPlane.kubeconfig)),
-    suggestions: ['/pending', ...LAB_WORKLOADS.map((name) => `/pending ${name}`), '/pending help'],
-  };
-  return {
-    servers,
-    controlPlane,
-    page,
-    botEnv: { KUBECONFIG: controlPlane.kubeconfig, UNPEND_CONFIG: fileOf('settings.yaml') },
-  };
+  const labs: Cluster[] = [];
+  for (const [at, name] of LAB_NAMES.slice(0, clusters).entries()) {
+    progress?.(`Starting etcd, kube-apiserver, kube-scheduler and kube-controller-manager for ${name}`);
+    const controlPlane = keep(await startControlPlane(servers));
+    keep(startKubelet(controlPlane, { startDelayMs: 1000 }));
+
+    progress?.('Creating three nodes and some workloads, most of them stuck');
+    await controlPlane.create(readFileSync(fileOf('nodes.yaml'), 'utf8'));
+    await controlPlane.request('PATCH', '/api/v1/nodes/worker-2?fieldManager=kubectl', {
+      spec: { unschedulable: true },
+    });
+    await controlPlane.create(readFileSync(fileOf(at === 0 ? 'workloads.yaml' : 'agent-workloads.yaml'), 'utf8'));
+    const { kubeconfig } = controlPlane;
+    labs.push({
+      name,
+      read: clusterReader(loadKubeconfig(kubeconfig)),
+      servers,
+      controlPlane,
+      botEnv: { KUBECONFIG: kubeconfig, UNPEND_CONFIG: fileOf('settings.yaml') },
+    });
+  }
+  return labs;
 }
 
 async function openOwnCluster(file: string, options: DemoOptions, keep: Keep): Promise<Cluster> {
@@ -121,11 +151,11 @@ async function openOwnCluster(file: string, options: DemoOptions, keep: Keep): P
   const folder = createTempFolder('kubeconfig');
   keep({ stop: () => folder.remove() });
   const KUBECONFIG = options.context ? writeCopy(kubeConfig, folder.path) : resolve(file);
-  const suggestions = ['/pending', '/pending help'];
   return {
     servers: await findServers({ programs: ['redis-server'] }),
     botEnv: { ...credentialEnvironment(), KUBECONFIG },
-    page: { clusterName, readCluster, suggestions, readOnly: !options.allowFixes, refreshMs: 5000 },
+    name: clusterName,
+    read: readCluster,
   };
 }
 

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { startDemo, type DemoOptions } from './demo.js';
+import { LAB_NAMES, startDemo, type DemoOptions } from './demo.js';
 import { LANGUAGES } from './page-actions.js';
 
 const WRONG_USAGE = 2;
@@ -12,6 +12,12 @@ function parsePort(text: string): number {
   return port;
 }
 
+function parseClusters(text: string): number {
+  if (!/^[1-9]$/.test(text) || Number(text) > LAB_NAMES.length)
+    throw new InvalidArgumentError(`Give a number from 1 to ${LAB_NAMES.length}.`);
+  return Number(text);
+}
+
 /** npm runs scripts in the package's folder, and notes where the person really was. */
 const parseFile = (file: string): string => resolve(process.env.INIT_CWD ?? '.', file);
 
@@ -20,6 +26,11 @@ function readOptions(): DemoOptions {
     .description('Runs the bot on a real control plane, with a local page in place of Slack.')
     .addOption(new Option('--lang <language>', 'the language of the page and of alerts').choices(LANGUAGES))
     .option('--port <number>', 'the port of the page (default: any free one)', parsePort)
+    .addOption(
+      new Option('--clusters <count>', 'start several clusters, as one fleet')
+        .argParser(parseClusters)
+        .conflicts('kubeconfig'),
+    )
     .option('--kubeconfig <file>', 'show this cluster instead, read-only and creating nothing there', parseFile)
     .option('--context <name>', 'a context of that kubeconfig')
     .option('--allow-fixes', "let approved fixes change that cluster's nodes")

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { block, blockIdOf } from '../slack/blocks.js';
+import { directChannelOf } from '../slack/directory.js';
 import { CHANNELS, controlsOf, USERS, type LocalSlack, type Message } from '../slack/index.js';
 import { asStored, BOT_MENTION } from '../slack/typed-text.js';
 
@@ -26,6 +27,8 @@ const action = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('shortcut'), role, ts: z.string() }),
   z.object({ type: z.literal('submit'), role, values: z.record(z.string(), z.string()) }),
+  z.object({ type: z.literal('openHome'), role }),
+  z.object({ type: z.literal('clickOnHome'), role, actionId: z.string(), index: z.int() }),
   z.object({ type: z.literal('closeView'), role }),
   z.object({ type: z.literal('locale'), role, language: z.enum(LANGUAGES) }),
 ]);
@@ -47,6 +50,10 @@ export async function perform(slack: LocalSlack, input: unknown): Promise<unknow
       return slack.shortcut(SHORTCUT, seenMessage(slack, user, data.ts), { user });
     case 'submit':
       return slack.submit(data.values, { user });
+    case 'openHome':
+      return slack.openHome({ user });
+    case 'clickOnHome':
+      return slack.clickOnHome(data.actionId, { user, index: data.index });
     case 'closeView':
       return slack.closeView(user);
     case 'locale':
@@ -67,7 +74,7 @@ export function setLocale({ directory }: LocalSlack, language: Language): void {
 }
 
 async function send(slack: LocalSlack, user: string, { text, threadTs }: Action<'send'>): Promise<unknown> {
-  const where = { user, channel: SHOWN_CHANNEL, threadTs };
+  const where = { user, channel: threadTs ? seenMessage(slack, user, threadTs).channel : SHOWN_CHANNEL, threadTs };
   const [, command, rest = ''] = /^(\/[\w-]+)(?:\s+([^]*))?$/.exec(text) ?? [];
   if (!command) return asStored(text).includes(BOT_MENTION) ? slack.mention(text, where) : slack.say(text, where);
   if (command.toLowerCase() !== COMMAND) throw new Error('unknown_command');
@@ -87,8 +94,12 @@ function click(slack: LocalSlack, user: string, action: Action<'click'>): Promis
   return slack.click({ ...seenMessage(slack, user, ts), blocks }, actionId, { user, index, option });
 }
 
+/** The channel, and the direct messages in which clicks on the Home tab are answered. */
+export const shownTo = (slack: LocalSlack, user: string): Message[] =>
+  [SHOWN_CHANNEL, directChannelOf(user)].flatMap((channel) => slack.seenBy(user, channel));
+
 function seenMessage(slack: LocalSlack, user: string, ts: string): Message {
-  const message = slack.seenBy(user, SHOWN_CHANNEL).find((message) => message.ts === ts);
+  const message = shownTo(slack, user).find((message) => message.ts === ts);
   if (!message) throw new Error('That message is gone.');
   return message;
 }

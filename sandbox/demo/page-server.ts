@@ -12,7 +12,6 @@ import { perform, role, setLocale, SHOWN_CHANNEL, type Language } from './page-a
 import { streamEvents, type Sources } from './page-events.js';
 
 export interface PageOptions extends Sources {
-  clusterName: string;
   suggestions: string[];
   language?: Language;
   readOnly?: boolean;
@@ -81,12 +80,11 @@ function isFromOwnPage({ method, headers: { host = '', origin, 'content-type': t
   return isLoopbackHost && isSameOrigin && (method === 'GET' || type === 'application/json');
 }
 
-function configOf({ slack, clusterName, suggestions, language = 'en', readOnly = false }: PageOptions): object {
+function configOf({ slack, suggestions, language = 'en', readOnly = false }: PageOptions): object {
   const { users, channels, groups } = slack.directory;
   const entries = [...users.values(), ...channels.values(), ...groups.values()];
   const names = Object.fromEntries(entries.map(({ id, name }) => [id, name]));
   return {
-    clusterName,
     suggestions,
     language,
     readOnly,

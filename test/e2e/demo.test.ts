@@ -46,5 +46,33 @@ describeWithServers('the demo', () => {
         await demo.stop();
       }
     });
+
+    test('with two clusters, a person picks one, and finds its offer on the App Home', async () => {
+      const demo = await startDemo({ alertAfter: '1h', clusters: 2 });
+      const browser = await chromium.launch({ executablePath });
+      try {
+        const page = await browser.newPage();
+        await page.goto(demo.url);
+        await page.getByRole('button', { name: '/pending api' }).click();
+        await page
+          .locator('.message.private .block', { hasText: /staging · / })
+          .getByRole('button')
+          .click();
+        await page.locator('.message', { hasText: 'cluster staging' }).locator('.replies').waitFor();
+
+        await page.getByRole('button', { name: 'App Home' }).click();
+        await page
+          .locator('#home', { hasText: /Waiting for your decision.*Pending in lab.*Pending in staging/s })
+          .waitFor();
+        await page.getByRole('button', { name: 'Open thread' }).click();
+        await page.locator('#thread [data-action-id^=approve]').first().waitFor();
+        await page.locator('#home .block', { hasText: 'reports' }).getByRole('button').click();
+        await page.locator('#thread', { hasText: 'reports is Pending' }).waitFor();
+        expect(demo.slack.rejections).toEqual([]);
+      } finally {
+        await browser.close();
+        await demo.stop();
+      }
+    });
   });
 });

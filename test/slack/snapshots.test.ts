@@ -82,7 +82,7 @@ describe.each(LANGUAGES)('in %s', (language) => {
       history: historyView(
         events.map((event) => ({ ...open, event, at: NOW, users: ['U1'] })),
         translator,
-        'prod',
+        ['prod'],
       ),
       'paste: form': pasteForm(translator, ''),
       'paste: head': pasteHeadView(pasted, 'U1', translator),

@@ -119,7 +119,7 @@ function viewsOf({ language, nodes, nameLength, rules, others, hasVolume, isTooB
     historyView(
       decided.flatMap((offer) => times(5, () => ({ ...offer, at: NOW, event: 'applied', users: ['U1'] }))),
       translator,
-      name('cluster'),
+      [name('cluster')],
     ),
     helpView(translator, '/pending', [said.slice(0, 200)]),
     note(translator, phrase('refusal.api-server', { reason: said })),

@@ -15,7 +15,11 @@ app.kubernetes.io/component: {{ last . }}
 {{- end }}
 
 {{- define "unpend.bundlesRedis" -}}
-{{- if not (or .Values.redis.url .Values.redis.existingSecret) }}true{{ end -}}
+{{- $role := include "unpend.role" . }}
+{{- if not (or .Values.redis.url .Values.redis.existingSecret (eq $role "remote")) }}
+{{- if eq $role "agent" }}{{ fail "An agent shares its receiver's Redis: set redis.url or redis.existingSecret" }}{{ end -}}
+true
+{{- end -}}
 {{- end }}
 
 {{- define "unpend.redisPassword" -}}

@@ -1,5 +1,6 @@
 {{- if .Values.networkPolicy.enabled }}
 {{- $bot := include "unpend.labels" (list . "bot") }}
+{{- $agent := include "unpend.labels" (list . "agent") }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -13,6 +14,22 @@ spec:
   ingress:
     - ports: [{ port: http }]
       from: {{ toJson .Values.networkPolicy.from }}
+{{- if .Values.agents }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: {{ include "unpend.name" . }}-agents
+  namespace: {{ .Release.Namespace }}
+  labels: {{- $agent | nindent 4 }}
+spec:
+  podSelector:
+    matchLabels: {{- $agent | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{ port: http }]
+      from: {{ toJson .Values.networkPolicy.from }}
+{{- end }}
 {{- if include "unpend.bundlesRedis" . }}
 {{- $redis := include "unpend.labels" (list . "redis") }}
 ---
@@ -31,5 +48,9 @@ spec:
       from:
         - podSelector:
             matchLabels: {{- $bot | nindent 14 }}
+        {{- if .Values.agents }}
+        - podSelector:
+            matchLabels: {{- $agent | nindent 14 }}
+        {{- end }}
 {{- end }}
 {{- end }}

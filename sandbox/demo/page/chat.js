@@ -7,26 +7,44 @@ const NEAR_END_PX = 80;
 let messages = [];
 let threadTs;
 
-/** A private reply has no link that leads to it, so its pane is shown: its thread, or the channel if that is covered. */
-function revealPrivateReply(latest) {
-  const reply = latest.findLast(({ ts, visibleTo }) => visibleTo && !messages.some((known) => known.ts === ts));
-  if (!reply || messages.length === 0) return;
+const isDirect = ({ channel }) => channel.startsWith('D');
+let awaitedThread;
+let hasLoaded = false;
+
+/** Opens this message's thread once there is something in it, so that it never covers a private reply in vain. */
+const openWhenAnswered = (ts) => (awaitedThread = ts);
+
+/** No link leads to a private reply or a direct message, so its pane is shown: its thread, or the channel if that is covered. */
+function revealNew(latest) {
+  const added = latest.filter(({ ts }) => !messages.some((known) => known.ts === ts));
+  if (awaitedThread && added.some((message) => message.threadTs === awaitedThread)) {
+    threadTs = awaitedThread;
+    awaitedThread = undefined;
+  }
+  const reply = added.findLast((message) => message.visibleTo || isDirect(message));
+  if (!reply || !hasLoaded) return;
   const isThreadEmpty = !latest.some((message) => message.threadTs === threadTs && threadTs);
   const coversChannel = !find('#channel').checkVisibility();
-  if (reply.threadTs || isThreadEmpty || coversChannel) threadTs = reply.threadTs;
+  if (isDirect(reply)) threadTs = reply.threadTs ?? reply.ts;
+  else if (reply.threadTs || isThreadEmpty || coversChannel) threadTs = reply.threadTs;
 }
 
-export function showMessages(latest = messages) {
-  revealPrivateReply(latest);
-  messages = latest;
+export function showMessages(latest) {
+  if (latest) {
+    revealNew(latest);
+    messages = latest;
+    hasLoaded = true;
+  }
   const repliesTo = (ts) => messages.filter((message) => message.threadTs === ts);
-  const topLevel = repliesTo(undefined).map((message) => ({
-    ...message,
-    replyCount: repliesTo(message.ts).filter(({ visibleTo }) => !visibleTo).length,
-  }));
+  const topLevel = repliesTo(undefined)
+    .filter((message) => !isDirect(message))
+    .map((message) => ({
+      ...message,
+      replyCount: repliesTo(message.ts).filter(({ visibleTo }) => !visibleTo).length,
+    }));
   const root = messages.find(({ ts }) => ts === threadTs);
   find('#thread').hidden = !root;
-  fill('#channel', topLevel, (message) => drawMessage(message, openThread));
+  fill('#channel', topLevel, (message) => drawMessage(message, { openThread, openWhenAnswered }));
   fill('#thread', root ? [root, ...repliesTo(root.ts)] : [], (message) => drawMessage(message));
 }
 
@@ -72,19 +90,20 @@ function connectComposer(pane) {
   });
 }
 
-/** A permalink to a message of this channel opens its thread here. */
-function followPermalink(event) {
-  const [, seconds, micros] = event.target.closest('a')?.pathname.match(/^\/archives\/\w+\/p(\d+)(\d{6})$/) ?? [];
+/** A permalink to a message that the page shows opens its thread here. Returns whether it was one. */
+export function openPermalink(url) {
+  const [, seconds, micros] = URL.parse(url)?.pathname.match(/^\/archives\/\w+\/p(\d+)(\d{6})$/) ?? [];
   const message = messages.find(({ ts }) => ts === `${seconds}.${micros}`);
-  if (!message) return;
-  event.preventDefault();
-  openThread(message.threadTs ?? message.ts);
+  if (message) openThread(message.threadTs ?? message.ts);
+  return Boolean(message);
 }
 
 export function connectChat() {
   connectComposer('#channel');
   connectComposer('#thread');
-  document.addEventListener('click', followPermalink);
+  document.addEventListener('click', (event) => {
+    if (openPermalink(event.target.closest('a')?.href)) event.preventDefault();
+  });
   document.addEventListener('keydown', ({ key, isComposing }) => {
     // A dialog or an input method takes Escape for itself.
     if (key === 'Escape' && threadTs && !isComposing && !find('dialog')) openThread(undefined);

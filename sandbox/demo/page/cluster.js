@@ -1,45 +1,66 @@
 import { find, h } from './dom.js';
-import { config } from './session.js';
 import { words } from './words.js';
 
-let view = { nodes: [], pods: [] };
+let views = [];
 let arrivals = new Set();
 
-export function showCluster(latest = view) {
-  const wasWaiting = new Set(view.pods.filter((pod) => !pod.node).map(keyOf));
-  arrivals = new Set(latest.pods.filter((pod) => pod.node && wasWaiting.has(keyOf(pod))).map(keyOf));
-  view = latest;
+const podsIn = (clusters) => clusters.flatMap(({ name, pods }) => pods.map((pod) => ({ ...pod, cluster: name })));
 
-  const waiting = view.pods.filter((pod) => !pod.node);
-  const pending = view.pods.filter((pod) => pod.phase === 'Pending').length;
-  const isKnown = !view.error && view.nodes.length + view.pods.length > 0;
-  const count = isKnown && words().pendingCount(view.partial ? `${pending}+` : pending);
-  find('#show-cluster').textContent = [words().cluster, count].filter(Boolean).join(' · ');
-
-  const heading = h('h2', {}, words().cluster, h('span', {}, config.clusterName));
-  if (!isKnown) return find('#cluster').replaceChildren(heading, note(view.error && words().unreadable(view.error)));
-  find('#cluster').replaceChildren(
-    heading,
-    h('h3', {}, words().waiting),
-    h('section', { class: 'card', 'aria-label': words().waiting }, podList(waiting, words().nothingWaiting)),
-    h('h3', {}, words().nodes),
-    ...view.nodes.map(drawNode),
-    note(view.partial && words().partial),
+export function showClusters(latest = views) {
+  const wasWaiting = new Set(
+    podsIn(views)
+      .filter((pod) => !pod.node)
+      .map(keyOf),
   );
+  arrivals = new Set(
+    podsIn(latest)
+      .filter((pod) => pod.node && wasWaiting.has(keyOf(pod)))
+      .map(keyOf),
+  );
+  views = latest;
+
+  const pending = podsIn(views).filter((pod) => pod.phase === 'Pending').length;
+  const isPartial = views.some(({ partial }) => partial);
+  const count = views.length > 0 && views.every(isKnown) && words().pendingCount(isPartial ? `${pending}+` : pending);
+  find('#show-cluster').textContent = [words().cluster, count].filter(Boolean).join(' · ');
+  find('#cluster').replaceChildren(...views.flatMap(drawCluster));
 }
 
-const keyOf = ({ namespace, name }) => `${namespace}/${name}`;
+const isKnown = ({ error, nodes, pods }) => !error && nodes.length + pods.length > 0;
+
+function drawCluster(view) {
+  const heading = h('h2', {}, words().cluster, h('span', {}, view.name));
+  if (!isKnown(view)) return [heading, note(view.error && words().unreadable(view.error))];
+  const pods = podsIn([view]);
+  return [
+    heading,
+    h('h3', {}, words().waiting),
+    h(
+      'section',
+      { class: 'card', 'aria-label': words().waiting },
+      podList(
+        pods.filter((pod) => !pod.node),
+        words().nothingWaiting,
+      ),
+    ),
+    h('h3', {}, words().nodes),
+    ...view.nodes.map((node) => drawNode(node, pods)),
+    note(view.partial && words().partial),
+  ];
+}
+
+const keyOf = ({ cluster, namespace, name }) => `${cluster}: ${namespace}/${name}`;
 const note = (text) => h('p', { class: 'note' }, text);
 const tag = (kind, text) => h('span', { class: `tag ${kind}` }, text);
 
-function drawNode({ name, ready, cordoned, taints, labels, memory }) {
+function drawNode({ name, ready, cordoned, taints, labels, memory }, allPods) {
   const tags = [
     !ready && tag('blocker', words().notReady),
     cordoned && tag('blocker', words().cordoned),
     taints.map((taint) => tag('blocker', taint)),
     labels.map((label) => tag('label', label)),
   ];
-  const pods = view.pods.filter((pod) => pod.node === name);
+  const pods = allPods.filter((pod) => pod.node === name);
   return h(
     'section',
     { class: 'card', 'aria-label': name },

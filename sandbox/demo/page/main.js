@@ -1,22 +1,25 @@
 import { connectChat, showMessages } from './chat.js';
-import { showCluster } from './cluster.js';
+import { showClusters } from './cluster.js';
 import { showView } from './dialogs.js';
 import { find } from './dom.js';
+import { connectHome, refreshHome, showHome } from './home.js';
 import { act, config, follow, viewer } from './session.js';
 import { applyLanguage } from './words.js';
 
 function setLanguage(language) {
   applyLanguage(language);
   showMessages();
-  showCluster();
-  void act('locale', { language });
+  showClusters();
+  void act('locale', { language }).then(refreshHome);
 }
 
 function setRole(role) {
   viewer.role = role;
+  refreshHome();
   follow({
-    onCluster: showCluster,
-    onChat: ({ messages, view }) => {
+    onCluster: showClusters,
+    onChat: ({ messages, view, home }) => {
+      showHome(home);
       showMessages(messages);
       showView(view);
     },
@@ -48,5 +51,6 @@ find('#show-cluster').addEventListener('click', ({ target }) => {
   target.ariaExpanded = String(document.body.classList.toggle('cluster-open'));
 });
 connectChat();
+connectHome();
 connectSwitch('#languages', 'lang', requestedLanguage.startsWith('zh') ? 'zh-CN' : 'en', setLanguage);
 connectSwitch('#roles', 'as', viewer.role, setRole);

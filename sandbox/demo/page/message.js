@@ -7,7 +7,7 @@ import { act, config, nameOf } from './session.js';
 import { words } from './words.js';
 
 /** Without `openThread` the message is drawn for the thread pane, where it has no link to its replies. */
-export function drawMessage(message, openThread) {
+export function drawMessage(message, { openThread, openWhenAnswered } = {}) {
   const isBot = message.user === config.botUser;
   const author = words()[nameOf(message.user)] ?? nameOf(message.user);
   const heading = h(
@@ -27,7 +27,7 @@ export function drawMessage(message, openThread) {
     { class: message.visibleTo ? 'message private' : 'message', 'data-ts': message.ts, tabindex: -1 },
     isBot ? h('img', { class: 'avatar', src: 'icon.svg', alt: '' }) : avatarOf(message, author),
     h('div', { class: 'content' }, heading, body(message), replies),
-    !message.visibleTo && toolbar(message, openThread),
+    !message.visibleTo && toolbar(message, openThread, openWhenAnswered),
   );
 }
 
@@ -43,15 +43,15 @@ function body({ ts, text, blocks }) {
   });
 }
 
-function toolbar({ ts }, openThread) {
+function toolbar({ ts }, openThread, openWhenAnswered) {
+  const explain = () => {
+    openWhenAnswered?.(ts);
+    return act('shortcut', { ts });
+  };
   return h(
     'div',
     { class: 'toolbar' },
     openThread && h('button', { onclick: () => openThread(ts) }, words().replyInThread),
-    h('button', { onclick: () => explain(ts, openThread) }, words().explainThis),
+    h('button', { onclick: explain }, words().explainThis),
   );
-}
-
-async function explain(ts, openThread) {
-  if (await act('shortcut', { ts })) openThread?.(ts);
 }

@@ -16,7 +16,7 @@ export function follow({ onChat, onCluster }) {
   stream?.close();
   stream = new EventSource(`api/events?role=${viewer.role}`);
   stream.addEventListener('chat', ({ data }) => onChat(JSON.parse(data)));
-  stream.addEventListener('cluster', ({ data }) => onCluster(JSON.parse(data)));
+  stream.addEventListener('clusters', ({ data }) => onCluster(JSON.parse(data)));
   stream.addEventListener('error', () => notify(words().disconnected));
 }
 
