@@ -21,6 +21,9 @@ services:
       UNPEND_CLUSTER_NAME:
       UNPEND_COMMAND:
       UNPEND_REPLACES:
+      UNPEND_SIGNING_KEY:
+      UNPEND_RECEIVER_KEYS:
+      UNPEND_SEAL_KEY:
       HTTPS_PROXY:
       NO_PROXY:
       UNPEND_CONFIG: /etc/unpend/settings.yaml

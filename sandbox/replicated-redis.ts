@@ -109,6 +109,8 @@ export async function startRedisCluster(program: Program): Promise<ReplicatedRed
     url: `redis+cluster://${primaries.map(({ port }) => `${LOOPBACK}:${port}`).join()}`,
     killPrimaryOf: async (key) =>
       killWhenReplicated(primaries[shardOf(Number(await command(all[0]!, 'CLUSTER', 'KEYSLOT', key)))]!),
-    stop: async () => void (await Promise.all(all.map((one) => one.stop()))),
+    stop: async () => {
+      await Promise.all(all.map((one) => one.stop()));
+    },
   };
 }

@@ -86,8 +86,11 @@ export class SlackApi {
   /** A response URL reaches channels that the bot is not in; only `postEphemeral` is sure to land inside a thread. */
   async replyPrivately(person: Person, message: Message): Promise<void> {
     const { channel, user, responseUrl, threadTs } = person;
-    // Nobody else sees it there, and it should still be there tomorrow.
-    if (isDirectMessage(person)) return void (await this.post(channel, message, threadTs, true));
+    if (isDirectMessage(person)) {
+      // Nobody else sees it there, and it should still be there tomorrow.
+      await this.post(channel, message, threadTs, true);
+      return;
+    }
     if (threadTs || !responseUrl) {
       try {
         await this.paced('chat.postEphemeral', undefined, true, () =>

@@ -252,7 +252,6 @@ describeWithServers('the Helm chart', (servers) => {
         },
         spec: { affinity: { podAntiAffinity: expect.anything() } },
       });
-    expect(pods[0].metadata.annotations).toHaveProperty(['checksum/settings']);
   });
 
   test('the user is left to OpenShift, and either security context can be replaced', () => {

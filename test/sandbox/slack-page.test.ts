@@ -42,8 +42,8 @@ beforeAll(async () => {
     await ack?.(isTooShort ? { response_action: 'errors', errors: { b: 'Paste more' } } : body.text);
   });
   slack.addEndpoint(`http://127.0.0.1:${(await app.start({ port: 0, host: '127.0.0.1' })).address().port}`);
-  const readCluster = async () => ({ nodes: [node], pods });
-  server = await startPage({ slack, readCluster, clusterName: 'lab', suggestions: [] });
+  const read = async () => ({ nodes: [node], pods });
+  server = await startPage({ slack, clusters: [{ name: 'lab', read }], suggestions: [] });
 });
 beforeEach(() => {
   slack.reset();
