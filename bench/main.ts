@@ -2,6 +2,7 @@ import { cpus, totalmem } from 'node:os';
 import { findServers, type Servers } from '../sandbox/servers.js';
 import { benchAffinity } from './affinity.js';
 import { benchAlerts, benchFlood, benchIdle } from './alerts.js';
+import { benchFleet } from './fleet.js';
 import { benchScale, growthOf } from './scale.js';
 import { print, type Row } from './table.js';
 
@@ -15,11 +16,12 @@ const PARTS = new Map<string, Part>([
   ['flood', { run: benchFlood, size: 10_000 }],
   ['affinity', { run: benchAffinity, size: 1000 }],
   ['idle', { run: benchIdle, size: 20 }],
+  ['fleet', { run: benchFleet, size: 50 }],
 ]);
 
 const USAGE = `Usage: npm run bench -- [NODES | PART[=SIZE]]...
   NODES  a multiple of 100: a cluster of that size, beside kube-scheduler
-  PART   ${[...PARTS].map(([name, { size }]) => `${name}=${size}`).join(', ')}; the size is in pods, or nodes for affinity
+  PART   ${[...PARTS].map(([name, { size }]) => `${name}=${size}`).join(', ')}; the size is in pods, but in nodes for affinity and clusters for fleet
 By default every part, then 500 and 5000 nodes.`;
 
 function partNamed(argument: string): Part {

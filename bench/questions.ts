@@ -17,8 +17,11 @@ export async function medianAnswerMs(slack: LocalSlack, target: string, expected
   const times = [];
   for (let at = 0; at < QUESTIONS; at++) {
     const [posted, askedAt] = [slack.messages().length, Date.now()];
+    // Each from another person, who may ask only so often.
+    const user = `U${posted}`;
+    slack.directory.setUser(user);
     // A late acknowledgement is measured elsewhere, and the answer still comes.
-    await slack.command(target).catch(() => {});
+    await slack.command(target, { user }).catch(() => {});
     const head = await inTime(() => slack.messages()[posted]);
     const detail = head && (await inTime(() => slack.replies(head)[0]));
     if (!head || !detail) return Infinity;

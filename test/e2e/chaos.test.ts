@@ -7,7 +7,8 @@ import { Lab } from '../support/lab.js';
 import { randomFrom } from '../support/random.js';
 import { describeWithServers } from '../support/servers.js';
 
-const { FAULTS = '12', SEED = '1' } = process.env;
+const { FAULTS = '12', SEED = '1', FLEET = 'true' } = process.env;
+const IS_FLEET = FLEET === 'true';
 /** A long run has fewer cases for its faults, since Slack allows only so many edits a minute. */
 const FAULTS_PER_CASE = Number(FAULTS) < 100 ? 3 : 8;
 

@@ -1,3 +1,4 @@
+import { renameSync, writeFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { CHANNELS, GROUPS, textOf, USERS } from '../../sandbox/slack/index.js';
 import { until } from '../../sandbox/wait.js';
@@ -27,6 +28,31 @@ describeWithServers('teams', (servers) => {
     await (await lab.threadAt(CHANNELS.team, 0)).headSays(new RegExp(`\`cart\` 处于[^]*<!subteam\\^${GROUPS.sre}>`));
     await (await lab.threadAt(CHANNELS.alerts, 0)).headSays('`other` is Pending');
     expect(lab.slack.messages()).toHaveLength(2);
+  });
+
+  test('the settings file is reloaded when it changes, and a bad one leaves the last good one', async () => {
+    await lab.given([node('a', { cordoned: true }), deployment('app')]);
+    const bot = await lab.start();
+    const metrics = async () => (await fetch(`${bot.url}/metrics`)).text();
+    const path = lab.env.UNPEND_CONFIG;
+
+    // As Kubernetes and most editors do, by putting another file in its place.
+    writeFileSync(
+      `${path}.new`,
+      `routes: [{channel: ${CHANNELS.team}, after: 1s}]\nchannels: {${CHANNELS.ops}: {namespaces: [shop]}}`,
+    );
+    renameSync(`${path}.new`, path);
+    await (await lab.threadAt(CHANNELS.team, 0)).headSays('`app` is Pending');
+
+    writeFileSync(path, 'chanels: {}');
+    await until(() => /last good one stays/.test(bot.output()));
+    expect(bot.output()).toMatch(/chanels.*channels/);
+    expect(await metrics()).toContain('unpend_settings_valid 0');
+    expect(await lab.whispered('')).toContain("Nothing is Pending in this channel's namespaces");
+
+    writeFileSync(path, '');
+    await until(async () => (await metrics()).includes('unpend_settings_valid 1'));
+    expect(await lab.whispered('')).toContain('1 workload is Pending');
   });
 
   test('a limited channel never sees the names of other namespaces, nor hidden taints', async () => {

@@ -6,7 +6,7 @@ import { CORDONED, namespace, pinnedTo } from '../../sandbox/release/objects.js'
 import { pathIn, releases } from '../../sandbox/release/recording.js';
 import { dumpRedis, unfinishedJobs } from '../../sandbox/release/redis-dump.js';
 import { CHANNELS, controlsOf, type Message, textOf, USERS } from '../../sandbox/slack/index.js';
-import { until } from '../../sandbox/wait.js';
+import { eventually, until } from '../../sandbox/wait.js';
 import { describeWithServers } from '../support/servers.js';
 import { hasControl, soon, Upgrade } from '../support/upgrade.js';
 
@@ -91,7 +91,10 @@ describeWithServers('an upgrade', (servers) => {
       const path = `/api/v1/namespaces/default/pods/${(await up.podOf('starting')).metadata?.name}`;
       await up.stage.cluster.request('PATCH', path, { metadata: { annotations: { [KUBELET_ANNOTATION]: null } } });
       await soon(() => expect(outcome()).not.toBe(before));
-      await soon(async () => expect(unfinishedJobs(await dumpRedis(up.stage.redis))).toEqual([]));
+      // New wording edits every thread, and the edits over a minute's allowance wait for the next.
+      await eventually(async () => expect(unfinishedJobs(await dumpRedis(up.stage.redis))).toEqual([]), {
+        timeoutMs: 80_000,
+      });
     });
 
     // By now a newer problem has had its alert and the queues have drained, so a repeat would be there too.

@@ -135,6 +135,8 @@ describeWithBrowser('the demo page', (executablePath) => {
     await type('0/1 nodes are available');
     await button('Explain this').click();
     expect(await until(() => heard[0])).toMatchObject({ callback_id: 'explain_message' });
+    expect(await page.locator('#thread').isHidden()).toBe(true);
+    await app.client.chat.postMessage({ channel, thread_ts: slack.messages()[0].ts, text: 'The answer' });
     await type('@unpend api', 'Reply');
     expect((await until(() => heard[1])).event).toMatchObject({ thread_ts: slack.messages()[0].ts });
     await type('/pending api', 'Reply');

@@ -5,8 +5,10 @@ import { explainPaste } from '../../src/paste/explain-paste.js';
 import { readPaste } from '../../src/paste/read-paste.js';
 import { reportOf } from '../../src/report/report.js';
 import { detailView } from '../../src/slack/views/detail.js';
+import { fleetChoiceView, fleetListView } from '../../src/slack/views/fleet.js';
 import { headView, noticeView } from '../../src/slack/views/head.js';
 import { historyView } from '../../src/slack/views/history.js';
+import { homeBlocks } from '../../src/slack/views/home.js';
 import { outcomeView } from '../../src/slack/views/outcome.js';
 import { pasteForm, pasteHeadView, pasteView } from '../../src/slack/views/paste.js';
 import { helpView, pickerView } from '../../src/slack/views/replies.js';
@@ -28,6 +30,20 @@ const approved = { ...open, approvers: ['U1'], change: { at: NOW } };
 const result = { total: 3, scheduled: 3, running: 3, nodes: ['master-node'], afterMs: 400 };
 const rows = [{ ...member('api', 'shop'), cause: 'cordoned' as const, waiting: 3 }, member('web')];
 const several = { members: rows, counts: { workloads: 2, waiting: 4, wanted: 4 } };
+
+const lists = [
+  { cluster: 'dev', rows: [], total: 0 },
+  { cluster: 'edge', rows: [], total: 0 },
+  { cluster: 'prod', rows, total: 40 },
+];
+const gaps = { silent: ['eu-1', 'eu-2'], stale: [{ cluster: 'edge', since: NOW }] };
+const choice = { typed: 'api', match: 'stuck' as const, clusters: ['dev', 'prod'], showsStuck: true, hasOthers: false };
+const home = {
+  lists,
+  gaps,
+  offers: { shown: [{ ...open, cluster: 'prod', url: 'https://example.com/thread' }], total: 3 },
+  audit: [{ ...open, offer: open.id, cluster: 'prod', event: 'applied', at: NOW, users: ['U1'] }],
+};
 
 describe.each(LANGUAGES)('in %s', (language) => {
   const translator = new Translator({ language });
@@ -78,6 +94,15 @@ describe.each(LANGUAGES)('in %s', (language) => {
       }),
       'outcome: undone': outcome({ state: 'undone', result, undo: { by: 'U2', at: NOW } }),
       list: pickerView([translator.say('reply.list', { count: 20, cluster: 'prod' })], rows, 20, translator),
+      'fleet: list': fleetListView(lists, gaps, { isLimited: false, hasOthers: true }, translator),
+      'fleet: choice': fleetChoiceView(
+        choice.clusters.map((cluster) => ({ cluster, rows: [rows[0]], total: 1 })),
+        { silent: [], stale: [] },
+        choice,
+        translator,
+      ),
+      'fleet: help': helpView(translator, '/pending', ['dev', 'prod']),
+      home: { blocks: homeBlocks(home, translator, '/pending', NOW) },
       help: helpView(translator, '/pending', ['prod']),
       history: historyView(
         events.map((event) => ({ ...open, event, at: NOW, users: ['U1'] })),

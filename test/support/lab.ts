@@ -117,6 +117,12 @@ export class Lab {
     return (await Promise.all(Array.from({ length: replicas }, () => this.addBot())))[0];
   }
 
+  /** Starts a bot for this cluster on another lab's Slack and Redis. It has no settings file unless `env` names one. */
+  join(other: Lab, env: Record<string, string>) {
+    this.env = { ...other.env, KUBECONFIG: this.cluster.kubeconfig, UNPEND_CONFIG: '', ...env };
+    return this.addBot();
+  }
+
   /** Give its `kubeconfig` to the bot. */
   async proxy() {
     const proxy = await startApiProxy(this.cluster);
@@ -125,8 +131,8 @@ export class Lab {
   }
 
   /** Another replica, or the same bot again after a stop. */
-  async addBot() {
-    const bot = await startBot(this.env);
+  async addBot(env = this.env) {
+    const bot = await startBot(env);
     this.bots.push(bot);
     if (this.transport === 'http') void bot.exited.then(this.slack.addEndpoint(bot.url));
     return bot;
@@ -158,6 +164,15 @@ export class Lab {
 
   async whispered(text: string, who: Who = {}) {
     return textOf(await this.whisperAfter(() => this.slack.command(text, who)));
+  }
+
+  /** Opens a person's Home tab, and returns it once it is published afresh. */
+  async homeOf(user: string) {
+    const published = () => this.slack.calls.filter(({ method }) => method === 'views.publish').length;
+    const before = published();
+    await this.slack.openHome({ user });
+    await until(() => published() > before, { what: 'the Home tab' });
+    return this.slack.home(user)!;
   }
 
   async nodesOf(prefix: string) {

@@ -8,7 +8,7 @@ import type { Cause } from '../../kube-messages/wordings.js';
 import type { Bot } from '../bot.js';
 import type { DiagnosisCache, DiagnosisSummary } from './diagnosis-cache.js';
 import type { Problem } from './lifecycle.js';
-import { routeFor } from './routing.js';
+import { routesFor } from './routing.js';
 import { WorkloadClock } from './workload-clock.js';
 
 /** Beyond these, a workload's other pods are counted with its first. A DaemonSet can have thousands, each different. */
@@ -63,6 +63,7 @@ export async function findProblems(
   allStuck: ReadonlyMap<string, Stuck>,
   diagnoses: DiagnosisCache,
   clock: WorkloadClock,
+  failingChannels: ReadonlySet<string>,
 ): Promise<FoundProblems> {
   const { rules, live } = bot;
   const { cluster } = live;
@@ -74,31 +75,31 @@ export async function findProblems(
     const template = (workloadOf(cluster, subject) ?? stuck.createFailure?.workload)?.template;
     if (cluster.namespaces.get(subject.namespace)?.optedOut || template?.optedOut) continue;
     for (const { pod, count, since } of situationsToDiagnose(stuck, cluster, clock)) {
-      const route = routeFor(bot, subject, (pod ?? template)?.labels ?? new Map());
-      if (now - since < (route?.afterMs ?? rules.alertAfterMs)) continue;
+      const routes = routesFor(bot, subject, (pod ?? template)?.labels ?? new Map(), failingChannels);
+      if (now - since < (routes[0]?.afterMs ?? rules.alertAfterMs)) continue;
       const summary = await diagnoses.summaryOf(stuck, pod);
       if (!summary || (summary.expectedWait && now - since < rules.quietForMs[summary.expectedWait])) continue;
 
       const { cause, sharedKey, blockersHash, mayPass } = summary;
       stuckPods.set(cause, (stuckPods.get(cause) ?? 0) + count);
-      if (!route) continue;
-      const { channel, language = rules.language, mention } = route;
       const causeKey = causeKeyOf(sharedKey, cause, subject);
-      const problem = getOrCreate(problems, `${channel} ${causeKey}`, (): FoundProblem => ({
-        channel,
-        causeKey,
-        language,
-        since,
-        blockersHash,
-        mayPass,
-        members: [],
-        pods: 0,
-        mention: [],
-      }));
-      if (problem.members.at(-1)?.subject !== subject) problem.members.push({ subject, pod: pod?.name, cause });
-      problem.pods += count;
-      problem.since = Math.min(problem.since, since);
-      if (mention.length > 0) problem.mention = unique([...problem.mention, ...mention]);
+      for (const { channel, language = rules.language, mention } of routes) {
+        const problem = getOrCreate(problems, `${channel} ${causeKey}`, (): FoundProblem => ({
+          channel,
+          causeKey,
+          language,
+          since,
+          blockersHash,
+          mayPass,
+          members: [],
+          pods: 0,
+          mention: [],
+        }));
+        if (problem.members.at(-1)?.subject !== subject) problem.members.push({ subject, pod: pod?.name, cause });
+        problem.pods += count;
+        problem.since = Math.min(problem.since, since);
+        if (mention.length > 0) problem.mention = unique([...problem.mention, ...mention]);
+      }
     }
   }
   return { problems: [...problems.values()], stuckPods };

@@ -25,6 +25,8 @@ export class Sweeper {
   private readonly clock = new WorkloadClock();
   private readonly settling = new Settling();
   private hasTakenOver = false;
+  /** Those with an open alert that Slack did not take, as of the last sweep. */
+  private failingChannels = new Set<string>();
   /** When a sweep last got through every stuck pod. */
   private completeAt = Date.now();
 
@@ -64,7 +66,7 @@ export class Sweeper {
     const surveyedAt = live.now();
     const surveyed = findStuck(live.cluster);
     clock.observe(surveyed, live.cluster, surveyedAt);
-    const { problems, stuckPods } = await findProblems(this.bot, surveyed, diagnoses, clock);
+    const { problems, stuckPods } = await findProblems(this.bot, surveyed, diagnoses, clock, this.failingChannels);
     metrics.stuckPods.reset();
     for (const [cause, count] of stuckPods) metrics.stuckPods.set({ cause }, count);
 
@@ -120,6 +122,9 @@ export class Sweeper {
   private async refreshThreads(incidents: readonly Incident[], now: number): Promise<void> {
     const { store, queues } = this.bot;
     const [shown, looks] = await Promise.all([store.shown.all(), store.nextLooks.all()]);
+    const failing = incidents.filter(({ id, resolvedAt }) => !resolvedAt && looks.get(id)?.failingSince);
+    this.failingChannels = new Set(failing.map(({ channel }) => channel));
+
     for (const incident of incidents) {
       const { id, revision, resolvedAt } = incident;
       const { at = 0, failingSince } = looks.get(id) ?? {};
