@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
+import { fleetSettings } from '../../sandbox/fleet.js';
 import { eventually } from '../../sandbox/wait.js';
 import { ChaosCase } from '../support/chaos-case.js';
 import { faultsFor } from '../support/chaos-faults.js';
@@ -7,30 +8,36 @@ import { Lab } from '../support/lab.js';
 import { randomFrom } from '../support/random.js';
 import { describeWithServers } from '../support/servers.js';
 
-const { FAULTS = '12', SEED = '1', FLEET = 'true' } = process.env;
-const IS_FLEET = FLEET === 'true';
+const { FAULTS = '12', SEED = '1' } = process.env;
 /** A long run has fewer cases for its faults, since Slack allows only so many edits a minute. */
 const FAULTS_PER_CASE = Number(FAULTS) < 100 ? 3 : 8;
 
-describeWithServers('random faults on two replicas', (servers) => {
-  const lab = new Lab(servers);
+describeWithServers('random faults', (servers) => {
+  const [lab, receiverLab] = [new Lab(servers), new Lab(servers)];
 
-  test(
-    `${FAULTS} of them lose no alert, cause no unapproved or double write, and leave every thread true`,
-    async () => {
+  test.each([
+    { where: 'two replicas', isFleet: false },
+    { where: 'a fleet', isFleet: true },
+  ])(
+    `${FAULTS} on $where lose no alert, cause no unapproved or double write, and leave every thread true`,
+    async ({ isFleet }) => {
       const r = randomFrom(SEED);
       const length = Math.ceil(Number(FAULTS) / FAULTS_PER_CASE);
       const planned = Array.from({ length }, (_, at) => new ChaosCase(lab, r, at));
       const proxy = await lab.proxy();
       const routes = planned.map(({ name, channel }) => ({ names: name, channel, after: '1s' }));
+      const [receiver, agent] = fleetSettings(2);
       await lab.start(
-        { KUBECONFIG: proxy.kubeconfig },
+        { KUBECONFIG: proxy.kubeconfig, ...(isFleet && agent) },
         { replicas: 2, settings: JSON.stringify({ routes, fixes: { workloads: true } }) },
       );
+      // In a fleet both replicas are an agent, and every request reaches them through a receiver in another cluster.
+      const receiverSettings = { ...lab.slack.env, ...receiver, UNPEND_CLUSTER_NAME: 'hub', UNPEND_ROLE: 'receiver' };
+      if (isFleet) await receiverLab.join(lab, receiverSettings);
       lab.expectRejections();
 
       const cases: ChaosCase[] = [];
-      const faults = Object.entries(faultsFor(lab, proxy, cases, r));
+      const faults = Object.entries(faultsFor({ lab, receiverLab, proxy, cases }, r));
       const clickAll = () => Promise.allSettled(cases.map((one) => one.click()));
       const skipToNextCheck = () => Promise.all(cases.map((one) => eventually(() => one.skipToNextCheck())));
       const tally: Record<string, number> = {};

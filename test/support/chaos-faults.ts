@@ -8,12 +8,22 @@ import type { Random } from './random.js';
 
 const SLACK_FAULTS: Fault[] = [{ status: 429, retryAfter: 1 }, { status: 500 }, { hang: true }, { loseAnswer: true }];
 
-/** What can go wrong, by name. `cases` grows as the run goes on. */
-export function faultsFor(lab: Lab, proxy: Awaited<ReturnType<Lab['proxy']>>, cases: readonly ChaosCase[], r: Random) {
-  const alive = [...lab.bots];
+interface Targets {
+  lab: Lab;
+  /** Has a bot only when `lab`'s are an agent. */
+  receiverLab: Lab;
+  proxy: Awaited<ReturnType<Lab['proxy']>>;
+  /** Grows as the run goes on. */
+  cases: readonly ChaosCase[];
+}
+
+/** What can go wrong, by name. */
+export function faultsFor({ lab, receiverLab, proxy, cases }: Targets, r: Random) {
+  const alive = [lab, receiverLab].flatMap((home) => home.bots.map((bot) => ({ bot, home })));
   const replace = async (how: 'kill' | 'stop') => {
-    await alive.splice(r.int(0, 1), 1)[0][how]();
-    alive.push(await eventually(() => lab.addBot()));
+    const victim = r.pick(alive);
+    await victim.bot[how]();
+    victim.bot = await eventually(() => victim.home.addBot());
   };
   const briefly = async (fail: () => unknown, recover: () => unknown) => {
     await fail();
