@@ -5,11 +5,12 @@ import type { Connection } from '../slack/connection.js';
 import { writeProblem } from '../store/redis-client.js';
 
 /** What is wrong, by part. Empty when the bot can do its job. */
-async function problemsOf({ live, store, slack }: Bot, connection: Connection): Promise<string[]> {
+async function problemsOf({ live, store, slack, queues }: Bot, connection: Connection): Promise<string[]> {
   const [redis, hasSlack] = await Promise.all([writeProblem(store.redis, store.prefix), slack.isReachable()]);
   const cache = live.synced ? 'kubernetes: the cache is stale' : 'kubernetes: the first list is not complete';
   return [
     ...(live.staleSince === undefined ? [] : [cache]),
+    ...(live.synced && !queues.isWorking ? ['workers: not started yet'] : []),
     ...(redis ? [`redis: ${redis}`] : []),
     ...(connection.isUp() && hasSlack ? [] : ['slack: not connected']),
   ];

@@ -57,6 +57,10 @@ export class Queues {
     private readonly log: Logger,
   ) {}
 
+  get isWorking(): boolean {
+    return this.workers.length > 0;
+  }
+
   /** With `prefix`, to another cluster's queue. */
   async add(job: Job, prefix = this.prefix): Promise<void> {
     await this.queue(queueFor(job), prefix).add(job.type, job, optionsFor(job));

@@ -36,9 +36,9 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
     const list = await prod.whispered('');
     expect(list).toMatch(/4 workloads are Pending in `edge` and `prod`[^]*cache[^]*web/);
 
-    await (await prod.ask('cache')).headSays(/`cache` is Pending.*edge/);
-    await (await prod.ask('web')).headSays(/`web` is Pending.*prod/);
-    await (await prod.ask('api --cluster prod')).headSays(/`api` is Pending.*prod[^]*taint/);
+    await (await prod.ask('cache')).headSays(/`cache` is Pending[^]*edge/);
+    await (await prod.ask('web')).headSays(/`web` is Pending[^]*prod/);
+    await (await prod.ask('api --cluster prod')).headSays(/`api` is Pending[^]*taint[^]*prod/);
     expect(await prod.whispered('api --cluster mars')).toContain('No cluster here matches `mars`');
     expect(await prod.whispered('nothing')).toContain('No pod or workload in `edge` and `prod` matches `nothing`');
 
@@ -46,7 +46,7 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
     expect(textOf(choice)).toContain('`api` matches Pending workloads in `edge` and `prod`');
     await prod.slack.click(choice, 'explain', { index: 0 });
     const thread = await prod.threadAt(CHANNELS.ops, 3);
-    await thread.headSays(/`api` is Pending.*edge[^]*cordoned/);
+    await thread.headSays(/`api` is Pending[^]*cordoned[^]*edge/);
     await thread.expand();
 
     // Prod's approver is not the edge's.
@@ -54,7 +54,7 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
     await thread.click('approve', ON_EDGE);
     await thread.says('now Running');
     expect([await edge.nodesOf('api'), await prod.nodesOf('api')]).toEqual([['a'], [undefined]]);
-    await (await prod.ask('api')).headSays(/`api` is Pending.*prod/);
+    await (await prod.ask('api')).headSays(/`api` is Pending[^]*prod/);
     expect(await prod.whispered('cache')).toContain('`cache` is not Pending');
 
     await thread.click('undo', ON_EDGE);
@@ -105,12 +105,12 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
         ${CHANNELS.ops}: {defaultClusters: [prod]}
         ${CHANNELS.team}: {clusters: [edge]}`;
     await start({ settings });
-    await (await prod.ask('api')).headSays(/`api` is Pending.*prod/);
+    await (await prod.ask('api')).headSays(/`api` is Pending[^]*prod/);
     expect(await prod.whispered('cache')).toContain('Add `--cluster all`');
-    await (await prod.ask('cache --cluster all')).headSays(/`cache` is Pending.*edge/);
+    await (await prod.ask('cache --cluster all')).headSays(/`cache` is Pending[^]*edge/);
 
     const inTeam = { channel: CHANNELS.team, user: USERS.member };
-    await (await prod.ask('api', inTeam)).headSays(/`api` is Pending.*edge/);
+    await (await prod.ask('api', inTeam)).headSays(/`api` is Pending[^]*edge/);
     for (const text of ['', 'web', 'help', 'history', '--cluster all'])
       expect(await prod.whispered(text, inTeam)).not.toContain('prod');
     expect(await prod.whispered('web --cluster prod', inTeam)).toContain('You can ask about `edge`.');
@@ -133,7 +133,7 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
       expect(textOf(await prod.homeOf(USERS.secondApprover))).toMatch(/Nothing is Pending in `edge`[^]*Recent fixes/),
     );
     await prod.slack.clickOnHome('explain', { index: 3 });
-    await (await prod.threadAt(directChannelOf(USERS.approver), 0)).headSays(/`web` is Pending.*prod/);
+    await (await prod.threadAt(directChannelOf(USERS.approver), 0)).headSays(/`web` is Pending[^]*prod/);
   });
 
   test('buttons that a cluster posted on its own still reach it once it is an agent', async () => {

@@ -91,7 +91,7 @@ describeWithServers('someone who can write to Redis, and holds the keys of anoth
       { ...rejection, value: otherId },
       { ...rejection, at: Date.now() },
       { ...rejection, id: newId() },
-      { ...rejection, from: { ...rejection.from, channel: CHANNELS.team } },
+      { ...rejection, from: { ...rejection.from, channel: CHANNELS.team, threadTs: undefined } },
       clickOn('undo', id),
     ];
     for (const click of forged)

@@ -1,8 +1,9 @@
 import { sortBy } from '../../common/collections.js';
-import { phrase, type Value } from '../../i18n/phrase.js';
+import { phrase } from '../../i18n/phrase.js';
 import type { Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { withIcon, type Message } from './blocks.js';
+import { clusterNames } from './cluster-names.js';
 import { MOST_ROWS, pickerView, type Row } from './replies.js';
 
 /** The clusters whose answer is missing or out of date. */
@@ -17,12 +18,6 @@ export interface StuckList {
 }
 
 export type ClusterList = StuckList & { cluster: string };
-
-const MOST_NAMED = 30;
-
-export const clusterNames = (names: readonly string[], translator: Translator): Value => ({
-  spans: translator.list(names, MOST_NAMED),
-});
 
 export function gapWarnings({ silent, stale }: Gaps, translator: Translator): Text[] {
   const staleNames = stale.map(({ cluster }) => cluster);

@@ -16,6 +16,7 @@ import {
   type Message,
   type SlackBlock,
 } from './blocks.js';
+import { clusterNames } from './cluster-names.js';
 import { mentions } from './offer.js';
 
 const FIXES_PER_PAGE = 10;
@@ -93,7 +94,8 @@ export function historyView(
   clusters: readonly string[],
   { page = 1, namespace, cluster }: HistoryPage = {},
 ): Message {
-  if (entries.length === 0) return message(translator.say('history.empty', { cluster: clusters }));
+  if (entries.length === 0)
+    return message(translator.say('history.empty', { cluster: clusterNames(clusters, translator) }));
   const byOffer = [...groupBy(entries, ({ offer }) => offer).values()];
   const decided = sortBy(
     byOffer.filter((own) => !own.every(isRefusal)),

@@ -7,7 +7,8 @@ import type { Risk } from '../../remedies/fixes/fix.js';
 import { actionSentences } from '../../report/fixes.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
 import { actions, button, context, plain, section, withIcon, type SlackBlock } from './blocks.js';
-import { clearAmong, clusterNames, fairShares, gapWarnings, type ClusterList, type Gaps } from './fleet.js';
+import { clusterNames } from './cluster-names.js';
+import { clearAmong, fairShares, gapWarnings, type ClusterList, type Gaps } from './fleet.js';
 import { fixRow } from './history.js';
 import { workloadRows } from './replies.js';
 

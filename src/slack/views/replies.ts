@@ -4,6 +4,7 @@ import { joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
 import type { Member } from '../../store/incident.js';
 import { button, context, message, section, type Message, type SlackBlock } from './blocks.js';
+import { clusterNames } from './cluster-names.js';
 
 export const MOST_ROWS = 15;
 
@@ -76,7 +77,9 @@ export function helpView(translator: Translator, command: string, clusters: read
     [' history', 'help.history'],
   ] as const;
   const intro =
-    clusters.length > 0 ? translator.say('help.intro', { cluster: clusters }) : translator.say('help.intro-unnamed');
+    clusters.length > 0
+      ? translator.say('help.intro', { cluster: clusterNames(clusters, translator) })
+      : translator.say('help.intro-unnamed');
   const lines = usages.map(([example, key]) => translator.say(key, { usage: command + example }));
   return message(intro, [section(intro), section(joinText(lines, '\n')), context(translator.say('help.more'))]);
 }
