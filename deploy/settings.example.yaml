@@ -5,6 +5,8 @@
 #   nodes: ['worker-*']
 #   protectedKeys: ['example.com/*']
 #   lowRiskKeys: [maintenance]
+#   workloads: true
+#   workloadNamespaces: [shop]
 #   namespaceApprovers:
 #     shop: [S0123456789]
 #   highRiskApprovals: 2
@@ -17,6 +19,10 @@
 #     after: 5m
 #     mention: [S0123456789]
 
+# namespaceRouting:
+#   enabled: true
+#   namespaces: ['team-*']
+
 # ignore:
 #   - namespaces: [ci]
 
@@ -24,3 +30,5 @@
 #   C0123456789:
 #     namespaces: [shop, 'shop-*']
 #     hideTaints: true
+#     clusters: ['prod-*', staging]
+#     defaultClusters: ['prod-*']

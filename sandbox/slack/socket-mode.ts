@@ -47,7 +47,7 @@ export class SocketMode implements Transport {
         this.acks.delete(socket);
         socket.send(JSON.stringify({ type: 'disconnect', reason: 'refresh_requested' }));
         // What was sent on it may still be acknowledged.
-        setTimeout(() => socket.close(), 1000).unref();
+        setTimeout(() => socket.close(), 3000).unref();
       }, closeAfterMs).unref();
     }
   }

@@ -8,6 +8,7 @@ import { retryAfterMs } from './errors.js';
 
 const HELLO_TIMEOUT_MS = 15_000;
 const LONGEST_BACKOFF_MS = 10_000;
+const TIME_TO_ACKNOWLEDGE_MS = 3000;
 
 /** How Slack's requests reach the bot. */
 export interface Connection {
@@ -84,8 +85,10 @@ export function socketConnection(
   // Without its own reconnection the client would close the socket at once. Started again, it keeps both for a while.
   const [dispatch] = client.listeners('ws_message');
   client.removeAllListeners('ws_message').on('ws_message', (data: unknown, isBinary: boolean, socket: unknown) => {
-    if (socket === client.websocket && asksForRefresh(data)) reopen();
-    else dispatch!(data, isBinary, socket);
+    if (!asksForRefresh(data)) dispatch!(data, isBinary, socket);
+    else if (socket === client.websocket) reopen();
+    // This closes the old socket, on which a request may still await its acknowledgement.
+    else setTimeout(() => dispatch!(data, isBinary, socket), TIME_TO_ACKNOWLEDGE_MS).unref();
   });
 
   return {

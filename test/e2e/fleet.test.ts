@@ -55,7 +55,7 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
     await thread.says('now Running');
     expect([await edge.nodesOf('api'), await prod.nodesOf('api')]).toEqual([['a'], [undefined]]);
     await (await prod.ask('api')).headSays(/`api` is Pending[^]*prod/);
-    expect(await prod.whispered('cache')).toContain('`cache` is not Pending');
+    expect(await prod.whispered('cache')).toContain('In the cluster `edge`:\n`default/cache` is not Pending');
 
     await thread.click('undo', ON_EDGE);
     await thread.says(/undid|undone/i);

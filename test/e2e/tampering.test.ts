@@ -104,6 +104,8 @@ describeWithServers('someone who can write to Redis, and holds the keys of anoth
   test('cannot change an offer, move one, or bring one from another cluster', async () => {
     const { thread, id } = await offered();
     const otherId = (await lab.ask('other --cluster prod')).buttons('approve')[0].value!;
+    // Once the bot finds an offer gone, it takes the buttons away.
+    const approve = lab.slack.click.bind(lab.slack, structuredClone(thread.detail), 'approve');
     const genuine = (await redis.get(keyOf(id)))!;
     const { seal, ...offer } = JSON.parse(genuine);
     const other = JSON.parse((await redis.get(keyOf(otherId)))!);
@@ -127,12 +129,12 @@ describeWithServers('someone who can write to Redis, and holds the keys of anoth
     ]) {
       await redis.set(keyOf(id), record);
       await run({ type: 'apply', offerId: id });
-      expect(textOf(await lab.whisperAfter(() => thread.click('approve')))).toContain('This offer is gone');
+      expect(textOf(await lab.whisperAfter(() => approve()))).toContain('This offer is gone');
     }
     expect(await writes()).toEqual([0, 0]);
 
     await redis.set(keyOf(id), genuine);
-    await thread.click('approve');
+    await approve();
     await thread.says('now Running');
 
     // An undo writes what its record holds, with no plan to compare it with.

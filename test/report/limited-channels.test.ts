@@ -86,6 +86,12 @@ function ourObjects(r: Random, error: string) {
   ]);
 }
 
+const botFor = (objects: object[], sees?: (namespace: string) => boolean): any => ({
+  rules: {},
+  fleet: { accessIn: () => ({ limits: { sees } }) },
+  live: { cluster: clusterOf(objects) },
+});
+
 function messagesAbout(seed: number, sees: ((namespace: string) => boolean) | undefined) {
   const r = randomFrom(`limited ${seed}`);
   const error = r.pick(ERRORS);
@@ -98,7 +104,7 @@ function messagesAbout(seed: number, sees: ((namespace: string) => boolean) | un
   );
   const objects = [...nodes, ...theirObjects(r), ...ourObjects(r, error)];
   const answer = explained(objects);
-  const bot: any = { rules: { channels: new Map([['C1', { sees }]]) }, live: { cluster: clusterOf(objects) } };
+  const bot = botFor(objects, sees);
   const reports = inEveryLanguage((language) => reportOf(answer, audienceIn(bot, 'C1', language)));
   return LANGUAGES.flatMap((language) => {
     const translator = new Translator(audienceIn(bot, 'C1', language));
@@ -130,10 +136,7 @@ test('nothing of another namespace reaches a limited channel, though most of it 
 
 test("the rest of an error, and the channel's own names, stay readable", () => {
   const objects = [namespace('mesh'), pod('api'), pod('api', { namespace: 'mesh' })];
-  const bot: any = {
-    rules: { channels: new Map([['C1', { sees: (one: string) => one === 'default' }]]) },
-    live: { cluster: clusterOf(objects) },
-  };
+  const bot = botFor(objects, (one) => one === 'default');
   expect(
     new Translator(audienceIn(bot, 'C1', 'en')).quote('pod api: dial injector.mesh.svc:443 at 10.0.0.1: i/o timeout'),
   ).toBe('pod api: dial (hidden here) at 10.0.0.1: i/o timeout');

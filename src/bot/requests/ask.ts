@@ -5,6 +5,7 @@ import { resolveTarget } from '../../diagnosis/resolve-target.js';
 import { leadPod, stuckSince, type Stuck } from '../../diagnosis/stuck.js';
 import type { Target } from '../../diagnosis/target.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { joinText } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
 import type { Request } from '../../queue/request.js';
 import { headlineOf } from '../../report/headline.js';
@@ -82,12 +83,17 @@ export async function ask(
   readings: readonly Target[],
   namespace?: string,
 ): Promise<Message | undefined> {
-  const { live, rules } = bot;
+  const { live, rules, fleet } = bot;
   await bot.eventLoop.nextTurn();
   const resolution = resolveTarget(live.cluster, readings, { namespace, sees: translator.audience.sees });
-  const warning = staleWarning(live.staleSince, translator);
+  const preface = [
+    ...staleWarning(live.staleSince, translator),
+    ...(fleet.others.length > 0 && resolution.kind !== 'unknown'
+      ? [translator.say('fleet.answer-from', { cluster: rules.clusterName })]
+      : []),
+  ];
   const picker = (says: Phrase[], rows: readonly Row[], total = rows.length): Message =>
-    pickerView([...warning, translator.paragraph(says)], rows, total, translator);
+    pickerView([...preface, translator.paragraph(says)], rows, total, translator);
   const tryList = phrase('reply.try-list', { command: rules.command });
   switch (resolution.kind) {
     case 'stuck':
@@ -121,8 +127,11 @@ export async function ask(
         rows.length > 0
           ? [section(translator.say('reply.these-are-pending')), ...workloadRows(rows, rows.length, translator)]
           : [context(translator.show(tryList))];
-      const summary = [...warning.flat(), ...blocks.flatMap((block) => (block.type === 'text' ? block.text : []))];
-      return message(summary, [...warning.map((text) => section(text)), ...renderBlocks(blocks), ...others]);
+      const summary = joinText(
+        [...preface, blocks.flatMap((block) => (block.type === 'text' ? block.text : []))],
+        '\n',
+      );
+      return message(summary, [...preface.map((text) => section(text)), ...renderBlocks(blocks), ...others]);
     }
   }
 }
