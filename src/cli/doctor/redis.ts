@@ -70,6 +70,8 @@ export interface RedisChecks {
 async function checkConnected(redis: RedisClient, claimant: Claimant | undefined): Promise<RedisChecks> {
   const servers = await Promise.all((redis instanceof Cluster ? redis.nodes('master') : [redis]).map(checkServer));
   const ownership = claimant ? await checkOwner(redis, claimant) : [];
+  const members = claimant && (await new FleetStore(redis, claimant.owner.app).members.all());
+  // Last, since a replica's refusal closes the connection.
   const problem = await writeProblem(redis, prefixFor(claimant?.clusterName ?? 'doctor'));
   const checks = [
     ...uniqueBy(servers.flat(), ({ finding }) => finding),
@@ -78,7 +80,7 @@ async function checkConnected(redis: RedisClient, claimant: Claimant | undefined
       : ok('takes writes'),
     ...ownership,
   ];
-  const members = claimant && (await new FleetStore(redis, claimant.owner.app).members.all());
+
   return { checks, others: members && [...members.values()].filter(({ name }) => name !== claimant.clusterName) };
 }
 
