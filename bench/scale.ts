@@ -1,5 +1,6 @@
 import { startControlPlane } from '../sandbox/cluster/control-plane.js';
 import type { Servers } from '../sandbox/servers.js';
+import { measurePage } from './compression.js';
 import { loadCluster, PODS_PER_NODE } from './large-cluster.js';
 import { measureSteady, measureStrained, type Steady, type Strained } from './measure-bot.js';
 import { measureReference, type Reference } from './reference.js';
@@ -24,6 +25,10 @@ export async function benchScale(servers: Servers, nodes: number): Promise<Row[]
     await loadCluster(plane, nodes);
     const reference = await measureReference(plane);
     console.log(reference);
+    console.log('One page of pods:', {
+      plain: await measurePage(plane, { gzip: false }),
+      gzip: await measurePage(plane, { gzip: true }),
+    });
     const steady = await measureSteady(servers, plane, nodes);
     console.log('After each quarter of the churn:', { residentMib: steady.residentMib, redisKeys: steady.redisKeys });
     return rowsOf(reference, steady, await measureStrained(servers, plane, nodes));

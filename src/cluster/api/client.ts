@@ -17,7 +17,7 @@ import { readPage } from './list-page.js';
 import { pathOf } from './paths.js';
 
 /** Each page costs the server time in proportion to the whole list, but it must send each within a minute. */
-const PAGE_SIZE = 5000;
+export const PAGE_SIZE = 5000;
 const TIMEOUT_MS = 10_000;
 const LIST_TIMEOUT_MS = 60_000;
 const LONGEST_BUSY_WAIT_MS = 30_000;
