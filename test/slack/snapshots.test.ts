@@ -3,6 +3,7 @@ import { inEveryLanguage, LANGUAGES } from '../../src/i18n/language.js';
 import { Translator } from '../../src/i18n/translator.js';
 import { explainPaste } from '../../src/paste/explain-paste.js';
 import { readPaste } from '../../src/paste/read-paste.js';
+import { anyFixesAmong } from '../../src/remedies/remedy.js';
 import { reportOf } from '../../src/report/report.js';
 import { detailView } from '../../src/slack/views/detail.js';
 import { fleetChoiceView, fleetListView } from '../../src/slack/views/fleet.js';
@@ -23,6 +24,9 @@ const reports = inEveryLanguage((language) => reportOf(diagnosis, { language }))
 const ARGO = { labels: { 'argocd.argoproj.io/instance': 'ml-prod' } };
 const infer = explained([gpuNode('gpu-1'), gpuNode('gpu-2'), ...app({ requests: { [GPU]: '1' } }, ARGO)]);
 const managed = inEveryLanguage((language) => reportOf(infer, { language }));
+const tainted = explained([gpuNode('gpu-1'), ...app({ requests: { [GPU]: '1' } })], 'app', { workloads: true });
+const withToleration = inEveryLanguage((language) => reportOf(tainted, { language }));
+const toleration = offer({ node: undefined, steps: undefined, ...anyFixesAmong(tainted.remedies)[0] });
 const [pasted] = explainPaste(readPaste(scenarios['ingress-selector'].describe!));
 const open = offer({ ...diagnosis.fixes![0], ...member('mongo-express') });
 const slot = { key: '', offers: [open] };
@@ -72,6 +76,7 @@ describe.each(LANGUAGES)('in %s', (language) => {
       'reply: open offer': reply(),
       'reply: details': reply({ showsDetails: true }),
       'reply: a managed workload': reply({ reports: managed }),
+      'reply: a change to the workload': reply({ reports: withToleration }, [toleration]),
       'reply: no approvers': reply({ kind: 'question', slots: [{ offers: [] }] }),
       'reply: one of two approvals': reply({ snooze: { by: 'U1' } }, [approved]),
       'reply: resolved': reply({ phase: 'resolved' }, [{ ...approved, state: 'applied' }]),
