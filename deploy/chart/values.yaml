@@ -32,6 +32,7 @@ slack:
   command: /pending
 
 # Shown on every message. It is part of the Redis prefix, so changing it starts from nothing.
+# After a change, run `unpend forget OLD-NAME`, or lists go on naming the old cluster as silent.
 clusterName: kubernetes
 # For a rebuilt cluster that takes over the old one's state: the id that the bot names when it refuses to start.
 replaces: ''

@@ -2,7 +2,7 @@ import type { webApi } from '@slack/bolt';
 import type { Bot } from '../bot/bot.js';
 import { Fleet } from '../bot/fleet/fleet.js';
 import { answerQuestion } from '../bot/fleet/questions.js';
-import { Surveyor } from '../bot/fleet/survey.js';
+import { FleetClient } from '../bot/fleet/fleet-client.js';
 import { Metrics } from '../bot/metrics.js';
 import { Calls } from '../queue/calls.js';
 import { EventLoopGate } from '../queue/event-loop-gate.js';
@@ -39,7 +39,7 @@ export function assembleBot({ redis, web, identity, sealKey, ...services }: Serv
   const bot: Bot = {
     ...services,
     fleet: new Fleet(fleetStore, () => bot, rules),
-    surveyor: new Surveyor(calls, () => bot),
+    fleetClient: new FleetClient(calls, () => bot),
     store: new Store(redis, prefix, sealKey ? new Seal(sealKey) : undefined),
     slack: new SlackApi(web, identity, pacer, (method) => metrics.slackErrors.inc({ method })),
     queues,

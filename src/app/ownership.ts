@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Bot } from '../bot/bot.js';
 import { readClusterId } from '../cluster/api/identity.js';
+import { FleetStore } from '../store/fleet-store.js';
 import { clashBetween, idOfOwner, type StateOwner } from '../store/owner.js';
 
 const CHECK_INTERVAL_MS = 5000;
@@ -51,6 +52,8 @@ export class Ownership {
       const isBinding = recorded && !isPrivate && idOfOwner(recorded) !== replaces;
       const clash = isBinding && clashBetween(recorded, own, rules.clusterName);
       if (clash) throw new NameClash(clash);
+      // The app that it leaves would otherwise go on reading this cluster's history.
+      if (recorded && recorded.app !== app) await new FleetStore(store.redis, recorded.app).forget(rules.clusterName);
       if (!isSettled(recorded)) await store.owner.set(own);
     });
   }

@@ -12,7 +12,7 @@ import type { PlanOptions } from '../remedies/context.js';
 import type { SlackApi } from '../slack/api.js';
 import type { Store } from '../store/store.js';
 import { Fleet } from './fleet/fleet.js';
-import { Surveyor } from './fleet/survey.js';
+import { FleetClient } from './fleet/fleet-client.js';
 import type { Metrics } from './metrics.js';
 
 /** What a job can reach. */
@@ -20,7 +20,7 @@ export interface Bot {
   /** Replaced when the settings file changes. */
   rules: Rules;
   fleet: Fleet;
-  surveyor: Surveyor;
+  fleetClient: FleetClient;
   live: LiveCluster;
   kube: KubeClient;
   store: Store;

@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import { pipeline } from 'node:stream/promises';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { redact, secretsIn } from '../config/settings.js';
+import { redact, secretsIn } from '../config/secrets.js';
 import { LANGUAGE_CHOICES, languageNamed, type Language } from '../i18n/language.js';
 import type { ExplainOptions } from './explain/explain.js';
 import { printable } from './terminal.js';

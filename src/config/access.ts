@@ -24,9 +24,9 @@ const allMatch = (lists: readonly (string[] | undefined)[]): ((name: string) => 
  * a limit. A channel that none of them names, and that namespaces have chosen, sees those namespaces alone.
  */
 export function accessOf(channel: string, cluster: FleetMember, fleet: readonly FleetMember[]): ChannelAccess {
-  const rulers = [cluster, ...fleet.filter(({ name, isReceiver }) => isReceiver && name !== cluster.name)];
-  const entries = rulers.flatMap(({ channels }) => channels[channel] ?? []);
-  const isNamed = entries.length > 0 || rulers.some(({ routed }) => routed.includes(channel));
+  const limiting = [cluster, ...fleet.filter(({ name, isReceiver }) => isReceiver && name !== cluster.name)];
+  const entries = limiting.flatMap(({ channels }) => channels[channel] ?? []);
+  const isNamed = entries.length > 0 || limiting.some(({ routed }) => routed.includes(channel));
   if (!isNamed && [cluster, ...fleet].some(({ chosen }) => chosen[channel])) {
     const choosers = new Set(cluster.chosen[channel]);
     return { limits: { sees: (namespace) => choosers.has(namespace) }, isAllowed: choosers.size > 0, isDefault: true };
@@ -34,7 +34,7 @@ export function accessOf(channel: string, cluster: FleetMember, fleet: readonly 
 
   const isAllowed = allMatch(entries.map(({ clusters }) => clusters))?.(cluster.name) ?? true;
   // Once any channel is limited, an unlisted one would be a way around the limit.
-  const isAnyLimited = rulers.some(({ channels }) =>
+  const isAnyLimited = limiting.some(({ channels }) =>
     Object.values(channels).some(({ namespaces, clusters }) => namespaces ?? clusters),
   );
   return {
@@ -46,7 +46,7 @@ export function accessOf(channel: string, cluster: FleetMember, fleet: readonly 
     isDefault: allMatch(entries.map(({ defaultClusters }) => defaultClusters))?.(cluster.name) ?? true,
     onlyFor:
       entries.length === 0 && isAnyLimited
-        ? unique(rulers.flatMap(({ clusterApprovers }) => clusterApprovers))
+        ? unique(limiting.flatMap(({ clusterApprovers }) => clusterApprovers))
         : undefined,
   };
 }

@@ -66,8 +66,8 @@ export class Queues {
     await this.queue(queueFor(job), prefix).add(job.type, job, optionsFor(job));
   }
 
-  stateOf(job: Job): Promise<string> {
-    return this.queue(queueFor(job)).getJobState(optionsFor(job).jobId ?? '');
+  stateOf(job: Job, prefix = this.prefix): Promise<string> {
+    return this.queue(queueFor(job), prefix).getJobState(optionsFor(job).jobId ?? '');
   }
 
   async depths(): Promise<Record<string, number>> {

@@ -65,6 +65,9 @@ export function encodeButton(button: Button, position?: number | MenuName): Enco
   }
 }
 
+/** A button about an offer or a thread begins its value with that id, so a receiver can route a later release's too. */
+export const recordIdOf = ({ value }: EncodedButton): string => value.split('.')[0]!;
+
 const isSnoozeLength = (word: string): word is SnoozeLength => Object.hasOwn(SNOOZES, word);
 
 /** Nothing for a button that this release does not know. */

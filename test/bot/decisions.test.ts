@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { CHANNELS, textOf, USERS } from '../../sandbox/slack/index.js';
+import { CHANNELS, directChannelOf, textOf, USERS } from '../../sandbox/slack/index.js';
+import { showHome } from '../../src/bot/fleet/home.js';
 import { claim, node, pod, storageClass, volume } from '../support/objects.js';
 import { SECOND } from '../support/records.js';
 import { Rig } from '../support/rig.js';
@@ -32,6 +33,26 @@ describeWithServers('what a decision covers', (servers) => {
     rig.cluster.put(pod('ledger', { namespace: 'billing' }));
     await rig.click(thread, 'approve');
     expect([rig.cluster.writes, thread.text]).toEqual([[], expect.stringMatching(/billing\/ledger[^]*was not shown/)]);
+  });
+
+  test('a channel that may no longer see a namespace gets no new diagnosis or offer in its old thread', async () => {
+    const thread = await offered(...TAINTED);
+    rig.start(`channels: {${CHANNELS.ops}: {namespaces: [shop]}}`);
+    rig.cluster.put(node('a', { cordoned: true }));
+    await rig.settle();
+    await rig.click(thread, 'recheck');
+    expect(textOf(rig.slack.privateMessages().at(-1)!)).toContain('limited to its own namespaces');
+    expect([thread.buttons('approve'), thread.text + textOf(thread.head)]).toEqual([
+      [],
+      expect.not.stringMatching(/cordon/),
+    ]);
+  });
+
+  test("the Home tab shows a namespace's approver the fix that they may approve, though it is not the first", async () => {
+    rig.start(`fixes: {lowRiskKeys: [x], namespaceApprovers: {default: [${USERS.member}]}}`);
+    await offered(node('a', { cordoned: true }), node('b', { taints: ['x'] }), pod('api'), leaving('old'));
+    await showHome(rig.bot, { user: USERS.member, channel: directChannelOf(USERS.member) });
+    expect(textOf(rig.slack.homeOf(USERS.member)!)).toMatch(/^Waiting for your decision\n.*low risk\nRemove the taint/);
   });
 
   test('a decided offer is not edited to show a warning that came later', async () => {

@@ -65,3 +65,9 @@ test('the Undo button goes after seven days', () => {
     controlsOf(outcomeView(applied(NOW), undefined, new Translator({ language: 'en' }), now) as any);
   expect([buttonsAt(NOW + 7 * DAY).length, buttonsAt(NOW + 7 * DAY + 1).length]).toEqual([1, 0]);
 });
+
+test('an undo that waited for an agent for over five minutes is refused, though no keys are set', async () => {
+  const { bot } = botWith(applied(Date.now() - DAY));
+  const click: any = { at: Date.now() - 5.1 * MINUTE, cluster: 'edge', from: { user: 'U1', channel: 'C1' } };
+  expect((await undo(bot, click, { kind: 'undo', offerId: 'offer' }))?.phrase).toBe('refusal.replayed');
+});

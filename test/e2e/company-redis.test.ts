@@ -131,4 +131,12 @@ describeWithServers("on a company's Redis", (servers) => {
     await thread.click('language');
     await thread.says(/\p{sc=Han}/u);
   });
+
+  test("a cluster that moves to another Slack app leaves the first one's fleet", async () => {
+    await (await lab.start()).stop();
+    const otherApp = stopping(await startSlack({ botId: 'B0ANOTHER01' }));
+    const { stderr } = await unpend(['serve'], { env: { ...lab.env, PORT: '0', ...otherApp.env } });
+    await lab.addBot({ ...lab.env, ...otherApp.env, UNPEND_REPLACES: /UNPEND_REPLACES=(\w+)/.exec(stderr)![1] });
+    expect((await unpend(['forget', 'lab'], { env: lab.env })).stderr).toContain('It has: none.');
+  });
 });

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
@@ -40,6 +41,7 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
     await (await prod.ask('web')).headSays(/`web` is Pending[^]*prod/);
     await (await prod.ask('api --cluster prod')).headSays(/`api` is Pending[^]*taint[^]*prod/);
     expect(await prod.whispered('api --cluster mars')).toContain('No cluster here matches `mars`');
+    expect(await prod.whispered('-n shpo')).toBe('There is no namespace `shpo` in `edge` and `prod`.');
     expect(await prod.whispered('nothing')).toContain('No pod or workload in `edge` and `prod` matches `nothing`');
 
     const choice = await prod.whisperAfter(() => prod.slack.command('api'));
@@ -96,6 +98,55 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
     });
     expect((await unpend(['forget', 'edge'], { env: prod.env })).code).toBe(0);
     expect(await prod.whispered('')).not.toContain('edge');
+  });
+
+  test('a pasted pod is found in an agent, and a button of a later release reaches the agent that posted it', async () => {
+    await start();
+    const { detail } = await prod.ask('cache');
+    const [threadId] = (await prod.threadAt(CHANNELS.ops, 0)).buttons('recheck').map(({ value }) => value);
+    const connection = new Redis(prod.redis.url);
+    prod.onCleanUp(async () => connection.disconnect());
+    const queueOf = (cluster: string) => new Queue('people', { connection, prefix: prefixFor(cluster) });
+    const from = { user: USERS.approver, channel: detail.channel };
+    await prod.whisperAfter(() =>
+      queueOf('prod').add('click', {
+        type: 'click',
+        id: 'new',
+        at: Date.now(),
+        from,
+        action: 'later',
+        value: threadId,
+      }),
+    );
+    expect((await queueOf('edge').getJob('passed-new'))?.data.action).toBe('later');
+
+    await prod.slack.mention(await edge.cluster.kubectl('describe', 'pod', '-l', 'app=cache'));
+    const reply = await until(() => prod.slack.replies(prod.slack.messages()[1])[0]);
+    expect(textOf(reply)).toMatch(/`default\/cache-\S+` is also in `edge`/);
+  });
+
+  test('an approval for an agent that Redis loses is told, and the failed start of a replica changes no limit', async () => {
+    const proxy = await edge.proxy();
+    await start({ agent: { KUBECONFIG: proxy.kubeconfig } });
+    const thread = await prod.ask('cache');
+    const hidden = await edge.proxy();
+    hidden.handle = async ({ response }) => response.writeHead(401).end();
+    const env = { ...edge.env, KUBECONFIG: hidden.kubeconfig, PORT: '0', UNPEND_APPROVERS: USERS.member };
+    expect((await unpend(['serve'], { env })).code).toBe(1);
+    const connection = new Redis(prod.redis.url);
+    const [members] = await connection.keys('*:fleet:*:members');
+    expect(JSON.parse((await connection.hget(members, 'edge'))!).clusterApprovers).toEqual([USERS.secondApprover]);
+    connection.disconnect();
+
+    proxy.next(
+      ({ url }) => url === '/api/v1/nodes/a',
+      // Later than the receiver's first look at the click.
+      ({ response }) =>
+        sleep(3000)
+          .then(() => prod.redis.restart({ empty: true }))
+          .then(() => response.destroy()),
+    );
+    expect(await privately(() => thread.click('approve', ON_EDGE))).toContain('lost its records');
   });
 
   test('a channel has default and allowed clusters, and the Home tab shows each person their own part', async () => {

@@ -116,7 +116,7 @@ describeWithServers('from question to bound pod', (servers) => {
       /6 workloads are Pending[^]*default\/agent.*not enough resources[^]*shop\/cart/,
     );
     expect(await lab.whispered('-n shop')).toMatch('1 workload is Pending');
-    expect(await lab.whispered('-n shpo')).toMatch('has no namespace `shpo`');
+    expect(await lab.whispered('-n shpo')).toMatch('There is no namespace `shpo`');
     expect(await lab.whispered('help')).toContain('`/pending history`');
     expect(await lab.whispered('帮助')).toContain('列出卡住的工作负载');
     expect(await lab.whispered('web')).toMatch('`default/web` is not Pending. Its pod is `Running`');

@@ -67,7 +67,7 @@ describeWithServers('someone who can write to Redis, and holds the keys of anoth
     });
   const writes = async () => [await lab.botWrites('a'), await lab.botWrites('b')];
 
-  test('cannot make up a click, alter a real one, or pass as a receiver', async () => {
+  test('cannot make up a click, alter a real one, use an old one, or pass as a receiver', async () => {
     const { thread, id } = await offered();
     const otherId = (await lab.ask('other --cluster prod')).buttons('approve')[0].value!;
     await lab.whisperAfter(() => thread.click('approve', { user: USERS.member }));
@@ -97,6 +97,8 @@ describeWithServers('someone who can write to Redis, and holds the keys of anoth
     for (const click of forged)
       expect(await answerTo(click)).toContain('could not confirm that the click came from Slack');
     expect(await answerTo(byMember)).toContain('Only an approver');
+    const old = { ...clickOn('approve', otherId), at: Date.now() - 6 * 60_000 };
+    expect(await answerTo(signed(old, signingKey.parse(RECEIVER.UNPEND_SIGNING_KEY)))).toContain('five minutes old');
     for (const offerId of [id, otherId]) for (const type of ['apply', 'verify']) await run({ type, offerId });
     expect(await writes()).toEqual([0, 0]);
   });

@@ -116,7 +116,11 @@ describe.each(LANGUAGES)('in %s', (language) => {
       ),
       'paste: form': pasteForm(translator, ''),
       'paste: head': pasteHeadView(pasted, 'U1', translator),
-      'paste: reply': pasteView(pasted, { unexplained: 2, live: pasted.subject, id: 'paste' }, translator),
+      'paste: reply': pasteView(
+        pasted,
+        { unexplained: 2, live: [{ subject: pasted.subject!, cluster: 'prod' }], id: 'paste' },
+        translator,
+      ),
     }),
   )('%s', (_name, view) => {
     expect(outlineOf(view)).toMatchSnapshot();

@@ -15,7 +15,7 @@ import {
 import { jobRunner } from '../../src/app/run-job.js';
 import { Sweeper } from '../../src/bot/alerts/sweep.js';
 import { Fleet } from '../../src/bot/fleet/fleet.js';
-import { Surveyor } from '../../src/bot/fleet/survey.js';
+import { FleetClient } from '../../src/bot/fleet/fleet-client.js';
 import { newId } from '../../src/common/ids.js';
 import { rulesOf } from '../../src/config/load-rules.js';
 import { parseSettingsFile } from '../../src/config/settings-file.js';
@@ -83,7 +83,7 @@ export class Rig {
     this.bot = {
       rules,
       fleet: new Fleet(new FleetStore(this.redis, 'app'), () => this.bot, rules),
-      surveyor: new Surveyor(undefined as any, () => this.bot),
+      fleetClient: new FleetClient(undefined as any, () => this.bot),
       live: this.cluster,
       kube: this.cluster,
       store: new Store(this.redis, prefixFor('lab')),

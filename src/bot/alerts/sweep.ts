@@ -64,9 +64,9 @@ export class Sweeper {
     diagnoses.beginSweep();
     settling.beginSweep();
     const surveyedAt = live.now();
-    const surveyed = findStuck(live.cluster);
-    clock.observe(surveyed, live.cluster, surveyedAt);
-    const { problems, stuckPods } = await findProblems(this.bot, surveyed, diagnoses, clock, this.failingChannels);
+    const allStuck = findStuck(live.cluster);
+    clock.observe(allStuck, live.cluster, surveyedAt);
+    const { problems, stuckPods } = await findProblems(this.bot, allStuck, diagnoses, clock, this.failingChannels);
     metrics.stuckPods.reset();
     for (const [cause, count] of stuckPods) metrics.stuckPods.set({ cause }, count);
 

@@ -24,7 +24,7 @@ async function planAgain(
   target: Target | undefined,
 ): Promise<WritePlan<AbandonReason>> {
   if (!isApprovalCurrent(offer, Date.now())) return { declined: { kind: 'too-late' } };
-  if (await isReplay(bot, offer, 'apply', offer.decidedAt, target)) return { declined: { kind: 'replayed' } };
+  if (await isReplay(bot, offer, 'apply', target)) return { declined: { kind: 'replayed' } };
   const place = { namespace: offer.subject.namespace, name: offer.pod.name };
   const current = await readPod(bot.kube, place);
   if (!current || current.uid !== offer.pod.uid || !isPending(current) || (current.nodeName && !offer.workloadChange))

@@ -7,19 +7,16 @@ import { denialOf } from '../authorise.js';
 import type { Bot } from '../bot.js';
 import { audit } from './audit.js';
 import { refusalOfClicker, refuse } from './click-checks.js';
+import { isTooOld } from './trust.js';
 
 type Decision = ButtonOf<'approve' | 'reject'>;
 
-function refusalToDecide(
-  { live }: Bot,
-  offer: OfferIn<'open'>,
-  { at, from }: Click,
-  { kind }: Decision,
-): Phrase | undefined {
-  if (at > offer.expiresAt) return phrase('refusal.expired');
+function refusalToDecide(bot: Bot, offer: OfferIn<'open'>, click: Click, { kind }: Decision): Phrase | undefined {
+  if (click.at > offer.expiresAt) return phrase('refusal.expired');
+  if (isTooOld(bot, click)) return phrase('refusal.replayed');
   if (kind === 'reject') return undefined;
-  if (offer.approvers.includes(from.user)) return phrase('refusal.needs-someone-else');
-  return live.staleSince === undefined ? undefined : phrase('refusal.stale');
+  if (offer.approvers.includes(click.from.user)) return phrase('refusal.needs-someone-else');
+  return bot.live.staleSince === undefined ? undefined : phrase('refusal.stale');
 }
 
 async function withApproval(bot: Bot, offer: OfferIn<'open'>, { at, from }: Click): Promise<Offer> {

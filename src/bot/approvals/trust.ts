@@ -12,6 +12,10 @@ export function isTrusted({ rules: { receiverKeys }, log }: Bot, click: Click): 
   return false;
 }
 
+/** A signed click may have been put back in the queue, and a passed one may have waited for an agent that was down. */
+export const isTooOld = ({ rules }: Bot, { at, cluster }: Click): boolean =>
+  Boolean(rules.receiverKeys ?? cluster) && Date.now() - at > APPROVAL_LIFETIME_MS;
+
 export const eventIdOf = ({ id }: Offer, direction: 'apply' | 'undo'): string => `${id}.${direction}`;
 
 /**
@@ -22,9 +26,8 @@ export async function isReplay(
   { rules, kube }: Bot,
   offer: Offer,
   direction: 'apply' | 'undo',
-  clickedAt: number,
   target: Target | undefined,
 ): Promise<boolean> {
   if (!rules.receiverKeys || !target) return false;
-  return Date.now() - clickedAt > APPROVAL_LIFETIME_MS || hasEvent(kube, target.reference, eventIdOf(offer, direction));
+  return hasEvent(kube, target.reference, eventIdOf(offer, direction));
 }

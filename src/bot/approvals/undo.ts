@@ -8,7 +8,7 @@ import { isUndoable, type OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { refusalOfClicker, refuse } from './click-checks.js';
 import { targetUidOf, type Target } from './target.js';
-import { isReplay } from './trust.js';
+import { isReplay, isTooOld } from './trust.js';
 import { writeOnce, type WritePlan } from './write.js';
 
 /** Nothing once the pods that would be evicted have been listed, and this click agrees to those and no others. */
@@ -53,7 +53,7 @@ async function planUndo(
     declined: await refuse(bot, offer, click, says),
   });
   if (!isUndoable(offer, Date.now())) return decline(phrase('refusal.undo-expired'));
-  if (await isReplay(bot, offer, 'undo', click.at, target)) return decline(phrase('refusal.replayed'));
+  if (isTooOld(bot, click) || (await isReplay(bot, offer, 'undo', target))) return decline(phrase('refusal.replayed'));
   if (bot.live.staleSince !== undefined) return decline(phrase('refusal.stale'));
   if (target?.reference.uid !== targetUidOf(change) || !target.shows(change.apply))
     return decline(phrase('refusal.changed-since', { target: targetNameOf(offer) }));

@@ -36,22 +36,30 @@ export async function listFleet(
   bot: Bot,
   { request, selection, translator, namespace }: FleetQuestion,
 ): Promise<Message> {
-  const survey = await bot.surveyor.ask(selection.clusters, 'list', () => ({
+  const lists = await bot.fleetClient.ask(selection.clusters, 'list', () => ({
     channel: request.from.channel,
     namespace,
   }));
   const isLimited = selection.clusters.some((cluster) => bot.fleet.accessIn(request.from.channel, cluster).limits.sees);
   return fleetListView(
-    survey.answers.map(withCluster),
-    survey,
+    lists.answers.map(withCluster),
+    lists,
     { namespace, isLimited, hasOthers: selection.hasOthers },
     translator,
   );
 }
 
 /** As in one cluster, a whole name beats a beginning, and among equals the stuck one is meant. */
-const rankOf = ({ match, isExact }: Found): number =>
-  match === 'similar' ? 4 : Number(!isExact) * 2 + Number(match !== 'stuck');
+function rankOf({ match, isExact }: Found): number {
+  const bestFirst = [
+    match === 'stuck' && isExact,
+    match === 'healthy' && isExact,
+    match === 'stuck',
+    match === 'healthy',
+    match === 'similar',
+  ];
+  return bestFirst.indexOf(true);
+}
 
 /** Passes the question to the one cluster that it is about, or offers a choice. Returns what to say privately. */
 export async function askFleet(
@@ -72,11 +80,11 @@ export async function askFleet(
     return warnings.length > 0 ? message(joinText(warnings, '\n')) : undefined;
   };
 
-  const quick = await bot.surveyor.ask(selection.clusters, 'isStuck', search);
-  const [only, ...rivals] = quick.answers.filter(({ result }) => result);
-  if (only && rivals.length === 0) return answerFrom(only.cluster, quick);
+  const quick = await bot.fleetClient.ask(selection.clusters, 'isStuck', search);
+  const [only, ...others] = quick.answers.filter(({ result }) => result);
+  if (only && others.length === 0) return answerFrom(only.cluster, quick);
 
-  const thorough = await bot.surveyor.ask(
+  const thorough = await bot.fleetClient.ask(
     quick.answers.map(({ cluster }) => cluster),
     'find',
     search,

@@ -83,7 +83,8 @@ export class Fleet {
     const recorded = this.stored.find(({ name }) => name === this.own.name);
     this.updateOwn(recorded);
     const { own } = this;
-    if (recorded && this.lastSaved === own) return;
+    // An instance that cannot read its cluster may be a failed rollout, whose settings must not outlive it.
+    if (recorded && (this.lastSaved === own || !this.self().live.synced)) return;
     if (!recorded) await this.adoptChannelLanguages();
     if (JSON.stringify(recorded) !== JSON.stringify(own)) await this.records.save(own);
     this.lastSaved = own;

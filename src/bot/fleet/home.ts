@@ -41,10 +41,13 @@ async function awaiting(
   const isTheirs = await Promise.all(
     offers.map(async ({ mayApprove, hasApproved }) => !hasApproved.includes(user) && isAmong(mayApprove)),
   );
-  // An alert and a question may offer the same fix.
-  const theirs = uniqueBy(
+  const bestOfEachThread = uniqueBy(
     offers.filter((_offer, at) => isTheirs[at]),
-    (offer) => [offer.cluster, subjectKey(offer.subject), actionKey(offer)].join(),
+    ({ channel, ts }) => `${channel} ${ts}`,
+  );
+  // An alert and a question may offer the same fix.
+  const theirs = uniqueBy(bestOfEachThread, (offer) =>
+    [offer.cluster, subjectKey(offer.subject), actionKey(offer)].join(),
   );
   const shown = theirs
     .slice(0, MOST_HOME_OFFERS)
@@ -53,7 +56,7 @@ async function awaiting(
 }
 
 async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLimited: boolean }> {
-  const { fleet, surveyor } = bot;
+  const { fleet, fleetClient } = bot;
   const isAmong = membershipOf(bot, from);
   const scopes = new Map<FleetMember, Scope>();
   for (const cluster of fleet.members) {
@@ -66,8 +69,8 @@ async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLim
       ({ subject }) => namespaces?.includes(subject.namespace) ?? true,
     );
   const [stuck, offers, audits] = await Promise.all([
-    surveyor.ask(clusters, 'list', (cluster) => scopes.get(cluster)!),
-    surveyor.ask(clusters, 'offers', () => ({})),
+    fleetClient.ask(clusters, 'list', (cluster) => scopes.get(cluster)!),
+    fleetClient.ask(clusters, 'offers', () => ({})),
     Promise.all([...scopes].map(fixesIn)),
   ]);
   return {

@@ -14,7 +14,7 @@ export type OpenOffer = AwaitedOffer & {
   hasApproved: string[];
 };
 
-/** The first fix of each thread that still stands, the latest thread first. */
+/** The fixes that still stand, the latest thread first and its best fix first. */
 export async function openOffers({ store, rules }: Bot): Promise<OpenOffer[]> {
   const incidents = [...(await store.incidents.all()).values()].filter(({ resolvedAt }) => !resolvedAt);
   const latest = sortBy(incidents, ({ openedAt }) => [-openedAt]).slice(0, MOST_OFFERS);
@@ -22,23 +22,20 @@ export async function openOffers({ store, rules }: Bot): Promise<OpenOffer[]> {
   const found = threads.map(async ({ slots, posts, channel }): Promise<OpenOffer[]> => {
     const ids = slots.flatMap(({ offers, withdrawn }) => (withdrawn ? [] : offers.slice(0, 1).map(({ id }) => id)));
     const offers = await store.offers.getAll(ids);
-    const offer = offers.find(({ state, expiresAt }) => state === 'open' && expiresAt > Date.now());
     const ts = posts['detail']?.ts;
-    if (!offer || !ts || offers.some(({ state }) => state === 'approved' || state === 'applied')) return [];
-    const { subject, risk, namespaces, approvers } = offer;
-    const mayApprove = approversFor(rules, risk, namespaces);
-    return [
-      {
+    if (!ts || offers.some(({ state }) => state === 'approved' || state === 'applied')) return [];
+    return offers
+      .filter(({ state, expiresAt }) => state === 'open' && expiresAt > Date.now())
+      .map((offer) => ({
         ...actionOf(offer),
         cluster: rules.clusterName,
-        subject,
-        risk,
+        subject: offer.subject,
+        risk: offer.risk,
         channel,
         ts,
-        mayApprove,
-        hasApproved: approvers,
-      },
-    ];
+        mayApprove: approversFor(rules, offer.risk, offer.namespaces),
+        hasApproved: offer.approvers,
+      }));
   });
   return (await Promise.all(found)).flat();
 }

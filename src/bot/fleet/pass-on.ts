@@ -9,7 +9,7 @@ export const passOn = ({ queues }: Bot, request: Request, { name }: FleetMember)
 
 /** False for a silent cluster, which would otherwise act on the request whenever it came back. */
 export async function passOnIfThere(bot: Bot, request: Request, cluster: FleetMember): Promise<boolean> {
-  const { silent } = await bot.surveyor.ask([cluster], 'ping', () => ({}));
+  const { silent } = await bot.fleetClient.ask([cluster], 'ping', () => ({}));
   if (silent.length === 0) await passOn(bot, request, cluster);
   return silent.length === 0;
 }

@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { keyOf, type Namespaced } from '../../cluster/model/pod.js';
+import type { Subject } from '../../cluster/model/workload.js';
+import { podSubject } from '../../cluster/subjects.js';
 import { isStuckByName, resolveTarget } from '../../diagnosis/resolve-target.js';
 import { findStuck } from '../../diagnosis/stuck.js';
 import type { StuckList } from '../../slack/views/fleet.js';
-import type { Row } from '../../slack/views/replies.js';
+import { MOST_SUGGESTIONS, type Row } from '../../slack/views/replies.js';
 import type { Target } from '../../diagnosis/target.js';
 import { isInScope } from '../authorise.js';
 import type { Bot } from '../bot.js';
-import { rowsFor } from '../requests/list.js';
+import { lacksNamespace, rowsFor } from '../requests/list.js';
 import { openOffers, type OpenOffer } from './open-offers.js';
 
 /** Whose view is wanted: a channel's, or a person's own namespaces. */
@@ -24,8 +27,6 @@ export interface Found {
   rows: Row[];
   total: number;
 }
-
-const MOST_SUGGESTIONS = 5;
 
 function limitsOf(
   { fleet }: Bot,
@@ -66,7 +67,21 @@ async function list(bot: Bot, scope: Scope): Promise<StuckList> {
   const all = [...findStuck(bot.live.cluster).values()].filter(({ subject }) =>
     isInScope(subject.namespace, { sees }, namespace),
   );
-  return { rows: await rowsFor(bot, all), total: all.length };
+  return {
+    rows: await rowsFor(bot, all),
+    total: all.length,
+    lacksNamespace: namespace !== undefined && lacksNamespace(bot, namespace),
+  };
+}
+
+/** The workload of a pod that was pasted. A paste may not show the namespace. */
+function subjectOfPod(bot: Bot, { pod: pasted, ...scope }: Scope & { pod: Namespaced }): Subject | null {
+  const { pods } = bot.live.cluster;
+  const { sees } = limitsOf(bot, scope);
+  const pod = pasted.namespace
+    ? pods.get(keyOf(pasted))
+    : [...pods.pending].find(({ name, namespace }) => name === pasted.name && sees(namespace));
+  return pod && sees(pod.namespace) ? podSubject(pod) : null;
 }
 
 /** What a receiver may ask a cluster. Instances one release apart ask each other, so these only ever gain fields. */
@@ -77,6 +92,8 @@ const QUESTIONS = {
     Promise.resolve(isStuckByName(bot.live.cluster, search.readings, limitsOf(bot, search))),
   find,
   list,
+  pod: (bot: Bot, asked: Scope & { pod: Namespaced }): Promise<Subject | null> =>
+    Promise.resolve(subjectOfPod(bot, asked)),
   offers: (bot: Bot, _nothing: object): Promise<OpenOffer[]> => openOffers(bot),
 };
 

@@ -13,13 +13,11 @@ import { notPendingBlocks } from '../../report/healthy.js';
 import { lastingError } from '../../slack/errors.js';
 import { context, message, note, renderBlocks, section, type Message } from '../../slack/views/blocks.js';
 import { staleWarning } from '../../slack/views/head.js';
-import { pickerView, workloadRows, type Row } from '../../slack/views/replies.js';
+import { MOST_SUGGESTIONS, pickerView, workloadRows, type Row } from '../../slack/views/replies.js';
 import type { Incident } from '../../store/incident.js';
 import type { Bot } from '../bot.js';
 import { refreshThread } from '../threads/refresh.js';
 import { rowsFor } from './list.js';
-
-const MOST_SUGGESTIONS = 5;
 
 const rowsOf = (subjects: readonly Subject[]): Row[] =>
   subjects.slice(0, MOST_SUGGESTIONS).map((subject) => ({ subject }));

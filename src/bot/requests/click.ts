@@ -19,6 +19,7 @@ import { showHistory } from '../fleet/history.js';
 import { passOnIfThere } from '../fleet/pass-on.js';
 import { otherOwnerOf } from '../fleet/route-click.js';
 import { lineageKey } from '../members.js';
+import { isOutOfSight } from '../threads/observe.js';
 import { refreshThread } from '../threads/refresh.js';
 import { ask } from './ask.js';
 import { switchPasteLanguage } from './paste.js';
@@ -92,6 +93,7 @@ async function controlThread(bot: Bot, click: Click, button: ThreadButton): Prom
   const refusal = !isAboutView && (await refusalOfOutsider(bot, click.from));
   if (refusal) return refusal;
   const recheck = button.kind === 'recheck';
+  if (recheck && isOutOfSight(bot, before)) return phrase('refusal.other-namespace');
   await refreshThread(bot, before.id, {
     priority: 'click',
     recheck,
@@ -113,12 +115,12 @@ export async function runClick(bot: Bot, click: Click): Promise<Message | undefi
   const button = decodeButton(click);
   const privately = async (says: Phrase | undefined): Promise<Message | undefined> =>
     says && note(await translatorFor(bot, click.from, await languageOfThread(bot, button)), says);
-  if (!button) return privately(phrase('refusal.thread-gone', { command: bot.rules.command }));
-  const owner = !click.cluster && (await otherOwnerOf(bot, button));
+  const owner = !click.cluster && (await otherOwnerOf(bot, click));
   if (owner)
     return (await passOnIfThere(bot, click, owner))
       ? undefined
       : privately(phrase('fleet.click-unanswered', { cluster: owner.name }));
+  if (!button) return privately(phrase('refusal.thread-gone', { command: bot.rules.command }));
   if ('offerId' in button && !isTrusted(bot, click)) return privately(phrase('refusal.unsigned'));
   switch (button.kind) {
     case 'home':

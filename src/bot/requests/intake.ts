@@ -7,12 +7,24 @@ import { signed } from '../../queue/signature.js';
 import { decodeButton } from '../../slack/buttons.js';
 import type { Intake } from '../../slack/request-acceptor.js';
 import { note } from '../../slack/views/blocks.js';
+import { prefixFor } from '../../store/store.js';
 import { translatorFor, type Bot } from '../bot.js';
+import { otherOwnerOf } from '../fleet/route-click.js';
 
 /** Slack allows three seconds for the acknowledgement. */
 const ENQUEUE_TIMEOUT_MS = 1000;
 const GUARD_INTERVAL_MS = 2000;
 const GUARD_MS = 5 * 60_000;
+
+const isFinished = (jobState: string): boolean => ['completed', 'failed', 'unknown'].includes(jobState);
+
+/** Whether the cluster that made the offer has yet to act on the click, or to report what came of it. */
+async function isUnderWay(bot: Bot, click: Click, offerId: string): Promise<boolean> {
+  const owner = (await otherOwnerOf(bot, click)) ?? bot.fleet.own;
+  if (!isFinished(await bot.queues.stateOf({ ...click, cluster: owner.name }, prefixFor(owner.name)))) return true;
+  const offer = await bot.fleet.storeOf(owner).offers.get(offerId);
+  return offer?.state === 'approved' || (offer?.state === 'applied' && !offer.reported);
+}
 
 /** If Redis comes back empty it forgets an accepted approval, and only this process can still say so. */
 async function guard(bot: Bot, click: Click, offerId: string, language: Language): Promise<void> {
@@ -25,9 +37,7 @@ async function guard(bot: Bot, click: Click, offerId: string, language: Language
           click.from,
           note(new Translator({ language }), phrase('reply.approval-lost')),
         );
-      const offer = await bot.store.offers.get(offerId);
-      const isUnderWay = offer?.state === 'approved' || (offer?.state === 'applied' && !offer.reported);
-      if ((state === 'completed' || state === 'failed') && !isUnderWay) return undefined;
+      if (isFinished(state) && !(await isUnderWay(bot, click, offerId))) return undefined;
     } catch {
       // Redis or Slack is away; what Redis holds shows when it is back.
     }

@@ -30,6 +30,9 @@ export async function rowsFor(bot: Bot, all: readonly Stuck[]): Promise<Row[]> {
   return rows;
 }
 
+export const lacksNamespace = ({ live: { cluster } }: Bot, namespace: string): boolean =>
+  !cluster.namespaces.has(namespace) && !cluster.hidden.has('Namespace');
+
 export async function listStuck(bot: Bot, translator: Translator, namespace?: string): Promise<Message> {
   const { live, rules } = bot;
   const all = [...findStuck(live.cluster).values()].filter(({ subject }) =>
@@ -46,6 +49,8 @@ export async function listStuck(bot: Bot, translator: Translator, namespace?: st
     );
   if (warning.length > 0) return pickerView([...warning, translator.say('reply.cannot-tell')], [], 0, translator);
   if (!namespace) return note(translator, phrase(translator.audience.sees ? 'reply.none-here' : 'reply.none', values));
-  const exists = live.cluster.namespaces.has(namespace) || live.cluster.hidden.has('Namespace');
-  return note(translator, phrase(exists ? 'reply.none-in-namespace' : 'reply.no-such-namespace', values));
+  return note(
+    translator,
+    phrase(lacksNamespace(bot, namespace) ? 'reply.no-such-namespace' : 'reply.none-in-namespace', values),
+  );
 }

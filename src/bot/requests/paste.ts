@@ -1,29 +1,25 @@
-import { keyOf } from '../../cluster/model/pod.js';
-import type { Subject } from '../../cluster/model/workload.js';
-import { podSubject } from '../../cluster/subjects.js';
 import { uniqueBy } from '../../common/collections.js';
 import { causesOf, type Diagnosis } from '../../diagnosis/diagnosis.js';
 import type { Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
 import { explainPaste, nothingWaits } from '../../paste/explain-paste.js';
-import type { Request } from '../../queue/request.js';
+import type { Person, Request } from '../../queue/request.js';
 import { adviceBlocks } from '../../report/remedies.js';
 import { lastingError } from '../../slack/errors.js';
 import { message, note, renderBlocks, type Message } from '../../slack/views/blocks.js';
-import { pasteHeadView, pasteView } from '../../slack/views/paste.js';
+import { pasteHeadView, pasteView, type LivePod } from '../../slack/views/paste.js';
 import type { PasteThread } from '../../store/paste-thread.js';
 import { refusalToAnswer } from '../authorise.js';
-import { seesNamespace, translatorFor, type Bot } from '../bot.js';
+import { translatorFor, type Bot } from '../bot.js';
+import { askableClusters } from '../fleet/clusters.js';
 
 const MOST_REPLIES = 3;
 
-function liveTwin(bot: Bot, channel: string, { subject }: Diagnosis): Subject | undefined {
-  const { cluster } = bot.live;
-  const isVisible = ({ namespace }: { namespace: string }): boolean => seesNamespace(bot, channel, namespace);
-  const pod = subject?.namespace
-    ? cluster.pods.get(keyOf(subject))
-    : [...cluster.pods.pending].find((one) => one.name === subject?.name && isVisible(one));
-  return pod && isVisible(pod) ? podSubject(pod) : undefined;
+async function livePodsLike(bot: Bot, asker: Person, { subject }: Diagnosis): Promise<LivePod[]> {
+  if (!subject) return [];
+  const clusters = await askableClusters(bot, asker);
+  const { answers } = await bot.fleetClient.ask(clusters, 'pod', () => ({ channel: asker.channel, pod: subject }));
+  return answers.flatMap(({ cluster, result }) => (result ? { subject: result, cluster: cluster.name } : []));
 }
 
 /** Posts the messages that are still missing, and with `edits` also rewrites the others. */
@@ -37,10 +33,11 @@ async function publish(bot: Bot, paste: PasteThread, edits: boolean): Promise<vo
   const all = explainPaste(paste.pods);
   // Replicas say the same thing.
   const shown = uniqueBy(all, (diagnosis) => causesOf(diagnosis).join()).slice(0, MOST_REPLIES);
+  const live = await Promise.all(shown.map((diagnosis) => livePodsLike(bot, { user, channel }, diagnosis)));
   const replies = shown.map((diagnosis, at) => {
     const unexplained = at === shown.length - 1 ? all.length - shown.length : 0;
     const followsHead = at === 0 && !paste.parentTs;
-    return pasteView(diagnosis, { unexplained, live: liveTwin(bot, channel, diagnosis), id, followsHead }, translator);
+    return pasteView(diagnosis, { unexplained, live: live[at]!, id, followsHead }, translator);
   });
   const views = paste.parentTs ? replies : [pasteHeadView(shown[0]!, user, translator), ...replies];
   for (const [at, view] of views.entries()) {
@@ -75,7 +72,7 @@ export async function runPaste(bot: Bot, request: Request & { type: 'paste' }): 
     return undefined;
   } catch (error) {
     if (!lastingError(error)) throw error;
-    return pasteView(first, { unexplained: others.length, live: liveTwin(bot, from.channel, first) }, translator);
+    return pasteView(first, { unexplained: others.length, live: await livePodsLike(bot, from, first) }, translator);
   }
 }
 

@@ -10,7 +10,7 @@ import { answerFor } from '../../remedies/answer.js';
 import type { Answer } from '../../remedies/remedy.js';
 import { reportOf } from '../../report/report.js';
 import type { Thread } from '../../store/thread.js';
-import { audienceIn, planOptions, type Bot } from '../bot.js';
+import { audienceIn, planOptions, seesNamespace, type Bot } from '../bot.js';
 import { podOf, waitingOf } from '../members.js';
 import type { Observation, Shown } from './next-thread.js';
 
@@ -18,6 +18,12 @@ interface Observed extends Pick<Observation, 'isWaiting' | 'cause'> {
   /** Planned on the first call. */
   answer?: () => Answer;
 }
+
+/** Whether the channel has lost the right to see what was once asked about in it. Alerts follow their routes. */
+export const isOutOfSight = (bot: Bot, { kind, channel, members, reports }: Thread): boolean =>
+  kind === 'question' &&
+  reports !== undefined &&
+  members.some(({ subject }) => !seesNamespace(bot, channel, subject.namespace));
 
 /** Diagnoses the first of a thread's workloads that still waits. */
 export function observeThread(bot: Bot, thread: Thread): Observed {
@@ -29,7 +35,7 @@ export function observeThread(bot: Bot, thread: Thread): Observed {
   const member =
     waiting.find((one) => waitingOf(allStuck, one)!.pods.some((pod) => !pod.nodeName || hasError(pod))) ?? waiting[0];
   const stuck = member && waitingOf(allStuck, member);
-  if (!stuck || kind === 'digest') return { isWaiting: Boolean(stuck) };
+  if (!stuck || kind === 'digest' || isOutOfSight(bot, thread)) return { isWaiting: Boolean(stuck) };
 
   const diagnosis = diagnose(cluster, stuck, podOf(stuck, member, thread, cluster), bot.live.now());
   if (kind === 'alert' && !sees(cluster, 'Namespace')) diagnosis.notes.push(phrase('note.opt-out-unseen'));

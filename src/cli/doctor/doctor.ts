@@ -1,7 +1,8 @@
 import { reasonOf } from '../../common/errors.js';
 import { approversIn, readSettingsFile } from '../../config/load-rules.js';
 import type { SettingsFile } from '../../config/settings-file.js';
-import { readSettings, redact, secretsIn, type Settings } from '../../config/settings.js';
+import { redact, secretsIn } from '../../config/secrets.js';
+import { readSettings, type Settings } from '../../config/settings.js';
 import { useProxy } from '../../slack/proxy.js';
 import { printable, Terminal } from '../terminal.js';
 import { failure, ok, type Check } from './check.js';

@@ -16,10 +16,10 @@ function checkKeys(
     return mayWrite && others.length > 0 ? [warning(`this receiver ${FORGEABLE}`, MAKE_KEYS)] : [];
   }
   const known = keys.map(formatPublicKey);
-  const strangers = others.filter(({ isReceiver, signsWith = '' }) => isReceiver && !known.includes(signsWith));
+  const unknownSigners = others.filter(({ isReceiver, signsWith = '' }) => isReceiver && !known.includes(signsWith));
   return [
     ok('approvals need a signed click and a sealed offer'),
-    ...strangers.map(({ name }) =>
+    ...unknownSigners.map(({ name }) =>
       failure(`the receiver ${name} does not sign with a key in UNPEND_RECEIVER_KEYS`, MAKE_KEYS),
     ),
   ];

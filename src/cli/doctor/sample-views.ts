@@ -148,7 +148,7 @@ export function sampleViews(language: Language, user: string): Record<string, Me
     ),
     help: helpView(translator, '/pending', [cluster]),
     'paste title': pasteHeadView(pasted, user, translator),
-    paste: pasteView(pasted, { unexplained: 0, id: 'sample' }, translator),
+    paste: pasteView(pasted, { unexplained: 0, live: [], id: 'sample' }, translator),
     'longest message': longest(translator),
   };
 }

@@ -4,7 +4,7 @@ import type { Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { withIcon, type Message } from './blocks.js';
 import { clusterNames } from './cluster-names.js';
-import { MOST_ROWS, pickerView, type Row } from './replies.js';
+import { MOST_ROWS, MOST_SUGGESTIONS, pickerView, type Row } from './replies.js';
 
 /** The clusters whose answer is missing or out of date. */
 export interface Gaps {
@@ -15,6 +15,8 @@ export interface Gaps {
 export interface StuckList {
   rows: Row[];
   total: number;
+  /** The namespace that was asked for does not exist there. */
+  lacksNamespace?: boolean;
 }
 
 export type ClusterList = StuckList & { cluster: string };
@@ -60,7 +62,10 @@ export function fleetListView(
 ): Message {
   const troubled = lists.filter(({ total }) => total > 0).map(({ cluster }) => cluster);
   const clear = clearAmong(lists, gaps);
-  const none = namespace ? 'reply.none-in-namespace' : isLimited ? 'reply.none-here' : 'reply.none';
+  const inNamespace = lists.every(({ lacksNamespace }) => lacksNamespace)
+    ? 'reply.no-such-namespace'
+    : 'reply.none-in-namespace';
+  const none = namespace ? inNamespace : isLimited ? 'reply.none-here' : 'reply.none';
   const total = totalOf(lists);
   const lines = [
     ...gapWarnings(gaps, translator),
@@ -91,7 +96,7 @@ export function fleetChoiceView(
   translator: Translator,
 ): Message {
   const { typed, match, clusters, showsStuck, hasOthers } = finding;
-  const rows = fairShares(lists, match === 'similar' ? 5 : MOST_ROWS);
+  const rows = fairShares(lists, match === 'similar' ? MOST_SUGGESTIONS : MOST_ROWS);
   const values = { target: typed, cluster: clusterNames(clusters, translator) };
   const verdict = ({ stuck: 'fleet.stuck-in-several', healthy: 'fleet.healthy', similar: 'reply.unknown' } as const)[
     match

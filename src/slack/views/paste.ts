@@ -7,7 +7,7 @@ import type { Report } from '../../report/report-shape.js';
 import { reportOf, titleOf } from '../../report/report.js';
 import { actions, context, message, plain, section, withIcon, type Message } from './blocks.js';
 import { languageButtons } from './detail.js';
-import { explainButton } from './replies.js';
+import { explainButton, MOST_SUGGESTIONS } from './replies.js';
 import { reportBlocks } from './report.js';
 
 export const PASTE_FORM = 'paste';
@@ -40,11 +40,16 @@ export function pasteHeadView(answer: Answer, user: string, translator: Translat
   return message(summary, [section(summary), context(translator.say('paste.by', { user: { slackId: user } }))]);
 }
 
+/** A pod of the pasted one's name, in a cluster that the bot watches. */
+export interface LivePod {
+  subject: Subject;
+  cluster: string;
+}
+
 export interface PasteReply {
   /** How many waiting pods get no reply of their own. */
   unexplained: number;
-  /** The same pod in the bot's own cluster. */
-  live?: Subject;
+  live: readonly LivePod[];
   /** The stored paste, for switching its language. */
   id?: string;
   /** The message above it has already said what is wrong. */
@@ -60,7 +65,14 @@ export function pasteView(
   const summary = summaryOf(answer, report, translator);
   const footer = [
     ...(unexplained > 0 ? [context(translator.say('paste.more', { count: unexplained }))] : []),
-    ...(live ? [section(translator.say('paste.live', { pod: live }), explainButton(live, 0, translator))] : []),
+    ...live
+      .slice(0, MOST_SUGGESTIONS)
+      .map(({ subject, cluster }, at) =>
+        section(
+          translator.say('paste.live', { pod: subject, cluster }),
+          explainButton(subject, at, translator, cluster),
+        ),
+      ),
     ...(id ? actions(languageButtons(translator.audience.language, id)) : []),
   ];
   const detail = reportBlocks(report, translator, { isFull: true, footer });

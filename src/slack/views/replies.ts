@@ -7,6 +7,7 @@ import { button, context, message, section, type Message, type SlackBlock } from
 import { clusterNames } from './cluster-names.js';
 
 export const MOST_ROWS = 15;
+export const MOST_SUGGESTIONS = 5;
 
 export interface Row extends Member {
   waiting?: number;

@@ -8,13 +8,13 @@ const ANSWER_MS = 3000;
 /** For a cluster that was silent last time, so that it does not hold up every answer. */
 const PING_MS = 500;
 
-export interface Survey<T> extends Gaps {
+export interface FleetAnswers<T> extends Gaps {
   /** Stale clusters are among them. */
   answers: { cluster: FleetMember; result: T }[];
 }
 
 /** Asks the clusters of the fleet, and keeps track of who does not answer. */
-export class Surveyor {
+export class FleetClient {
   private readonly silent = new Set<string>();
 
   constructor(
@@ -26,18 +26,18 @@ export class Surveyor {
     clusters: readonly FleetMember[],
     kind: Kind,
     askedOf: (cluster: FleetMember) => Asked<Kind>,
-  ): Promise<Survey<Result<Kind>>> {
+  ): Promise<FleetAnswers<Result<Kind>>> {
     const replies = await Promise.all(
       clusters.map((cluster) => this.askOne(cluster.name, { kind, ...askedOf(cluster) })),
     );
-    const survey: Survey<Result<Kind>> = { answers: [], silent: [], stale: [] };
+    const gathered: FleetAnswers<Result<Kind>> = { answers: [], silent: [], stale: [] };
     for (const [at, cluster] of clusters.entries()) {
       const reply = replies[at] as Reply<Result<Kind>> | undefined;
-      if (!reply) survey.silent.push(cluster.name);
-      else survey.answers.push({ cluster, result: reply.result });
-      if (reply?.staleSince !== undefined) survey.stale.push({ cluster: cluster.name, since: reply.staleSince });
+      if (!reply) gathered.silent.push(cluster.name);
+      else gathered.answers.push({ cluster, result: reply.result });
+      if (reply?.staleSince !== undefined) gathered.stale.push({ cluster: cluster.name, since: reply.staleSince });
     }
-    return survey;
+    return gathered;
   }
 
   private async askOne(cluster: string, question: object): Promise<unknown> {

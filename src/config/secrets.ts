@@ -1,0 +1,19 @@
+const passwordIn = (url = ''): string | undefined => /^(?:[\w+]+:\/\/)?[^:/]*:(.*)@/.exec(url)?.[1];
+
+/** What must never reach a log or the terminal. */
+export const secretsIn = (env: NodeJS.ProcessEnv): string[] =>
+  [
+    env['SLACK_BOT_TOKEN'],
+    env['SLACK_APP_TOKEN'],
+    env['SLACK_SIGNING_SECRET'],
+    ...['REDIS_URL', 'HTTPS_PROXY', 'HTTP_PROXY', 'https_proxy', 'http_proxy'].map((name) => passwordIn(env[name])),
+    env['UNPEND_SIGNING_KEY'],
+    env['UNPEND_SEAL_KEY'],
+    env['REDIS_SENTINEL_PASSWORD'],
+    env['REDIS_PASSWORD'],
+  ]
+    .map((secret) => secret?.trim() ?? '')
+    .filter((secret) => secret.length >= 8);
+
+export const redact = (text: string, secrets: readonly string[]): string =>
+  secrets.reduce((clean, secret) => clean.replaceAll(secret, '[redacted]'), text);
