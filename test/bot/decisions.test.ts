@@ -52,7 +52,7 @@ describeWithServers('what a decision covers', (servers) => {
     rig.start(`fixes: {lowRiskKeys: [x], namespaceApprovers: {default: [${USERS.member}]}}`);
     await offered(node('a', { cordoned: true }), node('b', { taints: ['x'] }), pod('api'), leaving('old'));
     await showHome(rig.bot, { user: USERS.member, channel: directChannelOf(USERS.member) });
-    expect(textOf(rig.slack.homeOf(USERS.member)!)).toMatch(/^Waiting for your decision\n.*low risk\nRemove the taint/);
+    expect(textOf(rig.slack.home(USERS.member)!)).toMatch(/^Waiting for your decision\n.*low risk\nRemove the taint/);
   });
 
   test('a decided offer is not edited to show a warning that came later', async () => {

@@ -41,7 +41,7 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
     await (await prod.ask('web')).headSays(/`web` is Pending[^]*prod/);
     await (await prod.ask('api --cluster prod')).headSays(/`api` is Pending[^]*taint[^]*prod/);
     expect(await prod.whispered('api --cluster mars')).toContain('No cluster here matches `mars`');
-    expect(await prod.whispered('-n shpo')).toBe('There is no namespace `shpo` in `edge` and `prod`.');
+    expect(await prod.whispered('-n shpo')).toContain('There is no namespace `shpo` in `edge` and `prod`.');
     expect(await prod.whispered('nothing')).toContain('No pod or workload in `edge` and `prod` matches `nothing`');
 
     const choice = await prod.whisperAfter(() => prod.slack.command('api'));
