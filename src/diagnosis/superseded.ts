@@ -29,7 +29,8 @@ function successorOf(pod: Pod, { source: template }: PodSpec): Pod {
 export function correctedWorkload({ subject, pods }: Stuck, pod: Pod, cluster: Cluster): Workload | undefined {
   const workload = workloadOf(cluster, subject);
   if (!workload?.template || pod.nodeName || isBelowPartition(workload, pod)) return undefined;
-  if (!pods.every((one) => one.nodeName || isOutdated(cluster, one, workload))) return undefined;
+  const areAllOld = workload.isUnobserved || pods.every((one) => one.nodeName || isOutdated(cluster, one, workload));
+  if (!areAllOld) return undefined;
   const fits = fitOf(successorOf(pod, workload.template.spec), cluster);
   return [...cluster.nodes.values()].some((node) => fits(node)) ? workload : undefined;
 }

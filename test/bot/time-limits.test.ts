@@ -19,6 +19,7 @@ function botWith(stored: any) {
     store: {
       locked: (_name: string, work: () => unknown) => work(),
       offers: { get: async () => state.offer, set: async (_id: string, value: unknown) => (state.offer = value) },
+      writers: { get: async () => undefined },
       addAudit: async () => false,
     },
     kube: {

@@ -29,7 +29,10 @@ describeWithServers('the chart for a fleet', (servers) => {
   const variablesOf = ({ spec }: any) => {
     const { env, envFrom = [] } = spec.template.spec.containers[0];
     return Object.fromEntries([
-      ...env.map(({ name, value, valueFrom }: any) => [name, value ?? `from ${valueFrom.secretKeyRef.name}`]),
+      ...env.map(({ name, value = '', valueFrom }: any) => [
+        name,
+        valueFrom ? `from ${valueFrom.secretKeyRef.name}` : value,
+      ]),
       ...envFrom.map(({ secretRef }: any) => [`all of ${secretRef.name}`, true]),
     ]);
   };

@@ -82,7 +82,13 @@ test('nothing is offered while a node is coming', () => {
 });
 
 test('an autoscaler that declines does not end the wait for preemption', () => {
-  const preempting = app({ status: { phase: 'Pending', nominatedNodeName: 'a' } });
+  const preempting = app({
+    status: {
+      phase: 'Pending',
+      nominatedNodeName: 'a',
+      conditions: [condition('PodScheduled', 'False', 'Unschedulable')],
+    },
+  });
   expect(after(1, [preempting, autoscaler('NotTriggerScaleUp', "pod didn't trigger scale-up")]).expectedWait).toBe(
     'preemption',
   );

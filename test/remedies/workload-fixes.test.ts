@@ -33,6 +33,20 @@ test('a toleration is the first remedy, for that taint alone', () => {
   });
 });
 
+test('a toleration is not offered again in the moment before the controller sees it', () => {
+  const [, waiting] = stuck('Deployment');
+  const [edited] = stuck(
+    'Deployment',
+    { tolerations: [{ key: 'x', operator: 'Exists' }] },
+    { metadata: { generation: 2 } },
+  );
+  const objects = [TAINTED, waiting, { ...edited, status: { observedGeneration: 1, replicas: 1 } }];
+  expect([fixFor(objects), explained(objects).text]).toEqual([
+    undefined,
+    expect.stringContaining('has been changed since'),
+  ]);
+});
+
 test.each<[string, object[], PolicySettings?]>([
   ['by default', [TAINTED, ...stuck('Deployment')], {}],
   [

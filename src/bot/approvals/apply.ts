@@ -11,6 +11,7 @@ import { isApprovalCurrent, type AbandonReason, type Offer, type OfferIn } from 
 import { planOptions, type Bot } from '../bot.js';
 import { audit } from './audit.js';
 import { namespacesOf, whatApprovalLacks } from './coverage.js';
+import { writtenElsewhere } from './elsewhere.js';
 import type { Target } from './target.js';
 import { isReplay } from './trust.js';
 import { writeOnce, type WritePlan } from './write.js';
@@ -70,10 +71,16 @@ export function apply(bot: Bot, offerId: string): Promise<Outcome> {
     const stored = await bot.store.offers.get(offerId);
     if (!stored) return undefined;
     try {
-      const { state, threadId } = stored.state === 'approved' ? await carryOut(bot, stored) : stored;
-      return await bot.queues.add(
-        state === 'applied' ? { type: 'verify', offerId } : { type: 'refresh', threadId, urgent: true, recheck: true },
-      );
+      const offer = stored.state === 'approved' ? await carryOut(bot, stored) : stored;
+      if (offer.state === 'applied') return await bot.queues.add({ type: 'verify', offerId });
+      // Just after the same fix from another thread, a new diagnosis would show only a passing state.
+      const { applied } = await writtenElsewhere(bot, [offer]);
+      return await bot.queues.add({
+        type: 'refresh',
+        threadId: offer.threadId,
+        urgent: true,
+        recheck: applied.size === 0,
+      });
     } catch (error) {
       if (error instanceof StaleCache) return { laterMs: 1000 };
       throw error;

@@ -34,6 +34,8 @@ export interface Workload extends Subject {
   rollout?: Rollout;
   /** Of its template, as its controller last saw that. */
   revision?: string;
+  /** It has been edited, and its controller has yet to see that. */
+  isUnobserved?: boolean;
 }
 
 export const CHANNEL_ANNOTATION = 'unpend.dev/channel';

@@ -24,7 +24,10 @@ import { isOptedOut, nameOf, ownerOf, placeOf, shared, sharedLabels, timeOf, toL
 import { markedManager } from './manager.js';
 import { pruneSpec } from './spec.js';
 
-type Progress = Pick<Workload, 'desired' | 'existing' | 'createFailure' | 'queued' | 'rollout' | 'revision'>;
+type Progress = Pick<
+  Workload,
+  'desired' | 'existing' | 'createFailure' | 'queued' | 'rollout' | 'revision' | 'isUnobserved'
+>;
 
 function workload(
   kind: string,
@@ -63,6 +66,9 @@ function rolloutOf(spec: Partial<V1DeploymentSpec & V1StatefulSetSpec> | V1Daemo
   });
 }
 
+const isUnobserved = (metadata: V1ObjectMeta | undefined, observedGeneration = Infinity): boolean =>
+  (metadata?.generation ?? 0) > observedGeneration;
+
 export const pruneReplicated =
   (kind: string) =>
   ({ metadata, spec, status }: V1Deployment | V1ReplicaSet | V1StatefulSet): Workload => {
@@ -78,6 +84,7 @@ export const pruneReplicated =
       revision:
         (status as V1StatefulSetStatus | undefined)?.updateRevision ??
         metadata?.annotations?.['deployment.kubernetes.io/revision'],
+      isUnobserved: isUnobserved(metadata, status?.observedGeneration),
       createFailure: failure && { message: failure.message ?? '', at: timeOf(failure.lastTransitionTime) },
     });
   };
