@@ -33,7 +33,7 @@ function readOptions(): DemoOptions {
     )
     .option('--kubeconfig <file>', 'show this cluster instead, read-only and creating nothing there', parseFile)
     .option('--context <name>', 'a context of that kubeconfig')
-    .option('--allow-fixes', "let approved fixes change that cluster")
+    .option('--allow-fixes', 'let approved fixes change that cluster')
     .showSuggestionAfterError(false)
     .exitOverride(({ exitCode }) => process.exit(exitCode && WRONG_USAGE));
   const options = program.parse().opts<DemoOptions>();
