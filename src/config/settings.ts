@@ -54,7 +54,7 @@ export type Settings = z.infer<typeof SETTINGS>;
 function conflictIn(settings: Settings): string | undefined {
   const { UNPEND_SIGNING_KEY: signing, UNPEND_RECEIVER_KEYS: receivers, UNPEND_SEAL_KEY: seal } = settings;
   if ((signing || receivers || seal) && !(receivers && seal))
-    return 'UNPEND_RECEIVER_KEYS and UNPEND_SEAL_KEY must both be set, as `unpend keys` prints them';
+    return `${receivers ? 'UNPEND_SEAL_KEY' : 'UNPEND_RECEIVER_KEYS'} is not set. Set every key that \`unpend keys\` prints`;
   if (settings.UNPEND_ROLE === 'agent') {
     if (signing) return 'UNPEND_SIGNING_KEY would let an agent approve for any cluster. Use `unpend keys --agent`';
     return settings.REDIS_URL ? undefined : "REDIS_URL is not set. An agent must share its receiver's Redis";

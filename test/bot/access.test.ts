@@ -30,6 +30,6 @@ test.each<[string, object, object, object]>([
   ['chosen against its limit', limiting({ namespaces: ['bank'] }), { chosen: { C1: ['shop'] } }, { sees: ['bank'] }],
 ])('what a channel sees of an agent: %s', (_name, hub, edge, expected) => {
   const fleet = [member('edge', edge), member('hub', hub), member('dev', limiting({ namespaces: [] }))];
-  const { limits, ...access } = accessOf('C1', fleet[0], fleet);
-  expect({ ...access, sees: BOTH.filter(limits.sees ?? (() => true)) }).toMatchObject(expected);
+  const { limits, onlyFor, ...access } = accessOf('C1', fleet[0], fleet);
+  expect({ ...access, onlyFor, sees: BOTH.filter(limits.sees ?? (() => true)) }).toMatchObject(expected);
 });

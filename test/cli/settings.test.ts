@@ -9,6 +9,7 @@ describe('the environment', () => {
   test('has defaults, and an empty variable counts as unset', () => {
     expect(readSettings({ ...TOKENS, REDIS_URL: '', UNPEND_LANGUAGE: ' ' })).toEqual({
       ...TOKENS,
+      UNPEND_ROLE: 'receiver',
       PORT: 3000,
       HOST: '127.0.0.1',
       UNPEND_APPROVERS: [],

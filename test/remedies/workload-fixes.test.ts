@@ -79,7 +79,7 @@ test.each<[string, object[], PolicySettings?]>([
     [node('a', { labels: { disk: 'ssd' } }), ...stuck('Deployment', { affinity: nodeAffinity('disk In sdd') })],
   ],
   ['to lower a request', [node('a'), ...stuck('Deployment', { requests: { cpu: '5' } })]],
-])('no workload is changed %s', (_name, objects, policy) => {
+])('no workload is changed %s', (_name, objects, policy = { workloads: true }) => {
   expect(fixFor(objects, policy)).toBeUndefined();
 });
 
