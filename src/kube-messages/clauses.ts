@@ -39,7 +39,9 @@ function refineTaint(clause: Clause): Clause {
 
 /** Every known wording in the text, in order. Where two overlap, the earlier and then the longer one wins. */
 export function knownClauses(source: Squeezed): Clause[] {
-  const found = PATTERNS.flatMap(({ pattern, ...wording }) =>
+  // `matchAll` copies its pattern first, which a paste of many short sections would pay for in seconds.
+  const present = PATTERNS.filter(({ pattern }) => source.text.search(pattern) >= 0);
+  const found = present.flatMap(({ pattern, ...wording }) =>
     Array.from(source.text.matchAll(pattern), ({ 0: match, index: start, groups }) => {
       const end = start + match.length;
       return refineTaint({ ...wording, topic: groups?.['topic'], text: source.quote(start, end), start, end });
