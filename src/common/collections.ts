@@ -21,15 +21,26 @@ export const uniqueBy = <T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[
 
 export type SortKey = string | number | bigint | boolean;
 
+function compareKeys(a: readonly SortKey[], b: readonly SortKey[]): number {
+  for (let at = 0; at < a.length; at++) if (a[at] !== b[at]) return a[at]! < b[at]! ? -1 : 1;
+  return 0;
+}
+
 /** Ascending by each key in turn; `false` comes before `true`. Keys are computed once per item. */
 export function sortBy<T>(items: Iterable<T>, keysOf: (item: T) => SortKey[]): T[] {
   return Array.from(items, (item) => ({ item, keys: keysOf(item) }))
-    .sort((a, b) => {
-      const at = a.keys.findIndex((key, index) => key !== b.keys[index]);
-      if (at < 0) return 0;
-      return a.keys[at]! < b.keys[at]! ? -1 : 1;
-    })
+    .sort((a, b) => compareKeys(a.keys, b.keys))
     .map(({ item }) => item);
+}
+
+/** The item that `sortBy` would put first. */
+export function minBy<T>(items: Iterable<T>, keysOf: (item: T) => SortKey[]): T | undefined {
+  let least: { item: T; keys: SortKey[] } | undefined;
+  for (const item of items) {
+    const keys = keysOf(item);
+    if (!least || compareKeys(keys, least.keys) < 0) least = { item, keys };
+  }
+  return least?.item;
 }
 
 /** Sets by key. An emptied set is dropped, so that churn leaves nothing behind. */

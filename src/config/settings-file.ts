@@ -2,7 +2,7 @@ import { distance } from 'fastest-levenshtein';
 import { CORE_SCHEMA, load } from 'js-yaml';
 import { z } from 'zod';
 import { aliasGuard } from '../cluster/aliases.js';
-import { sortBy } from '../common/collections.js';
+import { minBy } from '../common/collections.js';
 import { ACTIONS } from '../remedies/fixes/step.js';
 import { channelId, duration, language, slackId } from './fields.js';
 
@@ -11,7 +11,7 @@ function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, 
   return z.strictObject(shape, {
     error(issue) {
       if (issue.code !== 'unrecognized_keys') return 'must be a map of settings';
-      const [nearest] = sortBy(Object.keys(shape), (key) => [
+      const nearest = minBy(Object.keys(shape), (key) => [
         distance(key.toLowerCase(), String(issue.keys[0]).toLowerCase()),
       ]);
       return `is not a setting. Did you mean ${nearest}?`;

@@ -1,7 +1,7 @@
 import { maintenanceMarker } from '../cluster/maintenance.js';
 import { HOSTNAME } from '../cluster/model/node.js';
 import { taintOwner } from '../cluster/owned-keys.js';
-import { sortBy, uniqueBy } from '../common/collections.js';
+import { minBy, uniqueBy } from '../common/collections.js';
 import { amountOf, figureOf } from '../diagnosis/amounts.js';
 import type { BlockedNode } from '../diagnosis/candidates.js';
 import type { Placement } from '../diagnosis/diagnosis.js';
@@ -33,8 +33,8 @@ function shortageSentence(
 ): Phrase {
   const { resource } = blocker;
   const short = shortNodes(resource, sharing);
-  const [largest] = sortBy(short, ({ allocatable }) => [-allocatable]);
-  const [roomiest] = sortBy(short, (node) => [-freeOf(node)]);
+  const largest = minBy(short, ({ allocatable }) => [-allocatable]);
+  const roomiest = minBy(short, (node) => [-freeOf(node)]);
   const requested = amountOf(resource, blocker.requested);
   if (largest!.allocatable < blocker.requested)
     return phrase('headline.too-small', { ...values, requested, size: figureOf(resource, largest!.allocatable) });

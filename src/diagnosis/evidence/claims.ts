@@ -9,7 +9,7 @@ import {
 } from '../../cluster/model/selectors.js';
 import type { Claim, StorageClass, Volume } from '../../cluster/model/storage.js';
 import { formatAmount } from '../../cluster/quantity.js';
-import { sortBy } from '../../common/collections.js';
+import { minBy } from '../../common/collections.js';
 import { ownedBy, phrase, type Phrase, type Values } from '../../i18n/phrase.js';
 import { classOf, volumeOf } from '../../scheduler/claims.js';
 import { volumeMisses, type VolumeMiss } from '../../scheduler/static-volumes.js';
@@ -46,7 +46,7 @@ function nearestVolumeNotes(cluster: Cluster, claim: Claim, node: Node | undefin
     volume,
     misses: volumeMisses(volume, claim),
   }));
-  const [closest] = sortBy(candidates, ({ volume, misses }) => [misses.includes('taken'), misses.length, volume.name]);
+  const closest = minBy(candidates, ({ volume, misses }) => [misses.includes('taken'), misses.length, volume.name]);
   if (!closest) return [phrase('note.no-volumes')];
   const { volume, misses } = closest;
   // Another claim's volume is that namespace's business, and how else it differs is beside the point.

@@ -2,7 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js';
 import type { AttributeValue, Device } from '../../cluster/model/devices.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { formatSelector } from '../../cluster/model/selectors.js';
-import { sortBy, unique } from '../../common/collections.js';
+import { minBy, unique } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
 import { extendedResourceClaims, resourceClaimsOf } from '../../scheduler/devices/pod-claims.js';
@@ -65,7 +65,7 @@ export function deviceClaimHighlights(
     const isFree = blocker.cause !== 'insufficient-resource' && withFree.some((one) => one.node === node);
     return isFree ? [phrase('note.device-free', { node: node.name })] : [];
   }
-  const [free] = sortBy(withFree, ({ node, blockers }) => [blockers.length, node.name]);
+  const free = minBy(withFree, ({ node, blockers }) => [blockers.length, node.name]);
   return [
     ...notesOnProblem(blocker, candidates, cluster),
     ...(free

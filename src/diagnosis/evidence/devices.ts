@@ -1,6 +1,6 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { isDown, type Node } from '../../cluster/model/node.js';
-import { sortBy, unique } from '../../common/collections.js';
+import { minBy, unique } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Blocker } from '../../scheduler/blocker.js';
 import type { Candidates } from '../candidates.js';
@@ -38,7 +38,7 @@ export function deviceFaultFor(blocker: Blocker, { nodes, others, unmet }: Candi
   const faulty = [...nodes, ...others.filter(({ blockers }) => blockers.some(lacksDevice))].filter(({ node }) =>
     isFaulty(node),
   );
-  const [first] = sortBy(faulty, ({ node }) => [node.name]);
+  const first = minBy(faulty, ({ node }) => [node.name]);
   return first && { node: first.node, resource };
 }
 

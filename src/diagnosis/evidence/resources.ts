@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { formatAmount } from '../../cluster/quantity.js';
-import { sortBy, type NonEmpty } from '../../common/collections.js';
+import { minBy, sortBy, type NonEmpty } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
 import { amountOf, resourceName } from '../amounts.js';
@@ -63,7 +63,7 @@ export function shortageNotes(
   if (largest === 0n) return key.includes('/') ? [phrase('note.resource-unknown', { resource })] : [];
 
   const short = shortNodes(key, nodes);
-  const [roomiest] = sortBy(short, (node) => [!node.onlyThis, -freeOf(node)]);
+  const roomiest = minBy(short, (node) => [!node.onlyThis, -freeOf(node)]);
   const totalFree = short.reduce((sum, node) => sum + freeOf(node), 0n);
   const notes: Phrase[] = [];
   if (requested > largest)

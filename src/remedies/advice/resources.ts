@@ -3,7 +3,7 @@ import { requestsOf, type Pod, type SpecSource } from '../../cluster/model/pod.j
 import { managedPool } from '../../cluster/pools.js';
 import { formatAmount, parseAmount } from '../../cluster/quantity.js';
 import { originOf } from '../../cluster/subjects.js';
-import { sortBy, type NonEmpty } from '../../common/collections.js';
+import { minBy, type NonEmpty } from '../../common/collections.js';
 import { amountOf } from '../../diagnosis/amounts.js';
 import type { BlockedNode } from '../../diagnosis/candidates.js';
 import type { Placement } from '../../diagnosis/diagnosis.js';
@@ -30,7 +30,7 @@ const CRITICAL_PRIORITY = 2_000_001_000;
 /** Takes each shortfall from the container that asks for the most, unless that would leave it under half. */
 function lowerRequests({ containers, podRequests }: SpecSource, shortages: NonEmpty<Shortage>): Edit | undefined {
   const { resource: leading } = shortages[0];
-  const [largest] = sortBy(containers, (container) => [-parseAmount(leading, requestsOf(container)[leading] ?? 0)]);
+  const largest = minBy(containers, (container) => [-parseAmount(leading, requestsOf(container)[leading] ?? 0)]);
   const isPodLevel = podRequests?.[leading] !== undefined;
   const requests: Record<string, string> = {};
   for (const shortage of shortages) {
