@@ -40,8 +40,10 @@ function completed(user: User, raw: RawUsers, folder: string): User {
 function readFile(path: string): KubeConfig {
   const config = new KubeConfig();
   try {
+    const raw = loadYaml<RawUsers | undefined>(readFileSync(path, 'utf8'));
+    // kubectl passes over an empty file.
+    if (!raw) return config;
     config.loadFromFile(path);
-    const raw = loadYaml<RawUsers>(readFileSync(path, 'utf8'));
     config.users = config.users.map((user) => completed(user, raw, dirname(path)));
   } catch (error) {
     // A YAML error goes on to quote the file, tokens and all.
@@ -76,6 +78,9 @@ export function loadKubeConfig({ kubeconfig, context, inCluster, proxies }: Kube
     currentContext: context ?? files.find((file) => file.currentContext)?.currentContext ?? '',
   });
   if (!config.getCurrentCluster()) {
+    const { cluster } = config.getContextObject(config.currentContext) ?? {};
+    if (cluster)
+      throw new Error(`The kubeconfig lacks the cluster "${cluster}" of its context "${config.currentContext}".`);
     const known = config.contexts.map(({ name }) => name).join(', ') || 'none';
     throw new Error(`The kubeconfig has no usable context "${config.currentContext}". Its contexts: ${known}.`);
   }
