@@ -40,10 +40,11 @@ function completed(user: User, raw: RawUsers, folder: string): User {
 function readFile(path: string): KubeConfig {
   const config = new KubeConfig();
   try {
-    const raw = loadYaml<RawUsers | undefined>(readFileSync(path, 'utf8'));
+    const text = readFileSync(path, 'utf8');
     // kubectl passes over an empty file.
-    if (!raw) return config;
+    if (!text.trim()) return config;
     config.loadFromFile(path);
+    const raw = loadYaml<RawUsers>(text);
     config.users = config.users.map((user) => completed(user, raw, dirname(path)));
   } catch (error) {
     // A YAML error goes on to quote the file, tokens and all.
