@@ -90,6 +90,34 @@ describeWithServers('what a decision covers', (servers) => {
     expect(thread.buttons('approve')).toHaveLength(1);
   });
 
+  test('a fix is not offered again while its approval waits to be applied', async () => {
+    const thread = await offered(node('a', { cordoned: true }), pod('api'), pod('old', { nodeName: 'a' }));
+    rig.cluster.putUnwatched(leaving('old'));
+    await rig.click(thread, 'approve');
+    rig.cluster.catchUp();
+    await rig.click(thread, 'recheck');
+    expect(thread.buttons('approve')).toEqual([]);
+  });
+
+  test.each([
+    ['its own thread', false],
+    ['another thread', true],
+  ])('a fix that a lagging cache offers again in %s is not then denied', async (_where, isOther) => {
+    const first = await offered(...TAINTED);
+    await rig.click(first, 'approve');
+    rig.cluster.put(...TAINTED);
+    await rig.pass(SECOND, 1);
+    const second = isOther ? await rig.ask('api', CHANNELS.team) : first;
+    await rig.click(second, 'recheck');
+    rig.cluster.putUnwatched(node('a'), pod('api', { nodeName: 'a' }));
+    await rig.click(second, 'approve');
+    rig.cluster.catchUp();
+    await rig.settle();
+    expect(rig.cluster.writes).toEqual(['a']);
+    expect(second.text).toContain('The same fix was applied');
+    expect(second.text).not.toContain('Nothing was changed');
+  });
+
   test.each([
     ['reject', 'after'],
     ['approve', 'after'],

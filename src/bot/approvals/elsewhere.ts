@@ -9,8 +9,14 @@ export const writerKey = (offer: Offer, direction: 'apply' | 'undo'): string =>
 /** A write that is still unconfirmed after this long is not waited for. */
 const CONFIRMED_WITHIN_MS = 60 * 60_000;
 
+/** For this long after a write, a replica whose cache is behind may still offer it. */
+const CACHE_LAG_MS = 60_000;
+
+const foundNothingToDo = (offer: Offer): boolean =>
+  offer.state === 'abandoned' && (offer.setback.kind === 'pod-gone' || offer.setback.kind === 'node-changed');
+
 interface Elsewhere {
-  /** For each offer whose very change was made through another thread's while it stood, that other offer. */
+  /** For each offer whose very change was made through another while it stood, that other offer. */
   applied: Map<string, Offer>;
   /** Such a change has been sent, and is not yet known to have landed. */
   isUnconfirmed: boolean;
@@ -21,11 +27,12 @@ export async function writtenElsewhere({ store, rules }: Bot, offers: readonly O
   const find = async (offer: Offer): Promise<void> => {
     const writerId = await store.writers.get(writerKey(offer, 'apply'));
     const writer = writerId && writerId !== offer.id ? await store.offers.get(writerId) : undefined;
-    if (!writer || writer.threadId === offer.threadId) return;
+    if (!writer || (writer.threadId === offer.threadId && !foundNothingToDo(offer))) return;
     const { offeredAt = offer.expiresAt - rules.offerLifetimeMs } = offer;
     if (writer.state === 'approved' && writer.writing)
       found.isUnconfirmed ||= Date.now() - writer.change.at < CONFIRMED_WITHIN_MS;
-    if ((writer.state === 'applied' || writer.state === 'undone') && writer.change.at >= offeredAt)
+    const lagMs = writer.state === 'applied' && foundNothingToDo(offer) ? CACHE_LAG_MS : 0;
+    if ((writer.state === 'applied' || writer.state === 'undone') && writer.change.at >= offeredAt - lagMs)
       found.applied.set(offer.id, writer);
   };
   await Promise.all(offers.filter(({ state }) => state !== 'applied' && state !== 'undone').map(find));

@@ -122,8 +122,10 @@ export async function slotsFor(bot: Bot, offering: Offering, fixes: readonly Any
       isWorkloadFix(fix) ? undefined : fix.choices?.map(({ node }) => node),
       namespacesOf(subject, fix).length > 1,
     ]);
-    // A rejection is of the steps, and outlasts a new pod or a change of risk.
     for (const { slot, offers } of existing) {
+      // Applying plans afresh, and renews the offer if it no longer holds.
+      if (offers.some((offer) => offer.state === 'approved' && choiceFor(offer, fix))) return slot;
+      // A rejection is of the steps, and outlasts a new pod or a change of risk.
       const rejected = offers.find((offer) => offer.state === 'rejected' && choiceFor(offer, fix));
       if (rejected) return (await mayReopen(rejected)) ? openSlot(bot, offering, fix, key) : slot;
     }

@@ -74,7 +74,7 @@ function statusOf(offer: Offer): Phrase {
   });
 }
 
-/** By an offer's id, the offer in another thread through which the same fix was applied. */
+/** By an offer's id, the other offer through which the same fix was applied. */
 export type AppliedElsewhere = ReadonlyMap<string, Offer>;
 
 export const elsewhereSentence = (offer: Offer): Phrase =>
