@@ -41,12 +41,14 @@ function refineTaint(clause: Clause): Clause {
 export function knownClauses(source: Squeezed): Clause[] {
   // `matchAll` copies its pattern first, which a paste of many short sections would pay for in seconds.
   const present = PATTERNS.filter(({ pattern }) => source.text.search(pattern) >= 0);
-  const found = present.flatMap(({ pattern, ...wording }) =>
-    Array.from(source.text.matchAll(pattern), ({ 0: match, index: start, groups }) => {
-      const end = start + match.length;
-      return refineTaint({ ...wording, topic: groups?.['topic'], text: source.quote(start, end), start, end });
-    }),
-  ).sort((a, b) => a.start - b.start || b.end - a.end);
+  const found = present
+    .flatMap(({ pattern, ...wording }) =>
+      Array.from(source.text.matchAll(pattern), ({ 0: match, index: start, groups }) => {
+        const end = start + match.length;
+        return refineTaint({ ...wording, topic: groups?.['topic'], text: source.quote(start, end), start, end });
+      }),
+    )
+    .sort((a, b) => a.start - b.start || b.end - a.end);
 
   let covered = 0;
   return found.filter(({ start, end }) => start >= covered && (covered = end));
