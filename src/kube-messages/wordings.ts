@@ -53,6 +53,7 @@ const SCHEDULER = [
     'volume-in-use',
   ],
   [/node\(s\) exceed max volume count|MaxVolumeCount/, 'volume-limit'],
+  // Without the lookbehind, every letter of a paste would start a scan for the driver's name.
   [/(?<![a-z])(?<topic>[a-z][a-z.-]{0,62}) CSI driver is not installed on the node/, 'volume-limit'],
   [/persistentvolumeclaims? "(?<topic>[^"]{1,253})" not found/, 'pvc-missing'],
   [/persistentvolumeclaim "(?<topic>[^"]{1,253})" is being deleted/, 'pvc-missing', 'deleting'],

@@ -2,7 +2,7 @@ import type { NodePool } from '../../cluster/model/karpenter.js';
 import type { Taint } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { accepts, type Requirement } from '../../cluster/model/selectors.js';
-import { sortBy } from '../../common/collections.js';
+import { minBy } from '../../common/collections.js';
 import { isTolerated } from '../../scheduler/tolerations.js';
 
 /** Keys that a pool may leave out, since the instance type or the zone then decides. */
@@ -19,7 +19,7 @@ function mayMeet(wanted: Requirement, { requirements }: NodePool): boolean {
 export function unmetBy(pool: NodePool, { spec }: Pod): Requirement[] {
   const alternatives = spec.nodeAffinity?.length ? spec.nodeAffinity.map(({ labels }) => labels) : [[]];
   const unmet = alternatives.map((labels) => [...spec.nodeSelector, ...labels].filter((one) => !mayMeet(one, pool)));
-  return sortBy(unmet, ({ length }) => [length])[0]!;
+  return minBy(unmet, ({ length }) => [length])!;
 }
 
 export const repellingTaint = ({ taints }: NodePool, { spec }: Pod): Taint | undefined =>
@@ -34,5 +34,5 @@ export function tightestLimit({
   used,
 }: NodePool): { resource: string; used: bigint; limit: bigint } | undefined {
   const usages = [...limits].map(([resource, limit]) => ({ resource, limit, used: used.get(resource) ?? 0n }));
-  return sortBy(usages, (usage) => [usage.limit > 0n, -Number(usage.used) / Number(usage.limit || 1n)])[0];
+  return minBy(usages, (usage) => [usage.limit > 0n, -Number(usage.used) / Number(usage.limit || 1n)]);
 }

@@ -2,7 +2,7 @@ import { sees, type Cluster } from '../../cluster/cluster.js';
 import type { DeviceClaim, DeviceClass, ResourceClaim } from '../../cluster/model/devices.js';
 import type { Node } from '../../cluster/model/node.js';
 import { keyOf, type Pod, type ResourceClaimUse } from '../../cluster/model/pod.js';
-import { sortBy } from '../../common/collections.js';
+import { minBy } from '../../common/collections.js';
 import type { DeviceProblem } from './problem.js';
 
 export type NamedClaim = DeviceClaim & { name: string };
@@ -13,7 +13,7 @@ const CLASS_PREFIX = 'deviceclass.resource.kubernetes.io/';
 export function classServing(resource: string, { deviceClasses }: Cluster): DeviceClass | undefined {
   if (resource.startsWith(CLASS_PREFIX)) return deviceClasses.get(resource.slice(CLASS_PREFIX.length));
   const serving = [...deviceClasses.values()].filter(({ extendedResource }) => extendedResource === resource);
-  return sortBy(serving, ({ createdAt, name }) => [-createdAt, name])[0];
+  return minBy(serving, ({ createdAt, name }) => [-createdAt, name]);
 }
 
 /** The claims that the scheduler would make for the pod's extended resources, each named for its resource. */
