@@ -2,5 +2,5 @@ apiVersion: v2
 name: unpend
 description: A Slack bot that explains why pods are Pending and applies simulated, approved fixes
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.3.0
+appVersion: 0.3.0
