@@ -71,10 +71,11 @@ export class History {
     this.changed();
   }
 
-  /** Threads do not nest: a reply to a reply joins the same thread. */
+  /** A reply to a reply joins the same thread. Slack puts a reply to a deleted message in the channel itself. */
   private threadRoot({ channel, threadTs }: Pick<Message, 'channel' | 'threadTs'>): string | undefined {
     if (threadTs === undefined) return undefined;
-    return this.findPublic(channel, threadTs, 'thread_not_found').threadTs ?? threadTs;
+    const parent = this.find(channel, threadTs);
+    return parent && !parent.visibleTo ? (parent.threadTs ?? threadTs) : undefined;
   }
 
   private nextTs(): string {

@@ -22,13 +22,13 @@ export const METHODS = new Map<string, Method>([
   ['views.publish', { run: publishHome }],
   [
     'conversations.history',
-    { scope: 'channels:history', run: (workspace, args) => ({ messages: readMessages(workspace, args).reverse() }) },
+    { scope: 'channels:history', run: (workspace, args) => pageOf(readMessages(workspace, args).reverse(), args) },
   ],
   [
     'conversations.replies',
     {
       scope: 'channels:history',
-      run: (workspace, args) => ({ messages: readMessages(workspace, args, requiredString(args, 'ts')) }),
+      run: (workspace, args) => pageOf(readMessages(workspace, args, requiredString(args, 'ts')), args),
     },
   ],
   ['chat.getPermalink', { run: permalink }],
@@ -93,12 +93,23 @@ function update(workspace: Workspace, args: Arguments): Record<string, unknown> 
 function readMessages(workspace: Workspace, args: Arguments, threadTs?: string): Record<string, unknown>[] {
   const channel = knownChannel(workspace, args);
   if (!workspace.directory.channel(channel).botIsMember) throw new Refusal('not_in_channel');
+  if (threadTs) workspace.history.findPublic(channel, threadTs, 'thread_not_found');
   const oldest = Number(optionalString(args, 'oldest') ?? 0);
   return workspace.history
-    .copiesOf(
-      (one) => one.channel === channel && one.threadTs === threadTs && !one.visibleTo && Number(one.ts) > oldest,
-    )
+    .copiesOf((one) => one.channel === channel && one.threadTs === threadTs && !one.visibleTo)
+    .filter(({ ts }) => Number(ts) > oldest)
     .map(wireMessage);
+}
+
+function pageOf(messages: Record<string, unknown>[], args: Arguments): Record<string, unknown> {
+  const start = Number(optionalString(args, 'cursor') ?? 0);
+  const end = start + Number(args['limit'] ?? 100);
+  const hasMore = end < messages.length;
+  return {
+    messages: messages.slice(start, end),
+    has_more: hasMore,
+    response_metadata: { next_cursor: hasMore ? String(end) : '' },
+  };
 }
 
 function permalink(workspace: Workspace, args: Arguments): Record<string, unknown> {

@@ -13,7 +13,6 @@ const MALFORMED = new Set([
   'msg_too_long',
   'no_text',
   'operation_timeout',
-  'thread_not_found',
   'unknown_method',
   'used_url',
 ]);

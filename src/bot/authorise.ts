@@ -1,28 +1,40 @@
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Audience } from '../i18n/translator.js';
 import type { Person } from '../queue/request.js';
+import { TooSoon } from '../slack/errors.js';
 import type { Bot } from './bot.js';
 
 export type Denial = 'outsider' | 'not-approver' | 'lookup-failed';
 
-/** Why this person is not among the users and groups listed, if they are not. In doubt, they are not. */
+/**
+ * Why this person is not among the users and groups listed, if they are not. In doubt, they are not.
+ * To `read`, a recent look-up of a group will do. To `decide` takes a fresh one, and throws `TooSoon` at a rate limit.
+ */
 export async function denialOf(
   { slack, log }: Bot,
   person: Person,
   allowed: readonly string[],
+  purpose: 'read' | 'decide' = 'read',
 ): Promise<Denial | undefined> {
-  const failed = (error: Error): 'lookup-failed' => {
+  const failures: Error[] = [];
+  const failed = (error: Error): false => {
     log.warn({ user: person.user, reason: error.message }, 'Could not look a person up');
-    return 'lookup-failed';
+    failures.push(error);
+    return false;
   };
+  const isIn = (group: string): Promise<boolean> =>
+    (purpose === 'read' ? slack.recentMembersOf(group) : slack.membersOf(group)).then(
+      (members) => members.includes(person.user),
+      failed,
+    );
   const isColleague = await slack.isColleague(person).catch(failed);
-  if (isColleague !== true) return isColleague || 'outsider';
-  if (allowed.includes(person.user)) return undefined;
-  const groups = await Promise.all(
-    allowed.filter((id) => id.startsWith('S')).map((group) => slack.membersOf(group).catch(failed)),
-  );
-  if (groups.some((members) => members !== 'lookup-failed' && members.includes(person.user))) return undefined;
-  return groups.includes('lookup-failed') ? 'lookup-failed' : 'not-approver';
+  if (isColleague && allowed.includes(person.user)) return undefined;
+  if (isColleague && (await Promise.all(allowed.filter((id) => id.startsWith('S')).map(isIn))).includes(true))
+    return undefined;
+  const rateLimit = failures.find((error) => error instanceof TooSoon);
+  if (rateLimit && purpose === 'decide') throw rateLimit;
+  if (failures.length > 0) return 'lookup-failed';
+  return isColleague ? 'not-approver' : 'outsider';
 }
 
 /** Slack keeps outsiders from slash commands, but not from mentions and buttons. */
@@ -35,7 +47,8 @@ export async function refusalOfOutsider(bot: Bot, from: Person): Promise<Phrase 
 export async function refusalToAnswer(bot: Bot, from: Person): Promise<Phrase | undefined> {
   const { onlyFor } = bot.fleet.accessIn(from.channel);
   if (!onlyFor) return refusalOfOutsider(bot, from);
-  return (await denialOf(bot, from, onlyFor)) && phrase('refusal.unlisted-channel');
+  const denial = await denialOf(bot, from, onlyFor);
+  return denial && phrase(denial === 'lookup-failed' ? 'refusal.groups-unknown' : 'refusal.unlisted-channel');
 }
 
 /** Whether a namespace is the one asked for, if any, and the channel may see it. */

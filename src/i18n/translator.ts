@@ -17,6 +17,8 @@ export interface Audience {
   namespace?: string;
   /** The cluster that is spoken of, for buttons that lead back to it. */
   cluster?: string;
+  /** The same, where there are others that it could be taken for. */
+  namedCluster?: string;
 }
 
 export const MOST_LISTED = 5;

@@ -1,5 +1,6 @@
 import { joinText } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
+import { inContext } from '../remedies/kubectl.js';
 import type { Advice, Answer, Remedy, Suggestion } from '../remedies/remedy.js';
 import { asDetail, type Block, type SuggestionReport } from './report-shape.js';
 
@@ -8,7 +9,9 @@ const MOST_REMEDIES = 3;
 const MOST_CODE_LINES = 9;
 
 export function adviceBlocks({ says, caveats = [], yaml, command }: Advice, translator: Translator): Block[] {
-  const code = [yaml, command].filter((text) => text !== undefined);
+  const code = [yaml, command && inContext(command, translator.audience.namedCluster)].filter(
+    (text) => text !== undefined,
+  );
   const isTooLong = (code.at(-1)?.split('\n').length ?? 0) > MOST_CODE_LINES;
   return [
     { type: 'text', text: translator.paragraph(says) },

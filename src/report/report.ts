@@ -1,6 +1,7 @@
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import { joinText, type Text } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
+import { inContext } from '../remedies/kubectl.js';
 import type { Objection } from '../remedies/fixes/fix.js';
 import type { Answer, Remedy } from '../remedies/remedy.js';
 import { evidenceBlocks } from './evidence.js';
@@ -54,7 +55,7 @@ export function reportOf(answer: Answer, audience: Audience, waiting = 1): Repor
   return {
     headline: translator.paragraph(headlineOf(answer)),
     why: evidenceBlocks(answer, translator),
-    fixes: fixable.map(reportOn),
+    fixes: fixable.map(reportOn).map((fix) => ({ ...fix, commands: inContext(fix.commands, audience.namedCluster) })),
     remedies: shown.map((remedy) =>
       remedy.kind === 'fix' || remedy.fix
         ? { fix: fixable.indexOf(remedy) }

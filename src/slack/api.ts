@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { languageNamed, type Language } from '../i18n/language.js';
 import type { Person } from '../queue/request.js';
 import { respond } from './client.js';
-import { isTooLong, lastingError, retryAfterMs, TooSoon } from './errors.js';
+import { isTooLong, lastingError, retryAfterMs, ThreadGone, TooSoon } from './errors.js';
 import type { Pacer } from './pacer.js';
 import type { Message, SlackBlock } from './views/blocks.js';
 import { shortened } from './views/shorten.js';
@@ -14,6 +14,11 @@ import { isMemberOf, isOwnTeam, type Workspace } from './workspace.js';
 const LONGEST_INLINE_WAIT_MS = 1500;
 /** A response URL may be used five times. */
 const MOST_SHORTENINGS = 3;
+/** How far Slack's clock may be from the bot's. */
+const CLOCK_SKEW_SECONDS = 600;
+const MOST_PAGES_SEARCHED = 25;
+/** Who may read is looked up again after the first time, and is not taken on trust after the second. */
+const GROUP_MS = { fresh: 60_000, usable: 10 * 60_000 };
 
 /** Slack's limit on a message is undocumented, and has been seen below the bot's own. */
 async function sendFitting<T>(message: Message, send: (message: Message) => Promise<T>): Promise<T> {
@@ -32,6 +37,7 @@ const isDirectMessage = ({ channel, responseUrl }: Person): boolean => channel.s
 /** The Web API calls that workers make. */
 export class SlackApi {
   private readonly locales = new LRUCache<string, string>({ max: 5000, ttl: 60_000, noDeleteOnStaleGet: true });
+  private readonly groups = new Map<string, { members: string[]; at: number }>();
   private lastCallFailed = false;
 
   constructor(
@@ -42,7 +48,7 @@ export class SlackApi {
   ) {}
 
   async post(channel: string, message: Message, threadTs: string | undefined, urgent: boolean): Promise<string> {
-    const { ts } = await this.paced('chat.postMessage', channel, urgent, () =>
+    const { ts, message: posted } = await this.paced('chat.postMessage', channel, urgent, () =>
       sendFitting(message, (content) =>
         this.web.chat.postMessage({
           ...content,
@@ -53,7 +59,10 @@ export class SlackApi {
         }),
       ),
     );
-    return ts!;
+    if (!threadTs || posted?.thread_ts) return ts!;
+    // Slack does not refuse a reply to a deleted message, but leaves it loose in the channel.
+    await this.paced('chat.delete', undefined, true, () => this.web.chat.delete({ channel, ts: ts! })).catch(() => {});
+    throw new ThreadGone();
   }
 
   async update(channel: string, ts: string, message: Message, urgent: boolean): Promise<void> {
@@ -69,14 +78,20 @@ export class SlackApi {
     blockId: string,
     since: number,
   ): Promise<string | undefined> {
-    // Slack's clock is not the bot's.
-    const query = { channel, oldest: String(Math.floor(since / 1000) - 600), limit: 200 };
+    const oldest = String(Math.floor(since / 1000) - CLOCK_SKEW_SECONDS);
+    const query = { channel, oldest, limit: 200, cursor: undefined as string | undefined };
     const { conversations } = this.web;
-    const read = (): Promise<{ messages?: { ts?: string; blocks?: { block_id?: string }[] }[] }> =>
-      threadTs ? conversations.replies({ ...query, ts: threadTs }) : conversations.history(query);
+    const read = (): Promise<
+      webApi.WebAPICallResult & { messages?: { ts?: string; blocks?: { block_id?: string }[] }[] }
+    > => (threadTs ? conversations.replies({ ...query, ts: threadTs }) : conversations.history(query));
     try {
-      const { messages = [] } = await this.paced('conversations.history', undefined, true, read);
-      return messages.findLast(({ blocks }) => blocks?.[0]?.block_id === blockId)?.ts;
+      for (let page = 0; page < MOST_PAGES_SEARCHED && query.cursor !== ''; page++) {
+        const { messages = [], response_metadata } = await this.paced('conversations.history', undefined, true, read);
+        const found = messages.findLast(({ blocks }) => blocks?.[0]?.block_id === blockId);
+        if (found) return found.ts;
+        query.cursor = response_metadata?.next_cursor ?? '';
+      }
+      return undefined;
     } catch (error) {
       if (lastingError(error)) return undefined;
       throw error;
@@ -160,12 +175,27 @@ export class SlackApi {
     return isMemberOf(this.workspace, profile);
   }
 
-  /** Never cached: someone taken out of a group loses the right at once. */
-  async membersOf(usergroup: string): Promise<string[]> {
-    return (
-      (await this.paced('usergroups.users.list', undefined, true, () => this.web.usergroups.users.list({ usergroup })))
-        .users ?? []
+  /** For approvals. Never cached: someone taken out of a group loses the right at once. */
+  membersOf(usergroup: string): Promise<string[]> {
+    return this.lookUpGroup(usergroup, undefined);
+  }
+
+  /** For deciding what to show, which anyone can ask for at any rate. */
+  async recentMembersOf(usergroup: string): Promise<string[]> {
+    const known = this.groups.get(usergroup);
+    const ageMs = Date.now() - (known?.at ?? 0);
+    if (!known || ageMs > GROUP_MS.usable) return this.lookUpGroup(usergroup, 'new-groups');
+    return ageMs <= GROUP_MS.fresh
+      ? known.members
+      : this.lookUpGroup(usergroup, 'known-groups').catch(() => known.members);
+  }
+
+  private async lookUpGroup(usergroup: string, lane: string | undefined): Promise<string[]> {
+    const { users: members = [] } = await this.paced('usergroups.users.list', lane, false, () =>
+      this.web.usergroups.users.list({ usergroup }),
     );
+    this.groups.set(usergroup, { members, at: Date.now() });
+    return members;
   }
 
   private async paced<T>(

@@ -1,4 +1,5 @@
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
+import { hashOf } from '../common/ids.js';
 import { languageNamed, type Language } from '../i18n/language.js';
 
 export const SNOOZES = { hour: 60 * 60_000, day: 24 * 60 * 60_000, resolved: undefined };
@@ -32,6 +33,12 @@ export interface EncodedButton {
 
 export type MenuName = 'node' | 'menu';
 
+/** An owner reference may hold any text, of any length. One that is no ordinary name goes by its digest. */
+export function asInButton(subject: Subject): Subject {
+  const isOrdinary = [subject.kind, subject.name].every((word) => /^[\w.:-]{1,253}$/.test(word));
+  return isOrdinary ? subject : { namespace: subject.namespace, kind: 'digest', name: hashOf(subjectKey(subject)) };
+}
+
 /** `position` tells apart buttons of one kind in a message, whose ids must differ. */
 export function encodeButton(button: Button, position?: number | MenuName): EncodedButton {
   const encoded = (value: string, suffix: string | number | undefined = position): EncodedButton => ({
@@ -45,7 +52,7 @@ export function encodeButton(button: Button, position?: number | MenuName): Enco
     case 'undo':
       return button.questionId ? encoded(`${button.offerId}.${button.questionId}`, 'evict') : encoded(button.offerId);
     case 'explain':
-      return encoded(`${button.language} ${subjectKey(button.subject)} ${button.cluster ?? ''}`.trim());
+      return encoded(`${button.language} ${subjectKey(asInButton(button.subject))} ${button.cluster ?? ''}`.trim());
     case 'home':
     case 'link':
       return encoded(button.kind);

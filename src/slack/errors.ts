@@ -7,6 +7,10 @@ const PASSING_ERRORS = new Set([
   'request_timeout',
   'ratelimited',
   'rate_limited',
+  'update_failed',
+  // While a workspace is being moved into an Enterprise Grid organisation.
+  'team_added_to_org',
+  'org_login_required',
 ]);
 
 /** Not a failure: the call may be made after this long. */
@@ -16,8 +20,12 @@ export class TooSoon extends Error {
   }
 }
 
+/** The message that a reply was meant for has been deleted. */
+export class ThreadGone extends Error {}
+
 /** Slack's code for a refusal that trying again will not change. */
 export function lastingError(error: unknown): string | undefined {
+  if (error instanceof ThreadGone) return 'thread_not_found';
   const code = error instanceof webApi.WebAPIPlatformError ? error.data.error : undefined;
   return code && !PASSING_ERRORS.has(code) ? code : undefined;
 }

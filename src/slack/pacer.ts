@@ -2,9 +2,13 @@ import type { RedisClient } from '../store/redis-client.js';
 
 /** Slack allows about one post a second in a channel, and 50 edits a minute in all. Alerts leave some for people. */
 const POST_INTERVAL_MS = 1100;
-const BACKGROUND_EDITS_PER_MINUTE = 40;
+/**
+ * What may be spent in a minute by calls that can wait. Slack allows 20 look-ups of a group: those that only decide
+ * what to show leave some for approvals, and renewing a known group never keeps an unknown one from its turn.
+ */
+const PER_MINUTE: Record<string, number> = { edits: 40, 'new-groups': 10, 'known-groups': 4 };
 
-/** Shares Slack's rate limits between replicas. A lane is a channel's posts, or all edits. */
+/** Shares Slack's rate limits between replicas. A lane is a channel's posts, or one of those above. */
 export class Pacer {
   constructor(
     private readonly redis: RedisClient,
@@ -16,10 +20,11 @@ export class Pacer {
     const paused = await this.redis.pttl(`${this.prefix}:pause:${lane}`);
     if (paused > 0) return paused;
     const key = `${this.prefix}:pace:${lane}`;
-    if (lane === 'edits') {
+    const most = PER_MINUTE[lane];
+    if (most) {
       const [, used] = await Promise.all([this.redis.set(key, 0, 'PX', 60_000, 'NX'), this.redis.incr(key)]);
       if (used === 1) await this.redis.pexpire(key, 60_000);
-      if (urgent || used <= BACKGROUND_EDITS_PER_MINUTE) return 0;
+      if (urgent || used <= most) return 0;
     } else if (urgent) {
       await this.redis.set(key, 1, 'PX', POST_INTERVAL_MS);
       return 0;

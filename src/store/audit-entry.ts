@@ -1,5 +1,7 @@
 import type { Subject } from '../cluster/model/workload.js';
 import type { WorkloadEdit } from '../cluster/workload-edit.js';
+import type { Translated } from '../i18n/language.js';
+import type { Text } from '../i18n/text.js';
 import type { Action } from '../remedies/fixes/action.js';
 import type { Risk } from '../remedies/fixes/fix.js';
 
@@ -22,6 +24,8 @@ export type AuditEntry = Action & {
   subject: Subject;
   risk: Risk;
   reason?: string;
+  /** Of a decision: the words above the button, which were written for that channel's eyes. */
+  shown?: { channel: string; text: Translated<Text> };
   before?: TargetState;
   after?: TargetState;
 };

@@ -2,8 +2,10 @@ import type { Namespaced } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
 import type { NodeEdit } from '../cluster/node-edit.js';
 import type { WorkloadEdit } from '../cluster/workload-edit.js';
-import type { Action } from '../remedies/fixes/action.js';
+import type { Translated } from '../i18n/language.js';
+import { actionKey, type Action } from '../remedies/fixes/action.js';
 import type { Risk } from '../remedies/fixes/fix.js';
+import type { FixReport } from '../report/report-shape.js';
 
 export interface FixResult {
   total: number;
@@ -19,6 +21,7 @@ export type AbandonReason =
       kind:
         | 'pod-gone'
         | 'node-changed'
+        | 'recreated'
         | 'needs-cluster-approver'
         | 'more-than-shown'
         | 'now-high-risk'
@@ -45,6 +48,12 @@ interface Terms {
   channel: string;
   subject: Subject;
   pod: { name: string; uid: string };
+  /** Of the node or workload. Offers from before it was recorded have none. */
+  targetUid?: string;
+  /** What stands above its buttons. It never changes: other words are another offer. */
+  text?: Translated<FixReport>;
+  /** Shared by the offers of one fix, on whichever node and with whatever words. See `fixKeyOf`. */
+  fixKey?: string;
   risk: Risk;
   /** The `hazardKeys` that its thread showed. Offers from before they were recorded have none. */
   hazards?: string[];
@@ -89,7 +98,12 @@ export type Offer = Terms &
   Action &
   (
     | { state: 'open' }
-    | { state: 'rejected'; decidedAt: number; rejectedBy: string }
+    | {
+        state: 'rejected';
+        decidedAt: number;
+        rejectedBy: string;
+        /** Until an approver asks for the fix again. */ stands?: boolean;
+      }
     | ({ state: 'approved'; decidedAt: number } & ({ writing?: undefined } | { writing: 'apply'; change: Change }))
     | { state: 'abandoned'; decidedAt: number; setback: AbandonReason }
     | ({ state: 'applied'; undoQuestion?: UndoQuestion } & Written &
@@ -101,6 +115,8 @@ export type OfferIn<State extends Offer['state']> = Extract<Offer, { state: Stat
 
 /** An offer whose patch is on its way. */
 export type WritingOffer = Extract<Offer, { writing: string }>;
+
+export const fixKeyOf = (offer: Offer): string => offer.fixKey ?? actionKey(offer);
 
 /** An approval is for now. After an outage longer than this, someone must look again. */
 export const APPROVAL_LIFETIME_MS = 5 * 60_000;

@@ -43,7 +43,7 @@ export class Store {
   readonly nextLooks: Table<NextLook>;
   /** When the sweep that last changed an incident looked at the cluster. Releases that group differently have their own. */
   readonly lastSweeps: Records<{ surveyedAt: number }>;
-  /** The offer that last set out to make a given change to a node or workload. */
+  /** The offer that last set out to make a given change, or to set a given field, on a node or workload. */
   readonly writers: Records<string>;
   /** The first of a person's clicks on one Explain button, for as long as another would be a double click. */
   readonly recentClicks: Records<string>;

@@ -40,6 +40,8 @@ export interface Thread {
   channel: string;
   /** Set when the question was asked inside someone else's thread. */
   parentTs?: string;
+  /** A question's first message is gone, so there is nowhere to reply. */
+  isDeleted?: boolean;
   language: Language;
   mention: string[];
   phase: Phase;

@@ -1,5 +1,6 @@
 import { beforeEach, expect, test } from '@jest/globals';
 import { CHANNELS, DEFAULT_SCOPES, textOf } from '../../sandbox/slack/index.js';
+import { lastingError } from '../../src/slack/errors.js';
 import { node, pod } from '../support/objects.js';
 import { DAY, MINUTE, SECOND } from '../support/records.js';
 import { Rig } from '../support/rig.js';
@@ -51,6 +52,33 @@ describeWithServers('messages that are deleted, lost or out of reach', (servers)
     rig.cluster.put(node('a', { taints: ['y'] }));
     await rig.pass(40 * MINUTE);
     expect(shown(CHANNELS.ops)).toEqual([]);
+  });
+
+  test.each([
+    ['an alert', async () => (await rig.settle(), rig.threads()[0])],
+    ['a question', () => rig.ask('api')],
+  ])('no reply is left loose in the channel once %s is deleted', async (_what, open) => {
+    const thread = await open();
+    const { head, detail } = thread;
+    rig.slack.deleteMessage(head);
+    await rig.click(detail, 'reject');
+    await rig.pass(40 * MINUTE);
+    expect(rig.slack.messages(head.channel).filter((message) => !textOf(message).startsWith('🔴'))).toEqual([]);
+    expect(rig.slack.calls.filter(({ method }) => method === 'chat.delete')).toHaveLength(1);
+  });
+
+  test('a lost post is found in a busy channel', async () => {
+    rig.slack.fail('chat.postMessage', { loseAnswer: true });
+    while (shown().length === 0) await rig.pass(5 * SECOND, 1);
+    for (let other = 0; other < 450; other++)
+      await rig.bot.slack.web.chat.postMessage({ channel: CHANNELS.alerts, text: 'chatter' });
+    await rig.settle();
+    expect(shown().filter(([title]) => title !== 'chatter')).toEqual(OPEN);
+  });
+
+  test.each(['team_added_to_org', 'org_login_required', 'update_failed'])('%s is worth another try', async (error) => {
+    rig.slack.fail('auth.test', { error });
+    expect(lastingError(await rig.bot.slack.web.auth.test().catch((failure: Error) => failure))).toBeUndefined();
   });
 
   test('what resolved while its channel was archived is shown resolved once it is not', async () => {

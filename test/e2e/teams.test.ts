@@ -50,7 +50,7 @@ describeWithServers('teams', (servers) => {
     expect(await metrics()).toContain('unpend_settings_valid 0');
     expect(await lab.whispered('')).toContain("Nothing is Pending in this channel's namespaces");
 
-    writeFileSync(path, '');
+    writeFileSync(path, '{}');
     await until(async () => (await metrics()).includes('unpend_settings_valid 1'));
     expect(await lab.whispered('')).toContain('1 workload is Pending');
   });

@@ -42,7 +42,6 @@ test.each([
   ['invalid_auth', { token: 'xoxb-wrong' }, false],
   ['channel_not_found', { channel: 'C0UNKNOWN01' }, false],
   ['not_in_channel', { channel: CHANNELS.closed }, false],
-  ['thread_not_found', { thread_ts: '1.000000' }, true],
   ['no_text', { text: '' }, true],
   ['invalid_blocks', { blocks: [section('')] }, true],
   ['msg_blocks_too_long', { blocks: Array(5).fill(section('x'.repeat(3000))) }, true],

@@ -15,7 +15,9 @@ export class StillCluster {
   readonly dryRuns: string[] = [];
   /** Nodes on which an admission webhook refuses every patch. */
   readonly guarded = new Set<string>();
+  readonly events: string[] = [];
   losesAnswers = false;
+  onWrite?: () => unknown;
   private readonly objects = new Map<string, any>();
 
   now() {
@@ -54,18 +56,22 @@ export class StillCluster {
     this.revision++;
   }
 
-  async request(method: string, path: string, { query = {} }: any = {}) {
+  async request(method: string, path: string, { query = {}, body }: any = {}) {
     const [name, plural] = path.split('/').reverse();
     const all = [...this.objects.values()];
     if (name === 'pods')
       return { items: all.filter(({ spec }) => query.fieldSelector.startsWith(`spec.nodeName=${spec?.nodeName},`)) };
+    if (name === 'events' && method === 'GET')
+      return { items: this.events.filter((event) => query.fieldSelector.endsWith(event)) };
+    if (name === 'events') return void this.events.push(body.metadata.name);
     if (method === 'PATCH') {
+      if (!query.dryRun) await this.onWrite?.();
       (query.dryRun ? this.dryRuns : this.writes).push(name);
       if (this.losesAnswers && !query.dryRun) throw new Error('socket hang up');
       if (this.guarded.has(name)) throw new ApiError(400, `admission webhook "guard" denied the request for ${name}`);
     }
     const found = all.find(({ kind, metadata }) => `${kind.toLowerCase()}s` === plural && metadata.name === name);
-    if (!found && method !== 'POST') throw new ApiError(404, 'not found');
+    if (!found) throw new ApiError(404, 'not found');
     return found;
   }
 }

@@ -31,6 +31,7 @@ async function planAgain(
   if (!current || current.uid !== offer.pod.uid || !isPending(current) || (current.nodeName && !offer.workloadChange))
     return { declined: { kind: 'pod-gone' } };
   if (!target) return { declined: { kind: 'node-changed' } };
+  if (offer.targetUid && offer.targetUid !== target.reference.uid) return { declined: { kind: 'recreated' } };
   const cluster = await target.currentCluster();
   if (!cluster || bot.live.staleSince !== undefined) throw new StaleCache();
   const stuck = findStuck(cluster).get(subjectKey(offer.subject));

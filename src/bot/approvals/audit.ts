@@ -1,9 +1,21 @@
+import { inEveryLanguage, inLanguage } from '../../i18n/language.js';
+import { joinText, type Text } from '../../i18n/text.js';
 import { actionOf } from '../../remedies/fixes/action.js';
+import type { FixReport } from '../../report/report-shape.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
 import type { Offer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 
 type Details = Pick<AuditEntry, 'event' | 'at' | 'users' | 'reason' | 'before' | 'after'>;
+
+function wordsOf({ channel, text }: Offer): AuditEntry['shown'] {
+  const words = ({ title, blocks }: FixReport): Text =>
+    joinText(
+      [title, ...blocks.flatMap((block) => (block.type === 'text' && !block.isDetail ? [block.text] : []))],
+      '\n',
+    );
+  return text && { channel, text: inEveryLanguage((language) => words(inLanguage(text, language))) };
+}
 
 /** To Redis and the log. Give the time of the click or write, not the present, so that a retried job adds nothing. */
 export async function audit({ rules, store, log, metrics }: Bot, offer: Offer, details: Details): Promise<void> {
@@ -17,7 +29,8 @@ export async function audit({ rules, store, log, metrics }: Bot, offer: Offer, d
     ...actionOf(offer),
     risk,
   };
-  if (!(await store.addAudit(entry))) return;
+  const isDecision = entry.event === 'approved' || entry.event === 'rejected';
+  if (!(await store.addAudit({ ...entry, shown: isDecision ? wordsOf(offer) : undefined }))) return;
   log.info({ audit: entry, incident: threadId }, 'Audit');
   if (entry.event !== 'applying' && entry.event !== 'undoing') metrics.fixes.inc({ outcome: entry.event });
 }

@@ -1,11 +1,25 @@
 import { approversFor } from '../../config/rules.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
+import { TooSoon } from '../../slack/errors.js';
 import { mentions } from '../../slack/views/offer.js';
 import type { Offer } from '../../store/offer.js';
-import { denialOf } from '../authorise.js';
+import { denialOf, type Denial } from '../authorise.js';
 import type { Bot } from '../bot.js';
 import { audit } from './audit.js';
+
+/** Slack's rate limits are by the minute. A click that has waited this long is refused, and not left to surprise anyone. */
+const RATE_LIMIT_WAIT_MS = 2 * 60_000;
+
+export const denialOfClick = (
+  bot: Bot,
+  { from, at }: Click,
+  approvers: readonly string[],
+): Promise<Denial | undefined> =>
+  denialOf(bot, from, approvers, 'decide').catch((error: unknown) => {
+    if (error instanceof TooSoon && Date.now() + error.waitMs - at > RATE_LIMIT_WAIT_MS) return 'lookup-failed';
+    throw error;
+  });
 
 /** Audits a click that changes nothing, and returns what to tell the person. */
 export async function refuse(bot: Bot, offer: Offer, { at, from }: Click, says: Phrase): Promise<Phrase> {
@@ -21,7 +35,7 @@ export async function refusalOfClicker(
   namespaces = offer.namespaces,
 ): Promise<Phrase | undefined> {
   const approvers = approversFor(bot.rules, offer.risk, namespaces);
-  const denial = await denialOf(bot, click.from, approvers);
+  const denial = await denialOfClick(bot, click, approvers);
   if (!denial) return undefined;
   const names = denial === 'not-approver' && approvers.length > 0;
   return refuse(

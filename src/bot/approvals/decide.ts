@@ -1,12 +1,12 @@
 import { approvalsNeeded, approversFor } from '../../config/rules.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
+import { actionKey } from '../../remedies/fixes/action.js';
 import type { ButtonOf } from '../../slack/buttons.js';
-import type { Offer, OfferIn } from '../../store/offer.js';
-import { denialOf } from '../authorise.js';
+import { fixKeyOf, type Offer, type OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { audit } from './audit.js';
-import { refusalOfClicker, refuse } from './click-checks.js';
+import { denialOfClick, refusalOfClicker, refuse } from './click-checks.js';
 import { isTooOld } from './trust.js';
 
 type Decision = ButtonOf<'approve' | 'reject'>;
@@ -19,10 +19,20 @@ function refusalToDecide(bot: Bot, offer: OfferIn<'open'>, click: Click, { kind 
   return bot.live.staleSince === undefined ? undefined : phrase('refusal.stale');
 }
 
-async function withApproval(bot: Bot, offer: OfferIn<'open'>, { at, from }: Click): Promise<Offer> {
+/** The same fix may have had several offers in one thread, and each screen shows the one that it last loaded. */
+async function isRejectedInThread({ store }: Bot, offer: Offer): Promise<boolean> {
+  const isSameFix = (other: Offer): boolean =>
+    fixKeyOf(other) === fixKeyOf(offer) || actionKey(other) === actionKey(offer);
+  return (await store.decisionsIn(offer.threadId)).some(
+    (other) => other.state === 'rejected' && other.stands && isSameFix(other),
+  );
+}
+
+async function withApproval(bot: Bot, offer: OfferIn<'open'>, click: Click): Promise<Offer> {
   const { rules } = bot;
+  const { at, from } = click;
   const mayBeLocal = approversFor(rules, offer.risk, offer.namespaces).length > rules.clusterApprovers.length;
-  const clusterApproved = !mayBeLocal || !(await denialOf(bot, from, rules.clusterApprovers));
+  const clusterApproved = !mayBeLocal || !(await denialOfClick(bot, click, rules.clusterApprovers));
   const counted = { ...offer, clusterApproved, approvers: [...offer.approvers, from.user] };
   return counted.approvers.length < approvalsNeeded(rules, offer.risk)
     ? counted
@@ -35,7 +45,7 @@ async function recordDecision(bot: Bot, open: OfferIn<'open'>, click: Click, { k
   const offer: Offer =
     kind === 'approve'
       ? await withApproval(bot, clicked, click)
-      : { ...clicked, state: 'rejected', rejectedBy: from.user, decidedAt: at };
+      : { ...clicked, state: 'rejected', rejectedBy: from.user, decidedAt: at, stands: true };
   await audit(bot, offer, { event: kind === 'approve' ? 'approved' : 'rejected', at, users: [from.user] });
   await bot.store.addDecision(offer);
   await bot.store.offers.set(offer.id, offer);
@@ -54,9 +64,9 @@ export function decide(bot: Bot, click: Click, decision: Decision): Promise<Phra
 
     // A job that runs again finds its own decision already made.
     const isCounted = offer.clicks?.includes(click.id);
-    const isDecidedByOthers = !isCounted && offer.state !== 'open';
+    const isDecidedByOthers = !isCounted && (offer.state !== 'open' || (await isRejectedInThread(bot, offer)));
     let refusal: Phrase | undefined;
-    if (!isCounted && offer.state === 'open') {
+    if (!isCounted && !isDecidedByOthers && offer.state === 'open') {
       refusal = refusalToDecide(bot, offer, click, decision);
       if (refusal) await refuse(bot, offer, click, refusal);
       else offer = await recordDecision(bot, offer, click, decision);

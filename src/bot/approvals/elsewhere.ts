@@ -1,10 +1,28 @@
 import { hashOf } from '../../common/ids.js';
 import { actionKey } from '../../remedies/fixes/action.js';
-import type { Offer } from '../../store/offer.js';
+import type { Change, Offer, OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 
 export const writerKey = (offer: Offer, direction: 'apply' | 'undo'): string =>
   hashOf(offer.workloadChange ? [actionKey(offer), direction] : [offer.node, offer.steps, direction]);
+
+/** One for each label, taint, cordon or field of a workload that a change sets. */
+export function fieldKeys(change: Change): string[] {
+  if ('workloadUid' in change) return change.apply.map(({ path }) => hashOf([change.workloadUid, path]));
+  const { labels, removeTaints, cordoned } = change.apply;
+  return [
+    ...labels.map(({ key }) => ['label', key]),
+    ...removeTaints.map(({ key, effect }) => ['taint', key, effect]),
+    ...(cordoned === undefined ? [] : [['cordon']]),
+  ].map((field) => hashOf([change.nodeUid, field]));
+}
+
+/** Whether what this fix set was reverted by hand, and then set again by a later approval that still stands. */
+export async function isSetAgain({ store }: Bot, offer: OfferIn<'applied'>): Promise<boolean> {
+  const ids = await store.writers.getAll([writerKey(offer, 'apply'), ...fieldKeys(offer.change)]);
+  const others = await store.offers.getAll(ids.filter((id) => id !== offer.id));
+  return others.some((other) => other.state === 'applied' || (other.state === 'approved' && other.writing));
+}
 
 /** A write that is still unconfirmed after this long is not waited for. */
 const CONFIRMED_WITHIN_MS = 60 * 60_000;

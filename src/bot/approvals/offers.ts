@@ -1,16 +1,20 @@
 import type { Pod } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
+import { uniqueBy } from '../../common/collections.js';
 import { hashOf, newId } from '../../common/ids.js';
 import { approversFor } from '../../config/rules.js';
+import { inEveryLanguage, inLanguage, type Translated } from '../../i18n/language.js';
 import type { Person } from '../../queue/request.js';
 import { actionKey, actionOf, targetNameOf, type Action } from '../../remedies/fixes/action.js';
+import { formatSteps } from '../../remedies/fixes/step.js';
 import { hazardKeys, isWorkloadFix, type AnyFix } from '../../remedies/fixes/fix.js';
-import type { Offer } from '../../store/offer.js';
+import type { FixReport } from '../../report/report-shape.js';
+import { fixKeyOf, type Offer } from '../../store/offer.js';
 import type { OfferSlot, Thread } from '../../store/thread.js';
 import { denialOf } from '../authorise.js';
 import type { Bot } from '../bot.js';
 import { isStillAsShown, namespacesOf, type Effects } from './coverage.js';
-import { editToApply, fetchTarget } from './target.js';
+import { cachedUidOf, editToApply, fetchTarget } from './target.js';
 import { isRejectedWrite } from './write.js';
 
 /** An undecided offer is kept a little past its expiry, so that a late click learns what happened. */
@@ -28,6 +32,21 @@ export interface Offering {
   /** Who asked for that, if a person did. Only an approver may reopen a rejected offer. */
   askedBy?: Person;
 }
+
+/** A fix with the words that are to stand above its buttons. */
+interface WordedFix {
+  fix: AnyFix;
+  text: Translated<FixReport>;
+}
+
+/** The offers that these slots name, other than any that were made for another thread. */
+export async function offersIn({ store }: Bot, thread: Thread, slots: readonly OfferSlot[]): Promise<Offer[]> {
+  const offers = await store.offers.getAll(slots.flatMap((slot) => slot.offers.map(({ id }) => id)));
+  return offers.filter(({ threadId, channel }) => threadId === thread.id && channel === thread.channel);
+}
+
+const keyOfFix = (fix: AnyFix): string =>
+  !isWorkloadFix(fix) && fix.choices ? formatSteps(fix.steps) : actionKey(fix);
 
 /** The fix on each target that an approver may pick. */
 function choicesOf(fix: AnyFix): (Effects & Action)[] {
@@ -57,7 +76,13 @@ async function dryRunEach(bot: Bot, offers: readonly Offer[]): Promise<(Error | 
   return failures;
 }
 
-async function openSlot(bot: Bot, { thread, subject, pod }: Offering, fix: AnyFix, key: string): Promise<OfferSlot> {
+async function openSlot(
+  bot: Bot,
+  { thread, subject, pod }: Offering,
+  { fix, text }: WordedFix,
+  key: string,
+  expiresAt = Date.now() + bot.rules.offerLifetimeMs,
+): Promise<OfferSlot> {
   const { rules, store } = bot;
   const now = Date.now();
   const drafts = choicesOf(fix)
@@ -69,11 +94,14 @@ async function openSlot(bot: Bot, { thread, subject, pod }: Offering, fix: AnyFi
       pod: { name: pod.name, uid: pod.uid },
       ...actionOf(choice),
       ...(isWorkloadFix(fix) && { restarts: fix.restarts, toDelete: fix.toDelete }),
+      targetUid: cachedUidOf(bot, choice),
+      text,
+      fixKey: keyOfFix(fix),
       risk: fix.risk,
       hazards: hazardKeys(choice.hazards),
       namespaces: namespacesOf(subject, choice),
       offeredAt: now,
-      expiresAt: now + rules.offerLifetimeMs,
+      expiresAt,
       state: 'open',
       approvers: [],
       clusterApproved: false,
@@ -81,9 +109,7 @@ async function openSlot(bot: Bot, { thread, subject, pod }: Offering, fix: AnyFi
     .filter(({ risk, namespaces }) => approversFor(rules, risk, namespaces).length > 0);
   const failures = await dryRunEach(bot, drafts);
   const offers = drafts.filter((_offer, at) => !failures[at]);
-  await Promise.all(
-    offers.map((offer) => store.offers.set(offer.id, offer, rules.offerLifetimeMs + KEPT_AFTER_EXPIRY_MS)),
-  );
+  await Promise.all(offers.map((offer) => store.offers.set(offer.id, offer, expiresAt - now + KEPT_AFTER_EXPIRY_MS)));
   return {
     // Without the key, a failure that may pass is tried again on the next refresh.
     key: failures.every((failure) => !failure || isRejectedWrite(failure)) ? key : '',
@@ -95,42 +121,65 @@ async function openSlot(bot: Bot, { thread, subject, pod }: Offering, fix: AnyFi
 const choiceFor = (offer: Offer, fix: AnyFix): Effects | undefined =>
   choicesOf(fix).find((choice) => actionKey(choice) === actionKey(offer));
 
-function isStillGood(offers: readonly Offer[], fix: AnyFix, recheck: boolean): boolean {
-  const asShown = (offer: Offer): boolean => isStillAsShown(offer, choiceFor(offer, fix) ?? fix);
+function isStillGood(bot: Bot, offers: readonly Offer[], fix: AnyFix, recheck: boolean): boolean {
+  const asShown = (offer: Offer): boolean => {
+    const choice = choiceFor(offer, fix);
+    const isSameTarget = offer.targetUid === undefined || offer.targetUid === cachedUidOf(bot, offer);
+    return choice !== undefined && isSameTarget && isStillAsShown(offer, choice);
+  };
   if (offers.some(({ state }) => state === 'undone') || !offers.every(asShown)) return false;
   const isUnderWay = ({ state, expiresAt }: Offer): boolean =>
     state === 'approved' || (state === 'open' && expiresAt > Date.now());
   return !recheck || (offers.length > 0 && offers.every(isUnderWay));
 }
 
+/** Nobody has clicked yet, and the words have changed, as when another replica has come to wait. */
+const needsRewording = (offers: readonly Offer[], { text }: WordedFix): boolean =>
+  offers.every(
+    ({ state, approvers, expiresAt }) => state === 'open' && approvers.length === 0 && expiresAt > Date.now(),
+  ) && offers.some((offer) => hashOf(offer.text ?? null) !== hashOf(text));
+
 /** A fix keeps its offer for as long as it stays the same, so an expiry holds until someone checks again. */
 export async function slotsFor(bot: Bot, offering: Offering, fixes: readonly AnyFix[]): Promise<OfferSlot[]> {
   const { thread, subject, pod, recheck, askedBy } = offering;
   const existing = await Promise.all(
-    thread.slots.map(async (slot) => ({
-      slot,
-      offers: await bot.store.offers.getAll(slot.offers.map(({ id }) => id)),
-    })),
+    thread.slots.map(async (slot) => ({ slot, offers: await offersIn(bot, thread, [slot]) })),
   );
+  // A click on a screen that had not refreshed decides an offer that no slot holds any more.
+  const decisions = (await bot.store.decisionsIn(thread.id)).filter(
+    (offer) => offer.state === 'approved' || (offer.state === 'rejected' && offer.stands),
+  );
+  const offers = uniqueBy([...existing.flatMap((one) => one.offers), ...decisions], ({ id }) => id);
   const mayReopen = async ({ risk, namespaces }: Offer): Promise<boolean> =>
-    askedBy !== undefined && !(await denialOf(bot, askedBy, approversFor(bot.rules, risk, namespaces)));
+    askedBy !== undefined && !(await denialOf(bot, askedBy, approversFor(bot.rules, risk, namespaces), 'decide'));
 
-  const slotFor = async (fix: AnyFix): Promise<OfferSlot> => {
+  const slotFor = async (fix: AnyFix, at: number): Promise<OfferSlot> => {
+    const worded = { fix, text: inEveryLanguage((language) => inLanguage(thread.reports!, language).fixes[at]!) };
     const key = hashOf([
       pod.uid,
       `${actionKey(fix)} (${fix.risk})`,
       isWorkloadFix(fix) ? undefined : fix.choices?.map(({ node }) => node),
       namespacesOf(subject, fix).length > 1,
     ]);
-    for (const { slot, offers } of existing) {
-      // Applying plans afresh, and renews the offer if it no longer holds.
-      if (offers.some((offer) => offer.state === 'approved' && choiceFor(offer, fix))) return slot;
-      // A rejection is of the steps, and outlasts a new pod or a change of risk.
-      const rejected = offers.find((offer) => offer.state === 'rejected' && choiceFor(offer, fix));
-      if (rejected) return (await mayReopen(rejected)) ? openSlot(bot, offering, fix, key) : slot;
+    const slotOf = ({ id, node }: Offer): OfferSlot =>
+      existing.find((one) => one.offers.some((offer) => offer.id === id))?.slot ?? { key, offers: [{ id, node }] };
+    const own = offers.filter((offer) => fixKeyOf(offer) === keyOfFix(fix) || choiceFor(offer, fix));
+    // Applying plans afresh, and renews the offer if it no longer holds.
+    const approved = own.find(({ state }) => state === 'approved');
+    if (approved) return slotOf(approved);
+    // A rejection is of the steps, and outlasts a new pod or a change of risk.
+    const rejections = own.filter((offer) => offer.state === 'rejected');
+    if (rejections[0]) {
+      if (!(await mayReopen(rejections[0]))) return slotOf(rejections[0]);
+      // Nothing else writes a rejected offer, so this needs no lock.
+      for (const offer of rejections) await bot.store.offers.set(offer.id, { ...offer, stands: false });
+      return openSlot(bot, offering, worded, key);
     }
     const same = existing.find(({ slot }) => slot.key === key);
-    return same && isStillGood(same.offers, fix, recheck) ? same.slot : openSlot(bot, offering, fix, key);
+    if (!same || !isStillGood(bot, same.offers, fix, recheck)) return openSlot(bot, offering, worded, key);
+    return needsRewording(same.offers, worded)
+      ? openSlot(bot, offering, worded, key, same.offers[0]!.expiresAt)
+      : same.slot;
   };
   return Promise.all(fixes.map(slotFor));
 }

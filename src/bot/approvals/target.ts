@@ -7,6 +7,7 @@ import type { Pod } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
 import { editedNode, showsEdit, type NodeEdit } from '../../cluster/node-edit.js';
 import { stoppedByBadChange, type RolloutKind } from '../../cluster/rollouts.js';
+import { workloadOf } from '../../cluster/subjects.js';
 import { showsWorkloadEdit, type WorkloadEdit } from '../../cluster/workload-edit.js';
 import type { Action } from '../../remedies/fixes/action.js';
 import type { AnyFix, Fix, WorkloadFix } from '../../remedies/fixes/fix.js';
@@ -99,6 +100,9 @@ export async function fetchTarget(bot: Bot, action: Action): Promise<Target | un
     return readWorkload(bot.kube, action.subject).then((fresh) => fresh && workloadTarget(bot, fresh));
   return readNode(bot.kube, action.node).then((fresh) => fresh && nodeTarget(bot, fresh));
 }
+
+export const cachedUidOf = ({ live: { cluster } }: Bot, action: Action): string | undefined =>
+  (action.workloadChange ? workloadOf(cluster, action.subject) : cluster.nodes.get(action.node))?.uid;
 
 export const targetLockOf = (action: Action): string =>
   action.workloadChange ? `workload:${subjectKey(action.subject)}` : `node:${action.node}`;

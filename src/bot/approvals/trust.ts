@@ -19,8 +19,8 @@ export const isTooOld = ({ rules }: Bot, { at, cluster }: Click): boolean =>
 export const eventIdOf = ({ id }: Offer, direction: 'apply' | 'undo'): string => `${id}.${direction}`;
 
 /**
- * Whether a sealed offer and its signed click have been put back in Redis to be used again. The cluster's own Event
- * tells, and outlasts the minutes for which a click is good.
+ * Whether the write has been made before, though Redis says otherwise: someone has put a sealed offer and its signed
+ * click back, or a failover has lost the last writes. The cluster's own Event tells, and outlasts a click's minutes.
  */
 export async function isReplay(
   { rules, kube }: Bot,
@@ -28,6 +28,10 @@ export async function isReplay(
   direction: 'apply' | 'undo',
   target: Target | undefined,
 ): Promise<boolean> {
-  if (!rules.receiverKeys || !target) return false;
-  return hasEvent(kube, target.reference, eventIdOf(offer, direction));
+  if (!target) return false;
+  return hasEvent(kube, target.reference, eventIdOf(offer, direction)).catch((error: unknown) => {
+    // Without keys, a role that may not list Events must still be able to apply a fix.
+    if (rules.receiverKeys) throw error;
+    return false;
+  });
 }

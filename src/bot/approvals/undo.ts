@@ -7,6 +7,7 @@ import type { ButtonOf } from '../../slack/buttons.js';
 import { isUndoable, type OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { refusalOfClicker, refuse } from './click-checks.js';
+import { isSetAgain } from './elsewhere.js';
 import { targetUidOf, type Target } from './target.js';
 import { isReplay, isTooOld } from './trust.js';
 import { writeOnce, type WritePlan } from './write.js';
@@ -57,6 +58,7 @@ async function planUndo(
   if (bot.live.staleSince !== undefined) return decline(phrase('refusal.stale'));
   if (target?.reference.uid !== targetUidOf(change) || !target.shows(change.apply))
     return decline(phrase('refusal.changed-since', { target: targetNameOf(offer) }));
+  if (await isSetAgain(bot, offer)) return decline(phrase('refusal.set-again', { target: targetNameOf(offer) }));
   const evicted = target.stoppedBy(change.undo);
   const refusal = evicted.length > 0 && (await refusalToEvict(bot, offer, click, evicted, questionId));
   return refusal

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, hasStatus } from '../../cluster/api/errors.js';
 import { recordEvent } from '../../cluster/api/events.js';
 import { formatAction, targetNameOf } from '../../remedies/fixes/action.js';
@@ -5,15 +6,28 @@ import type { AuditEntry } from '../../store/audit-entry.js';
 import type { Offer, OfferIn, WritingOffer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { audit } from './audit.js';
-import { writerKey } from './elsewhere.js';
+import { fieldKeys, writerKey } from './elsewhere.js';
 import { fetchTarget, targetLockOf, type Target } from './target.js';
 import { eventIdOf } from './trust.js';
 
 const MOST_CONFLICTS = 20;
+const RETRY_PAUSES_MS = [250, 1000, 3000];
 
 /** An answer after which the patch has certainly not landed, and would not on a retry. */
 export const isRejectedWrite = (error: unknown): error is ApiError =>
   hasStatus(error, 400, 401, 403, 404, 422) || (error instanceof ApiError && error.message.includes('webhook'));
+
+async function persistently<T>(call: () => Promise<T>): Promise<T> {
+  for (const pauseMs of RETRY_PAUSES_MS) {
+    try {
+      return await call();
+    } catch (error) {
+      if (isRejectedWrite(error)) throw error;
+      await sleep(pauseMs);
+    }
+  }
+  return call();
+}
 
 /** Why no write is made, or the offer with the write that is to be. */
 export type WritePlan<Reason> = { declined: Reason } | { offer: WritingOffer };
@@ -37,7 +51,8 @@ const statesOf = ({ change, writing }: WritingOffer, target: Target): Pick<Audit
 });
 
 async function recordIntent(bot: Bot, offer: WritingOffer, target: Target): Promise<void> {
-  await bot.store.writers.set(writerKey(offer, offer.writing), offer.id);
+  const keys = [writerKey(offer, offer.writing), ...(offer.writing === 'apply' ? fieldKeys(offer.change) : [])];
+  await Promise.all(keys.map((key) => bot.store.writers.set(key, offer.id)));
   await bot.store.offers.set(offer.id, offer);
   await audit(bot, offer, {
     event: offer.writing === 'apply' ? 'applying' : 'undoing',
@@ -46,21 +61,29 @@ async function recordIntent(bot: Bot, offer: WritingOffer, target: Target): Prom
   });
 }
 
-async function recordWrite(bot: Bot, offer: WritingOffer, target: Target): Promise<Offer> {
-  const { id, threadId, writing } = offer;
-  const isUndo = writing === 'undo';
-  const { at, users } = authorOf(offer);
-  await audit(bot, offer, { event: isUndo ? 'undone' : 'applied', at: at + 1, users, ...statesOf(offer, target) });
-  await recordEvent(bot.kube, target.reference, {
-    id: eventIdOf(offer, writing),
+/** Retried here and not by the queue, since the Event must be left even if Redis loses the job. */
+async function leaveEvent({ kube, log }: Bot, offer: WritingOffer, target: Target): Promise<void> {
+  const isUndo = offer.writing === 'undo';
+  const event = {
+    id: eventIdOf(offer, offer.writing),
     reason: isUndo ? 'UnpendFixUndone' : 'UnpendFixApplied',
-    message: `${isUndo ? 'Undone' : 'Approved'} by Slack user ${users.join(' and ')}: ${formatAction(offer)}`,
-  }).catch((error: Error) =>
-    bot.log.warn(
-      { incident: threadId, reason: error.message },
+    message: `${isUndo ? 'Undone' : 'Approved'} by Slack user ${authorOf(offer).users.join(' and ')}: ${formatAction(offer)}`,
+  };
+  await persistently(() => recordEvent(kube, target.reference, event)).catch((error: Error) =>
+    log.warn(
+      { incident: offer.threadId, reason: error.message },
       'The change was made, but its Event could not be recorded',
     ),
   );
+}
+
+async function recordWrite(bot: Bot, offer: WritingOffer, target: Target): Promise<Offer> {
+  const { id, writing } = offer;
+  const isUndo = writing === 'undo';
+  const { at, users } = authorOf(offer);
+  // First, as it needs no Redis.
+  await leaveEvent(bot, offer, target);
+  await audit(bot, offer, { event: isUndo ? 'undone' : 'applied', at: at + 1, users, ...statesOf(offer, target) });
   const { writing: _finished, ...rest } = offer;
   const written: Offer = isUndo ? { ...rest, state: 'undone', undo: offer.undo } : { ...rest, state: 'applied' };
   await bot.store.offers.set(id, written);
@@ -90,7 +113,12 @@ export function writeOnce<Reason>(
       try {
         await target.patch(offer.change[offer.writing]);
       } catch (error) {
-        if (!isRejectedWrite(error) && !hasStatus(error, 409)) throw error;
+        if (!isRejectedWrite(error) && !hasStatus(error, 409)) {
+          // The answer may be all that was lost.
+          const after = await persistently(() => fetchTarget(bot, stored));
+          if (!after?.shows(offer.change[offer.writing])) throw error;
+          return { kind: 'written', offer: await recordWrite(bot, offer, after) };
+        }
         await store.offers.set(stored.id, { ...stored, writing: undefined });
         if (isRejectedWrite(error)) return { kind: 'rejected', message: error.message };
         target = await fetchTarget(bot, stored);

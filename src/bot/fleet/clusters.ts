@@ -2,29 +2,50 @@ import { getOrCreate } from '../../common/collections.js';
 import { anyPattern } from '../../common/patterns.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Person } from '../../queue/request.js';
+import { note } from '../../slack/views/blocks.js';
 import type { FleetMember } from '../../store/fleet-store.js';
 import { denialOf, refusalOfOutsider } from '../authorise.js';
-import type { Bot } from '../bot.js';
+import { translatorFor, type Bot } from '../bot.js';
 
-/** Whether a person is among some users and groups. Many clusters list the same ones, and Slack is asked once. */
-export function membershipOf(bot: Bot, person: Person): (listed: readonly string[]) => Promise<boolean> {
-  const groups = new Map<string, Promise<boolean>>();
-  const isIn = (group: string): Promise<boolean> =>
-    getOrCreate(groups, group, async () => !(await denialOf(bot, person, [group])));
-  return async (listed) =>
-    listed.includes(person.user) ||
-    (await Promise.all(listed.filter((id) => id.startsWith('S')).map(isIn))).includes(true);
+/** Whether one person is among some users and groups. Many clusters list the same ones, and Slack is asked once. */
+export class Membership {
+  /** A group could not be looked up, so a "no" may have been wrong. */
+  isUnsure = false;
+  private readonly groups = new Map<string, Promise<boolean>>();
+
+  constructor(
+    private readonly bot: Bot,
+    private readonly person: Person,
+  ) {}
+
+  async isAmong(listed: readonly string[]): Promise<boolean> {
+    if (listed.includes(this.person.user)) return true;
+    return (await Promise.all(listed.filter((id) => id.startsWith('S')).map((id) => this.isIn(id)))).includes(true);
+  }
+
+  private isIn(group: string): Promise<boolean> {
+    return getOrCreate(this.groups, group, async () => {
+      const denial = await denialOf(this.bot, this.person, [group]);
+      this.isUnsure ||= denial === 'lookup-failed';
+      return !denial;
+    });
+  }
 }
 
-/** The clusters that this colleague may ask about in this channel. */
-export async function askableClusters(bot: Bot, from: Person): Promise<FleetMember[]> {
+/** The clusters that this colleague may ask about in this channel, and whether a failed look-up has left any out. */
+export async function askableClusters(
+  bot: Bot,
+  from: Person,
+): Promise<{ askable: FleetMember[]; mayBePartial: boolean }> {
   const { fleet } = bot;
-  const isAmong = membershipOf(bot, from);
-  const askable = fleet.members.map(async (cluster) => {
-    const { isAllowed, onlyFor } = fleet.accessIn(from.channel, cluster);
-    return isAllowed && (!onlyFor || (await isAmong(onlyFor))) ? [cluster] : [];
+  const membership = new Membership(bot, from);
+  const allowed = fleet.members.filter((cluster) => fleet.accessIn(from.channel, cluster).isAllowed);
+  const found = allowed.map(async (cluster) => {
+    const { onlyFor } = fleet.accessIn(from.channel, cluster);
+    return !onlyFor || (await membership.isAmong(onlyFor)) ? [cluster] : [];
   });
-  return (await Promise.all(askable)).flat();
+  const askable = (await Promise.all(found)).flat();
+  return { askable, mayBePartial: membership.isUnsure && askable.length < allowed.length };
 }
 
 /** A whole name, else `all`, else every name that holds the word or fits the pattern. */
@@ -44,7 +65,11 @@ export interface Selection {
 export async function selectClusters(bot: Bot, from: Person, typed?: string): Promise<Selection | Phrase> {
   const outsider = await refusalOfOutsider(bot, from);
   if (outsider) return outsider;
-  const askable = await askableClusters(bot, from);
+  const { askable, mayBePartial } = await askableClusters(bot, from);
+  if (mayBePartial && askable.length === 0) return phrase('refusal.groups-unknown');
+  // By itself, since the answer may come from another cluster.
+  if (mayBePartial)
+    await bot.slack.replyPrivately(from, note(await translatorFor(bot, from), phrase('fleet.groups-unknown')));
   if (askable.length === 0)
     return phrase(bot.fleet.accessIn(from.channel).onlyFor ? 'refusal.unlisted-channel' : 'fleet.no-cluster');
   if (typed) {

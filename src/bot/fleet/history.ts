@@ -5,6 +5,7 @@ import { Translator } from '../../i18n/translator.js';
 import type { Person } from '../../queue/request.js';
 import type { Message } from '../../slack/views/blocks.js';
 import { historyView, type HistoryPage } from '../../slack/views/history.js';
+import type { AuditEntry } from '../../store/audit-entry.js';
 import type { FleetMember } from '../../store/fleet-store.js';
 import { isInScope } from '../authorise.js';
 import type { Bot } from '../bot.js';
@@ -21,11 +22,16 @@ export async function showHistory(
   asked: HistoryPage,
 ): Promise<Message> {
   const limitsOn = (cluster: FleetMember): ChannelAccess['limits'] => fleet.accessIn(channel, cluster).limits;
-  const audits = clusters.map(async (cluster) =>
-    (await fleet.storeOf(cluster).readAudit(clusters.length > 1 ? MOST_ENTRIES : undefined)).filter(({ subject }) =>
-      isInScope(subject.namespace, limitsOn(cluster), asked.namespace),
-    ),
-  );
+  const audits = clusters.map(async (cluster) => {
+    const limits = limitsOn(cluster);
+    const audit = await fleet.storeOf(cluster).readAudit(clusters.length > 1 ? MOST_ENTRIES : undefined);
+    // Words that were written for another channel may name what this one may not see.
+    const mayRead = ({ shown }: AuditEntry): boolean =>
+      shown?.channel === channel || !(limits.sees || limits.hidesTaints);
+    return audit
+      .filter(({ subject }) => isInScope(subject.namespace, limits, asked.namespace))
+      .map((entry) => (mayRead(entry) ? entry : { ...entry, shown: undefined }));
+  });
   const entries = sortBy((await Promise.all(audits)).flat(), ({ at }) => [at]);
   const translator = new Translator({
     language,

@@ -8,25 +8,23 @@ import type { AuditEntry } from '../../store/audit-entry.js';
 import type { FleetMember } from '../../store/fleet-store.js';
 import { refusalOfOutsider } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
-import { membershipOf } from './clusters.js';
+import { Membership } from './clusters.js';
 import type { OpenOffer } from './open-offers.js';
 import type { Scope } from './questions.js';
 
 const AUDIT_ENTRIES_READ = 100;
-
-type IsAmong = ReturnType<typeof membershipOf>;
 
 /** What a person may see of a cluster: all, as in a direct message, or else the namespaces that they approve for. */
 async function viewOf(
   { fleet }: Bot,
   cluster: FleetMember,
   channel: string,
-  isAmong: IsAmong,
+  membership: Membership,
 ): Promise<Scope | undefined> {
   const { onlyFor } = fleet.accessIn(channel, cluster);
-  if (!onlyFor || (await isAmong(onlyFor))) return { channel };
+  if (!onlyFor || (await membership.isAmong(onlyFor))) return { channel };
   const own = Object.entries(cluster.namespaceApprovers).map(async ([namespace, listed]) =>
-    (await isAmong(listed)) ? [namespace] : [],
+    (await membership.isAmong(listed)) ? [namespace] : [],
   );
   const namespaces = (await Promise.all(own)).flat();
   return namespaces.length > 0 ? { channel, namespaces } : undefined;
@@ -36,10 +34,10 @@ async function awaiting(
   { slack }: Bot,
   offers: readonly OpenOffer[],
   user: string,
-  isAmong: IsAmong,
+  membership: Membership,
 ): Promise<HomeContent['offers']> {
   const isTheirs = await Promise.all(
-    offers.map(async ({ mayApprove, hasApproved }) => !hasApproved.includes(user) && isAmong(mayApprove)),
+    offers.map(async ({ mayApprove, hasApproved }) => !hasApproved.includes(user) && membership.isAmong(mayApprove)),
   );
   const bestOfEachThread = uniqueBy(
     offers.filter((_offer, at) => isTheirs[at]),
@@ -57,10 +55,10 @@ async function awaiting(
 
 async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLimited: boolean }> {
   const { fleet, fleetClient } = bot;
-  const isAmong = membershipOf(bot, from);
+  const membership = new Membership(bot, from);
   const scopes = new Map<FleetMember, Scope>();
   for (const cluster of fleet.members) {
-    const scope = await viewOf(bot, cluster, from.channel, isAmong);
+    const scope = await viewOf(bot, cluster, from.channel, membership);
     if (scope) scopes.set(cluster, scope);
   }
   const clusters = [...scopes.keys()];
@@ -84,9 +82,10 @@ async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLim
       bot,
       offers.answers.flatMap(({ result }) => result),
       from.user,
-      isAmong,
+      membership,
     ),
     audit: audits.flat(),
+    mayBePartial: membership.isUnsure,
     isLimited: [...scopes.values()].some(({ namespaces }) => namespaces),
   };
 }

@@ -1,11 +1,12 @@
-import { subjectKey } from '../../cluster/model/workload.js';
+import { subjectKey, type Subject } from '../../cluster/model/workload.js';
 import { unique } from '../../common/collections.js';
 import { hashOf } from '../../common/ids.js';
+import { findStuck } from '../../diagnosis/stuck.js';
 import type { Language } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { Translator } from '../../i18n/translator.js';
 import type { Click } from '../../queue/request.js';
-import { decodeButton, SNOOZES, type Button, type ButtonOf } from '../../slack/buttons.js';
+import { asInButton, decodeButton, SNOOZES, type Button, type ButtonOf } from '../../slack/buttons.js';
 import { note, type Message } from '../../slack/views/blocks.js';
 import type { Thread } from '../../store/thread.js';
 import { decide } from '../approvals/decide.js';
@@ -32,11 +33,17 @@ async function turnHistoryPage(bot: Bot, { from }: Click, button: ButtonOf<'hist
     : showHistory(bot, from, selection.clusters, translator.audience.language, button);
 }
 
+function subjectMeantBy({ live }: Bot, named: Subject): Subject {
+  const subjects = Array.from(findStuck(live.cluster).values(), ({ subject }) => subject);
+  return subjects.find((subject) => subjectKey(asInButton(subject)) === subjectKey(named)) ?? named;
+}
+
 async function explainRow(
   bot: Bot,
   click: Click,
-  { subject, language, cluster }: ButtonOf<'explain'>,
+  { subject: named, language, cluster }: ButtonOf<'explain'>,
 ): Promise<Message | undefined> {
+  const subject = subjectMeantBy(bot, named);
   const translator = await translatorFor(bot, click.from, language);
   if (cluster && cluster !== bot.rules.clusterName) return note(translator, phrase('fleet.forgotten', { cluster }));
   // The first release's buttons name no cluster.

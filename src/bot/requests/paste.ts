@@ -17,8 +17,8 @@ const MOST_REPLIES = 3;
 
 async function livePodsLike(bot: Bot, asker: Person, { subject }: Diagnosis): Promise<LivePod[]> {
   if (!subject) return [];
-  const clusters = await askableClusters(bot, asker);
-  const { answers } = await bot.fleetClient.ask(clusters, 'pod', () => ({ channel: asker.channel, pod: subject }));
+  const { askable } = await askableClusters(bot, asker);
+  const { answers } = await bot.fleetClient.ask(askable, 'pod', () => ({ channel: asker.channel, pod: subject }));
   return answers.flatMap(({ cluster, result }) => (result ? { subject: result, cluster: cluster.name } : []));
 }
 

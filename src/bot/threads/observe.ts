@@ -10,8 +10,9 @@ import { answerFor } from '../../remedies/answer.js';
 import type { Answer } from '../../remedies/remedy.js';
 import { reportOf } from '../../report/report.js';
 import type { Thread } from '../../store/thread.js';
-import { audienceIn, planOptions, seesNamespace, type Bot } from '../bot.js';
+import { planOptions, seesNamespace, type Bot } from '../bot.js';
 import { podOf, waitingOf } from '../members.js';
+import { threadAudience } from './audience.js';
 import type { Observation, Shown } from './next-thread.js';
 
 interface Observed extends Pick<Observation, 'isWaiting' | 'cause'> {
@@ -46,7 +47,7 @@ export function observeThread(bot: Bot, thread: Thread): Observed {
     const hasOtherPods = counts.workloads > 1 || (!onlyPod && situationsOf(stuck.pods, cluster).length > 1);
     const pods = onlyPod ? { waiting: 1, wanted: 1 } : podCounts(cluster, stuck);
     return {
-      reports: inEveryLanguage((language) => reportOf(answer(), audienceIn(bot, channel, language), unscheduled)),
+      reports: inEveryLanguage((language) => reportOf(answer(), threadAudience(bot, channel, language), unscheduled)),
       examinedPod: hasOtherPods ? diagnosis.pod?.name : undefined,
       counts: counts.workloads === 1 ? { workloads: 1, ...pods } : counts,
     };

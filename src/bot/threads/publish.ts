@@ -1,13 +1,15 @@
 import { hashOf } from '../../common/ids.js';
 import { Translator } from '../../i18n/translator.js';
-import { lastingError, TooSoon } from '../../slack/errors.js';
-import type { Message } from '../../slack/views/blocks.js';
+import { lastingError, ThreadGone, TooSoon } from '../../slack/errors.js';
+import { withClusterInNotification, type Message } from '../../slack/views/blocks.js';
 import { detailView } from '../../slack/views/detail.js';
 import { headView, noticeView } from '../../slack/views/head.js';
 import { outcomeView } from '../../slack/views/outcome.js';
 import { reportIn, type Post, type Thread } from '../../store/thread.js';
 import { writtenElsewhere } from '../approvals/elsewhere.js';
-import { audienceIn, type Bot } from '../bot.js';
+import { offersIn } from '../approvals/offers.js';
+import type { Bot } from '../bot.js';
+import { namedCluster, threadAudience } from './audience.js';
 
 const EDIT_INTERVAL_MS = 10_000;
 const CONFIRMATION_WAIT_MS = 3000;
@@ -19,7 +21,7 @@ export type Priority = 'click' | 'urgent' | 'background';
 
 const translatorOf = (bot: Bot, { language, channel, members, counts, told }: Thread): Translator =>
   new Translator({
-    ...audienceIn(bot, channel, language),
+    ...threadAudience(bot, channel, language),
     namespace: (told ?? counts).workloads === 1 ? members[0]?.subject.namespace : undefined,
   });
 
@@ -59,9 +61,8 @@ async function post(bot: Bot, thread: Thread, name: string, message: Message, pr
 /** Someone has deleted a message. An alert must not be lost with it, so it starts again; other messages stay deleted. */
 function forgetDeleted(thread: Thread, name: string): void {
   if (name === 'detail' && thread.phase === 'stuck') delete thread.posts[name];
-  if (name !== 'head' || thread.kind === 'question') return;
-  thread.posts = {};
-  thread.notices = [];
+  if (name !== 'head') return;
+  Object.assign(thread, thread.kind === 'question' ? { isDeleted: true } : { posts: {}, notices: [] });
 }
 
 async function edit(bot: Bot, thread: Thread, name: string, message: Message, priority: Priority): Promise<void> {
@@ -83,7 +84,8 @@ const isDueForCheck = ({ kind, phase }: Thread, name: string, { postedAt, edited
   kind !== 'question' && phase === 'stuck' && /^(head|detail)$/.test(name) && Date.now() - editedAt > CHECK_INTERVAL_MS;
 
 /** Posts a message, or edits it if it differs. Returns how long to wait if it is too soon for an edit. */
-async function show(bot: Bot, thread: Thread, name: string, message: Message, priority: Priority): Promise<number> {
+async function show(bot: Bot, thread: Thread, name: string, view: Message, priority: Priority): Promise<number> {
+  const message = withClusterInNotification(view, namedCluster(bot));
   await recoverPost(bot, thread);
   const earlier = thread.posts[name];
   if (earlier?.hash === hashOf(message) && !(priority === 'background' && isDueForCheck(thread, name, earlier)))
@@ -106,7 +108,7 @@ export const publishHead = (bot: Bot, thread: Thread, priority: Priority): Promi
 async function showReplies(bot: Bot, thread: Thread, priority: Priority): Promise<number> {
   const { store } = bot;
   const translator = translatorOf(bot, thread);
-  const offers = await store.offers.getAll(thread.slots.flatMap((slot) => slot.offers.map(({ id }) => id)));
+  const offers = await offersIn(bot, thread, thread.slots);
   const decisions = await store.decisionsIn(thread.id);
   const { applied: elsewhere, isUnconfirmed } = await writtenElsewhere(bot, [...offers, ...decisions]);
   const waitMs = await show(
@@ -118,7 +120,10 @@ async function showReplies(bot: Bot, thread: Thread, priority: Priority): Promis
   );
   const headline = thread.phase === 'stuck' ? reportIn(thread)?.headline : undefined;
   for (const offer of decisions) {
-    const outcome = outcomeView(offer, headline, translator, Date.now(), elsewhere.get(offer.id));
+    const outcome = outcomeView(offer, headline, translator, Date.now(), {
+      appliedBy: elsewhere.get(offer.id),
+      isShownAbove: offers.some(({ id }) => id === offer.id),
+    });
     if (outcome) await show(bot, thread, offer.id, outcome, priority);
   }
   for (const notice of thread.notices) await show(bot, thread, notice.id, noticeView(notice, translator), priority);
@@ -128,8 +133,9 @@ async function showReplies(bot: Bot, thread: Thread, priority: Priority): Promis
 
 /** Makes the replies show what the records say. Returns how long to wait for any edit that is still due. */
 export function publishReplies(bot: Bot, thread: Thread, priority: Priority): Promise<number> {
+  if (thread.isDeleted) return Promise.resolve(0);
   return showReplies(bot, thread, priority).catch(async (error: unknown) => {
-    if (lastingError(error) !== 'thread_not_found' || thread.kind === 'question') throw error;
+    if (!(error instanceof ThreadGone)) throw error;
     forgetDeleted(thread, 'head');
     await bot.store.threads.set(thread.id, { ...thread, posting: undefined });
     return 1;

@@ -40,7 +40,7 @@ export async function withSlots(
 
   const fixes = anyFixesAmong(shownRemedies(answer, bot.fleet.accessIn(thread.channel).limits));
   const slots = await slotsFor(bot, { thread, subject: answer.subject, pod: answer.pod, ...asked }, fixes);
-  // Once decided, an offer's text never changes.
+  // Offers from before they held their own text have it only here.
   let { reports } = thread;
   for (const [at, slot] of slots.entries())
     if (reports && isDecided(slot)) reports = withEarlierText(reports, at, before, before.slots.indexOf(slot));

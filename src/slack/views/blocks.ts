@@ -143,5 +143,9 @@ export const message = (summary: Text, blocks: SlackBlock[] = [section(summary)]
   blocks: new BlockBudget().leading(blocks),
 });
 
+/** A notification shows the text alone, without the thread around it. */
+export const withClusterInNotification = (view: Message, cluster: string | undefined): Message =>
+  cluster ? { ...view, text: `${fallback([{ code: cluster }])} · ${view.text}` } : view;
+
 export const note = (translator: Translator, ...sentences: Phrase[]): Message =>
   message(translator.paragraph(sentences));

@@ -1,8 +1,8 @@
 import type { types } from '@slack/bolt';
-import { LANGUAGES, type Language } from '../../i18n/language.js';
+import { inLanguage, LANGUAGES, type Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
 import type { Offer } from '../../store/offer.js';
-import { reportIn, type Thread } from '../../store/thread.js';
+import { reportIn, type OfferSlot, type Thread } from '../../store/thread.js';
 import { SNOOZES, type SnoozeLength } from '../buttons.js';
 import { actions, BlockBudget, button, context, menu, type Message, type SlackBlock } from './blocks.js';
 import { fallback } from './mrkdwn.js';
@@ -40,6 +40,12 @@ function controls(thread: Thread, translator: Translator): SlackBlock[] {
   ]);
 }
 
+/** A slot's offers, as far as they were made under the same words. */
+function offersOfOneFix(slot: OfferSlot, offers: readonly Offer[]): Offer[] {
+  const named = offers.filter(({ id }) => slot.offers.some((offer) => offer.id === id));
+  return named.filter(({ text }) => JSON.stringify(text) === JSON.stringify(named[0]!.text));
+}
+
 /** The first reply: the best remedies and the buttons, and under Details all the rest. */
 export function detailView(
   thread: Thread,
@@ -64,14 +70,19 @@ export function detailView(
     ...(isLive ? [] : [context(translator.say('detail.past'))]),
     ...controls(thread, translator),
   ];
+  const bySlot = thread.slots.map((slot) => offersOfOneFix(slot, offers));
   const underFix: ReportLayout['underFix'] = (at) => {
     const slot = thread.slots[at];
-    const own = offers.filter(({ id }) => slot?.offers.some((offer) => offer.id === id));
     const blocks = slot
-      ? offerBlocks(slot, own, translator, { isLive: isLive && !slot.withdrawn, now, elsewhere })
+      ? offerBlocks(slot, bySlot[at]!, translator, { isLive: isLive && !slot.withdrawn, now, elsewhere })
       : [];
     return { blocks, needsCommands: !slot?.offers.length };
   };
+  // With keys, an offer is sealed and the thread's record is not.
+  const fixes = report.fixes.map((fix, at) => {
+    const text = bySlot[at]?.[0]?.text;
+    return text ? inLanguage(text, thread.language) : fix;
+  });
   const layout = { isFull: thread.showsDetails ?? false, footer, underFix };
-  return { text: fallback(report.headline), blocks: reportBlocks(report, translator, layout) };
+  return { text: fallback(report.headline), blocks: reportBlocks({ ...report, fixes }, translator, layout) };
 }

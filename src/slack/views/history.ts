@@ -1,14 +1,17 @@
 import { groupBy, sortBy, unique, type NonEmpty } from '../../common/collections.js';
+import { inLanguage } from '../../i18n/language.js';
 import { phrase, type Phrase, type Value } from '../../i18n/phrase.js';
-import { joinText, type Text } from '../../i18n/text.js';
+import { clip, joinText, plainText, type Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { actionSentences } from '../../report/fixes.js';
+import { diffOf } from '../../report/workload-fix.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
 import type { ButtonOf } from '../buttons.js';
 import {
   actions,
   BlockBudget,
   button,
+  code,
   context,
   heading,
   message,
@@ -21,6 +24,9 @@ import { mentions } from './offer.js';
 
 const FIXES_PER_PAGE = 10;
 const MOST_REASONS = 5;
+/** So that a full page fits one message. The thread has all of it. */
+const LONGEST_WORDS = 500;
+const LONGEST_DIFF = 300;
 
 /** The reasons that refused clicks and abandoned approvals are audited with. */
 const REASONS = [
@@ -32,11 +38,13 @@ const REASONS = [
   'stale',
   'undo-expired',
   'changed-since',
+  'set-again',
   'would-evict',
   'would-stop',
   'api-server',
   'pod-gone',
   'node-changed',
+  'recreated',
   'needs-cluster-approver',
   'more-than-shown',
   'now-high-risk',
@@ -54,35 +62,45 @@ const usersIn = (entries: readonly AuditEntry[]): Value => mentions(unique(entri
 
 interface Line {
   at: number;
+  cluster?: string;
   says: Phrase;
 }
 
 /** However many there are, a line for each reason, at the time of the last. */
-const refusalLines = (refusals: readonly AuditEntry[]): Line[] =>
-  Array.from(groupBy(refusals, (entry) => reasonOf(entry).phrase).values(), (alike) => ({
+const refusalLines = (refusals: readonly AuditEntry[], namesCluster = false): Line[] =>
+  Array.from(groupBy(refusals, (entry) => `${entry.cluster} ${reasonOf(entry).phrase}`).values(), (alike) => ({
+    cluster: namesCluster ? alike[0].cluster : undefined,
     at: alike.at(-1)!.at,
     says: phrase('audit.refused', { count: alike.length, users: usersIn(alike), reason: reasonOf(alike[0]) }),
-  })).slice(0, MOST_REASONS);
+  })).slice(0, namesCluster ? 2 * MOST_REASONS : MOST_REASONS);
 
 const inOrder = (lines: readonly Line[], translator: Translator): Text[] =>
-  sortBy(lines, ({ at }) => [at]).map(({ at, says }) => joinText([[{ time: at }], translator.show(says)], ' · '));
+  sortBy(lines, ({ at }) => [at]).map(({ at, cluster, says }) =>
+    joinText([[{ time: at }], ...(cluster ? [translator.show(cluster)] : []), translator.show(says)], ' · '),
+  );
+
+function beginningOf(text: Text): Text {
+  const end = text.findIndex((_span, at) => plainText(text.slice(0, at + 1)).length > LONGEST_WORDS);
+  return end < 0 ? text : [...text.slice(0, end), { words: '…' }];
+}
 
 /** All that happened to one offer. */
-export function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator, namesCluster: boolean): SlackBlock {
-  const [{ subject, cluster }] = entries;
+export function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator, namesCluster: boolean): SlackBlock[] {
+  const [{ subject, cluster, workloadChange }] = entries;
   const decisions = entries.flatMap((entry): Line[] => {
     const { event, at, users } = entry;
     if (event === 'refused' || event === 'applying' || event === 'undoing') return [];
     return [{ at, says: phrase(`audit.${event}`, { users: mentions(users), reason: reasonOf(entry) }) }];
   });
-  const fix = translator.paragraph(actionSentences(entries[0], 'step'));
+  const shown = entries.find((entry) => entry.shown)?.shown?.text;
+  const fix = shown
+    ? beginningOf(inLanguage(shown, translator.audience.language))
+    : translator.paragraph(actionSentences(entries[0], 'step'));
+  const hidesDiff = translator.audience.hidesTaints && workloadChange?.action === 'add-toleration';
+  const diff = workloadChange && !hidesDiff ? code(clip(diffOf(workloadChange), LONGEST_DIFF)) : [];
   const lines = inOrder([...decisions, ...refusalLines(entries.filter(isRefusal))], translator);
-  return section(
-    joinText(
-      [joinText([...(namesCluster ? [translator.show(cluster)] : []), translator.show(subject), fix], ' · '), ...lines],
-      '\n',
-    ),
-  );
+  const head = joinText([...(namesCluster ? [translator.show(cluster)] : []), translator.show(subject), fix], ' · ');
+  return [section(joinText([head, ...lines], '\n')), ...diff];
 }
 
 export type HistoryPage = Partial<Pick<ButtonOf<'history'>, 'page' | 'namespace' | 'cluster'>>;
@@ -96,6 +114,7 @@ export function historyView(
 ): Message {
   if (entries.length === 0)
     return message(translator.say('history.empty', { cluster: clusterNames(clusters, translator) }));
+  const namesCluster = clusters.length > 1;
   const byOffer = [...groupBy(entries, ({ offer }) => offer).values()];
   const decided = sortBy(
     byOffer.filter((own) => !own.every(isRefusal)),
@@ -103,7 +122,7 @@ export function historyView(
   );
   const pages = Math.max(1, Math.ceil(decided.length / FIXES_PER_PAGE));
   const shown = Math.min(page, pages);
-  const undecided = shown === 1 ? refusalLines(byOffer.filter((own) => own.every(isRefusal)).flat()) : [];
+  const undecided = shown === 1 ? refusalLines(byOffer.filter((own) => own.every(isRefusal)).flat(), namesCluster) : [];
   const title = translator.say('history.title');
   const { language } = translator.audience;
   const budget = new BlockBudget();
@@ -114,7 +133,7 @@ export function historyView(
     context(
       joinText(
         [
-          translator.say(clusters.length > 1 ? 'fact.clusters' : 'fact.cluster', { cluster: clusters }),
+          translator.say(namesCluster ? 'fact.clusters' : 'fact.cluster', { cluster: clusters }),
           translator.say('history.page', { page: shown, pages }),
         ],
         ' · ',
@@ -128,6 +147,6 @@ export function historyView(
   ]);
   const rows = decided
     .slice((shown - 1) * FIXES_PER_PAGE, shown * FIXES_PER_PAGE)
-    .map((own) => fixRow(own, translator, clusters.length > 1));
+    .flatMap((own) => fixRow(own, translator, namesCluster));
   return message(title, [...budget.leading([heading(title), ...rows]), ...footer]);
 }

@@ -23,6 +23,8 @@ export interface HomeContent {
   /** `namespaces` is set where the viewer sees only those. */
   lists: (ClusterList & { namespaces?: string[] })[];
   gaps: Gaps;
+  /** A group could not be looked up, so there may be more that the viewer may see. */
+  mayBePartial?: boolean;
   offers: { shown: (AwaitedOffer & { url?: string })[]; total: number };
   audit: AuditEntry[];
 }
@@ -74,7 +76,7 @@ function fixBlocks(audit: readonly AuditEntry[], translator: Translator): SlackB
     sortBy(writes, ({ at }) => [-at]),
     ({ offer }) => offer,
   ).slice(0, MOST_RECENT_FIXES);
-  const rows = latest.map(({ offer }) =>
+  const rows = latest.flatMap(({ offer }) =>
     fixRow(
       sortBy(
         writes.filter((entry) => entry.offer === offer),
@@ -90,9 +92,12 @@ function fixBlocks(audit: readonly AuditEntry[], translator: Translator): SlackB
 /** The App Home: what waits for the viewer, what is stuck, and what was changed. */
 export function homeBlocks(content: HomeContent, translator: Translator, command: string, now: number): SlackBlock[] {
   const seesAny = content.lists.length + content.gaps.silent.length > 0;
+  const { mayBePartial } = content;
   return [
+    ...(mayBePartial ? [section(withIcon('⚠️', translator.say('fleet.groups-unknown')))] : []),
     ...offerBlocks(content.offers, translator),
-    ...(seesAny ? stuckBlocks(content, translator, command) : [section(translator.say('home.limited', { command }))]),
+    ...(seesAny ? stuckBlocks(content, translator, command) : []),
+    ...(seesAny || mayBePartial ? [] : [section(translator.say('home.limited', { command }))]),
     ...fixBlocks(content.audit, translator),
     context(translator.say('home.as-of', { time: { time: now }, usage: `${command} help` })),
     ...actions([button({ kind: 'home' }, translator.plain('button.refresh'))]),

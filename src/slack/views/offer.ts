@@ -20,9 +20,11 @@ export function confirmation(
   sentences: Phrase[],
   isDangerous: boolean,
 ): types.ConfirmationDialog {
+  const { namedCluster: cluster } = translator.audience;
+  const where = cluster ? [phrase('confirm.in-cluster', { cluster })] : [];
   return {
     title: plain(translator.plain(`confirm.${kind}`), 100),
-    text: plain(plainText(translator.paragraph(sentences)), 300),
+    text: plain(plainText(translator.paragraph([...where, ...sentences])), 300),
     confirm: plain(translator.plain(`button.${kind}`), 30),
     deny: plain(translator.plain('button.cancel'), 30),
     style: isDangerous ? 'danger' : 'primary',

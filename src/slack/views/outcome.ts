@@ -1,15 +1,20 @@
+import { inLanguage } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import { duration, type Translator } from '../../i18n/translator.js';
 import { deleteCommand } from '../../remedies/advice/workload.js';
 import { targetNameOf } from '../../remedies/fixes/action.js';
+import { inContext } from '../../remedies/kubectl.js';
 import { actionSentences } from '../../report/fixes.js';
 import { deletionSentence } from '../../report/workload-fix.js';
 import { isUndoable, type FixResult, type Offer, type OfferIn } from '../../store/offer.js';
 import {
   actions,
+  BlockBudget,
   button,
   code,
+  context,
+  heading,
   message,
   renderBlocks,
   section,
@@ -68,7 +73,10 @@ function deletionBlocks(
   translator: Translator,
 ): SlackBlock[] {
   if (scheduled >= toDelete.length) return [];
-  return [section(translator.show(deletionSentence(subject, toDelete))), ...code(deleteCommand(subject, toDelete))];
+  return [
+    section(translator.show(deletionSentence(subject, toDelete))),
+    ...code(inContext(deleteCommand(subject, toDelete), translator.audience.namedCluster)),
+  ];
 }
 
 const approvalOf = ({ approvers }: Offer): Phrase => phrase('status.approved', { users: mentions(approvers) });
@@ -113,8 +121,7 @@ function appliedLines(
   ];
 }
 
-/** The one reply that says what came of a decision. There is none until something has. */
-export function outcomeView(
+function resultView(
   offer: Offer,
   headline: Text | undefined,
   translator: Translator,
@@ -151,4 +158,32 @@ export function outcomeView(
       return message(joinText(lines, '\n'), [...lines.map((line) => section(line)), ...left, ...undo]);
     }
   }
+}
+
+/** What was clicked, once the reply above has moved on to another cause or fix. */
+function decidedBlocks({ text }: Offer, translator: Translator): SlackBlock[] {
+  if (!text) return [];
+  const { title, blocks } = inLanguage(text, translator.audience.language);
+  return [heading(title), ...renderBlocks(blocks.filter(({ isDetail }) => !isDetail))];
+}
+
+/** The one reply that says what came of a decision. There is none until something has. */
+export function outcomeView(
+  offer: Offer,
+  headline: Text | undefined,
+  translator: Translator,
+  now: number,
+  { appliedBy, isShownAbove = true }: { appliedBy?: Offer; isShownAbove?: boolean } = {},
+): Message | undefined {
+  const result = resultView(offer, headline, translator, now, appliedBy);
+  if (!result) return undefined;
+  const { namedCluster: cluster } = translator.audience;
+  const budget = new BlockBudget();
+  const own = budget.leading([
+    ...result.blocks,
+    ...(cluster ? [context(translator.say('fact.cluster', { cluster }))] : []),
+  ]);
+  const decided = isShownAbove ? [] : decidedBlocks(offer, translator);
+  const recalled = decided.length > 0 ? [context(translator.say('outcome.as-offered')), ...decided] : [];
+  return { ...result, blocks: [...own, ...budget.leading(recalled)] };
 }
