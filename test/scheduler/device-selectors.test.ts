@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { pruneResourceSlice } from '../../src/cluster/prune/devices.js';
-import { select } from '../../src/scheduler/devices/selectors.js';
+import { DeviceSelectors } from '../../src/scheduler/devices/selectors.js';
 import { GPU, gpu, slice } from '../support/devices.js';
 
 const [device] = pruneResourceSlice(slice('a', [gpu('gpu-0')])).devices;
@@ -15,10 +15,10 @@ test.each([
   [`${own}.driverVersion.isGreaterThan(semver("1.10.0-rc.2"))`, true],
   [`semver("1.0.0-rc.10").isGreaterThan(semver("1.0.0-rc.9"))`, true],
   [`"${'a'.repeat(60)}!".matches("^(a+)+$")`, false],
-  [`[1].all(a, [2].all(b, a < b))`, 'unknown'],
+  [`[1].all(a, [2].all(b, a < b))`, true],
   [`url("https://example.com").getScheme() == "https"`, 'unknown'],
   [`${own}.model`, 'unknown'],
   ['(', 'unknown'],
 ])('%s is %j', (expression, expected) => {
-  expect(select([expression], device)).toEqual(expected);
+  expect(new DeviceSelectors().select([expression], device)).toEqual(expected);
 });

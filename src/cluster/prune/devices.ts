@@ -115,7 +115,7 @@ const pruneRequest = (raw: RawRequest): DeviceRequest => ({
   name: raw.name,
   deviceClass: String(raw.deviceClassName),
   selectors: expressionsOf(raw.selectors),
-  count: raw.allocationMode === 'All' ? 'all' : (raw.count ?? 1),
+  count: raw.allocationMode === 'All' ? 'all' : Math.max(raw.count ?? 1, 1),
   adminAccess: raw.adminAccess === true,
 });
 

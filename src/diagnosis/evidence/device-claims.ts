@@ -6,6 +6,7 @@ import { minBy, unique } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
 import { extendedResourceClaims, resourceClaimsOf } from '../../scheduler/devices/pod-claims.js';
+import { DeviceSelectors } from '../../scheduler/devices/selectors.js';
 import { devicesOfClass } from '../../scheduler/devices/shortage.js';
 import type { Verdict } from '../../scheduler/verdicts.js';
 import { leadingBlocker, type Candidates } from '../candidates.js';
@@ -38,7 +39,11 @@ function notesOnProblem(blocker: BlockerOf<'resource-claim'>, { nodes }: Candida
   }
   if (blocker.why !== 'no-match') return [];
   const devices = nodes.flatMap(({ node }) => cluster.resourceSlices.on(node).devices);
-  return valueNotes(blocker.request.selectors, devicesOfClass(blocker.request.deviceClass, devices, cluster));
+  const ofClass = devicesOfClass(blocker.request.deviceClass, unique(devices), {
+    cluster,
+    selectors: new DeviceSelectors(),
+  });
+  return valueNotes(blocker.request.selectors, ofClass);
 }
 
 const ruleOut = (blocker: Blocker): Phrase =>

@@ -1,13 +1,24 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { NodeDevices } from '../../cluster/device-index.js';
 import type { Device, DeviceRequest } from '../../cluster/model/devices.js';
+import type { Budget } from '../../common/budget.js';
 import type { NamedClaim } from './pod-claims.js';
 import type { DeviceProblem } from './problem.js';
-import { select } from './selectors.js';
+import type { DeviceSelectors } from './selectors.js';
 
 const MOST_DEVICES_IN_CLAIM = 32;
 /** Choices tried on one node. Eight GPUs in any combination take a few hundred. */
 const MOST_STEPS = 5000;
+/** Each is a level of recursion. */
+const MOST_ASSIGNED = 256;
+
+/** What the searches for one pod share over all nodes. */
+export interface Search {
+  cluster: Cluster;
+  selectors: DeviceSelectors;
+  /** In tests of one device against one selector, constraint or earlier choice. */
+  budget: Budget;
+}
 
 export interface Assignment {
   claim: NamedClaim;
@@ -22,7 +33,7 @@ class SearchEnded extends Error {
   }
 }
 
-export const selectorsOf = (request: DeviceRequest, cluster: Cluster): string[] => [
+const selectorsOf = (request: DeviceRequest, cluster: Cluster): string[] => [
   ...(cluster.deviceClasses.get(request.deviceClass)?.selectors ?? []),
   ...request.selectors,
 ];
@@ -44,7 +55,7 @@ export class Allocator {
     claims: readonly NamedClaim[],
     private readonly available: NodeDevices,
     private readonly isTaken: (device: Device) => boolean,
-    private readonly cluster: Cluster,
+    private readonly search: Search,
   ) {
     this.requests = claims.flatMap((claim) => claim.requests.map((alternatives) => ({ claim, alternatives })));
   }
@@ -73,6 +84,15 @@ export class Allocator {
     }
   }
 
+  /** Pays for one pass over the node's devices. */
+  private step(claim: NamedClaim, request: DeviceRequest): void {
+    const tests =
+      1 + selectorsOf(request, this.search.cluster).length + claim.constraints.length + this.assigned.length;
+    const isPaid = this.search.budget.spend(tests * this.available.devices.length);
+    if (!isPaid || ++this.steps > MOST_STEPS || this.assigned.length > MOST_ASSIGNED)
+      throw new SearchEnded({ claimName: claim.name, why: 'unknown' });
+  }
+
   private meetFrom(at: number): boolean {
     if (at === this.requests.length) return true;
     const { claim, alternatives } = this.requests[at]!;
@@ -97,11 +117,11 @@ export class Allocator {
     then: () => boolean,
   ): boolean {
     if (count <= 0) return then();
-    if (++this.steps > MOST_STEPS) throw new SearchEnded({ claimName: claim.name, why: 'unknown' });
+    this.step(claim, request);
     const { devices } = this.available;
-    const selectors = selectorsOf(request, this.cluster);
+    const selectors = selectorsOf(request, this.search.cluster);
     const isPossible = (device: Device): boolean =>
-      this.mayTake(claim, request, device) && select(selectors, device) !== false;
+      this.mayTake(claim, request, device) && this.search.selectors.select(selectors, device) !== false;
     const possible = [...devices.entries()].filter(([at, device]) => at >= from && isPossible(device));
     for (const [tried, [at, device]] of possible.entries()) {
       const next = { claim, request, device };
@@ -137,13 +157,14 @@ export class Allocator {
   private allFor(claim: NamedClaim, request: DeviceRequest): Device[] {
     const { devices, incompletePool: pool } = this.available;
     if (pool) throw new SearchEnded({ claimName: claim.name, why: 'pool-incomplete', pool });
+    this.step(claim, request);
     const selected = devices.filter((device) => this.selects(claim, request, device));
     if (this.doubtful) throw new SearchEnded({ claimName: claim.name, why: 'unknown' });
     return selected;
   }
 
   private selects(claim: NamedClaim, request: DeviceRequest, device: Device): boolean {
-    const selection = select(selectorsOf(request, this.cluster), device);
+    const selection = this.search.selectors.select(selectorsOf(request, this.search.cluster), device);
     if (typeof selection === 'object')
       throw new SearchEnded({ claimName: claim.name, why: 'missing-attribute', attribute: selection.missingKey });
     if (selection === false) return false;

@@ -1,4 +1,5 @@
 import { Environment } from '@marcbachmann/cel-js';
+import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
 import { parseMilli } from '../../cluster/quantity.js';
 
@@ -40,7 +41,7 @@ function compareVersions(a: Semver, b: Semver): bigint {
 
 /** `v1.02` becomes `1.2.0`. */
 function normalized(version: string): string {
-  const [, numbers = '', rest = ''] = /^v?([\d.]*)(.*)$/.exec(version) ?? [];
+  const [, numbers = '', rest = ''] = /^v?([\d.]*)(.*)$/s.exec(version) ?? [];
   const parts = [...numbers.split('.'), '0', '0'].slice(0, 3);
   return parts.map((part) => part.replace(/^0+(?=\d)/, '')).join('.') + rest;
 }
@@ -61,6 +62,8 @@ function registerOrder<T>(environment: Environment, type: string, order: (a: T, 
     .registerFunction(`${type}.isLessThan(${type}): bool`, (a: T, b: T) => order(a, b) < 0n)
     .registerOperator(`${type} == ${type}`, (a: T, b: T) => order(a, b) === 0n);
 }
+
+const patterns = new LRUCache<string, RE2JS>({ max: 50, memoMethod: (pattern) => RE2JS.compile(pattern) });
 
 /** CEL with the quantities and versions that Kubernetes adds for device selectors, and what `parseSelector` calls. */
 export const celEnvironment: Environment = new Environment({
@@ -93,7 +96,7 @@ export const celEnvironment: Environment = new Environment({
   .registerFunction('Semver.patch(): int', ({ release }: Semver) => release[2])
   .registerFunction('map.hasField(string): bool', (map: Map<string, unknown>, name: string) => map.has(name))
   .registerFunction('string.matchesRe2(string): bool', (text: string, pattern: string) =>
-    RE2JS.compile(pattern).matcher(text).find(),
+    patterns.memo(pattern).matcher(text).find(),
   );
 
 registerOrder<Quantity>(celEnvironment, 'Quantity', (a, b) => compare(a.milli, b.milli));

@@ -1,8 +1,11 @@
-import type { ASTNode, ParseResult } from '@marcbachmann/cel-js';
+import type { ASTNode } from '@marcbachmann/cel-js';
+import type { Budget } from '../../common/budget.js';
 import { sortBy } from '../../common/collections.js';
 import { celEnvironment } from './cel-environment.js';
+import { Meter } from './meter.js';
 
-const LOOPS = new Set(['all', 'exists', 'exists_one', 'map', 'filter']);
+/** The API server's own limit. */
+const LONGEST_SELECTOR = 10 * 1024;
 
 /** The node and all below it. */
 function nodesIn(value: unknown): ASTNode[] {
@@ -10,8 +13,6 @@ function nodesIn(value: unknown): ASTNode[] {
   const isNode = typeof value === 'object' && value !== null && 'op' in value;
   return isNode ? [value as ASTNode, ...nodesIn((value as ASTNode).args)] : [];
 }
-
-const loopBodyOf = (node: ASTNode): ASTNode[] => (node.op === 'rcall' && LOOPS.has(node.args[0]) ? node.args[2] : []);
 
 /** The library's `has` refuses `attributes["domain"].name`, which is how every selector uses it. */
 function withoutHas(expression: string): string {
@@ -30,13 +31,21 @@ function withoutHas(expression: string): string {
   );
 }
 
-/** Throws for a loop within a loop, whose cost on thousands of devices has no useful bound. */
-export function parseSelector(expression: string): ParseResult {
+/** Throws once the budget is overdrawn, unless the expression swallows the error. */
+export type Program = (variables: object, budget: Budget) => unknown;
+
+/** Throws for an expression that is malformed or too large. */
+export function parseSelector(expression: string): Program {
+  if (expression.length > LONGEST_SELECTOR) throw new Error('The selector is too long');
   const program = celEnvironment.parse(withoutHas(expression));
-  for (const node of nodesIn(program.ast)) {
-    if (nodesIn(loopBodyOf(node)).some((inner) => loopBodyOf(inner).length > 0)) throw new Error('Nested loops');
-    // The library's `matches` takes JavaScript's patterns, which can run without end.
-    if (node.op === 'rcall' && node.args[0] === 'matches') node.args[0] = 'matchesRe2';
-  }
-  return program;
+  const nodes = nodesIn(program.ast);
+  // The library's `matches` takes JavaScript's patterns, which can run without end.
+  for (const node of nodes) if (node.op === 'rcall' && node.args[0] === 'matches') node.args[0] = 'matchesRe2';
+  const meter = new Meter(nodes);
+  const { error } = program.check();
+  if (error) throw error;
+  return (variables, budget) => {
+    meter.budget = budget;
+    return program(variables);
+  };
 }

@@ -3,11 +3,17 @@ import type { Device } from '../../cluster/model/devices.js';
 import type { Node } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { matchesAnyTerm } from '../../cluster/model/selectors.js';
+import { Budget } from '../../common/budget.js';
 import { Allocator, type Assignment } from '../devices/allocator.js';
 import { extendedResourceClaims, isAdvertised, resourceClaimsOf } from '../devices/pod-claims.js';
 import type { DeviceProblem } from '../devices/problem.js';
+import { DeviceSelectors } from '../devices/selectors.js';
 import { shortageOf } from '../devices/shortage.js';
 import type { AssumedPod, Filter } from '../filter.js';
+
+/** The search's budget for one pod, and what each device of a node that is searched adds to it. */
+const TESTS_PER_POD = 2_000_000;
+const TESTS_PER_DEVICE = 300;
 
 interface Outcome {
   assignments: readonly Assignment[];
@@ -21,6 +27,7 @@ function allocationFor(pod: Pod, cluster: Cluster): Allocate | undefined {
   const { claims, problems } = resourceClaimsOf(pod, cluster);
   const extended = extendedResourceClaims(pod, cluster);
   if (claims.length + problems.length + extended.length === 0) return undefined;
+  const search = { cluster, selectors: new DeviceSelectors(), budget: new Budget(TESTS_PER_POD) };
 
   return (node, earlier) => {
     const available = cluster.resourceSlices.on(node);
@@ -42,9 +49,10 @@ function allocationFor(pod: Pod, cluster: Cluster): Allocate | undefined {
     const isTaken = (device: Device): boolean =>
       cluster.resourceClaims.holders.has(device.id) ||
       earlier.some((one) => one.device === device && !one.request.adminAccess);
+    search.budget.grant(TESTS_PER_DEVICE * available.devices.length);
     const result =
-      new Allocator(open, available, isTaken, cluster).allocate() ??
-      shortageOf(open, available.devices, isTaken, cluster);
+      new Allocator(open, available, isTaken, search).allocate() ??
+      shortageOf(open, available.devices, isTaken, search);
     return Array.isArray(result)
       ? { assignments: result, problems: found }
       : { assignments: [], problems: [result, ...found] };
