@@ -3,6 +3,12 @@ export function getOrCreate<K, V>(map: Map<K, V>, key: K, create: () => V): V {
   return map.get(key) as V;
 }
 
+/** Keeps every result, so it is for a function that is soon dropped. */
+export function memoized<K, V>(compute: (key: K) => V): (key: K) => V {
+  const results = new Map<K, V>();
+  return (key) => getOrCreate(results, key, () => compute(key));
+}
+
 /** `Map.groupBy`, which Node 20 lacks. */
 export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, NonEmpty<T>> {
   const groups = new Map<K, T[]>();

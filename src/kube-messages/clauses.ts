@@ -1,5 +1,6 @@
 import { CORDON_TAINT } from '../cluster/model/node.js';
 import { isConditionTaint } from '../cluster/owned-keys.js';
+import { matchesIn } from '../common/patterns.js';
 import { squeezed, type Squeezed } from './squeeze.js';
 import { WORDINGS, type Cause, type Speaker, type Variant } from './wordings.js';
 
@@ -26,6 +27,12 @@ const PATTERNS = Object.entries(WORDINGS).flatMap(([speaker, wordings]) =>
   })),
 );
 
+/** One search in place of a hundred, for the many short sections of a long paste that hold no message. */
+const ANY_WORDING = new RegExp(
+  PATTERNS.map(({ pattern }) => pattern.source.replaceAll('?<topic>', '?:')).join('|'),
+  'i',
+);
+
 function refineTaint(clause: Clause): Clause {
   if (clause.cause !== 'taint' || !clause.topic) return clause;
   const [key = '', value] = clause.topic.split(':');
@@ -39,16 +46,21 @@ function refineTaint(clause: Clause): Clause {
 
 /** Every known wording in the text, in order. Where two overlap, the earlier and then the longer one wins. */
 export function knownClauses(source: Squeezed): Clause[] {
-  // `matchAll` copies its pattern first, which a paste of many short sections would pay for in seconds.
-  const present = PATTERNS.filter(({ pattern }) => source.text.search(pattern) >= 0);
-  const found = present
-    .flatMap(({ pattern, ...wording }) =>
-      Array.from(source.text.matchAll(pattern), ({ 0: match, index: start, groups }) => {
-        const end = start + match.length;
-        return refineTaint({ ...wording, topic: groups?.['topic'], text: source.quote(start, end), start, end });
-      }),
-    )
-    .sort((a, b) => a.start - b.start || b.end - a.end);
+  if (!ANY_WORDING.test(source.text)) return [];
+  const found = PATTERNS.flatMap(({ pattern, cause, variant, speaker }) =>
+    matchesIn(source.text, pattern).map(({ 0: match, index: start, groups }) => {
+      const end = start + match.length;
+      return refineTaint({
+        cause,
+        variant,
+        speaker,
+        topic: groups?.['topic'],
+        text: source.quote(start, end),
+        start,
+        end,
+      });
+    }),
+  ).sort((a, b) => a.start - b.start || b.end - a.end);
 
   let covered = 0;
   return found.filter(({ start, end }) => start >= covered && (covered = end));

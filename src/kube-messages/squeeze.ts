@@ -1,20 +1,20 @@
+import { matchesIn } from '../common/patterns.js';
+
 /**
  * Text without what pasting disturbs: white space, apostrophes, backticks and escapes.
  * A wording is then found however it was wrapped, even in the middle of a word.
  */
 export class Squeezed {
   readonly text: string;
-  private readonly offsets: Uint32Array;
+  private readonly offsets: number[] = [];
 
   constructor(readonly original: string) {
-    this.offsets = new Uint32Array(original.length + 1);
     const pieces: string[] = [];
-    let length = 0;
-    for (const { 0: piece, index } of original.matchAll(/[^\s'‘’`\\]+/g)) {
+    for (const { 0: piece, index } of matchesIn(original, /[^\s'‘’`\\]+/g)) {
       pieces.push(piece);
-      for (let at = 0; at < piece.length; at++) this.offsets[length++] = index + at;
+      for (let at = 0; at < piece.length; at++) this.offsets.push(index + at);
     }
-    this.offsets[length] = original.length;
+    this.offsets.push(original.length);
     this.text = pieces.join('').replace(/[“”]/g, '"');
   }
 

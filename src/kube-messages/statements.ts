@@ -1,3 +1,4 @@
+import { matchesIn } from '../common/patterns.js';
 import { knownClauses, unknownClause, type Clause } from './clauses.js';
 import { Squeezed, squeezed } from './squeeze.js';
 import type { Speaker } from './wordings.js';
@@ -43,7 +44,7 @@ function withoutUmbrella(clauses: Clause[]): Clause[] {
 export function readStatements(text: string): Statement[] {
   const source = new Squeezed(text);
   const known = new Map(knownClauses(source).map((clause) => [clause.start, clause]));
-  const headers = Array.from(source.text.matchAll(LIST_HEADER), ({ 0: match, index, groups = {} }) => ({
+  const headers = matchesIn(source.text, LIST_HEADER).map(({ 0: match, index, groups = {} }) => ({
     start: index,
     listAt: index + match.length,
     speaker: (groups['nodes'] ? 'scheduler' : 'autoscaler') as Speaker,

@@ -14,6 +14,7 @@ import { clauseOf, distinctFindings, pastedSymptoms, reported } from './findings
 import { isWaiting, type PastedPod } from './read-paste.js';
 import { groupTriedIn, pastedScaleUp } from './scale-up.js';
 
+const MOST_EXPLAINED = 1000;
 const MOST_ADVISED = 3;
 const MOST_QUOTED = 4;
 
@@ -123,9 +124,11 @@ function diagnosePasted(pod: PastedPod): Answer {
   };
 }
 
-/** Those with a stated reason first. */
+/** The pods that wait, up to a limit. Those with a stated reason come first. */
 export const explainPaste = (pods: readonly PastedPod[]): Answer[] =>
-  sortBy(pods.filter(isWaiting), (pod) => [!statesAReason(pod)]).map(diagnosePasted);
+  sortBy(pods.filter(isWaiting), (pod) => [!statesAReason(pod)])
+    .slice(0, MOST_EXPLAINED)
+    .map(diagnosePasted);
 
 /** What to say about a paste in which no pod waits. */
 export function nothingWaits(pods: readonly PastedPod[]): Advice {

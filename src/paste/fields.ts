@@ -53,7 +53,7 @@ export function fieldsIn(text: string): Fields {
     ofDaemonSet: /Controlled\sBy:\s?DaemonSet|\bkind"?:\s?"?DaemonSet/.test(text),
     isCrashing: text.includes('CrashLoopBackOff'),
     containers: containersIn(text),
-    isCutOff: /\bName:\s?\S+\sNamespace:/.test(text) && !text.includes('Events:'),
+    isCutOff: /\bName:\s?\S{1,253}\sNamespace:/.test(text) && !text.includes('Events:'),
     isDescribed: text.includes('Events:'),
     isUnanswered: node === '<none>' && /Events:\s?<none>/.test(text) && !text.includes('PodScheduled'),
   };

@@ -43,7 +43,11 @@ function endOf(text: string, from: number, statements: readonly Statement[], lim
 
 /** Without the escapes of JSON and YAML. */
 const plain = (written: string): string =>
-  written.replace(/\\+n/g, ' ').replace(/\\+/g, '').replaceAll("''", "'").replace(/\s+/g, ' ').trim();
+  written
+    .replace(/\\+(n?)/g, (_escape, lineBreak: string) => lineBreak && ' ')
+    .replaceAll("''", "'")
+    .replace(/\s+/g, ' ')
+    .trim();
 
 function located(text: string, opening: Opening, statements: readonly Statement[], limit: number): Located {
   const { start, messageAt, speaker = 'kubelet', reason, isWarning, ageMs } = opening;

@@ -1,3 +1,4 @@
+import { matchesIn } from '../common/patterns.js';
 import type { Speaker } from '../kube-messages/wordings.js';
 
 /** Where a component's message begins in a paste, and what its surroundings say of it. */
@@ -55,7 +56,7 @@ function speakerOfEvent(reason: string, source = '', object = ''): Speaker {
 
 /** Events, conditions and components' log lines, known by their form and not by their words. */
 export function* openingsIn(text: string): Generator<Opening> {
-  for (const { 0: row, index: start, groups = {} } of text.matchAll(EVENT)) {
+  for (const { 0: row, index: start, groups = {} } of matchesIn(text, EVENT)) {
     const { seen, type, reason = '', object, age, source } = groups;
     // Anyone might write "Warning Something".
     if (!object && !age && !/^(Failed|[A-Z][a-z]+[A-Z])/.test(reason)) continue;
@@ -71,16 +72,16 @@ export function* openingsIn(text: string): Generator<Opening> {
       ageMs: millisecondsOf(age ?? seen),
     };
   }
-  for (const { 1: key = '', 2: message = '', 3: reason = '', index: start } of text.matchAll(STATUS)) {
+  for (const { 1: key = '', 2: message = '', 3: reason = '', index: start } of matchesIn(text, STATUS)) {
     const messageAt = start + key.length;
     const speaker = /chedul/.test(reason) ? 'scheduler' : 'kubelet';
     yield { start, messageAt, end: messageAt + message.length, speaker, reason, isWarning: true, ageMs: 0 };
   }
-  for (const { 0: prefix, 1: file = '', index: start } of text.matchAll(KLOG)) {
+  for (const { 0: prefix, 1: file = '', index: start } of matchesIn(text, KLOG)) {
     const speaker = SPEAKER_OF_FILE.find(([files]) => files.test(file))?.[1];
     if (speaker) yield { start, messageAt: start + prefix.length, speaker };
   }
-  for (const { index: start, indices } of text.matchAll(KARPENTER_LOG)) {
+  for (const { index: start, indices } of matchesIn(text, KARPENTER_LOG)) {
     const [messageAt, end] = indices![4] ?? indices![2]!;
     yield { start, messageAt, end, speaker: 'autoscaler', reason: 'FailedScheduling', isWarning: true };
   }

@@ -1,5 +1,5 @@
 import type { Taint } from '../cluster/model/node.js';
-import { getOrCreate, groupBy, sortBy, unique, uniqueBy } from '../common/collections.js';
+import { getOrCreate, groupBy, memoized, sortBy, unique, uniqueBy } from '../common/collections.js';
 import type { Clause } from '../kube-messages/clauses.js';
 import { type ImageProblem } from '../kube-messages/image-problem.js';
 import { statesAReason } from './current-messages.js';
@@ -26,19 +26,20 @@ export interface PastedPod extends Fields {
   taints: Taint[];
 }
 
-interface Passage extends Section {
+interface Reading {
   /** Without the messages, whose words are not the pod's fields. */
   rest: string;
   messages: PastedMessage[];
 }
 
-function passageOf(section: Section, whole: string): Passage {
-  const text = whole.slice(section.start, section.end);
+type Passage = Section & Reading;
+
+function readingOf(text: string): Reading {
   const found = messagesIn(text);
   // A container's state is a known wording and a field at once.
   const rows = found.filter(({ message }) => message.reason !== undefined || !message.isWarning);
   const rest = [0, ...rows.map(({ end }) => end)].map((from, at) => text.slice(from, rows[at]?.start)).join('\n');
-  return { ...section, rest, messages: found.map(({ message }) => message) };
+  return { rest, messages: found.map(({ message }) => message) };
 }
 
 const NAMINGS = [
@@ -52,29 +53,30 @@ function latestFirst(passages: readonly Passage[]): PastedMessage[] {
   const byAge = sortBy(
     messages.filter(({ ageMs }) => ageMs !== undefined),
     ({ ageMs }) => [ageMs!],
-  );
-  const ordered = messages.map((message) => (message.ageMs === undefined ? message : byAge.shift()!));
+  ).values();
+  const ordered = messages.map((message) => (message.ageMs === undefined ? message : byAge.next().value!));
   return uniqueBy(ordered, ({ reason, text }) => `${reason} ${text}`).slice(0, MOST_MESSAGES);
 }
 
-function podFrom(passages: readonly Passage[], taints: Taint[]): PastedPod {
+function podFrom(passages: readonly Passage[], taints: Taint[], fieldsOf: typeof fieldsIn): PastedPod {
   const rest = passages.map((passage) => passage.rest).join('\n');
-  const fields = fieldsIn(rest);
+  const fields = fieldsOf(rest);
   const messages = latestFirst(passages);
   const everything = [...messages.map(({ text }) => text), rest].join('\n');
   const named = NAMINGS.map((form) => form.exec(everything)?.groups).find(Boolean) ?? {};
   const namesOf = (kind: string): string[] =>
     passages.flatMap((passage) => (passage.kind === kind ? (passage.name ?? []) : []));
+  // Spreading first and adding fields after is several times slower, which a long table shows.
   return {
-    ...fields,
-    node: fields.node === undefined ? named['node'] : fields.node,
-    claims: fields.claims.length > 0 ? fields.claims : unique(namesOf('persistentvolumeclaim')).slice(0, 8),
     name: namesOf('pod')[0] ?? named['name'],
     namespace: passages.find(({ namespace }) => namespace)?.namespace ?? named['namespace'],
     row: passages.findLast(({ row }) => row)?.row,
     messages,
     said: [],
     taints,
+    ...fields,
+    node: fields.node === undefined ? named['node'] : fields.node,
+    claims: fields.claims.length > 0 ? fields.claims : unique(namesOf('persistentvolumeclaim')).slice(0, 8),
   };
 }
 
@@ -105,23 +107,24 @@ function passagesByPod(passages: readonly Passage[]): Passage[][] {
 export function readPaste(pasted: string): PastedPod[] {
   const text = unwrap(pasted);
   const taints = taintsIn(text);
+  // The rows of a table differ in little but their names.
+  const read = memoized(readingOf);
+  const fieldsOf = memoized(fieldsIn);
+  const podOf = (group: readonly Passage[]): PastedPod => podFrom(group, taints, fieldsOf);
   const passages = sectionsOf(text)
     .filter(({ kind }) => kind !== 'node')
-    .map((section) => passageOf(section, text));
+    .map((section) => Object.assign(section, read(text.slice(section.start, section.end))));
   const isNamedPod = ({ kind, name }: Passage): boolean => kind === 'pod' && name !== undefined;
   const groups = passagesByPod(passages.filter(isNamedPod));
   const loose = passages.filter((passage) => !isNamedPod(passage));
-  const pods = groups.map((group) => podFrom(group, taints));
+  const pods = groups.map(podOf);
 
   // A bare message, or a claim's events, is about the waiting pod if there is only one, or only one's replicas.
   const candidates = pods.flatMap((pod, at) => (isWaiting(pod) || !(pod.phase ?? pod.row) ? [at] : []));
   const workloads = unique(candidates.map((at) => pods[at]!.name!.replace(/-[a-z\d]+$/, '')));
-  if (workloads.length !== 1) pods.push(podFrom(workloads.length > 0 ? loose.filter(hasWarning) : loose, taints));
+  if (workloads.length !== 1) pods.push(podOf(workloads.length > 0 ? loose.filter(hasWarning) : loose));
   else
     for (const at of candidates.slice(0, MOST_REPLICAS))
-      pods[at] = podFrom(
-        [...groups[at]!, ...loose].sort((a, b) => a.start - b.start),
-        taints,
-      );
+      pods[at] = podOf([...groups[at]!, ...loose].sort((a, b) => a.start - b.start));
   return pods.filter((pod) => isWaiting(pod) || pod.row || (pod.phase && pod.name));
 }

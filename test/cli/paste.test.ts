@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { dump, load } from 'js-yaml';
+import { podTable } from '../../bench/hostile-inputs.js';
 import { unpend } from '../support/cli.js';
 import { scenarios } from '../support/fixtures.js';
 import { MANGLINGS } from '../support/manglings.js';
@@ -35,10 +36,11 @@ const SCRAPS = [
   'a: Image: a ',
   'Containers: ',
   '│',
+  'Name:',
 ];
 const units = fc.sample(fc.array(fc.constantFrom(...SCRAPS), { minLength: 1, maxLength: 3 }), { seed: 1, numRuns: 20 });
 
-test.each([...SCRAPS.slice(-6), ...units.map((unit) => unit.join(''))])(
+test.each([...SCRAPS.slice(-7), ...units.map((unit) => unit.join(''))])(
   '%j repeated does not stall the reader',
   async (unit) => {
     const input = unit.repeat(Math.floor(2 ** 20 / Buffer.byteLength(unit)));
@@ -48,6 +50,20 @@ test.each([...SCRAPS.slice(-6), ...units.map((unit) => unit.join(''))])(
 );
 
 describe('pasted text in a terminal', () => {
+  test('of a long table, a thousand pods are explained and the rest are counted, and any can be asked for', async () => {
+    const input = podTable(1500);
+    const text = await unpend(['explain', '-f', '-'], { input });
+    expect(text.stdout.match(/^● /gm)).toHaveLength(1000);
+    expect(text.stdout).toMatch(/\n500 more pods in the paste are waiting.\n$/);
+    const json = async (...target: string[]) =>
+      JSON.parse((await unpend(['explain', ...target, '-f', '-', '-o', 'json'], { input })).stdout);
+    expect(await json()).toMatchObject({ diagnoses: { length: 1000 }, unexplained: 500 });
+    expect(await json('p-1499')).toEqual({
+      version: 1,
+      diagnoses: [expect.objectContaining({ pod: { namespace: '', name: 'p-1499' } })],
+    });
+  });
+
   const explain = (input: string, ...args: string[]) => unpend(['explain', '-f', '-', ...args], { input });
 
   test.each([ingress.describe!, dump(ingressPod), dump(ingressPod).replace(/^ +/gm, '')])(

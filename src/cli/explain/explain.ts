@@ -11,7 +11,7 @@ import { readTarget } from '../../diagnosis/target.js';
 import type { Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
 import { explainPaste, nothingWaits } from '../../paste/explain-paste.js';
-import type { PastedPod } from '../../paste/read-paste.js';
+import { isWaiting, type PastedPod } from '../../paste/read-paste.js';
 import { answerFor } from '../../remedies/answer.js';
 import { fixPolicy, type FixPolicy } from '../../remedies/policy.js';
 import type { Answer } from '../../remedies/remedy.js';
@@ -115,7 +115,7 @@ function asText(answers: readonly Entry[], translator: Translator, terminal: Ter
 }
 
 /** Entry by entry, since 5,000 nodes for each of many pods is more than one string can hold. */
-function* asJson(answers: readonly Entry[], translator: Translator): Generator<string> {
+function* asJson({ answers, unexplained }: Findings, translator: Translator): Generator<string> {
   yield '{"version":1,"diagnoses":[';
   let separator = '';
   for (const { diagnosis, pods } of answers) {
@@ -125,13 +125,15 @@ function* asJson(answers: readonly Entry[], translator: Translator): Generator<s
       separator = ',';
     }
   }
-  yield '\n]}\n';
+  yield unexplained ? `\n],"unexplained":${unexplained}}\n` : '\n]}\n';
 }
 
 /** The answers, and what to say if there are none. */
 interface Findings {
   answers: Entry[];
   instead: Block[];
+  /** How many waiting pods of a paste are past the limit. */
+  unexplained?: number;
 }
 
 function fromCluster(
@@ -167,8 +169,10 @@ function fromPaste(
     .map((pod) => ({ ...pod, namespace: pod.namespace ?? namespace }))
     .filter((pod) => pod.namespace === (namespace ?? pod.namespace) && (pod.name?.startsWith(beginning) ?? true));
   if (pods.length === 0) throw new Error(translator.plain('cli.unknown', { target: target ?? `-n ${namespace}` }));
+  const diagnoses = explainPaste(pods);
   return {
-    answers: explainPaste(pods).map((diagnosis) => ({
+    unexplained: pods.filter(isWaiting).length - diagnoses.length,
+    answers: diagnoses.map((diagnosis) => ({
       diagnosis,
       pods: diagnosis.subject ? [diagnosis.subject] : [],
       waiting: 1,
@@ -191,12 +195,14 @@ export async function explain(
   const source = filename
     ? { namespace, ...(await readFiles(filename, translator)) }
     : await readCluster(options, target, env);
-  const { answers, instead } =
+  const findings =
     'pasted' in source
       ? fromPaste(source.pasted, target, namespace, translator)
       : fromCluster(source, target, policy, translator);
-  if (options.output === 'json') return asJson(answers, translator);
+  if (options.output === 'json') return asJson(findings, translator);
+  const { answers, instead, unexplained } = findings;
   return [
     `${answers.length > 0 ? asText(answers, translator, terminal) : terminal.blocks(instead).join('\n').trimStart()}\n`,
+    ...(unexplained ? [`\n${translator.plain('paste.more', { count: unexplained })}\n`] : []),
   ];
 }
