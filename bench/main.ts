@@ -3,6 +3,7 @@ import { findServers, type Servers } from '../sandbox/servers.js';
 import { benchAffinity } from './affinity.js';
 import { benchAlerts, benchFlood, benchIdle } from './alerts.js';
 import { benchFleet } from './fleet.js';
+import { benchHostile } from './hostile.js';
 import { benchScale, growthOf } from './scale.js';
 import { print, type Row } from './table.js';
 
@@ -17,11 +18,12 @@ const PARTS = new Map<string, Part>([
   ['affinity', { run: benchAffinity, size: 1000 }],
   ['idle', { run: benchIdle, size: 20 }],
   ['fleet', { run: benchFleet, size: 50 }],
+  ['hostile', { run: (_servers, size) => Promise.resolve(benchHostile(size)), size: 40_000 }],
 ]);
 
 const USAGE = `Usage: npm run bench -- [NODES | PART[=SIZE]]...
   NODES  a multiple of 100: a cluster of that size, beside kube-scheduler
-  PART   ${[...PARTS].map(([name, { size }]) => `${name}=${size}`).join(', ')}; the size is in pods, but in nodes for affinity and clusters for fleet
+  PART   ${[...PARTS].map(([name, { size }]) => `${name}=${size}`).join(', ')}; the size is in pods, but in nodes for affinity, clusters for fleet and devices for hostile
 By default every part, then 500 and 5000 nodes.`;
 
 function partNamed(argument: string): Part {

@@ -1,6 +1,26 @@
+import type { EventType, State } from 'js-yaml';
+import { Budget } from '../common/budget.js';
+
 /** In characters, were every alias written out. Enough for any use of them by hand. */
 const ALLOWANCE = 1_000_000;
 const GROWTH = 4;
+
+const tooMuch = (line = 0): Error =>
+  Object.assign(new Error(), { reason: 'its aliases repeat too much', mark: { line } });
+
+const lengthOf = (value: unknown): number => (typeof value === 'string' ? value.length + 1 : 1);
+
+/** A listener for js-yaml, which writes out a list that is used as a key while it parses, before `aliasGuard` runs. */
+export function aliasListener(text: string): (event: EventType, state: State) => void {
+  // The parser may close one node twice.
+  const budget = new Budget(2 * (ALLOWANCE + GROWTH * text.length));
+  return (event, { kind, result, line }) => {
+    const isAlias = event === 'close' && kind === null;
+    if (!isAlias) return;
+    for (const item of Array.isArray(result) ? result : [result])
+      if (!budget.spend(lengthOf(item))) throw tooMuch(line);
+  };
+}
 
 /**
  * A few nested YAML aliases can stand for billions of values, and one can hold itself. The function returned passes
@@ -9,12 +29,11 @@ const GROWTH = 4;
 export function aliasGuard(text: string): (document: unknown) => unknown {
   // An anchor's name can be nearly anything, so only the two sigils are looked for.
   if (!text.includes('&') || !text.includes('*')) return (document) => document;
-  let budget = ALLOWANCE + GROWTH * text.length;
+  const budget = new Budget(ALLOWANCE + GROWTH * text.length);
   return (document) => {
     const unvisited: object[] = [];
     const spend = (value: unknown): void => {
-      budget -= typeof value === 'string' ? value.length + 1 : 1;
-      if (budget < 0) throw Object.assign(new Error(), { reason: 'its aliases repeat too much', mark: { line: 0 } });
+      if (!budget.spend(lengthOf(value))) throw tooMuch();
       if (typeof value === 'object' && value !== null) unvisited.push(value);
     };
     spend(document);

@@ -1,7 +1,7 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { CORE_SCHEMA, load, Type } from 'js-yaml';
 import { SetMap } from '../common/collections.js';
-import { aliasGuard } from './aliases.js';
+import { aliasGuard, aliasListener } from './aliases.js';
 import { emptyCluster, type Cluster } from './cluster.js';
 import { ALL_KINDS, isKind, KINDS, put } from './kinds.js';
 import { timeOf } from './prune/common.js';
@@ -39,7 +39,8 @@ function flatten(document: unknown, kindOfItems?: string): KubernetesObject[] {
 /** The objects in `kubectl get -o yaml` or `-o json` output. Throws on a syntax error, naming its line. */
 export function parseObjects(text: string): KubernetesObject[] {
   const checked = aliasGuard(text);
-  const loadYaml = (yaml: string): unknown => checked(load(yaml, { schema: SCHEMA }));
+  const listener = aliasListener(text);
+  const loadYaml = (yaml: string): unknown => checked(load(yaml, { schema: SCHEMA, listener }));
   return splitDocuments(text).flatMap((document) => {
     try {
       return flatten(/^\s*\{\s*"/.test(document.text) ? JSON.parse(document.text) : loadYaml(document.text));
@@ -89,16 +90,18 @@ export function clusterFromObjects(objects: readonly KubernetesObject[]): Cluste
 /** The fields that say when something happened. Others, such as `deletionTimestamp`, may lie in the future. */
 const PAST_TIME =
   /^(creationTimestamp|time|timeAdded|eventTime|renewTime|startTime|(first|last)Timestamp|last\w+Time|(started|finished)At)$/;
+/** JSON can nest deeper than the stack. */
+const DEEPEST_TIME = 20;
 
 /** When a dump was taken, as nearly as it shows. Zero if it holds no time. */
-export function newestTimestamp(value: unknown): number {
-  if (typeof value !== 'object' || value === null) return 0;
+export function newestTimestamp(value: unknown, depth = 0): number {
+  if (typeof value !== 'object' || value === null || depth > DEEPEST_TIME) return 0;
   let newest = 0;
   for (const [key, inner] of Object.entries(value)) {
     const isTime = typeof inner === 'string' && PAST_TIME.test(key);
     // Labels and annotations are anyone's to write.
     if (key !== 'labels' && key !== 'annotations')
-      newest = Math.max(newest, isTime ? (timeOf(inner) ?? 0) : newestTimestamp(inner));
+      newest = Math.max(newest, isTime ? (timeOf(inner) ?? 0) : newestTimestamp(inner, depth + 1));
   }
   return newest;
 }

@@ -4,12 +4,16 @@ export type Resources = ReadonlyMap<string, bigint>;
 const QUANTITY = /^\+?(?=\.?\d)(\d*)(?:\.(\d*))?(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d{1,2}))?$/;
 const DECIMAL_EXPONENTS: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
 const BINARY_PREFIXES = 'KMGTPE';
+/** Arithmetic on a number, and printing it, take more than linear time in its digits. */
+const LONGEST_QUANTITY = 100;
 
 const divideUp = (amount: bigint, by: bigint): bigint => (amount + by - 1n) / by;
 
 /** A Kubernetes quantity in thousandths, rounded up as the API server does. */
 export function parseMilli(quantity: string | number): bigint {
-  const match = QUANTITY.exec(String(quantity).trim());
+  const text = String(quantity).trim();
+  if (text.length > LONGEST_QUANTITY) throw new Error(`a quantity may have at most ${LONGEST_QUANTITY} characters`);
+  const match = QUANTITY.exec(text);
   if (!match) throw new Error(`"${quantity}" is not a quantity such as 500m or 2Gi`);
   const [, whole = '', fraction = '', binary, decimal = '', exponent = '0'] = match;
   const digits = BigInt(whole + fraction) * 1024n ** BigInt(binary ? BINARY_PREFIXES.indexOf(binary) + 1 : 0);

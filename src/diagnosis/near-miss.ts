@@ -7,7 +7,7 @@ const withoutEnumerator = (name: string): string =>
   name
     .replace(/\d+/g, '#')
     .replace(/(?<=[#._-])[a-z]$/, '#')
-    .replace(/[#._-]+$/, '');
+    .replace(/(?<![#._-])[#._-]+$/, '');
 
 /** Whether `typed` is probably a slip for `known`. */
 export function isNearMiss(typed: string, known: string): boolean {

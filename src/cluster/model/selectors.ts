@@ -28,12 +28,22 @@ export function isGreater(left: string | undefined, right: string | undefined): 
   );
 }
 
+const LONGEST_SCANNED = 32;
+const valueSets = new WeakMap<readonly string[], Set<string>>();
+
+/** A list may hold a hundred thousand values, and is asked about for every node or pod. */
+function isAmong(values: readonly string[], value: string): boolean {
+  if (values.length <= LONGEST_SCANNED) return values.includes(value);
+  if (!valueSets.has(values)) valueSets.set(values, new Set(values));
+  return valueSets.get(values)!.has(value);
+}
+
 export function accepts({ operator, values }: Requirement, value: string | undefined): boolean {
   switch (operator) {
     case 'In':
-      return value !== undefined && values.includes(value);
+      return value !== undefined && isAmong(values, value);
     case 'NotIn':
-      return value === undefined || !values.includes(value);
+      return value === undefined || !isAmong(values, value);
     case 'Exists':
       return value !== undefined;
     case 'DoesNotExist':

@@ -4,12 +4,17 @@ import type { Namespaced, Owner } from '../model/pod.js';
 import type { Labels, NodeTerm, Requirement, Selector } from '../model/selectors.js';
 
 const OPT_OUT_ANNOTATION = 'unpend.dev/ignore';
+const LONGEST_MESSAGE = 8192;
 
 /** Builds a value once for inputs that are equal as JSON, so that replicas share it in memory. */
 export function shared<In, Out extends object>(build: (input: In) => Out): (input: In) => Out {
   const built = new LRUCache<string, Out, In>({ max: 5000, memoMethod: (_key, _old, { context }) => build(context) });
   return (input) => built.memo(JSON.stringify(input), { context: input } as never);
 }
+
+/** A component's message, cut between words. The API takes a megabyte, which every diagnosis would read again. */
+export const messageOf = (text: string | undefined): string | undefined =>
+  text && text.length > LONGEST_MESSAGE ? `${text.slice(0, text.lastIndexOf(' ', LONGEST_MESSAGE) + 1)}…` : text;
 
 export const NONE: readonly never[] = Object.freeze([]);
 
@@ -36,7 +41,7 @@ const sharedOwner = shared((owner: Owner) => owner);
 export function ownerOf(metadata: V1ObjectMeta | undefined): Owner | undefined {
   const owner = metadata?.ownerReferences?.find(({ controller }) => controller);
   if (!owner) return undefined;
-  const isCustom = /\..*\//.test(owner.apiVersion ?? '');
+  const isCustom = /^[^.]*\..*\//.test(owner.apiVersion ?? '');
   return sharedOwner({ kind: owner.kind, name: owner.name, ...(isCustom && { isCustom }) });
 }
 

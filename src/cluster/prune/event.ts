@@ -1,6 +1,6 @@
 import type { CoreV1Event, EventsV1Event } from '@kubernetes/client-node';
 import type { ClusterEvent } from '../model/workload.js';
-import { timeOf } from './common.js';
+import { messageOf, timeOf } from './common.js';
 
 /** The bulk of a healthy cluster's events. The API server filters them out, and so do we for dumps. */
 export const ROUTINE_REASONS = [
@@ -33,7 +33,7 @@ const isOfAutoscaler = (kind: string, name: string, reason: string): boolean =>
 export function pruneEvent(raw: Partial<CoreV1Event & EventsV1Event>): ClusterEvent | undefined {
   const { kind = '', namespace = 'default', name = '', uid } = raw.involvedObject ?? raw.regarding ?? {};
   const reason = raw.reason ?? '';
-  const message = raw.message ?? raw.note ?? '';
+  const message = messageOf(raw.message ?? raw.note) ?? '';
   if (!(KINDS.has(kind) || isOfAutoscaler(kind, name, reason)) || ROUTINE_REASONS.includes(reason)) return undefined;
   // Of the probes, only a startup probe can keep a pod Pending.
   if (reason === 'Unhealthy' && !message.startsWith('Startup probe')) return undefined;

@@ -1,7 +1,7 @@
 import type { KubernetesObject, V1Condition, V1NodeSelectorRequirement, V1Taint } from '@kubernetes/client-node';
 import type { NodeClaim, NodePool, Stage } from '../model/karpenter.js';
 import { parseResources } from '../quantity.js';
-import { equalities, nameOf, timeOf, toRequirements } from './common.js';
+import { equalities, messageOf, nameOf, timeOf, toRequirements } from './common.js';
 
 interface RawNodePool extends KubernetesObject {
   spec?: {
@@ -43,14 +43,14 @@ export function pruneNodePool({ metadata, spec, status }: RawNodePool): NodePool
       value: value || undefined,
       effect,
     })),
-    notReady: failed && `${failed.type}=False: ${failed.message || failed.reason}`,
+    notReady: failed && `${failed.type}=False: ${messageOf(failed.message) || failed.reason}`,
   };
 }
 
 export function pruneNodeClaim({ metadata, status }: RawNodeClaim): NodeClaim {
   const [pending] = STAGES.flatMap(([stage, type]) => {
-    const { status: state, reason = '', message = '' } = status?.conditions?.find((one) => one.type === type) ?? {};
-    return state === 'True' ? [] : { stage, reason, message };
+    const { status: state, reason = '', message } = status?.conditions?.find((one) => one.type === type) ?? {};
+    return state === 'True' ? [] : { stage, reason, message: messageOf(message) ?? '' };
   });
   return { name: nameOf(metadata), createdAt: timeOf(metadata?.creationTimestamp) ?? 0, pending };
 }

@@ -1,7 +1,7 @@
 import type { V1Node, V1NodeCondition, V1NodeStatus } from '@kubernetes/client-node';
 import { CORDON_TAINT, type Node } from '../model/node.js';
 import { parseAmount, parseResources } from '../quantity.js';
-import { nameOf, NONE, shared, sharedLabels, timeOf, toLabels } from './common.js';
+import { messageOf, nameOf, NONE, shared, sharedLabels, timeOf, toLabels } from './common.js';
 
 const KEPT_ANNOTATIONS = /^(weave\.works|kured\.dev|machineconfiguration\.openshift\.io|cluster\.x-k8s\.io)\//;
 /** The kubelet's own, then those of node-problem-detector and of EKS's node monitoring agent. */
@@ -63,8 +63,9 @@ export function pruneNode(raw: V1Node): Node {
     badConditions:
       status?.conditions?.filter(isBad).map((condition) => `${condition.type}=${condition.status}`) ?? NONE,
     failedDevices: failedDevicesOf(status),
-    notReadyMessage: status?.conditions?.find(({ type, status: state }) => type === 'Ready' && state === 'False')
-      ?.message,
+    notReadyMessage: messageOf(
+      status?.conditions?.find(({ type, status: state }) => type === 'Ready' && state === 'False')?.message,
+    ),
     deleting: Boolean(metadata?.deletionTimestamp),
   };
 }

@@ -7,7 +7,7 @@ import {
   type PodTrouble,
   type ResourceClaimUse,
 } from '../model/pod.js';
-import { isOptedOut, NONE, ownerOf, placeOf, sharedLabels, timeOf } from './common.js';
+import { isOptedOut, messageOf, NONE, ownerOf, placeOf, sharedLabels, timeOf } from './common.js';
 import { markedManager } from './manager.js';
 import { pruneSpec } from './spec.js';
 
@@ -19,9 +19,9 @@ function stateOf({ name, state, lastState, restartCount, started }: V1ContainerS
     init,
     state: state?.running ? 'running' : ended,
     reason: (state?.waiting ?? state?.terminated)?.reason,
-    message: state?.waiting?.message,
+    message: messageOf(state?.waiting?.message),
     // Any other termination message is the container's own output, and may hold anything.
-    startError: isStartError(lastRun?.reason) ? lastRun?.message : undefined,
+    startError: isStartError(lastRun?.reason) ? messageOf(lastRun?.message) : undefined,
     exitCode: lastRun?.exitCode,
     awaitsProbe: Boolean(state?.running) && started === false,
     restarts: restartCount ?? 0,
@@ -45,7 +45,7 @@ function troubleOf({ metadata, spec, status }: V1Pod): PodTrouble {
     scheduled: scheduled && {
       status: scheduled.status,
       reason: scheduled.reason,
-      message: scheduled.message,
+      message: messageOf(scheduled.message),
       at: timeOf(scheduled.lastTransitionTime),
     },
     nominatedNode: status?.nominatedNodeName,

@@ -1,6 +1,6 @@
 import type { KubernetesObject, V1Condition } from '@kubernetes/client-node';
 import type { LocalQueue, PodGroup, QueuedWork, VolcanoQueue } from '../model/queues.js';
-import { ownerOf, placeOf, timeOf } from './common.js';
+import { messageOf, ownerOf, placeOf, timeOf } from './common.js';
 
 interface RawWorkload extends KubernetesObject {
   spec?: { queueName?: string; active?: boolean; podSets?: { count?: number }[] };
@@ -25,8 +25,8 @@ export function pruneQueuedWork({ metadata, spec, status }: RawWorkload): Queued
     localQueue: spec?.queueName ?? '',
     isWaiting: !condition('Admitted', 'True') && !condition('Finished', 'True'),
     isActive: spec?.active !== false,
-    message: (condition('QuotaReserved', 'False') ?? condition('Evicted', 'True'))?.message,
-    check: check && { name: check.name, state: check.state, message: check.message ?? '' },
+    message: messageOf((condition('QuotaReserved', 'False') ?? condition('Evicted', 'True'))?.message),
+    check: check && { name: check.name, state: check.state, message: messageOf(check.message) ?? '' },
   };
 }
 

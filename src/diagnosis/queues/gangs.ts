@@ -23,7 +23,7 @@ export function volcanoQueueHold(group: PodGroup, cluster: Cluster): Hold | unde
 
 /** From `pod group is not ready, 3 Pending, 4 minAvailable`. Its reason says NotEnoughResources whatever the cause. */
 function volcanoCounts(message: string): { members: number; needed: number } | undefined {
-  const counts = [...(/pod group is not ready, ([^;]*)/.exec(message)?.[1] ?? '').matchAll(/(\d+) (\w+)/g)];
+  const counts = [...(/pod group is not ready, ([^;]*)/.exec(message)?.[1] ?? '').matchAll(/\b(\d+) (\w+)/g)];
   const needed = Number(counts.find(([, , what]) => what === 'minAvailable')?.[1]);
   return needed ? { needed, members: counts.reduce((sum, [, count]) => sum + Number(count), -needed) } : undefined;
 }

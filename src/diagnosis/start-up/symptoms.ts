@@ -73,7 +73,7 @@ function containerSymptoms(container: ContainerState, evidence: StartUpEvidence)
     message ||
     (evidence.events.find((event) => event.reason === 'Failed' && !imageIn(event.message))?.message ?? reason);
   const symptoms = messageSymptoms(said, 'unknown', name);
-  return symptoms[0]?.finding.cause === 'unknown' && /(Container\w*|Hook)Error$/.test(reason)
+  return symptoms[0]?.finding.cause === 'unknown' && /(Container\w{0,60}|Hook)Error$/.test(reason)
     ? messageSymptoms(said, 'container-failed', name)
     : symptoms;
 }

@@ -1,5 +1,6 @@
 import type { Node } from '../../cluster/model/node.js';
 import { accepts, type NodeTerm, type Requirement } from '../../cluster/model/selectors.js';
+import { Budget } from '../../common/budget.js';
 import { getOrCreate, groupBy, sortBy, unique, uniqueBy } from '../../common/collections.js';
 import type { Label, NodeLabels } from '../../diagnosis/node-labels.js';
 
@@ -10,6 +11,8 @@ const MOST_COMBINATIONS = 64;
 /** Any of a long list of values does as well as another, so a few ways to meet each term are enough. */
 const MOST_PER_TERM = 3;
 const MOST_SOLUTIONS = 12;
+/** For one pod on all nodes, in values and requirements looked at. Past it, no more labels are proposed. */
+const MOST_STEPS = 5_000_000;
 
 function product<T>(choices: readonly (readonly T[])[]): T[][] {
   return choices.reduce<T[][]>(
@@ -20,33 +23,31 @@ function product<T>(choices: readonly (readonly T[])[]): T[][] {
 }
 
 /** Values that would satisfy all requirements on one key. None is invented to get past NotIn alone. */
-function valuesFor(requirements: readonly Requirement[], inUse: readonly string[]): string[] {
+function valuesFor(requirements: readonly Requirement[], inUse: readonly string[], budget: Budget): string[] {
   const proposals = requirements.flatMap(({ operator, values }) => {
     if (operator === 'In') return values;
     if (operator === 'Exists') return ['true', ...inUse.slice(0, 3)];
-    if (!/^[GL]t$/.test(operator) || !/^\d+$/.test(values[0] ?? '')) return [];
+    if (!/^[GL]t$/.test(operator) || !/^\d{1,19}$/.test(values[0] ?? '')) return [];
     return [String(BigInt(values[0]!) + (operator === 'Gt' ? 1n : -1n))].filter((value) => !value.startsWith('-'));
   });
+  if (!budget.spend(proposals.length * requirements.length)) return [];
   return unique(proposals).filter((value) => requirements.every((requirement) => accepts(requirement, value)));
 }
 
-function solve(demands: readonly Demand[], node: Node, known: NodeLabels): Label[][] {
+function solve(demands: readonly Demand[], node: Node, known: NodeLabels, budget: Budget): Label[][] {
   const reachable = demands.map((terms) =>
     terms.filter(({ fields }) => fields.every((field) => accepts(field, node.name))),
   );
   const byTerms = product(reachable).map((terms) => {
-    const byKey = [
-      ...groupBy(
-        terms.flatMap(({ labels }) => labels),
-        ({ key }) => key,
-      ),
-    ];
-    const unmet = byKey.filter(
+    const all = terms.flatMap(({ labels }) => labels);
+    // Each label is added to a copy of those before it.
+    if (!budget.spend(all.length ** 2)) return [];
+    const unmet = [...groupBy(all, ({ key }) => key)].filter(
       ([key, requirements]) => !requirements.every((one) => accepts(one, node.labels.get(key))),
     );
     return product(
       unmet.map(([key, requirements]) =>
-        valuesFor(requirements, known.valuesOf(key))
+        valuesFor(requirements, known.valuesOf(key), budget)
           .slice(0, MOST_PER_TERM)
           .map((value) => ({ key, value })),
       ),
@@ -69,11 +70,12 @@ export function labelSolver(demands: readonly Demand[], known: NodeLabels): (nod
   const requirements = terms.flatMap(({ labels }) => labels);
   const fields = terms.flatMap((term) => term.fields);
   const solved = new Map<string, Label[][]>();
+  const budget = new Budget(MOST_STEPS);
   return (node) => {
     const outcomes = [
       ...requirements.map((one) => accepts(one, node.labels.get(one.key))),
       ...fields.map((one) => accepts(one, node.name)),
     ];
-    return getOrCreate(solved, outcomes.join(), () => solve(demands, node, known));
+    return getOrCreate(solved, outcomes.join(), () => solve(demands, node, known, budget));
   };
 }
