@@ -19,6 +19,7 @@ const ORDINARY_SELECTORS = [
   'device.capacity["gpu.example.com"].memory.compareTo(quantity("30Gi")) >= 0',
   'device.attributes["gpu.example.com"].model.matches("^(a|h)100")',
 ];
+const JUST_AFFORDABLE = `[${'1,'.repeat(80)}1].all(x, x + x > 0)`;
 
 /** With the garbage collector's threads. A refusal counts as an end. */
 function cpuMs(work: () => unknown): number {
@@ -53,6 +54,11 @@ export function benchHostile(deviceCount: number): Row[] {
     [`Three ordinary selectors on ${deviceCount} devices, CPU ms`, selecting(ORDINARY_SELECTORS, deviceCount), 3000],
     ['The worst selector on one device, CPU ms', worstSelector(1), 100],
     [`The worst selector on ${deviceCount} devices, CPU ms`, worstSelector(deviceCount), 3000],
+    [
+      `A selector that just stays in budget on ${deviceCount} devices, CPU ms`,
+      selecting([JUST_AFFORDABLE], deviceCount),
+      5000,
+    ],
     ['A pasted table of 40,000 rows, CPU ms', pasting(podTable(40_000)), 2000],
     ['The worst other paste of 1 MiB, CPU ms', Math.max(...filled.map(pasting)), 2000],
     ['A dump with 18 GB of aliases in its keys, CPU ms', cpuMs(() => parseObjects(ALIASES_IN_KEYS)), 100],

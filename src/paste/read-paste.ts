@@ -66,7 +66,6 @@ function podFrom(passages: readonly Passage[], taints: Taint[], fieldsOf: typeof
   const named = NAMINGS.map((form) => form.exec(everything)?.groups).find(Boolean) ?? {};
   const namesOf = (kind: string): string[] =>
     passages.flatMap((passage) => (passage.kind === kind ? (passage.name ?? []) : []));
-  // Spreading first and adding fields after is several times slower, which a long table shows.
   return {
     name: namesOf('pod')[0] ?? named['name'],
     namespace: passages.find(({ namespace }) => namespace)?.namespace ?? named['namespace'],

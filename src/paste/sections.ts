@@ -84,5 +84,6 @@ function* beginnings(text: string): Generator<Omit<Section, 'end'>> {
 /** Cuts unwrapped text wherever the output about another object begins. */
 export function sectionsOf(text: string): Section[] {
   const starts = [{ start: 0 }, ...beginnings(text)].sort((a, b) => a.start - b.start);
-  return starts.map((section, at) => ({ ...section, end: starts[at + 1]?.start ?? text.length }));
+  // With a field added after the spread, Node 20 gives each section a class of its own, and reading them is slow.
+  return starts.map((section, at) => ({ end: starts[at + 1]?.start ?? text.length, ...section }));
 }

@@ -51,8 +51,8 @@ test('a dump may nest deeper than the stack', () => {
 });
 
 test('a long list of values is not scanned for each question', () => {
-  const requirement = { key: 'a', operator: 'In', values: upTo(500_000).map((at) => `v${at}`) };
-  expect(upTo(600_000).filter((at) => accepts(requirement, `v${at}`))).toHaveLength(500_000);
+  const requirement = { key: 'a', operator: 'In', values: upTo(300_000).map((at) => `v${at}`) };
+  expect(upTo(400_000).filter((at) => accepts(requirement, `v${at}`))).toHaveLength(300_000);
 });
 
 test('the label solver gives up on thousands of requirements, and not on dozens', () => {

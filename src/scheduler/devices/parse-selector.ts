@@ -8,10 +8,12 @@ import { Meter } from './meter.js';
 const LONGEST_SELECTOR = 10 * 1024;
 
 /** The node and all below it. */
-function nodesIn(value: unknown): ASTNode[] {
-  if (Array.isArray(value)) return value.flatMap(nodesIn);
-  const isNode = typeof value === 'object' && value !== null && 'op' in value;
-  return isNode ? [value as ASTNode, ...nodesIn((value as ASTNode).args)] : [];
+function nodesIn(root: ASTNode): ASTNode[] {
+  const nodes = [root];
+  for (const { args } of nodes)
+    for (const part of [args as unknown].flat(2))
+      if (typeof part === 'object' && part !== null && 'op' in part) nodes.push(part as ASTNode);
+  return nodes;
 }
 
 /** The library's `has` refuses `attributes["domain"].name`, which is how every selector uses it. */
