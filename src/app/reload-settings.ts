@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Bot } from '../bot/bot.js';
 import { readSettingsFile, rulesOf } from '../config/load-rules.js';
-import type { SettingsFile } from '../config/settings-file.js';
+import { parseSettingsFile, type SettingsFile } from '../config/settings-file.js';
 import type { Settings } from '../config/settings.js';
 
 /** Polled, because Kubernetes and editors replace the file, which ends a watch. */
@@ -29,6 +29,8 @@ export async function keepReloading(
   if (!path || path === '-') return;
   let seen: string | undefined;
   let loaded: string | undefined;
+  // An empty file would lift every limit, and is as a rule an accident. It is harmless until there have been settings.
+  let mayBeEmpty = isDeepStrictEqual(inUse, parseSettingsFile(''));
   while (await sleep(INTERVAL_MS, true, { signal }).catch(() => false)) {
     const before: string | undefined = seen;
     seen = await stampOf(path);
@@ -36,12 +38,13 @@ export async function keepReloading(
     if (seen !== before || seen === loaded) continue;
     loaded = seen;
     try {
-      const file = await readSettingsFile(path);
+      const file = await readSettingsFile(path, { mayBeEmpty });
       if ((await stampOf(path)) !== seen) continue;
       metrics.settingsValid.set(1);
       if (isDeepStrictEqual(file, inUse)) continue;
       bot.rules = rulesOf(settings, file, bot.rules.clusterName);
       inUse = file;
+      mayBeEmpty = false;
       log.info('The settings file was reloaded');
     } catch (error) {
       metrics.settingsValid.set(0);

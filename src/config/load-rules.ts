@@ -7,10 +7,10 @@ import type { Match, Rules } from './rules.js';
 import { parseSettingsFile, type SettingsFile } from './settings-file.js';
 import type { Settings } from './settings.js';
 
-export async function readSettingsFile(path: string | undefined): Promise<SettingsFile> {
+export async function readSettingsFile(path: string | undefined, { mayBeEmpty = true } = {}): Promise<SettingsFile> {
   return path
     ? readText(path, () => ({ bytes: MIB, of: 'a settings file' }))
-        .then(parseSettingsFile)
+        .then((text) => parseSettingsFile(text, { mayBeEmpty }))
         .catch(blaming(`UNPEND_CONFIG ${path}`))
     : parseSettingsFile('');
 }

@@ -130,7 +130,7 @@ const SETTINGS_FILE = section({
 export type SettingsFile = z.infer<typeof SETTINGS_FILE>;
 
 /** Throws an error that names the path of the first mistake. */
-export function parseSettingsFile(text: string): SettingsFile {
+export function parseSettingsFile(text: string, { mayBeEmpty = true } = {}): SettingsFile {
   let document: unknown;
   try {
     document = aliasGuard(text)(load(text, { schema: CORE_SCHEMA }));
@@ -138,6 +138,8 @@ export function parseSettingsFile(text: string): SettingsFile {
     const { reason, mark } = error as { reason: string; mark?: { line: number } };
     throw new Error(mark ? `line ${mark.line + 1}: ${reason}` : reason);
   }
+  if (!mayBeEmpty && (document === undefined || document === null))
+    throw new Error('the file is empty, or only comments. To drop every setting, write {}');
   const { data, error } = SETTINGS_FILE.safeParse(document ?? {});
   if (!error) return data;
   // A misspelt required key is also a missing one, and the misspelling is the better report.
