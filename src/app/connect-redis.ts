@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { checkServerIdentity, type ConnectionOptions, type PeerCertificate } from 'node:tls';
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
 import { parseRedisUrl, REDIS_URL_FORMS, type RedisAddress } from '../config/redis-url.js';
 import type { RedisClient } from '../store/redis-client.js';
@@ -43,17 +44,30 @@ export const connectToSocket = (path: string, timeoutMs = CONNECT_TIMEOUT_MS): P
 interface Access {
   username?: string;
   password?: string;
-  tls?: { servername?: string };
+  tls?: ConnectionOptions;
 }
 
-/** The variable is for a password that a URL could not hold unescaped. Node sends no server name unless told to. */
-const accessTo = (
-  { usesTls, hosts: [{ host }], username, password }: RedisAddress,
-  env: NodeJS.ProcessEnv,
-): Access => ({
+/**
+ * ioredis gives every server the same options, and Node sends no server name unless told to. A certificate may be the
+ * server's own, or one for a host in the URL, since Sentinel and Redis Cluster often announce bare addresses.
+ */
+function tlsFor(hosts: RedisAddress['hosts']): ConnectionOptions {
+  const [{ host: first }] = hosts;
+  return {
+    servername: isIP(first) ? undefined : first,
+    // Node passes the server name here, and calls this on the options of the connection, which hold the host dialled.
+    checkServerIdentity(this: ConnectionOptions, name: string, certificate: PeerCertificate) {
+      const isShared = hosts.some(({ host }) => !checkServerIdentity(host, certificate));
+      return isShared ? undefined : checkServerIdentity(this.host ?? name, certificate);
+    },
+  };
+}
+
+/** The variable is for a password that a URL could not hold unescaped. */
+const accessTo = ({ usesTls, hosts, username, password }: RedisAddress, env: NodeJS.ProcessEnv): Access => ({
   username,
   password: password ?? env['REDIS_PASSWORD'],
-  ...(usesTls && { tls: { servername: isIP(host) ? undefined : host } }),
+  ...(usesTls && { tls: tlsFor(hosts) }),
 });
 
 const clusterAt = ({ hosts }: RedisAddress, access: Access): Cluster =>

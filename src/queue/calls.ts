@@ -26,6 +26,14 @@ export class Calls {
     this.inbox = `${prefix}:answers:${newId()}`;
   }
 
+  /** Rejects if Redis refuses what a fleet needs. It uses channels on which nobody listens. */
+  static async probe(redis: RedisClient, prefix: string): Promise<void> {
+    const channels = ['questions', 'answers'].map((kind) => `${prefix}:${kind}:${newId()}`);
+    await Promise.all(channels.map((channel) => redis.publish(channel, '')));
+    const subscriber = patientCopyOf(redis);
+    await subscriber.subscribe(...channels).finally(() => subscriber.disconnect());
+  }
+
   /** Answers for this cluster from now on. Where `answer` gives nothing, nothing is sent. */
   async listen(cluster: string, answer: (question: unknown) => Promise<unknown>): Promise<void> {
     const warn = (error: Error): void => this.log.warn({ reason: error.message }, 'Cannot answer the fleet');

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer as createHttpServer } from 'node:http';
@@ -47,13 +48,15 @@ export async function startForwarder(port: number) {
   return { leadTo, ...(await listening(createServer((client) => splice(client, port)))) };
 }
 
-/** A certificate for `localhost`, and the file by which a bot comes to trust it. */
-export function localhostCertificate(servers: Servers) {
-  const [keyFile, file] = [tempFile('localhost.key', ''), tempFile('localhost.crt', '')];
+export const localhostCertificate = (servers: Servers) => certificateFor(servers, 'DNS:localhost');
+
+/** A certificate for a name such as `IP:127.0.0.1`, and the file by which a bot comes to trust it. */
+export function certificateFor(servers: Servers, name: string) {
+  const id = randomUUID();
+  const [keyFile, file] = [tempFile(`${id}.key`, ''), tempFile(`${id}.crt`, '')];
   // Redis from conda-forge brings an openssl of its own.
   const PATH = [dirname(servers['redis-server']), process.env.PATH].join(delimiter);
-  const request =
-    'req -x509 -config /dev/null -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost';
+  const request = `req -x509 -config /dev/null -newkey rsa:2048 -nodes -subj /CN=${id} -addext subjectAltName=${name}`;
   execFileSync('openssl', [...request.split(' '), '-keyout', keyFile, '-out', file], { env: { PATH }, stdio: 'pipe' });
-  return { cert: readFileSync(file, 'utf8'), key: readFileSync(keyFile, 'utf8'), file };
+  return { cert: readFileSync(file, 'utf8'), key: readFileSync(keyFile, 'utf8'), file, keyFile };
 }

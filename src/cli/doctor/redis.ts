@@ -3,6 +3,7 @@ import { connectRedis } from '../../app/connect-redis.js';
 import { findRedisServer } from '../../app/private-redis.js';
 import { uniqueBy } from '../../common/collections.js';
 import { reasonOf } from '../../common/errors.js';
+import { Calls } from '../../queue/calls.js';
 import { FleetStore, type FleetMember } from '../../store/fleet-store.js';
 import { clashBetween, idOfOwner, type StateOwner } from '../../store/owner.js';
 import { writeProblem, type RedisClient } from '../../store/redis-client.js';
@@ -54,6 +55,16 @@ async function checkOwner(redis: RedisClient, { clusterName, owner, replaces }: 
   return clash ? [failure(`the name ${clusterName} is taken`, clash)] : [];
 }
 
+/** A cluster on its own asks nobody. */
+async function checkChannels(redis: RedisClient, prefix: string, isInFleet: boolean): Promise<Check> {
+  const refusal = await Calls.probe(redis, prefix).then(() => undefined, reasonOf);
+  if (!refusal) return ok('may publish and subscribe');
+  return (isInFleet ? failure : warning)(
+    `the clusters of a fleet cannot ask each other: ${refusal}`,
+    "Let Redis's user publish and subscribe: add `&unpend:* +publish +subscribe` to its ACL.",
+  );
+}
+
 /** The bot that would use this Redis, as far as Slack and the cluster could tell. */
 export interface Claimant {
   clusterName: string;
@@ -70,7 +81,10 @@ export interface RedisChecks {
 async function checkConnected(redis: RedisClient, claimant: Claimant | undefined): Promise<RedisChecks> {
   const servers = await Promise.all((redis instanceof Cluster ? redis.nodes('master') : [redis]).map(checkServer));
   const ownership = claimant ? await checkOwner(redis, claimant) : [];
-  const members = claimant && (await new FleetStore(redis, claimant.owner.app).members.all());
+  const fleet = new FleetStore(redis, claimant?.owner.app ?? 'doctor');
+  const others =
+    claimant && [...(await fleet.members.all()).values()].filter(({ name }) => name !== claimant.clusterName);
+  const channels = await checkChannels(redis, fleet.prefix, Boolean(others?.length));
   // Last, since a replica's refusal closes the connection.
   const problem = await writeProblem(redis, prefixFor(claimant?.clusterName ?? 'doctor'));
   const checks = [
@@ -78,10 +92,11 @@ async function checkConnected(redis: RedisClient, claimant: Claimant | undefined
     problem
       ? failure(`Redis ${problem}`, 'Point REDIS_URL at the primary, not a replica, and see that it has memory left.')
       : ok('takes writes'),
+    channels,
     ...ownership,
   ];
 
-  return { checks, others: members && [...members.values()].filter(({ name }) => name !== claimant.clusterName) };
+  return { checks, others };
 }
 
 function checkPrivateRedis(env: NodeJS.ProcessEnv): Check {
