@@ -29,7 +29,10 @@ services:
       UNPEND_CONFIG: /etc/unpend/settings.yaml
       KUBECONFIG: /etc/unpend/kubeconfig
       REDIS_URL: redis://redis:6379
+      XDG_STATE_HOME: /var/tmp
     volumes:
+      # Tells a restarted bot which pod was in hand when it died. Any user may write to this path.
+      - state:/var/tmp
       - type: bind
         source: ${KUBECONFIG:-~/.kube/config}
         target: /etc/unpend/kubeconfig
@@ -60,3 +63,4 @@ services:
 
 volumes:
   redis:
+  state:

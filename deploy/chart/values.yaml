@@ -83,6 +83,9 @@ replicas: 1
 resources:
   requests: { cpu: 100m, memory: 384Mi }
 extraEnv: []
+# For the bot and its agents, such as a CA certificate to name in NODE_EXTRA_CA_CERTS. See docs/setup.md.
+extraVolumes: []
+extraVolumeMounts: []
 
 # These apply to the bot and to the bundled Redis.
 nodeSelector: {}

@@ -34,7 +34,8 @@ export async function listenOnHttp(bot: Bot, connection: Connection, host: strin
       () => response.writeHead(500).end(),
     );
   };
-  const server = createServer(listener).listen(port, host);
+  // Given no address, Node listens on `::`, or on `0.0.0.0` where the kernel has no IPv6.
+  const server = createServer(listener).listen(port, host === '::' ? undefined : host);
   await once(server, 'listening');
   return server;
 }

@@ -267,6 +267,36 @@ describeWithServers('the Helm chart', (servers) => {
     ]);
   });
 
+  const botsIn = (objects: any[]) =>
+    objects.filter(({ kind }) => kind === 'Deployment').map(({ spec }) => spec.template.spec);
+  const valuesOf = ({ containers: [{ env }] }: any, variable: string) =>
+    env.filter(({ name }: any) => name === variable).map(({ value }: any) => value);
+
+  test('the bot listens on both address families, unless extraEnv says otherwise', () => {
+    expect(valuesOf(botsIn(rendered())[0], 'HOST')).toEqual(['::']);
+    const [bot] = botsIn(rendered('extraEnv[0].name=HOST', 'extraEnv[0].value=0.0.0.0'));
+    expect(valuesOf(bot, 'HOST')).toEqual(['0.0.0.0']);
+  });
+
+  test('the bot and its agents mount a certificate, and have a folder that outlives a container', () => {
+    const bots = botsIn(
+      rendered(
+        'agents[0].name=edge,agents[0].kubeconfigSecret=edge',
+        'extraVolumes[0].name=ca,extraVolumes[0].configMap.name=company-ca',
+        'extraVolumeMounts[0].name=ca,extraVolumeMounts[0].mountPath=/etc/ca',
+      ),
+    );
+    expect(bots).toHaveLength(2);
+    for (const bot of bots) {
+      const mountedAt = (path: string) => {
+        const mount = bot.containers[0].volumeMounts.find(({ mountPath }: any) => mountPath === path);
+        return bot.volumes.find(({ name }: any) => name === mount.name);
+      };
+      expect(mountedAt('/etc/ca')).toMatchObject({ configMap: { name: 'company-ca' } });
+      expect(mountedAt(valuesOf(bot, 'XDG_STATE_HOME')[0])).toMatchObject({ emptyDir: {} });
+    }
+  });
+
   test('values reach the bot, and wrong ones are refused', () => {
     const objects = rendered(
       ...FIXES,

@@ -79,7 +79,7 @@ describeWithServers('the chart for a fleet', (servers) => {
     expect(Object.keys(edge).join()).not.toMatch(/all of|APPROVERS|KEY/);
     expect(items[1].spec.template.spec).toMatchObject({
       automountServiceAccountToken: false,
-      volumes: [{ secret: { secretName: 'edge-kubeconfig' } }, {}],
+      volumes: [{ secret: { secretName: 'edge-kubeconfig' } }, {}, {}],
     });
   });
 

@@ -38,9 +38,9 @@ spec:
   template:
     metadata:
       labels: {{- include "unpend.withExtra" (list (fromYaml $labels) .Values.podLabels) | nindent 8 }}
-      {{- with .Values.podAnnotations }}
-      annotations: {{- include "unpend.withExtra" (list dict .) | nindent 8 }}
-      {{- end }}
+      {{- /* By default cluster-autoscaler removes no node on which a pod has an emptyDir. */}}
+      {{- $evictable := dict "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes" "state" }}
+      annotations: {{- include "unpend.withExtra" (list dict (merge dict (.Values.podAnnotations | default dict) $evictable)) | nindent 8 }}
     spec:
       {{- if $kubeconfig }}
       automountServiceAccountToken: false
@@ -115,6 +115,12 @@ spec:
             {{- else }}
             - { name: REDIS_URL, value: {{ quote .Values.redis.url }} }
             {{- end }}
+            {{- /* `::` is every address of both families. A name that is given twice would break an upgrade. */}}
+            {{- $defaults := dict "HOST" "::" "XDG_STATE_HOME" "/var/lib/unpend" }}
+            {{- range .Values.extraEnv }}{{ $_ := unset $defaults .name }}{{ end }}
+            {{- range $variable, $value := $defaults }}
+            - { name: {{ $variable }}, value: {{ quote $value }} }
+            {{- end }}
             {{- range .Values.extraEnv }}
             - {{ toJson . }}
             {{- end }}
@@ -123,6 +129,10 @@ spec:
             {{- if $kubeconfig }}
             - { name: kubeconfig, mountPath: /etc/kubeconfig, readOnly: true }
             {{- end }}
+            - { name: state, mountPath: /var/lib/unpend }
+            {{- range .Values.extraVolumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
       volumes:
         {{- with $kubeconfig }}
         - name: kubeconfig
@@ -130,5 +140,11 @@ spec:
         {{- end }}
         - name: settings
           configMap: { name: {{ $name }} }
+        {{- /* It outlives a container that is killed, and tells the next one which pod was in hand. */}}
+        - name: state
+          emptyDir: {}
+        {{- range .Values.extraVolumes }}
+        - {{ toJson . }}
+        {{- end }}
 {{- end }}
 {{- end }}
