@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { projectRoot } from './paths.js';
-import { answersOk, createTempFolder, freePort, LOOPBACK, startProcess } from './processes.js';
+import { answersOk, createTempFolder, freePort, LOOPBACK, startProcess, type TempFolder } from './processes.js';
 
 export interface Bot {
   url: string;
@@ -22,6 +22,9 @@ export interface BotOptions {
   script?: string;
 }
 
+/** Shared by the bots of this process, as a restarted bot finds its folder again. */
+let state: TempFolder | undefined;
+
 /** Runs the unmodified `unpend serve`. It inherits only PATH and HOME, so no real token or setting can reach it. */
 export async function startBot(env: Record<string, string>, options: BotOptions = {}): Promise<Bot> {
   const { waitUntilReady = true, script = join(projectRoot, 'dist/src/cli/main.js') } = options;
@@ -32,10 +35,11 @@ export async function startBot(env: Record<string, string>, options: BotOptions 
   const port = env.PORT ? Number(env.PORT) : await freePort();
   const url = `http://${LOOPBACK}:${port}`;
   const folder = createTempFolder('bot');
+  state ??= createTempFolder('state');
   const child = startProcess(process.execPath, [script, 'serve'], {
     name: 'The bot',
     logFile: join(folder.path, 'bot.log'),
-    env: { PATH: process.env.PATH, HOME: process.env.HOME, PORT: String(port), ...env },
+    env: { PATH: process.env.PATH, HOME: process.env.HOME, XDG_STATE_HOME: state.path, PORT: String(port), ...env },
   });
 
   let lastOutput: string | undefined;

@@ -4,6 +4,7 @@ import { Fleet } from '../bot/fleet/fleet.js';
 import { answerQuestion } from '../bot/fleet/questions.js';
 import { FleetClient } from '../bot/fleet/fleet-client.js';
 import { Metrics } from '../bot/metrics.js';
+import { Quarantine, type Marker } from '../bot/quarantine.js';
 import { Calls } from '../queue/calls.js';
 import { EventLoopGate } from '../queue/event-loop-gate.js';
 import { Queues } from '../queue/queues.js';
@@ -21,10 +22,11 @@ export interface Services extends Pick<Bot, 'rules' | 'live' | 'kube' | 'log'> {
   web: webApi.WebClient;
   identity: webApi.AuthTestResponse;
   sealKey?: string;
+  marker?: Marker;
 }
 
-/** Wires a bot to what it is connected to. Nothing runs until `startWork`, which wants a cache that is synced. */
-export function assembleBot({ redis, web, identity, sealKey, ...services }: Services): {
+/** Wires a bot to what it is connected to. Nothing runs until `startWork`, which may be called again. */
+export function assembleBot({ redis, web, identity, sealKey, marker, ...services }: Services): {
   bot: Bot;
   startWork: () => Promise<void>;
 } {
@@ -44,11 +46,13 @@ export function assembleBot({ redis, web, identity, sealKey, ...services }: Serv
     slack: new SlackApi(web, identity, pacer, (method) => metrics.slackErrors.inc({ method })),
     queues,
     eventLoop: new EventLoopGate(),
+    quarantine: new Quarantine(() => bot, marker),
     metrics,
   };
-  const startWork = async (): Promise<void> => {
+  let started: Promise<void> | undefined;
+  const start = async (): Promise<void> => {
     await calls.listen(rules.clusterName, (question) => answerQuestion(bot, question));
     queues.work(jobRunner(bot));
   };
-  return { bot, startWork };
+  return { bot, startWork: () => (started ??= start()) };
 }

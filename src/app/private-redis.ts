@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { hashOf } from '../common/ids.js';
 import { connectToSocket } from './connect-redis.js';
+import { stateFolder } from './state-folder.js';
 
 /** On PATH, else where `npm run demo` and `npm test` have installed one. */
 export function findRedisServer(env: NodeJS.ProcessEnv): string | undefined {
@@ -23,11 +23,7 @@ export async function startPrivateRedis(
   env: NodeJS.ProcessEnv,
   clusterName: string,
 ): Promise<{ socket: string; stop(): Promise<void> }> {
-  const folder = join(
-    env['XDG_STATE_HOME'] || join(homedir(), '.local', 'state'),
-    'unpend',
-    hashOf(clusterName).slice(0, 8),
-  );
+  const folder = stateFolder(env, clusterName);
   const socket = join(folder, 'redis.sock');
   // One that a killed bot left behind has the data open, so it is used as it is.
   const survivor = existsSync(socket) && (await connectToSocket(socket, 300).catch(() => undefined));

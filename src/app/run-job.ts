@@ -1,25 +1,47 @@
 import { apply } from '../bot/approvals/apply.js';
 import { verify } from '../bot/approvals/verify.js';
-import type { Bot } from '../bot/bot.js';
+import { translatorFor, type Bot } from '../bot/bot.js';
 import { showHome } from '../bot/fleet/home.js';
+import { otherOwnerOf } from '../bot/fleet/route-click.js';
+import { SetAside } from '../bot/quarantine.js';
 import { runClick } from '../bot/requests/click.js';
 import { runCommand } from '../bot/requests/command.js';
 import { runPaste } from '../bot/requests/paste.js';
 import { scheduleRetry } from '../bot/threads/next-look.js';
 import { refreshThread } from '../bot/threads/refresh.js';
-import { phrase } from '../i18n/phrase.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
 import { Translator } from '../i18n/translator.js';
 import type { Job, JobRunner, Outcome } from '../queue/job.js';
-import type { Person } from '../queue/request.js';
+import type { Click, Person } from '../queue/request.js';
+import { decodeButton } from '../slack/buttons.js';
 import { lastingError, TooSoon } from '../slack/errors.js';
 import { note, type Message } from '../slack/views/blocks.js';
 
 const UNKNOWN_JOB_WAIT_MS = 10_000;
+const CLUSTER_WAIT_MS = 2000;
+const SET_ASIDE_WAIT_MS = 30_000;
+
+/** Whether a click would show something from this cluster's cache. Decisions check for themselves that it is current. */
+async function readsOwnCache(bot: Bot, click: Click): Promise<boolean> {
+  const button = decodeButton(click);
+  return (
+    button !== undefined && (button.kind === 'explain' || 'threadId' in button) && !(await otherOwnerOf(bot, click))
+  );
+}
+
+const tell = async (bot: Bot, to: Person, says: Phrase): Promise<void> =>
+  bot.slack.replyPrivately(to, note(await translatorFor(bot, to), says));
 
 async function runJob(bot: Bot, job: Job): Promise<Outcome> {
   const replyPrivately = async (to: Person, answer: Message | undefined): Promise<void> =>
     answer && bot.slack.replyPrivately(to, answer);
-  await bot.fleet.sync();
+  await Promise.all([bot.fleet.sync(), bot.quarantine.sync()]);
+  // A receiver works for its fleet before it has read its own cluster, and an empty cache tells nothing.
+  if (!bot.live.synced) {
+    if (!('from' in job)) return { laterMs: CLUSTER_WAIT_MS };
+    if (job.type === 'click' && (await readsOwnCache(bot, job)))
+      return tell(bot, job.from, phrase('fleet.click-unanswered', { cluster: bot.rules.clusterName }));
+  }
   switch (job.type) {
     case 'refresh':
       return refreshThread(bot, job.threadId, { priority: job.urgent ? 'urgent' : 'background', recheck: job.recheck });
@@ -52,10 +74,14 @@ async function apologise({ slack, rules }: Bot, job: Job): Promise<void> {
 
 export const jobRunner = (bot: Bot): JobRunner => ({
   run: (job) =>
-    runJob(bot, job).catch((error: unknown) => {
+    runJob(bot, job).catch(async (error: unknown): Promise<Outcome> => {
       if (error instanceof TooSoon) return { laterMs: error.waitMs };
-      throw error;
+      if (!(error instanceof SetAside)) throw error;
+      return 'from' in job
+        ? tell(bot, job.from, phrase('reply.set-aside', { subject: error.subject }))
+        : { laterMs: SET_ASIDE_WAIT_MS };
     }),
   isLasting: (error) => Boolean(lastingError(error)),
+  onSetAside: () => bot.metrics.setAside.inc({ kind: 'job' }),
   onGiveUp: (job) => (job.type === 'refresh' ? scheduleRetry(bot, job.threadId) : apologise(bot, job)),
 });

@@ -1,9 +1,11 @@
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { App, type Logger } from '@slack/bolt';
-import { pino } from 'pino';
+import { pino, type Logger as Log } from 'pino';
 import type { Dispatcher } from 'undici';
 import { Sweeper } from '../bot/alerts/sweep.js';
+import type { Marker } from '../bot/quarantine.js';
 import { intakeOf } from '../bot/requests/intake.js';
 import { KubeClient } from '../cluster/api/client.js';
 import { loadKubeConfig } from '../cluster/api/kubeconfig.js';
@@ -22,9 +24,11 @@ import { appIdOf } from '../slack/workspace.js';
 import { assembleBot } from './assemble.js';
 import { connectRedis, connectToSocket } from './connect-redis.js';
 import { listenOnHttp } from './http.js';
+import { openInHandFile } from './in-hand-file.js';
 import { Ownership } from './ownership.js';
 import { startPrivateRedis } from './private-redis.js';
 import { keepReloading } from './reload-settings.js';
+import { stateFolder } from './state-folder.js';
 
 /** Kubernetes allows 30 seconds between SIGTERM and SIGKILL. */
 const GRACE_MS = 25_000;
@@ -48,6 +52,15 @@ function connectionFor(settings: Settings, logger: Logger, proxy: Dispatcher | u
   return settings.SLACK_APP_TOKEN
     ? socketConnection(settings.SLACK_APP_TOKEN, settings.SLACK_API_URL, logger, proxy)
     : httpConnection(settings.SLACK_SIGNING_SECRET!, logger);
+}
+
+function markerIn(folder: string, log: Log): Marker | undefined {
+  try {
+    return openInHandFile(join(folder, 'in-hand'));
+  } catch (error) {
+    log.warn({ reason: (error as Error).message }, 'No pod can be set aside. Set XDG_STATE_HOME to a writable folder');
+    return undefined;
+  }
 }
 
 /** Connects, starts and stops everything. Resolves when the bot has been stopped. */
@@ -89,6 +102,7 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
     web,
     identity,
     sealKey: settings.UNPEND_SEAL_KEY,
+    marker: markerIn(stateFolder(env, rules.clusterName), log),
   });
   const ownership = new Ownership(bot, {
     app: appIdOf(identity),
@@ -98,7 +112,7 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
   await ownership.check();
 
   // Before the cache is read, so that meanwhile the fleet names this cluster as silent.
-  await bot.fleet.sync().catch(() => {});
+  await Promise.allSettled([bot.fleet.sync(), bot.quarantine.sync()]);
 
   const connection = connectionFor(settings, logger, proxy);
   if (connection.receiver) {
@@ -124,12 +138,23 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
 
   const sweeping = new AbortController();
   let swept = Promise.resolve();
-  const synced = live.start().catch(blaming(`The cluster at ${kube.server} cannot be read (KUBECONFIG)`));
+  // The other clusters get their commands and clicks through a receiver, so it outlasts an outage of its own.
+  const servesFleetMeanwhile = async (): Promise<boolean> => {
+    if (bot.queues.isWorking) return true;
+    await bot.fleet.sync().catch(() => {});
+    if (!rules.isReceiver || bot.fleet.others.length === 0 || sweeping.signal.aborted) return false;
+    await startWork();
+    log.warn({ server: kube.server }, 'This cluster cannot be read. The rest of the fleet is served meanwhile');
+    return true;
+  };
+  void keepReloading(bot, settings, file, sweeping.signal);
+  const synced = live
+    .start(servesFleetMeanwhile)
+    .catch(blaming(`The cluster at ${kube.server} cannot be read (KUBECONFIG)`));
   if (await Promise.race([synced.then(() => true), stopRequested])) {
     await ownership.check();
     await bot.fleet.sync().catch(() => {});
     await startWork();
-    void keepReloading(bot, settings, file, sweeping.signal);
     swept = new Sweeper(bot).run(sweeping.signal);
     const { nodes, pods } = live.cluster;
     log.info(

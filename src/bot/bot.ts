@@ -14,6 +14,7 @@ import type { Store } from '../store/store.js';
 import { Fleet } from './fleet/fleet.js';
 import { FleetClient } from './fleet/fleet-client.js';
 import type { Metrics } from './metrics.js';
+import type { Quarantine } from './quarantine.js';
 
 /** What a job can reach. */
 export interface Bot {
@@ -27,6 +28,7 @@ export interface Bot {
   slack: SlackApi;
   queues: Queues;
   eventLoop: EventLoopGate;
+  quarantine: Quarantine;
   metrics: Metrics;
   log: Logger;
 }

@@ -37,6 +37,13 @@ export class Metrics {
     registers: this.registers,
   });
 
+  readonly setAside = new Counter({
+    name: 'unpend_set_aside_total',
+    help: 'Jobs and pods that were set aside, having twice been in hand when a process died.',
+    labelNames: ['kind'],
+    registers: this.registers,
+  });
+
   readonly settingsValid = new Gauge({
     name: 'unpend_settings_valid',
     help: 'Zero while the settings file is wrong, and the last good one is in use.',
@@ -45,6 +52,8 @@ export class Metrics {
 
   constructor(probes: Probes) {
     collectDefaultMetrics({ register: this.registry });
+    // A series that begins at 1 shows no increase.
+    for (const kind of ['job', 'pod']) this.setAside.inc({ kind }, 0);
     new Gauge({
       name: 'unpend_queue_depth',
       help: 'Jobs that are waiting, delayed or running. Absent while Redis is unreachable.',

@@ -18,5 +18,6 @@ export interface JobRunner {
   run: (job: Job) => Promise<Outcome>;
   /** Whether trying again would only fail in the same way. */
   isLasting: (error: Error) => boolean;
+  onSetAside: () => void;
   onGiveUp: (job: Job) => Promise<void>;
 }

@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import { getOrCreate } from '../common/collections.js';
 import { patientCopyOf, type RedisClient } from '../store/redis-client.js';
 import type { Job, JobRunner, Outcome } from './job.js';
+import { Suspects } from './suspects.js';
 
 /** Separate queues, so that a person never waits behind a backlog of alerts. */
 const CONCURRENCY = { people: 16, fixes: 8, alerts: 2, home: 4 };
@@ -12,6 +13,8 @@ const LOCK_MS = 10_000;
 const LONGEST_BACKOFF_MS = 15_000;
 const PAUSE_AFTER_REFUSAL_MS = 1000;
 const ATTEMPTS = { people: 12, fixes: 500, alerts: 6, home: 3 };
+/** After a pause that follows so many deaths, nobody is still waiting for an answer. */
+const MOST_DEATHS_OF_REQUEST = 3;
 
 type QueueName = keyof typeof CONCURRENCY;
 
@@ -35,6 +38,12 @@ function optionsFor(job: Job): JobsOptions {
   if ('offerId' in job) return { jobId: `${job.type}-${job.offerId}`, removeOnFail: true };
   return job.urgent ? {} : { deduplication: { id: job.threadId } };
 }
+
+const logFieldsOf = (job: Job): object => ({
+  job: job.type,
+  incident: 'threadId' in job ? job.threadId : undefined,
+  offer: 'offerId' in job ? job.offerId : undefined,
+});
 
 /** When Redis refuses writes, as a replica or a full one does, BullMQ would ask for the next job again at once. */
 class PausingWorker extends Worker<Job> {
@@ -77,19 +86,31 @@ export class Queues {
     return Object.fromEntries(await Promise.all(counts));
   }
 
-  /** The one place that decides what follows a job: done, later, retry with back-off, or give up. */
-  work({ run, isLasting, onGiveUp }: JobRunner): void {
+  /** The one place that decides what follows a job: done, later, retry with back-off, set aside, or give up. */
+  work({ run, isLasting, onSetAside, onGiveUp }: JobRunner): void {
+    const suspects = new Suspects();
+    const attempt = (queued: QueuedJob<Job>): Promise<Outcome> => {
+      const job = queued.data;
+      if (queued.stalledCounter === 0) return run(job);
+      const setAside = (deaths: number): void => {
+        this.log.error(
+          { ...logFieldsOf(job), user: 'from' in job ? job.from.user : undefined, deaths },
+          'A job is set aside',
+        );
+        onSetAside();
+        if ('from' in job && deaths >= MOST_DEATHS_OF_REQUEST)
+          throw new UnrecoverableError('The process keeps dying with it');
+      };
+      return suspects.run(queued, () => run(job), setAside);
+    };
     const process = async (queued: QueuedJob<Job>, token?: string): Promise<void> => {
       const job = queued.data;
-      const outcome = await run(job).catch(async (error: Error): Promise<Outcome> => {
+      const outcome = await attempt(queued).catch(async (error: Error): Promise<Outcome> => {
         const isBug = error instanceof TypeError && !error.cause;
-        const isFinal = isBug || isLasting(error) || queued.attemptsMade + 1 >= (queued.opts.attempts ?? 1);
-        const ids = {
-          incident: 'threadId' in job ? job.threadId : undefined,
-          offer: 'offerId' in job ? job.offerId : undefined,
-        };
+        const isHopeless = isBug || error instanceof UnrecoverableError || isLasting(error);
+        const isFinal = isHopeless || queued.attemptsMade + 1 >= (queued.opts.attempts ?? 1);
         this.log[isFinal ? 'error' : 'warn'](
-          { job: job.type, ...ids, reason: isBug ? error.stack : error.message },
+          { ...logFieldsOf(job), reason: isBug ? error.stack : error.message },
           isFinal ? 'Job given up' : 'Job will be retried',
         );
         if (!isFinal) throw error;

@@ -2,12 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
+import { startBot } from '../../sandbox/bot.js';
 import { fleetSettings } from '../../sandbox/fleet.js';
 import { CHANNELS, directChannelOf, startSlack, textOf, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
 import { prefixFor } from '../../src/store/store.js';
 import { unpend } from '../support/cli.js';
-import { Lab } from '../support/lab.js';
+import { ALERTING, Lab } from '../support/lab.js';
 import { deployment, node } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
 
@@ -67,6 +68,45 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
     expect([await edge.botWrites('a'), await prod.botWrites('a')]).toEqual([2, 1]);
     expect(await prod.whispered('history')).toMatch(/prod[^]*Remove the taint[^]*edge[^]*Uncordon/);
     expect(await prod.whispered('history --cluster edge')).not.toContain('taint');
+  });
+
+  test('a receiver that restarts while its API server is down serves the fleet over HTTP, and catches up', async () => {
+    await given();
+    const proxy = await prod.proxy();
+    const first = await prod.start({ ...PROD, ...ALERTING, KUBECONFIG: proxy.kubeconfig }, { transport: 'http' });
+    await edge.join(prod, { ...EDGE, UNPEND_ALERT_CHANNEL: '' });
+    const [onEdge, onProd] = [await prod.ask('cache'), await prod.ask('web')];
+    const alert = await prod.threadAt(CHANNELS.alerts, 0);
+    await first.stop();
+    const alerted = textOf(alert.head);
+
+    proxy.handle = async ({ response }) => response.destroy();
+    const receiver = await startBot(prod.env, { waitUntilReady: false });
+    prod.bots.push(receiver);
+    // As the chart's Service does, whether or not it is ready.
+    prod.slack.addEndpoint(receiver.url);
+    await until(() => receiver.output().includes('The rest of the fleet is served'));
+    // A bot on its own gives up after 15 seconds.
+    const pastGivingUp = sleep(16_000);
+    const silent = '`prod` is not answering, so what is Pending there is unknown';
+    const list = await prod.whispered('');
+    expect(list).toMatch(new RegExp(`${silent}[^]*2 workloads are Pending in \`edge\``));
+    expect(list).not.toContain('Nothing is Pending');
+    for (const text of ['--cluster prod', 'web --cluster prod', 'web'])
+      expect(await prod.whispered(text)).toContain(silent);
+    expect(textOf(await prod.homeOf(USERS.approver))).toContain(silent);
+    expect(await privately(() => onProd.click('recheck'))).toContain('`prod` is not answering');
+    expect(await privately(() => onProd.click('approve'))).toContain('lost contact');
+    await onEdge.click('approve', ON_EDGE);
+    await onEdge.says('now Running');
+    await pastGivingUp;
+    expect([(await fetch(`${receiver.url}/readyz`)).status, textOf(alert.head)]).toEqual([503, alerted]);
+
+    proxy.heal();
+    await until(async () => (await fetch(`${receiver.url}/readyz`)).ok);
+    await onProd.click('approve');
+    await onProd.says('now Running');
+    await alert.headSays('✅');
   });
 
   test('a lost cluster is named and never called clear, gets no click later, and can be forgotten', async () => {

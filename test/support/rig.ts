@@ -16,6 +16,7 @@ import { jobRunner } from '../../src/app/run-job.js';
 import { Sweeper } from '../../src/bot/alerts/sweep.js';
 import { Fleet } from '../../src/bot/fleet/fleet.js';
 import { FleetClient } from '../../src/bot/fleet/fleet-client.js';
+import { Quarantine, type Marker } from '../../src/bot/quarantine.js';
 import { newId } from '../../src/common/ids.js';
 import { rulesOf } from '../../src/config/load-rules.js';
 import { parseSettingsFile } from '../../src/config/settings-file.js';
@@ -73,7 +74,7 @@ export class Rig {
   }
 
   /** Starts the bot afresh, on what Redis holds. Pods are alerted after a minute. */
-  start(settings = '') {
+  start(settings = '', marker?: Marker) {
     const { env } = this.slack;
     const given = { UNPEND_ALERT_CHANNEL: CHANNELS.alerts, UNPEND_ALERT_AFTER: '1m', UNPEND_APPROVERS: USERS.approver };
     const log = pino({ level: 'silent' });
@@ -90,7 +91,9 @@ export class Rig {
       slack: new SlackApi(web, { team_id: TEAM.id }, unpaced, () => {}),
       queues: { add: async (job: Job) => this.add(job), stateOf: async () => 'unknown' },
       eventLoop: new EventLoopGate(),
+      quarantine: new Quarantine(() => this.bot, marker),
       metrics: {
+        setAside: ignored,
         stuckPods: ignored,
         fixes: ignored,
         answerSeconds: ignored,

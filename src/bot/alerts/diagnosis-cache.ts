@@ -79,11 +79,12 @@ export class DiagnosisCache {
   }
 
   async summaryOf(stuck: Stuck, pod: Pod | undefined): Promise<DiagnosisSummary | undefined> {
-    const { live, eventLoop } = this.bot;
+    const { live, eventLoop, quarantine } = this.bot;
     if (performance.now() > this.turnEndsAt) {
       await eventLoop.nextTurn();
       this.turnEndsAt = performance.now() + TURN_MS;
     }
+    if (quarantine.holds(stuck, pod)) return undefined;
     const key = cacheKey(stuck, pod, live.cluster);
     const known = this.known.get(key);
     if (known && (known.revision === live.revision || Date.now() < known.dueAt + this.backlogMs)) return known.summary;
@@ -94,7 +95,7 @@ export class DiagnosisCache {
     }
 
     const startedAt = performance.now();
-    const summary = this.summarise(stuck, pod);
+    const summary = quarantine.handle(stuck, pod, () => this.summarise(stuck, pod));
     const costMs = performance.now() - startedAt;
     this.spentMs[budget] += costMs;
     this.known.set(key, {

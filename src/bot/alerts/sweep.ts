@@ -55,10 +55,10 @@ export class Sweeper {
   }
 
   private async sweep(): Promise<void> {
-    const { live, store, metrics, eventLoop, fleet } = this.bot;
+    const { live, store, metrics, eventLoop, fleet, quarantine } = this.bot;
     const { diagnoses, settling, clock } = this;
     // The metrics below need no Redis. If it is away, reading the incidents says so.
-    await fleet.sync().catch(() => {});
+    await Promise.allSettled([fleet.sync(), quarantine.sync()]);
     await eventLoop.nextTurn();
     if (live.staleSince !== undefined) return;
     diagnoses.beginSweep();

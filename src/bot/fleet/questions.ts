@@ -109,10 +109,10 @@ export interface Reply<T> {
 /** Long enough for a replica with a current cache to answer first. */
 const STALE_DELAY_MS = 200;
 
-/** Nothing for a question of a later release. */
+/** Nothing for a question of a later release, and nothing until the cluster has been read. */
 export async function answerQuestion(bot: Bot, question: unknown): Promise<Reply<unknown> | undefined> {
   const { kind } = question as { kind: QuestionKind };
-  if (!Object.hasOwn(QUESTIONS, kind)) return undefined;
+  if (!Object.hasOwn(QUESTIONS, kind) || !bot.live.synced) return undefined;
   const result = await QUESTIONS[kind](bot, question as never);
   if (bot.live.staleSince !== undefined) await sleep(STALE_DELAY_MS);
   return { result, staleSince: bot.live.staleSince };

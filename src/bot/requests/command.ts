@@ -34,6 +34,9 @@ async function setLanguage(
   return note(new Translator({ language: choice }), phrase('reply.language-set'));
 }
 
+const notAnswering = (cluster: string, translator: Translator): Message =>
+  message(gapWarnings({ silent: [cluster], stale: [] }, translator)[0]!);
+
 /** A question about this cluster alone. */
 async function answerHere(
   bot: Bot,
@@ -44,6 +47,7 @@ async function answerHere(
   // A receiver has asked this already, but each cluster keeps its own limits.
   const refusal = request.cluster && (await refusalToAnswer(bot, request.from));
   if (refusal) return note(translator, refusal);
+  if (!bot.live.synced) return notAnswering(bot.rules.clusterName, translator);
   return command.verb === 'explain'
     ? ask(bot, request, translator, command.target, readTarget(command.target), command.namespace)
     : listStuck(bot, translator, command.namespace);
@@ -90,7 +94,7 @@ export async function runCommand(bot: Bot, request: Request & { type: 'command' 
     const [cluster] = clusters as [FleetMember];
     if (cluster.name === rules.clusterName) return answerHere(bot, request, command, translator);
     if (await passOnIfThere(bot, request, cluster)) return undefined;
-    return message(gapWarnings({ silent: [cluster.name], stale: [] }, translator)[0]!);
+    return notAnswering(cluster.name, translator);
   }
   const question = {
     request,

@@ -60,7 +60,7 @@ export function intakeOf(bot: Bot): Intake {
         sleep(ENQUEUE_TIMEOUT_MS, undefined),
       ]).then((language) => language ?? likelyLanguage(person.user)),
     replyPrivately: (to, message) => slack.replyPrivately(to, message),
-    isSynced: () => live.synced,
+    isSynced: () => live.synced || queues.isWorking,
     async enqueue(request) {
       const timeout = sleep(ENQUEUE_TIMEOUT_MS, undefined, { ref: false }).then(() =>
         Promise.reject(new Error('Redis did not answer')),

@@ -10,21 +10,25 @@ import { MOST_ROWS, pickerView, type Row } from '../../slack/views/replies.js';
 import { isInScope } from '../authorise.js';
 import type { Bot } from '../bot.js';
 
-/** The most pods first, each with its first cause. */
+/** The most pods first, each with its first cause unless it is set aside. */
 export async function rowsFor(bot: Bot, all: readonly Stuck[]): Promise<Row[]> {
-  const { cluster } = bot.live;
+  const { live, quarantine } = bot;
+  const { cluster } = live;
   const rows: Row[] = [];
   for (const stuck of sortBy(all, (one) => [-podCounts(cluster, one).waiting, subjectKey(one.subject)]).slice(
     0,
     MOST_ROWS,
   )) {
     await bot.eventLoop.nextTurn();
-    const [{ cause, kind }] = diagnose(cluster, stuck, leadPod(stuck, cluster), bot.live.now()).findings;
+    const pod = leadPod(stuck, cluster);
+    const finding = quarantine.holds(stuck, pod)
+      ? undefined
+      : quarantine.handle(stuck, pod, () => diagnose(cluster, stuck, pod, live.now()).findings[0]);
     rows.push({
       subject: stuck.subject,
       waiting: podCounts(cluster, stuck).waiting,
-      cause,
-      starting: kind === 'starting',
+      cause: finding?.cause,
+      starting: finding?.kind === 'starting',
     });
   }
   return rows;

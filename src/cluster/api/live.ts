@@ -9,6 +9,8 @@ import { isEssential } from './essential.js';
 import { Mirror, type MirrorListener } from './mirror.js';
 
 const FIRST_CONTACT_MS = 15_000;
+/** A server that has listed nothing by now is not merely slow. */
+const SILENCE_MS = 3000;
 /** Time for a few retries. Until then a failing kind makes the whole cache stale, as it may be the start of an outage. */
 const BLIP_MS = 5000;
 
@@ -34,17 +36,21 @@ export class LiveCluster {
     setMaxListeners(0, this.stopping.signal);
   }
 
-  /** Resolves once every kind is listed or set aside. Rejects on wrong credentials, or if the server never answers. */
-  async start(): Promise<void> {
-    const giveUpAt = Date.now() + FIRST_CONTACT_MS;
+  /**
+   * Resolves once every kind is listed or set aside. Rejects on wrong credentials, or if the server never answers,
+   * unless `carriesOn` says otherwise. That is asked again and again while the server is out of reach.
+   */
+  async start(carriesOn?: () => Promise<boolean>): Promise<void> {
+    const startedAt = Date.now();
     for (const mirror of this.mirrors) void mirror.run(this.stopping.signal);
     while (!this.synced) {
       const denied = this.mirrors.find(({ failure }) => hasStatus(failure, 401, 403));
-      if (denied) throw denied.failure;
-      const failure = this.mirrors.find((mirror) => mirror.failure)?.failure;
-      if (Date.now() > giveUpAt && this.mirrors.every(({ confirmedAt }) => confirmedAt === 0))
-        throw failure ?? new Error('no answer');
-      await sleep(50);
+      const failure = (denied ?? this.mirrors.find((mirror) => mirror.failure))?.failure;
+      const silentMs = this.mirrors.every(({ confirmedAt }) => confirmedAt === 0) ? Date.now() - startedAt : 0;
+      const isOutOfReach = denied || this.lacksEssentials || silentMs > SILENCE_MS;
+      if (isOutOfReach && (await carriesOn?.())) await sleep(500);
+      else if (denied || silentMs > FIRST_CONTACT_MS) throw failure ?? new Error('no answer');
+      else await sleep(50);
     }
   }
 
@@ -75,6 +81,10 @@ export class LiveCluster {
     return behind.length > 0 ? Math.min(...behind.map(({ confirmedAt }) => confirmedAt)) : undefined;
   }
 
+  private get lacksEssentials(): boolean {
+    return this.mirrors.some(({ kind, failure }) => failure && isEssential(kind));
+  }
+
   private get awaited(): Mirror[] {
     return this.mirrors.filter(({ isSetAside }) => !isSetAside);
   }
@@ -87,7 +97,7 @@ export class LiveCluster {
       !mirror.isSetAside &&
       mirror.confirmedAt === confirmedAt &&
       this.essentialFailures === failuresBefore &&
-      !this.mirrors.some(({ kind, failure }) => failure && isEssential(kind));
+      !this.lacksEssentials;
     if (!isAlone()) return;
     await sleep(this.blipMs, undefined, { ref: false });
     // The watches of pods and nodes take a while to notice a server that has gone silent, so it is asked.

@@ -30,6 +30,8 @@ export class Mirror {
   private version?: string;
   private isListed = false;
   private denials = 0;
+  /** The server was away before it first answered, so it may only now be starting. */
+  private hasMetOutage = false;
 
   constructor(
     readonly kind: Kind,
@@ -72,10 +74,12 @@ export class Mirror {
 
   /** Returns how long to wait. */
   private handleFailure(error: Error, failures: number): number {
-    // A restarting API server denies everything for a moment, so a kind once listed is given up only if that lasts.
+    // A restarting API server denies everything for a moment, so a denial that may be such must last to count.
     const isDenied = hasStatus(error, 403, 404) && !isEssential(this.kind);
     this.denials = isDenied ? this.denials + 1 : 0;
-    if (isDenied && (!this.isListed || this.denials > DENIALS_TOLERATED)) {
+    this.hasMetOutage ||= !isDenied;
+    const mayPass = this.isListed || (this.hasMetOutage && hasStatus(error, 403));
+    if (isDenied && (!mayPass || this.denials > DENIALS_TOLERATED)) {
       this.doWithout(error);
       return RETRY_DENIED_MS;
     }
@@ -85,7 +89,8 @@ export class Mirror {
     this.listener.onFailure(this);
     // 504 is how the server says that our version is ahead of it, as after a restore of etcd.
     if (hasStatus(error, 410, 504)) this.version = undefined;
-    const backoff = Math.min(LONGEST_BACKOFF_MS, 125 * 2 ** failures) * (0.5 + Math.random() / 2);
+    const tries = isDenied && !this.isListed ? this.denials : failures;
+    const backoff = Math.min(LONGEST_BACKOFF_MS, 125 * 2 ** tries) * (0.5 + Math.random() / 2);
     return Math.max(backoff, error instanceof ApiError ? error.retryAfterMs : 0);
   }
 
@@ -99,6 +104,7 @@ export class Mirror {
     KINDS[this.kind].storeIn(this.cluster).forEach((_item, key, store) => store.delete(key));
     this.version = undefined;
     this.isListed = false;
+    this.hasMetOutage = false;
     this.isSetAside = false;
     this.confirm();
     this.listener.onChange();

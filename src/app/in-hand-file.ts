@@ -1,0 +1,51 @@
+import { ftruncateSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Marker } from '../bot/quarantine.js';
+import type { InHand } from '../store/death.js';
+
+/** In a container, the process that died had this one's id. */
+function hasDied(pid: number): boolean {
+  try {
+    return pid === process.pid || !process.kill(pid, 0);
+  } catch {
+    return true;
+  }
+}
+
+function takeLeftovers(folder: string): InHand[] {
+  return readdirSync(folder)
+    .filter((pid) => hasDied(Number(pid)))
+    .flatMap((pid) => {
+      try {
+        const json = readFileSync(join(folder, pid), 'utf8');
+        // Of replicas that start together, only the one that removes the file counts it.
+        rmSync(join(folder, pid));
+        return json ? [JSON.parse(json) as InHand] : [];
+      } catch {
+        return [];
+      }
+    });
+}
+
+/**
+ * A file for each process, which names the pod in hand. The kernel keeps a write however the process ends, and it takes
+ * microseconds, where Redis would take a round trip for each pod and be written to at rest.
+ */
+export function openInHandFile(folder: string): Marker {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const leftovers = takeLeftovers(folder);
+  const path = join(folder, String(process.pid));
+  const file = openSync(path, 'w');
+  process.on('exit', () => rmSync(path, { force: true }));
+  return {
+    leftovers,
+    mark(inHand) {
+      try {
+        if (inHand) writeSync(file, JSON.stringify(inHand), 0);
+        else ftruncateSync(file);
+      } catch {
+        // A full disk is no reason to stop diagnosing.
+      }
+    },
+  };
+}
