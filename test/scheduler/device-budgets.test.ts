@@ -78,7 +78,7 @@ test('a search among alternatives that each take all devices ends', () => {
     })),
   });
   const claims = upTo(20).map((at) => resourceClaim(`c${at}`, [eitherOf(at)]));
-  const impossible = resourceClaim('last', [request('r', { count: 9 })]);
+  const impossible = resourceClaim('last', [request('r', { allocationMode: 'All', selectors: cel('false') })]);
   const app = pod('app', claiming(...upTo(20).map((at) => `c${at}`), 'last'));
   expect(reasons([node('a'), slice('a', gpus(1)), deviceClass('gpu'), ...claims, impossible, app])).toEqual([
     'unknown',
