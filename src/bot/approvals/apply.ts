@@ -39,10 +39,12 @@ async function planAgain(
 
   const pods = stuck.pods.map((pod) => (keyOf(pod) === keyOf(place) ? current : pod));
   const present = { ...stuck, pods };
-  const { remedies } = answerFor(diagnose(cluster, present, current, bot.live.now()), present, cluster, {
-    ...planOptions(bot),
-    onlyNode: offer.node,
-  });
+  const { remedies } = bot.quarantine.handle(present, current, () =>
+    answerFor(diagnose(cluster, present, current, bot.live.now()), present, cluster, {
+      ...planOptions(bot),
+      onlyNode: offer.node,
+    }),
+  );
   const fix = anyFixesAmong(remedies).find((planned) => actionKey(planned) === actionKey(offer));
   if (!fix) return { declined: { kind: current.nodeName ? 'pod-gone' : 'node-changed' } };
   const shortfall = whatApprovalLacks(offer, fix, bot.rules);

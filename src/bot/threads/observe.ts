@@ -38,10 +38,12 @@ export function observeThread(bot: Bot, thread: Thread): Observed {
   const stuck = member && waitingOf(allStuck, member);
   if (!stuck || kind === 'digest' || isOutOfSight(bot, thread)) return { isWaiting: Boolean(stuck) };
 
-  const diagnosis = diagnose(cluster, stuck, podOf(stuck, member, thread, cluster), bot.live.now());
+  const pod = podOf(stuck, member, thread, cluster);
+  const inHand = <T>(work: () => T): T => bot.quarantine.handle(stuck, pod, work);
+  const diagnosis = inHand(() => diagnose(cluster, stuck, pod, bot.live.now()));
   if (kind === 'alert' && !sees(cluster, 'Namespace')) diagnosis.notes.push(phrase('note.opt-out-unseen'));
   let planned: Answer | undefined;
-  const answer = (): Answer => (planned ??= answerFor(diagnosis, stuck, cluster, planOptions(bot)));
+  const answer = (): Answer => (planned ??= inHand(() => answerFor(diagnosis, stuck, cluster, planOptions(bot))));
   const show = (): Shown => {
     const unscheduled = stuck.pods.filter(({ nodeName }) => !nodeName).length;
     const hasOtherPods = counts.workloads > 1 || (!onlyPod && situationsOf(stuck.pods, cluster).length > 1);
@@ -56,7 +58,13 @@ export function observeThread(bot: Bot, thread: Thread): Observed {
   const isStarting = diagnosis.pod?.nodeName !== undefined && diagnosis.expectedWait !== undefined;
   return {
     isWaiting: true,
-    cause: { causeKey: causeKey(diagnosis), isStarting, isCorrected, mayPass: mayBePassing(diagnosis), show },
+    cause: {
+      causeKey: causeKey(diagnosis),
+      isStarting,
+      isCorrected,
+      mayPass: mayBePassing(diagnosis),
+      show: () => inHand(show),
+    },
     answer,
   };
 }
