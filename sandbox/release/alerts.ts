@@ -1,4 +1,4 @@
-import { CHANNELS } from '../slack/index.js';
+import { CHANNELS, controlsOf } from '../slack/index.js';
 import { CORDONED, type Manifest, namespace, node, pinned, tainted } from './objects.js';
 import type { Recorder, StoredThread } from './recorder.js';
 
@@ -7,12 +7,20 @@ const SHOP = { namespace: 'shop' };
 const ALERTED = ['reminded', 'merged', 'resolved', 'reopened'];
 const DIGESTED = ['digested-0', 'digested-1'];
 
+/** One taint on two nodes is one cause only if they are in one pool. */
+const POOL = { 'eks.amazonaws.com/nodegroup': 'shop' };
+
 export const ALERTED_ABOUT: Manifest[] = [
   namespace('shop'),
-  ...[...ALERTED, ...DIGESTED].map((name) => node(name, name === 'reopened' ? CORDONED : tainted(name))),
+  ...[...ALERTED, ...DIGESTED].map((name) => node(name, name === 'reopened' ? CORDONED : tainted(name), POOL)),
 ];
 
 const hasNotice = ({ notices }: StoredThread, kind: string): boolean => notices.some((one) => one.kind === kind);
+
+async function snooze(recorder: Recorder, name: string, length: string): Promise<void> {
+  const options = controlsOf(await recorder.replyWith(name, 'snooze_menu')).flatMap((menu) => menu.options ?? []);
+  await recorder.click(name, 'snooze_menu', { option: options.find(({ value }) => value.endsWith(length))!.value });
+}
 
 /** The shortest snooze is an hour, so its end is moved in Redis. Nothing else is written other than by the bot. */
 async function endSnooze(recorder: Recorder, name: string): Promise<void> {
@@ -38,9 +46,9 @@ export async function leaveAlerts(recorder: Recorder): Promise<void> {
   await recorder.create([pinned('reopened', SHOP)]);
   await recorder.thread('reopened', (thread) => hasNotice(thread, 'reopened'));
 
-  await recorder.click('reopened', 'snooze_resolved');
-  await recorder.click('digest', 'snooze_day');
-  await recorder.click('reminded', 'snooze_hour');
+  await snooze(recorder, 'reopened', 'resolved');
+  await snooze(recorder, 'digest', 'day');
+  await snooze(recorder, 'reminded', 'hour');
   await endSnooze(recorder, 'reminded');
   await recorder.click('reminded', 'recheck');
   await recorder.thread('reminded', (thread) => hasNotice(thread, 'reminder'));

@@ -1,4 +1,4 @@
-import type { V1NodeList, V1Pod } from '@kubernetes/client-node';
+import type { V1Deployment, V1NodeList, V1Pod } from '@kubernetes/client-node';
 import { ignoreStatus } from '../cluster/client.js';
 import type { ControlPlane } from '../cluster/control-plane.js';
 import { until } from '../wait.js';
@@ -7,10 +7,21 @@ import { type Manifest, node } from './objects.js';
 export interface SavedCluster {
   /** Uids by name. */
   nodes: Record<string, string>;
+  /** The uids of the cluster itself and of its workloads, by API path. Nothing of 0.1.0 refers to those. */
+  uids?: Record<string, string>;
   /** By workload, each of which has one. */
   pods: Record<string, { name: string; uid: string; node?: string }>;
   objects: Manifest[];
 }
+
+/** Its uid stands for the cluster's. */
+const KUBE_SYSTEM = '/api/v1/namespaces/kube-system';
+
+const pathOf = ({ metadata }: Manifest): string =>
+  `/apis/apps/v1/namespaces/${metadata?.namespace}/deployments/${metadata?.name}`;
+
+const uidAt = async (cluster: ControlPlane, path: string): Promise<string> =>
+  (await cluster.request<Manifest>('GET', path)).metadata!.uid!;
 
 const appOf = ({ metadata }: V1Pod): string => metadata!.labels!.app!;
 
@@ -23,7 +34,7 @@ export function settledPods(cluster: ControlPlane, objects: Manifest[]): Promise
   });
 }
 
-/** `given` holds what was created. Nodes have been edited since, so they are read again. */
+/** `given` holds what was created. Nodes and workloads have been edited since, so they are read again. */
 export async function saveCluster(cluster: ControlPlane, given: Manifest[]): Promise<SavedCluster> {
   const { items } = await cluster.request<V1NodeList>('GET', '/api/v1/nodes');
   const pods = (await settledPods(cluster, given)).map((pod) => {
@@ -34,15 +45,19 @@ export async function saveCluster(cluster: ControlPlane, given: Manifest[]): Pro
     const taints = spec?.taints?.filter(({ key }) => !key.startsWith('node.kubernetes.io/'));
     return node(metadata!.name!, { unschedulable: spec?.unschedulable, taints }, metadata!.labels);
   });
+  const uids: Record<string, string> = { [KUBE_SYSTEM]: await uidAt(cluster, KUBE_SYSTEM) };
+  const workloads: Manifest[] = [];
+  for (const workload of given.filter(({ kind }) => kind === 'Deployment')) {
+    const { metadata, spec } = await cluster.request<V1Deployment>('GET', pathOf(workload));
+    uids[pathOf(workload)] = metadata!.uid!;
+    workloads.push({ ...workload, spec });
+  }
   return {
+    uids,
     nodes: Object.fromEntries(items.map(({ metadata }) => [metadata!.name!, metadata!.uid!])),
     pods: Object.fromEntries(pods),
     // Workloads come last, so that the scheduler's first answer is about the whole cluster.
-    objects: [
-      ...given.filter(({ kind }) => kind !== 'Node' && kind !== 'Deployment'),
-      ...nodes,
-      ...given.filter(({ kind }) => kind === 'Deployment'),
-    ],
+    objects: [...given.filter(({ kind }) => kind !== 'Node' && kind !== 'Deployment'), ...nodes, ...workloads],
   };
 }
 
@@ -51,6 +66,7 @@ export async function restoreCluster(cluster: ControlPlane, saved: SavedCluster)
   await cluster.create(saved.objects);
   const renamed = new Map<string, string>();
   for (const [name, uid] of Object.entries(saved.nodes)) renamed.set(uid, (await cluster.node(name)).metadata!.uid!);
+  for (const [path, uid] of Object.entries(saved.uids ?? {})) renamed.set(uid, await uidAt(cluster, path));
   for (const pod of await settledPods(cluster, saved.objects)) {
     const { name, namespace, uid } = pod.metadata!;
     const recorded = saved.pods[appOf(pod)]!;

@@ -16,6 +16,11 @@ export const tainted = (key = 'hold', effect = 'NoSchedule'): V1NodeSpec => ({
   taints: [{ key: `example.com/${key}`, effect }],
 });
 
+/** For one team each: a taint that another workload tolerates carries another warning. */
+export const reservedFor = (team: string): V1NodeSpec => ({
+  taints: [{ key: 'team', value: team, effect: 'NoSchedule' }],
+});
+
 export const namespace = (name: string): Manifest => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
 
 export const node = (name: string, spec: V1NodeSpec = {}, labels: Record<string, string> = {}): Manifest => ({

@@ -35,6 +35,8 @@ export async function leaveHalfApproved(recorder: Recorder): Promise<void> {
 export async function leaveOffers(recorder: Recorder): Promise<void> {
   const { slack, cluster } = recorder.stage;
   for (const name of ['to-approve', 'node-buttons', 'node-menu']) await recorder.ask(name);
+  await recorder.click('node-menu', 'details_open');
+  await recorder.replyWith('node-menu', 'details_close');
   await recorder.ask('in-chinese', 'half-approved --lang zh');
   // A question about one pod is stored differently from one about its workload.
   const pod = (await cluster.pods()).find(({ metadata }) => metadata?.labels?.app === 'to-reject');

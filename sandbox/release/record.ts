@@ -6,19 +6,26 @@ import { join, resolve } from 'node:path';
 import { startApiProxy } from '../cluster/api-proxy.js';
 import { projectRoot } from '../paths.js';
 import { findServers } from '../servers.js';
-import { USERS } from '../slack/index.js';
 import { until } from '../wait.js';
 import { ALERTED_ABOUT, leaveAlerts } from './alerts.js';
 import { saveCluster } from './cluster-state.js';
-import { metricShapes } from './metrics.js';
+import { recordFleet } from './fleet.js';
+import { fillMetrics, metricShapes, type MetricShapes } from './metrics.js';
 import { ASKED_ABOUT, leaveHalfApproved, leaveListAndLanguage, leaveOffers, leavePastes } from './questions.js';
 import { Recorder } from './recorder.js';
-import { pathIn, type Recording, rewrite, SLACK_PLACEHOLDER, writeJson, writeRecording } from './recording.js';
-import { dumpRedis } from './redis-dump.js';
-import { type Stage, startStage } from './stage.js';
+import {
+  pathIn,
+  readKeys,
+  type Recording,
+  type Remains,
+  rewrite,
+  SLACK_PLACEHOLDER,
+  writeJson,
+  writeRecording,
+} from './recording.js';
+import { dumpRecordsAndJobs } from './redis-dump.js';
+import { type Stage, startFleetStage, startStage } from './stage.js';
 import { leaveJobsUnderWay, leaveRequestsWaiting } from './unfinished.js';
-
-const isOfQueue = (key: string): boolean => /\}:(people|fixes|alerts):/.test(key);
 
 function explainOutputs(release: string, script: string): Record<string, unknown> {
   const outputs = readdirSync(pathIn(release, 'given/explain')).map((input) => {
@@ -28,8 +35,21 @@ function explainOutputs(release: string, script: string): Record<string, unknown
   return Object.fromEntries(outputs);
 }
 
+/** On a bot of its own, so that a test can do the same and expect the same label values. Leaves the stage empty. */
+async function recordMetrics(stage: Stage, script: string): Promise<MetricShapes> {
+  const bot = await stage.startBot({ script });
+  await fillMetrics(stage);
+  await new Recorder(stage).jobs((unfinished) => unfinished.length === 0);
+  const metrics = await metricShapes(bot.url);
+  await bot.stop();
+  stage.slack.reset();
+  await Promise.all([stage.redis.flushall(), stage.cluster.reset()]);
+  return metrics;
+}
+
 async function record(stage: Stage, script: string, paste: string): Promise<Recording> {
   const { cluster, slack, redis } = stage;
+  const metrics = await recordMetrics(stage, script);
   const recorder = new Recorder(stage);
   const proxy = await startApiProxy(cluster);
   const { kubeconfig } = proxy;
@@ -39,18 +59,12 @@ async function record(stage: Stage, script: string, paste: string): Promise<Reco
   await leaveHalfApproved(recorder);
   await strictBot.stop();
 
-  const bot = await stage.startBot({ script, kubeconfig });
+  await stage.startBot({ script, kubeconfig });
   await leaveAlerts(recorder);
   await leaveOffers(recorder);
   await leavePastes(recorder, paste);
   await leaveListAndLanguage(recorder);
-  // The count of Slack's errors has no label until there has been one.
-  slack.fail('users.info', { status: 500 });
-  await slack.command('help', { user: USERS.chinese });
-  await until(() => slack.privateMessages(USERS.chinese)[0]);
-  const metrics = await metricShapes(bot.url);
   await leaveJobsUnderWay(recorder, proxy);
-  await bot.kill();
 
   await recorder.deleteWorkload('deleted');
   proxy.handle = () => Promise.resolve();
@@ -60,12 +74,10 @@ async function record(stage: Stage, script: string, paste: string): Promise<Reco
   await unreadyBot.kill();
   await proxy.stop();
 
-  const keys = Object.entries(await dumpRedis(redis));
   return {
     index: { recordedAt: Date.now(), threads: recorder.threads },
     cluster: await saveCluster(cluster, recorder.given),
-    records: Object.fromEntries(keys.filter(([key]) => !isOfQueue(key))),
-    jobs: Object.fromEntries(keys.filter(([key]) => isOfQueue(key))),
+    ...(await dumpRecordsAndJobs(redis)),
     slack: slack.save(),
     metrics,
   };
@@ -76,14 +88,24 @@ if (!release) throw new Error('Name the release, such as 0.1.0.');
 const script = resolve(given);
 await writeJson(release, 'explain.json', explainOutputs(release, script));
 
-const stage = await startStage(await findServers());
+/** The stack traces of retried jobs name the folder that the release ran from. */
+const portable = <T extends Remains>(recording: T, { slackUrl }: Stage): T =>
+  rewrite(recording, (json) =>
+    json.replaceAll(slackUrl, SLACK_PLACEHOLDER).replaceAll(`${resolve(script, '../../../..')}/`, '/app/'),
+  );
+
+const servers = await findServers();
+const fleet = await startFleetStage(servers, readKeys(release));
 try {
-  const recording = await record(stage, script, readFileSync(pathIn(release, 'given/explain/describe.txt'), 'utf8'));
-  // The stack traces of retried jobs name the folder that the release ran from.
-  const installedIn = resolve(script, '../../../..');
-  const portable = (json: string): string =>
-    json.replaceAll(stage.slackUrl, SLACK_PLACEHOLDER).replaceAll(`${installedIn}/`, '/app/');
-  await writeRecording(release, rewrite(recording, portable));
+  await writeJson(release, 'fleet.json', portable(await recordFleet(fleet, script), fleet.receiver));
+} finally {
+  await fleet.stop();
+}
+
+const stage = await startStage(servers);
+try {
+  const paste = readFileSync(pathIn(release, 'given/explain/describe.txt'), 'utf8');
+  await writeRecording(release, portable(await record(stage, script, paste), stage));
 } finally {
   await stage.stop();
 }

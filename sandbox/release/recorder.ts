@@ -18,10 +18,13 @@ export interface StoredThread {
 
 /** Acts as people and their cluster would, and remembers what it created and which thread is which. */
 export class Recorder {
-  readonly threads: Recording['index']['threads'] = {};
   given: Manifest[] = [];
 
-  constructor(readonly stage: Stage) {}
+  /** The recorders of a fleet share their `threads`. */
+  constructor(
+    readonly stage: Stage,
+    readonly threads: Recording['index']['threads'] = {},
+  ) {}
 
   async create(objects: Manifest[]): Promise<void> {
     this.given.push(...objects);
@@ -60,8 +63,8 @@ export class Recorder {
     return until(() => this.stage.slack.replies(this.threads[name]!).find(hasIt), { what: `${action} in ${name}` });
   }
 
-  async click(name: string, action: string): Promise<void> {
-    await this.stage.slack.click(await this.replyWith(name, action), action);
+  async click(name: string, action: string, choice: { user?: string; option?: string } = {}): Promise<void> {
+    await this.stage.slack.click(await this.replyWith(name, action), action, choice);
   }
 
   /** Waits until the stored thread is as described. */

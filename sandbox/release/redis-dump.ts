@@ -57,6 +57,16 @@ export async function dumpRedis(redis: Redis): Promise<RedisDump> {
   return dump;
 }
 
+const isOfQueue = (key: string): boolean => /\}:(people|fixes|alerts|home):/.test(key);
+
+export async function dumpRecordsAndJobs(redis: Redis): Promise<{ records: RedisDump; jobs: RedisDump }> {
+  const keys = Object.entries(await dumpRedis(redis));
+  return {
+    records: Object.fromEntries(keys.filter(([key]) => !isOfQueue(key))),
+    jobs: Object.fromEntries(keys.filter(([key]) => isOfQueue(key))),
+  };
+}
+
 export async function restoreRedis(redis: Redis, dump: RedisDump): Promise<void> {
   for (const [key, entry] of Object.entries(dump)) {
     if ('string' in entry) await redis.set(key, stored(entry.string));

@@ -1,8 +1,17 @@
 import { createHash } from 'node:crypto';
+import { webApi } from '@slack/bolt';
 import { restoreCluster } from './cluster-state.js';
-import { type Recording, rewrite, SLACK_PLACEHOLDER } from './recording.js';
+import { withNewProofs } from './proofs.js';
+import {
+  type FleetKeys,
+  type FleetRecording,
+  type Recording,
+  type Remains,
+  rewrite,
+  SLACK_PLACEHOLDER,
+} from './recording.js';
 import { recordsOf, restoreRedis } from './redis-dump.js';
-import type { Stage } from './stage.js';
+import type { FleetStage, Stage } from './stage.js';
 
 /** BullMQ scores a delayed job by its time, shifted left to make room for a counter. */
 const DELAY_SCORE_PER_MS = 4096;
@@ -10,35 +19,45 @@ const DELAY_SCORE_PER_MS = 4096;
 interface Offer {
   id: string;
   pod: { uid: string };
-  node: string;
-  steps: { action: string; key?: string; value?: string; effect?: string }[];
+  subject: { namespace: string; kind: string; name: string };
+  workloadChange?: object;
+  node?: string;
+  steps?: { action: string; key?: string; value?: string; effect?: string }[];
   risk: string;
   namespaces: string[];
 }
 
 type Thread = { slots: { key: string; offers: { id: string }[] }[] };
 
-/** How the release names a fix within its thread. */
-function slotKey(podUid: string, offers: Offer[]): string {
-  const { node, steps, risk, namespaces } = offers[0]!;
+function actionKey({ node, steps = [], subject, workloadChange }: Offer): string {
+  if (workloadChange) return `${subject.namespace}/${subject.kind}/${subject.name}: ${JSON.stringify(workloadChange)}`;
   const words = steps.map(({ action, key, value, effect }) =>
     [action, key && ` ${key}`, value && `=${value}`, effect && `:${effect}`].join(''),
   );
+  return `${node}: ${words.join(', ')}`;
+}
+
+/** How the releases name a fix within its thread. */
+function slotKey(podUid: string, offers: Offer[]): string {
+  const { risk, namespaces } = offers[0]!;
   const candidates = offers.length > 1 ? offers.map((offer) => offer.node) : undefined;
-  const parts = [podUid, `${node}: ${words.join(', ')} (${risk})`, candidates, namespaces.length > 1];
+  const parts = [podUid, `${actionKey(offers[0]!)} (${risk})`, candidates, namespaces.length > 1];
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 24);
 }
 
 /** The keys hash a pod's uid. Left as they are, every offer would be replaced, which a real upgrade does not cause. */
-function newSlotKeys({ records }: Recording, renamed: Map<string, string>): [string, string][] {
+function newSlotKeys({ records }: Remains, renamed: Map<string, string>): [string, string][] {
   const offersById = new Map(recordsOf<Offer>(records, 'offer').map((offer) => [offer.id, offer]));
   const slots = recordsOf<Thread>(records, 'thread').flatMap((thread) => thread.slots);
-  return slots.map(({ key, offers: listed }) => {
-    const offers = listed.map(({ id }) => offersById.get(id)!);
-    const { uid } = offers[0]!.pod;
-    if (slotKey(uid, offers) !== key) throw new Error(`The release made the slot key ${key} in another way.`);
-    return [key, slotKey(renamed.get(uid) ?? uid, offers)];
-  });
+  // A fix that nobody may approve has a slot and no offer.
+  return slots
+    .filter(({ offers }) => offers.length > 0)
+    .map(({ key, offers: listed }) => {
+      const offers = listed.map(({ id }) => offersById.get(id)!);
+      const { uid } = offers[0]!.pod;
+      if (slotKey(uid, offers) !== key) throw new Error(`The release made the slot key ${key} in another way.`);
+      return [key, slotKey(renamed.get(uid) ?? uid, offers)];
+    });
 }
 
 /** Slack's `ts` values are in seconds and stay, being ids. */
@@ -47,17 +66,44 @@ const shiftTimes = (json: string, byMs: number): string =>
     .replace(/\b\d{13}\b/g, (time) => String(Number(time) + byMs))
     .replace(/(?<="score":)\d{16}\b/g, (score) => String(Number(score) + byMs * DELAY_SCORE_PER_MS));
 
-/** Makes the stage as if the release had just been killed on it. Returns the recording with its new ids and times. */
-export async function restore(stage: Stage, recorded: Recording): Promise<Recording> {
-  const renamed = await restoreCluster(stage.cluster, recorded.cluster);
-  const changes = [...renamed, ...newSlotKeys(recorded, renamed), [SLACK_PLACEHOLDER, stage.slackUrl] as const];
-  const present = rewrite(recorded, (json) =>
+function inThePresent<T extends Remains>(recorded: T, renamed: Map<string, string>, { slackUrl }: Stage): T {
+  const changes = [...renamed, ...newSlotKeys(recorded, renamed), [SLACK_PLACEHOLDER, slackUrl] as const];
+  return rewrite(recorded, (json) =>
     changes.reduce(
       (text, [from, to]) => text.replaceAll(from, to),
       shiftTimes(json, Date.now() - recorded.index.recordedAt),
     ),
   );
-  await restoreRedis(stage.redis, { ...present.records, ...present.jobs });
-  stage.slack.restore(present.slack);
+}
+
+async function restoreServices({ redis, slack }: Stage, present: Remains): Promise<void> {
+  await restoreRedis(redis, { ...present.records, ...present.jobs });
+  slack.restore(present.slack);
+}
+
+/** Makes the stage as if the release had just been killed on it. Returns the recording with its new ids and times. */
+export async function restore(stage: Stage, recorded: Recording): Promise<Recording> {
+  const present = inThePresent(recorded, await restoreCluster(stage.cluster, recorded.cluster), stage);
+  await restoreServices(stage, present);
+  return present;
+}
+
+export async function restoreFleet(
+  { receiver, agent }: FleetStage,
+  recorded: FleetRecording,
+  keys: FleetKeys,
+): Promise<FleetRecording> {
+  const [own, agents] = await Promise.all([
+    restoreCluster(receiver.cluster, recorded.cluster),
+    restoreCluster(agent.cluster, recorded.agentCluster),
+  ]);
+  const present = withNewProofs(inThePresent(recorded, new Map([...own, ...agents]), receiver), keys);
+  await restoreServices(receiver, present);
+  const { SLACK_API_URL, SLACK_BOT_TOKEN } = receiver.slack.env;
+  for (const [user, view] of Object.entries(present.homes))
+    await new webApi.WebClient(SLACK_BOT_TOKEN, { slackApiUrl: SLACK_API_URL }).apiCall('views.publish', {
+      user_id: user,
+      view,
+    });
   return present;
 }

@@ -1,14 +1,27 @@
 import { type ApiProxy, isWrite } from '../cluster/api-proxy.js';
 import { CHANNELS, USERS } from '../slack/index.js';
-import { until } from '../wait.js';
+import { eventually, until } from '../wait.js';
 import type { Recorder } from './recorder.js';
+import { dumpRedis, unfinishedJobs } from './redis-dump.js';
 
 const has =
   (...patterns: RegExp[]) =>
   (unfinished: string[]): boolean =>
     patterns.every((pattern) => unfinished.some((job) => pattern.test(job)));
 
-/** Leaves jobs delayed and active. Kill the bot straight afterwards, before its calls time out. */
+/** The bot is frozen for each look, since a delayed job could otherwise start between the look and the kill. */
+async function killWhen({ stage }: Recorder, areReady: (unfinished: string[]) => boolean): Promise<void> {
+  const bot = stage.bots.at(-1)!;
+  await eventually(async () => {
+    process.kill(bot.pid, 'SIGSTOP');
+    const unfinished = unfinishedJobs(await dumpRedis(stage.redis));
+    if (areReady(unfinished)) return bot.kill();
+    process.kill(bot.pid, 'SIGCONT');
+    throw new Error(`The jobs are not as planned: ${unfinished.join(', ')}`);
+  });
+}
+
+/** Kills the bot with jobs delayed and active. */
 export async function leaveJobsUnderWay(recorder: Recorder, proxy: ApiProxy): Promise<void> {
   const { slack, cluster } = recorder.stage;
   for (const name of ['approved', 'cut-short', 'rejected']) await recorder.ask(name);
@@ -29,7 +42,8 @@ export async function leaveJobsUnderWay(recorder: Recorder, proxy: ApiProxy): Pr
   await until(async () => !(await cluster.node('cut-short')).spec?.taints);
   slack.fail('chat.update', { hang: true }, Infinity);
   await recorder.click('rejected', 'reject');
-  await recorder.jobs(
+  await killWhen(
+    recorder,
     has(/^people active \d/, /^fixes active apply/, /^fixes delayed apply/, /^fixes delayed verify/, /^alerts delayed/),
   );
 }

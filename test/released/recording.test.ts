@@ -1,5 +1,13 @@
 import { describe, expect, test } from '@jest/globals';
-import { readRecording, releases } from '../../sandbox/release/recording.js';
+import { withNewProofs } from '../../sandbox/release/proofs.js';
+import {
+  type FleetRecording,
+  fleetReleases,
+  readJson,
+  readKeys,
+  readRecording,
+  releases,
+} from '../../sandbox/release/recording.js';
 import { recordsOf, unfinishedJobs } from '../../sandbox/release/redis-dump.js';
 import { controlsOf } from '../../sandbox/slack/index.js';
 
@@ -42,9 +50,45 @@ describe.each(releases())('the recording of %s', (release) => {
   test('has every form of control, and an open form', () => {
     const actions = slack.messages.flatMap(controlsOf).map(({ action_id }) => action_id);
     expect(actions).toEqual(holding('approve, approve_1, approve_node, reject, undo, undo_evict, recheck, explain_1'));
+    expect(actions).toEqual(holding('language_en, language_zh-CN, snooze_off'));
     expect(actions).toEqual(
-      holding('language_en, language_zh-CN, snooze_hour, snooze_day, snooze_resolved, snooze_off'),
+      holding(
+        release === '0.1.0' ? 'snooze_hour, snooze_day, snooze_resolved' : 'snooze_menu, details_open, details_close',
+      ),
     );
     expect(Object.keys(slack.modals.views)).toHaveLength(1);
+  });
+});
+
+describe.each(fleetReleases())('the recording of a fleet of %s', (release) => {
+  const recording = readJson<FleetRecording>(release, 'fleet.json');
+  const { records, jobs, homes } = recording;
+
+  test("has the fleet's records, and offers for nodes and workloads that are all sealed", () => {
+    expect(Object.keys(records).map((key) => key.split(':').at(-1))).toEqual(
+      holding('members, version, owner, refusals'),
+    );
+    const offers = recordsOf<any>(records, 'offer');
+    expect(offers.map(({ workloadChange, state }) => `${workloadChange ? 'workload' : 'node'} ${state}`)).toEqual(
+      holding('node open, node applied, workload open, workload applied'),
+    );
+    expect(offers.filter(({ seal }) => !seal)).toEqual([]);
+  });
+
+  test("has signed clicks in both clusters' queues, and the buttons of Home", () => {
+    const waiting = Object.entries<any>(jobs).flatMap(([key, { hash }]) =>
+      hash?.data && !hash.finishedOn
+        ? [`${/\{(.*)\}/.exec(key)![1]} ${hash.data.signature ? 'signed ' : ''}${hash.name}`]
+        : [],
+    );
+    expect(waiting).toEqual(holding('edge signed click, edge command, prod%2Feu signed click, prod%2Feu home'));
+    for (const home of Object.values(homes))
+      expect(controlsOf(home).map(({ action_id }) => action_id)).toEqual(holding('home, link_0, explain_0'));
+  });
+
+  test('has the very seals and signatures that a replay would make', () => {
+    const keys = readKeys(release);
+    expect(withNewProofs(recording, keys)).toEqual(recording);
+    expect(withNewProofs(recording, { ...keys, agent: keys.receiver })).not.toEqual(recording);
   });
 });

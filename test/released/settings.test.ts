@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { pathIn, readJson, releases } from '../../sandbox/release/recording.js';
+import { fleetReleases, pathIn, readJson, readKeys, releases } from '../../sandbox/release/recording.js';
 import { type LocalSlack, startSlack } from '../../sandbox/slack/index.js';
 import { unpend } from '../support/cli.js';
 
 /** The upgrade test's bot would not work without the others. */
-const OPTIONAL = ['UNPEND_ALERT_CHANNEL', 'UNPEND_LANGUAGE', 'UNPEND_COMMAND'];
+const OPTIONAL = ['UNPEND_ALERT_CHANNEL', 'UNPEND_LANGUAGE', 'UNPEND_COMMAND', 'UNPEND_ROLE'];
 
 describe.each(releases())('the settings of %s', (release) => {
   const recorded = readJson<Record<string, string>>(release, 'given/environment.json');
@@ -30,8 +30,13 @@ describe.each(releases())('the settings of %s', (release) => {
     expect(await complaintWith({ [unset]: '' })).toContain(recorded.KUBECONFIG);
   });
 
+  if (fleetReleases().includes(release))
+    test.each(['receiver', 'agent'] as const)('are accepted with the keys of the %s', async (role) => {
+      expect(await complaintWith({ ...readKeys(release)[role], UNPEND_ROLE: role })).toContain(recorded.KUBECONFIG);
+    });
+
   // A renamed variable would be accepted too, by being ignored.
-  test.each(OPTIONAL)('%s is still read', async (name) => {
+  test.each(OPTIONAL.filter((name) => name in recorded))('%s is still read', async (name) => {
     expect(await complaintWith({ [name]: '?' })).toContain(name);
   });
 

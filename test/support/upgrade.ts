@@ -1,44 +1,83 @@
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
-import { readRecording, type Recording } from '../../sandbox/release/recording.js';
-import { restore } from '../../sandbox/release/restore.js';
-import { type Stage, startStage } from '../../sandbox/release/stage.js';
-import type { Servers } from '../../sandbox/servers.js';
-import { controlsOf, type Message, USERS } from '../../sandbox/slack/index.js';
-import { eventually } from '../../sandbox/wait.js';
+import type { Remains } from '../../sandbox/release/recording.js';
+import { dumpRedis, unfinishedJobs } from '../../sandbox/release/redis-dump.js';
+import type { Stage } from '../../sandbox/release/stage.js';
+import { controlsOf, type Message, textOf, USERS } from '../../sandbox/slack/index.js';
+import { eventually, until } from '../../sandbox/wait.js';
 import { SlackThread } from './lab.js';
 
 /** Shorter than a test's own limit, and long enough for a dead worker's lock to lapse. */
 export const soon = (check: () => unknown) => eventually(check, { timeoutMs: 25_000 });
 
+/** New wording edits every thread, and the edits over a minute's allowance wait for the next. */
+export const afterEdits = (check: () => unknown) => eventually(check, { timeoutMs: 80_000, intervalMs: 250 });
+
 export const hasControl = (message: Message, action: string) =>
   controlsOf(message).some(({ action_id }) => action_id.startsWith(action));
 
-/** Today's bot on what a release left behind. A file's tests share it, each with threads of its own. */
-export class Upgrade {
-  stage!: Stage;
-  /** As the release left it, whatever today's bot has edited since. */
-  old!: Recording;
+export const taintsOf = async ({ cluster }: Stage, node: string) =>
+  ((await cluster.node(node)).spec?.taints ?? []).map(({ key, effect }) => `${key}:${effect}`);
 
-  constructor(servers: Servers, release: string) {
+export const podOf = async ({ cluster }: Stage, workload: string) =>
+  (await cluster.pods()).find(({ metadata }) => metadata?.labels?.app === workload)!;
+
+export const isScheduled = (stage: Stage, workload: string, node = workload) =>
+  soon(async () => expect((await podOf(stage, workload)).spec?.nodeName).toBe(node));
+
+/** To the node or workload of that name. */
+export const botWrites = async ({ cluster }: Stage, name: string) =>
+  (await cluster.writesTo(name)).filter(({ userAgent }) => userAgent === 'unpend').length;
+
+/**
+ * Today's bot on what a release left behind. A file's tests share it, and hold in any order: each acts on threads of its
+ * own, and what the bot did unasked is read from `unasked`.
+ */
+export class Upgrade<Old extends Remains> {
+  /** The receiver's first. */
+  stages: Stage[] = [];
+  /** As the release left it, whatever today's bot has edited since. */
+  old!: Old;
+  /** Slack's messages once today's bot had taken over, before any test acted. */
+  unasked!: Message[];
+  private stop?: () => Promise<void>;
+
+  constructor(takeOver: () => Promise<void>) {
     beforeAll(async () => {
-      this.stage = await startStage(servers);
-      this.old = await restore(this.stage, readRecording(release));
-      await this.stage.startBot();
-    });
-    let seenLog = 0;
+      await takeOver();
+      this.unasked = this.slack.save().messages;
+    }, 240_000);
+    const seenLogs = new Map<object, number>();
     let seenRejections = 0;
     afterEach(() => {
-      const log = this.stage.bots.map((bot) => bot.output()).join('');
-      const troubles = log.slice(seenLog).match(/.*("level":[56]0|sweep failed|TypeError|needs a value).*/g) ?? [];
+      const logs = this.stages
+        .flatMap(({ bots }) => bots)
+        .map((bot) => {
+          const [log, seen] = [bot.output(), seenLogs.get(bot)];
+          seenLogs.set(bot, log.length);
+          return log.slice(seen);
+        });
+      const troubles = logs.join('').match(/.*("level":[56]0|sweep failed|TypeError|needs a value).*/g) ?? [];
       const rejections = this.slack.rejections.slice(seenRejections);
-      [seenLog, seenRejections] = [log.length, this.slack.rejections.length];
+      seenRejections = this.slack.rejections.length;
       expect([...troubles, ...rejections]).toEqual([]);
     });
-    afterAll(() => this.stage?.stop());
+    afterAll(() => this.stop?.());
+  }
+
+  playOn(stages: Stage[], stop: () => Promise<void>) {
+    [this.stages, this.stop] = [stages, stop];
+  }
+
+  get stage() {
+    return this.stages[0];
   }
 
   get slack() {
     return this.stage.slack;
+  }
+
+  async jobs() {
+    return unfinishedJobs(await dumpRedis(this.stage.redis));
   }
 
   thread(name: string) {
@@ -49,13 +88,28 @@ export class Upgrade {
     );
   }
 
-  /** The replies that today's bot has added. */
-  newReplies(name: string) {
-    return this.thread(name).replies.filter((reply) => this.isNew(reply));
+  /** What today's bot has added, of the present messages or of those given. */
+  added(messages = this.slack.save().messages) {
+    return messages.filter(({ ts }) => !this.old.slack.messages.some((message) => message.ts === ts));
   }
 
-  isNew({ ts }: Message) {
-    return !this.old.slack.messages.some((message) => message.ts === ts);
+  newReplies(name: string, messages?: Message[]) {
+    const { ts } = this.old.index.threads[name];
+    return this.added(messages).filter(({ threadTs, visibleTo }) => threadTs === ts && !visibleTo);
+  }
+
+  newHeads(channel: string, messages?: Message[]) {
+    return this.added(messages).filter((one) => one.channel === channel && !one.threadTs && !one.visibleTo);
+  }
+
+  getsUndo(name: string) {
+    return soon(() => expect(this.newReplies(name).filter((reply) => hasControl(reply, 'undo'))).toHaveLength(1));
+  }
+
+  async whisperAfter(user: string, action: () => Promise<unknown>) {
+    const before = this.slack.privateMessages(user).length;
+    await action();
+    return until(() => this.slack.privateMessages(user)[before], { what: 'a private reply' });
   }
 
   oldReply(name: string, action: string) {
@@ -68,15 +122,27 @@ export class Upgrade {
     return this.slack.click(this.oldReply(name, action), action, { user: USERS.approver, ...options });
   }
 
-  async taintsOf(node: string) {
-    return ((await this.stage.cluster.node(node)).spec?.taints ?? []).map(({ key, effect }) => `${key}:${effect}`);
+  /** The stored decisions and writes of every cluster. */
+  oldAudit(): any[] {
+    return Object.entries<any>(this.old.records)
+      .filter(([key]) => key.endsWith(':audit'))
+      .flatMap(([, { zset }]) => zset.map(({ member }: any) => member))
+      .filter(({ event }) => !event.endsWith('ing'));
   }
 
-  async podOf(workload: string) {
-    return (await this.stage.cluster.pods()).find(({ metadata }) => metadata?.labels?.app === workload)!;
-  }
-
-  async botWrites(node: string) {
-    return (await this.stage.cluster.writesTo(node)).filter(({ userAgent }) => userAgent === 'unpend').length;
+  /** Fails unless the history, over all of its pages, shows each entry with its target and its time. */
+  async expectInHistory(command: string, entries: any[]) {
+    const user = USERS.member;
+    const pages = [await this.whisperAfter(user, () => this.slack.command(command, { user }))];
+    while (hasControl(pages.at(-1)!, 'history'))
+      pages.push(await this.whisperAfter(user, () => this.slack.click(pages.at(-1)!, 'history')));
+    const text = pages.map(textOf).join();
+    const times: string[] = text.match(/(?<=<!date\^)\d+/g) ?? [];
+    for (const { at, node, subject } of entries) {
+      const time = String(Math.floor(at / 1000));
+      expect(text).toContain(node ?? subject.name);
+      expect(times).toContain(time);
+      times.splice(times.indexOf(time), 1);
+    }
   }
 }
