@@ -1,9 +1,9 @@
 import { ResourceClaimIndex, SliceIndex } from './device-index.js';
 import { EventIndex } from './event-index.js';
+import type { DisruptionBudget, LimitRange, PriorityClass, RuntimeClass } from './model/admission.js';
 import type { DeviceClass } from './model/devices.js';
 import type { NodeClaim, NodePool } from './model/karpenter.js';
 import type { Node } from './model/node.js';
-import { keyOf } from './model/pod.js';
 import type { LocalQueue, PodGroup, VolcanoQueue } from './model/queues.js';
 import type {
   Claim,
@@ -33,6 +33,10 @@ export type Kind =
   | 'CSIDriver'
   | 'CSIStorageCapacity'
   | 'VolumeAttachment'
+  | 'LimitRange'
+  | 'RuntimeClass'
+  | 'PriorityClass'
+  | 'PodDisruptionBudget'
   | 'ResourceClaim'
   | 'ResourceSlice'
   | 'DeviceClass'
@@ -57,6 +61,10 @@ export interface Cluster {
   readonly storageCapacities: Map<string, StorageCapacity>;
   readonly attachments: Map<string, VolumeAttachment>;
   readonly workloads: Record<WorkloadKind, Map<string, Workload>>;
+  readonly limitRanges: Map<string, LimitRange>;
+  readonly runtimeClasses: Map<string, RuntimeClass>;
+  readonly priorityClasses: Map<string, PriorityClass>;
+  readonly disruptionBudgets: Map<string, DisruptionBudget>;
   readonly resourceClaims: ResourceClaimIndex;
   readonly resourceSlices: SliceIndex;
   readonly deviceClasses: Map<string, DeviceClass>;
@@ -92,6 +100,10 @@ export const emptyCluster = (): Cluster => ({
     Job: new Map(),
     CronJob: new Map(),
   },
+  limitRanges: new Map(),
+  runtimeClasses: new Map(),
+  priorityClasses: new Map(),
+  disruptionBudgets: new Map(),
   resourceClaims: new ResourceClaimIndex(),
   resourceSlices: new SliceIndex(),
   deviceClasses: new Map(),
@@ -108,15 +120,3 @@ export const emptyCluster = (): Cluster => ({
 /** Whether "not in the snapshot" means "does not exist". */
 export const sees = (cluster: Cluster, kind: Kind, namespace = ''): boolean =>
   cluster.hidden.get(kind)?.has(namespace) ?? true;
-
-/** The same cluster with one node replaced. */
-export const withNode = (cluster: Cluster, node: Node): Cluster => ({
-  ...cluster,
-  nodes: new Map(cluster.nodes).set(node.name, node),
-});
-
-/** The same cluster with one workload replaced. */
-export function withWorkload(cluster: Cluster, workload: Workload): Cluster {
-  const ofKind = new Map(cluster.workloads[workload.kind as WorkloadKind]).set(keyOf(workload), workload);
-  return { ...cluster, workloads: { ...cluster.workloads, [workload.kind]: ofKind } };
-}

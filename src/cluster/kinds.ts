@@ -1,6 +1,7 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Cluster, Kind } from './cluster.js';
 import { keyOf } from './model/pod.js';
+import { pruneDisruptionBudget, pruneLimitRange, prunePriorityClass, pruneRuntimeClass } from './prune/admission.js';
 import { nameOf, placeOf } from './prune/common.js';
 import { pruneDeviceClass, pruneResourceClaim, pruneResourceSlice } from './prune/devices.js';
 import { pruneEvent, ROUTINE_REASONS } from './prune/event.js';
@@ -86,6 +87,19 @@ export const KINDS: Record<Kind, KindInfo> = {
   DaemonSet: kind('apps/v1/daemonsets', 'namespaced', (c) => c.workloads.DaemonSet, pruneDaemonSet),
   Job: kind('batch/v1/jobs', 'namespaced', (c) => c.workloads.Job, pruneJob),
   CronJob: { ...kind('batch/v1/cronjobs', 'namespaced', (c) => c.workloads.CronJob, pruneCronJob), isOptional: true },
+  LimitRange: { ...kind('v1/limitranges', 'namespaced', (c) => c.limitRanges, pruneLimitRange), isOptional: true },
+  RuntimeClass: {
+    ...kind('node.k8s.io/v1/runtimeclasses', 'cluster', (c) => c.runtimeClasses, pruneRuntimeClass),
+    isOptional: true,
+  },
+  PriorityClass: {
+    ...kind('scheduling.k8s.io/v1/priorityclasses', 'cluster', (c) => c.priorityClasses, prunePriorityClass),
+    isOptional: true,
+  },
+  PodDisruptionBudget: {
+    ...kind('policy/v1/poddisruptionbudgets', 'namespaced', (c) => c.disruptionBudgets, pruneDisruptionBudget),
+    isOptional: true,
+  },
   ResourceClaim: {
     ...kind('resource.k8s.io/v1/resourceclaims', 'namespaced', (c) => c.resourceClaims, pruneResourceClaim),
     ...DRA,

@@ -1,7 +1,7 @@
 import type { Cluster } from './cluster.js';
 import { keyOf, type Pod } from './model/pod.js';
 import { subjectKey, type Subject, type Workload } from './model/workload.js';
-import { siblingsIn, subjectOf } from './subjects.js';
+import { areSiblings, siblingsIn, subjectOf } from './subjects.js';
 
 /** The kinds whose controllers replace pods when the template changes. */
 export const ROLLOUT_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet'] as const;
@@ -19,13 +19,15 @@ export function isOutdated(cluster: Cluster, pod: Pod, { revision }: Workload): 
   return revision !== undefined && own !== undefined && own !== revision;
 }
 
+/** Placed or waiting. */
+export function podsIn(cluster: Cluster, namespace: string): Pod[] {
+  const placed = [...(cluster.pods.cohorts.get(namespace)?.values() ?? [])].flatMap((cohort) => [...cohort]);
+  return [...placed, ...[...cluster.pods.pending].filter((pod) => !pod.nodeName && pod.namespace === namespace)];
+}
+
 /** Its pods, placed or waiting, other than those being deleted. */
 export function podsOf(cluster: Cluster, subject: Subject): Pod[] {
-  const placed = [...(cluster.pods.cohorts.get(subject.namespace)?.values() ?? [])].flatMap((cohort) => [...cohort]);
-  const waiting = [...cluster.pods.pending].filter(
-    ({ namespace, nodeName }) => !nodeName && namespace === subject.namespace,
-  );
-  return siblingsIn([...placed, ...waiting])
+  return siblingsIn(podsIn(cluster, subject.namespace))
     .filter(([pod]) => subjectKey(subjectOf(cluster, pod)) === subjectKey(subject))
     .flat()
     .filter(({ deleting }) => !deleting);
@@ -62,3 +64,14 @@ export const stoppedByBadChange = (cluster: Cluster, workload: Workload): Pod[] 
 /** The `maxUnavailable` with which a Deployment stops one more of its running pods. */
 export const unavailableToProceed = (cluster: Cluster, workload: Workload): number =>
   Math.max(1, workload.desired - restartedByChange(cluster, workload).length + 1);
+
+/** A pod of the same Deployment from an earlier template than this one's, and not yet told to stop. */
+export function isPredecessor(cluster: Cluster, other: Pod, pod: Pod): boolean {
+  if (pod.owner?.kind !== 'ReplicaSet' || other.owner?.name === pod.owner.name || other.deleting) return false;
+  // Where revisions cannot be seen, the pod that waits is taken for the newer.
+  const isNewer = Number(revisionOf(cluster, other)) > Number(revisionOf(cluster, pod));
+  return !isNewer && areSiblings(cluster, other, pod);
+}
+
+export const willLeave = (cluster: Cluster, other: Pod, pod: Pod): boolean =>
+  other.deleting || isPredecessor(cluster, other, pod);

@@ -49,14 +49,48 @@ export function minBy<T>(items: Iterable<T>, keysOf: (item: T) => SortKey[]): T 
   return least?.item;
 }
 
+/** A map of collections that can be forked cheaply: a value is copied only when one side first changes it. */
+export class CopyOnWriteMap<K, V extends object> extends Map<K, V> {
+  /** Absent while no value is shared with a fork. */
+  private unshared?: WeakSet<V>;
+
+  /** `copy` is given nothing for a new key. */
+  constructor(private readonly copy: (value?: V) => V) {
+    super();
+  }
+
+  writable(key: K): V {
+    const value = this.get(key);
+    if (value && (this.unshared?.has(value) ?? true)) return value;
+    const own = this.copy(value);
+    this.unshared?.add(own);
+    this.set(key, own);
+    return own;
+  }
+
+  /** Fills an empty map with the same entries. */
+  forkInto<Fork extends CopyOnWriteMap<K, V>>(fork: Fork): Fork {
+    for (const [key, value] of this) fork.set(key, value);
+    this.unshared = new WeakSet();
+    fork.unshared = new WeakSet();
+    return fork;
+  }
+}
+
 /** Sets by key. An emptied set is dropped, so that churn leaves nothing behind. */
-export class SetMap<K, V> extends Map<K, Set<V>> {
+export class SetMap<K, V> extends CopyOnWriteMap<K, Set<V>> {
+  constructor() {
+    super((values) => new Set(values));
+  }
+
   add(key: K, value: V): void {
-    getOrCreate(this, key, () => new Set()).add(value);
+    this.writable(key).add(value);
   }
 
   remove(key: K, value: V): void {
-    const values = this.get(key);
-    if (values?.delete(value) && values.size === 0) this.delete(key);
+    if (!this.get(key)?.has(value)) return;
+    const values = this.writable(key);
+    values.delete(value);
+    if (values.size === 0) this.delete(key);
   }
 }

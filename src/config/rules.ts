@@ -3,7 +3,7 @@ import type { Labels } from '../cluster/model/selectors.js';
 import type { Subject } from '../cluster/model/workload.js';
 import type { ExpectedWait } from '../diagnosis/diagnosis.js';
 import type { Language } from '../i18n/language.js';
-import type { Risk } from '../remedies/fixes/fix.js';
+import type { Risk } from '../remedies/hazards.js';
 import type { FixPolicy } from '../remedies/policy.js';
 import type { ChannelSettings } from '../store/fleet-store.js';
 import type { SettingsFile } from './settings-file.js';

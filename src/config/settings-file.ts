@@ -1,9 +1,9 @@
 import { distance } from 'fastest-levenshtein';
 import { CORE_SCHEMA, load } from 'js-yaml';
 import { z } from 'zod';
-import { aliasGuard } from '../cluster/aliases.js';
+import { aliasGuard, aliasListener } from '../cluster/aliases.js';
+import { ACTIONS } from '../cluster/node-change.js';
 import { minBy } from '../common/collections.js';
-import { ACTIONS } from '../remedies/fixes/step.js';
 import { channelId, duration, language, slackId } from './fields.js';
 
 /** A misspelt key would silently loosen a policy, so it is an error that names the nearest valid one. */
@@ -133,7 +133,7 @@ export type SettingsFile = z.infer<typeof SETTINGS_FILE>;
 export function parseSettingsFile(text: string, { mayBeEmpty = true } = {}): SettingsFile {
   let document: unknown;
   try {
-    document = aliasGuard(text)(load(text, { schema: CORE_SCHEMA }));
+    document = aliasGuard(text)(load(text, { schema: CORE_SCHEMA, listener: aliasListener(text) }));
   } catch (error) {
     const { reason, mark } = error as { reason: string; mark?: { line: number } };
     throw new Error(mark ? `line ${mark.line + 1}: ${reason}` : reason);

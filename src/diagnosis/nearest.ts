@@ -2,12 +2,12 @@ import type { Cluster } from '../cluster/cluster.js';
 import { maintenanceMarker } from '../cluster/maintenance.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { labelOwner, taintOwner } from '../cluster/owned-keys.js';
+import { willLeave } from '../cluster/rollouts.js';
 import { sortBy, type NonEmpty } from '../common/collections.js';
 import { blockerKey, type Blocker } from '../scheduler/blocker.js';
 import type { BlockedNode } from './candidates.js';
 import { freeOf } from './evidence/resources.js';
 import { isAboutWholePod, isLargerThanNode, isPin, isUnknown } from './requirements.js';
-import { willLeave } from './rollout.js';
 
 /** Whether no cordon, taint or label that Unpend may change clears it. */
 function isLasting(blocker: Blocker): boolean {

@@ -1,12 +1,12 @@
-import { isNonEmpty, type NonEmpty, sortBy, unique, uniqueBy } from '../common/collections.js';
+import { isNonEmpty, sortBy, unique, uniqueBy, type NonEmpty } from '../common/collections.js';
 import { causeToAdviseOn, type Finding } from '../diagnosis/diagnosis.js';
 import { picksItsNodes, selectedHost, selectsControlPlane } from '../diagnosis/partial-pod.js';
 import { isBackground } from '../diagnosis/reported.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
-import { imageAdvice } from '../remedies/advice/images.js';
-import { adviceOnClause, settlingAdvice } from '../remedies/advice/reported.js';
-import { stepForScaleUp } from '../remedies/advice/scale-up.js';
-import { adviceOnInit, adviceOnStartUp } from '../remedies/advice/start-up.js';
+import { imageAdvice } from '../remedies/families/images.js';
+import { adviceOnClause, settlingAdvice } from '../remedies/families/reported.js';
+import { stepForScaleUp } from '../remedies/families/scale-up.js';
+import { adviceOnInit, adviceOnStartUp } from '../remedies/families/start-up.js';
 import { kubectl } from '../remedies/kubectl.js';
 import type { Advice, Answer } from '../remedies/remedy.js';
 import { currentMessages, statesAReason } from './current-messages.js';

@@ -1,5 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod } from '../cluster/model/pod.js';
+import type { Origin } from '../cluster/subjects.js';
 import type { NonEmpty } from '../common/collections.js';
 import type { Placement } from '../diagnosis/diagnosis.js';
 import type { Verdict } from '../scheduler/verdicts.js';
@@ -8,15 +9,23 @@ import type { FixPolicy } from './policy.js';
 export interface PlanOptions {
   policy: FixPolicy;
   now: number;
-  /** Plan for this node alone, as when an approval is checked again. */
+  /** Plan no change to any other node, as when an approval is checked again. */
   onlyNode?: string;
 }
 
-/** All that remedies are planned from, for a pod that no node takes. */
-export interface PlanContext extends PlanOptions {
-  /** The waiting pods of one workload, the diagnosed one first. */
+/** What any remedy is planned from. */
+export interface WorkloadContext extends PlanOptions {
+  cluster: Cluster;
+  origin: Omit<Origin, 'template'>;
+  /** The workload's waiting pods, the diagnosed one first. None if they cannot be created. */
+  replicas: readonly Pod[];
+  /** Whether the filters alone decide where they go, so that a simulation proves something. */
+  isModelled: boolean;
+}
+
+/** For a pod that no node takes. */
+export interface PlanContext extends WorkloadContext {
   replicas: NonEmpty<Pod>;
   placement: Placement;
   verdicts: readonly Verdict[];
-  cluster: Cluster;
 }

@@ -1,5 +1,5 @@
 import { dump } from 'js-yaml';
-import { definitionOf, type Step } from './fixes/step.js';
+import { argumentOf, type Step } from '../cluster/node-change.js';
 
 /** In a command where the reader must choose the node. */
 export const ANY_NODE = 'NODE';
@@ -29,5 +29,8 @@ export const toYaml = (value: unknown): string =>
     replacer: (_key, item: unknown) => item ?? undefined,
   }).trimEnd();
 
-export const commandFor = (step: Step, overwrites = false): string =>
-  kubectl({}, ...definitionOf(step).command, ...(overwrites && step.action === 'label-node' ? ['--overwrite'] : []));
+export function commandFor(step: Step, overwrites = false): string {
+  if (step.action === 'uncordon') return kubectl({}, 'uncordon', step.node);
+  if (step.action === 'remove-taint') return kubectl({}, 'taint', 'node', step.node, `${argumentOf(step)}-`);
+  return kubectl({}, 'label', 'node', step.node, argumentOf(step), ...(overwrites ? ['--overwrite'] : []));
+}

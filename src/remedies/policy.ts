@@ -1,5 +1,5 @@
+import { ACTIONS, type Step } from '../cluster/node-change.js';
 import { anyPattern } from '../common/patterns.js';
-import { ACTIONS, type Step } from './fixes/step.js';
 
 /** What an operator lets the bot offer. It cannot widen what is offered, only vouch for a taint. */
 export interface FixPolicy {

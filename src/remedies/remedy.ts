@@ -1,8 +1,10 @@
-import { sortBy } from '../common/collections.js';
+import { isOfNode, type Change } from '../cluster/change.js';
+import type { Subject } from '../cluster/model/workload.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import type { Phrase } from '../i18n/phrase.js';
-import type { AnyFix, Fix, Hazard, Objection, Risk, WorkloadFix } from './fixes/fix.js';
-import type { Step } from './fixes/step.js';
+import type { Hazard, Risk } from './hazards.js';
+import type { Objection } from './objections.js';
+import type { RemedyKind } from './ranking.js';
 
 /** Something for a person to do. */
 export interface Advice {
@@ -14,90 +16,59 @@ export interface Advice {
   revealsTaints?: boolean;
 }
 
-/** Every kind of remedy, node fixes among them, narrowest first. */
-const NARROWEST_FIRST = [
-  // The cause is no node's.
-  'next-step',
-  // Correct a mistake in the workload.
-  'correct-unit',
-  'correct-selector',
-  'correct',
-  // Restore a candidate.
-  'wait',
-  'uncordon',
-  'repair-node',
-  'check-agent',
-  'unblock-rollout',
-  'scale-up',
-  'ordinary-node',
-  // Let this workload in, then everyone.
-  'toleration',
-  'remove-taint',
-  // Make room, or another candidate.
-  'priority',
-  'make-room',
-  'free-port',
-  'label-node',
-  'matching-node',
-  // Ask for less.
-  'lower-requests',
-  'loosen',
-  'recreate-volume',
-] as const;
-
-type Kind = (typeof NARROWEST_FIRST)[number];
-
-export type SuggestionKind = Exclude<Kind, 'remove-taint' | 'label-node'>;
-
-/** A remedy other than a node fix: its parts are to be done in order. */
-export interface Suggestion {
-  kind: SuggestionKind;
+/** What a family of remedies puts forward. */
+export interface Proposal {
+  kind: RemedyKind;
+  /** To be done in order. The change belongs to the last. */
   parts: Advice[];
-  /** How many of the waiting pods fit afterwards, if it was simulated. */
-  schedules?: number;
-  risk?: Risk;
-  /** The same change, where a button may make it. */
-  fix?: WorkloadFix;
+  change?: Change;
+  /** Another change that the words ask for, and that the simulation takes as made. */
+  given?: Change;
+  /** The words have the running pods replaced first, and the simulation does the same. */
+  stopsRunning?: boolean;
+  /** `required`: dropped unless it places a pod. `impossible`: more than the scheduler decides whether it works. */
+  proof?: 'required' | 'impossible';
+  /** Takes its place if it places no pod and this one does. */
+  otherwise?: Proposal;
 }
 
-export type Remedy = Suggestion | { kind: 'fix'; fix: Fix };
+/** What a change does in simulation. */
+export interface Outcome {
+  /** How many of the waiting pods fit afterwards. */
+  schedules: number;
+  /** Other Pending workloads that fit afterwards. */
+  admits: Subject[];
+  /** Not all of the pods that it lets in have room, and the scheduler picks. */
+  contested: boolean;
+  /** How many running pods are replaced. */
+  restarts: number;
+  /** The stuck pods that their controller will not replace, so that a person must delete them. */
+  toDelete: string[];
+}
 
-export const suggest = (kind: SuggestionKind, says: Phrase, command?: string): Suggestion => ({
+export interface Remedy extends Proposal {
+  outcome?: Outcome;
+  hazards: Hazard[];
+  /** Of a change whose harm Unpend can judge. It is the same wherever the remedy is shown. */
+  risk?: Risk;
+  /** The bot may make the change itself, once someone approves. */
+  isPatchable?: boolean;
+  /** Set when a label says where a volume's data is: the fix on every node that could be meant, none preferred. */
+  choices?: Fix[];
+}
+
+/** A remedy that can have a button. */
+export type Fix = Remedy & Required<Pick<Remedy, 'change' | 'outcome' | 'risk'>>;
+
+export const isFix = (remedy: Remedy): remedy is Fix => remedy.isPatchable === true;
+
+export const nodeFixesAmong = (remedies: readonly Remedy[]): Fix[] =>
+  remedies.filter(isFix).filter(({ change }) => isOfNode(change));
+
+export const suggest = (kind: RemedyKind, says: Phrase, command?: string): Proposal => ({
   kind,
   parts: [{ says: [says], command }],
 });
-
-const rankOf = (kind: Kind): number => NARROWEST_FIRST.indexOf(kind);
-
-/** A fix is as wide as its widest step. */
-export const widthOf = (steps: readonly Step[]): number => Math.max(...steps.map(({ action }) => rankOf(action)));
-
-/** A hazard that says the fix undoes what someone meant ranks it just after the remedy that respects that. */
-const YIELDS_TO: Partial<Record<Hazard['kind'], Kind>> = {
-  'recent-cordon': 'unblock-rollout',
-  'pool-cordoned': 'make-room',
-  'cordoned-control-plane': 'make-room',
-  'own-pool-empty': 'matching-node',
-  'no-gpu': 'matching-node',
-  attestation: 'matching-node',
-  relabel: 'matching-node',
-};
-
-function rankOfFix({ steps, hazards }: Fix, isLab: boolean): number {
-  const width = widthOf(steps);
-  const yielded = hazards.flatMap(({ kind }) => YIELDS_TO[kind] ?? []).map((kind) => rankOf(kind) + 1 / 2);
-  return Math.max(isLab && width === rankOf('remove-taint') ? rankOf('uncordon') : width, ...yielded);
-}
-
-/** With `isLab`, there are only control-plane nodes, whose taint would stop every later workload too. */
-export function rankRemedies(remedies: readonly Remedy[], isLab: boolean): Remedy[] {
-  return sortBy(remedies, (remedy) => {
-    if (remedy.kind === 'fix') return [false, rankOfFix(remedy.fix, isLab)];
-    // A mistake is worth correcting even if something else waits behind it.
-    const isNotEnough = remedy.schedules === 0 && rankOf(remedy.kind) > rankOf('correct');
-    return [isNotEnough, rankOf(remedy.kind)];
-  });
-}
 
 /** A diagnosis and what to do about it. */
 export interface Answer extends Diagnosis {
@@ -108,10 +79,3 @@ export interface Answer extends Diagnosis {
   /** For a paste, where nothing can be simulated or ranked. */
   advice: readonly Advice[];
 }
-
-export const fixesAmong = (remedies: readonly Remedy[]): Fix[] =>
-  remedies.flatMap((remedy) => (remedy.kind === 'fix' ? remedy.fix : []));
-
-/** All that can have a button: node fixes and changes to the workload. */
-export const anyFixesAmong = (remedies: readonly Remedy[]): AnyFix[] =>
-  remedies.flatMap(({ fix }): AnyFix[] => (fix ? [fix] : []));

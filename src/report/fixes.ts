@@ -1,29 +1,34 @@
+import type { Change } from '../cluster/change.js';
 import type { Node } from '../cluster/model/node.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
+import { argumentOf, opensNodeWider, stepsOf, type Step } from '../cluster/node-change.js';
 import { managedPool } from '../cluster/pools.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
+import { workloadActionOf } from '../cluster/template-change.js';
 import { groupBy, unique, uniqueBy } from '../common/collections.js';
 import { cordonNote } from '../diagnosis/evidence/blockers.js';
 import { poolName } from '../diagnosis/scope.js';
 import { ownedBy, phrase, type Phrase, type Value } from '../i18n/phrase.js';
 import { MOST_LISTED, type Translator } from '../i18n/translator.js';
-import type { Action } from '../remedies/fixes/action.js';
-import { opensNodeWider, type Consequences, type Fix, type Hazard, type Objection } from '../remedies/fixes/fix.js';
-import { definitionOf, type Step } from '../remedies/fixes/step.js';
+import type { Hazard } from '../remedies/hazards.js';
 import { ANY_NODE, commandFor } from '../remedies/kubectl.js';
+import type { Objection } from '../remedies/objections.js';
+import type { Fix } from '../remedies/remedy.js';
 import { asDetail, type Block, type FixReport } from './report-shape.js';
 
 const stepSentence = (step: Step, tense: 'step' | 'done', node: Value = step.node): Phrase =>
   // A taint stays whole, so that it can be hidden from a channel.
   phrase(`${tense}.${step.action}`, {
     node,
-    ...('effect' in step ? { taint: step } : { label: definitionOf(step).argument ?? '' }),
+    ...('effect' in step ? { taint: step } : { label: argumentOf(step) }),
   });
 
-export const actionSentences = (action: Action, tense: 'step' | 'done', node?: Value): Phrase[] =>
-  action.workloadChange
-    ? [phrase(`${tense}.${action.workloadChange.action}`, { workload: action.subject.name })]
-    : action.steps.map((step) => stepSentence(step, tense, node));
+export function changeSentences(change: Change, tense: 'step' | 'done', node?: Value): Phrase[] {
+  const action = workloadActionOf(change);
+  return action
+    ? [phrase(`${tense}.${action}`, { workload: change.target.name })]
+    : stepsOf(change).map((step) => stepSentence(step, tense, node));
+}
 
 export function hazardSentences(hazard: Hazard): Phrase[] {
   switch (hazard.kind) {
@@ -104,9 +109,9 @@ export function objectionSentences(node: string, objection: Objection, translato
 }
 
 /** A hazard that only some of the nodes to choose from have is told with their names. */
-function hazardsAcross(choices: readonly Consequences[]): Phrase[] {
-  const told = choices.flatMap(({ node, hazards }) =>
-    hazards.flatMap(hazardSentences).map((sentence) => ({ node, sentence })),
+function hazardsAcross(choices: readonly Fix[]): Phrase[] {
+  const told = choices.flatMap(({ change, hazards }) =>
+    hazards.flatMap(hazardSentences).map((sentence) => ({ node: change.target.name, sentence })),
   );
   return Array.from(groupBy(told, ({ sentence }) => JSON.stringify(sentence)).values(), (alike) => {
     const [{ sentence }] = alike;
@@ -116,10 +121,10 @@ function hazardsAcross(choices: readonly Consequences[]): Phrase[] {
 }
 
 /** A long list of workloads is cut, but an approver must see every namespace that a node is opened to. */
-function admitsSentences(admits: readonly Subject[], steps: readonly Step[], translator: Translator): Phrase[] {
+function admitsSentences(admits: readonly Subject[], change: Change, translator: Translator): Phrase[] {
   if (admits.length === 0) return [];
   const namespaces = unique(admits.map(({ namespace }) => namespace)).map((namespace) => ownedBy(namespace, namespace));
-  const isCut = admits.length > MOST_LISTED + 1 && opensNodeWider(steps);
+  const isCut = admits.length > MOST_LISTED + 1 && opensNodeWider(change);
   return [
     phrase('fix.admits', { workloads: admits }),
     ...(isCut
@@ -129,11 +134,16 @@ function admitsSentences(admits: readonly Subject[], steps: readonly Step[], tra
 }
 
 /** `waiting` is the number of the workload's pods that have no node. An approver sees all but its detail. */
-export function fixReport(fix: Fix, node: Node, waiting: number, translator: Translator): FixReport {
-  const { steps, choices, contested, schedules } = fix;
+export function nodeFixReport(fix: Fix, node: Node, waiting: number, translator: Translator): FixReport {
+  const {
+    change,
+    choices,
+    outcome: { contested, schedules },
+  } = fix;
+  const steps = stepsOf(change);
   const isOpen = choices !== undefined && choices.length !== 1;
   const targets = choices?.length ? choices : [fix];
-  const pool = opensNodeWider(steps) ? managedPool(node) : undefined;
+  const pool = opensNodeWider(change) ? managedPool(node) : undefined;
   const paragraph = (sentences: Phrase[]): Block[] =>
     sentences.length > 0 ? [{ type: 'text', text: translator.paragraph(sentences) }] : [];
   const action = [
@@ -142,15 +152,15 @@ export function fixReport(fix: Fix, node: Node, waiting: number, translator: Tra
   ];
   const effects = [
     ...(isOpen && choices.length > 0
-      ? [phrase('fix.candidates', { nodes: choices.map((choice) => choice.node) })]
+      ? [phrase('fix.candidates', { nodes: choices.map((choice) => choice.change.target.name) })]
       : []),
     ...(!isOpen && steps.some(({ action: kind }) => kind === 'uncordon') ? [cordonNote(node)] : []),
     ...admitsSentences(
       uniqueBy(
-        targets.flatMap(({ admits }) => admits),
+        targets.flatMap(({ outcome }) => outcome.admits),
         subjectKey,
       ),
-      steps,
+      change,
       translator,
     ),
     ...(contested ? [phrase('fix.contested')] : []),

@@ -1,7 +1,8 @@
+import { editOf } from '../cluster/change.js';
 import { joinText } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import { inContext } from '../remedies/kubectl.js';
-import type { Advice, Answer, Remedy, Suggestion } from '../remedies/remedy.js';
+import { isFix, type Advice, type Answer, type Remedy } from '../remedies/remedy.js';
 import { asDetail, type Block, type SuggestionReport } from './report-shape.js';
 
 const MOST_REMEDIES = 3;
@@ -22,10 +23,11 @@ export function adviceBlocks({ says, caveats = [], yaml, command }: Advice, tran
 }
 
 export function suggestionReport(
-  { kind, parts, schedules }: Suggestion,
+  { kind, parts, outcome: simulated }: Remedy,
   waiting: number,
   translator: Translator,
 ): SuggestionReport {
+  const schedules = simulated?.schedules;
   const outcome = schedules
     ? translator.say('remedy.schedules', { schedules, count: Math.max(waiting, schedules) })
     : translator.say('remedy.not-enough');
@@ -36,15 +38,13 @@ export function suggestionReport(
 }
 
 /** A channel that may not see taints cannot be asked to approve their removal, or be shown a toleration. */
-export const revealsTaints = (remedy: Remedy): boolean =>
-  remedy.kind === 'fix'
-    ? remedy.fix.steps.some(({ action }) => action === 'remove-taint')
-    : remedy.parts.some((part) => part.revealsTaints);
+export const revealsTaints = ({ change, parts }: Remedy): boolean =>
+  editOf(change, 'taints') !== undefined || parts.some((part) => part.revealsTaints);
 
 /** The best three, among them the best that has a button. */
 export function shownRemedies({ remedies }: Answer, { hidesTaints }: Pick<Audience, 'hidesTaints'>): Remedy[] {
   const visible = remedies.filter((remedy) => !(hidesTaints && revealsTaints(remedy)));
-  const bestFix = visible.findIndex(({ fix }) => fix);
+  const bestFix = visible.findIndex(isFix);
   return bestFix < MOST_REMEDIES
     ? visible.slice(0, MOST_REMEDIES)
     : [...visible.slice(0, MOST_REMEDIES - 1), visible[bestFix]!];

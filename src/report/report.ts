@@ -1,11 +1,12 @@
+import { isOfNode } from '../cluster/change.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import { joinText, type Text } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import { inContext } from '../remedies/kubectl.js';
-import type { Objection } from '../remedies/fixes/fix.js';
-import type { Answer, Remedy } from '../remedies/remedy.js';
+import type { Objection } from '../remedies/objections.js';
+import { isFix, type Answer, type Fix } from '../remedies/remedy.js';
 import { evidenceBlocks } from './evidence.js';
-import { fixReport, objectionSentences } from './fixes.js';
+import { nodeFixReport, objectionSentences } from './fixes.js';
 import { headlineOf } from './headline.js';
 import { adviceBlocks, revealsTaints, shownRemedies, suggestionReport } from './remedies.js';
 import type { Block, FixReport, Report } from './report-shape.js';
@@ -47,19 +48,17 @@ export function reportOf(answer: Answer, audience: Audience, waiting = 1): Repor
     answer.quotes.map(({ text }) => text),
   );
   const shown = shownRemedies(answer, audience);
-  const fixable = shown.filter(({ fix }) => fix);
-  const reportOn = (remedy: Remedy): FixReport =>
-    remedy.kind === 'fix'
-      ? fixReport(remedy.fix, verdicts.find(({ node }) => node.name === remedy.fix.node)!.node, waiting, translator)
-      : workloadFixReport(remedy, remedy.fix!, waiting, translator);
+  const fixable = shown.filter(isFix);
+  const reportOn = (fix: Fix): FixReport =>
+    isOfNode(fix.change)
+      ? nodeFixReport(fix, verdicts.find(({ node }) => node.name === fix.change.target.name)!.node, waiting, translator)
+      : workloadFixReport(fix, waiting, translator);
   return {
     headline: translator.paragraph(headlineOf(answer)),
     why: evidenceBlocks(answer, translator),
     fixes: fixable.map(reportOn).map((fix) => ({ ...fix, commands: inContext(fix.commands, audience.namedCluster) })),
     remedies: shown.map((remedy) =>
-      remedy.kind === 'fix' || remedy.fix
-        ? { fix: fixable.indexOf(remedy) }
-        : suggestionReport(remedy, waiting, translator),
+      isFix(remedy) ? { fix: fixable.indexOf(remedy) } : suggestionReport(remedy, waiting, translator),
     ),
     withheld: withheldBlocks(answer, fixable.length > 0, translator),
     advice: advice

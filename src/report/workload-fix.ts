@@ -1,15 +1,13 @@
-import type { Subject } from '../cluster/model/workload.js';
-import type { FieldValue } from '../cluster/workload-edit.js';
+import type { Change, ChangeTarget } from '../cluster/change.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { joinText } from '../i18n/text.js';
 import { Translator } from '../i18n/translator.js';
-import type { WorkloadChange, WorkloadFix } from '../remedies/fixes/fix.js';
 import { toYaml } from '../remedies/kubectl.js';
-import type { Suggestion } from '../remedies/remedy.js';
-import { actionSentences, hazardSentences } from './fixes.js';
+import type { Fix } from '../remedies/remedy.js';
+import { changeSentences, hazardSentences } from './fixes.js';
 import { asDetail, type Block, type FixReport } from './report-shape.js';
 
-const itemsOf = (value: FieldValue): string[] =>
+const itemsOf = (value: unknown): string[] =>
   Array.isArray(value)
     ? value.map((item) => toYaml([item]))
     : Object.entries(value ?? {}).map(([key, item]) => toYaml({ [key]: item }));
@@ -18,10 +16,10 @@ const marked = (mark: string, items: readonly string[], kept: readonly string[])
   items.filter((item) => !kept.includes(item)).flatMap((item) => item.split('\n').map((line) => `${mark}   ${line}`));
 
 /** Each field's name, then only what it loses and gains. */
-export const diffOf = ({ apply, undo }: WorkloadChange): string =>
-  apply
-    .flatMap(({ path, value }, at) => {
-      const [before, after] = [itemsOf(undo[at]!.value), itemsOf(value)];
+export const diffOf = ({ edits }: Change): string =>
+  edits
+    .flatMap(({ path, ...values }) => {
+      const [before, after] = [itemsOf(values.before), itemsOf(values.after)];
       const field = path.join('.').replace(/^spec\.(template\.spec\.)?/, '');
       return [`  ${field}:`, ...marked('-', before, after), ...marked('+', after, before)];
     })
@@ -30,17 +28,15 @@ export const diffOf = ({ apply, undo }: WorkloadChange): string =>
 export const restartSentence = (count: number): Phrase =>
   phrase(count > 0 ? 'fix.restarts' : 'fix.restarts-none', { count });
 
-export const deletionSentence = ({ kind }: Subject, toDelete: readonly string[]): Phrase =>
+export const deletionSentence = ({ kind }: ChangeTarget, toDelete: readonly string[]): Phrase =>
   phrase('fix.to-delete', { kind: { plain: kind }, pods: toDelete, count: toDelete.length });
 
 /** `waiting` is the number of the workload's pods that have no node. */
 export function workloadFixReport(
-  { kind, parts }: Suggestion,
-  fix: WorkloadFix,
+  { kind, parts, change, risk, hazards, outcome: { schedules, restarts, toDelete } }: Fix,
   waiting: number,
   translator: Translator,
 ): FixReport {
-  const { subject, workloadChange, risk, hazards, schedules, restarts, toDelete } = fix;
   const text = (sentences: Phrase[]): Block => ({ type: 'text', text: translator.paragraph(sentences) });
   const title = [
     translator.say(`remedy.${kind}`),
@@ -51,9 +47,9 @@ export function workloadFixReport(
   return {
     title: joinText(title, ' · '),
     blocks: [
-      text([...actionSentences(fix, 'step'), restartSentence(restarts), ...hazards.flatMap(hazardSentences)]),
-      { type: 'code', code: diffOf(workloadChange) },
-      ...(toDelete.length > 0 ? [text([deletionSentence(subject, toDelete)])] : []),
+      text([...changeSentences(change, 'step'), restartSentence(restarts), ...hazards.flatMap(hazardSentences)]),
+      { type: 'code', code: diffOf(change) },
+      ...(toDelete.length > 0 ? [text([deletionSentence(change.target, toDelete)])] : []),
       asDetail({ type: 'aside', text: translator.paragraph([phrase('fix.change-the-source'), ...caveats]) }),
     ],
     commands: parts.flatMap(({ command }) => command ?? []).join('\n'),

@@ -48,7 +48,8 @@ export type Blocker =
   /** Without `skew`, the node lacks the topology label. */
   | { cause: 'topology-spread'; constraint: SpreadConstraint; skew?: Skew }
   | { cause: 'pod-affinity'; term: PodTerm }
-  | { cause: 'pod-anti-affinity'; term: PodTerm; holder: Pod; rule: 'own' | 'theirs' }
+  /** `holder` is the one of `holders` that is least likely to leave. */
+  | { cause: 'pod-anti-affinity'; term: PodTerm; holder: Pod; holders: readonly Pod[]; rule: 'own' | 'theirs' }
   | ({ cause: 'resource-claim' } & DeviceProblem);
 
 export type BlockerOf<Cause extends Blocker['cause']> = Extract<Blocker, { cause: Cause }>;

@@ -14,10 +14,21 @@ function specKey(spec: PodSpec): string {
   return key;
 }
 
+/** Replicas come in a row and share these objects. Building and hashing a key for each would cost more than placing it. */
+let last: { pod: Pod; selectedKeys: ReadonlySet<string>; size: number; key: string } | undefined;
+
+const hasOwnNeeds = ({ claims, trouble }: Pod): boolean =>
+  claims.length > 0 || Boolean(trouble?.nominatedNode ?? trouble?.resourceClaims.length);
+
 /** Equal for pods on which every filter must give the same verdict. A label counts only if some pod's rule reads it. */
 export function constraintsKey(pod: Pod, { pods }: Cluster): string {
+  const selectedKeys = pods.selectedLabelKeys;
+  const isLikeLast = last?.pod.spec === pod.spec && last.pod.labels === pod.labels && !hasOwnNeeds(pod);
+  if (isLikeLast && last?.selectedKeys === selectedKeys && last.size === selectedKeys.size) return last.key;
   const own = pod.trouble?.nominatedNode ? pod.name : '';
   const claims = [...pod.claims, ...(pod.trouble?.resourceClaims ?? [])].map(({ name = '?' }) => name);
-  const labels = [...pod.labels].filter(([key]) => pods.selectedLabelKeys.has(key));
-  return `${specKey(pod.spec)} ${own} ${claims.join()} ${labels.join()}`;
+  const labels = [...pod.labels].filter(([key]) => selectedKeys.has(key));
+  const key = `${specKey(pod.spec)} ${own} ${claims.join()} ${labels.join()}`;
+  if (!hasOwnNeeds(pod)) last = { pod, selectedKeys, size: selectedKeys.size, key };
+  return key;
 }

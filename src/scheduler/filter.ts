@@ -3,22 +3,32 @@ import type { Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import type { Blocker } from './blocker.js';
 
-/** A pod imagined on a node: one that preemption has nominated there, or one that a simulation has placed. */
-export interface AssumedPod {
+export interface PlacedPod {
   pod: Pod;
   node: Node;
-  nominated?: boolean;
 }
 
-export type Check = (node: Node, assumedPods: readonly AssumedPod[]) => readonly Blocker[];
+export interface Check {
+  /** `nominees` are the pods that preemption has promised a place on this node. */
+  (node: Node, nominees: readonly Pod[]): readonly Blocker[];
+  /** For a check that counts pods across nodes: a simulation has put one on a node (1), or taken it off (-1). */
+  onMove?: (moved: PlacedPod, step: 1 | -1) => void;
+}
 
 /** Works out once what does not depend on the node. `undefined` means that the filter has no bearing on this pod. */
 export type Filter = (pod: Pod, cluster: Cluster) => Check | undefined;
 
-export const assumedPodsOn = (node: Node, assumedPods: readonly AssumedPod[]): Pod[] =>
-  assumedPods.filter((assumed) => assumed.node.name === node.name).map(({ pod }) => pod);
+export const following = (onMove: Check['onMove'], check: Check): Check => Object.assign(check, { onMove });
 
-export const podsOn = (cluster: Cluster, node: Node, assumedPods: readonly AssumedPod[]): Pod[] => [
+export const allOf = (checks: readonly Check[]): Check =>
+  checks.length === 1
+    ? checks[0]!
+    : following(
+        (moved, step) => checks.forEach(({ onMove }) => onMove?.(moved, step)),
+        (node, nominees) => checks.flatMap((check) => check(node, nominees)),
+      );
+
+export const podsOn = (cluster: Cluster, node: Node, nominees: readonly Pod[]): Pod[] => [
   ...cluster.pods.on(node.name).pods,
-  ...assumedPodsOn(node, assumedPods),
+  ...nominees,
 ];

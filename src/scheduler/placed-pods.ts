@@ -1,10 +1,10 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod, PodTerm } from '../cluster/model/pod.js';
 import { matches, type Labels } from '../cluster/model/selectors.js';
-import type { AssumedPod } from './filter.js';
+import type { PlacedPod } from './filter.js';
 
 /** Those of the pods whose node exists, each with that node. */
-export function* located(cluster: Cluster, pods: Iterable<Pod>): Generator<AssumedPod> {
+export function* located(cluster: Cluster, pods: Iterable<Pod>): Generator<PlacedPod> {
   for (const pod of pods) {
     const node = cluster.nodes.get(pod.nodeName ?? '');
     if (node) yield { pod, node };
@@ -15,7 +15,7 @@ export function* placedPods(
   cluster: Cluster,
   inNamespace: (namespace: string) => boolean,
   hasLabels: (labels: Labels) => boolean,
-): Generator<AssumedPod> {
+): Generator<PlacedPod> {
   for (const [namespace, cohorts] of cluster.pods.cohorts) {
     if (!inNamespace(namespace)) continue;
     for (const [labels, pods] of cohorts) if (hasLabels(labels)) yield* located(cluster, pods);
@@ -32,7 +32,7 @@ function coversNamespace(cluster: Cluster, term: PodTerm, namespace: string): bo
 export const termMatches = (cluster: Cluster, term: PodTerm, pod: Pod): boolean =>
   matches(term.selector, pod.labels) && coversNamespace(cluster, term, pod.namespace);
 
-export const placedMatching = (cluster: Cluster, terms: readonly PodTerm[]): Generator<AssumedPod> =>
+export const placedMatching = (cluster: Cluster, terms: readonly PodTerm[]): Generator<PlacedPod> =>
   placedPods(
     cluster,
     (namespace) => terms.every((term) => coversNamespace(cluster, term, namespace)),

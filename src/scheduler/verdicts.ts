@@ -1,10 +1,11 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { CORDON_TAINT, type Node } from '../cluster/model/node.js';
-import type { Pod } from '../cluster/model/pod.js';
+import { keyOf, type Pod } from '../cluster/model/pod.js';
+import { NONE } from '../cluster/prune/common.js';
 import { uniqueBy } from '../common/collections.js';
 import { ALL_FILTERS, blockerKey, type Blocker } from './blocker.js';
 import { endsAttempt } from './devices/problem.js';
-import type { AssumedPod, Check, Filter } from './filter.js';
+import type { Check } from './filter.js';
 
 export interface Verdict {
   node: Node;
@@ -12,23 +13,13 @@ export interface Verdict {
 }
 
 /** A pod must fit both with and without the pods of equal or higher priority that are nominated to the node. */
-function withNominated(check: Check, pod: Pod, cluster: Cluster): Check {
-  return (node, assumedPods) => {
-    const nominees = cluster.pods.nominated.get(node.name);
-    if (!nominees) return check(node, assumedPods);
-    const ahead = [...nominees]
-      .filter(
-        (other) =>
-          other.spec.priority >= pod.spec.priority && (other.name !== pod.name || other.namespace !== pod.namespace),
-      )
-      .map((other): AssumedPod => ({ pod: other, node, nominated: true }));
-    return uniqueBy([...check(node, [...assumedPods, ...ahead]), ...check(node, assumedPods)], blockerKey);
-  };
-}
-
-function prepare(filter: Filter, pod: Pod, cluster: Cluster): Check | undefined {
-  const check = filter(pod, cluster);
-  return check && withNominated(check, pod, cluster);
+export function blockersOf(check: Check, pod: Pod, node: Node, cluster: Cluster): readonly Blocker[] {
+  const nominees = cluster.pods.nominated.get(node.name);
+  if (!nominees) return check(node, NONE);
+  const ahead = [...nominees].filter(
+    (other) => other.spec.priority >= pod.spec.priority && keyOf(other) !== keyOf(pod),
+  );
+  return uniqueBy([...check(node, ahead), ...check(node, NONE)], blockerKey);
 }
 
 /** Devices are allocated last. An error there, on a node that has passed all else, fails the pod on every node. */
@@ -45,25 +36,13 @@ function withAttemptEnded(verdicts: Verdict[]): Verdict[] {
 
 /** Every filter on every node. The scheduler stops at a node's first failure; we keep them all. */
 export function runFilters(pod: Pod, cluster: Cluster, filters = ALL_FILTERS): Verdict[] {
-  const checks = filters.flatMap((filter) => prepare(filter, pod, cluster) ?? []);
+  const checks = filters.flatMap((filter) => filter(pod, cluster) ?? []);
   const verdicts = Array.from(cluster.nodes.values(), (node) => {
     const blockers: Blocker[] = [];
-    for (const check of checks) blockers.push(...check(node, []));
+    for (const check of checks) blockers.push(...blockersOf(check, pod, node, cluster));
     return { node, blockers };
   });
   return withAttemptEnded(verdicts);
-}
-
-export type Fit = (node: Node, assumedPods?: readonly AssumedPod[]) => boolean;
-
-/** Stops at the first failure, and prepares a filter only once a node gets that far. */
-export function fitOf(pod: Pod, cluster: Cluster, filters = ALL_FILTERS): Fit {
-  const checks: (Check | undefined)[] = [];
-  return (node, assumedPods = []) =>
-    filters.every((filter, at) => {
-      if (at === checks.length) checks.push(prepare(filter, pod, cluster));
-      return !checks[at]?.(node, assumedPods).length;
-    });
 }
 
 /** Each blocker once: the taint that mirrors a cordon goes with the cordon, and replicas repel each other both ways. */

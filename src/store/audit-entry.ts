@@ -1,9 +1,8 @@
+import type { Change } from '../cluster/change.js';
 import type { Subject } from '../cluster/model/workload.js';
-import type { WorkloadEdit } from '../cluster/workload-edit.js';
 import type { Translated } from '../i18n/language.js';
 import type { Text } from '../i18n/text.js';
-import type { Action } from '../remedies/fixes/action.js';
-import type { Risk } from '../remedies/fixes/fix.js';
+import type { Risk } from '../remedies/hazards.js';
 
 export interface NodeState {
   labels: Record<string, string | null>;
@@ -12,9 +11,10 @@ export interface NodeState {
 }
 
 /** The part of a node or workload that an edit touches. */
-export type TargetState = NodeState | WorkloadEdit;
+export type TargetState = NodeState | { path: readonly string[]; value: unknown }[];
 
-export type AuditEntry = Action & {
+export type AuditEntry = {
+  change: Change;
   at: number;
   cluster: string;
   event: 'approved' | 'rejected' | 'refused' | 'abandoned' | 'applying' | 'applied' | 'undoing' | 'undone';

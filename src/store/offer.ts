@@ -1,10 +1,8 @@
+import { changeKey, type Change } from '../cluster/change.js';
 import type { Namespaced } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
-import type { NodeEdit } from '../cluster/node-edit.js';
-import type { WorkloadEdit } from '../cluster/workload-edit.js';
 import type { Translated } from '../i18n/language.js';
-import { actionKey, type Action } from '../remedies/fixes/action.js';
-import type { Risk } from '../remedies/fixes/fix.js';
+import type { Risk } from '../remedies/hazards.js';
 import type { FixReport } from '../report/report-shape.js';
 
 export interface FixResult {
@@ -30,23 +28,25 @@ export type AbandonReason =
     }
   | { kind: 'refused'; message: string };
 
-/** What a fix does to its target, as planned on the object that was read just before the write. */
-export type Change = {
+/** What was known when the change was sent. */
+export interface Write {
   at: number;
+  /** Of the object that was read just before. */
+  uid: string;
   /** The pods that waited, and how many of them the simulation placed. */
   pods: string[];
   expected: number;
-} & (
-  | { nodeUid: string; apply: NodeEdit; undo: NodeEdit }
-  /** `revision` is the template's before the change, and `total` how many pods are to run in the end. */
-  | { workloadUid: string; apply: WorkloadEdit; undo: WorkloadEdit; revision?: string; total: number }
-);
+  /** Of a workload: its template's revision before the change, and how many pods are to run in the end. */
+  revision?: string;
+  total?: number;
+}
 
 interface Terms {
   id: string;
   threadId: string;
   channel: string;
   subject: Subject;
+  change: Change;
   pod: { name: string; uid: string };
   /** Of the node or workload. Offers from before it was recorded have none. */
   targetUid?: string;
@@ -73,7 +73,7 @@ interface Terms {
 
 interface Written {
   decidedAt: number;
-  change: Change;
+  write: Write;
   result?: FixResult;
   /** The hash of the result that the thread was last asked to show. */
   reported?: string;
@@ -95,7 +95,6 @@ interface UndoQuestion {
  * `writing` is saved before a patch is sent, so that a worker that takes over can tell whether it landed.
  */
 export type Offer = Terms &
-  Action &
   (
     | { state: 'open' }
     | {
@@ -104,7 +103,7 @@ export type Offer = Terms &
         rejectedBy: string;
         /** Until an approver asks for the fix again. */ stands?: boolean;
       }
-    | ({ state: 'approved'; decidedAt: number } & ({ writing?: undefined } | { writing: 'apply'; change: Change }))
+    | ({ state: 'approved'; decidedAt: number } & ({ writing?: undefined } | { writing: 'apply'; write: Write }))
     | { state: 'abandoned'; decidedAt: number; setback: AbandonReason }
     | ({ state: 'applied'; undoQuestion?: UndoQuestion } & Written &
         ({ writing?: undefined } | { writing: 'undo'; undo: Undo }))
@@ -116,7 +115,7 @@ export type OfferIn<State extends Offer['state']> = Extract<Offer, { state: Stat
 /** An offer whose patch is on its way. */
 export type WritingOffer = Extract<Offer, { writing: string }>;
 
-export const fixKeyOf = (offer: Offer): string => offer.fixKey ?? actionKey(offer);
+export const fixKeyOf = (offer: Offer): string => offer.fixKey ?? changeKey(offer.change);
 
 /** An approval is for now. After an outage longer than this, someone must look again. */
 export const APPROVAL_LIFETIME_MS = 5 * 60_000;
@@ -125,4 +124,4 @@ const UNDO_WINDOW_MS = 7 * 24 * 60 * 60_000;
 export const isApprovalCurrent = ({ decidedAt }: OfferIn<'approved'>, now: number): boolean =>
   now - decidedAt <= APPROVAL_LIFETIME_MS;
 
-export const isUndoable = ({ change }: OfferIn<'applied'>, now: number): boolean => now - change.at <= UNDO_WINDOW_MS;
+export const isUndoable = ({ write }: OfferIn<'applied'>, now: number): boolean => now - write.at <= UNDO_WINDOW_MS;

@@ -2,6 +2,7 @@ import { Mutex } from 'redis-semaphore';
 import { sortBy } from '../common/collections.js';
 import type { Language } from '../i18n/language.js';
 import type { AuditEntry } from './audit-entry.js';
+import { fromStored, toStored } from './change-format.js';
 import type { Incident, NextLook } from './incident.js';
 import type { Offer } from './offer.js';
 import type { StateOwner } from './owner.js';
@@ -59,7 +60,10 @@ export class Store {
     this.channelLanguages = new Table(redis, `${prefix}:languages`, LONG_LIFETIME_MS);
     this.threads = new Records(redis, `${prefix}:thread`, RECORD_LIFETIME_MS);
     this.pastes = new Records(redis, `${prefix}:paste`, RECORD_LIFETIME_MS);
-    this.offers = new Records(redis, `${prefix}:offer`, RECORD_LIFETIME_MS, seal);
+    this.offers = new Records<Offer>(redis, `${prefix}:offer`, RECORD_LIFETIME_MS, seal, {
+      write: toStored,
+      read: fromStored,
+    });
     this.nextLooks = new Table(redis, `${prefix}:next-looks`, RECORD_LIFETIME_MS);
     this.lastSweeps = new Records(redis, `${prefix}:sightings`, 60_000);
     this.writers = new Records(redis, `${prefix}:writer`, RECORD_LIFETIME_MS);
@@ -82,7 +86,7 @@ export class Store {
     // Anyone can cause a refusal, so those are kept apart, where they cannot push out a decision or a write.
     const key = `${this.prefix}:${entry.event === 'refused' ? 'refusals' : 'audit'}`;
     const [added] = await Promise.all([
-      this.redis.zadd(key, entry.at, JSON.stringify(entry)),
+      this.redis.zadd(key, entry.at, JSON.stringify(toStored(entry))),
       this.redis.zremrangebyrank(key, 0, -MOST_AUDIT_ENTRIES - 1),
       this.redis.pexpire(key, LONG_LIFETIME_MS),
     ]);
@@ -95,7 +99,7 @@ export class Store {
       ['audit', 'refusals'].map((name) => this.redis.zrange(`${this.prefix}:${name}`, String(-most), '-1')),
     );
     return sortBy(
-      lists.flat().map((json) => JSON.parse(json) as AuditEntry),
+      lists.flat().map((json) => fromStored<AuditEntry>(JSON.parse(json) as object)),
       ({ at }) => [at],
     );
   }

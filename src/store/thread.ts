@@ -19,7 +19,7 @@ export interface Notice {
 /** The buttons under one fix: one offer, or one for each node that might hold a volume's data. */
 export interface OfferSlot {
   key: string;
-  offers: { id: string; node?: string }[];
+  offers: { id: string }[];
   /** Why the API server would not take the patch. */
   refusal?: string;
   /** The thread still shows the fix, but it is not known to hold now. */

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { CHANNELS, directChannelOf, textOf, USERS } from '../../sandbox/slack/index.js';
 import { showHome } from '../../src/bot/fleet/home.js';
 import { claim, node, pod, storageClass, volume } from '../support/objects.js';
-import { SECOND } from '../support/records.js';
+import { offer, SECOND } from '../support/records.js';
 import { Rig } from '../support/rig.js';
 import { describeWithServers } from '../support/servers.js';
 
@@ -201,8 +201,10 @@ describeWithServers('what a decision covers', (servers) => {
 
   test('no number of refusals pushes a write out of the stored audit', async () => {
     const { store } = rig.bot;
-    await store.addAudit({ event: 'applied', at: 0 });
-    await Promise.all(Array.from({ length: 10_001 }, (_, at) => store.addAudit({ event: 'refused', at: at + 1 })));
+    await store.addAudit({ ...offer(), event: 'applied', at: 0 });
+    await Promise.all(
+      Array.from({ length: 10_001 }, (_, at) => store.addAudit({ ...offer(), event: 'refused', at: at + 1 })),
+    );
     const audit = await store.readAudit();
     expect([audit[0].event, audit.length]).toEqual(['applied', 10_001]);
   });

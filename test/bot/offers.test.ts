@@ -34,7 +34,7 @@ describeWithServers('an offer is what its approver saw', (servers) => {
     const parts = textOf(thread.detail).split(/^Approve$/m);
     const promised = thread.buttons('approve').map((_button, at) => /Uncordon `a`/.test(parts[at]));
     const offers = await rig.bot.store.offers.getAll(thread.buttons('approve').map(({ value }) => value));
-    expect(offers.map(({ node: name }: any) => name === 'a')).toEqual(promised);
+    expect(offers.map(({ change }: any) => change.target.name === 'a')).toEqual(promised);
     expect(promised).toEqual([true, false]);
   });
 

@@ -38,7 +38,7 @@ const applied = (at: number) =>
   offer({
     state: 'applied',
     approvers: ['U1'],
-    change: { at, nodeUid: 'replaced' },
+    write: { at, uid: 'replaced' },
     result: { total: 0, scheduled: 0 },
   });
 

@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { isOfNode } from '../../src/cluster/change.js';
 import { cel, claiming, deviceClass, GPU, gpu, heldClaim, request, resourceClaim, slice } from '../support/devices.js';
 import { node, pod } from '../support/objects.js';
 import { explained } from '../support/offline.js';
@@ -51,7 +52,7 @@ test.each<[string, object[], RegExp]>([
 ])('%s', (_name, objects, headline) => {
   const answer = explained(objects);
   expect(answer.headline).toMatch(headline);
-  expect([answer.causes[0], answer.remedies[0].kind === 'fix']).toEqual(['resource-claim', false]);
+  expect([answer.causes[0], isOfNode(answer.remedies[0].change)]).toEqual(['resource-claim', false]);
 });
 
 const cordonedGpus = (...devices: object[]) => [

@@ -1,5 +1,7 @@
 // Clusters in which the remedy that would work is not the one that their owners would want.
 import { expect, test } from '@jest/globals';
+import { isOfNode } from '../../src/cluster/change.js';
+import { stepsOf } from '../../src/cluster/node-change.js';
 import {
   app,
   disk,
@@ -183,7 +185,9 @@ const CLUSTERS: Record<string, [object[], RegExp, string]> = {
 test.each(Object.entries(CLUSTERS))('%s', (_name, [objects, says, remedies]) => {
   const answer = explained(objects);
   const kinds = answer.remedies.map((remedy) =>
-    remedy.kind === 'fix' ? `${remedy.fix.steps[0]!.action} ${remedy.fix.node} (${remedy.fix.risk})` : remedy.kind,
+    isOfNode(remedy.change)
+      ? `${stepsOf(remedy.change)[0]!.action} ${remedy.change!.target.name} (${remedy.risk})`
+      : remedy.kind,
   );
   expect(answer.text).toMatch(says);
   expect(kinds.join(', ')).toBe(remedies);

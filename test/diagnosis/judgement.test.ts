@@ -1,4 +1,6 @@
 import { expect, test } from '@jest/globals';
+import { isOfNode } from '../../src/cluster/change.js';
+import { stepsOf } from '../../src/cluster/node-change.js';
 import { app, disk, down, filler, GPU, gpuNode, HOST, master, replica, running, ZONE } from '../support/companies.js';
 import { claim, node, nodeAffinity, podRule, storageClass, volume } from '../support/objects.js';
 import { explained } from '../support/offline.js';
@@ -327,7 +329,11 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
 test.each(Object.entries(CLUSTERS))('%s', (_name, [objects, headline, remedies]) => {
   const answer = explained(objects);
   const kinds = answer.remedies.map((remedy) =>
-    remedy.kind === 'fix' ? remedy.fix.steps.map(({ action }) => action).join('+') : remedy.kind,
+    isOfNode(remedy.change)
+      ? stepsOf(remedy.change)
+          .map(({ action }) => action)
+          .join('+')
+      : remedy.kind,
   );
   expect([answer.headline, kinds.join(', ')]).toEqual([headline, remedies]);
 });

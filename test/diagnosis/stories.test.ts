@@ -1,10 +1,11 @@
 import { expect, test } from '@jest/globals';
-import { readTarget } from '../../src/diagnosis/target.js';
+import { isOfNode } from '../../src/cluster/change.js';
 import { clusterFromObjects, newestTimestamp, parseObjects } from '../../src/cluster/dump.js';
 import { resolveTarget } from '../../src/diagnosis/resolve-target.js';
-import { titleOf } from '../../src/report/report.js';
+import { readTarget } from '../../src/diagnosis/target.js';
 import { plainText } from '../../src/i18n/text.js';
 import { Translator } from '../../src/i18n/translator.js';
+import { titleOf } from '../../src/report/report.js';
 import { stories } from '../support/fixtures.js';
 import { explained } from '../support/offline.js';
 
@@ -22,7 +23,7 @@ test.each(stories)('$name', ({ snapshot, expected }) => {
     lacks: [],
   });
   expect([matching(mentions, answer.text), matching(forbids, answer.text)]).toEqual([mentions, []]);
-  if (firstAdvice) expect(answer.remedies.find(({ kind }) => kind !== 'fix')!.kind).toMatch(firstAdvice);
+  if (firstAdvice) expect(answer.remedies.find(({ change }) => !isOfNode(change))!.kind).toMatch(firstAdvice);
   if (firstFix) expect(answer.fixes[0].steps[0].action).toBe(firstFix);
   if (fixes) expect(answer.fixes.filter(({ risk }) => fixes === 'none' || risk === 'low')).toEqual([]);
 });

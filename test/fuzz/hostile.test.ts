@@ -9,7 +9,7 @@ import { parseMilli } from '../../src/cluster/quantity.js';
 import { anyPattern } from '../../src/common/patterns.js';
 import { isNearMiss } from '../../src/diagnosis/near-miss.js';
 import { NodeLabels } from '../../src/diagnosis/node-labels.js';
-import { labelSolver } from '../../src/remedies/fixes/label-solver.js';
+import { labelSolver } from '../../src/remedies/families/label-solver.js';
 import { node } from '../support/objects.js';
 import { clusterOf } from '../support/offline.js';
 

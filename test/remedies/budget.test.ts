@@ -1,5 +1,5 @@
 import { expect, jest, test } from '@jest/globals';
-import { FixSearch } from '../../src/remedies/fixes/search.js';
+import { FixSearch } from '../../src/remedies/search.js';
 import { node, nodeAffinity, pod } from '../support/objects.js';
 import { explained } from '../support/offline.js';
 

@@ -1,15 +1,16 @@
 import { expect, test } from '@jest/globals';
 import { until } from '../../sandbox/wait.js';
 import { listCluster } from '../../src/cluster/api/listing.js';
-import { patchNode, readNode } from '../../src/cluster/api/nodes.js';
+import { patchObject, readObject } from '../../src/cluster/api/objects.js';
+import { inverseOf } from '../../src/cluster/change.js';
 import { put } from '../../src/cluster/kinds.js';
+import { formatSteps, nodeChange, stepsOf, type Step } from '../../src/cluster/node-change.js';
+import { pruneNode } from '../../src/cluster/prune/node.js';
 import { diagnose } from '../../src/diagnosis/diagnose.js';
-import { fixPolicy } from '../../src/remedies/policy.js';
-import { formatSteps, type Step } from '../../src/remedies/fixes/step.js';
-import { editsFor } from '../../src/remedies/fixes/undo.js';
 import { answerFor } from '../../src/remedies/answer.js';
-import { fixesAmong } from '../../src/remedies/remedy.js';
-import { type Judge, startJudge } from '../support/judge.js';
+import { fixPolicy } from '../../src/remedies/policy.js';
+import { nodeFixesAmong } from '../../src/remedies/remedy.js';
+import { startJudge, type Judge } from '../support/judge.js';
 import { pod as plainPod } from '../support/objects.js';
 import { createRandomCluster, createWhenAdmitted, podPath } from '../support/random-cluster.js';
 import { randomFrom } from '../support/random.js';
@@ -47,12 +48,12 @@ async function catchUp(real: Judge, node: string) {
 
 /** Applies steps with the bot's own patch, asks the scheduler, and undoes them the bot's way too. */
 async function outcomeAfter(real: Judge, pod: any, node: string, steps: Step[]) {
-  const before = (await readNode(real.kube, node))!;
-  const { apply, undo } = editsFor(steps, before.node);
-  await patchNode(real.kube, before, apply);
+  const before = (await readObject(real.kube, { kind: 'Node', name: node }))!;
+  const change = nodeChange(pruneNode(before), steps);
+  await patchObject(real.kube, before, change);
   await catchUp(real, node);
   const outcome = await outcomeFor(real, pod, false);
-  await patchNode(real.kube, (await readNode(real.kube, node))!, undo);
+  await patchObject(real.kube, (await readObject(real.kube, change.target))!, inverseOf(change));
   await catchUp(real, node);
   return outcome;
 }
@@ -85,7 +86,8 @@ describeWithServers('fixes and the live scheduler', (servers) => {
               policy: fixPolicy(),
               now: Date.now(),
             });
-            for (const { node, steps } of fixesAmong(remedies)) {
+            for (const { change } of nodeFixesAmong(remedies)) {
+              const [node, steps] = [change.target.name, stepsOf(change)];
               const about = `seed ${seed}, ${name}, ${node}: ${formatSteps(steps)}`;
               expect([about, await outcomeAfter(real, manifest, node, steps)]).toEqual([about, node]);
               for (const [index, step] of steps.entries()) {

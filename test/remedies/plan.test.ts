@@ -146,6 +146,6 @@ test.each([
   const { remedies } = explained([node('a', { taints: ['legacy'] }), pod('app'), ...more], 'app', { lowRiskKeys });
   expect(remedies).toMatchObject([
     { kind: 'toleration', risk: lowRiskKeys[0] === 'other' ? 'high' : 'low' },
-    { fix: { risk } },
+    { kind: 'remove-taint', risk },
   ]);
 });

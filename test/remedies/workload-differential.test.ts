@@ -3,19 +3,20 @@ import { eventually, until } from '../../sandbox/wait.js';
 import { KubeClient } from '../../src/cluster/api/client.js';
 import { loadKubeConfig } from '../../src/cluster/api/kubeconfig.js';
 import { LiveCluster } from '../../src/cluster/api/live.js';
-import { patchWorkload, readWorkload } from '../../src/cluster/api/workloads.js';
-import { showsWorkloadEdit } from '../../src/cluster/workload-edit.js';
+import { patchObject, readObject } from '../../src/cluster/api/objects.js';
+import { inverseOf, isOfNode } from '../../src/cluster/change.js';
+import { showsChange } from '../../src/cluster/patch.js';
+import { workloadActionOf } from '../../src/cluster/template-change.js';
 import { diagnose } from '../../src/diagnosis/diagnose.js';
 import { findStuck, leadPod } from '../../src/diagnosis/stuck.js';
 import { answerFor } from '../../src/remedies/answer.js';
-import { isWorkloadFix, type WorkloadFix } from '../../src/remedies/fixes/fix.js';
 import { fixPolicy } from '../../src/remedies/policy.js';
-import { anyFixesAmong } from '../../src/remedies/remedy.js';
-import { pino } from 'pino';
+import { isFix, type Fix } from '../../src/remedies/remedy.js';
 import { Lab } from '../support/lab.js';
 import { randomFrom } from '../support/random.js';
 import { describeWithServers } from '../support/servers.js';
 import { FAULTS, stuckWorkload } from '../support/stuck-workloads.js';
+import { pino } from 'pino';
 
 const { WORKLOAD_FIXES = '16', SEED = '1' } = process.env;
 const POOLS = ['amber', 'birch', 'cedar', 'delta', 'flint', 'grove', 'hazel', 'ivory'];
@@ -40,7 +41,7 @@ describeWithServers('workload fixes and the live controllers', (servers) => {
       policy: fixPolicy({ workloads: true }),
       now: Date.now(),
     });
-    return anyFixesAmong(remedies).find(isWorkloadFix);
+    return remedies.filter(isFix).find(({ change }) => !isOfNode(change));
   }
 
   /** A StatefulSet may make a deleted pod again from its old revision, and the thread says to delete it once more. */
@@ -66,7 +67,7 @@ describeWithServers('workload fixes and the live controllers', (servers) => {
       await lab.cluster.request('PATCH', path, { spec: { template: { metadata: { labels: { version: 'next' } } } } });
     }
     // The controller has made all the pods that it will, once the plan stands still.
-    let fix: WorkloadFix | undefined;
+    let fix: Fix | undefined;
     await until(
       () => {
         const before = JSON.stringify(fix);
@@ -75,15 +76,18 @@ describeWithServers('workload fixes and the live controllers', (servers) => {
       },
       { ...PATIENT, intervalMs: 1500, what: `a fix for ${what}` },
     );
-    const { subject, workloadChange, toDelete, restarts } = fix!;
-    expect([what, workloadChange.action]).toEqual([what, fault]);
+    const {
+      change,
+      outcome: { toDelete, restarts },
+    } = fix!;
+    expect([what, workloadActionOf(change)]).toEqual([what, fault]);
 
-    const read = async () => (await readWorkload(kube, subject))!;
-    const specOf = async () => ((await read()).raw as any).spec;
+    const read = async () => (await readObject(kube, change.target))!;
+    const specOf = async () => ((await read()) as any).spec;
     const [specBefore, podsBefore] = [await specOf(), await lab.cluster.pods(pool)];
-    await eventually(async () => patchWorkload(kube, await read(), workloadChange.apply));
+    await eventually(async () => patchObject(kube, await read(), change));
     if (toDelete.length > 0) {
-      await until(async () => ((await read()).raw as any).status.observedGeneration === 2, PATIENT);
+      await until(async () => ((await read()) as any).status.observedGeneration === 2, PATIENT);
       await new Promise((resolve) => setTimeout(resolve, 1000));
       const uids = (await lab.cluster.pods(pool)).map(({ metadata }) => metadata!.uid);
       expect([what, uids]).toEqual([what, podsBefore.map(({ metadata }) => metadata!.uid)]);
@@ -100,8 +104,8 @@ describeWithServers('workload fixes and the live controllers', (servers) => {
       throw new Error(`The pods of ${what} did not come up.\n${JSON.stringify([specBefore, toDelete])}\n${seen}`);
     });
 
-    expect([what, showsWorkloadEdit((await read()).raw, workloadChange.apply)]).toEqual([what, true]);
-    await eventually(async () => patchWorkload(kube, await read(), workloadChange.undo));
+    expect([what, showsChange(await read(), change)]).toEqual([what, true]);
+    await eventually(async () => patchObject(kube, await read(), inverseOf(change)));
     expect([what, await specOf()]).toEqual([what, specBefore]);
     return [fault, kind, ...(toDelete.length > 0 ? ['needed a deletion'] : [])];
   }

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { isWorkloadFix } from '../../src/remedies/fixes/fix.js';
+import { isOfNode } from '../../src/cluster/change.js';
 import type { PolicySettings } from '../../src/remedies/policy.js';
-import { anyFixesAmong } from '../../src/remedies/remedy.js';
+import { isFix } from '../../src/remedies/remedy.js';
 import { node, nodeAffinity, pod, workload } from '../support/objects.js';
 import { explained } from '../support/offline.js';
 
@@ -19,17 +19,17 @@ function stuck(kind: string, podSpec: object = {}, { metadata = {}, spec = {}, p
 }
 
 const fixFor = (objects: object[], policy: PolicySettings = { workloads: true }) =>
-  anyFixesAmong(explained(objects, 'app', policy).remedies).find(isWorkloadFix);
+  explained(objects, 'app', policy)
+    .remedies.filter(isFix)
+    .find(({ change }) => !isOfNode(change));
 
 test('a toleration is the first remedy, for that taint alone', () => {
   const { remedies } = explained([TAINTED, ...stuck('StatefulSet')], 'app', { workloads: true });
-  expect(remedies.map(({ kind }) => kind)).toEqual(['toleration', 'fix']);
-  expect(remedies[0].fix).toMatchObject({
+  expect(remedies.map(({ kind }) => kind)).toEqual(['toleration', 'remove-taint']);
+  expect(remedies[0]).toMatchObject({
     risk: 'high',
-    workloadChange: {
-      apply: [{ value: [{ key: 'x', operator: 'Equal', effect: 'NoSchedule' }] }],
-      undo: [{ value: null }],
-    },
+    isPatchable: true,
+    change: { edits: [{ before: null, after: [{ key: 'x', operator: 'Equal', effect: 'NoSchedule' }] }] },
   });
 });
 
@@ -91,6 +91,6 @@ test.each([
 ])('a %s with %j leaves %j to be deleted', (kind, spec, toDelete) => {
   expect(fixFor([node('a'), ...stuck(kind, { requests: { cpu: '500' } }, { spec })])).toMatchObject({
     risk: 'low',
-    toDelete,
+    outcome: { toDelete },
   });
 });

@@ -75,10 +75,9 @@ function viewsOf({ language, nodes, nameLength, rules, others, hasVolume, isTooB
     cause: 'taint' as const,
   }));
   const offers = fixes.map((fix, at) =>
-    (fix.choices?.map(({ node }: any) => node) ?? [fix.node]).map((one, index): any => ({
-      ...fix,
+    (fix.choices ?? [fix]).map((choice: any, index: number): any => ({
+      ...choice,
       id: `${at}-${index}`,
-      node: one,
       subject,
       state: 'open',
       approvers: [],
@@ -100,7 +99,7 @@ function viewsOf({ language, nodes, nameLength, rules, others, hasVolume, isTooB
   };
   const decided = offers
     .flatMap((slot) => slot.slice(0, 1))
-    .map((offer) => ({ ...offer, approvers: ['U1'], change: { at: NOW } }));
+    .map((offer) => ({ ...offer, approvers: ['U1'], write: { at: NOW } }));
   const result = { total: 9, scheduled: 8, running: 1, nodes: times(nodes, (at) => name('node', at)), afterMs: 400 };
   const outcomes = decided.flatMap((offer) => [
     { ...offer, state: 'applied', result },

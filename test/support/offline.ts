@@ -1,22 +1,29 @@
+import { Terminal } from '../../src/cli/terminal.js';
 import { clusterFromObjects, parseObjects } from '../../src/cluster/dump.js';
+import { formatSteps, stepsOf } from '../../src/cluster/node-change.js';
 import { diagnose } from '../../src/diagnosis/diagnose.js';
 import { causesOf } from '../../src/diagnosis/diagnosis.js';
 import { findStuck, leadPod } from '../../src/diagnosis/stuck.js';
-import { Terminal } from '../../src/cli/terminal.js';
-import { fixPolicy, type PolicySettings } from '../../src/remedies/policy.js';
-import { formatSteps } from '../../src/remedies/fixes/step.js';
 import type { Language } from '../../src/i18n/language.js';
-import { reportOf } from '../../src/report/report.js';
-import { Translator } from '../../src/i18n/translator.js';
 import { plainText } from '../../src/i18n/text.js';
+import { Translator } from '../../src/i18n/translator.js';
 import { answerFor } from '../../src/remedies/answer.js';
-import { fixesAmong } from '../../src/remedies/remedy.js';
+import { fixPolicy, type PolicySettings } from '../../src/remedies/policy.js';
+import { nodeFixesAmong } from '../../src/remedies/remedy.js';
+import { reportOf } from '../../src/report/report.js';
 import { namespace } from './objects.js';
 
 export const NOW = Date.UTC(2026, 0, 1, 12);
 
 /** A complete cluster, as from a dump that holds Namespaces. */
 export const clusterOf = (objects: object[]) => clusterFromObjects([namespace('default'), ...objects]);
+
+const withSteps = (fix: any): any => ({
+  ...fix,
+  node: fix.change.target.name,
+  steps: stepsOf(fix.change),
+  choices: fix.choices?.map(withSteps),
+});
 
 /** Diagnoses the workload called `name`, in a dump or among objects. */
 export function explained(input: string | object[], name = 'app', policy: PolicySettings = {}, now = NOW) {
@@ -26,7 +33,7 @@ export function explained(input: string | object[], name = 'app', policy: Policy
     policy: fixPolicy(policy),
     now,
   });
-  const fixes = fixesAmong(diagnosis.remedies);
+  const fixes = nodeFixesAmong(diagnosis.remedies).map(withSteps);
   const textIn = (language: Language) =>
     new Terminal(false).report([], reportOf(diagnosis, { language }, stuck.pods.length), new Translator({ language }));
   return {

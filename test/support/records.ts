@@ -1,4 +1,5 @@
 // Small builders of what the bot stores.
+import { nodeChange } from '../../src/cluster/node-change.js';
 import { NOW } from './offline.js';
 
 export const SECOND = 1000;
@@ -39,14 +40,13 @@ export const thread = (fields = {}): any => ({
   ...fields,
 });
 
-export const offer = (fields = {}): any => ({
+export const offer = ({ node = 'a', ...fields }: any = {}): any => ({
   id: 'offer',
   threadId: 'incident',
   channel: 'C1',
   ...member('app'),
   pod: { name: 'app-1', uid: 'uid' },
-  node: 'a',
-  steps: [{ action: 'uncordon', node: 'a' }],
+  change: nodeChange({ name: node, labels: new Map() }, [{ action: 'uncordon', node }]),
   risk: 'low',
   namespaces: ['default'],
   expiresAt: NOW + 60 * MINUTE,

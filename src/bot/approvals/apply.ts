@@ -1,20 +1,20 @@
-import { readPod } from '../../cluster/api/nodes.js';
+import { readPod } from '../../cluster/api/objects.js';
+import { changeKey, isOfNode } from '../../cluster/change.js';
 import { isPending, keyOf } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
 import { findStuck } from '../../diagnosis/stuck.js';
 import type { Outcome } from '../../queue/job.js';
 import { answerFor } from '../../remedies/answer.js';
-import { actionKey } from '../../remedies/fixes/action.js';
-import { anyFixesAmong } from '../../remedies/remedy.js';
+import { isFix } from '../../remedies/remedy.js';
 import { isApprovalCurrent, type AbandonReason, type Offer, type OfferIn } from '../../store/offer.js';
 import { planOptions, type Bot } from '../bot.js';
+import { writtenElsewhere } from '../delivery/elsewhere.js';
+import type { Target } from '../delivery/target.js';
+import { writeOnce, type WritePlan } from '../delivery/write.js';
 import { audit } from './audit.js';
 import { namespacesOf, whatApprovalLacks } from './coverage.js';
-import { writtenElsewhere } from './elsewhere.js';
-import type { Target } from './target.js';
 import { isReplay } from './trust.js';
-import { writeOnce, type WritePlan } from './write.js';
 
 class StaleCache extends Error {}
 
@@ -28,7 +28,7 @@ async function planAgain(
   if (await isReplay(bot, offer, 'apply', target)) return { declined: { kind: 'replayed' } };
   const place = { namespace: offer.subject.namespace, name: offer.pod.name };
   const current = await readPod(bot.kube, place);
-  if (!current || current.uid !== offer.pod.uid || !isPending(current) || (current.nodeName && !offer.workloadChange))
+  if (!current || current.uid !== offer.pod.uid || !isPending(current) || (current.nodeName && isOfNode(offer.change)))
     return { declined: { kind: 'pod-gone' } };
   if (!target) return { declined: { kind: 'node-changed' } };
   if (offer.targetUid && offer.targetUid !== target.reference.uid) return { declined: { kind: 'recreated' } };
@@ -42,15 +42,16 @@ async function planAgain(
   const { remedies } = bot.quarantine.handle(present, current, () =>
     answerFor(diagnose(cluster, present, current, bot.live.now()), present, cluster, {
       ...planOptions(bot),
-      onlyNode: offer.node,
+      onlyNode: offer.change.target.name,
     }),
   );
-  const fix = anyFixesAmong(remedies).find((planned) => actionKey(planned) === actionKey(offer));
+  const fix = remedies.filter(isFix).find(({ change }) => changeKey(change) === changeKey(offer.change));
   if (!fix) return { declined: { kind: current.nodeName ? 'pod-gone' : 'node-changed' } };
   const shortfall = whatApprovalLacks(offer, fix, bot.rules);
   if (shortfall) return { declined: { kind: shortfall } };
   const namespaces = namespacesOf(offer.subject, fix);
-  return { offer: { ...offer, namespaces, risk: fix.risk, writing: 'apply', change: target.changeFor(fix, pods) } };
+  const write = { ...target.writeFor(fix, pods), at: Date.now() };
+  return { offer: { ...offer, namespaces, risk: fix.risk, change: fix.change, writing: 'apply', write } };
 }
 
 async function abandon(bot: Bot, offer: OfferIn<'approved'>, reason: AbandonReason): Promise<Offer> {

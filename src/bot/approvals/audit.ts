@@ -1,8 +1,8 @@
 import { inEveryLanguage, inLanguage } from '../../i18n/language.js';
 import { joinText, type Text } from '../../i18n/text.js';
-import { actionOf } from '../../remedies/fixes/action.js';
 import type { FixReport } from '../../report/report-shape.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
+import { toStored } from '../../store/change-format.js';
 import type { Offer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 
@@ -26,11 +26,11 @@ export async function audit({ rules, store, log, metrics }: Bot, offer: Offer, d
     offer: id,
     incident: threadId,
     subject,
-    ...actionOf(offer),
+    change: offer.change,
     risk,
   };
   const isDecision = entry.event === 'approved' || entry.event === 'rejected';
   if (!(await store.addAudit({ ...entry, shown: isDecision ? wordsOf(offer) : undefined }))) return;
-  log.info({ audit: entry, incident: threadId }, 'Audit');
+  log.info({ audit: toStored(entry), incident: threadId }, 'Audit');
   if (entry.event !== 'applying' && entry.event !== 'undoing') metrics.fixes.inc({ outcome: entry.event });
 }

@@ -1,7 +1,7 @@
+import { changeKey } from '../../cluster/change.js';
 import { approvalsNeeded, approversFor } from '../../config/rules.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
-import { actionKey } from '../../remedies/fixes/action.js';
 import type { ButtonOf } from '../../slack/buttons.js';
 import { fixKeyOf, type Offer, type OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
@@ -22,7 +22,7 @@ function refusalToDecide(bot: Bot, offer: OfferIn<'open'>, click: Click, { kind 
 /** The same fix may have had several offers in one thread, and each screen shows the one that it last loaded. */
 async function isRejectedInThread({ store }: Bot, offer: Offer): Promise<boolean> {
   const isSameFix = (other: Offer): boolean =>
-    fixKeyOf(other) === fixKeyOf(offer) || actionKey(other) === actionKey(offer);
+    fixKeyOf(other) === fixKeyOf(offer) || changeKey(other.change) === changeKey(offer.change);
   return (await store.decisionsIn(offer.threadId)).some(
     (other) => other.state === 'rejected' && other.stands && isSameFix(other),
   );

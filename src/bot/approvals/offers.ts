@@ -1,21 +1,22 @@
+import { changeKey, type Change } from '../../cluster/change.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
+import { formatSteps, stepsOf } from '../../cluster/node-change.js';
 import { uniqueBy } from '../../common/collections.js';
 import { hashOf, newId } from '../../common/ids.js';
 import { approversFor } from '../../config/rules.js';
 import { inEveryLanguage, inLanguage, type Translated } from '../../i18n/language.js';
 import type { Person } from '../../queue/request.js';
-import { actionKey, actionOf, targetNameOf, type Action } from '../../remedies/fixes/action.js';
-import { formatSteps } from '../../remedies/fixes/step.js';
-import { hazardKeys, isWorkloadFix, type AnyFix } from '../../remedies/fixes/fix.js';
+import { hazardKeys } from '../../remedies/hazards.js';
+import type { Fix } from '../../remedies/remedy.js';
 import type { FixReport } from '../../report/report-shape.js';
 import { fixKeyOf, type Offer } from '../../store/offer.js';
 import type { OfferSlot, Thread } from '../../store/thread.js';
 import { denialOf } from '../authorise.js';
 import type { Bot } from '../bot.js';
-import { isStillAsShown, namespacesOf, type Effects } from './coverage.js';
-import { cachedUidOf, editToApply, fetchTarget } from './target.js';
-import { isRejectedWrite } from './write.js';
+import { cachedUidOf, fetchTarget } from '../delivery/target.js';
+import { isRejectedWrite } from '../delivery/write.js';
+import { isStillAsShown, namespacesOf } from './coverage.js';
 
 /** An undecided offer is kept a little past its expiry, so that a late click learns what happened. */
 const KEPT_AFTER_EXPIRY_MS = 60 * 60_000;
@@ -35,7 +36,7 @@ export interface Offering {
 
 /** A fix with the words that are to stand above its buttons. */
 interface WordedFix {
-  fix: AnyFix;
+  fix: Fix;
   text: Translated<FixReport>;
 }
 
@@ -45,24 +46,17 @@ export async function offersIn({ store }: Bot, thread: Thread, slots: readonly O
   return offers.filter(({ threadId, channel }) => threadId === thread.id && channel === thread.channel);
 }
 
-const keyOfFix = (fix: AnyFix): string =>
-  !isWorkloadFix(fix) && fix.choices ? formatSteps(fix.steps) : actionKey(fix);
+const keyOfFix = ({ change, choices }: Fix): string => (choices ? formatSteps(stepsOf(change)) : changeKey(change));
 
 /** The fix on each target that an approver may pick. */
-function choicesOf(fix: AnyFix): (Effects & Action)[] {
-  if (isWorkloadFix(fix)) return [fix];
-  return (fix.choices ?? [fix]).map((choice) => ({
-    ...choice,
-    steps: fix.steps.map((step) => ({ ...step, node: choice.node })),
-  }));
-}
+const choicesOf = (fix: Fix): Fix[] => fix.choices ?? [fix];
 
 /** Lets RBAC and admission webhooks have their say before anyone is asked to approve. */
-async function dryRun(bot: Bot, action: Action): Promise<Error | undefined> {
+async function dryRun(bot: Bot, change: Change): Promise<Error | undefined> {
   try {
-    const target = await fetchTarget(bot, action);
-    if (!target) return new Error(`"${targetNameOf(action)}" not found`);
-    await target.patch(editToApply(action), { dryRun: true });
+    const target = await fetchTarget(bot, change);
+    if (!target) return new Error(`"${change.target.name}" not found`);
+    await target.patch(change, { dryRun: true });
     return undefined;
   } catch (error) {
     return error as Error;
@@ -72,7 +66,9 @@ async function dryRun(bot: Bot, action: Action): Promise<Error | undefined> {
 async function dryRunEach(bot: Bot, offers: readonly Offer[]): Promise<(Error | undefined)[]> {
   const failures: (Error | undefined)[] = [];
   for (let at = 0; at < offers.length; at += DRY_RUNS_AT_ONCE)
-    failures.push(...(await Promise.all(offers.slice(at, at + DRY_RUNS_AT_ONCE).map((offer) => dryRun(bot, offer)))));
+    failures.push(
+      ...(await Promise.all(offers.slice(at, at + DRY_RUNS_AT_ONCE).map((offer) => dryRun(bot, offer.change)))),
+    );
   return failures;
 }
 
@@ -92,9 +88,10 @@ async function openSlot(
       channel: thread.channel,
       subject,
       pod: { name: pod.name, uid: pod.uid },
-      ...actionOf(choice),
-      ...(isWorkloadFix(fix) && { restarts: fix.restarts, toDelete: fix.toDelete }),
-      targetUid: cachedUidOf(bot, choice),
+      change: choice.change,
+      restarts: fix.outcome.restarts,
+      toDelete: fix.outcome.toDelete,
+      targetUid: cachedUidOf(bot, choice.change),
       text,
       fixKey: keyOfFix(fix),
       risk: fix.risk,
@@ -113,18 +110,18 @@ async function openSlot(
   return {
     // Without the key, a failure that may pass is tried again on the next refresh.
     key: failures.every((failure) => !failure || isRejectedWrite(failure)) ? key : '',
-    offers: offers.map(({ id, node }) => ({ id, node })),
+    offers: offers.map(({ id }) => ({ id })),
     refusal: failures.find(Boolean)?.message.slice(0, 900),
   };
 }
 
-const choiceFor = (offer: Offer, fix: AnyFix): Effects | undefined =>
-  choicesOf(fix).find((choice) => actionKey(choice) === actionKey(offer));
+const choiceFor = (offer: Offer, fix: Fix): Fix | undefined =>
+  choicesOf(fix).find((choice) => changeKey(choice.change) === changeKey(offer.change));
 
-function isStillGood(bot: Bot, offers: readonly Offer[], fix: AnyFix, recheck: boolean): boolean {
+function isStillGood(bot: Bot, offers: readonly Offer[], fix: Fix, recheck: boolean): boolean {
   const asShown = (offer: Offer): boolean => {
     const choice = choiceFor(offer, fix);
-    const isSameTarget = offer.targetUid === undefined || offer.targetUid === cachedUidOf(bot, offer);
+    const isSameTarget = offer.targetUid === undefined || offer.targetUid === cachedUidOf(bot, offer.change);
     return choice !== undefined && isSameTarget && isStillAsShown(offer, choice);
   };
   if (offers.some(({ state }) => state === 'undone') || !offers.every(asShown)) return false;
@@ -140,7 +137,7 @@ const needsRewording = (offers: readonly Offer[], { text }: WordedFix): boolean 
   ) && offers.some((offer) => hashOf(offer.text ?? null) !== hashOf(text));
 
 /** A fix keeps its offer for as long as it stays the same, so an expiry holds until someone checks again. */
-export async function slotsFor(bot: Bot, offering: Offering, fixes: readonly AnyFix[]): Promise<OfferSlot[]> {
+export async function slotsFor(bot: Bot, offering: Offering, fixes: readonly Fix[]): Promise<OfferSlot[]> {
   const { thread, subject, pod, recheck, askedBy } = offering;
   const existing = await Promise.all(
     thread.slots.map(async (slot) => ({ slot, offers: await offersIn(bot, thread, [slot]) })),
@@ -153,16 +150,17 @@ export async function slotsFor(bot: Bot, offering: Offering, fixes: readonly Any
   const mayReopen = async ({ risk, namespaces }: Offer): Promise<boolean> =>
     askedBy !== undefined && !(await denialOf(bot, askedBy, approversFor(bot.rules, risk, namespaces), 'decide'));
 
-  const slotFor = async (fix: AnyFix, at: number): Promise<OfferSlot> => {
+  const slotFor = async (fix: Fix, at: number): Promise<OfferSlot> => {
     const worded = { fix, text: inEveryLanguage((language) => inLanguage(thread.reports!, language).fixes[at]!) };
     const key = hashOf([
       pod.uid,
-      `${actionKey(fix)} (${fix.risk})`,
-      isWorkloadFix(fix) ? undefined : fix.choices?.map(({ node }) => node),
+      changeKey(fix.change),
+      fix.risk,
+      fix.choices?.map(({ change }) => change.target.name),
       namespacesOf(subject, fix).length > 1,
     ]);
-    const slotOf = ({ id, node }: Offer): OfferSlot =>
-      existing.find((one) => one.offers.some((offer) => offer.id === id))?.slot ?? { key, offers: [{ id, node }] };
+    const slotOf = ({ id }: Offer): OfferSlot =>
+      existing.find((one) => one.offers.some((offer) => offer.id === id))?.slot ?? { key, offers: [{ id }] };
     const own = offers.filter((offer) => fixKeyOf(offer) === keyOfFix(fix) || choiceFor(offer, fix));
     // Applying plans afresh, and renews the offer if it no longer holds.
     const approved = own.find(({ state }) => state === 'approved');

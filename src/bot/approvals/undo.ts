@@ -1,16 +1,16 @@
+import { inverseOf, isOfNode } from '../../cluster/change.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { newId } from '../../common/ids.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
-import { targetNameOf } from '../../remedies/fixes/action.js';
 import type { ButtonOf } from '../../slack/buttons.js';
 import { isUndoable, type OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
+import { isSetAgain } from '../delivery/elsewhere.js';
+import type { Target } from '../delivery/target.js';
+import { writeOnce, type WritePlan } from '../delivery/write.js';
 import { refusalOfClicker, refuse } from './click-checks.js';
-import { isSetAgain } from './elsewhere.js';
-import { targetUidOf, type Target } from './target.js';
 import { isReplay, isTooOld } from './trust.js';
-import { writeOnce, type WritePlan } from './write.js';
 
 /** Nothing once the pods that would be evicted have been listed, and this click agrees to those and no others. */
 async function refusalToEvict(
@@ -35,7 +35,7 @@ async function refusalToEvict(
     bot,
     offer,
     click,
-    phrase(offer.workloadChange ? 'refusal.would-stop' : 'refusal.would-evict', {
+    phrase(isOfNode(offer.change) ? 'refusal.would-evict' : 'refusal.would-stop', {
       pods: evicted,
       count: evicted.length,
     }),
@@ -49,17 +49,17 @@ async function planUndo(
   target: Target | undefined,
   questionId?: string,
 ): Promise<WritePlan<Phrase>> {
-  const { change } = offer;
+  const { change, write } = offer;
   const decline = async (says: Phrase): Promise<WritePlan<Phrase>> => ({
     declined: await refuse(bot, offer, click, says),
   });
   if (!isUndoable(offer, Date.now())) return decline(phrase('refusal.undo-expired'));
   if (isTooOld(bot, click) || (await isReplay(bot, offer, 'undo', target))) return decline(phrase('refusal.replayed'));
   if (bot.live.staleSince !== undefined) return decline(phrase('refusal.stale'));
-  if (target?.reference.uid !== targetUidOf(change) || !target.shows(change.apply))
-    return decline(phrase('refusal.changed-since', { target: targetNameOf(offer) }));
-  if (await isSetAgain(bot, offer)) return decline(phrase('refusal.set-again', { target: targetNameOf(offer) }));
-  const evicted = target.stoppedBy(change.undo);
+  if (target?.reference.uid !== write.uid || !target.shows(change))
+    return decline(phrase('refusal.changed-since', { target: change.target.name }));
+  if (await isSetAgain(bot, offer)) return decline(phrase('refusal.set-again', { target: change.target.name }));
+  const evicted = target.stoppedBy(inverseOf(change));
   const refusal = evicted.length > 0 && (await refusalToEvict(bot, offer, click, evicted, questionId));
   return refusal
     ? { declined: refusal }

@@ -1,3 +1,4 @@
+import { isOfNode } from '../../cluster/change.js';
 import type { Cluster } from '../../cluster/cluster.js';
 import { keyOf, type Pod } from '../../cluster/model/pod.js';
 import { isOutdated, podsOf } from '../../cluster/rollouts.js';
@@ -15,18 +16,18 @@ const FOLLOW_MS = 60 * 60_000;
 /** A node fix places the pods that waited. A workload fix has its controller make new ones. */
 function followedPods(
   cluster: Cluster,
-  { subject, change }: OfferIn<'applied' | 'undone'>,
+  { subject, change, write }: OfferIn<'applied' | 'undone'>,
 ): { pods: Pod[]; total: number } {
-  if ('nodeUid' in change) {
-    const pods = change.pods
+  if (isOfNode(change)) {
+    const pods = write.pods
       .flatMap((name) => cluster.pods.get(keyOf({ namespace: subject.namespace, name })) ?? [])
       .filter(({ deleting, nodeName }) => nodeName || !deleting);
     return { pods, total: pods.length };
   }
   const workload = workloadOf(cluster, subject);
-  if (workload?.uid !== change.workloadUid) return { pods: [], total: 0 };
-  const total = Math.min(change.total, workload.desired);
-  const hasBegun = workload.revision !== change.revision;
+  if (workload?.uid !== write.uid) return { pods: [], total: 0 };
+  const total = Math.min(write.total!, workload.desired);
+  const hasBegun = workload.revision !== write.revision;
   const made = hasBegun ? podsOf(cluster, subject).filter((pod) => !isOutdated(cluster, pod, workload)) : [];
   return { pods: sortBy(made, ({ nodeName, phase }) => [phase === 'Pending', !nodeName]).slice(0, total), total };
 }
@@ -34,7 +35,7 @@ function followedPods(
 function observe(cluster: Cluster, offer: OfferIn<'applied' | 'undone'>): FixResult {
   const {
     result,
-    change: { at },
+    write: { at },
   } = offer;
   const { pods, total } = followedPods(cluster, offer);
   const scheduled = pods.filter(({ nodeName }) => nodeName);
@@ -58,13 +59,13 @@ export function verify(bot: Bot, offerId: string): Promise<Outcome> {
     const offer = await bot.store.offers.get(offerId);
     if (offer?.state !== 'applied' && offer?.state !== 'undone') return undefined;
     if (bot.live.staleSince !== undefined) return { laterMs: 1000 };
-    const elapsed = Date.now() - offer.change.at;
+    const elapsed = Date.now() - offer.write.at;
     const previous = offer.result;
     const result = observe(bot.live.cluster, offer);
-    const expected = offer.toDelete?.length ? 0 : Math.min(result.total, offer.change.expected);
+    const expected = offer.toDelete?.length ? 0 : Math.min(result.total, offer.write.expected);
     if (!previous && result.scheduled < expected && elapsed < SCHEDULING_WAIT_MS) return { laterMs: 100 };
     // The pods that follow an undo are not the fix's.
-    if (previous && offer.reported && offer.state === 'undone' && offer.workloadChange) return undefined;
+    if (previous && offer.reported && offer.state === 'undone' && !isOfNode(offer.change)) return undefined;
     // Pods that are deleted later do not unmake what happened.
     if (previous && offer.reported && result.total < previous.total && result.scheduled <= previous.scheduled)
       return undefined;
@@ -77,7 +78,7 @@ export function verify(bot: Bot, offerId: string): Promise<Outcome> {
         type: 'refresh',
         threadId: offer.threadId,
         urgent: true,
-        recheck: !offer.reported && !offer.workloadChange && result.scheduled < result.total,
+        recheck: !offer.reported && isOfNode(offer.change) && result.scheduled < result.total,
       });
       await bot.store.offers.set(offerId, { ...offer, result, reported: hashOf(result) });
     }

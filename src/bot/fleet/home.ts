@@ -1,10 +1,11 @@
+import { changeKey } from '../../cluster/change.js';
 import { subjectKey } from '../../cluster/model/workload.js';
 import { uniqueBy } from '../../common/collections.js';
 import { Translator } from '../../i18n/translator.js';
 import type { Person } from '../../queue/request.js';
-import { actionKey } from '../../remedies/fixes/action.js';
 import { homeBlocks, MOST_HOME_OFFERS, type HomeContent } from '../../slack/views/home.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
+import { fromStored } from '../../store/change-format.js';
 import type { FleetMember } from '../../store/fleet-store.js';
 import { refusalOfOutsider } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
@@ -45,7 +46,7 @@ async function awaiting(
   );
   // An alert and a question may offer the same fix.
   const theirs = uniqueBy(bestOfEachThread, (offer) =>
-    [offer.cluster, subjectKey(offer.subject), actionKey(offer)].join(),
+    [offer.cluster, subjectKey(offer.subject), changeKey(offer.change)].join(),
   );
   const shown = theirs
     .slice(0, MOST_HOME_OFFERS)
@@ -80,7 +81,7 @@ async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLim
     gaps: stuck,
     offers: await awaiting(
       bot,
-      offers.answers.flatMap(({ result }) => result),
+      offers.answers.flatMap(({ result }) => result.map((offer) => fromStored<OpenOffer>(offer))),
       from.user,
       membership,
     ),

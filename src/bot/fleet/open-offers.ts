@@ -1,6 +1,5 @@
 import { sortBy } from '../../common/collections.js';
 import { approversFor } from '../../config/rules.js';
-import { actionOf } from '../../remedies/fixes/action.js';
 import type { AwaitedOffer } from '../../slack/views/home.js';
 import type { Bot } from '../bot.js';
 
@@ -27,7 +26,7 @@ export async function openOffers({ store, rules }: Bot): Promise<OpenOffer[]> {
     return offers
       .filter(({ state, expiresAt }) => state === 'open' && expiresAt > Date.now())
       .map((offer) => ({
-        ...actionOf(offer),
+        change: offer.change,
         cluster: rules.clusterName,
         subject: offer.subject,
         risk: offer.risk,

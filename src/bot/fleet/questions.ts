@@ -4,13 +4,14 @@ import type { Subject } from '../../cluster/model/workload.js';
 import { podSubject } from '../../cluster/subjects.js';
 import { isStuckByName, resolveTarget } from '../../diagnosis/resolve-target.js';
 import { findStuck } from '../../diagnosis/stuck.js';
+import type { Target } from '../../diagnosis/target.js';
 import type { StuckList } from '../../slack/views/fleet.js';
 import { MOST_SUGGESTIONS, type Row } from '../../slack/views/replies.js';
-import type { Target } from '../../diagnosis/target.js';
+import { toStored } from '../../store/change-format.js';
 import { isInScope } from '../authorise.js';
 import type { Bot } from '../bot.js';
 import { lacksNamespace, rowsFor } from '../requests/list.js';
-import { openOffers, type OpenOffer } from './open-offers.js';
+import { openOffers } from './open-offers.js';
 
 /** Whose view is wanted: a channel's, or a person's own namespaces. */
 export interface Scope {
@@ -94,7 +95,7 @@ const QUESTIONS = {
   list,
   pod: (bot: Bot, asked: Scope & { pod: Namespaced }): Promise<Subject | null> =>
     Promise.resolve(subjectOfPod(bot, asked)),
-  offers: (bot: Bot, _nothing: object): Promise<OpenOffer[]> => openOffers(bot),
+  offers: (bot: Bot, _nothing: object): Promise<object[]> => openOffers(bot).then((offers) => offers.map(toStored)),
 };
 
 export type QuestionKind = keyof typeof QUESTIONS;

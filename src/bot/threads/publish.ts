@@ -6,9 +6,9 @@ import { detailView } from '../../slack/views/detail.js';
 import { headView, noticeView } from '../../slack/views/head.js';
 import { outcomeView } from '../../slack/views/outcome.js';
 import { reportIn, type Post, type Thread } from '../../store/thread.js';
-import { writtenElsewhere } from '../approvals/elsewhere.js';
 import { offersIn } from '../approvals/offers.js';
 import type { Bot } from '../bot.js';
+import { writtenElsewhere } from '../delivery/elsewhere.js';
 import { namedCluster, threadAudience } from './audience.js';
 
 const EDIT_INTERVAL_MS = 10_000;

@@ -1,5 +1,5 @@
 import { inEveryLanguage, inLanguage, type Translated } from '../../i18n/language.js';
-import { anyFixesAmong, type Answer } from '../../remedies/remedy.js';
+import { isFix, type Answer } from '../../remedies/remedy.js';
 import { shownRemedies } from '../../report/remedies.js';
 import type { Report } from '../../report/report-shape.js';
 import type { OfferSlot, Thread } from '../../store/thread.js';
@@ -38,7 +38,7 @@ export async function withSlots(
       slots: answer ? [] : thread.slots.map((slot) => (isDecided(slot) ? slot : { ...slot, withdrawn: true })),
     };
 
-  const fixes = anyFixesAmong(shownRemedies(answer, bot.fleet.accessIn(thread.channel).limits));
+  const fixes = shownRemedies(answer, bot.fleet.accessIn(thread.channel).limits).filter(isFix);
   const slots = await slotsFor(bot, { thread, subject: answer.subject, pod: answer.pod, ...asked }, fixes);
   // Offers from before they held their own text have it only here.
   let { reports } = thread;

@@ -7,9 +7,8 @@ import { Translator } from '../../i18n/translator.js';
 import { explainPaste } from '../../paste/explain-paste.js';
 import { readPaste } from '../../paste/read-paste.js';
 import { answerFor } from '../../remedies/answer.js';
-import { editsFor } from '../../remedies/fixes/undo.js';
 import { fixPolicy } from '../../remedies/policy.js';
-import { fixesAmong } from '../../remedies/remedy.js';
+import { nodeFixesAmong } from '../../remedies/remedy.js';
 import { reportOf } from '../../report/report.js';
 import { message, section, type Message } from '../../slack/views/blocks.js';
 import { detailView } from '../../slack/views/detail.js';
@@ -21,7 +20,7 @@ import { outcomeView } from '../../slack/views/outcome.js';
 import { pasteHeadView, pasteView } from '../../slack/views/paste.js';
 import { helpView, pickerView } from '../../slack/views/replies.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
-import type { Change, Offer, OfferIn } from '../../store/offer.js';
+import type { Offer, OfferIn } from '../../store/offer.js';
 import type { Thread } from '../../store/thread.js';
 
 const SUBJECT = { namespace: 'default', kind: 'Pod', name: 'unpend-doctor-sample' };
@@ -46,22 +45,21 @@ const OBJECTS = [
   },
 ];
 
-function sampleThread(language: Language, now: number): { thread: Thread; offer: OfferIn<'open'>; change: Change } {
+function sampleThread(language: Language, now: number): { thread: Thread; offer: OfferIn<'open'> } {
   const cluster = clusterFromObjects(OBJECTS);
   const stuck = findStuck(cluster).get(subjectKey(SUBJECT))!;
   const answer = answerFor(diagnose(cluster, stuck, stuck.pods[0], now), stuck, cluster, {
     policy: fixPolicy({}),
     now,
   });
-  const { node, steps, risk } = fixesAmong(answer.remedies)[0]!;
+  const { change, risk } = nodeFixesAmong(answer.remedies)[0]!;
   const offer: OfferIn<'open'> = {
     id: 'sample',
     threadId: 'sample',
     channel: '',
     subject: SUBJECT,
     pod: { name: SUBJECT.name, uid: '' },
-    node,
-    steps,
+    change,
     risk,
     namespaces: [SUBJECT.namespace],
     expiresAt: now + 60_000,
@@ -84,11 +82,7 @@ function sampleThread(language: Language, now: number): { thread: Thread; offer:
     notices: [],
     posts: {},
   };
-  return {
-    thread,
-    offer,
-    change: { at: now, pods: [], expected: 1, nodeUid: '', ...editsFor(steps, cluster.nodes.get(node)!) },
-  };
+  return { thread, offer };
 }
 
 /** As much text as the bot ever puts in one message. */
@@ -106,9 +100,16 @@ export function sampleViews(language: Language, user: string): Record<string, Me
   const now = Date.now();
   const translator = new Translator({ language });
   const cluster = 'sample';
-  const { thread, offer, change } = sampleThread(language, now);
-  const result = { total: 1, scheduled: 1, running: 1, nodes: [offer.node!], afterMs: 400 };
-  const applied: Offer = { ...offer, state: 'applied', approvers: [user], decidedAt: now, change, result };
+  const { thread, offer } = sampleThread(language, now);
+  const result = { total: 1, scheduled: 1, running: 1, nodes: [offer.change.target.name], afterMs: 400 };
+  const applied: Offer = {
+    ...offer,
+    state: 'applied',
+    approvers: [user],
+    decidedAt: now,
+    write: { at: now, uid: '', pods: [], expected: 1 },
+    result,
+  };
   const entry: AuditEntry = {
     ...offer,
     at: now,

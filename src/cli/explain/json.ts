@@ -1,21 +1,22 @@
+import { isOfNode } from '../../cluster/change.js';
 import type { Subject } from '../../cluster/model/workload.js';
+import { stepsOf } from '../../cluster/node-change.js';
 import { unique } from '../../common/collections.js';
 import { causesOf } from '../../diagnosis/diagnosis.js';
 import { plainText } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
-import type { Fix } from '../../remedies/fixes/fix.js';
-import { fixesAmong, type Advice, type Answer } from '../../remedies/remedy.js';
+import { nodeFixesAmong, type Advice, type Answer, type Fix } from '../../remedies/remedy.js';
 import { blockerJson } from '../../report/blockers.js';
 import { headlineOf } from '../../report/headline.js';
 
 const subjectJson = ({ namespace, kind, name }: Subject): object => ({ namespace, kind, name });
 
-const fixJson = ({ risk, steps, schedules, admits, choices }: Fix): object => ({
+const fixJson = ({ risk, change, outcome, choices }: Fix): object => ({
   risk,
-  steps,
-  schedules,
-  admits: admits.map(subjectJson),
-  candidates: choices?.map(({ node }) => node),
+  steps: stepsOf(change),
+  schedules: outcome.schedules,
+  admits: outcome.admits.map(subjectJson),
+  candidates: choices?.map((choice) => choice.change.target.name),
 });
 
 function adviceJson({ remedies, advice }: Answer, translator: Translator): object[] {
@@ -24,10 +25,10 @@ function adviceJson({ remedies, advice }: Answer, translator: Translator): objec
     command,
     yaml,
   });
-  const suggestions = remedies.filter((remedy) => remedy.kind !== 'fix');
+  const suggestions = remedies.filter(({ change }) => !isOfNode(change));
   return [
-    ...suggestions.flatMap(({ kind, parts, schedules, risk }) =>
-      parts.map((part) => ({ ...entryFor(part), kind, schedules, risk })),
+    ...suggestions.flatMap(({ kind, parts, outcome, risk }) =>
+      parts.map((part) => ({ ...entryFor(part), kind, schedules: outcome?.schedules, risk })),
     ),
     ...advice.map(entryFor),
   ];
@@ -43,7 +44,7 @@ export function diagnosisJson(answer: Answer, translator: Translator): object {
     causes: causesOf(answer),
     candidates: candidates.map(({ node }) => node.name),
     nodes: verdicts.map(({ node, blockers }) => ({ name: node.name, blockers: blockers.map(blockerJson) })),
-    fixes: fixesAmong(remedies).map(fixJson),
+    fixes: nodeFixesAmong(remedies).map(fixJson),
     advice: adviceJson(answer, translator),
     notes: unique([...highlights, ...notes].map((note) => plainText(translator.show(note)))),
     quotes,

@@ -68,7 +68,16 @@ export interface ContainerSource {
 }
 
 /** The part of a pod's spec that is kept, as written. Advice edits it and derives a `PodSpec` again. */
-export interface SpecSource extends Pick<V1PodSpec, 'nodeSelector' | 'overhead' | 'priority' | 'schedulerName'> {
+export interface SpecSource extends Pick<
+  V1PodSpec,
+  | 'nodeSelector'
+  | 'overhead'
+  | 'priority'
+  | 'priorityClassName'
+  | 'preemptionPolicy'
+  | 'runtimeClassName'
+  | 'schedulerName'
+> {
   namespace: string;
   containers: ContainerSource[];
   podRequests?: Record<string, string>;
@@ -145,6 +154,8 @@ export interface Pod extends Namespaced {
   nodeName?: string;
   phase: string;
   createdAt: number;
+  /** Of equally important pods, preemption spares the one that has run longest. */
+  startedAt?: number;
   deleting: boolean;
   trouble?: PodTrouble;
 }

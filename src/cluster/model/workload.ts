@@ -1,4 +1,4 @@
-import type { Manager, Namespaced, Owner, PodSpec } from './pod.js';
+import type { Manager, Namespaced, Owner, PodSpec, Toleration } from './pod.js';
 import type { Labels } from './selectors.js';
 
 /** What a person asks about: the top owner of some pods, or a pod that has none. */
@@ -45,6 +45,8 @@ export interface Namespace {
   name: string;
   labels: Labels;
   optedOut: boolean;
+  /** What admission adds to its pods, where the plugin that reads the annotation is on. */
+  defaults?: { nodeSelector?: { annotation: string; labels: Record<string, string> }; tolerations: Toleration[] };
   /** Its annotations about alerts, as they were typed. */
   alerts?: { channel?: string; mention?: string };
 }

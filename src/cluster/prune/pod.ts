@@ -87,6 +87,7 @@ export function prunePod(raw: V1Pod): Pod {
     nodeName: raw.spec?.nodeName || undefined,
     phase,
     createdAt: timeOf(metadata?.creationTimestamp) ?? 0,
+    startedAt: timeOf(status?.startTime),
     deleting: Boolean(metadata?.deletionTimestamp),
     trouble: troubled ? troubleOf(raw) : undefined,
   };

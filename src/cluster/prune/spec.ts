@@ -46,6 +46,9 @@ export function pruneSpec(namespace: string, spec: V1PodSpec | undefined, status
     resizeInfeasible:
       status?.conditions?.some(({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible') ?? false,
     priority: spec.priority,
+    priorityClassName: spec.priorityClassName,
+    preemptionPolicy: spec.preemptionPolicy,
+    runtimeClassName: spec.runtimeClassName,
     schedulerName: spec.schedulerName,
     nodeSelector: spec.nodeSelector,
     tolerations: spec.tolerations ?? [],

@@ -13,6 +13,7 @@ import type {
   V1StatefulSetSpec,
   V1StatefulSetStatus,
 } from '@kubernetes/client-node';
+import { isRecord, parseIfJson } from '../../common/json.js';
 import {
   CHANNEL_ANNOTATION,
   MENTION_ANNOTATION,
@@ -20,7 +21,7 @@ import {
   type Rollout,
   type Workload,
 } from '../model/workload.js';
-import { isOptedOut, nameOf, ownerOf, placeOf, shared, sharedLabels, timeOf, toLabels } from './common.js';
+import { isOptedOut, messageOf, nameOf, ownerOf, placeOf, shared, sharedLabels, timeOf, toLabels } from './common.js';
 import { markedManager } from './manager.js';
 import { pruneSpec } from './spec.js';
 
@@ -85,7 +86,7 @@ export const pruneReplicated =
         (status as V1StatefulSetStatus | undefined)?.updateRevision ??
         metadata?.annotations?.['deployment.kubernetes.io/revision'],
       isUnobserved: isUnobserved(metadata, status?.observedGeneration),
-      createFailure: failure && { message: failure.message ?? '', at: timeOf(failure.lastTransitionTime) },
+      createFailure: failure && { message: messageOf(failure.message) ?? '', at: timeOf(failure.lastTransitionTime) },
     });
   };
 
@@ -117,12 +118,26 @@ export function pruneJob({ metadata, spec, status }: V1Job): Workload {
 export const pruneCronJob = ({ metadata, spec }: V1CronJob): Workload =>
   workload('CronJob', metadata, spec?.jobTemplate.spec?.template, { desired: 0, existing: 0 });
 
+const SELECTOR_ANNOTATIONS = ['scheduler.alpha.kubernetes.io/node-selector', 'openshift.io/node-selector'];
+
+function defaultsOf(annotations: Record<string, string> = {}): Namespace['defaults'] {
+  const annotation = SELECTOR_ANNOTATIONS.find((key) => annotations[key]);
+  const pairs =
+    annotation && annotations[annotation]!.split(',').map((pair) => pair.split('=').map((part) => part.trim()));
+  const listed = parseIfJson<unknown>(annotations['scheduler.alpha.kubernetes.io/defaultTolerations'] ?? '');
+  const tolerations = Array.isArray(listed) ? listed.filter(isRecord) : [];
+  if (!pairs && tolerations.length === 0) return undefined;
+  const labels = Object.fromEntries((pairs || []).map(([key = '', value = '']) => [key, value]));
+  return { nodeSelector: annotation ? { annotation, labels } : undefined, tolerations };
+}
+
 export function pruneNamespace({ metadata }: V1Namespace): Namespace {
   const { [CHANNEL_ANNOTATION]: channel, [MENTION_ANNOTATION]: mention } = metadata?.annotations ?? {};
   return {
     name: nameOf(metadata),
     labels: toLabels(metadata?.labels),
     optedOut: isOptedOut(metadata),
+    defaults: defaultsOf(metadata?.annotations),
     ...((channel || mention) && { alerts: { channel, mention } }),
   };
 }

@@ -9,7 +9,7 @@ import { extendedResourceClaims, isAdvertised, resourceClaimsOf } from '../devic
 import type { DeviceProblem } from '../devices/problem.js';
 import { DeviceSelectors } from '../devices/selectors.js';
 import { shortageOf } from '../devices/shortage.js';
-import type { AssumedPod, Filter } from '../filter.js';
+import type { Filter } from '../filter.js';
 
 /** The search's budget for one pod, and what each device of a node that is searched adds to it. */
 const TESTS_PER_POD = 2_000_000;
@@ -20,35 +20,27 @@ interface Outcome {
   problems: readonly DeviceProblem[];
 }
 
-type Allocate = (node: Node, earlier: readonly Assignment[]) => Outcome;
-
-/** `earlier` are the devices of simulated pods, which may share a claim with this one. */
-function allocationFor(pod: Pod, cluster: Cluster): Allocate | undefined {
+/** Returns what picks the pod's devices on a node. Nothing for a pod that needs none. */
+export function allocationFor(pod: Pod, cluster: Cluster): ((node: Node) => Outcome) | undefined {
   const { claims, problems } = resourceClaimsOf(pod, cluster);
   const extended = extendedResourceClaims(pod, cluster);
   if (claims.length + problems.length + extended.length === 0) return undefined;
   const search = { cluster, selectors: new DeviceSelectors(), budget: new Budget(TESTS_PER_POD) };
 
-  return (node, earlier) => {
+  return (node) => {
     const available = cluster.resourceSlices.on(node);
-    const elsewhere = claims.filter(
-      (claim) =>
-        !matchesAnyTerm(claim.allocation?.nodeSelector, node) ||
-        earlier.some((one) => one.claim === claim && !available.devices.includes(one.device)),
-    );
+    const elsewhere = claims.filter((claim) => !matchesAnyTerm(claim.allocation?.nodeSelector, node));
     const found = [
       ...problems,
       ...elsewhere.map(({ name }): DeviceProblem => ({ claimName: name, why: 'allocated-elsewhere' })),
     ];
     const open = [
-      ...claims.filter((claim) => !claim.allocation && !earlier.some((one) => one.claim === claim)),
+      ...claims.filter((claim) => !claim.allocation),
       ...extended.filter((claim) => !isAdvertised(claim, node)),
     ];
     if (problems.length > 0 || open.length === 0) return { assignments: [], problems: found };
 
-    const isTaken = (device: Device): boolean =>
-      cluster.resourceClaims.holders.has(device.id) ||
-      earlier.some((one) => one.device === device && !one.request.adminAccess);
+    const isTaken = (device: Device): boolean => cluster.resourceClaims.holders.has(device.id);
     search.budget.grant(TESTS_PER_DEVICE * available.devices.length);
     const result =
       new Allocator(open, available, isTaken, search).allocate() ??
@@ -59,27 +51,8 @@ function allocationFor(pod: Pod, cluster: Cluster): Allocate | undefined {
   };
 }
 
-const assignmentsOfAssumed = new WeakMap<AssumedPod, readonly Assignment[]>();
-
 /** The scheduler sets no device aside for a nominated pod. */
-function simulatedAssignments(assumedPods: readonly AssumedPod[], cluster: Cluster): Assignment[] {
-  const all: Assignment[] = [];
-  for (const assumed of assumedPods.filter(({ nominated }) => !nominated)) {
-    if (!assignmentsOfAssumed.has(assumed))
-      assignmentsOfAssumed.set(assumed, allocationFor(assumed.pod, cluster)?.(assumed.node, all).assignments ?? []);
-    all.push(...assignmentsOfAssumed.get(assumed)!);
-  }
-  return all;
-}
-
 export const dynamicResources: Filter = (pod, cluster) => {
   const allocate = allocationFor(pod, cluster);
-  return (
-    allocate &&
-    ((node, assumedPods) =>
-      allocate(node, simulatedAssignments(assumedPods, cluster)).problems.map((problem) => ({
-        cause: 'resource-claim',
-        ...problem,
-      })))
-  );
+  return allocate && ((node) => allocate(node).problems.map((problem) => ({ cause: 'resource-claim', ...problem })));
 };

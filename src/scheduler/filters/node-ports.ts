@@ -8,8 +8,8 @@ const clash = (a: HostPort, b: HostPort): boolean =>
 
 export const nodePorts: Filter = (pod, cluster) => {
   if (pod.spec.hostPorts.length === 0) return undefined;
-  return (node, assumedPods) => {
-    const neighbours = podsOn(cluster, node, assumedPods);
+  return (node, nominees) => {
+    const neighbours = podsOn(cluster, node, nominees);
     return pod.spec.hostPorts.flatMap((port) => {
       const holder = neighbours.find(({ spec }) => spec.hostPorts.some((held) => clash(port, held)));
       return holder ? [{ cause: 'host-port' as const, port, holder }] : [];

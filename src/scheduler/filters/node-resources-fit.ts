@@ -1,13 +1,12 @@
 import type { Blocker } from '../blocker.js';
 import { classServing } from '../devices/pod-claims.js';
-import { assumedPodsOn, type Filter } from '../filter.js';
+import type { Filter } from '../filter.js';
 
-export const nodeResourcesFit: Filter = (pod, cluster) => (node, assumedPods) => {
+export const nodeResourcesFit: Filter = (pod, cluster) => (node, nominees) => {
   const load = cluster.pods.on(node.name);
-  const assumed = assumedPodsOn(node, assumedPods);
   const blockers: Blocker[] = [];
 
-  const running = load.pods.size + assumed.length;
+  const running = load.pods.size + nominees.length;
   const allowed = Number(node.allocatable.get('pods') ?? 0);
   if (running >= allowed) blockers.push({ cause: 'too-many-pods', running, allowed });
 
@@ -15,7 +14,7 @@ export const nodeResourcesFit: Filter = (pod, cluster) => (node, assumedPods) =>
     const allocatable = node.allocatable.get(resource) ?? 0n;
     if (allocatable === 0n && classServing(resource, cluster)) continue;
     let used = load.requested.get(resource) ?? 0n;
-    for (const { spec } of assumed) used += spec.requests.get(resource) ?? 0n;
+    for (const { spec } of nominees) used += spec.requests.get(resource) ?? 0n;
     if (requested > allocatable - used)
       blockers.push({ cause: 'insufficient-resource', resource, requested, used, allocatable });
   }

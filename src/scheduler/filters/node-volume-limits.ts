@@ -31,11 +31,11 @@ export const nodeVolumeLimits: Filter = (pod, cluster) => {
   if (pod.claims.length + pod.spec.source.disks.length === 0) return undefined;
   const attachments = groupBy(cluster.attachments.values(), ({ nodeName }) => nodeName);
 
-  return (node, assumedPods) => {
+  return (node, nominees) => {
     const csiNode = cluster.csiNodes.get(node.name);
     const needed = csiNode && handlesOf([pod], cluster, csiNode);
     if (!csiNode || !needed?.size) return [];
-    const inUse = handlesOf(podsOn(cluster, node, assumedPods), cluster, csiNode);
+    const inUse = handlesOf(podsOn(cluster, node, nominees), cluster, csiNode);
 
     return csiNode.drivers.flatMap(({ name: driver, limit }): Blocker[] => {
       const held = new Set(inUse.get(driver));

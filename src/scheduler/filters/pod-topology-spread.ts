@@ -2,7 +2,8 @@ import type { Cluster } from '../../cluster/cluster.js';
 import type { Node } from '../../cluster/model/node.js';
 import type { Pod, SpreadConstraint } from '../../cluster/model/pod.js';
 import { matches, type Selector } from '../../cluster/model/selectors.js';
-import type { Check, Filter } from '../filter.js';
+import { minBy, SetMap } from '../../common/collections.js';
+import { allOf, following, type Check, type Filter } from '../filter.js';
 import { placedPods } from '../placed-pods.js';
 import { untoleratedTaints } from '../tolerations.js';
 import { selectsNode } from './node-affinity.js';
@@ -10,6 +11,31 @@ import { selectsNode } from './node-affinity.js';
 function selectorFor(pod: Pod, { selector, matchLabelKeys }: SpreadConstraint): Selector {
   const own = [...pod.labels].filter(([key]) => matchLabelKeys.includes(key));
   return selector && [...selector, ...own.map(([key, value]) => ({ key, operator: 'In', values: [value] }))];
+}
+
+/** How many matching pods each domain has. The emptiest is known at once, however often the counts change. */
+class DomainCounts {
+  private readonly domainsByCount = new SetMap<number, string>();
+  private fewest = Infinity;
+
+  constructor(readonly counts: Map<string, number>) {
+    for (const [domain, count] of counts) {
+      this.domainsByCount.add(count, domain);
+      this.fewest = Math.min(this.fewest, count);
+    }
+  }
+
+  get emptiest(): string | undefined {
+    return this.domainsByCount.get(this.fewest)?.values().next().value;
+  }
+
+  move(domain: string, step: 1 | -1): void {
+    const before = this.counts.get(domain)!;
+    this.counts.set(domain, before + step);
+    this.domainsByCount.remove(before, domain);
+    this.domainsByCount.add(before + step, domain);
+    if (before + step < this.fewest || !this.domainsByCount.has(this.fewest)) this.fewest = before + step;
+  }
 }
 
 function checkConstraint(pod: Pod, cluster: Cluster, constraint: SpreadConstraint): Check {
@@ -21,50 +47,46 @@ function checkConstraint(pod: Pod, cluster: Cluster, constraint: SpreadConstrain
       (!constraint.honorTaints || untoleratedTaints(pod.spec.tolerations, node).length === 0);
     return counts ? node.labels.get(constraint.topologyKey) : undefined;
   };
-  const countIn = (counts: Map<string, number>, node: Node, pods: number): void => {
-    const domain = domainOf(node);
-    if (domain !== undefined) counts.set(domain, (counts.get(domain) ?? 0) + pods);
-  };
-
-  const placed = new Map<string, number>();
-  for (const node of cluster.nodes.values()) countIn(placed, node, 0);
+  const isPeer = (other: Pod): boolean => other.namespace === pod.namespace && matches(selector, other.labels);
   // An empty selector counts no placed pod, although it does match this pod and nominated ones.
   const countsPlaced = Boolean(selector?.length);
-  const others = placedPods(
+
+  const counts = new Map<string, number>();
+  for (const node of cluster.nodes.values()) {
+    const domain = domainOf(node);
+    if (domain !== undefined) counts.set(domain, 0);
+  }
+  const peers = placedPods(
     cluster,
     (namespace) => countsPlaced && namespace === pod.namespace,
     (labels) => matches(selector, labels),
   );
-  for (const other of others) if (!other.pod.deleting) countIn(placed, other.node, 1);
-  const emptiestFirst = [...placed].sort((a, b) => a[1] - b[1]);
-  const self = matches(selector, pod.labels) ? 1 : 0;
+  for (const peer of peers) {
+    const domain = peer.pod.deleting ? undefined : domainOf(peer.node);
+    if (domain !== undefined) counts.set(domain, counts.get(domain)! + 1);
+  }
+  const placed = new DomainCounts(counts);
+  const self = isPeer(pod) ? 1 : 0;
 
-  return (node, assumedPods) => {
+  const onMove: Check['onMove'] = (moved, step) => {
+    const domain = countsPlaced && !moved.pod.deleting && isPeer(moved.pod) ? domainOf(moved.node) : undefined;
+    if (domain !== undefined) placed.move(domain, step);
+  };
+  return following(onMove, (node, nominees) => {
     const domain = node.labels.get(constraint.topologyKey);
     if (domain === undefined) return [{ cause: 'topology-spread', constraint }];
-    const imagined = new Map<string, number>();
-    for (const assumed of assumedPods) {
-      const isPeer = assumed.pod.namespace === pod.namespace && matches(selector, assumed.pod.labels);
-      if (isPeer && (countsPlaced || assumed.nominated)) countIn(imagined, assumed.node, 1);
-    }
-    const total = (name: string): number => (placed.get(name) ?? 0) + (imagined.get(name) ?? 0);
-
-    let emptiest: string | undefined;
-    if (placed.size >= constraint.minDomains) {
-      for (const [name] of emptiestFirst) {
-        if (emptiest === undefined || total(name) < total(emptiest)) emptiest = name;
-        if (!imagined.has(name)) break;
-      }
-    }
-    const skew = { domain, matching: total(domain), fewest: emptiest === undefined ? 0 : total(emptiest), emptiest };
-    return skew.matching + self - skew.fewest > constraint.maxSkew
-      ? [{ cause: 'topology-spread', constraint, skew }]
+    const promised = nominees.length > 0 && domainOf(node) !== undefined ? nominees.filter(isPeer).length : 0;
+    const total = (name: string): number => (counts.get(name) ?? 0) + (name === domain ? promised : 0);
+    const least = promised > 0 ? minBy(counts.keys(), (name) => [total(name)]) : placed.emptiest;
+    const emptiest = counts.size >= constraint.minDomains ? least : undefined;
+    const [matching, fewest] = [total(domain), emptiest === undefined ? 0 : total(emptiest)];
+    return matching + self - fewest > constraint.maxSkew
+      ? [{ cause: 'topology-spread', constraint, skew: { domain, matching, fewest, emptiest } }]
       : [];
-  };
+  });
 }
 
-export const podTopologySpread: Filter = (pod, cluster) => {
-  if (pod.spec.spread.length === 0) return undefined;
-  const checks = pod.spec.spread.map((constraint) => checkConstraint(pod, cluster, constraint));
-  return (node, assumedPods) => checks.flatMap((check) => check(node, assumedPods));
-};
+export const podTopologySpread: Filter = (pod, cluster) =>
+  pod.spec.spread.length > 0
+    ? allOf(pod.spec.spread.map((constraint) => checkConstraint(pod, cluster, constraint)))
+    : undefined;

@@ -3,7 +3,7 @@ import type { Node } from '../../cluster/model/node.js';
 import type { ClaimUse, Pod } from '../../cluster/model/pod.js';
 import { matches, matchesAnyTerm, unmetInClosestTerm } from '../../cluster/model/selectors.js';
 import type { Claim, Volume } from '../../cluster/model/storage.js';
-import { getOrCreate, sortBy, uniqueBy } from '../../common/collections.js';
+import { sortBy, uniqueBy } from '../../common/collections.js';
 import type { Blocker, BlockerOf } from '../blocker.js';
 import { claimsOf, classOf, findClaim, volumeOf, waitsForPod } from '../claims.js';
 import type { Filter } from '../filter.js';
@@ -47,26 +47,32 @@ function provisioningProblem(cluster: Cluster, claim: Claim, node: Node): Blocke
   return 'capacity';
 }
 
+/**
+ * Returns what finds, on a node, a volume for each of the pod's claims that wait for it. Smallest claim first, each
+ * takes the smallest free volume that suits it. One that gets none must be provisioned.
+ */
+export function volumeMatcher(pod: Pod, cluster: Cluster): (node: Node) => Map<Claim, Volume | undefined> {
+  const waiting = sortBy(claimsOf(cluster, pod), ({ size }) => [size])
+    .filter((claim) => waitsForPod(cluster, claim))
+    .map((claim) => ({ claim, reachable: reachableFrom(claim.selectedNode ? [] : suitableVolumes(cluster, claim)) }));
+  return (node) => {
+    const matched = new Map<Claim, Volume | undefined>();
+    for (const { claim, reachable } of waiting)
+      matched.set(
+        claim,
+        reachable(node).find((free) => ![...matched.values()].includes(free)),
+      );
+    return matched;
+  };
+}
+
 export const volumeBinding: Filter = (pod, cluster) => {
   if (pod.claims.length === 0) return undefined;
   const problems = uniqueBy(pod.claims, ({ name }) => name).flatMap((use) => claimProblem(cluster, pod, use) ?? []);
   const claims = claimsOf(cluster, pod);
-  const finders = new Map<Claim, (node: Node) => Volume[]>();
+  const matchOn = volumeMatcher(pod, cluster);
 
-  /** Smallest claim first, each takes the smallest free volume that suits it. Returns the claims left without one. */
-  const takeVolumes = (owner: Pod, node: Node, taken: Map<Claim, Volume>): Claim[] =>
-    sortBy(claimsOf(cluster, owner), ({ size }) => [size]).filter((claim) => {
-      if (!waitsForPod(cluster, claim)) return false;
-      if (claim.selectedNode) return true;
-      const reachable = getOrCreate(finders, claim, () => reachableFrom(suitableVolumes(cluster, claim)))(node);
-      const volume = reachable.find((free) =>
-        taken.has(claim) ? taken.get(claim) === free : ![...taken.values()].includes(free),
-      );
-      if (volume) taken.set(claim, volume);
-      return !volume;
-    });
-
-  return (node, assumedPods) => {
+  return (node) => {
     const blockers: Blocker[] = [...problems];
     for (const claim of claims) {
       const volume = claim.bound ? volumeOf(cluster, claim) : undefined;
@@ -78,10 +84,8 @@ export const volumeBinding: Filter = (pod, cluster) => {
         unmet: unmetInClosestTerm(volume.nodeAffinity, node),
       });
     }
-    const taken = new Map<Claim, Volume>();
-    for (const assumed of assumedPods) if (!assumed.nominated) takeVolumes(assumed.pod, assumed.node, taken);
-    for (const claim of takeVolumes(pod, node, taken)) {
-      const why = provisioningProblem(cluster, claim, node);
+    for (const [claim, volume] of matchOn(node)) {
+      const why = !volume && provisioningProblem(cluster, claim, node);
       if (why) blockers.push({ cause: 'pvc-unbound', claim, why });
     }
     return blockers;

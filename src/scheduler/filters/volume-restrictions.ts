@@ -1,7 +1,7 @@
 import type { InlineDisk, Pod } from '../../cluster/model/pod.js';
 import type { Blocker } from '../blocker.js';
 import { findClaim } from '../claims.js';
-import { podsOn, type AssumedPod, type Filter } from '../filter.js';
+import { podsOn, type Filter } from '../filter.js';
 
 const EXCLUSIVE_DISKS = /\/(aws-ebs|gce-pd|iscsi|rbd)$/;
 
@@ -28,17 +28,14 @@ export const volumeRestrictions: Filter = (pod, cluster) => {
   const placed = [...(cluster.pods.cohorts.get(pod.namespace)?.values() ?? [])].flatMap((cohort) => [...cohort]);
   const heldAnywhere = claimsHeldBy(placed.filter(({ nodeName = '' }) => cluster.nodes.has(nodeName)));
   // With no inline disk and no placed holder the scheduler skips the filter, and so overlooks a nominee's claim.
-  const isHeeded = ({ nominated }: AssumedPod): boolean => !nominated || disks.length > 0;
 
-  return (node, assumedPods) => [
+  return (node, nominees) => [
     ...disks.flatMap((disk): Blocker[] => {
-      const holder = podsOn(cluster, node, assumedPods).find(({ spec }) =>
+      const holder = podsOn(cluster, node, nominees).find(({ spec }) =>
         spec.source.disks.some((held) => clash(disk, held)),
       );
       return holder ? [{ cause: 'volume-in-use', volume: disk.id, holder }] : [];
     }),
-    ...(heldAnywhere.length > 0
-      ? heldAnywhere
-      : claimsHeldBy(assumedPods.filter(isHeeded).map((assumed) => assumed.pod))),
+    ...(heldAnywhere.length > 0 ? heldAnywhere : claimsHeldBy(disks.length > 0 ? nominees : [])),
   ];
 };

@@ -1,9 +1,10 @@
+import { editOf, isOfNode } from '../../cluster/change.js';
 import { groupBy, sortBy, unique, type NonEmpty } from '../../common/collections.js';
 import { inLanguage } from '../../i18n/language.js';
 import { phrase, type Phrase, type Value } from '../../i18n/phrase.js';
 import { clip, joinText, plainText, type Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
-import { actionSentences } from '../../report/fixes.js';
+import { changeSentences } from '../../report/fixes.js';
 import { diffOf } from '../../report/workload-fix.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
 import type { ButtonOf } from '../buttons.js';
@@ -86,7 +87,7 @@ function beginningOf(text: Text): Text {
 
 /** All that happened to one offer. */
 export function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator, namesCluster: boolean): SlackBlock[] {
-  const [{ subject, cluster, workloadChange }] = entries;
+  const [{ subject, cluster, change }] = entries;
   const decisions = entries.flatMap((entry): Line[] => {
     const { event, at, users } = entry;
     if (event === 'refused' || event === 'applying' || event === 'undoing') return [];
@@ -95,9 +96,9 @@ export function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator, na
   const shown = entries.find((entry) => entry.shown)?.shown?.text;
   const fix = shown
     ? beginningOf(inLanguage(shown, translator.audience.language))
-    : translator.paragraph(actionSentences(entries[0], 'step'));
-  const hidesDiff = translator.audience.hidesTaints && workloadChange?.action === 'add-toleration';
-  const diff = workloadChange && !hidesDiff ? code(clip(diffOf(workloadChange), LONGEST_DIFF)) : [];
+    : translator.paragraph(changeSentences(change, 'step'));
+  const hidesDiff = translator.audience.hidesTaints && editOf(change, 'tolerations');
+  const diff = isOfNode(change) || hidesDiff ? [] : code(clip(diffOf(change), LONGEST_DIFF));
   const lines = inOrder([...decisions, ...refusalLines(entries.filter(isRefusal))], translator);
   const head = joinText([...(namesCluster ? [translator.show(cluster)] : []), translator.show(subject), fix], ' · ');
   return [section(joinText([head, ...lines], '\n')), ...diff];

@@ -1,10 +1,10 @@
+import type { Change } from '../../cluster/change.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import { groupBy, sortBy, uniqueBy, type NonEmpty } from '../../common/collections.js';
 import { joinText } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
-import type { Action } from '../../remedies/fixes/action.js';
-import type { Risk } from '../../remedies/fixes/fix.js';
-import { actionSentences } from '../../report/fixes.js';
+import type { Risk } from '../../remedies/hazards.js';
+import { changeSentences } from '../../report/fixes.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
 import { actions, button, context, plain, section, withIcon, type SlackBlock } from './blocks.js';
 import { clusterNames } from './cluster-names.js';
@@ -17,7 +17,7 @@ export const MOST_HOME_OFFERS = 10;
 const MOST_STUCK_ROWS = 30;
 const MOST_RECENT_FIXES = 5;
 
-export type AwaitedOffer = Action & { cluster: string; subject: Subject; risk: Risk };
+export type AwaitedOffer = { change: Change; cluster: string; subject: Subject; risk: Risk };
 
 export interface HomeContent {
   /** `namespaces` is set where the viewer sees only those. */
@@ -38,7 +38,7 @@ function offerBlocks({ shown, total }: HomeContent['offers'], translator: Transl
     const facts = [translator.show(cluster), translator.show(subject), translator.say(`home.risk.${risk}`)];
     const link = url ? button({ kind: 'link' }, translator.plain('button.open-thread'), { position, url }) : undefined;
     return section(
-      joinText([joinText(facts, ' · '), translator.paragraph(actionSentences(offer, 'step'))], '\n'),
+      joinText([joinText(facts, ' · '), translator.paragraph(changeSentences(offer.change, 'step'))], '\n'),
       link,
     );
   });

@@ -1,9 +1,9 @@
 import type { types } from '@slack/bolt';
+import { isOfNode } from '../../cluster/change.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { plainText } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
-import { targetNameOf } from '../../remedies/fixes/action.js';
-import { actionSentences } from '../../report/fixes.js';
+import { changeSentences } from '../../report/fixes.js';
 import { restartSentence } from '../../report/workload-fix.js';
 import type { Offer } from '../../store/offer.js';
 import type { OfferSlot } from '../../store/thread.js';
@@ -42,8 +42,8 @@ function approveControls(
       translator,
       'approve',
       [
-        ...actionSentences(offer, 'step', node),
-        ...(offer.workloadChange ? [restartSentence(offer.restarts ?? 0)] : []),
+        ...changeSentences(offer.change, 'step', node),
+        ...(isOfNode(offer.change) ? [] : [restartSentence(offer.restarts ?? 0)]),
       ],
       offer.risk === 'high',
     );
@@ -53,13 +53,13 @@ function approveControls(
     return [button(approve(first), translator.plain('button.approve'), { style: 'primary', confirm: confirm(first) })];
   if (offers.length <= MOST_NODE_BUTTONS) {
     return offers.map((offer, position) =>
-      button(approve(offer), translator.plain('button.approve-on', { node: targetNameOf(offer) }), {
+      button(approve(offer), translator.plain('button.approve-on', { node: offer.change.target.name }), {
         position,
         confirm: confirm(offer),
       }),
     );
   }
-  const options = offers.map((offer) => ({ meaning: approve(offer), label: targetNameOf(offer) }));
+  const options = offers.map((offer) => ({ meaning: approve(offer), label: offer.change.target.name }));
   return [
     {
       ...menu('node', translator.plain('button.pick-node'), options),
@@ -83,7 +83,7 @@ export const elsewhereSentence = (offer: Offer): Phrase =>
   phrase('status.applied-elsewhere', {
     users: mentions(offer.approvers),
     channel: { slackId: offer.channel },
-    target: targetNameOf(offer),
+    target: offer.change.target.name,
   });
 
 /** What stands under a fix: its buttons, or who decided, or why there is no button. */
@@ -115,7 +115,10 @@ export function offerBlocks(
     ...(begun
       ? [
           context(
-            translator.say('status.needs-second', { users: mentions(begun.approvers), target: targetNameOf(begun) }),
+            translator.say('status.needs-second', {
+              users: mentions(begun.approvers),
+              target: begun.change.target.name,
+            }),
           ),
         ]
       : []),

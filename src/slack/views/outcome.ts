@@ -1,11 +1,12 @@
+import { isOfNode } from '../../cluster/change.js';
+import { changesTemplate } from '../../cluster/template-change.js';
 import { inLanguage } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import { duration, type Translator } from '../../i18n/translator.js';
-import { deleteCommand } from '../../remedies/advice/workload.js';
-import { targetNameOf } from '../../remedies/fixes/action.js';
+import { deleteCommand } from '../../remedies/instructions.js';
 import { inContext } from '../../remedies/kubectl.js';
-import { actionSentences } from '../../report/fixes.js';
+import { changeSentences } from '../../report/fixes.js';
 import { deletionSentence } from '../../report/workload-fix.js';
 import { isUndoable, type FixResult, type Offer, type OfferIn } from '../../store/offer.js';
 import {
@@ -28,7 +29,7 @@ const MOST_EVICTIONS_LISTED = 20;
 
 function resultSentences({ total, scheduled, running, nodes, afterMs }: FixResult, offer: Offer): Phrase[] {
   if (total === 0) return [phrase('outcome.pods-gone')];
-  if (offer.workloadChange && scheduled < total)
+  if (!isOfNode(offer.change) && scheduled < total)
     return [phrase(scheduled > 0 ? 'outcome.rolling' : 'outcome.no-new-pod', { nodes, scheduled, count: total })];
   if (scheduled === 0) return [phrase('outcome.still-pending')];
   const values = { nodes, after: duration(afterMs), scheduled, count: total };
@@ -39,10 +40,10 @@ function resultSentences({ total, scheduled, running, nodes, afterMs }: FixResul
 }
 
 function undoBlocks(offer: OfferIn<'applied'>, translator: Translator): SlackBlock[] {
-  const { id: offerId, undoQuestion, workloadChange } = offer;
-  const target = targetNameOf(offer);
+  const { id: offerId, undoQuestion, change } = offer;
+  const target = offer.change.target.name;
   if (!undoQuestion) {
-    const restarts = workloadChange && workloadChange.action !== 'unblock-rollout';
+    const restarts = changesTemplate(change);
     const confirm = confirmation(
       translator,
       'undo',
@@ -52,7 +53,7 @@ function undoBlocks(offer: OfferIn<'applied'>, translator: Translator): SlackBlo
     return actions([button({ kind: 'undo', offerId }, translator.plain('button.undo'), { confirm })]);
   }
   const { id: questionId, pods } = undoQuestion;
-  const [verb, values] = [workloadChange ? 'stop' : 'evict', { count: pods.length, target }] as const;
+  const [verb, values] = [isOfNode(change) ? 'evict' : 'stop', { count: pods.length, target }] as const;
   const warning = withIcon('⚠️', translator.say(`outcome.would-${verb}`, values));
   const confirm = confirmation(translator, 'undo', [phrase(`confirm.${verb}-text`, values)], true);
   return [
@@ -85,7 +86,7 @@ function abandonedView(offer: OfferIn<'abandoned'>, diagnosis: readonly Text[], 
   const { setback: reason } = offer;
   const summary = withIcon(
     '⚠️',
-    translator.paragraph([approvalOf(offer), phrase(`abandoned.${reason.kind}`, { target: targetNameOf(offer) })]),
+    translator.paragraph([approvalOf(offer), phrase(`abandoned.${reason.kind}`, { target: offer.change.target.name })]),
   );
   if (reason.kind !== 'refused') return message(joinText([summary, ...diagnosis], '\n'));
   const quote = renderBlocks([
@@ -101,12 +102,12 @@ function appliedLines(
   translator: Translator,
 ): Text[] {
   const isComplete = result.scheduled === result.total;
-  const done = translator.paragraph([approvalOf(offer), ...actionSentences(offer, 'done')]);
+  const done = translator.paragraph([approvalOf(offer), ...changeSentences(offer.change, 'done')]);
   const lines = [
-    withIcon(isComplete ? '✅' : offer.workloadChange ? '🟡' : '⚠️', done),
+    withIcon(isComplete ? '✅' : isOfNode(offer.change) ? '⚠️' : '🟡', done),
     translator.paragraph(resultSentences(result, offer)),
   ];
-  if (offer.state === 'applied') return isComplete || offer.workloadChange ? lines : [...lines, ...diagnosis];
+  if (offer.state === 'applied') return isComplete || !isOfNode(offer.change) ? lines : [...lines, ...diagnosis];
   const { undo } = offer;
   return [
     ...lines,
@@ -114,7 +115,7 @@ function appliedLines(
       '↩️',
       translator.say('outcome.undone', {
         user: { slackId: undo.by },
-        target: targetNameOf(offer),
+        target: offer.change.target.name,
         at: { time: undo.at },
       }),
     ),
@@ -144,7 +145,7 @@ function resultView(
       return message(
         withIcon(
           '✖️',
-          translator.say('outcome.rejected', { user: { slackId: offer.rejectedBy }, target: targetNameOf(offer) }),
+          translator.say('outcome.rejected', { user: { slackId: offer.rejectedBy }, target: offer.change.target.name }),
         ),
       );
     case 'abandoned':

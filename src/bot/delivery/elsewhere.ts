@@ -1,0 +1,48 @@
+import type { Change } from '../../cluster/change.js';
+import { hashOf } from '../../common/ids.js';
+import { writerKey } from '../../store/change-format.js';
+import type { Offer, OfferIn, Write } from '../../store/offer.js';
+import type { Bot } from '../bot.js';
+
+/** One for each label, taint, cordon or field of a workload that a write sets. */
+export const fieldKeys = ({ edits }: Change, { uid }: Write): string[] => edits.map(({ path }) => hashOf([uid, path]));
+
+/** Whether what this fix set was reverted by hand, and then set again by a later approval that still stands. */
+export async function isSetAgain({ store }: Bot, offer: OfferIn<'applied'>): Promise<boolean> {
+  const ids = await store.writers.getAll([writerKey(offer.change, 'apply'), ...fieldKeys(offer.change, offer.write)]);
+  const others = await store.offers.getAll(ids.filter((id) => id !== offer.id));
+  return others.some((other) => other.state === 'applied' || (other.state === 'approved' && other.writing));
+}
+
+/** A write that is still unconfirmed after this long is not waited for. */
+const CONFIRMED_WITHIN_MS = 60 * 60_000;
+
+/** For this long after a write, a replica whose cache is behind may still offer it. */
+const CACHE_LAG_MS = 60_000;
+
+const foundNothingToDo = (offer: Offer): boolean =>
+  offer.state === 'abandoned' && (offer.setback.kind === 'pod-gone' || offer.setback.kind === 'node-changed');
+
+interface Elsewhere {
+  /** For each offer whose very change was made through another while it stood, that other offer. */
+  applied: Map<string, Offer>;
+  /** Such a change has been sent, and is not yet known to have landed. */
+  isUnconfirmed: boolean;
+}
+
+export async function writtenElsewhere({ store, rules }: Bot, offers: readonly Offer[]): Promise<Elsewhere> {
+  const found: Elsewhere = { applied: new Map(), isUnconfirmed: false };
+  const find = async (offer: Offer): Promise<void> => {
+    const writerId = await store.writers.get(writerKey(offer.change, 'apply'));
+    const writer = writerId && writerId !== offer.id ? await store.offers.get(writerId) : undefined;
+    if (!writer || (writer.threadId === offer.threadId && !foundNothingToDo(offer))) return;
+    const { offeredAt = offer.expiresAt - rules.offerLifetimeMs } = offer;
+    if (writer.state === 'approved' && writer.writing)
+      found.isUnconfirmed ||= Date.now() - writer.write.at < CONFIRMED_WITHIN_MS;
+    const lagMs = writer.state === 'applied' && foundNothingToDo(offer) ? CACHE_LAG_MS : 0;
+    if ((writer.state === 'applied' || writer.state === 'undone') && writer.write.at >= offeredAt - lagMs)
+      found.applied.set(offer.id, writer);
+  };
+  await Promise.all(offers.filter(({ state }) => state !== 'applied' && state !== 'undone').map(find));
+  return found;
+}

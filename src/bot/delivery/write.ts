@@ -1,0 +1,144 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ApiError, hasStatus } from '../../cluster/api/errors.js';
+import { recordEvent } from '../../cluster/api/events.js';
+import { inverseOf, type Change } from '../../cluster/change.js';
+import { formatSteps, stepsOf } from '../../cluster/node-change.js';
+import { workloadActionOf } from '../../cluster/template-change.js';
+import type { AuditEntry } from '../../store/audit-entry.js';
+import { writerKey } from '../../store/change-format.js';
+import type { Offer, OfferIn, WritingOffer } from '../../store/offer.js';
+import { audit } from '../approvals/audit.js';
+import { eventIdOf } from '../approvals/trust.js';
+import type { Bot } from '../bot.js';
+import { fieldKeys } from './elsewhere.js';
+import { fetchTarget, targetLockOf, type Target } from './target.js';
+
+const MOST_CONFLICTS = 20;
+const RETRY_PAUSES_MS = [250, 1000, 3000];
+
+/** An answer after which the patch has certainly not landed, and would not on a retry. */
+export const isRejectedWrite = (error: unknown): error is ApiError =>
+  hasStatus(error, 400, 401, 403, 404, 422) || (error instanceof ApiError && error.message.includes('webhook'));
+
+async function persistently<T>(call: () => Promise<T>): Promise<T> {
+  for (const pauseMs of RETRY_PAUSES_MS) {
+    try {
+      return await call();
+    } catch (error) {
+      if (isRejectedWrite(error)) throw error;
+      await sleep(pauseMs);
+    }
+  }
+  return call();
+}
+
+/** Why no write is made, or the offer with the write that is to be. */
+export type WritePlan<Reason> = { declined: Reason } | { offer: WritingOffer };
+
+type WriteResult<Reason> =
+  { kind: 'written'; offer: Offer } | { kind: 'declined'; reason: Reason } | { kind: 'rejected'; message: string };
+
+const changeToWrite = ({ change, writing }: WritingOffer): Change => (writing === 'apply' ? change : inverseOf(change));
+
+/** Without its target, which the Event is about. */
+const described = (change: Change): string =>
+  formatSteps(stepsOf(change)) ||
+  `${workloadActionOf(change)} ${JSON.stringify(change.edits.map(({ after }) => after))}`;
+
+const authorOf = (offer: WritingOffer): { at: number; users: string[] } =>
+  offer.writing === 'undo'
+    ? { at: offer.undo.at, users: [offer.undo.by] }
+    : { at: offer.write.at, users: offer.approvers };
+
+/** Another thread's offer may have made the same change since this one's attempt was cut short. */
+const hasLanded = async ({ store }: Bot, offer: WritingOffer, target: Target): Promise<boolean> =>
+  target.shows(changeToWrite(offer)) && (await store.writers.get(writerKey(offer.change, offer.writing))) === offer.id;
+
+/** `target` may be from before the write or after it. */
+const statesOf = (offer: WritingOffer, target: Target): Pick<AuditEntry, 'before' | 'after'> => ({
+  before: target.stateAfter(inverseOf(changeToWrite(offer))),
+  after: target.stateAfter(changeToWrite(offer)),
+});
+
+async function recordIntent(bot: Bot, offer: WritingOffer, target: Target): Promise<void> {
+  const keys = [
+    writerKey(offer.change, offer.writing),
+    ...(offer.writing === 'apply' ? fieldKeys(offer.change, offer.write) : []),
+  ];
+  await Promise.all(keys.map((key) => bot.store.writers.set(key, offer.id)));
+  await bot.store.offers.set(offer.id, offer);
+  await audit(bot, offer, {
+    event: offer.writing === 'apply' ? 'applying' : 'undoing',
+    ...authorOf(offer),
+    ...statesOf(offer, target),
+  });
+}
+
+/** Retried here and not by the queue, since the Event must be left even if Redis loses the job. */
+async function leaveEvent({ kube, log }: Bot, offer: WritingOffer, target: Target): Promise<void> {
+  const isUndo = offer.writing === 'undo';
+  const event = {
+    id: eventIdOf(offer, offer.writing),
+    reason: isUndo ? 'UnpendFixUndone' : 'UnpendFixApplied',
+    message: `${isUndo ? 'Undone' : 'Approved'} by Slack user ${authorOf(offer).users.join(' and ')}: ${described(offer.change)}`,
+  };
+  await persistently(() => recordEvent(kube, target.reference, event)).catch((error: Error) =>
+    log.warn(
+      { incident: offer.threadId, reason: error.message },
+      'The change was made, but its Event could not be recorded',
+    ),
+  );
+}
+
+async function recordWrite(bot: Bot, offer: WritingOffer, target: Target): Promise<Offer> {
+  const { id, writing } = offer;
+  const isUndo = writing === 'undo';
+  const { at, users } = authorOf(offer);
+  // First, as it needs no Redis.
+  await leaveEvent(bot, offer, target);
+  await audit(bot, offer, { event: isUndo ? 'undone' : 'applied', at: at + 1, users, ...statesOf(offer, target) });
+  const { writing: _finished, ...rest } = offer;
+  const written: Offer = isUndo ? { ...rest, state: 'undone', undo: offer.undo } : { ...rest, state: 'applied' };
+  await bot.store.offers.set(id, written);
+  return written;
+}
+
+/**
+ * Makes one change to a node or workload at most once, whatever crashes or races. Call it under the offer's lock.
+ * `plan` sees the object as it is now, and is asked again if someone edits it before the write lands.
+ */
+export function writeOnce<Reason>(
+  bot: Bot,
+  stored: OfferIn<'approved' | 'applied'>,
+  plan: (target: Target | undefined) => Promise<WritePlan<Reason>>,
+): Promise<WriteResult<Reason>> {
+  const { store } = bot;
+  return store.locked(targetLockOf(stored.change), async () => {
+    let target = await fetchTarget(bot, stored.change);
+    if (stored.writing && target && (await hasLanded(bot, stored, target)))
+      return { kind: 'written', offer: await recordWrite(bot, stored, target) };
+    for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
+      const planned = await plan(target);
+      if ('declined' in planned) return { kind: 'declined', reason: planned.declined };
+      if (!target) throw new TypeError('A write was planned for an object that is gone');
+      const { offer } = planned;
+      await recordIntent(bot, offer, target);
+      try {
+        await target.patch(changeToWrite(offer));
+      } catch (error) {
+        if (!isRejectedWrite(error) && !hasStatus(error, 409)) {
+          // The answer may be all that was lost.
+          const after = await persistently(() => fetchTarget(bot, stored.change));
+          if (!after?.shows(changeToWrite(offer))) throw error;
+          return { kind: 'written', offer: await recordWrite(bot, offer, after) };
+        }
+        await store.offers.set(stored.id, { ...stored, writing: undefined });
+        if (isRejectedWrite(error)) return { kind: 'rejected', message: error.message };
+        target = await fetchTarget(bot, stored.change);
+        continue;
+      }
+      return { kind: 'written', offer: await recordWrite(bot, offer, target) };
+    }
+    throw new Error(`${stored.change.target.name} keeps changing`);
+  });
+}

@@ -1,0 +1,110 @@
+import { isSameJson } from '../common/json.js';
+import { editOf, type Change } from './change.js';
+import type { ContainerSource, SpecSource, Toleration } from './model/pod.js';
+import type { Rollout, Subject, Workload } from './model/workload.js';
+import { deriveSpec } from './pod-spec.js';
+
+const POD_SPEC_PATHS: Record<string, readonly string[]> = {
+  Pod: ['spec'],
+  CronJob: ['spec', 'jobTemplate', 'spec', 'template', 'spec'],
+};
+
+export const podSpecPath = (kind: string): readonly string[] =>
+  Object.hasOwn(POD_SPEC_PATHS, kind) ? POD_SPEC_PATHS[kind]! : ['spec', 'template', 'spec'];
+
+export const ROLLING_UPDATE_PATH = ['spec', 'strategy', 'rollingUpdate'];
+
+/** A field of a pod spec that a change may edit, and where the cache keeps it. */
+interface Field {
+  path: string[];
+  get(source: SpecSource): unknown;
+  set(source: SpecSource, value: never): SpecSource;
+}
+
+const named = (name: keyof SpecSource, path: string[] = [name]): Field => ({
+  path,
+  get: (source) => source[name],
+  set: (source, value) => ({ ...source, [name]: value }),
+});
+
+const amounts = ({ name, role }: ContainerSource, list: 'requests' | 'limits'): Field => ({
+  path: [role === 'app' ? 'containers' : 'initContainers', name, 'resources', list],
+  get: ({ containers }) => containers.find((container) => container.name === name)?.[list],
+  set: (source, value) => ({
+    ...source,
+    containers: source.containers.map((container) =>
+      container.name === name ? { ...container, [list]: value } : container,
+    ),
+  }),
+});
+
+const fieldsOf = ({ containers }: SpecSource): Field[] => [
+  { ...named('tolerations'), set: (source, tolerations: Toleration[] = []) => ({ ...source, tolerations }) },
+  named('nodeSelector'),
+  named('affinity'),
+  named('topologySpreadConstraints'),
+  named('priorityClassName'),
+  named('podRequests', ['resources', 'requests']),
+  {
+    path: ['imagePullSecrets'],
+    get: ({ pullSecrets }) => pullSecrets.map((name) => ({ name })),
+    set: (source, secrets: { name: string }[] = []) => ({ ...source, pullSecrets: secrets.map(({ name }) => name) }),
+  },
+  ...containers.flatMap((container) => [amounts(container, 'requests'), amounts(container, 'limits')]),
+];
+
+/** Through JSON, which drops what is undefined, as Redis and the API server will. */
+const asStored = (value: unknown): unknown =>
+  Object.keys(value ?? {}).length > 0 ? JSON.parse(JSON.stringify(value)) : null;
+
+/** The change from one pod template of a workload to another. It has no edits if they are the same. */
+export function templateChange({ kind, namespace, name }: Subject, from: SpecSource, to: SpecSource): Change {
+  const edits = fieldsOf(from).map((field) => ({
+    path: [...podSpecPath(kind), ...field.path],
+    before: asStored(field.get(from)),
+    after: asStored(field.get(to)),
+  }));
+  return { target: { kind, namespace, name }, edits: edits.filter(({ before, after }) => !isSameJson(before, after)) };
+}
+
+export function changedTemplate(source: SpecSource, { target, edits }: Change): SpecSource {
+  const values = new Map(edits.map(({ path, after }) => [path.join(), after]));
+  return fieldsOf(source).reduce((changed, field) => {
+    const value = values.get([...podSpecPath(target.kind), ...field.path].join());
+    return value === undefined ? changed : field.set(changed, (value ?? undefined) as never);
+  }, source);
+}
+
+export const changesTemplate = ({ target, edits }: Change): boolean =>
+  edits.some(({ path }) => podSpecPath(target.kind).every((name, at) => path[at] === name)) && target.kind !== 'Node';
+
+export function changedWorkload(workload: Workload, change: Change): Workload {
+  const { template, rollout } = workload;
+  const strategy = editOf(change, 'rollingUpdate');
+  return {
+    ...workload,
+    template: template && { ...template, spec: deriveSpec(changedTemplate(template.spec.source, change)) },
+    rollout:
+      rollout && strategy
+        ? { ...rollout, rollingUpdate: (strategy.after ?? undefined) as Rollout['rollingUpdate'] }
+        : rollout,
+  };
+}
+
+/** The changes to a workload that the bot may make itself, by their field. The chart's admission policy allows no others. */
+const PATCHABLE_FIELDS = {
+  tolerations: 'add-toleration',
+  nodeSelector: 'correct-selector',
+  resources: 'correct-unit',
+  rollingUpdate: 'unblock-rollout',
+} as const;
+
+export type WorkloadAction = (typeof PATCHABLE_FIELDS)[keyof typeof PATCHABLE_FIELDS];
+
+/** Nothing unless all of the edits are to one of those fields. */
+export const workloadActionOf = ({ target, edits }: Change): WorkloadAction | undefined =>
+  target.kind === 'Node'
+    ? undefined
+    : Object.entries(PATCHABLE_FIELDS).find(([field]) =>
+        edits.every(({ path }) => path.slice(-2).includes(field)),
+      )?.[1];

@@ -1,0 +1,144 @@
+import { maintenanceMarker } from '../../cluster/maintenance.js';
+import { isDown } from '../../cluster/model/node.js';
+import type { Pod } from '../../cluster/model/pod.js';
+import { isFargate } from '../../cluster/reservations.js';
+import { willLeave } from '../../cluster/rollouts.js';
+import { uniqueBy } from '../../common/collections.js';
+import type { BlockedNode } from '../../diagnosis/candidates.js';
+import type { DeviceFault } from '../../diagnosis/evidence/devices.js';
+import { closedDomainNode } from '../../diagnosis/evidence/spread.js';
+import { isAboutWholePod } from '../../diagnosis/requirements.js';
+import type { Handover } from '../../diagnosis/rollout.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
+import type { PlanContext } from '../context.js';
+import { kubectl } from '../kubectl.js';
+import { suggest, type Proposal, type Remedy } from '../remedy.js';
+import { antiAffinityAdvice } from './anti-affinity.js';
+import { adviceOnDeviceClaim } from './devices.js';
+import { adviceOnShortages, roomAdvice } from './resources.js';
+import { unblockRollout } from './rollout.js';
+import { adviceOnMissingClaim } from './storage.js';
+import { adviceOnTaints } from './taints.js';
+import { editing, honorTaints, preferPods, softenSpread } from './template-edits.js';
+import { adviceOnUnmet } from './unmet.js';
+
+const MOST_ADVISED = 3;
+
+function adviceOnSpread(blocker: BlockerOf<'topology-spread'>, context: PlanContext): Proposal[] {
+  const { topologyKey } = blocker.constraint;
+  const soften = editing('loosen', phrase('advice.soften-spread'), softenSpread(topologyKey), context);
+  if (!closedDomainNode(blocker, context.placement.candidates)) return [soften];
+  const honour = editing('correct', phrase('advice.honor-taints'), honorTaints(topologyKey), context);
+  return [{ ...honour, proof: 'required' }, soften];
+}
+
+function hostPortSentence({ holder }: BlockerOf<'host-port'>, pod: Pod): Phrase {
+  // k3s runs one of these on every node for each Service of the type LoadBalancer.
+  if (pod.owner?.kind === 'DaemonSet' && pod.name.startsWith('svclb-')) return phrase('advice.host-port.service-lb');
+  return phrase(holder.owner?.kind === 'DaemonSet' ? 'advice.host-port.daemon-set' : 'advice.host-port');
+}
+
+function adviceOnDeviceFault({ node }: DeviceFault): Proposal {
+  const says = phrase(isDown(node) ? 'advice.repair-node' : 'advice.check-device-plugin', { node: node.name });
+  return suggest('repair-node', says, kubectl({}, 'describe', 'node', node.name));
+}
+
+function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext): Proposal[] {
+  const { node, blockers } = candidate;
+  const describeNode = kubectl({}, 'describe', 'node', node.name);
+  const isLeaving = node.deleting || maintenanceMarker(node) !== undefined;
+  switch (blocker.cause) {
+    case 'cordoned':
+    case 'taint':
+      // Its ill health comes first, and the controllers' other taints go with that.
+      if (blockers.some(({ cause }) => cause === 'node-unhealthy')) return [];
+      if (isLeaving) return [suggest('wait', phrase('advice.node-leaving', { node: node.name }), describeNode)];
+      if (node.badConditions.length > 0)
+        return [suggest('repair-node', phrase('advice.repair-first', { node: node.name }), describeNode)];
+      if (blocker.cause === 'taint' && isFargate(blocker.taint))
+        return [suggest('ordinary-node', phrase('advice.fargate'))];
+      if (blocker.cause === 'taint') return adviceOnTaints(candidate, context);
+      return [suggest('uncordon', phrase('next.cordoned'), describeNode)];
+    case 'node-unhealthy':
+      return [suggest('repair-node', phrase('advice.repair-node', { node: node.name }), describeNode)];
+    case 'insufficient-resource':
+      return adviceOnShortages(candidate, context);
+    case 'too-many-pods':
+      return [...roomAdvice(candidate, context), suggest('loosen', phrase('advice.too-many-pods'))];
+    case 'pvc-missing':
+      return adviceOnMissingClaim(blocker, context);
+    case 'resource-claim':
+      return [adviceOnDeviceClaim(blocker, context.replicas[0])];
+    case 'topology-spread':
+      return adviceOnSpread(blocker, context);
+    case 'host-port':
+      return [suggest('free-port', hostPortSentence(blocker, context.replicas[0]))];
+    case 'pod-affinity':
+      return [
+        suggest('make-room', phrase('advice.start-companion')),
+        editing('loosen', phrase('advice.prefer-affinity'), preferPods('podAffinity'), context),
+      ];
+    case 'pod-anti-affinity':
+      return blocker.rule === 'own'
+        ? antiAffinityAdvice(blocker, context)
+        : [suggest('make-room', phrase('advice.their-rule'))];
+    // A candidate has none of the first three, and a claim has its own advice.
+    case 'node-selector':
+    case 'volume-node-affinity':
+    case 'volume-zone':
+    case 'pvc-unbound':
+      return [];
+    default:
+      return [suggest('make-room', phrase(`advice.${blocker.cause}`))];
+  }
+}
+
+function adviceOnHandover({ kind, holder }: Handover, context: PlanContext): Proposal {
+  const [pod] = context.replicas;
+  if (kind === 'rollout') return unblockRollout(context, 'required');
+  // A command cannot hide a name from a channel that may not see it.
+  const command = holder.namespace === pod.namespace ? kubectl(holder, 'describe', 'pod', holder.name) : undefined;
+  return suggest('wait', phrase('advice.wait-for-holder', { holder }), command);
+}
+
+/** What the workload's owner can do about the nearest candidate's blockers, and what else is known to work. */
+export function adviceOnBlockers(context: PlanContext, prove: (proposal: Proposal) => Remedy[]): Remedy[] {
+  const { candidates, handover, deviceFault } = context.placement;
+  const repair = deviceFault ? [adviceOnDeviceFault(deviceFault)] : [];
+  const { nodes, unmet } = candidates;
+  const adviceAt = (candidate: BlockedNode, blockers = candidate.blockers): Proposal[] =>
+    uniqueBy(blockers, ({ cause }) => cause)
+      .slice(0, MOST_ADVISED)
+      .flatMap((blocker) => adviceOn(blocker, candidate, context));
+  if (unmet)
+    return [
+      ...repair,
+      ...(unmet.cause === 'resource-claim' ? adviceOn(unmet, nodes[0], context) : adviceOnUnmet(unmet, context)),
+      ...adviceAt(nodes[0], nodes[0].blockers.filter(isAboutWholePod)),
+    ].flatMap(prove);
+
+  // What a leaving pod holds needs no other remedy.
+  const lasting = nodes.filter(
+    ({ blockers }) =>
+      !(
+        handover &&
+        blockers.every(
+          (blocker) => 'holder' in blocker && willLeave(context.cluster, blocker.holder, context.replicas[0]),
+        )
+      ),
+  );
+  const [nearest, ...further] = uniqueBy(lasting, ({ blockers }) => blockers[0]!.cause).slice(0, MOST_ADVISED);
+  const first = [
+    ...repair,
+    ...(handover ? [adviceOnHandover(handover, context)] : []),
+    ...(nearest ? adviceAt(nearest) : []),
+  ];
+  const proven = uniqueBy(first, ({ parts }) => parts[0]?.says[0]?.phrase).flatMap(prove);
+  const others = further
+    .flatMap((one) => adviceAt(one))
+    .filter(({ kind, change }) => (change ?? kind === 'make-room') && !proven.some((one) => one.kind === kind))
+    .flatMap(prove)
+    .filter(({ kind, outcome, stopsRunning }) => kind === 'make-room' || (outcome?.schedules && !stopsRunning));
+  return [...proven, ...uniqueBy(others, ({ kind }) => kind)];
+}

@@ -1,0 +1,125 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import { DEFAULT_SCHEDULER, type Pod } from '../../cluster/model/pod.js';
+import type { Subject } from '../../cluster/model/workload.js';
+import { isPredecessor } from '../../cluster/rollouts.js';
+import type { Diagnosis, Finding, FindingOf } from '../../diagnosis/diagnosis.js';
+import { partialPodOf } from '../../diagnosis/partial-pod.js';
+import type { Hold } from '../../diagnosis/queues/hold.js';
+import { isTinyLimit, slipsIn } from '../../diagnosis/unit-slips.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import type { WorkloadContext } from '../context.js';
+import { kubectl } from '../kubectl.js';
+import { suggest, type Advice, type Proposal } from '../remedy.js';
+import { imageAdvice, PULL_SECRET } from './images.js';
+import { adviceOnClause, settlingAdvice, settlingCommand } from './reported.js';
+import { unblockRollout } from './rollout.js';
+import { adviceOnInit, adviceOnStartUp } from './start-up.js';
+import { correctUnits, editing, unitSentence, type Edit } from './template-edits.js';
+
+/** An old pod on another node still has the disk that this one needs. */
+const isHeldByPredecessor = (pod: Pod, cluster: Cluster): boolean =>
+  [...cluster.pods.values()].some(
+    (other) =>
+      other.namespace === pod.namespace &&
+      other.claims.some(({ name }) => pod.claims.some((use) => use.name === name)) &&
+      isPredecessor(cluster, other, pod),
+  );
+
+function stepsFor(finding: Finding, pod: Pod): Advice[] {
+  const say = (says: Phrase, command?: string): Advice[] => [{ says: [says], command }];
+  const describe = kubectl(pod, 'describe', 'pod', pod.name);
+  switch (finding.kind) {
+    case 'gated':
+      return say(phrase('advice.gate'));
+    case 'unanswered':
+      return finding.scheduler === DEFAULT_SCHEDULER
+        ? say(
+            phrase('advice.default-scheduler'),
+            kubectl({ namespace: 'kube-system' }, 'get', 'pods', '-l', 'component=kube-scheduler'),
+          )
+        : say(phrase('advice.custom-scheduler', { scheduler: finding.scheduler }));
+    case 'no-nodes':
+      return say(phrase('advice.no-nodes'), kubectl({}, 'get', 'nodes'));
+    case 'image':
+      return imageAdvice(finding, pod);
+    case 'init':
+      return [adviceOnInit(finding, pod)];
+    case 'start-up':
+      return [adviceOnStartUp(finding, pod.nodeName)];
+    case 'node-down':
+      return finding.exists
+        ? say(phrase('advice.repair-node', { node: finding.node }), kubectl({}, 'describe', 'node', finding.node))
+        : say(phrase('advice.node-gone'), kubectl({}, 'get', 'nodes'));
+    case 'reported':
+      if (pod.nodeName) return say(phrase(`next.${finding.cause}`), describe);
+      return [...adviceOnClause(finding.clause, partialPodOf(pod)), settlingAdvice(finding.cause, partialPodOf(pod))];
+    case 'disagreement':
+    case 'starting':
+    case 'no-evidence':
+      return say(phrase('next.unknown'), describe);
+    case 'blocker':
+    case 'provisioning':
+    case 'not-created':
+    case 'held':
+      return [];
+  }
+}
+
+function stepsForNotCreated({ cause, topic, workload }: FindingOf<'not-created'>, subject: Subject): Advice[] {
+  const named = topic ? [topic] : [];
+  switch (cause) {
+    case 'quota':
+      return [{ says: [phrase('advice.quota')], command: kubectl(subject, 'describe', 'resourcequota', ...named) }];
+    case 'unknown':
+      return [
+        {
+          says: [phrase('advice.admission')],
+          command: kubectl(subject, 'describe', workload.kind.toLowerCase(), workload.name),
+        },
+      ];
+    default:
+      return [
+        {
+          says: [phrase(`next.${cause}`)],
+          command: settlingCommand(cause, { ...subject, nodeSelector: [], claims: [], ofDaemonSet: false }),
+        },
+      ];
+  }
+}
+
+/** Never to unsuspend the job or remove its gate, which would take quota that the queue has given to others. */
+const adviceOnHold = ({ state, inspect }: Hold, subject: Subject): Proposal =>
+  suggest('next-step', phrase(`advice.held.${state}`), inspect && kubectl(subject, ...inspect));
+
+function usePullSecret(finding: FindingOf<'image'>, pod: Pod, context: WorkloadContext): Proposal {
+  const edit: Edit = (source) => ({ ...source, pullSecrets: [...source.pullSecrets, PULL_SECRET] });
+  const proposal = editing('next-step', phrase('advice.use-pull-secret'), edit, context);
+  return { ...proposal, parts: imageAdvice(finding, pod, proposal.parts[0]), proof: 'impossible' };
+}
+
+/** What to do about a first finding that is no node's blocker. */
+export function adviceOnFinding({ findings: [finding], pod }: Diagnosis, context: WorkloadContext): Proposal[] {
+  const {
+    cluster,
+    origin: { subject },
+  } = context;
+  const nextStep = (parts: Advice[]): Proposal[] => (parts.length > 0 ? [{ kind: 'next-step', parts }] : []);
+  if (finding.kind === 'held') return [adviceOnHold(finding.hold, subject)];
+  if (finding.kind === 'not-created')
+    return [
+      ...(finding.isBlockedByRollout ? [unblockRollout(context, 'impossible')] : []),
+      ...nextStep(stepsForNotCreated(finding, subject)),
+    ];
+  const { source } = pod!.spec;
+  const slip = pod!.nodeName && slipsIn(source, cluster).find(isTinyLimit);
+  if (slip) return [editing('correct-unit', unitSentence(slip), correctUnits(cluster), context)];
+  if (finding.cause === 'attach-failed' && isHeldByPredecessor(pod!, cluster))
+    return [unblockRollout(context, 'impossible')];
+  if (
+    finding.kind === 'image' &&
+    ['credentials', 'rate-limit'].includes(finding.problem) &&
+    source.pullSecrets.length === 0
+  )
+    return [usePullSecret(finding, pod!, context)];
+  return nextStep(stepsFor(finding, pod!));
+}

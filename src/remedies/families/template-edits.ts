@@ -1,0 +1,141 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import type { Taint } from '../../cluster/model/node.js';
+import type { ContainerSource, SpecSource } from '../../cluster/model/pod.js';
+import type { Requirement } from '../../cluster/model/selectors.js';
+import { originOf } from '../../cluster/subjects.js';
+import { templateChange } from '../../cluster/template-change.js';
+import type { Label } from '../../diagnosis/node-labels.js';
+import { slipsIn, type UnitSlip } from '../../diagnosis/unit-slips.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import type { WorkloadContext } from '../context.js';
+import type { RemedyKind } from '../ranking.js';
+import { suggest, type Proposal } from '../remedy.js';
+
+export type Edit = (source: SpecSource) => SpecSource;
+
+const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
+const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
+
+/** A proposal to edit the template that the pod was made from. */
+export function editing(
+  kind: RemedyKind,
+  says: Phrase,
+  edit: Edit,
+  { cluster, replicas: [pod] }: Pick<WorkloadContext, 'cluster' | 'replicas'>,
+): Proposal {
+  const { subject, template } = originOf(cluster, pod!);
+  return { ...suggest(kind, says), change: templateChange(subject, template.source, edit(template.source)) };
+}
+
+export const preferNodes: Edit = (source) => {
+  const { [REQUIRED]: required, [PREFERRED]: preferred = [] } = source.affinity?.nodeAffinity ?? {};
+  const selected = Object.entries(source.nodeSelector ?? {}).map(([key, value]) => ({
+    key,
+    operator: 'In',
+    values: [value],
+  }));
+  const terms = [
+    ...(required?.nodeSelectorTerms ?? []),
+    ...(selected.length > 0 ? [{ matchExpressions: selected }] : []),
+  ];
+  if (terms.length === 0) return source;
+  const nodeAffinity = { [PREFERRED]: [...preferred, ...terms.map((preference) => ({ weight: 100, preference }))] };
+  return { ...source, nodeSelector: undefined, affinity: { ...source.affinity, nodeAffinity } };
+};
+
+export const preferPods =
+  (rule: 'podAffinity' | 'podAntiAffinity'): Edit =>
+  (source) => {
+    const { [REQUIRED]: required = [], [PREFERRED]: preferred = [] } = source.affinity?.[rule] ?? {};
+    const soft = {
+      [PREFERRED]: [...preferred, ...required.map((podAffinityTerm) => ({ weight: 100, podAffinityTerm }))],
+    };
+    return required.length > 0 ? { ...source, affinity: { ...source.affinity, [rule]: soft } } : source;
+  };
+
+/** A spec may have only one soft constraint per key, so the hard one takes its place. */
+export const softenSpread =
+  (topologyKey: string): Edit =>
+  (source) => ({
+    ...source,
+    topologySpreadConstraints: source.topologySpreadConstraints?.flatMap((constraint) => {
+      if (constraint.topologyKey !== topologyKey) return [constraint];
+      return constraint.whenUnsatisfiable === 'ScheduleAnyway'
+        ? []
+        : [{ ...constraint, whenUnsatisfiable: 'ScheduleAnyway', minDomains: undefined }];
+    }),
+  });
+
+export const honorTaints =
+  (topologyKey: string): Edit =>
+  (source) => ({
+    ...source,
+    topologySpreadConstraints: source.topologySpreadConstraints?.map((constraint) =>
+      constraint.topologyKey === topologyKey ? { ...constraint, nodeTaintsPolicy: 'Honor' } : constraint,
+    ),
+  });
+
+/** The narrowest toleration there is: this key, this value, this effect. */
+export const tolerate =
+  (taints: readonly Taint[]): Edit =>
+  (source) => ({
+    ...source,
+    tolerations: [
+      ...source.tolerations,
+      ...taints.map(({ key, value, effect }) => ({ key, operator: 'Equal', value, effect })),
+    ],
+  });
+
+type Amounts = Pick<ContainerSource, 'requests' | 'limits'>;
+
+/** `amountsFor` gives the figures to change in a container, if any. */
+export const setAmounts =
+  (amountsFor: (container: ContainerSource) => Amounts | undefined): Edit =>
+  (source) => ({
+    ...source,
+    containers: source.containers.map((container) => {
+      const { requests, limits } = amountsFor(container) ?? {};
+      return {
+        ...container,
+        requests: { ...container.requests, ...requests },
+        limits: { ...container.limits, ...limits },
+      };
+    }),
+  });
+
+/** Wherever each is written, so a slip in a limit that admission copied to the request corrects the limit. */
+export const correctUnits =
+  (cluster: Cluster): Edit =>
+  (source) => {
+    const slips = slipsIn(source, cluster);
+    return setAmounts((container) => {
+      const amounts: Amounts = {};
+      for (const { field, resource, meant } of slips.filter((slip) => slip.container === container))
+        amounts[field] = { ...amounts[field], [resource]: meant };
+      return amounts;
+    })(source);
+  };
+
+export const unitSentence = ({ container, field, typed, meant }: UnitSlip): Phrase =>
+  phrase('advice.correct-unit', { container: container.name, field, typed, meant });
+
+export const correctSelector =
+  (typed: Requirement, { key, value }: Label): Edit =>
+  (source) => {
+    const { [typed.key]: selected, ...others } = source.nodeSelector ?? {};
+    if (selected !== undefined) return { ...source, nodeSelector: { ...others, [key]: value } };
+    const { nodeAffinity } = source.affinity ?? {};
+    const nodeSelectorTerms = nodeAffinity?.[REQUIRED]?.nodeSelectorTerms.map((term) => ({
+      ...term,
+      matchExpressions: term.matchExpressions?.map((one) =>
+        one.key === typed.key
+          ? { ...one, key, values: one.values?.map((old) => (old === typed.values[0] ? value : old)) }
+          : one,
+      ),
+    }));
+    if (!nodeSelectorTerms) return source;
+    return {
+      ...source,
+      affinity: { ...source.affinity, nodeAffinity: { ...nodeAffinity, [REQUIRED]: { nodeSelectorTerms } } },
+    };
+  };

@@ -1,0 +1,88 @@
+import { formatRequirement } from '../../cluster/model/selectors.js';
+import { labelOwner } from '../../cluster/owned-keys.js';
+import { unique } from '../../common/collections.js';
+import { amountOf } from '../../diagnosis/amounts.js';
+import { labelTypos } from '../../diagnosis/evidence/blockers.js';
+import { otherDevicesLike } from '../../diagnosis/evidence/devices.js';
+import { largestAllocatable } from '../../diagnosis/evidence/resources.js';
+import { conflictValues, volumeConflict } from '../../diagnosis/evidence/volume-conflict.js';
+import { nearest } from '../../diagnosis/near-miss.js';
+import { isVolumePlace, type VolumePlace } from '../../diagnosis/requirements.js';
+import { namedNode, zonesIn } from '../../diagnosis/scope.js';
+import { phrase } from '../../i18n/phrase.js';
+import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
+import type { PlanContext } from '../context.js';
+import { kubectl } from '../kubectl.js';
+import { suggest, type Proposal } from '../remedy.js';
+import { recreateVolume } from './storage.js';
+import { correctSelector, editing, preferNodes } from './template-edits.js';
+
+function onSelector(blocker: BlockerOf<'node-selector'>, context: PlanContext): Proposal[] {
+  const {
+    replicas: [pod],
+    cluster,
+  } = context;
+  const [typo] = labelTypos(blocker.unmet, cluster);
+  if (typo) {
+    const says = phrase('advice.correct-selector', {
+      field: blocker.source,
+      label: `${typo.correction.key}=${typo.correction.value}`,
+    });
+    return [editing('correct-selector', says, correctSelector(typo.typed, typo.correction), context)];
+  }
+  const named = namedNode(blocker.unmet);
+  if (named)
+    return [suggest('matching-node', phrase('advice.pinned-node-gone', { node: named }), kubectl({}, 'get', 'nodes'))];
+
+  // Softening would also drop what the pod cannot do without, such as its operating system.
+  const requirements = [...pod.spec.nodeSelector, ...(pod.spec.nodeAffinity ?? []).flatMap(({ labels }) => labels)];
+  const maySoften = pod.owner?.kind !== 'DaemonSet' && !requirements.some(({ key }) => labelOwner(key));
+  return [
+    suggest('matching-node', phrase('advice.matching-node', { labels: blocker.unmet.map(formatRequirement) })),
+    ...(maySoften ? [editing('loosen', phrase('advice.prefer-nodes'), preferNodes, context)] : []),
+  ];
+}
+
+function onVolume(blocker: VolumePlace, { verdicts, placement, cluster }: PlanContext): Proposal[] {
+  const { volume, unmet } = blocker;
+  const labels = unmet.map(formatRequirement);
+  const conflict = volumeConflict(blocker, verdicts);
+  if (conflict) {
+    const key = isVolumePlace(conflict) ? 'advice.volumes-together' : 'advice.follow-volume';
+    return [suggest('correct', phrase(key, conflictValues(blocker, conflict)))];
+  }
+  const recreate: Proposal = { kind: 'recreate-volume', parts: [recreateVolume(volume)] };
+  if (labelTypos(unmet, cluster).length > 0) return [{ ...recreate, kind: 'correct' }];
+  const node = namedNode(unmet);
+  if (node) {
+    const { blockers } = placement.candidates.nodes[0];
+    const lost = blockers.filter(isVolumePlace).filter((other) => namedNode(other.unmet) === node);
+    const claims = unique(lost.map(({ claim }) => claim.name));
+    const afresh = phrase('advice.start-afresh', { claims, count: claims.length });
+    return [{ kind: 'matching-node', parts: [{ says: [phrase('advice.bring-node-back', { node }), afresh] }] }];
+  }
+  const zones = zonesIn(unmet);
+  // A driver wrote the zone, and the disk is really there.
+  if (zones.length > 0) return [suggest('matching-node', phrase('advice.node-in-zone', { zones }))];
+  return [suggest('matching-node', phrase('advice.node-for-volume', { labels })), recreate];
+}
+
+/** What to do when no node meets one of the pod's requirements. */
+export function adviceOnUnmet(unmet: Blocker, context: PlanContext): Proposal[] {
+  if (unmet.cause === 'node-selector') return onSelector(unmet, context);
+  if (isVolumePlace(unmet)) return onVolume(unmet, context);
+  if (unmet.cause !== 'insufficient-resource' || context.placement.deviceFault) return [];
+  const { resource, requested } = unmet;
+  const values = { resource, needs: amountOf(resource, requested) };
+  const { cluster, placement } = context;
+  const offered = [...cluster.nodes.values()].flatMap(({ allocatable }) => [...allocatable.keys()]);
+  const isOffered = largestAllocatable(cluster, resource) > 0n;
+  const known = isOffered ? undefined : nearest(resource, new Set(offered.filter((name) => name.includes('/'))));
+  if (known) return [suggest('correct', phrase('advice.resource-typo', { resource, known }))];
+  if (!isOffered && otherDevicesLike(resource, cluster).length > 0)
+    return [suggest('correct', phrase('advice.other-device', values))];
+  if (placement.candidates.others.some(({ node }) => requested <= (node.allocatable.get(resource) ?? 0n)))
+    return [suggest('correct', phrase('advice.device-elsewhere', values))];
+  if (resource.startsWith('hugepages-')) return [suggest('matching-node', phrase('advice.huge-pages', values))];
+  return [suggest('matching-node', phrase(isOffered ? 'advice.more-devices' : 'advice.device-plugin', values))];
+}

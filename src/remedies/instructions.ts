@@ -1,0 +1,112 @@
+import { addedBy, editOf, type Change, type FieldEdit } from '../cluster/change.js';
+import type { Manager, Pod } from '../cluster/model/pod.js';
+import type { Subject, Workload } from '../cluster/model/workload.js';
+import { nested } from '../cluster/patch.js';
+import { isBelowPartition, keepsStuckPods } from '../cluster/rollouts.js';
+import { workloadOf } from '../cluster/subjects.js';
+import { podSpecPath } from '../cluster/template-change.js';
+import { groupBy } from '../common/collections.js';
+import { isRecord, isSameJson } from '../common/json.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import type { WorkloadContext } from './context.js';
+import { kubectl, toYaml } from './kubectl.js';
+import type { Advice } from './remedy.js';
+
+/** More names would not fit a message. */
+const MOST_DELETED = 20;
+
+/** The kinds whose pod template kubectl can edit. */
+const EDITABLE = ['Deployment', 'StatefulSet', 'DaemonSet', 'CronJob'];
+
+export const deleteCommand = (place: { namespace: string }, pods: readonly string[]): string =>
+  kubectl(place, 'delete', 'pod', ...pods.slice(0, MOST_DELETED), '--wait=false');
+
+/** What a merge patch says to get from one value to the other: `null` removes a key, and a list is replaced whole. */
+function mergePatch(before: unknown, after: unknown): unknown {
+  if (!isRecord(after) || !isRecord(before)) return after;
+  const changed = Object.keys({ ...before, ...after }).filter((key) => !isSameJson(before[key], after[key]));
+  return Object.fromEntries(changed.map((key) => [key, mergePatch(before[key], after[key] ?? null)]));
+}
+
+/** Joins trees that different edits have made. Their only lists in common are of containers. */
+function joined(a: unknown, b: unknown): unknown {
+  if (Array.isArray(a) && Array.isArray(b))
+    return Array.from(groupBy([...a, ...b] as { name: string }[], ({ name }) => name).values(), (parts: unknown[]) =>
+      parts.reduce(joined),
+    );
+  if (!isRecord(a) || !isRecord(b)) return b;
+  return { ...a, ...Object.fromEntries(Object.entries(b).map(([key, value]) => [key, joined(a[key], value)])) };
+}
+
+const patchOf = ({ edits }: Change): unknown =>
+  edits.map(({ path, before, after }) => nested(path, mergePatch(before, after))).reduce(joined, {});
+
+/** What to put in a manifest: only what is new, from the pod's spec down or else the workload's. A chart's values mix the two. */
+function manifestOf({ target, edits }: Change, isChart: boolean): Record<string, unknown> {
+  const prefix = podSpecPath(target.kind);
+  const isInPod = ({ path }: FieldEdit): boolean => prefix.every((name, at) => path[at] === name);
+  const trees = edits.map((edit) => {
+    const { path, before, after } = edit;
+    const value = path.at(-1) === 'tolerations' ? addedBy(edit) : mergePatch(before, after);
+    return nested(path.slice((isChart ? isInPod(edit) : edits.every(isInPod)) ? prefix.length : 1), value);
+  });
+  return trees.reduce(joined, {}) as Record<string, unknown>;
+}
+
+function patchCommand(change: Change, workload: Workload | undefined, pod: Pod | undefined): string | undefined {
+  const { target } = change;
+  // Tolerations are the one thing that a live pod may gain.
+  if (!EDITABLE.includes(target.kind) && !(target.kind === 'Pod' && editOf(change, 'tolerations'))) return undefined;
+  // Only a strategic patch can reach one container without replacing the list.
+  const type = (editOf(change, 'containers') ?? editOf(change, 'initContainers')) ? [] : ['--type=merge'];
+  const command = kubectl(
+    target,
+    'patch',
+    target.kind.toLowerCase(),
+    target.name,
+    ...type,
+    '-p',
+    JSON.stringify(patchOf(change)),
+  );
+  const mustDelete = target.kind === 'StatefulSet' || (workload && keepsStuckPods(workload));
+  return mustDelete && pod ? `${command} && ${deleteCommand(pod, [pod.name])}` : command;
+}
+
+/** Says who must make a change, and where. */
+export function managerSentence({ name: workload, isParentPod }: Subject, manager: Manager): Phrase {
+  if (isParentPod) return phrase('manager.parent-pod', { name: manager.name });
+  if (manager.tool === 'other') return phrase('manager.other', { workload, tool: { plain: manager.name } });
+  const kind = manager.tool === 'operator' ? manager.kind : '';
+  return phrase(`manager.${manager.tool}`, { workload, name: manager.name, kind: { plain: kind } });
+}
+
+/** Charts take most of a pod spec's fields by the same names, and the main container's `resources` at the top. */
+function asHelmValues({ containers, ...others }: Record<string, unknown>): Record<string, unknown> {
+  const [only, ...more] = (containers ?? []) as { resources: unknown }[];
+  return only && more.length === 0 ? { resources: only.resources, ...others } : { containers, ...others };
+}
+
+/** How a person makes a change to a workload, which depends on who owns it and not on what the change is. */
+export function instructionsFor(change: Change, { cluster, origin, replicas: [pod] }: WorkloadContext): Advice {
+  const { subject, manager, isUnseen } = origin;
+  const isChart = manager?.tool === 'helm' || manager?.tool === 'flux-helm';
+  const manifest = manifestOf(change, isChart);
+  if (manager) {
+    // No patch: it would be reverted, or make the next upgrade fail with a conflict.
+    const says = [managerSentence(subject, manager)];
+    return isChart
+      ? { says: [...says, phrase('manager.values-convention')], yaml: toYaml(asHelmValues(manifest)) }
+      : { says, yaml: toYaml(manifest) };
+  }
+  const workload = workloadOf(cluster, subject);
+  const command = patchCommand(change, workload, pod);
+  const kind = { plain: subject.kind };
+  const says = [
+    !command && phrase('advice.recreate', { kind, name: subject.name }),
+    subject.kind === 'CronJob' && phrase('advice.next-run'),
+    workload?.rollout?.isPaused && phrase('advice.paused'),
+    workload && pod && isBelowPartition(workload, pod) && phrase('advice.below-partition'),
+    isUnseen && phrase('manager.unseen', { kind }),
+  ];
+  return { says: says.filter((sentence) => typeof sentence === 'object'), yaml: toYaml(manifest), command };
+}

@@ -1,0 +1,158 @@
+import { sees, type Cluster } from '../cluster/cluster.js';
+import { maintenanceMarker } from '../cluster/maintenance.js';
+import { isWindows, type Node, type Taint } from '../cluster/model/node.js';
+import type { Namespaced } from '../cluster/model/pod.js';
+import { matchesAnyTerm } from '../cluster/model/selectors.js';
+import type { Volume } from '../cluster/model/storage.js';
+import { changedNode, nodeChange, type Step } from '../cluster/node-change.js';
+import { isConditionTaint, labelOwner, taintOwner, type LabelOwner, type TaintOwner } from '../cluster/owned-keys.js';
+import { isControlPlaneKey } from '../cluster/reservations.js';
+import { getOrCreate } from '../common/collections.js';
+import type { BlockedNode } from '../diagnosis/candidates.js';
+import { isReachedByANode, isVolumePlace } from '../diagnosis/requirements.js';
+import type { Blocker } from '../scheduler/blocker.js';
+import { selectsNode } from '../scheduler/filters/node-affinity.js';
+import type { Verdict } from '../scheduler/verdicts.js';
+import type { PlanContext } from './context.js';
+import { isNodeSetting } from './families/nodes.js';
+import type { FixPolicy } from './policy.js';
+
+/** Why steps that might help are not offered. */
+export type Objection =
+  | { kind: 'unhealthy' }
+  | { kind: 'deleting' }
+  | { kind: 'maintenance'; marker: string }
+  | { kind: 'owned-taint'; taint: Taint; owner: TaintOwner }
+  | { kind: 'owned-label'; key: string; owner: LabelOwner }
+  | { kind: 'relied-on'; key: string; by: Namespaced | Volume }
+  | { kind: 'unverifiable'; key: string }
+  | { kind: 'reserved'; taint: Taint }
+  | { kind: 'data-elsewhere' }
+  | { kind: 'has-own-pool' }
+  | { kind: 'windows' }
+  | { kind: 'policy'; step: Step }
+  | { kind: 'would-not-help' };
+
+/** Why no step at all may touch this node. */
+export function objectionToNode(node: Node): Objection | undefined {
+  if (node.deleting) return { kind: 'deleting' };
+  const marker = maintenanceMarker(node);
+  if (marker) return { kind: 'maintenance', marker };
+  return node.badConditions.length > 0 || node.taints.some(({ key }) => isConditionTaint(key))
+    ? { kind: 'unhealthy' }
+    : undefined;
+}
+
+/** Returns the check of single steps. What it learns about a label key is kept for the next node. */
+function stepObjections(cluster: Cluster, policy: FixPolicy): (step: Step, node: Node) => Objection | undefined {
+  const keyFacts = new Map<string, { owner?: LabelOwner; volumes: Volume[] }>();
+  const factsOf = (key: string): { owner?: LabelOwner; volumes: Volume[] } =>
+    getOrCreate(keyFacts, key, () => {
+      const isCsiTopology =
+        cluster.csiDrivers.has(/^topology\.(.*)\//.exec(key)?.[1] ?? '') ||
+        [...cluster.csiNodes.values()].some(({ drivers }) =>
+          drivers.some(({ topologyKeys }) => topologyKeys.includes(key)),
+        );
+      return {
+        owner: labelOwner(key) ?? (isCsiTopology ? 'topology' : undefined),
+        volumes: [...cluster.volumes.values()].filter(({ nodeAffinity }) =>
+          nodeAffinity?.some(({ labels }) => labels.some((one) => one.key === key)),
+        ),
+      };
+    });
+
+  const objectionToLabel = (step: Step & { key: string }, node: Node): Objection | undefined => {
+    const { key } = step;
+    const { owner, volumes } = factsOf(key);
+    if (owner) return { kind: 'owned-label', key, owner };
+    if (!node.labels.has(key)) return undefined;
+    if (!sees(cluster, 'Pod') || !sees(cluster, 'PersistentVolume')) return { kind: 'unverifiable', key };
+    const after = changedNode(node, nodeChange(node, [step]));
+    const volume = volumes.find(
+      ({ nodeAffinity }) => matchesAnyTerm(nodeAffinity, node) && !matchesAnyTerm(nodeAffinity, after),
+    );
+    // A DaemonSet pod is meant to follow the labels; that it stops is a hazard, not a bar.
+    const pod = [...cluster.pods.on(node.name).pods].find(
+      ({ spec, owner: podOwner }) =>
+        podOwner?.kind !== 'DaemonSet' &&
+        ((selectsNode(spec, node) && !selectsNode(spec, after)) ||
+          [...spec.spread, ...spec.podAffinity, ...spec.podAntiAffinity].some(
+            ({ topologyKey }) => topologyKey === key,
+          )),
+    );
+    const by = pod ?? volume;
+    return by ? { kind: 'relied-on', key, by } : undefined;
+  };
+
+  return (step, node) => {
+    const owner = step.action === 'remove-taint' && taintOwner(step.key);
+    if (owner) return { kind: 'owned-taint', taint: step, owner };
+    const objection = step.action === 'label-node' && objectionToLabel(step, node);
+    if (objection) return objection;
+    const keyAllowed = !('key' in step) || (policy.allowsKey(step.key) && !policy.protectsKey(step.key));
+    return keyAllowed && policy.actions.includes(step.action) && policy.allowsNode(node.name)
+      ? undefined
+      : { kind: 'policy', step };
+  };
+}
+
+const onlyLacksToleration = ({ blockers }: BlockedNode): boolean =>
+  blockers.every((blocker) => blocker.cause === 'taint' && !taintOwner(blocker.taint.key));
+
+/** Whether every node is kept for the same purpose, as in a lab that has only its control plane. */
+function isOneKindOfNode(nodes: readonly BlockedNode[]): boolean {
+  const purposes = nodes.map(
+    ({ reservedBy }) => reservedBy && (isControlPlaneKey(reservedBy.key) ? 'control plane' : reservedBy.key),
+  );
+  return new Set(purposes).size === 1;
+}
+
+/** Returns the check of whether a node is a fit place to send this pod at all, whatever the steps. */
+function placeObjections({
+  placement: { candidates },
+  verdicts,
+}: PlanContext): (verdict: Verdict) => Objection | undefined {
+  const all = [...candidates.nodes, ...candidates.others];
+  const reservations = new Map(all.map(({ node, reservedBy }) => [node, reservedBy]));
+  const mayOpenReserved = isOneKindOfNode(all);
+  const kept = candidates.unmet ? [] : candidates.nodes;
+  const keptNodes = new Set(kept.map(({ node }) => node));
+  const hasOwnPool = kept.some(onlyLacksToleration);
+
+  const reached = new Map<Volume, boolean>();
+  const isDataElsewhere = (blocker: Blocker): boolean =>
+    isVolumePlace(blocker) && getOrCreate(reached, blocker.volume, () => isReachedByANode(blocker.volume, verdicts));
+
+  return (verdict) => {
+    if (keptNodes.has(verdict.node)) return undefined;
+    if (isWindows(verdict.node) && !isWindows(candidates.nodes[0].node)) return { kind: 'windows' };
+    const taint = reservations.get(verdict.node);
+    if (taint && !mayOpenReserved) return { kind: 'reserved', taint };
+    // The data is on the node that matches, and a label would not move it.
+    if (verdict.blockers.some(isDataElsewhere)) return { kind: 'data-elsewhere' };
+    return hasOwnPool ? { kind: 'has-own-pool' } : undefined;
+  };
+}
+
+/** Rules between pods see a node differently once it is in another domain, or counts as a domain at all. */
+function mayGoWith(blocker: Blocker, steps: readonly Step[]): boolean {
+  const sets = (key: string): boolean => steps.some((step) => step.action === 'label-node' && step.key === key);
+  if (blocker.cause === 'topology-spread')
+    return blocker.constraint.minDomains > 1 || sets(blocker.constraint.topologyKey);
+  return (blocker.cause === 'pod-affinity' || blocker.cause === 'pod-anti-affinity') && sets(blocker.term.topologyKey);
+}
+
+/** Returns what finds the reason not to touch a node at all, and the reason not to take some steps on it. */
+export function objectionFinders(context: PlanContext): {
+  toNode(verdict: Verdict): Objection | undefined;
+  toSteps(steps: readonly Step[], verdict: Verdict): Objection | undefined;
+} {
+  const [toPlace, toStep] = [placeObjections(context), stepObjections(context.cluster, context.policy)];
+  return {
+    toNode: (verdict) => objectionToNode(verdict.node) ?? toPlace(verdict),
+    toSteps(steps, { node, blockers }) {
+      const helps = blockers.every((blocker) => isNodeSetting(blocker) || mayGoWith(blocker, steps));
+      return steps.map((step) => toStep(step, node)).find(Boolean) ?? (helps ? undefined : { kind: 'would-not-help' });
+    },
+  };
+}

@@ -1,0 +1,140 @@
+import type { Cluster } from '../cluster/cluster.js';
+import type { Node } from '../cluster/model/node.js';
+import type { Pod } from '../cluster/model/pod.js';
+import { formatSteps, nodeChange, type Step } from '../cluster/node-change.js';
+import { isControlPlane } from '../cluster/reservations.js';
+import { groupBy, sortBy, type NonEmpty } from '../common/collections.js';
+import { ranked, type Ranking } from '../common/ranking.js';
+import type { PlanContext } from './context.js';
+import { riskOf, type Hazard } from './hazards.js';
+import { NodeTrial, rivalsOf } from './node-outcome.js';
+import { kindOfSteps, positionOf } from './ranking.js';
+import type { Fix } from './remedy.js';
+
+const MOST_FIXES = 3;
+const MOST_COMPARED = 5;
+const MOST_FAILURES = 200;
+/** Slack's limit for the options of a menu. */
+const MOST_CHOICES = 100;
+
+/** Steps that clear a node's blockers on paper, and that nothing objects to. Only simulation makes a fix of them. */
+export interface NodeProposal {
+  node: Node;
+  steps: Step[];
+  hazards: Hazard[];
+}
+
+/** A proposal with how many replicas it places or, before its trial, the most that it could. */
+type Counted = NodeProposal & { schedules: number };
+type Proven = Counted & { trial: NodeTrial };
+
+const BEST_FIRST: Ranking<Counted> = {
+  narrowest: ({ steps }) => positionOf(kindOfSteps(steps)),
+  harmless: ({ hazards }) => hazards.length > 0,
+  onAWorker: ({ node }) => isControlPlane(node),
+  mostReplicas: ({ schedules }) => -schedules,
+  fewestSteps: ({ steps }) => steps.length,
+  alwaysTheSameNode: ({ node }) => node.name,
+};
+
+/** A ceiling on the replicas that a node can take, which decides the order of simulations. */
+function roomFor(pod: Pod, node: Node, cluster: Cluster): number {
+  const load = cluster.pods.on(node.name);
+  let room = pod.spec.hostPorts.length > 0 ? 1 : Number(node.allocatable.get('pods') ?? 0) - load.pods.size;
+  for (const [resource, request] of pod.spec.requests) {
+    room = Math.min(
+      room,
+      Number(((node.allocatable.get(resource) ?? 0n) - (load.requested.get(resource) ?? 0n)) / request),
+    );
+  }
+  return room;
+}
+
+function toFix({ node, steps, hazards }: NodeProposal, trial: NodeTrial): Fix {
+  const [kind, change] = [kindOfSteps(steps), nodeChange(node, steps)];
+  return { kind, parts: [], change, outcome: trial.outcome(), hazards, risk: riskOf(hazards), isPatchable: true };
+}
+
+/** Thousands of nodes may each have a proposal, so only the most promising are simulated, within one budget of failures. */
+export class FixSearch {
+  /** The nodes on which a proposal did not get the pod a place. */
+  readonly unhelped = new Set<string>();
+  private failures = 0;
+  private readonly rivals: NonEmpty<Pod>[];
+
+  constructor(
+    private readonly context: PlanContext,
+    private readonly proposals: readonly NodeProposal[],
+  ) {
+    this.rivals = proposals.length > 0 ? rivalsOf(context) : [];
+  }
+
+  /** Best first, each with different steps. */
+  fixes(): Fix[] {
+    // An approval may be of any fix for its node, and not only of the best.
+    const [mostCompared, mostKept] = this.context.onlyNode ? [MOST_CHOICES, MOST_CHOICES] : [MOST_COMPARED, MOST_FIXES];
+    const winners: (Proven & { group: Counted[] })[] = [];
+    for (const group of this.groups()) {
+      const best = this.bestOf(group);
+      if (best) winners.push({ ...best, group });
+      if (winners.length === mostCompared) break;
+    }
+    return ranked(winners, BEST_FIRST)
+      .slice(0, mostKept)
+      .map(({ trial, group, ...proposal }) => {
+        const saysWhereDataIs = proposal.hazards.some(({ kind }) => kind === 'volume-label');
+        return { ...toFix(proposal, trial), choices: saysWhereDataIs ? this.choicesAmong(group) : undefined };
+      });
+  }
+
+  /** Proposals with the same steps on different nodes, the most promising group and node first. */
+  groups(): Counted[][] {
+    const { replicas, cluster } = this.context;
+    const counted = this.proposals.map((one) => ({
+      ...one,
+      schedules: Math.min(replicas.length, roomFor(replicas[0], one.node, cluster)),
+    }));
+    return [...groupBy(ranked(counted, BEST_FIRST), ({ steps }) => formatSteps(steps)).values()];
+  }
+
+  /** Nothing if the pod gets no place. */
+  simulate({ node, steps }: Pick<NodeProposal, 'node' | 'steps'>): NodeTrial | undefined {
+    const trial = new NodeTrial(this.context, this.rivals, node, nodeChange(node, steps));
+    return trial.placesPod ? trial : undefined;
+  }
+
+  private bestOf(group: readonly Counted[]): Proven | undefined {
+    const proven: Proven[] = [];
+    for (const proposal of group) {
+      if (this.failures >= MOST_FAILURES || proven.length >= MOST_COMPARED) break;
+      const trial = this.simulate(proposal);
+      if (!trial) this.unhelped.add(proposal.node.name);
+      if (!trial || !this.isSmallest(proposal)) {
+        this.failures++;
+        continue;
+      }
+      proven.push({ ...proposal, trial, schedules: trial.schedules });
+      // No later node in the group has a higher ceiling.
+      if (trial.schedules >= proposal.schedules) break;
+    }
+    return ranked(proven, BEST_FIRST)[0];
+  }
+
+  /** Every node on which the same steps work, or none if there are too many to choose from. */
+  private choicesAmong(group: readonly NodeProposal[]): Fix[] {
+    if (group.length > MOST_CHOICES) return [];
+    return sortBy(group, ({ node }) => [node.name]).flatMap((proposal) => {
+      const trial = this.simulate(proposal);
+      return trial ? toFix(proposal, trial) : [];
+    });
+  }
+
+  private isSmallest({ node, steps }: NodeProposal): boolean {
+    if (steps.length === 1) return true;
+    const shorter = this.proposals.filter((other) => other.node === node && other.steps.length < steps.length);
+    const withoutALabel = steps.flatMap(({ action }, at) =>
+      action === 'label-node' ? [{ node, steps: steps.toSpliced(at, 1) }] : [],
+    );
+    return ![...shorter, ...withoutALabel].some((smaller) => this.simulate(smaller));
+  }
+}

@@ -1,0 +1,75 @@
+import { addedBy, editOf, type Change } from '../cluster/change.js';
+import { sees } from '../cluster/cluster.js';
+import { sameTaint, type Taint } from '../cluster/model/node.js';
+import { isKnownReservation, podsBehind, reservesAgainst } from '../cluster/reservations.js';
+import { mostUnavailable, restartedByChange, type RolloutKind } from '../cluster/rollouts.js';
+import { areSiblings, siblingsIn, subjectOf, workloadOf } from '../cluster/subjects.js';
+import { changesTemplate, workloadActionOf } from '../cluster/template-change.js';
+import { uniqueBy } from '../common/collections.js';
+import type { WorkloadContext } from './context.js';
+import { hazardKeys, type Hazard } from './hazards.js';
+import type { Outcome, Proposal } from './remedy.js';
+import { currentReplicas } from './workload-outcome.js';
+
+/** The taints that a change newly tolerates. */
+export function taintsToleratedBy(change: Change | undefined): Taint[] {
+  const edit = editOf(change, 'tolerations');
+  return edit ? (addedBy(edit) as Taint[]) : [];
+}
+
+/** A toleration opens every node that has the taint, so all of them are looked at. */
+function tolerationHazards(taint: Taint, { replicas, cluster, policy }: WorkloadContext): Hazard[] {
+  const pod = replicas[0]!;
+  const nodes = [...cluster.nodes.values()].filter(({ taints }) =>
+    taints.some((other) => sameTaint(other, taint) && other.value === taint.value),
+  );
+  const hazards: Hazard[] = [];
+  // Even for a low-risk key, which would let a namespace's approvers into someone else's nodes.
+  if (isKnownReservation(taint) || nodes.some((node) => reservesAgainst(pod, taint, node, cluster))) {
+    const behind = siblingsIn(nodes.flatMap((node) => podsBehind(taint, node, cluster))).filter(
+      ([other]) => !areSiblings(cluster, pod, other),
+    );
+    hazards.push({ kind: 'tolerates-reserved', behind: behind.map(([other]) => subjectOf(cluster, other)) });
+  } else if (!policy.isLowRiskKey(taint.key)) hazards.push({ kind: 'tolerates-unexplained' });
+  if (pod.owner?.kind === 'DaemonSet' && nodes.length > 1) hazards.push({ kind: 'starts-elsewhere' });
+  return hazards;
+}
+
+export function workloadHazards(change: Change, outcome: Outcome | undefined, context: WorkloadContext): Hazard[] {
+  const workload = workloadOf(context.cluster, context.origin.subject);
+  const stopsAll = changesTemplate(change)
+    ? Boolean(outcome?.restarts) && workload?.rollout?.strategy === 'Recreate'
+    : workload !== undefined && restartedByChange(context.cluster, workload).length === 1;
+  const ofTaints = taintsToleratedBy(change).flatMap((taint) => tolerationHazards(taint, context));
+  return [
+    ...uniqueBy(ofTaints, (hazard) => hazardKeys([hazard]).join()),
+    ...(stopsAll ? [{ kind: 'outage' } as const] : []),
+  ];
+}
+
+/** Whether the bot may make a change to the workload itself, and that would take effect. */
+export function isPatchable(
+  { kind, change, given }: Proposal,
+  outcome: Outcome | undefined,
+  context: WorkloadContext,
+): boolean {
+  const {
+    cluster,
+    policy,
+    origin: { subject, manager },
+  } = context;
+  const workload = workloadOf(cluster, subject);
+  if (!change || given || !outcome?.schedules || !workload?.rollout) return false;
+  const action = workloadActionOf(change);
+  const { maxUnavailable = Infinity } = (editOf(change, 'rollingUpdate')?.after ?? {}) as { maxUnavailable?: number };
+  const conditions = {
+    isListed: action !== undefined && action === (kind === 'toleration' ? 'add-toleration' : kind),
+    isAllowed: policy.allowsWorkloadsIn(subject.namespace),
+    keysAreAllowed: taintsToleratedBy(change).every(({ key }) => policy.allowsKey(key) && !policy.protectsKey(key)),
+    // A workload that cannot be watched may have gained a manager.
+    isUnmanaged: !manager && sees(cluster, workload.kind as RolloutKind, subject.namespace),
+    takesEffect: !workload.rollout.isPaused && currentReplicas(context).length > 0,
+    isNeeded: maxUnavailable > mostUnavailable(workload),
+  };
+  return Object.values(conditions).every(Boolean);
+}

@@ -1,0 +1,93 @@
+import { editOf } from '../cluster/change.js';
+import type { Node } from '../cluster/model/node.js';
+import type { Pod, PodSpec } from '../cluster/model/pod.js';
+import {
+  isBelowPartition,
+  isOutdated,
+  isPredecessor,
+  keepsStuckPods,
+  podsOf,
+  restartedByChange,
+} from '../cluster/rollouts.js';
+import { workloadOf } from '../cluster/subjects.js';
+import { changesTemplate } from '../cluster/template-change.js';
+import { getOrCreate } from '../common/collections.js';
+import { preempt } from '../simulation/preemption.js';
+import { Snapshot } from '../simulation/snapshot.js';
+import { successorOf, successorSpec } from '../simulation/successor.js';
+import type { WorkloadContext } from './context.js';
+import type { Outcome, Proposal } from './remedy.js';
+
+const NO_EFFECT: Outcome = { schedules: 0, admits: [], contested: false, restarts: 0, toDelete: [] };
+
+/** The waiting pods that were made from the template as it is now, and that a change to it would replace. */
+export function currentReplicas({ cluster, replicas, origin }: WorkloadContext): Pod[] {
+  const workload = workloadOf(cluster, origin.subject);
+  return replicas.filter(
+    (pod) => !workload || !(isOutdated(cluster, pod, workload) || isBelowPartition(workload, pod)),
+  );
+}
+
+/**
+ * Lets a rollout stop an old pod first. The controller picks which, so the leaving of any one must make room, and so
+ * must each after it. Nothing if that holds for only some.
+ */
+function rolloutOutcome(context: WorkloadContext, snapshot: Snapshot): Outcome | undefined {
+  const { cluster, origin } = context;
+  const current = currentReplicas(context);
+  const pod = current[0] ?? context.replicas[0]!;
+  const old = podsOf(cluster, origin.subject).filter((other) => other.nodeName && isPredecessor(cluster, other, pod));
+  // Each may make room only where it ran, and looking everywhere for each would be quadratic.
+  const nodeOf = ({ nodeName }: Pod): Node[] => [snapshot.cluster.nodes.get(nodeName!) ?? []].flat();
+  const makingRoom = old.filter((leaving) => {
+    snapshot.evict(leaving);
+    const fits = nodeOf(leaving).some((node) => snapshot.fits(pod, node));
+    snapshot.putPod(leaving);
+    return fits;
+  });
+  if (makingRoom.length === 0) return NO_EFFECT;
+  const isReplaced = (leaving: Pod): boolean => {
+    snapshot.evict(leaving);
+    return snapshot.place({ ...pod, name: `${pod.name} ${leaving.name}` }, nodeOf(leaving)) !== undefined;
+  };
+  if (makingRoom.length < old.length || !old.every(isReplaced)) return undefined;
+  return { ...NO_EFFECT, schedules: Math.min(Math.max(1, current.length), old.length), restarts: old.length };
+}
+
+/** Has the controller make the waiting pods again from the changed template, and places those. */
+function templateOutcome({ change, stopsRunning }: Proposal, context: WorkloadContext, snapshot: Snapshot): Outcome {
+  const { cluster, replicas, origin } = context;
+  const workload = workloadOf(cluster, origin.subject);
+  const above = replicas.filter((pod) => !workload || !isBelowPartition(workload, pod));
+  const waiting = above.length > 0 ? above : replicas;
+  const running = workload ? restartedByChange(cluster, workload) : [];
+  const stopped = stopsRunning ? podsOf(cluster, origin.subject).filter(({ nodeName }) => nodeName) : [];
+  const specs = new Map<PodSpec, PodSpec>();
+  for (const pod of [...stopped, ...waiting]) snapshot.evict(pod);
+  const successors = [...stopped, ...waiting].map((pod) =>
+    successorOf(
+      pod,
+      getOrCreate(specs, pod.spec, () => successorSpec(cluster, pod, change)),
+    ),
+  );
+  const placed = editOf(change, 'priorityClassName')
+    ? successors.filter((pod) => preempt(pod, snapshot)?.victims.every(canGoElsewhere))
+    : snapshot.placeAll(successors);
+  return {
+    ...NO_EFFECT,
+    schedules: Math.max(0, placed.length - stopped.length),
+    restarts: running.length,
+    toDelete: workload && keepsStuckPods(workload) ? waiting.map(({ name }) => name).sort() : [],
+  };
+}
+
+const canGoElsewhere = ({ owner }: Pod): boolean => owner?.kind !== 'DaemonSet' && owner?.kind !== 'Node';
+
+/** What a change to the workload does. Nothing where a simulation would prove nothing. */
+export function workloadOutcome(proposal: Proposal, context: WorkloadContext): Outcome | undefined {
+  const { change, given, proof } = proposal;
+  if (!change || !context.isModelled || proof === 'impossible') return undefined;
+  const snapshot = new Snapshot(context.cluster);
+  if (given) snapshot.apply(given);
+  return changesTemplate(change) ? templateOutcome(proposal, context, snapshot) : rolloutOutcome(context, snapshot);
+}

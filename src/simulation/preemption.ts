@@ -1,0 +1,107 @@
+import type { Cluster } from '../cluster/cluster.js';
+import type { DisruptionBudget } from '../cluster/model/admission.js';
+import type { Node } from '../cluster/model/node.js';
+import type { Pod } from '../cluster/model/pod.js';
+import { matches } from '../cluster/model/selectors.js';
+import { sortBy, unique, type SortKey } from '../common/collections.js';
+import { ranked, type Ranking } from '../common/ranking.js';
+import type { Blocker } from '../scheduler/blocker.js';
+import { Snapshot } from './snapshot.js';
+
+/** The scheduler too stops looking once it has this many nodes to choose from. */
+const MOST_CANDIDATES = 100;
+
+export interface Preemption {
+  node: Node;
+  /** The most important first. */
+  victims: Pod[];
+  /** How many of them a disruption budget would have kept. The scheduler avoids those, and takes them if it must. */
+  violations: number;
+}
+
+/** One that has not started counts as the youngest. */
+const byImportance = ({ spec, startedAt = Infinity }: Pod): SortKey[] => [-spec.priority, startedAt];
+
+export const budgetsOf = ({ disruptionBudgets }: Cluster, pod: Pod): DisruptionBudget[] =>
+  [...disruptionBudgets.values()].filter(
+    ({ namespace, selector }) => namespace === pod.namespace && matches(selector, pod.labels),
+  );
+
+/** Those that would be too many for a budget, were all of the pods evicted in this order. */
+function beyondBudgets(pods: readonly Pod[], cluster: Cluster): Pod[] {
+  const spent = new Map<DisruptionBudget, number>();
+  return pods.filter((pod) => {
+    // Unlike the eviction API, preemption takes an empty selector to match nothing.
+    const budgets = budgetsOf(cluster, pod).filter(
+      ({ selector, disrupted }) => selector?.length && pod.labels.size > 0 && !disrupted.includes(pod.name),
+    );
+    for (const budget of budgets) spent.set(budget, (spent.get(budget) ?? 0) + 1);
+    return budgets.some((budget) => spent.get(budget)! > budget.allowed);
+  });
+}
+
+/** Takes off every pod of lower priority, then puts back as many as it can. Leaves the snapshot as it was. */
+function preemptionOn(node: Node, pod: Pod, snapshot: Snapshot): Preemption | undefined {
+  const { cluster } = snapshot;
+  const lower = sortBy(
+    [...cluster.pods.on(node.name).pods].filter(({ spec }) => spec.priority < pod.spec.priority),
+    byImportance,
+  );
+  for (const other of lower) snapshot.evict(other);
+  const helps = lower.length > 0 && snapshot.fits(pod, node);
+  const protectedPods = helps ? beyondBudgets(lower, cluster) : [];
+  const victims = unique([...protectedPods, ...lower]).filter((other) => {
+    snapshot.putPod(other);
+    if (!helps || snapshot.fits(pod, node)) return false;
+    snapshot.evict(other);
+    return true;
+  });
+  for (const victim of victims) snapshot.putPod(victim);
+  const violations = victims.filter((victim) => protectedPods.includes(victim)).length;
+  return victims.length > 0 ? { node, victims: sortBy(victims, byImportance), violations } : undefined;
+}
+
+/** The scheduler's choice among nodes, the least harm first. */
+const LEAST_HARM: Ranking<Preemption> = {
+  fewestBudgetsBroken: ({ violations }) => violations,
+  leastImportantVictim: ({ victims }) => victims[0]!.spec.priority,
+  // Priorities may be negative, and another victim must never make a node better.
+  lowestSumOfPriorities: ({ victims }) => victims.reduce((sum, { spec }) => sum + spec.priority + 2 ** 31, 0),
+  fewestVictims: ({ victims }) => victims.length,
+  youngestVictim: ({ victims }) => -(victims[0]!.startedAt ?? Infinity),
+};
+
+/** Taking pods off a node clears no other blocker. Devices are not freed by preemption. */
+const MAY_CLEAR: readonly Blocker['cause'][] = [
+  'insufficient-resource',
+  'too-many-pods',
+  'host-port',
+  'volume-in-use',
+  'volume-limit',
+  'topology-spread',
+  'pod-anti-affinity',
+];
+
+/** The ways in which a pod that fits nowhere could take others' place, in the scheduler's order of preference. */
+export function preemptionsFor(pod: Pod, snapshot: Snapshot): Preemption[] {
+  if (pod.spec.source.preemptionPolicy === 'Never') return [];
+  const scratch = snapshot.fork();
+  const blockerOn = snapshot.blockerFinder(pod);
+  const found: Preemption[] = [];
+  for (const node of snapshot.cluster.nodes.values()) {
+    const blocker = blockerOn(node);
+    const isTooSmall = blocker?.cause === 'insufficient-resource' && blocker.requested > blocker.allocatable;
+    const preemption = blocker && MAY_CLEAR.includes(blocker.cause) && !isTooSmall && preemptionOn(node, pod, scratch);
+    if (preemption) found.push(preemption);
+    if (found.length >= MOST_CANDIDATES && found.some(({ violations }) => violations === 0)) break;
+  }
+  return ranked(found, LEAST_HARM);
+}
+
+/** Evicts the scheduler's choice of victims, and binds the pod in their place. */
+export function preempt(pod: Pod, snapshot: Snapshot): Preemption | undefined {
+  const [best] = preemptionsFor(pod, snapshot);
+  for (const victim of best?.victims ?? []) snapshot.evict(victim);
+  if (best) snapshot.bind(pod, best.node);
+  return best;
+}

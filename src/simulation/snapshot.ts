@@ -1,0 +1,203 @@
+import { LRUCache } from 'lru-cache';
+import { isOfNode, type Change } from '../cluster/change.js';
+import type { Cluster, WorkloadKind } from '../cluster/cluster.js';
+import { ResourceClaimIndex } from '../cluster/device-index.js';
+import type { ResourceClaim } from '../cluster/model/devices.js';
+import type { Node } from '../cluster/model/node.js';
+import { keyOf, type Namespaced, type Pod } from '../cluster/model/pod.js';
+import type { Subject, Workload } from '../cluster/model/workload.js';
+import { changedNode } from '../cluster/node-change.js';
+import { holdsNode, PodIndex } from '../cluster/pod-index.js';
+import { NONE } from '../cluster/prune/common.js';
+import { workloadOf } from '../cluster/subjects.js';
+import { changedWorkload } from '../cluster/template-change.js';
+import { getOrCreate, groupBy } from '../common/collections.js';
+import { ALL_FILTERS, FILTERS, type Blocker } from '../scheduler/blocker.js';
+import { constraintsKey } from '../scheduler/constraints-key.js';
+import type { Filter } from '../scheduler/filter.js';
+import { allocationFor } from '../scheduler/filters/dynamic-resources.js';
+import { volumeMatcher } from '../scheduler/filters/volume-binding.js';
+import { Fit } from './fit.js';
+import { NodeSearch } from './node-search.js';
+
+/** These read a pod's own claims, so replicas with a claim each can still share the others. */
+const CLAIM_FILTERS: readonly Filter[] = [
+  FILTERS.VolumeRestrictions,
+  FILTERS.NodeVolumeLimits,
+  FILTERS.VolumeBinding,
+  FILTERS.VolumeZone,
+  FILTERS.DynamicResources,
+];
+const OTHER_FILTERS = ALL_FILTERS.filter((filter) => !CLAIM_FILTERS.includes(filter));
+const NODE_FILTERS = [
+  FILTERS.NodeUnschedulable,
+  FILTERS.TaintToleration,
+  FILTERS.NodeAffinity,
+  FILTERS.NodeResourcesFit,
+];
+
+/** Each one that is kept must hear of every pod that moves. */
+const MOST_FITS_KEPT = 8;
+
+const COPY = {
+  pods: (pods: PodIndex) => pods.fork(),
+  nodes: (nodes: Cluster['nodes']) => new Map(nodes),
+  claims: (claims: Cluster['claims']) => new Map(claims),
+  volumes: (volumes: Cluster['volumes']) => new Map(volumes),
+  csiNodes: (csiNodes: Cluster['csiNodes']) => new Map(csiNodes),
+  workloads: (workloads: Cluster['workloads']) => ({ ...workloads }),
+  resourceClaims: (claims: ResourceClaimIndex) =>
+    [...claims].reduce((copy, entry) => copy.set(...entry), new ResourceClaimIndex()),
+};
+
+type Part = keyof typeof COPY;
+
+/**
+ * A cluster to try things on. It copies a part of the cache only when it first changes that part, and reads the rest
+ * as it is, so it is good only until the cache next changes. This is the only code that answers "would it fit?".
+ */
+export class Snapshot {
+  readonly cluster: Cluster;
+  private readonly copied = new Set<Part>();
+  private fitsByKey?: LRUCache<string, Fit>;
+
+  constructor(base: Cluster) {
+    this.cluster = { ...base };
+  }
+
+  fork(): Snapshot {
+    // Both now share every part.
+    this.copied.clear();
+    return new Snapshot(this.cluster);
+  }
+
+  /** Edits a node, or a workload's template or strategy. Its pods stay as they are: see `successorOf`. */
+  apply(change: Change): this {
+    const node = isOfNode(change) && this.cluster.nodes.get(change.target.name);
+    const workload = workloadOf(this.cluster, change.target as Subject);
+    if (node) return this.addNode(changedNode(node, change));
+    return workload ? this.putWorkload(changedWorkload(workload, change)) : this;
+  }
+
+  /** In place of any node of that name. With `like`, it gets that node's storage drivers and their limits. */
+  addNode(node: Node, like?: Node): this {
+    this.own('nodes').set(node.name, node);
+    const csiNode = like && this.cluster.csiNodes.get(like.name);
+    if (csiNode) this.own('csiNodes').set(node.name, { ...csiNode, name: node.name });
+    this.fitsByKey = undefined;
+    return this;
+  }
+
+  putWorkload(workload: Workload): this {
+    const [workloads, kind] = [this.own('workloads'), workload.kind as WorkloadKind];
+    workloads[kind] = new Map(workloads[kind]).set(keyOf(workload), workload);
+    return this;
+  }
+
+  /** Deletes a pod, placed or waiting. Its claims keep their volumes and devices. */
+  evict(evicted: Namespaced): void {
+    const pod = this.cluster.pods.get(keyOf(evicted));
+    if (!pod) return;
+    this.own('pods').delete(keyOf(pod));
+    this.tellOfMove(pod, -1);
+  }
+
+  /** Adds a pod as it is, such as one that was evicted a moment ago. */
+  putPod(pod: Pod): void {
+    if (this.cluster.pods.get(keyOf(pod))?.nodeName) this.evict(pod);
+    this.own('pods').set(keyOf(pod), pod);
+    this.tellOfMove(pod, 1);
+  }
+
+  /** Puts a pod on a node without asking whether it fits, and gives its claims their volumes and devices. */
+  bind(pod: Pod, node: Node): Pod {
+    if (pod.claims.length > 0) this.bindVolumes(pod, node);
+    if (this.cluster.deviceClasses.size > 0) this.allocateDevices(pod, node);
+    const bound = { ...pod, nodeName: node.name, phase: 'Running', trouble: undefined };
+    this.putPod(bound);
+    return bound;
+  }
+
+  /** Returns what gives the first reason why the pod cannot go on a node. It holds until a claim or a node changes. */
+  blockerFinder(pod: Pod): (node: Node) => Blocker | undefined {
+    const { shared, own } = this.fitsFor(pod);
+    return (node) => shared.firstBlocker(node) ?? own?.firstBlocker(node);
+  }
+
+  fits(pod: Pod, { name }: Node): boolean {
+    return !this.blockerFinder(pod)(this.cluster.nodes.get(name)!);
+  }
+
+  /** By the filters that look at the node alone, which cost next to nothing to prepare. */
+  mayFit(pod: Pod, { name }: Node): boolean {
+    return !new Fit(pod, this.cluster, NODE_FILTERS).firstBlocker(this.cluster.nodes.get(name)!);
+  }
+
+  /** Binds the pod to the first of the nodes that it fits. */
+  place(pod: Pod, nodes?: readonly Node[]): Pod | undefined {
+    return this.placeAll([pod], nodes)[0];
+  }
+
+  /** Places pods in turn, and returns those that found a node, as they then are. */
+  placeAll(pods: readonly Pod[], nodes?: readonly Node[]): Pod[] {
+    const current = nodes?.map(({ name }) => this.cluster.nodes.get(name)!) ?? [...this.cluster.nodes.values()];
+    const searches = new Map<string, NodeSearch>();
+    return pods.flatMap((pod) => {
+      const { key, shared, own } = this.fitsFor(pod);
+      const node = getOrCreate(searches, key, () => new NodeSearch(pod.spec, current)).next(shared, own);
+      return node ? this.bind(pod, node) : [];
+    });
+  }
+
+  private bindVolumes(pod: Pod, node: Node): void {
+    for (const [claim, volume] of volumeMatcher(pod, this.cluster)(node)) {
+      const { namespace, name, uid } = claim;
+      this.own('claims').set(
+        keyOf(claim),
+        volume ? { ...claim, bound: true, volumeName: volume.name } : { ...claim, selectedNode: node.name },
+      );
+      if (volume)
+        this.own('volumes').set(volume.name, { ...volume, phase: 'Bound', claimRef: { namespace, name, uid } });
+    }
+  }
+
+  private allocateDevices(pod: Pod, node: Node): void {
+    const onThisNode = [{ labels: [], fields: [{ key: 'metadata.name', operator: 'In', values: [node.name] }] }];
+    for (const [claim, assignments] of groupBy(
+      allocationFor(pod, this.cluster)?.(node).assignments ?? [],
+      (one) => one.claim,
+    )) {
+      const devices = assignments.filter(({ request }) => !request.adminAccess).map(({ device }) => device.id);
+      // The claim for an extended resource does not exist until the scheduler makes it.
+      const made =
+        'namespace' in claim
+          ? (claim as ResourceClaim)
+          : { ...claim, namespace: pod.namespace, name: `${pod.name} ${claim.name}`, deleting: false };
+      this.own('resourceClaims').set(keyOf(made), { ...made, allocation: { nodeSelector: onThisNode, devices } });
+    }
+  }
+
+  /** `shared` serves every pod that has the same `key`. `own` is for this pod's claims. */
+  private fitsFor(pod: Pod): { key: string; shared: Fit; own?: Fit } {
+    const { cluster } = this;
+    const hasClaims = pod.claims.length > 0 || Boolean(pod.trouble?.resourceClaims.length);
+    const key = hasClaims
+      ? `claims ${constraintsKey({ ...pod, claims: NONE, trouble: pod.trouble && { ...pod.trouble, resourceClaims: NONE } }, cluster)}`
+      : constraintsKey(pod, cluster);
+    this.fitsByKey ??= new LRUCache({ max: MOST_FITS_KEPT });
+    let shared = this.fitsByKey.get(key);
+    if (!shared) this.fitsByKey.set(key, (shared = new Fit(pod, cluster, hasClaims ? OTHER_FILTERS : ALL_FILTERS)));
+    return { key, shared, own: hasClaims ? new Fit(pod, cluster, CLAIM_FILTERS) : undefined };
+  }
+
+  private tellOfMove(pod: Pod, step: 1 | -1): void {
+    const node = holdsNode(pod) && this.cluster.nodes.get(pod.nodeName);
+    if (node) this.fitsByKey?.forEach((fit) => fit.onMove({ pod, node }, step));
+  }
+
+  private own<Name extends Part>(name: Name): Cluster[Name] {
+    if (!this.copied.has(name)) Object.assign(this.cluster, { [name]: COPY[name](this.cluster[name] as never) });
+    this.copied.add(name);
+    return this.cluster[name];
+  }
+}
