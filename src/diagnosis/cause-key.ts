@@ -3,10 +3,10 @@ import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { managedPool } from '../cluster/pools.js';
 import type { Cause } from '../kube-messages/wordings.js';
 import { blockerKey, type Blocker } from '../scheduler/blocker.js';
+import { isLargerThanNode } from './candidates/requirements.js';
+import { isTiedToOneNode } from './candidates/scope.js';
 import { hasTopic, traitsOf } from './causes.js';
 import type { Diagnosis, FindingOf, Placement } from './diagnosis.js';
-import { isLargerThanNode } from './requirements.js';
-import { isTiedToOneNode } from './scope.js';
 
 /** Raise it whenever the same cause would get another key, so that stored keys are known not to compare. */
 const GROUPING = '2:';

@@ -3,9 +3,9 @@ import type { Pod } from '../cluster/model/pod.js';
 import type { Diagnosis } from './diagnosis.js';
 import { explainNotCreated } from './not-created.js';
 import { explainHold } from './queues/hold.js';
-import { explainScheduled } from './scheduled.js';
+import { explainScheduled } from './start-up/scheduled.js';
 import type { Stuck } from './stuck.js';
-import { explainUnscheduled } from './unscheduled.js';
+import { explainUnscheduled } from './unscheduled/unscheduled.js';
 
 /** Explains one pod of a stuck workload or, given none, why its pods cannot be created. It plans no remedy. */
 export function diagnose(

@@ -10,14 +10,14 @@ import type { StartUpProblem } from '../kube-messages/start-up-problem.js';
 import type { Cause, Speaker } from '../kube-messages/wordings.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import type { Verdict } from '../scheduler/verdicts.js';
-import type { Candidates } from './candidates.js';
+import type { Candidates } from './candidates/candidates.js';
+import type { Scope } from './candidates/scope.js';
 import type { ClaimNeed } from './evidence/claims.js';
 import type { DeviceFault } from './evidence/devices.js';
+import type { UnitSlip } from './mistakes/unit-slips.js';
 import type { Hold } from './queues/hold.js';
-import type { Handover } from './rollout.js';
+import type { Handover } from './rollouts/handover.js';
 import type { ScaleUp } from './scale-up/scale-up.js';
-import type { Scope } from './scope.js';
-import type { UnitSlip } from './unit-slips.js';
 
 export type Finding = { cause: Cause } & (
   | /** `node` is the nearest that has the blocker. */

@@ -1,7 +1,7 @@
 import { HOSTNAME, type Taint } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
-import type { Label } from './node-labels.js';
+import type { Label } from './mistakes/node-labels.js';
 
 /** What is known of a pod whose nodes cannot be seen. */
 export interface PartialPod {

@@ -1,7 +1,7 @@
 import type { Taint } from '../cluster/model/node.js';
 import { unique } from '../common/collections.js';
-import type { Label } from '../diagnosis/node-labels.js';
-import { containersIn, type PastedContainer, requestsIn } from './containers.js';
+import type { Label } from '../diagnosis/mistakes/node-labels.js';
+import { containersIn, requestsIn, type PastedContainer } from './containers.js';
 
 /** The few fields of a pod that explain anything. Nothing else in a paste is kept, since it may hold secrets. */
 export interface Fields {

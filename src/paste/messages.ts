@@ -1,5 +1,5 @@
 import { sortBy } from '../common/collections.js';
-import { isFromKarpenter } from '../diagnosis/cross-check.js';
+import { isFromKarpenter } from '../diagnosis/unscheduled/cross-check.js';
 import { readStatements, type Statement } from '../kube-messages/statements.js';
 import type { Speaker } from '../kube-messages/wordings.js';
 import { openingsIn, type Opening } from './openings.js';

@@ -14,8 +14,8 @@ import {
 } from '../cluster/reservations.js';
 import { areSiblings, subjectOf } from '../cluster/subjects.js';
 import { getOrCreate, groupBy, uniqueBy } from '../common/collections.js';
-import type { Label, NodeLabels } from '../diagnosis/node-labels.js';
-import { isGpu } from '../diagnosis/requirements.js';
+import { isGpu } from '../diagnosis/candidates/requirements.js';
+import type { Label, NodeLabels } from '../diagnosis/mistakes/node-labels.js';
 import { daemonSetChanges } from '../simulation/node-effects.js';
 import type { Hazard } from './hazards.js';
 import type { FixPolicy } from './policy.js';

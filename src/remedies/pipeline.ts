@@ -1,6 +1,6 @@
 import { sameTaint } from '../cluster/model/node.js';
 import { stepsOf } from '../cluster/node-change.js';
-import { NodeLabels } from '../diagnosis/node-labels.js';
+import { NodeLabels } from '../diagnosis/mistakes/node-labels.js';
 import type { PlanContext, WorkloadContext } from './context.js';
 import { isNodeSetting, nodeProposer } from './families/nodes.js';
 import { riskOf, type Hazard } from './hazards.js';

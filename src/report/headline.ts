@@ -1,7 +1,7 @@
 import { hasTopic } from '../diagnosis/causes.js';
 import type { Diagnosis, Finding } from '../diagnosis/diagnosis.js';
 import { deviceFaultSentence } from '../diagnosis/evidence/devices.js';
-import type { UnitSlip } from '../diagnosis/unit-slips.js';
+import type { UnitSlip } from '../diagnosis/mistakes/unit-slips.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Clause } from '../kube-messages/clauses.js';
 import { candidateSentences } from './candidates.js';

@@ -1,11 +1,11 @@
 import { formatRequirement, formatSelector } from '../cluster/model/selectors.js';
 import { sortBy } from '../common/collections.js';
 import { amountOf, figureOf } from '../diagnosis/amounts.js';
+import { isVolumePlace, type VolumePlace } from '../diagnosis/candidates/requirements.js';
+import { namedNode, zonesIn } from '../diagnosis/candidates/scope.js';
 import { conflictValues, volumeConflict } from '../diagnosis/evidence/volume-conflict.js';
-import { isVolumePlace, type VolumePlace } from '../diagnosis/requirements.js';
-import { namedNode, zonesIn } from '../diagnosis/scope.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
-import { type Blocker, blockerKey, type BlockerOf } from '../scheduler/blocker.js';
+import { blockerKey, type Blocker, type BlockerOf } from '../scheduler/blocker.js';
 import type { Verdict } from '../scheduler/verdicts.js';
 import { evidenceOf } from './blockers.js';
 

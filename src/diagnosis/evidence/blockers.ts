@@ -5,9 +5,9 @@ import { formatRequirement, formatSelector, type Requirement } from '../../clust
 import { uniqueBy, type NonEmpty } from '../../common/collections.js';
 import { ownedBy, phrase, type Phrase, type Value } from '../../i18n/phrase.js';
 import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
-import { leadingBlocker, type BlockedNode, type Candidates } from '../candidates.js';
-import { isNearMiss } from '../near-miss.js';
-import { NodeLabels, type Label } from '../node-labels.js';
+import { leadingBlocker, type BlockedNode, type Candidates } from '../candidates/candidates.js';
+import { isNearMiss } from '../mistakes/near-miss.js';
+import { NodeLabels, type Label } from '../mistakes/node-labels.js';
 import { shortageNotes } from './resources.js';
 
 const MOST_EXPLAINED = 4;

@@ -14,7 +14,7 @@ import { ownedBy, phrase, type Phrase, type Values } from '../../i18n/phrase.js'
 import { classOf, volumeOf } from '../../scheduler/claims.js';
 import { volumeMisses, type VolumeMiss } from '../../scheduler/static-volumes.js';
 import type { Explanation } from '../diagnosis.js';
-import { nearest } from '../near-miss.js';
+import { nearest } from '../mistakes/near-miss.js';
 
 /** What an unbound claim is waiting for someone to do. */
 export type ClaimNeed = { claim: Claim } & (

@@ -9,7 +9,7 @@ import { extendedResourceClaims, resourceClaimsOf } from '../../scheduler/device
 import { DeviceSelectors } from '../../scheduler/devices/selectors.js';
 import { devicesOfClass } from '../../scheduler/devices/shortage.js';
 import type { Verdict } from '../../scheduler/verdicts.js';
-import { leadingBlocker, type Candidates } from '../candidates.js';
+import { leadingBlocker, type Candidates } from '../candidates/candidates.js';
 
 const MOST_ATTRIBUTES = 2;
 

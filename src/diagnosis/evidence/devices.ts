@@ -3,8 +3,8 @@ import { isDown, type Node } from '../../cluster/model/node.js';
 import { minBy, unique } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Blocker } from '../../scheduler/blocker.js';
-import type { Candidates } from '../candidates.js';
-import { isGpu, lacksDevice } from '../requirements.js';
+import type { Candidates } from '../candidates/candidates.js';
+import { isGpu, lacksDevice } from '../candidates/requirements.js';
 
 /** A node that the pod may use, and that has the hardware that it requests but does not offer it. */
 export interface DeviceFault {

@@ -5,7 +5,7 @@ import { minBy, sortBy, type NonEmpty } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
 import { amountOf, resourceName } from '../amounts.js';
-import type { BlockedNode } from '../candidates.js';
+import type { BlockedNode } from '../candidates/candidates.js';
 import type { Gauge } from '../diagnosis.js';
 
 type Shortage = BlockerOf<'insufficient-resource'>;

@@ -1,7 +1,7 @@
 import type { Node } from '../../cluster/model/node.js';
 import type { Blocker } from '../../scheduler/blocker.js';
-import type { Candidates } from '../candidates.js';
-import { isSelector } from '../requirements.js';
+import type { Candidates } from '../candidates/candidates.js';
+import { isSelector } from '../candidates/requirements.js';
 
 /** A spread rule counts nodes that are kept for others. Returns one, if such nodes alone make up the emptiest domain. */
 export function closedDomainNode(blocker: Blocker, { nodes, others }: Candidates): Node | undefined {

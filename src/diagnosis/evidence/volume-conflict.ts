@@ -2,7 +2,7 @@ import { formatRequirement } from '../../cluster/model/selectors.js';
 import type { Values } from '../../i18n/phrase.js';
 import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
 import type { Verdict } from '../../scheduler/verdicts.js';
-import { isVolumePlace, type VolumePlace } from '../requirements.js';
+import { isVolumePlace, type VolumePlace } from '../candidates/requirements.js';
 
 type Conflict = VolumePlace | BlockerOf<'node-selector'>;
 

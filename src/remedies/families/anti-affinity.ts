@@ -1,6 +1,6 @@
 import { HOSTNAME } from '../../cluster/model/node.js';
 import { areSiblings } from '../../cluster/subjects.js';
-import { isTiedToOneNode } from '../../diagnosis/scope.js';
+import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
 import type { PlanContext } from '../context.js';

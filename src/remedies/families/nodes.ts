@@ -2,7 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import type { Step } from '../../cluster/node-change.js';
 import { labelOwner } from '../../cluster/owned-keys.js';
-import { NodeLabels, type Label } from '../../diagnosis/node-labels.js';
+import { NodeLabels, type Label } from '../../diagnosis/mistakes/node-labels.js';
 import type { Blocker } from '../../scheduler/blocker.js';
 import { claimsOf, classOf, volumeOf, waitsForPod } from '../../scheduler/claims.js';
 import { suitableVolumes } from '../../scheduler/static-volumes.js';

@@ -2,7 +2,7 @@ import { HOSTNAME } from '../../cluster/model/node.js';
 import { labelOwner, taintOwner } from '../../cluster/owned-keys.js';
 import { isFargate } from '../../cluster/reservations.js';
 import { traitsOf } from '../../diagnosis/causes.js';
-import type { Label } from '../../diagnosis/node-labels.js';
+import type { Label } from '../../diagnosis/mistakes/node-labels.js';
 import { selectedHost, type PartialPod } from '../../diagnosis/partial-pod.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { Clause } from '../../kube-messages/clauses.js';

@@ -2,7 +2,7 @@ import { HOSTNAME, type Node } from '../../cluster/model/node.js';
 import type { Claim, Volume } from '../../cluster/model/storage.js';
 import { formatAmount } from '../../cluster/quantity.js';
 import type { ClaimNeed } from '../../diagnosis/evidence/claims.js';
-import { nearest } from '../../diagnosis/near-miss.js';
+import { nearest } from '../../diagnosis/mistakes/near-miss.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
 import type { PlanContext, WorkloadContext } from '../context.js';

@@ -1,10 +1,10 @@
-import type { Cluster } from '../cluster/cluster.js';
-import type { ContainerSource, SpecSource } from '../cluster/model/pod.js';
-import { parseAmount } from '../cluster/quantity.js';
-import { phrase, type Phrase } from '../i18n/phrase.js';
-import type { Blocker } from '../scheduler/blocker.js';
-import { largestAllocatable } from './evidence/resources.js';
-import { isLargerThanNode } from './requirements.js';
+import type { Cluster } from '../../cluster/cluster.js';
+import type { ContainerSource, SpecSource } from '../../cluster/model/pod.js';
+import { parseAmount } from '../../cluster/quantity.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import type { Blocker } from '../../scheduler/blocker.js';
+import { isLargerThanNode } from '../candidates/requirements.js';
+import { largestAllocatable } from '../evidence/resources.js';
 
 /** A quantity that is almost surely written in the wrong unit. */
 export interface UnitSlip {

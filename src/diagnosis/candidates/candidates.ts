@@ -1,13 +1,14 @@
-import type { Cluster } from '../cluster/cluster.js';
-import { isWindows, type Node, type Taint } from '../cluster/model/node.js';
-import type { Pod } from '../cluster/model/pod.js';
-import { formatRequirement } from '../cluster/model/selectors.js';
-import { taintOwner } from '../cluster/owned-keys.js';
-import { isControlPlane, reservesAgainst } from '../cluster/reservations.js';
-import { groupBy, isNonEmpty, sortBy, unique, type NonEmpty } from '../common/collections.js';
-import { blockerKey, type Blocker, type BlockerOf } from '../scheduler/blocker.js';
-import { distinctBlockers, type Verdict } from '../scheduler/verdicts.js';
-import type { NodeGroup } from './diagnosis.js';
+import type { Cluster } from '../../cluster/cluster.js';
+import { isWindows, type Node, type Taint } from '../../cluster/model/node.js';
+import type { Pod } from '../../cluster/model/pod.js';
+import { formatRequirement } from '../../cluster/model/selectors.js';
+import { taintOwner } from '../../cluster/owned-keys.js';
+import { isControlPlane, reservesAgainst } from '../../cluster/reservations.js';
+import { groupBy, isNonEmpty, sortBy, unique, type NonEmpty } from '../../common/collections.js';
+import { blockerKey, type Blocker, type BlockerOf } from '../../scheduler/blocker.js';
+import { distinctBlockers, type Verdict } from '../../scheduler/verdicts.js';
+import type { NodeGroup } from '../diagnosis.js';
+import { handoverFor } from '../rollouts/handover.js';
 import { inTellingOrder, nearestFirst } from './nearest.js';
 import {
   hasTooFewDevices,
@@ -18,7 +19,6 @@ import {
   lacksFreeVolume,
   lacksSelectedDevice,
 } from './requirements.js';
-import { handoverFor } from './rollout.js';
 
 export interface BlockedNode {
   node: Node;
@@ -49,6 +49,33 @@ const REQUIREMENTS: readonly Test[] = [
   hasTooFewDevices,
 ];
 
+interface Preference {
+  /** Picks the blockers for which a node drops out, as long as others remain. */
+  rulesOut: (blocker: Blocker, node: BlockedNode) => boolean;
+  appliesIf?: (known: { pod: Pod; cluster: Cluster; nodes: NonEmpty<BlockedNode>; isUnmet: boolean }) => boolean;
+}
+
+const isReservation: Preference['rulesOut'] = (blocker, { reservedBy }) =>
+  blocker.cause === 'taint' && blocker.taint === reservedBy;
+const isClosed = (blocker: Blocker): boolean => blocker.cause === 'taint' && !taintOwner(blocker.taint.key);
+
+/** Which of the nodes that meet the requirements the pod was meant for. Each rule narrows what the one before has left. */
+const PREFERENCES: Record<string, Preference> = {
+  whereItsVolumeCouldBe: { rulesOut: lacksFreeVolume, appliesIf: ({ isUnmet }) => !isUnmet },
+  notReservedForOthers: { rulesOut: isReservation },
+  // Where every node is reserved, the control plane is still the last place for a workload.
+  notTheControlPlane: { rulesOut: (blocker, one) => isControlPlane(one.node) && isReservation(blocker, one) },
+  // A pod that is meant for Windows says so, and then only such nodes are left.
+  notWindows: { rulesOut: (_blocker, { node }) => isWindows(node) },
+  besideItsCompanion: { rulesOut: ({ cause }) => cause === 'pod-affinity', appliesIf: ({ isUnmet }) => !isUnmet },
+  // A rollout that blocks itself is stuck on the nodes where it runs, and has no need of one that it never used.
+  whereItsRolloutRuns: {
+    rulesOut: isClosed,
+    appliesIf: ({ pod, cluster, nodes }) =>
+      nodes.some(({ blockers }) => blockers.some(isClosed)) && handoverFor(pod, { nodes }, cluster)?.kind === 'rollout',
+  },
+};
+
 /** Narrows a set of nodes step by step, and remembers why each was left out. */
 class Narrowing {
   readonly others: BlockedNode[] = [];
@@ -57,11 +84,10 @@ class Narrowing {
 
   /** Leaves out the nodes that have a blocker which `rulesOut` picks, unless that leaves none. Says whether it could. */
   drop(rulesOut: (blocker: Blocker, node: BlockedNode) => boolean): boolean {
-    const reasonsOf = (one: BlockedNode): Blocker[] => one.blockers.filter((blocker) => rulesOut(blocker, one));
-    const kept = this.nodes.filter((one) => reasonsOf(one).length === 0);
+    const kept = this.nodes.filter((one) => !one.blockers.some((blocker) => rulesOut(blocker, one)));
     if (!isNonEmpty(kept)) return false;
-    for (const one of this.nodes) {
-      const blockers = reasonsOf(one);
+    for (const one of kept.length < this.nodes.length ? this.nodes : []) {
+      const blockers = one.blockers.filter((blocker) => rulesOut(blocker, one));
       if (blockers.length > 0) this.others.push({ ...one, blockers });
     }
     this.nodes = kept;
@@ -97,19 +123,9 @@ export function findCandidates(pod: Pod, verdicts: NonEmpty<Verdict>, cluster: C
     isUnmet = requirement;
     break;
   }
-  if (!isUnmet) narrowing.drop(lacksFreeVolume);
-  const isReservation = (blocker: Blocker, { reservedBy }: BlockedNode): boolean =>
-    blocker.cause === 'taint' && blocker.taint === reservedBy;
-  // Where every node is reserved, the control plane is still the last place for a workload.
-  if (!narrowing.drop(isReservation))
-    narrowing.drop((blocker, one) => isControlPlane(one.node) && isReservation(blocker, one));
-  // A pod that is meant for Windows says so, and then only such nodes are left.
-  narrowing.drop((_blocker, { node }) => isWindows(node));
-  if (!isUnmet) narrowing.drop(({ cause }) => cause === 'pod-affinity');
-  // A rollout that blocks itself is stuck on the nodes where it runs, and has no need of one that it never used.
-  const isClosed = (blocker: Blocker): boolean => blocker.cause === 'taint' && !taintOwner(blocker.taint.key);
-  const hasClosed = narrowing.nodes.some(({ blockers }) => blockers.some(isClosed));
-  if (hasClosed && handoverFor(pod, narrowing, cluster)?.kind === 'rollout') narrowing.drop(isClosed);
+  for (const { rulesOut, appliesIf } of Object.values(PREFERENCES))
+    if (appliesIf?.({ pod, cluster, nodes: narrowing.nodes, isUnmet: Boolean(isUnmet) }) ?? true)
+      narrowing.drop(rulesOut);
 
   const nodes = nearestFirst(narrowing.nodes, pod, cluster);
   const unmet = isUnmet && nodes[0].blockers.find(isUnmet);

@@ -1,10 +1,10 @@
-import type { Cluster } from '../cluster/cluster.js';
-import type { Pod } from '../cluster/model/pod.js';
-import { claimsOf, waitsForPod } from '../scheduler/claims.js';
+import type { Cluster } from '../../cluster/cluster.js';
+import type { Pod } from '../../cluster/model/pod.js';
+import { claimsOf, waitsForPod } from '../../scheduler/claims.js';
+import type { ExpectedWait } from '../diagnosis.js';
+import { willLast, type Hold } from '../queues/hold.js';
+import type { ScaleUp } from '../scale-up/scale-up.js';
 import type { CrossCheck } from './cross-check.js';
-import type { ExpectedWait } from './diagnosis.js';
-import { willLast, type Hold } from './queues/hold.js';
-import type { ScaleUp } from './scale-up/scale-up.js';
 
 const BATCH_SCHEDULERS = /^(volcano|yunikorn|kai-scheduler|runai-scheduler)$/;
 

@@ -1,11 +1,11 @@
-import type { Cluster } from '../cluster/cluster.js';
-import type { Node } from '../cluster/model/node.js';
-import type { Pod } from '../cluster/model/pod.js';
-import { isPredecessor } from '../cluster/rollouts.js';
-import { isNonEmpty, minBy } from '../common/collections.js';
-import type { Blocker } from '../scheduler/blocker.js';
-import { Snapshot } from '../simulation/snapshot.js';
-import type { BlockedNode, Candidates } from './candidates.js';
+import type { Cluster } from '../../cluster/cluster.js';
+import type { Node } from '../../cluster/model/node.js';
+import type { Pod } from '../../cluster/model/pod.js';
+import { isPredecessor } from '../../cluster/rollouts.js';
+import { isNonEmpty, minBy } from '../../common/collections.js';
+import type { Blocker } from '../../scheduler/blocker.js';
+import { Snapshot } from '../../simulation/snapshot.js';
+import type { BlockedNode, Candidates } from '../candidates/candidates.js';
 
 /** Beyond these, looking at every pod of every full node would cost more than it finds. */
 const MOST_NODES_SEARCHED = 200;

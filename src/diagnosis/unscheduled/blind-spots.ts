@@ -1,7 +1,7 @@
-import { sees, type Cluster, type Kind } from '../cluster/cluster.js';
-import type { Pod } from '../cluster/model/pod.js';
-import { phrase, type Phrase } from '../i18n/phrase.js';
-import { claimsOf, volumeOf } from '../scheduler/claims.js';
+import { sees, type Cluster, type Kind } from '../../cluster/cluster.js';
+import type { Pod } from '../../cluster/model/pod.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { claimsOf, volumeOf } from '../../scheduler/claims.js';
 
 /** The kinds that bear on this pod. */
 function kindsThatMatter(cluster: Cluster, pod: Pod): Kind[] {

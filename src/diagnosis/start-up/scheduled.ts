@@ -1,15 +1,15 @@
-import { sees, type Cluster } from '../cluster/cluster.js';
-import { isDown } from '../cluster/model/node.js';
-import { hasWaitingError, type Pod } from '../cluster/model/pod.js';
-import { podSubject } from '../cluster/subjects.js';
-import { isNonEmpty, type NonEmpty } from '../common/collections.js';
-import { phrase, type Phrase } from '../i18n/phrase.js';
-import { claimsOf, waitsForPod } from '../scheduler/claims.js';
-import { blindSpots } from './blind-spots.js';
-import type { Explanation, Finding } from './diagnosis.js';
-import type { Symptom } from './start-up/messages.js';
-import { startUpSymptoms } from './start-up/symptoms.js';
-import { isTinyLimit, slipNote, slipsIn } from './unit-slips.js';
+import { sees, type Cluster } from '../../cluster/cluster.js';
+import { isDown } from '../../cluster/model/node.js';
+import { hasWaitingError, type Pod } from '../../cluster/model/pod.js';
+import { podSubject } from '../../cluster/subjects.js';
+import { isNonEmpty, type NonEmpty } from '../../common/collections.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { claimsOf, waitsForPod } from '../../scheduler/claims.js';
+import type { Explanation, Finding } from '../diagnosis.js';
+import { isTinyLimit, slipNote, slipsIn } from '../mistakes/unit-slips.js';
+import { blindSpots } from '../unscheduled/blind-spots.js';
+import type { Symptom } from './messages.js';
+import { startUpSymptoms } from './symptoms.js';
 
 function notesOn(finding: Finding, pod: Pod): Phrase[] {
   if (finding.kind === 'provisioning') return [phrase('note.node-name-skips-binding', { claim: finding.claim.name })];

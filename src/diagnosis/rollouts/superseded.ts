@@ -1,11 +1,11 @@
-import type { Cluster } from '../cluster/cluster.js';
-import type { Pod } from '../cluster/model/pod.js';
-import type { Workload } from '../cluster/model/workload.js';
-import { isBelowPartition, isOutdated } from '../cluster/rollouts.js';
-import { workloadOf } from '../cluster/subjects.js';
-import { Snapshot } from '../simulation/snapshot.js';
-import { successorOf, successorSpec } from '../simulation/successor.js';
-import type { Stuck } from './stuck.js';
+import type { Cluster } from '../../cluster/cluster.js';
+import type { Pod } from '../../cluster/model/pod.js';
+import type { Workload } from '../../cluster/model/workload.js';
+import { isBelowPartition, isOutdated } from '../../cluster/rollouts.js';
+import { workloadOf } from '../../cluster/subjects.js';
+import { Snapshot } from '../../simulation/snapshot.js';
+import { successorOf, successorSpec } from '../../simulation/successor.js';
+import type { Stuck } from '../stuck.js';
 
 /** The pod's workload, if its template has been corrected since: all that waits is old, and a new pod would fit. */
 export function correctedWorkload({ subject, pods }: Stuck, pod: Pod, cluster: Cluster): Workload | undefined {

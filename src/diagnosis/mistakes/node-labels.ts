@@ -1,5 +1,5 @@
-import type { Cluster } from '../cluster/cluster.js';
-import { getOrCreate, unique } from '../common/collections.js';
+import type { Cluster } from '../../cluster/cluster.js';
+import { getOrCreate, unique } from '../../common/collections.js';
 import { nearest } from './near-miss.js';
 
 export interface Label {

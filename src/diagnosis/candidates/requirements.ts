@@ -1,7 +1,7 @@
-import type { Volume } from '../cluster/model/storage.js';
-import type { Blocker, BlockerOf } from '../scheduler/blocker.js';
-import { type DeviceProblem, endsAttempt } from '../scheduler/devices/problem.js';
-import type { Verdict } from '../scheduler/verdicts.js';
+import type { Volume } from '../../cluster/model/storage.js';
+import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
+import { type DeviceProblem, endsAttempt } from '../../scheduler/devices/problem.js';
+import type { Verdict } from '../../scheduler/verdicts.js';
 
 // The blockers which show that a pod was never meant for a node.
 

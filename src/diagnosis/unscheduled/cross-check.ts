@@ -1,11 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import { DEFAULT_SCHEDULER, type Pod } from '../cluster/model/pod.js';
-import type { ClusterEvent } from '../cluster/model/workload.js';
-import type { Clause } from '../kube-messages/clauses.js';
-import { readStatements, type Statement } from '../kube-messages/statements.js';
-import type { Cause } from '../kube-messages/wordings.js';
-import type { Verdict } from '../scheduler/verdicts.js';
-import { traitsOf } from './causes.js';
+import { DEFAULT_SCHEDULER, type Pod } from '../../cluster/model/pod.js';
+import type { ClusterEvent } from '../../cluster/model/workload.js';
+import type { Clause } from '../../kube-messages/clauses.js';
+import { readStatements, type Statement } from '../../kube-messages/statements.js';
+import type { Cause } from '../../kube-messages/wordings.js';
+import type { Verdict } from '../../scheduler/verdicts.js';
+import { traitsOf } from '../causes.js';
 
 export interface CrossCheck {
   message?: string;
