@@ -1,7 +1,7 @@
 import { apply } from '../bot/approvals/apply.js';
 import { verify } from '../bot/approvals/verify.js';
 import { translatorFor, type Bot } from '../bot/bot.js';
-import { showHome } from '../bot/fleet/home.js';
+import { showHome } from '../bot/overview/home.js';
 import { otherOwnerOf } from '../bot/fleet/route-click.js';
 import { SetAside } from '../bot/quarantine.js';
 import { runClick } from '../bot/requests/click.js';
@@ -11,7 +11,7 @@ import { scheduleRetry } from '../bot/threads/next-look.js';
 import { refreshThread } from '../bot/threads/refresh.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { Translator } from '../i18n/translator.js';
-import type { Job, JobRunner, Outcome } from '../queue/job.js';
+import type { Job, JobRunner, JobResult } from '../queue/job.js';
 import type { Click, Person } from '../queue/request.js';
 import { decodeButton } from '../slack/buttons.js';
 import { lastingError, TooSoon } from '../slack/errors.js';
@@ -32,7 +32,7 @@ async function readsOwnCache(bot: Bot, click: Click): Promise<boolean> {
 const tell = async (bot: Bot, to: Person, says: Phrase): Promise<void> =>
   bot.slack.replyPrivately(to, note(await translatorFor(bot, to), says));
 
-async function runJob(bot: Bot, job: Job): Promise<Outcome> {
+async function runJob(bot: Bot, job: Job): Promise<JobResult> {
   const replyPrivately = async (to: Person, answer: Message | undefined): Promise<void> =>
     answer && bot.slack.replyPrivately(to, answer);
   await Promise.all([bot.fleet.sync(), bot.quarantine.sync()]);
@@ -74,7 +74,7 @@ async function apologise({ slack, rules }: Bot, job: Job): Promise<void> {
 
 export const jobRunner = (bot: Bot): JobRunner => ({
   run: (job) =>
-    runJob(bot, job).catch(async (error: unknown): Promise<Outcome> => {
+    runJob(bot, job).catch(async (error: unknown): Promise<JobResult> => {
       if (error instanceof TooSoon) return { laterMs: error.waitMs };
       if (!(error instanceof SetAside)) throw error;
       return 'from' in job

@@ -12,10 +12,10 @@ export interface Later {
   laterMs: number;
 }
 
-export type Outcome = Later | void;
+export type JobResult = Later | void;
 
 export interface JobRunner {
-  run: (job: Job) => Promise<Outcome>;
+  run: (job: Job) => Promise<JobResult>;
   /** Whether trying again would only fail in the same way. */
   isLasting: (error: Error) => boolean;
   onSetAside: () => void;

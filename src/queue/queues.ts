@@ -3,7 +3,7 @@ import { DelayedError, Queue, UnrecoverableError, Worker, type Job as QueuedJob,
 import type { Logger } from 'pino';
 import { getOrCreate } from '../common/collections.js';
 import { patientCopyOf, type RedisClient } from '../store/redis-client.js';
-import type { Job, JobRunner, Outcome } from './job.js';
+import type { Job, JobRunner, JobResult } from './job.js';
 import { Suspects } from './suspects.js';
 
 /** Separate queues, so that a person never waits behind a backlog of alerts. */
@@ -89,7 +89,7 @@ export class Queues {
   /** The one place that decides what follows a job: done, later, retry with back-off, set aside, or give up. */
   work({ run, isLasting, onSetAside, onGiveUp }: JobRunner): void {
     const suspects = new Suspects();
-    const attempt = (queued: QueuedJob<Job>): Promise<Outcome> => {
+    const attempt = (queued: QueuedJob<Job>): Promise<JobResult> => {
       const job = queued.data;
       if (queued.stalledCounter === 0) return run(job);
       const setAside = (deaths: number): void => {
@@ -105,7 +105,7 @@ export class Queues {
     };
     const process = async (queued: QueuedJob<Job>, token?: string): Promise<void> => {
       const job = queued.data;
-      const outcome = await attempt(queued).catch(async (error: Error): Promise<Outcome> => {
+      const outcome = await attempt(queued).catch(async (error: Error): Promise<JobResult> => {
         const isBug = error instanceof TypeError && !error.cause;
         const isHopeless = isBug || error instanceof UnrecoverableError || isLasting(error);
         const isFinal = isHopeless || queued.attemptsMade + 1 >= (queued.opts.attempts ?? 1);

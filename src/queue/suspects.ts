@@ -1,5 +1,5 @@
 import type { Job as QueuedJob } from 'bullmq';
-import type { Job, Outcome } from './job.js';
+import type { Job, JobResult } from './job.js';
 
 const FIRST_PAUSE_MS = 30_000;
 const PAUSE_FACTOR = 10;
@@ -22,9 +22,9 @@ export class Suspects {
   /** `onSetAside` may throw, to end the job. */
   async run(
     queued: QueuedJob<Job>,
-    work: () => Promise<Outcome>,
+    work: () => Promise<JobResult>,
     onSetAside: (deaths: number) => void,
-  ): Promise<Outcome> {
+  ): Promise<JobResult> {
     const { deaths = 1, isInHand } = queued.progress as History;
     if (isInHand) {
       await queued.updateProgress({ deaths: deaths + 1 } satisfies History);

@@ -1,4 +1,4 @@
-import { kindNamed } from '../diagnosis/target.js';
+import { kindNamed } from '../queries/target.js';
 import { languageNamed, type Language } from '../i18n/language.js';
 import { fromSlackMarkup } from '../paste/unwrap.js';
 import { readQuestion } from './question.js';

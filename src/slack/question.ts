@@ -1,4 +1,4 @@
-import { kindNamed } from '../diagnosis/target.js';
+import { kindNamed } from '../queries/target.js';
 
 /** The words of a question about Pending that are no part of a name. */
 const FILLER = new Set(

@@ -10,6 +10,7 @@ import type { PasteThread } from './paste-thread.js';
 import type { RedisClient } from './redis-client.js';
 import { Seal } from './seal.js';
 import { Records, Single, Table } from './tables.js';
+import { threadFormat } from './thread-format.js';
 import type { Thread } from './thread.js';
 
 const FORMAT_VERSION = 1;
@@ -58,7 +59,7 @@ export class Store {
     this.incidents = new Table(redis, `${prefix}:incidents`, LONG_LIFETIME_MS);
     this.shown = new Table(redis, `${prefix}:shown`, RECORD_LIFETIME_MS);
     this.channelLanguages = new Table(redis, `${prefix}:languages`, LONG_LIFETIME_MS);
-    this.threads = new Records(redis, `${prefix}:thread`, RECORD_LIFETIME_MS);
+    this.threads = new Records<Thread>(redis, `${prefix}:thread`, RECORD_LIFETIME_MS, undefined, threadFormat);
     this.pastes = new Records(redis, `${prefix}:paste`, RECORD_LIFETIME_MS);
     this.offers = new Records<Offer>(redis, `${prefix}:offer`, RECORD_LIFETIME_MS, seal, {
       write: toStored,

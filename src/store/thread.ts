@@ -17,7 +17,7 @@ export interface Notice {
 }
 
 /** The buttons under one fix: one offer, or one for each node that might hold a volume's data. */
-export interface OfferSlot {
+export interface OfferGroup {
   key: string;
   offers: { id: string }[];
   /** Why the API server would not take the patch. */
@@ -58,12 +58,12 @@ export interface Thread {
   examinedPod?: string;
   /** Someone has opened Details. */
   showsDetails?: boolean;
-  slots: OfferSlot[];
+  offerGroups: OfferGroup[];
   notices: Notice[];
   /** `covers` holds the `lineageKey`s of what was there. Without it, whatever the thread showed. */
   snooze?: { by: string; until?: number; covers?: string[] };
   /** What the thread has been about so far, so that it ends under those names. `members` is capped. */
-  told?: { members: Member[]; workloads: number; namespaces: string[] };
+  announced?: { members: Member[]; workloads: number; namespaces: string[] };
   /** A post whose answer has not been recorded, and which may have reached Slack all the same. */
   posting?: { name: string; at: number };
   /** By the name of the message: `head`, `detail`, a notice's id or an offer's. */

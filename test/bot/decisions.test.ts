@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { CHANNELS, directChannelOf, textOf, USERS } from '../../sandbox/slack/index.js';
-import { showHome } from '../../src/bot/fleet/home.js';
+import { showHome } from '../../src/bot/overview/home.js';
 import { claim, node, pod, storageClass, volume } from '../support/objects.js';
 import { offer, SECOND } from '../support/records.js';
 import { Rig } from '../support/rig.js';

@@ -1,6 +1,6 @@
 import { beforeEach, expect, test } from '@jest/globals';
 import { CHANNELS, directChannelOf, GROUPS, textOf, USERS } from '../../sandbox/slack/index.js';
-import { showHome } from '../../src/bot/fleet/home.js';
+import { showHome } from '../../src/bot/overview/home.js';
 import { Pacer } from '../../src/slack/pacer.js';
 import { FleetStore } from '../../src/store/fleet-store.js';
 import { node, pod } from '../support/objects.js';

@@ -27,7 +27,10 @@ describeWithServers('an offer is what its approver saw', (servers) => {
     const thread = await offered(node('a', { cordoned: true }), node('b', { taints: ['x'] }), pod('api'));
     const [{ id }] = (await rig.bot.store.incidents.all()).values();
     const record = await rig.bot.store.threads.get(id);
-    [record.slots[0].offers, record.slots[1].offers] = [record.slots[1].offers, record.slots[0].offers];
+    [record.offerGroups[0].offers, record.offerGroups[1].offers] = [
+      record.offerGroups[1].offers,
+      record.offerGroups[0].offers,
+    ];
     await rig.bot.store.threads.set(id, record);
     await rig.click(thread, 'details');
 

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { isOfNode } from '../../src/cluster/change.js';
 import { clusterFromObjects, newestTimestamp, parseObjects } from '../../src/cluster/dump.js';
-import { resolveTarget } from '../../src/diagnosis/resolve-target.js';
-import { readTarget } from '../../src/diagnosis/target.js';
+import { resolveTarget } from '../../src/queries/resolve-target.js';
+import { readTarget } from '../../src/queries/target.js';
 import { plainText } from '../../src/i18n/text.js';
 import { Translator } from '../../src/i18n/translator.js';
 import { titleOf } from '../../src/report/report.js';

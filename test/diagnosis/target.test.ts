@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { subjectKey } from '../../src/cluster/model/workload.js';
-import { resolveTarget } from '../../src/diagnosis/resolve-target.js';
-import { readTarget } from '../../src/diagnosis/target.js';
+import { resolveTarget } from '../../src/queries/resolve-target.js';
+import { readTarget } from '../../src/queries/target.js';
 import { ownedBy, running } from '../support/companies.js';
 import { deployment, pod } from '../support/objects.js';
 import { clusterOf } from '../support/offline.js';

@@ -112,7 +112,7 @@ function messagesAbout(seed: number, sees: ((namespace: string) => boolean) | un
       language,
       reports,
       showsDetails: true,
-      slots: answer.fixes.map(() => ({ offers: [], refusal: error })),
+      offerGroups: answer.fixes.map(() => ({ offers: [], refusal: error })),
     });
     const refused = offer({ state: 'abandoned', setback: { kind: 'refused', message: error } });
     return [

@@ -51,7 +51,7 @@ const home = {
 describe.each(LANGUAGES)('in %s', (language) => {
   const translator = new Translator({ language });
   const threadWith = (fields: object) =>
-    thread({ language, reports, members: [member('mongo-express')], slots: [slot], ...fields });
+    thread({ language, reports, members: [member('mongo-express')], offerGroups: [slot], ...fields });
   const head = (fields = {}) => headView(threadWith(fields), translator, 'prod');
   const reply = (fields = {}, offers = [open]) => detailView(threadWith(fields), offers, translator, NOW);
   const outcome = (fields: object) =>
@@ -76,7 +76,7 @@ describe.each(LANGUAGES)('in %s', (language) => {
       'reply: details': reply({ showsDetails: true }),
       'reply: a managed workload': reply({ reports: managed }),
       'reply: a change to the workload': reply({ reports: withToleration }, [toleration]),
-      'reply: no approvers': reply({ kind: 'question', slots: [{ offers: [] }] }),
+      'reply: no approvers': reply({ kind: 'question', offerGroups: [{ offers: [] }] }),
       'reply: one of two approvals': reply({ snooze: { by: 'U1' } }, [approved]),
       'reply: resolved': reply({ phase: 'resolved' }, [{ ...approved, state: 'applied' }]),
       'reply: digest': reply({ ...several, kind: 'digest', reports: undefined }),
@@ -144,7 +144,7 @@ test.each([
   ...stories.map(({ name, snapshot, expected }) => [name, snapshot, expected.target.replace('etl-exec', 'etl-driver')]),
 ])('the reply about %s is short, and keeps its lesson for Details', (_name, snapshot, target) => {
   const answer = explained(snapshot, target);
-  const fields = { reports: { en: reportOf(answer, { language: 'en' }) }, slots: answer.fixes.map(() => slot) };
+  const fields = { reports: { en: reportOf(answer, { language: 'en' }) }, offerGroups: answer.fixes.map(() => slot) };
   const linesOf = (showsDetails: boolean) =>
     outlineOf(detailView(thread({ ...fields, showsDetails }), [open], new Translator({ language: 'en' }), NOW))
       .split('\n')

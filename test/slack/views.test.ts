@@ -95,7 +95,7 @@ function viewsOf({ language, nodes, nameLength, rules, others, hasVolume, isTooB
     since: NOW,
     staleSince: NOW,
     reports: { [language]: report },
-    slots: offers.map((slot) => ({ offers: slot })),
+    offerGroups: offers.map((slot) => ({ offers: slot })),
   };
   const decided = offers
     .flatMap((slot) => slot.slice(0, 1))
@@ -110,7 +110,7 @@ function viewsOf({ language, nodes, nameLength, rules, others, hasVolume, isTooB
     headView(thread, translator, said.slice(0, 200)),
     detailView(thread, offers.flat(), translator, NOW),
     detailView({ ...thread, showsDetails: true }, offers.flat(), translator, NOW),
-    detailView({ ...thread, slots: offers.map(() => ({ offers: [], refusal: said })) }, [], translator, NOW),
+    detailView({ ...thread, offerGroups: offers.map(() => ({ offers: [], refusal: said })) }, [], translator, NOW),
     detailView({ ...thread, kind: 'digest', reports: undefined }, [], translator, NOW),
     noticeView({ id: 'id', kind: 'reopened', headline: { [language]: report.headline } as any }, translator),
     ...outcomes.map((offer) => outcomeView(offer, report.headline, translator, NOW)!),

@@ -34,7 +34,7 @@ export const thread = (fields = {}): any => ({
   members: [member('app')],
   counts: { workloads: 1, waiting: 1, wanted: 1 },
   since: NOW - 32 * MINUTE,
-  slots: [],
+  offerGroups: [],
   notices: [],
   posts: {},
   ...fields,

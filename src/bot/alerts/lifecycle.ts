@@ -31,7 +31,7 @@ export interface Present {
 }
 
 /** The incident with the workloads of the problems that it now stands for. */
-export function holding(incident: Incident, problems: readonly Problem[], now: number): Incident {
+export function withProblems(incident: Incident, problems: readonly Problem[], now: number): Incident {
   const members = uniqueBy(
     problems.flatMap((problem) => problem.members),
     memberKey,
@@ -56,7 +56,7 @@ export function holding(incident: Incident, problems: readonly Problem[], now: n
 }
 
 /** An incident whose cause is not seen: still starting, or over once nothing has waited for a moment. */
-export function clearing(incident: Incident, { now, isWaiting }: Pick<Present, 'now' | 'isWaiting'>): Incident {
+export function resolvedIfClear(incident: Incident, { now, isWaiting }: Pick<Present, 'now' | 'isWaiting'>): Incident {
   if (incident.resolvedAt) return incident;
   if (incident.members.some(isWaiting)) return { ...incident, clearSince: undefined };
   const clearSince = incident.clearSince ?? now;
@@ -67,7 +67,7 @@ export function opened(kind: 'alert' | 'digest', problems: readonly Problem[], {
   const { channel, language } = problems[0]!;
   const since = Math.min(...problems.map((problem) => problem.since));
   const empty = { mention: [], members: [], workloads: 0, pods: 0, causes: {}, revision: '' };
-  return holding({ id: newId(), kind, channel, language, openedAt: now, since, ...empty }, problems, now);
+  return withProblems({ id: newId(), kind, channel, language, openedAt: now, since, ...empty }, problems, now);
 }
 
 /** Whether it may be forgotten. A snoozed alert is kept for the whole snooze, so that a problem that returns stays quiet. */
@@ -82,7 +82,7 @@ export function nextQuestion(
   seen: { pods: number; causeKey?: string } | undefined,
   now: number,
 ): Incident {
-  const next = clearing(incident, { now, isWaiting: () => seen !== undefined });
+  const next = resolvedIfClear(incident, { now, isWaiting: () => seen !== undefined });
   if (!seen || next.resolvedAt) return next;
   if (now - incident.openedAt > QUESTION_FOLLOWED_MS) return { ...next, resolvedAt: now, expired: true };
   return { ...next, pods: seen.pods, causes: seen.causeKey ? { [seen.causeKey]: 0 } : next.causes };

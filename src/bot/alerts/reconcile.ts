@@ -2,7 +2,7 @@ import { getOrCreate, groupBy, sortBy, unique } from '../../common/collections.j
 import { isOfEarlierGrouping } from '../../diagnosis/cause-key.js';
 import type { Incident, Member } from '../../store/incident.js';
 import { lineageKey, memberKey } from '../members.js';
-import { clearing, holding, opened, type Present, type Problem } from './lifecycle.js';
+import { resolvedIfClear, withProblems, opened, type Present, type Problem } from './lifecycle.js';
 
 const BURST_WINDOW_MS = 60_000;
 const MOST_ALERTS_PER_BURST = 4;
@@ -67,7 +67,7 @@ function withoutProblem(incident: Incident, toldElsewhere: ReadonlySet<string>, 
   const waiting = incident.resolvedAt ? [] : incident.members.filter(present.isWaiting);
   const hasMoved =
     !present.isPartial && waiting.length > 0 && waiting.every((member) => toldElsewhere.has(memberKey(member)));
-  return hasMoved ? { ...incident, resolvedAt: present.now, merged: true } : clearing(incident, present);
+  return hasMoved ? { ...incident, resolvedAt: present.now, merged: true } : resolvedIfClear(incident, present);
 }
 
 function reconcileChannel(incidents: readonly Incident[], problems: readonly Problem[], present: Present): Incident[] {
@@ -84,11 +84,11 @@ function reconcileChannel(incidents: readonly Incident[], problems: readonly Pro
     else created.push(opened('digest', overflow, present));
   }
 
-  const told = new Set([...assigned.values(), unannounced].flat().flatMap(({ members }) => members.map(memberKey)));
+  const covered = new Set([...assigned.values(), unannounced].flat().flatMap(({ members }) => members.map(memberKey)));
   const updated = incidents.map((incident) => {
     const own = assigned.get(incident);
-    if (!own) return withoutProblem(incident, told, present);
-    const next = holding(incident, own, now);
+    if (!own) return withoutProblem(incident, covered, present);
+    const next = withProblems(incident, own, now);
     // Workloads that have not been looked at yet have not left.
     const mayLackSome = present.isPartial && !incident.resolvedAt && next.workloads < incident.workloads;
     return mayLackSome && incident.members.some(present.isWaiting) ? incident : next;

@@ -4,13 +4,13 @@ import { isPending, keyOf } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
 import { findStuck } from '../../diagnosis/stuck.js';
-import type { Outcome } from '../../queue/job.js';
+import type { JobResult } from '../../queue/job.js';
 import { answerFor } from '../../remedies/answer.js';
 import { isFix } from '../../remedies/remedy.js';
 import { isApprovalCurrent, type AbandonReason, type Offer, type OfferIn } from '../../store/offer.js';
 import { planOptions, type Bot } from '../bot.js';
 import { writtenElsewhere } from '../delivery/elsewhere.js';
-import type { Target } from '../delivery/target.js';
+import type { WriteTarget } from '../delivery/target.js';
 import { writeOnce, type WritePlan } from '../delivery/write.js';
 import { audit } from './audit.js';
 import { namespacesOf, whatApprovalLacks } from './coverage.js';
@@ -22,7 +22,7 @@ class StaleCache extends Error {}
 async function planAgain(
   bot: Bot,
   offer: OfferIn<'approved'>,
-  target: Target | undefined,
+  target: WriteTarget | undefined,
 ): Promise<WritePlan<AbandonReason>> {
   if (!isApprovalCurrent(offer, Date.now())) return { declined: { kind: 'too-late' } };
   if (await isReplay(bot, offer, 'apply', target)) return { declined: { kind: 'replayed' } };
@@ -70,7 +70,7 @@ async function carryOut(bot: Bot, offer: OfferIn<'approved'>): Promise<Offer> {
   return abandon(bot, offer, result.kind === 'declined' ? result.reason : { kind: 'refused', message: result.message });
 }
 
-export function apply(bot: Bot, offerId: string): Promise<Outcome> {
+export function apply(bot: Bot, offerId: string): Promise<JobResult> {
   return bot.store.locked(`offer:${offerId}`, async () => {
     const stored = await bot.store.offers.get(offerId);
     if (!stored) return undefined;

@@ -11,7 +11,7 @@ import { hazardKeys } from '../../remedies/hazards.js';
 import type { Fix } from '../../remedies/remedy.js';
 import type { FixReport } from '../../report/report-shape.js';
 import { fixKeyOf, type Offer } from '../../store/offer.js';
-import type { OfferSlot, Thread } from '../../store/thread.js';
+import type { OfferGroup, Thread } from '../../store/thread.js';
 import { denialOf } from '../authorise.js';
 import type { Bot } from '../bot.js';
 import { cachedUidOf, fetchTarget } from '../delivery/target.js';
@@ -40,9 +40,9 @@ interface WordedFix {
   text: Translated<FixReport>;
 }
 
-/** The offers that these slots name, other than any that were made for another thread. */
-export async function offersIn({ store }: Bot, thread: Thread, slots: readonly OfferSlot[]): Promise<Offer[]> {
-  const offers = await store.offers.getAll(slots.flatMap((slot) => slot.offers.map(({ id }) => id)));
+/** The offers that these groups name, other than any that were made for another thread. */
+export async function offersIn({ store }: Bot, thread: Thread, offerGroups: readonly OfferGroup[]): Promise<Offer[]> {
+  const offers = await store.offers.getAll(offerGroups.flatMap((group) => group.offers.map(({ id }) => id)));
   return offers.filter(({ threadId, channel }) => threadId === thread.id && channel === thread.channel);
 }
 
@@ -72,13 +72,13 @@ async function dryRunEach(bot: Bot, offers: readonly Offer[]): Promise<(Error | 
   return failures;
 }
 
-async function openSlot(
+async function openGroup(
   bot: Bot,
   { thread, subject, pod }: Offering,
   { fix, text }: WordedFix,
   key: string,
   expiresAt = Date.now() + bot.rules.offerLifetimeMs,
-): Promise<OfferSlot> {
+): Promise<OfferGroup> {
   const { rules, store } = bot;
   const now = Date.now();
   const drafts = choicesOf(fix)
@@ -137,12 +137,12 @@ const needsRewording = (offers: readonly Offer[], { text }: WordedFix): boolean 
   ) && offers.some((offer) => hashOf(offer.text ?? null) !== hashOf(text));
 
 /** A fix keeps its offer for as long as it stays the same, so an expiry holds until someone checks again. */
-export async function slotsFor(bot: Bot, offering: Offering, fixes: readonly Fix[]): Promise<OfferSlot[]> {
+export async function offerGroupsFor(bot: Bot, offering: Offering, fixes: readonly Fix[]): Promise<OfferGroup[]> {
   const { thread, subject, pod, recheck, askedBy } = offering;
   const existing = await Promise.all(
-    thread.slots.map(async (slot) => ({ slot, offers: await offersIn(bot, thread, [slot]) })),
+    thread.offerGroups.map(async (group) => ({ group, offers: await offersIn(bot, thread, [group]) })),
   );
-  // A click on a screen that had not refreshed decides an offer that no slot holds any more.
+  // A click on a screen that had not refreshed decides an offer that no group holds any more.
   const decisions = (await bot.store.decisionsIn(thread.id)).filter(
     (offer) => offer.state === 'approved' || (offer.state === 'rejected' && offer.stands),
   );
@@ -150,7 +150,7 @@ export async function slotsFor(bot: Bot, offering: Offering, fixes: readonly Fix
   const mayReopen = async ({ risk, namespaces }: Offer): Promise<boolean> =>
     askedBy !== undefined && !(await denialOf(bot, askedBy, approversFor(bot.rules, risk, namespaces), 'decide'));
 
-  const slotFor = async (fix: Fix, at: number): Promise<OfferSlot> => {
+  const groupFor = async (fix: Fix, at: number): Promise<OfferGroup> => {
     const worded = { fix, text: inEveryLanguage((language) => inLanguage(thread.reports!, language).fixes[at]!) };
     const key = hashOf([
       pod.uid,
@@ -159,25 +159,25 @@ export async function slotsFor(bot: Bot, offering: Offering, fixes: readonly Fix
       fix.choices?.map(({ change }) => change.target.name),
       namespacesOf(subject, fix).length > 1,
     ]);
-    const slotOf = ({ id }: Offer): OfferSlot =>
-      existing.find((one) => one.offers.some((offer) => offer.id === id))?.slot ?? { key, offers: [{ id }] };
+    const groupOf = ({ id }: Offer): OfferGroup =>
+      existing.find((one) => one.offers.some((offer) => offer.id === id))?.group ?? { key, offers: [{ id }] };
     const own = offers.filter((offer) => fixKeyOf(offer) === keyOfFix(fix) || choiceFor(offer, fix));
     // Applying plans afresh, and renews the offer if it no longer holds.
     const approved = own.find(({ state }) => state === 'approved');
-    if (approved) return slotOf(approved);
+    if (approved) return groupOf(approved);
     // A rejection is of the steps, and outlasts a new pod or a change of risk.
     const rejections = own.filter((offer) => offer.state === 'rejected');
     if (rejections[0]) {
-      if (!(await mayReopen(rejections[0]))) return slotOf(rejections[0]);
+      if (!(await mayReopen(rejections[0]))) return groupOf(rejections[0]);
       // Nothing else writes a rejected offer, so this needs no lock.
       for (const offer of rejections) await bot.store.offers.set(offer.id, { ...offer, stands: false });
-      return openSlot(bot, offering, worded, key);
+      return openGroup(bot, offering, worded, key);
     }
-    const same = existing.find(({ slot }) => slot.key === key);
-    if (!same || !isStillGood(bot, same.offers, fix, recheck)) return openSlot(bot, offering, worded, key);
+    const same = existing.find(({ group }) => group.key === key);
+    if (!same || !isStillGood(bot, same.offers, fix, recheck)) return openGroup(bot, offering, worded, key);
     return needsRewording(same.offers, worded)
-      ? openSlot(bot, offering, worded, key, same.offers[0]!.expiresAt)
-      : same.slot;
+      ? openGroup(bot, offering, worded, key, same.offers[0]!.expiresAt)
+      : same.group;
   };
-  return Promise.all(fixes.map(slotFor));
+  return Promise.all(fixes.map(groupFor));
 }

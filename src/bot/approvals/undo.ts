@@ -7,7 +7,7 @@ import type { ButtonOf } from '../../slack/buttons.js';
 import { isUndoable, type OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { isSetAgain } from '../delivery/elsewhere.js';
-import type { Target } from '../delivery/target.js';
+import type { WriteTarget } from '../delivery/target.js';
 import { writeOnce, type WritePlan } from '../delivery/write.js';
 import { refusalOfClicker, refuse } from './click-checks.js';
 import { isReplay, isTooOld } from './trust.js';
@@ -46,7 +46,7 @@ async function planUndo(
   bot: Bot,
   offer: OfferIn<'applied'>,
   click: Click,
-  target: Target | undefined,
+  target: WriteTarget | undefined,
   questionId?: string,
 ): Promise<WritePlan<Phrase>> {
   const { change, write } = offer;

@@ -5,7 +5,7 @@ import { isOutdated, podsOf } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import { sortBy, unique } from '../../common/collections.js';
 import { hashOf } from '../../common/ids.js';
-import type { Outcome } from '../../queue/job.js';
+import type { JobResult } from '../../queue/job.js';
 import type { FixResult, OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 
@@ -54,7 +54,7 @@ function outcomeOf({ scheduled, total }: FixResult): string {
 }
 
 /** Waits for the scheduler, reports once, and then keeps that report true until the pods run. */
-export function verify(bot: Bot, offerId: string): Promise<Outcome> {
+export function verify(bot: Bot, offerId: string): Promise<JobResult> {
   return bot.store.locked(`offer:${offerId}`, async () => {
     const offer = await bot.store.offers.get(offerId);
     if (offer?.state !== 'applied' && offer?.state !== 'undone') return undefined;

@@ -22,7 +22,7 @@ import type { Bot } from '../bot.js';
 import { hasUnseenDrain } from './unseen-drain.js';
 
 /** The node or workload that a change is made to, as it was just read. All that differs between the two is here. */
-export interface Target {
+export interface WriteTarget {
   reference: ObjectReference;
   /** The cache with this object in it. Nothing while the cache or a controller is behind the API server. */
   currentCluster(): Promise<Cluster | undefined>;
@@ -34,7 +34,7 @@ export interface Target {
   patch(change: Change, options?: { dryRun?: boolean }): Promise<void>;
 }
 
-type Particulars = Omit<Target, 'reference' | 'shows' | 'patch'>;
+type Particulars = Omit<WriteTarget, 'reference' | 'shows' | 'patch'>;
 
 const MOST_FOLLOWED_PODS = 2000;
 
@@ -92,7 +92,7 @@ function ofWorkload(
   };
 }
 
-export async function fetchTarget(bot: Bot, { target }: Change): Promise<Target | undefined> {
+export async function fetchTarget(bot: Bot, { target }: Change): Promise<WriteTarget | undefined> {
   const raw = await readObject(bot.kube, target);
   const kind = target.kind as Kind;
   return (

@@ -11,7 +11,7 @@ import { audit } from '../approvals/audit.js';
 import { eventIdOf } from '../approvals/trust.js';
 import type { Bot } from '../bot.js';
 import { fieldKeys } from './elsewhere.js';
-import { fetchTarget, targetLockOf, type Target } from './target.js';
+import { fetchTarget, targetLockOf, type WriteTarget } from './target.js';
 
 const MOST_CONFLICTS = 20;
 const RETRY_PAUSES_MS = [250, 1000, 3000];
@@ -51,16 +51,16 @@ const authorOf = (offer: WritingOffer): { at: number; users: string[] } =>
     : { at: offer.write.at, users: offer.approvers };
 
 /** Another thread's offer may have made the same change since this one's attempt was cut short. */
-const hasLanded = async ({ store }: Bot, offer: WritingOffer, target: Target): Promise<boolean> =>
+const hasLanded = async ({ store }: Bot, offer: WritingOffer, target: WriteTarget): Promise<boolean> =>
   target.shows(changeToWrite(offer)) && (await store.writers.get(writerKey(offer.change, offer.writing))) === offer.id;
 
 /** `target` may be from before the write or after it. */
-const statesOf = (offer: WritingOffer, target: Target): Pick<AuditEntry, 'before' | 'after'> => ({
+const statesOf = (offer: WritingOffer, target: WriteTarget): Pick<AuditEntry, 'before' | 'after'> => ({
   before: target.stateAfter(inverseOf(changeToWrite(offer))),
   after: target.stateAfter(changeToWrite(offer)),
 });
 
-async function recordIntent(bot: Bot, offer: WritingOffer, target: Target): Promise<void> {
+async function recordIntent(bot: Bot, offer: WritingOffer, target: WriteTarget): Promise<void> {
   const keys = [
     writerKey(offer.change, offer.writing),
     ...(offer.writing === 'apply' ? fieldKeys(offer.change, offer.write) : []),
@@ -75,7 +75,7 @@ async function recordIntent(bot: Bot, offer: WritingOffer, target: Target): Prom
 }
 
 /** Retried here and not by the queue, since the Event must be left even if Redis loses the job. */
-async function leaveEvent({ kube, log }: Bot, offer: WritingOffer, target: Target): Promise<void> {
+async function leaveEvent({ kube, log }: Bot, offer: WritingOffer, target: WriteTarget): Promise<void> {
   const isUndo = offer.writing === 'undo';
   const event = {
     id: eventIdOf(offer, offer.writing),
@@ -90,7 +90,7 @@ async function leaveEvent({ kube, log }: Bot, offer: WritingOffer, target: Targe
   );
 }
 
-async function recordWrite(bot: Bot, offer: WritingOffer, target: Target): Promise<Offer> {
+async function recordWrite(bot: Bot, offer: WritingOffer, target: WriteTarget): Promise<Offer> {
   const { id, writing } = offer;
   const isUndo = writing === 'undo';
   const { at, users } = authorOf(offer);
@@ -110,7 +110,7 @@ async function recordWrite(bot: Bot, offer: WritingOffer, target: Target): Promi
 export function writeOnce<Reason>(
   bot: Bot,
   stored: OfferIn<'approved' | 'applied'>,
-  plan: (target: Target | undefined) => Promise<WritePlan<Reason>>,
+  plan: (target: WriteTarget | undefined) => Promise<WritePlan<Reason>>,
 ): Promise<WriteResult<Reason>> {
   const { store } = bot;
   return store.locked(targetLockOf(stored.change), async () => {

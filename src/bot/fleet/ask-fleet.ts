@@ -11,15 +11,15 @@ import {
   type StuckList,
 } from '../../slack/views/fleet.js';
 import type { FleetMember } from '../../store/fleet-store.js';
-import type { Target } from '../../diagnosis/target.js';
+import type { Target } from '../../queries/target.js';
 import type { Bot } from '../bot.js';
-import type { Selection } from './clusters.js';
+import type { ClusterChoice } from './clusters.js';
 import { passOn } from './pass-on.js';
 import type { Asked, Found } from './questions.js';
 
 export interface FleetQuestion {
   request: Request;
-  selection: Selection;
+  choice: ClusterChoice;
   /** Without a channel's limits, since each cluster applies its own. */
   translator: Translator;
   namespace?: string;
@@ -32,19 +32,16 @@ const withCluster = ({ cluster, result }: { cluster: FleetMember; result: StuckL
   cluster: cluster.name,
 });
 
-export async function listFleet(
-  bot: Bot,
-  { request, selection, translator, namespace }: FleetQuestion,
-): Promise<Message> {
-  const lists = await bot.fleetClient.ask(selection.clusters, 'list', () => ({
+export async function listFleet(bot: Bot, { request, choice, translator, namespace }: FleetQuestion): Promise<Message> {
+  const lists = await bot.fleetClient.ask(choice.clusters, 'list', () => ({
     channel: request.from.channel,
     namespace,
   }));
-  const isLimited = selection.clusters.some((cluster) => bot.fleet.accessIn(request.from.channel, cluster).limits.sees);
+  const isLimited = choice.clusters.some((cluster) => bot.fleet.accessIn(request.from.channel, cluster).limits.sees);
   return fleetListView(
     lists.answers.map(withCluster),
     lists,
-    { namespace, isLimited, hasOthers: selection.hasOthers },
+    { namespace, isLimited, hasOthers: choice.hasOthers },
     translator,
   );
 }
@@ -68,7 +65,7 @@ export async function askFleet(
   typed: string,
   readings: readonly Target[],
 ): Promise<Message | undefined> {
-  const { request, selection, translator, namespace } = question;
+  const { request, choice, translator, namespace } = question;
   const search = (): Asked<'find'> => ({ channel: request.from.channel, namespace, readings });
   const answerFrom = async (cluster: FleetMember, gaps: Gaps): Promise<Message | undefined> => {
     await passOn(bot, request, cluster);
@@ -80,7 +77,7 @@ export async function askFleet(
     return warnings.length > 0 ? message(joinText(warnings, '\n')) : undefined;
   };
 
-  const quick = await bot.fleetClient.ask(selection.clusters, 'isStuck', search);
+  const quick = await bot.fleetClient.ask(choice.clusters, 'isStuck', search);
   const [only, ...others] = quick.answers.filter(({ result }) => result);
   if (only && others.length === 0) return answerFrom(only.cluster, quick);
 
@@ -100,12 +97,12 @@ export async function askFleet(
 
   const current = namesIn(best).filter((name) => !stale.some(({ cluster }) => cluster === name));
   const lists = (match === 'healthy' && stuck.length > 0 ? stuck : best).map(withCluster);
-  const finding = {
+  const found = {
     typed,
     match,
     clusters: match === 'stuck' ? namesIn(best) : current,
     showsStuck: stuck.length > 0,
-    hasOthers: selection.hasOthers,
+    hasOthers: choice.hasOthers,
   };
-  return fleetChoiceView(lists, gaps, finding, translator);
+  return fleetChoiceView(lists, gaps, found, translator);
 }

@@ -55,14 +55,14 @@ function named(clusters: readonly FleetMember[], typed: string): FleetMember[] {
   return exact.length > 0 ? exact : clusters.filter(({ name }) => fits(name.toLowerCase()));
 }
 
-export interface Selection {
+export interface ClusterChoice {
   clusters: FleetMember[];
   /** The channel's defaults have left some out. */
   hasOthers: boolean;
 }
 
 /** The clusters that a question covers, or why it covers none. `typed` is what followed `--cluster`. */
-export async function selectClusters(bot: Bot, from: Person, typed?: string): Promise<Selection | Phrase> {
+export async function selectClusters(bot: Bot, from: Person, typed?: string): Promise<ClusterChoice | Phrase> {
   const outsider = await refusalOfOutsider(bot, from);
   if (outsider) return outsider;
   const { askable, mayBePartial } = await askableClusters(bot, from);

@@ -2,19 +2,19 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { keyOf, type Namespaced } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import { podSubject } from '../../cluster/subjects.js';
-import { isStuckByName, resolveTarget } from '../../diagnosis/resolve-target.js';
+import { isStuckByName, resolveTarget } from '../../queries/resolve-target.js';
 import { findStuck } from '../../diagnosis/stuck.js';
-import type { Target } from '../../diagnosis/target.js';
+import type { Target } from '../../queries/target.js';
 import type { StuckList } from '../../slack/views/fleet.js';
 import { MOST_SUGGESTIONS, type Row } from '../../slack/views/replies.js';
 import { toStored } from '../../store/change-format.js';
 import { isInScope } from '../authorise.js';
 import type { Bot } from '../bot.js';
 import { lacksNamespace, rowsFor } from '../requests/list.js';
-import { openOffers } from './open-offers.js';
+import { openOffers } from '../overview/open-offers.js';
 
 /** Whose view is wanted: a channel's, or a person's own namespaces. */
-export interface Scope {
+export interface Viewpoint {
   channel: string;
   namespaces?: string[];
   /** The one that was asked for. */
@@ -31,13 +31,13 @@ export interface Found {
 
 function limitsOf(
   { fleet }: Bot,
-  { channel, namespaces, namespace }: Scope,
+  { channel, namespaces, namespace }: Viewpoint,
 ): { namespace?: string; sees: (name: string) => boolean } {
   const { sees } = fleet.accessIn(channel).limits;
   return { namespace, sees: (name) => (sees?.(name) ?? true) && (namespaces?.includes(name) ?? true) };
 }
 
-type Search = Scope & { readings: readonly Target[] };
+type Search = Viewpoint & { readings: readonly Target[] };
 
 async function find(bot: Bot, search: Search): Promise<Found> {
   const { cluster } = bot.live;
@@ -63,8 +63,8 @@ async function find(bot: Bot, search: Search): Promise<Found> {
   };
 }
 
-async function list(bot: Bot, scope: Scope): Promise<StuckList> {
-  const { sees, namespace } = limitsOf(bot, scope);
+async function list(bot: Bot, viewpoint: Viewpoint): Promise<StuckList> {
+  const { sees, namespace } = limitsOf(bot, viewpoint);
   const all = [...findStuck(bot.live.cluster).values()].filter(({ subject }) =>
     isInScope(subject.namespace, { sees }, namespace),
   );
@@ -76,9 +76,9 @@ async function list(bot: Bot, scope: Scope): Promise<StuckList> {
 }
 
 /** The workload of a pod that was pasted. A paste may not show the namespace. */
-function subjectOfPod(bot: Bot, { pod: pasted, ...scope }: Scope & { pod: Namespaced }): Subject | null {
+function subjectOfPod(bot: Bot, { pod: pasted, ...viewpoint }: Viewpoint & { pod: Namespaced }): Subject | null {
   const { pods } = bot.live.cluster;
-  const { sees } = limitsOf(bot, scope);
+  const { sees } = limitsOf(bot, viewpoint);
   const pod = pasted.namespace
     ? pods.get(keyOf(pasted))
     : [...pods.pending].find(({ name, namespace }) => name === pasted.name && sees(namespace));
@@ -93,7 +93,7 @@ const QUESTIONS = {
     Promise.resolve(isStuckByName(bot.live.cluster, search.readings, limitsOf(bot, search))),
   find,
   list,
-  pod: (bot: Bot, asked: Scope & { pod: Namespaced }): Promise<Subject | null> =>
+  pod: (bot: Bot, asked: Viewpoint & { pod: Namespaced }): Promise<Subject | null> =>
     Promise.resolve(subjectOfPod(bot, asked)),
   offers: (bot: Bot, _nothing: object): Promise<object[]> => openOffers(bot).then((offers) => offers.map(toStored)),
 };

@@ -1,9 +1,9 @@
 import { waitingSince, type Pod } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
-import { resolveTarget } from '../../diagnosis/resolve-target.js';
+import { resolveTarget } from '../../queries/resolve-target.js';
 import { leadPod, stuckSince, type Stuck } from '../../diagnosis/stuck.js';
-import type { Target } from '../../diagnosis/target.js';
+import type { Target } from '../../queries/target.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';

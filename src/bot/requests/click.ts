@@ -16,7 +16,7 @@ import { refusalOfOutsider, refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
 import { askFleet } from '../fleet/ask-fleet.js';
 import { selectClusters } from '../fleet/clusters.js';
-import { showHistory } from '../fleet/history.js';
+import { showHistory } from '../overview/history.js';
 import { passOnIfThere } from '../fleet/pass-on.js';
 import { otherOwnerOf } from '../fleet/route-click.js';
 import { lineageKey } from '../members.js';
@@ -27,10 +27,10 @@ import { switchPasteLanguage } from './paste.js';
 
 async function turnHistoryPage(bot: Bot, { from }: Click, button: ButtonOf<'history'>): Promise<Message> {
   const translator = await translatorFor(bot, from, button.language);
-  const selection = await selectClusters(bot, from, button.cluster);
-  return 'phrase' in selection
-    ? note(translator, selection)
-    : showHistory(bot, from, selection.clusters, translator.audience.language, button);
+  const choice = await selectClusters(bot, from, button.cluster);
+  return 'phrase' in choice
+    ? note(translator, choice)
+    : showHistory(bot, from, choice.clusters, translator.audience.language, button);
 }
 
 function subjectMeantBy({ live }: Bot, named: Subject): Subject {
@@ -48,10 +48,10 @@ async function explainRow(
   if (cluster && cluster !== bot.rules.clusterName) return note(translator, phrase('fleet.forgotten', { cluster }));
   // The first release's buttons name no cluster.
   if (!cluster && !click.cluster && bot.fleet.others.length > 0) {
-    const selection = await selectClusters(bot, click.from, 'all');
-    if ('phrase' in selection) return note(translator, selection);
+    const choice = await selectClusters(bot, click.from, 'all');
+    if ('phrase' in choice) return note(translator, choice);
     const unlimited = new Translator({ language: translator.audience.language });
-    return askFleet(bot, { request: click, selection, translator: unlimited }, subject.name, [subject]);
+    return askFleet(bot, { request: click, choice, translator: unlimited }, subject.name, [subject]);
   }
   const refusal = await refusalToAnswer(bot, click.from);
   if (refusal) return note(translator, refusal);

@@ -1,4 +1,4 @@
-import { readTarget } from '../../diagnosis/target.js';
+import { readTarget } from '../../queries/target.js';
 import { LANGUAGES } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
 import { Translator } from '../../i18n/translator.js';
@@ -12,7 +12,7 @@ import { isInScope, refusalOfOutsider, refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
 import { askFleet, listFleet } from '../fleet/ask-fleet.js';
 import { selectClusters } from '../fleet/clusters.js';
-import { showHistory } from '../fleet/history.js';
+import { showHistory } from '../overview/history.js';
 import { passOnIfThere } from '../fleet/pass-on.js';
 import { ask } from './ask.js';
 import { listStuck } from './list.js';
@@ -80,17 +80,17 @@ export async function runCommand(bot: Bot, request: Request & { type: 'command' 
     );
   }
   if (request.cluster) return answerHere(bot, request, command, translator);
-  const selection = await selectClusters(bot, from, command.cluster);
-  if ('phrase' in selection) return note(translator, selection);
+  const choice = await selectClusters(bot, from, command.cluster);
+  if ('phrase' in choice) return note(translator, choice);
   const { namespace } = command;
   const { language } = translator.audience;
-  const clusters = selection.clusters.filter(
+  const clusters = choice.clusters.filter(
     (cluster) => !namespace || isInScope(namespace, bot.fleet.accessIn(from.channel, cluster).limits),
   );
   if (clusters.length === 0) return note(translator, phrase('refusal.other-namespace'));
   if (command.verb === 'lang') return setLanguage(bot, from, command, translator);
   if (command.verb === 'history') return showHistory(bot, from, clusters, language, command);
-  if (clusters.length === 1 && !selection.hasOthers) {
+  if (clusters.length === 1 && !choice.hasOthers) {
     const [cluster] = clusters as [FleetMember];
     if (cluster.name === rules.clusterName) return answerHere(bot, request, command, translator);
     if (await passOnIfThere(bot, request, cluster)) return undefined;
@@ -98,7 +98,7 @@ export async function runCommand(bot: Bot, request: Request & { type: 'command' 
   }
   const question = {
     request,
-    selection: { ...selection, clusters },
+    choice: { ...choice, clusters },
     translator: new Translator({ language }),
     namespace,
   };

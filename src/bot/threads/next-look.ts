@@ -9,10 +9,10 @@ const RETRY_MS = { soonest: 10_000, latest: 10 * 60_000 };
 
 /** Only time changes an offer's expiry and a snooze's end, so the sweep is told when they come. */
 export async function scheduleNextLook({ store }: Bot, { thread, isCurrent }: Transition): Promise<void> {
-  const { id, slots, snooze, phase } = thread;
+  const { id, offerGroups, snooze, phase } = thread;
   const now = Date.now();
-  const offers = await store.offers.getAll(slots.flatMap((slot) => slot.offers[0]?.id ?? []));
-  const isRetryDue = slots.some(({ key, withdrawn }) => key === '' && !withdrawn);
+  const offers = await store.offers.getAll(offerGroups.flatMap((group) => group.offers[0]?.id ?? []));
+  const isRetryDue = offerGroups.some(({ key, withdrawn }) => key === '' && !withdrawn);
   const times = [
     snooze?.until ?? 0,
     ...offers.map(({ expiresAt }) => expiresAt),

@@ -18,12 +18,12 @@ interface Occasion {
 
 const namespacesOf = (members: readonly Member[]): string[] => unique(members.map(({ subject }) => subject.namespace));
 
-const toldBy = ({ told, members, counts }: Thread): NonNullable<Thread['told']> =>
-  told ?? { members, workloads: counts.workloads, namespaces: namespacesOf(members) };
+const announcedBy = ({ announced, members, counts }: Thread): NonNullable<Thread['announced']> =>
+  announced ?? { members, workloads: counts.workloads, namespaces: namespacesOf(members) };
 
 /** The workloads that nobody has been told of: those of a new namespace and, during a snooze, any that it does not cover. */
 function newcomersTo(thread: Thread, before: Thread): Member[] {
-  const { namespaces } = toldBy(before);
+  const { namespaces } = announcedBy(before);
   const covered = new Set(thread.snooze?.covers ?? before.members.map(lineageKey));
   // Beyond the cap, there is no telling who was there.
   const isSnoozed = thread.snooze !== undefined && before.counts.workloads <= MOST_MEMBERS;
@@ -32,12 +32,12 @@ function newcomersTo(thread: Thread, before: Thread): Member[] {
   );
 }
 
-function withTold(thread: Thread, before: Thread, incident: Incident | undefined): Thread {
-  const earlier = toldBy(before);
+function withAnnounced(thread: Thread, before: Thread, incident: Incident | undefined): Thread {
+  const earlier = announcedBy(before);
   const members = uniqueBy([...earlier.members, ...thread.members], memberKey);
   const workloads = Math.max(members.length, earlier.workloads, thread.counts.workloads);
   const namespaces = unique([...earlier.namespaces, ...(incident?.namespaces ?? namespacesOf(thread.members))]);
-  return { ...thread, told: { members: members.slice(0, MOST_MEMBERS), workloads, namespaces } };
+  return { ...thread, announced: { members: members.slice(0, MOST_MEMBERS), workloads, namespaces } };
 }
 
 function withNotice(thread: Thread, notice: Pick<Notice, 'kind' | 'joined'>, { now, newId }: Occasion): Thread {
@@ -76,7 +76,7 @@ export function withNotices(
   const isRecentReturn = ({ kind, at = 0 }: Notice): boolean =>
     kind === 'reopened' && occasion.now - at < REOPENED_QUIET_MS;
   const isQuiet = next.snooze !== undefined || (change === 'reopened' && next.notices.some(isRecentReturn));
-  let thread = withTold(next, before, occasion.incident);
+  let thread = withAnnounced(next, before, occasion.incident);
   if (change && !isQuiet) thread = withNotice(thread, { kind: change }, occasion);
   return newcomers.length > 0 ? withJoined(thread, newcomers, before, occasion) : thread;
 }

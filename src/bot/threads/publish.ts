@@ -19,10 +19,10 @@ const CHECK_INTERVAL_MS = 30 * 60_000;
 /** `click`: a person is watching this very message. `urgent`: someone waits for the thread. */
 export type Priority = 'click' | 'urgent' | 'background';
 
-const translatorOf = (bot: Bot, { language, channel, members, counts, told }: Thread): Translator =>
+const translatorOf = (bot: Bot, { language, channel, members, counts, announced }: Thread): Translator =>
   new Translator({
     ...threadAudience(bot, channel, language),
-    namespace: (told ?? counts).workloads === 1 ? members[0]?.subject.namespace : undefined,
+    namespace: (announced ?? counts).workloads === 1 ? members[0]?.subject.namespace : undefined,
   });
 
 /** In its first block, so that a message can be found again if Slack's answer to posting it is lost. */
@@ -108,7 +108,7 @@ export const publishHead = (bot: Bot, thread: Thread, priority: Priority): Promi
 async function showReplies(bot: Bot, thread: Thread, priority: Priority): Promise<number> {
   const { store } = bot;
   const translator = translatorOf(bot, thread);
-  const offers = await offersIn(bot, thread, thread.slots);
+  const offers = await offersIn(bot, thread, thread.offerGroups);
   const decisions = await store.decisionsIn(thread.id);
   const { applied: elsewhere, isUnconfirmed } = await writtenElsewhere(bot, [...offers, ...decisions]);
   const waitMs = await show(

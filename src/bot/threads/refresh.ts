@@ -1,5 +1,5 @@
 import { newId } from '../../common/ids.js';
-import type { Outcome } from '../../queue/job.js';
+import type { JobResult } from '../../queue/job.js';
 import type { Person } from '../../queue/request.js';
 import type { Answer } from '../../remedies/remedy.js';
 import type { Incident } from '../../store/incident.js';
@@ -9,7 +9,7 @@ import { scheduleNextLook } from './next-look.js';
 import { nextThread, withIncident, type Transition } from './next-thread.js';
 import { observeThread } from './observe.js';
 import { publishHead, publishReplies, recoverPost, type Priority } from './publish.js';
-import { withSlots } from './slots.js';
+import { withOfferGroups } from './offer-groups.js';
 
 export interface Refresh {
   priority: Priority;
@@ -25,7 +25,7 @@ export interface Refresh {
 
 function threadFor(incident: Incident): Thread {
   const { id, kind, channel, language, mention, members, onlyPod, since, workloads, pods } = incident;
-  const blank = { phase: 'stuck' as const, slots: [], notices: [], posts: {} };
+  const blank = { phase: 'stuck' as const, offerGroups: [], notices: [], posts: {} };
   const counts = { workloads, waiting: pods, wanted: pods };
   return { id, kind, channel, language, mention, members, onlyPod, since, counts, ...blank };
 }
@@ -75,7 +75,7 @@ async function update(
   if (opening && incident === opening)
     await store.incidents.set(opening.id, { ...opening, causes: { [advanced.causeKey ?? '']: 0 } });
 
-  const thread = await withSlots(bot, advanced, before, answer, { recheck, askedBy });
+  const thread = await withOfferGroups(bot, advanced, before, answer, { recheck, askedBy });
   await store.threads.set(thread.id, thread);
   const headWaitMs = await publishHead(bot, thread, priority);
   return {
@@ -87,7 +87,7 @@ async function update(
 }
 
 /** The one path by which a thread is opened, edited, resolved and reopened. Running it again changes nothing. */
-export function refreshThread(bot: Bot, id: string, refresh: Refresh): Promise<Outcome> {
+export function refreshThread(bot: Bot, id: string, refresh: Refresh): Promise<JobResult> {
   const { store, queues } = bot;
   return store.locked(`thread:${id}`, async () => {
     const [incident = refresh.opening, stored] = await Promise.all([store.incidents.get(id), store.threads.get(id)]);

@@ -78,7 +78,7 @@ function sampleThread(language: Language, now: number): { thread: Thread; offer:
     counts: { workloads: 1, waiting: 1, wanted: 1 },
     since: now,
     reports: inEveryLanguage((one) => reportOf(answer, { language: one })),
-    slots: [{ key: '', offers: [offer] }],
+    offerGroups: [{ key: '', offers: [offer] }],
     notices: [],
     posts: {},
   };

@@ -2,7 +2,7 @@ import type { types } from '@slack/bolt';
 import { inLanguage, LANGUAGES, type Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
 import type { Offer } from '../../store/offer.js';
-import { reportIn, type OfferSlot, type Thread } from '../../store/thread.js';
+import { reportIn, type OfferGroup, type Thread } from '../../store/thread.js';
 import { SNOOZES, type SnoozeLength } from '../buttons.js';
 import { actions, BlockBudget, button, context, menu, type Message, type SlackBlock } from './blocks.js';
 import { fallback } from './mrkdwn.js';
@@ -40,9 +40,9 @@ function controls(thread: Thread, translator: Translator): SlackBlock[] {
   ]);
 }
 
-/** A slot's offers, as far as they were made under the same words. */
-function offersOfOneFix(slot: OfferSlot, offers: readonly Offer[]): Offer[] {
-  const named = offers.filter(({ id }) => slot.offers.some((offer) => offer.id === id));
+/** A group's offers, as far as they were made under the same words. */
+function offersOfOneFix(group: OfferGroup, offers: readonly Offer[]): Offer[] {
+  const named = offers.filter(({ id }) => group.offers.some((offer) => offer.id === id));
   return named.filter(({ text }) => JSON.stringify(text) === JSON.stringify(named[0]!.text));
 }
 
@@ -70,17 +70,17 @@ export function detailView(
     ...(isLive ? [] : [context(translator.say('detail.past'))]),
     ...controls(thread, translator),
   ];
-  const bySlot = thread.slots.map((slot) => offersOfOneFix(slot, offers));
+  const byGroup = thread.offerGroups.map((group) => offersOfOneFix(group, offers));
   const underFix: ReportLayout['underFix'] = (at) => {
-    const slot = thread.slots[at];
-    const blocks = slot
-      ? offerBlocks(slot, bySlot[at]!, translator, { isLive: isLive && !slot.withdrawn, now, elsewhere })
+    const group = thread.offerGroups[at];
+    const blocks = group
+      ? offerBlocks(group, byGroup[at]!, translator, { isLive: isLive && !group.withdrawn, now, elsewhere })
       : [];
-    return { blocks, needsCommands: !slot?.offers.length };
+    return { blocks, needsCommands: !group?.offers.length };
   };
   // With keys, an offer is sealed and the thread's record is not.
   const fixes = report.fixes.map((fix, at) => {
-    const text = bySlot[at]?.[0]?.text;
+    const text = byGroup[at]?.[0]?.text;
     return text ? inLanguage(text, thread.language) : fix;
   });
   const layout = { isFull: thread.showsDetails ?? false, footer, underFix };

@@ -78,7 +78,7 @@ export function fleetListView(
   return pickerView(lines, fairShares(lists, MOST_ROWS), total, translator);
 }
 
-interface Finding {
+interface SearchResult {
   typed: string;
   match: 'stuck' | 'healthy' | 'similar';
   /** Where that is known to be so. */
@@ -92,10 +92,10 @@ interface Finding {
 export function fleetChoiceView(
   lists: readonly ClusterList[],
   gaps: Gaps,
-  finding: Finding,
+  found: SearchResult,
   translator: Translator,
 ): Message {
-  const { typed, match, clusters, showsStuck, hasOthers } = finding;
+  const { typed, match, clusters, showsStuck, hasOthers } = found;
   const rows = fairShares(lists, match === 'similar' ? MOST_SUGGESTIONS : MOST_ROWS);
   const values = { target: typed, cluster: clusterNames(clusters, translator) };
   const verdict = ({ stuck: 'fleet.stuck-in-several', healthy: 'fleet.healthy', similar: 'reply.unknown' } as const)[

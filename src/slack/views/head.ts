@@ -50,9 +50,9 @@ const forExample = ({ examinedPod }: Thread, headline: Text, translator: Transla
 
 /** An alert ends under the names of all that it was about, and not of whichever was the last to wait. */
 function underAllNames(thread: Thread): Thread {
-  const { told, resolvedAt, counts } = thread;
-  return told && resolvedAt
-    ? { ...thread, members: told.members, counts: { ...counts, workloads: told.workloads } }
+  const { announced, resolvedAt, counts } = thread;
+  return announced && resolvedAt
+    ? { ...thread, members: announced.members, counts: { ...counts, workloads: announced.workloads } }
     : thread;
 }
 

@@ -6,7 +6,7 @@ import type { Translator } from '../../i18n/translator.js';
 import { changeSentences } from '../../report/fixes.js';
 import { restartSentence } from '../../report/workload-fix.js';
 import type { Offer } from '../../store/offer.js';
-import type { OfferSlot } from '../../store/thread.js';
+import type { OfferGroup } from '../../store/thread.js';
 import type { Button } from '../buttons.js';
 import { actions, button, context, menu, plain, renderBlocks, type SlackBlock } from './blocks.js';
 
@@ -88,7 +88,7 @@ export const elsewhereSentence = (offer: Offer): Phrase =>
 
 /** What stands under a fix: its buttons, or who decided, or why there is no button. */
 export function offerBlocks(
-  slot: OfferSlot,
+  group: OfferGroup,
   offers: readonly Offer[],
   translator: Translator,
   { isLive, now, elsewhere }: { isLive: boolean; now: number; elsewhere?: AppliedElsewhere },
@@ -103,9 +103,9 @@ export function offerBlocks(
   if (status.length > 0) return [context(translator.paragraph(status))];
   if (!isLive) return [];
 
-  const lead = translator.say(slot.offers.length > 0 ? 'status.some-dry-runs-refused' : 'status.dry-run-refused');
-  const refused = slot.refusal ? renderBlocks([{ type: 'quote', lead, quote: translator.quote(slot.refusal) }]) : [];
-  if (slot.offers.length === 0) return slot.refusal ? refused : [context(translator.say('status.run-it-yourself'))];
+  const lead = translator.say(group.offers.length > 0 ? 'status.some-dry-runs-refused' : 'status.dry-run-refused');
+  const refused = group.refusal ? renderBlocks([{ type: 'quote', lead, quote: translator.quote(group.refusal) }]) : [];
+  if (group.offers.length === 0) return group.refusal ? refused : [context(translator.say('status.run-it-yourself'))];
   const [first] = offers;
   if (!first || first.expiresAt <= now) return [context(translator.say('status.expired'))];
   // A second approver must agree on the node too.
@@ -123,7 +123,7 @@ export function offerBlocks(
         ]
       : []),
     ...actions([
-      ...approveControls(begun ? [begun] : offers, translator, Boolean(slot.refusal)),
+      ...approveControls(begun ? [begun] : offers, translator, Boolean(group.refusal)),
       button({ kind: 'reject', offerId: (begun ?? first).id }, translator.plain('button.reject')),
     ]),
   ];

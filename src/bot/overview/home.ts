@@ -9,9 +9,9 @@ import { fromStored } from '../../store/change-format.js';
 import type { FleetMember } from '../../store/fleet-store.js';
 import { refusalOfOutsider } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
-import { Membership } from './clusters.js';
+import { Membership } from '../fleet/clusters.js';
 import type { OpenOffer } from './open-offers.js';
-import type { Scope } from './questions.js';
+import type { Viewpoint } from '../fleet/questions.js';
 
 const AUDIT_ENTRIES_READ = 100;
 
@@ -21,7 +21,7 @@ async function viewOf(
   cluster: FleetMember,
   channel: string,
   membership: Membership,
-): Promise<Scope | undefined> {
+): Promise<Viewpoint | undefined> {
   const { onlyFor } = fleet.accessIn(channel, cluster);
   if (!onlyFor || (await membership.isAmong(onlyFor))) return { channel };
   const own = Object.entries(cluster.namespaceApprovers).map(async ([namespace, listed]) =>
@@ -57,13 +57,13 @@ async function awaiting(
 async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLimited: boolean }> {
   const { fleet, fleetClient } = bot;
   const membership = new Membership(bot, from);
-  const scopes = new Map<FleetMember, Scope>();
+  const scopes = new Map<FleetMember, Viewpoint>();
   for (const cluster of fleet.members) {
     const scope = await viewOf(bot, cluster, from.channel, membership);
     if (scope) scopes.set(cluster, scope);
   }
   const clusters = [...scopes.keys()];
-  const fixesIn = async ([cluster, { namespaces }]: [FleetMember, Scope]): Promise<AuditEntry[]> =>
+  const fixesIn = async ([cluster, { namespaces }]: [FleetMember, Viewpoint]): Promise<AuditEntry[]> =>
     (await fleet.storeOf(cluster).readAudit(AUDIT_ENTRIES_READ)).filter(
       ({ subject }) => namespaces?.includes(subject.namespace) ?? true,
     );

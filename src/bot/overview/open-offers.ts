@@ -18,8 +18,10 @@ export async function openOffers({ store, rules }: Bot): Promise<OpenOffer[]> {
   const incidents = [...(await store.incidents.all()).values()].filter(({ resolvedAt }) => !resolvedAt);
   const latest = sortBy(incidents, ({ openedAt }) => [-openedAt]).slice(0, MOST_OFFERS);
   const threads = await store.threads.getAll(latest.map(({ id }) => id));
-  const found = threads.map(async ({ slots, posts, channel }): Promise<OpenOffer[]> => {
-    const ids = slots.flatMap(({ offers, withdrawn }) => (withdrawn ? [] : offers.slice(0, 1).map(({ id }) => id)));
+  const found = threads.map(async ({ offerGroups, posts, channel }): Promise<OpenOffer[]> => {
+    const ids = offerGroups.flatMap(({ offers, withdrawn }) =>
+      withdrawn ? [] : offers.slice(0, 1).map(({ id }) => id),
+    );
     const offers = await store.offers.getAll(ids);
     const ts = posts['detail']?.ts;
     if (!ts || offers.some(({ state }) => state === 'approved' || state === 'applied')) return [];

@@ -3,8 +3,8 @@ import type { Owner, Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { allWorkloads, podSubject, subjectOf, topOwner } from '../cluster/subjects.js';
 import { sortBy, uniqueBy } from '../common/collections.js';
-import { isNearMiss } from './mistakes/near-miss.js';
-import { findStuck, type Stuck } from './stuck.js';
+import { isNearMiss } from '../diagnosis/mistakes/near-miss.js';
+import { findStuck, type Stuck } from '../diagnosis/stuck.js';
 import { namesKind, type Target } from './target.js';
 
 export type Resolution =
