@@ -1,10 +1,21 @@
+import type { Cluster } from './cluster.js';
 import type { Node } from './model/node.js';
 import { taintOwner } from './owned-keys.js';
+import { managedPool } from './pools.js';
 
 const OPENSHIFT = 'machineconfiguration.openshift.io';
 
+/** On a node or a Karpenter NodePool. On a node, the value `pool` marks its whole pool. */
+export const MAINTENANCE_ANNOTATION = 'unpend.dev/maintenance';
+
+export const isMarked = (value: string | undefined): boolean => value !== undefined && value.toLowerCase() !== 'false';
+
 /** The key that says a node is being drained, rebooted or upgraded. Some markers outlast the work, so count only beside a cordon. */
-export function maintenanceMarker({ annotations, labels, taints, cordon }: Node): string | undefined {
+export function maintenanceMarker(node: Node): string | undefined {
+  const { annotations, labels, taints, cordon } = node;
+  const condition = node.maintenanceConditions.find((type) => cordon ?? type !== 'MaintenancePlanned');
+  if (condition) return condition;
+  if (isMarked(annotations.get(MAINTENANCE_ANNOTATION))) return MAINTENANCE_ANNOTATION;
   const leaving = taints.find(({ key }) => /^(scale-down|termination|fencing)$/.test(taintOwner(key) ?? ''));
   if (leaving) return leaving.key;
   for (const key of annotations.keys()) {
@@ -17,3 +28,18 @@ export function maintenanceMarker({ annotations, labels, taints, cordon }: Node)
   if (openshift('desiredDrain') !== openshift('lastAppliedDrain')) return `${OPENSHIFT}/desiredDrain`;
   return cordon && [...labels.keys()].find((key) => key.startsWith('plan.upgrade.cattle.io/'));
 }
+
+/** Returns what gives a node's marker, or its pool's. */
+export function markerFinder(cluster: Cluster): (node: Node) => string | undefined {
+  const markedNodes = [...cluster.nodes.values()].filter(
+    ({ annotations }) => annotations.get(MAINTENANCE_ANNOTATION) === 'pool',
+  );
+  const pools = new Set(markedNodes.flatMap((node) => managedPool(node)?.name ?? []));
+  return (node) =>
+    maintenanceMarker(node) ??
+    (pools.size > 0 && pools.has(managedPool(node)?.name ?? '') ? MAINTENANCE_ANNOTATION : undefined);
+}
+
+/** A person's word, as opposed to a controller's. */
+export const isDeclared = (marker: string): boolean =>
+  marker === MAINTENANCE_ANNOTATION || !/[/.]|^ToBeDeleted/.test(marker);

@@ -1,13 +1,13 @@
 import type { Cluster } from './cluster.js';
 import { keyOf, type Pod } from './model/pod.js';
 import { subjectKey, type Subject, type Workload } from './model/workload.js';
-import { areSiblings, siblingsIn, subjectOf } from './subjects.js';
+import { areSiblings, siblingsIn, subjectOf, workloadOf } from './subjects.js';
 
 /** The kinds whose controllers replace pods when the template changes. */
 export const ROLLOUT_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet'] as const;
 export type RolloutKind = (typeof ROLLOUT_KINDS)[number];
 
-function revisionOf(cluster: Cluster, { namespace, owner, labels }: Pod): string | undefined {
+export function revisionOf(cluster: Cluster, { namespace, owner, labels }: Pod): string | undefined {
   if (owner?.kind === 'ReplicaSet')
     return cluster.workloads.ReplicaSet.get(keyOf({ namespace, name: owner.name }))?.revision;
   return labels.get(owner?.kind === 'DaemonSet' ? 'pod-template-generation' : 'controller-revision-hash');
@@ -75,3 +75,17 @@ export function isPredecessor(cluster: Cluster, other: Pod, pod: Pod): boolean {
 
 export const willLeave = (cluster: Cluster, other: Pod, pod: Pod): boolean =>
   other.deleting || isPredecessor(cluster, other, pod);
+
+/** Of a Deployment or any other workload that has revisions. */
+export function isEarlierVersion(cluster: Cluster, other: Pod, pod: Pod): boolean {
+  if (pod.owner?.kind === 'ReplicaSet') return isPredecessor(cluster, other, pod);
+  const workload = workloadOf(cluster, subjectOf(cluster, pod));
+  return areSiblings(cluster, other, pod) && !(workload && isOutdated(cluster, pod, workload));
+}
+
+/** Whether its workload would now make the pod from another template. One below a StatefulSet's partition keeps the old. */
+export function isSuperseded(cluster: Cluster, pod: Pod): boolean {
+  const workload = pod.owner && workloadOf(cluster, subjectOf(cluster, pod));
+  if (!workload?.template || !workload.rollout || isBelowPartition(workload, pod)) return false;
+  return isOutdated(cluster, pod, workload);
+}

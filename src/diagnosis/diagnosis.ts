@@ -90,6 +90,8 @@ export interface Explanation {
   placement?: Placement;
   /** `leads` if the autoscaler has taken the matter over. */
   scaleUp?: ScaleUp & { leads: boolean };
+  /** Stands in for the first finding's own sentence, where the fact that decides the matter is known. */
+  lead?: Phrase;
   /** The evidence without which the first finding would mislead. It follows that in the headline. */
   highlights: Phrase[];
   notes: Phrase[];
@@ -102,6 +104,11 @@ export interface Diagnosis extends Explanation {
   subject?: Subject;
   /** The pod that was examined. There is none when its creation is refused, or in some pastes. */
   pod?: Pod;
+  /**
+   * Set if the waiting pod is of an earlier template, which differs in what keeps it waiting. With `current`, the
+   * workload has a newer pod to look at. Without, all else here is about the pod that it would make now.
+   */
+  superseded?: { current?: Pod; ownVerdicts?: readonly Verdict[] };
 }
 
 export const causesOf = ({ findings }: Explanation): Cause[] => [...new Set(findings.map(({ cause }) => cause))];

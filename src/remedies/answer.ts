@@ -2,21 +2,27 @@ import { editOf } from '../cluster/change.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { isControlPlane } from '../cluster/reservations.js';
-import { managerOf, originOf } from '../cluster/subjects.js';
-import { uniqueBy } from '../common/collections.js';
+import { isSuperseded } from '../cluster/rollouts.js';
+import { managerOf, originOf, workloadOf } from '../cluster/subjects.js';
+import { uniqueBy, type NonEmpty } from '../common/collections.js';
 import type { Candidates } from '../diagnosis/candidates/candidates.js';
-import type { Diagnosis } from '../diagnosis/diagnosis.js';
-import { correctedWorkload } from '../diagnosis/rollouts/superseded.js';
+import type { Diagnosis, Placement } from '../diagnosis/diagnosis.js';
+import { preemptionNotes } from '../diagnosis/evidence/preempted.js';
+import { spreadDomains } from '../diagnosis/evidence/spread.js';
+import { badRevisionOf } from '../diagnosis/rollouts/revision.js';
+import { currentPods } from '../diagnosis/rollouts/superseded.js';
 import type { Stuck } from '../diagnosis/stuck.js';
+import { phrase } from '../i18n/phrase.js';
 import type { PlanContext, PlanOptions, WorkloadContext } from './context.js';
 import { adviceOnBlockers } from './families/blockers.js';
 import { adviceOnFinding } from './families/findings.js';
-import { adviceOnCorrected } from './families/rollout.js';
+import { newNodeNoun } from './families/resources.js';
+import { adviceOnCorrected, adviceOnSuperseded, rollBack } from './families/rollout.js';
 import { adviceOnScaleUp } from './families/scale-up.js';
 import { adviceOnClaim } from './families/storage.js';
-import { noSaferThanNarrower, planNodeFixes, remediesFrom, type NodePlan } from './pipeline.js';
+import { noSaferThanNarrower, opensReservedNode, planNodeFixes, remediesFrom, type NodePlan } from './pipeline.js';
 import { rankRemedies } from './ranking.js';
-import type { Answer, Proposal, Remedy } from './remedy.js';
+import { suggest, type Advice, type Answer, type Proposal, type Remedy } from './remedy.js';
 
 const MOST_WITHHELD = 2;
 
@@ -30,14 +36,23 @@ function withheldFrom({ nodes }: Candidates, { fixes, objections }: NodePlan): A
   return uniqueBy(withheld, ({ objection }) => objection.kind).slice(0, MOST_WITHHELD);
 }
 
+/** A pool may span zones, and a node in the wrong one would not help. */
+function withPlace(proposal: Proposal, placement: Placement | undefined): Proposal {
+  const isBoundToDomain = placement?.scope.kind === 'zone' || (placement && spreadDomains(placement.candidates));
+  if (proposal.kind !== 'scale-up' || !placement || !isBoundToDomain) return proposal;
+  const [first, ...rest] = proposal.parts as NonEmpty<Advice>;
+  const where = phrase('advice.node-must-be', { nodes: newNodeNoun(placement.candidates.nodes[0].node, placement) });
+  return { ...proposal, parts: [{ ...first, says: [...first.says, where] }, ...rest] };
+}
+
 /** For what is no node's doing: a pod that cannot be created, is held, or has a node and cannot start. */
 function firstProposals(diagnosis: Diagnosis, context: WorkloadContext): Proposal[] {
-  const { pod, scaleUp, claimNeeds = [] } = diagnosis;
+  const { pod, scaleUp, placement, claimNeeds = [] } = diagnosis;
   const ofAutoscaler = pod && scaleUp?.leads ? adviceOnScaleUp(scaleUp, pod, context.cluster) : undefined;
   if (ofAutoscaler?.kind === 'wait') return [ofAutoscaler];
   return [
-    ...(ofAutoscaler ? [ofAutoscaler] : adviceOnFinding(diagnosis, context)),
-    ...claimNeeds.map((need) => adviceOnClaim(need, context.origin)),
+    ...(ofAutoscaler ? [withPlace(ofAutoscaler, placement)] : adviceOnFinding(diagnosis, context)),
+    ...claimNeeds.map((need) => adviceOnClaim(need, context)),
   ];
 }
 
@@ -47,7 +62,7 @@ function contextOf(
   cluster: Cluster,
   options: PlanOptions,
 ): WorkloadContext {
-  const { subject, pods, createFailure } = stuck;
+  const { subject, createFailure } = stuck;
   const waitsAlike = (other: Pod): boolean =>
     Boolean(pod?.nodeName) || (!other.nodeName && other.spec.source.gates.length === 0);
   return {
@@ -56,40 +71,87 @@ function contextOf(
     origin: pod
       ? originOf(cluster, pod)
       : { subject, manager: managerOf(cluster, subject, createFailure?.workload), isUnseen: false },
-    replicas: pod ? [pod, ...pods.filter((other) => other !== pod && waitsAlike(other))] : [],
+    replicas: pod
+      ? [pod, ...currentPods(stuck, cluster).filter((other) => other.name !== pod.name && waitsAlike(other))]
+      : [],
     isModelled: placement?.isModelled ?? Boolean(pod?.nodeName),
   };
 }
 
-/** Plans the remedies. That is dear, so it is only for an answer that someone will see. */
+/** For a pod that no node takes. */
+function remediesForBlocked(
+  diagnosis: Diagnosis,
+  first: Remedy[],
+  context: PlanContext,
+): Pick<Answer, 'remedies' | 'withheld'> {
+  const { placement, verdicts } = context;
+  const mayFix = placement.isModelled && !diagnosis.superseded;
+  const plan: NodePlan = mayFix ? planNodeFixes(context) : { fixes: [], objections: new Map() };
+  const leads = diagnosis.scaleUp?.leads;
+  const covered = [
+    ...(plan.fixes.some(({ change }) => editOf(change, 'unschedulable')) ? ['uncordon'] : []),
+    // Adding a node is the very thing that the autoscaler cannot do.
+    ...(leads ? [first[0]?.kind, 'make-room', 'matching-node', 'ordinary-node'] : []),
+  ];
+  const advice = adviceOnBlockers(context, (proposal) => remediesFrom(proposal, context)).filter(
+    ({ kind, outcome, isNeededFirst }) =>
+      !covered.includes(kind) && !(leads && outcome?.schedules === 0 && !isNeededFirst),
+  );
+  const isLab = verdicts.every(({ node }) => isControlPlane(node));
+  const fixes = plan.fixes.map((fix) => ({
+    ...noSaferThanNarrower(fix, advice),
+    isLastResort: !isLab && opensReservedNode(fix, context),
+  }));
+  return {
+    remedies: rankRemedies([...first, ...advice, ...fixes], isLab),
+    withheld: withheldFrom(placement.candidates, plan),
+  };
+}
+
+/** Plans the remedies, and looks into how the problem came about. That is dear, so it is only for an answer that someone will see. */
 export function answerFor(diagnosis: Diagnosis, stuck: Stuck, cluster: Cluster, options: PlanOptions): Answer {
-  const { pod, placement, verdicts = [], findings, scaleUp } = diagnosis;
-  const ofWorkload = contextOf(diagnosis, stuck, cluster, options);
-  const prove = (proposal: Proposal): Remedy[] => remediesFrom(proposal, ofWorkload);
-  const answer = (remedies: Remedy[], withheld: Answer['withheld'] = []): Answer => ({
+  const { pod, placement, verdicts = [], findings, superseded } = diagnosis;
+  const context = contextOf(diagnosis, stuck, cluster, options);
+  const prove = (proposals: Proposal[]): Remedy[] => proposals.flatMap((proposal) => remediesFrom(proposal, context));
+  const revision = badRevisionOf(diagnosis, cluster);
+  const current = currentPods(stuck, cluster);
+  const older =
+    current.length < stuck.pods.length && !superseded
+      ? stuck.pods.filter((one) => !one.nodeName && isSuperseded(cluster, one))
+      : [];
+  const answer = (remedies: readonly Remedy[], withheld: Answer['withheld'] = []): Answer => ({
     ...diagnosis,
+    highlights: [
+      ...diagnosis.highlights,
+      ...(revision?.says ? [revision.says] : []),
+      ...(pod && placement ? preemptionNotes(pod, cluster) : []),
+    ],
+    notes: [
+      ...diagnosis.notes,
+      ...(older.length > 0 ? [phrase('note.older-pods', { pods: older, count: older.length })] : []),
+    ],
     remedies,
     withheld,
     advice: [],
   });
-  const first = firstProposals(diagnosis, ofWorkload).flatMap(prove);
-  // A nominated pod has its place, and a held one may be given other nodes when it is let in.
-  if (!pod || !placement || pod.trouble?.nominatedNode || findings[0].kind === 'held' || first[0]?.kind === 'wait')
-    return answer(first);
-  const corrected = correctedWorkload(stuck, pod, cluster);
-  if (corrected) return answer(prove(adviceOnCorrected(corrected, stuck)));
 
-  const context = { ...ofWorkload, placement, verdicts } as PlanContext;
-  const plan: NodePlan = placement.isModelled ? planNodeFixes(context) : { fixes: [], objections: new Map() };
-  const covered = [
-    ...(plan.fixes.some(({ change }) => editOf(change, 'unschedulable')) ? ['uncordon'] : []),
-    // Adding a node is the very thing that the autoscaler cannot do.
-    ...(scaleUp?.leads ? [first[0]?.kind, 'make-room', 'matching-node', 'ordinary-node'] : []),
-  ];
-  const advice = adviceOnBlockers(context, prove).filter(
-    ({ kind, outcome }) => !covered.includes(kind) && !(scaleUp?.leads && outcome?.schedules === 0),
+  if (superseded?.current)
+    return answer(prove([suggest('next-step', phrase('advice.see-current', { pod: superseded.current.name }))]));
+  // A pod that the workload would make now has a place.
+  if (superseded && !superseded.ownVerdicts)
+    return answer(prove([adviceOnCorrected(workloadOf(cluster, stuck.subject)!, stuck)]));
+  const own = prove(firstProposals(diagnosis, context));
+  if (own[0]?.kind === 'wait') return answer(own);
+  const first = [...own, ...prove(revision ? [rollBack(revision, context)] : [])];
+  // A nominated pod has its place, and a held one may be given other nodes when it is let in.
+  if (!pod || !placement || pod.trouble?.nominatedNode || findings[0].kind === 'held') return answer(first);
+  const { remedies, withheld } = remediesForBlocked(diagnosis, first, {
+    ...context,
+    placement,
+    verdicts,
+  } as PlanContext);
+  return answer(
+    superseded ? [...remedies.slice(0, 2), ...prove(adviceOnSuperseded(context, pod))] : remedies,
+    withheld,
   );
-  const fixes = plan.fixes.map((fix) => noSaferThanNarrower(fix, advice));
-  const isLab = verdicts.every(({ node }) => isControlPlane(node));
-  return answer(rankRemedies([...first, ...advice, ...fixes], isLab), withheldFrom(placement.candidates, plan));
 }

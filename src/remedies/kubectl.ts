@@ -11,13 +11,15 @@ export const shellWord = (word: string): string =>
 export const kubectl = ({ namespace }: { namespace?: string }, ...words: string[]): string =>
   ['kubectl', ...(namespace ? ['-n', namespace] : []), ...words].map(shellWord).join(' ');
 
-/** A here-document, a quoted word, an escaped quote, or else `kubectl` where a command begins. */
-const TEXT_OR_KUBECTL = /<<'EOF'[^]*|'[^']*'|\\'|(?<=^|[|&] )kubectl /gm;
+/** A here-document, a quoted word, an escaped quote, or else `kubectl` or `helm` where a command begins. */
+const TEXT_OR_KUBECTL = /<<'EOF'[^]*|'[^']*'|\\'|(?<=^|[|&] )(?:kubectl|helm) /gm;
 
 /** Aims each of the commands at one cluster. */
 export const inContext = (commands: string, context: string | undefined): string =>
   commands.replace(TEXT_OR_KUBECTL, (found) =>
-    context && found === 'kubectl ' ? `kubectl --context ${shellWord(context)} ` : found,
+    context && /^\w/.test(found)
+      ? `${found}${found === 'helm ' ? '--kube-context' : '--context'} ${shellWord(context)} `
+      : found,
   );
 
 /** Nulls only tell a patch to delete, and have no place in a manifest. */

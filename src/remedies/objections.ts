@@ -1,27 +1,32 @@
 import { sees, type Cluster } from '../cluster/cluster.js';
-import { maintenanceMarker } from '../cluster/maintenance.js';
+import { markerFinder } from '../cluster/maintenance.js';
 import { isWindows, type Node, type Taint } from '../cluster/model/node.js';
 import type { Namespaced } from '../cluster/model/pod.js';
 import { matchesAnyTerm } from '../cluster/model/selectors.js';
 import type { Volume } from '../cluster/model/storage.js';
-import { changedNode, nodeChange, type Step } from '../cluster/node-change.js';
+import { argumentOf, changedNode, nodeChange, type Step } from '../cluster/node-change.js';
 import { isConditionTaint, labelOwner, taintOwner, type LabelOwner, type TaintOwner } from '../cluster/owned-keys.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
 import { getOrCreate } from '../common/collections.js';
 import type { BlockedNode } from '../diagnosis/candidates/candidates.js';
-import { isReachedByANode, isVolumePlace } from '../diagnosis/candidates/requirements.js';
+import { isGpu, isReachedByANode, isVolumePlace } from '../diagnosis/candidates/requirements.js';
+import { heldDrainOf } from '../diagnosis/evidence/drain.js';
+import { addedSelectors } from '../diagnosis/evidence/provenance.js';
+import { NodeLabels, type Label } from '../diagnosis/mistakes/node-labels.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import { selectsNode } from '../scheduler/filters/node-affinity.js';
 import type { Verdict } from '../scheduler/verdicts.js';
 import type { PlanContext } from './context.js';
 import { isNodeSetting } from './families/nodes.js';
-import type { FixPolicy } from './policy.js';
 
 /** Why steps that might help are not offered. */
 export type Objection =
   | { kind: 'unhealthy' }
   | { kind: 'deleting' }
   | { kind: 'maintenance'; marker: string }
+  | { kind: 'drain' }
+  | { kind: 'not-its-own-label' | 'runtime-label'; key: string }
+  | { kind: 'leaves-its-pool'; label: Label }
   | { kind: 'owned-taint'; taint: Taint; owner: TaintOwner }
   | { kind: 'owned-label'; key: string; owner: LabelOwner }
   | { kind: 'relied-on'; key: string; by: Namespaced | Volume }
@@ -34,17 +39,24 @@ export type Objection =
   | { kind: 'would-not-help' };
 
 /** Why no step at all may touch this node. */
-export function objectionToNode(node: Node): Objection | undefined {
+export function objectionToNode(node: Node, cluster: Cluster, markerOf = markerFinder(cluster)): Objection | undefined {
   if (node.deleting) return { kind: 'deleting' };
-  const marker = maintenanceMarker(node);
+  const marker = markerOf(node);
   if (marker) return { kind: 'maintenance', marker };
+  if (heldDrainOf(node, cluster)) return { kind: 'drain' };
   return node.badConditions.length > 0 || node.taints.some(({ key }) => isConditionTaint(key))
     ? { kind: 'unhealthy' }
     : undefined;
 }
 
+const RUNTIME_LABEL = /sandbox|gvisor|runsc|\bkata|runtime/i;
+
 /** Returns the check of single steps. What it learns about a label key is kept for the next node. */
-function stepObjections(cluster: Cluster, policy: FixPolicy): (step: Step, node: Node) => Objection | undefined {
+function stepObjections(
+  { cluster, policy, replicas: [stuck] }: PlanContext,
+  labels: NodeLabels,
+): (step: Step, node: Node) => Objection | undefined {
+  const addedKeys = addedSelectors(stuck, cluster).flatMap((added) => Object.keys(added.labels));
   const keyFacts = new Map<string, { owner?: LabelOwner; volumes: Volume[] }>();
   const factsOf = (key: string): { owner?: LabelOwner; volumes: Volume[] } =>
     getOrCreate(keyFacts, key, () => {
@@ -65,7 +77,10 @@ function stepObjections(cluster: Cluster, policy: FixPolicy): (step: Step, node:
     const { key } = step;
     const { owner, volumes } = factsOf(key);
     if (owner) return { kind: 'owned-label', key, owner };
-    if (!node.labels.has(key)) return undefined;
+    if (RUNTIME_LABEL.test(argumentOf(step))) return { kind: 'runtime-label', key };
+    if (addedKeys.includes(key)) return { kind: 'not-its-own-label', key };
+    const value = node.labels.get(key);
+    if (value === undefined) return undefined;
     if (!sees(cluster, 'Pod') || !sees(cluster, 'PersistentVolume')) return { kind: 'unverifiable', key };
     const after = changedNode(node, nodeChange(node, [step]));
     const volume = volumes.find(
@@ -81,7 +96,11 @@ function stepObjections(cluster: Cluster, policy: FixPolicy): (step: Step, node:
           )),
     );
     const by = pod ?? volume;
-    return by ? { kind: 'relied-on', key, by } : undefined;
+    if (by) return { kind: 'relied-on', key, by };
+    // A label that divides the nodes says what each is for, whether or not a pod selects it just now.
+    const servesAPool =
+      labels.countOf(key) > 1 || [...node.allocatable].some(([name, amount]) => isGpu(name) && amount > 0n);
+    return servesAPool ? { kind: 'leaves-its-pool', label: { key, value } } : undefined;
   };
 
   return (step, node) => {
@@ -143,13 +162,17 @@ function mayGoWith(blocker: Blocker, steps: readonly Step[]): boolean {
 }
 
 /** Returns what finds the reason not to touch a node at all, and the reason not to take some steps on it. */
-export function objectionFinders(context: PlanContext): {
+export function objectionFinders(
+  context: PlanContext,
+  labels: NodeLabels,
+): {
   toNode(verdict: Verdict): Objection | undefined;
   toSteps(steps: readonly Step[], verdict: Verdict): Objection | undefined;
 } {
-  const [toPlace, toStep] = [placeObjections(context), stepObjections(context.cluster, context.policy)];
+  const [toPlace, toStep] = [placeObjections(context), stepObjections(context, labels)];
+  const markerOf = markerFinder(context.cluster);
   return {
-    toNode: (verdict) => objectionToNode(verdict.node) ?? toPlace(verdict),
+    toNode: (verdict) => objectionToNode(verdict.node, context.cluster, markerOf) ?? toPlace(verdict),
     toSteps(steps, { node, blockers }) {
       const helps = blockers.every((blocker) => isNodeSetting(blocker) || mayGoWith(blocker, steps));
       return steps.map((step) => toStep(step, node)).find(Boolean) ?? (helps ? undefined : { kind: 'would-not-help' });

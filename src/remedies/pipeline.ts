@@ -1,5 +1,6 @@
 import { sameTaint } from '../cluster/model/node.js';
 import { stepsOf } from '../cluster/node-change.js';
+import { reservesAgainst } from '../cluster/reservations.js';
 import { NodeLabels } from '../diagnosis/mistakes/node-labels.js';
 import type { PlanContext, WorkloadContext } from './context.js';
 import { isNodeSetting, nodeProposer } from './families/nodes.js';
@@ -34,7 +35,7 @@ export function planNodeFixes(context: PlanContext): NodePlan {
   } = context;
   const labels = new NodeLabels(cluster);
   const proposer = nodeProposer(context, labels);
-  const objectionFinder = objectionFinders(context);
+  const objectionFinder = objectionFinders(context, labels);
   const hazardsOf = hazardFinder({ ...context, pod, labels, volumeKeys: proposer.volumeKeys });
   const objections = new Map<string, Objection>();
   const proposals: NodeProposal[] = [];
@@ -88,4 +89,10 @@ export function noSaferThanNarrower(fix: Fix, others: readonly Remedy[]): Fix {
     (step) => step.action === 'remove-taint' && risky.some((taint) => sameTaint(taint, step)),
   );
   return fix.risk === 'low' && isWider ? { ...fix, hazards: [{ kind: 'wider-than-toleration' }], risk: 'high' } : fix;
+}
+
+/** Whether the fix opens a node that is kept for a purpose to every pod. */
+export function opensReservedNode({ change }: Fix, { replicas: [pod], cluster }: PlanContext): boolean {
+  const node = cluster.nodes.get(change.target.name)!;
+  return stepsOf(change).some((step) => step.action === 'remove-taint' && reservesAgainst(pod, step, node, cluster));
 }

@@ -14,6 +14,7 @@ const NARROWEST_FIRST = [
   'correct',
   // Restore a candidate.
   'wait',
+  'finish-drain',
   'uncordon',
   'repair-node',
   'check-agent',
@@ -23,6 +24,7 @@ const NARROWEST_FIRST = [
   'ordinary-node',
   // Let this workload in, then everyone.
   'toleration',
+  'roll-back',
   'remove-taint',
   // Make room, or another candidate.
   'priority',
@@ -62,13 +64,17 @@ export const kindOfSteps = (steps: readonly Step[]): RemedyKind =>
 /** With `isLab`, there are only control-plane nodes, whose taint would stop every later workload too. */
 export function rankRemedies(remedies: readonly Remedy[], isLab: boolean): Remedy[] {
   const demotions: Partial<Record<Hazard['kind'], Place>> = DEMOTED_TO;
-  const placesOf = ({ kind, hazards }: Remedy): Place[] => [
-    isLab && kind === 'remove-taint' ? 'uncordon' : kind,
-    ...hazards.flatMap((hazard) => demotions[hazard.kind] ?? []),
+  const placeOf = ({ kind, isNeededFirst }: Remedy): Place => {
+    if (isNeededFirst) return 'correct';
+    return isLab && kind === 'remove-taint' ? 'uncordon' : kind;
+  };
+  const placesOf = (remedy: Remedy): Place[] => [
+    placeOf(remedy),
+    ...remedy.hazards.flatMap((hazard) => demotions[hazard.kind] ?? []),
   ];
   return ranked(remedies, {
     // A mistake is worth correcting even if something else waits behind it.
-    enoughByItself: ({ kind, outcome }) => outcome?.schedules === 0 && positionOf(kind) > positionOf('correct'),
+    enoughByItself: (remedy) => remedy.outcome?.schedules === 0 && positionOf(placeOf(remedy)) > positionOf('correct'),
     narrowest: (remedy) => Math.max(...placesOf(remedy).map(positionOf)),
   });
 }

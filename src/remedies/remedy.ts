@@ -26,6 +26,8 @@ export interface Proposal {
   given?: Change;
   /** The words have the running pods replaced first, and the simulation does the same. */
   stopsRunning?: boolean;
+  /** No other remedy works without it. */
+  isNeededFirst?: boolean;
   /** `required`: dropped unless it places a pod. `impossible`: more than the scheduler decides whether it works. */
   proof?: 'required' | 'impossible';
   /** Takes its place if it places no pod and this one does. */
@@ -53,6 +55,8 @@ export interface Remedy extends Proposal {
   risk?: Risk;
   /** The bot may make the change itself, once someone approves. */
   isPatchable?: boolean;
+  /** The best SRE would hardly choose it, so it stays off the first screen however it is rated. */
+  isLastResort?: boolean;
   /** Set when a label says where a volume's data is: the fix on every node that could be meant, none preferred. */
   choices?: Fix[];
 }

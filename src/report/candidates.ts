@@ -8,19 +8,36 @@ import { isAboutWholePod } from '../diagnosis/candidates/requirements.js';
 import { scopeNoun } from '../diagnosis/candidates/scope.js';
 import type { Placement } from '../diagnosis/diagnosis.js';
 import { freeOf, shortNodes } from '../diagnosis/evidence/resources.js';
+import { spreadDomains } from '../diagnosis/evidence/spread.js';
 import { phrase, type Key, type Phrase, type Value, type Values } from '../i18n/phrase.js';
 import { blockerKey, type Blocker, type BlockerOf } from '../scheduler/blocker.js';
 import { blockerLine, evidenceOf } from './blockers.js';
 
 const MOST_REASONS = 2;
 
+/** What the nodes in question are, with the fact that makes them the only ones. */
+function nounFor({ scope, candidates }: Placement, count: number): Phrase {
+  const spread = spreadDomains(candidates);
+  if (spread)
+    return phrase('nodes.spread', { count, domains: spread.domains.map((domain) => `${spread.key}=${domain}`) });
+  if (scope.kind !== 'zone') return scopeNoun(scope, count);
+  const nodes = phrase('nodes.volume-zone', { count, zones: scope.zones });
+  return scope.isNarrower ? phrase('nodes.eligible', { nodes }) : nodes;
+}
+
+const nodesInQuestion = ({ candidates }: Placement): readonly BlockedNode[] =>
+  spreadDomains(candidates)?.nodes ?? candidates.nodes;
+
 /** Those of the candidates that share the cause, as the subject of a sentence. */
-function subjectFor({ scope, candidates: { nodes: all } }: Placement, sharing: readonly BlockedNode[]): Value {
+function subjectFor(placement: Placement, sharing: readonly BlockedNode[]): Value {
+  const { scope, candidates } = placement;
+  const all = nodesInQuestion(placement);
   const node = sharing[0]!.node.name;
-  const values = { node, count: sharing.length, total: all.length, nodes: scopeNoun(scope, all.length) };
+  const values = { node, count: sharing.length, total: all.length, nodes: nounFor(placement, all.length) };
   if (scope.kind === 'pinned' || scope.kind === 'data') return phrase(`subject.${scope.kind}`, values);
   if (sharing.length > 1 && sharing.length < all.length) return phrase('subject.some', values);
   if (sharing.length > 1) return phrase(all.length === 2 ? 'subject.both' : 'subject.all', values);
+  if (all !== candidates.nodes) return phrase(all.length === 1 ? 'subject.only' : 'subject.one-of', values);
   if (scope.kind === 'workers' && all.length === 1) return node;
   if (scope.kind === 'all' && (all.length > 1 || !scope.isNarrower)) return node;
   return phrase(all.length === 1 ? 'subject.only' : 'subject.one-of', values);
@@ -76,7 +93,6 @@ const reasonsAmong = (blockers: readonly Blocker[]): Phrase[] =>
 
 /** Why those nodes are all that count, where the first sentence leaves that open. */
 function scopeSentences({ scope, candidates: { nodes, others } }: Placement): Phrase[] {
-  if (scope.kind === 'zone') return [phrase('scope.volume-zone')];
   if (scope.kind === 'workers' && nodes.length === 1) return [phrase('scope.only-worker')];
   if (scope.kind !== 'all') return [];
   if (nodes.length + others.length === 1) return [phrase('scope.only-node')];
@@ -87,12 +103,12 @@ function scopeSentences({ scope, candidates: { nodes, others } }: Placement): Ph
 
 /** The cause in one sentence, and what else the reader should know of the candidates. */
 export function candidateSentences(blocker: Blocker, placement: Placement): { lead: Phrase; rest: Phrase[] } {
-  const { nodes } = placement.candidates;
+  const nodes = nodesInQuestion(placement);
   const key = blockerKey(blocker);
   const hasIt = ({ blockers }: BlockedNode): boolean =>
     blockers.some((other) => other.cause === blocker.cause && blockerKey(other) === key);
   const [sharing, differing] = [nodes.filter(hasIt), nodes.filter((one) => !hasIt(one))];
-  const [nearest] = nodes;
+  const [nearest] = placement.candidates.nodes;
   const isSameTrouble = (other: Blocker): boolean =>
     other === blocker || ('taint' in blocker && 'taint' in other && Boolean(taintOwner(other.taint.key)));
   const behind = reasonsAmong(nearest.blockers.filter((other) => !isSameTrouble(other)));

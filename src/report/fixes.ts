@@ -1,4 +1,5 @@
 import type { Change } from '../cluster/change.js';
+import { isDeclared } from '../cluster/maintenance.js';
 import type { Node } from '../cluster/model/node.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { argumentOf, opensNodeWider, stepsOf, type Step } from '../cluster/node-change.js';
@@ -66,9 +67,14 @@ export function hazardSentences(hazard: Hazard): Phrase[] {
 
 export function objectionSentences(node: string, objection: Objection, translator: Translator): Phrase[] {
   switch (objection.kind) {
+    case 'leaves-its-pool':
+      return [phrase('withheld.leaves-its-pool', { node, label: `${objection.label.key}=${objection.label.value}` })];
+    case 'not-its-own-label':
+    case 'runtime-label':
+      return [phrase(`withheld.${objection.kind}`, { key: objection.key })];
     case 'maintenance':
       return [
-        phrase('withheld.maintenance', {
+        phrase(isDeclared(objection.marker) ? 'withheld.marked' : 'withheld.maintenance', {
           node,
           marker: translator.audience.hidesTaints ? phrase('hidden.text') : objection.marker,
         }),
@@ -98,6 +104,7 @@ export function objectionSentences(node: string, objection: Objection, translato
       return [phrase('withheld.unverifiable', { node, key: objection.key })];
     case 'policy':
       return [phrase('withheld.policy', { node, action: objection.step.action })];
+    case 'drain':
     case 'unhealthy':
     case 'deleting':
     case 'data-elsewhere':

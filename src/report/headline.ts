@@ -1,8 +1,9 @@
 import { hasTopic } from '../diagnosis/causes.js';
 import type { Diagnosis, Finding } from '../diagnosis/diagnosis.js';
 import { deviceFaultSentence } from '../diagnosis/evidence/devices.js';
+import { spreadDomains } from '../diagnosis/evidence/spread.js';
 import type { UnitSlip } from '../diagnosis/mistakes/unit-slips.js';
-import { phrase, type Phrase } from '../i18n/phrase.js';
+import { phrase, type Key, type Phrase } from '../i18n/phrase.js';
 import type { Clause } from '../kube-messages/clauses.js';
 import { candidateSentences } from './candidates.js';
 import { holdSentence } from './holds.js';
@@ -77,7 +78,14 @@ export function findingSentences(finding: Exclude<Finding, { kind: 'blocker' }>)
 const slipSentence = ({ resource, typed, meant }: UnitSlip): Phrase =>
   phrase(`headline.slip.${resource}`, { typed: `${resource}: ${typed}`, meant });
 
-function causeSentences({ findings: [first], placement, verdicts = [], highlights }: Diagnosis): Phrase[] {
+function causeSentences({
+  findings: [first],
+  placement,
+  verdicts = [],
+  highlights,
+  lead: decisive,
+}: Diagnosis): Phrase[] {
+  if (decisive) return [decisive, ...highlights];
   if (first.kind !== 'blocker') return [...findingSentences(first), ...highlights];
   if (placement!.slip) return [slipSentence(placement!.slip), ...highlights];
   const { candidates, deviceFault } = placement!;
@@ -90,11 +98,28 @@ function causeSentences({ findings: [first], placement, verdicts = [], highlight
 const isAutoscalersWord = (finding: Finding): boolean =>
   finding.kind === 'reported' && finding.clause.speaker === 'autoscaler';
 
+/** Where the problem came from, which matters whatever an autoscaler makes of it. */
+const ORIGINS: readonly Key[] = [
+  'note.request-sum',
+  'note.request-defaulted',
+  'note.selector-from.namespace',
+  'note.selector-from.runtime-class',
+  'note.selector-from.admission',
+  'note.revision-changed',
+  'note.revision-added',
+  'note.pool-successor',
+  'note.preempted-by',
+  'note.current-template',
+];
+
 /** Stands alone in a channel, and gives no advice. */
 export function headlineOf(diagnosis: Diagnosis): Phrase[] {
   const { scaleUp, pod, placement } = diagnosis;
   const cause = causeSentences(diagnosis);
-  if (!scaleUp) return cause;
+  // That it finds no node to add for a pod that none would help is no news.
+  const hasNothingToAdd =
+    !scaleUp?.leads && (scaleUp?.state === 'declined' || diagnosis.findings[0].cause.startsWith('pvc-'));
+  if (!scaleUp || (hasNothingToAdd && diagnosis.findings[0].kind !== 'reported')) return cause;
   const ofAutoscaler = scaleUpSentences(scaleUp, pod);
   if (!scaleUp.leads) return [...cause, ofAutoscaler[0]!];
   // Why the nodes that exist will not do, unless that says the same again or they were never meant for the pod.
@@ -102,5 +127,10 @@ export function headlineOf(diagnosis: Diagnosis): Phrase[] {
     scaleUp.state === 'no-match' ||
     isAutoscalersWord(diagnosis.findings[0]) ||
     placement?.candidates.nodes[0].reservedBy !== undefined;
-  return isBeside ? ofAutoscaler : [...ofAutoscaler, cause[0]!];
+  const origins = diagnosis.highlights.filter((note) => ORIGINS.includes(note.phrase));
+  if (isBeside) return [...ofAutoscaler, ...origins];
+  // Where only one zone will do, that is the deciding fact, unless a node is on its way.
+  const isAboutZone =
+    placement && scaleUp.state !== 'coming' && (placement.scope.kind === 'zone' || spreadDomains(placement.candidates));
+  return isAboutZone ? [cause[0]!, ...origins, ...ofAutoscaler] : [...ofAutoscaler, cause[0]!, ...origins];
 }

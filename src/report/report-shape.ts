@@ -18,6 +18,8 @@ export interface FixReport {
   title: Text;
   blocks: Block[];
   commands: string;
+  /** Left out of a thread's reply until someone opens Details. */
+  isDetail?: boolean;
 }
 
 export interface SuggestionReport {

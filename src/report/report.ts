@@ -56,7 +56,10 @@ export function reportOf(answer: Answer, audience: Audience, waiting = 1): Repor
   return {
     headline: translator.paragraph(headlineOf(answer)),
     why: evidenceBlocks(answer, translator),
-    fixes: fixable.map(reportOn).map((fix) => ({ ...fix, commands: inContext(fix.commands, audience.namedCluster) })),
+    fixes: fixable.map((fix) => {
+      const report = reportOn(fix);
+      return { ...report, commands: inContext(report.commands, audience.namedCluster), isDetail: fix.isLastResort };
+    }),
     remedies: shown.map((remedy) =>
       isFix(remedy) ? { fix: fixable.indexOf(remedy) } : suggestionReport(remedy, waiting, translator),
     ),

@@ -172,7 +172,7 @@ const CLUSTERS: Record<string, [object[], RegExp, string]> = {
   ],
   'a release that asks for ten times as much': [
     [node('a'), ...replica('old', '1', placed('a', { requests: { cpu: '500m' } })), ...app({ requests: { cpu: '5' } })],
-    /still runs requests only 500m of CPU[^]*roll back/,
+    /changed its CPU request from 500m to 5\.[^]*roll back/,
     'correct, make-room, lower-requests',
   ],
   'a port that a DaemonSet holds': [

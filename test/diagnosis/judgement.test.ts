@@ -51,7 +51,7 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
   ],
   'every GPU is taken': [
     [node('cpu-1'), gpuNode('g1', '1'), running('train', 'g1', TAKES_GPU), ...app(TAKES_GPU)],
-    'The only GPU node, g1, is full: the pod requests 1 nvidia.com/gpu, and none is left.',
+    'The only GPU node, g1, is full: the pod requests 1 nvidia.com/gpu, and none is left. In use by: train (1).',
     'make-room',
   ],
   'the only GPU is held by the old version': [
@@ -122,7 +122,7 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
       ...app(CPU),
     ],
     't1 has the taint team=web:NoSchedule, which the pod does not tolerate. Its earlier version, app-old-1, does tolerate it. The other one is ruled out too: not enough CPU.',
-    'toleration, remove-taint, make-room',
+    'toleration, roll-back, remove-taint, make-room',
   ],
   'the node with the data is down': [
     [
@@ -158,7 +158,7 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
       ...disk('data', `${ZONE} In z2`),
       ...app({ claims: ['data'] }),
     ],
-    "The only eligible node in z2, c, is cordoned, so it takes no new pods. The pod's volume ties it to that zone.",
+    "The only eligible node in the zone of the pod's volume (z2), c, is cordoned, so it takes no new pods.",
     'uncordon',
   ],
   'the selector and the disk contradict each other': [
@@ -192,7 +192,7 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
       ...app({ nodeSelector: { pool: 'batch' } }),
     ],
     'Both nodes with pool=batch are down or unreachable: they have stopped reporting to the cluster.',
-    'repair-node, label-node',
+    'repair-node',
   ],
   'a typo in an affinity': [
     [inPool('a', 'highmem'), node('b'), ...app({ affinity: nodeAffinity('pool In himhmem') })],
@@ -246,7 +246,7 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
       ...replica('new', 'a', placed('a')),
       ...app({ ...SPREAD, ...CPU }),
     ],
-    'b is too full: the pod requests 1 CPU, and only 200m is left. The other one is ruled out too: would break the spread over topology.kubernetes.io/zone.',
+    "The only node that the pod's spread rule allows (topology.kubernetes.io/zone=z2), b, is too full: the pod requests 1 CPU, and only 200m is left.",
     'make-room, loosen',
   ],
   "the companion's node is full": [

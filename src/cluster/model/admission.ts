@@ -5,6 +5,8 @@ import type { Selector } from './selectors.js';
 export interface LimitRange extends Namespaced {
   requests: Record<string, string>;
   limits: Record<string, string>;
+  /** The least that a container may request. */
+  min: Record<string, string>;
 }
 
 export interface RuntimeClass {

@@ -23,6 +23,9 @@ export interface Node {
   failedDevices: readonly string[];
   /** The kubelet's own reason for not being ready. */
   notReadyMessage?: string;
+  /** The conditions that say it is being drained or worked on, or is about to be. */
+  maintenanceConditions: readonly string[];
+  kubeletVersion?: string;
   deleting: boolean;
 }
 

@@ -158,6 +158,8 @@ export interface Pod extends Namespaced {
   startedAt?: number;
   deleting: boolean;
   trouble?: PodTrouble;
+  /** Its workload would make it now, in place of the pod whose name it has. */
+  isImagined?: true;
 }
 
 export const DEFAULT_SCHEDULER = 'default-scheduler';

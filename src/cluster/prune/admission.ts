@@ -3,11 +3,12 @@ import type { DisruptionBudget, LimitRange, PriorityClass, RuntimeClass } from '
 import { nameOf, NONE, placeOf, toSelector } from './common.js';
 
 export function pruneLimitRange({ metadata, spec }: V1LimitRange): LimitRange {
-  const range: LimitRange = { ...placeOf(metadata), requests: {}, limits: {} };
+  const range: LimitRange = { ...placeOf(metadata), requests: {}, limits: {}, min: {} };
   for (const item of spec?.limits ?? []) {
     if (item.type !== 'Container') continue;
     // The API server fills these in the same way, and a manifest has not been through it.
     const limits = { ...item.max, ...(item as { default?: Record<string, string> }).default };
+    Object.assign(range.min, item.min);
     Object.assign(range.limits, limits);
     Object.assign(range.requests, item.min, limits, item.defaultRequest);
   }

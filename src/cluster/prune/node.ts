@@ -3,7 +3,8 @@ import { CORDON_TAINT, type Node } from '../model/node.js';
 import { parseAmount, parseResources } from '../quantity.js';
 import { messageOf, nameOf, NONE, shared, sharedLabels, timeOf, toLabels } from './common.js';
 
-const KEPT_ANNOTATIONS = /^(weave\.works|kured\.dev|machineconfiguration\.openshift\.io|cluster\.x-k8s\.io)\//;
+const KEPT_ANNOTATIONS =
+  /^(unpend\.dev|weave\.works|kured\.dev|machineconfiguration\.openshift\.io|cluster\.x-k8s\.io)\//;
 /** The kubelet's own, then those of node-problem-detector and of EKS's node monitoring agent. */
 const BAD_WHEN_TRUE = new Set([
   'MemoryPressure',
@@ -18,6 +19,9 @@ const BAD_WHEN_TRUE = new Set([
   'KubeletUnhealthy',
 ]);
 const BAD_WHEN_FALSE = /^(Kernel|Storage|Networking|ContainerRuntime|AcceleratedHardware)Ready$/;
+
+const MAINTENANCE_CONDITION =
+  /^(DrainInProgress|Drained|MaintenancePlanned|MaintenanceInProgress|GracefulNodeShutdownInProgress)$/;
 
 const sharedResources = shared(parseResources);
 
@@ -66,6 +70,11 @@ export function pruneNode(raw: V1Node): Node {
     notReadyMessage: messageOf(
       status?.conditions?.find(({ type, status: state }) => type === 'Ready' && state === 'False')?.message,
     ),
+    maintenanceConditions:
+      status?.conditions?.flatMap(({ type, status: state }) =>
+        state === 'True' && MAINTENANCE_CONDITION.test(type) ? type : [],
+      ) ?? NONE,
+    kubeletVersion: status?.nodeInfo?.kubeletVersion,
     deleting: Boolean(metadata?.deletionTimestamp),
   };
 }

@@ -57,6 +57,19 @@ export function labelTypos(
   });
 }
 
+/** The requirement for a pool that is gone, with the pool that seems to have replaced it. */
+export function poolSuccessor(
+  unmet: readonly Requirement[],
+  cluster: Cluster,
+): { typed: Requirement; correction: Label } | undefined {
+  const labels = new NodeLabels(cluster);
+  return labelsAmong(unmet).flatMap((typed) => {
+    const correction =
+      typed.operator === 'In' ? labels.successorOf({ key: typed.key, value: typed.values[0] ?? '' }) : undefined;
+    return correction ? [{ typed, correction }] : [];
+  })[0];
+}
+
 export const typoNotes = (unmet: readonly Requirement[], cluster: Cluster): Phrase[] =>
   labelTypos(unmet, cluster).map(({ typed, correction: { key, value } }) =>
     phrase('note.label-typo', {

@@ -11,6 +11,7 @@ import type { Claim, StorageClass, Volume } from '../../cluster/model/storage.js
 import { formatAmount } from '../../cluster/quantity.js';
 import { minBy } from '../../common/collections.js';
 import { ownedBy, phrase, type Phrase, type Values } from '../../i18n/phrase.js';
+import { readProvisioningFailure, type ProvisioningFailure } from '../../kube-messages/provisioning.js';
 import { classOf, volumeOf } from '../../scheduler/claims.js';
 import { volumeMisses, type VolumeMiss } from '../../scheduler/static-volumes.js';
 import type { Explanation } from '../diagnosis.js';
@@ -20,12 +21,13 @@ import { nearest } from '../mistakes/near-miss.js';
 export type ClaimNeed = { claim: Claim } & (
   | { kind: 'inspect' }
   | { kind: 'provisioner'; name: string }
+  | { kind: 'failure'; problem: ProvisioningFailure['problem'] }
   | { kind: 'volume'; node?: Node }
   | { kind: 'class'; className: string }
 );
 
-/** The first note, if any, is the reason itself. */
-type Evidence = Pick<Explanation, 'notes' | 'quotes'> & { need: ClaimNeed };
+/** The reason itself is the lead or, without one, the first note. */
+type Evidence = Pick<Explanation, 'lead' | 'notes' | 'quotes'> & { need: ClaimNeed };
 
 function missValues(miss: VolumeMiss, volume: Volume, claim: Claim): Values {
   const pairs: Partial<Record<VolumeMiss, Values>> = {
@@ -83,10 +85,19 @@ function provisionerEvidence(
   const inTree = driver ? [phrase('note.in-tree-class', { class: name, plugin: provisioner, driver })] : [];
   const evidence = (note: Phrase): Evidence => ({
     notes: [note, ...inTree],
-    quotes: failure ? [{ speaker: 'volumes', text: failure.message }] : [],
+    quotes: [],
     need: { kind: 'inspect', claim },
   });
-  if (failure) return evidence(phrase('note.provisioner-failing', values));
+  if (failure) {
+    const { problem, permission } = readProvisioningFailure(failure.message);
+    const named = { ...values, claim: claim.name, permission: permission ?? '' };
+    return {
+      lead: phrase(permission ? 'headline.provisioner.named-permission' : `headline.provisioner.${problem}`, named),
+      notes: inTree,
+      quotes: [{ speaker: 'volumes', text: failure.message }],
+      need: { kind: 'failure', claim, problem },
+    };
+  }
   if (node && allowedTopologies && !matchesAnyTerm(allowedTopologies, node)) {
     return evidence(
       phrase('note.allowed-topologies', {
@@ -140,8 +151,12 @@ export function claimEvidence(cluster: Cluster, claim: Claim, node: Node | undef
   if (fallback === undefined || isStaticGroup) return byHand(note);
   const correction = claim.className === undefined ? undefined : nearest(claim.className, classes);
   return {
+    lead:
+      claim.className === undefined
+        ? undefined
+        : phrase('headline.no-such-class', { claim: claim.name, class: claim.className }),
     notes: [
-      note,
+      ...(claim.className === undefined ? [note] : []),
       correction
         ? phrase('note.class-typo', { typed: claim.className!, known: correction })
         : phrase('note.classes', { classes }),

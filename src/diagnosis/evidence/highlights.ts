@@ -2,17 +2,18 @@ import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { labelOwner } from '../../cluster/owned-keys.js';
 import { siblingBehind } from '../../cluster/reservations.js';
+import { isEarlierVersion } from '../../cluster/rollouts.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
 import { placedMatching } from '../../scheduler/placed-pods.js';
-import { amountOf } from '../amounts.js';
 import { leadingBlocker, type Candidates } from '../candidates/candidates.js';
-import { isGpu } from '../candidates/requirements.js';
+import { isDevice, isGpu } from '../candidates/requirements.js';
 import type { Placement } from '../diagnosis.js';
-import { requestBeforeRollout } from '../rollouts/handover.js';
-import { labelNotes, tolerationNotes, typoNotes } from './blockers.js';
+import { labelNotes, poolSuccessor, tolerationNotes, typoNotes } from './blockers.js';
 import { deviceFaultSentence, otherDevicesLike } from './devices.js';
-import { idleDevicesNote, largestAllocatable } from './resources.js';
+import { closureNotes } from './drain.js';
+import { addedSelectorsInTheWay, requestNotes, selectorValues } from './provenance.js';
+import { deviceHolderNotes, idleDevicesNote, largestAllocatable } from './resources.js';
 import { closedDomainNode } from './spread.js';
 
 /** A rule that no candidate meets may be met on nodes that are kept for others. */
@@ -26,7 +27,7 @@ function companionNotes(pod: Pod, { others }: Candidates, cluster: Cluster): Phr
 function onShortage(
   { resource }: BlockerOf<'insufficient-resource'>,
   pod: Pod,
-  { candidates: { unmet }, deviceFault, slip }: Placement,
+  { candidates: { unmet, nodes }, deviceFault, slip, handover }: Placement,
   cluster: Cluster,
 ): Phrase[] {
   if (deviceFault) return unmet ? [] : [deviceFaultSentence(deviceFault)];
@@ -34,8 +35,8 @@ function onShortage(
     const devices = largestAllocatable(cluster, resource) === 0n ? otherDevicesLike(resource, cluster) : [];
     return devices.length > 0 ? [phrase('note.other-devices', { devices })] : [];
   }
-  const before = slip ? undefined : requestBeforeRollout(pod, resource, cluster);
-  return before ? [phrase('note.request-raised', { before: amountOf(resource, before) })] : [];
+  const holders = isDevice(resource) && !handover ? deviceHolderNotes(resource, nodes, cluster).slice(0, 1) : [];
+  return slip ? [] : [...requestNotes(pod, resource, cluster), ...holders];
 }
 
 function onBlocker(blocker: Blocker, pod: Pod, placement: Placement, cluster: Cluster): Phrase[] {
@@ -45,20 +46,29 @@ function onBlocker(blocker: Blocker, pod: Pod, placement: Placement, cluster: Cl
     const typos = typoNotes(blocker.unmet, cluster);
     // A pool that is missing has often been replaced by one of another name.
     const pools = blocker.unmet.filter(({ key }) => labelOwner(key) === 'pool');
+    const successor = poolSuccessor(blocker.unmet, cluster)?.correction;
+    if (successor && typos.length === 0)
+      return [
+        phrase('note.pool-successor', { label: `${successor.key}=${successor.value}` }),
+        ...labelNotes(pools, cluster),
+      ];
     return typos.length > 0 ? typos : labelNotes(pools, cluster);
   }
   if (blocker.cause === 'insufficient-resource') return onShortage(blocker, pod, placement, cluster);
   if (blocker.cause === 'cordoned' && conditions.length > 0) return [phrase('note.node-reports', { node, conditions })];
+  if (blocker.cause === 'cordoned') return closureNotes(candidates.nodes[0].node, cluster);
   const closed = closedDomainNode(blocker, candidates);
   if (closed) return [phrase('note.closed-domain', { node: closed.name })];
   if (blocker.cause === 'pod-affinity') return companionNotes(pod, candidates, cluster);
+  if (blocker.cause === 'pod-anti-affinity' && blocker.rule === 'theirs' && !handover)
+    return [phrase('note.their-rule', { holder: blocker.holder, node: blocker.holder.nodeName ?? node })];
   if (blocker.cause === 'host-port' && !handover) return [phrase('note.port-holder', { node, holder: blocker.holder })];
   if (blocker.cause !== 'taint') return [];
   const sibling = siblingBehind(pod, blocker.taint, candidates.nodes[0].node, cluster);
   const wantsGpu = scope.kind === 'device' && isGpu(scope.resource);
   return [
     ...tolerationNotes(blocker.taint, pod),
-    ...(sibling ? [phrase('note.lost-toleration', { sibling })] : []),
+    ...(sibling && isEarlierVersion(cluster, sibling, pod) ? [phrase('note.lost-toleration', { sibling })] : []),
     ...(wantsGpu ? [idleDevicesNote(scope.resource, candidates.nodes, cluster)] : []),
   ];
 }
@@ -70,6 +80,9 @@ export function highlightsOf(pod: Pod, placement: Placement, cluster: Cluster): 
   const isTold = handover && !pod.trouble?.nominatedNode;
   return [
     ...onBlocker(leadingBlocker(candidates), pod, placement, cluster),
+    ...addedSelectorsInTheWay(pod, candidates, cluster).map((added) =>
+      phrase(`note.selector-from.${added.from}`, selectorValues(added)),
+    ),
     ...(isTold ? [phrase(`note.${handover.kind}`, { holder: handover.holder })] : []),
   ];
 }

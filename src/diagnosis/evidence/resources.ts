@@ -1,17 +1,22 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
+import { subjectKey } from '../../cluster/model/workload.js';
 import { formatAmount } from '../../cluster/quantity.js';
-import { minBy, sortBy, type NonEmpty } from '../../common/collections.js';
+import { subjectOf } from '../../cluster/subjects.js';
+import { groupBy, minBy, sortBy, type NonEmpty } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { MOST_LISTED } from '../../i18n/translator.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
 import { amountOf, resourceName } from '../amounts.js';
 import type { BlockedNode } from '../candidates/candidates.js';
+import { isDevice } from '../candidates/requirements.js';
 import type { Gauge } from '../diagnosis.js';
 
 type Shortage = BlockerOf<'insufficient-resource'>;
 
 const MOST_GAUGES = 3;
 const MOST_HOLDERS = 3;
+const MOST_DEVICE_HOLDERS = 50;
 
 export const freeOf = ({ allocatable, used }: Pick<Shortage, 'allocatable' | 'used'>): bigint =>
   allocatable > used ? allocatable - used : 0n;
@@ -74,6 +79,7 @@ export function shortageNotes(
   if (freeOf(roomiest) > 0n)
     notes.push(phrase('note.largest-fit', { resource, free: amount(freeOf(roomiest)), node: roomiest.node }));
 
+  if (isDevice(key)) return [...notes, ...deviceHolderNotes(key, nodes, cluster).slice(1)];
   const requestOf = (pod: Pod): bigint => pod.spec.requests.get(key) ?? 0n;
   const holders = sortBy(cluster.pods.on(roomiest.node).pods, (pod) => [-requestOf(pod), pod.name])
     .filter((pod) => requestOf(pod) > 0n)
@@ -93,4 +99,27 @@ export function idleDevicesNote(resource: string, nodes: readonly BlockedNode[],
     free += freeOf({ allocatable, used: cluster.pods.on(node.name).requested.get(resource) ?? 0n });
   }
   return phrase(free === total ? 'note.all-gpus-idle' : 'note.idle-gpus', { free: Number(free), count: Number(total) });
+}
+
+/** Devices are few and dear, so everyone who holds them on the candidates is named, a few to a sentence. */
+export function deviceHolderNotes(resource: string, nodes: readonly BlockedNode[], cluster: Cluster): Phrase[] {
+  const pods = nodes.flatMap(({ node }) =>
+    [...cluster.pods.on(node.name).pods].filter(({ spec }) => spec.requests.has(resource)),
+  );
+  const held = Array.from(groupBy(pods, (pod) => subjectKey(subjectOf(cluster, pod))).values(), (alike) => ({
+    holder: alike.length === 1 ? alike[0] : subjectOf(cluster, alike[0]),
+    amount: alike.reduce((sum, { spec }) => sum + spec.requests.get(resource)!, 0n),
+  }));
+  const holders = sortBy(held, ({ holder, amount }) => [-amount, holder.name]).map(({ holder, amount }) =>
+    phrase('item.holder', { pod: holder, amount: formatAmount(resource, amount) }),
+  );
+  // The first says how many more there are.
+  const notes = holders.length > 0 ? [phrase('note.device-holders', { holders })] : [];
+  for (
+    let at = MOST_LISTED;
+    holders.length > MOST_LISTED + 1 && at < Math.min(holders.length, MOST_DEVICE_HOLDERS);
+    at += MOST_LISTED
+  )
+    notes.push(phrase('note.more-device-holders', { holders: holders.slice(at, at + MOST_LISTED) }));
+  return notes;
 }

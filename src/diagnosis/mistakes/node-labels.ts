@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js';
+import { labelOwner } from '../../cluster/owned-keys.js';
 import { getOrCreate, unique } from '../../common/collections.js';
 import { nearest } from './near-miss.js';
 
@@ -7,9 +8,21 @@ export interface Label {
   value: string;
 }
 
+const POOL_KEY = /pool|group/i;
+
+/** A pool's name without what tells its generations apart, as in `general-v2`, `general-2025` and `general-blue`. */
+const stemOf = (pool: string): string =>
+  pool
+    .toLowerCase()
+    .split(/[-_.]/)
+    .map((word, at) => (at === 0 ? word.replace(/v?\d{1,10}$/, '') : word))
+    .filter((word) => word !== '' && !/\d|^(blue|green|new|old|next|legacy|ng|pool)$/.test(word))
+    .join('-');
+
 /** Answers questions about the labels that nodes have, visiting the nodes once per question. */
 export class NodeLabels {
   private readonly values = new Map<string, string[]>();
+  private readonly counts = new Map<string, number>();
   private readonly corrections = new Map<string, Label | undefined>();
 
   constructor(private readonly cluster: Cluster) {}
@@ -18,6 +31,28 @@ export class NodeLabels {
     return getOrCreate(this.values, key, () =>
       unique([...this.cluster.nodes.values()].flatMap(({ labels }) => labels.get(key) ?? [])).sort(),
     );
+  }
+
+  /** How many nodes have the key. */
+  countOf(key: string): number {
+    return getOrCreate(
+      this.counts,
+      key,
+      () => [...this.cluster.nodes.values()].filter(({ labels }) => labels.has(key)).length,
+    );
+  }
+
+  /** The pool that seems to have replaced one that no node is in: the only one of the same name but for a version. */
+  successorOf({ key, value }: Label): Label | undefined {
+    const values = this.valuesOf(key);
+    if (values.includes(value) || !(labelOwner(key) === 'pool' || POOL_KEY.test(key))) return undefined;
+    const alike = values.filter((other) => stemOf(other) === stemOf(value));
+    const sameStart = values.filter((other) => stemOf(other).split('-')[0] === stemOf(value).split('-')[0]);
+    const [only, ...others] = alike.length > 0 ? alike : sameStart;
+    if (only === undefined || stemOf(value) === '' || others.length > 0) return undefined;
+    // A pod that asks for a later generation than exists is ahead of the cluster, and not behind it.
+    const isOlder = /\d/.test(value) && only.localeCompare(value, 'en', { numeric: true }) < 0;
+    return isOlder ? undefined : { key, value: only };
   }
 
   /** The label on some node that this one, which no node has, looks like a typo of. */

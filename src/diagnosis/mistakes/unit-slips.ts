@@ -1,9 +1,9 @@
 import type { Cluster } from '../../cluster/cluster.js';
-import type { ContainerSource, SpecSource } from '../../cluster/model/pod.js';
+import { requestsOf, type ContainerSource, type SpecSource } from '../../cluster/model/pod.js';
 import { parseAmount } from '../../cluster/quantity.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Blocker } from '../../scheduler/blocker.js';
-import { isLargerThanNode } from '../candidates/requirements.js';
+import { isGpu, isLargerThanNode } from '../candidates/requirements.js';
 import { largestAllocatable } from '../evidence/resources.js';
 
 /** A quantity that is almost surely written in the wrong unit. */
@@ -15,18 +15,33 @@ export interface UnitSlip {
   meant: string;
 }
 
-/** A whole number of CPUs that no node has, and that would be ordinary as millicores. */
-function meantCpu(typed: string, cluster: Cluster): string | undefined {
+/** Machines of this many cores can be had, so a pod that is large in other ways may mean it. */
+const MOST_REAL_CORES = 192n;
+const LEAST_MEMORY_PER_CORE = 512n * 1024n ** 2n;
+/** A pod that asks for this many cores may well mean hundreds of Gi. */
+const MANY_MILLICORES = 8000n;
+
+const amountIn = (container: ContainerSource, resource: string): bigint =>
+  parseAmount(resource, requestsOf(container)[resource] ?? 0);
+const wantsGpu = (container: ContainerSource): boolean => Object.keys(requestsOf(container)).some(isGpu);
+
+/** A whole number of CPUs that no node has, that would be ordinary as millicores, and that nothing beside it bears out. */
+function meantCpu(typed: string, container: ContainerSource, cluster: Cluster): string | undefined {
   const millicores = parseAmount('cpu', typed);
+  const [cores, memory] = [millicores / 1000n, amountIn(container, 'memory')];
+  const isLargeAnyway = memory > 0n ? memory >= cores * LEAST_MEMORY_PER_CORE : cores % 50n !== 0n;
+  if (cores <= MOST_REAL_CORES && (isLargeAnyway || wantsGpu(container))) return undefined;
   const isSlip =
     millicores >= 50_000n && millicores % 10_000n === 0n && millicores > largestAllocatable(cluster, 'cpu');
   return isSlip ? `${millicores / 1000n}m` : undefined;
 }
 
-function meantMemory(typed: string, cluster: Cluster): string | undefined {
+function meantMemory(typed: string, container: ContainerSource, cluster: Cluster): string | undefined {
   const [, digits = '', unit] = /^(\d+)(m|Gi)$/.exec(typed) ?? [];
   // `1.1Gi` also comes back in thousandths of a byte, but as a huge number.
   if (unit === 'm') return Number(digits) < 1_000_000 ? `${digits}Mi` : undefined;
+  const millicores = amountIn(container, 'cpu');
+  if (wantsGpu(container) || (millicores >= MANY_MILLICORES && millicores <= MOST_REAL_CORES * 1000n)) return undefined;
   // Large machines exist, so only a figure that is ordinary in Mi and dwarfs every node counts.
   const isSlip =
     unit === 'Gi' && Number(digits) >= 256 && parseAmount('memory', typed) > 8n * largestAllocatable(cluster, 'memory');
@@ -40,7 +55,7 @@ export function slipsIn({ containers }: SpecSource, cluster: Cluster): UnitSlip[
     (['limits', 'requests'] as const).flatMap((field) =>
       (['cpu', 'memory'] as const).flatMap((resource): UnitSlip[] => {
         const typed = String(container[field]?.[resource] ?? 0);
-        const meant = typed === '0' ? undefined : MEANT[resource](typed, cluster);
+        const meant = typed === '0' ? undefined : MEANT[resource](typed, container, cluster);
         return meant ? [{ container, field, resource, typed, meant }] : [];
       }),
     ),

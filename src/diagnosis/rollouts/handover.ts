@@ -52,14 +52,3 @@ export function handoverFor(
   const predecessor = leavingHolder(pod, nodes, cluster, (other) => isPredecessor(cluster, other, pod));
   return predecessor && { kind: 'rollout', holder: predecessor };
 }
-
-/** What the version that still runs requests of a resource, if the new one has at least doubled it. */
-export function requestBeforeRollout(pod: Pod, resource: string, cluster: Cluster): bigint | undefined {
-  if (pod.owner?.kind !== 'ReplicaSet') return undefined;
-  for (const [other] of cluster.pods.cohorts.get(pod.namespace)?.values() ?? []) {
-    if (!other || other.phase !== 'Running' || !isPredecessor(cluster, other, pod)) continue;
-    const before = other.spec.requests.get(resource);
-    if (before && before * 2n <= pod.spec.requests.get(resource)!) return before;
-  }
-  return undefined;
-}

@@ -1,11 +1,16 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import type { Workload } from '../../cluster/model/workload.js';
-import { isBelowPartition, isOutdated } from '../../cluster/rollouts.js';
-import { workloadOf } from '../../cluster/subjects.js';
+import { isBelowPartition, isOutdated, isSuperseded } from '../../cluster/rollouts.js';
+import { siblingsIn, workloadOf } from '../../cluster/subjects.js';
+import { phrase } from '../../i18n/phrase.js';
+import { blockerKey } from '../../scheduler/blocker.js';
+import type { Verdict } from '../../scheduler/verdicts.js';
 import { Snapshot } from '../../simulation/snapshot.js';
 import { successorOf, successorSpec } from '../../simulation/successor.js';
+import type { Diagnosis } from '../diagnosis.js';
 import type { Stuck } from '../stuck.js';
+import { explainUnscheduled } from '../unscheduled/unscheduled.js';
 
 /** The pod's workload, if its template has been corrected since: all that waits is old, and a new pod would fit. */
 export function correctedWorkload({ subject, pods }: Stuck, pod: Pod, cluster: Cluster): Workload | undefined {
@@ -14,4 +19,39 @@ export function correctedWorkload({ subject, pods }: Stuck, pod: Pod, cluster: C
   const areAllOld = workload.isUnobserved || pods.every((one) => one.nodeName || isOutdated(cluster, one, workload));
   if (!areAllOld) return undefined;
   return new Snapshot(cluster).place(successorOf(pod, successorSpec(cluster, pod))) ? workload : undefined;
+}
+
+const storyOf = (verdicts: readonly Verdict[]): string =>
+  verdicts.map(({ blockers }) => blockers.map(blockerKey).join()).join('\n');
+
+/** The workload's waiting pods of its present template or, if there is none, all of them. */
+export function currentPods({ pods }: Stuck, cluster: Cluster): Pod[] {
+  const current = siblingsIn(pods).filter(([pod]) => pod.owner?.kind !== 'ReplicaSet' || !isSuperseded(cluster, pod));
+  const kept = new Set(current.flat().filter((pod) => pod.owner?.kind === 'ReplicaSet' || !isSuperseded(cluster, pod)));
+  return kept.size > 0 && kept.size < pods.length ? pods.filter((pod) => kept.has(pod)) : pods;
+}
+
+/** The subject is the workload as it is now, so a pod of a replaced template is never the reason for a fix. */
+export function explainAsItIsNow(stuck: Stuck, pod: Pod, cluster: Cluster, now: number): Omit<Diagnosis, 'subject'> {
+  const own = { pod, ...explainUnscheduled(pod, cluster, now) };
+  const workload = workloadOf(cluster, stuck.subject);
+  if (!workload?.template || !(isSuperseded(cluster, pod) || workload.isUnobserved)) return own;
+  const current = stuck.pods.find(
+    (other) => !workload.isUnobserved && !other.nodeName && !isSuperseded(cluster, other),
+  );
+  const outdated = phrase('note.outdated', { pod: pod.name, workload: workload.name });
+  if (current) return { ...own, superseded: { current }, highlights: [...own.highlights, outdated] };
+  // What the scheduler said was about the old pod.
+  const trouble = pod.trouble && { ...pod.trouble, scheduled: undefined };
+  const successor = {
+    ...successorOf(pod, successorSpec(cluster, pod)),
+    uid: `${pod.uid} successor`,
+    trouble,
+    isImagined: true as const,
+  };
+  const next = explainUnscheduled(successor, cluster, now);
+  if (storyOf(next.verdicts ?? []) === storyOf(own.verdicts ?? [])) return own;
+  if (!next.placement) return { ...own, superseded: {}, highlights: [...own.highlights, outdated] };
+  const highlights = [...next.highlights, phrase('note.current-template', { pod: pod.name })];
+  return { ...next, pod: successor, superseded: { ownVerdicts: own.verdicts }, highlights };
 }

@@ -1,6 +1,7 @@
 import { sees, type Cluster } from '../../cluster/cluster.js';
 import { isDown } from '../../cluster/model/node.js';
 import { hasWaitingError, type Pod } from '../../cluster/model/pod.js';
+import { isPredecessor, podsIn } from '../../cluster/rollouts.js';
 import { podSubject } from '../../cluster/subjects.js';
 import { isNonEmpty, type NonEmpty } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
@@ -16,6 +17,33 @@ function notesOn(finding: Finding, pod: Pod): Phrase[] {
   if (finding.kind !== 'image' || finding.problem !== 'credentials') return [];
   const secrets = pod.spec.source.pullSecrets;
   return [secrets.length === 0 ? phrase('note.no-pull-secrets') : phrase('note.pull-secret-refused', { secrets })];
+}
+
+/** The pod on another node that has one of this one's single-node disks. */
+export function diskHolderOf(pod: Pod, cluster: Cluster): { holder: Pod; claim: string } | undefined {
+  const single = claimsOf(cluster, pod).filter(({ accessModes }) => !accessModes.some((mode) => mode.endsWith('Many')));
+  const names = sees(cluster, 'PersistentVolumeClaim', pod.namespace) && single.length > 0 ? single : pod.claims;
+  for (const holder of podsIn(cluster, pod.namespace)) {
+    const shared =
+      holder.nodeName &&
+      holder.nodeName !== pod.nodeName &&
+      holder.phase === 'Running' &&
+      names.find(({ name }) => holder.claims.some((use) => use.name === name));
+    if (shared) return { holder, claim: shared.name };
+  }
+  return undefined;
+}
+
+function diskLead(findings: readonly Finding[], pod: Pod, cluster: Cluster): Phrase | undefined {
+  const isMultiAttach =
+    /^(attach-failed|volume-in-use)$/.test(findings[0]!.cause) &&
+    findings.some(({ cause }) => cause === 'volume-in-use');
+  const held = isMultiAttach && diskHolderOf(pod, cluster);
+  if (!held) return undefined;
+  return phrase(isPredecessor(cluster, held.holder, pod) ? 'headline.disk-held-by-old' : 'headline.disk-held', {
+    ...held,
+    node: held.holder.nodeName!,
+  });
 }
 
 /** Why a pod that has a node is still Pending. Its FailedScheduling events are history and play no part. */
@@ -53,6 +81,7 @@ export function explainScheduled(pod: Pod, nodeName: string, cluster: Cluster): 
   const quotes = new Set([...symptoms.map(({ quote }) => quote), isPulling ? lastPull.message : undefined]);
   return {
     findings,
+    lead: diskLead(findings, pod, cluster),
     highlights: [...notesOn(first, pod), ...slipsIn(pod.spec.source, cluster).filter(isTinyLimit).map(slipNote)],
     notes: [
       ...(first.kind === 'starting' || first.kind === 'node-down' ? [] : [phrase('note.has-node', { node: nodeName })]),

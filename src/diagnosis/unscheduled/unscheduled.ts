@@ -153,7 +153,8 @@ export function explainUnscheduled(pod: Pod, cluster: Cluster, now: number): Exp
   const highlights: Phrase[] = placement && findings[0].kind === 'blocker' ? highlightsOf(pod, placement, cluster) : [];
   if (placement && findings[0].kind === 'blocker')
     highlights.push(...deviceClaimHighlights(pod, placement.candidates, verdicts, cluster));
-  if (findings[0].cause === 'pvc-unbound') highlights.push(...(storage[0]?.notes.slice(0, 1) ?? []));
+  const ofClaim = findings[0].cause === 'pvc-unbound' ? storage[0] : undefined;
+  if (ofClaim && ofClaim.need.kind !== 'failure') highlights.push(...ofClaim.notes.slice(0, 1));
   if (nominatedNode && placement && isPreempting(pod, cluster))
     highlights.push(phrase('note.preemption', { node: nominatedNode }));
 
@@ -181,6 +182,7 @@ export function explainUnscheduled(pod: Pod, cluster: Cluster, now: number): Exp
     verdicts,
     placement,
     scaleUp,
+    lead: ofClaim?.lead,
     highlights,
     notes,
     quotes,

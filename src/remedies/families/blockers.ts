@@ -1,4 +1,4 @@
-import { maintenanceMarker } from '../../cluster/maintenance.js';
+import { markerFinder } from '../../cluster/maintenance.js';
 import { isDown } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { isFargate } from '../../cluster/reservations.js';
@@ -7,6 +7,7 @@ import { uniqueBy } from '../../common/collections.js';
 import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
 import { isAboutWholePod } from '../../diagnosis/candidates/requirements.js';
 import type { DeviceFault } from '../../diagnosis/evidence/devices.js';
+import { heldDrainOf } from '../../diagnosis/evidence/drain.js';
 import { closedDomainNode } from '../../diagnosis/evidence/spread.js';
 import type { Handover } from '../../diagnosis/rollouts/handover.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
@@ -16,6 +17,7 @@ import { kubectl } from '../kubectl.js';
 import { suggest, type Proposal, type Remedy } from '../remedy.js';
 import { antiAffinityAdvice } from './anti-affinity.js';
 import { adviceOnDeviceClaim } from './devices.js';
+import { adviceOnHeldDrain } from './drain.js';
 import { adviceOnShortages, roomAdvice } from './resources.js';
 import { unblockRollout } from './rollout.js';
 import { adviceOnMissingClaim } from './storage.js';
@@ -47,13 +49,16 @@ function adviceOnDeviceFault({ node }: DeviceFault): Proposal {
 function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext): Proposal[] {
   const { node, blockers } = candidate;
   const describeNode = kubectl({}, 'describe', 'node', node.name);
-  const isLeaving = node.deleting || maintenanceMarker(node) !== undefined;
+
+  const drain = blocker.cause === 'cordoned' && heldDrainOf(node, context.cluster);
   switch (blocker.cause) {
     case 'cordoned':
     case 'taint':
       // Its ill health comes first, and the controllers' other taints go with that.
       if (blockers.some(({ cause }) => cause === 'node-unhealthy')) return [];
-      if (isLeaving) return [suggest('wait', phrase('advice.node-leaving', { node: node.name }), describeNode)];
+      if (drain) return [adviceOnHeldDrain(drain, node, context)];
+      if (node.deleting || markerFinder(context.cluster)(node))
+        return [suggest('wait', phrase('advice.node-leaving', { node: node.name }), describeNode)];
       if (node.badConditions.length > 0)
         return [suggest('repair-node', phrase('advice.repair-first', { node: node.name }), describeNode)];
       if (blocker.cause === 'taint' && isFargate(blocker.taint))

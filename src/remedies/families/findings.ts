@@ -6,6 +6,7 @@ import type { Diagnosis, Finding, FindingOf } from '../../diagnosis/diagnosis.js
 import { isTinyLimit, slipsIn } from '../../diagnosis/mistakes/unit-slips.js';
 import { partialPodOf } from '../../diagnosis/partial-pod.js';
 import type { Hold } from '../../diagnosis/queues/hold.js';
+import { diskHolderOf } from '../../diagnosis/start-up/scheduled.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { WorkloadContext } from '../context.js';
 import { kubectl } from '../kubectl.js';
@@ -17,13 +18,10 @@ import { adviceOnInit, adviceOnStartUp } from './start-up.js';
 import { correctUnits, editing, unitSentence, type Edit } from './template-edits.js';
 
 /** An old pod on another node still has the disk that this one needs. */
-const isHeldByPredecessor = (pod: Pod, cluster: Cluster): boolean =>
-  [...cluster.pods.values()].some(
-    (other) =>
-      other.namespace === pod.namespace &&
-      other.claims.some(({ name }) => pod.claims.some((use) => use.name === name)) &&
-      isPredecessor(cluster, other, pod),
-  );
+function isHeldByPredecessor(pod: Pod, cluster: Cluster): boolean {
+  const held = diskHolderOf(pod, cluster);
+  return held !== undefined && isPredecessor(cluster, held.holder, pod);
+}
 
 function stepsFor(finding: Finding, pod: Pod): Advice[] {
   const say = (says: Phrase, command?: string): Advice[] => [{ says: [says], command }];

@@ -11,16 +11,14 @@ import { isTiedToOneNode, poolName, scopeNoun } from '../../diagnosis/candidates
 import type { Placement } from '../../diagnosis/diagnosis.js';
 import { freeOf } from '../../diagnosis/evidence/resources.js';
 import { explainsShortage, slipsIn } from '../../diagnosis/mistakes/unit-slips.js';
-import { requestBeforeRollout } from '../../diagnosis/rollouts/handover.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
 import type { PlanContext } from '../context.js';
-import { managerSentence } from '../instructions.js';
-import { kubectl } from '../kubectl.js';
 import { suggest, type Proposal } from '../remedy.js';
+import { adviceOnAddedRequests } from './added-requests.js';
 import { correctUnits, editing, setAmounts, unitSentence, type Edit } from './template-edits.js';
 
-type Shortage = BlockerOf<'insufficient-resource'>;
+export type Shortage = BlockerOf<'insufficient-resource'>;
 
 const CRITICAL_CLASS = 'system-node-critical';
 
@@ -84,17 +82,6 @@ export function roomAdvice(nearest: BlockedNode, context: PlanContext, tooSmall?
   ];
 }
 
-/** A release whose request no node could ever hold, while the one before it runs, is more likely wrong than the nodes. */
-function rollBackAdvice(tooSmall: Shortage | undefined, { replicas: [pod], cluster }: PlanContext): Proposal[] {
-  if (!tooSmall || !requestBeforeRollout(pod, tooSmall.resource, cluster)) return [];
-  const { subject, manager } = originOf(cluster, pod);
-  const says = phrase('advice.roll-back');
-  const advice = manager
-    ? { says: [says, managerSentence(subject, manager)] }
-    : { says: [says], command: kubectl(subject, 'rollout', 'history', `deployment/${subject.name}`) };
-  return [{ kind: 'correct', parts: [advice] }];
-}
-
 export function adviceOnShortages(nearest: BlockedNode, context: PlanContext): Proposal[] {
   const {
     replicas: [pod],
@@ -115,9 +102,9 @@ export function adviceOnShortages(nearest: BlockedNode, context: PlanContext): P
 
   const exceedsAll = ({ resource, requested }: Shortage): boolean =>
     placement.candidates.nodes.every(({ node }) => requested > (node.allocatable.get(resource) ?? 0n));
-  const lower = lowerRequests(pod.spec.source, shortages);
+  const lower = lowerRequests(originOf(cluster, pod).template.source, shortages);
   return [
-    ...rollBackAdvice(shortages.find(exceedsAll), context),
+    ...adviceOnAddedRequests(shortages, context),
     ...roomAdvice(nearest, context, shortages.find(exceedsAll)),
     ...(lower ? [editing('lower-requests', phrase('advice.lower-requests'), lower, context)] : []),
   ];

@@ -1,13 +1,15 @@
 import type { Change } from '../../cluster/change.js';
+import type { Pod } from '../../cluster/model/pod.js';
 import type { Workload } from '../../cluster/model/workload.js';
-import { keepsStuckPods, unavailableToProceed } from '../../cluster/rollouts.js';
+import { keepsStuckPods, revisionOf, unavailableToProceed } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import { ROLLING_UPDATE_PATH } from '../../cluster/template-change.js';
+import type { BadRevision } from '../../diagnosis/rollouts/revision.js';
 import type { Stuck } from '../../diagnosis/stuck.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { WorkloadContext } from '../context.js';
-import { deleteCommand } from '../instructions.js';
-import { kubectl } from '../kubectl.js';
+import { deleteCommand, managerSentence } from '../instructions.js';
+import { kubectl, shellWord } from '../kubectl.js';
 import { suggest, type Proposal } from '../remedy.js';
 
 /** Lets a rollout stop an old pod before it starts the new one. Replicas that are Pending already count as unavailable. */
@@ -24,11 +26,11 @@ export function stopOldFirst({ cluster, origin: { subject } }: WorkloadContext, 
   };
 }
 
-export const unblockRollout = (context: WorkloadContext, proof: Proposal['proof']): Proposal => ({
-  ...suggest('unblock-rollout', phrase('advice.rollout')),
-  change: stopOldFirst(context),
-  proof,
-});
+export function unblockRollout(context: WorkloadContext, proof: Proposal['proof']): Proposal {
+  const isAlone = workloadOf(context.cluster, context.origin.subject)?.desired === 1;
+  const says = [phrase('advice.stop-old-first'), ...(isAlone ? [phrase('advice.only-replica')] : [])];
+  return { kind: 'unblock-rollout', parts: [{ says }], change: stopOldFirst(context), proof };
+}
 
 /** For pods of an earlier template than the workload's, whose successors would fit. */
 export function adviceOnCorrected(workload: Workload, { pods }: Stuck): Proposal {
@@ -41,4 +43,42 @@ export function adviceOnCorrected(workload: Workload, { pods }: Stuck): Proposal
         phrase('advice.rollout-replaces', values),
         kubectl(workload, 'rollout', 'status', `${workload.kind.toLowerCase()}/${workload.name}`),
       );
+}
+
+export function rollBack(
+  { running, isImpossible }: BadRevision,
+  { cluster, origin: { subject, manager }, replicas }: WorkloadContext,
+): Proposal {
+  const kind = isImpossible ? 'correct' : 'roll-back';
+  const says = phrase('advice.undo-revision');
+  if (manager?.tool === 'helm')
+    return suggest(kind, says, ['helm', '-n', subject.namespace, 'rollback', manager.name].map(shellWord).join(' '));
+  if (manager) return { kind, parts: [{ says: [phrase('advice.revert-commit'), managerSentence(subject, manager)] }] };
+  const revision = subject.kind === 'Deployment' ? revisionOf(cluster, running) : undefined;
+  const undo = kubectl(
+    subject,
+    'rollout',
+    'undo',
+    `${subject.kind.toLowerCase()}/${subject.name}`,
+    ...(revision ? [`--to-revision=${revision}`] : []),
+  );
+  const workload = workloadOf(cluster, subject)!;
+  return suggest(
+    kind,
+    says,
+    keepsStuckPods(workload)
+      ? `${undo} && ${deleteCommand(
+          subject,
+          replicas.map(({ name }) => name),
+        )}`
+      : undo,
+  );
+}
+
+/** For a pod of an earlier template, where a new one would not fit either. */
+export function adviceOnSuperseded({ origin: { subject }, cluster }: WorkloadContext, pod: Pod): Proposal[] {
+  const says = phrase('advice.then-delete', { kind: { plain: subject.kind } });
+  return keepsStuckPods(workloadOf(cluster, subject)!)
+    ? [suggest('next-step', says, deleteCommand(pod, [pod.name]))]
+    : [];
 }

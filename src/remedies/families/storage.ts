@@ -1,10 +1,12 @@
 import { HOSTNAME, type Node } from '../../cluster/model/node.js';
 import type { Claim, Volume } from '../../cluster/model/storage.js';
 import { formatAmount } from '../../cluster/quantity.js';
+import { unique } from '../../common/collections.js';
 import type { ClaimNeed } from '../../diagnosis/evidence/claims.js';
 import { nearest } from '../../diagnosis/mistakes/near-miss.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
+import { claimsOf } from '../../scheduler/claims.js';
 import type { PlanContext, WorkloadContext } from '../context.js';
 import { managerSentence } from '../instructions.js';
 import { kubectl, shellWord, toYaml } from '../kubectl.js';
@@ -115,22 +117,76 @@ export function adviceOnMissingClaim(
   ];
 }
 
-function adviceFor(need: ClaimNeed, origin: WorkloadContext['origin']): Advice {
-  if (need.kind === 'inspect') return inspectClaim(need.claim);
-  if (need.kind === 'provisioner')
-    return {
-      ...inspectClaim(need.claim),
-      says: [phrase('advice.run-provisioner', { name: need.name }), phrase('advice.inspect-claim')],
-    };
-  if (need.kind === 'volume') return staticVolume(need.claim, need.node);
-  const advice = setStorageClass(need.claim, need.className);
-  // Whatever manages the workload almost surely makes its claims too.
-  return origin.manager
-    ? { says: [...advice.says, managerSentence(origin.subject, origin.manager)], yaml: advice.yaml }
-    : advice;
+/** A StatefulSet would make the claim again with the old class, and its claim templates cannot be edited. */
+function classInTemplate(
+  claim: Claim,
+  className: string,
+  { origin: { subject, manager }, replicas, cluster }: WorkloadContext,
+): Advice[] {
+  const alike = replicas
+    .flatMap((pod) => claimsOf(cluster, pod))
+    .filter((other) => !other.volumeName && other.className === claim.className);
+  const deleteClaims = kubectl(claim, 'delete', 'pvc', ...unique(alike.map(({ name }) => name)), '--wait=false');
+  const yaml = toYaml({ storageClassName: className });
+  if (manager)
+    return [
+      { says: [phrase('advice.class-at-source', { class: className }), managerSentence(subject, manager)], yaml },
+      {
+        says: [phrase('advice.orphan-stateful-set')],
+        command: kubectl(subject, 'delete', 'statefulset', subject.name, '--cascade=orphan'),
+      },
+      { says: [phrase('advice.delete-claim')], command: deleteClaims },
+    ];
+  // A class's name is letters, digits, dots and dashes, unless a dump says otherwise.
+  const field = (name: string): string => `"storageClassName": "${name.replace(/[^\w.-]/g, '')}"`;
+  const recreate = [
+    kubectl(subject, 'get', 'statefulset', subject.name, '-o', 'json'),
+    `sed ${shellWord(`s/${field(claim.className!)}/${field(className)}/`)}`,
+    kubectl({}, 'replace', '--force', '--cascade=orphan', '-f', '-'),
+  ];
+  return [
+    {
+      says: [phrase('advice.class-in-template', { class: className })],
+      yaml,
+      command: `${recreate.join(' | ')} && ${deleteClaims}`,
+    },
+  ];
 }
 
-export const adviceOnClaim = (need: ClaimNeed, origin: WorkloadContext['origin']): Proposal => ({
+function adviceFor(need: ClaimNeed, context: WorkloadContext): Advice[] {
+  const { claim } = need;
+  switch (need.kind) {
+    case 'inspect':
+      return [inspectClaim(claim)];
+    case 'provisioner':
+      return [
+        {
+          ...inspectClaim(claim),
+          says: [phrase('advice.run-provisioner', { name: need.name }), phrase('advice.inspect-claim')],
+        },
+      ];
+    case 'failure':
+      return [
+        { ...(need.problem === 'other' && inspectClaim(claim)), says: [phrase(`advice.provisioner.${need.problem}`)] },
+      ];
+    case 'volume':
+      return [staticVolume(claim, need.node)];
+    case 'class': {
+      const { subject, manager } = context.origin;
+      const isFromTemplate = subject.kind === 'StatefulSet' && claim.name.endsWith(`-${context.replicas[0]?.name}`);
+      if (isFromTemplate && claim.className !== undefined) return classInTemplate(claim, need.className, context);
+      const advice = setStorageClass(claim, need.className);
+      // Whatever manages the workload almost surely makes its claims too, though not those of a template.
+      return [
+        manager && !isFromTemplate
+          ? { says: [...advice.says, managerSentence(subject, manager)], yaml: advice.yaml }
+          : advice,
+      ];
+    }
+  }
+}
+
+export const adviceOnClaim = (need: ClaimNeed, context: WorkloadContext): Proposal => ({
   kind: 'correct',
-  parts: [adviceFor(need, origin)],
+  parts: adviceFor(need, context),
 });

@@ -1,10 +1,10 @@
-import type { Node, Taint } from '../../cluster/model/node.js';
+import { sameTaint, type Node, type Taint } from '../../cluster/model/node.js';
 import { nodeChange } from '../../cluster/node-change.js';
 import { taintOwner } from '../../cluster/owned-keys.js';
 import { managedPool } from '../../cluster/pools.js';
 import { isControlPlane, isKnownReservation, meansMaintenance, siblingBehind } from '../../cluster/reservations.js';
 import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
-import { scopeNoun } from '../../diagnosis/candidates/scope.js';
+import { isTiedToOneNode, scopeNoun } from '../../diagnosis/candidates/scope.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { PlanContext } from '../context.js';
 import { kubectl } from '../kubectl.js';
@@ -34,11 +34,20 @@ function tolerationAdvice(node: Node, taints: readonly Taint[], context: PlanCon
   if (behind.length > 0) says.push(phrase('advice.ask-those-behind', { workloads: behind }));
   else if (hazards.length > 0 && !isMeantFor(node, taints, context) && !isControlPlane(node))
     says.push(phrase('advice.ask-about-taint'));
+  const { nodes } = context.placement.candidates;
+  const isNeededFirst =
+    isMeantFor(node, taints, context) &&
+    nodes.every((other) => taints.every((taint) => other.node.taints.some((held) => sameTaint(held, taint)))) &&
+    nodes.every(({ blockers }) =>
+      blockers.some(({ cause }) => cause === 'insufficient-resource' || cause === 'too-many-pods'),
+    );
+  if (isNeededFirst && !isTiedToOneNode(context.placement)) says.push(phrase('advice.tolerate-first'));
   const saying = (...sentences: Phrase[]): Proposal => ({
     ...editing('toleration', says[0]!, tolerate(taints), context),
     parts: [{ says: sentences, caveats: [phrase('advice.shortcuts')], revealsTaints: true }],
+    isNeededFirst,
   });
-  if (!node.cordon || objectionToNode(node)) return saying(...says);
+  if (!node.cordon || objectionToNode(node, cluster)) return saying(...says);
   const given = nodeChange(node, [{ action: 'uncordon', node: node.name }]);
   return {
     ...saying(...says),

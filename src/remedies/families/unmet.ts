@@ -4,8 +4,9 @@ import { unique } from '../../common/collections.js';
 import { amountOf } from '../../diagnosis/amounts.js';
 import { isVolumePlace, type VolumePlace } from '../../diagnosis/candidates/requirements.js';
 import { namedNode, zonesIn } from '../../diagnosis/candidates/scope.js';
-import { labelTypos } from '../../diagnosis/evidence/blockers.js';
+import { labelTypos, poolSuccessor } from '../../diagnosis/evidence/blockers.js';
 import { otherDevicesLike } from '../../diagnosis/evidence/devices.js';
+import { addedSelectorsInTheWay, selectorValues } from '../../diagnosis/evidence/provenance.js';
 import { largestAllocatable } from '../../diagnosis/evidence/resources.js';
 import { conflictValues, volumeConflict } from '../../diagnosis/evidence/volume-conflict.js';
 import { nearest } from '../../diagnosis/mistakes/near-miss.js';
@@ -29,6 +30,13 @@ function onSelector(blocker: BlockerOf<'node-selector'>, context: PlanContext): 
       label: `${typo.correction.key}=${typo.correction.value}`,
     });
     return [editing('correct-selector', says, correctSelector(typo.typed, typo.correction), context)];
+  }
+  const successor = poolSuccessor(blocker.unmet, cluster);
+  if (successor) {
+    const { typed, correction } = successor;
+    const says = phrase('advice.pool-successor', { label: `${correction.key}=${correction.value}` });
+    const restore = phrase('advice.matching-node', { labels: blocker.unmet.map(formatRequirement) });
+    return [editing('correct', says, correctSelector(typed, correction), context), suggest('matching-node', restore)];
   }
   const named = namedNode(blocker.unmet);
   if (named)
@@ -69,6 +77,11 @@ function onVolume(blocker: VolumePlace, { verdicts, placement, cluster }: PlanCo
 
 /** What to do when no node meets one of the pod's requirements. */
 export function adviceOnUnmet(unmet: Blocker, context: PlanContext): Proposal[] {
+  const [added] = addedSelectorsInTheWay(context.replicas[0], context.placement.candidates, context.cluster);
+  const isOfferedElsewhere =
+    unmet.cause !== 'insufficient-resource' || largestAllocatable(context.cluster, unmet.resource) >= unmet.requested;
+  if (added && isOfferedElsewhere && !isVolumePlace(unmet))
+    return [suggest('correct', phrase(`advice.selector-from.${added.from}`, selectorValues(added)))];
   if (unmet.cause === 'node-selector') return onSelector(unmet, context);
   if (isVolumePlace(unmet)) return onVolume(unmet, context);
   if (unmet.cause !== 'insufficient-resource' || context.placement.deviceFault) return [];

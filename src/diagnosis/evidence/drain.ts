@@ -1,0 +1,55 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import { markerFinder } from '../../cluster/maintenance.js';
+import type { DisruptionBudget } from '../../cluster/model/admission.js';
+import type { Node } from '../../cluster/model/node.js';
+import type { Pod } from '../../cluster/model/pod.js';
+import { matches } from '../../cluster/model/selectors.js';
+import { podsIn } from '../../cluster/rollouts.js';
+import { sortBy } from '../../common/collections.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { budgetsOf } from '../../simulation/preemption.js';
+
+/** A drain that has stopped at a pod which it may not evict. Nothing is terminating then, and this is the only sign. */
+export interface HeldDrain {
+  budget: DisruptionBudget;
+  pod: Pod;
+}
+
+export function heldDrainOf(node: Node, cluster: Cluster): HeldDrain | undefined {
+  if (!node.cordon) return undefined;
+  const drained = [...cluster.pods.on(node.name).pods].filter(
+    ({ owner, deleting }) => !deleting && owner?.kind !== 'DaemonSet' && owner?.kind !== 'Node',
+  );
+  for (const pod of sortBy(drained, ({ namespace, name }) => [namespace, name])) {
+    const budget = pod.phase === 'Running' ? budgetsOf(cluster, pod).find(({ allowed }) => allowed === 0) : undefined;
+    if (budget) return { budget, pod };
+  }
+  return undefined;
+}
+
+/** Whether the budget would allow no eviction even with all of its pods ready. */
+export function neverAllowsEviction(
+  { namespace, selector, minAvailable, maxUnavailable }: DisruptionBudget,
+  cluster: Cluster,
+): boolean {
+  if (maxUnavailable !== undefined) return Number.parseInt(String(maxUnavailable)) === 0;
+  const pods = podsIn(cluster, namespace).filter(
+    ({ labels, deleting }) => !deleting && matches(selector, labels),
+  ).length;
+  return (
+    (typeof minAvailable === 'string'
+      ? Math.ceil((Number.parseInt(minAvailable) * pods) / 100)
+      : (minAvailable ?? 0)) >= pods
+  );
+}
+
+/** Why a closed node is closed, where the cluster shows that. */
+export function closureNotes(node: Node, cluster: Cluster): Phrase[] {
+  const marker = markerFinder(cluster)(node);
+  const drain = heldDrainOf(node, cluster);
+  // A taint has a sentence of its own, which a channel may have to do without.
+  return [
+    ...(marker && !node.taints.some(({ key }) => key === marker) ? [phrase('note.under-maintenance', { marker })] : []),
+    ...(drain ? [phrase('note.drain-held', { ...drain })] : []),
+  ];
+}

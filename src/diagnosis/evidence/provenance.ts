@@ -1,0 +1,128 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import { requestsOf, type ContainerSource, type Pod, type SpecSource } from '../../cluster/model/pod.js';
+import { formatAmount, parseAmount } from '../../cluster/quantity.js';
+import { effectiveRequests } from '../../cluster/requests.js';
+import { isSuperseded } from '../../cluster/rollouts.js';
+import { originOf } from '../../cluster/subjects.js';
+import { groupBy } from '../../common/collections.js';
+import { phrase, type Phrase, type Values } from '../../i18n/phrase.js';
+import { limitRangesIn } from '../../simulation/admission.js';
+import type { BlockedNode, Candidates } from '../candidates/candidates.js';
+import { isSelector } from '../candidates/requirements.js';
+
+/** Known by name, for a pod whose template cannot be seen. */
+const USUALLY_INJECTED = /^(istio-proxy|linkerd-proxy|vault-agent|daprd|consul-dataplane|kuma-sidecar)$/;
+
+/** What the pod was made from or, where that is unknown, its own spec. */
+const templateOf = (pod: Pod, cluster: Cluster): SpecSource =>
+  (isSuperseded(cluster, pod) && !pod.isImagined ? pod.spec : originOf(cluster, pod).template).source;
+
+/** Part of a pod's request, by who asked for it. */
+export type Share = { amount: bigint } & (
+  { from: 'own' | 'admission' } | { from: 'limit-range' | 'injected' | 'overhead'; name: string }
+);
+
+/** What a pod's request is made of. The scheduler takes a peak and not a sum, so each share is what it adds to those before. */
+export function sharesOf(pod: Pod, resource: string, cluster: Cluster): Share[] {
+  const { source } = pod.spec;
+  const template = templateOf(pod, cluster);
+  const isOwn = ({ name }: ContainerSource): boolean =>
+    template === source ? !USUALLY_INJECTED.test(name) : template.containers.some((own) => own.name === name);
+  const requestWith = (containers: ContainerSource[]): bigint =>
+    effectiveRequests({ ...source, containers, overhead: undefined }).get(resource) ?? 0n;
+  const containers = source.containers.filter(isOwn);
+  const [written, admittedOwn] = [requestWith(template.containers.filter(isOwn)), requestWith(containers)];
+  const range = limitRangesIn(cluster, pod.namespace).find(({ requests }) => requests[resource] !== undefined);
+  const isLeftOut = template.containers.some((container) => requestsOf(container)[resource] === undefined);
+  const shares: Share[] = [
+    { from: 'own', amount: written < admittedOwn ? written : admittedOwn },
+    {
+      amount: admittedOwn - written,
+      ...(range && isLeftOut ? { from: 'limit-range', name: range.name } : { from: 'admission' }),
+    },
+  ];
+  for (const injected of source.containers.filter((container) => !isOwn(container))) {
+    const before = requestWith(source.containers.filter((one) => containers.includes(one)));
+    containers.push(injected);
+    shares.push({
+      from: 'injected',
+      name: injected.name,
+      amount: requestWith(source.containers.filter((one) => containers.includes(one))) - before,
+    });
+  }
+  shares.push({
+    from: 'overhead',
+    name: source.runtimeClassName ?? '',
+    amount: parseAmount(resource, source.overhead?.[resource] ?? 0),
+  });
+  return shares.filter(({ amount }) => amount > 0n);
+}
+
+/** Nothing for a request that is all the workload's own. */
+export function requestNotes(pod: Pod, resource: string, cluster: Cluster): Phrase[] {
+  const shares = sharesOf(pod, resource, cluster);
+  if (shares.every(({ from }) => from === 'own')) return [];
+  // In one unit, so that they can be added up at a glance.
+  const inMillis = resource === 'cpu' && shares.some(({ amount }) => amount % 1000n !== 0n);
+  const figure = (amount: bigint): string => (inMillis ? `${amount}m` : formatAmount(resource, amount));
+  const parts = shares.map((share) => {
+    const values = { amount: figure(share.amount), name: 'name' in share ? share.name : '' };
+    if (share.from === 'own' || share.from === 'injected') return phrase(`share.${share.from}`, values);
+    const source = phrase(`source.${share.from}`, values);
+    return shares.length === 1
+      ? phrase('note.request-defaulted', { source })
+      : phrase('share.from', { ...values, source });
+  });
+  if (parts[0]!.phrase === 'note.request-defaulted') return parts;
+  return [phrase('note.request-sum', { total: figure(pod.spec.requests.get(resource) ?? 0n), parts })];
+}
+
+/** Entries of a pod's nodeSelector that its workload did not write. `name` is the annotation's or the RuntimeClass's. */
+export interface AddedSelector {
+  from: 'namespace' | 'runtime-class' | 'admission';
+  name: string;
+  labels: Record<string, string>;
+}
+
+export function addedSelectors(pod: Pod, cluster: Cluster): AddedSelector[] {
+  const { source } = pod.spec;
+  const template = templateOf(pod, cluster);
+  const ofNamespace = cluster.namespaces.get(pod.namespace)?.defaults?.nodeSelector;
+  const runtime = source.runtimeClassName ?? '';
+  const originOfEntry = ([key, value]: [string, string]): Omit<AddedSelector, 'labels'> | undefined => {
+    if (template !== source && template.nodeSelector?.[key] !== undefined) return undefined;
+    if (ofNamespace?.labels[key] === value) return { from: 'namespace', name: ofNamespace.annotation };
+    if (cluster.runtimeClasses.get(runtime)?.nodeSelector?.[key] === value)
+      return { from: 'runtime-class', name: runtime };
+    if (template === source) return undefined;
+    return runtime && !cluster.runtimeClasses.has(runtime)
+      ? { from: 'runtime-class', name: runtime }
+      : { from: 'admission', name: '' };
+  };
+  const added = Object.entries(source.nodeSelector ?? {}).flatMap((entry) => {
+    const origin = originOfEntry(entry);
+    return origin ? [{ ...origin, entry }] : [];
+  });
+  return Array.from(groupBy(added, ({ from }) => from).values(), (alike) => ({
+    from: alike[0].from,
+    name: alike[0].name,
+    labels: Object.fromEntries(alike.map(({ entry }) => entry)),
+  }));
+}
+
+/** Those that keep the pod from some node. */
+export function addedSelectorsInTheWay(pod: Pod, { nodes, others }: Candidates, cluster: Cluster): AddedSelector[] {
+  const isUnmetOn = (key: string, { blockers }: BlockedNode): boolean =>
+    blockers.some((blocker) => blocker.cause === 'node-selector' && blocker.unmet.some((one) => one.key === key));
+  return addedSelectors(pod, cluster).filter(({ labels }) =>
+    Object.keys(labels).some(
+      (key) =>
+        isUnmetOn(key, nodes[0]) || (!nodes[0].blockers.some(isSelector) && others.some((one) => isUnmetOn(key, one))),
+    ),
+  );
+}
+
+export const selectorValues = ({ name, labels }: AddedSelector): Values => ({
+  name,
+  labels: Object.entries(labels).map(([key, value]) => `${key}=${value}`),
+});

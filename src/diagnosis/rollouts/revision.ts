@@ -1,0 +1,114 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import type { Pod, PodSpec } from '../../cluster/model/pod.js';
+import { formatRequirement } from '../../cluster/model/selectors.js';
+import { formatAmount } from '../../cluster/quantity.js';
+import { isOutdated, isPredecessor, isSuperseded, podsOf } from '../../cluster/rollouts.js';
+import { workloadOf } from '../../cluster/subjects.js';
+import { minBy } from '../../common/collections.js';
+import { phrase, type Key, type Phrase } from '../../i18n/phrase.js';
+import type { BlockerOf } from '../../scheduler/blocker.js';
+import { isTolerated } from '../../scheduler/tolerations.js';
+import { Snapshot } from '../../simulation/snapshot.js';
+import { successorOf } from '../../simulation/successor.js';
+import { resourceName } from '../amounts.js';
+import { isLargerThanNode } from '../candidates/requirements.js';
+import type { Diagnosis, Finding } from '../diagnosis.js';
+
+/** What the newest revision altered that accounts for the wait, beside a pod of the one that still runs. */
+export interface BadRevision {
+  running: Pod;
+  /** Absent where another sentence has said it. */
+  says?: Phrase;
+  /** No node could ever hold it, so it is more likely wrong than the nodes are. */
+  isImpossible?: boolean;
+}
+
+function changeOf(field: Phrase, before: readonly string[], after: readonly string[]): Phrase | undefined {
+  const [lost, gained] = [before.filter((one) => !after.includes(one)), after.filter((one) => !before.includes(one))];
+  if (gained.length === 0) return undefined;
+  return lost.length > 0
+    ? phrase('note.revision-changed', { field, before: lost, after: gained })
+    : phrase('note.revision-added', { field, after: gained });
+}
+
+const selectorOf = ({ spec }: Pod): string[] =>
+  [...spec.nodeSelector, ...(spec.nodeAffinity ?? []).flatMap(({ labels }) => labels)].map(formatRequirement);
+
+function requestChange(
+  { resource, requested }: BlockerOf<'insufficient-resource'>,
+  running: Pod,
+  pod: Pod,
+  cluster: Cluster,
+): Phrase | undefined {
+  const before = running.spec.requests.get(resource) ?? 0n;
+  const wouldHaveFitted = (): boolean => new Snapshot(cluster).place(successorOf(pod, running.spec)) !== undefined;
+  if (requested <= before || (requested < 2n * before && !wouldHaveFitted())) return undefined;
+  const figures = (amount: bigint): string[] => (amount > 0n ? [formatAmount(resource, amount)] : []);
+  return changeOf(phrase('field.request', { resource: resourceName(resource) }), figures(before), figures(requested));
+}
+
+function relevantChange(finding: Finding, running: Pod, pod: Pod, cluster: Cluster): Phrase | undefined {
+  const listed = (field: Key, itemsOf: (one: Pod) => string[]): Phrase | undefined =>
+    changeOf(phrase(field), itemsOf(running), itemsOf(pod));
+  const edited = (field: Key, rulesOf: (spec: PodSpec) => unknown): Phrase | undefined => {
+    // The API server writes each revision's hash into the selectors of rules that ask for that.
+    const [before, after] = [running, pod].map(({ spec, labels }) =>
+      JSON.stringify(rulesOf(spec)).replaceAll(labels.get('pod-template-hash') ?? '\0', ''),
+    );
+    return before === after ? undefined : phrase('note.revision-edited', { field: phrase(field) });
+  };
+  const selector = (): Phrase | undefined => listed('field.selector', selectorOf);
+  switch (finding.cause) {
+    case 'insufficient-resource':
+      return (
+        (finding.kind === 'blocker' &&
+          finding.blocker.cause === finding.cause &&
+          requestChange(finding.blocker, running, pod, cluster)) ||
+        selector()
+      );
+    case 'node-selector':
+    case 'taint':
+    case 'volume-node-affinity':
+      return selector();
+    case 'pod-affinity':
+    case 'pod-anti-affinity':
+      return (
+        edited('field.pod-rules', ({ podAffinity, podAntiAffinity }) => [podAffinity, podAntiAffinity]) ?? selector()
+      );
+    case 'topology-spread':
+      return edited('field.spread', ({ spread }) => spread);
+    case 'host-port':
+      return listed('field.ports', ({ spec }) => spec.hostPorts.map(({ port }) => String(port)));
+    case 'pvc-missing':
+      return pod.owner?.kind === 'StatefulSet'
+        ? undefined
+        : listed('field.claims', ({ claims }) => claims.filter(({ ephemeral }) => !ephemeral).map(({ name }) => name));
+    case 'image-pull':
+      return listed('field.image', ({ spec }) => spec.source.containers.flatMap(({ image }) => image ?? []));
+    default:
+      return undefined;
+  }
+}
+
+/** Only a revision that still has a pod running can be compared with: the cache keeps no earlier template. */
+export function badRevisionOf(
+  { pod, subject, findings: [finding], placement }: Diagnosis,
+  cluster: Cluster,
+): BadRevision | undefined {
+  const workload = subject && workloadOf(cluster, subject);
+  if (!pod || !workload?.rollout || placement?.handover || isSuperseded(cluster, pod)) return undefined;
+  const earlier = podsOf(cluster, workload).filter(
+    (other) =>
+      other.phase === 'Running' && (isPredecessor(cluster, other, pod) || isOutdated(cluster, other, workload)),
+  );
+  const running = minBy(earlier, ({ createdAt, name }) => [-createdAt, name]);
+  if (!running) return undefined;
+  const blocker = finding.kind === 'blocker' ? finding.blocker : undefined;
+  const says = relevantChange(finding, running, pod, cluster);
+  const isImpossible =
+    blocker &&
+    isLargerThanNode(blocker) &&
+    placement?.candidates.nodes.every(({ blockers }) => blockers.some(isLargerThanNode));
+  const hasLostToleration = blocker?.cause === 'taint' && isTolerated(running.spec.tolerations, blocker.taint);
+  return says || hasLostToleration ? { running, says, isImpossible: isImpossible && !placement?.slip } : undefined;
+}
