@@ -14,6 +14,14 @@ const IDLE: NodeLoad = { pods: new Set(), requested: new Map() };
 export const holdsNode = (pod: Pod): pod is Pod & { nodeName: string } =>
   pod.nodeName !== undefined && pod.phase !== 'Succeeded' && pod.phase !== 'Failed';
 
+/** Adds the label keys that a spec's affinity and spread rules read. */
+export function addSelectedKeys(keys: Set<string>, { podAffinity, podAntiAffinity, spread }: PodSpec): Set<string> {
+  for (const rules of [podAffinity, podAntiAffinity, spread])
+    for (const { selector = [] } of rules) for (const { key } of selector) keys.add(key);
+  for (const { matchLabelKeys } of spread) for (const key of matchLabelKeys) keys.add(key);
+  return keys;
+}
+
 /** Pods by `namespace/name`, with the indexes that keep a diagnosis from visiting every pod. */
 export class PodIndex extends Map<string, Pod> {
   readonly pending = new Set<Pod>();
@@ -51,7 +59,7 @@ export class PodIndex extends Map<string, Pod> {
     const old = this.get(key);
     if (old) this.unindex(old);
     if (isPending(pod)) this.pending.add(pod);
-    this.noteSelectedKeys(pod.spec);
+    addSelectedKeys(this.selectedLabelKeys, pod.spec);
     if (holdsNode(pod)) {
       this.addLoad(pod, 1n).add(pod);
       this.cohorts.writable(pod.namespace).add(pod.labels, pod);
@@ -70,12 +78,6 @@ export class PodIndex extends Map<string, Pod> {
 
   protected store(key: string, pod: Pod): this {
     return super.set(key, pod);
-  }
-
-  private noteSelectedKeys({ podAffinity, podAntiAffinity, spread }: PodSpec): void {
-    for (const rules of [podAffinity, podAntiAffinity, spread])
-      for (const { selector = [] } of rules) for (const { key } of selector) this.selectedLabelKeys.add(key);
-    for (const { matchLabelKeys } of spread) for (const key of matchLabelKeys) this.selectedLabelKeys.add(key);
   }
 
   private unindex(pod: Pod): void {

@@ -39,7 +39,7 @@ const amounts = ({ name, role }: ContainerSource, list: 'requests' | 'limits'): 
 });
 
 const fieldsOf = ({ containers }: SpecSource): Field[] => [
-  { ...named('tolerations'), set: (source, tolerations: Toleration[] = []) => ({ ...source, tolerations }) },
+  { ...named('tolerations'), set: (source, list?: Toleration[]) => ({ ...source, tolerations: list ?? [] }) },
   named('nodeSelector'),
   named('affinity'),
   named('topologySpreadConstraints'),
@@ -48,7 +48,7 @@ const fieldsOf = ({ containers }: SpecSource): Field[] => [
   {
     path: ['imagePullSecrets'],
     get: ({ pullSecrets }) => pullSecrets.map((name) => ({ name })),
-    set: (source, secrets: { name: string }[] = []) => ({ ...source, pullSecrets: secrets.map(({ name }) => name) }),
+    set: (source, secrets?: { name: string }[]) => ({ ...source, pullSecrets: secrets?.map(({ name }) => name) ?? [] }),
   },
   ...containers.flatMap((container) => [amounts(container, 'requests'), amounts(container, 'limits')]),
 ];

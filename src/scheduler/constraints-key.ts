@@ -1,5 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod, PodSpec } from '../cluster/model/pod.js';
+import { addSelectedKeys } from '../cluster/pod-index.js';
 
 const specKeys = new WeakMap<PodSpec, string>();
 
@@ -27,7 +28,9 @@ export function constraintsKey(pod: Pod, { pods }: Cluster): string {
   if (isLikeLast && last?.selectedKeys === selectedKeys && last.size === selectedKeys.size) return last.key;
   const own = pod.trouble?.nominatedNode ? pod.name : '';
   const claims = [...pod.claims, ...(pod.trouble?.resourceClaims ?? [])].map(({ name = '?' }) => name);
-  const labels = [...pod.labels].filter(([key]) => selectedKeys.has(key));
+  // A simulated pod is not among the cluster's, and its own rules may read more.
+  const ownKeys = addSelectedKeys(new Set(), pod.spec);
+  const labels = [...pod.labels].filter(([key]) => selectedKeys.has(key) || ownKeys.has(key));
   const key = `${specKey(pod.spec)} ${own} ${claims.join()} ${labels.join()}`;
   if (!hasOwnNeeds(pod)) last = { pod, selectedKeys, size: selectedKeys.size, key };
   return key;

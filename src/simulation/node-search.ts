@@ -1,3 +1,4 @@
+import type { Cluster } from '../cluster/cluster.js';
 import { HOSTNAME, type Node } from '../cluster/model/node.js';
 import type { PodSpec } from '../cluster/model/pod.js';
 import { groupBy } from '../common/collections.js';
@@ -23,29 +24,35 @@ interface Domain {
 export class NodeSearch {
   private readonly domains: Domain[];
   private at = 0;
-  private isExhausted = false;
+  /** How many pods had been placed when it last found no node. Only another placement can change that. */
+  private exhaustedAt?: number;
 
-  constructor({ spread, podAffinity }: PodSpec, nodes: readonly Node[]) {
+  constructor(
+    { spread, podAffinity }: PodSpec,
+    nodes: readonly Node[],
+    private readonly cluster: Cluster,
+  ) {
     const keys = [...spread, ...podAffinity].map(({ topologyKey }) => topologyKey).filter((key) => key !== HOSTNAME);
     const alike =
       keys.length > 0
-        ? groupBy(nodes, ({ labels }) => keys.map((key) => labels.get(key)).join()).values()
+        ? groupBy(nodes, ({ labels }) => JSON.stringify(keys.map((key) => labels.get(key)))).values()
         : [[...nodes]];
     this.domains = Array.from(alike, (inDomain) => ({ nodes: inDomain, at: 0 }));
   }
 
   /** `own` has the filters on which this pod differs from the others. */
-  next(shared: Fit, own?: Fit): Node | undefined {
-    for (let tried = 0; tried < this.domains.length && !this.isExhausted; tried++) {
-      const node = nextIn(this.domains[this.at++ % this.domains.length]!, shared, own);
+  next(placedSoFar: number, shared: Fit, own?: Fit): Node | undefined {
+    if (this.exhaustedAt === placedSoFar) return undefined;
+    for (let tried = 0; tried < this.domains.length; tried++) {
+      const node = nextIn(this.domains[this.at++ % this.domains.length]!, this.cluster, shared, own);
       if (node) return node;
     }
-    this.isExhausted ||= !own;
+    if (!own) this.exhaustedAt = placedSoFar;
     return undefined;
   }
 }
 
-function nextIn(domain: Domain, shared: Fit, own?: Fit): Node | undefined {
+function nextIn(domain: Domain, { pods }: Cluster, shared: Fit, own?: Fit): Node | undefined {
   for (let left = domain.nodes.length; left > 0; left--) {
     if (domain.at >= domain.nodes.length) {
       domain.nodes = domain.nodes.filter(Boolean);
@@ -54,7 +61,8 @@ function nextIn(domain: Domain, shared: Fit, own?: Fit): Node | undefined {
     const node = domain.nodes[domain.at];
     const blocker = node && shared.firstBlocker(node);
     const key = blocker && passingKey(blocker);
-    if (key && key !== HOSTNAME) return undefined;
+    // A nominee counts against its own node alone.
+    if (key && key !== HOSTNAME && !pods.nominated.has(node.name)) return undefined;
     if (blocker && !key) domain.nodes[domain.at] = undefined;
     domain.at++;
     if (node && !blocker && !own?.firstBlocker(node)) return node;

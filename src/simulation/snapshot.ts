@@ -105,7 +105,10 @@ export class Snapshot {
   /** Adds a pod as it is, such as one that was evicted a moment ago. */
   putPod(pod: Pod): void {
     if (this.cluster.pods.get(keyOf(pod))?.nodeName) this.evict(pod);
+    const { size } = this.cluster.pods.selectedLabelKeys;
     this.own('pods').set(keyOf(pod), pod);
+    // Pods that were alike may differ in a label that only this one's rules read.
+    if (this.cluster.pods.selectedLabelKeys.size > size) this.fitsByKey = undefined;
     this.tellOfMove(pod, 1);
   }
 
@@ -118,7 +121,7 @@ export class Snapshot {
     return bound;
   }
 
-  /** Returns what gives the first reason why the pod cannot go on a node. It holds until a claim or a node changes. */
+  /** Returns what gives the first reason why the pod cannot go on a node. It holds until the snapshot next changes. */
   blockerFinder(pod: Pod): (node: Node) => Blocker | undefined {
     const { shared, own } = this.fitsFor(pod);
     return (node) => shared.firstBlocker(node) ?? own?.firstBlocker(node);
@@ -142,11 +145,18 @@ export class Snapshot {
   placeAll(pods: readonly Pod[], nodes?: readonly Node[]): Pod[] {
     const current = nodes?.map(({ name }) => this.cluster.nodes.get(name)!) ?? [...this.cluster.nodes.values()];
     const searches = new Map<string, NodeSearch>();
-    return pods.flatMap((pod) => {
+    const placed: Pod[] = [];
+    for (const pod of pods) {
       const { key, shared, own } = this.fitsFor(pod);
-      const node = getOrCreate(searches, key, () => new NodeSearch(pod.spec, current)).next(shared, own);
-      return node ? this.bind(pod, node) : [];
-    });
+      const search = getOrCreate(searches, key, () => new NodeSearch(pod.spec, current, this.cluster));
+      const node = search.next(placed.length, shared, own);
+      if (!node) continue;
+      const earlier = this.cluster.pods.get(keyOf(pod));
+      placed.push(this.bind(pod, node));
+      // A search never returns to a node that has failed, which is wrong once a pod gives up a place or keys change.
+      if ((earlier?.nodeName ?? earlier?.trouble?.nominatedNode) || !this.fitsByKey) searches.clear();
+    }
+    return placed;
   }
 
   private bindVolumes(pod: Pod, node: Node): void {
