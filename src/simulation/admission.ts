@@ -1,9 +1,13 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { LimitRange } from '../cluster/model/admission.js';
 import { requestsOf, type SpecSource } from '../cluster/model/pod.js';
+import type { Labels } from '../cluster/model/selectors.js';
 import type { Namespace } from '../cluster/model/workload.js';
 import { podsIn } from '../cluster/rollouts.js';
 import { minBy } from '../common/collections.js';
+
+type WrittenRules = NonNullable<NonNullable<SpecSource['affinity']>['podAffinity']>;
+type WrittenTerm = NonNullable<WrittenRules['requiredDuringSchedulingIgnoredDuringExecution']>[number];
 
 /** Every cluster has these, whether or not its classes can be seen. */
 const BUILT_IN_PRIORITIES = new Map([
@@ -47,7 +51,7 @@ function withPriority(source: SpecSource, { priorityClasses }: Cluster): SpecSou
   const found = name ? priorityClasses.get(name) : minBy(defaults, ({ value }) => [value]);
   return {
     ...source,
-    priorityClassName: name ?? found?.name,
+    priorityClassName: name || found?.name,
     priority: found?.value ?? BUILT_IN_PRIORITIES.get(name ?? '') ?? source.priority ?? 0,
     preemptionPolicy: found?.preemptionPolicy ?? source.preemptionPolicy ?? 'PreemptLowerPriority',
   };
@@ -84,9 +88,38 @@ function withEvictionTolerations(source: SpecSource): SpecSource {
   return { ...source, tolerations: [...source.tolerations, ...added] };
 }
 
+/** The API server writes the pod's own values of `matchLabelKeys` and `mismatchLabelKeys` into each selector. */
+function withLabelKeys(source: SpecSource, labels: Labels): SpecSource {
+  const requiring = (operator: string, keys: string[] = []) =>
+    keys.filter((key) => labels.has(key)).map((key) => ({ key, operator, values: [labels.get(key)!] }));
+  const narrowed = (term: WrittenTerm): WrittenTerm => {
+    const { labelSelector, matchLabelKeys, mismatchLabelKeys } = term;
+    const added = [...requiring('In', matchLabelKeys), ...requiring('NotIn', mismatchLabelKeys)];
+    if (!labelSelector || added.length === 0) return term;
+    const matchExpressions = [...(labelSelector.matchExpressions ?? []), ...added];
+    return { ...term, labelSelector: { ...labelSelector, matchExpressions } };
+  };
+  const narrowedAll = (rules: WrittenRules | undefined): WrittenRules | undefined =>
+    rules && {
+      ...rules,
+      requiredDuringSchedulingIgnoredDuringExecution:
+        rules.requiredDuringSchedulingIgnoredDuringExecution?.map(narrowed),
+    };
+  const { podAffinity, podAntiAffinity } = source.affinity ?? {};
+  if (!podAffinity && !podAntiAffinity) return source;
+  return {
+    ...source,
+    affinity: {
+      ...source.affinity,
+      podAffinity: narrowedAll(podAffinity),
+      podAntiAffinity: narrowedAll(podAntiAffinity),
+    },
+  };
+}
+
 /** The spec that the API server's own admission makes of a template. What webhooks add cannot be known from here. */
-export const admitted = (template: SpecSource, cluster: Cluster): SpecSource =>
+export const admitted = (template: SpecSource, cluster: Cluster, labels: Labels = new Map()): SpecSource =>
   [withDefaultAmounts, withNamespaceDefaults, withPriority, withEvictionTolerations, withRuntimeClass].reduce(
     (source, admit) => admit(source, cluster),
-    template,
+    withLabelKeys(template, labels),
   );

@@ -48,14 +48,22 @@ function withEdit(actual: SpecSource, before: SpecSource, after: SpecSource): Sp
 }
 
 /** The template that the pod was made from is gone, so only containers that the new one lacks are taken for injected. */
-function fromNewTemplate({ spec: { source: old }, owner }: Pod, template: SpecSource, cluster: Cluster): SpecSource {
+function fromNewTemplate(
+  { spec: { source: old }, owner, labels }: Pod,
+  template: SpecSource,
+  cluster: Cluster,
+): SpecSource {
   const injected = old.containers.filter(({ name }) => !template.containers.some((own) => own.name === name));
   // Where the classes cannot be read, the old pod shows what they give.
   const known = {
     ...(template.priorityClassName === old.priorityClassName && { priority: old.priority }),
     ...(template.runtimeClassName === old.runtimeClassName && { overhead: old.overhead }),
   };
-  const source = admitted({ ...template, ...known, containers: [...template.containers, ...injected] }, cluster);
+  const source = admitted(
+    { ...template, ...known, containers: [...template.containers, ...injected] },
+    cluster,
+    labels,
+  );
   // A DaemonSet's controller pins each pod to its node, and adds tolerations.
   return owner?.kind === 'DaemonSet'
     ? { ...source, affinity: old.affinity, tolerations: [...old.tolerations, ...source.tolerations] }
@@ -74,7 +82,7 @@ export function successorSpec(cluster: Cluster, pod: Pod, change?: Change): PodS
   return deriveSpec(
     isOld
       ? fromNewTemplate(pod, changed, cluster)
-      : withEdit(pod.spec.source, admitted(template, cluster), admitted(changed, cluster)),
+      : withEdit(pod.spec.source, admitted(template, cluster, pod.labels), admitted(changed, cluster, pod.labels)),
   );
 }
 
