@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { sortBy } from '../../src/common/collections.js';
 import { causeKey } from '../../src/diagnosis/cause-key.js';
 import { disk, down, filler, GPU, HOST, running, ZONE } from '../support/companies.js';
 import { node, pod, podRule } from '../support/objects.js';
@@ -66,6 +67,22 @@ test('renaming and reordering the nodes never changes the cause', () => {
     causes.add(story.cause);
   }
   expect(causes.size).toBeGreaterThanOrEqual(9);
+});
+
+test('the order of nodes and pods changes neither the cause nor the remedies', () => {
+  const answerTo = (objects: object[]) => {
+    const { remedies, offered } = explained(objects);
+    return { ...storyOf(objects), offered, remedies: remedies.map(({ kind, risk, outcome }) => [kind, risk, outcome]) };
+  };
+  for (const seed of SEEDS.slice(0, 200)) {
+    const { r, nodes, rest } = randomCluster(seed, (at) => `node-${at}`);
+    const objects = [...nodes.flat(), ...rest];
+    const shuffled = sortBy(
+      objects.map((object) => ({ object, place: r.int(0, 1e6) })),
+      ({ place }) => [place],
+    ).map(({ object }) => object);
+    expect([seed, answerTo(shuffled)]).toEqual([seed, answerTo(objects)]);
+  }
 });
 
 test('adding nodes that are no candidates never changes the cause', () => {

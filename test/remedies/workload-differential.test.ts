@@ -15,10 +15,10 @@ import { isFix, type Fix } from '../../src/remedies/remedy.js';
 import { Lab } from '../support/lab.js';
 import { randomFrom } from '../support/random.js';
 import { describeWithServers } from '../support/servers.js';
-import { FAULTS, stuckWorkload } from '../support/stuck-workloads.js';
+import { FAULTS, OBSTACLES, obstaclesFor, stuckWorkload } from '../support/stuck-workloads.js';
 import { pino } from 'pino';
 
-const { WORKLOAD_FIXES = '16', SEED = '1' } = process.env;
+const { WORKLOAD_FIXES = '16', FUTILE_FIXES = '8', SEED = '1' } = process.env;
 const POOLS = ['amber', 'birch', 'cedar', 'delta', 'flint', 'grove', 'hazel', 'ivory'];
 const PATIENT = { timeoutMs: 40_000, intervalMs: 250 };
 
@@ -56,10 +56,9 @@ describeWithServers('workload fixes and the live controllers', (servers) => {
     }
   }
 
-  /** Applies the bot's plan with the bot's patch, does only what the plan leaves to a person, and undoes it. */
-  async function runCase(kube: KubeClient, live: LiveCluster, seed: number, pool: string) {
+  async function stuckWithFix(live: LiveCluster, seed: number, pool: string) {
     const fault = FAULTS[seed % FAULTS.length];
-    const { kind, objects, path, wanted } = stuckWorkload(randomFrom(`workload ${seed}`), pool, fault);
+    const { kind, nodeNames, objects, path, wanted } = stuckWorkload(randomFrom(`workload ${seed}`), pool, fault);
     const what = `seed ${seed}, ${fault} of a ${kind}`;
     await lab.cluster.create(objects);
     if (fault === 'unblock-rollout') {
@@ -76,10 +75,42 @@ describeWithServers('workload fixes and the live controllers', (servers) => {
       },
       { ...PATIENT, intervalMs: 1500, what: `a fix for ${what}` },
     );
+    return { fault, kind, nodeNames, wanted, what, fix: fix! };
+  }
+
+  /** Puts an obstacle behind the fault. The fix must be withdrawn, and is then made anyway, to show that it is futile. */
+  async function runFutileCase(kube: KubeClient, live: LiveCluster, seed: number, pool: string) {
+    const { fault, kind, nodeNames, what, fix } = await stuckWithFix(live, seed, pool);
+    const obstacle = randomFrom(`obstacle ${seed}`).pick(obstaclesFor(kind));
+    for (const name of nodeNames) await OBSTACLES[obstacle](lab.cluster, pool, name);
+    const key = `${pool}/${kind}/app`;
+    await eventually(() => expect([what, obstacle, plannedFix(live, key)]).toEqual([what, obstacle, undefined]));
+    expect(findStuck(live.cluster).has(key)).toBe(true);
+
+    const uidsOf = (pods: any[]) => pods.map(({ metadata }) => metadata.uid);
+    const placed = async () => uidsOf((await lab.cluster.pods(pool)).filter(({ spec }) => spec!.nodeName));
+    const [before, placedBefore] = [await lab.cluster.pods(pool), await placed()];
+    await eventually(async () => patchObject(kube, (await readObject(kube, fix.change.target))!, fix.change));
+    await until(async () => {
+      await deleteUnchanged(pool, before, fix.outcome.toDelete);
+      return uidsOf(await lab.cluster.pods(pool)).join() !== uidsOf(before).join();
+    }, PATIENT);
+    await new Promise((resolve) => setTimeout(resolve, 2000));
+    expect([what, obstacle, (await placed()).filter((uid) => !placedBefore.includes(uid))]).toEqual([
+      what,
+      obstacle,
+      [],
+    ]);
+    return [`${fault} and ${obstacle}`];
+  }
+
+  /** Applies the bot's plan with the bot's patch, does only what the plan leaves to a person, and undoes it. */
+  async function runCase(kube: KubeClient, live: LiveCluster, seed: number, pool: string) {
+    const { fault, kind, wanted, what, fix } = await stuckWithFix(live, seed, pool);
     const {
       change,
       outcome: { toDelete, restarts },
-    } = fix!;
+    } = fix;
     expect([what, workloadActionOf(change)]).toEqual([what, fault]);
 
     const read = async () => (await readObject(kube, change.target))!;
@@ -110,21 +141,28 @@ describeWithServers('workload fixes and the live controllers', (servers) => {
     return [fault, kind, ...(toDelete.length > 0 ? ['needed a deletion'] : [])];
   }
 
-  test(
-    `the pods come up after each of ${WORKLOAD_FIXES} random fixes, and each undo restores the spec`,
-    async () => {
+  test.each([
+    [
+      `the pods come up after each of ${WORKLOAD_FIXES} random fixes, and each undo restores the spec`,
+      WORKLOAD_FIXES,
+      runCase,
+    ],
+    [`none of ${FUTILE_FIXES} random fixes is offered with an obstacle behind it`, FUTILE_FIXES, runFutileCase],
+  ])(
+    '%s',
+    async (_title, count, run) => {
       const kube = new KubeClient(loadKubeConfig({ kubeconfig: lab.cluster.kubeconfig }));
       const live = new LiveCluster(kube, pino({ level: 'silent' }));
       lab.onCleanUp(async () => live.stop());
       await live.start();
       const totals: Record<string, number> = {};
-      for (let done = 0; done < Number(WORKLOAD_FIXES); done += POOLS.length) {
-        const traits = await Promise.all(POOLS.map((pool, at) => runCase(kube, live, Number(SEED) + done + at, pool)));
+      for (let done = 0; done < Number(count); done += POOLS.length) {
+        const traits = await Promise.all(POOLS.map((pool, at) => run(kube, live, Number(SEED) + done + at, pool)));
         for (const trait of traits.flat()) totals[trait] = (totals[trait] ?? 0) + 1;
         await lab.cluster.reset();
       }
-      if (process.env.WORKLOAD_FIXES) console.log(totals);
+      if (process.env.WORKLOAD_FIXES ?? process.env.FUTILE_FIXES) console.log(totals);
     },
-    120_000 + 10_000 * Number(WORKLOAD_FIXES),
+    120_000 + 10_000 * Math.max(Number(WORKLOAD_FIXES), Number(FUTILE_FIXES)),
   );
 });

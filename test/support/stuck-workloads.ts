@@ -1,4 +1,5 @@
-import { namespace, node, podRule, workload } from './objects.js';
+import type { ControlPlane } from '../../sandbox/cluster/control-plane.js';
+import { namespace, node, pod, podRule, workload } from './objects.js';
 import type { Random } from './random.js';
 
 export const FAULTS = ['add-toleration', 'correct-selector', 'correct-unit', 'unblock-rollout'] as const;
@@ -76,8 +77,32 @@ export function stuckWorkload(r: Random, pool: string, fault: (typeof FAULTS)[nu
   });
   return {
     kind,
+    nodeNames: nodes.map(({ metadata }): string => metadata.name),
     objects: [namespace(pool), ...nodes, manifest],
     path: `/apis/apps/v1/namespaces/${pool}/${kind.toLowerCase()}s/app`,
     wanted: kind === 'DaemonSet' ? nodes.length : replicas,
   };
 }
+
+/** Each closes a node to the workload in a second way, which the fix for its fault does not open. */
+export const OBSTACLES = {
+  'a second holder': (plane: ControlPlane, pool: string, nodeName: string) =>
+    plane.create(
+      pod(`holder-${nodeName}`, {
+        namespace: pool,
+        nodeName,
+        tolerations: [{ operator: 'Exists' }],
+        affinity: podRule('podAntiAffinity', 'app'),
+      }),
+    ),
+  'a cordon': (plane: ControlPlane, _pool: string, nodeName: string) =>
+    plane.request('PATCH', `/api/v1/nodes/${nodeName}`, { spec: { unschedulable: true } }),
+  'no room': (plane: ControlPlane, _pool: string, nodeName: string) =>
+    plane.request('PATCH', `/api/v1/nodes/${nodeName}/status`, { status: { allocatable: { pods: '0' } } }),
+  'another pool': (plane: ControlPlane, _pool: string, nodeName: string) =>
+    plane.request('PATCH', `/api/v1/nodes/${nodeName}`, { metadata: { labels: { pool: null } } }),
+};
+
+/** A DaemonSet tolerates a cordon, and has no pod for a node that it does not select. */
+export const obstaclesFor = (kind: string) =>
+  (kind === 'DaemonSet' ? ['a second holder', 'no room'] : Object.keys(OBSTACLES)) as (keyof typeof OBSTACLES)[];
