@@ -78,6 +78,42 @@ describeWithServers('the Helm chart', (servers) => {
     ).toHaveLength(3);
   });
 
+  test('with the role of 0.2.0 it keeps its buttons, and says what it could not check only where that matters', async () => {
+    const limits = [{ type: 'Container', defaultRequest: { cpu: '16' } }];
+    await lab.cluster.create([
+      namespace('shop'),
+      { apiVersion: 'v1', kind: 'LimitRange', metadata: { name: 'defaults', namespace: 'shop' }, spec: { limits } },
+    ]);
+    await lab.given(
+      [
+        node('a', { cordoned: true, labels: { pool: 'a' } }),
+        node('b'),
+        deployment('app', { nodeSelector: { pool: 'a' } }),
+        deployment('large', { requests: { cpu: '16' } }),
+        deployment('defaulted', { namespace: 'shop' }),
+      ],
+      3,
+    );
+    const KUBECONFIG = await install(...FIXES);
+    const added = ['limitranges', 'runtimeclasses', 'priorityclasses', 'poddisruptionbudgets'];
+    for (const { metadata, rules } of rendered(...FIXES).filter(({ kind }) => kind === 'ClusterRole')) {
+      const released = rules
+        .map((rule: any) => ({ ...rule, resources: rule.resources.filter((name: string) => !added.includes(name)) }))
+        .filter(({ resources }: any) => resources.length > 0);
+      await lab.cluster.kubectl('patch', 'clusterrole', metadata.name, '-p', JSON.stringify({ rules: released }));
+    }
+
+    await lab.start({ KUBECONFIG });
+    const { code, stdout } = await unpend(['doctor'], { env: lab.env });
+    expect([code, added.filter((name) => stdout.includes(`may not list, watch ${name}`))]).toEqual([0, added]);
+    await (await lab.ask('shop/defaulted')).says(/Could not check .?LimitRange/);
+    expect((await lab.ask('large')).text).not.toContain('Could not check');
+    const thread = await lab.ask('app');
+    expect(thread.text).not.toContain('Could not check');
+    await thread.click('approve');
+    await thread.says('now Running');
+  });
+
   test('with fixes it completes a fix and an undo, and its token can do no other write', async () => {
     const owned = { key: 'DeletionCandidateOfClusterAutoscaler', effect: 'PreferNoSchedule' };
     await lab.given([

@@ -1,5 +1,6 @@
 import { sees, type Cluster, type Kind } from '../../cluster/cluster.js';
-import type { Pod } from '../../cluster/model/pod.js';
+import { requestsOf, type Pod } from '../../cluster/model/pod.js';
+import { originOf } from '../../cluster/subjects.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { claimsOf, volumeOf } from '../../scheduler/claims.js';
 
@@ -28,6 +29,30 @@ function kindsThatMatter(cluster: Cluster, pod: Pod): Kind[] {
   return (Object.keys(matters) as Kind[]).filter((kind) => matters[kind]);
 }
 
+const hasMoreKeys = (actual: object = {}, written: object = {}): boolean =>
+  Object.keys(actual).some((key) => !Object.hasOwn(written, key));
+
+/**
+ * The kinds that may have given the pod what keeps it out, or that decide for its successor. The pod itself shows all
+ * that the filters read, so no verdict and no fix depends on seeing them.
+ */
+function admissionKindsThatMatter(cluster: Cluster, pod: Pod): Kind[] {
+  if (pod.nodeName) return [];
+  const [actual, written] = [pod.spec.source, originOf(cluster, pod).template.source];
+  const said = pod.trouble?.scheduled?.message ?? '';
+  const lacksRoom = said.includes('Insufficient');
+  const hasDefaultRequests = written.containers.some((container) =>
+    hasMoreKeys(actual.containers.find(({ name }) => name === container.name)?.requests, requestsOf(container)),
+  );
+  const hasAddedSelector = said.includes('affinity/selector') && hasMoreKeys(actual.nodeSelector, written.nodeSelector);
+  const matters: Partial<Record<Kind, unknown>> = {
+    LimitRange: lacksRoom && hasDefaultRequests,
+    RuntimeClass: actual.runtimeClassName && hasAddedSelector,
+    PriorityClass: lacksRoom && written.priorityClassName && written.priorityClassName !== actual.priorityClassName,
+  };
+  return (Object.keys(matters) as Kind[]).filter((kind) => matters[kind]);
+}
+
 export interface BlindSpots {
   unseen: Kind[];
   /** Whether a simulation would lack something that a filter reads. */
@@ -39,13 +64,17 @@ export function blindSpots(cluster: Cluster, pod: Pod): BlindSpots {
   const kinds = kindsThatMatter(cluster, pod);
   const unseen = kinds.filter((kind) => !sees(cluster, kind, kind === 'Pod' ? undefined : pod.namespace));
   const others = unseen.filter((kind) => kind !== 'Pod');
+  const unchecked = [
+    ...others,
+    ...admissionKindsThatMatter(cluster, pod).filter((kind) => !sees(cluster, kind, pod.namespace)),
+  ];
   const empty = kinds.filter((kind) => cluster.assumedEmpty.has(kind));
   const podNamespaces = [...(cluster.hidden.get('Pod') ?? [])].sort();
   return {
     unseen,
     hidesFilterInput: others.some((kind) => kind !== 'Event'),
     notes: [
-      ...(others.length > 0 ? [phrase('note.unseen', { kinds: others })] : []),
+      ...(unchecked.length > 0 ? [phrase('note.unseen', { kinds: unchecked })] : []),
       ...(unseen.includes('Pod') && !unseen.includes('Node')
         ? [phrase('note.unseen-pods', { namespaces: podNamespaces })]
         : []),
