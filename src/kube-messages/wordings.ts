@@ -41,7 +41,7 @@ const SCHEDULER = [
     'volume-node-affinity',
   ],
   [/(?:node\(s\) )?didn't have free ports(?: for the requested pod ports)?|PodFitsHostPorts/, 'host-port'],
-  [/Too many pods|Insufficient pods/, 'too-many-pods'],
+  [/Too many pods|Insufficient pods|node\(s\) pod number exceeded/, 'too-many-pods'],
   [
     /Insufficient (?<topic>[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){1,6}\/[\w-]{1,63}(?:\.\d[\w-]{0,20})?|cpu|memory|ephemeral-storage|hugepages-\d{1,4}[kmg]i|attachable-volumes-[a-z-]{1,60})/,
     'insufficient-resource',

@@ -24,12 +24,17 @@ function asEvent({ reason, text, ageMs = 0, isWarning = true }: PastedMessage): 
   return { about, reason: known, message: text, isWarning, source: '', firstAt: -ageMs, at: -ageMs };
 }
 
-/** Why an autoscaler adds no node, read as its live events would be. That one is coming cannot be told from a paste. */
-export function pastedScaleUp(messages: readonly PastedMessage[], pod: PastedPod): ScaleUp | undefined {
-  const events = messages.filter(({ speaker }) => speaker === 'autoscaler').map(asEvent);
+function lastWord(events: readonly ClusterEvent[], pod: PastedPod): ScaleUp | undefined {
   const [newest] = events;
   if (newest?.reason === 'FailedScheduling') return karpenterStated(newest.message, pod);
-  if (!newest?.reason.endsWith('ScaleUp')) return undefined;
-  const scaleUp = clusterAutoscalerSaid(newest, events, emptyCluster(), 0);
-  return scaleUp.state === 'coming' ? undefined : scaleUp;
+  return newest?.reason.endsWith('ScaleUp') ? clusterAutoscalerSaid(newest, events, emptyCluster(), 0) : undefined;
+}
+
+/**
+ * Why an autoscaler adds no node, read as its live events would be. That one is coming cannot be told from a paste.
+ * Words that are not understood may only have been cut off, and are left to be quoted.
+ */
+export function pastedScaleUp(messages: readonly PastedMessage[], pod: PastedPod): ScaleUp | undefined {
+  const scaleUp = lastWord(messages.filter(({ speaker }) => speaker === 'autoscaler').map(asEvent), pod);
+  return scaleUp?.state === 'coming' || scaleUp?.state === 'unknown' ? undefined : scaleUp;
 }

@@ -49,6 +49,14 @@ export function scaleUpSentences(scaleUp: ScaleUp, pod: Pod | undefined): Phrase
         ...(scaleUp.place ? [phrase('scale-up.place', { place: scaleUp.place })] : []),
         ...(scaleUp.isBackingOff ? [phrase('scale-up.backing-off')] : []),
       ];
+    case 'pool-not-ready': {
+      const { fault } = scaleUp;
+      const nodeClass = 'nodeClass' in fault && {
+        kind: { plain: fault.nodeClass.kind },
+        nodeClass: fault.nodeClass.name,
+      };
+      return [phrase(`scale-up.${fault.why}`, { ...names, ...nodeClass })];
+    }
     case 'tainted':
       return [phrase('scale-up.tainted', { ...names, taint: scaleUp.taint })];
     case 'no-match':

@@ -18,6 +18,32 @@ const launched = condition('Launched', 'True');
 const AT_LIMIT = 'all available instance types exceed limits for nodepool (NodePool=general)';
 const fullPool = nodePool('general', { limits: { cpu: '100' }, status: { resources: { cpu: '100' } } });
 const triggered = autoscaler('TriggeredScaleUp', 'pod triggered scale-up: [{workers 3->4 (max: 6)}]');
+const notTriggered = (reasons: string) => autoscaler('NotTriggerScaleUp', `pod didn't trigger scale-up: ${reasons}`);
+const ofStatus = (reason: string, message: string) => ({
+  ...event('status', reason, message, { source: 'cluster-autoscaler', at: 1 }),
+  involvedObject: { kind: 'ConfigMap', namespace: 'scaling', name: 'status' },
+  type: 'Warning',
+});
+const launch = (reason: string, message = '') => [
+  app(),
+  onItsWay,
+  nodeClaim('general-x7k2p', condition('Launched', 'Unknown', reason, message)),
+];
+const GENERATION = 'karpenter.k8s.aws/instance-generation';
+const selecting = (key: string, value: string, requirements: object[] = []) => [
+  app({ nodeSelector: { [key]: value } }),
+  nodePool('general', { requirements, limits: { cpu: '100' } }),
+  declined(AT_LIMIT),
+];
+const ofGeneration = (operator: string, value: string) =>
+  selecting(GENERATION, '6', [{ key: GENERATION, operator, values: [value] }]);
+const brokenClass = (reason: string) =>
+  nodePool('general', {
+    nodeClassRef: { kind: 'EC2NodeClass', name: 'private' },
+    status: { conditions: [condition('NodeClassReady', 'False', reason)] },
+  });
+const OLD_OPENING =
+  'no instance type satisfied resources {"cpu":"2"} and requirements karpenter.sh/nodepool In [general]';
 
 test.each<[string, number, object[], RegExp, string?]>([
   ['a node is coming', 1, [app(), onItsWay], /Karpenter.*general/, 'autoscaler'],
@@ -52,6 +78,89 @@ test.each<[string, number, object[], RegExp, string?]>([
     1,
     [app(), nodePool('general', { status: { conditions: [condition('NodeClassReady', 'False')] } })],
     /general.*not ready/,
+  ],
+  ['the failing class is named', 1, [app(), brokenClass('SubnetsNotFound')], /EC2NodeClass private is not ready/],
+  ['a missing class is named', 1, [app(), brokenClass('NodeClassNotFound')], /private does not exist/],
+  [
+    'a pool is not known to be ready',
+    1,
+    [app(), nodePool('general', { status: { conditions: [condition('Ready', 'Unknown')] } })],
+    /general is not ready/,
+  ],
+  ['a pool is static', 1, [app(), nodePool('general', { replicas: 0 })], /fixed number/],
+  [
+    'a pool is being deleted',
+    1,
+    [app(), nodePool('general', { metadata: { deletionTimestamp: '2026-01-01T00:00:00Z' } })],
+    /being deleted/,
+  ],
+  ['Gte includes its bound', 1, ofGeneration('Gte', '6'), /limit/],
+  ['Gte excludes what is below', 1, ofGeneration('Gte', '7'), /no NodePool/],
+  ['Lte includes its bound', 1, ofGeneration('Lte', '6'), /limit/],
+  ['Lte excludes what is above', 1, ofGeneration('Lte', '5'), /no NodePool/],
+  ['a pool may leave the zone open', 1, selecting('topology.kubernetes.io/zone', 'b'), /limit/],
+  [
+    'a pool cannot join a managed node group',
+    1,
+    selecting('eks.amazonaws.com/nodegroup', 'web'),
+    /^(?!.*limit).*no NodePool/,
+  ],
+  ['the cloud throttles', 1, launch('RequestLimitExceeded'), /throttling/, 'autoscaler'],
+  ['a limit that is no quota', 1, launch('UserDataSizeLimitExceeded'), /and failed/],
+  [
+    'a refusal that is no shortage',
+    1,
+    launch('LaunchFailed', 'insufficient capacity, with fleet error(s), Unsupported: no'),
+    /and failed/,
+  ],
+  [
+    'a shortage',
+    1,
+    launch('LaunchFailed', 'insufficient capacity, with fleet error(s), InsufficientInstanceCapacity: no'),
+    /no capacity/,
+  ],
+  [
+    'the old opening with a size',
+    1,
+    [app(), declined(`${OLD_OPENING} (no instance type has enough resources)`)],
+    /large enough/,
+  ],
+  [
+    'the old opening with another reason',
+    1,
+    [app(), declined(`${OLD_OPENING} (no instance type met all requirements)`)],
+    /^(?!.*large enough)/,
+  ],
+  [
+    'the types that suit are too small',
+    1,
+    [
+      app(),
+      declined(
+        'no instance type which met the scheduling requirements and the required offering had the required resources',
+      ),
+    ],
+    /large enough/,
+  ],
+  [
+    'the cluster has all the nodes it may',
+    1,
+    [app(), notTriggered('max total nodes in cluster reached')],
+    /as a whole/,
+  ],
+  ['a group is unhealthy', 1, [app(), notTriggered('1 not ready for scale-up')], /unhealthy/],
+  [
+    'a group has small machines',
+    1,
+    [app(), notTriggered("1 Insufficient cpu, 2 node(s) didn't match Pod's node affinity/selector")],
+    /large enough/,
+  ],
+  [
+    "another group's failure does not count",
+    2,
+    [app(), triggered, ofStatus('ScaleUpFailed', 'Failed adding 1 nodes to group gpu due to x')],
+    /on its way/,
+    'autoscaler',
   ],
   ['a nomination to a node in service is no scale-up', 1, [app(), nominated('app', 'node/a')], /^(?!.*Karpenter)/],
   ['cluster-autoscaler has asked for a node', 1, [app(), triggered], /cluster autoscaler.*workers/, 'autoscaler'],
@@ -103,4 +212,38 @@ test('workloads behind one limit share a cause, whatever they ask for', () => {
     declined(AT_LIMIT, 'db'),
   ];
   expect(causeKey(after(1, objects, 'db'))).toBe(causeKey(after(1, objects)));
+});
+
+test('the status ConfigMap is found under any name, in any namespace', () => {
+  const failed = ofStatus(
+    'ScaleUpFailed',
+    'Failed adding 1 nodes to group workers due to OutOfResource.QUOTA_EXCEEDED',
+  );
+  expect(after(2, [app(), triggered, failed]).text).toMatch(/quota[^]*kubectl -n scaling describe configmap status/);
+});
+
+const NEW = 'the moon is in the wrong phase';
+
+test.each<[string, object[]]>([
+  ['Karpenter, of a pod', [app(), nodePool('general'), declined(NEW)]],
+  ['Karpenter, beside a taint', [app(), declined(`did not tolerate gpu=true:NoSchedule; ${NEW}`)]],
+  ['Karpenter, of a launch', launch('Lunar', NEW)],
+  [
+    'Karpenter, of a new node',
+    [app(), onItsWay, nodeClaim('general-x7k2p', launched, condition('Registered', 'False', 'Lunar', NEW))],
+  ],
+  ['cluster-autoscaler, of a group', [app(), notTriggered(`1 Insufficient cpu, 1 node(s) find that ${NEW}`)]],
+  [
+    'cluster-autoscaler, after its promise',
+    [app(), triggered, { ...autoscaler('ScaleUpAbandoned', NEW, 1), type: 'Warning' }],
+  ],
+  [
+    'cluster-autoscaler, in its status',
+    [app(), triggered, ofStatus('ScaleUpAbandoned', `group workers stays as it is: ${NEW}`)],
+  ],
+])('unknown words of %s are quoted, promise nothing and alert as usual', (_name, objects) => {
+  const { headline, text, quotes, expectedWait } = after(2, objects);
+  expect([quotes[0]!.text, expectedWait]).toEqual([expect.stringContaining(NEW), undefined]);
+  expect(headline).toMatch(/does not recognise|and failed/);
+  expect(text).not.toMatch(/Nothing needs|Waiting does not|on its way|finds none|large enough/);
 });

@@ -16,12 +16,12 @@ export const condition = (type: string, status: string, reason = type, message =
   message,
 });
 
-export const nodePool = (name: string, { limits, labels, taints, status }: any = {}) =>
+export const nodePool = (name: string, { limits, replicas, labels, status, metadata, ...spec }: any = {}) =>
   custom(
     'karpenter.sh/v1',
     'NodePool',
-    { name },
-    { spec: { limits, template: { metadata: { labels }, spec: { taints } } }, status },
+    { name, ...metadata },
+    { spec: { limits, replicas, template: { metadata: { labels }, spec } }, status },
   );
 
 export const nodeClaim = (name: string, ...conditions: object[]) =>
@@ -30,7 +30,7 @@ export const nodeClaim = (name: string, ...conditions: object[]) =>
 export const nominated = (pod: string, target: string, options = {}) =>
   event(pod, 'Nominated', `Pod should schedule on: ${target}`, { source: 'karpenter', ...options });
 
-export const kueueWorkload = (job: string, status: object) =>
+export const kueueWorkload = (job: string, status: object, spec = {}) =>
   custom(
     'kueue.x-k8s.io/v1beta2',
     'Workload',
@@ -39,7 +39,7 @@ export const kueueWorkload = (job: string, status: object) =>
       namespace: 'default',
       ownerReferences: [{ apiVersion: 'batch/v1', kind: 'Job', name: job, controller: true }],
     },
-    { spec: { queueName: 'team', podSets: [{ count: 2 }] }, status },
+    { spec: { queueName: 'team', podSets: [{ count: 2 }], ...spec }, status },
   );
 
 export const customResourceDefinition = (group: string, kind: string, version: string) => {

@@ -10,9 +10,13 @@ export interface NodePool {
   /** What its nodes may be labelled with. */
   requirements: readonly Requirement[];
   taints: readonly Taint[];
-  /** Why Karpenter passes it over. */
-  notReady?: string;
+  /** Why Karpenter passes it over, which it does without an event. */
+  skipped?: { fault: PoolFault; message?: string };
 }
+
+export type PoolFault =
+  | { why: 'pool-not-ready' | 'pool-static' | 'pool-deleting' }
+  | { why: 'class-not-ready' | 'class-missing'; nodeClass: { kind: string; name: string } };
 
 export type Stage = 'launch' | 'register' | 'initialize';
 

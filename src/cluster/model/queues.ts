@@ -1,3 +1,4 @@
+import type { Resources } from '../quantity.js';
 import type { Namespaced, Owner } from './pod.js';
 
 /** Kueue's Workload: the request for quota of a job, a pod or a group of pods. */
@@ -11,7 +12,9 @@ export interface QueuedWork extends Namespaced {
   isActive: boolean;
   /** Why it has no quota, or lost it. */
   message?: string;
-  /** The admission check that it waits for, once it has quota. */
+  /** Of the same condition. Before 0.19 it is only `Pending` or `Inadmissible`. */
+  reason?: string;
+  /** The admission check that has rejected it, or that it waits for once it has quota. */
   check?: { name: string; state: string; message: string };
 }
 
@@ -24,6 +27,7 @@ export interface PodGroup extends Namespaced {
   owner?: Owner;
   createdAt: number;
   minMember: number;
+  minResources: Resources;
   queue: string;
   /** Its queue has not let it in. */
   isWaiting: boolean;
@@ -31,4 +35,7 @@ export interface PodGroup extends Namespaced {
 
 export interface VolcanoQueue {
   isOpen: boolean;
+  /** The most that its jobs may use together. A resource that is left out has no limit. */
+  capability: Resources;
+  allocated: Resources;
 }

@@ -28,6 +28,9 @@ export function isGreater(left: string | undefined, right: string | undefined): 
   );
 }
 
+const isAtLeast = (left = '', right = ''): boolean =>
+  INTEGER.test(left) && INTEGER.test(right) && !isGreater(right, left);
+
 const LONGEST_SCANNED = 32;
 const valueSets = new WeakMap<readonly string[], Set<string>>();
 
@@ -52,6 +55,11 @@ export function accepts({ operator, values }: Requirement, value: string | undef
       return isGreater(value, values[0]);
     case 'Lt':
       return isGreater(values[0], value);
+    // Only a Karpenter NodePool has these two.
+    case 'Gte':
+      return isAtLeast(value, values[0]);
+    case 'Lte':
+      return isAtLeast(values[0], value);
     default:
       return false;
   }
@@ -92,6 +100,10 @@ export function formatRequirement({ key, operator, values }: Requirement): strin
       return `${key}>${values[0]}`;
     case 'Lt':
       return `${key}<${values[0]}`;
+    case 'Gte':
+      return `${key}>=${values[0]}`;
+    case 'Lte':
+      return `${key}<=${values[0]}`;
     default:
       return operator === 'DoesNotExist' ? `!${key}` : key;
   }

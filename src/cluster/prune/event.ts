@@ -25,16 +25,20 @@ const KINDS = new Set([
   'PodGroup',
 ]);
 
-/** Where the autoscalers record why the cloud gave them no node. */
-const isOfAutoscaler = (kind: string, name: string, reason: string): boolean =>
-  kind === 'NodeClaim' ? reason === 'InsufficientCapacityError' : name === 'cluster-autoscaler-status';
+/** Where the autoscalers record why the cloud gave them no node. A flag can rename the status ConfigMap. */
+function isOfAutoscaler(kind: string, name: string, reason: string, source: string): boolean {
+  if (kind === 'NodeClaim') return reason === 'InsufficientCapacityError';
+  return kind === 'ConfigMap' && (source === 'cluster-autoscaler' || name === 'cluster-autoscaler-status');
+}
 
 /** Dumps may hold either Event API. */
 export function pruneEvent(raw: Partial<CoreV1Event & EventsV1Event>): ClusterEvent | undefined {
   const { kind = '', namespace = 'default', name = '', uid } = raw.involvedObject ?? raw.regarding ?? {};
   const reason = raw.reason ?? '';
+  const source = raw.source?.component || raw.reportingComponent || raw.reportingController || '';
   const message = messageOf(raw.message ?? raw.note) ?? '';
-  if (!(KINDS.has(kind) || isOfAutoscaler(kind, name, reason)) || ROUTINE_REASONS.includes(reason)) return undefined;
+  if (!(KINDS.has(kind) || isOfAutoscaler(kind, name, reason, source)) || ROUTINE_REASONS.includes(reason))
+    return undefined;
   // Of the probes, only a startup probe can keep a pod Pending.
   if (reason === 'Unhealthy' && !message.startsWith('Startup probe')) return undefined;
   const lastAt = timeOf(raw.series?.lastObservedTime ?? raw.lastTimestamp ?? raw.deprecatedLastTimestamp);
@@ -44,7 +48,7 @@ export function pruneEvent(raw: Partial<CoreV1Event & EventsV1Event>): ClusterEv
     reason,
     message,
     isWarning: raw.type === 'Warning',
-    source: raw.source?.component || raw.reportingComponent || raw.reportingController || '',
+    source,
     firstAt,
     at: lastAt ?? firstAt,
   };

@@ -5,10 +5,15 @@ import { equalities, messageOf, nameOf, timeOf, toRequirements } from './common.
 
 interface RawNodePool extends KubernetesObject {
   spec?: {
+    replicas?: number;
     limits?: Record<string, string>;
     template?: {
       metadata?: { labels?: Record<string, string> };
-      spec?: { requirements?: V1NodeSelectorRequirement[]; taints?: V1Taint[] };
+      spec?: {
+        requirements?: V1NodeSelectorRequirement[];
+        taints?: V1Taint[];
+        nodeClassRef?: { kind?: string; name?: string };
+      };
     };
   };
   status?: { resources?: Record<string, string>; conditions?: V1Condition[] };
@@ -24,12 +29,25 @@ const STAGES: [Stage, string][] = [
   ['initialize', 'Initialized'],
 ];
 
-export function pruneNodePool({ metadata, spec, status }: RawNodePool): NodePool {
+/** `Ready` comes last, since it only says which of the others failed. */
+const READINESS = ['NodeClassReady', 'ValidationSucceeded', 'Ready'];
+
+function whySkipped({ metadata, spec, status }: RawNodePool): NodePool['skipped'] {
+  if (metadata?.deletionTimestamp) return { fault: { why: 'pool-deleting' } };
+  const conditions = READINESS.flatMap((type) => status?.conditions?.find((one) => one.type === type) ?? []);
+  const failed = conditions.find((one) => one.status === 'False') ?? conditions.find((one) => one.status !== 'True');
+  if (!failed) return typeof spec?.replicas === 'number' ? { fault: { why: 'pool-static' } } : undefined;
+  const message = `${failed.type}=${failed.status}: ${messageOf(failed.message) || failed.reason}`;
+  const { kind = '', name } = spec?.template?.spec?.nodeClassRef ?? {};
+  if (failed.type !== 'NodeClassReady' || !name || !/^\w+$/.test(kind))
+    return { fault: { why: 'pool-not-ready' }, message };
+  const why = failed.reason === 'NodeClassNotFound' ? 'class-missing' : 'class-not-ready';
+  return { fault: { why, nodeClass: { kind, name } }, message };
+}
+
+export function pruneNodePool(raw: RawNodePool): NodePool {
+  const { metadata, spec, status } = raw;
   const name = nameOf(metadata);
-  // `Ready` only says which of these failed.
-  const failed = status?.conditions?.find(
-    (condition) => ['NodeClassReady', 'ValidationSucceeded'].includes(condition.type) && condition.status === 'False',
-  );
   return {
     name,
     limits: parseResources(spec?.limits),
@@ -43,7 +61,7 @@ export function pruneNodePool({ metadata, spec, status }: RawNodePool): NodePool
       value: value || undefined,
       effect,
     })),
-    notReady: failed && `${failed.type}=False: ${messageOf(failed.message) || failed.reason}`,
+    skipped: whySkipped(raw),
   };
 }
 

@@ -104,9 +104,10 @@ export function pruneJob({ metadata, spec, status }: V1Job): Workload {
   );
   const remaining = (spec?.completions ?? Infinity) - (status?.succeeded ?? 0);
   const pods = ended ? 0 : Math.min(spec?.parallelism ?? 1, remaining);
-  const localQueue = metadata?.labels?.['kueue.x-k8s.io/queue-name'];
+  // Kueue can be set to manage Jobs that name no queue.
+  const localQueue = metadata?.labels?.['kueue.x-k8s.io/queue-name'] ?? '';
   // A Job that belongs to a larger one, such as a JobSet, is queued as a part of that.
-  const isQueued = localQueue && spec?.suspend && pods > 0 && !ownerOf(metadata)?.isCustom;
+  const isQueued = spec?.suspend && pods > 0 && !ownerOf(metadata)?.isCustom;
   return workload('Job', metadata, spec?.template, {
     desired: spec?.suspend ? 0 : pods,
     queued: isQueued ? { localQueue, pods } : undefined,

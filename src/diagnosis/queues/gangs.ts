@@ -1,24 +1,22 @@
-import { sees, type Cluster } from '../../cluster/cluster.js';
+import type { Cluster } from '../../cluster/cluster.js';
 import { keyOf, type Pod } from '../../cluster/model/pod.js';
-import type { PodGroup } from '../../cluster/model/queues.js';
+import { readClauses } from '../../kube-messages/statements.js';
 import type { Hold } from './hold.js';
+import { volcanoQueueHold } from './volcano.js';
 
-/** No event names a queue that is missing or closed, and only a Normal one says that it is full. */
-export function volcanoQueueHold(group: PodGroup, cluster: Cluster): Hold | undefined {
-  const common = {
-    system: 'Volcano',
-    name: group.queue,
-    inspect: ['describe', 'queues.scheduling.volcano.sh', group.queue],
-  } as const;
-  const queue = cluster.volcanoQueues.get(group.queue);
-  if (!queue && sees(cluster, 'Queue') && cluster.volcanoQueues.size > 0)
-    return { ...common, state: 'no-queue', inspect: ['get', 'queues.scheduling.volcano.sh'] };
-  if (queue && !queue.isOpen) return { ...common, state: 'stopped' };
-  if (!group.isWaiting) return undefined;
-  const full = cluster.events
-    .about({ ...group, kind: 'PodGroup' }, '')
-    .find(({ message }) => /quota insufficient|is overused/.test(message));
-  return { ...common, state: full ? 'full' : 'waiting', message: full?.message };
+/** What Volcano, and then coscheduling, says of a pod that waits for the rest of its gang. */
+const WAITS_FOR_GANG = [
+  /pod group is not ready|once minAvailable is satisfied/,
+  /due to gated pods in the same PodGroup|resource gap|podGroup \S+ failed recently/,
+  /gets rejected due to Pod|rejection in (PostFilter|Unreserve)/,
+];
+
+/** Volcano follows its summary with the reason of the pod that failed. */
+export function hasUnknownOrigin(message: string): boolean {
+  const [, origin] = message.split('Origin reason is ');
+  if (origin === undefined) return false;
+  const clauses = readClauses(origin);
+  return clauses.length === 0 || clauses.some(({ cause }) => cause === 'unknown');
 }
 
 /** From `pod group is not ready, 3 Pending, 4 minAvailable`. Its reason says NotEnoughResources whatever the cause. */
@@ -43,8 +41,8 @@ export function gangHold(pod: Pod, message: string, fits: boolean, cluster: Clus
   if (/PodGroup not found|can not find pod group/.test(message))
     return { ...common, state: 'no-group', inspect: ['get', resource] };
   const group = volcanoName ? cluster.podGroups.get(keyOf({ namespace: pod.namespace, name })) : undefined;
-  const isWaitingForGang = fits && /pod ?group|minAvailable|resource gap|rejection in/i.test(message);
-  return (
-    (group && volcanoQueueHold(group, cluster)) ?? (isWaitingForGang ? { ...common, state: 'gang-waiting' } : undefined)
-  );
+  const ofQueue = group && volcanoQueueHold(group, cluster, fits ? pod.spec.requests : undefined);
+  const isKnown = WAITS_FOR_GANG.some((wording) => wording.test(message)) && !hasUnknownOrigin(message);
+  if (ofQueue?.state === 'waiting' && message && !isKnown) return { ...ofQueue, state: 'unknown' };
+  return ofQueue ?? (fits && isKnown ? { ...common, state: 'gang-waiting' } : undefined);
 }

@@ -2,9 +2,9 @@ import type { Cluster } from '../../cluster/cluster.js';
 import type { Namespaced, Owner } from '../../cluster/model/pod.js';
 import type { Workload } from '../../cluster/model/workload.js';
 import type { CreateFailure } from '../stuck.js';
-import { volcanoQueueHold } from './gangs.js';
 import type { Hold } from './hold.js';
 import { holdOnJob, kueueHold } from './kueue.js';
+import { volcanoQueueHold } from './volcano.js';
 
 type Request = Namespaced & { createdAt: number };
 

@@ -15,21 +15,29 @@ import type { ScaleUp } from './scale-up.js';
 
 const REASONS = new Set(['TriggeredScaleUp', 'NotTriggerScaleUp', 'FailedScaleUp', 'Nominated']);
 
+const isAutoscalersWarning = (event: ClusterEvent): boolean =>
+  event.reason === 'FailedScheduling'
+    ? isFromKarpenter(event)
+    : event.isWarning && /^(karpenter|cluster-autoscaler)$/.test(event.source);
+
 /** The last thing that an autoscaler said about a pod. Events come newest first. */
 export const lastAutoscalerEvent = (events: readonly ClusterEvent[]): ClusterEvent | undefined =>
-  events.find((event) => REASONS.has(event.reason) || (event.reason === 'FailedScheduling' && isFromKarpenter(event)));
+  events.find((event) => REASONS.has(event.reason) || isAutoscalersWarning(event));
 
 function lastWord(pod: Pod, events: readonly ClusterEvent[], cluster: Cluster, now: number): ScaleUp | undefined {
   const newest = lastAutoscalerEvent(events);
   const nominations = events.filter(({ reason }) => reason === 'Nominated');
   if (!newest) {
-    // Karpenter says nothing at all of a pod whose pools are not ready.
+    // Karpenter says nothing at all of a pod whose pools it passes over.
     const silent = pod.owner?.kind === 'DaemonSet' ? undefined : poolsRuleOut(pod, cluster);
     return silent?.state === 'pool-not-ready' ? silent : undefined;
   }
   if (newest.reason === 'Nominated') return karpenterNominated(nominations, cluster, now);
-  if (newest.reason === 'FailedScheduling') return karpenterDeclined(newest, nominations, pod, cluster);
-  return clusterAutoscalerSaid(newest, events, cluster, now);
+  if (isFromKarpenter(newest)) return karpenterDeclined(newest, nominations, pod, cluster);
+  return {
+    ...clusterAutoscalerSaid(newest, events, cluster, now),
+    status: cluster.events.aboutAutoscalerStatus()[0]?.about,
+  };
 }
 
 /** Whether something nearer to hand than a new node accounts for the wait by itself. */
@@ -42,7 +50,9 @@ function isExplainedWithout(scaleUp: ScaleUp, placement: Placement, cluster: Clu
   // The pod's own nodes are there, and it only lacks their toleration.
   if (blocker.cause === 'taint' && (scope.kind === 'device' || scope.kind === 'labels')) return true;
   // It reports a full group before it tries the pod on it, and a full group has nodes, of which none suits.
-  const isVague = scaleUp.state === 'declined' || (scaleUp.state === 'limit' && scaleUp.controller !== 'karpenter');
+  const isVague =
+    ['declined', 'unknown', 'unhealthy'].includes(scaleUp.state) ||
+    (scaleUp.state === 'limit' && scaleUp.controller !== 'karpenter');
   return isVague && (candidates.unmet !== undefined || scaleUp.state === 'declined');
 }
 

@@ -15,10 +15,28 @@ export const fullPoolsIn = (message: string): string[] =>
     ([, name]) => name!,
   );
 
+/** Up to 1.2 these follow, in brackets, an opening that is the same for every failure. */
+const TOO_SMALL = /no instance type (has enough resources|which met [a-z ]+ had the required resources)/;
+/** A pool whose machines may be large enough. */
+const NOT_OF_SIZE =
+  /no instance type (met all|has the required|which had enough|which [a-z ]+ had enough)|unsatisfiable topology/;
+const KNOWN_ERRORS = [
+  /did not tolerate|limits (have been exhausted )?for nodepool|unsatisfiable topology/,
+  /incompatible requirements|does not have known values| not in \S+ (In|NotIn|Exists|DoesNotExist)/,
+  /no instance type (met|has|had|which) |filtered out all/,
+];
+
+export const saysTooSmall = (message: string): boolean => TOO_SMALL.test(message) && !NOT_OF_SIZE.test(message);
+
+const hasUnknownError = (message: string): boolean =>
+  message.split('; ').some((error) => !KNOWN_ERRORS.some((known) => known.test(error)));
+
 /** Why Karpenter declines, by its message alone. That has one error for each pool. */
 export function karpenterStated(message: string, { nodeSelector }: PartialPod): ScaleUp {
   const common = { controller: 'karpenter', messages: [message] } satisfies Partial<ScaleUp>;
-  if (/no instance type (has enough|satisfied) resources/.test(message)) return { ...common, state: 'too-small' };
+  // The pool whose error is not understood may be the one that the pod was meant for.
+  if (hasUnknownError(message)) return { ...common, state: 'unknown' };
+  if (saysTooSmall(message)) return { ...common, state: 'too-small' };
   const [full] = fullPoolsIn(message);
   if (full) return { ...common, state: 'limit', pool: full };
 

@@ -4,13 +4,17 @@ import type { ClusterEvent } from '../../cluster/model/workload.js';
 import { taintOwner } from '../../cluster/owned-keys.js';
 import { sortBy, unique } from '../../common/collections.js';
 import { partialPodOf } from '../partial-pod.js';
-import { fullPoolsIn, karpenterStated } from './karpenter-message.js';
+import { fullPoolsIn, karpenterStated, saysTooSmall } from './karpenter-message.js';
 import { repellingTaint, suits, tightestLimit, unmetBy } from './node-pools.js';
 import { cloudProblemIn, type ScaleUp } from './scale-up.js';
 
 const controller = 'karpenter';
 /** A node usually takes pods within three minutes. Karpenter itself starts over only after fifteen. */
 const LATE_AFTER_MS = 10 * 60_000;
+
+/** What a claim's conditions say on the way to being ready. */
+const PROGRESS =
+  /^(|AwaitingReconciliation|(Node)?Not(Found|Ready|Launched|Registered)|\w+TaintsExist|ResourceNotRegistered|DRADriverPoolsNotPublished)$/;
 
 const claimIn = ({ message }: ClusterEvent): string | undefined => /nodeclaim\/([\w.-]+)/.exec(message)?.[1];
 
@@ -49,11 +53,15 @@ export function karpenterNominated(
   const isInService = claim ? !claim.pending : node && !node.taints.some(({ key }) => taintOwner(key));
   if (isInService) return undefined;
 
-  const { stage, reason, message = '' } = claim?.pending ?? {};
+  const { stage, reason = '', message = '' } = claim?.pending ?? {};
   const pool = poolOf(name);
   const common = { controller, pool, claim: name } as const;
-  if (stage === 'launch' && reason && reason !== 'AwaitingReconciliation')
-    return { controller, pool, state: 'cloud', problem: cloudProblemIn(`${reason} ${message}`), messages: [message] };
+  if (!PROGRESS.test(reason)) {
+    const said = message ? `${reason}: ${message}` : reason;
+    return stage === 'launch'
+      ? { controller, pool, state: 'cloud', problem: cloudProblemIn(said), messages: [said] }
+      : { ...common, state: 'unknown', messages: [said] };
+  }
   const refusal = (!claim || stage === 'launch') && !node ? refused(nominations, cluster) : undefined;
   if (refusal) return refusal;
 
@@ -69,9 +77,12 @@ export function poolsRuleOut(pod: Pod, cluster: Cluster, messages: string[] = []
   const pools = sortBy(cluster.nodePools.values(), (pool) => [unmetBy(pool, pod).length, pool.name]);
   const suitable = pools.filter((pool) => suits(pool, pod));
   const [nearest] = pools;
-  if (!nearest || suitable.some(({ notReady }) => !notReady)) return undefined;
+  if (!nearest || suitable.some(({ skipped }) => !skipped)) return undefined;
   const [broken] = suitable;
-  if (broken) return { controller, state: 'pool-not-ready', pool: broken.name, messages: [broken.notReady!] };
+  if (broken) {
+    const { fault, message } = broken.skipped!;
+    return { controller, state: 'pool-not-ready', pool: broken.name, fault, messages: message ? [message] : messages };
+  }
   const keys = unique(unmetBy(nearest, pod).map(({ key }) => key));
   return keys.length > 0
     ? { controller, state: 'no-match', pool: nearest.name, keys, messages }
@@ -94,9 +105,10 @@ export function karpenterDeclined(
     const pool = cluster.nodePools.get(name);
     if (!pool || suits(pool, pod)) return { ...common, state: 'limit', pool: name, usage: pool && tightestLimit(pool) };
   }
-  if (/filtered out all|required offering/.test(message))
+  if (/filtered out all|required offering/.test(message) && !saysTooSmall(message))
     return refused(nominations, cluster) ?? { ...common, state: 'declined' };
   const stated = karpenterStated(message, partialPodOf(pod));
   // With the pools in sight, one suits the pod, so the rest of the message is about the others.
-  return cluster.nodePools.size > 0 && stated.state !== 'too-small' ? { ...common, state: 'declined' } : stated;
+  const isOfOthers = cluster.nodePools.size > 0 && stated.state !== 'too-small' && stated.state !== 'unknown';
+  return isOfOthers ? { ...common, state: 'declined' } : stated;
 }

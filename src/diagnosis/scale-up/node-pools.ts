@@ -5,12 +5,30 @@ import { accepts, type Requirement } from '../../cluster/model/selectors.js';
 import { minBy } from '../../common/collections.js';
 import { isTolerated } from '../../scheduler/tolerations.js';
 
-/** Keys that a pool may leave out, since the instance type or the zone then decides. */
-const WELL_KNOWN = /(^|\.)(kubernetes\.io|k8s\.io|karpenter\.sh|k8s\.aws|aws\.com|amazonaws\.com|azure\.com)\//;
+/** Older names, which Karpenter reads as the newer. */
+const ALIASES = new Map([
+  ['beta.kubernetes.io/arch', 'kubernetes.io/arch'],
+  ['beta.kubernetes.io/os', 'kubernetes.io/os'],
+  ['beta.kubernetes.io/instance-type', 'node.kubernetes.io/instance-type'],
+  ['failure-domain.beta.kubernetes.io/region', 'topology.kubernetes.io/region'],
+  ['failure-domain.beta.kubernetes.io/zone', 'topology.kubernetes.io/zone'],
+  ['topology.ebs.csi.aws.com/zone', 'topology.kubernetes.io/zone'],
+]);
+
+/** Keys that a pool may leave out, since the instance type or the zone then decides: Karpenter's, then its providers'. */
+const WELL_KNOWN = [
+  /^(kubernetes\.io\/(arch|os)|topology\.kubernetes\.io\/(zone|region)|node\.kubernetes\.io\/(instance-type|windows-build))$/,
+  /^karpenter\.[\w.-]+\/|^topology\.[\w.-]+\/zone(-id)?$/,
+  /^eks\.amazonaws\.com\/(instance-|capacity-reservation-|compute-type$)/,
+  /^kubernetes\.azure\.com\/(?!agentpool$)/,
+];
+
+const canonical = (key: string): string => ALIASES.get(key) ?? key;
 
 function mayMeet(wanted: Requirement, { requirements }: NodePool): boolean {
-  const own = requirements.filter(({ key }) => key === wanted.key);
-  if (own.length === 0) return WELL_KNOWN.test(wanted.key) || accepts(wanted, undefined);
+  const key = canonical(wanted.key);
+  const own = requirements.filter((one) => canonical(one.key) === key);
+  if (own.length === 0) return WELL_KNOWN.some((known) => known.test(key)) || accepts(wanted, undefined);
   const listed = [wanted, ...own].find(({ operator }) => operator === 'In');
   return !listed || listed.values.some((value) => [wanted, ...own].every((one) => accepts(one, value)));
 }

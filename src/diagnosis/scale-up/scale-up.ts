@@ -1,7 +1,8 @@
-import type { Stage } from '../../cluster/model/karpenter.js';
+import type { PoolFault, Stage } from '../../cluster/model/karpenter.js';
 import type { Taint } from '../../cluster/model/node.js';
+import type { Namespaced } from '../../cluster/model/pod.js';
 
-export type CloudProblem = 'quota' | 'capacity' | 'addresses' | 'other';
+export type CloudProblem = 'throttled' | 'quota' | 'capacity' | 'addresses' | 'other';
 
 /** What an autoscaler is doing for a pod, or why it cannot. */
 export type ScaleUp = {
@@ -10,23 +11,39 @@ export type ScaleUp = {
   pool?: string;
   /** The controller's own words, the most telling first. */
   messages: string[];
+  /** cluster-autoscaler's status ConfigMap, if an event shows where it is. */
+  status?: Namespaced;
 } & (
   | { state: 'coming'; since: number; claim?: string }
   | { state: 'late'; waitedMs: number; claim?: string; stage?: Stage }
   | { state: 'limit'; usage?: { resource: string; used: bigint; limit: bigint }; isClusterWide?: boolean }
   | { state: 'cloud'; problem: CloudProblem; place?: string; isBackingOff?: boolean }
-  | { state: 'pool-not-ready' }
+  | { state: 'pool-not-ready'; fault: PoolFault }
+  | { state: 'unhealthy' }
   | { state: 'tainted'; taint: Taint }
   | { state: 'no-match'; keys: string[] }
   | { state: 'too-small' }
+  /** For reasons that are all understood, and come to no pool suiting the pod. */
   | { state: 'declined' }
+  | { state: 'unknown'; claim?: string }
 );
 
-/** A quota first: the clouds report one under the same reasons as a shortage. */
-export function cloudProblemIn(message: string): CloudProblem {
-  if (/quota|LimitExceeded|CountExceeded/i.test(message)) return 'quota';
-  if (/FreeAddresses|IP.space.exhausted|SubnetIsFull/i.test(message)) return 'addresses';
-  return /capacity|out.?of.?resource|RESOURCE_POOL_EXHAUSTED|stock.?out|AllocationFailed|SkuNotAvailable/i.test(message)
-    ? 'capacity'
-    : 'other';
-}
+/** Whether a node may come without anyone's help. */
+export const isUnderWay = (scaleUp: ScaleUp): boolean =>
+  scaleUp.state === 'coming' ||
+  scaleUp.state === 'late' ||
+  (scaleUp.state === 'cloud' && scaleUp.problem === 'throttled');
+
+/** In this order, since the clouds word throttling like a quota, and report a quota as a shortage. */
+const CLOUD_WORDINGS: [CloudProblem, RegExp][] = [
+  ['throttled', /Request ?Limit ?Exceeded|Throttl|rate.?(limit.?)?exceeded|Too ?Many ?Requests|per minute/i],
+  ['quota', /quota.{0,80}(exceed|reached)|(exceed|insufficient).{0,80}quota/i],
+  ['quota', /(Vcpu|Instance|Volume)LimitExceeded|Max(SpotInstance|Fleet)CountExceeded|current vCPU limit/i],
+  ['addresses', /FreeAddresses|not enough free addresses|IP.space.exhausted|SubnetIsFull/i],
+  ['capacity', /Insufficient\w{0,16}Capacity(?!Error)|UnfulfillableCapacity|insufficient capacity(?!, with fleet)/i],
+  ['capacity', /not have sufficient \S+ capacity|no Spot capacity|out of resources|not have enough resources/i],
+  ['capacity', /RESOURCE_POOL_EXHAUSTED|stock.?out|AllocationFailed|SkuNotAvailable|Overconstrained/i],
+];
+
+export const cloudProblemIn = (message: string): CloudProblem =>
+  CLOUD_WORDINGS.find(([, wording]) => wording.test(message))?.[0] ?? 'other';

@@ -2,8 +2,9 @@ import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { claimsOf, waitsForPod } from '../../scheduler/claims.js';
 import type { ExpectedWait } from '../diagnosis.js';
-import { willLast, type Hold } from '../queues/hold.js';
-import type { ScaleUp } from '../scale-up/scale-up.js';
+import { hasUnknownOrigin } from '../queues/gangs.js';
+import { isOrdinaryWait, type Hold } from '../queues/hold.js';
+import { isUnderWay, type ScaleUp } from '../scale-up/scale-up.js';
 import type { CrossCheck } from './cross-check.js';
 
 const BATCH_SCHEDULERS = /^(volcano|yunikorn|kai-scheduler|runai-scheduler)$/;
@@ -19,6 +20,9 @@ export function isPreempting(pod: Pod, cluster: Cluster): boolean {
   );
 }
 
+const hasUnknownWords = ({ clauses, message = '' }: CrossCheck): boolean =>
+  clauses.some(({ cause }) => cause === 'unknown') || hasUnknownOrigin(message);
+
 /** What a pod without a node is waiting for, if that may take a while and be no fault. */
 export function expectedWaitOf(
   pod: Pod,
@@ -27,13 +31,15 @@ export function expectedWaitOf(
   hold: Hold | undefined,
   scaleUp: ScaleUp | undefined,
 ): ExpectedWait | undefined {
-  if (hold) return willLast(hold) ? undefined : 'queue';
+  if (hold) return isOrdinaryWait(hold) ? 'queue' : undefined;
   if (pod.spec.source.gates.length > 0) return 'gate';
   if (isPreempting(pod, cluster)) return 'preemption';
   const nominatedNode = pod.trouble?.nominatedNode;
   if (nominatedNode) return bindsVolumeOn(pod, nominatedNode, cluster) ? undefined : 'starting';
   const isQueued =
-    check.clauses.some(({ variant }) => variant === 'queue') || /pod ?group|\bgang\b/i.test(check.message ?? '');
-  if (isQueued || BATCH_SCHEDULERS.test(pod.spec.schedulerName)) return 'queue';
-  return scaleUp?.state === 'coming' || scaleUp?.state === 'late' ? 'autoscaler' : undefined;
+    BATCH_SCHEDULERS.test(pod.spec.schedulerName) ||
+    check.clauses.some(({ cause, variant }) => cause === 'gang' || variant === 'queue');
+  // Words that are not understood may mean that it never starts.
+  if (isQueued && !hasUnknownWords(check)) return 'queue';
+  return scaleUp && isUnderWay(scaleUp) ? 'autoscaler' : undefined;
 }

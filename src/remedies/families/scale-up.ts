@@ -6,9 +6,25 @@ import { kubectl, toYaml } from '../kubectl.js';
 import type { Advice, Proposal } from '../remedy.js';
 import { editing, tolerate } from './template-edits.js';
 
-function inspectCommand({ controller, pool, ...scaleUp }: ScaleUp): string {
+/** The status ConfigMap is in whichever namespace cluster-autoscaler runs in. */
+const FIND_STATUS = [
+  'get',
+  'configmaps',
+  '-A',
+  '--field-selector',
+  'metadata.name=cluster-autoscaler-status',
+  '-o',
+  'yaml',
+];
+
+function inspectCommand({ controller, pool, status, ...scaleUp }: ScaleUp): string {
   if (controller === 'cluster-autoscaler')
-    return kubectl({ namespace: 'kube-system' }, 'describe', 'configmap', 'cluster-autoscaler-status');
+    return status ? kubectl(status, 'describe', 'configmap', status.name) : kubectl({}, ...FIND_STATUS);
+  if ('fault' in scaleUp && 'nodeClass' in scaleUp.fault) {
+    const { why, nodeClass } = scaleUp.fault;
+    const kind = nodeClass.kind.toLowerCase();
+    return why === 'class-missing' ? kubectl({}, 'get', kind) : kubectl({}, 'describe', kind, nodeClass.name);
+  }
   if ('claim' in scaleUp && scaleUp.claim) return kubectl({}, 'describe', 'nodeclaim', scaleUp.claim);
   return pool ? kubectl({}, 'describe', 'nodepool', pool) : kubectl({}, 'get', 'nodepools');
 }
@@ -21,6 +37,8 @@ function sentenceFor(scaleUp: ScaleUp): Key {
       return `advice.scale-up.limit.${scaleUp.isClusterWide ? 'cluster' : scaleUp.controller}`;
     case 'cloud':
       return `advice.scale-up.cloud.${scaleUp.problem}`;
+    case 'pool-not-ready':
+      return `advice.scale-up.${scaleUp.fault.why}`;
     default:
       return `advice.scale-up.${scaleUp.state}`;
   }
