@@ -10,7 +10,7 @@ import { ackP99Ms, medianAnswerMs } from './questions.js';
 import { memoryMib } from './reference.js';
 import { PATIENCE, untilReady, withBot } from './rig.js';
 
-const CHURN_ROUNDS = 4;
+export const CHURN_ROUNDS = 4;
 /** An hour's churn, taken as a tenth of all pods replaced. */
 const CHURNED_SHARE = 0.1;
 
@@ -25,7 +25,12 @@ export interface Steady {
   peakMib: number;
 }
 
-export const measureSteady = (servers: Servers, plane: ControlPlane, nodes: number): Promise<Steady> =>
+export const measureSteady = (
+  servers: Servers,
+  plane: ControlPlane,
+  nodes: number,
+  churnRounds: number,
+): Promise<Steady> =>
   withBot(
     servers,
     { KUBECONFIG: plane.kubeconfig, UNPEND_ALERT_CHANNEL: CHANNELS.alerts },
@@ -38,7 +43,7 @@ export const measureSteady = (servers: Servers, plane: ControlPlane, nodes: numb
 
       const redis = new Redis(redisUrl);
       const [residentMib, redisKeys] = [[], []] as [number[], number[]];
-      for (let round = 0; round < CHURN_ROUNDS; round++) {
+      for (let round = 0; round < churnRounds; round++) {
         await inParallel((nodes * PODS_PER_NODE * CHURNED_SHARE) / CHURN_ROUNDS, async (at) => {
           await deletePod(plane, `pod-${at}-${round}`);
           await runPod(plane, nodes, at, round + 1);

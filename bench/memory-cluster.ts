@@ -1,0 +1,50 @@
+import type { V1NodeSpec, V1Pod, V1PodSpec } from '@kubernetes/client-node';
+import { emptyCluster, type Cluster } from '../src/cluster/cluster.js';
+import { put } from '../src/cluster/kinds.js';
+import { PODS_PER_NODE, replica, servicePod, workerNode } from './large-cluster.js';
+
+export const putRunning = (cluster: Cluster, pod: V1Pod): void =>
+  put(cluster, 'Pod', { ...pod, status: { phase: 'Running' } } as V1Pod);
+
+/** The cache as it is once the bot has listed what `loadCluster` makes. */
+export function clusterInMemory(nodes: number, spec: V1NodeSpec = {}): Cluster {
+  const cluster = emptyCluster();
+  for (let at = 0; at < nodes; at++) put(cluster, 'Node', Object.assign(workerNode(at), { spec }));
+  for (let at = 0; at < nodes * PODS_PER_NODE; at++) putRunning(cluster, servicePod(nodes, at));
+  return cluster;
+}
+
+export interface Waiting {
+  app: string;
+  replicas: number;
+  cpu?: string;
+  spec?: Partial<V1PodSpec>;
+}
+
+/** A Deployment's ReplicaSet at some revision, and what makes its pods. */
+export function putRevision(
+  cluster: Cluster,
+  { app, replicas, cpu = '100m', spec = {} }: Waiting,
+  revision: number,
+): (at: number) => V1Pod {
+  const name = `${app}-${revision}`;
+  const ownedBy = (kind: string, owner: string): object => ({
+    ownerReferences: [{ apiVersion: 'apps/v1', kind, name: owner, uid: owner, controller: true }],
+  });
+  const template = replica(app, app, cpu, spec);
+  const annotations = { 'deployment.kubernetes.io/revision': String(revision) };
+  const strategy = { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: 0, maxSurge: '25%' } };
+  const workload = { spec: { replicas, template, strategy }, status: { replicas } };
+  put(cluster, 'Deployment', { ...workload, metadata: { name: app, annotations } });
+  put(cluster, 'ReplicaSet', { ...workload, metadata: { name, annotations, ...ownedBy('Deployment', app) } });
+  return (at) => ({
+    ...template,
+    metadata: { labels: template.metadata!.labels, name: `${name}-${at}`, ...ownedBy('ReplicaSet', name) },
+  });
+}
+
+/** A Deployment of which `count` pods are Pending. */
+export function putWaiting(cluster: Cluster, waiting: Waiting, count = waiting.replicas): void {
+  const podAt = putRevision(cluster, waiting, 2);
+  for (let at = 0; at < count; at++) put(cluster, 'Pod', podAt(at));
+}

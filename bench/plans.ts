@@ -1,0 +1,116 @@
+import type { Cluster } from '../src/cluster/cluster.js';
+import { diagnose } from '../src/diagnosis/diagnose.js';
+import { findStuck, leadPod } from '../src/diagnosis/stuck.js';
+import { inEveryLanguage } from '../src/i18n/language.js';
+import { answerFor } from '../src/remedies/answer.js';
+import { fixPolicy } from '../src/remedies/policy.js';
+import type { Answer } from '../src/remedies/remedy.js';
+import { reportOf } from '../src/report/report.js';
+import { demanding, HOST, keepApart, spreadOver } from './large-cluster.js';
+import { clusterInMemory, putRevision, putRunning, putWaiting, type Waiting } from './memory-cluster.js';
+import type { Row } from './table.js';
+
+const HOLD_TARGET_MS = 100;
+const RUNS = 5;
+const app = 'asked';
+const TAINTED = { taints: [{ key: 'hold', effect: 'NoSchedule' }] };
+
+export interface Case {
+  what: string;
+  build: () => Cluster;
+  /** What some remedy must be proved to place, so that a plan cannot be quick by giving up. */
+  schedules: number;
+}
+
+function stuckIn(cluster: Cluster, ...workloads: Waiting[]): Cluster {
+  for (const waiting of workloads) putWaiting(cluster, waiting);
+  return cluster;
+}
+
+const surgeOf = (replicas: number): number => Math.ceil(replicas / 4);
+
+/** Each node has an old replica, which keeps the new ones away. */
+function blockedRollout(nodes: number): Cluster {
+  const cluster = clusterInMemory(nodes);
+  const deployment = { app, replicas: nodes, spec: keepApart(app) };
+  const oldPod = putRevision(cluster, deployment, 1);
+  for (let at = 0; at < nodes; at++) {
+    const { metadata, spec } = oldPod(at);
+    putRunning(cluster, { metadata, spec: { ...spec!, nodeName: `node-${at}` } });
+  }
+  putWaiting(cluster, deployment, surgeOf(nodes));
+  return cluster;
+}
+
+const otherKinds = (count: number, replicas: number): Waiting[] =>
+  Array.from({ length: count }, (_, at) => ({ app: `other-${at}`, replicas, spec: demanding(`other-${at}`) }));
+
+export const casesAt = (nodes: number, fifth = Math.ceil(nodes / 5)): Case[] => [
+  {
+    what: `A pod too big for ${nodes} nodes`,
+    build: () => stuckIn(clusterInMemory(nodes), { app, replicas: 1, cpu: '2', spec: demanding(app) }),
+    schedules: 1,
+  },
+  {
+    what: `A label that any of ${nodes} nodes could get`,
+    build: () =>
+      stuckIn(clusterInMemory(nodes), {
+        app,
+        replicas: 1,
+        spec: { ...demanding(app), nodeSelector: { accelerated: 'yes' } },
+      }),
+    schedules: 1,
+  },
+  {
+    what: `A toleration for ${nodes} nodes`,
+    build: () => stuckIn(clusterInMemory(nodes, TAINTED), { app, replicas: 50, spec: demanding(app) }),
+    schedules: 50,
+  },
+  {
+    what: `${4 * fifth} replicas spread over ${fifth} hosts`,
+    build: () => stuckIn(clusterInMemory(fifth, TAINTED), { app, replicas: 4 * fifth, spec: spreadOver(HOST, app) }),
+    schedules: 4 * fifth,
+  },
+  {
+    what: `A rollout of ${nodes} replicas that blocks itself`,
+    build: () => blockedRollout(nodes),
+    schedules: surgeOf(nodes),
+  },
+  {
+    what: `${nodes} cordons, and ${fifth} other kinds of Pending pod`,
+    build: () =>
+      stuckIn(clusterInMemory(nodes, { unschedulable: true }), { app, replicas: 1 }, ...otherKinds(fifth, 10)),
+    schedules: 1,
+  },
+];
+
+/** All that the bot does in one turn of the event loop before a first message. */
+export function answerIn(cluster: Cluster): Answer {
+  const stuck = [...findStuck(cluster).values()].find(({ subject }) => subject.name === app)!;
+  const now = Date.now();
+  const diagnosis = diagnose(cluster, stuck, leadPod(stuck, cluster), now);
+  const answer = answerFor(diagnosis, stuck, cluster, { policy: fixPolicy({ workloads: true }), now });
+  inEveryLanguage((language) => reportOf(answer, { language }, stuck.pods.length));
+  return answer;
+}
+
+function holdsMs({ what, build, schedules }: Case): number[] {
+  const cluster = build();
+  return Array.from({ length: RUNS }, () => {
+    const startedAt = performance.now();
+    const { remedies } = answerIn(cluster);
+    const heldMs = performance.now() - startedAt;
+    if (!remedies.some(({ outcome }) => outcome?.schedules === schedules))
+      throw new Error(`${what}: no remedy places ${schedules}.`);
+    return heldMs;
+  });
+}
+
+/** How long the dearest plans known hold the event loop. It needs no server. */
+export function benchPlans(nodes: number): Row[] {
+  const holds = casesAt(nodes).map((one) => ({ what: one.what, times: holdsMs(one).sort((a, b) => a - b) }));
+  return [
+    ...holds.map(({ what, times }): Row => [`${what}, median (ms)`, times[(RUNS - 1) / 2]!, HOLD_TARGET_MS]),
+    ['Longest hold, first runs included (ms)', Math.max(...holds.flatMap(({ times }) => times)), HOLD_TARGET_MS],
+  ];
+}
