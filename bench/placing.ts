@@ -6,11 +6,10 @@ import { deletePod, inParallel, PODS, replica, spreadOver, ZONE } from './large-
 import { clusterInMemory } from './memory-cluster.js';
 import { PATIENCE } from './rig.js';
 
-/** As many as 100 nodes have room for. */
 export const REPLICAS = 1000;
 const app = 'spread';
 
-const replicaAt = (at: number): V1Pod => replica(app, `${app}-${at}`, '100m', spreadOver(ZONE, app));
+const replicaAt = (at: number): V1Pod => replica(app, `${app}-${at}`, '10m', spreadOver(ZONE, app));
 
 /** From the first binding to the last, so that neither creating the pods nor the scheduler's start counts. */
 async function watchBindingMs(plane: ControlPlane): Promise<number> {
