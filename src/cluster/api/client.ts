@@ -21,6 +21,8 @@ export const PAGE_SIZE = 5000;
 const TIMEOUT_MS = 10_000;
 const LIST_TIMEOUT_MS = 60_000;
 const LONGEST_BUSY_WAIT_MS = 30_000;
+/** Each chunk is a round trip to another thread, and zlib's own 16 KiB make 1,500 of them for a page of pods. */
+const INFLATED_CHUNK_BYTES = 96 * 1024;
 
 type Method = 'GET' | 'POST' | 'PATCH';
 
@@ -48,7 +50,9 @@ export interface WatchEvent {
 }
 
 const bodyOf = (response: IncomingMessage): Readable =>
-  response.headers['content-encoding'] === 'gzip' ? pipeline(response, createGunzip(), () => {}) : response;
+  response.headers['content-encoding'] === 'gzip'
+    ? pipeline(response, createGunzip({ chunkSize: INFLATED_CHUNK_BYTES }), () => {})
+    : response;
 
 const isBusy = (error: unknown): error is ApiError =>
   error instanceof ApiError && (error.status === 429 || (error.status >= 500 && error.retryAfterMs > 0));
