@@ -1,6 +1,9 @@
 export function getOrCreate<K, V>(map: Map<K, V>, key: K, create: () => V): V {
-  if (!map.has(key)) map.set(key, create());
-  return map.get(key) as V;
+  const known = map.get(key);
+  if (known !== undefined || map.has(key)) return known as V;
+  const created = create();
+  map.set(key, created);
+  return created;
 }
 
 /** Keeps every result, so it is for a function that is soon dropped. */

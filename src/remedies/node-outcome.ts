@@ -10,8 +10,12 @@ import { Snapshot } from '../simulation/snapshot.js';
 import type { PlanContext } from './context.js';
 import type { Outcome } from './remedy.js';
 
-/** Further kinds of waiting pods get only the cheap filters. That can count too many, which errs towards more approval. */
 const MOST_GROUPS_SIMULATED = 200;
+/**
+ * Preparing the filters for one kind of pod goes over every node. Past this many nodes in all, further kinds get only
+ * the cheap filters. That can count too many as admitted, which errs towards more approval.
+ */
+const MOST_NODES_VISITED = 100_000;
 
 /** The other waiting pods that the same scheduler will try, grouped by their constraints, the most important first. */
 export function rivalsOf({ cluster, replicas }: PlanContext): NonEmpty<Pod>[] {
@@ -65,8 +69,9 @@ export class NodeTrial {
     } = this.context;
     const { schedules, node } = this;
     const before = new Snapshot(cluster);
+    const exact = Math.min(MOST_GROUPS_SIMULATED, MOST_NODES_VISITED / cluster.nodes.size);
     const admitted = this.rivals.filter(([other], at) =>
-      at < MOST_GROUPS_SIMULATED
+      at < exact
         ? this.changed.fits(other, node) && !before.fits(other, node)
         : this.changed.mayFit(other, node) && !before.mayFit(other, node),
     );

@@ -90,9 +90,11 @@ export class FixSearch {
   /** Proposals with the same steps on different nodes, the most promising group and node first. */
   groups(): Counted[][] {
     const { replicas, cluster } = this.context;
-    const counted = this.proposals.map((one) => ({
-      ...one,
-      schedules: Math.min(replicas.length, roomFor(replicas[0], one.node, cluster)),
+    const counted = this.proposals.map(({ node, steps, hazards }) => ({
+      node,
+      steps,
+      hazards,
+      schedules: Math.min(replicas.length, roomFor(replicas[0], node, cluster)),
     }));
     return [...groupBy(ranked(counted, BEST_FIRST), ({ steps }) => formatSteps(steps)).values()];
   }

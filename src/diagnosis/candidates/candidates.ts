@@ -110,8 +110,10 @@ export function findCandidates(pod: Pod, verdicts: NonEmpty<Verdict>, cluster: C
   const blocked = verdicts.map((verdict): BlockedNode => {
     const { node } = verdict;
     const blockers = inTellingOrder(distinctBlockers(verdict));
-    const taints = blockers.flatMap((blocker) => (blocker.cause === 'taint' ? blocker.taint : []));
-    return { node, blockers, reservedBy: taints.find((taint) => reservesAgainst(pod, taint, node, cluster)) };
+    const reserving = blockers.find(
+      (one): one is BlockerOf<'taint'> => one.cause === 'taint' && reservesAgainst(pod, one.taint, node, cluster),
+    );
+    return { node, blockers, reservedBy: reserving?.taint };
   }) as NonEmpty<BlockedNode>;
   const narrowing = new Narrowing(blocked);
 
