@@ -1,10 +1,11 @@
 import type { webApi } from '@slack/bolt';
 import type { Bot } from '../bot/bot.js';
-import { Fleet } from '../bot/fleet/fleet.js';
-import { answerQuestion } from '../bot/fleet/questions.js';
 import { FleetClient } from '../bot/fleet/fleet-client.js';
+import { Fleet } from '../bot/fleet/fleet.js';
+import { answerCall } from '../bot/fleet/questions.js';
 import { Metrics } from '../bot/metrics.js';
 import { Quarantine, type Marker } from '../bot/quarantine.js';
+import type { Clock } from '../common/clock.js';
 import { Calls } from '../queue/calls.js';
 import { EventLoopGate } from '../queue/event-loop-gate.js';
 import { Queues } from '../queue/queues.js';
@@ -31,27 +32,29 @@ export function assembleBot({ redis, web, identity, sealKey, marker, ...services
   startWork: () => Promise<void>;
 } {
   const { rules, live, log } = services;
+  const clock: Clock = { now: () => Date.now(), clusterNow: () => live.now() };
   const prefix = prefixFor(rules.clusterName);
   const fleetStore = new FleetStore(redis, appIdOf(identity));
   const calls = new Calls(redis, fleetStore.prefix, log);
-  const queues = new Queues(redis, prefix, log);
+  const queues = new Queues(redis, prefix, clock, log);
   const metrics = new Metrics({ queueDepths: () => queues.depths(), cacheAgeSeconds: () => live.ageMs / 1000 });
   // Slack's rate limits are the app's, whichever cluster calls.
   const pacer = new Pacer(redis, fleetStore.prefix);
   const bot: Bot = {
     ...services,
+    clock,
     fleet: new Fleet(fleetStore, () => bot, rules),
     fleetClient: new FleetClient(calls, () => bot),
     store: new Store(redis, prefix, sealKey ? new Seal(sealKey) : undefined),
-    slack: new SlackApi(web, identity, pacer, (method) => metrics.slackErrors.inc({ method })),
+    slack: new SlackApi(web, identity, pacer, clock, (method) => metrics.slackErrors.inc({ method })),
     queues,
     eventLoop: new EventLoopGate(),
-    quarantine: new Quarantine(() => bot, marker),
+    quarantine: new Quarantine(() => bot, clock, marker),
     metrics,
   };
   let started: Promise<void> | undefined;
   const start = async (): Promise<void> => {
-    await calls.listen(rules.clusterName, (question) => answerQuestion(bot, question));
+    await calls.listen(rules.clusterName, (question) => answerCall(bot, question));
     queues.work(jobRunner(bot));
   };
   return { bot, startWork: () => (started ??= start()) };

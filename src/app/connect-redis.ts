@@ -13,15 +13,15 @@ const backoffMs = (attempt: number): number => Math.min(1000, attempt * 50);
 
 /** A connection fails fast: a listener cannot wait for Redis, and a job can be retried. */
 function failFast(): RedisOptions {
-  let refusedAt = 0;
+  let refusedAt = -Infinity;
   return {
     enableOfflineQueue: false,
     maxRetriesPerRequest: 0,
     commandTimeout: 3000,
-    retryStrategy: (attempt) => (Date.now() - refusedAt < 1000 ? PAUSE_AFTER_READONLY_MS : backoffMs(attempt)),
+    retryStrategy: (attempt) => (performance.now() - refusedAt < 1000 ? PAUSE_AFTER_READONLY_MS : backoffMs(attempt)),
     // A failover can leave connections open to what is now a replica.
     reconnectOnError({ message }) {
-      if (message.includes('READONLY')) refusedAt = Date.now();
+      if (message.includes('READONLY')) refusedAt = performance.now();
       return message.includes('READONLY');
     },
   };
@@ -30,8 +30,8 @@ function failFast(): RedisOptions {
 async function whenReady<Client extends RedisClient>(redis: Client, timeoutMs: number): Promise<Client> {
   let failure = new Error('no answer');
   redis.on('error', (error: Error & { lastNodeError?: Error }) => (failure = error.lastNodeError ?? error));
-  for (const deadline = Date.now() + timeoutMs; redis.status !== 'ready'; await sleep(20)) {
-    if (Date.now() < deadline && failure.name !== 'ReplyError') continue;
+  for (const deadline = performance.now() + timeoutMs; redis.status !== 'ready'; await sleep(20)) {
+    if (performance.now() < deadline && failure.name !== 'ReplyError') continue;
     redis.disconnect();
     throw failure;
   }

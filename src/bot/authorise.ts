@@ -1,5 +1,4 @@
 import { phrase, type Phrase } from '../i18n/phrase.js';
-import type { Audience } from '../i18n/translator.js';
 import type { Person } from '../queue/request.js';
 import { TooSoon } from '../slack/errors.js';
 import type { Bot } from './bot.js';
@@ -50,7 +49,3 @@ export async function refusalToAnswer(bot: Bot, from: Person): Promise<Phrase | 
   const denial = await denialOf(bot, from, onlyFor);
   return denial && phrase(denial === 'lookup-failed' ? 'refusal.groups-unknown' : 'refusal.unlisted-channel');
 }
-
-/** Whether a namespace is the one asked for, if any, and the channel may see it. */
-export const isInScope = (namespace: string, { sees }: Pick<Audience, 'sees'>, asked = namespace): boolean =>
-  asked === namespace && (sees?.(namespace) ?? true);

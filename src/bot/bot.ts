@@ -1,18 +1,19 @@
 import type { Logger } from 'pino';
 import type { KubeClient } from '../cluster/api/client.js';
 import type { LiveCluster } from '../cluster/api/live.js';
-import { redactNames } from '../cluster/redact.js';
+import type { Clock } from '../common/clock.js';
 import type { Rules } from '../config/rules.js';
 import { languageNamed, type Language } from '../i18n/language.js';
 import { Translator, type Audience } from '../i18n/translator.js';
+import { withRedaction } from '../queries/audience.js';
+import type { Inquiry } from '../queries/inquiry.js';
 import type { EventLoopGate } from '../queue/event-loop-gate.js';
 import type { Queues } from '../queue/queues.js';
 import type { Person } from '../queue/request.js';
-import type { PlanOptions } from '../remedies/context.js';
 import type { SlackApi } from '../slack/api.js';
 import type { Store } from '../store/store.js';
-import { Fleet } from './fleet/fleet.js';
 import { FleetClient } from './fleet/fleet-client.js';
+import { Fleet } from './fleet/fleet.js';
 import type { Metrics } from './metrics.js';
 import type { Quarantine } from './quarantine.js';
 
@@ -22,6 +23,7 @@ export interface Bot {
   rules: Rules;
   fleet: Fleet;
   fleetClient: FleetClient;
+  clock: Clock;
   live: LiveCluster;
   kube: KubeClient;
   store: Store;
@@ -33,20 +35,18 @@ export interface Bot {
   log: Logger;
 }
 
-export const planOptions = ({ rules, live }: Bot): PlanOptions => ({ policy: rules.policy, now: live.now() });
+export const inquiryOf = ({ rules, live, clock, quarantine }: Bot): Inquiry => ({
+  cluster: live.cluster,
+  now: clock.clusterNow(),
+  policy: rules.policy,
+  guard: quarantine,
+});
 
 export const seesNamespace = ({ fleet }: Bot, channel: string, namespace: string): boolean =>
   fleet.accessIn(channel).limits.sees?.(namespace) ?? true;
 
 export function audienceIn({ rules, live, fleet }: Bot, channel: string, language: Language): Audience {
-  const { sees, hidesTaints } = fleet.accessIn(channel).limits;
-  return {
-    language,
-    cluster: rules.clusterName,
-    sees,
-    hidesTaints,
-    redact: sees && ((redaction) => redactNames(redaction, live.cluster, sees)),
-  };
+  return withRedaction({ language, cluster: rules.clusterName, ...fleet.accessIn(channel).limits }, live.cluster);
 }
 
 /** The flag, else the channel's language, else the person's Slack locale, else the default. */

@@ -1,8 +1,10 @@
 import type { Pod } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
+import type { Clock } from '../common/clock.js';
 import { groupBy } from '../common/collections.js';
 import { hashOf, newId } from '../common/ids.js';
 import { situationKey, type Stuck } from '../diagnosis/stuck.js';
+import type { PodGuard } from '../queries/inquiry.js';
 import type { Death, InHand } from '../store/death.js';
 import { Table } from '../store/tables.js';
 import type { Bot } from './bot.js';
@@ -36,16 +38,17 @@ function pausedUntil(deaths: readonly Death[]): number {
 }
 
 /** Keeps every replica from a pod that has twice been in hand when a process died, until it changes or has waited. */
-export class Quarantine {
+export class Quarantine implements PodGuard {
   private readonly unreported: Map<string, Death>;
   private until = new Map<string, number>();
   private isHandling = false;
 
   constructor(
     private readonly self: () => Pick<Bot, 'live' | 'store' | 'metrics' | 'log'>,
+    private readonly clock: Clock,
     private readonly marker?: Marker,
   ) {
-    this.unreported = new Map(marker?.leftovers.map((inHand) => [newId(), { ...inHand, at: Date.now() }]));
+    this.unreported = new Map(marker?.leftovers.map((inHand) => [newId(), { ...inHand, at: clock.now() }]));
   }
 
   /** Tells the other replicas what this one died with, and learns the same of them. Otherwise it only reads. */
@@ -57,13 +60,13 @@ export class Quarantine {
       this.unreported.delete(id);
     }
     const all = await table.all();
-    for (const [id, { at }] of all) if (Date.now() - at > REMEMBERED_MS && all.delete(id)) await table.delete(id);
+    for (const [id, { at }] of all) if (this.clock.now() - at > REMEMBERED_MS && all.delete(id)) await table.delete(id);
 
     const until = new Map<string, number>();
     for (const [key, deaths] of groupBy([...all.values()], (death) => death.key)) {
       const end = pausedUntil(deaths);
       until.set(key, end);
-      if (end <= Date.now() || end === this.until.get(key)) continue;
+      if (end <= this.clock.now() || end === this.until.get(key)) continue;
       metrics.setAside.inc({ kind: 'pod' });
       log.error({ subject: deaths[0].subject, deaths: deaths.length, until: new Date(end) }, 'A pod is set aside');
     }
@@ -71,7 +74,7 @@ export class Quarantine {
   }
 
   holds(stuck: Stuck, pod: Pod | undefined): boolean {
-    return this.until.size > 0 && (this.until.get(this.keyOf(stuck, pod)) ?? 0) > Date.now();
+    return this.until.size > 0 && (this.until.get(this.keyOf(stuck, pod)) ?? 0) > this.clock.now();
   }
 
   /** Runs synchronous work on a pod, so that no other can be blamed for a death meanwhile. Throws `SetAside`. */

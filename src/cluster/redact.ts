@@ -19,6 +19,9 @@ function* namedObjects(cluster: Cluster): Generator<Namespaced> {
   yield* allWorkloads(cluster);
 }
 
+/** By the word, or by an effect, which ends a taint as kubectl writes it. Components word the rest in too many ways to cut it out. */
+export const namesTaint = (message: string): boolean => /(?<!cer)taint|tolerat|NoSchedule|NoExecute/i.test(message);
+
 export interface Redaction {
   text: string;
   mask: string;

@@ -1,6 +1,6 @@
 import { formatTaint } from '../cluster/model/node.js';
 import { keyOf } from '../cluster/model/pod.js';
-import type { Redaction } from '../cluster/redact.js';
+import { namesTaint, type Redaction } from '../cluster/redact.js';
 import { template } from './catalogues.js';
 import type { Language } from './language.js';
 import { phrase, type Key, type Phrase, type Value, type Values } from './phrase.js';
@@ -91,8 +91,12 @@ export class Translator {
     return this.show(value.namespace === this.audience.namespace ? value.name : keyOf(value));
   }
 
+  /** A component's message or a part of one, as far as the audience may see it. */
   quote(text: string): string {
-    return this.audience.redact?.({ text, mask: this.plain('hidden.text'), context: this.quotes.join(' ') }) ?? text;
+    const { redact, hidesTaints } = this.audience;
+    const mask = this.plain('hidden.text');
+    if (hidesTaints && [text, ...this.quotes.filter((whole) => whole.includes(text))].some(namesTaint)) return mask;
+    return redact?.({ text, mask, context: this.quotes.join(' ') }) ?? text;
   }
 
   list(items: readonly Value[], most = MOST_LISTED): Text {

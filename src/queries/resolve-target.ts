@@ -5,6 +5,7 @@ import { allWorkloads, podSubject, subjectOf, topOwner } from '../cluster/subjec
 import { sortBy, uniqueBy } from '../common/collections.js';
 import { isNearMiss } from '../diagnosis/mistakes/near-miss.js';
 import { findStuck, type Stuck } from '../diagnosis/stuck.js';
+import type { Extent } from './audience.js';
 import { namesKind, type Target } from './target.js';
 
 export type Resolution =
@@ -101,7 +102,7 @@ class Search {
   }
 }
 
-function subjectsIn(resolution: Resolution | undefined): Subject[] {
+export function subjectsIn(resolution: Resolution | undefined): Subject[] {
   switch (resolution?.kind) {
     case 'stuck':
       return [resolution.stuck.subject];
@@ -110,8 +111,11 @@ function subjectsIn(resolution: Resolution | undefined): Subject[] {
     case 'healthy':
       return [resolution.subject];
     case 'several-healthy':
+    case 'elsewhere':
       return resolution.subjects;
-    default:
+    case 'unknown':
+      return resolution.similar;
+    case undefined:
       return [];
   }
 }
@@ -138,7 +142,7 @@ function similarTo(
 export function isStuckByName(
   cluster: Cluster,
   readings: readonly Target[],
-  { namespace, sees }: { namespace?: string; sees: (namespace: string) => boolean },
+  { namespace, sees = () => true }: Extent,
 ): boolean {
   const allStuck = [...findStuck(cluster).values()];
   return readings.some(
@@ -148,11 +152,10 @@ export function isStuckByName(
   );
 }
 
-/** `namespace` is the one that the person asked for; `sees` says what they may be told of at all. */
 export function resolveTarget(
   cluster: Cluster,
   readings: readonly Target[],
-  { namespace, sees = () => true }: { namespace?: string; sees?: (namespace: string) => boolean },
+  { namespace, sees = () => true }: Extent,
 ): Resolution {
   const allStuck = [...findStuck(cluster).values()];
   const search = (target: Target): Resolution | undefined => new Search(cluster, allStuck, target, sees).resolve();

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DelayedError, Queue, UnrecoverableError, Worker, type Job as QueuedJob, type JobsOptions } from 'bullmq';
 import type { Logger } from 'pino';
+import type { Clock } from '../common/clock.js';
 import { getOrCreate } from '../common/collections.js';
 import { patientCopyOf, type RedisClient } from '../store/redis-client.js';
-import type { Job, JobRunner, JobResult } from './job.js';
+import type { Job, JobResult, JobRunner } from './job.js';
 import { Suspects } from './suspects.js';
 
 /** Separate queues, so that a person never waits behind a backlog of alerts. */
@@ -63,6 +64,7 @@ export class Queues {
   constructor(
     private readonly redis: RedisClient,
     private readonly prefix: string,
+    private readonly clock: Clock,
     private readonly log: Logger,
   ) {}
 
@@ -118,7 +120,7 @@ export class Queues {
         throw new UnrecoverableError(error.message);
       });
       if (!outcome) return;
-      await queued.moveToDelayed(Date.now() + outcome.laterMs, token);
+      await queued.moveToDelayed(this.clock.now() + outcome.laterMs, token);
       throw new DelayedError();
     };
     const connection = patientCopyOf(this.redis);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { webApi } from '@slack/bolt';
 import { LRUCache } from 'lru-cache';
+import type { Clock } from '../common/clock.js';
 import { languageNamed, type Language } from '../i18n/language.js';
 import type { Person } from '../queue/request.js';
 import { respond } from './client.js';
@@ -44,6 +45,7 @@ export class SlackApi {
     readonly web: webApi.WebClient,
     private readonly workspace: Workspace,
     private readonly pacer: Pacer,
+    private readonly clock: Clock,
     private readonly onError: (method: string) => void,
   ) {}
 
@@ -183,7 +185,7 @@ export class SlackApi {
   /** For deciding what to show, which anyone can ask for at any rate. */
   async recentMembersOf(usergroup: string): Promise<string[]> {
     const known = this.groups.get(usergroup);
-    const ageMs = Date.now() - (known?.at ?? 0);
+    const ageMs = this.clock.now() - (known?.at ?? 0);
     if (!known || ageMs > GROUP_MS.usable) return this.lookUpGroup(usergroup, 'new-groups');
     return ageMs <= GROUP_MS.fresh
       ? known.members
@@ -194,7 +196,7 @@ export class SlackApi {
     const { users: members = [] } = await this.paced('usergroups.users.list', lane, false, () =>
       this.web.usergroups.users.list({ usergroup }),
     );
-    this.groups.set(usergroup, { members, at: Date.now() });
+    this.groups.set(usergroup, { members, at: this.clock.now() });
     return members;
   }
 

@@ -21,7 +21,7 @@ const GREETING = /^\s*(hi|hey|hello|你好|您好|嗨)\P{L}*$/iu;
 /** Listeners only acknowledge and enqueue. A request's id comes from its payload, so a redelivery is the same job. */
 export function listen(app: App, intake: Intake): void {
   const acceptor = new RequestAcceptor(intake);
-  listenForPastes(app, acceptor);
+  listenForPastes(app, acceptor, intake.clock);
 
   app.command(intake.command, async ({ command, ack, client }) => {
     const from = {
@@ -31,7 +31,7 @@ export function listen(app: App, intake: Intake): void {
       responseUrl: command.response_url,
     };
     const text = command.text ?? '';
-    const request = commandOrPaste({ type: 'command', id: hashOf(command), at: Date.now(), from, text });
+    const request = commandOrPaste({ type: 'command', id: hashOf(command), at: intake.clock.now(), from, text });
     const { verb, language } = parseCommand(text);
     if (verb === 'paste' && request.type === 'command') {
       // A form can be opened for three seconds only, which is too short to go through the queue.
@@ -48,7 +48,7 @@ export function listen(app: App, intake: Intake): void {
 
   const takeMessage = async (from: Person, typed: SharedMessage & { ts: string }, parentTs?: string): Promise<void> => {
     const id = hashOf([from.channel, typed.ts]);
-    const command = { type: 'command' as const, id, at: Date.now(), from, text: typed.text ?? '', parentTs };
+    const command = { type: 'command' as const, id, at: intake.clock.now(), from, text: typed.text ?? '', parentTs };
     await acceptor.acceptAndTell(commandOrPaste(command, typed));
     const notice = unreadFileNotice(typed);
     if (notice) await acceptor.tell(from, notice);
@@ -77,7 +77,7 @@ export function listen(app: App, intake: Intake): void {
     await acceptor.accept({
       type: 'home',
       id: hashOf(event),
-      at: Date.now(),
+      at: intake.clock.now(),
       from: { user: event.user, channel: event.channel },
     });
   });
@@ -97,7 +97,7 @@ export function listen(app: App, intake: Intake): void {
         : action.type === 'button'
           ? action.value
           : undefined;
-    const request = { id: hashOf([body.trigger_id, body.user.id, action]), at: Date.now(), from };
+    const request = { id: hashOf([body.trigger_id, body.user.id, action]), at: intake.clock.now(), from };
     const click = { action: action.action_id, value: value ?? '' };
     const kind = decodeButton(click)?.kind;
     if (kind === 'link') return ack();

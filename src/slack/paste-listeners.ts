@@ -1,4 +1,5 @@
 import type { App, MessageShortcut } from '@slack/bolt';
+import type { Clock } from '../common/clock.js';
 import { sortBy } from '../common/collections.js';
 import { hashOf } from '../common/ids.js';
 import type { Language } from '../i18n/language.js';
@@ -56,10 +57,10 @@ export function commandOrPaste(command: Request & { type: 'command' }, attached:
   return text.length > LONGEST_COMMAND ? { ...command, text: ' '.repeat(LONGEST_COMMAND + 1) } : command;
 }
 
-export function listenForPastes(app: App, acceptor: RequestAcceptor): void {
+export function listenForPastes(app: App, acceptor: RequestAcceptor, clock: Clock): void {
   const take = (id: string, origin: PasteOrigin, text: string): Promise<void> => {
     if (Buffer.byteLength(text) > LARGEST_PASTE) return acceptor.tell(origin.from, phrase('paste.too-large'));
-    return acceptor.acceptAndTell({ type: 'paste', id, at: Date.now(), ...origin, pods: extract(text) });
+    return acceptor.acceptAndTell({ type: 'paste', id, at: clock.now(), ...origin, pods: extract(text) });
   };
 
   app.shortcut<MessageShortcut>({ type: 'message_action', callback_id: SHORTCUT }, async ({ shortcut, ack }) => {

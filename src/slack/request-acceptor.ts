@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import type { Clock } from '../common/clock.js';
 import type { Language } from '../i18n/language.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { Translator } from '../i18n/translator.js';
@@ -11,6 +12,7 @@ const REQUESTS_PER_MINUTE = 60;
 /** What the listeners need of the rest of the bot. */
 export interface Intake {
   command: string;
+  clock: Clock;
   /** Rejects promptly if the request cannot be queued. */
   enqueue(request: Request): Promise<void>;
   replyPrivately(to: Person, message: Message): Promise<void>;

@@ -3,6 +3,7 @@ import type { Subject } from '../cluster/model/workload.js';
 import type { Translated } from '../i18n/language.js';
 import type { Text } from '../i18n/text.js';
 import type { Risk } from '../remedies/hazards.js';
+import type { AuditReason } from './audit-reason.js';
 
 export interface NodeState {
   labels: Record<string, string | null>;
@@ -23,7 +24,7 @@ export type AuditEntry = {
   incident: string;
   subject: Subject;
   risk: Risk;
-  reason?: string;
+  reason?: AuditReason;
   /** Of a decision: the words above the button, which were written for that channel's eyes. */
   shown?: { channel: string; text: Translated<Text> };
   before?: TargetState;

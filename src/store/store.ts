@@ -73,9 +73,9 @@ export class Store {
   }
 
   /** Keeps an offer in its thread for good, whatever the diagnosis later becomes. */
-  async addDecision({ threadId, id }: Offer): Promise<void> {
+  async addDecision({ threadId, id }: Offer, at: number): Promise<void> {
     const key = `${this.prefix}:decisions:${threadId}`;
-    await Promise.all([this.redis.zadd(key, 'NX', Date.now(), id), this.redis.pexpire(key, RECORD_LIFETIME_MS)]);
+    await Promise.all([this.redis.zadd(key, 'NX', at, id), this.redis.pexpire(key, RECORD_LIFETIME_MS)]);
   }
 
   async decisionsIn(threadId: string): Promise<Offer[]> {

@@ -6,7 +6,7 @@ import { Rig } from '../support/rig.js';
 import { describeWithServers } from '../support/servers.js';
 import { StillCluster } from '../support/still-cluster.js';
 
-const outOfContact = () => Object.assign(new StillCluster(), { staleSince: Date.now() });
+const outOfContact = ({ clock }: Rig) => Object.assign(new StillCluster(clock), { staleSince: clock.now() });
 
 describeWithServers('a job taken by a replica that knows less than the one that swept', (servers) => {
   const rig = new Rig(servers);
@@ -15,7 +15,7 @@ describeWithServers('a job taken by a replica that knows less than the one that 
 
   test('does not leave a question open when its pod is gone', async () => {
     const thread = await rig.ask('api');
-    rig.workersCache = outOfContact();
+    rig.workersCache = outOfContact(rig);
     rig.cluster.remove('api');
     await rig.settle();
     expect(textOf(thread.head)).toContain('lost contact');
@@ -28,13 +28,13 @@ describeWithServers('a job taken by a replica that knows less than the one that 
     const thread = await rig.ask('api');
     rig.cluster.remove('api');
     await rig.settle();
-    rig.workersCache = outOfContact();
+    rig.workersCache = outOfContact(rig);
     await rig.click(thread, 'details');
     expect(textOf(thread.head)).not.toContain('lost contact');
   });
 
   test('holds an alert back for seconds, not minutes', async () => {
-    rig.workersCache = new StillCluster();
+    rig.workersCache = new StillCluster(rig.clock);
     await rig.settle();
     expect(rig.threads()).toEqual([]);
     rig.workersCache = undefined;

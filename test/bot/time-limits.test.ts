@@ -13,6 +13,7 @@ function botWith(stored: any) {
   const state = { offer: stored, methods: [] as string[] };
   const bot: any = {
     rules: { clusterApprovers: ['U1'], namespaceApprovers: new Map() },
+    clock: { now: () => NOW, clusterNow: () => NOW },
     live: {},
     slack: { isColleague: async () => true },
     queues: { add: async () => {} },
@@ -46,7 +47,7 @@ test.each([
   [4.9, 'pod-gone'],
   [5.1, 'too-late'],
 ])('an approval that is %d minutes old is given up as %s', async (minutes, kind) => {
-  const { bot, state } = botWith(offer({ state: 'approved', decidedAt: Date.now() - minutes * MINUTE }));
+  const { bot, state } = botWith(offer({ state: 'approved', decidedAt: NOW - minutes * MINUTE }));
   await apply(bot, 'offer');
   expect(state.offer).toMatchObject({ state: 'abandoned', setback: { kind } });
   expect(state.methods).not.toContain('PATCH');
@@ -56,8 +57,8 @@ test.each([
   [6.99, 'refusal.changed-since'],
   [7.01, 'refusal.undo-expired'],
 ])('an undo after %d days meets %s', async (days, refusal) => {
-  const { bot } = botWith(applied(Date.now() - days * DAY));
-  const click: any = { at: Date.now(), from: { user: 'U1', channel: 'C1' } };
+  const { bot } = botWith(applied(NOW - days * DAY));
+  const click: any = { at: NOW, from: { user: 'U1', channel: 'C1' } };
   expect((await undo(bot, click, { kind: 'undo', offerId: 'offer' }))?.phrase).toBe(refusal);
 });
 
@@ -68,7 +69,7 @@ test('the Undo button goes after seven days', () => {
 });
 
 test('an undo that waited for an agent for over five minutes is refused, though no keys are set', async () => {
-  const { bot } = botWith(applied(Date.now() - DAY));
-  const click: any = { at: Date.now() - 5.1 * MINUTE, cluster: 'edge', from: { user: 'U1', channel: 'C1' } };
+  const { bot } = botWith(applied(NOW - DAY));
+  const click: any = { at: NOW - 5.1 * MINUTE, cluster: 'edge', from: { user: 'U1', channel: 'C1' } };
   expect((await undo(bot, click, { kind: 'undo', offerId: 'offer' }))?.phrase).toBe('refusal.replayed');
 });

@@ -1,4 +1,4 @@
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { audienceIn } from '../../src/bot/bot.js';
 import { inEveryLanguage, LANGUAGES } from '../../src/i18n/language.js';
 import { Translator } from '../../src/i18n/translator.js';
@@ -7,6 +7,7 @@ import { detailView } from '../../src/slack/views/detail.js';
 import { headView } from '../../src/slack/views/head.js';
 import { outcomeView } from '../../src/slack/views/outcome.js';
 import { ownedBy, running } from '../support/companies.js';
+import { condition, kueueWorkload } from '../support/controllers.js';
 import { claim, event, namespace, node, pod, podRule, storageClass, volume, workload } from '../support/objects.js';
 import { clusterOf, explained, NOW } from '../support/offline.js';
 import { type Random, randomFrom } from '../support/random.js';
@@ -140,4 +141,61 @@ test("the rest of an error, and the channel's own names, stay readable", () => {
   expect(
     new Translator(audienceIn(bot, 'C1', 'en')).quote('pod api: dial injector.mesh.svc:443 at 10.0.0.1: i/o timeout'),
   ).toBe('pod api: dial (hidden here) at 10.0.0.1: i/o timeout');
+});
+
+describe('where taints are hidden', () => {
+  const job = workload('Job', 'app', { spec: { suspend: true } });
+  job.metadata.labels = { 'kueue.x-k8s.io/queue-name': 'team' };
+  const speakers: [string, (message: string) => object[]][] = [
+    [
+      'Kueue',
+      (message) => [
+        job,
+        kueueWorkload('app', { conditions: [condition('QuotaReserved', 'False', 'Pending', message)] }),
+      ],
+    ],
+    ['a controller', (message) => [workload('StatefulSet', 'app'), event('StatefulSet/app', 'FailedCreate', message)]],
+    ['the kubelet', (message) => [node('a'), pod('app', { nodeName: 'a' }), event('app', 'FailedMount', message)]],
+    [
+      'a provisioner',
+      (message) => [
+        node('a'),
+        pod('app', { claims: ['data'] }),
+        claim('data', { storageClassName: 'csi' }),
+        storageClass('csi'),
+        event('PersistentVolumeClaim/data', 'ProvisioningFailed', message),
+      ],
+    ],
+  ];
+  const messages = [
+    `couldn't assign flavors to pod set main: untolerated taint {${MARK} true NoSchedule <nil>} in flavor spot`,
+    `admission webhook "guard" denied the request: Toleration for ${MARK} is not allowed`,
+    `refused: ${MARK}=gpu:NoExecute is reserved`,
+    `spec.tolerations[0].key: Invalid value: "${MARK}"`,
+  ];
+  const shown = (objects: object[], hidesTaints: boolean) =>
+    JSON.stringify(inEveryLanguage((language) => reportOf(explained(objects), { language, hidesTaints })));
+
+  test.each(speakers)('%s is not quoted on a taint or toleration', (_speaker, objectsWith) => {
+    for (const message of messages) {
+      expect(shown(objectsWith(message), false)).toContain(MARK);
+      expect(shown(objectsWith(message), true)).not.toContain(MARK);
+    }
+  });
+
+  test.each(speakers)('%s is still quoted on anything else', (_speaker, objectsWith) => {
+    expect(shown(objectsWith(`a container constraint of some uncertainty: ${MARK}`), true)).toContain(MARK);
+  });
+
+  test.each(messages)("the API server's refusal is hidden: %s", (message) => {
+    const refused = offer({ state: 'abandoned', setback: { kind: 'refused', message } });
+    const view = (hidesTaints: boolean) =>
+      JSON.stringify(outcomeView(refused, undefined, new Translator({ language: 'en', hidesTaints }), NOW));
+    expect([view(false).includes(MARK), view(true).includes(MARK)]).toEqual([true, false]);
+  });
+
+  test('a name that was cut out of such a message is hidden too', () => {
+    const translator = new Translator({ language: 'en', hidesTaints: true }, [messages[1], 'no secret "login"']);
+    expect([translator.quote(MARK), translator.quote('login')]).toEqual(['(hidden here)', 'login']);
+  });
 });

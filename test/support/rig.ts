@@ -29,7 +29,7 @@ import { boltLogger } from '../../src/slack/logger.js';
 import { FleetStore } from '../../src/store/fleet-store.js';
 import { prefixFor, Store } from '../../src/store/store.js';
 import { SlackThread } from './lab.js';
-import { SECOND } from './records.js';
+import { DAY, SECOND } from './records.js';
 import { StillCluster } from './still-cluster.js';
 
 const ignored = { inc() {}, set() {}, reset() {}, observe() {} };
@@ -46,6 +46,7 @@ export class Rig {
   private sweeper!: Sweeper;
   private jobs: { job: Job; dueAt: number }[] = [];
   private now = 0;
+  readonly clock = { now: () => this.now, clusterNow: () => this.now };
 
   constructor(servers: Servers) {
     let server: Awaited<ReturnType<typeof startRedis>>;
@@ -56,11 +57,11 @@ export class Rig {
     beforeEach(async () => {
       await this.redis.flushall();
       this.slack.reset();
-      this.now = Math.floor(Date.now() / SECOND) * SECOND;
-      jest.spyOn(Date, 'now').mockImplementation(() => this.now);
+      // The Slack stand-in keeps real time, and no message may seem older than the moment that it was sent.
+      this.now = Math.floor(Date.now() / SECOND) * SECOND - 30 * DAY;
       this.jobs = [];
       this.workersCache = undefined;
-      this.cluster = new StillCluster();
+      this.cluster = new StillCluster(this.clock);
       this.start();
     });
     afterEach(() => {
@@ -85,13 +86,14 @@ export class Rig {
       rules,
       fleet: new Fleet(new FleetStore(this.redis, 'app'), () => this.bot, rules),
       fleetClient: new FleetClient(undefined as any, () => this.bot),
+      clock: this.clock,
       live: this.cluster,
       kube: this.cluster,
       store: new Store(this.redis, prefixFor('lab')),
-      slack: new SlackApi(web, { team_id: TEAM.id }, unpaced, () => {}),
+      slack: new SlackApi(web, { team_id: TEAM.id }, unpaced, this.clock, () => {}),
       queues: { add: async (job: Job) => this.add(job), stateOf: async () => 'unknown' },
       eventLoop: new EventLoopGate(),
-      quarantine: new Quarantine(() => this.bot, marker),
+      quarantine: new Quarantine(() => this.bot, this.clock, marker),
       metrics: {
         setAside: ignored,
         stuckPods: ignored,

@@ -20,9 +20,7 @@ export class StillCluster {
   onWrite?: () => unknown;
   private readonly objects = new Map<string, any>();
 
-  now() {
-    return Date.now();
-  }
+  constructor(private readonly clock: { now(): number }) {}
 
   /** Adds or replaces objects. A pod without a node or a status has been turned down by the scheduler. */
   put(...objects: any[]) {
@@ -34,7 +32,7 @@ export class StillCluster {
   putUnwatched(...objects: any[]) {
     for (const object of objects) {
       const key = keyOf(object);
-      const { creationTimestamp = new Date(Date.now()).toISOString() } = this.objects.get(key)?.metadata ?? {};
+      const { creationTimestamp = new Date(this.clock.now()).toISOString() } = this.objects.get(key)?.metadata ?? {};
       const status = object.spec?.nodeName
         ? { phase: 'Running' }
         : { phase: 'Pending', conditions: [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable' }] };

@@ -87,7 +87,8 @@ export class DiagnosisCache {
     if (quarantine.holds(stuck, pod)) return undefined;
     const key = cacheKey(stuck, pod, live.cluster);
     const known = this.known.get(key);
-    if (known && (known.revision === live.revision || Date.now() < known.dueAt + this.backlogMs)) return known.summary;
+    if (known && (known.revision === live.revision || this.bot.clock.now() < known.dueAt + this.backlogMs))
+      return known.summary;
     const budget = known ? 'repeat' : 'first';
     if (this.spentMs[budget] > BUDGET_MS[budget]) {
       if (!known) this.skipped++;
@@ -101,7 +102,7 @@ export class DiagnosisCache {
     this.known.set(key, {
       summary,
       revision: live.revision,
-      dueAt: Date.now() + (summary ? REST_FACTOR * costMs : 60_000),
+      dueAt: this.bot.clock.now() + (summary ? REST_FACTOR * costMs : 60_000),
     });
     return summary;
   }
@@ -109,7 +110,7 @@ export class DiagnosisCache {
   private summarise(stuck: Stuck, pod: Pod | undefined): DiagnosisSummary | undefined {
     const { live, log } = this.bot;
     try {
-      const diagnosis = diagnose(live.cluster, stuck, pod, live.now());
+      const diagnosis = diagnose(live.cluster, stuck, pod, this.bot.clock.clusterNow());
       return {
         cause: diagnosis.findings[0].cause,
         sharedKey: sharedCauseKey(diagnosis),

@@ -67,7 +67,7 @@ export async function findProblems(
 ): Promise<FoundProblems> {
   const { rules, live } = bot;
   const { cluster } = live;
-  const now = live.now();
+  const now = bot.clock.clusterNow();
   const problems = new Map<string, FoundProblem>();
   const stuckPods = new Map<Cause, number>();
   for (const stuck of inFairOrder(allStuck)) {

@@ -22,26 +22,27 @@ const GIVE_UP_MS = 8 * 24 * 60 * 60_000;
 /** Compares the cluster with the incidents in Redis, about once a second on every replica. One at a time writes. */
 export class Sweeper {
   private readonly diagnoses: DiagnosisCache;
-  private readonly clock = new WorkloadClock();
+  private readonly waits = new WorkloadClock();
   private readonly settling = new Settling();
   private hasTakenOver = false;
   /** Those with an open alert that Slack did not take, as of the last sweep. */
   private failingChannels = new Set<string>();
   /** When a sweep last got through every stuck pod. */
-  private completeAt = Date.now();
+  private completeAt: number;
 
   constructor(private readonly bot: Bot) {
+    this.completeAt = bot.clock.now();
     this.diagnoses = new DiagnosisCache(bot);
-    bot.metrics.watchSweep(() => (Date.now() - this.completeAt) / 1000);
+    bot.metrics.watchSweep(() => (this.bot.clock.now() - this.completeAt) / 1000);
   }
 
   async run(signal: AbortSignal): Promise<void> {
     let lastTrouble = '';
     while (!signal.aborted) {
-      const startedAt = Date.now();
+      const startedAt = this.bot.clock.now();
       const trouble = await this.sweep().then(
         () =>
-          this.diagnoses.skipped > 0 && Date.now() - this.completeAt > WARN_WHEN_BEHIND_MS
+          this.diagnoses.skipped > 0 && this.bot.clock.now() - this.completeAt > WARN_WHEN_BEHIND_MS
             ? 'it cannot keep up with the stuck pods'
             : '',
         (error: Error) => error.message,
@@ -49,24 +50,25 @@ export class Sweeper {
       if (trouble && trouble !== lastTrouble)
         this.bot.log.warn({ reason: trouble, undiagnosed: this.diagnoses.skipped }, 'The sweep is behind');
       lastTrouble = trouble;
-      const restMs = this.diagnoses.skipped > 0 ? 0 : Math.min(LONGEST_REST_MS, REST_FACTOR * (Date.now() - startedAt));
+      const restMs =
+        this.diagnoses.skipped > 0 ? 0 : Math.min(LONGEST_REST_MS, REST_FACTOR * (this.bot.clock.now() - startedAt));
       await sleep(Math.max(INTERVAL_MS, restMs), undefined, { signal }).catch(() => {});
     }
   }
 
   private async sweep(): Promise<void> {
-    const { live, store, metrics, eventLoop, fleet, quarantine } = this.bot;
-    const { diagnoses, settling, clock } = this;
+    const { live, clock, store, metrics, eventLoop, fleet, quarantine } = this.bot;
+    const { diagnoses, settling, waits } = this;
     // The metrics below need no Redis. If it is away, reading the incidents says so.
     await Promise.allSettled([fleet.sync(), quarantine.sync()]);
     await eventLoop.nextTurn();
     if (live.staleSince !== undefined) return;
     diagnoses.beginSweep();
     settling.beginSweep();
-    const surveyedAt = live.now();
+    const surveyedAt = clock.clusterNow();
     const allStuck = findStuck(live.cluster);
-    clock.observe(allStuck, live.cluster, surveyedAt);
-    const { problems, stuckPods } = await findProblems(this.bot, allStuck, diagnoses, clock, this.failingChannels);
+    waits.observe(allStuck, live.cluster, surveyedAt);
+    const { problems, stuckPods } = await findProblems(this.bot, allStuck, diagnoses, waits, this.failingChannels);
     metrics.stuckPods.reset();
     for (const [cause, count] of stuckPods) metrics.stuckPods.set({ cause }, count);
 
@@ -74,7 +76,7 @@ export class Sweeper {
     await this.takeOver(stored);
     await eventLoop.nextTurn();
     if (live.staleSince !== undefined) return;
-    const sweep = { problems, stuck: findStuck(live.cluster), diagnoses, settling, now: live.now() };
+    const sweep = { problems, stuck: findStuck(live.cluster), diagnoses, settling, now: clock.clusterNow() };
     const next = await nextIncidents(this.bot, [...stored.values()], languages, sweep);
     const changed = next.filter(({ id, revision }) => revision !== stored.get(id)?.revision);
     // The lock is a write too, so a sweep that changes nothing does not take it.
@@ -86,7 +88,7 @@ export class Sweeper {
         () => false,
       ));
     if (isSaved) await this.refreshThreads(next, sweep.now);
-    if (diagnoses.skipped === 0) this.completeAt = Date.now();
+    if (diagnoses.skipped === 0) this.completeAt = this.bot.clock.now();
   }
 
   /** The first release sweeps only if nobody has a later view. It groups differently, so it must stand down. */
@@ -94,7 +96,7 @@ export class Sweeper {
     if (this.hasTakenOver) return;
     const { lastSweeps } = this.bot.store;
     if (stored.size > 0 || (await lastSweeps.get('causes')))
-      await lastSweeps.set('causes', { surveyedAt: Date.now() + HANDOVER_MS }, HANDOVER_MS);
+      await lastSweeps.set('causes', { surveyedAt: this.bot.clock.clusterNow() + HANDOVER_MS }, HANDOVER_MS);
     this.hasTakenOver = true;
   }
 
@@ -120,7 +122,7 @@ export class Sweeper {
 
   /** Asks for the refreshes that are due, and forgets the incidents whose threads have shown their end. */
   private async refreshThreads(incidents: readonly Incident[], now: number): Promise<void> {
-    const { store, queues } = this.bot;
+    const { store, queues, clock } = this.bot;
     const [shown, looks] = await Promise.all([store.shown.all(), store.nextLooks.all()]);
     const failing = incidents.filter(({ id, resolvedAt }) => !resolvedAt && looks.get(id)?.failingSince);
     this.failingChannels = new Set(failing.map(({ channel }) => channel));
@@ -129,7 +131,7 @@ export class Sweeper {
       const { id, revision, resolvedAt } = incident;
       const { at = 0, failingSince } = looks.get(id) ?? {};
       const isBehind = shown.get(id) !== revision;
-      const isDue = failingSince ? at <= Date.now() : isBehind || (!resolvedAt && at <= Date.now());
+      const isDue = failingSince ? at <= clock.now() : isBehind || (!resolvedAt && at <= clock.now());
       const isHopeless = failingSince !== undefined && resolvedAt !== undefined && now - resolvedAt > GIVE_UP_MS;
       if (isHopeless || (!isBehind && (await this.isFinished(incident, now))))
         await Promise.all([store.incidents, store.shown, store.nextLooks].map((table) => table.delete(id)));

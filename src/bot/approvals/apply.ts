@@ -2,13 +2,12 @@ import { readPod } from '../../cluster/api/objects.js';
 import { changeKey, isOfNode } from '../../cluster/change.js';
 import { isPending, keyOf } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
-import { diagnose } from '../../diagnosis/diagnose.js';
 import { findStuck } from '../../diagnosis/stuck.js';
+import { Examination } from '../../queries/explain.js';
 import type { JobResult } from '../../queue/job.js';
-import { answerFor } from '../../remedies/answer.js';
 import { isFix } from '../../remedies/remedy.js';
 import { isApprovalCurrent, type AbandonReason, type Offer, type OfferIn } from '../../store/offer.js';
-import { planOptions, type Bot } from '../bot.js';
+import { inquiryOf, type Bot } from '../bot.js';
 import { writtenElsewhere } from '../delivery/elsewhere.js';
 import type { WriteTarget } from '../delivery/target.js';
 import { writeOnce, type WritePlan } from '../delivery/write.js';
@@ -24,7 +23,7 @@ async function planAgain(
   offer: OfferIn<'approved'>,
   target: WriteTarget | undefined,
 ): Promise<WritePlan<AbandonReason>> {
-  if (!isApprovalCurrent(offer, Date.now())) return { declined: { kind: 'too-late' } };
+  if (!isApprovalCurrent(offer, bot.clock.now())) return { declined: { kind: 'too-late' } };
   if (await isReplay(bot, offer, 'apply', target)) return { declined: { kind: 'replayed' } };
   const place = { namespace: offer.subject.namespace, name: offer.pod.name };
   const current = await readPod(bot.kube, place);
@@ -38,19 +37,14 @@ async function planAgain(
   if (!stuck) return { declined: { kind: 'pod-gone' } };
 
   const pods = stuck.pods.map((pod) => (keyOf(pod) === keyOf(place) ? current : pod));
-  const present = { ...stuck, pods };
-  const { remedies } = bot.quarantine.handle(present, current, () =>
-    answerFor(diagnose(cluster, present, current, bot.live.now()), present, cluster, {
-      ...planOptions(bot),
-      onlyNode: offer.change.target.name,
-    }),
-  );
+  const inquiry = { ...inquiryOf(bot), cluster, onlyNode: offer.change.target.name };
+  const { remedies } = new Examination(inquiry, { ...stuck, pods }, current).answer();
   const fix = remedies.filter(isFix).find(({ change }) => changeKey(change) === changeKey(offer.change));
   if (!fix) return { declined: { kind: current.nodeName ? 'pod-gone' : 'node-changed' } };
   const shortfall = whatApprovalLacks(offer, fix, bot.rules);
   if (shortfall) return { declined: { kind: shortfall } };
   const namespaces = namespacesOf(offer.subject, fix);
-  const write = { ...target.writeFor(fix, pods), at: Date.now() };
+  const write = { ...target.writeFor(fix, pods), at: bot.clock.now() };
   return { offer: { ...offer, namespaces, risk: fix.risk, change: fix.change, writing: 'apply', write } };
 }
 
@@ -64,7 +58,7 @@ async function abandon(bot: Bot, offer: OfferIn<'approved'>, reason: AbandonReas
 
 async function carryOut(bot: Bot, offer: OfferIn<'approved'>): Promise<Offer> {
   // A patch that may have landed must be looked for, however late it is.
-  if (!offer.writing && !isApprovalCurrent(offer, Date.now())) return abandon(bot, offer, { kind: 'too-late' });
+  if (!offer.writing && !isApprovalCurrent(offer, bot.clock.now())) return abandon(bot, offer, { kind: 'too-late' });
   const result = await writeOnce(bot, offer, (target) => planAgain(bot, offer, target));
   if (result.kind === 'written') return result.offer;
   return abandon(bot, offer, result.kind === 'declined' ? result.reason : { kind: 'refused', message: result.message });

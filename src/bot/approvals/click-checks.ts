@@ -1,8 +1,9 @@
 import { approversFor } from '../../config/rules.js';
-import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { phrase, type Phrase, type Values } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
 import { TooSoon } from '../../slack/errors.js';
 import { mentions } from '../../slack/views/offer.js';
+import type { RefusalReason } from '../../store/audit-reason.js';
 import type { Offer } from '../../store/offer.js';
 import { denialOf, type Denial } from '../authorise.js';
 import type { Bot } from '../bot.js';
@@ -17,14 +18,20 @@ export const denialOfClick = (
   approvers: readonly string[],
 ): Promise<Denial | undefined> =>
   denialOf(bot, from, approvers, 'decide').catch((error: unknown) => {
-    if (error instanceof TooSoon && Date.now() + error.waitMs - at > RATE_LIMIT_WAIT_MS) return 'lookup-failed';
+    if (error instanceof TooSoon && bot.clock.now() + error.waitMs - at > RATE_LIMIT_WAIT_MS) return 'lookup-failed';
     throw error;
   });
 
 /** Audits a click that changes nothing, and returns what to tell the person. */
-export async function refuse(bot: Bot, offer: Offer, { at, from }: Click, says: Phrase): Promise<Phrase> {
-  await audit(bot, offer, { event: 'refused', at, users: [from.user], reason: says.phrase.replace('refusal.', '') });
-  return says;
+export async function refuse(
+  bot: Bot,
+  offer: Offer,
+  { at, from }: Click,
+  reason: RefusalReason,
+  values?: Values,
+): Promise<Phrase> {
+  await audit(bot, offer, { event: 'refused', at, users: [from.user], reason });
+  return phrase(`refusal.${reason}`, values);
 }
 
 /** Checks who clicked against the offer as Redis has it. The payload is trusted for nothing else. */
@@ -37,11 +44,7 @@ export async function refusalOfClicker(
   const approvers = approversFor(bot.rules, offer.risk, namespaces);
   const denial = await denialOfClick(bot, click, approvers);
   if (!denial) return undefined;
-  const names = denial === 'not-approver' && approvers.length > 0;
-  return refuse(
-    bot,
-    offer,
-    click,
-    names ? phrase('refusal.not-approver-ask', { approvers: mentions(approvers) }) : phrase(`refusal.${denial}`),
-  );
+  return denial === 'not-approver' && approvers.length > 0
+    ? refuse(bot, offer, click, 'not-approver-ask', { approvers: mentions(approvers) })
+    : refuse(bot, offer, click, denial);
 }

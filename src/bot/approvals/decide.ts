@@ -3,6 +3,7 @@ import { approvalsNeeded, approversFor } from '../../config/rules.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
 import type { ButtonOf } from '../../slack/buttons.js';
+import type { RefusalReason } from '../../store/audit-reason.js';
 import { fixKeyOf, type Offer, type OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { audit } from './audit.js';
@@ -11,12 +12,17 @@ import { isTooOld } from './trust.js';
 
 type Decision = ButtonOf<'approve' | 'reject'>;
 
-function refusalToDecide(bot: Bot, offer: OfferIn<'open'>, click: Click, { kind }: Decision): Phrase | undefined {
-  if (click.at > offer.expiresAt) return phrase('refusal.expired');
-  if (isTooOld(bot, click)) return phrase('refusal.replayed');
+function refusalToDecide(
+  bot: Bot,
+  offer: OfferIn<'open'>,
+  click: Click,
+  { kind }: Decision,
+): RefusalReason | undefined {
+  if (click.at > offer.expiresAt) return 'expired';
+  if (isTooOld(bot, click)) return 'replayed';
   if (kind === 'reject') return undefined;
-  if (offer.approvers.includes(click.from.user)) return phrase('refusal.needs-someone-else');
-  return bot.live.staleSince === undefined ? undefined : phrase('refusal.stale');
+  if (offer.approvers.includes(click.from.user)) return 'needs-someone-else';
+  return bot.live.staleSince === undefined ? undefined : 'stale';
 }
 
 /** The same fix may have had several offers in one thread, and each screen shows the one that it last loaded. */
@@ -47,7 +53,7 @@ async function recordDecision(bot: Bot, open: OfferIn<'open'>, click: Click, { k
       ? await withApproval(bot, clicked, click)
       : { ...clicked, state: 'rejected', rejectedBy: from.user, decidedAt: at, stands: true };
   await audit(bot, offer, { event: kind === 'approve' ? 'approved' : 'rejected', at, users: [from.user] });
-  await bot.store.addDecision(offer);
+  await bot.store.addDecision(offer, bot.clock.now());
   await bot.store.offers.set(offer.id, offer);
   return offer;
 }
@@ -67,8 +73,8 @@ export function decide(bot: Bot, click: Click, decision: Decision): Promise<Phra
     const isDecidedByOthers = !isCounted && (offer.state !== 'open' || (await isRejectedInThread(bot, offer)));
     let refusal: Phrase | undefined;
     if (!isCounted && !isDecidedByOthers && offer.state === 'open') {
-      refusal = refusalToDecide(bot, offer, click, decision);
-      if (refusal) await refuse(bot, offer, click, refusal);
+      const reason = refusalToDecide(bot, offer, click, decision);
+      if (reason) refusal = await refuse(bot, offer, click, reason);
       else offer = await recordDecision(bot, offer, click, decision);
     }
     if (offer.state === 'approved') await queues.add({ type: 'apply', offerId });

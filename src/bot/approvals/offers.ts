@@ -77,10 +77,10 @@ async function openGroup(
   { thread, subject, pod }: Offering,
   { fix, text }: WordedFix,
   key: string,
-  expiresAt = Date.now() + bot.rules.offerLifetimeMs,
+  expiresAt = bot.clock.now() + bot.rules.offerLifetimeMs,
 ): Promise<OfferGroup> {
   const { rules, store } = bot;
-  const now = Date.now();
+  const now = bot.clock.now();
   const drafts = choicesOf(fix)
     .map((choice): Offer => ({
       id: newId(),
@@ -126,15 +126,14 @@ function isStillGood(bot: Bot, offers: readonly Offer[], fix: Fix, recheck: bool
   };
   if (offers.some(({ state }) => state === 'undone') || !offers.every(asShown)) return false;
   const isUnderWay = ({ state, expiresAt }: Offer): boolean =>
-    state === 'approved' || (state === 'open' && expiresAt > Date.now());
+    state === 'approved' || (state === 'open' && expiresAt > bot.clock.now());
   return !recheck || (offers.length > 0 && offers.every(isUnderWay));
 }
 
 /** Nobody has clicked yet, and the words have changed, as when another replica has come to wait. */
-const needsRewording = (offers: readonly Offer[], { text }: WordedFix): boolean =>
-  offers.every(
-    ({ state, approvers, expiresAt }) => state === 'open' && approvers.length === 0 && expiresAt > Date.now(),
-  ) && offers.some((offer) => hashOf(offer.text ?? null) !== hashOf(text));
+const needsRewording = (offers: readonly Offer[], { text }: WordedFix, now: number): boolean =>
+  offers.every(({ state, approvers, expiresAt }) => state === 'open' && approvers.length === 0 && expiresAt > now) &&
+  offers.some((offer) => hashOf(offer.text ?? null) !== hashOf(text));
 
 /** A fix keeps its offer for as long as it stays the same, so an expiry holds until someone checks again. */
 export async function offerGroupsFor(bot: Bot, offering: Offering, fixes: readonly Fix[]): Promise<OfferGroup[]> {
@@ -175,7 +174,7 @@ export async function offerGroupsFor(bot: Bot, offering: Offering, fixes: readon
     }
     const same = existing.find(({ group }) => group.key === key);
     if (!same || !isStillGood(bot, same.offers, fix, recheck)) return openGroup(bot, offering, worded, key);
-    return needsRewording(same.offers, worded)
+    return needsRewording(same.offers, worded, bot.clock.now())
       ? openGroup(bot, offering, worded, key, same.offers[0]!.expiresAt)
       : same.group;
   };

@@ -13,8 +13,8 @@ export function isTrusted({ rules: { receiverKeys }, log }: Bot, click: Click): 
 }
 
 /** A signed click may have been put back in the queue, and a passed one may have waited for an agent that was down. */
-export const isTooOld = ({ rules }: Bot, { at, cluster }: Click): boolean =>
-  Boolean(rules.receiverKeys ?? cluster) && Date.now() - at > APPROVAL_LIFETIME_MS;
+export const isTooOld = ({ rules, clock }: Bot, { at, cluster }: Click): boolean =>
+  Boolean(rules.receiverKeys ?? cluster) && clock.now() - at > APPROVAL_LIFETIME_MS;
 
 export const eventIdOf = ({ id }: Offer, direction: 'apply' | 'undo'): string => `${id}.${direction}`;
 

@@ -1,9 +1,10 @@
 import { inverseOf, isOfNode } from '../../cluster/change.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { newId } from '../../common/ids.js';
-import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { phrase, type Phrase, type Values } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
 import type { ButtonOf } from '../../slack/buttons.js';
+import type { RefusalReason } from '../../store/audit-reason.js';
 import { isUndoable, type OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { isSetAgain } from '../delivery/elsewhere.js';
@@ -31,15 +32,10 @@ async function refusalToEvict(
   const pods = evicted.map(({ namespace, name, uid }) => ({ namespace, name, uid }));
   const undoQuestion = wereListed ? asked : { id: newId(), pods };
   await bot.store.offers.set(offer.id, { ...offer, writing: undefined, undoQuestion });
-  return refuse(
-    bot,
-    offer,
-    click,
-    phrase(isOfNode(offer.change) ? 'refusal.would-evict' : 'refusal.would-stop', {
-      pods: evicted,
-      count: evicted.length,
-    }),
-  );
+  return refuse(bot, offer, click, isOfNode(offer.change) ? 'would-evict' : 'would-stop', {
+    pods: evicted,
+    count: evicted.length,
+  });
 }
 
 async function planUndo(
@@ -50,15 +46,15 @@ async function planUndo(
   questionId?: string,
 ): Promise<WritePlan<Phrase>> {
   const { change, write } = offer;
-  const decline = async (says: Phrase): Promise<WritePlan<Phrase>> => ({
-    declined: await refuse(bot, offer, click, says),
+  const decline = async (reason: RefusalReason, values?: Values): Promise<WritePlan<Phrase>> => ({
+    declined: await refuse(bot, offer, click, reason, values),
   });
-  if (!isUndoable(offer, Date.now())) return decline(phrase('refusal.undo-expired'));
-  if (isTooOld(bot, click) || (await isReplay(bot, offer, 'undo', target))) return decline(phrase('refusal.replayed'));
-  if (bot.live.staleSince !== undefined) return decline(phrase('refusal.stale'));
+  if (!isUndoable(offer, bot.clock.now())) return decline('undo-expired');
+  if (isTooOld(bot, click) || (await isReplay(bot, offer, 'undo', target))) return decline('replayed');
+  if (bot.live.staleSince !== undefined) return decline('stale');
   if (target?.reference.uid !== write.uid || !target.shows(change))
-    return decline(phrase('refusal.changed-since', { target: change.target.name }));
-  if (await isSetAgain(bot, offer)) return decline(phrase('refusal.set-again', { target: change.target.name }));
+    return decline('changed-since', { target: change.target.name });
+  if (await isSetAgain(bot, offer)) return decline('set-again', { target: change.target.name });
   const evicted = target.stoppedBy(inverseOf(change));
   const refusal = evicted.length > 0 && (await refusalToEvict(bot, offer, click, evicted, questionId));
   return refusal
@@ -74,7 +70,7 @@ async function restore(
 ): Promise<Phrase | undefined> {
   const result = await writeOnce(bot, offer, (target) => planUndo(bot, offer, click, target, questionId));
   if (result.kind === 'rejected')
-    return refuse(bot, offer, click, phrase('refusal.api-server', { reason: { quoted: result.message } }));
+    return refuse(bot, offer, click, 'api-server', { reason: { quoted: result.message } });
   return result.kind === 'declined' ? result.reason : undefined;
 }
 

@@ -32,7 +32,7 @@ function followedPods(
   return { pods: sortBy(made, ({ nodeName, phase }) => [phase === 'Pending', !nodeName]).slice(0, total), total };
 }
 
-function observe(cluster: Cluster, offer: OfferIn<'applied' | 'undone'>): FixResult {
+function observe(cluster: Cluster, offer: OfferIn<'applied' | 'undone'>, now: number): FixResult {
   const {
     result,
     write: { at },
@@ -44,7 +44,7 @@ function observe(cluster: Cluster, offer: OfferIn<'applied' | 'undone'>): FixRes
     scheduled: scheduled.length,
     running: scheduled.filter(({ phase }) => phase !== 'Pending').length,
     nodes: unique(scheduled.map(({ nodeName }) => nodeName!)).sort(),
-    afterMs: result && result.scheduled >= scheduled.length ? result.afterMs : Date.now() - at,
+    afterMs: result && result.scheduled >= scheduled.length ? result.afterMs : now - at,
   };
 }
 
@@ -59,9 +59,9 @@ export function verify(bot: Bot, offerId: string): Promise<JobResult> {
     const offer = await bot.store.offers.get(offerId);
     if (offer?.state !== 'applied' && offer?.state !== 'undone') return undefined;
     if (bot.live.staleSince !== undefined) return { laterMs: 1000 };
-    const elapsed = Date.now() - offer.write.at;
+    const elapsed = bot.clock.now() - offer.write.at;
     const previous = offer.result;
-    const result = observe(bot.live.cluster, offer);
+    const result = observe(bot.live.cluster, offer, bot.clock.now());
     const expected = offer.toDelete?.length ? 0 : Math.min(result.total, offer.write.expected);
     if (!previous && result.scheduled < expected && elapsed < SCHEDULING_WAIT_MS) return { laterMs: 100 };
     // The pods that follow an undo are not the fix's.

@@ -30,7 +30,7 @@ interface Elsewhere {
   isUnconfirmed: boolean;
 }
 
-export async function writtenElsewhere({ store, rules }: Bot, offers: readonly Offer[]): Promise<Elsewhere> {
+export async function writtenElsewhere({ store, rules, clock }: Bot, offers: readonly Offer[]): Promise<Elsewhere> {
   const found: Elsewhere = { applied: new Map(), isUnconfirmed: false };
   const find = async (offer: Offer): Promise<void> => {
     const writerId = await store.writers.get(writerKey(offer.change, 'apply'));
@@ -38,7 +38,7 @@ export async function writtenElsewhere({ store, rules }: Bot, offers: readonly O
     if (!writer || (writer.threadId === offer.threadId && !foundNothingToDo(offer))) return;
     const { offeredAt = offer.expiresAt - rules.offerLifetimeMs } = offer;
     if (writer.state === 'approved' && writer.writing)
-      found.isUnconfirmed ||= Date.now() - writer.write.at < CONFIRMED_WITHIN_MS;
+      found.isUnconfirmed ||= clock.now() - writer.write.at < CONFIRMED_WITHIN_MS;
     const lagMs = writer.state === 'applied' && foundNothingToDo(offer) ? CACHE_LAG_MS : 0;
     if ((writer.state === 'applied' || writer.state === 'undone') && writer.write.at >= offeredAt - lagMs)
       found.applied.set(offer.id, writer);

@@ -1,18 +1,22 @@
-import type { Request } from '../../queue/request.js';
+import type { Language } from '../../i18n/language.js';
 import { joinText } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
+import type { Target } from '../../queries/target.js';
+import type { Request } from '../../queue/request.js';
 import { message, type Message } from '../../slack/views/blocks.js';
 import {
   fleetChoiceView,
   fleetListView,
   gapWarnings,
+  silenceView,
+  soleListView,
   type ClusterList,
   type Gaps,
   type StuckList,
 } from '../../slack/views/fleet.js';
 import type { FleetMember } from '../../store/fleet-store.js';
-import type { Target } from '../../queries/target.js';
-import type { Bot } from '../bot.js';
+import { audienceIn, type Bot } from '../bot.js';
+import { ask } from '../requests/ask.js';
 import type { ClusterChoice } from './clusters.js';
 import { passOn } from './pass-on.js';
 import type { Asked, Found } from './questions.js';
@@ -20,8 +24,7 @@ import type { Asked, Found } from './questions.js';
 export interface FleetQuestion {
   request: Request;
   choice: ClusterChoice;
-  /** Without a channel's limits, since each cluster applies its own. */
-  translator: Translator;
+  language: Language;
   namespace?: string;
 }
 
@@ -32,18 +35,23 @@ const withCluster = ({ cluster, result }: { cluster: FleetMember; result: StuckL
   cluster: cluster.name,
 });
 
-export async function listFleet(bot: Bot, { request, choice, translator, namespace }: FleetQuestion): Promise<Message> {
-  const lists = await bot.fleetClient.ask(choice.clusters, 'list', () => ({
-    channel: request.from.channel,
-    namespace,
-  }));
-  const isLimited = choice.clusters.some((cluster) => bot.fleet.accessIn(request.from.channel, cluster).limits.sees);
-  return fleetListView(
-    lists.answers.map(withCluster),
-    lists,
-    { namespace, isLimited, hasOthers: choice.hasOthers },
-    translator,
-  );
+/** A fleet of one, where there is no other cluster to tell it from. */
+export const soleCluster = ({ clusters, hasOthers }: ClusterChoice): FleetMember | undefined =>
+  clusters.length === 1 && !hasOthers ? clusters[0] : undefined;
+
+/** Each of several clusters applies its own limits, so words about them all need none. */
+const translatorOf = (bot: Bot, { request, choice, language }: FleetQuestion): Translator =>
+  new Translator(soleCluster(choice) ? audienceIn(bot, request.from.channel, language) : { language });
+
+/** A cluster that is asked alone is this one, here and in `askFleet`: a question for another is passed on whole. */
+export async function listFleet(bot: Bot, question: FleetQuestion): Promise<Message> {
+  const { request, choice, namespace } = question;
+  const { channel } = request.from;
+  const lists = await bot.fleetClient.ask(choice.clusters, 'list', () => ({ channel, namespace }));
+  const isLimited = choice.clusters.some((cluster) => bot.fleet.accessIn(channel, cluster).limits.sees);
+  const asked = { namespace, isLimited, hasOthers: choice.hasOthers };
+  const view = soleCluster(choice) && lists.answers.length > 0 ? soleListView : fleetListView;
+  return view(lists.answers.map(withCluster), lists, asked, translatorOf(bot, question));
 }
 
 /** As in one cluster, a whole name beats a beginning, and among equals the stuck one is meant. */
@@ -58,14 +66,29 @@ function rankOf({ match, isExact }: Found): number {
   return bestFirst.indexOf(true);
 }
 
-/** Passes the question to the one cluster that it is about, or offers a choice. Returns what to say privately. */
+/** Answers a question about a target. Returns what to say privately. */
 export async function askFleet(
   bot: Bot,
   question: FleetQuestion,
   typed: string,
   readings: readonly Target[],
 ): Promise<Message | undefined> {
-  const { request, choice, translator, namespace } = question;
+  const sole = soleCluster(question.choice);
+  if (!sole) return searchFleet(bot, question, typed, readings);
+  const translator = translatorOf(bot, question);
+  return bot.live.synced
+    ? ask(bot, question.request, translator, typed, readings, question.namespace)
+    : silenceView(sole.name, translator);
+}
+
+/** Passes the question to the one cluster that it is about, or offers a choice. Returns what to say privately. */
+export async function searchFleet(
+  bot: Bot,
+  { request, choice, language, namespace }: FleetQuestion,
+  typed: string,
+  readings: readonly Target[],
+): Promise<Message | undefined> {
+  const translator = new Translator({ language });
   const search = (): Asked<'find'> => ({ channel: request.from.channel, namespace, readings });
   const answerFrom = async (cluster: FleetMember, gaps: Gaps): Promise<Message | undefined> => {
     await passOn(bot, request, cluster);

@@ -2,12 +2,12 @@ import { sortBy } from '../../common/collections.js';
 import type { ChannelAccess } from '../../config/access.js';
 import type { Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
+import { isInScope } from '../../queries/audience.js';
 import type { Person } from '../../queue/request.js';
 import type { Message } from '../../slack/views/blocks.js';
 import { historyView, type HistoryPage } from '../../slack/views/history.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
 import type { FleetMember } from '../../store/fleet-store.js';
-import { isInScope } from '../authorise.js';
 import type { Bot } from '../bot.js';
 
 /** Of each cluster, where several are read at once. */

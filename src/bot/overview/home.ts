@@ -98,6 +98,11 @@ export async function showHome(bot: Bot, from: Person): Promise<void> {
   const { language } = (await translatorFor(bot, from)).audience;
   if (await refusalOfOutsider(bot, from)) return;
   const { isLimited, ...content } = await contentFor(bot, from);
-  const blocks = homeBlocks(content, new Translator({ language, hidesTaints: isLimited }), rules.command, Date.now());
+  const blocks = homeBlocks(
+    content,
+    new Translator({ language, hidesTaints: isLimited }),
+    rules.command,
+    bot.clock.now(),
+  );
   await slack.publishHome(from.user, from.channel, blocks);
 }

@@ -14,7 +14,7 @@ export type OpenOffer = AwaitedOffer & {
 };
 
 /** The fixes that still stand, the latest thread first and its best fix first. */
-export async function openOffers({ store, rules }: Bot): Promise<OpenOffer[]> {
+export async function openOffers({ store, rules, clock }: Bot): Promise<OpenOffer[]> {
   const incidents = [...(await store.incidents.all()).values()].filter(({ resolvedAt }) => !resolvedAt);
   const latest = sortBy(incidents, ({ openedAt }) => [-openedAt]).slice(0, MOST_OFFERS);
   const threads = await store.threads.getAll(latest.map(({ id }) => id));
@@ -26,7 +26,7 @@ export async function openOffers({ store, rules }: Bot): Promise<OpenOffer[]> {
     const ts = posts['detail']?.ts;
     if (!ts || offers.some(({ state }) => state === 'approved' || state === 'applied')) return [];
     return offers
-      .filter(({ state, expiresAt }) => state === 'open' && expiresAt > Date.now())
+      .filter(({ state, expiresAt }) => state === 'open' && expiresAt > clock.now())
       .map((offer) => ({
         change: offer.change,
         cluster: rules.clusterName,

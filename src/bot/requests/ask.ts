@@ -1,23 +1,22 @@
 import { waitingSince, type Pod } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
-import { diagnose } from '../../diagnosis/diagnose.js';
-import { resolveTarget } from '../../queries/resolve-target.js';
 import { leadPod, stuckSince, type Stuck } from '../../diagnosis/stuck.js';
-import type { Target } from '../../queries/target.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
+import { Examination } from '../../queries/explain.js';
+import { resolveTarget } from '../../queries/resolve-target.js';
+import type { Target } from '../../queries/target.js';
 import type { Request } from '../../queue/request.js';
-import { headlineOf } from '../../report/headline.js';
 import { notPendingBlocks } from '../../report/healthy.js';
 import { lastingError } from '../../slack/errors.js';
 import { context, message, note, renderBlocks, section, type Message } from '../../slack/views/blocks.js';
 import { staleWarning } from '../../slack/views/head.js';
 import { MOST_SUGGESTIONS, pickerView, workloadRows, type Row } from '../../slack/views/replies.js';
 import type { Incident } from '../../store/incident.js';
-import type { Bot } from '../bot.js';
+import { inquiryOf, type Bot } from '../bot.js';
+import { rowsFor } from '../rows.js';
 import { refreshThread } from '../threads/refresh.js';
-import { rowsFor } from './list.js';
 
 const rowsOf = (subjects: readonly Subject[]): Row[] =>
   subjects.slice(0, MOST_SUGGESTIONS).map((subject) => ({ subject }));
@@ -51,14 +50,13 @@ async function openThread(
       priority: 'urgent',
       opening,
       change: { parentTs: request.type === 'command' ? request.parentTs : from.threadTs },
-      onFirstPost: () => bot.metrics.answerSeconds.observe((Date.now() - at) / 1000),
+      onFirstPost: () => bot.metrics.answerSeconds.observe((bot.clock.now() - at) / 1000),
     });
   } catch (error) {
     const code = lastingError(error);
     if (!code) throw error;
-    const headline = translator.paragraph(
-      headlineOf(diagnose(bot.live.cluster, stuck, pod ?? leadPod(stuck, bot.live.cluster), bot.live.now())),
-    );
+    const examination = new Examination(inquiryOf(bot), stuck, pod ?? leadPod(stuck, bot.live.cluster));
+    const headline = examination.headlineFor(translator.audience);
     const why = translator.say(
       /^(not_in_channel|channel_not_found)$/.test(code) ? 'reply.invite-me' : 'reply.cannot-post',
       {

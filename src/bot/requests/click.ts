@@ -4,7 +4,6 @@ import { hashOf } from '../../common/ids.js';
 import { findStuck } from '../../diagnosis/stuck.js';
 import type { Language } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
-import { Translator } from '../../i18n/translator.js';
 import type { Click } from '../../queue/request.js';
 import { asInButton, decodeButton, SNOOZES, type Button, type ButtonOf } from '../../slack/buttons.js';
 import { note, type Message } from '../../slack/views/blocks.js';
@@ -14,12 +13,12 @@ import { isTrusted } from '../approvals/trust.js';
 import { undo } from '../approvals/undo.js';
 import { refusalOfOutsider, refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
-import { askFleet } from '../fleet/ask-fleet.js';
+import { searchFleet } from '../fleet/ask-fleet.js';
 import { selectClusters } from '../fleet/clusters.js';
-import { showHistory } from '../overview/history.js';
 import { passOnIfThere } from '../fleet/pass-on.js';
 import { otherOwnerOf } from '../fleet/route-click.js';
 import { lineageKey } from '../members.js';
+import { showHistory } from '../overview/history.js';
 import { isOutOfSight } from '../threads/observe.js';
 import { refreshThread } from '../threads/refresh.js';
 import { ask } from './ask.js';
@@ -50,8 +49,8 @@ async function explainRow(
   if (!cluster && !click.cluster && bot.fleet.others.length > 0) {
     const choice = await selectClusters(bot, click.from, 'all');
     if ('phrase' in choice) return note(translator, choice);
-    const unlimited = new Translator({ language: translator.audience.language });
-    return askFleet(bot, { request: click, choice, translator: unlimited }, subject.name, [subject]);
+    const question = { request: click, choice, language: translator.audience.language };
+    return searchFleet(bot, question, subject.name, [subject]);
   }
   const refusal = await refusalToAnswer(bot, click.from);
   if (refusal) return note(translator, refusal);

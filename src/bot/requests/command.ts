@@ -1,21 +1,19 @@
-import { readTarget } from '../../queries/target.js';
 import { LANGUAGES } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
 import { Translator } from '../../i18n/translator.js';
+import { isInScope } from '../../queries/audience.js';
+import { readTarget } from '../../queries/target.js';
 import type { Person, Request } from '../../queue/request.js';
 import { LONGEST_COMMAND, parseCommand, type Command } from '../../slack/command.js';
-import { message, note, type Message } from '../../slack/views/blocks.js';
-import { gapWarnings } from '../../slack/views/fleet.js';
+import { note, type Message } from '../../slack/views/blocks.js';
+import { silenceView } from '../../slack/views/fleet.js';
 import { helpView } from '../../slack/views/replies.js';
-import type { FleetMember } from '../../store/fleet-store.js';
-import { isInScope, refusalOfOutsider, refusalToAnswer } from '../authorise.js';
+import { refusalOfOutsider, refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
-import { askFleet, listFleet } from '../fleet/ask-fleet.js';
-import { selectClusters } from '../fleet/clusters.js';
-import { showHistory } from '../overview/history.js';
+import { askFleet, listFleet, soleCluster } from '../fleet/ask-fleet.js';
+import { selectClusters, type ClusterChoice } from '../fleet/clusters.js';
 import { passOnIfThere } from '../fleet/pass-on.js';
-import { ask } from './ask.js';
-import { listStuck } from './list.js';
+import { showHistory } from '../overview/history.js';
 
 async function setLanguage(
   bot: Bot,
@@ -34,23 +32,21 @@ async function setLanguage(
   return note(new Translator({ language: choice }), phrase('reply.language-set'));
 }
 
-const notAnswering = (cluster: string, translator: Translator): Message =>
-  message(gapWarnings({ silent: [cluster], stale: [] }, translator)[0]!);
-
-/** A question about this cluster alone. */
-async function answerHere(
+/** Lists or explains, for one cluster as for many. */
+async function answer(
   bot: Bot,
   request: Request,
   command: Command,
+  choice: ClusterChoice,
   translator: Translator,
 ): Promise<Message | undefined> {
-  // A receiver has asked this already, but each cluster keeps its own limits.
-  const refusal = request.cluster && (await refusalToAnswer(bot, request.from));
-  if (refusal) return note(translator, refusal);
-  if (!bot.live.synced) return notAnswering(bot.rules.clusterName, translator);
+  const sole = soleCluster(choice);
+  if (sole && sole.name !== bot.rules.clusterName)
+    return (await passOnIfThere(bot, request, sole)) ? undefined : silenceView(sole.name, translator);
+  const question = { request, choice, language: translator.audience.language, namespace: command.namespace };
   return command.verb === 'explain'
-    ? ask(bot, request, translator, command.target, readTarget(command.target), command.namespace)
-    : listStuck(bot, translator, command.namespace);
+    ? askFleet(bot, question, command.target, readTarget(command.target))
+    : listFleet(bot, question);
 }
 
 /** Returns the private answer, if there is one. */
@@ -79,7 +75,12 @@ export async function runCommand(bot: Bot, request: Request & { type: 'command' 
       phrase('reply.see-help', { usage: `${rules.command} help` }),
     );
   }
-  if (request.cluster) return answerHere(bot, request, command, translator);
+  if (request.cluster) {
+    // A receiver has asked this already, but each cluster keeps its own limits.
+    const refusal = await refusalToAnswer(bot, from);
+    const here = { clusters: [bot.fleet.own], hasOthers: false };
+    return refusal ? note(translator, refusal) : answer(bot, request, command, here, translator);
+  }
   const choice = await selectClusters(bot, from, command.cluster);
   if ('phrase' in choice) return note(translator, choice);
   const { namespace } = command;
@@ -90,19 +91,5 @@ export async function runCommand(bot: Bot, request: Request & { type: 'command' 
   if (clusters.length === 0) return note(translator, phrase('refusal.other-namespace'));
   if (command.verb === 'lang') return setLanguage(bot, from, command, translator);
   if (command.verb === 'history') return showHistory(bot, from, clusters, language, command);
-  if (clusters.length === 1 && !choice.hasOthers) {
-    const [cluster] = clusters as [FleetMember];
-    if (cluster.name === rules.clusterName) return answerHere(bot, request, command, translator);
-    if (await passOnIfThere(bot, request, cluster)) return undefined;
-    return notAnswering(cluster.name, translator);
-  }
-  const question = {
-    request,
-    choice: { ...choice, clusters },
-    translator: new Translator({ language }),
-    namespace,
-  };
-  return command.verb === 'explain'
-    ? askFleet(bot, question, command.target, readTarget(command.target))
-    : listFleet(bot, question);
+  return answer(bot, request, command, { ...choice, clusters }, translator);
 }

@@ -28,7 +28,7 @@ async function isUnderWay(bot: Bot, click: Click, offerId: string): Promise<bool
 
 /** If Redis comes back empty it forgets an accepted approval, and only this process can still say so. */
 async function guard(bot: Bot, click: Click, offerId: string, language: Language): Promise<void> {
-  while (Date.now() - click.at < GUARD_MS) {
+  while (bot.clock.now() - click.at < GUARD_MS) {
     await sleep(GUARD_INTERVAL_MS, undefined, { ref: false });
     try {
       const state = await bot.queues.stateOf(click);
@@ -50,6 +50,7 @@ export function intakeOf(bot: Bot): Intake {
   const likelyLanguage = (user: string): Language => slack.likelyLanguage(user) ?? rules.language;
   return {
     command: rules.command,
+    clock: bot.clock,
     likelyLanguage,
     languageOf: (person) =>
       Promise.race([

@@ -8,9 +8,9 @@ const UNSETTLED_MS = 15_000;
 const RETRY_MS = { soonest: 10_000, latest: 10 * 60_000 };
 
 /** Only time changes an offer's expiry and a snooze's end, so the sweep is told when they come. */
-export async function scheduleNextLook({ store }: Bot, { thread, isCurrent }: Transition): Promise<void> {
+export async function scheduleNextLook({ store, clock }: Bot, { thread, isCurrent }: Transition): Promise<void> {
   const { id, offerGroups, snooze, phase } = thread;
-  const now = Date.now();
+  const now = clock.now();
   const offers = await store.offers.getAll(offerGroups.flatMap((group) => group.offers[0]?.id ?? []));
   const isRetryDue = offerGroups.some(({ key, withdrawn }) => key === '' && !withdrawn);
   const times = [
@@ -23,9 +23,9 @@ export async function scheduleNextLook({ store }: Bot, { thread, isCurrent }: Tr
 }
 
 /** A channel may be archived for a minute or for good, so the longer it has failed, the longer the pause. */
-export async function scheduleRetry({ store }: Bot, threadId: string): Promise<void> {
+export async function scheduleRetry({ store, clock }: Bot, threadId: string): Promise<void> {
   if (!(await store.incidents.get(threadId))) return;
-  const now = Date.now();
+  const now = clock.now();
   const failingSince = (await store.nextLooks.get(threadId))?.failingSince ?? now;
   const pauseMs = Math.min(RETRY_MS.latest, Math.max(RETRY_MS.soonest, (now - failingSince) / 2));
   await store.nextLooks.set(threadId, { at: now + pauseMs, failingSince });

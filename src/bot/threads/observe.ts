@@ -1,16 +1,14 @@
 import { sees } from '../../cluster/cluster.js';
 import { causeKey } from '../../diagnosis/cause-key.js';
-import { diagnose } from '../../diagnosis/diagnose.js';
 import { mayBePassing } from '../../diagnosis/diagnosis.js';
 import { correctedWorkload } from '../../diagnosis/rollouts/superseded.js';
 import { findStuck, hasError, podCounts, situationsOf } from '../../diagnosis/stuck.js';
 import { inEveryLanguage } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
-import { answerFor } from '../../remedies/answer.js';
+import { Examination } from '../../queries/explain.js';
 import type { Answer } from '../../remedies/remedy.js';
-import { reportOf } from '../../report/report.js';
 import type { Thread } from '../../store/thread.js';
-import { planOptions, seesNamespace, type Bot } from '../bot.js';
+import { inquiryOf, seesNamespace, type Bot } from '../bot.js';
 import { podOf, waitingOf } from '../members.js';
 import { threadAudience } from './audience.js';
 import type { Observation, Shown } from './next-thread.js';
@@ -39,17 +37,14 @@ export function observeThread(bot: Bot, thread: Thread): Observed {
   if (!stuck || kind === 'digest' || isOutOfSight(bot, thread)) return { isWaiting: Boolean(stuck) };
 
   const pod = podOf(stuck, member, thread, cluster);
-  const inHand = <T>(work: () => T): T => bot.quarantine.handle(stuck, pod, work);
-  const diagnosis = inHand(() => diagnose(cluster, stuck, pod, bot.live.now()));
+  const examination = new Examination(inquiryOf(bot), stuck, pod);
+  const { diagnosis } = examination;
   if (kind === 'alert' && !sees(cluster, 'Namespace')) diagnosis.notes.push(phrase('note.opt-out-unseen'));
-  let planned: Answer | undefined;
-  const answer = (): Answer => (planned ??= inHand(() => answerFor(diagnosis, stuck, cluster, planOptions(bot))));
   const show = (): Shown => {
-    const unscheduled = stuck.pods.filter(({ nodeName }) => !nodeName).length;
     const hasOtherPods = counts.workloads > 1 || (!onlyPod && situationsOf(stuck.pods, cluster).length > 1);
     const pods = onlyPod ? { waiting: 1, wanted: 1 } : podCounts(cluster, stuck);
     return {
-      reports: inEveryLanguage((language) => reportOf(answer(), threadAudience(bot, channel, language), unscheduled)),
+      reports: inEveryLanguage((language) => examination.reportFor(threadAudience(bot, channel, language))),
       examinedPod: hasOtherPods ? diagnosis.pod?.name : undefined,
       counts: counts.workloads === 1 ? { workloads: 1, ...pods } : counts,
     };
@@ -63,8 +58,8 @@ export function observeThread(bot: Bot, thread: Thread): Observed {
       isStarting,
       isCorrected,
       mayPass: mayBePassing(diagnosis),
-      show: () => inHand(show),
+      show: () => bot.quarantine.handle(stuck, pod, show),
     },
-    answer,
+    answer: () => examination.answer(),
   };
 }

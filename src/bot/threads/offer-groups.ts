@@ -1,6 +1,6 @@
 import { inEveryLanguage, inLanguage, type Translated } from '../../i18n/language.js';
-import { isFix, type Answer } from '../../remedies/remedy.js';
-import { shownRemedies } from '../../report/remedies.js';
+import { fixesShown } from '../../queries/audience.js';
+import type { Answer } from '../../remedies/remedy.js';
 import type { Report } from '../../report/report-shape.js';
 import type { OfferGroup, Thread } from '../../store/thread.js';
 import { offerGroupsFor, type Offering } from '../approvals/offers.js';
@@ -40,7 +40,7 @@ export async function withOfferGroups(
         : thread.offerGroups.map((group) => (isDecided(group) ? group : { ...group, withdrawn: true })),
     };
 
-  const fixes = shownRemedies(answer, bot.fleet.accessIn(thread.channel).limits).filter(isFix);
+  const fixes = fixesShown(answer, bot.fleet.accessIn(thread.channel).limits);
   const offerGroups = await offerGroupsFor(bot, { thread, subject: answer.subject, pod: answer.pod, ...asked }, fixes);
   // Offers from before they held their own text have it only here.
   let { reports } = thread;

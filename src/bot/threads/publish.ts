@@ -42,7 +42,7 @@ export async function recoverPost({ slack }: Bot, thread: Thread): Promise<boole
 }
 
 async function post(bot: Bot, thread: Thread, name: string, message: Message, priority: Priority): Promise<void> {
-  thread.posting = { name, at: Date.now() };
+  thread.posting = { name, at: bot.clock.now() };
   await bot.store.threads.set(thread.id, thread);
   const [first, ...rest] = message.blocks;
   const marked = { ...message, blocks: [{ ...first!, block_id: markOf(thread, name) }, ...rest] };
@@ -55,7 +55,7 @@ async function post(bot: Bot, thread: Thread, name: string, message: Message, pr
       throw error;
     });
   thread.posting = undefined;
-  thread.posts[name] = { ts, hash: hashOf(message), postedAt: Date.now() };
+  thread.posts[name] = { ts, hash: hashOf(message), postedAt: bot.clock.now() };
 }
 
 /** Someone has deleted a message. An alert must not be lost with it, so it starts again; other messages stay deleted. */
@@ -75,24 +75,32 @@ async function edit(bot: Bot, thread: Thread, name: string, message: Message, pr
       if (/^(message_not_found|cant_update_message|edit_window_closed)$/.test(refusal)) return refusal;
       throw error;
     });
-  thread.posts[name] = { ...earlier, hash: hashOf(message), editedAt: Date.now() };
+  thread.posts[name] = { ...earlier, hash: hashOf(message), editedAt: bot.clock.now() };
   // A deleted message that has replies leaves a placeholder, which is not the bot's to edit.
   if (code === 'message_not_found' || code === 'cant_update_message') forgetDeleted(thread, name);
 }
 
-const isDueForCheck = ({ kind, phase }: Thread, name: string, { postedAt, editedAt = postedAt }: Post): boolean =>
-  kind !== 'question' && phase === 'stuck' && /^(head|detail)$/.test(name) && Date.now() - editedAt > CHECK_INTERVAL_MS;
+const isDueForCheck = (
+  { kind, phase }: Thread,
+  name: string,
+  { postedAt, editedAt = postedAt }: Post,
+  now: number,
+): boolean =>
+  kind !== 'question' && phase === 'stuck' && /^(head|detail)$/.test(name) && now - editedAt > CHECK_INTERVAL_MS;
 
 /** Posts a message, or edits it if it differs. Returns how long to wait if it is too soon for an edit. */
 async function show(bot: Bot, thread: Thread, name: string, view: Message, priority: Priority): Promise<number> {
   const message = withClusterInNotification(view, namedCluster(bot));
   await recoverPost(bot, thread);
   const earlier = thread.posts[name];
-  if (earlier?.hash === hashOf(message) && !(priority === 'background' && isDueForCheck(thread, name, earlier)))
+  if (
+    earlier?.hash === hashOf(message) &&
+    !(priority === 'background' && isDueForCheck(thread, name, earlier, bot.clock.now()))
+  )
     return 0;
   if (earlier) {
     const isThrottled = name === 'head' ? priority !== 'click' : name === 'detail' && priority === 'background';
-    const waitMs = (earlier.editedAt ?? (name === 'head' ? earlier.postedAt : 0)) + EDIT_INTERVAL_MS - Date.now();
+    const waitMs = (earlier.editedAt ?? (name === 'head' ? earlier.postedAt : 0)) + EDIT_INTERVAL_MS - bot.clock.now();
     if (isThrottled && waitMs > 0) return waitMs;
     await edit(bot, thread, name, message, priority);
   }
@@ -115,12 +123,12 @@ async function showReplies(bot: Bot, thread: Thread, priority: Priority): Promis
     bot,
     thread,
     'detail',
-    detailView(thread, offers, translator, Date.now(), elsewhere),
+    detailView(thread, offers, translator, bot.clock.now(), elsewhere),
     priority,
   );
   const headline = thread.phase === 'stuck' ? reportIn(thread)?.headline : undefined;
   for (const offer of decisions) {
-    const outcome = outcomeView(offer, headline, translator, Date.now(), {
+    const outcome = outcomeView(offer, headline, translator, bot.clock.now(), {
       appliedBy: elsewhere.get(offer.id),
       isShownAbove: offers.some(({ id }) => id === offer.id),
     });

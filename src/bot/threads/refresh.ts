@@ -42,7 +42,7 @@ function advance(
   if (staleSince !== undefined && before.posts['head'])
     return { thread: before.resolvedAt ? before : { ...before, staleSince }, isCurrent: false };
   const { answer, ...seen } = observeThread(bot, withIncident(before, incident));
-  const { thread, isCurrent } = nextThread(before, { ...seen, incident, recheck, now: Date.now(), newId });
+  const { thread, isCurrent } = nextThread(before, { ...seen, incident, recheck, now: bot.clock.now(), newId });
   return { thread: { ...thread, staleSince }, isCurrent, answer: isCurrent ? answer?.() : undefined };
 }
 

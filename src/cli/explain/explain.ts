@@ -1,23 +1,23 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Namespaced, Pod } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
-import { groupBy, sortBy } from '../../common/collections.js';
+import { groupBy } from '../../common/collections.js';
 import { readSettingsFile } from '../../config/load-rules.js';
 import { causeKey } from '../../diagnosis/cause-key.js';
-import { diagnose } from '../../diagnosis/diagnose.js';
-import { resolveTarget } from '../../queries/resolve-target.js';
-import { findStuck, situationsOf, type Stuck } from '../../diagnosis/stuck.js';
-import { readTarget } from '../../queries/target.js';
+import type { Stuck } from '../../diagnosis/stuck.js';
 import type { Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
 import { explainPaste, nothingWaits } from '../../paste/explain-paste.js';
 import { isWaiting, type PastedPod } from '../../paste/read-paste.js';
-import { answerFor } from '../../remedies/answer.js';
+import { examineEach } from '../../queries/explain.js';
+import { lacksNamespace, stuckIn } from '../../queries/list.js';
+import { resolveTarget } from '../../queries/resolve-target.js';
+import { readTarget } from '../../queries/target.js';
 import { fixPolicy, type FixPolicy } from '../../remedies/policy.js';
 import type { Answer } from '../../remedies/remedy.js';
 import { notPendingBlocks } from '../../report/healthy.js';
 import { adviceBlocks } from '../../report/remedies.js';
-import type { Block } from '../../report/report-shape.js';
+import type { Block, Report } from '../../report/report-shape.js';
 import { reportOf, titleOf } from '../../report/report.js';
 import { Terminal } from '../terminal.js';
 import { UsageError } from '../usage-error.js';
@@ -35,8 +35,7 @@ export interface ExplainOptions extends SourceOptions {
 interface Entry {
   diagnosis: Answer;
   pods: readonly Namespaced[];
-  /** How many of the workload's pods have no node. */
-  waiting: number;
+  report: () => Report;
 }
 
 /** What was asked about, or what to say if that is not Pending. */
@@ -49,13 +48,12 @@ function select(
   const readings = target === undefined ? [] : readTarget(target.trim());
   if (target !== undefined && readings.length === 0)
     throw new UsageError(translator.plain('cli.bad-target', { target }));
-  const inScope = (one: string): boolean => (namespace ?? one) === one;
   if (target === undefined) {
-    const stuck = [...findStuck(cluster).values()].filter(({ subject }) => inScope(subject.namespace));
+    const stuck = stuckIn(cluster, { namespace });
     const isBlind =
       cluster.hidden.has('Pod') && !(namespace ? cluster.hidden.get('Pod')?.has(namespace) : cluster.pods.size);
     if (stuck.length === 0 && isBlind) throw new Error(translator.plain('cli.no-pods-seen'));
-    if (namespace && !cluster.hidden.has('Namespace') && !cluster.namespaces.has(namespace))
+    if (namespace && lacksNamespace(cluster, namespace))
       throw new Error(translator.plain('cli.no-such-namespace', { namespace }));
     return {
       stuck,
@@ -104,18 +102,14 @@ function asText(answers: readonly Entry[], translator: Translator, terminal: Ter
     answer.diagnosis.subject ? `${subjectKey(answer.diagnosis.subject)} ${causeKey(answer.diagnosis)}` : answer,
   );
   return Array.from(alike.values(), (group) => {
-    const [{ diagnosis, waiting }] = group;
+    const [{ diagnosis, report }] = group;
     const count = group.reduce((sum, { pods }) => sum + pods.length, 0);
-    return terminal.report(
-      titleOf(diagnosis, count, translator),
-      reportOf(diagnosis, translator.audience, waiting),
-      translator,
-    );
+    return terminal.report(titleOf(diagnosis, count, translator), report(), translator);
   }).join('\n\n');
 }
 
 /** Entry by entry, since 5,000 nodes for each of many pods is more than one string can hold. */
-function* asJson({ answers, unexplained }: Findings, translator: Translator): Generator<string> {
+function* asJson({ answers, unexplained }: Explained, translator: Translator): Generator<string> {
   yield '{"version":1,"diagnoses":[';
   let separator = '';
   for (const { diagnosis, pods } of answers) {
@@ -129,7 +123,7 @@ function* asJson({ answers, unexplained }: Findings, translator: Translator): Ge
 }
 
 /** The answers, and what to say if there are none. */
-interface Findings {
+interface Explained {
   answers: Entry[];
   instead: Block[];
   /** How many waiting pods of a paste are past the limit. */
@@ -141,19 +135,15 @@ function fromCluster(
   target: string | undefined,
   policy: FixPolicy,
   translator: Translator,
-): Findings {
+): Explained {
   const { stuck: selected, pod: only, instead = [] } = select(cluster, target, namespace, translator);
-  const answers = sortBy(selected, ({ subject }) => [subjectKey(subject)]).flatMap((stuck) => {
-    const waiting = stuck.pods.filter(({ nodeName }) => !nodeName).length;
-    const situations: Pod[][] = only
-      ? [[only]]
-      : [...situationsOf(stuck.pods, cluster), ...(stuck.createFailure ? [[]] : [])];
-    return situations.map((pods): Entry => ({
+  const answers = examineEach({ cluster, policy, now: takenAt }, selected, only).map(
+    ({ pods, examination }): Entry => ({
       pods,
-      waiting,
-      diagnosis: answerFor(diagnose(cluster, stuck, pods[0], takenAt), stuck, cluster, { policy, now: takenAt }),
-    }));
-  });
+      diagnosis: examination.answer(),
+      report: () => examination.reportFor(translator.audience),
+    }),
+  );
   return { answers, instead };
 }
 
@@ -162,7 +152,7 @@ function fromPaste(
   target: string | undefined,
   namespace: string | undefined,
   translator: Translator,
-): Findings {
+): Explained {
   if (all.length === 0) throw new Error(translator.plain('paste.unrecognised'));
   const beginning = readTarget(target ?? '')[0]?.name ?? '';
   const pods = all
@@ -175,7 +165,7 @@ function fromPaste(
     answers: diagnoses.map((diagnosis) => ({
       diagnosis,
       pods: diagnosis.subject ? [diagnosis.subject] : [],
-      waiting: 1,
+      report: () => reportOf(diagnosis, translator.audience),
     })),
     instead: adviceBlocks(nothingWaits(pods), translator),
   };
@@ -195,12 +185,12 @@ export async function explain(
   const source = filename
     ? { namespace, ...(await readFiles(filename, translator)) }
     : await readCluster(options, target, env);
-  const findings =
+  const explained =
     'pasted' in source
       ? fromPaste(source.pasted, target, namespace, translator)
       : fromCluster(source, target, policy, translator);
-  if (options.output === 'json') return asJson(findings, translator);
-  const { answers, instead, unexplained } = findings;
+  if (options.output === 'json') return asJson(explained, translator);
+  const { answers, instead, unexplained } = explained;
   return [
     `${answers.length > 0 ? asText(answers, translator, terminal) : terminal.blocks(instead).join('\n').trimStart()}\n`,
     ...(unexplained ? [`\n${translator.plain('paste.more', { count: unexplained })}\n`] : []),

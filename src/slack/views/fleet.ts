@@ -1,9 +1,10 @@
 import { sortBy } from '../../common/collections.js';
-import { phrase } from '../../i18n/phrase.js';
+import { phrase, type Key } from '../../i18n/phrase.js';
 import type { Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
-import { withIcon, type Message } from './blocks.js';
+import { message, note, withIcon, type Message } from './blocks.js';
 import { clusterNames } from './cluster-names.js';
+import { staleWarning } from './head.js';
 import { MOST_ROWS, MOST_SUGGESTIONS, pickerView, type Row } from './replies.js';
 
 /** The clusters whose answer is missing or out of date. */
@@ -54,18 +55,45 @@ const totalOf = (lists: readonly ClusterList[]): number => lists.reduce((sum, { 
 const otherClustersHint = (hasOthers: boolean, translator: Translator): Text[] =>
   hasOthers ? [translator.say('fleet.other-clusters')] : [];
 
+export const silenceView = (cluster: string, translator: Translator): Message =>
+  message(gapWarnings({ silent: [cluster], stale: [] }, translator)[0]!);
+
+interface AskedList {
+  namespace?: string;
+  isLimited: boolean;
+  hasOthers: boolean;
+}
+
+function emptyListKey(lists: readonly StuckList[], { namespace, isLimited }: AskedList): Key {
+  if (!namespace) return isLimited ? 'reply.none-here' : 'reply.none';
+  return lists.every(({ lacksNamespace }) => lacksNamespace) ? 'reply.no-such-namespace' : 'reply.none-in-namespace';
+}
+
+/** The list of a cluster that was asked alone, whose rows need not name it. */
+export function soleListView(
+  lists: readonly ClusterList[],
+  { stale }: Gaps,
+  asked: AskedList,
+  translator: Translator,
+): Message {
+  const { rows, total, cluster } = lists[0]!;
+  const warning = staleWarning(stale[0]?.since, translator);
+  const values = { count: total, cluster, namespace: asked.namespace ?? '' };
+  if (total > 0) return pickerView([translator.say('reply.list', values), ...warning], rows, total, translator);
+  if (warning.length > 0) return pickerView([...warning, translator.say('reply.cannot-tell')], [], 0, translator);
+  return note(translator, phrase(emptyListKey(lists, asked), values));
+}
+
 export function fleetListView(
   lists: readonly ClusterList[],
   gaps: Gaps,
-  { namespace, isLimited, hasOthers }: { namespace?: string; isLimited: boolean; hasOthers: boolean },
+  asked: AskedList,
   translator: Translator,
 ): Message {
+  const { namespace, hasOthers } = asked;
   const troubled = lists.filter(({ total }) => total > 0).map(({ cluster }) => cluster);
   const clear = clearAmong(lists, gaps);
-  const inNamespace = lists.every(({ lacksNamespace }) => lacksNamespace)
-    ? 'reply.no-such-namespace'
-    : 'reply.none-in-namespace';
-  const none = namespace ? inNamespace : isLimited ? 'reply.none-here' : 'reply.none';
+  const none = emptyListKey(lists, asked);
   const total = totalOf(lists);
   const lines = [
     ...gapWarnings(gaps, translator),

@@ -1,12 +1,13 @@
 import { editOf, isOfNode } from '../../cluster/change.js';
 import { groupBy, sortBy, unique, type NonEmpty } from '../../common/collections.js';
 import { inLanguage } from '../../i18n/language.js';
-import { phrase, type Phrase, type Value } from '../../i18n/phrase.js';
+import { phrase, type Key, type Phrase, type Value } from '../../i18n/phrase.js';
 import { clip, joinText, plainText, type Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { changeSentences } from '../../report/fixes.js';
 import { diffOf } from '../../report/workload-fix.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
+import type { AuditReason } from '../../store/audit-reason.js';
 import type { ButtonOf } from '../buttons.js';
 import {
   actions,
@@ -29,33 +30,34 @@ const MOST_REASONS = 5;
 const LONGEST_WORDS = 500;
 const LONGEST_DIFF = 300;
 
-/** The reasons that refused clicks and abandoned approvals are audited with. */
-const REASONS = [
-  'outsider',
-  'not-approver',
-  'lookup-failed',
-  'expired',
-  'needs-someone-else',
-  'stale',
-  'undo-expired',
-  'changed-since',
-  'set-again',
-  'would-evict',
-  'would-stop',
-  'api-server',
-  'pod-gone',
-  'node-changed',
-  'recreated',
-  'needs-cluster-approver',
-  'more-than-shown',
-  'now-high-risk',
-  'too-late',
-  'replayed',
-  'refused',
-] as const;
+const WHY_NOT: Record<AuditReason, Key> = {
+  outsider: 'why-not.outsider',
+  'not-approver': 'why-not.not-approver',
+  'not-approver-ask': 'why-not.not-approver',
+  'lookup-failed': 'why-not.lookup-failed',
+  expired: 'why-not.expired',
+  'needs-someone-else': 'why-not.needs-someone-else',
+  stale: 'why-not.stale',
+  'undo-expired': 'why-not.undo-expired',
+  'changed-since': 'why-not.changed-since',
+  'set-again': 'why-not.set-again',
+  'would-evict': 'why-not.would-evict',
+  'would-stop': 'why-not.would-stop',
+  'api-server': 'why-not.api-server',
+  'pod-gone': 'why-not.pod-gone',
+  'node-changed': 'why-not.node-changed',
+  recreated: 'why-not.recreated',
+  'needs-cluster-approver': 'why-not.needs-cluster-approver',
+  'more-than-shown': 'why-not.more-than-shown',
+  'now-high-risk': 'why-not.now-high-risk',
+  'too-late': 'why-not.too-late',
+  replayed: 'why-not.replayed',
+  refused: 'why-not.refused',
+};
 
+/** A later release in the fleet may have reasons that this one does not know. */
 const reasonOf = ({ reason }: AuditEntry): Phrase =>
-  phrase(`why-not.${REASONS.find((known) => reason?.startsWith(known)) ?? 'other'}`);
+  phrase(reason && Object.hasOwn(WHY_NOT, reason) ? WHY_NOT[reason] : 'why-not.other');
 
 const isRefusal = ({ event }: AuditEntry): boolean => event === 'refused';
 

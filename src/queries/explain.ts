@@ -1,0 +1,64 @@
+import type { Pod } from '../cluster/model/pod.js';
+import { subjectKey } from '../cluster/model/workload.js';
+import { sortBy } from '../common/collections.js';
+import { diagnose } from '../diagnosis/diagnose.js';
+import type { Diagnosis } from '../diagnosis/diagnosis.js';
+import { situationsOf, type Stuck } from '../diagnosis/stuck.js';
+import type { Text } from '../i18n/text.js';
+import { Translator, type Audience } from '../i18n/translator.js';
+import { answerFor } from '../remedies/answer.js';
+import type { Answer } from '../remedies/remedy.js';
+import { headlineOf } from '../report/headline.js';
+import type { Report } from '../report/report-shape.js';
+import { reportOf } from '../report/report.js';
+import { withRedaction } from './audience.js';
+import type { Inquiry } from './inquiry.js';
+
+/** Why one pod of a workload waits. The cause is found at once; the remedies are dear, and wait until they are asked for. */
+export class Examination {
+  readonly diagnosis: Diagnosis;
+  private planned?: Answer;
+
+  /** There is no pod when its creation is refused. */
+  constructor(
+    private readonly inquiry: Inquiry,
+    private readonly stuck: Stuck,
+    private readonly pod: Pod | undefined,
+  ) {
+    this.diagnosis = this.guarded(() => diagnose(inquiry.cluster, stuck, pod, inquiry.now));
+  }
+
+  answer(): Answer {
+    const { cluster, guard: _guard, ...options } = this.inquiry;
+    return (this.planned ??= this.guarded(() => answerFor(this.diagnosis, this.stuck, cluster, options)));
+  }
+
+  headlineFor(audience: Audience): Text {
+    const quotes = this.diagnosis.quotes.map(({ text }) => text);
+    return new Translator(withRedaction(audience, this.inquiry.cluster), quotes).paragraph(headlineOf(this.diagnosis));
+  }
+
+  reportFor(audience: Audience): Report {
+    const unscheduled = this.stuck.pods.filter(({ nodeName }) => !nodeName).length;
+    return this.guarded(() => reportOf(this.answer(), withRedaction(audience, this.inquiry.cluster), unscheduled));
+  }
+
+  private guarded<T>(work: () => T): T {
+    const { guard } = this.inquiry;
+    return guard ? guard.handle(this.stuck, this.pod, work) : work();
+  }
+}
+
+/** One examination for each situation that the workloads' pods are in, or for the one pod that was named. */
+export function examineEach(
+  inquiry: Inquiry,
+  workloads: readonly Stuck[],
+  only?: Pod,
+): { pods: Pod[]; examination: Examination }[] {
+  return sortBy(workloads, ({ subject }) => [subjectKey(subject)]).flatMap((stuck) => {
+    const situations: Pod[][] = only
+      ? [[only]]
+      : [...situationsOf(stuck.pods, inquiry.cluster), ...(stuck.createFailure ? [[]] : [])];
+    return situations.map((pods) => ({ pods, examination: new Examination(inquiry, stuck, pods[0]) }));
+  });
+}
