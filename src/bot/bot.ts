@@ -12,8 +12,8 @@ import type { Queues } from '../queue/queues.js';
 import type { Person } from '../queue/request.js';
 import type { SlackApi } from '../slack/api.js';
 import type { Store } from '../store/store.js';
-import { FleetClient } from './fleet/fleet-client.js';
-import { Fleet } from './fleet/fleet.js';
+import type { FleetClient } from './fleet/fleet-client.js';
+import type { Fleet } from './fleet/fleet.js';
 import type { Metrics } from './metrics.js';
 import type { Quarantine } from './quarantine.js';
 
