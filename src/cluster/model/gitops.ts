@@ -1,0 +1,128 @@
+import type { KubernetesObject } from '@kubernetes/client-node';
+
+// The fields of Argo CD's and Flux's objects that Unpend reads, in their own shapes.
+
+/** What either tool adds to a kustomization before it builds it. */
+export interface KustomizeOptions {
+  namePrefix?: string;
+  nameSuffix?: string;
+  patches?: unknown[];
+  components?: string[];
+}
+
+export interface ArgoHelm {
+  valueFiles?: string[];
+  values?: string;
+  valuesObject?: Record<string, unknown>;
+  parameters?: { name: string; value: string; forceString?: boolean }[];
+  fileParameters?: unknown[];
+  releaseName?: string;
+  namespace?: string;
+  kubeVersion?: string;
+  apiVersions?: string[];
+  ignoreMissingValueFiles?: boolean;
+}
+
+export interface ArgoSource {
+  repoURL: string;
+  path?: string;
+  chart?: string;
+  targetRevision?: string;
+  ref?: string;
+  helm?: ArgoHelm;
+  kustomize?: KustomizeOptions & {
+    namespace?: string;
+    images?: string[];
+    replicas?: unknown[];
+    commonLabels?: Record<string, string>;
+    commonAnnotations?: Record<string, string>;
+  };
+  directory?: { recurse?: boolean; include?: string; exclude?: string; jsonnet?: object };
+  plugin?: object;
+}
+
+export interface Application extends KubernetesObject {
+  spec: {
+    source?: ArgoSource;
+    sources?: ArgoSource[];
+    sourceHydrator?: object;
+    destination?: { namespace?: string };
+    syncPolicy?: { automated?: { enabled?: boolean } };
+  };
+  status?: {
+    sync?: { status?: string; revision?: string; revisions?: string[] };
+    resources?: { kind: string; namespace?: string; name: string }[];
+  };
+}
+
+export interface FluxReference {
+  kind: string;
+  name: string;
+  namespace?: string;
+}
+
+export interface Kustomization extends KubernetesObject {
+  spec: KustomizeOptions & {
+    sourceRef: FluxReference;
+    path?: string;
+    targetNamespace?: string;
+    images?: unknown[];
+    commonMetadata?: { labels?: Record<string, string>; annotations?: Record<string, string> };
+    postBuild?: { substitute?: Record<string, string>; substituteFrom?: unknown[] };
+    suspend?: boolean;
+  };
+  status?: { lastAppliedRevision?: string };
+}
+
+export interface HelmRelease extends KubernetesObject {
+  spec: {
+    chart?: { spec: { chart: string; version?: string; sourceRef: FluxReference; valuesFiles?: string[] } };
+    chartRef?: FluxReference;
+    releaseName?: string;
+    targetNamespace?: string;
+    values?: Record<string, unknown>;
+    valuesFrom?: unknown[];
+    postRenderers?: { kustomize?: { patches?: unknown[]; images?: unknown[] } }[];
+    suspend?: boolean;
+  };
+  status?: { history?: { chartVersion?: string }[] };
+}
+
+/** A GitRepository, HelmRepository or OCIRepository. */
+export interface FluxSource extends KubernetesObject {
+  spec: {
+    url: string;
+    ref?: { branch?: string; tag?: string; semver?: string; name?: string; commit?: string };
+    include?: unknown[];
+    suspend?: boolean;
+  };
+}
+
+/** A Git repository at the revision that a tool deploys. */
+export interface Repository {
+  url: string;
+  /** Absent for the default branch. Argo CD does not say whether a name is a branch's or a tag's. */
+  revision?: string;
+  /** It is known to be a tag, a commit or a range of versions, so a merge deploys nothing. */
+  isPinned?: boolean;
+}
+
+export const sourcesOf = ({ spec }: Application): ArgoSource[] => spec.sources ?? (spec.source ? [spec.source] : []);
+
+export function argoRepository({ repoURL: url, targetRevision = '' }: ArgoSource): Repository {
+  const revision = targetRevision.replace(/^refs\/heads\//, '');
+  if (revision === '' || revision === 'HEAD') return { url };
+  return { url, revision, isPinned: /^[\da-f]{40}$|^refs\/|[*^~<>= ]/.test(revision) };
+}
+
+export function fluxRepository({ spec: { url, ref = {} } }: FluxSource): Repository {
+  const branchByName = ref.name?.startsWith('refs/heads/') ? ref.name.slice('refs/heads/'.length) : undefined;
+  const pin = ref.commit ?? (branchByName ? undefined : (ref.name ?? ref.semver ?? ref.tag));
+  return pin ? { url, revision: pin, isPinned: true } : { url, revision: branchByName ?? ref.branch ?? 'master' };
+}
+
+/** The host and path of a repository, equal for its HTTPS, SSH and scp-like addresses. */
+export function repositoryKey(url: string): string {
+  const address = URL.parse(url.includes('://') ? url : `ssh://${url.replace(':', '/')}`);
+  return address ? `${address.hostname}${address.pathname.replace(/(\.git)?\/?$/, '')}`.toLowerCase() : url;
+}

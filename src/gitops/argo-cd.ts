@@ -1,0 +1,193 @@
+import { posix } from 'node:path';
+import { argoRepository, sourcesOf, type Application, type ArgoSource } from '../cluster/model/gitops.js';
+import { anyPattern } from '../common/patterns.js';
+import type { Build, GitOps, ProveOwner } from './build.js';
+import { chartBuild, fileLayer, inlineLayer, type ValuesLayer } from './chart-build.js';
+import { manifestBuild } from './manifest-build.js';
+import { mapIn } from './manifests.js';
+import { Refusal } from './refusal.js';
+import { filesUnder, folderOf, kustomizationIn, pathIn, textIn, type Files, type Tree } from './tree.js';
+
+/** As kustomize spells an image that Argo CD gives as `name=new:tag` or `name:tag`. */
+function imageOverride(image: string): object {
+  const [name, replacement = name] = image.split('=') as [string, string?];
+  const [, newName, newTag, digest] = /^([^@]*?)(?::([\w.-]+))?(?:@(.+))?$/.exec(replacement) ?? [];
+  return { name: image.includes('=') ? name : newName, newName, newTag, digest };
+}
+
+/** Argo CD's globs take a list in braces. */
+const globs = (pattern: string): string[] => (/^\{.*\}$/.test(pattern) ? pattern.slice(1, -1).split(',') : [pattern]);
+
+function directoryFiles(
+  tree: Tree,
+  folder: string,
+  { recurse, include = '*', exclude = '' }: ArgoSource['directory'] = {},
+): string[] {
+  const [isIncluded, isExcluded] = [anyPattern(globs(include || '*')), anyPattern(globs(exclude))];
+  const files = filesUnder(tree, folder).filter((path) => {
+    const relative = posix.relative(`/${folder}`, `/${path}`);
+    return (Boolean(recurse) || folderOf(path) === folder) && isIncluded(relative) && !isExcluded(relative);
+  });
+  const jsonnet = files.find((path) => path.endsWith('.jsonnet'));
+  if (jsonnet) throw new Refusal('plugin', 'Jsonnet');
+  return files.filter((path) => /\.(ya?ml|json)$/.test(path) && !posix.basename(path).startsWith('.argocd-source'));
+}
+
+/** Files in the source's folder may override what the Application says. */
+async function withOverrides(source: ArgoSource, tree: Tree, name: string): Promise<ArgoSource> {
+  let merged = source;
+  for (const file of ['.argocd-source.yaml', `.argocd-source-${name}.yaml`].map((one) =>
+    pathIn(source.path ?? '', one),
+  )) {
+    const { helm, kustomize, plugin } = tree.sizes.has(file)
+      ? (mapIn(await textIn(tree, file), file) as Partial<ArgoSource>)
+      : ({} as Partial<ArgoSource>);
+    merged = {
+      ...merged,
+      plugin: plugin ?? merged.plugin,
+      helm: helm ? { ...merged.helm, ...helm } : merged.helm,
+      kustomize: kustomize ? { ...merged.kustomize, ...kustomize } : merged.kustomize,
+    };
+  }
+  return merged;
+}
+
+async function valueFileLayers(
+  application: Application,
+  source: ArgoSource,
+  gitOps: GitOps,
+  files: Files,
+): Promise<ValuesLayer[]> {
+  const layers: ValuesLayer[] = [];
+  for (const file of source.helm?.valueFiles ?? []) {
+    if (file.includes('://')) throw new Refusal('remote-input', URL.parse(file)?.host);
+    const [, ref, relative = file] = /^\$([\w-]+)(\/.*)/.exec(file) ?? [];
+    const holder = ref ? sourcesOf(application).find((other) => other.ref === ref) : source;
+    if (!holder) throw new Refusal('unreadable-input', file);
+    const tree = holder.chart ? undefined : await gitOps.treeOf(argoRepository(holder));
+    const pattern = pathIn(tree ? (source.path ?? '') : '', relative);
+    const paths = [...(tree?.sizes ?? files).keys()].filter(anyPattern([pattern])).sort();
+    if (paths.length === 0 && (!source.helm?.ignoreMissingValueFiles || tree?.links.has(pattern)))
+      throw new Refusal(tree?.links.has(pattern) ? 'link' : 'unreadable-input', pattern);
+    for (const path of paths)
+      layers.push(
+        tree
+          ? await fileLayer(argoRepository(holder), tree, path, application, gitOps)
+          : { text: files.get(path)!.toString() },
+      );
+  }
+  return layers;
+}
+
+async function helmBuild(
+  application: Application,
+  source: ArgoSource,
+  at: number,
+  tree: Tree | undefined,
+  gitOps: GitOps,
+  proveOwner: ProveOwner,
+): Promise<Build> {
+  const { metadata: { name = '' } = {}, spec, status } = application;
+  const { helm = {}, repoURL, path = '', chart = '' } = source;
+  const namespace = helm.namespace ?? spec.destination?.namespace ?? 'default';
+  // A range of versions is whichever of them was deployed.
+  const version =
+    (spec.sources ? status?.sync?.revisions?.[at] : status?.sync?.revision) ?? source.targetRevision ?? '*';
+  const url = repoURL.includes('://') ? repoURL : `oci://${repoURL}`;
+  const files = tree
+    ? await gitOps.gather.chart(tree, pathIn('', path), gitOps.charts)
+    : await gitOps.charts.fetch({ url, name: chart, version });
+  const defaults = pathIn(path, 'values.yaml');
+  const sourcePath = ['spec', ...(spec.sources ? ['sources', String(at)] : ['source']), 'helm'];
+  const layers = [
+    ...(tree?.sizes.has(defaults)
+      ? [{ ...(await fileLayer(argoRepository(source), tree, defaults, application, gitOps)), isDefault: true }]
+      : []),
+    ...(await valueFileLayers(application, source, gitOps, files)),
+  ];
+  // `valuesObject` takes the place of `values`. With neither, it is the place to write only if no file is.
+  if (helm.valuesObject ?? helm.values ?? layers.length === 0)
+    layers.push(
+      inlineLayer(
+        application,
+        [...sourcePath, !helm.valuesObject && helm.values ? 'values' : 'valuesObject'],
+        proveOwner,
+      ),
+    );
+  const variables: Record<string, string> = {
+    NAME: name,
+    NAMESPACE: namespace,
+    REVISION: tree?.commit ?? version,
+    SOURCE_PATH: path,
+    SOURCE_TARGET_REVISION: source.targetRevision ?? '',
+  };
+  const expanded = (text: string): string =>
+    text.replace(/\$\{?ARGOCD_APP_(\w{1,40})\}?/g, (whole, variable: string) => variables[variable] ?? whole);
+  return chartBuild(
+    {
+      files,
+      layers,
+      parameters: (helm.parameters ?? []).map((parameter) => ({
+        ...parameter,
+        value: expanded(parameter.value ?? ''),
+      })),
+      release: helm.releaseName ?? name,
+      namespace,
+      kubeVersion: helm.kubeVersion ?? gitOps.kubeVersion,
+      apiVersions: helm.apiVersions ?? gitOps.apiVersions ?? [],
+      unreadInput: helm.fileParameters?.length ? 'fileParameters' : undefined,
+    },
+    gitOps,
+  );
+}
+
+async function sourceBuild(
+  application: Application,
+  given: ArgoSource,
+  at: number,
+  gitOps: GitOps,
+  proveOwner: ProveOwner,
+): Promise<Build> {
+  if (given.plugin) throw new Refusal('plugin', (given.plugin as { name?: string }).name ?? 'plugin');
+  if (given.chart) return helmBuild(application, given, at, undefined, gitOps, proveOwner);
+  if (given.repoURL.startsWith('oci://')) throw new Refusal('pinned', given.targetRevision);
+  const repository = argoRepository(given);
+  const tree = await gitOps.treeOf(repository);
+  const source = await withOverrides(given, tree, application.metadata?.name ?? '');
+  if (source.plugin) throw new Refusal('plugin', 'plugin');
+  const folder = pathIn('', source.path ?? '');
+  if (tree.links.has(folder)) throw new Refusal('link', folder);
+  if (!source.directory && tree.sizes.has(pathIn(folder, 'Chart.yaml')))
+    return helmBuild(application, source, at, tree, gitOps, proveOwner);
+  const { namePrefix, nameSuffix, namespace, images, replicas, commonLabels, commonAnnotations, patches, components } =
+    source.kustomize ?? {};
+  const options = {
+    namePrefix,
+    nameSuffix,
+    namespace,
+    images: images?.map(imageOverride),
+    replicas,
+    commonLabels,
+    commonAnnotations,
+    patches,
+    components,
+  };
+  const files = kustomizationIn(tree, folder) ? [] : directoryFiles(tree, folder, source.directory);
+  return manifestBuild({ repository, folder, files, options }, tree, application, gitOps);
+}
+
+/** One for each source that yields objects, the last first, since that one wins. */
+export function applicationBuilds(
+  application: Application,
+  gitOps: GitOps,
+  proveOwner: ProveOwner,
+): (() => Promise<Build>)[] {
+  if (application.spec.sourceHydrator) throw new Refusal('plugin', 'sourceHydrator');
+  return sourcesOf(application)
+    .flatMap((source, at) =>
+      (source.chart ?? source.path !== undefined)
+        ? [() => sourceBuild(application, source, at, gitOps, proveOwner)]
+        : [],
+    )
+    .reverse();
+}

@@ -1,0 +1,77 @@
+import type { KubernetesObject } from '@kubernetes/client-node';
+import type { Change, ChangeTarget } from '../cluster/change.js';
+import type { Repository } from '../cluster/model/gitops.js';
+import { Refusal } from './refusal.js';
+import type { ChartStore, Gatherer, Renderer } from './render/renderer.js';
+import { textIn, type Tree } from './tree.js';
+import type { WantedField } from './writes.js';
+
+/** Reads Argo CD's and Flux's objects, and the ones that they deploy, whole and as they are now. */
+export interface ObjectReader {
+  /** Without a namespace, in any. Nothing if it does not exist or may not be read. */
+  read(target: ChangeTarget): Promise<KubernetesObject | undefined>;
+  /** Every Application or Kustomization, wherever `read` finds them. Only the fields that name a source need be there. */
+  deployers(): Promise<KubernetesObject[]>;
+}
+
+/** All that a proof needs of the world. */
+export interface GitOps {
+  objects: ObjectReader;
+  /** Throws a `Refusal` for a repository that may not be read. */
+  treeOf(repository: Repository): Promise<Tree>;
+  renderer: Renderer;
+  gather: Gatherer;
+  charts: ChartStore;
+  kubeVersion?: string;
+  /** The API groups that the cluster serves, which charts ask about. */
+  apiVersions?: readonly string[];
+}
+
+export interface FileEdit {
+  repository: Repository;
+  tree: Tree;
+  path: string;
+  before: string;
+  after: string;
+}
+
+/** One way to make a change, and all that the source renders to with it. */
+export interface Attempt {
+  rendered: KubernetesObject[];
+  /** Called only once `rendered` has passed, since it may take a proof of its own. */
+  edit(): Promise<FileEdit & { deployer?: Deployer }>;
+}
+
+/** The object that syncs a repository into the cluster. */
+export interface Deployer extends ChangeTarget {
+  /** After a merge, a person must still sync it. */
+  isManual: boolean;
+}
+
+/** What one source of an Application, a Kustomization or a HelmRelease makes, and how to change that. */
+export interface Build {
+  render(): Promise<KubernetesObject[]>;
+  /** The smallest edit first. A way that cannot be taken is given as the reason why. */
+  attempts(object: KubernetesObject, fields: readonly WantedField[]): AsyncGenerator<Attempt | Refusal>;
+  /** An input that the render had to do without. */
+  unreadInput?: string;
+}
+
+/** A file that can be edited: text in UTF-8 that no tool has encrypted, on a branch. */
+export async function editableText(repository: Repository, tree: Tree, path: string): Promise<string> {
+  if (repository.isPinned || !tree.branch) throw new Refusal('pinned', repository.revision);
+  const text = await textIn(tree, path);
+  if (text.includes('\uFFFD')) throw new Refusal('not-editable', path);
+  if (/^"?sops"?:/m.test(text)) throw new Refusal('encrypted', path);
+  return text;
+}
+
+/** Gives a `Refusal` as a value, so that the next way can still be tried. */
+export const orRefusal = <T>(work: Promise<T>): Promise<T | Refusal> =>
+  work.catch((error: unknown) => {
+    if (error instanceof Refusal && !error.mayPass && error.reason !== 'too-slow') return error;
+    throw error;
+  });
+
+/** Proves a change to the Application or HelmRelease itself, through whatever manages that. */
+export type ProveOwner = (change: Change) => ReturnType<Attempt['edit']>;

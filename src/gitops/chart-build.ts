@@ -1,0 +1,174 @@
+import type { KubernetesObject } from '@kubernetes/client-node';
+import type { Repository } from '../cluster/model/gitops.js';
+import { ownerOf } from '../cluster/prune/common.js';
+import { markedManager } from '../cluster/prune/manager.js';
+import { groupBy, sortBy } from '../common/collections.js';
+import { editableText, orRefusal, type Attempt, type Build, type GitOps, type ProveOwner } from './build.js';
+import { candidateKeys, keysMarkedIn, markedValues, settingPathOf } from './chart-keys.js';
+import { indexedPath, valueIn, withValue } from './compare.js';
+import { asYaml, mapIn, objectsIn } from './manifests.js';
+import { Refusal } from './refusal.js';
+import type { RenderJob } from './render/renderer.js';
+import { otherUserFinder } from './sharing.js';
+import { textIn, type Tree } from './tree.js';
+import { writesFor, type WantedField } from './writes.js';
+import { editYaml, type YamlWrite } from './yaml-edit.js';
+
+/** One layer of a release's values. */
+export interface ValuesLayer {
+  text: string;
+  /** For a layer that can be changed. It throws the reason why this deployer may not. */
+  editor?: () => Promise<ValuesEditor>;
+}
+
+export interface ValuesEditor {
+  name: string;
+  textWith: (writes: readonly YamlWrite[]) => string;
+  commit: (text: string) => ReturnType<Attempt['edit']>;
+}
+
+export interface ChartSource extends Pick<
+  Extract<RenderJob, { tool: 'helm' }>,
+  'files' | 'parameters' | 'release' | 'namespace' | 'kubeVersion' | 'apiVersions'
+> {
+  /** The weakest first. One that is `isDefault` is the chart's own `values.yaml`. */
+  layers: readonly (ValuesLayer & { isDefault?: boolean })[];
+  postRender?: (yaml: string) => Promise<string>;
+  unreadInput?: string;
+}
+
+/** Where marks make a chart fail, this many keys are tried with the real value. */
+const MOST_KEYS_TRIED = 6;
+
+/** A values file in Git that no other deployer uses. */
+export async function fileLayer(
+  repository: Repository,
+  tree: Tree,
+  path: string,
+  deployer: KubernetesObject,
+  gitOps: GitOps,
+): Promise<ValuesLayer> {
+  return {
+    text: await textIn(tree, path),
+    async editor() {
+      const before = await editableText(repository, tree, path);
+      if ((await otherUserFinder(deployer, [], { repository, tree }, gitOps))(path))
+        throw new Refusal('shared-file', path);
+      return {
+        name: path,
+        textWith: (writes) => editYaml(before, 0, writes, path),
+        commit: async (after) => ({ repository, tree, path, before, after }),
+      };
+    },
+  };
+}
+
+/** Values that stand in an Application or a HelmRelease, as a map or as text. Changing them is a change to that object. */
+export function inlineLayer(owner: KubernetesObject, path: readonly string[], proveOwner: ProveOwner): ValuesLayer {
+  const before = valueIn(owner, path) ?? null;
+  const target = { kind: owner.kind!, namespace: owner.metadata?.namespace, name: owner.metadata?.name ?? '' };
+  const isText = typeof before === 'string';
+  const editor: ValuesEditor = {
+    name: target.name,
+    textWith: (writes) =>
+      isText
+        ? editYaml(before, 0, writes, target.name)
+        : asYaml(writes.reduce<unknown>((values, write) => withValue(values, write.path, write.value), before)),
+    commit: (text) =>
+      proveOwner({ target, edits: [{ path, before, after: isText ? text : (JSON.parse(text) as unknown) }] }),
+  };
+  return {
+    text: isText ? before : asYaml(before ?? {}),
+    // Whatever manages the object has it in Git. An ApplicationSet's template is shared by all that it makes.
+    editor: async () => {
+      if (!markedManager(target.kind, owner.metadata) || ownerOf(owner.metadata))
+        throw new Refusal('not-in-git', target.name);
+      return editor;
+    },
+  };
+}
+
+export function chartBuild({ layers, postRender, unreadInput, ...job }: ChartSource, { renderer }: GitOps): Build {
+  const texts = layers.map(({ text }) => text);
+
+  async function render(values: readonly string[], ...more: string[]): Promise<KubernetesObject[]> {
+    const defaults = values.find((_text, at) => layers[at]!.isDefault);
+    const files = defaults === undefined ? job.files : new Map(job.files).set('values.yaml', Buffer.from(defaults));
+    const given = [...values.filter((_text, at) => !layers[at]!.isDefault), ...more];
+    const yaml = await renderer.render({ tool: 'helm', ...job, files, values: given });
+    return objectsIn(postRender ? await postRender(yaml) : yaml, job.release);
+  }
+
+  /** The keys that reach one setting of the object, the likeliest first. */
+  async function keysFor(object: KubernetesObject, setting: readonly string[]): Promise<string[][]> {
+    const name = setting.at(-1)!;
+    const keys = candidateKeys(
+      name,
+      job.files,
+      layers.filter(({ isDefault }) => !isDefault).map(({ text }) => mapIn(text, job.release)),
+    );
+    const marked = keys.length > 1 ? await orRefusal(render(texts, asYaml(markedValues(name, keys)))) : undefined;
+    if (!Array.isArray(marked))
+      return sortBy(keys, (path) => [!object.metadata?.name?.includes(path.at(-2) ?? ''), path.length]).slice(
+        0,
+        MOST_KEYS_TRIED,
+      );
+    const same = marked.find((other) => other.kind === object.kind && other.metadata?.name === object.metadata?.name);
+    return keysMarkedIn(valueIn(same, indexedPath(same, setting) ?? ['']), keys).slice(0, MOST_KEYS_TRIED);
+  }
+
+  /** Each setting that the fields are part of, as one field. */
+  function settingsOf(object: KubernetesObject, fields: readonly WantedField[]): WantedField[] {
+    return Array.from(groupBy(fields, ({ path }) => settingPathOf(path)?.join()).values(), (alike) => {
+      const path = settingPathOf(alike[0].path);
+      if (!path) throw new Refusal('no-key', alike[0].path.at(-1));
+      const rendered = valueIn(object, indexedPath(object, path) ?? ['']) ?? undefined;
+      return {
+        path,
+        rendered,
+        wanted: alike.reduce(
+          (value, field) => withValue(value, field.path.slice(path.length), field.wanted),
+          rendered as unknown,
+        ),
+      };
+    });
+  }
+
+  return {
+    unreadInput,
+    render: () => render(texts),
+    async *attempts(object, fields) {
+      let [at, editor]: [number, ValuesEditor?] = [layers.length];
+      // The strongest that is this deployer's own. Beside other values, a chart's defaults are a base for others.
+      while (!editor && at-- > 0 && !(layers[at]!.isDefault && layers.length > 1)) {
+        const found = await orRefusal(layers[at]!.editor?.() ?? Promise.resolve(undefined));
+        if (found instanceof Refusal) yield found;
+        else editor = found;
+      }
+      if (!editor) return yield new Refusal('not-in-git', job.release);
+      const { name, textWith, commit } = editor;
+      const settings = settingsOf(object, fields);
+      const keys: string[][][] = [];
+      for (const { path } of settings) keys.push(await keysFor(object, path));
+      const unset = settings.find((_setting, index) => keys[index]!.length === 0);
+      if (unset) return yield new Refusal('no-key', unset.path.at(-1));
+      const written = mapIn(texts[at]!, name);
+      const tried = new Set<string>();
+      for (let choice = 0; choice < Math.max(...keys.map(({ length }) => length)); choice++) {
+        for (const extent of ['least', 'whole'] as const) {
+          const writes = settings.flatMap((setting, index) => {
+            const key = keys[index]![choice] ?? keys[index]![0]!;
+            return writesFor(key, valueIn(written, key), setting, extent);
+          });
+          if (tried.has(JSON.stringify(writes))) continue;
+          tried.add(JSON.stringify(writes));
+          const attempt = async (): Promise<Attempt> => {
+            const text = textWith(writes);
+            return { rendered: await render(texts.with(at, text)), edit: () => commit(text) };
+          };
+          yield await orRefusal(attempt());
+        }
+      }
+    },
+  };
+}

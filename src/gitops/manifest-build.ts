@@ -1,0 +1,191 @@
+import { posix } from 'node:path';
+import type { KubernetesObject } from '@kubernetes/client-node';
+import { stringify } from 'yaml';
+import type { Repository } from '../cluster/model/gitops.js';
+import { sortBy, unique } from '../common/collections.js';
+import { editableText, orRefusal, type Attempt, type Build, type GitOps } from './build.js';
+import { indexedPath, valueIn, withValue } from './compare.js';
+import { asYaml, mapIn, objectsIn, valuesIn } from './manifests.js';
+import { Refusal } from './refusal.js';
+import { otherUserFinder } from './sharing.js';
+import {
+  folderOf,
+  isKustomization,
+  isUnder,
+  kustomizationIn,
+  pathIn,
+  textIn,
+  withFiles,
+  type Files,
+  type Tree,
+} from './tree.js';
+import { writesFor, type WantedField } from './writes.js';
+import { editYaml, type YamlWrite } from './yaml-edit.js';
+
+/** A folder of manifests, with or without a kustomization. */
+export interface ManifestSource {
+  repository: Repository;
+  folder: string;
+  /** The files to deploy, where no kustomization says. */
+  files: readonly string[];
+  /** What the tool adds to the kustomization before it builds. A list is added to the one there. */
+  options: Record<string, unknown>;
+  substitute?: (text: string) => string;
+  unreadInput?: string;
+}
+
+const MOST_FILES = 2000;
+const MOST_BYTES = 10 * 1024 ** 2;
+/** Each costs a render. */
+const MOST_DOCUMENTS_TRIED = 4;
+
+async function renderPlain(tree: Tree, { folder, files }: ManifestSource): Promise<{ text: string; name: string }[]> {
+  const link = [...tree.links].find((path) => folderOf(path) === folder);
+  if (link) throw new Refusal('link', link);
+  if (files.length > MOST_FILES || files.reduce((sum, path) => sum + tree.sizes.get(path)!, 0) > MOST_BYTES)
+    throw new Refusal('too-large', folder);
+  return Array.from(await tree.read(files), ([name, bytes]) => ({ name, text: bytes.toString() }));
+}
+
+/** The tree as the tool builds it: with its options in the kustomization, which it makes up if there is none. */
+async function withOptions(tree: Tree, { folder, files, options }: ManifestSource): Promise<Tree> {
+  const existing = kustomizationIn(tree, folder);
+  const added = Object.entries(options).filter(([, value]) => value !== undefined);
+  if (existing && added.length === 0) return tree;
+  const kustomization = existing
+    ? mapIn(await textIn(tree, existing), existing)
+    : { resources: files.map((path) => posix.relative(`/${folder}`, `/${path}`)) };
+  const merged = added.map(([key, value]) => [
+    key,
+    Array.isArray(value) ? [...((valueIn(kustomization, [key]) ?? []) as unknown[]), ...(value as unknown[])] : value,
+  ]);
+  return withFiles(tree, {
+    [existing ?? pathIn(folder, 'kustomization.yaml')]: asYaml({ ...kustomization, ...Object.fromEntries(merged) }),
+  });
+}
+
+/** An inline JSON patch, which adds to a list where a strategic one would replace it, and moves no container. */
+function patchFor(object: KubernetesObject, fields: readonly WantedField[], name: string): object {
+  const operations = fields.flatMap((field) =>
+    writesFor(indexedPath(object, field.path) ?? [], field.rendered, field, 'least'),
+  );
+  let patched: unknown = object;
+  const patch = operations.map(({ path, value }) => {
+    const missingAt = path.findIndex(
+      (_key, at) => (valueIn(patched, path.slice(0, at + 1)) ?? undefined) === undefined,
+    );
+    const reached = missingAt < 0 ? path : path.slice(0, missingAt + 1);
+    patched = withValue(patched, path, value);
+    const pointer = reached
+      .map((key, at) =>
+        typeof key === 'number' && at === missingAt
+          ? '/-'
+          : `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`,
+      )
+      .join('');
+    return value === undefined
+      ? { op: 'remove', path: pointer }
+      : { op: missingAt < 0 ? 'replace' : 'add', path: pointer, value: valueIn(patched, reached) };
+  });
+  // A target's name is a regular expression.
+  return {
+    target: { kind: object.kind, name: name.replaceAll('.', '\\.') },
+    patch: stringify(patch, { version: '1.1', lineWidth: 0 }),
+  };
+}
+
+export async function manifestBuild(
+  source: ManifestSource,
+  tree: Tree,
+  deployer: KubernetesObject,
+  gitOps: GitOps,
+): Promise<Build> {
+  const { repository, folder, substitute = (text) => text } = source;
+  const kustomization = kustomizationIn(tree, folder);
+  const needsKustomize =
+    Boolean(kustomization) ||
+    Object.values(source.options).some((value) => value !== undefined) ||
+    source.files.some((path) => !tree.sizes.has(path));
+  const inputsOf = async (from: Tree): Promise<Files> =>
+    gitOps.gather.kustomization(await withOptions(from, source), folder);
+  const inputs = needsKustomize
+    ? [...(await inputsOf(tree)).keys()].filter((path) => tree.sizes.has(path))
+    : source.files;
+
+  async function render(from: Tree): Promise<KubernetesObject[]> {
+    const outputs = needsKustomize
+      ? [
+          {
+            name: folder,
+            text: await gitOps.renderer.render({ tool: 'kustomize', files: await inputsOf(from), folder }),
+          },
+        ]
+      : await renderPlain(from, source);
+    return outputs.flatMap(({ text, name }) => objectsIn(substitute(text), name));
+  }
+
+  async function attempt(path: string, document: number, writes: readonly YamlWrite[]): Promise<Attempt> {
+    const before = await editableText(repository, tree, path);
+    const after = editYaml(before, document, writes, path);
+    return {
+      rendered: await render(withFiles(tree, { [path]: after })),
+      edit: async () => ({ repository, tree, path, before, after }),
+    };
+  }
+
+  /** The documents that may be the object or a patch of it, those that hold most of the field first. */
+  async function documentsOf(
+    object: KubernetesObject,
+    fields: readonly WantedField[],
+  ): Promise<{ path: string; at: number; value: KubernetesObject }[]> {
+    const name = object.metadata?.name ?? '';
+    const files = await tree.read(inputs.filter((path) => /\.(ya?ml|json)$/.test(path) && !isKustomization(path)));
+    const found = [...files].flatMap(([path, bytes]) =>
+      (bytes.includes(object.kind!) ? valuesIn(bytes.toString(), path) : []).flatMap((value, at) => {
+        const { kind, metadata } = (value ?? {}) as KubernetesObject;
+        // An overlay may give the name a prefix or a suffix.
+        return kind === object.kind && metadata?.name && name.includes(metadata.name)
+          ? [{ path, at, value: value as KubernetesObject }]
+          : [];
+      }),
+    );
+    const holds = (value: unknown): number =>
+      fields.filter(({ path }) => valueIn(value, indexedPath(value, path) ?? ['']) !== undefined).length;
+    return sortBy(found, ({ value }) => [-value.metadata!.name!.length, -holds(value)]);
+  }
+
+  return {
+    unreadInput: source.unreadInput,
+    render: () => render(tree),
+    async *attempts(object, fields) {
+      const otherUserOf = await otherUserFinder(deployer, inputs, { repository, tree }, gitOps);
+      // A base may serve clusters that cannot be seen from here.
+      const isOwn = (path: string): boolean => isUnder(path, folder) && !otherUserOf(path);
+      const documents = await documentsOf(object, fields);
+      for (const { path, at, value } of documents.filter((one) => isOwn(one.path)).slice(0, MOST_DOCUMENTS_TRIED)) {
+        const paths = fields.map((field) => indexedPath(value, field.path));
+        if (paths.includes(undefined)) continue;
+        const writes = fields.flatMap((field, index) =>
+          writesFor(paths[index]!, valueIn(value, paths[index]!), field, 'least'),
+        );
+        yield await orRefusal(attempt(path, at, writes));
+      }
+      if (!kustomization || !isOwn(kustomization)) {
+        const shared = kustomization ?? documents.find(({ path }) => !isOwn(path))?.path;
+        if (shared) yield new Refusal('shared-file', shared);
+        return;
+      }
+      const { patches } = mapIn(await textIn(tree, kustomization), kustomization);
+      for (const name of unique([
+        ...documents.slice(0, 1).map(({ value }) => value.metadata!.name!),
+        object.metadata!.name!,
+      ])) {
+        const patch = patchFor(object, fields, name);
+        const write = Array.isArray(patches)
+          ? { path: ['patches', patches.length], value: patch }
+          : { path: ['patches'], value: [patch] };
+        yield await orRefusal(attempt(kustomization, 0, [write]));
+      }
+    },
+  };
+}

@@ -1,0 +1,48 @@
+/** Why a change gets no pull request. Each has a sentence, `no-pull-request.REASON`, which may name the `detail`. */
+export type RefusalReason =
+  // Where it comes from
+  | 'source-unseen'
+  | 'not-listed'
+  | 'chart-host-not-listed'
+  | 'pinned'
+  | 'plugin'
+  | 'suspended'
+  | 'not-in-git'
+  | 'unreadable-input'
+  | 'encrypted'
+  // What a render may do
+  | 'remote-input'
+  | 'outside-repository'
+  | 'link'
+  | 'too-large'
+  | 'too-slow'
+  | 'no-renderer'
+  | 'render-failed'
+  // The proofs
+  | 'not-rendered'
+  | 'drift'
+  | 'shared-file'
+  | 'shared-key'
+  | 'no-key'
+  | 'overridden'
+  | 'anchor'
+  | 'not-editable'
+  // The forge, or a chart's host
+  | 'unreachable'
+  | 'rate-limited'
+  | 'forbidden';
+
+/** `detail` is one path, host, field or name. It is never a render or a tool's error, which may hold a secret. */
+export class Refusal extends Error {
+  constructor(
+    readonly reason: RefusalReason,
+    readonly detail = '',
+  ) {
+    super(`${reason} ${detail}`.trim());
+  }
+
+  /** Another try may go otherwise, though nothing in Git has changed. */
+  get mayPass(): boolean {
+    return this.reason === 'unreachable' || this.reason === 'rate-limited';
+  }
+}

@@ -1,0 +1,62 @@
+import { posix } from 'node:path';
+import { Refusal } from './refusal.js';
+
+/** Regular files by their path, with `/` and from the top of the repository or chart. */
+export type Files = ReadonlyMap<string, Buffer>;
+
+/** A repository at one commit. It is read without a checkout, so no hook, filter or submodule runs. */
+export interface Tree {
+  commit: string;
+  /** Absent for a tag or a commit. */
+  branch?: string;
+  /** Every regular file, with its size in bytes. */
+  sizes: ReadonlyMap<string, number>;
+  /** Symbolic links and submodules, which are never followed. */
+  links: ReadonlySet<string>;
+  /** Ask for many at once where that can be done: a forge may then fetch them in one call. */
+  read(paths: readonly string[]): Promise<Files>;
+}
+
+/** A path from the top of the repository, which is `''`. Throws if it leads outside. */
+export function pathIn(folder: string, relative: string): string {
+  const path = posix
+    .normalize(relative.startsWith('/') ? `.${relative}` : posix.join(folder || '.', relative))
+    .replace(/\/$/, '');
+  if (path === '..' || path.startsWith('../')) throw new Refusal('outside-repository', relative);
+  return path === '.' ? '' : path;
+}
+
+export const folderOf = (path: string): string => pathIn('', posix.dirname(path));
+
+export const isUnder = (path: string, folder: string): boolean => folder === '' || path.startsWith(`${folder}/`);
+
+export const filesUnder = ({ sizes }: Tree, folder: string): string[] =>
+  [...sizes.keys()].filter((path) => isUnder(path, folder));
+
+const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
+export const kustomizationIn = ({ sizes }: Tree, folder: string): string | undefined =>
+  KUSTOMIZATIONS.map((name) => pathIn(folder, name)).find((path) => sizes.has(path));
+
+export const isKustomization = (path: string): boolean => KUSTOMIZATIONS.includes(posix.basename(path));
+
+export async function textIn(tree: Tree, path: string): Promise<string> {
+  if (tree.links.has(path)) throw new Refusal('link', path);
+  const bytes = tree.sizes.has(path) ? (await tree.read([path])).get(path) : undefined;
+  if (!bytes) throw new Refusal('unreadable-input', path);
+  return bytes.toString();
+}
+
+/** The same tree with some files added or replaced. */
+export function withFiles(tree: Tree, texts: Record<string, string>): Tree {
+  const added = new Map(Object.entries(texts).map(([path, text]) => [path, Buffer.from(text)]));
+  return {
+    ...tree,
+    sizes: new Map([...tree.sizes, ...Array.from(added, ([path, { length }]) => [path, length] as const)]),
+    read: async (paths) =>
+      new Map([
+        ...(await tree.read(paths.filter((path) => !added.has(path)))),
+        ...[...added].filter(([path]) => paths.includes(path)),
+      ]),
+  };
+}

@@ -1,0 +1,45 @@
+import { unique } from '../common/collections.js';
+import { isRecord, isSameJson } from '../common/json.js';
+import { valueIn } from './compare.js';
+import type { YamlWrite } from './yaml-edit.js';
+
+/** One field of an object, as its source renders it now and as it should. */
+export interface WantedField {
+  path: readonly string[];
+  rendered: unknown;
+  wanted: unknown;
+}
+
+/**
+ * `least` writes only what differs. `whole` writes all of the value, for a place that replaces a default and does not
+ * merge with it.
+ */
+export type Extent = 'least' | 'whole';
+
+/** What to write at `path`, where a file has `written`, so that it renders as wanted. */
+export function writesFor(
+  path: readonly (string | number)[],
+  written: unknown,
+  { rendered, wanted }: Omit<WantedField, 'path'>,
+  extent: Extent,
+): YamlWrite[] {
+  if (isSameJson(extent === 'least' ? rendered : written, wanted) && (extent === 'least' || wanted !== undefined))
+    return [];
+  // What the file does not hold comes from a base or a chart's defaults, and `null` takes it away.
+  if (wanted === undefined) return [{ path, value: written === undefined || extent === 'whole' ? null : undefined }];
+  const inside = (key: string | number): YamlWrite[] =>
+    writesFor(
+      [...path, key],
+      valueIn(written, [key]),
+      { rendered: valueIn(rendered, [key]), wanted: valueIn(wanted, [key]) },
+      extent,
+    );
+  if (isRecord(wanted) && (isRecord(rendered) || isRecord(written)))
+    // Additions first, so that a map whose only key is renamed is never empty.
+    return unique([...Object.keys(wanted), ...Object.keys(isRecord(rendered) ? rendered : {})]).flatMap(inside);
+  // A list is replaced whole by whoever sets it, so only the file that has all of it can change one item.
+  const hasWholeList = Array.isArray(written) && Array.isArray(rendered) && written.length === rendered.length;
+  if (hasWholeList && Array.isArray(wanted) && wanted.length >= written.length)
+    return wanted.flatMap((_item, at) => inside(at));
+  return [{ path, value: wanted }];
+}
