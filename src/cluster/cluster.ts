@@ -1,7 +1,7 @@
 import { ResourceClaimIndex, SliceIndex } from './device-index.js';
 import { EventIndex } from './event-index.js';
 import type { DisruptionBudget, LimitRange, PriorityClass, RuntimeClass } from './model/admission.js';
-import type { DeviceClass } from './model/devices.js';
+import type { DeviceClass, DeviceTaintRule } from './model/devices.js';
 import type { NodeClaim, NodePool } from './model/karpenter.js';
 import type { Node } from './model/node.js';
 import type { LocalQueue, PodGroup, VolcanoQueue } from './model/queues.js';
@@ -40,6 +40,7 @@ export type Kind =
   | 'ResourceClaim'
   | 'ResourceSlice'
   | 'DeviceClass'
+  | 'DeviceTaintRule'
   | 'NodePool'
   | 'NodeClaim'
   | 'Workload'
@@ -68,6 +69,7 @@ export interface Cluster {
   readonly resourceClaims: ResourceClaimIndex;
   readonly resourceSlices: SliceIndex;
   readonly deviceClasses: Map<string, DeviceClass>;
+  readonly deviceTaintRules: Map<string, DeviceTaintRule>;
   readonly nodePools: Map<string, NodePool>;
   readonly nodeClaims: Map<string, NodeClaim>;
   readonly queuedWork: QueuedWorkIndex;
@@ -107,6 +109,7 @@ export const emptyCluster = (): Cluster => ({
   resourceClaims: new ResourceClaimIndex(),
   resourceSlices: new SliceIndex(),
   deviceClasses: new Map(),
+  deviceTaintRules: new Map(),
   nodePools: new Map(),
   nodeClaims: new Map(),
   queuedWork: new QueuedWorkIndex(),

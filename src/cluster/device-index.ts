@@ -5,6 +5,8 @@ import { matchesAnyTerm } from './model/selectors.js';
 
 export interface NodeDevices {
   devices: readonly Device[];
+  /** Those devices' pools, with the partitions that only other nodes reach. */
+  slices: readonly ResourceSlice[];
   /** A pool that its driver has not finished publishing. */
   incompletePool?: string;
   /** Whether a pool lists one device twice, which versions of the scheduler treat differently. */
@@ -25,9 +27,12 @@ export class SliceIndex extends Map<string, ResourceSlice> {
       const newest = Math.max(...slices.map(({ generation }) => generation));
       return slices.filter(({ generation }) => generation === newest);
     });
-    const devices = pools.flat().flatMap((slice) => slice.devices);
+    const devices = pools
+      .flat()
+      .flatMap((slice) => slice.devices.filter(({ nodeSelector }) => matchesAnyTerm(nodeSelector, node)));
     return {
       devices,
+      slices: pools.flat(),
       incompletePool: pools.find((slices) => slices.length !== slices[0]!.slicesInPool)?.[0]!.pool,
       hasDuplicates: new Set(devices.map(({ id }) => id)).size < devices.length,
     };

@@ -3,7 +3,7 @@ import type { Cluster, Kind } from './cluster.js';
 import { keyOf } from './model/pod.js';
 import { pruneDisruptionBudget, pruneLimitRange, prunePriorityClass, pruneRuntimeClass } from './prune/admission.js';
 import { nameOf, placeOf } from './prune/common.js';
-import { pruneDeviceClass, pruneResourceClaim, pruneResourceSlice } from './prune/devices.js';
+import { pruneDeviceClass, pruneDeviceTaintRule, pruneResourceClaim, pruneResourceSlice } from './prune/devices.js';
 import { pruneEvent, ROUTINE_REASONS } from './prune/event.js';
 import { pruneNodeClaim, pruneNodePool } from './prune/karpenter.js';
 import { pruneNode } from './prune/node.js';
@@ -110,6 +110,10 @@ export const KINDS: Record<Kind, KindInfo> = {
   },
   DeviceClass: {
     ...kind('resource.k8s.io/v1/deviceclasses', 'cluster', (c) => c.deviceClasses, pruneDeviceClass),
+    ...DRA,
+  },
+  DeviceTaintRule: {
+    ...kind('resource.k8s.io/v1/devicetaintrules', 'cluster', (c) => c.deviceTaintRules, pruneDeviceTaintRule),
     ...DRA,
   },
   NodePool: { ...kind('karpenter.sh/v1/nodepools', 'cluster', (c) => c.nodePools, pruneNodePool), ...KARPENTER },

@@ -63,7 +63,8 @@ export function findStuck(cluster: Cluster): Map<string, Stuck> {
 const queuePlaceOf = ({ trouble, labels }: Pod): string =>
   trouble?.podGroup ??
   labels.get('scheduling.x-k8s.io/pod-group') ??
-  labels.get('kueue.x-k8s.io/pod-group-name') ??
+  trouble?.schedulingGroup ??
+  trouble?.queuedWork ??
   labels.get('kueue.x-k8s.io/queue-name') ??
   '';
 

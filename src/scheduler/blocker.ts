@@ -36,7 +36,7 @@ export type Blocker =
   | { cause: 'too-many-pods'; running: number; allowed: number }
   | { cause: 'insufficient-resource'; resource: string; requested: bigint; used: bigint; allocatable: bigint }
   | { cause: 'volume-in-use'; volume: string; holder: Pod }
-  | { cause: 'volume-limit'; driver: string; attached: number; wanted: number; limit: number }
+  | { cause: 'volume-limit'; driver: string; attached: number; wanted: number; limit: number; isDriverMissing?: true }
   | { cause: 'pvc-missing'; claimName: string; why: 'absent' | 'deleting' | 'not-created' | 'not-owned' }
   | {
       cause: 'pvc-unbound';
@@ -111,7 +111,7 @@ function topicOf(blocker: Blocker): string {
     case 'volume-in-use':
       return blocker.volume;
     case 'volume-limit':
-      return blocker.driver;
+      return blocker.isDriverMissing ? `${blocker.driver} missing` : blocker.driver;
     case 'pvc-missing':
       return blocker.claimName;
     case 'resource-claim':

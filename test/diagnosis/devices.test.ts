@@ -79,7 +79,7 @@ test('replicas with claims of their own get a device each', () => {
 
 test.each([
   ['a function that is not known', [gpu('gpu-0')], asking({ selectors: cel('isURL("x")') })],
-  ['a tainted device', [gpu('gpu-0', 'a100', { taints: [{ key: 'x', effect: 'NoSchedule' }] })], asking({})],
+  ['a device that is shared by capacity', [gpu('gpu-0', 'a100', { allowMultipleAllocations: true })], asking({})],
   [
     'a search that is too long',
     Array.from({ length: 30 }, (_, at) => gpu(`gpu-${at}`)),

@@ -258,3 +258,16 @@ test("Volcano's wording for a node's pod limit agrees with the filters", () => {
   ]);
   expect([causes, placement!.isModelled]).toEqual([['too-many-pods'], true]);
 });
+
+test.each([
+  ['labels', 'kueue.x-k8s.io/pod-group-name'],
+  ['annotations', 'kueue.x-k8s.io/pod-group-name'],
+  ['annotations', 'kueue.x-k8s.io/prebuilt-workload-name'],
+])("a pod's Workload is found by its %s %s", (field, key) => {
+  const gated = pod('app', {
+    [field]: { [key]: 'job-group-1a2b3' },
+    schedulingGates: [{ name: 'kueue.x-k8s.io/admission' }],
+  });
+  const conditions = [condition('QuotaReserved', 'False', 'Pending', `${FLAVORS} ${excess('a', '50Gi')}`)];
+  expect(explained([node('a'), gated, kueueWorkload('group', { conditions })]).headline).toMatch(/never admit/);
+});

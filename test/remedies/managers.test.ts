@@ -36,6 +36,11 @@ test.each([
     },
     /The Cache resource ops\/main manages/,
   ],
+  [
+    { labels: { 'olm.owner': 'cache.v2', 'olm.owner.kind': 'ClusterServiceVersion' } },
+    /OLM manages app.*cache.v2.*Subscription/,
+  ],
+  [{ ownerReferences: [{ kind: 'ClusterServiceVersion', name: 'cache.v2', controller: false }] }, /OLM manages app/],
 ])('a workload marked %j gets YAML and no patch', (metadata, sentence) => {
   const { text } = explained([tainted, ...app({}, metadata)]);
   expect(text).toMatch(sentence);

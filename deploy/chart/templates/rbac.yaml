@@ -39,7 +39,7 @@ rules:
     resources: [jobs, cronjobs]
     verbs: [list, watch]
   - apiGroups: [resource.k8s.io]
-    resources: [resourceclaims, resourceslices, deviceclasses]
+    resources: [resourceclaims, resourceslices, deviceclasses, devicetaintrules]
     verbs: [list, watch]
   - apiGroups: [karpenter.sh]
     resources: [nodepools, nodeclaims]

@@ -4,6 +4,7 @@ import { readClusterId } from '../../cluster/api/identity.js';
 import { loadKubeConfig } from '../../cluster/api/kubeconfig.js';
 import { ALL_KINDS, groupOf, KINDS } from '../../cluster/kinds.js';
 import { ROLLOUT_KINDS } from '../../cluster/rollouts.js';
+import { TESTED_VERSION, untestedRelease } from '../../cluster/version.js';
 import { unique } from '../../common/collections.js';
 import { reasonOf } from '../../common/errors.js';
 import { kubeTargetOf } from '../../config/settings.js';
@@ -70,6 +71,14 @@ async function checkPermission(
     : (isOptional ? warning : failure)(`may not ${denied.join(', ')} ${name}`, remedy);
 }
 
+export const checkVersion = (version: string, server: string): Check =>
+  untestedRelease([version])
+    ? warning(
+        `${version} at ${server} is newer than ${TESTED_VERSION}, the newest that Unpend was tested with`,
+        'Unpend works, and quotes the scheduler where that has a rule which it does not know. Look for a newer Unpend.',
+      )
+    : ok(`${version} at ${server}`);
+
 /** `fixes` is absent for a bot that has no approvers. */
 export async function checkKubernetes(
   env: NodeJS.ProcessEnv,
@@ -90,7 +99,7 @@ export async function checkKubernetes(
     ]);
     const policies = fixes ? await checkPolicies(kube, fixes.workloads ? ['nodes', 'deployments'] : ['nodes']) : [];
     return {
-      checks: [ok(`${gitVersion} at ${kube.server}`), ...permissions, ...policies],
+      checks: [checkVersion(gitVersion, kube.server), ...permissions, ...policies],
       cluster: { id: await readClusterId(kube), context: kube.config.currentContext },
     };
   } catch (error) {

@@ -1,16 +1,27 @@
-import type { Namespaced, Owner } from './pod.js';
+import type { Taint } from './node.js';
+import type { Namespaced, Owner, Toleration } from './pod.js';
 import type { NodeTerm } from './selectors.js';
 
 export type AttributeValue = string | bigint | boolean | { version: string };
+
+/** Amounts in thousandths, by `driver/pool/set/counter`. */
+export type Counters = ReadonlyMap<string, bigint>;
 
 /** Attributes and capacities are keyed by `domain/name`. */
 export interface Device {
   /** `driver/pool/device`. */
   id: string;
   driver: string;
+  pool: string;
+  name: string;
   attributes: ReadonlyMap<string, AttributeValue>;
   capacity: ReadonlyMap<string, string>;
-  /** False if it is tainted, partitioned or shared by capacity, none of which is on by default in 1.34. */
+  taints: readonly Taint[];
+  /** What a partition takes of its pool's counters. */
+  consumes: Counters;
+  /** Where its slice leaves it to each device which nodes reach it. */
+  nodeSelector?: readonly NodeTerm[];
+  /** False if claims share it by capacity. */
   isModelled: boolean;
 }
 
@@ -23,6 +34,15 @@ export interface ResourceSlice {
   nodeName?: string;
   nodeSelector?: readonly NodeTerm[];
   devices: readonly Device[];
+  /** What the partitions of its pool draw on. */
+  counters: Counters;
+}
+
+export interface DeviceTaintRule {
+  name: string;
+  /** What is left out matches anything. Without a selector, the rule taints nothing. */
+  selector?: { driver?: string; pool?: string; device?: string };
+  taint: Taint;
 }
 
 export interface DeviceClass {
@@ -40,6 +60,7 @@ export interface DeviceRequest {
   selectors: readonly string[];
   count: number | 'all';
   adminAccess: boolean;
+  tolerations?: readonly Toleration[];
 }
 
 /** The devices of these requests, or of all if none is listed, must have one value for the attribute. */

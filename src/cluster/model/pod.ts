@@ -19,7 +19,7 @@ export interface Owner {
 
 /** A tool that would revert a direct change to an object, or trip over it. `name` is the release's, or the like. */
 export type Manager =
-  | { tool: 'helm' | 'argo-cd' | 'flux-helm' | 'flux-kustomize' | 'other'; name: string }
+  | { tool: 'helm' | 'argo-cd' | 'flux-helm' | 'flux-kustomize' | 'olm' | 'other'; name: string }
   | { tool: 'operator'; kind: string; name: string };
 
 export type Toleration = V1Toleration;
@@ -81,6 +81,8 @@ export interface SpecSource extends Pick<
   namespace: string;
   containers: ContainerSource[];
   podRequests?: Record<string, string>;
+  /** What the kubelet has granted the pod as a whole, from 1.36. */
+  podGranted?: Record<string, string>[];
   resizeInfeasible: boolean;
   tolerations: Toleration[];
   affinity?: V1Affinity;
@@ -141,6 +143,10 @@ export interface PodTrouble {
   resourceClaims: readonly ResourceClaimUse[];
   /** Volcano's PodGroup. */
   podGroup?: string;
+  /** Kubernetes' own PodGroup. */
+  schedulingGroup?: string;
+  /** The Kueue Workload that it names, as a pod of a group does. */
+  queuedWork?: string;
   optedOut: boolean;
   manager?: Manager;
 }

@@ -53,6 +53,8 @@ export interface CsiNode {
 export interface CsiDriver {
   name: string;
   tracksCapacity: boolean;
+  /** Its volumes keep a pod off the nodes that do not run it. */
+  isRequiredOnNode?: boolean;
 }
 
 export interface StorageCapacity {

@@ -1,14 +1,17 @@
-import type { KubernetesObject, V1NodeSelector } from '@kubernetes/client-node';
+import type { KubernetesObject, V1NodeSelector, V1Taint, V1Toleration } from '@kubernetes/client-node';
 import type {
   AttributeValue,
+  Counters,
   Device,
   DeviceClass,
   DeviceRequest,
+  DeviceTaintRule,
   ResourceClaim,
   ResourceSlice,
 } from '../model/devices.js';
+import type { Taint } from '../model/node.js';
 import { parseMilli } from '../quantity.js';
-import { nameOf, ownerOf, placeOf, timeOf, toNodeTerms } from './common.js';
+import { nameOf, NONE, ownerOf, placeOf, timeOf, toNodeTerms } from './common.js';
 
 // v1beta1 puts a device's fields under `basic`, and a request's on the request itself. Later versions use `exactly`.
 
@@ -21,13 +24,17 @@ interface RawAttribute {
   version?: string;
 }
 
+type RawCounters = Record<string, { value: string }>;
+
 interface RawDevice {
   name: string;
   basic?: RawDevice;
   attributes?: Record<string, RawAttribute>;
   capacity?: Record<string, { value: string }>;
-  taints?: unknown[];
-  consumesCounters?: unknown[];
+  taints?: V1Taint[];
+  consumesCounters?: { counterSet: string; counters?: RawCounters }[];
+  nodeName?: string;
+  nodeSelector?: V1NodeSelector;
   allowMultipleAllocations?: boolean;
 }
 
@@ -37,7 +44,7 @@ interface RawSlice extends KubernetesObject {
     pool: { name: string; generation?: number; resourceSliceCount?: number };
     nodeName?: string;
     nodeSelector?: V1NodeSelector;
-    perDeviceNodeSelection?: boolean;
+    sharedCounters?: { name: string; counters?: RawCounters }[];
     devices?: RawDevice[];
   };
 }
@@ -51,6 +58,7 @@ interface RawRequest {
   allocationMode?: string;
   count?: number;
   adminAccess?: boolean;
+  tolerations?: V1Toleration[];
   capacity?: object;
 }
 
@@ -69,6 +77,10 @@ interface RawClass extends KubernetesObject {
   spec?: { selectors?: RawSelectors; extendedResourceName?: string };
 }
 
+interface RawTaintRule extends KubernetesObject {
+  spec: { deviceSelector?: DeviceTaintRule['selector']; taint: V1Taint };
+}
+
 const expressionsOf = (selectors: RawSelectors = []): string[] => selectors.map(({ cel }) => String(cel?.expression));
 
 function attributeValue({ string, int, bool, version }: RawAttribute): AttributeValue {
@@ -76,17 +88,54 @@ function attributeValue({ string, int, bool, version }: RawAttribute): Attribute
   return int === undefined ? (bool ?? String(string)) : BigInt(int);
 }
 
-function pruneDevice(raw: RawDevice, { driver, pool, perDeviceNodeSelection }: RawSlice['spec']): Device {
-  const { attributes = {}, capacity = {}, taints, consumesCounters, allowMultipleAllocations } = raw.basic ?? raw;
+const taintOf = ({ key, value, effect }: V1Taint): Taint => ({ key, value: value || undefined, effect });
+
+const NO_COUNTERS: Counters = new Map();
+
+function countersOf(
+  { driver, pool }: RawSlice['spec'],
+  sets: { name: string; counters?: RawCounters }[] = [],
+): Counters {
+  const amounts = sets.flatMap(({ name, counters = {} }) =>
+    Object.entries(counters).map(
+      ([counter, { value }]) => [`${driver}/${pool.name}/${name}/${counter}`, parseMilli(value)] as const,
+    ),
+  );
+  return amounts.length > 0 ? new Map(amounts) : NO_COUNTERS;
+}
+
+const onlyNode = (name: string): Device['nodeSelector'] => [
+  { labels: NONE, fields: [{ key: 'metadata.name', operator: 'In', values: [name] }] },
+];
+
+function pruneDevice(raw: RawDevice, slice: RawSlice['spec']): Device {
+  const { driver, pool } = slice;
+  const {
+    attributes = {},
+    capacity = {},
+    taints,
+    consumesCounters,
+    allowMultipleAllocations,
+    nodeName,
+    nodeSelector,
+  } = raw.basic ?? raw;
   const qualified = (name: string): string => (name.includes('/') ? name : `${driver}/${name}`);
   // Throws for an amount that is malformed.
   for (const { value } of Object.values(capacity)) parseMilli(value);
   return {
     id: `${driver}/${pool.name}/${raw.name}`,
     driver,
+    pool: pool.name,
+    name: raw.name,
     attributes: new Map(Object.entries(attributes).map(([name, value]) => [qualified(name), attributeValue(value)])),
     capacity: new Map(Object.entries(capacity).map(([name, { value }]) => [qualified(name), String(value)])),
-    isModelled: !(taints?.length || consumesCounters?.length || allowMultipleAllocations || perDeviceNodeSelection),
+    taints: taints?.map(taintOf) ?? NONE,
+    consumes: countersOf(
+      slice,
+      consumesCounters?.map(({ counterSet, counters }) => ({ name: counterSet, counters })),
+    ),
+    nodeSelector: nodeName ? onlyNode(nodeName) : toNodeTerms(nodeSelector),
+    isModelled: !allowMultipleAllocations,
   };
 }
 
@@ -97,6 +146,13 @@ export const pruneResourceSlice = ({ spec }: RawSlice): ResourceSlice => ({
   nodeName: spec.nodeName || undefined,
   nodeSelector: toNodeTerms(spec.nodeSelector),
   devices: (spec.devices ?? []).map((device) => pruneDevice(device, spec)),
+  counters: countersOf(spec, spec.sharedCounters),
+});
+
+export const pruneDeviceTaintRule = ({ metadata, spec }: RawTaintRule): DeviceTaintRule => ({
+  name: nameOf(metadata),
+  selector: spec.deviceSelector,
+  taint: taintOf(spec.taint),
 });
 
 export const pruneDeviceClass = ({ metadata, spec }: RawClass): DeviceClass => ({
@@ -117,6 +173,7 @@ const pruneRequest = (raw: RawRequest): DeviceRequest => ({
   selectors: expressionsOf(raw.selectors),
   count: raw.allocationMode === 'All' ? 'all' : Math.max(raw.count ?? 1, 1),
   adminAccess: raw.adminAccess === true,
+  tolerations: raw.tolerations,
 });
 
 export function pruneResourceClaim({ metadata, spec, status }: RawClaim): ResourceClaim {

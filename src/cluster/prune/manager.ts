@@ -34,6 +34,11 @@ function operatorResource({ annotations = {} }: V1ObjectMeta): Manager | undefin
   return name && kind ? { tool: 'operator', kind, name: name.replace(/^\//, '') } : undefined;
 }
 
+/** OLM's owner reference is not a controlling one. */
+const clusterServiceVersion = ({ labels = {}, ownerReferences = [] }: V1ObjectMeta): string | undefined =>
+  ownerReferences.find(({ kind }) => kind === 'ClusterServiceVersion')?.name ??
+  (labels['olm.owner.kind'] === 'ClusterServiceVersion' ? labels['olm.owner'] : undefined);
+
 /** Tools that only their own name is told of. */
 function otherTool({ labels = {}, annotations = {}, managedFields = [] }: V1ObjectMeta): string | undefined {
   const wrote = (client: RegExp): boolean => managedFields.some(({ manager = '' }) => client.test(manager));
@@ -52,6 +57,7 @@ function otherTool({ labels = {}, annotations = {}, managedFields = [] }: V1Obje
 /** By the marks on an object. The outermost tool comes first: Flux and Argo CD leave Helm's marks as well. */
 export function markedManager(kind: string, metadata: V1ObjectMeta = {}): Manager | undefined {
   const marks = [
+    ['olm', clusterServiceVersion(metadata)],
     ['flux-helm', fluxObject('helm.toolkit.fluxcd.io', metadata)],
     ['argo-cd', argoApplication(kind, metadata)],
     ['flux-kustomize', kustomization(metadata)],

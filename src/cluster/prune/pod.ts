@@ -39,6 +39,18 @@ function resourceClaimsOf(spec: V1Pod['spec'], status: V1Pod['status']): Resourc
   );
 }
 
+/** The field had another name in 1.35. */
+type GangSpec = { schedulingGroup?: { podGroupName?: string }; workloadRef?: { name?: string } };
+
+const schedulingGroupOf = (spec: GangSpec | undefined): string | undefined =>
+  spec?.schedulingGroup?.podGroupName ?? spec?.workloadRef?.name;
+
+/** Kueue writes these as annotations from 0.18, and as labels before. */
+function queuedWorkOf(metadata: V1Pod['metadata']): string | undefined {
+  const mark = (key: string): string | undefined => metadata?.annotations?.[key] ?? metadata?.labels?.[key];
+  return mark('kueue.x-k8s.io/prebuilt-workload-name') ?? mark('kueue.x-k8s.io/pod-group-name');
+}
+
 function troubleOf({ metadata, spec, status }: V1Pod): PodTrouble {
   const scheduled = status?.conditions?.find(({ type }) => type === 'PodScheduled');
   return {
@@ -55,6 +67,8 @@ function troubleOf({ metadata, spec, status }: V1Pod): PodTrouble {
     ],
     resourceClaims: resourceClaimsOf(spec, status),
     podGroup: metadata?.annotations?.['scheduling.k8s.io/group-name'],
+    schedulingGroup: schedulingGroupOf(spec as GangSpec),
+    queuedWork: queuedWorkOf(metadata),
     optedOut: isOptedOut(metadata),
     manager: markedManager('Pod', metadata),
   };

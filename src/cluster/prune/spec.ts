@@ -1,4 +1,4 @@
-import type { V1Affinity, V1Container, V1PodSpec, V1PodStatus } from '@kubernetes/client-node';
+import type { V1Affinity, V1Container, V1ContainerStatus, V1PodSpec, V1PodStatus } from '@kubernetes/client-node';
 import { diskOf } from '../disks.js';
 import type { ContainerSource, PodSpec } from '../model/pod.js';
 import { deriveSpec } from '../pod-spec.js';
@@ -23,6 +23,11 @@ function pruneContainer(container: V1Container, role: ContainerSource['role'], s
   };
 }
 
+type PodLevelStatus = V1PodStatus & Pick<V1ContainerStatus, 'resources' | 'allocatedResources'>;
+
+const grantedToPod = ({ resources, allocatedResources = {} }: PodLevelStatus = {}):
+  Record<string, string>[] | undefined => resources && [resources.requests ?? {}, allocatedResources];
+
 /** A DaemonSet pins each pod by node name. Once bound that says nothing, and would stop its pods sharing a spec. */
 function withoutPin({ affinity, nodeName }: V1PodSpec): V1Affinity | undefined {
   const terms = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
@@ -42,6 +47,7 @@ export function pruneSpec(namespace: string, spec: V1PodSpec | undefined, status
       ...spec.containers.map((container) => pruneContainer(container, 'app', status)),
     ],
     podRequests: spec.resources?.requests,
+    podGranted: spec.resources?.requests && grantedToPod(status),
     overhead: spec.overhead,
     resizeInfeasible:
       status?.conditions?.some(({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible') ?? false,

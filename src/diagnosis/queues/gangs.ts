@@ -26,11 +26,20 @@ function volcanoCounts(message: string): { members: number; needed: number } | u
   return needed ? { needed, members: counts.reduce((sum, [, count]) => sum + Number(count), -needed) } : undefined;
 }
 
+/** Kubernetes' own gangs. A pod gets no condition until enough of its group are there to be tried. */
+function ownGangHold({ trouble, spec }: Pod, message: string): Hold | undefined {
+  const name = trouble?.schedulingGroup;
+  if (name === undefined || spec.source.gates.length > 0 || trouble?.nominatedNode) return undefined;
+  const common = { system: 'Kubernetes', name, inspect: ['describe', 'podgroups.scheduling.k8s.io', name] } as const;
+  if (!message) return { ...common, state: 'gang-untried' };
+  return /waiting for minCount pods/.test(message) ? { ...common, state: 'gang-waiting' } : undefined;
+}
+
 /** `fits` says that some node would take this pod by itself. If none would, that is the cause, and not its gang. */
 export function gangHold(pod: Pod, message: string, fits: boolean, cluster: Cluster): Hold | undefined {
   const volcanoName = pod.trouble?.podGroup;
   const name = volcanoName ?? pod.labels.get('scheduling.x-k8s.io/pod-group');
-  if (name === undefined) return undefined;
+  if (name === undefined) return fits ? ownGangHold(pod, message) : undefined;
   const system = volcanoName ? 'Volcano' : 'coscheduling';
   const resource = volcanoName ? 'podgroups.scheduling.volcano.sh' : 'podgroups.scheduling.x-k8s.io';
   const common = { system, name, inspect: ['describe', resource, name] } as const;

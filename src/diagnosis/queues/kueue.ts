@@ -76,14 +76,13 @@ export function holdOnJob(job: Workload, localQueue: string, cluster: Cluster): 
 export function kueueHoldOnPod(pod: Pod, cluster: Cluster): Hold | undefined {
   if (!pod.spec.source.gates.includes('kueue.x-k8s.io/admission')) return undefined;
   const { namespace, labels } = pod;
-  const group = labels.get('kueue.x-k8s.io/pod-group-name');
-  const name = labels.get('kueue.x-k8s.io/prebuilt-workload-name') ?? group;
+  const name = pod.trouble?.queuedWork;
   const work = name ? cluster.queuedWork.get(keyOf({ namespace, name })) : cluster.queuedWork.of(podSubject(pod));
   if (work) return work.isWaiting ? kueueHold(work, cluster) : undefined;
   const incomplete = cluster.events
     .about(podSubject(pod), pod.uid)
     .find(({ reason }) => reason === 'ErrWorkloadCompose');
   const localQueue = labels.get('kueue.x-k8s.io/queue-name');
-  if (incomplete) return { system, name: group, state: 'gang-waiting', message: incomplete.message };
+  if (incomplete) return { system, name, state: 'gang-waiting', message: incomplete.message };
   return localQueue ? kueueHold({ namespace, localQueue }, cluster) : undefined;
 }

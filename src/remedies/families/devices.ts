@@ -4,10 +4,10 @@ import type { DeviceProblem } from '../../scheduler/devices/problem.js';
 import { kubectl } from '../kubectl.js';
 import { suggest, type Proposal } from '../remedy.js';
 
-export function adviceOnDeviceClaim({ why }: DeviceProblem, pod: Pod): Proposal {
+export function adviceOnDeviceClaim(problem: DeviceProblem, pod: Pod): Proposal {
   const claims = kubectl(pod, 'describe', 'resourceclaims');
   const slices = kubectl({}, 'get', 'resourceslices');
-  switch (why) {
+  switch (problem.why) {
     case 'absent':
     case 'deleting':
     case 'not-owned':
@@ -27,6 +27,16 @@ export function adviceOnDeviceClaim({ why }: DeviceProblem, pod: Pod): Proposal 
     case 'over-limit':
     case 'constraint-broken':
       return suggest('matching-node', phrase('advice.devices.change-request'), `${slices} -o yaml`);
+    case 'tainted': {
+      const { taint, rule } = problem;
+      return rule
+        ? suggest(
+            'repair-node',
+            phrase('advice.devices.taint-rule', { taint, rule }),
+            kubectl({}, 'describe', 'devicetaintrule', rule),
+          )
+        : suggest('repair-node', phrase('advice.devices.tainted', { taint }), `${slices} -o yaml`);
+    }
     case 'held':
       return suggest('make-room', phrase('advice.devices.held'), kubectl({}, 'get', 'resourceclaims', '-A'));
     case 'allocated-elsewhere':

@@ -1,10 +1,12 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { NodeDevices } from '../../cluster/device-index.js';
-import type { Device, DeviceRequest } from '../../cluster/model/devices.js';
+import type { Counters, Device, DeviceRequest } from '../../cluster/model/devices.js';
 import type { Budget } from '../../common/budget.js';
+import { countersLeft, hasCountersFor } from './partitions.js';
 import type { NamedClaim } from './pod-claims.js';
 import type { DeviceProblem } from './problem.js';
 import type { DeviceSelectors } from './selectors.js';
+import { repellingTaintOf } from './taints.js';
 
 const MOST_DEVICES_IN_CLAIM = 32;
 /** Choices tried on one node. Eight GPUs in any combination take a few hundred. */
@@ -47,6 +49,7 @@ const comparable = (device: Device, attribute: string): unknown => {
 export class Allocator {
   private readonly assigned: Assignment[] = [];
   private readonly requests: { claim: NamedClaim; alternatives: readonly DeviceRequest[] }[];
+  private readonly counters: Counters;
   private steps = 0;
   /** A claim for which a device was passed over that might have served. */
   private doubtful?: NamedClaim;
@@ -57,6 +60,7 @@ export class Allocator {
     private readonly isTaken: (device: Device) => boolean,
     private readonly search: Search,
   ) {
+    this.counters = countersLeft(available.slices, isTaken);
     this.requests = claims.flatMap((claim) => claim.requests.map((alternatives) => ({ claim, alternatives })));
   }
 
@@ -87,7 +91,11 @@ export class Allocator {
   /** Pays for one pass over the node's devices. */
   private step(claim: NamedClaim, request: DeviceRequest): void {
     const tests =
-      1 + selectorsOf(request, this.search.cluster).length + claim.constraints.length + this.assigned.length;
+      1 +
+      selectorsOf(request, this.search.cluster).length +
+      this.search.cluster.deviceTaintRules.size +
+      claim.constraints.length +
+      this.assigned.length;
     const isPaid = this.search.budget.spend(tests * this.available.devices.length);
     if (!isPaid || ++this.steps > MOST_STEPS || this.assigned.length > MOST_ASSIGNED)
       throw new SearchEnded({ claimName: claim.name, why: 'unknown' });
@@ -125,8 +133,8 @@ export class Allocator {
     const possible = [...devices.entries()].filter(([at, device]) => at >= from && isPossible(device));
     for (const [tried, [at, device]] of possible.entries()) {
       const next = { claim, request, device };
-      if (!this.selects(claim, request, device) || possible.length - tried < count || !this.keepsConstraints(next))
-        continue;
+      if (!this.selects(claim, request, device) || possible.length - tried < count) continue;
+      if (!this.isUsable(next) || !this.keepsConstraints(next)) continue;
       this.assigned.push(next);
       if (this.takeSome(claim, request, count - 1, at + 1, then)) return true;
       this.assigned.pop();
@@ -144,8 +152,8 @@ export class Allocator {
     const all = this.allFor(claim, request);
     const devices = all.slice(...range);
     for (const device of devices) {
-      if (!this.mayTake(claim, request, device)) break;
       const next = { claim, request, device };
+      if (!this.mayTake(claim, request, device) || !this.isUsable(next)) break;
       if (!this.keepsConstraints(next)) throw new SearchEnded({ claimName: claim.name, why: 'constraint-broken' });
       this.assigned.push(next);
     }
@@ -178,6 +186,12 @@ export class Allocator {
     const takers = this.assigned.filter((one) => one.device === device);
     if (adminAccess) return !takers.some((one) => one.claim === claim);
     return takers.length === 0 && (!device.isModelled || !this.isTaken(device));
+  }
+
+  private isUsable({ request, device }: Assignment): boolean {
+    return (
+      hasCountersFor(device, this.counters, this.assigned) && !repellingTaintOf(device, request, this.search.cluster)
+    );
   }
 
   private keepsConstraints({ claim, request, device }: Assignment): boolean {

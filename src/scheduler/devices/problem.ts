@@ -1,5 +1,6 @@
 import type { DeviceRequest } from '../../cluster/model/devices.js';
 import type { Namespaced } from '../../cluster/model/pod.js';
+import type { DeviceTaint } from './taints.js';
 
 /** Why a pod's claim for devices cannot be met on a node. */
 export type DeviceProblem = { claimName: string } & (
@@ -8,8 +9,9 @@ export type DeviceProblem = { claimName: string } & (
   | { why: 'not-created' }
   | { why: 'no-class' | 'no-device' | 'no-match'; request: DeviceRequest }
   | { why: 'too-few'; request: DeviceRequest; matching: number }
-  /** `heldBy` is a pod, or a claim that no pod uses. It is absent if only simulated pods hold the devices. */
+  /** `heldBy` is a pod, or a claim that no pod uses. It is absent if only simulated pods, or other partitions, hold the devices. */
   | { why: 'held'; request: DeviceRequest; matching: number; free: number; heldBy?: Namespaced }
+  | ({ why: 'tainted'; request: DeviceRequest } & DeviceTaint)
   | { why: 'missing-attribute'; attribute: string }
   | { why: 'pool-incomplete'; pool: string }
   | { why: 'over-limit' | 'constraint-broken' }

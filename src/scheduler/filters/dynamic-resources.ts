@@ -43,8 +43,7 @@ export function allocationFor(pod: Pod, cluster: Cluster): ((node: Node) => Outc
     const isTaken = (device: Device): boolean => cluster.resourceClaims.holders.has(device.id);
     search.budget.grant(TESTS_PER_DEVICE * available.devices.length);
     const result =
-      new Allocator(open, available, isTaken, search).allocate() ??
-      shortageOf(open, available.devices, isTaken, search);
+      new Allocator(open, available, isTaken, search).allocate() ?? shortageOf(open, available, isTaken, search);
     return Array.isArray(result)
       ? { assignments: result, problems: found }
       : { assignments: [], problems: [result, ...found] };

@@ -1,4 +1,4 @@
-import type { Cluster } from '../../cluster/cluster.js';
+import { sees, type Cluster } from '../../cluster/cluster.js';
 import { MIGRATED_PLUGINS } from '../../cluster/disks.js';
 import { keyOf, type Pod } from '../../cluster/model/pod.js';
 import type { CsiNode } from '../../cluster/model/storage.js';
@@ -8,11 +8,11 @@ import { claimsOf, classOf, volumeOf } from '../claims.js';
 import { podsOn, type Filter } from '../filter.js';
 
 /** The handles of the volumes that some pods need, by CSI driver. */
-function handlesOf(pods: readonly Pod[], cluster: Cluster, csiNode: CsiNode): SetMap<string, string> {
+function handlesOf(pods: readonly Pod[], cluster: Cluster, csiNode: CsiNode | undefined): SetMap<string, string> {
   const handles = new SetMap<string, string>();
   const add = (plugin: string | undefined, handle: string): void => {
     const migratedTo = MIGRATED_PLUGINS.get(plugin ?? '');
-    if (plugin && (!migratedTo || csiNode.migratedPlugins.includes(plugin))) handles.add(migratedTo ?? plugin, handle);
+    if (plugin && (!migratedTo || csiNode?.migratedPlugins.includes(plugin))) handles.add(migratedTo ?? plugin, handle);
   };
   for (const pod of pods) {
     for (const { type, id } of pod.spec.source.disks) add(type, id);
@@ -33,8 +33,15 @@ export const nodeVolumeLimits: Filter = (pod, cluster) => {
 
   return (node, nominees) => {
     const csiNode = cluster.csiNodes.get(node.name);
-    const needed = csiNode && handlesOf([pod], cluster, csiNode);
-    if (!csiNode || !needed?.size) return [];
+    const needed = handlesOf([pod], cluster, csiNode);
+    const missing = [...needed].flatMap(([driver, { size: wanted }]): Blocker[] =>
+      cluster.csiDrivers.get(driver)?.isRequiredOnNode &&
+      sees(cluster, 'CSINode') &&
+      !csiNode?.drivers.some(({ name }) => name === driver)
+        ? [{ cause: 'volume-limit', driver, attached: 0, wanted, limit: 0, isDriverMissing: true }]
+        : [],
+    );
+    if (!csiNode || needed.size === 0 || missing.length > 0) return missing;
     const inUse = handlesOf(podsOn(cluster, node, nominees), cluster, csiNode);
 
     return csiNode.drivers.flatMap(({ name: driver, limit }): Blocker[] => {
