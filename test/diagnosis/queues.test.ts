@@ -125,7 +125,7 @@ test.each<[string, object[], RegExp, boolean]>([
   [
     'a missing queue beside others',
     [...refused("LocalQueue team doesn't exist"), localQueue('teams'), localQueue('theirs', 'other')],
-    /only teams\.$/,
+    /queues: teams\.$/,
     false,
   ],
   ['a missing queue that only the list shows', [job, localQueue('teams')], /team does not exist/, false],
@@ -206,7 +206,7 @@ test.each<[string, object[], RegExp, boolean]>([
   [
     'a Volcano job in a missing queue',
     [podGroup, volcano('Queue', { name: 'default' }, {})],
-    /research.*does not exist.*only default/,
+    /research.*does not exist.*queues: default/,
     false,
   ],
   [
