@@ -1,6 +1,6 @@
 import { addedBy, editOf, type Change, type FieldEdit } from '../cluster/change.js';
-import type { Manager, Pod } from '../cluster/model/pod.js';
-import type { Subject, Workload } from '../cluster/model/workload.js';
+import type { Manager } from '../cluster/model/pod.js';
+import type { Subject } from '../cluster/model/workload.js';
 import { nested } from '../cluster/patch.js';
 import { isBelowPartition, keepsStuckPods } from '../cluster/rollouts.js';
 import { workloadOf } from '../cluster/subjects.js';
@@ -20,6 +20,25 @@ const EDITABLE = ['Deployment', 'StatefulSet', 'DaemonSet', 'CronJob'];
 
 export const deleteCommand = (place: { namespace: string }, pods: readonly string[]): string =>
   kubectl(place, 'delete', 'pod', ...pods.slice(0, MOST_DELETED), '--wait=false');
+
+/** Deletes the stuck pods of a workload whose controller would keep them after its template has changed. */
+function deleteStuckCommand({ cluster, origin: { subject }, replicas }: WorkloadContext): string | undefined {
+  const workload = workloadOf(cluster, subject);
+  const mustDelete = workload?.rollout ? keepsStuckPods(workload) : subject.kind === 'StatefulSet';
+  const names = replicas.filter(({ phase }) => phase !== 'Running').map(({ name }) => name);
+  return mustDelete && names.length > 0 ? deleteCommand(subject, names) : undefined;
+}
+
+export const thenDeleteStuck = (command: string, context: WorkloadContext): string =>
+  [command, deleteStuckCommand(context)].filter(Boolean).join(' && ');
+
+/** For after a change that is made at the workload's source. */
+export function deletionAdvice(context: WorkloadContext): Advice {
+  const command = deleteStuckCommand(context);
+  return command
+    ? { says: [phrase('advice.then-delete', { kind: { plain: context.origin.subject.kind } })], command }
+    : { says: [] };
+}
 
 /** What a merge patch says to get from one value to the other: `null` removes a key, and a list is replaced whole. */
 function mergePatch(before: unknown, after: unknown): unknown {
@@ -53,7 +72,7 @@ function manifestOf({ target, edits }: Change, isChart: boolean): Record<string,
   return trees.reduce(joined, {}) as Record<string, unknown>;
 }
 
-function patchCommand(change: Change, workload: Workload | undefined, pod: Pod | undefined): string | undefined {
+function patchCommand(change: Change, context: WorkloadContext): string | undefined {
   const { target } = change;
   // Tolerations are the one thing that a live pod may gain.
   if (!EDITABLE.includes(target.kind) && !(target.kind === 'Pod' && editOf(change, 'tolerations'))) return undefined;
@@ -68,8 +87,7 @@ function patchCommand(change: Change, workload: Workload | undefined, pod: Pod |
     '-p',
     JSON.stringify(patchOf(change)),
   );
-  const mustDelete = target.kind === 'StatefulSet' || (workload && keepsStuckPods(workload));
-  return mustDelete && pod ? `${command} && ${deleteCommand(pod, [pod.name])}` : command;
+  return thenDeleteStuck(command, context);
 }
 
 /** Says who must make a change, and where. */
@@ -87,19 +105,28 @@ function asHelmValues({ containers, ...others }: Record<string, unknown>): Recor
 }
 
 /** How a person makes a change to a workload, which depends on who owns it and not on what the change is. */
-export function instructionsFor(change: Change, { cluster, origin, replicas: [pod] }: WorkloadContext): Advice {
+export function instructionsFor(change: Change, context: WorkloadContext): Advice {
+  const {
+    cluster,
+    origin,
+    replicas: [pod],
+  } = context;
   const { subject, manager, isUnseen } = origin;
   const isChart = manager?.tool === 'helm' || manager?.tool === 'flux-helm';
   const manifest = manifestOf(change, isChart);
   if (manager) {
     // No patch: it would be reverted, or make the next upgrade fail with a conflict.
-    const says = [managerSentence(subject, manager)];
-    return isChart
-      ? { says: [...says, phrase('manager.values-convention')], yaml: toYaml(asHelmValues(manifest)) }
-      : { says, yaml: toYaml(manifest) };
+    const says = [managerSentence(subject, manager), ...(isChart ? [phrase('manager.values-convention')] : [])];
+    // An answer about a pod of an earlier template ends with its deletion anyway.
+    const deletion = pod?.isImagined ? { says: [] } : deletionAdvice(context);
+    return {
+      ...deletion,
+      says: [...says, ...deletion.says],
+      yaml: toYaml(isChart ? asHelmValues(manifest) : manifest),
+    };
   }
   const workload = workloadOf(cluster, subject);
-  const command = patchCommand(change, workload, pod);
+  const command = patchCommand(change, context);
   const kind = { plain: subject.kind };
   const says = [
     !command && phrase('advice.recreate', { kind, name: subject.name }),

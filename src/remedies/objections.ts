@@ -4,7 +4,7 @@ import { isWindows, type Node, type Taint } from '../cluster/model/node.js';
 import type { Namespaced } from '../cluster/model/pod.js';
 import { matchesAnyTerm } from '../cluster/model/selectors.js';
 import type { Volume } from '../cluster/model/storage.js';
-import { argumentOf, changedNode, nodeChange, type Step } from '../cluster/node-change.js';
+import { changedNode, nodeChange, type Step } from '../cluster/node-change.js';
 import { isConditionTaint, labelOwner, taintOwner, type LabelOwner, type TaintOwner } from '../cluster/owned-keys.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
 import { getOrCreate } from '../common/collections.js';
@@ -12,7 +12,7 @@ import type { BlockedNode } from '../diagnosis/candidates/candidates.js';
 import { isGpu, isReachedByANode, isVolumePlace } from '../diagnosis/candidates/requirements.js';
 import { heldDrainOf } from '../diagnosis/evidence/drain.js';
 import { addedSelectors } from '../diagnosis/evidence/provenance.js';
-import { NodeLabels, type Label } from '../diagnosis/mistakes/node-labels.js';
+import { isRuntimeLabel, NodeLabels, type Label } from '../diagnosis/mistakes/node-labels.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import { selectsNode } from '../scheduler/filters/node-affinity.js';
 import type { Verdict } from '../scheduler/verdicts.js';
@@ -49,8 +49,6 @@ export function objectionToNode(node: Node, cluster: Cluster, markerOf = markerF
     : undefined;
 }
 
-const RUNTIME_LABEL = /sandbox|gvisor|runsc|\bkata|runtime/i;
-
 /** Returns the check of single steps. What it learns about a label key is kept for the next node. */
 function stepObjections(
   { cluster, policy, replicas: [stuck] }: PlanContext,
@@ -73,11 +71,11 @@ function stepObjections(
       };
     });
 
-  const objectionToLabel = (step: Step & { key: string }, node: Node): Objection | undefined => {
+  const objectionToLabel = (step: Step & Label, node: Node): Objection | undefined => {
     const { key } = step;
     const { owner, volumes } = factsOf(key);
     if (owner) return { kind: 'owned-label', key, owner };
-    if (RUNTIME_LABEL.test(argumentOf(step))) return { kind: 'runtime-label', key };
+    if (isRuntimeLabel(step)) return { kind: 'runtime-label', key };
     if (addedKeys.includes(key)) return { kind: 'not-its-own-label', key };
     const value = node.labels.get(key);
     if (value === undefined) return undefined;

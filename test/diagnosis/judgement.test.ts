@@ -301,7 +301,7 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
       filler('b'),
       ...app(CPU),
     ],
-    'a is cordoned, so it takes no new pods. It is under maintenance: weave.works/kured-reboot-in-progress. The other one is ruled out too: not enough CPU.',
+    'a is cordoned, so it takes no new pods. a is under maintenance: weave.works/kured-reboot-in-progress. The other one is ruled out too: not enough CPU.',
     'wait, make-room',
   ],
   'a missing claim and a taint behind it': [

@@ -49,7 +49,9 @@ export function closureNotes(node: Node, cluster: Cluster): Phrase[] {
   const drain = heldDrainOf(node, cluster);
   // A taint has a sentence of its own, which a channel may have to do without.
   return [
-    ...(marker && !node.taints.some(({ key }) => key === marker) ? [phrase('note.under-maintenance', { marker })] : []),
+    ...(marker && !node.taints.some(({ key }) => key === marker)
+      ? [phrase('note.node-under-maintenance', { node: node.name, marker })]
+      : []),
     ...(drain ? [phrase('note.drain-held', { ...drain })] : []),
   ];
 }

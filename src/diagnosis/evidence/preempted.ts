@@ -5,6 +5,8 @@ import { phrase, type Phrase } from '../../i18n/phrase.js';
 
 /** A controller replaces a preempted pod as soon as it is told to stop or, for a StatefulSet, once it has. */
 const REPLACED_WITHIN_MS = 10 * 60_000;
+/** The scheduler writes its event after the deletion, so the successor can be a little older. */
+const EVENT_DELAY_MS = 30_000;
 
 /** A pod's name without the random end that its controller gives it. A StatefulSet's pod keeps its whole name. */
 const stemOf = (name: string, { owner }: Pod): string => (owner?.kind === 'StatefulSet' ? name : name.slice(0, -5));
@@ -18,7 +20,8 @@ export function preemptionNotes(pod: Pod, cluster: Cluster): Phrase[] {
       about.namespace === pod.namespace &&
       (stemOf(about.name, pod) === stemOf(pod.name, pod) ||
         (pod.owner?.kind === 'ReplicaSet' && about.name.startsWith(`${pod.owner.name}-`))) &&
-      Math.abs(pod.createdAt - at) < REPLACED_WITHIN_MS,
+      at > pod.createdAt - REPLACED_WITHIN_MS &&
+      at < pod.createdAt + EVENT_DELAY_MS,
   );
   const message = minBy(events, ({ at }) => [Math.abs(pod.createdAt - at)])?.message ?? '';
   const [, preemptor, node] = /^Preempted by (?:a pod|(?:pod )?(\S+)) on node (\S+)/.exec(message) ?? [];

@@ -3,7 +3,7 @@ import { requestsOf, type ContainerSource, type Pod, type SpecSource } from '../
 import { formatAmount, parseAmount } from '../../cluster/quantity.js';
 import { effectiveRequests } from '../../cluster/requests.js';
 import { isSuperseded } from '../../cluster/rollouts.js';
-import { originOf } from '../../cluster/subjects.js';
+import { originOf, workloadOf } from '../../cluster/subjects.js';
 import { groupBy } from '../../common/collections.js';
 import { phrase, type Phrase, type Values } from '../../i18n/phrase.js';
 import { limitRangesIn } from '../../simulation/admission.js';
@@ -13,9 +13,13 @@ import { isSelector } from '../candidates/requirements.js';
 /** Known by name, for a pod whose template cannot be seen. */
 const USUALLY_INJECTED = /^(istio-proxy|linkerd-proxy|vault-agent|daprd|consul-dataplane|kuma-sidecar)$/;
 
-/** What the pod was made from or, where that is unknown, its own spec. */
-const templateOf = (pod: Pod, cluster: Cluster): SpecSource =>
-  (isSuperseded(cluster, pod) && !pod.isImagined ? pod.spec : originOf(cluster, pod).template).source;
+/** What the pod was made from, where that is known. */
+function templateOf(pod: Pod, cluster: Cluster): SpecSource | undefined {
+  if (isSuperseded(cluster, pod) && !pod.isImagined) return undefined;
+  const { subject, template } = originOf(cluster, pod);
+  // Equal specs are one object, so a pod that admission left alone has its template's very spec.
+  return template !== pod.spec || workloadOf(cluster, subject)?.template ? template.source : undefined;
+}
 
 /** Part of a pod's request, by who asked for it. */
 export type Share = { amount: bigint } & (
@@ -25,9 +29,10 @@ export type Share = { amount: bigint } & (
 /** What a pod's request is made of. The scheduler takes a peak and not a sum, so each share is what it adds to those before. */
 export function sharesOf(pod: Pod, resource: string, cluster: Cluster): Share[] {
   const { source } = pod.spec;
-  const template = templateOf(pod, cluster);
+  const known = templateOf(pod, cluster);
+  const template = known ?? source;
   const isOwn = ({ name }: ContainerSource): boolean =>
-    template === source ? !USUALLY_INJECTED.test(name) : template.containers.some((own) => own.name === name);
+    known ? known.containers.some((own) => own.name === name) : !USUALLY_INJECTED.test(name);
   const requestWith = (containers: ContainerSource[]): bigint =>
     effectiveRequests({ ...source, containers, overhead: undefined }).get(resource) ?? 0n;
   const containers = source.containers.filter(isOwn);
@@ -58,10 +63,19 @@ export function sharesOf(pod: Pod, resource: string, cluster: Cluster): Share[] 
   return shares.filter(({ amount }) => amount > 0n);
 }
 
+/** Without a template, a default cannot be told from a request of the same size. */
+function likelyDefaultNotes(pod: Pod, resource: string, cluster: Cluster): Phrase[] {
+  if (templateOf(pod, cluster)) return [];
+  const range = limitRangesIn(cluster, pod.namespace).find(
+    ({ requests }) => parseAmount(resource, requests[resource] ?? 0) === pod.spec.requests.get(resource),
+  );
+  return range ? [phrase('note.request-like-default', { name: range.name })] : [];
+}
+
 /** Nothing for a request that is all the workload's own. */
 export function requestNotes(pod: Pod, resource: string, cluster: Cluster): Phrase[] {
   const shares = sharesOf(pod, resource, cluster);
-  if (shares.every(({ from }) => from === 'own')) return [];
+  if (shares.every(({ from }) => from === 'own')) return likelyDefaultNotes(pod, resource, cluster);
   // In one unit, so that they can be added up at a glance.
   const inMillis = resource === 'cpu' && shares.some(({ amount }) => amount % 1000n !== 0n);
   const figure = (amount: bigint): string => (inMillis ? `${amount}m` : formatAmount(resource, amount));
@@ -90,11 +104,11 @@ export function addedSelectors(pod: Pod, cluster: Cluster): AddedSelector[] {
   const ofNamespace = cluster.namespaces.get(pod.namespace)?.defaults?.nodeSelector;
   const runtime = source.runtimeClassName ?? '';
   const originOfEntry = ([key, value]: [string, string]): Omit<AddedSelector, 'labels'> | undefined => {
-    if (template !== source && template.nodeSelector?.[key] !== undefined) return undefined;
+    if (template?.nodeSelector?.[key] !== undefined) return undefined;
     if (ofNamespace?.labels[key] === value) return { from: 'namespace', name: ofNamespace.annotation };
     if (cluster.runtimeClasses.get(runtime)?.nodeSelector?.[key] === value)
       return { from: 'runtime-class', name: runtime };
-    if (template === source) return undefined;
+    if (!template) return undefined;
     return runtime && !cluster.runtimeClasses.has(runtime)
       ? { from: 'runtime-class', name: runtime }
       : { from: 'admission', name: '' };

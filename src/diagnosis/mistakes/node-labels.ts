@@ -9,14 +9,24 @@ export interface Label {
 }
 
 const POOL_KEY = /pool|group/i;
+/** Words of a pool's name that have digits, and yet say what it is for. */
+const HARDWARE = /^(a(md|rm|arch)64|x86|[abhv][12]00|a10g?|t4|l4|l40s?)$/;
+
+const RUNTIME = /gvisor|runsc|\bkata(containers)?\b|sysbox|wasm|firecracker|sandbox|runtime/i;
+/** Under such a key, `sandbox` is a name like any other. */
+const OWNERSHIP_KEY = /(^|\/)(env|environment|stage|team)$/;
+
+/** Whether the label says that a node has a special container runtime. */
+export const isRuntimeLabel = ({ key, value }: Label): boolean =>
+  !OWNERSHIP_KEY.test(key) && RUNTIME.test(`${key}=${value}`);
 
 /** A pool's name without what tells its generations apart, as in `general-v2`, `general-2025` and `general-blue`. */
 const stemOf = (pool: string): string =>
   pool
     .toLowerCase()
     .split(/[-_.]/)
-    .map((word, at) => (at === 0 ? word.replace(/v?\d{1,10}$/, '') : word))
-    .filter((word) => word !== '' && !/\d|^(blue|green|new|old|next|legacy|ng|pool)$/.test(word))
+    .map((word, at) => (at === 0 && !HARDWARE.test(word) ? word.replace(/v?\d{1,10}$/, '') : word))
+    .filter((word) => HARDWARE.test(word) || !/\d|^(blue|green|new|old|next|legacy|ng|pool|)$/.test(word))
     .join('-');
 
 /** Answers questions about the labels that nodes have, visiting the nodes once per question. */
@@ -47,7 +57,8 @@ export class NodeLabels {
     const values = this.valuesOf(key);
     if (values.includes(value) || !(labelOwner(key) === 'pool' || POOL_KEY.test(key))) return undefined;
     const alike = values.filter((other) => stemOf(other) === stemOf(value));
-    const sameStart = values.filter((other) => stemOf(other).split('-')[0] === stemOf(value).split('-')[0]);
+    const extendsName = (long: string, short: string): boolean => stemOf(long).startsWith(`${stemOf(short)}-`);
+    const sameStart = values.filter((other) => extendsName(other, value) || extendsName(value, other));
     const [only, ...others] = alike.length > 0 ? alike : sameStart;
     if (only === undefined || stemOf(value) === '' || others.length > 0) return undefined;
     // A pod that asks for a later generation than exists is ahead of the cluster, and not behind it.

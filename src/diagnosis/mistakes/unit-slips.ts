@@ -16,7 +16,7 @@ export interface UnitSlip {
 }
 
 /** Machines of this many cores can be had, so a pod that is large in other ways may mean it. */
-const MOST_REAL_CORES = 192n;
+const MOST_REAL_CORES = 240n;
 const LEAST_MEMORY_PER_CORE = 512n * 1024n ** 2n;
 /** A pod that asks for this many cores may well mean hundreds of Gi. */
 const MANY_MILLICORES = 8000n;

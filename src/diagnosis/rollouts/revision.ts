@@ -7,6 +7,7 @@ import { workloadOf } from '../../cluster/subjects.js';
 import { minBy } from '../../common/collections.js';
 import { phrase, type Key, type Phrase } from '../../i18n/phrase.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
+import { selectsNode } from '../../scheduler/filters/node-affinity.js';
 import { isTolerated } from '../../scheduler/tolerations.js';
 import { Snapshot } from '../../simulation/snapshot.js';
 import { successorOf } from '../../simulation/successor.js';
@@ -34,6 +35,10 @@ function changeOf(field: Phrase, before: readonly string[], after: readonly stri
 const selectorOf = ({ spec }: Pod): string[] =>
   [...spec.nodeSelector, ...(spec.nodeAffinity ?? []).flatMap(({ labels }) => labels)].map(formatRequirement);
 
+/** Whether the new selector shuts the pod out of some node that the running pod's lets it use. */
+const losesNodes = (running: Pod, pod: Pod, cluster: Cluster): boolean =>
+  [...cluster.nodes.values()].some((node) => selectsNode(running.spec, node) && !selectsNode(pod.spec, node));
+
 function requestChange(
   { resource, requested }: BlockerOf<'insufficient-resource'>,
   running: Pod,
@@ -43,7 +48,7 @@ function requestChange(
   const before = running.spec.requests.get(resource) ?? 0n;
   const wouldHaveFitted = (): boolean => new Snapshot(cluster).place(successorOf(pod, running.spec)) !== undefined;
   if (requested <= before || (requested < 2n * before && !wouldHaveFitted())) return undefined;
-  const figures = (amount: bigint): string[] => (amount > 0n ? [formatAmount(resource, amount)] : []);
+  const figures = (amount: bigint): string[] => [formatAmount(resource, amount)];
   return changeOf(phrase('field.request', { resource: resourceName(resource) }), figures(before), figures(requested));
 }
 
@@ -57,7 +62,8 @@ function relevantChange(finding: Finding, running: Pod, pod: Pod, cluster: Clust
     );
     return before === after ? undefined : phrase('note.revision-edited', { field: phrase(field) });
   };
-  const selector = (): Phrase | undefined => listed('field.selector', selectorOf);
+  const selector = (): Phrase | undefined =>
+    losesNodes(running, pod, cluster) ? listed('field.selector', selectorOf) : undefined;
   switch (finding.cause) {
     case 'insufficient-resource':
       return (

@@ -1,4 +1,3 @@
-import type { Cluster } from '../../cluster/cluster.js';
 import { DEFAULT_SCHEDULER, type Pod } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import { isPredecessor } from '../../cluster/rollouts.js';
@@ -16,12 +15,6 @@ import { adviceOnClause, settlingAdvice, settlingCommand } from './reported.js';
 import { unblockRollout } from './rollout.js';
 import { adviceOnInit, adviceOnStartUp } from './start-up.js';
 import { correctUnits, editing, unitSentence, type Edit } from './template-edits.js';
-
-/** An old pod on another node still has the disk that this one needs. */
-function isHeldByPredecessor(pod: Pod, cluster: Cluster): boolean {
-  const held = diskHolderOf(pod, cluster);
-  return held !== undefined && isPredecessor(cluster, held.holder, pod);
-}
 
 function stepsFor(finding: Finding, pod: Pod): Advice[] {
   const say = (says: Phrase, command?: string): Advice[] => [{ says: [says], command }];
@@ -96,7 +89,8 @@ function usePullSecret(finding: FindingOf<'image'>, pod: Pod, context: WorkloadC
 }
 
 /** What to do about a first finding that is no node's blocker. */
-export function adviceOnFinding({ findings: [finding], pod }: Diagnosis, context: WorkloadContext): Proposal[] {
+export function adviceOnFinding({ findings, pod }: Diagnosis, context: WorkloadContext): Proposal[] {
+  const [finding] = findings;
   const {
     cluster,
     origin: { subject },
@@ -111,8 +105,10 @@ export function adviceOnFinding({ findings: [finding], pod }: Diagnosis, context
   const { source } = pod!.spec;
   const slip = pod!.nodeName && slipsIn(source, cluster).find(isTinyLimit);
   if (slip) return [editing('correct-unit', unitSentence(slip), correctUnits(cluster), context)];
-  if (finding.cause === 'attach-failed' && isHeldByPredecessor(pod!, cluster))
-    return [unblockRollout(context, 'impossible')];
+  const holder = /^(attach-failed|volume-in-use)$/.test(finding.cause) && diskHolderOf(pod!, cluster)?.holder;
+  if (holder && isPredecessor(cluster, holder, pod!)) return [unblockRollout(context, 'impossible')];
+  if (holder && findings.some(({ cause }) => cause === 'volume-in-use'))
+    return [suggest('next-step', phrase('advice.disk-held', { holder, node: holder.nodeName! }))];
   if (
     finding.kind === 'image' &&
     ['credentials', 'rate-limit'].includes(finding.problem) &&

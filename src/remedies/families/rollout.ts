@@ -8,7 +8,7 @@ import type { BadRevision } from '../../diagnosis/rollouts/revision.js';
 import type { Stuck } from '../../diagnosis/stuck.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { WorkloadContext } from '../context.js';
-import { deleteCommand, managerSentence } from '../instructions.js';
+import { deleteCommand, deletionAdvice, managerSentence, thenDeleteStuck } from '../instructions.js';
 import { kubectl, shellWord } from '../kubectl.js';
 import { suggest, type Proposal } from '../remedy.js';
 
@@ -45,34 +45,22 @@ export function adviceOnCorrected(workload: Workload, { pods }: Stuck): Proposal
       );
 }
 
-export function rollBack(
-  { running, isImpossible }: BadRevision,
-  { cluster, origin: { subject, manager }, replicas }: WorkloadContext,
-): Proposal {
+export function rollBack({ running, isImpossible }: BadRevision, context: WorkloadContext): Proposal {
+  const { subject, manager } = context.origin;
   const kind = isImpossible ? 'correct' : 'roll-back';
-  const says = phrase('advice.undo-revision');
-  if (manager?.tool === 'helm')
-    return suggest(kind, says, ['helm', '-n', subject.namespace, 'rollback', manager.name].map(shellWord).join(' '));
-  if (manager) return { kind, parts: [{ says: [phrase('advice.revert-commit'), managerSentence(subject, manager)] }] };
-  const revision = subject.kind === 'Deployment' ? revisionOf(cluster, running) : undefined;
-  const undo = kubectl(
-    subject,
-    'rollout',
-    'undo',
-    `${subject.kind.toLowerCase()}/${subject.name}`,
-    ...(revision ? [`--to-revision=${revision}`] : []),
-  );
-  const workload = workloadOf(cluster, subject)!;
-  return suggest(
-    kind,
-    says,
-    keepsStuckPods(workload)
-      ? `${undo} && ${deleteCommand(
-          subject,
-          replicas.map(({ name }) => name),
-        )}`
-      : undo,
-  );
+  if (manager && manager.tool !== 'helm') {
+    const deletion = deletionAdvice(context);
+    const says = [phrase('advice.revert-commit'), managerSentence(subject, manager), ...deletion.says];
+    return { kind, parts: [{ ...deletion, says }] };
+  }
+  // Only a ReplicaSet tells the number of the revision that a pod is of.
+  const revision = !manager && subject.kind === 'Deployment' && revisionOf(context.cluster, running);
+  const target = `${subject.kind.toLowerCase()}/${subject.name}`;
+  const undo = manager
+    ? ['helm', '-n', subject.namespace, 'rollback', manager.name].map(shellWord).join(' ')
+    : kubectl(subject, 'rollout', 'undo', target, ...(revision ? [`--to-revision=${revision}`] : []));
+  const says = [phrase('advice.undo-revision'), ...(revision ? [] : [phrase('advice.one-revision-back')])];
+  return { kind, parts: [{ says, command: thenDeleteStuck(undo, context) }] };
 }
 
 /** For a pod of an earlier template, where a new one would not fit either. */

@@ -10,6 +10,7 @@ import { addedSelectorsInTheWay, selectorValues } from '../../diagnosis/evidence
 import { largestAllocatable } from '../../diagnosis/evidence/resources.js';
 import { conflictValues, volumeConflict } from '../../diagnosis/evidence/volume-conflict.js';
 import { nearest } from '../../diagnosis/mistakes/near-miss.js';
+import { isRuntimeLabel } from '../../diagnosis/mistakes/node-labels.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
 import type { PlanContext } from '../context.js';
@@ -42,9 +43,11 @@ function onSelector(blocker: BlockerOf<'node-selector'>, context: PlanContext): 
   if (named)
     return [suggest('matching-node', phrase('advice.pinned-node-gone', { node: named }), kubectl({}, 'get', 'nodes'))];
 
-  // Softening would also drop what the pod cannot do without, such as its operating system.
+  // Softening would also drop what the pod cannot do without, such as its operating system or its sandbox.
   const requirements = [...pod.spec.nodeSelector, ...(pod.spec.nodeAffinity ?? []).flatMap(({ labels }) => labels)];
-  const maySoften = pod.owner?.kind !== 'DaemonSet' && !requirements.some(({ key }) => labelOwner(key));
+  const maySoften =
+    pod.owner?.kind !== 'DaemonSet' &&
+    !requirements.some(({ key, values }) => labelOwner(key) ?? isRuntimeLabel({ key, value: values.join() }));
   return [
     suggest('matching-node', phrase('advice.matching-node', { labels: blocker.unmet.map(formatRequirement) })),
     ...(maySoften ? [editing('loosen', phrase('advice.prefer-nodes'), preferNodes, context)] : []),
