@@ -8,7 +8,7 @@ import { createTempFolder } from '../../sandbox/processes.js';
 import { eventually } from '../../sandbox/wait.js';
 import { ZONE } from '../support/companies.js';
 import { Corner } from '../support/corner.js';
-import { claim, pod, storageClass, volume } from '../support/objects.js';
+import { claim, pod, podRule, storageClass, volume } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
 
 const cpu = (amount: string) => ({ requests: { cpu: amount } });
@@ -232,4 +232,18 @@ describeWithServers('a remedy works when it is followed to the letter', (servers
   test.concurrent.each(Object.keys(CASES).map((name, at) => [name, at] as const))('%s', (name, at) =>
     CASES[name](new Corner(cluster, `case${at}`, folder.path)),
   );
+
+  // By itself, since it restarts the scheduler.
+  test("a StatefulSet's softened anti-affinity", async () => {
+    const corner = new Corner(cluster, 'apart', folder.path);
+    const app = corner.app('StatefulSet', { replicas: 2, affinity: podRule('podAntiAffinity', 'app') });
+    await corner.create(corner.node('a'), app);
+    await corner.settles(1, 1);
+    await corner.follow(/delete them one at a time/);
+    await corner.kubectl('delete', 'pod', 'app-0');
+    // The scheduler misses that deletion and retries within five minutes. A restart makes it retry now.
+    await cluster.stopScheduler();
+    await cluster.startScheduler();
+    await corner.settles(2);
+  });
 });
