@@ -1,7 +1,7 @@
 import type { Cluster } from './cluster.js';
 import { keyOf, type Pod } from './model/pod.js';
-import { subjectKey, type Subject, type Workload } from './model/workload.js';
-import { areSiblings, siblingsIn, subjectOf, workloadOf } from './subjects.js';
+import type { Subject, Workload } from './model/workload.js';
+import { areSiblings, belongsTo, subjectOf, workloadOf } from './subjects.js';
 
 /** The kinds whose controllers replace pods when the template changes. */
 export const ROLLOUT_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet'] as const;
@@ -27,10 +27,13 @@ export function podsIn(cluster: Cluster, namespace: string): Pod[] {
 
 /** Its pods, placed or waiting, other than those being deleted. */
 export function podsOf(cluster: Cluster, subject: Subject): Pod[] {
-  return siblingsIn(podsIn(cluster, subject.namespace))
-    .filter(([pod]) => subjectKey(subjectOf(cluster, pod)) === subjectKey(subject))
-    .flat()
-    .filter(({ deleting }) => !deleting);
+  const isOwn = belongsTo(cluster, subject);
+  const own: Pod[] = [];
+  // A namespace may hold a hundred thousand pods, so no list of them all is made.
+  for (const cohort of cluster.pods.cohorts.get(subject.namespace)?.values() ?? [])
+    for (const pod of cohort) if (isOwn(pod)) own.push(pod);
+  for (const pod of cluster.pods.pending) if (!pod.nodeName && isOwn(pod)) own.push(pod);
+  return own.filter(({ deleting }) => !deleting);
 }
 
 /** A StatefulSet makes the pods below its partition from the old template, even if they are deleted. */
@@ -68,9 +71,10 @@ export const unavailableToProceed = (cluster: Cluster, workload: Workload): numb
 /** A pod of the same Deployment from an earlier template than this one's, and not yet told to stop. */
 export function isPredecessor(cluster: Cluster, other: Pod, pod: Pod): boolean {
   if (pod.owner?.kind !== 'ReplicaSet' || other.owner?.name === pod.owner.name || other.deleting) return false;
+  if (!areSiblings(cluster, other, pod)) return false;
   // Where revisions cannot be seen, the pod that waits is taken for the newer.
   const isNewer = Number(revisionOf(cluster, other)) > Number(revisionOf(cluster, pod));
-  return !isNewer && areSiblings(cluster, other, pod);
+  return !isNewer;
 }
 
 export const willLeave = (cluster: Cluster, other: Pod, pod: Pod): boolean =>

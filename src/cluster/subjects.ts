@@ -1,7 +1,7 @@
 import { groupBy, type NonEmpty } from '../common/collections.js';
 import type { Cluster, WorkloadKind } from './cluster.js';
 import { keyOf, type Manager, type Namespaced, type Owner, type Pod, type PodSpec } from './model/pod.js';
-import { subjectKey, type Subject, type Workload } from './model/workload.js';
+import type { Subject, Workload } from './model/workload.js';
 
 export function workloadOf(cluster: Cluster, subject: Subject): Workload | undefined {
   if (!Object.hasOwn(cluster.workloads, subject.kind)) return undefined;
@@ -28,10 +28,15 @@ export const podSubject = ({ namespace, name }: Namespaced): Subject => ({ names
 const ownerWorkload = (cluster: Cluster, { namespace, owner }: Pod): Workload | undefined =>
   owner && !owner.isCustom ? workloadOf(cluster, { namespace, ...owner }) : undefined;
 
+const isSameSubject = (a: Subject, b: Subject): boolean =>
+  a.name === b.name && a.kind === b.kind && a.namespace === b.namespace;
+
+/** A static pod's mirror is owned by its node. */
+const standsAlone = ({ owner }: Pod): boolean => !owner || owner.kind === 'Node';
+
 export function subjectOf(cluster: Cluster, pod: Pod): Subject {
   const { namespace, owner } = pod;
-  // A static pod's mirror is owned by its node.
-  if (!owner || owner.kind === 'Node') return podSubject(pod);
+  if (!owner || standsAlone(pod)) return podSubject(pod);
   if (owner.kind === 'Pod') return { ...podSubject({ namespace, name: owner.name }), isParentPod: true };
   const workload = ownerWorkload(cluster, pod);
   if (workload) return topOwner(workload);
@@ -40,7 +45,18 @@ export function subjectOf(cluster: Cluster, pod: Pod): Subject {
 }
 
 export const areSiblings = (cluster: Cluster, a: Pod, b: Pod): boolean =>
-  a.namespace === b.namespace && subjectKey(subjectOf(cluster, a)) === subjectKey(subjectOf(cluster, b));
+  a.namespace === b.namespace && isSameSubject(subjectOf(cluster, a), subjectOf(cluster, b));
+
+/** Returns a test for many pods. Replicas come in a row and share their owner as an object, so it is looked up once. */
+export function belongsTo(cluster: Cluster, subject: Subject): (pod: Pod) => boolean {
+  let last: { owner?: Owner; belongs: boolean } | undefined;
+  return (pod) => {
+    if (pod.namespace !== subject.namespace) return false;
+    if (!last || last.owner !== pod.owner || standsAlone(pod))
+      last = { owner: pod.owner, belongs: isSameSubject(subjectOf(cluster, pod), subject) };
+    return last.belongs;
+  };
+}
 
 /** Where a pod's spec comes from, and so where a change to it must be made. */
 export interface Origin {
@@ -74,7 +90,7 @@ export function originOf(cluster: Cluster, pod: Pod): Origin {
 
 /** Groups pods that have the same subject. Replicas share their owner as an object, so this looks nothing up. */
 export const siblingsIn = (pods: Iterable<Pod>): NonEmpty<Pod>[] =>
-  [...groupBy(pods, (pod) => (pod.owner && pod.owner.kind !== 'Node' ? pod.owner : pod)).values()].flatMap((alike) => [
+  [...groupBy(pods, (pod) => (standsAlone(pod) ? pod : pod.owner)).values()].flatMap((alike) => [
     ...groupBy(alike, ({ namespace }) => namespace).values(),
   ]);
 

@@ -1,7 +1,7 @@
 import { maintenanceMarker } from '../cluster/maintenance.js';
 import { HOSTNAME } from '../cluster/model/node.js';
 import { taintOwner } from '../cluster/owned-keys.js';
-import { minBy, uniqueBy } from '../common/collections.js';
+import { groupBy, minBy, uniqueBy } from '../common/collections.js';
 import { amountOf, figureOf } from '../diagnosis/amounts.js';
 import type { BlockedNode } from '../diagnosis/candidates/candidates.js';
 import { isAboutWholePod } from '../diagnosis/candidates/requirements.js';
@@ -107,7 +107,8 @@ export function candidateSentences(blocker: Blocker, placement: Placement): { le
   const key = blockerKey(blocker);
   const hasIt = ({ blockers }: BlockedNode): boolean =>
     blockers.some((other) => other.cause === blocker.cause && blockerKey(other) === key);
-  const [sharing, differing] = [nodes.filter(hasIt), nodes.filter((one) => !hasIt(one))];
+  const byHavingIt = groupBy(nodes, hasIt);
+  const [sharing = [], differing = []] = [byHavingIt.get(true), byHavingIt.get(false)];
   const [nearest] = placement.candidates.nodes;
   const isSameTrouble = (other: Blocker): boolean =>
     other === blocker || ('taint' in blocker && 'taint' in other && Boolean(taintOwner(other.taint.key)));

@@ -25,7 +25,12 @@ export const allOf = (checks: readonly Check[]): Check =>
     ? checks[0]!
     : following(
         (moved, step) => checks.forEach(({ onMove }) => onMove?.(moved, step)),
-        (node, nominees) => checks.flatMap((check) => check(node, nominees)),
+        (node, nominees) => {
+          // This runs for every node, where `flatMap` is several times slower.
+          const blockers: Blocker[] = [];
+          for (const check of checks) blockers.push(...check(node, nominees));
+          return blockers;
+        },
       );
 
 export const podsOn = (cluster: Cluster, node: Node, nominees: readonly Pod[]): Pod[] => [

@@ -32,19 +32,21 @@ export function largestAllocatable(cluster: Cluster, resource: string): bigint {
 
 /** The candidates that are short of a resource, nearest first. */
 export function shortNodes(resource: string, nodes: readonly BlockedNode[]): (Gauge & { onlyThis: boolean })[] {
-  return nodes.flatMap(({ node, blockers }) => {
+  const short = [];
+  for (const { node, blockers } of nodes) {
     const shortage = blockers.find(
       (one): one is Shortage => one.cause === 'insufficient-resource' && one.resource === resource,
     );
-    if (!shortage) return [];
-    return {
+    if (!shortage) continue;
+    short.push({
       node: node.name,
       resource,
       used: shortage.used,
       allocatable: shortage.allocatable,
       onlyThis: blockers.length === 1,
-    };
-  });
+    });
+  }
+  return short;
 }
 
 export const gaugesFor = (nodes: NonEmpty<BlockedNode>): Gauge[] =>
