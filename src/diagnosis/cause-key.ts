@@ -52,6 +52,8 @@ function sharedByImage({ image, problem }: FindingOf<'image'>, namespace: string
   return `${problem} ${isOfRegistry ? registryOf(image) : repositoryOf(image)}`;
 }
 
+const IS_OWN_HOLD = /^(too-large|unsuited|unqueued|namespace-quota|given-up|unknown)$/;
+
 const IS_NODES_PROBLEM = /^(no-addresses|network|runtime-handler|csi-driver|device-driver|mount-client|disk-full)$/;
 
 /** Equal for workloads that one remedy serves, so that they share an alert. Nothing if the cause is this workload's own. */
@@ -76,7 +78,7 @@ export function sharedCauseKey(diagnosis: Diagnosis): string | undefined {
       return cause === 'quota' && finding.topic ? `${cause} ${subject?.namespace}/${finding.topic}` : undefined;
     case 'held': {
       const { state, name } = finding.hold;
-      return cause === 'gang' || state === 'too-large' || state === 'unsuited' ? undefined : `held ${state} ${name}`;
+      return cause === 'gang' || IS_OWN_HOLD.test(state) ? undefined : `held ${state} ${name}`;
     }
     case 'gated':
       return `${cause} ${finding.gates.join()}`;

@@ -13,6 +13,7 @@ export type Variant =
   | `pvc-missing.${Extract<Blocker, { cause: 'pvc-missing' }>['why']}`
   | `pvc-unbound.${Extract<Blocker, { cause: 'pvc-unbound' }>['why']}`
   | 'pinned'
+  | 'csi-driver-missing'
   | 'topology-label';
 
 const claimValues = (problem: DeviceProblem): Values => ({
@@ -50,7 +51,7 @@ export function evidenceOf(blocker: Blocker): [Variant, Values] {
       return [blocker.cause, { volume: blocker.volume, holder: blocker.holder }];
     case 'volume-limit':
       return [
-        blocker.cause,
+        blocker.isDriverMissing ? 'csi-driver-missing' : blocker.cause,
         { driver: blocker.driver, attached: blocker.attached, wanted: blocker.wanted, limit: blocker.limit },
       ];
     case 'pvc-missing':

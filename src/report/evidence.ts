@@ -73,6 +73,7 @@ function otherNodesLine(groups: readonly NodeGroup[], translator: Translator): B
 const CAVEATS: readonly Key[] = [
   'note.disagreement',
   'note.custom-scheduler',
+  'note.newer-cluster',
   'note.unseen',
   'note.unseen-pods',
   'note.opt-out-unseen',

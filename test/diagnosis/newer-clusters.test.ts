@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { checkVersion } from '../../src/cli/doctor/kubernetes.js';
 import { prunePod } from '../../src/cluster/prune/pod.js';
-import { custom } from '../support/controllers.js';
+import { condition, custom } from '../support/controllers.js';
 import { claiming, deviceClass, GPU, gpu, heldClaim, request, resourceClaim, slice } from '../support/devices.js';
-import { node, pod } from '../support/objects.js';
+import { claim, node, pod, volume } from '../support/objects.js';
 import { explained } from '../support/offline.js';
 
 test.each([
@@ -79,4 +79,45 @@ test.each<[string, object[], RegExp]>([
   ['a device that names another', reachedBy('b'), /No driver has published/],
 ])('%s', (_name, objects, answer) => {
   expect(explained(objects).text).toMatch(answer);
+});
+
+const FEATURES = "0/1 nodes are available: 1 node(s) didn't match Pod's required features.";
+const refused = (message: string, cpu = '1') =>
+  pod('app', {
+    requests: { cpu },
+    status: { phase: 'Pending', conditions: [condition('PodScheduled', 'False', 'Unschedulable', message)] },
+  });
+
+test.each([
+  ['v1.36.2-gke.1', refused(FEATURES), true],
+  ['v1.34.3', refused(FEATURES), false],
+  ['v1.36.2-gke.1', refused('0/1 nodes are available: 1 Insufficient cpu.', '9'), false],
+])('only an uncertain answer on a newer cluster says that it is newer: %s, %#', (kubeletVersion, app, isSaid) => {
+  const only = node('a');
+  only.status.nodeInfo = { kubeletVersion };
+  expect(/Kubernetes 1.36, which is newer than the 1.34/.test(explained([only, app]).text)).toBe(isSaid);
+});
+
+test.each([
+  [true, [], /does not run the CSI driver disks[^]*describe csinodes/],
+  [true, [{ name: 'disks' }], FITS],
+  [false, [], FITS],
+])('a CSI driver that must be on the node: %s, %j', (preventPodSchedulingIfMissing, drivers, answer) => {
+  const objects = [
+    node('a'),
+    custom('storage.k8s.io/v1', 'CSIDriver', { name: 'disks' }, { spec: { preventPodSchedulingIfMissing } }),
+    custom('storage.k8s.io/v1', 'CSINode', { name: 'a' }, { spec: { drivers } }),
+    volume('disk', { csi: { driver: 'disks', volumeHandle: 'disk' } }),
+    { ...claim('data', { volumeName: 'disk' }), status: { phase: 'Bound' } },
+    pod('app', { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] }),
+  ];
+  expect(explained(objects).text).toMatch(answer);
+});
+
+test('a Karpenter NodePool has no size to scale up', () => {
+  const full = [
+    node('a', { labels: { 'karpenter.sh/nodepool': 'general' } }),
+    pod('big', { nodeName: 'a', requests: { cpu: '4' }, status: { phase: 'Running' } }),
+  ];
+  expect(explained([...full, pod('app', { requests: { cpu: '2' } })]).text).toMatch(/should be added.*automatically/);
 });

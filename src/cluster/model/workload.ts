@@ -28,7 +28,7 @@ export interface Workload extends Subject {
   existing: number;
   /** Why the controller cannot create a pod, where its status says so. */
   createFailure?: { message: string; at?: number };
-  /** For a Job that is suspended under Kueue's label. */
+  /** For a suspended Job, which Kueue may hold. `localQueue` is empty if it names none. */
   queued?: { localQueue: string; pods: number };
   template?: { labels: Labels; spec: PodSpec; optedOut: boolean };
   rollout?: Rollout;

@@ -94,6 +94,7 @@ export const pruneCsiNode = ({ metadata, spec }: V1CSINode): CsiNode => ({
 export const pruneCsiDriver = ({ metadata, spec }: V1CSIDriver): CsiDriver => ({
   name: nameOf(metadata),
   tracksCapacity: spec.storageCapacity ?? false,
+  isRequiredOnNode: 'preventPodSchedulingIfMissing' in spec && spec.preventPodSchedulingIfMissing === true,
 });
 
 export function pruneStorageCapacity(raw: V1CSIStorageCapacity): StorageCapacity {

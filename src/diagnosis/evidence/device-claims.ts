@@ -33,6 +33,10 @@ function valueNotes(selectors: readonly string[], devices: readonly Device[]): P
 function notesOnProblem(blocker: BlockerOf<'resource-claim'>, { nodes }: Candidates, cluster: Cluster): Phrase[] {
   if (blocker.why === 'held' && blocker.heldBy)
     return [phrase('note.device-holder', { holder: blocker.heldBy, node: nodes[0].node.name })];
+  if (blocker.why === 'tainted') {
+    const { taint, rule } = blocker;
+    return [rule ? phrase('note.device-taint-rule', { taint, rule }) : phrase('note.device-taint', { taint })];
+  }
   if (blocker.why === 'no-class') {
     const classes = [...cluster.deviceClasses.keys()].sort();
     return classes.length > 0 ? [phrase('note.device-classes', { classes })] : [];

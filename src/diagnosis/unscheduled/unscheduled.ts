@@ -29,6 +29,7 @@ import { scaleUpNotes } from '../scale-up/notes.js';
 import { blindSpots, type BlindSpots } from './blind-spots.js';
 import { crossCheck, type CrossCheck } from './cross-check.js';
 import { expectedWaitOf, isPreempting } from './expected-wait.js';
+import { newerClusterNotes } from './newer-cluster.js';
 
 const MOST_CLAIMS = 2;
 
@@ -168,12 +169,15 @@ export function explainUnscheduled(pod: Pod, cluster: Cluster, now: number): Exp
     ...slipsIn(pod.spec.source, cluster).map(slipNote),
     ...(scaleUp ? scaleUpNotes(scaleUp, cluster) : []),
     ...blind.notes,
+    ...newerClusterNotes(findings, check.agrees, cluster),
   );
 
   const quotes = storage.flatMap((evidence) => evidence.quotes);
   if (placement && nearest?.notReadyMessage) quotes.push({ speaker: 'kubelet', text: nearest.notReadyMessage });
-  for (const text of scaleUp?.messages ?? []) quotes.push({ speaker: 'autoscaler', text });
-  if (hold?.message) quotes.push({ speaker: 'controller', text: hold.message });
+  // Only the first quote is shown without Details, so it is that of whoever has taken the matter over.
+  const ofAutoscaler = (scaleUp?.messages ?? []).map((text) => ({ speaker: 'autoscaler' as const, text }));
+  quotes.splice(scaleUp?.leads ? 0 : quotes.length, 0, ...ofAutoscaler);
+  if (hold?.message) quotes.unshift({ speaker: 'controller', text: hold.message });
   if (check.message) quotes.push({ speaker: 'scheduler', text: check.message });
 
   const claimNeeds = storage.map(({ need }) => need);

@@ -88,6 +88,12 @@ function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext
       return blocker.rule === 'own'
         ? antiAffinityAdvice(blocker, context)
         : [suggest('make-room', phrase('advice.their-rule'))];
+    case 'volume-limit': {
+      const { driver, isDriverMissing } = blocker;
+      return isDriverMissing
+        ? [suggest('repair-node', phrase('advice.csi-driver-missing', { driver }), kubectl({}, 'describe', 'csinodes'))]
+        : [suggest('make-room', phrase('advice.volume-limit'))];
+    }
     // A candidate has none of the first three, and a claim has its own advice.
     case 'node-selector':
     case 'volume-node-affinity':

@@ -77,7 +77,12 @@ export function roomAdvice(nearest: BlockedNode, context: PlanContext, tooSmall?
   return [
     suggest(
       'make-room',
-      pool ? phrase('advice.grow-pool', { ...values, pool: poolName(pool) }) : phrase('advice.add-node', values),
+      pool
+        ? phrase(pool.owner === 'Karpenter NodePool' ? 'advice.karpenter-should-add' : 'advice.grow-pool', {
+            ...values,
+            pool: poolName(pool),
+          })
+        : phrase('advice.add-node', values),
     ),
   ];
 }
