@@ -1,0 +1,124 @@
+import { setImmediate } from 'node:timers/promises';
+import semver from 'semver';
+import { isRecord } from '../../common/json.js';
+import { unpack } from '../archive.js';
+import { Refusal } from '../refusal.js';
+import { filesUnder, isUnder, pathIn, type Files, type Tree } from '../tree.js';
+import { Allowance, INPUT_LIMITS, sizesOf } from './limits.js';
+import { refuseLinkTo } from './paths.js';
+import type { ChartStore } from './renderer.js';
+import { settingsIn } from './settings-file.js';
+
+interface Dependency {
+  name: string;
+  version: string;
+  repository: string;
+}
+
+/** Also ends a chart that depends on itself. */
+const MOST_DEPTH = 8;
+const MOST_DEPENDENCIES = 100;
+
+const textOf = (value: unknown): string => (typeof value === 'string' || typeof value === 'number' ? `${value}` : '');
+
+function mapOf(files: Files, path: string): Record<string, unknown> {
+  return settingsIn(files.get(path)?.toString() ?? '', path).find(isRecord) ?? {};
+}
+
+/** Charts of `apiVersion: v1` keep them in files of another name. */
+function dependenciesIn(files: Files, ...paths: string[]): Dependency[] {
+  return paths
+    .flatMap((path) => mapOf(files, path)['dependencies'])
+    .filter(isRecord)
+    .map(({ name, version, repository }) => ({
+      name: textOf(name),
+      version: textOf(version) || '*',
+      repository: textOf(repository),
+    }));
+}
+
+const meets = (version: string, { version: range }: Dependency): boolean =>
+  version === range || semver.satisfies(version, range);
+
+function isPresent(files: Files, dependency: Dependency): boolean {
+  return [...files.keys()]
+    .filter((path) => /^charts\/[^/]+\/Chart\.yaml$/.test(path))
+    .map((path) => mapOf(files, path))
+    .some(({ name, version }) => name === dependency.name && meets(textOf(version), dependency));
+}
+
+/** Helm knows a subchart by its Chart.yaml, so a second version of one can take any folder. */
+function addSubchart(files: Map<string, Buffer>, subchart: Files): void {
+  const name = textOf(mapOf(subchart, 'Chart.yaml')['name']);
+  if (!/^[A-Za-z\d][\w.-]*$/.test(name)) throw new Refusal('unreadable-input', 'Chart.yaml');
+  const folder = files.has(`charts/${name}/Chart.yaml`) ? `charts/${name}-${files.size}` : `charts/${name}`;
+  for (const [path, bytes] of subchart) files.set(`${folder}/${path}`, bytes);
+}
+
+/** The same chart, with each of its `charts/*.tgz` as a folder. */
+export async function withPackagesUnpacked(
+  packed: Files,
+  allowance: Allowance,
+  depth = 0,
+): Promise<Map<string, Buffer>> {
+  const files = new Map(packed);
+  for (const [path, bytes] of packed) {
+    if (!/^charts\/[^/_.][^/]*\.tgz$/.test(path)) continue;
+    if (depth >= MOST_DEPTH) throw new Refusal('too-large', path);
+    const subchart = await unpack(bytes, path, INPUT_LIMITS);
+    allowance.spend(sizesOf(subchart));
+    files.delete(path);
+    addSubchart(files, await withPackagesUnpacked(subchart, allowance, depth + 1));
+  }
+  return files;
+}
+
+/** Does what `helm dependency build` would, with nothing but the repository and the listed hosts. */
+export function gatherChart(tree: Tree, top: string, charts: ChartStore): Promise<Files> {
+  const allowance = new Allowance(top || '.');
+  let dependencies = 0;
+
+  async function dependencyOf(
+    folder: string,
+    { name, version, repository }: Dependency,
+    depth: number,
+  ): Promise<Files> {
+    if (repository.startsWith('file:///')) throw new Refusal('outside-repository', repository);
+    if (repository.startsWith('file://')) return chartIn(pathIn(folder, repository.slice('file://'.length)), depth + 1);
+    // Such as `@stable`, which only its author's machine knows.
+    if (!repository.includes('://')) throw new Refusal('unreadable-input', pathIn(folder, `charts/${name}`));
+    const files = await charts.fetch({ url: repository, name, version });
+    allowance.spend(sizesOf(files));
+    return files;
+  }
+
+  async function chartIn(folder: string, depth: number): Promise<Files> {
+    if (depth > MOST_DEPTH) throw new Refusal('too-large', folder);
+    refuseLinkTo(tree, folder);
+    const link = [...tree.links].find((path) => isUnder(path, folder));
+    if (link) throw new Refusal('link', link);
+    const manifest = pathIn(folder, 'Chart.yaml');
+    if (!tree.sizes.has(manifest)) throw new Refusal('unreadable-input', manifest);
+    const paths = filesUnder(tree, folder);
+    allowance.spend(paths.map((path) => tree.sizes.get(path)!));
+    const own = Array.from(
+      await tree.read(paths),
+      ([path, bytes]) => [path.slice(folder ? folder.length + 1 : 0), bytes] as const,
+    );
+    const files = await withPackagesUnpacked(new Map(own), allowance);
+    const locked = dependenciesIn(files, 'Chart.lock', 'requirements.lock');
+    for (const dependency of dependenciesIn(files, 'Chart.yaml', 'requirements.yaml')) {
+      if (++dependencies > MOST_DEPENDENCIES) throw new Refusal('too-large', manifest);
+      await setImmediate();
+      if (isPresent(files, dependency)) continue;
+      const lock = locked.find(({ name, version }) => name === dependency.name && meets(version, dependency));
+      addSubchart(
+        files,
+        await dependencyOf(folder, { ...dependency, version: lock?.version ?? dependency.version }, depth),
+      );
+    }
+    return files;
+  }
+
+  return chartIn(top, 0);
+}
