@@ -2,6 +2,7 @@ import { ResourceClaimIndex, SliceIndex } from './device-index.js';
 import { EventIndex } from './event-index.js';
 import type { DisruptionBudget, LimitRange, PriorityClass, RuntimeClass } from './model/admission.js';
 import type { DeviceClass, DeviceTaintRule } from './model/devices.js';
+import type { Application, FluxSource, HelmRelease, Kustomization } from './model/gitops.js';
 import type { NodeClaim, NodePool } from './model/karpenter.js';
 import type { Node } from './model/node.js';
 import type { LocalQueue, PodGroup, VolcanoQueue } from './model/queues.js';
@@ -46,7 +47,11 @@ export type Kind =
   | 'Workload'
   | 'LocalQueue'
   | 'PodGroup'
-  | 'Queue';
+  | 'Queue'
+  | 'Application'
+  | 'Kustomization'
+  | 'HelmRelease'
+  | 'GitRepository';
 
 /** A pruned snapshot, filled from watches, one listing or files. Keys are `name` or `namespace/name`. */
 export interface Cluster {
@@ -76,6 +81,10 @@ export interface Cluster {
   readonly localQueues: Map<string, LocalQueue>;
   readonly podGroups: Map<string, PodGroup>;
   readonly volcanoQueues: Map<string, VolcanoQueue>;
+  readonly applications: Map<string, Application>;
+  readonly kustomizations: Map<string, Kustomization>;
+  readonly helmReleases: Map<string, HelmRelease>;
+  readonly gitRepositories: Map<string, FluxSource>;
   /** Kinds that RBAC or a partial dump hides, each with the namespaces where it could still be read. */
   readonly hidden: Map<Kind, ReadonlySet<string>>;
   /** Kinds that a complete dump does not hold, and that are therefore taken as empty. */
@@ -116,6 +125,10 @@ export const emptyCluster = (): Cluster => ({
   localQueues: new Map(),
   podGroups: new Map(),
   volcanoQueues: new Map(),
+  applications: new Map(),
+  kustomizations: new Map(),
+  helmReleases: new Map(),
+  gitRepositories: new Map(),
   hidden: new Map(),
   assumedEmpty: new Set(),
 });

@@ -5,6 +5,7 @@ import { pruneDisruptionBudget, pruneLimitRange, prunePriorityClass, pruneRuntim
 import { nameOf, placeOf } from './prune/common.js';
 import { pruneDeviceClass, pruneDeviceTaintRule, pruneResourceClaim, pruneResourceSlice } from './prune/devices.js';
 import { pruneEvent, ROUTINE_REASONS } from './prune/event.js';
+import { pruneApplication, pruneGitRepository, pruneHelmRelease, pruneKustomization } from './prune/gitops.js';
 import { pruneNodeClaim, pruneNodePool } from './prune/karpenter.js';
 import { pruneNode } from './prune/node.js';
 import { prunePod } from './prune/pod.js';
@@ -54,6 +55,9 @@ const DRA = { isOptional: true, versions: ['v1', 'v1beta2', 'v1beta1'] };
 const KARPENTER = { isOptional: true, versions: ['v1'] };
 const KUEUE = { isOptional: true, versions: ['v1beta2', 'v1beta1'] };
 const VOLCANO = { isOptional: true, versions: ['v1beta1'] };
+const ARGO_CD = { isOptional: true, versions: ['v1alpha1'] };
+const FLUX = { isOptional: true, versions: ['v1', 'v1beta2'] };
+const FLUX_HELM = { isOptional: true, versions: ['v2', 'v2beta2', 'v2beta1'] };
 
 /** Everything that Unpend reads. The chart's ClusterRole and `unpend doctor` follow this table. */
 export const KINDS: Record<Kind, KindInfo> = {
@@ -133,6 +137,22 @@ export const KINDS: Record<Kind, KindInfo> = {
   Queue: {
     ...kind('scheduling.volcano.sh/v1beta1/queues', 'cluster', (c) => c.volcanoQueues, pruneVolcanoQueue),
     ...VOLCANO,
+  },
+  Application: {
+    ...kind('argoproj.io/v1alpha1/applications', 'namespaced', (c) => c.applications, pruneApplication),
+    ...ARGO_CD,
+  },
+  Kustomization: {
+    ...kind('kustomize.toolkit.fluxcd.io/v1/kustomizations', 'namespaced', (c) => c.kustomizations, pruneKustomization),
+    ...FLUX,
+  },
+  HelmRelease: {
+    ...kind('helm.toolkit.fluxcd.io/v2/helmreleases', 'namespaced', (c) => c.helmReleases, pruneHelmRelease),
+    ...FLUX_HELM,
+  },
+  GitRepository: {
+    ...kind('source.toolkit.fluxcd.io/v1/gitrepositories', 'namespaced', (c) => c.gitRepositories, pruneGitRepository),
+    ...FLUX,
   },
 };
 

@@ -79,7 +79,9 @@ export function remediesFrom(proposal: Proposal, context: WorkloadContext): Reme
     patchable || proposal.kind === 'toleration' ? riskOf(hazards, patchable ? outcome?.restarts : 0) : undefined;
   const [last, instructions] = [parts.at(-1)!, instructionsFor(change, context)];
   const worded = parts.with(-1, { ...last, ...instructions, says: [...last.says, ...instructions.says] });
-  return [{ ...proposal, parts: worded, outcome, hazards, risk, isPatchable: patchable }];
+  return [
+    { ...proposal, parts: worded, outcome, hazards, risk, isPatchable: patchable, manager: context.origin.manager },
+  ];
 }
 
 /** Removing a taint lets everyone in, so it is never rated safer than letting only this workload in. */

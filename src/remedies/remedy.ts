@@ -1,4 +1,5 @@
 import { isOfNode, type Change } from '../cluster/change.js';
+import type { Manager } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import type { Phrase } from '../i18n/phrase.js';
@@ -50,6 +51,8 @@ export interface Outcome {
 
 export interface Remedy extends Proposal {
   outcome?: Outcome;
+  /** Of the object that the change is made to. */
+  manager?: Manager;
   hazards: Hazard[];
   /** Of a change whose harm Unpend can judge. It is the same wherever the remedy is shown. */
   risk?: Risk;

@@ -1,4 +1,6 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
+import type { ChangeTarget } from '../change.js';
+import type { Manager } from './pod.js';
 
 // The fields of Argo CD's and Flux's objects that Unpend reads, in their own shapes.
 
@@ -46,10 +48,13 @@ export interface Application extends KubernetesObject {
     source?: ArgoSource;
     sources?: ArgoSource[];
     sourceHydrator?: object;
-    destination?: { namespace?: string };
+    destination?: { server?: string; name?: string; namespace?: string };
     syncPolicy?: { automated?: { enabled?: boolean } };
   };
   status?: {
+    controllerNamespace?: string;
+    sourceType?: string;
+    sourceTypes?: string[];
     sync?: { status?: string; revision?: string; revisions?: string[] };
     resources?: { kind: string; namespace?: string; name: string }[];
   };
@@ -106,6 +111,36 @@ export interface Repository {
   /** It is known to be a tag, a commit or a range of versions, so a merge deploys nothing. */
   isPinned?: boolean;
 }
+
+const DEPLOYER_KINDS: Partial<Record<Manager['tool'], string>> = {
+  'argo-cd': 'Application',
+  'flux-kustomize': 'Kustomization',
+  'flux-helm': 'HelmRelease',
+};
+
+/** The Application, Kustomization or HelmRelease that a manager's name stands for, if it is one of those. */
+export function deployerOf(manager: Manager | undefined): ChangeTarget | undefined {
+  const kind = manager && DEPLOYER_KINDS[manager.tool];
+  const [name, namespace] = manager?.name.split('/').reverse() ?? [];
+  return kind && name ? { kind, namespace, name } : undefined;
+}
+
+/** How Argo CD names the cluster that it runs in. */
+export const IN_CLUSTER = [
+  'in-cluster',
+  'https://kubernetes.default.svc',
+  'https://kubernetes.default.svc.cluster.local',
+];
+
+/** `destinations` are names of one cluster, and addresses of its API server. */
+export function deploysTo({ spec: { destination } }: Application, destinations: readonly string[]): boolean {
+  const plain = (text: string): string => text.replace(/(:443)?\/?$/, '');
+  return destinations.map(plain).includes(plain(destination?.server || destination?.name || 'in-cluster'));
+}
+
+/** A mark on an object leaves out the namespace only for an Application in Argo CD's own. */
+export const isNamedBy = ({ metadata, status }: Application, { namespace, name }: ChangeTarget): boolean =>
+  metadata?.name === name && metadata.namespace === (namespace ?? status?.controllerNamespace ?? metadata.namespace);
 
 export const sourcesOf = ({ spec }: Application): ArgoSource[] => spec.sources ?? (spec.source ? [spec.source] : []);
 

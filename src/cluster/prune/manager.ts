@@ -24,7 +24,8 @@ function argoApplication(kind: string, metadata: V1ObjectMeta): string | undefin
   if (groupAndKind?.endsWith(`/${kind}`) && place === keyOf(placeOf(metadata))) return application?.replace('_', '/');
   // Charts and operators set the instance label too.
   const isSynced = managedFields.some(({ manager }) => manager === 'argocd-controller');
-  return labels['argocd.argoproj.io/instance'] ?? (isSynced ? labels['app.kubernetes.io/instance'] : undefined);
+  const label = labels['argocd.argoproj.io/instance'] ?? (isSynced ? labels['app.kubernetes.io/instance'] : undefined);
+  return label && String(label).replace('_', '/');
 }
 
 /** Across namespaces an operator cannot be an owner, so Operator SDK annotates instead. */
