@@ -41,6 +41,7 @@ export function rulesOf(settings: Settings, file: SettingsFile, contextName: str
     quietForMs: file.quietFor,
     channels: file.channels,
     namespaceRouting: file.namespaceRouting,
+    pullRequests: file.pullRequests,
     isReceiver: settings.UNPEND_ROLE === 'receiver',
     signingKey: settings.UNPEND_SIGNING_KEY,
     receiverKeys: settings.UNPEND_RECEIVER_KEYS,

@@ -35,6 +35,7 @@ export interface Rules {
   quietForMs: Record<ExpectedWait, number>;
   channels: Record<string, ChannelSettings>;
   namespaceRouting: SettingsFile['namespaceRouting'];
+  pullRequests: SettingsFile['pullRequests'];
   isReceiver: boolean;
   signingKey?: KeyObject;
   /** With these, a decision counts only if one of them signed it. */

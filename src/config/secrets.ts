@@ -1,7 +1,15 @@
+import type { PullRequestSettings } from './pull-requests.js';
+
 const passwordIn = (url = ''): string | undefined => /^(?:[\w+]+:\/\/)?[^:/]*:(.*)@/.exec(url)?.[1];
 
+/** A key is taken line by line, since a log has its line ends escaped. */
+const namedBy = ({ forges, chartHosts }: PullRequestSettings, env: NodeJS.ProcessEnv): string[] =>
+  [...forges.map(({ tokenEnv, app }) => tokenEnv ?? app?.privateKeyEnv), ...chartHosts.map((host) => host.passwordEnv)]
+    .flatMap((name) => (name && env[name]) || [])
+    .flatMap((secret) => secret.split(/\n|\\n/));
+
 /** What must never reach a log or the terminal. */
-export const secretsIn = (env: NodeJS.ProcessEnv): string[] =>
+export const secretsIn = (env: NodeJS.ProcessEnv, pullRequests?: PullRequestSettings): string[] =>
   [
     env['SLACK_BOT_TOKEN'],
     env['SLACK_APP_TOKEN'],
@@ -11,6 +19,7 @@ export const secretsIn = (env: NodeJS.ProcessEnv): string[] =>
     env['UNPEND_SEAL_KEY'],
     env['REDIS_SENTINEL_PASSWORD'],
     env['REDIS_PASSWORD'],
+    ...(pullRequests ? namedBy(pullRequests, env) : []),
   ]
     .map((secret) => secret?.trim() ?? '')
     .filter((secret) => secret.length >= 8);

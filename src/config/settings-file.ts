@@ -1,44 +1,10 @@
-import { distance } from 'fastest-levenshtein';
 import { CORE_SCHEMA, load } from 'js-yaml';
 import { z } from 'zod';
 import { aliasGuard, aliasListener } from '../cluster/aliases.js';
 import { ACTIONS } from '../cluster/node-change.js';
-import { minBy } from '../common/collections.js';
 import { channelId, duration, language, slackId } from './fields.js';
-
-/** A misspelt key would silently loosen a policy, so it is an error that names the nearest valid one. */
-function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
-  return z.strictObject(shape, {
-    error(issue) {
-      if (issue.code !== 'unrecognized_keys') return 'must be a map of settings';
-      const nearest = minBy(Object.keys(shape), (key) => [
-        distance(key.toLowerCase(), String(issue.keys[0]).toLowerCase()),
-      ]);
-      return `is not a setting. Did you mean ${nearest}?`;
-    },
-  });
-}
-
-/** One value may be written without its brackets. */
-const listOf = <Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> =>
-  z.preprocess(
-    (value) => (Array.isArray(value) || value === null ? value : [value]),
-    z.array(item, 'must be a list; write [] for an empty one'),
-  );
-
-/** A section with nothing under it is null in YAML. */
-const orEmpty = <Schema extends z.ZodType>(schema: Schema, empty: object): z.ZodType<z.output<Schema>> =>
-  z.preprocess((value) => value ?? empty, schema);
-
-const word = z.union([z.string(), z.number(), z.boolean()], 'must be text').transform(String);
-const patterns = listOf(
-  word.pipe(
-    z
-      .string()
-      .trim()
-      .regex(/^[\w.*/-]+$/, 'must be one name, in which * stands for anything'),
-  ),
-);
+import { PULL_REQUESTS } from './pull-requests.js';
+import { listOf, orEmpty, patterns, section, word } from './sections.js';
 
 /** A cluster's name is often a context's, which may hold anything. */
 const clusterPatterns = listOf(
@@ -125,6 +91,7 @@ const SETTINGS_FILE = section({
     ),
     {},
   ),
+  pullRequests: orEmpty(PULL_REQUESTS, {}),
 });
 
 export type SettingsFile = z.infer<typeof SETTINGS_FILE>;

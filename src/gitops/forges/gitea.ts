@@ -1,0 +1,107 @@
+import { Refusal } from '../refusal.js';
+import {
+  type Account,
+  ARCHIVE_CALL,
+  type Driver,
+  type Entry,
+  firstOf,
+  type ForgeSettings,
+  type Pull,
+  refPath,
+  stateOfPull,
+  tokenIn,
+} from './driver.js';
+import { Api, ForgeHttp, nothingIf } from './http.js';
+
+interface GiteaPull extends Pull {
+  /** Its `ref` changes when the branch is deleted, and its `label` stays. */
+  head: { sha: string; label: string; repo_id: number };
+  base: { ref: string; repo_id: number };
+}
+
+/** Gitea, and Forgejo, which has the same API. */
+export function giteaAccount({ url, tokenEnv }: ForgeSettings, env: NodeJS.ProcessEnv): Account {
+  const http = new ForgeHttp(new URL(url).host, `${url}/api/v1`);
+  const under = (prefix: string): Api => new Api(http, prefix, () => `token ${tokenIn(env, tokenEnv!, http)}`);
+  return {
+    async *repositories() {
+      for await (const { data } of under('').pages<{ data: { full_name: string }[] }>('/repos/search?limit=50'))
+        yield* data.map(({ full_name }) => full_name);
+    },
+    driverFor: (repository) => driverOver(under(`/repos/${repository}`), http.host),
+  };
+}
+
+function driverOver(api: Api, host: string): Driver {
+  const branch: Driver['branch'] = async (name) => {
+    const found = await api
+      .get<{ commit: { id: string; message: string }; protected: boolean }>(`/branches/${refPath(name)}`)
+      .catch(nothingIf(404));
+    return found && { commit: found.commit.id, message: found.commit.message, isProtected: found.protected };
+  };
+
+  return {
+    branch,
+    defaultBranch: async () => (await api.get<{ default_branch: string }>('')).default_branch,
+    mayWrite: async () => (await api.mayPost('/branches')) && api.mayPost('/issues/0/comments'),
+    async commitOf(revision) {
+      const query = `sha=${encodeURIComponent(revision)}&limit=1&stat=false&verification=false&files=false`;
+      return (await api.get<{ sha: string }[]>(`/commits?${query}`).catch(nothingIf(404, 409)))?.[0]?.sha;
+    },
+    async *entries(commit) {
+      for (let page = 1, seen = 0; ; page++) {
+        const { tree, total_count } = await api.get<{ tree: Entry[] | null; total_count: number }>(
+          `/git/trees/${commit}?recursive=true&page=${page}`,
+        );
+        yield* tree ?? [];
+        if (!tree?.length || (seen += tree.length) >= total_count) return;
+      }
+    },
+    blob: async (sha) =>
+      Buffer.from((await api.get<{ content: string | null }>(`/git/blobs/${sha}`)).content ?? '', 'base64'),
+    archive: (commit) => api.bytes(`/archive/${commit}.tar.gz`, ARCHIVE_CALL),
+
+    // Gitea makes a branch and its commit in one step only from another branch, so one stands at the parent meanwhile.
+    async createBranch({ branch: new_branch, parent, message, file }, replaced) {
+      const start = `${new_branch}-from-${parent.slice(0, 12)}`;
+      await api.post('/branches', { new_branch_name: start, old_ref_name: parent }).catch(nothingIf(409));
+      if ((await branch(start))?.commit !== parent) throw new Refusal('forbidden', host);
+      try {
+        const content = Buffer.from(file.text).toString('base64');
+        const files = [{ operation: replaced ? 'update' : 'create', path: file.path, sha: replaced?.sha, content }];
+        const made = await api.post<{ commit: { sha: string } }>('/contents', {
+          branch: start,
+          new_branch,
+          message,
+          files,
+        });
+        return made.commit.sha;
+      } finally {
+        // If it stays it does no harm, since it holds no change.
+        await api.bytes(`/branches/${refPath(start)}`, { method: 'DELETE' }).catch(() => {});
+      }
+    },
+
+    // `pulls/BASE/HEAD` gives any one of several, so it serves only to spare the search when there is none.
+    async findPullRequest(name, baseName) {
+      const path = `/pulls/${encodeURIComponent(baseName)}/${refPath(name)}`;
+      const any = await api.get<GiteaPull>(path).catch(nothingIf(404));
+      if (!any || any.state === 'open') return any && stateOfPull(any);
+      const latest = await firstOf(
+        api.items<GiteaPull>(`/pulls?state=all&base_branch=${encodeURIComponent(baseName)}&limit=50`),
+        ({ head, base }) => head.label === name && base.ref === baseName && head.repo_id === base.repo_id,
+      );
+      return stateOfPull(latest ?? any);
+    },
+    openPullRequest: async ({ branch: head, base, title, body }) =>
+      stateOfPull(await api.post('/pulls', { head, base, title, body })),
+    readPullRequest: async (number) => stateOfPull(await api.get(`/pulls/${number}`)),
+    comments: (number) => api.items(`/issues/${number}/comments`),
+    comment: (number, body) => api.post(`/issues/${number}/comments`, { body }),
+    async contains(commit, ancestor) {
+      const query = `sha=${ancestor}&not=${commit}&limit=1&stat=false&verification=false&files=false`;
+      await api.get(`/git/commits/${commit}?stat=false&verification=false&files=false`);
+      return (await api.get<unknown[]>(`/commits?${query}`)).length === 0;
+    },
+  };
+}

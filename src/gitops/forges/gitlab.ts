@@ -1,0 +1,107 @@
+import { type Account, ARCHIVE_CALL, type Driver, firstOf, type ForgeSettings, tokenIn } from './driver.js';
+import type { PullRequestState } from './forge.js';
+import { Api, ForgeHttp, nothingIf } from './http.js';
+
+const DEVELOPER = 30;
+
+interface MergeRequest {
+  iid: number;
+  web_url: string;
+  state: 'opened' | 'closed' | 'locked' | 'merged';
+  sha: string;
+  merge_commit_sha: string | null;
+  squash_commit_sha: string | null;
+  source_project_id: number;
+  target_project_id: number;
+}
+
+/** One is `locked` while it is being merged. A fast-forward merge has no commit of its own. */
+const stateOf = ({ iid, web_url, state, sha, ...commits }: MergeRequest): PullRequestState => ({
+  number: iid,
+  url: web_url,
+  state: state === 'merged' || state === 'closed' ? state : 'open',
+  headCommit: sha,
+  ...(state === 'merged' && { mergeCommit: commits.merge_commit_sha ?? commits.squash_commit_sha ?? sha }),
+});
+
+/** GitLab would obey a line such as `/merge` in a description or a comment, where text from the cluster is quoted. */
+const withoutQuickActions = (text: string): string => text.replace(/^(?=\/[a-z])/gim, '\u200B');
+
+export function gitLabAccount({ url, tokenEnv }: ForgeSettings, env: NodeJS.ProcessEnv): Account {
+  const http = new ForgeHttp(new URL(url).host, `${url}/api/v4`);
+  const under = (prefix: string): Api => new Api(http, prefix, () => `Bearer ${tokenIn(env, tokenEnv!, http)}`);
+  return {
+    async *repositories() {
+      const path = '/projects?membership=true&simple=true&per_page=100';
+      for await (const project of under('').items<{ path_with_namespace: string }>(path))
+        yield project.path_with_namespace;
+    },
+    driverFor: (repository) => driverOver(under(`/projects/${encodeURIComponent(repository)}`)),
+  };
+}
+
+function driverOver(api: Api): Driver {
+  const about = (): Promise<{
+    default_branch: string;
+    permissions?: Record<string, { access_level: number } | null>;
+  }> => api.get('');
+  return {
+    defaultBranch: async () => (await about()).default_branch,
+    async mayWrite() {
+      // A role that comes through a shared group may not be listed.
+      const roles = Object.values((await about()).permissions ?? {}).flatMap((role) => role?.access_level ?? []);
+      return (roles.length === 0 || Math.max(...roles) >= DEVELOPER) && api.mayPost('/merge_requests');
+    },
+    async branch(name) {
+      const found = await api
+        .get<{
+          commit: { id: string; message: string };
+          protected: boolean;
+        }>(`/repository/branches/${encodeURIComponent(name)}`)
+        .catch(nothingIf(404));
+      return found && { commit: found.commit.id, message: found.commit.message, isProtected: found.protected };
+    },
+    commitOf: async (revision) =>
+      (await api.get<{ id: string }>(`/repository/commits/${encodeURIComponent(revision)}`).catch(nothingIf(404)))?.id,
+    async *entries(commit) {
+      const path = `/repository/tree?ref=${commit}&recursive=true&pagination=keyset&per_page=100`;
+      for await (const entry of api.items<{ id: string; path: string; mode: string }>(path))
+        yield { ...entry, sha: entry.id };
+    },
+    blob: (sha) => api.bytes(`/repository/blobs/${sha}/raw`),
+    archive: (commit) => api.bytes(`/repository/archive.tar.gz?sha=${commit}&include_lfs_blobs=false`, ARCHIVE_CALL),
+
+    // With `start_sha` and without `force`, GitLab refuses a branch that exists.
+    async createBranch({ branch, parent, message, file }, replaced) {
+      const content = Buffer.from(file.text).toString('base64');
+      const actions = [{ action: replaced ? 'update' : 'create', file_path: file.path, encoding: 'base64', content }];
+      const commit = { branch, start_sha: parent, commit_message: message, actions };
+      return (await api.post<{ id: string }>('/repository/commits', commit)).id;
+    },
+    async findPullRequest(source_branch, target_branch) {
+      const query = new URLSearchParams({ source_branch, target_branch, order_by: 'created_at', sort: 'desc' });
+      // Anyone can give a fork's branch the same name.
+      const latest = await firstOf(
+        api.items<MergeRequest>(`/merge_requests?${query}&state=all`),
+        (request) => request.source_project_id === request.target_project_id,
+      );
+      return latest && stateOf(latest);
+    },
+    openPullRequest: async ({ branch, base, title, body }) =>
+      stateOf(
+        await api.post('/merge_requests', {
+          source_branch: branch,
+          target_branch: base,
+          title,
+          description: withoutQuickActions(body),
+        }),
+      ),
+    readPullRequest: async (number) => stateOf(await api.get(`/merge_requests/${number}`)),
+    comments: (number) => api.items(`/merge_requests/${number}/notes?per_page=100`),
+    comment: (number, body) => api.post(`/merge_requests/${number}/notes`, { body: withoutQuickActions(body) }),
+    async contains(commit, ancestor) {
+      const path = `/repository/merge_base?refs[]=${commit}&refs[]=${ancestor}`;
+      return (await api.get<{ id: string }>(path).catch(nothingIf(400)))?.id === ancestor;
+    },
+  };
+}
