@@ -7,7 +7,7 @@ import { folderOf, isUnder, pathIn, type Files } from './tree.js';
 /** A field that charts let their users set whole: what they call its key, and a valid value that bears a number. */
 interface Setting {
   key: RegExp;
-  marked(number: number): unknown;
+  marked: (number: number) => unknown;
 }
 
 const word = (number: number): string => `unpend-${number}`;
@@ -43,9 +43,7 @@ const MOST_KEYS = 500;
 
 /** The part of a field's path that a chart has one key for. */
 export function settingPathOf(path: readonly string[]): readonly string[] | undefined {
-  const at = path.findIndex(
-    (name, depth) => Object.hasOwn(SETTINGS, name) && !/ontainers$/.test(path[depth - 1] ?? ''),
-  );
+  const at = path.findIndex((name, depth) => Object.hasOwn(SETTINGS, name) && !path[depth - 1]?.endsWith('ontainers'));
   return at < 0 ? undefined : path.slice(0, at + 1);
 }
 

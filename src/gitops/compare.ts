@@ -11,7 +11,7 @@ function isBlank(value: unknown): boolean {
 
 function isSameScalar(a: unknown, b: unknown, path: readonly string[]): boolean {
   if (typeof a === 'object' || typeof b === 'object') return false;
-  if (String(a) === String(b)) return true;
+  if (`${a as string}` === `${b as string}`) return true;
   try {
     // It stores `0.5` as `500m`.
     return (

@@ -1,0 +1,206 @@
+import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { parse, parseAllDocuments, stringify } from 'yaml';
+import { createTempFolder } from '../processes.js';
+import type { Servers } from '../servers.js';
+import type { Snapshot } from './bare-git.js';
+import type { GitOpsKind } from './crds.js';
+
+// Renders as Argo CD and Flux do, from a checkout. It shares no code with src/gitops, and so can judge it.
+
+// oxlint-disable-next-line typescript/no-explicit-any -- The API server checks these against the kinds' schemas.
+export type Json = any;
+
+export interface Manifest {
+  apiVersion: string;
+  kind: string;
+  metadata: {
+    name: string;
+    namespace?: string;
+    generation?: number;
+    uid?: string;
+    labels?: Record<string, string>;
+    annotations?: Record<string, string>;
+  };
+  spec?: Json;
+  status?: Json;
+  operation?: object;
+}
+
+export interface Origins {
+  snapshotOf(url: string, revision: string): Promise<Snapshot>;
+  sourceOf(kind: GitOpsKind, namespace: string, name: string): Promise<Manifest>;
+}
+
+export interface Rendering {
+  /** With the marks that the tool leaves. */
+  objects: Manifest[];
+  /** For each source, a commit or a chart's version. */
+  revisions: string[];
+}
+
+const manifestsIn = (text: string): Manifest[] =>
+  parseAllDocuments(text, { version: '1.1' })
+    .map((document) => document.toJS() as Manifest | null)
+    .filter((object): object is Manifest => Boolean(object?.kind));
+
+const marked = (object: Manifest, namespace: string, labels: object, annotations: object = {}): Manifest => ({
+  ...object,
+  metadata: {
+    ...object.metadata,
+    namespace: object.metadata.namespace ?? namespace,
+    labels: { ...object.metadata.labels, ...labels },
+    annotations: { ...object.metadata.annotations, ...annotations },
+  },
+});
+
+export const revisionOf = ({ spec: { ref = {} } }: Manifest): string => ref.commit ?? ref.tag ?? ref.branch ?? 'master';
+
+class Workspace {
+  private made = 0;
+
+  constructor(
+    private readonly folder: string,
+    private readonly tools: Pick<Servers, 'helm' | 'kustomize'>,
+    private readonly origins: Origins,
+  ) {}
+
+  private write(files: Record<string, string>): string {
+    const root = join(this.folder, String(this.made++));
+    for (const [path, text] of Object.entries(files)) {
+      mkdirSync(dirname(join(root, path)), { recursive: true });
+      writeFileSync(join(root, path), text);
+    }
+    return root;
+  }
+
+  private async run(tool: 'helm' | 'kustomize', cwd: string, ...args: string[]): Promise<string> {
+    return (await promisify(execFile)(this.tools[tool], args, { cwd, env: { HOME: this.folder } })).stdout;
+  }
+
+  private async checkOut(url: string, revision: string): Promise<{ root: string; commit: string }> {
+    const { commit, files } = await this.origins.snapshotOf(url, revision);
+    return { root: this.write(files), commit };
+  }
+
+  private valuesFile(values: object | string = {}): string {
+    return join(this.write({ values: typeof values === 'string' ? values : JSON.stringify(values) }), 'values');
+  }
+
+  private helm(release: string, namespace: string, chart: string[], values: string[]): Promise<string> {
+    const files = values.flatMap((file) => ['--values', file]);
+    return this.run('helm', this.folder, 'template', release, ...chart, '--namespace', namespace, ...files);
+  }
+
+  private async kustomize(folder: string, { patches = [], ...options }: Record<string, Json>): Promise<string> {
+    const file = join(folder, 'kustomization.yaml');
+    if (!existsSync(file)) await this.run('kustomize', folder, 'create', '--autodetect', '--recursive');
+    const own = parse(readFileSync(file, 'utf8'));
+    const given = JSON.parse(JSON.stringify(options));
+    writeFileSync(file, stringify({ ...own, ...given, patches: [...(own.patches ?? []), ...patches] }));
+    return this.run('kustomize', folder, 'build', '--load-restrictor=LoadRestrictionsNone');
+  }
+
+  async application({ metadata: { name, namespace: home }, spec }: Manifest): Promise<Rendering> {
+    const sources: Json[] = spec.sources ?? [spec.source];
+    const { namespace = 'default' } = spec.destination;
+    const checkouts = await Promise.all(
+      sources.map(async ({ chart, repoURL, targetRevision = 'HEAD' }) =>
+        chart ? { root: '', commit: targetRevision as string } : this.checkOut(repoURL, targetRevision),
+      ),
+    );
+    const outputs: string[] = [];
+    for (const [at, { path, chart, repoURL, targetRevision, helm = {}, kustomize, directory }] of sources.entries()) {
+      if (path === undefined && !chart) continue;
+      const folder = join(checkouts[at]!.root, path ?? '');
+      if (chart || existsSync(join(folder, 'Chart.yaml'))) {
+        const values = ((helm.valueFiles ?? []) as string[]).map((file) => {
+          const holder = sources.findIndex(({ ref }) => file.startsWith(`$${ref}/`));
+          return holder < 0 ? join(folder, file) : join(checkouts[holder]!.root, file.slice(file.indexOf('/')));
+        });
+        const parameters = (helm.parameters ?? []).map((one: Json) => `--set=${one.name}=${one.value}`);
+        const from = [...(chart ? published(repoURL, chart, targetRevision) : [folder]), ...parameters];
+        values.push(this.valuesFile(helm.valuesObject ?? helm.values));
+        outputs.push(await this.helm(helm.releaseName ?? name, namespace, from, values));
+      } else if (existsSync(join(folder, 'kustomization.yaml'))) {
+        outputs.push(await this.kustomize(folder, kustomize ?? {}));
+      } else {
+        const files = readdirSync(folder, { recursive: directory?.recurse ?? false, encoding: 'utf8' });
+        for (const file of files.filter((one) => /\.(ya?ml|json)$/.test(one)))
+          outputs.push(readFileSync(join(folder, file), 'utf8'));
+      }
+    }
+    const application = home === 'argocd' ? name : `${home}_${name}`;
+    const objects = outputs.flatMap(manifestsIn).map((object) => {
+      const { apiVersion, kind, metadata } = object;
+      const group = apiVersion.includes('/') ? apiVersion.split('/')[0] : '';
+      const id = `${application}:${group}/${kind}:${metadata.namespace ?? namespace}/${metadata.name}`;
+      return marked(object, namespace, {}, { 'argocd.argoproj.io/tracking-id': id });
+    });
+    return { objects, revisions: checkouts.map(({ commit }) => commit) };
+  }
+
+  async kustomization({ metadata: { name, namespace = 'default' }, spec }: Manifest): Promise<Rendering> {
+    const { sourceRef, path = '', targetNamespace, namePrefix, nameSuffix, patches, images, postBuild } = spec;
+    const source = await this.origins.sourceOf(sourceRef.kind, sourceRef.namespace ?? namespace, sourceRef.name);
+    const { root, commit } = await this.checkOut(source.spec.url, revisionOf(source));
+    const options = { namespace: targetNamespace, namePrefix, nameSuffix, patches, images };
+    let text = await this.kustomize(join(root, path), options);
+    for (const [variable, value] of Object.entries<string>(postBuild?.substitute ?? {}))
+      text = text.replaceAll(`\${${variable}}`, value);
+    const labels = { 'kustomize.toolkit.fluxcd.io/name': name, 'kustomize.toolkit.fluxcd.io/namespace': namespace };
+    return {
+      objects: manifestsIn(text).map((object) => marked(object, 'default', labels)),
+      revisions: [`${revisionOf(source)}@sha1:${commit}`],
+    };
+  }
+
+  async helmRelease({ metadata: { name, namespace = 'default' }, spec }: Manifest): Promise<Rendering> {
+    const { sourceRef = spec.chartRef, chart = '', version = '*' } = spec.chart?.spec ?? {};
+    const source = await this.origins.sourceOf(sourceRef.kind, sourceRef.namespace ?? namespace, sourceRef.name);
+    const { url, ref } = source.spec;
+    const from =
+      source.kind === 'GitRepository'
+        ? [join((await this.checkOut(url, revisionOf(source))).root, chart)]
+        : published(url, chart, ref?.tag ?? version);
+    const target = spec.targetNamespace ?? namespace;
+    const release = spec.releaseName ?? (spec.targetNamespace ? `${target}-${name}` : name);
+    const text = await this.helm(release, target, from, [this.valuesFile(spec.values)]);
+    const labels = {
+      'app.kubernetes.io/managed-by': 'Helm',
+      'helm.toolkit.fluxcd.io/name': name,
+      'helm.toolkit.fluxcd.io/namespace': namespace,
+    };
+    const annotations = { 'meta.helm.sh/release-name': release, 'meta.helm.sh/release-namespace': target };
+    return {
+      objects: manifestsIn(text).map((object) => marked(object, target, labels, annotations)),
+      revisions: [parse(await this.run('helm', this.folder, 'show', 'chart', ...from)).version],
+    };
+  }
+}
+
+/** Helm's arguments for a chart in a Helm repository or a registry. */
+function published(url: string, chart: string, version: string): string[] {
+  const registry = ['oci:/', url.replace('oci://', ''), chart].filter(Boolean).join('/');
+  return [...(url.startsWith('http') ? [chart, '--repo', url] : [registry, '--plain-http']), '--version', version];
+}
+
+/** Of an Application, a Kustomization or a HelmRelease. */
+export async function renderingOf(
+  deployer: Manifest,
+  tools: Pick<Servers, 'helm' | 'kustomize'>,
+  origins: Origins,
+): Promise<Rendering> {
+  const folder = createTempFolder('rendering');
+  const workspace = new Workspace(folder.path, tools, origins);
+  try {
+    if (deployer.kind === 'Application') return await workspace.application(deployer);
+    return await (deployer.kind === 'HelmRelease'
+      ? workspace.helmRelease(deployer)
+      : workspace.kustomization(deployer));
+  } finally {
+    await folder.remove();
+  }
+}
