@@ -24,12 +24,16 @@ services:
       UNPEND_SIGNING_KEY:
       UNPEND_RECEIVER_KEYS:
       UNPEND_SEAL_KEY:
+      # Add any other variable that pullRequests names in the settings file.
+      FORGE_TOKEN:
       HTTPS_PROXY:
       NO_PROXY:
       UNPEND_CONFIG: /etc/unpend/settings.yaml
       KUBECONFIG: /etc/unpend/kubeconfig
       REDIS_URL: redis://redis:6379
       XDG_STATE_HOME: /var/tmp
+      UNPEND_RENDERER_URL: http://renderer:3000
+    networks: [default, render]
     volumes:
       # Tells a restarted bot which pod was in hand when it died. Any user may write to this path.
       - state:/var/tmp
@@ -49,6 +53,20 @@ services:
       redis:
         condition: service_healthy
 
+  # Runs Helm and kustomize on what repositories hold, with no secret and no way out.
+  renderer:
+    build:
+      context: .
+      dockerfile: deploy/Dockerfile
+    command: render
+    restart: unless-stopped
+    read_only: true
+    tmpfs: ['/tmp:size=256m,mode=1777']
+    cap_drop: [ALL]
+    security_opt: ['no-new-privileges:true']
+    mem_limit: 2g
+    networks: [render]
+
   redis:
     image: docker.io/library/redis:8-alpine
     restart: unless-stopped
@@ -60,6 +78,10 @@ services:
       test: ['CMD', 'redis-cli', 'ping']
       interval: 2s
       retries: 15
+
+networks:
+  render:
+    internal: true
 
 volumes:
   redis:

@@ -1,4 +1,7 @@
 # From the top of the project: docker build -f deploy/Dockerfile -t unpend .
+FROM docker.io/alpine/helm:4.2.0 AS helm
+FROM registry.k8s.io/kustomize/kustomize:v5.8.1 AS kustomize
+
 FROM docker.io/library/node:24-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json ./
@@ -11,6 +14,8 @@ RUN npm run build && npm prune --omit=dev --ignore-scripts
 
 FROM docker.io/library/node:24-slim
 WORKDIR /app
+COPY --from=helm /usr/bin/helm /usr/local/bin/
+COPY --from=kustomize /app/kustomize /usr/local/bin/
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/locales locales

@@ -58,6 +58,13 @@ fixes:
 # The settings file: routes, ignore rules, channel limits and fix policy. A change needs no restart.
 settings: {}
 
+# With forges in settings.pullRequests, the chart also runs a renderer that has no token, Secret or egress.
+pullRequests:
+  # A Secret with a key for each variable that settings.pullRequests names, as in tokenEnv.
+  existingSecret: ''
+  # When empty, it asks for 50m and 128Mi, and is limited to 2 CPUs and 2Gi.
+  rendererResources: {}
+
 # For a one-node lab: the bot and Redis tolerate the control-plane taints, and Redis needs no PersistentVolumeClaim.
 lab: false
 
@@ -87,7 +94,7 @@ extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []
 
-# These apply to the bot and to the bundled Redis.
+# These apply to the bot, the bundled Redis and, but for podAnnotations, the renderer.
 nodeSelector: {}
 tolerations: []
 affinity: {}

@@ -2,16 +2,21 @@ import { once } from 'node:events';
 import { cpSync, createReadStream, existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { projectRoot } from '../paths.js';
 import { LOOPBACK } from '../processes.js';
-import { BUNDLE, digestOf, lockedPackages } from './bundle.js';
+import { BUNDLE, bundled, digestOf, lockedPackages } from './bundle.js';
 import { buildah, buildImage, createRoot, pushImage } from './images.js';
 import { REGISTRY } from './registry.js';
 
 const BASE_IMAGE = 'docker.io/library/node:24-slim';
+/** The images that the Dockerfile takes one program from, and where each has it. */
+const TOOL_IMAGES = [
+  { image: 'docker.io/alpine/helm:4.2.0', path: 'usr/bin/helm' },
+  { image: 'registry.k8s.io/kustomize/kustomize:v5.8.1', path: 'app/kustomize' },
+];
 
-/** Builds deploy/Dockerfile as it is. Its base is this machine's Node and npm, under the real one's name. */
+/** Builds deploy/Dockerfile as it is. Its bases hold this machine's programs, under the real ones' names. */
 export async function publishBotImage(): Promise<{ repository: string; tag: string; digest: string }> {
   const packages = await startPackageRegistry();
   try {
@@ -22,6 +27,12 @@ export async function publishBotImage(): Promise<{ repository: string; tag: stri
     await buildImage(BASE_IMAGE, root, [
       `ENV npm_config_registry=${urlOf(packages)} npm_config_audit=false npm_config_update_notifier=false`,
     ]);
+
+    for (const { image, path } of TOOL_IMAGES) {
+      const toolRoot = createRoot();
+      cpSync(bundled(basename(path)), join(toolRoot, path));
+      await buildImage(image, toolRoot, []);
+    }
 
     const [repository, tag] = [`${REGISTRY}/unpend`, 'test'];
     const file = join(projectRoot, 'deploy/Dockerfile');

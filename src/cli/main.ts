@@ -31,6 +31,11 @@ program
   .action(async () => (await import('../app/serve.js')).serve(env));
 
 program
+  .command('render')
+  .description('run Helm and kustomize for a bot whose UNPEND_RENDERER_URL names this server; needs no secret')
+  .action(async () => (await import('./render.js')).serveRenders(env));
+
+program
   .command('doctor')
   .description('check Slack, Kubernetes and Redis, and say what to change')
   .option('--post <channel>', 'also post, edit and delete a sample of each message there, in each language')

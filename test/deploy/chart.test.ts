@@ -78,6 +78,43 @@ describeWithServers('the Helm chart', (servers) => {
     ).toHaveLength(3);
   });
 
+  test('with a forge it runs a renderer that has no token, Secret or egress, and gives the bot the named tokens', async () => {
+    const forge = 'settings.pullRequests.forges[0]';
+    const values = [
+      `${forge}.kind=gitea,${forge}.url=https://git.example.com,${forge}.tokenEnv=FORGE_TOKEN`,
+      'pullRequests.existingSecret=forges,extraEnv[0].name=PRIVATE,extraEnv[0].value=x,podAnnotations.inject=secrets',
+      'agents[0].name=eu,agents[0].kubeconfigSecret=eu',
+    ];
+    const named = (objects: any[], name: string) => objects.filter(({ metadata }) => metadata.name === name);
+    const podOf = (name: string) =>
+      named(rendered(...values), name).find(({ kind }) => kind === 'Deployment').spec.template;
+    expect(named(rendered(), 'unpend-renderer')).toEqual([]);
+
+    const { metadata, spec } = podOf('unpend-renderer');
+    expect(spec).toMatchObject({ automountServiceAccountToken: false, volumes: [{ emptyDir: {} }] });
+    expect(spec.containers).toMatchObject([
+      { args: ['render'], securityContext: { readOnlyRootFilesystem: true }, resources: { limits: { memory: '2Gi' } } },
+    ]);
+    expect(JSON.stringify({ metadata, spec })).not.toMatch(/secretRef|secretKeyRef|PRIVATE|inject/);
+    expect(podOf('unpend').spec.containers[0].env).toEqual(
+      expect.arrayContaining([
+        { name: 'UNPEND_RENDERER_URL', value: 'http://unpend-renderer:3000' },
+        { name: 'FORGE_TOKEN', valueFrom: { secretKeyRef: { name: 'forges', key: 'FORGE_TOKEN' } } },
+      ]),
+    );
+    expect(JSON.stringify(podOf('unpend-agent-eu'))).not.toContain('FORGE_TOKEN');
+
+    await install(...values);
+    const policy = JSON.parse(
+      await lab.cluster.kubectl('-n', 'ops', 'get', 'netpol', 'unpend-renderer', '-o=json'),
+    ).spec;
+    expect([policy.policyTypes, policy.egress]).toEqual([['Ingress', 'Egress'], undefined]);
+    expect(metadata.labels).toMatchObject(policy.podSelector.matchLabels);
+    expect(
+      policy.ingress[0].from.map((peer: any) => peer.podSelector.matchLabels['app.kubernetes.io/component']),
+    ).toEqual(['bot', 'agent']);
+  });
+
   test('with the role of 0.2.0 it keeps its buttons, and says what it could not check only where that matters', async () => {
     const limits = [{ type: 'Container', defaultRequest: { cpu: '16' } }];
     await lab.cluster.create([

@@ -9,6 +9,7 @@ import { REGISTRY } from '../../sandbox/node/registry.js';
 import { answersOk } from '../../sandbox/processes.js';
 import { CHANNELS, type LocalSlack, startSlack, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
+import { remoteRenderer } from '../../src/gitops/render/remote.js';
 import { SlackThread } from '../support/lab.js';
 import { deployment, namespace, storageClass, volume } from '../support/objects.js';
 
@@ -109,4 +110,31 @@ test('the bot and Redis run as pods, complete a fix, and can undo it after an up
 
   expect(await kubectl('logs', 'deploy/unpend')).not.toMatch(/xoxb-|xapp-|a\/b@c/);
   expect(slack.rejections).toEqual([]);
+});
+
+test("the renderer runs the image's Helm and kustomize, in a pod with no token", async () => {
+  const { stdout } = await helm(
+    'template',
+    '--values=/tmp/values.json',
+    '--set=settings.pullRequests.forges[0].kind=gitea,redis.ephemeral=true',
+    '--show-only=templates/renderer.yaml',
+  );
+  writeFileSync('/tmp/renderer.yaml', stdout);
+  await kubectl('apply', '--filename=/tmp/renderer.yaml');
+  const pod = await until(async () => {
+    const found = (await node.cluster.pods('ops')).find(({ spec }) => spec?.containers[0].name === 'renderer');
+    return found?.status?.podIP && (await answersOk(`http://${found.status.podIP}:3000/healthz`)) ? found : undefined;
+  }, PATIENCE);
+  expect(pod.spec?.volumes?.map(({ name }) => name)).toEqual(['work']);
+
+  const renderer = remoteRenderer(`http://${pod.status?.podIP}:3000`);
+  const manifest = Buffer.from('{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}');
+  const files = new Map([
+    ['Chart.yaml', Buffer.from('{apiVersion: v2, name: app, version: 1.0.0}')],
+    ['kustomization.yaml', Buffer.from('{resources: [templates/a.yaml], namePrefix: prod-}')],
+    ['templates/a.yaml', manifest],
+  ]);
+  const release = { values: [], parameters: [], release: 'app', namespace: 'shop', apiVersions: [] };
+  expect(await renderer.render({ tool: 'helm', files, ...release })).toContain('# Source: app/templates/a.yaml');
+  expect(await renderer.render({ tool: 'kustomize', files, folder: '' })).toContain('name: prod-a');
 });

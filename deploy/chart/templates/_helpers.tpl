@@ -14,6 +14,10 @@ app.kubernetes.io/instance: {{ (first .).Release.Name }}
 app.kubernetes.io/component: {{ last . }}
 {{- end }}
 
+{{- define "unpend.image" -}}
+"{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}{{ with .Values.image.digest }}@{{ . }}{{ end }}"
+{{- end }}
+
 {{- define "unpend.bundlesRedis" -}}
 {{- $role := include "unpend.role" . }}
 {{- if not (or .Values.redis.url .Values.redis.existingSecret (eq $role "remote")) }}
@@ -39,7 +43,7 @@ true
 {{- toYaml $all }}
 {{- end }}
 
-{{/* What the bot's pod and Redis's have in common. */}}
+{{/* What all the pods have in common. */}}
 {{- define "unpend.podSpec" -}}
 {{- $tolerations := .Values.tolerations }}
 {{- if .Values.lab }}

@@ -56,7 +56,7 @@ spec:
             matchLabels: {{- $labels | nindent 14 }}
       containers:
         - name: bot
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}{{ with .Values.image.digest }}@{{ . }}{{ end }}"
+          image: {{ include "unpend.image" . }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           {{- include "unpend.containerSecurity" . | nindent 10 }}
           resources: {{ toJson .Values.resources }}
@@ -114,6 +114,9 @@ spec:
                 secretKeyRef: { name: {{ quote .Values.redis.existingSecret }}, key: REDIS_URL }
             {{- else }}
             - { name: REDIS_URL, value: {{ quote .Values.redis.url }} }
+            {{- end }}
+            {{- if include "unpend.hasForges" .Values }}
+            {{- include "unpend.pullRequestEnv" . | nindent 12 }}
             {{- end }}
             {{- /* `::` is every address of both families. A name that is given twice would break an upgrade. */}}
             {{- $defaults := dict "HOST" "::" "XDG_STATE_HOME" "/var/lib/unpend" }}

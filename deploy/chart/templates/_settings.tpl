@@ -16,3 +16,25 @@
 true
 {{- end }}
 {{- end }}
+
+{{/* Takes the values, or an entry of `agents`. */}}
+{{- define "unpend.hasForges" -}}
+{{- if ((.settings | default dict).pullRequests | default dict).forges }}true{{ end }}
+{{- end }}
+
+{{- define "unpend.rendererName" -}}
+{{ include "unpend.name" . }}-renderer
+{{- end }}
+
+{{/* Only the variables that the settings name, as in `tokenEnv`, so that an agent gets no other cluster's token. */}}
+{{- define "unpend.pullRequestEnv" -}}
+- { name: UNPEND_RENDERER_URL, value: "http://{{ include "unpend.rendererName" . }}:3000" }
+{{- $secret := (.Values.pullRequests | default dict).existingSecret }}
+{{- $variables := list }}
+{{- range regexFindAll "\"[A-Za-z]+Env\":\"\\w+" (toJson .Values.settings.pullRequests) -1 }}
+{{- $variables = append $variables (splitList "\"" . | last) }}
+{{- end }}
+{{- range ternary list (uniq $variables) (empty $secret) }}
+- { name: {{ quote . }}, valueFrom: { secretKeyRef: { name: {{ quote $secret }}, key: {{ quote . }} } } }
+{{- end }}
+{{- end }}

@@ -67,8 +67,13 @@ export class ChartHosts {
       COMPANIONS.some(([listed, companion]) => listed.test(from.host) && companion.test(to.host)) ||
       (to.host === 'github.com' &&
         /^\/([^/]+)\/[^/]+\/releases\/download\//.exec(to.pathname.toLowerCase())?.[1] === (pagesOwner ?? ''));
-    if (to.origin !== from.origin && !this.hostOf(to) && !(isCompanion && to.protocol === 'https:'))
-      throw new Refusal('chart-host-not-listed', to.host || to.protocol);
+    // A registry's API and a companion lie outside the prefix already, and may move about their own host.
+    const staysOnHost = to.origin === from.origin && !this.hostOf(from);
+    if (!staysOnHost && !this.hostOf(to) && !(isCompanion && to.protocol === 'https:'))
+      throw new Refusal(
+        'chart-host-not-listed',
+        to.origin === from.origin ? `${to.host}${to.pathname}` : to.host || to.protocol,
+      );
   }
 
   /** Follows redirects by the same rule. `authorization` goes to the first address's origin alone. */

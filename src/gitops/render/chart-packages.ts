@@ -69,7 +69,7 @@ export async function fromHelmRepository(
   const address = resolved(release.urls[0], url);
   if (address.protocol === 'oci:') return fromOciAddress(address, name, hosts);
   hosts.checkStep(url, address);
-  const owner = hosts.hostOf(address) ?? (address.origin === url.origin ? host : undefined);
+  const owner = hosts.hostOf(address);
   const bytes = await bodyOf(await hosts.get(address, { authorization: owner && basicAuthorization(owner) }), label);
   return verified(bytes, release.digest, label);
 }
@@ -92,7 +92,7 @@ async function authorizationFor(
   const parameter = (key: string): string | undefined => new RegExp(`\\b${key}="([^"]*)"`).exec(challenge)?.[1];
   if (!/^bearer /i.test(challenge)) return basicAuthorization(host);
   const realm = resolved(parameter('realm') ?? '', url);
-  hosts.checkStep(url, realm);
+  if (realm.origin !== url.origin) hosts.checkStep(url, realm);
   realm.searchParams.set('service', parameter('service') ?? url.host);
   realm.searchParams.set('scope', `repository:${url.pathname.slice(1)}:pull`);
   // Another listed host gets its own password, and never this one's.

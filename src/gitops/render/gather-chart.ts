@@ -37,22 +37,35 @@ function dependenciesIn(files: Files, ...paths: string[]): Dependency[] {
     }));
 }
 
-const meets = (version: string, { version: range }: Dependency): boolean =>
-  version === range || semver.satisfies(version, range);
+/** With no repository there is no other version to get. */
+const meets = ({ name, version }: Subchart, wanted: Dependency): boolean =>
+  name === wanted.name &&
+  (!wanted.repository || version === wanted.version || semver.satisfies(version, wanted.version.replaceAll(',', ' ')));
 
-function isPresent(files: Files, dependency: Dependency): boolean {
-  return [...files.keys()]
-    .filter((path) => /^charts\/[^/]+\/Chart\.yaml$/.test(path))
-    .map((path) => mapOf(files, path))
-    .some(({ name, version }) => name === dependency.name && meets(textOf(version), dependency));
+type Subchart = Pick<Dependency, 'name' | 'version'>;
+
+function identityOf(files: Files, path: string): Subchart {
+  const { name, version } = mapOf(files, path);
+  return { name: textOf(name), version: textOf(version) };
+}
+
+async function subchartsIn(files: Files): Promise<Subchart[]> {
+  const subcharts: Subchart[] = [];
+  for (const path of files.keys()) {
+    if (!/^charts\/[^/]+\/Chart\.yaml$/.test(path)) continue;
+    await setImmediate();
+    subcharts.push(identityOf(files, path));
+  }
+  return subcharts;
 }
 
 /** Helm knows a subchart by its Chart.yaml, so a second version of one can take any folder. */
-function addSubchart(files: Map<string, Buffer>, subchart: Files): void {
-  const name = textOf(mapOf(subchart, 'Chart.yaml')['name']);
+function addSubchart(files: Map<string, Buffer>, subchart: Files): Subchart {
+  const { name, version } = identityOf(subchart, 'Chart.yaml');
   if (!/^[A-Za-z\d][\w.-]*$/.test(name)) throw new Refusal('unreadable-input', 'Chart.yaml');
   const folder = files.has(`charts/${name}/Chart.yaml`) ? `charts/${name}-${files.size}` : `charts/${name}`;
   for (const [path, bytes] of subchart) files.set(`${folder}/${path}`, bytes);
+  return { name, version };
 }
 
 /** The same chart, with each of its `charts/*.tgz` as a folder. */
@@ -106,16 +119,13 @@ export function gatherChart(tree: Tree, top: string, charts: ChartStore): Promis
       ([path, bytes]) => [path.slice(folder ? folder.length + 1 : 0), bytes] as const,
     );
     const files = await withPackagesUnpacked(new Map(own), allowance);
+    const present = await subchartsIn(files);
     const locked = dependenciesIn(files, 'Chart.lock', 'requirements.lock');
     for (const dependency of dependenciesIn(files, 'Chart.yaml', 'requirements.yaml')) {
       if (++dependencies > MOST_DEPENDENCIES) throw new Refusal('too-large', manifest);
-      await setImmediate();
-      if (isPresent(files, dependency)) continue;
-      const lock = locked.find(({ name, version }) => name === dependency.name && meets(version, dependency));
-      addSubchart(
-        files,
-        await dependencyOf(folder, { ...dependency, version: lock?.version ?? dependency.version }, depth),
-      );
+      if (present.some((subchart) => meets(subchart, dependency))) continue;
+      const { version } = locked.find((lock) => meets(lock, dependency)) ?? dependency;
+      present.push(addSubchart(files, await dependencyOf(folder, { ...dependency, version }, depth)));
     }
     return files;
   }

@@ -6,7 +6,7 @@ import { Allowance } from './limits.js';
 import { refuseLinkTo, remoteHostOf } from './paths.js';
 
 /** Kustomize fetches these even if a folder has the same name. */
-const REMOTE = /^([a-z][\w+.-]*:\/\/|(https?|git|gh|ssh|file):|github\.com[/:]|[\w.-]+@)/i;
+const REMOTE = /^([a-z][\w+.-]*:\/\/|(https?|git|gh|ssh|file):|github\.com[/:]|[\w.-]+@[^/:]*[/:])/i;
 
 function pathOf(tree: Tree, folder: string, { path: relative }: Load): string {
   if (REMOTE.test(relative)) throw new Refusal('remote-input', remoteHostOf(relative));

@@ -2,6 +2,7 @@ import { MIB } from '../../common/read-text.js';
 import type { SizeLimits } from '../archive.js';
 import { Refusal } from '../refusal.js';
 import type { Files } from '../tree.js';
+import type { RenderJob } from './renderer.js';
 
 /** Of all that one render reads. */
 export const INPUT_LIMITS: SizeLimits = { files: 5000, bytes: 32 * MIB };
@@ -30,6 +31,13 @@ export class Allowance {
         throw new Refusal('too-large', this.name);
     }
   }
+}
+
+export const nameOf = (job: RenderJob): string => (job.tool === 'helm' ? job.release : job.folder || '.');
+
+export function refuseIfTooLarge(job: RenderJob): void {
+  const values = job.tool === 'helm' ? job.values : [];
+  new Allowance(nameOf(job)).spend([...sizesOf(job.files), ...values.map(({ length }) => length)]);
 }
 
 export const sizesOf = (files: Files): number[] => Array.from(files.values(), ({ length }) => length);

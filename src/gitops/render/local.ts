@@ -9,7 +9,7 @@ import { isPlainPath } from '../archive.js';
 import { Refusal } from '../refusal.js';
 import type { Files, Tree } from '../tree.js';
 import { gatherKustomization } from './gather-kustomization.js';
-import { Allowance, RUN_LIMITS, sizesOf, type RunLimits } from './limits.js';
+import { nameOf, refuseIfTooLarge, RUN_LIMITS, type RunLimits } from './limits.js';
 import type { Renderer, RenderJob } from './renderer.js';
 
 interface Command {
@@ -25,8 +25,6 @@ const NOT_FOUND = 127;
  */
 const LIMITED = `tool=$(command -v "$0") || exit ${NOT_FOUND}
 ulimit -c 0; ulimit -d "$1"; ulimit -t "$2"; shift 2; unset PATH; exec "$tool" "$@"`;
-
-export const nameOf = (job: RenderJob): string => (job.tool === 'helm' ? job.release : job.folder || '.');
 
 /** As for Argo CD, a comma belongs to the value, unless that is a list in braces. */
 const escaped = (value: string): string => (/^\{.*\}$/s.test(value) ? value : value.replaceAll(/(?<!\\),/g, '\\,'));
@@ -136,8 +134,7 @@ export function localRenderer(env: NodeJS.ProcessEnv, limits: RunLimits = RUN_LI
     async render(job) {
       const outside = [...job.files.keys()].find((path) => !isPlainPath(path));
       if (outside !== undefined) throw new Refusal('outside-repository', outside);
-      const values = job.tool === 'helm' ? job.values : [];
-      new Allowance(nameOf(job)).spend([...sizesOf(job.files), ...values.map(({ length }) => length)]);
+      refuseIfTooLarge(job);
       return turns.add(() => run(job));
     },
   };

@@ -2,7 +2,7 @@ import { Agent, request } from 'undici';
 import { z } from 'zod';
 import { parseIfJson } from '../../common/json.js';
 import { Refusal, type RefusalReason } from '../refusal.js';
-import { RUN_LIMITS } from './limits.js';
+import { refuseIfTooLarge, RUN_LIMITS } from './limits.js';
 import { localRenderer } from './local.js';
 import type { Renderer, RenderJob } from './renderer.js';
 
@@ -41,6 +41,7 @@ export function remoteRenderer(url: string): Renderer {
 
   return {
     async render(job) {
+      refuseIfTooLarge(job);
       const answer = await ask(job).catch(() => undefined);
       if (answer?.statusCode === 200) return answer.text;
       const refusal =
