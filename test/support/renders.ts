@@ -5,7 +5,7 @@ import type { Tree } from '../../src/gitops/tree.js';
 
 export type Texts = Record<string, string | Buffer | object>;
 
-export const toolsIn = ({ helm = '', kustomize = '' }: Servers) => ({
+export const toolsIn = ({ helm = '', kustomize = '' }: Partial<Servers>) => ({
   PATH: [helm, kustomize].map((path) => dirname(path)).join(delimiter),
 });
 
