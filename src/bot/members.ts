@@ -1,6 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { subjectKey } from '../cluster/model/workload.js';
+import { isSuperseded } from '../cluster/rollouts.js';
 import { hasError, leadPod, type Stuck } from '../diagnosis/stuck.js';
 import type { Incident, Member } from '../store/incident.js';
 
@@ -25,15 +26,23 @@ export function podOf(
   const named = onlyPod || kind === 'alert' ? stuck.pods.find(({ name }) => name === member.pod) : undefined;
   const hasMovedOn =
     !onlyPod && named?.nodeName !== undefined && !hasError(named) && stuck.pods.some(({ nodeName }) => !nodeName);
-  return named && !hasMovedOn ? named : leadPod(stuck, cluster);
+  const isReplaced = !onlyPod && named !== undefined && isSuperseded(cluster, named);
+  return named && !hasMovedOn && !isReplaced ? named : leadPod(stuck, cluster);
 }
 
 export const memberKey = ({ subject }: Member): string => subjectKey(subject);
+
+/** Kubernetes draws its random suffixes from these. */
+const RANDOM_SUFFIX = /^[bcdfghj-np-tv-xz24-9]{5}$/;
+/** A name with a version or a size in it, such as `gpt2` or `70b`. */
+const VERSIONED_NAME = /^(?!run|job|build|try|exp|task|step|batch|shard|[a-f\d]+$)[a-z]{3,}\d{1,2}[a-z]?$|^\d{1,3}b$/;
+
+const tellsRunsApart = (part: string): boolean =>
+  RANDOM_SUFFIX.test(part) || (/\d/.test(part) && !VERSIONED_NAME.test(part));
 
 /** Equal for the runs of one job. Pods, Jobs and Workflows that stand alone are told apart by a number or random suffix. */
 export function lineageKey({ subject }: Member): string {
   if (!['Pod', 'Job', 'Workflow'].includes(subject.kind)) return subjectKey(subject);
   const [first, ...rest] = subject.name.split('-');
-  const words = rest.filter((part) => !/\d|^[bcdfghj-np-tv-xz]{5}$/.test(part));
-  return subjectKey({ ...subject, name: [first, ...words].join('-') });
+  return subjectKey({ ...subject, name: [first, ...rest.filter((part) => !tellsRunsApart(part))].join('-') });
 }

@@ -36,6 +36,21 @@ export function podsOf(cluster: Cluster, subject: Subject): Pod[] {
   return own.filter(({ deleting }) => !deleting);
 }
 
+export const servingCount = (cluster: Cluster, subject: Subject): number =>
+  podsOf(cluster, subject).filter(({ isReady }) => isReady).length;
+
+export interface Serving {
+  serving: number;
+  wanted: number;
+}
+
+/** Of a workload that keeps replicas. Those that a rollout adds for a while are not counted. */
+export function servingOf(cluster: Cluster, subject: Subject): Serving | undefined {
+  const workload = workloadOf(cluster, subject);
+  if (!workload?.desired || workload.kind === 'Job') return undefined;
+  return { serving: Math.min(servingCount(cluster, subject), workload.desired), wanted: workload.desired };
+}
+
 /** A StatefulSet makes the pods below its partition from the old template, even if they are deleted. */
 export const isBelowPartition = ({ rollout }: Workload, { name }: Pod): boolean =>
   Number(name.split('-').at(-1)) < Number(rollout?.rollingUpdate?.['partition'] ?? 0);

@@ -16,6 +16,7 @@ export interface Route {
   language?: Language;
   afterMs: number;
   mention: readonly string[];
+  mentionWhen?: 'always' | 'nothing-serving';
 }
 
 /** What the operator has decided, from the environment and the settings file. */

@@ -48,6 +48,7 @@ const SETTINGS_FILE = section({
         language: language.optional(),
         after: duration.optional(),
         mention: listOf(slackId).default([]),
+        mentionWhen: z.enum(['always', 'nothing-serving'], 'must be always or nothing-serving').optional(),
       }),
     ),
     [],

@@ -1,6 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { hasWaitingError, waitingSince, type Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Subject, type Workload } from '../cluster/model/workload.js';
+import { isSuperseded } from '../cluster/rollouts.js';
 import { allWorkloads, siblingsIn, subjectOf, topOwner, workloadOf } from '../cluster/subjects.js';
 import { getOrCreate, groupBy, sortBy, type NonEmpty } from '../common/collections.js';
 import { constraintsKey } from '../scheduler/constraints-key.js';
@@ -74,14 +75,25 @@ export const situationKey = (pod: Pod, cluster: Cluster): string =>
     ? `${pod.namespace}/${pod.name}`
     : `${constraintsKey(pod, cluster)} ${pod.trouble?.scheduled?.reason} ${queuePlaceOf(pod)}`;
 
-export const situationsOf = (pods: readonly Pod[], cluster: Cluster): NonEmpty<Pod>[] =>
-  pods.length === 1 ? [[pods[0]!]] : [...groupBy(pods, (pod) => situationKey(pod, cluster)).values()];
+/** In each, the oldest pod comes first, unless its template has been replaced and a newer one waits as it does. */
+export function situationsOf(pods: readonly Pod[], cluster: Cluster): NonEmpty<Pod>[] {
+  if (pods.length === 1) return [[pods[0]!]];
+  return Array.from(groupBy(pods, (pod) => situationKey(pod, cluster)).values(), (alike) => {
+    const first = alike.find((pod) => !isSuperseded(cluster, pod)) ?? alike[0];
+    return first === alike[0] ? alike : [first, ...alike.filter((pod) => pod !== first)];
+  });
+}
 
 export const hasError = ({ trouble }: Pod): boolean => trouble?.containers.some(hasWaitingError) ?? false;
 
-/** Pods without a node first, then those that report an error; among equals, the most numerous. */
+/** The present template's pods first; then those without a node, those that report an error, and the most numerous. */
 export const rankedSituations = (pods: readonly Pod[], cluster: Cluster): NonEmpty<Pod>[] =>
-  sortBy(situationsOf(pods, cluster), (alike) => [Boolean(alike[0].nodeName), !hasError(alike[0]), -alike.length]);
+  sortBy(situationsOf(pods, cluster), (alike) => [
+    isSuperseded(cluster, alike[0]),
+    Boolean(alike[0].nodeName),
+    !hasError(alike[0]),
+    -alike.length,
+  ]);
 
 /** The pod that best stands for its workload. None, when the story is that pods cannot be created. */
 export function leadPod({ pods, createFailure }: Stuck, cluster: Cluster): Pod | undefined {
@@ -92,12 +104,13 @@ export function leadPod({ pods, createFailure }: Stuck, cluster: Cluster): Pod |
 export const stuckSince = ({ pods, createFailure }: Stuck): number =>
   pods.reduce((since, pod) => Math.min(since, waitingSince(pod)), createFailure?.since ?? Infinity);
 
-/** How many pods wait, created or not, and how many the workload wants. */
+/** How many pods wait, created or not, and how many the workload wants. A rollout's extra pods raise neither. */
 export function podCounts(
   cluster: Cluster,
   { subject, pods, createFailure }: Stuck,
 ): { waiting: number; wanted: number } {
   const waiting =
     pods.length + (createFailure ? Math.max(1, createFailure.workload.desired - createFailure.workload.existing) : 0);
-  return { waiting, wanted: Math.max(waiting, workloadOf(cluster, subject)?.desired ?? 0) };
+  const wanted = workloadOf(cluster, subject)?.desired || waiting;
+  return { waiting: Math.min(waiting, wanted), wanted };
 }

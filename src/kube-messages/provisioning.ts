@@ -5,6 +5,8 @@ const QUOTA = /VolumeLimitExceeded|QUOTA_EXCEEDED|Quota '\w{1,60}' exceeded|exce
 
 /** As AWS, Google Cloud and Azure name one. */
 const PERMISSIONS = [
+  // Azure may first name a permission that the client does have.
+  /does not have permission to perform action(?:\(s\))? '([\w./]{1,120})'/,
   /perform:? ([a-z\d-]{2,30}:[A-Z]\w{2,60})/,
   /Required '([\w.]{1,80})' permission/,
   /perform action '([\w./]{1,120})'/,

@@ -1,8 +1,10 @@
 import type { Pod } from '../cluster/model/pod.js';
 import { subjectKey } from '../cluster/model/workload.js';
+import { isSuperseded, servingOf, type Serving } from '../cluster/rollouts.js';
 import { sortBy } from '../common/collections.js';
 import { diagnose } from '../diagnosis/diagnose.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
+import { currentPods } from '../diagnosis/rollouts/superseded.js';
 import { situationsOf, type Stuck } from '../diagnosis/stuck.js';
 import type { Text } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
@@ -33,13 +35,17 @@ export class Examination {
     return (this.planned ??= this.guarded(() => answerFor(this.diagnosis, this.stuck, cluster, options)));
   }
 
+  serving(): Serving | undefined {
+    return servingOf(this.inquiry.cluster, this.stuck.subject);
+  }
+
   headlineFor(audience: Audience): Text {
     const quotes = this.diagnosis.quotes.map(({ text }) => text);
     return new Translator(withRedaction(audience, this.inquiry.cluster), quotes).paragraph(headlineOf(this.diagnosis));
   }
 
   reportFor(audience: Audience): Report {
-    const unscheduled = this.stuck.pods.filter(({ nodeName }) => !nodeName).length;
+    const unscheduled = currentPods(this.stuck, this.inquiry.cluster).filter(({ nodeName }) => !nodeName).length;
     return this.guarded(() => reportOf(this.answer(), withRedaction(audience, this.inquiry.cluster), unscheduled));
   }
 
@@ -58,7 +64,10 @@ export function examineEach(
   return sortBy(workloads, ({ subject }) => [subjectKey(subject)]).flatMap((stuck) => {
     const situations: Pod[][] = only
       ? [[only]]
-      : [...situationsOf(stuck.pods, inquiry.cluster), ...(stuck.createFailure ? [[]] : [])];
+      : [
+          ...sortBy(situationsOf(stuck.pods, inquiry.cluster), ([pod]) => [isSuperseded(inquiry.cluster, pod)]),
+          ...(stuck.createFailure ? [[]] : []),
+        ];
     return situations.map((pods) => ({ pods, examination: new Examination(inquiry, stuck, pods[0]) }));
   });
 }

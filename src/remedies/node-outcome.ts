@@ -2,7 +2,8 @@ import type { Change } from '../cluster/change.js';
 import type { Node } from '../cluster/model/node.js';
 import { DEFAULT_SCHEDULER, type Pod } from '../cluster/model/pod.js';
 import { subjectKey } from '../cluster/model/workload.js';
-import { siblingsIn, subjectOf } from '../cluster/subjects.js';
+import { isSuperseded } from '../cluster/rollouts.js';
+import { areSiblings, siblingsIn, subjectOf } from '../cluster/subjects.js';
 import { groupBy, sortBy, uniqueBy, type NonEmpty } from '../common/collections.js';
 import { constraintsKey } from '../scheduler/constraints-key.js';
 import type { Verdict } from '../scheduler/verdicts.js';
@@ -48,7 +49,11 @@ export class NodeTrial {
     const [pod] = context.replicas;
     this.changed = new Snapshot(context.cluster).apply(change);
     this.played = this.changed.fork();
-    const ahead = rivals.slice(0, MOST_GROUPS_SIMULATED).filter(([other]) => other.spec.priority > pod.spec.priority);
+    // A pod of a replaced template has waited longer, so the scheduler tries it first.
+    const goesAhead = ([other]: NonEmpty<Pod>): boolean =>
+      other.spec.priority > pod.spec.priority ||
+      (areSiblings(context.cluster, other, pod) && isSuperseded(context.cluster, other));
+    const ahead = rivals.slice(0, MOST_GROUPS_SIMULATED).filter(goesAhead);
     this.played.placeAll(ahead.flat(), [node]);
     this.placesPod = this.played.place(pod, [node]) !== undefined;
   }

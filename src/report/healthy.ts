@@ -1,12 +1,47 @@
+import type { Cluster } from '../cluster/cluster.js';
+import { CORDON_TAINT } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
-import { phrase } from '../i18n/phrase.js';
+import { isConditionTaint } from '../cluster/owned-keys.js';
+import { workloadOf } from '../cluster/subjects.js';
+import { minBy } from '../common/collections.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Translator } from '../i18n/translator.js';
 import { kubectl } from '../remedies/kubectl.js';
+import type { Blocker } from '../scheduler/blocker.js';
+import { runFilters } from '../scheduler/verdicts.js';
+import { newPodsOf } from '../simulation/new-pod.js';
+import { blockerLine } from './blockers.js';
 import type { Block } from './report-shape.js';
 
+/** A DaemonSet has no replica count: it lacks pods because no node suits it. Names the node that comes closest. */
+function whyNoPods(subject: Subject, cluster: Cluster): Phrase {
+  const workload = subject.kind === 'DaemonSet' ? workloadOf(cluster, subject) : undefined;
+  const [pod] = workload ? newPodsOf(workload, [subject.name], cluster, 0) : [];
+  // Its controller adds tolerations for a node's conditions and its cordon.
+  const keepsAway = (blocker: Blocker): boolean =>
+    blocker.cause === 'taint'
+      ? !isConditionTaint(blocker.taint.key) && blocker.taint.key !== CORDON_TAINT.key
+      : blocker.cause === 'node-selector';
+  const nearest = minBy(
+    (pod ? runFilters(pod, cluster) : []).map(({ node, blockers }) => ({ node, blockers: blockers.filter(keepsAway) })),
+    ({ blockers }) => [blockers.length, blockers[0]?.cause !== 'taint'],
+  );
+  return nearest?.blockers[0]
+    ? phrase('healthy.daemon-set-no-node', {
+        subject,
+        node: nearest.node.name,
+        reason: blockerLine(nearest.blockers[0]),
+      })
+    : phrase('healthy.no-pods', { subject });
+}
+
 /** What to say about something that is not Pending. People often mistake a crash loop for it. */
-export function notPendingBlocks(subject: Subject, pods: readonly Pod[], translator: Translator): Block[] {
+export function notPendingBlocks(
+  { subject, pods }: { subject: Subject; pods: readonly Pod[] },
+  cluster: Cluster,
+  translator: Translator,
+): Block[] {
   for (const pod of pods) {
     const crashing = pod.trouble?.containers.find(
       ({ init, reason, state, exitCode }) =>
@@ -34,7 +69,7 @@ export function notPendingBlocks(subject: Subject, pods: readonly Pod[], transla
   const phases = [...new Set(pods.map(({ phase, deleting }) => (deleting ? 'Terminating' : phase)))];
   const text =
     pods.length === 0
-      ? translator.say('healthy.no-pods', { subject })
+      ? translator.show(whyNoPods(subject, cluster))
       : translator.say('healthy.pods', { subject, count: pods.length, phases });
   return [{ type: 'text', text }];
 }

@@ -1,4 +1,5 @@
 import { isOfNode } from '../cluster/change.js';
+import type { Serving } from '../cluster/rollouts.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import { joinText, type Text } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
@@ -13,13 +14,14 @@ import type { Block, FixReport, Report } from './report-shape.js';
 import { workloadFixReport } from './workload-fix.js';
 
 /** For an answer that has no thread, with `count` pods. */
-export function titleOf({ subject }: Diagnosis, count: number, translator: Translator): Text {
+export function titleOf({ subject }: Diagnosis, count: number, translator: Translator, replicas?: Serving): Text {
+  const pods = count > 1 ? [translator.say('fact.pods', { count })] : [];
   const parts = [
     subject
       ? translator.say(subject.isParentPod ? 'head.parent.stuck' : 'head.stuck', { name: subject.name })
       : translator.say('head.unnamed'),
     ...(subject?.namespace ? [translator.say('fact.namespaces', { namespaces: [subject.namespace], count: 1 })] : []),
-    ...(count > 1 ? [translator.say('fact.pods', { count })] : []),
+    ...(replicas ? [translator.say('fact.serving', { serving: replicas.serving, count: replicas.wanted })] : pods),
   ];
   return joinText(parts, ' · ');
 }

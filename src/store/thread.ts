@@ -9,7 +9,9 @@ export type Phase = 'stuck' | 'starting' | 'resolved' | 'merged' | 'expired';
 /** A reply that tells of a change, since an edit notifies nobody. */
 export interface Notice {
   id: string;
-  kind: 'cause-changed' | 'reopened' | 'reminder' | 'joined';
+  kind: 'cause-changed' | 'reopened' | 'reminder' | 'joined' | 'nothing-serving';
+  /** Those whom a route mentions only once nothing is serving. */
+  mention?: string[];
   at?: number;
   /** The workloads that joined, and whom to tell of them. */
   joined?: { subjects: Subject[]; mention: string[] };
@@ -47,7 +49,7 @@ export interface Thread {
   phase: Phase;
   members: Member[];
   onlyPod?: boolean;
-  counts: { workloads: number; waiting: number; wanted: number };
+  counts: { workloads: number; waiting: number; wanted: number; serving?: number };
   since: number;
   resolvedAt?: number;
   staleSince?: number;

@@ -1,8 +1,6 @@
 import { expect } from '@jest/globals';
-import { isOfNode } from '../../src/cluster/change.js';
-import { plainText } from '../../src/i18n/text.js';
+import { diagnosisJson } from '../../src/cli/explain/json.js';
 import { Translator } from '../../src/i18n/translator.js';
-import { titleOf } from '../../src/report/report.js';
 import type { explained } from './offline.js';
 
 const matching = (patterns: (string | RegExp)[] = [], text: string) =>
@@ -12,15 +10,16 @@ const matching = (patterns: (string | RegExp)[] = [], text: string) =>
 export function expectAnswer(answer: ReturnType<typeof explained>, expected: any) {
   const { lead = [], leadLacks, mentions = [], forbids, firstAdvice, firstFix, fixes } = expected;
   const translator = new Translator({ language: 'en' });
-  const first = `${plainText(titleOf(answer, 1, translator))}\n${answer.headline}`;
+  const first = `${answer.title}\n${answer.headline}`;
   expect({ first, has: matching(lead, first), lacks: matching(leadLacks, first) }).toEqual({
     first,
     has: lead,
     lacks: [],
   });
-  expect([matching(mentions, answer.text), matching(forbids, answer.text)]).toEqual([mentions, []]);
-  const advice = answer.remedies.find(({ change }) => !isOfNode(change))?.parts[0];
-  if (firstAdvice) expect(plainText(translator.paragraph(advice?.says ?? []))).toMatch(new RegExp(firstAdvice, 'i'));
+  const whole = `${answer.title}\n${answer.text}`;
+  expect([matching(mentions, whole), matching(forbids, whole)]).toEqual([mentions, []]);
+  const { advice }: any = diagnosisJson(answer, translator);
+  if (firstAdvice) expect(advice[0]?.text).toMatch(new RegExp(firstAdvice, 'i'));
   if (firstFix) expect(answer.fixes[0]?.steps[0].action).toBe(firstFix);
   if (fixes)
     expect(answer.fixes.filter(({ risk }) => fixes === 'none' || risk === 'low').map(({ steps }) => steps)).toEqual([]);

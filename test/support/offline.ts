@@ -1,6 +1,7 @@
 import { Terminal } from '../../src/cli/terminal.js';
 import { clusterFromObjects, parseObjects } from '../../src/cluster/dump.js';
 import { formatSteps, stepsOf } from '../../src/cluster/node-change.js';
+import { servingOf } from '../../src/cluster/rollouts.js';
 import { diagnose } from '../../src/diagnosis/diagnose.js';
 import { causesOf } from '../../src/diagnosis/diagnosis.js';
 import { findStuck, leadPod } from '../../src/diagnosis/stuck.js';
@@ -10,7 +11,7 @@ import { Translator } from '../../src/i18n/translator.js';
 import { answerFor } from '../../src/remedies/answer.js';
 import { fixPolicy, type PolicySettings } from '../../src/remedies/policy.js';
 import { nodeFixesAmong } from '../../src/remedies/remedy.js';
-import { reportOf } from '../../src/report/report.js';
+import { reportOf, titleOf } from '../../src/report/report.js';
 import { namespace } from './objects.js';
 
 export const NOW = Date.UTC(2026, 0, 1, 12);
@@ -34,11 +35,14 @@ export function explained(input: string | object[], name = 'app', policy: Policy
     now,
   });
   const fixes = nodeFixesAmong(diagnosis.remedies).map(withSteps);
+  const titleIn = (language: Language) =>
+    titleOf(diagnosis, stuck.pods.length, new Translator({ language }), servingOf(cluster, stuck.subject));
   const textIn = (language: Language) =>
     new Terminal(false).report([], reportOf(diagnosis, { language }, stuck.pods.length), new Translator({ language }));
   return {
     ...diagnosis,
     fixes,
+    title: plainText(titleIn('en')),
     headline: plainText(reportOf(diagnosis, { language: 'en' }).headline),
     causes: causesOf(diagnosis),
     text: textIn('en'),

@@ -1,3 +1,5 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import { workloadOf } from '../../cluster/subjects.js';
 import { groupBy } from '../../common/collections.js';
 import { hashOf, newId } from '../../common/ids.js';
 import { causeKeyOf } from '../../diagnosis/cause-key.js';
@@ -27,6 +29,10 @@ const revised = (incident: Incident, detail: unknown): Incident => ({
   revision: hashOf([{ ...incident, revision: '' }, detail]),
 });
 
+/** The message about a single workload says how many of its replicas serve. */
+const readyIn = ({ members, resolvedAt }: Incident, cluster: Cluster): number | undefined =>
+  members.length === 1 && !resolvedAt ? workloadOf(cluster, members[0]!.subject)?.ready : undefined;
+
 async function followQuestion(
   incident: Incident,
   { live }: Bot,
@@ -47,6 +53,7 @@ async function followQuestion(
   return revised(nextQuestion(incident, { pods: waiting.pods.length, causeKey: hasChanged ? key : undefined }, now), [
     summary,
     pod?.uid,
+    readyIn(incident, live.cluster),
   ]);
 }
 
@@ -81,8 +88,10 @@ export async function nextIncidents(
     (incident) =>
       revised(
         incident,
-        incident.kind === 'alert' &&
+        incident.kind === 'alert' && [
           Object.keys(incident.causes).map((key) => hashes.get(`${incident.channel} ${key}`)),
+          readyIn(incident, bot.live.cluster),
+        ],
       ),
   );
   for (const incident of stored)

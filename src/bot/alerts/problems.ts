@@ -1,5 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
+import type { Subject } from '../../cluster/model/workload.js';
+import { servingCount } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import { getOrCreate, groupBy, unique } from '../../common/collections.js';
 import { causeKeyOf } from '../../diagnosis/cause-key.js';
@@ -57,6 +59,10 @@ function inFairOrder(allStuck: ReadonlyMap<string, Stuck>): Stuck[] {
   return rounds.flat();
 }
 
+/** Work that runs to an end serves nobody, so it is never down. */
+const isDown = (cluster: Cluster, subject: Subject): boolean =>
+  !['Job', 'CronJob', 'Workflow'].includes(subject.kind) && servingCount(cluster, subject) === 0;
+
 /** Finds what has waited long enough to be worth an alert, by channel and cause. */
 export async function findProblems(
   bot: Bot,
@@ -83,7 +89,7 @@ export async function findProblems(
       const { cause, sharedKey, blockersHash, mayPass } = summary;
       stuckPods.set(cause, (stuckPods.get(cause) ?? 0) + count);
       const causeKey = causeKeyOf(sharedKey, cause, subject);
-      for (const { channel, language = rules.language, mention } of routes) {
+      for (const { channel, language = rules.language, mention, mentionWhen } of routes) {
         const problem = getOrCreate(problems, `${channel} ${causeKey}`, (): FoundProblem => ({
           channel,
           causeKey,
@@ -98,7 +104,8 @@ export async function findProblems(
         if (problem.members.at(-1)?.subject !== subject) problem.members.push({ subject, pod: pod?.name, cause });
         problem.pods += count;
         problem.since = Math.min(problem.since, since);
-        if (mention.length > 0) problem.mention = unique([...problem.mention, ...mention]);
+        if (mention.length > 0 && (mentionWhen !== 'nothing-serving' || isDown(cluster, subject)))
+          problem.mention = unique([...problem.mention, ...mention]);
       }
     }
   }

@@ -1,7 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import { readPod } from '../../cluster/api/objects.js';
+import { pathOf } from '../../cluster/api/paths.js';
 import { changeKey, isOfNode } from '../../cluster/change.js';
+import type { Kind } from '../../cluster/cluster.js';
+import { KINDS } from '../../cluster/kinds.js';
 import { isPending, keyOf } from '../../cluster/model/pod.js';
-import { subjectKey } from '../../cluster/model/workload.js';
+import { subjectKey, type Workload } from '../../cluster/model/workload.js';
+import { workloadOf } from '../../cluster/subjects.js';
 import { findStuck } from '../../diagnosis/stuck.js';
 import { Examination } from '../../queries/explain.js';
 import type { JobResult } from '../../queue/job.js';
@@ -16,6 +21,19 @@ import { namespacesOf, whatApprovalLacks } from './coverage.js';
 import { isReplay } from './trust.js';
 
 class StaleCache extends Error {}
+
+/** A node is changed for the workload's template as it is now, which the cache may not have heard of yet. */
+async function hasUnseenEdit({ kube, live }: Bot, { change, subject }: Offer): Promise<boolean> {
+  const cached = workloadOf(live.cluster, subject);
+  if (!isOfNode(change) || !cached?.rollout) return false;
+  const kind = subject.kind as Kind;
+  // The role may list workloads, and not get one.
+  const { items } = await kube.request<{ items: object[] }>('GET', pathOf(kind, { namespace: subject.namespace }), {
+    query: { fieldSelector: `metadata.name=${subject.name}` },
+  });
+  const [current] = items.map((item) => KINDS[kind].prune(item) as Workload);
+  return !isDeepStrictEqual(current?.template, cached.template) || current?.revision !== cached.revision;
+}
 
 /** Plans again from the target and pod as they are now, and goes ahead only if that gives the approved fix. */
 async function planAgain(
@@ -32,7 +50,7 @@ async function planAgain(
   if (!target) return { declined: { kind: 'node-changed' } };
   if (offer.targetUid && offer.targetUid !== target.reference.uid) return { declined: { kind: 'recreated' } };
   const cluster = await target.currentCluster();
-  if (!cluster || bot.live.staleSince !== undefined) throw new StaleCache();
+  if (!cluster || bot.live.staleSince !== undefined || (await hasUnseenEdit(bot, offer))) throw new StaleCache();
   const stuck = findStuck(cluster).get(subjectKey(offer.subject));
   if (!stuck) return { declined: { kind: 'pod-gone' } };
 

@@ -1,6 +1,7 @@
 import { sortBy } from '../../common/collections.js';
 import { approversFor } from '../../config/rules.js';
 import type { AwaitedOffer } from '../../slack/views/home.js';
+import { reportIn } from '../../store/thread.js';
 import type { Bot } from '../bot.js';
 
 const MOST_OFFERS = 200;
@@ -18,9 +19,11 @@ export async function openOffers({ store, rules, clock }: Bot): Promise<OpenOffe
   const incidents = [...(await store.incidents.all()).values()].filter(({ resolvedAt }) => !resolvedAt);
   const latest = sortBy(incidents, ({ openedAt }) => [-openedAt]).slice(0, MOST_OFFERS);
   const threads = await store.threads.getAll(latest.map(({ id }) => id));
-  const found = threads.map(async ({ offerGroups, posts, channel }): Promise<OpenOffer[]> => {
-    const ids = offerGroups.flatMap(({ offers, withdrawn }) =>
-      withdrawn ? [] : offers.slice(0, 1).map(({ id }) => id),
+  const found = threads.map(async (thread): Promise<OpenOffer[]> => {
+    const { offerGroups, posts, channel } = thread;
+    const isLastResort = (at: number): boolean => reportIn(thread)?.fixes[at]?.isDetail ?? false;
+    const ids = offerGroups.flatMap(({ offers, withdrawn }, at) =>
+      withdrawn || isLastResort(at) ? [] : offers.slice(0, 1).map(({ id }) => id),
     );
     const offers = await store.offers.getAll(ids);
     const ts = posts['detail']?.ts;

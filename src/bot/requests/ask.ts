@@ -117,7 +117,7 @@ export async function ask(
       return picker([phrase('reply.unknown', { target: typed, cluster: rules.clusterName }), next], rows);
     }
     case 'healthy': {
-      const blocks = notPendingBlocks(resolution.subject, resolution.pods, translator);
+      const blocks = notPendingBlocks(resolution, bot.live.cluster, translator);
       const rows = rowsOf(resolution.similar);
       const others =
         rows.length > 0

@@ -23,8 +23,11 @@ const announcedBy = ({ announced, members, counts }: Thread): NonNullable<Thread
 
 /** The workloads that nobody has been told of: those of a new namespace and, during a snooze, any that it does not cover. */
 function newcomersTo(thread: Thread, before: Thread): Member[] {
-  const { namespaces } = announcedBy(before);
+  const { namespaces, members } = announcedBy(before);
   const covered = new Set(thread.snooze?.covers ?? before.members.map(lineageKey));
+  // An earlier release wrote coarser keys, which still cover the workloads that have been there since.
+  const told = new Set(members.map(memberKey));
+  for (const member of before.members) if (told.has(memberKey(member))) covered.add(lineageKey(member));
   // Beyond the cap, there is no telling who was there.
   const isSnoozed = thread.snooze !== undefined && before.counts.workloads <= MOST_MEMBERS;
   return thread.members.filter(
@@ -40,7 +43,11 @@ function withAnnounced(thread: Thread, before: Thread, incident: Incident | unde
   return { ...thread, announced: { members: members.slice(0, MOST_MEMBERS), workloads, namespaces } };
 }
 
-function withNotice(thread: Thread, notice: Pick<Notice, 'kind' | 'joined'>, { now, newId }: Occasion): Thread {
+function withNotice(
+  thread: Thread,
+  notice: Pick<Notice, 'kind' | 'joined' | 'mention'>,
+  { now, newId }: Occasion,
+): Thread {
   const headline = inEveryLanguage((language) =>
     notice.joined ? [] : (reportIn({ ...thread, language })?.headline ?? []),
   );
@@ -50,9 +57,12 @@ function withNotice(thread: Thread, notice: Pick<Notice, 'kind' | 'joined'>, { n
   return { ...thread, notices: notices.slice(-MOST_NOTICES), posts: Object.fromEntries(posts) };
 }
 
+const newlyMentioned = (thread: Thread, before: Thread): string[] =>
+  thread.mention.filter((id) => !before.mention.includes(id));
+
 function withJoined(thread: Thread, newcomers: readonly Member[], before: Thread, occasion: Occasion): Thread {
   const subjects = newcomers.map(({ subject }) => subject);
-  const mention = thread.mention.filter((id) => !before.mention.includes(id));
+  const mention = newlyMentioned(thread, before);
   const snooze = thread.snooze && {
     ...thread.snooze,
     covers: unique([...(thread.snooze.covers ?? before.members.map(lineageKey)), ...newcomers.map(lineageKey)]),
@@ -77,6 +87,10 @@ export function withNotices(
     kind === 'reopened' && occasion.now - at < REOPENED_QUIET_MS;
   const isQuiet = next.snooze !== undefined || (change === 'reopened' && next.notices.some(isRecentReturn));
   let thread = withAnnounced(next, before, occasion.incident);
-  if (change && !isQuiet) thread = withNotice(thread, { kind: change }, occasion);
+  const mention = newlyMentioned(next, before);
+  // This is worse than what was snoozed.
+  if (next.counts.serving === 0 && mention.length > 0 && before.reports && newcomers.length === 0)
+    thread = withNotice(thread, { kind: 'nothing-serving', mention }, occasion);
+  else if (change && !isQuiet) thread = withNotice(thread, { kind: change }, occasion);
   return newcomers.length > 0 ? withJoined(thread, newcomers, before, occasion) : thread;
 }

@@ -1,7 +1,7 @@
 import { sees } from '../../cluster/cluster.js';
+import { servingOf } from '../../cluster/rollouts.js';
 import { causeKey } from '../../diagnosis/cause-key.js';
 import { mayBePassing } from '../../diagnosis/diagnosis.js';
-import { correctedWorkload } from '../../diagnosis/rollouts/superseded.js';
 import { findStuck, hasError, podCounts, situationsOf } from '../../diagnosis/stuck.js';
 import { inEveryLanguage } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
@@ -42,14 +42,17 @@ export function observeThread(bot: Bot, thread: Thread): Observed {
   if (kind === 'alert' && !sees(cluster, 'Namespace')) diagnosis.notes.push(phrase('note.opt-out-unseen'));
   const show = (): Shown => {
     const hasOtherPods = counts.workloads > 1 || (!onlyPod && situationsOf(stuck.pods, cluster).length > 1);
-    const pods = onlyPod ? { waiting: 1, wanted: 1 } : podCounts(cluster, stuck);
+    const pods = onlyPod
+      ? { waiting: 1, wanted: 1 }
+      : { ...podCounts(cluster, stuck), ...servingOf(cluster, stuck.subject) };
     return {
       reports: inEveryLanguage((language) => examination.reportFor(threadAudience(bot, channel, language))),
       examinedPod: hasOtherPods ? diagnosis.pod?.name : undefined,
       counts: counts.workloads === 1 ? { workloads: 1, ...pods } : counts,
     };
   };
-  const isCorrected = diagnosis.pod !== undefined && correctedWorkload(stuck, diagnosis.pod, cluster) !== undefined;
+  const { superseded } = diagnosis;
+  const isCorrected = superseded !== undefined && !superseded.current && !superseded.ownVerdicts;
   const isStarting = diagnosis.pod?.nodeName !== undefined && diagnosis.expectedWait !== undefined;
   return {
     isWaiting: true,

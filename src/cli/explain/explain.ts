@@ -1,6 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Namespaced, Pod } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
+import type { Serving } from '../../cluster/rollouts.js';
 import { groupBy } from '../../common/collections.js';
 import { readSettingsFile } from '../../config/load-rules.js';
 import { causeKey } from '../../diagnosis/cause-key.js';
@@ -36,6 +37,7 @@ interface Entry {
   diagnosis: Answer;
   pods: readonly Namespaced[];
   report: () => Report;
+  serving?: () => Serving | undefined;
 }
 
 /** What was asked about, or what to say if that is not Pending. */
@@ -72,7 +74,7 @@ function select(
     case 'ambiguous':
       return { stuck: resolution.choices };
     case 'healthy':
-      return { stuck: [], instead: notPendingBlocks(resolution.subject, resolution.pods, translator) };
+      return { stuck: [], instead: notPendingBlocks(resolution, cluster, translator) };
     case 'several-healthy': {
       const { subjects } = resolution;
       return {
@@ -102,9 +104,9 @@ function asText(answers: readonly Entry[], translator: Translator, terminal: Ter
     answer.diagnosis.subject ? `${subjectKey(answer.diagnosis.subject)} ${causeKey(answer.diagnosis)}` : answer,
   );
   return Array.from(alike.values(), (group) => {
-    const [{ diagnosis, report }] = group;
+    const [{ diagnosis, report, serving }] = group;
     const count = group.reduce((sum, { pods }) => sum + pods.length, 0);
-    return terminal.report(titleOf(diagnosis, count, translator), report(), translator);
+    return terminal.report(titleOf(diagnosis, count, translator, serving?.()), report(), translator);
   }).join('\n\n');
 }
 
@@ -142,6 +144,7 @@ function fromCluster(
       pods,
       diagnosis: examination.answer(),
       report: () => examination.reportFor(translator.audience),
+      serving: () => examination.serving(),
     }),
   );
   return { answers, instead };

@@ -163,6 +163,8 @@ export interface Pod extends Namespaced {
   /** Of equally important pods, preemption spares the one that has run longest. */
   startedAt?: number;
   deleting: boolean;
+  /** It runs, and its kubelet does not call it unready. */
+  isReady?: boolean;
   trouble?: PodTrouble;
   /** Its workload would make it now, in place of the pod whose name it has. */
   isImagined?: true;

@@ -26,6 +26,8 @@ export interface Workload extends Subject {
   createdAt: number;
   desired: number;
   existing: number;
+  /** As its controller last counted. */
+  ready?: number;
   /** Why the controller cannot create a pod, where its status says so. */
   createFailure?: { message: string; at?: number };
   /** For a suspended Job, which Kueue may hold. `localQueue` is empty if it names none. */

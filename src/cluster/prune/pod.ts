@@ -103,6 +103,7 @@ export function prunePod(raw: V1Pod): Pod {
     createdAt: timeOf(metadata?.creationTimestamp) ?? 0,
     startedAt: timeOf(status?.startTime),
     deleting: Boolean(metadata?.deletionTimestamp),
+    isReady: phase === 'Running' && !status?.conditions?.some((one) => one.type === 'Ready' && one.status !== 'True'),
     trouble: troubled ? troubleOf(raw) : undefined,
   };
 }

@@ -27,7 +27,7 @@ import { pruneSpec } from './spec.js';
 
 type Progress = Pick<
   Workload,
-  'desired' | 'existing' | 'createFailure' | 'queued' | 'rollout' | 'revision' | 'isUnobserved'
+  'desired' | 'existing' | 'ready' | 'createFailure' | 'queued' | 'rollout' | 'revision' | 'isUnobserved'
 >;
 
 function workload(
@@ -81,6 +81,7 @@ export const pruneReplicated =
     return workload(kind, metadata, template, {
       desired: spec?.replicas ?? 1,
       existing: status?.replicas ?? 0,
+      ready: status?.readyReplicas,
       rollout: kind === 'ReplicaSet' ? undefined : rolloutOf(spec),
       revision:
         (status as V1StatefulSetStatus | undefined)?.updateRevision ??
@@ -94,6 +95,7 @@ export const pruneDaemonSet = ({ metadata, spec, status }: V1DaemonSet): Workloa
   workload('DaemonSet', metadata, spec?.template, {
     desired: status?.desiredNumberScheduled ?? 0,
     existing: status?.currentNumberScheduled ?? 0,
+    ready: status?.numberReady,
     rollout: rolloutOf(spec),
     revision: metadata?.annotations?.['deprecated.daemonset.template.generation'],
   });

@@ -18,13 +18,16 @@ function titleOf({ kind, phase, members, counts, onlyPod }: Thread, translator: 
   });
 }
 
+function countOf({ workloads, waiting, wanted, serving }: Thread['counts']): Phrase {
+  if (workloads > 1) return phrase('fact.pods', { count: waiting });
+  return serving === undefined
+    ? phrase('fact.pods-of', { waiting, count: wanted })
+    : phrase('fact.serving', { serving, count: wanted });
+}
+
 function factsOf(thread: Thread, clusterName: string): Phrase[] {
   const { phase, members, counts, since, resolvedAt = since, snooze } = thread;
   const namespaces = unique(members.map(({ subject }) => subject.namespace));
-  const pods =
-    counts.workloads > 1
-      ? phrase('fact.pods', { count: counts.waiting })
-      : phrase('fact.pods-of', { waiting: counts.waiting, count: counts.wanted });
   const snoozed =
     snooze &&
     (snooze.until
@@ -32,7 +35,7 @@ function factsOf(thread: Thread, clusterName: string): Phrase[] {
       : phrase('fact.snoozed-until-resolved', { user: { slackId: snooze.by } }));
   return [
     phrase('fact.namespaces', { namespaces, count: namespaces.length }),
-    ...(phase === 'stuck' ? [pods] : []),
+    ...(phase === 'stuck' ? [countOf(counts)] : []),
     phase === 'resolved'
       ? phrase('fact.lasted', { duration: duration(resolvedAt - since) })
       : phrase('fact.since', { since: { time: since } }),
@@ -81,8 +84,8 @@ export function headView(current: Thread, translator: Translator, clusterName: s
   return message(joinText(lines, '\n'), [section(joinText(lines, '\n')), context(facts)]);
 }
 
-export function noticeView({ kind, headline, joined }: Notice, translator: Translator): Message {
-  const { subjects = [], mention = [] } = joined ?? {};
+export function noticeView({ kind, headline, joined, mention: own = [] }: Notice, translator: Translator): Message {
+  const { subjects = [], mention = own } = joined ?? {};
   const parts = [
     translator.say(`notice.${kind}`, { workloads: subjects, count: subjects.length }),
     inLanguage(headline, translator.audience.language),

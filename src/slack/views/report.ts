@@ -22,9 +22,10 @@ export interface ReportLayout {
   underFix?: (at: number) => { blocks: SlackBlock[]; needsCommands: boolean };
 }
 
-/** The best, and the best that has a button if that is another. */
-function bestOf(remedies: readonly RemedyReport[], underFix: ReportLayout['underFix']): RemedyReport[] {
-  const fixes = remedies.filter((remedy) => 'fix' in remedy);
+/** The best, and the best that has a button if that is another. A last resort is left for Details. */
+function bestOf(report: Report, underFix: ReportLayout['underFix']): RemedyReport[] {
+  const remedies = remediesIn(report);
+  const fixes = remedies.filter((remedy) => 'fix' in remedy).filter(({ fix }) => !report.fixes[fix]!.isDetail);
   const withButton = fixes.find(({ fix }) => underFix?.(fix).needsCommands === false) ?? fixes[0];
   return unique([...remedies.slice(0, 1), ...(withButton ? [withButton] : [])]);
 }
@@ -67,7 +68,7 @@ export function reportBlocks(
   };
 
   const foot = budget.whole(footer);
-  const shown = isFull ? remediesIn(report) : bestOf(remediesIn(report), underFix);
+  const shown = isFull ? remediesIn(report) : bestOf(report, underFix);
   const fixes = new Map(shown.map((remedy) => [remedy, 'fix' in remedy ? fixBlocks(remedy.fix) : []]));
   const remedies = shown.flatMap((remedy) => ('fix' in remedy ? fixes.get(remedy)! : suggestionBlocks(remedy)));
   const withheld = part(translator.say('report.withheld'), render(report.withheld));
