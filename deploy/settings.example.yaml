@@ -32,3 +32,16 @@
 #     hideTaints: true
 #     clusters: ['prod-*', staging]
 #     defaultClusters: ['prod-*']
+
+# pullRequests:
+#   forges:
+#     - kind: github
+#       url: https://github.com
+#       tokenEnv: FORGE_TOKEN
+#       repositories: [acme/deploy, 'acme/team-*']
+#   chartHosts:
+#     - https://charts.example.com
+#     - url: oci://registry.example.com/charts
+#       usernameEnv: CHARTS_USER
+#       passwordEnv: CHARTS_PASSWORD
+#   anyoneMayOpen: true

@@ -55,6 +55,7 @@ describe('the settings file', () => {
     expect(parseSettingsFile(example.replace(/(?<=\n)# /g, ''))).toMatchObject({
       fixes: { highRiskApprovals: 2, offerLifetime: 1_800_000 },
       routes: [{ after: 300_000, language: 'zh-CN' }],
+      pullRequests: { forges: [{ kind: 'github' }], chartHosts: [{}, { usernameEnv: 'CHARTS_USER' }] },
     });
   });
 

@@ -5,11 +5,12 @@ import { describeWithServers } from '../support/servers.js';
 describeWithServers('a real Gitea', (servers) => {
   forgeContract(async () => {
     const sandbox = await startGitea(servers);
+    const settings = { kind: 'gitea', tokenEnv: 'TOKEN' } as const;
     return {
       sandbox,
-      settings: { kind: 'gitea', tokenEnv: 'TOKEN' },
+      settings,
       env: { TOKEN: sandbox.token },
-      readOnlyEnv: { TOKEN: await sandbox.tokenWith(['read:repository']) },
+      readOnly: { settings, env: { TOKEN: await sandbox.tokenWith(['read:repository']) } },
     };
   });
 });

@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { fail, type ForgeProxy, loseAnswer, startForgeProxy } from '../../sandbox/gitops/forge-proxy.js';
 import type { SandboxForge } from '../../sandbox/gitops/gitea.js';
-import type { ForgeSettings } from '../../src/gitops/forges/driver.js';
+import { firstOf, type ForgeSettings } from '../../src/gitops/forges/driver.js';
 import { accountOf, forgesOf } from '../../src/gitops/forges/forges.js';
 
 export interface Contender {
@@ -9,7 +9,7 @@ export interface Contender {
   settings: Pick<ForgeSettings, 'kind' | 'tokenEnv' | 'app'>;
   env: NodeJS.ProcessEnv;
   /** A credential that may only read. */
-  readOnlyEnv: NodeJS.ProcessEnv;
+  readOnly: Pick<Contender, 'settings' | 'env'>;
 }
 
 const VALUES = '# 中文\r\nreplicas: 1\r\n';
@@ -20,9 +20,13 @@ export function forgeContract(start: () => Promise<Contender>, name = 'acme/depl
   let contender: Contender;
   let sandbox: SandboxForge;
   let proxy: ForgeProxy;
-  const settings = () => ({ ...contender.settings, url: proxy.url, repositories: ['acme/*'] });
-  const connect = (repository = name, env = contender.env) =>
-    forgesOf({ forges: [settings()] }, env)(`${proxy.url}/${repository}.git`);
+  const settings = (as: Contender['readOnly'] = contender) => ({
+    ...as.settings,
+    url: proxy.url,
+    repositories: ['acme/*'],
+  });
+  const connect = (repository = name, as: Contender['readOnly'] = contender) =>
+    forgesOf({ forges: [settings(as)] }, as.env)(`${proxy.url}/${repository}.git`);
   const sent = (pattern: RegExp) => proxy.requests.filter(({ method, path }) => pattern.test(`${method} ${path}`));
   const commitOn = async (branch: string, path = 'app/values.yaml') => ({
     branch,
@@ -177,9 +181,13 @@ export function forgeContract(start: () => Promise<Contender>, name = 'acme/depl
     const names = [];
     for await (const repository of account.repositories()) names.push(repository);
     expect(names).toContain(name);
+    const stranger = accountOf(settings(contender.readOnly), { TOKEN: 'f'.repeat(40) });
+    await expect(firstOf(stranger.repositories(), Boolean)).rejects.toMatchObject({ status: 401 });
     expect(await account.driverFor(name).mayWrite()).toBe(true);
-    expect(await accountOf(settings(), contender.readOnlyEnv).driverFor(name).mayWrite()).toBe(false);
-    await expect(connect(name, contender.readOnlyEnv).createBranch(await commitOn('no'))).rejects.toMatchObject({
+    expect(await accountOf(settings(contender.readOnly), contender.readOnly.env).driverFor(name).mayWrite()).toBe(
+      false,
+    );
+    await expect(connect(name, contender.readOnly).createBranch(await commitOn('no'))).rejects.toMatchObject({
       reason: 'forbidden',
       detail: new URL(proxy.url).host,
     });

@@ -7,6 +7,7 @@ import { useProxy } from '../../slack/proxy.js';
 import { printable, Terminal } from '../terminal.js';
 import { failure, ok, type Check } from './check.js';
 import { checkFleet } from './fleet.js';
+import { checkForges } from './forges.js';
 import { checkKubernetes } from './kubernetes.js';
 import { checkRedis } from './redis.js';
 import { checkRoutes } from './routes.js';
@@ -52,6 +53,7 @@ async function checkAll(env: NodeJS.ProcessEnv, postIn: string | undefined): Pro
     Kubernetes: kubernetes,
     Redis: redis,
     Fleet: checkFleet(settings, mayWrite, others),
+    'Pull requests': await checkForges(file.pullRequests, env),
   };
 }
 

@@ -81,7 +81,7 @@ function driverOver(api: Api, repository: string): Driver {
     async findPullRequest(branch, base) {
       const head = `${(await about()).owner.login}:${branch}`;
       const query = new URLSearchParams({ head, base, state: 'all', sort: 'created', direction: 'desc' });
-      const pulls = await api.get<Pull[]>(`/pulls?${query}`);
+      const pulls = await api.get<Pull[]>(`/pulls?${query.toString()}`);
       const pull = pulls.find(({ state }) => state === 'open') ?? pulls[0];
       return pull && stateOfPull(pull);
     },

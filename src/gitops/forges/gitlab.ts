@@ -69,7 +69,12 @@ function driverOver(api: Api): Driver {
         yield { ...entry, sha: entry.id };
     },
     blob: (sha) => api.bytes(`/repository/blobs/${sha}/raw`),
-    archive: (commit) => api.bytes(`/repository/archive.tar.gz?sha=${commit}&include_lfs_blobs=false`, ARCHIVE_CALL),
+    // GitLab takes `fetch`'s usual mode for a link from another site, and answers 406.
+    archive: (commit) =>
+      api.bytes(`/repository/archive.tar.gz?sha=${commit}&include_lfs_blobs=false`, {
+        ...ARCHIVE_CALL,
+        mode: 'same-origin',
+      }),
 
     // With `start_sha` and without `force`, GitLab refuses a branch that exists.
     async createBranch({ branch, parent, message, file }, replaced) {
@@ -82,7 +87,7 @@ function driverOver(api: Api): Driver {
       const query = new URLSearchParams({ source_branch, target_branch, order_by: 'created_at', sort: 'desc' });
       // Anyone can give a fork's branch the same name.
       const latest = await firstOf(
-        api.items<MergeRequest>(`/merge_requests?${query}&state=all`),
+        api.items<MergeRequest>(`/merge_requests?${query.toString()}&state=all`),
         (request) => request.source_project_id === request.target_project_id,
       );
       return latest && stateOf(latest);

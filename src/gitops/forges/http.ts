@@ -37,6 +37,7 @@ export interface Call {
   /** Only for archives, which come from a storage host. `fetch` drops the token when it leaves the origin. */
   followsRedirects?: boolean;
   mostBytes?: number;
+  mode?: 'same-origin';
 }
 
 interface Answer {
@@ -74,6 +75,7 @@ export class ForgeHttp {
     const known = method === 'GET' ? this.tagged.get(path) : undefined;
     const request: RequestInit = {
       method,
+      mode: call.mode,
       body: JSON.stringify(body),
       headers: {
         accept,
