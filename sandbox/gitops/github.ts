@@ -179,6 +179,8 @@ export async function startGitHub(): Promise<GitHub> {
   return {
     ...forge,
     app: { id: APP_ID, privateKey: privateKey.export({ type: 'pkcs1', format: 'pem' }).toString() },
-    stop: async () => void (await Promise.all([forge.stop(), storage.stop()])),
+    stop: async () => {
+      await Promise.all([forge.stop(), storage.stop()]);
+    },
   };
 }

@@ -104,13 +104,17 @@ export async function startStandIn(
       return `${url}/${name}.git`;
     },
     commit: (name, branch, files) => named(name).commit(branch, files),
-    tag: async (name, tag, revision = 'main') => void (await named(name).git('tag', tag, revision)),
+    tag: async (name, tag, revision = 'main') => {
+      await named(name).git('tag', tag, revision);
+    },
     filesAt: (name, revision = 'HEAD') => snapshotAt(named(name).folder, revision),
     pullRequests: async (name) => structuredClone(named(name).pulls),
     comments: async (name, number) => [...named(name).pulls[number - 1]!.comments],
     merge: (name, number, style = 'squash') => named(name).merge(named(name).pulls[number - 1]!, style),
     close: async (name, number) => void (named(name).pulls[number - 1]!.state = 'closed'),
-    deleteBranch: async (name, branch) => void (await named(name).git('update-ref', '-d', `refs/heads/${branch}`)),
+    deleteBranch: async (name, branch) => {
+      await named(name).git('update-ref', '-d', `refs/heads/${branch}`);
+    },
     protect: async (name, branch = 'main') => void named(name).protectedBranches.add(branch),
     async stop() {
       server.close().closeAllConnections();
