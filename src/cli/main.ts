@@ -76,6 +76,7 @@ program
   .addOption(new Option('-o, --output <format>', 'the output format').choices(['text', 'json']).default('text'))
   .option('--kubeconfig <file>', 'as for kubectl')
   .option('--context <name>', 'as for kubectl')
+  .option('--repo <dir>', "prove each change against this checkout of the workload's source, and print the patch")
   .action(async (target: string | undefined, options: ExplainOptions) => {
     await pipeline(await (await import('./explain/explain.js')).explain(target, options, env, hasColour), stdout, {
       end: false,

@@ -29,14 +29,15 @@ export class Terminal {
     return blocks.flatMap((block) => this.block(block));
   }
 
-  report(title: Text, report: Report, translator: Translator): string {
+  /** `endings` are more lines for each remedy, printed as they are. */
+  report(title: Text, report: Report, translator: Translator, endings: readonly string[][] = []): string {
     const part = (heading: Text, blocks: readonly Block[]): string[] =>
       blocks.length > 0 ? ['', this.style('bold', this.text(heading)), ...this.blocks(blocks)] : [];
     return [
       `${this.style('red', '●')} ${this.style('bold', printable(plainText(title)))}`,
       this.text(report.headline),
-      ...remediesIn(report).flatMap((remedy) => {
-        if (!('fix' in remedy)) return part(remedy.title, remedy.blocks);
+      ...remediesIn(report).flatMap((remedy, at) => {
+        if (!('fix' in remedy)) return [...part(remedy.title, remedy.blocks), ...(endings[at] ?? [])];
         const { title: heading, blocks, commands } = report.fixes[remedy.fix]!;
         return part(heading, [...blocks, { type: 'code', code: commands }]);
       }),
@@ -52,8 +53,10 @@ export class Terminal {
         .split('\n')
         .map((line) => margin + this.style(format, line));
     switch (block.type) {
-      case 'text':
-        return [`  ${this.text(block.text)}`];
+      case 'text': {
+        const links = block.text.flatMap((span) => ('url' in span && typeof span.url === 'string' ? span.url : []));
+        return [`  ${this.text(block.text)}`, ...links.flatMap((link) => indented(link, 'dim'))];
+      }
       case 'aside':
         return [`  ${this.style('dim', printable(plainText(block.text)))}`];
       case 'quote':

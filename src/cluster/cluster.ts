@@ -2,7 +2,7 @@ import { ResourceClaimIndex, SliceIndex } from './device-index.js';
 import { EventIndex } from './event-index.js';
 import type { DisruptionBudget, LimitRange, PriorityClass, RuntimeClass } from './model/admission.js';
 import type { DeviceClass, DeviceTaintRule } from './model/devices.js';
-import type { Application, FluxSource, HelmRelease, Kustomization } from './model/gitops.js';
+import type { Application, Cached, FluxSource, HelmRelease, Kustomization } from './model/gitops.js';
 import type { NodeClaim, NodePool } from './model/karpenter.js';
 import type { Node } from './model/node.js';
 import type { LocalQueue, PodGroup, VolcanoQueue } from './model/queues.js';
@@ -81,9 +81,9 @@ export interface Cluster {
   readonly localQueues: Map<string, LocalQueue>;
   readonly podGroups: Map<string, PodGroup>;
   readonly volcanoQueues: Map<string, VolcanoQueue>;
-  readonly applications: Map<string, Application>;
-  readonly kustomizations: Map<string, Kustomization>;
-  readonly helmReleases: Map<string, HelmRelease>;
+  readonly applications: Map<string, Cached<Application>>;
+  readonly kustomizations: Map<string, Cached<Kustomization>>;
+  readonly helmReleases: Map<string, Cached<HelmRelease>>;
   readonly gitRepositories: Map<string, FluxSource>;
   /** Kinds that RBAC or a partial dump hides, each with the namespaces where it could still be read. */
   readonly hidden: Map<Kind, ReadonlySet<string>>;

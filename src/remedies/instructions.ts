@@ -1,4 +1,5 @@
 import { addedBy, editOf, type Change, type FieldEdit } from '../cluster/change.js';
+import { gitSourceOf } from '../cluster/git-source.js';
 import type { Manager } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
 import { nested } from '../cluster/patch.js';
@@ -33,11 +34,10 @@ export const thenDeleteStuck = (command: string, context: WorkloadContext): stri
   [command, deleteStuckCommand(context)].filter(Boolean).join(' && ');
 
 /** For after a change that is made at the workload's source. */
-export function deletionAdvice(context: WorkloadContext): Advice {
+export function withDeletion(advice: Advice, context: WorkloadContext): Advice {
   const command = deleteStuckCommand(context);
-  return command
-    ? { says: [phrase('advice.then-delete', { kind: { plain: context.origin.subject.kind } })], command }
-    : { says: [] };
+  const says = [...advice.says, phrase('advice.then-delete', { kind: { plain: context.origin.subject.kind } })];
+  return command ? { ...advice, says, command } : advice;
 }
 
 /** What a merge patch says to get from one value to the other: `null` removes a key, and a list is replaced whole. */
@@ -60,14 +60,14 @@ function joined(a: unknown, b: unknown): unknown {
 const patchOf = ({ edits }: Change): unknown =>
   edits.map(({ path, before, after }) => nested(path, mergePatch(before, after))).reduce(joined, {});
 
-/** What to put in a manifest: only what is new, from the pod's spec down or else the workload's. A chart's values mix the two. */
-function manifestOf({ target, edits }: Change, isChart: boolean): Record<string, unknown> {
+/** What to put in a manifest: only what is new, from the pod's spec down or else the workload's. */
+function manifestOf({ target, edits }: Change): Record<string, unknown> {
   const prefix = podSpecPath(target.kind);
   const isInPod = ({ path }: FieldEdit): boolean => prefix.every((name, at) => path[at] === name);
   const trees = edits.map((edit) => {
     const { path, before, after } = edit;
     const value = path.at(-1) === 'tolerations' ? addedBy(edit) : mergePatch(before, after);
-    return nested(path.slice((isChart ? isInPod(edit) : edits.every(isInPod)) ? prefix.length : 1), value);
+    return nested(path.slice(edits.every(isInPod) ? prefix.length : 1), value);
   });
   return trees.reduce(joined, {}) as Record<string, unknown>;
 }
@@ -90,18 +90,21 @@ function patchCommand(change: Change, context: WorkloadContext): string | undefi
   return thenDeleteStuck(command, context);
 }
 
-/** Says who must make a change, and where. */
-export function managerSentence({ name: workload, isParentPod }: Subject, manager: Manager): Phrase {
+function managerSentence({ name: workload, isParentPod }: Subject, manager: Manager): Phrase {
   if (isParentPod) return phrase('manager.parent-pod', { name: manager.name });
   if (manager.tool === 'other') return phrase('manager.other', { workload, tool: { plain: manager.name } });
   const kind = manager.tool === 'operator' ? manager.kind : '';
   return phrase(`manager.${manager.tool}`, { workload, name: manager.name, kind: { plain: kind } });
 }
 
-/** Charts take most of a pod spec's fields by the same names, and the main container's `resources` at the top. */
-function asHelmValues({ containers, ...others }: Record<string, unknown>): Record<string, unknown> {
-  const [only, ...more] = (containers ?? []) as { resources: unknown }[];
-  return only && more.length === 0 ? { resources: only.resources, ...others } : { containers, ...others };
+/** Adds who must make a change, and where, if something manages the workload. */
+export function atSource(advice: Advice, { cluster, origin: { subject, manager } }: WorkloadContext): Advice {
+  if (!manager) return advice;
+  const source = gitSourceOf(cluster, manager, subject.namespace);
+  const isChart = manager.tool === 'helm' || manager.tool === 'flux-helm' || source?.isChart;
+  // Only a render can tell which of a chart's keys sets a field.
+  const ofValues = isChart && advice.yaml ? [phrase('manager.values-unknown')] : [];
+  return { ...advice, says: [...advice.says, managerSentence(subject, manager), ...ofValues], source };
 }
 
 /** How a person makes a change to a workload, which depends on who owns it and not on what the change is. */
@@ -112,18 +115,12 @@ export function instructionsFor(change: Change, context: WorkloadContext): Advic
     replicas: [pod],
   } = context;
   const { subject, manager, isUnseen } = origin;
-  const isChart = manager?.tool === 'helm' || manager?.tool === 'flux-helm';
-  const manifest = manifestOf(change, isChart);
+  const yaml = toYaml(manifestOf(change));
   if (manager) {
     // No patch: it would be reverted, or make the next upgrade fail with a conflict.
-    const says = [managerSentence(subject, manager), ...(isChart ? [phrase('manager.values-convention')] : [])];
+    const advice = atSource({ says: [], yaml }, context);
     // An answer about a pod of an earlier template ends with its deletion anyway.
-    const deletion = pod?.isImagined ? { says: [] } : deletionAdvice(context);
-    return {
-      ...deletion,
-      says: [...says, ...deletion.says],
-      yaml: toYaml(isChart ? asHelmValues(manifest) : manifest),
-    };
+    return pod?.isImagined ? advice : withDeletion(advice, context);
   }
   const workload = workloadOf(cluster, subject);
   const command = patchCommand(change, context);
@@ -135,5 +132,5 @@ export function instructionsFor(change: Change, context: WorkloadContext): Advic
     workload && pod && isBelowPartition(workload, pod) && phrase('advice.below-partition'),
     isUnseen && phrase('manager.unseen', { kind }),
   ];
-  return { says: says.filter((sentence) => typeof sentence === 'object'), yaml: toYaml(manifest), command };
+  return { says: says.filter((sentence) => typeof sentence === 'object'), yaml, command };
 }

@@ -1,4 +1,5 @@
 import { isOfNode, type Change } from '../cluster/change.js';
+import type { GitSource } from '../cluster/git-source.js';
 import type { Manager } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
@@ -12,6 +13,8 @@ export interface Advice {
   says: Phrase[];
   /** Worth knowing, but not on a phone's first screen. */
   caveats?: Phrase[];
+  /** Where in Git to do it. */
+  source?: GitSource;
   yaml?: string;
   command?: string;
   revealsTaints?: boolean;

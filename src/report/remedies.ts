@@ -4,18 +4,20 @@ import { Translator, type Audience } from '../i18n/translator.js';
 import { inContext } from '../remedies/kubectl.js';
 import { isFix, type Advice, type Answer, type Remedy } from '../remedies/remedy.js';
 import { asDetail, type Block, type SuggestionReport } from './report-shape.js';
+import { sourceTexts } from './source.js';
 
 const MOST_REMEDIES = 3;
 /** Longer code would push the buttons off a phone's screen. */
 const MOST_CODE_LINES = 9;
 
-export function adviceBlocks({ says, caveats = [], yaml, command }: Advice, translator: Translator): Block[] {
+export function adviceBlocks({ says, caveats = [], source, yaml, command }: Advice, translator: Translator): Block[] {
   const code = [yaml, command && inContext(command, translator.audience.namedCluster)].filter(
     (text) => text !== undefined,
   );
   const isTooLong = (code.at(-1)?.split('\n').length ?? 0) > MOST_CODE_LINES;
   return [
     { type: 'text', text: translator.paragraph(says) },
+    ...sourceTexts(source, translator).map((text): Block => ({ type: 'text', text })),
     // Beside a command, the YAML says the same again.
     ...code.map((text, at): Block => ({ type: 'code', code: text, isDetail: isTooLong || at < code.length - 1 })),
     ...(caveats.length > 0 ? [asDetail({ type: 'aside', text: translator.paragraph(caveats) })] : []),

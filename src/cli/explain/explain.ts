@@ -17,17 +17,20 @@ import { readTarget } from '../../queries/target.js';
 import { fixPolicy, type FixPolicy } from '../../remedies/policy.js';
 import type { Answer } from '../../remedies/remedy.js';
 import { notPendingBlocks } from '../../report/healthy.js';
-import { adviceBlocks } from '../../report/remedies.js';
+import { adviceBlocks, shownRemedies } from '../../report/remedies.js';
 import type { Block, Report } from '../../report/report-shape.js';
 import { reportOf, titleOf } from '../../report/report.js';
 import { Terminal } from '../terminal.js';
 import { UsageError } from '../usage-error.js';
 import { readFiles } from './files.js';
 import { diagnosisJson } from './json.js';
+import { patchPrinter } from './patch-lines.js';
+import type { Patches } from './patches.js';
 import { readCluster, type Source, type SourceOptions } from './source.js';
 
 export interface ExplainOptions extends SourceOptions {
   filename?: string[];
+  repo?: string;
   lang: Language;
   output: 'text' | 'json';
 }
@@ -99,23 +102,25 @@ function select(
   }
 }
 
-function asText(answers: readonly Entry[], translator: Translator, terminal: Terminal): string {
+function asText({ answers, patches }: Explained, translator: Translator, terminal: Terminal): string {
+  const linesFor = patchPrinter(translator, terminal);
   const alike = groupBy(answers, (answer) =>
     answer.diagnosis.subject ? `${subjectKey(answer.diagnosis.subject)} ${causeKey(answer.diagnosis)}` : answer,
   );
   return Array.from(alike.values(), (group) => {
     const [{ diagnosis, report, serving }] = group;
     const count = group.reduce((sum, { pods }) => sum + pods.length, 0);
-    return terminal.report(titleOf(diagnosis, count, translator, serving?.()), report(), translator);
+    const endings = shownRemedies(diagnosis, {}).map((remedy) => linesFor(patches?.get(remedy)));
+    return terminal.report(titleOf(diagnosis, count, translator, serving?.()), report(), translator, endings);
   }).join('\n\n');
 }
 
 /** Entry by entry, since 5,000 nodes for each of many pods is more than one string can hold. */
-function* asJson({ answers, unexplained }: Explained, translator: Translator): Generator<string> {
+function* asJson({ answers, unexplained, patches }: Explained, translator: Translator): Generator<string> {
   yield '{"version":1,"diagnoses":[';
   let separator = '';
   for (const { diagnosis, pods } of answers) {
-    const json = diagnosisJson(diagnosis, translator);
+    const json = diagnosisJson(diagnosis, translator, patches);
     for (const pod of pods.length > 0 ? pods : [undefined]) {
       yield `${separator}\n${JSON.stringify({ pod: pod ? { namespace: pod.namespace, name: pod.name } : null, ...json })}`;
       separator = ',';
@@ -130,6 +135,8 @@ interface Explained {
   instead: Block[];
   /** How many waiting pods of a paste are past the limit. */
   unexplained?: number;
+  /** With `--repo`. */
+  patches?: Patches;
 }
 
 function fromCluster(
@@ -181,10 +188,15 @@ export async function explain(
   env: NodeJS.ProcessEnv,
   hasColour: boolean,
 ): Promise<Iterable<string>> {
-  const { filename, namespace } = options;
+  const { filename, namespace, repo } = options;
   const translator = new Translator({ language: options.lang });
   const terminal = new Terminal(hasColour);
-  const policy = fixPolicy((await readSettingsFile(env['UNPEND_CONFIG'])).fixes);
+  const settings = await readSettingsFile(env['UNPEND_CONFIG']);
+  const policy = fixPolicy(settings.fixes);
+  const checkout =
+    repo === undefined
+      ? undefined
+      : await (await import('./patches.js')).Checkout.open(repo, settings, env, translator);
   const source = filename
     ? { namespace, ...(await readFiles(filename, translator)) }
     : await readCluster(options, target, env);
@@ -192,10 +204,15 @@ export async function explain(
     'pasted' in source
       ? fromPaste(source.pasted, target, namespace, translator)
       : fromCluster(source, target, policy, translator);
-  if (options.output === 'json') return asJson(explained, translator);
   const { answers, instead, unexplained } = explained;
+  const patches = await checkout?.patchesFor(
+    answers.flatMap(({ diagnosis }) => diagnosis.remedies),
+    'pasted' in source ? undefined : source,
+  );
+  if (options.output === 'json') return asJson({ ...explained, patches }, translator);
   return [
-    `${answers.length > 0 ? asText(answers, translator, terminal) : terminal.blocks(instead).join('\n').trimStart()}\n`,
+    `${answers.length > 0 ? asText({ ...explained, patches }, translator, terminal) : terminal.blocks(instead).join('\n').trimStart()}\n`,
+    ...(patches?.size === 0 && answers.length > 0 ? [`\n${translator.plain('cli.repo.nothing')}\n`] : []),
     ...(unexplained ? [`\n${translator.plain('paste.more', { count: unexplained })}\n`] : []),
   ];
 }

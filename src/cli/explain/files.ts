@@ -63,7 +63,7 @@ export async function readFiles(
     const objects = dumps.flatMap(objectsIn);
     const cluster = clusterFromObjects(objects);
     const pasted = cluster.pods.size === 0 || objects.some(isCutOffPod) ? waitingInPaste() : [];
-    return pasted.length > 0 ? { pasted } : { cluster, takenAt: newestTimestamp(objects) };
+    return pasted.length > 0 ? { pasted } : { cluster, from: objects, takenAt: newestTimestamp(objects) };
   } catch (error) {
     const pasted = waitingInPaste();
     if (pasted.length === 0) throw error;

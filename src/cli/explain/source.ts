@@ -1,3 +1,5 @@
+import type { KubernetesObject } from '@kubernetes/client-node';
+import type { KubeClient } from '../../cluster/api/client.js';
 import type { Cluster } from '../../cluster/cluster.js';
 import { blaming } from '../../common/errors.js';
 import { kubeTargetOf } from '../../config/settings.js';
@@ -15,6 +17,8 @@ export interface Source {
   namespace?: string;
   /** A dump is judged as of when it was taken: a cordon that was new then is not old now. */
   takenAt?: number;
+  /** Where whole objects can be read. */
+  from: KubeClient | readonly KubernetesObject[];
 }
 
 export async function readCluster(
@@ -23,19 +27,23 @@ export async function readCluster(
   env: NodeJS.ProcessEnv,
 ): Promise<Source> {
   // The client takes half a second to load, and files do not need it.
-  const [{ loadKubeConfig }, { KubeClient, RETRIES_WHEN_BUSY }, { listCluster }] = await Promise.all([
+  const [{ loadKubeConfig }, api, { listCluster }] = await Promise.all([
     import('../../cluster/api/kubeconfig.js'),
     import('../../cluster/api/client.js'),
     import('../../cluster/api/listing.js'),
   ]);
   const fromEnv = kubeTargetOf(env);
-  const client = new KubeClient(
+  const client = new api.KubeClient(
     loadKubeConfig({ ...fromEnv, kubeconfig: options.kubeconfig ?? fromEnv.kubeconfig, context: options.context }),
-    RETRIES_WHEN_BUSY,
+    api.RETRIES_WHEN_BUSY,
   );
   const home =
     options.namespace ?? client.config.getContextObject(client.config.currentContext)?.namespace ?? 'default';
   const cluster = await listCluster(client, home).catch(blaming(`The cluster at ${client.server} cannot be read`));
   // As with kubectl the context's namespace is the default, but a name is looked for everywhere, as in Slack.
-  return { cluster, namespace: options.namespace ?? (options.allNamespaces || target ? undefined : home) };
+  return {
+    cluster,
+    from: client,
+    namespace: options.namespace ?? (options.allNamespaces || target ? undefined : home),
+  };
 }

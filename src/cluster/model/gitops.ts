@@ -76,7 +76,7 @@ export interface Kustomization extends KubernetesObject {
     postBuild?: { substitute?: Record<string, string>; substituteFrom?: unknown[] };
     suspend?: boolean;
   };
-  status?: { lastAppliedRevision?: string };
+  status?: { lastAppliedRevision?: string; inventory?: { entries?: { id: string }[] } };
 }
 
 export interface HelmRelease extends KubernetesObject {
@@ -102,6 +102,13 @@ export interface FluxSource extends KubernetesObject {
     suspend?: boolean;
   };
 }
+
+/** What the cache keeps of an Application, a Kustomization or a HelmRelease. */
+export type Cached<Deployer extends KubernetesObject> = Deployer & {
+  /** The namespaces that it deploys to. Anyone may mark a workload as its, so the mark alone shows nothing. */
+  namespaces: readonly string[];
+  manager?: Manager;
+};
 
 /** A Git repository at the revision that a tool deploys. */
 export interface Repository {
@@ -141,6 +148,13 @@ export function deploysTo({ spec: { destination } }: Application, destinations: 
 /** A mark on an object leaves out the namespace only for an Application in Argo CD's own. */
 export const isNamedBy = ({ metadata, status }: Application, { namespace, name }: ChangeTarget): boolean =>
   metadata?.name === name && metadata.namespace === (namespace ?? status?.controllerNamespace ?? metadata.namespace);
+
+/** Where a cluster's own names are unknown: the one for Argo CD's own cluster, or else the only one of that name. */
+export function applicationAmong<One extends Application>(all: Iterable<One>, target: ChangeTarget): One | undefined {
+  const named = [...all].filter((one) => isNamedBy(one, target));
+  const found = named.length > 1 ? named.filter((one) => deploysTo(one, IN_CLUSTER)) : named;
+  return found.length === 1 ? found[0] : undefined;
+}
 
 export const sourcesOf = ({ spec }: Application): ArgoSource[] => spec.sources ?? (spec.source ? [spec.source] : []);
 

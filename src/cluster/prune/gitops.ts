@@ -1,20 +1,21 @@
-import type { KubernetesObject, V1ObjectMeta } from '@kubernetes/client-node';
+import type { KubernetesObject } from '@kubernetes/client-node';
+import { unique } from '../../common/collections.js';
 import {
   sourcesOf,
   type Application,
   type ArgoSource,
-  type FluxReference,
+  type Cached,
   type FluxSource,
   type HelmRelease,
   type Kustomization,
 } from '../model/gitops.js';
 import { placeOf } from './common.js';
+import { markedManager } from './manager.js';
 
 // Only what says where a workload's source is. Values and parameters may hold secrets, and a proof reads them afresh.
 
 /** In a dump, a revision such as 1.2 may be a number. */
-const textOf = (value: unknown): string | undefined =>
-  value === undefined || value === null ? undefined : String(value);
+const textOf = (value: string | number | null | undefined): string | undefined => value?.toString();
 
 /** The login, and a query or fragment, may hold a token. A password may hold any character, so the last `@` ends it. */
 export function withoutCredentials(url: string): string {
@@ -24,14 +25,15 @@ export function withoutCredentials(url: string): string {
   return scheme + rest.slice(rest.lastIndexOf('@') + 1).split(/[?#]/)[0]!;
 }
 
-/** With the marks of whatever deploys the object itself. */
-function metadataOf({ metadata }: KubernetesObject): V1ObjectMeta {
-  const marks = (all: Record<string, string> = {}): Record<string, string> =>
-    Object.fromEntries(
-      Object.entries(all ?? {}).filter(([key]) => /^(argocd\.argoproj|\w+\.toolkit\.fluxcd)\.io\//.test(key)),
-    );
-  return { ...placeOf(metadata), labels: marks(metadata?.labels), annotations: marks(metadata?.annotations) };
-}
+const cached = (
+  kind: string,
+  { metadata }: KubernetesObject,
+  namespaces: (string | undefined)[],
+): Cached<KubernetesObject> => ({
+  metadata: placeOf(metadata),
+  manager: markedManager(kind, metadata),
+  namespaces: unique(namespaces.filter((namespace) => namespace !== undefined)),
+});
 
 const argoSource = ({ repoURL, path, chart, targetRevision, ref, helm }: ArgoSource): ArgoSource => ({
   repoURL: withoutCredentials(textOf(repoURL) ?? ''),
@@ -42,32 +44,29 @@ const argoSource = ({ repoURL, path, chart, targetRevision, ref, helm }: ArgoSou
   helm: helm && { valueFiles: helm.valueFiles?.map(String).filter((file) => !file.includes('://')) },
 });
 
-export function pruneApplication(raw: Application): Application | undefined {
+export function pruneApplication(raw: Application): Cached<Application> | undefined {
   if (!raw.spec) return undefined;
-  const { server, name } = raw.spec.destination ?? {};
+  const { server, name, namespace } = raw.spec.destination ?? {};
   const { controllerNamespace, sourceType, sourceTypes, resources } = raw.status ?? {};
   return {
-    metadata: metadataOf(raw),
+    ...cached('Application', raw, [namespace, ...(resources ?? []).map((resource) => resource.namespace)]),
     spec: { sources: sourcesOf(raw).map(argoSource), destination: { server: textOf(server), name: textOf(name) } },
-    status: {
-      controllerNamespace,
-      sourceTypes: sourceTypes ?? (sourceType ? [sourceType] : undefined),
-      resources: resources
-        ?.filter(({ kind }) => /^(Deployment|StatefulSet|DaemonSet|CronJob|Job|Pod|HelmRelease)$/.test(kind))
-        .map((one) => ({ kind: one.kind, namespace: one.namespace, name: one.name })),
-    },
+    status: { controllerNamespace, sourceTypes: sourceTypes ?? (sourceType ? [sourceType] : undefined) },
   };
 }
 
-const referenceTo = ({ kind, name, namespace }: FluxReference): FluxReference => ({ kind, name, namespace });
+export function pruneKustomization(raw: Kustomization): Cached<Kustomization> | undefined {
+  if (!raw.spec?.sourceRef) return undefined;
+  const { sourceRef, path, targetNamespace } = raw.spec;
+  // An entry's id is NAMESPACE_NAME_GROUP_KIND.
+  const applied = (raw.status?.inventory?.entries ?? []).map(({ id }) => id.split('_')[0]);
+  return { ...cached('Kustomization', raw, [targetNamespace, ...applied]), spec: { sourceRef, path: textOf(path) } };
+}
 
-export const pruneKustomization = (raw: Kustomization): Kustomization | undefined =>
-  raw.spec?.sourceRef && {
-    metadata: metadataOf(raw),
-    spec: { sourceRef: referenceTo(raw.spec.sourceRef), path: textOf(raw.spec.path) },
-  };
-
-export const pruneHelmRelease = (raw: HelmRelease): HelmRelease => ({ metadata: metadataOf(raw), spec: {} });
+export const pruneHelmRelease = (raw: HelmRelease): Cached<HelmRelease> => ({
+  ...cached('HelmRelease', raw, [raw.spec?.targetNamespace]),
+  spec: {},
+});
 
 export function pruneGitRepository(raw: FluxSource): FluxSource | undefined {
   if (!raw.spec?.url) return undefined;

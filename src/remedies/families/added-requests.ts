@@ -7,7 +7,7 @@ import { freeOf } from '../../diagnosis/evidence/resources.js';
 import { phrase } from '../../i18n/phrase.js';
 import { limitRangesIn } from '../../simulation/admission.js';
 import type { PlanContext } from '../context.js';
-import { managerSentence } from '../instructions.js';
+import { atSource } from '../instructions.js';
 import { toYaml } from '../kubectl.js';
 import { suggest, type Proposal } from '../remedy.js';
 import type { Shortage } from './resources.js';
@@ -59,7 +59,11 @@ function ownRequests(shortages: readonly Shortage[], context: PlanContext): Prop
     : [];
 }
 
-function smallerSidecar(shortage: Shortage, { replicas: [pod], cluster, origin }: PlanContext): Proposal[] {
+function smallerSidecar(shortage: Shortage, context: PlanContext): Proposal[] {
+  const {
+    replicas: [pod],
+    cluster,
+  } = context;
   const { resource, requested } = shortage;
   const missing = requested - freeOf(shortage);
   const sidecar = minBy(
@@ -72,21 +76,8 @@ function smallerSidecar(shortage: Shortage, { replicas: [pod], cluster, origin }
   const kind = amount * 2n >= requested ? 'correct' : 'lower-requests';
   const annotation = REQUEST_ANNOTATIONS[name]?.[resource];
   if (!annotation) return [suggest(kind, phrase('advice.injected-request-unknown', { name }))];
-  const says = [
-    phrase('advice.injected-request', { name }),
-    ...(origin.manager ? [managerSentence(origin.subject, origin.manager)] : []),
-  ];
-  return [
-    {
-      kind,
-      parts: [
-        {
-          says,
-          yaml: toYaml({ metadata: { annotations: { [annotation]: roundedDown(resource, amount - missing) } } }),
-        },
-      ],
-    },
-  ];
+  const yaml = toYaml({ metadata: { annotations: { [annotation]: roundedDown(resource, amount - missing) } } });
+  return [{ kind, parts: [atSource({ says: [phrase('advice.injected-request', { name })], yaml }, context)] }];
 }
 
 /** For the part of a request that the workload did not ask for: change it where it comes from, or override it. */

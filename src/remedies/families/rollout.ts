@@ -8,7 +8,7 @@ import type { BadRevision } from '../../diagnosis/rollouts/revision.js';
 import type { Stuck } from '../../diagnosis/stuck.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { WorkloadContext } from '../context.js';
-import { deleteCommand, deletionAdvice, managerSentence, thenDeleteStuck } from '../instructions.js';
+import { atSource, deleteCommand, thenDeleteStuck, withDeletion } from '../instructions.js';
 import { kubectl, shellWord } from '../kubectl.js';
 import { suggest, type Proposal } from '../remedy.js';
 
@@ -48,11 +48,8 @@ export function adviceOnCorrected(workload: Workload, { pods }: Stuck): Proposal
 export function rollBack({ running, isImpossible }: BadRevision, context: WorkloadContext): Proposal {
   const { subject, manager } = context.origin;
   const kind = isImpossible ? 'correct' : 'roll-back';
-  if (manager && manager.tool !== 'helm') {
-    const deletion = deletionAdvice(context);
-    const says = [phrase('advice.revert-commit'), managerSentence(subject, manager), ...deletion.says];
-    return { kind, parts: [{ ...deletion, says }] };
-  }
+  if (manager && manager.tool !== 'helm')
+    return { kind, parts: [withDeletion(atSource({ says: [phrase('advice.revert-commit')] }, context), context)] };
   // Only a ReplicaSet tells the number of the revision that a pod is of.
   const revision = !manager && subject.kind === 'Deployment' && revisionOf(context.cluster, running);
   const target = `${subject.kind.toLowerCase()}/${subject.name}`;

@@ -8,7 +8,7 @@ import { phrase } from '../../i18n/phrase.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
 import { claimsOf } from '../../scheduler/claims.js';
 import type { PlanContext, WorkloadContext } from '../context.js';
-import { managerSentence } from '../instructions.js';
+import { atSource } from '../instructions.js';
 import { kubectl, shellWord, toYaml } from '../kubectl.js';
 import { suggest, type Advice, type Proposal } from '../remedy.js';
 
@@ -118,11 +118,12 @@ export function adviceOnMissingClaim(
 }
 
 /** A StatefulSet would make the claim again with the old class, and its claim templates cannot be edited. */
-function classInTemplate(
-  claim: Claim,
-  className: string,
-  { origin: { subject, manager }, replicas, cluster }: WorkloadContext,
-): Advice[] {
+function classInTemplate(claim: Claim, className: string, context: WorkloadContext): Advice[] {
+  const {
+    origin: { subject, manager },
+    replicas,
+    cluster,
+  } = context;
   const alike = replicas
     .flatMap((pod) => claimsOf(cluster, pod))
     .filter((other) => !other.volumeName && other.className === claim.className);
@@ -130,7 +131,7 @@ function classInTemplate(
   const yaml = toYaml({ storageClassName: className });
   if (manager)
     return [
-      { says: [phrase('advice.class-at-source', { class: className }), managerSentence(subject, manager)], yaml },
+      atSource({ says: [phrase('advice.class-at-source', { class: className })], yaml }, context),
       {
         says: [phrase('advice.orphan-stateful-set')],
         command: kubectl(subject, 'delete', 'statefulset', subject.name, '--cascade=orphan'),
@@ -177,11 +178,7 @@ function adviceFor(need: ClaimNeed, context: WorkloadContext): Advice[] {
       if (isFromTemplate && claim.className !== undefined) return classInTemplate(claim, need.className, context);
       const advice = setStorageClass(claim, need.className);
       // Whatever manages the workload almost surely makes its claims too, though not those of a template.
-      return [
-        manager && !isFromTemplate
-          ? { says: [...advice.says, managerSentence(subject, manager)], yaml: advice.yaml }
-          : advice,
-      ];
+      return [manager && !isFromTemplate ? atSource({ says: advice.says, yaml: advice.yaml }, context) : advice];
     }
   }
 }

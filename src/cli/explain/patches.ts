@@ -1,0 +1,95 @@
+import { stat } from 'node:fs/promises';
+import { changeKey, targetKey, type Change } from '../../cluster/change.js';
+import { withoutCredentials } from '../../cluster/prune/gitops.js';
+import { blaming } from '../../common/errors.js';
+import { chartHostsOf } from '../../config/pull-requests.js';
+import type { SettingsFile } from '../../config/settings-file.js';
+import type { GitOps } from '../../gitops/build.js';
+import { changeInGit } from '../../gitops/changes.js';
+import { gitPatchOf, shortDiffOf } from '../../gitops/diff.js';
+import { dumpObjects } from '../../gitops/dump-objects.js';
+import { capabilitiesOf, liveObjects } from '../../gitops/live-objects.js';
+import { localTrees } from '../../gitops/local-tree.js';
+import { prove } from '../../gitops/prove.js';
+import { Refusal, type RefusalReason } from '../../gitops/refusal.js';
+import { chartStore } from '../../gitops/render/charts.js';
+import { gatherer } from '../../gitops/render/gather.js';
+import { localRenderer } from '../../gitops/render/local.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import type { Translator } from '../../i18n/translator.js';
+import type { Remedy } from '../../remedies/remedy.js';
+import type { Source } from './source.js';
+
+/** A proven edit, or why there is none. */
+export type Patch =
+  { target: string; path: string; gitPatch: string; shortDiff: string } | { reason: RefusalReason; says: Phrase };
+
+export type Patches = ReadonlyMap<Remedy, Patch>;
+
+type FromCluster = Pick<GitOps, 'objects' | 'kubeVersion' | 'apiVersions'>;
+
+async function fromCluster({ from, cluster }: Source, env: NodeJS.ProcessEnv): Promise<FromCluster> {
+  if ('server' in from) {
+    const destinations = [from.config.currentContext, env['UNPEND_CLUSTER_NAME'] ?? []].flat();
+    return { objects: liveObjects(from, { destinations }), ...(await capabilitiesOf(from)) };
+  }
+  // A dump does not hold the server's version.
+  const [node] = cluster.nodes.values();
+  return { objects: dumpObjects(from), kubeVersion: /^v?\d+\.\d+\.\d+/.exec(node?.kubeletVersion ?? '')?.[0] };
+}
+
+/** The folder that `--repo` names. Nothing in it is ever written. */
+export class Checkout {
+  private constructor(
+    private readonly tools: Omit<GitOps, keyof FromCluster>,
+    private readonly env: NodeJS.ProcessEnv,
+    private readonly translator: Translator,
+  ) {}
+
+  static async open(
+    path: string,
+    settings: SettingsFile,
+    env: NodeJS.ProcessEnv,
+    translator: Translator,
+  ): Promise<Checkout> {
+    const stats = await stat(path).catch(() => undefined);
+    if (!stats?.isDirectory()) throw new Error(translator.plain('cli.repo.no-folder', { path }));
+    const tools = {
+      treeOf: await localTrees(path).catch(blaming(`--repo ${path}`)),
+      renderer: localRenderer(env),
+      gather: gatherer,
+      charts: chartStore(chartHostsOf(settings.pullRequests, env)),
+    };
+    return new Checkout(tools, env, translator);
+  }
+
+  /** For the remedies that are changes in Git. A paste has no source, and no such remedy. */
+  async patchesFor(remedies: readonly Remedy[], source: Source | undefined): Promise<Patches> {
+    const [patches, proven] = [new Map<Remedy, Patch>(), new Map<string, Patch>()];
+    let gitOps: GitOps | undefined;
+    for (const remedy of remedies) {
+      const change = changeInGit(remedy);
+      if (!change || !source) continue;
+      gitOps ??= { ...this.tools, ...(await fromCluster(source, this.env)) };
+      const patch = proven.get(changeKey(change)) ?? (await this.patchFor(change, gitOps));
+      proven.set(changeKey(change), patch);
+      patches.set(remedy, patch);
+    }
+    return patches;
+  }
+
+  private async patchFor(change: Change, gitOps: GitOps): Promise<Patch> {
+    try {
+      const proof = await prove(change, gitOps);
+      const target = targetKey(change.target);
+      return { target, path: proof.path, gitPatch: gitPatchOf(proof), shortDiff: shortDiffOf(proof) };
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      const { reason, detail } = error;
+      if (reason === 'no-renderer') throw new Error(this.translator.plain('cli.repo.no-tool', { tool: detail }));
+      // A detail may be a repository's address.
+      const shown = detail.includes('://') ? withoutCredentials(detail) : detail;
+      return { reason, says: phrase(`no-pull-request.${reason}`, { detail: shown }) };
+    }
+  }
+}

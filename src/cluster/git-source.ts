@@ -1,0 +1,111 @@
+import { posix } from 'node:path';
+import { groupBy } from '../common/collections.js';
+import type { ChangeTarget } from './change.js';
+import type { Cluster } from './cluster.js';
+import {
+  applicationAmong,
+  argoRepository,
+  deployerOf,
+  fluxRepository,
+  sourcesOf,
+  type Application,
+  type ArgoSource,
+  type Cached,
+  type HelmRelease,
+  type Kustomization,
+  type Repository,
+} from './model/gitops.js';
+import { keyOf, type Manager } from './model/pod.js';
+
+export interface GitPlace {
+  /** `declaration` is of the Application or HelmRelease that holds the values. A `chart` is in a Helm or OCI repository. */
+  role: 'manifests' | 'values' | 'declaration' | 'chart';
+  repository: Repository;
+  /** From the top of the repository, which is `''`. A chart goes by its name. */
+  paths: string[];
+}
+
+/** Where a workload is written, as far as Argo CD's and Flux's objects tell without a look into Git. */
+export interface GitSource {
+  /** Of the object that deploys the workload. */
+  kind: string;
+  /** Whoever may see this namespace may be told. */
+  namespace: string;
+  isChart: boolean;
+  places: GitPlace[];
+}
+
+type Deployer = Cached<Application> | Cached<Kustomization> | Cached<HelmRelease>;
+
+const MOST_PLACES = 3;
+
+const fromTop = (folder: string, path = ''): string =>
+  posix.join(path.startsWith('/') ? '.' : folder, path).replace(/^\.?\/|^\.$|\/$/g, '');
+
+function deployerIn(cluster: Cluster, target: ChangeTarget): Deployer | undefined {
+  if (target.kind === 'Application') return applicationAmong(cluster.applications.values(), target);
+  return (target.kind === 'HelmRelease' ? cluster.helmReleases : cluster.kustomizations).get(keyOf(target));
+}
+
+function valuesOf(source: ArgoSource, all: readonly ArgoSource[]): GitPlace[] {
+  const files = (source.helm?.valueFiles ?? []).flatMap((file) => {
+    const [, ref, path = file] = /^\$([\w-]+)(\/.*)/.exec(file) ?? [];
+    const holder = ref ? all.find((other) => other.ref === ref) : source;
+    // A packaged chart's own files are nobody's to edit.
+    return holder && !holder.chart ? [{ holder, path: fromTop(source.path ?? '', path) }] : [];
+  });
+  return Array.from(
+    groupBy(files, ({ holder }) => holder),
+    ([holder, own]) => ({ role: 'values', repository: argoRepository(holder), paths: own.map(({ path }) => path) }),
+  );
+}
+
+function placesOfApplication(application: Application): GitPlace[] {
+  const all = sourcesOf(application).filter(({ repoURL }) => repoURL);
+  return all.flatMap((source): GitPlace[] => {
+    const values = valuesOf(source, all);
+    if (values.length > 0) return values;
+    if (source.chart) return [{ role: 'chart', repository: { url: source.repoURL }, paths: [source.chart] }];
+    if (source.ref && !source.path) return [];
+    return [{ role: 'manifests', repository: argoRepository(source), paths: [fromTop('', source.path)] }];
+  });
+}
+
+function placesOfKustomization({ metadata, spec: { sourceRef, path } }: Kustomization, cluster: Cluster): GitPlace[] {
+  const { kind, name, namespace = metadata?.namespace } = sourceRef;
+  const source = kind === 'GitRepository' && cluster.gitRepositories.get(keyOf({ namespace, name }));
+  return source ? [{ role: 'manifests', repository: fluxRepository(source), paths: [fromTop('', path)] }] : [];
+}
+
+function ownPlaces(kind: string, deployer: Deployer, cluster: Cluster): GitPlace[] {
+  if (kind === 'Application') return placesOfApplication(deployer as Application);
+  return kind === 'Kustomization' ? placesOfKustomization(deployer as Kustomization, cluster) : [];
+}
+
+function declarationsOf({ manager }: Deployer, cluster: Cluster): GitPlace[] {
+  const target = deployerOf(manager);
+  const parent = target && deployerIn(cluster, target);
+  return (parent ? ownPlaces(target.kind, parent, cluster) : [])
+    .filter(({ role }) => role !== 'chart')
+    .map((place) => ({ ...place, role: 'declaration' }));
+}
+
+/** `namespace` is the workload's. Nothing unless Argo CD or Flux manages it, and their object can be seen. */
+export function gitSourceOf(cluster: Cluster, manager: Manager, namespace: string): GitSource | undefined {
+  const target = deployerOf(manager);
+  const deployer = target && deployerIn(cluster, target);
+  if (!deployer) return undefined;
+  const { kind } = target;
+  const own = ownPlaces(kind, deployer, cluster);
+  const hasNoFiles = kind !== 'Kustomization' && own.every(({ role }) => role === 'chart');
+  const isChart =
+    kind === 'HelmRelease' ||
+    sourcesOf(deployer as Application).some(({ chart, helm }) => chart ?? helm) ||
+    Boolean((deployer as Application).status?.sourceTypes?.includes('Helm'));
+  return {
+    kind,
+    namespace: deployer.namespaces.includes(namespace) ? namespace : deployer.metadata!.namespace!,
+    isChart,
+    places: [...own, ...(hasNoFiles ? declarationsOf(deployer, cluster) : [])].slice(0, MOST_PLACES),
+  };
+}

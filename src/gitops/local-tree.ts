@@ -1,0 +1,83 @@
+import { execFile } from 'node:child_process';
+import { constants, existsSync, lstatSync, readdirSync, readFileSync, closeSync, openSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { promisify } from 'node:util';
+import { repositoryName } from '../cluster/git-links.js';
+import { repositoryKey } from '../cluster/model/gitops.js';
+import { withoutCredentials } from '../cluster/prune/gitops.js';
+import type { GitOps } from './build.js';
+import { Refusal } from './refusal.js';
+import { INPUT_LIMITS } from './render/limits.js';
+import type { Tree } from './tree.js';
+
+const MOST_FILES = 200_000;
+
+/** Installed or kept by a tool, and never deployed. */
+const SKIPPED = ['.git', 'node_modules', '.terraform'];
+
+function filesIn(root: string): Pick<Tree, 'sizes' | 'links'> {
+  const [sizes, links, folders] = [new Map<string, number>(), new Set<string>(), ['']];
+  for (const folder of folders)
+    for (const name of readdirSync(join(root, folder)).filter((one) => !SKIPPED.includes(one))) {
+      const path = posix.join(folder, name);
+      const stats = lstatSync(join(root, path));
+      if (stats.isFile()) sizes.set(path, stats.size);
+      else if (stats.isDirectory() && !existsSync(join(root, path, '.git'))) folders.push(path);
+      else links.add(path);
+      if (sizes.size + folders.length > MOST_FILES) throw new Refusal('too-large', root);
+    }
+  return { sizes, links };
+}
+
+function contentOf(root: string, path: string): Buffer {
+  try {
+    const file = openSync(join(root, path), constants.O_RDONLY | constants.O_NOFOLLOW);
+    try {
+      return readFileSync(file);
+    } finally {
+      closeSync(file);
+    }
+  } catch {
+    throw new Refusal('unreadable-input', path);
+  }
+}
+
+/** Only commands that read refs and settings, so that no hook or filter runs. A plain folder has neither. */
+async function gitLines(root: string, ...args: string[]): Promise<string[]> {
+  if (!existsSync(join(root, '.git'))) return [];
+  const { stdout } = await promisify(execFile)('git', ['-C', root, ...args], { timeout: 10_000 }).catch(() => ({
+    stdout: '',
+  }));
+  return stdout.split('\n').filter(Boolean);
+}
+
+/** A fork or a mirror has another owner or host, but the same name. */
+const lastName = (url: string): string => posix.basename(repositoryKey(url));
+
+/**
+ * The working tree of a checkout, to which a patch must apply. It stands for any repository that its remotes do not
+ * rule out, since the proof shows whether it renders to what is live. Links and nested repositories are not followed.
+ */
+export async function localTrees(root: string): Promise<GitOps['treeOf']> {
+  const { sizes, links } = filesIn(root);
+  const [remotes, tags, [commit = ''], [ofOrigin], [current]] = await Promise.all([
+    gitLines(root, 'config', '--get-regexp', String.raw`^remote\..*\.url$`),
+    gitLines(root, 'for-each-ref', '--format=%(refname:strip=2)', 'refs/tags'),
+    gitLines(root, 'rev-parse', '--verify', 'HEAD'),
+    gitLines(root, 'symbolic-ref', 'refs/remotes/origin/HEAD'),
+    gitLines(root, 'symbolic-ref', 'HEAD'),
+  ]);
+  const defaultBranch = (ofOrigin ?? current ?? 'HEAD').replace(/^refs\/(heads|remotes\/origin)\//, '');
+  const hosted = remotes.map((line) => line.replace(/^\S+ /, '')).filter((url) => /^(?!file:)[^/]+:/.test(url));
+  const read: Tree['read'] = async (paths) => {
+    const known = paths.filter((path) => sizes.has(path));
+    const largest = known.find((path) => sizes.get(path)! > INPUT_LIMITS.bytes);
+    if (largest) throw new Refusal('too-large', largest);
+    return new Map(known.map((path) => [path, contentOf(root, path)]));
+  };
+  return async ({ url, revision = defaultBranch, isPinned }) => {
+    if (hosted.length > 0 && !hosted.map(lastName).includes(lastName(url)))
+      throw new Refusal('source-unseen', repositoryName(withoutCredentials(url)));
+    return { commit, branch: isPinned || tags.includes(revision) ? undefined : revision, sizes, links, read };
+  };
+}

@@ -1,0 +1,33 @@
+import { linkTo, repositoryName } from '../cluster/git-links.js';
+import type { GitPlace, GitSource } from '../cluster/git-source.js';
+import type { Repository } from '../cluster/model/gitops.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import { clip, type Text } from '../i18n/text.js';
+import type { Translator } from '../i18n/translator.js';
+
+const LONGEST_NAME = 200;
+
+/** Argo CD does not say whether a name is a branch's, and one like `v1.2` hardly is. */
+function revisionPhrase({ revision, isPinned }: Repository): Phrase {
+  if (revision === undefined) return phrase('source.default-branch');
+  return phrase(isPinned || /^v?\d/.test(revision) ? 'source.revision' : 'source.branch', { revision });
+}
+
+/** A span of code that leads somewhere. The label has the host, so that it cannot pass for another. */
+const repositorySpan = (place: GitPlace): { code: string; url?: string } => ({
+  code: clip(repositoryName(place.repository.url), LONGEST_NAME),
+  url: linkTo(place),
+});
+
+/** One sentence for each place. */
+export function sourceTexts(source: GitSource | undefined, translator: Translator): Text[] {
+  if (!source || translator.audience.sees?.(source.namespace) === false) return [];
+  return source.places.map((place) =>
+    translator.say(`source.${place.role}`, {
+      kind: { plain: source.kind },
+      paths: place.paths.map((path) => path || phrase('source.top')),
+      repository: { spans: [repositorySpan(place)] },
+      revision: revisionPhrase(place.repository),
+    }),
+  );
+}
