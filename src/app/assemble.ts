@@ -4,6 +4,7 @@ import { FleetClient } from '../bot/fleet/fleet-client.js';
 import { Fleet } from '../bot/fleet/fleet.js';
 import { answerCall } from '../bot/fleet/questions.js';
 import { Metrics } from '../bot/metrics.js';
+import { GitAccess } from '../bot/pull-requests/git-access.js';
 import { Quarantine, type Marker } from '../bot/quarantine.js';
 import type { Clock } from '../common/clock.js';
 import { Calls } from '../queue/calls.js';
@@ -24,10 +25,12 @@ export interface Services extends Pick<Bot, 'rules' | 'live' | 'kube' | 'log'> {
   identity: webApi.AuthTestResponse;
   sealKey?: string;
   marker?: Marker;
+  /** Holds the tokens that the settings file names. */
+  env?: NodeJS.ProcessEnv;
 }
 
 /** Wires a bot to what it is connected to. Nothing runs until `startWork`, which may be called again. */
-export function assembleBot({ redis, web, identity, sealKey, marker, ...services }: Services): {
+export function assembleBot({ redis, web, identity, sealKey, marker, env = {}, ...services }: Services): {
   bot: Bot;
   startWork: () => Promise<void>;
 } {
@@ -45,6 +48,7 @@ export function assembleBot({ redis, web, identity, sealKey, marker, ...services
     clock,
     fleet: new Fleet(fleetStore, () => bot, rules),
     fleetClient: new FleetClient(calls, () => bot),
+    git: new GitAccess(services.kube, env, () => bot.rules),
     store: new Store(redis, prefix, sealKey ? new Seal(sealKey) : undefined),
     slack: new SlackApi(web, identity, pacer, clock, (method) => metrics.slackErrors.inc({ method })),
     queues,

@@ -3,6 +3,8 @@ import { verify } from '../bot/approvals/verify.js';
 import { translatorFor, type Bot } from '../bot/bot.js';
 import { showHome } from '../bot/overview/home.js';
 import { otherOwnerOf } from '../bot/fleet/route-click.js';
+import { follow } from '../bot/pull-requests/follow.js';
+import { proveOffer } from '../bot/pull-requests/offers.js';
 import { SetAside } from '../bot/quarantine.js';
 import { runClick } from '../bot/requests/click.js';
 import { runCommand } from '../bot/requests/command.js';
@@ -49,6 +51,10 @@ async function runJob(bot: Bot, job: Job): Promise<JobResult> {
       return apply(bot, job.offerId);
     case 'verify':
       return verify(bot, job.offerId);
+    case 'prove':
+      return proveOffer(bot, job.offerId);
+    case 'pull-request':
+      return follow(bot, job.pullRequestId, job.clickId);
     case 'command':
       return replyPrivately(job.from, await runCommand(bot, job));
     case 'click':

@@ -101,6 +101,7 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
     redis,
     web,
     identity,
+    env,
     sealKey: settings.UNPEND_SEAL_KEY,
     marker: markerIn(stateFolder(env, rules.clusterName), log),
   });

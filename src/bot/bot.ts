@@ -15,6 +15,7 @@ import type { Store } from '../store/store.js';
 import type { FleetClient } from './fleet/fleet-client.js';
 import type { Fleet } from './fleet/fleet.js';
 import type { Metrics } from './metrics.js';
+import type { GitAccess } from './pull-requests/git-access.js';
 import type { Quarantine } from './quarantine.js';
 
 /** What a job can reach. */
@@ -26,6 +27,7 @@ export interface Bot {
   clock: Clock;
   live: LiveCluster;
   kube: KubeClient;
+  git: GitAccess;
   store: Store;
   slack: SlackApi;
   queues: Queues;

@@ -30,6 +30,20 @@ export class Metrics {
     registers: this.registers,
   });
 
+  readonly proofs = new Counter({
+    name: 'unpend_proofs_total',
+    help: 'Remedies that were tried against Git: proven, or the reason why not.',
+    labelNames: ['outcome'],
+    registers: this.registers,
+  });
+
+  readonly pullRequests = new Counter({
+    name: 'unpend_pull_requests_total',
+    help: 'Pull requests that were asked for, and what came of them.',
+    labelNames: ['outcome'],
+    registers: this.registers,
+  });
+
   readonly slackErrors = new Counter({
     name: 'unpend_slack_errors_total',
     help: 'Slack calls that failed or were rate-limited.',

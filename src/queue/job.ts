@@ -5,7 +5,9 @@ export type Job =
   | Request
   | { type: 'refresh'; threadId: string; urgent?: boolean; recheck?: boolean }
   | { type: 'apply'; offerId: string }
-  | { type: 'verify'; offerId: string };
+  | { type: 'verify'; offerId: string }
+  | { type: 'prove'; offerId: string }
+  | { type: 'pull-request'; pullRequestId: string; clickId: string };
 
 /** Returned by a job that wants to run again. Waiting is not a failure. */
 export interface Later {

@@ -7,13 +7,13 @@ import { patientCopyOf, type RedisClient } from '../store/redis-client.js';
 import type { Job, JobResult, JobRunner } from './job.js';
 import { Suspects } from './suspects.js';
 
-/** Separate queues, so that a person never waits behind a backlog of alerts. */
-const CONCURRENCY = { people: 16, fixes: 8, alerts: 2, home: 4 };
+/** Separate queues, so that a person never waits behind a backlog of alerts, or of renders. */
+const CONCURRENCY = { people: 16, fixes: 8, alerts: 2, home: 4, proofs: 2, 'pull-requests': 4 };
 /** How soon another replica takes over the jobs of one that was killed. */
 const LOCK_MS = 10_000;
 const LONGEST_BACKOFF_MS = 15_000;
 const PAUSE_AFTER_REFUSAL_MS = 1000;
-const ATTEMPTS = { people: 12, fixes: 500, alerts: 6, home: 3 };
+const ATTEMPTS = { people: 12, fixes: 500, alerts: 6, home: 3, proofs: 3, 'pull-requests': 500 };
 /** After a pause that follows so many deaths, nobody is still waiting for an answer. */
 const MOST_DEATHS_OF_REQUEST = 3;
 
@@ -24,6 +24,8 @@ const NAMES = Object.keys(CONCURRENCY) as QueueName[];
 function queueFor(job: Job): QueueName {
   // The first release gives up a job that it does not know, so that must not be in a queue that it works.
   if (job.type === 'home') return 'home';
+  if (job.type === 'prove') return 'proofs';
+  if (job.type === 'pull-request') return 'pull-requests';
   if (job.type === 'apply' || job.type === 'verify') return 'fixes';
   return job.type === 'refresh' && !job.urgent ? 'alerts' : 'people';
 }
@@ -37,6 +39,7 @@ function optionsFor(job: Job): JobsOptions {
       removeOnComplete: { age: 15 * 60, count: 2000 },
     };
   if ('offerId' in job) return { jobId: `${job.type}-${job.offerId}`, removeOnFail: true };
+  if ('clickId' in job) return { jobId: `${job.pullRequestId}-${job.clickId}`, removeOnFail: true };
   return job.urgent ? {} : { deduplication: { id: job.threadId } };
 }
 
@@ -44,6 +47,7 @@ const logFieldsOf = (job: Job): object => ({
   job: job.type,
   incident: 'threadId' in job ? job.threadId : undefined,
   offer: 'offerId' in job ? job.offerId : undefined,
+  pullRequest: 'pullRequestId' in job ? job.pullRequestId : undefined,
 });
 
 /** When Redis refuses writes, as a replica or a full one does, BullMQ would ask for the next job again at once. */

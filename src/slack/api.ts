@@ -141,6 +141,14 @@ export class SlackApi {
     );
   }
 
+  /** For readers outside Slack. Anyone can take any name, so the id goes with it. */
+  nameOf(user: string): Promise<string> {
+    return this.paced('users.info', undefined, true, () => this.web.users.info({ user })).then(
+      ({ user: { real_name, name } = {} }) => (real_name || name ? `${real_name || name} (${user})` : user),
+      () => user,
+    );
+  }
+
   forgetLocale(user: string): void {
     this.locales.delete(user);
   }

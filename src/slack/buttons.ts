@@ -11,6 +11,8 @@ export type Button =
   | { kind: 'approve' | 'reject'; offerId: string }
   /** With `questionId`, the second click, which agrees to the evictions that were listed. */
   | { kind: 'undo'; offerId: string; questionId?: string }
+  /** `digest` stands for the edit that was shown. */
+  | { kind: 'pull-request'; threadId: string; offerId: string; digest: string }
   | { kind: 'explain'; language?: Language; subject: Subject; cluster?: string }
   /** `cluster` is what followed `--cluster`. */
   | { kind: 'history'; page: number; language?: Language; namespace?: string; cluster?: string }
@@ -51,6 +53,8 @@ export function encodeButton(button: Button, position?: number | MenuName): Enco
       return encoded(button.offerId);
     case 'undo':
       return button.questionId ? encoded(`${button.offerId}.${button.questionId}`, 'evict') : encoded(button.offerId);
+    case 'pull-request':
+      return encoded([button.threadId, button.offerId, button.digest].join('.'));
     case 'explain':
       return encoded(`${button.language} ${subjectKey(asInButton(button.subject))} ${button.cluster ?? ''}`.trim());
     case 'home':
@@ -87,6 +91,10 @@ export function decodeButton({ action, value }: EncodedButton): Button | undefin
     case 'undo': {
       const [offerId = '', questionId] = value.split('.');
       return { kind, offerId, questionId };
+    }
+    case 'pull-request': {
+      const [threadId = '', offerId = '', digest = ''] = value.split('.');
+      return { kind, threadId, offerId, digest };
     }
     case 'explain': {
       const [language, key = '', ...cluster] = value.split(' ');

@@ -3,6 +3,7 @@ import type { Subject } from '../cluster/model/workload.js';
 import type { Translated } from '../i18n/language.js';
 import type { Text } from '../i18n/text.js';
 import type { Risk } from '../remedies/hazards.js';
+import type { RemedyKind } from '../remedies/ranking.js';
 import type { AuditReason } from './audit-reason.js';
 
 export interface NodeState {
@@ -14,11 +15,22 @@ export interface NodeState {
 /** The part of a node or workload that an edit touches. */
 export type TargetState = NodeState | { path: readonly string[]; value: unknown }[];
 
+type PullRequestEvent = 'asked' | 'not-opened' | 'opened' | 'merged' | 'closed';
+
 export type AuditEntry = {
   change: Change;
   at: number;
   cluster: string;
-  event: 'approved' | 'rejected' | 'refused' | 'abandoned' | 'applying' | 'applied' | 'undoing' | 'undone';
+  event:
+    | 'approved'
+    | 'rejected'
+    | 'refused'
+    | 'abandoned'
+    | 'applying'
+    | 'applied'
+    | 'undoing'
+    | 'undone'
+    | PullRequestEvent;
   users: string[];
   offer: string;
   incident: string;
@@ -27,6 +39,8 @@ export type AuditEntry = {
   reason?: AuditReason;
   /** Of a decision: the words above the button, which were written for that channel's eyes. */
   shown?: { channel: string; text: Translated<Text> };
+  /** With a `PullRequestEvent`. It has a name and an address once it is on the forge. */
+  pullRequest?: { remedy: RemedyKind; name?: string; url?: string; setback?: string };
   before?: TargetState;
   after?: TargetState;
 };

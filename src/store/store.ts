@@ -7,6 +7,7 @@ import type { Incident, NextLook } from './incident.js';
 import type { Offer } from './offer.js';
 import type { StateOwner } from './owner.js';
 import type { PasteThread } from './paste-thread.js';
+import { isOpened, isUnderWay, type GitOffer, type OpenedPullRequest, type PullRequest } from './pull-request.js';
 import type { RedisClient } from './redis-client.js';
 import { Seal } from './seal.js';
 import { Records, Single, Table } from './tables.js';
@@ -20,6 +21,7 @@ const DAY_MS = 24 * 60 * 60_000;
 const RECORD_LIFETIME_MS = 8 * DAY_MS;
 export const LONG_LIFETIME_MS = 400 * DAY_MS;
 const MOST_AUDIT_ENTRIES = 10_000;
+const MOST_PULL_REQUESTS = 200;
 /** A holder renews its lock, so this is only how long a dead one keeps others waiting. */
 const LOCK_MS = 6000;
 
@@ -42,6 +44,9 @@ export class Store {
   readonly threads: Records<Thread>;
   readonly pastes: Records<PasteThread>;
   readonly offers: Records<Offer>;
+  readonly gitOffers: Records<GitOffer>;
+  /** Write with `setPullRequest`. */
+  readonly pullRequests: Records<PullRequest>;
   readonly nextLooks: Table<NextLook>;
   /** When the sweep that last changed an incident looked at the cluster. Releases that group differently have their own. */
   readonly lastSweeps: Records<{ surveyedAt: number }>;
@@ -65,6 +70,8 @@ export class Store {
       write: toStored,
       read: fromStored,
     });
+    this.gitOffers = new Records(redis, `${prefix}:git-offer`, RECORD_LIFETIME_MS, seal);
+    this.pullRequests = new Records(redis, `${prefix}:pull-request`, LONG_LIFETIME_MS, seal);
     this.nextLooks = new Table(redis, `${prefix}:next-looks`, RECORD_LIFETIME_MS);
     this.lastSweeps = new Records(redis, `${prefix}:sightings`, 60_000);
     this.writers = new Records(redis, `${prefix}:writer`, RECORD_LIFETIME_MS);
@@ -82,10 +89,34 @@ export class Store {
     return this.offers.getAll(await this.redis.zrange(`${this.prefix}:decisions:${threadId}`, '0', '-1'));
   }
 
+  /** Lists it in its threads, and among the open ones. The lists come first, since they are checked against the record. */
+  async setPullRequest(pull: PullRequest): Promise<void> {
+    const open = `${this.prefix}:open-pull-requests`;
+    const list = (key: string, lifetimeMs: number): Promise<unknown> =>
+      Promise.all([this.redis.zadd(key, pull.asked.at, pull.id), this.redis.pexpire(key, lifetimeMs)]);
+    await Promise.all([
+      ...pull.threads.map((threadId) => list(`${this.prefix}:pull-requests:${threadId}`, RECORD_LIFETIME_MS)),
+      pull.state === 'open' && isUnderWay(pull) ? list(open, LONG_LIFETIME_MS) : this.redis.zrem(open, pull.id),
+    ]);
+    await this.pullRequests.set(pull.id, pull);
+  }
+
+  async pullRequestsIn(threadId: string): Promise<PullRequest[]> {
+    const ids = await this.redis.zrange(`${this.prefix}:pull-requests:${threadId}`, '0', '-1');
+    return (await this.pullRequests.getAll(ids)).filter(({ threads }) => threads.includes(threadId));
+  }
+
+  async openPullRequests(): Promise<OpenedPullRequest[]> {
+    const ids = await this.redis.zrange(`${this.prefix}:open-pull-requests`, String(-MOST_PULL_REQUESTS), '-1');
+    return (await this.pullRequests.getAll(ids)).filter(isOpened).filter(({ state }) => state === 'open');
+  }
+
   /** Returns false for an entry that a retried job has already added. */
   async addAudit(entry: AuditEntry): Promise<boolean> {
     // Anyone can cause a refusal, so those are kept apart, where they cannot push out a decision or a write.
-    const key = `${this.prefix}:${entry.event === 'refused' ? 'refusals' : 'audit'}`;
+    // So are pull requests, for which the history of an earlier release in the fleet has no words.
+    const list = entry.event === 'refused' ? 'refusals' : entry.pullRequest ? 'pull-request-audit' : 'audit';
+    const key = `${this.prefix}:${list}`;
     const [added] = await Promise.all([
       this.redis.zadd(key, entry.at, JSON.stringify(toStored(entry))),
       this.redis.zremrangebyrank(key, 0, -MOST_AUDIT_ENTRIES - 1),
@@ -94,10 +125,12 @@ export class Store {
     return added > 0;
   }
 
-  /** Oldest first: the latest `most` decisions and writes, and as many refusals. */
+  /** Oldest first: the latest `most` decisions and writes, and as many refusals and events of pull requests. */
   async readAudit(most = MOST_AUDIT_ENTRIES): Promise<AuditEntry[]> {
     const lists = await Promise.all(
-      ['audit', 'refusals'].map((name) => this.redis.zrange(`${this.prefix}:${name}`, String(-most), '-1')),
+      ['audit', 'refusals', 'pull-request-audit'].map((name) =>
+        this.redis.zrange(`${this.prefix}:${name}`, String(-most), '-1'),
+      ),
     );
     return sortBy(
       lists.flat().map((json) => fromStored<AuditEntry>(JSON.parse(json) as object)),

@@ -61,6 +61,8 @@ export interface Thread {
   /** Someone has opened Details. */
   showsDetails?: boolean;
   offerGroups: OfferGroup[];
+  /** `remedy` is a place in each report's `remedies`. Absent until the thread has had one. */
+  gitOffers?: { id: string; remedy: number; withdrawn?: boolean }[];
   notices: Notice[];
   /** `covers` holds the `lineageKey`s of what was there. Without it, whatever the thread showed. */
   snooze?: { by: string; until?: number; covers?: string[] };
@@ -68,7 +70,7 @@ export interface Thread {
   announced?: { members: Member[]; workloads: number; namespaces: string[] };
   /** A post whose answer has not been recorded, and which may have reached Slack all the same. */
   posting?: { name: string; at: number };
-  /** By the name of the message: `head`, `detail`, a notice's id or an offer's. */
+  /** By the name of the message: `head`, `detail`, or the id of a notice, an offer or a click for a pull request. */
   posts: Record<string, Post>;
 }
 

@@ -6,9 +6,15 @@ import { toStored } from '../../store/change-format.js';
 import type { Offer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 
-type Details = Pick<AuditEntry, 'event' | 'at' | 'users' | 'reason' | 'before' | 'after'>;
+type Details = Pick<AuditEntry, 'event' | 'at' | 'users' | 'reason' | 'before' | 'after' | 'pullRequest'>;
 
-function wordsOf({ channel, text }: Offer): AuditEntry['shown'] {
+/** An offer to patch, or to open a pull request. */
+export type Audited = Pick<
+  Offer,
+  'id' | 'threadId' | 'channel' | 'subject' | 'change' | 'risk' | 'namespaces' | 'text'
+>;
+
+function wordsOf({ channel, text }: Audited): AuditEntry['shown'] {
   const words = ({ title, blocks }: FixReport): Text =>
     joinText(
       [title, ...blocks.flatMap((block) => (block.type === 'text' && !block.isDetail ? [block.text] : []))],
@@ -18,7 +24,7 @@ function wordsOf({ channel, text }: Offer): AuditEntry['shown'] {
 }
 
 /** To Redis and the log. Give the time of the click or write, not the present, so that a retried job adds nothing. */
-export async function audit({ rules, store, log, metrics }: Bot, offer: Offer, details: Details): Promise<void> {
+export async function audit({ rules, store, log, metrics }: Bot, offer: Audited, details: Details): Promise<void> {
   const { id, threadId, subject, risk } = offer;
   const entry: AuditEntry = {
     ...details,
@@ -32,5 +38,6 @@ export async function audit({ rules, store, log, metrics }: Bot, offer: Offer, d
   const isDecision = entry.event === 'approved' || entry.event === 'rejected';
   if (!(await store.addAudit({ ...entry, shown: isDecision ? wordsOf(offer) : undefined }))) return;
   log.info({ audit: toStored(entry), incident: threadId }, 'Audit');
-  if (entry.event !== 'applying' && entry.event !== 'undoing') metrics.fixes.inc({ outcome: entry.event });
+  if (entry.pullRequest) metrics.pullRequests.inc({ outcome: entry.event });
+  else if (entry.event !== 'applying' && entry.event !== 'undoing') metrics.fixes.inc({ outcome: entry.event });
 }

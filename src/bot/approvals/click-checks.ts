@@ -4,10 +4,9 @@ import type { Click } from '../../queue/request.js';
 import { TooSoon } from '../../slack/errors.js';
 import { mentions } from '../../slack/views/offer.js';
 import type { RefusalReason } from '../../store/audit-reason.js';
-import type { Offer } from '../../store/offer.js';
 import { denialOf, type Denial } from '../authorise.js';
 import type { Bot } from '../bot.js';
-import { audit } from './audit.js';
+import { audit, type Audited } from './audit.js';
 
 /** Slack's rate limits are by the minute. A click that has waited this long is refused, and not left to surprise anyone. */
 const RATE_LIMIT_WAIT_MS = 2 * 60_000;
@@ -25,7 +24,7 @@ export const denialOfClick = (
 /** Audits a click that changes nothing, and returns what to tell the person. */
 export async function refuse(
   bot: Bot,
-  offer: Offer,
+  offer: Audited,
   { at, from }: Click,
   reason: RefusalReason,
   values?: Values,
@@ -37,11 +36,10 @@ export async function refuse(
 /** Checks who clicked against the offer as Redis has it. The payload is trusted for nothing else. */
 export async function refusalOfClicker(
   bot: Bot,
-  offer: Offer,
+  offer: Audited,
   click: Click,
-  namespaces = offer.namespaces,
+  approvers = approversFor(bot.rules, offer.risk, offer.namespaces),
 ): Promise<Phrase | undefined> {
-  const approvers = approversFor(bot.rules, offer.risk, namespaces);
   const denial = await denialOfClick(bot, click, approvers);
   if (!denial) return undefined;
   return denial === 'not-approver' && approvers.length > 0

@@ -1,6 +1,7 @@
 import { inverseOf, isOfNode } from '../../cluster/change.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { newId } from '../../common/ids.js';
+import { approversFor } from '../../config/rules.js';
 import { phrase, type Phrase, type Values } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
 import type { ButtonOf } from '../../slack/buttons.js';
@@ -21,10 +22,8 @@ async function refusalToEvict(
   evicted: readonly Pod[],
   questionId?: string,
 ): Promise<Phrase | undefined> {
-  const denial = await refusalOfClicker(bot, offer, click, [
-    ...offer.namespaces,
-    ...evicted.map(({ namespace }) => namespace),
-  ]);
+  const namespaces = [...offer.namespaces, ...evicted.map(({ namespace }) => namespace)];
+  const denial = await refusalOfClicker(bot, offer, click, approversFor(bot.rules, offer.risk, namespaces));
   if (denial) return denial;
   const asked = offer.undoQuestion;
   const wereListed = evicted.every(({ uid }) => asked?.pods.some((pod) => pod.uid === uid));

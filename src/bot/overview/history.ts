@@ -1,4 +1,4 @@
-import { sortBy } from '../../common/collections.js';
+import { sortBy, unique } from '../../common/collections.js';
 import type { ChannelAccess } from '../../config/access.js';
 import type { Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
@@ -8,6 +8,7 @@ import type { Message } from '../../slack/views/blocks.js';
 import { historyView, type HistoryPage } from '../../slack/views/history.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
 import type { FleetMember } from '../../store/fleet-store.js';
+import { nameOf } from '../../store/pull-request.js';
 import type { Bot } from '../bot.js';
 
 /** Of each cluster, where several are read at once. */
@@ -32,7 +33,13 @@ export async function showHistory(
       .filter(({ subject }) => isInScope(subject.namespace, limits, asked.namespace))
       .map((entry) => (mayRead(entry) ? entry : { ...entry, shown: undefined }));
   });
-  const entries = sortBy((await Promise.all(audits)).flat(), ({ at }) => [at]);
+  const pulls = clusters.map(async (cluster) =>
+    (await fleet.storeOf(cluster).openPullRequests())
+      .filter(({ offer }) => isInScope(offer.subject.namespace, limitsOn(cluster), asked.namespace))
+      .map(nameOf),
+  );
+  const [audited, open] = await Promise.all([Promise.all(audits), Promise.all(pulls)]);
+  const entries = sortBy(audited.flat(), ({ at }) => [at]);
   const translator = new Translator({
     language,
     hidesTaints: clusters.some((cluster) => limitsOn(cluster).hidesTaints),
@@ -42,5 +49,6 @@ export async function showHistory(
     translator,
     clusters.map(({ name }) => name),
     asked,
+    unique(open.flat()),
   );
 }

@@ -4,6 +4,7 @@ import { uniqueBy } from '../../common/collections.js';
 import { Translator } from '../../i18n/translator.js';
 import type { Person } from '../../queue/request.js';
 import { homeBlocks, MOST_HOME_OFFERS, type HomeContent } from '../../slack/views/home.js';
+import type { ListedPullRequest } from '../../slack/views/pull-request.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
 import { fromStored } from '../../store/change-format.js';
 import type { FleetMember } from '../../store/fleet-store.js';
@@ -67,10 +68,15 @@ async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLim
     (await fleet.storeOf(cluster).readAudit(AUDIT_ENTRIES_READ)).filter(
       ({ subject }) => namespaces?.includes(subject.namespace) ?? true,
     );
-  const [stuck, offers, audits] = await Promise.all([
+  const pullsIn = async ([cluster, { namespaces }]: [FleetMember, Viewpoint]): Promise<ListedPullRequest[]> =>
+    (await fleet.storeOf(cluster).openPullRequests())
+      .filter(({ offer }) => namespaces?.includes(offer.subject.namespace) ?? true)
+      .map((pull) => ({ ...pull, cluster: cluster.name }));
+  const [stuck, offers, audits, pulls] = await Promise.all([
     fleetClient.ask(clusters, 'list', (cluster) => scopes.get(cluster)!),
     fleetClient.ask(clusters, 'offers', () => ({})),
     Promise.all([...scopes].map(fixesIn)),
+    Promise.all([...scopes].map(pullsIn)),
   ]);
   return {
     lists: stuck.answers.map(({ cluster, result }) => ({
@@ -86,6 +92,7 @@ async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLim
       membership,
     ),
     audit: audits.flat(),
+    pullRequests: pulls.flat(),
     mayBePartial: membership.isUnsure,
     isLimited: [...scopes.values()].some(({ namespaces }) => namespaces),
   };

@@ -19,6 +19,7 @@ import { passOnIfThere } from '../fleet/pass-on.js';
 import { otherOwnerOf } from '../fleet/route-click.js';
 import { lineageKey } from '../members.js';
 import { showHistory } from '../overview/history.js';
+import { askForPullRequest } from '../pull-requests/click.js';
 import { isOutOfSight } from '../threads/observe.js';
 import { refreshThread } from '../threads/refresh.js';
 import { ask } from './ask.js';
@@ -59,7 +60,7 @@ async function explainRow(
   return isFirst ? ask(bot, click, translator, subject.name, [subject]) : undefined;
 }
 
-type ThreadButton = Extract<Button, { threadId: string }>;
+type ThreadButton = ButtonOf<'language' | 'snooze' | 'details' | 'recheck'>;
 
 function changeBy(button: ThreadButton, { from, at }: Click, { members }: Thread): Partial<Thread> {
   switch (button.kind) {
@@ -112,7 +113,7 @@ async function controlThread(bot: Bot, click: Click, button: ThreadButton): Prom
 
 async function languageOfThread({ store }: Bot, button: Button | undefined): Promise<Language | undefined> {
   if (!button || !('offerId' in button || 'threadId' in button)) return undefined;
-  const threadId = 'offerId' in button ? (await store.offers.get(button.offerId))?.threadId : button.threadId;
+  const threadId = 'threadId' in button ? button.threadId : (await store.offers.get(button.offerId))?.threadId;
   return threadId === undefined ? undefined : (await store.threads.get(threadId))?.language;
 }
 
@@ -141,6 +142,8 @@ export async function runClick(bot: Bot, click: Click): Promise<Message | undefi
       return privately(await decide(bot, click, button));
     case 'undo':
       return privately(await undo(bot, click, button));
+    case 'pull-request':
+      return privately(await askForPullRequest(bot, click, button));
     default:
       return privately(await controlThread(bot, click, button));
   }

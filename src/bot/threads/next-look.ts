@@ -7,8 +7,12 @@ const LOOK_AGAIN_MS = 5 * 60_000;
 const UNSETTLED_MS = 15_000;
 const RETRY_MS = { soonest: 10_000, latest: 10 * 60_000 };
 
-/** Only time changes an offer's expiry and a snooze's end, so the sweep is told when they come. */
-export async function scheduleNextLook({ store, clock }: Bot, { thread, isCurrent }: Transition): Promise<void> {
+/** Only time changes an offer's expiry, a snooze's end and a proof's age, so the sweep is told when they come. */
+export async function scheduleNextLook(
+  { store, clock }: Bot,
+  { thread, isCurrent }: Transition,
+  proofsDueAt: readonly number[],
+): Promise<void> {
   const { id, offerGroups, snooze, phase } = thread;
   const now = clock.now();
   const offers = await store.offers.getAll(offerGroups.flatMap((group) => group.offers[0]?.id ?? []));
@@ -16,6 +20,7 @@ export async function scheduleNextLook({ store, clock }: Bot, { thread, isCurren
   const times = [
     snooze?.until ?? 0,
     ...offers.map(({ expiresAt }) => expiresAt),
+    ...proofsDueAt,
     now + (isRetryDue ? 60_000 : LOOK_AGAIN_MS),
     phase === 'stuck' && !isCurrent ? now + UNSETTLED_MS : 0,
   ];

@@ -5,10 +5,12 @@ import { withClusterInNotification, type Message } from '../../slack/views/block
 import { detailView } from '../../slack/views/detail.js';
 import { headView, noticeView } from '../../slack/views/head.js';
 import { outcomeView } from '../../slack/views/outcome.js';
+import { pullRequestView } from '../../slack/views/pull-request.js';
 import { reportIn, type Post, type Thread } from '../../store/thread.js';
 import { offersIn } from '../approvals/offers.js';
 import type { Bot } from '../bot.js';
 import { writtenElsewhere } from '../delivery/elsewhere.js';
+import { gitStateOf } from '../pull-requests/offers.js';
 import { namedCluster, threadAudience } from './audience.js';
 
 const EDIT_INTERVAL_MS = 10_000;
@@ -119,11 +121,12 @@ async function showReplies(bot: Bot, thread: Thread, priority: Priority): Promis
   const offers = await offersIn(bot, thread, thread.offerGroups);
   const decisions = await store.decisionsIn(thread.id);
   const { applied: elsewhere, isUnconfirmed } = await writtenElsewhere(bot, [...offers, ...decisions]);
+  const git = await gitStateOf(bot, thread);
   const waitMs = await show(
     bot,
     thread,
     'detail',
-    detailView(thread, offers, translator, bot.clock.now(), elsewhere),
+    detailView(thread, offers, translator, bot.clock.now(), elsewhere, git.offers),
     priority,
   );
   const headline = thread.phase === 'stuck' ? reportIn(thread)?.headline : undefined;
@@ -134,6 +137,8 @@ async function showReplies(bot: Bot, thread: Thread, priority: Priority): Promis
     });
     if (outcome) await show(bot, thread, offer.id, outcome, priority);
   }
+  for (const pull of git.pulls)
+    await show(bot, thread, pull.asked.clickId, pullRequestView(pull, translator), priority);
   for (const notice of thread.notices) await show(bot, thread, notice.id, noticeView(notice, translator), priority);
   // Nothing else would bring a thread that is over back to say who applied its fix.
   return isUnconfirmed ? Math.max(waitMs, CONFIRMATION_WAIT_MS) : waitMs;

@@ -5,6 +5,7 @@ import type { Answer } from '../../remedies/remedy.js';
 import type { Incident } from '../../store/incident.js';
 import type { Thread } from '../../store/thread.js';
 import type { Bot } from '../bot.js';
+import { requestProofs, withGitOffers } from '../pull-requests/offers.js';
 import { scheduleNextLook } from './next-look.js';
 import { nextThread, withIncident, type Transition } from './next-thread.js';
 import { observeThread } from './observe.js';
@@ -75,7 +76,8 @@ async function update(
   if (opening && incident === opening)
     await store.incidents.set(opening.id, { ...opening, causes: { [advanced.causeKey ?? '']: 0 } });
 
-  const thread = await withOfferGroups(bot, advanced, before, answer, { recheck, askedBy });
+  const offered = await withOfferGroups(bot, advanced, before, answer, { recheck, askedBy });
+  const thread = await withGitOffers(bot, offered, answer, askedBy);
   await store.threads.set(thread.id, thread);
   const headWaitMs = await publishHead(bot, thread, priority);
   return {
@@ -94,13 +96,14 @@ export function refreshThread(bot: Bot, id: string, refresh: Refresh): Promise<J
     const before = stored ?? (incident && threadFor(incident));
     if (!before) return undefined;
     const { waitMs, isStale, ...shown } = await update(bot, { ...before, ...refresh.change }, incident, refresh);
+    const proofsDueAt = await requestProofs(bot, shown.thread);
     if (waitMs > 0)
       return refresh.priority === 'background' ? { laterMs: waitMs } : queues.add({ type: 'refresh', threadId: id });
     if (!incident) return undefined;
     // What was shown from a stale cache has not caught up, so the next sweep with a current one asks again.
     await Promise.all([
       isStale ? store.shown.delete(id) : store.shown.set(id, incident.revision),
-      scheduleNextLook(bot, shown),
+      scheduleNextLook(bot, shown, proofsDueAt),
     ]);
     return undefined;
   });

@@ -5,6 +5,7 @@ import type { Offer } from '../../store/offer.js';
 import { reportIn, type OfferGroup, type Thread } from '../../store/thread.js';
 import { SNOOZES, type SnoozeLength } from '../buttons.js';
 import { actions, BlockBudget, button, context, menu, type Message, type SlackBlock } from './blocks.js';
+import { gitOfferBlocks, type GitState } from './git-offer.js';
 import { fallback } from './mrkdwn.js';
 import { offerBlocks, type AppliedElsewhere } from './offer.js';
 import { workloadRows } from './replies.js';
@@ -53,6 +54,7 @@ export function detailView(
   translator: Translator,
   now: number,
   elsewhere?: AppliedElsewhere,
+  gitOffers: GitState['offers'] = [],
 ): Message {
   const report = reportIn(thread);
   const isLive = thread.phase === 'stuck';
@@ -78,11 +80,16 @@ export function detailView(
       : [];
     return { blocks, needsCommands: !group?.offers.length };
   };
+  const underSuggestion: ReportLayout['underSuggestion'] = (at) => {
+    const { id, withdrawn } = thread.gitOffers?.find(({ remedy }) => remedy === at) ?? {};
+    const state = gitOffers.find(({ offer }) => offer.id === id);
+    return state && gitOfferBlocks(state, translator, isLive && !withdrawn);
+  };
   // With keys, an offer is sealed and the thread's record is not.
   const fixes = report.fixes.map((fix, at) => {
     const text = byGroup[at]?.[0]?.text;
     return text ? inLanguage(text, thread.language) : fix;
   });
-  const layout = { isFull: thread.showsDetails ?? false, footer, underFix };
+  const layout = { isFull: thread.showsDetails ?? false, footer, underFix, underSuggestion };
   return { text: fallback(report.headline), blocks: reportBlocks({ ...report, fixes }, translator, layout) };
 }

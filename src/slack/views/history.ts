@@ -23,6 +23,7 @@ import {
 } from './blocks.js';
 import { clusterNames } from './cluster-names.js';
 import { mentions } from './offer.js';
+import { linkTo } from './pull-request.js';
 
 const FIXES_PER_PAGE = 10;
 const MOST_REASONS = 5;
@@ -93,17 +94,19 @@ export function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator, na
   const decisions = entries.flatMap((entry): Line[] => {
     const { event, at, users } = entry;
     if (event === 'refused' || event === 'applying' || event === 'undoing') return [];
-    return [{ at, says: phrase(`audit.${event}`, { users: mentions(users), reason: reasonOf(entry) }) }];
+    const values = { users: mentions(users), reason: reasonOf(entry), pull: entry.pullRequest?.name ?? '' };
+    return [{ at, says: phrase(`audit.${event}`, values) }];
   });
   const shown = entries.find((entry) => entry.shown)?.shown?.text;
+  const pull = entries.findLast((entry) => entry.pullRequest)?.pullRequest;
   const fix = shown
     ? beginningOf(inLanguage(shown, translator.audience.language))
-    : translator.paragraph(changeSentences(change, 'step'));
+    : translator.paragraph(pull ? [phrase(`remedy.${pull.remedy}`)] : changeSentences(change, 'step'));
   const hidesDiff = translator.audience.hidesTaints && editOf(change, 'tolerations');
-  const diff = isOfNode(change) || hidesDiff ? [] : code(clip(diffOf(change), LONGEST_DIFF));
+  const diff = isOfNode(change) || pull || hidesDiff ? [] : code(clip(diffOf(change), LONGEST_DIFF));
   const lines = inOrder([...decisions, ...refusalLines(entries.filter(isRefusal))], translator);
   const head = joinText([...(namesCluster ? [translator.show(cluster)] : []), translator.show(subject), fix], ' · ');
-  return [section(joinText([head, ...lines], '\n')), ...diff];
+  return [section(joinText([head, ...lines], '\n'), linkTo(pull?.url ?? '', translator)), ...diff];
 }
 
 export type HistoryPage = Partial<Pick<ButtonOf<'history'>, 'page' | 'namespace' | 'cluster'>>;
@@ -114,6 +117,7 @@ export function historyView(
   translator: Translator,
   clusters: readonly string[],
   { page = 1, namespace, cluster }: HistoryPage = {},
+  openPullRequests: readonly string[] = [],
 ): Message {
   if (entries.length === 0)
     return message(translator.say('history.empty', { cluster: clusterNames(clusters, translator) }));
@@ -130,6 +134,9 @@ export function historyView(
   const { language } = translator.audience;
   const budget = new BlockBudget();
   const footer = budget.whole([
+    ...(openPullRequests.length > 0
+      ? [section(translator.say('history.open-pull-requests', { pulls: openPullRequests }))]
+      : []),
     ...(undecided.length > 0
       ? [section(joinText([translator.say('history.undecided'), ...inOrder(undecided, translator)], '\n'))]
       : []),

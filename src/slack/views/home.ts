@@ -10,12 +10,14 @@ import { actions, button, context, plain, section, withIcon, type SlackBlock } f
 import { clusterNames } from './cluster-names.js';
 import { clearAmong, fairShares, gapWarnings, type ClusterList, type Gaps } from './fleet.js';
 import { fixRow } from './history.js';
+import { linkTo, pullRequestRow, type ListedPullRequest } from './pull-request.js';
 import { workloadRows } from './replies.js';
 
 /** With the headings, these keep within the 100 blocks of a Home tab. */
 export const MOST_HOME_OFFERS = 10;
 const MOST_STUCK_ROWS = 30;
 const MOST_RECENT_FIXES = 5;
+const MOST_PULL_REQUESTS = 8;
 
 export type AwaitedOffer = { change: Change; cluster: string; subject: Subject; risk: Risk };
 
@@ -27,6 +29,7 @@ export interface HomeContent {
   mayBePartial?: boolean;
   offers: { shown: (AwaitedOffer & { url?: string })[]; total: number };
   audit: AuditEntry[];
+  pullRequests?: ListedPullRequest[];
 }
 
 const header = (text: string): SlackBlock => ({ type: 'header', text: plain(text, 150) });
@@ -44,6 +47,19 @@ function offerBlocks({ shown, total }: HomeContent['offers'], translator: Transl
   });
   const rest = total > shown.length ? [context(translator.say('home.more', { count: total - shown.length }))] : [];
   return [header(translator.plain('home.offers')), ...rows, ...rest];
+}
+
+function pullRequestBlocks(pulls: readonly ListedPullRequest[], translator: Translator): SlackBlock[] {
+  if (pulls.length === 0) return [];
+  const rows = sortBy(pulls, ({ since }) => [-since])
+    .slice(0, MOST_PULL_REQUESTS)
+    .map((pull) => section(pullRequestRow(pull, translator), linkTo(pull.url, translator)));
+  const count = pulls.length - rows.length;
+  return [
+    header(translator.plain('home.pull-requests')),
+    ...rows,
+    ...(count > 0 ? [context(translator.say('home.more', { count }))] : []),
+  ];
 }
 
 function stuckBlocks({ lists, gaps }: HomeContent, translator: Translator, command: string): SlackBlock[] {
@@ -96,6 +112,7 @@ export function homeBlocks(content: HomeContent, translator: Translator, command
   return [
     ...(mayBePartial ? [section(withIcon('⚠️', translator.say('fleet.groups-unknown')))] : []),
     ...offerBlocks(content.offers, translator),
+    ...pullRequestBlocks(content.pullRequests ?? [], translator),
     ...(seesAny ? stuckBlocks(content, translator, command) : []),
     ...(seesAny || mayBePartial ? [] : [section(translator.say('home.limited', { command }))]),
     ...fixBlocks(content.audit, translator),

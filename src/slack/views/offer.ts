@@ -16,7 +16,7 @@ export const mentions = (users: readonly string[]): { slackId: string }[] => use
 
 export function confirmation(
   translator: Translator,
-  kind: 'approve' | 'undo',
+  kind: 'approve' | 'undo' | 'pull-request',
   sentences: Phrase[],
   isDangerous: boolean,
 ): types.ConfirmationDialog {

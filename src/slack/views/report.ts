@@ -10,6 +10,7 @@ import {
   type SuggestionReport,
 } from '../../report/report-shape.js';
 import { BlockBudget, code, context, heading, LONGEST_SECTION, renderBlocks, type SlackBlock } from './blocks.js';
+import type { UnderSuggestion } from './git-offer.js';
 import { mrkdwn } from './mrkdwn.js';
 
 const DIVIDER: SlackBlock = { type: 'divider' };
@@ -20,6 +21,8 @@ export interface ReportLayout {
   footer: SlackBlock[];
   /** What stands under a fix, and whether that includes a way to apply it other than by its commands. */
   underFix?: (at: number) => { blocks: SlackBlock[]; needsCommands: boolean };
+  /** By its place among the remedies. */
+  underSuggestion?: (at: number) => UnderSuggestion | undefined;
 }
 
 /** The best, and the best that has a button if that is another. A last resort is left for Details. */
@@ -29,6 +32,8 @@ function bestOf(report: Report, underFix: ReportLayout['underFix']): RemedyRepor
   const withButton = fixes.find(({ fix }) => underFix?.(fix).needsCommands === false) ?? fixes[0];
   return unique([...remedies.slice(0, 1), ...(withButton ? [withButton] : [])]);
 }
+
+const isManifest = (block: Block): boolean => block.type === 'code' && !block.code.startsWith('kubectl ');
 
 const isShownWhole = ({ blocks }: FixReport): boolean =>
   blocks.every((block) =>
@@ -41,7 +46,7 @@ const isShownWhole = ({ blocks }: FixReport): boolean =>
 export function reportBlocks(
   report: Report,
   translator: Translator,
-  { isFull, footer, underFix }: ReportLayout,
+  { isFull, footer, underFix, underSuggestion }: ReportLayout,
 ): SlackBlock[] {
   const budget = new BlockBudget();
   const render = (blocks: readonly Block[]): SlackBlock[] =>
@@ -57,13 +62,19 @@ export function reportBlocks(
     const commands = isFull || needsCommands ? code(fix.commands) : [];
     return isShownWhole(fix) ? budget.whole([heading(fix.title), ...render(fix.blocks), ...commands, ...blocks]) : [];
   };
-  const suggestionBlocks = ({ title, blocks }: SuggestionReport): SlackBlock[] => {
+  const all = remediesIn(report);
+  const under = new Map(all.map((remedy, at) => [remedy, underSuggestion?.(at)]));
+  const suggestionBlocks = (suggestion: SuggestionReport): SlackBlock[] => {
+    const { title } = suggestion;
+    const { blocks: inGit = [], hasDiff } = under.get(suggestion) ?? {};
+    const blocks = suggestion.blocks.filter((block) => !(hasDiff && isManifest(block)));
     const codes = blocks.filter(({ type }) => type === 'code');
     const hidesAllCode = !isFull && codes.length > 0 && codes.every(({ isDetail }) => isDetail);
     return budget.whole([
       heading(title),
       ...render(blocks),
       ...(hidesAllCode ? [context(translator.say('detail.code-in-details'))] : []),
+      ...inGit,
     ]);
   };
 

@@ -1,0 +1,53 @@
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import type { Click } from '../../queue/request.js';
+import type { ButtonOf } from '../../slack/buttons.js';
+import { digestOf, isProven, isUnderWay, standsFor, type PullRequest } from '../../store/pull-request.js';
+import { refusalOfClicker, refuse } from '../approvals/click-checks.js';
+import { isTooOld } from '../approvals/trust.js';
+import type { Bot } from '../bot.js';
+import { isOutOfSight } from '../threads/observe.js';
+import { whoMayOpen } from './offers.js';
+import { auditState, jobFor, withPullRequest, withThread } from './record.js';
+
+/** Handles Open pull request, by recording who asked for what. Returns what to tell the person privately, if anything. */
+export async function askForPullRequest(
+  bot: Bot,
+  click: Click,
+  { offerId, digest }: ButtonOf<'pull-request'>,
+): Promise<Phrase | undefined> {
+  const { store, queues } = bot;
+  const { id: clickId, at, from } = click;
+  const offer = await store.gitOffers.get(offerId);
+  const thread = offer && (await store.threads.get(offer.threadId));
+  if (!thread || offer?.channel !== from.channel) return phrase('refusal.gone');
+  const denial = await refusalOfClicker(bot, offer, click, whoMayOpen(bot, offer, from.user));
+  if (denial) return denial;
+  if (isOutOfSight(bot, thread)) return phrase('refusal.other-namespace');
+  if (!isProven(offer) || digestOf(offer) !== digest) return phrase('pull.outdated');
+
+  const id = offer.edit.pullRequestId;
+  const says = await withPullRequest(bot, id, async (earlier) => {
+    // A job that runs again finds its own click already counted.
+    const isCounted = earlier?.asked.clickId === clickId;
+    if (earlier && (isCounted || standsFor(earlier, offer))) {
+      if (isUnderWay(earlier)) await store.setPullRequest(withThread(earlier, thread.id));
+      if (isCounted) await queues.add(jobFor(earlier));
+      return isCounted ? undefined : phrase('pull.already');
+    }
+    if (isTooOld(bot, click)) return refuse(bot, offer, click, 'replayed');
+    if (bot.live.staleSince !== undefined) return refuse(bot, offer, click, 'stale');
+    const pull: PullRequest = {
+      id,
+      offer,
+      asked: { by: from.user, at, clickId },
+      threads: [thread.id],
+      state: 'asked',
+    };
+    await auditState(bot, pull, at);
+    await store.setPullRequest(pull);
+    await queues.add(jobFor(pull));
+    return undefined;
+  });
+  await queues.add({ type: 'refresh', threadId: thread.id, urgent: true });
+  return says;
+}

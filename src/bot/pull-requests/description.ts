@@ -1,0 +1,82 @@
+import type { Change } from '../../cluster/change.js';
+import { phrase, type Key, type Phrase, type Value } from '../../i18n/phrase.js';
+import { clip } from '../../i18n/text.js';
+import { Translator } from '../../i18n/translator.js';
+import type { Examination } from '../../queries/explain.js';
+import type { Remedy } from '../../remedies/remedy.js';
+import { hazardSentences } from '../../report/fixes.js';
+import type { PullRequest } from '../../store/pull-request.js';
+import type { Bot } from '../bot.js';
+import { threadAudience } from '../threads/audience.js';
+import { inert, markdown } from './markdown.js';
+
+/** Every forge takes a title of this length. */
+const LONGEST_TITLE = 200;
+
+/** The diagnosis at the click. */
+export interface Grounds {
+  examination: Examination;
+  remedy: Remedy;
+  /** How many pods have no node. */
+  waiting: number;
+}
+
+/** What is written on the forge has the language and the limits of the channel that asked for it. */
+async function translatorOf(bot: Bot, { offer }: PullRequest): Promise<Translator> {
+  const thread = await bot.store.threads.get(offer.threadId);
+  return new Translator(threadAudience(bot, offer.channel, thread?.language ?? bot.rules.language));
+}
+
+const targetOf = ({ target: { namespace, name } }: Change): Value => (namespace ? { namespace, name } : name);
+
+async function linkToThread({ store, slack }: Bot, { offer }: PullRequest): Promise<string | undefined> {
+  const head = (await store.threads.get(offer.threadId))?.posts['head'];
+  return head && slack.linkTo(offer.channel, head.ts);
+}
+
+/** `commit` is the one that the proofs were made on. */
+export async function describe(
+  bot: Bot,
+  pull: PullRequest,
+  { examination, remedy, waiting }: Grounds,
+  commit: string,
+): Promise<{ title: string; body: string }> {
+  const { subject, change, edit } = pull.offer;
+  const [translator, link, user] = await Promise.all([
+    translatorOf(bot, pull),
+    linkToThread(bot, pull),
+    bot.slack.nameOf(pull.asked.by),
+  ]);
+  const say = (...sentences: Phrase[]): string => markdown(translator.paragraph(sentences));
+  const heading = (key: Key): string => `### ${say(phrase(key))}`;
+  const target = targetOf(change);
+  const { schedules } = remedy.outcome!;
+  const { kind, name, isManual } = edit.deployer;
+  const proofs = [
+    phrase('pull.body.renders', { commit: commit.slice(0, 12), target }),
+    phrase('pull.body.only', { fields: change.edits.map(({ path }) => path.join('.')) }),
+    phrase('pull.body.schedules', { schedules, count: Math.max(waiting, schedules) }),
+  ];
+  const paragraphs = [
+    heading('pull.body.cause'),
+    say(phrase('pull.body.stuck', { kind: { plain: subject.kind }, name: subject, cluster: bot.rules.clusterName })),
+    markdown(examination.headlineFor(translator.audience)),
+    heading('pull.body.change'),
+    say(
+      phrase('pull.body.edit', { path: { quoted: edit.path }, kind: { plain: kind }, name }),
+      ...(isManual ? [phrase('pull.body.manual')] : []),
+      ...remedy.hazards.flatMap(hazardSentences),
+    ),
+    heading('pull.body.proof'),
+    proofs.map((proof) => `- ${say(proof)}`).join('\n'),
+    say(phrase('pull.body.asked', { user })),
+    ...(link ? [`[${say(phrase('pull.body.thread'))}](${link})`] : []),
+  ];
+  const title = translator.plain('pull.title', { remedy: phrase(`remedy.${remedy.kind}`), target });
+  return { title: clip(inert(title), LONGEST_TITLE), body: paragraphs.join('\n\n') };
+}
+
+export async function needlessComment(bot: Bot, pull: PullRequest): Promise<string> {
+  const values = { name: pull.offer.subject, cluster: bot.rules.clusterName };
+  return markdown((await translatorOf(bot, pull)).say('pull.comment.needless', values));
+}

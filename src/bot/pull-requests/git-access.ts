@@ -1,0 +1,86 @@
+import { KubeClient } from '../../cluster/api/client.js';
+import { loadKubeConfig } from '../../cluster/api/kubeconfig.js';
+import type { Change } from '../../cluster/change.js';
+import type { Rules } from '../../config/rules.js';
+import { kubeTargetOf } from '../../config/settings.js';
+import type { GitOps, ObjectReader } from '../../gitops/build.js';
+import type { Forges } from '../../gitops/forges/forge.js';
+import { forgesOf } from '../../gitops/forges/forges.js';
+import { capabilitiesOf, liveObjects } from '../../gitops/live-objects.js';
+import { prove, type Proof } from '../../gitops/prove.js';
+import { Refusal } from '../../gitops/refusal.js';
+import { chartStore } from '../../gitops/render/charts.js';
+import { gatherer } from '../../gitops/render/gather.js';
+import { rendererFor } from '../../gitops/render/remote.js';
+import type { Renderer } from '../../gitops/render/renderer.js';
+
+type Clients = Pick<GitOps, 'objects' | 'charts'> & { forges: Forges };
+
+/** The forges, charts and deployers that the present settings name. */
+export class GitAccess {
+  private readonly renderer: Renderer;
+  /** They hold caches and rate limits, so they last as long as their settings. */
+  private readonly made = new WeakMap<Rules, Clients>();
+
+  constructor(
+    private readonly kube: KubeClient,
+    private readonly env: NodeJS.ProcessEnv,
+    private readonly rules: () => Rules,
+  ) {
+    this.renderer = rendererFor(env);
+  }
+
+  get forges(): Forges {
+    return this.clients.forges;
+  }
+
+  get objects(): ObjectReader {
+    return this.clients.objects;
+  }
+
+  /** On the head of the branch, as it is now. */
+  async prove(change: Change): Promise<Proof> {
+    const { forges, ...clients } = this.clients;
+    return prove(change, {
+      ...clients,
+      ...(await capabilitiesOf(this.kube)),
+      treeOf: async ({ url, revision }) => forges(url).tree(revision),
+      renderer: this.renderer,
+      gather: gatherer,
+    });
+  }
+
+  private get clients(): Clients {
+    const rules = this.rules();
+    const { pullRequests: settings, clusterName } = rules;
+    const clients = this.made.get(rules) ?? {
+      forges: forgesOf(settings, this.env),
+      objects: liveObjects(this.kube, { argoCd: this.argoCd(settings.argoCdKubeconfig), destinations: [clusterName] }),
+      charts: chartStore(
+        settings.chartHosts.map(({ url, usernameEnv, passwordEnv }) => ({
+          url,
+          username: usernameEnv && this.env[usernameEnv],
+          password: passwordEnv && this.env[passwordEnv],
+        })),
+      ),
+    };
+    this.made.set(rules, clients);
+    return clients;
+  }
+
+  private argoCd(kubeconfig: string | undefined): KubeClient | undefined {
+    if (!kubeconfig) return undefined;
+    try {
+      return new KubeClient(loadKubeConfig({ kubeconfig, proxies: kubeTargetOf(this.env).proxies }));
+    } catch {
+      throw new Refusal('source-unseen', 'pullRequests.argoCdKubeconfig');
+    }
+  }
+}
+
+/** A refusal as a value, so that it can be stored and told. */
+export const orRefused = <T>(work: Promise<T>): Promise<T | Refusal> =>
+  work.catch((error: unknown) => {
+    if (error instanceof Refusal) return error;
+    throw error;
+  });

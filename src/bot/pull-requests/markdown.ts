@@ -1,0 +1,31 @@
+import { formatUtc, type Span, type Text } from '../../i18n/text.js';
+
+const WORD_JOINER = '\u2060';
+
+/**
+ * One line in which a forge finds no mention, reference or address. It looks for them after it has read Markdown's
+ * escapes, and for words that close an issue even in code, so an invisible character breaks them up.
+ */
+export const inert = (text: string): string =>
+  text
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .replace(
+      /[@#!](?=[\w"])|:(?=\/\/)|\bwww(?=\.)|\bGH(?=-\d)|\/(?=(issues|pulls?|merge_requests)\/)/gi,
+      `$&${WORD_JOINER}`,
+    );
+
+const escaped = (words: string): string => inert(words).replace(/[\\`*_[\]<>&~|$]/g, '\\$&');
+
+function markUp(span: Span): string {
+  if ('code' in span) return `\`${inert(span.code).replaceAll('`', 'ˋ')}\``;
+  if ('words' in span) return escaped(span.words);
+  return 'time' in span ? formatUtc(span.time) : escaped(span.slackId);
+}
+
+/** One paragraph. Its first character cannot begin a heading, a list or one of GitLab's commands. */
+export const markdown = (text: Text): string =>
+  text
+    .map(markUp)
+    .join('')
+    .trim()
+    .replace(/^[/#+=-]/, '\\$&');

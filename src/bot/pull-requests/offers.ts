@@ -1,0 +1,149 @@
+import { changeKey, targetKey, type Change } from '../../cluster/change.js';
+import { repositoryKey } from '../../cluster/model/gitops.js';
+import { hashOf } from '../../common/ids.js';
+import { approversFor } from '../../config/rules.js';
+import { changeInGit } from '../../gitops/changes.js';
+import { shortDiffOf } from '../../gitops/diff.js';
+import type { Proof } from '../../gitops/prove.js';
+import { Refusal } from '../../gitops/refusal.js';
+import type { Person } from '../../queue/request.js';
+import { riskOf } from '../../remedies/hazards.js';
+import type { Answer } from '../../remedies/remedy.js';
+import { shownRemedies } from '../../report/remedies.js';
+import type { GitState } from '../../slack/views/git-offer.js';
+import { isUnderWay, type GitOffer, type PullRequest, type ShownEdit } from '../../store/pull-request.js';
+import type { Thread } from '../../store/thread.js';
+import { denialOf } from '../authorise.js';
+import type { Bot } from '../bot.js';
+import { orRefused } from './git-access.js';
+import { joinPullRequest, jobFor } from './record.js';
+
+/** A click proves the edit afresh, so this is only how long the thread may show an old diff or an old reason. */
+const PROVE_AGAIN_MS = { asARule: 30 * 60_000, afterOutage: 30_000 };
+
+/** Where `anyoneMayOpen` is set, that is the person themselves, who must still be a colleague. */
+export const whoMayOpen = ({ rules }: Bot, { risk, namespaces }: GitOffer, user: string): string[] =>
+  rules.pullRequests.anyoneMayOpen ? [user] : approversFor(rules, risk, namespaces);
+
+const pullRequestOf = async ({ store }: Bot, { edit }: GitOffer): Promise<PullRequest | undefined> =>
+  edit && store.pullRequests.get(edit.pullRequestId);
+
+/** With each, the place of its remedy in the thread's reports. */
+function draftsFor(bot: Bot, thread: Thread, answer: Answer): { offer: GitOffer; remedy: number }[] {
+  const { subject, pod } = answer;
+  if (!subject || bot.rules.pullRequests.forges.length === 0) return [];
+  return shownRemedies(answer, bot.fleet.accessIn(thread.channel).limits).flatMap((remedy, at) => {
+    const change = changeInGit(remedy);
+    if (!change) return [];
+    const offer: GitOffer = {
+      id: hashOf([thread.id, changeKey(change)]),
+      threadId: thread.id,
+      channel: thread.channel,
+      subject,
+      pod: pod?.name,
+      remedy: remedy.kind,
+      change,
+      risk: remedy.risk ?? riskOf(remedy.hazards),
+      // A quota or a node pool is not the namespace's own to change.
+      namespaces: targetKey(change.target) === targetKey(subject) ? [subject.namespace] : [],
+      dueAt: 0,
+    };
+    return [{ offer, remedy: at }];
+  });
+}
+
+/** What is known of an offer is kept. Whoever asks to check again has it proven again, and may lift a closing. */
+async function renewed(bot: Bot, draft: GitOffer, askedBy: Person | undefined): Promise<GitOffer> {
+  const { edit, refused, replaces, dueAt = 0 } = (await bot.store.gitOffers.get(draft.id)) ?? {};
+  const offer = { ...draft, edit, refused, replaces, dueAt };
+  if (!askedBy) return offer;
+  const pull = await pullRequestOf(bot, offer);
+  const isLifted =
+    pull?.state === 'closed' && !(await denialOf(bot, askedBy, whoMayOpen(bot, offer, askedBy.user), 'decide'));
+  return { ...offer, dueAt: 0, replaces: isLifted ? pull.number : replaces };
+}
+
+/** The thread with an offer for each remedy that belongs in Git. Nothing is read or rendered here. */
+export async function withGitOffers(
+  bot: Bot,
+  thread: Thread,
+  answer: Answer | undefined,
+  askedBy: Person | undefined,
+): Promise<Thread> {
+  if (!answer) return { ...thread, gitOffers: thread.gitOffers?.map((one) => ({ ...one, withdrawn: true })) };
+  const drafts = draftsFor(bot, thread, answer);
+  if (drafts.length === 0 && !thread.gitOffers) return thread;
+  for (const { offer } of drafts) await bot.store.gitOffers.set(offer.id, await renewed(bot, offer, askedBy));
+  return { ...thread, gitOffers: drafts.map(({ offer, remedy }) => ({ id: offer.id, remedy })) };
+}
+
+/** The offers that the thread shows, and the pull requests that it tells of. */
+export async function gitStateOf(bot: Bot, thread: Thread): Promise<GitState> {
+  if (!thread.gitOffers) return { offers: [], pulls: [] };
+  const stored = await bot.store.gitOffers.getAll(thread.gitOffers.map(({ id }) => id));
+  const offers = stored
+    .filter(({ threadId, channel }) => threadId === thread.id && channel === thread.channel)
+    .map(async (offer) => ({
+      offer,
+      pull: await pullRequestOf(bot, offer),
+      hasOpeners: whoMayOpen(bot, offer, '').length > 0,
+    }));
+  return { offers: await Promise.all(offers), pulls: await bot.store.pullRequestsIn(thread.id) };
+}
+
+/** For when the replies are out. Returns when the next proof is due, if any is. */
+export async function requestProofs(bot: Bot, thread: Thread): Promise<number[]> {
+  const { offers, pulls } = await gitStateOf(bot, thread);
+  // In case a job was given up.
+  for (const pull of pulls.filter(isUnderWay)) await bot.queues.add(jobFor(pull));
+  const standing = offers.filter(
+    ({ offer, pull }) =>
+      !(isUnderWay(pull) && pull?.threads.includes(thread.id)) &&
+      thread.gitOffers?.some(({ id, withdrawn }) => id === offer.id && !withdrawn),
+  );
+  for (const { offer } of standing)
+    if (offer.dueAt <= bot.clock.now()) await bot.queues.add({ type: 'prove', offerId: offer.id });
+  return standing.map(({ offer }) => offer.dueAt);
+}
+
+export function shownEditOf({ git }: Bot, change: Change, proof: Proof): ShownEdit {
+  const { repository, tree, path, deployer } = proof;
+  return {
+    pullRequestId: hashOf([repositoryKey(repository.url), tree.branch, path, changeKey(change)]),
+    // An address may hold a password.
+    repository: { url: repository.url.replace(/^(https?:\/\/)[^/]*@/i, '$1'), name: git.forges(repository.url).name },
+    base: tree.branch!,
+    path,
+    diff: shortDiffOf(proof),
+    deployer,
+  };
+}
+
+/** Gives an offer what a proof has found, for its thread's next refresh to show. */
+export function recordProof(bot: Bot, { id, threadId }: GitOffer, found: ShownEdit | Refusal): Promise<void> {
+  const { store, clock } = bot;
+  const isRefused = found instanceof Refusal;
+  const result = {
+    edit: isRefused ? undefined : found,
+    refused: isRefused ? { reason: found.reason, detail: found.detail } : undefined,
+    dueAt: clock.now() + PROVE_AGAIN_MS[isRefused && found.mayPass ? 'afterOutage' : 'asARule'],
+  };
+  return store.locked(`thread:${threadId}`, async () => {
+    const offer = await store.gitOffers.get(id);
+    if (offer) await store.gitOffers.set(id, { ...offer, ...result });
+    await store.shown.delete(threadId);
+  });
+}
+
+/** Renders, in a queue of its own and under no lock, so that nobody waits for it. */
+export async function proveOffer(bot: Bot, offerId: string): Promise<void> {
+  const { store, git, queues, metrics, clock } = bot;
+  const offer = await store.gitOffers.get(offerId);
+  const thread = offer && (await store.threads.get(offer.threadId));
+  if (!offer || offer.dueAt > clock.now() || thread?.phase !== 'stuck') return;
+  const found = await orRefused(git.prove(offer.change).then((proof) => shownEditOf(bot, offer.change, proof)));
+  metrics.proofs.inc({ outcome: found instanceof Refusal ? found.reason : 'proven' });
+  if (!(found instanceof Refusal)) await joinPullRequest(bot, found.pullRequestId, thread.id);
+  await recordProof(bot, offer, found);
+  await queues.add({ type: 'refresh', threadId: thread.id, urgent: thread.kind === 'question' });
+}

@@ -1,0 +1,132 @@
+import { changeKey } from '../../cluster/change.js';
+import { subjectKey } from '../../cluster/model/workload.js';
+import { findStuck, leadPod } from '../../diagnosis/stuck.js';
+import { changeInGit } from '../../gitops/changes.js';
+import type { Forge, PullRequestState } from '../../gitops/forges/forge.js';
+import type { Proof } from '../../gitops/prove.js';
+import { Refusal } from '../../gitops/refusal.js';
+import { textIn } from '../../gitops/tree.js';
+import { Examination } from '../../queries/explain.js';
+import { APPROVAL_LIFETIME_MS } from '../../store/offer.js';
+import { digestOf, type AskedPullRequest, type PullRequest, type Setback } from '../../store/pull-request.js';
+import { inquiryOf, type Bot } from '../bot.js';
+import { describe, type Grounds } from './description.js';
+import { orRefused } from './git-access.js';
+import { recordProof, shownEditOf } from './offers.js';
+import { save } from './record.js';
+
+/** A change needs another branch when its last pull request is over, or a person has taken its branch. */
+const MOST_BRANCHES = 20;
+
+/** The same for the same change, which is what makes one pull request of any number of tries. */
+function branchesOf({ id, offer }: PullRequest): string[] {
+  const name = offer.change.target.name.replace(/[^a-z\d]+/gi, '-').slice(0, 40);
+  const first = `unpend/${name}-${id.slice(0, 10)}`;
+  return Array.from({ length: MOST_BRANCHES }, (_, at) => (at === 0 ? first : `${first}-${at + 1}`));
+}
+
+/** Repeats the third proof: the pods still wait, and in simulation the change still gets them a node. */
+async function groundsOf(bot: Bot, { offer }: PullRequest): Promise<Grounds | Setback> {
+  await bot.eventLoop.nextTurn();
+  const { cluster } = bot.live;
+  const stuck = findStuck(cluster).get(subjectKey(offer.subject));
+  if (!stuck) return { reason: 'not-stuck' };
+  const pod = stuck.pods.find(({ name }) => name === offer.pod) ?? leadPod(stuck, cluster);
+  const examination = new Examination(inquiryOf(bot), stuck, pod);
+  const remedy = examination
+    .answer()
+    .remedies.find((one) => changeInGit(one) && changeKey(one.change!) === changeKey(offer.change));
+  const waiting = stuck.pods.filter(({ nodeName }) => !nodeName).length;
+  return remedy ? { examination, remedy, waiting } : { reason: 'other-remedy' };
+}
+
+function onForge(bot: Bot, pull: AskedPullRequest, found: PullRequestState, wasFound = false): PullRequest {
+  const { branch: _branch, hitch: _hitch, ...terms } = pull;
+  const { state, number, url, mergeCommit } = found;
+  const now = bot.clock.now();
+  return { ...terms, state, number, url, mergeCommit, wasFound, since: now, polledAt: now };
+}
+
+const notOpened = ({ branch: _branch, hitch: _hitch, ...terms }: AskedPullRequest, setback: Setback): PullRequest => ({
+  ...terms,
+  state: 'not-opened',
+  setback,
+});
+
+/** Whether an earlier pull request from one of the change's branches leaves room for a new one. */
+async function isSpent(
+  forge: Forge,
+  earlier: PullRequestState,
+  { offer }: PullRequest,
+  proof: Proof,
+): Promise<boolean> {
+  if (earlier.state === 'closed') return earlier.number <= (offer.replaces ?? 0);
+  // The proof has seen its merge, and the change is missing all the same, so it has been reverted.
+  return earlier.state === 'merged' && forge.contains(proof.tree.commit, earlier.mergeCommit ?? earlier.headCommit);
+}
+
+/** Makes the branch, or finds it as an earlier try left it. False if it holds anything else, and so is a person's. */
+async function ensureBranch(forge: Forge, branch: string, title: string, id: string, proof: Proof): Promise<boolean> {
+  const trailer = `Unpend-Change: ${id}`;
+  const file = { path: proof.path, text: proof.after };
+  const message = `${title}\n\n${trailer}\n`;
+  if (await forge.createBranch({ branch, parent: proof.tree.commit, message, file })) return true;
+  const head = await forge.headOf(branch);
+  if (!head?.message.includes(trailer)) return false;
+  const tree = await forge.tree(head.commit);
+  return tree.sizes.has(file.path) && (await textIn(tree, file.path)) === file.text;
+}
+
+async function propose(
+  bot: Bot,
+  pull: AskedPullRequest,
+  proof: Proof,
+  grounds: Grounds,
+  announce: (branch: string) => Promise<unknown>,
+): Promise<PullRequest> {
+  const { repository, base } = pull.offer.edit;
+  const forge = bot.git.forges(repository.url);
+  const { title, body } = await describe(bot, pull, grounds, proof.tree.commit);
+  for (const branch of branchesOf(pull)) {
+    const earlier = await forge.findPullRequest(branch, base);
+    if (earlier && !(await isSpent(forge, earlier, pull, proof))) return onForge(bot, pull, earlier, true);
+    if (earlier) continue;
+    await announce(branch);
+    if (await ensureBranch(forge, branch, title, pull.id, proof))
+      return onForge(bot, pull, await forge.openPullRequest({ branch, base, title, body }));
+  }
+  return notOpened(pull, { reason: 'no-branch' });
+}
+
+async function attempt(
+  bot: Bot,
+  pull: AskedPullRequest,
+  announce: (branch: string) => Promise<unknown>,
+): Promise<PullRequest> {
+  const { git, clock } = bot;
+  const { offer, asked, branch, hitch } = pull;
+  // One that may have been opened must be looked for, however late it is.
+  const own = branch && (await git.forges(offer.edit.repository.url).findPullRequest(branch, offer.edit.base));
+  if (own) return onForge(bot, pull, own);
+  if (clock.now() - asked.at > APPROVAL_LIFETIME_MS) return notOpened(pull, hitch ?? { reason: 'too-late' });
+
+  const grounds = await groundsOf(bot, pull);
+  if ('reason' in grounds) return notOpened(pull, grounds);
+  const proof = await git.prove(offer.change);
+  const edit = shownEditOf(bot, offer.change, proof);
+  if (digestOf({ ...offer, edit }) === digestOf(offer))
+    return propose(bot, { ...pull, offer: { ...offer, edit } }, proof, grounds, announce);
+  await recordProof(bot, offer, edit);
+  return notOpened(pull, { reason: 'other-edit' });
+}
+
+/** Repeats the proofs on the head of the branch, and opens the pull request. It stays `asked` while the forge is away. */
+export async function open(bot: Bot, asked: AskedPullRequest): Promise<PullRequest> {
+  let pull = asked;
+  const result = await orRefused(attempt(bot, asked, async (branch) => (pull = await save(bot, { ...pull, branch }))));
+  if (!(result instanceof Refusal)) return result;
+  const refused = { reason: result.reason, detail: result.detail };
+  if (result.mayPass) return { ...pull, hitch: refused };
+  await recordProof(bot, pull.offer, result);
+  return notOpened(pull, refused);
+}

@@ -1,0 +1,79 @@
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import type { Translator } from '../../i18n/translator.js';
+import {
+  digestOf,
+  isOpened,
+  isProven,
+  nameOf,
+  standsFor,
+  type GitOffer,
+  type ProvenOffer,
+  type PullRequest,
+} from '../../store/pull-request.js';
+import { actions, button, code, context, section, type SlackBlock } from './blocks.js';
+import { confirmation } from './offer.js';
+import { linkTo, refusalSentence } from './pull-request.js';
+
+interface OfferState {
+  offer: GitOffer;
+  /** The latest for its edit, from any thread. */
+  pull?: PullRequest;
+  hasOpeners: boolean;
+}
+
+export interface GitState {
+  offers: OfferState[];
+  /** Those that the thread tells of, each in a reply of its own. */
+  pulls: PullRequest[];
+}
+
+/** What stands under a remedy that belongs in Git. With `hasDiff`, the remedy's own YAML is not needed. */
+export interface UnderSuggestion {
+  blocks: SlackBlock[];
+  hasDiff: boolean;
+}
+
+function statusBlocks(pull: PullRequest, translator: Translator, isLive: boolean): SlackBlock[] {
+  if (!isOpened(pull)) return [context(translator.say('pull.status.asked', { user: { slackId: pull.asked.by } }))];
+  const status = phrase(`pull.status.${pull.state}`, { pull: nameOf(pull) });
+  if (pull.state !== 'closed' || !isLive) return [context(translator.show(status))];
+  return [section(translator.paragraph([status, phrase('pull.reopen')]), linkTo(pull.url, translator))];
+}
+
+function openButton(offer: ProvenOffer, translator: Translator): SlackBlock[] {
+  const { id: offerId, threadId, edit } = offer;
+  const text = phrase('confirm.pull-request-text', { branch: edit.base, repository: edit.repository.name });
+  return actions([
+    button(
+      { kind: 'pull-request', threadId, offerId, digest: digestOf(offer) },
+      translator.plain('button.pull-request'),
+      {
+        style: 'primary',
+        confirm: confirmation(translator, 'pull-request', [text], false),
+      },
+    ),
+  ]);
+}
+
+/** The diff of the real file with its button or its pull request, or else why there is none. */
+export function gitOfferBlocks(
+  { offer, pull, hasOpeners }: OfferState,
+  translator: Translator,
+  isLive: boolean,
+): UnderSuggestion | undefined {
+  const line = (says: Phrase): UnderSuggestion | undefined =>
+    isLive ? { blocks: [context(translator.show(says))], hasDiff: false } : undefined;
+  if (!isProven(offer)) return offer.refused && line(refusalSentence(offer.refused));
+  const path = { quoted: offer.edit.path };
+  const diff = code(translator.quote(offer.edit.diff));
+  if (diff.length === 0) return line(phrase('pull.diff-too-long', { path }));
+
+  const edit = [section(translator.say('pull.edit', { path, repository: offer.edit.repository.name })), ...diff];
+  const under = (): SlackBlock[] => {
+    const isOwnMerge = pull?.state === 'merged' && pull.threads.includes(offer.threadId) && !isLive;
+    if (pull && (standsFor(pull, offer) || isOwnMerge)) return statusBlocks(pull, translator, isLive);
+    if (!isLive) return [];
+    return hasOpeners ? openButton(offer, translator) : [context(translator.say('pull.nobody-may-open'))];
+  };
+  return { blocks: [...edit, ...under()], hasDiff: true };
+}

@@ -1,0 +1,89 @@
+import type { types } from '@slack/bolt';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { joinText, type Text } from '../../i18n/text.js';
+import type { Translator } from '../../i18n/translator.js';
+import {
+  isOpened,
+  nameOf,
+  type OpenedPullRequest,
+  type PodCounts,
+  type PullRequest,
+  type Refused,
+} from '../../store/pull-request.js';
+import { button, context, message, section, withIcon, type Message } from './blocks.js';
+
+/** Its detail may name an object or a folder of another team's. */
+export const refusalSentence = ({ reason, detail }: Refused): Phrase =>
+  phrase(`no-pull-request.${reason}`, { detail: { quoted: detail } });
+
+/** The address is the forge's own word, and Slack refuses a whole message for a bad one. */
+export const linkTo = (url: string, translator: Translator, position?: number): types.Button | undefined =>
+  /^https?:\/\/\S{1,2900}$/.test(url)
+    ? button({ kind: 'link' }, translator.plain('button.view-pull-request'), { url, position })
+    : undefined;
+
+type Progress = [icon: string, ...sentences: Phrase[]];
+
+function podProgress(pods: PodCounts | undefined): Progress {
+  if (!pods) return ['🟡', phrase('pull.pods-starting')];
+  const { total, running, stuck } = pods;
+  if (stuck > 0) return ['⚠️', phrase('pull.pods-stuck', { count: stuck })];
+  if (total === 0) return ['✅', phrase('pull.pods-none')];
+  return [running < total ? '🟡' : '✅', phrase('pull.pods-running', { running, count: total })];
+}
+
+function progressOf({ state, offer, syncedAt, pods, isNeedless, isGivenUp }: OpenedPullRequest): Progress {
+  if (state === 'closed') return ['✖️', phrase('pull.closed')];
+  if (isGivenUp) return ['⚪', phrase('pull.unfollowed')];
+  if (state === 'open') return ['🟡', phrase(isNeedless ? 'pull.needless' : 'pull.awaits-review')];
+  const { kind, name, isManual } = offer.edit.deployer;
+  if (!syncedAt)
+    return ['🟡', phrase(isManual ? 'pull.awaits-manual-sync' : 'pull.awaits-sync', { kind: { plain: kind }, name })];
+  const [icon, ...ofPods] = podProgress(pods);
+  return [icon, phrase('pull.synced'), ...ofPods];
+}
+
+function storyOf(pull: PullRequest): Progress {
+  const { offer, hitch } = pull;
+  const user = { slackId: pull.asked.by };
+  if (pull.state === 'asked')
+    return hitch
+      ? ['⚠️', phrase('pull.asked', { user }), refusalSentence(hitch), phrase('pull.retrying')]
+      : ['🟡', phrase('pull.opening', { user, branch: offer.edit.base })];
+  if (pull.state === 'not-opened') {
+    const { setback } = pull;
+    const why = 'detail' in setback ? refusalSentence(setback) : phrase(`pull.not-opened.${setback.reason}`);
+    return ['⚠️', phrase('pull.asked', { user }), why];
+  }
+  const [icon, ...progress] = progressOf(pull);
+  return [
+    icon,
+    phrase(pull.wasFound ? 'pull.found' : 'pull.opened', { pull: nameOf(pull), user }),
+    ...progress,
+    ...(hitch ? [phrase('pull.unread', { host: { quoted: hitch.detail } })] : []),
+  ];
+}
+
+/** The one reply that follows a pull request, from the click to Running pods. */
+export function pullRequestView(pull: PullRequest, translator: Translator): Message {
+  const [icon, ...sentences] = storyOf(pull);
+  const summary = withIcon(icon, translator.paragraph(sentences));
+  const { namedCluster: cluster } = translator.audience;
+  return message(summary, [
+    section(summary, isOpened(pull) ? linkTo(pull.url, translator) : undefined),
+    ...(cluster ? [context(translator.say('fact.cluster', { cluster }))] : []),
+  ]);
+}
+
+export type ListedPullRequest = OpenedPullRequest & { cluster: string };
+
+/** For the Home tab. */
+export function pullRequestRow(pull: ListedPullRequest, translator: Translator): Text {
+  const { cluster, offer, asked } = pull;
+  const facts = [translator.show(cluster), translator.show(offer.subject), translator.say(`remedy.${offer.remedy}`)];
+  const opened = translator.say(pull.wasFound ? 'pull.found' : 'pull.opened', {
+    pull: nameOf(pull),
+    user: { slackId: asked.by },
+  });
+  return joinText([joinText(facts, ' · '), joinText([[{ time: pull.since }], opened], ' · ')], '\n');
+}
