@@ -1,17 +1,19 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 import { startBot, type Bot } from '../bot.js';
 import { startControlPlane, type ControlPlane } from '../cluster/control-plane.js';
 import { startKubelet } from '../cluster/kubelet.js';
 import { fleetSettings } from '../fleet.js';
+import type { Gitea } from '../gitops/gitea.js';
 import { projectRoot } from '../paths.js';
 import { createTempFolder, LOOPBACK } from '../processes.js';
 import { startRedis } from '../redis.js';
 import { findServers, type Servers } from '../servers.js';
 import { startSlack, USERS, type LocalSlack } from '../slack/index.js';
 import { clusterReader, reasonOf } from './cluster-view.js';
+import { startGit } from './git.js';
 import { credentialEnvironment, loadKubeconfig, writeCopy } from './own-cluster.js';
 import { SHOWN_CHANNEL, type Language } from './page-actions.js';
 import type { ShownCluster } from './page-events.js';
@@ -28,6 +30,8 @@ export interface DemoOptions {
   allowFixes?: boolean;
   /** How many control planes to start. All but the first get an agent. */
   clusters?: number;
+  /** Starts Gitea too, with a workload whose remedy is a pull request. */
+  git?: boolean;
   /** Long enough by default for a person to ask before the bot speaks up. */
   alertAfter?: string;
   progress?: (line: string) => void;
@@ -39,6 +43,7 @@ export interface Demo {
   bot: Bot;
   /** Absent with `kubeconfig`. */
   controlPlane?: ControlPlane;
+  gitea?: Gitea;
   agents: Bot[];
   stop(): Promise<void>;
 }
@@ -47,6 +52,7 @@ interface Cluster extends ShownCluster {
   servers: Servers;
   botEnv: Record<string, string>;
   controlPlane?: ControlPlane;
+  gitea?: Gitea;
 }
 
 /** Notes a part to be stopped with the demo. */
@@ -71,7 +77,7 @@ export async function startDemo(options: DemoOptions = {}): Promise<Demo> {
   try {
     if (port) await requireFreePort(port);
     const clusters = kubeconfig ? [await openOwnCluster(kubeconfig, options, keep)] : await startLabs(options, keep);
-    const [{ servers, controlPlane }] = clusters as [Cluster];
+    const [{ servers, controlPlane, gitea }] = clusters as [Cluster];
     const readOnly = Boolean(kubeconfig) && !options.allowFixes;
     progress?.('Starting Redis, the Slack stand-in and the bot');
     const redis = keep(await startRedis(servers));
@@ -92,6 +98,7 @@ export async function startDemo(options: DemoOptions = {}): Promise<Demo> {
     const suggestions = [
       '/pending',
       ...(kubeconfig ? [] : LAB_WORKLOADS.map((name) => `/pending ${name}`)),
+      ...(gitea ? ['/pending infer'] : []),
       '/pending help',
     ];
     const { url } = keep(
@@ -105,16 +112,18 @@ export async function startDemo(options: DemoOptions = {}): Promise<Demo> {
         port,
       }),
     );
-    return { url, slack, bot: bots[0]!, agents: bots.slice(1), controlPlane, stop };
+    return { url, slack, bot: bots[0]!, agents: bots.slice(1), controlPlane, gitea, stop };
   } catch (failure) {
     await stop();
     throw failure;
   }
 }
 
-async function startLabs({ progress, clusters = 1 }: DemoOptions, keep: Keep): Promise<Cluster[]> {
+async function startLabs({ progress, clusters = 1, git }: DemoOptions, keep: Keep): Promise<Cluster[]> {
   const servers = await findServers({ programs: LAB_PROGRAMS });
-  const fileOf = (name: string): string => join(projectRoot, 'sandbox/demo', name);
+  const read = (name: string): string => readFileSync(join(projectRoot, 'sandbox/demo', name), 'utf8');
+  const folder = createTempFolder('settings');
+  keep({ stop: () => folder.remove() });
   const labs: Cluster[] = [];
   for (const [at, name] of LAB_NAMES.slice(0, clusters).entries()) {
     progress?.(`Starting etcd, kube-apiserver, kube-scheduler and kube-controller-manager for ${name}`);
@@ -122,18 +131,25 @@ async function startLabs({ progress, clusters = 1 }: DemoOptions, keep: Keep): P
     keep(startKubelet(controlPlane, { startDelayMs: 1000 }));
 
     progress?.('Creating three nodes and some workloads, most of them stuck');
-    await controlPlane.create(readFileSync(fileOf('nodes.yaml'), 'utf8'));
+    await controlPlane.create(read('nodes.yaml'));
     await controlPlane.request('PATCH', '/api/v1/nodes/worker-2?fieldManager=kubectl', {
       spec: { unschedulable: true },
     });
-    await controlPlane.create(readFileSync(fileOf(at === 0 ? 'workloads.yaml' : 'agent-workloads.yaml'), 'utf8'));
+    await controlPlane.create(read(at === 0 ? 'workloads.yaml' : 'agent-workloads.yaml'));
+
+    const hasGit = git && at === 0;
+    if (hasGit) progress?.('Starting Gitea, and a stand-in for Argo CD');
+    const forge = hasGit ? keep(await startGit(controlPlane, read('in-git.yaml'))) : undefined;
+    const UNPEND_CONFIG = join(folder.path, `${name}.yaml`);
+    writeFileSync(UNPEND_CONFIG, JSON.stringify({ fixes: { workloads: true }, pullRequests: forge?.pullRequests }));
     const { kubeconfig } = controlPlane;
     labs.push({
       name,
       read: clusterReader(loadKubeconfig(kubeconfig)),
       servers,
       controlPlane,
-      botEnv: { KUBECONFIG: kubeconfig, UNPEND_CONFIG: fileOf('settings.yaml') },
+      gitea: forge?.gitea,
+      botEnv: { ...forge?.env, KUBECONFIG: kubeconfig, UNPEND_CONFIG },
     });
   }
   return labs;

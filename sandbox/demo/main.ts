@@ -31,6 +31,7 @@ function readOptions(): DemoOptions {
         .argParser(parseClusters)
         .conflicts('kubeconfig'),
     )
+    .addOption(new Option('--git', 'start Gitea too, with a workload to fix by a pull request').conflicts('kubeconfig'))
     .option('--kubeconfig <file>', 'show this cluster instead, read-only and creating nothing there', parseFile)
     .option('--context <name>', 'a context of that kubeconfig')
     .option('--allow-fixes', 'let approved fixes change that cluster')
@@ -47,8 +48,12 @@ function readOptions(): DemoOptions {
 for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => process.exit(0));
 
 try {
-  const { url, bot } = await startDemo({ ...readOptions(), progress: (line) => console.log(`${line}…`) });
+  const { url, bot, gitea } = await startDemo({ ...readOptions(), progress: (line) => console.log(`${line}…`) });
   console.log(`\nOpen ${url} and type /pending. Ctrl-C stops everything.`);
+  if (gitea) {
+    const { username, password } = gitea.admin;
+    console.log(`To merge a pull request, sign in to ${gitea.url} as ${username}, with the password ${password}.`);
+  }
   await bot.exited;
   console.error(`The bot has stopped. Its last output:\n${bot.output().trimEnd().split('\n').slice(-20).join('\n')}`);
 } catch (failure) {

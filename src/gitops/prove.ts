@@ -1,7 +1,12 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
-import type { Change, ChangeTarget } from '../cluster/change.js';
-import { repositoryKey, type Application, type HelmRelease, type Kustomization } from '../cluster/model/gitops.js';
-import type { Manager } from '../cluster/model/pod.js';
+import type { Change } from '../cluster/change.js';
+import {
+  deployerOf,
+  repositoryKey,
+  type Application,
+  type HelmRelease,
+  type Kustomization,
+} from '../cluster/model/gitops.js';
 import { markedManager } from '../cluster/prune/manager.js';
 import { getOrCreate, minBy } from '../common/collections.js';
 import { isRecord } from '../common/json.js';
@@ -25,19 +30,6 @@ import type { WantedField } from './writes.js';
 /** An edit of one file, of which two things are shown: the source renders to the live object, and with it only the change differs. */
 export interface Proof extends FileEdit {
   deployer: Deployer;
-}
-
-const DEPLOYER_KINDS: Partial<Record<Manager['tool'], string>> = {
-  'argo-cd': 'Application',
-  'flux-kustomize': 'Kustomization',
-  'flux-helm': 'HelmRelease',
-};
-
-/** The Application, Kustomization or HelmRelease that a manager's name stands for, if it is one of those. */
-export function deployerOf(manager: Manager | undefined): ChangeTarget | undefined {
-  const kind = manager && DEPLOYER_KINDS[manager.tool];
-  const [name, namespace] = manager?.name.split('/').reverse() ?? [];
-  return kind && name ? { kind, namespace, name } : undefined;
 }
 
 /** An Application that manages Applications that manage releases is as deep as anyone goes. */

@@ -67,7 +67,6 @@ describeWithServers('explain --repo', (servers) => {
   ] as const)('git applies what is printed for %s', async (source, lineEnd) => {
     const { explain, git, edited } = await managed(source, source, lineEnd);
     const { stdout, stderr } = await explain();
-    process.env.SHOW && console.log(stdout, (await explain(['--lang', 'zh-CN'])).stdout);
     expect([stderr, stdout]).toEqual(['', expect.stringContaining(`git.example.com/acme/${source} (branch main)`)]);
     expect(edited()).not.toContain('team');
     git(['apply'], stdout);

@@ -1,4 +1,4 @@
-import { expect, test } from '@jest/globals';
+import { test } from '@jest/globals';
 import { clusterFromObjects, newestTimestamp, parseObjects } from '../../src/cluster/dump.js';
 import { resolveTarget } from '../../src/queries/resolve-target.js';
 import { readTarget } from '../../src/queries/target.js';

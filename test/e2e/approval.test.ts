@@ -54,6 +54,7 @@ describeWithServers('approval and undo', (servers) => {
       { settings: 'fixes: {highRiskApprovals: 2}' },
     );
     const thread = await lab.ask('app');
+    await thread.expand();
     await thread.click('approve');
     await thread.says('needs a second approver');
     expect(await refusalOf(thread, 'approve')).toContain('must come from someone else');

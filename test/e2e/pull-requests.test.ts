@@ -1,12 +1,9 @@
-import { writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import { fleetSettings } from '../../sandbox/fleet.js';
-import { type GitOpsController, startGitOps } from '../../sandbox/gitops/controller.js';
-import { fail, type ForgeProxy, loseAnswer, rateLimit, startForgeProxy } from '../../sandbox/gitops/forge-proxy.js';
-import { type Gitea, startGitea } from '../../sandbox/gitops/gitea.js';
-import { CHANNELS, textOf, USERS } from '../../sandbox/slack/index.js';
-import { eventually, until } from '../../sandbox/wait.js';
+import { fail, loseAnswer, rateLimit } from '../../sandbox/gitops/forge-proxy.js';
+import { textOf, USERS } from '../../sandbox/slack/index.js';
+import { until } from '../../sandbox/wait.js';
+import { ForgeLab } from '../support/forge-lab.js';
 import { Lab, type SlackThread } from '../support/lab.js';
 import { deployment, node } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
@@ -15,38 +12,21 @@ const OPENING = /^POST .*\/pulls$/;
 
 describeWithServers('pull requests', (servers) => {
   const lab = new Lab(servers);
-  let gitea: Gitea;
-  let proxy: ForgeProxy;
-  let gitOps: GitOpsController;
-
-  beforeAll(async () => {
-    gitea = await startGitea(servers);
-    proxy = await startForgeProxy(gitea);
-    gitOps = await startGitOps(lab.cluster, { ...gitea, url: proxy.url }, servers, { intervalMs: 0 });
-  }, 120_000);
-  afterAll(() => Promise.all([gitOps?.stop(), proxy?.stop(), gitea?.stop()]));
+  const git = new ForgeLab(lab, servers);
 
   /** A Deployment whose selector has a typo, with a node that only it wants. */
   async function managed(name: string, options = {}) {
     await lab.cluster.create([node(name, { labels: { [name]: 'ssd' } })]);
-    const made = await gitOps.manage(deployment(name, { replicas: 2, nodeSelector: { [name]: 'sdd' } }), options);
+    const made = await git.gitOps.manage(deployment(name, { replicas: 2, nodeSelector: { [name]: 'sdd' } }), options);
     await until(async () => (await lab.nodesOf(name)).length === 2);
     return made;
   }
 
-  async function start({ pullRequests = {}, ...settings }: any = {}, env = {}) {
-    lab.onCleanUp(async () => (proxy.heal(), gitOps.reset()));
-
-    const forges = [{ kind: 'gitea', url: proxy.url, tokenEnv: 'FORGE_TOKEN', repositories: ['acme/*'] }];
-    return lab.start(
-      {
-        FORGE_TOKEN: gitea.token,
-        PATH: [dirname(servers.helm), dirname(servers.kustomize!), process.env.PATH].join(':'),
-        ...env,
-      },
-      { settings: JSON.stringify({ pullRequests: { forges, ...pullRequests }, ...settings }) },
+  const start = (pullRequests = {}, env = {}) =>
+    lab.start(
+      { ...git.env, ...env },
+      { settings: JSON.stringify({ pullRequests: { forges: git.forges, ...pullRequests } }) },
     );
-  }
 
   const offered = async (thread: SlackThread) => {
     await until(() => thread.buttons('pull-request')[0], { what: 'the button' }).catch(() => {
@@ -54,18 +34,15 @@ describeWithServers('pull requests', (servers) => {
     });
     return structuredClone(thread.detail);
   };
-  const pulls = (name: string) => gitea.pullRequests(`acme/${name}`);
+  const pulls = (name: string) => git.gitea.pullRequests(`acme/${name}`);
   const branches = async (name: string) =>
-    (await gitea.api<{ name: string }[]>('GET', `/repos/acme/${name}/branches`)).map((branch) => branch.name);
-  const show = (...texts: string[]) =>
-    process.env.SHOW && writeFileSync(process.env.SHOW, texts.join('\n-----\n') + '\n=====\n', { flag: 'a' });
+    (await git.gitea.api<{ name: string }[]>('GET', `/repos/acme/${name}/branches`)).map((branch) => branch.name);
 
   test('one pull request comes of many clicks, and both threads follow it through a manual sync to Running', async () => {
     const { file } = await managed('api', { source: 'values-file', isManual: true });
     const bot = await start();
     const [thread, other] = [await lab.ask('api'), await lab.ask('api --lang zh')];
     const [offer, otherOffer] = [await offered(thread), await offered(other)];
-    show(thread.text, other.text);
     expect(textOf(offer)).toMatch(new RegExp(`${file}[^]*- +api: sdd\\n\\+ +api: ssd`));
     expect(thread.buttons('pull-request')[0]).toMatchObject({ confirm: { style: 'primary' } });
 
@@ -73,44 +50,42 @@ describeWithServers('pull requests', (servers) => {
     expect(textOf(refusal)).toContain('Only an approver');
     expect(await branches('api')).toEqual(['main']);
 
-    proxy.next(OPENING, loseAnswer);
+    git.proxy.next(OPENING, loseAnswer);
     await thread.click('pull-request');
     await thread.says('asked for a pull request');
     await Promise.all([offer, otherOffer, offer].map((message) => lab.slack.click(message, 'pull-request')));
     await thread.says('`acme/api#1` was opened at the request of');
     await other.says('正在等待评审与合并');
     const [pull, ...more] = await pulls('api');
-    show(thread.text, other.text, pull.title, pull.body);
     expect(more).toEqual([]);
     expect(pull.title).toContain('default/api');
     expect(pull.body).toMatch(/### Cause[^]*sdd[^]*### Proof[^]*2 of 2 waiting pods/);
     expect(pull.body).toMatch(new RegExp(`${USERS.approver}[^]*\\(http.*${thread.head.ts.replace('.', '')}`));
-    const [before, after] = await Promise.all(['main', pull.branch].map((at) => gitea.filesAt('acme/api', at)));
+    const [before, after] = await Promise.all(['main', pull.branch].map((at) => git.gitea.filesAt('acme/api', at)));
     expect(after.files).toEqual({ ...before.files, [file]: before.files[file].replace('sdd', 'ssd') });
     expect(thread.buttons('pull-request')).toEqual([]);
     const home = textOf(await lab.homeOf(USERS.approver));
     expect(home).toMatch(/Open pull requests[^]*acme\/api#1/);
 
-    await gitea.merge('acme/api', 1);
-    await gitOps.reconcile();
+    await git.gitea.merge('acme/api', 1);
+    await git.gitOps.reconcile();
     await thread.says('someone must sync it');
-    await gitOps.sync('api');
+    await git.gitOps.sync('api');
     await thread.says('It is merged and synced. 2 of 2 pods are Running.');
     await other.says('已合并并同步');
     await thread.headSays('✅');
     const history = await lab.whispered('history');
-    show(home, thread.text, other.text, history);
     expect(history).toMatch(/not an approver[^]*asked for a pull request[^]*#1` was opened[^]*#1` was merged/);
     expect(textOf(await lab.homeOf(USERS.approver))).not.toContain('Open pull requests');
     expect(await (await fetch(`${bot.url}/metrics`)).text()).toContain(
       'unpend_pull_requests_total{outcome="opened"} 1',
     );
-    expect([await gitea.comments('acme/api', 1), await lab.botWrites('api')]).toEqual([[], 0]);
+    expect([await git.gitea.comments('acme/api', 1), await lab.botWrites('api')]).toEqual([[], 0]);
   });
 
   test('a closed one stays closed until someone asks, its branch is left alone, and a needless one is told so', async () => {
     await managed('web', { source: 'flux-overlay' });
-    await start({ pullRequests: { anyoneMayOpen: true } });
+    await start({ anyoneMayOpen: true });
     const thread = await lab.ask('web');
     const offer = await offered(thread);
     const refusal = await lab.whisperAfter(() => thread.click('pull-request', { user: USERS.outsider }));
@@ -118,10 +93,9 @@ describeWithServers('pull requests', (servers) => {
     await thread.click('pull-request', { user: USERS.member });
     await thread.says('waiting to be reviewed');
     const [{ branch }] = await pulls('web');
-    const pushed = await gitea.commit('acme/web', branch, { 'NOTES.md': 'Mine\n' });
-    await gitea.close('acme/web', 1);
+    const pushed = await git.gitea.commit('acme/web', branch, { 'NOTES.md': 'Mine\n' });
+    await git.gitea.close('acme/web', 1);
     await thread.says('It was closed without being merged');
-    show(thread.text);
     expect(thread.buttons('pull-request')).toEqual([]);
     expect(textOf(await lab.whisperAfter(() => lab.slack.click(offer, 'pull-request')))).toContain('already has');
 
@@ -131,12 +105,12 @@ describeWithServers('pull requests', (servers) => {
     await thread.click('pull-request');
     await thread.says('`acme/web#2` was opened');
     expect((await pulls('web')).map(({ state }) => state)).toEqual(['closed', 'open']);
-    expect((await gitea.filesAt('acme/web', branch)).commit).toBe(pushed);
+    expect((await git.gitea.filesAt('acme/web', branch)).commit).toBe(pushed);
     expect(await lab.whispered('history')).toContain('Open pull requests: `acme/web#2`');
 
     await lab.patchNode('web', { metadata: { labels: { web: 'sdd' } } });
     await thread.says('it may not be needed');
-    expect(await gitea.comments('acme/web', 2)).toEqual([expect.stringContaining('no longer wait')]);
+    expect(await git.gitea.comments('acme/web', 2)).toEqual([expect.stringContaining('no longer wait')]);
   });
 
   test('a forge that is away or refuses leaves the YAML and one line, and a click is proven again', async () => {
@@ -147,36 +121,34 @@ describeWithServers('pull requests', (servers) => {
 
     // The reply is there while the forge has yet to answer at all.
     const held: (() => void)[] = [];
-    proxy.always(/./, (response, send) => held.push(() => fail(403)(response, send)));
+    git.proxy.always(/./, (response, send) => held.push(() => fail(403)(response, send)));
     const thread = await lab.ask('cart');
     await until(() => held.length > 0);
     expect(thread.text).toContain('cart: ssd');
-    proxy.heal();
+    git.proxy.heal();
     for (const answer of held) answer();
     await thread.says(/cart: ssd[^]*refused Unpend's credentials/);
-    show(thread.text);
     await thread.click('recheck');
     await offered(thread);
 
-    const { files } = await gitea.filesAt('acme/cart');
-    await gitea.commit('acme/cart', 'main', { [file]: files[file].replace('app:1', 'app:2') });
+    const { files } = await git.gitea.filesAt('acme/cart');
+    await git.gitea.commit('acme/cart', 'main', { [file]: files[file].replace('app:1', 'app:2') });
     await thread.click('pull-request');
     await thread.says(/asked for a pull request. No pull request: the cluster has drifted/);
     expect([await branches('cart'), thread.buttons('pull-request')]).toEqual([['main'], []]);
 
-    const head = await gitea.commit('acme/cart', 'main', { [file]: `# Ours\n${files[file]}` });
+    const head = await git.gitea.commit('acme/cart', 'main', { [file]: `# Ours\n${files[file]}` });
     await thread.click('recheck');
     await offered(thread);
-    proxy.next(OPENING, rateLimit(1));
+    git.proxy.next(OPENING, rateLimit(1));
     await thread.click('pull-request');
     await thread.says(/has reached its rate limit. Unpend keeps trying/);
     // Meanwhile a person takes the branch.
     const [taken] = (await branches('cart')).filter((name) => name !== 'main');
-    const pushed = await gitea.commit('acme/cart', taken, { [file]: '# Mine\n' });
+    const pushed = await git.gitea.commit('acme/cart', taken, { [file]: '# Mine\n' });
     await thread.says('`acme/cart#1` was opened');
-    show(thread.text);
     const [pull] = await pulls('cart');
-    expect([pull.branch, (await gitea.filesAt('acme/cart', taken)).commit]).toEqual([`${taken}-2`, pushed]);
+    expect([pull.branch, (await git.gitea.filesAt('acme/cart', taken)).commit]).toEqual([`${taken}-2`, pushed]);
     expect(pull.body).toContain(head.slice(0, 12));
   });
 
@@ -194,7 +166,7 @@ describeWithServers('pull requests', (servers) => {
     });
     const thread = await lab.ask('shop --cluster edge --lang zh');
     await offered(thread);
-    proxy.next(OPENING, (response, send) =>
+    git.proxy.next(OPENING, (response, send) =>
       send()
         .then(() => bot.kill())
         .then(() => response.destroy()),
@@ -204,11 +176,10 @@ describeWithServers('pull requests', (servers) => {
     await lab.addBot();
     await thread.says('提交 `acme/shop#1`', 60_000);
     const all = await pulls('shop');
-    show(thread.text, all[0].title, all[0].body);
     expect(all).toMatchObject([{ body: expect.stringMatching(/### 原因[^]*`edge`[^]*### 验证/) }]);
     expect(textOf(await lab.homeOf(USERS.approver))).toMatch(/`edge`[^]*acme\/shop#1/);
-    await gitea.merge('acme/shop', 1);
-    await gitOps.reconcile();
+    await git.gitea.merge('acme/shop', 1);
+    await git.gitOps.reconcile();
     await thread.says('2 个 Pod 中有 2 个处于 Running 状态');
   }, 120_000);
 });

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { answerGone, isWrite, isPodWatch } from '../../sandbox/cluster/api-proxy.js';
+import { fail, type ForgeProxy, hangUp, loseAnswer, rateLimit } from '../../sandbox/gitops/forge-proxy.js';
 import type { Fault } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
 import type { ChaosCase } from './chaos-case.js';
@@ -13,12 +14,13 @@ interface Targets {
   /** Has a bot only when `lab`'s are an agent. */
   receiverLab: Lab;
   proxy: Awaited<ReturnType<Lab['proxy']>>;
+  forge: ForgeProxy;
   /** Grows as the run goes on. */
   cases: readonly ChaosCase[];
 }
 
 /** What can go wrong, by name. */
-export function faultsFor({ lab, receiverLab, proxy, cases }: Targets, r: Random) {
+export function faultsFor({ lab, receiverLab, proxy, forge, cases }: Targets, r: Random) {
   const alive = [lab, receiverLab].flatMap((home) => home.bots.map((bot) => ({ bot, home })));
   const replace = async (how: 'kill' | 'stop') => {
     const victim = r.pick(alive);
@@ -67,6 +69,12 @@ export function faultsFor({ lab, receiverLab, proxy, cases }: Targets, r: Random
       ),
     apiGone: () => (proxy.next(isPodWatch, answerGone), proxy.cutWatches()),
     writeAnswerLost: () => proxy.next(isWrite, ({ send, response }) => send().then(() => response.destroy())),
+    forgeOutage: () =>
+      briefly(
+        () => forge.always(/./, r.pick([fail(503), rateLimit(1), hangUp])),
+        () => forge.heal(),
+      ),
+    forgeAnswerLost: () => forge.next(r.pick([/^POST .*\/pulls$/, /^(POST|PUT) /]), loseAnswer),
     alertDeleted: () => deleteOne('head'),
     replyDeleted: () => deleteOne('detail'),
   };

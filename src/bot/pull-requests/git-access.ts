@@ -1,6 +1,7 @@
 import { KubeClient } from '../../cluster/api/client.js';
 import { loadKubeConfig } from '../../cluster/api/kubeconfig.js';
 import type { Change } from '../../cluster/change.js';
+import { chartHostsOf } from '../../config/pull-requests.js';
 import type { Rules } from '../../config/rules.js';
 import { kubeTargetOf } from '../../config/settings.js';
 import type { GitOps, ObjectReader } from '../../gitops/build.js';
@@ -56,13 +57,7 @@ export class GitAccess {
     const clients = this.made.get(rules) ?? {
       forges: forgesOf(settings, this.env),
       objects: liveObjects(this.kube, { argoCd: this.argoCd(settings.argoCdKubeconfig), destinations: [clusterName] }),
-      charts: chartStore(
-        settings.chartHosts.map(({ url, usernameEnv, passwordEnv }) => ({
-          url,
-          username: usernameEnv && this.env[usernameEnv],
-          password: passwordEnv && this.env[passwordEnv],
-        })),
-      ),
+      charts: chartStore(chartHostsOf(settings, this.env)),
     };
     this.made.set(rules, clients);
     return clients;

@@ -26,10 +26,14 @@ export interface ReportLayout {
 }
 
 /** The best, and the best that has a button if that is another. A last resort is left for Details. */
-function bestOf(report: Report, underFix: ReportLayout['underFix']): RemedyReport[] {
+function bestOf(report: Report, { underFix, underSuggestion }: ReportLayout): RemedyReport[] {
   const remedies = remediesIn(report);
-  const fixes = remedies.filter((remedy) => 'fix' in remedy).filter(({ fix }) => !report.fixes[fix]!.isDetail);
-  const withButton = fixes.find(({ fix }) => underFix?.(fix).needsCommands === false) ?? fixes[0];
+  const isUsualFix = (remedy: RemedyReport): boolean => 'fix' in remedy && !report.fixes[remedy.fix]!.isDetail;
+  const hasButton = (remedy: RemedyReport, at: number): boolean =>
+    'fix' in remedy
+      ? isUsualFix(remedy) && underFix?.(remedy.fix).needsCommands === false
+      : underSuggestion?.(at)?.hasDiff === true;
+  const withButton = remedies.find(hasButton) ?? remedies.find(isUsualFix);
   return unique([...remedies.slice(0, 1), ...(withButton ? [withButton] : [])]);
 }
 
@@ -43,11 +47,8 @@ const isShownWhole = ({ blocks }: FixReport): boolean =>
   );
 
 /** Lays a report out in one message. When room runs short the explanation gives way, never part of a fix. */
-export function reportBlocks(
-  report: Report,
-  translator: Translator,
-  { isFull, footer, underFix, underSuggestion }: ReportLayout,
-): SlackBlock[] {
+export function reportBlocks(report: Report, translator: Translator, layout: ReportLayout): SlackBlock[] {
+  const { isFull, footer, underFix, underSuggestion } = layout;
   const budget = new BlockBudget();
   const render = (blocks: readonly Block[]): SlackBlock[] =>
     renderBlocks(blocks.filter(({ isDetail }) => isFull || !isDetail));
@@ -79,7 +80,7 @@ export function reportBlocks(
   };
 
   const foot = budget.whole(footer);
-  const shown = isFull ? remediesIn(report) : bestOf(report, underFix);
+  const shown = isFull ? all : bestOf(report, layout);
   const fixes = new Map(shown.map((remedy) => [remedy, 'fix' in remedy ? fixBlocks(remedy.fix) : []]));
   const remedies = shown.flatMap((remedy) => ('fix' in remedy ? fixes.get(remedy)! : suggestionBlocks(remedy)));
   const withheld = part(translator.say('report.withheld'), render(report.withheld));

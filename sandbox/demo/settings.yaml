@@ -1,2 +1,0 @@
-fixes:
-  workloads: true
