@@ -11,7 +11,7 @@ type Flags = Record<string, string | number | boolean>;
 const CONTROLLERS = [
   ['deployment', 'replicaset', 'statefulset', 'daemonset', 'job', 'cronjob'],
   ['persistentvolume-binder', 'ephemeral-volume', 'pvc-protection', 'pv-protection'],
-  ['nodelifecycle', 'taint-eviction-controller', 'serviceaccount', 'garbagecollector', 'resourcequota'],
+  ['nodelifecycle', 'taint-eviction-controller', 'serviceaccount', 'garbagecollector', 'resourcequota', 'disruption'],
 ]
   .flat()
   .join(',');

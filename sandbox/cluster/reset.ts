@@ -15,6 +15,7 @@ const COLLECTIONS = [
     'validatingadmissionpolicybindings',
     'validatingadmissionpolicies',
   ]),
+  ...collections('/apis/autoscaling/v2', ['horizontalpodautoscalers']),
   ...collections('/apis/batch/v1', ['cronjobs', 'jobs']),
   ...collections('/apis/apps/v1', ['deployments', 'replicasets', 'statefulsets', 'daemonsets', 'controllerrevisions']),
   ...collections('/api/v1', ['replicationcontrollers', 'pods', 'persistentvolumeclaims', 'persistentvolumes', 'nodes']),

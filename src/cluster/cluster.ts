@@ -1,6 +1,6 @@
 import { ResourceClaimIndex, SliceIndex } from './device-index.js';
 import { EventIndex } from './event-index.js';
-import type { DisruptionBudget, LimitRange, PriorityClass, RuntimeClass } from './model/admission.js';
+import type { DisruptionBudget, LimitRange, PriorityClass, ResourceQuota, RuntimeClass } from './model/admission.js';
 import type { DeviceClass, DeviceTaintRule } from './model/devices.js';
 import type { Application, Cached, FluxSource, HelmRelease, Kustomization } from './model/gitops.js';
 import type { NodeClaim, NodePool } from './model/karpenter.js';
@@ -15,7 +15,7 @@ import type {
   Volume,
   VolumeAttachment,
 } from './model/storage.js';
-import type { Namespace, Workload } from './model/workload.js';
+import type { Namespace, PodAutoscaler, Workload } from './model/workload.js';
 import { PodIndex } from './pod-index.js';
 import { QueuedWorkIndex } from './queued-work-index.js';
 
@@ -35,6 +35,8 @@ export type Kind =
   | 'CSIStorageCapacity'
   | 'VolumeAttachment'
   | 'LimitRange'
+  | 'ResourceQuota'
+  | 'HorizontalPodAutoscaler'
   | 'RuntimeClass'
   | 'PriorityClass'
   | 'PodDisruptionBudget'
@@ -68,6 +70,8 @@ export interface Cluster {
   readonly attachments: Map<string, VolumeAttachment>;
   readonly workloads: Record<WorkloadKind, Map<string, Workload>>;
   readonly limitRanges: Map<string, LimitRange>;
+  readonly quotas: Map<string, ResourceQuota>;
+  readonly podAutoscalers: Map<string, PodAutoscaler>;
   readonly runtimeClasses: Map<string, RuntimeClass>;
   readonly priorityClasses: Map<string, PriorityClass>;
   readonly disruptionBudgets: Map<string, DisruptionBudget>;
@@ -112,6 +116,8 @@ export const emptyCluster = (): Cluster => ({
     CronJob: new Map(),
   },
   limitRanges: new Map(),
+  quotas: new Map(),
+  podAutoscalers: new Map(),
   runtimeClasses: new Map(),
   priorityClasses: new Map(),
   disruptionBudgets: new Map(),

@@ -3,7 +3,7 @@ import { CORE_SCHEMA, load, Type } from 'js-yaml';
 import { SetMap } from '../common/collections.js';
 import { aliasGuard, aliasListener } from './aliases.js';
 import { emptyCluster, type Cluster } from './cluster.js';
-import { ALL_KINDS, isKind, KINDS, put } from './kinds.js';
+import { ALL_KINDS, kindOf, KINDS, put } from './kinds.js';
 import { timeOf } from './prune/common.js';
 
 /** Dates stay strings, as in JSON; `<<` is there for manifests written by hand. */
@@ -61,14 +61,8 @@ export function clusterFromObjects(objects: readonly KubernetesObject[]): Cluste
   const cluster = emptyCluster();
   const seen = new SetMap<string, string>();
   for (const object of objects) {
-    const { kind, metadata } = object;
-    // Other APIs reuse names such as Job and Node.
-    const group = (version = ''): string => version.slice(0, Math.max(0, version.indexOf('/')));
-    if (
-      !isKind(kind) ||
-      !['', group(KINDS[kind].apiVersion), 'events.k8s.io'].includes(group(String(object.apiVersion ?? '')))
-    )
-      continue;
+    const [kind, { metadata }] = [kindOf(object), object];
+    if (!kind) continue;
     try {
       put(cluster, kind, object);
     } catch (error) {

@@ -1,7 +1,13 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Cluster, Kind } from './cluster.js';
 import { keyOf } from './model/pod.js';
-import { pruneDisruptionBudget, pruneLimitRange, prunePriorityClass, pruneRuntimeClass } from './prune/admission.js';
+import {
+  pruneDisruptionBudget,
+  pruneLimitRange,
+  prunePriorityClass,
+  pruneResourceQuota,
+  pruneRuntimeClass,
+} from './prune/admission.js';
 import { nameOf, placeOf } from './prune/common.js';
 import { pruneDeviceClass, pruneDeviceTaintRule, pruneResourceClaim, pruneResourceSlice } from './prune/devices.js';
 import { pruneEvent, ROUTINE_REASONS } from './prune/event.js';
@@ -19,7 +25,14 @@ import {
   pruneStorageClass,
   pruneVolume,
 } from './prune/storage.js';
-import { pruneCronJob, pruneDaemonSet, pruneJob, pruneNamespace, pruneReplicated } from './prune/workload.js';
+import {
+  pruneCronJob,
+  pruneDaemonSet,
+  pruneJob,
+  pruneNamespace,
+  prunePodAutoscaler,
+  pruneReplicated,
+} from './prune/workload.js';
 
 export interface KindInfo {
   apiVersion: string;
@@ -92,6 +105,11 @@ export const KINDS: Record<Kind, KindInfo> = {
   Job: kind('batch/v1/jobs', 'namespaced', (c) => c.workloads.Job, pruneJob),
   CronJob: { ...kind('batch/v1/cronjobs', 'namespaced', (c) => c.workloads.CronJob, pruneCronJob), isOptional: true },
   LimitRange: { ...kind('v1/limitranges', 'namespaced', (c) => c.limitRanges, pruneLimitRange), isOptional: true },
+  ResourceQuota: { ...kind('v1/resourcequotas', 'namespaced', (c) => c.quotas, pruneResourceQuota), isOptional: true },
+  HorizontalPodAutoscaler: {
+    ...kind('autoscaling/v2/horizontalpodautoscalers', 'namespaced', (c) => c.podAutoscalers, prunePodAutoscaler),
+    isOptional: true,
+  },
   RuntimeClass: {
     ...kind('node.k8s.io/v1/runtimeclasses', 'cluster', (c) => c.runtimeClasses, pruneRuntimeClass),
     isOptional: true,
@@ -161,6 +179,15 @@ export const ALL_KINDS = Object.keys(KINDS) as Kind[];
 export const groupOf = (kindName: Kind): string => KINDS[kindName].apiVersion.split('/').at(-2) ?? '';
 
 export const isKind = (name: unknown): name is Kind => ALL_KINDS.includes(name as Kind);
+
+/** The kind of an object in a file, if it is one that Unpend reads. Other APIs reuse names such as Job and Node. */
+export function kindOf({ kind, apiVersion }: KubernetesObject): Kind | undefined {
+  const group =
+    String(apiVersion ?? '')
+      .split('/')
+      .at(-2) ?? '';
+  return isKind(kind) && ['', groupOf(kind), 'events.k8s.io'].includes(group) ? kind : undefined;
+}
 
 export const objectKey = (kindName: Kind, { metadata }: KubernetesObject): string =>
   KINDS[kindName].namespaced ? keyOf(placeOf(metadata)) : nameOf(metadata);

@@ -1,10 +1,9 @@
 import type { Cluster } from './cluster.js';
 import type { Node } from './model/node.js';
 import { taintOwner } from './owned-keys.js';
-import { managedPool } from './pools.js';
+import { poolNameOf } from './pools.js';
 
 const OPENSHIFT = 'machineconfiguration.openshift.io';
-const POOL_KEY = /(^|\/)((node-?)?pool|node-?group)$/;
 
 /** On a node. The value `pool` marks its whole pool. */
 export const MAINTENANCE_ANNOTATION = 'unpend.dev/maintenance';
@@ -30,20 +29,15 @@ export function maintenanceMarker(node: Node): string | undefined {
   return cordon && [...labels.keys()].find((key) => key.startsWith('plan.upgrade.cattle.io/'));
 }
 
-/** Tells pools apart: a provider's, or else one that is only a label such as `pool=web`. */
-function poolIdOf(node: Node): string | undefined {
-  const pool = managedPool(node);
-  return pool ? `${pool.owner} ${pool.name}` : [...node.labels].find(([key]) => POOL_KEY.test(key))?.join('=');
-}
-
 /** Returns what gives a node's marker, or its pool's. */
 export function markerFinder(cluster: Cluster): (node: Node) => string | undefined {
   const markedNodes = [...cluster.nodes.values()].filter(
     ({ annotations }) => annotations.get(MAINTENANCE_ANNOTATION)?.toLowerCase() === 'pool',
   );
-  const pools = new Set(markedNodes.flatMap((node) => poolIdOf(node) ?? []));
+  const pools = new Set(markedNodes.flatMap((node) => poolNameOf(node) ?? []));
   return (node) =>
-    maintenanceMarker(node) ?? (pools.size > 0 && pools.has(poolIdOf(node) ?? '') ? MAINTENANCE_ANNOTATION : undefined);
+    maintenanceMarker(node) ??
+    (pools.size > 0 && pools.has(poolNameOf(node) ?? '') ? MAINTENANCE_ANNOTATION : undefined);
 }
 
 /** A person's word, as opposed to a controller's. */

@@ -29,3 +29,16 @@ export function managedPool({ labels, annotations }: Node): Pool | undefined {
     ? { owner: `Cluster API ${annotations.get('cluster.x-k8s.io/owner-kind') ?? 'MachineSet'}`, name }
     : undefined;
 }
+
+const POOL_KEY = /(^|\/)((node-?)?pool|node-?group(-name)?)$/;
+
+/** A provider's pool, or else one that is only a label such as `pool=web`. */
+export function poolNameOf(node: Node): string | undefined {
+  const managed = managedPool(node);
+  if (managed) return managed.name;
+  for (const [key, value] of node.labels) if (POOL_KEY.test(key)) return value;
+  return undefined;
+}
+
+export const zoneOf = ({ labels }: Node): string | undefined =>
+  labels.get('topology.kubernetes.io/zone') ?? labels.get('failure-domain.beta.kubernetes.io/zone');

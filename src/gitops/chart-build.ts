@@ -5,7 +5,7 @@ import { markedManager } from '../cluster/prune/manager.js';
 import { groupBy, sortBy } from '../common/collections.js';
 import { editableText, orRefusal, type Attempt, type Build, type GitOps, type ProveOwner } from './build.js';
 import { candidateKeys, keysMarkedIn, markedValues, settingPathOf } from './chart-keys.js';
-import { indexedPath, valueIn, withValue } from './compare.js';
+import { indexedPath, valueIn, withValue } from '../cluster/compare.js';
 import { asYaml, mapIn, objectsIn } from './manifests.js';
 import { Refusal } from './refusal.js';
 import type { RenderJob } from './render/renderer.js';

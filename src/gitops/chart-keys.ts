@@ -1,6 +1,6 @@
 import { groupBy, sortBy } from '../common/collections.js';
 import { isRecord } from '../common/json.js';
-import { withValue } from './compare.js';
+import { withValue } from '../cluster/compare.js';
 import { mapIn } from './manifests.js';
 import { folderOf, isUnder, pathIn, type Files } from './tree.js';
 

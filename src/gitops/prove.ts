@@ -20,7 +20,7 @@ import {
   type GitOps,
   type ProveOwner,
 } from './build.js';
-import { byIdentity, differences, indexedPath, valueIn, withEdit, withValue } from './compare.js';
+import { byIdentity, differences, indexedPath, valueIn, withEdit, withValue } from '../cluster/compare.js';
 import { helmReleaseBuild, kustomizationBuild } from './flux.js';
 import { isTarget } from './manifests.js';
 import { Refusal } from './refusal.js';

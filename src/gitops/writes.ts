@@ -1,6 +1,6 @@
 import { unique } from '../common/collections.js';
 import { isRecord, isSameJson } from '../common/json.js';
-import { valueIn } from './compare.js';
+import { valueIn } from '../cluster/compare.js';
 import type { YamlWrite } from './yaml-edit.js';
 
 /** One field of an object, as its source renders it now and as it should. */

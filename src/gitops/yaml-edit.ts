@@ -13,7 +13,7 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from 'yaml';
-import { valueIn, withValue } from './compare.js';
+import { valueIn, withValue } from '../cluster/compare.js';
 import { parseDocuments, valuesIn } from './manifests.js';
 import { Refusal } from './refusal.js';
 

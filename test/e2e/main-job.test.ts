@@ -13,7 +13,9 @@ describeWithServers('from question to bound pod', (servers) => {
     await lab.start();
     const thread = await lab.ask('mongo-express');
 
-    expect(textOf(thread.head)).toMatch(/mongo-express.*Pending[^]*node-role.kubernetes.io\/master[^]*1 of 1 pod.*lab/);
+    expect(textOf(thread.head)).toMatch(
+      /mongo-express.*Pending[^]*node-role.kubernetes.io\/master[^]*0 of 1 replica serving.*lab/,
+    );
     expect(thread.text).toMatch(/high risk[^]*mongodb-deployment.*nginx-deployment/);
     expect(thread.text).not.toMatch(/tolerations|The scheduler says/);
     await thread.expand();
@@ -56,7 +58,7 @@ describeWithServers('from question to bound pod', (servers) => {
     await lab.start(ALERTING);
     await lab.given('cordoned', 3);
     const thread = await lab.threadAt(CHANNELS.alerts, 0);
-    expect(textOf(thread.head)).toMatch(/api[^]*worker-1` is cordoned[^]*3 of 3 pods/);
+    expect(textOf(thread.head)).toMatch(/api[^]*worker-1` is cordoned[^]*0 of 3 replicas serving/);
 
     await thread.click('approve');
     await thread.says('All 3 pods were scheduled on `worker-1`');

@@ -100,8 +100,10 @@ describeWithServers('Helm on an untrusted chart', (servers) => {
   });
 
   (process.platform === 'linux' ? test : test.skip)('stops a template that takes too much memory', async () => {
-    const greedy = template('size: {{ repeat 800000000 "x" | len }}');
-    expect(await outcome(renderer.render(greedy))).toBe('too-slow shop');
+    const atOnce = 'size: {{ repeat 3000000000 "x" | len }}';
+    const byDegrees = '{{ $all := list }}{{ range until 12 }}{{ $all = append $all (repeat 100000000 "x") }}{{ end }}';
+    for (const greedy of [atOnce, byDegrees])
+      expect(await outcome(renderer.render(template(greedy)))).toBe('too-slow shop');
   });
 
   test('`unpend render` gives the same renders and refusals over HTTP', async () => {

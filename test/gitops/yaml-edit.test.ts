@@ -3,22 +3,57 @@ import { shortDiffOf } from '../../src/gitops/diff.js';
 import { editYaml } from '../../src/gitops/yaml-edit.js';
 
 const edited = (text: string, path: string, value: unknown, document = 0) =>
-  editYaml(text, document, [{ path: path.split('/').map((key) => (/^\d$/.test(key) ? Number(key) : key)), value }], 'file');
+  editYaml(
+    text,
+    document,
+    [{ path: path.split('/').map((key) => (/^\d$/.test(key) ? Number(key) : key)), value }],
+    'file',
+  );
 const T = { key: 'gpu', operator: 'Exists' };
 
 const CASES: [string, string, string, unknown, string][] = [
   ['a scalar keeps its comment', 'a:\n  b: old # why\n  c: 1\n', 'a/b', 'new', 'a:\n  b: new # why\n  c: 1\n'],
-  ['and its quotes', "a: 'old'\nb: \"old\"\n", 'b', 'new', "a: 'old'\nb: \"new\"\n"],
+  ['and its quotes', 'a: \'old\'\nb: "old"\n', 'b', 'new', 'a: \'old\'\nb: "new"\n'],
   ['a word that reads as true is quoted', 'a: x\n', 'a', 'yes', 'a: "yes"\n'],
-  ['a key follows its siblings, before the next comment', 'a:\n  b: 1 # one\n\n# next\nc: 2\n', 'a/d', 'x', 'a:\n  b: 1 # one\n  d: x\n\n# next\nc: 2\n'],
+  [
+    'a key follows its siblings, before the next comment',
+    'a:\n  b: 1 # one\n\n# next\nc: 2\n',
+    'a/d',
+    'x',
+    'a:\n  b: 1 # one\n  d: x\n\n# next\nc: 2\n',
+  ],
   ['missing parents keep the indentation', 'a:\n    b: 1\n', 'c/d/e', 1, 'a:\n    b: 1\nc:\n    d:\n        e: 1\n'],
-  ['an empty list becomes a block', 'a:\n  t: [] # none\n  z: 1\n', 'a/t', [T], 'a:\n  t: # none\n    - key: gpu\n      operator: Exists\n  z: 1\n'],
+  [
+    'an empty list becomes a block',
+    'a:\n  t: [] # none\n  z: 1\n',
+    'a/t',
+    [T],
+    'a:\n  t: # none\n    - key: gpu\n      operator: Exists\n  z: 1\n',
+  ],
   ['so does an empty map', 'm: {}\n', 'm/k', 'v', 'm:\n  k: v\n'],
   ['and a key with nothing under it', 'a:\n  # b: 1\nz: 1\n', 'a/k', 'v', 'a:\n  k: v\n  # b: 1\nz: 1\n'],
-  ['an item joins a list that is not indented', 't:\n- key: a # first\nz: 1\n', 't/1', T, 't:\n- key: a # first\n- key: gpu\n  operator: Exists\nz: 1\n'],
-  ['a key joins a map in a list', 'c:\n  - name: a\n  - name: b\n', 'c/0/r', { x: 1 }, 'c:\n  - name: a\n    r:\n      x: 1\n  - name: b\n'],
+  [
+    'an item joins a list that is not indented',
+    't:\n- key: a # first\nz: 1\n',
+    't/1',
+    T,
+    't:\n- key: a # first\n- key: gpu\n  operator: Exists\nz: 1\n',
+  ],
+  [
+    'a key joins a map in a list',
+    'c:\n  - name: a\n  - name: b\n',
+    'c/0/r',
+    { x: 1 },
+    'c:\n  - name: a\n    r:\n      x: 1\n  - name: b\n',
+  ],
   ['a key follows a block scalar', 'a:\n  s: |\n    text\nz: 1\n', 'a/k', 'v', 'a:\n  s: |\n    text\n  k: v\nz: 1\n'],
-  ['a block scalar changes in one line', 's: |\n    a: 1\n\n    b: 2\nz: 1\n', 's', 'a: 1\n\nb: 3\n', 's: |\n    a: 1\n\n    b: 3\nz: 1\n'],
+  [
+    'a block scalar changes in one line',
+    's: |\n    a: 1\n\n    b: 2\nz: 1\n',
+    's',
+    'a: 1\n\nb: 3\n',
+    's: |\n    a: 1\n\n    b: 3\nz: 1\n',
+  ],
   ['a flow map gains a key', 'a: { b: 1 } # c\n', 'a/d', 'x,z', 'a: { b: 1, d: "x,z" } # c\n'],
   ['a flow list gains an item', 't: [{key: a}]\n', 't/1', T, 't: [{key: a}, {key: gpu, operator: Exists}]\n'],
   ['a flow map loses its last key', 'a: {b: 1, c: 2}\n', 'a/c', undefined, 'a: {b: 1}\n'],

@@ -114,7 +114,7 @@ describe('advice that can work', () => {
 
   test('so does one that stops the container from starting', () => {
     expect(firstAdvice([node('a'), ...app({ ...limited({ memory: '512m' }), nodeName: 'a' }, HELM)]).yaml).toBe(
-      'containers:\n  - name: main\n    resources:\n      limits:\n        memory: 512Mi',
+      'containers:\n- name: main\n  resources:\n    limits:\n      memory: 512Mi',
     );
   });
 

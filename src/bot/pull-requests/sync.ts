@@ -6,7 +6,7 @@ import { isOutdated, podsOf } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import { isSameJson } from '../../common/json.js';
 import { findStuck, hasError, podCounts } from '../../diagnosis/stuck.js';
-import { differences, indexedPath, valueIn } from '../../gitops/compare.js';
+import { differences, indexedPath, valueIn } from '../../cluster/compare.js';
 import type { GitOffer, OpenedPullRequest, PodCounts } from '../../store/pull-request.js';
 import type { Bot } from '../bot.js';
 

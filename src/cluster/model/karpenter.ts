@@ -1,10 +1,14 @@
 import type { Resources } from '../quantity.js';
 import type { Taint } from './node.js';
+import type { Manager } from './pod.js';
 import type { Requirement } from './selectors.js';
 
 export interface NodePool {
   name: string;
   limits: Resources;
+  /** The same, as they are written. */
+  writtenLimits: Record<string, string>;
+  manager?: Manager;
   /** The capacity of its nodes, launching ones included, which is what the limits apply to. */
   used: Resources;
   /** What its nodes may be labelled with. */

@@ -17,6 +17,8 @@ export interface Node {
   /** Present while the node is cordoned. */
   cordon?: { at?: number; by?: string };
   allocatable: Resources;
+  /** The whole machine, which is what an autoscaler's limits count. */
+  capacity: Resources;
   /** Conditions that are in a bad state, such as `Ready=False` or `DiskPressure=True`. */
   badConditions: readonly string[];
   /** Extended resources of which the node has more than it offers, so that some are unhealthy. */

@@ -91,6 +91,12 @@ export interface SpecSource extends Pick<
   pullSecrets: string[];
   volumeImages?: string[];
   disks: InlineDisk[];
+  /** It keeps files on its node: in an `emptyDir`, which goes with the pod, or else in a `hostPath`. */
+  localData?: 'emptyDir' | 'hostPath';
+  claimsDevices?: true;
+  /** A quota's scopes tell pods apart by `activeDeadlineSeconds`. */
+  hasDeadline?: true;
+  hostNetwork?: true;
 }
 
 /** Shared between replicas, so never mutated. */
@@ -165,6 +171,8 @@ export interface Pod extends Namespaced {
   deleting: boolean;
   /** It runs, and its kubelet does not call it unready. */
   isReady?: boolean;
+  /** An annotation asks autoscalers not to move it. */
+  isMarkedToStay?: true;
   trouble?: PodTrouble;
   /** Its workload would make it now, in place of the pod whose name it has. */
   isImagined?: true;

@@ -1,5 +1,6 @@
 import type { Manager, Namespaced, Owner, PodSpec, Toleration } from './pod.js';
 import type { Labels } from './selectors.js';
+import type { Claim } from './storage.js';
 
 /** What a person asks about: the top owner of some pods, or a pod that has none. */
 export interface Subject extends Namespaced {
@@ -19,6 +20,18 @@ export interface Rollout {
   isOrdered: boolean;
 }
 
+export interface PodTemplate {
+  labels: Labels;
+  spec: PodSpec;
+  optedOut: boolean;
+  /** The claims that all of its pods share. */
+  claimNames: readonly string[];
+  /** Those of which each pod gets one to itself: a StatefulSet's, and ephemeral volumes. */
+  claimTemplates: readonly (Claim & { ephemeral: boolean })[];
+  /** Set if its pods skip the scheduler. */
+  nodeName?: string;
+}
+
 export interface Workload extends Subject {
   uid: string;
   owner?: Owner;
@@ -32,12 +45,20 @@ export interface Workload extends Subject {
   createFailure?: { message: string; at?: number };
   /** For a suspended Job, which Kueue may hold. `localQueue` is empty if it names none. */
   queued?: { localQueue: string; pods: number };
-  template?: { labels: Labels; spec: PodSpec; optedOut: boolean };
+  template?: PodTemplate;
   rollout?: Rollout;
   /** Of its template, as its controller last saw that. */
   revision?: string;
   /** It has been edited, and its controller has yet to see that. */
   isUnobserved?: boolean;
+  /** It is as a manifest has it, which has not been applied. */
+  isDraft?: boolean;
+}
+
+export interface PodAutoscaler extends Namespaced {
+  target: Subject;
+  min: number;
+  max: number;
 }
 
 export const CHANNEL_ANNOTATION = 'unpend.dev/channel';

@@ -2,6 +2,7 @@ import type { KubernetesObject, V1Condition, V1NodeSelectorRequirement, V1Taint 
 import type { NodeClaim, NodePool, Stage } from '../model/karpenter.js';
 import { parseResources } from '../quantity.js';
 import { equalities, messageOf, nameOf, timeOf, toRequirements } from './common.js';
+import { markedManager } from './manager.js';
 
 interface RawNodePool extends KubernetesObject {
   spec?: {
@@ -51,6 +52,8 @@ export function pruneNodePool(raw: RawNodePool): NodePool {
   return {
     name,
     limits: parseResources(spec?.limits),
+    writtenLimits: spec?.limits ?? {},
+    manager: markedManager('NodePool', metadata),
     used: parseResources(status?.resources),
     requirements: [
       ...equalities({ ...spec?.template?.metadata?.labels, 'karpenter.sh/nodepool': name }),

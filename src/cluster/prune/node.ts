@@ -64,6 +64,7 @@ export function pruneNode(raw: V1Node): Node {
       })) ?? NONE,
     cordon: spec?.unschedulable ? cordonOf(raw) : undefined,
     allocatable: sharedResources(status?.allocatable ?? status?.capacity ?? {}),
+    capacity: sharedResources(status?.capacity ?? status?.allocatable ?? {}),
     badConditions:
       status?.conditions?.filter(isBad).map((condition) => `${condition.type}=${condition.status}`) ?? NONE,
     failedDevices: failedDevicesOf(status),

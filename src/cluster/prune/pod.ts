@@ -85,6 +85,11 @@ function claimsOf({ spec }: V1Pod, podName: string): readonly ClaimUse[] {
 const isCrashing = ({ state }: V1ContainerStatus): boolean =>
   state?.waiting?.reason === 'CrashLoopBackOff' || Boolean(state?.terminated?.exitCode);
 
+const isMarkedToStay = ({ annotations: marks }: V1Pod['metadata'] = {}): boolean =>
+  marks?.['cluster-autoscaler.kubernetes.io/safe-to-evict'] === 'false' ||
+  (marks?.['karpenter.sh/do-not-disrupt'] ?? marks?.['karpenter.sh/do-not-evict'] ?? 'false') !== 'false' ||
+  marks?.['descheduler.alpha.kubernetes.io/prefer-no-eviction'] !== undefined;
+
 export function prunePod(raw: V1Pod): Pod {
   const { metadata, status } = raw;
   const { namespace, name } = placeOf(metadata);
@@ -105,5 +110,6 @@ export function prunePod(raw: V1Pod): Pod {
     deleting: Boolean(metadata?.deletionTimestamp),
     isReady: phase === 'Running' && !status?.conditions?.some((one) => one.type === 'Ready' && one.status !== 'True'),
     trouble: troubled ? troubleOf(raw) : undefined,
+    ...(isMarkedToStay(metadata) && { isMarkedToStay: true }),
   };
 }

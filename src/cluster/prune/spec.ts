@@ -1,12 +1,17 @@
 import type { V1Affinity, V1Container, V1ContainerStatus, V1PodSpec, V1PodStatus } from '@kubernetes/client-node';
 import { diskOf } from '../disks.js';
-import type { ContainerSource, PodSpec } from '../model/pod.js';
+import type { ContainerSource, PodSpec, SpecSource } from '../model/pod.js';
 import { deriveSpec } from '../pod-spec.js';
 import { shared } from './common.js';
 
 const sharedSpec = shared(deriveSpec);
 
-function pruneContainer(container: V1Container, role: ContainerSource['role'], status?: V1PodStatus): ContainerSource {
+function pruneContainer(
+  container: V1Container,
+  role: ContainerSource['role'],
+  { hostNetwork }: V1PodSpec,
+  status?: V1PodStatus,
+): ContainerSource {
   const statuses = role === 'app' ? status?.containerStatuses : status?.initContainerStatuses;
   const own = role === 'init' ? undefined : statuses?.find(({ name }) => name === container.name);
   const { requests, limits } = container.resources ?? {};
@@ -17,9 +22,11 @@ function pruneContainer(container: V1Container, role: ContainerSource['role'], s
     requests,
     limits,
     granted: own?.resources ? [own.resources.requests ?? {}, own.allocatedResources ?? {}] : undefined,
-    hostPorts: (container.ports ?? []).flatMap(({ hostIP, protocol, hostPort }) =>
-      hostPort ? [{ ip: hostIP || '0.0.0.0', protocol: protocol ?? 'TCP', port: Number(hostPort) }] : [],
-    ),
+    hostPorts: (container.ports ?? []).flatMap(({ hostIP, protocol, hostPort, containerPort }) => {
+      // The API server fills this in for a pod, but not for a template.
+      const port = hostPort || (hostNetwork && containerPort);
+      return port ? [{ ip: hostIP || '0.0.0.0', protocol: protocol ?? 'TCP', port: Number(port) }] : [];
+    }),
   };
 }
 
@@ -35,6 +42,11 @@ function withoutPin({ affinity, nodeName }: V1PodSpec): V1Affinity | undefined {
   return nodeName && isPin ? { ...affinity, nodeAffinity: undefined } : affinity;
 }
 
+function localDataOf({ volumes }: V1PodSpec): SpecSource['localData'] {
+  if (volumes?.some(({ emptyDir }) => emptyDir && emptyDir.medium !== 'Memory')) return 'emptyDir';
+  return volumes?.some(({ hostPath }) => hostPath) ? 'hostPath' : undefined;
+}
+
 /** Picks fields by name, so env values, commands and arguments are never held. */
 export function pruneSpec(namespace: string, spec: V1PodSpec | undefined, status?: V1PodStatus): PodSpec {
   if (!Array.isArray(spec?.containers)) throw new Error('spec.containers is missing');
@@ -42,9 +54,9 @@ export function pruneSpec(namespace: string, spec: V1PodSpec | undefined, status
     namespace,
     containers: [
       ...(spec.initContainers ?? []).map((container) =>
-        pruneContainer(container, container.restartPolicy === 'Always' ? 'sidecar' : 'init', status),
+        pruneContainer(container, container.restartPolicy === 'Always' ? 'sidecar' : 'init', spec, status),
       ),
-      ...spec.containers.map((container) => pruneContainer(container, 'app', status)),
+      ...spec.containers.map((container) => pruneContainer(container, 'app', spec, status)),
     ],
     podRequests: spec.resources?.requests,
     podGranted: spec.resources?.requests && grantedToPod(status),
@@ -64,5 +76,9 @@ export function pruneSpec(namespace: string, spec: V1PodSpec | undefined, status
     pullSecrets: (spec.imagePullSecrets ?? []).flatMap(({ name }) => name ?? []),
     volumeImages: spec.volumes?.flatMap(({ image }) => image?.reference ?? []),
     disks: (spec.volumes ?? []).flatMap((volume) => diskOf(volume) ?? []),
+    localData: localDataOf(spec),
+    claimsDevices: Boolean(spec.resourceClaims?.length) || undefined,
+    hasDeadline: Boolean(spec.activeDeadlineSeconds) || undefined,
+    hostNetwork: spec.hostNetwork || undefined,
   });
 }

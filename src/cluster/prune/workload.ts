@@ -7,34 +7,69 @@ import type {
   V1Job,
   V1Namespace,
   V1ObjectMeta,
+  V1PersistentVolumeClaim,
   V1PodTemplateSpec,
   V1ReplicaSet,
   V1StatefulSet,
   V1StatefulSetSpec,
   V1StatefulSetStatus,
+  V2HorizontalPodAutoscaler,
 } from '@kubernetes/client-node';
 import { isRecord, parseIfJson } from '../../common/json.js';
 import {
   CHANNEL_ANNOTATION,
   MENTION_ANNOTATION,
   type Namespace,
+  type PodAutoscaler,
+  type PodTemplate,
   type Rollout,
   type Workload,
 } from '../model/workload.js';
 import { isOptedOut, messageOf, nameOf, ownerOf, placeOf, shared, sharedLabels, timeOf, toLabels } from './common.js';
 import { markedManager } from './manager.js';
 import { pruneSpec } from './spec.js';
+import { pruneClaim } from './storage.js';
 
 type Progress = Pick<
   Workload,
   'desired' | 'existing' | 'ready' | 'createFailure' | 'queued' | 'rollout' | 'revision' | 'isUnobserved'
 >;
 
+export function pruneTemplate(
+  metadata: V1ObjectMeta | undefined,
+  template: V1PodTemplateSpec,
+  claims: readonly V1PersistentVolumeClaim[] = [],
+): PodTemplate {
+  const { namespace } = placeOf(metadata);
+  // A StatefulSet's claim takes the place of a volume of the same name.
+  const volumes = (template.spec?.volumes ?? []).filter(
+    ({ name }) => !claims.some((one) => one.metadata?.name === name),
+  );
+  const claimTemplate = (claim: V1PersistentVolumeClaim, name: string | undefined, ephemeral: boolean) => ({
+    ...pruneClaim({ metadata: { ...claim.metadata, namespace, name }, spec: claim.spec }),
+    ephemeral,
+  });
+  return {
+    labels: sharedLabels(template.metadata?.labels ?? {}),
+    spec: pruneSpec(namespace, template.spec),
+    optedOut: isOptedOut(template.metadata) || isOptedOut(metadata),
+    claimNames: volumes.flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? []),
+    claimTemplates: [
+      ...claims.map((claim) => claimTemplate(claim, claim.metadata?.name, false)),
+      ...volumes.flatMap(({ name, ephemeral }) =>
+        ephemeral?.volumeClaimTemplate ? claimTemplate(ephemeral.volumeClaimTemplate, name, true) : [],
+      ),
+    ],
+    nodeName: template.spec?.nodeName || undefined,
+  };
+}
+
 function workload(
   kind: string,
   metadata: V1ObjectMeta | undefined,
   template: V1PodTemplateSpec | undefined,
   progress: Progress,
+  claims?: readonly V1PersistentVolumeClaim[],
 ): Workload {
   const { namespace, name } = placeOf(metadata);
   return {
@@ -45,11 +80,7 @@ function workload(
     owner: ownerOf(metadata),
     manager: ownerOf(metadata) ? undefined : markedManager(kind, metadata),
     createdAt: timeOf(metadata?.creationTimestamp) ?? 0,
-    template: template && {
-      labels: sharedLabels(template.metadata?.labels ?? {}),
-      spec: pruneSpec(namespace, template.spec),
-      optedOut: isOptedOut(template.metadata) || isOptedOut(metadata),
-    },
+    template: template && pruneTemplate(metadata, template, claims),
     ...progress,
   };
 }
@@ -78,7 +109,7 @@ export const pruneReplicated =
     );
     // A Deployment keeps many old ReplicaSets, and its own template is the one that advice edits.
     const template = kind === 'ReplicaSet' && ownerOf(metadata) ? undefined : spec?.template;
-    return workload(kind, metadata, template, {
+    const progress = {
       desired: spec?.replicas ?? 1,
       existing: status?.replicas ?? 0,
       ready: status?.readyReplicas,
@@ -88,7 +119,8 @@ export const pruneReplicated =
         metadata?.annotations?.['deployment.kubernetes.io/revision'],
       isUnobserved: isUnobserved(metadata, status?.observedGeneration),
       createFailure: failure && { message: messageOf(failure.message) ?? '', at: timeOf(failure.lastTransitionTime) },
-    });
+    };
+    return workload(kind, metadata, template, progress, (spec as V1StatefulSetSpec | undefined)?.volumeClaimTemplates);
   };
 
 export const pruneDaemonSet = ({ metadata, spec, status }: V1DaemonSet): Workload =>
@@ -120,6 +152,12 @@ export function pruneJob({ metadata, spec, status }: V1Job): Workload {
 /** Its Jobs say what is wanted; it is read for its template and its manager. */
 export const pruneCronJob = ({ metadata, spec }: V1CronJob): Workload =>
   workload('CronJob', metadata, spec?.jobTemplate.spec?.template, { desired: 0, existing: 0 });
+
+export function prunePodAutoscaler({ metadata, spec }: V2HorizontalPodAutoscaler): PodAutoscaler {
+  const place = placeOf(metadata);
+  const { kind = '', name = '' } = spec?.scaleTargetRef ?? {};
+  return { ...place, target: { ...place, kind, name }, min: spec?.minReplicas ?? 1, max: spec?.maxReplicas ?? 1 };
+}
 
 const SELECTOR_ANNOTATIONS = ['scheduler.alpha.kubernetes.io/node-selector', 'openshift.io/node-selector'];
 

@@ -18,13 +18,15 @@ interface Command {
 }
 
 const NOT_FOUND = 127;
+const RESERVED_KIB = 2 * 1024 ** 2;
 
 /**
- * Node cannot limit a child, so a shell does. The limit is on data, since Go reserves far more addresses than it uses.
- * That on CPU ends a tool that outlives this process. Without PATH, kustomize finds no `git`.
+ * Node cannot limit a child, so a shell does. Go reserves far more addresses than it uses, so the close limit is on
+ * data. Linux lets one allocation past that, and the limit on addresses bounds it. The limit on CPU ends a tool that
+ * outlives this process. Without PATH, kustomize finds no `git`.
  */
 const LIMITED = `tool=$(command -v "$0") || exit ${NOT_FOUND}
-ulimit -c 0; ulimit -d "$1"; ulimit -t "$2"; shift 2; unset PATH; exec "$tool" "$@"`;
+ulimit -c 0; ulimit -d "$1"; ulimit -v $(($1 + ${RESERVED_KIB})); ulimit -t "$2"; shift 2; unset PATH; exec "$tool" "$@"`;
 
 /** As for Argo CD, a comma belongs to the value, unless that is a list in braces. */
 const escaped = (value: string): string => (/^\{.*\}$/s.test(value) ? value : value.replaceAll(/(?<!\\),/g, '\\,'));

@@ -1,6 +1,6 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
-import { keyOf } from '../cluster/model/pod.js';
-import { parseMilli } from '../cluster/quantity.js';
+import { keyOf } from './model/pod.js';
+import { parseMilli } from './quantity.js';
 import { isRecord, isSameJson } from '../common/json.js';
 
 /** The API server drops what is empty, zero or false. */
