@@ -4,6 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { redact, secretsIn } from '../config/secrets.js';
 import { LANGUAGE_CHOICES, languageNamed, type Language } from '../i18n/language.js';
+import type { CheckOptions } from './check/check.js';
 import type { ExplainOptions } from './explain/explain.js';
 import { printable } from './terminal.js';
 import { UsageError } from './usage-error.js';
@@ -57,30 +58,46 @@ program
   .argument('<cluster>', 'its UNPEND_CLUSTER_NAME')
   .action(async (name: string) => console.log(printable(await (await import('./forget.js')).forget(name, env))));
 
-program
-  .command('explain', { isDefault: isKubectlPlugin })
+/** A command that reads a cluster and prints an answer. */
+const question = (name: string, formats: string[]): Command =>
+  program
+    .command(name, { isDefault: isKubectlPlugin && name === 'explain' })
+    .addOption(
+      new Option('--lang <language>', LANGUAGE_CHOICES)
+        .argParser(parseLanguage)
+        .default(languageNamed(env['UNPEND_LANGUAGE']) ?? 'en'),
+    )
+    .addOption(new Option('-o, --output <format>', 'the output format').choices(formats).default('text'))
+    .option('--kubeconfig <file>', 'as for kubectl')
+    .option('--context <name>', 'as for kubectl');
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+question('explain', ['text', 'json'])
   .description('explain Pending pods in the terminal; changes nothing')
   .argument('[target]', 'a pod, a workload, KIND/NAME, NAMESPACE/NAME or the beginning of a name')
   .option('-n, --namespace <namespace>', 'look only in this namespace')
   .addOption(new Option('-A, --all-namespaces', 'look in every namespace').conflicts('namespace'))
-  .option(
-    '-f, --filename <file>',
-    'read kubectl output from a file, or - for standard input; may be repeated',
-    (file, files?: string[]) => [...(files ?? []), file],
-  )
-  .addOption(
-    new Option('--lang <language>', LANGUAGE_CHOICES)
-      .argParser(parseLanguage)
-      .default(languageNamed(env['UNPEND_LANGUAGE']) ?? 'en'),
-  )
-  .addOption(new Option('-o, --output <format>', 'the output format').choices(['text', 'json']).default('text'))
-  .option('--kubeconfig <file>', 'as for kubectl')
-  .option('--context <name>', 'as for kubectl')
+  .option('-f, --filename <file>', 'read kubectl output from a file, or - for standard input; may be repeated', collect)
   .option('--repo <dir>', "prove each change against this checkout of the workload's source, and print the patch")
   .action(async (target: string | undefined, options: ExplainOptions) => {
     await pipeline(await (await import('./explain/explain.js')).explain(target, options, env, hasColour), stdout, {
       end: false,
     });
+  });
+
+question('check', ['text', 'json', 'markdown'])
+  .description('say whether a deploy would fit, or a drain would go through; changes nothing, and exits 3 if not')
+  .option('-f, --filename <file>', 'a manifest to apply, or - for standard input; may be repeated', collect)
+  .option('--drain <name>', 'a node, a pool or a zone to drain; may be repeated', collect)
+  .addOption(new Option('--one-at-a-time', 'return each node to use before the next is drained').conflicts('filename'))
+  .option('-n, --namespace <namespace>', 'for objects that name none')
+  .option('--dump <file>', 'read the cluster from kubectl output; may be repeated', collect)
+  .option('--strict', 'also exit 3 if unsure')
+  .action(async (options: CheckOptions) => {
+    const { output, exitCode } = await (await import('./check/check.js')).check(options, env, hasColour);
+    console.log(output);
+    process.exitCode = exitCode;
   });
 
 function exitCodeFor(error: unknown): number {

@@ -2,9 +2,11 @@ import { styleText } from 'node:util';
 import stringWidth from 'string-width';
 import { plainText, type Text } from '../i18n/text.js';
 import type { Translator } from '../i18n/translator.js';
+import type { Page } from '../report/page.js';
 import { remediesIn, type Block, type Report } from '../report/report-shape.js';
 
 const WIDEST_LABEL = 40;
+const MARK_COLOURS = { good: 'green', bad: 'red', unsure: 'yellow', plain: 'cyan' } as const;
 
 /** Control characters in the cluster's text must not move the cursor or retitle the window. */
 export const printable = (text: string): string => text.replace(/[^\P{C}\n\t]/gu, '�');
@@ -27,6 +29,14 @@ export class Terminal {
 
   blocks(blocks: readonly Block[]): string[] {
     return blocks.flatMap((block) => this.block(block));
+  }
+
+  page({ mark, title, headline, parts }: Page): string {
+    return [
+      `${this.style(MARK_COLOURS[mark], '●')} ${this.style('bold', printable(plainText(title)))}`,
+      this.text(headline),
+      ...parts.flatMap((part) => ['', this.style('bold', this.text(part.title)), ...this.blocks(part.blocks)]),
+    ].join('\n');
   }
 
   /** `endings` are more lines for each remedy, printed as they are. */

@@ -40,3 +40,13 @@ export function deriveSpec(source: SpecSource): PodSpec {
       NONE,
   };
 }
+
+/** The node for which a DaemonSet made a pod that still waits. */
+export const pinnedNodeOf = ({ nodeAffinity }: PodSpec): string | undefined => nodeAffinity?.[0]?.fields[0]?.values[0];
+
+/** As a DaemonSet's controller writes it. */
+export function pinnedTo({ source }: PodSpec, node: string): PodSpec {
+  const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [node] }] }];
+  const nodeAffinity = { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } };
+  return deriveSpec({ ...source, affinity: { ...source.affinity, nodeAffinity } });
+}

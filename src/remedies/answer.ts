@@ -142,7 +142,8 @@ export function answerFor(diagnosis: Diagnosis, stuck: Stuck, cluster: Cluster, 
     return answer(prove([adviceOnCorrected(workloadOf(cluster, stuck.subject)!, stuck)]));
   const own = prove(firstProposals(diagnosis, context));
   if (own[0]?.kind === 'wait') return answer(own);
-  const first = [...own, ...prove(revision ? [rollBack(revision, context)] : [])];
+  const isApplied = !workloadOf(cluster, stuck.subject)?.isDraft;
+  const first = [...own, ...prove(revision && isApplied ? [rollBack(revision, context)] : [])];
   // A nominated pod has its place, and a held one may be given other nodes when it is let in.
   if (!pod || !placement || pod.trouble?.nominatedNode || findings[0].kind === 'held') return answer(first);
   const { remedies, withheld } = remediesForBlocked(diagnosis, first, {

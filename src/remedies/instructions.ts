@@ -116,13 +116,14 @@ export function instructionsFor(change: Change, context: WorkloadContext): Advic
   } = context;
   const { subject, manager, isUnseen } = origin;
   const yaml = toYaml(manifestOf(change));
+  const workload = workloadOf(cluster, subject);
+  if (workload?.isDraft) return { says: [], yaml };
   if (manager) {
     // No patch: it would be reverted, or make the next upgrade fail with a conflict.
     const advice = atSource({ says: [], yaml }, context);
     // An answer about a pod of an earlier template ends with its deletion anyway.
     return pod?.isImagined ? advice : withDeletion(advice, context);
   }
-  const workload = workloadOf(cluster, subject);
   const command = patchCommand(change, context);
   const kind = { plain: subject.kind };
   const says = [

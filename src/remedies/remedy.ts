@@ -8,6 +8,14 @@ import type { Hazard, Risk } from './hazards.js';
 import type { Objection } from './objections.js';
 import type { RemedyKind } from './ranking.js';
 
+/** So many nodes like one that exists, in its pool and zone. */
+export interface NewNodes {
+  like: string;
+  count: number;
+  pool?: string;
+  zone?: string;
+}
+
 /** Something for a person to do. */
 export interface Advice {
   says: Phrase[];
@@ -17,6 +25,7 @@ export interface Advice {
   source?: GitSource;
   yaml?: string;
   command?: string;
+  addNodes?: NewNodes[];
   revealsTaints?: boolean;
 }
 

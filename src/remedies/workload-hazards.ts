@@ -59,7 +59,7 @@ export function isPatchable(
     origin: { subject, manager },
   } = context;
   const workload = workloadOf(cluster, subject);
-  if (!change || given || !outcome?.schedules || !workload?.rollout) return false;
+  if (!change || given || !outcome?.schedules || !workload?.rollout || workload.isDraft) return false;
   const action = workloadActionOf(change);
   const { maxUnavailable = Infinity } = (editOf(change, 'rollingUpdate')?.after ?? {}) as { maxUnavailable?: number };
   const conditions = {

@@ -9,7 +9,7 @@ import { selectsNode } from '../scheduler/filters/node-affinity.js';
 import { tolerates, untoleratedTaints } from '../scheduler/tolerations.js';
 
 /** The DaemonSet controller adds tolerations for the node controller's taints, a cordon's included. */
-function runsOn({ template }: Workload, node: Node): boolean {
+export function runsOn({ template }: Workload, node: Node): boolean {
   if (!template || !selectsNode(template.spec, node)) return false;
   return untoleratedTaints(template.spec.tolerations, node).every(
     ({ key }) => isConditionTaint(key) || key === CORDON_TAINT.key,

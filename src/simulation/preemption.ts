@@ -83,20 +83,31 @@ const MAY_CLEAR: readonly Blocker['cause'][] = [
 ];
 
 /** The ways in which a pod that fits nowhere could take others' place, in the scheduler's order of preference. */
-export function preemptionsFor(pod: Pod, snapshot: Snapshot): Preemption[] {
+export function preemptionsFor(
+  pod: Pod,
+  snapshot: Snapshot,
+  nodes: Iterable<Node> = snapshot.cluster.nodes.values(),
+  enough = MOST_CANDIDATES,
+): Preemption[] {
   if (pod.spec.source.preemptionPolicy === 'Never') return [];
   const scratch = snapshot.fork();
   const blockerOn = snapshot.blockerFinder(pod);
   const found: Preemption[] = [];
-  for (const node of snapshot.cluster.nodes.values()) {
+  for (const node of nodes) {
     const blocker = blockerOn(node);
     const isTooSmall = blocker?.cause === 'insufficient-resource' && blocker.requested > blocker.allocatable;
     const preemption = blocker && MAY_CLEAR.includes(blocker.cause) && !isTooSmall && preemptionOn(node, pod, scratch);
     if (preemption) found.push(preemption);
-    if (found.length >= MOST_CANDIDATES && found.some(({ violations }) => violations === 0)) break;
+    if (found.length >= enough && found.some(({ violations }) => violations === 0)) break;
   }
   return ranked(found, LEAST_HARM);
 }
+
+/** Those that are as good as the first. Start times are left out, since they are known only to the second. */
+export const equallyHarmless = (preemptions: readonly Preemption[]): Preemption[] =>
+  preemptions.filter((one) =>
+    Object.values(LEAST_HARM).every((rule) => rule === LEAST_HARM['youngestVictim'] || rule(one) === rule(preemptions[0]!)),
+  );
 
 /** Evicts the scheduler's choice of victims, and binds the pod in their place. */
 export function preempt(pod: Pod, snapshot: Snapshot): Preemption | undefined {

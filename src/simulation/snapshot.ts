@@ -5,6 +5,7 @@ import { ResourceClaimIndex } from '../cluster/device-index.js';
 import type { ResourceClaim } from '../cluster/model/devices.js';
 import type { Node } from '../cluster/model/node.js';
 import { keyOf, type Namespaced, type Pod } from '../cluster/model/pod.js';
+import type { Claim } from '../cluster/model/storage.js';
 import type { Subject, Workload } from '../cluster/model/workload.js';
 import { changedNode } from '../cluster/node-change.js';
 import { holdsNode, PodIndex } from '../cluster/pod-index.js';
@@ -86,6 +87,17 @@ export class Snapshot {
     if (csiNode) this.own('csiNodes').set(node.name, { ...csiNode, name: node.name });
     this.fitsByKey = undefined;
     return this;
+  }
+
+  /** With the pods that are on it. */
+  removeNode(name: string): void {
+    for (const pod of [...this.cluster.pods.on(name).pods]) this.evict(pod);
+    this.own('nodes').delete(name);
+    this.fitsByKey = undefined;
+  }
+
+  putClaim(claim: Claim): void {
+    this.own('claims').set(keyOf(claim), claim);
   }
 
   putWorkload(workload: Workload): this {

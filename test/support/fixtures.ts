@@ -63,3 +63,17 @@ export const stories = Object.entries<string>(load('stories')).map(([name, snaps
 /** Small pastes in the shapes that public reports have. `first` lists the acceptable first causes, model-labelled. */
 export const pastes: { id: string; text: string; first: string[]; mentions: string[]; forbids: string[] }[] =
   JSON.parse(read('pastes.json').toString());
+
+/** Deploys and drains, with what the controllers and the scheduler of Kubernetes 1.34 made of them. */
+export const forecasts: {
+  seed: number;
+  family: string;
+  dump: any;
+  manifest?: any;
+  drain?: string[];
+  wanted?: number;
+  scheduled?: number;
+  leftPending: string[];
+  budgetHolds: string[];
+  outcome: string;
+}[] = load('forecasts');

@@ -1,0 +1,59 @@
+import type { KubernetesObject, V1Pod, V1StatefulSet } from '@kubernetes/client-node';
+import type { KubeClient } from '../../cluster/api/client.js';
+import { hasStatus } from '../../cluster/api/errors.js';
+import { pathOf } from '../../cluster/api/paths.js';
+import { readObject } from '../../cluster/api/objects.js';
+import { pruneSpec } from '../../cluster/prune/spec.js';
+import { changesTemplate, TEMPLATE_PATHS, templateOf, type Draft } from '../../forecast/manifest.js';
+import type { Source } from '../explain/source.js';
+
+/** Refusals that stand whatever else the manifest brings. A quota's is worked out, since old pods may leave. */
+const DENIAL = /admission webhook .* denied|ValidatingAdmissionPolicy .* denied|violates PodSecurity|error looking up service account/s;
+
+
+async function liveObject({ from }: Source, kind: string, namespace: string, name: string): Promise<KubernetesObject | undefined> {
+  if ('request' in from) return readObject(from, { kind, namespace, name }).catch(() => undefined);
+  return from.find((one) => one.kind === kind && one.metadata?.name === name && one.metadata.namespace === namespace);
+}
+
+/** Asks the API server what it would make of one of the workload's pods. Nothing is stored. */
+async function dryRun(client: KubeClient, written: KubernetesObject, namespace: string, all: readonly KubernetesObject[]): Promise<Partial<Draft>> {
+  const { metadata, spec } = templateOf(written);
+  const claimed = ((written as V1StatefulSet).spec?.volumeClaimTemplates ?? []).map(({ metadata: claim }) => ({
+    name: claim?.name ?? '',
+    persistentVolumeClaim: { claimName: claim?.name ?? '' },
+  }));
+  const volumes = [...claimed, ...(spec!.volumes ?? []).filter(({ name }) => !claimed.some((one) => one.name === name))];
+  const { labels, annotations } = metadata ?? {};
+  const body = { apiVersion: 'v1', kind: 'Pod', metadata: { generateName: `${written.metadata?.name ?? 'pod'}-`, labels, annotations }, spec: { ...spec, volumes } };
+  try {
+    const pod = await client.request<V1Pod>('POST', pathOf('Pod', { namespace }), { query: { dryRun: 'All' }, body });
+    return { admitted: pruneSpec(namespace, pod.spec).source };
+  } catch (error) {
+    if (!hasStatus(error, 400, 403, 422) || !DENIAL.test(error.message)) return {};
+    const brings = (kind: string, name: string | undefined): boolean => all.some((one) => one.kind === kind && one.metadata?.name === name);
+    const isMended = error.message.includes('service account')
+      ? brings('ServiceAccount', spec!.serviceAccountName)
+      : error.message.includes('PodSecurity') && brings('Namespace', namespace);
+    // The pod's name is made up afresh at each try.
+    return isMended ? {} : { denial: error.message.replace(/^pods "[^"]*" is forbidden: /, '') };
+  }
+}
+
+/** Adds what only the whole manifest and the cluster together can tell. */
+export async function withLiveFacts(
+  draft: Draft,
+  written: KubernetesObject,
+  all: readonly KubernetesObject[],
+  source: Source & { namespace: string },
+): Promise<Draft> {
+  const { kind, metadata } = draft.object;
+  if (!TEMPLATE_PATHS[kind]) return draft;
+  const namespace = metadata!.namespace ?? source.namespace;
+  const live = await liveObject(source, kind, namespace, metadata!.name!);
+  const tried = 'request' in source.from ? await dryRun(source.from, written, namespace, all) : {};
+  const relabels = all.some((one) => one.kind === 'Namespace' && one.metadata?.name === namespace);
+  // The API server knows of exemptions from Pod Security that nothing else shows.
+  const violations = tried.admitted && !relabels ? { baseline: [], restricted: [] } : draft.violations;
+  return { ...draft, ...tried, violations, changesTemplate: live && changesTemplate(written, live) };
+}

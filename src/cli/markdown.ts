@@ -1,0 +1,44 @@
+import { plainText, type Text } from '../i18n/text.js';
+import type { Page } from '../report/page.js';
+import type { Block } from '../report/report-shape.js';
+import { printable } from './terminal.js';
+
+const MARKS = { good: '✅ ', bad: '❌ ', unsure: '⚠️ ', plain: '' };
+
+/** Longer than any run of backticks in the text, so that the text cannot end it. */
+const fenceFor = (text: string, least: number): string =>
+  '`'.repeat(Math.max(least, ...(text.match(/`+/g) ?? []).map(({ length }) => length + 1)));
+
+const inline = (text: Text): string =>
+  text
+    .map((span) => {
+      const words = printable(plainText([span])).replace(/\s+/g, ' ');
+      if (!('code' in span)) return words.replace(/[\\`*_[\]<>&|~@#]/g, '\\$&');
+      const [fence, gap] = [fenceFor(words, 1), words.includes('`') ? ' ' : ''];
+      return `${fence}${gap}${words}${gap}${fence}`;
+    })
+    .join('');
+
+const fenced = (code: string): string => [fenceFor(code, 3), printable(code), fenceFor(code, 3)].join('\n');
+
+function blockText(block: Block): string {
+  switch (block.type) {
+    case 'text':
+    case 'aside':
+      return inline(block.text);
+    case 'quote':
+      return `${inline(block.lead)}\n\n${fenced(block.quote)}`;
+    case 'code':
+      return fenced(block.code);
+    case 'rows':
+      return block.rows.map(({ label, text }) => `- ${inline(label)}: ${inline(text)}`).join('\n');
+  }
+}
+
+/** For a comment on a pull request, or a job's summary. */
+export const asMarkdown = ({ mark, title, headline, parts }: Page): string =>
+  [
+    `### ${MARKS[mark]}${inline(title)}`,
+    inline(headline),
+    ...parts.flatMap((part) => [`#### ${inline(part.title)}`, ...part.blocks.map(blockText)]),
+  ].join('\n\n');

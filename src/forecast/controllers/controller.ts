@@ -1,0 +1,81 @@
+import type { Pod } from '../../cluster/model/pod.js';
+import type { Claim } from '../../cluster/model/storage.js';
+import type { Subject } from '../../cluster/model/workload.js';
+import { claimsOf } from '../../scheduler/claims.js';
+import type { Refusal } from '../refusals.js';
+import type { Run } from '../run.js';
+
+/** A pod, as a run follows it. */
+export interface Replica {
+  pod: Pod;
+  state: 'waiting' | 'placed' | 'leaving' | 'gone';
+  /** It is of its workload's newest template. */
+  isCurrent: boolean;
+  /** Once it has a node. A forecast takes it that new pods start and pass their probes. */
+  becomesReady: boolean;
+  /** The only node that it may go to, as for a DaemonSet's. */
+  node?: string;
+}
+
+export const isLive = ({ state }: Replica): boolean => state === 'waiting' || state === 'placed';
+export const isPlaced = ({ state }: Replica): boolean => state === 'placed';
+export const isReady = (replica: Replica | undefined): boolean => replica?.state === 'placed' && replica.becomesReady;
+
+/** A number of pods, or a percentage of `total` rounded up. */
+export const countOf = (amount: number | string, total: number): number =>
+  typeof amount === 'number' ? amount : Math.ceil((Number.parseInt(amount) * total) / 100);
+
+/** What stands in for one workload's controller. */
+export abstract class Controller {
+  replicas: Replica[] = [];
+  /** A pod that could not be made at the last try, and why. */
+  refused?: { model: Pod; refusal: Refusal };
+  abstract readonly wanted: number;
+
+  constructor(
+    protected readonly run: Run,
+    readonly subject: Subject,
+  ) {}
+
+  sync(): void {
+    this.refused = undefined;
+    this.act();
+  }
+
+  /** The pods of the newest template that have a node. */
+  scheduled(): number {
+    return this.replicas.filter((replica) => replica.isCurrent && isPlaced(replica)).length;
+  }
+
+  isDone(): boolean {
+    return this.scheduled() >= this.wanted;
+  }
+
+  /** Makes and deletes the pods that the real controller would now. */
+  protected abstract act(): void;
+
+  protected create(wanted: Omit<Replica, 'state'>, claims?: readonly Claim[]): Replica | undefined {
+    const made = this.run.create(wanted, claims);
+    if ('cause' in made) return void (this.refused = { model: wanted.pod, refusal: made });
+    this.replicas.push(made);
+    return made;
+  }
+
+  /** Makes another pod like one that there is or was. Its ephemeral volumes start afresh. */
+  protected createLike({ pod, isCurrent, becomesReady }: Replica, changes: Partial<Pod> = {}): Replica | undefined {
+    const fresh = { nodeName: undefined, phase: 'Pending', isReady: false, trouble: undefined, startedAt: undefined };
+    const ephemeral = claimsOf(this.run.snapshot.cluster, pod)
+      .filter(({ ownerUid }) => ownerUid === pod.uid)
+      .map((claim) => ({ ...claim, bound: false, volumeName: undefined, selectedNode: undefined }));
+    return this.create(
+      {
+        pod: { ...pod, ...fresh, isImagined: true, ...changes },
+        isCurrent,
+        // A pod that was not ready may or may not be cured by a restart.
+        becomesReady: becomesReady || this.run.order.chance(),
+        node: pod.owner?.kind === 'DaemonSet' ? pod.nodeName : undefined,
+      },
+      ephemeral,
+    );
+  }
+}

@@ -1,0 +1,176 @@
+import { sees, type Cluster } from '../cluster/cluster.js';
+import { keyOf, type Pod } from '../cluster/model/pod.js';
+import { subjectKey, type Workload } from '../cluster/model/workload.js';
+import { subjectOf, workloadOf } from '../cluster/subjects.js';
+import { unique, uniqueBy } from '../common/collections.js';
+import { MOST_LISTED } from '../i18n/translator.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import { Snapshot } from '../simulation/snapshot.js';
+import { DaemonSetUpdater } from './controllers/daemon-set.js';
+import { DeploymentUpdater } from './controllers/deployment.js';
+import { StatefulSetUpdater } from './controllers/stateful-set.js';
+import { Updater } from './controllers/updater.js';
+import { bindWithPods, updateDoubts } from './deploy-doubts.js';
+import { assumedEmptyNotes, refuseIfBlind, unseenDoubts } from './doubts.js';
+import { inNamespace, withSupporting, workloadFrom } from './drafts.js';
+import { MOST_PODS, refuseIfTooMany } from './errors.js';
+import type { Doubt, Forecast, WorkloadForecast } from './forecast.js';
+import type { Draft, Manifest } from './manifest.js';
+import { Order } from './order.js';
+import { forecastOf, playOut, type Play } from './play.js';
+import { Run } from './run.js';
+import { Scene } from './scene.js';
+import { updateOf, visiblyDiffer, type Update } from './updates.js';
+
+const UPDATERS: Partial<Record<string, typeof Updater>> = {
+  Deployment: DeploymentUpdater,
+  StatefulSet: StatefulSetUpdater,
+  DaemonSet: DaemonSetUpdater,
+};
+
+/** Each costs a run of its own. */
+const MOST_AUTOSCALERS_TRIED = 10;
+
+function deploying(updates: readonly Update[], run: Run): Play {
+  const start = (update: Update): Updater => {
+    const updater = new (UPDATERS[update.workload.kind] ?? Updater)(run, update);
+    run.add(updater);
+    return updater;
+  };
+  const scheduled = updates.filter(({ workload }) => workload.kind === 'CronJob');
+  for (const update of updates) if (!scheduled.includes(update)) start(update);
+  const finished = new Map<Updater, WorkloadForecast>();
+  return {
+    advance() {
+      run.settle();
+      // CronJobs run later, and are not taken to run at the same time as each other.
+      for (const update of scheduled.splice(0)) {
+        const updater = start(update);
+        run.settle();
+        if (!updater.isDone()) continue;
+        finished.set(updater, forecastOf(updater, 'applied'));
+        updater.wanted = 0;
+        run.settle();
+      }
+    },
+    workloads: () =>
+      Array.from(run.controllers.values(), (one) =>
+        one instanceof Updater ? (finished.get(one) ?? forecastOf(one, 'applied')) : forecastOf(one, 'preempted'),
+      ),
+  };
+}
+
+interface Prepared {
+  scene: Scene;
+  updates: Update[];
+}
+
+function autoscalerWarnings({ scene, updates }: Prepared): Phrase[] {
+  const scalers = [...scene.cluster.podAutoscalers.values()].flatMap((scaler) => {
+    const update = updates.find(({ workload }) => subjectKey(workload) === subjectKey(scaler.target));
+    return update && scaler.max > update.workload.desired ? [{ update, max: scaler.max }] : [];
+  });
+  return scalers.slice(0, MOST_AUTOSCALERS_TRIED).flatMap(({ update, max }) => {
+    const run = new Run(scene, new Order(0));
+    const play = deploying(updates, run);
+    play.advance();
+    const updater = run.controllers.get(subjectKey(update.workload)) as Updater;
+    updater.wanted = Math.min(max, MOST_PODS);
+    play.advance();
+    const values = { workload: update.workload, max, scheduled: updater.scheduled() };
+    return updater.isDone() ? [] : [phrase('forecast.warning.autoscaler-max', values)];
+  });
+}
+
+function preemptionWarnings(preempted: readonly Pod[], cluster: Cluster): Phrase[] {
+  const workloads = uniqueBy(preempted.map((pod) => subjectOf(cluster, pod)), subjectKey);
+  const count = unique(preempted.map(keyOf)).length;
+  return [
+    ...(count > 0 ? [phrase('forecast.warning.preempts', { workloads, count })] : []),
+    ...preempted.filter(({ owner }) => !owner).slice(0, MOST_LISTED).map((pod) => phrase('forecast.warning.preempts-lone', { workload: pod })),
+  ];
+}
+
+function forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes: Phrase[]): Forecast {
+  const { scene, updates } = readings[0]!;
+  const { cluster } = scene;
+  const sizeOf = ({ workload }: Update): number => (workload.kind === 'DaemonSet' ? 0 : workload.desired);
+  const pods = updates.reduce((sum, update) => sum + sizeOf(update), 0);
+  refuseIfTooMany(pods);
+  const models = updates.map(({ model, workload: { template } }) => ({
+    ...model,
+    claims: [...template!.claimNames, ...template!.claimTemplates.map(({ name }) => name)].map((name) => ({ name, ephemeral: false })),
+  }));
+  const daemons = updates.filter(({ workload }) => workload.kind === 'DaemonSet').length * cluster.nodes.size;
+  const { run, ...forecast } = playOut({
+    scenes: readings.map((one) => ({ scene: one.scene, start: (own) => deploying(one.updates, own) })),
+    pods: pods + daemons,
+    doubts: [...doubts, ...unseenDoubts(cluster, models)],
+  });
+  const learned = updates.filter((update) => update.learned.length > 0);
+  const isSmooth = forecast.workloads.every(({ troubles }) => troubles.length === 0);
+  return {
+    ...forecast,
+    warnings: [...preemptionWarnings(run.preempted, cluster), ...(isSmooth ? autoscalerWarnings(readings[0]!) : [])],
+    notes: [
+      ...notes,
+      ...learned.map(({ workload, learned: containers }) => phrase('forecast.note.learned', { workload, containers })),
+      ...(isSmooth ? assumedEmptyNotes(cluster, models) : []),
+    ],
+  };
+}
+
+/** What would happen if a workload that exists were given another number of replicas. */
+export function forecastScaling(live: Workload, replicas: number, base: Cluster, now: number): Forecast {
+  refuseIfBlind(base);
+  refuseIfTooMany(replicas);
+  const snapshot = new Snapshot({ ...base, storageClasses: new Map(base.storageClasses) });
+  const doubts = bindWithPods(live.template!.claimTemplates, snapshot.cluster);
+  const update = updateOf({ ...live, desired: replicas }, false, snapshot, now);
+  const prepared = { scene: new Scene(snapshot.cluster), updates: [update] };
+  return forecastUpdates([prepared], [...doubts, ...updateDoubts(update, false, base)], []);
+}
+
+/** A paused Deployment keeps the template that it has, and a new one makes no pods. */
+function asPaused(workload: Workload, live: Workload | undefined): Workload {
+  return live ? { ...workload, template: live.template } : { ...workload, desired: 0 };
+}
+
+/** What would happen if a manifest were applied. `namespace` is for the objects that name none. */
+export function forecastDeploy(manifest: Manifest, namespace: string, base: Cluster, now: number): Forecast {
+  refuseIfBlind(base);
+  const drafts = manifest.drafts.map((draft) => inNamespace(draft, namespace));
+  const makesPods = ({ violations }: Draft): boolean => violations !== undefined;
+  const { cluster, newClaims, refusedClaims } = withSupporting(base, drafts.filter((draft) => !makesPods(draft)));
+  const wanted = drafts.filter(makesPods).map((draft) => {
+    const written = workloadFrom(draft, cluster);
+    const live = workloadOf(cluster, written);
+    if (written.rollout?.isPaused) return { draft: undefined, workload: asPaused(written, live), isNew: false };
+    const isNew = !live || visiblyDiffer(written, live) || (written.rollout ? draft.changesTemplate : false);
+    return { draft, workload: written, isNew };
+  });
+  const doubts = bindWithPods([...newClaims, ...wanted.flatMap(({ workload }) => workload.template!.claimTemplates)], cluster);
+  const prepare = (isNewIfUnknown: boolean): Prepared => {
+    const snapshot = new Snapshot(cluster);
+    const updates = wanted.map(({ draft, workload, isNew }) => {
+      const update = updateOf(workload, isNew ?? isNewIfUnknown, snapshot, now, draft);
+      const ofClaims = workload.template!.claimNames.map((name) => refusedClaims.get(keyOf({ ...workload, name })));
+      return { ...update, refusal: update.refusal ?? ofClaims.find(Boolean) };
+    });
+    return { scene: new Scene(snapshot.cluster), updates };
+  };
+  refuseIfTooMany(wanted.reduce((sum, { workload }) => sum + workload.desired, 0));
+  const readings = [prepare(true), ...(wanted.some(({ isNew }) => isNew === undefined) ? [prepare(false)] : [])];
+  const absent = unique(wanted.map(({ workload }) => workload.namespace)).filter(
+    (name) => sees(cluster, 'Namespace') && !cluster.namespaces.has(name),
+  );
+  return forecastUpdates(
+    readings,
+    [...doubts, ...readings[0]!.updates.flatMap((update, at) => updateDoubts(update, Boolean(wanted[at]!.draft?.admitted), cluster))],
+    [
+      ...(manifest.unread.length > 0 ? [phrase('forecast.note.unread', { objects: manifest.unread })] : []),
+      ...absent.map((name) => phrase('forecast.note.new-namespace', { namespace: name })),
+      ...wanted.filter(({ draft }) => !draft).map(({ workload }) => phrase('forecast.note.paused', { workload })),
+    ],
+  );
+}

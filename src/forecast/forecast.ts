@@ -1,0 +1,61 @@
+import type { Cluster } from '../cluster/cluster.js';
+import type { DisruptionBudget } from '../cluster/model/admission.js';
+import type { Pod } from '../cluster/model/pod.js';
+import type { Subject } from '../cluster/model/workload.js';
+import type { NonEmpty } from '../common/collections.js';
+import type { Phrase } from '../i18n/phrase.js';
+import type { Addition } from '../simulation/node-plan.js';
+import type { Refusal } from './refusals.js';
+
+/** `fits` and `stuck` are promises. */
+export type Outcome = 'fits' | 'stuck' | 'unsure';
+
+export type Trouble =
+  /** `oldPods` of the workload would go on running. */
+  | { kind: 'unplaced'; pods: NonEmpty<Pod>; oldPods: number }
+  /** `missing` pods like `model` are still to be made. */
+  | { kind: 'refused'; refusal: Refusal; model: Pod; missing: number; old: Pod[] }
+  /** Its controller does nothing more until this pod is ready. */
+  | { kind: 'waits'; pod: Pod }
+  /** `needed` of their pods must stay ready, and `ready` are. */
+  | { kind: 'held'; pods: NonEmpty<Pod>; budgets: NonEmpty<DisruptionBudget>; needed: number; ready: number };
+
+export interface WorkloadForecast {
+  subject: Subject;
+  role: 'applied' | 'evicted' | 'preempted';
+  wanted: number;
+  /** Its pods of the newest template that end up on a node. */
+  scheduled: number;
+  /** The first is the root of the others. */
+  troubles: Trouble[];
+}
+
+/** A reason why a promise cannot be made. */
+export interface Doubt {
+  says: Phrase;
+  /** The outcome that it calls into question, if only one. */
+  about?: 'fits' | 'stuck';
+}
+
+/** The new nodes with which the pods that find no place would. */
+export interface Room {
+  additions: Addition[];
+  /** Nothing at all would be stuck then. */
+  isEnough: boolean;
+}
+
+export interface Forecast {
+  outcome: Outcome;
+  workloads: WorkloadForecast[];
+  /** Why the outcome is `unsure`. */
+  doubts: Phrase[];
+  /** What would go wrong although nothing is stuck. */
+  warnings: Phrase[];
+  /** What the forecast rests on. */
+  notes: Phrase[];
+  room?: Room;
+  /** As the change would leave it. */
+  cluster: Cluster;
+  /** For a drain: the nodes that are out of use in `cluster`. */
+  drained?: readonly string[];
+}

@@ -1,0 +1,63 @@
+import type { Cluster } from '../cluster/cluster.js';
+import type { Node } from '../cluster/model/node.js';
+import type { Pod } from '../cluster/model/pod.js';
+import { minBy, sortBy } from '../common/collections.js';
+
+/** In a large cluster a pod is given the best of a few nodes, as the scheduler too does not score them all. */
+const SAMPLE = { fromNodes: 100, fitting: 8 };
+
+/** The share of a node's CPU and memory that would be requested with the pod on it. */
+function fullness(node: Node, { spec }: Pod, { pods }: Cluster): number {
+  const { requested } = pods.on(node.name);
+  const shareOf = (resource: string): number =>
+    Number((requested.get(resource) ?? 0n) + (spec.requests.get(resource) ?? 0n)) /
+    Number(node.allocatable.get(resource) || 1n);
+  return shareOf('cpu') + shareOf('memory');
+}
+
+/**
+ * One way in which all that Unpend cannot know might fall out: which of the fitting nodes a pod gets, and which
+ * controller acts first. The same number always gives the same way. The first spreads pods out, as the scheduler tends to.
+ */
+export class Order {
+  private state: number;
+  private at = 0;
+
+  constructor(private readonly number: number) {
+    this.state = number + 1;
+  }
+
+  /** From 0 up to 1, by a linear congruential generator. */
+  random(): number {
+    this.state = (Math.imul(this.state, 1_664_525) + 1_013_904_223) >>> 0;
+    return (Math.imul(this.state ^ (this.state >>> 15), 2_246_822_519) >>> 0) / 2 ** 32;
+  }
+
+  /** For a matter of timing. The first order always says no, and the second yes. */
+  chance(): boolean {
+    return this.number < 2 ? this.number === 1 : this.random() < 0.5;
+  }
+
+  shuffled<T>(items: Iterable<T>): T[] {
+    return this.number === 0 ? [...items] : sortBy(items, () => [this.random()]);
+  }
+
+  choose(pod: Pod, nodes: readonly Node[], fits: (node: Node) => boolean, cluster: Cluster): Node | undefined {
+    const fitting: Node[] = [];
+    const hasEnough = (seen: number): boolean =>
+      nodes.length > SAMPLE.fromNodes && fitting.length >= (seen > SAMPLE.fromNodes ? 1 : SAMPLE.fitting);
+    for (let seen = 0; seen < nodes.length && !hasEnough(seen); seen++) {
+      const node = nodes[this.at++ % nodes.length]!;
+      if (fits(node)) fitting.push(node);
+    }
+    // In turn: the emptiest, the fullest, and any.
+    const weight = [1, -1, 0][this.number < 6 ? this.number % 3 : 2]!;
+    return minBy(fitting, (node) => [weight * fullness(node, pod, cluster), this.random()]);
+  }
+}
+
+/** As many as are cheap, and never fewer than one of each kind. */
+export function ordersFor(pods: number, nodes: number): Order[] {
+  const count = Math.floor(40_000 / (Math.max(pods, 10) * Math.max(nodes, 10)));
+  return Array.from({ length: Math.min(64, Math.max(3, count)) }, (_none, number) => new Order(number));
+}

@@ -1,0 +1,138 @@
+import type { Cluster } from '../cluster/cluster.js';
+import type { Pod } from '../cluster/model/pod.js';
+import { pinnedTo } from '../cluster/pod-spec.js';
+import { managedPool } from '../cluster/pools.js';
+import { groupBy, isNonEmpty } from '../common/collections.js';
+import { openPoolFor, showsClusterAutoscaler } from '../diagnosis/scale-up/presence.js';
+import { phrase } from '../i18n/phrase.js';
+import { claimsOf } from '../scheduler/claims.js';
+import type { NodeTemplate } from '../simulation/node-groups.js';
+import { addNodes, mayUseNewNode, nodeCountOf, planNodes, templatesFor, type Addition } from '../simulation/node-plan.js';
+import { isLive, isReady, type Controller } from './controllers/controller.js';
+import type { Doubt, Forecast, Room, Trouble, WorkloadForecast } from './forecast.js';
+import { ordersFor } from './order.js';
+import { Run } from './run.js';
+import type { Scene } from './scene.js';
+
+/** A rollout shows only its next few pods, so nodes are added in steps. */
+const MOST_STEPS = 25;
+
+/** A change, as one run plays it. */
+export interface Play {
+  /** Goes on as far as it can. It is called again after nodes are added. */
+  advance(): void;
+  workloads(): WorkloadForecast[];
+}
+
+export function troublesOf(controller: Controller): Trouble[] {
+  if (controller.isDone()) return [];
+  const live = controller.replicas.filter(isLive);
+  const old = live.filter(({ isCurrent, state }) => !isCurrent && state === 'placed').map(({ pod }) => pod);
+  const waiting = live.filter(({ isCurrent, state }) => isCurrent && state === 'waiting');
+  const pods = waiting.map(({ pod, node }, at) => (node && at === 0 ? { ...pod, spec: pinnedTo(pod.spec, node) } : pod));
+  const { refused } = controller;
+  const missing = controller.wanted - live.filter(({ isCurrent }) => isCurrent).length;
+  const troubles: Trouble[] = [
+    ...(isNonEmpty(pods) ? [{ kind: 'unplaced', pods, oldPods: old.length } as const] : []),
+    ...(refused ? [{ kind: 'refused', ...refused, missing, old } as const] : []),
+  ];
+  const awaited = live.find((replica) => !isReady(replica));
+  return troubles.length === 0 && awaited ? [{ kind: 'waits', pod: awaited.pod }] : troubles;
+}
+
+export const forecastOf = (controller: Controller, role: WorkloadForecast['role']): WorkloadForecast => ({
+  subject: controller.subject,
+  role,
+  wanted: controller.wanted,
+  scheduled: controller.scheduled(),
+  troubles: troublesOf(controller),
+});
+
+const troublesIn = (workloads: readonly WorkloadForecast[]): Trouble[] => workloads.flatMap(({ troubles }) => troubles);
+
+const unplacedIn = (workloads: readonly WorkloadForecast[]): Pod[] =>
+  troublesIn(workloads).flatMap((trouble) => (trouble.kind === 'unplaced' ? trouble.pods : []));
+
+/** Adds nodes to a run that is stuck, until it is not or no node helps. */
+function growUntilDone(run: Run, play: Play, templates: readonly NodeTemplate[]): Addition[] {
+  const added: Addition[] = [];
+  for (let step = 0; step < MOST_STEPS; step++) {
+    const workloads = play.workloads();
+    const waiting = unplacedIn(workloads);
+    const additions = waiting.length > 0 ? planNodes(waiting, run.snapshot.cluster, templates)?.additions : undefined;
+    if (!additions) break;
+    // Once a rollout moves, its old pods give up room, so one node may be all that it needs.
+    const isRolling = troublesIn(workloads).some((trouble) => trouble.kind === 'unplaced' && trouble.oldPods > 0);
+    const next = isRolling && step < MOST_STEPS / 2 ? [{ ...additions[0]!, count: 1 }] : additions;
+    added.push(...next);
+    run.putNodes(addNodes(next, run.snapshot));
+    play.advance();
+  }
+  return Array.from(groupBy(added, ({ template }) => template), ([template, steps]) => ({ template, count: nodeCountOf(steps) }));
+}
+
+/** Karpenter makes nodes of any size, also for a pool that has none. No node mends a claim. */
+const karpenterMayHelp = (pod: Pod, cluster: Cluster): boolean =>
+  mayUseNewNode(pod) && claimsOf(cluster, pod).length === pod.claims.length && openPoolFor(pod, cluster) !== undefined;
+
+function autoscalerDoubt(troubles: readonly Trouble[], room: Room | undefined, cluster: Cluster): Doubt | undefined {
+  const count = nodeCountOf(room?.additions ?? []);
+  const isKarpenters = ({ template }: Addition): boolean => managedPool(template.like)?.owner === 'Karpenter NodePool';
+  const said = (autoscaler: string): Doubt => ({
+    about: 'stuck',
+    says: phrase(room?.isEnough ? 'forecast.doubt.autoscaler' : 'forecast.doubt.autoscaler-uncounted', {
+      autoscaler: { plain: autoscaler },
+      count,
+    }),
+  });
+  const mayHelp = (trouble: Trouble): boolean =>
+    trouble.kind === 'unplaced' ? karpenterMayHelp(trouble.pods[0], cluster) : trouble.kind === 'held' && Boolean(room?.isEnough);
+  if (troubles.every(mayHelp) && cluster.nodePools.size > 0) return said('Karpenter');
+  return room?.isEnough && !room.additions.some(isKarpenters) && showsClusterAutoscaler(cluster)
+    ? said('cluster-autoscaler')
+    : undefined;
+}
+
+export interface Staging {
+  /** One for each way of reading the change. */
+  scenes: readonly { scene: Scene; start: (run: Run) => Play }[];
+  /** How many pods are made or moved. */
+  pods: number;
+  doubts: Doubt[];
+  /** Whether new nodes of this kind make sense. */
+  mayAdd?: (template: NodeTemplate) => boolean;
+}
+
+/** Plays a change in several orders, and promises only what they all agree on. */
+export function playOut({ scenes, pods, doubts, mayAdd = () => true }: Staging): Omit<Forecast, 'warnings' | 'notes'> & { run: Run } {
+  const runs = scenes.map(({ scene, start }) => {
+    const found: { fits?: [Run, Play]; stuck?: [Run, Play] } = {};
+    for (const order of ordersFor(pods, scene.cluster.nodes.size)) {
+      const run = new Run(scene, order);
+      const play = start(run);
+      play.advance();
+      found[troublesIn(play.workloads()).length > 0 ? 'stuck' : 'fits'] ??= [run, play];
+      if (found.fits && found.stuck) break;
+    }
+    return found;
+  });
+  const [run, play] = runs.find(({ stuck }) => stuck)?.stuck ?? runs[0]!.fits!;
+  const workloads = play.workloads();
+  const troubles = troublesIn(workloads);
+  const { cluster } = run.snapshot.fork();
+  const waiting = unplacedIn(workloads);
+  const additions = waiting.length > 0 ? growUntilDone(run, play, templatesFor(waiting, run.scene.cluster).filter(mayAdd)) : [];
+  const room = additions.length > 0 ? { additions, isEnough: troublesIn(play.workloads()).length === 0 } : undefined;
+
+  const played = troubles.length > 0 ? 'stuck' : 'fits';
+  const dependsOn = runs.some(({ fits, stuck }) => fits && stuck) ? 'choice' : 'template';
+  const unready = troubles.flatMap((trouble) => (trouble.kind === 'waits' && trouble.pod.nodeName ? trouble.pod : []));
+  const all: (Doubt | false | undefined)[] = [
+    played === 'stuck' && runs.some(({ fits }) => fits) && { says: phrase(`forecast.doubt.${dependsOn}`) },
+    played === 'stuck' && autoscalerDoubt(troubles, room, cluster),
+    unready.length > 0 && unready.length === troubles.length && { says: phrase('forecast.doubt.unready', { pod: unready[0]! }) },
+    ...doubts,
+  ];
+  const standing = all.flatMap((doubt) => (doubt && (doubt.about ?? played) === played ? doubt.says : []));
+  return { outcome: standing.length > 0 ? 'unsure' : played, workloads, doubts: standing, room, cluster, run };
+}

@@ -1,0 +1,128 @@
+import { sees, type Cluster } from '../cluster/cluster.js';
+import type { Bounds, ResourceQuota } from '../cluster/model/admission.js';
+import type { PodSpec, SpecSource } from '../cluster/model/pod.js';
+import type { Claim } from '../cluster/model/storage.js';
+import { formatAmount, parseAmount } from '../cluster/quantity.js';
+import type { NonEmpty } from '../common/collections.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import { limitRangesIn } from '../simulation/admission.js';
+import { countsPod, podUsage, quotasIn, type Excess } from '../simulation/quota.js';
+import type { Violations } from './pod-security.js';
+
+/** Why the API server would not let a pod be made. */
+export type Refusal =
+  | { cause: 'quota'; why: 'exceeded'; excesses: NonEmpty<Excess> }
+  | { cause: 'quota' | 'pod-security' | 'admission-denied' | 'service-account-missing'; why: 'other'; says: Phrase };
+
+const refusal = (cause: Refusal['cause'], says: Phrase): Refusal => ({ cause, why: 'other', says });
+
+export function serverRefusal(message: string): Refusal {
+  const says = phrase('forecast.refused.server', { message: { quoted: message } });
+  if (message.includes('violates PodSecurity')) return refusal('pod-security', says);
+  return refusal(message.includes('error looking up service account') ? 'service-account-missing' : 'admission-denied', says);
+}
+
+export function podSecurityRefusal(violations: Violations, namespace: string, cluster: Cluster): Refusal | undefined {
+  const level = cluster.namespaces.get(namespace)?.labels.get('pod-security.kubernetes.io/enforce');
+  const fields = level === 'baseline' || level === 'restricted' ? violations[level] : [];
+  if (fields.length === 0) return undefined;
+  return refusal('pod-security', phrase('forecast.refused.pod-security', { namespace, level: level!, fields }));
+}
+
+function missingClass({ priorityClassName, runtimeClassName }: SpecSource, cluster: Cluster): Refusal | undefined {
+  const lacks = (kind: 'PriorityClass' | 'RuntimeClass', name: string | undefined, known: Map<string, unknown>) =>
+    name && !known.has(name) && sees(cluster, kind) && !cluster.assumedEmpty.has(kind)
+      ? refusal('admission-denied', phrase('forecast.refused.no-class', { kind: { plain: kind }, name }))
+      : undefined;
+  const priority = priorityClassName?.startsWith('system-') ? undefined : priorityClassName;
+  return (
+    lacks('PriorityClass', priority, cluster.priorityClasses) ??
+    lacks('RuntimeClass', runtimeClassName, cluster.runtimeClasses)
+  );
+}
+
+/** What a LimitRange judges: a container, a pod or a claim. */
+interface Sized {
+  name: string;
+  request: (resource: string) => bigint | undefined;
+  limit: (resource: string) => bigint | undefined;
+}
+
+const amountIn =
+  (list: Record<string, string> | undefined) =>
+  (resource: string): bigint | undefined =>
+    list?.[resource] === undefined ? undefined : parseAmount(resource, list[resource]);
+
+/** The bound that is broken, as it is written in the LimitRange. */
+function brokenBound({ min = {}, max = {}, maxLimitRequestRatio = {} }: Bounds, sized: Sized): string | undefined {
+  const checks = {
+    min: [min, (name: string) => (sized.request(name) ?? -1n) < parseAmount(name, min[name]!)],
+    max: [max, (name: string) => (sized.limit(name) ?? Infinity) > parseAmount(name, max[name]!)],
+    maxLimitRequestRatio: [
+      maxLimitRequestRatio,
+      (name: string) =>
+        !(Number(sized.limit(name)) * 1000 <= Number(sized.request(name)) * Number(parseAmount('cpu', maxLimitRequestRatio[name]!))),
+    ],
+  } as const;
+  for (const [field, [written, isBroken]] of Object.entries(checks)) {
+    const resource = Object.keys(written).find(isBroken);
+    if (resource) return `${field}.${resource}: ${written[resource]}`;
+  }
+  return undefined;
+}
+
+function outOfBounds(namespace: string, byType: Record<string, Sized[]>, cluster: Cluster): Refusal | undefined {
+  for (const range of limitRangesIn(cluster, namespace)) {
+    for (const bounds of range.bounds) {
+      for (const sized of byType[bounds.type] ?? []) {
+        const bound = brokenBound(bounds, sized);
+        const values = { range: range.name, name: sized.name, type: { plain: bounds.type } };
+        if (bound) return refusal('admission-denied', phrase('forecast.refused.limit-range', { ...values, bound }));
+      }
+    }
+  }
+  return undefined;
+}
+
+export const claimRefusal = ({ namespace, name, size }: Claim, cluster: Cluster): Refusal | undefined =>
+  outOfBounds(namespace, { PersistentVolumeClaim: [{ name, request: () => size, limit: () => size }] }, cluster);
+
+/** Most often the limit is a LimitRange's default, which the manifest does not show. */
+function requestOverLimit(containers: readonly Sized[]): Refusal | undefined {
+  for (const { name, request, limit } of containers) {
+    const resource = ['cpu', 'memory'].find((one) => (request(one) ?? 0n) > (limit(one) ?? Infinity));
+    if (!resource) continue;
+    const [asked, allowed] = [request, limit].map((amount) => formatAmount(resource, amount(resource)!));
+    const values = { name, resource, request: asked!, limit: allowed! };
+    return refusal('admission-denied', phrase('forecast.refused.request-over-limit', values));
+  }
+  return undefined;
+}
+
+/** A quota on CPU or memory admits only containers that say how much they want. */
+function unstatedFor(quota: ResourceQuota, containers: readonly Sized[]): Refusal | undefined {
+  const keys = Object.keys(quota.hard).filter((key) => {
+    const [, side, resource] = /^(?:(requests|limits)\.)?(cpu|memory)$/.exec(key) ?? [];
+    return resource && containers.some((one) => (side === 'limits' ? one.limit : one.request)(resource) === undefined);
+  });
+  return keys.length > 0 ? refusal('quota', phrase('forecast.refused.unstated', { quota: quota.name, keys })) : undefined;
+}
+
+/** What is wrong with every pod of an admitted spec, however many there are. */
+export function specRefusal(spec: PodSpec, name: string, cluster: Cluster): Refusal | undefined {
+  const { source } = spec;
+  const containers = source.containers.map((one) => ({
+    name: one.name,
+    request: amountIn(one.requests),
+    limit: amountIn(one.limits),
+  }));
+  const usage = podUsage(spec);
+  const pod: Sized = { name, request: (key) => usage.get(key), limit: (key) => usage.get(`limits.${key}`) };
+  const quotas = source.podRequests ? [] : quotasIn(cluster, source.namespace).filter((one) => countsPod(one, spec));
+  return (
+    missingClass(source, cluster) ??
+    requestOverLimit(containers) ??
+    outOfBounds(source.namespace, { Container: containers, Pod: [pod] }, cluster) ??
+    quotas.map((quota) => unstatedFor(quota, containers)).find(Boolean)
+  );
+}

@@ -1,0 +1,42 @@
+import type { Cluster } from '../cluster/cluster.js';
+import type { Node } from '../cluster/model/node.js';
+import type { Pod } from '../cluster/model/pod.js';
+import { zoneOf } from '../cluster/pools.js';
+import { unique } from '../common/collections.js';
+import type { Cause } from '../kube-messages/wordings.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import { claimsOf } from '../scheduler/claims.js';
+import { selectsNode } from '../scheduler/filters/node-affinity.js';
+import { FILTERS } from '../scheduler/blocker.js';
+import { Fit } from '../simulation/fit.js';
+import { Snapshot } from '../simulation/snapshot.js';
+
+/** So that a diagnosis does not take the cordons of the drain for the cause. */
+export function withoutNodes(cluster: Cluster, names: readonly string[]): Snapshot {
+  const snapshot = new Snapshot(cluster);
+  for (const name of names) snapshot.removeNode(name);
+  return snapshot;
+}
+
+/** What ties a pod to the drained nodes, which a cluster without them would not show. */
+export function tieToDrained(pod: Pod, cluster: Cluster, remaining: Snapshot): { cause: Cause; says: Phrase } | undefined {
+  const others = [...remaining.cluster.nodes.values()];
+  const byVolume = new Fit(pod, cluster, [FILTERS.VolumeBinding, FILTERS.VolumeZone]);
+  const reaches = (node: Node): boolean => !byVolume.firstBlocker(node);
+  const claims = claimsOf(cluster, pod).filter(({ bound }) => bound);
+  const homes = claims.length > 0 && !others.some(reaches) ? [...cluster.nodes.values()].filter(reaches) : [];
+  if (homes.length > 0) {
+    const elsewhere = { ...homes[0]!, name: '', labels: new Map([...homes[0]!.labels].filter(([key]) => /zone$|region$/.test(key))) };
+    const zones = unique(homes.flatMap((node) => zoneOf(node) ?? []));
+    const values = { claims: claims.map(({ name }) => name), count: claims.length, zones, nodes: homes.map(({ name }) => name) };
+    const key = zones.length > 0 && reaches(elsewhere) ? 'forecast.stranded.zone' : 'forecast.stranded.node';
+    return { cause: byVolume.firstBlocker(others[0] ?? elsewhere)?.cause ?? 'volume-node-affinity', says: phrase(key, values) };
+  }
+  if (others.length === 0) return { cause: 'cordoned', says: phrase('forecast.stranded.no-other') };
+  if (!others.some((node) => selectsNode(pod.spec, node)))
+    return { cause: 'node-selector', says: phrase('forecast.stranded.selector') };
+  const blockerOn = remaining.blockerFinder(pod);
+  if (pod.spec.spread.length > 0 && others.some((node) => !blockerOn(node)))
+    return { cause: 'topology-spread', says: phrase('forecast.stranded.spread') };
+  return undefined;
+}

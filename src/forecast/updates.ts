@@ -1,0 +1,92 @@
+import { differences } from '../cluster/compare.js';
+import { CORDON_TAINT } from '../cluster/model/node.js';
+import { keyOf, type Pod, type SpecSource } from '../cluster/model/pod.js';
+import type { Workload } from '../cluster/model/workload.js';
+import { deriveSpec } from '../cluster/pod-spec.js';
+import { isOutdated, podsOf } from '../cluster/rollouts.js';
+import { workloadOf } from '../cluster/subjects.js';
+import { newPodsOf } from '../simulation/new-pod.js';
+import type { Snapshot } from '../simulation/snapshot.js';
+import { withLearnedMutations } from './injected.js';
+import type { Draft } from './manifest.js';
+import { claimRefusal, podSecurityRefusal, serverRefusal, specRefusal, type Refusal } from './refusals.js';
+
+/** A workload as it is to be, and what it starts from. */
+export interface Update {
+  workload: Workload;
+  /** Those that it has now. */
+  pods: Pod[];
+  isCurrent: (pod: Pod) => boolean;
+  /** A pod of its template once admitted, with no name or claims yet. */
+  model: Pod;
+  /** Why no such pod can be made. */
+  refusal?: Refusal;
+  /** The containers that webhooks are taken to add, because running pods have them. */
+  learned: string[];
+}
+
+/** Whether two templates differ in something that is kept of them. They may differ in more, such as an env value. */
+export function visiblyDiffer({ template: a }: Workload, { template: b }: Workload): boolean {
+  const [left, right] = [a, b].map((one) => ({
+    ...one?.spec.source,
+    schedulerName: one?.spec.schedulerName,
+    labels: Object.fromEntries(one?.labels ?? []),
+    claimNames: one?.claimNames,
+  }));
+  return !differences(left, right, false).next().done;
+}
+
+/** A DaemonSet's controller adds these, so that its pods run on nodes that others are kept from. */
+function withDaemonTolerations(source: SpecSource): SpecSource {
+  const conditions = ['disk-pressure', 'memory-pressure', 'pid-pressure', ...(source.hostNetwork ? ['network-unavailable'] : [])];
+  const keys = [CORDON_TAINT.key, ...conditions.map((name) => `node.kubernetes.io/${name}`)];
+  const added = keys.map((key) => ({ key, operator: 'Exists', effect: 'NoSchedule' }));
+  return { ...source, tolerations: [...source.tolerations, ...added] };
+}
+
+/** Records the new revision as its controller would, so that a diagnosis can tell new pods from old. Returns their owner. */
+function record(workload: Workload, current: Pod | undefined, snapshot: Snapshot): Pod['owner'] {
+  const { kind, name } = workload;
+  if (kind === 'Pod') return undefined;
+  snapshot.putWorkload(workload);
+  if (kind !== 'Deployment') return { kind, name };
+  if (current) return current.owner;
+  const replicaSet = { kind: 'ReplicaSet', name: `${name}-new` };
+  snapshot.putWorkload({ ...workload, ...replicaSet, owner: { kind, name }, template: undefined, rollout: undefined });
+  return replicaSet;
+}
+
+function refusalOf(draft: Draft | undefined, workload: Workload, model: Pod, snapshot: Snapshot): Refusal | undefined {
+  const { cluster } = snapshot;
+  if (draft?.denial) return serverRefusal(draft.denial);
+  return (
+    specRefusal(model.spec, workload.name, cluster) ??
+    (draft?.violations && podSecurityRefusal(draft.violations, workload.namespace, cluster)) ??
+    workload.template!.claimTemplates.map((claim) => claimRefusal(claim, cluster)).find(Boolean)
+  );
+}
+
+/** Puts the workload in the snapshot. Without a draft, only its size changes. */
+export function updateOf(wanted: Workload, isNewTemplate: boolean, snapshot: Snapshot, now: number, draft?: Draft): Update {
+  const before = { ...snapshot.cluster, workloads: { ...snapshot.cluster.workloads } };
+  const { kind, template } = wanted;
+  const live = workloadOf(before, wanted);
+  const lone = kind === 'Pod' ? before.pods.get(keyOf(wanted)) : undefined;
+  // A CronJob's next run is a new Job, and a Job or a pod is never rolled.
+  const pods = kind === 'CronJob' ? [] : lone ? [lone] : podsOf(before, wanted);
+  const isRolled = isNewTemplate && wanted.rollout !== undefined;
+  const isCurrent = (pod: Pod): boolean => !isRolled && !(live && isOutdated(before, pod, live));
+  const nextRevision = kind === 'Deployment' ? String(Number(live?.revision ?? 0) + 1) : 'next';
+  const workload = isRolled ? { ...wanted, revision: nextRevision } : wanted;
+
+  const { source, injected } = draft?.admitted
+    ? { source: draft.admitted, injected: [] }
+    : withLearnedMutations(wanted, live, before);
+  const spec = deriveSpec(kind === 'DaemonSet' ? withDaemonTolerations(source) : source);
+  const mutated = { ...wanted, isUnobserved: isRolled, template: { ...template!, spec } };
+  const [made] = newPodsOf(mutated, [wanted.name], before, now);
+  const labels = kind === 'DaemonSet' ? new Map(made!.labels).set('pod-template-generation', workload.revision ?? '') : made!.labels;
+  const model: Pod = { ...made!, labels, owner: record(workload, pods.find(isCurrent), snapshot), isImagined: true };
+  const learned = injected.map(({ name }) => name);
+  return { workload, pods, isCurrent, model, learned, refusal: refusalOf(draft, workload, model, snapshot) };
+}

@@ -1,0 +1,157 @@
+import type { Cluster } from '../cluster/cluster.js';
+import type { Node } from '../cluster/model/node.js';
+import { managedPool, poolNameOf, zoneOf } from '../cluster/pools.js';
+import { unique } from '../common/collections.js';
+import { causesOf } from '../diagnosis/diagnosis.js';
+import { showsClusterAutoscaler } from '../diagnosis/scale-up/presence.js';
+import type { Drain } from '../forecast/drain.js';
+import { ForecastError } from '../forecast/errors.js';
+import type { Forecast, Trouble, WorkloadForecast } from '../forecast/forecast.js';
+import { tieToDrained, withoutNodes } from '../forecast/stranded.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import { Translator, type Audience } from '../i18n/translator.js';
+import { adviceOnNewNodes } from '../remedies/capacity/add-nodes.js';
+import type { Advice } from '../remedies/remedy.js';
+import { holdSentences, refusalSentences, waitSentences } from '../report/forecast-troubles.js';
+import { forecastPage, type Explained } from '../report/forecast.js';
+import type { Page } from '../report/page.js';
+import { shownRemedies } from '../report/remedies.js';
+import { positionOf } from '../remedies/ranking.js';
+import { remediesIn, type RemedyReport, type Report } from '../report/report-shape.js';
+import type { Snapshot } from '../simulation/snapshot.js';
+import { isInScope, withRedaction } from './audience.js';
+import { Examination } from './explain.js';
+import type { Inquiry } from './inquiry.js';
+
+/** More would not be read on a phone. */
+const MOST_EXPLAINED = 4;
+const MOST_REMEDIES = 2;
+
+/** The nodes that a word stands for: a node, or else a pool or a zone. */
+export function drainTarget(name: string, { nodes }: Cluster): (Drain & { kind: 'node' | 'pool' | 'zone' }) | undefined {
+  const where = (nameOf: (node: Node) => string | undefined): Node[] =>
+    [...nodes.values()].filter((node) => nameOf(node) === name);
+  // EKS names end in a domain that nobody types.
+  const [named, pool, zone] = [where((node) => node.name.split('.')[0]), where(poolNameOf), where(zoneOf)];
+  if (nodes.has(name) || named.length === 1) return { kind: 'node', nodes: [nodes.get(name) ?? named[0]!] };
+  if (pool.length > 0) return { kind: 'pool', nodes: pool };
+  return zone.length > 0 ? { kind: 'zone', nodes: zone, zone: name } : undefined;
+}
+
+export function unknownNode(name: string, { nodes }: Cluster): ForecastError {
+  const groups = unique([...nodes.values()].flatMap((node) => [poolNameOf(node) ?? [], zoneOf(node) ?? []].flat()));
+  return new ForecastError(groups.length > 0 ? 'forecast.error.unknown-node-or-pool' : 'forecast.error.unknown-node', {
+    name,
+    nodes: [...nodes.keys()].sort(),
+    groups: groups.sort(),
+  });
+}
+
+/** Nothing is stuck yet, so a fix is shown as a command and has no button. */
+function partFor(remedy: RemedyReport, { fixes }: Report): Page['parts'][number] {
+  if (!('fix' in remedy)) {
+    const code = remedy.blocks.findLast(({ type }) => type === 'code');
+    return { ...remedy, blocks: remedy.blocks.filter((block) => !block.isDetail || block === code) };
+  }
+  const { title, blocks, commands } = fixes[remedy.fix]!;
+  return { title, blocks: [...blocks.filter(({ isDetail }) => !isDetail), { type: 'code', code: commands }] };
+}
+
+/** A forecast, with the usual diagnosis of each workload that it leaves stuck. */
+export class ForecastAnswer {
+  private readonly explanations = new Map<WorkloadForecast, Explained>();
+  private remaining?: Snapshot;
+
+  constructor(
+    readonly forecast: Forecast,
+    private readonly title: Phrase,
+    private readonly inquiry: Inquiry,
+  ) {}
+
+  explained(workload: WorkloadForecast): Explained | undefined {
+    const known = this.explanations.get(workload);
+    const [first, ...rest] = known ? [] : workload.troubles.map((trouble) => this.explain(trouble, workload));
+    if (!first) return known;
+    this.explanations.set(workload, {
+      causes: unique([first, ...rest].flatMap(({ causes }) => causes)),
+      lead: first.lead,
+      parts: (translator) => [
+        ...first.parts(translator),
+        ...rest.map(({ lead }) => ({
+          title: translator.say('forecast.part.also'),
+          blocks: [{ type: 'text' as const, text: lead(translator) }],
+        })),
+      ],
+    });
+    return this.explanations.get(workload);
+  }
+
+  /** Which nodes to add. Where an autoscaler runs, setting a pool's size would only be undone. */
+  roomAdvice(): Advice | undefined {
+    const { cluster } = this.inquiry;
+    const additions = this.forecast.room?.additions;
+    const isAutomatic = additions?.some(({ template }) => managedPool(template.like)?.owner === 'Karpenter NodePool');
+    return additions && adviceOnNewNodes(additions, isAutomatic || showsClusterAutoscaler(cluster) ? undefined : 'size', cluster);
+  }
+
+  pageFor(audience: Audience): Page {
+    const shown = this.forecast.workloads
+      .filter(({ subject, troubles }) => troubles.length > 0 && isInScope(subject.namespace, audience))
+      .slice(0, MOST_EXPLAINED);
+    const translator = new Translator(withRedaction(audience, this.inquiry.cluster));
+    const explained = new Map(shown.map((workload) => [workload, this.explained(workload)!]));
+    return forecastPage(this.forecast, this.title, explained, this.roomAdvice(), translator);
+  }
+
+  private explain(trouble: Trouble, workload: WorkloadForecast): Explained {
+    const { cluster, drained } = this.forecast;
+    const inWords = (causes: Explained['causes'], [lead, ...advice]: Phrase[]): Explained => ({
+      causes,
+      lead: (translator) => translator.show(lead!),
+      parts: (translator) =>
+        advice.length > 0
+          ? [{ title: translator.say('report.advice'), blocks: [{ type: 'text', text: translator.paragraph(advice) }] }]
+          : [],
+    });
+    switch (trouble.kind) {
+      case 'refused':
+        return inWords([trouble.refusal.cause], refusalSentences(trouble, cluster));
+      case 'held':
+        return inWords(['disruption-budget'], holdSentences(trouble, workload.subject, workload.troubles.length > 1));
+      case 'waits':
+        return inWords(['rollout-held'], waitSentences(trouble));
+      case 'unplaced': {
+        if (!drained) return this.examined(trouble, workload, cluster);
+        this.remaining ??= withoutNodes(cluster, drained);
+        const tie = tieToDrained(trouble.pods[0], cluster, this.remaining);
+        return tie ? inWords([tie.cause], [tie.says]) : this.examined(trouble, workload, this.remaining.cluster);
+      }
+    }
+  }
+
+  private examined({ pods }: Extract<Trouble, { kind: 'unplaced' }>, { subject }: WorkloadForecast, cluster: Cluster): Explained {
+    const examination = new Examination({ ...this.inquiry, cluster, guard: undefined }, { subject, pods }, pods[0]);
+    return {
+      causes: causesOf(examination.diagnosis),
+      lead: ({ audience }) => examination.headlineFor(audience),
+      parts: ({ audience }) => {
+        const report = examination.reportFor(audience);
+        const kinds = shownRemedies(examination.answer(), audience).map(({ kind }) => kind);
+        return remediesIn(report)
+          .map((remedy, at) => ({ ...partFor(remedy, report), isBetterThanRoom: positionOf(kinds[at]!) < positionOf('make-room') }))
+          .filter((_part, at) => !(this.forecast.room && kinds[at] === 'make-room'))
+          .slice(0, MOST_REMEDIES);
+      },
+    };
+  }
+}
+
+export const drainTitle = ({ isOneAtATime, nodes }: Drain, names: readonly string[]): Phrase =>
+  nodes.length === 1
+    ? phrase('forecast.title.drain', { names })
+    : phrase(isOneAtATime ? 'forecast.title.drain-in-turn' : 'forecast.title.drain-at-once', { names, nodes: nodes.length });
+
+export const deployTitle = ({ workloads }: Forecast): Phrase => {
+  const applied = workloads.filter(({ role }) => role === 'applied').map(({ subject }) => subject);
+  return phrase(applied.length > 0 ? 'forecast.title.deploy' : 'forecast.title.manifest', { workloads: applied });
+};

@@ -1,0 +1,123 @@
+import type { Cluster } from '../cluster/cluster.js';
+import { CORDON_TAINT, HOSTNAME, isDown, type Node, type Taint } from '../cluster/model/node.js';
+import type { Pod } from '../cluster/model/pod.js';
+import { isConditionTaint } from '../cluster/owned-keys.js';
+import { poolNameOf, zoneOf } from '../cluster/pools.js';
+import { isControlPlane, isFargate, meansMaintenance } from '../cluster/reservations.js';
+import { groupBy, minBy, type NonEmpty } from '../common/collections.js';
+import { newPodsOf } from './new-pod.js';
+import { runsOn } from './node-effects.js';
+import type { Snapshot } from './snapshot.js';
+
+/** The nodes of one size in one pool and zone, of which there could be more. */
+export interface NodeGroup {
+  pool?: string;
+  zone?: string;
+  nodes: NonEmpty<Node>;
+}
+
+/** What a new node of a group would be. */
+export interface NodeTemplate extends NodeGroup {
+  /** The group's most ordinary node. */
+  like: Node;
+  /** It has `like`'s name still. */
+  node: Node;
+  /** The pods that every such node runs. */
+  daemons: Pod[];
+}
+
+/** Taints that a node has only while it starts, or once it is on its way out. */
+const PASSING_TAINT =
+  /not-?ready$|uninitiali[sz]ed$|unregistered$|^startup-taint\.|^ignore-taint\.|ByClusterAutoscaler$|OfClusterAutoscaler$|^karpenter\.sh\/disrupt/i;
+
+const isLasting = (taint: Taint): boolean =>
+  taint.key !== CORDON_TAINT.key &&
+  !isConditionTaint(taint.key) &&
+  !PASSING_TAINT.test(taint.key) &&
+  !meansMaintenance(taint);
+
+const taintKey = ({ key, value, effect }: Taint): string => `${key}=${value ?? ''}:${effect}`;
+
+const namesNode = ({ name, labels }: Node, value: string): boolean => value === name || value === labels.get(HOSTNAME);
+
+/** Memory is left out, since nodes of one type report slightly different amounts. */
+const sizeOf = ({ labels, allocatable }: Node): string =>
+  `${labels.get('node.kubernetes.io/instance-type')} ${allocatable.get('cpu')} ${(allocatable.get('memory') ?? 0n) >> 30n}`;
+
+/** Without a pool's name, only equal labels and taints show that nodes are of a kind. */
+const kindOfNode = (node: Node): string =>
+  poolNameOf(node) ??
+  [...[...node.labels].filter(([, value]) => !namesNode(node, value)), ...node.taints.filter(isLasting).map(taintKey)]
+    .sort()
+    .join();
+
+/** Control-plane nodes are not added for room, and a Fargate node is made for one pod. */
+export function nodeGroupsOf(nodes: Iterable<Node>): NodeGroup[] {
+  const growable = [...nodes].filter((node) => !isControlPlane(node) && !node.taints.some(isFargate));
+  const groups = groupBy(growable, (node) => `${kindOfNode(node)}\n${zoneOf(node)}\n${sizeOf(node)}`);
+  return Array.from(groups.values(), (members) => ({
+    pool: poolNameOf(members[0]),
+    zone: zoneOf(members[0]),
+    nodes: members,
+  }));
+}
+
+/** Enough to tell what is usual in a group. */
+const MOST_COMPARED = 15;
+
+function daemonsOn(node: Node, like: Node, cluster: Cluster): Pod[] {
+  const running = [...cluster.pods.on(like.name).pods];
+  const known = [...cluster.workloads.DaemonSet.values()];
+  const isOf = ({ namespace, owner }: Pod, daemonSet: { namespace: string; name: string }): boolean =>
+    owner?.kind === 'DaemonSet' && owner.name === daemonSet.name && namespace === daemonSet.namespace;
+  return [
+    // A running pod shows what webhooks add.
+    ...known
+      .filter((daemonSet) => runsOn(daemonSet, node))
+      .flatMap((one) => running.find((pod) => isOf(pod, one)) ?? newPodsOf(one, [one.name], cluster, 0)),
+    ...running.filter(
+      (pod) => pod.owner?.kind === 'Node' || (pod.owner?.kind === 'DaemonSet' && !known.some((one) => isOf(pod, one))),
+    ),
+  ];
+}
+
+/** A label or taint that half of the group lacks was put there by hand, and a new node will not have it. */
+export function templateOf(group: NodeGroup, cluster: Cluster): NodeTemplate {
+  const compared = group.nodes.slice(0, MOST_COMPARED);
+  const isUsual = (has: (node: Node) => boolean): boolean => compared.filter(has).length * 2 > compared.length;
+  const usualLabels = (node: Node): [string, string][] =>
+    [...node.labels].filter(
+      ([key, value]) => namesNode(node, value) || isUsual((other) => other.labels.get(key) === value),
+    );
+  const usualTaints = ({ taints }: Node): Taint[] =>
+    taints.filter(
+      (taint) => isLasting(taint) && isUsual((other) => other.taints.some((one) => taintKey(one) === taintKey(taint))),
+    );
+  const like = minBy(compared, (node) => [
+    isDown(node),
+    node.taints.length - usualTaints(node).length + node.labels.size - usualLabels(node).length,
+    // One whose device plugin is not up yet has fewer.
+    -[...node.allocatable.values()].filter(Boolean).length,
+    node.name,
+  ])!;
+  const node: Node = {
+    ...like,
+    labels: new Map(usualLabels(like)),
+    taints: usualTaints(like),
+    cordon: undefined,
+    badConditions: [],
+    deleting: false,
+  };
+  return { ...group, like, node, daemons: daemonsOn(node, like, cluster) };
+}
+
+/** Labels that hold the node's name get the new one, so that no local disk of the old node seems to be there. */
+export function addNodeFrom({ node: template, like, daemons }: NodeTemplate, snapshot: Snapshot): Node {
+  const name = `new node ${snapshot.cluster.nodes.size}`;
+  const labels = new Map([...template.labels].map(([key, value]) => [key, namesNode(like, value) ? name : value]));
+  const node = { ...template, name, labels };
+  snapshot.addNode(node, like);
+  for (const pod of daemons)
+    snapshot.putPod({ ...pod, name: `${pod.name} on ${name}`, nodeName: name, phase: 'Running', deleting: false });
+  return node;
+}

@@ -1,0 +1,177 @@
+import type { Cluster } from '../cluster/cluster.js';
+import type { Node } from '../cluster/model/node.js';
+import type { Pod } from '../cluster/model/pod.js';
+import { groupBy, minBy, sortBy, unique, uniqueBy, type SortKey } from '../common/collections.js';
+import type { Blocker } from '../scheduler/blocker.js';
+import { constraintsKey } from '../scheduler/constraints-key.js';
+import { selectsNode } from '../scheduler/filters/node-affinity.js';
+import { addNodeFrom, nodeGroupsOf, templateOf, type NodeTemplate } from './node-groups.js';
+import { Snapshot } from './snapshot.js';
+
+/** The groups that are tried, the largest first. Nodes that have no pool's name can each be a group. */
+const MOST_GROUPS = 40;
+
+export interface Addition {
+  template: NodeTemplate;
+  count: number;
+}
+
+export interface NodePlan {
+  additions: Addition[];
+  /** How many of the pods have a node once these are added. */
+  schedules: number;
+}
+
+export const nodeCountOf = (additions: readonly Addition[]): number =>
+  additions.reduce((sum, { count }) => sum + count, 0);
+
+/** What a new node has left once its DaemonSets run. */
+export const roomOn = ({ node, daemons }: NodeTemplate, resource: string): bigint =>
+  daemons.reduce(
+    (left, { spec }) => left - (resource === 'pods' ? 1n : (spec.requests.get(resource) ?? 0n)),
+    node.allocatable.get(resource) ?? 0n,
+  );
+
+/** How many such pods a new node has room for. */
+const copiesOn = (template: NodeTemplate, { spec }: Pod): number =>
+  Math.min(
+    ...[...spec.requests, ['pods', 1n] as const].map(([resource, amount]) =>
+      amount > 0n ? Number(roomOn(template, resource) / amount) : Infinity,
+    ),
+  );
+
+/** Placing the other pods may clear these. */
+const mayPass = (blocker: Blocker | undefined): boolean =>
+  !blocker || blocker.cause === 'pod-affinity' || (blocker.cause === 'topology-spread' && blocker.skew !== undefined);
+
+const hasUnwantedDevices = ({ node }: NodeTemplate, { spec }: Pod): boolean =>
+  [...node.allocatable].some(([resource, amount]) => /gpu/.test(resource) && amount && !spec.requests.has(resource));
+
+const preference = (template: NodeTemplate, alike: readonly Pod[]): SortKey[] => [
+  hasUnwantedDevices(template, alike[0]!),
+  Math.ceil(alike.length / copiesOn(template, alike[0]!)),
+  template.node.allocatable.get('cpu') ?? 0n,
+  // Between zones, the one with the fewest nodes.
+  template.nodes.length,
+  template.like.name,
+];
+
+/** The new nodes that the pods' selectors would take. */
+export function templatesFor(pods: readonly Pod[], cluster: Cluster): NodeTemplate[] {
+  const specs = unique(pods.map(({ spec }) => spec));
+  const groups = nodeGroupsOf(cluster.nodes.values()).filter(({ nodes }) =>
+    specs.some((spec) => nodes.some((node) => selectsNode(spec, node))),
+  );
+  return sortBy(groups, ({ nodes }) => [-nodes.length])
+    .slice(0, MOST_GROUPS)
+    .map((group) => templateOf(group, cluster));
+}
+
+/** The least number up to `enough` for which `holds` is true. One fewer is tried first, since estimates are mostly right. */
+function least(enough: number, holds: (count: number) => boolean): number {
+  let [low, high] = [0, enough];
+  for (let next = enough - 1; low < high; next = (low + high) >> 1) {
+    if (holds(next)) high = next;
+    else low = next + 1;
+  }
+  return high;
+}
+
+/** Finds new nodes for some waiting pods, such that with one fewer in any group a pod stays behind. */
+class NodePlanner {
+  /** The best group in each zone for each kind of pod, the best first. */
+  private readonly useful: Addition[] = [];
+  /** The existing nodes that a pod may yet go to. */
+  private readonly open = new Set<Node>();
+  private readonly pods: Pod[] = [];
+  private readonly orders: Pod[][];
+
+  constructor(
+    waiting: readonly Pod[],
+    private readonly cluster: Cluster,
+    templates: readonly NodeTemplate[],
+  ) {
+    const probe = new Snapshot(cluster);
+    const probes = templates.map((template) => ({ template, node: addNodeFrom(template, probe) }));
+    for (const ofSpec of groupBy(waiting, ({ spec }) => spec).values()) {
+      for (const alike of groupBy(ofSpec, (pod) => constraintsKey(pod, cluster)).values()) {
+        const blockerOn = probe.blockerFinder(alike[0]);
+        const suitable = probes
+          .filter(({ template, node }) => copiesOn(template, alike[0]) > 0 && mayPass(blockerOn(node)))
+          .map(({ template }) => template);
+        const ranked = sortBy(suitable, (template) => preference(template, ofSpec));
+        for (const template of uniqueBy(ranked, ({ zone }) => zone))
+          this.useful.push({ template, count: alike.length / copiesOn(template, alike[0]) });
+        if (suitable.length > 0) this.pods.push(...alike);
+        if (suitable.length > 0 && alike[0] === ofSpec[0])
+          for (const node of cluster.nodes.values()) if (mayPass(blockerOn(node))) this.open.add(node);
+      }
+    }
+    // The scheduler takes pods as they come, and small ones first can leave no node with room for a large one.
+    const smallFirst = sortBy(this.pods, ({ spec }) => ['cpu', 'memory'].map((name) => spec.requests.get(name) ?? 0n));
+    this.orders = unique(this.pods.map(({ spec }) => spec)).length > 1 ? [smallFirst, smallFirst.toReversed()] : [smallFirst];
+  }
+
+  plan(): NodePlan | undefined {
+    const estimates = Array.from(
+      groupBy(this.useful, ({ template }) => template),
+      ([template, shares]) => ({ template, count: Math.ceil(nodeCountOf(shares) - 1e-9) }),
+    );
+    if (estimates.length === 0) return undefined;
+    let plan = this.tried(estimates.slice(0, 1));
+    for (let times = 1; plan.schedules < this.pods.length; times *= 2) {
+      const larger = this.tried(estimates.map(({ template, count }) => ({ template, count: count * times })));
+      if (larger.schedules <= plan.schedules && times > 1) break;
+      plan = minBy([plan, larger], ({ schedules }) => [-schedules])!;
+    }
+    const { additions, schedules } = this.shrunk(plan);
+    if (additions.length === 0) return undefined;
+    // One pool and zone is one command.
+    const together = additions.length > 1 && this.tried([{ ...additions[0]!, count: nodeCountOf(additions) }]);
+    return together && together.schedules >= schedules ? this.shrunk(together) : { additions, schedules };
+  }
+
+  /** Takes away every node that it can do without, from the least preferred group first. */
+  private shrunk({ additions: enough, schedules }: NodePlan): NodePlan {
+    let additions = enough;
+    for (let at = additions.length - 1; at >= 0; at--) {
+      const { template, count } = additions[at]!;
+      const withCount = (fewer: number): Addition[] => additions.with(at, { template, count: fewer });
+      additions = withCount(least(count, (fewer) => this.tried(withCount(fewer)).schedules >= schedules));
+    }
+    return { additions: additions.filter(({ count }) => count > 0), schedules };
+  }
+
+  private tried(additions: Addition[]): NodePlan {
+    if (nodeCountOf(additions) + this.open.size === 0) return { additions, schedules: 0 };
+    const placedIn = (pods: readonly Pod[]): number => {
+      const snapshot = new Snapshot(this.cluster);
+      const nodes = [...addNodes(additions, snapshot), ...this.open];
+      // A pod that a spread rule turned away is tried again once others are placed, as the scheduler does.
+      let left = pods;
+      for (let before = Infinity; left.length > 0 && left.length < before; ) {
+        before = left.length;
+        const placed = new Set(snapshot.placeAll(left, nodes).map(({ namespace, name }) => `${namespace}/${name}`));
+        left = left.filter(({ namespace, name }) => !placed.has(`${namespace}/${name}`));
+      }
+      return pods.length - left.length;
+    };
+    return { additions, schedules: Math.min(...this.orders.map(placedIn)) };
+  }
+}
+
+export const addNodes = (additions: readonly Addition[], snapshot: Snapshot): Node[] =>
+  additions.flatMap(({ template, count }) => Array.from({ length: count }, () => addNodeFrom(template, snapshot)));
+
+/** A DaemonSet's pod belongs to its node, and what devices a new node would publish cannot be known. */
+export const mayUseNewNode = ({ owner, spec }: Pod): boolean =>
+  owner?.kind !== 'DaemonSet' && !spec.source.claimsDevices;
+
+/** The fewest nodes like those that exist with which the most of these pods are placed. Nothing if no number helps. */
+export function planNodes(
+  waiting: readonly Pod[],
+  cluster: Cluster,
+  templates: readonly NodeTemplate[] = templatesFor(waiting, cluster),
+): NodePlan | undefined {
+  return new NodePlanner(waiting.filter(mayUseNewNode), cluster, templates).plan();
+}

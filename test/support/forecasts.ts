@@ -1,0 +1,47 @@
+import { clusterFromObjects } from '../../src/cluster/dump.js';
+import { Terminal } from '../../src/cli/terminal.js';
+import { forecastDeploy } from '../../src/forecast/deploy.js';
+import { forecastDrain } from '../../src/forecast/drain.js';
+import { changesTemplate, readManifest } from '../../src/forecast/manifest.js';
+import { deployTitle, drainTarget, drainTitle, ForecastAnswer } from '../../src/queries/forecast.js';
+import { fixPolicy } from '../../src/remedies/policy.js';
+import { NOW } from './offline.js';
+
+export type Asked = { manifest?: object[]; drain?: string[]; isOneAtATime?: boolean; isPasted?: boolean };
+
+/** A forecast for a whole cluster's objects, and how it reads. */
+export function forecastFor(objects: object[], { manifest, drain, isOneAtATime, isPasted }: Asked, now = NOW) {
+  const cluster = clusterFromObjects(objects);
+  const inquiry = { cluster, policy: fixPolicy({}), now };
+  const ofManifest = () => {
+    const read = readManifest(manifest!.map((object) => JSON.stringify(object)).join('\n'));
+    const drafts = read.drafts.map((draft) => {
+      const isSame = ({ kind, metadata }: any) => kind === draft.object.kind && metadata.name === draft.object.metadata!.name;
+      const live = draft.violations && !isPasted ? objects.find(isSame) : undefined;
+      return { ...draft, changesTemplate: live && changesTemplate(manifest!.find(isSame)!, live) };
+    });
+    const forecast = forecastDeploy({ ...read, drafts }, 'default', cluster, now);
+    return new ForecastAnswer(forecast, deployTitle(forecast), inquiry);
+  };
+  const ofDrain = () => {
+    const targets = drain!.map((name) => drainTarget(name, cluster)!);
+    const asked = { nodes: targets.flatMap(({ nodes }) => nodes), zone: targets[0].zone, isOneAtATime };
+    return new ForecastAnswer(forecastDrain(asked, cluster), drainTitle(asked, drain!), inquiry);
+  };
+  const answer = drain ? ofDrain() : ofManifest();
+  const textFor = (audience: any) => new Terminal(false).page(answer.pageFor({ language: 'en', ...audience }));
+  const { outcome, workloads } = answer.forecast;
+  return {
+    outcome,
+    workloads: workloads.map((workload) => ({
+      ...workload,
+      ...workload.subject,
+      causes: answer.explained(workload)?.causes ?? [],
+    })),
+    counts: Object.fromEntries(workloads.map(({ subject, scheduled, wanted }) => [subject.name, `${scheduled}/${wanted}`])),
+    addNodes: answer.roomAdvice()?.addNodes,
+    text: textFor({}),
+    chinese: textFor({ language: 'zh-CN' }),
+    textFor,
+  };
+}
