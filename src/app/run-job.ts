@@ -8,6 +8,7 @@ import { proveOffer } from '../bot/pull-requests/offers.js';
 import { SetAside } from '../bot/quarantine.js';
 import { runClick } from '../bot/requests/click.js';
 import { runCommand } from '../bot/requests/command.js';
+import { runManifest } from '../bot/requests/forecast.js';
 import { runPaste } from '../bot/requests/paste.js';
 import { scheduleRetry } from '../bot/threads/next-look.js';
 import { refreshThread } from '../bot/threads/refresh.js';
@@ -61,6 +62,8 @@ async function runJob(bot: Bot, job: Job): Promise<JobResult> {
       return replyPrivately(job.from, await runClick(bot, job));
     case 'paste':
       return replyPrivately(job.from, await runPaste(bot, job));
+    case 'manifest':
+      return replyPrivately(job.from, await runManifest(bot, job));
     case 'home':
       return showHome(bot, job.from);
     default:

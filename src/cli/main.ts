@@ -4,6 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { redact, secretsIn } from '../config/secrets.js';
 import { LANGUAGE_CHOICES, languageNamed, type Language } from '../i18n/language.js';
+import type { CapacityOptions } from './capacity.js';
 import type { CheckOptions } from './check/check.js';
 import type { ExplainOptions } from './explain/explain.js';
 import { printable } from './terminal.js';
@@ -99,6 +100,11 @@ question('check', ['text', 'json', 'markdown'])
     console.log(output);
     process.exitCode = exitCode;
   });
+
+question('capacity', ['text', 'markdown'])
+  .description('show how full each pool is, and what losing a node would do; changes nothing')
+  .option('--dump <file>', 'read the cluster from kubectl output; may be repeated', collect)
+  .action(async (options: CapacityOptions) => console.log(await (await import('./capacity.js')).capacity(options, env, hasColour)));
 
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;

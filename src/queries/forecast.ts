@@ -1,11 +1,9 @@
 import type { Cluster } from '../cluster/cluster.js';
-import type { Node } from '../cluster/model/node.js';
-import { managedPool, poolNameOf, zoneOf } from '../cluster/pools.js';
+import { managedPool } from '../cluster/pools.js';
 import { unique } from '../common/collections.js';
 import { causesOf } from '../diagnosis/diagnosis.js';
 import { showsClusterAutoscaler } from '../diagnosis/scale-up/presence.js';
 import type { Drain } from '../forecast/drain.js';
-import { ForecastError } from '../forecast/errors.js';
 import type { Forecast, Trouble, WorkloadForecast } from '../forecast/forecast.js';
 import { tieToDrained, withoutNodes } from '../forecast/stranded.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
@@ -26,26 +24,6 @@ import type { Inquiry } from './inquiry.js';
 /** More would not be read on a phone. */
 const MOST_EXPLAINED = 4;
 const MOST_REMEDIES = 2;
-
-/** The nodes that a word stands for: a node, or else a pool or a zone. */
-export function drainTarget(name: string, { nodes }: Cluster): (Drain & { kind: 'node' | 'pool' | 'zone' }) | undefined {
-  const where = (nameOf: (node: Node) => string | undefined): Node[] =>
-    [...nodes.values()].filter((node) => nameOf(node) === name);
-  // EKS names end in a domain that nobody types.
-  const [named, pool, zone] = [where((node) => node.name.split('.')[0]), where(poolNameOf), where(zoneOf)];
-  if (nodes.has(name) || named.length === 1) return { kind: 'node', nodes: [nodes.get(name) ?? named[0]!] };
-  if (pool.length > 0) return { kind: 'pool', nodes: pool };
-  return zone.length > 0 ? { kind: 'zone', nodes: zone, zone: name } : undefined;
-}
-
-export function unknownNode(name: string, { nodes }: Cluster): ForecastError {
-  const groups = unique([...nodes.values()].flatMap((node) => [poolNameOf(node) ?? [], zoneOf(node) ?? []].flat()));
-  return new ForecastError(groups.length > 0 ? 'forecast.error.unknown-node-or-pool' : 'forecast.error.unknown-node', {
-    name,
-    nodes: [...nodes.keys()].sort(),
-    groups: groups.sort(),
-  });
-}
 
 /** Nothing is stuck yet, so a fix is shown as a command and has no button. */
 function partFor(remedy: RemedyReport, { fixes }: Report): Page['parts'][number] {

@@ -1,4 +1,6 @@
+import type { Manifest } from '../forecast/manifest.js';
 import type { Language } from '../i18n/language.js';
+import type { Phrase } from '../i18n/phrase.js';
 import type { PastedPod } from '../paste/read-paste.js';
 
 /** Who did something in Slack, and how to answer them privately. */
@@ -9,6 +11,15 @@ export interface Person {
   team?: string;
   responseUrl?: string;
   threadTs?: string;
+}
+
+/** What was said with a paste, and where its answer goes. */
+export interface PasteOptions {
+  language?: Language;
+  parentTs?: string;
+  namespace?: string;
+  /** As it was typed after `--cluster`. */
+  clusterAsked?: string;
 }
 
 /** What a listener hands to the queue. Queued jobs outlive a release, so these shapes only ever gain fields. */
@@ -24,6 +35,7 @@ export type Request = {
   /** `from.channel` is the person's direct channel with the app. */
   | { type: 'home' }
   | { type: 'paste'; pods: PastedPod[]; language?: Language; parentTs?: string }
+  | ({ type: 'manifest'; /** Or why it cannot be read. */ manifest: Manifest | Phrase } & PasteOptions)
 );
 
 export type Click = Extract<Request, { type: 'click' }>;

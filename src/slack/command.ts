@@ -1,6 +1,7 @@
 import { kindNamed } from '../queries/target.js';
 import { languageNamed, type Language } from '../i18n/language.js';
 import { fromSlackMarkup } from '../paste/unwrap.js';
+import { readForecastQuestion, type ForecastQuestion } from './forecast-question.js';
 import { readQuestion } from './question.js';
 
 export const LONGEST_COMMAND = 1000;
@@ -10,9 +11,10 @@ export type Command = { language?: Language; namespace?: string; cluster?: strin
   | { verb: 'history'; page?: number }
   | { verb: 'lang'; choice?: Language | 'auto' }
   | { verb: 'explain'; target: string }
+  | ForecastQuestion
   | {
       verb: 'mistake';
-      mistake: 'too-long' | 'unknown-flag' | 'missing-value' | 'unknown-language' | 'several-targets';
+      mistake: 'too-long' | 'unknown-flag' | 'missing-value' | 'unknown-language' | 'several-targets' | 'replicas';
       word: string;
     }
 );
@@ -43,7 +45,7 @@ function wordsOf(text: string): string[] {
 
 const CHINESE = /\p{sc=Han}/u;
 
-function verbOf(words: string[]): Command {
+function verbOf(words: string[], replicas: number | undefined): Command {
   const [first = '', second] = words;
   if (/^(lang|language|语言)$/.test(first)) {
     const choice = /^(auto|reset|default|自动)$/.test(second ?? '') ? 'auto' : languageNamed(second);
@@ -55,6 +57,8 @@ function verbOf(words: string[]): Command {
   if (verb && (words.length === 1 || verb === 'help' || verb === 'paste')) return { verb };
   if (verb === 'history' && /^(page )?[1-9]\d*$/.test(words.slice(1).join(' ')))
     return { verb, page: Number(words.at(-1)) };
+  const forecast = readForecastQuestion(words, replicas);
+  if (forecast || replicas !== undefined) return forecast ?? { verb: 'mistake', mistake: 'replicas', word: '' };
   if (words.length === 0) return { verb: 'list' };
   if (words.length === 1 && !CHINESE.test(first)) return { verb: 'explain', target: first };
   if (words.length === 2 && kindNamed(first) && !CHINESE.test(second!))
@@ -76,20 +80,24 @@ export function parseCommand(text: string): Command {
   const options: Pick<Command, 'language' | 'namespace' | 'cluster'> = CHINESE.test(text) ? { language: 'zh-CN' } : {};
   const rest: string[] = [];
   let mistake: Command | undefined;
+  let replicas: number | undefined;
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     // Only `-n` may have its value joined on, as for kubectl.
     const [, flag, attached] =
-      /^-+(namespace|ns|n|language|lang|cluster|context)(?:=(.*))?$/.exec(word) ?? /^-(n)(?!o-)(.+)$/.exec(word) ?? [];
+      /^-+(namespace|ns|n|language|lang|cluster|context|replicas)(?:=(.*))?$/.exec(word) ?? /^-(n)(?!o-)(.+)$/.exec(word) ?? [];
     if (flag) {
       const value = attached || words.shift();
       if (!value) mistake ??= { verb: 'mistake', mistake: 'missing-value', word };
+      else if (flag === 'replicas' && /^\d{1,9}$/.test(value)) replicas = Number(value);
+      else if (flag === 'replicas') mistake ??= { verb: 'mistake', mistake: 'replicas', word };
       else if (flag.startsWith('c')) options.cluster = value;
       else if (flag.startsWith('n')) options.namespace = value;
       else if (languageNamed(value)) options.language = languageNamed(value);
       else mistake ??= { verb: 'mistake', mistake: 'unknown-language', word: value };
     } else if (/^-+(h|help)$/.test(word)) rest.unshift('help');
+    else if (/^--(one-at-a-time|all-at-once)$/.test(word)) rest.push(word.slice(2).replace('all-', '').replaceAll('-', ' '));
     else if (!word.startsWith('-')) rest.push(word);
     else if (!/^-+(a|all-namespaces)$/.test(word)) mistake ??= { verb: 'mistake', mistake: 'unknown-flag', word };
   }
-  return { ...options, ...(mistake ?? verbOf(rest)) };
+  return { ...options, ...(mistake ?? verbOf(rest, replicas)) };
 }

@@ -32,12 +32,12 @@ export function listen(app: App, intake: Intake): void {
     };
     const text = command.text ?? '';
     const request = commandOrPaste({ type: 'command', id: hashOf(command), at: intake.clock.now(), from, text });
-    const { verb, language } = parseCommand(text);
+    const { verb, language, namespace, cluster } = parseCommand(text);
     if (verb === 'paste' && request.type === 'command') {
       // A form can be opened for three seconds only, which is too short to go through the queue.
       await ack();
       const translator = new Translator({ language: language ?? (await intake.languageOf(from)) });
-      const view = pasteForm(translator, JSON.stringify({ from, language } satisfies PasteOrigin));
+      const view = pasteForm(translator, JSON.stringify({ from, language, namespace, clusterAsked: cluster } satisfies PasteOrigin));
       await client.views
         .open({ trigger_id: command.trigger_id, view })
         .catch(() => acceptor.tell(from, phrase('paste.no-form')));

@@ -2,11 +2,13 @@ import type { App, MessageShortcut } from '@slack/bolt';
 import type { Clock } from '../common/clock.js';
 import { sortBy } from '../common/collections.js';
 import { hashOf } from '../common/ids.js';
-import type { Language } from '../i18n/language.js';
+import { ForecastError } from '../forecast/errors.js';
+import { readManifest, type Manifest } from '../forecast/manifest.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { statesAReason } from '../paste/current-messages.js';
+import { pastedManifest } from '../paste/pasted-manifest.js';
 import { isWaiting, LARGEST_PASTE, readPaste, type PastedPod } from '../paste/read-paste.js';
-import type { Person, Request } from '../queue/request.js';
+import type { PasteOptions, Person, Request } from '../queue/request.js';
 import { LONGEST_COMMAND, parseCommand } from './command.js';
 import type { RequestAcceptor } from './request-acceptor.js';
 import { PASTE_FORM } from './views/paste.js';
@@ -15,10 +17,8 @@ const SHORTCUT = 'explain_message';
 const MOST_PODS_KEPT = 200;
 
 /** Where a paste came from, and where its answer goes. */
-export interface PasteOrigin {
+export interface PasteOrigin extends PasteOptions {
   from: Person;
-  language?: Language;
-  parentTs?: string;
 }
 
 export interface SharedMessage {
@@ -45,14 +45,36 @@ export function unreadFileNotice({ files = [] }: SharedMessage): Phrase | undefi
 const extract = (text: string): PastedPod[] =>
   sortBy(readPaste(text), (pod) => [!isWaiting(pod), !pod.isCrashing]).slice(0, MOST_PODS_KEPT);
 
+const showsTrouble = (pod: PastedPod): boolean => Boolean(statesAReason(pod) || pod.phase || pod.row);
+
+function manifestOrError(yaml: string): Manifest | Phrase {
+  try {
+    return readManifest(yaml);
+  } catch (error) {
+    if (error instanceof ForecastError) return error.says;
+    throw error;
+  }
+}
+
+/** YAML that shows no trouble yet is a question about what would happen. Of it too only an extract is queued. */
+function asManifest(text: string, given: PasteOptions): ({ type: 'manifest'; manifest: Manifest | Phrase } & PasteOptions) | undefined {
+  const pasted = pastedManifest(text);
+  if (!pasted) return undefined;
+  const { language = given.language, namespace = given.namespace, cluster = given.clusterAsked } = parseCommand(pasted.words);
+  return { type: 'manifest', manifest: manifestOrError(pasted.yaml), language, namespace, clusterAsked: cluster };
+}
+
 /** People also paste straight after the command or the mention. */
 export function commandOrPaste(command: Request & { type: 'command' }, attached: SharedMessage = {}): Request {
   const { text, ...request } = command;
   const { verb, language } = parseCommand(text);
   const pasted = wordsIn({ ...attached, text: verb === 'mistake' || verb === 'paste' ? text : '' });
-  const pods = pasted.length <= LARGEST_PASTE ? extract(pasted) : [];
-  if (pods.some((pod) => statesAReason(pod) || pod.phase || pod.row))
-    return { ...request, type: 'paste', pods, language };
+  const whole = wordsIn({ ...attached, text });
+  const isReadable = whole.length <= LARGEST_PASTE;
+  const pods = isReadable ? extract(pasted) : [];
+  if (pods.some(showsTrouble)) return { ...request, type: 'paste', pods, language };
+  const manifest = isReadable && asManifest(whole, {});
+  if (manifest) return { ...request, ...manifest };
   // Of a text that is too long, only its length matters.
   return text.length > LONGEST_COMMAND ? { ...command, text: ' '.repeat(LONGEST_COMMAND + 1) } : command;
 }
@@ -60,7 +82,9 @@ export function commandOrPaste(command: Request & { type: 'command' }, attached:
 export function listenForPastes(app: App, acceptor: RequestAcceptor, clock: Clock): void {
   const take = (id: string, origin: PasteOrigin, text: string): Promise<void> => {
     if (Buffer.byteLength(text) > LARGEST_PASTE) return acceptor.tell(origin.from, phrase('paste.too-large'));
-    return acceptor.acceptAndTell({ type: 'paste', id, at: clock.now(), ...origin, pods: extract(text) });
+    const pods = extract(text);
+    const manifest = pods.some(showsTrouble) ? undefined : asManifest(text, origin);
+    return acceptor.acceptAndTell({ id, at: clock.now(), ...origin, ...(manifest ?? { type: 'paste', pods }) });
   };
 
   app.shortcut<MessageShortcut>({ type: 'message_action', callback_id: SHORTCUT }, async ({ shortcut, ack }) => {

@@ -18,12 +18,14 @@ const NAMESPACE_FORMS = [
 
 type Question = { namespace?: string } & ({ verb: 'list' } | { verb: 'explain'; target: string });
 
+export const namesIn = (text: string): string[] =>
+  (text.match(/[a-z\d](?:[\w./-]*[a-z\d])?/g) ?? []).filter((word) => !FILLER.has(word));
+
 /** A question in plain words, such as "why is api pending in shop?" or "为什么 api 卡住了". */
 export function readQuestion(words: readonly string[]): Question | undefined {
   const text = words.join(' ');
   const [place = '', namespace] = NAMESPACE_FORMS.map((form) => form.exec(text)).find(Boolean) ?? [];
-  const all = text.replace(place, ' ').match(/[a-z\d](?:[\w./-]*[a-z\d])?/g) ?? [];
-  const names = all.filter((word) => !FILLER.has(word));
+  const names = namesIn(text.replace(place, ' '));
   const [kind] = names.filter((word) => kindNamed(word));
   const [target, ...others] = names.filter((word) => word !== kind);
   if (others.length > 0) return undefined;

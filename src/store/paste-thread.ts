@@ -1,14 +1,7 @@
-import type { Language } from '../i18n/language.js';
 import type { PastedPod } from '../paste/read-paste.js';
+import type { PostedAnswer } from './page-thread.js';
 
 /** The answer to a paste. It holds what was extracted, never the text. */
-export interface PasteThread {
-  id: string;
-  channel: string;
-  user: string;
-  language: Language;
-  /** The thread that it was asked in. Without one, the first post is a new channel message. */
-  parentTs?: string;
+export interface PasteThread extends PostedAnswer {
   pods: PastedPod[];
-  posts: string[];
 }

@@ -6,6 +6,7 @@ import { fromStored, toStored } from './change-format.js';
 import type { Incident, NextLook } from './incident.js';
 import type { Offer } from './offer.js';
 import type { StateOwner } from './owner.js';
+import type { PageThread } from './page-thread.js';
 import type { PasteThread } from './paste-thread.js';
 import { isOpened, isUnderWay, type GitOffer, type OpenedPullRequest, type PullRequest } from './pull-request.js';
 import type { RedisClient } from './redis-client.js';
@@ -42,6 +43,7 @@ export class Store {
   readonly shown: Table<string>;
   readonly channelLanguages: Table<Language>;
   readonly threads: Records<Thread>;
+  readonly pages: Records<PageThread>;
   readonly pastes: Records<PasteThread>;
   readonly offers: Records<Offer>;
   readonly gitOffers: Records<GitOffer>;
@@ -65,6 +67,7 @@ export class Store {
     this.shown = new Table(redis, `${prefix}:shown`, RECORD_LIFETIME_MS);
     this.channelLanguages = new Table(redis, `${prefix}:languages`, LONG_LIFETIME_MS);
     this.threads = new Records<Thread>(redis, `${prefix}:thread`, RECORD_LIFETIME_MS, undefined, threadFormat);
+    this.pages = new Records(redis, `${prefix}:page`, RECORD_LIFETIME_MS);
     this.pastes = new Records(redis, `${prefix}:paste`, RECORD_LIFETIME_MS);
     this.offers = new Records<Offer>(redis, `${prefix}:offer`, RECORD_LIFETIME_MS, seal, {
       write: toStored,

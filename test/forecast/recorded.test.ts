@@ -15,7 +15,7 @@ describe('what Kubernetes 1.34 did', () => {
     if (forecast.outcome === 'unsure') return;
     if (manifest) expect(forecast.counts[manifest.metadata.name]).toBe(`${scheduled}/${wanted}`);
     const budgets = forecast.workloads.flatMap(({ troubles }) => troubles.flatMap((one: any) => one.budgets ?? []));
-    expect(budgets.map(({ namespace, name }) => `${namespace}/${name}`)).toEqual(recorded.budgetHolds);
+    expect(budgets.map(({ namespace, name }) => `${namespace}/${name}`)).toEqual(recorded.budgetHolds ?? []);
   });
 
   test('at most one in ten is unsure', () => {

@@ -74,6 +74,6 @@ export const forecasts: {
   wanted?: number;
   scheduled?: number;
   leftPending: string[];
-  budgetHolds: string[];
+  budgetHolds?: string[];
   outcome: string;
 }[] = load('forecasts');

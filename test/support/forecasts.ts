@@ -3,7 +3,8 @@ import { Terminal } from '../../src/cli/terminal.js';
 import { forecastDeploy } from '../../src/forecast/deploy.js';
 import { forecastDrain } from '../../src/forecast/drain.js';
 import { changesTemplate, readManifest } from '../../src/forecast/manifest.js';
-import { deployTitle, drainTarget, drainTitle, ForecastAnswer } from '../../src/queries/forecast.js';
+import { drainTarget } from '../../src/queries/forecast-targets.js';
+import { deployTitle, drainTitle, ForecastAnswer } from '../../src/queries/forecast.js';
 import { fixPolicy } from '../../src/remedies/policy.js';
 import { NOW } from './offline.js';
 
@@ -44,4 +45,29 @@ export function forecastFor(objects: object[], { manifest, drain, isOneAtATime, 
     chinese: textFor({ language: 'zh-CN' }),
     textFor,
   };
+}
+
+/** A workload with a ready pod on each of these nodes. */
+export function running(workload: any, nodeNames: string[]): any[] {
+  const { kind, metadata, spec } = workload;
+  const isDeployment = kind === 'Deployment';
+  const owner = { apiVersion: 'apps/v1', kind, name: metadata.name, controller: true };
+  const revision = { 'deployment.kubernetes.io/revision': '1' };
+  const replicaSet = {
+    ...workload,
+    kind: 'ReplicaSet',
+    metadata: { ...metadata, name: `${metadata.name}-1`, annotations: revision, ownerReferences: [owner] },
+  };
+  const ownerReferences = [isDeployment ? { ...owner, kind: 'ReplicaSet', name: replicaSet.metadata.name } : owner];
+  return [
+    { ...workload, metadata: { ...metadata, annotations: revision }, status: { desiredNumberScheduled: nodeNames.length } },
+    ...(isDeployment ? [replicaSet] : []),
+    ...nodeNames.map((nodeName, at) => ({
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { ...metadata, ...spec.template.metadata, name: `${metadata.name}-${at}`, ownerReferences },
+      spec: { ...spec.template.spec, nodeName },
+      status: { phase: 'Running' },
+    })),
+  ];
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Namespaced } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import type { Extent } from '../../queries/audience.js';
+import { hasTarget } from '../../queries/forecast-targets.js';
 import { lacksNamespace, stuckIn } from '../../queries/list.js';
 import { isStuckByName } from '../../queries/resolve-target.js';
 import { searchFor, subjectOfPasted } from '../../queries/search.js';
@@ -67,6 +68,9 @@ const QUESTIONS = {
   list,
   pod: (bot: Bot, asked: Viewpoint & { pod: Namespaced }): Promise<Subject | null> =>
     Promise.resolve(subjectOfPasted(bot.live.cluster, asked.pod, extentOf(bot, asked))),
+  /** Whether it has the node, pool, zone or workload that a question names. */
+  has: (bot: Bot, asked: Viewpoint & { verb: string; target: string }): Promise<boolean> =>
+    Promise.resolve(hasTarget(asked.verb, asked.target, bot.live.cluster, extentOf(bot, asked))),
   offers: (bot: Bot, _nothing: object): Promise<object[]> => openOffers(bot).then((offers) => offers.map(toStored)),
 };
 

@@ -23,6 +23,7 @@ import { askForPullRequest } from '../pull-requests/click.js';
 import { isOutOfSight } from '../threads/observe.js';
 import { refreshThread } from '../threads/refresh.js';
 import { ask } from './ask.js';
+import { publishPages } from './pages.js';
 import { switchPasteLanguage } from './paste.js';
 
 async function turnHistoryPage(bot: Bot, { from }: Click, button: ButtonOf<'history'>): Promise<Message> {
@@ -90,6 +91,11 @@ async function controlThread(bot: Bot, click: Click, button: ThreadButton): Prom
     const paste = await store.pastes.get(button.threadId);
     if (paste?.channel === channel) {
       await switchPasteLanguage(bot, paste, button.language ?? paste.language);
+      return undefined;
+    }
+    const pages = await store.pages.get(button.threadId);
+    if (pages?.channel === channel) {
+      await publishPages(bot, { ...pages, language: button.language ?? pages.language }, true);
       return undefined;
     }
   }

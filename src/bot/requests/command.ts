@@ -14,6 +14,7 @@ import { askFleet, listFleet, soleCluster } from '../fleet/ask-fleet.js';
 import { selectClusters, type ClusterChoice } from '../fleet/clusters.js';
 import { passOnIfThere } from '../fleet/pass-on.js';
 import { showHistory } from '../overview/history.js';
+import { runForecast } from './forecast.js';
 
 async function setLanguage(
   bot: Bot,
@@ -32,7 +33,14 @@ async function setLanguage(
   return note(new Translator({ language: choice }), phrase('reply.language-set'));
 }
 
-/** Lists or explains, for one cluster as for many. */
+/** `capacity` came to be a command after workloads could be called that, and they keep their name. */
+async function asMeant(bot: Bot, { from: { channel } }: Request, command: Command, { clusters }: ClusterChoice): Promise<Command> {
+  if (command.verb !== 'explain' || command.target !== 'capacity') return command;
+  const { answers } = await bot.fleetClient.ask(clusters, 'has', () => ({ channel, ...command }));
+  return answers.some(({ result }) => result) ? command : { verb: 'capacity' };
+}
+
+/** Lists, explains or forecasts, for one cluster as for many. */
 async function answer(
   bot: Bot,
   request: Request,
@@ -40,6 +48,9 @@ async function answer(
   choice: ClusterChoice,
   translator: Translator,
 ): Promise<Message | undefined> {
+  const meant = await asMeant(bot, request, command, choice);
+  if (meant.verb === 'check' || meant.verb === 'drain' || meant.verb === 'capacity')
+    return runForecast(bot, request, meant, choice, translator);
   const sole = soleCluster(choice);
   if (sole && sole.name !== bot.rules.clusterName)
     return (await passOnIfThere(bot, request, sole)) ? undefined : silenceView(sole.name, translator);

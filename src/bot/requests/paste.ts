@@ -12,6 +12,7 @@ import type { PasteThread } from '../../store/paste-thread.js';
 import { refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
 import { askableClusters } from '../fleet/clusters.js';
+import { postAnswer } from './pages.js';
 
 const MOST_REPLIES = 3;
 
@@ -22,9 +23,8 @@ async function livePodsLike(bot: Bot, asker: Person, { subject }: Diagnosis): Pr
   return answers.flatMap(({ cluster, result }) => (result ? { subject: result, cluster: cluster.name } : []));
 }
 
-/** Posts the messages that are still missing, and with `edits` also rewrites the others. */
 async function publish(bot: Bot, paste: PasteThread, edits: boolean): Promise<void> {
-  const { id, channel, language, user, posts } = paste;
+  const { id, channel, language, user } = paste;
   const translator = new Translator({
     language,
     cluster: bot.rules.clusterName,
@@ -40,11 +40,7 @@ async function publish(bot: Bot, paste: PasteThread, edits: boolean): Promise<vo
     return pasteView(diagnosis, { unexplained, live: live[at]!, id, followsHead }, translator);
   });
   const views = paste.parentTs ? replies : [pasteHeadView(shown[0]!, user, translator), ...replies];
-  for (const [at, view] of views.entries()) {
-    if (posts[at] && edits) await bot.slack.update(channel, posts[at], view, true);
-    posts[at] ??= await bot.slack.post(channel, view, paste.parentTs ?? posts[0], true);
-    await bot.store.pastes.set(id, paste);
-  }
+  await postAnswer(bot, paste, views, edits, () => bot.store.pastes.set(id, paste));
 }
 
 /** Answers in the channel or thread. Returns a private message only if that cannot be done, or nothing waits. */

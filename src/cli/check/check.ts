@@ -1,20 +1,19 @@
-import { blaming } from '../../common/errors.js';
+import { unique } from '../../common/collections.js';
 import { MIB, readText } from '../../common/read-text.js';
 import { readSettingsFile } from '../../config/load-rules.js';
 import { forecastDeploy } from '../../forecast/deploy.js';
 import { refuseIfBlind } from '../../forecast/doubts.js';
 import { forecastDrain } from '../../forecast/drain.js';
-import { ForecastError } from '../../forecast/errors.js';
 import { draftsIn, manifestOf, objectsInManifest, type Draft } from '../../forecast/manifest.js';
 import type { Language } from '../../i18n/language.js';
 import type { Phrase } from '../../i18n/phrase.js';
 import { plainText } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
-import { deployTitle, drainTarget, drainTitle, ForecastAnswer, unknownNode } from '../../queries/forecast.js';
+import { drainTarget, unknownNode } from '../../queries/forecast-targets.js';
+import { deployTitle, drainTitle, ForecastAnswer } from '../../queries/forecast.js';
 import type { Inquiry } from '../../queries/inquiry.js';
 import { fixPolicy } from '../../remedies/policy.js';
-import { unique } from '../../common/collections.js';
-import { readDumpOrCluster, type DumpOptions } from '../dump-or-cluster.js';
+import { readDumpOrCluster, sayingIn, type DumpOptions } from '../dump-or-cluster.js';
 import type { Source } from '../explain/source.js';
 import { asMarkdown } from '../markdown.js';
 import { Terminal } from '../terminal.js';
@@ -33,12 +32,6 @@ export interface CheckOptions extends DumpOptions {
 }
 
 type Question = (source: Source & { namespace: string }, inquiry: Inquiry) => ForecastAnswer | Promise<ForecastAnswer>;
-
-const sayingIn = (translator: Translator, file?: string) => (error: unknown): never => {
-  const said = error instanceof ForecastError ? new Error(plainText(translator.show(error.says))) : error;
-  if (file !== undefined) blaming(file)(said);
-  throw said;
-};
 
 /** Reads the manifests at once, so that a mistake in them is told before the cluster is listed. */
 async function deployQuestion(paths: readonly string[], translator: Translator): Promise<Question> {

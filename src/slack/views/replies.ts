@@ -74,6 +74,9 @@ export function helpView(translator: Translator, command: string, clusters: read
     ...(clusters.length > 1 ? ([[' api --cluster NAME', 'help.cluster']] as const) : []),
     [' api --lang zh', 'help.language'],
     [' lang zh', 'help.channel-language'],
+    [' check api --replicas 12', 'help.check'],
+    [' drain worker-2', 'help.drain'],
+    [' capacity', 'help.capacity'],
     [' paste', 'help.paste'],
     [' history', 'help.history'],
   ] as const;

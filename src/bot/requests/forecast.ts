@@ -1,0 +1,106 @@
+import { forecastDeploy, forecastScaling } from '../../forecast/deploy.js';
+import { forecastDrain } from '../../forecast/drain.js';
+import { ForecastError } from '../../forecast/errors.js';
+import type { Manifest } from '../../forecast/manifest.js';
+import type { Language } from '../../i18n/language.js';
+import { phrase } from '../../i18n/phrase.js';
+import { Translator, type Audience } from '../../i18n/translator.js';
+import { capacityOf } from '../../queries/capacity.js';
+import { drainTarget, namespaceForManifest, scalingTarget, unknownNode } from '../../queries/forecast-targets.js';
+import { deployTitle, drainTitle, ForecastAnswer } from '../../queries/forecast.js';
+import type { Request } from '../../queue/request.js';
+import { capacityPage } from '../../report/capacity.js';
+import type { Page } from '../../report/page.js';
+import type { ForecastQuestion } from '../../slack/forecast-question.js';
+import { note, type Message } from '../../slack/views/blocks.js';
+import { silenceView } from '../../slack/views/fleet.js';
+import { refusalToAnswer } from '../authorise.js';
+import { audienceIn, inquiryOf, translatorFor, type Bot } from '../bot.js';
+import { selectClusters, type ClusterChoice } from '../fleet/clusters.js';
+import { passOnIfThere } from '../fleet/pass-on.js';
+import { answerWithPages } from './pages.js';
+
+type Question = ForecastQuestion | { verb: 'apply'; manifest: Manifest; namespace?: string };
+
+function answersTo(question: Exclude<Question, { verb: 'capacity' }>, bot: Bot, { sees }: Audience): ForecastAnswer[] {
+  const inquiry = inquiryOf(bot);
+  const { cluster, now } = inquiry;
+  const extent = { sees, namespace: question.namespace };
+  switch (question.verb) {
+    case 'apply': {
+      const forecast = forecastDeploy(question.manifest, namespaceForManifest(question.manifest, cluster, extent), cluster, now);
+      return [new ForecastAnswer(forecast, deployTitle(forecast), inquiry)];
+    }
+    case 'check': {
+      const workload = scalingTarget(question.target, cluster, extent);
+      const count = question.replicas + (question.isMore ? workload.desired : 0);
+      const title = phrase('forecast.title.scale', { workload, count });
+      return [new ForecastAnswer(forecastScaling(workload, count, cluster, now), title, inquiry)];
+    }
+    case 'drain': {
+      const target = drainTarget(question.target, cluster);
+      if (!target) throw unknownNode(question.target, cluster);
+      const isBoth = !question.order && target.kind === 'pool' && target.nodes.length > 1;
+      return (isBoth ? [true, false] : [question.order === 'in-turn']).map((isOneAtATime) => {
+        const drain = { ...target, isOneAtATime };
+        return new ForecastAnswer(forecastDrain(drain, cluster), drainTitle(drain, [question.target]), inquiry);
+      });
+    }
+  }
+}
+
+async function answerHere(bot: Bot, request: Request, question: Question, language: Language): Promise<Message | undefined> {
+  const audience = audienceIn(bot, request.from.channel, language);
+  if (!bot.live.synced) return silenceView(bot.rules.clusterName, new Translator(audience));
+  await bot.eventLoop.nextTurn();
+  try {
+    // Worked out in one go with the words, since the cache may change at any pause.
+    let pagesFor: ((reader: Audience) => Page[]) | undefined;
+    const worked = (): ((reader: Audience) => Page[]) => {
+      if (question.verb === 'capacity') {
+        const capacity = capacityOf(bot.live.cluster);
+        return (reader) => [capacityPage(capacity, new Translator(reader))];
+      }
+      const answers = answersTo(question, bot, audience);
+      return (reader) => answers.map((answer) => answer.pageFor(reader));
+    };
+    return await answerWithPages(bot, request, language, (reader) => (pagesFor ??= worked())(reader));
+  } catch (error) {
+    if (!(error instanceof ForecastError)) throw error;
+    return note(new Translator(audience), error.says);
+  }
+}
+
+/** A forecast is about one cluster: the one that was named, or else the only one that has what is asked about. */
+export async function runForecast(
+  bot: Bot,
+  request: Request,
+  question: Question,
+  { clusters }: ClusterChoice,
+  translator: Translator,
+): Promise<Message | undefined> {
+  const { channel } = request.from;
+  const asked =
+    clusters.length > 1 && 'target' in question
+      ? await bot.fleetClient.ask(clusters, 'has', () => ({ channel, ...question }))
+      : undefined;
+  const having = asked?.answers.filter(({ result }) => result).map(({ cluster }) => cluster) ?? clusters;
+  // A cluster that is silent may have one of that name too.
+  const [only, ...others] = asked?.silent.length ? clusters : having;
+  const names = (having.length > 1 ? having : clusters).map(({ name }) => name);
+  if (!only && 'target' in question) return note(translator, phrase('forecast.error.in-no-cluster', { name: question.target, clusters: names }));
+  if (!only || others.length > 0) return note(translator, phrase('forecast.error.which-cluster', { clusters: names }));
+  if (only.name === bot.rules.clusterName) return answerHere(bot, request, question, translator.audience.language);
+  return (await passOnIfThere(bot, request, only)) ? undefined : silenceView(only.name, translator);
+}
+
+export async function runManifest(bot: Bot, request: Request & { type: 'manifest' }): Promise<Message | undefined> {
+  const { from, manifest, namespace } = request;
+  const translator = await translatorFor(bot, from, request.language);
+  const choice = request.cluster
+    ? ((await refusalToAnswer(bot, from)) ?? { clusters: [bot.fleet.own], hasOthers: false })
+    : await selectClusters(bot, from, request.clusterAsked);
+  if ('phrase' in choice) return note(translator, choice);
+  if ('phrase' in manifest) return note(translator, manifest);
+  return runForecast(bot, request, { verb: 'apply', manifest, namespace }, choice, translator);
+}

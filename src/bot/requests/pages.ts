@@ -1,0 +1,70 @@
+import { LANGUAGES, type Language } from '../../i18n/language.js';
+import { Translator, type Audience } from '../../i18n/translator.js';
+import type { Request } from '../../queue/request.js';
+import type { Page } from '../../report/page.js';
+import { lastingError } from '../../slack/errors.js';
+import type { Message } from '../../slack/views/blocks.js';
+import { staleWarning } from '../../slack/views/head.js';
+import { pageHeadView, pageView } from '../../slack/views/page.js';
+import type { PageThread, PostedAnswer } from '../../store/page-thread.js';
+import { audienceIn, type Bot } from '../bot.js';
+
+/** Posts the messages that are still missing, and with `edits` also rewrites the others. */
+export async function postAnswer(
+  { slack }: Bot,
+  { channel, parentTs, posts }: PostedAnswer,
+  views: readonly Message[],
+  edits: boolean,
+  save: () => Promise<unknown>,
+): Promise<void> {
+  for (const [at, view] of views.entries()) {
+    if (posts[at] && edits) await slack.update(channel, posts[at], view, true);
+    posts[at] ??= await slack.post(channel, view, parentTs ?? posts[0], true);
+    await save();
+  }
+}
+
+export function publishPages(bot: Bot, thread: PageThread, edits: boolean): Promise<void> {
+  const { id, language, parentTs, user } = thread;
+  const translator = new Translator({ language });
+  const pages = thread.pages[language];
+  const lead = parentTs ? 'summary' : pages.length > 1 ? 'title' : 'nothing';
+  const replies = pages.map((page, at) => pageView(page, lead, translator, at === pages.length - 1 ? id : undefined));
+  const views = parentTs ? replies : [pageHeadView(pages, user, translator), ...replies];
+  return postAnswer(bot, thread, views, edits, () => bot.store.pages.set(id, thread));
+}
+
+/** Answers in the channel or thread. Returns a private message only if that cannot be done. */
+export async function answerWithPages(
+  bot: Bot,
+  request: Request,
+  language: Language,
+  pagesFor: (audience: Audience) => Page[],
+): Promise<Message | undefined> {
+  const { id, from } = request;
+  const inLanguage = (one: Language): Page[] => {
+    const translator = new Translator(audienceIn(bot, from.channel, one));
+    const { namedCluster } = translator.audience;
+    return pagesFor(translator.audience).map((page) => ({
+      ...page,
+      title: namedCluster ? [{ code: namedCluster }, { words: ' · ' }, ...page.title] : page.title,
+      headline: translator.join([...staleWarning(bot.live.staleSince, translator), page.headline], 'join.sentences'),
+    }));
+  };
+  const thread: PageThread = (await bot.store.pages.get(id)) ?? {
+    id,
+    channel: from.channel,
+    user: from.user,
+    language,
+    parentTs: 'parentTs' in request ? request.parentTs : undefined,
+    pages: Object.fromEntries(LANGUAGES.map((one) => [one, inLanguage(one)])) as PageThread['pages'],
+    posts: [],
+  };
+  try {
+    await publishPages(bot, thread, false);
+    return undefined;
+  } catch (error) {
+    if (!lastingError(error)) throw error;
+    return pageView(thread.pages[language][0]!, 'summary', new Translator({ language }));
+  }
+}

@@ -1,0 +1,17 @@
+import { fromSlackMarkup } from './unwrap.js';
+
+const WORKLOAD = /(?:^ {0,8}|[{,] ?)(?:- )?"?kind"?: *"?(Deployment|StatefulSet|DaemonSet|Job|CronJob|Pod)\b/m;
+const BEGINNING = /(?:^|```\w*\s*|(?<= ))(?=---\s|apiVersion:|kind:|\{\s*")/m;
+
+/** The manifest in a message, and the words before it. Nothing if the message holds no workload's YAML. */
+export function pastedManifest(message: string): { words: string; yaml: string } | undefined {
+  const text = fromSlackMarkup(message).replaceAll('\u00a0', ' ');
+  const start = BEGINNING.exec(text);
+  if (!start) return undefined;
+  const rest = text.slice(start.index + start[0].length);
+  // Each code block is a document, and whatever stands between them is talk.
+  const isFenced = text.slice(0, start.index + start[0].length).includes('```');
+  const yaml = isFenced ? rest.split('```').filter((_part, at) => at % 2 === 0).join('\n---\n') : rest;
+  const isManifest = /^kind: *(Deployment|StatefulSet|DaemonSet|Job|CronJob)\b/m.test(yaml) || (WORKLOAD.test(yaml) && /\bcontainers"?:/.test(yaml));
+  return isManifest ? { words: text.slice(0, start.index), yaml } : undefined;
+}

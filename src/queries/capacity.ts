@@ -1,0 +1,122 @@
+import type { Cluster } from '../cluster/cluster.js';
+import { isDown, type Node } from '../cluster/model/node.js';
+import { subjectKey, type Subject } from '../cluster/model/workload.js';
+import { poolNameOf, zoneOf } from '../cluster/pools.js';
+import { isControlPlane } from '../cluster/reservations.js';
+import { subjectOf } from '../cluster/subjects.js';
+import { groupBy, minBy, sortBy, unique, type NonEmpty } from '../common/collections.js';
+import { refuseIfBlind } from '../forecast/doubts.js';
+import { forecastDrain } from '../forecast/drain.js';
+import type { Outcome } from '../forecast/forecast.js';
+
+/** The fullest. Each costs a forecast, and more would not fit a message. */
+const MOST_GROUPS = 10;
+
+export interface Gauge {
+  resource: string;
+  requested: bigint;
+  allocatable: bigint;
+}
+
+/** One pool in one zone. */
+export interface GroupCapacity {
+  pool?: string;
+  zone?: string;
+  nodes: number;
+  /** Cordoned or not ready. They count in nothing else here. */
+  unavailable: number;
+  gauges: Gauge[];
+  /** What is free on the node with the most CPU left. None if no node takes another pod. */
+  largest?: { cpu: bigint; memory: bigint };
+  gpuHolders: { workload: Subject; count: number }[];
+  /** What would become of the pods of its fullest node. */
+  loss?: { node: string; outcome: Outcome; stuck: Subject[] };
+}
+
+export interface Capacity {
+  groups: GroupCapacity[];
+  /** How many emptier groups are left out. */
+  more: number;
+  /** Some pods cannot be seen, so there is less room than it seems. */
+  isPartial: boolean;
+}
+
+const isGpu = (resource: string): boolean => /\/.*(gpu|mig-)/.test(resource);
+const isUsable = (node: Node): boolean => !node.cordon && !isDown(node);
+
+function gaugesOf(nodes: readonly Node[], { pods }: Cluster): Gauge[] {
+  const resources = unique(['cpu', 'memory', ...nodes.flatMap(({ allocatable }) => [...allocatable.keys()].filter(isGpu))]);
+  return resources
+    .map((resource) => ({
+      resource,
+      requested: nodes.reduce((sum, { name }) => sum + (pods.on(name).requested.get(resource) ?? 0n), 0n),
+      allocatable: nodes.reduce((sum, { allocatable }) => sum + (allocatable.get(resource) ?? 0n), 0n),
+    }))
+    .filter(({ allocatable }) => allocatable > 0n);
+}
+
+export const shareOf = ({ requested, allocatable }: Gauge): number => Number(requested) / Number(allocatable);
+
+const fullness = (nodes: readonly Node[], cluster: Cluster): number => Math.max(0, ...gaugesOf(nodes, cluster).map(shareOf));
+
+function largestOn(nodes: readonly Node[], { pods }: Cluster): GroupCapacity['largest'] {
+  const free = nodes
+    .filter(({ name, allocatable }) => pods.on(name).pods.size < (allocatable.get('pods') ?? 0n))
+    .map(({ name, allocatable }) => {
+      const left = (resource: string): bigint => (allocatable.get(resource) ?? 0n) - (pods.on(name).requested.get(resource) ?? 0n);
+      return { cpu: left('cpu'), memory: left('memory') };
+    })
+    .filter(({ cpu, memory }) => cpu > 0n && memory > 0n);
+  return minBy(free, ({ cpu, memory }) => [-cpu, -memory]);
+}
+
+function gpuHoldersOn(nodes: readonly Node[], cluster: Cluster): GroupCapacity['gpuHolders'] {
+  const held = nodes
+    .filter(({ allocatable }) => [...allocatable.keys()].some(isGpu))
+    .flatMap(({ name }) => [...cluster.pods.on(name).pods])
+    .flatMap((pod) =>
+      [...pod.spec.requests].flatMap(([resource, amount]) =>
+        isGpu(resource) && amount > 0n ? { workload: subjectOf(cluster, pod), count: Number(amount) } : [],
+      ),
+    );
+  const holders = Array.from(groupBy(held, ({ workload }) => subjectKey(workload)).values(), (shares) => ({
+    workload: shares[0].workload,
+    count: shares.reduce((sum, { count }) => sum + count, 0),
+  }));
+  return sortBy(holders, ({ count, workload }) => [-count, workload.name]);
+}
+
+/** A node that fails asks no disruption budget. */
+function lossOf(node: Node, cluster: Cluster): GroupCapacity['loss'] {
+  const { outcome, workloads } = forecastDrain({ nodes: [node] }, { ...cluster, disruptionBudgets: new Map() });
+  return { node: node.name, outcome, stuck: workloads.filter(({ troubles }) => troubles.length > 0).map(({ subject }) => subject) };
+}
+
+function capacityOfGroup(nodes: NonEmpty<Node>, cluster: Cluster): GroupCapacity {
+  const usable = nodes.filter(isUsable);
+  const fullest = minBy(usable, (node) => [-fullness([node], cluster), node.name]);
+  return {
+    pool: poolNameOf(nodes[0]),
+    zone: zoneOf(nodes[0]),
+    nodes: nodes.length,
+    unavailable: nodes.length - usable.length,
+    gauges: gaugesOf(usable, cluster),
+    largest: largestOn(usable, cluster),
+    gpuHolders: gpuHoldersOn(usable, cluster),
+    loss: fullest && lossOf(fullest, cluster),
+  };
+}
+
+/** How full each pool is in each zone, the fullest first. A control plane that takes no workloads is left out. */
+export function capacityOf(cluster: Cluster): Capacity {
+  refuseIfBlind(cluster);
+  const all = [...cluster.nodes.values()];
+  const workers = all.filter((node) => !isControlPlane(node) || node.taints.length === 0);
+  const groups = groupBy(workers.length > 0 ? workers : all, (node) => `${poolNameOf(node)} ${zoneOf(node)}`);
+  const shown = sortBy(groups, ([key, nodes]) => [-fullness(nodes.filter(isUsable), cluster), key]).slice(0, MOST_GROUPS);
+  return {
+    groups: shown.map(([, nodes]) => capacityOfGroup(nodes, cluster)),
+    more: groups.size - shown.length,
+    isPartial: cluster.hidden.has('Pod'),
+  };
+}

@@ -1,0 +1,63 @@
+import { amountOf, resourceName } from '../diagnosis/amounts.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import type { Translator } from '../i18n/translator.js';
+import { shareOf, type Capacity, type Gauge, type GroupCapacity } from '../queries/capacity.js';
+import type { Page } from './page.js';
+import type { Block } from './report-shape.js';
+
+const BAR_LENGTH = 10;
+const MIB = 2n ** 20n;
+
+const percentOf = (gauge: Gauge): number => Math.round(shareOf(gauge) * 100);
+
+function barOf(gauge: Gauge): string {
+  const filled = Math.min(BAR_LENGTH, Math.round(shareOf(gauge) * BAR_LENGTH));
+  return '█'.repeat(filled) + '░'.repeat(BAR_LENGTH - filled);
+}
+
+const nameOf = ({ pool, zone }: GroupCapacity): Phrase =>
+  phrase(`capacity.group.${pool ? 'pool' : 'nodes'}${zone ? '-in-zone' : ''}`, { pool: pool ?? '', zone: zone ?? '' });
+
+/** Rounded down, so that a pod of that size does fit. */
+const roundedMemory = (bytes: bigint): bigint => bytes - (bytes % (bytes >= 10_240n * MIB ? 1024n * MIB : MIB));
+
+function sentencesOn({ largest, gpuHolders, loss, unavailable }: GroupCapacity): Phrase[] {
+  const holders = gpuHolders.map((holder) => phrase('capacity.holder', holder));
+  return [
+    largest
+      ? phrase('capacity.largest', { cpu: amountOf('cpu', largest.cpu), memory: amountOf('memory', roundedMemory(largest.memory)) })
+      : phrase('capacity.nothing-fits'),
+    ...(holders.length > 0 ? [phrase('capacity.gpus', { holders })] : []),
+    ...(loss ? [phrase(`capacity.loss.${loss.stuck.length === 0 ? 'fits' : loss.outcome}`, { node: loss.node, workloads: loss.stuck })] : []),
+    ...(unavailable > 0 ? [phrase('capacity.unavailable', { count: unavailable })] : []),
+  ];
+}
+
+function headlineOf({ groups, isPartial }: Capacity): Phrase[] {
+  const [fullest] = groups;
+  const gauge = fullest?.gauges.toSorted((a, b) => shareOf(b) - shareOf(a))[0];
+  if (!gauge) return [phrase('capacity.no-nodes')];
+  const fragile = groups.filter(({ loss }) => loss?.stuck.length);
+  const values = { group: nameOf(fullest!), percent: percentOf(gauge), resource: resourceName(gauge.resource) };
+  return [
+    phrase(groups.length > 1 ? 'capacity.fullest' : 'capacity.only', values),
+    fragile.length > 0 ? phrase('capacity.fragile', { groups: fragile.map(nameOf) }) : phrase('capacity.robust'),
+    ...(isPartial ? [phrase('capacity.partial')] : []),
+  ];
+}
+
+export function capacityPage(capacity: Capacity, translator: Translator): Page {
+  const parts = capacity.groups.map((group) => {
+    const rows = group.gauges.map((gauge) => ({
+      label: [{ code: barOf(gauge) }],
+      text: translator.say('capacity.gauge', { percent: percentOf(gauge), resource: resourceName(gauge.resource) }),
+    }));
+    const blocks: Block[] = [
+      ...(rows.length > 0 ? [{ type: 'rows', rows } as const] : []),
+      ...sentencesOn(group).map((says): Block => ({ type: 'text', text: translator.show(says) })),
+    ];
+    return { title: translator.say('capacity.group', { group: nameOf(group), count: group.nodes }), blocks };
+  });
+  if (capacity.more > 0) parts.at(-1)!.blocks.push({ type: 'aside', text: translator.say('capacity.more', { count: capacity.more }) });
+  return { mark: 'plain', title: translator.say('capacity.title'), headline: translator.paragraph(headlineOf(capacity)), parts };
+}

@@ -1,0 +1,77 @@
+import { Redis } from 'ioredis';
+import { dump } from 'js-yaml';
+import { CHANNELS, textOf } from '../../sandbox/slack/index.js';
+import { eventually } from '../../sandbox/wait.js';
+import { unpend } from '../support/cli.js';
+import { Lab } from '../support/lab.js';
+import { deployment, namespace, node } from '../support/objects.js';
+import { describeWithServers } from '../support/servers.js';
+
+const POOL = ['worker-1', 'worker-2'].map((name) => node(name, { labels: { pool: 'general' } }));
+const api = (options = {}) => deployment('api', { replicas: 2, requests: { cpu: '1' }, ...options });
+const yaml = (object: object) => dump(object, { skipInvalid: true });
+
+describeWithServers('forecasts', (servers) => {
+  const lab = new Lab(servers);
+
+  test('in Slack: replicas, a pasted manifest, a pool and capacity, and nothing is changed or kept', async () => {
+    await lab.given([...POOL, api()], 2);
+    await lab.start();
+    const scaled = await lab.ask('check api --replicas 12');
+    expect(textOf(scaled.head)).toMatch(/with 12 replicas\?\nNo\. .* would get 8 of its 12 pods/);
+    expect(scaled.text).toMatch(/Add 1 node to `general`/);
+    expect(scaled.buttons('approve')).toEqual([]);
+    await scaled.click('lang');
+    await scaled.headSays(/12 个副本放得下吗/);
+
+    const large = api({ requests: { cpu: '9' } });
+    large.spec.template.spec.containers[0].env = [{ name: 'PASSWORD', value: 'hunter2' }];
+    expect(textOf((await lab.ask(`will this fit?\n\`\`\`\n${yaml(large)}\`\`\``)).head)).toMatch(/No\. The rollout .* 9 CPUs/);
+    const redis = new Redis(lab.redis.url);
+    await redis.config('SET', 'rdbcompression', 'no');
+    const stored = await Promise.all((await redis.keys('*')).map((key) => redis.dumpBuffer(key)));
+    redis.disconnect();
+    expect(stored.join()).toContain('The rollout of');
+    expect(stored.join() + lab.bots[0].output()).not.toContain('hunter2');
+
+    expect(textOf((await lab.ask('can I drain general?')).head)).toMatch(/one at a time\?\nYes\.[^]*at once\?\nNo\./);
+    expect((await lab.ask('capacity')).text).toMatch(/`███░░░░░░░`\s+25% of CPU/);
+    expect(await lab.whispered('drain worker-9')).toMatch(/No node, pool or zone is called `worker-9`/);
+    expect(await lab.whispered('kind: Deployment\nmetadata:\n  name: {{ .Release.Name }}')).toMatch(/not been rendered/);
+    expect(await lab.botWrites('worker-1')).toBe(0);
+  });
+
+  test.each(['drain', 'capacity'])('a workload called %s is explained', async (name) => {
+    await lab.given([...POOL, deployment(name, { requests: { cpu: '9' } })]);
+    await lab.start();
+    await (await lab.ask(name)).headSays(/requests 9 CPUs/);
+  });
+
+  test('a limited channel cannot ask about another namespace, or learn of it from a drain', async () => {
+    await lab.given([...POOL, namespace('payroll'), api({ namespace: 'payroll', requests: { cpu: '3' } })], 2);
+    await lab.start({}, { settings: yaml({ channels: { [CHANNELS.ops]: { namespaces: ['default'] } } }) });
+    const drained = await lab.ask('drain worker-1');
+    expect(textOf(drained.head)).toMatch(/\nNo\./);
+    expect(textOf(drained.head) + drained.text).not.toMatch(/payroll|api/);
+    expect(await lab.whispered('check api --replicas 3')).toMatch(/No Deployment or StatefulSet is called/);
+    expect(await lab.whispered(yaml(api({ namespace: 'payroll' })))).toMatch(/namespace/);
+  });
+
+  test("in a terminal, the API server's dry run has the last word", async () => {
+    const policy = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: 'owners' } };
+    const resourceRules = [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods'] }];
+    const validations = [{ expression: "'owner' in object.metadata.labels", message: 'name an owner' }];
+    const rules = [
+      { ...policy, kind: 'ValidatingAdmissionPolicy', spec: { matchConstraints: { resourceRules }, validations } },
+      { ...policy, kind: 'ValidatingAdmissionPolicyBinding', spec: { policyName: 'owners', validationActions: ['Deny'] } },
+    ];
+    await lab.cluster.create([...POOL, ...rules]);
+    lab.onCleanUp(() => lab.cluster.kubectl('delete', 'validatingadmissionpolicybinding', 'owners'));
+    const check = (options = {}) => unpend(['check', '-f', '-', '--kubeconfig', lab.cluster.kubeconfig], { input: yaml(api(options)) });
+    await eventually(async () => expect(await check()).toMatchObject({ code: 3, stdout: expect.stringMatching(/name an owner/) }));
+    const labels = { owner: 'shop' };
+    expect((await check({ labels })).code).toBe(0);
+    expect((await check({ labels, serviceAccountName: 'absent' })).stdout).toMatch(/service account default\/absent/);
+    expect(await lab.cluster.pods()).toEqual([]);
+  });
+});

@@ -1,0 +1,72 @@
+import { forecastFor, running } from '../support/forecasts.js';
+import { claim, deployment, namespace, node, pod, volume, workload } from '../support/objects.js';
+
+const ZONE = 'topology.kubernetes.io/zone';
+const nodes = ['a', 'b', 'c'].map((zone) => node(`web-${zone}`, { labels: { pool: 'web', [ZONE]: zone } }));
+const drain = (names: string, others: object[], options = {}) =>
+  forecastFor([namespace('default'), ...nodes, ...others], { drain: names.split(' '), ...options });
+const api = (where: string[], options = {}) =>
+  running(deployment('api', { replicas: where.length, requests: { cpu: '1' }, ...options }), where.map((zone) => `web-${zone}`));
+const budget = (spec: object, name = 'api') => ({
+  apiVersion: 'policy/v1',
+  kind: 'PodDisruptionBudget',
+  metadata: { name, namespace: 'default' },
+  spec: { selector: { matchLabels: { app: 'api' } }, ...spec },
+});
+
+test('a pool can be drained one node at a time and not at once', () => {
+  const others = api(['a', 'b', 'c']);
+  expect(drain('web', others, { isOneAtATime: true })).toMatchObject({ outcome: 'fits', counts: { api: '3/3' } });
+  expect(drain('web', others)).toMatchObject({ outcome: 'stuck', text: expect.stringMatching(/No other node would be left/) });
+});
+
+test('one more node would make it safe, and never in a zone that is drained', () => {
+  const others = api(['a', 'b', 'c'], { requests: { cpu: '3' } });
+  expect(drain('web-a', others).addNodes).toMatchObject([{ zone: 'a', count: 1 }]);
+  expect(drain('a', others).addNodes).toMatchObject([{ zone: 'b', count: 1 }]);
+});
+
+test.each([
+  [`${ZONE} In a`, /volume data is in a, where no other node would be left[^]*Add 1 node to web in a/],
+  ['kubernetes.io/hostname In web-a', /volume data can be reached only from web-a(?![^]*Add 1 node)/],
+])('a disk that needs %s is stranded', (needs, says) => {
+  const disk = [claim('data', { volumeName: 'pv', status: { phase: 'Bound' } }), volume('pv', { needs })];
+  const { text, workloads } = drain('web-a', [...disk, ...api(['a'], { claims: ['data'] })]);
+  expect(text).toMatch(says);
+  expect(workloads[0].causes).toEqual(['volume-node-affinity']);
+});
+
+test('a spread rule still counts the cordoned zone', () => {
+  const rule = { topologyKey: ZONE, maxSkew: 1, whenUnsatisfiable: 'DoNotSchedule', labelSelector: { matchLabels: { app: 'api' } } };
+  expect(drain('web-a', api(['a', 'b', 'c'], { topologySpreadConstraints: [rule] })).text).toMatch(/nodeTaintsPolicy: Honor/);
+  expect(drain('web-a', api(['a', 'b', 'c'], { topologySpreadConstraints: [{ ...rule, nodeTaintsPolicy: 'Honor' }] })).outcome).toBe('fits');
+});
+
+test.each([
+  [[budget({ maxUnavailable: 1 })], 'fits', /somewhere to go/],
+  [[budget({ minAvailable: '50%' })], 'fits', /somewhere to go/],
+  [[budget({ maxUnavailable: 0 })], 'stuck', /needs 2 ready and has 2/],
+  [[budget({ minAvailable: '51%' })], 'stuck', /needs 2 ready and has 2/],
+  [[budget({ minAvailable: 1 }), budget({ minAvailable: 1 }, 'also')], 'stuck', /cover the same pod/],
+])('budgets %#: %2$s', (budgets, outcome, says) => {
+  expect(drain('web-a', [...budgets, ...api(['a', 'a'])])).toMatchObject({ outcome, text: expect.stringMatching(says) });
+});
+
+test('what would be lost is a warning, and a DaemonSet stays', () => {
+  const { outcome, text, counts } = drain('web-a', [
+    pod('debug', { nodeName: 'web-a', status: { phase: 'Running' } }),
+    ...api(['a'], { volumes: [{ name: 'cache', emptyDir: {} }] }),
+    ...running(workload('DaemonSet', 'agent'), ['web-a']),
+  ]);
+  expect([outcome, counts]).toEqual(['fits', { debug: '0/1', api: '1/1' }]);
+  expect(text).toMatch(/read the warnings[^]*debug has no controller[^]*api would have nothing serving[^]*api would lose the data/);
+});
+
+test('a channel learns that it would be stuck, and nothing of a namespace that it may not see', () => {
+  const { textFor } = drain('web-a', [
+    { ...budget({ maxUnavailable: 0 }), metadata: { name: 'api', namespace: 'secret' } },
+    ...api(['a'], { namespace: 'secret', volumes: [{ name: 'cache', emptyDir: {} }] }),
+  ]);
+  for (const language of ['en', 'zh-CN']) expect(textFor({ language, sees: (name: string) => name === 'default' })).not.toMatch(/secret|api/);
+  expect(textFor({ sees: () => false })).toMatch(/No\. .*may not see why/);
+});
