@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { KubeClient } from '../cluster/api/client.js';
 import type { LiveCluster } from '../cluster/api/live.js';
+import type { Subject } from '../cluster/model/workload.js';
 import type { Clock } from '../common/clock.js';
 import type { Rules } from '../config/rules.js';
 import { languageNamed, type Language } from '../i18n/language.js';
@@ -43,6 +44,10 @@ export const inquiryOf = ({ rules, live, clock, quarantine }: Bot): Inquiry => (
   policy: rules.policy,
   guard: quarantine,
 });
+
+/** For planning again as a thread's answer was planned. */
+export const subjectsOfThread = async ({ store }: Bot, threadId: string): Promise<Subject[]> =>
+  (await store.threads.get(threadId))?.members.map(({ subject }) => subject) ?? [];
 
 export const seesNamespace = ({ fleet }: Bot, channel: string, namespace: string): boolean =>
   fleet.accessIn(channel).limits.sees?.(namespace) ?? true;

@@ -5,18 +5,20 @@ import { listOf, orEmpty, section, word } from './sections.js';
 
 /** Messages never repeat a value, since a token may have been written in place of its variable. */
 const NOT_A_VARIABLE = 'must be the name of an environment variable, in capitals, such as FORGE_TOKEN';
-const variable = z.string(NOT_A_VARIABLE).regex(/^[A-Z_][A-Z\d_]*$/, NOT_A_VARIABLE);
+export const variable = z.string(NOT_A_VARIABLE).regex(/^[A-Z_][A-Z\d_]*$/, NOT_A_VARIABLE);
 
-function address(schemes: RegExp, example: string): z.ZodType<string> {
+export function plainAddress(schemes: RegExp, example: string): z.ZodType<string> {
   const expected = `must be an address such as ${example}, with no login or query in it`;
   const isPlain = (url: URL | null): boolean =>
     url !== null && schemes.test(url.protocol) && url.host !== '' && !url.username && !url.password;
   return z
     .string(expected)
     .trim()
-    .refine((url) => isPlain(URL.parse(url)) && !/[?#*]/.test(url), expected)
-    .transform((url) => new URL(url).href.replace(/\/+$/, ''));
+    .refine((url) => isPlain(URL.parse(url)) && !/[?#*]/.test(url), expected);
 }
+
+const address = (schemes: RegExp, example: string): z.ZodType<string> =>
+  plainAddress(schemes, example).transform((url) => new URL(url).href.replace(/\/+$/, ''));
 
 const NOT_A_REPOSITORY = 'must be a name with its owner, such as acme/deploy or acme/*';
 const repository = z

@@ -4,6 +4,7 @@ import { aliasGuard, aliasListener } from '../cluster/aliases.js';
 import { ACTIONS } from '../cluster/node-change.js';
 import { channelId, duration, language, slackId } from './fields.js';
 import { PULL_REQUESTS } from './pull-requests.js';
+import { RUNBOOKS } from './runbooks.js';
 import { listOf, orEmpty, patterns, section, word } from './sections.js';
 
 /** A cluster's name is often a context's, which may hold anything. */
@@ -93,6 +94,7 @@ const SETTINGS_FILE = section({
     {},
   ),
   pullRequests: orEmpty(PULL_REQUESTS, {}),
+  runbooks: orEmpty(RUNBOOKS, []),
 });
 
 export type SettingsFile = z.infer<typeof SETTINGS_FILE>;

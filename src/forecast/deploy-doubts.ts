@@ -7,7 +7,7 @@ import { phrase } from '../i18n/phrase.js';
 import { classOf, findClaim, volumeOf } from '../scheduler/claims.js';
 import { podDoubts } from './doubts.js';
 import type { Doubt } from './forecast.js';
-import { asksForInjection } from './injected.js';
+import { asksForInjection } from '../simulation/injected.js';
 import type { Update } from './updates.js';
 
 /**

@@ -129,29 +129,26 @@ function malformedField(object: KubernetesObject, path: string[]): string | unde
 
 const UNRENDERED = /\{\{-?\s*(\.\w|\$|include\b|if\b|range\b|with\b|toYaml\b|template\b)/;
 
-function draftOf(written: KubernetesObject, kind: Kind, text: string): Draft {
+function draftOf(written: KubernetesObject, kind: Kind): Draft {
+  // Unquoted, `{{ .Values.name }}` is valid YAML: a map whose key is a map.
+  if (JSON.stringify(written).includes('"[object Object]":')) throw new ForecastError('forecast.error.unrendered');
   const { parameters: _parameters, status: _status, ...whole } = withoutNulls(written) as Record<string, unknown>;
   const path = TEMPLATE_PATHS[kind];
   const metadata = essentialMetadata(whole['metadata'] as V1ObjectMeta);
   const what = `${kind}/${typeof metadata.name === 'string' ? metadata.name : ''}`;
-  // Unquoted, `{{ .Values.name }}` is valid YAML: a map whose key is a map.
-  const refuse = (error: ForecastError): never => {
-    const isTemplate = UNRENDERED.test(text) && /\{\{|\[object Object\]/.test(JSON.stringify(whole));
-    throw isTemplate ? new ForecastError('forecast.error.unrendered') : error;
-  };
   const field = typeof metadata.name === 'string' ? path && malformedField(whole, path) : 'metadata.name';
-  if (field) refuse(new ForecastError('forecast.error.field', { object: what, field }));
+  if (field) throw new ForecastError('forecast.error.field', { object: what, field });
   const template = path && (valueIn(whole, path) as V1PodTemplateSpec);
   const essential = template
     ? { ...(withValue(whole, path, essentialTemplate(template)) as object), kind, metadata }
     : { ...(kind === 'PersistentVolume' ? withoutDriverOptions(whole) : whole), kind, metadata };
   const object = withoutNulls(essential);
-  if (/"\{\{|\[object Object\]/.test(JSON.stringify(object))) throw new ForecastError('forecast.error.unrendered');
+  if (UNRENDERED.test(JSON.stringify(object))) throw new ForecastError('forecast.error.unrendered');
   try {
     put(emptyCluster(), kind, object);
     return { object, violations: template && podSecurityViolations(template) };
   } catch (error) {
-    return refuse(new ForecastError('forecast.error.object', { object: what, reason: { quoted: (error as Error).message } }));
+    throw new ForecastError('forecast.error.object', { object: what, reason: { quoted: (error as Error).message } });
   }
 }
 
@@ -171,12 +168,12 @@ export function objectsInManifest(text: string): KubernetesObject[] {
 }
 
 /** Each draft beside the object that it was read from. Of two with one name the later counts, as when they are applied. */
-export function draftsIn(objects: readonly KubernetesObject[], text: string): Map<Draft, KubernetesObject> {
+export function draftsIn(objects: readonly KubernetesObject[]): Map<Draft, KubernetesObject> {
   const byName = new Map<string, [Draft, KubernetesObject]>();
   for (const written of objects) {
     const kind = kindOf(written);
     if (!kind || !(TEMPLATE_PATHS[kind] ?? SUPPORTING.includes(kind))) continue;
-    const draft = draftOf(written, kind, text);
+    const draft = draftOf(written, kind);
     const { namespace, name } = draft.object.metadata!;
     byName.set(`${kind}/${KINDS[kind].namespaced ? namespace : ''}/${name}`, [draft, written]);
   }
@@ -195,5 +192,5 @@ export function manifestOf(objects: readonly KubernetesObject[], drafts: Iterabl
 
 export function readManifest(text: string): Manifest {
   const objects = objectsInManifest(text);
-  return manifestOf(objects, draftsIn(objects, text).keys());
+  return manifestOf(objects, draftsIn(objects).keys());
 }

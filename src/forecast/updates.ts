@@ -7,7 +7,7 @@ import { isOutdated, podsOf } from '../cluster/rollouts.js';
 import { workloadOf } from '../cluster/subjects.js';
 import { newPodsOf } from '../simulation/new-pod.js';
 import type { Snapshot } from '../simulation/snapshot.js';
-import { withLearnedMutations } from './injected.js';
+import { withLearnedMutations } from '../simulation/injected.js';
 import type { Draft } from './manifest.js';
 import { claimRefusal, podSecurityRefusal, serverRefusal, specRefusal, type Refusal } from './refusals.js';
 

@@ -13,6 +13,8 @@ import { badRevisionOf } from '../diagnosis/rollouts/revision.js';
 import { currentPods } from '../diagnosis/rollouts/superseded.js';
 import type { Stuck } from '../diagnosis/stuck.js';
 import { phrase } from '../i18n/phrase.js';
+import { quotaRemedies } from './capacity/limits.js';
+import { withRoomCounted } from './capacity/room.js';
 import type { PlanContext, PlanOptions, WorkloadContext } from './context.js';
 import { adviceOnBlockers } from './families/blockers.js';
 import { adviceOnFinding } from './families/findings.js';
@@ -103,7 +105,7 @@ function remediesForBlocked(
     isLastResort: !isLab && opensReservedNode(fix, context),
   }));
   return {
-    remedies: rankRemedies([...first, ...advice, ...fixes], isLab),
+    remedies: rankRemedies([...withRoomCounted([...first, ...advice], diagnosis, context), ...fixes], isLab),
     withheld: withheldFrom(placement.candidates, plan),
   };
 }
@@ -140,12 +142,16 @@ export function answerFor(diagnosis: Diagnosis, stuck: Stuck, cluster: Cluster, 
   // A pod that the workload would make now has a place.
   if (superseded && !superseded.ownVerdicts)
     return answer(prove([adviceOnCorrected(workloadOf(cluster, stuck.subject)!, stuck)]));
-  const own = prove(firstProposals(diagnosis, context));
+  const [finding] = findings;
+  const isOverQuota = finding.kind === 'not-created' && finding.cause === 'quota';
+  const proven = prove(firstProposals(diagnosis, context));
+  // Before the last, which only says where to look.
+  const own = isOverQuota ? proven.toSpliced(-1, 0, ...quotaRemedies(finding.workload, context)) : proven;
   if (own[0]?.kind === 'wait') return answer(own);
   const isApplied = !workloadOf(cluster, stuck.subject)?.isDraft;
   const first = [...own, ...prove(revision && isApplied ? [rollBack(revision, context)] : [])];
   // A nominated pod has its place, and a held one may be given other nodes when it is let in.
-  if (!pod || !placement || pod.trouble?.nominatedNode || findings[0].kind === 'held') return answer(first);
+  if (!pod || !placement || pod.trouble?.nominatedNode || finding.kind === 'held') return answer(first);
   const { remedies, withheld } = remediesForBlocked(diagnosis, first, {
     ...context,
     placement,

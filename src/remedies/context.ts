@@ -1,5 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod } from '../cluster/model/pod.js';
+import type { Subject } from '../cluster/model/workload.js';
 import type { Origin } from '../cluster/subjects.js';
 import type { NonEmpty } from '../common/collections.js';
 import type { Placement } from '../diagnosis/diagnosis.js';
@@ -11,6 +12,8 @@ export interface PlanOptions {
   now: number;
   /** Plan no change to any other node, as when an approval is checked again. */
   onlyNode?: string;
+  /** The workloads that are told of in the same message, for which new nodes are counted together. */
+  alongWith?: readonly Subject[];
 }
 
 /** What any remedy is planned from. */

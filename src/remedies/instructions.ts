@@ -16,8 +16,8 @@ import type { Advice } from './remedy.js';
 /** More names would not fit a message. */
 const MOST_DELETED = 20;
 
-/** The kinds whose pod template kubectl can edit. */
-const EDITABLE = ['Deployment', 'StatefulSet', 'DaemonSet', 'CronJob'];
+/** The kinds in which kubectl can edit what a remedy changes. */
+const EDITABLE = ['Deployment', 'StatefulSet', 'DaemonSet', 'CronJob', 'ResourceQuota', 'NodePool'];
 
 export const deleteCommand = (place: { namespace: string }, pods: readonly string[]): string =>
   kubectl(place, 'delete', 'pod', ...pods.slice(0, MOST_DELETED), '--wait=false');

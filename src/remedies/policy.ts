@@ -9,6 +9,7 @@ export interface FixPolicy {
   protectsKey: (key: string) => boolean;
   isLowRiskKey: (key: string) => boolean;
   allowsWorkloadsIn: (namespace: string) => boolean;
+  runbooks: readonly { name: string; serves: (pool: string) => boolean; maxNodes: number }[];
 }
 
 export interface PolicySettings {
@@ -29,11 +30,12 @@ export const fixPolicy = ({
   lowRiskKeys = [],
   workloads = false,
   workloadNamespaces = ['*'],
-}: PolicySettings = {}): FixPolicy => ({
+}: PolicySettings = {}, runbooks: readonly { name: string; pools: readonly string[]; maxNodes: number }[] = []): FixPolicy => ({
   actions,
   allowsNode: anyPattern(nodes),
   allowsKey: anyPattern(keys),
   protectsKey: anyPattern(protectedKeys),
   isLowRiskKey: anyPattern(lowRiskKeys),
   allowsWorkloadsIn: anyPattern(workloads ? workloadNamespaces : []),
+  runbooks: runbooks.map(({ name, pools, maxNodes }) => ({ name, serves: anyPattern(pools), maxNodes })),
 });

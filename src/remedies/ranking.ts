@@ -27,6 +27,8 @@ const NARROWEST_FIRST = [
   'roll-back',
   'remove-taint',
   // Make room, or another candidate.
+  'raise-quota',
+  'move-pods',
   'priority',
   'make-room',
   'undo-lasting-cordon',

@@ -27,6 +27,8 @@ export interface Advice {
   command?: string;
   addNodes?: NewNodes[];
   revealsTaints?: boolean;
+  /** Those that its command names. A command cannot hide a name from a channel that may not see it. */
+  namespaces?: string[];
 }
 
 /** What a family of remedies puts forward. */
@@ -60,6 +62,9 @@ export interface Outcome {
   /** The stuck pods that their controller will not replace, so that a person must delete them. */
   toDelete: string[];
 }
+
+/** Of a remedy that does no more than find some of the waiting pods a node. */
+export const placing = (schedules: number): Outcome => ({ schedules, admits: [], contested: false, restarts: 0, toDelete: [] });
 
 export interface Remedy extends Proposal {
   outcome?: Outcome;

@@ -16,9 +16,9 @@ import { preempt } from '../simulation/preemption.js';
 import { Snapshot } from '../simulation/snapshot.js';
 import { successorOf, successorSpec } from '../simulation/successor.js';
 import type { WorkloadContext } from './context.js';
-import type { Outcome, Proposal } from './remedy.js';
+import { placing, type Outcome, type Proposal } from './remedy.js';
 
-const NO_EFFECT: Outcome = { schedules: 0, admits: [], contested: false, restarts: 0, toDelete: [] };
+const NO_EFFECT: Outcome = placing(0);
 
 /** The waiting pods that were made from the template as it is now, and that a change to it would replace. */
 export function currentReplicas({ cluster, replicas, origin }: WorkloadContext): Pod[] {

@@ -5,6 +5,7 @@ import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { argumentOf, opensNodeWider, stepsOf, type Step } from '../cluster/node-change.js';
 import { managedPool } from '../cluster/pools.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
+import { isOfRunbook } from '../cluster/runbook-change.js';
 import { workloadActionOf } from '../cluster/template-change.js';
 import { groupBy, unique, uniqueBy } from '../common/collections.js';
 import { poolName } from '../diagnosis/candidates/scope.js';
@@ -16,6 +17,7 @@ import { ANY_NODE, commandFor } from '../remedies/kubectl.js';
 import type { Objection } from '../remedies/objections.js';
 import type { Fix } from '../remedies/remedy.js';
 import { asDetail, type Block, type FixReport } from './report-shape.js';
+import { runbookSentence } from './runbook-fix.js';
 
 const stepSentence = (step: Step, tense: 'step' | 'done', node: Value = step.node): Phrase =>
   // A taint stays whole, so that it can be hidden from a channel.
@@ -25,6 +27,7 @@ const stepSentence = (step: Step, tense: 'step' | 'done', node: Value = step.nod
   });
 
 export function changeSentences(change: Change, tense: 'step' | 'done', node?: Value): Phrase[] {
+  if (isOfRunbook(change)) return [runbookSentence(change, tense)];
   const action = workloadActionOf(change);
   return action
     ? [phrase(`${tense}.${action}`, { workload: change.target.name })]

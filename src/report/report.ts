@@ -1,5 +1,6 @@
 import { isOfNode } from '../cluster/change.js';
 import type { Serving } from '../cluster/rollouts.js';
+import { isOfRunbook } from '../cluster/runbook-change.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import { joinText, type Text } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
@@ -11,6 +12,7 @@ import { nodeFixReport, objectionSentences } from './fixes.js';
 import { headlineOf } from './headline.js';
 import { adviceBlocks, revealsTaints, shownRemedies, suggestionReport } from './remedies.js';
 import type { Block, FixReport, Report } from './report-shape.js';
+import { runbookFixReport } from './runbook-fix.js';
 import { workloadFixReport } from './workload-fix.js';
 
 /** For an answer that has no thread, with `count` pods. */
@@ -54,7 +56,7 @@ export function reportOf(answer: Answer, audience: Audience, waiting = 1): Repor
   const reportOn = (fix: Fix): FixReport =>
     isOfNode(fix.change)
       ? nodeFixReport(fix, verdicts.find(({ node }) => node.name === fix.change.target.name)!.node, waiting, translator)
-      : workloadFixReport(fix, waiting, translator);
+      : (isOfRunbook(fix.change) ? runbookFixReport : workloadFixReport)(fix, waiting, translator);
   return {
     headline: translator.paragraph(headlineOf(answer)),
     why: evidenceBlocks(answer, translator),

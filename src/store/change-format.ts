@@ -84,9 +84,9 @@ export function fromStored<Record extends { change: Change }>(stored: object): R
   } = stored as Partial<{ node: string; steps: Step[]; workloadChange: object; change: StoredWrite }>;
   const record = { ...rest, change: changeIn(stored as StoredChange, write) };
   if (!write) return record as Record;
-  const { at, pods, expected, revision, total } = write;
+  const { at, pods, expected, revision, total, isAcknowledged } = write;
   const uid = 'nodeUid' in write ? write.nodeUid : write.workloadUid;
-  return { ...record, write: { at, uid, pods, expected, revision, total } } as unknown as Record;
+  return { ...record, write: { at, uid, pods, expected, revision, total, isAcknowledged } } as unknown as Record;
 }
 
 /** Under which the offer that last set out to make or undo a change is kept. */

@@ -1,6 +1,7 @@
 import { changeKey, type Change } from '../cluster/change.js';
 import type { Namespaced } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
+import { isOfRunbook } from '../cluster/runbook-change.js';
 import type { Translated } from '../i18n/language.js';
 import type { Risk } from '../remedies/hazards.js';
 import type { FixReport } from '../report/report-shape.js';
@@ -11,6 +12,8 @@ export interface FixResult {
   running: number;
   nodes: string[];
   afterMs: number;
+  /** Of the nodes that a runbook was asked for. */
+  arrival?: { added: number; asked: number; isOverdue: boolean };
 }
 
 /** `node-changed` is stored and audited for any target whose fix no longer holds. */
@@ -24,6 +27,7 @@ export type AbandonReason =
         | 'more-than-shown'
         | 'now-high-risk'
         | 'too-late'
+        | 'already-asked'
         | 'replayed';
     }
   | { kind: 'refused'; message: string };
@@ -39,6 +43,8 @@ export interface Write {
   /** Of a workload: its template's revision before the change, and how many pods are to run in the end. */
   revision?: string;
   total?: number;
+  /** Of a runbook: it said that it had the request. */
+  isAcknowledged?: boolean;
 }
 
 interface Terms {
@@ -124,4 +130,4 @@ const UNDO_WINDOW_MS = 7 * 24 * 60 * 60_000;
 export const isApprovalCurrent = ({ decidedAt }: OfferIn<'approved'>, now: number): boolean =>
   now - decidedAt <= APPROVAL_LIFETIME_MS;
 
-export const isUndoable = ({ write }: OfferIn<'applied'>, now: number): boolean => now - write.at <= UNDO_WINDOW_MS;
+export const isUndoable = ({ write, change }: OfferIn<'applied'>, now: number): boolean => !isOfRunbook(change) && now - write.at <= UNDO_WINDOW_MS;

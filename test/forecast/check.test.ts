@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dump } from 'js-yaml';
-import { createTempFolder } from '../../sandbox/paths.js';
+import { createTempFolder } from '../../sandbox/processes.js';
 import { readManifest } from '../../src/forecast/manifest.js';
 import { parseCommand } from '../../src/slack/command.js';
 import { unpend } from '../support/cli.js';

@@ -6,14 +6,16 @@ import type { Kind } from '../../cluster/cluster.js';
 import { KINDS } from '../../cluster/kinds.js';
 import { isPending, keyOf } from '../../cluster/model/pod.js';
 import { subjectKey, type Workload } from '../../cluster/model/workload.js';
+import { isOfRunbook } from '../../cluster/runbook-change.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import { findStuck } from '../../diagnosis/stuck.js';
 import { Examination } from '../../queries/explain.js';
 import type { JobResult } from '../../queue/job.js';
 import { isFix } from '../../remedies/remedy.js';
 import { isApprovalCurrent, type AbandonReason, type Offer, type OfferIn } from '../../store/offer.js';
-import { inquiryOf, type Bot } from '../bot.js';
+import { inquiryOf, subjectsOfThread, type Bot } from '../bot.js';
 import { writtenElsewhere } from '../delivery/elsewhere.js';
+import { isAlreadyAsked } from '../delivery/runbook.js';
 import type { WriteTarget } from '../delivery/target.js';
 import { writeOnce, type WritePlan } from '../delivery/write.js';
 import { audit } from './audit.js';
@@ -43,6 +45,8 @@ async function planAgain(
 ): Promise<WritePlan<AbandonReason>> {
   if (!isApprovalCurrent(offer, bot.clock.now())) return { declined: { kind: 'too-late' } };
   if (await isReplay(bot, offer, 'apply', target)) return { declined: { kind: 'replayed' } };
+  if (isOfRunbook(offer.change) && (await isAlreadyAsked(bot, offer))) return { declined: { kind: 'already-asked' } };
+  const alongWith = await subjectsOfThread(bot, offer.threadId);
   const place = { namespace: offer.subject.namespace, name: offer.pod.name };
   const current = await readPod(bot.kube, place);
   if (!current || current.uid !== offer.pod.uid || !isPending(current) || (current.nodeName && isOfNode(offer.change)))
@@ -55,7 +59,7 @@ async function planAgain(
   if (!stuck) return { declined: { kind: 'pod-gone' } };
 
   const pods = stuck.pods.map((pod) => (keyOf(pod) === keyOf(place) ? current : pod));
-  const inquiry = { ...inquiryOf(bot), cluster, onlyNode: offer.change.target.name };
+  const inquiry = { ...inquiryOf(bot), cluster, alongWith, onlyNode: offer.change.target.name };
   const { remedies } = new Examination(inquiry, { ...stuck, pods }, current).answer();
   const fix = remedies.filter(isFix).find(({ change }) => changeKey(change) === changeKey(offer.change));
   if (!fix) return { declined: { kind: current.nodeName ? 'pod-gone' : 'node-changed' } };

@@ -56,7 +56,7 @@ async function dryRun(bot: Bot, change: Change): Promise<Error | undefined> {
   try {
     const target = await fetchTarget(bot, change);
     if (!target) return new Error(`"${change.target.name}" not found`);
-    await target.patch(change, { dryRun: true });
+    await target.dryRun(change);
     return undefined;
   } catch (error) {
     return error as Error;

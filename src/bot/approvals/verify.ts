@@ -2,23 +2,25 @@ import { isOfNode } from '../../cluster/change.js';
 import type { Cluster } from '../../cluster/cluster.js';
 import { keyOf, type Pod } from '../../cluster/model/pod.js';
 import { isOutdated, podsOf } from '../../cluster/rollouts.js';
+import { isOfRunbook } from '../../cluster/runbook-change.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import { sortBy, unique } from '../../common/collections.js';
 import { hashOf } from '../../common/ids.js';
 import type { JobResult } from '../../queue/job.js';
 import type { FixResult, OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
+import { arrivalOf } from '../delivery/runbook.js';
 
 /** The scheduler backs off for up to ten seconds between attempts. */
 const SCHEDULING_WAIT_MS = 20_000;
 const FOLLOW_MS = 60 * 60_000;
 
-/** A node fix places the pods that waited. A workload fix has its controller make new ones. */
+/** A node fix or a runbook places the pods that waited. A workload fix has its controller make new ones. */
 function followedPods(
   cluster: Cluster,
   { subject, change, write }: OfferIn<'applied' | 'undone'>,
 ): { pods: Pod[]; total: number } {
-  if (isOfNode(change)) {
+  if (isOfNode(change) || isOfRunbook(change)) {
     const pods = write.pods
       .flatMap((name) => cluster.pods.get(keyOf({ namespace: subject.namespace, name })) ?? [])
       .filter(({ deleting, nodeName }) => nodeName || !deleting);
@@ -48,7 +50,8 @@ function observe(cluster: Cluster, offer: OfferIn<'applied' | 'undone'>, now: nu
   };
 }
 
-function outcomeOf({ scheduled, total }: FixResult): string {
+function outcomeOf({ scheduled, total, arrival }: FixResult): string {
+  if (arrival) return 'requested';
   if (scheduled === 0) return 'still-pending';
   return scheduled < total ? 'partly-scheduled' : 'scheduled';
 }
@@ -61,8 +64,10 @@ export function verify(bot: Bot, offerId: string): Promise<JobResult> {
     if (bot.live.staleSince !== undefined) return { laterMs: 1000 };
     const elapsed = bot.clock.now() - offer.write.at;
     const previous = offer.result;
-    const result = observe(bot.live.cluster, offer, bot.clock.now());
-    const expected = offer.toDelete?.length ? 0 : Math.min(result.total, offer.write.expected);
+    const arrival = isOfRunbook(offer.change) ? { arrival: arrivalOf(bot, offer) } : undefined;
+    const result = { ...observe(bot.live.cluster, offer, bot.clock.now()), ...arrival };
+    // Nodes take minutes, and the request is reported at once.
+    const expected = offer.toDelete?.length || arrival ? 0 : Math.min(result.total, offer.write.expected);
     if (!previous && result.scheduled < expected && elapsed < SCHEDULING_WAIT_MS) return { laterMs: 100 };
     // The pods that follow an undo are not the fix's.
     if (previous && offer.reported && offer.state === 'undone' && !isOfNode(offer.change)) return undefined;

@@ -1,7 +1,7 @@
 import type { KubernetesObject, V1Node } from '@kubernetes/client-node';
 import type { ObjectReference } from '../../cluster/api/events.js';
 import { patchObject, readObject } from '../../cluster/api/objects.js';
-import { isOfNode, targetKey, type Change } from '../../cluster/change.js';
+import { inverseOf, isOfNode, targetKey, type Change } from '../../cluster/change.js';
 import type { Cluster, Kind } from '../../cluster/cluster.js';
 import { KINDS } from '../../cluster/kinds.js';
 import { formatTaint } from '../../cluster/model/node.js';
@@ -11,17 +11,19 @@ import { changedNode } from '../../cluster/node-change.js';
 import { showsChange } from '../../cluster/patch.js';
 import { pruneNode } from '../../cluster/prune/node.js';
 import { stoppedByBadChange } from '../../cluster/rollouts.js';
+import { isOfRunbook } from '../../cluster/runbook-change.js';
 import { changesTemplate } from '../../cluster/template-change.js';
 import type { Fix } from '../../remedies/remedy.js';
 import { evictedBy } from '../../simulation/node-effects.js';
 import { Snapshot } from '../../simulation/snapshot.js';
 import type { TargetState } from '../../store/audit-entry.js';
 import { storedFields } from '../../store/change-format.js';
-import type { Write } from '../../store/offer.js';
+import type { Write, WritingOffer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
+import { runbookTarget } from './runbook.js';
 import { hasUnseenDrain } from './unseen-drain.js';
 
-/** The node or workload that a change is made to, as it was just read. All that differs between the two is here. */
+/** The node, workload or runbook that a change is made to, as it was just read. All that differs between them is here. */
 export interface WriteTarget {
   reference: ObjectReference;
   /** The cache with this object in it. Nothing while the cache or a controller is behind the API server. */
@@ -31,10 +33,12 @@ export interface WriteTarget {
   /** What the change touches, once it is made. */
   stateAfter(change: Change): TargetState;
   stoppedBy(change: Change): Pod[];
-  patch(change: Change, options?: { dryRun?: boolean }): Promise<void>;
+  dryRun(change: Change): Promise<void>;
+  /** Makes or undoes the offer's change. Returns whatever that adds to the record. */
+  write(offer: WritingOffer): Promise<Partial<Write>>;
 }
 
-type Particulars = Omit<WriteTarget, 'reference' | 'shows' | 'patch'>;
+type Particulars = Omit<WriteTarget, 'reference' | 'shows' | 'dryRun' | 'write'>;
 
 const MOST_FOLLOWED_PODS = 2000;
 
@@ -92,21 +96,26 @@ function ofWorkload(
   };
 }
 
-export async function fetchTarget(bot: Bot, { target }: Change): Promise<WriteTarget | undefined> {
+export const changeToWrite = ({ change, writing }: WritingOffer): Change => (writing === 'apply' ? change : inverseOf(change));
+
+export async function fetchTarget(bot: Bot, wanted: Change): Promise<WriteTarget | undefined> {
+  if (isOfRunbook(wanted)) return runbookTarget(bot, wanted);
+  const { target } = wanted;
   const raw = await readObject(bot.kube, target);
   const kind = target.kind as Kind;
   return (
     raw && {
       reference: { ...target, kind, uid: raw.metadata?.uid ?? '' },
       shows: (change) => showsChange(raw, change),
-      patch: (change, options) => patchObject(bot.kube, raw, change, options),
+      dryRun: (change) => patchObject(bot.kube, raw, change, { dryRun: true }),
+      write: (offer) => patchObject(bot.kube, raw, changeToWrite(offer)).then(() => ({})),
       ...(kind === 'Node' ? ofNode(bot, raw) : ofWorkload(bot, kind, raw)),
     }
   );
 }
 
-export const cachedUidOf = ({ live: { cluster } }: Bot, { target }: Change): string | undefined =>
-  (KINDS[target.kind as Kind].storeIn(cluster).get(keyOf(target)) as { uid: string } | undefined)?.uid;
+export const cachedUidOf = ({ live: { cluster } }: Bot, change: Change): string | undefined =>
+  isOfRunbook(change) ? undefined : (KINDS[change.target.kind as Kind].storeIn(cluster).get(keyOf(change.target)) as { uid: string } | undefined)?.uid;
 
 export const targetLockOf = (change: Change): string =>
   isOfNode(change) ? `node:${change.target.name}` : `workload:${targetKey(change.target)}`;

@@ -6,12 +6,12 @@ import { formatSteps, stepsOf } from '../../cluster/node-change.js';
 import { workloadActionOf } from '../../cluster/template-change.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
 import { writerKey } from '../../store/change-format.js';
-import type { Offer, OfferIn, WritingOffer } from '../../store/offer.js';
+import type { Offer, OfferIn, Write, WritingOffer } from '../../store/offer.js';
 import { audit } from '../approvals/audit.js';
 import { eventIdOf } from '../approvals/trust.js';
 import type { Bot } from '../bot.js';
 import { fieldKeys } from './elsewhere.js';
-import { fetchTarget, targetLockOf, type WriteTarget } from './target.js';
+import { changeToWrite, fetchTarget, targetLockOf, type WriteTarget } from './target.js';
 
 const MOST_CONFLICTS = 20;
 const RETRY_PAUSES_MS = [250, 1000, 3000];
@@ -38,12 +38,10 @@ export type WritePlan<Reason> = { declined: Reason } | { offer: WritingOffer };
 type WriteResult<Reason> =
   { kind: 'written'; offer: Offer } | { kind: 'declined'; reason: Reason } | { kind: 'rejected'; message: string };
 
-const changeToWrite = ({ change, writing }: WritingOffer): Change => (writing === 'apply' ? change : inverseOf(change));
-
 /** Without its target, which the Event is about. */
 const described = (change: Change): string =>
   formatSteps(stepsOf(change)) ||
-  `${workloadActionOf(change)} ${JSON.stringify(change.edits.map(({ after }) => after))}`;
+  `${workloadActionOf(change) ?? `runbook ${change.target.name}`} ${JSON.stringify(change.edits.map(({ after }) => after))}`;
 
 const authorOf = (offer: WritingOffer): { at: number; users: string[] } =>
   offer.writing === 'undo'
@@ -123,8 +121,9 @@ export function writeOnce<Reason>(
       if (!target) throw new TypeError('A write was planned for an object that is gone');
       const { offer } = planned;
       await recordIntent(bot, offer, target);
+      let learned: Partial<Write>;
       try {
-        await target.patch(changeToWrite(offer));
+        learned = await target.write(offer);
       } catch (error) {
         if (!isRejectedWrite(error) && !hasStatus(error, 409)) {
           // The answer may be all that was lost.
@@ -137,7 +136,7 @@ export function writeOnce<Reason>(
         target = await fetchTarget(bot, stored.change);
         continue;
       }
-      return { kind: 'written', offer: await recordWrite(bot, offer, target) };
+      return { kind: 'written', offer: await recordWrite(bot, { ...offer, write: { ...offer.write, ...learned } }, target) };
     }
     throw new Error(`${stored.change.target.name} keeps changing`);
   });

@@ -9,7 +9,7 @@ import { textIn } from '../../gitops/tree.js';
 import { Examination } from '../../queries/explain.js';
 import { APPROVAL_LIFETIME_MS } from '../../store/offer.js';
 import { digestOf, type AskedPullRequest, type PullRequest, type Setback } from '../../store/pull-request.js';
-import { inquiryOf, type Bot } from '../bot.js';
+import { inquiryOf, subjectsOfThread, type Bot } from '../bot.js';
 import { describe, type Grounds } from './description.js';
 import { orRefused } from './git-access.js';
 import { recordProof, shownEditOf } from './offers.js';
@@ -27,12 +27,13 @@ function branchesOf({ id, offer }: PullRequest): string[] {
 
 /** Repeats the third proof: the pods still wait, and in simulation the change still gets them a node. */
 async function groundsOf(bot: Bot, { offer }: PullRequest): Promise<Grounds | Setback> {
+  const alongWith = await subjectsOfThread(bot, offer.threadId);
   await bot.eventLoop.nextTurn();
   const { cluster } = bot.live;
   const stuck = findStuck(cluster).get(subjectKey(offer.subject));
   if (!stuck) return { reason: 'not-stuck' };
   const pod = stuck.pods.find(({ name }) => name === offer.pod) ?? leadPod(stuck, cluster);
-  const examination = new Examination(inquiryOf(bot), stuck, pod);
+  const examination = new Examination({ ...inquiryOf(bot), alongWith }, stuck, pod);
   const remedy = examination
     .answer()
     .remedies.find((one) => changeInGit(one) && changeKey(one.change!) === changeKey(offer.change));

@@ -6,6 +6,7 @@ import type { Incident } from '../../store/incident.js';
 import type { Thread } from '../../store/thread.js';
 import type { Bot } from '../bot.js';
 import { requestProofs, withGitOffers } from '../pull-requests/offers.js';
+import { withIdleNote } from './idle.js';
 import { scheduleNextLook } from './next-look.js';
 import { nextThread, withIncident, type Transition } from './next-thread.js';
 import { observeThread } from './observe.js';
@@ -77,7 +78,7 @@ async function update(
     await store.incidents.set(opening.id, { ...opening, causes: { [advanced.causeKey ?? '']: 0 } });
 
   const offered = await withOfferGroups(bot, advanced, before, answer, { recheck, askedBy });
-  const thread = await withGitOffers(bot, offered, answer, askedBy);
+  const thread = await withIdleNote(bot, await withGitOffers(bot, offered, answer, askedBy), answer);
   await store.threads.set(thread.id, thread);
   const headWaitMs = await publishHead(bot, thread, priority);
   return {

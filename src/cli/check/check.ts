@@ -1,3 +1,4 @@
+import type { KubernetesObject } from '@kubernetes/client-node';
 import { unique } from '../../common/collections.js';
 import { MIB, readText } from '../../common/read-text.js';
 import { readSettingsFile } from '../../config/load-rules.js';
@@ -35,14 +36,10 @@ type Question = (source: Source & { namespace: string }, inquiry: Inquiry) => Fo
 
 /** Reads the manifests at once, so that a mistake in them is told before the cluster is listed. */
 async function deployQuestion(paths: readonly string[], translator: Translator): Promise<Question> {
-  const read = async (path: string) => {
-    const text = await readText(path, () => LARGEST_MANIFEST);
-    return { text, objects: objectsInManifest(text) };
-  };
-  const files = [];
-  for (const path of paths) files.push(await read(path).catch(sayingIn(translator, path)));
-  const objects = files.flatMap((file) => file.objects);
-  const written = draftsIn(objects, files.map(({ text }) => text).join('\n'));
+  const objects: KubernetesObject[] = [];
+  for (const path of paths)
+    objects.push(...(await readText(path, () => LARGEST_MANIFEST).then(objectsInManifest).catch(sayingIn(translator, path))));
+  const written = draftsIn(objects);
   const manifest = manifestOf(objects, written.keys());
   return async (source, inquiry) => {
     const { withLiveFacts } = await import('./live.js');

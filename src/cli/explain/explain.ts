@@ -1,3 +1,4 @@
+import { readUsage } from '../../cluster/api/usage.js';
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Namespaced, Pod } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
@@ -11,6 +12,7 @@ import { Translator } from '../../i18n/translator.js';
 import { explainPaste, nothingWaits } from '../../paste/explain-paste.js';
 import { isWaiting, type PastedPod } from '../../paste/read-paste.js';
 import { examineEach } from '../../queries/explain.js';
+import { idleNote } from '../../queries/idle.js';
 import { lacksNamespace, stuckIn } from '../../queries/list.js';
 import { resolveTarget } from '../../queries/resolve-target.js';
 import { readTarget } from '../../queries/target.js';
@@ -27,6 +29,8 @@ import { diagnosisJson } from './json.js';
 import { patchPrinter } from './patch-lines.js';
 import type { Patches } from './patches.js';
 import { readCluster, type Source, type SourceOptions } from './source.js';
+
+const MOST_SAMPLED = 5;
 
 export interface ExplainOptions extends SourceOptions {
   filename?: string[];
@@ -157,6 +161,15 @@ function fromCluster(
   return { answers, instead };
 }
 
+/** Each costs a dozen requests, so a long list of answers gets them only at its top. */
+async function addIdleNotes(answers: readonly Entry[], { cluster, from }: Source): Promise<void> {
+  if (!('request' in from)) return;
+  for (const { diagnosis } of answers.slice(0, MOST_SAMPLED)) {
+    const note = await idleNote(diagnosis, cluster, {}, (pod) => readUsage(from, pod));
+    if (note) diagnosis.notes.push(note);
+  }
+}
+
 function fromPaste(
   all: readonly PastedPod[],
   target: string | undefined,
@@ -205,6 +218,7 @@ export async function explain(
       ? fromPaste(source.pasted, target, namespace, translator)
       : fromCluster(source, target, policy, translator);
   const { answers, instead, unexplained } = explained;
+  if (!('pasted' in source)) await addIdleNotes(answers, source);
   const patches = await checkout?.patchesFor(
     answers.flatMap(({ diagnosis }) => diagnosis.remedies),
     'pasted' in source ? undefined : source,

@@ -37,7 +37,7 @@ function patchJson(patch: Patch | undefined, translator: Translator): object | u
 }
 
 function adviceJson({ remedies, advice }: Answer, translator: Translator, patches?: Patches): object[] {
-  const entryFor = ({ says, caveats = [], source, command, yaml }: Advice): object => ({
+  const entryFor = ({ says, caveats = [], source, command, yaml, addNodes }: Advice): object => ({
     text: plainText(
       translator.join(
         [translator.paragraph([...says, ...caveats]), ...sourceTexts(source, translator)],
@@ -47,6 +47,7 @@ function adviceJson({ remedies, advice }: Answer, translator: Translator, patche
     sources: source?.places.map(placeJson),
     command,
     yaml,
+    addNodes,
   });
   const suggestions = remedies.filter(({ change }) => !isOfNode(change));
   return [

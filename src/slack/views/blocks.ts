@@ -78,7 +78,7 @@ export const withIcon = (icon: string, text: Text): Text => [{ words: `${icon} `
 /** Half a command is worse than none, so code that is too long is left out. */
 export function code(text: string): SlackBlock[] {
   const block = codeBlock(text);
-  return block.length > LONGEST_SECTION ? [] : [{ type: 'section', text: markup(block) }];
+  return !text || block.length > LONGEST_SECTION ? [] : [{ type: 'section', text: markup(block) }];
 }
 
 function render(block: Block): SlackBlock[] {

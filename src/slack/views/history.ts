@@ -1,4 +1,5 @@
 import { editOf, isOfNode } from '../../cluster/change.js';
+import { isOfRunbook } from '../../cluster/runbook-change.js';
 import { groupBy, sortBy, unique, type NonEmpty } from '../../common/collections.js';
 import { inLanguage } from '../../i18n/language.js';
 import { phrase, type Key, type Phrase, type Value } from '../../i18n/phrase.js';
@@ -51,6 +52,7 @@ const WHY_NOT: Record<AuditReason, Key> = {
   'needs-cluster-approver': 'why-not.needs-cluster-approver',
   'more-than-shown': 'why-not.more-than-shown',
   'now-high-risk': 'why-not.now-high-risk',
+  'already-asked': 'why-not.already-asked',
   'too-late': 'why-not.too-late',
   replayed: 'why-not.replayed',
   refused: 'why-not.refused',
@@ -103,7 +105,7 @@ export function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator, na
     ? beginningOf(inLanguage(shown, translator.audience.language))
     : translator.paragraph(pull ? [phrase(`remedy.${pull.remedy}`)] : changeSentences(change, 'step'));
   const hidesDiff = translator.audience.hidesTaints && editOf(change, 'tolerations');
-  const diff = isOfNode(change) || pull || hidesDiff ? [] : code(clip(diffOf(change), LONGEST_DIFF));
+  const diff = isOfNode(change) || isOfRunbook(change) || pull || hidesDiff ? [] : code(clip(diffOf(change), LONGEST_DIFF));
   const lines = inOrder([...decisions, ...refusalLines(entries.filter(isRefusal))], translator);
   const head = joinText([...(namesCluster ? [translator.show(cluster)] : []), translator.show(subject), fix], ' · ');
   return [section(joinText([head, ...lines], '\n'), linkTo(pull?.url ?? '', translator)), ...diff];

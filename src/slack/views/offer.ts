@@ -1,5 +1,6 @@
 import type { types } from '@slack/bolt';
 import { isOfNode } from '../../cluster/change.js';
+import { isOfRunbook } from '../../cluster/runbook-change.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { plainText } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
@@ -43,14 +44,14 @@ function approveControls(
       'approve',
       [
         ...changeSentences(offer.change, 'step', node),
-        ...(isOfNode(offer.change) ? [] : [restartSentence(offer.restarts ?? 0)]),
+        ...(isOfNode(offer.change) ? [] : [isOfRunbook(offer.change) ? phrase('runbook.no-undo') : restartSentence(offer.restarts ?? 0)]),
       ],
       offer.risk === 'high',
     );
-  const approve = ({ id }: Offer): Button => ({ kind: 'approve', offerId: id });
+  const approve = ({ id, change }: Offer): Button => ({ kind: 'approve', offerId: id, isRunbook: isOfRunbook(change) });
   const first = offers[0]!;
   if (offers.length === 1 && !hadOthers)
-    return [button(approve(first), translator.plain('button.approve'), { style: 'primary', confirm: confirm(first) })];
+    return [button(approve(first), translator.plain(isOfRunbook(first.change) ? 'button.runbook' : 'button.approve'), { style: 'primary', confirm: confirm(first) })];
   if (offers.length <= MOST_NODE_BUTTONS) {
     return offers.map((offer, position) =>
       button(approve(offer), translator.plain('button.approve-on', { node: offer.change.target.name }), {

@@ -1,4 +1,5 @@
 import { isOfNode } from '../../cluster/change.js';
+import { isOfRunbook } from '../../cluster/runbook-change.js';
 import { changesTemplate } from '../../cluster/template-change.js';
 import { inLanguage } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
@@ -27,9 +28,20 @@ import { confirmation, elsewhereSentence, mentions } from './offer.js';
 
 const MOST_EVICTIONS_LISTED = 20;
 
-function resultSentences({ total, scheduled, running, nodes, afterMs }: FixResult, offer: Offer): Phrase[] {
+function arrivalSentences({ arrival }: FixResult, { write }: OfferIn<'applied' | 'undone'>): Phrase[] {
+  if (!arrival) return [];
+  const { added, asked: count, isOverdue } = arrival;
+  const state = added === count ? 'all-came' : !isOverdue ? 'waiting' : added > 0 ? 'some-came' : 'nothing-came';
+  return [
+    ...(write.isAcknowledged || added > 0 ? [] : [phrase('runbook.cannot-tell')]),
+    phrase(`runbook.${state}`, { added, count }),
+  ];
+}
+
+function resultSentences({ total, scheduled, running, nodes, afterMs, arrival }: FixResult, offer: Offer): Phrase[] {
+  if (arrival && scheduled === 0 && total > 0) return [];
   if (total === 0) return [phrase('outcome.pods-gone')];
-  if (!isOfNode(offer.change) && scheduled < total)
+  if (!isOfNode(offer.change) && !arrival && scheduled < total)
     return [phrase(scheduled > 0 ? 'outcome.rolling' : 'outcome.no-new-pod', { nodes, scheduled, count: total })];
   if (scheduled === 0) return [phrase('outcome.still-pending')];
   const values = { nodes, after: duration(afterMs), scheduled, count: total };
@@ -84,6 +96,10 @@ const approvalOf = ({ approvers }: Offer): Phrase => phrase('status.approved', {
 
 function abandonedView(offer: OfferIn<'abandoned'>, diagnosis: readonly Text[], translator: Translator): Message {
   const { setback: reason } = offer;
+  if (isOfRunbook(offer.change) && (reason.kind === 'refused' || reason.kind === 'node-changed')) {
+    const why = phrase(`runbook.${reason.kind}`, { runbook: offer.change.target.name, why: 'message' in reason ? reason.message : '' });
+    return message(withIcon('⚠️', translator.paragraph([approvalOf(offer), why])));
+  }
   const summary = withIcon(
     '⚠️',
     translator.paragraph([approvalOf(offer), phrase(`abandoned.${reason.kind}`, { target: offer.change.target.name })]),
@@ -104,8 +120,8 @@ function appliedLines(
   const isComplete = result.scheduled === result.total;
   const done = translator.paragraph([approvalOf(offer), ...changeSentences(offer.change, 'done')]);
   const lines = [
-    withIcon(isComplete ? '✅' : isOfNode(offer.change) ? '⚠️' : '🟡', done),
-    translator.paragraph(resultSentences(result, offer)),
+    withIcon(isComplete ? '✅' : isOfNode(offer.change) || result.arrival?.isOverdue ? '⚠️' : '🟡', done),
+    translator.paragraph([...arrivalSentences(result, offer), ...resultSentences(result, offer)]),
   ];
   if (offer.state === 'applied') return isComplete || !isOfNode(offer.change) ? lines : [...lines, ...diagnosis];
   const { undo } = offer;

@@ -5,7 +5,7 @@ import type { Workload } from '../cluster/model/workload.js';
 import { isOutdated, podsOf } from '../cluster/rollouts.js';
 import { subjectOf, workloadOf } from '../cluster/subjects.js';
 import { minBy, sortBy } from '../common/collections.js';
-import { admitted } from '../simulation/admission.js';
+import { admitted } from './admission.js';
 
 /** The newest workloads of a namespace show what its webhooks do now. */
 const MOST_SAMPLED = 5;

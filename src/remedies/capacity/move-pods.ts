@@ -1,0 +1,142 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import { CORDON_TAINT, type Node } from '../../cluster/model/node.js';
+import type { Pod } from '../../cluster/model/pod.js';
+import { subjectKey } from '../../cluster/model/workload.js';
+import { isOutdated } from '../../cluster/rollouts.js';
+import { areSiblings, subjectOf, workloadOf } from '../../cluster/subjects.js';
+import { groupBy, sortBy, unique, uniqueBy } from '../../common/collections.js';
+import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
+import { freeOf } from '../../diagnosis/evidence/resources.js';
+import { phrase } from '../../i18n/phrase.js';
+import { isTolerated } from '../../scheduler/tolerations.js';
+import { budgetsOf } from '../../simulation/preemption.js';
+import { Snapshot } from '../../simulation/snapshot.js';
+import { successorOf } from '../../simulation/successor.js';
+import type { PlanContext } from '../context.js';
+import { kubectl } from '../kubectl.js';
+import { placing, type Remedy } from '../remedy.js';
+
+/** Past these, adding a node is less trouble, and the search would hold up the answer. */
+const MOST = { moved: 3, nodes: 10, podsOnNode: 12, destinations: 20, trials: 12 };
+
+interface Move {
+  node: Node;
+  pods: Pod[];
+}
+
+/** A Job would start over, and a workload that is short of pods already should not lose another. */
+function isMovable(pod: Pod, cluster: Cluster): boolean {
+  const { source, tolerations } = pod.spec;
+  if (!pod.isReady || pod.deleting || pod.isMarkedToStay || source.localData || source.claimsDevices) return false;
+  const workload = workloadOf(cluster, subjectOf(cluster, pod));
+  if (workload?.kind !== 'Deployment' && workload?.kind !== 'StatefulSet') return false;
+  const isWhole = (workload.ready ?? workload.desired) >= workload.desired && !isOutdated(cluster, pod, workload);
+  const isEphemeral = pod.claims.some(({ ephemeral }) => ephemeral);
+  return isWhole && !isEphemeral && !workload.template?.nodeName && !isTolerated(tolerations, CORDON_TAINT);
+}
+
+const isWithinBudgets = (pods: readonly Pod[], cluster: Cluster): boolean =>
+  [...groupBy(pods.flatMap((pod) => budgetsOf(cluster, pod)), (budget) => budget)].every(
+    ([budget, { length }]) => length <= budget.allowed,
+  );
+
+function* subsetsOf<T>(items: readonly T[], size: number): Generator<T[]> {
+  if (size === 0) yield [];
+  else for (const [at, item] of items.entries()) for (const rest of subsetsOf(items.slice(at + 1), size - 1)) yield [item, ...rest];
+}
+
+const roomFor = (resource: string, { name, allocatable }: Node, { pods }: Cluster): bigint =>
+  (allocatable.get(resource) ?? 0n) - (pods.on(name).requested.get(resource) ?? 0n);
+
+/** By arithmetic alone, the fewest pods first. */
+function* movesThatFreeEnough(nearest: readonly BlockedNode[], destinations: readonly Node[], stuck: Pod, cluster: Cluster): Generator<Move> {
+  const hasSomeRoom = ({ spec, nodeName }: Pod): boolean =>
+    destinations.some(
+      (node) => node.name !== nodeName && [...spec.requests].every(([name, amount]) => amount <= roomFor(name, node, cluster)),
+    );
+  const choices = nearest.map(({ node, blockers }) => {
+    const shortages = blockers.filter((blocker) => blocker.cause === 'insufficient-resource');
+    const share = ({ spec }: Pod): bigint => spec.requests.get(shortages[0]!.resource) ?? 0n;
+    const movable = [...cluster.pods.on(node.name).pods].filter(
+      (pod) => share(pod) > 0n && hasSomeRoom(pod) && isMovable(pod, cluster) && !areSiblings(cluster, pod, stuck),
+    );
+    return { node, shortages, pods: sortBy(movable, (pod) => [-share(pod), pod.name]).slice(0, MOST.podsOnNode).toReversed() };
+  });
+  for (let size = 1; size <= MOST.moved; size++) {
+    for (const { node, shortages, pods: movable } of choices) {
+      for (const pods of subsetsOf(movable, size)) {
+        const freed = (resource: string): bigint => pods.reduce((sum, { spec }) => sum + (spec.requests.get(resource) ?? 0n), 0n);
+        if (shortages.every((one) => freeOf(one) + freed(one.resource) >= one.requested) && isWithinBudgets(pods, cluster))
+          yield { node, pods: pods.toReversed() };
+      }
+    }
+  }
+}
+
+/** Whether each pod in turn finds a place, wherever the scheduler put those before it, and `atEnd` then holds. */
+function alwaysMoves([pod, ...rest]: readonly Pod[], nodes: readonly Node[], snapshot: Snapshot, atEnd: () => boolean): boolean {
+  if (!pod) return atEnd();
+  snapshot.evict(pod);
+  const successor = successorOf(pod, pod.spec);
+  const blockerOn = snapshot.blockerFinder(successor);
+  const fitting = nodes.filter((node) => node.name !== pod.nodeName && !blockerOn(node));
+  // With a node to spare for each of the others, which one it gets hardly matters.
+  const tried = fitting.length > MOST.moved * 2 ? fitting.slice(0, 1) : fitting;
+  const holds = tried.every((node) => {
+    snapshot.bind(successor, node);
+    return alwaysMoves(rest, nodes, snapshot, atEnd);
+  });
+  snapshot.putPod(pod);
+  return fitting.length > 0 && holds;
+}
+
+/** The cordon keeps the pods from coming straight back, and stays until each runs elsewhere. */
+function commandsFor({ node, pods }: Move, cluster: Cluster): string {
+  const moves = pods.flatMap((pod) => {
+    const { kind, name } = subjectOf(cluster, pod);
+    return [kubectl(pod, 'delete', 'pod', pod.name), kubectl(pod, 'rollout', 'status', `${kind.toLowerCase()}/${name}`, '--timeout=5m')];
+  });
+  return [kubectl({}, 'cordon', node.name), ...moves, kubectl({}, 'uncordon', node.name)].join('\n');
+}
+
+function adviceOn(move: Move, cluster: Cluster): Remedy {
+  const { node, pods } = move;
+  const owners = uniqueBy(pods.map((pod) => subjectOf(cluster, pod)), subjectKey);
+  const alone = owners.filter((owner) => workloadOf(cluster, owner)?.desired === 1);
+  const says = [
+    phrase('advice.move-pods', { count: pods.length, node: node.name, owners }),
+    ...(alone.length > 0 ? [phrase('advice.move-pods.outage', { owners: alone })] : []),
+  ];
+  const namespaces = unique(pods.map(({ namespace }) => namespace));
+  return { kind: 'move-pods', parts: [{ says, command: commandsFor(move, cluster), namespaces }], outcome: placing(1), hazards: [] };
+}
+
+/** Makes room for one pod on one node, where there is enough on the others together. */
+export function moveAdvice({ cluster, replicas, placement }: PlanContext): Remedy | undefined {
+  const [stuck] = replicas;
+  const nearest = placement.candidates.nodes
+    .filter(({ blockers }) => blockers.every((one) => one.cause === 'insufficient-resource' && one.requested <= one.allocatable))
+    .slice(0, MOST.nodes);
+  const [short] = nearest[0]?.blockers ?? [];
+  if (short?.cause !== 'insufficient-resource') return undefined;
+  const roomiest = (nodes: readonly Node[]): Node[] =>
+    sortBy(nodes, (node) => [-roomFor(short.resource, node, cluster)]).slice(0, MOST.destinations);
+  // What is kept from the stuck pod may be open to its neighbours.
+  const destinations = unique([
+    ...roomiest(placement.candidates.nodes.slice(0, 10 * MOST.destinations).map(({ node }) => node)),
+    ...roomiest([...cluster.nodes.values()].filter(({ taints }) => taints.length === 0)),
+  ]);
+  const rivals = uniqueBy(
+    [...cluster.pods.pending].filter((pod) => !pod.nodeName && !replicas.includes(pod) && pod.spec.priority >= stuck.spec.priority),
+    ({ spec }) => spec,
+  );
+  const snapshot = new Snapshot(cluster);
+  let trials = 0;
+  for (const move of movesThatFreeEnough(nearest, destinations, stuck, cluster)) {
+    if (++trials > MOST.trials) break;
+    const isItsAlone = (): boolean =>
+      !rivals.some((rival) => !areSiblings(cluster, rival, stuck) && snapshot.mayFit(rival, move.node)) && snapshot.fits(stuck, move.node);
+    if (alwaysMoves(move.pods, destinations, snapshot, isItsAlone)) return adviceOn(move, cluster);
+  }
+  return undefined;
+}

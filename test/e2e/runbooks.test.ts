@@ -1,0 +1,88 @@
+import { dump } from 'js-yaml';
+import { copyOfNode, startRunbook } from '../../sandbox/runbook.js';
+import { CHANNELS, USERS } from '../../sandbox/slack/index.js';
+import { eventually, until } from '../../sandbox/wait.js';
+import { ALERTING, Lab } from '../support/lab.js';
+import { deployment, node } from '../support/objects.js';
+import { describeWithServers } from '../support/servers.js';
+
+const WORKER = node('worker-1', { labels: { pool: 'general', 'topology.kubernetes.io/zone': 'b' } });
+const api = (name = 'api', replicas = 3) => deployment(name, { replicas, requests: { cpu: '2' } });
+
+describeWithServers('a runbook', (servers) => {
+  const lab = new Lab(servers);
+
+  async function start(behaviour = {}, settings = {}, env = {}, workloads = [api()]) {
+    await lab.given([WORKER, ...workloads], 3);
+    const runbook = Object.assign(await startRunbook(lab.cluster), behaviour);
+    lab.onCleanUp(runbook.stop);
+    const runbooks = [{ name: 'grow', url: runbook.url, secretEnv: 'GROW_SECRET', pools: ['general'], maxNodes: 2, ...settings }];
+    await lab.start({ GROW_SECRET: runbook.secret, ...env }, { settings: dump({ runbooks }) });
+    return runbook;
+  }
+
+  test('is called once however often it is clicked, and the thread follows the nodes and the pod', async () => {
+    const runbook = await start();
+    const thread = await lab.ask('api');
+    await thread.says(/high risk.*schedules 1 of 1 pod[^]*add 1 node to `general` in `b`.*no Undo/i);
+    expect(thread.buttons('runbook')[0].confirm).toMatchObject({ style: 'danger' });
+    const offered = thread.detail;
+    await lab.whisperAfter(() => lab.slack.click(offered, 'runbook', { user: USERS.member }));
+    expect(runbook.requests).toEqual([]);
+    await Promise.all([1, 2, 3].map(() => lab.slack.click(offered, 'runbook', { user: USERS.approver })));
+    await thread.says(/The node has joined\. .*scheduled/i);
+    expect(runbook.requests).toEqual([
+      expect.objectContaining({ cluster: expect.any(String), approvedBy: [USERS.approver], addNodes: [{ pool: 'general', zone: 'b', count: 1, from: 1, to: 2 }] }),
+    ]);
+    expect(thread.buttons('undo')).toEqual([]);
+    expect(await lab.whispered('history')).toMatch(/runbook `grow`[^]*approved/i);
+    expect(lab.bots[0].output()).not.toContain(runbook.secret);
+  });
+
+  test('counts all the workloads of an alert together', async () => {
+    await start({}, {}, ALERTING, [api('api', 3), api('web', 3)]);
+    await (await lab.threadAt(CHANNELS.alerts, 0)).says(/add 2 nodes to `general`/);
+  });
+
+  test.each(['drop', 'hang'])('is not called again after a reply is lost (%s), and nothing comes', async (reply) => {
+    const runbook = await start({ reply, addsNodes: false }, { wait: '3s' });
+    const thread = await lab.ask('api');
+    await thread.click('runbook', { user: USERS.approver });
+    await until(() => runbook.requests.length > 0);
+    if (reply === 'hang') {
+      await lab.bots[0].kill();
+      await lab.addBot();
+    }
+    await thread.says(/cannot tell whether the request arrived.*Nothing came/, 90_000);
+    expect(runbook.requests).toHaveLength(1);
+  });
+
+  test('is not called from a second thread while its nodes may yet come', async () => {
+    const runbook = await start({ addsNodes: false });
+    const [first, second] = [await lab.ask('api'), await lab.ask('api')];
+    await first.click('runbook', { user: USERS.approver });
+    await first.says(/Waiting for the node/);
+    await second.click('runbook', { user: USERS.approver });
+    await second.says(/not called again|already/);
+    expect(runbook.requests).toHaveLength(1);
+  });
+
+  test('is not called once the pool has grown by other means', async () => {
+    const runbook = await start({}, {}, {}, [api('api', 5)]);
+    const thread = await lab.ask('api');
+    const offered = await until(() => thread.buttons('runbook')[0] && thread.detail);
+    await lab.cluster.create([copyOfNode(WORKER, 'worker-2')]);
+    await eventually(async () => expect((await lab.nodesOf('api')).filter(Boolean)).toHaveLength(4));
+    await lab.slack.click(offered, 'runbook', { user: USERS.approver });
+    await thread.says(/was not called|Nothing was changed/);
+    expect(runbook.requests).toEqual([]);
+  });
+
+  test('that redirects is not followed', async () => {
+    const runbook = await start({ reply: 307, addsNodes: false });
+    const thread = await lab.ask('api');
+    await thread.click('runbook', { user: USERS.approver });
+    await thread.says(/did not take the request: `HTTP 307`/);
+    expect(runbook.requests).toHaveLength(1);
+  });
+});
