@@ -3,6 +3,7 @@ import { findServers, type Servers } from '../sandbox/servers.js';
 import { benchAffinity } from './affinity.js';
 import { benchAlerts, benchFlood, benchIdle } from './alerts.js';
 import { benchFleet } from './fleet.js';
+import { benchForecasts } from './forecasts.js';
 import { benchHostile } from './hostile.js';
 import { benchPlans } from './plans.js';
 import { benchProof } from './proof.js';
@@ -29,13 +30,14 @@ const PARTS = new Map<string, Part>([
   ['idle', { run: withServers(benchIdle), size: 20 }],
   ['fleet', { run: withServers(benchFleet), size: 50 }],
   ['plans', { run: benchPlans, size: 5000 }],
+  ['forecasts', { run: benchForecasts, size: 5000 }],
   ['proof', { run: benchProof, size: 50 }],
   ['hostile', { run: benchHostile, size: 40_000 }],
 ]);
 
 const USAGE = `Usage: npm run bench -- [NODES | brief=NODES | PART[=SIZE]]...
   NODES  a multiple of 100: a cluster of that size, beside kube-scheduler; brief leaves out churn and compression
-  PART   ${[...PARTS].map(([name, { size }]) => `${name}=${size}`).join(', ')}; the size is in pods, but in nodes for affinity and plans, clusters for fleet, templates for proof and devices for hostile
+  PART   ${[...PARTS].map(([name, { size }]) => `${name}=${size}`).join(', ')}; the size is in pods, but in nodes for affinity, plans and forecasts, clusters for fleet, templates for proof and devices for hostile
 By default every part, then 500 and 5000 nodes.`;
 
 function partNamed(argument: string): Part {

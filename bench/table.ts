@@ -1,7 +1,7 @@
 export const ACK_TARGET_MS = 250;
 
 /** A measurement that timed out is `Infinity`. */
-export type Row = [what: string, measured: number, target: number];
+export type Row = [what: string, measured: number, target?: number];
 
 const shown = (figure: number): number | string => (Number.isFinite(figure) ? Number(figure.toFixed(1)) : 'timed out');
 
@@ -10,7 +10,7 @@ export function print(rows: Row[]): void {
     Object.fromEntries(
       rows.map(([what, measured, target]) => [
         what,
-        { measured: shown(measured), target: shown(target), met: measured <= target && Number.isFinite(target) },
+        target === undefined ? { measured: shown(measured) } : { measured: shown(measured), target: shown(target), met: measured <= target && Number.isFinite(target) },
       ]),
     ),
   );

@@ -10,6 +10,7 @@ import type { Gitea } from '../gitops/gitea.js';
 import { projectRoot } from '../paths.js';
 import { createTempFolder, LOOPBACK } from '../processes.js';
 import { startRedis } from '../redis.js';
+import { startRunbook } from '../runbook.js';
 import { findServers, type Servers } from '../servers.js';
 import { startSlack, USERS, type LocalSlack } from '../slack/index.js';
 import { clusterReader, reasonOf } from './cluster-view.js';
@@ -60,7 +61,7 @@ type Keep = <Part extends { stop(): Promise<void> }>(part: Part) => Part;
 
 const LAB_PROGRAMS = ['etcd', 'kube-apiserver', 'kube-scheduler', 'kube-controller-manager', 'redis-server'];
 export const LAB_NAMES = ['lab', 'staging', 'edge'];
-const LAB_WORKLOADS = ['mongo-express', 'ingress', 'api', 'trainer'];
+const LAB_WORKLOADS = ['mongo-express', 'ingress', 'api', 'trainer', 'reports'];
 
 /** Runs the unmodified bot between a cluster and the Slack stand-in, and serves the page that shows both. */
 export async function startDemo(options: DemoOptions = {}): Promise<Demo> {
@@ -99,6 +100,8 @@ export async function startDemo(options: DemoOptions = {}): Promise<Demo> {
       '/pending',
       ...(kubeconfig ? [] : LAB_WORKLOADS.map((name) => `/pending ${name}`)),
       ...(gitea ? ['/pending infer'] : []),
+      ...(kubeconfig ? [] : ['/pending check web --replicas 40', '/pending drain worker-1']),
+      '/pending capacity',
       '/pending help',
     ];
     const { url } = keep(
@@ -141,7 +144,9 @@ async function startLabs({ progress, clusters = 1, git }: DemoOptions, keep: Kee
     if (hasGit) progress?.('Starting Gitea, and a stand-in for Argo CD');
     const forge = hasGit ? keep(await startGit(controlPlane, read('in-git.yaml'))) : undefined;
     const UNPEND_CONFIG = join(folder.path, `${name}.yaml`);
-    writeFileSync(UNPEND_CONFIG, JSON.stringify({ fixes: { workloads: true }, pullRequests: forge?.pullRequests }));
+    const { url, secret } = keep(await startRunbook(controlPlane));
+    const runbooks = [{ name: 'add-nodes', url, secretEnv: 'RUNBOOK_SECRET', pools: ['batch'], maxNodes: 3 }];
+    writeFileSync(UNPEND_CONFIG, JSON.stringify({ fixes: { workloads: true }, pullRequests: forge?.pullRequests, runbooks }));
     const { kubeconfig } = controlPlane;
     labs.push({
       name,
@@ -149,7 +154,7 @@ async function startLabs({ progress, clusters = 1, git }: DemoOptions, keep: Kee
       servers,
       controlPlane,
       gitea: forge?.gitea,
-      botEnv: { ...forge?.env, KUBECONFIG: kubeconfig, UNPEND_CONFIG },
+      botEnv: { ...forge?.env, KUBECONFIG: kubeconfig, UNPEND_CONFIG, RUNBOOK_SECRET: secret },
     });
   }
   return labs;

@@ -23,6 +23,7 @@ metadata:
     kubernetes.io/hostname: worker-1
     kubernetes.io/os: linux
     kubernetes.io/arch: amd64
+    pool: batch
 status:
   capacity: { cpu: '8', memory: 16Gi, pods: '110' }
   allocatable: { cpu: '8', memory: 16Gi, pods: '110' }

@@ -1,4 +1,4 @@
-# Four workloads, each stuck for a reason of its own: no fix for one lets in another.
+# Five workloads, each stuck for a reason of its own: no fix for one lets in another.
 
 # Healthy.
 apiVersion: apps/v1
@@ -77,3 +77,19 @@ spec:
         - name: main
           image: registry.example.com/trainer:1.0
           resources: { requests: { cpu: '2', memory: 64Gi } }
+---
+# Its pool has room for one of its two pods.
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: reports, namespace: default }
+spec:
+  replicas: 2
+  selector: { matchLabels: { app: reports } }
+  template:
+    metadata: { labels: { app: reports } }
+    spec:
+      nodeSelector: { pool: batch }
+      containers:
+        - name: main
+          image: registry.example.com/reports:1.0
+          resources: { requests: { cpu: '5', memory: 1Gi } }

@@ -1,7 +1,7 @@
 import type { Cluster } from './cluster.js';
 import type { Node } from './model/node.js';
 import { taintOwner } from './owned-keys.js';
-import { poolNameOf } from './pools.js';
+import { managedPool, poolNameOf } from './pools.js';
 
 const OPENSHIFT = 'machineconfiguration.openshift.io';
 
@@ -34,10 +34,12 @@ export function markerFinder(cluster: Cluster): (node: Node) => string | undefin
   const markedNodes = [...cluster.nodes.values()].filter(
     ({ annotations }) => annotations.get(MAINTENANCE_ANNOTATION)?.toLowerCase() === 'pool',
   );
-  const pools = new Set(markedNodes.flatMap((node) => poolNameOf(node) ?? []));
+  // Two providers may each have a pool of one name.
+  const poolOf = (node: Node): string | undefined => poolNameOf(node) && `${managedPool(node)?.owner} ${poolNameOf(node)}`;
+  const pools = new Set(markedNodes.flatMap((node) => poolOf(node) ?? []));
   return (node) =>
     maintenanceMarker(node) ??
-    (pools.size > 0 && pools.has(poolNameOf(node) ?? '') ? MAINTENANCE_ANNOTATION : undefined);
+    (pools.size > 0 && pools.has(poolOf(node) ?? '') ? MAINTENANCE_ANNOTATION : undefined);
 }
 
 /** A person's word, as opposed to a controller's. */

@@ -1,9 +1,10 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { isDown } from '../cluster/model/node.js';
-import { DEFAULT_SCHEDULER, type Pod } from '../cluster/model/pod.js';
+import { DEFAULT_SCHEDULER, keyOf, type Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
-import { podsOf } from '../cluster/rollouts.js';
-import { getOrCreate } from '../common/collections.js';
+import { podsIn } from '../cluster/rollouts.js';
+import { siblingsIn, subjectOf } from '../cluster/subjects.js';
+import { groupBy, memoized } from '../common/collections.js';
 import { QuotaLedger } from '../simulation/quota.js';
 
 /** Whether the filters decide where it goes. */
@@ -15,7 +16,11 @@ export class Scene {
   readonly quota: QuotaLedger;
   /** The pods that wait already, and will take room that comes free. */
   readonly rivals: Pod[];
-  private readonly pods = new Map<string, Pod[]>();
+  /** A drain asks about many workloads, and a namespace may hold a hundred thousand pods. */
+  private readonly ownedIn = memoized((namespace: string) => {
+    const owned = podsIn(this.cluster, namespace).filter(({ owner, deleting }) => owner && !deleting);
+    return groupBy(siblingsIn(owned), ([pod]) => subjectKey(subjectOf(this.cluster, pod)));
+  });
   private surveyed?: { lowestPriority: number; terminating: Pod[] };
 
   constructor(readonly cluster: Cluster) {
@@ -24,7 +29,8 @@ export class Scene {
   }
 
   podsOf(subject: Subject): Pod[] {
-    return getOrCreate(this.pods, subjectKey(subject), () => podsOf(this.cluster, subject));
+    if (subject.kind === 'Pod' && !subject.isParentPod) return [this.cluster.pods.get(keyOf(subject)) ?? []].flat();
+    return this.ownedIn(subject.namespace).get(subjectKey(subject))?.flat() ?? [];
   }
 
   /** Of the pods on nodes. It visits them all, so it is asked for only when a pod finds no place. */

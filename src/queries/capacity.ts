@@ -86,9 +86,9 @@ function gpuHoldersOn(nodes: readonly Node[], cluster: Cluster): GroupCapacity['
   return sortBy(holders, ({ count, workload }) => [-count, workload.name]);
 }
 
-/** A node that fails asks no disruption budget. */
+/** A node that fails asks no disruption budget, and takes back no pod that tolerates a cordon. */
 function lossOf(node: Node, cluster: Cluster): GroupCapacity['loss'] {
-  const { outcome, workloads } = forecastDrain({ nodes: [node] }, { ...cluster, disruptionBudgets: new Map() });
+  const { outcome, workloads } = forecastDrain({ nodes: [{ ...node, allocatable: new Map() }] }, { ...cluster, disruptionBudgets: new Map() });
   return { node: node.name, outcome, stuck: workloads.filter(({ troubles }) => troubles.length > 0).map(({ subject }) => subject) };
 }
 

@@ -1,6 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js';
-import type { Node } from '../cluster/model/node.js';
-import type { Pod } from '../cluster/model/pod.js';
+import { HOSTNAME, type Node } from '../cluster/model/node.js';
+import { keyOf, type Pod } from '../cluster/model/pod.js';
+import { matches } from '../cluster/model/selectors.js';
 import { groupBy, minBy, sortBy, unique, uniqueBy, type SortKey } from '../common/collections.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import { constraintsKey } from '../scheduler/constraints-key.js';
@@ -32,10 +33,14 @@ export const roomOn = ({ node, daemons }: NodeTemplate, resource: string): bigin
     node.allocatable.get(resource) ?? 0n,
   );
 
+const wantsNodeToItself = ({ spec, labels }: Pod): boolean =>
+  spec.hostPorts.length > 0 || spec.podAntiAffinity.some(({ topologyKey, selector }) => topologyKey === HOSTNAME && matches(selector, labels));
+
 /** How many such pods a new node has room for. */
-const copiesOn = (template: NodeTemplate, { spec }: Pod): number =>
+const copiesOn = (template: NodeTemplate, pod: Pod): number =>
   Math.min(
-    ...[...spec.requests, ['pods', 1n] as const].map(([resource, amount]) =>
+    wantsNodeToItself(pod) ? 1 : Infinity,
+    ...[...pod.spec.requests, ['pods', 1n] as const].map(([resource, amount]) =>
       amount > 0n ? Number(roomOn(template, resource) / amount) : Infinity,
     ),
   );
@@ -67,10 +72,11 @@ export function templatesFor(pods: readonly Pod[], cluster: Cluster): NodeTempla
     .map((group) => templateOf(group, cluster));
 }
 
-/** The least number up to `enough` for which `holds` is true. One fewer is tried first, since estimates are mostly right. */
+/** The least number up to `enough` for which `holds` is true. It looks near `enough` first, since estimates are close. */
 function least(enough: number, holds: (count: number) => boolean): number {
   let [low, high] = [0, enough];
-  for (let next = enough - 1; low < high; next = (low + high) >> 1) {
+  for (let step = 1; low < high; step *= 2) {
+    const next = Math.max(high - step, (low + high) >> 1);
     if (holds(next)) high = next;
     else low = next + 1;
   }
@@ -119,9 +125,11 @@ class NodePlanner {
     );
     if (estimates.length === 0) return undefined;
     let plan = this.tried(estimates.slice(0, 1));
-    for (let times = 1; plan.schedules < this.pods.length; times *= 2) {
-      const larger = this.tried(estimates.map(({ template, count }) => ({ template, count: count * times })));
-      if (larger.schedules <= plan.schedules && times > 1) break;
+    // Each group's estimate is for all of its pods, so an even share of it is tried first.
+    const zones = unique(estimates.map(({ template }) => template.zone)).length;
+    for (let share = 1 / zones; plan.schedules < this.pods.length; share *= 2) {
+      const larger = this.tried(estimates.map(({ template, count }) => ({ template, count: Math.ceil(count * share) })));
+      if (larger.schedules <= plan.schedules && share > 1) break;
       plan = minBy([plan, larger], ({ schedules }) => [-schedules])!;
     }
     const { additions, schedules } = this.shrunk(plan);
@@ -151,8 +159,8 @@ class NodePlanner {
       let left = pods;
       for (let before = Infinity; left.length > 0 && left.length < before; ) {
         before = left.length;
-        const placed = new Set(snapshot.placeAll(left, nodes).map(({ namespace, name }) => `${namespace}/${name}`));
-        left = left.filter(({ namespace, name }) => !placed.has(`${namespace}/${name}`));
+        const placed = new Set(snapshot.placeAll(left, nodes).map(keyOf));
+        left = left.filter((pod) => !placed.has(keyOf(pod)));
       }
       return pods.length - left.length;
     };

@@ -22,7 +22,7 @@ function readDrain(text: string): ForecastQuestion | undefined {
   const rest = text.replace(IN_TURN, ' ').replace(AT_ONCE, ' ').trim();
   // A zone may be called `a`, and a pool `all`.
   const [, named] = /^(?:drain|腾空) (?!pending$|stuck$|pods?$)(\S+)$/.exec(rest) ?? /drain (?:the )?(?:node|pool|zone) (\S+)$/.exec(rest) ?? [];
-  const isAboutWorkload = /\b(pending|stuck)\b/.test(rest) && !/\b(if|will|would)\b/.test(rest);
+  const isAboutWorkload = /\b(pending|stuck)\b|\bdrain in\b/.test(rest) && !/\b(if|will|would)\b/.test(rest);
   const names = named ? [named] : namesIn(rest.replace(DRAIN, ' ').replace(DRAIN_WORDS, ' '));
   const nodes = names.filter((name) => !/^(pods?|deploy|deployment|sts|job|leave)$/.test(name));
   return nodes.length === 1 && !isAboutWorkload ? { verb: 'drain', target: nodes[0]!, order } : undefined;

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { KubeConfig } from '@kubernetes/client-node';
 import { KubeClient } from '../../src/cluster/api/client.js';
 
-const SERVED = { versions: [{ version: 'v1' }, { version: 'v1beta1' }] };
+const SERVED = { versions: ['v1', 'v2', 'v1beta1', 'v1alpha1'].map((version) => ({ version })) };
 
 /** An API server that serves fixed lists and quiet watches, for what a real one cannot be made to do. */
 export class FakeApi {

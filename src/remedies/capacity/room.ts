@@ -94,8 +94,8 @@ export function withRoomCounted(remedies: readonly Remedy[], diagnosis: Diagnosi
   const { scaleUp, superseded } = diagnosis;
   const { nodes, unmet } = placement.candidates;
   const crowded = nodes.filter(({ blockers }) => blockers.every(({ cause }) => CROWDING.includes(cause)));
-  const isOwnMistake = placement.slip !== undefined || superseded !== undefined;
-  if (!placement.isModelled || unmet || crowded.length === 0 || isOwnMistake) return [...remedies];
+  // A mistake in the workload, or a rollout that blocks itself, has a nearer remedy.
+  if (!placement.isModelled || unmet || crowded.length === 0 || (placement.slip ?? placement.handover ?? superseded)) return [...remedies];
 
   const isAtPoolLimit = scaleUp?.state === 'limit' && !scaleUp.isClusterWide;
   const mayAdd = mayUseNewNode(replicas[0]) && (!scaleUp?.leads || isAtPoolLimit);
