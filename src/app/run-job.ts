@@ -3,6 +3,7 @@ import { verify } from '../bot/approvals/verify.js';
 import { translatorFor, type Bot } from '../bot/bot.js';
 import { showHome } from '../bot/overview/home.js';
 import { otherOwnerOf } from '../bot/fleet/route-click.js';
+import { postSummary } from '../bot/overview/incidents.js';
 import { follow } from '../bot/pull-requests/follow.js';
 import { proveOffer } from '../bot/pull-requests/offers.js';
 import { SetAside } from '../bot/quarantine.js';
@@ -64,6 +65,8 @@ async function runJob(bot: Bot, job: Job): Promise<JobResult> {
       return replyPrivately(job.from, await runPaste(bot, job));
     case 'manifest':
       return replyPrivately(job.from, await runManifest(bot, job));
+    case 'summary':
+      return postSummary(bot, job.channel);
     case 'home':
       return showHome(bot, job.from);
     default:

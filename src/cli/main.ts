@@ -2,11 +2,13 @@
 import { createRequire } from 'node:module';
 import { pipeline } from 'node:stream/promises';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { parsePeriod } from '../common/period.js';
 import { redact, secretsIn } from '../config/secrets.js';
 import { LANGUAGE_CHOICES, languageNamed, type Language } from '../i18n/language.js';
 import type { CapacityOptions } from './capacity.js';
 import type { CheckOptions } from './check/check.js';
 import type { ExplainOptions } from './explain/explain.js';
+import type { IncidentsOptions } from './incidents.js';
 import { printable } from './terminal.js';
 import { UsageError } from './usage-error.js';
 
@@ -59,8 +61,7 @@ program
   .argument('<cluster>', 'its UNPEND_CLUSTER_NAME')
   .action(async (name: string) => console.log(printable(await (await import('./forget.js')).forget(name, env))));
 
-/** A command that reads a cluster and prints an answer. */
-const question = (name: string, formats: string[]): Command =>
+const printing = (name: string, formats: string[]): Command =>
   program
     .command(name, { isDefault: isKubectlPlugin && name === 'explain' })
     .addOption(
@@ -68,7 +69,10 @@ const question = (name: string, formats: string[]): Command =>
         .argParser(parseLanguage)
         .default(languageNamed(env['UNPEND_LANGUAGE']) ?? 'en'),
     )
-    .addOption(new Option('-o, --output <format>', 'the output format').choices(formats).default('text'))
+    .addOption(new Option('-o, --output <format>', 'the output format').choices(formats).default('text'));
+
+const question = (name: string, formats: string[]): Command =>
+  printing(name, formats)
     .option('--kubeconfig <file>', 'as for kubectl')
     .option('--context <name>', 'as for kubectl');
 
@@ -76,12 +80,17 @@ const collect = (value: string, earlier: string[] = []): string[] => [...earlier
 
 question('explain', ['text', 'json'])
   .description('explain Pending pods in the terminal; changes nothing')
-  .argument('[target]', 'a pod, a workload, KIND/NAME, NAMESPACE/NAME or the beginning of a name')
+  .argument('[target...]', 'a pod, a workload, KIND/NAME, NAMESPACE/NAME or the beginning of a name')
   .option('-n, --namespace <namespace>', 'look only in this namespace')
   .addOption(new Option('-A, --all-namespaces', 'look in every namespace').conflicts('namespace'))
-  .option('-f, --filename <file>', 'read kubectl output from a file, or - for standard input; may be repeated', collect)
+  .option('-f, --filename <file>', 'read kubectl output from a file, a folder, a .tar.gz, or - for standard input; may be repeated', collect)
   .option('--repo <dir>', "prove each change against this checkout of the workload's source, and print the patch")
-  .action(async (target: string | undefined, options: ExplainOptions) => {
+  .action(async (words: string[], given: ExplainOptions) => {
+    // The shell turns `-f pods/*.json` into one option and many arguments.
+    const files = given.filename ? words.filter((word) => /\.(json|ya?ml|txt|gz|tgz)$/.test(word)) : [];
+    const [target, extra] = words.filter((word) => !files.includes(word));
+    if (extra !== undefined) throw new UsageError(`too many arguments: give one target, not ${target} and ${extra}`);
+    const options = { ...given, filename: given.filename && [...given.filename, ...files] };
     await pipeline(await (await import('./explain/explain.js')).explain(target, options, env, hasColour), stdout, {
       end: false,
     });
@@ -89,11 +98,11 @@ question('explain', ['text', 'json'])
 
 question('check', ['text', 'json', 'markdown'])
   .description('say whether a deploy would fit, or a drain would go through; changes nothing, and exits 3 if not')
-  .option('-f, --filename <file>', 'a manifest to apply, or - for standard input; may be repeated', collect)
+  .option('-f, --filename <file...>', 'manifests to apply, a folder of them, or - for standard input')
   .option('--drain <name>', 'a node, a pool or a zone to drain; may be repeated', collect)
   .addOption(new Option('--one-at-a-time', 'return each node to use before the next is drained').conflicts('filename'))
   .option('-n, --namespace <namespace>', 'for objects that name none')
-  .option('--dump <file>', 'read the cluster from kubectl output; may be repeated', collect)
+  .option('--dump <file...>', 'read the cluster from kubectl output, a folder or a .tar.gz')
   .option('--strict', 'also exit 3 if unsure')
   .action(async (options: CheckOptions) => {
     const { output, exitCode } = await (await import('./check/check.js')).check(options, env, hasColour);
@@ -103,8 +112,21 @@ question('check', ['text', 'json', 'markdown'])
 
 question('capacity', ['text', 'markdown'])
   .description('show how full each pool is, and what losing a node would do; changes nothing')
-  .option('--dump <file>', 'read the cluster from kubectl output; may be repeated', collect)
+  .option('--dump <file...>', 'read the cluster from kubectl output, a folder or a .tar.gz')
   .action(async (options: CapacityOptions) => console.log(await (await import('./capacity.js')).capacity(options, env, hasColour)));
+
+function parseSince(text: string): number {
+  const periodMs = parsePeriod(text);
+  if (!periodMs) throw new InvalidArgumentError('Give hours, days or weeks, such as 30d.');
+  return periodMs;
+}
+
+printing('incidents', ['text', 'json'])
+  .description("list past alerts from the bot's Redis")
+  .option('--cluster <name>', 'its UNPEND_CLUSTER_NAME; may be repeated', collect)
+  .option('-n, --namespace <namespace>', 'only this namespace')
+  .addOption(new Option('--since <period>', 'how far back').argParser(parseSince).default(parsePeriod('7d'), '7d'))
+  .action(async (options: IncidentsOptions) => console.log(await (await import('./incidents.js')).incidents(options, env, hasColour)));
 
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;

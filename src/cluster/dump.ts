@@ -37,13 +37,13 @@ function flatten(document: unknown, kindOfItems?: string): KubernetesObject[] {
 }
 
 /** The objects in `kubectl get -o yaml` or `-o json` output. Throws on a syntax error, naming its line. */
-export function parseObjects(text: string): KubernetesObject[] {
+export function parseObjects(text: string, kindOfItems?: string): KubernetesObject[] {
   const checked = aliasGuard(text);
   const listener = aliasListener(text);
   const loadYaml = (yaml: string): unknown => checked(load(yaml, { schema: SCHEMA, listener }));
   return splitDocuments(text).flatMap((document) => {
     try {
-      return flatten(/^\s*\{\s*"/.test(document.text) ? JSON.parse(document.text) : loadYaml(document.text));
+      return flatten(/^\s*\{\s*"/.test(document.text) ? JSON.parse(document.text) : loadYaml(document.text), kindOfItems);
     } catch (error) {
       // The parsers' own messages quote the input, which may hold secrets.
       const { reason, mark } = error as { reason?: string; mark?: { line: number } };

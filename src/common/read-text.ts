@@ -4,7 +4,7 @@ import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 export const MIB = 1024 * 1024;
 
 /** The byte-order mark decides the encoding, as PowerShell needs. */
-const decode = (chunks: readonly Buffer[]): string => legacyHookDecode(Buffer.concat(chunks), 'utf-8');
+export const decode = (chunks: readonly Buffer[]): string => legacyHookDecode(Buffer.concat(chunks), 'utf-8');
 
 /** A file, or standard input for `-`. Past 1 MiB, what has been read sets the limit, and reading stops there. */
 export async function readText(

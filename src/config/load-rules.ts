@@ -31,6 +31,7 @@ export function rulesOf(settings: Settings, file: SettingsFile, contextName: str
     command: settings.UNPEND_COMMAND,
     language: settings.UNPEND_LANGUAGE,
     policy: fixPolicy(file.fixes, file.runbooks),
+    keepIncidentsMs: file.keepIncidents,
     runbooks: file.runbooks,
     clusterApprovers: settings.UNPEND_APPROVERS,
     namespaceApprovers: new Map(Object.entries(file.fixes.namespaceApprovers ?? {})),

@@ -36,6 +36,7 @@ export interface Rules {
   quietForMs: Record<ExpectedWait, number>;
   channels: Record<string, ChannelSettings>;
   namespaceRouting: SettingsFile['namespaceRouting'];
+  keepIncidentsMs: number;
   runbooks: SettingsFile['runbooks'];
   pullRequests: SettingsFile['pullRequests'];
   isReceiver: boolean;

@@ -5,10 +5,11 @@ import {
   sourcesOf,
   type Application,
   type ArgoSource,
+  type FluxSource,
   type Kustomization,
   type Repository,
 } from '../cluster/model/gitops.js';
-import { unique } from '../common/collections.js';
+import { memoized, unique } from '../common/collections.js';
 import { isRecord } from '../common/json.js';
 import { anyPattern } from '../common/patterns.js';
 import type { GitOps } from './build.js';
@@ -67,6 +68,21 @@ function usesBy(object: KubernetesObject, { url }: Repository, tree: Tree): Use[
   }));
 }
 
+/** Many repositories have an `apps/prod`. A Kustomization whose source cannot be read may be of this one. */
+function otherSourceFinder({ url }: Repository, tree: Tree, { objects }: GitOps): (object: KubernetesObject) => Promise<boolean> {
+  const read = memoized((key: string) => {
+    const [namespace, name = ''] = key.split('/');
+    return objects.read({ kind: 'GitRepository', namespace, name }) as Promise<FluxSource | undefined>;
+  });
+  return async (object) => {
+    const reference = object.kind === 'Kustomization' ? (object as Partial<Kustomization>).spec?.sourceRef : undefined;
+    if (reference?.kind !== 'GitRepository') return false;
+    const source = (await read(`${reference.namespace ?? object.metadata?.namespace}/${reference.name}`))?.spec;
+    if (!source) return false;
+    return repositoryKey(source.url) !== repositoryKey(url) || (source.ref?.branch ?? tree.branch) !== tree.branch;
+  };
+}
+
 /** The files and folders that each kustomization loads by itself. */
 function loadedBy(path: string, text: string): string[] {
   const strings = (value: unknown): string[] => {
@@ -95,7 +111,10 @@ export async function otherUserFinder(
   );
   if (searched.length > MOST_FILES_SEARCHED) throw new Refusal('too-large', repository.url);
   const ownFiles = new Set(own);
-  const uses = (await gitOps.objects.deployers()).flatMap((object) => usesBy(object, repository, tree));
+  const isElsewhere = otherSourceFinder(repository, tree, gitOps);
+  const uses: Use[] = [];
+  for (const object of await gitOps.objects.deployers())
+    if (!(await isElsewhere(object))) uses.push(...usesBy(object, repository, tree));
   const builders = new Map<string, string[]>();
   for (const [path, bytes] of await tree.read(searched.map(([path]) => path))) {
     const text = bytes.toString();

@@ -115,10 +115,8 @@ const SCHEDULER = [
     'unknown',
     'preemption',
   ],
-  [
-    /Pod not supported on Fargate|running (?:PreFilter|PreBind|Reserve|Permit) plugin "\w{1,60}"|running "\w{1,60}" filter plugin/,
-    'unknown',
-  ],
+  [/Pod not supported on Fargate/, 'unknown'],
+  [/running (?:PreFilter|PreBind|Reserve|Permit) plugin "\w{1,60}"|running "\w{1,60}" filter plugin/, 'unknown', 'umbrella'],
 ] as const satisfies Wording[];
 
 const AUTOSCALER = [
@@ -164,6 +162,7 @@ const KUBELET = [
     /Failed (?:to )?create pod sandbox|failed to set up network for sandbox|plugin type="[\w-]{1,40}"(?: name="[\w.-]{1,60}")? failed|network is not ready|NetworkPluginNotReady|cni (?:config uninitialized|plugin not initialized)/,
     'sandbox-failed',
   ],
+  [/unable to ensure pod container exists/, 'sandbox-failed'],
   [/Init:(?:CrashLoopBackOff|Error|OOMKilled)/, 'init-blocked'],
   [
     /container has runAsNonRoot and image (?:has non-numeric user|will run as root)|(?:Create|Run)ContainerError|failed to (?:create containerd (?:task|container)|generate (?:container "\w{1,64}" )?spec)/,

@@ -3,6 +3,7 @@ import { formatAmount, parseAmount } from '../cluster/quantity.js';
 
 const MOST_CONTAINERS = 20;
 const MOST_RESOURCES = 8;
+const LONGEST_LAST_WORDS = 200;
 const NAME = String.raw`[a-z\d][a-z\d-]{0,62}`;
 const DESCRIBED = new RegExp(
   String.raw`(?<![\w-])(${NAME}):\s(?:Container ID:\s?(?:\S{1,100}\s)??)?Image:\s?([\w./:@-]{1,300})`,
@@ -12,9 +13,11 @@ const LOGS_REFUSED = /is waiting to start: PodInitializing/;
 
 export interface PastedContainer extends ContainerState {
   image?: string;
+  /** What it wrote as it last failed. */
+  lastWords?: string;
 }
 
-function stateIn(block: string): Omit<ContainerState, 'name' | 'init'> {
+function stateIn(block: string): Omit<PastedContainer, 'name' | 'init'> {
   const [, state = 'Waiting', reason] =
     /(?<!Last\s)State:\s?(Waiting|Running|Terminated)(?:\sReason:\s?(\w{1,60}))?/.exec(block) ?? [];
   const [, ended, message] =
@@ -24,6 +27,7 @@ function stateIn(block: string): Omit<ContainerState, 'name' | 'init'> {
     state: state.toLowerCase() as ContainerState['state'],
     reason,
     startError: isStartError(ended) ? message?.replaceAll('\n', ' ') : undefined,
+    lastWords: isStartError(ended) ? undefined : message?.split('\n')[0]!.slice(0, LONGEST_LAST_WORDS),
     exitCode: exitCode === undefined ? undefined : Number(exitCode),
     restarts: Number(/Restart\sCount:\s?(\d{1,6})/.exec(block)?.[1] ?? 0),
     // A sidecar that is ready has done its part.
@@ -33,7 +37,9 @@ function stateIn(block: string): Omit<ContainerState, 'name' | 'init'> {
 
 /** The containers that `describe` lists, or the init containers that a refused `kubectl logs` names. */
 export function containersIn(text: string): PastedContainer[] {
-  const appsAt = text.search(/(?<!Init\s|Ephemeral\s)Containers:/);
+  const heading = text.search(/(?<!Init\s|Ephemeral\s)Containers:/);
+  // A fragment may end before the ordinary containers begin.
+  const appsAt = heading < 0 && /Init\sContainers:/.test(text) ? text.length : heading;
   const described = [...text.matchAll(DESCRIBED)].slice(0, MOST_CONTAINERS);
   if (described.length > 0)
     return described.map(({ 1: name = '', 2: image, index }, at) => {

@@ -1,4 +1,5 @@
 import { isNonEmpty, sortBy, unique, uniqueBy, type NonEmpty } from '../common/collections.js';
+import { traitsOf } from '../diagnosis/causes.js';
 import { causeToAdviseOn, type Finding } from '../diagnosis/diagnosis.js';
 import { picksItsNodes, selectedHost, selectsControlPlane } from '../diagnosis/partial-pod.js';
 import { isBackground } from '../diagnosis/reported.js';
@@ -10,6 +11,7 @@ import { adviceOnInit, adviceOnStartUp } from '../remedies/families/start-up.js'
 import { kubectl } from '../remedies/kubectl.js';
 import type { Advice, Answer } from '../remedies/remedy.js';
 import { currentMessages, statesAReason } from './current-messages.js';
+import { decide } from './decide.js';
 import { clauseOf, distinctFindings, pastedSymptoms, reported } from './findings.js';
 import { isWaiting, type PastedPod } from './read-paste.js';
 import { groupTriedIn, pastedScaleUp } from './scale-up.js';
@@ -50,7 +52,7 @@ function notesOn(pod: PastedPod, findings: readonly Finding[], isSchedulers: boo
     has(/^(pvc|volume)-/) && claims.length > 0 && phrase('note.pasted-claims', { claims }),
     has(/^taint$/) && taints.length > 0 && phrase('note.pasted-taints', { taints }),
     row?.status === 'Pending' && !node && phrase('lesson.no-node-yet', { ready: `READY ${row.ready}` }),
-    phrase(isSchedulers ? 'note.pasted-first-reason' : 'note.pasted'),
+    phrase(pod.surroundings?.nodes.length ? 'note.pasted-nodes' : isSchedulers ? 'note.pasted-first-reason' : 'note.pasted'),
   ];
   return notes.filter((note): note is Phrase => Boolean(note));
 }
@@ -72,6 +74,23 @@ function withoutMessages({ isUnanswered, row }: PastedPod): Finding {
   return isUnanswered ? reported('no-scheduler', 'scheduler') : { kind: 'no-evidence', cause: 'unknown' };
 }
 
+/** The command whose output would settle it, unless that is what was pasted. */
+function settlingSteps(first: Finding, pod: PastedPod): Advice[] {
+  const { nodes = [], claims = [] } = pod.surroundings ?? {};
+  const cause = causeToAdviseOn(first);
+  const { inspect } = traitsOf(cause);
+  const settle = (command: string): Advice[] => [{ says: [phrase('advice.settle')], command }];
+  const pending = claims.filter(({ isPending }) => isPending);
+  if (inspect[0] === 'claims' && pending.length > 0) {
+    const isDescribed = pending.some(({ className }) => className !== undefined);
+    return settle(isDescribed ? kubectl({}, 'get', 'storageclass,pv') : kubectl(pod, 'describe', 'pvc', ...pending.map(({ name }) => name)));
+  }
+  if (inspect[0] !== 'nodes') return [settlingAdvice(cause, pod)];
+  // Describe leaves out a node affinity.
+  if (nodes.some(({ taints }) => taints)) return cause === 'node-selector' ? settle(kubectl(pod, 'get', 'pod', pod.name ?? 'POD', '-o', 'yaml')) : [];
+  return [selectedHost(pod) ? settlingAdvice(cause, pod) : settle(kubectl({}, 'describe', 'nodes'))[0]!];
+}
+
 /** Never has a fix: nothing in a paste can be simulated. */
 function diagnosePasted(pod: PastedPod): Answer {
   const messages = currentMessages(pod);
@@ -81,7 +100,10 @@ function diagnosePasted(pod: PastedPod): Answer {
   // What the node or the autoscaler says beside a known cause is quoted, and is no second cause.
   const isAside = (finding: Finding, at: number): boolean =>
     at > 0 && finding.cause === 'unknown' && clauseOf(finding)?.speaker !== 'scheduler';
-  const found = all.filter((finding, at) => !isAside(finding, at));
+  const stated = all.filter((finding, at) => !isAside(finding, at));
+  const decision = decide(pod, stated);
+  const decided = decision?.cause && (stated.find(({ cause }) => cause === decision.cause) ?? reported(decision.cause, 'scheduler'));
+  const found = decided ? unique([decided, ...stated]) : stated;
   const findings: NonEmpty<Finding> = isNonEmpty(found) ? found : [withoutMessages(pod)];
   const [first] = findings;
   const leads = scaleUp !== undefined && scaleUp.state !== 'declined' && !/^(cordoned$|pvc-)/.test(first.cause);
@@ -94,11 +116,16 @@ function diagnosePasted(pod: PastedPod): Answer {
     .filter((finding) => finding === first || !needsNoAdvice(finding, first, pod))
     .slice(0, MOST_ADVISED)
     .flatMap((finding) => adviceOn(finding, pod));
+  const lastWords = first.kind === 'init' && pod.containers?.find(({ name }) => name === first.container.name)?.lastWords;
+  const settling = first.kind === 'start-up' || first.kind === 'init' ? [] : settlingSteps(first, pod);
   return {
     subject: pod.name === undefined ? undefined : { kind: 'Pod', namespace: pod.namespace ?? '', name: pod.name },
     findings,
+    lead: decision?.lead,
     scaleUp: scaleUp && { ...scaleUp, leads },
     highlights: [
+      ...(decision?.highlights ?? []),
+      ...(lastWords ? [phrase('note.pasted-last-words', { words: { quoted: lastWords } })] : []),
       ...(pod.isCutOff && symptoms.length === 0 ? [phrase('note.pasted-cut-off')] : []),
       ...(first.kind === 'reported' && first.cause === 'init-blocked' && pod.row
         ? [phrase('note.pasted-init-row', { status: pod.row.status })]
@@ -117,10 +144,7 @@ function diagnosePasted(pod: PastedPod): Answer {
     quotes: quotes.slice(0, MOST_QUOTED),
     advice: leads
       ? [stepForScaleUp(scaleUp)]
-      : [
-          ...steps,
-          ...(first.kind === 'start-up' || first.kind === 'init' ? [] : [settlingAdvice(causeToAdviseOn(first), pod)]),
-        ],
+      : (decision?.advice ?? [...steps, ...settling]),
   };
 }
 

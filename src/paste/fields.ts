@@ -9,6 +9,8 @@ export interface Fields {
   /** Null when the output says that there is none. */
   node?: string | null;
   nodeSelector: Label[];
+  /** The keys of its tolerations, with an empty one for any. */
+  toleratedKeys?: string[];
   claims: string[];
   requests: string[];
   ofDaemonSet: boolean;
@@ -42,12 +44,21 @@ function nodeSelectorIn(text: string): Label[] {
   return pairs.slice(0, end < 0 ? undefined : end).slice(0, MOST_VALUES);
 }
 
+function toleratedKeysIn(text: string): string[] | undefined {
+  const described = /\bTolerations:([^]{0,3000}?)(?:\sEvents:|\sTopology\sSpread|$)/.exec(text)?.[1];
+  if (described !== undefined)
+    return Array.from(described.matchAll(/(?:^|\s)(?:([\w./-]{1,317})(?:=[\w.-]*)?)?(?::No\w+)?(?:\sop=Exists|(?<=:No\w+))/g), ([, key = '']) => key).slice(0, 2 * MOST_VALUES);
+  const listed = /(?<!f:)\btolerations"?:([^]{0,3000})/.exec(text)?.[1];
+  return listed === undefined ? undefined : valuesOf(listed, /\bkey"?:\s?"?([\w./-]{1,317})/g);
+}
+
 export function fieldsIn(text: string): Fields {
   const node = /(?:(?<![\w-])Node:|\bnodeName"?:)\s?"?(<none>|[a-z\d][a-z\d.-]{0,252})/.exec(text)?.[1];
   return {
     phase: /\b(?:Status:|phase"?:)\s?"?(Pending|Running|Succeeded|Failed|Terminating)\b/.exec(text)?.[1],
     node: node === '<none>' ? null : node,
     nodeSelector: nodeSelectorIn(text),
+    toleratedKeys: toleratedKeysIn(text),
     claims: valuesOf(text, /\b[Cc]laimName"?:\s?"?([a-z\d][a-z\d.-]{0,252})/g),
     requests: requestsIn(text),
     ofDaemonSet: /Controlled\sBy:\s?DaemonSet|\bkind"?:\s?"?DaemonSet/.test(text),

@@ -68,10 +68,10 @@ export function pastedSymptoms(messages: readonly PastedMessage[], pod: PastedPo
         statedFindings(message, pod).map((finding) => ({ finding, quote: message.text, speaker: message.speaker })),
       ),
   ];
-  // A claim that waits for its pod, or a bare "forbidden", says nothing that the other reason does not.
-  const isTelling = ({ finding, speaker }: (typeof all)[number]): boolean => {
+  // A claim that waits for its pod, a bare "forbidden" or a plugin's name says nothing that the other reason does not.
+  const isTelling = ({ finding }: Symptom): boolean => {
     const variant = clauseOf(finding)?.variant;
-    return variant !== 'waits-for-pod' && !(variant === 'umbrella' && speaker === 'controller');
+    return variant !== 'waits-for-pod' && !(variant === 'umbrella' && finding.cause === 'unknown');
   };
   return sortBy(all.some(isTelling) ? all.filter(isTelling) : all, ({ speaker }) => [SPEAKERS_FIRST.indexOf(speaker)]);
 }

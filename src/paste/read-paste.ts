@@ -6,11 +6,13 @@ import { statesAReason } from './current-messages.js';
 import { fieldsIn, taintsIn, type Fields } from './fields.js';
 import { messagesIn, type PastedMessage } from './messages.js';
 import { sectionsOf, type Section } from './sections.js';
+import { joinSurroundings, surroundingsIn, type Surroundings } from './surroundings.js';
 import { unwrap } from './unwrap.js';
 
 export const LARGEST_PASTE = 1024 * 1024;
 const MOST_MESSAGES = 20;
 const MOST_REPLICAS = 5;
+const MOST_WITH_SURROUNDINGS = 10;
 
 /** All that is kept of one pod in a paste. Queued and stored in Redis, so this only ever gains fields. */
 export interface PastedPod extends Fields {
@@ -24,6 +26,7 @@ export interface PastedPod extends Fields {
   imageProblem?: ImageProblem;
   /** Of the nodes that the same paste describes. */
   taints: Taint[];
+  surroundings?: Surroundings;
 }
 
 interface Reading {
@@ -85,7 +88,7 @@ export function isWaiting(pod: PastedPod): boolean {
   if (row && /^(Running|Completed|Terminating|CrashLoopBackOff|Error|Evicted)$/.test(row.status)) return false;
   return (
     statesAReason(pod) ||
-    containers.some(({ init, awaitsProbe }) => init && awaitsProbe) ||
+    containers.some(({ init, awaitsProbe, reason }) => init && (awaitsProbe || /BackOff|Error/.test(reason ?? ''))) ||
     /^(Pending|ContainerCreating|PodInitializing|Init:|CreateContainer)/.test(row?.status ?? '')
   );
 }
@@ -102,6 +105,24 @@ function passagesByPod(passages: readonly Passage[]): Passage[][] {
   return [...pods.values()];
 }
 
+const workloadNameOf = ({ name = '' }: PastedPod): string => name.replace(/-[a-z\d]+$/, '');
+
+/** People describe one replica and list the rest. */
+function likeTheirReplicas(pods: readonly PastedPod[]): PastedPod[] {
+  const explained = new Map(pods.filter((pod) => pod.name && statesAReason(pod)).map((pod) => [workloadNameOf(pod), pod]));
+  return pods.map((pod) => {
+    const like = pod.row && !pod.phase && !statesAReason(pod) ? explained.get(workloadNameOf(pod)) : undefined;
+    const isAlike = like && (like.row?.status ?? 'Pending') === pod.row!.status && (pod.namespace ?? like.namespace) === like.namespace;
+    return isAlike ? { ...like, name: pod.name, row: pod.row, node: like.node && undefined, claims: [] } : pod;
+  });
+}
+
+/** Only the first few get them, since each pod is stored with its own copy. */
+function withSurroundings(pods: readonly PastedPod[], more: Surroundings | undefined): PastedPod[] {
+  const given = new Set(more ? sortBy(pods.filter(isWaiting), (pod) => [!statesAReason(pod)]).slice(0, MOST_WITH_SURROUNDINGS) : []);
+  return pods.map((pod) => (given.has(pod) ? { ...pod, surroundings: joinSurroundings(pod.surroundings, more) } : pod));
+}
+
 /** The pods that a paste tells of, waiting or not. Takes any text, in time linear in its length. */
 export function readPaste(pasted: string): PastedPod[] {
   const text = unwrap(pasted);
@@ -110,7 +131,8 @@ export function readPaste(pasted: string): PastedPod[] {
   const read = memoized(readingOf);
   const fieldsOf = memoized(fieldsIn);
   const podOf = (group: readonly Passage[]): PastedPod => podFrom(group, taints, fieldsOf);
-  const passages = sectionsOf(text)
+  const sections = sectionsOf(text);
+  const passages = sections
     .filter(({ kind }) => kind !== 'node')
     .map((section) => Object.assign(section, read(text.slice(section.start, section.end))));
   const isNamedPod = ({ kind, name }: Passage): boolean => kind === 'pod' && name !== undefined;
@@ -120,10 +142,28 @@ export function readPaste(pasted: string): PastedPod[] {
 
   // A bare message, or a claim's events, is about the waiting pod if there is only one, or only one's replicas.
   const candidates = pods.flatMap((pod, at) => (isWaiting(pod) || !(pod.phase ?? pod.row) ? [at] : []));
-  const workloads = unique(candidates.map((at) => pods[at]!.name!.replace(/-[a-z\d]+$/, '')));
+  const workloads = unique(candidates.map((at) => workloadNameOf(pods[at]!)));
   if (workloads.length !== 1) pods.push(podOf(workloads.length > 0 ? loose.filter(hasWarning) : loose));
   else
     for (const at of candidates.slice(0, MOST_REPLICAS))
       pods[at] = podOf([...groups[at]!, ...loose].sort((a, b) => a.start - b.start));
-  return pods.filter((pod) => isWaiting(pod) || pod.row || (pod.phase && pod.name));
+  const told = likeTheirReplicas(pods.filter((pod) => isWaiting(pod) || pod.row || (pod.phase && pod.name)));
+  return withSurroundings(told, surroundingsIn(text, sections));
+}
+
+/** For a paste that follows another, and has no pod of its own. */
+export function readSurroundings(pasted: string): Surroundings | undefined {
+  const text = unwrap(pasted);
+  return surroundingsIn(text, sectionsOf(text));
+}
+
+/** What is known after a second paste in one thread. Output with no pod's name, such as a claim's events, is about the first's. */
+export function joinPastes(earlier: readonly PastedPod[], later: readonly PastedPod[], surroundings: Surroundings | undefined): PastedPod[] {
+  const known = joinSurroundings(...earlier.map((pod) => pod.surroundings), surroundings);
+  const more = known.nodes.length + known.claims.length > 0 ? known : undefined;
+  const isOfAnother = later.some((pod) => pod.name && isWaiting(pod)) || (!surroundings && later.some(({ name }) => name));
+  if (isOfAnother || !earlier.some(isWaiting)) return withSurroundings(later, more);
+  const said = later.flatMap(({ name, messages = [] }) => (name ? [] : messages));
+  const told = earlier.map((pod) => (isWaiting(pod) && pod.messages ? { ...pod, messages: [...said, ...pod.messages].slice(0, MOST_MESSAGES) } : pod));
+  return withSurroundings(told, more);
 }

@@ -6,6 +6,7 @@ export type Job =
   | { type: 'refresh'; threadId: string; urgent?: boolean; recheck?: boolean }
   | { type: 'apply'; offerId: string }
   | { type: 'verify'; offerId: string }
+  | { type: 'summary'; channel: string }
   | { type: 'prove'; offerId: string }
   | { type: 'pull-request'; pullRequestId: string; clickId: string };
 

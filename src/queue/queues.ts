@@ -23,7 +23,7 @@ const NAMES = Object.keys(CONCURRENCY) as QueueName[];
 
 function queueFor(job: Job): QueueName {
   // The first release gives up a job that it does not know, so that must not be in a queue that it works.
-  if (job.type === 'home') return 'home';
+  if (job.type === 'home' || job.type === 'summary') return 'home';
   if (job.type === 'prove') return 'proofs';
   if (job.type === 'pull-request') return 'pull-requests';
   if (job.type === 'apply' || job.type === 'verify') return 'fixes';
@@ -39,6 +39,7 @@ function optionsFor(job: Job): JobsOptions {
       removeOnComplete: { age: 15 * 60, count: 2000 },
     };
   if ('offerId' in job) return { jobId: `${job.type}-${job.offerId}`, removeOnFail: true };
+  if (job.type === 'summary') return { jobId: `summary-${job.channel}`, removeOnFail: true };
   if ('clickId' in job) return { jobId: `${job.pullRequestId}-${job.clickId}`, removeOnFail: true };
   return job.urgent ? {} : { deduplication: { id: job.threadId } };
 }

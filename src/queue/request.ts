@@ -2,6 +2,7 @@ import type { Manifest } from '../forecast/manifest.js';
 import type { Language } from '../i18n/language.js';
 import type { Phrase } from '../i18n/phrase.js';
 import type { PastedPod } from '../paste/read-paste.js';
+import type { Surroundings } from '../paste/surroundings.js';
 
 /** Who did something in Slack, and how to answer them privately. */
 export interface Person {
@@ -34,7 +35,7 @@ export type Request = {
   | { type: 'click'; action: string; value: string; signature?: string }
   /** `from.channel` is the person's direct channel with the app. */
   | { type: 'home' }
-  | { type: 'paste'; pods: PastedPod[]; language?: Language; parentTs?: string }
+  | { type: 'paste'; pods: PastedPod[]; /** Of a paste in which no pod waits. */ surroundings?: Surroundings; language?: Language; parentTs?: string }
   | ({ type: 'manifest'; /** Or why it cannot be read. */ manifest: Manifest | Phrase } & PasteOptions)
 );
 

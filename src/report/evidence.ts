@@ -77,6 +77,7 @@ const CAVEATS: readonly Key[] = [
   'note.unseen',
   'note.unseen-pods',
   'note.opt-out-unseen',
+  'note.pasted-nodes',
 ];
 
 function quoteBlocks({ quotes, findings, placement }: Diagnosis, translator: Translator): Block[] {

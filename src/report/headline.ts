@@ -98,6 +98,9 @@ function causeSentences({
 const isAutoscalersWord = (finding: Finding): boolean =>
   finding.kind === 'reported' && finding.clause.speaker === 'autoscaler';
 
+/** Something that was different before. */
+export const CHANGE_NOTES: readonly Key[] = ['note.revision-changed', 'note.revision-added', 'note.pool-successor', 'note.preempted-by', 'note.current-template'];
+
 /** Where the problem came from, which matters whatever an autoscaler makes of it. */
 const ORIGINS: readonly Key[] = [
   'note.request-sum',
@@ -105,11 +108,7 @@ const ORIGINS: readonly Key[] = [
   'note.selector-from.namespace',
   'note.selector-from.runtime-class',
   'note.selector-from.admission',
-  'note.revision-changed',
-  'note.revision-added',
-  'note.pool-successor',
-  'note.preempted-by',
-  'note.current-template',
+  ...CHANGE_NOTES,
 ];
 
 /** Stands alone in a channel, and gives no advice. */

@@ -1,8 +1,8 @@
+import { parsePeriod } from '../common/period.js';
 import { kindNamed } from '../queries/target.js';
 import { languageNamed, type Language } from '../i18n/language.js';
 import { fromSlackMarkup } from '../paste/unwrap.js';
 import { readForecastQuestion, type ForecastQuestion } from './forecast-question.js';
-import { readQuestion } from './question.js';
 
 export const LONGEST_COMMAND = 1000;
 
@@ -11,10 +11,13 @@ export type Command = { language?: Language; namespace?: string; cluster?: strin
   | { verb: 'history'; page?: number }
   | { verb: 'lang'; choice?: Language | 'auto' }
   | { verb: 'explain'; target: string }
+  /** Only the cluster can tell which of its words are names. */
+  | { verb: 'sentence'; text: string }
+  | { verb: 'incidents'; periodMs?: number; weekly?: boolean }
   | ForecastQuestion
   | {
       verb: 'mistake';
-      mistake: 'too-long' | 'unknown-flag' | 'missing-value' | 'unknown-language' | 'several-targets' | 'replicas';
+      mistake: 'too-long' | 'unknown-flag' | 'missing-value' | 'unknown-language' | 'period' | 'replicas';
       word: string;
     }
 );
@@ -45,6 +48,12 @@ function wordsOf(text: string): string[] {
 
 const CHINESE = /\p{sc=Han}/u;
 
+function incidentsCommand(rest: string): Command {
+  if (/^(weekly|每周)( on| off| 开| 关)?$/.test(rest)) return { verb: 'incidents', weekly: !/off|关/.test(rest) };
+  const periodMs = parsePeriod(rest.replace(/^(last|past|since|最近) ?/, ''));
+  return periodMs ? { verb: 'incidents', periodMs } : { verb: 'mistake', mistake: 'period', word: rest };
+}
+
 function verbOf(words: string[], replicas: number | undefined): Command {
   const [first = '', second] = words;
   if (/^(lang|language|语言)$/.test(first)) {
@@ -54,7 +63,10 @@ function verbOf(words: string[], replicas: number | undefined): Command {
       : { verb: 'lang', choice };
   }
   const verb = VERBS.find(([, pattern]) => pattern.test(first))?.[0];
-  if (verb && (words.length === 1 || verb === 'help' || verb === 'paste')) return { verb };
+  if (verb && (words.length === 1 || verb === 'paste')) return { verb };
+  if (words.length === 1 && /^(hi|hey|hello)$/.test(first)) return { verb: 'help' };
+  if (/^(incidents|故障记录)$/.test(first) && words.length > 1) return incidentsCommand(words.slice(1).join(' '));
+  if (first === '故障记录') return { verb: 'incidents' };
   if (verb === 'history' && /^(page )?[1-9]\d*$/.test(words.slice(1).join(' ')))
     return { verb, page: Number(words.at(-1)) };
   const forecast = readForecastQuestion(words, replicas);
@@ -66,7 +78,7 @@ function verbOf(words: string[], replicas: number | undefined): Command {
   // A row of `kubectl get pods`, with or without its namespace column.
   const readyColumn = words.findIndex((word) => /^\d+\/\d+$/.test(word));
   if (readyColumn === 1 || readyColumn === 2) return { verb: 'explain', target: words.slice(0, readyColumn).join('/') };
-  return readQuestion(words) ?? { verb: 'mistake', mistake: 'several-targets', word: words.join(' ') };
+  return { verb: 'sentence', text: words.join(' ') };
 }
 
 /** Reads what follows the slash command or the mention. */
@@ -74,7 +86,7 @@ export function parseCommand(text: string): Command {
   if (text.length > LONGEST_COMMAND) return { verb: 'mistake', mistake: 'too-long', word: '' };
   const words = wordsOf(text);
   if (words[0] === 'kubectl' || words[0]?.startsWith('/')) words.shift();
-  if (words.length > 1 && /^(get|describe|explain|why)$/.test(words[0]!)) words.shift();
+  if (words.length > 1 && /^(get|describe|explain)$/.test(words[0]!)) words.shift();
 
   // Whoever asks in Chinese reads it.
   const options: Pick<Command, 'language' | 'namespace' | 'cluster'> = CHINESE.test(text) ? { language: 'zh-CN' } : {};
@@ -94,9 +106,10 @@ export function parseCommand(text: string): Command {
       else if (flag.startsWith('n')) options.namespace = value;
       else if (languageNamed(value)) options.language = languageNamed(value);
       else mistake ??= { verb: 'mistake', mistake: 'unknown-language', word: value };
-    } else if (/^-+(h|help)$/.test(word)) rest.unshift('help');
+    } else if (/^-+(h|help)$/.test(word)) mistake = { verb: 'help' };
     else if (/^--(one-at-a-time|all-at-once)$/.test(word)) rest.push(word.slice(2).replace('all-', '').replaceAll('-', ' '));
     else if (!word.startsWith('-')) rest.push(word);
+    else if (/^-+(since)?$/.test(word)) continue;
     else if (!/^-+(a|all-namespaces)$/.test(word)) mistake ??= { verb: 'mistake', mistake: 'unknown-flag', word };
   }
   return { ...options, ...(mistake ?? verbOf(rest, replicas)) };

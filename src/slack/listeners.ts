@@ -15,9 +15,6 @@ import {
 import { RequestAcceptor, type Intake } from './request-acceptor.js';
 import { pasteForm } from './views/paste.js';
 
-/** How a first direct message begins, and not the name of a pod. */
-const GREETING = /^\s*(hi|hey|hello|你好|您好|嗨)\P{L}*$/iu;
-
 /** Listeners only acknowledge and enqueue. A request's id comes from its payload, so a redelivery is the same job. */
 export function listen(app: App, intake: Intake): void {
   const acceptor = new RequestAcceptor(intake);
@@ -67,7 +64,7 @@ export function listen(app: App, intake: Intake): void {
     if (!isTyped || event.channel_type !== 'im' || 'bot_id' in event) return;
     const from = { user: event.user, channel: event.channel, threadTs: event.thread_ts };
     const { ts, attachments, files } = event as SharedMessage & { ts: string };
-    const text = GREETING.test(event.text ?? '') ? `help ${event.text}` : event.text;
+    const { text } = event;
     await takeMessage(from, { ts, text, attachments, files }, event.thread_ts);
   });
 

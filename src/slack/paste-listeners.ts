@@ -4,10 +4,10 @@ import { sortBy } from '../common/collections.js';
 import { hashOf } from '../common/ids.js';
 import { ForecastError } from '../forecast/errors.js';
 import { readManifest, type Manifest } from '../forecast/manifest.js';
+import type { Language } from '../i18n/language.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
-import { statesAReason } from '../paste/current-messages.js';
 import { pastedManifest } from '../paste/pasted-manifest.js';
-import { isWaiting, LARGEST_PASTE, readPaste, type PastedPod } from '../paste/read-paste.js';
+import { isWaiting, LARGEST_PASTE, readPaste, readSurroundings, type PastedPod } from '../paste/read-paste.js';
 import type { PasteOptions, Person, Request } from '../queue/request.js';
 import { LONGEST_COMMAND, parseCommand } from './command.js';
 import type { RequestAcceptor } from './request-acceptor.js';
@@ -45,7 +45,10 @@ export function unreadFileNotice({ files = [] }: SharedMessage): Phrase | undefi
 const extract = (text: string): PastedPod[] =>
   sortBy(readPaste(text), (pod) => [!isWaiting(pod), !pod.isCrashing]).slice(0, MOST_PODS_KEPT);
 
-const showsTrouble = (pod: PastedPod): boolean => Boolean(statesAReason(pod) || pod.phase || pod.row);
+const showsTrouble = (pod: PastedPod): boolean => Boolean(isWaiting(pod) || pod.phase || pod.row);
+
+/** Whoever asks in Chinese reads it. kubectl's own output holds none. */
+const languageOf = (text: string): Language | undefined => (/\p{sc=Han}{2}/u.test(text) ? 'zh-CN' : undefined);
 
 function manifestOrError(yaml: string): Manifest | Phrase {
   try {
@@ -67,12 +70,13 @@ function asManifest(text: string, given: PasteOptions): ({ type: 'manifest'; man
 /** People also paste straight after the command or the mention. */
 export function commandOrPaste(command: Request & { type: 'command' }, attached: SharedMessage = {}): Request {
   const { text, ...request } = command;
-  const { verb, language } = parseCommand(text);
-  const pasted = wordsIn({ ...attached, text: verb === 'mistake' || verb === 'paste' ? text : '' });
+  const { verb, language = languageOf(text) } = parseCommand(text);
+  const pasted = wordsIn({ ...attached, text: verb === 'mistake' || verb === 'paste' || verb === 'sentence' || text.includes('\n') ? text : '' });
   const whole = wordsIn({ ...attached, text });
   const isReadable = whole.length <= LARGEST_PASTE;
   const pods = isReadable ? extract(pasted) : [];
-  if (pods.some(showsTrouble)) return { ...request, type: 'paste', pods, language };
+  const surroundings = isReadable ? readSurroundings(pasted) : undefined;
+  if (pods.some(showsTrouble) || surroundings) return { ...request, type: 'paste', pods, surroundings, language };
   const manifest = isReadable && asManifest(whole, {});
   if (manifest) return { ...request, ...manifest };
   // Of a text that is too long, only its length matters.
@@ -84,7 +88,7 @@ export function listenForPastes(app: App, acceptor: RequestAcceptor, clock: Cloc
     if (Buffer.byteLength(text) > LARGEST_PASTE) return acceptor.tell(origin.from, phrase('paste.too-large'));
     const pods = extract(text);
     const manifest = pods.some(showsTrouble) ? undefined : asManifest(text, origin);
-    return acceptor.acceptAndTell({ id, at: clock.now(), ...origin, ...(manifest ?? { type: 'paste', pods }) });
+    return acceptor.acceptAndTell({ id, at: clock.now(), ...origin, ...(manifest ?? { type: 'paste', pods, surroundings: readSurroundings(text), language: origin.language ?? languageOf(text) }) });
   };
 
   app.shortcut<MessageShortcut>({ type: 'message_action', callback_id: SHORTCUT }, async ({ shortcut, ack }) => {

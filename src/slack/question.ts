@@ -1,6 +1,7 @@
 import { kindNamed } from '../queries/target.js';
+import type { Mentions, MentionedWorkload } from '../queries/mentions.js';
 
-/** The words of a question about Pending that are no part of a name. */
+/** Words that are never looked up, unless nothing else in the question is a name. */
 const FILLER = new Set(
   (
     'why whys what whats which is are was were does do did has have isnt arent doesnt wont cant not no still so ' +
@@ -10,19 +11,24 @@ const FILLER = new Set(
   ).split(' '),
 );
 
+/** Enough for any question, and a bound on what is looked up. */
+const MOST_WORDS = 60;
+
 const NAMESPACE_FORMS = [
   /([a-z\d][a-z\d-]*) ?命名空间/,
   /命名空间 ?([a-z\d][a-z\d-]*)/,
-  /\bin (?:the )?(?:namespace |ns )?(?!pending\b|the\b)([a-z\d][a-z\d-]*)/,
+  /\b(?:namespace|ns) (?!is\b|has\b)([a-z\d][a-z\d-]*)$/,
+  /\bin (?:the )?(?:namespace |ns )?(?!pending\b|the\b|containercreating\b|init\b)([a-z\d][a-z\d-]*)/,
 ];
 
-type Question = { namespace?: string } & ({ verb: 'list' } | { verb: 'explain'; target: string });
+export const wordsIn = (text: string): string[] => (text.match(/[a-z\d](?:[\w./-]*[a-z\d])?/g) ?? []).slice(0, MOST_WORDS);
 
-export const namesIn = (text: string): string[] =>
-  (text.match(/[a-z\d](?:[\w./-]*[a-z\d])?/g) ?? []).filter((word) => !FILLER.has(word));
+export const namesIn = (text: string): string[] => wordsIn(text).filter((word) => !FILLER.has(word));
 
-/** A question in plain words, such as "why is api pending in shop?" or "为什么 api 卡住了". */
-export function readQuestion(words: readonly string[]): Question | undefined {
+export type Guess = { namespace?: string } & ({ verb: 'list' } | { verb: 'explain'; target: string });
+
+/** What a question such as "why is api pending in shop?" means if it holds one name. Only the cluster can tell for sure. */
+export function readQuestion(words: readonly string[]): Guess | undefined {
   const text = words.join(' ');
   const [place = '', namespace] = NAMESPACE_FORMS.map((form) => form.exec(text)).find(Boolean) ?? [];
   const names = namesIn(text.replace(place, ' '));
@@ -34,4 +40,60 @@ export function readQuestion(words: readonly string[]): Question | undefined {
   return target
     ? { verb: 'explain', target: kind && kindNamed(kind) !== 'Pod' ? `${kind}/${target}` : target, ...where }
     : { verb: 'list', ...where };
+}
+
+/** The words to look up. `shop/api` and `deploy/api` are two each. */
+export const lookedUp = (text: string): string[] => wordsIn(text).flatMap((word) => word.split('/'));
+
+export type FollowUp = 'status' | 'fix' | 'changes';
+
+/** What a sentence with no name asks about the thread that it is in. */
+export function followUpIn(text: string): FollowUp {
+  if (/\bchang|\bdifferent|\bhappened|\bwho (did|touched)|\brecent|[变改][了动过化更]|什么变|动过|发生了什么/.test(text)) return 'changes';
+  const asksHow = /\b(fix|solve|resolve|unblock|remedy|solution|next steps?|(i|we|to) do)\b|怎么(办|修|解|处理|弄|搞)|如何|咋[办整弄修]|办法|方案|该做/;
+  return asksHow.test(text) ? 'fix' : 'status';
+}
+
+const ASKS_FOR_HELP =
+  /^(hi|hey|hello|yo|hiya|thanks|good (morning|evening))\b|(what|how) (can|do|does) (you|this|i use)|(who|what) are you|\b(commands|usage)\b|你好|您好|嗨|哈喽|在吗|你是|你[能会可]|怎么用|帮助|功能/;
+const ASKS_WHAT_WAITS = /\b(pending|stuck|pods?|broken|wrong|list|schedul\w*|unschedul\w*|waiting)\b|卡|调度|起不来|异常|问题/;
+
+export type Meaning<Found> =
+  | Guess
+  | { verb: 'help' }
+  | { verb: 'choose'; workloads: (MentionedWorkload & Found)[] }
+  | { verb: 'node'; node: NonNullable<Mentions['node']> & Found }
+  /** Nothing was named, so inside a thread it is about that thread. `otherwise` is for elsewhere. */
+  | { verb: 'unnamed'; otherwise: Guess | { verb: 'help' } };
+
+/** What a sentence means, given what each cluster knows by its words. */
+export function meaningOf<Found extends object>(text: string, mentions: readonly (Mentions & { found: Found })[]): Meaning<Found> {
+  const guess = readQuestion([text]);
+  const all = mentions.flatMap(({ workloads, found }) => workloads.map((one) => ({ ...one, ...found })));
+  const namespaces = mentions.flatMap((one) => one.namespaces).filter((word) => !FILLER.has(word));
+  const narrowed = <T>(items: T[], test: (item: T) => boolean): T[] => (items.some(test) ? items.filter(test) : items);
+  const meant = [
+    ({ word = '' }: MentionedWorkload) => !FILLER.has(word),
+    ({ subject }: MentionedWorkload) => namespaces.includes(subject.namespace) && subject.name !== subject.namespace,
+    ({ subject }: MentionedWorkload) => subject.name !== guess?.namespace,
+    ({ isStuck }: MentionedWorkload) => isStuck,
+    // A healthy workload that is called by a common word, such as `check`, was not meant.
+  ].reduce(narrowed, all.filter(({ word = '', isStuck }) => isStuck || !FILLER.has(word)));
+  const [first] = meant;
+  if (first && meant.some(({ subject }) => subject.name !== first.subject.name)) return { verb: 'choose', workloads: meant };
+  if (first) {
+    const isOnePlace = meant.every(({ subject }) => subject.namespace === first.subject.namespace);
+    const asked = namespaces.find((name) => name === guess?.namespace);
+    const target = guess?.verb === 'explain' && guess.target.endsWith(`/${first.word}`) ? guess.target : (first.word ?? first.subject.name);
+    return { verb: 'explain', target, namespace: asked ?? (isOnePlace ? first.subject.namespace : undefined) };
+  }
+  const [node] = mentions.flatMap((one) => (one.node ? { ...one.node, ...one.found } : []));
+  if (node) return { verb: 'node', node };
+  // An ordinary word is no unknown name, unless the question is built around it.
+  const isName = guess?.verb === 'explain' && !namespaces.includes(guess.target) && (/[\d/-]/.test(guess.target) || /^(why|whys)\b|为什么/.test(text));
+  if (isName) return guess;
+  if (namespaces[0] ?? (guess?.verb === 'list' && /namespace|\bns\b|命名空间/.test(text) && guess.namespace))
+    return { verb: 'list', namespace: namespaces[0] ?? guess!.namespace };
+  const wantsHelp = ASKS_FOR_HELP.test(text) && !ASKS_WHAT_WAITS.test(text);
+  return { verb: 'unnamed', otherwise: { verb: wantsHelp ? 'help' : 'list' } };
 }

@@ -4,4 +4,6 @@ import type { PostedAnswer } from './page-thread.js';
 /** The answer to a paste. It holds what was extracted, never the text. */
 export interface PasteThread extends PostedAnswer {
   pods: PastedPod[];
+  /** Someone has opened Details. */
+  showsDetails?: boolean;
 }

@@ -1,5 +1,5 @@
 import { Mutex } from 'redis-semaphore';
-import { sortBy } from '../common/collections.js';
+import { sortBy, uniqueBy } from '../common/collections.js';
 import type { Language } from '../i18n/language.js';
 import type { AuditEntry } from './audit-entry.js';
 import { fromStored, toStored } from './change-format.js';
@@ -7,6 +7,7 @@ import type { Incident, NextLook } from './incident.js';
 import type { Offer } from './offer.js';
 import type { StateOwner } from './owner.js';
 import type { PageThread } from './page-thread.js';
+import { MOST_PAST_ALERTS, type PastAlert } from './past-alert.js';
 import type { PasteThread } from './paste-thread.js';
 import { isOpened, isUnderWay, type GitOffer, type OpenedPullRequest, type PullRequest } from './pull-request.js';
 import type { RedisClient } from './redis-client.js';
@@ -43,6 +44,11 @@ export class Store {
   readonly shown: Table<string>;
   readonly channelLanguages: Table<Language>;
   readonly threads: Records<Thread>;
+  /** By `channel:ts` of the Slack thread that they are in, the latest thread and the latest paste. */
+  readonly threadsByPost: Records<string>;
+  readonly pastesByPost: Records<string>;
+  /** By the channel that has asked for a weekly summary. */
+  readonly summaries: Table<{ dueAt: number; language: Language; namespace?: string; clusters: string[] }>;
   readonly pages: Records<PageThread>;
   readonly pastes: Records<PasteThread>;
   readonly offers: Records<Offer>;
@@ -56,6 +62,8 @@ export class Store {
   readonly writers: Records<string>;
   /** The first of a person's clicks on one Explain button, for as long as another would be a double click. */
   readonly recentClicks: Records<string>;
+  /** Those who have opened their Home tab in the last hour. */
+  readonly homes: Records<{ user: string; channel: string; team?: string }>;
   readonly owner: Single<StateOwner>;
 
   constructor(
@@ -67,6 +75,9 @@ export class Store {
     this.shown = new Table(redis, `${prefix}:shown`, RECORD_LIFETIME_MS);
     this.channelLanguages = new Table(redis, `${prefix}:languages`, LONG_LIFETIME_MS);
     this.threads = new Records<Thread>(redis, `${prefix}:thread`, RECORD_LIFETIME_MS, undefined, threadFormat);
+    this.threadsByPost = new Records(redis, `${prefix}:thread-at`, RECORD_LIFETIME_MS);
+    this.pastesByPost = new Records(redis, `${prefix}:paste-at`, RECORD_LIFETIME_MS);
+    this.summaries = new Table(redis, `${prefix}:summaries`, LONG_LIFETIME_MS);
     this.pages = new Records(redis, `${prefix}:page`, RECORD_LIFETIME_MS);
     this.pastes = new Records(redis, `${prefix}:paste`, RECORD_LIFETIME_MS);
     this.offers = new Records<Offer>(redis, `${prefix}:offer`, RECORD_LIFETIME_MS, seal, {
@@ -79,6 +90,7 @@ export class Store {
     this.lastSweeps = new Records(redis, `${prefix}:sightings`, 60_000);
     this.writers = new Records(redis, `${prefix}:writer`, RECORD_LIFETIME_MS);
     this.recentClicks = new Records(redis, `${prefix}:click`, 10_000);
+    this.homes = new Records(redis, `${prefix}:home-of`, 60 * 60_000);
     this.owner = new Single(redis, `${prefix}:owner`, LONG_LIFETIME_MS);
   }
 
@@ -139,6 +151,22 @@ export class Store {
       lists.flat().map((json) => fromStored<AuditEntry>(JSON.parse(json) as object)),
       ({ at }) => [at],
     );
+  }
+
+  async addPastAlert(alert: PastAlert, keptForMs: number): Promise<void> {
+    const key = `${this.prefix}:past-alerts`;
+    await Promise.all([
+      this.redis.zadd(key, alert.resolvedAt, JSON.stringify(alert)),
+      this.redis.zremrangebyscore(key, '-inf', alert.resolvedAt - keptForMs),
+      this.redis.zremrangebyrank(key, 0, -MOST_PAST_ALERTS - 1),
+      this.redis.pexpire(key, keptForMs),
+    ]);
+  }
+
+  /** Those that ended since then, the latest first. One that was reopened counts once, with its last ending. */
+  async pastAlerts(from: number): Promise<PastAlert[]> {
+    const stored = await this.redis.zrevrangebyscore(`${this.prefix}:past-alerts`, '+inf', from);
+    return uniqueBy(stored.map((json) => JSON.parse(json) as PastAlert), ({ id }) => id);
   }
 
   /** Runs `work` while no other replica does under this name. `onBusy` answers in its place if the lock stays taken. */

@@ -3,6 +3,7 @@ import { inLanguage, type Language, type Translated } from '../i18n/language.js'
 import type { Text } from '../i18n/text.js';
 import type { Report } from '../report/report-shape.js';
 import type { Incident, Member } from './incident.js';
+import type { Ending } from './past-alert.js';
 
 export type Phase = 'stuck' | 'starting' | 'resolved' | 'merged' | 'expired';
 
@@ -52,6 +53,7 @@ export interface Thread {
   counts: { workloads: number; waiting: number; wanted: number; serving?: number };
   since: number;
   resolvedAt?: number;
+  ending?: Ending;
   staleSince?: number;
   causeKey?: string;
   /** In every language, so that the thread can still be switched when the pods are gone. */

@@ -4,6 +4,7 @@ import type { Subject } from '../../cluster/model/workload.js';
 import type { Extent } from '../../queries/audience.js';
 import { hasTarget } from '../../queries/forecast-targets.js';
 import { lacksNamespace, stuckIn } from '../../queries/list.js';
+import { mentionsOf, type Mentions } from '../../queries/mentions.js';
 import { isStuckByName } from '../../queries/resolve-target.js';
 import { searchFor, subjectOfPasted } from '../../queries/search.js';
 import type { Target } from '../../queries/target.js';
@@ -71,6 +72,8 @@ const QUESTIONS = {
   /** Whether it has the node, pool, zone or workload that a question names. */
   has: (bot: Bot, asked: Viewpoint & { verb: string; target: string }): Promise<boolean> =>
     Promise.resolve(hasTarget(asked.verb, asked.target, bot.live.cluster, extentOf(bot, asked))),
+  mentions: (bot: Bot, asked: Viewpoint & { words: readonly string[] }): Promise<Mentions> =>
+    Promise.resolve(mentionsOf(asked.words, bot.live.cluster, extentOf(bot, asked))),
   offers: (bot: Bot, _nothing: object): Promise<object[]> => openOffers(bot).then((offers) => offers.map(toStored)),
 };
 

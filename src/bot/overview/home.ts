@@ -1,6 +1,7 @@
 import { changeKey } from '../../cluster/change.js';
 import { subjectKey } from '../../cluster/model/workload.js';
 import { uniqueBy } from '../../common/collections.js';
+import { newId } from '../../common/ids.js';
 import { Translator } from '../../i18n/translator.js';
 import type { Person } from '../../queue/request.js';
 import { homeBlocks, MOST_HOME_OFFERS, type HomeContent } from '../../slack/views/home.js';
@@ -35,14 +36,15 @@ async function viewOf(
 async function awaiting(
   { slack }: Bot,
   offers: readonly OpenOffer[],
-  user: string,
+  { user, channel: own }: Person,
   membership: Membership,
 ): Promise<HomeContent['offers']> {
   const isTheirs = await Promise.all(
     offers.map(async ({ mayApprove, hasApproved }) => !hasApproved.includes(user) && membership.isAmong(mayApprove)),
   );
   const bestOfEachThread = uniqueBy(
-    offers.filter((_offer, at) => isTheirs[at]),
+    // Someone else's direct messages cannot be opened.
+    offers.filter(({ channel }, at) => isTheirs[at] && (channel === own || !channel.startsWith('D'))),
     ({ channel, ts }) => `${channel} ${ts}`,
   );
   // An alert and a question may offer the same fix.
@@ -88,7 +90,7 @@ async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLim
     offers: await awaiting(
       bot,
       offers.answers.flatMap(({ result }) => result.map((offer) => fromStored<OpenOffer>(offer))),
-      from.user,
+      from,
       membership,
     ),
     audit: audits.flat(),
@@ -112,4 +114,11 @@ export async function showHome(bot: Bot, from: Person): Promise<void> {
     bot.clock.now(),
   );
   await slack.publishHome(from.user, from.channel, blocks);
+  await bot.store.homes.set(from.user, from);
+}
+
+/** For someone who has just decided something, if they have looked at their Home tab of late. */
+export async function refreshHome({ store, queues, clock }: Bot, user: string): Promise<void> {
+  const from = await store.homes.get(user);
+  if (from) await queues.add({ type: 'home', id: newId(), at: clock.now(), from });
 }

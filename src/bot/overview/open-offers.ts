@@ -1,3 +1,4 @@
+import { changeKey } from '../../cluster/change.js';
 import { sortBy } from '../../common/collections.js';
 import { approversFor } from '../../config/rules.js';
 import type { AwaitedOffer } from '../../slack/views/home.js';
@@ -19,6 +20,7 @@ export async function openOffers({ store, rules, clock }: Bot): Promise<OpenOffe
   const incidents = [...(await store.incidents.all()).values()].filter(({ resolvedAt }) => !resolvedAt);
   const latest = sortBy(incidents, ({ openedAt }) => [-openedAt]).slice(0, MOST_OFFERS);
   const threads = await store.threads.getAll(latest.map(({ id }) => id));
+  const rejected = new Set<string>();
   const found = threads.map(async (thread): Promise<OpenOffer[]> => {
     const { offerGroups, posts, channel } = thread;
     const isLastResort = (at: number): boolean => reportIn(thread)?.fixes[at]?.isDetail ?? false;
@@ -26,6 +28,7 @@ export async function openOffers({ store, rules, clock }: Bot): Promise<OpenOffe
       withdrawn || isLastResort(at) ? [] : offers.slice(0, 1).map(({ id }) => id),
     );
     const offers = await store.offers.getAll(ids);
+    for (const offer of offers) if (offer.state === 'rejected' && offer.stands) rejected.add(changeKey(offer.change));
     const ts = posts['detail']?.ts;
     if (!ts || offers.some(({ state }) => state === 'approved' || state === 'applied')) return [];
     return offers
@@ -41,5 +44,6 @@ export async function openOffers({ store, rules, clock }: Bot): Promise<OpenOffe
         hasApproved: offer.approvers,
       }));
   });
-  return (await Promise.all(found)).flat();
+  // Each thread has its own offer of a fix, and a rejection in one is an answer to them all.
+  return (await Promise.all(found)).flat().filter(({ change }) => !rejected.has(changeKey(change)));
 }

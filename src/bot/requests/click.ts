@@ -24,7 +24,7 @@ import { isOutOfSight } from '../threads/observe.js';
 import { refreshThread } from '../threads/refresh.js';
 import { ask } from './ask.js';
 import { publishPages } from './pages.js';
-import { switchPasteLanguage } from './paste.js';
+import { showPasteAgain } from './paste.js';
 
 async function turnHistoryPage(bot: Bot, { from }: Click, button: ButtonOf<'history'>): Promise<Message> {
   const translator = await translatorFor(bot, from, button.language);
@@ -87,15 +87,16 @@ function changeBy(button: ThreadButton, { from, at }: Click, { members }: Thread
 async function controlThread(bot: Bot, click: Click, button: ThreadButton): Promise<Phrase | undefined> {
   const { store } = bot;
   const { channel } = click.from;
-  if (button.kind === 'language') {
+  if (button.kind === 'language' || button.kind === 'details') {
+    const change = button.kind === 'details' ? { showsDetails: button.isOpen } : button.language && { language: button.language };
     const paste = await store.pastes.get(button.threadId);
     if (paste?.channel === channel) {
-      await switchPasteLanguage(bot, paste, button.language ?? paste.language);
+      await showPasteAgain(bot, { ...paste, ...change });
       return undefined;
     }
     const pages = await store.pages.get(button.threadId);
     if (pages?.channel === channel) {
-      await publishPages(bot, { ...pages, language: button.language ?? pages.language }, true);
+      await publishPages(bot, { ...pages, ...change }, true);
       return undefined;
     }
   }

@@ -14,7 +14,9 @@ import { askFleet, listFleet, soleCluster } from '../fleet/ask-fleet.js';
 import { selectClusters, type ClusterChoice } from '../fleet/clusters.js';
 import { passOnIfThere } from '../fleet/pass-on.js';
 import { showHistory } from '../overview/history.js';
+import { showIncidents } from '../overview/incidents.js';
 import { runForecast } from './forecast.js';
+import { interpret } from './sentence.js';
 
 async function setLanguage(
   bot: Bot,
@@ -33,25 +35,35 @@ async function setLanguage(
   return note(new Translator({ language: choice }), phrase('reply.language-set'));
 }
 
-/** `capacity` came to be a command after workloads could be called that, and they keep their name. */
+/** These came to be commands after workloads could be called that, and such a workload keeps its name. */
 async function asMeant(bot: Bot, { from: { channel } }: Request, command: Command, { clusters }: ClusterChoice): Promise<Command> {
-  if (command.verb !== 'explain' || command.target !== 'capacity') return command;
+  if (command.verb !== 'explain' || (command.target !== 'capacity' && command.target !== 'incidents')) return command;
   const { answers } = await bot.fleetClient.ask(clusters, 'has', () => ({ channel, ...command }));
-  return answers.some(({ result }) => result) ? command : { verb: 'capacity' };
+  return answers.some(({ result }) => result) ? command : { namespace: command.namespace, verb: command.target };
+}
+
+async function help(bot: Bot, from: Person, translator: Translator): Promise<Message> {
+  const refusal = await refusalOfOutsider(bot, from);
+  const clusters = bot.fleet.members.filter((cluster) => bot.fleet.accessIn(from.channel, cluster).isAllowed);
+  return refusal ? note(translator, refusal) : helpView(translator, bot.rules.command, clusters.map(({ name }) => name));
 }
 
 /** Lists, explains or forecasts, for one cluster as for many. */
 async function answer(
   bot: Bot,
   request: Request,
-  command: Command,
+  typed: Command,
   choice: ClusterChoice,
   translator: Translator,
 ): Promise<Message | undefined> {
-  const meant = await asMeant(bot, request, command, choice);
-  if (meant.verb === 'check' || meant.verb === 'drain' || meant.verb === 'capacity')
-    return runForecast(bot, request, meant, choice, translator);
   const sole = soleCluster(choice);
+  const read = typed.verb === 'sentence' ? await interpret(bot, request, typed, choice, translator) : { command: typed };
+  if (!('command' in read)) return read.reply;
+  const command = await asMeant(bot, request, read.command, choice);
+  if (command.verb === 'help') return help(bot, request.from, translator);
+  if (command.verb === 'incidents') return showIncidents(bot, request.from.channel, choice.clusters, command, translator);
+  if (command.verb === 'check' || command.verb === 'drain' || command.verb === 'capacity')
+    return runForecast(bot, request, command, choice, translator);
   if (sole && sole.name !== bot.rules.clusterName)
     return (await passOnIfThere(bot, request, sole)) ? undefined : silenceView(sole.name, translator);
   const question = { request, choice, language: translator.audience.language, namespace: command.namespace };
@@ -66,17 +78,7 @@ export async function runCommand(bot: Bot, request: Request & { type: 'command' 
   const { from } = request;
   const command = parseCommand(request.text);
   const translator = await translatorFor(bot, from, command.language);
-  if (command.verb === 'help') {
-    const refusal = await refusalOfOutsider(bot, from);
-    const clusters = bot.fleet.members.filter((cluster) => bot.fleet.accessIn(from.channel, cluster).isAllowed);
-    return refusal
-      ? note(translator, refusal)
-      : helpView(
-          translator,
-          rules.command,
-          clusters.map(({ name }) => name),
-        );
-  }
+  if (command.verb === 'help') return help(bot, from, translator);
   if (command.verb === 'paste')
     return note(translator, phrase('reply.paste-by-command', { usage: `${rules.command} paste` }));
   if (command.verb === 'mistake') {

@@ -10,6 +10,7 @@ import { note } from '../../slack/views/blocks.js';
 import { prefixFor } from '../../store/store.js';
 import { translatorFor, type Bot } from '../bot.js';
 import { otherOwnerOf } from '../fleet/route-click.js';
+import { refreshHome } from '../overview/home.js';
 
 /** Slack allows three seconds for the acknowledgement. */
 const ENQUEUE_TIMEOUT_MS = 1000;
@@ -70,8 +71,11 @@ export function intakeOf(bot: Bot): Intake {
       await bot.eventLoop.giveWayTo(Promise.race([queues.add(job), timeout]));
       if (request.type !== 'click') return;
       const button = decodeButton(request);
-      if (button?.kind === 'approve' || button?.kind === 'undo')
-        void guard(bot, request, button.offerId, likelyLanguage(request.from.user));
+      if (button?.kind !== 'approve' && button?.kind !== 'undo' && button?.kind !== 'reject') return;
+      const { user } = request.from;
+      const done = button.kind === 'reject' ? sleep(GUARD_INTERVAL_MS, undefined, { ref: false }) : guard(bot, request, button.offerId, likelyLanguage(user));
+      // The tab is right again when it is next opened, so a failure here costs little.
+      done.then(() => refreshHome(bot, user)).catch(() => {});
     },
   };
 }

@@ -1,8 +1,9 @@
 import { uniqueBy } from '../../common/collections.js';
 import { causesOf, type Diagnosis } from '../../diagnosis/diagnosis.js';
-import type { Language } from '../../i18n/language.js';
+import { phrase } from '../../i18n/phrase.js';
 import { Translator } from '../../i18n/translator.js';
 import { explainPaste, nothingWaits } from '../../paste/explain-paste.js';
+import { joinPastes, type PastedPod } from '../../paste/read-paste.js';
 import type { Person, Request } from '../../queue/request.js';
 import { adviceBlocks } from '../../report/remedies.js';
 import { lastingError } from '../../slack/errors.js';
@@ -24,7 +25,7 @@ async function livePodsLike(bot: Bot, asker: Person, { subject }: Diagnosis): Pr
 }
 
 async function publish(bot: Bot, paste: PasteThread, edits: boolean): Promise<void> {
-  const { id, channel, language, user } = paste;
+  const { id, channel, language, user, posts } = paste;
   const translator = new Translator({
     language,
     cluster: bot.rules.clusterName,
@@ -37,20 +38,30 @@ async function publish(bot: Bot, paste: PasteThread, edits: boolean): Promise<vo
   const replies = shown.map((diagnosis, at) => {
     const unexplained = at === shown.length - 1 ? all.length - shown.length : 0;
     const followsHead = at === 0 && !paste.parentTs;
-    return pasteView(diagnosis, { unexplained, live: live[at]!, id, followsHead }, translator);
+    return pasteView(diagnosis, { unexplained, live: live[at]!, id, followsHead, showsDetails: paste.showsDetails }, translator);
   });
   const views = paste.parentTs ? replies : [pasteHeadView(shown[0]!, user, translator), ...replies];
   await postAnswer(bot, paste, views, edits, () => bot.store.pastes.set(id, paste));
+  await bot.store.pastesByPost.set(`${channel}:${paste.parentTs ?? posts[0]}`, id);
+}
+
+/** Adds a paste to what was pasted before in the same thread. */
+async function withEarlier({ store }: Bot, { id, from, pods, surroundings, parentTs }: Request & { type: 'paste' }): Promise<PastedPod[]> {
+  const earlierId = parentTs && (await store.pastesByPost.get(`${from.channel}:${parentTs}`));
+  const earlier = earlierId && earlierId !== id ? ((await store.pastes.get(earlierId))?.pods ?? []) : [];
+  return joinPastes(earlier, pods, surroundings);
 }
 
 /** Answers in the channel or thread. Returns a private message only if that cannot be done, or nothing waits. */
 export async function runPaste(bot: Bot, request: Request & { type: 'paste' }): Promise<Message | undefined> {
-  const { id, from, pods, parentTs } = request;
+  const { id, from, parentTs } = request;
   const translator = await translatorFor(bot, from, request.language);
   const refusal = await refusalToAnswer(bot, from);
   if (refusal) return note(translator, refusal);
+  const pods = await withEarlier(bot, request);
   const [first, ...others] = explainPaste(pods);
   if (!first) {
+    if (request.surroundings && pods.length === 0) return note(translator, phrase('paste.needs-pod'));
     const advice = nothingWaits(pods);
     return message(translator.paragraph(advice.says), renderBlocks(adviceBlocks(advice, translator)));
   }
@@ -72,5 +83,4 @@ export async function runPaste(bot: Bot, request: Request & { type: 'paste' }): 
   }
 }
 
-export const switchPasteLanguage = (bot: Bot, paste: PasteThread, language: Language): Promise<void> =>
-  publish(bot, { ...paste, language }, true);
+export const showPasteAgain = (bot: Bot, paste: PasteThread): Promise<void> => publish(bot, paste, true);

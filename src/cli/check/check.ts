@@ -1,6 +1,6 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { unique } from '../../common/collections.js';
-import { MIB, readText } from '../../common/read-text.js';
+import { MIB } from '../../common/read-text.js';
 import { readSettingsFile } from '../../config/load-rules.js';
 import { forecastDeploy } from '../../forecast/deploy.js';
 import { refuseIfBlind } from '../../forecast/doubts.js';
@@ -15,6 +15,7 @@ import { deployTitle, drainTitle, ForecastAnswer } from '../../queries/forecast.
 import type { Inquiry } from '../../queries/inquiry.js';
 import { fixPolicy } from '../../remedies/policy.js';
 import { readDumpOrCluster, sayingIn, type DumpOptions } from '../dump-or-cluster.js';
+import { filesAt } from '../explain/folders.js';
 import type { Source } from '../explain/source.js';
 import { asMarkdown } from '../markdown.js';
 import { Terminal } from '../terminal.js';
@@ -38,7 +39,8 @@ type Question = (source: Source & { namespace: string }, inquiry: Inquiry) => Fo
 async function deployQuestion(paths: readonly string[], translator: Translator): Promise<Question> {
   const objects: KubernetesObject[] = [];
   for (const path of paths)
-    objects.push(...(await readText(path, () => LARGEST_MANIFEST).then(objectsInManifest).catch(sayingIn(translator, path))));
+    for (const { path: file, text } of await filesAt(path, () => LARGEST_MANIFEST).catch(sayingIn(translator, path)))
+      objects.push(...(await Promise.resolve(text).then(objectsInManifest).catch(sayingIn(translator, file))));
   const written = draftsIn(objects);
   const manifest = manifestOf(objects, written.keys());
   return async (source, inquiry) => {

@@ -1,9 +1,11 @@
 import type { KubernetesObject, V1Pod } from '@kubernetes/client-node';
 import { clusterFromObjects, newestTimestamp, parseObjects } from '../../cluster/dump.js';
+import { ALL_KINDS, KINDS } from '../../cluster/kinds.js';
 import { blaming } from '../../common/errors.js';
-import { MIB, readText } from '../../common/read-text.js';
+import { MIB } from '../../common/read-text.js';
 import type { Translator } from '../../i18n/translator.js';
 import { isWaiting, LARGEST_PASTE, readPaste, type PastedPod } from '../../paste/read-paste.js';
+import { filesAt, type File } from './folders.js';
 import type { Source } from './source.js';
 
 const LARGEST_DUMP = 500 * MIB;
@@ -22,7 +24,7 @@ const looksLikeDump = (text: string): boolean =>
     withoutWrapping(text.slice(0, 10_000)),
   );
 
-const holdsClusterObjects = (text: string): boolean => /\bkind"?:\s*"?(Node|Namespace)\b/.test(text);
+const holdsClusterObjects = (text: string): boolean => /\bkind"?:\s*"?(Node|Namespace)(List)?\b/.test(text);
 
 const limitFor = (beginning: string): { bytes: number; of: string } =>
   looksLikeDump(beginning) ? { bytes: LARGEST_DUMP, of: 'a dump' } : { bytes: LARGEST_PASTE, of: 'pasted text' };
@@ -31,14 +33,24 @@ const limitFor = (beginning: string): { bytes: number; of: string } =>
 const isCutOffPod = ({ kind, status }: KubernetesObject & Pick<V1Pod, 'status'>): boolean =>
   kind === 'Pod' && Boolean(status?.conditions) && !status?.phase;
 
-interface File {
-  path: string;
-  text: string;
-}
+/** `kubectl cluster-info dump` puts each container's log between its lists. The line breaks stay, for errors' sake. */
+const withoutLogs = (text: string): string =>
+  text
+    .split(/^(?===== START logs for )/m)
+    .map((part, at) => {
+      const end = at === 0 ? 0 : (/^==== END logs for .*$|==== END logs for [^\n]*====\r?$/m.exec(part) ?? { index: part.length, 0: '' });
+      const length = end && end.index + end[0].length;
+      return part.slice(0, length).replace(/[^\n]+/g, '') + part.slice(length);
+    })
+    .join('');
 
-function objectsIn({ path, text }: File): KubernetesObject[] {
+/** A support bundle may hold bare arrays, and only a file's or its folder's name says of what. */
+const kindByPath = (path: string): string | undefined =>
+  ALL_KINDS.find((kind) => path.split(/[/.]/).slice(-3, -1).includes(KINDS[kind].plural));
+
+function objectsIn({ path, text, isFound }: File): KubernetesObject[] {
   try {
-    return parseObjects(withoutWrapping(text));
+    return parseObjects(withoutLogs(withoutWrapping(text)), isFound ? kindByPath(path) : undefined).filter(({ kind }) => kind !== 'Secret');
   } catch (error) {
     return blaming(path)(error);
   }
@@ -50,10 +62,11 @@ export async function readFiles(
   translator: Translator,
 ): Promise<Source | { pasted: PastedPod[] }> {
   const files: File[] = [];
-  for (const path of paths) files.push({ path, text: await readText(path, limitFor).catch(blaming(path)) });
+  for (const path of paths)
+    files.push(...(await filesAt(path, limitFor).catch(blaming(path))).filter(({ isFound, text }) => !isFound || looksLikeDump(text)));
   const asPaste = (): PastedPod[] => readPaste(files.map(({ text }) => text).join('\n'));
   const dumps = files.filter(({ text }) => looksLikeDump(text));
-  const isWholeCluster = dumps.some(({ text }) => text.length > LARGEST_PASTE || holdsClusterObjects(text));
+  const isWholeCluster = dumps.some(({ text, isFound }) => isFound || text.length > LARGEST_PASTE || holdsClusterObjects(text));
   const paste = files.find((file) => !dumps.includes(file) && file.text.trim());
   if (paste && isWholeCluster) throw new Error(translator.plain('cli.dump-and-paste', { file: paste.path }));
   if (paste || dumps.length === 0) return { pasted: asPaste() };

@@ -11,6 +11,7 @@ import { heldDrainOf } from '../../diagnosis/evidence/drain.js';
 import { closedDomainNode } from '../../diagnosis/evidence/spread.js';
 import type { Handover } from '../../diagnosis/rollouts/handover.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { lacksNetworkPlugin } from '../../kube-messages/start-up-problem.js';
 import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
 import type { PlanContext } from '../context.js';
 import { kubectl } from '../kubectl.js';
@@ -66,6 +67,8 @@ function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext
       if (blocker.cause === 'taint') return adviceOnTaints(candidate, context);
       return [suggest('uncordon', phrase('next.cordoned'), describeNode)];
     case 'node-unhealthy':
+      if (lacksNetworkPlugin(node.notReadyMessage))
+        return [suggest('repair-node', phrase('advice.start-up.no-network-plugin'), kubectl({}, 'get', 'daemonsets', '-A'))];
       return [suggest('repair-node', phrase('advice.repair-node', { node: node.name }), describeNode)];
     case 'insufficient-resource':
       return adviceOnShortages(candidate, context);

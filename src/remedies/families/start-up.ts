@@ -8,6 +8,7 @@ function commandFor({ problem }: FindingOf<'start-up'>, node: string): string | 
     case 'csi-driver':
     case 'device-driver':
     case 'network':
+    case 'no-network-plugin':
     case 'no-addresses':
       return kubectl({}, 'get', 'pods', '-A', `--field-selector=spec.nodeName=${node}`);
     case 'runtime-handler':

@@ -16,6 +16,9 @@ export const languageButtons = (current: Language, threadId: string): ReturnType
     button({ kind: 'language', threadId, language }, new Translator({ language }).plain('language.name')),
   );
 
+export const detailsButton = (threadId: string, isOpen: boolean, translator: Translator): types.Button =>
+  button({ kind: 'details', threadId, isOpen: !isOpen }, translator.plain(isOpen ? 'button.less' : 'button.details'));
+
 function snoozeControl({ id: threadId, snooze }: Thread, translator: Translator): types.ActionsBlockElement {
   if (snooze) return button({ kind: 'snooze', threadId }, translator.plain('button.snooze-off'));
   const options = (Object.keys(SNOOZES) as SnoozeLength[]).map((length) => ({
@@ -27,12 +30,8 @@ function snoozeControl({ id: threadId, snooze }: Thread, translator: Translator)
 
 function controls(thread: Thread, translator: Translator): SlackBlock[] {
   const { id: threadId, kind, phase, language, reports, showsDetails } = thread;
-  const details = button(
-    { kind: 'details', threadId, isOpen: !showsDetails },
-    translator.plain(showsDetails ? 'button.less' : 'button.details'),
-  );
   return actions([
-    ...(reports ? [details] : []),
+    ...(reports ? [detailsButton(threadId, showsDetails ?? false, translator)] : []),
     ...languageButtons(language, threadId),
     ...(phase === 'stuck' || phase === 'starting'
       ? [button({ kind: 'recheck', threadId }, translator.plain('button.recheck'))]

@@ -3,6 +3,7 @@ import { inLanguage } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import { duration, type Translator } from '../../i18n/translator.js';
+import { endingSentence } from '../../report/incidents.js';
 import { reportIn, type Notice, type Thread } from '../../store/thread.js';
 import { context, message, section, withIcon, type Message } from './blocks.js';
 
@@ -71,6 +72,7 @@ export function headView(current: Thread, translator: Translator, clusterName: s
     ...(phase === 'stuck' && report
       ? [counts.workloads > 1 ? forExample(thread, report.headline, translator) : report.headline]
       : []),
+    ...(phase === 'resolved' && thread.ending ? [translator.show(endingSentence(thread.ending))] : []),
     ...(counts.workloads > 1 && kind !== 'digest' ? [translator.list([...subjects, ...uncounted])] : []),
     ...staleWarning(thread.staleSince, translator),
     ...(mention.length > 0 && phase === 'stuck'
@@ -81,7 +83,8 @@ export function headView(current: Thread, translator: Translator, clusterName: s
     factsOf(thread, clusterName).map((fact) => translator.show(fact)),
     ' · ',
   );
-  return message(joinText(lines, '\n'), [section(joinText(lines, '\n')), context(facts)]);
+  const cause = phase === 'resolved' && report ? [context(translator.say('head.was', { headline: { spans: report.headline } }))] : [];
+  return message(joinText(lines, '\n'), [section(joinText(lines, '\n')), ...cause, context(facts)]);
 }
 
 export function noticeView({ kind, headline, joined, mention: own = [] }: Notice, translator: Translator): Message {

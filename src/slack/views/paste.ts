@@ -6,7 +6,7 @@ import type { Answer } from '../../remedies/remedy.js';
 import type { Report } from '../../report/report-shape.js';
 import { reportOf, titleOf } from '../../report/report.js';
 import { actions, context, message, plain, section, withIcon, type Message } from './blocks.js';
-import { languageButtons } from './detail.js';
+import { detailsButton, languageButtons } from './detail.js';
 import { explainButton, MOST_SUGGESTIONS } from './replies.js';
 import { reportBlocks } from './report.js';
 
@@ -54,11 +54,12 @@ export interface PasteReply {
   id?: string;
   /** The message above it has already said what is wrong. */
   followsHead?: boolean;
+  showsDetails?: boolean;
 }
 
 export function pasteView(
   answer: Answer,
-  { unexplained, live, id, followsHead }: PasteReply,
+  { unexplained, live, id, followsHead, showsDetails = false }: PasteReply,
   translator: Translator,
 ): Message {
   const report = reportOf(answer, translator.audience);
@@ -73,8 +74,8 @@ export function pasteView(
           explainButton(subject, at, translator, cluster),
         ),
       ),
-    ...(id ? actions(languageButtons(translator.audience.language, id)) : []),
+    ...(id ? actions([detailsButton(id, showsDetails, translator), ...languageButtons(translator.audience.language, id)]) : []),
   ];
-  const detail = reportBlocks(report, translator, { isFull: true, footer });
+  const detail = reportBlocks(report, translator, { isFull: showsDetails || !id, footer });
   return message(summary, followsHead ? detail : [section(summary), ...detail]);
 }

@@ -79,6 +79,7 @@ export function helpView(translator: Translator, command: string, clusters: read
     [' capacity', 'help.capacity'],
     [' paste', 'help.paste'],
     [' history', 'help.history'],
+    [' incidents 30d', 'help.incidents'],
   ] as const;
   const intro =
     clusters.length > 0

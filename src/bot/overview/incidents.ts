@@ -1,0 +1,59 @@
+import { phrase } from '../../i18n/phrase.js';
+import { Translator } from '../../i18n/translator.js';
+import { isInScope } from '../../queries/audience.js';
+import type { JobResult } from '../../queue/job.js';
+import { alertsIn, incidentsPage } from '../../report/incidents.js';
+import type { Command } from '../../slack/command.js';
+import { note, type Message } from '../../slack/views/blocks.js';
+import { pageView } from '../../slack/views/page.js';
+import type { FleetMember } from '../../store/fleet-store.js';
+import type { PastAlert } from '../../store/past-alert.js';
+import type { Bot } from '../bot.js';
+
+const WEEK_MS = 7 * 24 * 60 * 60_000;
+
+/** Read from Redis, so that a silent cluster's alerts are there too. */
+async function alertsFor({ fleet }: Bot, channel: string, clusters: readonly FleetMember[], from: number, asked?: string): Promise<PastAlert[]> {
+  const lists = clusters.map(async (cluster) =>
+    alertsIn(await fleet.storeOf(cluster).pastAlerts(from), (namespace) => isInScope(namespace, fleet.accessIn(channel, cluster).limits, asked)),
+  );
+  return (await Promise.all(lists)).flat();
+}
+
+export async function showIncidents(
+  bot: Bot,
+  channel: string,
+  clusters: readonly FleetMember[],
+  { periodMs = WEEK_MS, namespace, weekly }: Command & { verb: 'incidents' },
+  { audience: { language } }: Translator,
+): Promise<Message> {
+  const { store, queues, clock } = bot;
+  const translator = new Translator({ language });
+  if (weekly === false) await store.summaries.delete(channel);
+  if (weekly) {
+    const dueAt = (await store.summaries.get(channel))?.dueAt ?? clock.now() + WEEK_MS;
+    await store.summaries.set(channel, { dueAt, language, namespace, clusters: clusters.map(({ name }) => name) });
+    await queues.add({ type: 'summary', channel });
+    return note(translator, phrase('incidents.weekly-on', { first: { time: dueAt } }));
+  }
+  if (weekly === false) return note(translator, phrase('incidents.weekly-off'));
+  const alerts = await alertsFor(bot, channel, clusters, clock.now() - periodMs, namespace);
+  return pageView(incidentsPage(alerts, periodMs, translator), 'summary', translator);
+}
+
+/** One job for each channel that has opted in, which waits between its posts. A quiet week gets none. */
+export async function postSummary(bot: Bot, channel: string): Promise<JobResult> {
+  const { store, fleet, clock } = bot;
+  const summary = await store.summaries.get(channel);
+  if (!summary) return undefined;
+  const { dueAt, language, namespace } = summary;
+  if (dueAt > clock.now()) return { laterMs: dueAt - clock.now() };
+  const weeksMissed = Math.floor((clock.now() - dueAt) / WEEK_MS);
+  // First, so that a crash loses a summary and never repeats one.
+  await store.summaries.set(channel, { ...summary, dueAt: dueAt + (weeksMissed + 1) * WEEK_MS });
+  const clusters = fleet.members.filter((cluster) => summary.clusters.includes(cluster.name) && fleet.accessIn(channel, cluster).isAllowed);
+  const alerts = await alertsFor(bot, channel, clusters, clock.now() - WEEK_MS, namespace);
+  const translator = new Translator({ language });
+  if (alerts.length > 0) await bot.slack.post(channel, pageView(incidentsPage(alerts, WEEK_MS, translator, true), 'summary', translator), undefined, false);
+  return { laterMs: 0 };
+}

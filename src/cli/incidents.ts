@@ -1,0 +1,35 @@
+import { blaming } from '../common/errors.js';
+import type { Language } from '../i18n/language.js';
+import { Translator } from '../i18n/translator.js';
+import { alertsIn, incidentsPage } from '../report/incidents.js';
+import { connectRedis } from '../app/connect-redis.js';
+import { prefixFor, Store } from '../store/store.js';
+import { Terminal } from './terminal.js';
+import { UsageError } from './usage-error.js';
+
+export interface IncidentsOptions {
+  cluster?: string[];
+  namespace?: string;
+  /** In milliseconds. */
+  since: number;
+  lang: Language;
+  output: 'text' | 'json';
+}
+
+/** Reads the bot's Redis, and needs neither Slack nor a cluster. */
+export async function incidents(options: IncidentsOptions, env: NodeJS.ProcessEnv, hasColour: boolean): Promise<string> {
+  const { cluster: clusters = env['UNPEND_CLUSTER_NAME'] ? [env['UNPEND_CLUSTER_NAME']] : [], namespace, since } = options;
+  if (!env['REDIS_URL']) throw new Error("REDIS_URL is not set. Run this with the bot's settings.");
+  if (clusters.length === 0) throw new UsageError('Name the cluster with --cluster, or set UNPEND_CLUSTER_NAME.');
+  const redis = await connectRedis(env['REDIS_URL'], env).catch(blaming('REDIS_URL cannot be used'));
+  const stored = await Promise.all(clusters.map((name) => new Store(redis, prefixFor(name)).pastAlerts(Date.now() - since)));
+  const alerts = alertsIn(stored.flat(), (name) => name === (namespace ?? name));
+  if (options.output === 'text') return new Terminal(hasColour).page(incidentsPage(alerts, since, new Translator({ language: options.lang })));
+  const listed = alerts.map((alert) => ({
+    ...alert,
+    since: new Date(alert.since).toISOString(),
+    resolvedAt: new Date(alert.resolvedAt).toISOString(),
+    seconds: Math.round((alert.resolvedAt - alert.since) / 1000),
+  }));
+  return JSON.stringify({ version: 1, incidents: listed }, undefined, 2);
+}

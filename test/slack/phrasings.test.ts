@@ -1,0 +1,69 @@
+import { readFileSync } from 'node:fs';
+import { mentionsOf } from '../../src/queries/mentions.js';
+import { parseCommand } from '../../src/slack/command.js';
+import { followUpIn, lookedUp, meaningOf } from '../../src/slack/question.js';
+import { running } from '../support/forecasts.js';
+import { deployment, namespace, node, workload } from '../support/objects.js';
+import { clusterOf } from '../support/offline.js';
+
+/** Written and labelled by a model that had not seen the parser. */
+const phrasings: { text: string; means: string }[] = JSON.parse(readFileSync(new URL('../fixtures/phrasings.json', import.meta.url), 'utf8'));
+
+const stuck = (object: any, annotations = {}) =>
+  running({ ...object, metadata: { ...object.metadata, labels: { 'app.kubernetes.io/managed-by': 'Helm' } } }, [undefined as any]).map((one, at) =>
+    one.kind === 'Pod' ? { ...one, status: { phase: 'Pending' } } : at > 0 ? one : { ...one, metadata: { ...one.metadata, annotations } },
+  );
+const cluster = clusterOf([
+  ...['shop', 'ml', 'data'].map((name) => namespace(name)),
+  ...['worker-1', 'worker-2', 'gpu-1'].map((name) => node(name)),
+  ...stuck(deployment('api', { namespace: 'shop' })),
+  ...stuck(deployment('checkout', { namespace: 'shop' }), { 'argocd.argoproj.io/tracking-id': 'storefront:apps/Deployment:shop/checkout' }),
+  ...running(deployment('web', { namespace: 'shop' }), ['worker-1']),
+  ...stuck(workload('Job', 'trainer', { namespace: 'ml' })),
+  ...running(deployment('notebook', { namespace: 'ml' }), ['worker-1']),
+  ...stuck(workload('StatefulSet', 'postgres', { namespace: 'data' }), { 'meta.helm.sh/release-name': 'maindb' }),
+  ...stuck(deployment('mongo-express', { namespace: 'data' })),
+]);
+
+function understood(typed: string, { isInThread = false, sees = (_namespace: string) => true } = {}): string {
+  const command: any = parseCommand(typed);
+  const mentions = command.verb === 'sentence' && mentionsOf(lookedUp(command.text), cluster, { sees, namespace: command.namespace });
+  let meaning: any = mentions ? { namespace: command.namespace, ...meaningOf(command.text, [{ ...mentions, found: {} }]) } : command;
+  if (meaning.verb === 'unnamed' && isInThread && meaning.otherwise.verb !== 'help') return `thread ${followUpIn(command.text)}`;
+  meaning = { ...meaning, ...meaning.otherwise };
+  const target = meaning.target?.split('/').at(-1);
+  if (target === 'capacity') return target;
+  const words: Record<string, unknown[]> = {
+    explain: ['explain', target?.replace(/-0$/, '')],
+    check: ['scale', target, meaning.replicas],
+    drain: ['drain', target],
+    list: ['list', meaning.namespace],
+    node: ['node', meaning.node?.name],
+    choose: ['choice'],
+  };
+  return (words[meaning.verb] ?? [meaning.verb]).join(' ').trim();
+}
+
+test(`${phrasings.length} phrasings are understood`, () => {
+  const misread = phrasings.flatMap(({ text, means }) => {
+    const read = understood(text, { isInThread: means.startsWith('thread') });
+    return read === means ? [] : `${text} → ${read}, not ${means}`;
+  });
+  expect(misread).toEqual([]);
+});
+
+test.each([
+  ['how do I fix api?', 'explain api'],
+  ['why has trainer been pending for so long?', 'explain trainer'],
+  ['为什么 k8s 里的 api 一直 pending', 'explain api'],
+  ['why is api stuck in ContainerCreating', 'explain api'],
+  ['what is stuck right now?', 'list'],
+  ['hi', 'help'],
+  ['api is stuck but web is fine', 'explain api'],
+  ['why is chekout pending', 'explain chekout'],
+])('%s', (text, means) => expect(understood(text)).toBe(means));
+
+test('a name that the asker may not see is a word like any other', () => {
+  const sees = (name: string) => name === 'shop';
+  expect(understood('is maindb or trainer broken in data today', { sees })).toBe('list');
+});
