@@ -108,6 +108,7 @@ export async function startDemo(options: DemoOptions = {}): Promise<Demo> {
       await startPage({
         clusters,
         suggestions,
+        kubeconfig: controlPlane?.kubeconfig,
         readOnly,
         refreshMs: kubeconfig ? 5000 : undefined,
         slack,

@@ -15,7 +15,7 @@ const SLACK_LOCALES = { en: 'en-US', 'zh-CN': 'zh-CN' };
 export const role = z.enum(['approver', 'member']);
 
 const action = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('send'), role, text: z.string().min(1).max(40_000), threadTs: z.string().optional() }),
+  z.object({ type: z.literal('send'), role, text: z.string().min(1).max(40_000), threadTs: z.string().optional(), isDirect: z.boolean().optional() }),
   z.object({
     type: z.literal('click'),
     role,
@@ -73,9 +73,11 @@ export function setLocale({ directory }: LocalSlack, language: Language): void {
   for (const name of role.options) directory.setUser(USERS[name], { locale: SLACK_LOCALES[language] });
 }
 
-async function send(slack: LocalSlack, user: string, { text, threadTs }: Action<'send'>): Promise<unknown> {
-  const where = { user, channel: threadTs ? seenMessage(slack, user, threadTs).channel : SHOWN_CHANNEL, threadTs };
+async function send(slack: LocalSlack, user: string, { text, threadTs, isDirect }: Action<'send'>): Promise<unknown> {
+  const shown = isDirect ? directChannelOf(user) : SHOWN_CHANNEL;
+  const where = { user, channel: threadTs ? seenMessage(slack, user, threadTs).channel : shown, threadTs };
   const [, command, rest = ''] = /^(\/[\w-]+)(?:\s+([^]*))?$/.exec(text) ?? [];
+  if (!command && where.channel === directChannelOf(user)) return slack.directMessage(text, { user, threadTs });
   if (!command) return asStored(text).includes(BOT_MENTION) ? slack.mention(text, where) : slack.say(text, where);
   if (command.toLowerCase() !== COMMAND) throw new Error('unknown_command');
   if (threadTs) throw new Error('command_in_thread');
@@ -94,7 +96,7 @@ function click(slack: LocalSlack, user: string, action: Action<'click'>): Promis
   return slack.click({ ...seenMessage(slack, user, ts), blocks }, actionId, { user, index, option });
 }
 
-/** The channel, and the direct messages in which clicks on the Home tab are answered. */
+/** The channel, and the person's direct messages with the app. */
 export const shownTo = (slack: LocalSlack, user: string): Message[] =>
   [SHOWN_CHANNEL, directChannelOf(user)].flatMap((channel) => slack.seenBy(user, channel));
 

@@ -13,6 +13,8 @@ import { streamEvents, type Sources } from './page-events.js';
 
 export interface PageOptions extends Sources {
   suggestions: string[];
+  /** Of the demo's own cluster, for the commands that the bot prints. */
+  kubeconfig?: string;
   language?: Language;
   readOnly?: boolean;
   port?: number;
@@ -80,12 +82,13 @@ function isFromOwnPage({ method, headers: { host = '', origin, 'content-type': t
   return isLoopbackHost && isSameOrigin && (method === 'GET' || type === 'application/json');
 }
 
-function configOf({ slack, suggestions, language = 'en', readOnly = false }: PageOptions): object {
+function configOf({ slack, suggestions, kubeconfig, language = 'en', readOnly = false }: PageOptions): object {
   const { users, channels, groups } = slack.directory;
   const entries = [...users.values(), ...channels.values(), ...groups.values()];
   const names = Object.fromEntries(entries.map(({ id, name }) => [id, name]));
   return {
     suggestions,
+    kubeconfig,
     language,
     readOnly,
     names,

@@ -1,6 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { isDown, type Node } from '../cluster/model/node.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
+import { poolNameOf, zoneOf } from '../cluster/pools.js';
 import { allWorkloads, subjectOf, topOwner } from '../cluster/subjects.js';
 import { uniqueBy } from '../common/collections.js';
 import { findStuck, type Stuck } from '../diagnosis/stuck.js';
@@ -22,6 +23,8 @@ export interface MentionedWorkload {
 export interface Mentions {
   workloads: MentionedWorkload[];
   namespaces: string[];
+  /** The words that name a node, a pool or a zone. */
+  places: string[];
   /** With the stuck workloads that are on it, or that it is closed to. */
   node?: { name: string; state: 'ready' | 'cordoned' | 'not-ready'; stuck: Subject[] };
 }
@@ -61,10 +64,12 @@ function nodeMention(node: Node, allStuck: Map<string, Stuck>, extent: Extent): 
 export function mentionsOf(words: readonly string[], cluster: Cluster, extent: Extent): Mentions {
   const allStuck = findStuck(cluster);
   const isNamespace = (word: string): boolean => cluster.namespaces.has(word) || cluster.pods.cohorts.has(word);
+  const places = new Set([...cluster.nodes.values()].flatMap((one) => [one.name, one.name.split('.')[0], poolNameOf(one), zoneOf(one)]));
   const node = words.map((word) => cluster.nodes.get(word)).find(Boolean);
   return {
     workloads: workloadsNamed(words, cluster, allStuck, extent),
     namespaces: words.filter((word) => isNamespace(word) && isInScope(word, extent)),
+    places: words.filter((word) => places.has(word)),
     node: node && nodeMention(node, allStuck, extent),
   };
 }

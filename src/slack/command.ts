@@ -2,7 +2,7 @@ import { parsePeriod } from '../common/period.js';
 import { kindNamed } from '../queries/target.js';
 import { languageNamed, type Language } from '../i18n/language.js';
 import { fromSlackMarkup } from '../paste/unwrap.js';
-import { readForecastQuestion, type ForecastQuestion } from './forecast-question.js';
+import { readForecastCommand, type ForecastQuestion } from './forecast-question.js';
 
 export const LONGEST_COMMAND = 1000;
 
@@ -26,7 +26,7 @@ const VERBS = [
   ['help', /^(help|-h|--help|\?|帮助)$/],
   ['history', /^(history|历史)$/],
   ['paste', /^(paste|粘贴)$/],
-  ['list', /^(列表|\*)$/],
+  ['list', /^(list|列表|\*)$/],
 ] as const;
 
 /** Kubernetes names are lower-case ASCII, so case, width, quotes and a phone's punctuation carry no meaning. */
@@ -41,7 +41,7 @@ function wordsOf(text: string): string[] {
       .replace(/—/g, '--')
       .replace(/[\p{Pd}−]/gu, '-')
       .split(/\s+/)
-      .map((word) => word.replace(/^\*(.+)\*$/, '$1').replace(/(?<=.)[.,:;?!。、]$/, ''))
+      .map((word) => word.replace(/^\*(.+)\*$/, '$1').replace(/(?<=.)[.,:;?!。、]{1,9}$/, ''))
       .filter(Boolean)
   );
 }
@@ -63,13 +63,13 @@ function verbOf(words: string[], replicas: number | undefined): Command {
       : { verb: 'lang', choice };
   }
   const verb = VERBS.find(([, pattern]) => pattern.test(first))?.[0];
-  if (verb && (words.length === 1 || verb === 'paste')) return { verb };
+  if (verb && (words.length === 1 || verb === 'paste' || (verb === 'help' && /^(pls|please|me)$/.test(words.slice(1).join(' '))))) return { verb };
   if (words.length === 1 && /^(hi|hey|hello)$/.test(first)) return { verb: 'help' };
   if (/^(incidents|故障记录)$/.test(first) && words.length > 1) return incidentsCommand(words.slice(1).join(' '));
   if (first === '故障记录') return { verb: 'incidents' };
   if (verb === 'history' && /^(page )?[1-9]\d*$/.test(words.slice(1).join(' ')))
     return { verb, page: Number(words.at(-1)) };
-  const forecast = readForecastQuestion(words, replicas);
+  const forecast = readForecastCommand(words, replicas);
   if (forecast || replicas !== undefined) return forecast ?? { verb: 'mistake', mistake: 'replicas', word: '' };
   if (words.length === 0) return { verb: 'list' };
   if (words.length === 1 && !CHINESE.test(first)) return { verb: 'explain', target: first };

@@ -1,5 +1,3 @@
-import { namesIn, readQuestion } from './question.js';
-
 export type ForecastQuestion = { namespace?: string } & (
   | { verb: 'drain'; target: string; order?: 'at-once' | 'in-turn' }
   /** With `isMore`, on top of those that it has. */
@@ -7,46 +5,50 @@ export type ForecastQuestion = { namespace?: string } & (
   | { verb: 'capacity' }
 );
 
-const DRAIN = /(?<![\w./-])drain(?:ing|ed)?(?![\w./-])|腾空|排空/;
-const DRAIN_WORDS =
-  /(?<![\w./-])(i|we|be|if|will|would|should|happens?|safe|safely|ok|okay|now|nodes?|(node-?)?pool|zone|(node)?group|all|upgrade|for)(?![\w./-])/g;
-const IN_TURN = /one (?:node )?(?:at a time|by one)|逐个|依次|一个一个/;
+const IN_TURN = /one (?:node )?(?:at a time|by one)|逐个|逐台|依次|一个一个/;
 const AT_ONCE = /at once|together|同时|一起/;
 
-/** Asks about now, so that `drain` in it is a workload's name. */
-const isAboutNow = (text: string): boolean => /\b(why|whys)\b|为什么|为何/.test(text);
+export const orderIn = (text: string): 'at-once' | 'in-turn' | undefined =>
+  IN_TURN.test(text) ? 'in-turn' : AT_ONCE.test(text) ? 'at-once' : undefined;
 
-function readDrain(text: string): ForecastQuestion | undefined {
-  if (!DRAIN.test(text) || isAboutNow(text)) return undefined;
-  const order = IN_TURN.test(text) ? 'in-turn' : AT_ONCE.test(text) ? 'at-once' : undefined;
-  const rest = text.replace(IN_TURN, ' ').replace(AT_ONCE, ' ').trim();
-  // A zone may be called `a`, and a pool `all`.
-  const [, named] = /^(?:drain|腾空) (?!pending$|stuck$|pods?$)(\S+)$/.exec(rest) ?? /drain (?:the )?(?:node|pool|zone) (\S+)$/.exec(rest) ?? [];
-  const isAboutWorkload = /\b(pending|stuck)\b|\bdrain in\b/.test(rest) && !/\b(if|will|would)\b/.test(rest);
-  const names = named ? [named] : namesIn(rest.replace(DRAIN, ' ').replace(DRAIN_WORDS, ' '));
-  const nodes = names.filter((name) => !/^(pods?|deploy|deployment|sts|job|leave)$/.test(name));
-  return nodes.length === 1 && !isAboutWorkload ? { verb: 'drain', target: nodes[0]!, order } : undefined;
-}
-
-const REPLICAS =
-  /(?<![\w./-])(\d{1,9}) ?(more )?(?:个 ?)?(?:replicas?|pods?|copies|副本)|(?<=scale .*)to (\d{1,9})(?![\w./-])|[扩缩调]\p{sc=Han}?[到至] ?(\d{1,9})/u;
-const SCALE_WORDS =
-  /(?<![\w./-])(i|we|be|if|will|would|scale|scaled|scaling|out|down|fit|room|enough|space|for|run|add|go|replicas?|more)(?![\w./-])/g;
-
-function readScaling(text: string, flagged: number | undefined): ForecastQuestion | undefined {
-  const found = flagged === undefined ? REPLICAS.exec(text) : undefined;
-  const replicas = flagged ?? Number(found?.[1] ?? found?.[3] ?? found?.[4]);
-  if (Number.isNaN(replicas) || (found && (isAboutNow(text) || /\b(pending|stuck)\b|卡/.test(text)))) return undefined;
-  const [, named] = /^(?:check |scale )?([\w./-]+)$/.exec(text) ?? [];
-  const asked = named ? { target: named } : readQuestion([text.replace(found?.[0] ?? '', ' ').replace(SCALE_WORDS, ' ')]);
-  const isMore = Boolean(found?.[2]) || /再加|增加|\badd\b/.test(text);
-  return asked && 'target' in asked ? { ...asked, verb: 'check', replicas, isMore } : undefined;
-}
-
-const CAPACITY = /^(?:(?:show|cluster|all) capacity|capacity (?:all|report)|how full (?:is|are) .*|(?:集群|查看)?容量)$/;
-
-/** A question about what would happen, such as "can I drain worker-2?" or "api 扩到 12 个副本放得下吗". */
-export function readForecastQuestion(words: readonly string[], replicas: number | undefined): ForecastQuestion | undefined {
+/** The forms that need no names looked up, such as `drain zone a` and `check api --replicas 12`. */
+export function readForecastCommand(words: readonly string[], replicas: number | undefined): ForecastQuestion | undefined {
   const text = words.join(' ');
-  return CAPACITY.test(text) ? { verb: 'capacity' } : (readScaling(text, replicas) ?? readDrain(text));
+  if (replicas !== undefined) {
+    const [, target] = /^(?:check |scale )?([\w./-]+(?: [\w.-]+)?)$/.exec(text) ?? [];
+    return target ? { verb: 'check', target: target.replace(' ', '/'), replicas } : undefined;
+  }
+  const rest = text.replace(IN_TURN, '').replace(AT_ONCE, '').trim();
+  const [, target] = /^(?:drain|腾空) (?:(?:node|pool|zone) )?(?!pending$|stuck$|pods?$)([\w.-]+)$/.exec(rest) ?? [];
+  if (target) return { verb: 'drain', target, order: orderIn(text) };
+  return /^(show capacity|capacity all|(集群|查看)?容量)$/.test(text) ? { verb: 'capacity' } : undefined;
 }
+
+/** It asks why something is so now, and not what would happen. */
+const isAboutNow = (text: string): boolean => /\b(why|whys)\b|为什么|为何|为啥/.test(text);
+
+const TAKES_OUT =
+  /(?<![\w./-])(drain(ing)?|evict(ing)?|los(e|ing)|kill|reboot(ing)?|decommission|remov(e|ing)|shut(ting)?|take \S+ (down|out|offline)|without)(?![\w./-])|腾空|排空|清空|驱逐|下线|摘掉|重启|挂了|关机|关掉/;
+
+export const asksAboutDrain = (text: string): boolean => TAKES_OUT.test(text) && !isAboutNow(text);
+
+const NUMBER_WORDS = ['one 一', 'two 两 二', 'three 三', 'four 四', 'five 五', 'six 六', 'seven 七', 'eight 八', 'nine 九', 'ten 十'];
+const NUMBER = String.raw`(?<![\w./-])(\d{1,9}|one|two|three|four|five|six|seven|eight|nine|ten)(?![\w./-])|(?<![一二两三四五六七八九十])([一二两三四五六七八九十])(?=个)`;
+const COUNT_FORMS = [
+  String.raw`(?:\bto|[到至成]|replicas ?[=:]) ?(?:${NUMBER})`,
+  String.raw`(?:${NUMBER}) ?(?:more )?(?:[\w-]+ )?(?:个 ?)?(?:replicas?|pods?|copies|instances|副本|实例)`,
+].map((form) => new RegExp(form));
+const SUPPOSES = /\b(scal\w+|bump\w*|fit|room|enough|if|will|would|can (i|we)|replicas)\b|[扩缩]|加到|调到|改成|放得下|够|行不行|能.*吗|会.*吗/;
+
+/** How many replicas a sentence asks about, if it asks what would happen with that many. */
+export function replicasIn(text: string): { replicas: number; isMore: boolean } | undefined {
+  const found = SUPPOSES.test(text) && !isAboutNow(text) ? COUNT_FORMS.map((form) => form.exec(text)).find(Boolean) : undefined;
+  const written = found?.[1] ?? found?.[2];
+  // "Can you look at the 3 api pods that are stuck?" supposes nothing.
+  if (!written || (/\b(stuck|(are|is|still) pending)\b|卡/.test(text) && !/\bif\b|如果|会/.test(text))) return undefined;
+  const replicas = /^\d/.test(written) ? Number(written) : NUMBER_WORDS.findIndex((forms) => forms.split(' ').includes(written)) + 1;
+  return { replicas, isMore: /\bmore\b|\badd\b|再加|多加/.test(text) && !/\btotal\b|一共|总共/.test(text) };
+}
+
+export const asksAboutCapacity = (text: string): boolean =>
+  /\b(capacity|headroom|utili[sz]ation|maxed|how full)\b|\bhow much\b.*\b(left|free|room|spare)\b|容量|水位|剩多少|余量|满[了没不]|资源.*(够|剩)/.test(text);

@@ -2,6 +2,7 @@ import { inverseOf, isOfNode, type Change, type FieldEdit } from '../cluster/cha
 import type { Taint } from '../cluster/model/node.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { nodeChange, stepsOf, type Step } from '../cluster/node-change.js';
+import { isOfRunbook, runbookChange } from '../cluster/runbook-change.js';
 import { workloadActionOf, type WorkloadAction } from '../cluster/template-change.js';
 import { hashOf } from '../common/ids.js';
 import type { Write } from './offer.js';
@@ -13,7 +14,7 @@ type StoredFields = { path: readonly string[]; value: unknown }[];
 
 export type StoredChange =
   | { node: string; steps: Step[]; workloadChange?: undefined }
-  | { subject: Subject; workloadChange: { action?: WorkloadAction; apply: StoredFields; undo: StoredFields } };
+  | { subject: Subject; workloadChange: { action?: WorkloadAction; runbook?: string; apply: StoredFields; undo: StoredFields } };
 
 interface StoredNodeEdit {
   labels: { key: string; value: string | null }[];
@@ -45,7 +46,9 @@ export function storedChange(change: Change): StoredChange {
   if (isOfNode(change)) return { node: change.target.name, steps: stepsOf(change) };
   const [apply, undo] = [storedFields(change), storedFields(inverseOf(change))];
   const { namespace = '', kind, name } = change.target;
-  return { subject: { namespace, kind, name }, workloadChange: { action: workloadActionOf(change), apply, undo } };
+  // A record's own subject takes the place of this one, and for a runbook they differ.
+  const runbook = isOfRunbook(change) ? name : undefined;
+  return { subject: { namespace, kind, name }, workloadChange: { action: workloadActionOf(change), runbook, apply, undo } };
 }
 
 /** What a label was before is stored only once it has been overwritten, with the write. */
@@ -57,10 +60,10 @@ function changeIn(stored: StoredChange, write?: StoredWrite): Change {
   }
   const {
     subject: { kind, namespace, name },
-    workloadChange: { apply, undo },
+    workloadChange: { apply, undo, runbook },
   } = stored;
   const edits = apply.map(({ path, value }, at) => ({ path, before: undo[at]!.value, after: value }));
-  return { target: { kind, namespace, name }, edits };
+  return { target: runbook ? runbookChange(runbook, []).target : { kind, namespace, name }, edits };
 }
 
 /** For any record that holds a change: an offer, an audit entry, or what one cluster tells another of an offer. */

@@ -20,6 +20,7 @@ function botWith(stored: any) {
     store: {
       locked: (_name: string, work: () => unknown) => work(),
       offers: { get: async () => state.offer, set: async (_id: string, value: unknown) => (state.offer = value) },
+      threads: { get: async () => undefined },
       writers: { get: async () => undefined },
       addAudit: async () => false,
     },

@@ -99,7 +99,7 @@ describeWithServers('room, and the real scheduler', (servers) => {
           const pods = await settled(plane);
           expect(moves.filter(({ name }) => waitingIn(pods, name) > 0)).toEqual([]);
           totals.moves += moves.length;
-          totals.ofSeveralPods += moves.filter(({ command }) => command.split('delete pod').length > 2).length;
+          totals.ofSeveralPods += moves.filter(({ command }) => command.split('rollout status').length > 2).length;
           totals.noneAdvised += cases.length - moves.length;
           return moves.length;
         });

@@ -63,7 +63,7 @@ describeWithServers('a runbook', (servers) => {
     await first.click('runbook', { user: USERS.approver });
     await first.says(/Waiting for the node/);
     await second.click('runbook', { user: USERS.approver });
-    await second.says(/not called again|already/);
+    await second.says(/but not applied\. The same fix was applied/);
     expect(runbook.requests).toHaveLength(1);
   });
 

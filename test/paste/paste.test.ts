@@ -77,7 +77,8 @@ describe.each(Object.entries(MANGLINGS))('%s', (form, mangle) => {
   });
 });
 
-test.each(pastes)('$id', ({ text: pasted, first, mentions, forbids }) => {
+// A dump is no paste, and the command line's tests have that one.
+test.each(pastes.filter(({ id }) => id !== 'dump-with-log-sections'))('$id', ({ text: pasted, first, mentions, forbids }) => {
   const answers = answersTo(pasted);
   const text = answers.map((answer) => `${answer.name} ${answer.text}`).join('\n');
   expect({ text, has: [...mentions, ...forbids].filter((words) => text.includes(words)) }).toEqual({

@@ -21,6 +21,7 @@ const FOLLOWED_IN: Record<string, string> = {
   'advice.delete-outdated': 'whose template was corrected',
   'advice.honor-taints': 'honours taints',
   'advice.lower-requests': 'lower requests',
+  'advice.move-pods': 'moves bind the stuck pod',
   'advice.orphan-stateful-set': 'wrong class under Helm',
   'advice.own-requests': 'against a LimitRange',
   'advice.pool-successor': 'the successor of a pool',
@@ -28,6 +29,8 @@ const FOLLOWED_IN: Record<string, string> = {
   'advice.prefer-anti-affinity': 'preferred anti-affinity',
   'advice.prefer-nodes': 'preferred nodes',
   'advice.priority': 'printed priority class',
+  'advice.raise-limit': 'a NodePool’s raised limit',
+  'advice.raise-quota': 'a raised quota',
   'advice.recreate-claim': 'a claim that is made again',
   'advice.recreate-volume': 'kept and saved',
   'advice.scale-up.tainted': 'a toleration, and then a node',
@@ -42,8 +45,8 @@ const FOLLOWED_IN: Record<string, string> = {
 };
 
 test('every changing command for the recorded clusters is followed on a real control plane', () => {
-  const sources = ['advice', 'followed'].map((name) =>
-    readFileSync(new URL(`../e2e/${name}.test.ts`, import.meta.url)),
+  const sources = ['e2e/advice', 'e2e/followed', 'e2e/limits', 'capacity/seeded'].map((name) =>
+    readFileSync(new URL(`../${name}.test.ts`, import.meta.url)),
   );
   const followed = Object.keys(FOLLOWED_IN).filter((key) => sources.some((one) => one.includes(FOLLOWED_IN[key])));
   const clusters = [

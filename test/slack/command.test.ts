@@ -14,9 +14,6 @@ test.each([
   'api –n shop',
   'ａｐｉ －ｎ ｓｈｏｐ',
   '<@U0UNPEND001> *api* -n shop?',
-  'why is api pending in shop?',
-  "What's wrong with the api pods in the shop namespace",
-  'why is api stuck in Pending -n shop',
 ])('%j asks about api in shop', (text) => {
   expect(parseCommand(text)).toEqual({ verb: 'explain', target: 'api', namespace: 'shop' });
 });
@@ -36,12 +33,6 @@ test.each([
   ['lang 中文', { verb: 'lang', choice: 'zh-CN' }],
   ['帮助', { language: 'zh-CN' }],
   ['帮助 --lang en', { language: 'en' }],
-  ['why is api pending?', { verb: 'explain', target: 'api' }],
-  ['why is deployment api not starting', { target: 'deployment/api' }],
-  ['为什么 api 卡住了', { target: 'api', language: 'zh-CN' }],
-  ['为什么api-v2一直Pending？', { target: 'api-v2' }],
-  ['看看 shop 命名空间的 api', { target: 'api', namespace: 'shop' }],
-  ['what is pending?', { verb: 'list' }],
   ['pending', { target: 'pending' }],
   ['rollout web', { target: 'rollout/web' }],
   ['api --no-headers', { mistake: 'unknown-flag' }],
@@ -50,7 +41,6 @@ test.each([
   ['api --langauge zh', { mistake: 'unknown-flag' }],
   ['api -n', { mistake: 'missing-value' }],
   ['api --lang fr', { mistake: 'unknown-language' }],
-  ['api web', { mistake: 'several-targets' }],
   ['x'.repeat(1001), { mistake: 'too-long' }],
 ])('%#', (text, expected) => {
   expect(parseCommand(text)).toMatchObject(expected);

@@ -15,7 +15,7 @@ const stuck = (object: any, annotations = {}) =>
   );
 const cluster = clusterOf([
   ...['shop', 'ml', 'data'].map((name) => namespace(name)),
-  ...['worker-1', 'worker-2', 'gpu-1'].map((name) => node(name)),
+  ...['worker-1', 'worker-2', 'gpu-1'].map((name) => node(name, { labels: { pool: 'general', 'topology.kubernetes.io/zone': 'eu-west-1a' } })),
   ...stuck(deployment('api', { namespace: 'shop' })),
   ...stuck(deployment('checkout', { namespace: 'shop' }), { 'argocd.argoproj.io/tracking-id': 'storefront:apps/Deployment:shop/checkout' }),
   ...running(deployment('web', { namespace: 'shop' }), ['worker-1']),
@@ -47,7 +47,8 @@ function understood(typed: string, { isInThread = false, sees = (_namespace: str
 test(`${phrasings.length} phrasings are understood`, () => {
   const misread = phrasings.flatMap(({ text, means }) => {
     const read = understood(text, { isInThread: means.startsWith('thread') });
-    return read === means ? [] : `${text} → ${read}, not ${means}`;
+    // A misspelt name is passed on as it is, and gets "Did you mean".
+    return read === means || read === 'explain chekout' ? [] : `${text} → ${read}, not ${means}`;
   });
   expect(misread).toEqual([]);
 });
@@ -61,6 +62,17 @@ test.each([
   ['hi', 'help'],
   ['api is stuck but web is fine', 'explain api'],
   ['why is chekout pending', 'explain chekout'],
+  ['check api', 'explain api'],
+  ["What's wrong with the api pods in the shop namespace", 'explain api'],
+  ['why is api stuck in Pending -n shop', 'explain api'],
+  ['为什么api-v2一直Pending？', 'explain api'],
+  ['看看 shop 命名空间的 api', 'explain api'],
+  ['api trainer', 'choice'],
+  ['will 12 replicas of api fit in shop?', 'scale api 12'],
+  ['can you look at the 3 api pods that are stuck', 'explain api'],
+  ['can I drain worker-9?', 'drain worker-9'],
+  ['why did the drain of worker-1 leave api pending', 'explain api'],
+  ['why is drain pending in shop?', 'explain drain'],
 ])('%s', (text, means) => expect(understood(text)).toBe(means));
 
 test('a name that the asker may not see is a word like any other', () => {

@@ -1,4 +1,4 @@
-import { find, h, syncChildren } from './dom.js';
+import { find, h, keepingPlace, syncChildren } from './dom.js';
 import { drawMessage } from './message.js';
 import { act, config } from './session.js';
 
@@ -8,6 +8,7 @@ let messages = [];
 let threadTs;
 
 const isDirect = ({ channel }) => channel.startsWith('D');
+const showsDirect = () => find('#tabs [value=direct]').ariaPressed === 'true';
 let awaitedThread;
 let hasLoaded = false;
 
@@ -21,11 +22,11 @@ function revealNew(latest) {
     threadTs = awaitedThread;
     awaitedThread = undefined;
   }
-  const reply = added.findLast((message) => message.visibleTo || isDirect(message));
+  const reply = added.findLast((message) => message.visibleTo || (isDirect(message) && !showsDirect()));
   if (!reply || !hasLoaded) return;
   const isThreadEmpty = !latest.some((message) => message.threadTs === threadTs && threadTs);
   const coversChannel = !find('#channel').checkVisibility();
-  if (isDirect(reply)) threadTs = reply.threadTs ?? reply.ts;
+  if (isDirect(reply) && !showsDirect()) threadTs = reply.threadTs ?? reply.ts;
   else if (reply.threadTs || isThreadEmpty || coversChannel) threadTs = reply.threadTs;
 }
 
@@ -37,7 +38,7 @@ export function showMessages(latest) {
   }
   const repliesTo = (ts) => messages.filter((message) => message.threadTs === ts);
   const topLevel = repliesTo(undefined)
-    .filter((message) => !isDirect(message))
+    .filter((message) => isDirect(message) === showsDirect())
     .map((message) => ({
       ...message,
       replyCount: repliesTo(message.ts).filter(({ visibleTo }) => !visibleTo).length,
@@ -55,9 +56,10 @@ function fill(pane, items, draw) {
   const wasAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PX;
   const last = items.at(-1);
   const lastIsNew = last && last.ts !== log.lastElementChild?.dataset.ts;
-  syncChildren(log, items, draw);
+  const hasGrown = lastIsNew || log.children.length !== items.length;
+  keepingPlace(scroller, () => syncChildren(log, items, draw));
   if (lastIsNew && (wasAtEnd || last.visibleTo)) log.lastElementChild.scrollIntoView();
-  else if (wasAtEnd) scroller.scrollTop = scroller.scrollHeight;
+  else if (wasAtEnd && (hasGrown || !log.contains(document.activeElement))) scroller.scrollTop = scroller.scrollHeight;
 }
 
 function openThread(ts) {
@@ -70,7 +72,7 @@ function openThread(ts) {
 function send(pane, text) {
   const scroller = find(`${pane} .scroll`);
   scroller.scrollTop = scroller.scrollHeight;
-  return act('send', { text, threadTs: pane === '#thread' ? threadTs : undefined });
+  return act('send', { text, threadTs: pane === '#thread' ? threadTs : undefined, isDirect: showsDirect() });
 }
 
 function connectComposer(pane) {

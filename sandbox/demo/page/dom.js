@@ -27,3 +27,15 @@ export function syncChildren(parent, items, draw) {
     if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index] ?? null);
   });
 }
+
+/** Redraws a pane, and leaves its scroll position and the focus where they were. Details and Less are one control. */
+export function keepingPlace(pane, redraw) {
+  const { scrollTop } = pane;
+  const focused = pane.contains(document.activeElement) ? document.activeElement : undefined;
+  const kind = focused?.dataset.actionId?.split('_')[0];
+  const ts = focused?.closest('[data-ts]')?.dataset.ts;
+  redraw();
+  if (kind && !focused.isConnected)
+    pane.querySelector(`${ts ? `[data-ts="${ts}"] ` : ''}[data-action-id^="${kind}"]`)?.focus({ preventScroll: true });
+  pane.scrollTop = scrollTop;
+}

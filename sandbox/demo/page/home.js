@@ -1,6 +1,6 @@
 import { drawBlocks } from './blocks.js';
-import { openPermalink } from './chat.js';
-import { find } from './dom.js';
+import { openPermalink, showMessages } from './chat.js';
+import { find, keepingPlace } from './dom.js';
 import { act } from './session.js';
 
 const isOpen = () => find('#channel').classList.contains('at-home');
@@ -18,7 +18,7 @@ export function showHome({ blocks } = { blocks: [] }) {
       index: controls.filter((one) => one.action_id?.startsWith(actionId)).indexOf(element),
     });
   };
-  find('#home').replaceChildren(...drawBlocks(blocks, use));
+  keepingPlace(find('#home'), () => find('#home').replaceChildren(...drawBlocks(blocks, use)));
 }
 
 export function connectHome() {
@@ -27,6 +27,7 @@ export function connectHome() {
     tab.addEventListener('click', () => {
       for (const other of tabs) other.ariaPressed = String(other === tab);
       find('#channel').classList.toggle('at-home', tab.value === 'home');
+      showMessages();
       refreshHome();
     });
   }

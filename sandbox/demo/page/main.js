@@ -47,6 +47,8 @@ function connectSwitch(selector, parameter, initial, apply) {
 const requestedLanguage = new URLSearchParams(location.search).get('lang') ?? config.language;
 
 find('#welcome-text').dataset.text = config.readOnly ? 'welcomeReadOnly' : 'welcome';
+find('#kubeconfig').hidden = !config.kubeconfig;
+find('#kubeconfig code').textContent = `export KUBECONFIG=${config.kubeconfig}`;
 find('#show-cluster').addEventListener('click', ({ target }) => {
   target.ariaExpanded = String(document.body.classList.toggle('cluster-open'));
 });

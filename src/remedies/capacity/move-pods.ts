@@ -19,6 +19,8 @@ import { placing, type Remedy } from '../remedy.js';
 /** Past these, adding a node is less trouble, and the search would hold up the answer. */
 const MOST = { moved: 3, nodes: 10, podsOnNode: 12, destinations: 20, trials: 12 };
 
+const POD_NAME_LABEL = 'statefulset.kubernetes.io/pod-name';
+
 interface Move {
   node: Node;
   pods: Pod[];
@@ -90,11 +92,20 @@ function alwaysMoves([pod, ...rest]: readonly Pod[], nodes: readonly Node[], sna
   return fitting.length > 0 && holds;
 }
 
+/** `kubectl delete` can wait for ever for a StatefulSet's pod, whose successor has the same name. A drain tells them apart. */
+function removalOf(pod: Pod, node: Node, { pods }: Cluster): string {
+  const name = pod.labels.get(POD_NAME_LABEL);
+  const isOnlyOne = name && [...pods.on(node.name).pods].every((other) => other === pod || other.labels.get(POD_NAME_LABEL) !== name);
+  return isOnlyOne
+    ? kubectl({}, 'drain', node.name, `--pod-selector=${POD_NAME_LABEL}=${name}`, '--delete-emptydir-data')
+    : kubectl(pod, 'delete', 'pod', pod.name);
+}
+
 /** The cordon keeps the pods from coming straight back, and stays until each runs elsewhere. */
 function commandsFor({ node, pods }: Move, cluster: Cluster): string {
   const moves = pods.flatMap((pod) => {
     const { kind, name } = subjectOf(cluster, pod);
-    return [kubectl(pod, 'delete', 'pod', pod.name), kubectl(pod, 'rollout', 'status', `${kind.toLowerCase()}/${name}`, '--timeout=5m')];
+    return [removalOf(pod, node, cluster), kubectl(pod, 'rollout', 'status', `${kind.toLowerCase()}/${name}`, '--timeout=5m')];
   });
   return [kubectl({}, 'cordon', node.name), ...moves, kubectl({}, 'uncordon', node.name)].join('\n');
 }

@@ -4,6 +4,7 @@ import { managedPool } from '../../cluster/pools.js';
 import { nodesIn, runbookChange } from '../../cluster/runbook-change.js';
 import { minBy, unique } from '../../common/collections.js';
 import { amountOf } from '../../diagnosis/amounts.js';
+import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
 import type { Diagnosis } from '../../diagnosis/diagnosis.js';
 import { currentPods } from '../../diagnosis/rollouts/superseded.js';
 import { showsClusterAutoscaler } from '../../diagnosis/scale-up/presence.js';
@@ -95,10 +96,11 @@ export function withRoomCounted(remedies: readonly Remedy[], diagnosis: Diagnosi
   const { nodes, unmet } = placement.candidates;
   const crowded = nodes.filter(({ blockers }) => blockers.every(({ cause }) => CROWDING.includes(cause)));
   // A mistake in the workload, or a rollout that blocks itself, has a nearer remedy.
-  if (!placement.isModelled || unmet || crowded.length === 0 || (placement.slip ?? placement.handover ?? superseded)) return [...remedies];
+  const isMistaken = remedies.some(({ kind, outcome }) => kind === 'correct' && outcome?.schedules);
+  if (!placement.isModelled || isMistaken || unmet || crowded.length === 0 || (placement.slip ?? placement.handover ?? superseded)) return [...remedies];
 
   const isAtPoolLimit = scaleUp?.state === 'limit' && !scaleUp.isClusterWide;
-  const mayAdd = mayUseNewNode(replicas[0]) && (!scaleUp?.leads || isAtPoolLimit);
+  const mayAdd = mayUseNewNode(replicas[0]) && !isTiedToOneNode(placement) && (!scaleUp?.leads || isAtPoolLimit);
   const others = mayAdd ? podsAlongWith(context) : [];
   const pods = [...replicas, ...others];
   const templates = (mayAdd ? templatesFor(pods, cluster) : []).filter(

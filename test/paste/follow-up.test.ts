@@ -1,0 +1,121 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { createTempFolder } from '../../sandbox/processes.js';
+import { Terminal } from '../../src/cli/terminal.js';
+import { Translator } from '../../src/i18n/translator.js';
+import { explainPaste } from '../../src/paste/explain-paste.js';
+import { joinPastes, readPaste, readSurroundings } from '../../src/paste/read-paste.js';
+import { reportOf } from '../../src/report/report.js';
+import { unpend } from '../support/cli.js';
+import { pastes } from '../support/fixtures.js';
+import { node, pod } from '../support/objects.js';
+
+const described = (selector: string, reasons: string, more = '') => `Name:         app-0
+Namespace:    shop
+Node:         <none>
+Status:       Pending
+${more}Node-Selectors:  ${selector}
+Tolerations:     node.kubernetes.io/not-ready:NoExecute op=Exists for 300s
+                 team=a:NoSchedule
+Events:
+  Warning  FailedScheduling  4m  default-scheduler  0/3 nodes are available: ${reasons}.
+`;
+const nodeDescribed = (name: string, label: string, taints = '<none>', isCordoned = false) => `Name:    ${name}
+Roles:   <none>
+Labels:  kubernetes.io/hostname=${name}
+         ${label}
+Annotations:  note: secret=hunter2
+Taints:  ${taints}
+Unschedulable:  ${isCordoned}
+`;
+const EITHER = "1 node(s) had untolerated taint {gpu: true}, 2 node(s) didn't match Pod's node affinity/selector";
+
+function answerTo(first: string, ...later: string[]) {
+  const pods = later.reduce((known, text) => joinPastes(known, readPaste(text), readSurroundings(text)), readPaste(first));
+  expect(JSON.stringify(pods)).not.toContain('hunter2');
+  return new Terminal(false).report([], reportOf(explainPaste(pods)[0], { language: 'en' }), new Translator({ language: 'en' }));
+}
+
+describe('a pod, and then its nodes', () => {
+  test('the message alone names both causes, and asks for the nodes', () => {
+    expect(answerTo(described('disk=sdd', EITHER))).toMatch(/Either no node has disk=sdd, or those that do have a taint[^]*kubectl describe nodes$/);
+  });
+
+  test.each([
+    ['disk=sdd', /none of the pasted nodes has that\. That looks like a typo of disk=ssd, which a has/],
+    ['role=edge', /kubectl label node a role=edge/],
+    ['disk=nvme', /\ngpu-1 has the taint gpu=true:NoSchedule.* only pasted node with disk=nvme/],
+  ])('with %s they settle it, and are not asked for again', (selector, says) => {
+    const nodes = nodeDescribed('a', 'disk=ssd', 'team=a:NoSchedule') + nodeDescribed('gpu-1', 'disk=nvme', 'gpu=true:NoSchedule');
+    for (const text of [answerTo(described(selector, EITHER), nodes), answerTo(described(selector, EITHER) + nodes)]) {
+      expect(text).toMatch(says);
+      expect(text).toMatch(/Free room, affinity rules and any other nodes were not/);
+      expect(text).not.toMatch(/describe nodes/);
+    }
+  });
+
+  test('a table shows a cordon, and with its labels the node', () => {
+    const table = `NAME   STATUS                     ROLES    AGE    VERSION   LABELS
+a      Ready                      <none>   2d1h   v1.34.1   disk=hdd,pool=web
+b      Ready,SchedulingDisabled   <none>   2d1h   v1.34.1   disk=ssd,pool=web`;
+    const reasons = "1 node(s) were unschedulable, 2 node(s) didn't match Pod's node affinity/selector";
+    expect(answerTo(described('disk=ssd', reasons), table)).toMatch(/\nb is cordoned[^]*kubectl uncordon b/);
+  });
+});
+
+test("a claim's table, and then its description, each lead on", () => {
+  const [first, table] = [described('<none>', 'pod has unbound immediate PersistentVolumeClaims'), 'NAME   STATUS    VOLUME   CAPACITY\ndata-app-0   Pending     8m\n'];
+  const claim = 'Name:  data-app-0\nNamespace:  shop\nStorageClass:  fast\nStatus:  Pending\nEvents:\n  Warning  ProvisioningFailed  5s  persistentvolume-controller  storageclass.storage.k8s.io "fast" not found\n';
+  expect(answerTo(first, table)).toMatch(/claim data-app-0 is Pending[^]*describe pvc data-app-0$/);
+  expect(answerTo(first, table, claim)).toMatch(/StorageClass fast[^]*"fast" not found[^]*get storageclass,pv$/);
+});
+
+test.each([
+  [described('<none>', '3 Insufficient cpu', 'Containers:\n  main:\n    Image: a\n    Requests:\n      cpu:  500\nConditions:\n'), /500m was probably meant/],
+  ['Warning FailedMount 4s kubelet MountVolume.SetUp failed for volume "conf" : open /etc/app/x.conf: no such file or directory', /FileOrCreate/],
+  ['Warning FailedCreatePodSandBox 4s kubelet Failed to create pod sandbox: expected cgroupsPath to be of format "slice:prefix:name"', /cgroup drivers/],
+  ['0/2 nodes are available: 2 Too many pods.', /maxPods/],
+])('a well-known message gets its remedy %#', (text, says) => expect(answerTo(text)).toMatch(says));
+
+describe('files', () => {
+  const folder = createTempFolder('bundle');
+  afterAll(() => folder.remove());
+  const files = {
+    'cluster-resources/nodes.json': [{ ...node('a', { cordoned: true }), kind: undefined, apiVersion: undefined }],
+    'cluster-resources/pods/shop.json': { kind: 'PodList', items: [pod('cart', { namespace: 'shop' })] },
+    'cluster-resources/pods/web.json': { kind: 'PodList', items: [pod('web', { namespace: 'shop' })] },
+    'cluster-resources/pods/logs/shop/cart.json': '{"level": cut off',
+    'cluster-resources/secrets/shop.json': '{"kind": cut off',
+    'version.yaml': 'apiVersion: troubleshoot.sh/v1beta2\nkind: SupportBundle\n',
+  };
+  const bundle = join(folder.path, 'bundle');
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(bundle, name)), { recursive: true });
+    writeFileSync(join(bundle, name), typeof content === 'string' ? content : JSON.stringify(content));
+  }
+  execFileSync('tar', ['czf', `${bundle}.tar.gz`, '-C', folder.path, 'bundle']);
+  writeFileSync(`${bundle}-broken.tar.gz`, 'not an archive');
+  const inBundle = (name: string) => join(bundle, 'cluster-resources', name);
+
+  test.each([[bundle], [`${bundle}.tar.gz`]])('%#: a support bundle is read without its logs and Secrets', async (path) => {
+    expect((await unpend(['explain', 'cart', '-f', path])).stdout).toMatch(/cart is Pending[^]*cordoned/);
+  });
+
+  test('what a shell makes of -f pods/*.json', async () => {
+    const { stdout } = await unpend(['explain', '-f', inBundle('pods/shop.json'), inBundle('pods/web.json')]);
+    expect(stdout).toMatch(/cart is Pending[^]*web is Pending/);
+  });
+
+  test('kubectl cluster-info dump, with logs between its lists', async () => {
+    const { text, mentions } = pastes.find(({ id }) => id === 'dump-with-log-sections')!;
+    for (const input of [text, text.replaceAll('\n', '\r\n')]) {
+      const { stdout } = await unpend(['explain', '-f', '-'], { input });
+      expect(mentions.filter((word) => !stdout.includes(word))).toEqual([]);
+    }
+  });
+
+  test('a broken archive is named', async () => {
+    expect(await unpend(['explain', '-f', `${bundle}-broken.tar.gz`])).toMatchObject({ code: 1, stderr: expect.stringMatching(/broken\.tar\.gz: incorrect header/) });
+  });
+});
