@@ -32,7 +32,12 @@ export const toYaml = (value: unknown): string =>
   }).trimEnd();
 
 export function commandFor(step: Step, overwrites = false): string {
-  if (step.action === 'uncordon') return kubectl({}, 'uncordon', step.node);
-  if (step.action === 'remove-taint') return kubectl({}, 'taint', 'node', step.node, `${argumentOf(step)}-`);
-  return kubectl({}, 'label', 'node', step.node, argumentOf(step), ...(overwrites ? ['--overwrite'] : []));
+  switch (step.action) {
+    case 'uncordon':
+      return kubectl({}, 'uncordon', step.node);
+    case 'remove-taint':
+      return kubectl({}, 'taint', 'node', step.node, `${argumentOf(step)}-`);
+    case 'label-node':
+      return kubectl({}, 'label', 'node', step.node, argumentOf(step), ...(overwrites ? ['--overwrite'] : []));
+  }
 }

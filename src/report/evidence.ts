@@ -94,15 +94,6 @@ function quoteBlocks({ quotes, findings, placement }: Diagnosis, translator: Tra
     }));
 }
 
-function lessonsOf({ findings: [first], pod }: Diagnosis): Phrase[] {
-  const cause = causeToAdviseOn(first);
-  const containers = pod?.spec.source.containers.filter(({ role }) => role !== 'init').length;
-  return [
-    ...(cause === 'unknown' ? [] : [phrase(`lesson.${cause}`)]),
-    ...(containers && !pod?.nodeName ? [phrase('lesson.no-node-yet', { ready: `READY 0/${containers}` })] : []),
-  ];
-}
-
 /** All that stands behind the headline. */
 export function evidenceBlocks(diagnosis: Diagnosis, translator: Translator): Block[] {
   const { findings, placement, highlights, notes } = diagnosis;
@@ -116,7 +107,7 @@ export function evidenceBlocks(diagnosis: Diagnosis, translator: Translator): Bl
   const remarks = uniqueBy([...highlights, ...notes], (note) => JSON.stringify(translator.show(note))).filter(
     (note) => !highlights.includes(note),
   );
-  const lessons = lessonsOf(diagnosis);
+  const cause = causeToAdviseOn(findings[0]);
   return [
     ...[
       ...nodeRows(placement?.groups ?? [], translator),
@@ -126,6 +117,6 @@ export function evidenceBlocks(diagnosis: Diagnosis, translator: Translator): Bl
     ].map(asDetail),
     ...remarks.map((note) => ({ ...paragraph([note]), isDetail: !CAVEATS.includes(note.phrase) })),
     ...quoteBlocks(diagnosis, translator),
-    ...(lessons.length > 0 ? [asDetail({ type: 'aside', text: translator.paragraph(lessons) })] : []),
+    ...(cause === 'unknown' ? [] : [asDetail({ type: 'aside', text: translator.say(`lesson.${cause}`) })]),
   ];
 }

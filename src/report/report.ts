@@ -2,7 +2,7 @@ import { isOfNode } from '../cluster/change.js';
 import type { Serving } from '../cluster/rollouts.js';
 import { isOfRunbook } from '../cluster/runbook-change.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
-import { joinText, type Text } from '../i18n/text.js';
+import { joinText, plainText, type Text } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import { inContext } from '../remedies/kubectl.js';
 import type { Objection } from '../remedies/objections.js';
@@ -57,13 +57,16 @@ export function reportOf(answer: Answer, audience: Audience, waiting = 1): Repor
     isOfNode(fix.change)
       ? nodeFixReport(fix, verdicts.find(({ node }) => node.name === fix.change.target.name)!.node, waiting, translator)
       : (isOfRunbook(fix.change) ? runbookFixReport : workloadFixReport)(fix, waiting, translator);
+  const fixes = fixable.map((fix) => {
+    const report = reportOn(fix);
+    return { ...report, commands: inContext(report.commands, audience.namedCluster), isDetail: fix.isLastResort };
+  });
+  const wordsOf = (block: Block): string => (block.type === 'text' ? plainText(block.text) : '');
+  const saidByFixes = fixes.flatMap(({ blocks }) => blocks.map(wordsOf)).join('\n');
   return {
     headline: translator.paragraph(headlineOf(answer)),
-    why: evidenceBlocks(answer, translator),
-    fixes: fixable.map((fix) => {
-      const report = reportOn(fix);
-      return { ...report, commands: inContext(report.commands, audience.namedCluster), isDetail: fix.isLastResort };
-    }),
+    why: evidenceBlocks(answer, translator).filter((block) => !wordsOf(block) || !saidByFixes.includes(wordsOf(block))),
+    fixes,
     remedies: shown.map((remedy) =>
       isFix(remedy) ? { fix: fixable.indexOf(remedy) } : suggestionReport(remedy, waiting, translator),
     ),

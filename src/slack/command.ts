@@ -76,7 +76,7 @@ function verbOf(words: string[], replicas: number | undefined): Command {
   if (words.length === 2 && kindNamed(first) && !CHINESE.test(second!))
     return { verb: 'explain', target: `${first}/${second}` };
   // A row of `kubectl get pods`, with or without its namespace column.
-  const readyColumn = words.findIndex((word) => /^\d+\/\d+$/.test(word));
+  const readyColumn = words.findIndex((word, at) => /^\d+\/\d+$/.test(word) && words[at + 1] !== 'nodes');
   if (readyColumn === 1 || readyColumn === 2) return { verb: 'explain', target: words.slice(0, readyColumn).join('/') };
   return { verb: 'sentence', text: words.join(' ') };
 }

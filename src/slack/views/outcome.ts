@@ -45,8 +45,9 @@ function resultSentences({ total, scheduled, running, nodes, afterMs, arrival }:
     return [phrase(scheduled > 0 ? 'outcome.rolling' : 'outcome.no-new-pod', { nodes, scheduled, count: total })];
   if (scheduled === 0) return [phrase('outcome.still-pending')];
   const values = { nodes, after: duration(afterMs), scheduled, count: total };
+  if (scheduled < total) return [phrase('outcome.partly', values)];
   return [
-    phrase(scheduled < total ? 'outcome.partly' : 'outcome.scheduled', values),
+    phrase('outcome.scheduled', values),
     phrase(running < scheduled ? 'outcome.not-running-yet' : 'outcome.running', { count: scheduled }),
   ];
 }
