@@ -46,7 +46,7 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
       running('train', 'g1', TAKES_GPU),
       ...app({ requests: { [GPU]: '1' } }),
     ],
-    'Both GPU nodes have the taint nvidia.com/gpu:NoSchedule, which the pod does not tolerate. 7 of the 8 GPUs there are free.',
+    'Both GPU nodes have the taint nvidia.com/gpu:NoSchedule, which the pod does not tolerate. GPUs free there: 7 of 8.',
     'toleration, remove-taint',
   ],
   'every GPU is taken': [

@@ -28,17 +28,20 @@ describeWithServers('a conversation', (servers) => {
     await thread.click('approve');
     await thread.headSays(/It ended after the fix that <@\w+> approved[^]*The cause was this\..*cordoned/);
     await say('and now?');
-    await thread.says(/Nothing of .*api` is Pending now/);
+    await thread.says(/No pod of .*api` is Pending now/);
   });
 
   test('a paste, and the output that its answer asks for', async () => {
     await lab.start();
-    const thread = await lab.ask("any idea? 0/2 nodes are available: 1 node(s) were unschedulable, 1 node(s) had untolerated taint {node-role.kubernetes.io/control-plane: }.");
+    const thread = await lab.ask(
+      'any idea? 0/2 nodes are available: 1 node(s) were unschedulable, 1 node(s) had untolerated taint {node-role.kubernetes.io/control-plane: }.',
+    );
     await thread.says(/kubectl describe nodes/);
     expect(thread.text).not.toMatch(/A cordon closes/);
     await thread.expand();
     expect(thread.text).toMatch(/A cordon closes/);
-    const nodes = 'Name: cp\nRoles: control-plane\nTaints: node-role.kubernetes.io/control-plane:NoSchedule\nName: w1\nRoles: <none>\nTaints: <none>\nUnschedulable: true';
+    const nodes =
+      'Name: cp\nRoles: control-plane\nTaints: node-role.kubernetes.io/control-plane:NoSchedule\nName: w1\nRoles: <none>\nTaints: <none>\nUnschedulable: true';
     await lab.slack.mention(`\`\`\`\n${nodes}\n\`\`\``, { threadTs: thread.head.ts });
     await thread.says(/`w1` is cordoned[^]*kubectl uncordon w1/);
   });
@@ -65,14 +68,24 @@ describeWithServers('a conversation', (servers) => {
     await alert.headSays(/It ended when the pod started on `worker-1`/);
     expect(await lab.whispered('incidents 30d')).toMatch(/1 alert has ended[^]*api.*trainer/);
     expect(await lab.whispered('incidents 30d -n other')).toMatch(/No alert has ended/);
-    const { stdout } = await unpend(['incidents', '-o', 'json', '--cluster', 'lab'], { env: { REDIS_URL: lab.redis.url } });
-    expect(JSON.parse(stdout).incidents).toMatchObject([{ endedBy: 'room', workloads: [{ name: 'api', cause: 'cordoned' }, { name: 'trainer' }] }]);
+    const { stdout } = await unpend(['incidents', '-o', 'json', '--cluster', 'lab'], {
+      env: { REDIS_URL: lab.redis.url },
+    });
+    expect(JSON.parse(stdout).incidents).toMatchObject([
+      { endedBy: 'room', workloads: [{ name: 'api', cause: 'cordoned' }, { name: 'trainer' }] },
+    ]);
 
     // As if the channel had opted in a week ago.
     const redis = new Redis(lab.redis.url);
-    await redis.hset('unpend:v1:{lab}:summaries', CHANNELS.ops, JSON.stringify({ dueAt: Date.now() - 1 })).finally(() => redis.disconnect());
+    await redis
+      .hset('unpend:v1:{lab}:summaries', CHANNELS.ops, JSON.stringify({ dueAt: Date.now() - 1 }))
+      .finally(() => redis.disconnect());
     await lab.whispered('incidents weekly on');
-    await eventually(() => expect(lab.slack.messages(CHANNELS.ops).map(textOf)).toEqual([expect.stringMatching(/Causes that cost the most time/)]));
+    await eventually(() =>
+      expect(lab.slack.messages(CHANNELS.ops).map(textOf)).toEqual([
+        expect.stringMatching(/Causes that cost the most time/),
+      ]),
+    );
     expect(await lab.whispered('incidents weekly on')).toMatch(/a summary each week/);
     expect(lab.slack.messages(CHANNELS.ops)).toHaveLength(1);
   });

@@ -15,7 +15,8 @@ const web = running(deployment('web', { replicas: 2, requests: { cpu: '3' } }), 
 writeFileSync(DUMP, JSON.stringify({ kind: 'List', items: [namespace('default'), node('a'), node('b'), ...web] }));
 
 const api = (options = {}) => dump(deployment('api', { requests: { cpu: '1' }, ...options }), { skipInvalid: true });
-const check = (input: string | Buffer, ...more: string[]) => unpend(['check', '-f', '-', '--dump', DUMP, ...more], { input });
+const check = (input: string | Buffer, ...more: string[]) =>
+  unpend(['check', '-f', '-', '--dump', DUMP, ...more], { input });
 
 describe('unpend check', () => {
   test('prints JSON, and exits 3 if stuck', async () => {
@@ -24,7 +25,16 @@ describe('unpend check', () => {
     expect(JSON.parse(stdout)).toMatchObject({
       version: 1,
       outcome: 'stuck',
-      workloads: [{ namespace: 'default', kind: 'Deployment', name: 'api', wanted: 3, scheduled: 2, causes: ['insufficient-resource'] }],
+      workloads: [
+        {
+          namespace: 'default',
+          kind: 'Deployment',
+          name: 'api',
+          wanted: 3,
+          scheduled: 2,
+          causes: ['insufficient-resource'],
+        },
+      ],
       addNodes: [{ like: 'a', count: 1 }],
     });
   });
@@ -35,7 +45,10 @@ describe('unpend check', () => {
   });
 
   test('reads a manifest as Windows saves it', async () => {
-    const [clean, saved] = await Promise.all([check(api()), check(`\ufeff# Source: x\r\n---\r\n${api().replaceAll('\n', '\r\n')}---\r\n`)]);
+    const [clean, saved] = await Promise.all([
+      check(api()),
+      check(`\ufeff# Source: x\r\n---\r\n${api().replaceAll('\n', '\r\n')}---\r\n`),
+    ]);
     expect(saved).toEqual(clean);
     expect(clean.stdout).toMatch(/Yes\. The pod of default\/api would be scheduled/);
   });
@@ -60,21 +73,30 @@ describe('unpend check', () => {
     [api({ tolerations: { key: 'x' } }), /spec\.template\.spec\.tolerations/],
     [api({ requests: { cpu: '2 cores' } }), /Deployment\/api cannot be read: .*2 cores/],
     [api({ replicas: 2_000_000_000 }), /at most 5,000/],
-    [Array.from({ length: 201 }, (_, at) => api().replace('name: api', `name: api-${at}`)).join('---\n'), /201 workloads/],
+    [
+      Array.from({ length: 201 }, (_, at) => api().replace('name: api', `name: api-${at}`)).join('---\n'),
+      /201 workloads/,
+    ],
     ['', /holds no Kubernetes objects/],
   ])('names what is wrong with input %#', async (input, says) => {
     expect(await check(input)).toMatchObject({ code: 1, stdout: '', stderr: expect.stringMatching(says) });
   });
 
   test('names the nodes that there are, and wants one question', async () => {
-    expect(await unpend(['check', '--drain', 'z', '--dump', DUMP])).toMatchObject({ code: 1, stderr: expect.stringMatching(/No node is called z\. There are a, b/) });
+    expect(await unpend(['check', '--drain', 'z', '--dump', DUMP])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/No node is called z\. The nodes are a, b/),
+    });
     expect([(await unpend(['check'])).code, (await check(api(), '--drain', 'a')).code]).toEqual([2, 2]);
   });
 });
 
 test('nothing secret is kept of a manifest', () => {
   const written = deployment('api', { labels: { env: 'prod' }, annotations: { token: 'hunter2' } });
-  Object.assign(written.spec.template.spec.containers[0], { env: [{ name: 'KEY', value: 'hunter2' }], args: ['hunter2'] });
+  Object.assign(written.spec.template.spec.containers[0], {
+    env: [{ name: 'KEY', value: 'hunter2' }],
+    args: ['hunter2'],
+  });
   const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'keys' }, stringData: { key: 'hunter2' } };
   const kept = JSON.stringify(readManifest(`${JSON.stringify(written)}\n${JSON.stringify(secret)}`));
   expect(kept).toContain('"env":"prod"');

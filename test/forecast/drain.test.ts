@@ -6,7 +6,10 @@ const nodes = ['a', 'b', 'c'].map((zone) => node(`web-${zone}`, { labels: { pool
 const drain = (names: string, others: object[], options = {}) =>
   forecastFor([namespace('default'), ...nodes, ...others], { drain: names.split(' '), ...options });
 const api = (where: string[], options = {}) =>
-  running(deployment('api', { replicas: where.length, requests: { cpu: '1' }, ...options }), where.map((zone) => `web-${zone}`));
+  running(
+    deployment('api', { replicas: where.length, requests: { cpu: '1' }, ...options }),
+    where.map((zone) => `web-${zone}`),
+  );
 const budget = (spec: object, name = 'api') => ({
   apiVersion: 'policy/v1',
   kind: 'PodDisruptionBudget',
@@ -17,7 +20,10 @@ const budget = (spec: object, name = 'api') => ({
 test('a pool can be drained one node at a time and not at once', () => {
   const others = api(['a', 'b', 'c']);
   expect(drain('web', others, { isOneAtATime: true })).toMatchObject({ outcome: 'fits', counts: { api: '3/3' } });
-  expect(drain('web', others)).toMatchObject({ outcome: 'stuck', text: expect.stringMatching(/No other node would be left/) });
+  expect(drain('web', others)).toMatchObject({
+    outcome: 'stuck',
+    text: expect.stringMatching(/No other node would be left/),
+  });
 });
 
 test('one more node would make it safe, and never in a zone that is drained', () => {
@@ -37,9 +43,19 @@ test.each([
 });
 
 test('a spread rule still counts the cordoned zone', () => {
-  const rule = { topologyKey: ZONE, maxSkew: 1, whenUnsatisfiable: 'DoNotSchedule', labelSelector: { matchLabels: { app: 'api' } } };
-  expect(drain('web-a', api(['a', 'b', 'c'], { topologySpreadConstraints: [rule] })).text).toMatch(/nodeTaintsPolicy: Honor/);
-  expect(drain('web-a', api(['a', 'b', 'c'], { topologySpreadConstraints: [{ ...rule, nodeTaintsPolicy: 'Honor' }] })).outcome).toBe('fits');
+  const rule = {
+    topologyKey: ZONE,
+    maxSkew: 1,
+    whenUnsatisfiable: 'DoNotSchedule',
+    labelSelector: { matchLabels: { app: 'api' } },
+  };
+  expect(drain('web-a', api(['a', 'b', 'c'], { topologySpreadConstraints: [rule] })).text).toMatch(
+    /nodeTaintsPolicy: Honor/,
+  );
+  expect(
+    drain('web-a', api(['a', 'b', 'c'], { topologySpreadConstraints: [{ ...rule, nodeTaintsPolicy: 'Honor' }] }))
+      .outcome,
+  ).toBe('fits');
 });
 
 test.each([
@@ -49,7 +65,10 @@ test.each([
   [[budget({ minAvailable: '51%' })], 'stuck', /needs 2 ready and has 2/],
   [[budget({ minAvailable: 1 }), budget({ minAvailable: 1 }, 'also')], 'stuck', /cover the same pod/],
 ])('budgets %#: %2$s', (budgets, outcome, says) => {
-  expect(drain('web-a', [...budgets, ...api(['a', 'a'])])).toMatchObject({ outcome, text: expect.stringMatching(says) });
+  expect(drain('web-a', [...budgets, ...api(['a', 'a'])])).toMatchObject({
+    outcome,
+    text: expect.stringMatching(says),
+  });
 });
 
 test('what would be lost is a warning, and a DaemonSet stays', () => {
@@ -59,7 +78,9 @@ test('what would be lost is a warning, and a DaemonSet stays', () => {
     ...running(workload('DaemonSet', 'agent'), ['web-a']),
   ]);
   expect([outcome, counts]).toEqual(['fits', { debug: '0/1', api: '1/1' }]);
-  expect(text).toMatch(/read the warnings[^]*debug has no controller[^]*api would have nothing serving[^]*api would lose the data/);
+  expect(text).toMatch(
+    /read the warnings[^]*debug has no controller[^]*api would have nothing serving[^]*api would lose the data/,
+  );
 });
 
 test('a channel learns that it would be stuck, and nothing of a namespace that it may not see', () => {
@@ -67,6 +88,7 @@ test('a channel learns that it would be stuck, and nothing of a namespace that i
     { ...budget({ maxUnavailable: 0 }), metadata: { name: 'api', namespace: 'secret' } },
     ...api(['a'], { namespace: 'secret', volumes: [{ name: 'cache', emptyDir: {} }] }),
   ]);
-  for (const language of ['en', 'zh-CN']) expect(textFor({ language, sees: (name: string) => name === 'default' })).not.toMatch(/secret|api/);
-  expect(textFor({ sees: () => false })).toMatch(/No\. .*may not see why/);
+  for (const language of ['en', 'zh-CN'])
+    expect(textFor({ language, sees: (name: string) => name === 'default' })).not.toMatch(/secret|api/);
+  expect(textFor({ sees: () => false })).toMatch(/No\. .*reason is hidden in this channel/);
 });
