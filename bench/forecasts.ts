@@ -4,7 +4,7 @@ import { forecastDeploy } from '../src/forecast/deploy.js';
 import { forecastDrain } from '../src/forecast/drain.js';
 import type { Forecast, Outcome } from '../src/forecast/forecast.js';
 import { readManifest } from '../src/forecast/manifest.js';
-import { capacityOf } from '../src/queries/capacity.js';
+import { capacityOf } from '../src/forecast/capacity.js';
 import { deployTitle, ForecastAnswer } from '../src/queries/forecast.js';
 import { fixPolicy } from '../src/remedies/policy.js';
 import { demanding, replica, spreadOver, ZONE } from './large-cluster.js';
@@ -38,7 +38,11 @@ export function benchForecasts(nodes: number): Row[] {
   const cluster = clusterInMemory(nodes);
   put(cluster, 'Namespace', { metadata: { name: 'default' } });
   const deployMs = (replicas: number, cpu: string, spec: object, expected: Outcome): number => {
-    const object = { kind: 'Deployment', metadata: { name: app }, spec: { replicas, template: replica(app, app, cpu, spec) } };
+    const object = {
+      kind: 'Deployment',
+      metadata: { name: app },
+      spec: { replicas, template: replica(app, app, cpu, spec) },
+    };
     const manifest = readManifest(JSON.stringify(object));
     return forecastMs(cluster, expected, () => forecastDeploy(manifest, 'default', cluster, Date.now()));
   };

@@ -10,7 +10,9 @@ export function print(rows: Row[]): void {
     Object.fromEntries(
       rows.map(([what, measured, target]) => [
         what,
-        target === undefined ? { measured: shown(measured) } : { measured: shown(measured), target: shown(target), met: measured <= target && Number.isFinite(target) },
+        target === undefined
+          ? { measured: shown(measured) }
+          : { measured: shown(measured), target: shown(target), met: measured <= target && Number.isFinite(target) },
       ]),
     ),
   );

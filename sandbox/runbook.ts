@@ -30,14 +30,21 @@ export const copyOfNode = ({ metadata, spec, status }: V1Node, name: string): V1
   kind: 'Node',
   metadata: { name, labels: { ...metadata!.labels, 'kubernetes.io/hostname': name } },
   spec: { taints: spec?.taints?.filter(({ key }) => !key.startsWith('node.kubernetes.io/')) },
-  status: { allocatable: status!.allocatable, capacity: status!.capacity, conditions: [{ type: 'Ready', status: 'True' }] },
+  status: {
+    allocatable: status!.allocatable,
+    capacity: status!.capacity,
+    conditions: [{ type: 'Ready', status: 'True' }],
+  },
 });
 
 async function addNodes(plane: ControlPlane, { idempotencyKey, addNodes: wanted }: RunbookRequest): Promise<void> {
   const { items } = await plane.request<V1NodeList>('GET', '/api/v1/nodes');
   const nodes = wanted.flatMap(({ pool, zone, count }, group) => {
     const like = items.find((node) => poolNameOf(pruneNode(node)) === pool && zoneOf(pruneNode(node)) === zone)!;
-    const prefix = `${pool}-${idempotencyKey.toLowerCase().replace(/[^a-z\d]/g, '').slice(0, 4)}${group}`;
+    const prefix = `${pool}-${idempotencyKey
+      .toLowerCase()
+      .replace(/[^a-z\d]/g, '')
+      .slice(0, 4)}${group}`;
     return Array.from({ length: count }, (_none, at) => copyOfNode(like, `${prefix}-${at}`));
   });
   await plane.create(nodes);

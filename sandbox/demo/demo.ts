@@ -147,7 +147,10 @@ async function startLabs({ progress, clusters = 1, git }: DemoOptions, keep: Kee
     const UNPEND_CONFIG = join(folder.path, `${name}.yaml`);
     const { url, secret } = keep(await startRunbook(controlPlane));
     const runbooks = [{ name: 'add-nodes', url, secretEnv: 'RUNBOOK_SECRET', pools: ['batch'], maxNodes: 3 }];
-    writeFileSync(UNPEND_CONFIG, JSON.stringify({ fixes: { workloads: true }, pullRequests: forge?.pullRequests, runbooks }));
+    writeFileSync(
+      UNPEND_CONFIG,
+      JSON.stringify({ fixes: { workloads: true }, pullRequests: forge?.pullRequests, runbooks }),
+    );
     const { kubeconfig } = controlPlane;
     labs.push({
       name,

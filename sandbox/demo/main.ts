@@ -48,7 +48,10 @@ function readOptions(): DemoOptions {
 for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => process.exit(0));
 
 try {
-  const { url, bot, gitea, controlPlane } = await startDemo({ ...readOptions(), progress: (line) => console.log(`${line}…`) });
+  const { url, bot, gitea, controlPlane } = await startDemo({
+    ...readOptions(),
+    progress: (line) => console.log(`${line}…`),
+  });
   console.log(`\nOpen ${url} and type /pending. Ctrl-C stops everything.`);
   if (controlPlane) console.log(`For kubectl and unpend: export KUBECONFIG=${controlPlane.kubeconfig}`);
   if (gitea) {

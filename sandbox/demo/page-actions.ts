@@ -15,7 +15,13 @@ const SLACK_LOCALES = { en: 'en-US', 'zh-CN': 'zh-CN' };
 export const role = z.enum(['approver', 'member']);
 
 const action = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('send'), role, text: z.string().min(1).max(40_000), threadTs: z.string().optional(), isDirect: z.boolean().optional() }),
+  z.object({
+    type: z.literal('send'),
+    role,
+    text: z.string().min(1).max(40_000),
+    threadTs: z.string().optional(),
+    isDirect: z.boolean().optional(),
+  }),
   z.object({
     type: z.literal('click'),
     role,

@@ -18,6 +18,7 @@ async function problemsOf({ live, store, slack, queues }: Bot, connection: Conne
 
 /** Bolt's own server listens on every interface in Socket Mode, so the bot has one of its own. */
 export async function listenOnHttp(bot: Bot, connection: Connection, host: string, port: number): Promise<Server> {
+  bot.metrics.watchReadiness(async () => (await problemsOf(bot, connection)).length === 0);
   const answer = async (path: string): Promise<[status: number, body: string, type?: string]> => {
     if (path === '/healthz') return [200, 'ok\n'];
     if (path === '/metrics') return [200, await bot.metrics.registry.metrics(), bot.metrics.registry.contentType];

@@ -89,6 +89,17 @@ export class Metrics {
     });
   }
 
+  watchReadiness(isReady: () => Promise<boolean>): void {
+    new Gauge({
+      name: 'unpend_ready',
+      help: 'One while /readyz passes.',
+      registers: this.registers,
+      async collect() {
+        this.set(Number(await isReady()));
+      },
+    });
+  }
+
   watchSweep(ageSeconds: () => number): void {
     new Gauge({
       name: 'unpend_sweep_age_seconds',

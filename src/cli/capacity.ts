@@ -1,6 +1,6 @@
 import type { Language } from '../i18n/language.js';
 import { Translator } from '../i18n/translator.js';
-import { capacityOf } from '../queries/capacity.js';
+import { capacityOf } from '../forecast/capacity.js';
 import { capacityPage } from '../report/capacity.js';
 import { readDumpOrCluster, sayingIn, type DumpOptions } from './dump-or-cluster.js';
 import { asMarkdown } from './markdown.js';

@@ -21,8 +21,10 @@ export async function readDumpOrCluster(
 }
 
 /** Throws an error again, in the reader's language if it is about their question. */
-export const sayingIn = (translator: Translator, file?: string) => (error: unknown): never => {
-  const said = error instanceof ForecastError ? new Error(plainText(translator.show(error.says))) : error;
-  if (file !== undefined) blaming(file)(said);
-  throw said;
-};
+export const sayingIn =
+  (translator: Translator, file?: string) =>
+  (error: unknown): never => {
+    const said = error instanceof ForecastError ? new Error(plainText(translator.show(error.says))) : error;
+    if (file !== undefined) blaming(file)(said);
+    throw said;
+  };

@@ -17,14 +17,25 @@ export interface IncidentsOptions {
 }
 
 /** Reads the bot's Redis, and needs neither Slack nor a cluster. */
-export async function incidents(options: IncidentsOptions, env: NodeJS.ProcessEnv, hasColour: boolean): Promise<string> {
-  const { cluster: clusters = env['UNPEND_CLUSTER_NAME'] ? [env['UNPEND_CLUSTER_NAME']] : [], namespace, since } = options;
+export async function incidents(
+  options: IncidentsOptions,
+  env: NodeJS.ProcessEnv,
+  hasColour: boolean,
+): Promise<string> {
+  const {
+    cluster: clusters = env['UNPEND_CLUSTER_NAME'] ? [env['UNPEND_CLUSTER_NAME']] : [],
+    namespace,
+    since,
+  } = options;
   if (!env['REDIS_URL']) throw new Error("REDIS_URL is not set. Run this with the bot's settings.");
   if (clusters.length === 0) throw new UsageError('Name the cluster with --cluster, or set UNPEND_CLUSTER_NAME.');
   const redis = await connectRedis(env['REDIS_URL'], env).catch(blaming('REDIS_URL cannot be used'));
-  const stored = await Promise.all(clusters.map((name) => new Store(redis, prefixFor(name)).pastAlerts(Date.now() - since)));
+  const stored = await Promise.all(
+    clusters.map((name) => new Store(redis, prefixFor(name)).pastAlerts(Date.now() - since)),
+  );
   const alerts = alertsIn(stored.flat(), (name) => name === (namespace ?? name));
-  if (options.output === 'text') return new Terminal(hasColour).page(incidentsPage(alerts, since, new Translator({ language: options.lang })));
+  if (options.output === 'text')
+    return new Terminal(hasColour).page(incidentsPage(alerts, since, new Translator({ language: options.lang })));
   const listed = alerts.map((alert) => ({
     ...alert,
     since: new Date(alert.since).toISOString(),

@@ -72,9 +72,7 @@ const printing = (name: string, formats: string[]): Command =>
     .addOption(new Option('-o, --output <format>', 'the output format').choices(formats).default('text'));
 
 const question = (name: string, formats: string[]): Command =>
-  printing(name, formats)
-    .option('--kubeconfig <file>', 'as for kubectl')
-    .option('--context <name>', 'as for kubectl');
+  printing(name, formats).option('--kubeconfig <file>', 'as for kubectl').option('--context <name>', 'as for kubectl');
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -83,7 +81,11 @@ question('explain', ['text', 'json'])
   .argument('[target...]', 'a pod, a workload, KIND/NAME, NAMESPACE/NAME or the beginning of a name')
   .option('-n, --namespace <namespace>', 'look only in this namespace')
   .addOption(new Option('-A, --all-namespaces', 'look in every namespace').conflicts('namespace'))
-  .option('-f, --filename <file>', 'read kubectl output from a file, a folder, a .tar.gz, or - for standard input; may be repeated', collect)
+  .option(
+    '-f, --filename <file>',
+    'read kubectl output from a file, a folder, a .tar.gz, or - for standard input; may be repeated',
+    collect,
+  )
   .option('--repo <dir>', "prove each change against this checkout of the workload's source, and print the patch")
   .action(async (words: string[], given: ExplainOptions) => {
     // The shell turns `-f pods/*.json` into one option and many arguments.
@@ -113,7 +115,9 @@ question('check', ['text', 'json', 'markdown'])
 question('capacity', ['text', 'markdown'])
   .description('show how full each pool is, and what losing a node would do; changes nothing')
   .option('--dump <file...>', 'read the cluster from kubectl output, a folder or a .tar.gz')
-  .action(async (options: CapacityOptions) => console.log(await (await import('./capacity.js')).capacity(options, env, hasColour)));
+  .action(async (options: CapacityOptions) =>
+    console.log(await (await import('./capacity.js')).capacity(options, env, hasColour)),
+  );
 
 function parseSince(text: string): number {
   const periodMs = parsePeriod(text);
@@ -126,7 +130,9 @@ printing('incidents', ['text', 'json'])
   .option('--cluster <name>', 'its UNPEND_CLUSTER_NAME; may be repeated', collect)
   .option('-n, --namespace <namespace>', 'only this namespace')
   .addOption(new Option('--since <period>', 'how far back').argParser(parseSince).default(parsePeriod('7d'), '7d'))
-  .action(async (options: IncidentsOptions) => console.log(await (await import('./incidents.js')).incidents(options, env, hasColour)));
+  .action(async (options: IncidentsOptions) =>
+    console.log(await (await import('./incidents.js')).incidents(options, env, hasColour)),
+  );
 
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;

@@ -43,7 +43,10 @@ export function parseObjects(text: string, kindOfItems?: string): KubernetesObje
   const loadYaml = (yaml: string): unknown => checked(load(yaml, { schema: SCHEMA, listener }));
   return splitDocuments(text).flatMap((document) => {
     try {
-      return flatten(/^\s*\{\s*"/.test(document.text) ? JSON.parse(document.text) : loadYaml(document.text), kindOfItems);
+      return flatten(
+        /^\s*\{\s*"/.test(document.text) ? JSON.parse(document.text) : loadYaml(document.text),
+        kindOfItems,
+      );
     } catch (error) {
       // The parsers' own messages quote the input, which may hold secrets.
       const { reason, mark } = error as { reason?: string; mark?: { line: number } };

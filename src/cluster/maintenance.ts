@@ -35,11 +35,11 @@ export function markerFinder(cluster: Cluster): (node: Node) => string | undefin
     ({ annotations }) => annotations.get(MAINTENANCE_ANNOTATION)?.toLowerCase() === 'pool',
   );
   // Two providers may each have a pool of one name.
-  const poolOf = (node: Node): string | undefined => poolNameOf(node) && `${managedPool(node)?.owner} ${poolNameOf(node)}`;
+  const poolOf = (node: Node): string | undefined =>
+    poolNameOf(node) && `${managedPool(node)?.owner} ${poolNameOf(node)}`;
   const pools = new Set(markedNodes.flatMap((node) => poolOf(node) ?? []));
   return (node) =>
-    maintenanceMarker(node) ??
-    (pools.size > 0 && pools.has(poolOf(node) ?? '') ? MAINTENANCE_ANNOTATION : undefined);
+    maintenanceMarker(node) ?? (pools.size > 0 && pools.has(poolOf(node) ?? '') ? MAINTENANCE_ANNOTATION : undefined);
 }
 
 /** A person's word, as opposed to a controller's. */

@@ -19,7 +19,11 @@ export const nodesIn = ({ nodes }: Cluster, { pool, zone }: Pick<Growth, 'pool' 
 /** It holds the sizes before and after, so that an approval lapses once a pool has grown by other means. */
 export const runbookChange = (name: string, growths: readonly Growth[]): Change => ({
   target: { kind: 'Runbook', namespace: '', name },
-  edits: growths.map(({ pool, zone = '', from, count }) => ({ path: ['nodes', pool, zone], before: from, after: from + count })),
+  edits: growths.map(({ pool, zone = '', from, count }) => ({
+    path: ['nodes', pool, zone],
+    before: from,
+    after: from + count,
+  })),
 });
 
 export const growthsOf = ({ edits }: Change): Growth[] =>

@@ -94,7 +94,9 @@ const SETTINGS_FILE = section({
     {},
   ),
   pullRequests: orEmpty(PULL_REQUESTS, {}),
-  keepIncidents: duration.refine((ms) => ms >= 86_400_000 && ms <= 400 * 86_400_000, 'must be between 1d and 400d').default(90 * 86_400_000),
+  keepIncidents: duration
+    .refine((ms) => ms >= 86_400_000 && ms <= 400 * 86_400_000, 'must be between 1d and 400d')
+    .default(90 * 86_400_000),
   runbooks: orEmpty(RUNBOOKS, []),
 });
 

@@ -34,7 +34,9 @@ export function reportedFindings(clauses: readonly Clause[], pod?: PartialPod, n
     }
     // A volume narrows the nodes, as a selector does.
     if (clause.cause === 'volume-node-affinity' || clause.cause === 'volume-zone')
-      return clauses.some((other) => /^(insufficient-resource|too-many-pods|host-port)$/.test(other.cause)) ? 'selector' : 'blocker';
+      return clauses.some((other) => /^(insufficient-resource|too-many-pods|host-port)$/.test(other.cause))
+        ? 'selector'
+        : 'blocker';
     if (wantsControlPlane || !isBackground(clause)) return 'blocker';
     return isOfControlPlane(clause) ? 'control plane' : 'reservation';
   };

@@ -8,7 +8,8 @@ import { groupBy } from '../common/collections.js';
 import { countOf } from './controllers/controller.js';
 
 function* placedUnder({ namespace, selector }: DisruptionBudget, { pods }: Cluster): Generator<Pod> {
-  for (const [labels, cohort] of pods.cohorts.get(namespace)?.entries() ?? []) if (matches(selector, labels)) yield* cohort;
+  for (const [labels, cohort] of pods.cohorts.get(namespace)?.entries() ?? [])
+    if (matches(selector, labels)) yield* cohort;
 }
 
 export const readyUnder = (budget: DisruptionBudget, cluster: Cluster): number =>

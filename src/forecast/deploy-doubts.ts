@@ -19,7 +19,9 @@ export function bindWithPods(claims: readonly Claim[], cluster: Cluster): Doubt[
   const classless = claims.filter(({ volumeName, className }) => !volumeName && !className);
   const isAnywhere = unique([...cluster.nodes.values()].map(zoneOf)).length <= 1;
   const doubtful = [...early, ...classless].filter((claim) => {
-    const volumes = [...cluster.volumes.values()].filter(({ className }) => (className || '') === (claim.className ?? ''));
+    const volumes = [...cluster.volumes.values()].filter(
+      ({ className }) => (className || '') === (claim.className ?? ''),
+    );
     return volumes.length > 0 ? volumes.some(({ nodeAffinity }) => nodeAffinity) : !isAnywhere;
   });
   for (const claim of [...early, ...classless]) {
@@ -32,11 +34,14 @@ export function bindWithPods(claims: readonly Claim[], cluster: Cluster): Doubt[
 
 /** A pod that is given another node than the one that has its disk is scheduled, and never starts. */
 function sharedDiskDoubts({ workload, model, pods, isCurrent }: Update, cluster: Cluster): Doubt[] {
-  const overlaps = workload.kind === 'Deployment' && !pods.every(isCurrent) && mostUnavailable(workload) < workload.desired;
+  const overlaps =
+    workload.kind === 'Deployment' && !pods.every(isCurrent) && mostUnavailable(workload) < workload.desired;
   const claim = workload.template!.claimNames.find((name) => {
     const found = findClaim(cluster, model, name);
     const volume = found && volumeOf(cluster, found);
-    const isOnOneNode = volume?.nodeAffinity?.every(({ labels }) => labels.some(({ key }) => /hostname$|node$/.test(key)));
+    const isOnOneNode = volume?.nodeAffinity?.every(({ labels }) =>
+      labels.some(({ key }) => /hostname$|node$/.test(key)),
+    );
     return found?.accessModes.join() === 'ReadWriteOnce' && !isOnOneNode && (!volume || volume.csi || volume.disk);
   });
   const isShared = claim && cluster.nodes.size > 1 && (overlaps || workload.desired > 1);

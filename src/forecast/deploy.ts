@@ -83,11 +83,17 @@ function autoscalerWarnings({ scene, updates }: Prepared): Phrase[] {
 }
 
 function preemptionWarnings(preempted: readonly Pod[], cluster: Cluster): Phrase[] {
-  const workloads = uniqueBy(preempted.map((pod) => subjectOf(cluster, pod)), subjectKey);
+  const workloads = uniqueBy(
+    preempted.map((pod) => subjectOf(cluster, pod)),
+    subjectKey,
+  );
   const count = unique(preempted.map(keyOf)).length;
   return [
     ...(count > 0 ? [phrase('forecast.warning.preempts', { workloads, count })] : []),
-    ...preempted.filter(({ owner }) => !owner).slice(0, MOST_LISTED).map((pod) => phrase('forecast.warning.preempts-lone', { workload: pod })),
+    ...preempted
+      .filter(({ owner }) => !owner)
+      .slice(0, MOST_LISTED)
+      .map((pod) => phrase('forecast.warning.preempts-lone', { workload: pod })),
   ];
 }
 
@@ -99,7 +105,10 @@ function forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes: 
   refuseIfTooMany(pods);
   const models = updates.map(({ model, workload: { template } }) => ({
     ...model,
-    claims: [...template!.claimNames, ...template!.claimTemplates.map(({ name }) => name)].map((name) => ({ name, ephemeral: false })),
+    claims: [...template!.claimNames, ...template!.claimTemplates.map(({ name }) => name)].map((name) => ({
+      name,
+      ephemeral: false,
+    })),
   }));
   const daemons = updates.filter(({ workload }) => workload.kind === 'DaemonSet').length * cluster.nodes.size;
   const { run, ...forecast } = playOut({
@@ -141,7 +150,10 @@ export function forecastDeploy(manifest: Manifest, namespace: string, base: Clus
   refuseIfBlind(base);
   const drafts = manifest.drafts.map((draft) => inNamespace(draft, namespace));
   const makesPods = ({ violations }: Draft): boolean => violations !== undefined;
-  const { cluster, newClaims, refusedClaims } = withSupporting(base, drafts.filter((draft) => !makesPods(draft)));
+  const { cluster, newClaims, refusedClaims } = withSupporting(
+    base,
+    drafts.filter((draft) => !makesPods(draft)),
+  );
   const wanted = drafts.filter(makesPods).map((draft) => {
     const written = workloadFrom(draft, cluster);
     const live = workloadOf(cluster, written);
@@ -149,7 +161,10 @@ export function forecastDeploy(manifest: Manifest, namespace: string, base: Clus
     const isNew = !live || visiblyDiffer(written, live) || (written.rollout ? draft.changesTemplate : false);
     return { draft, workload: written, isNew };
   });
-  const doubts = bindWithPods([...newClaims, ...wanted.flatMap(({ workload }) => workload.template!.claimTemplates)], cluster);
+  const doubts = bindWithPods(
+    [...newClaims, ...wanted.flatMap(({ workload }) => workload.template!.claimTemplates)],
+    cluster,
+  );
   const prepare = (isNewIfUnknown: boolean): Prepared => {
     const snapshot = new Snapshot(cluster);
     const updates = wanted.map(({ draft, workload, isNew }) => {
@@ -166,7 +181,12 @@ export function forecastDeploy(manifest: Manifest, namespace: string, base: Clus
   );
   return forecastUpdates(
     readings,
-    [...doubts, ...readings[0]!.updates.flatMap((update, at) => updateDoubts(update, Boolean(wanted[at]!.draft?.admitted), cluster))],
+    [
+      ...doubts,
+      ...readings[0]!.updates.flatMap((update, at) =>
+        updateDoubts(update, Boolean(wanted[at]!.draft?.admitted), cluster),
+      ),
+    ],
     [
       ...(manifest.unread.length > 0 ? [phrase('forecast.note.unread', { objects: manifest.unread })] : []),
       ...absent.map((name) => phrase('forecast.note.new-namespace', { namespace: name })),

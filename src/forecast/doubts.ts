@@ -34,13 +34,17 @@ export function unseenDoubts(cluster: Cluster, pods: readonly Pod[], more: reado
 }
 
 export function assumedEmptyNotes(cluster: Cluster, pods: readonly Pod[], more: readonly Kind[] = []): Phrase[] {
-  const kinds = unique([...more, ...pods.flatMap((pod) => kindsFor(pod, false))]).filter((kind) => cluster.assumedEmpty.has(kind));
+  const kinds = unique([...more, ...pods.flatMap((pod) => kindsFor(pod, false))]).filter((kind) =>
+    cluster.assumedEmpty.has(kind),
+  );
   return kinds.length > 0 ? [phrase('forecast.note.assumed-empty', { kinds: kinds.map((plain) => ({ plain })) })] : [];
 }
 
 /** For a pod that something other than the filters decides about. */
 export function podDoubts({ spec }: Pod, workload: Subject): Doubt[] {
-  const doubt = (key: Key, about?: 'fits'): Doubt[] => [{ says: phrase(key, { workload, scheduler: spec.schedulerName }), about }];
+  const doubt = (key: Key, about?: 'fits'): Doubt[] => [
+    { says: phrase(key, { workload, scheduler: spec.schedulerName }), about },
+  ];
   return [
     ...(spec.schedulerName === DEFAULT_SCHEDULER ? [] : doubt('forecast.doubt.scheduler', 'fits')),
     ...(spec.source.gates.length > 0 ? doubt('forecast.doubt.gates', 'fits') : []),

@@ -1,4 +1,4 @@
-import type { V1CronJob, V1Pod, V1StatefulSet } from '@kubernetes/client-node';
+import type { V1CronJob, V1PersistentVolume, V1Pod, V1StatefulSet } from '@kubernetes/client-node';
 import type { Cluster } from '../cluster/cluster.js';
 import { KINDS, objectKey, put } from '../cluster/kinds.js';
 import { keyOf } from '../cluster/model/pod.js';
@@ -43,7 +43,8 @@ export function withSupporting(base: Cluster, drafts: readonly Draft[]): Support
       const labels = Object.fromEntries(base.namespaces.get(key)?.labels ?? [['kubernetes.io/metadata.name', key]]);
       put(cluster, kind, { metadata: { ...object.metadata, labels: { ...labels, ...object.metadata?.labels } } });
     } else if (kind !== 'PersistentVolume') put(cluster, kind, object);
-    else if (!base.volumes.has(key)) put(cluster, kind, { ...object, ...{ status: { phase: 'Available' } } });
+    else if (!base.volumes.has(key))
+      put(cluster, kind, { ...object, status: { phase: 'Available' } } as V1PersistentVolume);
   }
   const ledger = new QuotaLedger(cluster);
   const refusedClaims = new Map<string, Refusal>();

@@ -27,7 +27,9 @@ export interface Drain {
 /** `kubectl drain` leaves DaemonSets' pods and static ones. */
 const evictedFrom = (nodes: readonly Node[], { pods }: Cluster): Pod[] =>
   nodes.flatMap(({ name }) =>
-    [...pods.on(name).pods].filter(({ owner, deleting }) => !deleting && owner?.kind !== 'DaemonSet' && owner?.kind !== 'Node'),
+    [...pods.on(name).pods].filter(
+      ({ owner, deleting }) => !deleting && owner?.kind !== 'DaemonSet' && owner?.kind !== 'Node',
+    ),
   );
 
 const cordoned = (node: Node): Node =>
@@ -69,7 +71,13 @@ class Draining implements Play {
       const pods = held.get(key);
       const budgets = pods ? budgetsOf(cluster, pods[0]) : [];
       if (!pods || !isNonEmpty(budgets)) return forecast;
-      const hold: Trouble = { kind: 'held', pods, budgets, needed: this.needed(budgets[0]), ready: readyUnder(budgets[0], cluster) };
+      const hold: Trouble = {
+        kind: 'held',
+        pods,
+        budgets,
+        needed: this.needed(budgets[0]),
+        ready: readyUnder(budgets[0], cluster),
+      };
       return { ...forecast, troubles: [...forecast.troubles, hold] };
     });
   }
@@ -78,7 +86,8 @@ class Draining implements Play {
     const { cluster } = this.run.snapshot;
     this.left = this.left.filter((pod) => {
       // It may have been preempted meanwhile.
-      const isThere = this.run.replicaOf(pod).state === 'placed' && this.run.replicaOf(pod).pod.nodeName === pod.nodeName;
+      const isThere =
+        this.run.replicaOf(pod).state === 'placed' && this.run.replicaOf(pod).pod.nodeName === pod.nodeName;
       if (isThere && !this.mayEvict(pod, cluster)) return true;
       if (isThere) this.run.displace(pod);
       return false;
@@ -109,15 +118,32 @@ function unserved({ nodes, isOneAtATime }: Drain, evicted: readonly Pod[], scene
 
 function warningsFor(drain: Drain, samples: readonly Pod[], scene: Scene): Phrase[] {
   const about = (key: Key, pods: readonly Pod[]): Phrase[] =>
-    pods.length > 0 ? [phrase(key, { workloads: pods.map((pod) => subjectOf(scene.cluster, pod)), count: pods.length })] : [];
+    pods.length > 0
+      ? [phrase(key, { workloads: pods.map((pod) => subjectOf(scene.cluster, pod)), count: pods.length })]
+      : [];
   const down = drain.nodes.filter(isDown).map(({ name }) => name);
   return [
-    ...about('forecast.warning.lone', samples.filter(({ owner }) => !owner)),
+    ...about(
+      'forecast.warning.lone',
+      samples.filter(({ owner }) => !owner),
+    ),
     ...about('forecast.warning.unserved', unserved(drain, samples, scene)),
-    ...about('forecast.warning.local-data', samples.filter(({ spec }) => spec.source.localData)),
-    ...about('forecast.warning.job', samples.filter(({ owner }) => owner?.kind === 'Job')),
-    ...about('forecast.warning.marked', samples.filter(({ isMarkedToStay }) => isMarkedToStay)),
-    ...about('forecast.warning.returns', samples.filter(({ owner, spec }) => owner && isTolerated(spec.tolerations, CORDON_TAINT))),
+    ...about(
+      'forecast.warning.local-data',
+      samples.filter(({ spec }) => spec.source.localData),
+    ),
+    ...about(
+      'forecast.warning.job',
+      samples.filter(({ owner }) => owner?.kind === 'Job'),
+    ),
+    ...about(
+      'forecast.warning.marked',
+      samples.filter(({ isMarkedToStay }) => isMarkedToStay),
+    ),
+    ...about(
+      'forecast.warning.returns',
+      samples.filter(({ owner, spec }) => owner && isTolerated(spec.tolerations, CORDON_TAINT)),
+    ),
     ...(down.length > 0 ? [phrase('forecast.warning.node-down', { nodes: down })] : []),
   ];
 }

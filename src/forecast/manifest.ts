@@ -102,7 +102,8 @@ function essentialTemplate({ metadata, spec }: V1PodTemplateSpec): V1PodTemplate
 }
 
 /** A key with nothing after it is `null` in YAML, which the API server reads as absent. */
-const withoutNulls = <T>(value: T): T => JSON.parse(JSON.stringify(value, (_key, inner: unknown) => inner ?? undefined)) as T;
+const withoutNulls = <T>(value: T): T =>
+  JSON.parse(JSON.stringify(value, (_key, inner: unknown) => inner ?? undefined)) as T;
 
 const LISTS = ['containers', 'initContainers', 'tolerations', 'volumes', 'topologySpreadConstraints'];
 
@@ -114,10 +115,14 @@ function malformedField(object: KubernetesObject, path: string[]): string | unde
   const isOfStrings = (value: unknown): boolean =>
     isRecord(value) && Object.values(value).every((one) => typeof one === 'string');
   const rules: (readonly [readonly string[], (value: unknown) => boolean])[] = [
-    ...LISTS.map((name) => [[...specPath, name], (value: unknown) => Array.isArray(value) && value.every(isRecord)] as const),
+    ...LISTS.map(
+      (name) => [[...specPath, name], (value: unknown) => Array.isArray(value) && value.every(isRecord)] as const,
+    ),
     ...['replicas', 'parallelism', 'completions'].map((name) => [[...path.slice(0, -1), name], isCount] as const),
     ...['strategy', 'updateStrategy'].flatMap((strategy) =>
-      ['maxSurge', 'maxUnavailable', 'partition'].map((name) => [['spec', strategy, 'rollingUpdate', name], isShare] as const),
+      ['maxSurge', 'maxUnavailable', 'partition'].map(
+        (name) => [['spec', strategy, 'rollingUpdate', name], isShare] as const,
+      ),
     ),
     [[...specPath, 'nodeSelector'], isOfStrings],
     [[...path, 'metadata', 'labels'], isOfStrings],

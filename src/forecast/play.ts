@@ -7,7 +7,14 @@ import { openPoolFor, showsClusterAutoscaler } from '../diagnosis/scale-up/prese
 import { phrase } from '../i18n/phrase.js';
 import { claimsOf } from '../scheduler/claims.js';
 import type { NodeTemplate } from '../simulation/node-groups.js';
-import { addNodes, mayUseNewNode, nodeCountOf, planNodes, templatesFor, type Addition } from '../simulation/node-plan.js';
+import {
+  addNodes,
+  mayUseNewNode,
+  nodeCountOf,
+  planNodes,
+  templatesFor,
+  type Addition,
+} from '../simulation/node-plan.js';
 import { isLive, isReady, type Controller } from './controllers/controller.js';
 import type { Doubt, Forecast, Room, Trouble, WorkloadForecast } from './forecast.js';
 import { ordersFor } from './order.js';
@@ -29,7 +36,9 @@ export function troublesOf(controller: Controller): Trouble[] {
   const live = controller.replicas.filter(isLive);
   const old = live.filter(({ isCurrent, state }) => !isCurrent && state === 'placed').map(({ pod }) => pod);
   const waiting = live.filter(({ isCurrent, state }) => isCurrent && state === 'waiting');
-  const pods = waiting.map(({ pod, node }, at) => (node && at === 0 ? { ...pod, spec: pinnedTo(pod.spec, node) } : pod));
+  const pods = waiting.map(({ pod, node }, at) =>
+    node && at === 0 ? { ...pod, spec: pinnedTo(pod.spec, node) } : pod,
+  );
   const { refused } = controller;
   const missing = controller.wanted - live.filter(({ isCurrent }) => isCurrent).length;
   const troubles: Trouble[] = [
@@ -68,7 +77,10 @@ function growUntilDone(run: Run, play: Play, templates: readonly NodeTemplate[])
     run.putNodes(addNodes(next, run.snapshot));
     play.advance();
   }
-  return Array.from(groupBy(added, ({ template }) => template), ([template, steps]) => ({ template, count: nodeCountOf(steps) }));
+  return Array.from(
+    groupBy(added, ({ template }) => template),
+    ([template, steps]) => ({ template, count: nodeCountOf(steps) }),
+  );
 }
 
 /** Karpenter makes nodes of any size, also for a pool that has none. No node mends a claim. */
@@ -86,7 +98,9 @@ function autoscalerDoubt(troubles: readonly Trouble[], room: Room | undefined, c
     }),
   });
   const mayHelp = (trouble: Trouble): boolean =>
-    trouble.kind === 'unplaced' ? karpenterMayHelp(trouble.pods[0], cluster) : trouble.kind === 'held' && Boolean(room?.isEnough);
+    trouble.kind === 'unplaced'
+      ? karpenterMayHelp(trouble.pods[0], cluster)
+      : trouble.kind === 'held' && Boolean(room?.isEnough);
   if (troubles.every(mayHelp) && cluster.nodePools.size > 0) return said('Karpenter');
   return room?.isEnough && !room.additions.some(isKarpenters) && showsClusterAutoscaler(cluster)
     ? said('cluster-autoscaler')
@@ -104,7 +118,12 @@ export interface Staging {
 }
 
 /** Plays a change in several orders, and promises only what they all agree on. */
-export function playOut({ scenes, pods, doubts, mayAdd = () => true }: Staging): Omit<Forecast, 'warnings' | 'notes'> & { run: Run } {
+export function playOut({
+  scenes,
+  pods,
+  doubts,
+  mayAdd = () => true,
+}: Staging): Omit<Forecast, 'warnings' | 'notes'> & { run: Run } {
   const runs = scenes.map(({ scene, start }) => {
     const found: { fits?: [Run, Play]; stuck?: [Run, Play] } = {};
     for (const order of ordersFor(pods, scene.cluster.nodes.size)) {
@@ -121,7 +140,8 @@ export function playOut({ scenes, pods, doubts, mayAdd = () => true }: Staging):
   const troubles = troublesIn(workloads);
   const { cluster } = run.snapshot.fork();
   const waiting = unplacedIn(workloads);
-  const additions = waiting.length > 0 ? growUntilDone(run, play, templatesFor(waiting, run.scene.cluster).filter(mayAdd)) : [];
+  const additions =
+    waiting.length > 0 ? growUntilDone(run, play, templatesFor(waiting, run.scene.cluster).filter(mayAdd)) : [];
   const room = additions.length > 0 ? { additions, isEnough: troublesIn(play.workloads()).length === 0 } : undefined;
 
   const played = troubles.length > 0 ? 'stuck' : 'fits';
@@ -130,7 +150,8 @@ export function playOut({ scenes, pods, doubts, mayAdd = () => true }: Staging):
   const all: (Doubt | false | undefined)[] = [
     played === 'stuck' && runs.some(({ fits }) => fits) && { says: phrase(`forecast.doubt.${dependsOn}`) },
     played === 'stuck' && autoscalerDoubt(troubles, room, cluster),
-    unready.length > 0 && unready.length === troubles.length && { says: phrase('forecast.doubt.unready', { pod: unready[0]! }) },
+    unready.length > 0 &&
+      unready.length === troubles.length && { says: phrase('forecast.doubt.unready', { pod: unready[0]! }) },
     ...doubts,
   ];
   const standing = all.flatMap((doubt) => (doubt && (doubt.about ?? played) === played ? doubt.says : []));

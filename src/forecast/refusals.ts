@@ -19,7 +19,10 @@ const refusal = (cause: Refusal['cause'], says: Phrase): Refusal => ({ cause, wh
 export function serverRefusal(message: string): Refusal {
   const says = phrase('forecast.refused.server', { message: { quoted: message } });
   if (message.includes('violates PodSecurity')) return refusal('pod-security', says);
-  return refusal(message.includes('error looking up service account') ? 'service-account-missing' : 'admission-denied', says);
+  return refusal(
+    message.includes('error looking up service account') ? 'service-account-missing' : 'admission-denied',
+    says,
+  );
 }
 
 export function podSecurityRefusal(violations: Violations, namespace: string, cluster: Cluster): Refusal | undefined {
@@ -61,7 +64,10 @@ function brokenBound({ min = {}, max = {}, maxLimitRequestRatio = {} }: Bounds, 
     maxLimitRequestRatio: [
       maxLimitRequestRatio,
       (name: string) =>
-        !(Number(sized.limit(name)) * 1000 <= Number(sized.request(name)) * Number(parseAmount('cpu', maxLimitRequestRatio[name]!))),
+        !(
+          Number(sized.limit(name)) * 1000 <=
+          Number(sized.request(name)) * Number(parseAmount('cpu', maxLimitRequestRatio[name]!))
+        ),
     ],
   } as const;
   for (const [field, [written, isBroken]] of Object.entries(checks)) {
@@ -105,7 +111,9 @@ function unstatedFor(quota: ResourceQuota, containers: readonly Sized[]): Refusa
     const [, side, resource] = /^(?:(requests|limits)\.)?(cpu|memory)$/.exec(key) ?? [];
     return resource && containers.some((one) => (side === 'limits' ? one.limit : one.request)(resource) === undefined);
   });
-  return keys.length > 0 ? refusal('quota', phrase('forecast.refused.unstated', { quota: quota.name, keys })) : undefined;
+  return keys.length > 0
+    ? refusal('quota', phrase('forecast.refused.unstated', { quota: quota.name, keys }))
+    : undefined;
 }
 
 /** What is wrong with every pod of an admitted spec, however many there are. */

@@ -99,7 +99,7 @@ export class Run {
 
   /** Goes on until nothing more happens. `also` is anyone else who acts, such as a drain. */
   settle(also?: () => void): void {
-    for (let before = -1; before !== this.changes; ) {
+    for (let before = -1; before !== this.changes;) {
       before = this.changes;
       also?.();
       for (const controller of this.order.shuffled(this.controllers.values())) {

@@ -19,18 +19,34 @@ export function withoutNodes(cluster: Cluster, names: readonly string[]): Snapsh
 }
 
 /** What ties a pod to the drained nodes, which a cluster without them would not show. */
-export function tieToDrained(pod: Pod, cluster: Cluster, remaining: Snapshot): { cause: Cause; says: Phrase } | undefined {
+export function tieToDrained(
+  pod: Pod,
+  cluster: Cluster,
+  remaining: Snapshot,
+): { cause: Cause; says: Phrase } | undefined {
   const others = [...remaining.cluster.nodes.values()];
   const byVolume = new Fit(pod, cluster, [FILTERS.VolumeBinding, FILTERS.VolumeZone]);
   const reaches = (node: Node): boolean => !byVolume.firstBlocker(node);
   const claims = claimsOf(cluster, pod).filter(({ bound }) => bound);
   const homes = claims.length > 0 && !others.some(reaches) ? [...cluster.nodes.values()].filter(reaches) : [];
   if (homes.length > 0) {
-    const elsewhere = { ...homes[0]!, name: '', labels: new Map([...homes[0]!.labels].filter(([key]) => /zone$|region$/.test(key))) };
+    const elsewhere = {
+      ...homes[0]!,
+      name: '',
+      labels: new Map([...homes[0]!.labels].filter(([key]) => /zone$|region$/.test(key))),
+    };
     const zones = unique(homes.flatMap((node) => zoneOf(node) ?? []));
-    const values = { claims: claims.map(({ name }) => name), count: claims.length, zones, nodes: homes.map(({ name }) => name) };
+    const values = {
+      claims: claims.map(({ name }) => name),
+      count: claims.length,
+      zones,
+      nodes: homes.map(({ name }) => name),
+    };
     const key = zones.length > 0 && reaches(elsewhere) ? 'forecast.stranded.zone' : 'forecast.stranded.node';
-    return { cause: byVolume.firstBlocker(others[0] ?? elsewhere)?.cause ?? 'volume-node-affinity', says: phrase(key, values) };
+    return {
+      cause: byVolume.firstBlocker(others[0] ?? elsewhere)?.cause ?? 'volume-node-affinity',
+      says: phrase(key, values),
+    };
   }
   if (others.length === 0) return { cause: 'cordoned', says: phrase('forecast.stranded.no-other') };
   if (!others.some((node) => selectsNode(pod.spec, node)))

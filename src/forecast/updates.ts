@@ -38,7 +38,12 @@ export function visiblyDiffer({ template: a }: Workload, { template: b }: Worklo
 
 /** A DaemonSet's controller adds these, so that its pods run on nodes that others are kept from. */
 function withDaemonTolerations(source: SpecSource): SpecSource {
-  const conditions = ['disk-pressure', 'memory-pressure', 'pid-pressure', ...(source.hostNetwork ? ['network-unavailable'] : [])];
+  const conditions = [
+    'disk-pressure',
+    'memory-pressure',
+    'pid-pressure',
+    ...(source.hostNetwork ? ['network-unavailable'] : []),
+  ];
   const keys = [CORDON_TAINT.key, ...conditions.map((name) => `node.kubernetes.io/${name}`)];
   const added = keys.map((key) => ({ key, operator: 'Exists', effect: 'NoSchedule' }));
   return { ...source, tolerations: [...source.tolerations, ...added] };
@@ -67,7 +72,13 @@ function refusalOf(draft: Draft | undefined, workload: Workload, model: Pod, sna
 }
 
 /** Puts the workload in the snapshot. Without a draft, only its size changes. */
-export function updateOf(wanted: Workload, isNewTemplate: boolean, snapshot: Snapshot, now: number, draft?: Draft): Update {
+export function updateOf(
+  wanted: Workload,
+  isNewTemplate: boolean,
+  snapshot: Snapshot,
+  now: number,
+  draft?: Draft,
+): Update {
   const before = { ...snapshot.cluster, workloads: { ...snapshot.cluster.workloads } };
   const { kind, template } = wanted;
   const live = workloadOf(before, wanted);
@@ -85,7 +96,8 @@ export function updateOf(wanted: Workload, isNewTemplate: boolean, snapshot: Sna
   const spec = deriveSpec(kind === 'DaemonSet' ? withDaemonTolerations(source) : source);
   const mutated = { ...wanted, isUnobserved: isRolled, template: { ...template!, spec } };
   const [made] = newPodsOf(mutated, [wanted.name], before, now);
-  const labels = kind === 'DaemonSet' ? new Map(made!.labels).set('pod-template-generation', workload.revision ?? '') : made!.labels;
+  const labels =
+    kind === 'DaemonSet' ? new Map(made!.labels).set('pod-template-generation', workload.revision ?? '') : made!.labels;
   const model: Pod = { ...made!, labels, owner: record(workload, pods.find(isCurrent), snapshot), isImagined: true };
   const learned = injected.map(({ name }) => name);
   return { workload, pods, isCurrent, model, learned, refusal: refusalOf(draft, workload, model, snapshot) };

@@ -69,7 +69,11 @@ function usesBy(object: KubernetesObject, { url }: Repository, tree: Tree): Use[
 }
 
 /** Many repositories have an `apps/prod`. A Kustomization whose source cannot be read may be of this one. */
-function otherSourceFinder({ url }: Repository, tree: Tree, { objects }: GitOps): (object: KubernetesObject) => Promise<boolean> {
+function otherSourceFinder(
+  { url }: Repository,
+  tree: Tree,
+  { objects }: GitOps,
+): (object: KubernetesObject) => Promise<boolean> {
   const read = memoized((key: string) => {
     const [namespace, name = ''] = key.split('/');
     return objects.read({ kind: 'GitRepository', namespace, name }) as Promise<FluxSource | undefined>;

@@ -4,7 +4,10 @@ import type { Cause } from './wordings.js';
 /** What the kubelet, runtimes and plugins say after a stage's own prefix. The first that matches is taken. */
 const PROBLEMS = {
   'host-path': ['mount-failed', /hostPath type check failed: (?<topic>.{1,300}?) is not a/],
-  'host-path-parent': ['mount-failed', /MountVolume\.SetUp failed for volume "[^"]{1,253}" : open (?<topic>\/[^:]{1,300}): no such file/],
+  'host-path-parent': [
+    'mount-failed',
+    /MountVolume\.SetUp failed for volume "[^"]{1,253}" : open (?<topic>\/[^:]{1,300}): no such file/,
+  ],
   'local-path': [
     'mount-failed',
     /NewMounter initialization failed.{0,300}?path "(?<topic>[^"]{1,300})" does not exist/,
@@ -33,14 +36,23 @@ const PROBLEMS = {
   ],
   hostname: ['sandbox-failed', /FQDN .{1,300}? is too long|sethostname: invalid argument/],
   'operating-system': ['sandbox-failed', /container operating system does not match the host/],
-  'memory-limit': ['sandbox-failed', /read init-p: connection reset|container init was OOM-killed|memory limit too low|unable to set memory limit/],
-  'cgroup-driver': ['sandbox-failed', /expected cgroupsPath to be of format|is different from docker cgroup driver|systemd cgroup should be a valid slice/],
-  'cgroup-leak': ['sandbox-failed', /mkdir \/sys\/fs\/cgroup\/memory\/[^:]{1,300}: (?:cannot allocate memory|no space left on device)/],
-  'no-network-plugin': ['sandbox-failed', /NetworkPluginNotReady|cni (?:config uninitialized|plugin not initialized)|no (?:valid )?networks found in/],
-  network: [
+  'memory-limit': [
     'sandbox-failed',
-    /plugin type="|failed to set up (?:pod )?network|networkPlugin cni|network is not ready/,
+    /read init-p: connection reset|container init was OOM-killed|memory limit too low|unable to set memory limit/,
   ],
+  'cgroup-driver': [
+    'sandbox-failed',
+    /expected cgroupsPath to be of format|is different from docker cgroup driver|systemd cgroup should be a valid slice/,
+  ],
+  'cgroup-leak': [
+    'sandbox-failed',
+    /mkdir \/sys\/fs\/cgroup\/memory\/[^:]{1,300}: (?:cannot allocate memory|no space left on device)/,
+  ],
+  'no-network-plugin': [
+    'sandbox-failed',
+    /NetworkPluginNotReady|cni (?:config uninitialized|plugin not initialized)|no (?:valid )?networks found in/,
+  ],
+  network: ['sandbox-failed', /plugin type="|failed to set up (?:pod )?network|networkPlugin cni|network is not ready/],
   seccomp: [
     'container-failed',
     /(?:cannot|failed to|unable to) load (?:local )?seccomp profile|seccomp profile.{0,300}no such file/,

@@ -116,7 +116,11 @@ const SCHEDULER = [
     'preemption',
   ],
   [/Pod not supported on Fargate/, 'unknown'],
-  [/running (?:PreFilter|PreBind|Reserve|Permit) plugin "\w{1,60}"|running "\w{1,60}" filter plugin/, 'unknown', 'umbrella'],
+  [
+    /running (?:PreFilter|PreBind|Reserve|Permit) plugin "\w{1,60}"|running "\w{1,60}" filter plugin/,
+    'unknown',
+    'umbrella',
+  ],
 ] as const satisfies Wording[];
 
 const AUTOSCALER = [

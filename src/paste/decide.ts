@@ -34,7 +34,10 @@ const lackedBy = ({ labels = {} }: PastedNode, { nodeSelector }: PastedPod): Lab
   nodeSelector.filter(({ key, value }) => !Object.hasOwn(labels, key) || labels[key] !== value);
 
 const untolerated = ({ taints = [] }: PastedNode, { toleratedKeys = [] }: PastedPod): Taint[] =>
-  taints.filter(({ key }) => key !== CORDON_TAINT.key && !isConditionTaint(key) && !toleratedKeys.some((own) => own === key || own === ''));
+  taints.filter(
+    ({ key }) =>
+      key !== CORDON_TAINT.key && !isConditionTaint(key) && !toleratedKeys.some((own) => own === key || own === ''),
+  );
 
 const isControlPlane = ({ taints = [] }: PastedNode): boolean => taints.some(({ key }) => isControlPlaneKey(key));
 
@@ -42,33 +45,63 @@ function closure(node: PastedNode, pod: PastedPod): Required<Pick<Decision, 'cau
   const { name } = node;
   const [taint] = untolerated(node, pod);
   if (node.lacksNetworkPlugin)
-    return { cause: 'node-unhealthy', lead: phrase('paste.node.no-network', { node: name }), advice: [{ says: [phrase('advice.start-up.no-network-plugin')] }] };
+    return {
+      cause: 'node-unhealthy',
+      lead: phrase('paste.node.no-network', { node: name }),
+      advice: [{ says: [phrase('advice.start-up.no-network-plugin')] }],
+    };
   if (node.isNotReady) {
     const command = node.taints ? undefined : kubectl({}, 'describe', 'node', name);
-    return { cause: 'node-unhealthy', lead: phrase('paste.node.not-ready', { node: name }), advice: [{ says: [phrase('advice.repair-node', { node: name })], command }] };
+    return {
+      cause: 'node-unhealthy',
+      lead: phrase('paste.node.not-ready', { node: name }),
+      advice: [{ says: [phrase('advice.repair-node', { node: name })], command }],
+    };
   }
   if (node.isCordoned) {
     const command = commandFor({ action: 'uncordon', node: name });
-    return { cause: 'cordoned', lead: phrase('paste.node.cordoned', { node: name }), advice: [{ says: [phrase('next.cordoned')], command }] };
+    return {
+      cause: 'cordoned',
+      lead: phrase('paste.node.cordoned', { node: name }),
+      advice: [{ says: [phrase('next.cordoned')], command }],
+    };
   }
   if (!taint) return undefined;
   const yaml = toYaml({ tolerations: [{ ...taint, operator: 'Equal' }] });
-  return { cause: 'taint', lead: phrase('paste.node.tainted', { node: name, taint }), advice: [{ says: [phrase('advice.tolerate-if-meant')], yaml, revealsTaints: true }] };
+  return {
+    cause: 'taint',
+    lead: phrase('paste.node.tainted', { node: name, taint }),
+    advice: [{ says: [phrase('advice.tolerate-if-meant')], yaml, revealsTaints: true }],
+  };
 }
 
 function whenNoneMatches(nodes: readonly PastedNode[], pod: PastedPod): Decision {
-  const nearest = minBy(nodes, (node) => [lackedBy(node, pod).length, isControlPlane(node), closure(node, pod) !== undefined])!;
+  const nearest = minBy(nodes, (node) => [
+    lackedBy(node, pod).length,
+    isControlPlane(node),
+    closure(node, pod) !== undefined,
+  ])!;
   const lacked = lackedBy(nearest, pod);
   const lead = phrase('paste.node.none-matches', { labels: lacked.map(written) });
   const [{ key, value }] = lacked as [Label];
   const near = nodes.find(({ labels = {} }) => Object.hasOwn(labels, key) && isNearMiss(value, labels[key]!));
   if (near) {
     const meant = { label: `${key}=${near.labels![key]}`, node: near.name };
-    return { cause: 'node-selector', lead, highlights: [phrase('paste.node.typo', meant)], advice: [{ says: [phrase('paste.node.correct', meant)] }] };
+    return {
+      cause: 'node-selector',
+      lead,
+      highlights: [phrase('paste.node.typo', meant)],
+      advice: [{ says: [phrase('paste.node.correct', meant)] }],
+    };
   }
-  const isSettable = lacked.every((label) => !label.key.includes('kubernetes.io/') && !Object.hasOwn(nearest.labels!, label.key));
+  const isSettable = lacked.every(
+    (label) => !label.key.includes('kubernetes.io/') && !Object.hasOwn(nearest.labels!, label.key),
+  );
   const command = lacked.map((label) => commandFor({ action: 'label-node', node: nearest.name, ...label })).join('\n');
-  const advice = isSettable && !closure(nearest, pod) ? [{ says: [phrase('paste.node.label-it', { node: nearest.name })], command }] : undefined;
+  const advice =
+    isSettable && !closure(nearest, pod)
+      ? [{ says: [phrase('paste.node.label-it', { node: nearest.name })], command }]
+      : undefined;
   return { cause: 'node-selector', lead, advice };
 }
 
@@ -96,12 +129,21 @@ function byNodes(pod: PastedPod, findings: readonly Finding[]): Decision | undef
   return { ...closures[0], highlights };
 }
 
-function byClaims({ surroundings, claims, name = '', node }: PastedPod, findings: readonly Finding[]): Decision | undefined {
-  const isOwn = (claim: string): boolean => claims.includes(claim) || claim.endsWith(`-${name}`) || (claims.length === 0 && findings[0]?.cause === 'pvc-unbound');
+function byClaims(
+  { surroundings, claims, name = '', node }: PastedPod,
+  findings: readonly Finding[],
+): Decision | undefined {
+  const isOwn = (claim: string): boolean =>
+    claims.includes(claim) ||
+    claim.endsWith(`-${name}`) ||
+    (claims.length === 0 && findings[0]?.cause === 'pvc-unbound');
   const claim = surroundings?.claims.find((one) => one.isPending && isOwn(one.name));
   if (!claim || node || (findings[0] && findings[0].cause !== 'pvc-unbound')) return undefined;
   const { className } = claim;
-  const ofClass = className === undefined ? [] : [phrase(className ? 'paste.claim.class' : 'paste.claim.no-class', { name: className })];
+  const ofClass =
+    className === undefined
+      ? []
+      : [phrase(className ? 'paste.claim.class' : 'paste.claim.no-class', { name: className })];
   return { cause: 'pvc-unbound', lead: phrase('paste.claim.pending', { claim: claim.name }), highlights: ofClass };
 }
 
@@ -110,13 +152,19 @@ function byRequests({ requests }: PastedPod, findings: readonly Finding[]): Deci
   const cores = requests.map((request) => /^cpu: (\d{3,})$/.exec(request)?.[1]).find(Boolean);
   if (!cores || !findings.some((finding) => clauseOf(finding)?.topic === 'cpu')) return undefined;
   const values = { typed: `cpu: ${cores}`, meant: `${cores}m` };
-  return { cause: 'insufficient-resource', lead: phrase('headline.slip.cpu', values), advice: [{ says: [phrase('paste.correct-unit', values)] }] };
+  return {
+    cause: 'insufficient-resource',
+    lead: phrase('headline.slip.cpu', values),
+    advice: [{ says: [phrase('paste.correct-unit', values)] }],
+  };
 }
 
 /** Where the scheduler's message fits two stories, the headline tells both. */
 function asUndecided(pod: PastedPod, findings: readonly Finding[]): Decision | undefined {
   const closed = findings.find(({ cause }) => BEFORE_SELECTOR.includes(cause));
-  const isOpen = closed === findings[0] && findings.every(({ cause }) => cause === 'node-selector' || BEFORE_SELECTOR.includes(cause));
+  const isOpen =
+    closed === findings[0] &&
+    findings.every(({ cause }) => cause === 'node-selector' || BEFORE_SELECTOR.includes(cause));
   const failsSelector = findings.some((finding) => finding.cause === 'node-selector' && !clauseOf(finding)?.variant);
   if (!closed || !isOpen || !failsSelector || picksItsNodes(pod) || pod.ofDaemonSet) return undefined;
   const wanted = pod.nodeSelector.length > 0 ? pod.nodeSelector.map(written) : phrase('paste.either.labels');

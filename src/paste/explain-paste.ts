@@ -52,7 +52,9 @@ function notesOn(pod: PastedPod, findings: readonly Finding[], isSchedulers: boo
     has(/^(pvc|volume)-/) && claims.length > 0 && phrase('note.pasted-claims', { claims }),
     has(/^taint$/) && taints.length > 0 && phrase('note.pasted-taints', { taints }),
     row?.status === 'Pending' && !node && phrase('lesson.no-node-yet', { ready: `READY ${row.ready}` }),
-    phrase(pod.surroundings?.nodes.length ? 'note.pasted-nodes' : isSchedulers ? 'note.pasted-first-reason' : 'note.pasted'),
+    phrase(
+      pod.surroundings?.nodes.length ? 'note.pasted-nodes' : isSchedulers ? 'note.pasted-first-reason' : 'note.pasted',
+    ),
   ];
   return notes.filter((note): note is Phrase => Boolean(note));
 }
@@ -83,11 +85,16 @@ function settlingSteps(first: Finding, pod: PastedPod): Advice[] {
   const pending = claims.filter(({ isPending }) => isPending);
   if (inspect[0] === 'claims' && pending.length > 0) {
     const isDescribed = pending.some(({ className }) => className !== undefined);
-    return settle(isDescribed ? kubectl({}, 'get', 'storageclass,pv') : kubectl(pod, 'describe', 'pvc', ...pending.map(({ name }) => name)));
+    return settle(
+      isDescribed
+        ? kubectl({}, 'get', 'storageclass,pv')
+        : kubectl(pod, 'describe', 'pvc', ...pending.map(({ name }) => name)),
+    );
   }
   if (inspect[0] !== 'nodes') return [settlingAdvice(cause, pod)];
   // Describe leaves out a node affinity.
-  if (nodes.some(({ taints }) => taints)) return cause === 'node-selector' ? settle(kubectl(pod, 'get', 'pod', pod.name ?? 'POD', '-o', 'yaml')) : [];
+  if (nodes.some(({ taints }) => taints))
+    return cause === 'node-selector' ? settle(kubectl(pod, 'get', 'pod', pod.name ?? 'POD', '-o', 'yaml')) : [];
   return [selectedHost(pod) ? settlingAdvice(cause, pod) : settle(kubectl({}, 'describe', 'nodes'))[0]!];
 }
 
@@ -102,7 +109,8 @@ function diagnosePasted(pod: PastedPod): Answer {
     at > 0 && finding.cause === 'unknown' && clauseOf(finding)?.speaker !== 'scheduler';
   const stated = all.filter((finding, at) => !isAside(finding, at));
   const decision = decide(pod, stated);
-  const decided = decision?.cause && (stated.find(({ cause }) => cause === decision.cause) ?? reported(decision.cause, 'scheduler'));
+  const decided =
+    decision?.cause && (stated.find(({ cause }) => cause === decision.cause) ?? reported(decision.cause, 'scheduler'));
   const found = decided ? unique([decided, ...stated]) : stated;
   const findings: NonEmpty<Finding> = isNonEmpty(found) ? found : [withoutMessages(pod)];
   const [first] = findings;
@@ -116,7 +124,8 @@ function diagnosePasted(pod: PastedPod): Answer {
     .filter((finding) => finding === first || !needsNoAdvice(finding, first, pod))
     .slice(0, MOST_ADVISED)
     .flatMap((finding) => adviceOn(finding, pod));
-  const lastWords = first.kind === 'init' && pod.containers?.find(({ name }) => name === first.container.name)?.lastWords;
+  const lastWords =
+    first.kind === 'init' && pod.containers?.find(({ name }) => name === first.container.name)?.lastWords;
   const settling = first.kind === 'start-up' || first.kind === 'init' ? [] : settlingSteps(first, pod);
   return {
     subject: pod.name === undefined ? undefined : { kind: 'Pod', namespace: pod.namespace ?? '', name: pod.name },
@@ -142,9 +151,7 @@ function diagnosePasted(pod: PastedPod): Answer {
     remedies: [],
     withheld: [],
     quotes: quotes.slice(0, MOST_QUOTED),
-    advice: leads
-      ? [stepForScaleUp(scaleUp)]
-      : (decision?.advice ?? [...steps, ...settling]),
+    advice: leads ? [stepForScaleUp(scaleUp)] : (decision?.advice ?? [...steps, ...settling]),
   };
 }
 

@@ -47,7 +47,10 @@ function nodeSelectorIn(text: string): Label[] {
 function toleratedKeysIn(text: string): string[] | undefined {
   const described = /\bTolerations:([^]{0,3000}?)(?:\sEvents:|\sTopology\sSpread|$)/.exec(text)?.[1];
   if (described !== undefined)
-    return Array.from(described.matchAll(/(?:^|\s)(?:([\w./-]{1,317})(?:=[\w.-]*)?)?(?::No\w+)?(?:\sop=Exists|(?<=:No\w+))/g), ([, key = '']) => key).slice(0, 2 * MOST_VALUES);
+    return Array.from(
+      described.matchAll(/(?:^|\s)(?:([\w./-]{1,317})(?:=[\w.-]*)?)?(?::No\w+)?(?:\sop=Exists|(?<=:No\w+))/g),
+      ([, key = '']) => key,
+    ).slice(0, 2 * MOST_VALUES);
   const listed = /(?<!f:)\btolerations"?:([^]{0,3000})/.exec(text)?.[1];
   return listed === undefined ? undefined : valuesOf(listed, /\bkey"?:\s?"?([\w./-]{1,317})/g);
 }

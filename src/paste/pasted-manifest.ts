@@ -11,7 +11,14 @@ export function pastedManifest(message: string): { words: string; yaml: string }
   const rest = text.slice(start.index + start[0].length);
   // Each code block is a document, and whatever stands between them is talk.
   const isFenced = text.slice(0, start.index + start[0].length).includes('```');
-  const yaml = isFenced ? rest.split('```').filter((_part, at) => at % 2 === 0).join('\n---\n') : rest;
-  const isManifest = /^kind: *(Deployment|StatefulSet|DaemonSet|Job|CronJob)\b/m.test(yaml) || (WORKLOAD.test(yaml) && /\bcontainers"?:/.test(yaml));
+  const yaml = isFenced
+    ? rest
+        .split('```')
+        .filter((_part, at) => at % 2 === 0)
+        .join('\n---\n')
+    : rest;
+  const isManifest =
+    /^kind: *(Deployment|StatefulSet|DaemonSet|Job|CronJob)\b/m.test(yaml) ||
+    (WORKLOAD.test(yaml) && /\bcontainers"?:/.test(yaml));
   return isManifest ? { words: text.slice(0, start.index), yaml } : undefined;
 }

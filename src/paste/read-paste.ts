@@ -109,17 +109,24 @@ const workloadNameOf = ({ name = '' }: PastedPod): string => name.replace(/-[a-z
 
 /** People describe one replica and list the rest. */
 function likeTheirReplicas(pods: readonly PastedPod[]): PastedPod[] {
-  const explained = new Map(pods.filter((pod) => pod.name && statesAReason(pod)).map((pod) => [workloadNameOf(pod), pod]));
+  const explained = new Map(
+    pods.filter((pod) => pod.name && statesAReason(pod)).map((pod) => [workloadNameOf(pod), pod]),
+  );
   return pods.map((pod) => {
     const like = pod.row && !pod.phase && !statesAReason(pod) ? explained.get(workloadNameOf(pod)) : undefined;
-    const isAlike = like && (like.row?.status ?? 'Pending') === pod.row!.status && (pod.namespace ?? like.namespace) === like.namespace;
+    const isAlike =
+      like &&
+      (like.row?.status ?? 'Pending') === pod.row!.status &&
+      (pod.namespace ?? like.namespace) === like.namespace;
     return isAlike ? { ...like, name: pod.name, row: pod.row, node: like.node && undefined, claims: [] } : pod;
   });
 }
 
 /** Only the first few get them, since each pod is stored with its own copy. */
 function withSurroundings(pods: readonly PastedPod[], more: Surroundings | undefined): PastedPod[] {
-  const given = new Set(more ? sortBy(pods.filter(isWaiting), (pod) => [!statesAReason(pod)]).slice(0, MOST_WITH_SURROUNDINGS) : []);
+  const given = new Set(
+    more ? sortBy(pods.filter(isWaiting), (pod) => [!statesAReason(pod)]).slice(0, MOST_WITH_SURROUNDINGS) : [],
+  );
   return pods.map((pod) => (given.has(pod) ? { ...pod, surroundings: joinSurroundings(pod.surroundings, more) } : pod));
 }
 
@@ -158,12 +165,19 @@ export function readSurroundings(pasted: string): Surroundings | undefined {
 }
 
 /** What is known after a second paste in one thread. Output with no pod's name, such as a claim's events, is about the first's. */
-export function joinPastes(earlier: readonly PastedPod[], later: readonly PastedPod[], surroundings: Surroundings | undefined): PastedPod[] {
+export function joinPastes(
+  earlier: readonly PastedPod[],
+  later: readonly PastedPod[],
+  surroundings: Surroundings | undefined,
+): PastedPod[] {
   const known = joinSurroundings(...earlier.map((pod) => pod.surroundings), surroundings);
   const more = known.nodes.length + known.claims.length > 0 ? known : undefined;
-  const isOfAnother = later.some((pod) => pod.name && isWaiting(pod)) || (!surroundings && later.some(({ name }) => name));
+  const isOfAnother =
+    later.some((pod) => pod.name && isWaiting(pod)) || (!surroundings && later.some(({ name }) => name));
   if (isOfAnother || !earlier.some(isWaiting)) return withSurroundings(later, more);
   const said = later.flatMap(({ name, messages = [] }) => (name ? [] : messages));
-  const told = earlier.map((pod) => (isWaiting(pod) && pod.messages ? { ...pod, messages: [...said, ...pod.messages].slice(0, MOST_MESSAGES) } : pod));
+  const told = earlier.map((pod) =>
+    isWaiting(pod) && pod.messages ? { ...pod, messages: [...said, ...pod.messages].slice(0, MOST_MESSAGES) } : pod,
+  );
   return withSurroundings(told, more);
 }

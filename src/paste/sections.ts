@@ -51,7 +51,8 @@ function* beginnings(text: string): Generator<Omit<Section, 'end'>> {
   for (const { 1: name = '', 2: namespace, index: start } of text.matchAll(PROMPT)) {
     // In "kubectl describe pod shows:", the next word is the asker's own.
     const isTyped = /[$#%>❯]\s?(kubectl|k|oc)\s(-n\s\S+\s)?$/.test(text.slice(Math.max(0, start - 90), start));
-    if (isTyped || namespace || /[a-z][\d-]/.test(name)) yield { start, kind: 'pod', name: name.replace(/\.+$/, ''), namespace };
+    if (isTyped || namespace || /[a-z][\d-]/.test(name))
+      yield { start, kind: 'pod', name: name.replace(/\.+$/, ''), namespace };
   }
   const manifests = Array.from(text.matchAll(MANIFEST), ({ index }) => index);
   for (const [at, start] of manifests.entries()) {

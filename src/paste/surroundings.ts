@@ -39,7 +39,9 @@ const CLAIM_ROW = new RegExp(String.raw`${NAME}\s(Pending|Bound|Lost)(?=\s)`, 'g
 
 const labelsIn = (text: string | undefined): PastedNode['labels'] =>
   text?.includes('=')
-    ? Object.fromEntries(Array.from(text.matchAll(LABEL), ([, key = '', value = '']) => [key, value] as const).slice(0, MOST.labels))
+    ? Object.fromEntries(
+        Array.from(text.matchAll(LABEL), ([, key = '', value = '']) => [key, value] as const).slice(0, MOST.labels),
+      )
     : undefined;
 
 const describedNode = (name: string, text: string): PastedNode => ({
@@ -67,8 +69,14 @@ export const joinSurroundings = (...parts: readonly (Surroundings | undefined)[]
         return Object.fromEntries(stated.filter(([, value]) => value !== undefined)) as T;
       });
   return {
-    nodes: joined(parts.flatMap((part) => part?.nodes ?? []), MOST.nodes),
-    claims: joined(parts.flatMap((part) => part?.claims ?? []), MOST.claims),
+    nodes: joined(
+      parts.flatMap((part) => part?.nodes ?? []),
+      MOST.nodes,
+    ),
+    claims: joined(
+      parts.flatMap((part) => part?.claims ?? []),
+      MOST.claims,
+    ),
   };
 };
 
@@ -80,12 +88,15 @@ export function surroundingsIn(text: string, sections: readonly Section[]): Surr
       .slice(0, most)
       .map(({ name, start, end }) => [name!, text.slice(start, end)]);
   const listed: Surroundings = {
-    nodes: Array.from(tableAfter(/\bNAME\sSTATUS\sROLES\b/, text).matchAll(NODE_ROW), ([, name = '', status, cordon, rest]) => ({
-      name,
-      labels: labelsIn(rest),
-      isCordoned: Boolean(cordon),
-      isNotReady: status !== 'Ready',
-    })),
+    nodes: Array.from(
+      tableAfter(/\bNAME\sSTATUS\sROLES\b/, text).matchAll(NODE_ROW),
+      ([, name = '', status, cordon, rest]) => ({
+        name,
+        labels: labelsIn(rest),
+        isCordoned: Boolean(cordon),
+        isNotReady: status !== 'Ready',
+      }),
+    ),
     claims: Array.from(tableAfter(/\bNAME\sSTATUS\sVOLUME\b/, text).matchAll(CLAIM_ROW), ([, name = '', status]) => ({
       name,
       isPending: status === 'Pending',

@@ -29,7 +29,10 @@ function rejoined(text: string): string {
   // A table's rows are all of one width too.
   const isRow = (line = ''): boolean => /^\S+( +\S+)? {2,}(\d+\/\d+|[A-Z][a-z]\S+) {2,}\S/.test(line);
   const goesOn = (at: number): boolean =>
-    isFull(lines[at]) && /^\S/.test(lines[at + 1] ?? '') && !isRow(lines[at + 1]) && !/^(\w+ +)?(Warning|Normal) /.test(lines[at + 1]!);
+    isFull(lines[at]) &&
+    /^\S/.test(lines[at + 1] ?? '') &&
+    !isRow(lines[at + 1]) &&
+    !/^(\w+ +)?(Warning|Normal) /.test(lines[at + 1]!);
   const breaks = lines.filter((_line, at) => goesOn(at)).length;
   if (width < 50 || breaks < (TERMINAL_WIDTHS.includes(width) ? 1 : 2)) return text;
   return lines.map((line, at) => (goesOn(at) ? line : `${line}\n`)).join('');

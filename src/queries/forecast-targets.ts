@@ -12,7 +12,10 @@ import { isInScope, type Extent } from './audience.js';
 import { namesKind, readTarget } from './target.js';
 
 /** The nodes that a word stands for: a node, or else a pool or a zone. */
-export function drainTarget(name: string, { nodes }: Cluster): (Drain & { kind: 'node' | 'pool' | 'zone' }) | undefined {
+export function drainTarget(
+  name: string,
+  { nodes }: Cluster,
+): (Drain & { kind: 'node' | 'pool' | 'zone' }) | undefined {
   const where = (nameOf: (node: Node) => string | undefined): Node[] =>
     [...nodes.values()].filter((node) => nameOf(node)?.toLowerCase() === name.toLowerCase());
   // EKS names end in a domain that nobody types.
@@ -36,24 +39,39 @@ function scalable(typed: string, { workloads }: Cluster, extent: Extent): Worklo
   const all = [...workloads.Deployment.values(), ...workloads.StatefulSet.values()];
   const meant = readTarget(typed).flatMap((target) =>
     all
-      .filter(({ namespace, kind }) => isInScope(namespace, extent, target.namespace ?? extent.namespace) && (!target.kind || namesKind(target.kind, kind)))
+      .filter(
+        ({ namespace, kind }) =>
+          isInScope(namespace, extent, target.namespace ?? extent.namespace) &&
+          (!target.kind || namesKind(target.kind, kind)),
+      )
       .filter(({ name }) => name.startsWith(target.name))
       .map((workload) => ({ workload, isExact: workload.name === target.name })),
   );
-  return unique((meant.some(({ isExact }) => isExact) ? meant.filter(({ isExact }) => isExact) : meant).map(({ workload }) => workload));
+  return unique(
+    (meant.some(({ isExact }) => isExact) ? meant.filter(({ isExact }) => isExact) : meant).map(
+      ({ workload }) => workload,
+    ),
+  );
 }
 
 export function scalingTarget(typed: string, cluster: Cluster, extent: Extent): Workload {
   const workloads = scalable(typed, cluster, extent);
   if (workloads.length === 1) return workloads[0]!;
-  throw new ForecastError(workloads.length > 1 ? 'forecast.error.which-workload' : 'forecast.error.not-scalable', { name: typed, workloads });
+  throw new ForecastError(workloads.length > 1 ? 'forecast.error.which-workload' : 'forecast.error.not-scalable', {
+    name: typed,
+    workloads,
+  });
 }
 
 /** For objects that name none: the one that was given, or the only one that has such a workload already. */
 export function namespaceForManifest({ drafts }: Manifest, cluster: Cluster, extent: Extent): string {
   const objects = drafts.map(({ object }) => object).filter(({ kind }) => KINDS[kind].namespaced);
   const homes = [...allWorkloads(cluster)]
-    .filter((live) => isInScope(live.namespace, extent) && objects.some(({ kind, metadata }) => kind === live.kind && metadata!.name === live.name))
+    .filter(
+      (live) =>
+        isInScope(live.namespace, extent) &&
+        objects.some(({ kind, metadata }) => kind === live.kind && metadata!.name === live.name),
+    )
     .map(({ namespace }) => namespace);
   const namespace = extent.namespace ?? (unique(homes).length === 1 ? homes[0]! : 'default');
   if (!objects.every(({ metadata }) => isInScope(metadata!.namespace ?? namespace, extent)))

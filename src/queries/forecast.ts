@@ -69,7 +69,10 @@ export class ForecastAnswer {
     const { cluster } = this.inquiry;
     const additions = this.forecast.room?.additions;
     const isAutomatic = additions?.some(({ template }) => managedPool(template.like)?.owner === 'Karpenter NodePool');
-    return additions && adviceOnNewNodes(additions, isAutomatic || showsClusterAutoscaler(cluster) ? undefined : 'size', cluster);
+    return (
+      additions &&
+      adviceOnNewNodes(additions, isAutomatic || showsClusterAutoscaler(cluster) ? undefined : 'size', cluster)
+    );
   }
 
   pageFor(audience: Audience): Page {
@@ -107,7 +110,11 @@ export class ForecastAnswer {
     }
   }
 
-  private examined({ pods }: Extract<Trouble, { kind: 'unplaced' }>, { subject }: WorkloadForecast, cluster: Cluster): Explained {
+  private examined(
+    { pods }: Extract<Trouble, { kind: 'unplaced' }>,
+    { subject }: WorkloadForecast,
+    cluster: Cluster,
+  ): Explained {
     const examination = new Examination({ ...this.inquiry, cluster, guard: undefined }, { subject, pods }, pods[0]);
     return {
       causes: causesOf(examination.diagnosis),
@@ -116,7 +123,10 @@ export class ForecastAnswer {
         const report = examination.reportFor(audience);
         const kinds = shownRemedies(examination.answer(), audience).map(({ kind }) => kind);
         return remediesIn(report)
-          .map((remedy, at) => ({ ...partFor(remedy, report), isBetterThanRoom: positionOf(kinds[at]!) < positionOf('make-room') }))
+          .map((remedy, at) => ({
+            ...partFor(remedy, report),
+            isBetterThanRoom: positionOf(kinds[at]!) < positionOf('make-room'),
+          }))
           .filter((_part, at) => !(this.forecast.room && kinds[at] === 'make-room'))
           .slice(0, MOST_REMEDIES);
       },
@@ -127,7 +137,10 @@ export class ForecastAnswer {
 export const drainTitle = ({ isOneAtATime, nodes }: Drain, names: readonly string[]): Phrase =>
   nodes.length === 1
     ? phrase('forecast.title.drain', { names })
-    : phrase(isOneAtATime ? 'forecast.title.drain-in-turn' : 'forecast.title.drain-at-once', { names, nodes: nodes.length });
+    : phrase(isOneAtATime ? 'forecast.title.drain-in-turn' : 'forecast.title.drain-at-once', {
+        names,
+        nodes: nodes.length,
+      });
 
 export const deployTitle = ({ workloads }: Forecast): Phrase => {
   const applied = workloads.filter(({ role }) => role === 'applied').map(({ subject }) => subject);

@@ -20,7 +20,12 @@ const roundedUp = (resource: string, amount: bigint): bigint =>
   resource === 'memory' ? ((amount >> 20n) + 1n) << 20n : amount;
 
 /** Names the workloads on the nearest nodes that request far more than they use. No remedy is ever built on this. */
-export async function idleNote({ placement }: Diagnosis, cluster: Cluster, limits: Limits, usageOf: UsageReader): Promise<Phrase | undefined> {
+export async function idleNote(
+  { placement }: Diagnosis,
+  cluster: Cluster,
+  limits: Limits,
+  usageOf: UsageReader,
+): Promise<Phrase | undefined> {
   const short = placement?.candidates.nodes[0].blockers[0];
   if (short?.cause !== 'insufficient-resource' || short.requested > short.allocatable) return undefined;
   const { resource, allocatable } = short;
@@ -35,8 +40,17 @@ export async function idleNote({ placement }: Diagnosis, cluster: Cluster, limit
     largest.map(async (pod) => ({ pod, workload: subjectOf(cluster, pod), used: (await usageOf(pod))?.get(resource) })),
   );
   // A workload is idle only if its busiest sampled pod is.
-  const busiest = uniqueBy(sortBy(samples.filter(({ used }) => used !== undefined), ({ used }) => [-used!]), ({ workload }) => subjectKey(workload));
-  const idle = sortBy(busiest.filter(({ pod, used }) => used! * IDLE.share < requestOf(pod)), ({ pod }) => [-requestOf(pod)]);
+  const busiest = uniqueBy(
+    sortBy(
+      samples.filter(({ used }) => used !== undefined),
+      ({ used }) => [-used!],
+    ),
+    ({ workload }) => subjectKey(workload),
+  );
+  const idle = sortBy(
+    busiest.filter(({ pod, used }) => used! * IDLE.share < requestOf(pod)),
+    ({ pod }) => [-requestOf(pod)],
+  );
   const workloads = idle.slice(0, MOST.named).map(({ pod, workload, used }) =>
     phrase('note.idle.workload', {
       workload,

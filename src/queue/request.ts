@@ -35,7 +35,13 @@ export type Request = {
   | { type: 'click'; action: string; value: string; signature?: string }
   /** `from.channel` is the person's direct channel with the app. */
   | { type: 'home' }
-  | { type: 'paste'; pods: PastedPod[]; /** Of a paste in which no pod waits. */ surroundings?: Surroundings; language?: Language; parentTs?: string }
+  | {
+      type: 'paste';
+      pods: PastedPod[];
+      /** Of a paste in which no pod waits. */ surroundings?: Surroundings;
+      language?: Language;
+      parentTs?: string;
+    }
   | ({ type: 'manifest'; /** Or why it cannot be read. */ manifest: Manifest | Phrase } & PasteOptions)
 );
 

@@ -22,15 +22,18 @@ export interface PolicySettings {
   workloadNamespaces?: readonly string[];
 }
 
-export const fixPolicy = ({
-  actions = ACTIONS,
-  nodes = ['*'],
-  keys = ['*'],
-  protectedKeys = [],
-  lowRiskKeys = [],
-  workloads = false,
-  workloadNamespaces = ['*'],
-}: PolicySettings = {}, runbooks: readonly { name: string; pools: readonly string[]; maxNodes: number }[] = []): FixPolicy => ({
+export const fixPolicy = (
+  {
+    actions = ACTIONS,
+    nodes = ['*'],
+    keys = ['*'],
+    protectedKeys = [],
+    lowRiskKeys = [],
+    workloads = false,
+    workloadNamespaces = ['*'],
+  }: PolicySettings = {},
+  runbooks: readonly { name: string; pools: readonly string[]; maxNodes: number }[] = [],
+): FixPolicy => ({
   actions,
   allowsNode: anyPattern(nodes),
   allowsKey: anyPattern(keys),

@@ -64,7 +64,13 @@ export interface Outcome {
 }
 
 /** Of a remedy that does no more than find some of the waiting pods a node. */
-export const placing = (schedules: number): Outcome => ({ schedules, admits: [], contested: false, restarts: 0, toDelete: [] });
+export const placing = (schedules: number): Outcome => ({
+  schedules,
+  admits: [],
+  contested: false,
+  restarts: 0,
+  toDelete: [],
+});
 
 export interface Remedy extends Proposal {
   outcome?: Outcome;

@@ -1,7 +1,7 @@
 import { amountOf, resourceName } from '../diagnosis/amounts.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Translator } from '../i18n/translator.js';
-import { shareOf, type Capacity, type Gauge, type GroupCapacity } from '../queries/capacity.js';
+import { shareOf, type Capacity, type Gauge, type GroupCapacity } from '../forecast/capacity.js';
 import type { Page } from './page.js';
 import type { Block } from './report-shape.js';
 
@@ -25,10 +25,20 @@ function sentencesOn({ largest, gpuHolders, loss, unavailable }: GroupCapacity):
   const holders = gpuHolders.map((holder) => phrase('capacity.holder', holder));
   return [
     largest
-      ? phrase('capacity.largest', { cpu: amountOf('cpu', largest.cpu), memory: amountOf('memory', roundedMemory(largest.memory)) })
+      ? phrase('capacity.largest', {
+          cpu: amountOf('cpu', largest.cpu),
+          memory: amountOf('memory', roundedMemory(largest.memory)),
+        })
       : phrase('capacity.nothing-fits'),
     ...(holders.length > 0 ? [phrase('capacity.gpus', { holders })] : []),
-    ...(loss ? [phrase(`capacity.loss.${loss.stuck.length === 0 ? 'fits' : loss.outcome}`, { node: loss.node, workloads: loss.stuck })] : []),
+    ...(loss
+      ? [
+          phrase(`capacity.loss.${loss.stuck.length === 0 ? 'fits' : loss.outcome}`, {
+            node: loss.node,
+            workloads: loss.stuck,
+          }),
+        ]
+      : []),
     ...(unavailable > 0 ? [phrase('capacity.unavailable', { count: unavailable })] : []),
   ];
 }
@@ -58,6 +68,12 @@ export function capacityPage(capacity: Capacity, translator: Translator): Page {
     ];
     return { title: translator.say('capacity.group', { group: nameOf(group), count: group.nodes }), blocks };
   });
-  if (capacity.more > 0) parts.at(-1)!.blocks.push({ type: 'aside', text: translator.say('capacity.more', { count: capacity.more }) });
-  return { mark: 'plain', title: translator.say('capacity.title'), headline: translator.paragraph(headlineOf(capacity)), parts };
+  if (capacity.more > 0)
+    parts.at(-1)!.blocks.push({ type: 'aside', text: translator.say('capacity.more', { count: capacity.more }) });
+  return {
+    mark: 'plain',
+    title: translator.say('capacity.title'),
+    headline: translator.paragraph(headlineOf(capacity)),
+    parts,
+  };
 }

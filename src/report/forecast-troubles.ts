@@ -15,7 +15,13 @@ export function refusalSentences(trouble: TroubleOf<'refused'>, cluster: Cluster
   const [{ quota, key, requested, used }] = refusal.excesses;
   const [needs, inUse] = [requested, used].map((amount) => formatAmount(resourceOfQuotaKey(key), amount));
   return [
-    phrase('forecast.refused.quota', { quota: quota.name, key, needs: needs!, used: inUse!, hard: String(quota.hard[key]) }),
+    phrase('forecast.refused.quota', {
+      quota: quota.name,
+      key,
+      needs: needs!,
+      used: inUse!,
+      hard: String(quota.hard[key]),
+    }),
     ...(old.length > 0 ? [phrase('note.rollout-quota')] : []),
     ...quotaChanges(trouble, cluster).map(({ change }) =>
       phrase('advice.raise-quota', { quota: change.target.name, values: newValuesOf(change) }),
@@ -23,12 +29,19 @@ export function refusalSentences(trouble: TroubleOf<'refused'>, cluster: Cluster
   ];
 }
 
-export function holdSentences({ budgets, needed, ready }: TroubleOf<'held'>, workload: Subject, isWaitingToo: boolean): Phrase[] {
+export function holdSentences(
+  { budgets, needed, ready }: TroubleOf<'held'>,
+  workload: Subject,
+  isWaitingToo: boolean,
+): Phrase[] {
   const values = { budget: budgets[0], budgets, workload, needed, ready };
   if (budgets.length > 1) return [phrase('forecast.held.several', values), phrase('forecast.held.narrow')];
   if (needed === Infinity) return [phrase('forecast.held.uncountable', values), phrase('forecast.held.use-number')];
   if (isWaitingToo) return [phrase('forecast.held.until-placed', values)];
-  return [phrase('forecast.held.none-spare', values), phrase(ready < needed ? 'forecast.held.mend' : 'forecast.held.loosen', values)];
+  return [
+    phrase('forecast.held.none-spare', values),
+    phrase(ready < needed ? 'forecast.held.mend' : 'forecast.held.loosen', values),
+  ];
 }
 
 export const waitSentences = ({ pod }: TroubleOf<'waits'>): Phrase[] => [

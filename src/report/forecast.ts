@@ -47,7 +47,10 @@ function countRows({ workloads }: Forecast, translator: Translator): Block[] {
   const visible = workloads.filter(({ subject }) => sees?.(subject.namespace) ?? true);
   const rows = visible.slice(0, MOST_ROWS).map(({ subject, role, wanted, scheduled }) => ({
     label: translator.show(subject),
-    text: translator.say(role === 'preempted' ? 'forecast.row.preempted' : 'forecast.row', { scheduled, count: wanted }),
+    text: translator.say(role === 'preempted' ? 'forecast.row.preempted' : 'forecast.row', {
+      scheduled,
+      count: wanted,
+    }),
   }));
   const more = workloads.length - rows.length;
   return [

@@ -99,7 +99,13 @@ const isAutoscalersWord = (finding: Finding): boolean =>
   finding.kind === 'reported' && finding.clause.speaker === 'autoscaler';
 
 /** Something that was different before. */
-export const CHANGE_NOTES: readonly Key[] = ['note.revision-changed', 'note.revision-added', 'note.pool-successor', 'note.preempted-by', 'note.current-template'];
+export const CHANGE_NOTES: readonly Key[] = [
+  'note.revision-changed',
+  'note.revision-added',
+  'note.pool-successor',
+  'note.preempted-by',
+  'note.current-template',
+];
 
 /** Where the problem came from, which matters whatever an autoscaler makes of it. */
 const ORIGINS: readonly Key[] = [

@@ -44,8 +44,14 @@ export const revealsTaints = ({ change, parts }: Remedy): boolean =>
   editOf(change, 'taints') !== undefined || parts.some((part) => part.revealsTaints);
 
 /** The best three, among them the best that has a button. */
-export function shownRemedies({ remedies }: Answer, { hidesTaints, sees = () => true }: Pick<Audience, 'hidesTaints' | 'sees'>): Remedy[] {
-  const visible = remedies.filter((remedy) => !(hidesTaints && revealsTaints(remedy)) && remedy.parts.every(({ namespaces = [] }) => namespaces.every(sees)));
+export function shownRemedies(
+  { remedies }: Answer,
+  { hidesTaints, sees = () => true }: Pick<Audience, 'hidesTaints' | 'sees'>,
+): Remedy[] {
+  const visible = remedies.filter(
+    (remedy) =>
+      !(hidesTaints && revealsTaints(remedy)) && remedy.parts.every(({ namespaces = [] }) => namespaces.every(sees)),
+  );
   const bestFix = visible.findIndex(isFix);
   return bestFix < MOST_REMEDIES
     ? visible.slice(0, MOST_REMEDIES)

@@ -14,7 +14,11 @@ export const runbookSentence = (change: Change, tense: 'step' | 'done'): Phrase 
   });
 
 /** `waiting` is the number of the workload's pods that have no node. */
-export function runbookFixReport({ kind, change, parts, outcome: { schedules } }: Fix, waiting: number, translator: Translator): FixReport {
+export function runbookFixReport(
+  { kind, change, parts, outcome: { schedules } }: Fix,
+  waiting: number,
+  translator: Translator,
+): FixReport {
   const { says, caveats = [], command = '' } = parts[0]!;
   const title = [
     translator.say(`remedy.${kind}`),

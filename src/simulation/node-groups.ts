@@ -47,7 +47,10 @@ const sizeOf = ({ labels, allocatable }: Node): string =>
 /** Without a pool's name, only equal labels and taints show that nodes are of a kind. */
 const kindOfNode = (node: Node): string =>
   poolNameOf(node) ??
-  [...[...node.labels].filter(([, value]) => !namesNode(node, value)), ...node.taints.filter(isLasting).map(taintKey)]
+  [
+    ...[...node.labels].filter(([, value]) => !namesNode(node, value)).map(String),
+    ...node.taints.filter(isLasting).map(taintKey),
+  ]
     .sort()
     .join();
 

@@ -34,7 +34,8 @@ export const roomOn = ({ node, daemons }: NodeTemplate, resource: string): bigin
   );
 
 const wantsNodeToItself = ({ spec, labels }: Pod): boolean =>
-  spec.hostPorts.length > 0 || spec.podAntiAffinity.some(({ topologyKey, selector }) => topologyKey === HOSTNAME && matches(selector, labels));
+  spec.hostPorts.length > 0 ||
+  spec.podAntiAffinity.some(({ topologyKey, selector }) => topologyKey === HOSTNAME && matches(selector, labels));
 
 /** How many such pods a new node has room for. */
 const copiesOn = (template: NodeTemplate, pod: Pod): number =>
@@ -115,7 +116,8 @@ class NodePlanner {
     }
     // The scheduler takes pods as they come, and small ones first can leave no node with room for a large one.
     const smallFirst = sortBy(this.pods, ({ spec }) => ['cpu', 'memory'].map((name) => spec.requests.get(name) ?? 0n));
-    this.orders = unique(this.pods.map(({ spec }) => spec)).length > 1 ? [smallFirst, smallFirst.toReversed()] : [smallFirst];
+    this.orders =
+      unique(this.pods.map(({ spec }) => spec)).length > 1 ? [smallFirst, smallFirst.toReversed()] : [smallFirst];
   }
 
   plan(): NodePlan | undefined {
@@ -128,7 +130,9 @@ class NodePlanner {
     // Each group's estimate is for all of its pods, so an even share of it is tried first.
     const zones = unique(estimates.map(({ template }) => template.zone)).length;
     for (let share = 1 / zones; plan.schedules < this.pods.length; share *= 2) {
-      const larger = this.tried(estimates.map(({ template, count }) => ({ template, count: Math.ceil(count * share) })));
+      const larger = this.tried(
+        estimates.map(({ template, count }) => ({ template, count: Math.ceil(count * share) })),
+      );
       if (larger.schedules <= plan.schedules && share > 1) break;
       plan = minBy([plan, larger], ({ schedules }) => [-schedules])!;
     }
@@ -157,7 +161,7 @@ class NodePlanner {
       const nodes = [...addNodes(additions, snapshot), ...this.open];
       // A pod that a spread rule turned away is tried again once others are placed, as the scheduler does.
       let left = pods;
-      for (let before = Infinity; left.length > 0 && left.length < before; ) {
+      for (let before = Infinity; left.length > 0 && left.length < before;) {
         before = left.length;
         const placed = new Set(snapshot.placeAll(left, nodes).map(keyOf));
         left = left.filter((pod) => !placed.has(keyOf(pod)));

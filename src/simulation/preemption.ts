@@ -106,7 +106,9 @@ export function preemptionsFor(
 /** Those that are as good as the first. Start times are left out, since they are known only to the second. */
 export const equallyHarmless = (preemptions: readonly Preemption[]): Preemption[] =>
   preemptions.filter((one) =>
-    Object.values(LEAST_HARM).every((rule) => rule === LEAST_HARM['youngestVictim'] || rule(one) === rule(preemptions[0]!)),
+    Object.values(LEAST_HARM).every(
+      (rule) => rule === LEAST_HARM['youngestVictim'] || rule(one) === rule(preemptions[0]!),
+    ),
   );
 
 /** Evicts the scheduler's choice of victims, and binds the pod in their place. */

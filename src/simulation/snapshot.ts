@@ -91,7 +91,7 @@ export class Snapshot {
 
   /** With the pods that are on it. */
   removeNode(name: string): void {
-    for (const pod of [...this.cluster.pods.on(name).pods]) this.evict(pod);
+    for (const pod of this.cluster.pods.on(name).pods) this.evict(pod);
     this.own('nodes').delete(name);
     this.fitsByKey = undefined;
   }

@@ -63,7 +63,11 @@ function verbOf(words: string[], replicas: number | undefined): Command {
       : { verb: 'lang', choice };
   }
   const verb = VERBS.find(([, pattern]) => pattern.test(first))?.[0];
-  if (verb && (words.length === 1 || verb === 'paste' || (verb === 'help' && /^(pls|please|me)$/.test(words.slice(1).join(' '))))) return { verb };
+  if (
+    verb &&
+    (words.length === 1 || verb === 'paste' || (verb === 'help' && /^(pls|please|me)$/.test(words.slice(1).join(' '))))
+  )
+    return { verb };
   if (words.length === 1 && /^(hi|hey|hello)$/.test(first)) return { verb: 'help' };
   if (/^(incidents|故障记录)$/.test(first) && words.length > 1) return incidentsCommand(words.slice(1).join(' '));
   if (first === '故障记录') return { verb: 'incidents' };
@@ -96,7 +100,9 @@ export function parseCommand(text: string): Command {
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     // Only `-n` may have its value joined on, as for kubectl.
     const [, flag, attached] =
-      /^-+(namespace|ns|n|language|lang|cluster|context|replicas)(?:=(.*))?$/.exec(word) ?? /^-(n)(?!o-)(.+)$/.exec(word) ?? [];
+      /^-+(namespace|ns|n|language|lang|cluster|context|replicas)(?:=(.*))?$/.exec(word) ??
+      /^-(n)(?!o-)(.+)$/.exec(word) ??
+      [];
     if (flag) {
       const value = attached || words.shift();
       if (!value) mistake ??= { verb: 'mistake', mistake: 'missing-value', word };
@@ -107,7 +113,8 @@ export function parseCommand(text: string): Command {
       else if (languageNamed(value)) options.language = languageNamed(value);
       else mistake ??= { verb: 'mistake', mistake: 'unknown-language', word: value };
     } else if (/^-+(h|help)$/.test(word)) mistake = { verb: 'help' };
-    else if (/^--(one-at-a-time|all-at-once)$/.test(word)) rest.push(word.slice(2).replace('all-', '').replaceAll('-', ' '));
+    else if (/^--(one-at-a-time|all-at-once)$/.test(word))
+      rest.push(word.slice(2).replace('all-', '').replaceAll('-', ' '));
     else if (!word.startsWith('-')) rest.push(word);
     else if (/^-+(since)?$/.test(word)) continue;
     else if (!/^-+(a|all-namespaces)$/.test(word)) mistake ??= { verb: 'mistake', mistake: 'unknown-flag', word };

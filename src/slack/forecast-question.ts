@@ -12,7 +12,10 @@ export const orderIn = (text: string): 'at-once' | 'in-turn' | undefined =>
   IN_TURN.test(text) ? 'in-turn' : AT_ONCE.test(text) ? 'at-once' : undefined;
 
 /** The forms that need no names looked up, such as `drain zone a` and `check api --replicas 12`. */
-export function readForecastCommand(words: readonly string[], replicas: number | undefined): ForecastQuestion | undefined {
+export function readForecastCommand(
+  words: readonly string[],
+  replicas: number | undefined,
+): ForecastQuestion | undefined {
   const text = words.join(' ');
   if (replicas !== undefined) {
     const [, target] = /^(?:check |scale )?([\w./-]+(?: [\w.-]+)?)$/.exec(text) ?? [];
@@ -32,23 +35,41 @@ const TAKES_OUT =
 
 export const asksAboutDrain = (text: string): boolean => TAKES_OUT.test(text) && !isAboutNow(text);
 
-const NUMBER_WORDS = ['one 一', 'two 两 二', 'three 三', 'four 四', 'five 五', 'six 六', 'seven 七', 'eight 八', 'nine 九', 'ten 十'];
+const NUMBER_WORDS = [
+  'one 一',
+  'two 两 二',
+  'three 三',
+  'four 四',
+  'five 五',
+  'six 六',
+  'seven 七',
+  'eight 八',
+  'nine 九',
+  'ten 十',
+];
 const NUMBER = String.raw`(?<![\w./-])(\d{1,9}|one|two|three|four|five|six|seven|eight|nine|ten)(?![\w./-])|(?<![一二两三四五六七八九十])([一二两三四五六七八九十])(?=个)`;
 const COUNT_FORMS = [
   String.raw`(?:\bto|[到至成]|replicas ?[=:]) ?(?:${NUMBER})`,
   String.raw`(?:${NUMBER}) ?(?:more )?(?:[\w-]+ )?(?:个 ?)?(?:replicas?|pods?|copies|instances|副本|实例)`,
 ].map((form) => new RegExp(form));
-const SUPPOSES = /\b(scal\w+|bump\w*|fit|room|enough|if|will|would|can (i|we)|replicas)\b|[扩缩]|加到|调到|改成|放得下|够|行不行|能.*吗|会.*吗/;
+const SUPPOSES =
+  /\b(scal\w+|bump\w*|fit|room|enough|if|will|would|can (i|we)|replicas)\b|[扩缩]|加到|调到|改成|放得下|够|行不行|能.*吗|会.*吗/;
 
 /** How many replicas a sentence asks about, if it asks what would happen with that many. */
 export function replicasIn(text: string): { replicas: number; isMore: boolean } | undefined {
-  const found = SUPPOSES.test(text) && !isAboutNow(text) ? COUNT_FORMS.map((form) => form.exec(text)).find(Boolean) : undefined;
+  const found =
+    SUPPOSES.test(text) && !isAboutNow(text) ? COUNT_FORMS.map((form) => form.exec(text)).find(Boolean) : undefined;
   const written = found?.[1] ?? found?.[2];
   // "Can you look at the 3 api pods that are stuck?" supposes nothing.
-  if (!written || (/\b(stuck|(are|is|still) pending)\b|卡/.test(text) && !/\bif\b|如果|会/.test(text))) return undefined;
-  const replicas = /^\d/.test(written) ? Number(written) : NUMBER_WORDS.findIndex((forms) => forms.split(' ').includes(written)) + 1;
+  if (!written || (/\b(stuck|(are|is|still) pending)\b|卡/.test(text) && !/\bif\b|如果|会/.test(text)))
+    return undefined;
+  const replicas = /^\d/.test(written)
+    ? Number(written)
+    : NUMBER_WORDS.findIndex((forms) => forms.split(' ').includes(written)) + 1;
   return { replicas, isMore: /\bmore\b|\badd\b|再加|多加/.test(text) && !/\btotal\b|一共|总共/.test(text) };
 }
 
 export const asksAboutCapacity = (text: string): boolean =>
-  /\b(capacity|headroom|utili[sz]ation|maxed|how full)\b|\bhow much\b.*\b(left|free|room|spare)\b|容量|水位|剩多少|余量|满[了没不]|资源.*(够|剩)/.test(text);
+  /\b(capacity|headroom|utili[sz]ation|maxed|how full)\b|\bhow much\b.*\b(left|free|room|spare)\b|容量|水位|剩多少|余量|满[了没不]|资源.*(够|剩)/.test(
+    text,
+  );

@@ -34,7 +34,10 @@ export function listen(app: App, intake: Intake): void {
       // A form can be opened for three seconds only, which is too short to go through the queue.
       await ack();
       const translator = new Translator({ language: language ?? (await intake.languageOf(from)) });
-      const view = pasteForm(translator, JSON.stringify({ from, language, namespace, clusterAsked: cluster } satisfies PasteOrigin));
+      const view = pasteForm(
+        translator,
+        JSON.stringify({ from, language, namespace, clusterAsked: cluster } satisfies PasteOrigin),
+      );
       await client.views
         .open({ trigger_id: command.trigger_id, view })
         .catch(() => acceptor.tell(from, phrase('paste.no-form')));

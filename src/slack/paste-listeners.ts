@@ -60,10 +60,17 @@ function manifestOrError(yaml: string): Manifest | Phrase {
 }
 
 /** YAML that shows no trouble yet is a question about what would happen. Of it too only an extract is queued. */
-function asManifest(text: string, given: PasteOptions): ({ type: 'manifest'; manifest: Manifest | Phrase } & PasteOptions) | undefined {
+function asManifest(
+  text: string,
+  given: PasteOptions,
+): ({ type: 'manifest'; manifest: Manifest | Phrase } & PasteOptions) | undefined {
   const pasted = pastedManifest(text);
   if (!pasted) return undefined;
-  const { language = given.language, namespace = given.namespace, cluster = given.clusterAsked } = parseCommand(pasted.words);
+  const {
+    language = given.language,
+    namespace = given.namespace,
+    cluster = given.clusterAsked,
+  } = parseCommand(pasted.words);
   return { type: 'manifest', manifest: manifestOrError(pasted.yaml), language, namespace, clusterAsked: cluster };
 }
 
@@ -71,7 +78,10 @@ function asManifest(text: string, given: PasteOptions): ({ type: 'manifest'; man
 export function commandOrPaste(command: Request & { type: 'command' }, attached: SharedMessage = {}): Request {
   const { text, ...request } = command;
   const { verb, language = languageOf(text) } = parseCommand(text);
-  const pasted = wordsIn({ ...attached, text: verb === 'mistake' || verb === 'paste' || verb === 'sentence' || text.includes('\n') ? text : '' });
+  const pasted = wordsIn({
+    ...attached,
+    text: verb === 'mistake' || verb === 'paste' || verb === 'sentence' || text.includes('\n') ? text : '',
+  });
   const whole = wordsIn({ ...attached, text });
   const isReadable = whole.length <= LARGEST_PASTE;
   const pods = isReadable ? extract(pasted) : [];
@@ -88,7 +98,17 @@ export function listenForPastes(app: App, acceptor: RequestAcceptor, clock: Cloc
     if (Buffer.byteLength(text) > LARGEST_PASTE) return acceptor.tell(origin.from, phrase('paste.too-large'));
     const pods = extract(text);
     const manifest = pods.some(showsTrouble) ? undefined : asManifest(text, origin);
-    return acceptor.acceptAndTell({ id, at: clock.now(), ...origin, ...(manifest ?? { type: 'paste', pods, surroundings: readSurroundings(text), language: origin.language ?? languageOf(text) }) });
+    return acceptor.acceptAndTell({
+      id,
+      at: clock.now(),
+      ...origin,
+      ...(manifest ?? {
+        type: 'paste',
+        pods,
+        surroundings: readSurroundings(text),
+        language: origin.language ?? languageOf(text),
+      }),
+    });
   };
 
   app.shortcut<MessageShortcut>({ type: 'message_action', callback_id: SHORTCUT }, async ({ shortcut, ack }) => {

@@ -23,7 +23,8 @@ const NAMESPACE_FORMS = [
   /\bin (?:the )?(?:namespace |ns )?(?!pending\b|the\b|containercreating\b|init\b)([a-z\d][a-z\d-]*)/,
 ];
 
-export const wordsIn = (text: string): string[] => (text.match(/[a-z\d](?:[\w./-]*[a-z\d])?/g) ?? []).slice(0, MOST_WORDS);
+export const wordsIn = (text: string): string[] =>
+  (text.match(/[a-z\d](?:[\w./-]*[a-z\d])?/g) ?? []).slice(0, MOST_WORDS);
 
 export const namesIn = (text: string): string[] => wordsIn(text).filter((word) => !FILLER.has(word));
 
@@ -45,21 +46,26 @@ export function readQuestion(words: readonly string[]): Guess | undefined {
 }
 
 /** The words to look up. `shop/api` is two, and so is `apis`, which may have lost an apostrophe. */
-export const lookedUp = (text: string): string[] => 
-  wordsIn(text).flatMap((word) => word.split('/')).flatMap((word) => unique([word, word.replace(/s$/, '')]));
+export const lookedUp = (text: string): string[] =>
+  wordsIn(text)
+    .flatMap((word) => word.split('/'))
+    .flatMap((word) => unique([word, word.replace(/s$/, '')]));
 
 export type FollowUp = 'status' | 'fix' | 'changes';
 
 /** What a sentence with no name asks about the thread that it is in. */
 export function followUpIn(text: string): FollowUp {
-  if (/\bchang|\bdifferent|\bhappened|\bwho did|\btouch|\brecent|[变改][了动过化更]|什么变|动过|发生了什么/.test(text)) return 'changes';
-  const asksHow = /\b(fix|solve|resolve|unblock|remedy|solution|workaround|sort it|command|next steps?|(i|we|to)( \w+)? do)\b|怎么(办|修|解|处理|弄|搞)|如何|咋[办整弄修]|办法|方案|该做/;
+  if (/\bchang|\bdifferent|\bhappened|\bwho did|\btouch|\brecent|[变改][了动过化更]|什么变|动过|发生了什么/.test(text))
+    return 'changes';
+  const asksHow =
+    /\b(fix|solve|resolve|unblock|remedy|solution|workaround|sort it|command|next steps?|(i|we|to)( \w+)? do)\b|怎么(办|修|解|处理|弄|搞)|如何|咋[办整弄修]|办法|方案|该做/;
   return asksHow.test(text) ? 'fix' : 'status';
 }
 
 const ASKS_FOR_HELP =
   /^(hi|hey|hello|yo|hiya|thanks|good (morning|evening))\b|(what|how) (can|do|does) (you|this|i use)|(who|what) are you|\b(commands|usage|examples?)\b|你好|您好|嗨|哈喽|在吗|你是|你[能会可]|怎么用|帮助|功能/;
-const ASKS_WHAT_WAITS = /\b(pending|stuck|pods?|broken|wrong|list|schedul\w*|unschedul\w*|waiting|running|everything)\b|卡|调度|起不来|异常|问题/;
+const ASKS_WHAT_WAITS =
+  /\b(pending|stuck|pods?|broken|wrong|list|schedul\w*|unschedul\w*|waiting|running|everything)\b|卡|调度|起不来|异常|问题/;
 
 export type Meaning<Found> =
   | Guess
@@ -71,7 +77,10 @@ export type Meaning<Found> =
   | { verb: 'unnamed'; otherwise: Guess | { verb: 'help' } };
 
 /** What a sentence means, given what each cluster knows by its words. */
-export function meaningOf<Found extends object>(text: string, mentions: readonly (Mentions & { found: Found })[]): Meaning<Found> {
+export function meaningOf<Found extends object>(
+  text: string,
+  mentions: readonly (Mentions & { found: Found })[],
+): Meaning<Found> {
   const guess = readQuestion([text]);
   const all = mentions.flatMap(({ workloads, found }) => workloads.map((one) => ({ ...one, ...found })));
   const namespaces = mentions.flatMap((one) => one.namespaces).filter((word) => !FILLER.has(word));
@@ -82,27 +91,41 @@ export function meaningOf<Found extends object>(text: string, mentions: readonly
     ({ subject }: MentionedWorkload) => subject.name !== guess?.namespace,
     ({ isStuck }: MentionedWorkload) => isStuck,
     // A healthy workload that is called by a common word, such as `check`, was not meant.
-  ].reduce(narrowed, all.filter(({ word = '', isStuck }) => isStuck || !FILLER.has(word)));
+  ].reduce(
+    narrowed,
+    all.filter(({ word = '', isStuck }) => isStuck || !FILLER.has(word)),
+  );
   const [first] = meant;
   const places = mentions.flatMap((one) => one.places);
   // A zone may be called `a`.
   const place = places.find((word) => !FILLER.has(word)) ?? places.find((word) => text.includes(`zone ${word}`));
-  const unknownPlace = first || !/\bdrain\b|腾空/.test(text) ? undefined : namesIn(text).find((word) => /[a-z]-?\d|-[a-z]/.test(word));
-  if ((place ?? unknownPlace) && asksAboutDrain(text)) return { verb: 'drain', target: (place ?? unknownPlace)!, order: orderIn(text) };
-  if (first && meant.some(({ subject }) => subject.name !== first.subject.name)) return { verb: 'choose', workloads: meant };
+  const unknownPlace =
+    first || !/\bdrain\b|腾空/.test(text) ? undefined : namesIn(text).find((word) => /[a-z]-?\d|-[a-z]/.test(word));
+  if ((place ?? unknownPlace) && asksAboutDrain(text))
+    return { verb: 'drain', target: (place ?? unknownPlace)!, order: orderIn(text) };
+  if (first && meant.some(({ subject }) => subject.name !== first.subject.name))
+    return { verb: 'choose', workloads: meant };
   if (first) {
     const isOnePlace = meant.every(({ subject }) => subject.namespace === first.subject.namespace);
     const asked = namespaces.find((name) => name === guess?.namespace);
-    const target = guess?.verb === 'explain' && guess.target.endsWith(`/${first.word}`) ? guess.target : (first.word ?? first.subject.name);
+    const target =
+      guess?.verb === 'explain' && guess.target.endsWith(`/${first.word}`)
+        ? guess.target
+        : (first.word ?? first.subject.name);
     const namespace = asked ?? (isOnePlace ? first.subject.namespace : undefined);
     const count = replicasIn(text);
-    return count ? { verb: 'check', target: first.subject.name, namespace, ...count } : { verb: 'explain', target, namespace };
+    return count
+      ? { verb: 'check', target: first.subject.name, namespace, ...count }
+      : { verb: 'explain', target, namespace };
   }
   const [node] = mentions.flatMap((one) => (one.node ? { ...one.node, ...one.found } : []));
   if (node) return { verb: 'node', node };
   if (asksAboutCapacity(text)) return { verb: 'capacity' };
   // An ordinary word is no unknown name, unless the question is built around it.
-  const isName = guess?.verb === 'explain' && ![...namespaces, ...places].includes(guess.target) && (/[\d-]/.test(guess.target) || (/^(why|whys|check)\b|为什么/.test(text) && !/ing$/.test(guess.target)));
+  const isName =
+    guess?.verb === 'explain' &&
+    ![...namespaces, ...places].includes(guess.target) &&
+    (/[\d-]/.test(guess.target) || (/^(why|whys|check)\b|为什么/.test(text) && !guess.target.endsWith('ing')));
   if (isName) return guess;
   if (namespaces[0] ?? (guess?.verb === 'list' && /namespace|\bns\b|命名空间/.test(text) && guess.namespace))
     return { verb: 'list', namespace: namespaces[0] ?? guess!.namespace };

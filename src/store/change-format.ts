@@ -14,7 +14,10 @@ type StoredFields = { path: readonly string[]; value: unknown }[];
 
 export type StoredChange =
   | { node: string; steps: Step[]; workloadChange?: undefined }
-  | { subject: Subject; workloadChange: { action?: WorkloadAction; runbook?: string; apply: StoredFields; undo: StoredFields } };
+  | {
+      subject: Subject;
+      workloadChange: { action?: WorkloadAction; runbook?: string; apply: StoredFields; undo: StoredFields };
+    };
 
 interface StoredNodeEdit {
   labels: { key: string; value: string | null }[];
@@ -48,7 +51,10 @@ export function storedChange(change: Change): StoredChange {
   const { namespace = '', kind, name } = change.target;
   // A record's own subject takes the place of this one, and for a runbook they differ.
   const runbook = isOfRunbook(change) ? name : undefined;
-  return { subject: { namespace, kind, name }, workloadChange: { action: workloadActionOf(change), runbook, apply, undo } };
+  return {
+    subject: { namespace, kind, name },
+    workloadChange: { action: workloadActionOf(change), runbook, apply, undo },
+  };
 }
 
 /** What a label was before is stored only once it has been overwritten, with the write. */

@@ -130,4 +130,5 @@ const UNDO_WINDOW_MS = 7 * 24 * 60 * 60_000;
 export const isApprovalCurrent = ({ decidedAt }: OfferIn<'approved'>, now: number): boolean =>
   now - decidedAt <= APPROVAL_LIFETIME_MS;
 
-export const isUndoable = ({ write, change }: OfferIn<'applied'>, now: number): boolean => !isOfRunbook(change) && now - write.at <= UNDO_WINDOW_MS;
+export const isUndoable = ({ write, change }: OfferIn<'applied'>, now: number): boolean =>
+  !isOfRunbook(change) && now - write.at <= UNDO_WINDOW_MS;

@@ -7,7 +7,7 @@ import type { Incident, NextLook } from './incident.js';
 import type { Offer } from './offer.js';
 import type { StateOwner } from './owner.js';
 import type { PageThread } from './page-thread.js';
-import { MOST_PAST_ALERTS, type PastAlert } from './past-alert.js';
+import { MOST_PAST_ALERTS, type PastAlert } from '../report/past-alert.js';
 import type { PasteThread } from './paste-thread.js';
 import { isOpened, isUnderWay, type GitOffer, type OpenedPullRequest, type PullRequest } from './pull-request.js';
 import type { RedisClient } from './redis-client.js';
@@ -166,7 +166,10 @@ export class Store {
   /** Those that ended since then, the latest first. One that was reopened counts once, with its last ending. */
   async pastAlerts(from: number): Promise<PastAlert[]> {
     const stored = await this.redis.zrevrangebyscore(`${this.prefix}:past-alerts`, '+inf', from);
-    return uniqueBy(stored.map((json) => JSON.parse(json) as PastAlert), ({ id }) => id);
+    return uniqueBy(
+      stored.map((json) => JSON.parse(json) as PastAlert),
+      ({ id }) => id,
+    );
   }
 
   /** Runs `work` while no other replica does under this name. `onBusy` answers in its place if the lock stays taken. */

@@ -3,7 +3,7 @@ import { inLanguage, type Language, type Translated } from '../i18n/language.js'
 import type { Text } from '../i18n/text.js';
 import type { Report } from '../report/report-shape.js';
 import type { Incident, Member } from './incident.js';
-import type { Ending } from './past-alert.js';
+import type { Ending } from '../report/past-alert.js';
 
 export type Phase = 'stuck' | 'starting' | 'resolved' | 'merged' | 'expired';
 

@@ -2,7 +2,7 @@ import { idleNote } from '../../src/queries/idle.js';
 import { plainText } from '../../src/i18n/text.js';
 import { Translator } from '../../src/i18n/translator.js';
 import { Examination } from '../../src/queries/explain.js';
-import { capacityOf } from '../../src/queries/capacity.js';
+import { capacityOf } from '../../src/forecast/capacity.js';
 import { findStuck } from '../../src/diagnosis/stuck.js';
 import { fixPolicy } from '../../src/remedies/policy.js';
 import { capacityPage } from '../../src/report/capacity.js';
@@ -15,11 +15,15 @@ import { clusterOf, explained, NOW } from '../support/offline.js';
 
 const ZONE = 'topology.kubernetes.io/zone';
 const EKS = { 'eks.amazonaws.com/nodegroup': 'general' };
-const pool = (labels: object, zones = ['a'], options = {}) => zones.map((zone, at) => node(`n${at}`, { labels: { ...labels, [ZONE]: zone }, ...options }));
-const full = (...nodes: string[]) => nodes.map((nodeName) => pod(`on-${nodeName}`, { nodeName, requests: { cpu: '3500m' }, status: { phase: 'Running' } }));
+const pool = (labels: object, zones = ['a'], options = {}) =>
+  zones.map((zone, at) => node(`n${at}`, { labels: { ...labels, [ZONE]: zone }, ...options }));
+const full = (...nodes: string[]) =>
+  nodes.map((nodeName) =>
+    pod(`on-${nodeName}`, { nodeName, requests: { cpu: '3500m' }, status: { phase: 'Running' } }),
+  );
 const waiting = (replicas: number, options = {}) =>
-  running(deployment('app', { replicas, requests: { cpu: '2' }, ...options }), Array(replicas).fill(undefined)).map((one) =>
-    one.kind === 'Pod' ? { ...one, status: { phase: 'Pending' } } : one,
+  running(deployment('app', { replicas, requests: { cpu: '2' }, ...options }), Array(replicas).fill(undefined)).map(
+    (one) => (one.kind === 'Pod' ? { ...one, status: { phase: 'Pending' } } : one),
   );
 const addNodesIn = (objects: object[]) => explained(objects).remedies.flatMap(({ parts }) => parts[0].addNodes ?? []);
 
@@ -31,7 +35,10 @@ describe('new nodes', () => {
   });
 
   test('are like the ordinary node of the pool, not the cordoned or hand-labelled one', () => {
-    const odd = [node('a-cordoned', { labels: EKS, cordoned: true, taints: ['karpenter.sh/unregistered'] }), node('a-ssd', { labels: { ...EKS, disk: 'ssd' } })];
+    const odd = [
+      node('a-cordoned', { labels: EKS, cordoned: true, taints: ['karpenter.sh/unregistered'] }),
+      node('a-ssd', { labels: { ...EKS, disk: 'ssd' } }),
+    ];
     const objects = [...odd, node('plain', { labels: EKS }), ...full('a-ssd', 'plain')];
     expect(addNodesIn([...objects, ...waiting(1)])).toMatchObject([{ count: 1 }]);
     expect(addNodesIn([...objects, ...waiting(1)])[0].like).not.toBe('a-ssd');
@@ -43,7 +50,9 @@ describe('new nodes', () => {
     ['kubernetes.io/hostname In n1', []],
   ])('for a disk that needs %s', (needs, expected) => {
     const disk = [claim('data', { volumeName: 'pv', status: { phase: 'Bound' } }), volume('pv', { needs })];
-    expect(addNodesIn([...pool(EKS, ['a', 'b']), ...full('n0', 'n1'), ...disk, ...waiting(1, { claims: ['data'] })])).toMatchObject(expected);
+    expect(
+      addNodesIn([...pool(EKS, ['a', 'b']), ...full('n0', 'n1'), ...disk, ...waiting(1, { claims: ['data'] })]),
+    ).toMatchObject(expected);
   });
 
   test('are not advised where no number helps, and a larger pool is named', () => {
@@ -52,12 +61,26 @@ describe('new nodes', () => {
     expect(text).toMatch(/No number of nodes .* 6 CPUs allocatable\. The pool large has such nodes/);
   });
 
-  const AT_MAXIMUM = event('app-0', 'NotTriggerScaleUp', "pod didn't trigger scale-up: 1 max node group size reached", { source: 'cluster-autoscaler' });
+  const AT_MAXIMUM = event('app-0', 'NotTriggerScaleUp', "pod didn't trigger scale-up: 1 max node group size reached", {
+    source: 'cluster-autoscaler',
+  });
   test.each([
-    [EKS, [], 'aws eks update-nodegroup-config --cluster-name YOUR_CLUSTER --nodegroup-name general --scaling-config desiredSize=3'],
+    [
+      EKS,
+      [],
+      'aws eks update-nodegroup-config --cluster-name YOUR_CLUSTER --nodegroup-name general --scaling-config desiredSize=3',
+    ],
     [EKS, [AT_MAXIMUM], '--scaling-config maxSize=3'],
-    [{ 'cloud.google.com/gke-nodepool': 'general' }, [], 'gcloud container clusters resize YOUR_CLUSTER --location YOUR_LOCATION --node-pool general --num-nodes 2'],
-    [{ agentpool: 'general' }, [], 'az aks nodepool scale --resource-group YOUR_RESOURCE_GROUP --cluster-name YOUR_CLUSTER --name general --node-count 3'],
+    [
+      { 'cloud.google.com/gke-nodepool': 'general' },
+      [],
+      'gcloud container clusters resize YOUR_CLUSTER --location YOUR_LOCATION --node-pool general --num-nodes 2',
+    ],
+    [
+      { agentpool: 'general' },
+      [],
+      'az aks nodepool scale --resource-group YOUR_RESOURCE_GROUP --cluster-name YOUR_CLUSTER --name general --node-count 3',
+    ],
     [{ agentpool: 'general' }, [AT_MAXIMUM], '--update-cluster-autoscaler --min-count YOUR_MINIMUM --max-count 3'],
   ])('come by the cloud’s own command %#', (labels, events, command) => {
     const { text } = explained([...pool(labels, ['a', 'b']), ...full('n0', 'n1'), ...waiting(1), ...events]);
@@ -72,9 +95,23 @@ describe('new nodes', () => {
   });
 
   test("need Karpenter's limit raised by their capacity", () => {
-    const said = event('app-0', 'FailedScheduling', 'Failed to schedule pod, all available instance types exceed limits for nodepool: "default"', { source: 'karpenter' });
-    const limited = nodePool('default', { limits: { cpu: '5', memory: '100Gi' }, status: { resources: { cpu: '4', memory: '8Gi' } } });
-    const { text } = explained([...pool({ 'karpenter.sh/nodepool': 'default' }), ...full('n0'), ...waiting(3), limited, said]);
+    const said = event(
+      'app-0',
+      'FailedScheduling',
+      'Failed to schedule pod, all available instance types exceed limits for nodepool: "default"',
+      { source: 'karpenter' },
+    );
+    const limited = nodePool('default', {
+      limits: { cpu: '5', memory: '100Gi' },
+      status: { resources: { cpu: '4', memory: '8Gi' } },
+    });
+    const { text } = explained([
+      ...pool({ 'karpenter.sh/nodepool': 'default' }),
+      ...full('n0'),
+      ...waiting(3),
+      limited,
+      said,
+    ]);
     expect(text).toContain(`kubectl patch nodepool default --type=merge -p '{"spec":{"limits":{"cpu":"12"}}}'`);
   });
 
@@ -82,19 +119,38 @@ describe('new nodes', () => {
     const cluster = clusterOf([...pool(EKS), ...full('n0'), ...waiting(4)]);
     const stuck = [...findStuck(cluster).values()][0];
     const riskWith = (pools: string[], maxNodes: number) =>
-      new Examination({ cluster, now: NOW, policy: fixPolicy({}, [{ name: 'grow', pools, maxNodes }]) }, stuck, stuck.pods[0]).answer().remedies[0].risk;
-    expect([riskWith(['gen*'], 2), riskWith(['gen*'], 1), riskWith(['gpu'], 9)]).toEqual(['high', undefined, undefined]);
+      new Examination(
+        { cluster, now: NOW, policy: fixPolicy({}, [{ name: 'grow', pools, maxNodes }]) },
+        stuck,
+        stuck.pods[0],
+      ).answer().remedies[0].risk;
+    expect([riskWith(['gen*'], 2), riskWith(['gen*'], 1), riskWith(['gpu'], 9)]).toEqual([
+      'high',
+      undefined,
+      undefined,
+    ]);
   });
 });
 
 test('a quota is raised by just what the missing pods need', () => {
-  const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'team', namespace: 'default' }, spec: { hard: { 'requests.cpu': '1500m', pods: '9' } } };
+  const quota = {
+    apiVersion: 'v1',
+    kind: 'ResourceQuota',
+    metadata: { name: 'team', namespace: 'default' },
+    spec: { hard: { 'requests.cpu': '1500m', pods: '9' } },
+  };
   const [app, replicaSet, first] = running(deployment('app', { replicas: 3, requests: { cpu: '1' } }), ['n0']);
-  const message = 'pods "app-1" is forbidden: exceeded quota: team, requested: requests.cpu=1, used: requests.cpu=1, limited: requests.cpu=1500m';
-  const status = { replicas: 1, conditions: [{ type: 'ReplicaFailure', status: 'True', reason: 'FailedCreate', message }] };
+  const message =
+    'pods "app-1" is forbidden: exceeded quota: team, requested: requests.cpu=1, used: requests.cpu=1, limited: requests.cpu=1500m';
+  const status = {
+    replicas: 1,
+    conditions: [{ type: 'ReplicaFailure', status: 'True', reason: 'FailedCreate', message }],
+  };
   const { text } = explained([...pool(EKS), quota, app, { ...replicaSet, status }, first]);
   expect(text).toMatch(/Raise the quota · schedules 2 of 2 pods/);
-  expect(text).toContain(`kubectl -n default patch resourcequota team --type=merge -p '{"spec":{"hard":{"requests.cpu":"3"}}}'`);
+  expect(text).toContain(
+    `kubectl -n default patch resourcequota team --type=merge -p '{"spec":{"hard":{"requests.cpu":"3"}}}'`,
+  );
 });
 
 describe('moving a pod', () => {
@@ -114,12 +170,23 @@ describe('moving a pod', () => {
     ]);
   });
 
-  const budget = { apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata: { name: 'web', namespace: 'default' }, spec: { selector: { matchLabels: { app: 'web' } } }, status: { disruptionsAllowed: 0 } };
+  const budget = {
+    apiVersion: 'policy/v1',
+    kind: 'PodDisruptionBudget',
+    metadata: { name: 'web', namespace: 'default' },
+    spec: { selector: { matchLabels: { app: 'web' } } },
+    status: { disruptionsAllowed: 0 },
+  };
   test.each([
     ['local data', cluster({ volumes: [{ name: 'cache', emptyDir: {} }] })],
     ['a mark', cluster({ annotations: { 'karpenter.sh/do-not-disrupt': 'true' } })],
     ['a budget', cluster({}, [budget])],
-    ['no controller', cluster().map((one: any) => (one.metadata.name.startsWith('web-') ? { ...one, metadata: { ...one.metadata, ownerReferences: [] } } : one))],
+    [
+      'no controller',
+      cluster().map((one: any) =>
+        one.metadata.name.startsWith('web-') ? { ...one, metadata: { ...one.metadata, ownerReferences: [] } } : one,
+      ),
+    ],
     ['nowhere to go', cluster({ ports: [{ containerPort: 80, hostPort: 80 }] })],
   ])('is not advised for one with %s', (_why, objects) => {
     expect(explained(objects).remedies.map(({ kind }) => kind)).not.toContain('move-pods');
@@ -135,19 +202,45 @@ describe('moving a pod', () => {
 test('idle requests are named as one sample, and busy ones are not', async () => {
   const objects = [...pool(EKS, ['a', 'a']), ...full('n0', 'n1'), ...waiting(1)];
   const noteWith = async (usage: Record<string, bigint>) => {
-    const note = await idleNote(explained(objects), clusterOf(objects), {}, async ({ name }) => usage[name] && new Map([['cpu', usage[name]]]));
+    const note = await idleNote(
+      explained(objects),
+      clusterOf(objects),
+      {},
+      async ({ name }) => usage[name] && new Map([['cpu', usage[name]]]),
+    );
     return note && plainText(new Translator({ language: 'en' }).show(note));
   };
-  expect(await noteWith({ 'on-n0': 40n, 'on-n1': 3000n })).toMatch(/idle: default\/on-n0 uses 40m of 3500m\. That is one sample/);
+  expect(await noteWith({ 'on-n0': 40n, 'on-n1': 3000n })).toMatch(
+    /idle: default\/on-n0 uses 40m of 3500m\. That is one sample/,
+  );
   expect(await noteWith({})).toBeUndefined();
 });
 
 test('capacity shows each pool and zone, and hides what a channel may not see', () => {
   const gpu = node('gpu', { labels: { pool: 'gpu' }, allocatable: { 'nvidia.com/gpu': '4' }, taints: ['gpu'] });
-  const training = running(deployment('train', { namespace: 'ml', requests: { 'nvidia.com/gpu': '3' }, tolerations: [{ operator: 'Exists' }] }), ['gpu']);
-  const capacity = capacityOf(clusterOf([...pool(EKS, ['a', 'b']), gpu, ...training, ...running(deployment('web', { requests: { cpu: '1' } }), ['n0'])]));
-  const textFor = (audience = {}) => new Terminal(false).page(capacityPage(capacity, new Translator({ language: 'en', ...audience })));
-  expect(textFor()).toMatch(/The fullest is gpu, with 75% [^]*held by ml\/train \(3\)[^]*Without gpu, ml\/train would be left Pending/);
-  expect(textFor()).toMatch(/general in a · 1 node\n {2}███░░░░░░░ {2}25% of CPU[^]*Largest pod that fits: 3 CPUs and 8Gi[^]*Without n0, its pods would fit/);
+  const training = running(
+    deployment('train', {
+      namespace: 'ml',
+      requests: { 'nvidia.com/gpu': '3' },
+      tolerations: [{ operator: 'Exists' }],
+    }),
+    ['gpu'],
+  );
+  const capacity = capacityOf(
+    clusterOf([
+      ...pool(EKS, ['a', 'b']),
+      gpu,
+      ...training,
+      ...running(deployment('web', { requests: { cpu: '1' } }), ['n0']),
+    ]),
+  );
+  const textFor = (audience = {}) =>
+    new Terminal(false).page(capacityPage(capacity, new Translator({ language: 'en', ...audience })));
+  expect(textFor()).toMatch(
+    /The fullest is gpu, with 75% [^]*held by ml\/train \(3\)[^]*Without gpu, ml\/train would be left Pending/,
+  );
+  expect(textFor()).toMatch(
+    /general in a · 1 node\n {2}███░░░░░░░ {2}25% of CPU[^]*Largest pod that fits: 3 CPUs and 8Gi[^]*Without n0, its pods would fit/,
+  );
   expect(textFor({ sees: (name: string) => name === 'default' })).not.toMatch(/ml|train/);
 });

@@ -20,9 +20,15 @@ async function stuckCases(plane: ControlPlane, first: number, forMoves: boolean)
     const share = (...shares: number[]) => ({ cpu: `${cpus * 1000 * r.pick(shares)}m` });
     const others = r.several(1, 2, (index) => {
       const app = `other-${index}`;
-      return make(r.pick(['Deployment', 'Deployment', 'StatefulSet']), app, { replicas: nodes.length, requests: share(0.15, 0.2, 0.3), ...r.maybe(0.3, () => rule(app)) });
+      return make(r.pick(['Deployment', 'Deployment', 'StatefulSet']), app, {
+        replicas: nodes.length,
+        requests: share(0.15, 0.2, 0.3),
+        ...r.maybe(0.3, () => rule(app)),
+      });
     });
-    const api = forMoves ? { replicas: 1, requests: share(0.75, 0.9), nodeSelector: { pool: 'general' } } : { replicas: r.int(3, 9), requests: share(0.3, 0.45, 0.6, 0.9, 0.99), ...rule('api') };
+    const api = forMoves
+      ? { replicas: 1, requests: share(0.75, 0.9), nodeSelector: { pool: 'general' } }
+      : { replicas: r.int(3, 9), requests: share(0.3, 0.45, 0.6, 0.9, 0.99), ...rule('api') };
     return { name, base, others, api: make('Deployment', 'api', api) };
   });
   for (const part of ['base', 'others'] as const) await Promise.all(cases.map((one) => plane.create(one[part])));
@@ -34,12 +40,22 @@ async function stuckCases(plane: ControlPlane, first: number, forMoves: boolean)
     const cluster = clusterFromObjects(objectsOf(name));
     const [stuck, ...others] = findStuck(cluster).values();
     if (stuck?.subject.name !== 'api' || others.length > 0) return [];
-    const { remedies } = new Examination({ cluster, policy: fixPolicy(), now: Date.now() }, stuck, stuck.pods[0]).answer();
-    return { name, remedies, waiting: stuck.pods.length, nodeNamed: (like: string) => objectsOf(name).find(({ metadata }) => metadata.name === like) };
+    const { remedies } = new Examination(
+      { cluster, policy: fixPolicy(), now: Date.now() },
+      stuck,
+      stuck.pods[0],
+    ).answer();
+    return {
+      name,
+      remedies,
+      waiting: stuck.pods.length,
+      nodeNamed: (like: string) => objectsOf(name).find(({ metadata }) => metadata.name === like),
+    };
   });
 }
 
-const waitingIn = (pods: any[], name: string) => pods.filter(({ metadata, spec }) => metadata.namespace === name && !spec.nodeName).length;
+const waitingIn = (pods: any[], name: string) =>
+  pods.filter(({ metadata, spec }) => metadata.namespace === name && !spec.nodeName).length;
 
 async function inBatches(plane: ControlPlane, wanted: number, batch: (first: number) => Promise<number>) {
   for (let [done, first] = [0, Number(SEED)]; done < wanted; first += AT_ONCE) {
@@ -54,7 +70,8 @@ async function join(plane: ControlPlane, nodes: any[]) {
   const starting = { key: 'starting', effect: 'NoSchedule' };
   await plane.create(nodes.map((one) => ({ ...one, spec: { taints: [...(one.spec.taints ?? []), starting] } })));
   await settled(plane);
-  for (const { metadata, spec } of nodes) await plane.request('PATCH', `/api/v1/nodes/${metadata.name}`, { spec: { taints: spec.taints ?? null } });
+  for (const { metadata, spec } of nodes)
+    await plane.request('PATCH', `/api/v1/nodes/${metadata.name}`, { spec: { taints: spec.taints ?? null } });
   return settled(plane);
 }
 
@@ -69,16 +86,35 @@ describeWithServers('room, and the real scheduler', (servers) => {
             const remedy = remedies.find(({ parts }) => parts[0].addNodes);
             // Where none is advised, one is added all the same, and must not help.
             const advised = remedy?.parts[0].addNodes ?? [{ like: `${name}-general-0`, count: 1 }];
-            const nodes = advised.flatMap(({ like, count }) => Array.from({ length: count }, (_, at) => copyOfNode(nodeNamed(like), `${like}-new-${at}`)));
+            const nodes = advised.flatMap(({ like, count }) =>
+              Array.from({ length: count }, (_, at) => copyOfNode(nodeNamed(like), `${like}-new-${at}`)),
+            );
             totals[remedy ? 'plans' : 'noNumberHelps']++;
             totals.nodes += remedy ? nodes.length : 0;
             totals.severalZones += Number(advised.length > 1);
-            return { name, nodes: first % 2 ? nodes : nodes.toReversed(), left: waiting - (remedy?.outcome!.schedules ?? 0), isAdvised: Boolean(remedy) };
+            return {
+              name,
+              nodes: first % 2 ? nodes : nodes.toReversed(),
+              left: waiting - (remedy?.outcome!.schedules ?? 0),
+              isAdvised: Boolean(remedy),
+            };
           });
-          const withOneFewer = await join(plane, plans.flatMap(({ nodes }) => nodes.slice(1)));
-          expect(plans.filter(({ name, left, isAdvised }) => isAdvised && waitingIn(withOneFewer, name) <= left).map(({ name }) => name)).toEqual([]);
-          const withAll = await join(plane, plans.map(({ nodes }) => nodes[0]));
-          expect(plans.map(({ name }) => [name, waitingIn(withAll, name)])).toEqual(plans.map(({ name, left }) => [name, left]));
+          const withOneFewer = await join(
+            plane,
+            plans.flatMap(({ nodes }) => nodes.slice(1)),
+          );
+          expect(
+            plans
+              .filter(({ name, left, isAdvised }) => isAdvised && waitingIn(withOneFewer, name) <= left)
+              .map(({ name }) => name),
+          ).toEqual([]);
+          const withAll = await join(
+            plane,
+            plans.map(({ nodes }) => nodes[0]),
+          );
+          expect(plans.map(({ name }) => [name, waitingIn(withAll, name)])).toEqual(
+            plans.map(({ name, left }) => [name, left]),
+          );
           expect(plans.filter(({ isAdvised, left }) => isAdvised && left > 0).map(({ name }) => name)).toEqual([]);
           return plans.filter(({ isAdvised }) => isAdvised).length;
         });
@@ -94,7 +130,11 @@ describeWithServers('room, and the real scheduler', (servers) => {
         const totals = { moves: 0, ofSeveralPods: 0, noneAdvised: 0 };
         await inBatches(plane, Number(MOVES), async (first) => {
           const cases = await stuckCases(plane, first, true);
-          const moves = cases.flatMap(({ name, remedies }) => remedies.filter(({ kind }) => kind === 'move-pods').map(({ parts }) => ({ name, command: parts[0].command! })));
+          const moves = cases.flatMap(({ name, remedies }) =>
+            remedies
+              .filter(({ kind }) => kind === 'move-pods')
+              .map(({ parts }) => ({ name, command: parts[0].command! })),
+          );
           for (const { command } of moves) await plane.shell(command);
           const pods = await settled(plane);
           expect(moves.filter(({ name }) => waitingIn(pods, name) > 0)).toEqual([]);

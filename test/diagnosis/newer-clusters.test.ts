@@ -119,5 +119,7 @@ test('a Karpenter NodePool has no size to scale up', () => {
     node('a', { labels: { 'karpenter.sh/nodepool': 'general' } }),
     pod('big', { nodeName: 'a', requests: { cpu: '4' }, status: { phase: 'Running' } }),
   ];
-  expect(explained([...full, pod('app', { requests: { cpu: '2' } })]).text).toMatch(/Add 1 node to general\. The autoscaler should do that/);
+  expect(explained([...full, pod('app', { requests: { cpu: '2' } })]).text).toMatch(
+    /Add 1 node to general\. The autoscaler should do that/,
+  );
 });

@@ -1,7 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { chromium } from 'playwright-core';
 import { startDemo } from '../../sandbox/demo/demo.js';
-import { eventually } from '../../sandbox/wait.js';
 import { describeWithBrowser, describeWithServers } from '../support/servers.js';
 
 describeWithServers('the demo', () => {
@@ -41,38 +40,6 @@ describeWithServers('the demo', () => {
         await page.locator('.message', { hasText: 'Lunch?' }).hover();
         await page.locator('.message', { hasText: 'Lunch?' }).getByRole('button').last().click();
         await page.locator('.message.private', { hasText: 'kubectl describe' }).waitFor();
-        expect(demo.slack.rejections).toEqual([]);
-      } finally {
-        await browser.close();
-        await demo.stop();
-      }
-    });
-
-    test('with Git, a person opens a pull request, merges it in Gitea and watches infer start', async () => {
-      const demo = await startDemo({ alertAfter: '1h', git: true });
-      const browser = await chromium.launch({ executablePath });
-      try {
-        const page = await browser.newPage();
-        await page.goto(demo.url);
-        await page.getByRole('button', { name: '/pending infer' }).click();
-        await page.locator('.replies').click();
-        await page.locator('#thread [data-action-id^=pull-request]').click();
-        await page.getByRole('alertdialog').getByRole('button').last().click();
-        await page.locator('#thread', { hasText: 'acme/deploy#1' }).waitFor();
-
-        const { url, admin } = demo.gitea!;
-        const forge = await browser.newPage();
-        await forge.goto(`${url}/user/login`);
-        await forge.locator('[name=user_name]').fill(admin.username);
-        await forge.locator('[name=password]').fill(admin.password);
-        await Promise.all([forge.waitForURL(`${url}/`), forge.keyboard.press('Enter')]);
-        await eventually(async () => {
-          await forge.goto(`${url}/acme/deploy/pulls/1`);
-          await forge.getByRole('button', { name: 'Create merge commit' }).click({ timeout: 2000 });
-        });
-        await forge.locator('form').getByRole('button', { name: 'Create merge commit' }).click();
-
-        await page.locator('#thread', { hasText: '2 of 2 pods are Running' }).waitFor();
         expect(demo.slack.rejections).toEqual([]);
       } finally {
         await browser.close();

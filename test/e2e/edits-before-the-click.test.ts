@@ -7,7 +7,8 @@ import { describeWithServers } from '../support/servers.js';
 const { EDITS = '8', SEED = '1' } = process.env;
 
 const template = (spec: object) => ({ spec: { template: { spec } } });
-const asking = (cpu: string) => template({ containers: [{ name: 'main', image: 'registry.example.com/app:1', resources: { requests: { cpu } } }] });
+const asking = (cpu: string) =>
+  template({ containers: [{ name: 'main', image: 'registry.example.com/app:1', resources: { requests: { cpu } } }] });
 
 /** What someone does between the offer and the click, and whether the fix is then still the whole remedy. */
 const EDITS_BY_NAME = (name: string): [what: 'node' | 'workload', patch: object, holds: boolean][] => [
@@ -31,7 +32,13 @@ describeWithServers('an edit between the offer and the click', (servers) => {
       for (let at = 0; at < Number(EDITS); at++) {
         const [r, name] = [randomFrom(`edit ${SEED} ${at}`), `app-${at}-x`];
         const closed = r.pick([{ cordoned: true }, { taints: [`hold-${at}`] }]);
-        await lab.given([node(name, { labels: { own: name }, ...closed }), deployment(name, { replicas: r.int(1, 2), nodeSelector: { own: name } })], 0);
+        await lab.given(
+          [
+            node(name, { labels: { own: name }, ...closed }),
+            deployment(name, { replicas: r.int(1, 2), nodeSelector: { own: name } }),
+          ],
+          0,
+        );
         await eventually(async () => expect(await lab.nodesOf(name)).toContain(undefined));
         lab.slack.directory.setChannel(`C${at}EDIT`);
         const thread = await lab.ask(name, { channel: `C${at}EDIT` });
@@ -39,7 +46,11 @@ describeWithServers('an edit between the offer and the click', (servers) => {
         const offered = thread.detail;
         const edits = EDITS_BY_NAME(name);
         const [what, patch, holds] = edits[(at + Number(SEED)) % edits.length];
-        await lab.cluster.request('PATCH', what === 'node' ? `/api/v1/nodes/${name}` : `/apis/apps/v1/namespaces/default/deployments/${name}`, patch);
+        await lab.cluster.request(
+          'PATCH',
+          what === 'node' ? `/api/v1/nodes/${name}` : `/apis/apps/v1/namespaces/default/deployments/${name}`,
+          patch,
+        );
         await lab.slack.click(offered, 'approve');
         await thread.says(holds ? /(was|were) scheduled on/ : /Nothing was changed/);
         expect([patch, await lab.botWrites(name)]).toEqual([patch, Number(holds)]);

@@ -26,7 +26,9 @@ describeWithServers('forecasts', (servers) => {
 
     const large = api({ requests: { cpu: '9' } });
     large.spec.template.spec.containers[0].env = [{ name: 'PASSWORD', value: 'hunter2' }];
-    expect(textOf((await lab.ask(`will this fit?\n\`\`\`\n${yaml(large)}\`\`\``)).head)).toMatch(/No\. The rollout .* 9 CPUs/);
+    expect(textOf((await lab.ask(`will this fit?\n\`\`\`\n${yaml(large)}\`\`\``)).head)).toMatch(
+      /No\. The rollout .* 9 CPUs/,
+    );
     const redis = new Redis(lab.redis.url);
     await redis.config('SET', 'rdbcompression', 'no');
     const stored = await Promise.all((await redis.keys('*')).map((key) => redis.dumpBuffer(key)));
@@ -37,7 +39,9 @@ describeWithServers('forecasts', (servers) => {
     expect(textOf((await lab.ask('can I drain general?')).head)).toMatch(/one at a time\?\nYes\.[^]*at once\?\nNo\./);
     expect((await lab.ask('capacity')).text).toMatch(/`███░░░░░░░`\s+25% of CPU/);
     expect(await lab.whispered('drain worker-9')).toMatch(/No node, pool or zone is called `worker-9`/);
-    expect(await lab.whispered('kind: Deployment\nmetadata:\n  name: {{ .Release.Name }}')).toMatch(/not been rendered/);
+    expect(await lab.whispered('kind: Deployment\nmetadata:\n  name: {{ .Release.Name }}')).toMatch(
+      /not been rendered/,
+    );
     expect(await lab.botWrites('worker-1')).toBe(0);
   });
 
@@ -63,12 +67,19 @@ describeWithServers('forecasts', (servers) => {
     const validations = [{ expression: "'owner' in object.metadata.labels", message: 'name an owner' }];
     const rules = [
       { ...policy, kind: 'ValidatingAdmissionPolicy', spec: { matchConstraints: { resourceRules }, validations } },
-      { ...policy, kind: 'ValidatingAdmissionPolicyBinding', spec: { policyName: 'owners', validationActions: ['Deny'] } },
+      {
+        ...policy,
+        kind: 'ValidatingAdmissionPolicyBinding',
+        spec: { policyName: 'owners', validationActions: ['Deny'] },
+      },
     ];
     await lab.cluster.create([...POOL, ...rules]);
     lab.onCleanUp(() => lab.cluster.kubectl('delete', 'validatingadmissionpolicybinding', 'owners'));
-    const check = (options = {}) => unpend(['check', '-f', '-', '--kubeconfig', lab.cluster.kubeconfig], { input: yaml(api(options)) });
-    await eventually(async () => expect(await check()).toMatchObject({ code: 3, stdout: expect.stringMatching(/name an owner/) }));
+    const check = (options = {}) =>
+      unpend(['check', '-f', '-', '--kubeconfig', lab.cluster.kubeconfig], { input: yaml(api(options)) });
+    await eventually(async () =>
+      expect(await check()).toMatchObject({ code: 3, stdout: expect.stringMatching(/name an owner/) }),
+    );
     const labels = { owner: 'shop' };
     expect((await check({ labels })).code).toBe(0);
     expect((await check({ labels, serviceAccountName: 'absent' })).stdout).toMatch(/service account default\/absent/);

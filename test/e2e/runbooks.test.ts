@@ -15,8 +15,10 @@ describeWithServers('a runbook', (servers) => {
   async function start(behaviour = {}, settings = {}, env = {}, workloads = [api()]) {
     await lab.given([WORKER, ...workloads], 3);
     const runbook = Object.assign(await startRunbook(lab.cluster), behaviour);
-    lab.onCleanUp(runbook.stop);
-    const runbooks = [{ name: 'grow', url: runbook.url, secretEnv: 'GROW_SECRET', pools: ['general'], maxNodes: 2, ...settings }];
+    lab.onCleanUp(() => runbook.stop());
+    const runbooks = [
+      { name: 'grow', url: runbook.url, secretEnv: 'GROW_SECRET', pools: ['general'], maxNodes: 2, ...settings },
+    ];
     await lab.start({ GROW_SECRET: runbook.secret, ...env }, { settings: dump({ runbooks }) });
     return runbook;
   }
@@ -32,7 +34,11 @@ describeWithServers('a runbook', (servers) => {
     await Promise.all([1, 2, 3].map(() => lab.slack.click(offered, 'runbook', { user: USERS.approver })));
     await thread.says(/The node has joined\. .*scheduled/i);
     expect(runbook.requests).toEqual([
-      expect.objectContaining({ cluster: expect.any(String), approvedBy: [USERS.approver], addNodes: [{ pool: 'general', zone: 'b', count: 1, from: 1, to: 2 }] }),
+      expect.objectContaining({
+        cluster: expect.any(String),
+        approvedBy: [USERS.approver],
+        addNodes: [{ pool: 'general', zone: 'b', count: 1, from: 1, to: 2 }],
+      }),
     ]);
     expect(thread.buttons('undo')).toEqual([]);
     expect(await lab.whispered('history')).toMatch(/runbook `grow`[^]*approved/i);

@@ -124,7 +124,9 @@ describeWithServers('when Redis, Slack or the bot itself fails', (servers) => {
     await thread.says('now Running');
 
     // BullMQ's own keys are fixed in number, but for jobs, which it removes by age and count.
-    const ours = (await redis.keys('*')).filter((key) => !/\}:(people|fixes|alerts|home|proofs|pull-requests):/.test(key));
+    const ours = (await redis.keys('*')).filter(
+      (key) => !/\}:(people|fixes|alerts|home|proofs|pull-requests):/.test(key),
+    );
     const lifetimes = await Promise.all(ours.map(async (key) => [key, await redis.ttl(key)]));
     expect(ours.length).toBeGreaterThan(3);
     expect(lifetimes.filter(([, seconds]) => seconds === -1)).toEqual([]);

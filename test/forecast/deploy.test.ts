@@ -1,13 +1,29 @@
 import { nodePool } from '../support/controllers.js';
 import { forecastFor, running } from '../support/forecasts.js';
-import { claim, deployment, namespace, node, pod, podRule, storageClass, volume, workload } from '../support/objects.js';
+import {
+  claim,
+  deployment,
+  namespace,
+  node,
+  pod,
+  podRule,
+  storageClass,
+  volume,
+  workload,
+} from '../support/objects.js';
 
 const ZONE = 'topology.kubernetes.io/zone';
 const nodes = [namespace('default'), node('a', { labels: { pool: 'web' } }), node('b', { labels: { pool: 'web' } })];
-const own = (kind: string, spec: object, apiVersion = 'v1') => ({ apiVersion, kind, metadata: { name: 'team', namespace: 'default' }, spec });
+const own = (kind: string, spec: object, apiVersion = 'v1') => ({
+  apiVersion,
+  kind,
+  metadata: { name: 'team', namespace: 'default' },
+  spec,
+});
 const api = (options = {}) => deployment('api', { replicas: 2, requests: { cpu: '1' }, ...options });
 const NEXT = { image: 'registry.example.com/app:2' };
-const check = (manifest: object[], others: object[] = [], options = {}) => forecastFor([...nodes, ...others], { manifest, ...options });
+const check = (manifest: object[], others: object[] = [], options = {}) =>
+  forecastFor([...nodes, ...others], { manifest, ...options });
 
 describe('a new workload', () => {
   test('that is larger than every node is stuck, and no number of nodes is advised', () => {
@@ -36,10 +52,17 @@ describe('a new workload', () => {
 
   test('CronJobs are not taken to run at once', () => {
     const cron = (name: string, cpu: string) => ({
-      ...own('CronJob', { jobTemplate: workload('Job', name, { requests: { cpu }, spec: { parallelism: 2 } }) }, 'batch/v1'),
+      ...own(
+        'CronJob',
+        { jobTemplate: workload('Job', name, { requests: { cpu }, spec: { parallelism: 2 } }) },
+        'batch/v1',
+      ),
       metadata: { name },
     });
-    expect(check([cron('night', '3'), cron('day', '3')])).toMatchObject({ outcome: 'fits', counts: { night: '2/2', day: '2/2' } });
+    expect(check([cron('night', '3'), cron('day', '3')])).toMatchObject({
+      outcome: 'fits',
+      counts: { night: '2/2', day: '2/2' },
+    });
     expect(check([cron('night', '5')]).counts).toEqual({ night: '0/2' });
   });
 
@@ -49,7 +72,11 @@ describe('a new workload', () => {
   });
 
   test('names what may make pods and was not read, and nothing else', () => {
-    const others = [own('Rollout', {}, 'argoproj.io/v1alpha1'), own('Service', {}), own('ServiceMonitor', {}, 'monitoring.coreos.com/v1')];
+    const others = [
+      own('Rollout', {}, 'argoproj.io/v1alpha1'),
+      own('Service', {}),
+      own('ServiceMonitor', {}, 'monitoring.coreos.com/v1'),
+    ];
     expect(check([api(), ...others]).text).toMatch(/may make pods: Rollout\/team\.$/m);
   });
 
@@ -61,13 +88,18 @@ describe('a new workload', () => {
 
 describe('what comes in the same manifest', () => {
   test('a quota, with the least that would do', () => {
-    const { counts, text, workloads } = check([api({ replicas: 5 }), own('ResourceQuota', { hard: { 'requests.cpu': '3' } })]);
+    const { counts, text, workloads } = check([
+      api({ replicas: 5 }),
+      own('ResourceQuota', { hard: { 'requests.cpu': '3' } }),
+    ]);
     expect([counts, workloads[0].causes]).toEqual([{ api: '3/5' }, ['quota']]);
     expect(text).toMatch(/Raise the quota team to requests\.cpu: 5,/);
   });
 
   test('a quota that wants limits stated', () => {
-    expect(check([api(), own('ResourceQuota', { hard: { 'limits.memory': '3Gi' } })]).text).toMatch(/state limits\.memory/);
+    expect(check([api(), own('ResourceQuota', { hard: { 'limits.memory': '3Gi' } })]).text).toMatch(
+      /state limits\.memory/,
+    );
   });
 
   test('a quota for another priority class does not count', () => {
@@ -76,7 +108,8 @@ describe('what comes in the same manifest', () => {
   });
 
   test('a namespace that enforces Pod Security', () => {
-    const enforcing = (level: string) => namespace('default', { labels: { 'pod-security.kubernetes.io/enforce': level } });
+    const enforcing = (level: string) =>
+      namespace('default', { labels: { 'pod-security.kubernetes.io/enforce': level } });
     expect(check([api(), enforcing('baseline')]).outcome).toBe('fits');
     expect(check([api({ hostNetwork: true }), enforcing('baseline')]).workloads[0].causes).toEqual(['pod-security']);
     expect(check([api(), enforcing('restricted')]).text).toMatch(/runAsNonRoot, allowPrivilegeEscalation/);
@@ -87,13 +120,18 @@ describe('what comes in the same manifest', () => {
     const standard = storageClass('standard', { volumeBindingMode: 'WaitForFirstConsumer' });
     expect(check([user]).workloads[0].causes).toEqual(['pvc-missing']);
     expect(check([user, claim('data', { storageClassName: 'standard' }), standard]).outcome).toBe('fits');
-    expect(check([user, claim('data', { storageClassName: 'fast' }), standard]).workloads[0].causes).toEqual(['pvc-unbound']);
+    expect(check([user, claim('data', { storageClassName: 'fast' }), standard]).workloads[0].causes).toEqual([
+      'pvc-unbound',
+    ]);
   });
 
   test('a priority class, and whom it preempts', () => {
     const high = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name: 'high' }, value: 10 };
     const batch = running(deployment('batch', { replicas: 2, requests: { cpu: '3' } }), ['a', 'b']);
-    const { outcome, counts, text } = check([api({ replicas: 1, requests: { cpu: '2' }, priorityClassName: 'high' }), high], batch);
+    const { outcome, counts, text } = check(
+      [api({ replicas: 1, requests: { cpu: '2' }, priorityClassName: 'high' }), high],
+      batch,
+    );
     expect([outcome, counts]).toEqual(['stuck', { api: '1/1', batch: '1/2' }]);
     expect(text).toMatch(/only by pushing out others/);
     expect(check([api({ priorityClassName: 'higher' })], [high]).text).toMatch(/PriorityClass higher does not exist/);
@@ -111,16 +149,23 @@ describe('an update', () => {
   });
 
   test.each([{ type: 'Recreate' }, { rollingUpdate: { maxUnavailable: 1 } }])('goes through with %j', (strategy) => {
-    expect(check([api({ ...apart, ...NEXT, spec: { strategy } })], live)).toMatchObject({ outcome: 'fits', counts: { api: '2/2' } });
+    expect(check([api({ ...apart, ...NEXT, spec: { strategy } })], live)).toMatchObject({
+      outcome: 'fits',
+      counts: { api: '2/2' },
+    });
   });
 
   test('of nothing replaces no pod, which a paste cannot show', () => {
     expect(check([api(apart)], live).outcome).toBe('fits');
-    expect(check([api(apart)], live, { isPasted: true }).text).toMatch(/It depends\. It works if the pods' template is unchanged/);
+    expect(check([api(apart)], live, { isPasted: true }).text).toMatch(
+      /It depends\. It works if the pods' template is unchanged/,
+    );
   });
 
   test('without replicas keeps the live count', () => {
-    expect(check([api({ ...NEXT, replicas: undefined })], running(api({ replicas: 3 }), ['a', 'a', 'b'])).counts).toEqual({ api: '3/3' });
+    expect(
+      check([api({ ...NEXT, replicas: undefined })], running(api({ replicas: 3 }), ['a', 'a', 'b'])).counts,
+    ).toEqual({ api: '3/3' });
   });
 
   test('needs quota for one more pod than it ends with', () => {
@@ -129,8 +174,16 @@ describe('an update', () => {
   });
 
   test("warns if its autoscaler's maximum would not fit", () => {
-    const scaler = (maxReplicas: number) => own('HorizontalPodAutoscaler', { scaleTargetRef: { kind: 'Deployment', name: 'api' }, maxReplicas }, 'autoscaling/v2');
-    expect(check([api(), scaler(20)])).toMatchObject({ outcome: 'fits', text: expect.stringMatching(/20 pods, and there is room for only 8/) });
+    const scaler = (maxReplicas: number) =>
+      own(
+        'HorizontalPodAutoscaler',
+        { scaleTargetRef: { kind: 'Deployment', name: 'api' }, maxReplicas },
+        'autoscaling/v2',
+      );
+    expect(check([api(), scaler(20)])).toMatchObject({
+      outcome: 'fits',
+      text: expect.stringMatching(/20 pods, and there is room for only 8/),
+    });
     expect(check([api(), scaler(8)]).text).not.toMatch(/autoscaler/);
   });
 
@@ -138,7 +191,10 @@ describe('an update', () => {
     const meshed = running(api(), ['a', 'b']);
     for (const one of meshed.filter(({ kind }) => kind === 'Pod'))
       one.spec.containers = [...one.spec.containers, { name: 'proxy', resources: { requests: { cpu: '1' } } }];
-    expect(check([api({ replicas: 5 })], meshed)).toMatchObject({ counts: { api: '4/5' }, text: expect.stringMatching(/with proxy, which Unpend learned/) });
+    expect(check([api({ replicas: 5 })], meshed)).toMatchObject({
+      counts: { api: '4/5' },
+      text: expect.stringMatching(/with proxy, which Unpend learned/),
+    });
     expect(check([deployment('web', { replicas: 3, requests: { cpu: '1' } })], meshed).counts).toEqual({ web: '2/3' });
   });
 
@@ -146,8 +202,12 @@ describe('an update', () => {
     const disk = [claim('data', { volumeName: 'pv', status: { phase: 'Bound' } }), volume('pv')];
     const options = { replicas: 1, claims: ['data'] };
     const others = [...disk, ...running(api(options), ['a'])];
-    expect(check([api({ ...options, ...NEXT })], others).text).toMatch(/It depends\. .* attaches to one node at a time/);
-    expect(check([api({ ...options, ...NEXT, spec: { strategy: { type: 'Recreate' } } })], others).outcome).toBe('fits');
+    expect(check([api({ ...options, ...NEXT })], others).text).toMatch(
+      /It depends\. .* attaches to one node at a time/,
+    );
+    expect(check([api({ ...options, ...NEXT, spec: { strategy: { type: 'Recreate' } } })], others).outcome).toBe(
+      'fits',
+    );
   });
 });
 
@@ -161,7 +221,9 @@ describe('with an autoscaler', () => {
   });
 
   test('it is stuck still if no node would help', () => {
-    expect(check([api({ nodeSelector: { [ZONE]: 'moon' } })], [deployment('cluster-autoscaler')]).outcome).toBe('stuck');
+    expect(check([api({ nodeSelector: { [ZONE]: 'moon' } })], [deployment('cluster-autoscaler')]).outcome).toBe(
+      'stuck',
+    );
     expect(check([api({ claims: ['absent'] })], [nodePool('default')]).outcome).toBe('stuck');
   });
 

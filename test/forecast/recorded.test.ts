@@ -19,6 +19,8 @@ describe('what Kubernetes 1.34 did', () => {
   });
 
   test('at most one in ten is unsure', () => {
-    expect(answers.filter(({ forecast }) => forecast.outcome === 'unsure').length).toBeLessThanOrEqual(answers.length / 10);
+    expect(answers.filter(({ forecast }) => forecast.outcome === 'unsure').length).toBeLessThanOrEqual(
+      answers.length / 10,
+    );
   });
 });

@@ -35,7 +35,9 @@ const evicting = (plane: ControlPlane, nodes: string[]) => async (pods: any[]) =
   for (const { metadata } of pods.filter((pod) => isEvictable(pod, nodes))) {
     const { name, namespace } = metadata;
     const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name, namespace } };
-    await plane.request('POST', `/api/v1/namespaces/${namespace}/pods/${name}/eviction`, eviction).catch(() => undefined);
+    await plane
+      .request('POST', `/api/v1/namespaces/${namespace}/pods/${name}/eviction`, eviction)
+      .catch(() => undefined);
   }
 };
 
@@ -49,21 +51,33 @@ function resultOf(live: any, objects: any[]) {
   const wanted = kind === 'Job' ? ofJob : (spec.replicas ?? status.desiredNumberScheduled);
   const kept = Math.min(wanted, spec.updateStrategy?.rollingUpdate?.partition ?? 0);
   const scheduled = placed.filter(isNew).length;
-  return { name: metadata.name, count: `${scheduled}/${wanted}`, isStuck: scheduled < wanted - kept || placed.length < wanted };
+  return {
+    name: metadata.name,
+    count: `${scheduled}/${wanted}`,
+    isStuck: scheduled < wanted - kept || placed.length < wanted,
+  };
 }
 
 function whatHappened({ asked: { manifest = [], drain = [] } }: any, before: any[], after: any[]) {
   const results = manifest.map(({ kind, metadata }: any) =>
-    resultOf(after.find((one) => one.kind === kind && one.metadata.name === metadata.name), after),
+    resultOf(
+      after.find((one) => one.kind === kind && one.metadata.name === metadata.name),
+      after,
+    ),
   );
   const placed = (objects: any[], app: string) =>
     objects.filter(({ kind, metadata, spec }) => kind === 'Pod' && metadata.labels.app === app && spec.nodeName).length;
-  const others = before.filter(({ kind, metadata }) => kind === 'Pod' && !results.some(({ name }: any) => name === metadata.labels.app));
+  const others = before.filter(
+    ({ kind, metadata }) => kind === 'Pod' && !results.some(({ name }: any) => name === metadata.labels.app),
+  );
   const isStuck =
     results.some((one: any) => one.isStuck) ||
     others.some(({ metadata: { labels } }) => placed(after, labels.app) < placed(before, labels.app)) ||
     after.some((one) => one.kind === 'Pod' && isEvictable(one, drain));
-  return { outcome: isStuck ? 'stuck' : 'fits', counts: Object.fromEntries(results.map(({ name, count }: any) => [name, count])) };
+  return {
+    outcome: isStuck ? 'stuck' : 'fits',
+    counts: Object.fromEntries(results.map(({ name, count }: any) => [name, count])),
+  };
 }
 
 /** One workload of identical pods that nothing makes way for, so that where each goes cannot change how many do. */
@@ -83,17 +97,25 @@ describeWithServers('forecasts and the real controllers and scheduler', (servers
           await settled(plane);
           const before = await dumps(plane);
           const drained = cases.flatMap(({ asked }) => asked.drain ?? []);
-          for (const name of drained) await plane.request('PATCH', `/api/v1/nodes/${name}`, { spec: { unschedulable: true } });
+          for (const name of drained)
+            await plane.request('PATCH', `/api/v1/nodes/${name}`, { spec: { unschedulable: true } });
           for (const { name, asked } of cases)
             for (const object of asked.manifest ?? [])
-              await apply(plane, object, before(name).some(({ kind, metadata }) => kind === object.kind && metadata.name === object.metadata.name));
+              await apply(
+                plane,
+                object,
+                before(name).some(
+                  ({ kind, metadata }) => kind === object.kind && metadata.name === object.metadata.name,
+                ),
+              );
           await settled(plane, evicting(plane, drained));
           const after = await dumps(plane);
           for (const one of cases) {
             const real = whatHappened(one, before(one.name), after(one.name));
             const { outcome, counts, text } = forecastFor(before(one.name), one.asked, Date.now());
             const comparesCounts = outcome !== 'unsure' && (outcome === 'fits' || HAS_EXACT_COUNT.test(one.family));
-            const isMiscounted = comparesCounts && Object.keys(real.counts).some((name) => counts[name] !== real.counts[name]);
+            const isMiscounted =
+              comparesCounts && Object.keys(real.counts).some((name) => counts[name] !== real.counts[name]);
             totals[outcome]++;
             totals.countsCompared += Number(comparesCounts && !one.asked.drain);
             if ((outcome !== 'unsure' && outcome !== real.outcome) || isMiscounted)

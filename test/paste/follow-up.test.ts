@@ -32,14 +32,23 @@ Unschedulable:  ${isCordoned}
 const EITHER = "1 node(s) had untolerated taint {gpu: true}, 2 node(s) didn't match Pod's node affinity/selector";
 
 function answerTo(first: string, ...later: string[]) {
-  const pods = later.reduce((known, text) => joinPastes(known, readPaste(text), readSurroundings(text)), readPaste(first));
+  const pods = later.reduce(
+    (known, text) => joinPastes(known, readPaste(text), readSurroundings(text)),
+    readPaste(first),
+  );
   expect(JSON.stringify(pods)).not.toContain('hunter2');
-  return new Terminal(false).report([], reportOf(explainPaste(pods)[0], { language: 'en' }), new Translator({ language: 'en' }));
+  return new Terminal(false).report(
+    [],
+    reportOf(explainPaste(pods)[0], { language: 'en' }),
+    new Translator({ language: 'en' }),
+  );
 }
 
 describe('a pod, and then its nodes', () => {
   test('the message alone names both causes, and asks for the nodes', () => {
-    expect(answerTo(described('disk=sdd', EITHER))).toMatch(/Either no node has disk=sdd, or those that do have a taint[^]*kubectl describe nodes$/);
+    expect(answerTo(described('disk=sdd', EITHER))).toMatch(
+      /Either no node has disk=sdd, or those that do have a taint[^]*kubectl describe nodes$/,
+    );
   });
 
   test.each([
@@ -47,7 +56,8 @@ describe('a pod, and then its nodes', () => {
     ['role=edge', /kubectl label node a role=edge/],
     ['disk=nvme', /\ngpu-1 has the taint gpu=true:NoSchedule.* only pasted node with disk=nvme/],
   ])('with %s they settle it, and are not asked for again', (selector, says) => {
-    const nodes = nodeDescribed('a', 'disk=ssd', 'team=a:NoSchedule') + nodeDescribed('gpu-1', 'disk=nvme', 'gpu=true:NoSchedule');
+    const nodes =
+      nodeDescribed('a', 'disk=ssd', 'team=a:NoSchedule') + nodeDescribed('gpu-1', 'disk=nvme', 'gpu=true:NoSchedule');
     for (const text of [answerTo(described(selector, EITHER), nodes), answerTo(described(selector, EITHER) + nodes)]) {
       expect(text).toMatch(says);
       expect(text).toMatch(/Free room, affinity rules and any other nodes were not/);
@@ -65,16 +75,33 @@ b      Ready,SchedulingDisabled   <none>   2d1h   v1.34.1   disk=ssd,pool=web`;
 });
 
 test("a claim's table, and then its description, each lead on", () => {
-  const [first, table] = [described('<none>', 'pod has unbound immediate PersistentVolumeClaims'), 'NAME   STATUS    VOLUME   CAPACITY\ndata-app-0   Pending     8m\n'];
-  const claim = 'Name:  data-app-0\nNamespace:  shop\nStorageClass:  fast\nStatus:  Pending\nEvents:\n  Warning  ProvisioningFailed  5s  persistentvolume-controller  storageclass.storage.k8s.io "fast" not found\n';
+  const [first, table] = [
+    described('<none>', 'pod has unbound immediate PersistentVolumeClaims'),
+    'NAME   STATUS    VOLUME   CAPACITY\ndata-app-0   Pending     8m\n',
+  ];
+  const claim =
+    'Name:  data-app-0\nNamespace:  shop\nStorageClass:  fast\nStatus:  Pending\nEvents:\n  Warning  ProvisioningFailed  5s  persistentvolume-controller  storageclass.storage.k8s.io "fast" not found\n';
   expect(answerTo(first, table)).toMatch(/claim data-app-0 is Pending[^]*describe pvc data-app-0$/);
   expect(answerTo(first, table, claim)).toMatch(/StorageClass fast[^]*"fast" not found[^]*get storageclass,pv$/);
 });
 
 test.each([
-  [described('<none>', '3 Insufficient cpu', 'Containers:\n  main:\n    Image: a\n    Requests:\n      cpu:  500\nConditions:\n'), /500m was probably meant/],
-  ['Warning FailedMount 4s kubelet MountVolume.SetUp failed for volume "conf" : open /etc/app/x.conf: no such file or directory', /FileOrCreate/],
-  ['Warning FailedCreatePodSandBox 4s kubelet Failed to create pod sandbox: expected cgroupsPath to be of format "slice:prefix:name"', /cgroup drivers/],
+  [
+    described(
+      '<none>',
+      '3 Insufficient cpu',
+      'Containers:\n  main:\n    Image: a\n    Requests:\n      cpu:  500\nConditions:\n',
+    ),
+    /500m was probably meant/,
+  ],
+  [
+    'Warning FailedMount 4s kubelet MountVolume.SetUp failed for volume "conf" : open /etc/app/x.conf: no such file or directory',
+    /FileOrCreate/,
+  ],
+  [
+    'Warning FailedCreatePodSandBox 4s kubelet Failed to create pod sandbox: expected cgroupsPath to be of format "slice:prefix:name"',
+    /cgroup drivers/,
+  ],
   ['0/2 nodes are available: 2 Too many pods.', /maxPods/],
 ])('a well-known message gets its remedy %#', (text, says) => expect(answerTo(text)).toMatch(says));
 
@@ -98,9 +125,12 @@ describe('files', () => {
   writeFileSync(`${bundle}-broken.tar.gz`, 'not an archive');
   const inBundle = (name: string) => join(bundle, 'cluster-resources', name);
 
-  test.each([[bundle], [`${bundle}.tar.gz`]])('%#: a support bundle is read without its logs and Secrets', async (path) => {
-    expect((await unpend(['explain', 'cart', '-f', path])).stdout).toMatch(/cart is Pending[^]*cordoned/);
-  });
+  test.each([[bundle], [`${bundle}.tar.gz`]])(
+    '%#: a support bundle is read without its logs and Secrets',
+    async (path) => {
+      expect((await unpend(['explain', 'cart', '-f', path])).stdout).toMatch(/cart is Pending[^]*cordoned/);
+    },
+  );
 
   test('what a shell makes of -f pods/*.json', async () => {
     const { stdout } = await unpend(['explain', '-f', inBundle('pods/shop.json'), inBundle('pods/web.json')]);
@@ -116,6 +146,9 @@ describe('files', () => {
   });
 
   test('a broken archive is named', async () => {
-    expect(await unpend(['explain', '-f', `${bundle}-broken.tar.gz`])).toMatchObject({ code: 1, stderr: expect.stringMatching(/broken\.tar\.gz: incorrect header/) });
+    expect(await unpend(['explain', '-f', `${bundle}-broken.tar.gz`])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/broken\.tar\.gz: incorrect header/),
+    });
   });
 });

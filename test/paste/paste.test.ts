@@ -78,15 +78,18 @@ describe.each(Object.entries(MANGLINGS))('%s', (form, mangle) => {
 });
 
 // A dump is no paste, and the command line's tests have that one.
-test.each(pastes.filter(({ id }) => id !== 'dump-with-log-sections'))('$id', ({ text: pasted, first, mentions, forbids }) => {
-  const answers = answersTo(pasted);
-  const text = answers.map((answer) => `${answer.name} ${answer.text}`).join('\n');
-  expect({ text, has: [...mentions, ...forbids].filter((words) => text.includes(words)) }).toEqual({
-    text,
-    has: mentions,
-  });
-  expect(first.length > 0 ? first : answers[0].causes).toContain(answers[0].causes[0]);
-});
+test.each(pastes.filter(({ id }) => id !== 'dump-with-log-sections'))(
+  '$id',
+  ({ text: pasted, first, mentions, forbids }) => {
+    const answers = answersTo(pasted);
+    const text = answers.map((answer) => `${answer.name} ${answer.text}`).join('\n');
+    expect({ text, has: [...mentions, ...forbids].filter((words) => text.includes(words)) }).toEqual({
+      text,
+      has: mentions,
+    });
+    expect(first.length > 0 ? first : answers[0].causes).toContain(answers[0].causes[0]);
+  },
+);
 
 describe('several outputs in one paste', () => {
   const table = `NAMESPACE   NAME    READY   STATUS             RESTARTS   AGE

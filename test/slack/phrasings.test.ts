@@ -7,17 +7,29 @@ import { deployment, namespace, node, workload } from '../support/objects.js';
 import { clusterOf } from '../support/offline.js';
 
 /** Written and labelled by a model that had not seen the parser. */
-const phrasings: { text: string; means: string }[] = JSON.parse(readFileSync(new URL('../fixtures/phrasings.json', import.meta.url), 'utf8'));
+const phrasings: { text: string; means: string }[] = JSON.parse(
+  readFileSync(new URL('../fixtures/phrasings.json', import.meta.url), 'utf8'),
+);
 
 const stuck = (object: any, annotations = {}) =>
-  running({ ...object, metadata: { ...object.metadata, labels: { 'app.kubernetes.io/managed-by': 'Helm' } } }, [undefined as any]).map((one, at) =>
-    one.kind === 'Pod' ? { ...one, status: { phase: 'Pending' } } : at > 0 ? one : { ...one, metadata: { ...one.metadata, annotations } },
+  running({ ...object, metadata: { ...object.metadata, labels: { 'app.kubernetes.io/managed-by': 'Helm' } } }, [
+    undefined as any,
+  ]).map((one, at) =>
+    one.kind === 'Pod'
+      ? { ...one, status: { phase: 'Pending' } }
+      : at > 0
+        ? one
+        : { ...one, metadata: { ...one.metadata, annotations } },
   );
 const cluster = clusterOf([
   ...['shop', 'ml', 'data'].map((name) => namespace(name)),
-  ...['worker-1', 'worker-2', 'gpu-1'].map((name) => node(name, { labels: { pool: 'general', 'topology.kubernetes.io/zone': 'eu-west-1a' } })),
+  ...['worker-1', 'worker-2', 'gpu-1'].map((name) =>
+    node(name, { labels: { pool: 'general', 'topology.kubernetes.io/zone': 'eu-west-1a' } }),
+  ),
   ...stuck(deployment('api', { namespace: 'shop' })),
-  ...stuck(deployment('checkout', { namespace: 'shop' }), { 'argocd.argoproj.io/tracking-id': 'storefront:apps/Deployment:shop/checkout' }),
+  ...stuck(deployment('checkout', { namespace: 'shop' }), {
+    'argocd.argoproj.io/tracking-id': 'storefront:apps/Deployment:shop/checkout',
+  }),
   ...running(deployment('web', { namespace: 'shop' }), ['worker-1']),
   ...stuck(workload('Job', 'trainer', { namespace: 'ml' })),
   ...running(deployment('notebook', { namespace: 'ml' }), ['worker-1']),
@@ -27,9 +39,13 @@ const cluster = clusterOf([
 
 function understood(typed: string, { isInThread = false, sees = (_namespace: string) => true } = {}): string {
   const command: any = parseCommand(typed);
-  const mentions = command.verb === 'sentence' && mentionsOf(lookedUp(command.text), cluster, { sees, namespace: command.namespace });
-  let meaning: any = mentions ? { namespace: command.namespace, ...meaningOf(command.text, [{ ...mentions, found: {} }]) } : command;
-  if (meaning.verb === 'unnamed' && isInThread && meaning.otherwise.verb !== 'help') return `thread ${followUpIn(command.text)}`;
+  const mentions =
+    command.verb === 'sentence' && mentionsOf(lookedUp(command.text), cluster, { sees, namespace: command.namespace });
+  let meaning: any = mentions
+    ? { namespace: command.namespace, ...meaningOf(command.text, [{ ...mentions, found: {} }]) }
+    : command;
+  if (meaning.verb === 'unnamed' && isInThread && meaning.otherwise.verb !== 'help')
+    return `thread ${followUpIn(command.text)}`;
   meaning = { ...meaning, ...meaning.otherwise };
   const target = meaning.target?.split('/').at(-1);
   if (target === 'capacity') return target;

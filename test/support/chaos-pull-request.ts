@@ -32,7 +32,7 @@ export class ChaosPullRequest {
     for (const offer of offers.filter((one) => controlsOf(one).some(({ action_id }) => action_id === 'pull-request')))
       await lab.slack.click(offer, 'pull-request');
     if ((await git.gitea.pullRequests(repository)).length === 0) return;
-    await (this.merging ??= git.gitea.merge(repository, 1).then(git.gitOps.reconcile));
+    await (this.merging ??= git.gitea.merge(repository, 1).then(() => git.gitOps.reconcile()));
   }
 
   /** Each way in which Slack, the forge or the cluster is not as it should be in the end. */

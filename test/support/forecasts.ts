@@ -17,7 +17,8 @@ export function forecastFor(objects: object[], { manifest, drain, isOneAtATime, 
   const ofManifest = () => {
     const read = readManifest(manifest!.map((object) => JSON.stringify(object)).join('\n'));
     const drafts = read.drafts.map((draft) => {
-      const isSame = ({ kind, metadata }: any) => kind === draft.object.kind && metadata.name === draft.object.metadata!.name;
+      const isSame = ({ kind, metadata }: any) =>
+        kind === draft.object.kind && metadata.name === draft.object.metadata!.name;
       const live = draft.violations && !isPasted ? objects.find(isSame) : undefined;
       return { ...draft, changesTemplate: live && changesTemplate(manifest!.find(isSame)!, live) };
     });
@@ -39,7 +40,9 @@ export function forecastFor(objects: object[], { manifest, drain, isOneAtATime, 
       ...workload.subject,
       causes: answer.explained(workload)?.causes ?? [],
     })),
-    counts: Object.fromEntries(workloads.map(({ subject, scheduled, wanted }) => [subject.name, `${scheduled}/${wanted}`])),
+    counts: Object.fromEntries(
+      workloads.map(({ subject, scheduled, wanted }) => [subject.name, `${scheduled}/${wanted}`]),
+    ),
     addNodes: answer.roomAdvice()?.addNodes,
     text: textFor({}),
     chinese: textFor({ language: 'zh-CN' }),
@@ -60,7 +63,11 @@ export function running(workload: any, nodeNames: string[]): any[] {
   };
   const ownerReferences = [isDeployment ? { ...owner, kind: 'ReplicaSet', name: replicaSet.metadata.name } : owner];
   return [
-    { ...workload, metadata: { ...metadata, annotations: revision }, status: { desiredNumberScheduled: nodeNames.length } },
+    {
+      ...workload,
+      metadata: { ...metadata, annotations: revision },
+      status: { desiredNumberScheduled: nodeNames.length },
+    },
     ...(isDeployment ? [replicaSet] : []),
     ...nodeNames.map((nodeName, at) => ({
       apiVersion: 'v1',

@@ -34,7 +34,9 @@ export async function settled(plane: ControlPlane, meanwhile = async (_pods: any
   for (let [last, since] = ['', Date.now()]; ; await sleep(500)) {
     const pods = await plane.pods();
     await meanwhile(pods);
-    const state = pods.map(({ metadata, spec, status }) => [metadata!.uid, metadata!.deletionTimestamp, spec!.nodeName, status!.phase]).join();
+    const state = pods
+      .map(({ metadata, spec, status }) => [metadata!.uid, metadata!.deletionTimestamp, spec!.nodeName, status!.phase])
+      .join();
     const isUnderWay = pods.some(({ metadata, spec, status }) =>
       spec!.nodeName ? status!.phase === 'Pending' || metadata!.deletionTimestamp : !status!.conditions?.length,
     );
@@ -46,13 +48,17 @@ export async function settled(plane: ControlPlane, meanwhile = async (_pods: any
 /** Returns what gives the objects of one case, as a dump of a cluster that has nothing else. */
 export async function dumps(plane: ControlPlane) {
   const { items } = JSON.parse(await plane.kubectl('get', KINDS, '-A', '-o', 'json'));
-  const caseOf = ({ kind, metadata }: any) => (kind === 'Namespace' ? metadata.name : (metadata.namespace ?? metadata.labels?.case));
+  const caseOf = ({ kind, metadata }: any) =>
+    kind === 'Namespace' ? metadata.name : (metadata.namespace ?? metadata.labels?.case);
   return (name: string): any[] => items.filter((object: any) => (caseOf(object) ?? name) === name);
 }
 
 export function poolCase(r: Random, name: string) {
   const zones = ['a', 'b', 'c'].slice(0, r.int(1, 3));
-  const pools = [{ pool: 'general', cpu: r.pick(['2', '4']), count: r.int(2, 5) }, ...r.subset([{ pool: 'large', cpu: '8', count: 1 }], 0.2)];
+  const pools = [
+    { pool: 'general', cpu: r.pick(['2', '4']), count: r.int(2, 5) },
+    ...r.subset([{ pool: 'large', cpu: '8', count: 1 }], 0.2),
+  ];
   const nodes = pools.flatMap(({ pool, cpu, count }) =>
     Array.from({ length: count }, (_, at) =>
       node(`${name}-${pool}-${at}`, {
@@ -85,7 +91,9 @@ export function poolCase(r: Random, name: string) {
         needs: r.pick([`${HOST} In ${r.pick(nodes).metadata.name}`, `case In ${name}; ${ZONE} In ${r.pick(zones)}`]),
       }),
     );
-  const agents = r.maybe(0.5, () => make('DaemonSet', 'agent', { requests: { cpu: '100m' }, tolerations: [{ operator: 'Exists' }] }));
+  const agents = r.maybe(0.5, () =>
+    make('DaemonSet', 'agent', { requests: { cpu: '100m' }, tolerations: [{ operator: 'Exists' }] }),
+  );
   return { name, zones, nodes, make, rule, disks, base: [namespace(name), ...nodes, ...(agents ? [agents] : [])] };
 }
 

@@ -5,7 +5,8 @@ import type { Offer, OfferIn, Write } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 
 /** One for each label, taint, cordon or field of a workload that a write sets. */
-export const fieldKeys = ({ edits }: Change, { uid }: Pick<Write, 'uid'>): string[] => edits.map(({ path }) => hashOf([uid, path]));
+export const fieldKeys = ({ edits }: Change, { uid }: Pick<Write, 'uid'>): string[] =>
+  edits.map(({ path }) => hashOf([uid, path]));
 
 /** Whether what this fix set was reverted by hand, and then set again by a later approval that still stands. */
 export async function isSetAgain({ store }: Bot, offer: OfferIn<'applied'>): Promise<boolean> {

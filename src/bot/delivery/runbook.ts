@@ -11,7 +11,8 @@ import type { WriteTarget } from './target.js';
 
 const TIMEOUT_MS = 10_000;
 /** With these, no connection was made. */
-const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|SELF_SIGNED|UNABLE_TO_VERIFY/;
+const NEVER_SENT =
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|SELF_SIGNED|UNABLE_TO_VERIFY/;
 
 const runbookFor = ({ rules }: Bot, { target }: Change): Runbook | undefined =>
   rules.runbooks.find(({ name }) => name === target.name);
@@ -46,7 +47,13 @@ async function call(bot: Bot, runbook: Runbook, offer: WritingOffer): Promise<bo
     'x-unpend-timestamp': timestamp,
     'x-unpend-signature': `v1=${signature}`,
   };
-  const request = { method: 'POST', headers, body, redirect: 'manual', signal: AbortSignal.timeout(TIMEOUT_MS) } as const;
+  const request = {
+    method: 'POST',
+    headers,
+    body,
+    redirect: 'manual',
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  } as const;
   const response = await fetch(runbook.url, request).catch((error: Error) => {
     const code = (error.cause as NodeJS.ErrnoException | undefined)?.code ?? '';
     if (NEVER_SENT.test(code)) throw refusal(code);
@@ -54,7 +61,8 @@ async function call(bot: Bot, runbook: Runbook, offer: WritingOffer): Promise<bo
   });
   void response?.body?.cancel();
   // A conflict is how a receiver says that it has seen the key, and a server's error may come after it has acted.
-  if (response && response.status >= 300 && response.status < 500 && response.status !== 409) throw refusal(`HTTP ${response.status}`);
+  if (response && response.status >= 300 && response.status < 500 && response.status !== 409)
+    throw refusal(`HTTP ${response.status}`);
   return response?.ok ?? false;
 }
 
@@ -80,12 +88,21 @@ export function runbookTarget(bot: Bot, change: Change): WriteTarget | undefined
 }
 
 /** How many of the nodes that were asked for have joined, and whether the rest are overdue. */
-export function arrivalOf(bot: Bot, { change, write }: OfferIn<'applied' | 'undone'>): NonNullable<FixResult['arrival']> {
+export function arrivalOf(
+  bot: Bot,
+  { change, write }: OfferIn<'applied' | 'undone'>,
+): NonNullable<FixResult['arrival']> {
   const growths = growthsOf(change);
   const sumOf = (counts: number[]): number => counts.reduce((sum, count) => sum + count, 0);
-  const come = growths.map((growth) => Math.max(0, Math.min(growth.count, nodesIn(bot.live.cluster, growth).length - growth.from)));
+  const come = growths.map((growth) =>
+    Math.max(0, Math.min(growth.count, nodesIn(bot.live.cluster, growth).length - growth.from)),
+  );
   const [added, asked] = [sumOf(come), sumOf(growths.map(({ count }) => count))];
-  return { added, asked, isOverdue: added < asked && bot.clock.now() - write.at > (runbookFor(bot, change)?.wait ?? 0) };
+  return {
+    added,
+    asked,
+    isOverdue: added < asked && bot.clock.now() - write.at > (runbookFor(bot, change)?.wait ?? 0),
+  };
 }
 
 /** Whether nodes that were asked for through another offer may yet come to one of the same pools. */

@@ -96,7 +96,8 @@ function ofWorkload(
   };
 }
 
-export const changeToWrite = ({ change, writing }: WritingOffer): Change => (writing === 'apply' ? change : inverseOf(change));
+export const changeToWrite = ({ change, writing }: WritingOffer): Change =>
+  writing === 'apply' ? change : inverseOf(change);
 
 export async function fetchTarget(bot: Bot, wanted: Change): Promise<WriteTarget | undefined> {
   if (isOfRunbook(wanted)) return runbookTarget(bot, wanted);
@@ -115,7 +116,10 @@ export async function fetchTarget(bot: Bot, wanted: Change): Promise<WriteTarget
 }
 
 export const cachedUidOf = ({ live: { cluster } }: Bot, change: Change): string | undefined =>
-  isOfRunbook(change) ? undefined : (KINDS[change.target.kind as Kind].storeIn(cluster).get(keyOf(change.target)) as { uid: string } | undefined)?.uid;
+  isOfRunbook(change)
+    ? undefined
+    : (KINDS[change.target.kind as Kind].storeIn(cluster).get(keyOf(change.target)) as { uid: string } | undefined)
+        ?.uid;
 
 export const targetLockOf = (change: Change): string =>
   isOfNode(change) ? `node:${change.target.name}` : `workload:${targetKey(change.target)}`;

@@ -136,7 +136,10 @@ export function writeOnce<Reason>(
         target = await fetchTarget(bot, stored.change);
         continue;
       }
-      return { kind: 'written', offer: await recordWrite(bot, { ...offer, write: { ...offer.write, ...learned } }, target) };
+      return {
+        kind: 'written',
+        offer: await recordWrite(bot, { ...offer, write: { ...offer.write, ...learned } }, target),
+      };
     }
     throw new Error(`${stored.change.target.name} keeps changing`);
   });

@@ -7,15 +7,23 @@ import type { Command } from '../../slack/command.js';
 import { note, type Message } from '../../slack/views/blocks.js';
 import { pageView } from '../../slack/views/page.js';
 import type { FleetMember } from '../../store/fleet-store.js';
-import type { PastAlert } from '../../store/past-alert.js';
+import type { PastAlert } from '../../report/past-alert.js';
 import type { Bot } from '../bot.js';
 
 const WEEK_MS = 7 * 24 * 60 * 60_000;
 
 /** Read from Redis, so that a silent cluster's alerts are there too. */
-async function alertsFor({ fleet }: Bot, channel: string, clusters: readonly FleetMember[], from: number, asked?: string): Promise<PastAlert[]> {
+async function alertsFor(
+  { fleet }: Bot,
+  channel: string,
+  clusters: readonly FleetMember[],
+  from: number,
+  asked?: string,
+): Promise<PastAlert[]> {
   const lists = clusters.map(async (cluster) =>
-    alertsIn(await fleet.storeOf(cluster).pastAlerts(from), (namespace) => isInScope(namespace, fleet.accessIn(channel, cluster).limits, asked)),
+    alertsIn(await fleet.storeOf(cluster).pastAlerts(from), (namespace) =>
+      isInScope(namespace, fleet.accessIn(channel, cluster).limits, asked),
+    ),
   );
   return (await Promise.all(lists)).flat();
 }
@@ -51,9 +59,17 @@ export async function postSummary(bot: Bot, channel: string): Promise<JobResult>
   const weeksMissed = Math.floor((clock.now() - dueAt) / WEEK_MS);
   // First, so that a crash loses a summary and never repeats one.
   await store.summaries.set(channel, { ...summary, dueAt: dueAt + (weeksMissed + 1) * WEEK_MS });
-  const clusters = fleet.members.filter((cluster) => summary.clusters.includes(cluster.name) && fleet.accessIn(channel, cluster).isAllowed);
+  const clusters = fleet.members.filter(
+    (cluster) => summary.clusters.includes(cluster.name) && fleet.accessIn(channel, cluster).isAllowed,
+  );
   const alerts = await alertsFor(bot, channel, clusters, clock.now() - WEEK_MS, namespace);
   const translator = new Translator({ language });
-  if (alerts.length > 0) await bot.slack.post(channel, pageView(incidentsPage(alerts, WEEK_MS, translator, true), 'summary', translator), undefined, false);
+  if (alerts.length > 0)
+    await bot.slack.post(
+      channel,
+      pageView(incidentsPage(alerts, WEEK_MS, translator, true), 'summary', translator),
+      undefined,
+      false,
+    );
   return { laterMs: 0 };
 }

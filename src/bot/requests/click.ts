@@ -88,7 +88,8 @@ async function controlThread(bot: Bot, click: Click, button: ThreadButton): Prom
   const { store } = bot;
   const { channel } = click.from;
   if (button.kind === 'language' || button.kind === 'details') {
-    const change = button.kind === 'details' ? { showsDetails: button.isOpen } : button.language && { language: button.language };
+    const change =
+      button.kind === 'details' ? { showsDetails: button.isOpen } : button.language && { language: button.language };
     const paste = await store.pastes.get(button.threadId);
     if (paste?.channel === channel) {
       await showPasteAgain(bot, { ...paste, ...change });

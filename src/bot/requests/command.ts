@@ -36,7 +36,12 @@ async function setLanguage(
 }
 
 /** These came to be commands after workloads could be called that, and such a workload keeps its name. */
-async function asMeant(bot: Bot, { from: { channel } }: Request, command: Command, { clusters }: ClusterChoice): Promise<Command> {
+async function asMeant(
+  bot: Bot,
+  { from: { channel } }: Request,
+  command: Command,
+  { clusters }: ClusterChoice,
+): Promise<Command> {
   if (command.verb !== 'explain' || (command.target !== 'capacity' && command.target !== 'incidents')) return command;
   const { answers } = await bot.fleetClient.ask(clusters, 'has', () => ({ channel, ...command }));
   return answers.some(({ result }) => result) ? command : { namespace: command.namespace, verb: command.target };
@@ -45,7 +50,13 @@ async function asMeant(bot: Bot, { from: { channel } }: Request, command: Comman
 async function help(bot: Bot, from: Person, translator: Translator): Promise<Message> {
   const refusal = await refusalOfOutsider(bot, from);
   const clusters = bot.fleet.members.filter((cluster) => bot.fleet.accessIn(from.channel, cluster).isAllowed);
-  return refusal ? note(translator, refusal) : helpView(translator, bot.rules.command, clusters.map(({ name }) => name));
+  return refusal
+    ? note(translator, refusal)
+    : helpView(
+        translator,
+        bot.rules.command,
+        clusters.map(({ name }) => name),
+      );
 }
 
 /** Lists, explains or forecasts, for one cluster as for many. */
@@ -57,11 +68,13 @@ async function answer(
   translator: Translator,
 ): Promise<Message | undefined> {
   const sole = soleCluster(choice);
-  const read = typed.verb === 'sentence' ? await interpret(bot, request, typed, choice, translator) : { command: typed };
+  const read =
+    typed.verb === 'sentence' ? await interpret(bot, request, typed, choice, translator) : { command: typed };
   if (!('command' in read)) return read.reply;
   const command = await asMeant(bot, request, read.command, choice);
   if (command.verb === 'help') return help(bot, request.from, translator);
-  if (command.verb === 'incidents') return showIncidents(bot, request.from.channel, choice.clusters, command, translator);
+  if (command.verb === 'incidents')
+    return showIncidents(bot, request.from.channel, choice.clusters, command, translator);
   if (command.verb === 'check' || command.verb === 'drain' || command.verb === 'capacity')
     return runForecast(bot, request, command, choice, translator);
   if (sole && sole.name !== bot.rules.clusterName)

@@ -26,11 +26,17 @@ function pageOn(thread: Thread, asked: FollowUp, bot: Bot, audience: Audience): 
   const stuck = thread.members.map(({ subject }) => allStuck.get(subjectKey(subject))).find(Boolean);
   const workloads = thread.members.map(({ subject }) => subject);
   if (!stuck) {
-    const headline = translator.paragraph(thread.ending ? [endingSentence(thread.ending)] : [phrase('follow-up.nothing-to-do')]);
+    const headline = translator.paragraph(
+      thread.ending ? [endingSentence(thread.ending)] : [phrase('follow-up.nothing-to-do')],
+    );
     return { mark: 'good', title: translator.say('follow-up.over', { workloads }), headline, parts: [] };
   }
   const examination = new Examination({ ...inquiryOf(bot), alongWith: workloads }, stuck, leadPod(stuck, cluster));
-  const values = { workload: stuck.subject, duration: duration(bot.clock.now() - thread.since), since: { time: thread.since } };
+  const values = {
+    workload: stuck.subject,
+    duration: duration(bot.clock.now() - thread.since),
+    since: { time: thread.since },
+  };
   const page = { mark: 'bad' as const, title: translator.say('follow-up.still', values), parts: [] };
   if (asked === 'status') return { ...page, headline: examination.headlineFor(audience) };
   if (asked === 'changes') {
@@ -38,7 +44,10 @@ function pageOn(thread: Thread, asked: FollowUp, bot: Bot, audience: Audience): 
     const changes: Phrase[] = [...highlights, ...notes].filter((one) => CHANGE_NOTES.includes(one.phrase));
     const cordon = examination.diagnosis.placement?.candidates.nodes[0].node;
     if (cordon?.cordon) changes.push(cordonNote(cordon));
-    return { ...page, headline: translator.paragraph(changes.length > 0 ? changes : [phrase('follow-up.no-change', values)]) };
+    return {
+      ...page,
+      headline: translator.paragraph(changes.length > 0 ? changes : [phrase('follow-up.no-change', values)]),
+    };
   }
   const report = examination.reportFor(audience);
   const [best] = remediesIn(report);
@@ -70,7 +79,9 @@ export async function followUp(
     // So that the buttons above are those of the answer.
     await refreshThread(bot, thread.id, { priority: 'click', recheck: true });
     const current = (await store.threads.get(thread.id)) ?? thread;
-    return { reply: await answerWithPages(bot, request, language, (audience) => [pageOn(current, asked, bot, audience)]) };
+    return {
+      reply: await answerWithPages(bot, request, language, (audience) => [pageOn(current, asked, bot, audience)]),
+    };
   }
   return undefined;
 }

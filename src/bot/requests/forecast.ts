@@ -5,7 +5,7 @@ import type { Manifest } from '../../forecast/manifest.js';
 import type { Language } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
 import { Translator, type Audience } from '../../i18n/translator.js';
-import { capacityOf } from '../../queries/capacity.js';
+import { capacityOf } from '../../forecast/capacity.js';
 import { drainTarget, namespaceForManifest, scalingTarget, unknownNode } from '../../queries/forecast-targets.js';
 import { deployTitle, drainTitle, ForecastAnswer } from '../../queries/forecast.js';
 import type { Request } from '../../queue/request.js';
@@ -28,7 +28,12 @@ function answersTo(question: Exclude<Question, { verb: 'capacity' }>, bot: Bot, 
   const extent = { sees, namespace: question.namespace };
   switch (question.verb) {
     case 'apply': {
-      const forecast = forecastDeploy(question.manifest, namespaceForManifest(question.manifest, cluster, extent), cluster, now);
+      const forecast = forecastDeploy(
+        question.manifest,
+        namespaceForManifest(question.manifest, cluster, extent),
+        cluster,
+        now,
+      );
       return [new ForecastAnswer(forecast, deployTitle(forecast), inquiry)];
     }
     case 'check': {
@@ -49,7 +54,12 @@ function answersTo(question: Exclude<Question, { verb: 'capacity' }>, bot: Bot, 
   }
 }
 
-async function answerHere(bot: Bot, request: Request, question: Question, language: Language): Promise<Message | undefined> {
+async function answerHere(
+  bot: Bot,
+  request: Request,
+  question: Question,
+  language: Language,
+): Promise<Message | undefined> {
   const audience = audienceIn(bot, request.from.channel, language);
   if (!bot.live.synced) return silenceView(bot.rules.clusterName, new Translator(audience));
   await bot.eventLoop.nextTurn();
@@ -88,7 +98,8 @@ export async function runForecast(
   // A cluster that is silent may have one of that name too.
   const [only, ...others] = asked?.silent.length ? clusters : having;
   const names = (having.length > 1 ? having : clusters).map(({ name }) => name);
-  if (!only && 'target' in question) return note(translator, phrase('forecast.error.in-no-cluster', { name: question.target, clusters: names }));
+  if (!only && 'target' in question)
+    return note(translator, phrase('forecast.error.in-no-cluster', { name: question.target, clusters: names }));
   if (!only || others.length > 0) return note(translator, phrase('forecast.error.which-cluster', { clusters: names }));
   if (only.name === bot.rules.clusterName) return answerHere(bot, request, question, translator.audience.language);
   return (await passOnIfThere(bot, request, only)) ? undefined : silenceView(only.name, translator);

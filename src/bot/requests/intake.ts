@@ -73,7 +73,10 @@ export function intakeOf(bot: Bot): Intake {
       const button = decodeButton(request);
       if (button?.kind !== 'approve' && button?.kind !== 'undo' && button?.kind !== 'reject') return;
       const { user } = request.from;
-      const done = button.kind === 'reject' ? sleep(GUARD_INTERVAL_MS, undefined, { ref: false }) : guard(bot, request, button.offerId, likelyLanguage(user));
+      const done =
+        button.kind === 'reject'
+          ? sleep(GUARD_INTERVAL_MS, undefined, { ref: false })
+          : guard(bot, request, button.offerId, likelyLanguage(user));
       // The tab is right again when it is next opened, so a failure here costs little.
       done.then(() => refreshHome(bot, user)).catch(() => {});
     },

@@ -38,7 +38,11 @@ async function publish(bot: Bot, paste: PasteThread, edits: boolean): Promise<vo
   const replies = shown.map((diagnosis, at) => {
     const unexplained = at === shown.length - 1 ? all.length - shown.length : 0;
     const followsHead = at === 0 && !paste.parentTs;
-    return pasteView(diagnosis, { unexplained, live: live[at]!, id, followsHead, showsDetails: paste.showsDetails }, translator);
+    return pasteView(
+      diagnosis,
+      { unexplained, live: live[at]!, id, followsHead, showsDetails: paste.showsDetails },
+      translator,
+    );
   });
   const views = paste.parentTs ? replies : [pasteHeadView(shown[0]!, user, translator), ...replies];
   await postAnswer(bot, paste, views, edits, () => bot.store.pastes.set(id, paste));
@@ -46,7 +50,10 @@ async function publish(bot: Bot, paste: PasteThread, edits: boolean): Promise<vo
 }
 
 /** Adds a paste to what was pasted before in the same thread. */
-async function withEarlier({ store }: Bot, { id, from, pods, surroundings, parentTs }: Request & { type: 'paste' }): Promise<PastedPod[]> {
+async function withEarlier(
+  { store }: Bot,
+  { id, from, pods, surroundings, parentTs }: Request & { type: 'paste' },
+): Promise<PastedPod[]> {
   const earlierId = parentTs && (await store.pastesByPost.get(`${from.channel}:${parentTs}`));
   const earlier = earlierId && earlierId !== id ? ((await store.pastes.get(earlierId))?.pods ?? []) : [];
   return joinPastes(earlier, pods, surroundings);

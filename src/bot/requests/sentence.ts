@@ -22,24 +22,41 @@ export async function interpret(
   const { answers } = await bot.fleetClient.ask(clusters, 'mentions', () => asked);
   const meaning = meaningOf(
     text,
-    answers.map(({ cluster, result }) => ({ ...result, found: { cluster: clusters.length > 1 ? cluster.name : undefined } })),
+    answers.map(({ cluster, result }) => ({
+      ...result,
+      found: { cluster: clusters.length > 1 ? cluster.name : undefined },
+    })),
   );
   const picker = (says: Parameters<Translator['show']>[0], rows: readonly Row[]): { reply: Message } => ({
     reply: pickerView([translator.show(says)], rows.slice(0, MOST_SUGGESTIONS), rows.length, translator),
   });
   switch (meaning.verb) {
     case 'choose':
-      return picker(phrase('reply.which-one'), meaning.workloads.map(({ subject, cluster }) => ({ subject, cluster })));
+      return picker(
+        phrase('reply.which-one'),
+        meaning.workloads.map(({ subject, cluster }) => ({ subject, cluster })),
+      );
     case 'node': {
       const { name: node, state, stuck, cluster } = meaning.node;
       const rest = phrase(stuck.length > 0 ? 'reply.node.concerns' : 'reply.node.concerns-nothing');
-      return picker({ spans: translator.paragraph([phrase(`reply.node.${state}`, { node }), rest]) }, stuck.map((subject) => ({ subject, cluster })));
+      return picker(
+        { spans: translator.paragraph([phrase(`reply.node.${state}`, { node }), rest]) },
+        stuck.map((subject) => ({ subject, cluster })),
+      );
     }
     case 'unnamed': {
-      const answered = meaning.otherwise.verb !== 'help' && (await followUp(bot, request, followUpIn(text), translator.audience.language));
+      const answered =
+        meaning.otherwise.verb !== 'help' &&
+        (await followUp(bot, request, followUpIn(text), translator.audience.language));
       return answered || { command: { ...options, ...meaning.otherwise } };
     }
     default:
-      return { command: { ...options, ...meaning, namespace: command.namespace ?? ('namespace' in meaning ? meaning.namespace : undefined) } };
+      return {
+        command: {
+          ...options,
+          ...meaning,
+          namespace: command.namespace ?? ('namespace' in meaning ? meaning.namespace : undefined),
+        },
+      };
   }
 }

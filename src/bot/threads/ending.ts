@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { keyOf } from '../../cluster/model/pod.js';
 import { podsOf } from '../../cluster/rollouts.js';
-import { MOST_KEPT_WORKLOADS, type Ending } from '../../store/past-alert.js';
+import { MOST_KEPT_WORKLOADS, type Ending } from '../../report/past-alert.js';
 import type { Thread } from '../../store/thread.js';
 import type { Bot } from '../bot.js';
 
@@ -19,7 +19,9 @@ async function endingOf({ store, live }: Bot, thread: Thread): Promise<Ending | 
   if (seen?.by === 'deletion') return seen;
   const fix = (await store.decisionsIn(thread.id)).findLast(({ state }) => state === 'applied');
   if (fix) return { by: 'fix', users: fix.approvers };
-  return (await store.pullRequestsIn(thread.id)).some(({ state }) => state === 'merged') ? { by: 'pull-request' } : seen;
+  return (await store.pullRequestsIn(thread.id)).some(({ state }) => state === 'merged')
+    ? { by: 'pull-request' }
+    : seen;
 }
 
 /** For a thread that has just been resolved: says what ended it, and keeps an alert for `/pending incidents`. */
@@ -29,7 +31,9 @@ export async function withEnding(bot: Bot, thread: Thread, before: Thread): Prom
   const { id, kind, since, resolvedAt = since, announced } = thread;
   const members = announced?.members ?? thread.members;
   const ending = await endingOf(bot, { ...thread, members });
-  const workloads = members.slice(0, MOST_KEPT_WORKLOADS).map(({ subject: { namespace, kind: of, name }, cause }) => ({ namespace, kind: of, name, cause }));
+  const workloads = members
+    .slice(0, MOST_KEPT_WORKLOADS)
+    .map(({ subject: { namespace, kind: of, name }, cause }) => ({ namespace, kind: of, name, cause }));
   const alert = { id, cluster: bot.rules.clusterName, since, resolvedAt, workloads, endedBy: ending?.by };
   if (kind !== 'question') await bot.store.addPastAlert(alert, bot.rules.keepIncidentsMs);
   return { ...thread, ending };

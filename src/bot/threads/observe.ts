@@ -37,7 +37,11 @@ export function observeThread(bot: Bot, thread: Thread): Observed {
   if (!stuck || kind === 'digest' || isOutOfSight(bot, thread)) return { isWaiting: Boolean(stuck) };
 
   const pod = podOf(stuck, member, thread, cluster);
-  const examination = new Examination({ ...inquiryOf(bot), alongWith: members.map(({ subject }) => subject) }, stuck, pod);
+  const examination = new Examination(
+    { ...inquiryOf(bot), alongWith: members.map(({ subject }) => subject) },
+    stuck,
+    pod,
+  );
   const { diagnosis } = examination;
   if (kind === 'alert' && !sees(cluster, 'Namespace')) diagnosis.notes.push(phrase('note.opt-out-unseen'));
   const show = (): Shown => {

@@ -70,7 +70,10 @@ async function update(
     // Before the dry runs, which the first message need not wait for.
     await publishHead(bot, advanced, priority);
     onFirstPost?.();
-    await store.threadsByPost.set(`${advanced.channel}:${advanced.parentTs ?? advanced.posts['head']?.ts}`, advanced.id);
+    await store.threadsByPost.set(
+      `${advanced.channel}:${advanced.parentTs ?? advanced.posts['head']?.ts}`,
+      advanced.id,
+    );
     log.info(
       { incident: before.id, kind: before.kind, channel: before.channel, cause: answer?.findings[0].cause },
       'Thread opened',
@@ -79,7 +82,10 @@ async function update(
   if (opening && incident === opening)
     await store.incidents.set(opening.id, { ...opening, causes: { [advanced.causeKey ?? '']: 0 } });
 
-  const offered = await withOfferGroups(bot, await withEnding(bot, advanced, before), before, answer, { recheck, askedBy });
+  const offered = await withOfferGroups(bot, await withEnding(bot, advanced, before), before, answer, {
+    recheck,
+    askedBy,
+  });
   const thread = await withIdleNote(bot, await withGitOffers(bot, offered, answer, askedBy), answer);
   await store.threads.set(thread.id, thread);
   const headWaitMs = await publishHead(bot, thread, priority);

@@ -73,7 +73,12 @@ function asJson(answer: ForecastAnswer, translator: Translator): object {
     version: 1,
     outcome,
     workloads: workloads.map((workload) => {
-      const { subject: { namespace, kind, name }, role, wanted, scheduled } = workload;
+      const {
+        subject: { namespace, kind, name },
+        role,
+        wanted,
+        scheduled,
+      } = workload;
       const explained = answer.explained(workload);
       const reason = explained && plainText(explained.lead(translator));
       return { namespace, kind, name, wanted, scheduled, causes: explained?.causes ?? [], role, reason };
@@ -85,7 +90,11 @@ function asJson(answer: ForecastAnswer, translator: Translator): object {
   };
 }
 
-async function answerTo(options: CheckOptions, env: NodeJS.ProcessEnv, translator: Translator): Promise<ForecastAnswer> {
+async function answerTo(
+  options: CheckOptions,
+  env: NodeJS.ProcessEnv,
+  translator: Translator,
+): Promise<ForecastAnswer> {
   const { filename, drain, dump = [], oneAtATime } = options;
   if (!filename === !drain) throw new UsageError(translator.plain('cli.check.what'));
   if ([...(filename ?? []), ...dump].filter((path) => path === '-').length > 1)
@@ -97,7 +106,11 @@ async function answerTo(options: CheckOptions, env: NodeJS.ProcessEnv, translato
 }
 
 /** Changes nothing anywhere. */
-export async function check(options: CheckOptions, env: NodeJS.ProcessEnv, hasColour: boolean): Promise<{ output: string; exitCode: number }> {
+export async function check(
+  options: CheckOptions,
+  env: NodeJS.ProcessEnv,
+  hasColour: boolean,
+): Promise<{ output: string; exitCode: number }> {
   const translator = new Translator({ language: options.lang });
   const answer = await answerTo(options, env, translator).catch(sayingIn(translator));
   const { outcome } = answer.forecast;

@@ -8,30 +8,49 @@ import { changesTemplate, TEMPLATE_PATHS, templateOf, type Draft } from '../../f
 import type { Source } from '../explain/source.js';
 
 /** Refusals that stand whatever else the manifest brings. A quota's is worked out, since old pods may leave. */
-const DENIAL = /admission webhook .* denied|ValidatingAdmissionPolicy .* denied|violates PodSecurity|error looking up service account/s;
+const DENIAL =
+  /admission webhook .* denied|ValidatingAdmissionPolicy .* denied|violates PodSecurity|error looking up service account/s;
 
-
-async function liveObject({ from }: Source, kind: string, namespace: string, name: string): Promise<KubernetesObject | undefined> {
+async function liveObject(
+  { from }: Source,
+  kind: string,
+  namespace: string,
+  name: string,
+): Promise<KubernetesObject | undefined> {
   if ('request' in from) return readObject(from, { kind, namespace, name }).catch(() => undefined);
   return from.find((one) => one.kind === kind && one.metadata?.name === name && one.metadata.namespace === namespace);
 }
 
 /** Asks the API server what it would make of one of the workload's pods. Nothing is stored. */
-async function dryRun(client: KubeClient, written: KubernetesObject, namespace: string, all: readonly KubernetesObject[]): Promise<Partial<Draft>> {
+async function dryRun(
+  client: KubeClient,
+  written: KubernetesObject,
+  namespace: string,
+  all: readonly KubernetesObject[],
+): Promise<Partial<Draft>> {
   const { metadata, spec } = templateOf(written);
   const claimed = ((written as V1StatefulSet).spec?.volumeClaimTemplates ?? []).map(({ metadata: claim }) => ({
     name: claim?.name ?? '',
     persistentVolumeClaim: { claimName: claim?.name ?? '' },
   }));
-  const volumes = [...claimed, ...(spec!.volumes ?? []).filter(({ name }) => !claimed.some((one) => one.name === name))];
+  const volumes = [
+    ...claimed,
+    ...(spec!.volumes ?? []).filter(({ name }) => !claimed.some((one) => one.name === name)),
+  ];
   const { labels, annotations } = metadata ?? {};
-  const body = { apiVersion: 'v1', kind: 'Pod', metadata: { generateName: `${written.metadata?.name ?? 'pod'}-`, labels, annotations }, spec: { ...spec, volumes } };
+  const body = {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { generateName: `${written.metadata?.name ?? 'pod'}-`, labels, annotations },
+    spec: { ...spec, volumes },
+  };
   try {
     const pod = await client.request<V1Pod>('POST', pathOf('Pod', { namespace }), { query: { dryRun: 'All' }, body });
     return { admitted: pruneSpec(namespace, pod.spec).source };
   } catch (error) {
     if (!hasStatus(error, 400, 403, 422) || !DENIAL.test(error.message)) return {};
-    const brings = (kind: string, name: string | undefined): boolean => all.some((one) => one.kind === kind && one.metadata?.name === name);
+    const brings = (kind: string, name: string | undefined): boolean =>
+      all.some((one) => one.kind === kind && one.metadata?.name === name);
     const isMended = error.message.includes('service account')
       ? brings('ServiceAccount', spec!.serviceAccountName)
       : error.message.includes('PodSecurity') && brings('Namespace', namespace);

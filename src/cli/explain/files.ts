@@ -38,7 +38,10 @@ const withoutLogs = (text: string): string =>
   text
     .split(/^(?===== START logs for )/m)
     .map((part, at) => {
-      const end = at === 0 ? 0 : (/^==== END logs for .*$|==== END logs for [^\n]*====\r?$/m.exec(part) ?? { index: part.length, 0: '' });
+      const end =
+        at === 0
+          ? 0
+          : (/^==== END logs for .*$|==== END logs for [^\n]*====\r?$/m.exec(part) ?? { index: part.length, 0: '' });
       const length = end && end.index + end[0].length;
       return part.slice(0, length).replace(/[^\n]+/g, '') + part.slice(length);
     })
@@ -50,7 +53,9 @@ const kindByPath = (path: string): string | undefined =>
 
 function objectsIn({ path, text, isFound }: File): KubernetesObject[] {
   try {
-    return parseObjects(withoutLogs(withoutWrapping(text)), isFound ? kindByPath(path) : undefined).filter(({ kind }) => kind !== 'Secret');
+    return parseObjects(withoutLogs(withoutWrapping(text)), isFound ? kindByPath(path) : undefined).filter(
+      ({ kind }) => kind !== 'Secret',
+    );
   } catch (error) {
     return blaming(path)(error);
   }
@@ -63,10 +68,16 @@ export async function readFiles(
 ): Promise<Source | { pasted: PastedPod[] }> {
   const files: File[] = [];
   for (const path of paths)
-    files.push(...(await filesAt(path, limitFor).catch(blaming(path))).filter(({ isFound, text }) => !isFound || looksLikeDump(text)));
+    files.push(
+      ...(await filesAt(path, limitFor).catch(blaming(path))).filter(
+        ({ isFound, text }) => !isFound || looksLikeDump(text),
+      ),
+    );
   const asPaste = (): PastedPod[] => readPaste(files.map(({ text }) => text).join('\n'));
   const dumps = files.filter(({ text }) => looksLikeDump(text));
-  const isWholeCluster = dumps.some(({ text, isFound }) => isFound || text.length > LARGEST_PASTE || holdsClusterObjects(text));
+  const isWholeCluster = dumps.some(
+    ({ text, isFound }) => isFound || text.length > LARGEST_PASTE || holdsClusterObjects(text),
+  );
   const paste = files.find((file) => !dumps.includes(file) && file.text.trim());
   if (paste && isWholeCluster) throw new Error(translator.plain('cli.dump-and-paste', { file: paste.path }));
   if (paste || dumps.length === 0) return { pasted: asPaste() };

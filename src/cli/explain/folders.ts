@@ -18,14 +18,16 @@ export interface File {
 
 /** Logs and Secrets are never opened. A file that begins with `._` is macOS's note on another. */
 const isRead = (path: string): boolean =>
-  /\.(json|ya?ml)$/i.test(path) && !/(^|\/)(\._|\.git\/|(image-pull-)?secrets?[./]|logs[./])|-errors\.json$/i.test(path);
+  /\.(json|ya?ml)$/i.test(path) &&
+  !/(^|\/)(\._|\.git\/|(image-pull-)?secrets?[./]|logs[./])|-errors\.json$/i.test(path);
 
 /** Counts what is about to be read, and throws before a limit is passed. */
 function limiter(): (bytes: number) => void {
   const total = { files: 0, bytes: 0 };
   return (bytes) => {
     if (++total.files > MOST.files) throw new Error(`it holds more than ${MOST.files} YAML and JSON files`);
-    if ((total.bytes += bytes) > MOST.bytes) throw new Error(`its YAML and JSON files come to more than ${MOST.bytes / MIB} MiB`);
+    if ((total.bytes += bytes) > MOST.bytes)
+      throw new Error(`its YAML and JSON files come to more than ${MOST.bytes / MIB} MiB`);
   };
 }
 
@@ -39,7 +41,8 @@ async function inFolder(folder: string): Promise<File[]> {
     paths.push(join(folder, name));
   }
   const files: File[] = [];
-  for (const path of paths) files.push({ path, text: await readText(path, () => ({ bytes: MOST.bytes, of: 'a dump' })), isFound: true });
+  for (const path of paths)
+    files.push({ path, text: await readText(path, () => ({ bytes: MOST.bytes, of: 'a dump' })), isFound: true });
   return files;
 }
 
@@ -49,7 +52,7 @@ async function inArchive(archive: string): Promise<File[]> {
   let unpacked = 0;
   // A failure of any stage ends the loop below with its error.
   for await (const entry of pipeline(createReadStream(archive), createGunzip(), extract(), () => {})) {
-    const { name, type, size = 0 } = entry.header;
+    const { name, type, size } = entry.header;
     if ((unpacked += size) > MOST.unpacked) throw new Error(`it unpacks to more than ${MOST.unpacked / MIB} MiB`);
     if (type !== 'file' || !isRead(name)) entry.resume();
     else {
@@ -63,7 +66,8 @@ async function inArchive(archive: string): Promise<File[]> {
 /** The file itself, or the YAML and JSON files of a folder or a `.tar.gz`. */
 export async function filesAt(path: string, limitFor: Parameters<typeof readText>[1]): Promise<File[]> {
   const isArchive = /\.(tar\.gz|tgz)$/.test(path);
-  if (!isArchive && (path === '-' || !(await stat(path)).isDirectory())) return [{ path, text: await readText(path, limitFor) }];
+  if (!isArchive && (path === '-' || !(await stat(path)).isDirectory()))
+    return [{ path, text: await readText(path, limitFor) }];
   const files = await (isArchive ? inArchive(path) : inFolder(path));
   if (files.length === 0) throw new Error('it holds no YAML or JSON file');
   return files;

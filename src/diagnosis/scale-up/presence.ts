@@ -9,9 +9,13 @@ export function showsClusterAutoscaler(cluster: Cluster): boolean {
   const { events, workloads, nodes, pods } = cluster;
   return (
     events.aboutAutoscalerStatus().length > 0 ||
-    [...workloads.Deployment.values()].some(({ name, desired }) => desired > 0 && name.includes('cluster-autoscaler')) ||
+    [...workloads.Deployment.values()].some(
+      ({ name, desired }) => desired > 0 && name.includes('cluster-autoscaler'),
+    ) ||
     [...nodes.values()].some(({ taints }) => taints.some(({ key }) => key.endsWith('ClusterAutoscaler'))) ||
-    [...pods.pending].some((pod) => events.about(podSubject(pod), pod.uid).some(({ source }) => source === 'cluster-autoscaler'))
+    [...pods.pending].some((pod) =>
+      events.about(podSubject(pod), pod.uid).some(({ source }) => source === 'cluster-autoscaler'),
+    )
   );
 }
 
@@ -21,5 +25,7 @@ export const openPoolFor = (pod: Pod, { nodePools }: Cluster): NodePool | undefi
     (pool) =>
       !pool.skipped &&
       suits(pool, pod) &&
-      [...pool.limits].every(([name, limit]) => (pool.used.get(name) ?? 0n) + (pod.spec.requests.get(name) ?? 0n) <= limit),
+      [...pool.limits].every(
+        ([name, limit]) => (pool.used.get(name) ?? 0n) + (pod.spec.requests.get(name) ?? 0n) <= limit,
+      ),
   );

@@ -30,7 +30,7 @@ export class DeploymentUpdater extends Updater {
     this.isScalingFirst = false;
     if (hasScaled && this.run.order.chance()) return;
     // A size can change without a pod changing, as when a quota refuses them, and the controller then goes on at once.
-    for (let sizes = ''; sizes !== `${this.newSize} ${this.oldSize}`; ) {
+    for (let sizes = ''; sizes !== `${this.newSize} ${this.oldSize}`;) {
       sizes = `${this.newSize} ${this.oldSize}`;
       if (this.update.workload.rollout?.strategy === 'Recreate') this.recreate();
       else this.roll();
@@ -55,7 +55,8 @@ export class DeploymentUpdater extends Updater {
     const grown = Math.min(this.wanted, Math.max(this.newSize, this.wanted + surge - this.oldSize));
     if (grown !== this.newSize) return void (this.newSize = grown);
     const [newReady, oldReady] = [true, false].map((isCurrent) => this.live(isCurrent).filter(isReady).length);
-    const leastAvailable = this.wanted - Math.max(mostUnavailable({ ...workload, desired: this.wanted }), surge === 0 ? 1 : 0);
+    const leastAvailable =
+      this.wanted - Math.max(mostUnavailable({ ...workload, desired: this.wanted }), surge === 0 ? 1 : 0);
     const spare = this.oldSize + newReady! - leastAvailable;
     if (spare <= 0) return;
     const unready = Math.min(spare, this.oldSize - oldReady!);

@@ -11,10 +11,19 @@ export const newNodesOf = (additions: readonly Addition[]): NewNodes[] =>
 
 /** Such as "1 node to `general` in `eu-west-1b`". */
 export const newNodesPhrase = ({ like, count, pool, zone }: NewNodes): Phrase =>
-  phrase(`new-nodes.${pool ? 'pool' : 'like'}${zone ? '-in-zone' : ''}`, { count, like, pool: pool ?? '', zone: zone ?? '' });
+  phrase(`new-nodes.${pool ? 'pool' : 'like'}${zone ? '-in-zone' : ''}`, {
+    count,
+    like,
+    pool: pool ?? '',
+    zone: zone ?? '',
+  });
 
 /** How to grow one pool, where its cloud has a command for that. */
-function resizing(additions: NonEmpty<Addition>, setting: Resizing['setting'], cluster: Cluster): Omit<Advice, 'addNodes'> | undefined {
+function resizing(
+  additions: NonEmpty<Addition>,
+  setting: Resizing['setting'],
+  cluster: Cluster,
+): Omit<Advice, 'addNodes'> | undefined {
   const { like } = additions[0].template;
   const pool = managedPool(like);
   if (!pool) return undefined;
@@ -36,7 +45,11 @@ function resizing(additions: NonEmpty<Addition>, setting: Resizing['setting'], c
 }
 
 /** Which nodes to add, and how. `setting` is absent where an autoscaler is free to add them itself. */
-export function adviceOnNewNodes(additions: readonly Addition[], setting: Resizing['setting'] | undefined, cluster: Cluster): Advice {
+export function adviceOnNewNodes(
+  additions: readonly Addition[],
+  setting: Resizing['setting'] | undefined,
+  cluster: Cluster,
+): Advice {
   const addNodes = newNodesOf(additions);
   const pools = setting ? [...groupBy(additions, ({ template }) => template.pool).values()] : [];
   const steps = pools.flatMap((ofPool) => resizing(ofPool, setting!, cluster) ?? []);
@@ -44,7 +57,9 @@ export function adviceOnNewNodes(additions: readonly Addition[], setting: Resizi
   const unknown = unique(command?.match(UNKNOWN_VALUE) ?? []);
   return {
     says: [
-      phrase(setting === 'maximum' ? 'advice.add-nodes.maximum' : 'advice.add-nodes', { nodes: addNodes.map(newNodesPhrase) }),
+      phrase(setting === 'maximum' ? 'advice.add-nodes.maximum' : 'advice.add-nodes', {
+        nodes: addNodes.map(newNodesPhrase),
+      }),
       ...steps.flatMap(({ says }) => says),
       ...(unknown.length > 0 ? [phrase('advice.add-nodes.fill-in', { values: unknown })] : []),
     ],

@@ -17,11 +17,21 @@ export interface Resizing {
 
 function eks({ pool, node: { labels }, setting, total }: Resizing): string[] {
   const region = labels.get('topology.kubernetes.io/region');
+  const which = [
+    '--cluster-name',
+    labels.get('alpha.eksctl.io/cluster-name') ?? 'YOUR_CLUSTER',
+    '--nodegroup-name',
+    pool,
+  ];
+  const config = `${setting === 'size' ? 'desiredSize' : 'maxSize'}=${total}`;
   return [
-    ...['aws', 'eks', 'update-nodegroup-config'],
+    'aws',
+    'eks',
+    'update-nodegroup-config',
     ...(region ? ['--region', region] : []),
-    ...['--cluster-name', labels.get('alpha.eksctl.io/cluster-name') ?? 'YOUR_CLUSTER', '--nodegroup-name', pool],
-    ...['--scaling-config', `${setting === 'size' ? 'desiredSize' : 'maxSize'}=${total}`],
+    ...which,
+    '--scaling-config',
+    config,
   ];
 }
 

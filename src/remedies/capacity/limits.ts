@@ -37,23 +37,40 @@ export function quotaRemedies(maker: Workload, context: WorkloadContext): Remedy
   const missing = workload.desired - (workload.kind === 'Job' ? workload.existing : pods.length - old.length);
   if (missing <= 0 || missing > MOST_SIMULATED) return [];
   const template = { ...workload.template, spec: deriveSpec(withLearnedMutations(workload, workload, cluster).source) };
-  const made = newPodsOf({ ...workload, template }, Array.from({ length: missing }, (_none, at) => `new ${at}`), cluster, now);
+  const made = newPodsOf(
+    { ...workload, template },
+    Array.from({ length: missing }, (_none, at) => `new ${at}`),
+    cluster,
+    now,
+  );
   const changes = quotaChanges({ model: made[0]!, missing, old }, cluster);
   // Where claims or the choice of node come into it, these pods do not show what the real ones would do.
   const isPlain = workload.kind !== 'DaemonSet' && template.claimNames.length + template.claimTemplates.length === 0;
   const outcome = changes.length === 1 && isPlain ? placing(new Snapshot(cluster).placeAll(made).length) : undefined;
   return changes.map(({ quota: { name, manager }, change }) => {
     const says = phrase('advice.raise-quota', { quota: name, values: newValuesOf(change) });
-    return { kind: 'raise-quota', parts: [raising(change, manager, says, context)], change, manager, outcome, hazards: [] };
+    return {
+      kind: 'raise-quota',
+      parts: [raising(change, manager, says, context)],
+      change,
+      manager,
+      outcome,
+      hazards: [],
+    };
   });
 }
 
 /** Karpenter counts its nodes' whole capacity against a limit, and launches none that would pass it. */
-export function karpenterLimitRemedy(name: string, { additions, schedules }: NodePlan, context: WorkloadContext): Remedy | undefined {
+export function karpenterLimitRemedy(
+  name: string,
+  { additions, schedules }: NodePlan,
+  context: WorkloadContext,
+): Remedy | undefined {
   const pool = context.cluster.nodePools.get(name);
   const edits = [...(pool?.limits ?? [])].flatMap(([resource, limit]) => {
     const needed = additions.reduce(
-      (sum, { template: { node }, count }) => sum + BigInt(count) * (resource === 'nodes' ? 1n : (node.capacity.get(resource) ?? 0n)),
+      (sum, { template: { node }, count }) =>
+        sum + BigInt(count) * (resource === 'nodes' ? 1n : (node.capacity.get(resource) ?? 0n)),
       pool!.used.get(resource) ?? 0n,
     );
     const before = pool!.writtenLimits[resource];
@@ -62,7 +79,18 @@ export function karpenterLimitRemedy(name: string, { additions, schedules }: Nod
   if (!pool || edits.length === 0) return undefined;
   const change = { target: { kind: 'NodePool', name }, edits };
   const addNodes = newNodesOf(additions);
-  const says = phrase('advice.raise-limit', { pool: name, values: newValuesOf(change), nodes: addNodes.map(newNodesPhrase) });
+  const says = phrase('advice.raise-limit', {
+    pool: name,
+    values: newValuesOf(change),
+    nodes: addNodes.map(newNodesPhrase),
+  });
   const { manager } = pool;
-  return { kind: 'scale-up', parts: [{ ...raising(change, manager, says, context), addNodes }], change, manager, outcome: placing(schedules), hazards: [] };
+  return {
+    kind: 'scale-up',
+    parts: [{ ...raising(change, manager, says, context), addNodes }],
+    change,
+    manager,
+    outcome: placing(schedules),
+    hazards: [],
+  };
 }

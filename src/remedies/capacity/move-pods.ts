@@ -38,23 +38,34 @@ function isMovable(pod: Pod, cluster: Cluster): boolean {
 }
 
 const isWithinBudgets = (pods: readonly Pod[], cluster: Cluster): boolean =>
-  [...groupBy(pods.flatMap((pod) => budgetsOf(cluster, pod)), (budget) => budget)].every(
-    ([budget, { length }]) => length <= budget.allowed,
-  );
+  [
+    ...groupBy(
+      pods.flatMap((pod) => budgetsOf(cluster, pod)),
+      (budget) => budget,
+    ),
+  ].every(([budget, { length }]) => length <= budget.allowed);
 
 function* subsetsOf<T>(items: readonly T[], size: number): Generator<T[]> {
   if (size === 0) yield [];
-  else for (const [at, item] of items.entries()) for (const rest of subsetsOf(items.slice(at + 1), size - 1)) yield [item, ...rest];
+  else
+    for (const [at, item] of items.entries())
+      for (const rest of subsetsOf(items.slice(at + 1), size - 1)) yield [item, ...rest];
 }
 
 const roomFor = (resource: string, { name, allocatable }: Node, { pods }: Cluster): bigint =>
   (allocatable.get(resource) ?? 0n) - (pods.on(name).requested.get(resource) ?? 0n);
 
 /** By arithmetic alone, the fewest pods first. */
-function* movesThatFreeEnough(nearest: readonly BlockedNode[], destinations: readonly Node[], stuck: Pod, cluster: Cluster): Generator<Move> {
+function* movesThatFreeEnough(
+  nearest: readonly BlockedNode[],
+  destinations: readonly Node[],
+  stuck: Pod,
+  cluster: Cluster,
+): Generator<Move> {
   const hasSomeRoom = ({ spec, nodeName }: Pod): boolean =>
     destinations.some(
-      (node) => node.name !== nodeName && [...spec.requests].every(([name, amount]) => amount <= roomFor(name, node, cluster)),
+      (node) =>
+        node.name !== nodeName && [...spec.requests].every(([name, amount]) => amount <= roomFor(name, node, cluster)),
     );
   const choices = nearest.map(({ node, blockers }) => {
     const shortages = blockers.filter((blocker) => blocker.cause === 'insufficient-resource');
@@ -62,13 +73,23 @@ function* movesThatFreeEnough(nearest: readonly BlockedNode[], destinations: rea
     const movable = [...cluster.pods.on(node.name).pods].filter(
       (pod) => share(pod) > 0n && hasSomeRoom(pod) && isMovable(pod, cluster) && !areSiblings(cluster, pod, stuck),
     );
-    return { node, shortages, pods: sortBy(movable, (pod) => [-share(pod), pod.name]).slice(0, MOST.podsOnNode).toReversed() };
+    return {
+      node,
+      shortages,
+      pods: sortBy(movable, (pod) => [-share(pod), pod.name])
+        .slice(0, MOST.podsOnNode)
+        .toReversed(),
+    };
   });
   for (let size = 1; size <= MOST.moved; size++) {
     for (const { node, shortages, pods: movable } of choices) {
       for (const pods of subsetsOf(movable, size)) {
-        const freed = (resource: string): bigint => pods.reduce((sum, { spec }) => sum + (spec.requests.get(resource) ?? 0n), 0n);
-        if (shortages.every((one) => freeOf(one) + freed(one.resource) >= one.requested) && isWithinBudgets(pods, cluster))
+        const freed = (resource: string): bigint =>
+          pods.reduce((sum, { spec }) => sum + (spec.requests.get(resource) ?? 0n), 0n);
+        if (
+          shortages.every((one) => freeOf(one) + freed(one.resource) >= one.requested) &&
+          isWithinBudgets(pods, cluster)
+        )
           yield { node, pods: pods.toReversed() };
       }
     }
@@ -76,7 +97,12 @@ function* movesThatFreeEnough(nearest: readonly BlockedNode[], destinations: rea
 }
 
 /** Whether each pod in turn finds a place, wherever the scheduler put those before it, and `atEnd` then holds. */
-function alwaysMoves([pod, ...rest]: readonly Pod[], nodes: readonly Node[], snapshot: Snapshot, atEnd: () => boolean): boolean {
+function alwaysMoves(
+  [pod, ...rest]: readonly Pod[],
+  nodes: readonly Node[],
+  snapshot: Snapshot,
+  atEnd: () => boolean,
+): boolean {
   if (!pod) return atEnd();
   snapshot.evict(pod);
   const successor = successorOf(pod, pod.spec);
@@ -95,7 +121,8 @@ function alwaysMoves([pod, ...rest]: readonly Pod[], nodes: readonly Node[], sna
 /** `kubectl delete` can wait for ever for a StatefulSet's pod, whose successor has the same name. A drain tells them apart. */
 function removalOf(pod: Pod, node: Node, { pods }: Cluster): string {
   const name = pod.labels.get(POD_NAME_LABEL);
-  const isOnlyOne = name && [...pods.on(node.name).pods].every((other) => other === pod || other.labels.get(POD_NAME_LABEL) !== name);
+  const isOnlyOne =
+    name && [...pods.on(node.name).pods].every((other) => other === pod || other.labels.get(POD_NAME_LABEL) !== name);
   return isOnlyOne
     ? kubectl({}, 'drain', node.name, `--pod-selector=${POD_NAME_LABEL}=${name}`, '--delete-emptydir-data')
     : kubectl(pod, 'delete', 'pod', pod.name);
@@ -105,28 +132,41 @@ function removalOf(pod: Pod, node: Node, { pods }: Cluster): string {
 function commandsFor({ node, pods }: Move, cluster: Cluster): string {
   const moves = pods.flatMap((pod) => {
     const { kind, name } = subjectOf(cluster, pod);
-    return [removalOf(pod, node, cluster), kubectl(pod, 'rollout', 'status', `${kind.toLowerCase()}/${name}`, '--timeout=5m')];
+    return [
+      removalOf(pod, node, cluster),
+      kubectl(pod, 'rollout', 'status', `${kind.toLowerCase()}/${name}`, '--timeout=5m'),
+    ];
   });
   return [kubectl({}, 'cordon', node.name), ...moves, kubectl({}, 'uncordon', node.name)].join('\n');
 }
 
 function adviceOn(move: Move, cluster: Cluster): Remedy {
   const { node, pods } = move;
-  const owners = uniqueBy(pods.map((pod) => subjectOf(cluster, pod)), subjectKey);
+  const owners = uniqueBy(
+    pods.map((pod) => subjectOf(cluster, pod)),
+    subjectKey,
+  );
   const alone = owners.filter((owner) => workloadOf(cluster, owner)?.desired === 1);
   const says = [
     phrase('advice.move-pods', { count: pods.length, node: node.name, owners }),
     ...(alone.length > 0 ? [phrase('advice.move-pods.outage', { owners: alone })] : []),
   ];
   const namespaces = unique(pods.map(({ namespace }) => namespace));
-  return { kind: 'move-pods', parts: [{ says, command: commandsFor(move, cluster), namespaces }], outcome: placing(1), hazards: [] };
+  return {
+    kind: 'move-pods',
+    parts: [{ says, command: commandsFor(move, cluster), namespaces }],
+    outcome: placing(1),
+    hazards: [],
+  };
 }
 
 /** Makes room for one pod on one node, where there is enough on the others together. */
 export function moveAdvice({ cluster, replicas, placement }: PlanContext): Remedy | undefined {
   const [stuck] = replicas;
   const nearest = placement.candidates.nodes
-    .filter(({ blockers }) => blockers.every((one) => one.cause === 'insufficient-resource' && one.requested <= one.allocatable))
+    .filter(({ blockers }) =>
+      blockers.every((one) => one.cause === 'insufficient-resource' && one.requested <= one.allocatable),
+    )
     .slice(0, MOST.nodes);
   const [short] = nearest[0]?.blockers ?? [];
   if (short?.cause !== 'insufficient-resource') return undefined;
@@ -138,7 +178,9 @@ export function moveAdvice({ cluster, replicas, placement }: PlanContext): Remed
     ...roomiest([...cluster.nodes.values()].filter(({ taints }) => taints.length === 0)),
   ]);
   const rivals = uniqueBy(
-    [...cluster.pods.pending].filter((pod) => !pod.nodeName && !replicas.includes(pod) && pod.spec.priority >= stuck.spec.priority),
+    [...cluster.pods.pending].filter(
+      (pod) => !pod.nodeName && !replicas.includes(pod) && pod.spec.priority >= stuck.spec.priority,
+    ),
     ({ spec }) => spec,
   );
   const snapshot = new Snapshot(cluster);
@@ -146,7 +188,8 @@ export function moveAdvice({ cluster, replicas, placement }: PlanContext): Remed
   for (const move of movesThatFreeEnough(nearest, destinations, stuck, cluster)) {
     if (++trials > MOST.trials) break;
     const isItsAlone = (): boolean =>
-      !rivals.some((rival) => !areSiblings(cluster, rival, stuck) && snapshot.mayFit(rival, move.node)) && snapshot.fits(stuck, move.node);
+      !rivals.some((rival) => !areSiblings(cluster, rival, stuck) && snapshot.mayFit(rival, move.node)) &&
+      snapshot.fits(stuck, move.node);
     if (alwaysMoves(move.pods, destinations, snapshot, isItsAlone)) return adviceOn(move, cluster);
   }
   return undefined;

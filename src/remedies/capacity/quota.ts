@@ -35,9 +35,12 @@ export function quotaChanges(shortfall: Shortfall, cluster: Cluster): { quota: R
       const after = formatAmount(resourceOfQuotaKey(key), peak);
       return peak > hardLimitOf(quota, key) ? { path: ['spec', 'hard', key], before, after } : [];
     });
-    return edits.length > 0 ? { quota, change: { target: { kind: 'ResourceQuota', namespace, name: quota.name }, edits } } : [];
+    return edits.length > 0
+      ? { quota, change: { target: { kind: 'ResourceQuota', namespace, name: quota.name }, edits } }
+      : [];
   });
 }
 
 /** Such as `requests.cpu: 12`. */
-export const newValuesOf = ({ edits }: Change): string[] => edits.map(({ path, after }) => `${path.at(-1)}: ${String(after)}`);
+export const newValuesOf = ({ edits }: Change): string[] =>
+  edits.map(({ path, after }) => `${path.at(-1)}: ${String(after)}`);

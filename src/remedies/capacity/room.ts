@@ -12,7 +12,14 @@ import { findStuck } from '../../diagnosis/stuck.js';
 import { phrase, type Key, type Phrase } from '../../i18n/phrase.js';
 import type { Blocker } from '../../scheduler/blocker.js';
 import { nodeGroupsOf, templateOf, type NodeTemplate } from '../../simulation/node-groups.js';
-import { mayUseNewNode, nodeCountOf, planNodes, roomOn, templatesFor, type NodePlan } from '../../simulation/node-plan.js';
+import {
+  mayUseNewNode,
+  nodeCountOf,
+  planNodes,
+  roomOn,
+  templatesFor,
+  type NodePlan,
+} from '../../simulation/node-plan.js';
 import type { PlanContext } from '../context.js';
 import { placing, type Remedy } from '../remedy.js';
 import { adviceOnNewNodes } from './add-nodes.js';
@@ -30,7 +37,13 @@ const CROWDING: readonly Blocker['cause'][] = [
 ];
 
 /** Advice to add a node that has no number, and gives way to advice that has. */
-const UNCOUNTED: readonly Key[] = ['advice.add-node', 'advice.grow-pool', 'advice.karpenter-should-add', 'advice.larger-node', 'advice.node-per-replica'];
+const UNCOUNTED: readonly Key[] = [
+  'advice.add-node',
+  'advice.grow-pool',
+  'advice.karpenter-should-add',
+  'advice.larger-node',
+  'advice.node-per-replica',
+];
 
 const isUncounted = ({ parts }: Remedy): boolean => UNCOUNTED.includes(parts[0]!.says[0]!.phrase);
 
@@ -48,43 +61,67 @@ function podsAlongWith({ cluster, origin, alongWith = [] }: PlanContext): Pod[] 
 /** With a button, if one runbook serves every pool of the plan and may add that many. */
 function withRunbook(remedy: Remedy, { additions }: NodePlan, { policy, cluster }: PlanContext): Remedy {
   const runbook = policy.runbooks.find(
-    ({ serves, maxNodes }) => nodeCountOf(additions) <= maxNodes && additions.every(({ template: { pool } }) => pool && serves(pool)),
+    ({ serves, maxNodes }) =>
+      nodeCountOf(additions) <= maxNodes && additions.every(({ template: { pool } }) => pool && serves(pool)),
   );
-  const growths = additions.map(({ template: { pool = '', zone }, count }) => ({ pool, zone, count, from: nodesIn(cluster, { pool, zone }).length }));
+  const growths = additions.map(({ template: { pool = '', zone }, count }) => ({
+    pool,
+    zone,
+    count,
+    from: nodesIn(cluster, { pool, zone }).length,
+  }));
   // A pool's nodes of two sizes cannot be told apart in a request.
   const isClear = unique(growths.map(({ pool, zone }) => `${pool} ${zone}`)).length === growths.length;
-  return runbook && isClear ? { ...remedy, change: runbookChange(runbook.name, growths), risk: 'high', isPatchable: true } : remedy;
+  return runbook && isClear
+    ? { ...remedy, change: runbookChange(runbook.name, growths), risk: 'high', isPatchable: true }
+    : remedy;
 }
 
 function nodesRemedy(plan: NodePlan, others: number, { scaleUp }: Diagnosis, context: PlanContext): Remedy | undefined {
   const { additions, schedules } = plan;
   const isAtLimit = scaleUp?.leads && scaleUp.state === 'limit';
-  if (isAtLimit && scaleUp.controller === 'karpenter') return karpenterLimitRemedy(additions[0]!.template.pool!, plan, context);
-  const isAutomatic = !isAtLimit && (scaleUp !== undefined || additions.some(({ template }) => isKarpenters(template)) || showsClusterAutoscaler(context.cluster));
+  if (isAtLimit && scaleUp.controller === 'karpenter')
+    return karpenterLimitRemedy(additions[0]!.template.pool!, plan, context);
+  const isAutomatic =
+    !isAtLimit &&
+    (scaleUp !== undefined ||
+      additions.some(({ template }) => isKarpenters(template)) ||
+      showsClusterAutoscaler(context.cluster));
   const advice = adviceOnNewNodes(additions, isAtLimit ? 'maximum' : isAutomatic ? undefined : 'size', context.cluster);
   const [first, ...rest] = advice.says;
   const more = [
-    ...(others > 0 ? [phrase('advice.add-nodes.together', { schedules, count: context.replicas.length + others })] : []),
+    ...(others > 0
+      ? [phrase('advice.add-nodes.together', { schedules, count: context.replicas.length + others })]
+      : []),
     ...(isAutomatic ? [phrase('advice.add-nodes.automatic')] : []),
   ];
   const parts = [{ ...advice, says: [first!, ...more, ...rest] }];
-  const remedy: Remedy = { kind: isAtLimit ? 'scale-up' : 'make-room', parts, outcome: placing(schedules), hazards: [] };
+  const remedy: Remedy = {
+    kind: isAtLimit ? 'scale-up' : 'make-room',
+    parts,
+    outcome: placing(schedules),
+    hazards: [],
+  };
   return isAutomatic ? remedy : withRunbook(remedy, plan, context);
 }
 
 /** Why no number of the pod's nodes would do, where that is their size. */
 function sizeSentences(templates: readonly NodeTemplate[], { replicas: [pod], cluster }: PlanContext): Phrase[] {
-  const fits = (template: NodeTemplate): boolean => [...pod.spec.requests].every(([name, amount]) => amount <= roomOn(template, name));
+  const fits = (template: NodeTemplate): boolean =>
+    [...pod.spec.requests].every(([name, amount]) => amount <= roomOn(template, name));
   const largest = minBy(templates, (template) => [-roomOn(template, 'cpu'), -roomOn(template, 'memory')]);
   if (!largest || templates.some(fits)) return [];
   const [resource, amount] = [...pod.spec.requests].find(([name, wanted]) => wanted > roomOn(largest, name))!;
   const daemons = (largest.node.allocatable.get(resource) ?? 0n) - roomOn(largest, resource);
   const larger = nodeGroupsOf(cluster.nodes.values()).filter(
-    (group) => group.pool && (group.nodes[0].allocatable.get(resource) ?? 0n) >= amount && fits(templateOf(group, cluster)),
+    (group) =>
+      group.pool && (group.nodes[0].allocatable.get(resource) ?? 0n) >= amount && fits(templateOf(group, cluster)),
   );
   const pools = unique(larger.map(({ pool }) => pool!));
   return [
-    phrase(daemons > 0n ? 'advice.no-number.with-daemons' : 'advice.no-number', { needs: amountOf(resource, amount + daemons) }),
+    phrase(daemons > 0n ? 'advice.no-number.with-daemons' : 'advice.no-number', {
+      needs: amountOf(resource, amount + daemons),
+    }),
     ...(pools.length > 0 ? [phrase('advice.larger-pool', { pools, count: pools.length })] : []),
   ];
 }
@@ -97,7 +134,14 @@ export function withRoomCounted(remedies: readonly Remedy[], diagnosis: Diagnosi
   const crowded = nodes.filter(({ blockers }) => blockers.every(({ cause }) => CROWDING.includes(cause)));
   // A mistake in the workload, or a rollout that blocks itself, has a nearer remedy.
   const isMistaken = remedies.some(({ kind, outcome }) => kind === 'correct' && outcome?.schedules);
-  if (!placement.isModelled || isMistaken || unmet || crowded.length === 0 || (placement.slip ?? placement.handover ?? superseded)) return [...remedies];
+  if (
+    !placement.isModelled ||
+    isMistaken ||
+    unmet ||
+    crowded.length === 0 ||
+    (placement.slip ?? placement.handover ?? superseded)
+  )
+    return [...remedies];
 
   const isAtPoolLimit = scaleUp?.state === 'limit' && !scaleUp.isClusterWide;
   const mayAdd = mayUseNewNode(replicas[0]) && !isTiedToOneNode(placement) && (!scaleUp?.leads || isAtPoolLimit);
@@ -109,7 +153,12 @@ export function withRoomCounted(remedies: readonly Remedy[], diagnosis: Diagnosi
   const plan = templates.length > 0 ? planNodes(pods, cluster, templates) : undefined;
   const added = plan && nodesRemedy(plan, others.length, diagnosis, context);
   const moved = replicas.length === 1 || !added ? moveAdvice(context) : undefined;
-  const ofSize = plan ? [] : sizeSentences(templates.filter(({ like }) => nodes.some(({ node }) => node === like)), context);
+  const ofSize = plan
+    ? []
+    : sizeSentences(
+        templates.filter(({ like }) => nodes.some(({ node }) => node === like)),
+        context,
+      );
   const kept = remedies.flatMap((remedy) => {
     if (added) return isUncounted(remedy) || (remedy.kind === 'scale-up' && added.kind === 'scale-up') ? [] : remedy;
     return isUncounted(remedy) && ofSize.length > 0 ? { ...remedy, parts: [{ says: ofSize }] } : remedy;

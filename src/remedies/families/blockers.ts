@@ -68,7 +68,9 @@ function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext
       return [suggest('uncordon', phrase('next.cordoned'), describeNode)];
     case 'node-unhealthy':
       if (lacksNetworkPlugin(node.notReadyMessage))
-        return [suggest('repair-node', phrase('advice.start-up.no-network-plugin'), kubectl({}, 'get', 'daemonsets', '-A'))];
+        return [
+          suggest('repair-node', phrase('advice.start-up.no-network-plugin'), kubectl({}, 'get', 'daemonsets', '-A')),
+        ];
       return [suggest('repair-node', phrase('advice.repair-node', { node: node.name }), describeNode)];
     case 'insufficient-resource':
       return adviceOnShortages(candidate, context);

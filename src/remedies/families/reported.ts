@@ -40,8 +40,10 @@ function onTaint({ topic }: Clause, { taints = [] }: PartialPod): Advice[] {
 export function adviceOnClause(clause: Clause, pod: PartialPod): Advice[] {
   const { cause, variant, topic = '' } = clause;
   if (variant === 'queue') return [{ says: [phrase('next.queue')] }];
-  if (cause === 'insufficient-resource' && topic.includes('/')) return [{ says: [phrase('next.device', { resource: topic })] }];
-  if (cause === 'node-unhealthy' && topic.endsWith('not-ready')) return [{ says: [phrase('next.node-unhealthy'), phrase('next.new-cluster')] }];
+  if (cause === 'insufficient-resource' && topic.includes('/'))
+    return [{ says: [phrase('next.device', { resource: topic })] }];
+  if (cause === 'node-unhealthy' && topic.endsWith('not-ready'))
+    return [{ says: [phrase('next.node-unhealthy'), phrase('next.new-cluster')] }];
   if (cause === 'taint') return onTaint(clause, pod);
   if (cause === 'node-selector' && (variant === 'other-nodes' || pod.ofDaemonSet))
     return [{ says: [phrase('advice.other-nodes')] }];

@@ -83,7 +83,10 @@ export function headView(current: Thread, translator: Translator, clusterName: s
     factsOf(thread, clusterName).map((fact) => translator.show(fact)),
     ' · ',
   );
-  const cause = phase === 'resolved' && report ? [context(translator.say('head.was', { headline: { spans: report.headline } }))] : [];
+  const cause =
+    phase === 'resolved' && report
+      ? [context(translator.say('head.was', { headline: { spans: report.headline } }))]
+      : [];
   return message(joinText(lines, '\n'), [section(joinText(lines, '\n')), ...cause, context(facts)]);
 }
 

@@ -105,7 +105,8 @@ export function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator, na
     ? beginningOf(inLanguage(shown, translator.audience.language))
     : translator.paragraph(pull ? [phrase(`remedy.${pull.remedy}`)] : changeSentences(change, 'step'));
   const hidesDiff = translator.audience.hidesTaints && editOf(change, 'tolerations');
-  const diff = isOfNode(change) || isOfRunbook(change) || pull || hidesDiff ? [] : code(clip(diffOf(change), LONGEST_DIFF));
+  const diff =
+    isOfNode(change) || isOfRunbook(change) || pull || hidesDiff ? [] : code(clip(diffOf(change), LONGEST_DIFF));
   const lines = inOrder([...decisions, ...refusalLines(entries.filter(isRefusal))], translator);
   const head = joinText([...(namesCluster ? [translator.show(cluster)] : []), translator.show(subject), fix], ' · ');
   return [section(joinText([head, ...lines], '\n'), linkTo(pull?.url ?? '', translator)), ...diff];

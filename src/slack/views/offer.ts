@@ -44,14 +44,21 @@ function approveControls(
       'approve',
       [
         ...changeSentences(offer.change, 'step', node),
-        ...(isOfNode(offer.change) ? [] : [isOfRunbook(offer.change) ? phrase('runbook.no-undo') : restartSentence(offer.restarts ?? 0)]),
+        ...(isOfNode(offer.change)
+          ? []
+          : [isOfRunbook(offer.change) ? phrase('runbook.no-undo') : restartSentence(offer.restarts ?? 0)]),
       ],
       offer.risk === 'high',
     );
   const approve = ({ id, change }: Offer): Button => ({ kind: 'approve', offerId: id, isRunbook: isOfRunbook(change) });
   const first = offers[0]!;
   if (offers.length === 1 && !hadOthers)
-    return [button(approve(first), translator.plain(isOfRunbook(first.change) ? 'button.runbook' : 'button.approve'), { style: 'primary', confirm: confirm(first) })];
+    return [
+      button(approve(first), translator.plain(isOfRunbook(first.change) ? 'button.runbook' : 'button.approve'), {
+        style: 'primary',
+        confirm: confirm(first),
+      }),
+    ];
   if (offers.length <= MOST_NODE_BUTTONS) {
     return offers.map((offer, position) =>
       button(approve(offer), translator.plain('button.approve-on', { node: offer.change.target.name }), {

@@ -98,7 +98,10 @@ const approvalOf = ({ approvers }: Offer): Phrase => phrase('status.approved', {
 function abandonedView(offer: OfferIn<'abandoned'>, diagnosis: readonly Text[], translator: Translator): Message {
   const { setback: reason } = offer;
   if (isOfRunbook(offer.change) && (reason.kind === 'refused' || reason.kind === 'node-changed')) {
-    const why = phrase(`runbook.${reason.kind}`, { runbook: offer.change.target.name, why: 'message' in reason ? reason.message : '' });
+    const why = phrase(`runbook.${reason.kind}`, {
+      runbook: offer.change.target.name,
+      why: 'message' in reason ? reason.message : '',
+    });
     return message(withIcon('⚠️', translator.paragraph([approvalOf(offer), why])));
   }
   const summary = withIcon(

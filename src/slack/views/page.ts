@@ -2,7 +2,17 @@ import { joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
 import type { Page } from '../../report/page.js';
 import type { Block } from '../../report/report-shape.js';
-import { actions, BlockBudget, context, heading, message, renderBlocks, section, withIcon, type Message } from './blocks.js';
+import {
+  actions,
+  BlockBudget,
+  context,
+  heading,
+  message,
+  renderBlocks,
+  section,
+  withIcon,
+  type Message,
+} from './blocks.js';
 import { languageButtons } from './detail.js';
 
 const ICONS = { good: '✅', bad: '🔴', unsure: '🟡', plain: '📊' };
@@ -12,7 +22,13 @@ const summaryOf = ({ mark, title, headline }: Page): Text => joinText([withIcon(
 /** A block for each row would fill a phone's screen with gaps. */
 const compact = (block: Block): Block =>
   block.type === 'rows'
-    ? { type: 'text', text: joinText(block.rows.map(({ label, text }) => [...label, { words: '  ' }, ...text]), '\n') }
+    ? {
+        type: 'text',
+        text: joinText(
+          block.rows.map(({ label, text }) => [...label, { words: '  ' }, ...text]),
+          '\n',
+        ),
+      }
     : block;
 
 export const pageHeadView = (pages: readonly Page[], user: string, translator: Translator): Message =>
@@ -22,12 +38,23 @@ export const pageHeadView = (pages: readonly Page[], user: string, translator: T
   ]);
 
 /** `lead` is how much the messages above have left to say. With `id`, it has a button for the other language. */
-export function pageView(page: Page, lead: 'summary' | 'title' | 'nothing', translator: Translator, id?: string): Message {
+export function pageView(
+  page: Page,
+  lead: 'summary' | 'title' | 'nothing',
+  translator: Translator,
+  id?: string,
+): Message {
   const budget = new BlockBudget();
   const footer = budget.whole(id ? actions(languageButtons(translator.audience.language, id)) : []);
-  const leads = { summary: [section(summaryOf(page))], title: [section(withIcon(ICONS[page.mark], page.title))], nothing: [] };
+  const leads = {
+    summary: [section(summaryOf(page))],
+    title: [section(withIcon(ICONS[page.mark], page.title))],
+    nothing: [],
+  };
   const top = budget.whole(leads[lead]);
-  const parts = page.parts.flatMap(({ title, blocks }) => budget.whole([heading(title), ...renderBlocks(blocks.map(compact))]));
+  const parts = page.parts.flatMap(({ title, blocks }) =>
+    budget.whole([heading(title), ...renderBlocks(blocks.map(compact))]),
+  );
   const body = [...top, ...parts, ...footer];
   return message(summaryOf(page), body.length > 0 ? body : undefined);
 }

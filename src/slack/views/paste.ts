@@ -74,7 +74,9 @@ export function pasteView(
           explainButton(subject, at, translator, cluster),
         ),
       ),
-    ...(id ? actions([detailsButton(id, showsDetails, translator), ...languageButtons(translator.audience.language, id)]) : []),
+    ...(id
+      ? actions([detailsButton(id, showsDetails, translator), ...languageButtons(translator.audience.language, id)])
+      : []),
   ];
   const detail = reportBlocks(report, translator, { isFull: showsDetails || !id, footer });
   return message(summary, followsHead ? detail : [section(summary), ...detail]);

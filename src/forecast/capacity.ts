@@ -5,9 +5,9 @@ import { poolNameOf, zoneOf } from '../cluster/pools.js';
 import { isControlPlane } from '../cluster/reservations.js';
 import { subjectOf } from '../cluster/subjects.js';
 import { groupBy, minBy, sortBy, unique, type NonEmpty } from '../common/collections.js';
-import { refuseIfBlind } from '../forecast/doubts.js';
-import { forecastDrain } from '../forecast/drain.js';
-import type { Outcome } from '../forecast/forecast.js';
+import { refuseIfBlind } from './doubts.js';
+import { forecastDrain } from './drain.js';
+import type { Outcome } from './forecast.js';
 
 /** The fullest. Each costs a forecast, and more would not fit a message. */
 const MOST_GROUPS = 10;
@@ -45,7 +45,11 @@ const isGpu = (resource: string): boolean => /\/.*(gpu|mig-)/.test(resource);
 const isUsable = (node: Node): boolean => !node.cordon && !isDown(node);
 
 function gaugesOf(nodes: readonly Node[], { pods }: Cluster): Gauge[] {
-  const resources = unique(['cpu', 'memory', ...nodes.flatMap(({ allocatable }) => [...allocatable.keys()].filter(isGpu))]);
+  const resources = unique([
+    'cpu',
+    'memory',
+    ...nodes.flatMap(({ allocatable }) => [...allocatable.keys()].filter(isGpu)),
+  ]);
   return resources
     .map((resource) => ({
       resource,
@@ -57,13 +61,15 @@ function gaugesOf(nodes: readonly Node[], { pods }: Cluster): Gauge[] {
 
 export const shareOf = ({ requested, allocatable }: Gauge): number => Number(requested) / Number(allocatable);
 
-const fullness = (nodes: readonly Node[], cluster: Cluster): number => Math.max(0, ...gaugesOf(nodes, cluster).map(shareOf));
+const fullness = (nodes: readonly Node[], cluster: Cluster): number =>
+  Math.max(0, ...gaugesOf(nodes, cluster).map(shareOf));
 
 function largestOn(nodes: readonly Node[], { pods }: Cluster): GroupCapacity['largest'] {
   const free = nodes
     .filter(({ name, allocatable }) => pods.on(name).pods.size < (allocatable.get('pods') ?? 0n))
     .map(({ name, allocatable }) => {
-      const left = (resource: string): bigint => (allocatable.get(resource) ?? 0n) - (pods.on(name).requested.get(resource) ?? 0n);
+      const left = (resource: string): bigint =>
+        (allocatable.get(resource) ?? 0n) - (pods.on(name).requested.get(resource) ?? 0n);
       return { cpu: left('cpu'), memory: left('memory') };
     })
     .filter(({ cpu, memory }) => cpu > 0n && memory > 0n);
@@ -88,8 +94,15 @@ function gpuHoldersOn(nodes: readonly Node[], cluster: Cluster): GroupCapacity['
 
 /** A node that fails asks no disruption budget, and takes back no pod that tolerates a cordon. */
 function lossOf(node: Node, cluster: Cluster): GroupCapacity['loss'] {
-  const { outcome, workloads } = forecastDrain({ nodes: [{ ...node, allocatable: new Map() }] }, { ...cluster, disruptionBudgets: new Map() });
-  return { node: node.name, outcome, stuck: workloads.filter(({ troubles }) => troubles.length > 0).map(({ subject }) => subject) };
+  const { outcome, workloads } = forecastDrain(
+    { nodes: [{ ...node, allocatable: new Map() }] },
+    { ...cluster, disruptionBudgets: new Map() },
+  );
+  return {
+    node: node.name,
+    outcome,
+    stuck: workloads.filter(({ troubles }) => troubles.length > 0).map(({ subject }) => subject),
+  };
 }
 
 function capacityOfGroup(nodes: NonEmpty<Node>, cluster: Cluster): GroupCapacity {
@@ -113,7 +126,10 @@ export function capacityOf(cluster: Cluster): Capacity {
   const all = [...cluster.nodes.values()];
   const workers = all.filter((node) => !isControlPlane(node) || node.taints.length === 0);
   const groups = groupBy(workers.length > 0 ? workers : all, (node) => `${poolNameOf(node)} ${zoneOf(node)}`);
-  const shown = sortBy(groups, ([key, nodes]) => [-fullness(nodes.filter(isUsable), cluster), key]).slice(0, MOST_GROUPS);
+  const shown = sortBy(groups, ([key, nodes]) => [-fullness(nodes.filter(isUsable), cluster), key]).slice(
+    0,
+    MOST_GROUPS,
+  );
   return {
     groups: shown.map(([, nodes]) => capacityOfGroup(nodes, cluster)),
     more: groups.size - shown.length,

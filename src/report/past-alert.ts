@@ -6,9 +6,7 @@ export const MOST_KEPT_WORKLOADS = 20;
 
 /** What ended an incident, as far as the cluster shows. */
 export type Ending =
-  | { by: 'fix'; users: string[] }
-  | { by: 'pull-request' | 'deletion' | 'new-pods' }
-  | { by: 'room'; node: string };
+  { by: 'fix'; users: string[] } | { by: 'pull-request' | 'deletion' | 'new-pods' } | { by: 'room'; node: string };
 
 /** An alert that is over. `unpend incidents -o json` prints it, so it only gains fields. */
 export interface PastAlert {
