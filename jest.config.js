@@ -1,8 +1,14 @@
+/** These start programs, or wait for real timers. */
+const SLOW = [
+  '/test/(e2e|cli|released|sandbox|deploy|gitops|bot)/',
+  'differential|seeded|forecast/check|paste/follow-up|cluster/(failing-kind|late-server)',
+];
+
 export default {
   testEnvironment: 'node',
   roots: ['<rootDir>/test'],
   // These need namespaces of their own: see `npm run test:node`.
-  testPathIgnorePatterns: ['<rootDir>/test/node/'],
+  testPathIgnorePatterns: ['<rootDir>/test/node/', ...(process.env.WITHOUT_SERVERS === 'true' ? SLOW : [])],
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   transform: {

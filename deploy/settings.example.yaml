@@ -45,3 +45,12 @@
 #       usernameEnv: CHARTS_USER
 #       passwordEnv: CHARTS_PASSWORD
 #   anyoneMayOpen: true
+
+# runbooks:
+#   - name: add-nodes
+#     url: https://automation.example.com/add-nodes
+#     secretEnv: RUNBOOK_SECRET
+#     pools: [general]
+#     maxNodes: 5
+
+# keepIncidents: 90d

@@ -16,7 +16,7 @@ function splitDocuments(text: string): { text: string; line: number }[] {
   const documents = [{ from: 0, line: 0 }];
   let seenHeader = false;
   let line = 0;
-  for (const { 0: mark, index } of text.matchAll(/\n|^(?:---(?=\s|$)|apiVersion:|\{(?=\r?$|"))/gm)) {
+  for (const { 0: mark, index } of text.matchAll(/\n|^(?:---(?=\s|$)|apiVersion:|\{(?=[ \t]{0,80}\r?$|"))/gm)) {
     if (mark === '\n') line++;
     else if (mark !== 'apiVersion:' || seenHeader) documents.push({ from: index, line });
     if (mark !== '\n') seenHeader = mark === 'apiVersion:';

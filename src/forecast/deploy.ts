@@ -13,7 +13,7 @@ import { Updater } from './controllers/updater.js';
 import { bindWithPods, updateDoubts } from './deploy-doubts.js';
 import { assumedEmptyNotes, refuseIfBlind, unseenDoubts } from './doubts.js';
 import { inNamespace, withSupporting, workloadFrom } from './drafts.js';
-import { MOST_PODS, refuseIfTooMany } from './errors.js';
+import { MOST_PODS, refuseIfTooLarge } from './errors.js';
 import type { Doubt, Forecast, WorkloadForecast } from './forecast.js';
 import type { Draft, Manifest } from './manifest.js';
 import { Order } from './order.js';
@@ -100,9 +100,9 @@ function preemptionWarnings(preempted: readonly Pod[], cluster: Cluster): Phrase
 function forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes: Phrase[]): Forecast {
   const { scene, updates } = readings[0]!;
   const { cluster } = scene;
-  const sizeOf = ({ workload }: Update): number => (workload.kind === 'DaemonSet' ? 0 : workload.desired);
+  const sizeOf = ({ workload }: Update): number =>
+    workload.kind === 'DaemonSet' ? cluster.nodes.size : workload.desired;
   const pods = updates.reduce((sum, update) => sum + sizeOf(update), 0);
-  refuseIfTooMany(pods);
   const models = updates.map(({ model, workload: { template } }) => ({
     ...model,
     claims: [...template!.claimNames, ...template!.claimTemplates.map(({ name }) => name)].map((name) => ({
@@ -110,10 +110,9 @@ function forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes: 
       ephemeral: false,
     })),
   }));
-  const daemons = updates.filter(({ workload }) => workload.kind === 'DaemonSet').length * cluster.nodes.size;
   const { run, ...forecast } = playOut({
     scenes: readings.map((one) => ({ scene: one.scene, start: (own) => deploying(one.updates, own) })),
-    pods: pods + daemons,
+    pods,
     doubts: [...doubts, ...unseenDoubts(cluster, models)],
   });
   const learned = updates.filter((update) => update.learned.length > 0);
@@ -132,7 +131,7 @@ function forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes: 
 /** What would happen if a workload that exists were given another number of replicas. */
 export function forecastScaling(live: Workload, replicas: number, base: Cluster, now: number): Forecast {
   refuseIfBlind(base);
-  refuseIfTooMany(replicas);
+  refuseIfTooLarge([{ ...live, desired: replicas }], base.nodes.size);
   const snapshot = new Snapshot({ ...base, storageClasses: new Map(base.storageClasses) });
   const doubts = bindWithPods(live.template!.claimTemplates, snapshot.cluster);
   const update = updateOf({ ...live, desired: replicas }, false, snapshot, now);
@@ -174,7 +173,10 @@ export function forecastDeploy(manifest: Manifest, namespace: string, base: Clus
     });
     return { scene: new Scene(snapshot.cluster), updates };
   };
-  refuseIfTooMany(wanted.reduce((sum, { workload }) => sum + workload.desired, 0));
+  refuseIfTooLarge(
+    wanted.map(({ workload }) => workload),
+    cluster.nodes.size,
+  );
   const readings = [prepare(true), ...(wanted.some(({ isNew }) => isNew === undefined) ? [prepare(false)] : [])];
   const absent = unique(wanted.map(({ workload }) => workload.namespace)).filter(
     (name) => sees(cluster, 'Namespace') && !cluster.namespaces.has(name),

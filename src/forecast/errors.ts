@@ -1,3 +1,4 @@
+import type { Workload } from '../cluster/model/workload.js';
 import { phrase, type Key, type Phrase, type Values } from '../i18n/phrase.js';
 
 /** A question that cannot be answered as it was put. */
@@ -15,4 +16,20 @@ export const MOST_PODS = 5_000;
 
 export function refuseIfTooMany(pods: number): void {
   if (pods > MOST_PODS) throw new ForecastError('forecast.error.too-many-pods', { pods, most: MOST_PODS });
+}
+
+/** The most pods and claims together, DaemonSets' pods included. */
+const MOST_OBJECTS = 30_000;
+
+export function refuseIfTooLarge(workloads: readonly Workload[], nodes: number): void {
+  const sumOf = (countOf: (workload: Workload) => number): number =>
+    workloads.reduce((sum, one) => sum + countOf(one), 0);
+  const podsOf = ({ kind, desired }: Workload, ofDaemonSet: number): number =>
+    kind === 'DaemonSet' ? ofDaemonSet : desired;
+  refuseIfTooMany(sumOf((one) => podsOf(one, 0)));
+  const objects = sumOf(
+    (one) => podsOf(one, nodes) * (1 + one.template!.claimTemplates.length + one.template!.claimNames.length),
+  );
+  if (objects > MOST_OBJECTS)
+    throw new ForecastError('forecast.error.too-many-objects', { objects, most: MOST_OBJECTS });
 }

@@ -172,11 +172,26 @@ export function objectsInManifest(text: string): KubernetesObject[] {
   }
 }
 
+/** Passing over `kind: deployment` as an unknown kind would promise that it fits. */
+function refuseIfMisspelt({ kind = '', apiVersion, metadata }: KubernetesObject): void {
+  const word = kind.normalize('NFKC').replace(/\W/g, '').toLowerCase();
+  const isOfWorkloads = /^(apps|batch)\//i.test(String(apiVersion)) && kind !== 'ControllerRevision';
+  const isNearOne =
+    !String(apiVersion).includes('.') && Object.keys(TEMPLATE_PATHS).some((known) => known.toLowerCase() === word);
+  if (isOfWorkloads || isNearOne)
+    throw new ForecastError('forecast.error.kind', {
+      kind,
+      apiVersion: String(apiVersion),
+      name: String(metadata?.name),
+    });
+}
+
 /** Each draft beside the object that it was read from. Of two with one name the later counts, as when they are applied. */
 export function draftsIn(objects: readonly KubernetesObject[]): Map<Draft, KubernetesObject> {
   const byName = new Map<string, [Draft, KubernetesObject]>();
   for (const written of objects) {
     const kind = kindOf(written);
+    if (!kind) refuseIfMisspelt(written);
     if (!kind || !(TEMPLATE_PATHS[kind] ?? SUPPORTING.includes(kind))) continue;
     const draft = draftOf(written, kind);
     const { namespace, name } = draft.object.metadata!;

@@ -100,7 +100,7 @@ export function forecastPage(
       ...remedies.filter(({ isBetterThanRoom }) => !isBetterThanRoom),
       ...others.flatMap((workload) => [
         {
-          title: translator.show(workload.subject),
+          title: translator.say('forecast.part.also'),
           blocks: [{ type: 'text', text: translator.join(leadOf(workload), 'join.sentences') } as const],
         },
         ...explained.get(workload)!.parts(translator).slice(0, 1),

@@ -1,4 +1,5 @@
 import { editOf } from '../cluster/change.js';
+import type { Phrase } from '../i18n/phrase.js';
 import { joinText } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import { inContext } from '../remedies/kubectl.js';
@@ -10,14 +11,17 @@ const MOST_REMEDIES = 3;
 /** Longer code would push the buttons off a phone's screen. */
 const MOST_CODE_LINES = 9;
 
+const isAboutYaml = ({ phrase }: Phrase): boolean => phrase === 'manager.values-unknown';
+
 export function adviceBlocks({ says, caveats = [], source, yaml, command }: Advice, translator: Translator): Block[] {
   const code = [yaml, command && inContext(command, translator.audience.namedCluster)].filter(
     (text) => text !== undefined,
   );
   const isTooLong = (code.at(-1)?.split('\n').length ?? 0) > MOST_CODE_LINES;
   return [
-    { type: 'text', text: translator.paragraph(says) },
+    { type: 'text', text: translator.paragraph(says.filter((one) => !isAboutYaml(one))) },
     ...sourceTexts(source, translator).map((text): Block => ({ type: 'text', text })),
+    ...says.filter(isAboutYaml).map((one): Block => ({ type: 'text', text: translator.show(one), isAboutYaml: true })),
     // Beside a command, the YAML says the same again.
     ...code.map((text, at): Block => ({ type: 'code', code: text, isDetail: isTooLong || at < code.length - 1 })),
     ...(caveats.length > 0 ? [asDetail({ type: 'aside', text: translator.paragraph(caveats) })] : []),

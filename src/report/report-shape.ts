@@ -4,6 +4,8 @@ import type { Text } from '../i18n/text.js';
 export type Block = {
   /** Left out of a thread's reply until someone opens Details. */
   isDetail?: boolean;
+  /** It speaks of the YAML beside it, and goes when a diff takes that YAML's place. */
+  isAboutYaml?: boolean;
 } & (
   | { type: 'text'; text: Text }
   /** Side matter, set smaller or dimmer. */

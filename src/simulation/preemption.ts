@@ -90,13 +90,12 @@ export function preemptionsFor(
   enough = MOST_CANDIDATES,
 ): Preemption[] {
   if (pod.spec.source.preemptionPolicy === 'Never') return [];
-  const scratch = snapshot.fork();
   const blockerOn = snapshot.blockerFinder(pod);
   const found: Preemption[] = [];
   for (const node of nodes) {
     const blocker = blockerOn(node);
     const isTooSmall = blocker?.cause === 'insufficient-resource' && blocker.requested > blocker.allocatable;
-    const preemption = blocker && MAY_CLEAR.includes(blocker.cause) && !isTooSmall && preemptionOn(node, pod, scratch);
+    const preemption = blocker && MAY_CLEAR.includes(blocker.cause) && !isTooSmall && preemptionOn(node, pod, snapshot);
     if (preemption) found.push(preemption);
     if (found.length >= enough && found.some(({ violations }) => violations === 0)) break;
   }

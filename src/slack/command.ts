@@ -76,7 +76,7 @@ function verbOf(words: string[], replicas: number | undefined): Command {
   const forecast = readForecastCommand(words, replicas);
   if (forecast || replicas !== undefined) return forecast ?? { verb: 'mistake', mistake: 'replicas', word: '' };
   if (words.length === 0) return { verb: 'list' };
-  if (words.length === 1 && !CHINESE.test(first)) return { verb: 'explain', target: first };
+  if (words.length === 1 && !CHINESE.test(first) && first !== 'why') return { verb: 'explain', target: first };
   if (words.length === 2 && kindNamed(first) && !CHINESE.test(second!))
     return { verb: 'explain', target: `${first}/${second}` };
   // A row of `kubectl get pods`, with or without its namespace column.

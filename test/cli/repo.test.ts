@@ -2,13 +2,15 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { dump as dumpYaml } from 'js-yaml';
 import { startControlPlane, type ControlPlane } from '../../sandbox/cluster/control-plane.js';
 import { startGitOps, type GitOpsController } from '../../sandbox/gitops/controller.js';
 import type { Source } from '../../sandbox/gitops/layouts.js';
 import { createTempFolder } from '../../sandbox/processes.js';
 import { until } from '../../sandbox/wait.js';
 import { unpend } from '../support/cli.js';
-import { deployment, node } from '../support/objects.js';
+import { running } from '../support/forecasts.js';
+import { deployment, namespace, node } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
 import { tempFile } from '../support/temp-files.js';
 
@@ -17,6 +19,45 @@ test('a folder that is not there is named', async () => {
     code: 1,
     stderr: expect.stringContaining('/nonexistent/deploy is not a folder'),
   });
+});
+
+test('a quota that Git manages is raised there', async () => {
+  const tracked = { 'argocd.argoproj.io/tracking-id': 'platform:/ResourceQuota:default/team' };
+  const quota = (annotations?: object) => ({
+    apiVersion: 'v1',
+    kind: 'ResourceQuota',
+    metadata: { name: 'team', namespace: 'default', annotations },
+    spec: { hard: { 'requests.cpu': '1' } },
+  });
+  const application = {
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'Application',
+    metadata: { name: 'platform', namespace: 'argocd' },
+    spec: {
+      source: { repoURL: 'https://git.example.com/acme/platform.git', path: '.', targetRevision: 'main' },
+      destination: { server: 'https://kubernetes.default.svc', namespace: 'default' },
+    },
+  };
+  const [app, replicaSet, first] = running(deployment('app', { replicas: 3, requests: { cpu: '1' } }), ['a']);
+  const conditions = [{ status: 'True', reason: 'FailedCreate', message: 'exceeded quota: team, requested: x' }];
+  const items = [
+    namespace('default'),
+    node('a'),
+    application,
+    quota(tracked),
+    app,
+    first,
+    { ...replicaSet, status: { conditions } },
+  ];
+  const checkout = createTempFolder('platform');
+  writeFileSync(join(checkout.path, 'quota.yaml'), dumpYaml(quota(), { skipInvalid: true }));
+  execFileSync('git', ['-C', checkout.path, 'init', '--initial-branch=main'], { stdio: 'pipe' });
+  const { stdout } = await unpend(['explain', '-f', '-', '--repo', checkout.path], {
+    input: JSON.stringify({ kind: 'List', items }),
+  });
+  await checkout.remove();
+  expect(stdout).toMatch(/Argo CD manages team[^]*\+ {4}requests\.cpu: '3'/);
+  expect(stdout).not.toMatch(/kubectl.* patch/);
 });
 
 describeWithServers('explain --repo', (servers) => {

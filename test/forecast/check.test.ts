@@ -77,6 +77,8 @@ describe('unpend check', () => {
       Array.from({ length: 201 }, (_, at) => api().replace('name: api', `name: api-${at}`)).join('---\n'),
       /201 workloads/,
     ],
+    [api().replace('kind: Deployment', 'kind: deployment'), /has no kind deployment in apps\/v1/],
+    [api().replace('apps/v1', 'extensions/v1beta1'), /has no kind Deployment in extensions/],
     ['', /holds no Kubernetes objects/],
   ])('names what is wrong with input %#', async (input, says) => {
     expect(await check(input)).toMatchObject({ code: 1, stdout: '', stderr: expect.stringMatching(says) });

@@ -238,3 +238,10 @@ test('a dump that may lack quotas promises nothing good', () => {
   expect(outcome).toBe('unsure');
   expect(text).toMatch(/cannot see every Pod, ResourceQuota, LimitRange/);
 });
+
+test('claims count towards the limit too', () => {
+  const volumeClaimTemplates = Array.from({ length: 10 }, (_, at) => claim(`data-${at}`));
+  expect(() => check([workload('StatefulSet', 'db', { replicas: 4000, spec: { volumeClaimTemplates } })])).toThrow(
+    'too-many-objects',
+  );
+});

@@ -139,7 +139,7 @@ describe('files', () => {
 
   test('kubectl cluster-info dump, with logs between its lists', async () => {
     const { text, mentions } = pastes.find(({ id }) => id === 'dump-with-log-sections')!;
-    for (const input of [text, text.replaceAll('\n', '\r\n')]) {
+    for (const input of [text, text.replaceAll('\n', '\r\n'), text.replaceAll('\n', '  \n')]) {
       const { stdout } = await unpend(['explain', '-f', '-'], { input });
       expect(mentions.filter((word) => !stdout.includes(word))).toEqual([]);
     }

@@ -18,13 +18,13 @@ const withMetadata = (object: any, metadata: object) => ({ ...object, metadata: 
 const firstAdvice = (objects: object[]) => (explained(objects).remedies[0] as any).parts[0];
 
 test.each([
-  [HELM, /Helm manages app \(release shop\).*not its values/],
+  [HELM, /Helm manages app \(release shop\)[^]*not its values/],
   [tracked('prod:apps/Deployment:default/app'), /Argo CD manages app \(application prod\)/],
   [tracked('team_prod:apps/Deployment:default/app'), /application team\/prod/],
   [tracked('prod:apps/Deployment:default/another'), /Helm manages/],
   [{ labels: { 'argocd.argoproj.io/instance': 'prod' } }, /application prod/],
   [{ ...INSTANCE, managedFields: [{ manager: 'argocd-controller' }] }, /application prod/],
-  [{ ...HELM, labels: flux('helm') }, /HelmRelease flux-system\/apps.*spec.values.*not its values/],
+  [{ ...HELM, labels: flux('helm') }, /HelmRelease flux-system\/apps.*spec.values[^]*not its values/],
   [{ labels: flux('kustomize') }, /Kustomization flux-system\/apps/],
   [{ ...HELM, ...ownedBy('Prometheus', 'main', 'monitoring.coreos.com/v1') }, /The Prometheus resource main manages/],
   [

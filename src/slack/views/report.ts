@@ -37,7 +37,8 @@ function bestOf(report: Report, { underFix, underSuggestion }: ReportLayout): Re
   return unique([...remedies.slice(0, 1), ...(withButton ? [withButton] : [])]);
 }
 
-const isManifest = (block: Block): boolean => block.type === 'code' && !block.code.startsWith('kubectl ');
+const isManifest = (block: Block): boolean =>
+  block.isAboutYaml ?? (block.type === 'code' && !block.code.startsWith('kubectl '));
 
 const isShownWhole = ({ blocks }: FixReport): boolean =>
   blocks.every((block) =>
