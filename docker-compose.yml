@@ -1,4 +1,4 @@
-# Put the SLACK_* tokens and any UNPEND_* settings in .env, then: docker compose up
+# Put the SLACK_* tokens and any of the settings below in .env, then: docker compose up
 services:
   bot:
     build:
@@ -24,8 +24,10 @@ services:
       UNPEND_SIGNING_KEY:
       UNPEND_RECEIVER_KEYS:
       UNPEND_SEAL_KEY:
-      # Add any other variable that pullRequests names in the settings file.
+      # Add any other variable that the settings file names.
       FORGE_TOKEN:
+      RUNBOOK_SECRET:
+      HTTP_PROXY:
       HTTPS_PROXY:
       NO_PROXY:
       UNPEND_CONFIG: /etc/unpend/settings.yaml

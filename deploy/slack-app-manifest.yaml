@@ -19,7 +19,7 @@ features:
   slash_commands:
     - command: /pending
       description: Explain why a pod is Pending
-      usage_hint: '[name] [-n namespace] [--cluster name] | paste | help'
+      usage_hint: '[name] [-n namespace] | check | drain | capacity | paste | help'
       should_escape: false
 oauth_config:
   scopes:

@@ -7,7 +7,7 @@ import { clashBetween, idOfOwner, type StateOwner } from '../store/owner.js';
 const CHECK_INTERVAL_MS = 5000;
 
 /** Two bots under one name would answer each other's questions. */
-export class NameClash extends Error {}
+class NameClash extends Error {}
 
 interface Claim {
   app: string;

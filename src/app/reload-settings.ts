@@ -22,6 +22,7 @@ export async function keepReloading(
   settings: Settings,
   inUse: SettingsFile,
   signal: AbortSignal,
+  onReload?: (file: SettingsFile) => void,
 ): Promise<void> {
   const { UNPEND_CONFIG: path } = settings;
   const { log, metrics } = bot;
@@ -42,6 +43,7 @@ export async function keepReloading(
       if ((await stampOf(path)) !== seen) continue;
       metrics.settingsValid.set(1);
       if (isDeepStrictEqual(file, inUse)) continue;
+      onReload?.(file);
       bot.rules = rulesOf(settings, file, bot.rules.clusterName);
       inUse = file;
       mayBeEmpty = false;

@@ -10,6 +10,7 @@ import { intakeOf } from '../bot/requests/intake.js';
 import { KubeClient } from '../cluster/api/client.js';
 import { loadKubeConfig } from '../cluster/api/kubeconfig.js';
 import { LiveCluster } from '../cluster/api/live.js';
+import { unique } from '../common/collections.js';
 import { blaming } from '../common/errors.js';
 import { approversIn, readSettingsFile, rulesOf } from '../config/load-rules.js';
 import { redact, secretsIn } from '../config/secrets.js';
@@ -71,7 +72,7 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
   const file = await readSettingsFile(settings.UNPEND_CONFIG);
   const kube = new KubeClient(loadKubeConfig(kubeTargetOf(env)));
   const rules = rulesOf(settings, file, kube.config.currentContext);
-  const secrets = secretsIn(env);
+  let secrets = secretsIn(env, file);
   const log = pino({ base: { cluster: rules.clusterName }, hooks: { streamWrite: (line) => redact(line, secrets) } });
   process.on('unhandledRejection', (reason) =>
     log.error({ reason: (reason as Error | undefined)?.stack }, 'Unhandled rejection'),
@@ -148,7 +149,9 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
     log.warn({ server: kube.server }, 'This cluster cannot be read. The rest of the fleet is served meanwhile');
     return true;
   };
-  void keepReloading(bot, settings, file, sweeping.signal);
+  void keepReloading(bot, settings, file, sweeping.signal, (reloaded) => {
+    secrets = unique([...secrets, ...secretsIn(env, reloaded)]);
+  });
   const synced = live
     .start(servesFleetMeanwhile)
     .catch(blaming(`The cluster at ${kube.server} cannot be read (KUBECONFIG)`));

@@ -83,6 +83,10 @@ export const valueIn = (value: unknown, path: readonly (string | number)[]): unk
     value,
   );
 
+/** The value at a path that has containers by their names. */
+export const fieldIn = (object: unknown, path: readonly string[]): unknown =>
+  valueIn(object, indexedPath(object, path) ?? ['']);
+
 /** A copy with one value set or, if that is undefined, removed. */
 export function withValue(parent: unknown, [key, ...rest]: readonly (string | number)[], value: unknown): unknown {
   if (key === undefined) return value;

@@ -6,7 +6,7 @@ import { managedPool, poolNameOf } from './pools.js';
 const OPENSHIFT = 'machineconfiguration.openshift.io';
 
 /** On a node. The value `pool` marks its whole pool. */
-export const MAINTENANCE_ANNOTATION = 'unpend.dev/maintenance';
+const MAINTENANCE_ANNOTATION = 'unpend.dev/maintenance';
 
 const isMarked = (value: string | undefined): boolean => value !== undefined && value.toLowerCase() !== 'false';
 

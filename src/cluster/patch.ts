@@ -19,8 +19,7 @@ function childOf(parent: unknown, name: string): unknown {
   return parent && Object.hasOwn(parent, key) ? (parent as Record<string, unknown>)[key] : undefined;
 }
 
-export const valueAt = (object: object, path: readonly string[]): unknown =>
-  path.reduce<unknown>(childOf, object) ?? null;
+const valueAt = (object: object, path: readonly string[]): unknown => path.reduce<unknown>(childOf, object) ?? null;
 
 /** The API server stores `1024Mi` as `1Gi`, and adds a time to some taints. */
 function comparable(path: readonly string[], value: unknown): unknown {

@@ -1,4 +1,5 @@
 import { CopyOnWriteMap, SetMap } from '../common/collections.js';
+import type { Node } from './model/node.js';
 import { isPending, type Pod, type PodSpec, type PodTerm } from './model/pod.js';
 import type { Labels } from './model/selectors.js';
 import type { Resources } from './quantity.js';
@@ -41,6 +42,11 @@ export class PodIndex extends Map<string, Pod> {
 
   on(nodeName: string): NodeLoad {
     return this.loads.get(nodeName) ?? IDLE;
+  }
+
+  /** What no pod on the node has requested. It is negative if the node has shrunk. */
+  freeOn({ name, allocatable }: Node, resource: string): bigint {
+    return (allocatable.get(resource) ?? 0n) - (this.on(name).requested.get(resource) ?? 0n);
   }
 
   /** An index that starts out the same, and changes without touching this one. Its cost does not grow with the placed pods. */

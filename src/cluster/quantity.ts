@@ -34,6 +34,9 @@ export const parseResources = (list: Record<string, string> = {}): Resources =>
 export const isBytes = (resource: string): boolean =>
   /^(memory|storage|ephemeral-storage|hugepages-.*)$/.test(resource);
 
+/** Whole GPUs or slices of one. Plugins that share a GPU also offer its memory and cores, which are not counted. */
+export const isGpu = (resource: string): boolean => /gpu|\/mig-/i.test(resource) && !/mem|core/i.test(resource);
+
 /** A valid quantity. Rounding goes down, so that a figure given as "would fit" does fit. */
 export function formatAmount(resource: string, amount: bigint): string {
   if (resource === 'cpu') return amount % 1000n === 0n ? String(amount / 1000n) : `${amount}m`;

@@ -1,15 +1,21 @@
-import type { PullRequestSettings } from './pull-requests.js';
+import type { SettingsFile } from './settings-file.js';
+
+type NamesSecrets = Pick<SettingsFile, 'pullRequests' | 'runbooks'>;
 
 const passwordIn = (url = ''): string | undefined => /^(?:[\w+]+:\/\/)?[^:/]*:(.*)@/.exec(url)?.[1];
 
 /** A key is taken line by line, since a log has its line ends escaped. */
-const namedBy = ({ forges, chartHosts }: PullRequestSettings, env: NodeJS.ProcessEnv): string[] =>
-  [...forges.map(({ tokenEnv, app }) => tokenEnv ?? app?.privateKeyEnv), ...chartHosts.map((host) => host.passwordEnv)]
+const namedBy = ({ pullRequests: { forges, chartHosts }, runbooks }: NamesSecrets, env: NodeJS.ProcessEnv): string[] =>
+  [
+    ...forges.map(({ tokenEnv, app }) => tokenEnv ?? app?.privateKeyEnv),
+    ...chartHosts.map(({ passwordEnv }) => passwordEnv),
+    ...runbooks.map(({ secretEnv }) => secretEnv),
+  ]
     .flatMap((name) => (name && env[name]) || [])
     .flatMap((secret) => secret.split(/\n|\\n/));
 
 /** What must never reach a log or the terminal. */
-export const secretsIn = (env: NodeJS.ProcessEnv, pullRequests?: PullRequestSettings): string[] =>
+export const secretsIn = (env: NodeJS.ProcessEnv, file?: NamesSecrets): string[] =>
   [
     env['SLACK_BOT_TOKEN'],
     env['SLACK_APP_TOKEN'],
@@ -19,7 +25,7 @@ export const secretsIn = (env: NodeJS.ProcessEnv, pullRequests?: PullRequestSett
     env['UNPEND_SEAL_KEY'],
     env['REDIS_SENTINEL_PASSWORD'],
     env['REDIS_PASSWORD'],
-    ...(pullRequests ? namedBy(pullRequests, env) : []),
+    ...(file ? namedBy(file, env) : []),
   ]
     .map((secret) => secret?.trim() ?? '')
     .filter((secret) => secret.length >= 8);

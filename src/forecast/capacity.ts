@@ -4,6 +4,7 @@ import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { poolNameOf, zoneOf } from '../cluster/pools.js';
 import { isControlPlane } from '../cluster/reservations.js';
 import { subjectOf } from '../cluster/subjects.js';
+import { isGpu } from '../cluster/quantity.js';
 import { groupBy, minBy, sortBy, unique, type NonEmpty } from '../common/collections.js';
 import { refuseIfBlind } from './doubts.js';
 import { forecastDrain } from './drain.js';
@@ -41,7 +42,6 @@ export interface Capacity {
   isPartial: boolean;
 }
 
-const isGpu = (resource: string): boolean => /\/.*(gpu|mig-)/.test(resource);
 const isUsable = (node: Node): boolean => !node.cordon && !isDown(node);
 
 function gaugesOf(nodes: readonly Node[], { pods }: Cluster): Gauge[] {
@@ -67,11 +67,7 @@ const fullness = (nodes: readonly Node[], cluster: Cluster): number =>
 function largestOn(nodes: readonly Node[], { pods }: Cluster): GroupCapacity['largest'] {
   const free = nodes
     .filter(({ name, allocatable }) => pods.on(name).pods.size < (allocatable.get('pods') ?? 0n))
-    .map(({ name, allocatable }) => {
-      const left = (resource: string): bigint =>
-        (allocatable.get(resource) ?? 0n) - (pods.on(name).requested.get(resource) ?? 0n);
-      return { cpu: left('cpu'), memory: left('memory') };
-    })
+    .map((node) => ({ cpu: pods.freeOn(node, 'cpu'), memory: pods.freeOn(node, 'memory') }))
     .filter(({ cpu, memory }) => cpu > 0n && memory > 0n);
   return minBy(free, ({ cpu, memory }) => [-cpu, -memory]);
 }

@@ -8,7 +8,7 @@ import { isRecord } from '../common/json.js';
 import { ForecastError } from './errors.js';
 import { podSecurityViolations, type Violations } from './pod-security.js';
 
-export const MOST_WORKLOADS = 200;
+const MOST_WORKLOADS = 200;
 
 /** An object that would be applied, with only what a forecast reads. It is plain JSON, so that it can be queued. */
 export interface Draft {
@@ -206,6 +206,8 @@ export function draftsIn(objects: readonly KubernetesObject[]): Map<Draft, Kuber
 
 export function manifestOf(objects: readonly KubernetesObject[], drafts: Iterable<Draft>): Manifest {
   if (objects.length === 0) throw new ForecastError('forecast.error.empty');
+  if (objects.some(({ apiVersion }) => String(apiVersion).startsWith('kustomize.config.k8s.io/')))
+    throw new ForecastError('forecast.error.unbuilt');
   const unread = objects.filter((object) => !TEMPLATE_PATHS[kindOf(object) ?? ''] && mayMakePods(object));
   return { drafts: [...drafts], unread: unread.map(({ kind, metadata }) => `${kind}/${String(metadata?.name ?? '')}`) };
 }

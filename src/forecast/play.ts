@@ -31,7 +31,7 @@ export interface Play {
   workloads(): WorkloadForecast[];
 }
 
-export function troublesOf(controller: Controller): Trouble[] {
+function troublesOf(controller: Controller): Trouble[] {
   if (controller.isDone()) return [];
   const live = controller.replicas.filter(isLive);
   const old = live.filter(({ isCurrent, state }) => !isCurrent && state === 'placed').map(({ pod }) => pod);

@@ -8,7 +8,7 @@ import { groupBy, memoized } from '../common/collections.js';
 import { QuotaLedger } from '../simulation/quota.js';
 
 /** Whether the filters decide where it goes. */
-export const isForOurScheduler = ({ spec }: Pod): boolean =>
+const isForOurScheduler = ({ spec }: Pod): boolean =>
   spec.schedulerName === DEFAULT_SCHEDULER && spec.source.gates.length === 0;
 
 /** The cluster that every run of a forecast starts from, with what is dear to count and the same for all of them. */

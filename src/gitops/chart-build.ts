@@ -5,7 +5,7 @@ import { markedManager } from '../cluster/prune/manager.js';
 import { groupBy, sortBy } from '../common/collections.js';
 import { editableText, orRefusal, type Attempt, type Build, type GitOps, type ProveOwner } from './build.js';
 import { candidateKeys, keysMarkedIn, markedValues, settingPathOf } from './chart-keys.js';
-import { indexedPath, valueIn, withValue } from '../cluster/compare.js';
+import { fieldIn, valueIn, withValue } from '../cluster/compare.js';
 import { asYaml, mapIn, objectsIn } from './manifests.js';
 import { Refusal } from './refusal.js';
 import type { RenderJob } from './render/renderer.js';
@@ -114,7 +114,7 @@ export function chartBuild({ layers, postRender, unreadInput, ...job }: ChartSou
         MOST_KEYS_TRIED,
       );
     const same = marked.find((other) => other.kind === object.kind && other.metadata?.name === object.metadata?.name);
-    return keysMarkedIn(valueIn(same, indexedPath(same, setting) ?? ['']), keys).slice(0, MOST_KEYS_TRIED);
+    return keysMarkedIn(fieldIn(same, setting), keys).slice(0, MOST_KEYS_TRIED);
   }
 
   /** Each setting that the fields are part of, as one field. */
@@ -122,7 +122,7 @@ export function chartBuild({ layers, postRender, unreadInput, ...job }: ChartSou
     return Array.from(groupBy(fields, ({ path }) => settingPathOf(path)?.join()).values(), (alike) => {
       const path = settingPathOf(alike[0].path);
       if (!path) throw new Refusal('no-key', alike[0].path.at(-1));
-      const rendered = valueIn(object, indexedPath(object, path) ?? ['']) ?? undefined;
+      const rendered = fieldIn(object, path) ?? undefined;
       return {
         path,
         rendered,

@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import type { Repository } from '../cluster/model/gitops.js';
 import { sortBy, unique } from '../common/collections.js';
 import { editableText, orRefusal, type Attempt, type Build, type GitOps } from './build.js';
-import { indexedPath, valueIn, withValue } from '../cluster/compare.js';
+import { fieldIn, indexedPath, valueIn, withValue } from '../cluster/compare.js';
 import { asYaml, mapIn, objectsIn, valuesIn } from './manifests.js';
 import { Refusal } from './refusal.js';
 import { otherUserFinder } from './sharing.js';
@@ -149,8 +149,7 @@ export async function manifestBuild(
           : [];
       }),
     );
-    const holds = (value: unknown): number =>
-      fields.filter(({ path }) => valueIn(value, indexedPath(value, path) ?? ['']) !== undefined).length;
+    const holds = (value: unknown): number => fields.filter(({ path }) => fieldIn(value, path) !== undefined).length;
     return sortBy(found, ({ value }) => [-value.metadata!.name!.length, -holds(value)]);
   }
 

@@ -20,7 +20,7 @@ import {
   type GitOps,
   type ProveOwner,
 } from './build.js';
-import { byIdentity, differences, indexedPath, valueIn, withEdit, withValue } from '../cluster/compare.js';
+import { byIdentity, differences, fieldIn, indexedPath, valueIn, withEdit, withValue } from '../cluster/compare.js';
 import { helmReleaseBuild, kustomizationBuild } from './flux.js';
 import { isTarget } from './manifests.js';
 import { Refusal } from './refusal.js';
@@ -88,7 +88,7 @@ async function proveIn(
   const comparison = new Comparison(build, all);
   const specOf = (one: KubernetesObject): object => ({ [identity]: { spec: valueIn(one, ['spec']) } });
   const fields = change.edits.map(({ path, before, after }): WantedField => {
-    const value = valueIn(object, indexedPath(object, path) ?? ['']) ?? undefined;
+    const value = fieldIn(object, path) ?? undefined;
     return { path, rendered: value, wanted: withEdit(value, before ?? (isRecord(after) ? {} : null), after) };
   });
   // What was set by hand in the very field is not in Git to be changed. Only a strategy has defaults.
@@ -117,10 +117,7 @@ async function proveIn(
     const difference = await comparison.firstOf(differences({ ...all, [identity]: wanted }, edited, false));
     if (!difference) return attempt.edit();
     const hasArrived = fields.every(
-      ({ path, wanted: value }) =>
-        differences(value, valueIn(edited[identity], indexedPath(edited[identity], path) ?? ['']), false, [
-          ...path,
-        ]).next().done,
+      ({ path, wanted: value }) => differences(value, fieldIn(edited[identity], path), false, [...path]).next().done,
     );
     refusals.push(
       hasArrived ? new Refusal('shared-key', difference[0]) : new Refusal('overridden', change.edits[0]!.path.at(-1)),

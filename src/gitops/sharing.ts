@@ -113,7 +113,7 @@ export async function otherUserFinder(
   const searched = [...tree.sizes].filter(
     ([path, size]) => (/\.ya?ml$/.test(path) || isKustomization(path)) && size <= LARGEST_SEARCHED,
   );
-  if (searched.length > MOST_FILES_SEARCHED) throw new Refusal('too-large', repository.url);
+  if (searched.length > MOST_FILES_SEARCHED) throw new Refusal('too-large', repositoryKey(repository.url));
   const ownFiles = new Set(own);
   const isElsewhere = otherSourceFinder(repository, tree, gitOps);
   const uses: Use[] = [];

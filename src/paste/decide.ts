@@ -1,6 +1,6 @@
-import type { Label } from '../diagnosis/mistakes/node-labels.js';
+import { isRuntimeLabel, type Label } from '../diagnosis/mistakes/node-labels.js';
 import { CORDON_TAINT, type Taint } from '../cluster/model/node.js';
-import { isConditionTaint } from '../cluster/owned-keys.js';
+import { isConditionTaint, labelOwner, taintOwner } from '../cluster/owned-keys.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
 import { minBy } from '../common/collections.js';
 import { isNearMiss } from '../diagnosis/mistakes/near-miss.js';
@@ -8,7 +8,8 @@ import type { Finding } from '../diagnosis/diagnosis.js';
 import { picksItsNodes } from '../diagnosis/partial-pod.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Cause } from '../kube-messages/wordings.js';
-import { commandFor, kubectl, toYaml } from '../remedies/kubectl.js';
+import { adviceOnNamedTaint } from '../remedies/families/reported.js';
+import { commandFor, kubectl } from '../remedies/kubectl.js';
 import type { Advice } from '../remedies/remedy.js';
 import { clauseOf } from './findings.js';
 import type { PastedPod } from './read-paste.js';
@@ -43,7 +44,9 @@ const isControlPlane = ({ taints = [] }: PastedNode): boolean => taints.some(({ 
 
 function closure(node: PastedNode, pod: PastedPod): Required<Pick<Decision, 'cause' | 'lead' | 'advice'>> | undefined {
   const { name } = node;
-  const [taint] = untolerated(node, pod);
+  const taints = untolerated(node, pod);
+  const owned = taints.find(({ key }) => taintOwner(key));
+  const taint = owned ?? taints[0];
   if (node.lacksNetworkPlugin)
     return {
       cause: 'node-unhealthy',
@@ -58,7 +61,8 @@ function closure(node: PastedNode, pod: PastedPod): Required<Pick<Decision, 'cau
       advice: [{ says: [phrase('advice.repair-node', { node: name })], command }],
     };
   }
-  if (node.isCordoned) {
+  // An autoscaler cordons the node that it is removing.
+  if (node.isCordoned && !owned) {
     const command = commandFor({ action: 'uncordon', node: name });
     return {
       cause: 'cordoned',
@@ -67,11 +71,10 @@ function closure(node: PastedNode, pod: PastedPod): Required<Pick<Decision, 'cau
     };
   }
   if (!taint) return undefined;
-  const yaml = toYaml({ tolerations: [{ ...taint, operator: 'Equal' }] });
   return {
     cause: 'taint',
     lead: phrase('paste.node.tainted', { node: name, taint }),
-    advice: [{ says: [phrase('advice.tolerate-if-meant')], yaml, revealsTaints: true }],
+    advice: [adviceOnNamedTaint(taint)],
   };
 }
 
@@ -95,7 +98,7 @@ function whenNoneMatches(nodes: readonly PastedNode[], pod: PastedPod): Decision
     };
   }
   const isSettable = lacked.every(
-    (label) => !label.key.includes('kubernetes.io/') && !Object.hasOwn(nearest.labels!, label.key),
+    (label) => !labelOwner(label.key) && !isRuntimeLabel(label) && !Object.hasOwn(nearest.labels!, label.key),
   );
   const command = lacked.map((label) => commandFor({ action: 'label-node', node: nearest.name, ...label })).join('\n');
   const advice =

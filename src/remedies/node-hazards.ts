@@ -13,8 +13,8 @@ import {
   reservesAgainst,
 } from '../cluster/reservations.js';
 import { areSiblings, subjectOf } from '../cluster/subjects.js';
+import { isGpu } from '../cluster/quantity.js';
 import { getOrCreate, groupBy, uniqueBy } from '../common/collections.js';
-import { isGpu } from '../diagnosis/candidates/requirements.js';
 import type { Label, NodeLabels } from '../diagnosis/mistakes/node-labels.js';
 import { daemonSetChanges } from '../simulation/node-effects.js';
 import type { Hazard } from './hazards.js';

@@ -42,10 +42,7 @@ function roomFor(pod: Pod, node: Node, cluster: Cluster): number {
   const load = cluster.pods.on(node.name);
   let room = pod.spec.hostPorts.length > 0 ? 1 : Number(node.allocatable.get('pods') ?? 0) - load.pods.size;
   for (const [resource, request] of pod.spec.requests) {
-    room = Math.min(
-      room,
-      Number(((node.allocatable.get(resource) ?? 0n) - (load.requested.get(resource) ?? 0n)) / request),
-    );
+    room = Math.min(room, Number(cluster.pods.freeOn(node, resource) / request));
   }
   return room;
 }

@@ -6,7 +6,7 @@ import { phrase, type Phrase, type Values } from '../i18n/phrase.js';
 import { duration } from '../i18n/translator.js';
 
 /** The controller and its pool, as the subject and object of a sentence. */
-export const scaleUpNames = ({ controller, pool }: ScaleUp): Values => ({
+const scaleUpNames = ({ controller, pool }: ScaleUp): Values => ({
   controller: phrase(`scaler.${controller}`),
   pool: pool === undefined ? phrase(`scaler.${controller}.some-pool`) : phrase(`scaler.${controller}.pool`, { pool }),
 });

@@ -58,7 +58,7 @@ function withPriority(source: SpecSource, { priorityClasses }: Cluster): SpecSou
 }
 
 /** The plugins that read a namespace's annotations are off in most clusters. Its newest pod shows whether they are on. */
-export function namespaceDefaultsIn(cluster: Cluster, namespace: string): Namespace['defaults'] {
+function namespaceDefaultsIn(cluster: Cluster, namespace: string): Namespace['defaults'] {
   const defaults = cluster.namespaces.get(namespace)?.defaults;
   const newest = defaults && minBy(podsIn(cluster, namespace), ({ createdAt }) => [-createdAt])?.spec.source;
   if (!newest) return defaults;

@@ -2,6 +2,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import { HOSTNAME, type Node } from '../cluster/model/node.js';
 import { keyOf, type Pod } from '../cluster/model/pod.js';
 import { matches } from '../cluster/model/selectors.js';
+import { isGpu } from '../cluster/quantity.js';
 import { groupBy, minBy, sortBy, unique, uniqueBy, type SortKey } from '../common/collections.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import { constraintsKey } from '../scheduler/constraints-key.js';
@@ -51,7 +52,7 @@ const mayPass = (blocker: Blocker | undefined): boolean =>
   !blocker || blocker.cause === 'pod-affinity' || (blocker.cause === 'topology-spread' && blocker.skew !== undefined);
 
 const hasUnwantedDevices = ({ node }: NodeTemplate, { spec }: Pod): boolean =>
-  [...node.allocatable].some(([resource, amount]) => /gpu/.test(resource) && amount && !spec.requests.has(resource));
+  [...node.allocatable].some(([resource, amount]) => isGpu(resource) && amount && !spec.requests.has(resource));
 
 const preference = (template: NodeTemplate, alike: readonly Pod[]): SortKey[] => [
   hasUnwantedDevices(template, alike[0]!),

@@ -31,7 +31,7 @@ export const namesIn = (text: string): string[] => wordsIn(text).filter((word) =
 export type Guess = { namespace?: string } & ({ verb: 'list' } | { verb: 'explain'; target: string });
 
 /** What a question such as "why is api pending in shop?" means if it holds one name. Only the cluster can tell for sure. */
-export function readQuestion(words: readonly string[]): Guess | undefined {
+function readQuestion(words: readonly string[]): Guess | undefined {
   const text = words.join(' ');
   const [place = '', namespace] = NAMESPACE_FORMS.map((form) => form.exec(text)).find(Boolean) ?? [];
   const names = namesIn(text.replace(place, ' '));

@@ -45,7 +45,7 @@ function storedNodeEdit({ edits }: Change): StoredNodeEdit {
   };
 }
 
-export function storedChange(change: Change): StoredChange {
+function storedChange(change: Change): StoredChange {
   if (isOfNode(change)) return { node: change.target.name, steps: stepsOf(change) };
   const [apply, undo] = [storedFields(change), storedFields(inverseOf(change))];
   const { namespace = '', kind, name } = change.target;

@@ -216,6 +216,13 @@ test('idle requests are named as one sample, and busy ones are not', async () =>
   expect(await noteWith({})).toBeUndefined();
 });
 
+test("a shared GPU's memory is not counted as GPUs, and a slice is", () => {
+  const allocatable = { 'nvidia.com/mig-1g.5gb': '7', 'nvidia.com/gpumem': '40000' };
+  const requests = { 'nvidia.com/mig-1g.5gb': '1', 'nvidia.com/gpumem': '5000' };
+  const cluster = clusterOf([node('gpu', { allocatable }), ...running(deployment('serve', { requests }), ['gpu'])]);
+  expect(capacityOf(cluster).groups[0].gpuHolders).toMatchObject([{ workload: { name: 'serve' }, count: 1 }]);
+});
+
 test('capacity shows each pool and zone, and hides what a channel may not see', () => {
   const gpu = node('gpu', { labels: { pool: 'gpu' }, allocatable: { 'nvidia.com/gpu': '4' }, taints: ['gpu'] });
   const training = running(

@@ -2,6 +2,7 @@ import { dump } from 'js-yaml';
 import { copyOfNode, startRunbook } from '../../sandbox/runbook.js';
 import { CHANNELS, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
+import { unpend } from '../support/cli.js';
 import { ALERTING, Lab } from '../support/lab.js';
 import { deployment, node } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
@@ -43,6 +44,15 @@ describeWithServers('a runbook', (servers) => {
     expect(thread.buttons('undo')).toEqual([]);
     expect(await lab.whispered('history')).toMatch(/runbook `grow`[^]*approved/i);
     expect(lab.bots[0].output()).not.toContain(runbook.secret);
+  });
+
+  test('its secret is masked in the log, and the doctor misses it where it is not set', async () => {
+    // Every line of the log has the cluster's name.
+    await start({}, {}, { GROW_SECRET: 'named-like-this', UNPEND_CLUSTER_NAME: 'named-like-this' });
+    expect(lab.bots[0].output()).toContain('"cluster":"[redacted]"');
+    const runbooks = [{ name: 'grow', url: 'http://127.0.0.1:1', secretEnv: 'UNSET', pools: ['*'], maxNodes: 1 }];
+    const env = { ...lab.env, UNPEND_CONFIG: '-' };
+    expect((await unpend(['doctor'], { env, input: dump({ runbooks }) })).stdout).toContain('grow: UNSET is not set');
   });
 
   test('counts all the workloads of an alert together', async () => {

@@ -1,5 +1,5 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { dump } from 'js-yaml';
 import { createTempFolder } from '../../sandbox/processes.js';
 import { readManifest } from '../../src/forecast/manifest.js';
@@ -42,6 +42,35 @@ describe('unpend check', () => {
   test('exits 0 if unsure, unless strict', async () => {
     const unsure = api({ schedulerName: 'volcano' });
     expect([(await check(unsure)).code, (await check(unsure, '--strict')).code]).toEqual([0, 3]);
+  });
+
+  const checkFolder = (name: string, files: Record<string, string>) => {
+    for (const [path, text] of Object.entries(files)) {
+      mkdirSync(dirname(join(folder.path, name, path)), { recursive: true });
+      writeFileSync(join(folder.path, name, path), text);
+    }
+    return unpend(['check', '-f', join(folder.path, name), '--dump', DUMP]);
+  };
+
+  test.each(['logs/collector.yaml', 'secrets.yaml'])(
+    'reads a workload in %s, which a dump would skip',
+    async (path) => {
+      const { code } = await checkFolder(`app-${path.length}`, {
+        'namespace.yaml': dump(namespace('shop')),
+        [path]: api({ replicas: 3 }),
+      });
+      expect(code).toBe(3);
+    },
+  );
+
+  test('refuses a kustomization, whose files alone would fit', async () => {
+    const kustomization = 'resources: [api.yaml]\nreplicas: [{name: api, count: 9}]\n';
+    const answers = await Promise.all([
+      checkFolder('overlay', { 'kustomization.yaml': kustomization, 'api.yaml': api() }),
+      check(`apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n${kustomization}`),
+    ]);
+    for (const answer of answers)
+      expect(answer).toMatchObject({ code: 1, stderr: expect.stringContaining('kustomize build') });
   });
 
   test('reads a manifest as Windows saves it', async () => {

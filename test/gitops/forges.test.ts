@@ -100,13 +100,20 @@ describe('the settings', () => {
   });
 
   test('name what is kept out of logs', () => {
-    const env = { TOKEN: 'token-value', KEY: 'first-line\nsecond-line\n', USER: 'someone-else', PASS: 'pass-word' };
+    const env = {
+      TOKEN: 'token-value',
+      KEY: 'first-line\nsecond-line\n',
+      USER: 'someone-else',
+      PASS: 'pass-word',
+      HOOK: 'hook-secret',
+    };
     const settings = settingsOf({
       forges: [forge, { ...forge, tokenEnv: undefined, app }],
       chartHosts: [{ url: 'https://c.example', usernameEnv: 'USER', passwordEnv: 'PASS' }],
     });
-    expect(redact(JSON.stringify(Object.values(env)), secretsIn(env, settings))).toBe(
-      JSON.stringify(['[redacted]', '[redacted]\n[redacted]\n', 'someone-else', '[redacted]']),
+    const file = { pullRequests: settings, runbooks: [{ secretEnv: 'HOOK' }] };
+    expect(redact(JSON.stringify(Object.values(env)), secretsIn(env, file))).toBe(
+      JSON.stringify(['[redacted]', '[redacted]\n[redacted]\n', 'someone-else', '[redacted]', '[redacted]']),
     );
   });
 });

@@ -65,6 +65,24 @@ describe('a pod, and then its nodes', () => {
     }
   });
 
+  test.each(['karpenter.sh/nodepool=gpu', 'cloud.google.com/gke-nodepool=batch', 'nvidia.com/gpu.present=true'])(
+    'no node is to be given %s by hand',
+    (selector) => {
+      const text = answerTo(described(selector, EITHER), nodeDescribed('a', 'disk=ssd'));
+      expect(text).toMatch(/none of the pasted nodes has that/);
+      expect(text).not.toMatch(/kubectl label/);
+    },
+  );
+
+  test.each([
+    ['node.cilium.io/agent-not-ready=true:NoSchedule', false],
+    ['ToBeDeletedByClusterAutoscaler=1700000000:NoSchedule', true],
+  ])('a node with %s is neither tolerated nor uncordoned', (taint, isCordoned) => {
+    const text = answerTo(described('disk=ssd', EITHER), nodeDescribed('a', 'disk=ssd', taint, isCordoned));
+    expect(text).toMatch(/Do not remove or tolerate the taint/);
+    expect(text).not.toMatch(/tolerations:|uncordon a/);
+  });
+
   test('a table shows a cordon, and with its labels the node', () => {
     const table = `NAME   STATUS                     ROLES    AGE    VERSION   LABELS
 a      Ready                      <none>   2d1h   v1.34.1   disk=hdd,pool=web

@@ -20,8 +20,7 @@ const CLEAR_FOR_MS = 5000;
 const FOLLOW_MS = { open: 90 * DAY_MS, merged: 7 * DAY_MS, synced: 60 * 60_000 };
 
 /** A tenth of the time for which nothing has happened. */
-export const pauseAfter = (quietMs: number): number =>
-  Math.min(PAUSE_MS.longest, Math.max(PAUSE_MS.shortest, quietMs / 10));
+const pauseAfter = (quietMs: number): number => Math.min(PAUSE_MS.longest, Math.max(PAUSE_MS.shortest, quietMs / 10));
 
 const isPollDue = ({ since, polledAt }: OpenedPullRequest, now: number): boolean =>
   now - polledAt >= pauseAfter(polledAt - since);

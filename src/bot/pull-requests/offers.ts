@@ -1,5 +1,6 @@
 import { changeKey, targetKey, type Change } from '../../cluster/change.js';
 import { repositoryKey } from '../../cluster/model/gitops.js';
+import { withoutCredentials } from '../../cluster/prune/gitops.js';
 import { hashOf } from '../../common/ids.js';
 import { approversFor } from '../../config/rules.js';
 import { changeInGit } from '../../gitops/changes.js';
@@ -110,8 +111,7 @@ export function shownEditOf({ git }: Bot, change: Change, proof: Proof): ShownEd
   const { repository, tree, path, deployer } = proof;
   return {
     pullRequestId: hashOf([repositoryKey(repository.url), tree.branch, path, changeKey(change)]),
-    // An address may hold a password.
-    repository: { url: repository.url.replace(/^(https?:\/\/)[^/]*@/i, '$1'), name: git.forges(repository.url).name },
+    repository: { url: withoutCredentials(repository.url), name: git.forges(repository.url).name },
     base: tree.branch!,
     path,
     diff: shortDiffOf(proof),

@@ -6,7 +6,7 @@ import { isOutdated, podsOf } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import { isSameJson } from '../../common/json.js';
 import { findStuck, hasError, podCounts } from '../../diagnosis/stuck.js';
-import { differences, indexedPath, valueIn } from '../../cluster/compare.js';
+import { differences, fieldIn } from '../../cluster/compare.js';
 import type { GitOffer, OpenedPullRequest, PodCounts } from '../../store/pull-request.js';
 import type { Bot } from '../bot.js';
 
@@ -15,7 +15,7 @@ const SCHEDULING_WAIT_MS = 20_000;
 
 const hasArrived = ({ edits }: Change, live: KubernetesObject): boolean =>
   edits.every(({ path, before, after }) => {
-    const value = valueIn(live, indexedPath(live, path) ?? ['']) ?? null;
+    const value = fieldIn(live, path) ?? null;
     return !isSameJson(value, before) && differences(after, value, true, [...path]).next().done;
   });
 

@@ -5,7 +5,9 @@ import { readSettingsFile } from '../../config/load-rules.js';
 import { forecastDeploy } from '../../forecast/deploy.js';
 import { refuseIfBlind } from '../../forecast/doubts.js';
 import { forecastDrain } from '../../forecast/drain.js';
+import { ForecastError } from '../../forecast/errors.js';
 import { draftsIn, manifestOf, objectsInManifest, type Draft } from '../../forecast/manifest.js';
+import { isKustomization } from '../../gitops/tree.js';
 import type { Language } from '../../i18n/language.js';
 import type { Phrase } from '../../i18n/phrase.js';
 import { plainText } from '../../i18n/text.js';
@@ -38,9 +40,14 @@ type Question = (source: Source & { namespace: string }, inquiry: Inquiry) => Fo
 /** Reads the manifests at once, so that a mistake in them is told before the cluster is listed. */
 async function deployQuestion(paths: readonly string[], translator: Translator): Promise<Question> {
   const objects: KubernetesObject[] = [];
-  for (const path of paths)
-    for (const { path: file, text } of await filesAt(path, () => LARGEST_MANIFEST).catch(sayingIn(translator, path)))
+  for (const path of paths) {
+    const files = await filesAt(path, () => LARGEST_MANIFEST).catch(sayingIn(translator, path));
+    // It need not name its kind, and the files beside it are not what would be applied.
+    const kustomization = files.find((file) => isKustomization(file.path));
+    if (kustomization) sayingIn(translator, kustomization.path)(new ForecastError('forecast.error.unbuilt'));
+    for (const { path: file, text } of files)
       objects.push(...(await Promise.resolve(text).then(objectsInManifest).catch(sayingIn(translator, file))));
+  }
   const written = draftsIn(objects);
   const manifest = manifestOf(objects, written.keys());
   return async (source, inquiry) => {

@@ -11,6 +11,7 @@ import { checkForges } from './forges.js';
 import { checkKubernetes } from './kubernetes.js';
 import { checkRedis } from './redis.js';
 import { checkRoutes } from './routes.js';
+import { checkRunbooks } from './runbooks.js';
 import { checkSlack } from './slack.js';
 
 const MARKS = { ok: ['green', '✓'], warning: ['yellow', '!'], failure: ['red', '✗'] } as const;
@@ -47,7 +48,7 @@ async function checkAll(env: NodeJS.ProcessEnv, postIn: string | undefined): Pro
       : undefined;
   const { checks: redis, others } = await checkRedis(env, claimant);
   return {
-    Settings: [ok('valid'), ...checkRoutes(file)],
+    Settings: [ok('valid'), ...checkRoutes(file), ...checkRunbooks(file.runbooks, env)],
     Slack: slack,
     'Posted, edited and deleted': posts,
     Kubernetes: kubernetes,

@@ -47,6 +47,8 @@ const withoutLogs = (text: string): string =>
     })
     .join('');
 
+const isLogOrSecret = (path: string): boolean => /(^|\/)((image-pull-)?secrets?|logs)[./]|-errors\.json$/i.test(path);
+
 /** A support bundle may hold bare arrays, and only a file's or its folder's name says of what. */
 const kindByPath = (path: string): string | undefined =>
   ALL_KINDS.find((kind) => path.split(/[/.]/).slice(-3, -1).includes(KINDS[kind].plural));
@@ -69,7 +71,7 @@ export async function readFiles(
   const files: File[] = [];
   for (const path of paths)
     files.push(
-      ...(await filesAt(path, limitFor).catch(blaming(path))).filter(
+      ...(await filesAt(path, limitFor, isLogOrSecret).catch(blaming(path))).filter(
         ({ isFound, text }) => !isFound || looksLikeDump(text),
       ),
     );

@@ -16,10 +16,11 @@ export interface File {
   isFound?: boolean;
 }
 
-/** Logs and Secrets are never opened. A file that begins with `._` is macOS's note on another. */
-const isRead = (path: string): boolean =>
-  /\.(json|ya?ml)$/i.test(path) &&
-  !/(^|\/)(\._|\.git\/|(image-pull-)?secrets?[./]|logs[./])|-errors\.json$/i.test(path);
+/** A file that begins with `._` is macOS's note on another. */
+const isYamlOrJson = (path: string): boolean => /\.(json|ya?ml)$/i.test(path) && !/(^|\/)(\._|\.git\/)/.test(path);
+
+/** Picks the files of a folder or an archive by their paths. */
+type Filter = (path: string) => boolean;
 
 /** Counts what is about to be read, and throws before a limit is passed. */
 function limiter(): (bytes: number) => void {
@@ -31,7 +32,7 @@ function limiter(): (bytes: number) => void {
   };
 }
 
-async function inFolder(folder: string): Promise<File[]> {
+async function inFolder(folder: string, isRead: Filter): Promise<File[]> {
   const count = limiter();
   const paths: string[] = [];
   for (const name of (await readdir(folder, { recursive: true })).filter(isRead).sort()) {
@@ -46,7 +47,7 @@ async function inFolder(folder: string): Promise<File[]> {
   return files;
 }
 
-async function inArchive(archive: string): Promise<File[]> {
+async function inArchive(archive: string, isRead: Filter): Promise<File[]> {
   const count = limiter();
   const files: File[] = [];
   let unpacked = 0;
@@ -64,11 +65,15 @@ async function inArchive(archive: string): Promise<File[]> {
 }
 
 /** The file itself, or the YAML and JSON files of a folder or a `.tar.gz`. */
-export async function filesAt(path: string, limitFor: Parameters<typeof readText>[1]): Promise<File[]> {
+export async function filesAt(
+  path: string,
+  limitFor: Parameters<typeof readText>[1],
+  isSkipped?: Filter,
+): Promise<File[]> {
   const isArchive = /\.(tar\.gz|tgz)$/.test(path);
   if (!isArchive && (path === '-' || !(await stat(path)).isDirectory()))
     return [{ path, text: await readText(path, limitFor) }];
-  const files = await (isArchive ? inArchive(path) : inFolder(path));
+  const files = await (isArchive ? inArchive : inFolder)(path, (name) => isYamlOrJson(name) && !isSkipped?.(name));
   if (files.length === 0) throw new Error('it holds no YAML or JSON file');
   return files;
 }

@@ -35,7 +35,7 @@ type Progress = Pick<
   'desired' | 'existing' | 'ready' | 'createFailure' | 'queued' | 'rollout' | 'revision' | 'isUnobserved'
 >;
 
-export function pruneTemplate(
+function pruneTemplate(
   metadata: V1ObjectMeta | undefined,
   template: V1PodTemplateSpec,
   claims: readonly V1PersistentVolumeClaim[] = [],

@@ -58,7 +58,5 @@ export const isAboutWholePod = (blocker: Blocker): boolean =>
   ) ||
   (blocker.cause === 'pvc-unbound' && (blocker.why === 'immediate' || blocker.why === 'lost'));
 
-export const isGpu = (resource: string): boolean => /gpu/i.test(resource) && !/mem|core/i.test(resource);
-
 export const isReachedByANode = (volume: Volume, verdicts: readonly Verdict[]): boolean =>
   verdicts.some(({ blockers }) => !blockers.some((blocker) => isVolumePlace(blocker) && blocker.volume === volume));

@@ -4,12 +4,13 @@ import type { Pod } from '../../cluster/model/pod.js';
 import { formatSelector, type NodeTerm, type Requirement } from '../../cluster/model/selectors.js';
 import type { Pool } from '../../cluster/pools.js';
 import { isControlPlane } from '../../cluster/reservations.js';
+import { isGpu } from '../../cluster/quantity.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Blocker } from '../../scheduler/blocker.js';
 import { claimsOf, volumeOf } from '../../scheduler/claims.js';
 import { classServing } from '../../scheduler/devices/pod-claims.js';
 import type { Candidates } from './candidates.js';
-import { isDevice, isGpu, isSelector, isVolumePlace, lacksFreeVolume } from './requirements.js';
+import { isDevice, isSelector, isVolumePlace, lacksFreeVolume } from './requirements.js';
 
 /** What a person would call the candidates. */
 export type Scope = (

@@ -1,10 +1,11 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { isDown, type Node } from '../../cluster/model/node.js';
+import { isGpu } from '../../cluster/quantity.js';
 import { minBy, unique } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Blocker } from '../../scheduler/blocker.js';
 import type { Candidates } from '../candidates/candidates.js';
-import { isGpu, lacksDevice } from '../candidates/requirements.js';
+import { lacksDevice } from '../candidates/requirements.js';
 
 /** A node that the pod may use, and that has the hardware that it requests but does not offer it. */
 export interface DeviceFault {

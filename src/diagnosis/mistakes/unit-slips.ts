@@ -1,9 +1,9 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { requestsOf, type ContainerSource, type SpecSource } from '../../cluster/model/pod.js';
-import { parseAmount } from '../../cluster/quantity.js';
+import { parseAmount, isGpu } from '../../cluster/quantity.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Blocker } from '../../scheduler/blocker.js';
-import { isGpu, isLargerThanNode } from '../candidates/requirements.js';
+import { isLargerThanNode } from '../candidates/requirements.js';
 import { largestAllocatable } from '../evidence/resources.js';
 
 /** A quantity that is almost surely written in the wrong unit. */

@@ -52,9 +52,6 @@ function* subsetsOf<T>(items: readonly T[], size: number): Generator<T[]> {
       for (const rest of subsetsOf(items.slice(at + 1), size - 1)) yield [item, ...rest];
 }
 
-const roomFor = (resource: string, { name, allocatable }: Node, { pods }: Cluster): bigint =>
-  (allocatable.get(resource) ?? 0n) - (pods.on(name).requested.get(resource) ?? 0n);
-
 /** By arithmetic alone, the fewest pods first. */
 function* movesThatFreeEnough(
   nearest: readonly BlockedNode[],
@@ -65,7 +62,8 @@ function* movesThatFreeEnough(
   const hasSomeRoom = ({ spec, nodeName }: Pod): boolean =>
     destinations.some(
       (node) =>
-        node.name !== nodeName && [...spec.requests].every(([name, amount]) => amount <= roomFor(name, node, cluster)),
+        node.name !== nodeName &&
+        [...spec.requests].every(([name, amount]) => amount <= cluster.pods.freeOn(node, name)),
     );
   const choices = nearest.map(({ node, blockers }) => {
     const shortages = blockers.filter((blocker) => blocker.cause === 'insufficient-resource');
@@ -171,7 +169,7 @@ export function moveAdvice({ cluster, replicas, placement }: PlanContext): Remed
   const [short] = nearest[0]?.blockers ?? [];
   if (short?.cause !== 'insufficient-resource') return undefined;
   const roomiest = (nodes: readonly Node[]): Node[] =>
-    sortBy(nodes, (node) => [-roomFor(short.resource, node, cluster)]).slice(0, MOST.destinations);
+    sortBy(nodes, (node) => [-cluster.pods.freeOn(node, short.resource)]).slice(0, MOST.destinations);
   // What is kept from the stuck pod may be open to its neighbours.
   const destinations = unique([
     ...roomiest(placement.candidates.nodes.slice(0, 10 * MOST.destinations).map(({ node }) => node)),

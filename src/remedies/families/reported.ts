@@ -25,15 +25,18 @@ function onSelector({ nodeSelector }: PartialPod): Advice[] {
   return [{ says: [asks, phrase('advice.label-a-node', { placeholder: ANY_NODE })], command }];
 }
 
+export function adviceOnNamedTaint({ key, value, effect }: { key: string; value?: string; effect?: string }): Advice {
+  if (isFargate({ key, value })) return { says: [phrase('advice.fargate')] };
+  if (taintOwner(key)) return { says: [phrase('advice.owned-taint')] };
+  const tolerations = [{ key, operator: 'Equal', value, effect }];
+  return { says: [phrase('advice.tolerate-if-meant')], yaml: toYaml({ tolerations }), revealsTaints: true };
+}
+
 function onTaint({ topic }: Clause, { taints = [] }: PartialPod): Advice[] {
   const [key, value] = topic?.split('=') ?? [];
   const shown = taints.find((taint) => taint.key === key) ?? (taints.length === 1 && !key ? taints[0] : undefined);
   const taint = shown ?? (key ? { key, value } : undefined);
-  if (!taint) return [{ says: [phrase('next.taint')] }];
-  if (isFargate(taint)) return [{ says: [phrase('advice.fargate')] }];
-  if (taintOwner(taint.key)) return [{ says: [phrase('advice.owned-taint')] }];
-  const tolerations = [{ key: taint.key, operator: 'Equal', value: taint.value, effect: shown?.effect }];
-  return [{ says: [phrase('advice.tolerate-if-meant')], yaml: toYaml({ tolerations }), revealsTaints: true }];
+  return [taint ? adviceOnNamedTaint(taint) : { says: [phrase('next.taint')] }];
 }
 
 /** Advice on a component's word alone, where nothing can be simulated. */

@@ -6,7 +6,7 @@ const ELLIPSIS = context([{ words: '…' }]);
 const sizeOf = (blocks: readonly SlackBlock[]): number => JSON.stringify(blocks).length;
 
 const changesCluster = ({ action_id = '' }: { action_id?: string; type: string }): boolean =>
-  /^(approve|undo)/.test(action_id);
+  /^(approve|runbook|pull-request|undo)/.test(action_id);
 
 /** Cuts at a space, so that no mention or date is left open. */
 function clipped(block: SlackBlock, length: number): SlackBlock {
