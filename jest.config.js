@@ -18,7 +18,7 @@ export default {
     ],
   },
   globalSetup: '<rootDir>/test/support/global-setup.js',
-  // Each end-to-end file runs a control plane of its own.
-  maxWorkers: 2,
+  // Each end-to-end file runs a control plane of its own, and spends much of its time waiting for timers.
+  maxWorkers: process.env.WITHOUT_SERVERS === 'true' ? 2 : 3,
   testTimeout: 120_000,
 };

@@ -34,7 +34,7 @@ describe('new nodes', () => {
     expect(addNodesIn([...pool(EKS), ...full('n0'), agent, ...waiting(4)])).toMatchObject([{ like: 'n0', count: 4 }]);
   });
 
-  test('are like the ordinary node of the pool, not the cordoned or hand-labelled one', () => {
+  test('are like the ordinary node of the pool, not one that is cordoned or has an extra label', () => {
     const odd = [
       node('a-cordoned', { labels: EKS, cordoned: true, taints: ['karpenter.sh/unregistered'] }),
       node('a-ssd', { labels: { ...EKS, disk: 'ssd' } }),

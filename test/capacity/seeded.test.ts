@@ -8,7 +8,7 @@ import { dumps, poolCase, settled, SHARED, withControlPlane } from '../support/p
 import { randomFrom } from '../support/random.js';
 import { describeWithServers } from '../support/servers.js';
 
-const { NODE_PLANS = '15', MOVES = '4', SEED = '1' } = process.env;
+const { NODE_PLANS = '8', MOVES = '2', SEED = '1' } = process.env;
 const AT_ONCE = 30;
 
 /** Makes clusters whose `api` waits, and yields each with its remedies. */

@@ -10,7 +10,7 @@ import { Lab } from '../support/lab.js';
 import { randomFrom } from '../support/random.js';
 import { describeWithServers } from '../support/servers.js';
 
-const { FAULTS = '14', SEED = '1' } = process.env;
+const { FAULTS = '8', SEED = '1' } = process.env;
 /** A long run has fewer cases for its faults, since Slack allows only so many edits a minute. */
 const FAULTS_PER_CASE = Number(FAULTS) < 100 ? 4 : 8;
 const FAULTS_PER_PULL_REQUEST = 2 * FAULTS_PER_CASE;

@@ -66,7 +66,7 @@ describeWithServers('the demo', () => {
           .waitFor();
         await page.getByRole('button', { name: 'Open thread' }).click();
         await page.locator('#thread [data-action-id^=approve]').first().waitFor();
-        await page.locator('#home .block', { hasText: 'reports' }).getByRole('button').click();
+        await page.locator('#home .block', { hasText: 'reports' }).getByRole('button').last().click();
         await page.locator('#thread', { hasText: 'reports is Pending' }).waitFor();
         expect(demo.slack.rejections).toEqual([]);
       } finally {

@@ -36,7 +36,9 @@ describeWithServers('forecasts', (servers) => {
     expect(stored.join()).toContain('The rollout of');
     expect(stored.join() + lab.bots[0].output()).not.toContain('hunter2');
 
-    expect(textOf((await lab.ask('can I drain general?')).head)).toMatch(/one at a time\?\nYes\.[^]*at once\?\nNo\./);
+    expect(textOf((await lab.ask('can I drain general?')).head)).toMatch(
+      /one node at a time.*\nYes\.[^]*at once\?\nNo\./,
+    );
     expect((await lab.ask('capacity')).text).toMatch(/`███░░░░░░░`\s+25% of CPU/);
     expect(await lab.whispered('drain worker-9')).toMatch(/No node, pool or zone is called `worker-9`/);
     expect(await lab.whispered('kind: Deployment\nmetadata:\n  name: {{ .Release.Name }}')).toMatch(

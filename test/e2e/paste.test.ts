@@ -19,7 +19,10 @@ describeWithServers('pasted output in Slack', (servers) => {
     await (await lab.slack.shortcut('explain_message', pasted)).redeliver();
     const thread = new SlackThread(lab.slack, pasted);
     await thread.says('kubectl label node NODE app=ingress');
-    expect(thread.replies.flatMap(controlsOf).map(({ action_id }) => action_id)).toEqual(['language_zh-CN']);
+    expect(thread.replies.flatMap(controlsOf).map(({ action_id }) => action_id)).toEqual([
+      'details_open',
+      'language_zh-CN',
+    ]);
     await thread.click('language');
     await thread.says('处于 Pending');
 

@@ -11,7 +11,7 @@ import { describeWithServers } from '../support/servers.js';
 const { PULL_REQUESTS = '13', SEED = '1' } = process.env;
 const batches = Array.from({ length: Math.ceil(Number(PULL_REQUESTS) / SOURCES.length) }, (_, at) => at);
 
-const without = (field: string, value: unknown) =>
+const without = (field: string | undefined, value: unknown) =>
   JSON.parse(JSON.stringify(value, (key, item) => (key === field ? undefined : item)));
 
 describeWithServers('seeded pull requests', (servers) => {
@@ -109,7 +109,7 @@ describeWithServers('seeded pull requests', (servers) => {
       const comparable = (objects: any[]) =>
         objects
           .filter((object) => !holdsValues(object))
-          .map((object) => without(cases.find(({ name }) => name === object.metadata.name)?.field ?? '', object));
+          .map((object) => without(cases.find(({ name }) => name === object.metadata.name)?.field, object));
       expect(comparable(git.gitOps.applied())).toEqual(comparable(rendered));
     },
     300_000,

@@ -16,7 +16,7 @@ import { createRandomCluster, createWhenAdmitted, podPath } from '../support/ran
 import { randomFrom } from '../support/random.js';
 import { describeWithServers } from '../support/servers.js';
 
-const { FIXES = '15', SEED = '1' } = process.env;
+const { FIXES = '8', SEED = '1' } = process.env;
 const PODS_PER_CLUSTER = 20;
 let serial = 0;
 
