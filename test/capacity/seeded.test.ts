@@ -9,7 +9,7 @@ import { randomFrom } from '../support/random.js';
 import { describeWithServers } from '../support/servers.js';
 
 const { NODE_PLANS = '8', MOVES = '2', SEED = '1' } = process.env;
-const AT_ONCE = 30;
+const AT_ONCE = Number(NODE_PLANS) + Number(MOVES) > 10 ? 30 : 10;
 
 /** Makes clusters whose `api` waits, and yields each with its remedies. */
 async function stuckCases(plane: ControlPlane, first: number, forMoves: boolean) {
