@@ -16,7 +16,8 @@ const SETTINGS: Record<string, Setting | undefined> = {
   tolerations: { key: /tolerations$/i, marked: (number) => [{ key: word(number), operator: 'Exists' }] },
   nodeSelector: { key: /nodeSelector$/i, marked: (number) => ({ [word(number)]: 'true' }) },
   affinity: {
-    key: /^affinity$/i,
+    // `nodeAffinity` and its like hold only a part of the field.
+    key: /(?<!node|pod|anti)affinity$/i,
     marked: (number) => ({
       nodeAffinity: {
         preferredDuringSchedulingIgnoredDuringExecution: [

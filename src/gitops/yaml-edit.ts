@@ -198,6 +198,9 @@ function spliceWrite(
       return value === undefined ? source.text : add(source, parent, step, nestedFrom(depth + 1));
     const isLast = depth === path.length - 1;
     if (isLast && value === undefined && entry) return remove(source, parent as YAMLMap, entry);
+    // Only a `|` block can be edited line by line. Any other text would be in the diff whole, with its secrets.
+    if (isScalar(child) && child.type !== 'BLOCK_LITERAL' && String(child.value).includes('\n'))
+      throw new Refusal('not-editable', name);
     if (isLast || !isCollection(child) || isEmptyValue(child)) {
       const whole = isSeq(child) && !isLast ? [nestedFrom(depth + 2)] : nestedFrom(depth + 1);
       return replace(source, child, entry?.key, isInFlow, whole);

@@ -14,7 +14,7 @@ import { chartStore } from '../../src/gitops/render/charts.js';
 import { gatherer } from '../../src/gitops/render/gather.js';
 import { RUN_LIMITS } from '../../src/gitops/render/limits.js';
 import { localRenderer } from '../../src/gitops/render/local.js';
-import { deployment } from '../support/objects.js';
+import { deployment, nodeAffinity } from '../support/objects.js';
 import { outcome, toolsIn, treeOf } from '../support/renders.js';
 import { describeWithServers } from '../support/servers.js';
 
@@ -192,6 +192,14 @@ describeWithServers('proofs', (servers) => {
       await deployed('values-file', { 'charts/app/templates/db.yaml': secret }),
     );
     expect([path, after]).toEqual([VALUES, before.replace('sdd', 'ssd')]);
+  });
+
+  test('a chart may put the name of a component before any key', async () => {
+    const after = nodeAffinity('disk In ssd');
+    const change = { ...CHANGE, edits: [{ path: [...POD, 'affinity'], before: null, after }] };
+    expect(JSON.stringify(parse((await proofIn(await deployed('odd-keys'), change)).after))).toContain(
+      `"serverAffinity":${JSON.stringify(after)}`,
+    );
   });
 
   test('an Application in another cluster, which deploys to this one, has its own file edited', async () => {

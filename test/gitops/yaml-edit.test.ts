@@ -88,6 +88,11 @@ test.each([
   expect(() => edited(text, path, 2)).toThrow('anchor file');
 });
 
+test.each(['a: "key: secret\\nb: 1\\n"\n', 'a: >\n  key: secret\n\n  b: 1\n'])(
+  'the lines in %j are not rewritten',
+  (text) => expect(() => edited(text, 'a', 'key: secret\nb: 2\n')).toThrow('not-editable file'),
+);
+
 test('text from a cluster cannot become YAML', () => {
   expect(edited('a: x\n', 'a', 'x\nb: {{ c }} # d')).toBe('a: "x\\nb: {{ c }} # d"\n');
 });

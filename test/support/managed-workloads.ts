@@ -57,8 +57,10 @@ export function managedWorkload(seed: string, at: number) {
   const name = `app-${at}`;
   const [mistake, make] = Object.entries(MISTAKES)[at % Object.keys(MISTAKES).length];
   const { field, taints = [], spec = {} }: any = make(r, name);
-  const style = r.pick(Object.keys(STYLES) as (keyof typeof STYLES)[]);
   const source = SOURCES[at % SOURCES.length];
+  const picked = r.pick(Object.keys(STYLES) as (keyof typeof STYLES)[]);
+  // These two would put the values between quotes, where an edit is refused.
+  const style = source === 'application-text' && ['wide', 'flow'].includes(picked) ? 'plain' : picked;
   const labels = { pool: name, storage: 'premium', 'topology.kubernetes.io/zone': 'a' };
   const options = {
     replicas: r.int(1, 2),
