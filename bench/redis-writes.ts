@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
+import { QUEUE_NAMES } from '../src/queue/queues.js';
 
 /** Idle workers poll their queues with commands that count as writes. A job that is added has a key of its own. */
-const QUEUE_UPKEEP =
-  /:(people|fixes|alerts|home):(marker|events|wait|active|prioritized|pc|delayed|stalled|stalled-check)$/;
+const QUEUE_UPKEEP = new RegExp(
+  `:(${QUEUE_NAMES.join('|')}):(marker|events|wait|active|prioritized|pc|delayed|stalled|stalled-check)$`,
+);
 
 /** The write commands that Redis gets in this time, those of scripts and locks included. */
 export async function countWrites(url: string, duringMs: number): Promise<number> {

@@ -19,7 +19,7 @@ const MOST_DEATHS_OF_REQUEST = 3;
 
 type QueueName = keyof typeof CONCURRENCY;
 
-const NAMES = Object.keys(CONCURRENCY) as QueueName[];
+export const QUEUE_NAMES = Object.keys(CONCURRENCY) as QueueName[];
 
 function queueFor(job: Job): QueueName {
   // The first release gives up a job that it does not know, so that must not be in a queue that it works.
@@ -87,7 +87,7 @@ export class Queues {
   }
 
   async depths(): Promise<Record<string, number>> {
-    const counts = NAMES.map(
+    const counts = QUEUE_NAMES.map(
       async (name) => [name, await this.queue(name).getJobCountByTypes('waiting', 'delayed', 'active')] as const,
     );
     return Object.fromEntries(await Promise.all(counts));
@@ -129,7 +129,7 @@ export class Queues {
       throw new DelayedError();
     };
     const connection = patientCopyOf(this.redis);
-    for (const name of NAMES) {
+    for (const name of QUEUE_NAMES) {
       const worker = new PausingWorker(name, process, {
         connection,
         prefix: this.prefix,
