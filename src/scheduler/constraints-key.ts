@@ -1,5 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod, PodSpec } from '../cluster/model/pod.js';
+import type { Labels } from '../cluster/model/selectors.js';
 import { addSelectedKeys } from '../cluster/pod-index.js';
 
 const specKeys = new WeakMap<PodSpec, string>();
@@ -15,8 +16,11 @@ function specKey(spec: PodSpec): string {
   return key;
 }
 
-/** Replicas come in a row and share these objects. Building and hashing a key for each would cost more than placing it. */
-let last: { pod: Pod; selectedKeys: ReadonlySet<string>; size: number; key: string } | undefined;
+/** Replicas share their spec and labels. Building and hashing a key for each would cost more than placing it. */
+const lastKeys = new WeakMap<
+  PodSpec,
+  { labels: Labels; selectedKeys: ReadonlySet<string>; size: number; key: string }
+>();
 
 const hasOwnNeeds = ({ claims, trouble }: Pod): boolean =>
   claims.length > 0 || Boolean(trouble?.nominatedNode ?? trouble?.resourceClaims.length);
@@ -24,14 +28,15 @@ const hasOwnNeeds = ({ claims, trouble }: Pod): boolean =>
 /** Equal for pods on which every filter must give the same verdict. A label counts only if some pod's rule reads it. */
 export function constraintsKey(pod: Pod, { pods }: Cluster): string {
   const selectedKeys = pods.selectedLabelKeys;
-  const isLikeLast = last?.pod.spec === pod.spec && last.pod.labels === pod.labels && !hasOwnNeeds(pod);
-  if (isLikeLast && last?.selectedKeys === selectedKeys && last.size === selectedKeys.size) return last.key;
+  const last = hasOwnNeeds(pod) ? undefined : lastKeys.get(pod.spec);
+  if (last?.labels === pod.labels && last.selectedKeys === selectedKeys && last.size === selectedKeys.size)
+    return last.key;
   const own = pod.trouble?.nominatedNode ? pod.name : '';
   const claims = [...pod.claims, ...(pod.trouble?.resourceClaims ?? [])].map(({ name = '?' }) => name);
   // A simulated pod is not among the cluster's, and its own rules may read more.
   const ownKeys = addSelectedKeys(new Set(), pod.spec);
   const labels = [...pod.labels].filter(([key]) => selectedKeys.has(key) || ownKeys.has(key));
   const key = `${specKey(pod.spec)} ${own} ${claims.join()} ${labels.join()}`;
-  if (!hasOwnNeeds(pod)) last = { pod, selectedKeys, size: selectedKeys.size, key };
+  if (!hasOwnNeeds(pod)) lastKeys.set(pod.spec, { labels: pod.labels, selectedKeys, size: selectedKeys.size, key });
   return key;
 }

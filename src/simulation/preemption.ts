@@ -22,10 +22,11 @@ export interface Preemption {
 /** One that has not started counts as the youngest. */
 const byImportance = ({ spec, startedAt = Infinity }: Pod): SortKey[] => [-spec.priority, startedAt];
 
+export const covers = ({ namespace, selector }: DisruptionBudget, pod: Pod): boolean =>
+  namespace === pod.namespace && matches(selector, pod.labels);
+
 export const budgetsOf = ({ disruptionBudgets }: Cluster, pod: Pod): DisruptionBudget[] =>
-  [...disruptionBudgets.values()].filter(
-    ({ namespace, selector }) => namespace === pod.namespace && matches(selector, pod.labels),
-  );
+  [...disruptionBudgets.values()].filter((budget) => covers(budget, pod));
 
 /** Those that would be too many for a budget, were all of the pods evicted in this order. */
 function beyondBudgets(pods: readonly Pod[], cluster: Cluster): Pod[] {

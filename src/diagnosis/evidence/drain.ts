@@ -5,9 +5,9 @@ import type { Node } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { matches } from '../../cluster/model/selectors.js';
 import { podsIn } from '../../cluster/rollouts.js';
-import { sortBy } from '../../common/collections.js';
+import { minBy } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
-import { budgetsOf } from '../../simulation/preemption.js';
+import { covers } from '../../simulation/preemption.js';
 
 /** A drain that has stopped at a pod which it may not evict. Nothing is terminating then, and this is the only sign. */
 export interface HeldDrain {
@@ -15,16 +15,19 @@ export interface HeldDrain {
   pod: Pod;
 }
 
+/** Whether a drain evicts it, and must ask its budget first. */
+const needsBudget = ({ phase, owner, deleting }: Pod): boolean =>
+  phase === 'Running' && !deleting && owner?.kind !== 'DaemonSet' && owner?.kind !== 'Node';
+
 export function heldDrainOf(node: Node, cluster: Cluster): HeldDrain | undefined {
   if (!node.cordon) return undefined;
-  const drained = [...cluster.pods.on(node.name).pods].filter(
-    ({ owner, deleting }) => !deleting && owner?.kind !== 'DaemonSet' && owner?.kind !== 'Node',
-  );
-  for (const pod of sortBy(drained, ({ namespace, name }) => [namespace, name])) {
-    const budget = pod.phase === 'Running' ? budgetsOf(cluster, pod).find(({ allowed }) => allowed === 0) : undefined;
-    if (budget) return { budget, pod };
-  }
-  return undefined;
+  const spent = [...cluster.disruptionBudgets.values()].filter(({ allowed }) => allowed === 0);
+  if (spent.length === 0) return undefined;
+  const held = [...cluster.pods.on(node.name).pods].filter(needsBudget).flatMap((pod): HeldDrain[] => {
+    const budget = spent.find((one) => covers(one, pod));
+    return budget ? [{ budget, pod }] : [];
+  });
+  return minBy(held, ({ pod }) => [pod.namespace, pod.name]);
 }
 
 /** Whether the budget would allow no eviction even with all of its pods ready. */

@@ -175,9 +175,10 @@ export function moveAdvice({ cluster, replicas, placement }: PlanContext): Remed
     ...roomiest(placement.candidates.nodes.slice(0, 10 * MOST.destinations).map(({ node }) => node)),
     ...roomiest([...cluster.nodes.values()].filter(({ taints }) => taints.length === 0)),
   ]);
+  const own = new Set(replicas);
   const rivals = uniqueBy(
     [...cluster.pods.pending].filter(
-      (pod) => !pod.nodeName && !replicas.includes(pod) && pod.spec.priority >= stuck.spec.priority,
+      (pod) => !pod.nodeName && !own.has(pod) && pod.spec.priority >= stuck.spec.priority,
     ),
     ({ spec }) => spec,
   );
