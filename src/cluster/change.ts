@@ -30,11 +30,19 @@ export const inverseOf = ({ target, edits }: Change): Change => ({
 
 export const targetKey = ({ kind, namespace = '', name }: ChangeTarget): string => `${namespace}/${kind}/${name}`;
 
-/** Equal for the same result on the same object. What is removed is told by what it was. */
-export const changeKey = ({ target, edits }: Change): string =>
-  JSON.stringify([targetKey(target), edits.map(({ path, before, after }) => [path, after ?? [before]])]);
-
 export const isOfNode = (change: Change | undefined): boolean => change?.target.kind === 'Node';
+
+export const isOfRunbook = (change: Change | undefined): boolean => change?.target.kind === 'Runbook';
+
+/**
+ * Equal for the same result on the same object. What is removed is told by what it was.
+ * A runbook is asked for the difference between two sizes, so both count.
+ */
+export function changeKey(change: Change): string {
+  const resultOf = ({ before, after }: FieldEdit): unknown =>
+    isOfRunbook(change) ? [before, after] : (after ?? [before]);
+  return JSON.stringify([targetKey(change.target), change.edits.map((edit) => [edit.path, resultOf(edit)])]);
+}
 
 export const editOf = (change: Change | undefined, field: string): FieldEdit | undefined =>
   change?.edits.find(({ path }) => path.includes(field));

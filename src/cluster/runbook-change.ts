@@ -11,12 +11,10 @@ export interface Growth {
   count: number;
 }
 
-export const isOfRunbook = (change: Change | undefined): boolean => change?.target.kind === 'Runbook';
-
 export const nodesIn = ({ nodes }: Cluster, { pool, zone }: Pick<Growth, 'pool' | 'zone'>): Node[] =>
   [...nodes.values()].filter((node) => poolNameOf(node) === pool && zoneOf(node) === zone);
 
-/** It holds the sizes before and after, so that an approval lapses once a pool has grown by other means. */
+/** It holds the sizes before and after, so that an approval lapses once a pool has grown or shrunk. */
 export const runbookChange = (name: string, growths: readonly Growth[]): Change => ({
   target: { kind: 'Runbook', namespace: '', name },
   edits: growths.map(({ pool, zone = '', from, count }) => ({

@@ -1,11 +1,10 @@
-import type { Change } from '../cluster/change.js';
+import { isOfRunbook, type Change } from '../cluster/change.js';
 import { isDeclared } from '../cluster/maintenance.js';
 import type { Node } from '../cluster/model/node.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { argumentOf, opensNodeWider, stepsOf, type Step } from '../cluster/node-change.js';
 import { managedPool } from '../cluster/pools.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
-import { isOfRunbook } from '../cluster/runbook-change.js';
 import { workloadActionOf } from '../cluster/template-change.js';
 import { groupBy, unique, uniqueBy } from '../common/collections.js';
 import { poolName } from '../diagnosis/candidates/scope.js';

@@ -1,6 +1,5 @@
-import { isOfNode } from '../cluster/change.js';
+import { isOfNode, isOfRunbook } from '../cluster/change.js';
 import type { Serving } from '../cluster/rollouts.js';
-import { isOfRunbook } from '../cluster/runbook-change.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import { joinText, plainText, type Text } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';

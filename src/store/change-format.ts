@@ -1,8 +1,8 @@
-import { inverseOf, isOfNode, type Change, type FieldEdit } from '../cluster/change.js';
+import { inverseOf, isOfNode, isOfRunbook, type Change, type FieldEdit } from '../cluster/change.js';
 import type { Taint } from '../cluster/model/node.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { nodeChange, stepsOf, type Step } from '../cluster/node-change.js';
-import { isOfRunbook, runbookChange } from '../cluster/runbook-change.js';
+import { runbookChange } from '../cluster/runbook-change.js';
 import { workloadActionOf, type WorkloadAction } from '../cluster/template-change.js';
 import { hashOf } from '../common/ids.js';
 import type { Write } from './offer.js';

@@ -1,7 +1,6 @@
-import { changeKey, type Change } from '../cluster/change.js';
+import { changeKey, isOfRunbook, type Change } from '../cluster/change.js';
 import type { Namespaced } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
-import { isOfRunbook } from '../cluster/runbook-change.js';
 import type { Translated } from '../i18n/language.js';
 import type { Risk } from '../remedies/hazards.js';
 import type { FixReport } from '../report/report-shape.js';

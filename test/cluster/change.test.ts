@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
-import { type Change, inverseOf } from '../../src/cluster/change.js';
+import { type Change, changeKey, inverseOf } from '../../src/cluster/change.js';
 import { nodeChange, type Step } from '../../src/cluster/node-change.js';
 import { operationsFor, showsChange } from '../../src/cluster/patch.js';
+import { runbookChange } from '../../src/cluster/runbook-change.js';
 import { fromStored, toStored } from '../../src/store/change-format.js';
 import { deployment, node, taint } from '../support/objects.js';
 import { randomFrom } from '../support/random.js';
@@ -97,4 +98,9 @@ test('a change that was written comes back from the store as it went in', () => 
     expect(fromStored(asJson(toStored(record)))).toEqual(record);
   }
   expect(fromStored(asJson(toStored({ change: OF_WORKLOAD })))).toEqual({ subject, change: OF_WORKLOAD });
+});
+
+test('two requests for nodes that end at the same size are different changes', () => {
+  const keyOf = (from: number, count: number) => changeKey(runbookChange('grow', [{ pool: 'general', from, count }]));
+  expect(new Set([keyOf(1, 2), keyOf(2, 1), keyOf(2, 2), keyOf(1, 2)]).size).toBe(3);
 });

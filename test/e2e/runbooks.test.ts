@@ -13,8 +13,9 @@ const api = (name = 'api', replicas = 3) => deployment(name, { replicas, request
 describeWithServers('a runbook', (servers) => {
   const lab = new Lab(servers);
 
-  async function start(behaviour = {}, settings = {}, env = {}, workloads = [api()]) {
-    await lab.given([WORKER, ...workloads], 3);
+  async function start(behaviour = {}, settings = {}, env = {}, objects = [api()]) {
+    const replicas = objects.reduce((sum, { spec }) => sum + (spec.replicas ?? 0), 0);
+    await lab.given([WORKER, ...objects], replicas);
     const runbook = Object.assign(await startRunbook(lab.cluster), behaviour);
     lab.onCleanUp(() => runbook.stop());
     const runbooks = [
@@ -83,14 +84,30 @@ describeWithServers('a runbook', (servers) => {
     expect(runbook.requests).toHaveLength(1);
   });
 
-  test('is not called once the pool has grown by other means', async () => {
-    const runbook = await start({}, {}, {}, [api('api', 5)]);
+  /** Clicks a button that was offered before `meanwhile`, once the bot knows that the pool now needs `needed`. */
+  async function clickAfter(meanwhile: () => Promise<unknown>, needed: string) {
     const thread = await lab.ask('api');
     const offered = await until(() => thread.buttons('runbook')[0] && thread.detail);
-    await lab.cluster.create([copyOfNode(WORKER, 'worker-2')]);
-    await eventually(async () => expect((await lab.nodesOf('api')).filter(Boolean)).toHaveLength(4));
+    await meanwhile();
+    await eventually(async () => expect((await lab.ask('api')).text).toContain(`add ${needed} `), { intervalMs: 1000 });
     await lab.slack.click(offered, 'runbook', { user: USERS.approver });
+    return thread;
+  }
+
+  test('is not called once the pool has grown by other means', async () => {
+    const runbook = await start({}, {}, {}, [api('api', 5)]);
+    const thread = await clickAfter(() => lab.cluster.create([copyOfNode(WORKER, 'worker-2')]), '1 node');
+    // The scheduler may or may not give the new node to the pod that the offer was for.
     await thread.says(/was not called|Nothing was changed/);
+    expect(runbook.requests).toEqual([]);
+  });
+
+  test('is not asked for more nodes than were approved once the pool has shrunk', async () => {
+    const runbook = await start({}, {}, {}, [copyOfNode(WORKER, 'worker-2'), api('api', 5)]);
+    const loseNode =
+      'kubectl delete node worker-2; kubectl delete pods --force --field-selector spec.nodeName=worker-2';
+    const thread = await clickAfter(() => lab.cluster.shell(loseNode), '2 nodes');
+    await thread.says(/was not called, because these are no longer the nodes that are needed/);
     expect(runbook.requests).toEqual([]);
   });
 

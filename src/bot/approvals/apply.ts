@@ -1,12 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { readPod } from '../../cluster/api/objects.js';
 import { pathOf } from '../../cluster/api/paths.js';
-import { changeKey, isOfNode } from '../../cluster/change.js';
+import { changeKey, isOfNode, isOfRunbook } from '../../cluster/change.js';
 import type { Kind } from '../../cluster/cluster.js';
 import { KINDS } from '../../cluster/kinds.js';
 import { isPending, keyOf } from '../../cluster/model/pod.js';
 import { subjectKey, type Workload } from '../../cluster/model/workload.js';
-import { isOfRunbook } from '../../cluster/runbook-change.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import { findStuck } from '../../diagnosis/stuck.js';
 import { Examination } from '../../queries/explain.js';

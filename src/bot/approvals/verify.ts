@@ -1,8 +1,7 @@
-import { isOfNode } from '../../cluster/change.js';
+import { isOfNode, isOfRunbook } from '../../cluster/change.js';
 import type { Cluster } from '../../cluster/cluster.js';
 import { keyOf, type Pod } from '../../cluster/model/pod.js';
 import { isOutdated, podsOf } from '../../cluster/rollouts.js';
-import { isOfRunbook } from '../../cluster/runbook-change.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import { sortBy, unique } from '../../common/collections.js';
 import { hashOf } from '../../common/ids.js';

@@ -1,7 +1,7 @@
 import type { KubernetesObject, V1Node } from '@kubernetes/client-node';
 import type { ObjectReference } from '../../cluster/api/events.js';
 import { patchObject, readObject } from '../../cluster/api/objects.js';
-import { inverseOf, isOfNode, targetKey, type Change } from '../../cluster/change.js';
+import { inverseOf, isOfNode, isOfRunbook, targetKey, type Change } from '../../cluster/change.js';
 import type { Cluster, Kind } from '../../cluster/cluster.js';
 import { KINDS } from '../../cluster/kinds.js';
 import { formatTaint } from '../../cluster/model/node.js';
@@ -11,7 +11,6 @@ import { changedNode } from '../../cluster/node-change.js';
 import { showsChange } from '../../cluster/patch.js';
 import { pruneNode } from '../../cluster/prune/node.js';
 import { stoppedByBadChange } from '../../cluster/rollouts.js';
-import { isOfRunbook } from '../../cluster/runbook-change.js';
 import { changesTemplate } from '../../cluster/template-change.js';
 import type { Fix } from '../../remedies/remedy.js';
 import { evictedBy } from '../../simulation/node-effects.js';

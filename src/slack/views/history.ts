@@ -1,5 +1,4 @@
-import { editOf, isOfNode } from '../../cluster/change.js';
-import { isOfRunbook } from '../../cluster/runbook-change.js';
+import { editOf, isOfNode, isOfRunbook } from '../../cluster/change.js';
 import { groupBy, sortBy, unique, type NonEmpty } from '../../common/collections.js';
 import { inLanguage } from '../../i18n/language.js';
 import { phrase, type Key, type Phrase, type Value } from '../../i18n/phrase.js';

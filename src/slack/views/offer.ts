@@ -1,6 +1,5 @@
 import type { types } from '@slack/bolt';
-import { isOfNode } from '../../cluster/change.js';
-import { isOfRunbook } from '../../cluster/runbook-change.js';
+import { isOfNode, isOfRunbook } from '../../cluster/change.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { plainText } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';

@@ -1,5 +1,4 @@
-import { isOfNode } from '../../cluster/change.js';
-import { isOfRunbook } from '../../cluster/runbook-change.js';
+import { isOfNode, isOfRunbook } from '../../cluster/change.js';
 import { changesTemplate } from '../../cluster/template-change.js';
 import { inLanguage } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
