@@ -1,6 +1,6 @@
 import { dump } from 'js-yaml';
 import { copyOfNode, startRunbook } from '../../sandbox/runbook.js';
-import { CHANNELS, USERS } from '../../sandbox/slack/index.js';
+import { CHANNELS, textOf, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
 import { unpend } from '../support/cli.js';
 import { ALERTING, Lab } from '../support/lab.js';
@@ -35,6 +35,8 @@ describeWithServers('a runbook', (servers) => {
     expect(runbook.requests).toEqual([]);
     await Promise.all([1, 2, 3].map(() => lab.slack.click(offered, 'runbook', { user: USERS.approver })));
     await thread.says(/The node has joined\. .*scheduled/i);
+    const told = () => lab.slack.privateMessages(USERS.approver).map(textOf);
+    await eventually(() => expect(told()).toEqual(Array(2).fill(expect.stringContaining('already been decided'))));
     expect(runbook.requests).toEqual([
       expect.objectContaining({
         cluster: expect.any(String),

@@ -155,15 +155,17 @@ export class Lab {
     return new SlackThread(this.slack, head);
   }
 
-  /** Does something, and returns the private reply to it. */
-  async whisperAfter(action: () => Promise<unknown>) {
+  /** Does something, and returns the next private message that could be the reply to it. */
+  async whisperAfter(action: () => Promise<unknown>, couldBeReply = (_message: Message) => true) {
     const before = this.slack.privateMessages().length;
     await action();
-    return until(() => this.slack.privateMessages()[before], { what: 'a private reply' });
+    return until(() => this.slack.privateMessages().slice(before).find(couldBeReply), { what: 'a private reply' });
   }
 
+  /** A command is never answered inside a thread, where the reply to an earlier click may still arrive. */
   async whispered(text: string, who: Who = {}) {
-    return textOf(await this.whisperAfter(() => this.slack.command(text, who)));
+    const command = () => this.slack.command(text, who);
+    return textOf(await this.whisperAfter(command, ({ threadTs }) => !threadTs));
   }
 
   /** Opens a person's Home tab, and returns it once it is published afresh. */
