@@ -24,10 +24,12 @@ describeWithServers('when the API server fails', (servers) => {
   test('while cut off it says so, writes nothing and resolves nothing; a 410 then makes it list again', async () => {
     const { proxy, bot } = await watching([deployment('app')]);
     const thread = await lab.threadAt(CHANNELS.alerts, 0);
+    // As first posted, since any refresh while the cluster is out of reach takes the button away.
+    const offered = thread.detail;
     proxy.handle = async ({ response }) => response.destroy();
     proxy.cutWatches();
     await until(async () => (await readiness(bot)).includes('the cache is stale'));
-    expect(textOf(await lab.whisperAfter(() => thread.click('approve')))).toContain('lost contact');
+    expect(textOf(await lab.whisperAfter(() => lab.slack.click(offered, 'approve')))).toContain('lost contact');
     await lab.cluster.kubectl('delete', 'deploy/app');
     await lab.given([pod('missed', { nodeSelector: { 'kubernetes.io/os': 'plan9' } })]);
     expect(await lab.whispered('-n kube-system')).toMatch(/lost contact[^]*cannot tell/);

@@ -77,6 +77,7 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
     await edge.join(prod, { ...EDGE, UNPEND_ALERT_CHANNEL: '' });
     const [onEdge, onProd] = [await prod.ask('cache'), await prod.ask('web')];
     const alert = await prod.threadAt(CHANNELS.alerts, 0);
+    const offered = onProd.detail;
     await first.stop();
     const alerted = textOf(alert.head);
 
@@ -96,7 +97,7 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
       expect(await prod.whispered(text)).toContain(silent);
     expect(textOf(await prod.homeOf(USERS.approver))).toContain(silent);
     expect(await privately(() => onProd.click('recheck'))).toContain('`prod` is not answering');
-    expect(await privately(() => onProd.click('approve'))).toContain('lost contact');
+    expect(await privately(() => prod.slack.click(offered, 'approve'))).toContain('lost contact');
     await onEdge.click('approve', ON_EDGE);
     await onEdge.says('now Running');
     await pastGivingUp;
@@ -112,7 +113,8 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
   test('a lost cluster is named and never called clear, gets no click later, and can be forgotten', async () => {
     const proxy = await edge.proxy();
     const agent = await start({ agent: { KUBECONFIG: proxy.kubeconfig } });
-    const thread = await prod.ask('cache');
+    // As first posted, since any refresh while the cluster is out of reach takes the button away.
+    const { detail } = await prod.ask('cache');
 
     proxy.handle = async ({ response }) => response.writeHead(503).end();
     proxy.cutWatches();
@@ -124,7 +126,9 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
     expect(await prod.whispered('cache')).toMatch(/`edge` is not answering[^]*No pod or workload in `prod` /);
     expect(await prod.whispered('web')).toContain('`edge` is not answering');
     await (await prod.threadAt(CHANNELS.ops, 1)).headSays('`web` is Pending');
-    expect(await privately(() => thread.click('approve', ON_EDGE))).toContain('your click was not passed on');
+    expect(await privately(() => prod.slack.click(detail, 'approve', ON_EDGE))).toContain(
+      'your click was not passed on',
+    );
 
     proxy.heal();
     const restarted = await edge.addBot();
