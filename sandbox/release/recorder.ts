@@ -3,7 +3,7 @@ import { eventually, until } from '../wait.js';
 import { settledPods } from './cluster-state.js';
 import type { Manifest } from './objects.js';
 import type { Recording } from './recording.js';
-import { dumpRedis, recordsOf, unfinishedJobs } from './redis-dump.js';
+import { dumpRedis, recordsOf, unfinishedJobsNow } from './redis-dump.js';
 import type { Stage } from './stage.js';
 
 /** The little that the recorder needs to know of a stored thread. */
@@ -78,7 +78,7 @@ export class Recorder {
 
   async jobs(areReady: (unfinished: string[]) => boolean): Promise<void> {
     await eventually(async () => {
-      const unfinished = unfinishedJobs(await dumpRedis(this.stage.redis));
+      const unfinished = await unfinishedJobsNow(this.stage.redis);
       if (!areReady(unfinished)) throw new Error(`The jobs are not as planned: ${unfinished.join(', ')}`);
     });
   }

@@ -92,3 +92,19 @@ export function unfinishedJobs(dump: RedisDump): string[] {
     return state ? ids.map((id) => `${queue} ${state} ${stored(id)}`) : [];
   });
 }
+
+const READ_JOB_LISTS = `
+  local lists = {}
+  for _, state in ipairs({ 'wait', 'active', 'delayed', 'failed' }) do
+    for _, key in ipairs(redis.call('keys', '*:' .. state)) do
+      local read = redis.call('type', key).ok == 'list' and 'lrange' or 'zrange'
+      table.insert(lists, { key, redis.call(read, key, 0, -1) })
+    end
+  end
+  return lists`;
+
+/** Read by one script, since a dump made key by key can miss a job that moves from one list to another. */
+export async function unfinishedJobsNow(redis: Redis): Promise<string[]> {
+  const lists = (await redis.eval(READ_JOB_LISTS, 0)) as [string, string[]][];
+  return unfinishedJobs(Object.fromEntries(lists.map(([key, list]) => [key, { list }])));
+}

@@ -2,7 +2,7 @@ import { type ApiProxy, isWrite } from '../cluster/api-proxy.js';
 import { CHANNELS, USERS } from '../slack/index.js';
 import { eventually, until } from '../wait.js';
 import type { Recorder } from './recorder.js';
-import { dumpRedis, unfinishedJobs } from './redis-dump.js';
+import { unfinishedJobsNow } from './redis-dump.js';
 
 const has =
   (...patterns: RegExp[]) =>
@@ -14,7 +14,7 @@ async function killWhen({ stage }: Recorder, areReady: (unfinished: string[]) =>
   const bot = stage.bots.at(-1)!;
   await eventually(async () => {
     process.kill(bot.pid, 'SIGSTOP');
-    const unfinished = unfinishedJobs(await dumpRedis(stage.redis));
+    const unfinished = await unfinishedJobsNow(stage.redis);
     if (areReady(unfinished)) return bot.kill();
     process.kill(bot.pid, 'SIGCONT');
     throw new Error(`The jobs are not as planned: ${unfinished.join(', ')}`);

@@ -1,6 +1,6 @@
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
 import type { Remains } from '../../sandbox/release/recording.js';
-import { dumpRedis, unfinishedJobs } from '../../sandbox/release/redis-dump.js';
+import { unfinishedJobsNow } from '../../sandbox/release/redis-dump.js';
 import type { Stage } from '../../sandbox/release/stage.js';
 import { controlsOf, type Message, textOf, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
@@ -76,8 +76,8 @@ export class Upgrade<Old extends Remains> {
     return this.stage.slack;
   }
 
-  async jobs() {
-    return unfinishedJobs(await dumpRedis(this.stage.redis));
+  jobs() {
+    return unfinishedJobsNow(this.stage.redis);
   }
 
   thread(name: string) {
