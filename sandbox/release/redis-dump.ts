@@ -84,10 +84,13 @@ export const recordsOf = <T>(dump: RedisDump, kind: string): T[] =>
     key.startsWith('unpend:') && key.includes(`}:${kind}:`) && 'string' in entry ? [entry.string as T] : [],
   );
 
+const UNFINISHED_STATES = ['wait', 'active', 'delayed', 'failed'];
+const JOB_LIST_KEY = new RegExp(`:(\\w+):(${UNFINISHED_STATES.join('|')})$`);
+
 /** The jobs that have not completed, as in `fixes delayed verify-1f3…`. */
 export function unfinishedJobs(dump: RedisDump): string[] {
   return Object.entries(dump).flatMap(([key, entry]) => {
-    const [, queue, state] = /:(\w+):(wait|active|delayed|failed)$/.exec(key) ?? [];
+    const [, queue, state] = JOB_LIST_KEY.exec(key) ?? [];
     const ids = 'list' in entry ? entry.list : 'zset' in entry ? entry.zset.map(({ member }) => member) : [];
     return state ? ids.map((id) => `${queue} ${state} ${stored(id)}`) : [];
   });
@@ -95,7 +98,7 @@ export function unfinishedJobs(dump: RedisDump): string[] {
 
 const READ_JOB_LISTS = `
   local lists = {}
-  for _, state in ipairs({ 'wait', 'active', 'delayed', 'failed' }) do
+  for _, state in ipairs(ARGV) do
     for _, key in ipairs(redis.call('keys', '*:' .. state)) do
       local read = redis.call('type', key).ok == 'list' and 'lrange' or 'zrange'
       table.insert(lists, { key, redis.call(read, key, 0, -1) })
@@ -105,6 +108,6 @@ const READ_JOB_LISTS = `
 
 /** Read by one script, since a dump made key by key can miss a job that moves from one list to another. */
 export async function unfinishedJobsNow(redis: Redis): Promise<string[]> {
-  const lists = (await redis.eval(READ_JOB_LISTS, 0)) as [string, string[]][];
+  const lists = (await redis.eval(READ_JOB_LISTS, 0, ...UNFINISHED_STATES)) as [string, string[]][];
   return unfinishedJobs(Object.fromEntries(lists.map(([key, list]) => [key, { list }])));
 }
