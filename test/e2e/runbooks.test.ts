@@ -98,7 +98,10 @@ describeWithServers('a runbook', (servers) => {
 
   test('is not called once the pool has grown by other means', async () => {
     const runbook = await start({}, {}, {}, [api('api', 5)]);
-    const thread = await clickAfter(() => lab.cluster.create([copyOfNode(WORKER, 'worker-2')]), '1 node');
+    const thread = await clickAfter(async () => {
+      await lab.cluster.create([copyOfNode(WORKER, 'worker-2')]);
+      await eventually(async () => expect((await lab.nodesOf('api')).filter(Boolean)).toHaveLength(4));
+    }, '1 node');
     // The scheduler may or may not give the new node to the pod that the offer was for.
     await thread.says(/was not called|Nothing was changed/);
     expect(runbook.requests).toEqual([]);
