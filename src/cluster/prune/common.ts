@@ -1,5 +1,6 @@
 import type { V1LabelSelector, V1NodeSelector, V1NodeSelectorRequirement, V1ObjectMeta } from '@kubernetes/client-node';
 import { LRUCache } from 'lru-cache';
+import { maskSecrets } from '../../common/mask.js';
 import type { Namespaced, Owner } from '../model/pod.js';
 import type { Labels, NodeTerm, Requirement, Selector } from '../model/selectors.js';
 
@@ -12,9 +13,13 @@ export function shared<In, Out extends object>(build: (input: In) => Out): (inpu
   return (input) => built.memo(JSON.stringify(input), { context: input } as never);
 }
 
-/** A component's message, cut between words. The API takes a megabyte, which every diagnosis would read again. */
+/** The API takes a megabyte, which every diagnosis would read again. */
+const cutBetweenWords = (text: string): string =>
+  text.length > LONGEST_MESSAGE ? `${text.slice(0, text.lastIndexOf(' ', LONGEST_MESSAGE) + 1)}…` : text;
+
+/** Every component's message enters the cache through here, so nothing that quotes one can show a secret. */
 export const messageOf = (text: string | undefined): string | undefined =>
-  text && text.length > LONGEST_MESSAGE ? `${text.slice(0, text.lastIndexOf(' ', LONGEST_MESSAGE) + 1)}…` : text;
+  text && maskSecrets(cutBetweenWords(String(text)));
 
 export const NONE: readonly never[] = Object.freeze([]);
 
