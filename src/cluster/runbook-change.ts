@@ -31,3 +31,9 @@ export const growthsOf = ({ edits }: Change): Growth[] =>
     from: Number(before),
     count: Number(after) - Number(before),
   }));
+
+/** Of the nodes that the change's pools have now. */
+export const poolUids = (cluster: Cluster, change: Change): string[] =>
+  growthsOf(change)
+    .flatMap((growth) => nodesIn(cluster, growth).map(({ uid }) => uid))
+    .sort();

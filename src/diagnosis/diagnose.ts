@@ -1,17 +1,50 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod } from '../cluster/model/pod.js';
-import type { Diagnosis } from './diagnosis.js';
+import type { Diagnosis, Explanation } from './diagnosis.js';
 import { explainNotCreated } from './not-created.js';
 import { explainHold } from './queues/hold.js';
-import { explainAsItIsNow } from './rollouts/superseded.js';
+import { currentPods, explainAsItIsNow } from './rollouts/superseded.js';
+import { arrivalFor } from './scale-up/arrival.js';
+import { startingNodes, type StartUpTimes } from './scale-up/starting-nodes.js';
 import { explainScheduled } from './start-up/scheduled.js';
 import type { Stuck } from './stuck.js';
+import { explainUnscheduled } from './unscheduled/unscheduled.js';
+
+/** An autoscaler that follows its own new node knows more about it than the node shows. */
+const isFollowed = ({ scaleUp }: Explanation): boolean =>
+  scaleUp?.state === 'coming' || (scaleUp?.state === 'late' && scaleUp.stage === 'initialize');
+
+function explainWaiting(stuck: Stuck, pod: Pod, cluster: Cluster, now: number, times: StartUpTimes): Diagnosis {
+  const present = explainAsItIsNow(stuck, pod, cluster, now);
+  const isBlocked = present.findings[0].kind === 'blocker' && !present.superseded && !pod.trouble?.nominatedNode;
+  const starting = isBlocked && !isFollowed(present) ? startingNodes(cluster, now, times) : [];
+  if (starting.length === 0) return present;
+  const arrival = arrivalFor(pod, currentPods(stuck, cluster), starting, cluster);
+  return { pod, ...explainUnscheduled(pod, cluster, now, arrival) };
+}
+
+/** A DaemonSet's pod is given its node before that is ready. */
+function explainPlaced(pod: Pod, name: string, cluster: Cluster, now: number, times: StartUpTimes): Explanation {
+  const present = explainScheduled(pod, name, cluster);
+  const isDown = present.findings[0].kind === 'node-down';
+  const starting = isDown && startingNodes(cluster, now, times).find(({ node }) => node.name === name);
+  if (!starting) return present;
+  const { node, taints, dueAt } = starting;
+  const arrival = { cluster, starting: [node], nodes: [name], taints, waiting: 1, places: 1, dueAt };
+  return { ...present, arrival, expectedWait: 'autoscaler' };
+}
 
 /** Explains one pod of a stuck workload or, given none, why its pods cannot be created. It plans no remedy. */
-export function diagnose(cluster: Cluster, stuck: Stuck, pod: Pod | undefined, now: number): Diagnosis {
+export function diagnose(
+  cluster: Cluster,
+  stuck: Stuck,
+  pod: Pod | undefined,
+  now: number,
+  times: StartUpTimes = [],
+): Diagnosis {
   const { subject, createFailure } = stuck;
-  if (pod?.nodeName) return { subject, pod, ...explainScheduled(pod, pod.nodeName, cluster) };
-  if (pod) return { subject, ...explainAsItIsNow(stuck, pod, cluster, now) };
+  if (pod?.nodeName) return { subject, pod, ...explainPlaced(pod, pod.nodeName, cluster, now, times) };
+  if (pod) return { subject, ...explainWaiting(stuck, pod, cluster, now, times) };
   if (!createFailure) throw new Error(`Nothing of ${subject.name} is waiting`);
   const { hold } = createFailure;
   return { subject, ...(hold ? explainHold(hold) : explainNotCreated(subject, createFailure, cluster)) };

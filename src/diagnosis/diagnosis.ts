@@ -17,6 +17,7 @@ import type { DeviceFault } from './evidence/devices.js';
 import type { UnitSlip } from './mistakes/unit-slips.js';
 import type { Hold } from './queues/hold.js';
 import type { Handover } from './rollouts/handover.js';
+import type { Arrival } from './scale-up/arrival.js';
 import type { ScaleUp } from './scale-up/scale-up.js';
 
 export type Finding = { cause: Cause } & (
@@ -90,6 +91,10 @@ export interface Explanation {
   placement?: Placement;
   /** `leads` if the autoscaler has taken the matter over. */
   scaleUp?: ScaleUp & { leads: boolean };
+  /** Set while nodes are starting. The findings then take those nodes as started. */
+  arrival?: Arrival;
+  /** With `arrival`, every node's blockers as the node is now. */
+  presentVerdicts?: readonly Verdict[];
   /** Stands in for the first finding's own sentence, where the fact that decides the matter is known. */
   lead?: Phrase;
   /** The evidence without which the first finding would mislead. It follows that in the headline. */

@@ -9,7 +9,7 @@ export interface FixPolicy {
   protectsKey: (key: string) => boolean;
   isLowRiskKey: (key: string) => boolean;
   allowsWorkloadsIn: (namespace: string) => boolean;
-  runbooks: readonly { name: string; serves: (pool: string) => boolean; maxNodes: number }[];
+  runbooks: readonly { name: string; serves: (pool: string) => boolean; maxNodes: number; wait?: number }[];
 }
 
 export interface PolicySettings {
@@ -32,7 +32,7 @@ export const fixPolicy = (
     workloads = false,
     workloadNamespaces = ['*'],
   }: PolicySettings = {},
-  runbooks: readonly { name: string; pools: readonly string[]; maxNodes: number }[] = [],
+  runbooks: readonly { name: string; pools: readonly string[]; maxNodes: number; wait?: number }[] = [],
 ): FixPolicy => ({
   actions,
   allowsNode: anyPattern(nodes),
@@ -40,5 +40,5 @@ export const fixPolicy = (
   protectsKey: anyPattern(protectedKeys),
   isLowRiskKey: anyPattern(lowRiskKeys),
   allowsWorkloadsIn: anyPattern(workloads ? workloadNamespaces : []),
-  runbooks: runbooks.map(({ name, pools, maxNodes }) => ({ name, serves: anyPattern(pools), maxNodes })),
+  runbooks: runbooks.map(({ name, pools, maxNodes, wait }) => ({ name, serves: anyPattern(pools), maxNodes, wait })),
 });

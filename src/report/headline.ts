@@ -3,6 +3,7 @@ import type { Diagnosis, Finding } from '../diagnosis/diagnosis.js';
 import { deviceFaultSentence } from '../diagnosis/evidence/devices.js';
 import { spreadDomains } from '../diagnosis/evidence/spread.js';
 import type { UnitSlip } from '../diagnosis/mistakes/unit-slips.js';
+import { coversAll } from '../diagnosis/scale-up/arrival.js';
 import { phrase, type Key, type Phrase } from '../i18n/phrase.js';
 import type { Clause } from '../kube-messages/clauses.js';
 import { candidateSentences } from './candidates.js';
@@ -117,8 +118,7 @@ const ORIGINS: readonly Key[] = [
   ...CHANGE_NOTES,
 ];
 
-/** Stands alone in a channel, and gives no advice. */
-export function headlineOf(diagnosis: Diagnosis): Phrase[] {
+function whyItWaits(diagnosis: Diagnosis): Phrase[] {
   const { scaleUp, pod, placement } = diagnosis;
   const cause = causeSentences(diagnosis);
   // That it finds no node to add for a pod that none would help is no news.
@@ -138,4 +138,17 @@ export function headlineOf(diagnosis: Diagnosis): Phrase[] {
   const isAboutZone =
     placement && scaleUp.state !== 'coming' && (placement.scope.kind === 'zone' || spreadDomains(placement.candidates));
   return isAboutZone ? [cause[0]!, ...origins, ...ofAutoscaler] : [...ofAutoscaler, cause[0]!, ...origins];
+}
+
+/** Stands alone in a channel, and gives no advice. */
+export function headlineOf(diagnosis: Diagnosis): Phrase[] {
+  const { arrival } = diagnosis;
+  if (!arrival || arrival.nodes.length === 0) return whyItWaits(diagnosis);
+  const { nodes, taints, places, waiting } = arrival;
+  const coming = phrase('arrival.nodes', { nodes, count: nodes.length });
+  if (coversAll(arrival))
+    return [coming, ...(taints.length > 0 ? [phrase('arrival.taints', { taints, count: taints.length })] : [])];
+  const share = places > 0 ? phrase('arrival.too-few', { places, count: waiting }) : phrase('arrival.taken');
+  // The nodes are not full yet, so the usual sentence about them would be untrue.
+  return diagnosis.scaleUp?.leads ? [coming, share, whyItWaits(diagnosis)[0]!] : [coming, share];
 }

@@ -12,7 +12,12 @@ export interface FixResult {
   nodes: string[];
   afterMs: number;
   /** Of the nodes that a runbook was asked for. */
-  arrival?: { added: number; asked: number; isOverdue: boolean };
+  arrival?: {
+    added: number;
+    asked: number;
+    isOverdue: boolean;
+    joined?: { name: string; uid: string; pool: string; zone?: string }[];
+  };
 }
 
 /** `node-changed` is stored and audited for any target whose fix no longer holds. */
@@ -27,6 +32,7 @@ export type AbandonReason =
         | 'now-high-risk'
         | 'too-late'
         | 'already-asked'
+        | 'already-fixed'
         | 'replayed';
     }
   | { kind: 'refused'; message: string };
@@ -44,6 +50,9 @@ export interface Write {
   total?: number;
   /** Of a runbook: it said that it had the request. */
   isAcknowledged?: boolean;
+  /** Of a runbook: its idempotency key, which is the offer's id where this is absent, and the uids of its pools' nodes. */
+  key?: string;
+  nodes?: string[];
 }
 
 interface Terms {

@@ -1,5 +1,6 @@
 import { Mutex } from 'redis-semaphore';
-import { sortBy, uniqueBy } from '../common/collections.js';
+import { subjectKey, type Subject } from '../cluster/model/workload.js';
+import { sortBy, unique, uniqueBy } from '../common/collections.js';
 import type { Language } from '../i18n/language.js';
 import type { AuditEntry } from './audit-entry.js';
 import { fromStored, toStored } from './change-format.js';
@@ -24,6 +25,8 @@ const RECORD_LIFETIME_MS = 8 * DAY_MS;
 export const LONG_LIFETIME_MS = 400 * DAY_MS;
 const MOST_AUDIT_ENTRIES = 10_000;
 const MOST_PULL_REQUESTS = 200;
+/** No runbook is waited for longer than this. */
+const FIX_MATTERS_MS = 60 * 60_000;
 /** A holder renews its lock, so this is only how long a dead one keeps others waiting. */
 const LOCK_MS = 6000;
 
@@ -102,6 +105,25 @@ export class Store {
 
   async decisionsIn(threadId: string): Promise<Offer[]> {
     return this.offers.getAll(await this.redis.zrange(`${this.prefix}:decisions:${threadId}`, '0', '-1'));
+  }
+
+  /** Notes that the offer sets out to find these workloads' pods a place. */
+  async addFixFor(subjects: readonly Subject[], { id }: Offer, at: number): Promise<void> {
+    const keys = subjects.map((subject) => `${this.prefix}:fixes:${subjectKey(subject)}`);
+    await Promise.all(
+      keys.flatMap((key) => [
+        this.redis.zadd(key, at, id),
+        this.redis.zremrangebyscore(key, '-inf', at - FIX_MATTERS_MS),
+        this.redis.pexpire(key, FIX_MATTERS_MS),
+      ]),
+    );
+  }
+
+  async recentFixesFor(subjects: readonly Subject[]): Promise<Offer[]> {
+    const ids = await Promise.all(
+      subjects.map((subject) => this.redis.zrange(`${this.prefix}:fixes:${subjectKey(subject)}`, '0', '-1')),
+    );
+    return this.offers.getAll(unique(ids.flat()));
   }
 
   /** Lists it in its threads, and among the open ones. The lists come first, since they are checked against the record. */

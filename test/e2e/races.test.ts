@@ -40,6 +40,18 @@ const KINDS = [
 describeWithServers('races and crashes around a write', (servers) => {
   const lab = new Lab(servers);
 
+  test('two different fixes for one workload, approved at once on two replicas, are one write', async () => {
+    await lab.given([node('a', { taints: ['x'] }), deployment('app')]);
+    await lab.start({}, { replicas: 2, settings: 'fixes: { workloads: true }' });
+    const both = [await lab.ask('app'), await lab.ask('app', { channel: CHANNELS.team })];
+    await Promise.all(both.map((one) => one.expand()));
+    await eventually(() => expect(both.map((one) => one.buttons('approve').length)).toEqual([2, 2]));
+    await Promise.all(both.map((one, index) => one.click('approve', { index })));
+    const outcomes = () => both.map(({ text }) => /now Running|Nothing was changed/.exec(text)?.[0] ?? text);
+    await eventually(() => expect(outcomes().sort()).toEqual(['Nothing was changed', 'now Running']));
+    expect((await lab.botWrites('a')) + (await lab.botWrites('app'))).toBe(1);
+  });
+
   describe.each(KINDS)('to a $name', (kind) => {
     async function offered(replicas = 1) {
       await lab.given([node('a', { taints: ['x'] }), deployment('app')]);

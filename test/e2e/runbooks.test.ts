@@ -102,8 +102,7 @@ describeWithServers('a runbook', (servers) => {
       await lab.cluster.create([copyOfNode(WORKER, 'worker-2')]);
       await eventually(async () => expect((await lab.nodesOf('api')).filter(Boolean)).toHaveLength(4));
     }, '1 node');
-    // The scheduler may or may not give the new node to the pod that the offer was for.
-    await thread.says(/was not called|Nothing was changed/);
+    await thread.says(/was not called, because these are no longer the nodes that are needed/);
     expect(runbook.requests).toEqual([]);
   });
 
@@ -114,6 +113,22 @@ describeWithServers('a runbook', (servers) => {
     const thread = await clickAfter(() => lab.cluster.shell(loseNode), '2 nodes');
     await thread.says(/was not called, because these are no longer the nodes that are needed/);
     expect(runbook.requests).toEqual([]);
+  });
+
+  test('is not called again for nodes that are still starting, and the terminal says so too', async () => {
+    const runbook = await start({ addsNodes: false }, {}, {}, [api('api', 5)]);
+    const thread = await lab.ask('api');
+    await thread.click('runbook', { user: USERS.approver });
+    await thread.says(/Waiting for the nodes/);
+    const starting = ['new-1', 'new-2'].map((name) => copyOfNode(WORKER, name));
+    for (const { status } of starting) status!.conditions = [{ type: 'Ready', status: 'False' }];
+    await lab.cluster.create(starting);
+    await thread.headSays(/2 new nodes are on their way/);
+    await thread.says(/Wait for the nodes to finish starting/);
+    expect([thread.buttons('runbook'), thread.text]).toEqual([[], expect.not.stringMatching(/Repair/)]);
+    const { stdout } = await unpend(['explain', 'api'], { env: { KUBECONFIG: lab.cluster.kubeconfig } });
+    expect(stdout).toMatch(/2 new nodes are on their way/);
+    expect(runbook.requests).toHaveLength(1);
   });
 
   test('that redirects is not followed', async () => {

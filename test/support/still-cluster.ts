@@ -16,6 +16,7 @@ export class StillCluster {
   /** Nodes on which an admission webhook refuses every patch. */
   readonly guarded = new Set<string>();
   readonly events: string[] = [];
+  private readonly eventBodies: any[] = [];
   losesAnswers = false;
   onWrite?: () => unknown;
   private readonly objects = new Map<string, any>();
@@ -59,6 +60,15 @@ export class StillCluster {
     const all = [...this.objects.values()];
     if (name === 'pods')
       return { items: all.filter(({ spec }) => query.fieldSelector.startsWith(`spec.nodeName=${spec?.nodeName},`)) };
+    if (name === 'deployments')
+      return {
+        items: all.filter(
+          ({ kind, metadata }) => kind === 'Deployment' && query.fieldSelector.endsWith(`=${metadata.name}`),
+        ),
+      };
+    if (name === 'events' && query.fieldSelector?.startsWith('reason=')) return { items: this.eventBodies };
+    if (name === 'events' && method === 'POST')
+      this.eventBodies.push({ ...body, firstTimestamp: new Date(this.clock.now()).toISOString() });
     if (name === 'events' && method === 'GET')
       return { items: this.events.filter((event) => query.fieldSelector.endsWith(event)) };
     if (name === 'events') return void this.events.push(body.metadata.name);

@@ -21,6 +21,8 @@ export interface DiagnosisSummary {
   /** Changes with what stands in the pod's way on any node, and so with the remedies, which are not planned here. */
   blockersHash: string;
   mayPass: boolean;
+  /** When a starting node is overdue, by the cluster's clock. Nothing in the cluster changes then. */
+  holdsUntil?: number;
 }
 
 interface Entry {
@@ -37,13 +39,14 @@ const BUDGET_MS = { first: 1500, repeat: 300 };
 /** Diagnoses on a small cluster are too short to be worth a turn of the event loop each. */
 const TURN_MS = 10;
 
-function hashOfBlockers({ placement }: Diagnosis, cluster: Cluster): string {
+function hashOfBlockers({ placement, arrival }: Diagnosis, cluster: Cluster): string {
   if (!placement) return '';
   const { node } = placement.candidates.nodes[0];
   // A drain changes what an uncordon risks, and no blocker.
   const isDraining = node.cordon && [...cluster.pods.on(node.name).pods].some(({ deleting }) => deleting);
   return hashOf([
     isDraining,
+    ...(arrival?.nodes.length ? [arrival.nodes, arrival.places] : []),
     ...[...placement.groups, ...placement.otherGroups].map(({ nodes, blockers }) => [
       nodes.length,
       blockers.map(blockerKey),
@@ -87,8 +90,9 @@ export class DiagnosisCache {
     if (quarantine.holds(stuck, pod)) return undefined;
     const key = cacheKey(stuck, pod, live.cluster);
     const known = this.known.get(key);
-    if (known && (known.revision === live.revision || this.bot.clock.now() < known.dueAt + this.backlogMs))
-      return known.summary;
+    const isSame =
+      known?.revision === live.revision && this.bot.clock.clusterNow() < (known.summary?.holdsUntil ?? Infinity);
+    if (known && (isSame || this.bot.clock.now() < known.dueAt + this.backlogMs)) return known.summary;
     const budget = known ? 'repeat' : 'first';
     if (this.spentMs[budget] > BUDGET_MS[budget]) {
       if (!known) this.skipped++;
@@ -117,6 +121,7 @@ export class DiagnosisCache {
         expectedWait: diagnosis.expectedWait,
         blockersHash: hashOfBlockers(diagnosis, live.cluster),
         mayPass: mayBePassing(diagnosis),
+        holdsUntil: diagnosis.arrival?.dueAt,
       };
     } catch (error) {
       log.error({ subject: stuck.subject, reason: (error as Error).stack }, 'A diagnosis failed');

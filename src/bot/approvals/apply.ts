@@ -4,9 +4,10 @@ import { pathOf } from '../../cluster/api/paths.js';
 import { changeKey, isOfNode, isOfRunbook } from '../../cluster/change.js';
 import type { Kind } from '../../cluster/cluster.js';
 import { KINDS } from '../../cluster/kinds.js';
-import { isPending, keyOf } from '../../cluster/model/pod.js';
-import { subjectKey, type Workload } from '../../cluster/model/workload.js';
+import { isPending, keyOf, type Pod } from '../../cluster/model/pod.js';
+import { subjectKey, type Subject, type Workload } from '../../cluster/model/workload.js';
 import { workloadOf } from '../../cluster/subjects.js';
+import { unique } from '../../common/collections.js';
 import { findStuck } from '../../diagnosis/stuck.js';
 import { Examination } from '../../queries/explain.js';
 import type { JobResult } from '../../queue/job.js';
@@ -14,14 +15,16 @@ import { isFix } from '../../remedies/remedy.js';
 import { isApprovalCurrent, type AbandonReason, type Offer, type OfferIn } from '../../store/offer.js';
 import { inquiryOf, subjectsOfThread, type Bot } from '../bot.js';
 import { writtenElsewhere } from '../delivery/elsewhere.js';
-import { isAlreadyAsked } from '../delivery/runbook.js';
+import { isAlreadyAsked, isAskedUnrecorded } from '../delivery/runbook-arrival.js';
 import type { WriteTarget } from '../delivery/target.js';
 import { writeOnce, type WritePlan } from '../delivery/write.js';
 import { audit } from './audit.js';
 import { namespacesOf, whatApprovalLacks } from './coverage.js';
+import { effectOfEarlierFixes } from './earlier-fixes.js';
 import { isReplay } from './trust.js';
 
-class StaleCache extends Error {}
+/** The cache is behind, or another fix for the same pods has yet to show what it does. */
+class NotYet extends Error {}
 
 /** A node is changed for the workload's template as it is now, which the cache may not have heard of yet. */
 async function hasUnseenEdit({ kube, live }: Bot, { change, subject }: Offer): Promise<boolean> {
@@ -36,28 +39,46 @@ async function hasUnseenEdit({ kube, live }: Bot, { change, subject }: Offer): P
   return !isDeepStrictEqual(current?.template, cached.template) || current?.revision !== cached.revision;
 }
 
+/** The offer's pod as it is now or, once that has a node, a replica that still waits for one. */
+async function podToPlanFor({ kube, live }: Bot, { subject, pod, change }: Offer): Promise<Pod | undefined> {
+  const own = await readPod(kube, { namespace: subject.namespace, name: pod.name });
+  if (own?.uid !== pod.uid) return undefined;
+  if (!own.nodeName) return isPending(own) ? own : undefined;
+  const waiting =
+    findStuck(live.cluster)
+      .get(subjectKey(subject))
+      ?.pods.filter(({ nodeName }) => !nodeName) ?? [];
+  const replica = waiting.find(({ uid }) => uid !== own.uid);
+  if (!replica) return isPending(own) && !isOfNode(change) ? own : undefined;
+  const current = await readPod(kube, replica);
+  if (current?.uid !== replica.uid || current.nodeName || waiting.some(({ uid }) => uid === own.uid))
+    throw new NotYet();
+  return current;
+}
+
 /** Plans again from the target and pod as they are now, and goes ahead only if that gives the approved fix. */
 async function planAgain(
   bot: Bot,
   offer: OfferIn<'approved'>,
   target: WriteTarget | undefined,
+  alongWith: readonly Subject[],
 ): Promise<WritePlan<AbandonReason>> {
   if (!isApprovalCurrent(offer, bot.clock.now())) return { declined: { kind: 'too-late' } };
   if (await isReplay(bot, offer, 'apply', target)) return { declined: { kind: 'replayed' } };
   if (isOfRunbook(offer.change) && (await isAlreadyAsked(bot, offer))) return { declined: { kind: 'already-asked' } };
-  const alongWith = await subjectsOfThread(bot, offer.threadId);
-  const place = { namespace: offer.subject.namespace, name: offer.pod.name };
-  const current = await readPod(bot.kube, place);
-  if (!current || current.uid !== offer.pod.uid || !isPending(current) || (current.nodeName && isOfNode(offer.change)))
-    return { declined: { kind: 'pod-gone' } };
+  const current = await podToPlanFor(bot, offer);
+  if (!current) return { declined: { kind: 'pod-gone' } };
   if (!target) return { declined: { kind: 'node-changed' } };
   if (offer.targetUid && offer.targetUid !== target.reference.uid) return { declined: { kind: 'recreated' } };
+  const earlier = await effectOfEarlierFixes(bot, offer, alongWith);
+  if (earlier === 'enough') return { declined: { kind: 'already-fixed' } };
+  if (earlier === 'unsettled') throw new NotYet();
   const cluster = await target.currentCluster();
-  if (!cluster || bot.live.staleSince !== undefined || (await hasUnseenEdit(bot, offer))) throw new StaleCache();
+  if (!cluster || bot.live.staleSince !== undefined || (await hasUnseenEdit(bot, offer))) throw new NotYet();
   const stuck = findStuck(cluster).get(subjectKey(offer.subject));
   if (!stuck) return { declined: { kind: 'pod-gone' } };
 
-  const pods = stuck.pods.map((pod) => (keyOf(pod) === keyOf(place) ? current : pod));
+  const pods = stuck.pods.map((pod) => (keyOf(pod) === keyOf(current) ? current : pod));
   const inquiry = { ...inquiryOf(bot), cluster, alongWith, onlyNode: offer.change.target.name };
   const { remedies } = new Examination(inquiry, { ...stuck, pods }, current).answer();
   const fix = remedies.filter(isFix).find(({ change }) => changeKey(change) === changeKey(offer.change));
@@ -65,7 +86,10 @@ async function planAgain(
   const shortfall = whatApprovalLacks(offer, fix, bot.rules);
   if (shortfall) return { declined: { kind: shortfall } };
   const namespaces = namespacesOf(offer.subject, fix);
-  const write = { ...target.writeFor(fix, pods), at: bot.clock.now() };
+  const write = { ...(await target.writeFor(fix, pods)), at: bot.clock.now() };
+  if (write.key && (await isAskedUnrecorded(bot, fix.change, write.key)))
+    return { declined: { kind: 'already-asked' } };
+  await bot.store.addFixFor([offer.subject, ...alongWith, ...fix.outcome.admits], offer, write.at);
   return { offer: { ...offer, namespaces, risk: fix.risk, change: fix.change, writing: 'apply', write } };
 }
 
@@ -77,10 +101,25 @@ async function abandon(bot: Bot, offer: OfferIn<'approved'>, reason: AbandonReas
   return abandoned;
 }
 
+/** Takes the locks in one order and waits for none, so approvals cannot deadlock, and none keeps a worker idle. */
+function withWorkloadsLocked<T>(bot: Bot, [key, ...rest]: readonly string[], work: () => Promise<T>): Promise<T> {
+  if (key === undefined) return work();
+  return bot.store.locked(
+    `stuck:${key}`,
+    () => withWorkloadsLocked(bot, rest, work),
+    () => {
+      throw new NotYet();
+    },
+  );
+}
+
 async function carryOut(bot: Bot, offer: OfferIn<'approved'>): Promise<Offer> {
   // A patch that may have landed must be looked for, however late it is.
   if (!offer.writing && !isApprovalCurrent(offer, bot.clock.now())) return abandon(bot, offer, { kind: 'too-late' });
-  const result = await writeOnce(bot, offer, (target) => planAgain(bot, offer, target));
+  const alongWith = await subjectsOfThread(bot, offer.threadId);
+  const result = await withWorkloadsLocked(bot, unique([offer.subject, ...alongWith].map(subjectKey)).sort(), () =>
+    writeOnce(bot, offer, (target) => planAgain(bot, offer, target, alongWith)),
+  );
   if (result.kind === 'written') return result.offer;
   return abandon(bot, offer, result.kind === 'declined' ? result.reason : { kind: 'refused', message: result.message });
 }
@@ -101,7 +140,7 @@ export function apply(bot: Bot, offerId: string): Promise<JobResult> {
         recheck: applied.size === 0,
       });
     } catch (error) {
-      if (error instanceof StaleCache) return { laterMs: 1000 };
+      if (error instanceof NotYet) return { laterMs: 1000 };
       throw error;
     }
   });

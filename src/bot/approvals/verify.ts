@@ -8,7 +8,7 @@ import { hashOf } from '../../common/ids.js';
 import type { JobResult } from '../../queue/job.js';
 import type { FixResult, OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
-import { arrivalOf } from '../delivery/runbook.js';
+import { arrivalOf, mayYetCome } from '../delivery/runbook-arrival.js';
 
 /** The scheduler backs off for up to ten seconds between attempts. */
 const SCHEDULING_WAIT_MS = 20_000;
@@ -64,15 +64,17 @@ export function verify(bot: Bot, offerId: string): Promise<JobResult> {
     const elapsed = bot.clock.now() - offer.write.at;
     const previous = offer.result;
     const arrival = isOfRunbook(offer.change) ? { arrival: arrivalOf(bot, offer) } : undefined;
-    const result = { ...observe(bot.live.cluster, offer, bot.clock.now()), ...arrival };
+    const seen = { ...observe(bot.live.cluster, offer, bot.clock.now()), ...arrival };
     // Nodes take minutes, and the request is reported at once.
-    const expected = offer.toDelete?.length || arrival ? 0 : Math.min(result.total, offer.write.expected);
-    if (!previous && result.scheduled < expected && elapsed < SCHEDULING_WAIT_MS) return { laterMs: 100 };
+    const expected = offer.toDelete?.length || arrival ? 0 : Math.min(seen.total, offer.write.expected);
+    if (!previous && seen.scheduled < expected && elapsed < SCHEDULING_WAIT_MS) return { laterMs: 100 };
     // The pods that follow an undo are not the fix's.
     if (previous && offer.reported && offer.state === 'undone' && !isOfNode(offer.change)) return undefined;
     // Pods that are deleted later do not unmake what happened.
-    if (previous && offer.reported && result.total < previous.total && result.scheduled <= previous.scheduled)
-      return undefined;
+    const hasLostPods =
+      previous && offer.reported && seen.total < previous.total && seen.scheduled <= previous.scheduled;
+    if (hasLostPods && !arrival) return undefined;
+    const result = hasLostPods ? { ...previous, ...arrival } : seen;
 
     if (!previous) bot.metrics.fixes.inc({ outcome: outcomeOf(result) });
     await bot.store.offers.set(offerId, { ...offer, result });
@@ -86,7 +88,8 @@ export function verify(bot: Bot, offerId: string): Promise<JobResult> {
       });
       await bot.store.offers.set(offerId, { ...offer, result, reported: hashOf(result) });
     }
-    const isOver = result.running === result.total || elapsed > FOLLOW_MS || offer.state === 'undone';
+    const isSettled = hasLostPods || result.running === result.total || elapsed > FOLLOW_MS;
+    const isOver = (isSettled && !mayYetCome(result.arrival)) || offer.state === 'undone';
     return isOver ? undefined : { laterMs: elapsed < 60_000 ? 2000 : 10_000 };
   });
 }

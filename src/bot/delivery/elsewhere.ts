@@ -22,7 +22,7 @@ const CONFIRMED_WITHIN_MS = 60 * 60_000;
 const CACHE_LAG_MS = 60_000;
 
 const foundNothingToDo = (offer: Offer): boolean =>
-  offer.state === 'abandoned' && (offer.setback.kind === 'pod-gone' || offer.setback.kind === 'node-changed');
+  offer.state === 'abandoned' && ['pod-gone', 'node-changed', 'already-fixed'].includes(offer.setback.kind);
 
 interface Elsewhere {
   /** For each offer whose very change was made through another while it stood, that other offer. */

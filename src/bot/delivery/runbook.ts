@@ -1,12 +1,12 @@
 import { createHmac } from 'node:crypto';
 import { ApiError } from '../../cluster/api/errors.js';
 import type { Change } from '../../cluster/change.js';
-import { growthsOf, nodesIn } from '../../cluster/runbook-change.js';
+import { growthsOf, nodesIn, poolUids } from '../../cluster/runbook-change.js';
 import type { Runbook } from '../../config/runbooks.js';
 import { storedFields } from '../../store/change-format.js';
-import type { FixResult, Offer, OfferIn, WritingOffer } from '../../store/offer.js';
+import type { WritingOffer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
-import { fieldKeys } from './elsewhere.js';
+import { idempotencyKeyFor, keyOfCall } from './runbook-key.js';
 import type { WriteTarget } from './target.js';
 
 const TIMEOUT_MS = 10_000;
@@ -14,7 +14,7 @@ const TIMEOUT_MS = 10_000;
 const NEVER_SENT =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|SELF_SIGNED|UNABLE_TO_VERIFY/;
 
-const runbookFor = ({ rules }: Bot, { target }: Change): Runbook | undefined =>
+export const runbookFor = ({ rules }: Bot, { target }: Change): Runbook | undefined =>
   rules.runbooks.find(({ name }) => name === target.name);
 
 /** As for a patch that the API server refuses: nothing has happened, and trying again would not help. */
@@ -26,9 +26,9 @@ function secretOf({ secretEnv }: Runbook): string {
   return secret;
 }
 
-const requestFor = ({ rules }: Bot, { id, change, subject, approvers }: WritingOffer): object => ({
+const requestFor = ({ rules }: Bot, { change, subject, approvers }: WritingOffer, key: string): object => ({
   version: 1,
-  idempotencyKey: id,
+  idempotencyKey: key,
   runbook: change.target.name,
   cluster: rules.clusterName,
   addNodes: growthsOf(change).map(({ pool, zone, count, from }) => ({ pool, zone, count, from, to: from + count })),
@@ -38,12 +38,13 @@ const requestFor = ({ rules }: Bot, { id, change, subject, approvers }: WritingO
 
 /** Sends the one request. Returns whether the runbook said that it had it, and throws if it certainly did not. */
 async function call(bot: Bot, runbook: Runbook, offer: WritingOffer): Promise<boolean> {
-  const body = JSON.stringify(requestFor(bot, offer));
+  const key = keyOfCall(offer);
+  const body = JSON.stringify(requestFor(bot, offer, key));
   const timestamp = String(Math.floor(bot.clock.now() / 1000));
   const signature = createHmac('sha256', secretOf(runbook)).update(`${timestamp}.${body}`).digest('hex');
   const headers = {
     'content-type': 'application/json',
-    'idempotency-key': offer.id,
+    'idempotency-key': key,
     'x-unpend-timestamp': timestamp,
     'x-unpend-signature': `v1=${signature}`,
   };
@@ -74,8 +75,10 @@ export function runbookTarget(bot: Bot, change: Change): WriteTarget | undefined
   return {
     reference: { kind: 'Node', name: node.name, uid: node.uid },
     currentCluster: () => Promise.resolve(bot.live.cluster),
-    writeFor: ({ outcome }, waiting) => ({
+    writeFor: async ({ outcome }, waiting) => ({
       uid: '',
+      key: await idempotencyKeyFor(bot, change, waiting),
+      nodes: poolUids(bot.live.cluster, change),
       pods: waiting.filter(({ nodeName }) => !nodeName).map(({ name }) => name),
       expected: outcome.schedules,
     }),
@@ -85,33 +88,4 @@ export function runbookTarget(bot: Bot, change: Change): WriteTarget | undefined
     dryRun: async () => void secretOf(runbook),
     write: async (offer) => ({ isAcknowledged: await call(bot, runbook, offer) }),
   };
-}
-
-/** How many of the nodes that were asked for have joined, and whether the rest are overdue. */
-export function arrivalOf(
-  bot: Bot,
-  { change, write }: OfferIn<'applied' | 'undone'>,
-): NonNullable<FixResult['arrival']> {
-  const growths = growthsOf(change);
-  const sumOf = (counts: number[]): number => counts.reduce((sum, count) => sum + count, 0);
-  const come = growths.map((growth) =>
-    Math.max(0, Math.min(growth.count, nodesIn(bot.live.cluster, growth).length - growth.from)),
-  );
-  const [added, asked] = [sumOf(come), sumOf(growths.map(({ count }) => count))];
-  return {
-    added,
-    asked,
-    isOverdue: added < asked && bot.clock.now() - write.at > (runbookFor(bot, change)?.wait ?? 0),
-  };
-}
-
-/** Whether nodes that were asked for through another offer may yet come to one of the same pools. */
-export async function isAlreadyAsked(bot: Bot, { id, change }: Offer): Promise<boolean> {
-  const ids = await bot.store.writers.getAll(fieldKeys(change, { uid: '' }));
-  const others = await bot.store.offers.getAll(ids.filter((other) => other !== id));
-  return others.some((other) => {
-    if (other.state !== 'applied') return other.state === 'approved' && other.writing !== undefined;
-    const { added, asked, isOverdue } = arrivalOf(bot, other);
-    return added < asked && !isOverdue;
-  });
 }

@@ -27,7 +27,7 @@ export interface WriteTarget {
   reference: ObjectReference;
   /** The cache with this object in it. Nothing while the cache or a controller is behind the API server. */
   currentCluster(): Promise<Cluster | undefined>;
-  writeFor(fix: Fix, waiting: readonly Pod[]): Omit<Write, 'at'>;
+  writeFor(fix: Fix, waiting: readonly Pod[]): Promise<Omit<Write, 'at'>>;
   shows(change: Change): boolean;
   /** What the change touches, once it is made. */
   stateAfter(change: Change): TargetState;
@@ -54,7 +54,7 @@ function ofNode(bot: Bot, raw: V1Node): Particulars {
       node.cordon && (await hasUnseenDrain(bot, node.name))
         ? undefined
         : new Snapshot(bot.live.cluster).addNode(node).cluster,
-    writeFor: (fix, waiting) =>
+    writeFor: async (fix, waiting) =>
       followed(
         node.uid,
         fix,
@@ -84,7 +84,7 @@ function ofWorkload(
   const isUnobserved = (raw.status?.observedGeneration ?? 0) < (raw.metadata?.generation ?? 0);
   return {
     currentCluster: async () => (isUnobserved ? undefined : new Snapshot(live.cluster).putWorkload(workload).cluster),
-    writeFor: (fix, waiting) => ({
+    writeFor: async (fix, waiting) => ({
       ...followed(uid, fix, waiting),
       ...(changesTemplate(fix.change)
         ? { revision, total: Math.min(desired, waiting.length + fix.outcome.restarts) }

@@ -58,18 +58,22 @@ const statesOf = (offer: WritingOffer, target: WriteTarget): Pick<AuditEntry, 'b
   after: target.stateAfter(changeToWrite(offer)),
 });
 
-async function recordIntent(bot: Bot, offer: WritingOffer, target: WriteTarget): Promise<void> {
+/** Returns what gives the fields back to their earlier writers, for a write that certainly did not happen. */
+async function recordIntent(bot: Bot, offer: WritingOffer, target: WriteTarget): Promise<() => Promise<unknown>> {
+  const { writers } = bot.store;
   const keys = [
     writerKey(offer.change, offer.writing),
     ...(offer.writing === 'apply' ? fieldKeys(offer.change, offer.write) : []),
   ];
-  await Promise.all(keys.map((key) => bot.store.writers.set(key, offer.id)));
+  const earlier = await Promise.all(keys.map((key) => writers.get(key)));
+  await Promise.all(keys.map((key) => writers.set(key, offer.id)));
   await bot.store.offers.set(offer.id, offer);
   await audit(bot, offer, {
     event: offer.writing === 'apply' ? 'applying' : 'undoing',
     ...authorOf(offer),
     ...statesOf(offer, target),
   });
+  return () => Promise.all(keys.map((key, at) => writers.set(key, earlier[at] ?? offer.id)));
 }
 
 /** Retried here and not by the queue, since the Event must be left even if Redis loses the job. */
@@ -78,7 +82,7 @@ async function leaveEvent({ kube, log }: Bot, offer: WritingOffer, target: Write
   const event = {
     id: eventIdOf(offer, offer.writing),
     reason: isUndo ? 'UnpendFixUndone' : 'UnpendFixApplied',
-    message: `${isUndo ? 'Undone' : 'Approved'} by Slack user ${authorOf(offer).users.join(' and ')}: ${described(offer.change)}`,
+    message: `${isUndo ? 'Undone' : 'Approved'} by Slack user ${authorOf(offer).users.join(' and ')}: ${described(offer.change)}${offer.write.key ? ` key ${offer.write.key}` : ''}`,
   };
   await persistently(() => recordEvent(kube, target.reference, event)).catch((error: Error) =>
     log.warn(
@@ -120,7 +124,7 @@ export function writeOnce<Reason>(
       if ('declined' in planned) return { kind: 'declined', reason: planned.declined };
       if (!target) throw new TypeError('A write was planned for an object that is gone');
       const { offer } = planned;
-      await recordIntent(bot, offer, target);
+      const retract = await recordIntent(bot, offer, target);
       let learned: Partial<Write>;
       try {
         learned = await target.write(offer);
@@ -132,6 +136,7 @@ export function writeOnce<Reason>(
           return { kind: 'written', offer: await recordWrite(bot, offer, after) };
         }
         await store.offers.set(stored.id, { ...stored, writing: undefined });
+        await retract();
         if (isRejectedWrite(error)) return { kind: 'rejected', message: error.message };
         target = await fetchTarget(bot, stored.change);
         continue;

@@ -67,8 +67,8 @@ function adviceJson({ remedies, advice }: Answer, translator: Translator, patche
 /** One entry of `unpend explain -o json`, without its `pod`. Scripts rely on this shape: add to it, never rename. */
 export function diagnosisJson(answer: Answer, translator: Translator, patches?: Patches): object {
   const { subject, placement, remedies, highlights, notes, quotes } = answer;
-  // These are the named pod's own, even where the answer is about the pod that will replace it.
-  const verdicts = answer.superseded?.ownVerdicts ?? answer.verdicts ?? [];
+  // These are the named pod's own, even where the answer is about the pod that will replace it or the nodes to come.
+  const verdicts = answer.superseded?.ownVerdicts ?? answer.presentVerdicts ?? answer.verdicts ?? [];
   const candidates = placement && !placement.candidates.unmet ? placement.candidates.nodes : [];
   return {
     workload: subject ? subjectJson(subject) : null,

@@ -10,6 +10,7 @@ export interface Taint {
 export interface Node {
   name: string;
   uid: string;
+  createdAt?: number;
   labels: Labels;
   /** Only those that mark a drain or name a node's manager. */
   annotations: Labels;
@@ -25,6 +26,8 @@ export interface Node {
   failedDevices: readonly string[];
   /** The kubelet's own reason for not being ready. */
   notReadyMessage?: string;
+  /** It is not ready, and has been at some time since it registered. */
+  wasReady?: boolean;
   /** The conditions that say it is being drained or worked on, or is about to be. */
   maintenanceConditions: readonly string[];
   kubeletVersion?: string;

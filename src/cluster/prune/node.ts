@@ -48,12 +48,18 @@ function cordonOf({ metadata, spec }: V1Node): Node['cordon'] {
   return { at: times.length > 0 ? Math.min(...times) : undefined, by: writer?.manager };
 }
 
+/** A kubelet registers its node as not ready, and stamps that by its own clock. */
+const CLOCK_SKEW_MS = 5000;
+
 export function pruneNode(raw: V1Node): Node {
   const { metadata, spec, status } = raw;
+  const createdAt = timeOf(metadata?.creationTimestamp);
+  const notReady = status?.conditions?.find(({ type, status: state }) => type === 'Ready' && state === 'False');
   const annotations = Object.entries(metadata?.annotations ?? {}).filter(([key]) => KEPT_ANNOTATIONS.test(key));
   return {
     name: nameOf(metadata),
     uid: metadata?.uid ?? '',
+    createdAt,
     labels: toLabels(metadata?.labels),
     annotations: sharedLabels(Object.fromEntries(annotations)),
     taints:
@@ -68,9 +74,8 @@ export function pruneNode(raw: V1Node): Node {
     badConditions:
       status?.conditions?.filter(isBad).map((condition) => `${condition.type}=${condition.status}`) ?? NONE,
     failedDevices: failedDevicesOf(status),
-    notReadyMessage: messageOf(
-      status?.conditions?.find(({ type, status: state }) => type === 'Ready' && state === 'False')?.message,
-    ),
+    notReadyMessage: messageOf(notReady?.message),
+    wasReady: (timeOf(notReady?.lastTransitionTime) ?? 0) > (createdAt ?? 0) + CLOCK_SKEW_MS,
     maintenanceConditions:
       status?.conditions?.flatMap(({ type, status: state }) =>
         state === 'True' && MAINTENANCE_CONDITION.test(type) ? type : [],

@@ -24,6 +24,7 @@ import { holdFinding, type Hold } from '../queues/hold.js';
 import { kueueHoldOnPod } from '../queues/kueue.js';
 import { reportedFindings } from '../reported.js';
 import { handoverFor } from '../rollouts/handover.js';
+import { coversAll, type Arrival } from '../scale-up/arrival.js';
 import { findScaleUp } from '../scale-up/find.js';
 import { scaleUpNotes } from '../scale-up/notes.js';
 import { blindSpots, type BlindSpots } from './blind-spots.js';
@@ -117,11 +118,21 @@ function unboundClaims(findings: readonly Finding[], placement: Placement | unde
   ).slice(0, MOST_CLAIMS);
 }
 
-/** Why a pod has no node. */
-export function explainUnscheduled(pod: Pod, cluster: Cluster, now: number): Explanation {
+/** If the starting nodes will do, the cause is why the others do not, unless the pod could never use those. */
+function verdictsBeside(arrival: Arrival, pod: Pod, present: Verdict[], cluster: Cluster): Verdict[] {
+  if (!coversAll(arrival)) return runFilters(pod, cluster);
+  const starting = new Set(arrival.starting.map(({ name }) => name));
+  const others = present.filter(({ node }) => !starting.has(node.name));
+  return isNonEmpty(others) && !findCandidates(pod, others, cluster).unmet ? others : present;
+}
+
+/** Why a pod has no node or, with `arrival`, why it still will have none once the starting nodes are full. */
+export function explainUnscheduled(pod: Pod, present: Cluster, now: number, arrival?: Arrival): Explanation {
+  const cluster = arrival && !coversAll(arrival) ? arrival.cluster : present;
   const events = cluster.events.about(podSubject(pod), pod.uid);
-  const verdicts = runFilters(pod, cluster);
-  const check = crossCheck(pod, events, verdicts);
+  const presentVerdicts = runFilters(pod, present);
+  const check = crossCheck(pod, events, presentVerdicts);
+  const verdicts = arrival ? verdictsBeside(arrival, pod, presentVerdicts, cluster) : presentVerdicts;
   const blind = blindSpots(cluster, pod);
   const nominatedNode = pod.trouble?.nominatedNode;
   const fits = verdicts.filter(({ blockers }) => blockers.length === 0);
@@ -147,7 +158,9 @@ export function explainUnscheduled(pod: Pod, cluster: Cluster, now: number): Exp
   const findings = withHold(hold, found);
   // A pod that has been nominated, or that a node fits, needs no new one.
   const scaleUp =
-    nominatedNode || fitting || hold ? undefined : findScaleUp(pod, { first: findings[0], placement }, cluster, now);
+    nominatedNode || fitting || hold || coversAll(arrival)
+      ? undefined
+      : findScaleUp(pod, { first: findings[0], placement }, cluster, now);
   const nearest = placement?.candidates.nodes[0].node ?? fitting?.node;
   const storage = unboundClaims(findings, placement).map((claim) => claimEvidence(cluster, claim, nearest));
 
@@ -173,7 +186,8 @@ export function explainUnscheduled(pod: Pod, cluster: Cluster, now: number): Exp
   );
 
   const quotes = storage.flatMap((evidence) => evidence.quotes);
-  if (placement && nearest?.notReadyMessage) quotes.push({ speaker: 'kubelet', text: nearest.notReadyMessage });
+  const notReady = (present.nodes.get(arrival?.nodes[0] ?? '') ?? nearest)?.notReadyMessage;
+  if (placement && notReady) quotes.push({ speaker: 'kubelet', text: notReady });
   // Only the first quote is shown without Details, so it is that of whoever has taken the matter over.
   const ofAutoscaler = (scaleUp?.messages ?? []).map((text) => ({ speaker: 'autoscaler' as const, text }));
   quotes.splice(scaleUp?.leads ? 0 : quotes.length, 0, ...ofAutoscaler);
@@ -186,11 +200,13 @@ export function explainUnscheduled(pod: Pod, cluster: Cluster, now: number): Exp
     verdicts,
     placement,
     scaleUp,
+    arrival,
+    presentVerdicts: arrival && presentVerdicts,
     lead: ofClaim?.lead,
     highlights,
     notes,
     quotes,
     claimNeeds,
-    expectedWait: expectedWaitOf(pod, cluster, check, hold, scaleUp),
+    expectedWait: coversAll(arrival) ? 'autoscaler' : expectedWaitOf(pod, cluster, check, hold, scaleUp),
   };
 }

@@ -1,4 +1,4 @@
-import type { Pod } from '../../cluster/model/pod.js';
+import { keyOf, type Pod } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
 import { managedPool } from '../../cluster/pools.js';
 import { nodesIn, runbookChange } from '../../cluster/runbook-change.js';
@@ -7,6 +7,7 @@ import { amountOf } from '../../diagnosis/amounts.js';
 import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
 import type { Diagnosis } from '../../diagnosis/diagnosis.js';
 import { currentPods } from '../../diagnosis/rollouts/superseded.js';
+import { coversAll, leftOver, type Arrival } from '../../diagnosis/scale-up/arrival.js';
 import { showsClusterAutoscaler } from '../../diagnosis/scale-up/presence.js';
 import { findStuck } from '../../diagnosis/stuck.js';
 import { phrase, type Key, type Phrase } from '../../i18n/phrase.js';
@@ -20,8 +21,9 @@ import {
   templatesFor,
   type NodePlan,
 } from '../../simulation/node-plan.js';
-import type { PlanContext } from '../context.js';
-import { placing, type Remedy } from '../remedy.js';
+import { Snapshot } from '../../simulation/snapshot.js';
+import type { PlanContext, WorkloadContext } from '../context.js';
+import { placing, suggest, type Proposal, type Remedy } from '../remedy.js';
 import { adviceOnNewNodes } from './add-nodes.js';
 import { karpenterLimitRemedy } from './limits.js';
 import { moveAdvice } from './move-pods.js';
@@ -50,13 +52,26 @@ const isUncounted = ({ parts }: Remedy): boolean => UNCOUNTED.includes(parts[0]!
 const isKarpenters = ({ like }: NodeTemplate): boolean => managedPool(like)?.owner === 'Karpenter NodePool';
 
 /** The waiting pods of the other workloads that are told of in the same message. */
-function podsAlongWith({ cluster, origin, alongWith = [] }: PlanContext): Pod[] {
+function podsAlongWith({ cluster, origin, alongWith = [] }: WorkloadContext): Pod[] {
   const others = alongWith.map(subjectKey).filter((key) => key !== subjectKey(origin.subject));
   const allStuck = others.length > 0 ? findStuck(cluster) : undefined;
   return others
     .flatMap((key) => (allStuck!.has(key) ? currentPods(allStuck!.get(key)!, cluster) : []))
     .filter(({ nodeName, spec }) => !nodeName && spec.source.gates.length === 0);
 }
+
+/** The pods told of in the same message that the starting nodes have no room for. */
+const leftBehind = ({ cluster, starting }: Arrival, context: WorkloadContext): readonly Pod[] =>
+  leftOver(podsAlongWith({ ...context, cluster }), new Snapshot(cluster), starting);
+
+/** For a workload that the starting nodes will take. Waiting is no remedy if they leave others in its message behind. */
+export function adviceOnArrival(arrival: Arrival, context: WorkloadContext): Proposal[] {
+  if (!context.replicas[0]?.nodeName && leftBehind(arrival, context).length > 0) return [];
+  return [waitFor(arrival)];
+}
+
+const waitFor = ({ nodes, dueAt }: Arrival): Proposal =>
+  suggest('wait', phrase('advice.arrival', { count: nodes.length, due: { time: dueAt } }));
 
 /** With a button, if one runbook serves every pool of the plan and may add that many. */
 function withRunbook(remedy: Remedy, { additions }: NodePlan, { policy, cluster }: PlanContext): Remedy {
@@ -77,8 +92,14 @@ function withRunbook(remedy: Remedy, { additions }: NodePlan, { policy, cluster 
     : remedy;
 }
 
-function nodesRemedy(plan: NodePlan, others: number, { scaleUp }: Diagnosis, context: PlanContext): Remedy | undefined {
-  const { additions, schedules } = plan;
+function nodesRemedy(
+  plan: NodePlan,
+  others: number,
+  { scaleUp, arrival }: Diagnosis,
+  context: PlanContext,
+): Remedy | undefined {
+  const { additions } = plan;
+  const schedules = plan.schedules + (arrival?.places ?? 0);
   const isAtLimit = scaleUp?.leads && scaleUp.state === 'limit';
   if (isAtLimit && scaleUp.controller === 'karpenter')
     return karpenterLimitRemedy(additions[0]!.template.pool!, plan, context);
@@ -126,10 +147,20 @@ function sizeSentences(templates: readonly NodeTemplate[], { replicas: [pod], cl
   ];
 }
 
+/** The nodes to add for the other workloads of a message, where the starting ones are enough only for this one. */
+function roomForOthers(arrival: Arrival, diagnosis: Diagnosis, present: PlanContext): Remedy {
+  const context = { ...present, cluster: arrival.cluster };
+  const others = podsAlongWith(context);
+  const plan = planNodes(others, context.cluster);
+  return (plan && nodesRemedy(plan, others.length, diagnosis, context)) ?? { ...waitFor(arrival), hazards: [] };
+}
+
 /** Puts numbers on the advice to make room, and adds a move where that would do. `remedies` are all but the fixes. */
-export function withRoomCounted(remedies: readonly Remedy[], diagnosis: Diagnosis, context: PlanContext): Remedy[] {
+export function withRoomCounted(remedies: readonly Remedy[], diagnosis: Diagnosis, present: PlanContext): Remedy[] {
+  const { scaleUp, superseded, arrival } = diagnosis;
+  if (arrival && coversAll(arrival)) return [roomForOthers(arrival, diagnosis, present)];
+  const context = { ...present, cluster: arrival?.cluster ?? present.cluster };
   const { replicas, placement, cluster } = context;
-  const { scaleUp, superseded } = diagnosis;
   const { nodes, unmet } = placement.candidates;
   const crowded = nodes.filter(({ blockers }) => blockers.every(({ cause }) => CROWDING.includes(cause)));
   // A mistake in the workload, or a rollout that blocks itself, has a nearer remedy.
@@ -146,13 +177,13 @@ export function withRoomCounted(remedies: readonly Remedy[], diagnosis: Diagnosi
   const isAtPoolLimit = scaleUp?.state === 'limit' && !scaleUp.isClusterWide;
   const mayAdd = mayUseNewNode(replicas[0]) && !isTiedToOneNode(placement) && (!scaleUp?.leads || isAtPoolLimit);
   const others = mayAdd ? podsAlongWith(context) : [];
-  const pods = [...replicas, ...others];
+  const pods = [...replicas.filter((pod) => !cluster.pods.get(keyOf(pod))?.nodeName), ...others];
   const templates = (mayAdd ? templatesFor(pods, cluster) : []).filter(
     (template) => !scaleUp?.leads || (scaleUp.pool ?? template.pool) === template.pool,
   );
   const plan = templates.length > 0 ? planNodes(pods, cluster, templates) : undefined;
   const added = plan && nodesRemedy(plan, others.length, diagnosis, context);
-  const moved = replicas.length === 1 || !added ? moveAdvice(context) : undefined;
+  const moved = replicas.length === 1 || !added ? moveAdvice(present) : undefined;
   const ofSize = plan
     ? []
     : sizeSentences(

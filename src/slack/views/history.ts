@@ -52,6 +52,7 @@ const WHY_NOT: Record<AuditReason, Key> = {
   'more-than-shown': 'why-not.more-than-shown',
   'now-high-risk': 'why-not.now-high-risk',
   'already-asked': 'why-not.already-asked',
+  'already-fixed': 'why-not.already-fixed',
   'too-late': 'why-not.too-late',
   replayed: 'why-not.replayed',
   refused: 'why-not.refused',

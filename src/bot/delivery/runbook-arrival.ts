@@ -1,0 +1,79 @@
+import type { CoreV1EventList } from '@kubernetes/client-node';
+import { hasStatus } from '../../cluster/api/errors.js';
+import { pathOf } from '../../cluster/api/paths.js';
+import type { Change } from '../../cluster/change.js';
+import { timeOf } from '../../cluster/prune/common.js';
+import { growthsOf, nodesIn, type Growth } from '../../cluster/runbook-change.js';
+import { sortBy, uniqueBy } from '../../common/collections.js';
+import type { FixResult, Offer, OfferIn } from '../../store/offer.js';
+import type { Bot } from '../bot.js';
+import { fieldKeys } from './elsewhere.js';
+import { runbookFor } from './runbook.js';
+
+type Call = OfferIn<'applied' | 'undone'>;
+type Arrival = NonNullable<FixResult['arrival']>;
+
+/** A node that has joined counts for good, even once it is reclaimed, and so does one that replaced an older node. */
+function joinedIn({ live }: Bot, { write, result }: Call, growth: Growth): NonNullable<Arrival['joined']> {
+  const { pool, zone } = growth;
+  const before = new Set(write.nodes);
+  const nodes = nodesIn(live.cluster, growth);
+  const fresh = write.nodes
+    ? nodes.filter(({ uid }) => !before.has(uid))
+    : sortBy(nodes, ({ createdAt = 0, name }) => [createdAt, name]).slice(growth.from);
+  const known = result?.arrival?.joined?.filter((node) => node.pool === pool && node.zone === zone) ?? [];
+  const joined = [...known, ...fresh.map(({ name, uid }) => ({ name, uid, pool, zone }))];
+  return uniqueBy(joined, ({ uid }) => uid).slice(0, growth.count);
+}
+
+/** How many of the nodes that were asked for have joined, and whether the rest are overdue. */
+export function arrivalOf(bot: Bot, call: Call): Arrival {
+  const growths = growthsOf(call.change);
+  const joined = growths.flatMap((growth) => joinedIn(bot, call, growth));
+  const added = Math.max(joined.length, call.result?.arrival?.added ?? 0);
+  const asked = growths.reduce((sum, { count }) => sum + count, 0);
+  const isLate = bot.clock.now() - call.write.at > (runbookFor(bot, call.change)?.wait ?? 0);
+  return { added, asked, isOverdue: added < asked && isLate, joined };
+}
+
+export const mayYetCome = (arrival: Arrival | undefined): boolean =>
+  arrival !== undefined && arrival.added < arrival.asked && !arrival.isOverdue;
+
+/** The nodes of a call that have not joined, and are not overdue. */
+export const stillToCome = (bot: Bot, call: Call): Growth[] =>
+  mayYetCome(arrivalOf(bot, call))
+    ? growthsOf(call.change).map((growth) => ({ ...growth, count: growth.count - joinedIn(bot, call, growth).length }))
+    : [];
+
+/** Whether nodes that were asked for through another offer may yet come to one of the same pools. */
+export async function isAlreadyAsked(bot: Bot, { id, change }: Offer): Promise<boolean> {
+  const ids = await bot.store.writers.getAll(fieldKeys(change, { uid: '' }));
+  const others = await bot.store.offers.getAll(ids.filter((other) => other !== id));
+  return others.some((other) =>
+    other.state === 'applied'
+      ? mayYetCome(arrivalOf(bot, other))
+      : other.state === 'approved' && other.writing !== undefined,
+  );
+}
+
+/** The same for a call that Redis has lost, by the Event that it left. Its own key may be sent again, and no other. */
+export async function isAskedUnrecorded(bot: Bot, change: Change, key: string): Promise<boolean> {
+  const { kube, live, store, clock } = bot;
+  const query = { fieldSelector: 'reason=UnpendFixApplied' };
+  const { items } = await kube
+    .request<CoreV1EventList>('GET', pathOf('Event', { namespace: 'default' }), { query })
+    .catch((error: unknown) => {
+      // A role that may not list Events must still be able to call a runbook.
+      if (!hasStatus(error, 403)) throw error;
+      return { items: [] };
+    });
+  const pools = growthsOf(change).map((growth) => nodesIn(live.cluster, growth));
+  const wait = runbookFor(bot, change)?.wait ?? 0;
+  for (const { metadata, involvedObject, message = '', firstTimestamp } of items) {
+    const [, size, sentKey] = /: runbook .* \[(\d+)[\d,]*\](?: key (\w+))?$/.exec(message) ?? [];
+    const pool = pools.find((nodes) => nodes.some(({ name }) => name === involvedObject.name));
+    const isAwaited = pool && pool.length < Number(size) && clock.now() - (timeOf(firstTimestamp) ?? 0) <= wait;
+    if (isAwaited && sentKey !== key && !(await store.offers.has(metadata.name?.split('.')[1] ?? ''))) return true;
+  }
+  return false;
+}

@@ -1,0 +1,88 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import type { Node, Taint } from '../../cluster/model/node.js';
+import { keyOf, type Pod } from '../../cluster/model/pod.js';
+import { sortBy, uniqueBy } from '../../common/collections.js';
+import { templateOf } from '../../simulation/node-groups.js';
+import { Snapshot } from '../../simulation/snapshot.js';
+import { isNodesOwn, type StartingNode } from './starting-nodes.js';
+
+/** Each diagnosis places these again, so a flood of waiting pods must not all count. */
+const MOST_RIVALS = 200;
+
+/** What the nodes that are starting will do for a workload's waiting pods. */
+export interface Arrival {
+  /** The cluster once they have started and taken their pods. */
+  cluster: Cluster;
+  starting: readonly Node[];
+  /** The names of those that the pod could use. */
+  nodes: string[];
+  taints: Taint[];
+  waiting: number;
+  places: number;
+  /** When the first of them is overdue. */
+  dueAt: number;
+}
+
+export const coversAll = (arrival: Arrival | undefined): boolean =>
+  arrival !== undefined && arrival.places === arrival.waiting;
+
+/** Returns those that find no node. One that a spread rule turns away is tried again once others are placed. */
+export function leftOver(pods: readonly Pod[], snapshot: Snapshot, nodes?: readonly Node[]): readonly Pod[] {
+  const placed = new Set(snapshot.placeAll(pods, nodes).map(keyOf));
+  const left = pods.filter((pod) => !placed.has(keyOf(pod)));
+  return placed.size > 0 && left.length > 0 ? leftOver(left, snapshot, nodes) : left;
+}
+
+function started(cluster: Cluster, starting: readonly StartingNode[], withDaemons: boolean): Snapshot {
+  const snapshot = new Snapshot(cluster);
+  for (const { node, like } of starting) {
+    snapshot.addNode(node, like);
+    const daemons = withDaemons ? templateOf({ nodes: [node] }, cluster).daemons : [];
+    for (const daemon of daemons)
+      if (!daemon.nodeName) snapshot.bind({ ...daemon, name: `${daemon.name} on ${node.name}` }, node);
+  }
+  return snapshot;
+}
+
+/** The other workloads' pods that the scheduler takes first. Names settle a tie, or two would count on the same room. */
+function rivalsOf(pod: Pod, own: readonly Pod[], cluster: Cluster): Pod[] {
+  const ownKeys = new Set([pod, ...own].map(keyOf));
+  const others = [...cluster.pods.pending].filter(
+    (other) => isSchedulable(other) && !isNodesOwn(other) && !ownKeys.has(keyOf(other)),
+  );
+  const queue = sortBy([pod, ...others], (one) => [-one.spec.priority, one.createdAt, keyOf(one)]);
+  return queue.slice(0, Math.min(queue.indexOf(pod), MOST_RIVALS));
+}
+
+const isSchedulable = ({ nodeName, deleting, spec }: Pod): boolean =>
+  !nodeName && !deleting && spec.source.gates.length === 0;
+
+/** `replicas` are the waiting pods of the pod's workload. The pod is placed last, so it is left over if any is. */
+export function arrivalFor(
+  pod: Pod,
+  replicas: readonly Pod[],
+  starting: readonly StartingNode[],
+  cluster: Cluster,
+): Arrival {
+  const snapshot = started(cluster, starting, !isNodesOwn(pod));
+  const nodes = starting.map(({ node }) => node);
+  const usable = starting.filter(({ node }) => snapshot.fits(pod, node));
+  const own = [...replicas.filter((other) => other.name !== pod.name && isSchedulable(other)), pod];
+  snapshot.placeAll(rivalsOf(pod, replicas, cluster), nodes);
+  const left = leftOver(own, snapshot);
+  const isPlaced = !left.includes(pod);
+  // A pod that is placed stands for the others: any that differ from it have a diagnosis of their own.
+  const told = usable.length > 0 || !isPlaced ? usable : starting;
+  return {
+    cluster: snapshot.cluster,
+    starting: nodes,
+    nodes: told.map(({ node }) => node.name).sort(),
+    taints: uniqueBy(
+      told.flatMap(({ taints }) => taints),
+      ({ key }) => key,
+    ),
+    waiting: own.length,
+    places: isPlaced ? own.length : own.length - left.length,
+    dueAt: Math.min(...(told.length > 0 ? told : starting).map(({ dueAt }) => dueAt)),
+  };
+}
