@@ -8,7 +8,7 @@ import type { Snapshot } from './bare-git.js';
 import { GITOPS_KINDS, installCrds, pathOf, type GitOpsKind } from './crds.js';
 import type { SandboxForge } from './gitea.js';
 import { layOut, type Layout, type LayoutOptions } from './layouts.js';
-import { renderingOf, type Manifest, type Origins, type Rendering } from './rendering.js';
+import { releaseOf, renderingOf, type Manifest, type Origins, type Rendering } from './rendering.js';
 
 export interface GitOpsController {
   /** Puts a Deployment into a new repository, `acme/NAME` by default, and has Argo CD or Flux deploy it. */
@@ -43,24 +43,35 @@ const FIELD_MANAGERS = {
 };
 type DeployerKind = keyof typeof FIELD_MANAGERS;
 
-function statusOf({ kind, metadata, spec }: Manifest, compared: Rendering, applied?: Rendering): object {
+const groupOf = ({ apiVersion }: Manifest): { group?: string; version: string } => {
+  const [version, group] = apiVersion.split('/').reverse();
+  return { group, version: version! };
+};
+
+/** What Argo CD or Flux writes of an object that it has reconciled. */
+export function statusOf({ kind, metadata, spec }: Manifest, compared: Rendering, applied?: Rendering): object {
   const [revision] = compared.revisions;
   if (kind !== 'Application') {
     const observedGeneration = metadata.generation;
-    const ready = { observedGeneration, conditions: [{ type: 'Ready', status: 'True', observedGeneration }] };
+    const entries = compared.objects.map((object) => {
+      const { group = '', version } = groupOf(object);
+      return { id: [object.metadata.namespace, object.metadata.name, group, object.kind].join('_'), v: version };
+    });
+    const conditions = [{ type: 'Ready', status: 'True', observedGeneration }];
+    const ready = { observedGeneration, conditions, inventory: { entries }, lastAttemptedRevision: revision };
     return kind === 'HelmRelease'
-      ? { ...ready, lastAttemptedRevision: revision, history: [{ chartVersion: revision, status: 'deployed' }] }
-      : { ...ready, lastAppliedRevision: revision, lastAttemptedRevision: revision };
+      ? { ...ready, history: [{ ...releaseOf({ metadata, spec }), chartVersion: revision, status: 'deployed' }] }
+      : { ...ready, lastAppliedRevision: revision };
   }
   const at = ({ revisions }: Rendering): object => (spec.sources ? { revisions } : { revision: revisions[0] });
   const status = isDeepStrictEqual(compared.objects, applied?.objects) ? 'Synced' : 'OutOfSync';
   return {
     sync: { status, ...at(compared) },
-    resources: compared.objects.map(({ kind: made, metadata: { namespace, name } }) => ({
-      kind: made,
-      namespace,
-      name,
-    })),
+    controllerNamespace: 'argocd',
+    resources: compared.objects.map((object) => {
+      const { namespace, name } = object.metadata;
+      return { ...groupOf(object), kind: object.kind, namespace, name, status };
+    }),
     operationState: applied && { phase: 'Succeeded', syncResult: at(applied) },
   };
 }

@@ -46,17 +46,31 @@ const manifestsIn = (text: string): Manifest[] =>
     .map((document) => document.toJS() as Manifest | null)
     .filter((object): object is Manifest => Boolean(object?.kind));
 
+const CLUSTER_SCOPED =
+  /^(Namespace|NodePool|PriorityClass|StorageClass|PersistentVolume|CustomResourceDefinition|Cluster\w+)$/;
+
+const namespaceOf = ({ kind, metadata }: Manifest, destination: string): string | undefined =>
+  CLUSTER_SCOPED.test(kind) ? undefined : (metadata.namespace ?? destination);
+
 const marked = (object: Manifest, namespace: string, labels: object, annotations: object = {}): Manifest => ({
   ...object,
   metadata: {
     ...object.metadata,
-    namespace: object.metadata.namespace ?? namespace,
+    namespace: namespaceOf(object, namespace),
     labels: { ...object.metadata.labels, ...labels },
     annotations: { ...object.metadata.annotations, ...annotations },
   },
 });
 
 export const revisionOf = ({ spec: { ref = {} } }: Manifest): string => ref.commit ?? ref.tag ?? ref.branch ?? 'master';
+
+export const releaseOf = ({
+  metadata,
+  spec,
+}: Pick<Manifest, 'metadata' | 'spec'>): { name: string; namespace: string } => ({
+  name: spec.releaseName ?? (spec.targetNamespace ? `${spec.targetNamespace}-${metadata.name}` : metadata.name),
+  namespace: spec.targetNamespace ?? metadata.namespace ?? 'default',
+});
 
 class Workspace {
   private made = 0;
@@ -165,8 +179,7 @@ class Workspace {
       source.kind === 'GitRepository'
         ? [join((await this.checkOut(url, revisionOf(source))).root, chart)]
         : published(url, chart, ref?.tag ?? version);
-    const target = spec.targetNamespace ?? namespace;
-    const release = spec.releaseName ?? (spec.targetNamespace ? `${target}-${name}` : name);
+    const { name: release, namespace: target } = releaseOf({ metadata: { name, namespace }, spec });
     const text = await this.helm(release, target, from, [this.valuesFile(spec.values)]);
     const labels = {
       'app.kubernetes.io/managed-by': 'Helm',

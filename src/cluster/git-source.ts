@@ -2,11 +2,14 @@ import { posix } from 'node:path';
 import { groupBy } from '../common/collections.js';
 import type { ChangeTarget } from './change.js';
 import type { Cluster } from './cluster.js';
+import { claimOn, sourceNamespaces } from './git-reach.js';
 import {
   applicationAmong,
   argoRepository,
   deployerOf,
+  deploysTo,
   fluxRepository,
+  IN_CLUSTER,
   sourcesOf,
   type Application,
   type ArgoSource,
@@ -29,8 +32,10 @@ export interface GitPlace {
 export interface GitSource {
   /** Of the object that deploys the workload. */
   kind: string;
-  /** Whoever may see this namespace may be told. */
-  namespace: string;
+  /** Whoever may see one of these may be told. */
+  namespaces: string[];
+  /** What its Application calls the cluster, unless that is known to be this one. It is then told only under that name. */
+  cluster?: string;
   isChart: boolean;
   places: GitPlace[];
 }
@@ -82,20 +87,48 @@ function ownPlaces(kind: string, deployer: Deployer, cluster: Cluster): GitPlace
   return kind === 'Kustomization' ? placesOfKustomization(deployer as Kustomization, cluster) : [];
 }
 
-function declarationsOf({ manager }: Deployer, cluster: Cluster): GitPlace[] {
+/** The deployer that a mark names, unless that says that the object is not its own. */
+function ownerOf(
+  cluster: Cluster,
+  manager: Manager | undefined,
+  object: ChangeTarget,
+): { kind: string; deployer: Deployer } | undefined {
   const target = deployerOf(manager);
-  const parent = target && deployerIn(cluster, target);
-  return (parent ? ownPlaces(target.kind, parent, cluster) : [])
+  const deployer = target && deployerIn(cluster, target);
+  const isOwn = deployer && ['confirmed', 'unknown'].includes(claimOn(object, deployer.reach));
+  return isOwn ? { kind: target.kind, deployer } : undefined;
+}
+
+function declarationsOf(kind: string, { manager, metadata }: Deployer, cluster: Cluster): GitPlace[] {
+  const parent = ownerOf(cluster, manager, { kind, namespace: metadata!.namespace, name: metadata!.name! });
+  return (parent && !otherClusterOf(parent.deployer) ? ownPlaces(parent.kind, parent.deployer, cluster) : [])
     .filter(({ role }) => role !== 'chart')
     .map((place) => ({ ...place, role: 'declaration' }));
 }
 
-/** `namespace` is the workload's. Nothing unless Argo CD or Flux manages it, and their object can be seen. */
-export function gitSourceOf(cluster: Cluster, manager: Manager, namespace: string): GitSource | undefined {
+function otherClusterOf(deployer: Deployer): string | undefined {
+  const { destination } = (deployer as Application).spec;
+  return deploysTo(deployer as Application, IN_CLUSTER) ? undefined : destination?.server || destination?.name;
+}
+
+/** For a cluster that is read once: Applications that call it by one of these names deploy to it. */
+export function nameCluster({ applications }: Cluster, names: readonly string[]): void {
+  for (const application of applications.values())
+    if (deploysTo(application, names)) application.spec.destination = undefined;
+}
+
+/** The deployer that a workload's marks name, if its inventory shows the marks to be false. */
+export function falseDeployerOf(cluster: Cluster, manager: Manager, workload: ChangeTarget): ChangeTarget | undefined {
   const target = deployerOf(manager);
   const deployer = target && deployerIn(cluster, target);
-  if (!deployer) return undefined;
-  const { kind } = target;
+  return deployer && !otherClusterOf(deployer) && claimOn(workload, deployer.reach) === 'denied' ? target : undefined;
+}
+
+/** Nothing unless Argo CD or Flux manages the workload, and their object can be seen and agrees. */
+export function gitSourceOf(cluster: Cluster, manager: Manager, workload: ChangeTarget): GitSource | undefined {
+  const owner = ownerOf(cluster, manager, workload);
+  if (!owner) return undefined;
+  const { kind, deployer } = owner;
   const own = ownPlaces(kind, deployer, cluster);
   const hasNoFiles = kind !== 'Kustomization' && own.every(({ role }) => role === 'chart');
   const isChart =
@@ -104,8 +137,9 @@ export function gitSourceOf(cluster: Cluster, manager: Manager, namespace: strin
     Boolean((deployer as Application).status?.sourceTypes?.includes('Helm'));
   return {
     kind,
-    namespace: deployer.namespaces.includes(namespace) ? namespace : deployer.metadata!.namespace!,
+    namespaces: sourceNamespaces(workload, deployer.reach),
+    cluster: otherClusterOf(deployer),
     isChart,
-    places: [...own, ...(hasNoFiles ? declarationsOf(deployer, cluster) : [])].slice(0, MOST_PLACES),
+    places: [...own, ...(hasNoFiles ? declarationsOf(kind, deployer, cluster) : [])].slice(0, MOST_PLACES),
   };
 }

@@ -1,7 +1,5 @@
-import { pipeline } from 'node:stream/promises';
-import { createGunzip } from 'node:zlib';
-import { extract } from 'tar-stream';
 import { MIB } from '../common/read-text.js';
+import { filesInTar, TarTooLarge } from '../common/tar.js';
 import { Refusal } from './refusal.js';
 import type { Files } from './tree.js';
 
@@ -22,30 +20,17 @@ export const isPlainPath = (path: string): boolean =>
  */
 export async function unpack(tarGz: Buffer, name: string, limits = ARCHIVE_LIMITS): Promise<Files> {
   const files = new Map<string, Buffer>();
-  const entries = extract();
-  const feeding = pipeline([tarGz], createGunzip(), async (chunks: AsyncIterable<Buffer>) => {
-    let bytes = 0;
-    // Counted before they are parsed, since headers and padding can be made as large as any file.
-    for await (const chunk of chunks) {
-      if ((bytes += chunk.length) > limits.bytes) throw new Refusal('too-large', name);
-      if (entries.destroyed) return;
-      entries.write(chunk);
-    }
-    entries.end(undefined);
-  }).catch((error: Error) => entries.destroy(error));
   try {
-    for await (const entry of entries) {
-      const chunks: Buffer[] = [];
-      for await (const chunk of entry) chunks.push(chunk as Buffer);
-      const path = entry.header.name.replace(/^(\.\/)?[^/]*\/?/, '');
-      if (entry.header.type !== 'file' || !path) continue;
-      if (!isPlainPath(entry.header.name.replace(/^\.\//, ''))) throw new Refusal('outside-repository', name);
-      if (files.set(path, Buffer.concat(chunks)).size > limits.files) throw new Refusal('too-large', name);
+    // Each file may have a folder of its own.
+    for await (const file of filesInTar([tarGz], { entries: 2 * limits.files + 1, bytes: limits.bytes }, () => true)) {
+      const path = file.name.replace(/^(\.\/)?[^/]*\/?/, '');
+      if (!path) continue;
+      if (!isPlainPath(file.name.replace(/^\.\//, ''))) throw new Refusal('outside-repository', name);
+      if (files.set(path, file.bytes).size > limits.files) throw new Refusal('too-large', name);
     }
     return files;
   } catch (error) {
-    throw error instanceof Refusal ? error : new Refusal('unreadable-input', name);
-  } finally {
-    await feeding;
+    if (error instanceof Refusal) throw error;
+    throw new Refusal(error instanceof TarTooLarge ? 'too-large' : 'unreadable-input', name);
   }
 }

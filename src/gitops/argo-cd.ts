@@ -1,12 +1,16 @@
 import { posix } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { argoRepository, sourcesOf, type Application, type ArgoSource } from '../cluster/model/gitops.js';
 import { anyPattern } from '../common/patterns.js';
 import type { Build, GitOps, ProveOwner } from './build.js';
 import { chartBuild, fileLayer, inlineLayer, type ValuesLayer } from './chart-build.js';
+import { settingsOf } from './in-worker.js';
 import { manifestBuild } from './manifest-build.js';
-import { mapIn } from './manifests.js';
 import { Refusal } from './refusal.js';
-import { filesUnder, folderOf, kustomizationIn, pathIn, textIn, type Files, type Tree } from './tree.js';
+import { remoteHostOf } from './render/paths.js';
+import { filesUnder, isDirectlyIn, kustomizationIn, pathIn, textIn, type Files, type Tree } from './tree.js';
+
+const MOST_VALUE_FILES = 100;
 
 /** As kustomize spells an image that Argo CD gives as `name=new:tag` or `name:tag`. */
 function imageOverride(image: string): object {
@@ -25,8 +29,8 @@ function directoryFiles(
 ): string[] {
   const [isIncluded, isExcluded] = [anyPattern(globs(include || '*')), anyPattern(globs(exclude))];
   const files = filesUnder(tree, folder).filter((path) => {
-    const relative = posix.relative(`/${folder}`, `/${path}`);
-    return (Boolean(recurse) || folderOf(path) === folder) && isIncluded(relative) && !isExcluded(relative);
+    const relative = path.slice(folder ? folder.length + 1 : 0);
+    return (Boolean(recurse) || isDirectlyIn(path, folder)) && isIncluded(relative) && !isExcluded(relative);
   });
   const jsonnet = files.find((path) => path.endsWith('.jsonnet'));
   if (jsonnet) throw new Refusal('plugin', 'Jsonnet');
@@ -40,7 +44,7 @@ async function withOverrides(source: ArgoSource, tree: Tree, name: string): Prom
     pathIn(source.path ?? '', one),
   )) {
     const { helm, kustomize, plugin } = tree.sizes.has(file)
-      ? (mapIn(await textIn(tree, file), file) as Partial<ArgoSource>)
+      ? ((await settingsOf(await textIn(tree, file), file)) as Partial<ArgoSource>)
       : ({} as Partial<ArgoSource>);
     merged = {
       ...merged,
@@ -60,7 +64,8 @@ async function valueFileLayers(
 ): Promise<ValuesLayer[]> {
   const layers: ValuesLayer[] = [];
   for (const file of source.helm?.valueFiles ?? []) {
-    if (file.includes('://')) throw new Refusal('remote-input', URL.parse(file)?.host);
+    await setImmediate();
+    if (file.includes('://')) throw new Refusal('remote-input', remoteHostOf(file));
     const [, ref, relative = file] = /^\$([\w-]+)(\/.*)/.exec(file) ?? [];
     const holder = ref ? sourcesOf(application).find((other) => other.ref === ref) : source;
     if (!holder) throw new Refusal('unreadable-input', file);
@@ -69,6 +74,7 @@ async function valueFileLayers(
     const paths = [...(tree?.sizes ?? files).keys()].filter(anyPattern([pattern])).sort();
     if (paths.length === 0 && (!source.helm?.ignoreMissingValueFiles || tree?.links.has(pattern)))
       throw new Refusal(tree?.links.has(pattern) ? 'link' : 'unreadable-input', pattern);
+    if (layers.length + paths.length > MOST_VALUE_FILES) throw new Refusal('too-large', 'valueFiles');
     for (const path of paths)
       layers.push(
         tree
@@ -173,7 +179,8 @@ async function sourceBuild(
     components,
   };
   const files = kustomizationIn(tree, folder) ? [] : directoryFiles(tree, folder, source.directory);
-  return manifestBuild({ repository, folder, files, options }, tree, application, gitOps);
+  const destination = application.spec.destination?.namespace ?? 'default';
+  return manifestBuild({ repository, folder, files, options, namespace: destination }, tree, application, gitOps);
 }
 
 /** One for each source that yields objects, the last first, since that one wins. */

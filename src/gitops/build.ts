@@ -3,6 +3,7 @@ import type { Change, ChangeTarget } from '../cluster/change.js';
 import type { Repository } from '../cluster/model/gitops.js';
 import { Refusal } from './refusal.js';
 import type { ChartStore, Gatherer, Renderer } from './render/renderer.js';
+import type { Rendered } from './rendered.js';
 import { textIn, type Tree } from './tree.js';
 import type { WantedField } from './writes.js';
 
@@ -37,7 +38,7 @@ export interface FileEdit {
 
 /** One way to make a change, and all that the source renders to with it. */
 export interface Attempt {
-  rendered: KubernetesObject[];
+  rendered: Rendered;
   /** Called only once `rendered` has passed, since it may take a proof of its own. */
   edit(): Promise<FileEdit & { deployer?: Deployer }>;
 }
@@ -50,7 +51,9 @@ export interface Deployer extends ChangeTarget {
 
 /** What one source of an Application, a Kustomization or a HelmRelease makes, and how to change that. */
 export interface Build {
-  render(): Promise<KubernetesObject[]>;
+  render(): Promise<Rendered>;
+  /** Where an object goes that names no namespace. */
+  namespace: string;
   /** The smallest edit first. A way that cannot be taken is given as the reason why. */
   attempts(object: KubernetesObject, fields: readonly WantedField[]): AsyncGenerator<Attempt | Refusal>;
   /** An input that the render had to do without. */

@@ -4,15 +4,17 @@ import { ownerOf } from '../cluster/prune/common.js';
 import { markedManager } from '../cluster/prune/manager.js';
 import { groupBy, sortBy } from '../common/collections.js';
 import { editableText, orRefusal, type Attempt, type Build, type GitOps, type ProveOwner } from './build.js';
-import { candidateKeys, keysMarkedIn, markedValues, settingPathOf } from './chart-keys.js';
+import { keysMarkedIn, settingPathOf } from './chart-keys.js';
 import { fieldIn, valueIn, withValue } from '../cluster/compare.js';
-import { asYaml, mapIn, objectsIn } from './manifests.js';
+import { inWorker } from './in-worker.js';
+import { asYaml } from './manifests.js';
 import { Refusal } from './refusal.js';
 import type { RenderJob } from './render/renderer.js';
+import { wholeObject, type Rendered } from './rendered.js';
 import { otherUserFinder } from './sharing.js';
 import { textIn, type Tree } from './tree.js';
 import { writesFor, type WantedField } from './writes.js';
-import { editYaml, type YamlWrite } from './yaml-edit.js';
+import type { YamlWrite } from './yaml-edit.js';
 
 /** One layer of a release's values. */
 export interface ValuesLayer {
@@ -23,7 +25,7 @@ export interface ValuesLayer {
 
 export interface ValuesEditor {
   name: string;
-  textWith: (writes: readonly YamlWrite[]) => string;
+  textWith: (writes: readonly YamlWrite[]) => Promise<string>;
   commit: (text: string) => ReturnType<Attempt['edit']>;
 }
 
@@ -56,7 +58,7 @@ export async function fileLayer(
         throw new Refusal('shared-file', path);
       return {
         name: path,
-        textWith: (writes) => editYaml(before, 0, writes, path),
+        textWith: (writes) => inWorker(path)('editYaml', before, 0, writes, path),
         commit: async (after) => ({ repository, tree, path, before, after }),
       };
     },
@@ -70,9 +72,9 @@ export function inlineLayer(owner: KubernetesObject, path: readonly string[], pr
   const isText = typeof before === 'string';
   const editor: ValuesEditor = {
     name: target.name,
-    textWith: (writes) =>
+    textWith: async (writes) =>
       isText
-        ? editYaml(before, 0, writes, target.name)
+        ? inWorker(target.name)('editYaml', before, 0, writes, target.name)
         : asYaml(writes.reduce<unknown>((values, write) => withValue(values, write.path, write.value), before)),
     commit: (text) =>
       proveOwner({ target, edits: [{ path, before, after: isText ? text : (JSON.parse(text) as unknown) }] }),
@@ -91,30 +93,29 @@ export function inlineLayer(owner: KubernetesObject, path: readonly string[], pr
 export function chartBuild({ layers, postRender, unreadInput, ...job }: ChartSource, { renderer }: GitOps): Build {
   const texts = layers.map(({ text }) => text);
 
-  async function render(values: readonly string[], ...more: string[]): Promise<KubernetesObject[]> {
+  async function render(values: readonly string[], ...more: string[]): Promise<Rendered> {
     const defaults = values.find((_text, at) => layers[at]!.isDefault);
     const files = defaults === undefined ? job.files : new Map(job.files).set('values.yaml', Buffer.from(defaults));
     const given = [...values.filter((_text, at) => !layers[at]!.isDefault), ...more];
     const yaml = await renderer.render({ tool: 'helm', ...job, files, values: given });
-    return objectsIn(postRender ? await postRender(yaml) : yaml, job.release);
+    return inWorker(job.release)('renderedFrom', new Map([[job.release, postRender ? await postRender(yaml) : yaml]]));
   }
 
   /** The keys that reach one setting of the object, the likeliest first. */
   async function keysFor(object: KubernetesObject, setting: readonly string[]): Promise<string[][]> {
     const name = setting.at(-1)!;
-    const keys = candidateKeys(
-      name,
-      job.files,
-      layers.filter(({ isDefault }) => !isDefault).map(({ text }) => mapIn(text, job.release)),
-    );
-    const marked = keys.length > 1 ? await orRefusal(render(texts, asYaml(markedValues(name, keys)))) : undefined;
-    if (!Array.isArray(marked))
+    const given = layers.filter(({ isDefault }) => !isDefault).map(({ text }) => text);
+    const { keys, marked: marks } = await inWorker(job.release)('markedKeys', name, job.files, given, job.release);
+    const marked = keys.length > 1 ? await orRefusal(render(texts, marks)) : undefined;
+    if (!marked || marked instanceof Refusal)
       return sortBy(keys, (path) => [!object.metadata?.name?.includes(path.at(-2) ?? ''), path.length]).slice(
         0,
         MOST_KEYS_TRIED,
       );
-    const same = marked.find((other) => other.kind === object.kind && other.metadata?.name === object.metadata?.name);
-    return keysMarkedIn(fieldIn(same, setting), keys).slice(0, MOST_KEYS_TRIED);
+    const same = [...marked.values()].find(
+      (other) => other.kind === object.kind && other.name === object.metadata?.name,
+    );
+    return keysMarkedIn(fieldIn(same && wholeObject(same), setting), keys).slice(0, MOST_KEYS_TRIED);
   }
 
   /** Each setting that the fields are part of, as one field. */
@@ -136,6 +137,7 @@ export function chartBuild({ layers, postRender, unreadInput, ...job }: ChartSou
 
   return {
     unreadInput,
+    namespace: job.namespace,
     render: () => render(texts),
     async *attempts(object, fields) {
       let [at, editor]: [number, ValuesEditor?] = [layers.length];
@@ -152,18 +154,18 @@ export function chartBuild({ layers, postRender, unreadInput, ...job }: ChartSou
       for (const { path } of settings) keys.push(await keysFor(object, path));
       const unset = settings.find((_setting, index) => keys[index]!.length === 0);
       if (unset) return yield new Refusal('no-key', unset.path.at(-1));
-      const written = mapIn(texts[at]!, name);
+      const written = await inWorker(name)('valuesAt', texts[at]!, name, keys);
       const tried = new Set<string>();
       for (let choice = 0; choice < Math.max(...keys.map(({ length }) => length)); choice++) {
         for (const extent of ['least', 'whole'] as const) {
           const writes = settings.flatMap((setting, index) => {
-            const key = keys[index]![choice] ?? keys[index]![0]!;
-            return writesFor(key, valueIn(written, key), setting, extent);
+            const chosen = choice < keys[index]!.length ? choice : 0;
+            return writesFor(keys[index]![chosen]!, written[index]![chosen], setting, extent);
           });
           if (tried.has(JSON.stringify(writes))) continue;
           tried.add(JSON.stringify(writes));
           const attempt = async (): Promise<Attempt> => {
-            const text = textWith(writes);
+            const text = await textWith(writes);
             return { rendered: await render(texts.with(at, text)), edit: () => commit(text) };
           };
           yield await orRefusal(attempt());

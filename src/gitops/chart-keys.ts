@@ -1,7 +1,7 @@
 import { groupBy, sortBy } from '../common/collections.js';
 import { isRecord } from '../common/json.js';
-import { withValue } from '../cluster/compare.js';
-import { mapIn } from './manifests.js';
+import { valueIn, withValue } from '../cluster/compare.js';
+import { asYaml, mapIn } from './manifests.js';
 import { folderOf, isUnder, pathIn, type Files } from './tree.js';
 
 /** A field that charts let their users set whole: what they call its key, and a valid value that bears a number. */
@@ -82,12 +82,12 @@ function chartsIn(
 }
 
 /** The keys that may set a field: those in the charts' values and the user's, and those that only a template names. */
-export function candidateKeys(setting: string, files: Files, given: readonly unknown[]): string[][] {
+function candidateKeys(setting: string, files: Files, given: readonly unknown[]): string[][] {
   const { key, marked } = SETTINGS[setting]!;
   const found = given.flatMap((values) => [...keysIn(values, [])]);
   for (const { folder, prefix } of chartsIn(files)) {
     const defaults = pathIn(folder, 'values.yaml');
-    found.push(...keysIn(mapIn(files.get(defaults)?.toString() ?? '', defaults), prefix));
+    for (const one of keysIn(mapIn(files.get(defaults)?.toString() ?? '', defaults), prefix)) found.push(one);
     for (const [path, bytes] of files)
       if (isUnder(path, pathIn(folder, 'templates')))
         for (const [, name] of bytes.toString().matchAll(/\.Values\.([\w.]{1,200})/g))
@@ -97,7 +97,7 @@ export function candidateKeys(setting: string, files: Files, given: readonly unk
   const components = given
     .flatMap((values) => [...keysIn(values, [])])
     .filter(({ value }) => isRecord(value) && ('image' in value || 'replicas' in value || 'replicaCount' in value));
-  found.push(...components.map(({ path }) => ({ path: [...path, setting], value: undefined })));
+  for (const { path } of components) found.push({ path: [...path, setting], value: undefined });
   const shapeOf = (value: unknown): string => (Array.isArray(value) ? 'list' : typeof value);
   const named = groupBy(
     found.filter(({ path }) => key.test(path.at(-1)!)),
@@ -109,20 +109,40 @@ export function candidateKeys(setting: string, files: Files, given: readonly unk
   );
   const paths = fitting.map(([{ path }]) => path);
   // Nor may one hide another, as `resourceQuota` would `resourceQuota.hard`.
-  return paths
-    .filter(
-      (path) => !paths.some((other) => other.length > path.length && path.every((name, at) => other[at] === name)),
-    )
-    .slice(0, MOST_KEYS);
+  const parents = new Set(paths.flatMap((path) => path.map((_name, at) => JSON.stringify(path.slice(0, at)))));
+  return paths.filter((path) => !parents.has(JSON.stringify(path))).slice(0, MOST_KEYS);
 }
 
-/** Values with a different mark under every key, so that one render shows which of them reach a field. */
-export const markedValues = (setting: string, keys: readonly string[][]): unknown =>
-  keys.reduce<unknown>((values, path, at) => withValue(values, path, SETTINGS[setting]!.marked(FIRST_MARK + at)), {});
+/** The candidates, and values with a different mark under each, so that one render shows which of them reach a field. */
+export function markedKeys(
+  setting: string,
+  files: Files,
+  given: readonly string[],
+  release: string,
+): { keys: string[][]; marked: string } {
+  const keys = candidateKeys(
+    setting,
+    files,
+    given.map((text) => mapIn(text, release)),
+  );
+  const marked = keys.reduce<unknown>(
+    (values, path, at) => withValue(values, path, SETTINGS[setting]!.marked(FIRST_MARK + at)),
+    {},
+  );
+  return { keys, marked: asYaml(marked) };
+}
+
+/** What a values file has under each of some lists of keys. */
+export function valuesAt(text: string, name: string, keys: readonly string[][][]): unknown[][] {
+  const values = mapIn(text, name);
+  return keys.map((paths) => paths.map((path) => valueIn(values, path)));
+}
 
 /** The most specific first, since a global key is more likely to be shared. */
-export const keysMarkedIn = (rendered: unknown, keys: readonly string[][]): string[][] =>
-  sortBy(
-    keys.filter((_path, at) => JSON.stringify(rendered ?? null).includes(String(FIRST_MARK + at))),
+export function keysMarkedIn(rendered: unknown, keys: readonly string[][]): string[][] {
+  const marks = new Set(JSON.stringify(rendered ?? null).match(/77\d{5}/g));
+  return sortBy(
+    keys.filter((_path, at) => marks.has(String(FIRST_MARK + at))),
     (path) => [path.includes('global'), -path.length],
   );
+}

@@ -1,9 +1,16 @@
 import { formatPatch, OMIT_HEADERS, structuredPatch } from 'diff';
-import type { FileEdit } from './build.js';
+import { stringify } from 'yaml';
+import { valueIn } from '../cluster/compare.js';
+import { isRecord, isSameJson } from '../common/json.js';
+import { documentTexts, valuesIn } from './manifests.js';
 
-type Texts = Pick<FileEdit, 'path' | 'before' | 'after'>;
+interface Texts {
+  path: string;
+  before: string;
+  after: string;
+}
 
-/** For `git apply`. */
+/** For `git apply`, which needs the lines around a change. It is only ever printed to whoever has the checkout. */
 export function gitPatchOf({ path, before, after }: Texts): string {
   const [from, to] = ['a', 'b'].map((side) =>
     /^[\w./@+=-]+$/.test(path) ? `${side}/${path}` : JSON.stringify(`${side}/${path}`),
@@ -11,28 +18,103 @@ export function gitPatchOf({ path, before, after }: Texts): string {
   return `diff --git ${from} ${to}\n--- ${from}\n+++ ${to}\n${formatPatch(structuredPatch('', '', before, after, '', '', { context: 3 }), OMIT_HEADERS)}`;
 }
 
-const indentOf = (line: string): number => line.search(/[^ -]/);
+interface Line {
+  sign: ' ' | '-' | '+';
+  text: string;
+}
 
-/** The changed lines under the keys that they belong to. The lines around them may hold secrets, and are left out. */
-export function shortDiffOf({ before, after }: Texts): string {
-  const lines = before.split(/\r?\n/);
-  const shown = new Set<number>();
-  const hunks = structuredPatch('', '', before, after, '', '', { context: 0 }).hunks.flatMap(
-    ({ oldStart, lines: changed }) => {
-      const keys: string[] = [];
-      let indent = indentOf(changed[0]!.slice(1));
-      for (let at = oldStart - 2; at >= 0 && indent > 0 && keys.length < 2; at--) {
-        const line = lines[at] ?? '';
-        if (indentOf(line) >= indent || !/^[ -]*[\w./-]+:\s*$/.test(line)) continue;
-        indent = indentOf(line);
-        if (shown.has(at)) break;
-        shown.add(at);
-        keys.unshift(` ${line}`);
-      }
-      return [...keys, ...changed.filter((line) => !line.startsWith('\\')).map((line) => line.replace(/\r$/, ''))];
-    },
-  );
-  // A phone has no room for the indentation that all the lines share.
-  const margin = Math.min(...hunks.map((line) => line.slice(1).search(/\S/)).filter((column) => column >= 0));
-  return hunks.map((line) => `${line[0]} ${line.slice(1 + margin)}`).join('\n');
+/** A phone has no room for more keys above the changes. */
+const MOST_SHARED_KEYS = 3;
+
+const printed = (sign: Line['sign'], value: unknown): Line[] =>
+  stringify(value, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false })
+    .trimEnd()
+    .split('\n')
+    .map((text) => ({ sign, text }));
+
+const indented = (lines: readonly Line[]): Line[] => lines.map(({ sign, text }) => ({ sign, text: `  ${text}` }));
+
+/** The map or list that a text holds, as an Application's `helm.values` does. */
+function embeddedIn(text: unknown): object | undefined {
+  try {
+    const [value] = typeof text === 'string' ? valuesIn(text, '') : [];
+    return typeof value === 'object' && value ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The changes inside a map or a list. Nothing if one value takes the place of the other whole. */
+function linesWithin(before: unknown, after: unknown): Line[] | undefined {
+  const embedded = typeof before === 'string' && embeddedIn(after);
+  if (embedded) return linesWithin(embeddedIn(before) ?? null, embedded) ?? printed('+', embedded);
+  if (isRecord(after) && (before === null || isRecord(before))) return mapLines(before ?? {}, after);
+  if (Array.isArray(after) && (before === null || Array.isArray(before))) return listLines(before ?? [], after);
+  return undefined;
+}
+
+function mapLines(before: object, after: object): Line[] {
+  return Object.keys({ ...before, ...after }).flatMap((key): Line[] => {
+    const [was, is] = [valueIn(before, [key]), valueIn(after, [key])];
+    if (isSameJson(was, is)) return [];
+    const within = linesWithin(was, is);
+    if (within) return [{ sign: ' ', text: `${printed(' ', key)[0]!.text}:` }, ...indented(within)];
+    return [
+      ...(was === undefined ? [] : printed('-', { [key]: was })),
+      ...(is === undefined ? [] : printed('+', { [key]: is })),
+    ];
+  });
+}
+
+function itemLines(was: unknown, is: unknown): Line[] {
+  const within = linesWithin(was, is);
+  if (!within)
+    return [...(was === undefined ? [] : printed('-', [was])), ...(is === undefined ? [] : printed('+', [is]))];
+  // A changed line gets no dash, so that it stands level with the line that replaces it.
+  const [first, ...rest] = within;
+  return first?.sign === ' '
+    ? [{ sign: ' ', text: `- ${first.text}` }, ...indented(rest)]
+    : [{ sign: ' ', text: '- …' }, ...indented(within)];
+}
+
+/** Items that are in both lists are left out, wherever they have moved. */
+function listLines(before: unknown[], after: unknown[]): Line[] {
+  const lacking = (items: unknown[], others: unknown[]): unknown[] => {
+    const known = new Set(others.map((item) => JSON.stringify(item)));
+    return items.filter((item) => !known.has(JSON.stringify(item)));
+  };
+  const [removed, added] = [lacking(before, after), lacking(after, before)];
+  if (removed.length === added.length) return removed.flatMap((item, at) => itemLines(item, added[at]));
+  return [
+    ...removed.flatMap((item) => itemLines(item, undefined)),
+    ...added.flatMap((item) => itemLines(undefined, item)),
+  ];
+}
+
+/** Leaves out the outermost of the keys that all the lines are under. */
+function trimmed(lines: Line[]): Line[] {
+  const isUnder = (depth: number): boolean =>
+    lines[depth]?.sign === ' ' &&
+    lines.slice(depth + 1).every(({ text }) => text.search(/\S|$/) > lines[depth]!.text.search(/\S/));
+  let shared = 0;
+  while (isUnder(shared)) shared++;
+  const kept = lines.slice(Math.max(0, shared - MOST_SHARED_KEYS));
+  const margin = kept[0]?.text.search(/\S/) ?? 0;
+  return kept.map(({ sign, text }) => ({ sign, text: text.slice(margin) }));
+}
+
+/**
+ * The values that an edit changes, under their keys. It is printed from data and never from the file's lines, because
+ * a line may also hold a comment or a neighbour that is secret.
+ */
+export function shortDiffOf({ path, before, after }: Texts): string {
+  const earlier = documentTexts(before);
+  const lines = documentTexts(after).flatMap((text, at) => {
+    if (text === earlier[at]) return [];
+    const [was, is] = [earlier[at] ?? '', text].map((one) => valuesIn(one, path)[0] ?? null);
+    return linesWithin(was, is) ?? [];
+  });
+  return trimmed(lines)
+    .map(({ sign, text }) => `${sign} ${text}`)
+    .join('\n');
 }

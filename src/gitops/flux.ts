@@ -14,8 +14,8 @@ import { Refusal } from './refusal.js';
 import {
   filesUnder,
   folderOf,
+  foldersAbove,
   isKustomization,
-  isUnder,
   kustomizationIn,
   pathIn,
   withFiles,
@@ -35,27 +35,16 @@ async function sourceOf(
   return source;
 }
 
-/** `${name}`, with the defaults that `:=` and `:-` give. Flux leaves `$name` and `$${name}` alone. */
-const substituting =
-  (variables: Record<string, string>) =>
-  (text: string): string =>
-    text.replace(
-      /(\$?)\$\{(\w{1,200})(?::?[=-]([^}\n]{0,1000}))?\}/g,
-      (whole, escaped: string, name: string, fallback = '') =>
-        escaped ? whole.slice(1) : (Object.hasOwn(variables, name) && variables[name]) || (fallback as string),
-    );
+const MOST_FILES_SEARCHED = 10_000;
 
 /** Without a kustomization, Flux takes every manifest below the folder, and each subfolder that has one as a whole. */
 function generatedResources(tree: Tree, folder: string): string[] {
   const files = filesUnder(tree, folder);
-  const built = files.filter(isKustomization).map(folderOf);
-  const outermost = built.filter((one) => !built.some((other) => isUnder(one, other)));
-  return [
-    ...outermost,
-    ...files.filter(
-      (path) => /\.ya?ml$/.test(path) && !/(^|\/)\./.test(path) && !built.some((one) => isUnder(path, one)),
-    ),
-  ];
+  if (files.length > MOST_FILES_SEARCHED) throw new Refusal('too-large', folder);
+  const built = new Set(files.filter(isKustomization).map(folderOf));
+  const isInBuilt = (path: string): boolean => foldersAbove(path).some((one) => built.has(one));
+  const manifests = files.filter((path) => /\.ya?ml$/.test(path) && !/(^|\/)\./.test(path));
+  return [...built, ...manifests].filter((path) => !isInBuilt(path));
 }
 
 export async function kustomizationBuild(kustomization: Kustomization, gitOps: GitOps): Promise<Build> {
@@ -78,7 +67,8 @@ export async function kustomizationBuild(kustomization: Kustomization, gitOps: G
     folder,
     files: kustomizationIn(tree, folder) ? [] : generatedResources(tree, folder),
     options: { namespace, namePrefix, nameSuffix, patches, images, components },
-    substitute: postBuild && substituting(postBuild.substitute ?? {}),
+    namespace: namespace ?? 'default',
+    variables: postBuild && (postBuild.substitute ?? {}),
     unreadInput: postBuild?.substituteFrom?.length ? 'substituteFrom' : undefined,
   };
   return manifestBuild(source, tree, kustomization, gitOps);

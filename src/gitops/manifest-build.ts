@@ -2,14 +2,17 @@ import { posix } from 'node:path';
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { stringify } from 'yaml';
 import type { Repository } from '../cluster/model/gitops.js';
-import { sortBy, unique } from '../common/collections.js';
+import { unique } from '../common/collections.js';
 import { editableText, orRefusal, type Attempt, type Build, type GitOps } from './build.js';
-import { fieldIn, indexedPath, valueIn, withValue } from '../cluster/compare.js';
-import { asYaml, mapIn, objectsIn, valuesIn } from './manifests.js';
+import { indexedPath, valueIn, withValue } from '../cluster/compare.js';
+import { inWorker, settingsOf } from './in-worker.js';
+import { asYaml } from './manifests.js';
 import { Refusal } from './refusal.js';
+import { INPUT_LIMITS } from './render/limits.js';
+import type { Rendered } from './rendered.js';
 import { otherUserFinder } from './sharing.js';
 import {
-  folderOf,
+  isDirectlyIn,
   isKustomization,
   isUnder,
   kustomizationIn,
@@ -20,7 +23,7 @@ import {
   type Tree,
 } from './tree.js';
 import { writesFor, type WantedField } from './writes.js';
-import { editYaml, type YamlWrite } from './yaml-edit.js';
+import type { YamlWrite } from './yaml-edit.js';
 
 /** A folder of manifests, with or without a kustomization. */
 export interface ManifestSource {
@@ -30,7 +33,10 @@ export interface ManifestSource {
   files: readonly string[];
   /** What the tool adds to the kustomization before it builds. A list is added to the one there. */
   options: Record<string, unknown>;
-  substitute?: (text: string) => string;
+  /** Where an object goes that names no namespace. */
+  namespace: string;
+  /** Those of Flux's `postBuild`. */
+  variables?: Record<string, string>;
   unreadInput?: string;
 }
 
@@ -39,21 +45,22 @@ const MOST_BYTES = 10 * 1024 ** 2;
 /** Each costs a render. */
 const MOST_DOCUMENTS_TRIED = 4;
 
-async function renderPlain(tree: Tree, { folder, files }: ManifestSource): Promise<{ text: string; name: string }[]> {
-  const link = [...tree.links].find((path) => folderOf(path) === folder);
+async function renderPlain(tree: Tree, { folder, files }: ManifestSource): Promise<Files> {
+  const link = [...tree.links].find((path) => isDirectlyIn(path, folder));
   if (link) throw new Refusal('link', link);
   if (files.length > MOST_FILES || files.reduce((sum, path) => sum + tree.sizes.get(path)!, 0) > MOST_BYTES)
     throw new Refusal('too-large', folder);
-  return Array.from(await tree.read(files), ([name, bytes]) => ({ name, text: bytes.toString() }));
+  return tree.read(files);
 }
 
 /** The tree as the tool builds it: with its options in the kustomization, which it makes up if there is none. */
 async function withOptions(tree: Tree, { folder, files, options }: ManifestSource): Promise<Tree> {
+  if (files.length > INPUT_LIMITS.files) throw new Refusal('too-large', folder);
   const existing = kustomizationIn(tree, folder);
   const added = Object.entries(options).filter(([, value]) => value !== undefined);
   if (existing && added.length === 0) return tree;
   const kustomization = existing
-    ? mapIn(await textIn(tree, existing), existing)
+    ? await settingsOf(await textIn(tree, existing), existing)
     : { resources: files.map((path) => posix.relative(`/${folder}`, `/${path}`)) };
   const merged = added.map(([key, value]) => [
     key,
@@ -100,7 +107,7 @@ export async function manifestBuild(
   deployer: KubernetesObject,
   gitOps: GitOps,
 ): Promise<Build> {
-  const { repository, folder, substitute = (text) => text } = source;
+  const { repository, folder, namespace, variables } = source;
   const kustomization = kustomizationIn(tree, folder);
   const needsKustomize =
     Boolean(kustomization) ||
@@ -112,73 +119,47 @@ export async function manifestBuild(
     ? [...(await inputsOf(tree)).keys()].filter((path) => tree.sizes.has(path))
     : source.files;
 
-  async function render(from: Tree): Promise<KubernetesObject[]> {
+  async function render(from: Tree): Promise<Rendered> {
     const outputs = needsKustomize
-      ? [
-          {
-            name: folder,
-            text: await gitOps.renderer.render({ tool: 'kustomize', files: await inputsOf(from), folder }),
-          },
-        ]
+      ? new Map([[folder, await gitOps.renderer.render({ tool: 'kustomize', files: await inputsOf(from), folder })]])
       : await renderPlain(from, source);
-    return outputs.flatMap(({ text, name }) => objectsIn(substitute(text), name));
+    return inWorker(folder || '.')('renderedFrom', outputs, variables);
   }
 
   async function attempt(path: string, document: number, writes: readonly YamlWrite[]): Promise<Attempt> {
     const before = await editableText(repository, tree, path);
-    const after = editYaml(before, document, writes, path);
+    const after = await inWorker(path)('editYaml', before, document, writes, path);
     return {
       rendered: await render(withFiles(tree, { [path]: after })),
       edit: async () => ({ repository, tree, path, before, after }),
     };
   }
 
-  /** The documents that may be the object or a patch of it, those that hold most of the field first. */
-  async function documentsOf(
-    object: KubernetesObject,
-    fields: readonly WantedField[],
-  ): Promise<{ path: string; at: number; value: KubernetesObject }[]> {
-    const name = object.metadata?.name ?? '';
-    const files = await tree.read(inputs.filter((path) => /\.(ya?ml|json)$/.test(path) && !isKustomization(path)));
-    const found = [...files].flatMap(([path, bytes]) =>
-      (bytes.includes(object.kind!) ? valuesIn(bytes.toString(), path) : []).flatMap((value, at) => {
-        const { kind, metadata } = (value ?? {}) as KubernetesObject;
-        // An overlay may give the name a prefix or a suffix.
-        return kind === object.kind && metadata?.name && name.includes(metadata.name)
-          ? [{ path, at, value: value as KubernetesObject }]
-          : [];
-      }),
-    );
-    const holds = (value: unknown): number => fields.filter(({ path }) => fieldIn(value, path) !== undefined).length;
-    return sortBy(found, ({ value }) => [-value.metadata!.name!.length, -holds(value)]);
-  }
-
   return {
     unreadInput: source.unreadInput,
+    namespace,
     render: () => render(tree),
     async *attempts(object, fields) {
       const otherUserOf = await otherUserFinder(deployer, inputs, { repository, tree }, gitOps);
       // A base may serve clusters that cannot be seen from here.
       const isOwn = (path: string): boolean => isUnder(path, folder) && !otherUserOf(path);
-      const documents = await documentsOf(object, fields);
-      for (const { path, at, value } of documents.filter((one) => isOwn(one.path)).slice(0, MOST_DOCUMENTS_TRIED)) {
-        const paths = fields.map((field) => indexedPath(value, field.path));
-        if (paths.includes(undefined)) continue;
-        const writes = fields.flatMap((field, index) =>
-          writesFor(paths[index]!, valueIn(value, paths[index]!), field, 'least'),
-        );
-        yield await orRefusal(attempt(path, at, writes));
-      }
+      const files = await tree.read(inputs.filter((path) => /\.(ya?ml|json)$/.test(path) && !isKustomization(path)));
+      const documents = await inWorker(folder || '.')(
+        'documentsFor',
+        files,
+        object.kind!,
+        object.metadata!.name!,
+        fields,
+      );
+      for (const { path, at, writes } of documents.filter((one) => isOwn(one.path)).slice(0, MOST_DOCUMENTS_TRIED))
+        if (writes) yield await orRefusal(attempt(path, at, writes));
       if (!kustomization || !isOwn(kustomization)) {
         const shared = kustomization ?? documents.find(({ path }) => !isOwn(path))?.path;
         if (shared) yield new Refusal('shared-file', shared);
         return;
       }
-      const { patches } = mapIn(await textIn(tree, kustomization), kustomization);
-      for (const name of unique([
-        ...documents.slice(0, 1).map(({ value }) => value.metadata!.name!),
-        object.metadata!.name!,
-      ])) {
+      const { patches } = await settingsOf(await textIn(tree, kustomization), kustomization);
+      for (const name of unique([...documents.slice(0, 1).map((one) => one.name), object.metadata!.name!])) {
         const patch = patchFor(object, fields, name);
         const write = Array.isArray(patches)
           ? { path: ['patches', patches.length], value: patch }

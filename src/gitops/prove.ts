@@ -1,13 +1,7 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
-import type { Change } from '../cluster/change.js';
-import {
-  deployerOf,
-  repositoryKey,
-  type Application,
-  type HelmRelease,
-  type Kustomization,
-} from '../cluster/model/gitops.js';
-import { markedManager } from '../cluster/prune/manager.js';
+import type { Change, ChangeTarget } from '../cluster/change.js';
+import { repositoryKey, type Application, type HelmRelease, type Kustomization } from '../cluster/model/gitops.js';
+import { Budget } from '../common/budget.js';
 import { getOrCreate, minBy } from '../common/collections.js';
 import { isRecord } from '../common/json.js';
 import { applicationBuilds } from './argo-cd.js';
@@ -20,20 +14,28 @@ import {
   type GitOps,
   type ProveOwner,
 } from './build.js';
-import { byIdentity, differences, fieldIn, indexedPath, valueIn, withEdit, withValue } from '../cluster/compare.js';
+import { differences, fieldIn, indexedPath, valueIn, withEdit, withValue } from '../cluster/compare.js';
 import { helmReleaseBuild, kustomizationBuild } from './flux.js';
-import { isTarget } from './manifests.js';
+import { inWorker } from './in-worker.js';
+import { deployerFor, liveObject } from './owner.js';
 import { Refusal } from './refusal.js';
+import { nameOf } from './render/limits.js';
+import type { Renderer } from './render/renderer.js';
+import { unequalObjects, wholeObject, type Rendered } from './rendered.js';
 import type { Tree } from './tree.js';
 import type { WantedField } from './writes.js';
 
 /** An edit of one file, of which two things are shown: the source renders to the live object, and with it only the change differs. */
 export interface Proof extends FileEdit {
   deployer: Deployer;
+  /** All of the file that may be posted or stored. */
+  shortDiff: string;
 }
 
 /** An Application that manages Applications that manage releases is as deep as anyone goes. */
 const MOST_OWNERS = 3;
+/** The characters that all the renders of one proof may yield. */
+const MOST_RENDERED = 96 * 1024 ** 2;
 
 function buildsOf(deployer: KubernetesObject, gitOps: GitOps, proveOwner: ProveOwner): (() => Promise<Build>)[] {
   if (deployer.kind === 'Application') return applicationBuilds(deployer as Application, gitOps, proveOwner);
@@ -51,13 +53,18 @@ function isManual(deployer: KubernetesObject): boolean {
   return deployer.kind === 'Application' && (!automated || automated.enabled === false);
 }
 
+const differencesOf = async (first: Rendered, second: Rendered): Promise<string[][]> => {
+  const pairs = unequalObjects(first, second);
+  return pairs[0] ? inWorker(pairs[0][0])('differencesIn', pairs) : [];
+};
+
 /** Compares renders, leaving out what a chart makes up afresh each time, such as a password and its checksum. */
 class Comparison {
   private random?: Promise<Set<string>>;
 
   constructor(
     private readonly build: Build,
-    private readonly first: Record<string, KubernetesObject>,
+    private readonly first: Rendered,
   ) {}
 
   /** Renders again to learn what is random only if something differs. */
@@ -65,7 +72,7 @@ class Comparison {
     for (const path of paths) {
       this.random ??= this.build
         .render()
-        .then((again) => new Set(Array.from(differences(this.first, byIdentity(again), false), (one) => one.join())));
+        .then(async (again) => new Set((await differencesOf(this.first, again)).map((one) => one.join())));
       if (!(await this.random).has(path.join())) return path;
     }
     return undefined;
@@ -78,13 +85,12 @@ const mayDiffer = ([, ...path]: readonly string[]): boolean =>
 
 async function proveIn(
   build: Build,
-  rendered: KubernetesObject[],
-  object: KubernetesObject,
+  all: Rendered,
+  identity: string,
   live: KubernetesObject,
   change: Change,
 ): ReturnType<Attempt['edit']> {
-  const all = byIdentity(rendered);
-  const identity = Object.keys(all).find((key) => all[key] === object)!;
+  const object = wholeObject(all.get(identity)!);
   const comparison = new Comparison(build, all);
   const specOf = (one: KubernetesObject): object => ({ [identity]: { spec: valueIn(one, ['spec']) } });
   const fields = change.edits.map(({ path, before, after }): WantedField => {
@@ -107,17 +113,19 @@ async function proveIn(
     (changed, field) => withValue(changed, indexedPath(changed, field.path) ?? field.path, field.wanted),
     object,
   );
+  const expected = new Map(all).set(identity, { ...all.get(identity)!, json: JSON.stringify(wanted) });
   const refusals: Refusal[] = [];
   for await (const attempt of build.attempts(object, fields)) {
     if (attempt instanceof Refusal) {
       refusals.push(attempt);
       continue;
     }
-    const edited = byIdentity(attempt.rendered);
-    const difference = await comparison.firstOf(differences({ ...all, [identity]: wanted }, edited, false));
+    const difference = await comparison.firstOf(await differencesOf(expected, attempt.rendered));
     if (!difference) return attempt.edit();
+    const found = attempt.rendered.get(identity);
+    const edited = found && wholeObject(found);
     const hasArrived = fields.every(
-      ({ path, wanted: value }) => differences(value, fieldIn(edited[identity], path), false, [...path]).next().done,
+      ({ path, wanted: value }) => differences(value, fieldIn(edited, path), false, [...path]).next().done,
     );
     refusals.push(
       hasArrived ? new Refusal('shared-key', difference[0]) : new Refusal('overridden', change.edits[0]!.path.at(-1)),
@@ -130,21 +138,44 @@ async function proveIn(
   );
 }
 
-async function proveThrough(change: Change, live: KubernetesObject, gitOps: GitOps, depth: number): Promise<Proof> {
+/** An object without a namespace goes into the one that its tool deploys to, and into no other. */
+const identityOf = (target: ChangeTarget, rendered: Rendered, build: Build): string | undefined =>
+  [...rendered].findLast(
+    ([, { kind, name, namespace }]) =>
+      kind === target.kind &&
+      name === target.name &&
+      (!target.namespace || (namespace || build.namespace) === target.namespace),
+  )?.[0];
+
+function withBudget(renderer: Renderer): Renderer {
+  const budget = new Budget(MOST_RENDERED);
+  return {
+    async render(job) {
+      const output = await renderer.render(job);
+      if (!budget.spend(output.length)) throw new Refusal('too-slow', nameOf(job));
+      return output;
+    },
+  };
+}
+
+async function proveThrough(
+  change: Change,
+  live: KubernetesObject,
+  gitOps: GitOps,
+  depth: number,
+): Promise<Omit<Proof, 'shortDiff'>> {
   const { target } = change;
-  const reference = deployerOf(markedManager(target.kind, live.metadata));
-  if (!reference || depth > MOST_OWNERS) throw new Refusal('not-in-git', target.name);
-  const deployer = await gitOps.objects.read(reference);
-  if (!deployer) throw new Refusal('source-unseen', `${reference.kind}/${reference.name}`);
+  if (depth > MOST_OWNERS) throw new Refusal('not-in-git', target.name);
+  const { reference, deployer } = await deployerFor(target, live, gitOps.objects);
   const proveOwner: ProveOwner = (ofOwner) => proveThrough(ofOwner, deployer, gitOps, depth + 1);
   let refusal: Refusal | undefined;
   for (const prepare of buildsOf(deployer, gitOps, proveOwner)) {
     const found = await orRefusal(prepare().then(async (build) => ({ build, rendered: await build.render() })));
     // Another of an Application's sources may be the one.
     if (found instanceof Refusal) refusal ??= found;
-    const object = found instanceof Refusal ? undefined : found.rendered.findLast((one) => isTarget(one, target));
-    if (found instanceof Refusal || !object) continue;
-    const edit = await proveIn(found.build, found.rendered, object, live, change);
+    const identity = found instanceof Refusal ? undefined : identityOf(target, found.rendered, found.build);
+    if (found instanceof Refusal || !identity) continue;
+    const edit = await proveIn(found.build, found.rendered, identity, live, change);
     const own = { ...reference, namespace: deployer.metadata?.namespace, isManual: isManual(deployer) };
     return {
       ...edit,
@@ -159,11 +190,12 @@ async function proveThrough(change: Change, live: KubernetesObject, gitOps: GitO
  * is none. The third proof, that the change gets the pods a node, is the simulation's.
  */
 export async function prove(change: Change, gitOps: GitOps): Promise<Proof> {
-  const live = await gitOps.objects.read(change.target);
-  if (!live) throw new Refusal('source-unseen', `${change.target.kind}/${change.target.name}`);
+  const live = await liveObject(change.target, gitOps.objects);
   // Each step sees the same commit, however many of them read a repository.
   const trees = new Map<string, Promise<Tree>>();
   const treeOf: GitOps['treeOf'] = (repository) =>
     getOrCreate(trees, `${repositoryKey(repository.url)} ${repository.revision}`, () => gitOps.treeOf(repository));
-  return proveThrough(change, live, { ...gitOps, treeOf }, 0);
+  const edit = await proveThrough(change, live, { ...gitOps, treeOf, renderer: withBudget(gitOps.renderer) }, 0);
+  const { path, before, after } = edit;
+  return { ...edit, shortDiff: await inWorker(path)('shortDiffOf', { path, before, after }) };
 }

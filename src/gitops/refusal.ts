@@ -1,7 +1,12 @@
+import { withoutCredentials } from '../cluster/prune/gitops.js';
+
+const LONGEST_DETAIL = 300;
+
 /** Why a change gets no pull request. Each has a sentence, `no-pull-request.REASON`, which may name the `detail`. */
 export type RefusalReason =
   // Where it comes from
   | 'source-unseen'
+  | 'not-owned'
   | 'not-listed'
   | 'chart-host-not-listed'
   | 'pinned'
@@ -34,11 +39,19 @@ export type RefusalReason =
 
 /** `detail` is one path, host, field or name. It is never a render or a tool's error, which may hold a secret. */
 export class Refusal extends Error {
+  readonly detail: string;
+
   constructor(
     readonly reason: RefusalReason,
-    readonly detail = '',
+    place = '',
   ) {
+    const text = String(place);
+    const detail = (/:\/\/|:.*@/s.test(text.slice(0, LONGEST_DETAIL)) ? withoutCredentials(text) : text).slice(
+      0,
+      LONGEST_DETAIL,
+    );
     super(`${reason} ${detail}`.trim());
+    this.detail = detail;
   }
 
   /** Another try may go otherwise, though nothing in Git has changed. */

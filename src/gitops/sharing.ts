@@ -1,72 +1,22 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
-import {
-  argoRepository,
-  repositoryKey,
-  sourcesOf,
-  type Application,
-  type ArgoSource,
-  type FluxSource,
-  type Kustomization,
-  type Repository,
-} from '../cluster/model/gitops.js';
+import { setImmediate } from 'node:timers/promises';
+import { repositoryKey, type FluxSource, type Kustomization, type Repository } from '../cluster/model/gitops.js';
+import { Budget } from '../common/budget.js';
 import { memoized, unique } from '../common/collections.js';
-import { isRecord } from '../common/json.js';
 import { anyPattern } from '../common/patterns.js';
 import type { GitOps } from './build.js';
-import { mapIn, objectsIn } from './manifests.js';
+import { inWorker } from './in-worker.js';
 import { Refusal } from './refusal.js';
-import { folderOf, isKustomization, isUnder, kustomizationIn, pathIn, type Tree } from './tree.js';
+import { isDirectlyIn, isKustomization, isUnder, kustomizationIn, pathIn, type Tree } from './tree.js';
+import { usesBy, type Use } from './uses.js';
 
 /** More than this is not searched, and then no file can be called one environment's own. */
 const MOST_FILES_SEARCHED = 20_000;
 /** A larger file is generated, as a CRD is. */
 const LARGEST_SEARCHED = 200_000;
-
-/** Some of a repository that one Application or Kustomization deploys. */
-interface Use {
-  /** Its kind and name. */
-  by: string;
-  /** The file that declares it. One that was read from a cluster has none. */
-  declaredIn?: string;
-  folder?: string;
-  isRecursive?: boolean;
-  valueFiles?: readonly string[];
-}
-
-const safely = (folder: string, relative: string): string[] => {
-  try {
-    return [pathIn(folder, relative)];
-  } catch {
-    return [];
-  }
-};
-
-function usesBy(object: KubernetesObject, { url }: Repository, tree: Tree): Use[] {
-  const by = `${object.kind}/${object.metadata?.name}`;
-  if (object.kind === 'Kustomization') {
-    const { spec } = object as Partial<Kustomization>;
-    return spec?.sourceRef
-      ? safely('', String(spec.path ?? '')).map((folder) => ({ by, folder, isRecursive: true }))
-      : [];
-  }
-  if (object.kind !== 'Application' || !isRecord((object as Application).spec)) return [];
-  const sources = sourcesOf(object as Application).filter((source) => typeof source?.repoURL === 'string');
-  const isHere = (source: ArgoSource | undefined): boolean =>
-    source !== undefined &&
-    repositoryKey(source.repoURL) === repositoryKey(url) &&
-    (argoRepository(source).revision ?? tree.branch) === tree.branch;
-  return sources.map((source) => ({
-    by,
-    folder: isHere(source) && source.path !== undefined ? safely('', String(source.path))[0] : undefined,
-    isRecursive: source.directory?.recurse,
-    valueFiles: (source.helm?.valueFiles ?? []).flatMap((file) => {
-      const [, ref, path = file] = /^\$([\w-]+)(\/.*)/.exec(file) ?? [];
-      return isHere(ref ? sources.find((other) => other.ref === ref) : source)
-        ? safely(String(source.path ?? ''), path)
-        : [];
-    }),
-  }));
-}
+const FILES_AT_ONCE = 500;
+/** Deployers, values files and paths that kustomizations load, together. */
+const MOST_USES = 100_000;
 
 /** Many repositories have an `apps/prod`. A Kustomization whose source cannot be read may be of this one. */
 function otherSourceFinder(
@@ -87,19 +37,6 @@ function otherSourceFinder(
   };
 }
 
-/** The files and folders that each kustomization loads by itself. */
-function loadedBy(path: string, text: string): string[] {
-  const strings = (value: unknown): string[] => {
-    if (typeof value === 'string') return value.includes('\n') ? [] : [value];
-    return typeof value === 'object' && value ? Object.values(value).flatMap(strings) : [];
-  };
-  const { resources, bases, components, patches, patchesStrategicMerge, patchesJson6902 } = mapIn(text, path);
-  const patchFiles = [patches, patchesJson6902].flat().map((patch) => (isRecord(patch) ? patch['path'] : patch));
-  return strings([resources, bases, components, patchesStrategicMerge, patchFiles]).flatMap((relative) =>
-    safely(folderOf(path), relative),
-  );
-}
-
 /**
  * Returns what names someone else who uses a file: another Application or Kustomization, in a cluster or declared in
  * the repository, or a kustomization that builds on it. `own` are the files of the deployer's own build.
@@ -117,30 +54,30 @@ export async function otherUserFinder(
   const ownFiles = new Set(own);
   const isElsewhere = otherSourceFinder(repository, tree, gitOps);
   const uses: Use[] = [];
-  for (const object of await gitOps.objects.deployers())
-    if (!(await isElsewhere(object))) uses.push(...usesBy(object, repository, tree));
-  const builders = new Map<string, string[]>();
-  for (const [path, bytes] of await tree.read(searched.map(([path]) => path))) {
-    const text = bytes.toString();
-    try {
-      if (isKustomization(path) && !ownFiles.has(path)) builders.set(path, loadedBy(path, text));
-      else if (/^kind: *["']?(Application|Kustomization)\b/m.test(text))
-        uses.push(
-          ...objectsIn(text, path).flatMap((object) =>
-            usesBy(object, repository, tree).map((use) => ({ ...use, declaredIn: path })),
-          ),
-        );
-    } catch {
-      // A chart's template, or a file that no tool could use either.
-    }
+  const branch = { url: repository.url, branch: tree.branch };
+  for (const object of await gitOps.objects.deployers()) {
+    await setImmediate();
+    if (!(await isElsewhere(object))) uses.push(...usesBy(object, branch));
+  }
+  const builders: [path: string, loaded: string[]][] = [];
+  const files = [...(await tree.read(searched.map(([path]) => path)))];
+  const [budget, name] = [new Budget(MOST_USES), repositoryKey(repository.url)];
+  for (let at = 0; at < files.length; at += FILES_AT_ONCE) {
+    const found = await inWorker(name)('usesIn', new Map(files.slice(at, at + FILES_AT_ONCE)), branch);
+    for (const { valueFiles = [] } of found.uses) budget.spend(1 + valueFiles.length);
+    for (const [, loaded] of found.builders) budget.spend(loaded.length);
+    if (budget.isOverdrawn) throw new Refusal('too-large', name);
+    for (const use of found.uses) uses.push(use);
+    builders.push(...found.builders.filter(([path]) => !ownFiles.has(path)));
   }
   const self = `${deployer.kind}/${deployer.metadata?.name}`;
-  return (path) => {
+  return memoized((path: string) => {
     const isUsedFrom = (folder: string, isRecursive = false): boolean => {
+      if (!isUnder(path, folder)) return false;
       if (tree.sizes.has(pathIn(folder, 'Chart.yaml'))) return path === pathIn(folder, 'values.yaml');
       // What a kustomization loads is known from the kustomization itself.
-      if (kustomizationIn(tree, folder)) return ownFiles.has(kustomizationIn(tree, folder)!) && isUnder(path, folder);
-      return isRecursive ? isUnder(path, folder) : folderOf(path) === folder;
+      if (kustomizationIn(tree, folder)) return ownFiles.has(kustomizationIn(tree, folder)!);
+      return isRecursive || isDirectlyIn(path, folder);
     };
     const users = uses.filter(
       ({ folder, isRecursive, valueFiles = [] }) =>
@@ -148,9 +85,9 @@ export async function otherUserFinder(
     );
     // Flux gives the Kustomizations of two clusters one name, in two files.
     const [, twin] = unique(users.flatMap(({ declaredIn }) => declaredIn ?? []));
-    const builder = [...builders].find(([, loaded]) =>
+    const builder = builders.find(([, loaded]) =>
       loaded.some((one) => one === path || (isUnder(path, one) && ownFiles.has(kustomizationIn(tree, one) ?? ''))),
     );
     return users.find(({ by }) => by !== self)?.by ?? twin ?? builder?.[0];
-  };
+  });
 }

@@ -28,7 +28,14 @@ export function pathIn(folder: string, relative: string): string {
 
 export const folderOf = (path: string): string => pathIn('', posix.dirname(path));
 
+/** The outermost first, without the top. */
+export const foldersAbove = (path: string): string[] =>
+  Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
+
 export const isUnder = (path: string, folder: string): boolean => folder === '' || path.startsWith(`${folder}/`);
+
+export const isDirectlyIn = (path: string, folder: string): boolean =>
+  isUnder(path, folder) && !path.includes('/', folder.length + 1);
 
 export const filesUnder = ({ sizes }: Tree, folder: string): string[] =>
   [...sizes.keys()].filter((path) => isUnder(path, folder));

@@ -14,7 +14,7 @@ import {
   type YAMLSeq,
 } from 'yaml';
 import { valueIn, withValue } from '../cluster/compare.js';
-import { parseDocuments, valuesIn } from './manifests.js';
+import { documentTexts, parseDocuments } from './manifests.js';
 import { Refusal } from './refusal.js';
 
 // The library rewrites a document when it prints one, so an edit is spliced into the text at the ranges that it parsed.
@@ -24,6 +24,9 @@ export interface YamlWrite {
   path: readonly (string | number)[];
   value: unknown;
 }
+
+/** Its parser takes about a second and 100 MiB for this much. */
+const LARGEST_DOCUMENT = 1024 ** 2;
 
 type Entry = Pair<Node, Node | null>;
 
@@ -198,7 +201,7 @@ function spliceWrite(
       return value === undefined ? source.text : add(source, parent, step, nestedFrom(depth + 1));
     const isLast = depth === path.length - 1;
     if (isLast && value === undefined && entry) return remove(source, parent as YAMLMap, entry);
-    // Only a `|` block can be edited line by line. Any other text would be in the diff whole, with its secrets.
+    // Only a `|` block can be edited line by line. Any other text would be rewritten whole.
     if (isScalar(child) && child.type !== 'BLOCK_LITERAL' && String(child.value).includes('\n'))
       throw new Refusal('not-editable', name);
     if (isLast || !isCollection(child) || isEmptyValue(child)) {
@@ -212,23 +215,19 @@ function spliceWrite(
 
 /** Edits one document of a file, and leaves every other byte as it is. `name` is the file's. */
 export function editYaml(text: string, document: number, writes: readonly YamlWrite[], name: string): string {
-  return writes.reduce((before, write) => {
-    const values = valuesIn(before, name);
-    const after = spliceWrite(new Source(before), parseDocuments(before)[document], write, name);
-    const expected = values.toSpliced(document, 1, withValue(values[document], write.path, write.value));
+  const texts = documentTexts(text);
+  let edited = texts[document] ?? '';
+  if (edited.length > LARGEST_DOCUMENT) throw new Refusal('too-large', name);
+  let [parsed] = parseDocuments(edited);
+  if (parsed?.errors.length) throw new Refusal('unreadable-input', name);
+  for (const write of writes) {
+    const expected = withValue(parsed?.toJS(), write.path, write.value);
+    edited = spliceWrite(new Source(edited), parsed, write, name);
+    const documents = parseDocuments(edited);
+    [parsed] = documents;
     // Whatever corner of YAML this has missed, the result must mean just what was asked.
-    if (!readsAs(after, expected)) throw new Refusal('not-editable', name);
-    return after;
-  }, text);
-}
-
-function readsAs(text: string, expected: readonly unknown[]): boolean {
-  const documents = parseDocuments(text);
-  return (
-    documents.every(({ errors }) => errors.length === 0) &&
-    isDeepStrictEqual(
-      documents.map((one) => one.toJS() as unknown),
-      expected,
-    )
-  );
+    if (documents.length !== 1 || parsed!.errors.length > 0 || !isDeepStrictEqual(parsed!.toJS(), expected))
+      throw new Refusal('not-editable', name);
+  }
+  return texts.toSpliced(document, 1, edited).join('');
 }

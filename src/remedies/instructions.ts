@@ -1,5 +1,5 @@
 import { addedBy, editOf, type Change, type FieldEdit } from '../cluster/change.js';
-import { gitSourceOf } from '../cluster/git-source.js';
+import { falseDeployerOf, gitSourceOf } from '../cluster/git-source.js';
 import type { Manager } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
 import { nested } from '../cluster/patch.js';
@@ -100,7 +100,12 @@ function managerSentence({ name: workload, isParentPod }: Subject, manager: Mana
 /** Adds who must make a change, and where, if something manages the workload. */
 export function atSource(advice: Advice, { cluster, origin: { subject, manager } }: WorkloadContext): Advice {
   if (!manager) return advice;
-  const source = gitSourceOf(cluster, manager, subject.namespace);
+  const marked = falseDeployerOf(cluster, manager, subject);
+  if (marked) {
+    const values = { workload: subject.name, kind: { plain: marked.kind }, name: manager.name };
+    return { ...advice, says: [...advice.says, phrase('manager.disowned', values)] };
+  }
+  const source = gitSourceOf(cluster, manager, subject);
   const isChart = manager.tool === 'helm' || manager.tool === 'flux-helm' || source?.isChart;
   // Only a render can tell which of a chart's keys sets a field.
   const ofValues = isChart && advice.yaml ? [phrase('manager.values-unknown')] : [];

@@ -3,7 +3,7 @@ import type { GitPlace, GitSource } from '../cluster/git-source.js';
 import type { Repository } from '../cluster/model/gitops.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { clip, type Text } from '../i18n/text.js';
-import type { Translator } from '../i18n/translator.js';
+import type { Audience, Translator } from '../i18n/translator.js';
 
 const LONGEST_NAME = 200;
 
@@ -19,12 +19,15 @@ const repositorySpan = (place: GitPlace): { code: string; url?: string } => ({
   url: linkTo(place),
 });
 
+/** The places that an audience may be told of. */
+export const placesFor = (source: GitSource | undefined, { sees, cluster }: Audience): GitPlace[] =>
+  source && (source.cluster ?? cluster) === cluster && (!sees || source.namespaces.some(sees)) ? source.places : [];
+
 /** One sentence for each place. */
 export function sourceTexts(source: GitSource | undefined, translator: Translator): Text[] {
-  if (!source || translator.audience.sees?.(source.namespace) === false) return [];
-  return source.places.map((place) =>
+  return placesFor(source, translator.audience).map((place) =>
     translator.say(`source.${place.role}`, {
-      kind: { plain: source.kind },
+      kind: { plain: source!.kind },
       paths: place.paths.map((path) => path || phrase('source.top')),
       repository: { spans: [repositorySpan(place)] },
       revision: revisionPhrase(place.repository),

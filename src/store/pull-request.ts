@@ -17,7 +17,8 @@ export interface ShownEdit {
   repository: { url: string; name: string };
   base: string;
   path: string;
-  diff: string;
+  /** Absent in an edit from 0.3.0, until it is proven again. */
+  shortDiff?: string;
   /** `isManual`: after a merge, a person must still sync it. */
   deployer: ChangeTarget & { isManual: boolean };
 }
@@ -40,6 +41,10 @@ export interface GitOffer {
   /** Once it has been tried, it has one of these. */
   edit?: ShownEdit;
   refused?: Refused;
+  /** Whoever sees one of these may be shown the edit or the refusal, which tell of the source. */
+  sourceNamespaces?: string[];
+  /** The digest in the button that 0.3.0 posted, and the edit that this stands for. */
+  postedAs?: { digest: string } & Pick<ShownEdit, 'pullRequestId' | 'shortDiff'>;
   /** The number of a closed pull request, after someone has asked to be offered the change again. */
   replaces?: number;
 }
@@ -119,7 +124,30 @@ export const standsFor = (pull: PullRequest | undefined, { replaces }: GitOffer)
   isUnderWay(pull) || (pull?.state === 'closed' && pull.number !== replaces);
 
 /** In its button, so that a click covers only the edit that was on the screen. */
-export const digestOf = ({ edit: { pullRequestId, diff }, replaces }: ProvenOffer): string =>
-  hashOf([pullRequestId, diff, replaces]);
+export function digestOf({ edit: { pullRequestId, shortDiff }, replaces, postedAs }: ProvenOffer): string {
+  const isAsPosted = postedAs?.pullRequestId === pullRequestId && (postedAs.shortDiff ?? shortDiff) === shortDiff;
+  return isAsPosted ? postedAs.digest : hashOf([pullRequestId, shortDiff, replaces]);
+}
 
 export const isProven = (offer: GitOffer | undefined): offer is ProvenOffer => offer?.edit !== undefined;
+
+/** `sees` is absent for a channel that has no limits. */
+export const maySeeSource = (
+  namespaces: readonly string[] | undefined,
+  sees?: (namespace: string) => boolean,
+): boolean => !sees || Boolean(namespaces?.some(sees));
+
+/** Release 0.3.0 cut its `diff` from the file's lines, so that may hold a secret. It is dropped, and a proof is due. */
+export function readGitOffer(stored: object): GitOffer {
+  const offer = stored as GitOffer & { edit?: { diff?: string } };
+  if (offer.edit?.diff === undefined) return offer;
+  const { diff, ...edit } = offer.edit;
+  const { pullRequestId } = edit;
+  const digest = hashOf([pullRequestId, diff, offer.replaces]);
+  return { ...offer, edit, postedAs: { digest, pullRequestId }, dueAt: 0 };
+}
+
+export function readPullRequest(stored: object): PullRequest {
+  const pull = stored as PullRequest;
+  return { ...pull, offer: readGitOffer(pull.offer) as ProvenOffer };
+}

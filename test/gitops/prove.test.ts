@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { parse, stringify } from 'yaml';
+import { statusOf } from '../../sandbox/gitops/controller.js';
 import { fail, type ForgeProxy, rateLimit, startForgeProxy } from '../../sandbox/gitops/forge-proxy.js';
 import { layOut, type Source } from '../../sandbox/gitops/layouts.js';
 import { renderingOf } from '../../sandbox/gitops/rendering.js';
@@ -49,8 +50,11 @@ describeWithServers('proofs', (servers) => {
       sourceOf: async (kind: string) => of(kind),
     };
     for (const object of objects)
-      if (/^(Application|Kustomization|HelmRelease)$/.test(object.kind))
-        objects.push(...(await renderingOf(object, servers, origins)).objects);
+      if (/^(Application|Kustomization|HelmRelease)$/.test(object.kind)) {
+        const rendering = await renderingOf(object, servers, origins);
+        object.status = statusOf(object, rendering, rendering);
+        objects.push(...rendering.objects);
+      }
     return { files, file: layout.file, links: [], objects, of, gitOps: {} };
   }
 
@@ -84,6 +88,24 @@ describeWithServers('proofs', (servers) => {
   const REFUSALS: [expected: string, source: Source, spoil: (world: World) => unknown][] = [
     ['source-unseen Application/api', 'directory', ({ objects }) => objects.shift()],
     ['source-unseen GitRepository/api', 'flux-directory', ({ objects }) => objects.shift()],
+    ['not-owned Application/api', 'directory', ({ of }) => (of('Application').status.resources = [])],
+    [
+      'not-owned Application/api',
+      'values-file',
+      ({ of }) => of('Application').status.resources.forEach((one: any) => (one.requiresPruning = true)),
+    ],
+    ['not-owned Kustomization/api', 'flux-directory', ({ of }) => of('Kustomization').status.inventory.entries.pop()],
+    ['not-owned Kustomization/api', 'flux-directory', ({ of }) => (of('Kustomization').spec.kubeConfig = {})],
+    ['not-owned Kustomization/api', 'helm-release', ({ of }) => (of('Kustomization').status.inventory = {})],
+    ['not-owned HelmRelease/api', 'helm-release', ({ of }) => (of('HelmRelease').status.history[0].name = 'other')],
+    [
+      'not-rendered api',
+      'directory',
+      (world) => {
+        edit(PLAIN, / +namespace: default\n/g, '')(world);
+        Object.assign(world.of('Application'), { status: undefined }).spec.destination.namespace = 'payments';
+      },
+    ],
     ['not-listed', 'directory', withForge(fail(), ['other/*'])],
     ['unreachable', 'directory', withForge(fail(503))],
     ['rate-limited', 'directory', withForge(rateLimit(600))],
@@ -185,6 +207,18 @@ describeWithServers('proofs', (servers) => {
     );
   });
 
+  test.each([
+    'secretGenerator: [{ name: a, files: [password=hunter2] }]',
+    'secretGenerator: [{ name: a, envs: ["A=p@hunter2:x"] }]',
+    'patchesStrategicMerge: ["password: hunter2"]',
+    'components: ["https://bot:hunter2/x@git.example.com/a"]',
+    'password: [hunter2',
+  ])('the refusal of %s holds no value', async (line) => {
+    const world = await deployed('overlay');
+    edit(OVERLAY, /$/, `${line}\n`)(world);
+    expect(await outcome(proofIn(world))).toMatch(/^[a-z-]+ (overlays\/prod\/kustomization.yaml|git.example.com)$/);
+  });
+
   test('a base is left alone, and a chart that makes up a password does not count as drifted', async () => {
     expect(await proofIn(await deployed('overlay'))).toMatchObject({ path: OVERLAY });
     const secret = 'apiVersion: v1\nkind: Secret\nmetadata: { name: db }\nstringData: { key: {{ randAlpha 9 }} }\n';
@@ -217,7 +251,7 @@ describeWithServers('proofs', (servers) => {
   ])('a %s %s is changed as a workload is, in a manifest and in a chart', async (apiVersion, kind, field) => {
     const head = `apiVersion: ${apiVersion}\nkind: ${kind}\nmetadata:\n  name: team\nspec:\n  ${field}:`;
     const change = {
-      target: { kind, namespace: 'default', name: 'team' },
+      target: { kind, namespace: kind === 'NodePool' ? undefined : 'default', name: 'team' },
       edits: [{ path: ['spec', field, 'cpu'], before: '8', after: '12' }],
     };
     const plain = await deployed('flux-directory', { 'apps/api/team.yaml': `${head}\n    cpu: "8" # Agreed.\n` });

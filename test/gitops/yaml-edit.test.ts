@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { shortDiffOf } from '../../src/gitops/diff.js';
+import { parseDocuments, valuesIn } from '../../src/gitops/manifests.js';
 import { editYaml } from '../../src/gitops/yaml-edit.js';
 
 const edited = (text: string, path: string, value: unknown, document = 0) =>
@@ -102,4 +103,36 @@ test('a short diff shows the keys above a change, and no other line', () => {
   expect(shortDiffOf({ path: 'v.yaml', before, after: before.replace('sdd', 'ssd') })).toBe(
     '  api:\n    nodeSelector:\n-     disk: sdd\n+     disk: ssd',
   );
+});
+
+const DISK = '  nodeSelector:\n-   disk: sdd\n+   disk: ssd';
+test.each([
+  'nodeSelector:\n  disk: sdd\npassword: hunter2',
+  'nodeSelector:\r\n  disk: sdd # hunter2\r\npassword: hunter2\r\n',
+  '{"password":"hunter2","nodeSelector":{"disk":"sdd","a":"hunter2"}}',
+  '{password: hunter2, nodeSelector: {disk: sdd}}',
+  '# hunter2\n---\nnodeSelector: {a: hunter2, disk: sdd}\n---\npassword: hunter2',
+])('the short diff of %j has the change alone', (before) =>
+  expect(shortDiffOf({ path: 'v', before, after: edited(before, 'nodeSelector/disk', 'ssd') })).toBe(DISK),
+);
+
+test.each([
+  ['password: hunter2', 't', [T], '+ t:\n+   - key: gpu\n+     operator: Exists'],
+  ['t: [{key: hunter2}, {key: old}]', 't', [{ key: 'hunter2' }], '  t:\n-   - key: old'],
+  ['c:\n- {env: hunter2, r: {cpu: 2}}', 'c/0/r/cpu', 1, '  c:\n    - r:\n-       cpu: 2\n+       cpu: 1'],
+  ['v: |\n  {p: hunter2, a: 1} # hunter2\n', 'v', '{p: hunter2, a: 2} # hunter2\n', '  v:\n-   a: 1\n+   a: 2'],
+  ['v: "p: hunter2"\n', 'v', 'p: hunter2\na: 2', '  v:\n+   a: 2'],
+])('so has that of %j', (before, path, value, diff) =>
+  expect(shortDiffOf({ path: 'v', before, after: edited(before, path, value) })).toBe(diff),
+);
+
+test('both parsers read one dialect', () => {
+  const text = `a: [yes, No, off, 0755, 0x1f, 1_000, 1e3, 1.5, .inf, ~, 2024-01-01, 1:30, "yes", !!str 1, !odd x]
+b: &b {c: 1}
+d: {<<: *b, e: 2}
+f:
+---
+---
+g: =`;
+  expect(valuesIn(text, 'v')).toEqual(parseDocuments(text).map((document) => document.toJS()));
 });

@@ -67,7 +67,7 @@ test.each([
   ],
   [kustomization, flux('kustomize'), 'https://gitlab.com/acme/fleet/-/tree/live/clusters/prod'],
   [
-    [...kustomization, ofFlux('helm', 'HelmRelease', {}, flux('kustomize'))],
+    [...kustomization, ofFlux('helm', 'HelmRelease', { targetNamespace: 'default' }, flux('kustomize'))],
     flux('helm'),
     'The HelmRelease is deployed from clusters/prod in gitlab.com/acme/fleet (branch live).',
   ],
@@ -90,6 +90,44 @@ test('a limited channel learns nothing of an Application that a workload only cl
   };
   expect([isTold('default'), isTold('payments')]).toEqual([true, false]);
 });
+
+const source = { repoURL, path: 'x' };
+const listing = (destination: object, ...resources: object[]) => ({
+  ...application({ source, destination }),
+  status: { resources },
+});
+const APP = { kind: 'Deployment', namespace: 'default', name: 'app' };
+const OTHER = { ...APP, namespace: 'payments' };
+const withInventory = (...ids: string[]) => [
+  { ...kustomization[0], status: { inventory: { entries: ids.map((id) => ({ id })) } } },
+  kustomization[1],
+];
+
+test.each([
+  ['it is listed', [listing({ namespace: 'default' }, APP, OTHER)], tracked, true, true],
+  ['it is all that is listed', [listing({ namespace: 'argocd' }, APP)], tracked, true, true],
+  ["it is in another team's Application", [listing({ namespace: 'payments' }, APP, OTHER)], tracked, true, false],
+  ['its namesake is listed', [listing({ namespace: 'payments' }, OTHER)], tracked, false, false],
+  ['it is to be pruned', [listing({ namespace: 'default' }, { ...APP, requiresPruning: true })], tracked, false, false],
+  ['it is listed in another cluster', [listing({ name: 'staging', namespace: 'default' }, APP)], tracked, false, false],
+  ['Flux lists it', withInventory('default_app_apps_Deployment', 'a_b__Service'), flux('kustomize'), true, true],
+  ['Flux lists its namesake', withInventory('payments_app_apps_Deployment'), flux('kustomize'), false, false],
+  [
+    'the release is in another namespace',
+    [...kustomization, ofFlux('helm', 'HelmRelease', { targetNamespace: 'payments' }, flux('kustomize'))],
+    flux('helm'),
+    false,
+    false,
+  ],
+])("who is told a workload's source if %s", (_why, objects, marks, isToldToAll, isToldToTeam) => {
+  const answer = answerWith(objects, marks);
+  const isTold = (sees?: (namespace: string) => boolean) =>
+    JSON.stringify(reportOf(answer, { language: 'en', sees })).includes('acme');
+  expect([isTold(), isTold((one) => one === 'default')]).toEqual([isToldToAll, isToldToTeam]);
+});
+
+test('a false mark is called false', () =>
+  expect(answerWith([listing({}, OTHER)]).text).toContain('the Application shop, but that does not deploy it'));
 
 test.each([
   ['https://bot:s3cret@git.example.com/a/b.git', 'https://git.example.com/a/b.git'],

@@ -1,13 +1,31 @@
+import { Refusal } from '../../gitops/refusal.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
 import type { ButtonOf } from '../../slack/buttons.js';
-import { digestOf, isProven, isUnderWay, standsFor, type PullRequest } from '../../store/pull-request.js';
+import { refusalSentence } from '../../slack/views/pull-request.js';
+import {
+  digestOf,
+  isProven,
+  isUnderWay,
+  standsFor,
+  type GitOffer,
+  type PullRequest,
+} from '../../store/pull-request.js';
 import { refusalOfClicker, refuse } from '../approvals/click-checks.js';
 import { isTooOld } from '../approvals/trust.js';
 import type { Bot } from '../bot.js';
 import { isOutOfSight } from '../threads/observe.js';
-import { whoMayOpen } from './offers.js';
+import { orRefused } from './git-access.js';
+import { channelMaySee, whoMayOpen } from './offers.js';
 import { auditState, jobFor, withPullRequest, withThread } from './record.js';
+
+/** A channel's limits and the deployer may both have changed since the button was posted. */
+async function refusalOfSource(bot: Bot, { channel, change }: GitOffer): Promise<Phrase | undefined> {
+  if (!bot.fleet.accessIn(channel).limits.sees) return undefined;
+  const namespaces = await orRefused(bot.git.sourceNamespaces(change));
+  if (namespaces instanceof Refusal) return refusalSentence(namespaces);
+  return channelMaySee(bot, channel, namespaces) ? undefined : phrase('pull.source-hidden');
+}
 
 /** Handles Open pull request, by recording who asked for what. Returns what to tell the person privately, if anything. */
 export async function askForPullRequest(
@@ -23,6 +41,8 @@ export async function askForPullRequest(
   const denial = await refusalOfClicker(bot, offer, click, whoMayOpen(bot, offer, from.user));
   if (denial) return denial;
   if (isOutOfSight(bot, thread)) return phrase('refusal.other-namespace');
+  const hidden = await refusalOfSource(bot, offer);
+  if (hidden) return hidden;
   if (!isProven(offer) || digestOf(offer) !== digest) return phrase('pull.outdated');
 
   const id = offer.edit.pullRequestId;

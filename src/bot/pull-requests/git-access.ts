@@ -8,6 +8,7 @@ import type { GitOps, ObjectReader } from '../../gitops/build.js';
 import type { Forges } from '../../gitops/forges/forge.js';
 import { forgesOf } from '../../gitops/forges/forges.js';
 import { capabilitiesOf, liveObjects } from '../../gitops/live-objects.js';
+import { deployerFor, liveObject } from '../../gitops/owner.js';
 import { prove, type Proof } from '../../gitops/prove.js';
 import { Refusal } from '../../gitops/refusal.js';
 import { chartStore } from '../../gitops/render/charts.js';
@@ -37,6 +38,11 @@ export class GitAccess {
 
   get objects(): ObjectReader {
     return this.clients.objects;
+  }
+
+  /** Whoever sees one of these may be told where the target of a change is written. */
+  async sourceNamespaces({ target }: Change): Promise<string[]> {
+    return (await deployerFor(target, await liveObject(target, this.objects), this.objects)).namespaces;
   }
 
   /** On the head of the branch, as it is now. */

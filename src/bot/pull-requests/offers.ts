@@ -4,7 +4,6 @@ import { withoutCredentials } from '../../cluster/prune/gitops.js';
 import { hashOf } from '../../common/ids.js';
 import { approversFor } from '../../config/rules.js';
 import { changeInGit } from '../../gitops/changes.js';
-import { shortDiffOf } from '../../gitops/diff.js';
 import type { Proof } from '../../gitops/prove.js';
 import { Refusal } from '../../gitops/refusal.js';
 import type { Person } from '../../queue/request.js';
@@ -12,7 +11,7 @@ import { riskOf } from '../../remedies/hazards.js';
 import type { Answer } from '../../remedies/remedy.js';
 import { shownRemedies } from '../../report/remedies.js';
 import type { GitState } from '../../slack/views/git-offer.js';
-import { isUnderWay, type GitOffer, type PullRequest, type ShownEdit } from '../../store/pull-request.js';
+import { isUnderWay, maySeeSource, type GitOffer, type PullRequest, type ShownEdit } from '../../store/pull-request.js';
 import type { Thread } from '../../store/thread.js';
 import { denialOf } from '../authorise.js';
 import type { Bot } from '../bot.js';
@@ -55,13 +54,21 @@ function draftsFor(bot: Bot, thread: Thread, answer: Answer): { offer: GitOffer;
 
 /** What is known of an offer is kept. Whoever asks to check again has it proven again, and may lift a closing. */
 async function renewed(bot: Bot, draft: GitOffer, askedBy: Person | undefined): Promise<GitOffer> {
-  const { edit, refused, replaces, dueAt = 0 } = (await bot.store.gitOffers.get(draft.id)) ?? {};
-  const offer = { ...draft, edit, refused, replaces, dueAt };
+  const {
+    edit,
+    refused,
+    sourceNamespaces,
+    postedAs,
+    replaces,
+    dueAt = 0,
+  } = (await bot.store.gitOffers.get(draft.id)) ?? {};
+  const offer = { ...draft, edit, refused, sourceNamespaces, postedAs, replaces, dueAt };
   if (!askedBy) return offer;
   const pull = await pullRequestOf(bot, offer);
   const isLifted =
     pull?.state === 'closed' && !(await denialOf(bot, askedBy, whoMayOpen(bot, offer, askedBy.user), 'decide'));
-  return { ...offer, dueAt: 0, replaces: isLifted ? pull.number : replaces };
+  if (!isLifted) return { ...offer, dueAt: 0 };
+  return { ...offer, postedAs: undefined, dueAt: 0, replaces: pull.number };
 }
 
 /** The thread with an offer for each remedy that belongs in Git. Nothing is read or rendered here. */
@@ -108,32 +115,42 @@ export async function requestProofs(bot: Bot, thread: Thread): Promise<number[]>
 }
 
 export function shownEditOf({ git }: Bot, change: Change, proof: Proof): ShownEdit {
-  const { repository, tree, path, deployer } = proof;
+  const { repository, tree, path, shortDiff, deployer } = proof;
   return {
     pullRequestId: hashOf([repositoryKey(repository.url), tree.branch, path, changeKey(change)]),
     repository: { url: withoutCredentials(repository.url), name: git.forges(repository.url).name },
     base: tree.branch!,
     path,
-    diff: shortDiffOf(proof),
+    shortDiff,
     deployer,
   };
 }
 
-/** Gives an offer what a proof has found, for its thread's next refresh to show. */
-export function recordProof(bot: Bot, { id, threadId }: GitOffer, found: ShownEdit | Refusal): Promise<void> {
+/** Gives an offer what a proof has found, for its thread's next refresh to show. Nothing is found for a hidden source. */
+export function recordProof(
+  bot: Bot,
+  { id, threadId, sourceNamespaces }: GitOffer,
+  found: ShownEdit | Refusal | undefined,
+): Promise<void> {
   const { store, clock } = bot;
   const isRefused = found instanceof Refusal;
+  const edit = isRefused ? undefined : found;
   const result = {
-    edit: isRefused ? undefined : found,
     refused: isRefused ? { reason: found.reason, detail: found.detail } : undefined,
+    sourceNamespaces,
     dueAt: clock.now() + PROVE_AGAIN_MS[isRefused && found.mayPass ? 'afterOutage' : 'asARule'],
   };
   return store.locked(`thread:${threadId}`, async () => {
     const offer = await store.gitOffers.get(id);
-    if (offer) await store.gitOffers.set(id, { ...offer, ...result });
+    // The first proof of an edit from 0.3.0 settles which diff its old button stands for.
+    const postedAs = offer?.postedAs && { shortDiff: edit?.shortDiff, ...offer.postedAs };
+    if (offer) await store.gitOffers.set(id, { ...offer, ...result, edit, postedAs });
     await store.shown.delete(threadId);
   });
 }
+
+export const channelMaySee = ({ fleet }: Bot, channel: string, namespaces: readonly string[]): boolean =>
+  maySeeSource(namespaces, fleet.accessIn(channel).limits.sees);
 
 /** Renders, in a queue of its own and under no lock, so that nobody waits for it. */
 export async function proveOffer(bot: Bot, offerId: string): Promise<void> {
@@ -141,9 +158,16 @@ export async function proveOffer(bot: Bot, offerId: string): Promise<void> {
   const offer = await store.gitOffers.get(offerId);
   const thread = offer && (await store.threads.get(offer.threadId));
   if (!offer || offer.dueAt > clock.now() || thread?.phase !== 'stuck') return;
-  const found = await orRefused(git.prove(offer.change).then((proof) => shownEditOf(bot, offer.change, proof)));
-  metrics.proofs.inc({ outcome: found instanceof Refusal ? found.reason : 'proven' });
-  if (!(found instanceof Refusal)) await joinPullRequest(bot, found.pullRequestId, thread.id);
-  await recordProof(bot, offer, found);
+  // Until the deployer has been found, a refusal tells only of the workload's own marks.
+  let sourceNamespaces = [offer.subject.namespace];
+  const attempt = async (): Promise<ShownEdit | undefined> => {
+    sourceNamespaces = await git.sourceNamespaces(offer.change);
+    if (!channelMaySee(bot, offer.channel, sourceNamespaces)) return undefined;
+    return shownEditOf(bot, offer.change, await git.prove(offer.change));
+  };
+  const found = await orRefused(attempt());
+  if (found) metrics.proofs.inc({ outcome: found instanceof Refusal ? found.reason : 'proven' });
+  if (found && !(found instanceof Refusal)) await joinPullRequest(bot, found.pullRequestId, thread.id);
+  await recordProof(bot, { ...offer, sourceNamespaces }, found);
   await queues.add({ type: 'refresh', threadId: thread.id, urgent: thread.kind === 'question' });
 }

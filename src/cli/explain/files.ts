@@ -1,6 +1,8 @@
 import type { KubernetesObject, V1Pod } from '@kubernetes/client-node';
 import { clusterFromObjects, newestTimestamp, parseObjects } from '../../cluster/dump.js';
+import { nameCluster } from '../../cluster/git-source.js';
 import { ALL_KINDS, KINDS } from '../../cluster/kinds.js';
+import type { Application } from '../../cluster/model/gitops.js';
 import { blaming } from '../../common/errors.js';
 import { MIB } from '../../common/read-text.js';
 import type { Translator } from '../../i18n/translator.js';
@@ -63,18 +65,31 @@ function objectsIn({ path, text, isFound }: File): KubernetesObject[] {
   }
 }
 
+/**
+ * A dump does not say what its cluster is called. Applications that are given apart from the pods are taken to come from
+ * Argo CD's cluster and to deploy to this one. One that was dumped with the pods and names another cluster does not.
+ */
+function destinationsIn(objects: readonly KubernetesObject[]): string[] {
+  if (objects.some(({ kind }) => kind === 'Pod' || kind === 'Node')) return [];
+  return objects.flatMap((object) => {
+    const destination = object.kind === 'Application' ? (object as Partial<Application>).spec?.destination : undefined;
+    return destination ? String(destination.server || destination.name) : [];
+  });
+}
+
 /** Dumps give a cluster to run the filters on. Anything else, a pod's mangled YAML included, is read as a paste. */
 export async function readFiles(
   paths: readonly string[],
   translator: Translator,
 ): Promise<Source | { pasted: PastedPod[] }> {
-  const files: File[] = [];
+  const given: File[][] = [];
   for (const path of paths)
-    files.push(
-      ...(await filesAt(path, limitFor, isLogOrSecret).catch(blaming(path))).filter(
+    given.push(
+      (await filesAt(path, limitFor, isLogOrSecret).catch(blaming(path))).filter(
         ({ isFound, text }) => !isFound || looksLikeDump(text),
       ),
     );
+  const files = given.flat();
   const asPaste = (): PastedPod[] => readPaste(files.map(({ text }) => text).join('\n'));
   const dumps = files.filter(({ text }) => looksLikeDump(text));
   const isWholeCluster = dumps.some(
@@ -86,10 +101,13 @@ export async function readFiles(
 
   const waitingInPaste = (): PastedPod[] => (isWholeCluster ? [] : asPaste().filter(isWaiting));
   try {
-    const objects = dumps.flatMap(objectsIn);
+    const parts = given.map((some) => some.filter(({ text }) => looksLikeDump(text)).flatMap(objectsIn));
+    const objects = parts.flat();
     const cluster = clusterFromObjects(objects);
+    const destinations = parts.flatMap(destinationsIn);
+    nameCluster(cluster, destinations);
     const pasted = cluster.pods.size === 0 || objects.some(isCutOffPod) ? waitingInPaste() : [];
-    return pasted.length > 0 ? { pasted } : { cluster, from: objects, takenAt: newestTimestamp(objects) };
+    return pasted.length > 0 ? { pasted } : { cluster, from: objects, destinations, takenAt: newestTimestamp(objects) };
   } catch (error) {
     const pasted = waitingInPaste();
     if (pasted.length === 0) throw error;

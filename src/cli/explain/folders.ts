@@ -1,13 +1,11 @@
 import { createReadStream } from 'node:fs';
-import { readdir, stat } from 'node:fs/promises';
+import { opendir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
-import { createGunzip } from 'node:zlib';
-import { extract } from 'tar-stream';
+import { Budget } from '../../common/budget.js';
 import { decode, MIB, readText } from '../../common/read-text.js';
+import { filesInTar } from '../../common/tar.js';
 
-const MOST = { files: 20_000, bytes: 500 * MIB, unpacked: 4096 * MIB };
+const MOST = { files: 20_000, bytes: 500 * MIB, entries: 100_000, unpacked: 4096 * MIB };
 
 export interface File {
   path: string;
@@ -32,13 +30,24 @@ function limiter(): (bytes: number) => void {
   };
 }
 
+/** Links are not followed, since one may lead out of the folder or back into it. */
+async function regularFilesIn(top: string): Promise<string[]> {
+  const [files, folders] = [[] as string[], ['']];
+  let entries = 0;
+  for (const folder of folders)
+    for await (const entry of await opendir(join(top, folder))) {
+      if (++entries > MOST.entries) throw new Error(`it holds more than ${MOST.entries} files and folders`);
+      if (entry.isFile()) files.push(join(folder, entry.name));
+      else if (entry.isDirectory() && entry.name !== '.git') folders.push(join(folder, entry.name));
+    }
+  return files;
+}
+
 async function inFolder(folder: string, isRead: Filter): Promise<File[]> {
   const count = limiter();
   const paths: string[] = [];
-  for (const name of (await readdir(folder, { recursive: true })).filter(isRead).sort()) {
-    const found = await stat(join(folder, name));
-    if (!found.isFile()) continue;
-    count(found.size);
+  for (const name of (await regularFilesIn(folder)).filter(isRead).sort()) {
+    count((await stat(join(folder, name))).size);
     paths.push(join(folder, name));
   }
   const files: File[] = [];
@@ -47,19 +56,35 @@ async function inFolder(folder: string, isRead: Filter): Promise<File[]> {
   return files;
 }
 
+/** What an archive may hold of each, and the characters that begin one. */
+const PARSED = [
+  { most: 200_000, of: 'documents', mark: /^(?:---|apiVersion:|\{)/gm },
+  { most: 500_000, of: 'objects', mark: /\bkind"?:/g },
+  { most: 3_000_000, of: 'maps and lists', mark: /[{[]|(?<![^\s])-\s/g },
+];
+
+/** Parsing costs time and memory for each, and millions of empty ones pack into a few bytes, so they are counted first. */
+function objectLimiter(): (text: string) => void {
+  const limits = PARSED.map((limit) => ({ ...limit, budget: new Budget(limit.most) }));
+  return (text) => {
+    for (const { most, of, mark, budget } of limits)
+      for (const _ of text.matchAll(mark)) if (!budget.spend(1)) throw new Error(`it holds more than ${most} ${of}`);
+  };
+}
+
 async function inArchive(archive: string, isRead: Filter): Promise<File[]> {
   const count = limiter();
   const files: File[] = [];
-  let unpacked = 0;
-  // A failure of any stage ends the loop below with its error.
-  for await (const entry of pipeline(createReadStream(archive), createGunzip(), extract(), () => {})) {
-    const { name, type, size } = entry.header;
-    if ((unpacked += size) > MOST.unpacked) throw new Error(`it unpacks to more than ${MOST.unpacked / MIB} MiB`);
-    if (type !== 'file' || !isRead(name)) entry.resume();
-    else {
-      count(size);
-      files.push({ path: `${archive}/${name}`, text: decode([await buffer(entry)]), isFound: true });
-    }
+  const isWanted = (name: string, size: number): boolean => {
+    if (isRead(name)) count(size);
+    return isRead(name);
+  };
+  const limits = { entries: MOST.entries, bytes: MOST.unpacked };
+  const countObjects = objectLimiter();
+  for await (const { name, bytes } of filesInTar(createReadStream(archive), limits, isWanted)) {
+    const text = decode([bytes]);
+    countObjects(text);
+    files.push({ path: `${archive}/${name}`, text, isFound: true });
   }
   return files;
 }

@@ -1,12 +1,11 @@
 import { stat } from 'node:fs/promises';
 import { changeKey, targetKey, type Change } from '../../cluster/change.js';
-import { withoutCredentials } from '../../cluster/prune/gitops.js';
 import { blaming } from '../../common/errors.js';
 import { chartHostsOf } from '../../config/pull-requests.js';
 import type { SettingsFile } from '../../config/settings-file.js';
 import type { GitOps } from '../../gitops/build.js';
 import { changeInGit } from '../../gitops/changes.js';
-import { gitPatchOf, shortDiffOf } from '../../gitops/diff.js';
+import { gitPatchOf } from '../../gitops/diff.js';
 import { dumpObjects } from '../../gitops/dump-objects.js';
 import { capabilitiesOf, liveObjects } from '../../gitops/live-objects.js';
 import { localTrees } from '../../gitops/local-tree.js';
@@ -28,21 +27,20 @@ export type Patches = ReadonlyMap<Remedy, Patch>;
 
 type FromCluster = Pick<GitOps, 'objects' | 'kubeVersion' | 'apiVersions'>;
 
-async function fromCluster({ from, cluster }: Source, env: NodeJS.ProcessEnv): Promise<FromCluster> {
-  if ('server' in from) {
-    const destinations = [from.config.currentContext, env['UNPEND_CLUSTER_NAME'] ?? []].flat();
-    return { objects: liveObjects(from, { destinations }), ...(await capabilitiesOf(from)) };
-  }
+async function fromCluster({ from, cluster, destinations }: Source): Promise<FromCluster> {
+  if ('server' in from) return { objects: liveObjects(from, { destinations }), ...(await capabilitiesOf(from)) };
   // A dump does not hold the server's version.
   const [node] = cluster.nodes.values();
-  return { objects: dumpObjects(from), kubeVersion: /^v?\d+\.\d+\.\d+/.exec(node?.kubeletVersion ?? '')?.[0] };
+  return {
+    objects: dumpObjects(from, destinations),
+    kubeVersion: /^v?\d+\.\d+\.\d+/.exec(node?.kubeletVersion ?? '')?.[0],
+  };
 }
 
 /** The folder that `--repo` names. Nothing in it is ever written. */
 export class Checkout {
   private constructor(
     private readonly tools: Omit<GitOps, keyof FromCluster>,
-    private readonly env: NodeJS.ProcessEnv,
     private readonly translator: Translator,
   ) {}
 
@@ -60,7 +58,7 @@ export class Checkout {
       gather: gatherer,
       charts: chartStore(chartHostsOf(settings.pullRequests, env)),
     };
-    return new Checkout(tools, env, translator);
+    return new Checkout(tools, translator);
   }
 
   /** For the remedies that are changes in Git. A paste has no source, and no such remedy. */
@@ -70,7 +68,7 @@ export class Checkout {
     for (const remedy of remedies) {
       const change = changeInGit(remedy);
       if (!change || !source) continue;
-      gitOps ??= { ...this.tools, ...(await fromCluster(source, this.env)) };
+      gitOps ??= { ...this.tools, ...(await fromCluster(source)) };
       const patch = proven.get(changeKey(change)) ?? (await this.patchFor(change, gitOps));
       proven.set(changeKey(change), patch);
       patches.set(remedy, patch);
@@ -82,14 +80,12 @@ export class Checkout {
     try {
       const proof = await prove(change, gitOps);
       const target = targetKey(change.target);
-      return { target, path: proof.path, gitPatch: gitPatchOf(proof), shortDiff: shortDiffOf(proof) };
+      return { target, path: proof.path, gitPatch: gitPatchOf(proof), shortDiff: proof.shortDiff };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const { reason, detail } = error;
       if (reason === 'no-renderer') throw new Error(this.translator.plain('cli.repo.no-tool', { tool: detail }));
-      // A detail may be a repository's address.
-      const shown = detail.includes('://') ? withoutCredentials(detail) : detail;
-      return { reason, says: phrase(`no-pull-request.${reason}`, { detail: shown }) };
+      return { reason, says: phrase(`no-pull-request.${reason}`, { detail }) };
     }
   }
 }

@@ -1,6 +1,7 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { KubeClient } from '../../cluster/api/client.js';
 import type { Cluster } from '../../cluster/cluster.js';
+import { nameCluster } from '../../cluster/git-source.js';
 import { blaming } from '../../common/errors.js';
 import { kubeTargetOf } from '../../config/settings.js';
 
@@ -19,6 +20,8 @@ export interface Source {
   takenAt?: number;
   /** Where whole objects can be read. */
   from: KubeClient | readonly KubernetesObject[];
+  /** What an Application's `destination` may call the cluster. */
+  destinations: readonly string[];
 }
 
 export async function readCluster(
@@ -40,10 +43,13 @@ export async function readCluster(
   const home =
     options.namespace ?? client.config.getContextObject(client.config.currentContext)?.namespace ?? 'default';
   const cluster = await listCluster(client, home).catch(blaming(`The cluster at ${client.server} cannot be read`));
+  const destinations = [client.server, client.config.currentContext, env['UNPEND_CLUSTER_NAME'] ?? []].flat();
+  nameCluster(cluster, destinations);
   // As with kubectl the context's namespace is the default, but a name is looked for everywhere, as in Slack.
   return {
     cluster,
     from: client,
+    destinations,
     namespace: options.namespace ?? (options.allNamespaces || target ? undefined : home),
   };
 }

@@ -56,8 +56,12 @@ export interface Application extends KubernetesObject {
     sourceType?: string;
     sourceTypes?: string[];
     sync?: { status?: string; revision?: string; revisions?: string[] };
-    resources?: { kind: string; namespace?: string; name: string }[];
+    resources?: { kind: string; namespace?: string; name: string; requiresPruning?: boolean }[];
   };
+}
+
+interface FluxInventory {
+  entries?: { id: string }[];
 }
 
 export interface FluxReference {
@@ -73,10 +77,11 @@ export interface Kustomization extends KubernetesObject {
     targetNamespace?: string;
     images?: unknown[];
     commonMetadata?: { labels?: Record<string, string>; annotations?: Record<string, string> };
+    kubeConfig?: object;
     postBuild?: { substitute?: Record<string, string>; substituteFrom?: unknown[] };
     suspend?: boolean;
   };
-  status?: { lastAppliedRevision?: string; inventory?: { entries?: { id: string }[] } };
+  status?: { lastAppliedRevision?: string; inventory?: FluxInventory };
 }
 
 export interface HelmRelease extends KubernetesObject {
@@ -87,10 +92,11 @@ export interface HelmRelease extends KubernetesObject {
     targetNamespace?: string;
     values?: Record<string, unknown>;
     valuesFrom?: unknown[];
+    kubeConfig?: object;
     postRenderers?: { kustomize?: { patches?: unknown[]; images?: unknown[] } }[];
     suspend?: boolean;
   };
-  status?: { history?: { chartVersion?: string }[] };
+  status?: { history?: { name?: string; namespace?: string; chartVersion?: string }[]; inventory?: FluxInventory };
 }
 
 /** A GitRepository, HelmRepository or OCIRepository. */
@@ -103,10 +109,19 @@ export interface FluxSource extends KubernetesObject {
   };
 }
 
+/** What a deployer says that it deploys. Anyone may mark a workload as its, so the mark alone shows nothing. */
+export interface Reach {
+  /** The namespace that the deployer itself is in. */
+  home: string;
+  /** The namespace that it deploys to, if it names one. */
+  destination?: string;
+  /** Each object as `namespace/Kind/name`. Absent if it has not written one. */
+  inventory?: readonly string[];
+}
+
 /** What the cache keeps of an Application, a Kustomization or a HelmRelease. */
 export type Cached<Deployer extends KubernetesObject> = Deployer & {
-  /** The namespaces that it deploys to. Anyone may mark a workload as its, so the mark alone shows nothing. */
-  namespaces: readonly string[];
+  reach: Reach;
   manager?: Manager;
 };
 

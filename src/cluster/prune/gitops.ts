@@ -1,5 +1,5 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
-import { unique } from '../../common/collections.js';
+import { reachOf } from '../git-reach.js';
 import {
   sourcesOf,
   type Application,
@@ -25,14 +25,10 @@ export function withoutCredentials(url: string): string {
   return scheme + rest.slice(rest.lastIndexOf('@') + 1).split(/[?#]/)[0]!;
 }
 
-const cached = (
-  kind: string,
-  { metadata }: KubernetesObject,
-  namespaces: (string | undefined)[],
-): Cached<KubernetesObject> => ({
-  metadata: placeOf(metadata),
-  manager: markedManager(kind, metadata),
-  namespaces: unique(namespaces.filter((namespace) => namespace !== undefined)),
+const cached = (kind: string, raw: KubernetesObject): Cached<KubernetesObject> => ({
+  metadata: placeOf(raw.metadata),
+  manager: markedManager(kind, raw.metadata),
+  reach: reachOf(kind, raw),
 });
 
 const argoSource = ({ repoURL, path, chart, targetRevision, ref, helm }: ArgoSource): ArgoSource => ({
@@ -46,10 +42,10 @@ const argoSource = ({ repoURL, path, chart, targetRevision, ref, helm }: ArgoSou
 
 export function pruneApplication(raw: Application): Cached<Application> | undefined {
   if (!raw.spec) return undefined;
-  const { server, name, namespace } = raw.spec.destination ?? {};
-  const { controllerNamespace, sourceType, sourceTypes, resources } = raw.status ?? {};
+  const { server, name } = raw.spec.destination ?? {};
+  const { controllerNamespace, sourceType, sourceTypes } = raw.status ?? {};
   return {
-    ...cached('Application', raw, [namespace, ...(resources ?? []).map((resource) => resource.namespace)]),
+    ...cached('Application', raw),
     spec: { sources: sourcesOf(raw).map(argoSource), destination: { server: textOf(server), name: textOf(name) } },
     status: { controllerNamespace, sourceTypes: sourceTypes ?? (sourceType ? [sourceType] : undefined) },
   };
@@ -57,14 +53,12 @@ export function pruneApplication(raw: Application): Cached<Application> | undefi
 
 export function pruneKustomization(raw: Kustomization): Cached<Kustomization> | undefined {
   if (!raw.spec?.sourceRef) return undefined;
-  const { sourceRef, path, targetNamespace } = raw.spec;
-  // An entry's id is NAMESPACE_NAME_GROUP_KIND.
-  const applied = (raw.status?.inventory?.entries ?? []).map(({ id }) => id.split('_')[0]);
-  return { ...cached('Kustomization', raw, [targetNamespace, ...applied]), spec: { sourceRef, path: textOf(path) } };
+  const { sourceRef, path } = raw.spec;
+  return { ...cached('Kustomization', raw), spec: { sourceRef, path: textOf(path) } };
 }
 
 export const pruneHelmRelease = (raw: HelmRelease): Cached<HelmRelease> => ({
-  ...cached('HelmRelease', raw, [raw.spec?.targetNamespace]),
+  ...cached('HelmRelease', raw),
   spec: {},
 });
 

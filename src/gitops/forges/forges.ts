@@ -1,5 +1,6 @@
 import { repositoryKey } from '../../cluster/model/gitops.js';
 import { anyPattern } from '../../common/patterns.js';
+import { withoutCredentials } from '../../cluster/prune/gitops.js';
 import { Refusal } from '../refusal.js';
 import type { Account, ForgeSettings } from './driver.js';
 import type { Forges } from './forge.js';
@@ -43,6 +44,6 @@ export function forgesOf(settings: { forges: readonly ForgeSettings[] }, env: No
         return forgeOver({ key: `${forge.url}/${name}`, name, driver: accounts.get(forge)!.driverFor(name) }, trees);
     }
     // An address may hold a password.
-    throw new Refusal('not-listed', repositoryKey(url).replace(/^.*@/s, ''));
+    throw new Refusal('not-listed', repositoryKey(withoutCredentials(url)));
   };
 }

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { subtle } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { uniqueBy } from '../../common/collections.js';
 import { MIB } from '../../common/read-text.js';
@@ -24,11 +24,11 @@ export interface Repository {
 
 const isRegular = ({ mode }: Entry): boolean => mode.startsWith('100');
 
-const isBlob = (bytes: Buffer, sha: string): boolean =>
-  createHash(sha.length === 64 ? 'sha256' : 'sha1')
-    .update(`blob ${bytes.length}\0`)
-    .update(bytes)
-    .digest('hex') === sha;
+/** It is hashed off the event loop, so a run of these calls also gives other work its turn. */
+async function isBlob(bytes: Buffer, sha: string): Promise<boolean> {
+  const object = Buffer.concat([Buffer.from(`blob ${bytes.length}\0`), bytes]);
+  return Buffer.from(await subtle.digest(sha.length === 64 ? 'SHA-256' : 'SHA-1', object)).toString('hex') === sha;
+}
 
 /** Reads commits without a checkout. What it keeps is named by its hash, so it never goes stale. */
 export class Trees {
@@ -101,7 +101,7 @@ export class Trees {
       // `.gitattributes` can leave a file out of an archive, or change it there.
       for (const { path, sha } of missing()) {
         const bytes = archive?.get(path);
-        if (bytes && isBlob(bytes, sha)) keep(sha, bytes);
+        if (bytes && (await isBlob(bytes, sha))) keep(sha, bytes);
       }
     }
 
@@ -112,7 +112,7 @@ export class Trees {
         rest.slice(at, at + CALLS_AT_ONCE).map(async ({ path, sha }) => {
           const bytes = await driver.blob(sha);
           if ((bytesRead += bytes.length) > MOST_BYTES_READ) throw new Refusal('too-large', name);
-          if (!isBlob(bytes, sha)) throw new Refusal('unreadable-input', path);
+          if (!(await isBlob(bytes, sha))) throw new Refusal('unreadable-input', path);
           keep(sha, bytes);
         }),
       );

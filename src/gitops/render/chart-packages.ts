@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
-import { load, FAILSAFE_SCHEMA } from 'js-yaml';
+import { subtle } from 'node:crypto';
 import semver from 'semver';
 import { z } from 'zod';
 import { parseIfJson } from '../../common/json.js';
 import { MIB } from '../../common/read-text.js';
+import { inWorker } from '../in-worker.js';
 import { Refusal } from '../refusal.js';
 import { addressOf, basicAuthorization, bodyOf, resolved, type ChartHost, type ChartHosts } from './chart-hosts.js';
 
@@ -16,41 +16,20 @@ export interface WantedChart {
 }
 
 /** Parsing holds the event loop. */
-const MOST_PARSED = 4 * MIB;
+const MOST_PARSED = MIB;
 const MANIFEST_TYPE = 'application/vnd.oci.image.manifest.v1+json';
 const MOST_TAG_PAGES = 20;
 
-const indexShape = z.object({ entries: z.record(z.string(), z.unknown()) });
-const releasesShape = z.array(
-  z.object({ version: z.string(), urls: z.array(z.string()).catch([]), digest: z.string().catch('') }),
-);
 const tokenShape = z.object({ token: z.string().optional(), access_token: z.string().optional() });
 const tagsShape = z.object({ tags: z.array(z.string()) });
 const manifestShape = z.object({
   layers: z.array(z.object({ mediaType: z.string(), digest: z.string().regex(/^sha256:[\da-f]{64}$/) })),
 });
 
-/** Helm's ranges may join their parts with commas. */
-const chosen = (versions: readonly string[], range: string): string | null =>
-  versions.includes(range) ? range : semver.maxSatisfying(versions, range.replaceAll(',', ' '));
-
-function verified(bytes: Buffer, digest: string, name: string): Buffer {
-  if (digest && createHash('sha256').update(bytes).digest('hex') !== digest.replace('sha256:', ''))
+async function verified(bytes: Buffer, digest: string, name: string): Promise<Buffer> {
+  if (digest && Buffer.from(await subtle.digest('SHA-256', bytes)).toString('hex') !== digest.replace('sha256:', ''))
     throw new Refusal('unreadable-input', name);
   return bytes;
-}
-
-/** An index may be too large to parse whole. As Helm writes one, a chart's part ends at the next key of its depth. */
-function releasesIn(index: string, name: string): z.infer<typeof releasesShape> {
-  const start = index.indexOf(`\n  ${name}:\n`);
-  const rest = index.slice(start + 1);
-  const text = start < 0 ? index : `entries:\n${rest.slice(0, /\n( {2})?[^\s#-]/.exec(rest)?.index)}`;
-  if (text.length > MOST_PARSED) throw new Refusal('too-large', 'index.yaml');
-  try {
-    return releasesShape.parse(indexShape.parse(load(text, { schema: FAILSAFE_SCHEMA })).entries[name]);
-  } catch {
-    return [];
-  }
 }
 
 export async function fromHelmRepository(
@@ -59,14 +38,9 @@ export async function fromHelmRepository(
 ): Promise<Buffer> {
   const label = `${name} ${version}`;
   const answer = await hosts.get(new URL('index.yaml', url), { authorization: basicAuthorization(host) });
-  const releases = releasesIn((await bodyOf(answer, label)).toString(), name);
-  const best = chosen(
-    releases.map((release) => release.version),
-    version,
-  );
-  const release = releases.find((one) => one.version === best);
-  if (!release?.urls[0]) throw new Refusal('unreadable-input', label);
-  const address = resolved(release.urls[0], url);
+  const release = await inWorker('index.yaml')('releaseIn', await bodyOf(answer, label), name, version);
+  if (!release?.url) throw new Refusal('unreadable-input', label);
+  const address = resolved(release.url, url);
   if (address.protocol === 'oci:') return fromOciAddress(address, name, hosts);
   hosts.checkStep(url, address);
   const owner = hosts.hostOf(address);
@@ -98,7 +72,7 @@ async function authorizationFor(
   // Another listed host gets its own password, and never this one's.
   const owner = realm.origin === url.origin ? host : (hosts.hostOf(realm) ?? host);
   const body = await bodyOf(await hosts.get(realm, { authorization: basicAuthorization(owner) }), url.host);
-  const { token, access_token } = tokenShape.safeParse(parseIfJson(body.toString())).data ?? {};
+  const { token, access_token } = tokenShape.safeParse(parseIfJson(body.toString('utf8', 0, MOST_PARSED))).data ?? {};
   return `Bearer ${token ?? access_token}`;
 }
 
@@ -133,7 +107,7 @@ export async function fromRegistry(chart: WantedChart, hosts: ChartHosts): Promi
   }
 
   const isTag = semver.valid(version) !== null || /^(?!v?\d|x$)\w[\w.-]*$/i.test(version);
-  const tag = isTag ? version : chosen(await versions(), version);
+  const tag = isTag ? version : await inWorker(label)('chosen', await versions(), version);
   if (!tag) throw new Refusal('unreadable-input', label);
   const manifest = await get(`manifests/${encodeURIComponent(tag.replace('+', '_'))}`, MANIFEST_TYPE);
   const layer = (await read(manifest, manifestShape)).layers.find(({ mediaType }) => mediaType.endsWith('tar+gzip'));

@@ -1,13 +1,12 @@
-import { setImmediate } from 'node:timers/promises';
 import semver from 'semver';
 import { isRecord } from '../../common/json.js';
 import { unpack } from '../archive.js';
+import { settingsOf } from '../in-worker.js';
 import { Refusal } from '../refusal.js';
 import { filesUnder, isUnder, pathIn, type Files, type Tree } from '../tree.js';
 import { Allowance, INPUT_LIMITS, sizesOf } from './limits.js';
 import { refuseLinkTo } from './paths.js';
 import type { ChartStore } from './renderer.js';
-import { settingsIn } from './settings-file.js';
 
 interface Dependency {
   name: string;
@@ -21,15 +20,15 @@ const MOST_DEPENDENCIES = 100;
 
 const textOf = (value: unknown): string => (typeof value === 'string' || typeof value === 'number' ? `${value}` : '');
 
-function mapOf(files: Files, path: string): Record<string, unknown> {
-  return settingsIn(files.get(path)?.toString() ?? '', path).find(isRecord) ?? {};
-}
+const mapOf = (files: Files, path: string): Promise<Record<string, unknown>> =>
+  settingsOf(files.get(path)?.toString(), path);
 
 /** Charts of `apiVersion: v1` keep them in files of another name. */
-function dependenciesIn(files: Files, ...paths: string[]): Dependency[] {
-  return paths
-    .flatMap((path) => mapOf(files, path)['dependencies'])
+async function dependenciesIn(files: Files, ...paths: string[]): Promise<Dependency[]> {
+  return (await Promise.all(paths.map((path) => mapOf(files, path))))
+    .flatMap((settings) => settings['dependencies'])
     .filter(isRecord)
+    .slice(0, MOST_DEPENDENCIES + 1)
     .map(({ name, version, repository }) => ({
       name: textOf(name),
       version: textOf(version) || '*',
@@ -44,8 +43,8 @@ const meets = ({ name, version }: Subchart, wanted: Dependency): boolean =>
 
 type Subchart = Pick<Dependency, 'name' | 'version'>;
 
-function identityOf(files: Files, path: string): Subchart {
-  const { name, version } = mapOf(files, path);
+async function identityOf(files: Files, path: string): Promise<Subchart> {
+  const { name, version } = await mapOf(files, path);
   return { name: textOf(name), version: textOf(version) };
 }
 
@@ -53,15 +52,14 @@ async function subchartsIn(files: Files): Promise<Subchart[]> {
   const subcharts: Subchart[] = [];
   for (const path of files.keys()) {
     if (!/^charts\/[^/]+\/Chart\.yaml$/.test(path)) continue;
-    await setImmediate();
-    subcharts.push(identityOf(files, path));
+    subcharts.push(await identityOf(files, path));
   }
   return subcharts;
 }
 
 /** Helm knows a subchart by its Chart.yaml, so a second version of one can take any folder. */
-function addSubchart(files: Map<string, Buffer>, subchart: Files): Subchart {
-  const { name, version } = identityOf(subchart, 'Chart.yaml');
+async function addSubchart(files: Map<string, Buffer>, subchart: Files): Promise<Subchart> {
+  const { name, version } = await identityOf(subchart, 'Chart.yaml');
   if (!/^[A-Za-z\d][\w.-]*$/.test(name)) throw new Refusal('unreadable-input', 'Chart.yaml');
   const folder = files.has(`charts/${name}/Chart.yaml`) ? `charts/${name}-${files.size}` : `charts/${name}`;
   for (const [path, bytes] of subchart) files.set(`${folder}/${path}`, bytes);
@@ -81,7 +79,7 @@ export async function withPackagesUnpacked(
     const subchart = await unpack(bytes, path, INPUT_LIMITS);
     allowance.spend(sizesOf(subchart));
     files.delete(path);
-    addSubchart(files, await withPackagesUnpacked(subchart, allowance, depth + 1));
+    await addSubchart(files, await withPackagesUnpacked(subchart, allowance, depth + 1));
   }
   return files;
 }
@@ -120,12 +118,12 @@ export function gatherChart(tree: Tree, top: string, charts: ChartStore): Promis
     );
     const files = await withPackagesUnpacked(new Map(own), allowance);
     const present = await subchartsIn(files);
-    const locked = dependenciesIn(files, 'Chart.lock', 'requirements.lock');
-    for (const dependency of dependenciesIn(files, 'Chart.yaml', 'requirements.yaml')) {
+    const locked = await dependenciesIn(files, 'Chart.lock', 'requirements.lock');
+    for (const dependency of await dependenciesIn(files, 'Chart.yaml', 'requirements.yaml')) {
       if (++dependencies > MOST_DEPENDENCIES) throw new Refusal('too-large', manifest);
       if (present.some((subchart) => meets(subchart, dependency))) continue;
       const { version } = locked.find((lock) => meets(lock, dependency)) ?? dependency;
-      present.push(addSubchart(files, await dependencyOf(folder, { ...dependency, version }, depth)));
+      present.push(await addSubchart(files, await dependencyOf(folder, { ...dependency, version }, depth)));
     }
     return files;
   }

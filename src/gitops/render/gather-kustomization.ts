@@ -1,18 +1,31 @@
+import { posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { inWorker } from '../in-worker.js';
 import { Refusal } from '../refusal.js';
 import { folderOf, kustomizationIn, pathIn, textIn, type Files, type Tree } from '../tree.js';
-import { checkKustomization, checkPlugins, type Checked, type Load } from './kustomize-loads.js';
+import type { Load } from './kustomize-loads.js';
 import { Allowance } from './limits.js';
 import { refuseLinkTo, remoteHostOf } from './paths.js';
 
 /** Kustomize fetches these even if a folder has the same name. */
 const REMOTE = /^([a-z][\w+.-]*:\/\/|(https?|git|gh|ssh|file):|github\.com[/:]|[\w.-]+@[^/:]*[/:])/i;
 
-function pathOf(tree: Tree, folder: string, { path: relative }: Load): string {
-  if (REMOTE.test(relative)) throw new Refusal('remote-input', remoteHostOf(relative));
-  if (relative.startsWith('/')) throw new Refusal('outside-repository', relative);
+const LONGEST_PATH = 1024;
+
+/** `file` is the one that names the path. */
+function pathOf(tree: Tree, folder: string, { path: relative, as }: Load, file: string): string {
+  if (relative.length > LONGEST_PATH) throw new Refusal('unreadable-input', file);
+  // A generator's entry may be a literal in the wrong list, so it is named only if it looks like a file or an address.
+  const named = (shown: string): string =>
+    as === 'data' && !/^https?:\/\/|\/[\w-]+\.\w{1,5}$/.test(relative) ? file : shown;
+  if (REMOTE.test(relative)) throw new Refusal('remote-input', named(remoteHostOf(relative)));
+  if (relative.startsWith('/') || /^\.\.(\/|$)/.test(posix.join(folder, relative)))
+    throw new Refusal('outside-repository', named(relative));
   const path = pathIn(folder, relative);
   refuseLinkTo(tree, path);
+  // So may a patch on one line be taken for a path.
+  if (!tree.sizes.has(path) && (as === 'data' || /[\s=:]/.test(relative)) && !kustomizationIn(tree, path))
+    throw new Refusal('unreadable-input', file);
   return path;
 }
 
@@ -24,18 +37,18 @@ export async function gatherKustomization(tree: Tree, top: string): Promise<File
   const plain = new Set<string>();
 
   /** A plugin's paths start at the kustomization that names it, so one file may be followed from several folders. */
-  async function follow(path: string, folder: string, check: (text: string, name: string) => Checked): Promise<void> {
-    const visit = JSON.stringify([path, folder, check.name]);
+  async function follow(path: string, folder: string, check: 'checkKustomization' | 'checkPlugins'): Promise<void> {
+    const visit = JSON.stringify([path, folder, check]);
     if (followed.has(visit)) return;
     followed.add(visit);
     allowance.spend([tree.sizes.get(path)!]);
-    await setImmediate();
-    const { text, loads } = check(await textIn(tree, path), path);
+    const { text, loads } = await inWorker(path)(check, await textIn(tree, path), path);
     checked.set(path, Buffer.from(text));
     for (const load of loads) {
-      const loaded = pathOf(tree, folder, load);
+      await setImmediate();
+      const loaded = pathOf(tree, folder, load, path);
       if (!tree.sizes.has(loaded)) await followFolder(loaded, load.as);
-      else if (load.as === 'plugin') await follow(loaded, folder, checkPlugins);
+      else if (load.as === 'plugin') await follow(loaded, folder, 'checkPlugins');
       else if (!plain.has(loaded)) {
         allowance.spend([tree.sizes.get(loaded)!]);
         plain.add(loaded);
@@ -46,10 +59,10 @@ export async function gatherKustomization(tree: Tree, top: string): Promise<File
   async function followFolder(folder: string, as: Load['as']): Promise<void> {
     refuseLinkTo(tree, pathIn(folder, 'kustomization.yaml'));
     const kustomization = kustomizationIn(tree, folder);
-    if (!kustomization || as === 'file') throw new Refusal('unreadable-input', folder || '.');
+    if (!kustomization || as === 'file' || as === 'data') throw new Refusal('unreadable-input', folder || '.');
     // Its output would be the plugins' settings, whose paths nobody has seen.
     if (as === 'plugin') throw new Refusal('plugin', folder || '.');
-    await follow(kustomization, folderOf(kustomization), checkKustomization);
+    await follow(kustomization, folderOf(kustomization), 'checkKustomization');
   }
 
   await followFolder(top, 'resource');

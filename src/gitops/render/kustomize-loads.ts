@@ -3,10 +3,10 @@ import { asYaml } from '../manifests.js';
 import { Refusal } from '../refusal.js';
 import { settingsIn } from './settings-file.js';
 
-/** A path that kustomize would load. A resource may also be a folder, and a plugin's settings may name more paths. */
+/** A path that kustomize would load. `data` is a generator's. A resource may also be a folder, and a plugin's settings may name more paths. */
 export interface Load {
   path: string;
-  as: 'file' | 'resource' | 'plugin';
+  as: 'file' | 'data' | 'resource' | 'plugin';
 }
 
 export interface Checked {
@@ -77,9 +77,12 @@ class LoadFinder {
   }
 
   private generator(value: unknown): void {
-    this.add(this.field(value, 'envs env'));
+    this.add(this.field(value, 'envs env'), 'data');
     // `KEY=PATH`, or a path alone.
-    this.add(this.field(value, 'files').map((entry) => this.text(entry).replace(/^[^=]*=/, '')));
+    this.add(
+      this.field(value, 'files').map((entry) => this.text(entry).replace(/^[^=]*=/, '')),
+      'data',
+    );
   }
 
   /** Kustomize tries as a path whatever fails as a patch. Between line breaks, it is no URL and no file's name. */

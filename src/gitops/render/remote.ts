@@ -1,10 +1,11 @@
 import { Agent, request } from 'undici';
 import { z } from 'zod';
 import { parseIfJson } from '../../common/json.js';
+import { inWorker } from '../in-worker.js';
 import { Refusal, type RefusalReason } from '../refusal.js';
-import { refuseIfTooLarge, RUN_LIMITS } from './limits.js';
+import { nameOf, refuseIfTooLarge, RUN_LIMITS } from './limits.js';
 import { localRenderer } from './local.js';
-import type { Renderer, RenderJob } from './renderer.js';
+import type { Renderer } from './renderer.js';
 
 export const RENDER_PATH = '/render';
 export const REFUSED = 422;
@@ -25,24 +26,21 @@ const REASONS = [
 
 const refusalShape = z.object({ reason: z.enum(REASONS), detail: z.string().transform((text) => text.slice(0, 300)) });
 
-const encoded = (job: RenderJob): string =>
-  JSON.stringify({ ...job, files: Array.from(job.files, ([path, bytes]) => [path, bytes.toString('base64')]) });
-
 /** Asks `unpend render` at `url`, and never through a proxy, since values may hold secrets. */
 export function remoteRenderer(url: string): Renderer {
   const endpoint = new URL(RENDER_PATH, url);
   const dispatcher = new Agent({ maxResponseSize: RUN_LIMITS.outputBytes });
 
-  async function ask(job: RenderJob): Promise<{ statusCode: number; text: string }> {
+  async function ask(job: Buffer): Promise<{ statusCode: number; text: string }> {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const { statusCode, body } = await request(endpoint, { method: 'POST', body: encoded(job), dispatcher, signal });
+    const { statusCode, body } = await request(endpoint, { method: 'POST', body: job, dispatcher, signal });
     return { statusCode, text: await body.text() };
   }
 
   return {
     async render(job) {
       refuseIfTooLarge(job);
-      const answer = await ask(job).catch(() => undefined);
+      const answer = await ask(await inWorker(nameOf(job))('encodedJob', job)).catch(() => undefined);
       if (answer?.statusCode === 200) return answer.text;
       const refusal =
         answer?.statusCode === REFUSED ? refusalShape.safeParse(parseIfJson(answer.text)).data : undefined;

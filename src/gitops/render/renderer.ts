@@ -18,6 +18,12 @@ export type RenderJob =
   /** `files` holds all that the kustomization in `folder` loads. */
   | { tool: 'kustomize'; files: Files; folder: string };
 
+/** As `unpend render` takes it. */
+export const encodedJob = (job: RenderJob): Buffer =>
+  Buffer.from(
+    JSON.stringify({ ...job, files: Array.from(job.files, ([path, bytes]) => [path, bytes.toString('base64')]) }),
+  );
+
 /** Runs Helm or kustomize on files that nobody trusts. Gives YAML, or throws a `Refusal`. */
 export interface Renderer {
   render(job: RenderJob): Promise<string>;

@@ -1,17 +1,17 @@
+import { isRecord } from '../../common/json.js';
 import { asYaml, valuesIn } from '../manifests.js';
 import { Refusal } from '../refusal.js';
 
-/** Parsing holds the event loop, for about a second a megabyte. */
+/** What it holds is then worked on, on the event loop. */
 const MOST_CHARACTERS = 256 * 1024;
 
 /** The documents of a file that directs a tool, such as a kustomization, as plain JSON with no alias left. */
 export function settingsIn(text: string, name: string): unknown[] {
   if (text.length > MOST_CHARACTERS) throw new Refusal('too-large', name);
-  const documents = valuesIn(text, name).filter((document) => document !== null);
-  try {
-    return JSON.parse(asYaml(documents)) as unknown[];
-  } catch {
-    // An alias to its own parent.
-    throw new Refusal('unreadable-input', name);
-  }
+  const json = asYaml(valuesIn(text, name).filter((document) => document !== null));
+  if (json.length > 2 * MOST_CHARACTERS) throw new Refusal('too-large', name);
+  return JSON.parse(json) as unknown[];
 }
+
+export const settingsMapIn = (text: string, name: string): Record<string, unknown> =>
+  settingsIn(text, name).find(isRecord) ?? {};

@@ -4,6 +4,7 @@ import {
   digestOf,
   isOpened,
   isProven,
+  maySeeSource,
   nameOf,
   standsFor,
   type GitOffer,
@@ -61,19 +62,20 @@ export function gitOfferBlocks(
   translator: Translator,
   isLive: boolean,
 ): UnderSuggestion | undefined {
+  if (!maySeeSource(offer.sourceNamespaces, translator.audience.sees)) return undefined;
   const line = (says: Phrase): UnderSuggestion | undefined =>
     isLive ? { blocks: [context(translator.show(says))], hasDiff: false } : undefined;
   if (!isProven(offer)) return offer.refused && line(refusalSentence(offer.refused));
+  const isOwnMerge = pull?.state === 'merged' && pull.threads.includes(offer.threadId) && !isLive;
+  const status = pull && (standsFor(pull, offer) || isOwnMerge) ? statusBlocks(pull, translator, isLive) : undefined;
+  const { shortDiff, repository } = offer.edit;
+  if (shortDiff === undefined) return status && { blocks: status, hasDiff: false };
   const path = { quoted: offer.edit.path };
-  const diff = code(translator.quote(offer.edit.diff));
+  const diff = code(translator.quote(shortDiff));
   if (diff.length === 0) return line(phrase('pull.diff-too-long', { path }));
 
-  const edit = [section(translator.say('pull.edit', { path, repository: offer.edit.repository.name })), ...diff];
-  const under = (): SlackBlock[] => {
-    const isOwnMerge = pull?.state === 'merged' && pull.threads.includes(offer.threadId) && !isLive;
-    if (pull && (standsFor(pull, offer) || isOwnMerge)) return statusBlocks(pull, translator, isLive);
-    if (!isLive) return [];
-    return hasOpeners ? openButton(offer, translator) : [context(translator.say('pull.nobody-may-open'))];
-  };
-  return { blocks: [...edit, ...under()], hasDiff: true };
+  const edit = [section(translator.say('pull.edit', { path, repository: repository.name })), ...diff];
+  const offered = (): SlackBlock[] =>
+    hasOpeners ? openButton(offer, translator) : [context(translator.say('pull.nobody-may-open'))];
+  return { blocks: [...edit, ...(status ?? (isLive ? offered() : []))], hasDiff: true };
 }

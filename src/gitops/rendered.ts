@@ -1,0 +1,73 @@
+import type { KubernetesObject } from '@kubernetes/client-node';
+import { byIdentity, differences } from '../cluster/compare.js';
+import { objectsIn } from './manifests.js';
+import { Refusal } from './refusal.js';
+
+/** One object of a render. It stays text, which is cheap to pass from a worker and to compare. */
+export interface RenderedObject {
+  kind: string;
+  namespace?: string;
+  name: string;
+  json: string;
+}
+
+/** By kind, namespace and name. */
+export type Rendered = ReadonlyMap<string, RenderedObject>;
+
+const MOST_OBJECTS = 10_000;
+const MOST_CHARACTERS = 24 * 1024 ** 2;
+const MOST_DIFFERENCES = 10_000;
+/** The object that is changed is compared on the event loop. Real workloads are a tenth of this. */
+const LARGEST_TARGET = 256 * 1024;
+
+/** `${name}`, with the defaults that `:=` and `:-` give. Flux leaves `$name` and `$${name}` alone. */
+const substituted = (text: string, variables: Record<string, string>): string =>
+  text.replace(
+    /(\$?)\$\{(\w{1,200})(?::?[=-]([^}\n]{0,1000}))?\}/g,
+    (whole, escaped: string, name: string, fallback = '') =>
+      escaped ? whole.slice(1) : (Object.hasOwn(variables, name) && variables[name]) || (fallback as string),
+  );
+
+/** `variables` are those of Flux's `postBuild`. */
+export function renderedFrom(
+  outputs: ReadonlyMap<string, string | Buffer>,
+  variables?: Record<string, string>,
+): Rendered {
+  const rendered = new Map<string, RenderedObject>();
+  let characters = 0;
+  for (const [name, output] of outputs) {
+    const objects = objectsIn(variables ? substituted(output.toString(), variables) : output.toString(), name);
+    for (const [identity, object] of Object.entries(byIdentity(objects))) {
+      const { kind = '', metadata } = object;
+      const json = JSON.stringify(object);
+      rendered.set(identity, { kind, namespace: metadata?.namespace, name: String(metadata?.name), json });
+      if (rendered.size > MOST_OBJECTS || (characters += json.length) > MOST_CHARACTERS)
+        throw new Refusal('too-large', name);
+    }
+  }
+  return rendered;
+}
+
+export function wholeObject({ name, json }: RenderedObject): KubernetesObject {
+  if (json.length > LARGEST_TARGET) throw new Refusal('too-large', name);
+  return JSON.parse(json) as KubernetesObject;
+}
+
+type Pair = [identity: string, first: string | undefined, second: string | undefined];
+
+/** The objects whose text differs between two renders. */
+export const unequalObjects = (first: Rendered, second: Rendered): Pair[] =>
+  Array.from(new Set([...first.keys(), ...second.keys()]), (identity): Pair => [
+    identity,
+    first.get(identity)?.json,
+    second.get(identity)?.json,
+  ]).filter(([, one, other]) => one !== other);
+
+/** The paths at which they differ, each beginning with its object's identity. */
+export function differencesIn(pairs: readonly Pair[]): string[][] {
+  const paths: string[][] = [];
+  for (const [identity, first = 'null', second = 'null'] of pairs)
+    for (const path of differences(JSON.parse(first), JSON.parse(second), false, [identity]))
+      if (paths.push(path) > MOST_DIFFERENCES) throw new Refusal('too-large', identity);
+  return paths;
+}
