@@ -52,8 +52,8 @@ export interface Deployer extends ChangeTarget {
 /** What one source of an Application, a Kustomization or a HelmRelease makes, and how to change that. */
 export interface Build {
   render(): Promise<Rendered>;
-  /** Where an object goes that names no namespace. */
-  namespace: string;
+  /** Where an object goes that names no namespace, if the deployer says. */
+  namespace?: string;
   /** The smallest edit first. A way that cannot be taken is given as the reason why. */
   attempts(object: KubernetesObject, fields: readonly WantedField[]): AsyncGenerator<Attempt | Refusal>;
   /** An input that the render had to do without. */

@@ -67,7 +67,7 @@ export async function kustomizationBuild(kustomization: Kustomization, gitOps: G
     folder,
     files: kustomizationIn(tree, folder) ? [] : generatedResources(tree, folder),
     options: { namespace, namePrefix, nameSuffix, patches, images, components },
-    namespace: namespace ?? 'default',
+    namespace,
     variables: postBuild && (postBuild.substitute ?? {}),
     unreadInput: postBuild?.substituteFrom?.length ? 'substituteFrom' : undefined,
   };

@@ -33,8 +33,8 @@ export interface ManifestSource {
   files: readonly string[];
   /** What the tool adds to the kustomization before it builds. A list is added to the one there. */
   options: Record<string, unknown>;
-  /** Where an object goes that names no namespace. */
-  namespace: string;
+  /** Where an object goes that names no namespace, if the deployer says. */
+  namespace?: string;
   /** Those of Flux's `postBuild`. */
   variables?: Record<string, string>;
   unreadInput?: string;

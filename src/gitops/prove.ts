@@ -144,7 +144,7 @@ const identityOf = (target: ChangeTarget, rendered: Rendered, build: Build): str
     ([, { kind, name, namespace }]) =>
       kind === target.kind &&
       name === target.name &&
-      (!target.namespace || (namespace || build.namespace) === target.namespace),
+      (!target.namespace || (namespace || build.namespace || target.namespace) === target.namespace),
   )?.[0];
 
 function withBudget(renderer: Renderer): Renderer {

@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { fleetSettings } from '../../sandbox/fleet.js';
+import { pathOf } from '../../sandbox/gitops/crds.js';
 import { fail, loseAnswer, rateLimit } from '../../sandbox/gitops/forge-proxy.js';
-import { textOf, USERS } from '../../sandbox/slack/index.js';
+import { CHANNELS, textOf, USERS } from '../../sandbox/slack/index.js';
 import { until } from '../../sandbox/wait.js';
 import { ForgeLab } from '../support/forge-lab.js';
 import { Lab, type SlackThread } from '../support/lab.js';
@@ -150,6 +151,28 @@ describeWithServers('pull requests', (servers) => {
     const [pull] = await pulls('cart');
     expect([pull.branch, (await git.gitea.filesAt('acme/cart', taken)).commit]).toEqual([`${taken}-2`, pushed]);
     expect(pull.body).toContain(head.slice(0, 12));
+  });
+
+  test("a limited channel gets its own pull request, and loses it when the source becomes another team's", async () => {
+    await managed('mine');
+    const channels = { [CHANNELS.team]: { namespaces: ['default'] } };
+    await lab.start(git.env, { settings: JSON.stringify({ channels, pullRequests: { forges: git.forges } }) });
+    const thread = await lab.ask('mine', { channel: CHANNELS.team });
+    const offer = await offered(thread);
+    const click = async () => textOf(await lab.whisperAfter(() => lab.slack.click(offer, 'pull-request')));
+
+    const path = pathOf('Application', 'argocd', 'mine');
+    const resources = ['payments', 'default'].map((namespace) => ({ kind: 'Deployment', namespace, name: 'mine' }));
+    await lab.cluster.request('PATCH', path, {
+      spec: { destination: { namespace: 'payments' } },
+      status: { resources },
+    });
+    expect(await click()).toContain('may not see where that workload is deployed from');
+    await lab.cluster.request('PATCH', path, { status: { resources: resources.slice(0, 1) } });
+    expect(await click()).toContain('does not list this object');
+    await thread.click('recheck');
+    await until(() => thread.buttons('pull-request').length === 0 && !thread.text.includes('acme/mine'));
+    expect(await branches('mine')).toEqual(['main']);
   });
 
   test("an agent that dies while it opens one makes no second, and writes in the channel's language", async () => {
