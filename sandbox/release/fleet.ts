@@ -6,7 +6,7 @@ import { namespace, pinnedTo, reservedFor, tainted } from './objects.js';
 import { Recorder } from './recorder.js';
 import type { FleetRecording } from './recording.js';
 import { dumpRecordsAndJobs } from './redis-dump.js';
-import { CLUSTER_NAMES, type FleetStage, type Stage } from './stage.js';
+import { CLUSTER_NAMES, type FleetStage, prefixOf, type Stage } from './stage.js';
 
 const ON_AGENT = { user: USERS.secondApprover };
 
@@ -25,8 +25,8 @@ async function leaveApplied(recorder: Recorder, name: string, who = {}): Promise
 }
 
 /** Holds a queue's jobs back, as a busy bot would. Returns the way to let them go. */
-async function pause({ redis }: Stage, cluster: string, name: string): Promise<() => Promise<void>> {
-  const queue = new Queue(name, { connection: redis, prefix: `unpend:v1:{${encodeURIComponent(cluster)}}` });
+export async function pause({ redis }: Stage, cluster: string, name: string): Promise<() => Promise<void>> {
+  const queue = new Queue(name, { connection: redis, prefix: prefixOf(cluster) });
   await queue.pause();
   return () => queue.resume().then(() => queue.close());
 }

@@ -53,6 +53,29 @@ export const pinnedTo = (spec: V1NodeSpec, name: string, options?: Options): Man
   pinned(name, options),
 ];
 
+/** A node, and a workload that wants it by a label with a typo, so that the remedy belongs in Git. */
+export const mistyped = (name: string): [Manifest, Manifest] => [
+  node(name, {}, { [name]: 'ssd' }),
+  deployment(name, { nodeSelector: { [name]: 'sdd' } }),
+];
+
+const LARGE = [{ name: 'main', image: 'registry.example.com/app:1', resources: { requests: { cpu: '3' } } }];
+
+/** A bare pod that leaves the node no room for another of its size. */
+export const holderOf = (nodeName: string): Manifest => ({
+  apiVersion: 'v1',
+  kind: 'Pod',
+  metadata: { name: `holder-of-${nodeName}`, namespace: 'default', labels: { app: 'holder' } },
+  spec: { containers: LARGE, nodeName },
+});
+
+/** A pool of one node, and a workload that needs a second. */
+export const inFullPool = (name: string): Manifest[] => [
+  node(`${name}-0`, {}, { pool: name }),
+  holderOf(`${name}-0`),
+  deployment(name, { containers: LARGE, nodeSelector: { pool: name } }),
+];
+
 const oneOf = (key: string, values: string[]): V1NodeSelector => ({
   nodeSelectorTerms: [{ matchExpressions: [{ key, operator: 'In', values }] }],
 });

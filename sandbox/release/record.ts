@@ -1,6 +1,6 @@
-// Usage: node dist/sandbox/release/record.js RELEASE [SCRIPT]
+// Usage: node dist/sandbox/release/record.js RELEASE [SCRIPT [PART...]]
 // Runs SCRIPT, a release's dist/src/cli/main.js, and writes what it leaves behind to test/fixtures/released/RELEASE.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { startApiProxy } from '../cluster/api-proxy.js';
@@ -9,12 +9,15 @@ import { findServers } from '../servers.js';
 import { until } from '../wait.js';
 import { ALERTED_ABOUT, leaveAlerts } from './alerts.js';
 import { saveCluster } from './cluster-state.js';
+import { recordDeliveries } from './deliveries.js';
 import { recordFleet } from './fleet.js';
 import { fillMetrics, metricShapes, type MetricShapes } from './metrics.js';
 import { ASKED_ABOUT, leaveHalfApproved, leaveListAndLanguage, leaveOffers, leavePastes } from './questions.js';
 import { Recorder } from './recorder.js';
 import {
+  FORGE_PLACEHOLDER,
   pathIn,
+  readJson,
   readKeys,
   type Recording,
   type Remains,
@@ -24,7 +27,7 @@ import {
   writeRecording,
 } from './recording.js';
 import { dumpRecordsAndJobs } from './redis-dump.js';
-import { type Stage, startFleetStage, startStage } from './stage.js';
+import { type Stage, startDeliveryStage, startFleetStage, startStage } from './stage.js';
 import { leaveJobsUnderWay, leaveRequestsWaiting } from './unfinished.js';
 
 function explainOutputs(release: string, script: string): Record<string, unknown> {
@@ -32,6 +35,17 @@ function explainOutputs(release: string, script: string): Record<string, unknown
     const args = [script, 'explain', '-o', 'json', '-f', pathIn(release, 'given/explain', input)];
     return [input, JSON.parse(execFileSync(process.execPath, args, { env: {}, encoding: 'utf8' }))] as const;
   });
+  return Object.fromEntries(outputs);
+}
+
+function checkOutputs(release: string, script: string): Record<string, unknown> {
+  const outputs = Object.entries(readJson<Record<string, string[]>>(release, 'given/check.json')).map(
+    ([name, args]) => {
+      const options = { cwd: pathIn(release, 'given'), env: {}, encoding: 'utf8' } as const;
+      const { status, stdout } = spawnSync(process.execPath, [script, 'check', '-o', 'json', ...args], options);
+      return [name, { code: status, printed: JSON.parse(stdout) as unknown }] as const;
+    },
+  );
   return Object.fromEntries(outputs);
 }
 
@@ -83,10 +97,12 @@ async function record(stage: Stage, script: string, paste: string): Promise<Reco
   };
 }
 
-const [release, given = join(projectRoot, 'dist/src/cli/main.js')] = process.argv.slice(2);
+const [release, given = join(projectRoot, 'dist/src/cli/main.js'), ...chosen] = process.argv.slice(2);
 if (!release) throw new Error('Name the release, such as 0.1.0.');
 const script = resolve(given);
-await writeJson(release, 'explain.json', explainOutputs(release, script));
+const paste = readFileSync(pathIn(release, 'given/explain/describe.txt'), 'utf8');
+const servers = await findServers();
+const isWanted = (part: string): boolean => chosen.length === 0 || chosen.includes(part);
 
 /** The stack traces of retried jobs name the folder that the release ran from. */
 const portable = <T extends Remains>(recording: T, { slackUrl }: Stage): T =>
@@ -94,18 +110,40 @@ const portable = <T extends Remains>(recording: T, { slackUrl }: Stage): T =>
     json.replaceAll(slackUrl, SLACK_PLACEHOLDER).replaceAll(`${resolve(script, '../../../..')}/`, '/app/'),
   );
 
-const servers = await findServers();
-const fleet = await startFleetStage(servers, readKeys(release));
-try {
-  await writeJson(release, 'fleet.json', portable(await recordFleet(fleet, script), fleet.receiver));
-} finally {
-  await fleet.stop();
+if (isWanted('terminal')) {
+  await writeJson(release, 'explain.json', explainOutputs(release, script));
+  await writeJson(release, 'check.json', checkOutputs(release, script));
 }
 
-const stage = await startStage(servers);
-try {
-  const paste = readFileSync(pathIn(release, 'given/explain/describe.txt'), 'utf8');
-  await writeRecording(release, portable(await record(stage, script, paste), stage));
-} finally {
-  await stage.stop();
+if (isWanted('fleet')) {
+  const fleet = await startFleetStage(servers, readKeys(release));
+  try {
+    await writeJson(release, 'fleet.json', portable(await recordFleet(fleet, script), fleet.receiver));
+  } finally {
+    await fleet.stop();
+  }
+}
+
+if (isWanted('cluster')) {
+  const stage = await startStage(servers);
+  try {
+    await writeRecording(release, portable(await record(stage, script, paste), stage));
+  } finally {
+    await stage.stop();
+  }
+}
+
+if (isWanted('deliveries')) {
+  const stage = await startDeliveryStage(servers, readKeys(release));
+  try {
+    const recording = rewrite(await recordDeliveries(stage, script, paste), (json) =>
+      [stage.forgeProxy, stage.gitea].reduce(
+        (text, { url }) => text.replaceAll(new URL(url).host, FORGE_PLACEHOLDER),
+        json,
+      ),
+    );
+    await writeJson(release, 'deliveries.json', portable(recording, stage));
+  } finally {
+    await stage.stop();
+  }
 }

@@ -3,9 +3,11 @@ import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { projectRoot } from '../paths.js';
+import type { RunbookRequest } from '../runbook.js';
 import type { Message, SavedSlack } from '../slack/index.js';
 import type { Home } from '../slack/workspace.js';
 import type { SavedCluster } from './cluster-state.js';
+import type { SavedRepository } from './forge-state.js';
 import type { MetricShapes } from './metrics.js';
 import type { RedisDump } from './redis-dump.js';
 
@@ -13,6 +15,9 @@ const RELEASES = join(projectRoot, 'test/fixtures/released');
 
 /** In place of the stand-in's address, whose port is someone else's by the time of a replay. */
 export const SLACK_PLACEHOLDER = 'https://slack.invalid';
+
+/** A host, since threads name the forge without a scheme. */
+export const FORGE_PLACEHOLDER = 'forge.invalid';
 
 /** What a release left behind at one instant. */
 export interface Remains {
@@ -37,6 +42,13 @@ export interface FleetRecording extends Remains {
   agentCluster: SavedCluster;
   /** By user. */
   homes: Record<string, Home>;
+}
+
+/** Of one cluster with keys, a forge and a runbook. */
+export interface DeliveryRecording extends Recording {
+  repositories: SavedRepository[];
+  /** Those that the runbook had received. */
+  runbookRequests: RunbookRequest[];
 }
 
 /** Environment variables, as the release's `unpend keys` printed them. */
@@ -75,6 +87,9 @@ export async function writeRecording(release: string, recording: Recording): Pro
 
 /** Fleets and keys came with 0.2.0. */
 export const fleetReleases = (): string[] => releases().filter((release) => release !== '0.1.0');
+
+/** Pull requests, runbooks and forecasts came with 0.3.0. */
+export const deliveryReleases = (): string[] => fleetReleases().filter((release) => release !== '0.2.0');
 
 export function readKeys(release: string): FleetKeys {
   const read = (role: string): Record<string, string> =>

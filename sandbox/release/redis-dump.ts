@@ -57,7 +57,7 @@ export async function dumpRedis(redis: Redis): Promise<RedisDump> {
   return dump;
 }
 
-const isOfQueue = (key: string): boolean => /\}:(people|fixes|alerts|home):/.test(key);
+const isOfQueue = (key: string): boolean => /\}:(people|fixes|alerts|home|proofs|pull-requests):/.test(key);
 
 export async function dumpRecordsAndJobs(redis: Redis): Promise<{ records: RedisDump; jobs: RedisDump }> {
   const keys = Object.entries(await dumpRedis(redis));
@@ -85,7 +85,7 @@ export const recordsOf = <T>(dump: RedisDump, kind: string): T[] =>
   );
 
 const UNFINISHED_STATES = ['wait', 'active', 'delayed', 'failed'];
-const JOB_LIST_KEY = new RegExp(`:(\\w+):(${UNFINISHED_STATES.join('|')})$`);
+const JOB_LIST_KEY = new RegExp(`:([\\w-]+):(${UNFINISHED_STATES.join('|')})$`);
 
 /** The jobs that have not completed, as in `fixes delayed verify-1f3…`. */
 export function unfinishedJobs(dump: RedisDump): string[] {

@@ -1,17 +1,20 @@
 import { createHash } from 'node:crypto';
 import { webApi } from '@slack/bolt';
 import { restoreCluster } from './cluster-state.js';
+import { restoreForge } from './forge-state.js';
 import { withNewProofs } from './proofs.js';
 import {
+  type DeliveryRecording,
   type FleetKeys,
   type FleetRecording,
+  FORGE_PLACEHOLDER,
   type Recording,
   type Remains,
   rewrite,
   SLACK_PLACEHOLDER,
 } from './recording.js';
 import { recordsOf, restoreRedis } from './redis-dump.js';
-import type { FleetStage, Stage } from './stage.js';
+import type { DeliveryStage, FleetStage, Stage } from './stage.js';
 
 /** BullMQ scores a delayed job by its time, shifted left to make room for a counter. */
 const DELAY_SCORE_PER_MS = 4096;
@@ -23,6 +26,7 @@ interface Offer {
   workloadChange?: object;
   node?: string;
   steps?: { action: string; key?: string; value?: string; effect?: string }[];
+  fixKey?: string;
   risk: string;
   namespaces: string[];
 }
@@ -37,11 +41,21 @@ function actionKey({ node, steps = [], subject, workloadChange }: Offer): string
   return `${node}: ${words.join(', ')}`;
 }
 
-/** How the releases name a fix within its thread. */
-function slotKey(podUid: string, offers: Offer[]): string {
-  const { risk, namespaces } = offers[0]!;
+/** Where there is a choice of nodes, `fixKey` leaves the node out. Only labels come with such a choice. */
+function changeKey({ fixKey = '', node, steps = [] }: Offer): string {
+  const labels = steps.map(({ key, value }) => [['metadata', 'labels', key], value]);
+  return fixKey.startsWith('[') ? fixKey : JSON.stringify([`/Node/${node}`, labels]);
+}
+
+/** How a fix is named within its thread: until 0.2.0, and since. */
+const NAMINGS = [
+  (offer: Offer): string[] => [`${actionKey(offer)} (${offer.risk})`],
+  (offer: Offer): string[] => [changeKey(offer), offer.risk],
+];
+
+function slotKey(podUid: string, offers: Offer[], naming: (offer: Offer) => string[]): string {
   const candidates = offers.length > 1 ? offers.map((offer) => offer.node) : undefined;
-  const parts = [podUid, `${actionKey(offers[0]!)} (${risk})`, candidates, namespaces.length > 1];
+  const parts = [podUid, ...naming(offers[0]!), candidates, offers[0]!.namespaces.length > 1];
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 24);
 }
 
@@ -55,8 +69,9 @@ function newSlotKeys({ records }: Remains, renamed: Map<string, string>): [strin
     .map(({ key, offers: listed }) => {
       const offers = listed.map(({ id }) => offersById.get(id)!);
       const { uid } = offers[0]!.pod;
-      if (slotKey(uid, offers) !== key) throw new Error(`The release made the slot key ${key} in another way.`);
-      return [key, slotKey(renamed.get(uid) ?? uid, offers)];
+      const naming = NAMINGS.find((one) => slotKey(uid, offers, one) === key);
+      if (!naming) throw new Error(`The release made the slot key ${key} in another way.`);
+      return [key, slotKey(renamed.get(uid) ?? uid, offers, naming)];
     });
 }
 
@@ -105,5 +120,18 @@ export async function restoreFleet(
       user_id: user,
       view,
     });
+  return present;
+}
+
+export async function restoreDeliveries(
+  stage: DeliveryStage,
+  portable: DeliveryRecording,
+  keys: FleetKeys,
+): Promise<DeliveryRecording> {
+  const recorded = rewrite(portable, (json) => json.replaceAll(FORGE_PLACEHOLDER, new URL(stage.forgeProxy.url).host));
+  const renamed = await restoreCluster(stage.cluster, recorded.cluster);
+  const commits = await restoreForge(stage, recorded.repositories);
+  const present = withNewProofs(inThePresent(recorded, new Map([...renamed, ...commits]), stage), keys);
+  await restoreServices(stage, present);
   return present;
 }

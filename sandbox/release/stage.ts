@@ -1,11 +1,15 @@
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { Redis } from 'ioredis';
 import { type Bot, type BotOptions, startBot } from '../bot.js';
 import { type ControlPlane, startControlPlane } from '../cluster/control-plane.js';
 import { startKubelet } from '../cluster/kubelet.js';
+import { type GitOpsController, startGitOps } from '../gitops/controller.js';
+import { type ForgeProxy, startForgeProxy } from '../gitops/forge-proxy.js';
+import { type Gitea, startGitea } from '../gitops/gitea.js';
 import { createTempFolder } from '../processes.js';
 import { startRedis } from '../redis.js';
+import { type LocalRunbook, startRunbook } from '../runbook.js';
 import type { Servers } from '../servers.js';
 import { CHANNELS, GROUPS, type LocalSlack, startSlack, USERS } from '../slack/index.js';
 import type { FleetKeys } from './recording.js';
@@ -31,6 +35,16 @@ export interface FleetStage {
   stop(): Promise<void>;
 }
 
+/** One cluster with keys, whose remedies go to a forge or a runbook. */
+export interface DeliveryStage extends Stage {
+  gitea: Gitea;
+  forgeProxy: ForgeProxy;
+  gitOps: GitOpsController;
+  runbook: LocalRunbook;
+}
+
+type BotSettings = { env?: Environment; fixes?: object; settings?: object };
+
 interface Services {
   slack: LocalSlack;
   redis: Redis;
@@ -39,6 +53,8 @@ interface Services {
 }
 
 export const CLUSTER_NAMES = { receiver: 'prod/eu', agent: 'edge' };
+
+export const prefixOf = (cluster: string): string => `unpend:v1:{${encodeURIComponent(cluster)}}`;
 
 /** Workloads in other namespaces raise no alert, so that they can be asked about in peace. */
 const ROUTES = [
@@ -63,8 +79,8 @@ async function startServices(servers: Servers): Promise<Services> {
   };
 }
 
-/** Stopping it leaves the services running. */
-async function stageOn(services: Services, servers: Servers, own: Environment = {}, fixes = {}): Promise<Stage> {
+/** Stopping it leaves the services running. `own` is read whenever a bot starts. */
+async function stageOn(services: Services, servers: Servers, own: () => BotSettings = () => ({})): Promise<Stage> {
   const { slack, redis, redisUrl } = services;
   const cluster = await startControlPlane(servers);
   const kubelet = startKubelet(cluster);
@@ -78,7 +94,11 @@ async function stageOn(services: Services, servers: Servers, own: Environment = 
     redis,
     bots,
     async startBot({ kubeconfig = cluster.kubeconfig, highRiskApprovals = 1, ...options } = {}) {
-      writeFileSync(settingsFile, JSON.stringify({ routes: ROUTES, fixes: { highRiskApprovals, ...fixes } }));
+      const { env: ownEnv, fixes, settings } = own();
+      writeFileSync(
+        settingsFile,
+        JSON.stringify({ routes: ROUTES, fixes: { highRiskApprovals, ...fixes }, ...settings }),
+      );
       const env = {
         ...slack.env,
         KUBECONFIG: kubeconfig,
@@ -87,7 +107,7 @@ async function stageOn(services: Services, servers: Servers, own: Environment = 
         UNPEND_APPROVERS: `${USERS.approver},${GROUPS.sre}`,
         UNPEND_ALERT_AFTER: '1s',
         UNPEND_CONFIG: settingsFile,
-        ...own,
+        ...ownEnv,
       };
       bots.push(await startBot(env, options));
       return bots.at(-1)!;
@@ -116,8 +136,40 @@ export async function startFleetStage(servers: Servers, keys: FleetKeys): Promis
     UNPEND_APPROVERS: USERS.secondApprover,
   };
   const [receiver, agent] = await Promise.all([
-    stageOn(services, servers, { ...keys.receiver, UNPEND_APPROVERS: USERS.approver }, WORKLOAD_FIXES),
-    stageOn(services, servers, { ...keys.agent, ...ofAgent }, WORKLOAD_FIXES),
+    stageOn(services, servers, () => ({
+      env: { ...keys.receiver, UNPEND_APPROVERS: USERS.approver },
+      fixes: WORKLOAD_FIXES,
+    })),
+    stageOn(services, servers, () => ({ env: { ...keys.agent, ...ofAgent }, fixes: WORKLOAD_FIXES })),
   ]);
   return { receiver, agent, stop: () => Promise.all([receiver.stop(), agent.stop()]).then(() => services.stop()) };
+}
+
+export async function startDeliveryStage(servers: Servers, keys: FleetKeys): Promise<DeliveryStage> {
+  const services = await startServices(servers);
+  const PATH = [dirname(servers.helm), dirname(servers.kustomize!), process.env.PATH].join(delimiter);
+  const own = (): BotSettings => ({
+    env: { ...keys.receiver, PATH, FORGE_TOKEN: gitea.token, GROW_SECRET: runbook.secret },
+    settings: {
+      pullRequests: {
+        forges: [{ kind: 'gitea', url: forgeProxy.url, tokenEnv: 'FORGE_TOKEN', repositories: 'acme/*' }],
+      },
+      runbooks: [{ name: 'grow', url: runbook.url, secretEnv: 'GROW_SECRET', pools: 'nodes-*', maxNodes: 2 }],
+    },
+  });
+  const [stage, gitea]: [Stage, Gitea] = await Promise.all([stageOn(services, servers, own), startGitea(servers)]);
+  const forgeProxy: ForgeProxy = await startForgeProxy(gitea);
+  const runbook: LocalRunbook = await startRunbook(stage.cluster);
+  const gitOps = await startGitOps(stage.cluster, { ...gitea, url: forgeProxy.url }, servers, { intervalMs: 0 });
+  return {
+    ...stage,
+    gitea,
+    forgeProxy,
+    gitOps,
+    runbook,
+    async stop() {
+      await Promise.all([stage, gitOps, forgeProxy, runbook, gitea].map((server) => server.stop()));
+      await services.stop();
+    },
+  };
 }

@@ -7,14 +7,22 @@ import { pathIn, readRecording, type Recording, releases } from '../../sandbox/r
 import { recordsOf } from '../../sandbox/release/redis-dump.js';
 import { restore } from '../../sandbox/release/restore.js';
 import { startStage } from '../../sandbox/release/stage.js';
-import { CHANNELS, controlsOf, type Message, textOf, USERS } from '../../sandbox/slack/index.js';
+import { CHANNELS, controlsOf, textOf, USERS } from '../../sandbox/slack/index.js';
 import { until } from '../../sandbox/wait.js';
 import { describeWithServers } from '../support/servers.js';
-import { afterEdits, botWrites, hasControl, isScheduled, podOf, soon, taintsOf, Upgrade } from '../support/upgrade.js';
+import {
+  afterEdits,
+  botWrites,
+  CHINESE,
+  hasControl,
+  isScheduled,
+  podOf,
+  prose,
+  soon,
+  taintsOf,
+  Upgrade,
+} from '../support/upgrade.js';
 
-const CHINESE = /\p{Script=Han}{2}/u;
-/** Without the button that switches to Chinese, which is itself in Chinese. */
-const prose = ({ blocks }: Message) => textOf({ blocks }).replace(/(简体)?中文/g, '');
 const HOLD = 'example.com/hold:NoSchedule';
 const ALERTS = ['reminded', 'merged', 'resolved', 'reopened', 'digest'];
 

@@ -1,16 +1,8 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { pathIn, readJson, releases } from '../../sandbox/release/recording.js';
 import { unpend } from '../support/cli.js';
+import { expectSameFields } from '../support/json-fields.js';
 
-/** Every field with its type, as in `.diagnoses[].pod.name: string`. */
-function fieldsOf(value: unknown, path = ''): string[] {
-  if (Array.isArray(value)) return [`${path}: array`, ...value.flatMap((item) => fieldsOf(item, `${path}[]`))];
-  if (value === null) return [`${path}: null`];
-  const children = typeof value === 'object' ? Object.entries(value) : [];
-  return [`${path}: ${typeof value}`, ...children.flatMap(([name, child]) => fieldsOf(child, `${path}.${name}`))];
-}
-
-const pathOf = (field: string) => field.split(': ')[0];
 const sortedBy = (items: any[], keyOf: (item: any) => string) =>
   items.toSorted((a, b) => keyOf(a).localeCompare(keyOf(b)));
 
@@ -43,11 +35,5 @@ describe.each(releases())('a script that reads `explain -o json` of %s', (releas
     expect(factsOf(today[input])).toMatchObject(factsOf(recorded[input]));
   });
 
-  // Over all inputs together, since a correction may take a piece of advice from one of them.
-  test('finds every field, with the same type', () => {
-    const before = new Set(fieldsOf(Object.values(recorded)));
-    const paths = new Set([...before].map(pathOf));
-    const now = new Set(fieldsOf(Object.values(today)).filter((field) => paths.has(pathOf(field))));
-    expect([...now].sort()).toEqual([...before].sort());
-  });
+  test('finds every field, with the same type', () => expectSameFields(today, recorded));
 });

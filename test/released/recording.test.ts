@@ -1,6 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import { withNewProofs } from '../../sandbox/release/proofs.js';
 import {
+  type DeliveryRecording,
+  deliveryReleases,
   type FleetRecording,
   fleetReleases,
   readJson,
@@ -8,10 +10,17 @@ import {
   readRecording,
   releases,
 } from '../../sandbox/release/recording.js';
-import { recordsOf, unfinishedJobs } from '../../sandbox/release/redis-dump.js';
+import { recordsOf, type RedisDump, unfinishedJobs } from '../../sandbox/release/redis-dump.js';
 import { controlsOf } from '../../sandbox/slack/index.js';
 
 const holding = (words: string) => expect.arrayContaining(words.split(', '));
+
+const jobStates = (jobs: RedisDump) =>
+  unfinishedJobs(jobs).map((job) => {
+    const [queue, state, id] = job.split(' ');
+    const stored: any = Object.entries(jobs).find(([key]) => key.endsWith(`:${queue}:${id}`))![1];
+    return `${state} ${stored.hash.name}`;
+  });
 
 // The recorder races the bot's timers. A state that it missed would leave the upgrade test passing on less.
 describe.each(releases())('the recording of %s', (release) => {
@@ -38,11 +47,7 @@ describe.each(releases())('the recording of %s', (release) => {
   });
 
   test('has every type of job, and jobs in every state', () => {
-    const found = unfinishedJobs(jobs).map((job) => {
-      const [queue, state, id] = job.split(' ');
-      const stored: any = Object.entries(jobs).find(([key]) => key.endsWith(`:${queue}:${id}`))![1];
-      return `${state} ${stored.hash.name}`;
-    });
+    const found = jobStates(jobs);
     expect(found).toEqual(holding('wait command, wait click, wait paste, active refresh, active apply'));
     expect(found).toEqual(holding('delayed refresh, delayed apply, delayed verify'));
   });
@@ -90,5 +95,40 @@ describe.each(fleetReleases())('the recording of a fleet of %s', (release) => {
     const keys = readKeys(release);
     expect(withNewProofs(recording, keys)).toEqual(recording);
     expect(withNewProofs(recording, { ...keys, agent: keys.receiver })).not.toEqual(recording);
+  });
+});
+
+describe.each(deliveryReleases())('the recording of the deliveries of %s', (release) => {
+  const recording = readJson<DeliveryRecording>(release, 'deliveries.json');
+  const { records, jobs, repositories, runbookRequests } = recording;
+  const all = { ...records, ...jobs };
+
+  test('has every kind of record, and pull requests and runbook calls in every state', () => {
+    expect(Object.keys(all).map((key) => key.split(':')[3])).toEqual(
+      holding(
+        'git-offer, pull-request, open-pull-requests, pull-request-audit, page, paste-at, thread-at, past-alerts, summaries',
+      ),
+    );
+    expect(recordsOf<any>(records, 'pull-request').map(({ state }) => state)).toEqual(
+      holding('asked, open, merged, closed'),
+    );
+    const calls = recordsOf<any>(records, 'offer').filter(({ workloadChange }) => workloadChange?.runbook);
+    expect(calls.map(({ state, writing }) => (writing ? 'writing' : state))).toEqual(holding('open, writing, applied'));
+    expect(runbookRequests.map(({ addNodes }) => addNodes[0].pool)).toContain('nodes-in-flight');
+    expect(repositories.find(({ name }) => name === 'acme/pull-cut-short')!.pulls).toHaveLength(1);
+  });
+
+  test('has every new type of job', () => {
+    expect(jobStates(jobs)).toEqual(
+      holding(
+        'wait prove, wait manifest, wait paste, active pull-request, delayed pull-request, active apply, delayed summary',
+      ),
+    );
+  });
+
+  test('has the very seals and signatures that a replay would make', () => {
+    // Those of pull requests cover the forge's address, which the recording has replaced.
+    const resealed = withNewProofs(recording, readKeys(release));
+    expect([recordsOf(resealed.records, 'offer'), resealed.jobs]).toEqual([recordsOf(records, 'offer'), jobs]);
   });
 });

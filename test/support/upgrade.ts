@@ -12,6 +12,10 @@ export const soon = (check: () => unknown) => eventually(check, { timeoutMs: 25_
 /** New wording edits every thread, and the edits over a minute's allowance wait for the next. */
 export const afterEdits = (check: () => unknown) => eventually(check, { timeoutMs: 80_000, intervalMs: 250 });
 
+export const CHINESE = /\p{Script=Han}{2}/u;
+/** Without the button that switches to Chinese, which is itself in Chinese. */
+export const prose = ({ blocks }: Message) => textOf({ blocks }).replace(/(简体)?中文/g, '');
+
 export const hasControl = (message: Message, action: string) =>
   controlsOf(message).some(({ action_id }) => action_id.startsWith(action));
 
@@ -130,13 +134,18 @@ export class Upgrade<Old extends Remains> {
       .filter(({ event }) => !event.endsWith('ing'));
   }
 
-  /** Fails unless the history, over all of its pages, shows each entry with its target and its time. */
-  async expectInHistory(command: string, entries: any[]) {
+  /** The text of all of its pages. */
+  async history(command: string) {
     const user = USERS.member;
     const pages = [await this.whisperAfter(user, () => this.slack.command(command, { user }))];
     while (hasControl(pages.at(-1)!, 'history'))
       pages.push(await this.whisperAfter(user, () => this.slack.click(pages.at(-1)!, 'history')));
-    const text = pages.map(textOf).join();
+    return pages.map(textOf).join();
+  }
+
+  /** Fails unless the history shows each entry with its target and its time. */
+  async expectInHistory(command: string, entries: any[]) {
+    const text = await this.history(command);
     const times: string[] = text.match(/(?<=<!date\^)\d+/g) ?? [];
     for (const { at, node, subject } of entries) {
       const time = String(Math.floor(at / 1000));
