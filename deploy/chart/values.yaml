@@ -74,9 +74,13 @@ redis:
   existingSecret: ''
   # The rest is for the bundled one. Its image may end in @sha256:….
   image: docker.io/library/redis:8-alpine
-  # A Secret with the key REDIS_PASSWORD. Set it if the chart is rendered away from the cluster, as by Argo CD,
-  # where a generated password would change on every render.
+  # A Secret with the key REDIS_PASSWORD. When empty, the bot's pod makes a random password as it first starts.
   passwordSecret: ''
+  networkPolicy:
+    # Lets only the bot and the agents beside it reach Redis.
+    enabled: true
+    # Further NetworkPolicy peers, such as an agent that another release installs.
+    from: []
   storage: 1Gi
   # The cluster's default when empty. Without one, the install is refused.
   storageClassName: ''
@@ -107,7 +111,7 @@ podSecurityContext: {}
 securityContext: {}
 
 networkPolicy:
-  # Lets only the bot reach the bundled Redis, and only `from` reach the bot.
+  # Lets only `from` reach the bot, and gives the bundled Redis no egress.
   enabled: false
   # NetworkPolicy peers, such as Prometheus and, in HTTP mode, the ingress controller. Empty means anyone.
   from: []

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { expect, test } from '@jest/globals';
 import { load, loadAll } from 'js-yaml';
+import { pathIn } from '../../sandbox/release/recording.js';
 import { CHANNELS, DEFAULT_SCOPES, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
 import { unpend } from '../support/cli.js';
@@ -10,6 +11,7 @@ import { Lab } from '../support/lab.js';
 import { deployment, namespace, node, storageClass, volume, workload } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
 
+const RELEASED_CHART = pathIn('0.3.0', 'chart.tgz');
 const FIXES = ['fixes.enabled=true', `fixes.approvers={${USERS.approver}}`];
 
 test('the Slack manifest asks for the scopes that the tests run with', () => {
@@ -19,13 +21,13 @@ test('the Slack manifest asks for the scopes that the tests run with', () => {
 
 describeWithServers('the Helm chart', (servers) => {
   const lab = new Lab(servers);
-  const helm = (verb: string[], values: string[]) =>
+  const helm = (verb: string[], values: string[], chart = 'deploy/chart') =>
     execFileSync(
       servers.helm,
       [
         ...verb,
         'unpend',
-        'deploy/chart',
+        chart,
         '-n',
         'ops',
         ...['slack.existingSecret=slack', ...values].flatMap((value) => ['--set', value]),
@@ -55,7 +57,63 @@ describeWithServers('the Helm chart', (servers) => {
       JSON.stringify(patch),
     );
 
-  test('by default the bot reads all that it needs, no Secret, and writes nothing', async () => {
+  const inOps = async (kind: string, name: string) =>
+    JSON.parse(await lab.cluster.kubectl('-n', 'ops', 'get', kind, name, '-o', 'json'));
+
+  /** What each container would find in its environment if it started now. */
+  async function redisPasswords() {
+    const passwordOf = async ({ spec }: any) => {
+      const { env } = spec.template.spec.containers[0];
+      const { name, key } = env.find((one: any) => one.name === 'REDIS_PASSWORD').valueFrom.secretKeyRef;
+      return atob((await inOps('secret', name)).data[key]);
+    };
+    return {
+      bot: await passwordOf(await inOps('deployment', 'unpend')),
+      redis: await passwordOf(await inOps('statefulset', 'unpend-redis')),
+    };
+  }
+
+  test.each(['redis.storageClassName=standard', 'lab=true'])(
+    'an upgrade from 0.3.0 with %s keeps the password and the pod of Redis, and closes it to others',
+    async (storage) => {
+      await lab.cluster.create(namespace('ops'));
+      helm(['install'], [storage], RELEASED_CHART);
+      const state = async () => [await redisPasswords(), (await inOps('statefulset', 'unpend-redis')).spec];
+      const before = await state();
+      for (const flags of [['--reuse-values'], []]) {
+        helm(['upgrade', ...flags], [storage]);
+        expect(await state()).toEqual(before);
+        expect((await inOps('networkpolicy', 'unpend-redis')).spec.ingress).toHaveLength(1);
+      }
+    },
+  );
+
+  test('by default only the bot and its agents reach Redis, and no policy opens or closes the bot', () => {
+    const policies = (...values: string[]) =>
+      rendered(...values).flatMap(({ kind, spec }) => (kind === 'NetworkPolicy' ? [spec] : []));
+    const pods = (component: string) => ({
+      matchLabels: {
+        'app.kubernetes.io/name': 'unpend',
+        'app.kubernetes.io/instance': 'unpend',
+        'app.kubernetes.io/component': component,
+      },
+    });
+    const ingress = [{ ports: [{ port: 'redis' }], from: [{ podSelector: pods('bot') }] }];
+    expect(policies()).toEqual([{ podSelector: pods('redis'), policyTypes: ['Ingress'], ingress }]);
+    const [fleet] = policies(
+      'agents[0].name=edge,agents[0].kubeconfigSecret=edge',
+      'redis.networkPolicy.from[0].ipBlock.cidr=192.0.2.0/24',
+    );
+    expect(fleet.ingress[0].from).toEqual([
+      { podSelector: pods('bot') },
+      { podSelector: pods('agent') },
+      { ipBlock: { cidr: '192.0.2.0/24' } },
+    ]);
+    expect(policies('networkPolicy.enabled=true').at(-1).policyTypes).toEqual(['Ingress', 'Egress']);
+    expect([policies('redis.networkPolicy.enabled=false'), policies('redis.url=redis://cache')]).toEqual([[], []]);
+  });
+
+  test('by default the bot reads all that it needs, no Secret, and writes nothing but a password for Redis, once', async () => {
     await lab.given([node('a', { taints: ['x'] }), deployment('app')]);
     const KUBECONFIG = await install();
     const bot = await lab.start({ KUBECONFIG, UNPEND_APPROVERS: '' });
@@ -69,10 +127,15 @@ describeWithServers('the Helm chart', (servers) => {
       'cannot list',
     );
 
-    const password = () => lab.cluster.kubectl('-n', 'ops', 'get', 'secret', 'unpend-redis', '-o', 'jsonpath={.data}');
-    const before = await password();
+    const asBot = (...args: string[]) => lab.cluster.kubectl('--kubeconfig', KUBECONFIG, '-n', 'ops', ...args);
+    const may = (name: string) => asBot('auth', 'can-i', 'patch', `secrets/${name}`).catch(() => 'no');
+    expect([(await may('unpend-redis-password')).trim(), await may('slack')]).toEqual(['yes', 'no']);
+
+    // No pod runs here, so the test stands in for the init container.
+    const path = '/api/v1/namespaces/ops/secrets/unpend-redis-password';
+    await lab.cluster.request('PATCH', path, { immutable: true, stringData: { REDIS_PASSWORD: 'made' } });
     await install('replicas=2', 'networkPolicy.enabled=true');
-    expect(await password()).toBe(before);
+    expect(await redisPasswords()).toEqual({ bot: 'made', redis: 'made' });
     expect(
       (await lab.cluster.kubectl('-n', 'ops', 'get', 'pdb,networkpolicy', '-o', 'name')).trim().split('\n'),
     ).toHaveLength(3);

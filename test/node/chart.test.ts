@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { beforeAll, expect, test } from '@jest/globals';
 import { publishBotImage, publishRedisImage } from '../../sandbox/node/chart-images.js';
@@ -7,7 +7,8 @@ import { NODE_IP } from '../../sandbox/node/network.js';
 import { NODE_NAME, type RealNode, startRealNode } from '../../sandbox/node/real-node.js';
 import { REGISTRY } from '../../sandbox/node/registry.js';
 import { answersOk } from '../../sandbox/processes.js';
-import { CHANNELS, type LocalSlack, startSlack, USERS } from '../../sandbox/slack/index.js';
+import { pathIn } from '../../sandbox/release/recording.js';
+import { CHANNELS, type LocalSlack, startSlack, textOf, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
 import { remoteRenderer } from '../../src/gitops/render/remote.js';
 import { SlackThread } from '../support/lab.js';
@@ -20,10 +21,11 @@ let node: RealNode;
 let slack: LocalSlack;
 
 // Asynchronous, since the pods' DNS and Slack are served by this process.
-const helm = (...args: string[]) =>
-  promisify(execFile)(node.servers.helm, [...args, 'unpend', 'deploy/chart', '--namespace=ops'], {
+const runHelm = (...args: string[]) =>
+  promisify(execFile)(node.servers.helm, [...args, '--namespace=ops'], {
     env: { KUBECONFIG: node.cluster.kubeconfig, HOME: process.env.HOME },
   });
+const helm = (...args: string[]) => runHelm(...args, 'unpend', 'deploy/chart');
 const kubectl = (...args: string[]) => node.cluster.kubectl('--namespace=ops', ...args);
 
 const secret = (name: string, stringData: object) => ({
@@ -110,6 +112,42 @@ test('the bot and Redis run as pods, complete a fix, and can undo it after an up
 
   expect(await kubectl('logs', 'deploy/unpend')).not.toMatch(/xoxb-|xapp-|a\/b@c/);
   expect(slack.rejections).toEqual([]);
+});
+
+// This goes on from the last test, whose volume outlives the release.
+test('synced from 0.3.0 as Argo CD does it, the pods make a password, and Redis keeps its data', async () => {
+  async function sync(chart: string) {
+    const values = ['--values=/tmp/values.json', '--set=redis.storageClassName=local,redis.passwordSecret='];
+    writeFileSync('/tmp/rendered.yaml', (await runHelm('template', 'unpend', chart, ...values)).stdout);
+    return node.cluster.kubectl('apply', '--filename=/tmp/rendered.yaml');
+  }
+  const uidsOf = (pods: Awaited<ReturnType<typeof readyPods>>) => pods.map(({ metadata }) => metadata!.uid!);
+  const password = () => kubectl('get', 'secret', 'unpend-redis-password', '--output=jsonpath={.data.REDIS_PASSWORD}');
+
+  const byHelm = await readyPods();
+  await runHelm('uninstall', 'unpend');
+  await sync(pathIn('0.3.0', 'chart.tgz'));
+  const released = await readyPods(uidsOf(byHelm));
+  // Each sync of 0.3.0 leaves the Secret with another password than the one that Redis has.
+  await sync(pathIn('0.3.0', 'chart.tgz'));
+  await sync('deploy/chart');
+  await readyPods(uidsOf(released));
+  await slack.command('history', { user: USERS.member });
+  expect(textOf(await until(() => slack.privateMessages(USERS.member)[0], PATIENCE))).toContain('disk=ssd');
+
+  const made = await password();
+  expect(atob(made)).toMatch(/^[\da-f]{48}$/);
+  const inBot = (script: string) => kubectl('exec', 'deploy/unpend', '--container=bot', '--', 'node', '--eval', script);
+  const ping = `net.connect(6379, 'unpend-redis').on('data', (said) => (console.log(String(said)), process.exit())).write('PING\\r\\n')`;
+  expect(await inBot(ping)).toContain('NOAUTH');
+
+  // Neither another sync nor a replica that lost the race changes it.
+  await sync('deploy/chart');
+  const late = { REDIS_PASSWORD: '', SECRET_PATH: '/api/v1/namespaces/ops/secrets/unpend-redis-password' };
+  await inBot(
+    `Object.assign(process.env, ${JSON.stringify(late)});${readFileSync('deploy/chart/make-password.cjs', 'utf8')}`,
+  );
+  expect(await password()).toBe(made);
 });
 
 test("the renderer runs the image's Helm and kustomize, in a pod with no token", async () => {

@@ -26,14 +26,6 @@ true
 {{- end -}}
 {{- end }}
 
-{{- define "unpend.redisPassword" -}}
-- name: REDIS_PASSWORD
-  valueFrom:
-    secretKeyRef:
-      name: {{ .Values.redis.passwordSecret | default (printf "%s-redis" (include "unpend.name" .)) }}
-      key: REDIS_PASSWORD
-{{- end }}
-
 {{/* Takes a list of the chart's own labels or annotations, which win, and the user's, which --set may have typed. */}}
 {{- define "unpend.withExtra" -}}
 {{- $all := dict }}

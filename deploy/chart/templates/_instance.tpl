@@ -54,6 +54,9 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {{- $labels | nindent 14 }}
+      {{- if and (not $isAgent) (include "unpend.makesRedisPassword" .) }}
+      initContainers: {{- include "unpend.redisPasswordMaker" . | nindent 8 }}
+      {{- end }}
       containers:
         - name: bot
           image: {{ include "unpend.image" . }}

@@ -1,6 +1,6 @@
-{{- if .Values.networkPolicy.enabled }}
 {{- $bot := include "unpend.labels" (list . "bot") }}
 {{- $agent := include "unpend.labels" (list . "agent") }}
+{{- if .Values.networkPolicy.enabled }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -30,7 +30,10 @@ spec:
     - ports: [{ port: http }]
       from: {{ toJson .Values.networkPolicy.from }}
 {{- end }}
-{{- if include "unpend.bundlesRedis" . }}
+{{- end }}
+{{- /* The default is here as well, so that `helm upgrade --reuse-values` has it. */}}
+{{- $policy := .Values.redis.networkPolicy | default dict }}
+{{- if and (include "unpend.bundlesRedis" .) (dig "enabled" true $policy) }}
 {{- $redis := include "unpend.labels" (list . "redis") }}
 ---
 apiVersion: networking.k8s.io/v1
@@ -42,7 +45,8 @@ metadata:
 spec:
   podSelector:
     matchLabels: {{- $redis | nindent 6 }}
-  policyTypes: [Ingress, Egress]
+  {{- /* A service mesh's sidecar needs egress, so that is closed only on request. */}}
+  policyTypes: [Ingress{{ if .Values.networkPolicy.enabled }}, Egress{{ end }}]
   ingress:
     - ports: [{ port: redis }]
       from:
@@ -52,5 +56,7 @@ spec:
         - podSelector:
             matchLabels: {{- $agent | nindent 14 }}
         {{- end }}
-{{- end }}
+        {{- range $policy.from }}
+        - {{ toJson . }}
+        {{- end }}
 {{- end }}

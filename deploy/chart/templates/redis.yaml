@@ -5,18 +5,6 @@
 {{- if not (or $isEphemeral .Values.redis.storageClassName) }}
 {{- include "unpend.requireStorage" . }}
 {{- end }}
-{{- if not .Values.redis.passwordSecret }}
-# Whoever can write to Redis can forge an approval, so it has a password.
-apiVersion: v1
-kind: Secret
-metadata:
-  name: {{ $name }}
-  namespace: {{ .Release.Namespace }}
-  labels: {{- $labels | nindent 4 }}
-data:
-  REDIS_PASSWORD: {{ lookup "v1" "Secret" .Release.Namespace $name | dig "data" "REDIS_PASSWORD" (randAlphaNum 32 | b64enc) | quote }}
----
-{{- end }}
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
