@@ -37,6 +37,8 @@ export interface User {
   locale?: string;
   deleted?: boolean;
   isBot?: boolean;
+  /** A guest, who may be in several channels or in one. */
+  guest?: 'multi-channel' | 'single-channel';
 }
 
 export const reportedTeamOf = ({ teamId, reportedTeam = teamId }: User): string | undefined =>

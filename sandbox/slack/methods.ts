@@ -129,7 +129,8 @@ function userInfo({ directory }: Workspace, args: Arguments): Record<string, unk
   const { id, name, enterpriseId, deleted = false, isBot = false } = user;
   const locale = isTrue(args.include_locale) ? user.locale : undefined;
   const team = { team_id: reportedTeamOf(user), enterprise_user: enterpriseId && { id, enterprise_id: enterpriseId } };
-  return { user: { id, name, real_name: name, ...team, deleted, is_bot: isBot, locale } };
+  const guest = { is_restricted: user.guest !== undefined, is_ultra_restricted: user.guest === 'single-channel' };
+  return { user: { id, name, real_name: name, ...team, ...guest, deleted, is_bot: isBot, locale } };
 }
 
 function groupMembers({ directory }: Workspace, args: Arguments): Record<string, unknown> {

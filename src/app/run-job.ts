@@ -13,6 +13,7 @@ import { runManifest } from '../bot/requests/forecast.js';
 import { runPaste } from '../bot/requests/paste.js';
 import { scheduleRetry } from '../bot/threads/next-look.js';
 import { refreshThread } from '../bot/threads/refresh.js';
+import { maskSecrets } from '../common/mask.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { Translator } from '../i18n/translator.js';
 import type { Job, JobRunner, JobResult } from '../queue/job.js';
@@ -84,11 +85,18 @@ async function apologise({ slack, rules }: Bot, job: Job): Promise<void> {
     );
 }
 
+/** Redis keeps a failed job's reason and stack, and another program's error may quote anything. */
+const masked = (error: Error): Error =>
+  Object.defineProperties(error, {
+    message: { value: maskSecrets(String(error.message)) },
+    stack: { value: maskSecrets(String(error.stack)) },
+  });
+
 export const jobRunner = (bot: Bot): JobRunner => ({
   run: (job) =>
     runJob(bot, job).catch(async (error: unknown): Promise<JobResult> => {
       if (error instanceof TooSoon) return { laterMs: error.waitMs };
-      if (!(error instanceof SetAside)) throw error;
+      if (!(error instanceof SetAside)) throw masked(error as Error);
       return 'from' in job
         ? tell(bot, job.from, phrase('reply.set-aside', { subject: error.subject }))
         : { laterMs: SET_ASIDE_WAIT_MS };

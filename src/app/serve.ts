@@ -12,6 +12,7 @@ import { loadKubeConfig } from '../cluster/api/kubeconfig.js';
 import { LiveCluster } from '../cluster/api/live.js';
 import { unique } from '../common/collections.js';
 import { blaming } from '../common/errors.js';
+import { maskSecrets } from '../common/mask.js';
 import { approversIn, readSettingsFile, rulesOf } from '../config/load-rules.js';
 import { redact, secretsIn } from '../config/secrets.js';
 import { kubeTargetOf, readSettings, type Settings } from '../config/settings.js';
@@ -73,7 +74,11 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
   const kube = new KubeClient(loadKubeConfig(kubeTargetOf(env)));
   const rules = rulesOf(settings, file, kube.config.currentContext);
   let secrets = secretsIn(env, file);
-  const log = pino({ base: { cluster: rules.clusterName }, hooks: { streamWrite: (line) => redact(line, secrets) } });
+  const log = pino({
+    base: { cluster: rules.clusterName },
+    serializers: { reason: (reason: unknown) => (typeof reason === 'string' ? maskSecrets(reason) : reason) },
+    hooks: { streamWrite: (line) => redact(line, secrets) },
+  });
   process.on('unhandledRejection', (reason) =>
     log.error({ reason: (reason as Error | undefined)?.stack }, 'Unhandled rejection'),
   );

@@ -1,6 +1,7 @@
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Person } from '../queue/request.js';
 import { TooSoon } from '../slack/errors.js';
+import type { FleetMember } from '../store/fleet-store.js';
 import type { Bot } from './bot.js';
 
 export type Denial = 'outsider' | 'not-approver' | 'lookup-failed';
@@ -36,10 +37,38 @@ export async function denialOf(
   return isColleague ? 'not-approver' : 'outsider';
 }
 
-/** Slack keeps outsiders from slash commands, but not from mentions and buttons. */
-export async function refusalOfOutsider(bot: Bot, from: Person): Promise<Phrase | undefined> {
+/** Nothing if Slack cannot say. */
+const isGuest = ({ slack, log }: Bot, { user }: Person): Promise<boolean | undefined> =>
+  slack.isGuest(user).catch((error: Error) => {
+    log.warn({ user, reason: error.message }, 'Could not look a person up');
+    return undefined;
+  });
+
+/**
+ * Those of the clusters that answer this person here, as far as being a guest goes. A guest needs a listed channel, or
+ * to be an approver. So does anyone whom Slack cannot look up.
+ */
+export async function clustersOpenTo(bot: Bot, from: Person, clusters: readonly FleetMember[]): Promise<FleetMember[]> {
+  const limits = clusters.map((cluster) => bot.fleet.accessIn(from.channel, cluster).guests);
+  if (limits.every((guests) => !guests) || (await isGuest(bot, from)) === false) return [...clusters];
+  const open: FleetMember[] = [];
+  // In turn, so that a group that many clusters list is looked up once.
+  for (const [at, guests] of limits.entries())
+    if (!guests || !(await denialOf(bot, from, guests))) open.push(clusters[at]!);
+  return open;
+}
+
+/** Why none of the clusters answers someone who is, or may be, a guest. */
+export async function refusalOfGuest(bot: Bot, from: Person, clusters = [bot.fleet.own]): Promise<Phrase | undefined> {
+  if ((await clustersOpenTo(bot, from, clusters)).length > 0) return undefined;
+  return phrase(bot.slack.wasGuest(from.user) ? 'refusal.guest' : 'refusal.membership-unknown');
+}
+
+/** Slack keeps outsiders from slash commands, but not from mentions and buttons. It keeps guests from nothing. */
+export async function refusalOfOutsider(bot: Bot, from: Person, clusters?: FleetMember[]): Promise<Phrase | undefined> {
   const denial = await denialOf(bot, from, [from.user]);
-  return denial && phrase(denial === 'outsider' ? 'refusal.outsider' : 'refusal.membership-unknown');
+  if (!denial) return refusalOfGuest(bot, from, clusters);
+  return phrase(denial === 'outsider' ? 'refusal.outsider' : 'refusal.membership-unknown');
 }
 
 /** Why this person may not ask about the cluster here, if they may not. */

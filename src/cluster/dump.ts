@@ -5,6 +5,7 @@ import { aliasGuard, aliasListener } from './aliases.js';
 import { emptyCluster, type Cluster } from './cluster.js';
 import { ALL_KINDS, kindOf, KINDS, put } from './kinds.js';
 import { timeOf } from './prune/common.js';
+import { yamlMistake } from './yaml-error.js';
 
 /** Dates stay strings, as in JSON; `<<` is there for manifests written by hand. */
 const SCHEMA = CORE_SCHEMA.extend({
@@ -49,11 +50,8 @@ export function parseObjects(text: string, kindOfItems?: string): KubernetesObje
       );
     } catch (error) {
       // The parsers' own messages quote the input, which may hold secrets.
-      const { reason, mark } = error as { reason?: string; mark?: { line: number } };
       throw new Error(
-        mark
-          ? `line ${document.line + mark.line + 1}: ${reason}`
-          : `the JSON from line ${document.line + 1} is malformed or cut off`,
+        yamlMistake(error, document.line) ?? `the JSON from line ${document.line + 1} is malformed or cut off`,
       );
     }
   });

@@ -9,12 +9,14 @@ const LONGEST_QUANTITY = 100;
 
 const divideUp = (amount: bigint, by: bigint): bigint => (amount + by - 1n) / by;
 
-/** A Kubernetes quantity in thousandths, rounded up as the API server does. */
-export function parseMilli(quantity: string | number): bigint {
+export const isQuantity = (text: string): boolean => text.length <= LONGEST_QUANTITY && QUANTITY.test(text.trim());
+
+/** A Kubernetes quantity in thousandths, rounded up as the API server does. An error names `what`, and never the value. */
+export function parseMilli(quantity: string | number, what = 'an amount'): bigint {
   const text = String(quantity).trim();
   if (text.length > LONGEST_QUANTITY) throw new Error(`a quantity may have at most ${LONGEST_QUANTITY} characters`);
   const match = QUANTITY.exec(text);
-  if (!match) throw new Error(`"${quantity}" is not a quantity such as 500m or 2Gi`);
+  if (!match) throw new Error(`${what} is not a quantity such as 500m or 2Gi`);
   const [, whole = '', fraction = '', binary, decimal = '', exponent = '0'] = match;
   const digits = BigInt(whole + fraction) * 1024n ** BigInt(binary ? BINARY_PREFIXES.indexOf(binary) + 1 : 0);
   const power = 3 - fraction.length + (DECIMAL_EXPONENTS[decimal] ?? Number(exponent));
@@ -26,7 +28,7 @@ export const toSchedulerUnits = (resource: string, milli: bigint): bigint =>
   resource === 'cpu' ? milli : divideUp(milli, 1000n);
 
 export const parseAmount = (resource: string, quantity: string | number): bigint =>
-  toSchedulerUnits(resource, parseMilli(quantity));
+  toSchedulerUnits(resource, parseMilli(quantity, `the amount of ${resource}`));
 
 export const parseResources = (list: Record<string, string> = {}): Resources =>
   new Map(Object.entries(list).map(([resource, quantity]) => [resource, parseAmount(resource, quantity)]));

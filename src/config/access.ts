@@ -12,6 +12,8 @@ export interface ChannelAccess {
   isDefault: boolean;
   /** Set if only these users and groups get answers there. */
   onlyFor?: string[];
+  /** The users and groups who get answers there even as guests. Absent in a listed channel, where every guest does. */
+  guests?: string[];
 }
 
 const allMatch = (lists: readonly (string[] | undefined)[]): ((name: string) => boolean) | undefined => {
@@ -26,10 +28,18 @@ const allMatch = (lists: readonly (string[] | undefined)[]): ((name: string) => 
 export function accessOf(channel: string, cluster: FleetMember, fleet: readonly FleetMember[]): ChannelAccess {
   const limiting = [cluster, ...fleet.filter(({ name, isReceiver }) => isReceiver && name !== cluster.name)];
   const entries = limiting.flatMap(({ channels }) => channels[channel] ?? []);
+  const approvers = limiting.flatMap(({ clusterApprovers }) => clusterApprovers);
+  const guests =
+    entries.length > 0 ? undefined : unique([...approvers, ...Object.values(cluster.namespaceApprovers).flat()]);
   const isNamed = entries.length > 0 || limiting.some(({ routed }) => routed.includes(channel));
   if (!isNamed && [cluster, ...fleet].some(({ chosen }) => chosen[channel])) {
     const choosers = new Set(cluster.chosen[channel]);
-    return { limits: { sees: (namespace) => choosers.has(namespace) }, isAllowed: choosers.size > 0, isDefault: true };
+    return {
+      limits: { sees: (namespace) => choosers.has(namespace) },
+      isAllowed: choosers.size > 0,
+      isDefault: true,
+      guests,
+    };
   }
 
   const isAllowed = allMatch(entries.map(({ clusters }) => clusters))?.(cluster.name) ?? true;
@@ -44,9 +54,7 @@ export function accessOf(channel: string, cluster: FleetMember, fleet: readonly 
     },
     isAllowed,
     isDefault: allMatch(entries.map(({ defaultClusters }) => defaultClusters))?.(cluster.name) ?? true,
-    onlyFor:
-      entries.length === 0 && isAnyLimited
-        ? unique(limiting.flatMap(({ clusterApprovers }) => clusterApprovers))
-        : undefined,
+    onlyFor: entries.length === 0 && isAnyLimited ? unique(approvers) : undefined,
+    guests,
   };
 }

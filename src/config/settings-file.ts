@@ -2,6 +2,7 @@ import { CORE_SCHEMA, load } from 'js-yaml';
 import { z } from 'zod';
 import { aliasGuard, aliasListener } from '../cluster/aliases.js';
 import { ACTIONS } from '../cluster/node-change.js';
+import { yamlMistake } from '../cluster/yaml-error.js';
 import { channelId, duration, language, slackId } from './fields.js';
 import { PULL_REQUESTS } from './pull-requests.js';
 import { RUNBOOKS } from './runbooks.js';
@@ -108,8 +109,7 @@ export function parseSettingsFile(text: string, { mayBeEmpty = true } = {}): Set
   try {
     document = aliasGuard(text)(load(text, { schema: CORE_SCHEMA, listener: aliasListener(text) }));
   } catch (error) {
-    const { reason, mark } = error as { reason: string; mark?: { line: number } };
-    throw new Error(mark ? `line ${mark.line + 1}: ${reason}` : reason);
+    throw new Error(yamlMistake(error));
   }
   if (!mayBeEmpty && (document === undefined || document === null))
     throw new Error('the file is empty, or only comments. To drop every setting, write {}');

@@ -1,11 +1,12 @@
-import type { KubernetesObject, V1Container, V1ObjectMeta, V1PodTemplateSpec } from '@kubernetes/client-node';
+import type { KubernetesObject, V1PodTemplateSpec } from '@kubernetes/client-node';
+import { z } from 'zod';
 import { emptyCluster, type Kind } from '../cluster/cluster.js';
-import { differences, valueIn, withValue } from '../cluster/compare.js';
+import { differences, valueIn } from '../cluster/compare.js';
 import { parseObjects } from '../cluster/dump.js';
 import { kindOf, KINDS, put } from '../cluster/kinds.js';
 import type { SpecSource } from '../cluster/model/pod.js';
-import { isRecord } from '../common/json.js';
 import { ForecastError } from './errors.js';
+import { ESSENTIALS, NO_QUANTITY } from './essentials.js';
 import { podSecurityViolations, type Violations } from './pod-security.js';
 
 const MOST_WORKLOADS = 200;
@@ -45,18 +46,6 @@ export const templateOf = (object: KubernetesObject): V1PodTemplateSpec =>
 export const changesTemplate = (written: KubernetesObject, live: KubernetesObject): boolean =>
   !differences(templateOf(written), templateOf(live), true).next().done;
 
-const SUPPORTING: readonly Kind[] = [
-  'Namespace',
-  'PersistentVolumeClaim',
-  'PersistentVolume',
-  'StorageClass',
-  'PriorityClass',
-  'RuntimeClass',
-  'LimitRange',
-  'ResourceQuota',
-  'HorizontalPodAutoscaler',
-];
-
 /** Kubernetes' own groups, and those of common add-ons that only configure something that runs already. */
 const MAKES_NO_PODS =
   /^(|policy|autoscaling|[\w.-]*\.k8s\.io|[\w.]*(cert-manager|istio|traefik|external-secrets|cilium|kyverno)\.io|bitnami\.com)$/;
@@ -73,95 +62,47 @@ const isIdleHook = ({ metadata }: KubernetesObject): boolean => {
   return typeof hooks === 'string' && !/install|upgrade/.test(hooks);
 };
 
-const READ_ANNOTATIONS = /^((storageclass|volume|scheduler)\.([\w.]+\.)?kubernetes\.io|openshift\.io)\//;
-
-function essentialMetadata({ name, generateName, namespace, labels, annotations }: V1ObjectMeta = {}): V1ObjectMeta {
-  const read = Object.entries(annotations ?? {}).filter(([key]) => READ_ANNOTATIONS.test(key));
-  return { name: name ?? generateName, namespace, labels, annotations: Object.fromEntries(read) };
-}
-
-/** Env values, commands, probes and drivers' options may all hold secrets. */
-function essentialTemplate({ metadata, spec }: V1PodTemplateSpec): V1PodTemplateSpec {
-  const essential = ({ name, image, resources, ports, restartPolicy }: V1Container): V1Container => ({
-    name,
-    image,
-    resources,
-    ports,
-    restartPolicy,
-  });
-  return {
-    metadata: essentialMetadata(metadata ?? undefined),
-    spec: {
-      ...spec,
-      containers: spec!.containers.map(essential),
-      initContainers: spec!.initContainers?.map(essential),
-      ephemeralContainers: undefined,
-      volumes: spec!.volumes?.map(({ csi: _csi, flexVolume: _flex, ...volume }) => volume),
-    },
-  };
-}
-
 /** A key with nothing after it is `null` in YAML, which the API server reads as absent. */
 const withoutNulls = <T>(value: T): T =>
   JSON.parse(JSON.stringify(value, (_key, inner: unknown) => inner ?? undefined)) as T;
 
-const LISTS = ['containers', 'initContainers', 'tolerations', 'volumes', 'topologySpreadConstraints'];
-
-/** The first field whose shape the API server would refuse, among those that a forecast depends on. */
-function malformedField(object: KubernetesObject, path: string[]): string | undefined {
-  const specPath = [...path, 'spec'];
-  const isCount = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 0;
-  const isShare = (value: unknown): boolean => isCount(value) || /^\d{1,3}%$/.test(String(value));
-  const isOfStrings = (value: unknown): boolean =>
-    isRecord(value) && Object.values(value).every((one) => typeof one === 'string');
-  const rules: (readonly [readonly string[], (value: unknown) => boolean])[] = [
-    ...LISTS.map(
-      (name) => [[...specPath, name], (value: unknown) => Array.isArray(value) && value.every(isRecord)] as const,
-    ),
-    ...['replicas', 'parallelism', 'completions'].map((name) => [[...path.slice(0, -1), name], isCount] as const),
-    ...['strategy', 'updateStrategy'].flatMap((strategy) =>
-      ['maxSurge', 'maxUnavailable', 'partition'].map(
-        (name) => [['spec', strategy, 'rollingUpdate', name], isShare] as const,
-      ),
-    ),
-    [[...specPath, 'nodeSelector'], isOfStrings],
-    [[...path, 'metadata', 'labels'], isOfStrings],
-  ];
-  if (!valueIn(object, [...specPath, 'containers', 0])) return [...specPath, 'containers'].join('.');
-  const wrong = rules.find(([at, isRight]) => valueIn(object, at) !== undefined && !isRight(valueIn(object, at)));
-  return wrong?.[0].join('.');
-}
-
 const UNRENDERED = /\{\{-?\s*(\.\w|\$|include\b|if\b|range\b|with\b|toYaml\b|template\b)/;
 
-function draftOf(written: KubernetesObject, kind: Kind): Draft {
+/** A kind or a name, for an error. A line that is indented too far becomes a part of the value above it. */
+const firstWord = (value: unknown): string =>
+  typeof value === 'object' ? '' : /^[\w./-]{0,253}/.exec(String((value as string | undefined) ?? ''))![0];
+
+const kindAndName = ({ kind, metadata }: KubernetesObject): string => `${firstWord(kind)}/${firstWord(metadata?.name)}`;
+
+/** Names the place of a mistake, and never the value that is there. */
+function mistakeIn(whole: KubernetesObject, { path, message }: Pick<z.core.$ZodIssue, 'path' | 'message'>): Error {
+  const value = valueIn(whole, path as string[]);
+  if (UNRENDERED.test(JSON.stringify(value ?? ''))) return new ForecastError('forecast.error.unrendered');
+  const field = z.core.toDotPath(path.map((key) => (typeof key === 'number' ? key : firstWord(key))));
+  const key = message === NO_QUANTITY ? 'forecast.error.quantity' : 'forecast.error.field';
+  return new ForecastError(key, { object: kindAndName(whole), field });
+}
+
+function draftOf(written: KubernetesObject, kind: Kind, essentials: z.ZodType): Draft {
   // Unquoted, `{{ .Values.name }}` is valid YAML: a map whose key is a map.
   if (JSON.stringify(written).includes('"[object Object]":')) throw new ForecastError('forecast.error.unrendered');
-  const { parameters: _parameters, status: _status, ...whole } = withoutNulls(written) as Record<string, unknown>;
+  const given = withoutNulls(written);
+  const whole = { ...given, metadata: { name: given.metadata?.generateName, ...given.metadata } };
+  const lacking = (...path: string[]): Error => mistakeIn(whole, { path, message: '' });
   const path = TEMPLATE_PATHS[kind];
-  const metadata = essentialMetadata(whole['metadata'] as V1ObjectMeta);
-  const what = `${kind}/${typeof metadata.name === 'string' ? metadata.name : ''}`;
-  const field = typeof metadata.name === 'string' ? path && malformedField(whole, path) : 'metadata.name';
-  if (field) throw new ForecastError('forecast.error.field', { object: what, field });
-  const template = path && (valueIn(whole, path) as V1PodTemplateSpec);
-  const essential = template
-    ? { ...(withValue(whole, path, essentialTemplate(template)) as object), kind, metadata }
-    : { ...(kind === 'PersistentVolume' ? withoutDriverOptions(whole) : whole), kind, metadata };
-  const object = withoutNulls(essential);
+  if (typeof whole.metadata.name !== 'string') throw lacking('metadata', 'name');
+  if (path && !valueIn(whole, [...path, 'spec', 'containers', 0])) throw lacking(...path, 'spec', 'containers');
+  const { data, error } = essentials.safeParse(whole);
+  if (error) throw mistakeIn(whole, error.issues[0]!);
+  const object = { ...(data as KubernetesObject), kind };
   if (UNRENDERED.test(JSON.stringify(object))) throw new ForecastError('forecast.error.unrendered');
   try {
     put(emptyCluster(), kind, object);
-    return { object, violations: template && podSecurityViolations(template) };
-  } catch (error) {
-    throw new ForecastError('forecast.error.object', { object: what, reason: { quoted: (error as Error).message } });
+    return { object, violations: path && podSecurityViolations(templateOf(whole)) };
+  } catch {
+    throw lacking(...(path ?? []), 'spec');
   }
 }
-
-const withoutDriverOptions = (volume: object): object =>
-  [
-    ['spec', 'csi', 'volumeAttributes'],
-    ['spec', 'flexVolume', 'options'],
-  ].reduce((left, path) => (valueIn(left, path) ? (withValue(left, path, undefined) as object) : left), volume);
 
 export function objectsInManifest(text: string): KubernetesObject[] {
   try {
@@ -180,9 +121,9 @@ function refuseIfMisspelt({ kind = '', apiVersion, metadata }: KubernetesObject)
     !String(apiVersion).includes('.') && Object.keys(TEMPLATE_PATHS).some((known) => known.toLowerCase() === word);
   if (isOfWorkloads || isNearOne)
     throw new ForecastError('forecast.error.kind', {
-      kind,
-      apiVersion: String(apiVersion),
-      name: String(metadata?.name),
+      kind: kind.split(' ', 1)[0]!,
+      apiVersion: firstWord(apiVersion),
+      name: firstWord(metadata?.name),
     });
 }
 
@@ -192,8 +133,9 @@ export function draftsIn(objects: readonly KubernetesObject[]): Map<Draft, Kuber
   for (const written of objects) {
     const kind = kindOf(written);
     if (!kind) refuseIfMisspelt(written);
-    if (!kind || !(TEMPLATE_PATHS[kind] ?? SUPPORTING.includes(kind))) continue;
-    const draft = draftOf(written, kind);
+    const essentials = kind && ESSENTIALS[kind];
+    if (!essentials) continue;
+    const draft = draftOf(written, kind, essentials);
     const { namespace, name } = draft.object.metadata!;
     byName.set(`${kind}/${KINDS[kind].namespaced ? namespace : ''}/${name}`, [draft, written]);
   }
@@ -209,7 +151,7 @@ export function manifestOf(objects: readonly KubernetesObject[], drafts: Iterabl
   if (objects.some(({ apiVersion }) => String(apiVersion).startsWith('kustomize.config.k8s.io/')))
     throw new ForecastError('forecast.error.unbuilt');
   const unread = objects.filter((object) => !TEMPLATE_PATHS[kindOf(object) ?? ''] && mayMakePods(object));
-  return { drafts: [...drafts], unread: unread.map(({ kind, metadata }) => `${kind}/${String(metadata?.name ?? '')}`) };
+  return { drafts: [...drafts], unread: unread.map(kindAndName) };
 }
 
 export function readManifest(text: string): Manifest {

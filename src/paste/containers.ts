@@ -1,5 +1,6 @@
 import { isStartError, type ContainerState } from '../cluster/model/pod.js';
 import { formatAmount, parseAmount } from '../cluster/quantity.js';
+import { maskLogins, maskSecrets } from '../common/mask.js';
 
 const MOST_CONTAINERS = 20;
 const MOST_RESOURCES = 8;
@@ -20,8 +21,9 @@ export interface PastedContainer extends ContainerState {
 function stateIn(block: string): Omit<PastedContainer, 'name' | 'init'> {
   const [, state = 'Waiting', reason] =
     /(?<!Last\s)State:\s?(Waiting|Running|Terminated)(?:\sReason:\s?(\w{1,60}))?/.exec(block) ?? [];
-  const [, ended, message] =
+  const [, ended, said] =
     /State:\s?Terminated\sReason:\s?(\w{1,60})\sMessage:\s?([^]{1,1000}?)\sExit\sCode:/.exec(block) ?? [];
+  const message = said && maskSecrets(said);
   const exitCode = /Exit\sCode:\s?(\d{1,3})/.exec(block)?.[1];
   return {
     state: state.toLowerCase() as ContainerState['state'],
@@ -44,7 +46,7 @@ export function containersIn(text: string): PastedContainer[] {
   if (described.length > 0)
     return described.map(({ 1: name = '', 2: image, index }, at) => {
       const [block = ''] = text.slice(index, described[at + 1]?.index).split(/\sEnvironment/, 1);
-      return { name, image, init: index < appsAt, ...stateIn(block) };
+      return { name, image: image && maskLogins(image), init: index < appsAt, ...stateIn(block) };
     });
   const name = LOGS_REFUSED.test(text)
     ? new RegExp(String.raw`(?<![\w-])(${NAME}) \(init\)`).exec(text)?.[1]

@@ -1,5 +1,6 @@
 import type { Taint } from '../cluster/model/node.js';
 import { unique } from '../common/collections.js';
+import { isSecretName } from '../common/mask.js';
 import type { Label } from '../diagnosis/mistakes/node-labels.js';
 import { containersIn, requestsIn, type PastedContainer } from './containers.js';
 
@@ -31,6 +32,12 @@ const YAML_PAIR = new RegExp(String.raw`,?\s?"?(${KEY})"?:\s"?([\w.-]{0,63})"?`,
 const AFTER_NODE_SELECTOR =
   /^(os|overhead|preemptionPolicy|priority(ClassName)?|readinessGates|resource(Claim)?s|restartPolicy|runtimeClassName|schedul\w+|securityContext|serviceAccount\w*|terminationGracePeriodSeconds|tolerations|topologySpreadConstraints|volumes|containers|affinity|status)$/;
 
+const AFTER_TOLERATIONS = /(?<![\w./-])(?!(?:key|operator|value|effect|tolerationSeconds)"?:)[\w./-]{1,80}"?:\s/;
+
+/** Marks the end of each `nodeSelector` block, while the indentation still shows where it is. */
+export const withSelectorsClosed = (text: string): string =>
+  text.includes('\n  ') ? text.replace(/^( {0,40})nodeSelector: *$(?:(?:\r?\n){1,2}\1 .*){0,200}/gm, '$&\n}') : text;
+
 const valuesOf = (text: string, pattern: RegExp): string[] =>
   unique(Array.from(text.matchAll(pattern), ([, value = '']) => value)).slice(0, MOST_VALUES);
 
@@ -38,9 +45,13 @@ function nodeSelectorIn(text: string): Label[] {
   const described = DESCRIBED_SELECTOR.exec(text)?.[1];
   if (described)
     return Array.from(described.matchAll(/([^\s=]+)=(\S*)/g), ([, key = '', value = '']) => ({ key, value }));
-  const block = /(?<!f:)\bnodeSelector"?:\s?\{?([^}]{0,2000})/.exec(text)?.[1] ?? '';
+  const block = /(?<!f:)\bnodeSelector"?:\s?\{?([^}]{0,2000}\}?)/.exec(text)?.[1] ?? '';
   const pairs = Array.from(block.matchAll(YAML_PAIR), ([, key = '', value = '']) => ({ key, value }));
-  const end = pairs.findIndex(({ key }) => AFTER_NODE_SELECTOR.test(key));
+  // In a values file any setting may come next, so where nothing marks the end, a further key must look like a label's.
+  const hasEnd = /^\s?\}/.test(block.replace(YAML_PAIR, '')) || /\bcontainers"?:/.test(text);
+  const end = pairs.findIndex(
+    ({ key }, at) => AFTER_NODE_SELECTOR.test(key) || !(hasEnd || at === 0 || key.includes('/')),
+  );
   return pairs.slice(0, end < 0 ? undefined : end).slice(0, MOST_VALUES);
 }
 
@@ -51,8 +62,8 @@ function toleratedKeysIn(text: string): string[] | undefined {
       described.matchAll(/(?:^|\s)(?:([\w./-]{1,317})(?:=[\w.-]*)?)?(?::No\w+)?(?:\sop=Exists|(?<=:No\w+))/g),
       ([, key = '']) => key,
     ).slice(0, 2 * MOST_VALUES);
-  const listed = /(?<!f:)\btolerations"?:([^]{0,3000})/.exec(text)?.[1];
-  return listed === undefined ? undefined : valuesOf(listed, /\bkey"?:\s?"?([\w./-]{1,317})/g);
+  const listed = /(?<!f:)\btolerations"?:([^]{0,3000})/.exec(text)?.[1]?.split(AFTER_TOLERATIONS, 1)[0];
+  return listed === undefined ? undefined : valuesOf(listed, /(?<![\w.-])key"?:\s?"?([\w./-]{1,317})/g);
 }
 
 export function fieldsIn(text: string): Fields {
@@ -60,7 +71,7 @@ export function fieldsIn(text: string): Fields {
   return {
     phase: /\b(?:Status:|phase"?:)\s?"?(Pending|Running|Succeeded|Failed|Terminating)\b/.exec(text)?.[1],
     node: node === '<none>' ? null : node,
-    nodeSelector: nodeSelectorIn(text),
+    nodeSelector: nodeSelectorIn(text).filter(({ key }) => !isSecretName(key)),
     toleratedKeys: toleratedKeysIn(text),
     claims: valuesOf(text, /\b[Cc]laimName"?:\s?"?([a-z\d][a-z\d.-]{0,252})/g),
     requests: requestsIn(text),

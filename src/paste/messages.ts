@@ -1,4 +1,5 @@
 import { sortBy } from '../common/collections.js';
+import { maskSecrets } from '../common/mask.js';
 import { isFromKarpenter } from '../diagnosis/unscheduled/cross-check.js';
 import { readStatements, type Statement } from '../kube-messages/statements.js';
 import type { Speaker } from '../kube-messages/wordings.js';
@@ -24,7 +25,7 @@ export interface Located {
 
 /** Where line breaks were lost: other output, a shell's prompt, or the asker's own Chinese. */
 const OTHER_TEXT =
-  /\s(?:apiVersion:|Name:\s?[a-z]|Environment:|env:|NAME\s|LAST\sSEEN|(?:\S{1,80}[$#]|\$)\s|kubectl\s(?:-n|get|describe|logs))|[\p{Script=Han}，。？]/u;
+  /\s(?:apiVersion:|Name:\s?[a-z]|Environment:|(?:env|stringData|data):|NAME\s|LAST\sSEEN|(?:\S{1,80}[$#]|\$)\s|kubectl\s(?:-n|get|describe|logs))|[\p{Script=Han}，。？]/u;
 /** The kubelet passes on what `mount` printed, line by line. */
 const MOUNT_OUTPUT = /^(?:\n(?:Mounting (?:command|arguments):|Output:|mount[.:]|Created symlink|dmesg)[^\n]*)+/;
 /** A log has lines on everything, and only these are about a pod that waits. */
@@ -57,7 +58,7 @@ function located(text: string, opening: Opening, statements: readonly Statement[
   return {
     start,
     end,
-    message: { speaker: isKarpenter ? 'autoscaler' : speaker, reason, isWarning, ageMs, text: words },
+    message: { speaker: isKarpenter ? 'autoscaler' : speaker, reason, isWarning, ageMs, text: maskSecrets(words) },
   };
 }
 

@@ -3,7 +3,7 @@ import { getOrCreate, groupBy, memoized, sortBy, unique, uniqueBy } from '../com
 import type { Clause } from '../kube-messages/clauses.js';
 import { type ImageProblem } from '../kube-messages/image-problem.js';
 import { statesAReason } from './current-messages.js';
-import { fieldsIn, taintsIn, type Fields } from './fields.js';
+import { fieldsIn, taintsIn, withSelectorsClosed, type Fields } from './fields.js';
 import { messagesIn, type PastedMessage } from './messages.js';
 import { sectionsOf, type Section } from './sections.js';
 import { joinSurroundings, surroundingsIn, type Surroundings } from './surroundings.js';
@@ -132,7 +132,7 @@ function withSurroundings(pods: readonly PastedPod[], more: Surroundings | undef
 
 /** The pods that a paste tells of, waiting or not. Takes any text, in time linear in its length. */
 export function readPaste(pasted: string): PastedPod[] {
-  const text = unwrap(pasted);
+  const text = unwrap(withSelectorsClosed(pasted));
   const taints = taintsIn(text);
   // The rows of a table differ in little but their names.
   const read = memoized(readingOf);

@@ -1,5 +1,6 @@
 import type { Taint } from '../cluster/model/node.js';
 import { uniqueBy } from '../common/collections.js';
+import { isSecretName } from '../common/mask.js';
 import { lacksNetworkPlugin } from '../kube-messages/start-up-problem.js';
 import { taintsIn } from './fields.js';
 import type { Section } from './sections.js';
@@ -40,7 +41,9 @@ const CLAIM_ROW = new RegExp(String.raw`${NAME}\s(Pending|Bound|Lost)(?=\s)`, 'g
 const labelsIn = (text: string | undefined): PastedNode['labels'] =>
   text?.includes('=')
     ? Object.fromEntries(
-        Array.from(text.matchAll(LABEL), ([, key = '', value = '']) => [key, value] as const).slice(0, MOST.labels),
+        Array.from(text.matchAll(LABEL), ([, key = '', value = '']) => [key, value] as const)
+          .filter(([key]) => !isSecretName(key))
+          .slice(0, MOST.labels),
       )
     : undefined;
 

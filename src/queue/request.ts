@@ -23,6 +23,25 @@ export interface PasteOptions {
   clusterAsked?: string;
 }
 
+/** All that is kept of something that a person typed or pasted. */
+export type Reading =
+  | {
+      type: 'command';
+      text: string;
+      /** The message also held something that was not understood, and that was dropped. */
+      hasUnread?: boolean;
+      /** Set for a mention: the thread to answer in. */
+      parentTs?: string;
+    }
+  | {
+      type: 'paste';
+      pods: PastedPod[];
+      /** Of a paste in which no pod waits. */ surroundings?: Surroundings;
+      language?: Language;
+      parentTs?: string;
+    }
+  | ({ type: 'manifest'; /** Or why it cannot be read. */ manifest: Manifest | Phrase } & PasteOptions);
+
 /** What a listener hands to the queue. Queued jobs outlive a release, so these shapes only ever gain fields. */
 export type Request = {
   id: string;
@@ -31,18 +50,10 @@ export type Request = {
   /** Set once a receiver has passed it on to this cluster. */
   cluster?: string;
 } & (
-  | { type: 'command'; text: string; /** Set for a mention: the thread to answer in. */ parentTs?: string }
+  | Reading
   | { type: 'click'; action: string; value: string; signature?: string }
   /** `from.channel` is the person's direct channel with the app. */
   | { type: 'home' }
-  | {
-      type: 'paste';
-      pods: PastedPod[];
-      /** Of a paste in which no pod waits. */ surroundings?: Surroundings;
-      language?: Language;
-      parentTs?: string;
-    }
-  | ({ type: 'manifest'; /** Or why it cannot be read. */ manifest: Manifest | Phrase } & PasteOptions)
 );
 
 export type Click = Extract<Request, { type: 'click' }>;

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { webApi } from '@slack/bolt';
 import { LRUCache } from 'lru-cache';
 import type { Clock } from '../common/clock.js';
+import { getOrCreate } from '../common/collections.js';
 import { languageNamed, type Language } from '../i18n/language.js';
 import type { Person } from '../queue/request.js';
 import { respond } from './client.js';
@@ -20,6 +21,7 @@ const CLOCK_SKEW_SECONDS = 600;
 const MOST_PAGES_SEARCHED = 25;
 /** Who may read is looked up again after the first time, and is not taken on trust after the second. */
 const GROUP_MS = { fresh: 60_000, usable: 10 * 60_000 };
+const PROFILE_MS = { fresh: 60_000, usable: 60 * 60_000 };
 
 /** Slack's limit on a message is undocumented, and has been seen below the bot's own. */
 async function sendFitting<T>(message: Message, send: (message: Message) => Promise<T>): Promise<T> {
@@ -37,7 +39,8 @@ const isDirectMessage = ({ channel, responseUrl }: Person): boolean => channel.s
 
 /** The Web API calls that workers make. */
 export class SlackApi {
-  private readonly locales = new LRUCache<string, string>({ max: 5000, ttl: 60_000, noDeleteOnStaleGet: true });
+  private readonly profiles = new LRUCache<string, { locale?: string; isGuest: boolean; at: number }>({ max: 20_000 });
+  private readonly lookUps = new Map<string, Promise<void>>();
   private readonly groups = new Map<string, { members: string[]; at: number }>();
   private lastCallFailed = false;
 
@@ -149,21 +152,27 @@ export class SlackApi {
     );
   }
 
+  /** Has the person looked up afresh at their next request. */
   forgetLocale(user: string): void {
-    this.locales.delete(user);
+    const known = this.profiles.get(user);
+    if (known) known.at = Math.min(known.at, this.clock.now() - PROFILE_MS.fresh - 1);
   }
 
-  /** A language is not worth a late answer, so a slow or failed look-up gives none. */
+  /** A language is not worth a late answer, so a slow or failed look-up gives the last one known, or none. */
   async localeOf(user: string): Promise<string | undefined> {
-    const known = this.locales.get(user);
-    if (known !== undefined) return known;
-    const lookUp = this.paced('users.info', undefined, true, () =>
-      this.web.users.info({ user, include_locale: true }),
-    ).then(
-      (answer) => this.locales.set(user, answer.user?.locale ?? '').get(user),
-      () => undefined,
-    );
-    return Promise.race([lookUp, sleep(1500, undefined, { ref: false })]);
+    await this.brieflyLookUp(user);
+    return this.profiles.get(user)?.locale;
+  }
+
+  /** An earlier answer covers a failed look-up for a while. With none, this throws. */
+  async isGuest(user: string): Promise<boolean> {
+    await (this.ageOfProfile(user) > PROFILE_MS.usable ? this.lookUpProfile(user) : this.brieflyLookUp(user));
+    return this.wasGuest(user);
+  }
+
+  /** At the last look-up. */
+  wasGuest(user: string): boolean {
+    return this.profiles.get(user)?.isGuest ?? false;
   }
 
   /** True unless the last call got no usable answer and a fresh check gets none either. */
@@ -174,7 +183,7 @@ export class SlackApi {
 
   /** From an earlier look-up, for when there is no time for another. */
   likelyLanguage(user: string): Language | undefined {
-    return languageNamed(this.locales.get(user, { allowStale: true }));
+    return languageNamed(this.profiles.get(user)?.locale);
   }
 
   /** People from other workspaces see and can click the bot's buttons in a shared channel. */
@@ -198,6 +207,26 @@ export class SlackApi {
     return ageMs <= GROUP_MS.fresh
       ? known.members
       : this.lookUpGroup(usergroup, 'known-groups').catch(() => known.members);
+  }
+
+  private ageOfProfile(user: string): number {
+    return this.clock.now() - (this.profiles.get(user)?.at ?? -Infinity);
+  }
+
+  private async brieflyLookUp(user: string): Promise<void> {
+    if (this.ageOfProfile(user) <= PROFILE_MS.fresh) return;
+    await Promise.race([this.lookUpProfile(user).catch(() => {}), sleep(1500, undefined, { ref: false })]);
+  }
+
+  private lookUpProfile(user: string): Promise<void> {
+    return getOrCreate(this.lookUps, user, () =>
+      this.paced('users.info', undefined, true, () => this.web.users.info({ user, include_locale: true }))
+        .then(({ user: { locale, is_restricted, is_ultra_restricted } = {} }) => {
+          const isGuest = Boolean(is_restricted || is_ultra_restricted);
+          this.profiles.set(user, { locale, isGuest, at: this.clock.now() });
+        })
+        .finally(() => this.lookUps.delete(user)),
+    );
   }
 
   private async lookUpGroup(usergroup: string, lane: string | undefined): Promise<string[]> {

@@ -6,8 +6,9 @@ import type { Person } from '../queue/request.js';
 import { decodeButton } from './buttons.js';
 import { parseCommand } from './command.js';
 import {
-  commandOrPaste,
   listenForPastes,
+  LONGEST_READ_HERE,
+  readMessage,
   unreadFileNotice,
   type PasteOrigin,
   type SharedMessage,
@@ -28,9 +29,14 @@ export function listen(app: App, intake: Intake): void {
       responseUrl: command.response_url,
     };
     const text = command.text ?? '';
-    const request = commandOrPaste({ type: 'command', id: hashOf(command), at: intake.clock.now(), from, text });
-    const { verb, language, namespace, cluster } = parseCommand(text);
-    if (verb === 'paste' && request.type === 'command') {
+    const origin = { id: hashOf(command), at: intake.clock.now(), from };
+    if (text.length > LONGEST_READ_HERE) {
+      await ack();
+      return acceptor.readAndAccept(origin, () => readMessage({ text }));
+    }
+    const request = { ...origin, ...(await readMessage({ text })) };
+    const { verb, language, namespace, cluster } = parseCommand(request.type === 'command' ? request.text : '');
+    if (verb === 'paste') {
       // A form can be opened for three seconds only, which is too short to go through the queue.
       await ack();
       const translator = new Translator({ language: language ?? (await intake.languageOf(from)) });
@@ -47,9 +53,8 @@ export function listen(app: App, intake: Intake): void {
   });
 
   const takeMessage = async (from: Person, typed: SharedMessage & { ts: string }, parentTs?: string): Promise<void> => {
-    const id = hashOf([from.channel, typed.ts]);
-    const command = { type: 'command' as const, id, at: intake.clock.now(), from, text: typed.text ?? '', parentTs };
-    await acceptor.acceptAndTell(commandOrPaste(command, typed));
+    const origin = { id: hashOf([from.channel, typed.ts]), at: intake.clock.now(), from, parentTs };
+    await acceptor.readAndAccept(origin, () => readMessage(typed));
     const notice = unreadFileNotice(typed);
     if (notice) await acceptor.tell(from, notice);
   };

@@ -83,9 +83,11 @@ describe('unpend check', () => {
   });
 
   test("keeps the cluster's text as text in Markdown", async () => {
-    const { stdout } = await check(api({ nodeSelector: { disk: '`<img src=x>' } }), '-o', 'markdown');
+    const wanted = { matchExpressions: [{ key: 'disk', operator: 'In', values: ['`<img/src=x>'] }] };
+    const nodeAffinity = { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [wanted] } };
+    const { stdout } = await check(api({ affinity: { nodeAffinity } }), '-o', 'markdown');
     expect(stdout).toMatch(/^### ❌ Would `default\/api` fit\?/);
-    expect(stdout).toContain('`` disk=`<img src=x> ``');
+    expect(stdout).toContain('`` disk=`<img/src=x> ``');
   });
 
   test('forecasts a drain in Chinese', async () => {
@@ -100,7 +102,7 @@ describe('unpend check', () => {
     [api({ replicas: 2 }).replace('replicas: 2', 'replicas: {{ .Values.replicas }}'), /has not been rendered/],
     [api({ replicas: 'two' }), /Deployment\/api, spec\.replicas is missing or is not of the type/],
     [api({ tolerations: { key: 'x' } }), /spec\.template\.spec\.tolerations/],
-    [api({ requests: { cpu: '2 cores' } }), /Deployment\/api cannot be read: .*2 cores/],
+    [api({ requests: { cpu: '2 cores' } }), /Deployment\/api, \S+\.requests\.cpu is not a quantity/],
     [api({ replicas: 2_000_000_000 }), /at most 5,000/],
     [
       Array.from({ length: 201 }, (_, at) => api().replace('name: api', `name: api-${at}`)).join('---\n'),

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { mentionsOf } from '../../src/queries/mentions.js';
 import { parseCommand } from '../../src/slack/command.js';
+import { ownWords } from '../../src/slack/own-words.js';
 import { followUpIn, lookedUp, meaningOf } from '../../src/slack/question.js';
 import { running } from '../support/forecasts.js';
 import { deployment, namespace, node, workload } from '../support/objects.js';
@@ -38,7 +39,7 @@ const cluster = clusterOf([
 ]);
 
 function understood(typed: string, { isInThread = false, sees = (_namespace: string) => true } = {}): string {
-  const command: any = parseCommand(typed);
+  const command: any = parseCommand(ownWords(typed).text);
   const mentions =
     command.verb === 'sentence' && mentionsOf(lookedUp(command.text), cluster, { sees, namespace: command.namespace });
   let meaning: any = mentions

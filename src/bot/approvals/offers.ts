@@ -4,6 +4,7 @@ import type { Subject } from '../../cluster/model/workload.js';
 import { formatSteps, stepsOf } from '../../cluster/node-change.js';
 import { uniqueBy } from '../../common/collections.js';
 import { hashOf, newId } from '../../common/ids.js';
+import { maskSecrets } from '../../common/mask.js';
 import { approversFor } from '../../config/rules.js';
 import { inEveryLanguage, inLanguage, type Translated } from '../../i18n/language.js';
 import type { Person } from '../../queue/request.js';
@@ -111,7 +112,7 @@ async function openGroup(
     // Without the key, a failure that may pass is tried again on the next refresh.
     key: failures.every((failure) => !failure || isRejectedWrite(failure)) ? key : '',
     offers: offers.map(({ id }) => ({ id })),
-    refusal: failures.find(Boolean)?.message.slice(0, 900),
+    refusal: failures.map((failure) => failure && maskSecrets(failure.message).slice(0, 900)).find(Boolean),
   };
 }
 

@@ -9,6 +9,7 @@ import { writerKey } from '../../store/change-format.js';
 import type { Offer, OfferIn, Write, WritingOffer } from '../../store/offer.js';
 import { audit } from '../approvals/audit.js';
 import { eventIdOf } from '../approvals/trust.js';
+import { maskSecrets } from '../../common/mask.js';
 import type { Bot } from '../bot.js';
 import { fieldKeys } from './elsewhere.js';
 import { changeToWrite, fetchTarget, targetLockOf, type WriteTarget } from './target.js';
@@ -137,7 +138,7 @@ export function writeOnce<Reason>(
         }
         await store.offers.set(stored.id, { ...stored, writing: undefined });
         await retract();
-        if (isRejectedWrite(error)) return { kind: 'rejected', message: error.message };
+        if (isRejectedWrite(error)) return { kind: 'rejected', message: maskSecrets(error.message) };
         target = await fetchTarget(bot, stored.change);
         continue;
       }

@@ -4,7 +4,7 @@ import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Person } from '../../queue/request.js';
 import { note } from '../../slack/views/blocks.js';
 import type { FleetMember } from '../../store/fleet-store.js';
-import { denialOf, refusalOfOutsider } from '../authorise.js';
+import { clustersOpenTo, denialOf, refusalOfOutsider } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
 
 /** Whether one person is among some users and groups. Many clusters list the same ones, and Slack is asked once. */
@@ -39,7 +39,8 @@ export async function askableClusters(
 ): Promise<{ askable: FleetMember[]; mayBePartial: boolean }> {
   const { fleet } = bot;
   const membership = new Membership(bot, from);
-  const allowed = fleet.members.filter((cluster) => fleet.accessIn(from.channel, cluster).isAllowed);
+  const open = await clustersOpenTo(bot, from, fleet.members);
+  const allowed = open.filter((cluster) => fleet.accessIn(from.channel, cluster).isAllowed);
   const found = allowed.map(async (cluster) => {
     const { onlyFor } = fleet.accessIn(from.channel, cluster);
     return !onlyFor || (await membership.isAmong(onlyFor)) ? [cluster] : [];
@@ -63,7 +64,7 @@ export interface ClusterChoice {
 
 /** The clusters that a question covers, or why it covers none. `typed` is what followed `--cluster`. */
 export async function selectClusters(bot: Bot, from: Person, typed?: string): Promise<ClusterChoice | Phrase> {
-  const outsider = await refusalOfOutsider(bot, from);
+  const outsider = await refusalOfOutsider(bot, from, bot.fleet.members);
   if (outsider) return outsider;
   const { askable, mayBePartial } = await askableClusters(bot, from);
   if (mayBePartial && askable.length === 0) return phrase('refusal.groups-unknown');

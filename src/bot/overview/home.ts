@@ -4,12 +4,13 @@ import { uniqueBy } from '../../common/collections.js';
 import { newId } from '../../common/ids.js';
 import { Translator } from '../../i18n/translator.js';
 import type { Person } from '../../queue/request.js';
+import { note } from '../../slack/views/blocks.js';
 import { homeBlocks, MOST_HOME_OFFERS, type HomeContent } from '../../slack/views/home.js';
 import type { ListedPullRequest } from '../../slack/views/pull-request.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
 import { fromStored } from '../../store/change-format.js';
 import type { FleetMember } from '../../store/fleet-store.js';
-import { refusalOfOutsider } from '../authorise.js';
+import { clustersOpenTo, refusalOfOutsider } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
 import { Membership } from '../fleet/clusters.js';
 import type { OpenOffer } from './open-offers.js';
@@ -61,7 +62,7 @@ async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLim
   const { fleet, fleetClient } = bot;
   const membership = new Membership(bot, from);
   const scopes = new Map<FleetMember, Viewpoint>();
-  for (const cluster of fleet.members) {
+  for (const cluster of await clustersOpenTo(bot, from, fleet.members)) {
     const scope = await viewOf(bot, cluster, from.channel, membership);
     if (scope) scopes.set(cluster, scope);
   }
@@ -105,7 +106,13 @@ export async function showHome(bot: Bot, from: Person): Promise<void> {
   const { slack, rules } = bot;
   slack.forgetLocale(from.user);
   const { language } = (await translatorFor(bot, from)).audience;
-  if (await refusalOfOutsider(bot, from)) return;
+  const refusal = await refusalOfOutsider(bot, from, bot.fleet.members);
+  if (refusal) {
+    // The refusal also replaces whatever they saw before they became a guest.
+    const { blocks } = note(new Translator({ language }), refusal);
+    if (slack.wasGuest(from.user)) await slack.publishHome(from.user, from.channel, blocks);
+    return;
+  }
   const { isLimited, ...content } = await contentFor(bot, from);
   const blocks = homeBlocks(
     content,

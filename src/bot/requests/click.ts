@@ -11,7 +11,7 @@ import type { Thread } from '../../store/thread.js';
 import { decide } from '../approvals/decide.js';
 import { isTrusted } from '../approvals/trust.js';
 import { undo } from '../approvals/undo.js';
-import { refusalOfOutsider, refusalToAnswer } from '../authorise.js';
+import { refusalOfGuest, refusalOfOutsider, refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
 import { searchFleet } from '../fleet/ask-fleet.js';
 import { selectClusters } from '../fleet/clusters.js';
@@ -137,6 +137,10 @@ export async function runClick(bot: Bot, click: Click): Promise<Message | undefi
       : privately(phrase('fleet.click-unanswered', { cluster: owner.name }));
   if (!button) return privately(phrase('refusal.thread-gone', { command: bot.rules.command }));
   if ('offerId' in button && !isTrusted(bot, click)) return privately(phrase('refusal.unsigned'));
+  // A decision needs an approver in any case, and a question chooses its clusters by who asks.
+  const checksForItself = ['approve', 'reject', 'undo', 'explain', 'history'].includes(button.kind);
+  const refusal = !checksForItself && (await refusalOfGuest(bot, click.from));
+  if (refusal) return privately(refusal);
   switch (button.kind) {
     case 'home':
     case 'link':

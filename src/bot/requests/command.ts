@@ -8,7 +8,7 @@ import { LONGEST_COMMAND, parseCommand, type Command } from '../../slack/command
 import { note, type Message } from '../../slack/views/blocks.js';
 import { silenceView } from '../../slack/views/fleet.js';
 import { helpView } from '../../slack/views/replies.js';
-import { refusalOfOutsider, refusalToAnswer } from '../authorise.js';
+import { clustersOpenTo, refusalOfGuest, refusalOfOutsider, refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
 import { askFleet, listFleet, soleCluster } from '../fleet/ask-fleet.js';
 import { selectClusters, type ClusterChoice } from '../fleet/clusters.js';
@@ -48,8 +48,9 @@ async function asMeant(
 }
 
 async function help(bot: Bot, from: Person, translator: Translator): Promise<Message> {
-  const refusal = await refusalOfOutsider(bot, from);
-  const clusters = bot.fleet.members.filter((cluster) => bot.fleet.accessIn(from.channel, cluster).isAllowed);
+  const refusal = await refusalOfOutsider(bot, from, bot.fleet.members);
+  const open = await clustersOpenTo(bot, from, bot.fleet.members);
+  const clusters = open.filter((cluster) => bot.fleet.accessIn(from.channel, cluster).isAllowed);
   return refusal
     ? note(translator, refusal)
     : helpView(
@@ -85,12 +86,14 @@ async function answer(
     : listFleet(bot, question);
 }
 
-/** Returns the private answer, if there is one. */
-export async function runCommand(bot: Bot, request: Request & { type: 'command' }): Promise<Message | undefined> {
+async function obey(
+  bot: Bot,
+  request: Request,
+  command: Command,
+  translator: Translator,
+): Promise<Message | undefined> {
   const { rules } = bot;
   const { from } = request;
-  const command = parseCommand(request.text);
-  const translator = await translatorFor(bot, from, command.language);
   if (command.verb === 'help') return help(bot, from, translator);
   if (command.verb === 'paste')
     return note(translator, phrase('reply.paste-by-command', { usage: `${rules.command} paste` }));
@@ -118,4 +121,17 @@ export async function runCommand(bot: Bot, request: Request & { type: 'command' 
   if (command.verb === 'lang') return setLanguage(bot, from, command, translator);
   if (command.verb === 'history') return showHistory(bot, from, clusters, language, command);
   return answer(bot, request, command, { ...choice, clusters }, translator);
+}
+
+/** Returns the private answer, if there is one. */
+export async function runCommand(bot: Bot, request: Request & { type: 'command' }): Promise<Message | undefined> {
+  const { from, text, hasUnread, cluster } = request;
+  const command = parseCommand(text);
+  const translator = await translatorFor(bot, from, command.language);
+  const refusal = await refusalOfGuest(bot, from, bot.fleet.members);
+  if (refusal) return note(translator, refusal);
+  if (!hasUnread || cluster) return obey(bot, request, command, translator);
+  const reply = text ? await obey(bot, request, command, translator) : undefined;
+  if (reply) await bot.slack.replyPrivately(from, reply);
+  return note(translator, phrase('paste.not-understood'));
 }

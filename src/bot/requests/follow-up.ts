@@ -14,6 +14,7 @@ import type { FollowUp } from '../../slack/question.js';
 import { note, type Message } from '../../slack/views/blocks.js';
 import { silenceView } from '../../slack/views/fleet.js';
 import type { Thread } from '../../store/thread.js';
+import { refusalOfGuest } from '../authorise.js';
 import { inquiryOf, seesNamespace, type Bot } from '../bot.js';
 import { passOnIfThere } from '../fleet/pass-on.js';
 import { refreshThread } from '../threads/refresh.js';
@@ -73,6 +74,8 @@ export async function followUp(
     if (!thread) continue;
     if (cluster.name !== bot.rules.clusterName)
       return (await passOnIfThere(bot, request, cluster)) ? {} : { reply: silenceView(cluster.name, translator) };
+    const refusal = await refusalOfGuest(bot, request.from);
+    if (refusal) return { reply: note(translator, refusal) };
     if (!bot.live.synced) return { reply: silenceView(cluster.name, translator) };
     if (!thread.members.every(({ subject }) => seesNamespace(bot, channel, subject.namespace)))
       return { reply: note(translator, phrase('refusal.other-namespace')) };

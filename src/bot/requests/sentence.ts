@@ -48,6 +48,8 @@ export async function interpret(
       const answered =
         meaning.otherwise.verb !== 'help' &&
         (await followUp(bot, request, followUpIn(text), translator.audience.language));
+      // "Will this fit?" is about what was dropped, and a list would answer another question.
+      if (!answered && 'hasUnread' in request) return {};
       return answered || { command: { ...options, ...meaning.otherwise } };
     }
     default:

@@ -1,15 +1,20 @@
-import type { KubernetesObject, V1Pod, V1StatefulSet } from '@kubernetes/client-node';
+import type { KubernetesObject, V1Pod, V1PodTemplateSpec, V1StatefulSet } from '@kubernetes/client-node';
 import type { KubeClient } from '../../cluster/api/client.js';
 import { hasStatus } from '../../cluster/api/errors.js';
 import { pathOf } from '../../cluster/api/paths.js';
 import { readObject } from '../../cluster/api/objects.js';
 import { pruneSpec } from '../../cluster/prune/spec.js';
+import { sortBy } from '../../common/collections.js';
+import { maskSecrets } from '../../common/mask.js';
 import { changesTemplate, TEMPLATE_PATHS, templateOf, type Draft } from '../../forecast/manifest.js';
 import type { Source } from '../explain/source.js';
 
 /** Refusals that stand whatever else the manifest brings. A quota's is worked out, since old pods may leave. */
 const DENIAL =
   /admission webhook .* denied|ValidatingAdmissionPolicy .* denied|violates PodSecurity|error looking up service account/s;
+
+/** Shorter values, such as `true`, are words of the refusal too. */
+const SHORTEST_SECRET = 6;
 
 async function liveObject(
   { from }: Source,
@@ -21,9 +26,26 @@ async function liveObject(
   return from.find((one) => one.kind === kind && one.metadata?.name === name && one.metadata.namespace === namespace);
 }
 
+/** A webhook or a policy may quote what it was sent, so whatever a variable, an argument or an annotation holds is masked. */
+function withoutValues(message: string, { metadata, spec }: V1PodTemplateSpec, draft: Draft): string {
+  const given = [...spec!.containers, ...(spec!.initContainers ?? [])].flatMap(({ env, command, args }) => [
+    ...[env ?? []].flat().map((variable) => variable?.value),
+    ...[command, args].flat(),
+  ]);
+  const kept = JSON.stringify(draft.object);
+  const values = [...given, ...Object.values(metadata?.annotations ?? {})]
+    .flatMap((value) => (value ? [String(value), ...String(value).split(/=(.+)/).slice(1, 2)] : []))
+    .filter((value) => value.length >= SHORTEST_SECRET && !kept.includes(value));
+  return sortBy(values, ({ length }) => [-length]).reduce(
+    (left, value) => left.replaceAll(value, '***').replaceAll(JSON.stringify(value).slice(1, -1), '***'),
+    maskSecrets(message),
+  );
+}
+
 /** Asks the API server what it would make of one of the workload's pods. Nothing is stored. */
 async function dryRun(
   client: KubeClient,
+  draft: Draft,
   written: KubernetesObject,
   namespace: string,
   all: readonly KubernetesObject[],
@@ -55,7 +77,8 @@ async function dryRun(
       ? brings('ServiceAccount', spec!.serviceAccountName)
       : error.message.includes('PodSecurity') && brings('Namespace', namespace);
     // The pod's name is made up afresh at each try.
-    return isMended ? {} : { denial: error.message.replace(/^pods "[^"]*" is forbidden: /, '') };
+    const denial = error.message.replace(/^pods "[^"]*" is forbidden: /, '');
+    return isMended ? {} : { denial: withoutValues(denial, templateOf(written), draft) };
   }
 }
 
@@ -70,7 +93,7 @@ export async function withLiveFacts(
   if (!TEMPLATE_PATHS[kind]) return draft;
   const namespace = metadata!.namespace ?? source.namespace;
   const live = await liveObject(source, kind, namespace, metadata!.name!);
-  const tried = 'request' in source.from ? await dryRun(source.from, written, namespace, all) : {};
+  const tried = 'request' in source.from ? await dryRun(source.from, draft, written, namespace, all) : {};
   const relabels = all.some((one) => one.kind === 'Namespace' && one.metadata?.name === namespace);
   // The API server knows of exemptions from Pod Security that nothing else shows.
   const violations = tried.admitted && !relabels ? { baseline: [], restricted: [] } : draft.violations;

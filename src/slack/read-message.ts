@@ -1,0 +1,67 @@
+import { sortBy } from '../common/collections.js';
+import { ForecastError } from '../forecast/errors.js';
+import { readManifest, type Manifest } from '../forecast/manifest.js';
+import type { Language } from '../i18n/language.js';
+import type { Phrase } from '../i18n/phrase.js';
+import { pastedManifest } from '../paste/pasted-manifest.js';
+import { isWaiting, LARGEST_PASTE, readPaste, readSurroundings, type PastedPod } from '../paste/read-paste.js';
+import type { PasteOptions, Reading } from '../queue/request.js';
+import { parseCommand } from './command.js';
+import { ownWords } from './own-words.js';
+
+// A message's text is read here and goes no further. Only what these functions pick from it reaches the queue.
+
+const MOST_PODS_KEPT = 200;
+
+const podsIn = (text: string): PastedPod[] =>
+  sortBy(readPaste(text), (pod) => [!isWaiting(pod), !pod.isCrashing]).slice(0, MOST_PODS_KEPT);
+
+const showsTrouble = (pod: PastedPod): boolean => Boolean(isWaiting(pod) || pod.phase || pod.row);
+
+/** Whoever asks in Chinese reads it. kubectl's own output holds none. */
+const languageOf = (text: string): Language | undefined => (/\p{sc=Han}{2}/u.test(text) ? 'zh-CN' : undefined);
+
+function manifestOrError(yaml: string): Manifest | Phrase {
+  try {
+    return readManifest(yaml);
+  } catch (error) {
+    if (error instanceof ForecastError) return error.says;
+    throw error;
+  }
+}
+
+/** YAML that shows no trouble yet is a question about what would happen. */
+function asManifest(text: string, given: PasteOptions): Reading | undefined {
+  const pasted = pastedManifest(text);
+  if (!pasted) return undefined;
+  const {
+    language = given.language,
+    namespace = given.namespace,
+    cluster = given.clusterAsked,
+  } = parseCommand(ownWords(pasted.words).text);
+  return { type: 'manifest', manifest: manifestOrError(pasted.yaml), language, namespace, clusterAsked: cluster };
+}
+
+/** What was given to the form or the shortcut. */
+export function readPasted(text: string, given: PasteOptions): Reading {
+  const pods = podsIn(text);
+  const manifest = pods.some(showsTrouble) ? undefined : asManifest(text, given);
+  const language = given.language ?? languageOf(text);
+  return manifest ?? { type: 'paste', pods, surroundings: readSurroundings(text), language };
+}
+
+/** A command, a mention or a direct message. People also paste straight into these, or attach a snippet. */
+export function readTyped(text: string, attached: string, hasSnippet: boolean): Reading {
+  const { verb, language = languageOf(text) } = parseCommand(text);
+  const whole = `${text}\n${attached}`;
+  if (whole.length <= LARGEST_PASTE) {
+    const mayHoldPaste = verb === 'mistake' || verb === 'paste' || verb === 'sentence' || text.includes('\n');
+    const pasted = mayHoldPaste ? whole : attached;
+    const [pods, surroundings] = [podsIn(pasted), readSurroundings(pasted)];
+    if (pods.some(showsTrouble) || surroundings) return { type: 'paste', pods, surroundings, language };
+    const manifest = asManifest(whole, {});
+    if (manifest) return manifest;
+  }
+  const own = ownWords(text);
+  return { type: 'command', text: own.text, ...((own.hasUnread || hasSnippet) && { hasUnread: true }) };
+}
