@@ -18,13 +18,14 @@ const UNQUOTED = /[^\s，。；？！]+/y;
 
 /** How an error or a remark about a secret goes on, where a value might have stood. */
 const PROSE = new RegExp(
-  String.raw`^(?:(?:fail(?:ed|ure)?|error|unexpected|unable|cannot|can't|could|couldn't|not?|in(?:valid|correct)?|missing|empty|` +
+  String.raw`^(?:(?:fail(?:ed|ure)?|error|unexpected|unable|cannot|can't|could|couldn't|not?|in(?:valid|correct)?|missing|absent|empty|` +
     String.raw`required|expired|wrong|correct|right|valid|denied|forbidden|unauthorized|unknown|pending|stuck|still|being|set|fine|ok|` +
     String.raw`the|an?|too|there|true|false|null|nil|none|rpc|context|dial|timed|timeout|eof|permission|authorization|x509|oauth2)` +
     String.raw`(?![^\s,.:;?!"'}\]])(?![.!?]\w)|(?:[a-z]+|Get|Post) \\*"|[1-5]\d\d [A-Z]|\d+/\d+ |<\w+>|什么|多少|不|错|对|空)`,
   'i',
 );
-const FAILED_BEFORE = /\b(?:fail\w*|error|unable|can(?:not|'t)|could(?: not|n't)|\w+ing|service ?account)\s[^:,;]*$/i;
+const FAILED_BEFORE =
+  /\b(?:fail\w*|error|unable|can(?:not|'t)|could(?: not|n't)|(?:gett|fetch|read|creat|retriev|load|refresh|obtain|pars|verify)ing|service ?account)\s[^:,;]*$/i;
 const WORD = /^(?:(?:[A-Z]?[a-z]{1,14}|(?:[A-Z][a-z]+)+)(?::| \S)|[A-Z][a-z]+\.?$)/;
 
 /** Whether what follows a secret's name is its value. `before` ends with the whole name, of which `name` is the ending. */
@@ -40,17 +41,16 @@ function isValue(before: string, name: string, { quote, sign, verb, scheme }: Gr
   if (!sign) {
     if (quote) return false;
     if (whole.startsWith('-')) return !after.startsWith('-');
-    return /^(?:password|token)$/i.test(whole) && (isQuoted || /^(?=\S*\d)(?=\S*[a-z])\S{6}/i.test(after));
+    return (
+      (IS_PASSWORD.test(name) || /^token$/i.test(whole)) && (isQuoted || /^(?=\S*\d)(?=\S*[a-z])\S{6}/i.test(after))
+    );
   }
   // `volume "db-password" : …` names an object, and `{"password": …}` holds one.
   if (quote) return isQuoted || /(?:^|[{,\n])\s*\\*["']$/.test(lead);
-  // An image and its tag, a host and its port, and a path or a service account's name.
-  const isJoined = !/\s/.test(sign) && !isQuoted;
-  if (
-    lead.endsWith('/') ||
-    (isJoined && (/(?::|image:? \\*"?)$/i.test(lead) || /^(?:v?\d+\.\d|latest\b|\d{2,5}\b)/.test(after)))
-  )
-    return false;
+  if (/(?:\/|\b(?:container|volume|pod|deployment|namespace) )$/i.test(lead)) return false;
+  // An image and its tag, a host and its port, and a service account's name.
+  const isJoined = !/\s/.test(sign) && !isQuoted && !IS_PASSWORD.test(name);
+  if (isJoined && (/(?::|image:? \\*"?)$/i.test(lead) || /^(?:v?\d+\.\d|latest\b|\d{2,5}\b)/.test(after))) return false;
   return Boolean(scheme) || IS_PASSWORD.test(name) || !(FAILED_BEFORE.test(lead) && WORD.test(after));
 }
 
