@@ -11,6 +11,7 @@ import { gatherer } from '../src/gitops/render/gather.js';
 import { localRenderer } from '../src/gitops/render/local.js';
 import type { Renderer } from '../src/gitops/render/renderer.js';
 import { withFiles, type Tree } from '../src/gitops/tree.js';
+import { benchLargeRepository } from './large-repository.js';
 import type { Row } from './table.js';
 
 const TARGET_MS = 3000;
@@ -121,5 +122,7 @@ export async function benchProof(templates: number): Promise<Row[]> {
     throw new Error(`The proof edited ${path}:\n${after}`);
   return [
     [`Proof for a chart of ${templates} templates, in ${renders} renders (ms of CPU, with Helm's)`, spent, TARGET_MS],
+    await benchLargeRepository(4, 0),
+    await benchLargeRepository(10, 19_999),
   ];
 }

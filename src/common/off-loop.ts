@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { setImmediate } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { deserialize, serialize } from 'node:v8';
 import queue from 'p-queue';
@@ -71,7 +72,10 @@ export function offLoop<Module>(path: string, seconds = DEFAULT_SECONDS): OffLoo
   const run = (name: string, ...args: unknown[]): Promise<unknown> =>
     turns.add(async () => {
       const workers = await (pool ??= startPool());
+      // Each copy of a large input or result gets a turn of the loop to itself.
+      await setImmediate();
       const call = serialize([compiled(path), name, args] satisfies Call);
+      await setImmediate();
       const stop = new AbortController();
       // Idle workers let the program exit, so this timer is also what keeps it alive until the reply.
       const timer = setTimeout(() => stop.abort(), seconds * 1000);
@@ -79,6 +83,7 @@ export function offLoop<Module>(path: string, seconds = DEFAULT_SECONDS): OffLoo
         .run(call, { signal: stop.signal })
         .catch(() => Promise.reject(new OverLimit('it takes too much time or memory to read')))
         .finally(() => clearTimeout(timer))) as Uint8Array;
+      await setImmediate();
       const reply = deserialize(bytes) as Reply;
       if ('error' in reply) throw Object.assign(new Error(), reply.error);
       return reply.result;

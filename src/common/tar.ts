@@ -1,5 +1,4 @@
 import { pipeline } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import { createGunzip } from 'node:zlib';
 import { extract } from 'tar-stream';
 import { MIB } from './read-text.js';
@@ -13,12 +12,18 @@ export interface TarLimits {
 
 export class TarTooLarge extends Error {}
 
-/** The regular files of a gzipped tar that `isWanted` picks. It may throw, to refuse the archive before a file is read. */
+export interface TarFile {
+  name: string;
+  size: number;
+  /** `check` sees each chunk as it is unpacked, and may throw. A file that is not read is skipped. */
+  read(check?: (chunk: Buffer) => void): Promise<Buffer>;
+}
+
+/** The regular files of a gzipped tar. */
 export async function* filesInTar(
   tarGz: Iterable<Buffer> | AsyncIterable<Buffer>,
   limits: TarLimits,
-  isWanted: (name: string, size: number) => boolean,
-): AsyncGenerator<{ name: string; bytes: Buffer }> {
+): AsyncGenerator<TarFile> {
   const tooLarge = new TarTooLarge(`it unpacks to more than ${limits.bytes / MIB} MiB`);
   // Bytes are counted before they are parsed, since headers and padding can be made as large as any file.
   async function* counted(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
@@ -36,7 +41,17 @@ export async function* filesInTar(
     const { name, type, size } = entry.header;
     if (++count > limits.entries) throw new TarTooLarge(`it holds more than ${limits.entries} files and folders`);
     if (size > limits.bytes) throw tooLarge;
-    if (type === 'file' && isWanted(name, size)) yield { name, bytes: await buffer(entry) };
-    else entry.resume();
+    // Each chunk is copied as it comes, since joining a large file at once would hold the event loop.
+    const read: TarFile['read'] = async (check) => {
+      const bytes = Buffer.alloc(size);
+      let length = 0;
+      for await (const chunk of entry as AsyncIterable<Buffer>) {
+        check?.(chunk);
+        length += chunk.copy(bytes, length);
+      }
+      return bytes;
+    };
+    if (type === 'file') yield { name, size, read };
+    entry.resume();
   }
 }

@@ -22,11 +22,11 @@ export async function unpack(tarGz: Buffer, name: string, limits = ARCHIVE_LIMIT
   const files = new Map<string, Buffer>();
   try {
     // Each file may have a folder of its own.
-    for await (const file of filesInTar([tarGz], { entries: 2 * limits.files + 1, bytes: limits.bytes }, () => true)) {
+    for await (const file of filesInTar([tarGz], { entries: 2 * limits.files + 1, bytes: limits.bytes })) {
       const path = file.name.replace(/^(\.\/)?[^/]*\/?/, '');
       if (!path) continue;
       if (!isPlainPath(file.name.replace(/^\.\//, ''))) throw new Refusal('outside-repository', name);
-      if (files.set(path, file.bytes).size > limits.files) throw new Refusal('too-large', name);
+      if (files.set(path, await file.read()).size > limits.files) throw new Refusal('too-large', name);
     }
     return files;
   } catch (error) {

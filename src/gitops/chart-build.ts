@@ -4,7 +4,7 @@ import { ownerOf } from '../cluster/prune/common.js';
 import { markedManager } from '../cluster/prune/manager.js';
 import { groupBy, sortBy } from '../common/collections.js';
 import { editableText, orRefusal, type Attempt, type Build, type GitOps, type ProveOwner } from './build.js';
-import { keysMarkedIn, settingPathOf } from './chart-keys.js';
+import { keysMarkedIn, mayNameKeys, settingPathOf } from './chart-keys.js';
 import { fieldIn, valueIn, withValue } from '../cluster/compare.js';
 import { inWorker } from './in-worker.js';
 import { asYaml } from './manifests.js';
@@ -105,7 +105,13 @@ export function chartBuild({ layers, postRender, unreadInput, ...job }: ChartSou
   async function keysFor(object: KubernetesObject, setting: readonly string[]): Promise<string[][]> {
     const name = setting.at(-1)!;
     const given = layers.filter(({ isDefault }) => !isDefault).map(({ text }) => text);
-    const { keys, marked: marks } = await inWorker(job.release)('markedKeys', name, job.files, given, job.release);
+    const { keys, marked: marks } = await inWorker(job.release)(
+      'markedKeys',
+      name,
+      new Map([...job.files].filter(([path]) => mayNameKeys(path))),
+      given,
+      job.release,
+    );
     const marked = keys.length > 1 ? await orRefusal(render(texts, marks)) : undefined;
     if (!marked || marked instanceof Refusal)
       return sortBy(keys, (path) => [!object.metadata?.name?.includes(path.at(-2) ?? ''), path.length]).slice(

@@ -81,6 +81,9 @@ function chartsIn(
   ];
 }
 
+/** A chart's other files, such as its CRDs, are often most of its size. */
+export const mayNameKeys = (path: string): boolean => /(^|\/)(templates\/|(Chart|values)\.yaml$)/.test(path);
+
 /** The keys that may set a field: those in the charts' values and the user's, and those that only a template names. */
 function candidateKeys(setting: string, files: Files, given: readonly unknown[]): string[][] {
   const { key, marked } = SETTINGS[setting]!;

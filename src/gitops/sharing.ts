@@ -47,6 +47,7 @@ export async function otherUserFinder(
   { repository, tree }: { repository: Repository; tree: Tree },
   gitOps: GitOps,
 ): Promise<(path: string) => string | undefined> {
+  await setImmediate();
   const searched = [...tree.sizes].filter(
     ([path, size]) => (/\.ya?ml$/.test(path) || isKustomization(path)) && size <= LARGEST_SEARCHED,
   );
@@ -60,6 +61,7 @@ export async function otherUserFinder(
     if (!(await isElsewhere(object))) uses.push(...usesBy(object, branch));
   }
   const builders: [path: string, loaded: string[]][] = [];
+  await setImmediate();
   const files = [...(await tree.read(searched.map(([path]) => path)))];
   const [budget, name] = [new Budget(MOST_USES), repositoryKey(repository.url)];
   for (let at = 0; at < files.length; at += FILES_AT_ONCE) {

@@ -10,7 +10,15 @@ import type { StateOwner } from './owner.js';
 import type { PageThread } from './page-thread.js';
 import { MOST_PAST_ALERTS, type PastAlert } from '../report/past-alert.js';
 import type { PasteThread } from './paste-thread.js';
-import { isOpened, isUnderWay, type GitOffer, type OpenedPullRequest, type PullRequest } from './pull-request.js';
+import {
+  isOpened,
+  isUnderWay,
+  readGitOffer,
+  readPullRequest,
+  type GitOffer,
+  type OpenedPullRequest,
+  type PullRequest,
+} from './pull-request.js';
 import type { RedisClient } from './redis-client.js';
 import { Seal } from './seal.js';
 import { Records, Single, Table } from './tables.js';
@@ -87,8 +95,14 @@ export class Store {
       write: toStored,
       read: fromStored,
     });
-    this.gitOffers = new Records(redis, `${prefix}:git-offer`, RECORD_LIFETIME_MS, seal);
-    this.pullRequests = new Records(redis, `${prefix}:pull-request`, LONG_LIFETIME_MS, seal);
+    this.gitOffers = new Records(redis, `${prefix}:git-offer`, RECORD_LIFETIME_MS, seal, {
+      write: (offer: GitOffer) => offer,
+      read: readGitOffer,
+    });
+    this.pullRequests = new Records(redis, `${prefix}:pull-request`, LONG_LIFETIME_MS, seal, {
+      write: (pull: PullRequest) => pull,
+      read: readPullRequest,
+    });
     this.nextLooks = new Table(redis, `${prefix}:next-looks`, RECORD_LIFETIME_MS);
     this.lastSweeps = new Records(redis, `${prefix}:sightings`, 60_000);
     this.writers = new Records(redis, `${prefix}:writer`, RECORD_LIFETIME_MS);

@@ -17,7 +17,7 @@ import type { Bot } from '../bot.js';
 import { isOutOfSight } from '../threads/observe.js';
 import { orRefused } from './git-access.js';
 import { channelMaySee, whoMayOpen } from './offers.js';
-import { auditState, gitOffersOf, jobFor, withPullRequest, withThread } from './record.js';
+import { auditState, jobFor, withPullRequest, withThread } from './record.js';
 
 /** A channel's limits and the deployer may both have changed since the button was posted. */
 async function refusalOfSource(bot: Bot, { channel, change }: GitOffer): Promise<Phrase | undefined> {
@@ -35,7 +35,7 @@ export async function askForPullRequest(
 ): Promise<Phrase | undefined> {
   const { store, queues } = bot;
   const { id: clickId, at, from } = click;
-  const [offer] = await gitOffersOf(bot, [offerId]);
+  const offer = await store.gitOffers.get(offerId);
   const thread = offer && (await store.threads.get(offer.threadId));
   if (!thread || offer?.channel !== from.channel) return phrase('refusal.gone');
   const denial = await refusalOfClicker(bot, offer, click, whoMayOpen(bot, offer, from.user));

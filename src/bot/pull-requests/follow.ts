@@ -8,7 +8,7 @@ import type { Bot } from '../bot.js';
 import { needlessComment } from './description.js';
 import { orRefused } from './git-access.js';
 import { open } from './open.js';
-import { auditState, save, storedPullRequest } from './record.js';
+import { auditState, save } from './record.js';
 import { podCountsOf, withSync } from './sync.js';
 
 const DAY_MS = 24 * 60 * 60_000;
@@ -78,8 +78,8 @@ function newsOf(pull: PullRequest, now: number): string {
 
 /** One step in the life of a pull request: it is opened, merged or closed, and synced, and its pods start. */
 export async function follow(bot: Bot, id: string, clickId: string): Promise<JobResult> {
-  const { queues, clock } = bot;
-  const before = await storedPullRequest(bot, id);
+  const { store, queues, clock } = bot;
+  const before = await store.pullRequests.get(id);
   if (before?.asked.clickId !== clickId) return undefined;
   if (bot.live.staleSince !== undefined) return { laterMs: PAUSE_MS.shortest };
   const pull = await save(bot, await advance(bot, before));

@@ -16,7 +16,7 @@ import type { Thread } from '../../store/thread.js';
 import { denialOf } from '../authorise.js';
 import type { Bot } from '../bot.js';
 import { orRefused } from './git-access.js';
-import { gitOffersOf, joinPullRequest, jobFor } from './record.js';
+import { joinPullRequest, jobFor } from './record.js';
 
 /** A click proves the edit afresh, so this is only how long the thread may show an old diff or an old reason. */
 const PROVE_AGAIN_MS = { asARule: 30 * 60_000, afterOutage: 30_000 };
@@ -61,7 +61,7 @@ async function renewed(bot: Bot, draft: GitOffer, askedBy: Person | undefined): 
     postedAs,
     replaces,
     dueAt = 0,
-  } = (await gitOffersOf(bot, [draft.id]))[0] ?? {};
+  } = (await bot.store.gitOffers.get(draft.id)) ?? {};
   const offer = { ...draft, edit, refused, sourceNamespaces, postedAs, replaces, dueAt };
   if (!askedBy) return offer;
   const pull = await pullRequestOf(bot, offer);
@@ -88,10 +88,7 @@ export async function withGitOffers(
 /** The offers that the thread shows, and the pull requests that it tells of. */
 export async function gitStateOf(bot: Bot, thread: Thread): Promise<GitState> {
   if (!thread.gitOffers) return { offers: [], pulls: [] };
-  const stored = await gitOffersOf(
-    bot,
-    thread.gitOffers.map(({ id }) => id),
-  );
+  const stored = await bot.store.gitOffers.getAll(thread.gitOffers.map(({ id }) => id));
   const offers = stored
     .filter(({ threadId, channel }) => threadId === thread.id && channel === thread.channel)
     .map(async (offer) => ({
@@ -144,7 +141,7 @@ export function recordProof(
     dueAt: clock.now() + PROVE_AGAIN_MS[isRefused && found.mayPass ? 'afterOutage' : 'asARule'],
   };
   return store.locked(`thread:${threadId}`, async () => {
-    const [offer] = await gitOffersOf(bot, [id]);
+    const offer = await store.gitOffers.get(id);
     // The first proof of an edit from 0.3.0 settles which diff its old button stands for.
     const postedAs = offer?.postedAs && { shortDiff: edit?.shortDiff, ...offer.postedAs };
     if (offer) await store.gitOffers.set(id, { ...offer, ...result, edit, postedAs });
@@ -158,7 +155,7 @@ export const channelMaySee = ({ fleet }: Bot, channel: string, namespaces: reado
 /** Renders, in a queue of its own and under no lock, so that nobody waits for it. */
 export async function proveOffer(bot: Bot, offerId: string): Promise<void> {
   const { store, git, queues, metrics, clock } = bot;
-  const [offer] = await gitOffersOf(bot, [offerId]);
+  const offer = await store.gitOffers.get(offerId);
   const thread = offer && (await store.threads.get(offer.threadId));
   if (!offer || offer.dueAt > clock.now() || thread?.phase !== 'stuck') return;
   // Until the deployer has been found, a refusal tells only of the workload's own marks.

@@ -1,15 +1,7 @@
 import { unique } from '../../common/collections.js';
 import type { Job } from '../../queue/job.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
-import {
-  isOpened,
-  isUnderWay,
-  nameOf,
-  readGitOffer,
-  readPullRequest,
-  type GitOffer,
-  type PullRequest,
-} from '../../store/pull-request.js';
+import { isOpened, isUnderWay, nameOf, type PullRequest } from '../../store/pull-request.js';
 import { audit } from '../approvals/audit.js';
 import type { Bot } from '../bot.js';
 
@@ -20,20 +12,12 @@ export const jobFor = ({ id, asked }: PullRequest): Job => ({
   clickId: asked.clickId,
 });
 
-export const gitOffersOf = async ({ store }: Bot, ids: readonly string[]): Promise<GitOffer[]> =>
-  (await store.gitOffers.getAll(ids)).map(readGitOffer);
-
-export async function storedPullRequest({ store }: Bot, id: string): Promise<PullRequest | undefined> {
-  const stored = await store.pullRequests.get(id);
-  return stored && readPullRequest(stored);
-}
-
 /** Nothing slow is done under this lock, since clicks wait for it. */
 export const withPullRequest = <T>(
-  bot: Bot,
+  { store }: Bot,
   id: string,
   work: (pull: PullRequest | undefined) => Promise<T>,
-): Promise<T> => bot.store.locked(`pull-request:${id}`, async () => work(await storedPullRequest(bot, id)));
+): Promise<T> => store.locked(`pull-request:${id}`, async () => work(await store.pullRequests.get(id)));
 
 /** Saves what its job has learnt. Meanwhile other threads may have joined, or a new click have begun anew. */
 export function save<Pull extends PullRequest>(bot: Bot, pull: Pull): Promise<Pull> {

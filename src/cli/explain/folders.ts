@@ -58,33 +58,31 @@ async function inFolder(folder: string, isRead: Filter): Promise<File[]> {
 
 /** What an archive may hold of each, and the characters that begin one. */
 const PARSED = [
-  { most: 200_000, of: 'documents', mark: /^(?:---|apiVersion:|\{)/gm },
-  { most: 500_000, of: 'objects', mark: /\bkind"?:/g },
+  { most: 200_000, of: 'documents', mark: /\n(?:---|apiVersion:|\{)/g },
+  { most: 500_000, of: 'objects', mark: /\bmetadata"?:/g },
   { most: 3_000_000, of: 'maps and lists', mark: /[{[]|(?<![^\s])-\s/g },
+  { most: 20_000_000, of: 'values', mark: /[,\n]/g },
 ];
 
 /** Parsing costs time and memory for each, and millions of empty ones pack into a few bytes, so they are counted first. */
-function objectLimiter(): (text: string) => void {
+function objectLimiter(): (chunk: Buffer) => void {
   const limits = PARSED.map((limit) => ({ ...limit, budget: new Budget(limit.most) }));
-  return (text) => {
+  return (chunk) => {
+    const text = chunk.toString('latin1');
     for (const { most, of, mark, budget } of limits)
-      for (const _ of text.matchAll(mark)) if (!budget.spend(1)) throw new Error(`it holds more than ${most} ${of}`);
+      if (!budget.spend(text.match(mark)?.length ?? 0)) throw new Error(`it holds more than ${most} ${of}`);
   };
 }
 
 async function inArchive(archive: string, isRead: Filter): Promise<File[]> {
   const count = limiter();
   const files: File[] = [];
-  const isWanted = (name: string, size: number): boolean => {
-    if (isRead(name)) count(size);
-    return isRead(name);
-  };
   const limits = { entries: MOST.entries, bytes: MOST.unpacked };
   const countObjects = objectLimiter();
-  for await (const { name, bytes } of filesInTar(createReadStream(archive), limits, isWanted)) {
-    const text = decode([bytes]);
-    countObjects(text);
-    files.push({ path: `${archive}/${name}`, text, isFound: true });
+  for await (const file of filesInTar(createReadStream(archive), limits)) {
+    if (!isRead(file.name)) continue;
+    count(file.size);
+    files.push({ path: `${archive}/${file.name}`, text: decode([await file.read(countObjects)]), isFound: true });
   }
   return files;
 }

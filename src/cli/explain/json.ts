@@ -10,7 +10,7 @@ import type { Translator } from '../../i18n/translator.js';
 import { nodeFixesAmong, type Advice, type Answer, type Fix } from '../../remedies/remedy.js';
 import { blockerJson } from '../../report/blockers.js';
 import { headlineOf } from '../../report/headline.js';
-import { sourceTexts } from '../../report/source.js';
+import { placesFor, sourceTexts } from '../../report/source.js';
 import type { Patch, Patches } from './patches.js';
 
 const subjectJson = ({ namespace, kind, name }: Subject): object => ({ namespace, kind, name });
@@ -44,7 +44,7 @@ function adviceJson({ remedies, advice }: Answer, translator: Translator, patche
         'join.sentences',
       ),
     ),
-    sources: source?.places.map(placeJson),
+    sources: source && placesFor(source, translator.audience).map(placeJson),
     command,
     yaml,
     addNodes,

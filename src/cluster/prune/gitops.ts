@@ -21,7 +21,7 @@ const textOf = (value: string | number | null | undefined): string | undefined =
 export function withoutCredentials(url: string): string {
   const [scheme = ''] = /^[a-z][\w+.-]{0,20}:\/\//i.exec(url) ?? [];
   const hasQueryFirst = /^[^:@/]*(:\d+)?\/[^@]*[?#]/.test(url.slice(scheme.length));
-  const rest = url.slice(scheme.length).split(hasQueryFirst ? /[?#]/ : /$/)[0]!;
+  const [rest = ''] = url.slice(scheme.length).split(hasQueryFirst ? /[?#]/ : /$/);
   return scheme + rest.slice(rest.lastIndexOf('@') + 1).split(/[?#]/)[0]!;
 }
 

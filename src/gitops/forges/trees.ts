@@ -1,4 +1,5 @@
 import { subtle } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { uniqueBy } from '../../common/collections.js';
 import { MIB } from '../../common/read-text.js';
@@ -14,6 +15,7 @@ const FEW_BLOBS = 20;
 /** Each is a call, of which GitHub allows 5,000 an hour. */
 const MOST_SINGLE_BLOBS = 500;
 const CALLS_AT_ONCE = 4;
+const ENTRIES_A_TURN = 5000;
 
 export interface Repository {
   /** The same name may be on two forges. */
@@ -52,6 +54,7 @@ export class Trees {
       if (/^0?40000$/.test(mode)) continue;
       if (!isPlainPath(path)) throw new Refusal('outside-repository', name);
       if (entries.set(path, { path, mode, sha, size }).size > MOST_FILES) throw new Refusal('too-large', name);
+      if (entries.size % ENTRIES_A_TURN === 0) await setImmediate();
     }
     this.listings.set(`${key} ${commit}`, entries);
     return entries;
@@ -61,6 +64,7 @@ export class Trees {
     const entries = await this.entries(repository, commit);
     const files = [...entries.values()].filter(isRegular);
     await this.measure(repository, commit, files);
+    await setImmediate();
     return {
       commit,
       sizes: new Map(files.map(({ path, size }) => [path, size!])),
