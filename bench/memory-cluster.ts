@@ -4,7 +4,10 @@ import { put } from '../src/cluster/kinds.js';
 import { PODS_PER_NODE, replica, servicePod, workerNode } from './large-cluster.js';
 
 export const putRunning = (cluster: Cluster, pod: V1Pod): void =>
-  put(cluster, 'Pod', { ...pod, status: { phase: 'Running' } } as V1Pod);
+  put(cluster, 'Pod', {
+    ...pod,
+    status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] },
+  } as V1Pod);
 
 /** The cache as it is once the bot has listed what `loadCluster` makes. */
 export function clusterInMemory(nodes: number, spec: V1NodeSpec = {}): Cluster {

@@ -1,6 +1,7 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import type { ControlPlane } from '../sandbox/cluster/control-plane.js';
 import { put } from '../src/cluster/kinds.js';
+import { finish } from '../src/common/work.js';
 import { Snapshot } from '../src/simulation/snapshot.js';
 import { deletePod, inParallel, PODS, replica, spreadOver, ZONE } from './large-cluster.js';
 import { clusterInMemory } from './memory-cluster.js';
@@ -38,7 +39,7 @@ export function simulatedPlacingMs(nodes: number): number {
   const cluster = clusterInMemory(nodes);
   for (let at = 0; at < REPLICAS; at++) put(cluster, 'Pod', replicaAt(at));
   const startedAt = performance.now();
-  const placed = new Snapshot(cluster).placeAll([...cluster.pods.pending]);
+  const placed = finish(new Snapshot(cluster).placeAll([...cluster.pods.pending]));
   const placingMs = performance.now() - startedAt;
   if (placed.length !== REPLICAS) throw new Error(`The simulation placed ${placed.length} of ${REPLICAS} replicas.`);
   return placingMs;

@@ -1,16 +1,15 @@
 import type { Cluster } from '../src/cluster/cluster.js';
-import { diagnose } from '../src/diagnosis/diagnose.js';
+import { BUDGETS, type Work } from '../src/common/work.js';
 import { findStuck, leadPod } from '../src/diagnosis/stuck.js';
 import { inEveryLanguage } from '../src/i18n/language.js';
-import { answerFor } from '../src/remedies/answer.js';
+import { Examination } from '../src/queries/explain.js';
 import { fixPolicy } from '../src/remedies/policy.js';
 import type { Answer } from '../src/remedies/remedy.js';
-import { reportOf } from '../src/report/report.js';
 import { demanding, HOST, keepApart, spreadOver } from './large-cluster.js';
 import { clusterInMemory, putRevision, putRunning, putWaiting, type Waiting } from './memory-cluster.js';
+import { HOLD_TARGET_MS, timedOften } from './slices.js';
 import type { Row } from './table.js';
 
-const HOLD_TARGET_MS = 100;
 const RUNS = 5;
 const app = 'asked';
 const TAINTED = { taints: [{ key: 'hold', effect: 'NoSchedule' }] };
@@ -84,33 +83,25 @@ export const casesAt = (nodes: number, fifth = Math.ceil(nodes / 5)): Case[] => 
   },
 ];
 
-/** All that the bot does in one turn of the event loop before a first message. */
-export function answerIn(cluster: Cluster): Answer {
+/** All that the bot works out before a first message. */
+function* answerIn(cluster: Cluster): Work<Answer> {
   const stuck = [...findStuck(cluster).values()].find(({ subject }) => subject.name === app)!;
-  const now = Date.now();
-  const diagnosis = diagnose(cluster, stuck, leadPod(stuck, cluster), now);
-  const answer = answerFor(diagnosis, stuck, cluster, { policy: fixPolicy({ workloads: true }), now });
-  inEveryLanguage((language) => reportOf(answer, { language }, stuck.pods.length));
+  const inquiry = { cluster, policy: fixPolicy({ workloads: true }), now: Date.now(), budget: BUDGETS.slack };
+  const examination = new Examination(inquiry, stuck, leadPod(stuck, cluster));
+  const answer = yield* examination.plan();
+  inEveryLanguage((language) => examination.reportFor({ language }));
   return answer;
 }
 
-function holdsMs({ what, build, schedules }: Case): number[] {
-  const cluster = build();
-  return Array.from({ length: RUNS }, () => {
-    const startedAt = performance.now();
-    const { remedies } = answerIn(cluster);
-    const heldMs = performance.now() - startedAt;
-    if (!remedies.some(({ outcome }) => outcome?.schedules === schedules))
+/** How long the dearest plans known take, and hold the event loop. It needs no server. */
+export const benchPlans = (nodes: number): Row[] =>
+  casesAt(nodes).flatMap(({ what, build, schedules }): Row[] => {
+    const cluster = build();
+    const { result, totalMs, heldMs } = timedOften(RUNS, () => answerIn(cluster));
+    if (!result.remedies.some(({ outcome }) => outcome?.schedules === schedules))
       throw new Error(`${what}: no remedy places ${schedules}.`);
-    return heldMs;
+    return [
+      [`${what} (ms)`, totalMs],
+      [`${what}, longest hold (ms)`, heldMs, HOLD_TARGET_MS],
+    ];
   });
-}
-
-/** How long the dearest plans known hold the event loop. It needs no server. */
-export function benchPlans(nodes: number): Row[] {
-  const holds = casesAt(nodes).map((one) => ({ what: one.what, times: holdsMs(one).sort((a, b) => a - b) }));
-  return [
-    ...holds.map(({ what, times }): Row => [`${what}, median (ms)`, times[(RUNS - 1) / 2]!, HOLD_TARGET_MS]),
-    ['Longest hold, first runs included (ms)', Math.max(...holds.flatMap(({ times }) => times)), HOLD_TARGET_MS],
-  ];
-}

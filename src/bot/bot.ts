@@ -1,8 +1,10 @@
 import type { Logger } from 'pino';
 import type { KubeClient } from '../cluster/api/client.js';
 import type { LiveCluster } from '../cluster/api/live.js';
+import { holdStill } from '../cluster/hold.js';
 import type { Subject } from '../cluster/model/workload.js';
 import type { Clock } from '../common/clock.js';
+import { BUDGETS, type Work } from '../common/work.js';
 import type { Rules } from '../config/rules.js';
 import { languageNamed, type Language } from '../i18n/language.js';
 import { Translator, type Audience } from '../i18n/translator.js';
@@ -43,7 +45,19 @@ export const inquiryOf = ({ rules, live, clock, quarantine }: Bot): Inquiry => (
   now: clock.clusterNow(),
   policy: rules.policy,
   guard: quarantine,
+  budget: BUDGETS.slack,
 });
+
+/** Runs work in slices, on the cluster as it is when the work begins. The work must read no other. */
+export async function inquire<T>(bot: Bot, work: (inquiry: Inquiry) => Work<T>): Promise<T> {
+  await bot.eventLoop.nextTurn();
+  const { cluster, release } = holdStill(bot.live.cluster);
+  try {
+    return await bot.eventLoop.run(work({ ...inquiryOf(bot), cluster }));
+  } finally {
+    release();
+  }
+}
 
 /** For planning again as a thread's answer was planned. */
 export const subjectsOfThread = async ({ store }: Bot, threadId: string): Promise<Subject[]> =>

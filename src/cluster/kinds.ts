@@ -1,5 +1,6 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Cluster, Kind } from './cluster.js';
+import { changeable, type Store } from './hold.js';
 import { keyOf } from './model/pod.js';
 import {
   pruneDisruptionBudget,
@@ -43,7 +44,7 @@ export interface KindInfo {
   isOptional?: boolean;
   /** For an API that a cluster may lack: the versions that can be read, best first. Discovery picks one. */
   versions?: readonly string[];
-  storeIn(cluster: Cluster): Map<string, unknown>;
+  storeIn(cluster: Cluster): Store;
   /** `undefined` for an object that is not worth keeping. */
   prune(raw: KubernetesObject): unknown;
 }
@@ -51,7 +52,7 @@ export interface KindInfo {
 function kind<Item>(
   path: string,
   scope: 'cluster' | 'namespaced',
-  storeIn: (cluster: Cluster) => Map<string, Item>,
+  storeIn: (cluster: Cluster) => Store<Item>,
   prune: (raw: never) => NoInfer<Item> | undefined,
 ): KindInfo {
   const cut = path.lastIndexOf('/');
@@ -192,8 +193,11 @@ export function kindOf({ kind, apiVersion }: KubernetesObject): Kind | undefined
 export const objectKey = (kindName: Kind, { metadata }: KubernetesObject): string =>
   KINDS[kindName].namespaced ? keyOf(placeOf(metadata)) : nameOf(metadata);
 
+export const storeToChange = (cluster: Cluster, kindName: Kind): Store =>
+  changeable(cluster, KINDS[kindName].storeIn(cluster));
+
 /** Prunes an object into the cluster. Throws if it is malformed. */
 export function put(cluster: Cluster, kindName: Kind, raw: KubernetesObject, key = objectKey(kindName, raw)): void {
   const item = KINDS[kindName].prune(raw);
-  if (item !== undefined) KINDS[kindName].storeIn(cluster).set(key, item);
+  if (item !== undefined) storeToChange(cluster, kindName).set(key, item);
 }

@@ -1,4 +1,5 @@
 import { CopyOnWriteMap, SetMap } from '../common/collections.js';
+import { spend } from '../common/work.js';
 import type { Node } from './model/node.js';
 import { isPending, type Pod, type PodSpec, type PodTerm } from './model/pod.js';
 import type { Labels } from './model/selectors.js';
@@ -24,7 +25,13 @@ export function addSelectedKeys(keys: Set<string>, { podAffinity, podAntiAffinit
 }
 
 /** Pods by `namespace/name`, with the indexes that keep a diagnosis from visiting every pod. */
-export class PodIndex extends Map<string, Pod> {
+export class PodIndex {
+  /** All the pods or, in a fork, only those that differ from `base`, with nothing for one that is deleted. */
+  private byKey = new Map<string, Pod | undefined>();
+  private base?: PodIndex;
+  /** The forks that must not see this index change. */
+  private readonly holds = new Set<PodIndex>();
+  size = 0;
   readonly pending = new Set<Pod>();
   readonly nominated = new SetMap<string, Pod>();
   /** Placed pods by their anti-affinity terms, which replicas share. */
@@ -49,21 +56,50 @@ export class PodIndex extends Map<string, Pod> {
     return (allocatable.get(resource) ?? 0n) - (this.on(name).requested.get(resource) ?? 0n);
   }
 
+  get(key: string): Pod | undefined {
+    return this.base && !this.byKey.has(key) ? this.base.get(key) : this.byKey.get(key);
+  }
+
+  *entries(): Generator<[string, Pod]> {
+    for (const entry of this.base?.entries() ?? []) if (!this.byKey.has(entry[0])) yield entry;
+    for (const entry of this.byKey) if (entry[1]) yield entry as [string, Pod];
+  }
+
+  *keys(): Generator<string> {
+    for (const [key] of this.entries()) yield key;
+  }
+
+  *values(): Generator<Pod> {
+    for (const [, pod] of this.entries()) yield pod;
+  }
+
   /** An index that starts out the same, and changes without touching this one. Its cost does not grow with the placed pods. */
   fork(): PodIndex {
-    const fork = new ForkedPodIndex(this);
+    const fork = new PodIndex();
+    // A hold's own entries keep changing, to undo what happens to its base, so they cannot be copied.
+    const isCopied = this.base !== undefined && !this.base.holds.has(this);
+    fork.base = isCopied ? this.base : this;
+    fork.size = this.size;
+    fork.byKey = new Map(isCopied ? this.byKey : []);
     for (const pod of this.pending) fork.pending.add(pod);
     for (const key of this.selectedLabelKeys) fork.selectedLabelKeys.add(key);
     this.nominated.forkInto(fork.nominated);
     this.repelling.forkInto(fork.repelling);
     this.cohorts.forkInto(fork.cohorts);
     this.loads.forkInto(fork.loads);
+    spend((fork.byKey.size + fork.pending.size + fork.loads.size) / 8);
     return fork;
   }
 
-  override set(key: string, pod: Pod): this {
-    const old = this.get(key);
-    if (old) this.unindex(old);
+  /** A fork that stays as it is, however this index changes, until it is released. */
+  hold(): { pods: PodIndex; release: () => void } {
+    const pods = this.fork();
+    this.holds.add(pods);
+    return { pods, release: () => this.holds.delete(pods) };
+  }
+
+  set(key: string, pod: Pod): void {
+    this.unindex(key);
     if (isPending(pod)) this.pending.add(pod);
     addSelectedKeys(this.selectedLabelKeys, pod.spec);
     if (holdsNode(pod)) {
@@ -73,20 +109,21 @@ export class PodIndex extends Map<string, Pod> {
     } else if (pod.phase === 'Pending' && pod.trouble?.nominatedNode) {
       this.nominated.add(pod.trouble.nominatedNode, pod);
     }
-    return this.store(key, pod);
+    this.byKey.set(key, pod);
+    this.size++;
   }
 
-  override delete(key: string): boolean {
-    const old = this.get(key);
-    if (old) this.unindex(old);
-    return super.delete(key);
+  delete(key: string): void {
+    this.unindex(key);
+    if (this.base) this.byKey.set(key, undefined);
+    else this.byKey.delete(key);
   }
 
-  protected store(key: string, pod: Pod): this {
-    return super.set(key, pod);
-  }
-
-  private unindex(pod: Pod): void {
+  private unindex(key: string): void {
+    const pod = this.get(key);
+    for (const { byKey } of this.holds) if (!byKey.has(key)) byKey.set(key, pod);
+    if (!pod) return;
+    this.size--;
     this.pending.delete(pod);
     if (pod.trouble?.nominatedNode) this.nominated.remove(pod.trouble.nominatedNode, pod);
     if (!holdsNode(pod)) return;
@@ -104,40 +141,5 @@ export class PodIndex extends Map<string, Pod> {
     for (const [resource, amount] of pod.spec.requests)
       requested.set(resource, (requested.get(resource) ?? 0n) + sign * amount);
     return pods;
-  }
-}
-
-/** Holds only what differs from the index that it began with. It is read by `get` and `values`. */
-class ForkedPodIndex extends PodIndex {
-  private readonly base: PodIndex;
-  /** Nothing for a pod that was deleted. */
-  private readonly changed: Map<string, Pod | undefined>;
-
-  constructor(parent: PodIndex) {
-    super();
-    const isFork = parent instanceof ForkedPodIndex;
-    this.base = isFork ? parent.base : parent;
-    this.changed = new Map(isFork ? parent.changed : []);
-  }
-
-  override get(key: string): Pod | undefined {
-    return this.changed.has(key) ? this.changed.get(key) : this.base.get(key);
-  }
-
-  override *values(): MapIterator<Pod> {
-    for (const [key, pod] of this.base) if (!this.changed.has(key)) yield pod;
-    for (const pod of this.changed.values()) if (pod) yield pod;
-  }
-
-  override delete(key: string): boolean {
-    const had = this.get(key) !== undefined;
-    super.delete(key);
-    this.changed.set(key, undefined);
-    return had;
-  }
-
-  protected override store(key: string, pod: Pod): this {
-    this.changed.set(key, pod);
-    return this;
   }
 }

@@ -1,3 +1,4 @@
+import { spend } from '../common/work.js';
 import type { Cluster } from './cluster.js';
 import { keyOf, type Pod } from './model/pod.js';
 import type { Subject, Workload } from './model/workload.js';
@@ -20,21 +21,20 @@ export function isOutdated(cluster: Cluster, pod: Pod, { revision }: Workload): 
 }
 
 /** Placed or waiting. */
-export function podsIn(cluster: Cluster, namespace: string): Pod[] {
-  const placed = [...(cluster.pods.cohorts.get(namespace)?.values() ?? [])].flatMap((cohort) => [...cohort]);
-  return [...placed, ...[...cluster.pods.pending].filter((pod) => !pod.nodeName && pod.namespace === namespace)];
+export function podsIn(cluster: Cluster, namespace: string, isWanted: (pod: Pod) => boolean = () => true): Pod[] {
+  const pods: Pod[] = [];
+  for (const cohort of cluster.pods.cohorts.get(namespace)?.values() ?? []) {
+    spend(cohort.size / 16);
+    for (const pod of cohort) if (isWanted(pod)) pods.push(pod);
+  }
+  for (const pod of cluster.pods.pending)
+    if (!pod.nodeName && pod.namespace === namespace && isWanted(pod)) pods.push(pod);
+  return pods;
 }
 
 /** Its pods, placed or waiting, other than those being deleted. */
-export function podsOf(cluster: Cluster, subject: Subject): Pod[] {
-  const isOwn = belongsTo(cluster, subject);
-  const own: Pod[] = [];
-  // A namespace may hold a hundred thousand pods, so no list of them all is made.
-  for (const cohort of cluster.pods.cohorts.get(subject.namespace)?.values() ?? [])
-    for (const pod of cohort) if (isOwn(pod)) own.push(pod);
-  for (const pod of cluster.pods.pending) if (!pod.nodeName && isOwn(pod)) own.push(pod);
-  return own.filter(({ deleting }) => !deleting);
-}
+export const podsOf = (cluster: Cluster, subject: Subject): Pod[] =>
+  podsIn(cluster, subject.namespace, belongsTo(cluster, subject)).filter(({ deleting }) => !deleting);
 
 export const servingCount = (cluster: Cluster, subject: Subject): number =>
   podsOf(cluster, subject).filter(({ isReady }) => isReady).length;

@@ -5,11 +5,13 @@ import { matches } from '../cluster/model/selectors.js';
 import { subjectKey } from '../cluster/model/workload.js';
 import { subjectOf, workloadOf } from '../cluster/subjects.js';
 import { groupBy } from '../common/collections.js';
+import { spend } from '../common/work.js';
 import { countOf } from './controllers/controller.js';
 
 function* placedUnder({ namespace, selector }: DisruptionBudget, { pods }: Cluster): Generator<Pod> {
-  for (const [labels, cohort] of pods.cohorts.get(namespace)?.entries() ?? [])
-    if (matches(selector, labels)) yield* cohort;
+  const cohorts = pods.cohorts.get(namespace);
+  spend((cohorts?.size ?? 0) / 8);
+  for (const [labels, cohort] of cohorts ?? []) if (matches(selector, labels)) yield* cohort;
 }
 
 export const readyUnder = (budget: DisruptionBudget, cluster: Cluster): number =>

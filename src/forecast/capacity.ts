@@ -6,9 +6,11 @@ import { isControlPlane } from '../cluster/reservations.js';
 import { subjectOf } from '../cluster/subjects.js';
 import { isGpu } from '../cluster/quantity.js';
 import { groupBy, minBy, sortBy, unique, type NonEmpty } from '../common/collections.js';
+import { mapEach, type Work } from '../common/work.js';
 import { refuseIfBlind } from './doubts.js';
 import { forecastDrain } from './drain.js';
 import type { Outcome } from './forecast.js';
+import { Scene } from './scene.js';
 
 /** The fullest. Each costs a forecast, and more would not fit a message. */
 const MOST_GROUPS = 10;
@@ -89,11 +91,9 @@ function gpuHoldersOn(nodes: readonly Node[], cluster: Cluster): GroupCapacity['
 }
 
 /** A node that fails asks no disruption budget, and takes back no pod that tolerates a cordon. */
-function lossOf(node: Node, cluster: Cluster): GroupCapacity['loss'] {
-  const { outcome, workloads } = forecastDrain(
-    { nodes: [{ ...node, allocatable: new Map() }] },
-    { ...cluster, disruptionBudgets: new Map() },
-  );
+function* lossOf(node: Node, scene: Scene): Work<GroupCapacity['loss']> {
+  const drain = { nodes: [{ ...node, allocatable: new Map() }] };
+  const { outcome, workloads } = yield* forecastDrain(drain, scene.cluster, scene);
   return {
     node: node.name,
     outcome,
@@ -101,7 +101,8 @@ function lossOf(node: Node, cluster: Cluster): GroupCapacity['loss'] {
   };
 }
 
-function capacityOfGroup(nodes: NonEmpty<Node>, cluster: Cluster): GroupCapacity {
+function* capacityOfGroup(nodes: NonEmpty<Node>, scene: Scene): Work<GroupCapacity> {
+  const { cluster } = scene;
   const usable = nodes.filter(isUsable);
   const fullest = minBy(usable, (node) => [-fullness([node], cluster), node.name]);
   return {
@@ -112,12 +113,12 @@ function capacityOfGroup(nodes: NonEmpty<Node>, cluster: Cluster): GroupCapacity
     gauges: gaugesOf(usable, cluster),
     largest: largestOn(usable, cluster),
     gpuHolders: gpuHoldersOn(usable, cluster),
-    loss: fullest && lossOf(fullest, cluster),
+    loss: fullest && (yield* lossOf(fullest, scene)),
   };
 }
 
 /** How full each pool is in each zone, the fullest first. A control plane that takes no workloads is left out. */
-export function capacityOf(cluster: Cluster): Capacity {
+export function* capacityOf(cluster: Cluster): Work<Capacity> {
   refuseIfBlind(cluster);
   const all = [...cluster.nodes.values()];
   const workers = all.filter((node) => !isControlPlane(node) || node.taints.length === 0);
@@ -126,8 +127,9 @@ export function capacityOf(cluster: Cluster): Capacity {
     0,
     MOST_GROUPS,
   );
+  const scene = new Scene({ ...cluster, disruptionBudgets: new Map() });
   return {
-    groups: shown.map(([, nodes]) => capacityOfGroup(nodes, cluster)),
+    groups: yield* mapEach(shown, ([, nodes]) => capacityOfGroup(nodes, scene)),
     more: groups.size - shown.length,
     isPartial: cluster.hidden.has('Pod'),
   };

@@ -2,7 +2,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import type { Claim } from '../cluster/model/storage.js';
 import { zoneOf } from '../cluster/pools.js';
 import { mostUnavailable } from '../cluster/rollouts.js';
-import { unique } from '../common/collections.js';
+import { groupBy, memoized, unique } from '../common/collections.js';
 import { phrase } from '../i18n/phrase.js';
 import { classOf, findClaim, volumeOf } from '../scheduler/claims.js';
 import { podDoubts } from './doubts.js';
@@ -18,12 +18,11 @@ export function bindWithPods(claims: readonly Claim[], cluster: Cluster): Doubt[
   const early = claims.filter((claim) => !claim.volumeName && classOf(cluster, claim)?.waitsForPod === false);
   const classless = claims.filter(({ volumeName, className }) => !volumeName && !className);
   const isAnywhere = unique([...cluster.nodes.values()].map(zoneOf)).length <= 1;
-  const doubtful = [...early, ...classless].filter((claim) => {
-    const volumes = [...cluster.volumes.values()].filter(
-      ({ className }) => (className || '') === (claim.className ?? ''),
-    );
-    return volumes.length > 0 ? volumes.some(({ nodeAffinity }) => nodeAffinity) : !isAnywhere;
-  });
+  const byClass = groupBy(cluster.volumes.values(), ({ className }) => className || '');
+  const dependsOnPlace = memoized(
+    (className: string) => byClass.get(className)?.some(({ nodeAffinity }) => nodeAffinity) ?? !isAnywhere,
+  );
+  const doubtful = [...early, ...classless].filter(({ className }) => dependsOnPlace(className ?? ''));
   for (const claim of [...early, ...classless]) {
     const found = classOf(cluster, claim) ?? { name: '', isDefault: false };
     cluster.storageClasses.set(found.name, { ...found, waitsForPod: true });

@@ -3,6 +3,7 @@ import { keyOf, type Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Workload } from '../cluster/model/workload.js';
 import { subjectOf, workloadOf } from '../cluster/subjects.js';
 import { unique, uniqueBy } from '../common/collections.js';
+import { mapEach, pausingMap, type Work } from '../common/work.js';
 import { MOST_LISTED } from '../i18n/translator.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { Snapshot } from '../simulation/snapshot.js';
@@ -38,19 +39,20 @@ function deploying(updates: readonly Update[], run: Run): Play {
     return updater;
   };
   const scheduled = updates.filter(({ workload }) => workload.kind === 'CronJob');
-  for (const update of updates) if (!scheduled.includes(update)) start(update);
+  const others = updates.filter(({ workload }) => workload.kind !== 'CronJob');
   const finished = new Map<Updater, WorkloadForecast>();
   return {
-    advance() {
-      run.settle();
+    *advance() {
+      for (const update of others.splice(0)) yield void start(update);
+      yield* run.settle();
       // CronJobs run later, and are not taken to run at the same time as each other.
       for (const update of scheduled.splice(0)) {
         const updater = start(update);
-        run.settle();
+        yield* run.settle();
         if (!updater.isDone()) continue;
         finished.set(updater, forecastOf(updater, 'applied'));
-        updater.wanted = 0;
-        run.settle();
+        updater.resize(0);
+        yield* run.settle();
       }
     },
     workloads: () =>
@@ -65,21 +67,23 @@ interface Prepared {
   updates: Update[];
 }
 
-function autoscalerWarnings({ scene, updates }: Prepared): Phrase[] {
+function* autoscalerWarnings({ scene, updates }: Prepared): Work<Phrase[]> {
+  const bySubject = new Map(updates.map((update) => [subjectKey(update.workload), update]));
   const scalers = [...scene.cluster.podAutoscalers.values()].flatMap((scaler) => {
-    const update = updates.find(({ workload }) => subjectKey(workload) === subjectKey(scaler.target));
+    const update = bySubject.get(subjectKey(scaler.target));
     return update && scaler.max > update.workload.desired ? [{ update, max: scaler.max }] : [];
   });
-  return scalers.slice(0, MOST_AUTOSCALERS_TRIED).flatMap(({ update, max }) => {
+  const warnings = yield* mapEach(scalers.slice(0, MOST_AUTOSCALERS_TRIED), function* ({ update, max }) {
     const run = new Run(scene, new Order(0));
     const play = deploying(updates, run);
-    play.advance();
+    yield* play.advance();
     const updater = run.controllers.get(subjectKey(update.workload)) as Updater;
-    updater.wanted = Math.min(max, MOST_PODS);
-    play.advance();
+    updater.resize(Math.min(max, MOST_PODS));
+    yield* play.advance();
     const values = { workload: update.workload, max, scheduled: updater.scheduled() };
     return updater.isDone() ? [] : [phrase('forecast.warning.autoscaler-max', values)];
   });
+  return warnings.flat();
 }
 
 function preemptionWarnings(preempted: readonly Pod[], cluster: Cluster): Phrase[] {
@@ -97,7 +101,7 @@ function preemptionWarnings(preempted: readonly Pod[], cluster: Cluster): Phrase
   ];
 }
 
-function forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes: Phrase[]): Forecast {
+function* forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes: Phrase[]): Work<Forecast> {
   const { scene, updates } = readings[0]!;
   const { cluster } = scene;
   const sizeOf = ({ workload }: Update): number =>
@@ -110,7 +114,7 @@ function forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes: 
       ephemeral: false,
     })),
   }));
-  const { run, ...forecast } = playOut({
+  const { run, ...forecast } = yield* playOut({
     scenes: readings.map((one) => ({ scene: one.scene, start: (own) => deploying(one.updates, own) })),
     pods,
     doubts: [...doubts, ...unseenDoubts(cluster, models)],
@@ -119,7 +123,10 @@ function forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes: 
   const isSmooth = forecast.workloads.every(({ troubles }) => troubles.length === 0);
   return {
     ...forecast,
-    warnings: [...preemptionWarnings(run.preempted, cluster), ...(isSmooth ? autoscalerWarnings(readings[0]!) : [])],
+    warnings: [
+      ...preemptionWarnings(run.preempted, cluster),
+      ...(isSmooth ? yield* autoscalerWarnings(readings[0]!) : []),
+    ],
     notes: [
       ...notes,
       ...learned.map(({ workload, learned: containers }) => phrase('forecast.note.learned', { workload, containers })),
@@ -129,14 +136,15 @@ function forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes: 
 }
 
 /** What would happen if a workload that exists were given another number of replicas. */
-export function forecastScaling(live: Workload, replicas: number, base: Cluster, now: number): Forecast {
+export function* forecastScaling(live: Workload, replicas: number, base: Cluster, now: number): Work<Forecast> {
   refuseIfBlind(base);
   refuseIfTooLarge([{ ...live, desired: replicas }], base.nodes.size);
-  const snapshot = new Snapshot({ ...base, storageClasses: new Map(base.storageClasses) });
-  const doubts = bindWithPods(live.template!.claimTemplates, snapshot.cluster);
-  const update = updateOf({ ...live, desired: replicas }, false, snapshot, now);
+  const before = { ...base, storageClasses: new Map(base.storageClasses) };
+  const doubts = bindWithPods(live.template!.claimTemplates, before);
+  const snapshot = new Snapshot(before);
+  const update = updateOf({ ...live, desired: replicas }, false, { before, snapshot, now });
   const prepared = { scene: new Scene(snapshot.cluster), updates: [update] };
-  return forecastUpdates([prepared], [...doubts, ...updateDoubts(update, false, base)], []);
+  return yield* forecastUpdates([prepared], [...doubts, ...updateDoubts(update, false, base)], []);
 }
 
 /** A paused Deployment keeps the template that it has, and a new one makes no pods. */
@@ -145,15 +153,15 @@ function asPaused(workload: Workload, live: Workload | undefined): Workload {
 }
 
 /** What would happen if a manifest were applied. `namespace` is for the objects that name none. */
-export function forecastDeploy(manifest: Manifest, namespace: string, base: Cluster, now: number): Forecast {
+export function* forecastDeploy(manifest: Manifest, namespace: string, base: Cluster, now: number): Work<Forecast> {
   refuseIfBlind(base);
   const drafts = manifest.drafts.map((draft) => inNamespace(draft, namespace));
   const makesPods = ({ violations }: Draft): boolean => violations !== undefined;
-  const { cluster, newClaims, refusedClaims } = withSupporting(
+  const { cluster, newClaims, refusedClaims } = yield* withSupporting(
     base,
     drafts.filter((draft) => !makesPods(draft)),
   );
-  const wanted = drafts.filter(makesPods).map((draft) => {
+  const wanted = yield* pausingMap(drafts.filter(makesPods), (draft) => {
     const written = workloadFrom(draft, cluster);
     const live = workloadOf(cluster, written);
     if (written.rollout?.isPaused) return { draft: undefined, workload: asPaused(written, live), isNew: false };
@@ -164,24 +172,24 @@ export function forecastDeploy(manifest: Manifest, namespace: string, base: Clus
     [...newClaims, ...wanted.flatMap(({ workload }) => workload.template!.claimTemplates)],
     cluster,
   );
-  const prepare = (isNewIfUnknown: boolean): Prepared => {
+  function* prepare(isNewIfUnknown: boolean): Work<Prepared> {
     const snapshot = new Snapshot(cluster);
-    const updates = wanted.map(({ draft, workload, isNew }) => {
-      const update = updateOf(workload, isNew ?? isNewIfUnknown, snapshot, now, draft);
+    const updates = yield* pausingMap(wanted, ({ draft, workload, isNew }) => {
+      const update = updateOf(workload, isNew ?? isNewIfUnknown, { before: cluster, snapshot, now }, draft);
       const ofClaims = workload.template!.claimNames.map((name) => refusedClaims.get(keyOf({ ...workload, name })));
       return { ...update, refusal: update.refusal ?? ofClaims.find(Boolean) };
     });
     return { scene: new Scene(snapshot.cluster), updates };
-  };
+  }
   refuseIfTooLarge(
     wanted.map(({ workload }) => workload),
     cluster.nodes.size,
   );
-  const readings = [prepare(true), ...(wanted.some(({ isNew }) => isNew === undefined) ? [prepare(false)] : [])];
+  const readings = yield* mapEach(wanted.some(({ isNew }) => isNew === undefined) ? [true, false] : [true], prepare);
   const absent = unique(wanted.map(({ workload }) => workload.namespace)).filter(
     (name) => sees(cluster, 'Namespace') && !cluster.namespaces.has(name),
   );
-  return forecastUpdates(
+  return yield* forecastUpdates(
     readings,
     [
       ...doubts,

@@ -1,5 +1,6 @@
 import type { V1CronJob, V1PersistentVolume, V1Pod, V1StatefulSet } from '@kubernetes/client-node';
 import type { Cluster } from '../cluster/cluster.js';
+import { withOwnCopy } from '../cluster/hold.js';
 import { KINDS, objectKey, put } from '../cluster/kinds.js';
 import { keyOf } from '../cluster/model/pod.js';
 import type { Claim } from '../cluster/model/storage.js';
@@ -7,6 +8,7 @@ import { subjectKey, type Workload } from '../cluster/model/workload.js';
 import { pruneJob } from '../cluster/prune/workload.js';
 import { workloadOf } from '../cluster/subjects.js';
 import { isNonEmpty } from '../common/collections.js';
+import type { Work } from '../common/work.js';
 import { QuotaLedger } from '../simulation/quota.js';
 import type { Draft } from './manifest.js';
 import { claimRefusal, type Refusal } from './refusals.js';
@@ -29,14 +31,14 @@ export interface Supported {
 }
 
 /** The cluster with all of a manifest that makes no pods. A claim or a volume that exists stays as it is. */
-export function withSupporting(base: Cluster, drafts: readonly Draft[]): Supported {
+export function* withSupporting(base: Cluster, drafts: readonly Draft[]): Work<Supported> {
   const cluster = { ...base, storageClasses: new Map(base.storageClasses) };
   const claims: Claim[] = [];
   for (const { object } of drafts) {
+    yield;
     const { kind } = object;
     const [store, key] = [KINDS[kind].storeIn(cluster), objectKey(kind, object)];
-    const part = Object.keys(cluster).find((name) => cluster[name as keyof Cluster] === store) as keyof Cluster;
-    if (cluster[part] === base[part]) Object.assign(cluster, { [part]: new Map(store as Map<string, unknown>) });
+    if (store === KINDS[kind].storeIn(base)) withOwnCopy(cluster, store);
     if (kind === 'PersistentVolumeClaim') {
       if (!base.claims.has(key)) claims.push(KINDS[kind].prune(object) as Claim);
     } else if (kind === 'Namespace') {
@@ -50,6 +52,7 @@ export function withSupporting(base: Cluster, drafts: readonly Draft[]): Support
   const refusedClaims = new Map<string, Refusal>();
   const newClaims = claims.map((claim) => withDefaultClass(claim, cluster));
   for (const claim of newClaims) {
+    yield;
     const excesses = ledger.excessesOf(claim);
     const refusal: Refusal | undefined = isNonEmpty(excesses)
       ? { cause: 'quota', why: 'exceeded', excesses }

@@ -1,16 +1,16 @@
 import type { Cluster } from '../cluster/cluster.js';
-import type { DisruptionBudget } from '../cluster/model/admission.js';
 import { CORDON_TAINT, isDown, type Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { subjectKey } from '../cluster/model/workload.js';
 import { subjectOf } from '../cluster/subjects.js';
-import { groupBy, isNonEmpty, memoized, uniqueBy } from '../common/collections.js';
+import { groupBy, isNonEmpty, uniqueBy } from '../common/collections.js';
+import { pausingMap, type Work } from '../common/work.js';
 import { phrase, type Key, type Phrase } from '../i18n/phrase.js';
 import { isTolerated } from '../scheduler/tolerations.js';
 import { budgetsOf } from '../simulation/preemption.js';
-import { neededBy, readyUnder } from './budgets.js';
 import { assumedEmptyNotes, podDoubts, refuseIfBlind, unseenDoubts } from './doubts.js';
 import { refuseIfTooMany } from './errors.js';
+import { Evictions } from './evictions.js';
 import type { Forecast, Trouble, WorkloadForecast } from './forecast.js';
 import { forecastOf, playOut, type Play } from './play.js';
 import type { Run } from './run.js';
@@ -39,33 +39,35 @@ class Draining implements Play {
   /** The nodes that are out of use now. */
   current: readonly Node[] = [];
   private readonly steps: (readonly Node[])[];
-  private left: Pod[] = [];
+  private readonly evictions: Evictions;
   private readonly evicted = new Set<string>();
 
   constructor(
     private readonly run: Run,
     { nodes, isOneAtATime }: Drain,
-    private readonly needed: (budget: DisruptionBudget) => number,
   ) {
     this.steps = isOneAtATime ? nodes.map((node) => [node]) : [nodes];
+    this.evictions = new Evictions(run);
   }
 
-  advance(): void {
+  *advance(): Work {
+    const { run, evictions } = this;
     for (;;) {
-      this.run.settle(() => this.evictWhatMayGo());
-      const next = this.left.length === 0 && [...this.run.controllers.values()].every((one) => one.isDone());
-      if (!next || this.steps.length === 0) return;
+      yield* run.settle(() => evictions.evictWhatMayGo());
+      if (evictions.held().length > 0 || !run.isDone() || this.steps.length === 0) return;
       const back = this.current;
       this.current = this.steps.shift()!;
-      this.run.putNodes([...back, ...this.current.map(cordoned)]);
-      this.left = this.run.order.shuffled(evictedFrom(this.current, this.run.snapshot.cluster));
-      for (const pod of this.left) this.evicted.add(subjectKey(this.run.controllerOf(pod).subject));
+      run.putNodes([...back, ...this.current.map(cordoned)]);
+      for (const pod of run.order.shuffled(evictedFrom(this.current, run.snapshot.cluster))) {
+        this.evicted.add(subjectKey(run.controllerOf(pod).subject));
+        yield evictions.add(pod);
+      }
     }
   }
 
   workloads(): WorkloadForecast[] {
     const { cluster } = this.run.snapshot;
-    const held = groupBy(this.left, (pod) => subjectKey(subjectOf(cluster, pod)));
+    const held = groupBy(this.evictions.held(), (pod) => subjectKey(subjectOf(cluster, pod)));
     return Array.from(this.run.controllers, ([key, controller]) => {
       const forecast = forecastOf(controller, this.evicted.has(key) ? 'evicted' : 'preempted');
       const pods = held.get(key);
@@ -75,48 +77,28 @@ class Draining implements Play {
         kind: 'held',
         pods,
         budgets,
-        needed: this.needed(budgets[0]),
-        ready: readyUnder(budgets[0], cluster),
+        needed: this.run.scene.neededBy(budgets[0]),
+        ready: this.evictions.readyUnder(budgets[0]),
       };
       return { ...forecast, troubles: [...forecast.troubles, hold] };
     });
   }
-
-  private evictWhatMayGo(): void {
-    const { cluster } = this.run.snapshot;
-    this.left = this.left.filter((pod) => {
-      // It may have been preempted meanwhile.
-      const isThere =
-        this.run.replicaOf(pod).state === 'placed' && this.run.replicaOf(pod).pod.nodeName === pod.nodeName;
-      if (isThere && !this.mayEvict(pod, cluster)) return true;
-      if (isThere) this.run.displace(pod);
-      return false;
-    });
-  }
-
-  private mayEvict(pod: Pod, cluster: Cluster): boolean {
-    const [budget, ...others] = pod.phase === 'Pending' ? [] : budgetsOf(cluster, pod);
-    if (!budget) return true;
-    // The eviction API refuses a pod that two budgets cover.
-    if (others.length > 0) return false;
-    const spare = readyUnder(budget, cluster) - this.needed(budget);
-    return spare > 0 || (!pod.isReady && (budget.releasesUnready || (spare === 0 && this.needed(budget) > 0)));
-  }
 }
 
 /** Workloads all of whose ready pods go at once, with no budget to space them out. */
-function unserved({ nodes, isOneAtATime }: Drain, evicted: readonly Pod[], scene: Scene): Pod[] {
+function* unserved({ nodes, isOneAtATime }: Drain, evicted: readonly Pod[], scene: Scene): Work<Pod[]> {
   const names = new Set(nodes.map(({ name }) => name));
-  return evicted.filter((pod) => {
+  const stopsServing = (pod: Pod): boolean => {
     const { cluster } = scene;
     if (!pod.owner || pod.owner.kind === 'Job' || !pod.isReady) return false;
-    if (budgetsOf(cluster, pod).some((budget) => neededBy(budget, cluster) > 0)) return false;
+    if (budgetsOf(cluster, pod).some((budget) => scene.neededBy(budget) > 0)) return false;
     const ready = scene.podsOf(subjectOf(cluster, pod)).filter(({ isReady }) => isReady);
     return ready.every(({ nodeName }) => (isOneAtATime ? nodeName === pod.nodeName : names.has(nodeName!)));
-  });
+  };
+  return (yield* pausingMap(evicted, (pod) => (stopsServing(pod) ? [pod] : []))).flat();
 }
 
-function warningsFor(drain: Drain, samples: readonly Pod[], scene: Scene): Phrase[] {
+function* warningsFor(drain: Drain, samples: readonly Pod[], scene: Scene): Work<Phrase[]> {
   const about = (key: Key, pods: readonly Pod[]): Phrase[] =>
     pods.length > 0
       ? [phrase(key, { workloads: pods.map((pod) => subjectOf(scene.cluster, pod)), count: pods.length })]
@@ -127,7 +109,7 @@ function warningsFor(drain: Drain, samples: readonly Pod[], scene: Scene): Phras
       'forecast.warning.lone',
       samples.filter(({ owner }) => !owner),
     ),
-    ...about('forecast.warning.unserved', unserved(drain, samples, scene)),
+    ...about('forecast.warning.unserved', yield* unserved(drain, samples, scene)),
     ...about(
       'forecast.warning.local-data',
       samples.filter(({ spec }) => spec.source.localData),
@@ -148,27 +130,25 @@ function warningsFor(drain: Drain, samples: readonly Pod[], scene: Scene): Phras
   ];
 }
 
-/** What would happen if nodes were drained. */
-export function forecastDrain(drain: Drain, cluster: Cluster): Forecast {
+/** What would happen if nodes were drained. Forecasts on one cluster may share a `scene`. */
+export function* forecastDrain(drain: Drain, cluster: Cluster, scene = new Scene(cluster)): Work<Forecast> {
   refuseIfBlind(cluster);
   const evicted = evictedFrom(drain.nodes, cluster);
   refuseIfTooMany(evicted.length);
-  const scene = new Scene(cluster);
   const samples = uniqueBy(evicted, (pod) => subjectKey(subjectOf(cluster, pod)));
-  const needed = memoized((budget: DisruptionBudget) => neededBy(budget, cluster));
   const drainedIn = new Map<Run, readonly Node[]>();
   const start = (run: Run): Play => {
-    const draining = new Draining(run, drain, needed);
+    const draining = new Draining(run, drain);
     return {
       workloads: () => draining.workloads(),
-      advance() {
-        draining.advance();
+      *advance() {
+        yield* draining.advance();
         // Where it first stopped, and not where it got to with more nodes.
         if (!drainedIn.has(run)) drainedIn.set(run, draining.current);
       },
     };
   };
-  const { run, ...forecast } = playOut({
+  const { run, ...forecast } = yield* playOut({
     scenes: [{ scene, start }],
     pods: evicted.length,
     mayAdd: ({ zone }) => drain.zone === undefined || zone !== drain.zone,
@@ -182,7 +162,7 @@ export function forecastDrain(drain: Drain, cluster: Cluster): Forecast {
     ...forecast,
     drained: drainedIn.get(run)!.map(({ name }) => name),
     warnings: [
-      ...warningsFor(drain, samples, scene),
+      ...(yield* warningsFor(drain, samples, scene)),
       ...(preempted.length > 0 ? [phrase('forecast.warning.displaces', { workloads: preempted })] : []),
     ],
     notes: forecast.outcome === 'stuck' ? [] : assumedEmptyNotes(cluster, [], ['PodDisruptionBudget']),

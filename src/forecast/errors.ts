@@ -1,5 +1,6 @@
 import type { Workload } from '../cluster/model/workload.js';
 import { phrase, type Key, type Phrase, type Values } from '../i18n/phrase.js';
+import { ruleCountOf } from '../scheduler/weight.js';
 
 /** A question that cannot be answered as it was put. */
 export class ForecastError extends Error {
@@ -21,11 +22,18 @@ export function refuseIfTooMany(pods: number): void {
 /** The most pods and claims together, DaemonSets' pods included. */
 const MOST_OBJECTS = 30_000;
 
+/** Far more than any real pod has. A diagnosis puts each rule to every node without a pause. */
+const MOST_RULES = 400;
+
 export function refuseIfTooLarge(workloads: readonly Workload[], nodes: number): void {
   const sumOf = (countOf: (workload: Workload) => number): number =>
     workloads.reduce((sum, one) => sum + countOf(one), 0);
   const podsOf = ({ kind, desired }: Workload, ofDaemonSet: number): number =>
     kind === 'DaemonSet' ? ofDaemonSet : desired;
+  for (const workload of workloads) {
+    const rules = ruleCountOf(workload.template!.spec);
+    if (rules > MOST_RULES) throw new ForecastError('forecast.error.too-many-rules', { workload });
+  }
   refuseIfTooMany(sumOf((one) => podsOf(one, 0)));
   const objects = sumOf(
     (one) => podsOf(one, nodes) * (1 + one.template!.claimTemplates.length + one.template!.claimNames.length),

@@ -1,10 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
-import { minBy, sortBy } from '../common/collections.js';
-
-/** In a large cluster a pod is given the best of a few nodes, as the scheduler too does not score them all. */
-const SAMPLE = { fromNodes: 100, fitting: 8 };
+import { minBy } from '../common/collections.js';
 
 /** The share of a node's CPU and memory that would be requested with the pod on it. */
 function fullness(node: Node, { spec }: Pod, { pods }: Cluster): number {
@@ -21,7 +18,6 @@ function fullness(node: Node, { spec }: Pod, { pods }: Cluster): number {
  */
 export class Order {
   private state: number;
-  private at = 0;
 
   constructor(private readonly number: number) {
     this.state = number + 1;
@@ -38,18 +34,26 @@ export class Order {
     return this.number < 2 ? this.number === 1 : this.random() < 0.5;
   }
 
-  shuffled<T>(items: Iterable<T>): T[] {
-    return this.number === 0 ? [...items] : sortBy(items, () => [this.random()]);
+  /** The first order leaves things as they come. */
+  tieBreak(): number {
+    return this.number === 0 ? 0 : this.random();
   }
 
-  choose(pod: Pod, nodes: readonly Node[], fits: (node: Node) => boolean, cluster: Cluster): Node | undefined {
-    const fitting: Node[] = [];
-    const hasEnough = (seen: number): boolean =>
-      nodes.length > SAMPLE.fromNodes && fitting.length >= (seen > SAMPLE.fromNodes ? 1 : SAMPLE.fitting);
-    for (let seen = 0; seen < nodes.length && !hasEnough(seen); seen++) {
-      const node = nodes[this.at++ % nodes.length]!;
-      if (fits(node)) fitting.push(node);
+  shuffled<T>(items: Iterable<T>): T[] {
+    return this.number === 0 ? [...items] : this.mixed(items);
+  }
+
+  /** Shuffled in the first order too, by Fisher and Yates' method. */
+  mixed<T>(items: Iterable<T>): T[] {
+    const all = [...items];
+    for (let at = all.length - 1; at > 0; at--) {
+      const other = Math.floor(this.random() * (at + 1));
+      [all[at], all[other]] = [all[other]!, all[at]!];
     }
+    return all;
+  }
+
+  choose(pod: Pod, fitting: readonly Node[], cluster: Cluster): Node | undefined {
     // In turn: the emptiest, the fullest, and any.
     const weight = [1, -1, 0][this.number < 6 ? this.number % 3 : 2]!;
     return minBy(fitting, (node) => [weight * fullness(node, pod, cluster), this.random()]);

@@ -1,101 +1,160 @@
 import { HOSTNAME, type Node } from '../cluster/model/node.js';
-import type { Pod, PodSpec } from '../cluster/model/pod.js';
+import type { Pod } from '../cluster/model/pod.js';
 import { getOrCreate, unique } from '../common/collections.js';
-import { claimsOf } from '../scheduler/claims.js';
-import { equallyHarmless, preemptionsFor, type Preemption } from '../simulation/preemption.js';
+import type { Work } from '../common/work.js';
+import type { Blocker } from '../scheduler/blocker.js';
+import {
+  isEnoughChoice,
+  leastHarmful,
+  MOST_CANDIDATES,
+  preemptionOn,
+  type Preemption,
+} from '../simulation/preemption.js';
 import type { Snapshot } from '../simulation/snapshot.js';
 import type { Replica } from './controllers/controller.js';
+import { NodeScan } from './node-scan.js';
 import type { Order } from './order.js';
+import { isRejected, type Batch } from './pod-queue.js';
 import type { Scene } from './scene.js';
 
-/** In a large cluster, so that a hundred pods that preempt do not each weigh a hundred nodes. */
-const FEW_PREEMPTIONS = { fromNodes: 100, candidates: 2 };
+/** In a large cluster or a long run, a pod gets the best of a few nodes, as the scheduler too does not score them all. */
+const SAMPLE = { fromNodes: 100, fromMoves: 500, fitting: 8, preemptions: 2 };
 
-/** How much had happened when pods of a kind last found nothing. */
-interface Failure {
-  freed: number;
-  moves: number;
-}
+/** Only a change on the node itself clears these. */
+const LOCAL: readonly Blocker['cause'][] = [
+  'cordoned',
+  'taint',
+  'node-unhealthy',
+  'node-selector',
+  'host-port',
+  'insufficient-resource',
+  'too-many-pods',
+  'volume-node-affinity',
+  'volume-zone',
+  'volume-limit',
+];
+
+const isLocal = (blocker: Blocker): boolean =>
+  blocker.cause === 'pod-anti-affinity' ? blocker.term.topologyKey === HOSTNAME : LOCAL.includes(blocker.cause);
 
 /** Whether a pod that comes or goes on one node can open another. */
 const looksAtOtherNodes = ({ spec, claims }: Pod): boolean =>
   claims.length + spec.spread.length + spec.podAffinity.length > 0 ||
   spec.podAntiAffinity.some(({ topologyKey }) => topologyKey !== HOSTNAME);
 
-/** Finds nodes for a run's pods. A pod that has failed is tried again only where something has changed. */
+/** What is known of the nodes for one batch of pods. */
+interface Searches {
+  forRoom: NodeScan;
+  forVictims: NodeScan;
+  /** The last way found on each node, with the move after which it was found. */
+  preemptions: Map<string, { found: Preemption | undefined; at: number }>;
+  /** How many moves had been made when the batch last found nothing, and last found no victims. */
+  failedAt?: number;
+  foundNoVictimsAt?: number;
+}
+
+/** Finds nodes for a run's pods. Pods that have failed are tried again only where something has changed. */
 export class Placer {
-  private nodes: Node[];
-  /** The nodes on which room came free, in turn. */
   private readonly freed: string[] = [];
   private moves = 0;
+  private readonly lastMoveOn = new Map<string, number>();
   private lowestPlaced = Infinity;
-  private readonly failures = new Map<PodSpec, Map<string, Failure>>();
-  private readonly failedPreemptions = new Map<PodSpec, Map<string, Failure>>();
+  private readonly searches = new Map<Batch, Searches>();
+  private nodeNames: readonly string[];
 
   constructor(
     private readonly snapshot: Snapshot,
     private readonly scene: Scene,
     private readonly order: Order,
   ) {
-    this.nodes = [...snapshot.cluster.nodes.values()];
+    this.nodeNames = scene.nodeNames;
   }
 
   onNodesChanged(changed: readonly Node[]): void {
-    this.nodes = [...this.snapshot.cluster.nodes.values()];
-    this.freed.push(...changed.map(({ name }) => name));
-    this.moves++;
+    const names = this.order.mixed(changed.map(({ name }) => name));
+    for (const name of names) this.onChanged(name, true);
+    if (this.nodeNames.length < this.snapshot.cluster.nodes.size)
+      this.nodeNames = unique([...this.nodeNames, ...names]);
   }
 
-  onPlaced({ spec }: Pod): void {
-    this.lowestPlaced = Math.min(this.lowestPlaced, spec.priority);
-    this.moves++;
+  /** `waited` is the pod as it was before it had a node. The room that preemption had promised it is free again. */
+  onPlaced(waited: Pod, node: Node): void {
+    this.lowestPlaced = Math.min(this.lowestPlaced, waited.spec.priority);
+    this.onChanged(node.name, false);
+    this.onChanged(waited.trouble?.nominatedNode, true);
   }
 
-  onLeft({ nodeName, spec }: Pod): void {
-    if (nodeName) this.freed.push(nodeName);
-    // It may have kept others out of a whole zone.
-    if (spec.podAntiAffinity.some(({ topologyKey }) => topologyKey !== HOSTNAME)) this.failures.clear();
-    this.moves++;
+  onLeaving({ nodeName }: Pod): void {
+    this.onChanged(nodeName, false);
   }
 
-  nodeFor(replica: Replica): Node | undefined {
+  onLeft({ nodeName, trouble }: Pod): void {
+    this.onChanged(nodeName ?? trouble?.nominatedNode, true);
+  }
+
+  *nodeFor(replica: Replica, batch: Batch): Work<Node | undefined> {
     const { pod } = replica;
-    return this.unlessFailed(this.failures, replica, (nodes) => {
-      const blockerOn = this.snapshot.blockerFinder(pod);
-      return this.order.choose(pod, nodes, (node) => !blockerOn(node), this.snapshot.cluster);
-    });
+    const searches = this.searchesFor(replica, batch);
+    if (searches.failedAt === this.moves) return undefined;
+    const fitting: Node[] = [];
+    const isSampled = this.isLarge || this.moves > SAMPLE.fromMoves;
+    let blockerOn: ((node: Node) => Blocker | undefined) | undefined;
+    yield* searches.forRoom.search(
+      (node) => {
+        if (node.name !== (replica.node ?? node.name)) return false;
+        const blocker = (blockerOn ??= this.snapshot.blockerFinder(pod))(node);
+        if (!blocker) fitting.push(node);
+        return !blocker || !isLocal(blocker);
+      },
+      (seen) => isSampled && fitting.length >= (seen > SAMPLE.fromNodes ? 1 : SAMPLE.fitting),
+    );
+    if (fitting.length === 0) searches.failedAt = this.moves;
+    return this.order.choose(pod, fitting, this.snapshot.cluster);
   }
 
-  preemptionFor(replica: Replica): Preemption | undefined {
+  *preemptionFor(replica: Replica, batch: Batch): Work<Preemption | undefined> {
     const { pod } = replica;
     if (pod.spec.priority <= Math.min(this.lowestPlaced, this.scene.survey().lowestPriority)) return undefined;
-    return this.unlessFailed(this.failedPreemptions, replica, (nodes) => {
-      const start = Math.floor(this.order.random() * nodes.length);
-      const enough = nodes.length > FEW_PREEMPTIONS.fromNodes ? FEW_PREEMPTIONS.candidates : undefined;
-      const found = preemptionsFor(pod, this.snapshot, [...nodes.slice(start), ...nodes.slice(0, start)], enough);
-      return this.order.shuffled(equallyHarmless(found))[0];
-    });
+    const searches = this.searchesFor(replica, batch);
+    if (searches.foundNoVictimsAt === this.moves) return undefined;
+    const isFarSighted = looksAtOtherNodes(pod);
+    const ways: Preemption[] = [];
+    yield* searches.forVictims.search(
+      (node) => {
+        if (node.name !== (replica.node ?? node.name)) return false;
+        let known = searches.preemptions.get(node.name);
+        if (!known || isFarSighted || known.at < (this.lastMoveOn.get(node.name) ?? 0))
+          known = { found: preemptionOn(node, pod, this.snapshot), at: this.moves };
+        searches.preemptions.set(node.name, known);
+        if (known.found) ways.push(known.found);
+        return isFarSighted || known.found !== undefined;
+      },
+      () => isEnoughChoice(ways, this.isLarge ? SAMPLE.preemptions : MOST_CANDIDATES),
+    );
+    if (ways.length === 0) searches.foundNoVictimsAt = this.moves;
+    return this.order.shuffled(leastHarmful(ways))[0];
   }
 
-  private unlessFailed<T>(
-    failures: Map<PodSpec, Map<string, Failure>>,
-    { pod, node }: Replica,
-    search: (nodes: readonly Node[]) => T | undefined,
-  ): T | undefined {
-    const { cluster } = this.snapshot;
-    const volumes = claimsOf(cluster, pod).map((claim) => claim.volumeName ?? claim.selectedNode ?? claim.className);
-    const kind = `${pod.owner?.name ?? pod.name} ${node} ${volumes.join()}`;
-    const ofSpec = getOrCreate(failures, pod.spec, () => new Map<string, Failure>());
-    // The scheduler has tried it on the cluster as it was.
-    const isRejected = pod.trouble?.scheduled?.status === 'False' && !pod.trouble.nominatedNode;
-    const failure = ofSpec.get(kind) ?? (isRejected ? { freed: 0, moves: 0 } : undefined);
-    if (failure?.moves === this.moves) return undefined;
-    const onlyWhereFreed = failure && (isRejected || !looksAtOtherNodes(pod));
-    const names = onlyWhereFreed ? unique(this.freed.slice(failure.freed)) : undefined;
-    const allowed = node === undefined ? names : (names ?? [node]).filter((name) => name === node);
-    const nodes = allowed?.flatMap((name) => cluster.nodes.get(name) ?? []) ?? this.nodes;
-    const found = nodes.length > 0 ? search(nodes) : undefined;
-    if (!found) ofSpec.set(kind, { freed: this.freed.length, moves: this.moves });
-    return found;
+  private get isLarge(): boolean {
+    return this.nodeNames.length > SAMPLE.fromNodes;
+  }
+
+  private onChanged(nodeName: string | undefined, mayFreeRoom: boolean): void {
+    this.moves++;
+    if (nodeName === undefined || !this.snapshot.cluster.nodes.has(nodeName)) return;
+    this.lastMoveOn.set(nodeName, this.moves);
+    if (mayFreeRoom) this.freed.push(nodeName);
+  }
+
+  private searchesFor(replica: Replica, batch: Batch): Searches {
+    return getOrCreate(this.searches, batch, () => {
+      const { cluster } = this.snapshot;
+      const { node } = replica;
+      const own = node === undefined ? this.nodeNames : [node].filter((name) => cluster.nodes.has(name));
+      const [untried, freedSeen] = isRejected(replica) ? [[], 0] : [own, this.freed.length];
+      const start = Math.floor(this.order.random() * untried.length);
+      const scan = (): NodeScan => new NodeScan({ cluster, freed: this.freed }, untried, start, freedSeen);
+      return { forRoom: scan(), forVictims: scan(), preemptions: new Map() };
+    });
   }
 }

@@ -3,6 +3,7 @@ import type { Pod } from '../cluster/model/pod.js';
 import { pinnedTo } from '../cluster/pod-spec.js';
 import { managedPool } from '../cluster/pools.js';
 import { groupBy, isNonEmpty } from '../common/collections.js';
+import { mapEach, type Work } from '../common/work.js';
 import { openPoolFor, showsClusterAutoscaler } from '../diagnosis/scale-up/presence.js';
 import { phrase } from '../i18n/phrase.js';
 import { claimsOf } from '../scheduler/claims.js';
@@ -15,7 +16,7 @@ import {
   templatesFor,
   type Addition,
 } from '../simulation/node-plan.js';
-import { isLive, isReady, type Controller } from './controllers/controller.js';
+import { isReady, type Controller } from './controllers/controller.js';
 import type { Doubt, Forecast, Room, Trouble, WorkloadForecast } from './forecast.js';
 import { ordersFor } from './order.js';
 import { Run } from './run.js';
@@ -27,13 +28,13 @@ const MOST_STEPS = 25;
 /** A change, as one run plays it. */
 export interface Play {
   /** Goes on as far as it can. It is called again after nodes are added. */
-  advance(): void;
+  advance(): Work;
   workloads(): WorkloadForecast[];
 }
 
 function troublesOf(controller: Controller): Trouble[] {
   if (controller.isDone()) return [];
-  const live = controller.replicas.filter(isLive);
+  const live = controller.live();
   const old = live.filter(({ isCurrent, state }) => !isCurrent && state === 'placed').map(({ pod }) => pod);
   const waiting = live.filter(({ isCurrent, state }) => isCurrent && state === 'waiting');
   const pods = waiting.map(({ pod, node }, at) =>
@@ -63,19 +64,20 @@ const unplacedIn = (workloads: readonly WorkloadForecast[]): Pod[] =>
   troublesIn(workloads).flatMap((trouble) => (trouble.kind === 'unplaced' ? trouble.pods : []));
 
 /** Adds nodes to a run that is stuck, until it is not or no node helps. */
-function growUntilDone(run: Run, play: Play, templates: readonly NodeTemplate[]): Addition[] {
+function* growUntilDone(run: Run, play: Play, templates: readonly NodeTemplate[]): Work<Addition[]> {
   const added: Addition[] = [];
   for (let step = 0; step < MOST_STEPS; step++) {
     const workloads = play.workloads();
     const waiting = unplacedIn(workloads);
-    const additions = waiting.length > 0 ? planNodes(waiting, run.snapshot.cluster, templates)?.additions : undefined;
-    if (!additions) break;
+    const plan = waiting.length > 0 && (yield* planNodes(waiting, run.snapshot.cluster, templates));
+    if (!plan) break;
+    const { additions } = plan;
     // Once a rollout moves, its old pods give up room, so one node may be all that it needs.
     const isRolling = troublesIn(workloads).some((trouble) => trouble.kind === 'unplaced' && trouble.oldPods > 0);
     const next = isRolling && step < MOST_STEPS / 2 ? [{ ...additions[0]!, count: 1 }] : additions;
     added.push(...next);
-    run.putNodes(addNodes(next, run.snapshot));
-    play.advance();
+    run.putNodes(yield* addNodes(next, run.snapshot));
+    yield* play.advance();
   }
   return Array.from(
     groupBy(added, ({ template }) => template),
@@ -118,18 +120,18 @@ export interface Staging {
 }
 
 /** Plays a change in several orders, and promises only what they all agree on. */
-export function playOut({
+export function* playOut({
   scenes,
   pods,
   doubts,
   mayAdd = () => true,
-}: Staging): Omit<Forecast, 'warnings' | 'notes'> & { run: Run } {
-  const runs = scenes.map(({ scene, start }) => {
+}: Staging): Work<Omit<Forecast, 'warnings' | 'notes'> & { run: Run }> {
+  const runs = yield* mapEach(scenes, function* ({ scene, start }) {
     const found: { fits?: [Run, Play]; stuck?: [Run, Play] } = {};
     for (const order of ordersFor(pods, scene.cluster.nodes.size)) {
       const run = new Run(scene, order);
       const play = start(run);
-      play.advance();
+      yield* play.advance();
       found[troublesIn(play.workloads()).length > 0 ? 'stuck' : 'fits'] ??= [run, play];
       if (found.fits && found.stuck) break;
     }
@@ -140,8 +142,8 @@ export function playOut({
   const troubles = troublesIn(workloads);
   const { cluster } = run.snapshot.fork();
   const waiting = unplacedIn(workloads);
-  const additions =
-    waiting.length > 0 ? growUntilDone(run, play, templatesFor(waiting, run.scene.cluster).filter(mayAdd)) : [];
+  const templates = waiting.length > 0 ? (yield* templatesFor(waiting, run.scene.cluster)).filter(mayAdd) : [];
+  const additions = templates.length > 0 ? yield* growUntilDone(run, play, templates) : [];
   const room = additions.length > 0 ? { additions, isEnough: troublesIn(play.workloads()).length === 0 } : undefined;
 
   const played = troubles.length > 0 ? 'stuck' : 'fits';

@@ -3,18 +3,23 @@ import { keyOf, type Pod } from '../cluster/model/pod.js';
 import type { Claim } from '../cluster/model/storage.js';
 import { subjectKey } from '../cluster/model/workload.js';
 import { subjectOf } from '../cluster/subjects.js';
-import { getOrCreate, isNonEmpty, sortBy } from '../common/collections.js';
+import { getOrCreate, isNonEmpty, keepIf } from '../common/collections.js';
+import { spend, type Work } from '../common/work.js';
 import { QuotaLedger } from '../simulation/quota.js';
 import { Snapshot } from '../simulation/snapshot.js';
 import type { Controller, Replica } from './controllers/controller.js';
 import { Replacer } from './controllers/replacer.js';
 import type { Order } from './order.js';
 import { Placer } from './placer.js';
+import { PodQueue, type Batch } from './pod-queue.js';
 import type { Refusal } from './refusals.js';
 import type { Scene } from './scene.js';
 
 /** With more controllers than this, the scheduler is not given a turn after each. */
 const MOST_TAKING_TURNS = 30;
+
+/** What the run and a controller spend on following one pod from one state to the next. */
+const MOVE_UNITS = 12;
 
 /** A change played through once, in one order: controllers make and delete pods, and the filters place them. */
 export class Run {
@@ -25,7 +30,15 @@ export class Run {
   readonly controllers = new Map<string, Controller>();
   readonly preempted: Pod[] = [];
   private readonly replicas = new Map<string, Replica>();
-  private readonly waiting = new Set<Replica>();
+  /** Hears of every pod that gets a node or is told to stop, with its state before. */
+  onMoved?: (replica: Replica, before: Replica['state']) => void;
+  private readonly waiting: PodQueue;
+  /** The controllers that have something to react to. The others would do nothing. */
+  private readonly awake = new Set<Controller>();
+  /** Those that were refused a pod, and may be allowed it once another has gone. */
+  private readonly refused = new Set<Controller>();
+  /** Those that were not done when last asked, or have been woken since. */
+  private readonly unchecked = new Set<Controller>();
   private leaving: Replica[] = [];
   private changes = 0;
   private hasSeenTerminating = false;
@@ -37,6 +50,7 @@ export class Run {
     this.snapshot = new Snapshot(scene.cluster);
     this.quota = new QuotaLedger(scene.cluster, scene.quota);
     this.placer = new Placer(this.snapshot, scene, order);
+    this.waiting = new PodQueue(this.snapshot.cluster, order);
     for (const pod of scene.rivals) this.waiting.add(this.replicaOf(pod));
   }
 
@@ -53,6 +67,12 @@ export class Run {
 
   add(controller: Controller): void {
     this.controllers.set(subjectKey(controller.subject), controller);
+    this.wake(controller);
+  }
+
+  wake(controller: Controller): void {
+    this.awake.add(controller);
+    this.unchecked.add(controller);
   }
 
   /** Makes a pod and the claims that it lacks, unless a quota forbids it. */
@@ -81,15 +101,16 @@ export class Run {
     if (replica.state === 'leaving' || replica.state === 'gone') return;
     this.waiting.delete(replica);
     this.snapshot.putPod({ ...replica.pod, deleting: true });
-    replica.state = 'leaving';
+    this.placer.onLeaving(replica.pod);
     this.leaving.push(replica);
-    this.changes++;
+    this.move(replica, 'leaving');
   }
 
   /** The controller that will answer for a pod that is evicted or preempted. */
   controllerOf(pod: Pod): Controller {
     const subject = subjectOf(this.scene.cluster, pod);
-    return getOrCreate(this.controllers, subjectKey(subject), () => new Replacer(this, subject));
+    if (!this.controllers.has(subjectKey(subject))) this.add(new Replacer(this, subject));
+    return this.controllers.get(subjectKey(subject))!;
   }
 
   displace(pod: Pod): void {
@@ -98,18 +119,28 @@ export class Run {
   }
 
   /** Goes on until nothing more happens. `also` is anyone else who acts, such as a drain. */
-  settle(also?: () => void): void {
+  *settle(also?: () => Work): Work {
     for (let before = -1; before !== this.changes;) {
       before = this.changes;
-      also?.();
-      for (const controller of this.order.shuffled(this.controllers.values())) {
-        controller.sync();
-        if (this.controllers.size <= MOST_TAKING_TURNS && this.order.chance()) this.schedule();
+      if (also) yield* also();
+      const awake = this.order.shuffled(this.awake);
+      for (const controller of awake) {
+        this.awake.delete(controller);
+        spend(1);
+        yield* controller.sync();
+        keepIf(this.refused, controller, controller.refused !== undefined);
+        if (awake.length <= MOST_TAKING_TURNS && this.order.chance()) yield* this.schedule();
       }
-      if (this.order.chance()) this.schedule();
-      this.finishLeaving();
-      this.schedule();
+      if (this.order.chance()) yield* this.schedule();
+      yield* this.finishLeaving();
+      yield* this.schedule();
     }
+  }
+
+  /** Whether every controller has what it wants. It is for a run that has settled. */
+  isDone(): boolean {
+    for (const controller of this.unchecked) keepIf(this.unchecked, controller, !controller.isDone());
+    return this.unchecked.size === 0;
   }
 
   putNodes(nodes: readonly Node[]): void {
@@ -117,38 +148,49 @@ export class Run {
     this.placer.onNodesChanged(nodes);
   }
 
-  private finishLeaving(): void {
+  private move(replica: Replica, state: Replica['state']): void {
+    const before = replica.state;
+    spend(MOVE_UNITS);
+    replica.state = state;
+    this.changes++;
+    this.onMoved?.(replica, before);
+    replica.controller?.onMoved(replica);
+    if (replica.controller) this.wake(replica.controller);
+  }
+
+  private *finishLeaving(): Work {
+    if (this.leaving.length > 0) for (const controller of this.refused) this.wake(controller);
     for (const replica of this.leaving.splice(0)) {
       this.snapshot.evict(replica.pod);
       this.quota.charge(replica.pod, -1n);
       this.placer.onLeft(replica.pod);
-      replica.state = 'gone';
-      this.changes++;
+      yield this.move(replica, 'gone');
     }
   }
 
-  private schedule(): void {
-    const queue = this.order.chance() ? this.order.shuffled(this.waiting) : this.waiting;
-    for (const replica of sortBy(queue, ({ pod }) => [-pod.spec.priority])) {
-      const node = this.placer.nodeFor(replica) ?? this.nodeOnceOthersLeave(replica);
-      if (!node) continue;
-      replica.pod = this.snapshot.bind({ ...replica.pod, isReady: replica.becomesReady }, node);
-      replica.state = 'placed';
-      this.waiting.delete(replica);
-      this.placer.onPlaced(replica.pod);
-      this.changes++;
-    }
+  private schedule(): Work {
+    return this.waiting.serve((replica, batch) => this.place(replica, batch));
   }
 
-  private nodeOnceOthersLeave(replica: Replica): Node | undefined {
+  private *place(replica: Replica, batch: Batch): Work<boolean> {
+    const node = (yield* this.placer.nodeFor(replica, batch)) ?? (yield* this.nodeOnceOthersLeave(replica, batch));
+    if (!node) return false;
+    this.placer.onPlaced(replica.pod, node);
+    replica.pod = this.snapshot.bind({ ...replica.pod, isReady: replica.becomesReady }, node);
+    this.waiting.delete(replica);
+    this.move(replica, 'placed');
+    return true;
+  }
+
+  private *nodeOnceOthersLeave(replica: Replica, batch: Batch): Work<Node | undefined> {
     // The scheduler has found nothing for it, by preemption either.
     if (replica.pod.trouble?.scheduled && !replica.pod.trouble.nominatedNode) return undefined;
     if (this.letTerminatingGo()) return undefined;
-    const preemption = this.placer.preemptionFor(replica);
+    const preemption = yield* this.placer.preemptionFor(replica, batch);
     if (!preemption) return undefined;
     this.preempted.push(...preemption.victims.filter(({ deleting }) => !deleting));
     for (const victim of preemption.victims) this.displace(victim);
-    this.finishLeaving();
+    yield* this.finishLeaving();
     return preemption.node;
   }
 

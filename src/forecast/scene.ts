@@ -1,11 +1,14 @@
 import type { Cluster } from '../cluster/cluster.js';
+import type { DisruptionBudget } from '../cluster/model/admission.js';
 import { isDown } from '../cluster/model/node.js';
 import { DEFAULT_SCHEDULER, keyOf, type Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { podsIn } from '../cluster/rollouts.js';
-import { siblingsIn, subjectOf } from '../cluster/subjects.js';
+import { subjectOf } from '../cluster/subjects.js';
 import { groupBy, memoized } from '../common/collections.js';
 import { QuotaLedger } from '../simulation/quota.js';
+import { neededBy } from './budgets.js';
+import { Order } from './order.js';
 
 /** Whether the filters decide where it goes. */
 const isForOurScheduler = ({ spec }: Pod): boolean =>
@@ -16,15 +19,20 @@ export class Scene {
   readonly quota: QuotaLedger;
   /** The pods that wait already, and will take room that comes free. */
   readonly rivals: Pod[];
+  /** Mixed, since names often go by zone, and a pod that must go to another zone would pass over them all. */
+  readonly nodeNames: readonly string[];
   /** A drain asks about many workloads, and a namespace may hold a hundred thousand pods. */
   private readonly ownedIn = memoized((namespace: string) => {
-    const owned = podsIn(this.cluster, namespace).filter(({ owner, deleting }) => owner && !deleting);
-    return groupBy(siblingsIn(owned), ([pod]) => subjectKey(subjectOf(this.cluster, pod)));
+    const byOwner = groupBy(podsIn(this.cluster, namespace), (pod) => (pod.deleting ? undefined : pod.owner));
+    byOwner.delete(undefined);
+    return groupBy(byOwner.values(), ([pod]) => subjectKey(subjectOf(this.cluster, pod)));
   });
+  readonly neededBy = memoized((budget: DisruptionBudget) => neededBy(budget, this.cluster));
   private surveyed?: { lowestPriority: number; terminating: Pod[] };
 
   constructor(readonly cluster: Cluster) {
     this.quota = new QuotaLedger(cluster);
+    this.nodeNames = new Order(0).mixed(cluster.nodes.keys());
     this.rivals = [...cluster.pods.pending].filter((pod) => !pod.nodeName && !pod.deleting && isForOurScheduler(pod));
   }
 

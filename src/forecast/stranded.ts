@@ -3,6 +3,7 @@ import type { Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { zoneOf } from '../cluster/pools.js';
 import { unique } from '../common/collections.js';
+import type { Work } from '../common/work.js';
 import type { Cause } from '../kube-messages/wordings.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { claimsOf } from '../scheduler/claims.js';
@@ -12,9 +13,9 @@ import { Fit } from '../simulation/fit.js';
 import { Snapshot } from '../simulation/snapshot.js';
 
 /** So that a diagnosis does not take the cordons of the drain for the cause. */
-export function withoutNodes(cluster: Cluster, names: readonly string[]): Snapshot {
+export function* withoutNodes(cluster: Cluster, names: readonly string[]): Work<Snapshot> {
   const snapshot = new Snapshot(cluster);
-  for (const name of names) snapshot.removeNode(name);
+  for (const name of names) yield snapshot.removeNode(name);
   return snapshot;
 }
 

@@ -1,3 +1,4 @@
+import type { Cluster } from '../cluster/cluster.js';
 import { differences } from '../cluster/compare.js';
 import { CORDON_TAINT } from '../cluster/model/node.js';
 import { keyOf, type Pod, type SpecSource } from '../cluster/model/pod.js';
@@ -71,15 +72,13 @@ function refusalOf(draft: Draft | undefined, workload: Workload, model: Pod, sna
   );
 }
 
-/** Puts the workload in the snapshot. Without a draft, only its size changes. */
+/** Puts the workload in the snapshot, which began as `before`. Without a draft, only its size changes. */
 export function updateOf(
   wanted: Workload,
   isNewTemplate: boolean,
-  snapshot: Snapshot,
-  now: number,
+  { before, snapshot, now }: { before: Cluster; snapshot: Snapshot; now: number },
   draft?: Draft,
 ): Update {
-  const before = { ...snapshot.cluster, workloads: { ...snapshot.cluster.workloads } };
   const { kind, template } = wanted;
   const live = workloadOf(before, wanted);
   const lone = kind === 'Pod' ? before.pods.get(keyOf(wanted)) : undefined;

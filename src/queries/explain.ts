@@ -2,6 +2,7 @@ import type { Pod } from '../cluster/model/pod.js';
 import { subjectKey } from '../cluster/model/workload.js';
 import { isSuperseded, servingOf, type Serving } from '../cluster/rollouts.js';
 import { sortBy } from '../common/collections.js';
+import { finish, runFor, type Work } from '../common/work.js';
 import { diagnose } from '../diagnosis/diagnose.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import { currentPods } from '../diagnosis/rollouts/superseded.js';
@@ -16,6 +17,9 @@ import { reportOf } from '../report/report.js';
 import { withRedaction } from './audience.js';
 import type { Inquiry } from './inquiry.js';
 
+/** The guard must not blame a pod for what runs during a pause, and telling it of every chance to pause would be dear. */
+const GUARDED_MS = 3;
+
 /** Why one pod of a workload waits. The cause is found at once; the remedies are dear, and wait until they are asked for. */
 export class Examination {
   readonly diagnosis: Diagnosis;
@@ -27,12 +31,23 @@ export class Examination {
     private readonly stuck: Stuck,
     private readonly pod: Pod | undefined,
   ) {
-    this.diagnosis = this.guarded(() => diagnose(inquiry.cluster, stuck, pod, inquiry.now));
+    this.diagnosis = this.guarded(() => diagnose(inquiry.cluster, stuck, pod, inquiry.now, inquiry.policy.runbooks));
+  }
+
+  /** Whoever shares the event loop runs this before asking for the answer or a report. */
+  *plan(): Work<Answer> {
+    const { cluster, guard: _guard, ...options } = this.inquiry;
+    const planning = answerFor(this.diagnosis, this.stuck, cluster, options);
+    while (!this.planned) {
+      const step = this.guarded(() => runFor(planning, GUARDED_MS));
+      if (step.done) this.planned = step.value;
+      yield;
+    }
+    return this.planned;
   }
 
   answer(): Answer {
-    const { cluster, guard: _guard, ...options } = this.inquiry;
-    return (this.planned ??= this.guarded(() => answerFor(this.diagnosis, this.stuck, cluster, options)));
+    return finish(this.plan());
   }
 
   serving(): Serving | undefined {

@@ -1,9 +1,11 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { managedPool } from '../cluster/pools.js';
 import { unique } from '../common/collections.js';
+import { BUDGETS, mapEach, within, type Work } from '../common/work.js';
 import { causesOf } from '../diagnosis/diagnosis.js';
 import { showsClusterAutoscaler } from '../diagnosis/scale-up/presence.js';
 import type { Drain } from '../forecast/drain.js';
+import { ForecastError } from '../forecast/errors.js';
 import type { Forecast, Trouble, WorkloadForecast } from '../forecast/forecast.js';
 import { tieToDrained, withoutNodes } from '../forecast/stranded.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
@@ -38,6 +40,8 @@ function partFor(remedy: RemedyReport, { fixes }: Report): Page['parts'][number]
 /** A forecast, with the usual diagnosis of each workload that it leaves stuck. */
 export class ForecastAnswer {
   private readonly explanations = new Map<WorkloadForecast, Explained>();
+  /** Their remedies are planned only for a page. */
+  private readonly examinations = new Map<WorkloadForecast, Examination>();
   private remaining?: Snapshot;
 
   constructor(
@@ -46,9 +50,9 @@ export class ForecastAnswer {
     private readonly inquiry: Inquiry,
   ) {}
 
-  explained(workload: WorkloadForecast): Explained | undefined {
+  *explained(workload: WorkloadForecast): Work<Explained | undefined> {
     const known = this.explanations.get(workload);
-    const [first, ...rest] = known ? [] : workload.troubles.map((trouble) => this.explain(trouble, workload));
+    const [first, ...rest] = known ? [] : yield* mapEach(workload.troubles, (one) => this.explain(one, workload));
     if (!first) return known;
     this.explanations.set(workload, {
       causes: unique([first, ...rest].flatMap(({ causes }) => causes)),
@@ -75,16 +79,21 @@ export class ForecastAnswer {
     );
   }
 
-  pageFor(audience: Audience): Page {
+  *pageFor(audience: Audience): Work<Page> {
     const shown = this.forecast.workloads
       .filter(({ subject, troubles }) => troubles.length > 0 && isInScope(subject.namespace, audience))
       .slice(0, MOST_EXPLAINED);
     const translator = new Translator(withRedaction(audience, this.inquiry.cluster));
-    const explained = new Map(shown.map((workload) => [workload, this.explained(workload)!]));
+    for (const workload of shown) {
+      yield* this.explained(workload);
+      const examination = this.examinations.get(workload);
+      if (examination) yield* examination.plan();
+    }
+    const explained = new Map(shown.map((workload) => [workload, this.explanations.get(workload)!]));
     return forecastPage(this.forecast, this.title, explained, this.roomAdvice(), translator);
   }
 
-  private explain(trouble: Trouble, workload: WorkloadForecast): Explained {
+  private *explain(trouble: Trouble, workload: WorkloadForecast): Work<Explained> {
     const { cluster, drained } = this.forecast;
     const inWords = (causes: Explained['causes'], [lead, ...advice]: Phrase[]): Explained => ({
       causes,
@@ -103,8 +112,9 @@ export class ForecastAnswer {
         return inWords(['rollout-held'], waitSentences(trouble));
       case 'unplaced': {
         if (!drained) return this.examined(trouble, workload, cluster);
-        this.remaining ??= withoutNodes(cluster, drained);
+        this.remaining ??= yield* withoutNodes(cluster, drained);
         const tie = tieToDrained(trouble.pods[0], cluster, this.remaining);
+        yield;
         return tie ? inWords([tie.cause], [tie.says]) : this.examined(trouble, workload, this.remaining.cluster);
       }
     }
@@ -112,10 +122,12 @@ export class ForecastAnswer {
 
   private examined(
     { pods }: Extract<Trouble, { kind: 'unplaced' }>,
-    { subject }: WorkloadForecast,
+    workload: WorkloadForecast,
     cluster: Cluster,
   ): Explained {
+    const { subject } = workload;
     const examination = new Examination({ ...this.inquiry, cluster, guard: undefined }, { subject, pods }, pods[0]);
+    this.examinations.set(workload, examination);
     return {
       causes: causesOf(examination.diagnosis),
       lead: ({ audience }) => examination.headlineFor(audience),
@@ -132,6 +144,13 @@ export class ForecastAnswer {
       },
     };
   }
+}
+
+/** Throws a `ForecastError` as soon as the work is over the inquiry's budget. */
+export function* withinBudget<T>({ budget = BUDGETS.terminal }: Pick<Inquiry, 'budget'>, work: Work<T>): Work<T> {
+  const result = yield* within(budget, work);
+  if (result !== undefined) return result;
+  throw new ForecastError(`forecast.error.over-budget${budget < BUDGETS.terminal ? '' : '-in-terminal'}`);
 }
 
 export const drainTitle = ({ isOneAtATime, nodes }: Drain, names: readonly string[]): Phrase =>

@@ -1,4 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
+import { runFor, type Work } from '../common/work.js';
+
+/** Every reply that the bot waits for, from Redis or anyone else, may have to wait this long. */
+export const SLICE_MS = 5;
 
 /** A diagnosis holds the event loop for tens of milliseconds, so they take turns, and acknowledgements go first. */
 export class EventLoopGate {
@@ -9,6 +13,15 @@ export class EventLoopGate {
   giveWayTo<T>(work: Promise<T>): Promise<T> {
     this.urgent.add(work);
     return work.finally(() => this.urgent.delete(work));
+  }
+
+  /** Runs work in slices, the first of them at once. Several pieces of work take turns. */
+  async run<T>(work: Work<T>): Promise<T> {
+    for (;;) {
+      const step = runFor(work, SLICE_MS);
+      if (step.done) return step.value;
+      await this.nextTurn();
+    }
   }
 
   /** Await it just before a long synchronous stretch. */

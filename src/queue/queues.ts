@@ -4,11 +4,12 @@ import type { Logger } from 'pino';
 import type { Clock } from '../common/clock.js';
 import { getOrCreate } from '../common/collections.js';
 import { patientCopyOf, type RedisClient } from '../store/redis-client.js';
+import { FairShares } from './fair-shares.js';
 import type { Job, JobResult, JobRunner } from './job.js';
 import { Suspects } from './suspects.js';
 
 /** Separate queues, so that a person never waits behind a backlog of alerts, or of renders. */
-const CONCURRENCY = { people: 16, fixes: 8, alerts: 2, home: 4, proofs: 2, 'pull-requests': 4 };
+const CONCURRENCY = { people: 32, fixes: 8, alerts: 2, home: 4, proofs: 2, 'pull-requests': 4 };
 /** How soon another replica takes over the jobs of one that was killed. */
 const LOCK_MS = 10_000;
 const LONGEST_BACKOFF_MS = 15_000;
@@ -96,6 +97,7 @@ export class Queues {
   /** The one place that decides what follows a job: done, later, retry with back-off, set aside, or give up. */
   work({ run, isLasting, onSetAside, onGiveUp }: JobRunner): void {
     const suspects = new Suspects();
+    const shares = new FairShares();
     const attempt = (queued: QueuedJob<Job>): Promise<JobResult> => {
       const job = queued.data;
       if (queued.stalledCounter === 0) return run(job);
@@ -112,18 +114,20 @@ export class Queues {
     };
     const process = async (queued: QueuedJob<Job>, token?: string): Promise<void> => {
       const job = queued.data;
-      const outcome = await attempt(queued).catch(async (error: Error): Promise<JobResult> => {
-        const isBug = error instanceof TypeError && !error.cause;
-        const isHopeless = isBug || error instanceof UnrecoverableError || isLasting(error);
-        const isFinal = isHopeless || queued.attemptsMade + 1 >= (queued.opts.attempts ?? 1);
-        this.log[isFinal ? 'error' : 'warn'](
-          { ...logFieldsOf(job), reason: isBug ? error.stack : error.message },
-          isFinal ? 'Job given up' : 'Job will be retried',
-        );
-        if (!isFinal) throw error;
-        await onGiveUp(job).catch(() => {});
-        throw new UnrecoverableError(error.message);
-      });
+      const outcome = await shares
+        .run(job, () => attempt(queued))
+        .catch(async (error: Error): Promise<JobResult> => {
+          const isBug = error instanceof TypeError && !error.cause;
+          const isHopeless = isBug || error instanceof UnrecoverableError || isLasting(error);
+          const isFinal = isHopeless || queued.attemptsMade + 1 >= (queued.opts.attempts ?? 1);
+          this.log[isFinal ? 'error' : 'warn'](
+            { ...logFieldsOf(job), reason: isBug ? error.stack : error.message },
+            isFinal ? 'Job given up' : 'Job will be retried',
+          );
+          if (!isFinal) throw error;
+          await onGiveUp(job).catch(() => {});
+          throw new UnrecoverableError(error.message);
+        });
       if (!outcome) return;
       await queued.moveToDelayed(this.clock.now() + outcome.laterMs, token);
       throw new DelayedError();

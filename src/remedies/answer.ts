@@ -5,16 +5,18 @@ import { isControlPlane } from '../cluster/reservations.js';
 import { isSuperseded } from '../cluster/rollouts.js';
 import { managerOf, originOf, workloadOf } from '../cluster/subjects.js';
 import { uniqueBy, type NonEmpty } from '../common/collections.js';
+import { BUDGETS, within, type Work } from '../common/work.js';
 import type { Candidates } from '../diagnosis/candidates/candidates.js';
 import type { Diagnosis, Placement } from '../diagnosis/diagnosis.js';
 import { preemptionNotes } from '../diagnosis/evidence/preempted.js';
 import { spreadDomains } from '../diagnosis/evidence/spread.js';
-import { badRevisionOf } from '../diagnosis/rollouts/revision.js';
+import { badRevisionOf, type BadRevision } from '../diagnosis/rollouts/revision.js';
 import { currentPods } from '../diagnosis/rollouts/superseded.js';
+import { coversAll } from '../diagnosis/scale-up/arrival.js';
 import type { Stuck } from '../diagnosis/stuck.js';
 import { phrase } from '../i18n/phrase.js';
 import { quotaRemedies } from './capacity/limits.js';
-import { withRoomCounted } from './capacity/room.js';
+import { adviceOnArrival, withRoomCounted } from './capacity/room.js';
 import type { PlanContext, PlanOptions, WorkloadContext } from './context.js';
 import { adviceOnBlockers } from './families/blockers.js';
 import { adviceOnFinding } from './families/findings.js';
@@ -22,11 +24,13 @@ import { newNodeNoun } from './families/resources.js';
 import { adviceOnCorrected, adviceOnSuperseded, rollBack } from './families/rollout.js';
 import { adviceOnScaleUp } from './families/scale-up.js';
 import { adviceOnClaim } from './families/storage.js';
-import { noSaferThanNarrower, opensReservedNode, planNodeFixes, remediesFrom, type NodePlan } from './pipeline.js';
+import { noSaferThanNarrower, opensReservedNode, planNodeFixes, prove, type NodePlan } from './pipeline.js';
 import { rankRemedies } from './ranking.js';
 import { suggest, type Advice, type Answer, type Proposal, type Remedy } from './remedy.js';
 
 const MOST_WITHHELD = 2;
+
+type Plan = Pick<Answer, 'remedies' | 'withheld'>;
 
 /** Beside a fix, only what is nearer than it needs an excuse. */
 function withheldFrom({ nodes }: Candidates, { fixes, objections }: NodePlan): Answer['withheld'] {
@@ -48,14 +52,14 @@ function withPlace(proposal: Proposal, placement: Placement | undefined): Propos
 }
 
 /** For what is no node's doing: a pod that cannot be created, is held, or has a node and cannot start. */
-function firstProposals(diagnosis: Diagnosis, context: WorkloadContext): Proposal[] {
-  const { pod, scaleUp, placement, claimNeeds = [] } = diagnosis;
+function* firstProposals(diagnosis: Diagnosis, context: WorkloadContext): Work<Proposal[]> {
+  const { pod, scaleUp, arrival, placement, claimNeeds = [] } = diagnosis;
   const ofAutoscaler = pod && scaleUp?.leads ? adviceOnScaleUp(scaleUp, pod, context.cluster) : undefined;
   if (ofAutoscaler?.kind === 'wait') return [ofAutoscaler];
-  return [
-    ...(ofAutoscaler ? [withPlace(ofAutoscaler, placement)] : adviceOnFinding(diagnosis, context)),
-    ...claimNeeds.map((need) => adviceOnClaim(need, context)),
-  ];
+  const onClaims = claimNeeds.map((need) => adviceOnClaim(need, context));
+  if (ofAutoscaler) return [withPlace(ofAutoscaler, placement), ...onClaims];
+  if (arrival && coversAll(arrival)) return [...(yield* adviceOnArrival(arrival, context)), ...onClaims];
+  return [...adviceOnFinding(diagnosis, context), ...onClaims];
 }
 
 function contextOf(
@@ -81,21 +85,17 @@ function contextOf(
 }
 
 /** For a pod that no node takes. */
-function remediesForBlocked(
-  diagnosis: Diagnosis,
-  first: Remedy[],
-  context: PlanContext,
-): Pick<Answer, 'remedies' | 'withheld'> {
+function* remediesForBlocked(diagnosis: Diagnosis, first: Remedy[], context: PlanContext): Work<Plan> {
   const { placement, verdicts } = context;
   const mayFix = placement.isModelled && !diagnosis.superseded;
-  const plan: NodePlan = mayFix ? planNodeFixes(context) : { fixes: [], objections: new Map() };
+  const plan: NodePlan = mayFix ? yield* planNodeFixes(context) : { fixes: [], objections: new Map() };
   const leads = diagnosis.scaleUp?.leads;
   const covered = [
     ...(plan.fixes.some(({ change }) => editOf(change, 'unschedulable')) ? ['uncordon'] : []),
     // Adding a node is the very thing that the autoscaler cannot do.
     ...(leads ? [first[0]?.kind, 'make-room', 'matching-node', 'ordinary-node'] : []),
   ];
-  const advice = adviceOnBlockers(context, (proposal) => remediesFrom(proposal, context)).filter(
+  const advice = (yield* adviceOnBlockers(context, (proposals) => prove(proposals, context))).filter(
     ({ kind, outcome, isNeededFirst }) =>
       !covered.includes(kind) && !(leads && outcome?.schedules === 0 && !isNeededFirst),
   );
@@ -104,25 +104,62 @@ function remediesForBlocked(
     ...noSaferThanNarrower(fix, advice),
     isLastResort: !isLab && opensReservedNode(fix, context),
   }));
+  const counted = yield* withRoomCounted([...first, ...advice], diagnosis, context);
   return {
-    remedies: rankRemedies([...withRoomCounted([...first, ...advice], diagnosis, context), ...fixes], isLab),
+    remedies: rankRemedies([...counted, ...fixes], isLab),
     withheld: withheldFrom(placement.candidates, plan),
   };
 }
 
-/** Plans the remedies, and looks into how the problem came about. That is dear, so it is only for an answer that someone will see. */
-export function answerFor(diagnosis: Diagnosis, stuck: Stuck, cluster: Cluster, options: PlanOptions): Answer {
+const planOf = (remedies: readonly Remedy[]): Plan => ({ remedies, withheld: [] });
+
+function* remediesFor(
+  diagnosis: Diagnosis,
+  stuck: Stuck,
+  revision: BadRevision | undefined,
+  context: WorkloadContext,
+): Work<Plan> {
   const { pod, placement, verdicts = [], findings, superseded } = diagnosis;
+  const workload = workloadOf(context.cluster, stuck.subject);
+  if (superseded?.current) {
+    const says = phrase('advice.see-current', { pod: superseded.current.name });
+    return planOf(yield* prove([suggest('next-step', says)], context));
+  }
+  // A pod that the workload would make now has a place.
+  if (superseded && !superseded.ownVerdicts)
+    return planOf(yield* prove([adviceOnCorrected(workload!, stuck)], context));
+  const [finding] = findings;
+  const isOverQuota = finding.kind === 'not-created' && finding.cause === 'quota';
+  const proven = yield* prove(yield* firstProposals(diagnosis, context), context);
+  // Before the last, which only says where to look.
+  const own = isOverQuota ? proven.toSpliced(-1, 0, ...(yield* quotaRemedies(finding.workload, context))) : proven;
+  if (own[0]?.kind === 'wait') return planOf(own);
+  const goingBack = revision && !workload?.isDraft ? [rollBack(revision, context)] : [];
+  const first = [...own, ...(yield* prove(goingBack, context))];
+  // A nominated pod has its place, and a held one may be given other nodes when it is let in.
+  if (!pod || !placement || pod.trouble?.nominatedNode || finding.kind === 'held') return planOf(first);
+  const plan = yield* remediesForBlocked(diagnosis, first, { ...context, placement, verdicts } as PlanContext);
+  if (!superseded) return plan;
+  const onOldPod = yield* prove(adviceOnSuperseded(context, pod), context);
+  return { ...plan, remedies: [...plan.remedies.slice(0, 2), ...onOldPod] };
+}
+
+/** Plans the remedies, and looks into how the problem came about. That is dear, so it is only for an answer that someone will see. */
+export function* answerFor(diagnosis: Diagnosis, stuck: Stuck, cluster: Cluster, options: PlanOptions): Work<Answer> {
+  const { pod, placement, superseded } = diagnosis;
   const context = contextOf(diagnosis, stuck, cluster, options);
-  const prove = (proposals: Proposal[]): Remedy[] => proposals.flatMap((proposal) => remediesFrom(proposal, context));
   const revision = badRevisionOf(diagnosis, cluster);
-  const current = currentPods(stuck, cluster);
   const older =
-    current.length < stuck.pods.length && !superseded
+    currentPods(stuck, cluster).length < stuck.pods.length && !superseded
       ? stuck.pods.filter((one) => !one.nodeName && isSuperseded(cluster, one))
       : [];
-  const answer = (remedies: readonly Remedy[], withheld: Answer['withheld'] = []): Answer => ({
+  yield;
+  const plan =
+    (yield* within(options.budget ?? BUDGETS.terminal, remediesFor(diagnosis, stuck, revision, context))) ??
+    planOf(yield* prove([suggest('next-step', phrase('advice.over-budget'))], context));
+  return {
     ...diagnosis,
+    ...plan,
     highlights: [
       ...diagnosis.highlights,
       ...(revision?.says ? [revision.says] : []),
@@ -132,33 +169,6 @@ export function answerFor(diagnosis: Diagnosis, stuck: Stuck, cluster: Cluster, 
       ...diagnosis.notes,
       ...(older.length > 0 ? [phrase('note.older-pods', { pods: older, count: older.length })] : []),
     ],
-    remedies,
-    withheld,
     advice: [],
-  });
-
-  if (superseded?.current)
-    return answer(prove([suggest('next-step', phrase('advice.see-current', { pod: superseded.current.name }))]));
-  // A pod that the workload would make now has a place.
-  if (superseded && !superseded.ownVerdicts)
-    return answer(prove([adviceOnCorrected(workloadOf(cluster, stuck.subject)!, stuck)]));
-  const [finding] = findings;
-  const isOverQuota = finding.kind === 'not-created' && finding.cause === 'quota';
-  const proven = prove(firstProposals(diagnosis, context));
-  // Before the last, which only says where to look.
-  const own = isOverQuota ? proven.toSpliced(-1, 0, ...quotaRemedies(finding.workload, context)) : proven;
-  if (own[0]?.kind === 'wait') return answer(own);
-  const isApplied = !workloadOf(cluster, stuck.subject)?.isDraft;
-  const first = [...own, ...prove(revision && isApplied ? [rollBack(revision, context)] : [])];
-  // A nominated pod has its place, and a held one may be given other nodes when it is let in.
-  if (!pod || !placement || pod.trouble?.nominatedNode || finding.kind === 'held') return answer(first);
-  const { remedies, withheld } = remediesForBlocked(diagnosis, first, {
-    ...context,
-    placement,
-    verdicts,
-  } as PlanContext);
-  return answer(
-    superseded ? [...remedies.slice(0, 2), ...prove(adviceOnSuperseded(context, pod))] : remedies,
-    withheld,
-  );
+  };
 }

@@ -10,6 +10,8 @@ import type { FixPolicy } from './policy.js';
 export interface PlanOptions {
   policy: FixPolicy;
   now: number;
+  /** The units of work that a plan or a forecast may spend. */
+  budget?: number;
   /** Plan no change to any other node, as when an approval is checked again. */
   onlyNode?: string;
   /** The workloads that are told of in the same message, for which new nodes are counted together. */

@@ -5,6 +5,7 @@ import { subjectKey } from '../cluster/model/workload.js';
 import { isSuperseded } from '../cluster/rollouts.js';
 import { areSiblings, siblingsIn, subjectOf } from '../cluster/subjects.js';
 import { groupBy, sortBy, uniqueBy, type NonEmpty } from '../common/collections.js';
+import { pausingEvery, pausingMap, type Work } from '../common/work.js';
 import { constraintsKey } from '../scheduler/constraints-key.js';
 import type { Verdict } from '../scheduler/verdicts.js';
 import { Snapshot } from '../simulation/snapshot.js';
@@ -19,7 +20,7 @@ const MOST_GROUPS_SIMULATED = 200;
 const MOST_NODES_VISITED = 100_000;
 
 /** The other waiting pods that the same scheduler will try, grouped by their constraints, the most important first. */
-export function rivalsOf({ cluster, replicas }: PlanContext): NonEmpty<Pod>[] {
+export function* rivalsOf({ cluster, replicas }: PlanContext): Work<NonEmpty<Pod>[]> {
   const own = new Set(replicas);
   const waiting = [...cluster.pods.pending].filter(
     (pod) =>
@@ -29,13 +30,12 @@ export function rivalsOf({ cluster, replicas }: PlanContext): NonEmpty<Pod>[] {
       pod.spec.source.gates.length === 0 &&
       [DEFAULT_SCHEDULER, replicas[0].spec.schedulerName].includes(pod.spec.schedulerName),
   );
-  return sortBy(groupBy(waiting, (pod) => constraintsKey(pod, cluster)).values(), ([pod]) => [-pod.spec.priority]);
+  const keys = new Map(yield* pausingMap(waiting, (pod) => [pod, constraintsKey(pod, cluster)] as const));
+  return sortBy(groupBy(waiting, (pod) => keys.get(pod)).values(), ([pod]) => [-pod.spec.priority]);
 }
 
 /** A change to one node, tried out. Each question costs more than the one before, and most trials end at the first. */
 export class NodeTrial {
-  /** Whether the diagnosed pod gets the node, after pods of higher priority have had their turn. */
-  readonly placesPod: boolean;
   private readonly changed: Snapshot;
   private readonly played: Snapshot;
   private placed?: number;
@@ -46,50 +46,53 @@ export class NodeTrial {
     private readonly node: Node,
     change: Change,
   ) {
-    const [pod] = context.replicas;
     this.changed = new Snapshot(context.cluster).apply(change);
     this.played = this.changed.fork();
+  }
+
+  /** Whether the diagnosed pod gets the node, after pods of higher priority have had their turn. It is asked first, once. */
+  *placesPod(): Work<boolean> {
+    const { cluster, replicas } = this.context;
+    const [pod] = replicas;
     // A pod of a replaced template has waited longer, so the scheduler tries it first.
     const goesAhead = ([other]: NonEmpty<Pod>): boolean =>
-      other.spec.priority > pod.spec.priority ||
-      (areSiblings(context.cluster, other, pod) && isSuperseded(context.cluster, other));
-    const ahead = rivals.slice(0, MOST_GROUPS_SIMULATED).filter(goesAhead);
-    this.played.placeAll(ahead.flat(), [node]);
-    this.placesPod = this.played.place(pod, [node]) !== undefined;
+      other.spec.priority > pod.spec.priority || (areSiblings(cluster, other, pod) && isSuperseded(cluster, other));
+    const ahead = this.rivals.slice(0, MOST_GROUPS_SIMULATED).filter(goesAhead);
+    yield* this.played.placeAll(ahead.flat(), [this.node]);
+    return this.played.place(pod, [this.node]) !== undefined;
   }
 
   /** Nodes that only a spread or affinity rule closes may open once a replica is placed. */
-  get schedules(): number {
+  *schedules(): Work<number> {
     const { replicas, verdicts } = this.context;
+    if (replicas.length === 1) return 1;
     const mayOpen = ({ blockers }: Verdict): boolean =>
       blockers.every(({ cause }) => cause === 'topology-spread' || cause === 'pod-affinity');
     const nodes = (): Node[] => [this.node, ...verdicts.filter(mayOpen).map(({ node }) => node)];
-    return (this.placed ??= replicas.length === 1 ? 1 : 1 + this.played.placeAll(replicas.slice(1), nodes()).length);
+    return (this.placed ??= 1 + (yield* this.played.placeAll(replicas.slice(1), nodes())).length);
   }
 
-  outcome(): Outcome {
-    const {
-      cluster,
-      replicas: [pod],
-    } = this.context;
-    const { schedules, node } = this;
+  *outcome(): Work<Outcome> {
+    const { cluster, replicas, origin } = this.context;
+    const { node, changed, played } = this;
+    const schedules = yield* this.schedules();
     const before = new Snapshot(cluster);
     const exact = Math.min(MOST_GROUPS_SIMULATED, MOST_NODES_VISITED / cluster.nodes.size);
-    const admitted = this.rivals.filter(([other], at) =>
+    const isAdmitted = yield* pausingMap(this.rivals.entries(), ([at, [other]]) =>
       at < exact
-        ? this.changed.fits(other, node) && !before.fits(other, node)
-        : this.changed.mayFit(other, node) && !before.mayFit(other, node),
+        ? changed.fits(other, node) && !before.fits(other, node)
+        : changed.mayFit(other, node) && !before.mayFit(other, node),
     );
+    const admitted = this.rivals.filter((_group, at) => isAdmitted[at]);
     const subjects = admitted.flatMap(siblingsIn).map(([other]) => subjectOf(cluster, other));
     const equals = admitted
-      .filter(([other]) => other.spec.priority === pod.spec.priority)
-      .slice(0, MOST_GROUPS_SIMULATED);
+      .filter(([other]) => other.spec.priority === replicas[0].spec.priority)
+      .slice(0, MOST_GROUPS_SIMULATED)
+      .flat();
     return {
       schedules,
-      admits: uniqueBy(subjects, subjectKey).filter(
-        (subject) => subjectKey(subject) !== subjectKey(this.context.origin.subject),
-      ),
-      contested: !equals.every((group) => group.every((other) => this.played.place(other, [node]))),
+      admits: uniqueBy(subjects, subjectKey).filter((subject) => subjectKey(subject) !== subjectKey(origin.subject)),
+      contested: !(yield* pausingEvery(equals, (other) => played.place(other, [node]) !== undefined)),
       restarts: 0,
       toDelete: [],
     };

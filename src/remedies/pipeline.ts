@@ -1,6 +1,7 @@
 import { sameTaint } from '../cluster/model/node.js';
 import { stepsOf } from '../cluster/node-change.js';
 import { reservesAgainst } from '../cluster/reservations.js';
+import { mapEach, type Work } from '../common/work.js';
 import { NodeLabels } from '../diagnosis/mistakes/node-labels.js';
 import type { PlanContext, WorkloadContext } from './context.js';
 import { isNodeSetting, nodeProposer } from './families/nodes.js';
@@ -26,7 +27,7 @@ export interface NodePlan {
 }
 
 /** Proposes changes for every node, drops those that something objects to, and has the most promising simulated. */
-export function planNodeFixes(context: PlanContext): NodePlan {
+export function* planNodeFixes(context: PlanContext): Work<NodePlan> {
   const {
     replicas: [pod],
     verdicts,
@@ -44,6 +45,7 @@ export function planNodeFixes(context: PlanContext): NodePlan {
     const { node, blockers } = verdict;
     const mayBeCleared = blockers.some((blocker) => isNodeSetting(blocker) || blocker.cause === 'node-unhealthy');
     if (!mayBeCleared || node.name !== (onlyNode ?? node.name)) continue;
+    yield;
     const before = proposals.length;
     let objection = objectionFinder.toNode(verdict);
     for (const steps of objection ? [] : proposer.stepsFor(verdict)) {
@@ -56,20 +58,20 @@ export function planNodeFixes(context: PlanContext): NodePlan {
     if (objection && proposals.length === before) objections.set(node.name, objection);
   }
   const search = new FixSearch(context, proposals);
-  const fixes = search.fixes();
+  const fixes = yield* search.fixes();
   for (const node of search.unhelped) objections.set(node, { kind: 'would-not-help' });
   for (const { change } of fixes) objections.delete(change.target.name);
   return { fixes, objections };
 }
 
 /** Simulates and rates a proposal, and says how to make its change. None if it changes nothing, or fails a proof that it needs. */
-export function remediesFrom(proposal: Proposal, context: WorkloadContext): Remedy[] {
+function* remediesFrom(proposal: Proposal, context: WorkloadContext): Work<Remedy[]> {
   const { change, parts, proof, otherwise } = proposal;
   if (!change) return [{ ...proposal, hazards: [] }];
   if (change.edits.length === 0) return [];
-  const outcome = workloadOutcome(proposal, context);
+  const outcome = yield* workloadOutcome(proposal, context);
   if (outcome?.schedules === 0) {
-    const instead = otherwise ? remediesFrom({ ...otherwise, proof: 'required' }, context) : [];
+    const instead = otherwise ? yield* remediesFrom({ ...otherwise, proof: 'required' }, context) : [];
     if (instead.length > 0 || proof === 'required') return instead;
   }
   const hazards = workloadHazards(change, outcome, context);
@@ -82,6 +84,10 @@ export function remediesFrom(proposal: Proposal, context: WorkloadContext): Reme
   return [
     { ...proposal, parts: worded, outcome, hazards, risk, isPatchable: patchable, manager: context.origin.manager },
   ];
+}
+
+export function* prove(proposals: readonly Proposal[], context: WorkloadContext): Work<Remedy[]> {
+  return (yield* mapEach(proposals, (proposal) => remediesFrom(proposal, context))).flat();
 }
 
 /** Removing a taint lets everyone in, so it is never rated safer than letting only this workload in. */

@@ -5,6 +5,7 @@ import { formatSteps, nodeChange, type Step } from '../cluster/node-change.js';
 import { isControlPlane } from '../cluster/reservations.js';
 import { groupBy, sortBy, type NonEmpty } from '../common/collections.js';
 import { ranked, type Ranking } from '../common/ranking.js';
+import type { Work } from '../common/work.js';
 import type { PlanContext } from './context.js';
 import { riskOf, type Hazard } from './hazards.js';
 import { NodeTrial, rivalsOf } from './node-outcome.js';
@@ -47,9 +48,9 @@ function roomFor(pod: Pod, node: Node, cluster: Cluster): number {
   return room;
 }
 
-function toFix({ node, steps, hazards }: NodeProposal, trial: NodeTrial): Fix {
-  const [kind, change] = [kindOfSteps(steps), nodeChange(node, steps)];
-  return { kind, parts: [], change, outcome: trial.outcome(), hazards, risk: riskOf(hazards), isPatchable: true };
+function* toFix({ node, steps, hazards }: NodeProposal, trial: NodeTrial): Work<Fix> {
+  const [kind, change, outcome] = [kindOfSteps(steps), nodeChange(node, steps), yield* trial.outcome()];
+  return { kind, parts: [], change, outcome, hazards, risk: riskOf(hazards), isPatchable: true };
 }
 
 /** Thousands of nodes may each have a proposal, so only the most promising are simulated, within one budget of failures. */
@@ -57,35 +58,34 @@ export class FixSearch {
   /** The nodes on which a proposal did not get the pod a place. */
   readonly unhelped = new Set<string>();
   private failures = 0;
-  private readonly rivals: NonEmpty<Pod>[];
+  private rivals?: NonEmpty<Pod>[];
 
   constructor(
     private readonly context: PlanContext,
     private readonly proposals: readonly NodeProposal[],
-  ) {
-    this.rivals = proposals.length > 0 ? rivalsOf(context) : [];
-  }
+  ) {}
 
   /** Best first, each with different steps. */
-  fixes(): Fix[] {
+  *fixes(): Work<Fix[]> {
     // An approval may be of any fix for its node, and not only of the best.
     const [mostCompared, mostKept] = this.context.onlyNode ? [MOST_CHOICES, MOST_CHOICES] : [MOST_COMPARED, MOST_FIXES];
     const winners: (Proven & { group: Counted[] })[] = [];
     for (const group of this.groups()) {
-      const best = this.bestOf(group);
+      const best = yield* this.bestOf(group);
       if (best) winners.push({ ...best, group });
       if (winners.length === mostCompared) break;
     }
-    return ranked(winners, BEST_FIRST)
-      .slice(0, mostKept)
-      .map(({ trial, group, ...proposal }) => {
-        const saysWhereDataIs = proposal.hazards.some(({ kind }) => kind === 'volume-label');
-        return { ...toFix(proposal, trial), choices: saysWhereDataIs ? this.choicesAmong(group) : undefined };
-      });
+    const fixes: Fix[] = [];
+    for (const { trial, group, ...proposal } of ranked(winners, BEST_FIRST).slice(0, mostKept)) {
+      const saysWhereDataIs = proposal.hazards.some(({ kind }) => kind === 'volume-label');
+      const fix = yield* toFix(proposal, trial);
+      fixes.push({ ...fix, choices: saysWhereDataIs ? yield* this.choicesAmong(group) : undefined });
+    }
+    return fixes;
   }
 
   /** Proposals with the same steps on different nodes, the most promising group and node first. */
-  groups(): Counted[][] {
+  private groups(): Counted[][] {
     const { replicas, cluster } = this.context;
     const counted = this.proposals.map(({ node, steps, hazards }) => ({
       node,
@@ -97,43 +97,49 @@ export class FixSearch {
   }
 
   /** Nothing if the pod gets no place. */
-  simulate({ node, steps }: Pick<NodeProposal, 'node' | 'steps'>): NodeTrial | undefined {
+  private *simulate({ node, steps }: Pick<NodeProposal, 'node' | 'steps'>): Work<NodeTrial | undefined> {
+    yield;
+    this.rivals ??= yield* rivalsOf(this.context);
     const trial = new NodeTrial(this.context, this.rivals, node, nodeChange(node, steps));
-    return trial.placesPod ? trial : undefined;
+    return (yield* trial.placesPod()) ? trial : undefined;
   }
 
-  private bestOf(group: readonly Counted[]): Proven | undefined {
+  private *bestOf(group: readonly Counted[]): Work<Proven | undefined> {
     const proven: Proven[] = [];
     for (const proposal of group) {
       if (this.failures >= MOST_FAILURES || proven.length >= MOST_COMPARED) break;
-      const trial = this.simulate(proposal);
+      const trial = yield* this.simulate(proposal);
       if (!trial) this.unhelped.add(proposal.node.name);
-      if (!trial || !this.isSmallest(proposal)) {
+      if (!trial || !(yield* this.isSmallest(proposal))) {
         this.failures++;
         continue;
       }
-      proven.push({ ...proposal, trial, schedules: trial.schedules });
+      const schedules = yield* trial.schedules();
+      proven.push({ ...proposal, trial, schedules });
       // No later node in the group has a higher ceiling.
-      if (trial.schedules >= proposal.schedules) break;
+      if (schedules >= proposal.schedules) break;
     }
     return ranked(proven, BEST_FIRST)[0];
   }
 
   /** Every node on which the same steps work, or none if there are too many to choose from. */
-  private choicesAmong(group: readonly NodeProposal[]): Fix[] {
+  private *choicesAmong(group: readonly NodeProposal[]): Work<Fix[]> {
     if (group.length > MOST_CHOICES) return [];
-    return sortBy(group, ({ node }) => [node.name]).flatMap((proposal) => {
-      const trial = this.simulate(proposal);
-      return trial ? toFix(proposal, trial) : [];
-    });
+    const choices: Fix[] = [];
+    for (const proposal of sortBy(group, ({ node }) => [node.name])) {
+      const trial = yield* this.simulate(proposal);
+      if (trial) choices.push(yield* toFix(proposal, trial));
+    }
+    return choices;
   }
 
-  private isSmallest({ node, steps }: NodeProposal): boolean {
+  private *isSmallest({ node, steps }: NodeProposal): Work<boolean> {
     if (steps.length === 1) return true;
     const shorter = this.proposals.filter((other) => other.node === node && other.steps.length < steps.length);
     const withoutALabel = steps.flatMap(({ action }, at) =>
       action === 'label-node' ? [{ node, steps: steps.toSpliced(at, 1) }] : [],
     );
-    return ![...shorter, ...withoutALabel].some((smaller) => this.simulate(smaller));
+    for (const smaller of [...shorter, ...withoutALabel]) if (yield* this.simulate(smaller)) return false;
+    return true;
   }
 }

@@ -1,12 +1,14 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod, PodTerm } from '../cluster/model/pod.js';
 import { matches, type Labels } from '../cluster/model/selectors.js';
+import { spend } from '../common/work.js';
 import type { PlacedPod } from './filter.js';
 
 /** Those of the pods whose node exists, each with that node. */
 export function* located(cluster: Cluster, pods: Iterable<Pod>): Generator<PlacedPod> {
   for (const pod of pods) {
     const node = cluster.nodes.get(pod.nodeName ?? '');
+    spend(1 / 2);
     if (node) yield { pod, node };
   }
 }
@@ -18,6 +20,7 @@ export function* placedPods(
 ): Generator<PlacedPod> {
   for (const [namespace, cohorts] of cluster.pods.cohorts) {
     if (!inNamespace(namespace)) continue;
+    spend(cohorts.size / 8);
     for (const [labels, pods] of cohorts) if (hasLabels(labels)) yield* located(cluster, pods);
   }
 }

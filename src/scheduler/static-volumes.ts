@@ -3,6 +3,7 @@ import type { Node } from '../cluster/model/node.js';
 import { matches, matchesAnyTerm } from '../cluster/model/selectors.js';
 import type { Claim, Volume } from '../cluster/model/storage.js';
 import { SetMap, sortBy } from '../common/collections.js';
+import { spend } from '../common/work.js';
 
 export type VolumeMiss =
   'taken' | 'released' | 'unavailable' | 'class' | 'size' | 'access' | 'mode' | 'attributes' | 'selector';
@@ -35,6 +36,7 @@ export function volumeMisses(volume: Volume, claim: Claim): VolumeMiss[] {
 
 /** The existing volumes that the claim could bind to on some node. */
 export function suitableVolumes(cluster: Cluster, claim: Claim): Volume[] {
+  spend(cluster.volumes.size / 8);
   const suitable = [...cluster.volumes.values()].filter(
     (volume) => (!volume.claimRef || isReservedFor(volume, claim)) && volumeMisses(volume, claim).length === 0,
   );
@@ -44,6 +46,7 @@ export function suitableVolumes(cluster: Cluster, claim: Claim): Volume[] {
 
 /** Finds those of the volumes that a node can reach, smallest first. Local volumes come by the thousand, hence the index. */
 export function reachableFrom(volumes: readonly Volume[]): (node: Node) => Volume[] {
+  spend(volumes.length * 2);
   const byLabel = new SetMap<string, Volume>();
   const keys = new Set<string>();
   const unindexed: Volume[] = [];
@@ -60,6 +63,7 @@ export function reachableFrom(volumes: readonly Volume[]): (node: Node) => Volum
   }
   return (node) => {
     const likely = [...keys].flatMap((key) => [...(byLabel.get(`${key}=${node.labels.get(key)}`) ?? [])]);
+    spend((likely.length + unindexed.length) / 2);
     const reachable = [...likely, ...unindexed].filter((volume) => matchesAnyTerm(volume.nodeAffinity, node));
     return sortBy(reachable, ({ size, name }) => [size, name]);
   };

@@ -3,9 +3,11 @@ import { CORDON_TAINT, type Node } from '../cluster/model/node.js';
 import { keyOf, type Pod } from '../cluster/model/pod.js';
 import { NONE } from '../cluster/prune/common.js';
 import { uniqueBy } from '../common/collections.js';
+import { spend } from '../common/work.js';
 import { ALL_FILTERS, blockerKey, type Blocker } from './blocker.js';
 import { endsAttempt } from './devices/problem.js';
 import type { Check } from './filter.js';
+import { weightOf } from './weight.js';
 
 export interface Verdict {
   node: Node;
@@ -37,6 +39,7 @@ function withAttemptEnded(verdicts: Verdict[]): Verdict[] {
 /** Every filter on every node. The scheduler stops at a node's first failure; we keep them all. */
 export function runFilters(pod: Pod, cluster: Cluster, filters = ALL_FILTERS): Verdict[] {
   const checks = filters.flatMap((filter) => filter(pod, cluster) ?? []);
+  spend(cluster.nodes.size * weightOf(pod));
   const verdicts = Array.from(cluster.nodes.values(), (node) => {
     const blockers: Blocker[] = [];
     for (const check of checks) blockers.push(...blockersOf(check, pod, node, cluster));

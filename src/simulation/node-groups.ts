@@ -5,6 +5,7 @@ import { isConditionTaint } from '../cluster/owned-keys.js';
 import { poolNameOf, zoneOf } from '../cluster/pools.js';
 import { isControlPlane, isFargate, meansMaintenance } from '../cluster/reservations.js';
 import { groupBy, minBy, type NonEmpty } from '../common/collections.js';
+import { spend } from '../common/work.js';
 import { newPodsOf } from './new-pod.js';
 import { runsOn } from './node-effects.js';
 import type { Snapshot } from './snapshot.js';
@@ -119,6 +120,7 @@ export function addNodeFrom({ node: template, like, daemons }: NodeTemplate, sna
   const name = `new node ${snapshot.cluster.nodes.size}`;
   const labels = new Map([...template.labels].map(([key, value]) => [key, namesNode(like, value) ? name : value]));
   const node = { ...template, name, labels };
+  spend(8);
   snapshot.addNode(node, like);
   for (const pod of daemons)
     snapshot.putPod({ ...pod, name: `${pod.name} on ${name}`, nodeName: name, phase: 'Running', deleting: false });

@@ -1,13 +1,14 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { HOSTNAME, type Node } from '../cluster/model/node.js';
-import { keyOf, type Pod } from '../cluster/model/pod.js';
+import type { Pod } from '../cluster/model/pod.js';
 import { matches } from '../cluster/model/selectors.js';
 import { isGpu } from '../cluster/quantity.js';
 import { groupBy, minBy, sortBy, unique, uniqueBy, type SortKey } from '../common/collections.js';
+import { mapEach, pausingMap, spend, type Work } from '../common/work.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import { constraintsKey } from '../scheduler/constraints-key.js';
 import { selectsNode } from '../scheduler/filters/node-affinity.js';
-import { addNodeFrom, nodeGroupsOf, templateOf, type NodeTemplate } from './node-groups.js';
+import { addNodeFrom, nodeGroupsOf, templateOf, type NodeGroup, type NodeTemplate } from './node-groups.js';
 import { Snapshot } from './snapshot.js';
 
 /** The groups that are tried, the largest first. Nodes that have no pool's name can each be a group. */
@@ -64,22 +65,24 @@ const preference = (template: NodeTemplate, alike: readonly Pod[]): SortKey[] =>
 ];
 
 /** The new nodes that the pods' selectors would take. */
-export function templatesFor(pods: readonly Pod[], cluster: Cluster): NodeTemplate[] {
+export function* templatesFor(pods: readonly Pod[], cluster: Cluster): Work<NodeTemplate[]> {
   const specs = unique(pods.map(({ spec }) => spec));
-  const groups = nodeGroupsOf(cluster.nodes.values()).filter(({ nodes }) =>
-    specs.some((spec) => nodes.some((node) => selectsNode(spec, node))),
-  );
-  return sortBy(groups, ({ nodes }) => [-nodes.length])
-    .slice(0, MOST_GROUPS)
-    .map((group) => templateOf(group, cluster));
+  const groups: NodeGroup[] = [];
+  for (const group of sortBy(nodeGroupsOf(cluster.nodes.values()), ({ nodes }) => [-nodes.length])) {
+    spend(group.nodes.length);
+    if (specs.some((spec) => group.nodes.some((node) => selectsNode(spec, node)))) groups.push(group);
+    if (groups.length === MOST_GROUPS) break;
+    yield;
+  }
+  return yield* pausingMap(groups, (group) => templateOf(group, cluster));
 }
 
 /** The least number up to `enough` for which `holds` is true. It looks near `enough` first, since estimates are close. */
-function least(enough: number, holds: (count: number) => boolean): number {
+function* least(enough: number, holds: (count: number) => Work<boolean>): Work<number> {
   let [low, high] = [0, enough];
   for (let step = 1; low < high; step *= 2) {
     const next = Math.max(high - step, (low + high) >> 1);
-    if (holds(next)) high = next;
+    if (yield* holds(next)) high = next;
     else low = next + 1;
   }
   return high;
@@ -92,17 +95,17 @@ class NodePlanner {
   /** The existing nodes that a pod may yet go to. */
   private readonly open = new Set<Node>();
   private readonly pods: Pod[] = [];
-  private readonly orders: Pod[][];
+  private orders: Pod[][] = [];
 
-  constructor(
-    waiting: readonly Pod[],
-    private readonly cluster: Cluster,
-    templates: readonly NodeTemplate[],
-  ) {
+  constructor(private readonly cluster: Cluster) {}
+
+  *prepare(waiting: readonly Pod[], templates: readonly NodeTemplate[]): Work {
+    const { cluster } = this;
     const probe = new Snapshot(cluster);
     const probes = templates.map((template) => ({ template, node: addNodeFrom(template, probe) }));
     for (const ofSpec of groupBy(waiting, ({ spec }) => spec).values()) {
       for (const alike of groupBy(ofSpec, (pod) => constraintsKey(pod, cluster)).values()) {
+        yield;
         const blockerOn = probe.blockerFinder(alike[0]);
         const suitable = probes
           .filter(({ template, node }) => copiesOn(template, alike[0]) > 0 && mayPass(blockerOn(node)))
@@ -121,70 +124,74 @@ class NodePlanner {
       unique(this.pods.map(({ spec }) => spec)).length > 1 ? [smallFirst, smallFirst.toReversed()] : [smallFirst];
   }
 
-  plan(): NodePlan | undefined {
+  *plan(): Work<NodePlan | undefined> {
     const estimates = Array.from(
       groupBy(this.useful, ({ template }) => template),
       ([template, shares]) => ({ template, count: Math.ceil(nodeCountOf(shares) - 1e-9) }),
     );
     if (estimates.length === 0) return undefined;
-    let plan = this.tried(estimates.slice(0, 1));
+    let plan = yield* this.tried(estimates.slice(0, 1));
     // Each group's estimate is for all of its pods, so an even share of it is tried first.
     const zones = unique(estimates.map(({ template }) => template.zone)).length;
     for (let share = 1 / zones; plan.schedules < this.pods.length; share *= 2) {
-      const larger = this.tried(
+      const larger = yield* this.tried(
         estimates.map(({ template, count }) => ({ template, count: Math.ceil(count * share) })),
       );
       if (larger.schedules <= plan.schedules && share > 1) break;
       plan = minBy([plan, larger], ({ schedules }) => [-schedules])!;
     }
-    const { additions, schedules } = this.shrunk(plan);
+    const { additions, schedules } = yield* this.shrunk(plan);
     if (additions.length === 0) return undefined;
     // One pool and zone is one command.
-    const together = additions.length > 1 && this.tried([{ ...additions[0]!, count: nodeCountOf(additions) }]);
-    return together && together.schedules >= schedules ? this.shrunk(together) : { additions, schedules };
+    const together = additions.length > 1 && (yield* this.tried([{ ...additions[0]!, count: nodeCountOf(additions) }]));
+    return together && together.schedules >= schedules ? yield* this.shrunk(together) : { additions, schedules };
   }
 
   /** Takes away every node that it can do without, from the least preferred group first. */
-  private shrunk({ additions: enough, schedules }: NodePlan): NodePlan {
+  private *shrunk({ additions: enough, schedules }: NodePlan): Work<NodePlan> {
     let additions = enough;
     for (let at = additions.length - 1; at >= 0; at--) {
       const { template, count } = additions[at]!;
       const withCount = (fewer: number): Addition[] => additions.with(at, { template, count: fewer });
-      additions = withCount(least(count, (fewer) => this.tried(withCount(fewer)).schedules >= schedules));
+      additions = withCount(yield* least(count, (fewer) => this.places(schedules, withCount(fewer))));
     }
     return { additions: additions.filter(({ count }) => count > 0), schedules };
   }
 
-  private tried(additions: Addition[]): NodePlan {
+  private *places(count: number, additions: Addition[]): Work<boolean> {
+    return (yield* this.tried(additions)).schedules >= count;
+  }
+
+  private *tried(additions: Addition[]): Work<NodePlan> {
     if (nodeCountOf(additions) + this.open.size === 0) return { additions, schedules: 0 };
-    const placedIn = (pods: readonly Pod[]): number => {
-      const snapshot = new Snapshot(this.cluster);
-      const nodes = [...addNodes(additions, snapshot), ...this.open];
-      // A pod that a spread rule turned away is tried again once others are placed, as the scheduler does.
-      let left = pods;
-      for (let before = Infinity; left.length > 0 && left.length < before;) {
-        before = left.length;
-        const placed = new Set(snapshot.placeAll(left, nodes).map(keyOf));
-        left = left.filter((pod) => !placed.has(keyOf(pod)));
-      }
-      return pods.length - left.length;
-    };
-    return { additions, schedules: Math.min(...this.orders.map(placedIn)) };
+    const counts = yield* mapEach(this.orders, (pods) => this.countPlaced(pods, additions));
+    return { additions, schedules: Math.min(...counts) };
+  }
+
+  private *countPlaced(pods: readonly Pod[], additions: Addition[]): Work<number> {
+    const snapshot = new Snapshot(this.cluster);
+    const nodes = [...(yield* addNodes(additions, snapshot)), ...this.open];
+    return pods.length - (yield* snapshot.leftOver(pods, nodes)).length;
   }
 }
 
-export const addNodes = (additions: readonly Addition[], snapshot: Snapshot): Node[] =>
-  additions.flatMap(({ template, count }) => Array.from({ length: count }, () => addNodeFrom(template, snapshot)));
+export const addNodes = (additions: readonly Addition[], snapshot: Snapshot): Work<Node[]> =>
+  pausingMap(
+    additions.flatMap(({ template, count }) => Array.from({ length: count }, () => template)),
+    (template) => addNodeFrom(template, snapshot),
+  );
 
 /** A DaemonSet's pod belongs to its node, and what devices a new node would publish cannot be known. */
 export const mayUseNewNode = ({ owner, spec }: Pod): boolean =>
   owner?.kind !== 'DaemonSet' && !spec.source.claimsDevices;
 
 /** The fewest nodes like those that exist with which the most of these pods are placed. Nothing if no number helps. */
-export function planNodes(
+export function* planNodes(
   waiting: readonly Pod[],
   cluster: Cluster,
-  templates: readonly NodeTemplate[] = templatesFor(waiting, cluster),
-): NodePlan | undefined {
-  return new NodePlanner(waiting.filter(mayUseNewNode), cluster, templates).plan();
+  templates: readonly NodeTemplate[],
+): Work<NodePlan | undefined> {
+  const planner = new NodePlanner(cluster);
+  yield* planner.prepare(waiting.filter(mayUseNewNode), templates);
+  return yield* planner.plan();
 }

@@ -2,6 +2,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import { HOSTNAME, type Node } from '../cluster/model/node.js';
 import type { PodSpec } from '../cluster/model/pod.js';
 import { groupBy } from '../common/collections.js';
+import { spend } from '../common/work.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import { Fit } from './fit.js';
 
@@ -33,6 +34,7 @@ export class NodeSearch {
     private readonly cluster: Cluster,
   ) {
     const keys = [...spread, ...podAffinity].map(({ topologyKey }) => topologyKey).filter((key) => key !== HOSTNAME);
+    spend(nodes.length / (keys.length > 0 ? 2 : 32));
     const alike =
       keys.length > 0
         ? groupBy(nodes, ({ labels }) => JSON.stringify(keys.map((key) => labels.get(key)))).values()

@@ -5,11 +5,12 @@ import type { Pod } from '../cluster/model/pod.js';
 import { matches } from '../cluster/model/selectors.js';
 import { sortBy, unique, type SortKey } from '../common/collections.js';
 import { ranked, type Ranking } from '../common/ranking.js';
+import { spend, type Work } from '../common/work.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import { Snapshot } from './snapshot.js';
 
 /** The scheduler too stops looking once it has this many nodes to choose from. */
-const MOST_CANDIDATES = 100;
+export const MOST_CANDIDATES = 100;
 
 export interface Preemption {
   node: Node;
@@ -25,8 +26,10 @@ const byImportance = ({ spec, startedAt = Infinity }: Pod): SortKey[] => [-spec.
 export const covers = ({ namespace, selector }: DisruptionBudget, pod: Pod): boolean =>
   namespace === pod.namespace && matches(selector, pod.labels);
 
-export const budgetsOf = ({ disruptionBudgets }: Cluster, pod: Pod): DisruptionBudget[] =>
-  [...disruptionBudgets.values()].filter((budget) => covers(budget, pod));
+export function budgetsOf({ disruptionBudgets }: Cluster, pod: Pod): DisruptionBudget[] {
+  spend(disruptionBudgets.size / 16);
+  return [...disruptionBudgets.values()].filter((budget) => covers(budget, pod));
+}
 
 /** Those that would be too many for a budget, were all of the pods evicted in this order. */
 function beyondBudgets(pods: readonly Pod[], cluster: Cluster): Pod[] {
@@ -42,8 +45,9 @@ function beyondBudgets(pods: readonly Pod[], cluster: Cluster): Pod[] {
 }
 
 /** Takes off every pod of lower priority, then puts back as many as it can. Leaves the snapshot as it was. */
-function preemptionOn(node: Node, pod: Pod, snapshot: Snapshot): Preemption | undefined {
+function victimsOn(node: Node, pod: Pod, snapshot: Snapshot): Preemption | undefined {
   const { cluster } = snapshot;
+  spend(cluster.pods.on(node.name).pods.size / 8);
   const lower = sortBy(
     [...cluster.pods.on(node.name).pods].filter(({ spec }) => spec.priority < pod.spec.priority),
     byImportance,
@@ -83,37 +87,41 @@ const MAY_CLEAR: readonly Blocker['cause'][] = [
   'pod-anti-affinity',
 ];
 
+/** How a pod that fits nowhere could take others' place on one node. */
+export function preemptionOn(node: Node, pod: Pod, snapshot: Snapshot): Preemption | undefined {
+  const blocker = pod.spec.source.preemptionPolicy !== 'Never' && snapshot.blockerFinder(pod)(node);
+  if (!blocker || !MAY_CLEAR.includes(blocker.cause)) return undefined;
+  const isTooSmall = blocker.cause === 'insufficient-resource' && blocker.requested > blocker.allocatable;
+  return isTooSmall ? undefined : victimsOn(node, pod, snapshot);
+}
+
+/** The scheduler looks further while every way that it has found would break a budget. */
+export const isEnoughChoice = (found: readonly Preemption[], enough: number): boolean =>
+  found.length >= enough && found.some(({ violations }) => violations === 0);
+
 /** The ways in which a pod that fits nowhere could take others' place, in the scheduler's order of preference. */
-export function preemptionsFor(
-  pod: Pod,
-  snapshot: Snapshot,
-  nodes: Iterable<Node> = snapshot.cluster.nodes.values(),
-  enough = MOST_CANDIDATES,
-): Preemption[] {
-  if (pod.spec.source.preemptionPolicy === 'Never') return [];
-  const blockerOn = snapshot.blockerFinder(pod);
+export function* preemptionsFor(pod: Pod, snapshot: Snapshot): Work<Preemption[]> {
   const found: Preemption[] = [];
-  for (const node of nodes) {
-    const blocker = blockerOn(node);
-    const isTooSmall = blocker?.cause === 'insufficient-resource' && blocker.requested > blocker.allocatable;
-    const preemption = blocker && MAY_CLEAR.includes(blocker.cause) && !isTooSmall && preemptionOn(node, pod, snapshot);
+  for (const node of snapshot.cluster.nodes.values()) {
+    const preemption = preemptionOn(node, pod, snapshot);
     if (preemption) found.push(preemption);
-    if (found.length >= enough && found.some(({ violations }) => violations === 0)) break;
+    if (isEnoughChoice(found, MOST_CANDIDATES)) break;
+    yield;
   }
   return ranked(found, LEAST_HARM);
 }
 
-/** Those that are as good as the first. Start times are left out, since they are known only to the second. */
-export const equallyHarmless = (preemptions: readonly Preemption[]): Preemption[] =>
-  preemptions.filter((one) =>
-    Object.values(LEAST_HARM).every(
-      (rule) => rule === LEAST_HARM['youngestVictim'] || rule(one) === rule(preemptions[0]!),
-    ),
-  );
+/** Those that the scheduler likes best. Start times are left out, since they are known only to the second. */
+export function leastHarmful(preemptions: readonly Preemption[]): Preemption[] {
+  spend(preemptions.length);
+  const { youngestVictim: _youngest, ...rules } = LEAST_HARM;
+  const all = ranked(preemptions, rules);
+  return all.filter((one) => Object.values(rules).every((rule) => rule(one) === rule(all[0]!)));
+}
 
 /** Evicts the scheduler's choice of victims, and binds the pod in their place. */
-export function preempt(pod: Pod, snapshot: Snapshot): Preemption | undefined {
-  const [best] = preemptionsFor(pod, snapshot);
+export function* preempt(pod: Pod, snapshot: Snapshot): Work<Preemption | undefined> {
+  const [best] = yield* preemptionsFor(pod, snapshot);
   for (const victim of best?.victims ?? []) snapshot.evict(victim);
   if (best) snapshot.bind(pod, best.node);
   return best;

@@ -6,7 +6,8 @@ import type { Claim } from '../cluster/model/storage.js';
 import { parseAmount, type Resources } from '../cluster/quantity.js';
 import { effectiveRequests } from '../cluster/requests.js';
 import { podsIn } from '../cluster/rollouts.js';
-import { getOrCreate, memoized } from '../common/collections.js';
+import { getOrCreate, groupBy, memoized } from '../common/collections.js';
+import { spend } from '../common/work.js';
 
 /** The resource that a quota's key counts, which decides its unit: `cpu` for `limits.cpu`. */
 export const resourceOfQuotaKey = (key: string): string => key.replace(/^(.*\/)?(requests|limits)\./, '');
@@ -106,16 +107,18 @@ export class QuotaLedger {
     return getOrCreate(this.used, quota, () => {
       if (this.base) return new Map(this.base.usedOf(quota));
       const used = new Map<string, bigint>();
-      for (const pod of podsIn(this.cluster, quota.namespace)) this.add(used, quota, pod, 1n);
+      for (const alike of groupBy(podsIn(this.cluster, quota.namespace), ({ spec }) => spec).values())
+        this.add(used, quota, alike[0], BigInt(alike.length));
       for (const claim of this.cluster.claims.values())
         if (claim.namespace === quota.namespace) this.add(used, quota, claim, 1n);
       return used;
     });
   }
 
-  private add(used: Map<string, bigint>, quota: ResourceQuota, object: Charged, sign: bigint): void {
+  private add(used: Map<string, bigint>, quota: ResourceQuota, object: Charged, times: bigint): void {
     const usage = this.usageUnder(quota, object);
-    for (const key in quota.hard) used.set(key, (used.get(key) ?? 0n) + sign * (usage?.get(key) ?? 0n));
+    spend(2);
+    for (const key in quota.hard) used.set(key, (used.get(key) ?? 0n) + times * (usage?.get(key) ?? 0n));
   }
 
   private usageUnder(quota: ResourceQuota, object: Charged): Resources | undefined {

@@ -13,6 +13,7 @@ import { NONE } from '../cluster/prune/common.js';
 import { workloadOf } from '../cluster/subjects.js';
 import { changedWorkload } from '../cluster/template-change.js';
 import { getOrCreate, groupBy } from '../common/collections.js';
+import { finish, spend, type Work } from '../common/work.js';
 import { ALL_FILTERS, FILTERS, type Blocker } from '../scheduler/blocker.js';
 import { constraintsKey } from '../scheduler/constraints-key.js';
 import type { Filter } from '../scheduler/filter.js';
@@ -38,7 +39,10 @@ const NODE_FILTERS = [
 ];
 
 /** Each one that is kept must hear of every pod that moves. */
-const MOST_FITS_KEPT = 8;
+export const MOST_FITS_KEPT = 8;
+
+/** What it costs to index a pod, in tests of a node. */
+const MOVE_UNITS = 4;
 
 const COPY = {
   pods: (pods: PodIndex) => pods.fork(),
@@ -55,11 +59,11 @@ type Part = keyof typeof COPY;
 
 /**
  * A cluster to try things on. It copies a part of the cache only when it first changes that part, and reads the rest
- * as it is, so it is good only until the cache next changes. This is the only code that answers "would it fit?".
+ * as it is, so it is good only until the cache next changes, unless that is held still. This is the only code that answers "would it fit?".
  */
 export class Snapshot {
   readonly cluster: Cluster;
-  private readonly copied = new Set<Part>();
+  private readonly copied = new Set<Part | WorkloadKind>();
   private fitsByKey?: LRUCache<string, Fit>;
 
   constructor(base: Cluster) {
@@ -102,7 +106,9 @@ export class Snapshot {
 
   putWorkload(workload: Workload): this {
     const [workloads, kind] = [this.own('workloads'), workload.kind as WorkloadKind];
-    workloads[kind] = new Map(workloads[kind]).set(keyOf(workload), workload);
+    if (!this.copied.has(kind)) workloads[kind] = new Map(workloads[kind]);
+    this.copied.add(kind);
+    workloads[kind].set(keyOf(workload), workload);
     return this;
   }
 
@@ -150,15 +156,17 @@ export class Snapshot {
 
   /** Binds the pod to the first of the nodes that it fits. */
   place(pod: Pod, nodes?: readonly Node[]): Pod | undefined {
-    return this.placeAll([pod], nodes)[0];
+    return finish(this.placeAll([pod], nodes))[0];
   }
 
   /** Places pods in turn, and returns those that found a node, as they then are. */
-  placeAll(pods: readonly Pod[], nodes?: readonly Node[]): Pod[] {
+  *placeAll(pods: readonly Pod[], nodes?: readonly Node[]): Work<Pod[]> {
     const current = nodes?.map(({ name }) => this.cluster.nodes.get(name)!) ?? [...this.cluster.nodes.values()];
     const searches = new Map<string, NodeSearch>();
     const placed: Pod[] = [];
     for (const pod of pods) {
+      yield;
+      spend(1);
       const { key, shared, own } = this.fitsFor(pod);
       const search = getOrCreate(searches, key, () => new NodeSearch(pod.spec, current, this.cluster));
       const node = search.next(placed.length, shared, own);
@@ -169,6 +177,17 @@ export class Snapshot {
       if ((earlier?.nodeName ?? earlier?.trouble?.nominatedNode) || !this.fitsByKey) searches.clear();
     }
     return placed;
+  }
+
+  /** Places pods, and returns those that find no node. As the scheduler does, it tries them again once others are placed. */
+  *leftOver(pods: readonly Pod[], nodes?: readonly Node[]): Work<readonly Pod[]> {
+    let left = pods;
+    for (let before = Infinity; left.length > 0 && left.length < before;) {
+      before = left.length;
+      const placed = new Set((yield* this.placeAll(left, nodes)).map(keyOf));
+      left = left.filter((pod) => !placed.has(keyOf(pod)));
+    }
+    return left;
   }
 
   private bindVolumes(pod: Pod, node: Node): void {
@@ -213,6 +232,7 @@ export class Snapshot {
   }
 
   private tellOfMove(pod: Pod, step: 1 | -1): void {
+    spend(MOVE_UNITS);
     const node = holdsNode(pod) && this.cluster.nodes.get(pod.nodeName);
     if (node) this.fitsByKey?.forEach((fit) => fit.onMove({ pod, node }, step));
   }

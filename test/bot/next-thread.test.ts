@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { nextThread } from '../../src/bot/threads/next-thread.js';
+import { finish } from '../../src/common/work.js';
 import { NOW } from '../support/offline.js';
 import { incident, MINUTE, thread } from '../support/records.js';
 
@@ -7,7 +8,10 @@ const reportsOn = (causeKey: string) => ({ en: { headline: [{ words: causeKey }]
 const cause = (causeKey: string, isStarting = false) => ({
   causeKey: `2:${causeKey}`,
   isStarting,
-  show: (): any => ({ reports: reportsOn(causeKey) }),
+  *show(): any {
+    yield;
+    return { reports: reportsOn(causeKey) };
+  },
 });
 const SHOWING = { causeKey: '2:old', reports: reportsOn('old') };
 const OVER = { phase: 'resolved', resolvedAt: NOW - MINUTE };
@@ -27,7 +31,7 @@ function next(before: object, seen: object) {
     newId: () => 'id',
     ...seen,
   };
-  const transition = nextThread(stored, observation);
+  const transition = finish(nextThread(stored, observation));
   expect(stored).toEqual(copy);
   return transition;
 }

@@ -1,3 +1,4 @@
+import { finish } from '../../src/common/work.js';
 import { idleNote } from '../../src/queries/idle.js';
 import { plainText } from '../../src/i18n/text.js';
 import { Translator } from '../../src/i18n/translator.js';
@@ -220,7 +221,7 @@ test("a shared GPU's memory is not counted as GPUs, and a slice is", () => {
   const allocatable = { 'nvidia.com/mig-1g.5gb': '7', 'nvidia.com/gpumem': '40000' };
   const requests = { 'nvidia.com/mig-1g.5gb': '1', 'nvidia.com/gpumem': '5000' };
   const cluster = clusterOf([node('gpu', { allocatable }), ...running(deployment('serve', { requests }), ['gpu'])]);
-  expect(capacityOf(cluster).groups[0].gpuHolders).toMatchObject([{ workload: { name: 'serve' }, count: 1 }]);
+  expect(finish(capacityOf(cluster)).groups[0].gpuHolders).toMatchObject([{ workload: { name: 'serve' }, count: 1 }]);
 });
 
 test('capacity shows each pool and zone, and hides what a channel may not see', () => {
@@ -233,13 +234,15 @@ test('capacity shows each pool and zone, and hides what a channel may not see', 
     }),
     ['gpu'],
   );
-  const capacity = capacityOf(
-    clusterOf([
-      ...pool(EKS, ['a', 'b']),
-      gpu,
-      ...training,
-      ...running(deployment('web', { requests: { cpu: '1' } }), ['n0']),
-    ]),
+  const capacity = finish(
+    capacityOf(
+      clusterOf([
+        ...pool(EKS, ['a', 'b']),
+        gpu,
+        ...training,
+        ...running(deployment('web', { requests: { cpu: '1' } }), ['n0']),
+      ]),
+    ),
   );
   const textFor = (audience = {}) =>
     new Terminal(false).page(capacityPage(capacity, new Translator({ language: 'en', ...audience })));

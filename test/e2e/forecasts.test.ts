@@ -1,6 +1,6 @@
 import { Redis } from 'ioredis';
 import { dump } from 'js-yaml';
-import { CHANNELS, textOf } from '../../sandbox/slack/index.js';
+import { CHANNELS, textOf, USERS } from '../../sandbox/slack/index.js';
 import { eventually } from '../../sandbox/wait.js';
 import { unpend } from '../support/cli.js';
 import { Lab } from '../support/lab.js';
@@ -45,6 +45,28 @@ describeWithServers('forecasts', (servers) => {
       /not been rendered/,
     );
     expect(await lab.botWrites('worker-1')).toBe(0);
+  });
+
+  test("one person's large requests hold up neither a colleague's question nor an approval", async () => {
+    const roomy = ['big-1', 'big-2'].map((name) =>
+      node(name, { allocatable: { cpu: '900', memory: '900Gi', pods: '5000' } }),
+    );
+    await lab.given(
+      [...roomy, node('spare', { cordoned: true, labels: { spare: 'yes' } }), api({ replicas: 0, requests: {} })],
+      0,
+    );
+    await lab.given([deployment('waiting', { nodeSelector: { spare: 'yes' } })]);
+    await lab.start();
+    const flooder = { user: USERS.member, channel: CHANNELS.alerts };
+    const answered = () => lab.slack.messages(CHANNELS.alerts).length;
+    const FLOOD = 40;
+    await Promise.all(Array.from({ length: FLOOD }, () => lab.slack.command('check api --replicas 5000', flooder)));
+
+    const thread = await lab.ask('waiting', { user: USERS.approver });
+    await thread.click('approve', { user: USERS.approver });
+    await eventually(async () => expect(await lab.nodesOf('waiting')).toEqual(['spare']));
+    expect(answered()).toBeLessThan(FLOOD / 4);
+    await eventually(() => expect(textOf(lab.slack.messages(CHANNELS.alerts)[0])).toMatch(/5,000 replicas\?\nYes/));
   });
 
   test.each(['drain', 'capacity'])('a workload called %s is explained', async (name) => {

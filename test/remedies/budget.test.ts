@@ -1,4 +1,8 @@
 import { expect, jest, test } from '@jest/globals';
+import { clusterFromObjects } from '../../src/cluster/dump.js';
+import { findStuck } from '../../src/diagnosis/stuck.js';
+import { Examination } from '../../src/queries/explain.js';
+import { fixPolicy } from '../../src/remedies/policy.js';
 import { FixSearch } from '../../src/remedies/search.js';
 import { node, nodeAffinity, pod } from '../support/objects.js';
 import { explained } from '../support/offline.js';
@@ -25,4 +29,16 @@ test('planning for a wide affinity is little more work than for a narrow one', (
   expect([narrow.proposals, wide.fixes[0].steps.length]).toEqual([200, 2]);
   expect(wide.proposals).toBeLessThanOrEqual(1.5 * narrow.proposals);
   expect(wide.simulations).toBeLessThanOrEqual(5 * narrow.simulations);
+});
+
+test('a plan that is over its budget still gives the cause, and offers nothing that it has not tried', () => {
+  const cluster = clusterFromObjects([...upTo(20).map((at) => node(`node-${at}`, { cordoned: true })), pod('app')]);
+  const [stuck] = findStuck(cluster).values();
+  const textWithin = (budget: number) => {
+    const examination = new Examination({ cluster, policy: fixPolicy(), now: 0, budget }, stuck, stuck.pods[0]);
+    return JSON.stringify(examination.reportFor({ language: 'en' }));
+  };
+  expect(textWithin(10_000)).toMatch(/cordoned.*kubectl uncordon/);
+  expect(textWithin(1)).toMatch(/cordoned.*would take too long/);
+  expect(textWithin(1)).not.toMatch(/kubectl uncordon/);
 });

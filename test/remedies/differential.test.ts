@@ -6,6 +6,7 @@ import { inverseOf } from '../../src/cluster/change.js';
 import { put } from '../../src/cluster/kinds.js';
 import { formatSteps, nodeChange, stepsOf, type Step } from '../../src/cluster/node-change.js';
 import { pruneNode } from '../../src/cluster/prune/node.js';
+import { finish } from '../../src/common/work.js';
 import { diagnose } from '../../src/diagnosis/diagnose.js';
 import { answerFor } from '../../src/remedies/answer.js';
 import { fixPolicy } from '../../src/remedies/policy.js';
@@ -82,10 +83,12 @@ describeWithServers('fixes and the live scheduler', (servers) => {
             );
             const pod = cluster.pods.get(`${namespace}/${name}`)!;
             const stuck = { subject: { kind: 'Pod', namespace, name }, pods: [pod] };
-            const { remedies } = answerFor(diagnose(cluster, stuck, pod, Date.now()), stuck, cluster, {
-              policy: fixPolicy(),
-              now: Date.now(),
-            });
+            const { remedies } = finish(
+              answerFor(diagnose(cluster, stuck, pod, Date.now()), stuck, cluster, {
+                policy: fixPolicy(),
+                now: Date.now(),
+              }),
+            );
             for (const { change } of nodeFixesAmong(remedies)) {
               const [node, steps] = [change.target.name, stepsOf(change)];
               const about = `seed ${seed}, ${name}, ${node}: ${formatSteps(steps)}`;

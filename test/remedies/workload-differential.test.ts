@@ -7,6 +7,7 @@ import { patchObject, readObject } from '../../src/cluster/api/objects.js';
 import { inverseOf, isOfNode } from '../../src/cluster/change.js';
 import { showsChange } from '../../src/cluster/patch.js';
 import { workloadActionOf } from '../../src/cluster/template-change.js';
+import { finish } from '../../src/common/work.js';
 import { diagnose } from '../../src/diagnosis/diagnose.js';
 import { findStuck, leadPod } from '../../src/diagnosis/stuck.js';
 import { answerFor } from '../../src/remedies/answer.js';
@@ -37,10 +38,12 @@ describeWithServers('workload fixes and the live controllers', (servers) => {
     const stuck = findStuck(cluster).get(key);
     if (!stuck) return undefined;
     const diagnosis = diagnose(cluster, stuck, leadPod(stuck, cluster), Date.now());
-    const { remedies } = answerFor(diagnosis, stuck, cluster, {
-      policy: fixPolicy({ workloads: true }),
-      now: Date.now(),
-    });
+    const { remedies } = finish(
+      answerFor(diagnosis, stuck, cluster, {
+        policy: fixPolicy({ workloads: true }),
+        now: Date.now(),
+      }),
+    );
     return remedies.filter(isFix).find(({ change }) => !isOfNode(change));
   }
 

@@ -4,6 +4,7 @@ import { until } from '../../sandbox/wait.js';
 import { KubeClient } from '../../src/cluster/api/client.js';
 import { loadKubeConfig } from '../../src/cluster/api/kubeconfig.js';
 import { listCluster } from '../../src/cluster/api/listing.js';
+import { finish } from '../../src/common/work.js';
 import { preemptionsFor } from '../../src/simulation/preemption.js';
 import { Snapshot } from '../../src/simulation/snapshot.js';
 import { namespace, node, pod, podRule } from '../support/objects.js';
@@ -125,7 +126,7 @@ describeWithServers('preemption and the live scheduler', (servers) => {
             };
             const waiting = cluster.pods.get(`${pool}/waiting`)!;
             const fits = new Snapshot(cluster).place(waiting) !== undefined;
-            const ways = fits ? [] : preemptionsFor(waiting, new Snapshot(cluster));
+            const ways = fits ? [] : finish(preemptionsFor(waiting, new Snapshot(cluster)));
             const [best] = ways;
             const ours = { fits, node: best?.node.name, victims: best?.victims.map(({ name }) => name).sort() ?? [] };
             if (JSON.stringify(ours) !== JSON.stringify(real)) disagreements.push({ seed: seed + at, ours, real });

@@ -4,6 +4,7 @@ import { keyOf, type Pod } from '../../src/cluster/model/pod.js';
 import { nodeChange } from '../../src/cluster/node-change.js';
 import { PodIndex } from '../../src/cluster/pod-index.js';
 import { prunePod } from '../../src/cluster/prune/pod.js';
+import { finish } from '../../src/common/work.js';
 import { runFilters } from '../../src/scheduler/verdicts.js';
 import { Fit } from '../../src/simulation/fit.js';
 import { Snapshot } from '../../src/simulation/snapshot.js';
@@ -104,7 +105,7 @@ test('after any steps, kept filters agree with fresh ones, and no other snapshot
 });
 
 function expectPlacedWhileAnyFits(what: unknown, cache: Cluster, pods: Pod[]) {
-  const placed = new Map(new Snapshot(cache).placeAll(pods).map((one) => [one.name, one]));
+  const placed = new Map(finish(new Snapshot(cache).placeAll(pods)).map((one) => [one.name, one]));
   const replay = afresh(cache);
   for (const one of pods) {
     const [bound, nodes] = [placed.get(one.name), fitting(one, replay)];

@@ -1,5 +1,6 @@
 import { clusterFromObjects } from '../../src/cluster/dump.js';
 import { Terminal } from '../../src/cli/terminal.js';
+import { finish } from '../../src/common/work.js';
 import { forecastDeploy } from '../../src/forecast/deploy.js';
 import { forecastDrain } from '../../src/forecast/drain.js';
 import { changesTemplate, readManifest } from '../../src/forecast/manifest.js';
@@ -22,23 +23,23 @@ export function forecastFor(objects: object[], { manifest, drain, isOneAtATime, 
       const live = draft.violations && !isPasted ? objects.find(isSame) : undefined;
       return { ...draft, changesTemplate: live && changesTemplate(manifest!.find(isSame)!, live) };
     });
-    const forecast = forecastDeploy({ ...read, drafts }, 'default', cluster, now);
+    const forecast = finish(forecastDeploy({ ...read, drafts }, 'default', cluster, now));
     return new ForecastAnswer(forecast, deployTitle(forecast), inquiry);
   };
   const ofDrain = () => {
     const targets = drain!.map((name) => drainTarget(name, cluster)!);
     const asked = { nodes: targets.flatMap(({ nodes }) => nodes), zone: targets[0].zone, isOneAtATime };
-    return new ForecastAnswer(forecastDrain(asked, cluster), drainTitle(asked, drain!), inquiry);
+    return new ForecastAnswer(finish(forecastDrain(asked, cluster)), drainTitle(asked, drain!), inquiry);
   };
   const answer = drain ? ofDrain() : ofManifest();
-  const textFor = (audience: any) => new Terminal(false).page(answer.pageFor({ language: 'en', ...audience }));
+  const textFor = (audience: any) => new Terminal(false).page(finish(answer.pageFor({ language: 'en', ...audience })));
   const { outcome, workloads } = answer.forecast;
   return {
     outcome,
     workloads: workloads.map((workload) => ({
       ...workload,
       ...workload.subject,
-      causes: answer.explained(workload)?.causes ?? [],
+      causes: finish(answer.explained(workload))?.causes ?? [],
     })),
     counts: Object.fromEntries(
       workloads.map(({ subject, scheduled, wanted }) => [subject.name, `${scheduled}/${wanted}`]),

@@ -2,6 +2,7 @@ import { Terminal } from '../../src/cli/terminal.js';
 import { clusterFromObjects, parseObjects } from '../../src/cluster/dump.js';
 import { formatSteps, stepsOf } from '../../src/cluster/node-change.js';
 import { servingOf } from '../../src/cluster/rollouts.js';
+import { finish } from '../../src/common/work.js';
 import { diagnose } from '../../src/diagnosis/diagnose.js';
 import { causesOf } from '../../src/diagnosis/diagnosis.js';
 import { findStuck, leadPod } from '../../src/diagnosis/stuck.js';
@@ -30,10 +31,12 @@ const withSteps = (fix: any): any => ({
 export function explained(input: string | object[], name = 'app', policy: PolicySettings = {}, now = NOW) {
   const cluster = typeof input === 'string' ? clusterFromObjects(parseObjects(input)) : clusterOf(input);
   const stuck = [...findStuck(cluster).values()].find(({ subject }) => subject.name === name)!;
-  const diagnosis = answerFor(diagnose(cluster, stuck, leadPod(stuck, cluster), now), stuck, cluster, {
-    policy: fixPolicy(policy),
-    now,
-  });
+  const diagnosis = finish(
+    answerFor(diagnose(cluster, stuck, leadPod(stuck, cluster), now), stuck, cluster, {
+      policy: fixPolicy(policy),
+      now,
+    }),
+  );
   const fixes = nodeFixesAmong(diagnosis.remedies).map(withSteps);
   const titleIn = (language: Language) =>
     titleOf(diagnosis, stuck.pods.length, new Translator({ language }), servingOf(cluster, stuck.subject));

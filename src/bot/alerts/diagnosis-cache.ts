@@ -114,7 +114,7 @@ export class DiagnosisCache {
   private summarise(stuck: Stuck, pod: Pod | undefined): DiagnosisSummary | undefined {
     const { live, log } = this.bot;
     try {
-      const diagnosis = diagnose(live.cluster, stuck, pod, this.bot.clock.clusterNow());
+      const diagnosis = diagnose(live.cluster, stuck, pod, this.bot.clock.clusterNow(), this.bot.rules.policy.runbooks);
       return {
         cause: diagnosis.findings[0].cause,
         sharedKey: sharedCauseKey(diagnosis),

@@ -13,7 +13,7 @@ import { Examination } from '../../queries/explain.js';
 import type { JobResult } from '../../queue/job.js';
 import { isFix } from '../../remedies/remedy.js';
 import { isApprovalCurrent, type AbandonReason, type Offer, type OfferIn } from '../../store/offer.js';
-import { inquiryOf, subjectsOfThread, type Bot } from '../bot.js';
+import { inquire, subjectsOfThread, type Bot } from '../bot.js';
 import { writtenElsewhere } from '../delivery/elsewhere.js';
 import { isAlreadyAsked, isAskedUnrecorded } from '../delivery/runbook-arrival.js';
 import type { WriteTarget } from '../delivery/target.js';
@@ -73,14 +73,18 @@ async function planAgain(
   const earlier = await effectOfEarlierFixes(bot, offer, alongWith);
   if (earlier === 'enough') return { declined: { kind: 'already-fixed' } };
   if (earlier === 'unsettled') throw new NotYet();
-  const cluster = await target.currentCluster();
-  if (!cluster || bot.live.staleSince !== undefined || (await hasUnseenEdit(bot, offer))) throw new NotYet();
-  const stuck = findStuck(cluster).get(subjectKey(offer.subject));
-  if (!stuck) return { declined: { kind: 'pod-gone' } };
-
-  const pods = stuck.pods.map((pod) => (keyOf(pod) === keyOf(current) ? current : pod));
-  const inquiry = { ...inquiryOf(bot), cluster, alongWith, onlyNode: offer.change.target.name };
-  const { remedies } = new Examination(inquiry, { ...stuck, pods }, current).answer();
+  if ((await target.isAhead()) || bot.live.staleSince !== undefined || (await hasUnseenEdit(bot, offer)))
+    throw new NotYet();
+  const planned = await inquire(bot, function* (inquiry) {
+    const cluster = target.putIn(inquiry.cluster);
+    const stuck = findStuck(cluster).get(subjectKey(offer.subject));
+    if (!stuck) return undefined;
+    const pods = stuck.pods.map((pod) => (keyOf(pod) === keyOf(current) ? current : pod));
+    const narrowed = { ...inquiry, cluster, alongWith, onlyNode: offer.change.target.name };
+    return { pods, ...(yield* new Examination(narrowed, { ...stuck, pods }, current).plan()) };
+  });
+  if (!planned) return { declined: { kind: 'pod-gone' } };
+  const { pods, remedies } = planned;
   const fix = remedies.filter(isFix).find(({ change }) => changeKey(change) === changeKey(offer.change));
   if (!fix) return { declined: { kind: current.nodeName ? 'pod-gone' : 'node-changed' } };
   const shortfall = whatApprovalLacks(offer, fix, bot.rules);

@@ -8,13 +8,13 @@ import { subjectKey, type Subject } from '../../cluster/model/workload.js';
 import { showsChange } from '../../cluster/patch.js';
 import { pruneNode } from '../../cluster/prune/node.js';
 import { nodesIn } from '../../cluster/runbook-change.js';
-import { leftOver } from '../../diagnosis/scale-up/arrival.js';
+import { mapEach, type Work } from '../../common/work.js';
 import { findStuck } from '../../diagnosis/stuck.js';
 import { nodeGroupsOf, templateOf } from '../../simulation/node-groups.js';
 import { addNodes } from '../../simulation/node-plan.js';
 import { Snapshot } from '../../simulation/snapshot.js';
 import { APPROVAL_LIFETIME_MS, type Offer, type OfferIn } from '../../store/offer.js';
-import type { Bot } from '../bot.js';
+import { inquire, type Bot } from '../bot.js';
 import { stillToCome } from '../delivery/runbook-arrival.js';
 
 /** `unsettled` is while the cache, the scheduler or a controller has yet to show what an earlier fix did. */
@@ -47,7 +47,7 @@ async function effectOnWorkload(
   return result ? 'none' : 'unsettled';
 }
 
-const addNodesToCome = (bot: Bot, call: Applied, snapshot: Snapshot): Node[] => {
+const addNodesToCome = (bot: Bot, call: Applied, snapshot: Snapshot): Work<Node[]> => {
   const { cluster } = bot.live;
   const additions = stillToCome(bot, call).flatMap((growth) => {
     const [group] = nodeGroupsOf(nodesIn(cluster, growth));
@@ -78,13 +78,20 @@ export async function effectOfEarlierFixes(bot: Bot, offer: Offer, alongWith: re
   if (effects.includes('enough')) return 'enough';
 
   const opened = (await Promise.all(applied.map((fix) => nodesOpenedBy(bot, fix)))).flat();
-  const snapshot = new Snapshot(live.cluster);
-  for (const node of opened) snapshot.addNode(node);
-  const left = leftOver(own, snapshot, opened);
   const rest = alongWith.filter((one) => subjectKey(one) !== subjectKey(offer.subject)).flatMap(waitingOf);
-  const isBeingPlaced = left.length < own.length || leftOver(rest, snapshot, opened).length < rest.length;
-  const toCome = applied.flatMap((fix) => (isOfRunbook(fix.change) ? addNodesToCome(bot, fix, snapshot) : []));
-  if (own.length > 0 && leftOver(left, snapshot, toCome).length === 0) return 'enough';
+  const calls = applied.filter(({ change }) => isOfRunbook(change));
+  const { isEnough, isBeingPlaced } = await inquire(bot, function* ({ cluster }) {
+    const snapshot = new Snapshot(cluster);
+    for (const node of opened) snapshot.addNode(node);
+    const left = yield* snapshot.leftOver(own, opened);
+    const isPlacing = left.length < own.length || (yield* snapshot.leftOver(rest, opened)).length < rest.length;
+    const toCome = (yield* mapEach(calls, (call) => addNodesToCome(bot, call, snapshot))).flat();
+    return {
+      isEnough: own.length > 0 && (yield* snapshot.leftOver(left, toCome)).length === 0,
+      isBeingPlaced: isPlacing,
+    };
+  });
+  if (isEnough) return 'enough';
 
   const isUnseen = (node: Node): boolean => {
     const cached = live.cluster.nodes.get(node.name);

@@ -74,7 +74,8 @@ export function runbookTarget(bot: Bot, change: Change): WriteTarget | undefined
   if (!runbook || !node) return undefined;
   return {
     reference: { kind: 'Node', name: node.name, uid: node.uid },
-    currentCluster: () => Promise.resolve(bot.live.cluster),
+    isAhead: async () => false,
+    putIn: (cached) => cached,
     writeFor: async ({ outcome }, waiting) => ({
       uid: '',
       key: await idempotencyKeyFor(bot, change, waiting),

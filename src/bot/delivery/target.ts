@@ -25,8 +25,10 @@ import { hasUnseenDrain } from './unseen-drain.js';
 /** The node, workload or runbook that a change is made to, as it was just read. All that differs between them is here. */
 export interface WriteTarget {
   reference: ObjectReference;
-  /** The cache with this object in it. Nothing while the cache or a controller is behind the API server. */
-  currentCluster(): Promise<Cluster | undefined>;
+  /** Whether the cache or a controller has yet to catch up with the API server. */
+  isAhead(): Promise<boolean>;
+  /** The cache with this object in it. */
+  putIn(cached: Cluster): Cluster;
   writeFor(fix: Fix, waiting: readonly Pod[]): Promise<Omit<Write, 'at'>>;
   shows(change: Change): boolean;
   /** What the change touches, once it is made. */
@@ -50,10 +52,8 @@ const followed = (uid: string, { outcome }: Fix, waiting: readonly Pod[]): Omit<
 function ofNode(bot: Bot, raw: V1Node): Particulars {
   const node = pruneNode(raw);
   return {
-    currentCluster: async () =>
-      node.cordon && (await hasUnseenDrain(bot, node.name))
-        ? undefined
-        : new Snapshot(bot.live.cluster).addNode(node).cluster,
+    isAhead: async () => node.cordon !== undefined && hasUnseenDrain(bot, node.name),
+    putIn: (cached) => new Snapshot(cached).addNode(node).cluster,
     writeFor: async (fix, waiting) =>
       followed(
         node.uid,
@@ -83,7 +83,8 @@ function ofWorkload(
   // Until its controller has seen the spec, its revision is that of an earlier template.
   const isUnobserved = (raw.status?.observedGeneration ?? 0) < (raw.metadata?.generation ?? 0);
   return {
-    currentCluster: async () => (isUnobserved ? undefined : new Snapshot(live.cluster).putWorkload(workload).cluster),
+    isAhead: async () => Boolean(isUnobserved),
+    putIn: (cached) => new Snapshot(cached).putWorkload(workload).cluster,
     writeFor: async (fix, waiting) => ({
       ...followed(uid, fix, waiting),
       ...(changesTemplate(fix.change)

@@ -1,5 +1,6 @@
 import { changeKey } from '../../cluster/change.js';
 import { subjectKey } from '../../cluster/model/workload.js';
+import type { Work } from '../../common/work.js';
 import { findStuck, leadPod } from '../../diagnosis/stuck.js';
 import { changeInGit } from '../../gitops/changes.js';
 import type { Forge, PullRequestState } from '../../gitops/forges/forge.js';
@@ -7,9 +8,10 @@ import type { Proof } from '../../gitops/prove.js';
 import { Refusal } from '../../gitops/refusal.js';
 import { textIn } from '../../gitops/tree.js';
 import { Examination } from '../../queries/explain.js';
+import type { Inquiry } from '../../queries/inquiry.js';
 import { APPROVAL_LIFETIME_MS } from '../../store/offer.js';
 import { digestOf, type AskedPullRequest, type PullRequest, type Setback } from '../../store/pull-request.js';
-import { inquiryOf, subjectsOfThread, type Bot } from '../bot.js';
+import { inquire, subjectsOfThread, type Bot } from '../bot.js';
 import { describe, type Grounds } from './description.js';
 import { orRefused } from './git-access.js';
 import { recordProof, shownEditOf } from './offers.js';
@@ -26,17 +28,15 @@ function branchesOf({ id, offer }: PullRequest): string[] {
 }
 
 /** Repeats the third proof: the pods still wait, and in simulation the change still gets them a node. */
-async function groundsOf(bot: Bot, { offer }: PullRequest): Promise<Grounds | Setback> {
-  const alongWith = await subjectsOfThread(bot, offer.threadId);
-  await bot.eventLoop.nextTurn();
-  const { cluster } = bot.live;
+function* groundsOf({ offer }: PullRequest, inquiry: Inquiry): Work<Grounds | Setback> {
+  const { cluster } = inquiry;
   const stuck = findStuck(cluster).get(subjectKey(offer.subject));
   if (!stuck) return { reason: 'not-stuck' };
   const pod = stuck.pods.find(({ name }) => name === offer.pod) ?? leadPod(stuck, cluster);
-  const examination = new Examination({ ...inquiryOf(bot), alongWith }, stuck, pod);
-  const remedy = examination
-    .answer()
-    .remedies.find((one) => changeInGit(one) && changeKey(one.change!) === changeKey(offer.change));
+  const examination = new Examination(inquiry, stuck, pod);
+  const remedy = (yield* examination.plan()).remedies.find(
+    (one) => changeInGit(one) && changeKey(one.change!) === changeKey(offer.change),
+  );
   const waiting = stuck.pods.filter(({ nodeName }) => !nodeName).length;
   return remedy ? { examination, remedy, waiting } : { reason: 'other-remedy' };
 }
@@ -111,7 +111,8 @@ async function attempt(
   if (own) return onForge(bot, pull, own);
   if (clock.now() - asked.at > APPROVAL_LIFETIME_MS) return notOpened(pull, hitch ?? { reason: 'too-late' });
 
-  const grounds = await groundsOf(bot, pull);
+  const alongWith = await subjectsOfThread(bot, offer.threadId);
+  const grounds = await inquire(bot, (inquiry) => groundsOf(pull, { ...inquiry, alongWith }));
   if ('reason' in grounds) return notOpened(pull, grounds);
   const proof = await git.prove(offer.change);
   const edit = shownEditOf(bot, offer.change, proof);

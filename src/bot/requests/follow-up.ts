@@ -1,10 +1,12 @@
-import { findStuck, leadPod } from '../../diagnosis/stuck.js';
+import { pausingMap, type Work } from '../../common/work.js';
+import { findStuck } from '../../diagnosis/stuck.js';
 import type { Language } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { duration, Translator, type Audience } from '../../i18n/translator.js';
 import { subjectKey } from '../../cluster/model/workload.js';
 import { cordonNote } from '../../diagnosis/evidence/blockers.js';
 import { Examination } from '../../queries/explain.js';
+import type { Inquiry } from '../../queries/inquiry.js';
 import type { Request } from '../../queue/request.js';
 import { CHANGE_NOTES } from '../../report/headline.js';
 import { endingSentence } from '../../report/incidents.js';
@@ -15,26 +17,39 @@ import { note, type Message } from '../../slack/views/blocks.js';
 import { silenceView } from '../../slack/views/fleet.js';
 import type { Thread } from '../../store/thread.js';
 import { refusalOfGuest } from '../authorise.js';
-import { inquiryOf, seesNamespace, type Bot } from '../bot.js';
+import { seesNamespace, type Bot } from '../bot.js';
 import { passOnIfThere } from '../fleet/pass-on.js';
+import { podOf } from '../members.js';
 import { refreshThread } from '../threads/refresh.js';
-import { answerWithPages } from './pages.js';
+import { answerWithPages, type PagesFor } from './pages.js';
 
-function pageOn(thread: Thread, asked: FollowUp, bot: Bot, audience: Audience): Page {
-  const translator = new Translator(audience);
-  const { cluster } = bot.live;
+/** Diagnoses and plans once, and returns what words the answer for a reader. */
+function* workOut(thread: Thread, asked: FollowUp, bot: Bot, inquiry: Inquiry): Work<PagesFor> {
+  const { cluster } = inquiry;
   const allStuck = findStuck(cluster);
-  const stuck = thread.members.map(({ subject }) => allStuck.get(subjectKey(subject))).find(Boolean);
   const workloads = thread.members.map(({ subject }) => subject);
-  if (!stuck) {
-    const headline = translator.paragraph(
-      thread.ending ? [endingSentence(thread.ending)] : [phrase('follow-up.nothing-to-do')],
+  const member = thread.members.find(({ subject }) => allStuck.has(subjectKey(subject)));
+  const stuck = member && allStuck.get(subjectKey(member.subject))!;
+  const examination =
+    stuck && new Examination({ ...inquiry, alongWith: workloads }, stuck, podOf(stuck, member, thread, cluster));
+  if (examination && asked !== 'status') yield* examination.plan();
+  return (reader) =>
+    pausingMap([reader], (audience) =>
+      examination ? pageOn(thread, asked, bot, examination, audience) : pageOnEnding(thread, new Translator(audience)),
     );
-    return { mark: 'good', title: translator.say('follow-up.over', { workloads }), headline, parts: [] };
-  }
-  const examination = new Examination({ ...inquiryOf(bot), alongWith: workloads }, stuck, leadPod(stuck, cluster));
+}
+
+const pageOnEnding = ({ ending, members }: Thread, translator: Translator): Page => ({
+  mark: 'good',
+  title: translator.say('follow-up.over', { workloads: members.map(({ subject }) => subject) }),
+  headline: translator.paragraph([ending ? endingSentence(ending) : phrase('follow-up.nothing-to-do')]),
+  parts: [],
+});
+
+function pageOn(thread: Thread, asked: FollowUp, bot: Bot, examination: Examination, audience: Audience): Page {
+  const translator = new Translator(audience);
   const values = {
-    workload: stuck.subject,
+    workload: examination.diagnosis.subject!,
     duration: duration(bot.clock.now() - thread.since),
     since: { time: thread.since },
   };
@@ -83,7 +98,7 @@ export async function followUp(
     await refreshThread(bot, thread.id, { priority: 'click', recheck: true });
     const current = (await store.threads.get(thread.id)) ?? thread;
     return {
-      reply: await answerWithPages(bot, request, language, (audience) => [pageOn(current, asked, bot, audience)]),
+      reply: await answerWithPages(bot, request, language, (inquiry) => workOut(current, asked, bot, inquiry)),
     };
   }
   return undefined;

@@ -1,3 +1,4 @@
+import { mapEach, pausingMap, type Work } from '../../common/work.js';
 import { forecastDeploy, forecastScaling } from '../../forecast/deploy.js';
 import { forecastDrain } from '../../forecast/drain.js';
 import { ForecastError } from '../../forecast/errors.js';
@@ -7,28 +8,31 @@ import { phrase } from '../../i18n/phrase.js';
 import { Translator, type Audience } from '../../i18n/translator.js';
 import { capacityOf } from '../../forecast/capacity.js';
 import { drainTarget, namespaceForManifest, scalingTarget, unknownNode } from '../../queries/forecast-targets.js';
-import { deployTitle, drainTitle, ForecastAnswer } from '../../queries/forecast.js';
+import { deployTitle, drainTitle, ForecastAnswer, withinBudget } from '../../queries/forecast.js';
+import type { Inquiry } from '../../queries/inquiry.js';
 import type { Request } from '../../queue/request.js';
 import { capacityPage } from '../../report/capacity.js';
-import type { Page } from '../../report/page.js';
 import type { ForecastQuestion } from '../../slack/forecast-question.js';
 import { note, type Message } from '../../slack/views/blocks.js';
 import { silenceView } from '../../slack/views/fleet.js';
 import { refusalToAnswer } from '../authorise.js';
-import { audienceIn, inquiryOf, translatorFor, type Bot } from '../bot.js';
+import { audienceIn, translatorFor, type Bot } from '../bot.js';
 import { selectClusters, type ClusterChoice } from '../fleet/clusters.js';
 import { passOnIfThere } from '../fleet/pass-on.js';
-import { answerWithPages } from './pages.js';
+import { answerWithPages, type PagesFor } from './pages.js';
 
 type Question = ForecastQuestion | { verb: 'apply'; manifest: Manifest; namespace?: string };
 
-function answersTo(question: Exclude<Question, { verb: 'capacity' }>, bot: Bot, { sees }: Audience): ForecastAnswer[] {
-  const inquiry = inquiryOf(bot);
+function* answersTo(
+  question: Exclude<Question, { verb: 'capacity' }>,
+  inquiry: Inquiry,
+  { sees }: Audience,
+): Work<ForecastAnswer[]> {
   const { cluster, now } = inquiry;
   const extent = { sees, namespace: question.namespace };
   switch (question.verb) {
     case 'apply': {
-      const forecast = forecastDeploy(
+      const forecast = yield* forecastDeploy(
         question.manifest,
         namespaceForManifest(question.manifest, cluster, extent),
         cluster,
@@ -40,18 +44,28 @@ function answersTo(question: Exclude<Question, { verb: 'capacity' }>, bot: Bot, 
       const workload = scalingTarget(question.target, cluster, extent);
       const count = question.replicas + (question.isMore ? workload.desired : 0);
       const title = phrase('forecast.title.scale', { workload, count });
-      return [new ForecastAnswer(forecastScaling(workload, count, cluster, now), title, inquiry)];
+      return [new ForecastAnswer(yield* forecastScaling(workload, count, cluster, now), title, inquiry)];
     }
     case 'drain': {
       const target = drainTarget(question.target, cluster);
       if (!target) throw unknownNode(question.target, cluster);
       const isBoth = !question.order && target.kind === 'pool' && target.nodes.length > 1;
-      return (isBoth ? [true, false] : [question.order === 'in-turn']).map((isOneAtATime) => {
+      return yield* mapEach(isBoth ? [true, false] : [question.order === 'in-turn'], function* (isOneAtATime) {
         const drain = { ...target, isOneAtATime };
-        return new ForecastAnswer(forecastDrain(drain, cluster), drainTitle(drain, [question.target]), inquiry);
+        return new ForecastAnswer(yield* forecastDrain(drain, cluster), drainTitle(drain, [question.target]), inquiry);
       });
     }
   }
+}
+
+/** Returns what words the answer for a reader. */
+function* workOut(question: Question, inquiry: Inquiry, audience: Audience): Work<PagesFor> {
+  if (question.verb === 'capacity') {
+    const capacity = yield* withinBudget(inquiry, capacityOf(inquiry.cluster));
+    return (reader) => pausingMap([capacity], (one) => capacityPage(one, new Translator(reader)));
+  }
+  const answers = yield* withinBudget(inquiry, answersTo(question, inquiry, audience));
+  return (reader) => mapEach(answers, (answer) => answer.pageFor(reader));
 }
 
 async function answerHere(
@@ -62,19 +76,8 @@ async function answerHere(
 ): Promise<Message | undefined> {
   const audience = audienceIn(bot, request.from.channel, language);
   if (!bot.live.synced) return silenceView(bot.rules.clusterName, new Translator(audience));
-  await bot.eventLoop.nextTurn();
   try {
-    // Worked out in one go with the words, since the cache may change at any pause.
-    let pagesFor: ((reader: Audience) => Page[]) | undefined;
-    const worked = (): ((reader: Audience) => Page[]) => {
-      if (question.verb === 'capacity') {
-        const capacity = capacityOf(bot.live.cluster);
-        return (reader) => [capacityPage(capacity, new Translator(reader))];
-      }
-      const answers = answersTo(question, bot, audience);
-      return (reader) => answers.map((answer) => answer.pageFor(reader));
-    };
-    return await answerWithPages(bot, request, language, (reader) => (pagesFor ??= worked())(reader));
+    return await answerWithPages(bot, request, language, (inquiry) => workOut(question, inquiry, audience));
   } catch (error) {
     if (!(error instanceof ForecastError)) throw error;
     return note(new Translator(audience), error.says);

@@ -1,5 +1,7 @@
+import { mapEach, type Work } from '../../common/work.js';
 import { LANGUAGES, type Language } from '../../i18n/language.js';
 import { Translator, type Audience } from '../../i18n/translator.js';
+import type { Inquiry } from '../../queries/inquiry.js';
 import type { Request } from '../../queue/request.js';
 import type { Page } from '../../report/page.js';
 import { lastingError } from '../../slack/errors.js';
@@ -7,7 +9,7 @@ import type { Message } from '../../slack/views/blocks.js';
 import { staleWarning } from '../../slack/views/head.js';
 import { pageHeadView, pageView } from '../../slack/views/page.js';
 import type { PageThread, PostedAnswer } from '../../store/page-thread.js';
-import { audienceIn, type Bot } from '../bot.js';
+import { audienceIn, inquire, type Bot } from '../bot.js';
 
 /** Posts the messages that are still missing, and with `edits` also rewrites the others. */
 export async function postAnswer(
@@ -34,30 +36,39 @@ export function publishPages(bot: Bot, thread: PageThread, edits: boolean): Prom
   return postAnswer(bot, thread, views, edits, () => bot.store.pages.set(id, thread));
 }
 
+export type PagesFor = (audience: Audience) => Work<Page[]>;
+
+function* inEveryLanguage(bot: Bot, channel: string, pagesFor: PagesFor): Work<PageThread['pages']> {
+  const entries = yield* mapEach(LANGUAGES, function* (language) {
+    const translator = new Translator(audienceIn(bot, channel, language));
+    const { namedCluster } = translator.audience;
+    const pages = (yield* pagesFor(translator.audience)).map((page) => ({
+      ...page,
+      title: namedCluster ? [{ code: namedCluster }, { words: ' · ' }, ...page.title] : page.title,
+      headline: translator.join([...staleWarning(bot.live.staleSince, translator), page.headline], 'join.sentences'),
+    }));
+    return [language, pages];
+  });
+  return Object.fromEntries(entries) as PageThread['pages'];
+}
+
 /** Answers in the channel or thread. Returns a private message only if that cannot be done. */
 export async function answerWithPages(
   bot: Bot,
   request: Request,
   language: Language,
-  pagesFor: (audience: Audience) => Page[],
+  workOut: (inquiry: Inquiry) => Work<PagesFor>,
 ): Promise<Message | undefined> {
   const { id, from } = request;
-  const inLanguage = (one: Language): Page[] => {
-    const translator = new Translator(audienceIn(bot, from.channel, one));
-    const { namedCluster } = translator.audience;
-    return pagesFor(translator.audience).map((page) => ({
-      ...page,
-      title: namedCluster ? [{ code: namedCluster }, { words: ' · ' }, ...page.title] : page.title,
-      headline: translator.join([...staleWarning(bot.live.staleSince, translator), page.headline], 'join.sentences'),
-    }));
-  };
   const thread: PageThread = (await bot.store.pages.get(id)) ?? {
     id,
     channel: from.channel,
     user: from.user,
     language,
     parentTs: 'parentTs' in request ? request.parentTs : undefined,
-    pages: Object.fromEntries(LANGUAGES.map((one) => [one, inLanguage(one)])) as PageThread['pages'],
+    pages: await inquire(bot, function* (inquiry) {
+      return yield* inEveryLanguage(bot, from.channel, yield* workOut(inquiry));
+    }),
     posts: [],
   };
   try {

@@ -1,3 +1,4 @@
+import type { Work } from '../../common/work.js';
 import { isOfEarlierGrouping } from '../../diagnosis/cause-key.js';
 import type { Incident } from '../../store/incident.js';
 import type { Notice, Phase, Thread } from '../../store/thread.js';
@@ -16,7 +17,7 @@ export interface CurrentCause {
   /** The workload has been corrected, and the pod has yet to be replaced. */
   isCorrected?: boolean;
   /** Plans the remedies and words them, which is dear, so it is called only if they will be seen. */
-  show: () => Shown;
+  show: () => Work<Shown>;
 }
 
 export interface Observation {
@@ -68,7 +69,7 @@ function isConfirmed({ causeKey }: CurrentCause, thread: Thread, incident: Incid
 }
 
 /** A thread's record as it should be, given what is seen at `now`. */
-export function nextThread(before: Thread, observation: Observation): Transition {
+export function* nextThread(before: Thread, observation: Observation): Work<Transition> {
   const { incident, isWaiting, cause, recheck, now } = observation;
   const wasOver = before.resolvedAt !== undefined;
   const hasSnoozeEnded = (before.snooze?.until ?? Infinity) <= now;
@@ -94,6 +95,6 @@ export function nextThread(before: Thread, observation: Observation): Transition
   if (wasOver) change = 'reopened';
   else if (isNewCause && !recheck) change = 'cause-changed';
   else if (hasSnoozeEnded) change = 'reminder';
-  const shown = reopened(cause ? { ...thread, ...cause.show(), causeKey: cause.causeKey } : thread, 'stuck');
+  const shown = reopened(cause ? { ...thread, ...(yield* cause.show()), causeKey: cause.causeKey } : thread, 'stuck');
   return { thread: withNotices(shown, before, change, observation), isCurrent: true };
 }

@@ -6,15 +6,16 @@ import { findStuck, hasError, podCounts, situationsOf } from '../../diagnosis/st
 import { inEveryLanguage } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
 import { Examination } from '../../queries/explain.js';
+import type { Inquiry } from '../../queries/inquiry.js';
 import type { Answer } from '../../remedies/remedy.js';
 import type { Thread } from '../../store/thread.js';
-import { inquiryOf, seesNamespace, type Bot } from '../bot.js';
+import { seesNamespace, type Bot } from '../bot.js';
 import { podOf, waitingOf } from '../members.js';
 import { threadAudience } from './audience.js';
 import type { Observation, Shown } from './next-thread.js';
 
 interface Observed extends Pick<Observation, 'isWaiting' | 'cause'> {
-  /** Planned on the first call. */
+  /** For a cause that has been shown, whose remedies are planned by then. */
   answer?: () => Answer;
 }
 
@@ -25,8 +26,8 @@ export const isOutOfSight = (bot: Bot, { kind, channel, members, reports }: Thre
   members.some(({ subject }) => !seesNamespace(bot, channel, subject.namespace));
 
 /** Diagnoses the first of a thread's workloads that still waits. */
-export function observeThread(bot: Bot, thread: Thread): Observed {
-  const { cluster } = bot.live;
+export function observeThread(bot: Bot, inquiry: Inquiry, thread: Thread): Observed {
+  const { cluster } = inquiry;
   const { kind, members, onlyPod, counts, channel } = thread;
   const allStuck = findStuck(cluster);
   const waiting = members.filter((one) => waitingOf(allStuck, one, onlyPod));
@@ -37,11 +38,7 @@ export function observeThread(bot: Bot, thread: Thread): Observed {
   if (!stuck || kind === 'digest' || isOutOfSight(bot, thread)) return { isWaiting: Boolean(stuck) };
 
   const pod = podOf(stuck, member, thread, cluster);
-  const examination = new Examination(
-    { ...inquiryOf(bot), alongWith: members.map(({ subject }) => subject) },
-    stuck,
-    pod,
-  );
+  const examination = new Examination({ ...inquiry, alongWith: members.map(({ subject }) => subject) }, stuck, pod);
   const { diagnosis } = examination;
   if (kind === 'alert' && !sees(cluster, 'Namespace')) diagnosis.notes.push(phrase('note.opt-out-unseen'));
   const show = (): Shown => {
@@ -65,7 +62,10 @@ export function observeThread(bot: Bot, thread: Thread): Observed {
       isStarting,
       isCorrected,
       mayPass: mayBePassing(diagnosis),
-      show: () => bot.quarantine.handle(stuck, pod, show),
+      *show() {
+        yield* examination.plan();
+        return bot.quarantine.handle(stuck, pod, show);
+      },
     },
     answer: () => examination.answer(),
   };

@@ -1,10 +1,12 @@
 import { newId } from '../../common/ids.js';
+import type { Work } from '../../common/work.js';
+import type { Inquiry } from '../../queries/inquiry.js';
 import type { JobResult } from '../../queue/job.js';
 import type { Person } from '../../queue/request.js';
 import type { Answer } from '../../remedies/remedy.js';
 import type { Incident } from '../../store/incident.js';
 import type { Thread } from '../../store/thread.js';
-import type { Bot } from '../bot.js';
+import { inquire, type Bot } from '../bot.js';
 import { requestProofs, withGitOffers } from '../pull-requests/offers.js';
 import { withEnding } from './ending.js';
 import { withIdleNote } from './idle.js';
@@ -34,19 +36,21 @@ function threadFor(incident: Incident): Thread {
 }
 
 /** The thread as it should be, and the diagnosis that it then shows, unless it keeps an earlier one. */
-function advance(
+function* advance(
   bot: Bot,
+  inquiry: Inquiry,
   before: Thread,
   incident: Incident | undefined,
   recheck: boolean,
-): Transition & { answer?: Answer } {
+): Work<Transition & { answer?: Answer; isStale: boolean }> {
   const { staleSince } = bot.live;
+  const isStale = staleSince !== undefined;
   // A stale cache can still answer a question, with a warning, but must not resolve anything.
-  if (staleSince !== undefined && before.posts['head'])
-    return { thread: before.resolvedAt ? before : { ...before, staleSince }, isCurrent: false };
-  const { answer, ...seen } = observeThread(bot, withIncident(before, incident));
-  const { thread, isCurrent } = nextThread(before, { ...seen, incident, recheck, now: bot.clock.now(), newId });
-  return { thread: { ...thread, staleSince }, isCurrent, answer: isCurrent ? answer?.() : undefined };
+  if (isStale && before.posts['head'])
+    return { thread: before.resolvedAt ? before : { ...before, staleSince }, isCurrent: false, isStale };
+  const { answer, ...seen } = observeThread(bot, inquiry, withIncident(before, incident));
+  const { thread, isCurrent } = yield* nextThread(before, { ...seen, incident, recheck, now: bot.clock.now(), newId });
+  return { thread: { ...thread, staleSince }, isCurrent, isStale, answer: isCurrent ? answer?.() : undefined };
 }
 
 /** Returns the thread as it is then stored, and how long to wait for any edit that is still due. */
@@ -59,9 +63,12 @@ async function update(
   const { store, log } = bot;
   const { priority, recheck = false, askedBy, opening, onFirstPost } = refresh;
   const isNew = !before.posts['head'];
-  await bot.eventLoop.nextTurn();
-  const isStale = bot.live.staleSince !== undefined;
-  const { thread: advanced, isCurrent, answer } = advance(bot, before, incident, recheck);
+  const {
+    thread: advanced,
+    isCurrent,
+    isStale,
+    answer,
+  } = await inquire(bot, (inquiry) => advance(bot, inquiry, before, incident, recheck));
   // A first post that may have reached Slack must be brought to its end all the same.
   if (isNew && !isCurrent && !(await recoverPost(bot, advanced)))
     return { thread: advanced, isCurrent, isStale, waitMs: 0 };

@@ -1,6 +1,7 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { unique } from '../../common/collections.js';
 import { MIB } from '../../common/read-text.js';
+import { finish } from '../../common/work.js';
 import { readSettingsFile } from '../../config/load-rules.js';
 import { forecastDeploy } from '../../forecast/deploy.js';
 import { refuseIfBlind } from '../../forecast/doubts.js';
@@ -13,7 +14,7 @@ import type { Phrase } from '../../i18n/phrase.js';
 import { plainText } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { drainTarget, unknownNode } from '../../queries/forecast-targets.js';
-import { deployTitle, drainTitle, ForecastAnswer } from '../../queries/forecast.js';
+import { deployTitle, drainTitle, ForecastAnswer, withinBudget } from '../../queries/forecast.js';
 import type { Inquiry } from '../../queries/inquiry.js';
 import { fixPolicy } from '../../remedies/policy.js';
 import { readDumpOrCluster, sayingIn, type DumpOptions } from '../dump-or-cluster.js';
@@ -54,7 +55,9 @@ async function deployQuestion(paths: readonly string[], translator: Translator):
     const { withLiveFacts } = await import('./live.js');
     const drafts: Draft[] = [];
     for (const [draft, object] of written) drafts.push(await withLiveFacts(draft, object, objects, source));
-    const forecast = forecastDeploy({ ...manifest, drafts }, source.namespace, inquiry.cluster, inquiry.now);
+    const forecast = finish(
+      withinBudget(inquiry, forecastDeploy({ ...manifest, drafts }, source.namespace, inquiry.cluster, inquiry.now)),
+    );
     return new ForecastAnswer(forecast, deployTitle(forecast), inquiry);
   };
 }
@@ -69,7 +72,11 @@ const drainQuestion =
       return target;
     });
     const drain = { nodes: unique(targets.flatMap(({ nodes }) => nodes)), zone: targets[0]!.zone, isOneAtATime };
-    return new ForecastAnswer(forecastDrain(drain, cluster), drainTitle(drain, names), inquiry);
+    return new ForecastAnswer(
+      finish(withinBudget(inquiry, forecastDrain(drain, cluster))),
+      drainTitle(drain, names),
+      inquiry,
+    );
   };
 
 /** Scripts rely on this shape: add to it, never rename. */
@@ -86,7 +93,7 @@ function asJson(answer: ForecastAnswer, translator: Translator): object {
         wanted,
         scheduled,
       } = workload;
-      const explained = answer.explained(workload);
+      const explained = finish(answer.explained(workload));
       const reason = explained && plainText(explained.lead(translator));
       return { namespace, kind, name, wanted, scheduled, causes: explained?.causes ?? [], role, reason };
     }),
@@ -123,6 +130,6 @@ export async function check(
   const { outcome } = answer.forecast;
   const exitCode = outcome === 'stuck' || (outcome === 'unsure' && options.strict) ? STUCK_EXIT_CODE : 0;
   if (options.output === 'json') return { output: JSON.stringify(asJson(answer, translator), undefined, 2), exitCode };
-  const page = answer.pageFor(translator.audience);
+  const page = finish(answer.pageFor(translator.audience));
   return { output: options.output === 'markdown' ? asMarkdown(page) : new Terminal(hasColour).page(page), exitCode };
 }

@@ -1,5 +1,6 @@
 import { clusterFromObjects } from '../../cluster/dump.js';
 import { subjectKey } from '../../cluster/model/workload.js';
+import { finish } from '../../common/work.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
 import { findStuck } from '../../diagnosis/stuck.js';
 import { inEveryLanguage, inLanguage, type Language } from '../../i18n/language.js';
@@ -48,10 +49,12 @@ const OBJECTS = [
 function sampleThread(language: Language, now: number): { thread: Thread; offer: OfferIn<'open'> } {
   const cluster = clusterFromObjects(OBJECTS);
   const stuck = findStuck(cluster).get(subjectKey(SUBJECT))!;
-  const answer = answerFor(diagnose(cluster, stuck, stuck.pods[0], now), stuck, cluster, {
-    policy: fixPolicy({}),
-    now,
-  });
+  const answer = finish(
+    answerFor(diagnose(cluster, stuck, stuck.pods[0], now), stuck, cluster, {
+      policy: fixPolicy({}),
+      now,
+    }),
+  );
   const { change, risk } = nodeFixesAmong(answer.remedies)[0]!;
   const offer: OfferIn<'open'> = {
     id: 'sample',

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Logger } from 'pino';
 import type { Cluster, Kind } from '../cluster.js';
-import { KINDS, objectKey, put } from '../kinds.js';
+import { KINDS, objectKey, put, storeToChange } from '../kinds.js';
 import type { KubeClient, WatchEvent } from './client.js';
 import { ApiError, hasStatus } from './errors.js';
 import { isEssential } from './essential.js';
@@ -101,7 +101,7 @@ export class Mirror {
       this.log.warn({ kind: this.kind, reason: message }, 'RBAC hides a kind; diagnoses that need it will say so');
       this.cluster.hidden.set(this.kind, new Set());
     }
-    KINDS[this.kind].storeIn(this.cluster).forEach((_item, key, store) => store.delete(key));
+    for (const key of this.keys()) this.remove(key);
     this.version = undefined;
     this.isListed = false;
     this.hasMetOutage = false;
@@ -127,22 +127,29 @@ export class Mirror {
 
   /** Applies objects as they come, so that a relist neither holds a second copy nor blocks the event loop. */
   private async relist(): Promise<string> {
-    const store = KINDS[this.kind].storeIn(this.cluster);
-    const vanished = new Set(store.keys());
+    const vanished = this.keys();
     const version = await this.client.list(this.kind, (items) => {
       for (const item of items) vanished.delete(this.apply('ADDED', item));
     });
-    for (const key of vanished) store.delete(key);
+    for (const key of vanished) this.remove(key);
     this.isListed = true;
     this.confirm();
     this.listener.onChange();
     return version;
   }
 
+  private keys(): Set<string> {
+    return new Set(KINDS[this.kind].storeIn(this.cluster).keys());
+  }
+
+  private remove(key: string): void {
+    storeToChange(this.cluster, this.kind).delete(key);
+  }
+
   private apply(type: string, object: KubernetesObject): string {
     try {
       const key = objectKey(this.kind, object);
-      if (type === 'DELETED') KINDS[this.kind].storeIn(this.cluster).delete(key);
+      if (type === 'DELETED') this.remove(key);
       else put(this.cluster, this.kind, object, key);
       return key;
     } catch (error) {

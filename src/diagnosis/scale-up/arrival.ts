@@ -2,6 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js';
 import type { Node, Taint } from '../../cluster/model/node.js';
 import { keyOf, type Pod } from '../../cluster/model/pod.js';
 import { sortBy, uniqueBy } from '../../common/collections.js';
+import { finish } from '../../common/work.js';
 import { templateOf } from '../../simulation/node-groups.js';
 import { Snapshot } from '../../simulation/snapshot.js';
 import { isNodesOwn, type StartingNode } from './starting-nodes.js';
@@ -25,13 +26,6 @@ export interface Arrival {
 
 export const coversAll = (arrival: Arrival | undefined): boolean =>
   arrival !== undefined && arrival.places === arrival.waiting;
-
-/** Returns those that find no node. One that a spread rule turns away is tried again once others are placed. */
-export function leftOver(pods: readonly Pod[], snapshot: Snapshot, nodes?: readonly Node[]): readonly Pod[] {
-  const placed = new Set(snapshot.placeAll(pods, nodes).map(keyOf));
-  const left = pods.filter((pod) => !placed.has(keyOf(pod)));
-  return placed.size > 0 && left.length > 0 ? leftOver(left, snapshot, nodes) : left;
-}
 
 function started(cluster: Cluster, starting: readonly StartingNode[], withDaemons: boolean): Snapshot {
   const snapshot = new Snapshot(cluster);
@@ -68,8 +62,8 @@ export function arrivalFor(
   const nodes = starting.map(({ node }) => node);
   const usable = starting.filter(({ node }) => snapshot.fits(pod, node));
   const own = [...replicas.filter((other) => other.name !== pod.name && isSchedulable(other)), pod];
-  snapshot.placeAll(rivalsOf(pod, replicas, cluster), nodes);
-  const left = leftOver(own, snapshot);
+  finish(snapshot.placeAll(rivalsOf(pod, replicas, cluster), nodes));
+  const left = finish(snapshot.leftOver(own));
   const isPlaced = !left.includes(pod);
   // A pod that is placed stands for the others: any that differ from it have a diagnosis of their own.
   const told = usable.length > 0 || !isPlaced ? usable : starting;

@@ -1,6 +1,8 @@
 import type { Pod } from '../../cluster/model/pod.js';
 import type { Claim } from '../../cluster/model/storage.js';
 import type { Subject } from '../../cluster/model/workload.js';
+import { keepIf } from '../../common/collections.js';
+import type { Work } from '../../common/work.js';
 import { claimsOf } from '../../scheduler/claims.js';
 import type { Refusal } from '../refusals.js';
 import type { Run } from '../run.js';
@@ -15,6 +17,8 @@ export interface Replica {
   becomesReady: boolean;
   /** The only node that it may go to, as for a DaemonSet's. */
   node?: string;
+  /** Who hears of what happens to it. */
+  controller?: Controller;
 }
 
 export const isLive = ({ state }: Replica): boolean => state === 'waiting' || state === 'placed';
@@ -25,9 +29,25 @@ export const isReady = (replica: Replica | undefined): boolean => replica?.state
 export const countOf = (amount: number | string, total: number): number =>
   typeof amount === 'number' ? amount : Math.ceil((Number.parseInt(amount) * total) / 100);
 
+/** The pods of one template, by what has become of them. A step of a long rollout must not count them all again. */
+export class Tally {
+  readonly live = new Set<Replica>();
+  readonly placed = new Set<Replica>();
+  readonly ready = new Set<Replica>();
+  readonly leaving = new Set<Replica>();
+
+  update(replica: Replica): void {
+    keepIf(this.live, replica, isLive(replica));
+    keepIf(this.placed, replica, isPlaced(replica));
+    keepIf(this.ready, replica, isReady(replica));
+    keepIf(this.leaving, replica, replica.state === 'leaving');
+  }
+}
+
 /** What stands in for one workload's controller. */
 export abstract class Controller {
-  replicas: Replica[] = [];
+  protected readonly current = new Tally();
+  protected readonly old = new Tally();
   /** A pod that could not be made at the last try, and why. */
   refused?: { model: Pod; refusal: Refusal };
   abstract readonly wanted: number;
@@ -37,14 +57,24 @@ export abstract class Controller {
     readonly subject: Subject,
   ) {}
 
-  sync(): void {
+  *sync(): Work {
     this.refused = undefined;
-    this.act();
+    yield* this.act();
+  }
+
+  /** One of its pods has got a node, been told to stop, or gone. */
+  onMoved(replica: Replica): void {
+    this.tallyOf(replica).update(replica);
+  }
+
+  /** Its pods that wait or have a node, the old ones first. */
+  live(): Replica[] {
+    return [...this.old.live, ...this.current.live];
   }
 
   /** The pods of the newest template that have a node. */
   scheduled(): number {
-    return this.replicas.filter((replica) => replica.isCurrent && isPlaced(replica)).length;
+    return this.current.placed.size;
   }
 
   isDone(): boolean {
@@ -52,13 +82,24 @@ export abstract class Controller {
   }
 
   /** Makes and deletes the pods that the real controller would now. */
-  protected abstract act(): void;
+  protected abstract act(): Work;
+
+  protected adopt(replica: Replica): Replica {
+    replica.controller = this;
+    this.tallyOf(replica).update(replica);
+    return replica;
+  }
+
+  protected *deleteAll(replicas: readonly Replica[]): Work {
+    for (const replica of replicas) yield this.run.delete(replica);
+  }
 
   protected create(wanted: Omit<Replica, 'state'>, claims?: readonly Claim[]): Replica | undefined {
     const made = this.run.create(wanted, claims);
     if ('cause' in made) return void (this.refused = { model: wanted.pod, refusal: made });
-    this.replicas.push(made);
-    return made;
+    // Making a pod may leave room for another step.
+    this.run.wake(this);
+    return this.adopt(made);
   }
 
   /** Makes another pod like one that there is or was. Its ephemeral volumes start afresh. */
@@ -77,5 +118,9 @@ export abstract class Controller {
       },
       ephemeral,
     );
+  }
+
+  private tallyOf({ isCurrent }: Replica): Tally {
+    return isCurrent ? this.current : this.old;
   }
 }

@@ -1,7 +1,9 @@
 import { pinnedNodeOf } from '../../cluster/pod-spec.js';
-import { groupBy } from '../../common/collections.js';
+import { groupBy, keepIf } from '../../common/collections.js';
+import { spend, type Work } from '../../common/work.js';
 import { selectsNode } from '../../scheduler/filters/node-affinity.js';
 import { untoleratedTaints } from '../../scheduler/tolerations.js';
+import { weightOf } from '../../scheduler/weight.js';
 import type { Run } from '../run.js';
 import type { Update } from '../updates.js';
 import { countOf, isLive, isPlaced, isReady, type Replica } from './controller.js';
@@ -14,21 +16,30 @@ interface Place {
 }
 
 export class DaemonSetUpdater extends Updater {
+  private readonly placeOf = new Map<Replica, Place>();
+  /** Those at which something has happened, or whose pod could not be made, since the last sync. */
+  private readonly changed = new Set<Place>();
+  /** Those whose old pod is ready and has no successor yet. */
+  private readonly untouched = new Set<Place>();
+  /** Those that count against `maxSurge` or `maxUnavailable`. */
+  private readonly underWay = new Set<Place>();
   private readonly places: Place[] = [];
+  /** Its pods on nodes that it is no longer to run on. */
+  private readonly misplaced: Replica[] = [];
 
   constructor(run: Run, update: Update) {
     super(run, update);
     const { spec } = update.model;
-    const byNode = groupBy(this.replicas, ({ pod }) => pod.nodeName ?? pinnedNodeOf(pod.spec));
+    const byNode = groupBy(this.live(), ({ pod }) => pod.nodeName ?? pinnedNodeOf(pod.spec));
+    spend(run.snapshot.cluster.nodes.size * weightOf(update.model));
     for (const node of run.order.shuffled(run.snapshot.cluster.nodes.values())) {
       const here = byNode.get(node.name) ?? [];
       const taints = untoleratedTaints(spec.tolerations, node);
       const isSelected = selectsNode(spec, node);
       const [current, old] = [true, false].map((isCurrent) => here.find((one) => one.isCurrent === isCurrent));
-      if (isSelected && taints.length === 0) this.places.push({ node: node.name, old, current });
+      if (isSelected && taints.length === 0) this.addPlace({ node: node.name, old, current });
       // A NoSchedule taint keeps a new pod away but leaves a running one.
-      else if (!isSelected || taints.some(({ effect }) => effect === 'NoExecute'))
-        for (const replica of here) run.delete(replica);
+      else if (!isSelected || taints.some(({ effect }) => effect === 'NoExecute')) this.misplaced.push(...here);
     }
     this.wanted = this.places.length;
   }
@@ -42,30 +53,48 @@ export class DaemonSetUpdater extends Updater {
     return this.places.every(({ old, current }) => (current ? isPlaced(current) : isManual && old && isPlaced(old)));
   }
 
-  protected override act(): void {
+  override onMoved(replica: Replica): void {
+    super.onMoved(replica);
+    const place = this.placeOf.get(replica);
+    if (place) this.changed.add(place);
+  }
+
+  protected override *act(): Work {
     const { strategy, rollingUpdate: { maxSurge = 0, maxUnavailable = 1 } = {} } = this.update.workload.rollout!;
     const surge = countOf(maxSurge, this.wanted);
-    let underWay = 0;
-    for (const place of this.places) {
+    yield* this.deleteAll(this.misplaced.splice(0));
+    const changed = [...this.changed];
+    this.changed.clear();
+    for (const place of changed) {
       if (place.old?.state === 'gone') place.old = undefined;
       if (place.current?.state === 'gone') place.current = undefined;
       if (!place.old && !place.current) this.start(place);
-      const { old, current } = place;
+      yield;
       if (strategy === 'OnDelete') continue;
+      const { old, current } = place;
       if (old && (isReady(current) || !isReady(old))) this.run.delete(old);
-      if (surge > 0 ? old && isLive(old) && current : !isReady(old) && !isReady(current)) underWay++;
+      const isUnderWay = surge > 0 ? old && isLive(old) && current : !isReady(old) && !isReady(current);
+      keepIf(this.underWay, place, Boolean(isUnderWay));
+      keepIf(this.untouched, place, isReady(old) && !current);
     }
-    let room = strategy === 'OnDelete' ? 0 : (surge || Math.max(1, countOf(maxUnavailable, this.wanted))) - underWay;
-    for (const place of this.places) {
-      if (room <= 0) break;
-      if (!isReady(place.old) || place.current) continue;
-      room--;
+    let room = (surge || Math.max(1, countOf(maxUnavailable, this.wanted))) - this.underWay.size;
+    for (const place of this.untouched) {
+      if (room-- <= 0) break;
       if (surge > 0) this.start(place);
       else this.run.delete(place.old!);
+      yield;
     }
+  }
+
+  private addPlace(place: Place): void {
+    this.places.push(place);
+    this.changed.add(place);
+    for (const replica of [place.old, place.current]) if (replica) this.placeOf.set(replica, place);
   }
 
   private start(place: Place): void {
     place.current = this.createNew(this.nextName(), place.node);
+    if (place.current) this.placeOf.set(place.current, place);
+    this.changed.add(place);
   }
 }

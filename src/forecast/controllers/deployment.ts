@@ -1,9 +1,13 @@
 import { mostUnavailable } from '../../cluster/rollouts.js';
 import { groupBy, sortBy, unique } from '../../common/collections.js';
+import { spend, type Work } from '../../common/work.js';
 import type { Run } from '../run.js';
 import type { Update } from '../updates.js';
-import { countOf, isLive, isPlaced, isReady, type Replica } from './controller.js';
+import { countOf, isLive, isPlaced, isReady, type Replica, type Tally } from './controller.js';
 import { Updater } from './updater.js';
+
+/** Ranking all the pods for each one that goes would be quadratic, so a ranking serves for one in this many. */
+const RANKED_AT_ONCE = 16;
 
 /** Follows the sizes that a Deployment gives its new and its old ReplicaSets. */
 export class DeploymentUpdater extends Updater {
@@ -11,22 +15,22 @@ export class DeploymentUpdater extends Updater {
   private oldSize: number;
   private readonly oldModel?: Replica;
   private isScalingFirst: boolean;
+  private readonly nextToGo = new Map<Tally, Replica[]>();
 
   constructor(run: Run, update: Update) {
     super(run, update);
-    const old = this.live(false);
+    const old = [...this.old.live];
     this.oldModel = old[0];
-    this.newSize = this.live(true).length;
+    this.newSize = this.current.live.size;
     // A change of size is made to the one ReplicaSet that there is, before any rollout begins.
     this.isScalingFirst = this.newSize === 0 && unique(old.map(({ pod }) => pod.owner?.name)).length === 1;
     this.oldSize = this.isScalingFirst ? this.wanted : old.length;
   }
 
-  protected override act(): void {
-    this.replicas = this.replicas.filter(({ state }) => state !== 'gone');
-    const sizeBefore = this.live(false).length;
-    if (this.isScalingFirst) this.scaleOld();
-    const hasScaled = this.isScalingFirst && this.live(false).length !== sizeBefore;
+  protected override *act(): Work {
+    const sizeBefore = this.old.live.size;
+    if (this.isScalingFirst) yield* this.scaleOld();
+    const hasScaled = this.isScalingFirst && this.old.live.size !== sizeBefore;
     this.isScalingFirst = false;
     if (hasScaled && this.run.order.chance()) return;
     // A size can change without a pod changing, as when a quota refuses them, and the controller then goes on at once.
@@ -34,19 +38,19 @@ export class DeploymentUpdater extends Updater {
       sizes = `${this.newSize} ${this.oldSize}`;
       if (this.update.workload.rollout?.strategy === 'Recreate') this.recreate();
       else this.roll();
-      this.scaleOld();
+      yield* this.scaleOld();
       this.refused = undefined;
-      this.scale(true, this.newSize, () => this.createNew());
+      yield* this.scale(this.current, this.newSize, () => this.createNew());
     }
   }
 
-  private scaleOld(): void {
-    this.scale(false, this.oldSize, () => this.createLike(this.oldModel!, { name: this.nextName() }));
+  private scaleOld(): Work {
+    return this.scale(this.old, this.oldSize, () => this.createLike(this.oldModel!, { name: this.nextName() }));
   }
 
   private recreate(): void {
     this.oldSize = 0;
-    if (this.replicas.every(({ isCurrent }) => isCurrent)) this.newSize = this.wanted;
+    if (this.old.live.size + this.old.leaving.size === 0) this.newSize = this.wanted;
   }
 
   private roll(): void {
@@ -54,22 +58,32 @@ export class DeploymentUpdater extends Updater {
     const surge = countOf(workload.rollout?.rollingUpdate?.['maxSurge'] ?? '25%', this.wanted);
     const grown = Math.min(this.wanted, Math.max(this.newSize, this.wanted + surge - this.oldSize));
     if (grown !== this.newSize) return void (this.newSize = grown);
-    const [newReady, oldReady] = [true, false].map((isCurrent) => this.live(isCurrent).filter(isReady).length);
+    const [newReady, oldReady] = [this.current.ready.size, this.old.ready.size];
     const leastAvailable =
       this.wanted - Math.max(mostUnavailable({ ...workload, desired: this.wanted }), surge === 0 ? 1 : 0);
-    const spare = this.oldSize + newReady! - leastAvailable;
+    const spare = this.oldSize + newReady - leastAvailable;
     if (spare <= 0) return;
-    const unready = Math.min(spare, this.oldSize - oldReady!);
-    this.oldSize = Math.max(0, this.oldSize - unready - Math.max(0, newReady! + oldReady! - leastAvailable));
+    const unready = Math.min(spare, this.oldSize - oldReady);
+    this.oldSize = Math.max(0, this.oldSize - unready - Math.max(0, newReady + oldReady - leastAvailable));
+  }
+
+  protected override firstToGo(tally: Tally, count: number): Replica[] {
+    const next = this.nextToGo.get(tally)?.splice(0, count).filter(isLive) ?? [];
+    if (next.length === count) return next;
+    const ranked = this.ranked(tally);
+    this.nextToGo.set(tally, ranked.slice(count, ranked.length / RANKED_AT_ONCE));
+    return ranked.slice(0, count);
   }
 
   /** Those without a node, then those not ready, then those that share a node with the most siblings. */
-  protected override firstToGo(replicas: Replica[]): Replica[] {
-    const byNode = groupBy(this.replicas.filter(isLive), ({ pod }) => pod.nodeName);
-    return sortBy(this.run.order.shuffled(replicas), (replica) => [
+  private ranked({ live }: Tally): Replica[] {
+    spend(live.size * 2);
+    const byNode = groupBy(this.live(), ({ pod }) => pod.nodeName);
+    return sortBy(live, (replica) => [
       isPlaced(replica),
       isReady(replica),
       -byNode.get(replica.pod.nodeName)!.length,
+      this.run.order.tieBreak(),
     ]);
   }
 }

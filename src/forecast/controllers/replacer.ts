@@ -2,9 +2,11 @@ import type { Subject } from '../../cluster/model/workload.js';
 import { isSuperseded } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import { sortBy } from '../../common/collections.js';
+import type { Work } from '../../common/work.js';
 import { successorSpec } from '../../simulation/successor.js';
 import type { Run } from '../run.js';
-import { Controller, isPlaced, isReady, type Replica } from './controller.js';
+import { Controller, type Replica } from './controller.js';
+import { Slots } from './slots.js';
 
 export const ordinalOf = ({ pod }: Replica): number => Number(pod.name.split('-').at(-1));
 
@@ -12,17 +14,17 @@ export const ordinalOf = ({ pod }: Replica): number => Number(pod.name.split('-'
 export class Replacer extends Controller {
   readonly wanted: number;
   private readonly placedBefore: number;
-  private readonly isOrdered: boolean;
-  /** The latest pod in each place. */
-  private readonly places: Replica[];
+  private readonly isOwned: boolean;
+  private readonly slots: Slots;
 
   constructor(run: Run, subject: Subject) {
     super(run, subject);
     const workload = workloadOf(run.scene.cluster, subject);
     const pods = run.scene.podsOf(subject);
-    this.replicas = pods.map((pod) => run.replicaOf(pod));
-    this.isOrdered = workload?.rollout?.isOrdered ?? false;
-    this.places = this.isOrdered ? sortBy(this.replicas, (replica) => [ordinalOf(replica)]) : [...this.replicas];
+    const replicas = pods.map((pod) => this.adopt(run.replicaOf(pod)));
+    const isOrdered = workload?.rollout?.isOrdered ?? false;
+    this.slots = new Slots(isOrdered ? sortBy(replicas, (replica) => [ordinalOf(replica)]) : replicas, isOrdered);
+    this.isOwned = pods[0]?.owner !== undefined;
     this.placedBefore = pods.filter(({ nodeName }) => nodeName).length;
     this.wanted = workload?.desired || pods.length;
   }
@@ -33,19 +35,23 @@ export class Replacer extends Controller {
 
   /** Pods that waited before are not this change's doing, and a pod with no controller is lost but never waits. */
   override isDone(): boolean {
-    return !this.places[0]?.pod.owner || this.places.filter(isPlaced).length >= this.placedBefore;
+    return !this.isOwned || super.scheduled() >= this.placedBefore;
   }
 
-  protected act(): void {
+  override onMoved(replica: Replica): void {
+    super.onMoved(replica);
+    this.slots.onMoved(replica);
+  }
+
+  protected *act(): Work {
+    if (this.isOwned) yield* this.slots.fill((_slot, earlier) => this.replace(earlier!));
+  }
+
+  private replace(replica: Replica): Replica | undefined {
     const { cluster } = this.run.scene;
-    for (const [at, replica] of this.places.entries()) {
-      const { pod, state } = replica;
-      if (state === 'gone' && pod.owner) {
-        // A ReplicaSet keeps its own template, however the Deployment has moved on.
-        const isRenewed = pod.owner.kind !== 'ReplicaSet' && isSuperseded(cluster, pod);
-        this.places[at] = this.createLike(replica, isRenewed ? { spec: successorSpec(cluster, pod) } : {}) ?? replica;
-      }
-      if (this.isOrdered && !isReady(this.places[at])) return;
-    }
+    const { pod } = replica;
+    // A ReplicaSet keeps its own template, however the Deployment has moved on.
+    const isRenewed = pod.owner!.kind !== 'ReplicaSet' && isSuperseded(cluster, pod);
+    return this.createLike(replica, isRenewed ? { spec: successorSpec(cluster, pod) } : {});
   }
 }

@@ -1,7 +1,8 @@
 import { keyOf } from '../../cluster/model/pod.js';
+import type { Work } from '../../common/work.js';
 import type { Run } from '../run.js';
 import type { Update } from '../updates.js';
-import { Controller, isLive, type Replica } from './controller.js';
+import { Controller, type Replica, type Tally } from './controller.js';
 
 /** For a workload that is applied. By itself it keeps a number of pods, as for a Job or a lone pod. */
 export class Updater extends Controller {
@@ -15,27 +16,27 @@ export class Updater extends Controller {
     const { namespace, kind, name, desired } = update.workload;
     super(run, { namespace, kind, name });
     this.wanted = desired;
-    this.replicas = update.pods.map((pod) => Object.assign(run.replicaOf(pod), { isCurrent: update.isCurrent(pod) }));
+    for (const pod of update.pods) this.adopt(Object.assign(run.replicaOf(pod), { isCurrent: update.isCurrent(pod) }));
   }
 
-  protected act(): void {
-    this.scale(true, this.wanted, () => this.createNew());
+  /** As when an autoscaler acts, or a Job ends. */
+  resize(wanted: number): void {
+    this.wanted = wanted;
+    this.run.wake(this);
   }
 
-  protected live(isCurrent: boolean): Replica[] {
-    return this.replicas.filter((replica) => replica.isCurrent === isCurrent && isLive(replica));
+  protected *act(): Work {
+    yield* this.scale(this.current, this.wanted, () => this.createNew());
   }
 
   /** Brings the new or the old pods to a number. */
-  protected scale(isCurrent: boolean, count: number, make: () => Replica | undefined): void {
-    const live = this.live(isCurrent);
-    for (let have = live.length; have < count && make(); have++);
-    if (live.length > count)
-      for (const replica of this.firstToGo(live).slice(0, live.length - count)) this.run.delete(replica);
+  protected *scale(tally: Tally, count: number, make: () => Replica | undefined): Work {
+    while (tally.live.size < count && make()) yield;
+    if (tally.live.size > count) yield* this.deleteAll(this.firstToGo(tally, tally.live.size - count));
   }
 
-  protected firstToGo(replicas: Replica[]): Replica[] {
-    return replicas;
+  protected firstToGo({ live }: Tally, count: number): Replica[] {
+    return [...live].slice(0, count);
   }
 
   protected nextName(): string {

@@ -6,6 +6,7 @@ import { formatAmount } from '../../cluster/quantity.js';
 import { isOutdated, podsOf } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import type { Workload } from '../../cluster/model/workload.js';
+import type { Work } from '../../common/work.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { withLearnedMutations } from '../../simulation/injected.js';
 import { newPodsOf } from '../../simulation/new-pod.js';
@@ -28,7 +29,7 @@ function raising(change: Change, manager: Manager | undefined, says: Phrase, con
 }
 
 /** `maker` is the workload whose pods are refused, such as a Deployment's ReplicaSet. */
-export function quotaRemedies(maker: Workload, context: WorkloadContext): Remedy[] {
+export function* quotaRemedies(maker: Workload, context: WorkloadContext): Work<Remedy[]> {
   const { cluster, origin, now } = context;
   const workload = maker.template ? maker : workloadOf(cluster, origin.subject);
   if (!workload?.template || !sees(cluster, 'Pod', workload.namespace)) return [];
@@ -46,7 +47,8 @@ export function quotaRemedies(maker: Workload, context: WorkloadContext): Remedy
   const changes = quotaChanges({ model: made[0]!, missing, old }, cluster);
   // Where claims or the choice of node come into it, these pods do not show what the real ones would do.
   const isPlain = workload.kind !== 'DaemonSet' && template.claimNames.length + template.claimTemplates.length === 0;
-  const outcome = changes.length === 1 && isPlain ? placing(new Snapshot(cluster).placeAll(made).length) : undefined;
+  const outcome =
+    changes.length === 1 && isPlain ? placing((yield* new Snapshot(cluster).placeAll(made)).length) : undefined;
   return changes.map(({ quota: { name, manager }, change }) => {
     const says = phrase('advice.raise-quota', { quota: name, values: newValuesOf(change) });
     return {

@@ -5,6 +5,7 @@ import { subjectKey } from '../../cluster/model/workload.js';
 import { isOutdated } from '../../cluster/rollouts.js';
 import { areSiblings, subjectOf, workloadOf } from '../../cluster/subjects.js';
 import { groupBy, sortBy, unique, uniqueBy } from '../../common/collections.js';
+import type { Work } from '../../common/work.js';
 import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
 import { freeOf } from '../../diagnosis/evidence/resources.js';
 import { phrase } from '../../i18n/phrase.js';
@@ -159,7 +160,7 @@ function adviceOn(move: Move, cluster: Cluster): Remedy {
 }
 
 /** Makes room for one pod on one node, where there is enough on the others together. */
-export function moveAdvice({ cluster, replicas, placement }: PlanContext): Remedy | undefined {
+export function* moveAdvice({ cluster, replicas, placement }: PlanContext): Work<Remedy | undefined> {
   const [stuck] = replicas;
   const nearest = placement.candidates.nodes
     .filter(({ blockers }) =>
@@ -186,6 +187,7 @@ export function moveAdvice({ cluster, replicas, placement }: PlanContext): Remed
   let trials = 0;
   for (const move of movesThatFreeEnough(nearest, destinations, stuck, cluster)) {
     if (++trials > MOST.trials) break;
+    yield;
     const isItsAlone = (): boolean =>
       !rivals.some((rival) => !areSiblings(cluster, rival, stuck) && snapshot.mayFit(rival, move.node)) &&
       snapshot.fits(stuck, move.node);

@@ -3,11 +3,12 @@ import { subjectKey } from '../../cluster/model/workload.js';
 import { managedPool } from '../../cluster/pools.js';
 import { nodesIn, runbookChange } from '../../cluster/runbook-change.js';
 import { minBy, unique } from '../../common/collections.js';
+import type { Work } from '../../common/work.js';
 import { amountOf } from '../../diagnosis/amounts.js';
 import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
 import type { Diagnosis } from '../../diagnosis/diagnosis.js';
 import { currentPods } from '../../diagnosis/rollouts/superseded.js';
-import { coversAll, leftOver, type Arrival } from '../../diagnosis/scale-up/arrival.js';
+import { coversAll, type Arrival } from '../../diagnosis/scale-up/arrival.js';
 import { showsClusterAutoscaler } from '../../diagnosis/scale-up/presence.js';
 import { findStuck } from '../../diagnosis/stuck.js';
 import { phrase, type Key, type Phrase } from '../../i18n/phrase.js';
@@ -61,12 +62,12 @@ function podsAlongWith({ cluster, origin, alongWith = [] }: WorkloadContext): Po
 }
 
 /** The pods told of in the same message that the starting nodes have no room for. */
-const leftBehind = ({ cluster, starting }: Arrival, context: WorkloadContext): readonly Pod[] =>
-  leftOver(podsAlongWith({ ...context, cluster }), new Snapshot(cluster), starting);
+const leftBehind = ({ cluster, starting }: Arrival, context: WorkloadContext): Work<readonly Pod[]> =>
+  new Snapshot(cluster).leftOver(podsAlongWith({ ...context, cluster }), starting);
 
 /** For a workload that the starting nodes will take. Waiting is no remedy if they leave others in its message behind. */
-export function adviceOnArrival(arrival: Arrival, context: WorkloadContext): Proposal[] {
-  if (!context.replicas[0]?.nodeName && leftBehind(arrival, context).length > 0) return [];
+export function* adviceOnArrival(arrival: Arrival, context: WorkloadContext): Work<Proposal[]> {
+  if (!context.replicas[0]?.nodeName && (yield* leftBehind(arrival, context)).length > 0) return [];
   return [waitFor(arrival)];
 }
 
@@ -148,17 +149,21 @@ function sizeSentences(templates: readonly NodeTemplate[], { replicas: [pod], cl
 }
 
 /** The nodes to add for the other workloads of a message, where the starting ones are enough only for this one. */
-function roomForOthers(arrival: Arrival, diagnosis: Diagnosis, present: PlanContext): Remedy {
+function* roomForOthers(arrival: Arrival, diagnosis: Diagnosis, present: PlanContext): Work<Remedy> {
   const context = { ...present, cluster: arrival.cluster };
   const others = podsAlongWith(context);
-  const plan = planNodes(others, context.cluster);
+  const plan = yield* planNodes(others, context.cluster, yield* templatesFor(others, context.cluster));
   return (plan && nodesRemedy(plan, others.length, diagnosis, context)) ?? { ...waitFor(arrival), hazards: [] };
 }
 
 /** Puts numbers on the advice to make room, and adds a move where that would do. `remedies` are all but the fixes. */
-export function withRoomCounted(remedies: readonly Remedy[], diagnosis: Diagnosis, present: PlanContext): Remedy[] {
+export function* withRoomCounted(
+  remedies: readonly Remedy[],
+  diagnosis: Diagnosis,
+  present: PlanContext,
+): Work<Remedy[]> {
   const { scaleUp, superseded, arrival } = diagnosis;
-  if (arrival && coversAll(arrival)) return [roomForOthers(arrival, diagnosis, present)];
+  if (arrival && coversAll(arrival)) return [yield* roomForOthers(arrival, diagnosis, present)];
   const context = { ...present, cluster: arrival?.cluster ?? present.cluster };
   const { replicas, placement, cluster } = context;
   const { nodes, unmet } = placement.candidates;
@@ -178,12 +183,12 @@ export function withRoomCounted(remedies: readonly Remedy[], diagnosis: Diagnosi
   const mayAdd = mayUseNewNode(replicas[0]) && !isTiedToOneNode(placement) && (!scaleUp?.leads || isAtPoolLimit);
   const others = mayAdd ? podsAlongWith(context) : [];
   const pods = [...replicas.filter((pod) => !cluster.pods.get(keyOf(pod))?.nodeName), ...others];
-  const templates = (mayAdd ? templatesFor(pods, cluster) : []).filter(
+  const templates = (mayAdd ? yield* templatesFor(pods, cluster) : []).filter(
     (template) => !scaleUp?.leads || (scaleUp.pool ?? template.pool) === template.pool,
   );
-  const plan = templates.length > 0 ? planNodes(pods, cluster, templates) : undefined;
+  const plan = templates.length > 0 ? yield* planNodes(pods, cluster, templates) : undefined;
   const added = plan && nodesRemedy(plan, others.length, diagnosis, context);
-  const moved = replicas.length === 1 || !added ? moveAdvice(present) : undefined;
+  const moved = replicas.length === 1 || !added ? yield* moveAdvice(present) : undefined;
   const ofSize = plan
     ? []
     : sizeSentences(

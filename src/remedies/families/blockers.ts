@@ -4,6 +4,7 @@ import type { Pod } from '../../cluster/model/pod.js';
 import { isFargate } from '../../cluster/reservations.js';
 import { willLeave } from '../../cluster/rollouts.js';
 import { uniqueBy } from '../../common/collections.js';
+import type { Work } from '../../common/work.js';
 import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
 import { isAboutWholePod } from '../../diagnosis/candidates/requirements.js';
 import type { DeviceFault } from '../../diagnosis/evidence/devices.js';
@@ -119,7 +120,10 @@ function adviceOnHandover({ kind, holder }: Handover, context: PlanContext): Pro
 }
 
 /** What the workload's owner can do about the nearest candidate's blockers, and what else is known to work. */
-export function adviceOnBlockers(context: PlanContext, prove: (proposal: Proposal) => Remedy[]): Remedy[] {
+export function* adviceOnBlockers(
+  context: PlanContext,
+  prove: (proposals: Proposal[]) => Work<Remedy[]>,
+): Work<Remedy[]> {
   const { candidates, handover, deviceFault } = context.placement;
   const repair = deviceFault ? [adviceOnDeviceFault(deviceFault)] : [];
   const { nodes, unmet } = candidates;
@@ -128,11 +132,11 @@ export function adviceOnBlockers(context: PlanContext, prove: (proposal: Proposa
       .slice(0, MOST_ADVISED)
       .flatMap((blocker) => adviceOn(blocker, candidate, context));
   if (unmet)
-    return [
+    return yield* prove([
       ...repair,
       ...(unmet.cause === 'resource-claim' ? adviceOn(unmet, nodes[0], context) : adviceOnUnmet(unmet, context)),
       ...adviceAt(nodes[0], nodes[0].blockers.filter(isAboutWholePod)),
-    ].flatMap(prove);
+    ]);
 
   // What a leaving pod holds needs no other remedy.
   const lasting = nodes.filter(
@@ -150,11 +154,12 @@ export function adviceOnBlockers(context: PlanContext, prove: (proposal: Proposa
     ...(handover ? [adviceOnHandover(handover, context)] : []),
     ...(nearest ? adviceAt(nearest) : []),
   ];
-  const proven = uniqueBy(first, ({ parts }) => parts[0]?.says[0]?.phrase).flatMap(prove);
-  const others = further
+  const proven = yield* prove(uniqueBy(first, ({ parts }) => parts[0]?.says[0]?.phrase));
+  const proposals = further
     .flatMap((one) => adviceAt(one))
-    .filter(({ kind, change }) => (change ?? kind === 'make-room') && !proven.some((one) => one.kind === kind))
-    .flatMap(prove)
-    .filter(({ kind, outcome, stopsRunning }) => kind === 'make-room' || (outcome?.schedules && !stopsRunning));
+    .filter(({ kind, change }) => (change ?? kind === 'make-room') && !proven.some((one) => one.kind === kind));
+  const others = (yield* prove(proposals)).filter(
+    ({ kind, outcome, stopsRunning }) => kind === 'make-room' || (outcome?.schedules && !stopsRunning),
+  );
   return [...proven, ...uniqueBy(others, ({ kind }) => kind)];
 }

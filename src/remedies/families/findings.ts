@@ -6,9 +6,7 @@ import { isTinyLimit, slipsIn } from '../../diagnosis/mistakes/unit-slips.js';
 import { partialPodOf } from '../../diagnosis/partial-pod.js';
 import type { Hold } from '../../diagnosis/queues/hold.js';
 import { diskHolderOf } from '../../diagnosis/start-up/scheduled.js';
-import { coversAll } from '../../diagnosis/scale-up/arrival.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
-import { adviceOnArrival } from '../capacity/room.js';
 import type { WorkloadContext } from '../context.js';
 import { kubectl } from '../kubectl.js';
 import { suggest, type Advice, type Proposal } from '../remedy.js';
@@ -91,8 +89,7 @@ function usePullSecret(finding: FindingOf<'image'>, pod: Pod, context: WorkloadC
 }
 
 /** What to do about a first finding that is no node's blocker. */
-export function adviceOnFinding({ findings, pod, arrival }: Diagnosis, context: WorkloadContext): Proposal[] {
-  if (arrival && coversAll(arrival)) return adviceOnArrival(arrival, context);
+export function adviceOnFinding({ findings, pod }: Diagnosis, context: WorkloadContext): Proposal[] {
   const [finding] = findings;
   const {
     cluster,

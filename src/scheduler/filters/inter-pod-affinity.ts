@@ -2,6 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod, PodTerm } from '../../cluster/model/pod.js';
 import { willLeave } from '../../cluster/rollouts.js';
 import { getOrCreate, minBy, SetMap, sortBy, type SortKey } from '../../common/collections.js';
+import { spend } from '../../common/work.js';
 import type { BlockerOf } from '../blocker.js';
 import { allOf, following, type Check, type Filter, type PlacedPod } from '../filter.js';
 import { located, placedMatching, termMatches } from '../placed-pods.js';
@@ -64,6 +65,7 @@ function checkAntiAffinity(pod: Pod, cluster: Cluster): Check {
   };
   for (const term of pod.spec.podAntiAffinity)
     for (const holder of placedMatching(cluster, [term])) count('own', term, holder, 1);
+  spend(cluster.pods.repelling.size / 8);
   for (const [terms, holders] of cluster.pods.repelling)
     for (const term of terms)
       if (termMatches(cluster, term, pod))

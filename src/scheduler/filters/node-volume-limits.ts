@@ -3,6 +3,7 @@ import { MIGRATED_PLUGINS } from '../../cluster/disks.js';
 import { keyOf, type Pod } from '../../cluster/model/pod.js';
 import type { CsiNode } from '../../cluster/model/storage.js';
 import { groupBy, SetMap } from '../../common/collections.js';
+import { spend } from '../../common/work.js';
 import type { Blocker } from '../blocker.js';
 import { claimsOf, classOf, volumeOf } from '../claims.js';
 import { podsOn, type Filter } from '../filter.js';
@@ -14,6 +15,7 @@ function handlesOf(pods: readonly Pod[], cluster: Cluster, csiNode: CsiNode | un
     const migratedTo = MIGRATED_PLUGINS.get(plugin ?? '');
     if (plugin && (!migratedTo || csiNode?.migratedPlugins.includes(plugin))) handles.add(migratedTo ?? plugin, handle);
   };
+  spend(pods.length / 2);
   for (const pod of pods) {
     for (const { type, id } of pod.spec.source.disks) add(type, id);
     if (pod.claims.length === 0) continue;
@@ -29,6 +31,7 @@ function handlesOf(pods: readonly Pod[], cluster: Cluster, csiNode: CsiNode | un
 
 export const nodeVolumeLimits: Filter = (pod, cluster) => {
   if (pod.claims.length + pod.spec.source.disks.length === 0) return undefined;
+  spend(cluster.attachments.size / 8);
   const attachments = groupBy(cluster.attachments.values(), ({ nodeName }) => nodeName);
 
   return (node, nominees) => {

@@ -3,6 +3,7 @@ import type { Node } from '../../cluster/model/node.js';
 import type { Pod, SpreadConstraint } from '../../cluster/model/pod.js';
 import { matches, type Selector } from '../../cluster/model/selectors.js';
 import { minBy, SetMap } from '../../common/collections.js';
+import { spend } from '../../common/work.js';
 import { allOf, following, type Check, type Filter } from '../filter.js';
 import { placedPods } from '../placed-pods.js';
 import { untoleratedTaints } from '../tolerations.js';
@@ -56,6 +57,7 @@ function checkConstraint(pod: Pod, cluster: Cluster, constraint: SpreadConstrain
     const domain = domainOf(node);
     if (domain !== undefined) counts.set(domain, 0);
   }
+  spend(cluster.nodes.size / 4);
   const peers = placedPods(
     cluster,
     (namespace) => countsPlaced && namespace === pod.namespace,

@@ -1,4 +1,5 @@
 import type { InlineDisk, Pod } from '../../cluster/model/pod.js';
+import { spend } from '../../common/work.js';
 import type { Blocker } from '../blocker.js';
 import { findClaim } from '../claims.js';
 import { podsOn, type Filter } from '../filter.js';
@@ -26,6 +27,7 @@ export const volumeRestrictions: Filter = (pod, cluster) => {
       return holder ? [{ cause: 'volume-in-use', volume: name, holder }] : [];
     });
   const placed = [...(cluster.pods.cohorts.get(pod.namespace)?.values() ?? [])].flatMap((cohort) => [...cohort]);
+  spend(placed.length / 4);
   const heldAnywhere = claimsHeldBy(placed.filter(({ nodeName = '' }) => cluster.nodes.has(nodeName)));
   // With no inline disk and no placed holder the scheduler skips the filter, and so overlooks a nominee's claim.
 

@@ -1,0 +1,73 @@
+/** Pure work that may be long. It yields wherever it can be paused, and whoever runs it decides whether to pause. */
+export type Work<T = void> = Generator<void, T, void>;
+
+/** All the work that this thread has done. Only differences mean anything. */
+let odometer = 0;
+
+/** Counts work, in units of about one node tested for one pod. It is not timed, so every machine gives the same answer. */
+export function spend(units: number): void {
+  odometer += units;
+}
+
+export const spentSoFar = (): number => odometer;
+
+/** The units that one forecast or one plan may spend. In Slack that is a few seconds of one core. */
+export const BUDGETS = { slack: 6_000_000, terminal: 120_000_000 };
+
+/** Runs work to its end without a pause, as a terminal may. */
+export function finish<T>(work: Work<T>): T {
+  for (;;) {
+    const step = work.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** Runs work until it ends, or until its first chance to pause after `ms`. */
+export function runFor<T>(work: Work<T>, ms: number): IteratorResult<void, T> {
+  const endsAt = performance.now() + ms;
+  for (;;) {
+    const step = work.next();
+    if (step.done || performance.now() >= endsAt) return step;
+  }
+}
+
+/** Gives nothing once the work has spent more than `units`. What others spend during its pauses does not count. */
+export function* within<T>(units: number, work: Work<T>): Work<T | undefined> {
+  for (let left = units; left >= 0;) {
+    const before = odometer;
+    const step = work.next();
+    if (step.done) return step.value;
+    left -= odometer - before;
+    yield;
+  }
+  return undefined;
+}
+
+/** `Array.prototype.map` for work, with a chance to pause after each item. */
+export function* mapEach<T, U>(items: Iterable<T>, work: (item: T) => Work<U>): Work<U[]> {
+  const results: U[] = [];
+  for (const item of items) {
+    results.push(yield* work(item));
+    yield;
+  }
+  return results;
+}
+
+/** Calls a plain function on each item, with a chance to pause after each. */
+export function* pausingMap<T, U>(items: Iterable<T>, compute: (item: T) => U): Work<U[]> {
+  const results: U[] = [];
+  for (const item of items) {
+    results.push(compute(item));
+    yield;
+  }
+  return results;
+}
+
+/** `Array.prototype.every`, with a chance to pause after each item. */
+export function* pausingEvery<T>(items: Iterable<T>, holds: (item: T) => boolean): Work<boolean> {
+  for (const item of items) {
+    if (!holds(item)) return false;
+    yield;
+  }
+  return true;
+}
