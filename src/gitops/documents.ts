@@ -3,7 +3,7 @@ import { fieldIn, indexedPath, valueIn } from '../cluster/compare.js';
 import { sortBy } from '../common/collections.js';
 import { valuesIn } from './manifests.js';
 import type { Files } from './tree.js';
-import { writesFor, type WantedField } from './writes.js';
+import { isValuesText, writesFor, type WantedField } from './writes.js';
 import type { YamlWrite } from './yaml-edit.js';
 
 /** A document of a file that may be an object, or a patch of it. */
@@ -11,7 +11,7 @@ export interface Candidate {
   path: string;
   at: number;
   name: string;
-  /** What would make the change there. Absent if it lacks the container. */
+  /** What would make the change there. Absent if it lacks the container, or the text that changes. */
   writes?: YamlWrite[];
 }
 
@@ -20,6 +20,7 @@ const MOST_CANDIDATES = 100;
 function writesIn(document: unknown, fields: readonly WantedField[]): YamlWrite[] | undefined {
   const paths = fields.map((field) => indexedPath(document, field.path));
   if (paths.includes(undefined)) return undefined;
+  if (fields.some((field) => isValuesText(field) && fieldIn(document, field.path) !== field.rendered)) return undefined;
   return fields.flatMap((field, at) => writesFor(paths[at]!, valueIn(document, paths[at]!), field, 'least'));
 }
 

@@ -22,7 +22,7 @@ import {
   type Files,
   type Tree,
 } from './tree.js';
-import { writesFor, type WantedField } from './writes.js';
+import { isValuesText, writesFor, type WantedField } from './writes.js';
 import type { YamlWrite } from './yaml-edit.js';
 
 /** A folder of manifests, with or without a kustomization. */
@@ -153,8 +153,9 @@ export async function manifestBuild(
       );
       for (const { path, at, writes } of documents.filter((one) => isOwn(one.path)).slice(0, MOST_DOCUMENTS_TRIED))
         if (writes) yield await orRefusal(attempt(path, at, writes));
-      if (!kustomization || !isOwn(kustomization)) {
-        const shared = kustomization ?? documents.find(({ path }) => !isOwn(path))?.path;
+      const isShared = kustomization !== undefined && !isOwn(kustomization);
+      if (!kustomization || isShared || fields.some(isValuesText)) {
+        const shared = isShared ? kustomization : documents.find(({ path }) => !isOwn(path))?.path;
         if (shared) yield new Refusal('shared-file', shared);
         return;
       }

@@ -219,6 +219,14 @@ describeWithServers('proofs', (servers) => {
     expect(await outcome(proofIn(world))).toMatch(/^[a-z-]+ (overlays\/prod\/kustomization.yaml|git.example.com)$/);
   });
 
+  test("an Application's values text is not copied from a base into an overlay's patch", async () => {
+    const world = await deployed('application-text');
+    world.files['base/api.yaml'] = world.files[world.file];
+    world.files['base/kustomization.yaml'] = 'resources: [api.yaml]\n';
+    world.files['applications/kustomization.yaml'] = 'resources: [../base]\n';
+    expect(await outcome(proofIn(world))).toBe('shared-file base/api.yaml');
+  });
+
   test('a base is left alone, and a chart that makes up a password does not count as drifted', async () => {
     expect(await proofIn(await deployed('overlay'))).toMatchObject({ path: OVERLAY });
     const secret = 'apiVersion: v1\nkind: Secret\nmetadata: { name: db }\nstringData: { key: {{ randAlpha 9 }} }\n';
