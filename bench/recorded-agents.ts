@@ -9,6 +9,7 @@ import { loadKubeConfig } from '../src/cluster/api/kubeconfig.js';
 import { LiveCluster } from '../src/cluster/api/live.js';
 import type { Cluster } from '../src/cluster/cluster.js';
 import { clusterFromObjects, parseObjects } from '../src/cluster/dump.js';
+import { TIMINGS } from '../src/common/timings.js';
 import { rulesOf } from '../src/config/load-rules.js';
 import { parseSettingsFile } from '../src/config/settings-file.js';
 import { readSettings } from '../src/config/settings.js';
@@ -47,6 +48,7 @@ for (let at = 1; at <= Number(count); at++) {
     redis: await connectRedis(settings.REDIS_URL!, {}),
     kube,
     log,
+    timings: TIMINGS,
     web,
     identity,
   });

@@ -19,7 +19,7 @@ import { Seal } from '../store/seal.js';
 import { prefixFor, Store } from '../store/store.js';
 import { jobRunner } from './run-job.js';
 
-export interface Services extends Pick<Bot, 'rules' | 'live' | 'kube' | 'log'> {
+export interface Services extends Pick<Bot, 'rules' | 'live' | 'kube' | 'log' | 'timings'> {
   redis: RedisClient;
   web: webApi.WebClient;
   identity: webApi.AuthTestResponse;
@@ -34,15 +34,15 @@ export function assembleBot({ redis, web, identity, sealKey, marker, env = {}, .
   bot: Bot;
   startWork: () => Promise<void>;
 } {
-  const { rules, live, log } = services;
+  const { rules, live, log, timings } = services;
   const clock: Clock = { now: () => Date.now(), clusterNow: () => live.now() };
   const prefix = prefixFor(rules.clusterName);
   const fleetStore = new FleetStore(redis, appIdOf(identity));
   const calls = new Calls(redis, fleetStore.prefix, log);
-  const queues = new Queues(redis, prefix, clock, log);
+  const queues = new Queues(redis, prefix, clock, log, timings);
   const metrics = new Metrics({ queueDepths: () => queues.depths(), cacheAgeSeconds: () => live.ageMs / 1000 });
   // Slack's rate limits are the app's, whichever cluster calls.
-  const pacer = new Pacer(redis, fleetStore.prefix);
+  const pacer = new Pacer(redis, fleetStore.prefix, timings);
   const bot: Bot = {
     ...services,
     clock,

@@ -4,6 +4,7 @@ import type { LiveCluster } from '../cluster/api/live.js';
 import { holdStill } from '../cluster/hold.js';
 import type { Subject } from '../cluster/model/workload.js';
 import type { Clock } from '../common/clock.js';
+import type { Timings } from '../common/timings.js';
 import { BUDGETS, type Work } from '../common/work.js';
 import type { Rules } from '../config/rules.js';
 import { languageNamed, type Language } from '../i18n/language.js';
@@ -28,6 +29,7 @@ export interface Bot {
   fleet: Fleet;
   fleetClient: FleetClient;
   clock: Clock;
+  timings: Timings;
   live: LiveCluster;
   kube: KubeClient;
   git: GitAccess;

@@ -3,6 +3,7 @@ import { DelayedError, Queue, UnrecoverableError, Worker, type Job as QueuedJob,
 import type { Logger } from 'pino';
 import type { Clock } from '../common/clock.js';
 import { getOrCreate } from '../common/collections.js';
+import type { Timings } from '../common/timings.js';
 import { patientCopyOf, type RedisClient } from '../store/redis-client.js';
 import { FairShares } from './fair-shares.js';
 import type { Job, JobResult, JobRunner } from './job.js';
@@ -10,9 +11,6 @@ import { Suspects } from './suspects.js';
 
 /** Separate queues, so that a person never waits behind a backlog of alerts, or of renders. */
 const CONCURRENCY = { people: 32, fixes: 8, alerts: 2, home: 4, proofs: 2, 'pull-requests': 4 };
-/** How soon another replica takes over the jobs of one that was killed. */
-const LOCK_MS = 10_000;
-const LONGEST_BACKOFF_MS = 15_000;
 const PAUSE_AFTER_REFUSAL_MS = 1000;
 const ATTEMPTS = { people: 12, fixes: 500, alerts: 6, home: 3, proofs: 3, 'pull-requests': 500 };
 /** After a pause that follows so many deaths, nobody is still waiting for an answer. */
@@ -72,6 +70,7 @@ export class Queues {
     private readonly prefix: string,
     private readonly clock: Clock,
     private readonly log: Logger,
+    private readonly timings: Timings,
   ) {}
 
   get isWorking(): boolean {
@@ -132,17 +131,18 @@ export class Queues {
       await queued.moveToDelayed(this.clock.now() + outcome.laterMs, token);
       throw new DelayedError();
     };
+    const { jobLockMs, longestJobBackoffMs } = this.timings;
     const connection = patientCopyOf(this.redis);
     for (const name of QUEUE_NAMES) {
       const worker = new PausingWorker(name, process, {
         connection,
         prefix: this.prefix,
         concurrency: CONCURRENCY[name],
-        lockDuration: LOCK_MS,
-        stalledInterval: LOCK_MS / 4,
+        lockDuration: jobLockMs,
+        stalledInterval: jobLockMs / 4,
         maxStalledCount: 10,
         runRetryDelay: 500,
-        settings: { backoffStrategy: (attemptsMade: number) => Math.min(LONGEST_BACKOFF_MS, 250 * 2 ** attemptsMade) },
+        settings: { backoffStrategy: (attemptsMade: number) => Math.min(longestJobBackoffMs, 250 * 2 ** attemptsMade) },
       });
       this.workers.push(worker.on('error', () => {}));
     }

@@ -1,10 +1,10 @@
+import { TIMINGS, type Timings } from '../common/timings.js';
 import type { RedisClient } from '../store/redis-client.js';
 
-/** Slack allows about one post a second in a channel, and 50 edits a minute in all. Alerts leave some for people. */
-const POST_INTERVAL_MS = 1100;
 /**
- * What may be spent in a minute by calls that can wait. Slack allows 20 look-ups of a group: those that only decide
- * what to show leave some for approvals, and renewing a known group never keeps an unknown one from its turn.
+ * What may be spent in a minute by calls that can wait. Slack allows 50 edits, and alerts leave some for people. It
+ * allows 20 look-ups of a group: those that only decide what to show leave some for approvals, and renewing a known
+ * group never keeps an unknown one from its turn.
  */
 const PER_MINUTE: Record<string, number> = { edits: 40, 'new-groups': 10, 'known-groups': 4 };
 
@@ -13,6 +13,7 @@ export class Pacer {
   constructor(
     private readonly redis: RedisClient,
     private readonly prefix: string,
+    private readonly timings: Timings = TIMINGS,
   ) {}
 
   /** How long to wait before a call. Zero also takes the turn. */
@@ -20,15 +21,16 @@ export class Pacer {
     const paused = await this.redis.pttl(`${this.prefix}:pause:${lane}`);
     if (paused > 0) return paused;
     const key = `${this.prefix}:pace:${lane}`;
+    const { betweenPostsMs, ratePeriodMs } = this.timings;
     const most = PER_MINUTE[lane];
     if (most) {
-      const [, used] = await Promise.all([this.redis.set(key, 0, 'PX', 60_000, 'NX'), this.redis.incr(key)]);
-      if (used === 1) await this.redis.pexpire(key, 60_000);
+      const [, used] = await Promise.all([this.redis.set(key, 0, 'PX', ratePeriodMs, 'NX'), this.redis.incr(key)]);
+      if (used === 1) await this.redis.pexpire(key, ratePeriodMs);
       if (urgent || used <= most) return 0;
     } else if (urgent) {
-      await this.redis.set(key, 1, 'PX', POST_INTERVAL_MS);
+      await this.redis.set(key, 1, 'PX', betweenPostsMs);
       return 0;
-    } else if (await this.redis.set(key, 1, 'PX', POST_INTERVAL_MS, 'NX')) {
+    } else if (await this.redis.set(key, 1, 'PX', betweenPostsMs, 'NX')) {
       return 0;
     }
     return Math.max(1, await this.redis.pttl(key));

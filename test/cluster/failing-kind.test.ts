@@ -4,6 +4,7 @@ import { until } from '../../sandbox/wait.js';
 import type { KubeClient } from '../../src/cluster/api/client.js';
 import { listCluster } from '../../src/cluster/api/listing.js';
 import { LiveCluster } from '../../src/cluster/api/live.js';
+import { TIMINGS } from '../../src/common/timings.js';
 import { FakeApi } from '../support/fake-api.js';
 
 const BLIP_MS = 300;
@@ -18,7 +19,10 @@ beforeEach(async () => {
   api.items = { replicasets: [{ metadata: { name: 'web' } }] };
   client = await api.start();
   logged = [];
-  live = new LiveCluster(client, pino({}, { write: (line) => logged.push(JSON.parse(line).msg) }), BLIP_MS);
+  live = new LiveCluster(client, pino({}, { write: (line) => logged.push(JSON.parse(line).msg) }), {
+    ...TIMINGS,
+    blipMs: BLIP_MS,
+  });
 });
 afterEach(() => {
   live.stop();

@@ -18,6 +18,7 @@ import { Fleet } from '../../src/bot/fleet/fleet.js';
 import { FleetClient } from '../../src/bot/fleet/fleet-client.js';
 import { Quarantine, type Marker } from '../../src/bot/quarantine.js';
 import { newId } from '../../src/common/ids.js';
+import { TIMINGS } from '../../src/common/timings.js';
 import { rulesOf } from '../../src/config/load-rules.js';
 import { parseSettingsFile } from '../../src/config/settings-file.js';
 import { readSettings } from '../../src/config/settings.js';
@@ -87,6 +88,7 @@ export class Rig {
       fleet: new Fleet(new FleetStore(this.redis, 'app'), () => this.bot, rules),
       fleetClient: new FleetClient(undefined as any, () => this.bot),
       clock: this.clock,
+      timings: TIMINGS,
       live: this.cluster,
       kube: this.cluster,
       store: new Store(this.redis, prefixFor('lab')),

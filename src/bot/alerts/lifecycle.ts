@@ -1,12 +1,11 @@
 import { unique, uniqueBy } from '../../common/collections.js';
+import { TIMINGS } from '../../common/timings.js';
 import { isOfEarlierGrouping } from '../../diagnosis/cause-key.js';
 import type { Language } from '../../i18n/language.js';
 import { MOST_MEMBERS, type Incident, type Member } from '../../store/incident.js';
 import { memberKey } from '../members.js';
 
 const REOPEN_WINDOW_MS = 15 * 60_000;
-/** A ReplicaSet takes a moment to replace a deleted pod, and that gap is no recovery. */
-const CLEAR_FOR_MS = 3000;
 const QUESTION_FOLLOWED_MS = 7 * 24 * 60 * 60_000;
 
 /** The workloads that one cause has held past their threshold, in one channel. */
@@ -28,6 +27,7 @@ export interface Present {
   newId: () => string;
   /** Some stuck pods have not been diagnosed yet, so the problems may lack workloads. */
   isPartial?: boolean;
+  clearForMs?: number;
 }
 
 /** The incident with the workloads of the problems that it now stands for. */
@@ -56,11 +56,14 @@ export function withProblems(incident: Incident, problems: readonly Problem[], n
 }
 
 /** An incident whose cause is not seen: still starting, or over once nothing has waited for a moment. */
-export function resolvedIfClear(incident: Incident, { now, isWaiting }: Pick<Present, 'now' | 'isWaiting'>): Incident {
+export function resolvedIfClear(
+  incident: Incident,
+  { now, isWaiting, clearForMs = TIMINGS.clearForMs }: Omit<Present, 'newId'>,
+): Incident {
   if (incident.resolvedAt) return incident;
   if (incident.members.some(isWaiting)) return { ...incident, clearSince: undefined };
   const clearSince = incident.clearSince ?? now;
-  return { ...incident, clearSince, resolvedAt: now - clearSince >= CLEAR_FOR_MS ? clearSince : undefined };
+  return { ...incident, clearSince, resolvedAt: now - clearSince >= clearForMs ? clearSince : undefined };
 }
 
 export function opened(kind: 'alert' | 'digest', problems: readonly Problem[], { now, newId }: Present): Incident {
@@ -81,8 +84,9 @@ export function nextQuestion(
   incident: Incident,
   seen: { pods: number; causeKey?: string } | undefined,
   now: number,
+  clearForMs?: number,
 ): Incident {
-  const next = resolvedIfClear(incident, { now, isWaiting: () => seen !== undefined });
+  const next = resolvedIfClear(incident, { now, clearForMs, isWaiting: () => seen !== undefined });
   if (!seen || next.resolvedAt) return next;
   if (now - incident.openedAt > QUESTION_FOLLOWED_MS) return { ...next, resolvedAt: now, expired: true };
   return { ...next, pods: seen.pods, causes: seen.causeKey ? { [seen.causeKey]: 0 } : next.causes };

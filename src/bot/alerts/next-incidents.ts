@@ -35,12 +35,12 @@ const readyIn = ({ members, resolvedAt }: Incident, cluster: Cluster): number | 
 
 async function followQuestion(
   incident: Incident,
-  { live }: Bot,
+  { live, timings }: Bot,
   { stuck, diagnoses, settling, now }: Sweep,
 ): Promise<Incident> {
   const member = incident.members[0]!;
   const waiting = incident.resolvedAt ? undefined : waitingOf(stuck, member, incident.onlyPod);
-  if (!waiting) return revised(nextQuestion(incident, undefined, now), undefined);
+  if (!waiting) return revised(nextQuestion(incident, undefined, now, timings.clearForMs), undefined);
   const pod = podOf(waiting, member, incident, live.cluster);
   const summary = await diagnoses.summaryOf(waiting, pod);
   const key = summary && causeKeyOf(summary.sharedKey, summary.cause, member.subject);
@@ -50,11 +50,8 @@ async function followQuestion(
     !isStarting &&
     !Object.hasOwn(incident.causes, key) &&
     settling.isSettled(`${incident.id} ${key}`, summary, now);
-  return revised(nextQuestion(incident, { pods: waiting.pods.length, causeKey: hasChanged ? key : undefined }, now), [
-    summary,
-    pod?.uid,
-    readyIn(incident, live.cluster),
-  ]);
+  const seen = { pods: waiting.pods.length, causeKey: hasChanged ? key : undefined };
+  return revised(nextQuestion(incident, seen, now), [summary, pod?.uid, readyIn(incident, live.cluster)]);
 }
 
 /** Every incident as it should be. It writes nothing. */
@@ -84,15 +81,15 @@ export async function nextIncidents(
     problems.map(({ channel, causeKey, blockersHash }) => [`${channel} ${causeKey}`, blockersHash]),
   );
   const isWaiting = (member: Member): boolean => Boolean(waitingOf(stuck, member));
-  const next = reconcile(alerts, problems, { now, isWaiting, newId, isPartial: diagnoses.skipped > 0 }).map(
-    (incident) =>
-      revised(
-        incident,
-        incident.kind === 'alert' && [
-          Object.keys(incident.causes).map((key) => hashes.get(`${incident.channel} ${key}`)),
-          readyIn(incident, bot.live.cluster),
-        ],
-      ),
+  const present = { now, isWaiting, newId, isPartial: diagnoses.skipped > 0, clearForMs: bot.timings.clearForMs };
+  const next = reconcile(alerts, problems, present).map((incident) =>
+    revised(
+      incident,
+      incident.kind === 'alert' && [
+        Object.keys(incident.causes).map((key) => hashes.get(`${incident.channel} ${key}`)),
+        readyIn(incident, bot.live.cluster),
+      ],
+    ),
   );
   for (const incident of stored)
     if (incident.kind === 'question') next.push(await followQuestion(incident, bot, sweep));

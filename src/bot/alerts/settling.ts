@@ -1,11 +1,11 @@
-/** How long a new cause must last before it is told. The scheduler can take ten seconds to retry a pod that now fits. */
-const SETTLE_MS = 2500;
-const SETTLE_IF_MAY_PASS_MS = 15_000;
+import type { Timings } from '../../common/timings.js';
 
 /** Remembers since when each untold cause has been seen without a break. Each replica watches for itself. */
 export class Settling {
   private earlier = new Map<string, number>();
   private current = new Map<string, number>();
+
+  constructor(private readonly timings: Timings) {}
 
   /** A cause that the last sweep did not ask about starts afresh. */
   beginSweep(): void {
@@ -15,6 +15,6 @@ export class Settling {
   isSettled(key: string, { mayPass }: { mayPass: boolean }, now: number): boolean {
     const since = this.earlier.get(key) ?? now;
     this.current.set(key, since);
-    return now - since >= (mayPass ? SETTLE_IF_MAY_PASS_MS : SETTLE_MS);
+    return now - since >= (mayPass ? this.timings.settleIfMayPassMs : this.timings.settleMs);
   }
 }

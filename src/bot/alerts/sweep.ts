@@ -9,7 +9,6 @@ import { findProblems } from './problems.js';
 import { Settling } from './settling.js';
 import { WorkloadClock } from './workload-clock.js';
 
-const INTERVAL_MS = 1000;
 /** With thousands of stuck pods even a sweep that finds nothing new takes a while, so it rests this many times as long. */
 const REST_FACTOR = 4;
 const LONGEST_REST_MS = 5000;
@@ -23,7 +22,7 @@ const GIVE_UP_MS = 8 * 24 * 60 * 60_000;
 export class Sweeper {
   private readonly diagnoses: DiagnosisCache;
   private readonly waits = new WorkloadClock();
-  private readonly settling = new Settling();
+  private readonly settling: Settling;
   private hasTakenOver = false;
   /** Those with an open alert that Slack did not take, as of the last sweep. */
   private failingChannels = new Set<string>();
@@ -33,6 +32,7 @@ export class Sweeper {
   constructor(private readonly bot: Bot) {
     this.completeAt = bot.clock.now();
     this.diagnoses = new DiagnosisCache(bot);
+    this.settling = new Settling(bot.timings);
     bot.metrics.watchSweep(() => (this.bot.clock.now() - this.completeAt) / 1000);
   }
 
@@ -52,7 +52,7 @@ export class Sweeper {
       lastTrouble = trouble;
       const restMs =
         this.diagnoses.skipped > 0 ? 0 : Math.min(LONGEST_REST_MS, REST_FACTOR * (this.bot.clock.now() - startedAt));
-      await sleep(Math.max(INTERVAL_MS, restMs), undefined, { signal }).catch(() => {});
+      await sleep(Math.max(this.bot.timings.betweenSweepsMs, restMs), undefined, { signal }).catch(() => {});
     }
   }
 

@@ -90,6 +90,6 @@ export function verify(bot: Bot, offerId: string): Promise<JobResult> {
     }
     const isSettled = hasLostPods || result.running === result.total || elapsed > FOLLOW_MS;
     const isOver = (isSettled && !mayYetCome(result.arrival)) || offer.state === 'undone';
-    return isOver ? undefined : { laterMs: elapsed < 60_000 ? 2000 : 10_000 };
+    return isOver ? undefined : { laterMs: elapsed < 60_000 ? bot.timings.fixPollMs : 10_000 };
   });
 }

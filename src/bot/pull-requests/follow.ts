@@ -12,18 +12,17 @@ import { auditState, save } from './record.js';
 import { podCountsOf, withSync } from './sync.js';
 
 const DAY_MS = 24 * 60 * 60_000;
-const PAUSE_MS = { shortest: 3000, longest: 5 * 60_000 };
+const LONGEST_PAUSE_MS = 5 * 60_000;
 /** The cache costs the forge nothing, so it is looked at more often. */
 const LOOK_AT_CACHE_MS = 20_000;
-/** A pod that is being replaced has not stopped waiting. */
-const CLEAR_FOR_MS = 5000;
 const FOLLOW_MS = { open: 90 * DAY_MS, merged: 7 * DAY_MS, synced: 60 * 60_000 };
 
 /** A tenth of the time for which nothing has happened. */
-const pauseAfter = (quietMs: number): number => Math.min(PAUSE_MS.longest, Math.max(PAUSE_MS.shortest, quietMs / 10));
+const pauseAfter = ({ timings }: Bot, quietMs: number): number =>
+  Math.min(LONGEST_PAUSE_MS, Math.max(timings.forgePollMs, quietMs / 10));
 
-const isPollDue = ({ since, polledAt }: OpenedPullRequest, now: number): boolean =>
-  now - polledAt >= pauseAfter(polledAt - since);
+const isPollDue = (bot: Bot, { since, polledAt }: OpenedPullRequest, now: number): boolean =>
+  now - polledAt >= pauseAfter(bot, polledAt - since);
 
 async function whileOpen(bot: Bot, before: OpenedPullRequest): Promise<OpenedPullRequest> {
   const now = bot.clock.now();
@@ -32,8 +31,8 @@ async function whileOpen(bot: Bot, before: OpenedPullRequest): Promise<OpenedPul
   const clearSince = isStuck ? undefined : (before.clearSince ?? now);
   const pull = { ...before, clearSince, isNeedless: before.isNeedless && !isStuck };
   // That is as a rule the first sign of a merge.
-  const hasCleared = !pull.isNeedless && now - (clearSince ?? now) >= CLEAR_FOR_MS;
-  if (!isPollDue(pull, now) && !(hasCleared && !pull.hitch)) return pull;
+  const hasCleared = !pull.isNeedless && now - (clearSince ?? now) >= bot.timings.needlessAfterMs;
+  if (!isPollDue(bot, pull, now) && !(hasCleared && !pull.hitch)) return pull;
 
   const forge = bot.git.forges(edit.repository.url);
   const { state, mergeCommit } = await forge.readPullRequest(pull.number);
@@ -46,7 +45,7 @@ async function whileOpen(bot: Bot, before: OpenedPullRequest): Promise<OpenedPul
 
 async function afterMerge(bot: Bot, before: OpenedPullRequest): Promise<OpenedPullRequest> {
   const now = bot.clock.now();
-  const isDue = !before.syncedAt && isPollDue(before, now);
+  const isDue = !before.syncedAt && isPollDue(bot, before, now);
   const pull = isDue ? { ...(await withSync(bot, before)), polledAt: now, hitch: undefined } : before;
   return pull.syncedAt ? { ...pull, pods: podCountsOf(bot, pull.offer, now - pull.syncedAt) } : pull;
 }
@@ -81,7 +80,7 @@ export async function follow(bot: Bot, id: string, clickId: string): Promise<Job
   const { store, queues, clock } = bot;
   const before = await store.pullRequests.get(id);
   if (before?.asked.clickId !== clickId) return undefined;
-  if (bot.live.staleSince !== undefined) return { laterMs: PAUSE_MS.shortest };
+  if (bot.live.staleSince !== undefined) return { laterMs: bot.timings.forgePollMs };
   const pull = await save(bot, await advance(bot, before));
 
   const now = clock.now();
@@ -94,6 +93,6 @@ export async function follow(bot: Bot, id: string, clickId: string): Promise<Job
     await save(bot, { ...pull, reported: news });
   }
   if (isOver(pull, now)) return undefined;
-  if (!isOpened(pull)) return { laterMs: pauseAfter(3 * (now - pull.asked.at)) };
-  return { laterMs: Math.min(LOOK_AT_CACHE_MS, pauseAfter(now - (pull.syncedAt ?? pull.since))) };
+  if (!isOpened(pull)) return { laterMs: pauseAfter(bot, 3 * (now - pull.asked.at)) };
+  return { laterMs: Math.min(LOOK_AT_CACHE_MS, pauseAfter(bot, now - (pull.syncedAt ?? pull.since))) };
 }

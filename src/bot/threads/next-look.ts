@@ -3,13 +3,11 @@ import type { Transition } from './next-thread.js';
 
 /** For what drifts without changing any blocker, such as a cordon's age or how much room is left. */
 const LOOK_AGAIN_MS = 5 * 60_000;
-/** When this replica did not see what the sweep saw, as when its cache is a moment behind another's. */
-const UNSETTLED_MS = 15_000;
-const RETRY_MS = { soonest: 10_000, latest: 10 * 60_000 };
+const LONGEST_RETRY_MS = 10 * 60_000;
 
 /** Only time changes an offer's expiry, a snooze's end and a proof's age, so the sweep is told when they come. */
 export async function scheduleNextLook(
-  { store, clock }: Bot,
+  { store, clock, timings }: Bot,
   { thread, isCurrent }: Transition,
   proofsDueAt: readonly number[],
 ): Promise<void> {
@@ -22,16 +20,16 @@ export async function scheduleNextLook(
     ...offers.map(({ expiresAt }) => expiresAt),
     ...proofsDueAt,
     now + (isRetryDue ? 60_000 : LOOK_AGAIN_MS),
-    phase === 'stuck' && !isCurrent ? now + UNSETTLED_MS : 0,
+    phase === 'stuck' && !isCurrent ? now + timings.unsettledLookMs : 0,
   ];
   await store.nextLooks.set(id, { at: Math.min(...times.filter((time) => time > now)) });
 }
 
 /** A channel may be archived for a minute or for good, so the longer it has failed, the longer the pause. */
-export async function scheduleRetry({ store, clock }: Bot, threadId: string): Promise<void> {
+export async function scheduleRetry({ store, clock, timings }: Bot, threadId: string): Promise<void> {
   if (!(await store.incidents.get(threadId))) return;
   const now = clock.now();
   const failingSince = (await store.nextLooks.get(threadId))?.failingSince ?? now;
-  const pauseMs = Math.min(RETRY_MS.latest, Math.max(RETRY_MS.soonest, (now - failingSince) / 2));
+  const pauseMs = Math.min(LONGEST_RETRY_MS, Math.max(timings.threadRetryMs, (now - failingSince) / 2));
   await store.nextLooks.set(threadId, { at: now + pauseMs, failingSince });
 }

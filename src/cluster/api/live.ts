@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { TIMINGS, type Timings } from '../../common/timings.js';
 import { emptyCluster } from '../cluster.js';
 import { ALL_KINDS } from '../kinds.js';
 import type { KubeClient } from './client.js';
@@ -8,31 +9,28 @@ import { hasStatus } from './errors.js';
 import { isEssential } from './essential.js';
 import { Mirror, type MirrorListener } from './mirror.js';
 
-const FIRST_CONTACT_MS = 15_000;
 /** A server that has listed nothing by now is not merely slow. */
 const SILENCE_MS = 3000;
-/** Time for a few retries. Until then a failing kind makes the whole cache stale, as it may be the start of an outage. */
-const BLIP_MS = 5000;
 
 /** The bot's cache: every kind, mirrored from watches. */
 export class LiveCluster {
   readonly cluster = emptyCluster();
   /** Rises with every change, so that results can be reused while it stands still. */
   revision = 0;
-  private readonly mirrors: Mirror[];
+  readonly mirrors: readonly Mirror[];
   private readonly stopping = new AbortController();
   private essentialFailures = 0;
 
   constructor(
     private readonly client: KubeClient,
     log: Logger,
-    private readonly blipMs = BLIP_MS,
+    private readonly timings: Timings = TIMINGS,
   ) {
     const listener: MirrorListener = {
       onChange: () => this.revision++,
       onFailure: (mirror) => void (isEssential(mirror.kind) ? this.essentialFailures++ : this.setAsideIfAlone(mirror)),
     };
-    this.mirrors = ALL_KINDS.map((kind) => new Mirror(kind, this.cluster, client, log, listener));
+    this.mirrors = ALL_KINDS.map((kind) => new Mirror(kind, this.cluster, client, log, listener, timings));
     setMaxListeners(0, this.stopping.signal);
   }
 
@@ -49,7 +47,7 @@ export class LiveCluster {
       const silentMs = this.mirrors.every(({ confirmedAt }) => confirmedAt === 0) ? Date.now() - startedAt : 0;
       const isOutOfReach = denied || this.lacksEssentials || silentMs > SILENCE_MS;
       if (isOutOfReach && (await carriesOn?.())) await sleep(500);
-      else if (denied || silentMs > FIRST_CONTACT_MS) throw failure ?? new Error('no answer');
+      else if (denied || silentMs > this.timings.firstContactMs) throw failure ?? new Error('no answer');
       else await sleep(50);
     }
   }
@@ -99,7 +97,7 @@ export class LiveCluster {
       this.essentialFailures === failuresBefore &&
       !this.lacksEssentials;
     if (!isAlone()) return;
-    await sleep(this.blipMs, undefined, { ref: false });
+    await sleep(this.timings.blipMs, undefined, { ref: false });
     // The watches of pods and nodes take a while to notice a server that has gone silent, so it is asked.
     if (isAlone() && (await this.client.isUp()) && isAlone()) mirror.setAside();
   }

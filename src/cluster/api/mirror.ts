@@ -1,17 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Logger } from 'pino';
+import type { Timings } from '../../common/timings.js';
 import type { Cluster, Kind } from '../cluster.js';
 import { KINDS, objectKey, put, storeToChange } from '../kinds.js';
 import type { KubeClient, WatchEvent } from './client.js';
 import { ApiError, hasStatus } from './errors.js';
 import { isEssential } from './essential.js';
 
-/** The server ends each watch after this long, so one that outlives it by the grace has gone silent. */
-const WATCH_SECONDS = 20;
-const GRACE_MS = 5000;
-const LONGEST_BACKOFF_MS = 10_000;
-const RETRY_DENIED_MS = 60_000;
 const DENIALS_TOLERATED = 5;
 
 export interface MirrorListener {
@@ -27,7 +23,8 @@ export class Mirror {
   failure?: Error;
   /** Failing while the server is up. Nothing waits for such a kind, and its objects are the last known. */
   isSetAside = false;
-  private version?: string;
+  /** The copy holds every change up to this resource version. */
+  version?: string;
   private isListed = false;
   private denials = 0;
   /** The server was away before it first answered, so it may only now be starting. */
@@ -39,6 +36,7 @@ export class Mirror {
     private readonly client: KubeClient,
     private readonly log: Logger,
     private readonly listener: MirrorListener,
+    private readonly timings: Timings,
   ) {}
 
   async run(signal: AbortSignal): Promise<void> {
@@ -53,7 +51,7 @@ export class Mirror {
         // A server that closes every watch at once must not be asked in a tight loop.
         pauseMs = startedAt + 1000 - Date.now();
       } catch (error) {
-        failures = Date.now() - startedAt > LONGEST_BACKOFF_MS ? 0 : failures + 1;
+        failures = Date.now() - startedAt > this.timings.longestWatchBackoffMs ? 0 : failures + 1;
         pauseMs = this.handleFailure(error as Error, failures);
       }
       await sleep(Math.max(0, pauseMs), undefined, { signal }).catch(() => {});
@@ -81,7 +79,7 @@ export class Mirror {
     const mayPass = this.isListed || (this.hasMetOutage && hasStatus(error, 403));
     if (isDenied && (!mayPass || this.denials > DENIALS_TOLERATED)) {
       this.doWithout(error);
-      return RETRY_DENIED_MS;
+      return this.timings.missingKindRetryMs;
     }
     if (!this.failure && !this.isSetAside)
       this.log.warn({ kind: this.kind, reason: error.message }, 'Watch interrupted');
@@ -90,7 +88,7 @@ export class Mirror {
     // 504 is how the server says that our version is ahead of it, as after a restore of etcd.
     if (hasStatus(error, 410, 504)) this.version = undefined;
     const tries = isDenied && !this.isListed ? this.denials : failures;
-    const backoff = Math.min(LONGEST_BACKOFF_MS, 125 * 2 ** tries) * (0.5 + Math.random() / 2);
+    const backoff = Math.min(this.timings.longestWatchBackoffMs, 125 * 2 ** tries) * (0.5 + Math.random() / 2);
     return Math.max(backoff, error instanceof ApiError ? error.retryAfterMs : 0);
   }
 
@@ -164,11 +162,12 @@ export class Mirror {
   private async watch(version: string, stopping: AbortSignal): Promise<void> {
     const ending = new AbortController();
     const end = (): void => ending.abort();
-    const silence = setTimeout(end, WATCH_SECONDS * 1000 + GRACE_MS);
+    const { watchSeconds, watchGraceMs } = this.timings;
+    const silence = setTimeout(end, watchSeconds * 1000 + watchGraceMs);
     let settled: NodeJS.Timeout | undefined;
     stopping.addEventListener('abort', end);
     try {
-      const events = await this.client.watch(this.kind, version, WATCH_SECONDS, ending.signal);
+      const events = await this.client.watch(this.kind, version, watchSeconds, ending.signal);
       // An accepted watch first replays what was missed, or answers 410. Either takes a moment.
       settled = setTimeout(() => this.confirmWatch(), 500);
       for await (const event of events) this.take(event);
