@@ -1,6 +1,6 @@
+import { valueIn } from '../cluster/compare.js';
 import { unique } from '../common/collections.js';
 import { isRecord, isSameJson } from '../common/json.js';
-import { valueIn } from '../cluster/compare.js';
 import type { YamlWrite } from './yaml-edit.js';
 
 /** One field of an object, as its source renders it now and as it should. */
@@ -17,25 +17,25 @@ export const isValuesText = ({ path }: WantedField): boolean => path.slice(-2).j
  * `least` writes only what differs. `whole` writes all of the value, for a place that replaces a default and does not
  * merge with it.
  */
-export type Extent = 'least' | 'whole';
+export type WriteMode = 'least' | 'whole';
 
 /** What to write at `path`, where a file has `written`, so that it renders as wanted. */
 export function writesFor(
   path: readonly (string | number)[],
   written: unknown,
   { rendered, wanted }: Omit<WantedField, 'path'>,
-  extent: Extent,
+  mode: WriteMode,
 ): YamlWrite[] {
-  if (isSameJson(extent === 'least' ? rendered : written, wanted) && (extent === 'least' || wanted !== undefined))
+  if (isSameJson(mode === 'least' ? rendered : written, wanted) && (mode === 'least' || wanted !== undefined))
     return [];
   // What the file does not hold comes from a base or a chart's defaults, and `null` takes it away.
-  if (wanted === undefined) return [{ path, value: written === undefined || extent === 'whole' ? null : undefined }];
+  if (wanted === undefined) return [{ path, value: written === undefined || mode === 'whole' ? null : undefined }];
   const inside = (key: string | number): YamlWrite[] =>
     writesFor(
       [...path, key],
       valueIn(written, [key]),
       { rendered: valueIn(rendered, [key]), wanted: valueIn(wanted, [key]) },
-      extent,
+      mode,
     );
   if (isRecord(wanted) && (isRecord(rendered) || isRecord(written)))
     // Additions first, so that a map whose only key is renamed is never empty.
