@@ -2,9 +2,9 @@ import type { App, BlockAction } from '@slack/bolt';
 import { hashOf } from '../common/ids.js';
 import { phrase } from '../i18n/phrase.js';
 import { Translator } from '../i18n/translator.js';
+import { parseCommand } from '../queries/parse/command.js';
 import type { Person } from '../queue/request.js';
 import { decodeButton } from './buttons.js';
-import { parseCommand } from './command.js';
 import {
   listenForPastes,
   LONGEST_READ_HERE,

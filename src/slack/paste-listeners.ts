@@ -4,8 +4,8 @@ import { hashOf } from '../common/ids.js';
 import { offLoop } from '../common/off-loop.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { LARGEST_PASTE } from '../paste/read-paste.js';
-import type { PasteOptions, Person, Reading } from '../queue/request.js';
-import { readPasted, readTyped } from './read-message.js';
+import { readPasted, readTyped, type PasteOptions, type Reading } from '../queries/parse/read-message.js';
+import type { Person } from '../queue/request.js';
 import type { RequestAcceptor } from './request-acceptor.js';
 import { PASTE_FORM } from './views/paste.js';
 
@@ -13,7 +13,7 @@ const SHORTCUT = 'explain_message';
 /** Reading takes up to two milliseconds for each thousand characters, and a longer text would hold the event loop. */
 export const LONGEST_READ_HERE = 24_000;
 
-const inWorker = offLoop<typeof import('./read-message.js')>('slack/read-message.js');
+const inWorker = offLoop<typeof import('../queries/parse/read-message.js')>('queries/parse/read-message.js');
 
 /** Where a paste came from, and where its answer goes. */
 export interface PasteOrigin extends PasteOptions {

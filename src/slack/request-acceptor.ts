@@ -3,8 +3,9 @@ import type { Clock } from '../common/clock.js';
 import type { Language } from '../i18n/language.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { Translator } from '../i18n/translator.js';
-import type { Person, Reading, Request } from '../queue/request.js';
-import { parseCommand } from './command.js';
+import { parseCommand } from '../queries/parse/command.js';
+import type { Reading } from '../queries/parse/read-message.js';
+import type { Person, Request } from '../queue/request.js';
 import { note, type Message } from './views/blocks.js';
 
 const REQUESTS_PER_MINUTE = 60;

@@ -2,7 +2,7 @@ import { beforeEach, expect, test } from '@jest/globals';
 import { CHANNELS, directChannelOf, GROUPS, TEAM, textOf, USERS } from '../../sandbox/slack/index.js';
 import { jobRunner } from '../../src/app/run-job.js';
 import { askableClusters } from '../../src/bot/fleet/clusters.js';
-import { readPasted } from '../../src/slack/read-message.js';
+import { readPasted } from '../../src/queries/parse/read-message.js';
 import { FleetStore } from '../../src/store/fleet-store.js';
 import { node, pod } from '../support/objects.js';
 import { MINUTE } from '../support/records.js';

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { dump } from 'js-yaml';
 import { createTempFolder } from '../../sandbox/processes.js';
 import { readManifest } from '../../src/forecast/manifest.js';
-import { parseCommand } from '../../src/slack/command.js';
+import { parseCommand } from '../../src/queries/parse/command.js';
 import { unpend } from '../support/cli.js';
 import { running } from '../support/forecasts.js';
 import { deployment, namespace, node } from '../support/objects.js';

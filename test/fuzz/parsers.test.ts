@@ -5,7 +5,7 @@ import { formatAmount, parseAmount } from '../../src/cluster/quantity.js';
 import { anyPattern } from '../../src/common/patterns.js';
 import { duration } from '../../src/config/fields.js';
 import { readStatements } from '../../src/kube-messages/statements.js';
-import { parseCommand } from '../../src/slack/command.js';
+import { parseCommand } from '../../src/queries/parse/command.js';
 import { mrkdwn } from '../../src/slack/views/mrkdwn.js';
 import { RUNS } from './runs.js';
 

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { parseCommand } from '../../src/slack/command.js';
+import { parseCommand } from '../../src/queries/parse/command.js';
 
 test.each([
   'api -n shop',

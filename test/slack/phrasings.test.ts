@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { mentionsOf } from '../../src/queries/mentions.js';
-import { parseCommand } from '../../src/slack/command.js';
-import { ownWords } from '../../src/slack/own-words.js';
-import { followUpIn, lookedUp, meaningOf } from '../../src/slack/question.js';
+import { parseCommand } from '../../src/queries/parse/command.js';
+import { ownWords } from '../../src/queries/parse/own-words.js';
+import { followUpIn, lookedUp, meaningOf } from '../../src/queries/parse/sentence.js';
 import { running } from '../support/forecasts.js';
 import { deployment, namespace, node, workload } from '../support/objects.js';
 import { clusterOf } from '../support/offline.js';
@@ -42,9 +42,7 @@ function understood(typed: string, { isInThread = false, sees = (_namespace: str
   const command: any = parseCommand(ownWords(typed).text);
   const mentions =
     command.verb === 'sentence' && mentionsOf(lookedUp(command.text), cluster, { sees, namespace: command.namespace });
-  let meaning: any = mentions
-    ? { namespace: command.namespace, ...meaningOf(command.text, [{ ...mentions, found: {} }]) }
-    : command;
+  let meaning: any = mentions ? { namespace: command.namespace, ...meaningOf(command.text, [mentions]) } : command;
   if (meaning.verb === 'unnamed' && isInThread && meaning.otherwise.verb !== 'help')
     return `thread ${followUpIn(command.text)}`;
   meaning = { ...meaning, ...meaning.otherwise };

@@ -2,8 +2,8 @@ import { expect, test } from '@jest/globals';
 import { dump } from 'js-yaml';
 import { parseObjects } from '../../src/cluster/dump.js';
 import { parseSettingsFile } from '../../src/config/settings-file.js';
-import { ownWords } from '../../src/slack/own-words.js';
-import { readPasted, readTyped } from '../../src/slack/read-message.js';
+import { ownWords } from '../../src/queries/parse/own-words.js';
+import { readPasted, readTyped } from '../../src/queries/parse/read-message.js';
 import { MANGLINGS } from '../support/manglings.js';
 import {
   documents,

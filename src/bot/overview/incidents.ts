@@ -1,13 +1,13 @@
 import { phrase } from '../../i18n/phrase.js';
 import { Translator } from '../../i18n/translator.js';
 import { isInScope } from '../../queries/audience.js';
+import type { Command } from '../../queries/parse/command.js';
 import type { JobResult } from '../../queue/job.js';
 import { alertsIn, incidentsPage } from '../../report/incidents.js';
-import type { Command } from '../../slack/command.js';
+import type { PastAlert } from '../../report/past-alert.js';
 import { note, type Message } from '../../slack/views/blocks.js';
 import { pageView } from '../../slack/views/page.js';
 import type { FleetMember } from '../../store/fleet-store.js';
-import type { PastAlert } from '../../report/past-alert.js';
 import type { Bot } from '../bot.js';
 
 const WEEK_MS = 7 * 24 * 60 * 60_000;

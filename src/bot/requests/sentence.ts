@@ -1,8 +1,8 @@
 import { phrase } from '../../i18n/phrase.js';
 import type { Translator } from '../../i18n/translator.js';
+import type { Command } from '../../queries/parse/command.js';
+import { followUpIn, lookedUp, meaningOf } from '../../queries/parse/sentence.js';
 import type { Request } from '../../queue/request.js';
-import type { Command } from '../../slack/command.js';
-import { followUpIn, lookedUp, meaningOf } from '../../slack/question.js';
 import type { Message } from '../../slack/views/blocks.js';
 import { MOST_SUGGESTIONS, pickerView, type Row } from '../../slack/views/replies.js';
 import type { Bot } from '../bot.js';
@@ -24,7 +24,7 @@ export async function interpret(
     text,
     answers.map(({ cluster, result }) => ({
       ...result,
-      found: { cluster: clusters.length > 1 ? cluster.name : undefined },
+      cluster: clusters.length > 1 ? cluster.name : undefined,
     })),
   );
   const picker = (says: Parameters<Translator['show']>[0], rows: readonly Row[]): { reply: Message } => ({

@@ -1,5 +1,5 @@
-import { maskSecrets } from '../common/mask.js';
-import { fromSlackMarkup } from '../paste/unwrap.js';
+import { maskSecrets } from '../../common/mask.js';
+import { fromSlackMarkup } from '../../paste/unwrap.js';
 import { LONGEST_COMMAND, parseCommand } from './command.js';
 
 const MOST_LINES = 5;

@@ -1,15 +1,43 @@
-import { sortBy } from '../common/collections.js';
-import { ForecastError } from '../forecast/errors.js';
-import { readManifest, type Manifest } from '../forecast/manifest.js';
-import type { Language } from '../i18n/language.js';
-import type { Phrase } from '../i18n/phrase.js';
-import { pastedManifest } from '../paste/pasted-manifest.js';
-import { isWaiting, LARGEST_PASTE, readPaste, readSurroundings, type PastedPod } from '../paste/read-paste.js';
-import type { PasteOptions, Reading } from '../queue/request.js';
+import { sortBy } from '../../common/collections.js';
+import { ForecastError } from '../../forecast/errors.js';
+import { readManifest, type Manifest } from '../../forecast/manifest.js';
+import type { Language } from '../../i18n/language.js';
+import type { Phrase } from '../../i18n/phrase.js';
+import { pastedManifest } from '../../paste/pasted-manifest.js';
+import { isWaiting, LARGEST_PASTE, readPaste, readSurroundings, type PastedPod } from '../../paste/read-paste.js';
+import type { Surroundings } from '../../paste/surroundings.js';
 import { parseCommand } from './command.js';
 import { ownWords } from './own-words.js';
 
 // A message's text is read here and goes no further. Only what these functions pick from it reaches the queue.
+
+/** What was said with a paste, and where its answer goes. */
+export interface PasteOptions {
+  language?: Language;
+  parentTs?: string;
+  namespace?: string;
+  /** As it was typed after `--cluster`. */
+  clusterAsked?: string;
+}
+
+/** All that is kept of something that a person typed or pasted. It is queued, so it is stored data. */
+export type Reading =
+  | {
+      type: 'command';
+      text: string;
+      /** The message also held something that was not understood, and that was dropped. */
+      hasUnread?: boolean;
+      /** Set for a mention: the thread to answer in. */
+      parentTs?: string;
+    }
+  | {
+      type: 'paste';
+      pods: PastedPod[];
+      /** Of a paste in which no pod waits. */ surroundings?: Surroundings;
+      language?: Language;
+      parentTs?: string;
+    }
+  | ({ type: 'manifest'; /** Or why it cannot be read. */ manifest: Manifest | Phrase } & PasteOptions);
 
 const MOST_PODS_KEPT = 200;
 

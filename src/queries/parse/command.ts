@@ -1,7 +1,7 @@
-import { parsePeriod } from '../common/period.js';
-import { kindNamed } from '../queries/target.js';
-import { languageNamed, type Language } from '../i18n/language.js';
-import { fromSlackMarkup } from '../paste/unwrap.js';
+import { parsePeriod } from '../../common/period.js';
+import { languageNamed, type Language } from '../../i18n/language.js';
+import { fromSlackMarkup } from '../../paste/unwrap.js';
+import { kindNamed } from '../target.js';
 import { readForecastCommand, type ForecastQuestion } from './forecast-question.js';
 
 export const LONGEST_COMMAND = 1000;
