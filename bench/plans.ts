@@ -4,7 +4,7 @@ import { findStuck, leadPod } from '../src/diagnosis/stuck.js';
 import { inEveryLanguage } from '../src/i18n/language.js';
 import { Examination } from '../src/queries/explain.js';
 import { fixPolicy } from '../src/remedies/policy.js';
-import type { Answer } from '../src/remedies/remedy.js';
+import type { Explanation } from '../src/remedies/remedy.js';
 import { demanding, HOST, keepApart, spreadOver } from './large-cluster.js';
 import { clusterInMemory, putRevision, putRunning, putWaiting, type Waiting } from './memory-cluster.js';
 import { HOLD_TARGET_MS, timedOften } from './slices.js';
@@ -84,12 +84,12 @@ export const casesAt = (nodes: number, fifth = Math.ceil(nodes / 5)): Case[] => 
 ];
 
 /** All that the bot works out before a first message. */
-function* answerIn(cluster: Cluster): Work<Answer> {
+function* answerIn(cluster: Cluster): Work<Explanation> {
   const stuck = [...findStuck(cluster).values()].find(({ subject }) => subject.name === app)!;
   const inquiry = { cluster, policy: fixPolicy({ workloads: true }), now: Date.now(), budget: BUDGETS.slack };
   const examination = new Examination(inquiry, stuck, leadPod(stuck, cluster));
   const answer = yield* examination.plan();
-  inEveryLanguage((language) => examination.reportFor({ language }));
+  inEveryLanguage((language) => examination.answerFor({ language }));
   return answer;
 }
 

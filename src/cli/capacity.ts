@@ -18,5 +18,5 @@ export async function capacity(options: CapacityOptions, env: NodeJS.ProcessEnv,
   const page = await readDumpOrCluster(options, env, translator)
     .then(({ cluster }) => capacityPage(finish(withinBudget({}, capacityOf(cluster))), translator))
     .catch(sayingIn(translator));
-  return options.output === 'markdown' ? asMarkdown(page) : new Terminal(hasColour).page(page);
+  return options.output === 'markdown' ? asMarkdown(page) : new Terminal(hasColour).answer(page);
 }

@@ -35,7 +35,7 @@ export async function incidents(
   );
   const alerts = alertsIn(stored.flat(), (name) => name === (namespace ?? name));
   if (options.output === 'text')
-    return new Terminal(hasColour).page(incidentsPage(alerts, since, new Translator({ language: options.lang })));
+    return new Terminal(hasColour).answer(incidentsPage(alerts, since, new Translator({ language: options.lang })));
   const listed = alerts.map((alert) => ({
     ...alert,
     since: new Date(alert.since).toISOString(),

@@ -1,6 +1,5 @@
 import { plainText, type Text } from '../i18n/text.js';
-import type { Page } from '../report/page.js';
-import type { Block } from '../report/report-shape.js';
+import type { Answer, Block } from '../report/answer.js';
 import { printable } from './terminal.js';
 
 const MARKS = { good: '✅ ', bad: '❌ ', unsure: '⚠️ ', plain: '' };
@@ -36,7 +35,7 @@ function blockText(block: Block): string {
 }
 
 /** For a comment on a pull request, or a job's summary. */
-export const asMarkdown = ({ mark, title, headline, parts }: Page): string =>
+export const asMarkdown = ({ mark, title, headline, parts }: Answer): string =>
   [
     `### ${MARKS[mark]}${inline(title)}`,
     inline(headline),

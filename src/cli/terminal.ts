@@ -1,9 +1,7 @@
 import { styleText } from 'node:util';
 import stringWidth from 'string-width';
 import { plainText, type Text } from '../i18n/text.js';
-import type { Translator } from '../i18n/translator.js';
-import type { Page } from '../report/page.js';
-import { remediesIn, type Block, type Report } from '../report/report-shape.js';
+import { blocksOf, type Answer, type Block } from '../report/answer.js';
 
 const WIDEST_LABEL = 40;
 const MARK_COLOURS = { good: 'green', bad: 'red', unsure: 'yellow', plain: 'cyan' } as const;
@@ -11,7 +9,7 @@ const MARK_COLOURS = { good: 'green', bad: 'red', unsure: 'yellow', plain: 'cyan
 /** Control characters in the cluster's text must not move the cursor or retitle the window. */
 export const printable = (text: string): string => text.replace(/[^\P{C}\n\t]/gu, '�');
 
-/** Turns reports into lines for a terminal. */
+/** Turns answers into lines for a terminal. */
 export class Terminal {
   constructor(private readonly hasColour: boolean) {}
 
@@ -31,29 +29,17 @@ export class Terminal {
     return blocks.flatMap((block) => this.block(block));
   }
 
-  page({ mark, title, headline, parts }: Page): string {
+  /** `endings` are more lines for a part, by its id, and are printed as they are. */
+  answer({ mark, title, headline, parts }: Answer, endings?: ReadonlyMap<string, string[]>): string {
     return [
       `${this.style(MARK_COLOURS[mark], '●')} ${this.style('bold', printable(plainText(title)))}`,
       this.text(headline),
-      ...parts.flatMap((part) => ['', this.style('bold', this.text(part.title)), ...this.blocks(part.blocks)]),
-    ].join('\n');
-  }
-
-  /** `endings` are more lines for each remedy, printed as they are. */
-  report(title: Text, report: Report, translator: Translator, endings: readonly string[][] = []): string {
-    const part = (heading: Text, blocks: readonly Block[]): string[] =>
-      blocks.length > 0 ? ['', this.style('bold', this.text(heading)), ...this.blocks(blocks)] : [];
-    return [
-      `${this.style('red', '●')} ${this.style('bold', printable(plainText(title)))}`,
-      this.text(report.headline),
-      ...remediesIn(report).flatMap((remedy, at) => {
-        if (!('fix' in remedy)) return [...part(remedy.title, remedy.blocks), ...(endings[at] ?? [])];
-        const { title: heading, blocks, commands } = report.fixes[remedy.fix]!;
-        return part(heading, [...blocks, { type: 'code', code: commands }]);
-      }),
-      ...part(translator.say('report.withheld'), report.withheld),
-      ...part(translator.say('report.why'), report.why),
-      ...part(translator.say('report.advice'), report.advice),
+      ...parts.flatMap((part) => [
+        '',
+        this.style('bold', this.text(part.title)),
+        ...this.blocks(blocksOf(part)),
+        ...(endings?.get(part.id) ?? []),
+      ]),
     ].join('\n');
   }
 

@@ -1,6 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod } from '../cluster/model/pod.js';
-import type { Diagnosis, Explanation } from './diagnosis.js';
+import type { Diagnosis, StageFindings } from './diagnosis.js';
 import { explainNotCreated } from './not-created.js';
 import { explainHold } from './queues/hold.js';
 import { currentPods, explainAsItIsNow } from './rollouts/superseded.js';
@@ -11,7 +11,7 @@ import type { Stuck } from './stuck.js';
 import { explainUnscheduled } from './unscheduled/unscheduled.js';
 
 /** An autoscaler that follows its own new node knows more about it than the node shows. */
-const isFollowed = ({ scaleUp }: Explanation): boolean =>
+const isFollowed = ({ scaleUp }: StageFindings): boolean =>
   scaleUp?.state === 'coming' || (scaleUp?.state === 'late' && scaleUp.stage === 'initialize');
 
 function explainWaiting(stuck: Stuck, pod: Pod, cluster: Cluster, now: number, times: StartUpTimes): Diagnosis {
@@ -24,7 +24,7 @@ function explainWaiting(stuck: Stuck, pod: Pod, cluster: Cluster, now: number, t
 }
 
 /** A DaemonSet's pod is given its node before that is ready. */
-function explainPlaced(pod: Pod, name: string, cluster: Cluster, now: number, times: StartUpTimes): Explanation {
+function explainPlaced(pod: Pod, name: string, cluster: Cluster, now: number, times: StartUpTimes): StageFindings {
   const present = explainScheduled(pod, name, cluster);
   const isDown = present.findings[0].kind === 'node-down';
   const starting = isDown && startingNodes(cluster, now, times).find(({ node }) => node.name === name);

@@ -83,7 +83,7 @@ export interface Placement {
 }
 
 /** What one stage of a pod's life has to say about it. */
-export interface Explanation {
+export interface StageFindings {
   /** Best first. */
   findings: NonEmpty<Finding>;
   /** Every node's blockers, for a pod that has no node. */
@@ -105,7 +105,7 @@ export interface Explanation {
   expectedWait?: ExpectedWait;
 }
 
-export interface Diagnosis extends Explanation {
+export interface Diagnosis extends StageFindings {
   subject?: Subject;
   /** The pod that was examined. There is none when its creation is refused, or in some pastes. */
   pod?: Pod;
@@ -116,7 +116,7 @@ export interface Diagnosis extends Explanation {
   superseded?: { current?: Pod; ownVerdicts?: readonly Verdict[] };
 }
 
-export const causesOf = ({ findings }: Explanation): Cause[] => [...new Set(findings.map(({ cause }) => cause))];
+export const causesOf = ({ findings }: StageFindings): Cause[] => [...new Set(findings.map(({ cause }) => cause))];
 
 /** A batch queue's refusal is reported as `quota`, but has nothing to do with a ResourceQuota. */
 export const causeToAdviseOn = (finding: Finding): Cause =>

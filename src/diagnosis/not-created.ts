@@ -2,7 +2,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import type { Subject, Workload } from '../cluster/model/workload.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { readClauses } from '../kube-messages/statements.js';
-import type { Explanation } from './diagnosis.js';
+import type { StageFindings } from './diagnosis.js';
 import type { CreateFailure } from './stuck.js';
 
 function quotaNotes(message: string): Phrase[] {
@@ -17,7 +17,7 @@ export function explainNotCreated(
   subject: Subject,
   { workload, message }: CreateFailure,
   cluster: Cluster,
-): Explanation {
+): StageFindings {
   const clause = readClauses(message).find(({ speaker, cause }) => speaker === 'controller' && cause !== 'unknown');
   const hasOldPods = (other: Workload): boolean =>
     other !== workload &&

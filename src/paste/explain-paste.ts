@@ -9,7 +9,7 @@ import { adviceOnClause, settlingAdvice } from '../remedies/families/reported.js
 import { stepForScaleUp } from '../remedies/families/scale-up.js';
 import { adviceOnInit, adviceOnStartUp } from '../remedies/families/start-up.js';
 import { kubectl } from '../remedies/kubectl.js';
-import type { Advice, Answer } from '../remedies/remedy.js';
+import type { Advice, Explanation } from '../remedies/remedy.js';
 import { currentMessages, statesAReason } from './current-messages.js';
 import { decide } from './decide.js';
 import { clauseOf, distinctFindings, pastedSymptoms, reported } from './findings.js';
@@ -99,7 +99,7 @@ function settlingSteps(first: Finding, pod: PastedPod): Advice[] {
 }
 
 /** Never has a fix: nothing in a paste can be simulated. */
-function diagnosePasted(pod: PastedPod): Answer {
+function diagnosePasted(pod: PastedPod): Explanation {
   const messages = currentMessages(pod);
   const symptoms = pastedSymptoms(messages, pod);
   const scaleUp = pastedScaleUp(messages, pod);
@@ -156,7 +156,7 @@ function diagnosePasted(pod: PastedPod): Answer {
 }
 
 /** The pods that wait, up to a limit. Those with a stated reason come first. */
-export const explainPaste = (pods: readonly PastedPod[]): Answer[] =>
+export const explainPaste = (pods: readonly PastedPod[]): Explanation[] =>
   sortBy(pods.filter(isWaiting), (pod) => [!statesAReason(pod)])
     .slice(0, MOST_EXPLAINED)
     .map(diagnosePasted);

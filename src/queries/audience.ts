@@ -1,7 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { redactNames } from '../cluster/redact.js';
 import type { Audience } from '../i18n/translator.js';
-import { isFix, type Answer, type Fix } from '../remedies/remedy.js';
+import { isFix, type Explanation, type Fix } from '../remedies/remedy.js';
 import { shownRemedies } from '../report/remedies.js';
 
 /** What a channel may be shown. */
@@ -21,4 +21,4 @@ export function withRedaction(audience: Audience, cluster: Cluster): Audience {
 }
 
 /** In the order of the audience's report. */
-export const fixesShown = (answer: Answer, limits: Limits): Fix[] => shownRemedies(answer, limits).filter(isFix);
+export const fixesShown = (answer: Explanation, limits: Limits): Fix[] => shownRemedies(answer, limits).filter(isFix);

@@ -9,11 +9,11 @@ import { currentPods } from '../diagnosis/rollouts/superseded.js';
 import { situationsOf, type Stuck } from '../diagnosis/stuck.js';
 import type { Text } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
-import { answerFor } from '../remedies/answer.js';
-import type { Answer } from '../remedies/remedy.js';
+import { explanationFor } from '../remedies/answer.js';
+import type { Explanation } from '../remedies/remedy.js';
 import { headlineOf } from '../report/headline.js';
-import type { Report } from '../report/report-shape.js';
-import { reportOf } from '../report/report.js';
+import type { Answer } from '../report/answer.js';
+import { answerOf } from '../report/explanation.js';
 import { withRedaction } from './audience.js';
 import type { Inquiry } from './inquiry.js';
 
@@ -23,7 +23,7 @@ const GUARDED_MS = 3;
 /** Why one pod of a workload waits. The cause is found at once; the remedies are dear, and wait until they are asked for. */
 export class Examination {
   readonly diagnosis: Diagnosis;
-  private planned?: Answer;
+  private planned?: Explanation;
 
   /** There is no pod when its creation is refused. */
   constructor(
@@ -34,10 +34,10 @@ export class Examination {
     this.diagnosis = this.guarded(() => diagnose(inquiry.cluster, stuck, pod, inquiry.now, inquiry.policy.runbooks));
   }
 
-  /** Whoever shares the event loop runs this before asking for the answer or a report. */
-  *plan(): Work<Answer> {
+  /** Whoever shares the event loop runs this before asking for the explanation or an answer. */
+  *plan(): Work<Explanation> {
     const { cluster, guard: _guard, ...options } = this.inquiry;
-    const planning = answerFor(this.diagnosis, this.stuck, cluster, options);
+    const planning = explanationFor(this.diagnosis, this.stuck, cluster, options);
     while (!this.planned) {
       const step = this.guarded(() => runFor(planning, GUARDED_MS));
       if (step.done) this.planned = step.value;
@@ -46,7 +46,7 @@ export class Examination {
     return this.planned;
   }
 
-  answer(): Answer {
+  explanation(): Explanation {
     return finish(this.plan());
   }
 
@@ -59,9 +59,9 @@ export class Examination {
     return new Translator(withRedaction(audience, this.inquiry.cluster), quotes).paragraph(headlineOf(this.diagnosis));
   }
 
-  reportFor(audience: Audience): Report {
+  answerFor(audience: Audience): Answer {
     const unscheduled = currentPods(this.stuck, this.inquiry.cluster).filter(({ nodeName }) => !nodeName).length;
-    return this.guarded(() => reportOf(this.answer(), withRedaction(audience, this.inquiry.cluster), unscheduled));
+    return this.guarded(() => answerOf(this.explanation(), withRedaction(audience, this.inquiry.cluster), unscheduled));
   }
 
   private guarded<T>(work: () => T): T {

@@ -14,10 +14,9 @@ import { adviceOnNewNodes } from '../remedies/capacity/add-nodes.js';
 import type { Advice } from '../remedies/remedy.js';
 import { holdSentences, refusalSentences, waitSentences } from '../report/forecast-troubles.js';
 import { forecastPage, type Explained } from '../report/forecast.js';
-import type { Page } from '../report/page.js';
-import { shownRemedies } from '../report/remedies.js';
+import { partIdOf, shownRemedies } from '../report/remedies.js';
 import { positionOf } from '../remedies/ranking.js';
-import { remediesIn, type RemedyReport, type Report } from '../report/report-shape.js';
+import { blocksOf, partOf, plainPart, type Answer, type Part } from '../report/answer.js';
 import type { Snapshot } from '../simulation/snapshot.js';
 import { isInScope, withRedaction } from './audience.js';
 import { Examination } from './explain.js';
@@ -28,13 +27,10 @@ const MOST_EXPLAINED = 4;
 const MOST_REMEDIES = 2;
 
 /** Nothing is stuck yet, so a fix is shown as a command and has no button. */
-function partFor(remedy: RemedyReport, { fixes }: Report): Page['parts'][number] {
-  if (!('fix' in remedy)) {
-    const code = remedy.blocks.findLast(({ type }) => type === 'code');
-    return { ...remedy, blocks: remedy.blocks.filter((block) => !block.isDetail || block === code) };
-  }
-  const { title, blocks, commands } = fixes[remedy.fix]!;
-  return { title, blocks: [...blocks.filter(({ isDetail }) => !isDetail), { type: 'code', code: commands }] };
+function withoutButton({ id, role, title, blocks, commands }: Part): Part {
+  const code = role === 'suggestion' ? blocks.findLast(({ type }) => type === 'code') : undefined;
+  const shown = blocks.filter((block) => !block.isDetail || block === code);
+  return { id, role: 'plain', title, blocks: blocksOf({ title, blocks: shown, commands }) };
 }
 
 /** A forecast, with the usual diagnosis of each workload that it leaves stuck. */
@@ -59,10 +55,9 @@ export class ForecastAnswer {
       lead: first.lead,
       parts: (translator) => [
         ...first.parts(translator),
-        ...rest.map(({ lead }) => ({
-          title: translator.say('forecast.part.also'),
-          blocks: [{ type: 'text' as const, text: lead(translator) }],
-        })),
+        ...rest.flatMap(({ lead, causes }) =>
+          plainPart(causes.join(), translator.say('forecast.part.also'), [{ type: 'text', text: lead(translator) }]),
+        ),
       ],
     });
     return this.explanations.get(workload);
@@ -79,7 +74,7 @@ export class ForecastAnswer {
     );
   }
 
-  *pageFor(audience: Audience): Work<Page> {
+  *pageFor(audience: Audience): Work<Answer> {
     const shown = this.forecast.workloads
       .filter(({ subject, troubles }) => troubles.length > 0 && isInScope(subject.namespace, audience))
       .slice(0, MOST_EXPLAINED);
@@ -100,7 +95,7 @@ export class ForecastAnswer {
       lead: (translator) => translator.show(lead!),
       parts: (translator) =>
         advice.length > 0
-          ? [{ title: translator.say('report.advice'), blocks: [{ type: 'text', text: translator.paragraph(advice) }] }]
+          ? plainPart('advice', translator.say('report.advice'), [{ type: 'text', text: translator.paragraph(advice) }])
           : [],
     });
     switch (trouble.kind) {
@@ -132,15 +127,14 @@ export class ForecastAnswer {
       causes: causesOf(examination.diagnosis),
       lead: ({ audience }) => examination.headlineFor(audience),
       parts: ({ audience }) => {
-        const report = examination.reportFor(audience);
-        const kinds = shownRemedies(examination.answer(), audience).map(({ kind }) => kind);
-        return remediesIn(report)
-          .map((remedy, at) => ({
-            ...partFor(remedy, report),
-            isBetterThanRoom: positionOf(kinds[at]!) < positionOf('make-room'),
-          }))
-          .filter((_part, at) => !(this.forecast.room && kinds[at] === 'make-room'))
-          .slice(0, MOST_REMEDIES);
+        const answer = examination.answerFor(audience);
+        return shownRemedies(examination.explanation(), audience)
+          .filter(({ kind }) => !(this.forecast.room && kind === 'make-room'))
+          .slice(0, MOST_REMEDIES)
+          .map((remedy) => ({
+            ...withoutButton(partOf(answer, partIdOf(remedy))!),
+            isBetterThanRoom: positionOf(remedy.kind) < positionOf('make-room'),
+          }));
       },
     };
   }

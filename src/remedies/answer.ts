@@ -26,14 +26,14 @@ import { adviceOnScaleUp } from './families/scale-up.js';
 import { adviceOnClaim } from './families/storage.js';
 import { noSaferThanNarrower, opensReservedNode, planNodeFixes, prove, type NodePlan } from './pipeline.js';
 import { rankRemedies } from './ranking.js';
-import { suggest, type Advice, type Answer, type Proposal, type Remedy } from './remedy.js';
+import { suggest, type Advice, type Explanation, type Proposal, type Remedy } from './remedy.js';
 
 const MOST_WITHHELD = 2;
 
-type Plan = Pick<Answer, 'remedies' | 'withheld'>;
+type Plan = Pick<Explanation, 'remedies' | 'withheld'>;
 
 /** Beside a fix, only what is nearer than it needs an excuse. */
-function withheldFrom({ nodes }: Candidates, { fixes, objections }: NodePlan): Answer['withheld'] {
+function withheldFrom({ nodes }: Candidates, { fixes, objections }: NodePlan): Explanation['withheld'] {
   const fixed = nodes.findIndex(({ node }) => fixes.some((fix) => fix.change.target.name === node.name));
   const withheld = (fixed < 0 ? nodes : nodes.slice(0, fixed)).flatMap(({ node: { name } }) => {
     const objection = objections.get(name);
@@ -145,7 +145,12 @@ function* remediesFor(
 }
 
 /** Plans the remedies, and looks into how the problem came about. That is dear, so it is only for an answer that someone will see. */
-export function* answerFor(diagnosis: Diagnosis, stuck: Stuck, cluster: Cluster, options: PlanOptions): Work<Answer> {
+export function* explanationFor(
+  diagnosis: Diagnosis,
+  stuck: Stuck,
+  cluster: Cluster,
+  options: PlanOptions,
+): Work<Explanation> {
   const { pod, placement, superseded } = diagnosis;
   const context = contextOf(diagnosis, stuck, cluster, options);
   const revision = badRevisionOf(diagnosis, cluster);

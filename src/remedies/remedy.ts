@@ -101,7 +101,7 @@ export const suggest = (kind: RemedyKind, says: Phrase, command?: string): Propo
 });
 
 /** A diagnosis and what to do about it. */
-export interface Answer extends Diagnosis {
+export interface Explanation extends Diagnosis {
   /** Best first. */
   remedies: readonly Remedy[];
   /** Why fixes that come to mind are not offered. */

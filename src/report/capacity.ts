@@ -2,8 +2,7 @@ import { amountOf, resourceName } from '../diagnosis/amounts.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Translator } from '../i18n/translator.js';
 import { shareOf, type Capacity, type Gauge, type GroupCapacity } from '../forecast/capacity.js';
-import type { Page } from './page.js';
-import type { Block } from './report-shape.js';
+import type { Answer, Block, Part } from './answer.js';
 
 const BAR_LENGTH = 10;
 const MIB = 2n ** 20n;
@@ -56,8 +55,8 @@ function headlineOf({ groups, isPartial }: Capacity): Phrase[] {
   ];
 }
 
-export function capacityPage(capacity: Capacity, translator: Translator): Page {
-  const parts = capacity.groups.map((group) => {
+export function capacityPage(capacity: Capacity, translator: Translator): Answer {
+  const parts = capacity.groups.map((group): Part => {
     const rows = group.gauges.map((gauge) => ({
       label: [{ code: barOf(gauge) }],
       text: translator.say('capacity.gauge', { percent: percentOf(gauge), resource: resourceName(gauge.resource) }),
@@ -66,7 +65,8 @@ export function capacityPage(capacity: Capacity, translator: Translator): Page {
       ...(rows.length > 0 ? [{ type: 'rows', rows } as const] : []),
       ...sentencesOn(group).map((says): Block => ({ type: 'text', text: translator.show(says) })),
     ];
-    return { title: translator.say('capacity.group', { group: nameOf(group), count: group.nodes }), blocks };
+    const title = translator.say('capacity.group', { group: nameOf(group), count: group.nodes });
+    return { id: `${group.pool} ${group.zone}`, role: 'plain', title, blocks };
   });
   if (capacity.more > 0)
     parts.at(-1)!.blocks.push({ type: 'aside', text: translator.say('capacity.more', { count: capacity.more }) });

@@ -7,7 +7,7 @@ import { clip } from '../i18n/text.js';
 import { Translator } from '../i18n/translator.js';
 import { blockerLine } from './blockers.js';
 import { findingSentences } from './headline.js';
-import { asDetail, type Block } from './report-shape.js';
+import { asDetail, type Block } from './answer.js';
 
 const MOST_GROUPS = 5;
 const MOST_BLOCKERS_PER_GROUP = 6;

@@ -15,7 +15,7 @@ import type { Hazard } from '../remedies/hazards.js';
 import { ANY_NODE, commandFor } from '../remedies/kubectl.js';
 import type { Objection } from '../remedies/objections.js';
 import type { Fix } from '../remedies/remedy.js';
-import { asDetail, type Block, type FixReport } from './report-shape.js';
+import { asDetail, type Block, type PartText } from './answer.js';
 import { runbookSentence } from './runbook-fix.js';
 
 const stepSentence = (step: Step, tense: 'step' | 'done', node: Value = step.node): Phrase =>
@@ -143,7 +143,7 @@ function admitsSentences(admits: readonly Subject[], change: Change, translator:
 }
 
 /** `waiting` is the number of the workload's pods that have no node. An approver sees all but its detail. */
-export function nodeFixReport(fix: Fix, node: Node, waiting: number, translator: Translator): FixReport {
+export function nodeFixReport(fix: Fix, node: Node, waiting: number, translator: Translator): PartText {
   const {
     change,
     choices,

@@ -1,12 +1,12 @@
+import { subjectKey } from '../cluster/model/workload.js';
 import type { Cause } from '../kube-messages/wordings.js';
 import type { Forecast, WorkloadForecast } from '../forecast/forecast.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Text } from '../i18n/text.js';
 import type { Translator } from '../i18n/translator.js';
 import type { Advice } from '../remedies/remedy.js';
-import type { Page } from './page.js';
+import { plainPart, type Answer, type Block, type Part } from './answer.js';
 import { adviceBlocks } from './remedies.js';
-import type { Block } from './report-shape.js';
 
 const MOST_ROWS = 15;
 
@@ -19,7 +19,7 @@ export interface Explained {
   /** The cause, in a sentence or two. */
   lead: (translator: Translator) => Text;
   /** The rest, and what to do. */
-  parts: (translator: Translator) => (Page['parts'][number] & { isBetterThanRoom?: boolean })[];
+  parts: (translator: Translator) => (Part & { isBetterThanRoom?: boolean })[];
 }
 
 const sumOf = (workloads: readonly WorkloadForecast[], count: 'wanted' | 'scheduled'): number =>
@@ -66,15 +66,15 @@ export function forecastPage(
   explained: ReadonlyMap<WorkloadForecast, Explained>,
   room: Advice | undefined,
   translator: Translator,
-): Page {
+): Answer {
   const { outcome, workloads, doubts, warnings, notes } = forecast;
   const stuck = workloads.filter(({ troubles }) => troubles.length > 0);
   const onlyOthersSuffer = !forecast.drained && stuck.length > 0 && stuck.every(({ role }) => role === 'preempted');
   const [first = stuck[0], ...others] = explained.keys();
   const sentences = (list: readonly Phrase[], type: 'text' | 'aside' = 'text'): Block[] =>
     list.map((says) => ({ type, text: translator.show(says) }));
-  const part = (heading: Phrase, blocks: Block[]): Page['parts'] =>
-    blocks.length > 0 ? [{ title: translator.show(heading), blocks }] : [];
+  const part = (id: string, heading: Phrase, blocks: Block[]): Part[] =>
+    plainPart(id, translator.show(heading), blocks);
   const say = (...list: Phrase[]): Text => translator.paragraph(list);
   const leadOf = (workload: WorkloadForecast): Text[] => [
     say(fateOf(workload)),
@@ -96,18 +96,17 @@ export function forecastPage(
     headline: translator.join(headline, 'join.sentences'),
     parts: [
       ...remedies.filter(({ isBetterThanRoom }) => isBetterThanRoom),
-      ...part(roomTitle, room ? adviceBlocks(room, translator) : []),
+      ...part('room', roomTitle, room ? adviceBlocks(room, translator) : []),
       ...remedies.filter(({ isBetterThanRoom }) => !isBetterThanRoom),
       ...others.flatMap((workload) => [
-        {
-          title: translator.say('forecast.part.also'),
-          blocks: [{ type: 'text', text: translator.join(leadOf(workload), 'join.sentences') } as const],
-        },
+        ...part(subjectKey(workload.subject), phrase('forecast.part.also'), [
+          { type: 'text', text: translator.join(leadOf(workload), 'join.sentences') },
+        ]),
         ...explained.get(workload)!.parts(translator).slice(0, 1),
       ]),
-      ...part(phrase('forecast.part.warnings'), sentences(warnings)),
-      ...part(phrase('forecast.part.doubts'), sentences(doubts.slice(1))),
-      ...part(phrase('forecast.part.pods'), [...countRows(forecast, translator), ...sentences(notes, 'aside')]),
+      ...part('warnings', phrase('forecast.part.warnings'), sentences(warnings)),
+      ...part('doubts', phrase('forecast.part.doubts'), sentences(doubts.slice(1))),
+      ...part('pods', phrase('forecast.part.pods'), [...countRows(forecast, translator), ...sentences(notes, 'aside')]),
     ],
   };
 }

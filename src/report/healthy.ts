@@ -12,7 +12,7 @@ import type { Blocker } from '../scheduler/blocker.js';
 import { runFilters } from '../scheduler/verdicts.js';
 import { newPodsOf } from '../simulation/new-pod.js';
 import { blockerLine } from './blockers.js';
-import type { Block } from './report-shape.js';
+import type { Block } from './answer.js';
 
 /** A DaemonSet has no replica count: it lacks pods because no node suits it. Names the node that comes closest. */
 function whyNoPods(subject: Subject, cluster: Cluster): Phrase {

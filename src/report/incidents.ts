@@ -3,8 +3,7 @@ import { groupBy, sortBy, unique } from '../common/collections.js';
 import { phrase, type Phrase, type Value } from '../i18n/phrase.js';
 import { duration, type Translator } from '../i18n/translator.js';
 import type { Ending, PastAlert } from './past-alert.js';
-import type { Page } from './page.js';
-import type { Block } from './report-shape.js';
+import { plainPart, type Answer, type Block } from './answer.js';
 
 const MOST = { listed: 12, ranked: 5 };
 
@@ -29,7 +28,7 @@ export function incidentsPage(
   periodMs: number,
   translator: Translator,
   isSummary = false,
-): Page {
+): Answer {
   const isFleet = unique(alerts.map(({ cluster }) => cluster)).length > 1;
   const placed = (cluster: string, what: Value): Value =>
     isFleet ? phrase('incidents.in-cluster', { what, cluster }) : what;
@@ -60,22 +59,16 @@ export function incidentsPage(
         duration: duration(lengthOf(alert)),
       }),
     }));
+  const byCause = each.map(({ alert, cause }) => ({ key: cause, label: phrase(`cause.${cause}`), alert }));
+  const byWorkload = each.map(({ alert, workload }) => ({
+    key: `${alert.cluster} ${subjectKey(workload)}`,
+    label: placed(alert.cluster, workload),
+    alert,
+  }));
   const parts = [
-    {
-      title: translator.say('incidents.causes'),
-      blocks: ranking(each.map(({ alert, cause }) => ({ key: cause, label: phrase(`cause.${cause}`), alert }))),
-    },
-    {
-      title: translator.say('incidents.workloads'),
-      blocks: ranking(
-        each.map(({ alert, workload }) => ({
-          key: `${alert.cluster} ${subjectKey(workload)}`,
-          label: placed(alert.cluster, workload),
-          alert,
-        })),
-      ),
-    },
-    ...(isSummary ? [] : [{ title: translator.say('incidents.latest'), blocks: latest }]),
+    ...plainPart('causes', translator.say('incidents.causes'), ranking(byCause)),
+    ...plainPart('workloads', translator.say('incidents.workloads'), ranking(byWorkload)),
+    ...plainPart('latest', translator.say('incidents.latest'), isSummary ? [] : latest),
   ];
   return {
     mark: 'plain',

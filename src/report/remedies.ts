@@ -1,10 +1,11 @@
-import { editOf } from '../cluster/change.js';
+import { changeKey, editOf } from '../cluster/change.js';
+import { hashOf } from '../common/ids.js';
 import type { Phrase } from '../i18n/phrase.js';
 import { joinText } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import { inContext } from '../remedies/kubectl.js';
-import { isFix, type Advice, type Answer, type Remedy } from '../remedies/remedy.js';
-import { asDetail, type Block, type SuggestionReport } from './report-shape.js';
+import { isFix, type Advice, type Explanation, type Remedy } from '../remedies/remedy.js';
+import { asDetail, type Block, type PartText } from './answer.js';
 import { sourceTexts } from './source.js';
 
 const MOST_REMEDIES = 3;
@@ -23,16 +24,25 @@ export function adviceBlocks({ says, caveats = [], source, yaml, command }: Advi
     ...sourceTexts(source, translator).map((text): Block => ({ type: 'text', text })),
     ...says.filter(isAboutYaml).map((one): Block => ({ type: 'text', text: translator.show(one), isAboutYaml: true })),
     // Beside a command, the YAML says the same again.
-    ...code.map((text, at): Block => ({ type: 'code', code: text, isDetail: isTooLong || at < code.length - 1 })),
+    ...code.map((text, at): Block => ({
+      type: 'code',
+      code: text,
+      isAboutYaml: text === yaml || undefined,
+      isDetail: isTooLong || at < code.length - 1,
+    })),
     ...(caveats.length > 0 ? [asDetail({ type: 'aside', text: translator.paragraph(caveats) })] : []),
   ];
 }
+
+/** The same in every language, and for as long as the remedy stays the same. */
+export const partIdOf = ({ kind, change, parts }: Remedy): string =>
+  `${kind} ${hashOf(change ? changeKey(change) : parts.map(({ says, command }) => [says.map((one) => one.phrase), command]))}`;
 
 export function suggestionReport(
   { kind, parts, outcome: simulated }: Remedy,
   waiting: number,
   translator: Translator,
-): SuggestionReport {
+): PartText {
   const schedules = simulated?.schedules;
   const outcome = schedules
     ? translator.say('remedy.schedules', { schedules, count: Math.max(waiting, schedules) })
@@ -49,7 +59,7 @@ export const revealsTaints = ({ change, parts }: Remedy): boolean =>
 
 /** The best three, among them the best that has a button. */
 export function shownRemedies(
-  { remedies }: Answer,
+  { remedies }: Explanation,
   { hidesTaints, sees = () => true }: Pick<Audience, 'hidesTaints' | 'sees'>,
 ): Remedy[] {
   const visible = remedies.filter(

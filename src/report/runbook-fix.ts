@@ -5,7 +5,7 @@ import { joinText } from '../i18n/text.js';
 import type { Translator } from '../i18n/translator.js';
 import { newNodesPhrase } from '../remedies/capacity/add-nodes.js';
 import type { Fix } from '../remedies/remedy.js';
-import { asDetail, type FixReport } from './report-shape.js';
+import { asDetail, type PartText } from './answer.js';
 
 export const runbookSentence = (change: Change, tense: 'step' | 'done'): Phrase =>
   phrase(`${tense}.runbook`, {
@@ -18,7 +18,7 @@ export function runbookFixReport(
   { kind, change, parts, outcome: { schedules } }: Fix,
   waiting: number,
   translator: Translator,
-): FixReport {
+): PartText {
   const { says, caveats = [], command = '' } = parts[0]!;
   const title = [
     translator.say(`remedy.${kind}`),

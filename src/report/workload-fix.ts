@@ -5,7 +5,7 @@ import { Translator } from '../i18n/translator.js';
 import { toYaml } from '../remedies/kubectl.js';
 import type { Fix } from '../remedies/remedy.js';
 import { changeSentences, hazardSentences } from './fixes.js';
-import { asDetail, type Block, type FixReport } from './report-shape.js';
+import { asDetail, type Block, type PartText } from './answer.js';
 
 const itemsOf = (value: unknown): string[] =>
   Array.isArray(value)
@@ -36,7 +36,7 @@ export function workloadFixReport(
   { kind, parts, change, risk, hazards, outcome: { schedules, restarts, toDelete } }: Fix,
   waiting: number,
   translator: Translator,
-): FixReport {
+): PartText {
   const text = (sentences: Phrase[]): Block => ({ type: 'text', text: translator.paragraph(sentences) });
   const title = [
     translator.say(`remedy.${kind}`),

@@ -3,7 +3,7 @@ import type { Namespaced } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
 import type { Translated } from '../i18n/language.js';
 import type { Risk } from '../remedies/hazards.js';
-import type { FixReport } from '../report/report-shape.js';
+import type { PartText } from '../report/answer.js';
 
 export interface FixResult {
   total: number;
@@ -65,7 +65,7 @@ interface Terms {
   /** Of the node or workload. Offers from before it was recorded have none. */
   targetUid?: string;
   /** What stands above its buttons. It never changes: other words are another offer. */
-  text?: Translated<FixReport>;
+  text?: Translated<PartText>;
   /** Shared by the offers of one fix, on whichever node and with whatever words. See `fixKeyOf`. */
   fixKey?: string;
   risk: Risk;

@@ -1,5 +1,5 @@
 import type { Language } from '../i18n/language.js';
-import type { Page } from '../report/page.js';
+import type { Answer } from '../report/answer.js';
 
 /** Messages that are posted once, and afterwards change only their language. */
 export interface PostedAnswer {
@@ -14,5 +14,5 @@ export interface PostedAnswer {
 
 /** A forecast or the like, as it was when it was asked for. It holds the words, never a manifest. */
 export interface PageThread extends PostedAnswer {
-  pages: Record<Language, Page[]>;
+  pages: Record<Language, Answer[]>;
 }

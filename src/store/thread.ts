@@ -1,7 +1,7 @@
 import type { Subject } from '../cluster/model/workload.js';
 import { inLanguage, type Language, type Translated } from '../i18n/language.js';
 import type { Text } from '../i18n/text.js';
-import type { Report } from '../report/report-shape.js';
+import type { Answer } from '../report/answer.js';
 import type { Incident, Member } from './incident.js';
 import type { Ending } from '../report/past-alert.js';
 
@@ -21,6 +21,8 @@ export interface Notice {
 
 /** The buttons under one fix: one offer, or one for each node that might hold a volume's data. */
 export interface OfferGroup {
+  /** The part of the answer that they stand under. */
+  partId: string;
   key: string;
   offers: { id: string }[];
   /** Why the API server would not take the patch. */
@@ -57,14 +59,14 @@ export interface Thread {
   staleSince?: number;
   causeKey?: string;
   /** In every language, so that the thread can still be switched when the pods are gone. */
-  reports?: Translated<Report>;
+  answers?: Translated<Answer>;
   /** Other waiting pods of the workload may have another cause than this one. */
   examinedPod?: string;
   /** Someone has opened Details. */
   showsDetails?: boolean;
   offerGroups: OfferGroup[];
-  /** `remedy` is a place in each report's `remedies`. Absent until the thread has had one. */
-  gitOffers?: { id: string; remedy: number; withdrawn?: boolean }[];
+  /** Absent until the thread has had one. */
+  gitOffers?: { id: string; partId: string; withdrawn?: boolean }[];
   notices: Notice[];
   /** `covers` holds the `lineageKey`s of what was there. Without it, whatever the thread showed. */
   snooze?: { by: string; until?: number; covers?: string[] };
@@ -76,4 +78,4 @@ export interface Thread {
   posts: Record<string, Post>;
 }
 
-export const reportIn = ({ reports, language }: Thread): Report | undefined => reports && inLanguage(reports, language);
+export const answerIn = ({ answers, language }: Thread): Answer | undefined => answers && inLanguage(answers, language);

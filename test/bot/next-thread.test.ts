@@ -10,10 +10,10 @@ const cause = (causeKey: string, isStarting = false) => ({
   isStarting,
   *show(): any {
     yield;
-    return { reports: reportsOn(causeKey) };
+    return { answers: reportsOn(causeKey) };
   },
 });
-const SHOWING = { causeKey: '2:old', reports: reportsOn('old') };
+const SHOWING = { causeKey: '2:old', answers: reportsOn('old') };
 const OVER = { phase: 'resolved', resolvedAt: NOW - MINUTE };
 const CHANGED = { cause: cause('new'), incident: incident({ causes: { '2:new': NOW } }) };
 const GONE = { isWaiting: false, cause: undefined };
@@ -40,7 +40,7 @@ test.each([
   ['nothing changes', {}, {}, 'stuck on old'],
   [
     'a first diagnosis needs no confirmation',
-    { causeKey: undefined, reports: undefined },
+    { causeKey: undefined, answers: undefined },
     { cause: cause('new') },
     'stuck on new',
   ],
@@ -84,7 +84,7 @@ test.each([
   ],
   [
     'a digest has no cause of its own',
-    { kind: 'digest', causeKey: undefined, reports: undefined },
+    { kind: 'digest', causeKey: undefined, answers: undefined },
     { cause: undefined },
     'stuck on undefined',
   ],

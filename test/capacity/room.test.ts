@@ -124,7 +124,7 @@ describe('new nodes', () => {
         { cluster, now: NOW, policy: fixPolicy({}, [{ name: 'grow', pools, maxNodes }]) },
         stuck,
         stuck.pods[0],
-      ).answer().remedies[0].risk;
+      ).explanation().remedies[0].risk;
     expect([riskWith(['gen*'], 2), riskWith(['gen*'], 1), riskWith(['gpu'], 9)]).toEqual([
       'high',
       undefined,
@@ -245,7 +245,7 @@ test('capacity shows each pool and zone, and hides what a channel may not see', 
     ),
   );
   const textFor = (audience = {}) =>
-    new Terminal(false).page(capacityPage(capacity, new Translator({ language: 'en', ...audience })));
+    new Terminal(false).answer(capacityPage(capacity, new Translator({ language: 'en', ...audience })));
   expect(textFor()).toMatch(
     /The fullest is gpu, with 75% [^]*held by ml\/train \(3\)[^]*Without gpu, ml\/train would be left Pending/,
   );

@@ -44,7 +44,7 @@ async function stuckCases(plane: ControlPlane, first: number, forMoves: boolean)
       { cluster, policy: fixPolicy(), now: Date.now() },
       stuck,
       stuck.pods[0],
-    ).answer();
+    ).explanation();
     return {
       name,
       remedies,

@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { Terminal } from '../../src/cli/terminal.js';
 import { LANGUAGES } from '../../src/i18n/language.js';
 import { Translator } from '../../src/i18n/translator.js';
-import { reportOf } from '../../src/report/report.js';
+import { answerOf } from '../../src/report/explanation.js';
 import { budget, limitRange, runtimeClass } from '../support/admission.js';
 import { app, disk, GPU, ownedBy, replica, running } from '../support/companies.js';
 import { claim, event, node, pod, storageClass } from '../support/objects.js';
@@ -271,7 +271,7 @@ describe('a limited channel', () => {
     expect(answer.text).toMatch(secret);
     for (const language of LANGUAGES) {
       const audience = { language, sees: (namespace: string) => namespace === 'default', hidesTaints: true };
-      expect(new Terminal(false).report([], reportOf(answer, audience), new Translator(audience))).not.toMatch(secret);
+      expect(new Terminal(false).answer({ ...answerOf(answer, audience), title: [] })).not.toMatch(secret);
     }
   });
 });

@@ -6,7 +6,7 @@ import { Terminal } from '../../src/cli/terminal.js';
 import { Translator } from '../../src/i18n/translator.js';
 import { explainPaste } from '../../src/paste/explain-paste.js';
 import { joinPastes, readPaste, readSurroundings } from '../../src/paste/read-paste.js';
-import { reportOf } from '../../src/report/report.js';
+import { answerOf } from '../../src/report/explanation.js';
 import { unpend } from '../support/cli.js';
 import { pastes } from '../support/fixtures.js';
 import { node, pod } from '../support/objects.js';
@@ -37,11 +37,7 @@ function answerTo(first: string, ...later: string[]) {
     readPaste(first),
   );
   expect(JSON.stringify(pods)).not.toContain('hunter2');
-  return new Terminal(false).report(
-    [],
-    reportOf(explainPaste(pods)[0], { language: 'en' }),
-    new Translator({ language: 'en' }),
-  );
+  return new Terminal(false).answer({ ...answerOf(explainPaste(pods)[0], { language: 'en' }), title: [] });
 }
 
 describe('a pod, and then its nodes', () => {

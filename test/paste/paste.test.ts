@@ -5,7 +5,7 @@ import { Terminal } from '../../src/cli/terminal.js';
 import { causesOf } from '../../src/diagnosis/diagnosis.js';
 import { explainPaste } from '../../src/paste/explain-paste.js';
 import { readPaste } from '../../src/paste/read-paste.js';
-import { reportOf } from '../../src/report/report.js';
+import { answerOf } from '../../src/report/explanation.js';
 import { Translator } from '../../src/i18n/translator.js';
 import { messages, pastes, scenarios } from '../support/fixtures.js';
 import { MANGLINGS } from '../support/manglings.js';
@@ -15,7 +15,7 @@ const answersTo = (text: string) =>
     name: diagnosis.subject?.name,
     namespace: diagnosis.subject?.namespace,
     causes: causesOf(diagnosis),
-    text: new Terminal(false).report([], reportOf(diagnosis, { language: 'en' }), new Translator({ language: 'en' })),
+    text: new Terminal(false).answer({ ...answerOf(diagnosis, { language: 'en' }), title: [] }),
   }));
 const causesIn = (text: string) => answersTo(text).map(({ causes }) => causes);
 

@@ -36,7 +36,7 @@ test('a plan that is over its budget still gives the cause, and offers nothing t
   const [stuck] = findStuck(cluster).values();
   const textWithin = (budget: number) => {
     const examination = new Examination({ cluster, policy: fixPolicy(), now: 0, budget }, stuck, stuck.pods[0]);
-    return JSON.stringify(examination.reportFor({ language: 'en' }));
+    return JSON.stringify(examination.answerFor({ language: 'en' }));
   };
   expect(textWithin(10_000)).toMatch(/cordoned.*kubectl uncordon/);
   expect(textWithin(1)).toMatch(/cordoned.*would take too long/);

@@ -8,7 +8,7 @@ import { formatSteps, nodeChange, stepsOf, type Step } from '../../src/cluster/n
 import { pruneNode } from '../../src/cluster/prune/node.js';
 import { finish } from '../../src/common/work.js';
 import { diagnose } from '../../src/diagnosis/diagnose.js';
-import { answerFor } from '../../src/remedies/answer.js';
+import { explanationFor } from '../../src/remedies/answer.js';
 import { fixPolicy } from '../../src/remedies/policy.js';
 import { nodeFixesAmong } from '../../src/remedies/remedy.js';
 import { startJudge, type Judge } from '../support/judge.js';
@@ -84,7 +84,7 @@ describeWithServers('fixes and the live scheduler', (servers) => {
             const pod = cluster.pods.get(`${namespace}/${name}`)!;
             const stuck = { subject: { kind: 'Pod', namespace, name }, pods: [pod] };
             const { remedies } = finish(
-              answerFor(diagnose(cluster, stuck, pod, Date.now()), stuck, cluster, {
+              explanationFor(diagnose(cluster, stuck, pod, Date.now()), stuck, cluster, {
                 policy: fixPolicy(),
                 now: Date.now(),
               }),

@@ -10,7 +10,7 @@ import { workloadActionOf } from '../../src/cluster/template-change.js';
 import { finish } from '../../src/common/work.js';
 import { diagnose } from '../../src/diagnosis/diagnose.js';
 import { findStuck, leadPod } from '../../src/diagnosis/stuck.js';
-import { answerFor } from '../../src/remedies/answer.js';
+import { explanationFor } from '../../src/remedies/answer.js';
 import { fixPolicy } from '../../src/remedies/policy.js';
 import { isFix, type Fix } from '../../src/remedies/remedy.js';
 import { Lab } from '../support/lab.js';
@@ -39,7 +39,7 @@ describeWithServers('workload fixes and the live controllers', (servers) => {
     if (!stuck) return undefined;
     const diagnosis = diagnose(cluster, stuck, leadPod(stuck, cluster), Date.now());
     const { remedies } = finish(
-      answerFor(diagnosis, stuck, cluster, {
+      explanationFor(diagnosis, stuck, cluster, {
         policy: fixPolicy({ workloads: true }),
         now: Date.now(),
       }),

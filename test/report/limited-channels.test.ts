@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { audienceIn } from '../../src/bot/bot.js';
 import { inEveryLanguage, LANGUAGES } from '../../src/i18n/language.js';
 import { Translator } from '../../src/i18n/translator.js';
-import { reportOf } from '../../src/report/report.js';
+import { answerOf } from '../../src/report/explanation.js';
 import { detailView } from '../../src/slack/views/detail.js';
 import { headView } from '../../src/slack/views/head.js';
 import { outcomeView } from '../../src/slack/views/outcome.js';
@@ -11,7 +11,7 @@ import { condition, kueueWorkload } from '../support/controllers.js';
 import { claim, event, namespace, node, pod, podRule, storageClass, volume, workload } from '../support/objects.js';
 import { clusterOf, explained, NOW } from '../support/offline.js';
 import { type Random, randomFrom } from '../support/random.js';
-import { offer, thread } from '../support/records.js';
+import { offer, thread, underFixes } from '../support/records.js';
 
 // Everything outside the channel's namespace carries this, in every field that can.
 const MARK = 'zzmark';
@@ -106,14 +106,17 @@ function messagesAbout(seed: number, sees: ((namespace: string) => boolean) | un
   const objects = [...nodes, ...theirObjects(r), ...ourObjects(r, error)];
   const answer = explained(objects);
   const bot = botFor(objects, sees);
-  const reports = inEveryLanguage((language) => reportOf(answer, audienceIn(bot, 'C1', language)));
+  const answers = inEveryLanguage((language) => answerOf(answer, audienceIn(bot, 'C1', language)));
   return LANGUAGES.flatMap((language) => {
     const translator = new Translator(audienceIn(bot, 'C1', language));
     const shown = thread({
       language,
-      reports,
+      answers,
       showsDetails: true,
-      offerGroups: answer.fixes.map(() => ({ offers: [], refusal: error })),
+      offerGroups: underFixes(
+        answers.en,
+        answer.fixes.map(() => ({ offers: [], refusal: error })),
+      ),
     });
     const refused = offer({ state: 'abandoned', setback: { kind: 'refused', message: error } });
     return [
@@ -174,7 +177,7 @@ describe('where taints are hidden', () => {
     `spec.tolerations[0].key: Invalid value: "${MARK}"`,
   ];
   const shown = (objects: object[], hidesTaints: boolean) =>
-    JSON.stringify(inEveryLanguage((language) => reportOf(explained(objects), { language, hidesTaints })));
+    JSON.stringify(inEveryLanguage((language) => answerOf(explained(objects), { language, hidesTaints })));
 
   test.each(speakers)('%s is not quoted on a taint or toleration', (_speaker, objectsWith) => {
     for (const message of messages) {

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { linkTo } from '../../src/cluster/git-links.js';
 import { withoutCredentials } from '../../src/cluster/prune/gitops.js';
 import { changeInGit } from '../../src/gitops/changes.js';
-import { reportOf } from '../../src/report/report.js';
+import { answerOf } from '../../src/report/explanation.js';
 import { app, filler, HOST, running } from '../support/companies.js';
 import { custom } from '../support/controllers.js';
 import { node } from '../support/objects.js';
@@ -86,7 +86,7 @@ test("another destination's Application of the same name is not taken", () => {
 test('a limited channel learns nothing of an Application that a workload only claims', () => {
   const isTold = (namespace: string) => {
     const answer = answerWith([application({ source: { repoURL, path: 'x' }, destination: { namespace } })]);
-    return JSON.stringify(reportOf(answer, { language: 'en', sees: (one) => one === 'default' })).includes('acme');
+    return JSON.stringify(answerOf(answer, { language: 'en', sees: (one) => one === 'default' })).includes('acme');
   };
   expect([isTold('default'), isTold('payments')]).toEqual([true, false]);
 });
@@ -122,7 +122,7 @@ test.each([
 ])("who is told a workload's source if %s", (_why, objects, marks, isToldToAll, isToldToTeam) => {
   const answer = answerWith(objects, marks);
   const isTold = (sees?: (namespace: string) => boolean) =>
-    JSON.stringify(reportOf(answer, { language: 'en', sees })).includes('acme');
+    JSON.stringify(answerOf(answer, { language: 'en', sees })).includes('acme');
   expect([isTold(), isTold((one) => one === 'default')]).toEqual([isToldToAll, isToldToTeam]);
 });
 

@@ -3,7 +3,7 @@ import { inEveryLanguage, LANGUAGES } from '../../src/i18n/language.js';
 import { Translator } from '../../src/i18n/translator.js';
 import { explainPaste } from '../../src/paste/explain-paste.js';
 import { readPaste } from '../../src/paste/read-paste.js';
-import { reportOf } from '../../src/report/report.js';
+import { answerOf } from '../../src/report/explanation.js';
 import { detailView } from '../../src/slack/views/detail.js';
 import { fleetChoiceView, fleetListView } from '../../src/slack/views/fleet.js';
 import { headView, noticeView } from '../../src/slack/views/head.js';
@@ -16,15 +16,15 @@ import { app, GPU, gpuNode } from '../support/companies.js';
 import { scenarios, stories } from '../support/fixtures.js';
 import { explained, NOW } from '../support/offline.js';
 import { outlineOf } from '../support/outline.js';
-import { member, MINUTE, offer, thread } from '../support/records.js';
+import { member, MINUTE, offer, thread, underFixes } from '../support/records.js';
 
 const diagnosis = explained(scenarios['master-taint'].snapshot, 'mongo-express');
-const reports = inEveryLanguage((language) => reportOf(diagnosis, { language }));
+const answers = inEveryLanguage((language) => answerOf(diagnosis, { language }));
 const ARGO = { labels: { 'argocd.argoproj.io/instance': 'ml-prod' } };
 const infer = explained([gpuNode('gpu-1'), gpuNode('gpu-2'), ...app({ requests: { [GPU]: '1' } }, ARGO)]);
-const managed = inEveryLanguage((language) => reportOf(infer, { language }));
+const managed = inEveryLanguage((language) => answerOf(infer, { language }));
 const tainted = explained([gpuNode('gpu-1'), ...app({ requests: { [GPU]: '1' } })], 'app', { workloads: true });
-const withToleration = inEveryLanguage((language) => reportOf(tainted, { language }));
+const withToleration = inEveryLanguage((language) => answerOf(tainted, { language }));
 const toleration = offer({ ...tainted.remedies[0], ...tainted.remedies[0].outcome });
 const [pasted] = explainPaste(readPaste(scenarios['ingress-selector'].describe!));
 const open = offer({ ...diagnosis.fixes![0], ...member('mongo-express') });
@@ -51,13 +51,19 @@ const home = {
 describe.each(LANGUAGES)('in %s', (language) => {
   const translator = new Translator({ language });
   const threadWith = (fields: object) =>
-    thread({ language, reports, members: [member('mongo-express')], offerGroups: [slot], ...fields });
+    thread({
+      language,
+      answers,
+      members: [member('mongo-express')],
+      ...fields,
+      offerGroups: underFixes((fields.answers ?? answers).en, fields.offerGroups ?? [slot]),
+    });
   const head = (fields = {}) => headView(threadWith(fields), translator, 'prod');
   const reply = (fields = {}, offers = [open]) => detailView(threadWith(fields), offers, translator, NOW);
   const outcome = (fields: object) =>
-    outcomeView({ ...approved, ...fields }, reports[language]!.headline, translator, NOW)!;
+    outcomeView({ ...approved, ...fields }, answers[language]!.headline, translator, NOW)!;
   const notice = (kind: any) =>
-    noticeView({ id: '', kind, headline: inEveryLanguage((one) => reports[one]!.headline) }, translator);
+    noticeView({ id: '', kind, headline: inEveryLanguage((one) => answers[one]!.headline) }, translator);
   const events: any[] = ['undone', 'applied', 'abandoned', 'approved', 'rejected', 'refused'];
 
   test.each(
@@ -71,15 +77,15 @@ describe.each(LANGUAGES)('in %s', (language) => {
       'head: starting': head({ phase: 'starting' }),
       'head: resolved': head({ phase: 'resolved', resolvedAt: NOW }),
       'head: merged': head({ phase: 'merged', resolvedAt: NOW }),
-      'head: digest': head({ ...several, kind: 'digest', reports: undefined }),
+      'head: digest': head({ ...several, kind: 'digest', answers: undefined }),
       'reply: open offer': reply(),
       'reply: details': reply({ showsDetails: true }),
-      'reply: a managed workload': reply({ reports: managed }),
-      'reply: a change to the workload': reply({ reports: withToleration }, [toleration]),
+      'reply: a managed workload': reply({ answers: managed }),
+      'reply: a change to the workload': reply({ answers: withToleration }, [toleration]),
       'reply: no approvers': reply({ kind: 'question', offerGroups: [{ offers: [] }] }),
       'reply: one of two approvals': reply({ snooze: { by: 'U1' } }, [approved]),
       'reply: resolved': reply({ phase: 'resolved' }, [{ ...approved, state: 'applied' }]),
-      'reply: digest': reply({ ...several, kind: 'digest', reports: undefined }),
+      'reply: digest': reply({ ...several, kind: 'digest', answers: undefined }),
       'notice: cause changed': notice('cause-changed'),
       'notice: reopened': notice('reopened'),
       'notice: reminder': notice('reminder'),
@@ -128,8 +134,8 @@ describe.each(LANGUAGES)('in %s', (language) => {
 
 test('a thread stored before a language existed is shown in English, under buttons in that language', () => {
   const translator = new Translator({ language: 'zh-CN' });
-  const stored = thread({ language: 'zh-CN', reports: { en: reports.en } });
-  const notice = noticeView({ id: '', kind: 'reopened', headline: { en: reports.en.headline } }, translator);
+  const stored = thread({ language: 'zh-CN', answers: { en: answers.en } });
+  const notice = noticeView({ id: '', kind: 'reopened', headline: { en: answers.en.headline } }, translator);
   expect(outlineOf(headView(stored, translator, 'prod'))).toMatch(/处于 Pending[^]*does not tolerate/);
   expect(outlineOf(detailView(stored, [], translator, NOW))).toMatch(/Remove the taint[^]*重新检查/);
   expect(outlineOf(notice)).toMatch(/问题再次出现[^]*does not tolerate/);
@@ -144,7 +150,14 @@ test.each([
   ...stories.map(({ name, snapshot, expected }) => [name, snapshot, expected.target.replace('etl-exec', 'etl-driver')]),
 ])('the reply about %s is short, and keeps its lesson for Details', (_name, snapshot, target) => {
   const answer = explained(snapshot, target);
-  const fields = { reports: { en: reportOf(answer, { language: 'en' }) }, offerGroups: answer.fixes.map(() => slot) };
+  const en = answerOf(answer, { language: 'en' });
+  const fields = {
+    answers: { en },
+    offerGroups: underFixes(
+      en,
+      answer.fixes.map(() => slot),
+    ),
+  };
   const linesOf = (showsDetails: boolean) =>
     outlineOf(detailView(thread({ ...fields, showsDetails }), [open], new Translator({ language: 'en' }), NOW))
       .split('\n')

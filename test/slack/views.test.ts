@@ -4,7 +4,7 @@ import { blockProblems } from '../../sandbox/slack/block-kit.js';
 import { LANGUAGES } from '../../src/i18n/language.js';
 import { phrase } from '../../src/i18n/phrase.js';
 import { Translator } from '../../src/i18n/translator.js';
-import { reportOf } from '../../src/report/report.js';
+import { answerOf } from '../../src/report/explanation.js';
 import { note, type Message } from '../../src/slack/views/blocks.js';
 import { detailView } from '../../src/slack/views/detail.js';
 import { headView, noticeView } from '../../src/slack/views/head.js';
@@ -13,6 +13,7 @@ import { outcomeView } from '../../src/slack/views/outcome.js';
 import { helpView, pickerView } from '../../src/slack/views/replies.js';
 import { claim, event, node, pod, volume } from '../support/objects.js';
 import { explained, NOW } from '../support/offline.js';
+import { underFixes } from '../support/records.js';
 
 const MARKUP = [
   '<!channel>',
@@ -69,7 +70,7 @@ function viewsOf({ language, nodes, nameLength, rules, others, hasVolume, isTooB
   );
   const { subject, fixes } = diagnosis;
   const translator = new Translator({ language });
-  const report = reportOf(diagnosis, { language });
+  const report = answerOf(diagnosis, { language });
   const members = times(others + 1, (at) => ({
     subject: { ...subject!, namespace: name('ns', at).slice(0, 63) },
     cause: 'taint' as const,
@@ -94,8 +95,11 @@ function viewsOf({ language, nodes, nameLength, rules, others, hasVolume, isTooB
     counts: { workloads: members.length, waiting: 150_000, wanted: 150_000 },
     since: NOW,
     staleSince: NOW,
-    reports: { [language]: report },
-    offerGroups: offers.map((slot) => ({ offers: slot })),
+    answers: { [language]: report },
+    offerGroups: underFixes(
+      report,
+      offers.map((slot) => ({ offers: slot })),
+    ),
   };
   const decided = offers
     .flatMap((slot) => slot.slice(0, 1))
@@ -110,8 +114,19 @@ function viewsOf({ language, nodes, nameLength, rules, others, hasVolume, isTooB
     headView(thread, translator, said.slice(0, 200)),
     detailView(thread, offers.flat(), translator, NOW),
     detailView({ ...thread, showsDetails: true }, offers.flat(), translator, NOW),
-    detailView({ ...thread, offerGroups: offers.map(() => ({ offers: [], refusal: said })) }, [], translator, NOW),
-    detailView({ ...thread, kind: 'digest', reports: undefined }, [], translator, NOW),
+    detailView(
+      {
+        ...thread,
+        offerGroups: underFixes(
+          report,
+          offers.map(() => ({ offers: [], refusal: said })),
+        ),
+      },
+      [],
+      translator,
+      NOW,
+    ),
+    detailView({ ...thread, kind: 'digest', answers: undefined }, [], translator, NOW),
     noticeView({ id: 'id', kind: 'reopened', headline: { [language]: report.headline } as any }, translator),
     ...outcomes.map((offer) => outcomeView(offer, report.headline, translator, NOW)!),
     pickerView([translator.say('reply.ambiguous', { target: said })], members, members.length, translator),

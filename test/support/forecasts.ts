@@ -32,7 +32,8 @@ export function forecastFor(objects: object[], { manifest, drain, isOneAtATime, 
     return new ForecastAnswer(finish(forecastDrain(asked, cluster)), drainTitle(asked, drain!), inquiry);
   };
   const answer = drain ? ofDrain() : ofManifest();
-  const textFor = (audience: any) => new Terminal(false).page(finish(answer.pageFor({ language: 'en', ...audience })));
+  const textFor = (audience: any) =>
+    new Terminal(false).answer(finish(answer.pageFor({ language: 'en', ...audience })));
   const { outcome, workloads } = answer.forecast;
   return {
     outcome,

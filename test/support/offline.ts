@@ -9,10 +9,10 @@ import { findStuck, leadPod } from '../../src/diagnosis/stuck.js';
 import type { Language } from '../../src/i18n/language.js';
 import { plainText } from '../../src/i18n/text.js';
 import { Translator } from '../../src/i18n/translator.js';
-import { answerFor } from '../../src/remedies/answer.js';
+import { explanationFor } from '../../src/remedies/answer.js';
 import { fixPolicy, type PolicySettings } from '../../src/remedies/policy.js';
 import { nodeFixesAmong } from '../../src/remedies/remedy.js';
-import { reportOf, titleOf } from '../../src/report/report.js';
+import { answerOf, titleOf } from '../../src/report/explanation.js';
 import { namespace } from './objects.js';
 
 export const NOW = Date.UTC(2026, 0, 1, 12);
@@ -32,7 +32,7 @@ export function explained(input: string | object[], name = 'app', policy: Policy
   const cluster = typeof input === 'string' ? clusterFromObjects(parseObjects(input)) : clusterOf(input);
   const stuck = [...findStuck(cluster).values()].find(({ subject }) => subject.name === name)!;
   const diagnosis = finish(
-    answerFor(diagnose(cluster, stuck, leadPod(stuck, cluster), now), stuck, cluster, {
+    explanationFor(diagnose(cluster, stuck, leadPod(stuck, cluster), now), stuck, cluster, {
       policy: fixPolicy(policy),
       now,
     }),
@@ -41,12 +41,12 @@ export function explained(input: string | object[], name = 'app', policy: Policy
   const titleIn = (language: Language) =>
     titleOf(diagnosis, stuck.pods.length, new Translator({ language }), servingOf(cluster, stuck.subject));
   const textIn = (language: Language) =>
-    new Terminal(false).report([], reportOf(diagnosis, { language }, stuck.pods.length), new Translator({ language }));
+    new Terminal(false).answer({ ...answerOf(diagnosis, { language }, stuck.pods.length), title: [] });
   return {
     ...diagnosis,
     fixes,
     title: plainText(titleIn('en')),
-    headline: plainText(reportOf(diagnosis, { language: 'en' }).headline),
+    headline: plainText(answerOf(diagnosis, { language: 'en' }).headline),
     causes: causesOf(diagnosis),
     text: textIn('en'),
     chinese: textIn('zh-CN'),

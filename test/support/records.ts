@@ -55,3 +55,7 @@ export const offer = ({ node = 'a', ...fields }: any = {}): any => ({
   clusterApproved: false,
   ...fields,
 });
+
+/** The groups, each under the answer's fix in the same place. */
+export const underFixes = ({ parts }: any, groups: object[]): any[] =>
+  groups.map((group, at) => ({ ...group, partId: parts.filter(({ role }: any) => role === 'fix')[at]?.id }));

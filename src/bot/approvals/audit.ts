@@ -1,6 +1,6 @@
 import { inEveryLanguage, inLanguage } from '../../i18n/language.js';
 import { joinText, type Text } from '../../i18n/text.js';
-import type { FixReport } from '../../report/report-shape.js';
+import type { PartText } from '../../report/answer.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
 import { toStored } from '../../store/change-format.js';
 import type { Offer } from '../../store/offer.js';
@@ -15,7 +15,7 @@ export type Audited = Pick<
 >;
 
 function wordsOf({ channel, text }: Audited): AuditEntry['shown'] {
-  const words = ({ title, blocks }: FixReport): Text =>
+  const words = ({ title, blocks }: PartText): Text =>
     joinText(
       [title, ...blocks.flatMap((block) => (block.type === 'text' && !block.isDetail ? [block.text] : []))],
       '\n',

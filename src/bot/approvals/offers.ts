@@ -6,11 +6,12 @@ import { uniqueBy } from '../../common/collections.js';
 import { hashOf, newId } from '../../common/ids.js';
 import { maskSecrets } from '../../common/mask.js';
 import { approversFor } from '../../config/rules.js';
-import { inEveryLanguage, inLanguage, type Translated } from '../../i18n/language.js';
+import { inEveryLanguage, inLanguage, type Language, type Translated } from '../../i18n/language.js';
 import type { Person } from '../../queue/request.js';
 import { hazardKeys } from '../../remedies/hazards.js';
 import type { Fix } from '../../remedies/remedy.js';
-import type { FixReport } from '../../report/report-shape.js';
+import { partOf, type PartText } from '../../report/answer.js';
+import { partIdOf } from '../../report/remedies.js';
 import { fixKeyOf, type Offer } from '../../store/offer.js';
 import type { OfferGroup, Thread } from '../../store/thread.js';
 import { denialOf } from '../authorise.js';
@@ -38,7 +39,7 @@ export interface Offering {
 /** A fix with the words that are to stand above its buttons. */
 interface WordedFix {
   fix: Fix;
-  text: Translated<FixReport>;
+  text: Translated<PartText>;
 }
 
 /** The offers that these groups name, other than any that were made for another thread. */
@@ -79,7 +80,7 @@ async function openGroup(
   { fix, text }: WordedFix,
   key: string,
   expiresAt = bot.clock.now() + bot.rules.offerLifetimeMs,
-): Promise<OfferGroup> {
+): Promise<Omit<OfferGroup, 'partId'>> {
   const { rules, store } = bot;
   const now = bot.clock.now();
   const drafts = choicesOf(fix)
@@ -150,8 +151,12 @@ export async function offerGroupsFor(bot: Bot, offering: Offering, fixes: readon
   const mayReopen = async ({ risk, namespaces }: Offer): Promise<boolean> =>
     askedBy !== undefined && !(await denialOf(bot, askedBy, approversFor(bot.rules, risk, namespaces), 'decide'));
 
-  const groupFor = async (fix: Fix, at: number): Promise<OfferGroup> => {
-    const worded = { fix, text: inEveryLanguage((language) => inLanguage(thread.reports!, language).fixes[at]!) };
+  const groupFor = async (fix: Fix): Promise<Omit<OfferGroup, 'partId'>> => {
+    const textIn = (language: Language): PartText => {
+      const { id: _id, role: _role, ...text } = partOf(inLanguage(thread.answers!, language), partIdOf(fix))!;
+      return text;
+    };
+    const worded = { fix, text: inEveryLanguage(textIn) };
     const key = hashOf([
       pod.uid,
       changeKey(fix.change),
@@ -159,7 +164,7 @@ export async function offerGroupsFor(bot: Bot, offering: Offering, fixes: readon
       fix.choices?.map(({ change }) => change.target.name),
       namespacesOf(subject, fix).length > 1,
     ]);
-    const groupOf = ({ id }: Offer): OfferGroup =>
+    const groupOf = ({ id }: Offer): Omit<OfferGroup, 'partId'> =>
       existing.find((one) => one.offers.some((offer) => offer.id === id))?.group ?? { key, offers: [{ id }] };
     const own = offers.filter((offer) => fixKeyOf(offer) === keyOfFix(fix) || choiceFor(offer, fix));
     // Applying plans afresh, and renews the offer if it no longer holds.
@@ -179,5 +184,5 @@ export async function offerGroupsFor(bot: Bot, offering: Offering, fixes: readon
       ? openGroup(bot, offering, worded, key, same.offers[0]!.expiresAt)
       : same.group;
   };
-  return Promise.all(fixes.map(groupFor));
+  return Promise.all(fixes.map(async (fix) => ({ ...(await groupFor(fix)), partId: partIdOf(fix) })));
 }

@@ -1,8 +1,9 @@
 import { changeKey } from '../../cluster/change.js';
 import { sortBy } from '../../common/collections.js';
 import { approversFor } from '../../config/rules.js';
+import { partOf } from '../../report/answer.js';
 import type { AwaitedOffer } from '../../slack/views/home.js';
-import { reportIn } from '../../store/thread.js';
+import { answerIn } from '../../store/thread.js';
 import type { Bot } from '../bot.js';
 
 const MOST_OFFERS = 200;
@@ -23,9 +24,9 @@ export async function openOffers({ store, rules, clock }: Bot): Promise<OpenOffe
   const rejected = new Set<string>();
   const found = threads.map(async (thread): Promise<OpenOffer[]> => {
     const { offerGroups, posts, channel } = thread;
-    const isLastResort = (at: number): boolean => reportIn(thread)?.fixes[at]?.isDetail ?? false;
-    const ids = offerGroups.flatMap(({ offers, withdrawn }, at) =>
-      withdrawn || isLastResort(at) ? [] : offers.slice(0, 1).map(({ id }) => id),
+    const isLastResort = (partId: string): boolean => partOf(answerIn(thread)!, partId)?.isDetail ?? false;
+    const ids = offerGroups.flatMap(({ offers, withdrawn, partId }) =>
+      withdrawn || isLastResort(partId) ? [] : offers.slice(0, 1).map(({ id }) => id),
     );
     const offers = await store.offers.getAll(ids);
     for (const offer of offers) if (offer.state === 'rejected' && offer.stands) rejected.add(changeKey(offer.change));

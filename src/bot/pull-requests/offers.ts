@@ -8,8 +8,8 @@ import type { Proof } from '../../gitops/prove.js';
 import { Refusal } from '../../gitops/refusal.js';
 import type { Person } from '../../queue/request.js';
 import { riskOf } from '../../remedies/hazards.js';
-import type { Answer } from '../../remedies/remedy.js';
-import { shownRemedies } from '../../report/remedies.js';
+import type { Explanation } from '../../remedies/remedy.js';
+import { partIdOf, shownRemedies } from '../../report/remedies.js';
 import type { GitState } from '../../slack/views/git-offer.js';
 import { isUnderWay, maySeeSource, type GitOffer, type PullRequest, type ShownEdit } from '../../store/pull-request.js';
 import type { Thread } from '../../store/thread.js';
@@ -28,11 +28,11 @@ export const whoMayOpen = ({ rules }: Bot, { risk, namespaces }: GitOffer, user:
 const pullRequestOf = async ({ store }: Bot, { edit }: GitOffer): Promise<PullRequest | undefined> =>
   edit && store.pullRequests.get(edit.pullRequestId);
 
-/** With each, the place of its remedy in the thread's reports. */
-function draftsFor(bot: Bot, thread: Thread, answer: Answer): { offer: GitOffer; remedy: number }[] {
-  const { subject, pod } = answer;
+/** With each, the part of the thread's answer that it stands under. */
+function draftsFor(bot: Bot, thread: Thread, explanation: Explanation): { offer: GitOffer; partId: string }[] {
+  const { subject, pod } = explanation;
   if (!subject || bot.rules.pullRequests.forges.length === 0) return [];
-  return shownRemedies(answer, bot.fleet.accessIn(thread.channel).limits).flatMap((remedy, at) => {
+  return shownRemedies(explanation, bot.fleet.accessIn(thread.channel).limits).flatMap((remedy) => {
     const change = changeInGit(remedy);
     if (!change) return [];
     const offer: GitOffer = {
@@ -48,7 +48,7 @@ function draftsFor(bot: Bot, thread: Thread, answer: Answer): { offer: GitOffer;
       namespaces: targetKey(change.target) === targetKey(subject) ? [subject.namespace] : [],
       dueAt: 0,
     };
-    return [{ offer, remedy: at }];
+    return [{ offer, partId: partIdOf(remedy) }];
   });
 }
 
@@ -75,14 +75,14 @@ async function renewed(bot: Bot, draft: GitOffer, askedBy: Person | undefined): 
 export async function withGitOffers(
   bot: Bot,
   thread: Thread,
-  answer: Answer | undefined,
+  explanation: Explanation | undefined,
   askedBy: Person | undefined,
 ): Promise<Thread> {
-  if (!answer) return { ...thread, gitOffers: thread.gitOffers?.map((one) => ({ ...one, withdrawn: true })) };
-  const drafts = draftsFor(bot, thread, answer);
+  if (!explanation) return { ...thread, gitOffers: thread.gitOffers?.map((one) => ({ ...one, withdrawn: true })) };
+  const drafts = draftsFor(bot, thread, explanation);
   if (drafts.length === 0 && !thread.gitOffers) return thread;
   for (const { offer } of drafts) await bot.store.gitOffers.set(offer.id, await renewed(bot, offer, askedBy));
-  return { ...thread, gitOffers: drafts.map(({ offer, remedy }) => ({ id: offer.id, remedy })) };
+  return { ...thread, gitOffers: drafts.map(({ offer, partId }) => ({ id: offer.id, partId })) };
 }
 
 /** The offers that the thread shows, and the pull requests that it tells of. */

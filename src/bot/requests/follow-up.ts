@@ -10,8 +10,7 @@ import type { Inquiry } from '../../queries/inquiry.js';
 import type { Request } from '../../queue/request.js';
 import { CHANGE_NOTES } from '../../report/headline.js';
 import { endingSentence } from '../../report/incidents.js';
-import type { Page } from '../../report/page.js';
-import { remediesIn } from '../../report/report-shape.js';
+import { isRemedy, plainPart, type Answer } from '../../report/answer.js';
 import type { FollowUp } from '../../slack/question.js';
 import { note, type Message } from '../../slack/views/blocks.js';
 import { silenceView } from '../../slack/views/fleet.js';
@@ -39,14 +38,14 @@ function* workOut(thread: Thread, asked: FollowUp, bot: Bot, inquiry: Inquiry): 
     );
 }
 
-const pageOnEnding = ({ ending, members }: Thread, translator: Translator): Page => ({
+const pageOnEnding = ({ ending, members }: Thread, translator: Translator): Answer => ({
   mark: 'good',
   title: translator.say('follow-up.over', { workloads: members.map(({ subject }) => subject) }),
   headline: translator.paragraph([ending ? endingSentence(ending) : phrase('follow-up.nothing-to-do')]),
   parts: [],
 });
 
-function pageOn(thread: Thread, asked: FollowUp, bot: Bot, examination: Examination, audience: Audience): Page {
+function pageOn(thread: Thread, asked: FollowUp, bot: Bot, examination: Examination, audience: Audience): Answer {
   const translator = new Translator(audience);
   const values = {
     workload: examination.diagnosis.subject!,
@@ -56,7 +55,7 @@ function pageOn(thread: Thread, asked: FollowUp, bot: Bot, examination: Examinat
   const page = { mark: 'bad' as const, title: translator.say('follow-up.still', values), parts: [] };
   if (asked === 'status') return { ...page, headline: examination.headlineFor(audience) };
   if (asked === 'changes') {
-    const { highlights, notes } = examination.answer();
+    const { highlights, notes } = examination.explanation();
     const changes: Phrase[] = [...highlights, ...notes].filter((one) => CHANGE_NOTES.includes(one.phrase));
     const cordon = examination.diagnosis.placement?.candidates.nodes[0].node;
     if (cordon?.cordon) changes.push(cordonNote(cordon));
@@ -65,12 +64,19 @@ function pageOn(thread: Thread, asked: FollowUp, bot: Bot, examination: Examinat
       headline: translator.paragraph(changes.length > 0 ? changes : [phrase('follow-up.no-change', values)]),
     };
   }
-  const report = examination.reportFor(audience);
-  const [best] = remediesIn(report);
+  const best = examination.answerFor(audience).parts.find(isRemedy);
   if (!best) return { ...page, headline: translator.say('follow-up.no-remedy') };
-  const { title, blocks } = 'fix' in best ? report.fixes[best.fix]! : best;
-  const headline = translator.say('fix' in best ? 'follow-up.best-fix' : 'follow-up.best');
-  return { ...page, headline, parts: [{ title, blocks: blocks.filter(({ isDetail }) => !isDetail) }] };
+  const { id, role, title, blocks } = best;
+  const headline = translator.say(role === 'fix' ? 'follow-up.best-fix' : 'follow-up.best');
+  return {
+    ...page,
+    headline,
+    parts: plainPart(
+      id,
+      title,
+      blocks.filter(({ isDetail }) => !isDetail),
+    ),
+  };
 }
 
 /** Answers a question in one of the bot's threads. Nothing if it was asked anywhere else. */

@@ -3,7 +3,7 @@ import { LANGUAGES, type Language } from '../../i18n/language.js';
 import { Translator, type Audience } from '../../i18n/translator.js';
 import type { Inquiry } from '../../queries/inquiry.js';
 import type { Request } from '../../queue/request.js';
-import type { Page } from '../../report/page.js';
+import type { Answer } from '../../report/answer.js';
 import { lastingError } from '../../slack/errors.js';
 import type { Message } from '../../slack/views/blocks.js';
 import { staleWarning } from '../../slack/views/head.js';
@@ -36,7 +36,7 @@ export function publishPages(bot: Bot, thread: PageThread, edits: boolean): Prom
   return postAnswer(bot, thread, views, edits, () => bot.store.pages.set(id, thread));
 }
 
-export type PagesFor = (audience: Audience) => Work<Page[]>;
+export type PagesFor = (audience: Audience) => Work<Answer[]>;
 
 function* inEveryLanguage(bot: Bot, channel: string, pagesFor: PagesFor): Work<PageThread['pages']> {
   const entries = yield* mapEach(LANGUAGES, function* (language) {

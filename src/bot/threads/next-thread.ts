@@ -5,7 +5,7 @@ import type { Notice, Phase, Thread } from '../../store/thread.js';
 import { withNotices } from './notices.js';
 
 /** What a thread would show of a diagnosis. */
-export type Shown = Pick<Thread, 'reports' | 'examinedPod' | 'counts'>;
+export type Shown = Pick<Thread, 'answers' | 'examinedPod' | 'counts'>;
 
 /** The diagnosis of a thread's first workload that still waits. */
 export interface CurrentCause {
@@ -64,7 +64,7 @@ const reopened = (thread: Thread, phase: 'stuck' | 'starting'): Thread => ({ ...
 
 /** A cause that the sweep has not confirmed may be a passing state, such as the moment after a fix. */
 function isConfirmed({ causeKey }: CurrentCause, thread: Thread, incident: Incident | undefined): boolean {
-  if (!thread.reports) return true;
+  if (!thread.answers) return true;
   return incident ? Object.hasOwn(incident.causes, causeKey) : causeKey === thread.causeKey;
 }
 
@@ -79,7 +79,7 @@ export function* nextThread(before: Thread, observation: Observation): Work<Tran
   if (isOver) return { thread: ended(thread, observation), isCurrent: false };
   if (!isWaiting) return { thread, isCurrent: false };
 
-  if (cause?.isCorrected && thread.reports && !recheck && !wasOver) return { thread, isCurrent: false };
+  if (cause?.isCorrected && thread.answers && !recheck && !wasOver) return { thread, isCurrent: false };
 
   // A key of an earlier grouping differs even where the cause does not.
   const isComparable = thread.causeKey !== undefined && !isOfEarlierGrouping(thread.causeKey);

@@ -1,7 +1,7 @@
 import { unique, uniqueBy } from '../../common/collections.js';
 import { inEveryLanguage } from '../../i18n/language.js';
 import { MOST_MEMBERS, type Incident, type Member } from '../../store/incident.js';
-import { reportIn, type Notice, type Thread } from '../../store/thread.js';
+import { answerIn, type Notice, type Thread } from '../../store/thread.js';
 import { lineageKey, memberKey } from '../members.js';
 
 const MOST_NOTICES = 10;
@@ -49,7 +49,7 @@ function withNotice(
   { now, newId }: Occasion,
 ): Thread {
   const headline = inEveryLanguage((language) =>
-    notice.joined ? [] : (reportIn({ ...thread, language })?.headline ?? []),
+    notice.joined ? [] : (answerIn({ ...thread, language })?.headline ?? []),
   );
   const notices = [...thread.notices, { id: newId(), at: now, headline, ...notice }];
   const dropped = notices.slice(0, -MOST_NOTICES).map(({ id }) => id);
@@ -89,7 +89,7 @@ export function withNotices(
   let thread = withAnnounced(next, before, occasion.incident);
   const mention = newlyMentioned(next, before);
   // This is worse than what was snoozed.
-  if (next.counts.serving === 0 && mention.length > 0 && before.reports && newcomers.length === 0)
+  if (next.counts.serving === 0 && mention.length > 0 && before.answers && newcomers.length === 0)
     thread = withNotice(thread, { kind: 'nothing-serving', mention }, occasion);
   else if (change && !isQuiet) thread = withNotice(thread, { kind: change }, occasion);
   return newcomers.length > 0 ? withJoined(thread, newcomers, before, occasion) : thread;

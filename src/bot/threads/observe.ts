@@ -7,7 +7,7 @@ import { inEveryLanguage } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
 import { Examination } from '../../queries/explain.js';
 import type { Inquiry } from '../../queries/inquiry.js';
-import type { Answer } from '../../remedies/remedy.js';
+import type { Explanation } from '../../remedies/remedy.js';
 import type { Thread } from '../../store/thread.js';
 import { seesNamespace, type Bot } from '../bot.js';
 import { podOf, waitingOf } from '../members.js';
@@ -16,13 +16,13 @@ import type { Observation, Shown } from './next-thread.js';
 
 interface Observed extends Pick<Observation, 'isWaiting' | 'cause'> {
   /** For a cause that has been shown, whose remedies are planned by then. */
-  answer?: () => Answer;
+  explanation?: () => Explanation;
 }
 
 /** Whether the channel has lost the right to see what was once asked about in it. Alerts follow their routes. */
-export const isOutOfSight = (bot: Bot, { kind, channel, members, reports }: Thread): boolean =>
+export const isOutOfSight = (bot: Bot, { kind, channel, members, answers }: Thread): boolean =>
   kind === 'question' &&
-  reports !== undefined &&
+  answers !== undefined &&
   members.some(({ subject }) => !seesNamespace(bot, channel, subject.namespace));
 
 /** Diagnoses the first of a thread's workloads that still waits. */
@@ -47,7 +47,7 @@ export function observeThread(bot: Bot, inquiry: Inquiry, thread: Thread): Obser
       ? { waiting: 1, wanted: 1 }
       : { ...podCounts(cluster, stuck), ...servingOf(cluster, stuck.subject) };
     return {
-      reports: inEveryLanguage((language) => examination.reportFor(threadAudience(bot, channel, language))),
+      answers: inEveryLanguage((language) => examination.answerFor(threadAudience(bot, channel, language))),
       examinedPod: hasOtherPods ? diagnosis.pod?.name : undefined,
       counts: counts.workloads === 1 ? { workloads: 1, ...pods } : counts,
     };
@@ -67,6 +67,6 @@ export function observeThread(bot: Bot, inquiry: Inquiry, thread: Thread): Obser
         return bot.quarantine.handle(stuck, pod, show);
       },
     },
-    answer: () => examination.answer(),
+    explanation: () => examination.explanation(),
   };
 }

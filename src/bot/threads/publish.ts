@@ -6,7 +6,7 @@ import { detailView } from '../../slack/views/detail.js';
 import { headView, noticeView } from '../../slack/views/head.js';
 import { outcomeView } from '../../slack/views/outcome.js';
 import { pullRequestView } from '../../slack/views/pull-request.js';
-import { reportIn, type Post, type Thread } from '../../store/thread.js';
+import { answerIn, type Post, type Thread } from '../../store/thread.js';
 import { offersIn } from '../approvals/offers.js';
 import type { Bot } from '../bot.js';
 import { writtenElsewhere } from '../delivery/elsewhere.js';
@@ -129,7 +129,7 @@ async function showReplies(bot: Bot, thread: Thread, priority: Priority): Promis
     detailView(thread, offers, translator, bot.clock.now(), elsewhere, git.offers),
     priority,
   );
-  const headline = thread.phase === 'stuck' ? reportIn(thread)?.headline : undefined;
+  const headline = thread.phase === 'stuck' ? answerIn(thread)?.headline : undefined;
   for (const offer of decisions) {
     const outcome = outcomeView(offer, headline, translator, bot.clock.now(), {
       appliedBy: elsewhere.get(offer.id),

@@ -3,7 +3,7 @@ import type { Work } from '../../common/work.js';
 import type { Inquiry } from '../../queries/inquiry.js';
 import type { JobResult } from '../../queue/job.js';
 import type { Person } from '../../queue/request.js';
-import type { Answer } from '../../remedies/remedy.js';
+import type { Explanation } from '../../remedies/remedy.js';
 import type { Incident } from '../../store/incident.js';
 import type { Thread } from '../../store/thread.js';
 import { inquire, type Bot } from '../bot.js';
@@ -42,15 +42,20 @@ function* advance(
   before: Thread,
   incident: Incident | undefined,
   recheck: boolean,
-): Work<Transition & { answer?: Answer; isStale: boolean }> {
+): Work<Transition & { explanation?: Explanation; isStale: boolean }> {
   const { staleSince } = bot.live;
   const isStale = staleSince !== undefined;
   // A stale cache can still answer a question, with a warning, but must not resolve anything.
   if (isStale && before.posts['head'])
     return { thread: before.resolvedAt ? before : { ...before, staleSince }, isCurrent: false, isStale };
-  const { answer, ...seen } = observeThread(bot, inquiry, withIncident(before, incident));
+  const { explanation, ...seen } = observeThread(bot, inquiry, withIncident(before, incident));
   const { thread, isCurrent } = yield* nextThread(before, { ...seen, incident, recheck, now: bot.clock.now(), newId });
-  return { thread: { ...thread, staleSince }, isCurrent, isStale, answer: isCurrent ? answer?.() : undefined };
+  return {
+    thread: { ...thread, staleSince },
+    isCurrent,
+    isStale,
+    explanation: isCurrent ? explanation?.() : undefined,
+  };
 }
 
 /** Returns the thread as it is then stored, and how long to wait for any edit that is still due. */
@@ -67,7 +72,7 @@ async function update(
     thread: advanced,
     isCurrent,
     isStale,
-    answer,
+    explanation,
   } = await inquire(bot, (inquiry) => advance(bot, inquiry, before, incident, recheck));
   // A first post that may have reached Slack must be brought to its end all the same.
   if (isNew && !isCurrent && !(await recoverPost(bot, advanced)))
@@ -82,18 +87,18 @@ async function update(
       advanced.id,
     );
     log.info(
-      { incident: before.id, kind: before.kind, channel: before.channel, cause: answer?.findings[0].cause },
+      { incident: before.id, kind: before.kind, channel: before.channel, cause: explanation?.findings[0].cause },
       'Thread opened',
     );
   }
   if (opening && incident === opening)
     await store.incidents.set(opening.id, { ...opening, causes: { [advanced.causeKey ?? '']: 0 } });
 
-  const offered = await withOfferGroups(bot, await withEnding(bot, advanced, before), before, answer, {
+  const offered = await withOfferGroups(bot, await withEnding(bot, advanced, before), explanation, {
     recheck,
     askedBy,
   });
-  const thread = await withIdleNote(bot, await withGitOffers(bot, offered, answer, askedBy), answer);
+  const thread = await withIdleNote(bot, await withGitOffers(bot, offered, explanation, askedBy), explanation);
   await store.threads.set(thread.id, thread);
   const headWaitMs = await publishHead(bot, thread, priority);
   return {

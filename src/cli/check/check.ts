@@ -131,5 +131,5 @@ export async function check(
   const exitCode = outcome === 'stuck' || (outcome === 'unsure' && options.strict) ? STUCK_EXIT_CODE : 0;
   if (options.output === 'json') return { output: JSON.stringify(asJson(answer, translator), undefined, 2), exitCode };
   const page = finish(answer.pageFor(translator.audience));
-  return { output: options.output === 'markdown' ? asMarkdown(page) : new Terminal(hasColour).page(page), exitCode };
+  return { output: options.output === 'markdown' ? asMarkdown(page) : new Terminal(hasColour).answer(page), exitCode };
 }

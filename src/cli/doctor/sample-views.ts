@@ -7,10 +7,11 @@ import { inEveryLanguage, inLanguage, type Language } from '../../i18n/language.
 import { Translator } from '../../i18n/translator.js';
 import { explainPaste } from '../../paste/explain-paste.js';
 import { readPaste } from '../../paste/read-paste.js';
-import { answerFor } from '../../remedies/answer.js';
+import { explanationFor } from '../../remedies/answer.js';
 import { fixPolicy } from '../../remedies/policy.js';
 import { nodeFixesAmong } from '../../remedies/remedy.js';
-import { reportOf } from '../../report/report.js';
+import { answerOf } from '../../report/explanation.js';
+import { partIdOf } from '../../report/remedies.js';
 import { message, section, type Message } from '../../slack/views/blocks.js';
 import { detailView } from '../../slack/views/detail.js';
 import { fleetListView } from '../../slack/views/fleet.js';
@@ -50,12 +51,13 @@ function sampleThread(language: Language, now: number): { thread: Thread; offer:
   const cluster = clusterFromObjects(OBJECTS);
   const stuck = findStuck(cluster).get(subjectKey(SUBJECT))!;
   const answer = finish(
-    answerFor(diagnose(cluster, stuck, stuck.pods[0], now), stuck, cluster, {
+    explanationFor(diagnose(cluster, stuck, stuck.pods[0], now), stuck, cluster, {
       policy: fixPolicy({}),
       now,
     }),
   );
-  const { change, risk } = nodeFixesAmong(answer.remedies)[0]!;
+  const fix = nodeFixesAmong(answer.remedies)[0]!;
+  const { change, risk } = fix;
   const offer: OfferIn<'open'> = {
     id: 'sample',
     threadId: 'sample',
@@ -80,8 +82,8 @@ function sampleThread(language: Language, now: number): { thread: Thread; offer:
     members: [{ subject: SUBJECT }],
     counts: { workloads: 1, waiting: 1, wanted: 1 },
     since: now,
-    reports: inEveryLanguage((one) => reportOf(answer, { language: one })),
-    offerGroups: [{ key: '', offers: [offer] }],
+    answers: inEveryLanguage((one) => answerOf(answer, { language: one })),
+    offerGroups: [{ partId: partIdOf(fix), key: '', offers: [offer] }],
     notices: [],
     posts: {},
   };
@@ -125,7 +127,7 @@ export function sampleViews(language: Language, user: string): Record<string, Me
   const lists = [{ cluster, rows: [{ subject: SUBJECT }], total: 1 }];
   const gaps = { silent: ['silent-sample'], stale: [] };
   const pasted = explainPaste(readPaste(PASTED))[0]!;
-  const headline = inEveryLanguage((one) => inLanguage(thread.reports!, one).headline);
+  const headline = inEveryLanguage((one) => inLanguage(thread.answers!, one).headline);
   return {
     alert: headView(thread, translator, cluster),
     offer: detailView(thread, [offer], translator, now),

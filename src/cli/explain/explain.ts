@@ -17,11 +17,11 @@ import { lacksNamespace, stuckIn } from '../../queries/list.js';
 import { resolveTarget } from '../../queries/resolve-target.js';
 import { readTarget } from '../../queries/target.js';
 import { fixPolicy, type FixPolicy } from '../../remedies/policy.js';
-import type { Answer } from '../../remedies/remedy.js';
+import type { Explanation } from '../../remedies/remedy.js';
 import { notPendingBlocks } from '../../report/healthy.js';
-import { adviceBlocks, shownRemedies } from '../../report/remedies.js';
-import type { Block, Report } from '../../report/report-shape.js';
-import { reportOf, titleOf } from '../../report/report.js';
+import { adviceBlocks, partIdOf, shownRemedies } from '../../report/remedies.js';
+import type { Block, Answer } from '../../report/answer.js';
+import { answerOf, titleOf } from '../../report/explanation.js';
 import { Terminal } from '../terminal.js';
 import { UsageError } from '../usage-error.js';
 import { readFiles } from './files.js';
@@ -41,9 +41,9 @@ export interface ExplainOptions extends SourceOptions {
 
 /** One diagnosis, and the pods that it holds for. */
 interface Entry {
-  diagnosis: Answer;
+  diagnosis: Explanation;
   pods: readonly Namespaced[];
-  report: () => Report;
+  report: () => Answer;
   serving?: () => Serving | undefined;
 }
 
@@ -114,8 +114,10 @@ function asText({ answers, patches }: Explained, translator: Translator, termina
   return Array.from(alike.values(), (group) => {
     const [{ diagnosis, report, serving }] = group;
     const count = group.reduce((sum, { pods }) => sum + pods.length, 0);
-    const endings = shownRemedies(diagnosis, {}).map((remedy) => linesFor(patches?.get(remedy)));
-    return terminal.report(titleOf(diagnosis, count, translator, serving?.()), report(), translator, endings);
+    const endings = new Map(
+      shownRemedies(diagnosis, {}).map((remedy) => [partIdOf(remedy), linesFor(patches?.get(remedy))]),
+    );
+    return terminal.answer({ ...report(), title: titleOf(diagnosis, count, translator, serving?.()) }, endings);
   }).join('\n\n');
 }
 
@@ -153,8 +155,8 @@ function fromCluster(
   const answers = examineEach({ cluster, policy, now: takenAt }, selected, only).map(
     ({ pods, examination }): Entry => ({
       pods,
-      diagnosis: examination.answer(),
-      report: () => examination.reportFor(translator.audience),
+      diagnosis: examination.explanation(),
+      report: () => examination.answerFor(translator.audience),
       serving: () => examination.serving(),
     }),
   );
@@ -188,7 +190,7 @@ function fromPaste(
     answers: diagnoses.map((diagnosis) => ({
       diagnosis,
       pods: diagnosis.subject ? [diagnosis.subject] : [],
-      report: () => reportOf(diagnosis, translator.audience),
+      report: () => answerOf(diagnosis, translator.audience),
     })),
     instead: adviceBlocks(nothingWaits(pods), translator),
   };

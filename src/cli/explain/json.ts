@@ -7,7 +7,7 @@ import { unique } from '../../common/collections.js';
 import { causesOf } from '../../diagnosis/diagnosis.js';
 import { plainText } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
-import { nodeFixesAmong, type Advice, type Answer, type Fix } from '../../remedies/remedy.js';
+import { nodeFixesAmong, type Advice, type Explanation, type Fix } from '../../remedies/remedy.js';
 import { blockerJson } from '../../report/blockers.js';
 import { headlineOf } from '../../report/headline.js';
 import { placesFor, sourceTexts } from '../../report/source.js';
@@ -36,7 +36,7 @@ function patchJson(patch: Patch | undefined, translator: Translator): object | u
   return { noGitPatch: { reason: patch.reason, text: plainText(translator.show(patch.says)) } };
 }
 
-function adviceJson({ remedies, advice }: Answer, translator: Translator, patches?: Patches): object[] {
+function adviceJson({ remedies, advice }: Explanation, translator: Translator, patches?: Patches): object[] {
   const entryFor = ({ says, caveats = [], source, command, yaml, addNodes }: Advice): object => ({
     text: plainText(
       translator.join(
@@ -65,7 +65,7 @@ function adviceJson({ remedies, advice }: Answer, translator: Translator, patche
 }
 
 /** One entry of `unpend explain -o json`, without its `pod`. Scripts rely on this shape: add to it, never rename. */
-export function diagnosisJson(answer: Answer, translator: Translator, patches?: Patches): object {
+export function diagnosisJson(answer: Explanation, translator: Translator, patches?: Patches): object {
   const { subject, placement, remedies, highlights, notes, quotes } = answer;
   // These are the named pod's own, even where the answer is about the pod that will replace it or the nodes to come.
   const verdicts = answer.superseded?.ownVerdicts ?? answer.presentVerdicts ?? answer.verdicts ?? [];

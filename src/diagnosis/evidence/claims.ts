@@ -14,7 +14,7 @@ import { ownedBy, phrase, type Phrase, type Values } from '../../i18n/phrase.js'
 import { readProvisioningFailure, type ProvisioningFailure } from '../../kube-messages/provisioning.js';
 import { classOf, volumeOf } from '../../scheduler/claims.js';
 import { volumeMisses, type VolumeMiss } from '../../scheduler/static-volumes.js';
-import type { Explanation } from '../diagnosis.js';
+import type { StageFindings } from '../diagnosis.js';
 import { nearest } from '../mistakes/near-miss.js';
 
 /** What an unbound claim is waiting for someone to do. */
@@ -27,7 +27,7 @@ export type ClaimNeed = { claim: Claim } & (
 );
 
 /** The reason itself is the lead or, without one, the first note. */
-type Evidence = Pick<Explanation, 'lead' | 'notes' | 'quotes'> & { need: ClaimNeed };
+type Evidence = Pick<StageFindings, 'lead' | 'notes' | 'quotes'> & { need: ClaimNeed };
 
 function missValues(miss: VolumeMiss, volume: Volume, claim: Claim): Values {
   const pairs: Partial<Record<VolumeMiss, Values>> = {

@@ -1,5 +1,5 @@
 import type { Cause } from '../../kube-messages/wordings.js';
-import type { Explanation, Finding } from '../diagnosis.js';
+import type { StageFindings, Finding } from '../diagnosis.js';
 
 /** Why a batch system keeps work from the scheduler. */
 export type HoldReason =
@@ -55,7 +55,7 @@ export const isOrdinaryWait = ({ state }: HoldReason): boolean => STATES[state].
 export const holdFinding = (hold: Hold): Finding => ({ kind: 'held', cause: STATES[hold.state].cause, hold });
 
 /** For work that has no pod yet. */
-export const explainHold = (hold: Hold): Explanation => ({
+export const explainHold = (hold: Hold): StageFindings => ({
   findings: [holdFinding(hold)],
   highlights: [],
   notes: [],

@@ -6,7 +6,7 @@ import { podSubject } from '../../cluster/subjects.js';
 import { unique } from '../../common/collections.js';
 import { leadingBlocker } from '../candidates/candidates.js';
 import { isTiedToOneNode } from '../candidates/scope.js';
-import type { Explanation, Finding, Placement } from '../diagnosis.js';
+import type { StageFindings, Finding, Placement } from '../diagnosis.js';
 import { labelTypos } from '../evidence/blockers.js';
 import { isFromKarpenter } from '../unscheduled/cross-check.js';
 import { clusterAutoscalerSaid } from './cluster-autoscaler.js';
@@ -76,7 +76,7 @@ export function findScaleUp(
   { first, placement }: { first: Finding; placement?: Placement },
   cluster: Cluster,
   now: number,
-): Explanation['scaleUp'] {
+): StageFindings['scaleUp'] {
   const scaleUp = lastWord(pod, cluster.events.about(podSubject(pod), pod.uid), cluster, now);
   return (
     scaleUp && {

@@ -6,7 +6,7 @@ import { podSubject } from '../../cluster/subjects.js';
 import { isNonEmpty, type NonEmpty } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { claimsOf, waitsForPod } from '../../scheduler/claims.js';
-import type { Explanation, Finding } from '../diagnosis.js';
+import type { StageFindings, Finding } from '../diagnosis.js';
 import { isTinyLimit, slipNote, slipsIn } from '../mistakes/unit-slips.js';
 import { blindSpots } from '../unscheduled/blind-spots.js';
 import type { Symptom } from './messages.js';
@@ -47,7 +47,7 @@ function diskLead(findings: readonly Finding[], pod: Pod, cluster: Cluster): Phr
 }
 
 /** Why a pod that has a node is still Pending. Its FailedScheduling events are history and play no part. */
-export function explainScheduled(pod: Pod, nodeName: string, cluster: Cluster): Explanation {
+export function explainScheduled(pod: Pod, nodeName: string, cluster: Cluster): StageFindings {
   const events = cluster.events.about(podSubject(pod), pod.uid);
   const node = cluster.nodes.get(nodeName);
   const isLost = node ? isDown(node) : sees(cluster, 'Node');

@@ -10,7 +10,7 @@ import { runFilters, type Verdict } from '../../scheduler/verdicts.js';
 import { findCandidates, groupNodes, leadingBlocker } from '../candidates/candidates.js';
 import { isPin, isUnpredictable } from '../candidates/requirements.js';
 import { scopeOf } from '../candidates/scope.js';
-import type { Explanation, Finding, Placement } from '../diagnosis.js';
+import type { StageFindings, Finding, Placement } from '../diagnosis.js';
 import { notesOnBlockers } from '../evidence/blockers.js';
 import { claimEvidence } from '../evidence/claims.js';
 import { deviceClaimHighlights } from '../evidence/device-claims.js';
@@ -127,7 +127,7 @@ function verdictsBeside(arrival: Arrival, pod: Pod, present: Verdict[], cluster:
 }
 
 /** Why a pod has no node or, with `arrival`, why it still will have none once the starting nodes are full. */
-export function explainUnscheduled(pod: Pod, present: Cluster, now: number, arrival?: Arrival): Explanation {
+export function explainUnscheduled(pod: Pod, present: Cluster, now: number, arrival?: Arrival): StageFindings {
   const cluster = arrival && !coversAll(arrival) ? arrival.cluster : present;
   const events = cluster.events.about(podSubject(pod), pod.uid);
   const presentVerdicts = runFilters(pod, present);

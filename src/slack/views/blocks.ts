@@ -2,7 +2,7 @@ import type { types } from '@slack/bolt';
 import type { Phrase } from '../../i18n/phrase.js';
 import { clip, joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
-import type { Block } from '../../report/report-shape.js';
+import type { Block } from '../../report/answer.js';
 import { encodeButton, type Button, type MenuName } from '../buttons.js';
 import { codeBlock, fallback, mrkdwn } from './mrkdwn.js';
 

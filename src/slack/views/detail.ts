@@ -1,15 +1,16 @@
 import type { types } from '@slack/bolt';
 import { inLanguage, LANGUAGES, type Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
+import type { Part } from '../../report/answer.js';
 import type { Offer } from '../../store/offer.js';
-import { reportIn, type OfferGroup, type Thread } from '../../store/thread.js';
+import { answerIn, type OfferGroup, type Thread } from '../../store/thread.js';
 import { SNOOZES, type SnoozeLength } from '../buttons.js';
 import { actions, BlockBudget, button, context, menu, type Message, type SlackBlock } from './blocks.js';
 import { gitOfferBlocks, type GitState } from './git-offer.js';
 import { fallback } from './mrkdwn.js';
 import { offerBlocks, type AppliedElsewhere } from './offer.js';
 import { workloadRows } from './replies.js';
-import { reportBlocks, type ReportLayout } from './report.js';
+import { explanationBlocks, type Layout } from './explanation.js';
 
 export const languageButtons = (current: Language, threadId: string): ReturnType<typeof button>[] =>
   LANGUAGES.filter((language) => language !== current).map((language) =>
@@ -29,9 +30,9 @@ function snoozeControl({ id: threadId, snooze }: Thread, translator: Translator)
 }
 
 function controls(thread: Thread, translator: Translator): SlackBlock[] {
-  const { id: threadId, kind, phase, language, reports, showsDetails } = thread;
+  const { id: threadId, kind, phase, language, answers, showsDetails } = thread;
   return actions([
-    ...(reports ? [detailsButton(threadId, showsDetails ?? false, translator)] : []),
+    ...(answers ? [detailsButton(threadId, showsDetails ?? false, translator)] : []),
     ...languageButtons(language, threadId),
     ...(phase === 'stuck' || phase === 'starting'
       ? [button({ kind: 'recheck', threadId }, translator.plain('button.recheck'))]
@@ -55,9 +56,9 @@ export function detailView(
   elsewhere?: AppliedElsewhere,
   gitOffers: GitState['offers'] = [],
 ): Message {
-  const report = reportIn(thread);
+  const answer = answerIn(thread);
   const isLive = thread.phase === 'stuck';
-  if (!report) {
+  if (!answer) {
     const budget = new BlockBudget();
     const foot = budget.whole(controls(thread, translator));
     const rows = budget.leading(workloadRows(thread.members, thread.counts.workloads, translator, isLive));
@@ -71,24 +72,25 @@ export function detailView(
     ...(isLive ? [] : [context(translator.say('detail.past'))]),
     ...controls(thread, translator),
   ];
-  const byGroup = thread.offerGroups.map((group) => offersOfOneFix(group, offers));
-  const underFix: ReportLayout['underFix'] = (at) => {
-    const group = thread.offerGroups[at];
-    const blocks = group
-      ? offerBlocks(group, byGroup[at]!, translator, { isLive: isLive && !group.withdrawn, now, elsewhere })
-      : [];
-    return { blocks, needsCommands: !group?.offers.length };
+  const groupUnder = ({ id }: Part): OfferGroup | undefined => thread.offerGroups.find(({ partId }) => partId === id);
+  const underFix: Layout['underFix'] = (part) => {
+    const group = groupUnder(part);
+    if (!group) return { blocks: [], needsCommands: true };
+    const state = { isLive: isLive && !group.withdrawn, now, elsewhere };
+    const blocks = offerBlocks(group, offersOfOneFix(group, offers), translator, state);
+    return { blocks, needsCommands: group.offers.length === 0 };
   };
-  const underSuggestion: ReportLayout['underSuggestion'] = (at) => {
-    const { id, withdrawn } = thread.gitOffers?.find(({ remedy }) => remedy === at) ?? {};
+  const underSuggestion: Layout['underSuggestion'] = (part) => {
+    const { id, withdrawn } = thread.gitOffers?.find(({ partId }) => partId === part.id) ?? {};
     const state = gitOffers.find(({ offer }) => offer.id === id);
     return state && gitOfferBlocks(state, translator, isLive && !withdrawn);
   };
   // With keys, an offer is sealed and the thread's record is not.
-  const fixes = report.fixes.map((fix, at) => {
-    const text = byGroup[at]?.[0]?.text;
-    return text ? inLanguage(text, thread.language) : fix;
+  const parts = answer.parts.map((part) => {
+    const group = groupUnder(part);
+    const text = group && offersOfOneFix(group, offers)[0]?.text;
+    return text ? { id: part.id, role: part.role, ...inLanguage(text, thread.language) } : part;
   });
   const layout = { isFull: thread.showsDetails ?? false, footer, underFix, underSuggestion };
-  return { text: fallback(report.headline), blocks: reportBlocks({ ...report, fixes }, translator, layout) };
+  return { text: fallback(answer.headline), blocks: explanationBlocks(parts, translator, layout) };
 }

@@ -4,7 +4,7 @@ import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import { duration, type Translator } from '../../i18n/translator.js';
 import { endingSentence } from '../../report/incidents.js';
-import { reportIn, type Notice, type Thread } from '../../store/thread.js';
+import { answerIn, type Notice, type Thread } from '../../store/thread.js';
 import { context, message, section, withIcon, type Message } from './blocks.js';
 
 const ICONS = { stuck: '🔴', starting: '🟡', resolved: '✅', merged: '↪️', expired: '⚪' };
@@ -64,13 +64,13 @@ function underAllNames(thread: Thread): Thread {
 export function headView(current: Thread, translator: Translator, clusterName: string): Message {
   const thread = underAllNames(current);
   const { kind, phase, members, counts, mention } = thread;
-  const report = reportIn(thread);
+  const answer = answerIn(thread);
   const subjects = members.map(({ subject }) => subject);
   const uncounted = Array.from({ length: counts.workloads - members.length }, () => subjects[0]!);
   const lines: Text[] = [
     withIcon(ICONS[phase], titleOf(thread, translator)),
-    ...(phase === 'stuck' && report
-      ? [counts.workloads > 1 ? forExample(thread, report.headline, translator) : report.headline]
+    ...(phase === 'stuck' && answer
+      ? [counts.workloads > 1 ? forExample(thread, answer.headline, translator) : answer.headline]
       : []),
     ...(phase === 'resolved' && thread.ending ? [translator.show(endingSentence(thread.ending))] : []),
     ...(counts.workloads > 1 && kind !== 'digest' ? [translator.list([...subjects, ...uncounted])] : []),
@@ -84,8 +84,8 @@ export function headView(current: Thread, translator: Translator, clusterName: s
     ' · ',
   );
   const cause =
-    phase === 'resolved' && report
-      ? [context(translator.say('head.was', { headline: { spans: report.headline } }))]
+    phase === 'resolved' && answer
+      ? [context(translator.say('head.was', { headline: { spans: answer.headline } }))]
       : [];
   return message(joinText(lines, '\n'), [section(joinText(lines, '\n')), ...cause, context(facts)]);
 }

@@ -1,7 +1,6 @@
 import { joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
-import type { Page } from '../../report/page.js';
-import type { Block } from '../../report/report-shape.js';
+import type { Answer, Block } from '../../report/answer.js';
 import {
   actions,
   BlockBudget,
@@ -17,7 +16,7 @@ import { languageButtons } from './detail.js';
 
 const ICONS = { good: '✅', bad: '🔴', unsure: '🟡', plain: '📊' };
 
-const summaryOf = ({ mark, title, headline }: Page): Text => joinText([withIcon(ICONS[mark], title), headline], '\n');
+const summaryOf = ({ mark, title, headline }: Answer): Text => joinText([withIcon(ICONS[mark], title), headline], '\n');
 
 /** A block for each row would fill a phone's screen with gaps. */
 const compact = (block: Block): Block =>
@@ -31,7 +30,7 @@ const compact = (block: Block): Block =>
       }
     : block;
 
-export const pageHeadView = (pages: readonly Page[], user: string, translator: Translator): Message =>
+export const pageHeadView = (pages: readonly Answer[], user: string, translator: Translator): Message =>
   message(summaryOf(pages[0]!), [
     ...pages.map((page) => section(summaryOf(page))),
     context(translator.say('page.by', { user: { slackId: user } })),
@@ -39,7 +38,7 @@ export const pageHeadView = (pages: readonly Page[], user: string, translator: T
 
 /** `lead` is how much the messages above have left to say. With `id`, it has a button for the other language. */
 export function pageView(
-  page: Page,
+  page: Answer,
   lead: 'summary' | 'title' | 'nothing',
   translator: Translator,
   id?: string,

@@ -2,13 +2,13 @@ import type { types } from '@slack/bolt';
 import type { Subject } from '../../cluster/model/workload.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
-import type { Answer } from '../../remedies/remedy.js';
-import type { Report } from '../../report/report-shape.js';
-import { reportOf, titleOf } from '../../report/report.js';
+import type { Explanation } from '../../remedies/remedy.js';
+import type { Answer } from '../../report/answer.js';
+import { answerOf, titleOf } from '../../report/explanation.js';
 import { actions, context, message, plain, section, withIcon, type Message } from './blocks.js';
 import { detailsButton, languageButtons } from './detail.js';
 import { explainButton, MOST_SUGGESTIONS } from './replies.js';
-import { reportBlocks } from './report.js';
+import { explanationBlocks } from './explanation.js';
 
 export const PASTE_FORM = 'paste';
 
@@ -31,12 +31,12 @@ export const pasteForm = (translator: Translator, origin: string): types.ModalVi
   ],
 });
 
-const summaryOf = (answer: Answer, { headline }: Report, translator: Translator): Text =>
+const summaryOf = (answer: Explanation, { headline }: Answer, translator: Translator): Text =>
   joinText([withIcon('📋', titleOf(answer, 1, translator)), headline], '\n');
 
 /** In the channel, for a paste that came through the form. */
-export function pasteHeadView(answer: Answer, user: string, translator: Translator): Message {
-  const summary = summaryOf(answer, reportOf(answer, translator.audience), translator);
+export function pasteHeadView(answer: Explanation, user: string, translator: Translator): Message {
+  const summary = summaryOf(answer, answerOf(answer, translator.audience), translator);
   return message(summary, [section(summary), context(translator.say('paste.by', { user: { slackId: user } }))]);
 }
 
@@ -58,11 +58,11 @@ export interface PasteReply {
 }
 
 export function pasteView(
-  answer: Answer,
+  answer: Explanation,
   { unexplained, live, id, followsHead, showsDetails = false }: PasteReply,
   translator: Translator,
 ): Message {
-  const report = reportOf(answer, translator.audience);
+  const report = answerOf(answer, translator.audience);
   const summary = summaryOf(answer, report, translator);
   const footer = [
     ...(unexplained > 0 ? [context(translator.say('paste.more', { count: unexplained }))] : []),
@@ -78,6 +78,6 @@ export function pasteView(
       ? actions([detailsButton(id, showsDetails, translator), ...languageButtons(translator.audience.language, id)])
       : []),
   ];
-  const detail = reportBlocks(report, translator, { isFull: showsDetails || !id, footer });
+  const detail = explanationBlocks(report.parts, translator, { isFull: showsDetails || !id, footer });
   return message(summary, followsHead ? detail : [section(summary), ...detail]);
 }

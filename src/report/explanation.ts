@@ -5,12 +5,12 @@ import { joinText, plainText, type Text } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import { inContext } from '../remedies/kubectl.js';
 import type { Objection } from '../remedies/objections.js';
-import { isFix, type Answer, type Fix } from '../remedies/remedy.js';
+import { isFix, type Explanation, type Fix } from '../remedies/remedy.js';
 import { evidenceBlocks } from './evidence.js';
 import { nodeFixReport, objectionSentences } from './fixes.js';
 import { headlineOf } from './headline.js';
-import { adviceBlocks, revealsTaints, shownRemedies, suggestionReport } from './remedies.js';
-import type { Block, FixReport, Report } from './report-shape.js';
+import { adviceBlocks, partIdOf, revealsTaints, shownRemedies, suggestionReport } from './remedies.js';
+import type { Answer, Block, Part, PartText } from './answer.js';
 import { runbookFixReport } from './runbook-fix.js';
 import { workloadFixReport } from './workload-fix.js';
 
@@ -30,7 +30,7 @@ export function titleOf({ subject }: Diagnosis, count: number, translator: Trans
 /** These say whom to turn to, where the reader would otherwise look for a button. */
 const OWNED: readonly Objection['kind'][] = ['maintenance', 'deleting', 'owned-taint', 'policy'];
 
-function withheldBlocks({ withheld, remedies }: Answer, hasFix: boolean, translator: Translator): Block[] {
+function withheldBlocks({ withheld, remedies }: Explanation, hasFix: boolean, translator: Translator): Block[] {
   const hidden =
     translator.audience.hidesTaints && remedies.some(revealsTaints) ? [translator.say('withheld.hidden-taint')] : [];
   return [
@@ -44,34 +44,45 @@ function withheldBlocks({ withheld, remedies }: Answer, hasFix: boolean, transla
 }
 
 /** `waiting` is how many of the workload's pods have no node. */
-export function reportOf(answer: Answer, audience: Audience, waiting = 1): Report {
-  const { subject, verdicts = [], advice } = answer;
+export function answerOf(explanation: Explanation, audience: Audience, waiting = 1): Answer {
+  const { subject, verdicts = [], advice } = explanation;
   const translator = new Translator(
     { ...audience, namespace: subject?.namespace },
-    answer.quotes.map(({ text }) => text),
+    explanation.quotes.map(({ text }) => text),
   );
-  const shown = shownRemedies(answer, audience);
-  const fixable = shown.filter(isFix);
-  const reportOn = (fix: Fix): FixReport =>
+  const textOf = (fix: Fix): PartText =>
     isOfNode(fix.change)
       ? nodeFixReport(fix, verdicts.find(({ node }) => node.name === fix.change.target.name)!.node, waiting, translator)
       : (isOfRunbook(fix.change) ? runbookFixReport : workloadFixReport)(fix, waiting, translator);
-  const fixes = fixable.map((fix) => {
-    const report = reportOn(fix);
-    return { ...report, commands: inContext(report.commands, audience.namedCluster), isDetail: fix.isLastResort };
+  const remedies = shownRemedies(explanation, audience).map((remedy): Part => {
+    const id = partIdOf(remedy);
+    if (!isFix(remedy)) return { id, role: 'suggestion', ...suggestionReport(remedy, waiting, translator) };
+    const text = textOf(remedy);
+    const commands = inContext(text.commands!, audience.namedCluster);
+    return { id, role: 'fix', ...text, commands, isDetail: remedy.isLastResort };
   });
+  const fixes = remedies.filter(({ role }) => role === 'fix');
   const wordsOf = (block: Block): string => (block.type === 'text' ? plainText(block.text) : '');
   const saidByFixes = fixes.flatMap(({ blocks }) => blocks.map(wordsOf)).join('\n');
+  const part = (role: 'withheld' | 'why' | 'advice', blocks: Block[]): Part[] =>
+    blocks.length > 0 ? [{ id: role, role, title: translator.say(`report.${role}`), blocks }] : [];
+  const why = evidenceBlocks(explanation, translator);
+  const shownAdvice = advice.filter((one) => !(one.revealsTaints && audience.hidesTaints));
   return {
-    headline: translator.paragraph(headlineOf(answer)),
-    why: evidenceBlocks(answer, translator).filter((block) => !wordsOf(block) || !saidByFixes.includes(wordsOf(block))),
-    fixes,
-    remedies: shown.map((remedy) =>
-      isFix(remedy) ? { fix: fixable.indexOf(remedy) } : suggestionReport(remedy, waiting, translator),
-    ),
-    withheld: withheldBlocks(answer, fixable.length > 0, translator),
-    advice: advice
-      .filter((one) => !(one.revealsTaints && audience.hidesTaints))
-      .flatMap((one) => adviceBlocks(one, translator)),
+    mark: 'bad',
+    title: titleOf(explanation, 1, new Translator(audience)),
+    headline: translator.paragraph(headlineOf(explanation)),
+    parts: [
+      ...remedies,
+      ...part('withheld', withheldBlocks(explanation, fixes.length > 0, translator)),
+      ...part(
+        'why',
+        why.filter((block) => !wordsOf(block) || !saidByFixes.includes(wordsOf(block))),
+      ),
+      ...part(
+        'advice',
+        shownAdvice.flatMap((one) => adviceBlocks(one, translator)),
+      ),
+    ],
   };
 }

@@ -1,0 +1,54 @@
+import type { Text } from '../i18n/text.js';
+
+export type Block = {
+  /** Left out of a thread's reply until someone opens Details. */
+  isDetail?: boolean;
+  /** It is YAML or speaks of that, so it goes when a diff of the real file takes the YAML's place. */
+  isAboutYaml?: boolean;
+} & (
+  | { type: 'text'; text: Text }
+  /** Side matter, set smaller or dimmer. */
+  | { type: 'aside'; text: Text }
+  | { type: 'rows'; rows: { label: Text; text: Text }[] }
+  /** Someone else's words, with a line that says whose. */
+  | { type: 'quote'; lead: Text; quote: string }
+  | { type: 'code'; code: string }
+);
+
+export interface Part {
+  /** What a button names it by. */
+  id: string;
+  /** A fix may have buttons, and a suggestion a pull request. The next three surround the remedies of an explanation. */
+  role: 'fix' | 'suggestion' | 'withheld' | 'why' | 'advice' | 'plain';
+  title: Text;
+  blocks: Block[];
+  /** How to make a fix by hand. It is left out while a button can do it. */
+  commands?: string;
+  /** Left out of a thread's reply until someone opens Details. */
+  isDetail?: boolean;
+}
+
+export type PartText = Omit<Part, 'id' | 'role'>;
+
+/** What Unpend has to say to any question, in one language and for one audience. It is stored in Redis. */
+export interface Answer {
+  mark: 'good' | 'bad' | 'unsure' | 'plain';
+  title: Text;
+  headline: Text;
+  /** Remedies come first, the best at the top. */
+  parts: Part[];
+}
+
+export const partOf = ({ parts }: Answer, id: string): Part | undefined => parts.find((part) => part.id === id);
+
+export const isRemedy = ({ role }: Part): boolean => role === 'fix' || role === 'suggestion';
+
+/** None if there is nothing to put in it. */
+export const plainPart = (id: string, title: Text, blocks: Block[]): Part[] =>
+  blocks.length > 0 ? [{ id, role: 'plain', title, blocks }] : [];
+
+/** For a reader who has no button. */
+export const blocksOf = ({ blocks, commands }: PartText): Block[] =>
+  commands === undefined ? blocks : [...blocks, { type: 'code', code: commands }];
+
+export const asDetail = (block: Block): Block => ({ ...block, isDetail: true });
