@@ -2,6 +2,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { subjectKey } from '../cluster/model/workload.js';
 import { isSuperseded } from '../cluster/rollouts.js';
+import { workloadTraits } from '../cluster/workload-traits.js';
 import { hasError, leadPod, type Stuck } from '../diagnosis/stuck.js';
 import type { Incident, Member } from '../store/incident.js';
 
@@ -42,7 +43,7 @@ const tellsRunsApart = (part: string): boolean =>
 
 /** Equal for the runs of one job. Pods, Jobs and Workflows that stand alone are told apart by a number or random suffix. */
 export function lineageKey({ subject }: Member): string {
-  if (!['Pod', 'Job', 'Workflow'].includes(subject.kind)) return subjectKey(subject);
+  if (!workloadTraits(subject).isOneRun) return subjectKey(subject);
   const [first, ...rest] = subject.name.split('-');
   return subjectKey({ ...subject, name: [first, ...rest.filter((part) => !tellsRunsApart(part))].join('-') });
 }

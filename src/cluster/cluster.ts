@@ -18,8 +18,7 @@ import type {
 import type { Namespace, PodAutoscaler, Workload } from './model/workload.js';
 import { PodIndex } from './pod-index.js';
 import { QueuedWorkIndex } from './queued-work-index.js';
-
-export type WorkloadKind = 'Deployment' | 'ReplicaSet' | 'StatefulSet' | 'DaemonSet' | 'Job' | 'CronJob';
+import { WORKLOAD_KINDS, type WorkloadKind } from './workload-traits.js';
 
 export type Kind =
   | WorkloadKind
@@ -107,14 +106,7 @@ export const emptyCluster = (): Cluster => ({
   csiDrivers: new Map(),
   storageCapacities: new Map(),
   attachments: new Map(),
-  workloads: {
-    Deployment: new Map(),
-    ReplicaSet: new Map(),
-    StatefulSet: new Map(),
-    DaemonSet: new Map(),
-    Job: new Map(),
-    CronJob: new Map(),
-  },
+  workloads: Object.fromEntries(WORKLOAD_KINDS.map((kind) => [kind, new Map()])) as Cluster['workloads'],
   limitRanges: new Map(),
   quotas: new Map(),
   podAutoscalers: new Map(),

@@ -5,6 +5,7 @@ import { aliasGuard, aliasListener } from './aliases.js';
 import { emptyCluster, type Cluster } from './cluster.js';
 import { ALL_KINDS, kindOf, KINDS, put } from './kinds.js';
 import { timeOf } from './prune/common.js';
+import { isOnePerNode } from './workload-traits.js';
 import { yamlMistake } from './yaml-error.js';
 
 /** Dates stay strings, as in JSON; `<<` is there for manifests written by hand. */
@@ -75,7 +76,7 @@ export function clusterFromObjects(objects: readonly KubernetesObject[]): Cluste
     const namespaces = seen.get(kind);
     if (seen.has('Namespace')) {
       if (!namespaces) cluster.assumedEmpty.add(kind);
-    } else if (!namespaces || (KINDS[kind].namespaced && kind !== 'DaemonSet')) {
+    } else if (!namespaces || (KINDS[kind].namespaced && !isOnePerNode({ kind }))) {
       cluster.hidden.set(kind, namespaces ?? new Set());
     }
   }

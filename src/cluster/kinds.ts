@@ -2,6 +2,7 @@ import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Cluster, Kind } from './cluster.js';
 import { changeable, type Store } from './hold.js';
 import { keyOf } from './model/pod.js';
+import type { Workload } from './model/workload.js';
 import {
   pruneDisruptionBudget,
   pruneLimitRange,
@@ -34,6 +35,7 @@ import {
   prunePodAutoscaler,
   pruneReplicated,
 } from './prune/workload.js';
+import type { WorkloadKind } from './workload-traits.js';
 
 export interface KindInfo {
   apiVersion: string;
@@ -65,6 +67,9 @@ function kind<Item>(
   };
 }
 
+const workloads = (name: WorkloadKind, path: string, prune: (raw: never) => Workload): KindInfo =>
+  kind(path, 'namespaced', (c) => c.workloads[name], prune);
+
 const DRA = { isOptional: true, versions: ['v1', 'v1beta2', 'v1beta1'] };
 const KARPENTER = { isOptional: true, versions: ['v1'] };
 const KUEUE = { isOptional: true, versions: ['v1beta2', 'v1beta1'] };
@@ -94,17 +99,12 @@ export const KINDS: Record<Kind, KindInfo> = {
     pruneStorageCapacity,
   ),
   VolumeAttachment: kind('storage.k8s.io/v1/volumeattachments', 'cluster', (c) => c.attachments, pruneAttachment),
-  Deployment: kind('apps/v1/deployments', 'namespaced', (c) => c.workloads.Deployment, pruneReplicated('Deployment')),
-  ReplicaSet: kind('apps/v1/replicasets', 'namespaced', (c) => c.workloads.ReplicaSet, pruneReplicated('ReplicaSet')),
-  StatefulSet: kind(
-    'apps/v1/statefulsets',
-    'namespaced',
-    (c) => c.workloads.StatefulSet,
-    pruneReplicated('StatefulSet'),
-  ),
-  DaemonSet: kind('apps/v1/daemonsets', 'namespaced', (c) => c.workloads.DaemonSet, pruneDaemonSet),
-  Job: kind('batch/v1/jobs', 'namespaced', (c) => c.workloads.Job, pruneJob),
-  CronJob: { ...kind('batch/v1/cronjobs', 'namespaced', (c) => c.workloads.CronJob, pruneCronJob), isOptional: true },
+  Deployment: workloads('Deployment', 'apps/v1/deployments', pruneReplicated('Deployment')),
+  ReplicaSet: workloads('ReplicaSet', 'apps/v1/replicasets', pruneReplicated('ReplicaSet')),
+  StatefulSet: workloads('StatefulSet', 'apps/v1/statefulsets', pruneReplicated('StatefulSet')),
+  DaemonSet: workloads('DaemonSet', 'apps/v1/daemonsets', pruneDaemonSet),
+  Job: workloads('Job', 'batch/v1/jobs', pruneJob),
+  CronJob: { ...workloads('CronJob', 'batch/v1/cronjobs', pruneCronJob), isOptional: true },
   LimitRange: { ...kind('v1/limitranges', 'namespaced', (c) => c.limitRanges, pruneLimitRange), isOptional: true },
   ResourceQuota: { ...kind('v1/resourcequotas', 'namespaced', (c) => c.quotas, pruneResourceQuota), isOptional: true },
   HorizontalPodAutoscaler: {

@@ -1,5 +1,12 @@
 import type { V1PodAffinityTerm, V1TopologySpreadConstraint } from '@kubernetes/client-node';
-import { DEFAULT_SCHEDULER, type PodSpec, type PodTerm, type SpecSource, type SpreadConstraint } from './model/pod.js';
+import {
+  DEFAULT_SCHEDULER,
+  type PodSpec,
+  type PodTerm,
+  type SpecSource,
+  type SpreadConstraint,
+  type Toleration,
+} from './model/pod.js';
 import { equalities, NONE, toNodeTerms, toSelector } from './prune/common.js';
 import { effectiveRequests } from './requests.js';
 
@@ -44,7 +51,18 @@ export function deriveSpec(source: SpecSource): PodSpec {
 /** The node for which a DaemonSet made a pod that still waits. */
 export const pinnedNodeOf = ({ nodeAffinity }: PodSpec): string | undefined => nodeAffinity?.[0]?.fields[0]?.values[0];
 
-/** As a DaemonSet's controller writes it. */
+/** A DaemonSet's controller adds these, so that its pods run on nodes that other pods are kept from. */
+export function daemonTolerations({ tolerations, hostNetwork }: SpecSource): Toleration[] {
+  const states = ['unschedulable', 'disk-pressure', 'memory-pressure', 'pid-pressure'];
+  const added = [...states, ...(hostNetwork ? ['network-unavailable'] : [])].map((state) => ({
+    key: `node.kubernetes.io/${state}`,
+    operator: 'Exists',
+    effect: 'NoSchedule',
+  }));
+  return [...tolerations, ...added];
+}
+
+/** Pins a pod to a node in the way that a DaemonSet's controller does. */
 export function pinnedTo({ source }: PodSpec, node: string): PodSpec {
   const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [node] }] }];
   const nodeAffinity = { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } };

@@ -5,6 +5,7 @@ import type { Pod } from './model/pod.js';
 import { taintOwner } from './owned-keys.js';
 import { managedPool } from './pools.js';
 import { areSiblings } from './subjects.js';
+import { isOnePerNode } from './workload-traits.js';
 
 const CONTROL_PLANE_KEYS = ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'];
 
@@ -44,7 +45,7 @@ export const isKnownReservation = ({ key, value = '' }: { key: string; value?: s
 /** The pods on a node that were let in by name. A DaemonSet tolerates whatever it must to run everywhere. */
 export const podsBehind = ({ key }: Taint, node: Node, cluster: Cluster): Pod[] =>
   [...cluster.pods.on(node.name).pods].filter(
-    ({ owner, spec }) => owner?.kind !== 'DaemonSet' && spec.tolerations.some((toleration) => toleration.key === key),
+    ({ owner, spec }) => !isOnePerNode(owner) && spec.tolerations.some((toleration) => toleration.key === key),
   );
 
 /** Its name says that the node is being worked on, which a toleration would outlast. */

@@ -1,17 +1,14 @@
 import { spend } from '../common/work.js';
 import type { Cluster } from './cluster.js';
-import { keyOf, type Pod } from './model/pod.js';
+import type { Pod } from './model/pod.js';
 import type { Subject, Workload } from './model/workload.js';
 import { areSiblings, belongsTo, subjectOf, workloadOf } from './subjects.js';
-
-/** The kinds whose controllers replace pods when the template changes. */
-export const ROLLOUT_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet'] as const;
-export type RolloutKind = (typeof ROLLOUT_KINDS)[number];
+import { rollsByReplicaSet, workloadTraits } from './workload-traits.js';
 
 export function revisionOf(cluster: Cluster, { namespace, owner, labels }: Pod): string | undefined {
-  if (owner?.kind === 'ReplicaSet')
-    return cluster.workloads.ReplicaSet.get(keyOf({ namespace, name: owner.name }))?.revision;
-  return labels.get(owner?.kind === 'DaemonSet' ? 'pod-template-generation' : 'controller-revision-hash');
+  const { isRevision, revisionLabel } = workloadTraits(owner);
+  if (isRevision) return workloadOf(cluster, { namespace, kind: owner!.kind, name: owner!.name })?.revision;
+  return revisionLabel && labels.get(revisionLabel);
 }
 
 /** Whether the pod was made from an earlier template than the workload has now. */
@@ -20,7 +17,7 @@ export function isOutdated(cluster: Cluster, pod: Pod, { revision }: Workload): 
   return revision !== undefined && own !== undefined && own !== revision;
 }
 
-/** Placed or waiting. */
+/** The namespace's pods, whether they are placed or waiting. */
 export function podsIn(cluster: Cluster, namespace: string, isWanted: (pod: Pod) => boolean = () => true): Pod[] {
   const pods: Pod[] = [];
   for (const cohort of cluster.pods.cohorts.get(namespace)?.values() ?? []) {
@@ -44,10 +41,10 @@ export interface Serving {
   wanted: number;
 }
 
-/** Of a workload that keeps replicas. Those that a rollout adds for a while are not counted. */
+/** Only a workload that keeps replicas serves. The pods that a rollout adds for a while are not counted. */
 export function servingOf(cluster: Cluster, subject: Subject): Serving | undefined {
   const workload = workloadOf(cluster, subject);
-  if (!workload?.desired || workload.kind === 'Job') return undefined;
+  if (!workload?.desired || workloadTraits(workload).runsToCompletion) return undefined;
   return { serving: Math.min(servingCount(cluster, subject), workload.desired), wanted: workload.desired };
 }
 
@@ -77,7 +74,7 @@ export function mostUnavailable({ rollout, desired }: Workload): number {
 
 /** The running pods that are at risk if the template is changed to one whose pods cannot start. */
 export const stoppedByBadChange = (cluster: Cluster, workload: Workload): Pod[] =>
-  workload.kind === 'Deployment' && mostUnavailable(workload) === 0 ? [] : restartedByChange(cluster, workload);
+  rollsByReplicaSet(workload) && mostUnavailable(workload) === 0 ? [] : restartedByChange(cluster, workload);
 
 /** The `maxUnavailable` with which a Deployment stops one more of its running pods. */
 export const unavailableToProceed = (cluster: Cluster, workload: Workload): number =>
@@ -85,7 +82,7 @@ export const unavailableToProceed = (cluster: Cluster, workload: Workload): numb
 
 /** A pod of the same Deployment from an earlier template than this one's, and not yet told to stop. */
 export function isPredecessor(cluster: Cluster, other: Pod, pod: Pod): boolean {
-  if (pod.owner?.kind !== 'ReplicaSet' || other.owner?.name === pod.owner.name || other.deleting) return false;
+  if (!workloadTraits(pod.owner).isRevision || other.owner?.name === pod.owner?.name || other.deleting) return false;
   if (!areSiblings(cluster, other, pod)) return false;
   // Where revisions cannot be seen, the pod that waits is taken for the newer.
   const isNewer = Number(revisionOf(cluster, other)) > Number(revisionOf(cluster, pod));
@@ -95,9 +92,9 @@ export function isPredecessor(cluster: Cluster, other: Pod, pod: Pod): boolean {
 export const willLeave = (cluster: Cluster, other: Pod, pod: Pod): boolean =>
   other.deleting || isPredecessor(cluster, other, pod);
 
-/** Of a Deployment or any other workload that has revisions. */
+/** Like `isPredecessor`, but for any workload that has revisions. */
 export function isEarlierVersion(cluster: Cluster, other: Pod, pod: Pod): boolean {
-  if (pod.owner?.kind === 'ReplicaSet') return isPredecessor(cluster, other, pod);
+  if (workloadTraits(pod.owner).isRevision) return isPredecessor(cluster, other, pod);
   const workload = workloadOf(cluster, subjectOf(cluster, pod));
   return areSiblings(cluster, other, pod) && !(workload && isOutdated(cluster, pod, workload));
 }

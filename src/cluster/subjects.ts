@@ -1,7 +1,8 @@
 import { groupBy, type NonEmpty } from '../common/collections.js';
-import type { Cluster, WorkloadKind } from './cluster.js';
+import type { Cluster } from './cluster.js';
 import { keyOf, type Manager, type Namespaced, type Owner, type Pod, type PodSpec } from './model/pod.js';
 import type { Subject, Workload } from './model/workload.js';
+import { ROLLOUT_KINDS, workloadTraits, type WorkloadKind } from './workload-traits.js';
 
 export function workloadOf(cluster: Cluster, subject: Subject): Workload | undefined {
   if (!Object.hasOwn(cluster.workloads, subject.kind)) return undefined;
@@ -11,16 +12,19 @@ export function workloadOf(cluster: Cluster, subject: Subject): Workload | undef
 /** One step up is enough: ReplicaSet to Deployment, Job to CronJob. An operator's object is not what people ask about. */
 export function topOwner(workload: Workload): Subject {
   const { namespace, owner } = workload;
-  const goesUp = workload.kind === 'ReplicaSet' || owner?.kind === 'CronJob';
+  const goesUp = workloadTraits(workload).isRevision || workloadTraits(owner).makes === workload.kind;
   const { kind, name } = owner && goesUp ? owner : workload;
   return { namespace, kind, name };
 }
 
-/** Where ReplicaSets cannot be seen, the template hash in the name still gives the Deployment away. */
-function guessOwner(pod: Pod, owner: Owner): Owner {
-  const suffix = `-${pod.labels.get('pod-template-hash')}`;
-  const ofDeployment = owner.kind === 'ReplicaSet' && owner.name.endsWith(suffix);
-  return ofDeployment ? { kind: 'Deployment', name: owner.name.slice(0, -suffix.length) } : owner;
+/** Where ReplicaSets cannot be seen, the template hash at the end of one's name still gives its owner away. */
+function guessOwner({ labels }: Pod, owner: Owner): Owner {
+  for (const kind of ROLLOUT_KINDS) {
+    const { makes, hashLabel = '' } = workloadTraits({ kind });
+    const suffix = `-${labels.get(hashLabel)}`;
+    if (makes === owner.kind && owner.name.endsWith(suffix)) return { kind, name: owner.name.slice(0, -suffix.length) };
+  }
+  return owner;
 }
 
 export const podSubject = ({ namespace, name }: Namespaced): Subject => ({ namespace, kind: 'Pod', name });

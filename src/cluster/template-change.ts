@@ -3,14 +3,7 @@ import { editOf, type Change } from './change.js';
 import type { ContainerSource, SpecSource, Toleration } from './model/pod.js';
 import type { Rollout, Subject, Workload } from './model/workload.js';
 import { deriveSpec } from './pod-spec.js';
-
-const POD_SPEC_PATHS: Record<string, readonly string[]> = {
-  Pod: ['spec'],
-  CronJob: ['spec', 'jobTemplate', 'spec', 'template', 'spec'],
-};
-
-export const podSpecPath = (kind: string): readonly string[] =>
-  Object.hasOwn(POD_SPEC_PATHS, kind) ? POD_SPEC_PATHS[kind]! : ['spec', 'template', 'spec'];
+import { podSpecPath } from './workload-traits.js';
 
 export const ROLLING_UPDATE_PATH = ['spec', 'strategy', 'rollingUpdate'];
 

@@ -1,6 +1,7 @@
 import { HOSTNAME, type Taint } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
+import { isOnePerNode } from '../cluster/workload-traits.js';
 import type { Label } from './mistakes/node-labels.js';
 
 /** What is known of a pod whose nodes cannot be seen. */
@@ -19,7 +20,7 @@ export const partialPodOf = ({ name, namespace, spec, claims, owner }: Pod): Par
   namespace,
   nodeSelector: spec.nodeSelector.map(({ key, values: [value = ''] }) => ({ key, value })),
   claims: claims.map((claim) => claim.name),
-  ofDaemonSet: owner?.kind === 'DaemonSet',
+  ofDaemonSet: isOnePerNode(owner),
 });
 
 export const selectedHost = ({ nodeSelector }: PartialPod): string | undefined =>

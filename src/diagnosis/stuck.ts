@@ -3,6 +3,7 @@ import { hasWaitingError, waitingSince, type Pod } from '../cluster/model/pod.js
 import { subjectKey, type Subject, type Workload } from '../cluster/model/workload.js';
 import { isSuperseded } from '../cluster/rollouts.js';
 import { allWorkloads, siblingsIn, subjectOf, topOwner, workloadOf } from '../cluster/subjects.js';
+import { rollsByReplicaSet, workloadTraits } from '../cluster/workload-traits.js';
 import { getOrCreate, groupBy, sortBy, type NonEmpty } from '../common/collections.js';
 import { constraintsKey } from '../scheduler/constraints-key.js';
 import { heldWork } from './queues/held-work.js';
@@ -27,11 +28,11 @@ export interface Stuck {
 
 function createFailureOf(cluster: Cluster, workload: Workload): CreateFailure | undefined {
   // A Deployment only repeats what its ReplicaSet says.
-  const isRepeat = workload.kind === 'Deployment' && cluster.workloads.ReplicaSet.size > 0;
+  const isRepeat = rollsByReplicaSet(workload) && cluster.workloads.ReplicaSet.size > 0;
   if (isRepeat || workload.desired === 0) return undefined;
   const { createFailure: condition, createdAt } = workload;
   if (condition) return { workload, message: condition.message, since: condition.at ?? createdAt };
-  if (workload.existing >= workload.desired || workload.kind === 'ReplicaSet') return undefined;
+  if (workload.existing >= workload.desired || workloadTraits(workload).isRevision) return undefined;
   const event = cluster.events.about(workload, workload.uid).find(({ reason }) => reason === 'FailedCreate');
   return event && { workload, message: event.message, since: event.firstAt };
 }

@@ -4,6 +4,7 @@ import type { Pod } from '../cluster/model/pod.js';
 import { matches } from '../cluster/model/selectors.js';
 import { subjectKey } from '../cluster/model/workload.js';
 import { subjectOf, workloadOf } from '../cluster/subjects.js';
+import { workloadTraits } from '../cluster/workload-traits.js';
 import { groupBy } from '../common/collections.js';
 import { spend } from '../common/work.js';
 import { countOf } from './controllers/controller.js';
@@ -25,7 +26,7 @@ export function neededBy(budget: DisruptionBudget, cluster: Cluster): number {
   const { minAvailable, maxUnavailable } = budget;
   if (typeof minAvailable === 'number') return minAvailable;
   const owned = [...placedUnder(budget, cluster)].filter(({ owner }) => owner);
-  if (owned.some(({ owner }) => owner!.kind === 'Job' || owner!.kind === 'DaemonSet')) return Infinity;
+  if (owned.some(({ owner }) => (workloadTraits(owner).sizedBy ?? 'replicas') !== 'replicas')) return Infinity;
   const expected = [...groupBy(owned, (pod) => subjectKey(subjectOf(cluster, pod))).values()].reduce(
     (sum, pods) => sum + (workloadOf(cluster, subjectOf(cluster, pods[0]))?.desired ?? pods.length),
     0,

@@ -2,6 +2,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import type { Claim } from '../cluster/model/storage.js';
 import { zoneOf } from '../cluster/pools.js';
 import { mostUnavailable } from '../cluster/rollouts.js';
+import { isOnePerNode, rollsByReplicaSet } from '../cluster/workload-traits.js';
 import { groupBy, memoized, unique } from '../common/collections.js';
 import { phrase } from '../i18n/phrase.js';
 import { classOf, findClaim, volumeOf } from '../scheduler/claims.js';
@@ -34,7 +35,7 @@ export function bindWithPods(claims: readonly Claim[], cluster: Cluster): Doubt[
 /** A pod that is given another node than the one that has its disk is scheduled, and never starts. */
 function sharedDiskDoubts({ workload, model, pods, isCurrent }: Update, cluster: Cluster): Doubt[] {
   const overlaps =
-    workload.kind === 'Deployment' && !pods.every(isCurrent) && mostUnavailable(workload) < workload.desired;
+    rollsByReplicaSet(workload) && !pods.every(isCurrent) && mostUnavailable(workload) < workload.desired;
   const claim = workload.template!.claimNames.find((name) => {
     const found = findClaim(cluster, model, name);
     const volume = found && volumeOf(cluster, found);
@@ -54,7 +55,7 @@ export function updateDoubts(update: Update, wasAdmitted: boolean, cluster: Clus
   const isInjected = asksForInjection(cluster.namespaces.get(workload.namespace)?.labels, model.labels);
   const isBlind = isInjected && !wasAdmitted && learned.length + pods.length === 0;
   return [
-    ...(workload.desired > 0 || workload.kind === 'DaemonSet' ? podDoubts(model, workload) : []),
+    ...(workload.desired > 0 || isOnePerNode(workload) ? podDoubts(model, workload) : []),
     ...sharedDiskDoubts(update, cluster),
     ...(isBlind ? [{ says: phrase('forecast.doubt.injection', { workload }), about }] : []),
     ...(workload.queued?.localQueue ? [{ says: phrase('forecast.doubt.queue', { workload }), about }] : []),

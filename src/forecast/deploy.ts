@@ -2,6 +2,7 @@ import { sees, type Cluster } from '../cluster/cluster.js';
 import { keyOf, type Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Workload } from '../cluster/model/workload.js';
 import { subjectOf, workloadOf } from '../cluster/subjects.js';
+import { isOnePerNode, workloadTraits, type RolloutStyle } from '../cluster/workload-traits.js';
 import { unique, uniqueBy } from '../common/collections.js';
 import { mapEach, pausingMap, type Work } from '../common/work.js';
 import { MOST_LISTED } from '../i18n/translator.js';
@@ -23,23 +24,26 @@ import { Run } from './run.js';
 import { Scene } from './scene.js';
 import { updateOf, visiblyDiffer, type Update } from './updates.js';
 
-const UPDATERS: Partial<Record<string, typeof Updater>> = {
-  Deployment: DeploymentUpdater,
-  StatefulSet: StatefulSetUpdater,
-  DaemonSet: DaemonSetUpdater,
+const UPDATERS: Record<RolloutStyle, typeof Updater> = {
+  'by-replica-set': DeploymentUpdater,
+  'by-ordinal': StatefulSetUpdater,
+  'by-node': DaemonSetUpdater,
 };
+
+const isScheduled = ({ workload }: Update): boolean => workloadTraits(workload).sizedBy === 'schedule';
 
 /** Each costs a run of its own. */
 const MOST_AUTOSCALERS_TRIED = 10;
 
 function deploying(updates: readonly Update[], run: Run): Play {
   const start = (update: Update): Updater => {
-    const updater = new (UPDATERS[update.workload.kind] ?? Updater)(run, update);
+    const { rolls } = workloadTraits(update.workload);
+    const updater = new (rolls ? UPDATERS[rolls] : Updater)(run, update);
     run.add(updater);
     return updater;
   };
-  const scheduled = updates.filter(({ workload }) => workload.kind === 'CronJob');
-  const others = updates.filter(({ workload }) => workload.kind !== 'CronJob');
+  const scheduled = updates.filter(isScheduled);
+  const others = updates.filter((update) => !isScheduled(update));
   const finished = new Map<Updater, WorkloadForecast>();
   return {
     *advance() {
@@ -104,8 +108,7 @@ function preemptionWarnings(preempted: readonly Pod[], cluster: Cluster): Phrase
 function* forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes: Phrase[]): Work<Forecast> {
   const { scene, updates } = readings[0]!;
   const { cluster } = scene;
-  const sizeOf = ({ workload }: Update): number =>
-    workload.kind === 'DaemonSet' ? cluster.nodes.size : workload.desired;
+  const sizeOf = ({ workload }: Update): number => (isOnePerNode(workload) ? cluster.nodes.size : workload.desired);
   const pods = updates.reduce((sum, update) => sum + sizeOf(update), 0);
   const models = updates.map(({ model, workload: { template } }) => ({
     ...model,

@@ -7,6 +7,7 @@ import type { Claim } from '../cluster/model/storage.js';
 import { subjectKey, type Workload } from '../cluster/model/workload.js';
 import { pruneJob } from '../cluster/prune/workload.js';
 import { workloadOf } from '../cluster/subjects.js';
+import { isScalable, workloadTraits } from '../cluster/workload-traits.js';
 import { isNonEmpty } from '../common/collections.js';
 import type { Work } from '../common/work.js';
 import { QuotaLedger } from '../simulation/quota.js';
@@ -71,7 +72,7 @@ export function* withSupporting(base: Cluster, drafts: readonly Draft[]): Work<S
 function pruned({ object }: Draft): Workload {
   const { kind, metadata } = object;
   if (kind === 'Pod') return { ...pruneJob({ metadata, spec: { template: object as V1Pod } }), kind };
-  if (kind !== 'CronJob') return KINDS[kind].prune(object) as Workload;
+  if (workloadTraits(object).sizedBy !== 'schedule') return KINDS[kind].prune(object) as Workload;
   const { jobTemplate, suspend } = (object as V1CronJob).spec!;
   return { ...pruneJob({ metadata, spec: { ...jobTemplate.spec!, suspend } }), kind, queued: undefined };
 }
@@ -79,18 +80,18 @@ function pruned({ object }: Draft): Workload {
 /** The workload as the API server would have it, defaults and all. */
 export function workloadFrom(draft: Draft, cluster: Cluster): Workload {
   const workload = pruned(draft);
-  const { kind, template, rollout } = workload;
+  const { template, rollout } = workload;
   const { spec } = draft.object as V1StatefulSet;
   const live = workloadOf(cluster, workload);
   const scaler = [...cluster.podAutoscalers.values()].find(({ target }) => subjectKey(target) === subjectKey(workload));
-  const hasReplicas = kind === 'Deployment' || kind === 'StatefulSet';
+  const isByOrdinal = workloadTraits(workload).rolls === 'by-ordinal';
   return {
     ...workload,
     isDraft: true,
     uid: live?.uid ?? '',
     revision: live?.revision,
-    desired: hasReplicas ? (spec?.replicas ?? live?.desired ?? scaler?.min ?? 1) : workload.desired,
-    rollout: rollout && { ...rollout, isOrdered: kind === 'StatefulSet' && spec?.podManagementPolicy !== 'Parallel' },
+    desired: isScalable(workload) ? (spec?.replicas ?? live?.desired ?? scaler?.min ?? 1) : workload.desired,
+    rollout: rollout && { ...rollout, isOrdered: isByOrdinal && spec?.podManagementPolicy !== 'Parallel' },
     template: { ...template!, claimTemplates: template!.claimTemplates.map((one) => withDefaultClass(one, cluster)) },
   };
 }

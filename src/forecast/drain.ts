@@ -3,6 +3,7 @@ import { CORDON_TAINT, isDown, type Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { subjectKey } from '../cluster/model/workload.js';
 import { subjectOf } from '../cluster/subjects.js';
+import { isTiedToNode, workloadTraits } from '../cluster/workload-traits.js';
 import { groupBy, isNonEmpty, uniqueBy } from '../common/collections.js';
 import { pausingMap, type Work } from '../common/work.js';
 import { phrase, type Key, type Phrase } from '../i18n/phrase.js';
@@ -26,11 +27,9 @@ export interface Drain {
 
 /** `kubectl drain` leaves DaemonSets' pods and static ones. */
 const evictedFrom = (nodes: readonly Node[], { pods }: Cluster): Pod[] =>
-  nodes.flatMap(({ name }) =>
-    [...pods.on(name).pods].filter(
-      ({ owner, deleting }) => !deleting && owner?.kind !== 'DaemonSet' && owner?.kind !== 'Node',
-    ),
-  );
+  nodes.flatMap(({ name }) => [...pods.on(name).pods].filter((pod) => !pod.deleting && !isTiedToNode(pod)));
+
+const isOfJob = ({ owner }: Pod): boolean => workloadTraits(owner).sizedBy === 'completions';
 
 const cordoned = (node: Node): Node =>
   node.cordon ? node : { ...node, cordon: {}, taints: [...node.taints, CORDON_TAINT] };
@@ -90,7 +89,7 @@ function* unserved({ nodes, isOneAtATime }: Drain, evicted: readonly Pod[], scen
   const names = new Set(nodes.map(({ name }) => name));
   const stopsServing = (pod: Pod): boolean => {
     const { cluster } = scene;
-    if (!pod.owner || pod.owner.kind === 'Job' || !pod.isReady) return false;
+    if (!pod.owner || isOfJob(pod) || !pod.isReady) return false;
     if (budgetsOf(cluster, pod).some((budget) => scene.neededBy(budget) > 0)) return false;
     const ready = scene.podsOf(subjectOf(cluster, pod)).filter(({ isReady }) => isReady);
     return ready.every(({ nodeName }) => (isOneAtATime ? nodeName === pod.nodeName : names.has(nodeName!)));
@@ -114,10 +113,7 @@ function* warningsFor(drain: Drain, samples: readonly Pod[], scene: Scene): Work
       'forecast.warning.local-data',
       samples.filter(({ spec }) => spec.source.localData),
     ),
-    ...about(
-      'forecast.warning.job',
-      samples.filter(({ owner }) => owner?.kind === 'Job'),
-    ),
+    ...about('forecast.warning.job', samples.filter(isOfJob)),
     ...about(
       'forecast.warning.marked',
       samples.filter(({ isMarkedToStay }) => isMarkedToStay),

@@ -1,4 +1,5 @@
 import type { Workload } from '../cluster/model/workload.js';
+import { isOnePerNode } from '../cluster/workload-traits.js';
 import { phrase, type Key, type Phrase, type Values } from '../i18n/phrase.js';
 import { ruleCountOf } from '../scheduler/weight.js';
 
@@ -28,8 +29,8 @@ const MOST_RULES = 400;
 export function refuseIfTooLarge(workloads: readonly Workload[], nodes: number): void {
   const sumOf = (countOf: (workload: Workload) => number): number =>
     workloads.reduce((sum, one) => sum + countOf(one), 0);
-  const podsOf = ({ kind, desired }: Workload, ofDaemonSet: number): number =>
-    kind === 'DaemonSet' ? ofDaemonSet : desired;
+  const podsOf = (workload: Workload, ofDaemonSet: number): number =>
+    isOnePerNode(workload) ? ofDaemonSet : workload.desired;
   for (const workload of workloads) {
     const rules = ruleCountOf(workload.template!.spec);
     if (rules > MOST_RULES) throw new ForecastError('forecast.error.too-many-rules', { workload });

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Kind } from '../cluster/cluster.js';
 import { isQuantity } from '../cluster/quantity.js';
+import type { WrittenKind } from '../cluster/workload-traits.js';
 import { isSecretName, maskLogins } from '../common/mask.js';
 
 // The fields of a manifest that a forecast reads. Any other may hold a secret, so a field that is not listed is dropped.
@@ -143,7 +144,7 @@ const objectWith = (shape: z.ZodRawShape): z.ZodType =>
 const withSpec = (shape: z.ZodRawShape): z.ZodType => objectWith({ spec: fields(shape) });
 
 /** A kind that is not here is not read at all. */
-export const ESSENTIALS: Partial<Record<Kind, z.ZodType>> = {
+export const ESSENTIALS: Record<WrittenKind, z.ZodType> & Partial<Record<Kind, z.ZodType>> = {
   Pod: objectWith(POD),
   Deployment: withSpec({ template, replicas: count, strategy, paused: scalar }),
   StatefulSet: withSpec({

@@ -5,6 +5,7 @@ import { differences, valueIn } from '../cluster/compare.js';
 import { parseObjects } from '../cluster/dump.js';
 import { kindOf, KINDS, put } from '../cluster/kinds.js';
 import type { SpecSource } from '../cluster/model/pod.js';
+import { workloadTraits, WRITTEN_KINDS } from '../cluster/workload-traits.js';
 import { ForecastError } from './errors.js';
 import { ESSENTIALS, NO_QUANTITY } from './essentials.js';
 import { podSecurityViolations, type Violations } from './pod-security.js';
@@ -29,18 +30,8 @@ export interface Manifest {
   unread: string[];
 }
 
-/** Where each kind that makes pods has its template. */
-export const TEMPLATE_PATHS: Partial<Record<string, string[]>> = {
-  Deployment: ['spec', 'template'],
-  StatefulSet: ['spec', 'template'],
-  DaemonSet: ['spec', 'template'],
-  Job: ['spec', 'template'],
-  CronJob: ['spec', 'jobTemplate', 'spec', 'template'],
-  Pod: [],
-};
-
 export const templateOf = (object: KubernetesObject): V1PodTemplateSpec =>
-  valueIn(object, TEMPLATE_PATHS[object.kind!]!) as V1PodTemplateSpec;
+  valueIn(object, workloadTraits(object).templatePath) as V1PodTemplateSpec;
 
 /** The live object has defaults too, so what the manifest leaves out does not count. */
 export const changesTemplate = (written: KubernetesObject, live: KubernetesObject): boolean =>
@@ -51,7 +42,7 @@ const MAKES_NO_PODS =
   /^(|policy|autoscaling|[\w.-]*\.k8s\.io|[\w.]*(cert-manager|istio|traefik|external-secrets|cilium|kyverno)\.io|bitnami\.com)$/;
 
 function mayMakePods({ kind = '', apiVersion }: KubernetesObject): boolean {
-  if (/^(ReplicaSet|ReplicationController)$/.test(kind)) return true;
+  if (workloadTraits({ kind }).sizedBy === 'replicas') return true;
   const group = String(apiVersion).split('/').at(-2) ?? '';
   return !MAKES_NO_PODS.test(group) && !/(Monitor|Rule|Policy|Config|Route)$/.test(kind);
 }
@@ -89,7 +80,7 @@ function draftOf(written: KubernetesObject, kind: Kind, essentials: z.ZodType): 
   const given = withoutNulls(written);
   const whole = { ...given, metadata: { name: given.metadata?.generateName, ...given.metadata } };
   const lacking = (...path: string[]): Error => mistakeIn(whole, { path, message: '' });
-  const path = TEMPLATE_PATHS[kind];
+  const path = WRITTEN_KINDS.includes(kind) ? workloadTraits({ kind }).templatePath : undefined;
   if (typeof whole.metadata.name !== 'string') throw lacking('metadata', 'name');
   if (path && !valueIn(whole, [...path, 'spec', 'containers', 0])) throw lacking(...path, 'spec', 'containers');
   const { data, error } = essentials.safeParse(whole);
@@ -117,8 +108,7 @@ export function objectsInManifest(text: string): KubernetesObject[] {
 function refuseIfMisspelt({ kind = '', apiVersion, metadata }: KubernetesObject): void {
   const word = kind.normalize('NFKC').replace(/\W/g, '').toLowerCase();
   const isOfWorkloads = /^(apps|batch)\//i.test(String(apiVersion)) && kind !== 'ControllerRevision';
-  const isNearOne =
-    !String(apiVersion).includes('.') && Object.keys(TEMPLATE_PATHS).some((known) => known.toLowerCase() === word);
+  const isNearOne = !String(apiVersion).includes('.') && WRITTEN_KINDS.some((known) => known.toLowerCase() === word);
   if (isOfWorkloads || isNearOne)
     throw new ForecastError('forecast.error.kind', {
       kind: kind.split(' ', 1)[0]!,
@@ -150,7 +140,7 @@ export function manifestOf(objects: readonly KubernetesObject[], drafts: Iterabl
   if (objects.length === 0) throw new ForecastError('forecast.error.empty');
   if (objects.some(({ apiVersion }) => String(apiVersion).startsWith('kustomize.config.k8s.io/')))
     throw new ForecastError('forecast.error.unbuilt');
-  const unread = objects.filter((object) => !TEMPLATE_PATHS[kindOf(object) ?? ''] && mayMakePods(object));
+  const unread = objects.filter((object) => !WRITTEN_KINDS.includes(kindOf(object) ?? '') && mayMakePods(object));
   return { drafts: [...drafts], unread: unread.map(kindAndName) };
 }
 

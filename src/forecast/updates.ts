@@ -1,11 +1,11 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { differences } from '../cluster/compare.js';
-import { CORDON_TAINT } from '../cluster/model/node.js';
-import { keyOf, type Pod, type SpecSource } from '../cluster/model/pod.js';
+import { keyOf, type Pod } from '../cluster/model/pod.js';
 import type { Workload } from '../cluster/model/workload.js';
 import { deriveSpec } from '../cluster/pod-spec.js';
 import { isOutdated, podsOf } from '../cluster/rollouts.js';
 import { workloadOf } from '../cluster/subjects.js';
+import { rollsByReplicaSet, workloadTraits } from '../cluster/workload-traits.js';
 import { newPodsOf } from '../simulation/new-pod.js';
 import type { Snapshot } from '../simulation/snapshot.js';
 import { withLearnedMutations } from '../simulation/injected.js';
@@ -37,25 +37,12 @@ export function visiblyDiffer({ template: a }: Workload, { template: b }: Worklo
   return !differences(left, right, false).next().done;
 }
 
-/** A DaemonSet's controller adds these, so that its pods run on nodes that others are kept from. */
-function withDaemonTolerations(source: SpecSource): SpecSource {
-  const conditions = [
-    'disk-pressure',
-    'memory-pressure',
-    'pid-pressure',
-    ...(source.hostNetwork ? ['network-unavailable'] : []),
-  ];
-  const keys = [CORDON_TAINT.key, ...conditions.map((name) => `node.kubernetes.io/${name}`)];
-  const added = keys.map((key) => ({ key, operator: 'Exists', effect: 'NoSchedule' }));
-  return { ...source, tolerations: [...source.tolerations, ...added] };
-}
-
 /** Records the new revision as its controller would, so that a diagnosis can tell new pods from old. Returns their owner. */
 function record(workload: Workload, current: Pod | undefined, snapshot: Snapshot): Pod['owner'] {
   const { kind, name } = workload;
   if (kind === 'Pod') return undefined;
   snapshot.putWorkload(workload);
-  if (kind !== 'Deployment') return { kind, name };
+  if (!rollsByReplicaSet(workload)) return { kind, name };
   if (current) return current.owner;
   const replicaSet = { kind: 'ReplicaSet', name: `${name}-new` };
   snapshot.putWorkload({ ...workload, ...replicaSet, owner: { kind, name }, template: undefined, rollout: undefined });
@@ -80,23 +67,26 @@ export function updateOf(
   draft?: Draft,
 ): Update {
   const { kind, template } = wanted;
+  const { sizedBy, revisionLabel, hashLabel } = workloadTraits(wanted);
   const live = workloadOf(before, wanted);
   const lone = kind === 'Pod' ? before.pods.get(keyOf(wanted)) : undefined;
   // A CronJob's next run is a new Job, and a Job or a pod is never rolled.
-  const pods = kind === 'CronJob' ? [] : lone ? [lone] : podsOf(before, wanted);
+  const pods = sizedBy === 'schedule' ? [] : lone ? [lone] : podsOf(before, wanted);
   const isRolled = isNewTemplate && wanted.rollout !== undefined;
   const isCurrent = (pod: Pod): boolean => !isRolled && !(live && isOutdated(before, pod, live));
-  const nextRevision = kind === 'Deployment' ? String(Number(live?.revision ?? 0) + 1) : 'next';
+  const nextRevision = rollsByReplicaSet(wanted) ? String(Number(live?.revision ?? 0) + 1) : 'next';
   const workload = isRolled ? { ...wanted, revision: nextRevision } : wanted;
 
   const { source, injected } = draft?.admitted
     ? { source: draft.admitted, injected: [] }
     : withLearnedMutations(wanted, live, before);
-  const spec = deriveSpec(kind === 'DaemonSet' ? withDaemonTolerations(source) : source);
+  const spec = deriveSpec(source);
   const mutated = { ...wanted, isUnobserved: isRolled, template: { ...template!, spec } };
   const [made] = newPodsOf(mutated, [wanted.name], before, now);
   const labels =
-    kind === 'DaemonSet' ? new Map(made!.labels).set('pod-template-generation', workload.revision ?? '') : made!.labels;
+    revisionLabel && revisionLabel !== hashLabel
+      ? new Map(made!.labels).set(revisionLabel, workload.revision ?? '')
+      : made!.labels;
   const model: Pod = { ...made!, labels, owner: record(workload, pods.find(isCurrent), snapshot), isImagined: true };
   const learned = injected.map(({ name }) => name);
   return { workload, pods, isCurrent, model, learned, refusal: refusalOf(draft, workload, model, snapshot) };

@@ -1,8 +1,12 @@
 import type { Taint } from '../cluster/model/node.js';
+import { isOnePerNode, WORKLOAD_KINDS } from '../cluster/workload-traits.js';
 import { unique } from '../common/collections.js';
 import { isSecretName } from '../common/mask.js';
 import type { Label } from '../diagnosis/mistakes/node-labels.js';
 import { containersIn, requestsIn, type PastedContainer } from './containers.js';
+
+const PER_NODE_KINDS = WORKLOAD_KINDS.filter((kind) => isOnePerNode({ kind }));
+const PER_NODE_OWNER = new RegExp(`(?:Controlled\\sBy:\\s?|\\bkind"?:\\s?"?)(?:${PER_NODE_KINDS.join('|')})`);
 
 /** The few fields of a pod that explain anything. Nothing else in a paste is kept, since it may hold secrets. */
 export interface Fields {
@@ -75,7 +79,7 @@ export function fieldsIn(text: string): Fields {
     toleratedKeys: toleratedKeysIn(text),
     claims: valuesOf(text, /\b[Cc]laimName"?:\s?"?([a-z\d][a-z\d.-]{0,252})/g),
     requests: requestsIn(text),
-    ofDaemonSet: /Controlled\sBy:\s?DaemonSet|\bkind"?:\s?"?DaemonSet/.test(text),
+    ofDaemonSet: PER_NODE_OWNER.test(text),
     isCrashing: text.includes('CrashLoopBackOff'),
     containers: containersIn(text),
     isCutOff: /\bName:\s?\S{1,253}\sNamespace:/.test(text) && !text.includes('Events:'),

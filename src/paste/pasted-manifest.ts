@@ -1,6 +1,10 @@
+import { WRITTEN_KINDS } from '../cluster/workload-traits.js';
 import { fromSlackMarkup } from './unwrap.js';
 
-const WORKLOAD = /(?:^ {0,8}|[{,] ?)(?:- )?"?kind"?: *"?(Deployment|StatefulSet|DaemonSet|Job|CronJob|Pod)\b/m;
+const ANY_KIND = WRITTEN_KINDS.join('|');
+/** A pod's YAML may also be what `kubectl get` printed, so only its containers make it a manifest. */
+const WORKLOAD_AT_MARGIN = new RegExp(`^kind: *(?!Pod\\b)(${ANY_KIND})\\b`, 'm');
+const WORKLOAD = new RegExp(`(?:^ {0,8}|[{,] ?)(?:- )?"?kind"?: *"?(${ANY_KIND})\\b`, 'm');
 const BEGINNING = /(?:^|```\w*\s*|(?<= ))(?=---\s|apiVersion:|kind:|\{\s*")/m;
 
 /** The manifest in a message, and the words before it. Nothing if the message holds no workload's YAML. */
@@ -17,8 +21,6 @@ export function pastedManifest(message: string): { words: string; yaml: string }
         .filter((_part, at) => at % 2 === 0)
         .join('\n---\n')
     : rest;
-  const isManifest =
-    /^kind: *(Deployment|StatefulSet|DaemonSet|Job|CronJob)\b/m.test(yaml) ||
-    (WORKLOAD.test(yaml) && /\bcontainers"?:/.test(yaml));
+  const isManifest = WORKLOAD_AT_MARGIN.test(yaml) || (WORKLOAD.test(yaml) && /\bcontainers"?:/.test(yaml));
   return isManifest ? { words: text.slice(0, start.index), yaml } : undefined;
 }

@@ -1,25 +1,17 @@
+import { KNOWN_KINDS, workloadTraits } from '../cluster/workload-traits.js';
+
 export interface Target {
   name: string;
   kind?: string;
   namespace?: string;
 }
 
-const KIND_NAMES: Record<string, string> = {
-  Pod: 'po|pods?',
-  Deployment: 'deploy|deployments?',
-  ReplicaSet: 'rs|replicasets?',
-  StatefulSet: 'sts|statefulsets?',
-  DaemonSet: 'ds|daemonsets?',
-  Job: 'jobs?',
-  CronJob: 'cj|cronjobs?',
-  Rollout: 'ro|rollouts?',
-  Workflow: 'wf|workflows?',
-};
-
-export const kindNamed = (word: string): string | undefined =>
-  Object.entries(KIND_NAMES).find(([, names]) =>
-    new RegExp(`^(${names})(\\.(apps|batch|argoproj\\.io))?$`, 'i').test(word),
-  )?.[0];
+export function kindNamed(word: string): string | undefined {
+  const bare = word.toLowerCase().replace(/\.(apps|batch|argoproj\.io)$/, '');
+  return KNOWN_KINDS.find((kind) =>
+    [kind.toLowerCase(), `${kind.toLowerCase()}s`, workloadTraits({ kind }).shortName].includes(bare),
+  );
+}
 
 /** Any owner's kind can be asked for, as kubectl takes it: in either number, with or without its API group. */
 export function namesKind(word: string, kind: string): boolean {

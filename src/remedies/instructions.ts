@@ -5,7 +5,7 @@ import type { Subject } from '../cluster/model/workload.js';
 import { nested } from '../cluster/patch.js';
 import { isBelowPartition, keepsStuckPods } from '../cluster/rollouts.js';
 import { workloadOf } from '../cluster/subjects.js';
-import { podSpecPath } from '../cluster/template-change.js';
+import { podSpecPath, workloadTraits } from '../cluster/workload-traits.js';
 import { groupBy } from '../common/collections.js';
 import { isRecord, isSameJson } from '../common/json.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
@@ -16,8 +16,9 @@ import type { Advice } from './remedy.js';
 /** More names would not fit a message. */
 const MOST_DELETED = 20;
 
-/** The kinds in which kubectl can edit what a remedy changes. */
-const EDITABLE = ['Deployment', 'StatefulSet', 'DaemonSet', 'CronJob', 'ResourceQuota', 'NodePool'];
+/** Whether kubectl can edit what a remedy changes in this object. */
+const isEditable = (target: { kind: string }): boolean =>
+  workloadTraits(target).isEditable || ['ResourceQuota', 'NodePool'].includes(target.kind);
 
 export const deleteCommand = (place: { namespace: string }, pods: readonly string[]): string =>
   kubectl(place, 'delete', 'pod', ...pods.slice(0, MOST_DELETED), '--wait=false');
@@ -25,7 +26,7 @@ export const deleteCommand = (place: { namespace: string }, pods: readonly strin
 /** Deletes the stuck pods of a workload whose controller would keep them after its template has changed. */
 function deleteStuckCommand({ cluster, origin: { subject }, replicas }: WorkloadContext): string | undefined {
   const workload = workloadOf(cluster, subject);
-  const mustDelete = workload?.rollout ? keepsStuckPods(workload) : subject.kind === 'StatefulSet';
+  const mustDelete = workload?.rollout ? keepsStuckPods(workload) : workloadTraits(subject).rolls === 'by-ordinal';
   const names = replicas.filter(({ phase }) => phase !== 'Running').map(({ name }) => name);
   return mustDelete && names.length > 0 ? deleteCommand(subject, names) : undefined;
 }
@@ -75,7 +76,7 @@ function manifestOf({ target, edits }: Change): Record<string, unknown> {
 function patchCommand(change: Change, context: WorkloadContext): string | undefined {
   const { target } = change;
   // Tolerations are the one thing that a live pod may gain.
-  if (!EDITABLE.includes(target.kind) && !(target.kind === 'Pod' && editOf(change, 'tolerations'))) return undefined;
+  if (!isEditable(target) && !(target.kind === 'Pod' && editOf(change, 'tolerations'))) return undefined;
   // Only a strategic patch can reach one container without replacing the list.
   const type = (editOf(change, 'containers') ?? editOf(change, 'initContainers')) ? [] : ['--type=merge'];
   const command = kubectl(
@@ -133,7 +134,7 @@ export function instructionsFor(change: Change, context: WorkloadContext): Advic
   const kind = { plain: subject.kind };
   const says = [
     !command && phrase('advice.recreate', { kind, name: subject.name }),
-    subject.kind === 'CronJob' && phrase('advice.next-run'),
+    workloadTraits(subject).sizedBy === 'schedule' && phrase('advice.next-run'),
     workload?.rollout?.isPaused && phrase('advice.paused'),
     workload && pod && isBelowPartition(workload, pod) && phrase('advice.below-partition'),
     isUnseen && phrase('manager.unseen', { kind }),

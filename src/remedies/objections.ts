@@ -8,6 +8,7 @@ import { changedNode, nodeChange, type Step } from '../cluster/node-change.js';
 import { isConditionTaint, labelOwner, taintOwner, type LabelOwner, type TaintOwner } from '../cluster/owned-keys.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
 import { isGpu } from '../cluster/quantity.js';
+import { isOnePerNode } from '../cluster/workload-traits.js';
 import { getOrCreate } from '../common/collections.js';
 import type { BlockedNode } from '../diagnosis/candidates/candidates.js';
 import { isReachedByANode, isVolumePlace } from '../diagnosis/candidates/requirements.js';
@@ -88,7 +89,7 @@ function stepObjections(
     // A DaemonSet pod is meant to follow the labels; that it stops is a hazard, not a bar.
     const pod = [...cluster.pods.on(node.name).pods].find(
       ({ spec, owner: podOwner }) =>
-        podOwner?.kind !== 'DaemonSet' &&
+        !isOnePerNode(podOwner) &&
         ((selectsNode(spec, node) && !selectsNode(spec, after)) ||
           [...spec.spread, ...spec.podAffinity, ...spec.podAntiAffinity].some(
             ({ topologyKey }) => topologyKey === key,

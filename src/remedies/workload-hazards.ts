@@ -2,9 +2,10 @@ import { addedBy, editOf, type Change } from '../cluster/change.js';
 import { sees } from '../cluster/cluster.js';
 import { sameTaint, type Taint } from '../cluster/model/node.js';
 import { isKnownReservation, podsBehind, reservesAgainst } from '../cluster/reservations.js';
-import { mostUnavailable, restartedByChange, type RolloutKind } from '../cluster/rollouts.js';
+import { mostUnavailable, restartedByChange } from '../cluster/rollouts.js';
 import { areSiblings, siblingsIn, subjectOf, workloadOf } from '../cluster/subjects.js';
 import { changesTemplate, workloadActionOf } from '../cluster/template-change.js';
+import { isOnePerNode, type WorkloadKind } from '../cluster/workload-traits.js';
 import { uniqueBy } from '../common/collections.js';
 import type { WorkloadContext } from './context.js';
 import { hazardKeys, type Hazard } from './hazards.js';
@@ -31,7 +32,7 @@ function tolerationHazards(taint: Taint, { replicas, cluster, policy }: Workload
     );
     hazards.push({ kind: 'tolerates-reserved', behind: behind.map(([other]) => subjectOf(cluster, other)) });
   } else if (!policy.isLowRiskKey(taint.key)) hazards.push({ kind: 'tolerates-unexplained' });
-  if (pod.owner?.kind === 'DaemonSet' && nodes.length > 1) hazards.push({ kind: 'starts-elsewhere' });
+  if (isOnePerNode(pod.owner) && nodes.length > 1) hazards.push({ kind: 'starts-elsewhere' });
   return hazards;
 }
 
@@ -67,7 +68,7 @@ export function isPatchable(
     isAllowed: policy.allowsWorkloadsIn(subject.namespace),
     keysAreAllowed: taintsToleratedBy(change).every(({ key }) => policy.allowsKey(key) && !policy.protectsKey(key)),
     // A workload that cannot be watched may have gained a manager.
-    isUnmanaged: !manager && sees(cluster, workload.kind as RolloutKind, subject.namespace),
+    isUnmanaged: !manager && sees(cluster, workload.kind as WorkloadKind, subject.namespace),
     takesEffect: !workload.rollout.isPaused && currentReplicas(context).length > 0,
     isNeeded: maxUnavailable > mostUnavailable(workload),
   };

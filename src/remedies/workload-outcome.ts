@@ -11,6 +11,7 @@ import {
 } from '../cluster/rollouts.js';
 import { workloadOf } from '../cluster/subjects.js';
 import { changesTemplate } from '../cluster/template-change.js';
+import { isTiedToNode } from '../cluster/workload-traits.js';
 import { getOrCreate } from '../common/collections.js';
 import { pausingEvery, pausingMap, type Work } from '../common/work.js';
 import { preempt } from '../simulation/preemption.js';
@@ -86,7 +87,7 @@ function* templateOutcome(
   };
 }
 
-const canGoElsewhere = ({ owner }: Pod): boolean => owner?.kind !== 'DaemonSet' && owner?.kind !== 'Node';
+const canGoElsewhere = (pod: Pod): boolean => !isTiedToNode(pod);
 
 /** How many of the pods could take the place of others that can run elsewhere. */
 function* countPreempting(pods: readonly Pod[], snapshot: Snapshot): Work<number> {

@@ -1,25 +1,27 @@
 import type { Change } from '../cluster/change.js';
 import type { Cluster } from '../cluster/cluster.js';
-import { CORDON_TAINT, type Node } from '../cluster/model/node.js';
+import type { Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import type { Subject, Workload } from '../cluster/model/workload.js';
 import { changedNode } from '../cluster/node-change.js';
 import { isConditionTaint } from '../cluster/owned-keys.js';
+import { daemonTolerations } from '../cluster/pod-spec.js';
+import { workloadOf } from '../cluster/subjects.js';
+import { isOnePerNode } from '../cluster/workload-traits.js';
 import { selectsNode } from '../scheduler/filters/node-affinity.js';
 import { tolerates, untoleratedTaints } from '../scheduler/tolerations.js';
 
-/** The DaemonSet controller adds tolerations for the node controller's taints, a cordon's included. */
+/** Whether a DaemonSet has a pod on the node, once the node is healthy. */
 export function runsOn({ template }: Workload, node: Node): boolean {
   if (!template || !selectsNode(template.spec, node)) return false;
-  return untoleratedTaints(template.spec.tolerations, node).every(
-    ({ key }) => isConditionTaint(key) || key === CORDON_TAINT.key,
-  );
+  return untoleratedTaints(daemonTolerations(template.spec.source), node).every(({ key }) => isConditionTaint(key));
 }
 
-const hasPodOn = (cluster: Cluster, { namespace, name }: Workload, node: Node): boolean =>
-  [...cluster.pods.on(node.name).pods].some(
-    (pod) => pod.namespace === namespace && pod.owner?.kind === 'DaemonSet' && pod.owner.name === name,
-  );
+export const isOwnedBy = ({ namespace, owner }: Pod, workload: Workload): boolean =>
+  namespace === workload.namespace && owner?.kind === workload.kind && owner.name === workload.name;
+
+const hasPodOn = (cluster: Cluster, daemonSet: Workload, node: Node): boolean =>
+  [...cluster.pods.on(node.name).pods].some((pod) => isOwnedBy(pod, daemonSet));
 
 export function daemonSetChanges(cluster: Cluster, before: Node, after: Node): { starts: Subject[]; stops: Subject[] } {
   const starts: Subject[] = [];
@@ -48,8 +50,8 @@ export function evictedBy(change: Change, node: Node, cluster: Cluster): Pod[] {
       return toleration && typeof toleration.tolerationSeconds !== 'number';
     });
   const losesSelection = ({ owner, namespace, spec }: Pod): boolean => {
-    if (owner?.kind !== 'DaemonSet') return false;
-    const selecting = cluster.workloads.DaemonSet.get(`${namespace}/${owner.name}`)?.template?.spec ?? spec;
+    if (!owner || !isOnePerNode(owner)) return false;
+    const selecting = workloadOf(cluster, { namespace, ...owner })?.template?.spec ?? spec;
     return selectsNode(selecting, node) && !selectsNode(selecting, after);
   };
   return [...cluster.pods.on(node.name).pods].filter((pod) => !pod.deleting && (!staysFor(pod) || losesSelection(pod)));

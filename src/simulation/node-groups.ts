@@ -4,10 +4,11 @@ import type { Pod } from '../cluster/model/pod.js';
 import { isConditionTaint } from '../cluster/owned-keys.js';
 import { poolNameOf, zoneOf } from '../cluster/pools.js';
 import { isControlPlane, isFargate, meansMaintenance } from '../cluster/reservations.js';
+import { isTiedToNode } from '../cluster/workload-traits.js';
 import { groupBy, minBy, type NonEmpty } from '../common/collections.js';
 import { spend } from '../common/work.js';
 import { newPodsOf } from './new-pod.js';
-import { runsOn } from './node-effects.js';
+import { isOwnedBy, runsOn } from './node-effects.js';
 import type { Snapshot } from './snapshot.js';
 
 /** The nodes of one size in one pool and zone, of which there could be more. */
@@ -72,16 +73,12 @@ const MOST_COMPARED = 15;
 function daemonsOn(node: Node, like: Node, cluster: Cluster): Pod[] {
   const running = [...cluster.pods.on(like.name).pods];
   const known = [...cluster.workloads.DaemonSet.values()];
-  const isOf = ({ namespace, owner }: Pod, daemonSet: { namespace: string; name: string }): boolean =>
-    owner?.kind === 'DaemonSet' && owner.name === daemonSet.name && namespace === daemonSet.namespace;
   return [
     // A running pod shows what webhooks add.
     ...known
       .filter((daemonSet) => runsOn(daemonSet, node))
-      .flatMap((one) => running.find((pod) => isOf(pod, one)) ?? newPodsOf(one, [one.name], cluster, 0)),
-    ...running.filter(
-      (pod) => pod.owner?.kind === 'Node' || (pod.owner?.kind === 'DaemonSet' && !known.some((one) => isOf(pod, one))),
-    ),
+      .flatMap((one) => running.find((pod) => isOwnedBy(pod, one)) ?? newPodsOf(one, [one.name], cluster, 0)),
+    ...running.filter((pod) => isTiedToNode(pod) && !known.some((one) => isOwnedBy(pod, one))),
   ];
 }
 

@@ -3,6 +3,7 @@ import { HOSTNAME, type Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { matches } from '../cluster/model/selectors.js';
 import { isGpu } from '../cluster/quantity.js';
+import { isOnePerNode } from '../cluster/workload-traits.js';
 import { groupBy, minBy, sortBy, unique, uniqueBy, type SortKey } from '../common/collections.js';
 import { mapEach, pausingMap, spend, type Work } from '../common/work.js';
 import type { Blocker } from '../scheduler/blocker.js';
@@ -182,8 +183,7 @@ export const addNodes = (additions: readonly Addition[], snapshot: Snapshot): Wo
   );
 
 /** A DaemonSet's pod belongs to its node, and what devices a new node would publish cannot be known. */
-export const mayUseNewNode = ({ owner, spec }: Pod): boolean =>
-  owner?.kind !== 'DaemonSet' && !spec.source.claimsDevices;
+export const mayUseNewNode = ({ owner, spec }: Pod): boolean => !isOnePerNode(owner) && !spec.source.claimsDevices;
 
 /** The fewest nodes like those that exist with which the most of these pods are placed. Nothing if no number helps. */
 export function* planNodes(

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { isOfNode, type Change } from '../cluster/change.js';
-import type { Cluster, WorkloadKind } from '../cluster/cluster.js';
+import type { Cluster } from '../cluster/cluster.js';
 import { ResourceClaimIndex } from '../cluster/device-index.js';
 import type { ResourceClaim } from '../cluster/model/devices.js';
 import type { Node } from '../cluster/model/node.js';
@@ -12,6 +12,7 @@ import { holdsNode, PodIndex } from '../cluster/pod-index.js';
 import { NONE } from '../cluster/prune/common.js';
 import { workloadOf } from '../cluster/subjects.js';
 import { changedWorkload } from '../cluster/template-change.js';
+import type { WorkloadKind } from '../cluster/workload-traits.js';
 import { getOrCreate, groupBy } from '../common/collections.js';
 import { finish, spend, type Work } from '../common/work.js';
 import { ALL_FILTERS, FILTERS, type Blocker } from '../scheduler/blocker.js';

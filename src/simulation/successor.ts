@@ -5,6 +5,7 @@ import { deriveSpec } from '../cluster/pod-spec.js';
 import { isOutdated } from '../cluster/rollouts.js';
 import { originOf, workloadOf } from '../cluster/subjects.js';
 import { changedTemplate } from '../cluster/template-change.js';
+import { isOnePerNode } from '../cluster/workload-traits.js';
 import { isSameJson } from '../common/json.js';
 import { admitted } from './admission.js';
 
@@ -65,7 +66,7 @@ function fromNewTemplate(
     labels,
   );
   // A DaemonSet's controller pins each pod to its node, and adds tolerations.
-  return owner?.kind === 'DaemonSet'
+  return isOnePerNode(owner)
     ? { ...source, affinity: old.affinity, tolerations: [...old.tolerations, ...source.tolerations] }
     : source;
 }

@@ -3,6 +3,7 @@ import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
 import { podSubject } from '../../cluster/subjects.js';
+import { workloadTraits } from '../../cluster/workload-traits.js';
 import { hashOf } from '../../common/ids.js';
 import { sharedCauseKey } from '../../diagnosis/cause-key.js';
 import { diagnose } from '../../diagnosis/diagnose.js';
@@ -57,7 +58,7 @@ function hashOfBlockers({ placement, arrival }: Diagnosis, cluster: Cluster): st
 /** Pods that have no old version of themselves to make way for can share a diagnosis across workloads. */
 function cacheKey({ subject }: Stuck, pod: Pod | undefined, cluster: Cluster): string {
   if (!pod) return subjectKey(subject);
-  const standsAlone = !pod.nodeName && !['Deployment', 'Rollout', 'StatefulSet', 'DaemonSet'].includes(subject.kind);
+  const standsAlone = !pod.nodeName && !workloadTraits(subject).rolls && !workloadTraits(pod.owner).isRevision;
   const heard = lastAutoscalerEvent(cluster.events.about(podSubject(pod), pod.uid))?.message;
   return `${standsAlone ? `${heard} ${pod.trouble?.scheduled?.message}` : subjectKey(subject)} ${situationKey(pod, cluster)}`;
 }

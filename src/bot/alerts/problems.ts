@@ -3,6 +3,7 @@ import type { Pod } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import { servingCount } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
+import { workloadTraits } from '../../cluster/workload-traits.js';
 import { getOrCreate, groupBy, unique } from '../../common/collections.js';
 import { causeKeyOf } from '../../diagnosis/cause-key.js';
 import { rankedSituations, type Stuck } from '../../diagnosis/stuck.js';
@@ -61,7 +62,7 @@ function inFairOrder(allStuck: ReadonlyMap<string, Stuck>): Stuck[] {
 
 /** Work that runs to an end serves nobody, so it is never down. */
 const isDown = (cluster: Cluster, subject: Subject): boolean =>
-  !['Job', 'CronJob', 'Workflow'].includes(subject.kind) && servingCount(cluster, subject) === 0;
+  !workloadTraits(subject).runsToCompletion && servingCount(cluster, subject) === 0;
 
 /** Finds what has waited long enough to be worth an alert, by channel and cause. */
 export async function findProblems(

@@ -1,10 +1,12 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { keyOf, waitingSince, type Pod } from '../../cluster/model/pod.js';
 import { subjectKey, type Subject } from '../../cluster/model/workload.js';
+import { workloadTraits } from '../../cluster/workload-traits.js';
 import { hasError, type Stuck } from '../../diagnosis/stuck.js';
 
 /** How long a failure is remembered with no pod waiting. A CronJob's next run may be a day away. */
-const gapAllowedMs = ({ kind }: Subject): number => (kind === 'CronJob' ? 25 * 60 * 60_000 : 60_000);
+const gapAllowedMs = (subject: Subject): number =>
+  workloadTraits(subject).sizedBy === 'schedule' ? 25 * 60 * 60_000 : 60_000;
 
 /** The scheduler or the kubelet has said no, so the pod is not merely on its way. */
 const isFailing = (pod: Pod): boolean =>

@@ -4,9 +4,10 @@ import { hasStatus } from '../../cluster/api/errors.js';
 import { pathOf } from '../../cluster/api/paths.js';
 import { readObject } from '../../cluster/api/objects.js';
 import { pruneSpec } from '../../cluster/prune/spec.js';
+import { WRITTEN_KINDS } from '../../cluster/workload-traits.js';
 import { sortBy } from '../../common/collections.js';
 import { maskSecrets } from '../../common/mask.js';
-import { changesTemplate, TEMPLATE_PATHS, templateOf, type Draft } from '../../forecast/manifest.js';
+import { changesTemplate, templateOf, type Draft } from '../../forecast/manifest.js';
 import type { Source } from '../explain/source.js';
 
 /** Refusals that stand whatever else the manifest brings. A quota's is worked out, since old pods may leave. */
@@ -90,7 +91,7 @@ export async function withLiveFacts(
   source: Source & { namespace: string },
 ): Promise<Draft> {
   const { kind, metadata } = draft.object;
-  if (!TEMPLATE_PATHS[kind]) return draft;
+  if (!WRITTEN_KINDS.includes(kind)) return draft;
   const namespace = metadata!.namespace ?? source.namespace;
   const live = await liveObject(source, kind, namespace, metadata!.name!);
   const tried = 'request' in source.from ? await dryRun(source.from, draft, written, namespace, all) : {};

@@ -1,5 +1,6 @@
 import type { CoreV1Event, EventsV1Event } from '@kubernetes/client-node';
 import type { ClusterEvent } from '../model/workload.js';
+import { WORKLOAD_KINDS, workloadTraits } from '../workload-traits.js';
 import { messageOf, timeOf } from './common.js';
 
 /** The bulk of a healthy cluster's events. The API server filters them out, and so do we for dumps. */
@@ -17,10 +18,8 @@ export const ROUTINE_REASONS = [
 const KINDS = new Set([
   'Pod',
   'PersistentVolumeClaim',
-  'ReplicaSet',
-  'StatefulSet',
-  'DaemonSet',
-  'Job',
+  // A workload that makes its pods through another has no events of interest.
+  ...WORKLOAD_KINDS.filter((kind) => !workloadTraits({ kind }).makes),
   'Workload',
   'PodGroup',
 ]);

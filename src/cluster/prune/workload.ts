@@ -25,6 +25,7 @@ import {
   type Rollout,
   type Workload,
 } from '../model/workload.js';
+import { workloadTraits } from '../workload-traits.js';
 import { isOptedOut, messageOf, nameOf, ownerOf, placeOf, shared, sharedLabels, timeOf, toLabels } from './common.js';
 import { markedManager } from './manager.js';
 import { pruneSpec } from './spec.js';
@@ -107,13 +108,14 @@ export const pruneReplicated =
     const failure = status?.conditions?.find(
       ({ reason, status: state }) => reason === 'FailedCreate' && state === 'True',
     );
+    const { isRevision, rolls } = workloadTraits({ kind });
     // A Deployment keeps many old ReplicaSets, and its own template is the one that advice edits.
-    const template = kind === 'ReplicaSet' && ownerOf(metadata) ? undefined : spec?.template;
+    const template = isRevision && ownerOf(metadata) ? undefined : spec?.template;
     const progress = {
       desired: spec?.replicas ?? 1,
       existing: status?.replicas ?? 0,
       ready: status?.readyReplicas,
-      rollout: kind === 'ReplicaSet' ? undefined : rolloutOf(spec),
+      rollout: rolls && rolloutOf(spec),
       revision:
         (status as V1StatefulSetStatus | undefined)?.updateRevision ??
         metadata?.annotations?.['deployment.kubernetes.io/revision'],

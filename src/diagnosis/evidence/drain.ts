@@ -5,6 +5,7 @@ import type { Node } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { matches } from '../../cluster/model/selectors.js';
 import { podsIn } from '../../cluster/rollouts.js';
+import { isTiedToNode } from '../../cluster/workload-traits.js';
 import { minBy } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { covers } from '../../simulation/preemption.js';
@@ -16,8 +17,7 @@ export interface HeldDrain {
 }
 
 /** Whether a drain evicts it, and must ask its budget first. */
-const needsBudget = ({ phase, owner, deleting }: Pod): boolean =>
-  phase === 'Running' && !deleting && owner?.kind !== 'DaemonSet' && owner?.kind !== 'Node';
+const needsBudget = (pod: Pod): boolean => pod.phase === 'Running' && !pod.deleting && !isTiedToNode(pod);
 
 export function heldDrainOf(node: Node, cluster: Cluster): HeldDrain | undefined {
   if (!node.cordon) return undefined;

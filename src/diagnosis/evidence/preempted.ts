@@ -1,5 +1,6 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { keyOf, type Pod } from '../../cluster/model/pod.js';
+import { workloadTraits } from '../../cluster/workload-traits.js';
 import { minBy } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 
@@ -9,7 +10,8 @@ const REPLACED_WITHIN_MS = 10 * 60_000;
 const EVENT_DELAY_MS = 30_000;
 
 /** A pod's name without the random end that its controller gives it. A StatefulSet's pod keeps its whole name. */
-const stemOf = (name: string, { owner }: Pod): string => (owner?.kind === 'StatefulSet' ? name : name.slice(0, -5));
+const stemOf = (name: string, { owner }: Pod): string =>
+  workloadTraits(owner).keepsIdentity ? name : name.slice(0, -5);
 
 /** What displaced the pod that this one replaces. Only the scheduler's event tells, and that by uid or, of old, by name. */
 export function preemptionNotes(pod: Pod, cluster: Cluster): Phrase[] {
@@ -19,7 +21,7 @@ export function preemptionNotes(pod: Pod, cluster: Cluster): Phrase[] {
       reason === 'Preempted' &&
       about.namespace === pod.namespace &&
       (stemOf(about.name, pod) === stemOf(pod.name, pod) ||
-        (pod.owner?.kind === 'ReplicaSet' && about.name.startsWith(`${pod.owner.name}-`))) &&
+        (workloadTraits(pod.owner).isRevision && about.name.startsWith(`${pod.owner!.name}-`))) &&
       at > pod.createdAt - REPLACED_WITHIN_MS &&
       at < pod.createdAt + EVENT_DELAY_MS,
   );

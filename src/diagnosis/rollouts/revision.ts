@@ -3,7 +3,8 @@ import type { Pod, PodSpec } from '../../cluster/model/pod.js';
 import { formatRequirement } from '../../cluster/model/selectors.js';
 import { formatAmount } from '../../cluster/quantity.js';
 import { isOutdated, isPredecessor, isSuperseded, podsOf } from '../../cluster/rollouts.js';
-import { workloadOf } from '../../cluster/subjects.js';
+import { subjectOf, workloadOf } from '../../cluster/subjects.js';
+import { workloadTraits } from '../../cluster/workload-traits.js';
 import { minBy } from '../../common/collections.js';
 import { phrase, type Key, type Phrase } from '../../i18n/phrase.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
@@ -56,9 +57,10 @@ function relevantChange(finding: Finding, running: Pod, pod: Pod, cluster: Clust
   const listed = (field: Key, itemsOf: (one: Pod) => string[]): Phrase | undefined =>
     changeOf(phrase(field), itemsOf(running), itemsOf(pod));
   const edited = (field: Key, rulesOf: (spec: PodSpec) => unknown): Phrase | undefined => {
+    const { hashLabel = '' } = workloadTraits(subjectOf(cluster, pod));
     // The API server writes each revision's hash into the selectors of rules that ask for that.
     const [before, after] = [running, pod].map(({ spec, labels }) =>
-      JSON.stringify(rulesOf(spec)).replaceAll(labels.get('pod-template-hash') ?? '\0', ''),
+      JSON.stringify(rulesOf(spec)).replaceAll(labels.get(hashLabel) ?? '\0', ''),
     );
     return before === after ? undefined : phrase('note.revision-edited', { field: phrase(field) });
   };
@@ -86,7 +88,7 @@ function relevantChange(finding: Finding, running: Pod, pod: Pod, cluster: Clust
     case 'host-port':
       return listed('field.ports', ({ spec }) => spec.hostPorts.map(({ port }) => String(port)));
     case 'pvc-missing':
-      return pod.owner?.kind === 'StatefulSet'
+      return workloadTraits(pod.owner).keepsIdentity
         ? undefined
         : listed('field.claims', ({ claims }) => claims.filter(({ ephemeral }) => !ephemeral).map(({ name }) => name));
     case 'image-pull':

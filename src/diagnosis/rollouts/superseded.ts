@@ -2,6 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { isSuperseded } from '../../cluster/rollouts.js';
 import { siblingsIn, workloadOf } from '../../cluster/subjects.js';
+import { workloadTraits } from '../../cluster/workload-traits.js';
 import { phrase } from '../../i18n/phrase.js';
 import { blockerKey } from '../../scheduler/blocker.js';
 import type { Verdict } from '../../scheduler/verdicts.js';
@@ -15,8 +16,15 @@ const storyOf = (verdicts: readonly Verdict[]): string =>
 
 /** The workload's waiting pods of its present template or, if there is none, all of them. */
 export function currentPods({ pods }: Stuck, cluster: Cluster): Pod[] {
-  const current = siblingsIn(pods).filter(([pod]) => pod.owner?.kind !== 'ReplicaSet' || !isSuperseded(cluster, pod));
-  const kept = new Set(current.flat().filter((pod) => pod.owner?.kind === 'ReplicaSet' || !isSuperseded(cluster, pod)));
+  // The pods of one ReplicaSet share a template, so the first speaks for them all.
+  const current = siblingsIn(pods).flatMap((siblings) =>
+    workloadTraits(siblings[0].owner).isRevision
+      ? isSuperseded(cluster, siblings[0])
+        ? []
+        : siblings
+      : siblings.filter((pod) => !isSuperseded(cluster, pod)),
+  );
+  const kept = new Set(current);
   return kept.size > 0 && kept.size < pods.length ? pods.filter((pod) => kept.has(pod)) : pods;
 }
 

@@ -1,11 +1,12 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Node, Taint } from '../../cluster/model/node.js';
 import { keyOf, type Pod } from '../../cluster/model/pod.js';
+import { isTiedToNode } from '../../cluster/workload-traits.js';
 import { sortBy, uniqueBy } from '../../common/collections.js';
 import { finish } from '../../common/work.js';
 import { templateOf } from '../../simulation/node-groups.js';
 import { Snapshot } from '../../simulation/snapshot.js';
-import { isNodesOwn, type StartingNode } from './starting-nodes.js';
+import type { StartingNode } from './starting-nodes.js';
 
 /** Each diagnosis places these again, so a flood of waiting pods must not all count. */
 const MOST_RIVALS = 200;
@@ -42,7 +43,7 @@ function started(cluster: Cluster, starting: readonly StartingNode[], withDaemon
 function rivalsOf(pod: Pod, own: readonly Pod[], cluster: Cluster): Pod[] {
   const ownKeys = new Set([pod, ...own].map(keyOf));
   const others = [...cluster.pods.pending].filter(
-    (other) => isSchedulable(other) && !isNodesOwn(other) && !ownKeys.has(keyOf(other)),
+    (other) => isSchedulable(other) && !isTiedToNode(other) && !ownKeys.has(keyOf(other)),
   );
   const queue = sortBy([pod, ...others], (one) => [-one.spec.priority, one.createdAt, keyOf(one)]);
   return queue.slice(0, Math.min(queue.indexOf(pod), MOST_RIVALS));
@@ -58,7 +59,7 @@ export function arrivalFor(
   starting: readonly StartingNode[],
   cluster: Cluster,
 ): Arrival {
-  const snapshot = started(cluster, starting, !isNodesOwn(pod));
+  const snapshot = started(cluster, starting, !isTiedToNode(pod));
   const nodes = starting.map(({ node }) => node);
   const usable = starting.filter(({ node }) => snapshot.fits(pod, node));
   const own = [...replicas.filter((other) => other.name !== pod.name && isSchedulable(other)), pod];

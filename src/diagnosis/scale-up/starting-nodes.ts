@@ -1,9 +1,9 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Node, Taint } from '../../cluster/model/node.js';
-import type { Pod } from '../../cluster/model/pod.js';
 import { isConditionTaint } from '../../cluster/owned-keys.js';
 import { poolNameOf } from '../../cluster/pools.js';
 import { isControlPlane } from '../../cluster/reservations.js';
+import { isTiedToNode } from '../../cluster/workload-traits.js';
 import { minBy } from '../../common/collections.js';
 import { lacksNetworkPlugin } from '../../kube-messages/start-up-problem.js';
 
@@ -40,8 +40,6 @@ export interface StartingNode {
   dueAt: number;
 }
 
-export const isNodesOwn = ({ owner }: Pod): boolean => owner?.kind === 'DaemonSet' || owner?.kind === 'Node';
-
 const isStartUpTaint = ({ key }: Taint): boolean => START_UP_TAINT.test(key);
 
 const showsStartUp = ({ badConditions, taints }: Node): boolean =>
@@ -51,7 +49,7 @@ function hasFailed(node: Node, cluster: Cluster): boolean {
   if (node.wasReady || node.deleting || node.failedDevices.length > 0) return true;
   if (node.badConditions.some((condition) => !START_UP_CONDITIONS.includes(condition))) return true;
   const pods = [...cluster.pods.on(node.name).pods];
-  return node.badConditions.length > 0 && pods.some((pod) => pod.phase === 'Running' && !isNodesOwn(pod));
+  return node.badConditions.length > 0 && pods.some((pod) => pod.phase === 'Running' && !isTiedToNode(pod));
 }
 
 /** The devices that the node will offer once their plugin runs. One that a pod there holds has been offered, and lost. */

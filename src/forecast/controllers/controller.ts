@@ -1,6 +1,7 @@
 import type { Pod } from '../../cluster/model/pod.js';
 import type { Claim } from '../../cluster/model/storage.js';
 import type { Subject } from '../../cluster/model/workload.js';
+import { isOnePerNode } from '../../cluster/workload-traits.js';
 import { keepIf } from '../../common/collections.js';
 import type { Work } from '../../common/work.js';
 import { claimsOf } from '../../scheduler/claims.js';
@@ -114,7 +115,7 @@ export abstract class Controller {
         isCurrent,
         // A pod that was not ready may or may not be cured by a restart.
         becomesReady: becomesReady || this.run.order.chance(),
-        node: pod.owner?.kind === 'DaemonSet' ? pod.nodeName : undefined,
+        node: isOnePerNode(pod.owner) ? pod.nodeName : undefined,
       },
       ephemeral,
     );

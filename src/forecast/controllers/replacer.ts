@@ -1,6 +1,7 @@
 import type { Subject } from '../../cluster/model/workload.js';
 import { isSuperseded } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
+import { workloadTraits } from '../../cluster/workload-traits.js';
 import { sortBy } from '../../common/collections.js';
 import type { Work } from '../../common/work.js';
 import { successorSpec } from '../../simulation/successor.js';
@@ -51,7 +52,7 @@ export class Replacer extends Controller {
     const { cluster } = this.run.scene;
     const { pod } = replica;
     // A ReplicaSet keeps its own template, however the Deployment has moved on.
-    const isRenewed = pod.owner!.kind !== 'ReplicaSet' && isSuperseded(cluster, pod);
+    const isRenewed = !workloadTraits(pod.owner).isRevision && isSuperseded(cluster, pod);
     return this.createLike(replica, isRenewed ? { spec: successorSpec(cluster, pod) } : {});
   }
 }

@@ -6,6 +6,7 @@ import { formatAmount } from '../../cluster/quantity.js';
 import { isOutdated, podsOf } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import type { Workload } from '../../cluster/model/workload.js';
+import { isOnePerNode, workloadTraits } from '../../cluster/workload-traits.js';
 import type { Work } from '../../common/work.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { withLearnedMutations } from '../../simulation/injected.js';
@@ -35,7 +36,8 @@ export function* quotaRemedies(maker: Workload, context: WorkloadContext): Work<
   if (!workload?.template || !sees(cluster, 'Pod', workload.namespace)) return [];
   const pods = podsOf(cluster, origin.subject);
   const old = pods.filter((pod) => isOutdated(cluster, pod, workload));
-  const missing = workload.desired - (workload.kind === 'Job' ? workload.existing : pods.length - old.length);
+  const missing =
+    workload.desired - (workloadTraits(workload).runsToCompletion ? workload.existing : pods.length - old.length);
   if (missing <= 0 || missing > MOST_SIMULATED) return [];
   const template = { ...workload.template, spec: deriveSpec(withLearnedMutations(workload, workload, cluster).source) };
   const made = newPodsOf(
@@ -46,7 +48,7 @@ export function* quotaRemedies(maker: Workload, context: WorkloadContext): Work<
   );
   const changes = quotaChanges({ model: made[0]!, missing, old }, cluster);
   // Where claims or the choice of node come into it, these pods do not show what the real ones would do.
-  const isPlain = workload.kind !== 'DaemonSet' && template.claimNames.length + template.claimTemplates.length === 0;
+  const isPlain = !isOnePerNode(workload) && template.claimNames.length + template.claimTemplates.length === 0;
   const outcome =
     changes.length === 1 && isPlain ? placing((yield* new Snapshot(cluster).placeAll(made)).length) : undefined;
   return changes.map(({ quota: { name, manager }, change }) => {

@@ -4,6 +4,7 @@ import type { Pod } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
 import { isOutdated } from '../../cluster/rollouts.js';
 import { areSiblings, subjectOf, workloadOf } from '../../cluster/subjects.js';
+import { isScalable } from '../../cluster/workload-traits.js';
 import { groupBy, sortBy, unique, uniqueBy } from '../../common/collections.js';
 import type { Work } from '../../common/work.js';
 import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
@@ -32,7 +33,7 @@ function isMovable(pod: Pod, cluster: Cluster): boolean {
   const { source, tolerations } = pod.spec;
   if (!pod.isReady || pod.deleting || pod.isMarkedToStay || source.localData || source.claimsDevices) return false;
   const workload = workloadOf(cluster, subjectOf(cluster, pod));
-  if (workload?.kind !== 'Deployment' && workload?.kind !== 'StatefulSet') return false;
+  if (!workload || !isScalable(workload)) return false;
   const isWhole = (workload.ready ?? workload.desired) >= workload.desired && !isOutdated(cluster, pod, workload);
   const isEphemeral = pod.claims.some(({ ephemeral }) => ephemeral);
   return isWhole && !isEphemeral && !workload.template?.nodeName && !isTolerated(tolerations, CORDON_TAINT);

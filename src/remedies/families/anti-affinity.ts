@@ -1,5 +1,6 @@
 import { HOSTNAME } from '../../cluster/model/node.js';
 import { areSiblings } from '../../cluster/subjects.js';
+import { rollsByReplicaSet } from '../../cluster/workload-traits.js';
 import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
@@ -15,7 +16,7 @@ function softenAntiAffinity(context: PlanContext): Proposal {
   const says = phrase('advice.prefer-anti-affinity');
   const soften = editing('loosen', says, preferPods('podAntiAffinity'), context);
   const { target, edits } = soften.change!;
-  const rollsOut = origin.subject.kind === 'Deployment' && edits.length > 0;
+  const rollsOut = rollsByReplicaSet(origin.subject) && edits.length > 0;
   const part = {
     says: [says, phrase(rollsOut ? 'advice.old-replicas-rollout' : 'advice.old-replicas')],
     // kube-scheduler 1.34 does not requeue a pod when the one whose rule repelled it is deleted.

@@ -3,6 +3,7 @@ import { isDown } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { isFargate } from '../../cluster/reservations.js';
 import { willLeave } from '../../cluster/rollouts.js';
+import { isOnePerNode } from '../../cluster/workload-traits.js';
 import { uniqueBy } from '../../common/collections.js';
 import type { Work } from '../../common/work.js';
 import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
@@ -39,8 +40,8 @@ function adviceOnSpread(blocker: BlockerOf<'topology-spread'>, context: PlanCont
 
 function hostPortSentence({ holder }: BlockerOf<'host-port'>, pod: Pod): Phrase {
   // k3s runs one of these on every node for each Service of the type LoadBalancer.
-  if (pod.owner?.kind === 'DaemonSet' && pod.name.startsWith('svclb-')) return phrase('advice.host-port.service-lb');
-  return phrase(holder.owner?.kind === 'DaemonSet' ? 'advice.host-port.daemon-set' : 'advice.host-port');
+  if (isOnePerNode(pod.owner) && pod.name.startsWith('svclb-')) return phrase('advice.host-port.service-lb');
+  return phrase(isOnePerNode(holder.owner) ? 'advice.host-port.daemon-set' : 'advice.host-port');
 }
 
 function adviceOnDeviceFault({ node }: DeviceFault): Proposal {

@@ -3,6 +3,7 @@ import { requestsOf, type SpecSource } from '../../cluster/model/pod.js';
 import { managedPool } from '../../cluster/pools.js';
 import { formatAmount, parseAmount } from '../../cluster/quantity.js';
 import { originOf } from '../../cluster/subjects.js';
+import { isOnePerNode } from '../../cluster/workload-traits.js';
 import { minBy, type NonEmpty } from '../../common/collections.js';
 import { amountOf } from '../../diagnosis/amounts.js';
 import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
@@ -43,7 +44,7 @@ function lowerRequests({ containers, podRequests }: SpecSource, shortages: NonEm
 
 /** A DaemonSet's pod can go nowhere else, but with a priority it can push out pods that can. */
 function priorityAdvice({ node }: BlockedNode, context: PlanContext): Proposal[] {
-  if (context.replicas[0].owner?.kind !== 'DaemonSet' || !context.isModelled) return [];
+  if (!isOnePerNode(context.replicas[0].owner) || !context.isModelled) return [];
   const edit: Edit = (source) => ({ ...source, priorityClassName: CRITICAL_CLASS });
   return [{ ...editing('priority', phrase('advice.priority', { node: node.name }), edit, context), proof: 'required' }];
 }

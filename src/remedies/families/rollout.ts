@@ -4,6 +4,7 @@ import type { Workload } from '../../cluster/model/workload.js';
 import { keepsStuckPods, revisionOf, unavailableToProceed } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import { ROLLING_UPDATE_PATH } from '../../cluster/template-change.js';
+import { rollsByReplicaSet } from '../../cluster/workload-traits.js';
 import type { BadRevision } from '../../diagnosis/rollouts/revision.js';
 import type { Stuck } from '../../diagnosis/stuck.js';
 import { phrase } from '../../i18n/phrase.js';
@@ -51,7 +52,7 @@ export function rollBack({ running, isImpossible }: BadRevision, context: Worklo
   if (manager && manager.tool !== 'helm')
     return { kind, parts: [withDeletion(atSource({ says: [phrase('advice.revert-commit')] }, context), context)] };
   // Only a ReplicaSet tells the number of the revision that a pod is of.
-  const revision = !manager && subject.kind === 'Deployment' && revisionOf(context.cluster, running);
+  const revision = !manager && rollsByReplicaSet(subject) && revisionOf(context.cluster, running);
   const target = `${subject.kind.toLowerCase()}/${subject.name}`;
   const undo = manager
     ? ['helm', '-n', subject.namespace, 'rollback', manager.name].map(shellWord).join(' ')

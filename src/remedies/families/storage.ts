@@ -1,6 +1,7 @@
 import { HOSTNAME, type Node } from '../../cluster/model/node.js';
 import type { Claim, Volume } from '../../cluster/model/storage.js';
 import { formatAmount } from '../../cluster/quantity.js';
+import { workloadTraits } from '../../cluster/workload-traits.js';
 import { unique } from '../../common/collections.js';
 import type { ClaimNeed } from '../../diagnosis/evidence/claims.js';
 import { nearest } from '../../diagnosis/mistakes/near-miss.js';
@@ -174,7 +175,8 @@ function adviceFor(need: ClaimNeed, context: WorkloadContext): Advice[] {
       return [staticVolume(claim, need.node)];
     case 'class': {
       const { subject, manager } = context.origin;
-      const isFromTemplate = subject.kind === 'StatefulSet' && claim.name.endsWith(`-${context.replicas[0]?.name}`);
+      const isFromTemplate =
+        workloadTraits(subject).keepsIdentity && claim.name.endsWith(`-${context.replicas[0]?.name}`);
       if (isFromTemplate && claim.className !== undefined) return classInTemplate(claim, need.className, context);
       const advice = setStorageClass(claim, need.className);
       // Whatever manages the workload almost surely makes its claims too, though not those of a template.

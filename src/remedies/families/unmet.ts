@@ -1,5 +1,6 @@
 import { formatRequirement } from '../../cluster/model/selectors.js';
 import { labelOwner } from '../../cluster/owned-keys.js';
+import { isOnePerNode } from '../../cluster/workload-traits.js';
 import { unique } from '../../common/collections.js';
 import { amountOf } from '../../diagnosis/amounts.js';
 import { isVolumePlace, type VolumePlace } from '../../diagnosis/candidates/requirements.js';
@@ -46,7 +47,7 @@ function onSelector(blocker: BlockerOf<'node-selector'>, context: PlanContext): 
   // Softening would also drop what the pod cannot do without, such as its operating system or its sandbox.
   const requirements = [...pod.spec.nodeSelector, ...(pod.spec.nodeAffinity ?? []).flatMap(({ labels }) => labels)];
   const maySoften =
-    pod.owner?.kind !== 'DaemonSet' &&
+    !isOnePerNode(pod.owner) &&
     !requirements.some(({ key, values }) => labelOwner(key) ?? isRuntimeLabel({ key, value: values.join() }));
   return [
     suggest('matching-node', phrase('advice.matching-node', { labels: blocker.unmet.map(formatRequirement) })),
