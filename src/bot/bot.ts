@@ -68,8 +68,15 @@ export const subjectsOfThread = async ({ store }: Bot, threadId: string): Promis
 export const seesNamespace = ({ fleet }: Bot, channel: string, namespace: string): boolean =>
   fleet.accessIn(channel).limits.sees?.(namespace) ?? true;
 
-export function audienceIn({ rules, live, fleet }: Bot, channel: string, language: Language): Audience {
-  return withRedaction({ language, cluster: rules.clusterName, ...fleet.accessIn(channel).limits }, live.cluster);
+/** The cluster's name, where an answer could be taken for another cluster's. */
+export const namedCluster = ({ fleet, rules }: Bot): string | undefined =>
+  fleet.others.length > 0 ? rules.clusterName : undefined;
+
+/** The one way from a channel to who reads it, for whatever is said there of this cluster. */
+export function audienceIn(bot: Bot, channel: string, language: Language): Audience {
+  const { limits } = bot.fleet.accessIn(channel);
+  const audience = { language, cluster: bot.rules.clusterName, namedCluster: namedCluster(bot), ...limits };
+  return withRedaction(audience, bot.live.cluster);
 }
 
 /** The flag, else the channel's language, else the person's Slack locale, else the default. */

@@ -6,8 +6,7 @@ import type { Examination } from '../../queries/explain.js';
 import type { Remedy } from '../../remedies/remedy.js';
 import { hazardSentences } from '../../report/fixes.js';
 import type { PullRequest } from '../../store/pull-request.js';
-import type { Bot } from '../bot.js';
-import { threadAudience } from '../threads/audience.js';
+import { audienceIn, type Bot } from '../bot.js';
 import { inert, markdown } from './markdown.js';
 
 /** Every forge takes a title of this length. */
@@ -24,7 +23,7 @@ export interface Grounds {
 /** What is written on the forge has the language and the limits of the channel that asked for it. */
 async function translatorOf(bot: Bot, { offer }: PullRequest): Promise<Translator> {
   const thread = await bot.store.threads.get(offer.threadId);
-  return new Translator(threadAudience(bot, offer.channel, thread?.language ?? bot.rules.language));
+  return new Translator(audienceIn(bot, offer.channel, thread?.language ?? bot.rules.language));
 }
 
 const targetOf = ({ target: { namespace, name } }: Change): Value => (namespace ? { namespace, name } : name);

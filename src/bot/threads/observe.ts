@@ -9,9 +9,8 @@ import { Examination } from '../../queries/explain.js';
 import type { Inquiry } from '../../queries/inquiry.js';
 import type { Explanation } from '../../remedies/remedy.js';
 import type { Thread } from '../../store/thread.js';
-import { seesNamespace, type Bot } from '../bot.js';
+import { audienceIn, seesNamespace, type Bot } from '../bot.js';
 import { podOf, waitingOf } from '../members.js';
-import { threadAudience } from './audience.js';
 import type { Observation, Shown } from './next-thread.js';
 
 interface Observed extends Pick<Observation, 'isWaiting' | 'cause'> {
@@ -47,7 +46,7 @@ export function observeThread(bot: Bot, inquiry: Inquiry, thread: Thread): Obser
       ? { waiting: 1, wanted: 1 }
       : { ...podCounts(cluster, stuck), ...servingOf(cluster, stuck.subject) };
     return {
-      answers: inEveryLanguage((language) => examination.answerFor(threadAudience(bot, channel, language))),
+      answers: inEveryLanguage((language) => examination.answerFor(audienceIn(bot, channel, language))),
       examinedPod: hasOtherPods ? diagnosis.pod?.name : undefined,
       counts: counts.workloads === 1 ? { workloads: 1, ...pods } : counts,
     };

@@ -6,14 +6,15 @@ import type { Person } from '../../queue/request.js';
 import type { Explanation } from '../../remedies/remedy.js';
 import type { Incident } from '../../store/incident.js';
 import type { Thread } from '../../store/thread.js';
+import { recoverPost, showAll, type Priority } from '../answers/post.js';
 import { inquire, type Bot } from '../bot.js';
 import { requestProofs, withGitOffers } from '../pull-requests/offers.js';
 import { withEnding } from './ending.js';
 import { withIdleNote } from './idle.js';
+import { headOf, repliesOf } from './messages.js';
 import { scheduleNextLook } from './next-look.js';
 import { nextThread, withIncident, type Transition } from './next-thread.js';
 import { observeThread } from './observe.js';
-import { publishHead, publishReplies, recoverPost, type Priority } from './publish.js';
 import { withOfferGroups } from './offer-groups.js';
 
 export interface Refresh {
@@ -27,6 +28,9 @@ export interface Refresh {
   change?: Partial<Thread>;
   onFirstPost?: () => void;
 }
+
+const publishHead = (bot: Bot, thread: Thread, priority: Priority): Promise<number> =>
+  showAll(bot, thread, { messages: new Map([['head', headOf(bot, thread)]]) }, priority);
 
 function threadFor(incident: Incident): Thread {
   const { id, kind, channel, language, mention, members, onlyPod, since, workloads, pods } = incident;
@@ -105,7 +109,9 @@ async function update(
     thread,
     isCurrent,
     isStale: isStale || bot.live.staleSince !== undefined,
-    waitMs: thread.posts['head'] ? Math.max(headWaitMs, await publishReplies(bot, thread, priority)) : 0,
+    waitMs: thread.posts['head']
+      ? Math.max(headWaitMs, await showAll(bot, thread, await repliesOf(bot, thread), priority))
+      : 0,
   };
 }
 

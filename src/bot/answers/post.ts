@@ -1,31 +1,22 @@
 import { hashOf } from '../../common/ids.js';
-import { Translator } from '../../i18n/translator.js';
 import { lastingError, ThreadGone, TooSoon } from '../../slack/errors.js';
 import { withClusterInNotification, type Message } from '../../slack/views/blocks.js';
-import { detailView } from '../../slack/views/detail.js';
-import { headView, noticeView } from '../../slack/views/head.js';
-import { outcomeView } from '../../slack/views/outcome.js';
-import { pullRequestView } from '../../slack/views/pull-request.js';
-import { answerIn, type Post, type Thread } from '../../store/thread.js';
-import { offersIn } from '../approvals/offers.js';
-import type { Bot } from '../bot.js';
-import { writtenElsewhere } from '../delivery/elsewhere.js';
-import { gitStateOf } from '../pull-requests/offers.js';
-import { namedCluster, threadAudience } from './audience.js';
+import type { Post, Thread } from '../../store/thread.js';
+import { namedCluster, type Bot } from '../bot.js';
 
 const EDIT_INTERVAL_MS = 10_000;
-const CONFIRMATION_WAIT_MS = 3000;
 /** Slack tells of a deleted message only by refusing an edit, so an open alert is edited this often, changed or not. */
 const CHECK_INTERVAL_MS = 30 * 60_000;
 
 /** `click`: a person is watching this very message. `urgent`: someone waits for the thread. */
 export type Priority = 'click' | 'urgent' | 'background';
 
-const translatorOf = (bot: Bot, { language, channel, members, counts, announced }: Thread): Translator =>
-  new Translator({
-    ...threadAudience(bot, channel, language),
-    namespace: (announced ?? counts).workloads === 1 ? members[0]?.subject.namespace : undefined,
-  });
+export interface Messages {
+  /** By name, in the order of posting. `head` is the message in the channel, and the others are replies. */
+  messages: ReadonlyMap<string, Message>;
+  /** How soon they may have something new to say. */
+  againInMs?: number;
+}
 
 /** In its first block, so that a message can be found again if Slack's answer to posting it is lost. */
 const markOf = ({ id }: Thread, name: string): string => `unpend-${hashOf([id, name])}`;
@@ -112,45 +103,22 @@ async function show(bot: Bot, thread: Thread, name: string, view: Message, prior
   return 0;
 }
 
-export const publishHead = (bot: Bot, thread: Thread, priority: Priority): Promise<number> =>
-  show(bot, thread, 'head', headView(thread, translatorOf(bot, thread), bot.rules.clusterName), priority);
-
-async function showReplies(bot: Bot, thread: Thread, priority: Priority): Promise<number> {
-  const { store } = bot;
-  const translator = translatorOf(bot, thread);
-  const offers = await offersIn(bot, thread, thread.offerGroups);
-  const decisions = await store.decisionsIn(thread.id);
-  const { applied: elsewhere, isUnconfirmed } = await writtenElsewhere(bot, [...offers, ...decisions]);
-  const git = await gitStateOf(bot, thread);
-  const waitMs = await show(
-    bot,
-    thread,
-    'detail',
-    detailView(thread, offers, translator, bot.clock.now(), elsewhere, git.offers),
-    priority,
-  );
-  const headline = thread.phase === 'stuck' ? answerIn(thread)?.headline : undefined;
-  for (const offer of decisions) {
-    const outcome = outcomeView(offer, headline, translator, bot.clock.now(), {
-      appliedBy: elsewhere.get(offer.id),
-      isShownAbove: offers.some(({ id }) => id === offer.id),
-    });
-    if (outcome) await show(bot, thread, offer.id, outcome, priority);
-  }
-  for (const pull of git.pulls)
-    await show(bot, thread, pull.asked.clickId, pullRequestView(pull, translator), priority);
-  for (const notice of thread.notices) await show(bot, thread, notice.id, noticeView(notice, translator), priority);
-  // Nothing else would bring a thread that is over back to say who applied its fix.
-  return isUnconfirmed ? Math.max(waitMs, CONFIRMATION_WAIT_MS) : waitMs;
-}
-
-/** Makes the replies show what the records say. Returns how long to wait for any edit that is still due. */
-export function publishReplies(bot: Bot, thread: Thread, priority: Priority): Promise<number> {
-  if (thread.isDeleted) return Promise.resolve(0);
-  return showReplies(bot, thread, priority).catch(async (error: unknown) => {
-    if (!(error instanceof ThreadGone)) throw error;
+/** Makes Slack show these messages, and records them. Returns how long to wait for any edit that is still due. */
+export async function showAll(
+  bot: Bot,
+  thread: Thread,
+  { messages, againInMs = 0 }: Messages,
+  priority: Priority,
+): Promise<number> {
+  let waitMs = againInMs;
+  try {
+    for (const [name, view] of messages)
+      if (!thread.isDeleted) waitMs = Math.max(waitMs, await show(bot, thread, name, view, priority));
+    return waitMs;
+  } catch (error) {
+    if (!(error instanceof ThreadGone) || !thread.posts['head']) throw error;
     forgetDeleted(thread, 'head');
     await bot.store.threads.set(thread.id, { ...thread, posting: undefined });
     return 1;
-  });
+  }
 }

@@ -1,0 +1,46 @@
+import { Translator } from '../../i18n/translator.js';
+import type { Message } from '../../slack/views/blocks.js';
+import { detailView } from '../../slack/views/detail.js';
+import { headView, noticeView } from '../../slack/views/head.js';
+import { outcomeView } from '../../slack/views/outcome.js';
+import { pullRequestView } from '../../slack/views/pull-request.js';
+import { answerIn, type Thread } from '../../store/thread.js';
+import type { Messages } from '../answers/post.js';
+import { offersIn } from '../approvals/offers.js';
+import { audienceIn, type Bot } from '../bot.js';
+import { writtenElsewhere } from '../delivery/elsewhere.js';
+import { gitStateOf } from '../pull-requests/offers.js';
+
+const CONFIRMATION_WAIT_MS = 3000;
+
+const translatorOf = (bot: Bot, { language, channel, members, counts, announced }: Thread): Translator =>
+  new Translator({
+    ...audienceIn(bot, channel, language),
+    namespace: (announced ?? counts).workloads === 1 ? members[0]?.subject.namespace : undefined,
+  });
+
+export const headOf = (bot: Bot, thread: Thread): Message =>
+  headView(thread, translatorOf(bot, thread), bot.rules.clusterName);
+
+/** The explanation, and then a reply for each decision, pull request and notice. */
+export async function repliesOf(bot: Bot, thread: Thread): Promise<Messages> {
+  const translator = translatorOf(bot, thread);
+  const now = bot.clock.now();
+  const offers = await offersIn(bot, thread, thread.offerGroups);
+  const decisions = await bot.store.decisionsIn(thread.id);
+  const { applied: elsewhere, isUnconfirmed } = await writtenElsewhere(bot, [...offers, ...decisions]);
+  const git = await gitStateOf(bot, thread);
+  const headline = thread.phase === 'stuck' ? answerIn(thread)?.headline : undefined;
+  const messages = new Map([['detail', detailView(thread, offers, translator, now, elsewhere, git.offers)]]);
+  for (const offer of decisions) {
+    const outcome = outcomeView(offer, headline, translator, now, {
+      appliedBy: elsewhere.get(offer.id),
+      isShownAbove: offers.some(({ id }) => id === offer.id),
+    });
+    if (outcome) messages.set(offer.id, outcome);
+  }
+  for (const pull of git.pulls) messages.set(pull.asked.clickId, pullRequestView(pull, translator));
+  for (const notice of thread.notices) messages.set(notice.id, noticeView(notice, translator));
+  // Nothing else would bring a thread that is over back to say who applied its fix.
+  return { messages, againInMs: isUnconfirmed ? CONFIRMATION_WAIT_MS : 0 };
+}
