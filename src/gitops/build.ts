@@ -69,12 +69,5 @@ export async function editableText(repository: Repository, tree: Tree, path: str
   return text;
 }
 
-/** Gives a `Refusal` as a value, so that the next way can still be tried. */
-export const orRefusal = <T>(work: Promise<T>): Promise<T | Refusal> =>
-  work.catch((error: unknown) => {
-    if (error instanceof Refusal && !error.mayPass && error.reason !== 'too-slow') return error;
-    throw error;
-  });
-
 /** Proves a change to the Application or HelmRelease itself, through whatever manages that. */
 export type ProveOwner = (change: Change) => ReturnType<Attempt['edit']>;

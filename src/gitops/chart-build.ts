@@ -3,12 +3,12 @@ import type { Repository } from '../cluster/model/gitops.js';
 import { ownerOf } from '../cluster/prune/common.js';
 import { markedManager } from '../cluster/prune/manager.js';
 import { groupBy, sortBy } from '../common/collections.js';
-import { editableText, orRefusal, type Attempt, type Build, type GitOps, type ProveOwner } from './build.js';
+import { editableText, type Attempt, type Build, type GitOps, type ProveOwner } from './build.js';
 import { keysMarkedIn, mayNameKeys, settingPathOf } from './chart-keys.js';
 import { fieldIn, valueIn, withValue } from '../cluster/compare.js';
 import { inWorker } from './in-worker.js';
 import { asYaml } from './manifests.js';
-import { Refusal } from './refusal.js';
+import { catchDeadEnd, Refusal } from './refusal.js';
 import type { RenderJob } from './render/renderer.js';
 import { wholeObject, type Rendered } from './rendered.js';
 import { otherUserFinder } from './sharing.js';
@@ -112,7 +112,7 @@ export function chartBuild({ layers, postRender, unreadInput, ...job }: ChartSou
       given,
       job.release,
     );
-    const marked = keys.length > 1 ? await orRefusal(render(texts, marks)) : undefined;
+    const marked = keys.length > 1 ? await catchDeadEnd(render(texts, marks)) : undefined;
     if (!marked || marked instanceof Refusal)
       return sortBy(keys, (path) => [!object.metadata?.name?.includes(path.at(-2) ?? ''), path.length]).slice(
         0,
@@ -149,7 +149,7 @@ export function chartBuild({ layers, postRender, unreadInput, ...job }: ChartSou
       let [at, editor]: [number, ValuesEditor?] = [layers.length];
       // The strongest that is this deployer's own. Beside other values, a chart's defaults are a base for others.
       while (!editor && at-- > 0 && !(layers[at]!.isDefault && layers.length > 1)) {
-        const found = await orRefusal(layers[at]!.editor?.() ?? Promise.resolve(undefined));
+        const found = await catchDeadEnd(layers[at]!.editor?.() ?? Promise.resolve(undefined));
         if (found instanceof Refusal) yield found;
         else editor = found;
       }
@@ -174,7 +174,7 @@ export function chartBuild({ layers, postRender, unreadInput, ...job }: ChartSou
             const text = await textWith(writes);
             return { rendered: await render(texts.with(at, text)), edit: () => commit(text) };
           };
-          yield await orRefusal(attempt());
+          yield await catchDeadEnd(attempt());
         }
       }
     },

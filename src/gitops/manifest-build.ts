@@ -3,11 +3,11 @@ import type { KubernetesObject } from '@kubernetes/client-node';
 import { stringify } from 'yaml';
 import type { Repository } from '../cluster/model/gitops.js';
 import { unique } from '../common/collections.js';
-import { editableText, orRefusal, type Attempt, type Build, type GitOps } from './build.js';
+import { editableText, type Attempt, type Build, type GitOps } from './build.js';
 import { indexedPath, valueIn, withValue } from '../cluster/compare.js';
 import { inWorker, settingsOf } from './in-worker.js';
 import { asYaml } from './manifests.js';
-import { Refusal } from './refusal.js';
+import { catchDeadEnd, Refusal } from './refusal.js';
 import { INPUT_LIMITS } from './render/limits.js';
 import type { Rendered } from './rendered.js';
 import { otherUserFinder } from './sharing.js';
@@ -152,7 +152,7 @@ export async function manifestBuild(
         fields,
       );
       for (const { path, at, writes } of documents.filter((one) => isOwn(one.path)).slice(0, MOST_DOCUMENTS_TRIED))
-        if (writes) yield await orRefusal(attempt(path, at, writes));
+        if (writes) yield await catchDeadEnd(attempt(path, at, writes));
       const isShared = kustomization !== undefined && !isOwn(kustomization);
       if (!kustomization || isShared || fields.some(isValuesText)) {
         const shared = isShared ? kustomization : documents.find(({ path }) => !isOwn(path))?.path;
@@ -165,7 +165,7 @@ export async function manifestBuild(
         const write = Array.isArray(patches)
           ? { path: ['patches', patches.length], value: patch }
           : { path: ['patches'], value: [patch] };
-        yield await orRefusal(attempt(kustomization, 0, [write]));
+        yield await catchDeadEnd(attempt(kustomization, 0, [write]));
       }
     },
   };

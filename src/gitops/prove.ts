@@ -5,20 +5,12 @@ import { Budget } from '../common/budget.js';
 import { getOrCreate, minBy } from '../common/collections.js';
 import { isRecord } from '../common/json.js';
 import { applicationBuilds } from './argo-cd.js';
-import {
-  orRefusal,
-  type Attempt,
-  type Build,
-  type Deployer,
-  type FileEdit,
-  type GitOps,
-  type ProveOwner,
-} from './build.js';
+import { type Attempt, type Build, type Deployer, type FileEdit, type GitOps, type ProveOwner } from './build.js';
 import { differences, fieldIn, indexedPath, valueIn, withEdit, withValue } from '../cluster/compare.js';
 import { helmReleaseBuild, kustomizationBuild } from './flux.js';
 import { inWorker } from './in-worker.js';
 import { deployerFor, liveObject } from './owner.js';
-import { Refusal } from './refusal.js';
+import { catchDeadEnd, Refusal } from './refusal.js';
 import { nameOf } from './render/limits.js';
 import type { Renderer } from './render/renderer.js';
 import { unequalObjects, wholeObject, type Rendered } from './rendered.js';
@@ -170,7 +162,7 @@ async function proveThrough(
   const proveOwner: ProveOwner = (ofOwner) => proveThrough(ofOwner, deployer, gitOps, depth + 1);
   let refusal: Refusal | undefined;
   for (const prepare of buildsOf(deployer, gitOps, proveOwner)) {
-    const found = await orRefusal(prepare().then(async (build) => ({ build, rendered: await build.render() })));
+    const found = await catchDeadEnd(prepare().then(async (build) => ({ build, rendered: await build.render() })));
     // Another of an Application's sources may be the one.
     if (found instanceof Refusal) refusal ??= found;
     const identity = found instanceof Refusal ? undefined : identityOf(target, found.rendered, found.build);

@@ -59,3 +59,17 @@ export class Refusal extends Error {
     return this.reason === 'unreachable' || this.reason === 'rate-limited';
   }
 }
+
+/** Returns a refusal instead of throwing it, so that it can be stored and told. */
+export const catchRefusal = <T>(work: Promise<T>): Promise<T | Refusal> =>
+  work.catch((error: unknown) => {
+    if (error instanceof Refusal) return error;
+    throw error;
+  });
+
+/** Returns a refusal that rules out only this way of editing. An outage or a time-out is thrown, as it ends the search. */
+export async function catchDeadEnd<T>(work: Promise<T>): Promise<T | Refusal> {
+  const result = await catchRefusal(work);
+  if (result instanceof Refusal && (result.mayPass || result.reason === 'too-slow')) throw result;
+  return result;
+}

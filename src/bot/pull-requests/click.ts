@@ -1,4 +1,4 @@
-import { Refusal } from '../../gitops/refusal.js';
+import { catchRefusal, Refusal } from '../../gitops/refusal.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
 import type { ButtonOf } from '../../slack/buttons.js';
@@ -15,14 +15,13 @@ import { refusalOfClicker, refuse } from '../approvals/click-checks.js';
 import { isTooOld } from '../approvals/trust.js';
 import type { Bot } from '../bot.js';
 import { isOutOfSight } from '../threads/observe.js';
-import { orRefused } from './git-access.js';
 import { channelMaySee, whoMayOpen } from './offers.js';
 import { auditState, jobFor, withPullRequest, withThread } from './record.js';
 
 /** A channel's limits and the deployer may both have changed since the button was posted. */
 async function refusalOfSource(bot: Bot, { channel, change }: GitOffer): Promise<Phrase | undefined> {
   if (!bot.fleet.accessIn(channel).limits.sees) return undefined;
-  const namespaces = await orRefused(bot.git.sourceNamespaces(change));
+  const namespaces = await catchRefusal(bot.git.sourceNamespaces(change));
   if (namespaces instanceof Refusal) return refusalSentence(namespaces);
   return channelMaySee(bot, channel, namespaces) ? undefined : phrase('pull.source-hidden');
 }

@@ -1,12 +1,11 @@
 import { subjectKey } from '../../cluster/model/workload.js';
 import { hashOf } from '../../common/ids.js';
 import { findStuck } from '../../diagnosis/stuck.js';
-import { Refusal } from '../../gitops/refusal.js';
+import { catchRefusal, Refusal } from '../../gitops/refusal.js';
 import type { JobResult } from '../../queue/job.js';
 import { isOpened, type OpenedPullRequest, type PullRequest } from '../../store/pull-request.js';
 import type { Bot } from '../bot.js';
 import { needlessComment } from './description.js';
-import { orRefused } from './git-access.js';
 import { open } from './open.js';
 import { auditState, save } from './record.js';
 import { podCountsOf, withSync } from './sync.js';
@@ -62,7 +61,7 @@ async function advance(bot: Bot, pull: PullRequest): Promise<PullRequest> {
   if (pull.state === 'asked') return open(bot, pull);
   if (!isOpened(pull) || pull.state === 'closed' || isOver(pull, now)) return pull;
   if (now - pull.since > FOLLOW_MS[pull.state]) return { ...pull, isGivenUp: true };
-  const next = await orRefused(pull.state === 'open' ? whileOpen(bot, pull) : afterMerge(bot, pull));
+  const next = await catchRefusal(pull.state === 'open' ? whileOpen(bot, pull) : afterMerge(bot, pull));
   return next instanceof Refusal
     ? { ...pull, polledAt: now, hitch: { reason: next.reason, detail: next.detail } }
     : next;

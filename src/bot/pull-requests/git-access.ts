@@ -78,10 +78,3 @@ export class GitAccess {
     }
   }
 }
-
-/** A refusal as a value, so that it can be stored and told. */
-export const orRefused = <T>(work: Promise<T>): Promise<T | Refusal> =>
-  work.catch((error: unknown) => {
-    if (error instanceof Refusal) return error;
-    throw error;
-  });

@@ -5,7 +5,7 @@ import { hashOf } from '../../common/ids.js';
 import { approversFor } from '../../config/rules.js';
 import { changeInGit } from '../../gitops/changes.js';
 import type { Proof } from '../../gitops/prove.js';
-import { Refusal } from '../../gitops/refusal.js';
+import { catchRefusal, Refusal } from '../../gitops/refusal.js';
 import type { Person } from '../../queue/request.js';
 import { riskOf } from '../../remedies/hazards.js';
 import type { Explanation } from '../../remedies/remedy.js';
@@ -15,7 +15,6 @@ import { isUnderWay, maySeeSource, type GitOffer, type PullRequest, type ShownEd
 import type { Thread } from '../../store/thread.js';
 import { denialOf } from '../authorise.js';
 import type { Bot } from '../bot.js';
-import { orRefused } from './git-access.js';
 import { joinPullRequest, jobFor } from './record.js';
 
 /** A click proves the edit afresh, so this is only how long the thread may show an old diff or an old reason. */
@@ -165,7 +164,7 @@ export async function proveOffer(bot: Bot, offerId: string): Promise<void> {
     if (!channelMaySee(bot, offer.channel, sourceNamespaces)) return undefined;
     return shownEditOf(bot, offer.change, await git.prove(offer.change));
   };
-  const found = await orRefused(attempt());
+  const found = await catchRefusal(attempt());
   if (found) metrics.proofs.inc({ outcome: found instanceof Refusal ? found.reason : 'proven' });
   if (found && !(found instanceof Refusal)) await joinPullRequest(bot, found.pullRequestId, thread.id);
   await recordProof(bot, { ...offer, sourceNamespaces }, found);

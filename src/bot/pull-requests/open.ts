@@ -5,7 +5,7 @@ import { findStuck, leadPod } from '../../diagnosis/stuck.js';
 import { changeInGit } from '../../gitops/changes.js';
 import type { Forge, PullRequestState } from '../../gitops/forges/forge.js';
 import type { Proof } from '../../gitops/prove.js';
-import { Refusal } from '../../gitops/refusal.js';
+import { catchRefusal, Refusal } from '../../gitops/refusal.js';
 import { textIn } from '../../gitops/tree.js';
 import { Examination } from '../../queries/explain.js';
 import type { Inquiry } from '../../queries/inquiry.js';
@@ -13,7 +13,6 @@ import { APPROVAL_LIFETIME_MS } from '../../store/offer.js';
 import { digestOf, type AskedPullRequest, type PullRequest, type Setback } from '../../store/pull-request.js';
 import { inquire, subjectsOfThread, type Bot } from '../bot.js';
 import { describe, type Grounds } from './description.js';
-import { orRefused } from './git-access.js';
 import { recordProof, shownEditOf } from './offers.js';
 import { save } from './record.js';
 
@@ -125,7 +124,9 @@ async function attempt(
 /** Repeats the proofs on the head of the branch, and opens the pull request. It stays `asked` while the forge is away. */
 export async function open(bot: Bot, asked: AskedPullRequest): Promise<PullRequest> {
   let pull = asked;
-  const result = await orRefused(attempt(bot, asked, async (branch) => (pull = await save(bot, { ...pull, branch }))));
+  const result = await catchRefusal(
+    attempt(bot, asked, async (branch) => (pull = await save(bot, { ...pull, branch }))),
+  );
   if (!(result instanceof Refusal)) return result;
   const refused = { reason: result.reason, detail: result.detail };
   if (result.mayPass) return { ...pull, hitch: refused };
