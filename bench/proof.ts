@@ -65,13 +65,13 @@ function repositoryWith(templates: number): Tree {
   });
 }
 
-/** Of this process and the children that have ended, which only Linux's /proc gives. */
-const cpuMs = (): number =>
-  readFileSync('/proc/self/stat', 'utf8')
-    .split(') ')[1]!
-    .split(' ')
-    .slice(11, 15)
-    .reduce((sum, ticks) => sum + Number(ticks) * MS_A_TICK, 0);
+/** Of a process and all its children, the workers that still run included. Only Linux's /proc gives that. */
+function cpuMs(pid = process.pid): number {
+  const ticks = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1]!.split(' ').slice(11, 15);
+  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];
+  const each = [...ticks.map((count) => Number(count) * MS_A_TICK), ...children.map((child) => cpuMs(Number(child)))];
+  return each.reduce((sum, ms) => sum + ms, 0);
+}
 
 export async function benchProof(templates: number): Promise<Row[]> {
   const tree = repositoryWith(templates);

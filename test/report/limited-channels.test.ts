@@ -89,7 +89,7 @@ function ourObjects(r: Random, error: string) {
 
 const botFor = (objects: object[], sees?: (namespace: string) => boolean): any => ({
   rules: {},
-  fleet: { accessIn: () => ({ limits: { sees } }) },
+  fleet: { others: [], accessIn: () => ({ limits: { sees } }) },
   live: { cluster: clusterOf(objects) },
 });
 
