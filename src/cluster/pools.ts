@@ -8,8 +8,12 @@ export interface Pool {
   noun?: 'node-pool' | 'node-group';
 }
 
+const KARPENTER_POOL = 'karpenter.sh/nodepool';
+
+export const isKarpenterNode = ({ labels }: Node): boolean => Boolean(labels.get(KARPENTER_POOL));
+
 const POOL_LABELS: Record<string, Omit<Pool, 'name'>> = {
-  'karpenter.sh/nodepool': { owner: 'Karpenter NodePool' },
+  [KARPENTER_POOL]: { owner: 'Karpenter NodePool' },
   'eks.amazonaws.com/nodegroup': { owner: 'EKS', noun: 'node-group' },
   'cloud.google.com/gke-nodepool': { owner: 'GKE', noun: 'node-pool' },
   'kubernetes.azure.com/agentpool': { owner: 'AKS', noun: 'node-pool' },

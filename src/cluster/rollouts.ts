@@ -62,6 +62,10 @@ export function restartedByChange(cluster: Cluster, workload: Workload): Pod[] {
   return podsOf(cluster, workload).filter((pod) => pod.phase === 'Running' && !isBelowPartition(workload, pod));
 }
 
+/** A number of pods that is given outright or as a percentage, which is rounded up. */
+export const podCountOf = (amount: number | string, total: number): number =>
+  typeof amount === 'number' ? amount : Math.ceil((Number.parseInt(amount) * total) / 100);
+
 /** How many pods a Deployment may stop before their replacements are ready. */
 export function mostUnavailable({ rollout, desired }: Workload): number {
   if (rollout?.strategy === 'Recreate') return desired;

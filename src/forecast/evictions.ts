@@ -2,8 +2,8 @@ import type { DisruptionBudget } from '../cluster/model/admission.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { getOrCreate } from '../common/collections.js';
 import type { Work } from '../common/work.js';
+import { readyUnder } from '../simulation/budgets.js';
 import { budgetsOf } from '../simulation/preemption.js';
-import { readyUnder } from './budgets.js';
 import type { Run } from './run.js';
 
 /** The pods that wait for one budget. One that is not ready takes nothing from it, so it need not wait for the others. */

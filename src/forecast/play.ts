@@ -1,10 +1,9 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { pinnedTo } from '../cluster/pod-spec.js';
-import { managedPool } from '../cluster/pools.js';
 import { groupBy, isNonEmpty } from '../common/collections.js';
 import { mapEach, type Work } from '../common/work.js';
-import { openPoolFor, showsClusterAutoscaler } from '../diagnosis/scale-up/presence.js';
+import { autoscalerOf, openPoolFor } from '../diagnosis/scale-up/presence.js';
 import { phrase } from '../i18n/phrase.js';
 import { claimsOf } from '../scheduler/claims.js';
 import type { NodeTemplate } from '../simulation/node-groups.js';
@@ -91,7 +90,6 @@ const karpenterMayHelp = (pod: Pod, cluster: Cluster): boolean =>
 
 function autoscalerDoubt(troubles: readonly Trouble[], room: Room | undefined, cluster: Cluster): Doubt | undefined {
   const count = nodeCountOf(room?.additions ?? []);
-  const isKarpenters = ({ template }: Addition): boolean => managedPool(template.like)?.owner === 'Karpenter NodePool';
   const said = (autoscaler: string): Doubt => ({
     about: 'stuck',
     says: phrase(room?.isEnough ? 'forecast.doubt.autoscaler' : 'forecast.doubt.autoscaler-uncounted', {
@@ -104,7 +102,7 @@ function autoscalerDoubt(troubles: readonly Trouble[], room: Room | undefined, c
       ? karpenterMayHelp(trouble.pods[0], cluster)
       : trouble.kind === 'held' && Boolean(room?.isEnough);
   if (troubles.every(mayHelp) && cluster.nodePools.size > 0) return said('Karpenter');
-  return room?.isEnough && !room.additions.some(isKarpenters) && showsClusterAutoscaler(cluster)
+  return room?.isEnough && autoscalerOf(room.additions, cluster) === 'cluster-autoscaler'
     ? said('cluster-autoscaler')
     : undefined;
 }

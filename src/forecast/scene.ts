@@ -6,8 +6,8 @@ import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { podsIn } from '../cluster/rollouts.js';
 import { subjectOf } from '../cluster/subjects.js';
 import { groupBy, memoized } from '../common/collections.js';
+import { neededBy } from '../simulation/budgets.js';
 import { QuotaLedger } from '../simulation/quota.js';
-import { neededBy } from './budgets.js';
 import { Order } from './order.js';
 
 /** Whether the filters decide where it goes. */

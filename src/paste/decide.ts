@@ -1,6 +1,5 @@
 import { isRuntimeLabel, type Label } from '../diagnosis/mistakes/node-labels.js';
-import { CORDON_TAINT, type Taint } from '../cluster/model/node.js';
-import { isConditionTaint, labelOwner, taintOwner } from '../cluster/owned-keys.js';
+import { labelOwner, taintOwner } from '../cluster/owned-keys.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
 import { minBy } from '../common/collections.js';
 import { isNearMiss } from '../diagnosis/mistakes/near-miss.js';
@@ -12,8 +11,8 @@ import { adviceOnNamedTaint } from '../remedies/families/reported.js';
 import { commandFor, kubectl } from '../remedies/kubectl.js';
 import type { Advice } from '../remedies/remedy.js';
 import { clauseOf } from './findings.js';
+import { filterNodes, type FilteredNode } from './nodes.js';
 import type { PastedPod } from './read-paste.js';
-import type { PastedNode } from './surroundings.js';
 
 /** What the rest of a paste makes of the components' messages. */
 export interface Decision {
@@ -31,20 +30,11 @@ const BEFORE_SELECTOR: readonly Cause[] = ['cordoned', 'taint', 'node-unhealthy'
 
 const written = ({ key, value }: Label): string => `${key}=${value}`;
 
-const lackedBy = ({ labels = {} }: PastedNode, { nodeSelector }: PastedPod): Label[] =>
-  nodeSelector.filter(({ key, value }) => !Object.hasOwn(labels, key) || labels[key] !== value);
+const isControlPlane = ({ taints = [] }: FilteredNode): boolean => taints.some(({ key }) => isControlPlaneKey(key));
 
-const untolerated = ({ taints = [] }: PastedNode, { toleratedKeys = [] }: PastedPod): Taint[] =>
-  taints.filter(
-    ({ key }) =>
-      key !== CORDON_TAINT.key && !isConditionTaint(key) && !toleratedKeys.some((own) => own === key || own === ''),
-  );
-
-const isControlPlane = ({ taints = [] }: PastedNode): boolean => taints.some(({ key }) => isControlPlaneKey(key));
-
-function closure(node: PastedNode, pod: PastedPod): Required<Pick<Decision, 'cause' | 'lead' | 'advice'>> | undefined {
-  const { name } = node;
-  const taints = untolerated(node, pod);
+/** Why a node that has the labels still takes no pod. */
+function closure(node: FilteredNode): Required<Pick<Decision, 'cause' | 'lead' | 'advice'>> | undefined {
+  const { name, untolerated: taints } = node;
   const owned = taints.find(({ key }) => taintOwner(key));
   const taint = owned ?? taints[0];
   if (node.lacksNetworkPlugin)
@@ -78,13 +68,9 @@ function closure(node: PastedNode, pod: PastedPod): Required<Pick<Decision, 'cau
   };
 }
 
-function whenNoneMatches(nodes: readonly PastedNode[], pod: PastedPod): Decision {
-  const nearest = minBy(nodes, (node) => [
-    lackedBy(node, pod).length,
-    isControlPlane(node),
-    closure(node, pod) !== undefined,
-  ])!;
-  const lacked = lackedBy(nearest, pod);
+function whenNoneMatches(nodes: readonly FilteredNode[]): Decision {
+  const nearest = minBy(nodes, (node) => [node.lacked.length, isControlPlane(node), closure(node) !== undefined])!;
+  const { lacked } = nearest;
   const lead = phrase('paste.node.none-matches', { labels: lacked.map(written) });
   const [{ key, value }] = lacked as [Label];
   const near = nodes.find(({ labels = {} }) => Object.hasOwn(labels, key) && isNearMiss(value, labels[key]!));
@@ -102,13 +88,13 @@ function whenNoneMatches(nodes: readonly PastedNode[], pod: PastedPod): Decision
   );
   const command = lacked.map((label) => commandFor({ action: 'label-node', node: nearest.name, ...label })).join('\n');
   const advice =
-    isSettable && !closure(nearest, pod)
+    isSettable && !closure(nearest)
       ? [{ says: [phrase('paste.node.label-it', { node: nearest.name })], command }]
       : undefined;
   return { cause: 'node-selector', lead, advice };
 }
 
-/** Applies the checks that a node's own description allows: labels, taints, a cordon and readiness. */
+/** Names the pasted node that the pod is meant for, and what keeps the pod off it. */
 function byNodes(pod: PastedPod, findings: readonly Finding[]): Decision | undefined {
   const { nodes = [] } = pod.surroundings ?? {};
   const hasSelector = pod.nodeSelector.length > 0;
@@ -117,11 +103,12 @@ function byNodes(pod: PastedPod, findings: readonly Finding[]): Decision | undef
   const isAboutNodes = causes.every((cause) => [...BEFORE_SELECTOR, 'node-selector', 'unknown'].includes(cause));
   const isSelectorKnown = hasSelector ? nodes.every(({ labels }) => labels) : !causes.includes('node-selector');
   if (nodes.length === 0 || pod.node || !isAboutNodes || !isSelectorKnown) return undefined;
-  const matching = nodes.filter((node) => lackedBy(node, pod).length === 0);
-  if (matching.length === 0) return whenNoneMatches(nodes, pod);
+  const filtered = filterNodes(nodes, pod);
+  const matching = filtered.filter(({ lacked }) => lacked.length === 0);
+  if (matching.length === 0) return whenNoneMatches(filtered);
   // A table shows no taints, so only a cordon or ill health can be laid at a node's door.
   const meant = matching.filter((node) => matching.every(isControlPlane) || !isControlPlane(node));
-  const closures = meant.flatMap((node) => closure(node, pod) ?? []);
+  const closures = meant.flatMap((node) => closure(node) ?? []);
   const isWhole = closures.length === meant.length || (meant.some(({ taints }) => !taints) && causes.includes('taint'));
   if (!closures[0] || !isWhole) return undefined;
   const labels = pod.nodeSelector.map(written);

@@ -14,7 +14,7 @@ export interface Fields {
   /** Null when the output says that there is none. */
   node?: string | null;
   nodeSelector: Label[];
-  /** The keys of its tolerations, with an empty one for any. */
+  /** Its tolerations as `key` or `key:effect`. An empty key stands for any. */
   toleratedKeys?: string[];
   claims: string[];
   requests: string[];
@@ -63,8 +63,8 @@ function toleratedKeysIn(text: string): string[] | undefined {
   const described = /\bTolerations:([^]{0,3000}?)(?:\sEvents:|\sTopology\sSpread|$)/.exec(text)?.[1];
   if (described !== undefined)
     return Array.from(
-      described.matchAll(/(?:^|\s)(?:([\w./-]{1,317})(?:=[\w.-]*)?)?(?::No\w+)?(?:\sop=Exists|(?<=:No\w+))/g),
-      ([, key = '']) => key,
+      described.matchAll(/(?:^|\s)(?:([\w./-]{1,317})(?:=[\w.-]*)?)?(:No\w+)?(?:\sop=Exists|(?<=:No\w+))/g),
+      ([, key = '', effect = '']) => key + effect,
     ).slice(0, 2 * MOST_VALUES);
   const listed = /(?<!f:)\btolerations"?:([^]{0,3000})/.exec(text)?.[1]?.split(AFTER_TOLERATIONS, 1)[0];
   return listed === undefined ? undefined : valuesOf(listed, /(?<![\w.-])key"?:\s?"?([\w./-]{1,317})/g);

@@ -1,9 +1,8 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { managedPool } from '../cluster/pools.js';
 import { unique } from '../common/collections.js';
 import { BUDGETS, mapEach, within, type Work } from '../common/work.js';
 import { causesOf } from '../diagnosis/diagnosis.js';
-import { showsClusterAutoscaler } from '../diagnosis/scale-up/presence.js';
+import { autoscalerOf } from '../diagnosis/scale-up/presence.js';
 import type { Drain } from '../forecast/drain.js';
 import { ForecastError } from '../forecast/errors.js';
 import type { Forecast, Trouble, WorkloadForecast } from '../forecast/forecast.js';
@@ -67,11 +66,7 @@ export class ForecastAnswer {
   roomAdvice(): Advice | undefined {
     const { cluster } = this.inquiry;
     const additions = this.forecast.room?.additions;
-    const isAutomatic = additions?.some(({ template }) => managedPool(template.like)?.owner === 'Karpenter NodePool');
-    return (
-      additions &&
-      adviceOnNewNodes(additions, isAutomatic || showsClusterAutoscaler(cluster) ? undefined : 'size', cluster)
-    );
+    return additions && adviceOnNewNodes(additions, autoscalerOf(additions, cluster) ? undefined : 'size', cluster);
   }
 
   *pageFor(audience: Audience): Work<Answer> {

@@ -6,6 +6,7 @@ import { isControlPlane } from '../cluster/reservations.js';
 import { groupBy, sortBy, type NonEmpty } from '../common/collections.js';
 import { ranked, type Ranking } from '../common/ranking.js';
 import type { Work } from '../common/work.js';
+import { copiesThatFit } from '../simulation/fit.js';
 import type { PlanContext } from './context.js';
 import { riskOf, type Hazard } from './hazards.js';
 import { NodeTrial, rivalsOf } from './node-outcome.js';
@@ -39,13 +40,9 @@ const BEST_FIRST: Ranking<Counted> = {
 };
 
 /** A ceiling on the replicas that a node can take, which decides the order of simulations. */
-function roomFor(pod: Pod, node: Node, cluster: Cluster): number {
-  const load = cluster.pods.on(node.name);
-  let room = pod.spec.hostPorts.length > 0 ? 1 : Number(node.allocatable.get('pods') ?? 0) - load.pods.size;
-  for (const [resource, request] of pod.spec.requests) {
-    room = Math.min(room, Number(cluster.pods.freeOn(node, resource) / request));
-  }
-  return room;
+function roomFor(pod: Pod, node: Node, { pods }: Cluster): number {
+  const freeSlots = (node.allocatable.get('pods') ?? 0n) - BigInt(pods.on(node.name).pods.size);
+  return copiesThatFit(pod, (resource) => (resource === 'pods' ? freeSlots : pods.freeOn(node, resource)));
 }
 
 function* toFix({ node, steps, hazards }: NodeProposal, trial: NodeTrial): Work<Fix> {

@@ -1,9 +1,8 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { CORDON_TAINT } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
-import { isConditionTaint } from '../cluster/owned-keys.js';
 import { workloadOf } from '../cluster/subjects.js';
+import { isOnePerNode } from '../cluster/workload-traits.js';
 import { minBy } from '../common/collections.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Translator } from '../i18n/translator.js';
@@ -16,13 +15,10 @@ import type { Block } from './answer.js';
 
 /** A DaemonSet has no replica count: it lacks pods because no node suits it. Names the node that comes closest. */
 function whyNoPods(subject: Subject, cluster: Cluster): Phrase {
-  const workload = subject.kind === 'DaemonSet' ? workloadOf(cluster, subject) : undefined;
+  const workload = isOnePerNode(subject) ? workloadOf(cluster, subject) : undefined;
   const [pod] = workload ? newPodsOf(workload, [subject.name], cluster, 0) : [];
-  // Its controller adds tolerations for a node's conditions and its cordon.
-  const keepsAway = (blocker: Blocker): boolean =>
-    blocker.cause === 'taint'
-      ? !isConditionTaint(blocker.taint.key) && blocker.taint.key !== CORDON_TAINT.key
-      : blocker.cause === 'node-selector';
+  // The pod has its controller's tolerations, and a node's ill health passes.
+  const keepsAway = ({ cause }: Blocker): boolean => cause === 'taint' || cause === 'node-selector';
   const nearest = minBy(
     (pod ? runFilters(pod, cluster) : []).map(({ node, blockers }) => ({ node, blockers: blockers.filter(keepsAway) })),
     ({ blockers }) => [blockers.length, blockers[0]?.cause !== 'taint'],

@@ -1,11 +1,25 @@
 import type { Cluster } from '../cluster/cluster.js';
-import type { Node } from '../cluster/model/node.js';
+import { HOSTNAME, type Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
+import { matches } from '../cluster/model/selectors.js';
 import { spend } from '../common/work.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import type { Check, Filter, PlacedPod } from '../scheduler/filter.js';
 import { blockersOf } from '../scheduler/verdicts.js';
 import { weightOf } from '../scheduler/weight.js';
+
+const wantsNodeToItself = ({ spec, labels }: Pod): boolean =>
+  spec.hostPorts.length > 0 ||
+  spec.podAntiAffinity.some(({ topologyKey, selector }) => topologyKey === HOSTNAME && matches(selector, labels));
+
+/** The most pods like this one that a node has room for. `freeOf` is also asked about `pods`. */
+export const copiesThatFit = (pod: Pod, freeOf: (resource: string) => bigint): number =>
+  Math.min(
+    wantsNodeToItself(pod) ? 1 : Infinity,
+    ...[...pod.spec.requests, ['pods', 1n] as const].map(([resource, amount]) =>
+      amount > 0n ? Number(freeOf(resource) / amount) : Infinity,
+    ),
+  );
 
 /** Some filters, made ready for one kind of pod. Each is prepared only once a node gets that far, and then kept current. */
 export class Fit {

@@ -1,7 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { HOSTNAME, type Node } from '../cluster/model/node.js';
+import type { Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
-import { matches } from '../cluster/model/selectors.js';
 import { isGpu } from '../cluster/quantity.js';
 import { isOnePerNode } from '../cluster/workload-traits.js';
 import { groupBy, minBy, sortBy, unique, uniqueBy, type SortKey } from '../common/collections.js';
@@ -9,6 +8,7 @@ import { mapEach, pausingMap, spend, type Work } from '../common/work.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import { constraintsKey } from '../scheduler/constraints-key.js';
 import { selectsNode } from '../scheduler/filters/node-affinity.js';
+import { copiesThatFit } from './fit.js';
 import { addNodeFrom, nodeGroupsOf, templateOf, type NodeGroup, type NodeTemplate } from './node-groups.js';
 import { Snapshot } from './snapshot.js';
 
@@ -36,18 +36,7 @@ export const roomOn = ({ node, daemons }: NodeTemplate, resource: string): bigin
     node.allocatable.get(resource) ?? 0n,
   );
 
-const wantsNodeToItself = ({ spec, labels }: Pod): boolean =>
-  spec.hostPorts.length > 0 ||
-  spec.podAntiAffinity.some(({ topologyKey, selector }) => topologyKey === HOSTNAME && matches(selector, labels));
-
-/** How many such pods a new node has room for. */
-const copiesOn = (template: NodeTemplate, pod: Pod): number =>
-  Math.min(
-    wantsNodeToItself(pod) ? 1 : Infinity,
-    ...[...pod.spec.requests, ['pods', 1n] as const].map(([resource, amount]) =>
-      amount > 0n ? Number(roomOn(template, resource) / amount) : Infinity,
-    ),
-  );
+const copiesOn = (template: NodeTemplate, pod: Pod): number => copiesThatFit(pod, (name) => roomOn(template, name));
 
 /** Placing the other pods may clear these. */
 const mayPass = (blocker: Blocker | undefined): boolean =>

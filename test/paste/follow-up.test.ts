@@ -3,7 +3,6 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createTempFolder } from '../../sandbox/processes.js';
 import { Terminal } from '../../src/cli/terminal.js';
-import { Translator } from '../../src/i18n/translator.js';
 import { explainPaste } from '../../src/paste/explain-paste.js';
 import { joinPastes, readPaste, readSurroundings } from '../../src/paste/read-paste.js';
 import { answerOf } from '../../src/report/explanation.js';
@@ -59,6 +58,15 @@ describe('a pod, and then its nodes', () => {
       expect(text).toMatch(/Free room, affinity rules and any other nodes were not/);
       expect(text).not.toMatch(/describe nodes/);
     }
+  });
+
+  test.each([
+    ['node.kubernetes.io/unschedulable:NoSchedule op=Exists', true, /\ba has the taint gpu=true:NoSchedule/],
+    [':NoExecute op=Exists', true, /kubectl uncordon a/],
+    ['gpu:NoExecute op=Exists', false, /\ba has the taint gpu=true:NoSchedule/],
+  ])('the toleration %s counts as it does for the scheduler', (toleration, isCordoned, says) => {
+    const first = described('disk=ssd', EITHER).replace('team=a:NoSchedule', toleration);
+    expect(answerTo(first, nodeDescribed('a', 'disk=ssd', 'gpu=true:NoSchedule', isCordoned))).toMatch(says);
   });
 
   test.each(['karpenter.sh/nodepool=gpu', 'cloud.google.com/gke-nodepool=batch', 'nvidia.com/gpu.present=true'])(

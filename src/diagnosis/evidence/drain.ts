@@ -3,8 +3,6 @@ import { markerFinder } from '../../cluster/maintenance.js';
 import type { DisruptionBudget } from '../../cluster/model/admission.js';
 import type { Node } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
-import { matches } from '../../cluster/model/selectors.js';
-import { podsIn } from '../../cluster/rollouts.js';
 import { isTiedToNode } from '../../cluster/workload-traits.js';
 import { minBy } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
@@ -28,22 +26,6 @@ export function heldDrainOf(node: Node, cluster: Cluster): HeldDrain | undefined
     return budget ? [{ budget, pod }] : [];
   });
   return minBy(held, ({ pod }) => [pod.namespace, pod.name]);
-}
-
-/** Whether the budget would allow no eviction even with all of its pods ready. */
-export function neverAllowsEviction(
-  { namespace, selector, minAvailable, maxUnavailable }: DisruptionBudget,
-  cluster: Cluster,
-): boolean {
-  if (maxUnavailable !== undefined) return Number.parseInt(String(maxUnavailable)) === 0;
-  const pods = podsIn(cluster, namespace).filter(
-    ({ labels, deleting }) => !deleting && matches(selector, labels),
-  ).length;
-  return (
-    (typeof minAvailable === 'string'
-      ? Math.ceil((Number.parseInt(minAvailable) * pods) / 100)
-      : (minAvailable ?? 0)) >= pods
-  );
 }
 
 /** Why a closed node is closed, where the cluster shows that. */

@@ -3,6 +3,7 @@ import type { Pod } from '../../cluster/model/pod.js';
 import type { ClusterEvent } from '../../cluster/model/workload.js';
 import { managedPool } from '../../cluster/pools.js';
 import { podSubject } from '../../cluster/subjects.js';
+import { isOnePerNode } from '../../cluster/workload-traits.js';
 import { unique } from '../../common/collections.js';
 import { leadingBlocker } from '../candidates/candidates.js';
 import { isTiedToOneNode } from '../candidates/scope.js';
@@ -29,7 +30,7 @@ function lastWord(pod: Pod, events: readonly ClusterEvent[], cluster: Cluster, n
   const nominations = events.filter(({ reason }) => reason === 'Nominated');
   if (!newest) {
     // Karpenter says nothing at all of a pod whose pools it passes over.
-    const silent = pod.owner?.kind === 'DaemonSet' ? undefined : poolsRuleOut(pod, cluster);
+    const silent = isOnePerNode(pod.owner) ? undefined : poolsRuleOut(pod, cluster);
     return silent?.state === 'pool-not-ready' ? silent : undefined;
   }
   if (newest.reason === 'Nominated') return karpenterNominated(nominations, cluster, now);

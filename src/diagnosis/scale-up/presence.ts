@@ -1,10 +1,12 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { NodePool } from '../../cluster/model/karpenter.js';
 import type { Pod } from '../../cluster/model/pod.js';
+import { isKarpenterNode } from '../../cluster/pools.js';
 import { podSubject } from '../../cluster/subjects.js';
+import type { Addition } from '../../simulation/node-plan.js';
 import { suits } from './node-pools.js';
 
-/** A cloud runs it out of sight, where only its events and its marks on nodes give it away. */
+/** A cloud may run cluster-autoscaler out of sight, and then only its events and its marks on nodes give it away. */
 export function showsClusterAutoscaler(cluster: Cluster): boolean {
   const { events, workloads, nodes, pods } = cluster;
   return (
@@ -29,3 +31,12 @@ export const openPoolFor = (pod: Pod, { nodePools }: Cluster): NodePool | undefi
         ([name, limit]) => (pool.used.get(name) ?? 0n) + (pod.spec.requests.get(name) ?? 0n) <= limit,
       ),
   );
+
+/** The autoscaler that would add these nodes by itself, if there is one. */
+export function autoscalerOf(
+  additions: readonly Addition[],
+  cluster: Cluster,
+): 'karpenter' | 'cluster-autoscaler' | undefined {
+  if (additions.some(({ template }) => isKarpenterNode(template.like))) return 'karpenter';
+  return showsClusterAutoscaler(cluster) ? 'cluster-autoscaler' : undefined;
+}

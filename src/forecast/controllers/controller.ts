@@ -26,10 +26,6 @@ export const isLive = ({ state }: Replica): boolean => state === 'waiting' || st
 export const isPlaced = ({ state }: Replica): boolean => state === 'placed';
 export const isReady = (replica: Replica | undefined): boolean => replica?.state === 'placed' && replica.becomesReady;
 
-/** A number of pods, or a percentage of `total` rounded up. */
-export const countOf = (amount: number | string, total: number): number =>
-  typeof amount === 'number' ? amount : Math.ceil((Number.parseInt(amount) * total) / 100);
-
 /** The pods of one template, by what has become of them. A step of a long rollout must not count them all again. */
 export class Tally {
   readonly live = new Set<Replica>();

@@ -1,4 +1,5 @@
 import { pinnedNodeOf } from '../../cluster/pod-spec.js';
+import { podCountOf } from '../../cluster/rollouts.js';
 import { groupBy, keepIf } from '../../common/collections.js';
 import { spend, type Work } from '../../common/work.js';
 import { selectsNode } from '../../scheduler/filters/node-affinity.js';
@@ -6,7 +7,7 @@ import { untoleratedTaints } from '../../scheduler/tolerations.js';
 import { weightOf } from '../../scheduler/weight.js';
 import type { Run } from '../run.js';
 import type { Update } from '../updates.js';
-import { countOf, isLive, isPlaced, isReady, type Replica } from './controller.js';
+import { isLive, isPlaced, isReady, type Replica } from './controller.js';
 import { Updater } from './updater.js';
 
 interface Place {
@@ -61,7 +62,7 @@ export class DaemonSetUpdater extends Updater {
 
   protected override *act(): Work {
     const { strategy, rollingUpdate: { maxSurge = 0, maxUnavailable = 1 } = {} } = this.update.workload.rollout!;
-    const surge = countOf(maxSurge, this.wanted);
+    const surge = podCountOf(maxSurge, this.wanted);
     yield* this.deleteAll(this.misplaced.splice(0));
     const changed = [...this.changed];
     this.changed.clear();
@@ -77,7 +78,7 @@ export class DaemonSetUpdater extends Updater {
       keepIf(this.underWay, place, Boolean(isUnderWay));
       keepIf(this.untouched, place, isReady(old) && !current);
     }
-    let room = (surge || Math.max(1, countOf(maxUnavailable, this.wanted))) - this.underWay.size;
+    let room = (surge || Math.max(1, podCountOf(maxUnavailable, this.wanted))) - this.underWay.size;
     for (const place of this.untouched) {
       if (room-- <= 0) break;
       if (surge > 0) this.start(place);

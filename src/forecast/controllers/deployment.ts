@@ -1,9 +1,9 @@
-import { mostUnavailable } from '../../cluster/rollouts.js';
+import { mostUnavailable, podCountOf } from '../../cluster/rollouts.js';
 import { groupBy, sortBy, unique } from '../../common/collections.js';
 import { spend, type Work } from '../../common/work.js';
 import type { Run } from '../run.js';
 import type { Update } from '../updates.js';
-import { countOf, isLive, isPlaced, isReady, type Replica, type Tally } from './controller.js';
+import { isLive, isPlaced, isReady, type Replica, type Tally } from './controller.js';
 import { Updater } from './updater.js';
 
 /** Ranking all the pods for each one that goes would be quadratic, so a ranking serves for one in this many. */
@@ -55,7 +55,7 @@ export class DeploymentUpdater extends Updater {
 
   private roll(): void {
     const { workload } = this.update;
-    const surge = countOf(workload.rollout?.rollingUpdate?.['maxSurge'] ?? '25%', this.wanted);
+    const surge = podCountOf(workload.rollout?.rollingUpdate?.['maxSurge'] ?? '25%', this.wanted);
     const grown = Math.min(this.wanted, Math.max(this.newSize, this.wanted + surge - this.oldSize));
     if (grown !== this.newSize) return void (this.newSize = grown);
     const [newReady, oldReady] = [this.current.ready.size, this.old.ready.size];

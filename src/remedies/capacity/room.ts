@@ -1,6 +1,5 @@
 import { keyOf, type Pod } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
-import { managedPool } from '../../cluster/pools.js';
 import { nodesIn, runbookChange } from '../../cluster/runbook-change.js';
 import { minBy, unique } from '../../common/collections.js';
 import type { Work } from '../../common/work.js';
@@ -9,7 +8,7 @@ import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
 import type { Diagnosis } from '../../diagnosis/diagnosis.js';
 import { currentPods } from '../../diagnosis/rollouts/superseded.js';
 import { coversAll, type Arrival } from '../../diagnosis/scale-up/arrival.js';
-import { showsClusterAutoscaler } from '../../diagnosis/scale-up/presence.js';
+import { autoscalerOf } from '../../diagnosis/scale-up/presence.js';
 import { findStuck } from '../../diagnosis/stuck.js';
 import { phrase, type Key, type Phrase } from '../../i18n/phrase.js';
 import type { Blocker } from '../../scheduler/blocker.js';
@@ -49,8 +48,6 @@ const UNCOUNTED: readonly Key[] = [
 ];
 
 const isUncounted = ({ parts }: Remedy): boolean => UNCOUNTED.includes(parts[0]!.says[0]!.phrase);
-
-const isKarpenters = ({ like }: NodeTemplate): boolean => managedPool(like)?.owner === 'Karpenter NodePool';
 
 /** The waiting pods of the other workloads that are told of in the same message. */
 function podsAlongWith({ cluster, origin, alongWith = [] }: WorkloadContext): Pod[] {
@@ -104,11 +101,7 @@ function nodesRemedy(
   const isAtLimit = scaleUp?.leads && scaleUp.state === 'limit';
   if (isAtLimit && scaleUp.controller === 'karpenter')
     return karpenterLimitRemedy(additions[0]!.template.pool!, plan, context);
-  const isAutomatic =
-    !isAtLimit &&
-    (scaleUp !== undefined ||
-      additions.some(({ template }) => isKarpenters(template)) ||
-      showsClusterAutoscaler(context.cluster));
+  const isAutomatic = !isAtLimit && (scaleUp !== undefined || autoscalerOf(additions, context.cluster) !== undefined);
   const advice = adviceOnNewNodes(additions, isAtLimit ? 'maximum' : isAutomatic ? undefined : 'size', context.cluster);
   const [first, ...rest] = advice.says;
   const more = [

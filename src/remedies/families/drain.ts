@@ -1,7 +1,8 @@
 import type { Node } from '../../cluster/model/node.js';
 import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
-import { neverAllowsEviction, type HeldDrain } from '../../diagnosis/evidence/drain.js';
+import type { HeldDrain } from '../../diagnosis/evidence/drain.js';
 import { phrase } from '../../i18n/phrase.js';
+import { neverAllowsEviction } from '../../simulation/budgets.js';
 import type { PlanContext } from '../context.js';
 import { kubectl } from '../kubectl.js';
 import type { Proposal } from '../remedy.js';

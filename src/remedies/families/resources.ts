@@ -1,6 +1,6 @@
 import { HOSTNAME, type Node } from '../../cluster/model/node.js';
 import { requestsOf, type SpecSource } from '../../cluster/model/pod.js';
-import { managedPool } from '../../cluster/pools.js';
+import { isKarpenterNode, managedPool } from '../../cluster/pools.js';
 import { formatAmount, parseAmount } from '../../cluster/quantity.js';
 import { originOf } from '../../cluster/subjects.js';
 import { isOnePerNode } from '../../cluster/workload-traits.js';
@@ -79,7 +79,7 @@ export function roomAdvice(nearest: BlockedNode, context: PlanContext, tooSmall?
     suggest(
       'make-room',
       pool
-        ? phrase(pool.owner === 'Karpenter NodePool' ? 'advice.karpenter-should-add' : 'advice.grow-pool', {
+        ? phrase(isKarpenterNode(node) ? 'advice.karpenter-should-add' : 'advice.grow-pool', {
             ...values,
             pool: poolName(pool),
           })
