@@ -12,7 +12,7 @@ import { isNonEmpty } from '../common/collections.js';
 import type { Work } from '../common/work.js';
 import { QuotaLedger } from '../simulation/quota.js';
 import type { Draft } from './manifest.js';
-import { claimRefusal, type Refusal } from './refusals.js';
+import { claimRefusal, type AdmissionRefusal } from './refusals.js';
 
 export const inNamespace = (draft: Draft, namespace: string): Draft =>
   KINDS[draft.object.kind].namespaced
@@ -28,7 +28,7 @@ export interface Supported {
   cluster: Cluster;
   newClaims: Claim[];
   /** By the claim's key. */
-  refusedClaims: Map<string, Refusal>;
+  refusedClaims: Map<string, AdmissionRefusal>;
 }
 
 /** The cluster with all of a manifest that makes no pods. A claim or a volume that exists stays as it is. */
@@ -50,12 +50,12 @@ export function* withSupporting(base: Cluster, drafts: readonly Draft[]): Work<S
       put(cluster, kind, { ...object, status: { phase: 'Available' } } as V1PersistentVolume);
   }
   const ledger = new QuotaLedger(cluster);
-  const refusedClaims = new Map<string, Refusal>();
+  const refusedClaims = new Map<string, AdmissionRefusal>();
   const newClaims = claims.map((claim) => withDefaultClass(claim, cluster));
   for (const claim of newClaims) {
     yield;
     const excesses = ledger.excessesOf(claim);
-    const refusal: Refusal | undefined = isNonEmpty(excesses)
+    const refusal: AdmissionRefusal | undefined = isNonEmpty(excesses)
       ? { cause: 'quota', why: 'exceeded', excesses }
       : claimRefusal(claim, cluster);
     if (refusal) refusedClaims.set(keyOf(claim), refusal);

@@ -5,7 +5,7 @@ import type { Subject } from '../cluster/model/workload.js';
 import type { NonEmpty } from '../common/collections.js';
 import type { Phrase } from '../i18n/phrase.js';
 import type { Addition } from '../simulation/node-plan.js';
-import type { Refusal } from './refusals.js';
+import type { AdmissionRefusal } from './refusals.js';
 
 /** `fits` and `stuck` are promises. */
 export type Outcome = 'fits' | 'stuck' | 'unsure';
@@ -14,7 +14,7 @@ export type Trouble =
   /** `oldPods` of the workload would go on running. */
   | { kind: 'unplaced'; pods: NonEmpty<Pod>; oldPods: number }
   /** `missing` pods like `model` are still to be made. */
-  | { kind: 'refused'; refusal: Refusal; model: Pod; missing: number; old: Pod[] }
+  | { kind: 'refused'; refusal: AdmissionRefusal; model: Pod; missing: number; old: Pod[] }
   /** Its controller does nothing more until this pod is ready. */
   | { kind: 'waits'; pod: Pod }
   /** `needed` of their pods must stay ready, and `ready` are. */

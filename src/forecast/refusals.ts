@@ -10,13 +10,13 @@ import { countsPod, podUsage, quotasIn, type Excess } from '../simulation/quota.
 import type { Violations } from './pod-security.js';
 
 /** Why the API server would not let a pod be made. */
-export type Refusal =
+export type AdmissionRefusal =
   | { cause: 'quota'; why: 'exceeded'; excesses: NonEmpty<Excess> }
   | { cause: 'quota' | 'pod-security' | 'admission-denied' | 'service-account-missing'; why: 'other'; says: Phrase };
 
-const refusal = (cause: Refusal['cause'], says: Phrase): Refusal => ({ cause, why: 'other', says });
+const refusal = (cause: AdmissionRefusal['cause'], says: Phrase): AdmissionRefusal => ({ cause, why: 'other', says });
 
-export function serverRefusal(message: string): Refusal {
+export function serverRefusal(message: string): AdmissionRefusal {
   const says = phrase('forecast.refused.server', { message: { quoted: message } });
   if (message.includes('violates PodSecurity')) return refusal('pod-security', says);
   return refusal(
@@ -25,14 +25,21 @@ export function serverRefusal(message: string): Refusal {
   );
 }
 
-export function podSecurityRefusal(violations: Violations, namespace: string, cluster: Cluster): Refusal | undefined {
+export function podSecurityRefusal(
+  violations: Violations,
+  namespace: string,
+  cluster: Cluster,
+): AdmissionRefusal | undefined {
   const level = cluster.namespaces.get(namespace)?.labels.get('pod-security.kubernetes.io/enforce');
   const fields = level === 'baseline' || level === 'restricted' ? violations[level] : [];
   if (fields.length === 0) return undefined;
   return refusal('pod-security', phrase('forecast.refused.pod-security', { namespace, level: level!, fields }));
 }
 
-function missingClass({ priorityClassName, runtimeClassName }: SpecSource, cluster: Cluster): Refusal | undefined {
+function missingClass(
+  { priorityClassName, runtimeClassName }: SpecSource,
+  cluster: Cluster,
+): AdmissionRefusal | undefined {
   const lacks = (kind: 'PriorityClass' | 'RuntimeClass', name: string | undefined, known: Map<string, unknown>) =>
     name && !known.has(name) && sees(cluster, kind) && !cluster.assumedEmpty.has(kind)
       ? refusal('admission-denied', phrase('forecast.refused.no-class', { kind: { plain: kind }, name }))
@@ -77,7 +84,11 @@ function brokenBound({ min = {}, max = {}, maxLimitRequestRatio = {} }: Bounds, 
   return undefined;
 }
 
-function outOfBounds(namespace: string, byType: Record<string, Sized[]>, cluster: Cluster): Refusal | undefined {
+function outOfBounds(
+  namespace: string,
+  byType: Record<string, Sized[]>,
+  cluster: Cluster,
+): AdmissionRefusal | undefined {
   for (const range of limitRangesIn(cluster, namespace)) {
     for (const bounds of range.bounds) {
       for (const sized of byType[bounds.type] ?? []) {
@@ -90,11 +101,11 @@ function outOfBounds(namespace: string, byType: Record<string, Sized[]>, cluster
   return undefined;
 }
 
-export const claimRefusal = ({ namespace, name, size }: Claim, cluster: Cluster): Refusal | undefined =>
+export const claimRefusal = ({ namespace, name, size }: Claim, cluster: Cluster): AdmissionRefusal | undefined =>
   outOfBounds(namespace, { PersistentVolumeClaim: [{ name, request: () => size, limit: () => size }] }, cluster);
 
 /** Most often the limit is a LimitRange's default, which the manifest does not show. */
-function requestOverLimit(containers: readonly Sized[]): Refusal | undefined {
+function requestOverLimit(containers: readonly Sized[]): AdmissionRefusal | undefined {
   for (const { name, request, limit } of containers) {
     const resource = ['cpu', 'memory'].find((one) => (request(one) ?? 0n) > (limit(one) ?? Infinity));
     if (!resource) continue;
@@ -106,7 +117,7 @@ function requestOverLimit(containers: readonly Sized[]): Refusal | undefined {
 }
 
 /** A quota on CPU or memory admits only containers that say how much they want. */
-function unstatedFor(quota: ResourceQuota, containers: readonly Sized[]): Refusal | undefined {
+function unstatedFor(quota: ResourceQuota, containers: readonly Sized[]): AdmissionRefusal | undefined {
   const keys = Object.keys(quota.hard).filter((key) => {
     const [, side, resource] = /^(?:(requests|limits)\.)?(cpu|memory)$/.exec(key) ?? [];
     return resource && containers.some((one) => (side === 'limits' ? one.limit : one.request)(resource) === undefined);
@@ -117,7 +128,7 @@ function unstatedFor(quota: ResourceQuota, containers: readonly Sized[]): Refusa
 }
 
 /** What is wrong with every pod of an admitted spec, however many there are. */
-export function specRefusal(spec: PodSpec, name: string, cluster: Cluster): Refusal | undefined {
+export function specRefusal(spec: PodSpec, name: string, cluster: Cluster): AdmissionRefusal | undefined {
   const { source } = spec;
   const containers = source.containers.map((one) => ({
     name: one.name,

@@ -12,7 +12,7 @@ import { Replacer } from './controllers/replacer.js';
 import type { Order } from './order.js';
 import { Placer } from './placer.js';
 import { PodQueue, type Batch } from './pod-queue.js';
-import type { Refusal } from './refusals.js';
+import type { AdmissionRefusal } from './refusals.js';
 import type { Scene } from './scene.js';
 
 /** With more controllers than this, the scheduler is not given a turn after each. */
@@ -76,7 +76,7 @@ export class Run {
   }
 
   /** Makes a pod and the claims that it lacks, unless a quota forbids it. */
-  create(wanted: Omit<Replica, 'state'>, claims: readonly Claim[] = []): Replica | Refusal {
+  create(wanted: Omit<Replica, 'state'>, claims: readonly Claim[] = []): Replica | AdmissionRefusal {
     const { pod } = wanted;
     for (const object of [...claims, pod]) {
       const isReplaced = !('spec' in object) && this.snapshot.cluster.claims.has(keyOf(object));

@@ -10,7 +10,7 @@ import { newPodsOf } from '../simulation/new-pod.js';
 import type { Snapshot } from '../simulation/snapshot.js';
 import { withLearnedMutations } from '../simulation/injected.js';
 import type { Draft } from './manifest.js';
-import { claimRefusal, podSecurityRefusal, serverRefusal, specRefusal, type Refusal } from './refusals.js';
+import { claimRefusal, podSecurityRefusal, serverRefusal, specRefusal, type AdmissionRefusal } from './refusals.js';
 
 /** A workload as it is to be, and what it starts from. */
 export interface Update {
@@ -21,7 +21,7 @@ export interface Update {
   /** A pod of its template once admitted, with no name or claims yet. */
   model: Pod;
   /** Why no such pod can be made. */
-  refusal?: Refusal;
+  refusal?: AdmissionRefusal;
   /** The containers that webhooks are taken to add, because running pods have them. */
   learned: string[];
 }
@@ -49,7 +49,12 @@ function record(workload: Workload, current: Pod | undefined, snapshot: Snapshot
   return replicaSet;
 }
 
-function refusalOf(draft: Draft | undefined, workload: Workload, model: Pod, snapshot: Snapshot): Refusal | undefined {
+function refusalOf(
+  draft: Draft | undefined,
+  workload: Workload,
+  model: Pod,
+  snapshot: Snapshot,
+): AdmissionRefusal | undefined {
   const { cluster } = snapshot;
   if (draft?.denial) return serverRefusal(draft.denial);
   return (

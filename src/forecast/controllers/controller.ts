@@ -5,7 +5,7 @@ import { isOnePerNode } from '../../cluster/workload-traits.js';
 import { keepIf } from '../../common/collections.js';
 import type { Work } from '../../common/work.js';
 import { claimsOf } from '../../scheduler/claims.js';
-import type { Refusal } from '../refusals.js';
+import type { AdmissionRefusal } from '../refusals.js';
 import type { Run } from '../run.js';
 
 /** A pod, as a run follows it. */
@@ -46,7 +46,7 @@ export abstract class Controller {
   protected readonly current = new Tally();
   protected readonly old = new Tally();
   /** A pod that could not be made at the last try, and why. */
-  refused?: { model: Pod; refusal: Refusal };
+  refused?: { model: Pod; refusal: AdmissionRefusal };
   abstract readonly wanted: number;
 
   constructor(
