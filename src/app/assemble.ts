@@ -16,7 +16,8 @@ import { appIdOf } from '../slack/workspace.js';
 import { FleetStore } from '../store/fleet-store.js';
 import type { RedisClient } from '../store/redis-client.js';
 import { Seal } from '../store/seal.js';
-import { prefixFor, Store } from '../store/store.js';
+import { FORMAT, prefixFor, Store } from '../store/store.js';
+import { Migration } from './migration.js';
 import { jobRunner } from './run-job.js';
 
 export interface Services extends Pick<Bot, 'rules' | 'live' | 'kube' | 'log' | 'timings'> {
@@ -32,24 +33,27 @@ export interface Services extends Pick<Bot, 'rules' | 'live' | 'kube' | 'log' | 
 /** Wires a bot to what it is connected to. Nothing runs until `startWork`, which may be called again. */
 export function assembleBot({ redis, web, identity, sealKey, marker, env = {}, ...services }: Services): {
   bot: Bot;
+  migration: Migration;
   startWork: () => Promise<void>;
 } {
   const { rules, live, log, timings } = services;
   const clock: Clock = { now: () => Date.now(), clusterNow: () => live.now() };
   const prefix = prefixFor(rules.clusterName);
   const fleetStore = new FleetStore(redis, appIdOf(identity));
-  const calls = new Calls(redis, fleetStore.prefix, log);
+  // Only instances of one format understand each other's questions.
+  const calls = new Calls(redis, `${fleetStore.prefix}:v${FORMAT}`, log);
   const queues = new Queues(redis, prefix, clock, log, timings);
   const metrics = new Metrics({ queueDepths: () => queues.depths(), cacheAgeSeconds: () => live.ageMs / 1000 });
   // Slack's rate limits are the app's, whichever cluster calls.
   const pacer = new Pacer(redis, fleetStore.prefix, timings);
+  const seal = sealKey ? new Seal(sealKey) : undefined;
   const bot: Bot = {
     ...services,
     clock,
     fleet: new Fleet(fleetStore, () => bot, rules),
     fleetClient: new FleetClient(calls, () => bot),
     git: new GitAccess(services.kube, env, () => bot.rules),
-    store: new Store(redis, prefix, sealKey ? new Seal(sealKey) : undefined),
+    store: new Store(redis, prefix, seal),
     slack: new SlackApi(web, identity, pacer, clock, (method) => metrics.slackErrors.inc({ method })),
     queues,
     eventLoop: new EventLoopGate(),
@@ -61,5 +65,5 @@ export function assembleBot({ redis, web, identity, sealKey, marker, env = {}, .
     await calls.listen(rules.clusterName, (question) => answerCall(bot, question));
     queues.work(jobRunner(bot));
   };
-  return { bot, startWork: () => (started ??= start()) };
+  return { bot, migration: new Migration(bot, seal), startWork: () => (started ??= start()) };
 }

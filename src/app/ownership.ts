@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Bot } from '../bot/bot.js';
 import { readClusterId } from '../cluster/api/identity.js';
 import { FleetStore } from '../store/fleet-store.js';
-import { clashBetween, idOfOwner, type StateOwner } from '../store/owner.js';
+import { clashBetween, idOfOwner, ownerRecord, type StateOwner } from '../store/owner.js';
 
 const CHECK_INTERVAL_MS = 5000;
 
@@ -40,21 +40,22 @@ export class Ownership {
 
   private async record(): Promise<void> {
     const { kube, store, rules } = this.bot;
+    const owner = ownerRecord(store.redis, rules.clusterName);
     const { app, replaces, isPrivate } = this.claim;
     this.clusterId ??= await readClusterId(kube).catch(() => undefined);
     const own = { app, cluster: this.clusterId || undefined };
     const isSettled = (recorded: StateOwner | undefined): boolean =>
       recorded?.app === app && (!own.cluster || recorded.cluster === own.cluster);
-    if (isSettled(await store.owner.get())) return;
+    if (isSettled(await owner.get())) return;
 
     await store.locked('owning', async () => {
-      const recorded = await store.owner.get();
+      const recorded = await owner.get();
       const isBinding = recorded && !isPrivate && idOfOwner(recorded) !== replaces;
       const clash = isBinding && clashBetween(recorded, own, rules.clusterName);
       if (clash) throw new NameClash(clash);
       // The app that it leaves would otherwise go on reading this cluster's history.
       if (recorded && recorded.app !== app) await new FleetStore(store.redis, recorded.app).forget(rules.clusterName);
-      if (!isSettled(recorded)) await store.owner.set(own);
+      if (!isSettled(recorded)) await owner.set(own);
     });
   }
 }

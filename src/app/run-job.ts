@@ -22,7 +22,6 @@ import { decodeButton } from '../slack/buttons.js';
 import { lastingError, TooSoon } from '../slack/errors.js';
 import { note, type Message } from '../slack/views/blocks.js';
 
-const UNKNOWN_JOB_WAIT_MS = 10_000;
 const CLUSTER_WAIT_MS = 2000;
 const SET_ASIDE_WAIT_MS = 30_000;
 
@@ -70,9 +69,6 @@ async function runJob(bot: Bot, job: Job): Promise<JobResult> {
       return postSummary(bot, job.channel);
     case 'home':
       return showHome(bot, job.from);
-    default:
-      // A later release has queued it, and will run it.
-      return { laterMs: UNKNOWN_JOB_WAIT_MS };
   }
 }
 

@@ -110,7 +110,7 @@ export async function serve(
     blaming(ownRedis ? 'The private redis-server did not start; set REDIS_URL' : 'REDIS_URL cannot be used'),
   );
   const live = new LiveCluster(kube, log, timings);
-  const { bot, startWork } = assembleBot({
+  const { bot, migration, startWork } = assembleBot({
     rules,
     live,
     kube,
@@ -150,7 +150,7 @@ export async function serve(
   } else if (!rules.receiverKeys && approversIn(settings, file).length > 0) {
     log.warn('This agent has approvers and no keys, so whoever can write to Redis can approve. See `unpend keys`');
   }
-  const server = await listenOnHttp(bot, connection, settings.HOST, settings.PORT).catch(
+  const server = await listenOnHttp(bot, connection, migration, settings.HOST, settings.PORT).catch(
     blaming('HOST and PORT cannot be used'),
   );
   await reachSlack('SLACK_APP_TOKEN', () => connection.start());
@@ -158,11 +158,16 @@ export async function serve(
 
   const sweeping = new AbortController();
   let swept = Promise.resolve();
+  let migrated: Promise<void> | undefined;
+  const migrate = (): Promise<void> => (migrated ??= migration.run(sweeping.signal, () => ownership.check()));
   // The other clusters get their commands and clicks through a receiver, so it outlasts an outage of its own.
   const servesFleetMeanwhile = async (): Promise<boolean> => {
     if (bot.queues.isWorking) return true;
     await bot.fleet.sync().catch(() => {});
     if (!rules.isReceiver || bot.fleet.others.length === 0 || sweeping.signal.aborted) return false;
+    // This may be a failed rollout, which must not take the work from the release before it.
+    if (await migration.isPending().catch(() => true)) return false;
+    await migrate();
     await startWork();
     log.warn({ server: kube.server }, 'This cluster cannot be read. The rest of the fleet is served meanwhile');
     return true;
@@ -173,7 +178,7 @@ export async function serve(
   const synced = live
     .start(servesFleetMeanwhile)
     .catch(blaming(`The cluster at ${kube.server} cannot be read (KUBECONFIG)`));
-  if (await Promise.race([synced.then(() => true), stopRequested])) {
+  if (await Promise.race([synced.then(migrate).then(() => true), stopRequested])) {
     await ownership.check();
     await bot.fleet.sync().catch(() => {});
     await startWork();

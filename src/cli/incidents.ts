@@ -3,6 +3,7 @@ import type { Language } from '../i18n/language.js';
 import { Translator } from '../i18n/translator.js';
 import { alertsIn, incidentsPage } from '../report/incidents.js';
 import { connectRedis } from '../app/connect-redis.js';
+import { isMigrated } from '../app/migration.js';
 import { prefixFor, Store } from '../store/store.js';
 import { Terminal } from './terminal.js';
 import { UsageError } from './usage-error.js';
@@ -31,7 +32,11 @@ export async function incidents(
   if (clusters.length === 0) throw new UsageError('Name the cluster with --cluster, or set UNPEND_CLUSTER_NAME.');
   const redis = await connectRedis(env['REDIS_URL'], env).catch(blaming('REDIS_URL cannot be used'));
   const stored = await Promise.all(
-    clusters.map((name) => new Store(redis, prefixFor(name)).pastAlerts(Date.now() - since)),
+    clusters.map(async (name) => {
+      // A past alert is the same in both formats, so a cluster that has yet to be upgraded can be read too.
+      const prefix = (await isMigrated(redis, name)) ? prefixFor(name) : prefixFor(name, 1);
+      return new Store(redis, prefix).pastAlerts(Date.now() - since);
+    }),
   );
   const alerts = alertsIn(stored.flat(), (name) => name === (namespace ?? name));
   if (options.output === 'text')

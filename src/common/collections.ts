@@ -28,6 +28,9 @@ export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
 export const uniqueBy = <T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[] =>
   [...groupBy(items, keyOf).values()].map(([first]) => first);
 
+export const chunked = <T>(items: readonly T[], size: number): T[][] =>
+  Array.from({ length: Math.ceil(items.length / size) }, (_none, at) => items.slice(at * size, (at + 1) * size));
+
 /** Puts an item in a set, or takes it out. */
 export const keepIf = <T>(set: Set<T>, item: T, belongs: boolean): void => void set[belongs ? 'add' : 'delete'](item);
 

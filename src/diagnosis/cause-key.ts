@@ -8,11 +8,6 @@ import { isTiedToOneNode } from './candidates/scope.js';
 import { hasTopic, traitsOf } from './causes.js';
 import type { Diagnosis, FindingOf, Placement } from './diagnosis.js';
 
-/** Raise it whenever the same cause would get another key, so that stored keys are known not to compare. */
-const GROUPING = '2:';
-
-export const isOfEarlierGrouping = (key: string): boolean => !key.startsWith(GROUPING);
-
 /** The first by name, since the nearest depends on the pod's size; or its pool, whose nodes come and go. */
 function placeOf({ groups: [group], candidates }: Placement): string {
   const name = group!.nodes.reduce((a, b) => (a < b ? a : b));
@@ -105,7 +100,7 @@ export function sharedCauseKey(diagnosis: Diagnosis): string | undefined {
 }
 
 export const causeKeyOf = (shared: string | undefined, cause: Cause, subject: Subject | undefined): string =>
-  GROUPING + (shared ?? `${cause} ${subject ? subjectKey(subject) : ''}`);
+  shared ?? `${cause} ${subject ? subjectKey(subject) : ''}`;
 
 export const causeKey = (diagnosis: Diagnosis): string =>
   causeKeyOf(sharedCauseKey(diagnosis), diagnosis.findings[0].cause, diagnosis.subject);

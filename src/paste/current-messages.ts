@@ -2,15 +2,6 @@ import { readClauses } from '../kube-messages/statements.js';
 import type { PastedMessage } from './messages.js';
 import type { PastedPod } from './read-paste.js';
 
-/** Records of 0.1.0 hold the clauses of each message, which read the same when put together again. */
-const messagesOf = ({ messages, said }: PastedPod): PastedMessage[] =>
-  messages ??
-  said.map((clauses) => ({
-    speaker: clauses[0]!.speaker,
-    isWarning: true,
-    text: clauses.map(({ count, text }) => (count ? `${count} ${text}` : text)).join(', '),
-  }));
-
 /** These warnings come from pods that have started. */
 const isOfRunningPod = ({ reason, text }: PastedMessage): boolean =>
   reason === 'Evicted' || /^(Back-off restarting|(Liveness|Readiness) probe)/.test(text);
@@ -21,8 +12,7 @@ export const isFailure = (message: PastedMessage): boolean =>
 
 /** Latest first. Scheduling's events stay on a pod that has since got a node, and each attempt's on the next. */
 export function currentMessages(pod: PastedPod): PastedMessage[] {
-  const { node, name } = pod;
-  const messages = messagesOf(pod);
+  const { node, name, messages } = pod;
   const hasNode =
     node || (node !== null && name !== undefined && messages.some(({ speaker }) => speaker === 'kubelet'));
   if (hasNode) return messages.filter(({ speaker }) => speaker === 'kubelet');

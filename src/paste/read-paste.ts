@@ -1,6 +1,5 @@
 import type { Taint } from '../cluster/model/node.js';
 import { getOrCreate, groupBy, memoized, sortBy, unique, uniqueBy } from '../common/collections.js';
-import type { Clause } from '../kube-messages/clauses.js';
 import { type ImageProblem } from '../kube-messages/image-problem.js';
 import { statesAReason } from './current-messages.js';
 import { fieldsIn, taintsIn, withSelectorsClosed, type Fields } from './fields.js';
@@ -14,15 +13,13 @@ const MOST_MESSAGES = 20;
 const MOST_REPLICAS = 5;
 const MOST_WITH_SURROUNDINGS = 10;
 
-/** All that is kept of one pod in a paste. Queued and stored in Redis, so this only ever gains fields. */
+/** All that is kept of one pod in a paste. It is queued, and stored in Redis. */
 export interface PastedPod extends Fields {
   name?: string;
   namespace?: string;
   row?: Section['row'];
   /** The latest first. */
-  messages?: PastedMessage[];
-  /** What 0.1.0 kept in place of `messages`. */
-  said: Clause[][];
+  messages: PastedMessage[];
   imageProblem?: ImageProblem;
   /** Of the nodes that the same paste describes. */
   taints: Taint[];
@@ -74,7 +71,6 @@ function podFrom(passages: readonly Passage[], taints: Taint[], fieldsOf: typeof
     namespace: passages.find(({ namespace }) => namespace)?.namespace ?? named['namespace'],
     row: passages.findLast(({ row }) => row)?.row,
     messages,
-    said: [],
     taints,
     ...fields,
     node: fields.node === undefined ? named['node'] : fields.node,
@@ -177,7 +173,7 @@ export function joinPastes(
   if (isOfAnother || !earlier.some(isWaiting)) return withSurroundings(later, more);
   const said = later.flatMap(({ name, messages = [] }) => (name ? [] : messages));
   const told = earlier.map((pod) =>
-    isWaiting(pod) && pod.messages ? { ...pod, messages: [...said, ...pod.messages].slice(0, MOST_MESSAGES) } : pod,
+    isWaiting(pod) ? { ...pod, messages: [...said, ...pod.messages].slice(0, MOST_MESSAGES) } : pod,
   );
   return withSurroundings(told, more);
 }

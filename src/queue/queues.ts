@@ -9,7 +9,7 @@ import { FairShares } from './fair-shares.js';
 import type { Job, JobResult, JobRunner } from './job.js';
 import { Suspects } from './suspects.js';
 
-/** Separate queues, so that a person never waits behind a backlog of alerts, or of renders. */
+/** Separate queues, so that a person never waits behind a backlog of alerts, Home tabs or renders. */
 const CONCURRENCY = { people: 32, fixes: 8, alerts: 2, home: 4, proofs: 2, 'pull-requests': 4 };
 const PAUSE_AFTER_REFUSAL_MS = 1000;
 const ATTEMPTS = { people: 12, fixes: 500, alerts: 6, home: 3, proofs: 3, 'pull-requests': 500 };
@@ -21,7 +21,6 @@ type QueueName = keyof typeof CONCURRENCY;
 export const QUEUE_NAMES = Object.keys(CONCURRENCY) as QueueName[];
 
 function queueFor(job: Job): QueueName {
-  // The first release gives up a job that it does not know, so that must not be in a queue that it works.
   if (job.type === 'home' || job.type === 'summary') return 'home';
   if (job.type === 'prove') return 'proofs';
   if (job.type === 'pull-request') return 'pull-requests';
@@ -78,8 +77,8 @@ export class Queues {
   }
 
   /** With `prefix`, to another cluster's queue. */
-  async add(job: Job, prefix = this.prefix): Promise<void> {
-    await this.queue(queueFor(job), prefix).add(job.type, job, optionsFor(job));
+  async add(job: Job, prefix = this.prefix, delay = 0): Promise<void> {
+    await this.queue(queueFor(job), prefix).add(job.type, job, { ...optionsFor(job), delay });
   }
 
   stateOf(job: Job, prefix = this.prefix): Promise<string> {

@@ -12,8 +12,12 @@ export interface NodeState {
   unschedulable: boolean;
 }
 
+export type FieldValues = { path: readonly string[]; value: unknown }[];
+
+export const fieldsAfter = ({ edits }: Change): FieldValues => edits.map(({ path, after }) => ({ path, value: after }));
+
 /** The part of a node or workload that an edit touches. */
-export type TargetState = NodeState | { path: readonly string[]; value: unknown }[];
+export type TargetState = NodeState | FieldValues;
 
 type PullRequestEvent = 'asked' | 'not-opened' | 'opened' | 'merged' | 'closed';
 

@@ -1,6 +1,6 @@
 import { newId } from '../common/ids.js';
 import type { RedisClient } from './redis-client.js';
-import { LONG_LIFETIME_MS, ROOT_PREFIX } from './store.js';
+import { FORMAT, LONG_LIFETIME_MS } from './store.js';
 import { Single, Table } from './tables.js';
 
 /** A channel's entry in a settings file. The lists hold patterns. */
@@ -14,6 +14,8 @@ export interface ChannelSettings {
 /** What a cluster tells its fleet. It decides who may read, and never who may approve. */
 export interface FleetMember {
   name: string;
+  /** The format of its records. A member that names none has format 1. */
+  format?: number;
   isReceiver: boolean;
   /** The public key of its signatures. */
   signsWith?: string;
@@ -26,7 +28,10 @@ export interface FleetMember {
   namespaceApprovers: Record<string, readonly string[]>;
 }
 
-/** The clusters of one Slack app. */
+/** Such a member hears no question, and its records cannot be read, until it has been upgraded. */
+export const isBehind = ({ format = 1 }: FleetMember): boolean => format < FORMAT;
+
+/** The clusters of one Slack app. These keys are the same in every format, so a member that is behind keeps its limits. */
 export class FleetStore {
   readonly prefix: string;
   readonly members: Table<FleetMember>;
@@ -34,7 +39,7 @@ export class FleetStore {
   readonly version: Single<string>;
 
   constructor(redis: RedisClient, app: string) {
-    this.prefix = `${ROOT_PREFIX}:fleet:{${app}}`;
+    this.prefix = `unpend:v1:fleet:{${app}}`;
     this.members = new Table(redis, `${this.prefix}:members`, LONG_LIFETIME_MS);
     this.version = new Single(redis, `${this.prefix}:version`, LONG_LIFETIME_MS);
   }

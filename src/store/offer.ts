@@ -1,4 +1,4 @@
-import { changeKey, isOfRunbook, type Change } from '../cluster/change.js';
+import { isOfRunbook, type Change } from '../cluster/change.js';
 import type { Namespaced } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
 import type { Translated } from '../i18n/language.js';
@@ -50,7 +50,7 @@ export interface Write {
   total?: number;
   /** Of a runbook: it said that it had the request. */
   isAcknowledged?: boolean;
-  /** Of a runbook: its idempotency key, which is the offer's id where this is absent, and the uids of its pools' nodes. */
+  /** Of a runbook: its idempotency key, and the uids of its pools' nodes. */
   key?: string;
   nodes?: string[];
 }
@@ -62,21 +62,21 @@ interface Terms {
   subject: Subject;
   change: Change;
   pod: { name: string; uid: string };
-  /** Of the node or workload. Offers from before it was recorded have none. */
+  /** Of the node or workload. A runbook has none. */
   targetUid?: string;
   /** What stands above its buttons. It never changes: other words are another offer. */
   text?: Translated<PartText>;
-  /** Shared by the offers of one fix, on whichever node and with whatever words. See `fixKeyOf`. */
-  fixKey?: string;
+  /** Shared by the offers of one fix, on whichever node and with whatever words. */
+  fixKey: string;
   risk: Risk;
-  /** The `hazardKeys` that its thread showed. Offers from before they were recorded have none. */
-  hazards?: string[];
+  /** The `hazardKeys` that its thread showed. */
+  hazards: string[];
   /** Of the pods that the fix lets in. */
   namespaces: string[];
   /** Of a workload fix, as its thread showed them. */
   restarts?: number;
   toDelete?: string[];
-  offeredAt?: number;
+  offeredAt: number;
   expiresAt: number;
   approvers: string[];
   /** Whether every approval so far came from a cluster approver. */
@@ -128,8 +128,6 @@ export type OfferIn<State extends Offer['state']> = Extract<Offer, { state: Stat
 
 /** An offer whose patch is on its way. */
 export type WritingOffer = Extract<Offer, { writing: string }>;
-
-export const fixKeyOf = (offer: Offer): string => offer.fixKey ?? changeKey(offer.change);
 
 /** An approval is for now. After an outage longer than this, someone must look again. */
 export const APPROVAL_LIFETIME_MS = 5 * 60_000;

@@ -136,18 +136,3 @@ export const maySeeSource = (
   namespaces: readonly string[] | undefined,
   sees?: (namespace: string) => boolean,
 ): boolean => !sees || Boolean(namespaces?.some(sees));
-
-/** Release 0.3.0 cut its `diff` from the file's lines, so that may hold a secret. It is dropped, and a proof is due. */
-export function readGitOffer(stored: object): GitOffer {
-  const offer = stored as GitOffer & { edit?: { diff?: string } };
-  if (offer.edit?.diff === undefined) return offer;
-  const { diff, ...edit } = offer.edit;
-  const { pullRequestId } = edit;
-  const digest = hashOf([pullRequestId, diff, offer.replaces]);
-  return { ...offer, edit, postedAs: { digest, pullRequestId }, dueAt: 0 };
-}
-
-export function readPullRequest(stored: object): PullRequest {
-  const pull = stored as PullRequest;
-  return { ...pull, offer: readGitOffer(pull.offer) as ProvenOffer };
-}

@@ -3,30 +3,19 @@ import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { sortBy, unique, uniqueBy } from '../common/collections.js';
 import type { Language } from '../i18n/language.js';
 import type { AuditEntry } from './audit-entry.js';
-import { fromStored, toStored } from './change-format.js';
 import type { Incident, NextLook } from './incident.js';
 import type { Offer } from './offer.js';
-import type { StateOwner } from './owner.js';
 import type { PageThread } from './page-thread.js';
 import { MOST_PAST_ALERTS, type PastAlert } from '../report/past-alert.js';
 import type { PasteThread } from './paste-thread.js';
-import {
-  isOpened,
-  isUnderWay,
-  readGitOffer,
-  readPullRequest,
-  type GitOffer,
-  type OpenedPullRequest,
-  type PullRequest,
-} from './pull-request.js';
+import { isOpened, isUnderWay, type GitOffer, type OpenedPullRequest, type PullRequest } from './pull-request.js';
 import type { RedisClient } from './redis-client.js';
 import { Seal } from './seal.js';
 import { Records, Single, Table } from './tables.js';
-import { threadFormat } from './thread-format.js';
 import type { Thread } from './thread.js';
 
-const FORMAT_VERSION = 1;
-export const ROOT_PREFIX = `unpend:v${FORMAT_VERSION}`;
+/** The version of what is stored and queued. `migrate.ts` converts the one before. */
+export const FORMAT = 2;
 const DAY_MS = 24 * 60 * 60_000;
 /** A day longer than a fix can be undone. */
 const RECORD_LIFETIME_MS = 8 * DAY_MS;
@@ -39,7 +28,8 @@ const FIX_MATTERS_MS = 60 * 60_000;
 const LOCK_MS = 6000;
 
 /** The braces keep all of a cluster's keys in one Redis Cluster slot. */
-export const prefixFor = (clusterName: string): string => `${ROOT_PREFIX}:{${encodeURIComponent(clusterName)}}`;
+export const prefixFor = (clusterName: string, format = FORMAT): string =>
+  `unpend:v${format}:{${encodeURIComponent(clusterName)}}`;
 
 /** The library renews from a timer, where a Redis error would go unhandled. The next renewal shows whether the lock held. */
 class Lock extends Mutex {
@@ -67,15 +57,14 @@ export class Store {
   /** Write with `setPullRequest`. */
   readonly pullRequests: Records<PullRequest>;
   readonly nextLooks: Table<NextLook>;
-  /** When the sweep that last changed an incident looked at the cluster. Releases that group differently have their own. */
-  readonly lastSweeps: Records<{ surveyedAt: number }>;
+  /** When the sweep that last changed an incident looked at the cluster. */
+  readonly lastSweep: Single<{ surveyedAt: number }>;
   /** The offer that last set out to make a given change, or to set a given field, on a node or workload. */
   readonly writers: Records<string>;
   /** The first of a person's clicks on one Explain button, for as long as another would be a double click. */
   readonly recentClicks: Records<string>;
   /** Those who have opened their Home tab in the last hour. */
   readonly homes: Records<{ user: string; channel: string; team?: string }>;
-  readonly owner: Single<StateOwner>;
 
   constructor(
     readonly redis: RedisClient,
@@ -85,30 +74,20 @@ export class Store {
     this.incidents = new Table(redis, `${prefix}:incidents`, LONG_LIFETIME_MS);
     this.shown = new Table(redis, `${prefix}:shown`, RECORD_LIFETIME_MS);
     this.channelLanguages = new Table(redis, `${prefix}:languages`, LONG_LIFETIME_MS);
-    this.threads = new Records<Thread>(redis, `${prefix}:thread`, RECORD_LIFETIME_MS, undefined, threadFormat);
+    this.threads = new Records(redis, `${prefix}:thread`, RECORD_LIFETIME_MS);
     this.threadsByPost = new Records(redis, `${prefix}:thread-at`, RECORD_LIFETIME_MS);
     this.pastesByPost = new Records(redis, `${prefix}:paste-at`, RECORD_LIFETIME_MS);
     this.summaries = new Table(redis, `${prefix}:summaries`, LONG_LIFETIME_MS);
     this.pages = new Records(redis, `${prefix}:page`, RECORD_LIFETIME_MS);
     this.pastes = new Records(redis, `${prefix}:paste`, RECORD_LIFETIME_MS);
-    this.offers = new Records<Offer>(redis, `${prefix}:offer`, RECORD_LIFETIME_MS, seal, {
-      write: toStored,
-      read: fromStored,
-    });
-    this.gitOffers = new Records(redis, `${prefix}:git-offer`, RECORD_LIFETIME_MS, seal, {
-      write: (offer: GitOffer) => offer,
-      read: readGitOffer,
-    });
-    this.pullRequests = new Records(redis, `${prefix}:pull-request`, LONG_LIFETIME_MS, seal, {
-      write: (pull: PullRequest) => pull,
-      read: readPullRequest,
-    });
+    this.offers = new Records(redis, `${prefix}:offer`, RECORD_LIFETIME_MS, seal);
+    this.gitOffers = new Records(redis, `${prefix}:git-offer`, RECORD_LIFETIME_MS, seal);
+    this.pullRequests = new Records(redis, `${prefix}:pull-request`, LONG_LIFETIME_MS, seal);
     this.nextLooks = new Table(redis, `${prefix}:next-looks`, RECORD_LIFETIME_MS);
-    this.lastSweeps = new Records(redis, `${prefix}:sightings`, 60_000);
+    this.lastSweep = new Single(redis, `${prefix}:last-sweep`, 60_000);
     this.writers = new Records(redis, `${prefix}:writer`, RECORD_LIFETIME_MS);
     this.recentClicks = new Records(redis, `${prefix}:click`, 10_000);
     this.homes = new Records(redis, `${prefix}:home-of`, 60 * 60_000);
-    this.owner = new Single(redis, `${prefix}:owner`, LONG_LIFETIME_MS);
   }
 
   /** Keeps an offer in its thread for good, whatever the diagnosis later becomes. */
@@ -165,26 +144,23 @@ export class Store {
   /** Returns false for an entry that a retried job has already added. */
   async addAudit(entry: AuditEntry): Promise<boolean> {
     // Anyone can cause a refusal, so those are kept apart, where they cannot push out a decision or a write.
-    // So are pull requests, for which the history of an earlier release in the fleet has no words.
-    const list = entry.event === 'refused' ? 'refusals' : entry.pullRequest ? 'pull-request-audit' : 'audit';
+    const list = entry.event === 'refused' ? 'refusals' : 'audit';
     const key = `${this.prefix}:${list}`;
     const [added] = await Promise.all([
-      this.redis.zadd(key, entry.at, JSON.stringify(toStored(entry))),
+      this.redis.zadd(key, entry.at, JSON.stringify(entry)),
       this.redis.zremrangebyrank(key, 0, -MOST_AUDIT_ENTRIES - 1),
       this.redis.pexpire(key, LONG_LIFETIME_MS),
     ]);
     return added > 0;
   }
 
-  /** Oldest first: the latest `most` decisions and writes, and as many refusals and events of pull requests. */
+  /** Oldest first: the latest `most` decisions, writes and events of pull requests, and as many refusals. */
   async readAudit(most = MOST_AUDIT_ENTRIES): Promise<AuditEntry[]> {
     const lists = await Promise.all(
-      ['audit', 'refusals', 'pull-request-audit'].map((name) =>
-        this.redis.zrange(`${this.prefix}:${name}`, String(-most), '-1'),
-      ),
+      ['audit', 'refusals'].map((name) => this.redis.zrange(`${this.prefix}:${name}`, String(-most), '-1')),
     );
     return sortBy(
-      lists.flat().map((json) => fromStored<AuditEntry>(JSON.parse(json) as object)),
+      lists.flat().map((json) => JSON.parse(json) as AuditEntry),
       ({ at }) => [at],
     );
   }

@@ -8,7 +8,6 @@ export class Records<T> {
     private readonly prefix: string,
     private readonly lifetimeMs: number,
     private readonly seal?: Seal,
-    private readonly format?: { write(value: T): object; read(stored: object): T },
   ) {}
 
   async get(id: string): Promise<T | undefined> {
@@ -20,7 +19,7 @@ export class Records<T> {
     const values = keys.length > 0 ? await this.redis.mget(keys) : [];
     return values.flatMap((json, at) => {
       const value = json && (this.seal ? this.seal.open(keys[at]!, json) : JSON.parse(json));
-      return json && value !== undefined ? [this.format ? this.format.read(value) : (value as T)] : [];
+      return json && value !== undefined ? [value as T] : [];
     });
   }
 
@@ -30,8 +29,7 @@ export class Records<T> {
 
   async set(id: string, value: T, lifetimeMs = this.lifetimeMs): Promise<void> {
     const key = `${this.prefix}:${id}`;
-    const stored = this.format ? this.format.write(value) : value;
-    const json = this.seal ? this.seal.close(key, stored as object) : JSON.stringify(stored);
+    const json = this.seal ? this.seal.close(key, value as object) : JSON.stringify(value);
     await this.redis.set(key, json, 'PX', Math.ceil(lifetimeMs));
   }
 

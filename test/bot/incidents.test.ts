@@ -6,10 +6,10 @@ import { DAY, incident, member, MINUTE, SECOND } from '../support/records.js';
 
 const membersOf = (names: string) => names.split(' ').map((name) => member(name));
 const alert = (id: string, names: string, fields = {}) =>
-  incident({ id, members: membersOf(names), causes: { [`2:${id}`]: NOW }, ...fields });
+  incident({ id, members: membersOf(names), causes: { [id]: NOW }, ...fields });
 const problem = (causeKey: string, names: string, fields = {}): any => ({
   channel: 'C1',
-  causeKey: `2:${causeKey}`,
+  causeKey,
   members: membersOf(names),
   pods: 1,
   since: NOW,
@@ -23,7 +23,7 @@ const justOpened = { openedAt: NOW - SECOND };
 
 function describeIncident({ id, kind, causes, members, resolvedAt, merged, clearSince }: any) {
   const state = [merged && 'merged', resolvedAt && 'resolved', clearSince && 'clearing'].find(Boolean) ?? 'open';
-  return `${id} ${kind} ${state}: ${Object.keys(causes).join('+').replaceAll('2:', '')} holds ${members.map(({ subject }: any) => subject.name).join(' ')}`;
+  return `${id} ${kind} ${state}: ${Object.keys(causes).join('+')} holds ${members.map(({ subject }: any) => subject.name).join(' ')}`;
 }
 
 test.each<[string, any[], any[], string[]]>([

@@ -6,16 +6,16 @@ import { incident, MINUTE, thread } from '../support/records.js';
 
 const reportsOn = (causeKey: string) => ({ en: { headline: [{ words: causeKey }] } });
 const cause = (causeKey: string, isStarting = false) => ({
-  causeKey: `2:${causeKey}`,
+  causeKey,
   isStarting,
   *show(): any {
     yield;
     return { answers: reportsOn(causeKey) };
   },
 });
-const SHOWING = { causeKey: '2:old', answers: reportsOn('old') };
+const SHOWING = { causeKey: 'old', answers: reportsOn('old') };
 const OVER = { phase: 'resolved', resolvedAt: NOW - MINUTE };
-const CHANGED = { cause: cause('new'), incident: incident({ causes: { '2:new': NOW } }) };
+const CHANGED = { cause: cause('new'), incident: incident({ causes: { new: NOW } }) };
 const GONE = { isWaiting: false, cause: undefined };
 const snoozedFor = (ms: number) => ({ snooze: { by: 'U1', until: NOW + ms } });
 
@@ -47,7 +47,7 @@ test.each([
   ['a confirmed cause is told', {}, CHANGED, 'stuck on new, cause-changed'],
   ['an unconfirmed cause is not', {}, { cause: cause('new') }, 'stuck on old, kept'],
   ['unless someone checks again, who needs no reply', {}, { cause: cause('new'), recheck: true }, 'stuck on new'],
-  ['nor is a new key for an old cause', { causeKey: 'old' }, CHANGED, 'stuck on new'],
+  ['nor is the cause of a thread that had none recorded', { causeKey: undefined }, CHANGED, 'stuck on new'],
   [
     'a passing state never replaces an explanation',
     {},
@@ -94,11 +94,7 @@ test.each([
     isCurrent,
   } = next(before, seen);
   expect(
-    [
-      `${phase} on ${causeKey?.replace('2:', '')}`,
-      ...notices.map(({ kind }) => kind),
-      ...(isCurrent ? [] : ['kept']),
-    ].join(', '),
+    [`${phase} on ${causeKey}`, ...notices.map(({ kind }) => kind), ...(isCurrent ? [] : ['kept'])].join(', '),
   ).toBe(expected);
 });
 

@@ -11,7 +11,7 @@ test.each([
     setImmediate(() => this.emit('listening'));
     return this;
   });
-  await listenOnHttp({ metrics: { watchReadiness() {} } } as any, {} as any, host, 3000);
+  await listenOnHttp({ metrics: { watchReadiness() {} } } as any, {} as any, {} as any, host, 3000);
   expect(listen.mock.calls).toEqual([[3000, address]]);
   listen.mockRestore();
 });

@@ -3,7 +3,6 @@ import { type Change, changeKey, inverseOf } from '../../src/cluster/change.js';
 import { nodeChange, type Step } from '../../src/cluster/node-change.js';
 import { operationsFor, showsChange } from '../../src/cluster/patch.js';
 import { runbookChange } from '../../src/cluster/runbook-change.js';
-import { fromStored, toStored } from '../../src/store/change-format.js';
 import { deployment, node, taint } from '../support/objects.js';
 import { randomFrom } from '../support/random.js';
 
@@ -88,16 +87,6 @@ test('missing parents are made once, in the container of that name', () => {
   containers[1].resources.requests.memory = '1Gi';
   expect([before, after].map((one) => showsChange(one, OF_WORKLOAD))).toEqual([false, true]);
   expect(patched(after, inverseOf(OF_WORKLOAD)).spec.template.spec.containers[1].resources).toEqual({});
-});
-
-test('a change that was written comes back from the store as it went in', () => {
-  const subject = OF_WORKLOAD.target;
-  const write = { at: 1, uid: 'u', pods: ['app-0'], expected: 1 };
-  for (const change of [OF_WORKLOAD, ...SEEDS.map((seed) => randomNodeChange(seed).change)]) {
-    const record: any = { id: 'offer', subject, change, write };
-    expect(fromStored(asJson(toStored(record)))).toEqual(record);
-  }
-  expect(fromStored(asJson(toStored({ change: OF_WORKLOAD })))).toEqual({ subject, change: OF_WORKLOAD });
 });
 
 test('two requests for nodes that end at the same size are different changes', () => {

@@ -78,7 +78,7 @@ describeWithServers('a conversation', (servers) => {
     // As if the channel had opted in a week ago.
     const redis = new Redis(lab.redis.url);
     await redis
-      .hset('unpend:v1:{lab}:summaries', CHANNELS.ops, JSON.stringify({ dueAt: Date.now() - 1 }))
+      .hset('unpend:v2:{lab}:summaries', CHANNELS.ops, JSON.stringify({ dueAt: Date.now() - 1 }))
       .finally(() => redis.disconnect());
     await lab.whispered('incidents weekly on');
     await eventually(() =>

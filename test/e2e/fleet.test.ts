@@ -244,7 +244,7 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
     expect([await edge.botWrites('a'), await prod.botWrites('a')]).toEqual([1, 0]);
   });
 
-  test('another Slack app on the same Redis is another fleet, and a job of a later release waits', async () => {
+  test('another Slack app on the same Redis is another fleet', async () => {
     await given();
     await prod.start(PROD);
     const otherApp = await startSlack({ botId: 'B0OTHER0001' });
@@ -253,10 +253,5 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
     expect(await prod.whispered('')).not.toContain('edge');
     await otherApp.command('');
     expect(textOf(await until(() => otherApp.privateMessages()[0]))).toContain('2 workloads are Pending in `edge`:');
-
-    const connection = new Redis(prod.redis.url);
-    prod.onCleanUp(async () => connection.disconnect());
-    const job = await new Queue('people', { connection, prefix: prefixFor('prod') }).add('later', { type: 'later' });
-    await eventually(async () => expect(await job.getState()).toBe('delayed'));
   });
 });

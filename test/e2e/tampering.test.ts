@@ -118,7 +118,7 @@ describeWithServers('someone who can write to Redis, and holds the keys of anoth
       clusterApproved: true,
       decidedAt: Date.now(),
     };
-    const changes = [{ steps: other.steps }, { risk: 'low' }, { namespaces: [] }, { expiresAt: offer.expiresAt + 1 }];
+    const changes = [{ change: other.change }, { risk: 'low' }, { namespaces: [] }, { expiresAt: offer.expiresAt + 1 }];
 
     for (const record of [
       JSON.stringify(approved),

@@ -64,7 +64,8 @@ describeWithServers('an upgrade of a fleet with keys', (servers) => {
     });
 
     test('a sealed offer that has been altered in Redis is refused', async () => {
-      const [key] = Object.entries<any>(up.old.records).find(([, { string }]) => string?.node === 'altered')!;
+      const [oldKey] = Object.entries<any>(up.old.records).find(([, { string }]) => string?.node === 'altered')!;
+      const key = oldKey.replace('unpend:v1:', 'unpend:v2:');
       const offer = JSON.parse((await up.stage.redis.get(key))!);
       await up.stage.redis.set(key, JSON.stringify({ ...offer, expiresAt: offer.expiresAt + 1 }), 'KEEPTTL');
       await up.whisperAfter(USERS.approver, () => up.click('altered', 'approve'));

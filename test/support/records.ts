@@ -17,7 +17,7 @@ export const incident = (fields = {}): any => ({
   members: [member('app')],
   workloads: 1,
   pods: 1,
-  causes: { '2:old': NOW },
+  causes: { old: NOW },
   openedAt: NOW - 30 * MINUTE,
   since: NOW - 32 * MINUTE,
   revision: '',

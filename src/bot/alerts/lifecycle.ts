@@ -1,6 +1,5 @@
 import { unique, uniqueBy } from '../../common/collections.js';
 import { TIMINGS } from '../../common/timings.js';
-import { isOfEarlierGrouping } from '../../diagnosis/cause-key.js';
 import type { Language } from '../../i18n/language.js';
 import { MOST_MEMBERS, type Incident, type Member } from '../../store/incident.js';
 import { memberKey } from '../members.js';
@@ -39,7 +38,7 @@ export function withProblems(incident: Incident, problems: readonly Problem[], n
   // A digest remembers a cause for a while, so that one that comes and goes stays in it.
   const recent = Object.entries(incident.kind === 'digest' ? incident.causes : {})
     .map(([key, seenAt]) => [key, seenAt || now] as const)
-    .filter(([key, seenAt]) => now - seenAt < REOPEN_WINDOW_MS && !isOfEarlierGrouping(key));
+    .filter(([, seenAt]) => now - seenAt < REOPEN_WINDOW_MS);
   return {
     ...incident,
     causes: Object.fromEntries([...recent, ...problems.map(({ causeKey }) => [causeKey, 0] as const)]),

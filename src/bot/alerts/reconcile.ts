@@ -1,5 +1,4 @@
 import { getOrCreate, groupBy, sortBy, unique } from '../../common/collections.js';
-import { isOfEarlierGrouping } from '../../diagnosis/cause-key.js';
 import type { Incident, Member } from '../../store/incident.js';
 import { lineageKey, memberKey } from '../members.js';
 import { resolvedIfClear, withProblems, opened, type Present, type Problem } from './lifecycle.js';
@@ -26,13 +25,13 @@ function assignToExisting(
 ): { assigned: Assignments; unannounced: Problem[] } {
   const assigned: Assignments = new Map();
   const openFirst = sortBy(incidents, ({ resolvedAt = Infinity }) => [-resolvedAt]);
-  const earlier = new Set(incidents.filter(({ causes }) => Object.keys(causes).some(isOfEarlierGrouping)));
   const [sharesWorkload, sharesLineage] = [overlapBy(memberKey), overlapBy(lineageKey)];
   const tellsOf = (incident: Incident, problem: Problem): boolean => {
-    // Keys of another grouping do not compare, so such an incident keeps its workloads whatever their keys are now.
-    const isSame = earlier.has(incident)
-      ? sharesWorkload(incident, problem)
-      : Object.hasOwn(incident.causes, problem.causeKey);
+    // An incident whose cause is not known keeps its workloads, whatever holds them.
+    const isSame =
+      Object.keys(incident.causes).length === 0
+        ? sharesWorkload(incident, problem)
+        : Object.hasOwn(incident.causes, problem.causeKey);
     if (!isSame || !incident.resolvedAt) return isSame;
     // A resolved alert stays so for other workloads. A registry's fault is the same fault whoever pulls next.
     return problem.settled && (sharesLineage(incident, problem) || problem.members[0]?.cause === 'image-pull');

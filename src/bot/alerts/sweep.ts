@@ -13,8 +13,6 @@ import { WorkloadClock } from './workload-clock.js';
 const REST_FACTOR = 4;
 const LONGEST_REST_MS = 5000;
 const WARN_WHEN_BEHIND_MS = 30_000;
-/** Long enough for a rolling upgrade to stop the old replicas. */
-const HANDOVER_MS = 3 * 60_000;
 /** By then the thread's own record has expired. */
 const GIVE_UP_MS = 8 * 24 * 60 * 60_000;
 
@@ -23,7 +21,6 @@ export class Sweeper {
   private readonly diagnoses: DiagnosisCache;
   private readonly waits = new WorkloadClock();
   private readonly settling: Settling;
-  private hasTakenOver = false;
   /** Those with an open alert that Slack did not take, as of the last sweep. */
   private failingChannels = new Set<string>();
   /** When a sweep last got through every stuck pod. */
@@ -73,7 +70,6 @@ export class Sweeper {
     for (const [cause, count] of stuckPods) metrics.stuckPods.set({ cause }, count);
 
     const [stored, languages] = await Promise.all([store.incidents.all(), store.channelLanguages.all()]);
-    await this.takeOver(stored);
     await eventLoop.nextTurn();
     if (live.staleSince !== undefined) return;
     const sweep = { problems, stuck: findStuck(live.cluster), diagnoses, settling, now: clock.clusterNow() };
@@ -91,23 +87,14 @@ export class Sweeper {
     if (diagnoses.skipped === 0) this.completeAt = this.bot.clock.now();
   }
 
-  /** The first release sweeps only if nobody has a later view. It groups differently, so it must stand down. */
-  private async takeOver(stored: ReadonlyMap<string, Incident>): Promise<void> {
-    if (this.hasTakenOver) return;
-    const { lastSweeps } = this.bot.store;
-    if (stored.size > 0 || (await lastSweeps.get('causes')))
-      await lastSweeps.set('causes', { surveyedAt: this.bot.clock.clusterNow() + HANDOVER_MS }, HANDOVER_MS);
-    this.hasTakenOver = true;
-  }
-
   /** Saves nothing if another replica has since changed an incident, or has recorded a later view. */
   private async save(
     changed: readonly Incident[],
     read: ReadonlyMap<string, Incident>,
     surveyedAt: number,
   ): Promise<boolean> {
-    const { incidents, lastSweeps } = this.bot.store;
-    const [current, last] = await Promise.all([incidents.all(), lastSweeps.get('latest')]);
+    const { incidents, lastSweep } = this.bot.store;
+    const [current, last] = await Promise.all([incidents.all(), lastSweep.get()]);
     const revisionsOf = (all: ReadonlyMap<string, Incident>): string =>
       [...all.values()]
         .filter(({ id, kind }) => kind !== 'question' || read.has(id))
@@ -115,7 +102,7 @@ export class Sweeper {
         .sort()
         .join();
     if (revisionsOf(current) !== revisionsOf(read) || surveyedAt < (last?.surveyedAt ?? 0)) return false;
-    await lastSweeps.set('latest', { surveyedAt });
+    await lastSweep.set({ surveyedAt });
     await Promise.all(changed.map((incident) => incidents.set(incident.id, incident)));
     return true;
   }

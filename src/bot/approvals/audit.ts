@@ -1,8 +1,10 @@
+import { inverseOf, isOfNode, isOfRunbook } from '../../cluster/change.js';
+import { stepsOf } from '../../cluster/node-change.js';
+import { workloadActionOf } from '../../cluster/template-change.js';
 import { inEveryLanguage, inLanguage } from '../../i18n/language.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import type { PartText } from '../../report/answer.js';
-import type { AuditEntry } from '../../store/audit-entry.js';
-import { toStored } from '../../store/change-format.js';
+import { fieldsAfter, type AuditEntry } from '../../store/audit-entry.js';
 import type { Offer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 
@@ -23,6 +25,18 @@ function wordsOf({ channel, text }: Audited): AuditEntry['shown'] {
   return text && { channel, text: inEveryLanguage((language) => words(inLanguage(text, language))) };
 }
 
+/** People's log queries depend on these names, so they do not follow the stored ones. */
+function logFieldsOf({ change, ...entry }: AuditEntry): object {
+  if (isOfNode(change)) return { node: change.target.name, steps: stepsOf(change), ...entry };
+  const workloadChange = {
+    action: workloadActionOf(change),
+    runbook: isOfRunbook(change) ? change.target.name : undefined,
+    apply: fieldsAfter(change),
+    undo: fieldsAfter(inverseOf(change)),
+  };
+  return { workloadChange, ...entry };
+}
+
 /** To Redis and the log. Give the time of the click or write, not the present, so that a retried job adds nothing. */
 export async function audit({ rules, store, log, metrics }: Bot, offer: Audited, details: Details): Promise<void> {
   const { id, threadId, subject, risk } = offer;
@@ -37,7 +51,7 @@ export async function audit({ rules, store, log, metrics }: Bot, offer: Audited,
   };
   const isDecision = entry.event === 'approved' || entry.event === 'rejected';
   if (!(await store.addAudit({ ...entry, shown: isDecision ? wordsOf(offer) : undefined }))) return;
-  log.info({ audit: toStored(entry), incident: threadId }, 'Audit');
+  log.info({ audit: logFieldsOf(entry), incident: threadId }, 'Audit');
   if (entry.pullRequest) metrics.pullRequests.inc({ outcome: entry.event });
   else if (entry.event !== 'applying' && entry.event !== 'undoing') metrics.fixes.inc({ outcome: entry.event });
 }

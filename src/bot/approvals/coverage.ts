@@ -2,21 +2,15 @@ import type { Subject } from '../../cluster/model/workload.js';
 import { opensNodeWider } from '../../cluster/node-change.js';
 import { unique } from '../../common/collections.js';
 import { approvalsNeeded, type Rules } from '../../config/rules.js';
-import { hazardKeys, type Hazard } from '../../remedies/hazards.js';
+import { hazardKeys } from '../../remedies/hazards.js';
 import type { Fix } from '../../remedies/remedy.js';
 import type { Offer, OfferIn } from '../../store/offer.js';
-
-/** Reasons for high risk that the first release did not give. They tell of no change in the cluster since its offer. */
-const LATER_HAZARDS: readonly Hazard['kind'][] = ['unexplained-taint', 'label-in-use', 'other-volumes'];
 
 export const namespacesOf = (subject: Subject, { outcome }: Fix): string[] =>
   unique([subject, ...outcome.admits].map(({ namespace }) => namespace));
 
-/** An offer that did not record its hazards is judged by its risk, and never covers a drain. */
-function hasNewHazard({ hazards: shown, risk }: Offer, { hazards }: Fix): boolean {
-  if (shown) return hazardKeys(hazards).some((key) => !shown.includes(key));
-  return hazards.some(({ kind }) => (risk === 'low' ? !LATER_HAZARDS.includes(kind) : kind === 'terminating-pods'));
-}
+const hasNewHazard = ({ hazards: shown }: Offer, { hazards }: Fix): boolean =>
+  hazardKeys(hazards).some((key) => !shown.includes(key));
 
 /** An uncordon only restores what was there, so whom else it lets in is no new risk. */
 const admitsNewNamespace = (offer: Offer, now: Fix): boolean =>
@@ -39,7 +33,6 @@ export function whatApprovalLacks(
 
 /** Whether the thread's text would say just what the offer records. Less is no better than more: a warning could return unseen. */
 export function isStillAsShown(offer: Offer, now: Fix): boolean {
-  if (!offer.hazards) return !hasNewHazard(offer, now) && !admitsNewNamespace(offer, now);
   const namespaces = opensNodeWider(offer.change) ? namespacesOf(offer.subject, now) : offer.namespaces;
   return (
     (offer.restarts ?? 0) === now.outcome.restarts &&

@@ -4,7 +4,7 @@ import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
 import type { ButtonOf } from '../../slack/buttons.js';
 import type { RefusalReason } from '../../store/audit-reason.js';
-import { fixKeyOf, type Offer, type OfferIn } from '../../store/offer.js';
+import type { Offer, OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { audit } from './audit.js';
 import { denialOfClick, refusalOfClicker, refuse } from './click-checks.js';
@@ -28,7 +28,7 @@ function refusalToDecide(
 /** The same fix may have had several offers in one thread, and each screen shows the one that it last loaded. */
 async function isRejectedInThread({ store }: Bot, offer: Offer): Promise<boolean> {
   const isSameFix = (other: Offer): boolean =>
-    fixKeyOf(other) === fixKeyOf(offer) || changeKey(other.change) === changeKey(offer.change);
+    other.fixKey === offer.fixKey || changeKey(other.change) === changeKey(offer.change);
   return (await store.decisionsIn(offer.threadId)).some(
     (other) => other.state === 'rejected' && other.stands && isSameFix(other),
   );

@@ -12,7 +12,7 @@ import { hazardKeys } from '../../remedies/hazards.js';
 import type { Fix } from '../../remedies/remedy.js';
 import { partOf, type PartText } from '../../report/answer.js';
 import { partIdOf } from '../../report/remedies.js';
-import { fixKeyOf, type Offer } from '../../store/offer.js';
+import type { Offer } from '../../store/offer.js';
 import type { OfferGroup, Thread } from '../../store/thread.js';
 import { denialOf } from '../authorise.js';
 import type { Bot } from '../bot.js';
@@ -123,7 +123,7 @@ const choiceFor = (offer: Offer, fix: Fix): Fix | undefined =>
 function isStillGood(bot: Bot, offers: readonly Offer[], fix: Fix, recheck: boolean): boolean {
   const asShown = (offer: Offer): boolean => {
     const choice = choiceFor(offer, fix);
-    const isSameTarget = offer.targetUid === undefined || offer.targetUid === cachedUidOf(bot, offer.change);
+    const isSameTarget = offer.targetUid === cachedUidOf(bot, offer.change);
     return choice !== undefined && isSameTarget && isStillAsShown(offer, choice);
   };
   if (offers.some(({ state }) => state === 'undone') || !offers.every(asShown)) return false;
@@ -166,7 +166,7 @@ export async function offerGroupsFor(bot: Bot, offering: Offering, fixes: readon
     ]);
     const groupOf = ({ id }: Offer): Omit<OfferGroup, 'partId'> =>
       existing.find((one) => one.offers.some((offer) => offer.id === id))?.group ?? { key, offers: [{ id }] };
-    const own = offers.filter((offer) => fixKeyOf(offer) === keyOfFix(fix) || choiceFor(offer, fix));
+    const own = offers.filter((offer) => offer.fixKey === keyOfFix(fix) || choiceFor(offer, fix));
     // Applying plans afresh, and renews the offer if it no longer holds.
     const approved = own.find(({ state }) => state === 'approved');
     if (approved) return groupOf(approved);

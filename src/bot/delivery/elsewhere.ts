@@ -1,8 +1,11 @@
-import type { Change } from '../../cluster/change.js';
+import { changeKey, type Change } from '../../cluster/change.js';
 import { hashOf } from '../../common/ids.js';
-import { writerKey } from '../../store/change-format.js';
 import type { Offer, OfferIn, Write } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
+
+/** The key under which the store keeps the offer that last set out to make or undo this change. */
+export const writerKey = (change: Change, direction: 'apply' | 'undo'): string =>
+  hashOf([changeKey(change), direction]);
 
 /** One for each label, taint, cordon or field of a workload that a write sets. */
 export const fieldKeys = ({ edits }: Change, { uid }: Pick<Write, 'uid'>): string[] =>
@@ -31,17 +34,16 @@ interface Elsewhere {
   isUnconfirmed: boolean;
 }
 
-export async function writtenElsewhere({ store, rules, clock }: Bot, offers: readonly Offer[]): Promise<Elsewhere> {
+export async function writtenElsewhere({ store, clock }: Bot, offers: readonly Offer[]): Promise<Elsewhere> {
   const found: Elsewhere = { applied: new Map(), isUnconfirmed: false };
   const find = async (offer: Offer): Promise<void> => {
     const writerId = await store.writers.get(writerKey(offer.change, 'apply'));
     const writer = writerId && writerId !== offer.id ? await store.offers.get(writerId) : undefined;
     if (!writer || (writer.threadId === offer.threadId && !foundNothingToDo(offer))) return;
-    const { offeredAt = offer.expiresAt - rules.offerLifetimeMs } = offer;
     if (writer.state === 'approved' && writer.writing)
       found.isUnconfirmed ||= clock.now() - writer.write.at < CONFIRMED_WITHIN_MS;
     const lagMs = writer.state === 'applied' && foundNothingToDo(offer) ? CACHE_LAG_MS : 0;
-    if ((writer.state === 'applied' || writer.state === 'undone') && writer.write.at >= offeredAt - lagMs)
+    if ((writer.state === 'applied' || writer.state === 'undone') && writer.write.at >= offer.offeredAt - lagMs)
       found.applied.set(offer.id, writer);
   };
   await Promise.all(offers.filter(({ state }) => state !== 'applied' && state !== 'undone').map(find));

@@ -4,7 +4,7 @@ import { pathOf } from '../../cluster/api/paths.js';
 import type { Change } from '../../cluster/change.js';
 import { timeOf } from '../../cluster/prune/common.js';
 import { growthsOf, nodesIn, type Growth } from '../../cluster/runbook-change.js';
-import { sortBy, uniqueBy } from '../../common/collections.js';
+import { uniqueBy } from '../../common/collections.js';
 import type { FixResult, Offer, OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { fieldKeys } from './elsewhere.js';
@@ -17,10 +17,7 @@ type Arrival = NonNullable<FixResult['arrival']>;
 function joinedIn({ live }: Bot, { write, result }: Call, growth: Growth): NonNullable<Arrival['joined']> {
   const { pool, zone } = growth;
   const before = new Set(write.nodes);
-  const nodes = nodesIn(live.cluster, growth);
-  const fresh = write.nodes
-    ? nodes.filter(({ uid }) => !before.has(uid))
-    : sortBy(nodes, ({ createdAt = 0, name }) => [createdAt, name]).slice(growth.from);
+  const fresh = nodesIn(live.cluster, growth).filter(({ uid }) => !before.has(uid));
   const known = result?.arrival?.joined?.filter((node) => node.pool === pool && node.zone === zone) ?? [];
   const joined = [...known, ...fresh.map(({ name, uid }) => ({ name, uid, pool, zone }))];
   return uniqueBy(joined, ({ uid }) => uid).slice(0, growth.count);

@@ -2,11 +2,8 @@ import { changeKey, type Change } from '../../cluster/change.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { poolUids } from '../../cluster/runbook-change.js';
 import { hashOf } from '../../common/ids.js';
-import { writerKey } from '../../store/change-format.js';
-import type { Offer, Write } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
-
-export const keyOfCall = ({ id, write }: Pick<Offer, 'id'> & { write: Write }): string => write.key ?? id;
+import { writerKey } from './elsewhere.js';
 
 /**
  * The key follows from the cluster: what is asked for, the nodes that the pools have, and the pod that has waited
@@ -24,5 +21,5 @@ export async function idempotencyKeyFor(
   const waitingSince = oldest.createdAt + clock.now() - clock.clusterNow();
   if (earlier?.state !== 'applied' || earlier.write.at < waitingSince) return key;
   // The same was asked for while this pod waited. If nodes came and went again, the cluster looks just as it did then.
-  return earlier.result?.arrival?.added ? hashOf([key, keyOfCall(earlier)]) : keyOfCall(earlier);
+  return earlier.result?.arrival?.added ? hashOf([key, earlier.write.key]) : earlier.write.key!;
 }

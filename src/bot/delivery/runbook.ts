@@ -3,10 +3,10 @@ import { ApiError } from '../../cluster/api/errors.js';
 import type { Change } from '../../cluster/change.js';
 import { growthsOf, nodesIn, poolUids } from '../../cluster/runbook-change.js';
 import type { Runbook } from '../../config/runbooks.js';
-import { storedFields } from '../../store/change-format.js';
+import { fieldsAfter } from '../../store/audit-entry.js';
 import type { WritingOffer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
-import { idempotencyKeyFor, keyOfCall } from './runbook-key.js';
+import { idempotencyKeyFor } from './runbook-key.js';
 import type { WriteTarget } from './target.js';
 
 const TIMEOUT_MS = 10_000;
@@ -38,7 +38,7 @@ const requestFor = ({ rules }: Bot, { change, subject, approvers }: WritingOffer
 
 /** Sends the one request. Returns whether the runbook said that it had it, and throws if it certainly did not. */
 async function call(bot: Bot, runbook: Runbook, offer: WritingOffer): Promise<boolean> {
-  const key = keyOfCall(offer);
+  const key = offer.write.key!;
   const body = JSON.stringify(requestFor(bot, offer, key));
   const timestamp = String(Math.floor(bot.clock.now() / 1000));
   const signature = createHmac('sha256', secretOf(runbook)).update(`${timestamp}.${body}`).digest('hex');
@@ -84,7 +84,7 @@ export function runbookTarget(bot: Bot, change: Change): WriteTarget | undefined
       expected: outcome.schedules,
     }),
     shows: () => true,
-    stateAfter: storedFields,
+    stateAfter: fieldsAfter,
     stoppedBy: () => [],
     dryRun: async () => void secretOf(runbook),
     write: async (offer) => ({ isAcknowledged: await call(bot, runbook, offer) }),

@@ -15,8 +15,7 @@ import { changesTemplate } from '../../cluster/template-change.js';
 import type { Fix } from '../../remedies/remedy.js';
 import { evictedBy } from '../../simulation/node-effects.js';
 import { Snapshot } from '../../simulation/snapshot.js';
-import type { TargetState } from '../../store/audit-entry.js';
-import { storedFields } from '../../store/change-format.js';
+import { fieldsAfter, type TargetState } from '../../store/audit-entry.js';
 import type { Write, WritingOffer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { runbookTarget } from './runbook.js';
@@ -91,7 +90,7 @@ function ofWorkload(
         ? { revision, total: Math.min(desired, waiting.length + fix.outcome.restarts) }
         : { total: desired }),
     }),
-    stateAfter: storedFields,
+    stateAfter: fieldsAfter,
     stoppedBy: (change) => (changesTemplate(change) ? stoppedByBadChange(live.cluster, workload) : []),
   };
 }
@@ -115,7 +114,7 @@ export async function fetchTarget(bot: Bot, wanted: Change): Promise<WriteTarget
   );
 }
 
-export const cachedUidOf = ({ live: { cluster } }: Bot, change: Change): string | undefined =>
+export const cachedUidOf = ({ live: { cluster } }: Pick<Bot, 'live'>, change: Change): string | undefined =>
   isOfRunbook(change)
     ? undefined
     : (KINDS[change.target.kind as Kind].storeIn(cluster).get(keyOf(change.target)) as { uid: string } | undefined)

@@ -5,13 +5,12 @@ import { inverseOf, type Change } from '../../cluster/change.js';
 import { formatSteps, stepsOf } from '../../cluster/node-change.js';
 import { workloadActionOf } from '../../cluster/template-change.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
-import { writerKey } from '../../store/change-format.js';
 import type { Offer, OfferIn, Write, WritingOffer } from '../../store/offer.js';
 import { audit } from '../approvals/audit.js';
 import { eventIdOf } from '../approvals/trust.js';
 import { maskSecrets } from '../../common/mask.js';
 import type { Bot } from '../bot.js';
-import { fieldKeys } from './elsewhere.js';
+import { fieldKeys, writerKey } from './elsewhere.js';
 import { changeToWrite, fetchTarget, targetLockOf, type WriteTarget } from './target.js';
 
 const MOST_CONFLICTS = 20;

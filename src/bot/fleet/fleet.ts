@@ -4,8 +4,8 @@ import { accessOf, type ChannelAccess } from '../../config/access.js';
 import { formatPublicKey } from '../../config/keys.js';
 import { readChoices, type Choices } from '../../config/namespace-routing.js';
 import type { Rules } from '../../config/rules.js';
-import { FleetStore, type FleetMember } from '../../store/fleet-store.js';
-import { prefixFor, Store } from '../../store/store.js';
+import { FleetStore, isBehind, type FleetMember } from '../../store/fleet-store.js';
+import { FORMAT, prefixFor, Store } from '../../store/store.js';
 import type { Bot } from '../bot.js';
 
 type Self = Pick<Bot, 'rules' | 'live' | 'store' | 'log'>;
@@ -13,6 +13,7 @@ type Self = Pick<Bot, 'rules' | 'live' | 'store' | 'log'>;
 function memberOf(rules: Rules, chosen: FleetMember['chosen']): FleetMember {
   return {
     name: rules.clusterName,
+    format: FORMAT,
     isReceiver: rules.isReceiver,
     signsWith: rules.signingKey && formatPublicKey(rules.signingKey),
     channels: rules.channels,
@@ -83,8 +84,10 @@ export class Fleet {
     const recorded = this.stored.find(({ name }) => name === this.own.name);
     this.updateOwn(recorded);
     const { own } = this;
+    // A replica of an earlier release may have saved its own record since.
+    const isSaved = this.lastSaved === own && recorded && !isBehind(recorded);
     // An instance that cannot read its cluster may be a failed rollout, whose settings must not outlive it.
-    if (recorded && (this.lastSaved === own || !this.self().live.synced)) return;
+    if (recorded && (isSaved || !this.self().live.synced)) return;
     if (!recorded) await this.adoptChannelLanguages();
     if (JSON.stringify(recorded) !== JSON.stringify(own)) await this.records.save(own);
     this.lastSaved = own;

@@ -10,9 +10,8 @@ import { searchFor, subjectOfPasted } from '../../queries/search.js';
 import type { Target } from '../../queries/target.js';
 import type { StuckList } from '../../slack/views/fleet.js';
 import { MOST_SUGGESTIONS, type Row } from '../../slack/views/replies.js';
-import { toStored } from '../../store/change-format.js';
 import type { Bot } from '../bot.js';
-import { openOffers } from '../overview/open-offers.js';
+import { openOffers, type OpenOffer } from '../overview/open-offers.js';
 import { rowsFor } from '../rows.js';
 
 /** Whose view is wanted: a channel's, or a person's own namespaces. */
@@ -59,7 +58,7 @@ async function list(bot: Bot, viewpoint: Viewpoint): Promise<StuckList> {
   };
 }
 
-/** What a receiver may ask a cluster. Instances one release apart ask each other, so these only ever gain fields. */
+/** What a receiver may ask a cluster. */
 const QUESTIONS = {
   ping: (_bot: Bot, _nothing: object): Promise<true> => Promise.resolve(true),
   /** Looks only at what is stuck, so it is quick in any cluster. */
@@ -74,7 +73,7 @@ const QUESTIONS = {
     Promise.resolve(hasTarget(asked.verb, asked.target, bot.live.cluster, extentOf(bot, asked))),
   mentions: (bot: Bot, asked: Viewpoint & { words: readonly string[] }): Promise<Mentions> =>
     Promise.resolve(mentionsOf(asked.words, bot.live.cluster, extentOf(bot, asked))),
-  offers: (bot: Bot, _nothing: object): Promise<object[]> => openOffers(bot).then((offers) => offers.map(toStored)),
+  offers: (bot: Bot, _nothing: object): Promise<OpenOffer[]> => openOffers(bot),
 };
 
 export type QuestionKind = keyof typeof QUESTIONS;
@@ -86,7 +85,7 @@ export interface Reply<T> {
   staleSince?: number;
 }
 
-/** Nothing for a question of a later release, and nothing until the cluster has been read. */
+/** A cluster gives no answer until it has been read. */
 export async function answerQuestion(bot: Bot, question: unknown): Promise<Reply<unknown> | undefined> {
   const { kind } = question as { kind: QuestionKind };
   if (!Object.hasOwn(QUESTIONS, kind) || !bot.live.synced) return undefined;

@@ -8,7 +8,6 @@ import { note } from '../../slack/views/blocks.js';
 import { homeBlocks, MOST_HOME_OFFERS, type HomeContent } from '../../slack/views/home.js';
 import type { ListedPullRequest } from '../../slack/views/pull-request.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
-import { fromStored } from '../../store/change-format.js';
 import type { FleetMember } from '../../store/fleet-store.js';
 import { clustersOpenTo, refusalOfOutsider } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
@@ -90,7 +89,7 @@ async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLim
     gaps: stuck,
     offers: await awaiting(
       bot,
-      offers.answers.flatMap(({ result }) => result.map((offer) => fromStored<OpenOffer>(offer))),
+      offers.answers.flatMap(({ result }) => result),
       from,
       membership,
     ),

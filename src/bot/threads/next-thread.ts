@@ -1,5 +1,4 @@
 import type { Work } from '../../common/work.js';
-import { isOfEarlierGrouping } from '../../diagnosis/cause-key.js';
 import type { Incident } from '../../store/incident.js';
 import type { Notice, Phase, Thread } from '../../store/thread.js';
 import { withNotices } from './notices.js';
@@ -81,9 +80,7 @@ export function* nextThread(before: Thread, observation: Observation): Work<Tran
 
   if (cause?.isCorrected && thread.answers && !recheck && !wasOver) return { thread, isCurrent: false };
 
-  // A key of an earlier grouping differs even where the cause does not.
-  const isComparable = thread.causeKey !== undefined && !isOfEarlierGrouping(thread.causeKey);
-  const isNewCause = cause !== undefined && isComparable && cause.causeKey !== thread.causeKey;
+  const isNewCause = cause !== undefined && thread.causeKey !== undefined && cause.causeKey !== thread.causeKey;
   if (cause && !isConfirmed(cause, thread, incident)) {
     if (cause.isStarting) return { thread: reopened(thread, 'starting'), isCurrent: false };
     const keepsEarlier = cause.causeKey !== thread.causeKey && (cause.mayPass || (isNewCause && !recheck));

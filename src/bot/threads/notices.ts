@@ -23,11 +23,8 @@ const announcedBy = ({ announced, members, counts }: Thread): NonNullable<Thread
 
 /** The workloads that nobody has been told of: those of a new namespace and, during a snooze, any that it does not cover. */
 function newcomersTo(thread: Thread, before: Thread): Member[] {
-  const { namespaces, members } = announcedBy(before);
+  const { namespaces } = announcedBy(before);
   const covered = new Set(thread.snooze?.covers ?? before.members.map(lineageKey));
-  // An earlier release wrote coarser keys, which still cover the workloads that have been there since.
-  const told = new Set(members.map(memberKey));
-  for (const member of before.members) if (told.has(memberKey(member))) covered.add(lineageKey(member));
   // Beyond the cap, there is no telling who was there.
   const isSnoozed = thread.snooze !== undefined && before.counts.workloads <= MOST_MEMBERS;
   return thread.members.filter(

@@ -1,6 +1,6 @@
 import { formatPublicKey } from '../../config/keys.js';
 import type { Settings } from '../../config/settings.js';
-import type { FleetMember } from '../../store/fleet-store.js';
+import { isBehind, type FleetMember } from '../../store/fleet-store.js';
 import { failure, ok, warning, type Check } from './check.js';
 
 const MAKE_KEYS = 'Run `unpend keys` for the receiver and `unpend keys --agent` for each agent; see docs/fleet.md.';
@@ -25,6 +25,12 @@ function checkKeys(
   ];
 }
 
+const behind = ({ name, isReceiver }: FleetMember): Check =>
+  failure(
+    `the ${isReceiver ? 'receiver' : 'agent'} ${name} is behind: it runs 0.3.0 or earlier, so no question or click passes between it and this release`,
+    `Upgrade ${name} too; see docs/upgrading.md. If it is retired, run \`unpend forget ${name}\`.`,
+  );
+
 /** `others` is absent if the fleet could not be read. */
 export function checkFleet(settings: Settings, mayWrite: boolean, others: readonly FleetMember[] | undefined): Check[] {
   const lacksReceiver = settings.UNPEND_ROLE === 'agent' && others?.every(({ isReceiver }) => !isReceiver);
@@ -39,6 +45,7 @@ export function checkFleet(settings: Settings, mayWrite: boolean, others: readon
           ),
         ]
       : []),
+    ...(others ?? []).filter(isBehind).map(behind),
     ...(lacksReceiver
       ? [
           warning(

@@ -1,13 +1,14 @@
 import { Cluster, type Redis } from 'ioredis';
 import { connectRedis } from '../../app/connect-redis.js';
+import { isMigrated, isOlderRunning } from '../../app/migration.js';
 import { findRedisServer } from '../../app/private-redis.js';
 import { uniqueBy } from '../../common/collections.js';
 import { reasonOf } from '../../common/errors.js';
 import { Calls } from '../../queue/calls.js';
 import { FleetStore, type FleetMember } from '../../store/fleet-store.js';
-import { clashBetween, idOfOwner, type StateOwner } from '../../store/owner.js';
+import { clashBetween, idOfOwner, ownerRecord, type StateOwner } from '../../store/owner.js';
 import { writeProblem, type RedisClient } from '../../store/redis-client.js';
-import { prefixFor, Store } from '../../store/store.js';
+import { prefixFor } from '../../store/store.js';
 import { failure, ok, warning, type Check } from './check.js';
 
 const OLDEST_VERSION = '6.2';
@@ -50,9 +51,17 @@ async function checkServer(server: Redis): Promise<Check[]> {
 }
 
 async function checkOwner(redis: RedisClient, { clusterName, owner, replaces }: Claimant): Promise<Check[]> {
-  const recorded = await new Store(redis, prefixFor(clusterName)).owner.get();
+  const recorded = await ownerRecord(redis, clusterName).get();
   const clash = recorded && idOfOwner(recorded) !== replaces && clashBetween(recorded, owner, clusterName);
   return clash ? [failure(`the name ${clusterName} is taken`, clash)] : [];
+}
+
+async function checkRelease(redis: RedisClient, { clusterName }: Claimant): Promise<Check[]> {
+  if (!(await isOlderRunning(redis, clusterName))) return [];
+  const remedy = (await isMigrated(redis, clusterName))
+    ? 'It takes no more work, so stop it. To go back to it instead, see docs/upgrading.md.'
+    : 'This release takes over its state and its work when it starts; see docs/upgrading.md.';
+  return [warning(`an instance of ${clusterName} is behind: it runs 0.3.0 or earlier`, remedy)];
 }
 
 /** A cluster on its own asks nobody. */
@@ -80,7 +89,7 @@ export interface RedisChecks {
 
 async function checkConnected(redis: RedisClient, claimant: Claimant | undefined): Promise<RedisChecks> {
   const servers = await Promise.all((redis instanceof Cluster ? redis.nodes('master') : [redis]).map(checkServer));
-  const ownership = claimant ? await checkOwner(redis, claimant) : [];
+  const ownership = claimant ? [...(await checkOwner(redis, claimant)), ...(await checkRelease(redis, claimant))] : [];
   const fleet = new FleetStore(redis, claimant?.owner.app ?? 'doctor');
   const others =
     claimant && [...(await fleet.members.all()).values()].filter(({ name }) => name !== claimant.clusterName);

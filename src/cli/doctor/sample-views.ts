@@ -69,6 +69,9 @@ function sampleThread(language: Language, now: number): { thread: Thread; offer:
     namespaces: [SUBJECT.namespace],
     expiresAt: now + 60_000,
     state: 'open',
+    fixKey: '',
+    hazards: [],
+    offeredAt: 0,
     approvers: [],
     clusterApproved: false,
   };
