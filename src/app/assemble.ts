@@ -1,8 +1,8 @@
 import type { webApi } from '@slack/bolt';
 import type { Bot } from '../bot/bot.js';
+import { answerCall } from '../bot/fleet/calls.js';
 import { FleetClient } from '../bot/fleet/fleet-client.js';
 import { Fleet } from '../bot/fleet/fleet.js';
-import { answerCall } from '../bot/fleet/questions.js';
 import { Metrics } from '../bot/metrics.js';
 import { GitAccess } from '../bot/pull-requests/git-access.js';
 import { Quarantine, type Marker } from '../bot/quarantine.js';

@@ -1,15 +1,14 @@
 import { apply } from '../bot/approvals/apply.js';
 import { verify } from '../bot/approvals/verify.js';
 import { translatorFor, type Bot } from '../bot/bot.js';
-import { showHome } from '../bot/overview/home.js';
 import { otherOwnerOf } from '../bot/fleet/route-click.js';
+import { showHome } from '../bot/overview/home.js';
 import { postSummary } from '../bot/overview/incidents.js';
 import { follow } from '../bot/pull-requests/follow.js';
 import { proveOffer } from '../bot/pull-requests/offers.js';
 import { SetAside } from '../bot/quarantine.js';
 import { runClick } from '../bot/requests/click.js';
-import { runCommand } from '../bot/requests/command.js';
-import { runManifest } from '../bot/requests/forecast.js';
+import { runCommand, runManifest } from '../bot/requests/command.js';
 import { runPaste } from '../bot/requests/paste.js';
 import { scheduleRetry } from '../bot/threads/next-look.js';
 import { refreshThread } from '../bot/threads/refresh.js';

@@ -16,6 +16,18 @@ export function waitingOf(
   return !onlyPod || found?.pods.some(({ name }) => name === pod) ? found : undefined;
 }
 
+/** The member that a thread explains. After a fix that left some pods without a node, the thread is about those. */
+export function examinedMember(
+  allStuck: ReadonlyMap<string, Stuck>,
+  { members, onlyPod }: Pick<Incident, 'members' | 'onlyPod'>,
+): { member: Member; stuck: Stuck } | undefined {
+  const waiting = members.flatMap((member) => {
+    const stuck = waitingOf(allStuck, member, onlyPod);
+    return stuck ? { member, stuck } : [];
+  });
+  return waiting.find(({ stuck }) => stuck.pods.some((pod) => !pod.nodeName || hasError(pod))) ?? waiting[0];
+}
+
 /** An alert is about the pod that showed its cause, while that still does; otherwise whichever best stands for the workload. */
 export function podOf(
   stuck: Stuck,

@@ -1,22 +1,20 @@
-import { finish } from '../common/work.js';
 import type { Language } from '../i18n/language.js';
 import { Translator } from '../i18n/translator.js';
-import { capacityOf } from '../forecast/capacity.js';
-import { withinBudget } from '../queries/forecast.js';
-import { capacityPage } from '../report/capacity.js';
+import { ask, printed } from './ask.js';
 import { readDumpOrCluster, sayingIn, type DumpOptions } from './dump-or-cluster.js';
-import { asMarkdown } from './markdown.js';
-import { Terminal } from './terminal.js';
+import { capacityJson } from './json.js';
 
 export interface CapacityOptions extends DumpOptions {
   lang: Language;
-  output: 'text' | 'markdown';
+  output: 'text' | 'json' | 'markdown';
 }
 
 export async function capacity(options: CapacityOptions, env: NodeJS.ProcessEnv, hasColour: boolean): Promise<string> {
   const translator = new Translator({ language: options.lang });
-  const page = await readDumpOrCluster(options, env, translator)
-    .then(({ cluster }) => capacityPage(finish(withinBudget({}, capacityOf(cluster))), translator))
+  const result = await readDumpOrCluster(options, env, translator)
+    .then((source) => ask({ verb: 'capacity' }, source))
     .catch(sayingIn(translator));
-  return options.output === 'markdown' ? asMarkdown(page) : new Terminal(hasColour).answer(page);
+  return options.output === 'json'
+    ? JSON.stringify(capacityJson(result.capacity), undefined, 2)
+    : printed(result, translator, options.output, hasColour);
 }

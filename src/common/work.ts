@@ -14,6 +14,12 @@ export const spentSoFar = (): number => odometer;
 /** The units that one forecast or one plan may spend. In Slack that is a few seconds of one core. */
 export const BUDGETS = { slack: 6_000_000, terminal: 120_000_000 };
 
+/** A result that is known already, for a caller that expects work. */
+export function* done<T>(result: T): Work<T> {
+  yield;
+  return result;
+}
+
 /** Runs work to its end without a pause, as a terminal may. */
 export function finish<T>(work: Work<T>): T {
   for (;;) {

@@ -1,19 +1,17 @@
 import type { Pod } from '../cluster/model/pod.js';
-import { subjectKey } from '../cluster/model/workload.js';
-import { isSuperseded, servingOf, type Serving } from '../cluster/rollouts.js';
-import { sortBy } from '../common/collections.js';
+import { servingOf, type Serving } from '../cluster/rollouts.js';
 import { finish, runFor, type Work } from '../common/work.js';
 import { diagnose } from '../diagnosis/diagnose.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import { currentPods } from '../diagnosis/rollouts/superseded.js';
-import { situationsOf, type Stuck } from '../diagnosis/stuck.js';
+import type { Stuck } from '../diagnosis/stuck.js';
 import type { Text } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import { explanationFor } from '../remedies/answer.js';
 import type { Explanation } from '../remedies/remedy.js';
-import { headlineOf } from '../report/headline.js';
 import type { Answer } from '../report/answer.js';
 import { answerOf } from '../report/explanation.js';
+import { headlineOf } from '../report/headline.js';
 import { withRedaction } from './audience.js';
 import type { Inquiry } from './inquiry.js';
 
@@ -68,21 +66,4 @@ export class Examination {
     const { guard } = this.inquiry;
     return guard ? guard.handle(this.stuck, this.pod, work) : work();
   }
-}
-
-/** One examination for each situation that the workloads' pods are in, or for the one pod that was named. */
-export function examineEach(
-  inquiry: Inquiry,
-  workloads: readonly Stuck[],
-  only?: Pod,
-): { pods: Pod[]; examination: Examination }[] {
-  return sortBy(workloads, ({ subject }) => [subjectKey(subject)]).flatMap((stuck) => {
-    const situations: Pod[][] = only
-      ? [[only]]
-      : [
-          ...sortBy(situationsOf(stuck.pods, inquiry.cluster), ([pod]) => [isSuperseded(inquiry.cluster, pod)]),
-          ...(stuck.createFailure ? [[]] : []),
-        ];
-    return situations.map((pods) => ({ pods, examination: new Examination(inquiry, stuck, pods[0]) }));
-  });
 }

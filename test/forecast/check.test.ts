@@ -137,11 +137,11 @@ test('nothing secret is kept of a manifest', () => {
 });
 
 test.each([
-  ['check api --replicas 12', { verb: 'check', target: 'api', replicas: 12 }],
-  ['check sts/db --replicas=3 -n data', { verb: 'check', target: 'sts/db', replicas: 3, namespace: 'data' }],
+  ['check api --replicas 12', { verb: 'scale', target: 'api', replicas: 12 }],
+  ['check sts/db --replicas=3 -n data', { verb: 'scale', target: 'sts/db', replicas: 3, namespace: 'data' }],
   ['check api --replicas many', { verb: 'mistake', mistake: 'replicas' }],
-  ['drain worker-2', { verb: 'drain', target: 'worker-2' }],
-  ['drain general --all-at-once', { verb: 'drain', target: 'general', order: 'at-once' }],
+  ['drain worker-2', { verb: 'drain', names: ['worker-2'] }],
+  ['drain general --all-at-once', { verb: 'drain', names: ['general'], order: 'at-once' }],
   ['show capacity', { verb: 'capacity' }],
   ['drain', { verb: 'explain', target: 'drain' }],
   ['check', { verb: 'explain', target: 'check' }],

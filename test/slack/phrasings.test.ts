@@ -50,8 +50,8 @@ function understood(typed: string, { isInThread = false, sees = (_namespace: str
   if (target === 'capacity') return target;
   const words: Record<string, unknown[]> = {
     explain: ['explain', target?.replace(/-0$/, '')],
-    check: ['scale', target, meaning.replicas],
-    drain: ['drain', target],
+    scale: ['scale', target, meaning.replicas],
+    drain: ['drain', ...(meaning.names ?? [])],
     list: ['list', meaning.namespace],
     node: ['node', meaning.node?.name],
     choose: ['choice'],

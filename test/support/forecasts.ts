@@ -1,11 +1,9 @@
-import { clusterFromObjects } from '../../src/cluster/dump.js';
+import { draining } from '../../src/cli/check/check.js';
 import { Terminal } from '../../src/cli/terminal.js';
+import { clusterFromObjects } from '../../src/cluster/dump.js';
 import { finish } from '../../src/common/work.js';
-import { forecastDeploy } from '../../src/forecast/deploy.js';
-import { forecastDrain } from '../../src/forecast/drain.js';
 import { changesTemplate, readManifest } from '../../src/forecast/manifest.js';
-import { drainTarget } from '../../src/queries/forecast-targets.js';
-import { deployTitle, drainTitle, ForecastAnswer } from '../../src/queries/forecast.js';
+import { answer as answerTo } from '../../src/queries/question.js';
 import { fixPolicy } from '../../src/remedies/policy.js';
 import { NOW } from './offline.js';
 
@@ -23,15 +21,10 @@ export function forecastFor(objects: object[], { manifest, drain, isOneAtATime, 
       const live = draft.violations && !isPasted ? objects.find(isSame) : undefined;
       return { ...draft, changesTemplate: live && changesTemplate(manifest!.find(isSame)!, live) };
     });
-    const forecast = finish(forecastDeploy({ ...read, drafts }, 'default', cluster, now));
-    return new ForecastAnswer(forecast, deployTitle(forecast), inquiry);
+    return { verb: 'apply' as const, manifest: { ...read, drafts }, namespace: 'default' };
   };
-  const ofDrain = () => {
-    const targets = drain!.map((name) => drainTarget(name, cluster)!);
-    const asked = { nodes: targets.flatMap(({ nodes }) => nodes), zone: targets[0].zone, isOneAtATime };
-    return new ForecastAnswer(finish(forecastDrain(asked, cluster)), drainTitle(asked, drain!), inquiry);
-  };
-  const answer = drain ? ofDrain() : ofManifest();
+  const question = drain ? draining(drain, isOneAtATime) : ofManifest();
+  const [answer] = finish(answerTo<'apply' | 'drain'>(question, inquiry, {})).forecasts;
   const textFor = (audience: any) =>
     new Terminal(false).answer(finish(answer.pageFor({ language: 'en', ...audience })));
   const { outcome, workloads } = answer.forecast;

@@ -1,131 +1,118 @@
-import type { Language } from '../../i18n/language.js';
+import { phrase } from '../../i18n/phrase.js';
 import { joinText } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
-import type { Target } from '../../queries/target.js';
+import { rankOf, type Knowledge } from '../../queries/knowledge.js';
+import { tellsClustersApart, type Question } from '../../queries/question.js';
 import type { Request } from '../../queue/request.js';
-import { message, type Message } from '../../slack/views/blocks.js';
-import {
-  fleetChoiceView,
-  fleetListView,
-  gapWarnings,
-  silenceView,
-  soleListView,
-  type ClusterList,
-  type Gaps,
-  type StuckList,
-} from '../../slack/views/fleet.js';
+import { message, note, type Message } from '../../slack/views/blocks.js';
+import { fleetChoiceView, fleetListView, gapWarnings, silenceView, type ClusterList } from '../../slack/views/fleet.js';
 import type { FleetMember } from '../../store/fleet-store.js';
-import { audienceIn, type Bot } from '../bot.js';
-import { ask } from '../requests/ask.js';
+import type { Bot } from '../bot.js';
+import { answerHere } from '../requests/answer-here.js';
 import type { ClusterChoice } from './clusters.js';
-import { passOn } from './pass-on.js';
-import type { Asked, Found } from './questions.js';
+import type { FleetAnswers } from './fleet-client.js';
+import { passOnIfThere } from './pass-on.js';
 
-export interface FleetQuestion {
-  request: Request;
-  choice: ClusterChoice;
-  language: Language;
-  namespace?: string;
-}
+type Known = FleetAnswers<Knowledge>;
 
-const namesIn = (answers: readonly { cluster: FleetMember }[]): string[] => answers.map(({ cluster }) => cluster.name);
-
-const withCluster = ({ cluster, result }: { cluster: FleetMember; result: StuckList }): ClusterList => ({
-  ...result,
-  cluster: cluster.name,
-});
-
-/** A fleet of one, where there is no other cluster to tell it from. */
-export const soleCluster = ({ clusters, hasOthers }: ClusterChoice): FleetMember | undefined =>
-  clusters.length === 1 && !hasOthers ? clusters[0] : undefined;
-
-/** Each of several clusters applies its own limits, so words about them all need none. */
-const translatorOf = (bot: Bot, { request, choice, language }: FleetQuestion): Translator =>
-  new Translator(soleCluster(choice) ? audienceIn(bot, request.from.channel, language) : { language });
-
-/** A cluster that is asked alone is this one, here and in `askFleet`: a question for another is passed on whole. */
-export async function listFleet(bot: Bot, question: FleetQuestion): Promise<Message> {
-  const { request, choice, namespace } = question;
-  const { channel } = request.from;
-  const lists = await bot.fleetClient.ask(choice.clusters, 'list', () => ({ channel, namespace }));
-  const isLimited = choice.clusters.some((cluster) => bot.fleet.accessIn(channel, cluster).limits.sees);
-  const asked = { namespace, isLimited, hasOthers: choice.hasOthers };
-  const view = soleCluster(choice) && lists.answers.length > 0 ? soleListView : fleetListView;
-  return view(lists.answers.map(withCluster), lists, asked, translatorOf(bot, question));
-}
-
-/** As in one cluster, a whole name beats a beginning, and among equals the stuck one is meant. */
-function rankOf({ match, isExact }: Found): number {
-  const bestFirst = [
-    match === 'stuck' && isExact,
-    match === 'healthy' && isExact,
-    match === 'stuck',
-    match === 'healthy',
-    match === 'similar',
-  ];
-  return bestFirst.indexOf(true);
-}
-
-/** Answers a question about a target. Returns what to say privately. */
-export async function askFleet(
+/** What each cluster knows of a question, as far as the asker's channel may see. */
+export const askWhoKnows = (
   bot: Bot,
-  question: FleetQuestion,
-  typed: string,
-  readings: readonly Target[],
-): Promise<Message | undefined> {
-  const sole = soleCluster(question.choice);
-  if (!sole) return searchFleet(bot, question, typed, readings);
-  const translator = translatorOf(bot, question);
-  return bot.live.synced
-    ? ask(bot, question.request, translator, typed, readings, question.namespace)
-    : silenceView(sole.name, translator);
-}
+  { from }: Request,
+  question: Question,
+  clusters: readonly FleetMember[],
+): Promise<Known> => bot.fleetClient.ask(clusters, 'knows', () => ({ channel: from.channel, question }));
 
-/** Passes the question to the one cluster that it is about, or offers a choice. Returns what to say privately. */
-export async function searchFleet(
-  bot: Bot,
-  { request, choice, language, namespace }: FleetQuestion,
-  typed: string,
-  readings: readonly Target[],
-): Promise<Message | undefined> {
-  const translator = new Translator({ language });
-  const search = (): Asked<'find'> => ({ channel: request.from.channel, namespace, readings });
-  const answerFrom = async (cluster: FleetMember, gaps: Gaps): Promise<Message | undefined> => {
-    await passOn(bot, request, cluster);
-    // Its own answer says so if it is stale.
-    const warnings = gapWarnings(
-      { ...gaps, stale: gaps.stale.filter((one) => one.cluster !== cluster.name) },
-      translator,
-    );
-    return warnings.length > 0 ? message(joinText(warnings, '\n')) : undefined;
-  };
+const listsOf = (answers: Known['answers']): ClusterList[] =>
+  answers.map(({ cluster, result }) => ({ ...result, cluster: cluster.name }));
 
-  const quick = await bot.fleetClient.ask(choice.clusters, 'isStuck', search);
-  const [only, ...others] = quick.answers.filter(({ result }) => result);
-  if (only && others.length === 0) return answerFrom(only.cluster, quick);
+const namesOf = (answers: Known['answers']): string[] => answers.map(({ cluster }) => cluster.name);
 
-  const thorough = await bot.fleetClient.ask(
-    quick.answers.map(({ cluster }) => cluster),
-    'find',
-    search,
-  );
-  const { answers, stale } = thorough;
-  const gaps = { stale, silent: [...quick.silent, ...thorough.silent] };
+const stuckAmong = ({ answers }: Known): Known['answers'] => answers.filter(({ result }) => result.match === 'stuck');
+
+function bestAmong({ answers }: Known): Known['answers'] {
   const bestRank = Math.min(...answers.map(({ result }) => rankOf(result)));
-  const best = answers.filter(({ result }) => rankOf(result) === bestRank);
-  const match = best[0]?.result.match ?? 'similar';
-  const stuck = answers.filter(({ result }) => result.match === 'stuck');
-  if (best.length === 1 && (match === 'stuck' || (match === 'healthy' && stuck.length === 0)))
-    return answerFrom(best[0]!.cluster, gaps);
+  return answers.filter(({ result }) => rankOf(result) === bestRank);
+}
 
-  const current = namesIn(best).filter((name) => !stale.some(({ cluster }) => cluster === name));
-  const lists = (match === 'healthy' && stuck.length > 0 ? stuck : best).map(withCluster);
+/** The one cluster that matches best. A healthy workload does not win while a similar name is stuck in another cluster. */
+function pick(question: Question, known: Known): FleetMember | undefined {
+  const [best, tied] = bestAmong(known);
+  if (!best || tied || best.result.match === 'similar') return undefined;
+  if (best.result.match === 'present' && stuckAmong(known).length > 0) return undefined;
+  // Node names repeat from cluster to cluster, and someone may act on a forecast, so a silent cluster rules a guess out.
+  return question.verb === 'explain' || known.silent.length === 0 ? best.cluster : undefined;
+}
+
+/** Says why no cluster was picked, and lets the asker choose. */
+function choiceView(question: Question, known: Known, choice: ClusterChoice, translator: Translator): Message {
+  const [best, stuck] = [bestAmong(known), stuckAmong(known)];
+  const match = best[0]?.result.match ?? 'similar';
+  const target = 'names' in question ? question.names.join(', ') : 'target' in question ? question.target : undefined;
+  if (question.verb !== 'explain') {
+    const clusters = match !== 'similar' && best.length > 1 ? namesOf(best) : choice.clusters.map(({ name }) => name);
+    return target && match === 'similar' && known.silent.length === 0
+      ? note(translator, phrase('forecast.error.in-no-cluster', { name: target, clusters }))
+      : note(translator, phrase('forecast.error.which-cluster', { clusters }));
+  }
+  const isCurrent = (name: string): boolean => !known.stale.some(({ cluster }) => cluster === name);
   const found = {
-    typed,
+    typed: target!,
     match,
-    clusters: match === 'stuck' ? namesIn(best) : current,
+    clusters: namesOf(best).filter((name) => match === 'stuck' || isCurrent(name)),
     showsStuck: stuck.length > 0,
     hasOthers: choice.hasOthers,
   };
-  return fleetChoiceView(lists, gaps, found, translator);
+  return fleetChoiceView(listsOf(match === 'present' && stuck.length > 0 ? stuck : best), known, found, translator);
+}
+
+/** Has one cluster answer. If that is this one, `answer` does so. Another one reads the request again for itself. */
+export async function answerIn(
+  bot: Bot,
+  cluster: FleetMember,
+  request: Request,
+  translator: Translator,
+  answer: () => Promise<Message | undefined>,
+): Promise<Message | undefined> {
+  const isOwn = cluster.name === bot.rules.clusterName;
+  if (isOwn && bot.live.synced) return answer();
+  return !isOwn && (await passOnIfThere(bot, request, cluster)) ? undefined : silenceView(cluster.name, translator);
+}
+
+/** Asks the chosen clusters what they know, picks one, and has it answer. Returns what to say privately. */
+export async function askFleet(
+  bot: Bot,
+  request: Request,
+  question: Question,
+  choice: ClusterChoice,
+  translator: Translator,
+): Promise<Message | undefined> {
+  const { clusters, hasOthers } = choice;
+  const { from } = request;
+  // Each cluster has applied its own limits to what it tells, and this cluster's limits do not hold for the others.
+  const aboutAll = new Translator({ language: translator.audience.language });
+  const answerFrom = (cluster: FleetMember): Promise<Message | undefined> =>
+    answerIn(bot, cluster, request, aboutAll, () => answerHere(bot, request, question, translator));
+  if (question.verb === 'list') {
+    const known = await askWhoKnows(bot, request, question, clusters);
+    const isLimited = clusters.some((cluster) => bot.fleet.accessIn(from.channel, cluster).limits.sees);
+    return fleetListView(
+      listsOf(known.answers),
+      known,
+      { namespace: question.namespace, isLimited, hasOthers },
+      aboutAll,
+    );
+  }
+  // One cluster leaves nothing to pick, unless it may lack a name and the asker should then hear of the other clusters.
+  if (clusters.length === 1 && !(hasOthers && question.verb === 'explain')) return answerFrom(clusters[0]!);
+  const known = await askWhoKnows(bot, request, question, tellsClustersApart(question) ? clusters : []);
+  const picked = pick(question, known);
+  if (!picked) return choiceView(question, known, choice, aboutAll);
+  // If the cluster that answers is stale, its own answer says so.
+  const warnings = gapWarnings(
+    { ...known, stale: known.stale.filter(({ cluster }) => cluster !== picked.name) },
+    aboutAll,
+  );
+  if (warnings.length > 0) await bot.slack.replyPrivately(from, message(joinText(warnings, '\n')));
+  return answerFrom(picked);
 }

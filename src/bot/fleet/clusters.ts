@@ -4,7 +4,7 @@ import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Person } from '../../queue/request.js';
 import { note } from '../../slack/views/blocks.js';
 import type { FleetMember } from '../../store/fleet-store.js';
-import { clustersOpenTo, denialOf, refusalOfOutsider } from '../authorise.js';
+import { clustersOpenTo, denialOf, refusalOfOutsider, refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
 
 /** Whether one person is among some users and groups. Many clusters list the same ones, and Slack is asked once. */
@@ -61,6 +61,10 @@ export interface ClusterChoice {
   /** The channel's defaults have left some out. */
   hasOthers: boolean;
 }
+
+/** For a request that is known to be for this cluster. A receiver may have checked it already, but each cluster keeps its own limits. */
+export const selectOwnCluster = async (bot: Bot, from: Person): Promise<ClusterChoice | Phrase> =>
+  (await refusalToAnswer(bot, from)) ?? { clusters: [bot.fleet.own], hasOthers: false };
 
 /** The clusters that a question covers, or why it covers none. `typed` is what followed `--cluster`. */
 export async function selectClusters(bot: Bot, from: Person, typed?: string): Promise<ClusterChoice | Phrase> {

@@ -3,6 +3,7 @@ import { subjectKey } from '../../cluster/model/workload.js';
 import { uniqueBy } from '../../common/collections.js';
 import { newId } from '../../common/ids.js';
 import { Translator } from '../../i18n/translator.js';
+import { narrowedTo, recordsIn } from '../../queries/audience.js';
 import type { Person } from '../../queue/request.js';
 import { note } from '../../slack/views/blocks.js';
 import { homeBlocks, MOST_HOME_OFFERS, type HomeContent } from '../../slack/views/home.js';
@@ -11,9 +12,9 @@ import type { AuditEntry } from '../../store/audit-entry.js';
 import type { FleetMember } from '../../store/fleet-store.js';
 import { clustersOpenTo, refusalOfOutsider } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
+import type { Viewer } from '../fleet/calls.js';
 import { Membership } from '../fleet/clusters.js';
 import type { OpenOffer } from './open-offers.js';
-import type { Viewpoint } from '../fleet/questions.js';
 
 const AUDIT_ENTRIES_READ = 100;
 
@@ -23,7 +24,7 @@ async function viewOf(
   cluster: FleetMember,
   channel: string,
   membership: Membership,
-): Promise<Viewpoint | undefined> {
+): Promise<Viewer | undefined> {
   const { onlyFor } = fleet.accessIn(channel, cluster);
   if (!onlyFor || (await membership.isAmong(onlyFor))) return { channel };
   const own = Object.entries(cluster.namespaceApprovers).map(async ([namespace, listed]) =>
@@ -60,22 +61,26 @@ async function awaiting(
 async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLimited: boolean }> {
   const { fleet, fleetClient } = bot;
   const membership = new Membership(bot, from);
-  const scopes = new Map<FleetMember, Viewpoint>();
+  const scopes = new Map<FleetMember, Viewer>();
   for (const cluster of await clustersOpenTo(bot, from, fleet.members)) {
     const scope = await viewOf(bot, cluster, from.channel, membership);
     if (scope) scopes.set(cluster, scope);
   }
   const clusters = [...scopes.keys()];
-  const fixesIn = async ([cluster, { namespaces }]: [FleetMember, Viewpoint]): Promise<AuditEntry[]> =>
-    (await fleet.storeOf(cluster).readAudit(AUDIT_ENTRIES_READ)).filter(
-      ({ subject }) => namespaces?.includes(subject.namespace) ?? true,
+  const fixesIn = async ([cluster, { namespaces }]: [FleetMember, Viewer]): Promise<AuditEntry[]> =>
+    recordsIn(
+      await fleet.storeOf(cluster).readAudit(AUDIT_ENTRIES_READ),
+      ({ subject }) => subject,
+      narrowedTo({}, namespaces),
     );
-  const pullsIn = async ([cluster, { namespaces }]: [FleetMember, Viewpoint]): Promise<ListedPullRequest[]> =>
-    (await fleet.storeOf(cluster).openPullRequests())
-      .filter(({ offer }) => namespaces?.includes(offer.subject.namespace) ?? true)
-      .map((pull) => ({ ...pull, cluster: cluster.name }));
+  const pullsIn = async ([cluster, { namespaces }]: [FleetMember, Viewer]): Promise<ListedPullRequest[]> =>
+    recordsIn(
+      await fleet.storeOf(cluster).openPullRequests(),
+      ({ offer }) => offer.subject,
+      narrowedTo({}, namespaces),
+    ).map((pull) => ({ ...pull, cluster: cluster.name }));
   const [stuck, offers, audits, pulls] = await Promise.all([
-    fleetClient.ask(clusters, 'list', (cluster) => scopes.get(cluster)!),
+    fleetClient.ask(clusters, 'knows', (cluster) => ({ ...scopes.get(cluster)!, question: { verb: 'list' as const } })),
     fleetClient.ask(clusters, 'offers', () => ({})),
     Promise.all([...scopes].map(fixesIn)),
     Promise.all([...scopes].map(pullsIn)),

@@ -1,21 +1,18 @@
 import { LANGUAGES } from '../../i18n/language.js';
-import { phrase } from '../../i18n/phrase.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { Translator } from '../../i18n/translator.js';
 import { isInScope } from '../../queries/audience.js';
 import { LONGEST_COMMAND, parseCommand, type Command } from '../../queries/parse/command.js';
-import { readTarget } from '../../queries/target.js';
+import { isQuestion } from '../../queries/question.js';
 import type { Person, Request } from '../../queue/request.js';
 import { note, type Message } from '../../slack/views/blocks.js';
-import { silenceView } from '../../slack/views/fleet.js';
 import { helpView } from '../../slack/views/replies.js';
-import { clustersOpenTo, refusalOfGuest, refusalOfOutsider, refusalToAnswer } from '../authorise.js';
+import { clustersOpenTo, refusalOfGuest, refusalOfOutsider } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
-import { askFleet, listFleet, soleCluster } from '../fleet/ask-fleet.js';
-import { selectClusters, type ClusterChoice } from '../fleet/clusters.js';
-import { passOnIfThere } from '../fleet/pass-on.js';
+import { askFleet, askWhoKnows } from '../fleet/ask-fleet.js';
+import { selectClusters, selectOwnCluster, type ClusterChoice } from '../fleet/clusters.js';
 import { showHistory } from '../overview/history.js';
 import { showIncidents } from '../overview/incidents.js';
-import { runForecast } from './forecast.js';
 import { interpret } from './sentence.js';
 
 async function setLanguage(
@@ -35,16 +32,12 @@ async function setLanguage(
   return note(new Translator({ language: choice }), phrase('reply.language-set'));
 }
 
-/** These came to be commands after workloads could be called that, and such a workload keeps its name. */
-async function asMeant(
-  bot: Bot,
-  { from: { channel } }: Request,
-  command: Command,
-  { clusters }: ClusterChoice,
-): Promise<Command> {
+/** `capacity` and `incidents` are commands, unless a workload has just that name. */
+async function asMeant(bot: Bot, request: Request, command: Command, { clusters }: ClusterChoice): Promise<Command> {
   if (command.verb !== 'explain' || (command.target !== 'capacity' && command.target !== 'incidents')) return command;
-  const { answers } = await bot.fleetClient.ask(clusters, 'has', () => ({ channel, ...command }));
-  return answers.some(({ result }) => result) ? command : { namespace: command.namespace, verb: command.target };
+  const { answers } = await askWhoKnows(bot, request, command, clusters);
+  const isName = answers.some(({ result }) => result.isExact);
+  return isName ? command : { namespace: command.namespace, verb: command.target };
 }
 
 async function help(bot: Bot, from: Person, translator: Translator): Promise<Message> {
@@ -60,31 +53,34 @@ async function help(bot: Bot, from: Person, translator: Translator): Promise<Mes
       );
 }
 
-/** Lists, explains or forecasts, for one cluster as for many. */
-async function answer(
+/** Runs a command that is about clusters, once those have been chosen. */
+async function runIn(
   bot: Bot,
   request: Request,
   typed: Command,
   choice: ClusterChoice,
   translator: Translator,
 ): Promise<Message | undefined> {
-  const sole = soleCluster(choice);
+  const { from } = request;
   const read =
     typed.verb === 'sentence' ? await interpret(bot, request, typed, choice, translator) : { command: typed };
   if (!('command' in read)) return read.reply;
   const command = await asMeant(bot, request, read.command, choice);
-  if (command.verb === 'help') return help(bot, request.from, translator);
-  if (command.verb === 'incidents')
-    return showIncidents(bot, request.from.channel, choice.clusters, command, translator);
-  if (command.verb === 'check' || command.verb === 'drain' || command.verb === 'capacity')
-    return runForecast(bot, request, command, choice, translator);
-  if (sole && sole.name !== bot.rules.clusterName)
-    return (await passOnIfThere(bot, request, sole)) ? undefined : silenceView(sole.name, translator);
-  const question = { request, choice, language: translator.audience.language, namespace: command.namespace };
-  return command.verb === 'explain'
-    ? askFleet(bot, question, command.target, readTarget(command.target))
-    : listFleet(bot, question);
+  if (isQuestion(command)) return askFleet(bot, request, command, choice, translator);
+  switch (command.verb) {
+    case 'lang':
+      return setLanguage(bot, from, command, translator);
+    case 'history':
+      return showHistory(bot, from, choice.clusters, translator.audience.language, command);
+    case 'incidents':
+      return showIncidents(bot, from.channel, choice.clusters, command, translator);
+    default:
+      return help(bot, from, translator);
+  }
 }
+
+const clustersFor = (bot: Bot, { from, cluster }: Request, typed?: string): Promise<ClusterChoice | Phrase> =>
+  cluster ? selectOwnCluster(bot, from) : selectClusters(bot, from, typed);
 
 async function obey(
   bot: Bot,
@@ -104,23 +100,23 @@ async function obey(
       phrase('reply.see-help', { usage: `${rules.command} help` }),
     );
   }
-  if (request.cluster) {
-    // A receiver has asked this already, but each cluster keeps its own limits.
-    const refusal = await refusalToAnswer(bot, from);
-    const here = { clusters: [bot.fleet.own], hasOthers: false };
-    return refusal ? note(translator, refusal) : answer(bot, request, command, here, translator);
-  }
-  const choice = await selectClusters(bot, from, command.cluster);
+  const choice = await clustersFor(bot, request, command.cluster);
   if ('phrase' in choice) return note(translator, choice);
   const { namespace } = command;
-  const { language } = translator.audience;
   const clusters = choice.clusters.filter(
     (cluster) => !namespace || isInScope(namespace, bot.fleet.accessIn(from.channel, cluster).limits),
   );
   if (clusters.length === 0) return note(translator, phrase('refusal.other-namespace'));
-  if (command.verb === 'lang') return setLanguage(bot, from, command, translator);
-  if (command.verb === 'history') return showHistory(bot, from, clusters, language, command);
-  return answer(bot, request, command, { ...choice, clusters }, translator);
+  return runIn(bot, request, command, { ...choice, clusters }, translator);
+}
+
+export async function runManifest(bot: Bot, request: Request & { type: 'manifest' }): Promise<Message | undefined> {
+  const { from, manifest, namespace } = request;
+  const translator = await translatorFor(bot, from, request.language);
+  const choice = await clustersFor(bot, request, request.clusterAsked);
+  if ('phrase' in choice) return note(translator, choice);
+  if ('phrase' in manifest) return note(translator, manifest);
+  return askFleet(bot, request, { verb: 'apply', manifest, namespace }, choice, translator);
 }
 
 /** Returns the private answer, if there is one. */

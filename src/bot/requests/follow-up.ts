@@ -1,111 +1,71 @@
-import { pausingMap, type Work } from '../../common/work.js';
 import { findStuck } from '../../diagnosis/stuck.js';
-import type { Language } from '../../i18n/language.js';
-import { phrase, type Phrase } from '../../i18n/phrase.js';
-import { duration, Translator, type Audience } from '../../i18n/translator.js';
-import { subjectKey } from '../../cluster/model/workload.js';
-import { cordonNote } from '../../diagnosis/evidence/blockers.js';
-import { Examination } from '../../queries/explain.js';
-import type { Inquiry } from '../../queries/inquiry.js';
+import type { Translator } from '../../i18n/translator.js';
+import type { QuestionOf } from '../../queries/question.js';
+import type { FollowUp } from '../../queries/questions/follow-up.js';
 import type { Request } from '../../queue/request.js';
-import { CHANGE_NOTES } from '../../report/headline.js';
-import { endingSentence } from '../../report/incidents.js';
-import { isRemedy, plainPart, type Answer } from '../../report/answer.js';
-import type { FollowUp } from '../../slack/question.js';
 import { note, type Message } from '../../slack/views/blocks.js';
-import { silenceView } from '../../slack/views/fleet.js';
+import type { FleetMember } from '../../store/fleet-store.js';
 import type { Thread } from '../../store/thread.js';
 import { refusalOfGuest } from '../authorise.js';
-import { seesNamespace, type Bot } from '../bot.js';
-import { passOnIfThere } from '../fleet/pass-on.js';
-import { podOf } from '../members.js';
+import type { Bot } from '../bot.js';
+import { answerIn } from '../fleet/ask-fleet.js';
+import { examinedMember, podOf } from '../members.js';
+import { isOutOfSight } from '../threads/observe.js';
 import { refreshThread } from '../threads/refresh.js';
-import { answerWithPages, type PagesFor } from './pages.js';
+import { answerHere } from './answer-here.js';
 
-/** Diagnoses and plans once, and returns what words the answer for a reader. */
-function* workOut(thread: Thread, asked: FollowUp, bot: Bot, inquiry: Inquiry): Work<PagesFor> {
-  const { cluster } = inquiry;
-  const allStuck = findStuck(cluster);
-  const workloads = thread.members.map(({ subject }) => subject);
-  const member = thread.members.find(({ subject }) => allStuck.has(subjectKey(subject)));
-  const stuck = member && allStuck.get(subjectKey(member.subject))!;
-  const examination =
-    stuck && new Examination({ ...inquiry, alongWith: workloads }, stuck, podOf(stuck, member, thread, cluster));
-  if (examination && asked !== 'status') yield* examination.plan();
-  return (reader) =>
-    pausingMap([reader], (audience) =>
-      examination ? pageOn(thread, asked, bot, examination, audience) : pageOnEnding(thread, new Translator(audience)),
-    );
-}
-
-const pageOnEnding = ({ ending, members }: Thread, translator: Translator): Answer => ({
-  mark: 'good',
-  title: translator.say('follow-up.over', { workloads: members.map(({ subject }) => subject) }),
-  headline: translator.paragraph([ending ? endingSentence(ending) : phrase('follow-up.nothing-to-do')]),
-  parts: [],
-});
-
-function pageOn(thread: Thread, asked: FollowUp, bot: Bot, examination: Examination, audience: Audience): Answer {
-  const translator = new Translator(audience);
-  const values = {
-    workload: examination.diagnosis.subject!,
-    duration: duration(bot.clock.now() - thread.since),
-    since: { time: thread.since },
-  };
-  const page = { mark: 'bad' as const, title: translator.say('follow-up.still', values), parts: [] };
-  if (asked === 'status') return { ...page, headline: examination.headlineFor(audience) };
-  if (asked === 'changes') {
-    const { highlights, notes } = examination.explanation();
-    const changes: Phrase[] = [...highlights, ...notes].filter((one) => CHANGE_NOTES.includes(one.phrase));
-    const cordon = examination.diagnosis.placement?.candidates.nodes[0].node;
-    if (cordon?.cordon) changes.push(cordonNote(cordon));
-    return {
-      ...page,
-      headline: translator.paragraph(changes.length > 0 ? changes : [phrase('follow-up.no-change', values)]),
-    };
+/** The bot's thread that a request was made in, and the cluster that posted it. */
+async function threadOf(
+  { fleet }: Bot,
+  request: Request,
+): Promise<{ cluster: FleetMember; thread: Thread } | undefined> {
+  const { channel, threadTs } = request.from;
+  if (!threadTs) return undefined;
+  for (const cluster of request.cluster ? [fleet.own] : fleet.members) {
+    const store = fleet.storeOf(cluster);
+    const id = await store.threadsByPost.get(`${channel}:${threadTs}`);
+    const thread = id && (await store.threads.get(id));
+    if (thread) return { cluster, thread };
   }
-  const best = examination.answerFor(audience).parts.find(isRemedy);
-  if (!best) return { ...page, headline: translator.say('follow-up.no-remedy') };
-  const { id, role, title, blocks } = best;
-  const headline = translator.say(role === 'fix' ? 'follow-up.best-fix' : 'follow-up.best');
+  return undefined;
+}
+
+/** The question is about the same workload and the same pod as the thread, so that it gets the same cause. */
+function questionIn({ live: { cluster }, clock }: Bot, thread: Thread, asks: FollowUp): QuestionOf<'follow-up'> {
+  const { members, phase, answers, since, ending } = thread;
+  const examined = examinedMember(findStuck(cluster), thread);
   return {
-    ...page,
-    headline,
-    parts: plainPart(
-      id,
-      title,
-      blocks.filter(({ isDetail }) => !isDetail),
-    ),
+    verb: 'follow-up',
+    asks,
+    workloads: members.map(({ subject }) => subject),
+    about: examined && {
+      subject: examined.stuck.subject,
+      pod: podOf(examined.stuck, examined.member, thread, cluster)?.name,
+    },
+    shown: phase === 'stuck' ? answers : undefined,
+    since,
+    waitedMs: clock.now() - since,
+    ending,
   };
 }
 
-/** Answers a question in one of the bot's threads. Nothing if it was asked anywhere else. */
+/** Answers a question in one of the bot's threads. Returns nothing if it was asked anywhere else. */
 export async function followUp(
   bot: Bot,
   request: Request,
-  asked: FollowUp,
-  language: Language,
+  asks: FollowUp,
+  translator: Translator,
 ): Promise<{ reply?: Message } | undefined> {
-  const { channel, threadTs } = request.from;
-  const translator = new Translator({ language });
-  for (const cluster of threadTs ? (request.cluster ? [bot.fleet.own] : bot.fleet.members) : []) {
-    const store = bot.fleet.storeOf(cluster);
-    const id = await store.threadsByPost.get(`${channel}:${threadTs}`);
-    const thread = id ? await store.threads.get(id) : undefined;
-    if (!thread) continue;
-    if (cluster.name !== bot.rules.clusterName)
-      return (await passOnIfThere(bot, request, cluster)) ? {} : { reply: silenceView(cluster.name, translator) };
+  const found = await threadOf(bot, request);
+  if (!found) return undefined;
+  const { cluster, thread } = found;
+  const reply = await answerIn(bot, cluster, request, translator, async () => {
     const refusal = await refusalOfGuest(bot, request.from);
-    if (refusal) return { reply: note(translator, refusal) };
-    if (!bot.live.synced) return { reply: silenceView(cluster.name, translator) };
-    if (!thread.members.every(({ subject }) => seesNamespace(bot, channel, subject.namespace)))
-      return { reply: note(translator, phrase('refusal.other-namespace')) };
-    // So that the buttons above are those of the answer.
-    await refreshThread(bot, thread.id, { priority: 'click', recheck: true });
-    const current = (await store.threads.get(thread.id)) ?? thread;
-    return {
-      reply: await answerWithPages(bot, request, language, (inquiry) => workOut(current, asked, bot, inquiry)),
-    };
-  }
-  return undefined;
+    if (refusal) return note(translator, refusal);
+    // The thread is brought up to date first, so that the buttons above are those of the answer.
+    if (!isOutOfSight(bot, thread)) await refreshThread(bot, thread.id, { priority: 'click', recheck: true });
+    const current = (await bot.store.threads.get(thread.id)) ?? thread;
+    return answerHere(bot, request, questionIn(bot, current, asks), translator);
+  });
+  return { reply };
 }

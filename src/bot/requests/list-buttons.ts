@@ -5,12 +5,10 @@ import { phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
 import { asInButton, type ButtonOf } from '../../slack/buttons.js';
 import { note, type Message } from '../../slack/views/blocks.js';
-import { refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
-import { searchFleet } from '../fleet/ask-fleet.js';
-import { selectClusters } from '../fleet/clusters.js';
+import { askFleet } from '../fleet/ask-fleet.js';
+import { selectClusters, selectOwnCluster } from '../fleet/clusters.js';
 import { showHistory } from '../overview/history.js';
-import { ask } from './ask.js';
 
 export async function turnHistoryPage(bot: Bot, { from }: Click, button: ButtonOf<'history'>): Promise<Message> {
   const translator = await translatorFor(bot, from, button.language);
@@ -34,16 +32,13 @@ export async function explainRow(
   const subject = subjectMeantBy(bot, named);
   const translator = await translatorFor(bot, click.from, language);
   if (cluster && cluster !== bot.rules.clusterName) return note(translator, phrase('fleet.forgotten', { cluster }));
-  // The first release's buttons name no cluster.
-  if (!cluster && !click.cluster && bot.fleet.others.length > 0) {
-    const choice = await selectClusters(bot, click.from, 'all');
-    if ('phrase' in choice) return note(translator, choice);
-    const question = { request: click, choice, language: translator.audience.language };
-    return searchFleet(bot, question, subject.name, [subject]);
-  }
-  const refusal = await refusalToAnswer(bot, click.from);
-  if (refusal) return note(translator, refusal);
+  // The first release's buttons name no cluster, so every cluster is asked.
+  const isForAny = !cluster && !click.cluster && bot.fleet.others.length > 0;
+  const choice = await (isForAny ? selectClusters(bot, click.from, 'all') : selectOwnCluster(bot, click.from));
+  if ('phrase' in choice) return note(translator, choice);
   const { user, channel, threadTs } = click.from;
   const isFirst = await bot.store.recentClicks.claim(hashOf([user, channel, threadTs, subjectKey(subject)]), click.id);
-  return isFirst ? ask(bot, click, translator, subject.name, [subject]) : undefined;
+  return isFirst
+    ? askFleet(bot, click, { verb: 'explain', target: subject.name, subject }, choice, translator)
+    : undefined;
 }

@@ -3,8 +3,9 @@ import type { Translator } from '../../i18n/translator.js';
 import type { Command } from '../../queries/parse/command.js';
 import { followUpIn, lookedUp, meaningOf } from '../../queries/parse/sentence.js';
 import type { Request } from '../../queue/request.js';
+import { MOST_SUGGESTIONS, type ListRow } from '../../report/list.js';
 import type { Message } from '../../slack/views/blocks.js';
-import { MOST_SUGGESTIONS, pickerView, type Row } from '../../slack/views/replies.js';
+import { pickerView } from '../../slack/views/replies.js';
 import type { Bot } from '../bot.js';
 import type { ClusterChoice } from '../fleet/clusters.js';
 import { followUp } from './follow-up.js';
@@ -27,7 +28,7 @@ export async function interpret(
       cluster: clusters.length > 1 ? cluster.name : undefined,
     })),
   );
-  const picker = (says: Parameters<Translator['show']>[0], rows: readonly Row[]): { reply: Message } => ({
+  const picker = (says: Parameters<Translator['show']>[0], rows: readonly ListRow[]): { reply: Message } => ({
     reply: pickerView([translator.show(says)], rows.slice(0, MOST_SUGGESTIONS), rows.length, translator),
   });
   switch (meaning.verb) {
@@ -46,8 +47,7 @@ export async function interpret(
     }
     case 'unnamed': {
       const answered =
-        meaning.otherwise.verb !== 'help' &&
-        (await followUp(bot, request, followUpIn(text), translator.audience.language));
+        meaning.otherwise.verb !== 'help' && (await followUp(bot, request, followUpIn(text), translator));
       // "Will this fit?" is about what was dropped, and a list would answer another question.
       if (!answered && 'hasUnread' in request) return {};
       return answered || { command: { ...options, ...meaning.otherwise } };

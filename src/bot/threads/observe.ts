@@ -2,7 +2,7 @@ import { sees } from '../../cluster/cluster.js';
 import { servingOf } from '../../cluster/rollouts.js';
 import { causeKey } from '../../diagnosis/cause-key.js';
 import { mayBePassing } from '../../diagnosis/diagnosis.js';
-import { findStuck, hasError, podCounts, situationsOf } from '../../diagnosis/stuck.js';
+import { findStuck, podCounts, situationsOf } from '../../diagnosis/stuck.js';
 import { inEveryLanguage } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
 import { Examination } from '../../queries/explain.js';
@@ -10,7 +10,7 @@ import type { Inquiry } from '../../queries/inquiry.js';
 import type { Explanation } from '../../remedies/remedy.js';
 import type { Thread } from '../../store/thread.js';
 import { audienceIn, seesNamespace, type Bot } from '../bot.js';
-import { podOf, waitingOf } from '../members.js';
+import { examinedMember, podOf } from '../members.js';
 import type { Observation, Shown } from './next-thread.js';
 
 interface Observed extends Pick<Observation, 'isWaiting' | 'cause'> {
@@ -28,14 +28,10 @@ export const isOutOfSight = (bot: Bot, { kind, channel, members, answers }: Thre
 export function observeThread(bot: Bot, inquiry: Inquiry, thread: Thread): Observed {
   const { cluster } = inquiry;
   const { kind, members, onlyPod, counts, channel } = thread;
-  const allStuck = findStuck(cluster);
-  const waiting = members.filter((one) => waitingOf(allStuck, one, onlyPod));
-  // After a fix that left some without a node, the thread is about those.
-  const member =
-    waiting.find((one) => waitingOf(allStuck, one)!.pods.some((pod) => !pod.nodeName || hasError(pod))) ?? waiting[0];
-  const stuck = member && waitingOf(allStuck, member);
-  if (!stuck || kind === 'digest' || isOutOfSight(bot, thread)) return { isWaiting: Boolean(stuck) };
+  const examined = examinedMember(findStuck(cluster), thread);
+  if (!examined || kind === 'digest' || isOutOfSight(bot, thread)) return { isWaiting: Boolean(examined) };
 
+  const { member, stuck } = examined;
   const pod = podOf(stuck, member, thread, cluster);
   const examination = new Examination({ ...inquiry, alongWith: members.map(({ subject }) => subject) }, stuck, pod);
   const { diagnosis } = examination;

@@ -1,19 +1,20 @@
 import { isOfNode } from '../../cluster/change.js';
-import type { Subject } from '../../cluster/model/workload.js';
 import { linkTo } from '../../cluster/git-links.js';
 import type { GitPlace } from '../../cluster/git-source.js';
+import type { Namespaced } from '../../cluster/model/pod.js';
 import { stepsOf } from '../../cluster/node-change.js';
 import { unique } from '../../common/collections.js';
 import { causesOf } from '../../diagnosis/diagnosis.js';
 import { plainText } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
+import type { ExplainedPods } from '../../queries/explained.js';
 import { nodeFixesAmong, type Advice, type Explanation, type Fix } from '../../remedies/remedy.js';
 import { blockerJson } from '../../report/blockers.js';
 import { headlineOf } from '../../report/headline.js';
 import { placesFor, sourceTexts } from '../../report/source.js';
+import { subjectJson } from '../json.js';
 import type { Patch, Patches } from './patches.js';
-
-const subjectJson = ({ namespace, kind, name }: Subject): object => ({ namespace, kind, name });
+import type { Printable } from './text.js';
 
 const fixJson = ({ risk, change, outcome, choices }: Fix): object => ({
   risk,
@@ -81,4 +82,44 @@ export function diagnosisJson(answer: Explanation, translator: Translator, patch
     notes: unique([...highlights, ...notes].map((note) => plainText(translator.show(note)))),
     quotes,
   };
+}
+
+const withPod = (json: object, pod: Namespaced | undefined): object => ({
+  pod: pod ? { namespace: pod.namespace, name: pod.name } : null,
+  ...json,
+});
+
+const podsOrNone = ({ pods }: ExplainedPods): readonly (Namespaced | undefined)[] =>
+  pods.length > 0 ? pods : [undefined];
+
+/** The JSON comes entry by entry, since 5,000 nodes for each of many pods is more than one string can hold. */
+export function* streamJson({ explained, unexplained, patches }: Printable, translator: Translator): Generator<string> {
+  yield '{"version":1,"diagnoses":[';
+  let separator = '';
+  for (const one of explained) {
+    const json = diagnosisJson(one.explanation, translator, patches);
+    for (const pod of podsOrNone(one)) {
+      yield `${separator}\n${JSON.stringify(withPod(json, pod))}`;
+      separator = ',';
+    }
+  }
+  yield unexplained ? `\n],"unexplained":${unexplained}}\n` : '\n]}\n';
+}
+
+/** The same JSON as one object. If that is too large, pods that are alike share an entry, and `omitted` counts the rest. */
+export function jsonWithin(mostBytes: number, { explained }: Printable, translator: Translator): object {
+  const entries = explained.map((one) => {
+    const json = diagnosisJson(one.explanation, translator);
+    return { json, pods: podsOrNone(one), bytes: Buffer.byteLength(JSON.stringify(withPod(json, one.pods[0]))) };
+  });
+  const isWhole = entries.reduce((sum, { bytes, pods }) => sum + bytes * pods.length, 0) <= mostBytes;
+  const diagnoses: object[] = [];
+  let [left, omitted] = [mostBytes, 0];
+  for (const { json, pods, bytes } of entries) {
+    left -= bytes;
+    const kept = isWhole ? pods : pods.slice(0, left >= 0 ? 1 : 0);
+    for (const pod of kept) diagnoses.push(withPod(json, pod));
+    omitted += pods.length - kept.length;
+  }
+  return { version: 1, diagnoses, ...(omitted > 0 && { omitted }) };
 }

@@ -24,26 +24,40 @@ export interface Source {
   destinations: readonly string[];
 }
 
-export async function readCluster(
+/** A client for the cluster that the options name. `home` is where kubectl would put an object that names no namespace. */
+export async function connect(
   options: SourceOptions,
-  target: string | undefined,
   env: NodeJS.ProcessEnv,
-): Promise<Source> {
+): Promise<{ client: KubeClient; home: string; destinations: string[] }> {
   // The client takes half a second to load, and files do not need it.
-  const [{ loadKubeConfig }, api, { listCluster }] = await Promise.all([
+  const [{ loadKubeConfig }, api] = await Promise.all([
     import('../../cluster/api/kubeconfig.js'),
     import('../../cluster/api/client.js'),
-    import('../../cluster/api/listing.js'),
   ]);
   const fromEnv = kubeTargetOf(env);
   const client = new api.KubeClient(
     loadKubeConfig({ ...fromEnv, kubeconfig: options.kubeconfig ?? fromEnv.kubeconfig, context: options.context }),
     api.RETRIES_WHEN_BUSY,
   );
-  const home =
-    options.namespace ?? client.config.getContextObject(client.config.currentContext)?.namespace ?? 'default';
-  const cluster = await listCluster(client, home).catch(blaming(`The cluster at ${client.server} cannot be read`));
-  const destinations = [client.server, client.config.currentContext, env['UNPEND_CLUSTER_NAME'] ?? []].flat();
+  const { config, server } = client;
+  return {
+    client,
+    home: options.namespace ?? config.getContextObject(config.currentContext)?.namespace ?? 'default',
+    destinations: [server, config.currentContext, env['UNPEND_CLUSTER_NAME'] ?? []].flat(),
+  };
+}
+
+export const cannotRead = ({ server }: KubeClient): ((error: unknown) => never) =>
+  blaming(`The cluster at ${server} cannot be read`);
+
+export async function readCluster(
+  options: SourceOptions,
+  target: string | undefined,
+  env: NodeJS.ProcessEnv,
+): Promise<Source> {
+  const { client, home, destinations } = await connect(options, env);
+  const { listCluster } = await import('../../cluster/api/listing.js');
+  const cluster = await listCluster(client, home).catch(cannotRead(client));
   nameCluster(cluster, destinations);
   // As with kubectl the context's namespace is the default, but a name is looked for everywhere, as in Slack.
   return {

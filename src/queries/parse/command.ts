@@ -7,7 +7,9 @@ import { readForecastCommand, type ForecastQuestion } from './forecast-question.
 export const LONGEST_COMMAND = 1000;
 
 export type Command = { language?: Language; namespace?: string; cluster?: string } & (
-  | { verb: 'list' | 'help' | 'paste' }
+  | { verb: 'list' }
+  | { verb: 'help' }
+  | { verb: 'paste' }
   | { verb: 'history'; page?: number }
   | { verb: 'lang'; choice?: Language | 'auto' }
   | { verb: 'explain'; target: string }

@@ -1,9 +1,6 @@
-export type ForecastQuestion = { namespace?: string } & (
-  | { verb: 'drain'; target: string; order?: 'at-once' | 'in-turn' }
-  /** With `isMore`, on top of those that it has. */
-  | { verb: 'check'; target: string; replicas: number; isMore?: boolean }
-  | { verb: 'capacity' }
-);
+import type { QuestionOf } from '../question.js';
+
+export type ForecastQuestion = QuestionOf<'drain' | 'scale' | 'capacity'>;
 
 const IN_TURN = /one (?:node )?(?:at a time|by one)|逐个|逐台|依次|一个一个/;
 const AT_ONCE = /at once|together|同时|一起/;
@@ -19,11 +16,11 @@ export function readForecastCommand(
   const text = words.join(' ');
   if (replicas !== undefined) {
     const [, target] = /^(?:check |scale )?([\w./-]+(?: [\w.-]+)?)$/.exec(text) ?? [];
-    return target ? { verb: 'check', target: target.replace(' ', '/'), replicas } : undefined;
+    return target ? { verb: 'scale', target: target.replace(' ', '/'), replicas } : undefined;
   }
   const rest = text.replace(IN_TURN, '').replace(AT_ONCE, '').trim();
   const [, target] = /^(?:drain|腾空) (?:(?:node|pool|zone) )?(?!pending$|stuck$|pods?$)([\w.-]+)$/.exec(rest) ?? [];
-  if (target) return { verb: 'drain', target, order: orderIn(text) };
+  if (target) return { verb: 'drain', names: [target], order: orderIn(text) };
   return /^(show capacity|capacity all|(集群|查看)?容量)$/.test(text) ? { verb: 'capacity' } : undefined;
 }
 

@@ -1,5 +1,6 @@
 import { unique } from '../../common/collections.js';
 import type { Mentions, MentionedWorkload } from '../mentions.js';
+import type { FollowUp } from '../questions/follow-up.js';
 import { kindNamed } from '../target.js';
 import { asksAboutCapacity, asksAboutDrain, orderIn, replicasIn, type ForecastQuestion } from './forecast-question.js';
 
@@ -48,8 +49,6 @@ export const lookedUp = (text: string): string[] =>
   wordsIn(text)
     .flatMap((word) => word.split('/'))
     .flatMap((word) => unique([word, word.replace(/s$/, '')]));
-
-export type FollowUp = 'status' | 'fix' | 'changes';
 
 /** What a sentence with no name asks about the thread that it is in. */
 export function followUpIn(text: string): FollowUp {
@@ -111,7 +110,7 @@ function namespaceOfWorkload({ workloads, namespaces, guess }: Sentence): string
 }
 
 const drainOf = (target: string | undefined, text: string): Meaning | undefined =>
-  target && asksAboutDrain(text) ? { verb: 'drain', target, order: orderIn(text) } : undefined;
+  target && asksAboutDrain(text) ? { verb: 'drain', names: [target], order: orderIn(text) } : undefined;
 
 /** The first rule that gives a meaning wins. Each has an example above it. */
 const RULES: Record<string, (sentence: Sentence) => Meaning | undefined> = {
@@ -135,7 +134,7 @@ const RULES: Record<string, (sentence: Sentence) => Meaning | undefined> = {
     const [workload] = sentence.workloads;
     const count = replicasIn(sentence.text);
     if (!workload || !count) return undefined;
-    return { verb: 'check', target: workload.subject.name, namespace: namespaceOfWorkload(sentence), ...count };
+    return { verb: 'scale', target: workload.subject.name, namespace: namespaceOfWorkload(sentence), ...count };
   },
 
   // "Why is the api deployment stuck?" If the sentence gives a kind, the target keeps it.

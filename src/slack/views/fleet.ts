@@ -2,10 +2,12 @@ import { sortBy } from '../../common/collections.js';
 import { phrase, type Key } from '../../i18n/phrase.js';
 import type { Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
-import { message, note, withIcon, type Message } from './blocks.js';
+import type { Knowledge } from '../../queries/knowledge.js';
+import { MOST_ROWS, MOST_SUGGESTIONS, type ListRow, type WorkloadList } from '../../report/list.js';
+import { message, withIcon, type Message } from './blocks.js';
 import { clusterNames } from './cluster-names.js';
 import { staleWarning } from './head.js';
-import { MOST_ROWS, MOST_SUGGESTIONS, pickerView, type Row } from './replies.js';
+import { pickerView } from './replies.js';
 
 /** The clusters whose answer is missing or out of date. */
 export interface Gaps {
@@ -13,14 +15,7 @@ export interface Gaps {
   stale: { cluster: string; since: number }[];
 }
 
-export interface StuckList {
-  rows: Row[];
-  total: number;
-  /** The namespace that was asked for does not exist there. */
-  lacksNamespace?: boolean;
-}
-
-export type ClusterList = StuckList & { cluster: string };
+export type ClusterList = WorkloadList & { cluster: string };
 
 export function gapWarnings({ silent, stale }: Gaps, translator: Translator): Text[] {
   const staleNames = stale.map(({ cluster }) => cluster);
@@ -42,7 +37,7 @@ export const clearAmong = (lists: readonly ClusterList[], { stale }: Gaps): stri
     .map(({ cluster }) => cluster);
 
 /** As many rows as fit, shared out evenly, so that a flood in one cluster hides no other. */
-export function fairShares(lists: readonly ClusterList[], most: number): Row[] {
+export function fairShares(lists: readonly ClusterList[], most: number): ListRow[] {
   const ranked = lists.flatMap(({ rows, cluster }, order) =>
     rows.map((row, rank) => ({ row: { ...row, cluster }, rank, order })),
   );
@@ -64,24 +59,9 @@ interface AskedList {
   hasOthers: boolean;
 }
 
-function emptyListKey(lists: readonly StuckList[], { namespace, isLimited }: AskedList): Key {
+function emptyListKey(lists: readonly WorkloadList[], { namespace, isLimited }: AskedList): Key {
   if (!namespace) return isLimited ? 'reply.none-here' : 'reply.none';
   return lists.every(({ lacksNamespace }) => lacksNamespace) ? 'reply.no-such-namespace' : 'reply.none-in-namespace';
-}
-
-/** The list of a cluster that was asked alone, whose rows need not name it. */
-export function soleListView(
-  lists: readonly ClusterList[],
-  { stale }: Gaps,
-  asked: AskedList,
-  translator: Translator,
-): Message {
-  const { rows, total, cluster } = lists[0]!;
-  const warning = staleWarning(stale[0]?.since, translator);
-  const values = { count: total, cluster, namespace: asked.namespace ?? '' };
-  if (total > 0) return pickerView([translator.say('reply.list', values), ...warning], rows, total, translator);
-  if (warning.length > 0) return pickerView([...warning, translator.say('reply.cannot-tell')], [], 0, translator);
-  return note(translator, phrase(emptyListKey(lists, asked), values));
 }
 
 export function fleetListView(
@@ -90,25 +70,29 @@ export function fleetListView(
   asked: AskedList,
   translator: Translator,
 ): Message {
-  const { namespace, hasOthers } = asked;
+  const { namespace = '', hasOthers } = asked;
   const troubled = lists.filter(({ total }) => total > 0).map(({ cluster }) => cluster);
   const clear = clearAmong(lists, gaps);
-  const none = emptyListKey(lists, asked);
   const total = totalOf(lists);
+  // Where there is no other cluster to take it for, neither a warning nor a row names the cluster.
+  const only = lists.length === 1 && gaps.silent.length === 0 && !hasOthers ? lists[0] : undefined;
   const lines = [
-    ...gapWarnings(gaps, translator),
+    ...(only ? staleWarning(gaps.stale[0]?.since, translator) : gapWarnings(gaps, translator)),
+    ...(only && total === 0 && clear.length === 0 ? [translator.say('reply.cannot-tell')] : []),
     ...(clear.length > 0
-      ? [translator.say(none, { cluster: clusterNames(clear, translator), namespace: namespace ?? '' })]
+      ? [translator.say(emptyListKey(lists, asked), { cluster: clusterNames(clear, translator), namespace })]
       : []),
     ...otherClustersHint(hasOthers, translator),
     ...(total > 0 ? [translator.say('reply.list', { count: total, cluster: clusterNames(troubled, translator) })] : []),
   ];
-  return pickerView(lines, fairShares(lists, MOST_ROWS), total, translator);
+  return only
+    ? pickerView(lines, only.rows, total, new Translator({ ...translator.audience, cluster: only.cluster }))
+    : pickerView(lines, fairShares(lists, MOST_ROWS), total, translator);
 }
 
 interface SearchResult {
   typed: string;
-  match: 'stuck' | 'healthy' | 'similar';
+  match: Knowledge['match'];
   /** Where that is known to be so. */
   clusters: string[];
   /** Whether the rows are of stuck workloads. */
@@ -126,13 +110,13 @@ export function fleetChoiceView(
   const { typed, match, clusters, showsStuck, hasOthers } = found;
   const rows = fairShares(lists, match === 'similar' ? MOST_SUGGESTIONS : MOST_ROWS);
   const values = { target: typed, cluster: clusterNames(clusters, translator) };
-  const verdict = ({ stuck: 'fleet.stuck-in-several', healthy: 'fleet.healthy', similar: 'reply.unknown' } as const)[
+  const verdict = ({ stuck: 'fleet.stuck-in-several', present: 'fleet.healthy', similar: 'reply.unknown' } as const)[
     match
   ];
   const lead =
     match === 'similar'
       ? 'reply.did-you-mean'
-      : match === 'healthy' && showsStuck
+      : match === 'present' && showsStuck
         ? 'reply.these-are-pending'
         : undefined;
   const says = [

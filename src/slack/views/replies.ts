@@ -1,20 +1,12 @@
 import type { Subject } from '../../cluster/model/workload.js';
-import { phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
-import type { Member } from '../../store/incident.js';
-import { button, context, message, section, type Message, type SlackBlock } from './blocks.js';
+import type { Block } from '../../report/answer.js';
+import { MOST_ROWS, rowText, type ListRow, type WorkloadList } from '../../report/list.js';
+import { button, context, message, renderBlocks, section, type Message, type SlackBlock } from './blocks.js';
 import { clusterNames } from './cluster-names.js';
 
-export const MOST_ROWS = 15;
-export const MOST_SUGGESTIONS = 5;
-
-export interface Row extends Member {
-  waiting?: number;
-  starting?: boolean;
-  /** Set in a list of several clusters. */
-  cluster?: string;
-}
+export { MOST_SUGGESTIONS } from '../../report/list.js';
 
 export const explainButton = (
   subject: Subject,
@@ -32,23 +24,19 @@ export const explainButton = (
 
 /** A line for each workload, with a button that asks about it. */
 export function workloadRows(
-  rows: readonly Row[],
+  rows: readonly ListRow[],
   total: number,
   translator: Translator,
   withButtons = true,
 ): SlackBlock[] {
-  const shown = rows.slice(0, MOST_ROWS).map(({ subject, cause, waiting, starting, cluster }, at) => {
-    const facts = [
-      ...(cluster ? [translator.show(cluster)] : []),
-      translator.show(subject),
-      translator.show(
-        subject.isParentPod ? phrase('fact.its-pods') : { plain: subject.kind.replace(/\W/g, '').slice(0, 63) },
+  const shown = rows
+    .slice(0, MOST_ROWS)
+    .map((row, at) =>
+      section(
+        rowText(row, translator),
+        withButtons ? explainButton(row.subject, at, translator, row.cluster) : undefined,
       ),
-      ...(waiting ? [translator.say('fact.pods', { count: waiting })] : []),
-      ...(cause ? [translator.say(starting ? 'fact.starting' : `cause.${cause}`)] : []),
-    ];
-    return section(joinText(facts, ' · '), withButtons ? explainButton(subject, at, translator, cluster) : undefined);
-  });
+    );
   return [
     ...shown,
     ...(total > shown.length ? [context(translator.say('reply.more-workloads', { count: total - shown.length }))] : []),
@@ -58,12 +46,29 @@ export function workloadRows(
 /** A private answer: some lines, then workloads to pick from. */
 export function pickerView(
   lines: readonly Text[],
-  rows: readonly Row[],
+  rows: readonly ListRow[],
   total: number,
   translator: Translator,
 ): Message {
   const summary = joinText(lines, '\n');
   return message(summary, [section(summary), ...workloadRows(rows, total, translator)]);
+}
+
+/** The private reply about a target that is not one stuck workload. It ends in choices, or else in a hint. */
+export function targetView(
+  preface: readonly Text[],
+  words: readonly Block[],
+  { rows, total }: WorkloadList,
+  command: string,
+  translator: Translator,
+): Message {
+  const summary = joinText(
+    [...preface, ...words.flatMap((block) => (block.type === 'text' ? [block.text] : []))],
+    '\n',
+  );
+  const next =
+    total > 0 ? workloadRows(rows, total, translator) : [context(translator.say('reply.try-list', { command }))];
+  return message(summary, [...preface.map((text) => section(text)), ...renderBlocks(words), ...next]);
 }
 
 export function helpView(translator: Translator, command: string, clusters: readonly string[]): Message {

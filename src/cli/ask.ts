@@ -1,0 +1,35 @@
+import { finish } from '../common/work.js';
+import { readSettingsFile } from '../config/load-rules.js';
+import type { Translator } from '../i18n/translator.js';
+import { answer, type QuestionKind, type QuestionOf, type ResultOf } from '../queries/question.js';
+import type { QuestionResult } from '../queries/result.js';
+import { fixPolicy, type FixPolicy } from '../remedies/policy.js';
+import type { Source } from './explain/source.js';
+import { asMarkdown } from './markdown.js';
+import { Terminal } from './terminal.js';
+
+export const readPolicy = async (env: NodeJS.ProcessEnv): Promise<FixPolicy> =>
+  fixPolicy((await readSettingsFile(env['UNPEND_CONFIG'])).fixes);
+
+/** Answers without a pause and without limits: whoever runs the command can see all that their kubeconfig can. */
+export function ask<Kind extends QuestionKind>(
+  question: QuestionOf<Kind>,
+  { cluster, takenAt }: Pick<Source, 'cluster' | 'takenAt'>,
+  policy = fixPolicy(),
+): ResultOf<Kind> {
+  // A dump that holds no time is explained as of zero, but a forecast's new pods must be younger than the dump's.
+  const now = question.verb === 'explain' ? (takenAt ?? Date.now()) : takenAt || Date.now();
+  return finish(answer(question, { cluster, policy, now }, {}));
+}
+
+export function printed(
+  result: QuestionResult,
+  { audience }: Translator,
+  format: 'text' | 'markdown',
+  hasColour = false,
+): string {
+  const terminal = new Terminal(hasColour);
+  return finish(result.answersFor(audience))
+    .map((one) => (format === 'markdown' ? asMarkdown(one) : terminal.answer(one)))
+    .join('\n\n');
+}

@@ -1,0 +1,64 @@
+import type { Subject } from '../cluster/model/workload.js';
+import { formatAmount } from '../cluster/quantity.js';
+import { finish } from '../common/work.js';
+import { shareOf, type Capacity } from '../forecast/capacity.js';
+import type { Phrase } from '../i18n/phrase.js';
+import { plainText } from '../i18n/text.js';
+import type { Translator } from '../i18n/translator.js';
+import type { ForecastAnswer } from '../queries/forecast.js';
+import type { WorkloadList } from '../report/list.js';
+
+// Scripts rely on the shapes in this file, so a field may be added but never renamed.
+
+export const subjectJson = ({ namespace, kind, name }: Subject): object => ({ namespace, kind, name });
+
+export function forecastJson(answer: ForecastAnswer, translator: Translator): object {
+  const { outcome, workloads, doubts, warnings, notes } = answer.forecast;
+  const said = (list: readonly Phrase[]): string[] => list.map((says) => plainText(translator.show(says)));
+  return {
+    version: 1,
+    outcome,
+    workloads: workloads.map((workload) => {
+      const { subject, role, wanted, scheduled } = workload;
+      const explained = finish(answer.explained(workload));
+      const reason = explained && plainText(explained.lead(translator));
+      return { ...subjectJson(subject), wanted, scheduled, causes: explained?.causes ?? [], role, reason };
+    }),
+    addNodes: answer.roomAdvice()?.addNodes,
+    doubts: said(doubts),
+    warnings: said(warnings),
+    notes: said(notes),
+  };
+}
+
+export const listJson = ({ rows, total }: WorkloadList): object => ({
+  version: 1,
+  workloads: rows.map(({ subject, waiting, cause, starting }) => ({
+    ...subjectJson(subject),
+    waiting,
+    cause,
+    starting,
+  })),
+  total,
+});
+
+export const capacityJson = ({ groups, more, isPartial }: Capacity): object => ({
+  version: 1,
+  groups: groups.map(({ pool, zone, nodes, unavailable, gauges, largest, gpuHolders, loss }) => ({
+    pool,
+    zone,
+    nodes,
+    unavailable,
+    resources: gauges.map((gauge) => ({
+      name: gauge.resource,
+      requested: formatAmount(gauge.resource, gauge.requested),
+      allocatable: formatAmount(gauge.resource, gauge.allocatable),
+      percent: Math.round(shareOf(gauge) * 100),
+    })),
+    largestPod: largest && { cpu: formatAmount('cpu', largest.cpu), memory: formatAmount('memory', largest.memory) },
+    gpuHolders: gpuHolders.map(({ workload, count }) => ({ ...subjectJson(workload), count })),
+    lossOfFullestNode: loss && { node: loss.node, outcome: loss.outcome, stuck: loss.stuck.map(subjectJson) },
+  })),
+  more,
+  isPartial,
+});

@@ -1,0 +1,136 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import { KINDS } from '../../cluster/kinds.js';
+import type { Workload } from '../../cluster/model/workload.js';
+import { poolNameOf, zoneOf } from '../../cluster/pools.js';
+import { isScalable } from '../../cluster/workload-traits.js';
+import { unique } from '../../common/collections.js';
+import { mapEach, type Work } from '../../common/work.js';
+import { forecastDeploy, forecastScaling } from '../../forecast/deploy.js';
+import { refuseIfBlind } from '../../forecast/doubts.js';
+import { forecastDrain } from '../../forecast/drain.js';
+import { ForecastError } from '../../forecast/errors.js';
+import type { Manifest } from '../../forecast/manifest.js';
+import { phrase } from '../../i18n/phrase.js';
+import { isInScope, type NamespaceScope } from '../audience.js';
+import { deployTitle, drainTitle, ForecastAnswer, withinBudget } from '../forecast.js';
+import type { Inquiry } from '../inquiry.js';
+import { presence, type Knowledge } from '../knowledge.js';
+import { Names, placesIn } from '../names.js';
+import { soughtBy } from '../resolve-target.js';
+import type { QuestionResult } from '../result.js';
+import { readTarget } from '../target.js';
+
+/** Would this many replicas fit? With `isMore`, they come on top of those that the workload has. */
+export interface ScaleQuestion {
+  verb: 'scale';
+  target: string;
+  replicas: number;
+  isMore?: boolean;
+}
+
+/** Would this manifest roll out? */
+export interface ApplyQuestion {
+  verb: 'apply';
+  manifest: Manifest;
+}
+
+/** Could these nodes, pools or zones be drained? A pool is played both ways if no order is given. */
+export interface DrainQuestion {
+  verb: 'drain';
+  names: string[];
+  order?: 'at-once' | 'in-turn';
+}
+
+export interface ForecastResult extends QuestionResult {
+  /** There are two only for a pool that is played both ways. */
+  forecasts: ForecastAnswer[];
+}
+
+const resultOf = (...forecasts: ForecastAnswer[]): ForecastResult => ({
+  forecasts,
+  answersFor: (audience) => mapEach(forecasts, (forecast) => forecast.pageFor(audience)),
+});
+
+/** The workloads with replicas that a target may mean. A whole name wins over a beginning. */
+function scalable(target: string, cluster: Cluster, scope: NamespaceScope): Workload[] {
+  const names = new Names(cluster, scope);
+  const found = (isExact: boolean): Workload[] =>
+    readTarget(target)
+      .flatMap((reading) => names.workloads(soughtBy({ namespace: scope.namespace, ...reading }, isExact)))
+      .filter(isScalable);
+  const exact = found(true);
+  return unique(exact.length > 0 ? exact : found(false));
+}
+
+export const knowsScale = ({ target }: ScaleQuestion, { cluster }: Inquiry, scope: NamespaceScope): Work<Knowledge> =>
+  presence(scalable(target, cluster, scope).length > 0);
+
+export function* answerScale(question: ScaleQuestion, inquiry: Inquiry, scope: NamespaceScope): Work<ForecastResult> {
+  const { cluster, now } = inquiry;
+  const workloads = scalable(question.target, cluster, scope);
+  const [workload, other] = workloads;
+  if (!workload || other)
+    throw new ForecastError(`forecast.error.${other ? 'which-workload' : 'not-scalable'}`, {
+      name: question.target,
+      workloads,
+    });
+  const count = question.replicas + (question.isMore ? workload.desired : 0);
+  const forecast = yield* withinBudget(inquiry, forecastScaling(workload, count, cluster, now));
+  return resultOf(new ForecastAnswer(forecast, phrase('forecast.title.scale', { workload, count }), inquiry));
+}
+
+/** Objects that name no namespace go to the one that was given, or else to the only one that has such a workload already. */
+function namespaceFor({ drafts }: Manifest, cluster: Cluster, scope: NamespaceScope): string {
+  const objects = drafts.map(({ object }) => object).filter(({ kind }) => KINDS[kind].namespaced);
+  const live = new Names(cluster, scope)
+    .workloads({ isName: (name) => objects.some(({ metadata }) => metadata!.name === name) })
+    .filter((one) => objects.some(({ kind, metadata }) => kind === one.kind && metadata!.name === one.name));
+  const homes = unique(live.map(({ namespace }) => namespace));
+  const namespace = scope.namespace ?? (homes.length === 1 ? homes[0]! : 'default');
+  if (!objects.every(({ metadata }) => isInScope(metadata!.namespace ?? namespace, scope)))
+    throw new ForecastError('refusal.other-namespace');
+  return namespace;
+}
+
+export function* answerApply(
+  { manifest }: ApplyQuestion,
+  inquiry: Inquiry,
+  scope: NamespaceScope,
+): Work<ForecastResult> {
+  const { cluster, now } = inquiry;
+  const forecast = yield* withinBudget(
+    inquiry,
+    forecastDeploy(manifest, namespaceFor(manifest, cluster, scope), cluster, now),
+  );
+  return resultOf(new ForecastAnswer(forecast, deployTitle(forecast), inquiry));
+}
+
+function unknownPlace(name: string, { nodes }: Cluster): never {
+  const groups = unique([...nodes.values()].flatMap((node) => [poolNameOf(node) ?? [], zoneOf(node) ?? []].flat()));
+  throw new ForecastError(groups.length > 0 ? 'forecast.error.unknown-node-or-pool' : 'forecast.error.unknown-node', {
+    name,
+    nodes: [...nodes.keys()].sort(),
+    groups: groups.sort(),
+  });
+}
+
+export function knowsDrain({ names }: DrainQuestion, { cluster }: Inquiry): Work<Knowledge> {
+  const places = placesIn(cluster);
+  return presence(names.every((name) => places.has(name.toLowerCase())));
+}
+
+export function* answerDrain({ names, order }: DrainQuestion, inquiry: Inquiry): Work<ForecastResult> {
+  const { cluster } = inquiry;
+  refuseIfBlind(cluster);
+  const known = placesIn(cluster);
+  const places = names.map((name) => known.get(name.toLowerCase()) ?? unknownPlace(name, cluster));
+  const nodes = unique(places.flatMap((place) => place.nodes));
+  const { kind } = places[0]!;
+  const zone = kind === 'zone' ? zoneOf(nodes[0]!) : undefined;
+  const ways = !order && kind === 'pool' && nodes.length > 1 ? [true, false] : [order === 'in-turn'];
+  const playing = mapEach(ways, function* (isOneAtATime) {
+    const drain = { nodes, zone, isOneAtATime };
+    return new ForecastAnswer(yield* forecastDrain(drain, cluster), drainTitle(drain, names), inquiry);
+  });
+  return resultOf(...(yield* withinBudget(inquiry, playing)));
+}

@@ -1,0 +1,56 @@
+import { keyOf } from '../../cluster/model/pod.js';
+import { podSubject } from '../../cluster/subjects.js';
+import { done, type Work } from '../../common/work.js';
+import { ForecastError } from '../../forecast/errors.js';
+import { explainPaste, nothingWaits } from '../../paste/explain-paste.js';
+import { isWaiting, type PastedPod } from '../../paste/read-paste.js';
+import { answerOf } from '../../report/explanation.js';
+import { adviceBlocks } from '../../report/remedies.js';
+import { isInScope, type NamespaceScope } from '../audience.js';
+import { explainResult, type ExplainedPods, type ExplainResult } from '../explained.js';
+import type { Inquiry } from '../inquiry.js';
+import { presence, type Knowledge } from '../knowledge.js';
+import { readTarget } from '../target.js';
+
+/** Why do the pods in this text wait? The answer reads no cluster. */
+export interface PastedQuestion {
+  verb: 'pasted';
+  pods: readonly PastedPod[];
+  /** The beginning of the names of the pods to explain. */
+  target?: string;
+}
+
+/** The rows are the live pods of the same names. Where a paste does not show the namespace, only a waiting pod counts. */
+export function knowsPasted({ pods }: PastedQuestion, { cluster }: Inquiry, scope: NamespaceScope): Work<Knowledge> {
+  const live = pods.flatMap(({ name = '', namespace }) => {
+    const candidates = namespace ? [cluster.pods.get(keyOf({ namespace, name }))] : [...cluster.pods.pending];
+    return candidates.find((pod) => pod?.name === name && isInScope(pod.namespace, scope)) ?? [];
+  });
+  return presence(live.length > 0, live.map(podSubject));
+}
+
+export function answerPasted(
+  question: PastedQuestion,
+  _inquiry: Inquiry,
+  { namespace }: NamespaceScope,
+): Work<ExplainResult> {
+  const { target } = question;
+  if (question.pods.length === 0) throw new ForecastError('paste.unrecognised');
+  const beginning = readTarget(target ?? '')[0]?.name ?? '';
+  const pods = question.pods
+    .map((pod) => ({ ...pod, namespace: pod.namespace ?? namespace }))
+    .filter((pod) => pod.namespace === (namespace ?? pod.namespace) && (pod.name?.startsWith(beginning) ?? true));
+  if (pods.length === 0) throw new ForecastError('cli.unknown', { target: target ?? `-n ${namespace}` });
+  const explained = explainPaste(pods).map((explanation): ExplainedPods => ({
+    explanation,
+    pods: explanation.subject ? [explanation.subject] : [],
+    answerFor: (audience) => answerOf(explanation, audience),
+  }));
+  return done(
+    explainResult({
+      explain: () => done(explained),
+      insteadFor: (translator) => adviceBlocks(nothingWaits(pods), translator),
+      unexplained: pods.filter(isWaiting).length - explained.length,
+    }),
+  );
+}

@@ -1,1 +1,0 @@
-export type { FollowUp } from '../queries/parse/sentence.js';
