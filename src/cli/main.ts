@@ -9,6 +9,7 @@ import type { CapacityOptions } from './capacity.js';
 import type { CheckOptions } from './check/check.js';
 import type { ExplainOptions } from './explain/explain.js';
 import type { IncidentsOptions } from './incidents.js';
+import type { McpOptions } from './mcp/mcp.js';
 import { printable } from './terminal.js';
 import { UsageError } from './usage-error.js';
 
@@ -61,18 +62,22 @@ program
   .argument('<cluster>', 'its UNPEND_CLUSTER_NAME')
   .action(async (name: string) => console.log(printable(await (await import('./forget.js')).forget(name, env))));
 
-const printing = (name: string, formats: string[]): Command =>
+const inLanguage = (name: string): Command =>
   program
     .command(name, { isDefault: isKubectlPlugin && name === 'explain' })
     .addOption(
       new Option('--lang <language>', LANGUAGE_CHOICES)
         .argParser(parseLanguage)
         .default(languageNamed(env['UNPEND_LANGUAGE']) ?? 'en'),
-    )
-    .addOption(new Option('-o, --output <format>', 'the output format').choices(formats).default('text'));
+    );
 
-const question = (name: string, formats: string[]): Command =>
-  printing(name, formats).option('--kubeconfig <file>', 'as for kubectl').option('--context <name>', 'as for kubectl');
+const printing = (name: string, formats: string[]): Command =>
+  inLanguage(name).addOption(new Option('-o, --output <format>', 'the output format').choices(formats).default('text'));
+
+const inCluster = (command: Command): Command =>
+  command.option('--kubeconfig <file>', 'as for kubectl').option('--context <name>', 'as for kubectl');
+
+const question = (name: string, formats: string[]): Command => inCluster(printing(name, formats));
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -112,12 +117,17 @@ question('check', ['text', 'json', 'markdown'])
     process.exitCode = exitCode;
   });
 
-question('capacity', ['text', 'markdown'])
+question('capacity', ['text', 'json', 'markdown'])
   .description('show how full each pool is, and what losing a node would do; changes nothing')
   .option('--dump <file...>', 'read the cluster from kubectl output, a folder or a .tar.gz')
   .action(async (options: CapacityOptions) =>
     console.log(await (await import('./capacity.js')).capacity(options, env, hasColour)),
   );
+
+inCluster(inLanguage('mcp'))
+  .description('answer an assistant over the Model Context Protocol, on standard input and output; changes nothing')
+  .option('--dump <file...>', 'read the cluster from kubectl output, a folder or a .tar.gz')
+  .action(async (options: McpOptions) => (await import('./mcp/mcp.js')).serveMcp(options, env, version));
 
 function parseSince(text: string): number {
   const periodMs = parsePeriod(text);
