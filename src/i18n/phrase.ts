@@ -1,4 +1,5 @@
 import type catalogue from '#locales/en.json';
+import { isDeepStrictEqual } from 'node:util';
 import type { Taint } from '../cluster/model/node.js';
 import type { Namespaced } from '../cluster/model/pod.js';
 import type { Text } from './text.js';
@@ -37,6 +38,10 @@ export interface Phrase {
 }
 
 export const phrase = (key: Key, values: Values = {}): Phrase => ({ phrase: key, values });
+
+/** Keeps the first of each sentence, unless it has been `said` already. */
+export const withoutRepeats = <T extends Phrase>(sentences: readonly T[], said: readonly Phrase[] = []): T[] =>
+  sentences.filter((one, at) => ![...said, ...sentences.slice(0, at)].some((other) => isDeepStrictEqual(one, other)));
 
 export const ownedBy = (namespace: string | undefined, identifier: string): Value =>
   namespace === undefined ? identifier : { identifier, namespace };

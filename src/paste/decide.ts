@@ -7,6 +7,7 @@ import type { Finding } from '../diagnosis/diagnosis.js';
 import { picksItsNodes } from '../diagnosis/partial-pod.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Cause } from '../kube-messages/wordings.js';
+import { script } from '../remedies/command.js';
 import { adviceOnNamedTaint } from '../remedies/families/reported.js';
 import { commandFor, kubectl } from '../remedies/kubectl.js';
 import type { Advice } from '../remedies/remedy.js';
@@ -86,7 +87,7 @@ function whenNoneMatches(nodes: readonly FilteredNode[]): Decision {
   const isSettable = lacked.every(
     (label) => !labelOwner(label.key) && !isRuntimeLabel(label) && !Object.hasOwn(nearest.labels!, label.key),
   );
-  const command = lacked.map((label) => commandFor({ action: 'label-node', node: nearest.name, ...label })).join('\n');
+  const command = script(lacked.map((label) => commandFor({ action: 'label-node', node: nearest.name, ...label })));
   const advice =
     isSettable && !closure(nearest)
       ? [{ says: [phrase('paste.node.label-it', { node: nearest.name })], command }]

@@ -4,6 +4,7 @@ import { causeToAdviseOn, type Finding } from '../diagnosis/diagnosis.js';
 import { picksItsNodes, selectedHost, selectsControlPlane } from '../diagnosis/partial-pod.js';
 import { isBackground } from '../diagnosis/reported.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
+import type { Command } from '../remedies/command.js';
 import { imageAdvice } from '../remedies/families/images.js';
 import { adviceOnClause, settlingAdvice } from '../remedies/families/reported.js';
 import { stepForScaleUp } from '../remedies/families/scale-up.js';
@@ -81,7 +82,7 @@ function settlingSteps(first: Finding, pod: PastedPod): Advice[] {
   const { nodes = [], claims = [] } = pod.surroundings ?? {};
   const cause = causeToAdviseOn(first);
   const { inspect } = traitsOf(cause);
-  const settle = (command: string): Advice[] => [{ says: [phrase('advice.settle')], command }];
+  const settle = (command: Command): Advice[] => [{ says: [phrase('advice.settle')], command }];
   const pending = claims.filter(({ isPending }) => isPending);
   if (inspect[0] === 'claims' && pending.length > 0) {
     const isDescribed = pending.some(({ className }) => className !== undefined);

@@ -9,6 +9,7 @@ import { podSpecPath, workloadTraits } from '../cluster/workload-traits.js';
 import { groupBy } from '../common/collections.js';
 import { isRecord, isSameJson } from '../common/json.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
+import { andThen, type Command } from './command.js';
 import type { WorkloadContext } from './context.js';
 import { kubectl, toYaml } from './kubectl.js';
 import type { Advice } from './remedy.js';
@@ -20,19 +21,19 @@ const MOST_DELETED = 20;
 const isEditable = (target: { kind: string }): boolean =>
   workloadTraits(target).isEditable || ['ResourceQuota', 'NodePool'].includes(target.kind);
 
-export const deleteCommand = (place: { namespace: string }, pods: readonly string[]): string =>
+export const deleteCommand = (place: { namespace: string }, pods: readonly string[]): Command =>
   kubectl(place, 'delete', 'pod', ...pods.slice(0, MOST_DELETED), '--wait=false');
 
 /** Deletes the stuck pods of a workload whose controller would keep them after its template has changed. */
-function deleteStuckCommand({ cluster, origin: { subject }, replicas }: WorkloadContext): string | undefined {
+function deleteStuckCommand({ cluster, origin: { subject }, replicas }: WorkloadContext): Command | undefined {
   const workload = workloadOf(cluster, subject);
   const mustDelete = workload?.rollout ? keepsStuckPods(workload) : workloadTraits(subject).rolls === 'by-ordinal';
   const names = replicas.filter(({ phase }) => phase !== 'Running').map(({ name }) => name);
   return mustDelete && names.length > 0 ? deleteCommand(subject, names) : undefined;
 }
 
-export const thenDeleteStuck = (command: string, context: WorkloadContext): string =>
-  [command, deleteStuckCommand(context)].filter(Boolean).join(' && ');
+export const thenDeleteStuck = (command: Command, context: WorkloadContext): Command =>
+  andThen(command, deleteStuckCommand(context));
 
 /** For after a change that is made at the workload's source. */
 export function withDeletion(advice: Advice, context: WorkloadContext): Advice {
@@ -73,7 +74,7 @@ function manifestOf({ target, edits }: Change): Record<string, unknown> {
   return trees.reduce(joined, {}) as Record<string, unknown>;
 }
 
-function patchCommand(change: Change, context: WorkloadContext): string | undefined {
+function patchCommand(change: Change, context: WorkloadContext): Command | undefined {
   const { target } = change;
   // Tolerations are the one thing that a live pod may gain.
   if (!isEditable(target) && !(target.kind === 'Pod' && editOf(change, 'tolerations'))) return undefined;

@@ -4,6 +4,7 @@ import type { Manager } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import type { Phrase } from '../i18n/phrase.js';
+import type { Command } from './command.js';
 import type { Hazard, Risk } from './hazards.js';
 import type { Objection } from './objections.js';
 import type { RemedyKind } from './ranking.js';
@@ -24,7 +25,7 @@ export interface Advice {
   /** Where in Git to do it. */
   source?: GitSource;
   yaml?: string;
-  command?: string;
+  command?: Command;
   addNodes?: NewNodes[];
   revealsTaints?: boolean;
   /** Those that its command names. A command cannot hide a name from a channel that may not see it. */
@@ -95,7 +96,7 @@ export const isFix = (remedy: Remedy): remedy is Fix => remedy.isPatchable === t
 export const nodeFixesAmong = (remedies: readonly Remedy[]): Fix[] =>
   remedies.filter(isFix).filter(({ change }) => isOfNode(change));
 
-export const suggest = (kind: RemedyKind, says: Phrase, command?: string): Proposal => ({
+export const suggest = (kind: RemedyKind, says: Phrase, command?: Command): Proposal => ({
   kind,
   parts: [{ says: [says], command }],
 });

@@ -1,8 +1,8 @@
 import { formatAmount } from '../cluster/quantity.js';
-import { groupBy, uniqueBy } from '../common/collections.js';
+import { groupBy } from '../common/collections.js';
 import { resourceName } from '../diagnosis/amounts.js';
 import { causeToAdviseOn, type Diagnosis, type Gauge, type NodeGroup } from '../diagnosis/diagnosis.js';
-import { phrase, type Key, type Phrase } from '../i18n/phrase.js';
+import { phrase, withoutRepeats, type Key, type Phrase } from '../i18n/phrase.js';
 import { clip } from '../i18n/text.js';
 import { Translator } from '../i18n/translator.js';
 import { blockerLine } from './blockers.js';
@@ -94,8 +94,12 @@ function quoteBlocks({ quotes, findings, placement }: Diagnosis, translator: Tra
     }));
 }
 
-/** All that stands behind the headline. */
-export function evidenceBlocks(diagnosis: Diagnosis, translator: Translator): Block[] {
+/** All that stands behind the headline. A note is left out if the headline has it, or if it is `saidElsewhere`. */
+export function evidenceBlocks(
+  diagnosis: Diagnosis,
+  saidElsewhere: readonly Phrase[],
+  translator: Translator,
+): Block[] {
   const { findings, placement, highlights, notes } = diagnosis;
   const paragraph = (sentences: readonly Phrase[]): Block => ({ type: 'text', text: translator.paragraph(sentences) });
   // Blockers are already in the list of nodes.
@@ -104,9 +108,7 @@ export function evidenceBlocks(diagnosis: Diagnosis, translator: Translator): Bl
     .filter((finding) => finding.kind !== 'blocker')
     .slice(0, MOST_OTHER_FINDINGS)
     .flatMap(findingSentences);
-  const remarks = uniqueBy([...highlights, ...notes], (note) => JSON.stringify(translator.show(note))).filter(
-    (note) => !highlights.includes(note),
-  );
+  const remarks = withoutRepeats(notes, [...highlights, ...saidElsewhere]);
   const cause = causeToAdviseOn(findings[0]);
   return [
     ...[

@@ -1,18 +1,15 @@
-import { isOfNode, isOfRunbook } from '../cluster/change.js';
 import type { Serving } from '../cluster/rollouts.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
-import { joinText, plainText, type Text } from '../i18n/text.js';
+import { joinText, type Text } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
-import { inContext } from '../remedies/kubectl.js';
 import type { Objection } from '../remedies/objections.js';
-import { isFix, type Explanation, type Fix } from '../remedies/remedy.js';
+import { isFix, type Explanation } from '../remedies/remedy.js';
 import { evidenceBlocks } from './evidence.js';
-import { nodeFixReport, objectionSentences } from './fixes.js';
+import { fixText, wordingOf } from './fix-text.js';
+import { objectionSentences } from './fixes.js';
 import { headlineOf } from './headline.js';
 import { adviceBlocks, partIdOf, revealsTaints, shownRemedies, suggestionReport } from './remedies.js';
-import type { Answer, Block, Part, PartText } from './answer.js';
-import { runbookFixReport } from './runbook-fix.js';
-import { workloadFixReport } from './workload-fix.js';
+import type { Answer, Block, Part } from './answer.js';
 
 /** For an answer that has no thread, with `count` pods. */
 export function titleOf({ subject }: Diagnosis, count: number, translator: Translator, replicas?: Serving): Text {
@@ -45,28 +42,22 @@ function withheldBlocks({ withheld, remedies }: Explanation, hasFix: boolean, tr
 
 /** `waiting` is how many of the workload's pods have no node. */
 export function answerOf(explanation: Explanation, audience: Audience, waiting = 1): Answer {
-  const { subject, verdicts = [], advice } = explanation;
+  const { subject, advice } = explanation;
   const translator = new Translator(
     { ...audience, namespace: subject?.namespace },
     explanation.quotes.map(({ text }) => text),
   );
-  const textOf = (fix: Fix): PartText =>
-    isOfNode(fix.change)
-      ? nodeFixReport(fix, verdicts.find(({ node }) => node.name === fix.change.target.name)!.node, waiting, translator)
-      : (isOfRunbook(fix.change) ? runbookFixReport : workloadFixReport)(fix, waiting, translator);
-  const remedies = shownRemedies(explanation, audience).map((remedy): Part => {
+  const shown = shownRemedies(explanation, audience);
+  const wordings = new Map(shown.filter(isFix).map((fix) => [fix, wordingOf(fix, explanation, translator)]));
+  const remedies = shown.map((remedy): Part => {
     const id = partIdOf(remedy);
-    if (!isFix(remedy)) return { id, role: 'suggestion', ...suggestionReport(remedy, waiting, translator) };
-    const text = textOf(remedy);
-    const commands = inContext(text.commands!, audience.namedCluster);
-    return { id, role: 'fix', ...text, commands, isDetail: remedy.isLastResort };
+    return isFix(remedy)
+      ? { id, role: 'fix', ...fixText(remedy, wordings.get(remedy)!, waiting, translator) }
+      : { id, role: 'suggestion', ...suggestionReport(remedy, waiting, translator) };
   });
-  const fixes = remedies.filter(({ role }) => role === 'fix');
-  const wordsOf = (block: Block): string => (block.type === 'text' ? plainText(block.text) : '');
-  const saidByFixes = fixes.flatMap(({ blocks }) => blocks.map(wordsOf)).join('\n');
+  const saidByFixes = [...wordings.values()].flatMap(({ action, effects = [] }) => [...action, ...effects]);
   const part = (role: 'withheld' | 'why' | 'advice', blocks: Block[]): Part[] =>
     blocks.length > 0 ? [{ id: role, role, title: translator.say(`report.${role}`), blocks }] : [];
-  const why = evidenceBlocks(explanation, translator);
   const shownAdvice = advice.filter((one) => !(one.revealsTaints && audience.hidesTaints));
   return {
     mark: 'bad',
@@ -74,11 +65,8 @@ export function answerOf(explanation: Explanation, audience: Audience, waiting =
     headline: translator.paragraph(headlineOf(explanation)),
     parts: [
       ...remedies,
-      ...part('withheld', withheldBlocks(explanation, fixes.length > 0, translator)),
-      ...part(
-        'why',
-        why.filter((block) => !wordsOf(block) || !saidByFixes.includes(wordsOf(block))),
-      ),
+      ...part('withheld', withheldBlocks(explanation, wordings.size > 0, translator)),
+      ...part('why', evidenceBlocks(explanation, saidByFixes, translator)),
       ...part(
         'advice',
         shownAdvice.flatMap((one) => adviceBlocks(one, translator)),

@@ -1,22 +1,21 @@
-import { isOfRunbook, type Change } from '../cluster/change.js';
+import { isOfRunbook, type Change, type ChangeTarget } from '../cluster/change.js';
 import { isDeclared } from '../cluster/maintenance.js';
-import type { Node } from '../cluster/model/node.js';
-import { subjectKey, type Subject } from '../cluster/model/workload.js';
-import { argumentOf, opensNodeWider, stepsOf, type Step } from '../cluster/node-change.js';
-import { managedPool } from '../cluster/pools.js';
+import { argumentOf, stepsOf, type Step } from '../cluster/node-change.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
+import { growthsOf } from '../cluster/runbook-change.js';
 import { workloadActionOf } from '../cluster/template-change.js';
-import { groupBy, unique, uniqueBy } from '../common/collections.js';
-import { poolName } from '../diagnosis/candidates/scope.js';
-import { cordonNote } from '../diagnosis/evidence/blockers.js';
 import { ownedBy, phrase, type Phrase, type Value } from '../i18n/phrase.js';
-import { MOST_LISTED, type Translator } from '../i18n/translator.js';
+import type { Translator } from '../i18n/translator.js';
+import { newNodesPhrase } from '../remedies/capacity/add-nodes.js';
 import type { Hazard } from '../remedies/hazards.js';
-import { ANY_NODE, commandFor } from '../remedies/kubectl.js';
+import { toYaml } from '../remedies/kubectl.js';
 import type { Objection } from '../remedies/objections.js';
-import type { Fix } from '../remedies/remedy.js';
-import { asDetail, type Block, type PartText } from './answer.js';
-import { runbookSentence } from './runbook-fix.js';
+
+const runbookSentence = (change: Change, tense: 'step' | 'done'): Phrase =>
+  phrase(`${tense}.runbook`, {
+    runbook: change.target.name,
+    nodes: growthsOf(change).map((growth) => newNodesPhrase({ ...growth, like: '' })),
+  });
 
 const stepSentence = (step: Step, tense: 'step' | 'done', node: Value = step.node): Phrase =>
   // A taint stays whole, so that it can be hidden from a channel.
@@ -32,6 +31,30 @@ export function changeSentences(change: Change, tense: 'step' | 'done', node?: V
     ? [phrase(`${tense}.${action}`, { workload: change.target.name })]
     : stepsOf(change).map((step) => stepSentence(step, tense, node));
 }
+
+const itemsOf = (value: unknown): string[] =>
+  Array.isArray(value)
+    ? value.map((item) => toYaml([item]))
+    : Object.entries(value ?? {}).map(([key, item]) => toYaml({ [key]: item }));
+
+const marked = (mark: string, items: readonly string[], kept: readonly string[]): string[] =>
+  items.filter((item) => !kept.includes(item)).flatMap((item) => item.split('\n').map((line) => `${mark}   ${line}`));
+
+/** Each field's name, then only what it loses and gains. */
+export const diffOf = ({ edits }: Change): string =>
+  edits
+    .flatMap(({ path, ...values }) => {
+      const [before, after] = [itemsOf(values.before), itemsOf(values.after)];
+      const field = path.join('.').replace(/^spec\.(template\.spec\.)?/, '');
+      return [`  ${field}:`, ...marked('-', before, after), ...marked('+', after, before)];
+    })
+    .join('\n');
+
+export const restartSentence = (count: number): Phrase =>
+  phrase(count > 0 ? 'fix.restarts' : 'fix.restarts-none', { count });
+
+export const deletionSentence = ({ kind }: ChangeTarget, toDelete: readonly string[]): Phrase =>
+  phrase('fix.to-delete', { kind: { plain: kind }, pods: toDelete, count: toDelete.length });
 
 export function hazardSentences(hazard: Hazard): Phrase[] {
   switch (hazard.kind) {
@@ -115,70 +138,4 @@ export function objectionSentences(node: string, objection: Objection, translato
     case 'would-not-help':
       return [phrase(`withheld.${objection.kind}`, { node })];
   }
-}
-
-/** A hazard that only some of the nodes to choose from have is told with their names. */
-function hazardsAcross(choices: readonly Fix[]): Phrase[] {
-  const told = choices.flatMap(({ change, hazards }) =>
-    hazards.flatMap(hazardSentences).map((sentence) => ({ node: change.target.name, sentence })),
-  );
-  return Array.from(groupBy(told, ({ sentence }) => JSON.stringify(sentence)).values(), (alike) => {
-    const [{ sentence }] = alike;
-    const nodes = unique(alike.map(({ node }) => node));
-    return nodes.length === choices.length ? sentence : phrase('hazard.on-nodes', { nodes, hazard: sentence });
-  });
-}
-
-/** A long list of workloads is cut, but an approver must see every namespace that a node is opened to. */
-function admitsSentences(admits: readonly Subject[], change: Change, translator: Translator): Phrase[] {
-  if (admits.length === 0) return [];
-  const namespaces = unique(admits.map(({ namespace }) => namespace)).map((namespace) => ownedBy(namespace, namespace));
-  const isCut = admits.length > MOST_LISTED + 1 && opensNodeWider(change);
-  return [
-    phrase('fix.admits', { workloads: admits }),
-    ...(isCut
-      ? [phrase('fix.admits-namespaces', { namespaces: { spans: translator.list(namespaces, Infinity) } })]
-      : []),
-  ];
-}
-
-/** `waiting` is the number of the workload's pods that have no node. An approver sees all but its detail. */
-export function nodeFixReport(fix: Fix, node: Node, waiting: number, translator: Translator): PartText {
-  const {
-    change,
-    choices,
-    outcome: { contested, schedules },
-  } = fix;
-  const steps = stepsOf(change);
-  const isOpen = choices !== undefined && choices.length !== 1;
-  const targets = choices?.length ? choices : [fix];
-  const pool = opensNodeWider(change) ? managedPool(node) : undefined;
-  const paragraph = (sentences: Phrase[]): Block[] =>
-    sentences.length > 0 ? [{ type: 'text', text: translator.paragraph(sentences) }] : [];
-  const action = [
-    ...steps.map((step) => stepSentence(step, 'step', isOpen ? phrase('item.node-with-data') : step.node)),
-    ...hazardsAcross(targets),
-  ];
-  const effects = [
-    ...(isOpen && choices.length > 0
-      ? [phrase('fix.candidates', { nodes: choices.map((choice) => choice.change.target.name) })]
-      : []),
-    ...(!isOpen && steps.some(({ action: kind }) => kind === 'uncordon') ? [cordonNote(node)] : []),
-    ...admitsSentences(
-      uniqueBy(
-        targets.flatMap(({ outcome }) => outcome.admits),
-        subjectKey,
-      ),
-      change,
-      translator,
-    ),
-    ...(contested ? [phrase('fix.contested')] : []),
-  ];
-  const lasting = pool ? [phrase('fix.managed', { pool: poolName(pool) })] : [];
-  const overwrites = targets.some(({ hazards }) => hazards.some(({ kind }) => kind === 'relabel'));
-  return {
-    title: translator.say(`fix.title.${fix.risk}`, { schedules, count: Math.max(waiting, schedules) }),
-    blocks: [...paragraph(action), ...paragraph(effects), ...paragraph(lasting).map(asDetail)],
-    commands: steps.map((step) => commandFor(isOpen ? { ...step, node: ANY_NODE } : step, overwrites)).join('\n'),
-  };
 }

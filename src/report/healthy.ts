@@ -6,6 +6,7 @@ import { isOnePerNode } from '../cluster/workload-traits.js';
 import { minBy } from '../common/collections.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Translator } from '../i18n/translator.js';
+import { printCommand } from '../remedies/command.js';
 import { kubectl } from '../remedies/kubectl.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import { runFilters } from '../scheduler/verdicts.js';
@@ -59,7 +60,7 @@ export function notPendingBlocks(
     );
     return [
       { type: 'text', text: translator.paragraph(sentences) },
-      { type: 'code', code: command },
+      { type: 'code', code: printCommand(command, translator.audience.namedCluster) },
     ];
   }
   const phases = [...new Set(pods.map(({ phase, deleting }) => (deleting ? 'Terminating' : phase)))];

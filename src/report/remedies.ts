@@ -3,7 +3,7 @@ import { hashOf } from '../common/ids.js';
 import type { Phrase } from '../i18n/phrase.js';
 import { joinText } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
-import { inContext } from '../remedies/kubectl.js';
+import { printCommand } from '../remedies/command.js';
 import { isFix, type Advice, type Explanation, type Remedy } from '../remedies/remedy.js';
 import { asDetail, type Block, type PartText } from './answer.js';
 import { sourceTexts } from './source.js';
@@ -15,7 +15,7 @@ const MOST_CODE_LINES = 9;
 const isAboutYaml = ({ phrase }: Phrase): boolean => phrase === 'manager.values-unknown';
 
 export function adviceBlocks({ says, caveats = [], source, yaml, command }: Advice, translator: Translator): Block[] {
-  const code = [yaml, command && inContext(command, translator.audience.namedCluster)].filter(
+  const code = [yaml, command && printCommand(command, translator.audience.namedCluster)].filter(
     (text) => text !== undefined,
   );
   const isTooLong = (code.at(-1)?.split('\n').length ?? 0) > MOST_CODE_LINES;

@@ -1,6 +1,5 @@
 import { expect, jest, test } from '@jest/globals';
 import { CHANNELS, controlsOf, textOf, USERS } from '../../sandbox/slack/index.js';
-import { inContext } from '../../src/remedies/kubectl.js';
 import { FleetStore } from '../../src/store/fleet-store.js';
 import { prefixFor, Store } from '../../src/store/store.js';
 import { node, pod } from '../support/objects.js';
@@ -173,12 +172,4 @@ describeWithServers('an offer is what its approver saw', (servers) => {
     await rig.click(rig.slack.privateMessages().at(-1)!, 'explain');
     expect(rig.threads(CHANNELS.ops)[0].buttons('approve')).toHaveLength(1);
   });
-});
-
-test.each([
-  ['kubectl get x | kubectl apply -f - && kubectl get y\nkubectl get z', 4],
-  [`kubectl patch x -p '{"a":"b | kubectl c'\\''d && kubectl e"}' && kubectl get y`, 2],
-  ["kubectl apply -f - <<'EOF'\nname: a | kubectl b\nEOF", 1],
-])('every command in %j gets the context, and no quoted text does', (commands, count) => {
-  expect(inContext(commands, "it's").split(`kubectl --context 'it'\\''s' `)).toHaveLength(count + 1);
 });

@@ -5,6 +5,7 @@ import { Translator } from '../../src/i18n/translator.js';
 import { Examination } from '../../src/queries/explain.js';
 import { capacityOf } from '../../src/forecast/capacity.js';
 import { findStuck } from '../../src/diagnosis/stuck.js';
+import { printCommand } from '../../src/remedies/command.js';
 import { fixPolicy } from '../../src/remedies/policy.js';
 import { capacityPage } from '../../src/report/capacity.js';
 import { shownRemedies } from '../../src/report/remedies.js';
@@ -163,7 +164,7 @@ describe('moving a pod', () => {
   ];
 
   test('comes first, with the node closed until the pod runs elsewhere', () => {
-    expect(explained(cluster()).remedies[0].parts[0].command!.split('\n')).toEqual([
+    expect(printCommand(explained(cluster()).remedies[0].parts[0].command!, undefined).split('\n')).toEqual([
       'kubectl cordon n0',
       'kubectl -n default delete pod web-0',
       'kubectl -n default rollout status deployment/web --timeout=5m',

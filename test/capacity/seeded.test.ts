@@ -3,6 +3,7 @@ import { copyOfNode } from '../../sandbox/runbook.js';
 import { clusterFromObjects } from '../../src/cluster/dump.js';
 import { findStuck } from '../../src/diagnosis/stuck.js';
 import { Examination } from '../../src/queries/explain.js';
+import { printCommand } from '../../src/remedies/command.js';
 import { fixPolicy } from '../../src/remedies/policy.js';
 import { dumps, poolCase, settled, SHARED, withControlPlane } from '../support/pools.js';
 import { randomFrom } from '../support/random.js';
@@ -133,7 +134,7 @@ describeWithServers('room, and the real scheduler', (servers) => {
           const moves = cases.flatMap(({ name, remedies }) =>
             remedies
               .filter(({ kind }) => kind === 'move-pods')
-              .map(({ parts }) => ({ name, command: parts[0].command! })),
+              .map(({ parts }) => ({ name, command: printCommand(parts[0].command!, undefined) })),
           );
           for (const { command } of moves) await plane.shell(command);
           const pods = await settled(plane);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import { printCommand } from '../../src/remedies/command.js';
 import { app, ownedBy, replica, running } from '../support/companies.js';
 import { claim, event, node, pod, storageClass, workload } from '../support/objects.js';
 import { explained } from '../support/offline.js';
@@ -53,7 +54,9 @@ test.each([
   INSTANCE,
   { labels: flux('kustomize'), annotations: { 'kustomize.toolkit.fluxcd.io/reconcile': 'disabled' } },
 ])('%j shows no manager', (metadata) => {
-  expect(firstAdvice([tainted, ...app({}, metadata)]).command).toContain('patch deployment app');
+  expect(printCommand(firstAdvice([tainted, ...app({}, metadata)]).command!, undefined)).toContain(
+    'patch deployment app',
+  );
 });
 
 const template = workload('Job', '').spec;
@@ -109,7 +112,7 @@ describe('advice that can work', () => {
       containers: [{ name: 'main', resources: { limits: { cpu: '500' }, requests: { cpu: '500' } } }],
     };
     const objects = [node('a'), app(limited({ cpu: '500' }))[0], ...replica('new', '1', admitted)];
-    expect(firstAdvice(objects).command).toContain('"resources":{"limits":{"cpu":"500m"}}');
+    expect(printCommand(firstAdvice(objects).command!, undefined)).toContain('"resources":{"limits":{"cpu":"500m"}}');
   });
 
   test('so does one that stops the container from starting', () => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from '@jest/globals';
 import type { ControlPlane } from '../../sandbox/cluster/control-plane.js';
 import { eventually } from '../../sandbox/wait.js';
-import { shellWord } from '../../src/remedies/kubectl.js';
+import { shellWord } from '../../src/remedies/command.js';
 import { unpend } from './cli.js';
 import { namespace, node, workload } from './objects.js';
 

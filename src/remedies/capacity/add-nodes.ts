@@ -3,8 +3,9 @@ import { managedPool, zoneOf } from '../../cluster/pools.js';
 import { groupBy, unique, type NonEmpty } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Addition } from '../../simulation/node-plan.js';
+import { placeholdersIn, script, type Invocation } from '../command.js';
 import type { Advice, NewNodes } from '../remedy.js';
-import { cloudCommand, UNKNOWN_VALUE, type Resizing } from './cloud-commands.js';
+import { cloudCommand, type Resizing } from './cloud-commands.js';
 
 export const newNodesOf = (additions: readonly Addition[]): NewNodes[] =>
   additions.map(({ template: { like, pool, zone }, count }) => ({ like: like.name, count, pool, zone }));
@@ -23,7 +24,7 @@ function resizing(
   additions: NonEmpty<Addition>,
   setting: Resizing['setting'],
   cluster: Cluster,
-): Omit<Advice, 'addNodes'> | undefined {
+): (Advice & { command: Invocation }) | undefined {
   const { like } = additions[0].template;
   const pool = managedPool(like);
   if (!pool) return undefined;
@@ -53,8 +54,8 @@ export function adviceOnNewNodes(
   const addNodes = newNodesOf(additions);
   const pools = setting ? [...groupBy(additions, ({ template }) => template.pool).values()] : [];
   const steps = pools.flatMap((ofPool) => resizing(ofPool, setting!, cluster) ?? []);
-  const command = steps.map((step) => step.command).join('\n') || undefined;
-  const unknown = unique(command?.match(UNKNOWN_VALUE) ?? []);
+  const commands = steps.map(({ command }) => command);
+  const unknown = unique(commands.flatMap(placeholdersIn));
   return {
     says: [
       phrase(setting === 'maximum' ? 'advice.add-nodes.maximum' : 'advice.add-nodes', {
@@ -64,7 +65,7 @@ export function adviceOnNewNodes(
       ...(unknown.length > 0 ? [phrase('advice.add-nodes.fill-in', { values: unknown })] : []),
     ],
     caveats: steps.flatMap(({ caveats = [] }) => caveats),
-    command,
+    command: script(commands),
     addNodes,
   };
 }

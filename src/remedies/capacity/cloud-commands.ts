@@ -1,8 +1,11 @@
 import type { Node } from '../../cluster/model/node.js';
-import { shellWord } from '../kubectl.js';
+import type { Invocation } from '../command.js';
 
-/** Marks a value that only the cloud knows. */
-export const UNKNOWN_VALUE = /\bYOUR_[A-Z_]+/g;
+/** These stand for values that only the cloud knows. */
+const CLUSTER = { placeholder: 'YOUR_CLUSTER' };
+const LOCATION = { placeholder: 'YOUR_LOCATION' };
+const MINIMUM = { placeholder: 'YOUR_MINIMUM' };
+const RESOURCE_GROUP = { placeholder: 'YOUR_RESOURCE_GROUP' };
 
 export interface Resizing {
   pool: string;
@@ -15,41 +18,28 @@ export interface Resizing {
   perZone: number;
 }
 
-function eks({ pool, node: { labels }, setting, total }: Resizing): string[] {
+function eks({ pool, node: { labels }, setting, total }: Resizing): Invocation {
   const region = labels.get('topology.kubernetes.io/region');
-  const which = [
-    '--cluster-name',
-    labels.get('alpha.eksctl.io/cluster-name') ?? 'YOUR_CLUSTER',
-    '--nodegroup-name',
-    pool,
-  ];
+  const where = region ? ['--region', region] : [];
+  const which = ['--cluster-name', labels.get('alpha.eksctl.io/cluster-name') ?? CLUSTER, '--nodegroup-name', pool];
   const config = `${setting === 'size' ? 'desiredSize' : 'maxSize'}=${total}`;
-  return [
-    'aws',
-    'eks',
-    'update-nodegroup-config',
-    ...(region ? ['--region', region] : []),
-    ...which,
-    '--scaling-config',
-    config,
-  ];
+  return { program: 'aws', args: ['eks', 'update-nodegroup-config', ...where, ...which, '--scaling-config', config] };
 }
 
 /** GKE counts both settings for each zone. */
-function gke({ pool, setting, perZone }: Resizing): string[] {
-  const which = ['YOUR_CLUSTER', '--location', 'YOUR_LOCATION', '--node-pool', pool];
-  const limits = ['--enable-autoscaling', '--min-nodes', 'YOUR_MINIMUM', '--max-nodes', String(perZone)];
-  return setting === 'size'
-    ? ['gcloud', 'container', 'clusters', 'resize', ...which, '--num-nodes', String(perZone)]
-    : ['gcloud', 'container', 'clusters', 'update', ...which, ...limits];
+function gke({ pool, setting, perZone }: Resizing): Invocation {
+  const which = [CLUSTER, '--location', LOCATION, '--node-pool', pool];
+  const resize = ['resize', ...which, '--num-nodes', String(perZone)];
+  const update = ['update', ...which, '--enable-autoscaling', '--min-nodes', MINIMUM, '--max-nodes', String(perZone)];
+  return { program: 'gcloud', args: ['container', 'clusters', ...(setting === 'size' ? resize : update)] };
 }
 
-function aks({ pool, setting, total }: Resizing): string[] {
-  const which = ['--resource-group', 'YOUR_RESOURCE_GROUP', '--cluster-name', 'YOUR_CLUSTER', '--name', pool];
-  const limits = ['--update-cluster-autoscaler', '--min-count', 'YOUR_MINIMUM', '--max-count', String(total)];
-  return setting === 'size'
-    ? ['az', 'aks', 'nodepool', 'scale', ...which, '--node-count', String(total)]
-    : ['az', 'aks', 'nodepool', 'update', ...which, ...limits];
+function aks({ pool, setting, total }: Resizing): Invocation {
+  const which = ['--resource-group', RESOURCE_GROUP, '--cluster-name', CLUSTER, '--name', pool];
+  const limits = ['--update-cluster-autoscaler', '--min-count', MINIMUM, '--max-count', String(total)];
+  const action =
+    setting === 'size' ? ['scale', ...which, '--node-count', String(total)] : ['update', ...which, ...limits];
+  return { program: 'az', args: ['aks', 'nodepool', ...action] };
 }
 
 const BY_CLOUD = new Map([
@@ -58,5 +48,5 @@ const BY_CLOUD = new Map([
   ['AKS', aks],
 ]);
 
-export const cloudCommand = (cloud: string, resizing: Resizing): string | undefined =>
-  BY_CLOUD.get(cloud)?.(resizing).map(shellWord).join(' ');
+export const cloudCommand = (cloud: string, resizing: Resizing): Invocation | undefined =>
+  BY_CLOUD.get(cloud)?.(resizing);

@@ -14,6 +14,7 @@ import { isTolerated } from '../../scheduler/tolerations.js';
 import { budgetsOf } from '../../simulation/preemption.js';
 import { Snapshot } from '../../simulation/snapshot.js';
 import { successorOf } from '../../simulation/successor.js';
+import { script, type Command } from '../command.js';
 import type { PlanContext } from '../context.js';
 import { kubectl } from '../kubectl.js';
 import { placing, type Remedy } from '../remedy.js';
@@ -119,7 +120,7 @@ function alwaysMoves(
 }
 
 /** `kubectl delete` can wait for ever for a StatefulSet's pod, whose successor has the same name. A drain tells them apart. */
-function removalOf(pod: Pod, node: Node, { pods }: Cluster): string {
+function removalOf(pod: Pod, node: Node, { pods }: Cluster): Command {
   const name = pod.labels.get(POD_NAME_LABEL);
   const isOnlyOne =
     name && [...pods.on(node.name).pods].every((other) => other === pod || other.labels.get(POD_NAME_LABEL) !== name);
@@ -129,7 +130,7 @@ function removalOf(pod: Pod, node: Node, { pods }: Cluster): string {
 }
 
 /** The cordon keeps the pods from coming straight back, and stays until each runs elsewhere. */
-function commandsFor({ node, pods }: Move, cluster: Cluster): string {
+function commandsFor({ node, pods }: Move, cluster: Cluster): Command[] {
   const moves = pods.flatMap((pod) => {
     const { kind, name } = subjectOf(cluster, pod);
     return [
@@ -137,7 +138,7 @@ function commandsFor({ node, pods }: Move, cluster: Cluster): string {
       kubectl(pod, 'rollout', 'status', `${kind.toLowerCase()}/${name}`, '--timeout=5m'),
     ];
   });
-  return [kubectl({}, 'cordon', node.name), ...moves, kubectl({}, 'uncordon', node.name)].join('\n');
+  return [kubectl({}, 'cordon', node.name), ...moves, kubectl({}, 'uncordon', node.name)];
 }
 
 function adviceOn(move: Move, cluster: Cluster): Remedy {
@@ -154,7 +155,7 @@ function adviceOn(move: Move, cluster: Cluster): Remedy {
   const namespaces = unique(pods.map(({ namespace }) => namespace));
   return {
     kind: 'move-pods',
-    parts: [{ says, command: commandsFor(move, cluster), namespaces }],
+    parts: [{ says, command: script(commandsFor(move, cluster)), namespaces }],
     outcome: placing(1),
     hazards: [],
   };

@@ -7,6 +7,7 @@ import { suggest, type Proposal } from '../remedy.js';
 export function adviceOnDeviceClaim(problem: DeviceProblem, pod: Pod): Proposal {
   const claims = kubectl(pod, 'describe', 'resourceclaims');
   const slices = kubectl({}, 'get', 'resourceslices');
+  const slicesInFull = kubectl({}, 'get', 'resourceslices', '-o', 'yaml');
   switch (problem.why) {
     case 'absent':
     case 'deleting':
@@ -26,7 +27,7 @@ export function adviceOnDeviceClaim(problem: DeviceProblem, pod: Pod): Proposal 
     case 'no-combination':
     case 'over-limit':
     case 'constraint-broken':
-      return suggest('matching-node', phrase('advice.devices.change-request'), `${slices} -o yaml`);
+      return suggest('matching-node', phrase('advice.devices.change-request'), slicesInFull);
     case 'tainted': {
       const { taint, rule } = problem;
       return rule
@@ -35,7 +36,7 @@ export function adviceOnDeviceClaim(problem: DeviceProblem, pod: Pod): Proposal 
             phrase('advice.devices.taint-rule', { taint, rule }),
             kubectl({}, 'describe', 'devicetaintrule', rule),
           )
-        : suggest('repair-node', phrase('advice.devices.tainted', { taint }), `${slices} -o yaml`);
+        : suggest('repair-node', phrase('advice.devices.tainted', { taint }), slicesInFull);
     }
     case 'held':
       return suggest('make-room', phrase('advice.devices.held'), kubectl({}, 'get', 'resourceclaims', '-A'));

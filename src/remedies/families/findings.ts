@@ -7,6 +7,7 @@ import { partialPodOf } from '../../diagnosis/partial-pod.js';
 import type { Hold } from '../../diagnosis/queues/hold.js';
 import { diskHolderOf } from '../../diagnosis/start-up/scheduled.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
+import type { Command } from '../command.js';
 import type { WorkloadContext } from '../context.js';
 import { kubectl } from '../kubectl.js';
 import { suggest, type Advice, type Proposal } from '../remedy.js';
@@ -17,7 +18,7 @@ import { adviceOnInit, adviceOnStartUp } from './start-up.js';
 import { correctUnits, editing, unitSentence, type Edit } from './template-edits.js';
 
 function stepsFor(finding: Finding, pod: Pod): Advice[] {
-  const say = (says: Phrase, command?: string): Advice[] => [{ says: [says], command }];
+  const say = (says: Phrase, command?: Command): Advice[] => [{ says: [says], command }];
   const describe = kubectl(pod, 'describe', 'pod', pod.name);
   switch (finding.kind) {
     case 'gated':

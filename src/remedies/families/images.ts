@@ -9,10 +9,14 @@ export const PULL_SECRET = 'registry-login';
 function createPullSecret(place: { namespace?: string }, image: string): Advice {
   const registry = registryOf(image);
   const server = registry === 'docker.io' ? 'https://index.docker.io/v1/' : registry;
-  const command = kubectl(place, 'create', 'secret', 'docker-registry', PULL_SECRET, `--docker-server=${server}`);
+  const login = [
+    `--docker-server=${server}`,
+    { flag: '--docker-username', variable: 'REGISTRY_USER' },
+    { flag: '--docker-password', variable: 'REGISTRY_PASSWORD' },
+  ];
   return {
     says: [phrase('advice.create-pull-secret', { registry })],
-    command: `${command} --docker-username="$REGISTRY_USER" --docker-password="$REGISTRY_PASSWORD"`,
+    command: kubectl(place, 'create', 'secret', 'docker-registry', PULL_SECRET, ...login),
   };
 }
 

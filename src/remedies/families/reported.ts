@@ -7,6 +7,7 @@ import { selectedHost, type PartialPod } from '../../diagnosis/partial-pod.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { Clause } from '../../kube-messages/clauses.js';
 import type { Cause } from '../../kube-messages/wordings.js';
+import { script, type Command } from '../command.js';
 import { ANY_NODE, commandFor, kubectl, toYaml } from '../kubectl.js';
 import type { Advice } from '../remedy.js';
 
@@ -21,7 +22,7 @@ function onSelector({ nodeSelector }: PartialPod): Advice[] {
     return [
       { says: [asks, phrase('advice.matching-node', { labels: owned.map(written) }), phrase('advice.affinity-too')] },
     ];
-  const command = settable.map((label) => commandFor({ action: 'label-node', node: ANY_NODE, ...label })).join('\n');
+  const command = script(settable.map((label) => commandFor({ action: 'label-node', node: ANY_NODE, ...label })));
   return [{ says: [asks, phrase('advice.label-a-node', { placeholder: ANY_NODE })], command }];
 }
 
@@ -54,7 +55,7 @@ export function adviceOnClause(clause: Clause, pod: PartialPod): Advice[] {
   return cause === 'unknown' ? [] : [{ says: [phrase(`next.${cause}`)] }];
 }
 
-export function settlingCommand(cause: Cause, pod: PartialPod): string {
+export function settlingCommand(cause: Cause, pod: PartialPod): Command {
   const { inspect } = traitsOf(cause);
   if (typeof inspect === 'string') {
     const name = pod.name ?? 'POD';

@@ -10,7 +10,7 @@ import type { Stuck } from '../../diagnosis/stuck.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { WorkloadContext } from '../context.js';
 import { atSource, deleteCommand, thenDeleteStuck, withDeletion } from '../instructions.js';
-import { kubectl, shellWord } from '../kubectl.js';
+import { kubectl } from '../kubectl.js';
 import { suggest, type Proposal } from '../remedy.js';
 
 /** Lets a rollout stop an old pod before it starts the new one. Replicas that are Pending already count as unavailable. */
@@ -55,7 +55,7 @@ export function rollBack({ running, isImpossible }: BadRevision, context: Worklo
   const revision = !manager && rollsByReplicaSet(subject) && revisionOf(context.cluster, running);
   const target = `${subject.kind.toLowerCase()}/${subject.name}`;
   const undo = manager
-    ? ['helm', '-n', subject.namespace, 'rollback', manager.name].map(shellWord).join(' ')
+    ? { program: 'helm', args: ['-n', subject.namespace, 'rollback', manager.name] }
     : kubectl(subject, 'rollout', 'undo', target, ...(revision ? [`--to-revision=${revision}`] : []));
   const says = [phrase('advice.undo-revision'), ...(revision ? [] : [phrase('advice.one-revision-back')])];
   return { kind, parts: [{ says, command: thenDeleteStuck(undo, context) }] };

@@ -2,6 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import type { ScaleUp } from '../../diagnosis/scale-up/scale-up.js';
 import { phrase, type Key } from '../../i18n/phrase.js';
+import type { Command } from '../command.js';
 import { kubectl, toYaml } from '../kubectl.js';
 import type { Advice, Proposal } from '../remedy.js';
 import { editing, tolerate } from './template-edits.js';
@@ -17,7 +18,7 @@ const FIND_STATUS = [
   'yaml',
 ];
 
-function inspectCommand({ controller, pool, status, ...scaleUp }: ScaleUp): string {
+function inspectCommand({ controller, pool, status, ...scaleUp }: ScaleUp): Command {
   if (controller === 'cluster-autoscaler')
     return status ? kubectl(status, 'describe', 'configmap', status.name) : kubectl({}, ...FIND_STATUS);
   if ('fault' in scaleUp && 'nodeClass' in scaleUp.fault) {

@@ -1,9 +1,10 @@
 import type { FindingOf } from '../../diagnosis/diagnosis.js';
 import { phrase } from '../../i18n/phrase.js';
+import type { Command } from '../command.js';
 import { kubectl } from '../kubectl.js';
 import type { Advice } from '../remedy.js';
 
-function commandFor({ problem }: FindingOf<'start-up'>, node: string): string | undefined {
+function commandFor({ problem }: FindingOf<'start-up'>, node: string): Command | undefined {
   switch (problem) {
     case 'csi-driver':
     case 'device-driver':

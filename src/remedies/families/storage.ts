@@ -8,9 +8,10 @@ import { nearest } from '../../diagnosis/mistakes/near-miss.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
 import { claimsOf } from '../../scheduler/claims.js';
+import { andThen, pipe } from '../command.js';
 import type { PlanContext, WorkloadContext } from '../context.js';
 import { atSource } from '../instructions.js';
-import { kubectl, shellWord, toYaml } from '../kubectl.js';
+import { kubectl, toYaml } from '../kubectl.js';
 import { suggest, type Advice, type Proposal } from '../remedy.js';
 
 const inspectClaim = (claim: Claim): Advice => ({
@@ -30,12 +31,12 @@ function setStorageClass(claim: Claim, storageClassName: string): Advice {
       command: kubectl(claim, 'patch', 'pvc', claim.name, ...patch),
     };
   }
-  const pipeline = [
+  const command = pipe(
     kubectl(claim, 'get', 'pvc', claim.name, '-o', 'json'),
     kubectl({}, 'patch', '--local', '-f', '-', '-o', 'json', ...patch),
     kubectl({}, 'replace', '--force', '-f', '-'),
-  ];
-  return { says: [phrase('advice.recreate-claim', values)], yaml, command: pipeline.join(' | ') };
+  );
+  return { says: [phrase('advice.recreate-claim', values)], yaml, command };
 }
 
 /** A volume on one node, reserved for this claim: the least that gets a lab going. */
@@ -68,7 +69,7 @@ function staticVolume(claim: Claim, node: Node | undefined): Advice {
       phrase(isBlock ? 'advice.static-block-volume' : 'advice.static-volume', { node: node.name, path }),
       phrase('advice.provisioner'),
     ],
-    command: `kubectl apply -f - <<'EOF'\n${manifest}\nEOF`,
+    command: { ...kubectl({}, 'apply', '-f', '-'), input: manifest },
   };
 }
 
@@ -81,13 +82,13 @@ export function recreateVolume({ name, reclaimPolicy }: Volume): Advice {
     '-p',
     JSON.stringify({ spec: { persistentVolumeReclaimPolicy: 'Retain' } }),
   );
-  const save = `${kubectl({}, 'get', 'pv', name, '-o', 'yaml')} > ${shellWord(`./${name.replaceAll('/', '-')}.yaml`)}`;
+  const save = { ...kubectl({}, 'get', 'pv', name, '-o', 'yaml'), outputFile: `./${name.replaceAll('/', '-')}.yaml` };
   return {
     says: [
       phrase('advice.recreate-volume', { volume: name }),
       phrase(reclaimPolicy === 'Retain' ? 'advice.data-retained' : 'advice.data-at-risk', { policy: reclaimPolicy }),
     ],
-    command: reclaimPolicy === 'Retain' ? save : `${retain} && ${save}`,
+    command: reclaimPolicy === 'Retain' ? save : andThen(retain, save),
   };
 }
 
@@ -141,16 +142,16 @@ function classInTemplate(claim: Claim, className: string, context: WorkloadConte
     ];
   // A class's name is letters, digits, dots and dashes, unless a dump says otherwise.
   const field = (name: string): string => `"storageClassName": "${name.replace(/[^\w.-]/g, '')}"`;
-  const recreate = [
+  const recreate = pipe(
     kubectl(subject, 'get', 'statefulset', subject.name, '-o', 'json'),
-    `sed ${shellWord(`s/${field(claim.className!)}/${field(className)}/`)}`,
+    { program: 'sed', args: [`s/${field(claim.className!)}/${field(className)}/`] },
     kubectl({}, 'replace', '--force', '--cascade=orphan', '-f', '-'),
-  ];
+  );
   return [
     {
       says: [phrase('advice.class-in-template', { class: className })],
       yaml,
-      command: `${recreate.join(' | ')} && ${deleteClaims}`,
+      command: andThen(recreate, deleteClaims),
     },
   ];
 }

@@ -4,8 +4,7 @@ import { inLanguage } from '../../i18n/language.js';
 import { phrase, type Key, type Phrase, type Value } from '../../i18n/phrase.js';
 import { clip, joinText, plainText, type Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
-import { changeSentences } from '../../report/fixes.js';
-import { diffOf } from '../../report/workload-fix.js';
+import { changeSentences, diffOf } from '../../report/fixes.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
 import type { AuditReason } from '../../store/audit-reason.js';
 import type { ButtonOf } from '../buttons.js';
@@ -62,6 +61,10 @@ const WHY_NOT: Record<AuditReason, Key> = {
 const reasonOf = ({ reason }: AuditEntry): Phrase =>
   phrase(reason && Object.hasOwn(WHY_NOT, reason) ? WHY_NOT[reason] : 'why-not.other');
 
+/** Whether a person was told whom to ask makes no difference to why they were refused. */
+const refusalKindOf = ({ reason }: AuditEntry): AuditReason | undefined =>
+  reason === 'not-approver-ask' ? 'not-approver' : reason;
+
 const isRefusal = ({ event }: AuditEntry): boolean => event === 'refused';
 
 const usersIn = (entries: readonly AuditEntry[]): Value => mentions(unique(entries.flatMap(({ users }) => users)));
@@ -74,7 +77,7 @@ interface Line {
 
 /** However many there are, a line for each reason, at the time of the last. */
 const refusalLines = (refusals: readonly AuditEntry[], namesCluster = false): Line[] =>
-  Array.from(groupBy(refusals, (entry) => `${entry.cluster} ${reasonOf(entry).phrase}`).values(), (alike) => ({
+  Array.from(groupBy(refusals, (entry) => `${entry.cluster} ${refusalKindOf(entry)}`).values(), (alike) => ({
     cluster: namesCluster ? alike[0].cluster : undefined,
     at: alike.at(-1)!.at,
     says: phrase('audit.refused', { count: alike.length, users: usersIn(alike), reason: reasonOf(alike[0]) }),

@@ -4,10 +4,9 @@ import { inLanguage } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import { duration, type Translator } from '../../i18n/translator.js';
+import { printCommand } from '../../remedies/command.js';
 import { deleteCommand } from '../../remedies/instructions.js';
-import { inContext } from '../../remedies/kubectl.js';
-import { changeSentences } from '../../report/fixes.js';
-import { deletionSentence } from '../../report/workload-fix.js';
+import { changeSentences, deletionSentence } from '../../report/fixes.js';
 import { isUndoable, type FixResult, type Offer, type OfferIn } from '../../store/offer.js';
 import {
   actions,
@@ -88,7 +87,7 @@ function deletionBlocks(
   if (scheduled >= toDelete.length) return [];
   return [
     section(translator.show(deletionSentence(subject, toDelete))),
-    ...code(inContext(deleteCommand(subject, toDelete), translator.audience.namedCluster)),
+    ...code(printCommand(deleteCommand(subject, toDelete), translator.audience.namedCluster)),
   ];
 }
 

@@ -1,0 +1,130 @@
+import { isOfNode, isOfRunbook, type Change } from '../cluster/change.js';
+import type { Node } from '../cluster/model/node.js';
+import { subjectKey, type Subject } from '../cluster/model/workload.js';
+import { opensNodeWider, stepsOf } from '../cluster/node-change.js';
+import { managedPool } from '../cluster/pools.js';
+import { groupBy, unique, uniqueBy } from '../common/collections.js';
+import { poolName } from '../diagnosis/candidates/scope.js';
+import type { Diagnosis } from '../diagnosis/diagnosis.js';
+import { cordonNote } from '../diagnosis/evidence/blockers.js';
+import { ownedBy, phrase, type Phrase } from '../i18n/phrase.js';
+import { joinText } from '../i18n/text.js';
+import { MOST_LISTED, type Translator } from '../i18n/translator.js';
+import { printCommand, script, type Command } from '../remedies/command.js';
+import { ANY_NODE, commandFor } from '../remedies/kubectl.js';
+import type { Fix } from '../remedies/remedy.js';
+import { asDetail, type Block, type PartText } from './answer.js';
+import { changeSentences, deletionSentence, diffOf, hazardSentences, restartSentence } from './fixes.js';
+
+/** What a fix says, in no language yet. An approver sees its action, its diff and its effects. */
+interface Wording {
+  /** What is changed, and what is risky about that. */
+  action: Phrase[];
+  diff?: string;
+  effects?: Phrase[];
+  details?: Phrase[];
+  /** These are details too, and are set smaller. */
+  asides?: Phrase[];
+  /** They make the same change by hand. */
+  commands: Command[];
+}
+
+/** A hazard that only some of the nodes to choose from have is told with their names. */
+function hazardsAcross(choices: readonly Fix[]): Phrase[] {
+  const told = choices.flatMap(({ change, hazards }) =>
+    hazards.flatMap(hazardSentences).map((sentence) => ({ node: change.target.name, sentence })),
+  );
+  return Array.from(groupBy(told, ({ sentence }) => JSON.stringify(sentence)).values(), (alike) => {
+    const [{ sentence }] = alike;
+    const nodes = unique(alike.map(({ node }) => node));
+    return nodes.length === choices.length ? sentence : phrase('hazard.on-nodes', { nodes, hazard: sentence });
+  });
+}
+
+/** A long list of workloads is cut, but an approver must see every namespace that a node is opened to. */
+function admitsSentences(admits: readonly Subject[], change: Change, translator: Translator): Phrase[] {
+  if (admits.length === 0) return [];
+  const namespaces = unique(admits.map(({ namespace }) => namespace)).map((namespace) => ownedBy(namespace, namespace));
+  const isCut = admits.length > MOST_LISTED + 1 && opensNodeWider(change);
+  return [
+    phrase('fix.admits', { workloads: admits }),
+    ...(isCut
+      ? [phrase('fix.admits-namespaces', { namespaces: { spans: translator.list(namespaces, Infinity) } })]
+      : []),
+  ];
+}
+
+function nodeWording(fix: Fix, node: Node, translator: Translator): Wording {
+  const { change, choices, outcome } = fix;
+  const steps = stepsOf(change);
+  const isOpen = choices !== undefined && choices.length !== 1;
+  const targets = choices?.length ? choices : [fix];
+  const admitted = targets.flatMap((target) => target.outcome.admits);
+  const pool = opensNodeWider(change) ? managedPool(node) : undefined;
+  const overwrites = targets.some(({ hazards }) => hazards.some(({ kind }) => kind === 'relabel'));
+  return {
+    action: [
+      ...changeSentences(change, 'step', isOpen ? phrase('item.node-with-data') : undefined),
+      ...hazardsAcross(targets),
+    ],
+    effects: [
+      ...(isOpen && choices.length > 0
+        ? [phrase('fix.candidates', { nodes: choices.map((choice) => choice.change.target.name) })]
+        : []),
+      ...(!isOpen && steps.some(({ action }) => action === 'uncordon') ? [cordonNote(node)] : []),
+      ...admitsSentences(uniqueBy(admitted, subjectKey), change, translator),
+      ...(outcome.contested ? [phrase('fix.contested')] : []),
+    ],
+    details: pool ? [phrase('fix.managed', { pool: poolName(pool) })] : [],
+    commands: steps.map((step) => commandFor(isOpen ? { ...step, node: ANY_NODE } : step, overwrites)),
+  };
+}
+
+const workloadWording = ({ parts, change, hazards, outcome: { restarts, toDelete } }: Fix): Wording => ({
+  action: [...changeSentences(change, 'step'), restartSentence(restarts), ...hazards.flatMap(hazardSentences)],
+  diff: diffOf(change),
+  effects: toDelete.length > 0 ? [deletionSentence(change.target, toDelete)] : [],
+  asides: [phrase('fix.change-the-source'), ...parts.flatMap(({ caveats = [] }) => caveats)],
+  commands: parts.flatMap(({ command }) => command ?? []),
+});
+
+const runbookWording = ({ parts, change }: Fix): Wording => ({
+  action: [...changeSentences(change, 'step'), phrase('runbook.no-undo')],
+  asides: [phrase('runbook.by-hand'), ...parts.flatMap(({ says, caveats = [] }) => [...says, ...caveats])],
+  commands: parts.flatMap(({ command }) => command ?? []),
+});
+
+export function wordingOf(fix: Fix, { verdicts = [] }: Diagnosis, translator: Translator): Wording {
+  const { change } = fix;
+  if (isOfRunbook(change)) return runbookWording(fix);
+  if (!isOfNode(change)) return workloadWording(fix);
+  return nodeWording(fix, verdicts.find(({ node }) => node.name === change.target.name)!.node, translator);
+}
+
+/** `waiting` is the number of the workload's pods that have no node. */
+export function fixText(fix: Fix, wording: Wording, waiting: number, translator: Translator): PartText {
+  const { kind, risk, change, outcome } = fix;
+  const { action, diff, effects = [], details = [], asides = [] } = wording;
+  const counts = { schedules: outcome.schedules, count: Math.max(waiting, outcome.schedules) };
+  const title = isOfNode(change)
+    ? [translator.say(`fix.title.${risk}`, counts)]
+    : [
+        translator.say(`remedy.${kind}`),
+        translator.say(`fix.risk.${risk}`),
+        translator.say('remedy.schedules', counts),
+      ];
+  const paragraph = (type: 'text' | 'aside', sentences: readonly Phrase[]): Block[] =>
+    sentences.length > 0 ? [{ type, text: translator.paragraph(sentences) }] : [];
+  const byHand = script(wording.commands);
+  return {
+    title: joinText(title, ' · '),
+    blocks: [
+      ...paragraph('text', action),
+      ...(diff === undefined ? [] : [{ type: 'code', code: diff } as const]),
+      ...paragraph('text', effects),
+      ...[...paragraph('text', details), ...paragraph('aside', asides)].map(asDetail),
+    ],
+    commands: byHand && printCommand(byHand, translator.audience.namedCluster),
+    isDetail: fix.isLastResort,
+  };
+}
