@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+
 export function getOrCreate<K, V>(map: Map<K, V>, key: K, create: () => V): V {
   const known = map.get(key);
   if (known !== undefined || map.has(key)) return known as V;
@@ -30,6 +32,10 @@ export const uniqueBy = <T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[
 
 export const chunked = <T>(items: readonly T[], size: number): T[][] =>
   Array.from({ length: Math.ceil(items.length / size) }, (_none, at) => items.slice(at * size, (at + 1) * size));
+
+/** Compares what the values hold, pair by pair, so it is for short lists. */
+export const uniqueByValue = <T>(items: readonly T[], valueOf: (item: T) => unknown = (item) => item): T[] =>
+  items.filter((item, at) => !items.slice(0, at).some((other) => isDeepStrictEqual(valueOf(other), valueOf(item))));
 
 /** Puts an item in a set, or takes it out. */
 export const keepIf = <T>(set: Set<T>, item: T, belongs: boolean): void => void set[belongs ? 'add' : 'delete'](item);

@@ -1,7 +1,7 @@
 import type catalogue from '#locales/en.json';
-import { isDeepStrictEqual } from 'node:util';
 import type { Taint } from '../cluster/model/node.js';
 import type { Namespaced } from '../cluster/model/pod.js';
+import { uniqueByValue } from '../common/collections.js';
 import type { Text } from './text.js';
 
 type WithoutPlural<Name> = Name extends `${infer Base}_${'one' | 'other'}` ? Base : Name;
@@ -40,8 +40,8 @@ export interface Phrase {
 export const phrase = (key: Key, values: Values = {}): Phrase => ({ phrase: key, values });
 
 /** Keeps the first of each sentence, unless it has been `said` already. */
-export const withoutRepeats = <T extends Phrase>(sentences: readonly T[], said: readonly Phrase[] = []): T[] =>
-  sentences.filter((one, at) => ![...said, ...sentences.slice(0, at)].some((other) => isDeepStrictEqual(one, other)));
+export const withoutRepeats = <T extends Phrase>(sentences: readonly T[], said: readonly T[] = []): T[] =>
+  uniqueByValue([...said, ...sentences]).filter((sentence) => !said.includes(sentence));
 
 export const ownedBy = (namespace: string | undefined, identifier: string): Value =>
   namespace === undefined ? identifier : { identifier, namespace };

@@ -78,5 +78,7 @@ export function rankRemedies(remedies: readonly Remedy[], isLab: boolean): Remed
     // A mistake is worth correcting even if something else waits behind it.
     enoughByItself: (remedy) => remedy.outcome?.schedules === 0 && positionOf(placeOf(remedy)) > positionOf('correct'),
     narrowest: (remedy) => Math.max(...placesOf(remedy).map(positionOf)),
+    // Of the ways to make room, this one asks nothing of other workloads.
+    addsNodes: ({ addsNodes }) => !addsNodes,
   });
 }

@@ -48,6 +48,16 @@ export interface Proposal {
   proof?: 'required' | 'impossible';
   /** Takes its place if it places no pod and this one does. */
   otherwise?: Proposal;
+  /** It makes remedies of these kinds needless. Two remedies that both supersede their own kind both stay. */
+  supersedes?: readonly RemedyKind[];
+  /** Nothing else could help, so no later family is asked. */
+  isFinal?: boolean;
+  /** It is kept only if no remedy of its kind came before it, and if its change is proved to place a pod. */
+  isFallback?: boolean;
+  /** It is no remedy by itself, and the reader must do it after whichever remedy they choose. */
+  isLastStep?: boolean;
+  /** It asks for more nodes. A plan has at most one such remedy. */
+  addsNodes?: boolean;
 }
 
 /** What a change does in simulation. */

@@ -45,11 +45,15 @@ function resizing(
   };
 }
 
-/** Which nodes to add, and how. `setting` is absent where an autoscaler is free to add them itself. */
+/**
+ * Which nodes to add, and how. `setting` is absent where an autoscaler is free to add them itself.
+ * The `remarks` are about the number of nodes, so they follow it.
+ */
 export function adviceOnNewNodes(
   additions: readonly Addition[],
   setting: Resizing['setting'] | undefined,
   cluster: Cluster,
+  remarks: readonly Phrase[] = [],
 ): Advice {
   const addNodes = newNodesOf(additions);
   const pools = setting ? [...groupBy(additions, ({ template }) => template.pool).values()] : [];
@@ -61,6 +65,7 @@ export function adviceOnNewNodes(
       phrase(setting === 'maximum' ? 'advice.add-nodes.maximum' : 'advice.add-nodes', {
         nodes: addNodes.map(newNodesPhrase),
       }),
+      ...remarks,
       ...steps.flatMap(({ says }) => says),
       ...(unknown.length > 0 ? [phrase('advice.add-nodes.fill-in', { values: unknown })] : []),
     ],

@@ -6,11 +6,11 @@ import { sharesOf } from '../../diagnosis/evidence/provenance.js';
 import { freeOf } from '../../diagnosis/evidence/resources.js';
 import { phrase } from '../../i18n/phrase.js';
 import { limitRangesIn } from '../../simulation/admission.js';
+import type { Shortage } from '../capacity/shortages.js';
 import type { PlanContext } from '../context.js';
 import { atSource } from '../instructions.js';
 import { toYaml } from '../kubectl.js';
 import { suggest, type Proposal } from '../remedy.js';
-import type { Shortage } from './resources.js';
 import { editing, setAmounts } from './template-edits.js';
 
 /** The annotations of a pod template by which a mesh's injector sets its proxy's requests. */

@@ -4,9 +4,9 @@ import { rollsByReplicaSet } from '../../cluster/workload-traits.js';
 import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
+import { newNodeNoun } from '../capacity/new-node.js';
 import type { PlanContext } from '../context.js';
 import { suggest, type Proposal } from '../remedy.js';
-import { newNodeNoun } from './resources.js';
 import { stopOldFirst } from './rollout.js';
 import { editing, preferPods } from './template-edits.js';
 
@@ -32,13 +32,12 @@ export function antiAffinityAdvice({ term, holder }: BlockerOf<'pod-anti-affinit
     placement,
     cluster,
   } = context;
-  const isReplica = areSiblings(cluster, pod, holder);
-  const values = { key: term.topologyKey, nodes: newNodeNoun(placement.candidates.nodes[0].node, placement) };
-  const room = phrase(term.topologyKey === HOSTNAME ? 'advice.node-per-replica' : 'advice.domain-per-replica', values);
-  const isTiedToDomain = placement.scope.kind === 'zone' && term.topologyKey.endsWith('/zone');
-  const says = isTiedToDomain ? phrase('advice.volume-to-free-zone') : room;
-  return [
-    ...(isReplica && !isTiedToOneNode(placement) ? [suggest('make-room', says)] : []),
-    softenAntiAffinity(context),
-  ];
+  // Where the rule is about nodes, the advice to add one is with the other advice on room.
+  const needsDomain = areSiblings(cluster, pod, holder) && term.topologyKey !== HOSTNAME && !isTiedToOneNode(placement);
+  const nodes = newNodeNoun(placement.candidates.nodes[0].node, placement);
+  const says =
+    placement.scope.kind === 'zone' && term.topologyKey.endsWith('/zone')
+      ? phrase('advice.volume-to-free-zone')
+      : phrase('advice.domain-per-replica', { key: term.topologyKey, nodes });
+  return [...(needsDomain ? [suggest('make-room', says)] : []), softenAntiAffinity(context)];
 }

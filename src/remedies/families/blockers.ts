@@ -2,10 +2,8 @@ import { markerFinder } from '../../cluster/maintenance.js';
 import { isDown } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { isFargate } from '../../cluster/reservations.js';
-import { willLeave } from '../../cluster/rollouts.js';
 import { isOnePerNode } from '../../cluster/workload-traits.js';
-import { uniqueBy } from '../../common/collections.js';
-import type { Work } from '../../common/work.js';
+import { uniqueByValue } from '../../common/collections.js';
 import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
 import { isAboutWholePod } from '../../diagnosis/candidates/requirements.js';
 import type { DeviceFault } from '../../diagnosis/evidence/devices.js';
@@ -15,20 +13,19 @@ import type { Handover } from '../../diagnosis/rollouts/handover.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { lacksNetworkPlugin } from '../../kube-messages/start-up-problem.js';
 import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
+import { advisedBlockers, advisedNodes } from '../advised.js';
 import type { PlanContext } from '../context.js';
 import { kubectl } from '../kubectl.js';
-import { suggest, type Proposal, type Remedy } from '../remedy.js';
+import { suggest, type Proposal } from '../remedy.js';
 import { antiAffinityAdvice } from './anti-affinity.js';
 import { adviceOnDeviceClaim } from './devices.js';
 import { adviceOnHeldDrain } from './drain.js';
-import { adviceOnShortages, roomAdvice } from './resources.js';
+import { adviceOnShortages, roomOnOwnNode } from './resources.js';
 import { unblockRollout } from './rollout.js';
 import { adviceOnMissingClaim } from './storage.js';
 import { adviceOnTaints } from './taints.js';
 import { editing, honorTaints, preferPods, softenSpread } from './template-edits.js';
 import { adviceOnUnmet } from './unmet.js';
-
-const MOST_ADVISED = 3;
 
 function adviceOnSpread(blocker: BlockerOf<'topology-spread'>, context: PlanContext): Proposal[] {
   const { topologyKey } = blocker.constraint;
@@ -77,7 +74,7 @@ function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext
     case 'insufficient-resource':
       return adviceOnShortages(candidate, context);
     case 'too-many-pods':
-      return [...roomAdvice(candidate, context), suggest('loosen', phrase('advice.too-many-pods'))];
+      return [...roomOnOwnNode(candidate, context), suggest('loosen', phrase('advice.too-many-pods'))];
     case 'pvc-missing':
       return adviceOnMissingClaim(blocker, context);
     case 'resource-claim':
@@ -120,47 +117,39 @@ function adviceOnHandover({ kind, holder }: Handover, context: PlanContext): Pro
   return suggest('wait', phrase('advice.wait-for-holder', { holder }), command);
 }
 
-/** What the workload's owner can do about the nearest candidate's blockers, and what else is known to work. */
-export function* adviceOnBlockers(
-  context: PlanContext,
-  prove: (proposals: Proposal[]) => Work<Remedy[]>,
-): Work<Remedy[]> {
-  const { candidates, handover, deviceFault } = context.placement;
-  const repair = deviceFault ? [adviceOnDeviceFault(deviceFault)] : [];
-  const { nodes, unmet } = candidates;
-  const adviceAt = (candidate: BlockedNode, blockers = candidate.blockers): Proposal[] =>
-    uniqueBy(blockers, ({ cause }) => cause)
-      .slice(0, MOST_ADVISED)
-      .flatMap((blocker) => adviceOn(blocker, candidate, context));
-  if (unmet)
-    return yield* prove([
-      ...repair,
-      ...(unmet.cause === 'resource-claim' ? adviceOn(unmet, nodes[0], context) : adviceOnUnmet(unmet, context)),
-      ...adviceAt(nodes[0], nodes[0].blockers.filter(isAboutWholePod)),
-    ]);
+const adviceAt = (candidate: BlockedNode, context: PlanContext, blockers = candidate.blockers): Proposal[] =>
+  advisedBlockers(blockers).flatMap((blocker) => adviceOn(blocker, candidate, context));
 
-  // What a leaving pod holds needs no other remedy.
-  const lasting = nodes.filter(
-    ({ blockers }) =>
-      !(
-        handover &&
-        blockers.every(
-          (blocker) => 'holder' in blocker && willLeave(context.cluster, blocker.holder, context.replicas[0]),
-        )
-      ),
-  );
-  const [nearest, ...further] = uniqueBy(lasting, ({ blockers }) => blockers[0]!.cause).slice(0, MOST_ADVISED);
-  const first = [
-    ...repair,
-    ...(handover ? [adviceOnHandover(handover, context)] : []),
-    ...(nearest ? adviceAt(nearest) : []),
-  ];
-  const proven = yield* prove(uniqueBy(first, ({ parts }) => parts[0]?.says[0]?.phrase));
-  const proposals = further
-    .flatMap((one) => adviceAt(one))
-    .filter(({ kind, change }) => (change ?? kind === 'make-room') && !proven.some((one) => one.kind === kind));
-  const others = (yield* prove(proposals)).filter(
-    ({ kind, outcome, stopsRunning }) => kind === 'make-room' || (outcome?.schedules && !stopsRunning),
-  );
-  return [...proven, ...uniqueBy(others, ({ kind }) => kind)];
+function proposalsForNearest(context: PlanContext): Proposal[] {
+  const { candidates, handover } = context.placement;
+  const { nodes, unmet } = candidates;
+  if (unmet)
+    return [
+      ...(unmet.cause === 'resource-claim' ? adviceOn(unmet, nodes[0], context) : adviceOnUnmet(unmet, context)),
+      ...adviceAt(nodes[0], context, nodes[0].blockers.filter(isAboutWholePod)),
+    ];
+  const { nearest } = advisedNodes(context);
+  return [...(handover ? [adviceOnHandover(handover, context)] : []), ...(nearest ? adviceAt(nearest, context) : [])];
 }
+
+/** What the workload's owner can do about the nearest candidate's blockers. */
+export function adviceOnNearestNode(context: PlanContext): Proposal[] {
+  const { deviceFault } = context.placement;
+  const proposals = [...(deviceFault ? [adviceOnDeviceFault(deviceFault)] : []), ...proposalsForNearest(context)];
+  // Two blockers can call for the same advice, as the cordon and the taint of a leaving node do.
+  return uniqueByValue(proposals, ({ parts }) => parts.map(({ says }) => says)).map((proposal) =>
+    // Beside an autoscaler's trouble, a change that places no pod would only distract.
+    context.diagnosis.scaleUp?.leads && !proposal.isNeededFirst ? { ...proposal, proof: 'required' } : proposal,
+  );
+}
+
+/** What else would work, on candidates that have other blockers. It is never worth stopping the running pods for. */
+export const adviceOnFurtherNodes = (context: PlanContext): Proposal[] =>
+  advisedNodes(context)
+    .further.flatMap((candidate) => adviceAt(candidate, context))
+    .filter(({ kind, change }) => change ?? kind === 'make-room')
+    .map(({ otherwise, ...proposal }) => ({
+      ...proposal,
+      otherwise: otherwise?.stopsRunning ? undefined : otherwise,
+      isFallback: true,
+    }));

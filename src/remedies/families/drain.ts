@@ -3,10 +3,10 @@ import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
 import type { HeldDrain } from '../../diagnosis/evidence/drain.js';
 import { phrase } from '../../i18n/phrase.js';
 import { neverAllowsEviction } from '../../simulation/budgets.js';
+import { newNodeNoun } from '../capacity/new-node.js';
 import type { PlanContext } from '../context.js';
 import { kubectl } from '../kubectl.js';
 import type { Proposal } from '../remedy.js';
-import { newNodeNoun } from './resources.js';
 
 /** What would let a drain go on, and what gets the pod running meanwhile. */
 export function adviceOnHeldDrain(

@@ -1,10 +1,11 @@
 import { DEFAULT_SCHEDULER, type Pod } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import { isPredecessor } from '../../cluster/rollouts.js';
-import type { Diagnosis, Finding, FindingOf } from '../../diagnosis/diagnosis.js';
+import type { Finding, FindingOf } from '../../diagnosis/diagnosis.js';
 import { isTinyLimit, slipsIn } from '../../diagnosis/mistakes/unit-slips.js';
 import { partialPodOf } from '../../diagnosis/partial-pod.js';
 import type { Hold } from '../../diagnosis/queues/hold.js';
+import { coversAll } from '../../diagnosis/scale-up/arrival.js';
 import { diskHolderOf } from '../../diagnosis/start-up/scheduled.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Command } from '../command.js';
@@ -12,7 +13,7 @@ import type { WorkloadContext } from '../context.js';
 import { kubectl } from '../kubectl.js';
 import { suggest, type Advice, type Proposal } from '../remedy.js';
 import { imageAdvice, PULL_SECRET } from './images.js';
-import { adviceOnClause, settlingAdvice, settlingCommand } from './reported.js';
+import { adviceOnClause, settlingAdvice } from './reported.js';
 import { unblockRollout } from './rollout.js';
 import { adviceOnInit, adviceOnStartUp } from './start-up.js';
 import { correctUnits, editing, unitSentence, type Edit } from './template-edits.js';
@@ -57,28 +58,6 @@ function stepsFor(finding: Finding, pod: Pod): Advice[] {
   }
 }
 
-function stepsForNotCreated({ cause, topic, workload }: FindingOf<'not-created'>, subject: Subject): Advice[] {
-  const named = topic ? [topic] : [];
-  switch (cause) {
-    case 'quota':
-      return [{ says: [phrase('advice.quota')], command: kubectl(subject, 'describe', 'resourcequota', ...named) }];
-    case 'unknown':
-      return [
-        {
-          says: [phrase('advice.admission')],
-          command: kubectl(subject, 'describe', workload.kind.toLowerCase(), workload.name),
-        },
-      ];
-    default:
-      return [
-        {
-          says: [phrase(`next.${cause}`)],
-          command: settlingCommand(cause, { ...subject, nodeSelector: [], claims: [], ofDaemonSet: false }),
-        },
-      ];
-  }
-}
-
 /** Never to unsuspend the job or remove its gate, which would take quota that the queue has given to others. */
 const adviceOnHold = ({ state, inspect }: Hold, subject: Subject): Proposal =>
   suggest('next-step', phrase(`advice.held.${state}`), inspect && kubectl(subject, ...inspect));
@@ -90,24 +69,19 @@ function usePullSecret(finding: FindingOf<'image'>, pod: Pod, context: WorkloadC
 }
 
 /** What to do about a first finding that is no node's blocker. */
-export function adviceOnFinding({ findings, pod }: Diagnosis, context: WorkloadContext): Proposal[] {
+export function adviceOnFinding(context: WorkloadContext): Proposal[] {
+  const { cluster, origin, diagnosis } = context;
+  const { findings, pod, scaleUp, arrival } = diagnosis;
   const [finding] = findings;
-  const {
-    cluster,
-    origin: { subject },
-  } = context;
-  const nextStep = (parts: Advice[]): Proposal[] => (parts.length > 0 ? [{ kind: 'next-step', parts }] : []);
-  if (finding.kind === 'held') return [adviceOnHold(finding.hold, subject)];
-  if (finding.kind === 'not-created')
-    return [
-      ...(finding.isBlockedByRollout ? [unblockRollout(context, 'impossible')] : []),
-      ...nextStep(stepsForNotCreated(finding, subject)),
-    ];
-  const { source } = pod!.spec;
-  const slip = pod!.nodeName && slipsIn(source, cluster).find(isTinyLimit);
+  // Once an autoscaler has the matter in hand, the advice on that takes this advice's place.
+  if (scaleUp?.leads || coversAll(arrival)) return [];
+  if (finding.kind === 'held') return [adviceOnHold(finding.hold, origin.subject)];
+  if (!pod) return [];
+  const { source } = pod.spec;
+  const slip = pod.nodeName && slipsIn(source, cluster).find(isTinyLimit);
   if (slip) return [editing('correct-unit', unitSentence(slip), correctUnits(cluster), context)];
-  const holder = /^(attach-failed|volume-in-use)$/.test(finding.cause) && diskHolderOf(pod!, cluster)?.holder;
-  if (holder && isPredecessor(cluster, holder, pod!)) return [unblockRollout(context, 'impossible')];
+  const holder = /^(attach-failed|volume-in-use)$/.test(finding.cause) && diskHolderOf(pod, cluster)?.holder;
+  if (holder && isPredecessor(cluster, holder, pod)) return [unblockRollout(context, 'impossible')];
   if (holder && findings.some(({ cause }) => cause === 'volume-in-use'))
     return [suggest('next-step', phrase('advice.disk-held', { holder, node: holder.nodeName! }))];
   if (
@@ -115,6 +89,7 @@ export function adviceOnFinding({ findings, pod }: Diagnosis, context: WorkloadC
     ['credentials', 'rate-limit'].includes(finding.problem) &&
     source.pullSecrets.length === 0
   )
-    return [usePullSecret(finding, pod!, context)];
-  return nextStep(stepsFor(finding, pod!));
+    return [usePullSecret(finding, pod, context)];
+  const parts = stepsFor(finding, pod);
+  return parts.length > 0 ? [{ kind: 'next-step', parts }] : [];
 }

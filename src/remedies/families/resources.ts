@@ -1,25 +1,21 @@
-import { HOSTNAME, type Node } from '../../cluster/model/node.js';
 import { requestsOf, type SpecSource } from '../../cluster/model/pod.js';
-import { isKarpenterNode, managedPool } from '../../cluster/pools.js';
 import { formatAmount, parseAmount } from '../../cluster/quantity.js';
 import { originOf } from '../../cluster/subjects.js';
 import { isOnePerNode } from '../../cluster/workload-traits.js';
-import { minBy, type NonEmpty } from '../../common/collections.js';
+import { isNonEmpty, minBy, type NonEmpty } from '../../common/collections.js';
 import { amountOf } from '../../diagnosis/amounts.js';
 import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
 import { isDevice } from '../../diagnosis/candidates/requirements.js';
-import { isTiedToOneNode, poolName, scopeNoun } from '../../diagnosis/candidates/scope.js';
-import type { Placement } from '../../diagnosis/diagnosis.js';
+import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
 import { freeOf } from '../../diagnosis/evidence/resources.js';
-import { explainsShortage, slipsIn } from '../../diagnosis/mistakes/unit-slips.js';
-import { phrase, type Phrase } from '../../i18n/phrase.js';
-import type { BlockerOf } from '../../scheduler/blocker.js';
+import { slipsIn } from '../../diagnosis/mistakes/unit-slips.js';
+import { phrase } from '../../i18n/phrase.js';
+import { newNodeNoun } from '../capacity/new-node.js';
+import { isDueToWrongUnit, largerThanEveryNode, shortagesOn, type Shortage } from '../capacity/shortages.js';
 import type { PlanContext } from '../context.js';
 import { suggest, type Proposal } from '../remedy.js';
 import { adviceOnAddedRequests } from './added-requests.js';
 import { correctUnits, editing, setAmounts, unitSentence, type Edit } from './template-edits.js';
-
-export type Shortage = BlockerOf<'insufficient-resource'>;
 
 const CRITICAL_CLASS = 'system-node-critical';
 
@@ -49,43 +45,14 @@ function priorityAdvice({ node }: BlockedNode, context: PlanContext): Proposal[]
   return [{ ...editing('priority', phrase('advice.priority', { node: node.name }), edit, context), proof: 'required' }];
 }
 
-/** What a new node must be. If a spread rule closes the other candidates, it must be in the nearest one's domain. */
-export function newNodeNoun(nearest: Node, { scope, groups }: Placement): Phrase {
-  const spread = groups.flatMap(({ blockers }) => blockers).find((blocker) => blocker.cause === 'topology-spread');
-  const key = spread?.constraint.topologyKey ?? HOSTNAME;
-  const domain = key === HOSTNAME ? undefined : nearest.labels.get(key);
-  if (domain !== undefined) return phrase('nodes.labels', { count: 1, labels: `${key}=${domain}` });
-  return scopeNoun({ ...scope, isNarrower: false }, 1);
-}
-
-/** How to get more room where the pod may go. `tooSmall` is a request that exceeds every candidate's whole size. */
-export function roomAdvice(nearest: BlockedNode, context: PlanContext, tooSmall?: Shortage): Proposal[] {
-  const { placement } = context;
-  const { node } = nearest;
-  const pool = managedPool(node);
-  const values = { node: node.name, nodes: newNodeNoun(node, placement) };
-  if (tooSmall) {
-    const needs = amountOf(tooSmall.resource, tooSmall.requested);
-    return [
-      suggest(
-        'make-room',
-        phrase(isTiedToOneNode(placement) ? 'advice.enlarge-node' : 'advice.larger-node', { ...values, needs }),
-      ),
-    ];
-  }
-  if (isTiedToOneNode(placement))
+/** Makes room on the only node that the pod may use. `tooSmall` is a request that exceeds that node's whole size. */
+export function roomOnOwnNode(nearest: BlockedNode, context: PlanContext, tooSmall?: Shortage): Proposal[] {
+  if (!isTiedToOneNode(context.placement)) return [];
+  const values = { node: nearest.node.name, nodes: newNodeNoun(nearest.node, context.placement) };
+  if (!tooSmall)
     return [...priorityAdvice(nearest, context), suggest('make-room', phrase('advice.free-this-node', values))];
-  return [
-    suggest(
-      'make-room',
-      pool
-        ? phrase(isKarpenterNode(node) ? 'advice.karpenter-should-add' : 'advice.grow-pool', {
-            ...values,
-            pool: poolName(pool),
-          })
-        : phrase('advice.add-node', values),
-    ),
-  ];
+  const needs = amountOf(tooSmall.resource, tooSmall.requested);
+  return [suggest('make-room', phrase('advice.enlarge-node', { ...values, needs }))];
 }
 
 export function adviceOnShortages(nearest: BlockedNode, context: PlanContext): Proposal[] {
@@ -94,24 +61,19 @@ export function adviceOnShortages(nearest: BlockedNode, context: PlanContext): P
     placement,
     cluster,
   } = context;
-  const shortages = nearest.blockers.filter(
-    (blocker) => blocker.cause === 'insufficient-resource',
-  ) as NonEmpty<Shortage>;
-  const isSlip = slipsIn(pod.spec.source, cluster).some((slip) =>
-    shortages.some((shortage) => explainsShortage(slip, shortage)),
-  );
+  const shortages = shortagesOn(nearest);
+  if (!isNonEmpty(shortages)) return [];
+  const { template } = originOf(cluster, pod);
   // The template shows whether it was written as a request or a limit.
-  const [slip] = isSlip
-    ? [originOf(cluster, pod).template, pod.spec].flatMap(({ source }) => slipsIn(source, cluster))
+  const [slip] = isDueToWrongUnit(shortages, context)
+    ? [template, pod.spec].flatMap(({ source }) => slipsIn(source, cluster))
     : [];
   if (slip) return [editing('correct-unit', unitSentence(slip), correctUnits(cluster), context)];
 
-  const exceedsAll = ({ resource, requested }: Shortage): boolean =>
-    placement.candidates.nodes.every(({ node }) => requested > (node.allocatable.get(resource) ?? 0n));
-  const lower = lowerRequests(originOf(cluster, pod).template.source, shortages);
+  const lower = lowerRequests(template.source, shortages);
   return [
     ...adviceOnAddedRequests(shortages, context),
-    ...roomAdvice(nearest, context, shortages.find(exceedsAll)),
+    ...roomOnOwnNode(nearest, context, largerThanEveryNode(shortages, placement)),
     ...(lower ? [editing('lower-requests', phrase('advice.lower-requests'), lower, context)] : []),
   ];
 }

@@ -1,5 +1,4 @@
 import type { Change } from '../../cluster/change.js';
-import type { Pod } from '../../cluster/model/pod.js';
 import type { Workload } from '../../cluster/model/workload.js';
 import { keepsStuckPods, revisionOf, unavailableToProceed } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
@@ -8,7 +7,7 @@ import { rollsByReplicaSet } from '../../cluster/workload-traits.js';
 import type { BadRevision } from '../../diagnosis/rollouts/revision.js';
 import type { Stuck } from '../../diagnosis/stuck.js';
 import { phrase } from '../../i18n/phrase.js';
-import type { WorkloadContext } from '../context.js';
+import type { PlanContext, WorkloadContext } from '../context.js';
 import { atSource, deleteCommand, thenDeleteStuck, withDeletion } from '../instructions.js';
 import { kubectl } from '../kubectl.js';
 import { suggest, type Proposal } from '../remedy.js';
@@ -34,7 +33,7 @@ export function unblockRollout(context: WorkloadContext, proof: Proposal['proof'
 }
 
 /** For pods of an earlier template than the workload's, whose successors would fit. */
-export function adviceOnCorrected(workload: Workload, { pods }: Stuck): Proposal {
+function adviceOnCorrected(workload: Workload, { pods }: Stuck): Proposal {
   const names = pods.filter(({ nodeName }) => !nodeName).map(({ name }) => name);
   const values = { workload: workload.name, kind: { plain: workload.kind }, count: names.length };
   return keepsStuckPods(workload)
@@ -46,7 +45,16 @@ export function adviceOnCorrected(workload: Workload, { pods }: Stuck): Proposal
       );
 }
 
-export function rollBack({ running, isImpossible }: BadRevision, context: WorkloadContext): Proposal {
+/** A pod of an earlier template needs no remedy of its own, if a newer pod exists or would have a place. */
+export function adviceOnOutdatedPod({ diagnosis: { superseded }, stuck, cluster }: WorkloadContext): Proposal[] {
+  if (!superseded || (superseded.ownVerdicts && !superseded.current)) return [];
+  const proposal = superseded.current
+    ? suggest('next-step', phrase('advice.see-current', { pod: superseded.current.name }))
+    : adviceOnCorrected(workloadOf(cluster, stuck.subject)!, stuck);
+  return [{ ...proposal, isFinal: true }];
+}
+
+function undoRevision({ running, isImpossible }: BadRevision, context: WorkloadContext): Proposal {
   const { subject, manager } = context.origin;
   const kind = isImpossible ? 'correct' : 'roll-back';
   if (manager && manager.tool !== 'helm')
@@ -61,10 +69,20 @@ export function rollBack({ running, isImpossible }: BadRevision, context: Worklo
   return { kind, parts: [{ says, command: thenDeleteStuck(undo, context) }] };
 }
 
+/** A draft has not been applied, so there is nothing to go back from. */
+export function rollBack(context: WorkloadContext): Proposal[] {
+  const { revision, cluster, stuck } = context;
+  return revision && !workloadOf(cluster, stuck.subject)?.isDraft ? [undoRevision(revision, context)] : [];
+}
+
 /** For a pod of an earlier template, where a new one would not fit either. */
-export function adviceOnSuperseded({ origin: { subject }, cluster }: WorkloadContext, pod: Pod): Proposal[] {
+export function deleteOutdatedPod({
+  diagnosis,
+  origin: { subject },
+  cluster,
+  replicas: [pod],
+}: PlanContext): Proposal[] {
+  if (!diagnosis.superseded || !keepsStuckPods(workloadOf(cluster, subject)!)) return [];
   const says = phrase('advice.then-delete', { kind: { plain: subject.kind } });
-  return keepsStuckPods(workloadOf(cluster, subject)!)
-    ? [suggest('next-step', says, deleteCommand(pod, [pod.name]))]
-    : [];
+  return [{ ...suggest('next-step', says, deleteCommand(pod, [pod.name])), isLastStep: true }];
 }

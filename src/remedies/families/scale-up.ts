@@ -1,9 +1,12 @@
-import type { Cluster } from '../../cluster/cluster.js';
-import type { Pod } from '../../cluster/model/pod.js';
+import type { Placement } from '../../diagnosis/diagnosis.js';
+import { spreadDomains } from '../../diagnosis/evidence/spread.js';
 import type { ScaleUp } from '../../diagnosis/scale-up/scale-up.js';
-import { phrase, type Key } from '../../i18n/phrase.js';
+import { phrase, type Key, type Phrase } from '../../i18n/phrase.js';
+import { newNodeNoun } from '../capacity/new-node.js';
 import type { Command } from '../command.js';
+import type { WorkloadContext } from '../context.js';
 import { kubectl, toYaml } from '../kubectl.js';
+import type { RemedyKind } from '../ranking.js';
 import type { Advice, Proposal } from '../remedy.js';
 import { editing, tolerate } from './template-edits.js';
 
@@ -53,10 +56,25 @@ export function stepForScaleUp(scaleUp: ScaleUp): Advice {
   return { says, yaml: toYaml({ tolerations: [{ ...scaleUp.taint, operator: 'Equal' }] }), revealsTaints: true };
 }
 
-export function adviceOnScaleUp(scaleUp: ScaleUp, pod: Pod, cluster: Cluster): Proposal {
-  if (scaleUp.state !== 'tainted')
-    return { kind: scaleUp.state === 'coming' ? 'wait' : 'scale-up', parts: [stepForScaleUp(scaleUp)] };
-  const says = phrase(sentenceFor(scaleUp));
-  const { change } = editing('toleration', says, tolerate([scaleUp.taint]), { cluster, replicas: [pod] });
-  return { kind: 'toleration', parts: [{ says: [says], revealsTaints: true }], change, proof: 'impossible' };
+/** A pool may span zones, and a node in the wrong one would not help. */
+function placeSentences(placement: Placement | undefined): Phrase[] {
+  if (!placement || (placement.scope.kind !== 'zone' && !spreadDomains(placement.candidates))) return [];
+  return [phrase('advice.node-must-be', { nodes: newNodeNoun(placement.candidates.nodes[0].node, placement) })];
+}
+
+/** Adding a node is the very thing that the autoscaler cannot do. */
+const NEED_A_NODE: readonly RemedyKind[] = ['make-room', 'matching-node', 'ordinary-node'];
+
+/** For a pod whose fate an autoscaler has taken over. */
+export function adviceOnScaleUp(context: WorkloadContext): Proposal[] {
+  const { pod, scaleUp, placement } = context.diagnosis;
+  if (!pod || !scaleUp?.leads) return [];
+  const step = stepForScaleUp(scaleUp);
+  if (scaleUp.state === 'coming') return [{ kind: 'wait', parts: [step], isFinal: true }];
+  if (scaleUp.state === 'tainted') {
+    const toleration = editing('toleration', phrase(sentenceFor(scaleUp)), tolerate([scaleUp.taint]), context);
+    return [{ ...toleration, parts: [step], proof: 'impossible', supersedes: ['toleration', ...NEED_A_NODE] }];
+  }
+  const says = [...step.says, ...placeSentences(placement)];
+  return [{ kind: 'scale-up', parts: [{ ...step, says }], supersedes: NEED_A_NODE }];
 }

@@ -186,7 +186,5 @@ function adviceFor(need: ClaimNeed, context: WorkloadContext): Advice[] {
   }
 }
 
-export const adviceOnClaim = (need: ClaimNeed, context: WorkloadContext): Proposal => ({
-  kind: 'correct',
-  parts: adviceFor(need, context),
-});
+export const adviceOnClaims = (context: WorkloadContext): Proposal[] =>
+  (context.diagnosis.claimNeeds ?? []).map((need) => ({ kind: 'correct', parts: adviceFor(need, context) }));

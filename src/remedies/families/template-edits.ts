@@ -21,7 +21,7 @@ export function editing(
   kind: RemedyKind,
   says: Phrase,
   edit: Edit,
-  { cluster, replicas: [pod] }: Pick<WorkloadContext, 'cluster' | 'replicas'>,
+  { cluster, replicas: [pod] }: WorkloadContext,
 ): Proposal {
   const { subject, template } = originOf(cluster, pod!);
   return { ...suggest(kind, says), change: templateChange(subject, template.source, edit(template.source)) };

@@ -1,0 +1,73 @@
+import type { Pod } from '../../cluster/model/pod.js';
+import { subjectKey } from '../../cluster/model/workload.js';
+import { nodesIn, runbookChange } from '../../cluster/runbook-change.js';
+import { unique } from '../../common/collections.js';
+import { currentPods } from '../../diagnosis/rollouts/superseded.js';
+import { autoscalerOf } from '../../diagnosis/scale-up/presence.js';
+import { findStuck } from '../../diagnosis/stuck.js';
+import { phrase } from '../../i18n/phrase.js';
+import { nodeCountOf, type NodePlan } from '../../simulation/node-plan.js';
+import type { PlanContext, WorkloadContext } from '../context.js';
+import type { RemedyKind } from '../ranking.js';
+import { placing, type Advice, type Remedy } from '../remedy.js';
+import { adviceOnNewNodes } from './add-nodes.js';
+import { karpenterLimitRemedy } from './limits.js';
+
+/** The waiting pods of the other workloads that are told of in the same message. */
+export function podsAlongWith({ cluster, origin, alongWith = [] }: WorkloadContext): Pod[] {
+  const others = alongWith.map(subjectKey).filter((key) => key !== subjectKey(origin.subject));
+  const allStuck = others.length > 0 ? findStuck(cluster) : undefined;
+  return others
+    .flatMap((key) => (allStuck!.has(key) ? currentPods(allStuck!.get(key)!, cluster) : []))
+    .filter(({ nodeName, spec }) => !nodeName && spec.source.gates.length === 0);
+}
+
+/** With a button, if one runbook serves every pool of the plan and may add that many. */
+function withRunbook(remedy: Remedy, { additions }: NodePlan, { policy, cluster }: PlanContext): Remedy {
+  const runbook = policy.runbooks.find(
+    ({ serves, maxNodes }) =>
+      nodeCountOf(additions) <= maxNodes && additions.every(({ template: { pool } }) => pool && serves(pool)),
+  );
+  const growths = additions.map(({ template: { pool = '', zone }, count }) => ({
+    pool,
+    zone,
+    count,
+    from: nodesIn(cluster, { pool, zone }).length,
+  }));
+  // A pool's nodes of two sizes cannot be told apart in a request.
+  const isClear = unique(growths.map(({ pool, zone }) => `${pool} ${zone}`)).length === growths.length;
+  return runbook && isClear
+    ? { ...remedy, change: runbookChange(runbook.name, growths), risk: 'high', isPatchable: true }
+    : remedy;
+}
+
+/** How to get the plan's nodes. `others` is how many pods of other workloads the plan was made for as well. */
+export function growPools(plan: NodePlan, others: number, context: PlanContext): Remedy | undefined {
+  const { cluster, replicas, diagnosis } = context;
+  const { scaleUp, arrival } = diagnosis;
+  const { additions } = plan;
+  const schedules = plan.schedules + (arrival?.places ?? 0);
+  const remarks =
+    others > 0 ? [phrase('advice.add-nodes.together', { schedules, count: replicas.length + others })] : [];
+  const adding = (kind: RemedyKind, advice: Advice): Remedy => ({
+    kind,
+    parts: [advice],
+    outcome: placing(schedules),
+    hazards: [],
+    addsNodes: true,
+  });
+  if (scaleUp?.leads && scaleUp.state === 'limit') {
+    const raising =
+      scaleUp.controller === 'karpenter'
+        ? karpenterLimitRemedy(additions[0]!.template.pool!, plan, context)
+        : withRunbook(adding('scale-up', adviceOnNewNodes(additions, 'maximum', cluster, remarks)), plan, context);
+    // The advice on the autoscaler says to raise the limit too, but not how far.
+    return raising && { ...raising, addsNodes: true, supersedes: ['scale-up'] };
+  }
+  // Where an autoscaler runs, setting a pool's size would only be undone.
+  if (scaleUp || autoscalerOf(additions, cluster)) {
+    const automatic = phrase('advice.add-nodes.automatic');
+    return adding('make-room', adviceOnNewNodes(additions, undefined, cluster, [...remarks, automatic]));
+  }
+  return withRunbook(adding('make-room', adviceOnNewNodes(additions, 'size', cluster, remarks)), plan, context);
+}
