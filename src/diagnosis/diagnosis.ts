@@ -15,6 +15,7 @@ import type { Scope } from './candidates/scope.js';
 import type { ClaimNeed } from './evidence/claims.js';
 import type { DeviceFault } from './evidence/devices.js';
 import type { UnitSlip } from './mistakes/unit-slips.js';
+import type { Note } from './note.js';
 import type { Hold } from './queues/hold.js';
 import type { Handover } from './rollouts/handover.js';
 import type { Arrival } from './scale-up/arrival.js';
@@ -98,8 +99,8 @@ export interface StageFindings {
   /** Stands in for the first finding's own sentence, where the fact that decides the matter is known. */
   lead?: Phrase;
   /** The evidence without which the first finding would mislead. It follows that in the headline. */
-  highlights: Phrase[];
-  notes: Phrase[];
+  highlights: Note[];
+  notes: Note[];
   quotes: Quote[];
   claimNeeds?: readonly ClaimNeed[];
   expectedWait?: ExpectedWait;

@@ -1,6 +1,7 @@
 import { isNonEmpty, sortBy, unique, uniqueBy, type NonEmpty } from '../common/collections.js';
 import { traitsOf } from '../diagnosis/causes.js';
 import { causeToAdviseOn, type Finding } from '../diagnosis/diagnosis.js';
+import { noteOf } from '../diagnosis/note.js';
 import { picksItsNodes, selectedHost, selectsControlPlane } from '../diagnosis/partial-pod.js';
 import { isBackground } from '../diagnosis/reported.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
@@ -53,9 +54,9 @@ function notesOn(pod: PastedPod, findings: readonly Finding[], isSchedulers: boo
     has(/^(pvc|volume)-/) && claims.length > 0 && phrase('note.pasted-claims', { claims }),
     has(/^taint$/) && taints.length > 0 && phrase('note.pasted-taints', { taints }),
     row?.status === 'Pending' && !node && phrase('lesson.no-node-yet', { ready: `READY ${row.ready}` }),
-    phrase(
-      pod.surroundings?.nodes.length ? 'note.pasted-nodes' : isSchedulers ? 'note.pasted-first-reason' : 'note.pasted',
-    ),
+    pod.surroundings?.nodes.length
+      ? noteOf('caveat', 'note.pasted-nodes')
+      : phrase(isSchedulers ? 'note.pasted-first-reason' : 'note.pasted'),
   ];
   return notes.filter((note): note is Phrase => Boolean(note));
 }

@@ -8,6 +8,7 @@ import { workloadOf } from '../cluster/subjects.js';
 import { podSpecPath, workloadTraits } from '../cluster/workload-traits.js';
 import { groupBy } from '../common/collections.js';
 import { isRecord, isSameJson } from '../common/json.js';
+import { noteOf } from '../diagnosis/note.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { andThen, type Command } from './command.js';
 import type { WorkloadContext } from './context.js';
@@ -110,7 +111,7 @@ export function atSource(advice: Advice, { cluster, origin: { subject, manager }
   const source = gitSourceOf(cluster, manager, subject);
   const isChart = manager.tool === 'helm' || manager.tool === 'flux-helm' || source?.isChart;
   // Only a render can tell which of a chart's keys sets a field.
-  const ofValues = isChart && advice.yaml ? [phrase('manager.values-unknown')] : [];
+  const ofValues = isChart && advice.yaml ? [noteOf('about-yaml', 'manager.values-unknown')] : [];
   return { ...advice, says: [...advice.says, managerSentence(subject, manager), ...ofValues], source };
 }
 

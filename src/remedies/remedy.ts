@@ -3,6 +3,7 @@ import type { GitSource } from '../cluster/git-source.js';
 import type { Manager } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
+import type { Note } from '../diagnosis/note.js';
 import type { Phrase } from '../i18n/phrase.js';
 import type { Command } from './command.js';
 import type { Hazard, Risk } from './hazards.js';
@@ -19,7 +20,7 @@ export interface NewNodes {
 
 /** Something for a person to do. */
 export interface Advice {
-  says: Phrase[];
+  says: Note[];
   /** Worth knowing, but not on a phone's first screen. */
   caveats?: Phrase[];
   /** Where in Git to do it. */

@@ -2,7 +2,8 @@ import { formatAmount } from '../cluster/quantity.js';
 import { groupBy } from '../common/collections.js';
 import { resourceName } from '../diagnosis/amounts.js';
 import { causeToAdviseOn, type Diagnosis, type Gauge, type NodeGroup } from '../diagnosis/diagnosis.js';
-import { phrase, withoutRepeats, type Key, type Phrase } from '../i18n/phrase.js';
+import type { Note } from '../diagnosis/note.js';
+import { phrase, withoutRepeats, type Phrase } from '../i18n/phrase.js';
 import { clip } from '../i18n/text.js';
 import { Translator } from '../i18n/translator.js';
 import { blockerLine } from './blockers.js';
@@ -69,17 +70,6 @@ function otherNodesLine(groups: readonly NodeGroup[], translator: Translator): B
   return [{ type: 'aside', text: translator.say('report.other-nodes', { nodes }) }];
 }
 
-/** These say how far the answer can be trusted, so nobody should miss them. */
-const CAVEATS: readonly Key[] = [
-  'note.disagreement',
-  'note.custom-scheduler',
-  'note.newer-cluster',
-  'note.unseen',
-  'note.unseen-pods',
-  'note.opt-out-unseen',
-  'note.pasted-nodes',
-];
-
 function quoteBlocks({ quotes, findings, placement }: Diagnosis, translator: Translator): Block[] {
   const { hidesTaints } = translator.audience;
   const isChecked = findings[0].kind === 'blocker' && placement?.isModelled;
@@ -108,7 +98,7 @@ export function evidenceBlocks(
     .filter((finding) => finding.kind !== 'blocker')
     .slice(0, MOST_OTHER_FINDINGS)
     .flatMap(findingSentences);
-  const remarks = withoutRepeats(notes, [...highlights, ...saidElsewhere]);
+  const remarks = withoutRepeats<Note>(notes, [...highlights, ...saidElsewhere]);
   const cause = causeToAdviseOn(findings[0]);
   return [
     ...[
@@ -117,7 +107,7 @@ export function evidenceBlocks(
       ...(further.length > 0 ? [paragraph(further)] : []),
       ...gaugeBlocks(placement?.gauges ?? [], translator),
     ].map(asDetail),
-    ...remarks.map((note) => ({ ...paragraph([note]), isDetail: !CAVEATS.includes(note.phrase) })),
+    ...remarks.map((note) => ({ ...paragraph([note]), isDetail: note.role !== 'caveat' })),
     ...quoteBlocks(diagnosis, translator),
     ...(cause === 'unknown' ? [] : [asDetail({ type: 'aside', text: translator.say(`lesson.${cause}`) })]),
   ];

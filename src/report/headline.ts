@@ -4,7 +4,7 @@ import { deviceFaultSentence } from '../diagnosis/evidence/devices.js';
 import { spreadDomains } from '../diagnosis/evidence/spread.js';
 import type { UnitSlip } from '../diagnosis/mistakes/unit-slips.js';
 import { coversAll } from '../diagnosis/scale-up/arrival.js';
-import { phrase, type Key, type Phrase } from '../i18n/phrase.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Clause } from '../kube-messages/clauses.js';
 import { candidateSentences } from './candidates.js';
 import { holdSentence } from './holds.js';
@@ -99,25 +99,6 @@ function causeSentences({
 const isAutoscalersWord = (finding: Finding): boolean =>
   finding.kind === 'reported' && finding.clause.speaker === 'autoscaler';
 
-/** Something that was different before. */
-export const CHANGE_NOTES: readonly Key[] = [
-  'note.revision-changed',
-  'note.revision-added',
-  'note.pool-successor',
-  'note.preempted-by',
-  'note.current-template',
-];
-
-/** Where the problem came from, which matters whatever an autoscaler makes of it. */
-const ORIGINS: readonly Key[] = [
-  'note.request-sum',
-  'note.request-defaulted',
-  'note.selector-from.namespace',
-  'note.selector-from.runtime-class',
-  'note.selector-from.admission',
-  ...CHANGE_NOTES,
-];
-
 function whyItWaits(diagnosis: Diagnosis): Phrase[] {
   const { scaleUp, pod, placement } = diagnosis;
   const cause = causeSentences(diagnosis);
@@ -132,7 +113,8 @@ function whyItWaits(diagnosis: Diagnosis): Phrase[] {
     scaleUp.state === 'no-match' ||
     isAutoscalersWord(diagnosis.findings[0]) ||
     placement?.candidates.nodes[0].reservedBy !== undefined;
-  const origins = diagnosis.highlights.filter((note) => ORIGINS.includes(note.phrase));
+  // Where the problem came from matters, whatever an autoscaler makes of it.
+  const origins = diagnosis.highlights.filter(({ role }) => role === 'origin' || role === 'change');
   if (isBeside) return [...ofAutoscaler, ...origins];
   // Where only one zone will do, that is the deciding fact, unless a node is on its way.
   const isAboutZone =

@@ -1,6 +1,6 @@
 import { changeKey, editOf } from '../cluster/change.js';
 import { hashOf } from '../common/ids.js';
-import type { Phrase } from '../i18n/phrase.js';
+import type { Note } from '../diagnosis/note.js';
 import { joinText } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import { printCommand } from '../remedies/command.js';
@@ -12,7 +12,7 @@ const MOST_REMEDIES = 3;
 /** Longer code would push the buttons off a phone's screen. */
 const MOST_CODE_LINES = 9;
 
-const isAboutYaml = ({ phrase }: Phrase): boolean => phrase === 'manager.values-unknown';
+const isAboutYaml = ({ role }: Note): boolean => role === 'about-yaml';
 
 export function adviceBlocks({ says, caveats = [], source, yaml, command }: Advice, translator: Translator): Block[] {
   const code = [yaml, command && printCommand(command, translator.audience.namedCluster)].filter(

@@ -5,6 +5,8 @@ import { Translator } from '../../src/i18n/translator.js';
 import { Examination } from '../../src/queries/explain.js';
 import { capacityOf } from '../../src/forecast/capacity.js';
 import { findStuck } from '../../src/diagnosis/stuck.js';
+import { diagnose } from '../../src/diagnosis/diagnose.js';
+import { explanationFor } from '../../src/remedies/answer.js';
 import { printCommand } from '../../src/remedies/command.js';
 import { fixPolicy } from '../../src/remedies/policy.js';
 import { capacityPage } from '../../src/report/capacity.js';
@@ -88,6 +90,25 @@ describe('new nodes', () => {
     const { text } = explained([...pool(labels, ['a', 'b']), ...full('n0', 'n1'), ...waiting(1), ...events]);
     expect(text).toContain(command);
     expect(text).toMatch(/Fill in .*YOUR_CLUSTER.*, which Unpend cannot know/);
+  });
+
+  test('are asked for once, with their number, when two blockers each call for one', () => {
+    const nodes = pool(EKS, ['a'], { allocatable: { pods: '1' } });
+    const { remedies } = explained([...nodes, ...full('n0'), ...waiting(1)]);
+    expect(remedies.filter(({ kind }) => kind === 'make-room')).toMatchObject([
+      { parts: [{ addNodes: [{ count: 1 }] }] },
+    ]);
+  });
+
+  test("can come by a runbook at a pool's maximum, which supersedes the advice without a number", () => {
+    const cluster = clusterOf([...pool(EKS), ...full('n0'), ...waiting(1), AT_MAXIMUM]);
+    const [stuck] = findStuck(cluster).values();
+    const policy = fixPolicy({}, [{ name: 'grow', pools: ['*'], maxNodes: 3 }]);
+    const diagnosis = diagnose(cluster, stuck, stuck.pods[0], NOW);
+    const { remedies } = finish(explanationFor(diagnosis, stuck, cluster, { policy, now: NOW }));
+    expect(remedies.filter(({ kind }) => kind === 'scale-up' || kind === 'make-room')).toMatchObject([
+      { kind: 'scale-up', isPatchable: true, change: { target: { name: 'grow' } } },
+    ]);
   });
 
   test('get no command where an autoscaler would undo it', () => {

@@ -5,7 +5,7 @@ import { Translator } from '../../src/i18n/translator.js';
 import { answerOf } from '../../src/report/explanation.js';
 import { budget, limitRange, runtimeClass } from '../support/admission.js';
 import { app, disk, GPU, ownedBy, replica, running } from '../support/companies.js';
-import { claim, event, node, pod, storageClass } from '../support/objects.js';
+import { claim, event, node, pod, podRule, storageClass } from '../support/objects.js';
 import { explained } from '../support/offline.js';
 import { type Reading, testReadings } from '../support/readings.js';
 
@@ -124,6 +124,14 @@ describe('the newest revision', () => {
     ...revised([app(now)[0]], '2'),
     ...revised(replica('old', '1', then), '1'),
   ];
+  test.each([
+    ['a new request', rollout(cpu('1'), cpu('6'))],
+    ['an edited rule', rollout({}, { affinity: podRule('podAffinity', 'cache') })],
+    ['a preemption by a pod that is not named', preempted('Preempted by a pod on node a')],
+  ])('%s is told as something that changed', (_name, objects) => {
+    expect(explained(objects).highlights.filter((note) => note.role === 'change')).toHaveLength(1);
+  });
+
   const role = (value: string) => ({ nodeSelector: { role: value } });
   testReadings({
     'a request': [rollout(cpu('1'), cpu('6')), { says: /changed its CPU request from 1 to 6.*--to-revision=4/ }],

@@ -4,12 +4,13 @@ import { labelOwner } from '../../cluster/owned-keys.js';
 import { siblingBehind } from '../../cluster/reservations.js';
 import { isEarlierVersion } from '../../cluster/rollouts.js';
 import { isGpu } from '../../cluster/quantity.js';
-import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { phrase } from '../../i18n/phrase.js';
 import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
 import { placedMatching } from '../../scheduler/placed-pods.js';
 import { leadingBlocker, type Candidates } from '../candidates/candidates.js';
 import { isDevice } from '../candidates/requirements.js';
 import type { Placement } from '../diagnosis.js';
+import { noteOf, type Note } from '../note.js';
 import { labelNotes, poolSuccessor, tolerationNotes, typoNotes } from './blockers.js';
 import { deviceFaultSentence, otherDevicesLike } from './devices.js';
 import { closureNotes } from './drain.js';
@@ -18,7 +19,7 @@ import { deviceHolderNotes, idleDevicesNote, largestAllocatable } from './resour
 import { closedDomainNode } from './spread.js';
 
 /** A rule that no candidate meets may be met on nodes that are kept for others. */
-function companionNotes(pod: Pod, { others }: Candidates, cluster: Cluster): Phrase[] {
+function companionNotes(pod: Pod, { others }: Candidates, cluster: Cluster): Note[] {
   const hosts = new Set(Array.from(placedMatching(cluster, pod.spec.podAffinity), ({ node }) => node));
   if (hosts.size === 0) return [phrase('note.no-companion')];
   const elsewhere = others.filter(({ node }) => hosts.has(node)).map(({ node }) => node.name);
@@ -30,7 +31,7 @@ function onShortage(
   pod: Pod,
   { candidates: { unmet, nodes }, deviceFault, slip, handover }: Placement,
   cluster: Cluster,
-): Phrase[] {
+): Note[] {
   if (deviceFault) return unmet ? [] : [deviceFaultSentence(deviceFault)];
   if (unmet) {
     const devices = largestAllocatable(cluster, resource) === 0n ? otherDevicesLike(resource, cluster) : [];
@@ -40,7 +41,7 @@ function onShortage(
   return slip ? [] : [...requestNotes(pod, resource, cluster), ...holders];
 }
 
-function onBlocker(blocker: Blocker, pod: Pod, placement: Placement, cluster: Cluster): Phrase[] {
+function onBlocker(blocker: Blocker, pod: Pod, placement: Placement, cluster: Cluster): Note[] {
   const { candidates, scope, handover } = placement;
   const { name: node, badConditions: conditions } = candidates.nodes[0].node;
   if ('unmet' in blocker) {
@@ -50,7 +51,7 @@ function onBlocker(blocker: Blocker, pod: Pod, placement: Placement, cluster: Cl
     const successor = poolSuccessor(blocker.unmet, cluster)?.correction;
     if (successor && typos.length === 0)
       return [
-        phrase('note.pool-successor', { label: `${successor.key}=${successor.value}` }),
+        noteOf('change', 'note.pool-successor', { label: `${successor.key}=${successor.value}` }),
         ...labelNotes(pools, cluster),
       ];
     return typos.length > 0 ? typos : labelNotes(pools, cluster);
@@ -75,14 +76,14 @@ function onBlocker(blocker: Blocker, pod: Pod, placement: Placement, cluster: Cl
 }
 
 /** What the first sentence must not go without. */
-export function highlightsOf(pod: Pod, placement: Placement, cluster: Cluster): Phrase[] {
+export function highlightsOf(pod: Pod, placement: Placement, cluster: Cluster): Note[] {
   const { candidates, handover } = placement;
   // Preemption's victims are terminating too, and that is told in its own words.
   const isTold = handover && !pod.trouble?.nominatedNode;
   return [
     ...onBlocker(leadingBlocker(candidates), pod, placement, cluster),
     ...addedSelectorsInTheWay(pod, candidates, cluster).map((added) =>
-      phrase(`note.selector-from.${added.from}`, selectorValues(added)),
+      noteOf('origin', `note.selector-from.${added.from}`, selectorValues(added)),
     ),
     ...(isTold ? [phrase(`note.${handover.kind}`, { holder: handover.holder })] : []),
   ];

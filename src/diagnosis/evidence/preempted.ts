@@ -2,7 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js';
 import { keyOf, type Pod } from '../../cluster/model/pod.js';
 import { workloadTraits } from '../../cluster/workload-traits.js';
 import { minBy } from '../../common/collections.js';
-import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { noteOf, type Note } from '../note.js';
 
 /** A controller replaces a preempted pod as soon as it is told to stop or, for a StatefulSet, once it has. */
 const REPLACED_WITHIN_MS = 10 * 60_000;
@@ -14,7 +14,7 @@ const stemOf = (name: string, { owner }: Pod): string =>
   workloadTraits(owner).keepsIdentity ? name : name.slice(0, -5);
 
 /** What displaced the pod that this one replaces. Only the scheduler's event tells, and that by uid or, of old, by name. */
-export function preemptionNotes(pod: Pod, cluster: Cluster): Phrase[] {
+export function preemptionNotes(pod: Pod, cluster: Cluster): Note[] {
   if (!pod.owner || pod.nodeName) return [];
   const events = [...cluster.events.values()].filter(
     ({ reason, about, at }) =>
@@ -30,5 +30,5 @@ export function preemptionNotes(pod: Pod, cluster: Cluster): Phrase[] {
   if (!node) return [];
   const there = [...cluster.pods.on(node).pods, ...(cluster.pods.nominated.get(node) ?? [])];
   const by = there.find((other) => other.uid === preemptor || keyOf(other) === preemptor);
-  return [by ? phrase('note.preempted-by', { node, by }) : phrase('note.preempted', { node })];
+  return [by ? noteOf('change', 'note.preempted-by', { node, by }) : noteOf('change', 'note.preempted', { node })];
 }

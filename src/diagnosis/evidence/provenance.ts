@@ -9,6 +9,7 @@ import { phrase, type Phrase, type Values } from '../../i18n/phrase.js';
 import { limitRangesIn } from '../../simulation/admission.js';
 import type { BlockedNode, Candidates } from '../candidates/candidates.js';
 import { isSelector } from '../candidates/requirements.js';
+import { noteOf, type Note } from '../note.js';
 
 /** Known by name, for a pod whose template cannot be seen. */
 const USUALLY_INJECTED = /^(istio-proxy|linkerd-proxy|vault-agent|daprd|consul-dataplane|kuma-sidecar)$/;
@@ -72,23 +73,27 @@ function likelyDefaultNotes(pod: Pod, resource: string, cluster: Cluster): Phras
   return range ? [phrase('note.request-like-default', { name: range.name })] : [];
 }
 
+const nameOf = (share: Share): string => ('name' in share ? share.name : '');
+
 /** Nothing for a request that is all the workload's own. */
-export function requestNotes(pod: Pod, resource: string, cluster: Cluster): Phrase[] {
+export function requestNotes(pod: Pod, resource: string, cluster: Cluster): Note[] {
   const shares = sharesOf(pod, resource, cluster);
   if (shares.every(({ from }) => from === 'own')) return likelyDefaultNotes(pod, resource, cluster);
-  // In one unit, so that they can be added up at a glance.
+  const only = shares.length === 1 ? shares[0] : undefined;
+  if (only && only.from !== 'own' && only.from !== 'injected') {
+    const source = phrase(`source.${only.from}`, { name: nameOf(only) });
+    return [noteOf('origin', 'note.request-defaulted', { source })];
+  }
+  // The shares are written in one unit, so that a reader can add them up at a glance.
   const inMillis = resource === 'cpu' && shares.some(({ amount }) => amount % 1000n !== 0n);
   const figure = (amount: bigint): string => (inMillis ? `${amount}m` : formatAmount(resource, amount));
   const parts = shares.map((share) => {
-    const values = { amount: figure(share.amount), name: 'name' in share ? share.name : '' };
-    if (share.from === 'own' || share.from === 'injected') return phrase(`share.${share.from}`, values);
-    const source = phrase(`source.${share.from}`, values);
-    return shares.length === 1
-      ? phrase('note.request-defaulted', { source })
-      : phrase('share.from', { ...values, source });
+    const values = { amount: figure(share.amount), name: nameOf(share) };
+    return share.from === 'own' || share.from === 'injected'
+      ? phrase(`share.${share.from}`, values)
+      : phrase('share.from', { ...values, source: phrase(`source.${share.from}`, values) });
   });
-  if (parts[0]!.phrase === 'note.request-defaulted') return parts;
-  return [phrase('note.request-sum', { total: figure(pod.spec.requests.get(resource) ?? 0n), parts })];
+  return [noteOf('origin', 'note.request-sum', { total: figure(pod.spec.requests.get(resource) ?? 0n), parts })];
 }
 
 /** Entries of a pod's nodeSelector that its workload did not write. `name` is the annotation's or the RuntimeClass's. */

@@ -15,22 +15,23 @@ import { successorOf } from '../../simulation/successor.js';
 import { resourceName } from '../amounts.js';
 import { isLargerThanNode } from '../candidates/requirements.js';
 import type { Diagnosis, Finding } from '../diagnosis.js';
+import { noteOf, type Note } from '../note.js';
 
 /** What the newest revision altered that accounts for the wait, beside a pod of the one that still runs. */
 export interface BadRevision {
   running: Pod;
   /** Absent where another sentence has said it. */
-  says?: Phrase;
+  says?: Note;
   /** No node could ever hold it, so it is more likely wrong than the nodes are. */
   isImpossible?: boolean;
 }
 
-function changeOf(field: Phrase, before: readonly string[], after: readonly string[]): Phrase | undefined {
+function changeOf(field: Phrase, before: readonly string[], after: readonly string[]): Note | undefined {
   const [lost, gained] = [before.filter((one) => !after.includes(one)), after.filter((one) => !before.includes(one))];
   if (gained.length === 0) return undefined;
   return lost.length > 0
-    ? phrase('note.revision-changed', { field, before: lost, after: gained })
-    : phrase('note.revision-added', { field, after: gained });
+    ? noteOf('change', 'note.revision-changed', { field, before: lost, after: gained })
+    : noteOf('change', 'note.revision-added', { field, after: gained });
 }
 
 const selectorOf = ({ spec }: Pod): string[] =>
@@ -45,7 +46,7 @@ function requestChange(
   running: Pod,
   pod: Pod,
   cluster: Cluster,
-): Phrase | undefined {
+): Note | undefined {
   const before = running.spec.requests.get(resource) ?? 0n;
   const wouldHaveFitted = (): boolean => new Snapshot(cluster).place(successorOf(pod, running.spec)) !== undefined;
   if (requested <= before || (requested < 2n * before && !wouldHaveFitted())) return undefined;
@@ -53,18 +54,18 @@ function requestChange(
   return changeOf(phrase('field.request', { resource: resourceName(resource) }), figures(before), figures(requested));
 }
 
-function relevantChange(finding: Finding, running: Pod, pod: Pod, cluster: Cluster): Phrase | undefined {
-  const listed = (field: Key, itemsOf: (one: Pod) => string[]): Phrase | undefined =>
+function relevantChange(finding: Finding, running: Pod, pod: Pod, cluster: Cluster): Note | undefined {
+  const listed = (field: Key, itemsOf: (one: Pod) => string[]): Note | undefined =>
     changeOf(phrase(field), itemsOf(running), itemsOf(pod));
-  const edited = (field: Key, rulesOf: (spec: PodSpec) => unknown): Phrase | undefined => {
+  const edited = (field: Key, rulesOf: (spec: PodSpec) => unknown): Note | undefined => {
     const { hashLabel = '' } = workloadTraits(subjectOf(cluster, pod));
     // The API server writes each revision's hash into the selectors of rules that ask for that.
     const [before, after] = [running, pod].map(({ spec, labels }) =>
       JSON.stringify(rulesOf(spec)).replaceAll(labels.get(hashLabel) ?? '\0', ''),
     );
-    return before === after ? undefined : phrase('note.revision-edited', { field: phrase(field) });
+    return before === after ? undefined : noteOf('change', 'note.revision-edited', { field: phrase(field) });
   };
-  const selector = (): Phrase | undefined =>
+  const selector = (): Note | undefined =>
     losesNodes(running, pod, cluster) ? listed('field.selector', selectorOf) : undefined;
   switch (finding.cause) {
     case 'insufficient-resource':

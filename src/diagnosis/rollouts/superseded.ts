@@ -8,6 +8,7 @@ import { blockerKey } from '../../scheduler/blocker.js';
 import type { Verdict } from '../../scheduler/verdicts.js';
 import { successorOf, successorSpec } from '../../simulation/successor.js';
 import type { Diagnosis } from '../diagnosis.js';
+import { noteOf } from '../note.js';
 import type { Stuck } from '../stuck.js';
 import { explainUnscheduled } from '../unscheduled/unscheduled.js';
 
@@ -36,7 +37,7 @@ export function explainAsItIsNow(stuck: Stuck, pod: Pod, cluster: Cluster, now: 
   const current = stuck.pods.find(
     (other) => !workload.isUnobserved && !other.nodeName && !isSuperseded(cluster, other),
   );
-  const outdated = phrase('note.outdated', { pod: pod.name, workload: workload.name });
+  const outdated = noteOf('change', 'note.outdated', { pod: pod.name, workload: workload.name });
   if (current) return { ...own, superseded: { current }, highlights: [...own.highlights, outdated] };
   // What the scheduler said was about the old pod.
   const trouble = pod.trouble && { ...pod.trouble, scheduled: undefined };

@@ -1,8 +1,9 @@
 import { sees, type Cluster, type Kind } from '../../cluster/cluster.js';
 import { requestsOf, type Pod } from '../../cluster/model/pod.js';
 import { originOf } from '../../cluster/subjects.js';
-import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { phrase } from '../../i18n/phrase.js';
 import { claimsOf, volumeOf } from '../../scheduler/claims.js';
+import { noteOf, type Note } from '../note.js';
 
 /** The kinds that bear on this pod. */
 function kindsThatMatter(cluster: Cluster, pod: Pod): Kind[] {
@@ -57,7 +58,7 @@ export interface BlindSpots {
   unseen: Kind[];
   /** Whether a simulation would lack something that a filter reads. */
   hidesFilterInput: boolean;
-  notes: Phrase[];
+  notes: Note[];
 }
 
 export function blindSpots(cluster: Cluster, pod: Pod): BlindSpots {
@@ -74,9 +75,9 @@ export function blindSpots(cluster: Cluster, pod: Pod): BlindSpots {
     unseen,
     hidesFilterInput: others.some((kind) => kind !== 'Event'),
     notes: [
-      ...(unchecked.length > 0 ? [phrase('note.unseen', { kinds: unchecked })] : []),
+      ...(unchecked.length > 0 ? [noteOf('caveat', 'note.unseen', { kinds: unchecked })] : []),
       ...(unseen.includes('Pod') && !unseen.includes('Node')
-        ? [phrase('note.unseen-pods', { namespaces: podNamespaces })]
+        ? [noteOf('caveat', 'note.unseen-pods', { namespaces: podNamespaces })]
         : []),
       ...(empty.length > 0 ? [phrase('note.assumed-empty', { kinds: empty })] : []),
     ],

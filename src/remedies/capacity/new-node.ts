@@ -36,7 +36,6 @@ export function newNodeSentence(blocker: Blocker, candidate: BlockedNode, contex
   const { node } = candidate;
   switch (blocker.cause) {
     case 'too-many-pods':
-      return anotherNodeSentence(node, placement);
     case 'insufficient-resource': {
       const shortages = shortagesOn(candidate);
       if (isDueToWrongUnit(shortages, context)) return undefined;

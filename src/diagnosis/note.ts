@@ -1,0 +1,18 @@
+import { phrase, type Key, type Phrase, type Values } from '../i18n/phrase.js';
+
+type Role =
+  /** It tells of something that was different before. */
+  | 'change'
+  /** It tells where a part of the pod's spec came from that the workload did not write. */
+  | 'origin'
+  /** It says how far the answer can be trusted, so nobody should miss it. */
+  | 'caveat'
+  /** It speaks of the YAML beside it, and goes when a diff takes that YAML's place. */
+  | 'about-yaml';
+
+/** A sentence, with the role that decides where it is shown. Most sentences need none. */
+export interface Note extends Phrase {
+  role?: Role;
+}
+
+export const noteOf = (role: Role, key: Key, values?: Values): Note => ({ ...phrase(key, values), role });

@@ -1,0 +1,95 @@
+import type { Node } from '../../cluster/model/node.js';
+import type { Claim } from '../../cluster/model/storage.js';
+import { unique } from '../../common/collections.js';
+import { phrase } from '../../i18n/phrase.js';
+import type { Speaker } from '../../kube-messages/wordings.js';
+import type { Diagnosis, Finding, Placement, Quote } from '../diagnosis.js';
+import { notesOnBlockers } from '../evidence/blockers.js';
+import { claimEvidence } from '../evidence/claims.js';
+import { deviceClaimHighlights } from '../evidence/device-claims.js';
+import { highlightsOf } from '../evidence/highlights.js';
+import { slipNote, slipsIn } from '../mistakes/unit-slips.js';
+import { noteOf, type Note } from '../note.js';
+import { scaleUpNotes } from '../scale-up/notes.js';
+import { isPreempting } from './expected-wait.js';
+import type { Facts } from './findings.js';
+import { newerClusterNotes } from './newer-cluster.js';
+
+const MOST_CLAIMS = 2;
+
+/** `startingNode` is the first of the nodes that are on their way, as it is now. */
+type Settled = Facts & Pick<Diagnosis, 'findings' | 'scaleUp'> & { startingNode?: Node };
+type Remarks = Pick<Diagnosis, 'lead' | 'highlights' | 'notes' | 'quotes' | 'claimNeeds'>;
+
+/** The claims that wait for a volume, in the order of the findings. */
+function unboundClaims(findings: readonly Finding[], placement: Placement | undefined): Claim[] {
+  const blockers = placement?.candidates.nodes[0].blockers ?? [];
+  return unique(
+    [...blockers, ...findings].flatMap((one) => (one.cause === 'pvc-unbound' && 'claim' in one ? one.claim : [])),
+  ).slice(0, MOST_CLAIMS);
+}
+
+function blockerHighlights({ pod, cluster, verdicts, placement, findings }: Settled): Note[] {
+  if (!placement || findings[0].kind !== 'blocker') return [];
+  return [
+    ...highlightsOf(pod, placement, cluster),
+    ...deviceClaimHighlights(pod, placement.candidates, verdicts, cluster),
+  ];
+}
+
+function preemptionHighlights({ pod, cluster, placement }: Settled): Note[] {
+  const node = pod.trouble?.nominatedNode;
+  return node && placement && isPreempting(pod, cluster) ? [phrase('note.preemption', { node })] : [];
+}
+
+/** Warns that the scheduler does not confirm what the filters found, unless a hold or an unseen kind accounts for that. */
+function disagreementNotes({ pod, placement, hold, check, blind }: Settled): Note[] {
+  if (!placement || hold || check.agrees || blind.hidesFilterInput) return [];
+  const key = check.message ? 'note.disagreement' : 'note.custom-scheduler';
+  return [noteOf('caveat', key, { scheduler: pod.spec.schedulerName })];
+}
+
+/** Only the first quote is shown without Details, so it is that of whoever has taken the matter over. */
+function quotesOf({ placement, startingNode, scaleUp, hold, check }: Settled, onClaims: Quote[]): Quote[] {
+  const by = (speaker: Speaker, text: string | undefined): Quote[] => (text ? [{ speaker, text }] : []);
+  const ofAutoscaler = (scaleUp?.messages ?? []).flatMap((text) => by('autoscaler', text));
+  const notReady = placement && (startingNode ?? placement.candidates.nodes[0].node).notReadyMessage;
+  return [
+    ...by('controller', hold?.message),
+    ...(scaleUp?.leads ? ofAutoscaler : []),
+    ...onClaims,
+    ...by('kubelet', notReady),
+    ...(scaleUp?.leads ? [] : ofAutoscaler),
+    ...by('scheduler', check.message),
+  ];
+}
+
+/** Gathers the sentences and quotes that back the findings up. */
+export function remarksOn(settled: Settled): Remarks {
+  const { pod, cluster, check, blind, fitting, placement, findings, scaleUp } = settled;
+  const nearest = placement?.candidates.nodes[0].node ?? fitting?.node;
+  const storage = unboundClaims(findings, placement).map((claim) => claimEvidence(cluster, claim, nearest));
+  const ofClaim = findings[0].cause === 'pvc-unbound' ? storage[0] : undefined;
+  return {
+    lead: ofClaim?.lead,
+    highlights: [
+      ...blockerHighlights(settled),
+      ...(ofClaim && ofClaim.need.kind !== 'failure' ? ofClaim.notes.slice(0, 1) : []),
+      ...preemptionHighlights(settled),
+    ],
+    notes: [
+      ...disagreementNotes(settled),
+      ...(placement ? notesOnBlockers(pod, placement.candidates, cluster) : []),
+      ...storage.flatMap(({ notes }) => notes),
+      ...slipsIn(pod.spec.source, cluster).map(slipNote),
+      ...(scaleUp ? scaleUpNotes(scaleUp, cluster) : []),
+      ...blind.notes,
+      ...newerClusterNotes(findings, check.agrees, cluster),
+    ],
+    quotes: quotesOf(
+      settled,
+      storage.flatMap(({ quotes }) => quotes),
+    ),
+    claimNeeds: storage.map(({ need }) => need),
+  };
+}
