@@ -1,7 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { Terminal } from '../../src/cli/terminal.js';
 import { LANGUAGES } from '../../src/i18n/language.js';
-import { Translator } from '../../src/i18n/translator.js';
 import { answerOf } from '../../src/report/explanation.js';
 import { budget, limitRange, runtimeClass } from '../support/admission.js';
 import { app, disk, GPU, ownedBy, replica, running } from '../support/companies.js';

@@ -2,9 +2,9 @@ import { sees } from '../../cluster/cluster.js';
 import { servingOf } from '../../cluster/rollouts.js';
 import { causeKey } from '../../diagnosis/cause-key.js';
 import { mayBePassing } from '../../diagnosis/diagnosis.js';
+import { noteOf } from '../../diagnosis/note.js';
 import { findStuck, podCounts, situationsOf } from '../../diagnosis/stuck.js';
 import { inEveryLanguage } from '../../i18n/language.js';
-import { phrase } from '../../i18n/phrase.js';
 import { Examination } from '../../queries/explain.js';
 import type { Inquiry } from '../../queries/inquiry.js';
 import type { Explanation } from '../../remedies/remedy.js';
@@ -35,7 +35,7 @@ export function observeThread(bot: Bot, inquiry: Inquiry, thread: Thread): Obser
   const pod = podOf(stuck, member, thread, cluster);
   const examination = new Examination({ ...inquiry, alongWith: members.map(({ subject }) => subject) }, stuck, pod);
   const { diagnosis } = examination;
-  if (kind === 'alert' && !sees(cluster, 'Namespace')) diagnosis.notes.push(phrase('note.opt-out-unseen'));
+  if (kind === 'alert' && !sees(cluster, 'Namespace')) diagnosis.notes.push(noteOf('caveat', 'note.opt-out-unseen'));
   const show = (): Shown => {
     const hasOtherPods = counts.workloads > 1 || (!onlyPod && situationsOf(stuck.pods, cluster).length > 1);
     const pods = onlyPod

@@ -3,11 +3,12 @@ import { linkTo } from '../../cluster/git-links.js';
 import type { GitPlace } from '../../cluster/git-source.js';
 import type { Namespaced } from '../../cluster/model/pod.js';
 import { stepsOf } from '../../cluster/node-change.js';
-import { unique } from '../../common/collections.js';
 import { causesOf } from '../../diagnosis/diagnosis.js';
+import { withoutRepeats } from '../../i18n/phrase.js';
 import { plainText } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
 import type { ExplainedPods } from '../../queries/explained.js';
+import { printCommand } from '../../remedies/command.js';
 import { nodeFixesAmong, type Advice, type Explanation, type Fix } from '../../remedies/remedy.js';
 import { blockerJson } from '../../report/blockers.js';
 import { headlineOf } from '../../report/headline.js';
@@ -46,7 +47,7 @@ function adviceJson({ remedies, advice }: Explanation, translator: Translator, p
       ),
     ),
     sources: source && placesFor(source, translator.audience).map(placeJson),
-    command,
+    command: command && printCommand(command, translator.audience.namedCluster),
     yaml,
     addNodes,
   });
@@ -79,7 +80,7 @@ export function diagnosisJson(answer: Explanation, translator: Translator, patch
     nodes: verdicts.map(({ node, blockers }) => ({ name: node.name, blockers: blockers.map(blockerJson) })),
     fixes: nodeFixesAmong(remedies).map(fixJson),
     advice: adviceJson(answer, translator, patches),
-    notes: unique([...highlights, ...notes].map((note) => plainText(translator.show(note)))),
+    notes: withoutRepeats([...highlights, ...notes]).map((note) => plainText(translator.show(note))),
     quotes,
   };
 }

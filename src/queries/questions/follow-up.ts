@@ -7,7 +7,6 @@ import { inLanguage, type Translated } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { duration, type Translator } from '../../i18n/translator.js';
 import { isRemedy, plainPart, type Answer } from '../../report/answer.js';
-import { CHANGE_NOTES } from '../../report/headline.js';
 import { endingSentence } from '../../report/incidents.js';
 import type { Ending } from '../../report/past-alert.js';
 import { isInScope, type NamespaceScope } from '../audience.js';
@@ -41,7 +40,7 @@ const answerOnEnding = ({ ending, workloads }: FollowUpQuestion, translator: Tra
 function changesIn(examination: Examination): Phrase[] {
   const { highlights, notes, placement } = examination.explanation();
   const nearest = placement?.candidates.nodes[0].node;
-  const changes = [...highlights, ...notes].filter((one) => CHANGE_NOTES.includes(one.phrase));
+  const changes = [...highlights, ...notes].filter(({ role }) => role === 'change');
   return nearest?.cordon ? [...changes, cordonNote(nearest)] : changes;
 }
 
