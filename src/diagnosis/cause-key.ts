@@ -30,7 +30,7 @@ function sharedByBlocker(blocker: Blocker, { subject, placement }: Diagnosis): s
     blocker.why !== 'too-few'
   )
     return `${blocker.cause} ${blocker.why} ${blocker.request.deviceClass}`;
-  if (traitsOf(blocker.cause).alert === 'own' || placement!.slip || placement!.handover?.kind === 'rollout')
+  if (traitsOf(blocker.cause).alert === 'own' || placement!.wrongUnit || placement!.leavingPod?.kind === 'rollout')
     return undefined;
   const key = blockerKey(blocker);
   if (placement!.candidates.unmet) return isLargerThanNode(blocker) ? `${key} ${blocker.requested}` : key;

@@ -14,10 +14,10 @@ import type { Candidates } from './candidates/candidates.js';
 import type { Scope } from './candidates/scope.js';
 import type { ClaimNeed } from './evidence/claims.js';
 import type { DeviceFault } from './evidence/devices.js';
-import type { UnitSlip } from './mistakes/unit-slips.js';
+import type { WrongUnit } from './mistakes/wrong-units.js';
 import type { Note } from './note.js';
 import type { Hold } from './queues/hold.js';
-import type { Handover } from './rollouts/handover.js';
+import type { LeavingPod } from './rollouts/leaving-pod.js';
 import type { Arrival } from './scale-up/arrival.js';
 import type { ScaleUp } from './scale-up/scale-up.js';
 
@@ -70,9 +70,9 @@ export type ExpectedWait = 'autoscaler' | 'preemption' | 'gate' | 'queue' | 'pul
 export interface Placement {
   candidates: Candidates;
   scope: Scope;
-  handover?: Handover;
+  leavingPod?: LeavingPod;
   /** The wrong unit that makes the request too large. */
-  slip?: UnitSlip;
+  wrongUnit?: WrongUnit;
   deviceFault?: DeviceFault;
   /** The nodes of `candidates` by their blockers, nearest first. */
   groups: readonly NodeGroup[];

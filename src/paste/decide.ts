@@ -145,7 +145,7 @@ function byRequests({ requests }: PastedPod, findings: readonly Finding[]): Deci
   const values = { typed: `cpu: ${cores}`, meant: `${cores}m` };
   return {
     cause: 'insufficient-resource',
-    lead: phrase('headline.slip.cpu', values),
+    lead: phrase('headline.wrong-unit.cpu', values),
     advice: [{ says: [phrase('paste.correct-unit', values)] }],
   };
 }

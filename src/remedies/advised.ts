@@ -11,12 +11,12 @@ export function advisedNodes({ placement, cluster, replicas: [pod] }: PlanContex
   nearest?: BlockedNode;
   further: BlockedNode[];
 } {
-  const { candidates, handover } = placement;
+  const { candidates, leavingPod } = placement;
   if (candidates.unmet) return { further: [] };
   // Once a leaving pod has gone, what it held is free, so a node that only such pods block needs no advice.
   const clearsByItself = ({ blockers }: BlockedNode): boolean =>
     blockers.every((blocker) => 'holder' in blocker && willLeave(cluster, blocker.holder, pod));
-  const lasting = handover ? candidates.nodes.filter((node) => !clearsByItself(node)) : candidates.nodes;
+  const lasting = leavingPod ? candidates.nodes.filter((node) => !clearsByItself(node)) : candidates.nodes;
   const [nearest, ...further] = uniqueBy(lasting, ({ blockers }) => blockers[0]!.cause).slice(0, MOST_ADVISED);
   return { nearest, further };
 }

@@ -33,7 +33,7 @@ export interface WorkloadContext extends PlanOptions {
   replicas: readonly Pod[];
   /** Whether the filters alone decide where they go, so that a simulation proves something. */
   isModelled: boolean;
-  /** What the families before this one have proposed, as far as it passed its proof. */
+  /** The remedies of the families that were asked before this one. */
   earlier: readonly Remedy[];
   /** The search for node fixes records here why a node gets none. */
   objections: Map<string, Objection>;

@@ -36,7 +36,7 @@ function deleteStuckCommand({ cluster, origin: { subject }, replicas }: Workload
 export const thenDeleteStuck = (command: Command, context: WorkloadContext): Command =>
   andThen(command, deleteStuckCommand(context));
 
-/** For after a change that is made at the workload's source. */
+/** Adds the deletion of the stuck pods, where a change at the workload's source would not replace them. */
 export function withDeletion(advice: Advice, context: WorkloadContext): Advice {
   const command = deleteStuckCommand(context);
   const says = [...advice.says, phrase('advice.then-delete', { kind: { plain: context.origin.subject.kind } })];
@@ -127,7 +127,7 @@ export function instructionsFor(change: Change, context: WorkloadContext): Advic
   const workload = workloadOf(cluster, subject);
   if (workload?.isDraft) return { says: [], yaml };
   if (manager) {
-    // No patch: it would be reverted, or make the next upgrade fail with a conflict.
+    // A patch is not offered, as the manager would revert it or its next upgrade would fail with a conflict.
     const advice = atSource({ says: [], yaml }, context);
     // An answer about a pod of an earlier template ends with its deletion anyway.
     return pod?.isImagined ? advice : withDeletion(advice, context);

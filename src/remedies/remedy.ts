@@ -10,7 +10,7 @@ import type { Hazard, Risk } from './hazards.js';
 import type { Objection } from './objections.js';
 import type { RemedyKind } from './ranking.js';
 
-/** So many nodes like one that exists, in its pool and zone. */
+/** A number of new nodes that are like the node `like`, in its pool and zone. */
 export interface NewNodes {
   like: string;
   count: number;
@@ -21,7 +21,7 @@ export interface NewNodes {
 /** Something for a person to do. */
 export interface Advice {
   says: Note[];
-  /** Worth knowing, but not on a phone's first screen. */
+  /** These are worth knowing, but are left off a phone's first screen. */
   caveats?: Phrase[];
   /** Where in Git to do it. */
   source?: GitSource;
@@ -29,25 +29,25 @@ export interface Advice {
   command?: Command;
   addNodes?: NewNodes[];
   revealsTaints?: boolean;
-  /** Those that its command names. A command cannot hide a name from a channel that may not see it. */
+  /** The namespaces that the command names. A command cannot hide a name, so a channel must see all of them. */
   namespaces?: string[];
 }
 
 /** What a family of remedies puts forward. */
 export interface Proposal {
   kind: RemedyKind;
-  /** To be done in order. The change belongs to the last. */
+  /** The reader does these in order. The last of them makes the change. */
   parts: Advice[];
   change?: Change;
-  /** Another change that the words ask for, and that the simulation takes as made. */
+  /** The advice asks for this change as well, so the simulation takes it as made. */
   given?: Change;
-  /** The words have the running pods replaced first, and the simulation does the same. */
+  /** The advice says to replace the running pods first, so the simulation does that too. */
   stopsRunning?: boolean;
   /** No other remedy works without it. */
   isNeededFirst?: boolean;
-  /** `required`: dropped unless it places a pod. `impossible`: more than the scheduler decides whether it works. */
+  /** If a proof is `required`, the proposal is dropped when it places no pod. It is `impossible` where more than the scheduler decides. */
   proof?: 'required' | 'impossible';
-  /** Takes its place if it places no pod and this one does. */
+  /** If the proposal places no pod and this other one does, the other takes its place. */
   otherwise?: Proposal;
   /** It makes remedies of these kinds needless. Two remedies that both supersede their own kind both stay. */
   supersedes?: readonly RemedyKind[];
@@ -75,7 +75,7 @@ export interface Outcome {
   toDelete: string[];
 }
 
-/** Of a remedy that does no more than find some of the waiting pods a node. */
+/** The outcome of a remedy that finds a node for some of the waiting pods, and has no other effect. */
 export const placing = (schedules: number): Outcome => ({
   schedules,
   admits: [],
@@ -86,16 +86,16 @@ export const placing = (schedules: number): Outcome => ({
 
 export interface Remedy extends Proposal {
   outcome?: Outcome;
-  /** Of the object that the change is made to. */
+  /** What manages the object that the change is made to. */
   manager?: Manager;
   hazards: Hazard[];
-  /** Of a change whose harm Unpend can judge. It is the same wherever the remedy is shown. */
+  /** It is set where Unpend can judge the change's harm, and is the same wherever the remedy is shown. */
   risk?: Risk;
   /** The bot may make the change itself, once someone approves. */
   isPatchable?: boolean;
   /** The best SRE would hardly choose it, so it stays off the first screen however it is rated. */
   isLastResort?: boolean;
-  /** Set when a label says where a volume's data is: the fix on every node that could be meant, none preferred. */
+  /** Where a label says which node has a volume's data, a person must choose. These are the fixes for every node that could be meant. */
   choices?: Fix[];
 }
 

@@ -2,7 +2,7 @@ import { hasTopic } from '../diagnosis/causes.js';
 import type { Diagnosis, Finding } from '../diagnosis/diagnosis.js';
 import { deviceFaultSentence } from '../diagnosis/evidence/devices.js';
 import { spreadDomains } from '../diagnosis/evidence/spread.js';
-import type { UnitSlip } from '../diagnosis/mistakes/unit-slips.js';
+import type { WrongUnit } from '../diagnosis/mistakes/wrong-units.js';
 import { coversAll } from '../diagnosis/scale-up/arrival.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Clause } from '../kube-messages/clauses.js';
@@ -76,8 +76,8 @@ export function findingSentences(finding: Exclude<Finding, { kind: 'blocker' }>)
   }
 }
 
-const slipSentence = ({ resource, typed, meant }: UnitSlip): Phrase =>
-  phrase(`headline.slip.${resource}`, { typed: `${resource}: ${typed}`, meant });
+const wrongUnitSentence = ({ resource, typed, meant }: WrongUnit): Phrase =>
+  phrase(`headline.wrong-unit.${resource}`, { typed: `${resource}: ${typed}`, meant });
 
 function causeSentences({
   findings: [first],
@@ -88,7 +88,7 @@ function causeSentences({
 }: Diagnosis): Phrase[] {
   if (decisive) return [decisive, ...highlights];
   if (first.kind !== 'blocker') return [...findingSentences(first), ...highlights];
-  if (placement!.slip) return [slipSentence(placement!.slip), ...highlights];
+  if (placement!.wrongUnit) return [wrongUnitSentence(placement!.wrongUnit), ...highlights];
   const { candidates, deviceFault } = placement!;
   if (candidates.unmet && deviceFault) return [deviceFaultSentence(deviceFault), ...highlights];
   if (candidates.unmet) return [unmetSentence(first.blocker, verdicts), ...highlights];

@@ -8,7 +8,7 @@ import { groupBy, isNonEmpty, sortBy, unique, type NonEmpty } from '../../common
 import { blockerKey, type Blocker, type BlockerOf } from '../../scheduler/blocker.js';
 import { distinctBlockers, type Verdict } from '../../scheduler/verdicts.js';
 import type { NodeGroup } from '../diagnosis.js';
-import { handoverFor } from '../rollouts/handover.js';
+import { leavingPodFor } from '../rollouts/leaving-pod.js';
 import { inTellingOrder, nearestFirst } from './nearest.js';
 import {
   hasTooFewDevices,
@@ -72,7 +72,8 @@ const PREFERENCES: Record<string, Preference> = {
   whereItsRolloutRuns: {
     rulesOut: isClosed,
     appliesIf: ({ pod, cluster, nodes }) =>
-      nodes.some(({ blockers }) => blockers.some(isClosed)) && handoverFor(pod, { nodes }, cluster)?.kind === 'rollout',
+      nodes.some(({ blockers }) => blockers.some(isClosed)) &&
+      leavingPodFor(pod, { nodes }, cluster)?.kind === 'rollout',
   },
 };
 

@@ -29,7 +29,7 @@ function companionNotes(pod: Pod, { others }: Candidates, cluster: Cluster): Not
 function onShortage(
   { resource }: BlockerOf<'insufficient-resource'>,
   pod: Pod,
-  { candidates: { unmet, nodes }, deviceFault, slip, handover }: Placement,
+  { candidates: { unmet, nodes }, deviceFault, wrongUnit, leavingPod }: Placement,
   cluster: Cluster,
 ): Note[] {
   if (deviceFault) return unmet ? [] : [deviceFaultSentence(deviceFault)];
@@ -37,12 +37,12 @@ function onShortage(
     const devices = largestAllocatable(cluster, resource) === 0n ? otherDevicesLike(resource, cluster) : [];
     return devices.length > 0 ? [phrase('note.other-devices', { devices })] : [];
   }
-  const holders = isDevice(resource) && !handover ? deviceHolderNotes(resource, nodes, cluster).slice(0, 1) : [];
-  return slip ? [] : [...requestNotes(pod, resource, cluster), ...holders];
+  const holders = isDevice(resource) && !leavingPod ? deviceHolderNotes(resource, nodes, cluster).slice(0, 1) : [];
+  return wrongUnit ? [] : [...requestNotes(pod, resource, cluster), ...holders];
 }
 
 function onBlocker(blocker: Blocker, pod: Pod, placement: Placement, cluster: Cluster): Note[] {
-  const { candidates, scope, handover } = placement;
+  const { candidates, scope, leavingPod } = placement;
   const { name: node, badConditions: conditions } = candidates.nodes[0].node;
   if ('unmet' in blocker) {
     const typos = typoNotes(blocker.unmet, cluster);
@@ -62,9 +62,10 @@ function onBlocker(blocker: Blocker, pod: Pod, placement: Placement, cluster: Cl
   const closed = closedDomainNode(blocker, candidates);
   if (closed) return [phrase('note.closed-domain', { node: closed.name })];
   if (blocker.cause === 'pod-affinity') return companionNotes(pod, candidates, cluster);
-  if (blocker.cause === 'pod-anti-affinity' && blocker.rule === 'theirs' && !handover)
+  if (blocker.cause === 'pod-anti-affinity' && blocker.rule === 'theirs' && !leavingPod)
     return [phrase('note.their-rule', { holder: blocker.holder, node: blocker.holder.nodeName ?? node })];
-  if (blocker.cause === 'host-port' && !handover) return [phrase('note.port-holder', { node, holder: blocker.holder })];
+  if (blocker.cause === 'host-port' && !leavingPod)
+    return [phrase('note.port-holder', { node, holder: blocker.holder })];
   if (blocker.cause !== 'taint') return [];
   const sibling = siblingBehind(pod, blocker.taint, candidates.nodes[0].node, cluster);
   const wantsGpu = scope.kind === 'device' && isGpu(scope.resource);
@@ -77,14 +78,14 @@ function onBlocker(blocker: Blocker, pod: Pod, placement: Placement, cluster: Cl
 
 /** What the first sentence must not go without. */
 export function highlightsOf(pod: Pod, placement: Placement, cluster: Cluster): Note[] {
-  const { candidates, handover } = placement;
+  const { candidates, leavingPod } = placement;
   // Preemption's victims are terminating too, and that is told in its own words.
-  const isTold = handover && !pod.trouble?.nominatedNode;
+  const isTold = leavingPod && !pod.trouble?.nominatedNode;
   return [
     ...onBlocker(leadingBlocker(candidates), pod, placement, cluster),
     ...addedSelectorsInTheWay(pod, candidates, cluster).map((added) =>
       noteOf('origin', `note.selector-from.${added.from}`, selectorValues(added)),
     ),
-    ...(isTold ? [phrase(`note.${handover.kind}`, { holder: handover.holder })] : []),
+    ...(isTold ? [phrase(`note.${leavingPod.kind}`, { holder: leavingPod.holder })] : []),
   ];
 }

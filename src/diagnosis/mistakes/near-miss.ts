@@ -2,14 +2,14 @@ import { distance } from 'fastest-levenshtein';
 
 const sortedLetters = (word: string): string => word.split('').sort().join('');
 
-/** `pool-1` and `pool-2`, `zone-a` and `zone-b`, or `batch` and `batch2` are siblings and not slips. */
+/** `pool-1` and `pool-2`, `zone-a` and `zone-b`, or `batch` and `batch2` are siblings and not typos. */
 const withoutEnumerator = (name: string): string =>
   name
     .replace(/\d+/g, '#')
     .replace(/(?<=[#._-])[a-z]$/, '#')
     .replace(/(?<![#._-])[#._-]+$/, '');
 
-/** Whether `typed` is probably a slip for `known`. */
+/** Whether `typed` is probably a typo for `known`. */
 export function isNearMiss(typed: string, known: string): boolean {
   if (typed === known) return false;
   const [a, b] = [typed.toLowerCase(), known.toLowerCase()];

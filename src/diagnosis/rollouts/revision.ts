@@ -105,7 +105,7 @@ export function badRevisionOf(
   cluster: Cluster,
 ): BadRevision | undefined {
   const workload = subject && workloadOf(cluster, subject);
-  if (!pod || !workload?.rollout || placement?.handover || isSuperseded(cluster, pod)) return undefined;
+  if (!pod || !workload?.rollout || placement?.leavingPod || isSuperseded(cluster, pod)) return undefined;
   const earlier = podsOf(cluster, workload).filter(
     (other) =>
       other.phase === 'Running' && (isPredecessor(cluster, other, pod) || isOutdated(cluster, other, workload)),
@@ -119,5 +119,5 @@ export function badRevisionOf(
     isLargerThanNode(blocker) &&
     placement?.candidates.nodes.every(({ blockers }) => blockers.some(isLargerThanNode));
   const hasLostToleration = blocker?.cause === 'taint' && isTolerated(running.spec.tolerations, blocker.taint);
-  return says || hasLostToleration ? { running, says, isImpossible: isImpossible && !placement?.slip } : undefined;
+  return says || hasLostToleration ? { running, says, isImpossible: isImpossible && !placement?.wrongUnit } : undefined;
 }

@@ -43,9 +43,9 @@ function lastWord(pod: Pod, events: readonly ClusterEvent[], cluster: Cluster, n
 
 /** Whether something nearer to hand than a new node accounts for the wait by itself. */
 function isExplainedWithout(scaleUp: ScaleUp, placement: Placement, cluster: Cluster): boolean {
-  const { candidates, scope, slip, handover, deviceFault } = placement;
+  const { candidates, scope, wrongUnit, leavingPod, deviceFault } = placement;
   const blocker = leadingBlocker(candidates);
-  if (slip || handover || deviceFault || isTiedToOneNode(placement)) return true;
+  if (wrongUnit || leavingPod || deviceFault || isTiedToOneNode(placement)) return true;
   if (/^(cordoned$|pvc-)/.test(blocker.cause)) return true;
   if ('unmet' in blocker && labelTypos(blocker.unmet, cluster).length > 0) return true;
   // The pod's own nodes are there, and it only lacks their toleration.

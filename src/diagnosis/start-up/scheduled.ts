@@ -7,7 +7,7 @@ import { isNonEmpty, type NonEmpty } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { claimsOf, waitsForPod } from '../../scheduler/claims.js';
 import type { StageFindings, Finding } from '../diagnosis.js';
-import { isTinyLimit, slipNote, slipsIn } from '../mistakes/unit-slips.js';
+import { isTinyLimit, wrongUnitNote, wrongUnitsIn } from '../mistakes/wrong-units.js';
 import { blindSpots } from '../unscheduled/blind-spots.js';
 import type { Symptom } from './messages.js';
 import { startUpSymptoms } from './symptoms.js';
@@ -82,7 +82,10 @@ export function explainScheduled(pod: Pod, nodeName: string, cluster: Cluster): 
   return {
     findings,
     lead: diskLead(findings, pod, cluster),
-    highlights: [...notesOn(first, pod), ...slipsIn(pod.spec.source, cluster).filter(isTinyLimit).map(slipNote)],
+    highlights: [
+      ...notesOn(first, pod),
+      ...wrongUnitsIn(pod.spec.source, cluster).filter(isTinyLimit).map(wrongUnitNote),
+    ],
     notes: [
       ...(first.kind === 'starting' || first.kind === 'node-down' ? [] : [phrase('note.has-node', { node: nodeName })]),
       ...blindSpots(cluster, pod).notes,

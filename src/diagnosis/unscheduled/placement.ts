@@ -7,8 +7,8 @@ import { scopeOf } from '../candidates/scope.js';
 import type { Placement } from '../diagnosis.js';
 import { deviceFaultFor } from '../evidence/devices.js';
 import { gaugesFor } from '../evidence/resources.js';
-import { explainsShortage, slipsIn } from '../mistakes/unit-slips.js';
-import { handoverFor } from '../rollouts/handover.js';
+import { explainsShortage, wrongUnitsIn } from '../mistakes/wrong-units.js';
+import { leavingPodFor } from '../rollouts/leaving-pod.js';
 
 /** Sorts the verdicts of a pod that no node takes, and finds what stands behind its leading blocker. */
 export function placementOf(pod: Pod, verdicts: NonEmpty<Verdict>, cluster: Cluster, isModelled: boolean): Placement {
@@ -16,8 +16,10 @@ export function placementOf(pod: Pod, verdicts: NonEmpty<Verdict>, cluster: Clus
   return {
     candidates,
     scope: scopeOf(pod, candidates, cluster),
-    handover: handoverFor(pod, candidates, cluster),
-    slip: slipsIn(pod.spec.source, cluster).find((slip) => explainsShortage(slip, leadingBlocker(candidates))),
+    leavingPod: leavingPodFor(pod, candidates, cluster),
+    wrongUnit: wrongUnitsIn(pod.spec.source, cluster).find((wrongUnit) =>
+      explainsShortage(wrongUnit, leadingBlocker(candidates)),
+    ),
     deviceFault: deviceFaultFor(leadingBlocker(candidates), candidates),
     groups: groupNodes(candidates.nodes),
     otherGroups: groupNodes(candidates.others),

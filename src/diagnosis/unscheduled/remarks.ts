@@ -8,7 +8,7 @@ import { notesOnBlockers } from '../evidence/blockers.js';
 import { claimEvidence } from '../evidence/claims.js';
 import { deviceClaimHighlights } from '../evidence/device-claims.js';
 import { highlightsOf } from '../evidence/highlights.js';
-import { slipNote, slipsIn } from '../mistakes/unit-slips.js';
+import { wrongUnitNote, wrongUnitsIn } from '../mistakes/wrong-units.js';
 import { noteOf, type Note } from '../note.js';
 import { scaleUpNotes } from '../scale-up/notes.js';
 import { isPreempting } from './expected-wait.js';
@@ -81,7 +81,7 @@ export function remarksOn(settled: Settled): Remarks {
       ...disagreementNotes(settled),
       ...(placement ? notesOnBlockers(pod, placement.candidates, cluster) : []),
       ...storage.flatMap(({ notes }) => notes),
-      ...slipsIn(pod.spec.source, cluster).map(slipNote),
+      ...wrongUnitsIn(pod.spec.source, cluster).map(wrongUnitNote),
       ...(scaleUp ? scaleUpNotes(scaleUp, cluster) : []),
       ...blind.notes,
       ...newerClusterNotes(findings, check.agrees, cluster),

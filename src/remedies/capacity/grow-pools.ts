@@ -22,7 +22,7 @@ export function podsAlongWith({ cluster, origin, alongWith = [] }: WorkloadConte
     .filter(({ nodeName, spec }) => !nodeName && spec.source.gates.length === 0);
 }
 
-/** With a button, if one runbook serves every pool of the plan and may add that many. */
+/** Gives the remedy a button, if one runbook serves every pool of the plan and may add that many nodes. */
 function withRunbook(remedy: Remedy, { additions }: NodePlan, { policy, cluster }: PlanContext): Remedy {
   const runbook = policy.runbooks.find(
     ({ serves, maxNodes }) =>

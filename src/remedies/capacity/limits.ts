@@ -22,7 +22,7 @@ import { newValuesOf, quotaChanges } from './quota.js';
 /** More than anyone raises a quota for in one go. */
 const MOST_SIMULATED = 5_000;
 
-/** The object is not the workload, and may have another manager. */
+/** Says how to raise a limit. Its object is not the workload, so it may have another manager. */
 function raising(change: Change, manager: Manager | undefined, says: Phrase, context: WorkloadContext): Advice {
   const origin = { subject: { namespace: '', ...change.target }, manager, isUnseen: false };
   const instructions = instructionsFor(change, { ...context, origin, replicas: [] });

@@ -55,7 +55,7 @@ function* subsetsOf<T>(items: readonly T[], size: number): Generator<T[]> {
       for (const rest of subsetsOf(items.slice(at + 1), size - 1)) yield [item, ...rest];
 }
 
-/** By arithmetic alone, the fewest pods first. */
+/** Finds moves by arithmetic alone, and yields those with the fewest pods first. */
 function* movesThatFreeEnough(
   nearest: readonly BlockedNode[],
   destinations: readonly Node[],
@@ -173,7 +173,7 @@ export function* moveAdvice({ cluster, replicas, placement }: PlanContext): Work
   if (short?.cause !== 'insufficient-resource') return undefined;
   const roomiest = (nodes: readonly Node[]): Node[] =>
     sortBy(nodes, (node) => [-cluster.pods.freeOn(node, short.resource)]).slice(0, MOST.destinations);
-  // What is kept from the stuck pod may be open to its neighbours.
+  // A node that is closed to the stuck pod may be open to the pods that are moved.
   const destinations = unique([
     ...roomiest(placement.candidates.nodes.slice(0, 10 * MOST.destinations).map(({ node }) => node)),
     ...roomiest([...cluster.nodes.values()].filter(({ taints }) => taints.length === 0)),

@@ -55,7 +55,7 @@ export function newNodeSentence(blocker: Blocker, candidate: BlockedNode, contex
   }
 }
 
-/** Why no number of the pod's nodes would do, where that is their size. */
+/** Says that no number of these nodes would do, if each of them is too small for the pod. */
 export function sizeSentences(templates: readonly NodeTemplate[], { replicas: [pod], cluster }: PlanContext): Phrase[] {
   const fits = (template: NodeTemplate): boolean =>
     [...pod.spec.requests].every(([name, amount]) => amount <= roomOn(template, name));

@@ -23,9 +23,9 @@ const CROWDING: readonly Blocker['cause'][] = [
 
 /** Whether some candidate is merely crowded. A mistake in the workload, or a pod that is leaving, has a nearer remedy. */
 function lacksOnlyRoom({ placement, diagnosis, earlier }: PlanContext): boolean {
-  const { candidates, isModelled, slip, handover } = placement;
+  const { candidates, isModelled, wrongUnit, leavingPod } = placement;
   const isCorrectable = earlier.some(({ kind, outcome }) => kind === 'correct' && outcome?.schedules);
-  if (!isModelled || isCorrectable || candidates.unmet || slip || handover || diagnosis.superseded) return false;
+  if (!isModelled || isCorrectable || candidates.unmet || wrongUnit || leavingPod || diagnosis.superseded) return false;
   return candidates.nodes.some(({ blockers }) => blockers.every(({ cause }) => CROWDING.includes(cause)));
 }
 

@@ -1,6 +1,6 @@
 import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
 import type { Placement } from '../../diagnosis/diagnosis.js';
-import { explainsShortage, slipsIn } from '../../diagnosis/mistakes/unit-slips.js';
+import { explainsShortage, wrongUnitsIn } from '../../diagnosis/mistakes/wrong-units.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
 import type { PlanContext } from '../context.js';
 
@@ -10,7 +10,9 @@ export const shortagesOn = ({ blockers }: BlockedNode): Shortage[] =>
   blockers.filter((blocker) => blocker.cause === 'insufficient-resource');
 
 export const isDueToWrongUnit = (shortages: readonly Shortage[], { replicas: [pod], cluster }: PlanContext): boolean =>
-  slipsIn(pod.spec.source, cluster).some((slip) => shortages.some((shortage) => explainsShortage(slip, shortage)));
+  wrongUnitsIn(pod.spec.source, cluster).some((wrongUnit) =>
+    shortages.some((shortage) => explainsShortage(wrongUnit, shortage)),
+  );
 
 /** Finds a request that exceeds the whole size of every candidate. */
 export const largerThanEveryNode = (shortages: readonly Shortage[], { candidates }: Placement): Shortage | undefined =>

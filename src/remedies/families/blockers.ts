@@ -9,7 +9,7 @@ import { isAboutWholePod } from '../../diagnosis/candidates/requirements.js';
 import type { DeviceFault } from '../../diagnosis/evidence/devices.js';
 import { heldDrainOf } from '../../diagnosis/evidence/drain.js';
 import { closedDomainNode } from '../../diagnosis/evidence/spread.js';
-import type { Handover } from '../../diagnosis/rollouts/handover.js';
+import type { LeavingPod } from '../../diagnosis/rollouts/leaving-pod.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { lacksNetworkPlugin } from '../../kube-messages/start-up-problem.js';
 import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
@@ -54,7 +54,7 @@ function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext
   switch (blocker.cause) {
     case 'cordoned':
     case 'taint':
-      // Its ill health comes first, and the controllers' other taints go with that.
+      // An unhealthy node must be repaired first, and the controllers then remove their taints.
       if (blockers.some(({ cause }) => cause === 'node-unhealthy')) return [];
       if (drain) return [adviceOnHeldDrain(drain, node, context)];
       if (node.deleting || markerFinder(context.cluster)(node))
@@ -109,7 +109,7 @@ function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext
   }
 }
 
-function adviceOnHandover({ kind, holder }: Handover, context: PlanContext): Proposal {
+function adviceOnLeavingPod({ kind, holder }: LeavingPod, context: PlanContext): Proposal {
   const [pod] = context.replicas;
   if (kind === 'rollout') return unblockRollout(context, 'required');
   // A command cannot hide a name from a channel that may not see it.
@@ -121,7 +121,7 @@ const adviceAt = (candidate: BlockedNode, context: PlanContext, blockers = candi
   advisedBlockers(blockers).flatMap((blocker) => adviceOn(blocker, candidate, context));
 
 function proposalsForNearest(context: PlanContext): Proposal[] {
-  const { candidates, handover } = context.placement;
+  const { candidates, leavingPod } = context.placement;
   const { nodes, unmet } = candidates;
   if (unmet)
     return [
@@ -129,7 +129,10 @@ function proposalsForNearest(context: PlanContext): Proposal[] {
       ...adviceAt(nodes[0], context, nodes[0].blockers.filter(isAboutWholePod)),
     ];
   const { nearest } = advisedNodes(context);
-  return [...(handover ? [adviceOnHandover(handover, context)] : []), ...(nearest ? adviceAt(nearest, context) : [])];
+  return [
+    ...(leavingPod ? [adviceOnLeavingPod(leavingPod, context)] : []),
+    ...(nearest ? adviceAt(nearest, context) : []),
+  ];
 }
 
 /** What the workload's owner can do about the nearest candidate's blockers. */

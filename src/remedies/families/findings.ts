@@ -2,7 +2,7 @@ import { DEFAULT_SCHEDULER, type Pod } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import { isPredecessor } from '../../cluster/rollouts.js';
 import type { Finding, FindingOf } from '../../diagnosis/diagnosis.js';
-import { isTinyLimit, slipsIn } from '../../diagnosis/mistakes/unit-slips.js';
+import { isTinyLimit, wrongUnitsIn } from '../../diagnosis/mistakes/wrong-units.js';
 import { partialPodOf } from '../../diagnosis/partial-pod.js';
 import type { Hold } from '../../diagnosis/queues/hold.js';
 import { coversAll } from '../../diagnosis/scale-up/arrival.js';
@@ -58,7 +58,7 @@ function stepsFor(finding: Finding, pod: Pod): Advice[] {
   }
 }
 
-/** Never to unsuspend the job or remove its gate, which would take quota that the queue has given to others. */
+/** The advice is never to unsuspend the job or remove its gate, as that would take quota that the queue has given to others. */
 const adviceOnHold = ({ state, inspect }: Hold, subject: Subject): Proposal =>
   suggest('next-step', phrase(`advice.held.${state}`), inspect && kubectl(subject, ...inspect));
 
@@ -78,8 +78,8 @@ export function adviceOnFinding(context: WorkloadContext): Proposal[] {
   if (finding.kind === 'held') return [adviceOnHold(finding.hold, origin.subject)];
   if (!pod) return [];
   const { source } = pod.spec;
-  const slip = pod.nodeName && slipsIn(source, cluster).find(isTinyLimit);
-  if (slip) return [editing('correct-unit', unitSentence(slip), correctUnits(cluster), context)];
+  const wrongUnit = pod.nodeName && wrongUnitsIn(source, cluster).find(isTinyLimit);
+  if (wrongUnit) return [editing('correct-unit', unitSentence(wrongUnit), correctUnits(cluster), context)];
   const holder = /^(attach-failed|volume-in-use)$/.test(finding.cause) && diskHolderOf(pod, cluster)?.holder;
   if (holder && isPredecessor(cluster, holder, pod)) return [unblockRollout(context, 'impossible')];
   if (holder && findings.some(({ cause }) => cause === 'volume-in-use'))

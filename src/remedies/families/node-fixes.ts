@@ -11,7 +11,7 @@ import type { Fix } from '../remedy.js';
 import { FixSearch, type NodeProposal } from '../search.js';
 import { isNodeSetting, nodeProposer } from './nodes.js';
 
-/** In one plan, across all nodes. Past it each node gets its first workable proposal only. */
+/** Once a plan has tried this many alternatives, each further node gets only its first workable proposal. */
 const MOST_ALTERNATIVES = 60;
 
 /** A right value is never overwritten with its own misspelling. */

@@ -8,7 +8,7 @@ import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
 import { isDevice } from '../../diagnosis/candidates/requirements.js';
 import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
 import { freeOf } from '../../diagnosis/evidence/resources.js';
-import { slipsIn } from '../../diagnosis/mistakes/unit-slips.js';
+import { wrongUnitsIn } from '../../diagnosis/mistakes/wrong-units.js';
 import { phrase } from '../../i18n/phrase.js';
 import { newNodeNoun } from '../capacity/new-node.js';
 import { isDueToWrongUnit, largerThanEveryNode, shortagesOn, type Shortage } from '../capacity/shortages.js';
@@ -65,10 +65,10 @@ export function adviceOnShortages(nearest: BlockedNode, context: PlanContext): P
   if (!isNonEmpty(shortages)) return [];
   const { template } = originOf(cluster, pod);
   // The template shows whether it was written as a request or a limit.
-  const [slip] = isDueToWrongUnit(shortages, context)
-    ? [template, pod.spec].flatMap(({ source }) => slipsIn(source, cluster))
+  const [wrongUnit] = isDueToWrongUnit(shortages, context)
+    ? [template, pod.spec].flatMap(({ source }) => wrongUnitsIn(source, cluster))
     : [];
-  if (slip) return [editing('correct-unit', unitSentence(slip), correctUnits(cluster), context)];
+  if (wrongUnit) return [editing('correct-unit', unitSentence(wrongUnit), correctUnits(cluster), context)];
 
   const lower = lowerRequests(template.source, shortages);
   return [

@@ -55,7 +55,7 @@ function tolerationAdvice(node: Node, taints: readonly Taint[], context: PlanCon
   };
 }
 
-/** The pod did not ask for the reserved nodes, which are only all that is left. In a managed pool another is soon added. */
+/** Advises an ordinary node where only reserved ones are left, and the pod did not ask for those. */
 function ordinaryNodeAdvice({ node, reservedBy }: BlockedNode, context: PlanContext): Proposal[] {
   const { candidates, scope } = context.placement;
   if (!reservedBy || isControlPlane(node) || isMeantFor(node, [reservedBy], context)) return [];
@@ -65,7 +65,7 @@ function ordinaryNodeAdvice({ node, reservedBy }: BlockedNode, context: PlanCont
   return [suggest(isFirst ? 'ordinary-node' : 'make-room', phrase('advice.ordinary-node', { nodes }))];
 }
 
-/** Only ever called for a candidate, so never for a node that is reserved against the pod while others are open. */
+/** A node that is reserved against the pod is no candidate while others are open, so it gets no advice here. */
 export function adviceOnTaints(candidate: BlockedNode, context: PlanContext): Proposal[] {
   const { node, blockers } = candidate;
   const describeNode = kubectl({}, 'describe', 'node', node.name);

@@ -5,7 +5,7 @@ import type { Requirement } from '../../cluster/model/selectors.js';
 import { originOf } from '../../cluster/subjects.js';
 import { templateChange } from '../../cluster/template-change.js';
 import type { Label } from '../../diagnosis/mistakes/node-labels.js';
-import { slipsIn, type UnitSlip } from '../../diagnosis/mistakes/unit-slips.js';
+import { wrongUnitsIn, type WrongUnit } from '../../diagnosis/mistakes/wrong-units.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { WorkloadContext } from '../context.js';
 import type { RemedyKind } from '../ranking.js';
@@ -103,20 +103,20 @@ export const setAmounts =
     }),
   });
 
-/** Wherever each is written, so a slip in a limit that admission copied to the request corrects the limit. */
+/** Corrects each amount where it is written. If admission copied a wrong limit to the request, the limit is what changes. */
 export const correctUnits =
   (cluster: Cluster): Edit =>
   (source) => {
-    const slips = slipsIn(source, cluster);
+    const wrongUnits = wrongUnitsIn(source, cluster);
     return setAmounts((container) => {
       const amounts: Amounts = {};
-      for (const { field, resource, meant } of slips.filter((slip) => slip.container === container))
+      for (const { field, resource, meant } of wrongUnits.filter((wrongUnit) => wrongUnit.container === container))
         amounts[field] = { ...amounts[field], [resource]: meant };
       return amounts;
     })(source);
   };
 
-export const unitSentence = ({ container, field, typed, meant }: UnitSlip): Phrase =>
+export const unitSentence = ({ container, field, typed, meant }: WrongUnit): Phrase =>
   phrase('advice.correct-unit', { container: container.name, field, typed, meant });
 
 export const correctSelector =

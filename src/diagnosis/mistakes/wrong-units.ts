@@ -7,7 +7,7 @@ import { isLargerThanNode } from '../candidates/requirements.js';
 import { largestAllocatable } from '../evidence/resources.js';
 
 /** A quantity that is almost surely written in the wrong unit. */
-export interface UnitSlip {
+export interface WrongUnit {
   container: ContainerSource;
   field: 'requests' | 'limits';
   resource: 'cpu' | 'memory';
@@ -31,9 +31,9 @@ function meantCpu(typed: string, container: ContainerSource, cluster: Cluster): 
   const [cores, memory] = [millicores / 1000n, amountIn(container, 'memory')];
   const isLargeAnyway = memory > 0n ? memory >= cores * LEAST_MEMORY_PER_CORE : cores % 50n !== 0n;
   if (cores <= MOST_REAL_CORES && (isLargeAnyway || wantsGpu(container))) return undefined;
-  const isSlip =
+  const isWrong =
     millicores >= 50_000n && millicores % 10_000n === 0n && millicores > largestAllocatable(cluster, 'cpu');
-  return isSlip ? `${millicores / 1000n}m` : undefined;
+  return isWrong ? `${millicores / 1000n}m` : undefined;
 }
 
 function meantMemory(typed: string, container: ContainerSource, cluster: Cluster): string | undefined {
@@ -43,17 +43,17 @@ function meantMemory(typed: string, container: ContainerSource, cluster: Cluster
   const millicores = amountIn(container, 'cpu');
   if (wantsGpu(container) || (millicores >= MANY_MILLICORES && millicores <= MOST_REAL_CORES * 1000n)) return undefined;
   // Large machines exist, so only a figure that is ordinary in Mi and dwarfs every node counts.
-  const isSlip =
+  const isWrong =
     unit === 'Gi' && Number(digits) >= 256 && parseAmount('memory', typed) > 8n * largestAllocatable(cluster, 'memory');
-  return isSlip ? `${digits}Mi` : undefined;
+  return isWrong ? `${digits}Mi` : undefined;
 }
 
 const MEANT = { cpu: meantCpu, memory: meantMemory };
 
-export function slipsIn({ containers }: SpecSource, cluster: Cluster): UnitSlip[] {
+export function wrongUnitsIn({ containers }: SpecSource, cluster: Cluster): WrongUnit[] {
   return containers.flatMap((container) =>
     (['limits', 'requests'] as const).flatMap((field) =>
-      (['cpu', 'memory'] as const).flatMap((resource): UnitSlip[] => {
+      (['cpu', 'memory'] as const).flatMap((resource): WrongUnit[] => {
         const typed = String(container[field]?.[resource] ?? 0);
         const meant = typed === '0' ? undefined : MEANT[resource](typed, container, cluster);
         return meant ? [{ container, field, resource, typed, meant }] : [];
@@ -63,18 +63,18 @@ export function slipsIn({ containers }: SpecSource, cluster: Cluster): UnitSlip[
 }
 
 /** A limit too small for any container to start. It does not trouble the scheduler. */
-export const isTinyLimit = ({ field, resource, typed }: UnitSlip): boolean =>
+export const isTinyLimit = ({ field, resource, typed }: WrongUnit): boolean =>
   field === 'limits' && resource === 'memory' && typed.endsWith('m');
 
 /** Whether it is what makes the pod's request too large. */
-export const explainsShortage = ({ container, field, resource, typed }: UnitSlip, blocker: Blocker): boolean =>
+export const explainsShortage = ({ container, field, resource, typed }: WrongUnit, blocker: Blocker): boolean =>
   isLargerThanNode(blocker) &&
   blocker.resource === resource &&
   (field === 'requests' || !container.requests?.[resource]) &&
   !typed.endsWith('m');
 
-export function slipNote({ container, resource, typed, meant }: UnitSlip): Phrase {
+export function wrongUnitNote({ container, resource, typed, meant }: WrongUnit): Phrase {
   const values = { container: container.name, typed: `${resource}: ${typed}`, meant };
-  if (resource === 'cpu') return phrase('note.cpu-slip', values);
-  return phrase(typed.endsWith('m') ? 'note.memory-slip' : 'note.gibibyte-slip', values);
+  if (resource === 'cpu') return phrase('note.wrong-unit.cores', values);
+  return phrase(typed.endsWith('m') ? 'note.wrong-unit.millibytes' : 'note.wrong-unit.gibibytes', values);
 }

@@ -11,7 +11,7 @@ import type { BlockedNode, Candidates } from '../candidates/candidates.js';
 const MOST_NODES_SEARCHED = 200;
 
 /** What is in the pod's way only for now: a pod that is terminating, or the version that a rollout has yet to stop. */
-export type Handover = { kind: 'terminating' | 'rollout'; holder: Pod };
+export type LeavingPod = { kind: 'terminating' | 'rollout'; holder: Pod };
 
 /** The pods whose leaving could clear a blocker. */
 function holdersOf(blocker: Blocker, node: Node, cluster: Cluster): Iterable<Pod> {
@@ -41,11 +41,11 @@ function leavingHolder(
   return undefined;
 }
 
-export function handoverFor(
+export function leavingPodFor(
   pod: Pod,
   { nodes, unmet }: Pick<Candidates, 'nodes' | 'unmet'>,
   cluster: Cluster,
-): Handover | undefined {
+): LeavingPod | undefined {
   if (unmet) return undefined;
   const terminating = leavingHolder(pod, nodes, cluster, ({ deleting }) => deleting);
   if (terminating) return { kind: 'terminating', holder: terminating };
