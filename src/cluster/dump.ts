@@ -1,17 +1,11 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
-import { CORE_SCHEMA, load, Type } from 'js-yaml';
 import { SetMap } from '../common/collections.js';
-import { aliasGuard, aliasListener } from './aliases.js';
+import { parseIfJson } from '../common/json.js';
+import { yamlReader } from '../common/yaml.js';
 import { emptyCluster, type Cluster } from './cluster.js';
 import { ALL_KINDS, kindOf, KINDS, put } from './kinds.js';
 import { timeOf } from './prune/common.js';
 import { isOnePerNode } from './workload-traits.js';
-import { yamlMistake } from './yaml-error.js';
-
-/** Dates stay strings, as in JSON; `<<` is there for manifests written by hand. */
-const SCHEMA = CORE_SCHEMA.extend({
-  implicit: [new Type('tag:yaml.org,2002:merge', { kind: 'scalar', resolve: (text) => text === '<<' })],
-});
 
 /** Outputs appended with `>>` have no separator, but each begins at the left margin with `{` or a second `apiVersion`. */
 function splitDocuments(text: string): { text: string; line: number }[] {
@@ -40,21 +34,11 @@ function flatten(document: unknown, kindOfItems?: string): KubernetesObject[] {
 
 /** The objects in `kubectl get -o yaml` or `-o json` output. Throws on a syntax error, naming its line. */
 export function parseObjects(text: string, kindOfItems?: string): KubernetesObject[] {
-  const checked = aliasGuard(text);
-  const listener = aliasListener(text);
-  const loadYaml = (yaml: string): unknown => checked(load(yaml, { schema: SCHEMA, listener }));
-  return splitDocuments(text).flatMap((document) => {
-    try {
-      return flatten(
-        /^\s*\{\s*"/.test(document.text) ? JSON.parse(document.text) : loadYaml(document.text),
-        kindOfItems,
-      );
-    } catch (error) {
-      // The parsers' own messages quote the input, which may hold secrets.
-      throw new Error(
-        yamlMistake(error, document.line) ?? `the JSON from line ${document.line + 1} is malformed or cut off`,
-      );
-    }
+  const readYaml = yamlReader(text);
+  return splitDocuments(text).flatMap(({ text: part, line }) => {
+    const document = /^\s*\{\s*"/.test(part) ? parseIfJson(part) : readYaml(part, line);
+    if (!document) throw new Error(`the JSON from line ${line + 1} is malformed or cut off`);
+    return flatten(document, kindOfItems);
   });
 }
 

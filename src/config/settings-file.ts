@@ -1,8 +1,6 @@
-import { CORE_SCHEMA, load } from 'js-yaml';
 import { z } from 'zod';
-import { aliasGuard, aliasListener } from '../cluster/aliases.js';
 import { ACTIONS } from '../cluster/node-change.js';
-import { yamlMistake } from '../cluster/yaml-error.js';
+import { parseYaml } from '../common/yaml.js';
 import { channelId, duration, language, slackId } from './fields.js';
 import { PULL_REQUESTS } from './pull-requests.js';
 import { RUNBOOKS } from './runbooks.js';
@@ -105,12 +103,8 @@ export type SettingsFile = z.infer<typeof SETTINGS_FILE>;
 
 /** Throws an error that names the path of the first mistake. */
 export function parseSettingsFile(text: string, { mayBeEmpty = true } = {}): SettingsFile {
-  let document: unknown;
-  try {
-    document = aliasGuard(text)(load(text, { schema: CORE_SCHEMA, listener: aliasListener(text) }));
-  } catch (error) {
-    throw new Error(yamlMistake(error));
-  }
+  const [document, ...others] = parseYaml(text, 'settings');
+  if (others.length > 0) throw new Error('expected a single document in the stream, but found more');
   if (!mayBeEmpty && (document === undefined || document === null))
     throw new Error('the file is empty, or only comments. To drop every setting, write {}');
   const { data, error } = SETTINGS_FILE.safeParse(document ?? {});

@@ -75,8 +75,6 @@ function mistakeIn(whole: KubernetesObject, { path, message }: Pick<z.core.$ZodI
 }
 
 function draftOf(written: KubernetesObject, kind: Kind, essentials: z.ZodType): Draft {
-  // Unquoted, `{{ .Values.name }}` is valid YAML: a map whose key is a map.
-  if (JSON.stringify(written).includes('"[object Object]":')) throw new ForecastError('forecast.error.unrendered');
   const given = withoutNulls(written);
   const whole = { ...given, metadata: { name: given.metadata?.generateName, ...given.metadata } };
   const lacking = (...path: string[]): Error => mistakeIn(whole, { path, message: '' });

@@ -2,6 +2,7 @@ import { formatPatch, OMIT_HEADERS, structuredPatch } from 'diff';
 import { stringify } from 'yaml';
 import { valueIn } from '../cluster/compare.js';
 import { isRecord, isSameJson } from '../common/json.js';
+import { WRITE_OPTIONS } from '../common/yaml.js';
 import { documentTexts, valuesIn } from './manifests.js';
 
 interface Texts {
@@ -27,7 +28,7 @@ interface Line {
 const MOST_SHARED_KEYS = 3;
 
 const printed = (sign: Line['sign'], value: unknown): Line[] =>
-  stringify(value, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false })
+  stringify(value, WRITE_OPTIONS)
     .trimEnd()
     .split('\n')
     .map((text) => ({ sign, text }));

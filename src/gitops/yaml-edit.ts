@@ -14,6 +14,7 @@ import {
   type YAMLSeq,
 } from 'yaml';
 import { valueIn, withValue } from '../cluster/compare.js';
+import { WRITE_OPTIONS } from '../common/yaml.js';
 import { documentTexts, parseDocuments } from './manifests.js';
 import { Refusal } from './refusal.js';
 
@@ -67,10 +68,7 @@ class Source {
 
   /** Each line comes after a line ending. */
   block(value: unknown, column: number): string {
-    return this.indented(
-      stringify(value, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false, ...this.options }),
-      column,
-    );
+    return this.indented(stringify(value, { ...WRITE_OPTIONS, ...this.options }), column);
   }
 
   indented(lines: string, column: number): string {
@@ -86,8 +84,7 @@ class Source {
     if (/^\s*\{\s*"/.test(this.text)) return JSON.stringify(value);
     const quoted = isScalar(like) && typeof value === 'string' && like.type?.startsWith('QUOTE') ? like.type : 'PLAIN';
     const options = {
-      version: '1.1',
-      lineWidth: 0,
+      ...WRITE_OPTIONS,
       collectionStyle: 'flow',
       defaultStringType: quoted,
       defaultKeyType: 'PLAIN',

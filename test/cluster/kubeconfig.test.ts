@@ -23,3 +23,11 @@ test.each([
 ])('%#: what a kubeconfig lacks is named', (target, message) => {
   expect(() => loadKubeConfig(target)).toThrow(message);
 });
+
+test.each([
+  ['*hunter2', 'unidentified alias'],
+  ['!hunter2 x', 'unknown tag'],
+])('the token %s is not quoted in an error', (token, words) => {
+  const kubeconfig = tempFile('broken', `users:\n- user: {token: ${token} }\n`);
+  expect(() => loadKubeConfig({ kubeconfig })).toThrow(new RegExp(`cannot be read: line 2: ${words}$`));
+});

@@ -74,6 +74,11 @@ test.each([parseObjects, (text: string) => parseSettingsFile(text)])(
   'a YAML error gives a line and no value',
   (parse) => {
     expect(() => parse('a: 1\nb: *hunter2\n')).toThrow(/^line 2: unidentified alias$/);
-    expect(() => parse('a: 1\nb: !hunter2 x\n')).toThrow(/^line \d: unknown tag$/);
+    expect(() => parse('a: 1\nb: !hunter2!x y\n')).toThrow(/^line 2: undeclared tag handle$/);
   },
 );
+
+test('an unknown tag is not quoted in an error, and a manifest may have one as it may for kubectl', () => {
+  expect(() => parseSettingsFile('a: 1\nb: !hunter2 x\n')).toThrow(/^line \d: unknown tag$/);
+  expect(parseObjects('kind: A\nb: !hunter2 x\n')).toEqual([{ kind: 'A', b: 'x' }]);
+});

@@ -4,6 +4,7 @@ import { delimiter, dirname, join, resolve } from 'node:path';
 import { KubeConfig, loadYaml, type User } from '@kubernetes/client-node';
 import { uniqueBy } from '../../common/collections.js';
 import type { Proxies } from '../../common/proxies.js';
+import { yamlMistake } from '../../common/yaml.js';
 import type { ExecConfig } from './exec-plugin.js';
 import { proxyFor } from './proxy.js';
 
@@ -47,8 +48,7 @@ function readFile(path: string): KubeConfig {
     const raw = loadYaml<RawUsers>(text);
     config.users = config.users.map((user) => completed(user, raw, dirname(path)));
   } catch (error) {
-    // A YAML error goes on to quote the file, tokens and all.
-    throw new Error(`The kubeconfig ${path} cannot be read: ${(error as Error).message.split('\n')[0]}`);
+    throw new Error(`The kubeconfig ${path} cannot be read: ${yamlMistake(error) ?? (error as Error).message}`);
   }
   return config;
 }

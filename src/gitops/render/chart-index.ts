@@ -1,7 +1,8 @@
-import { FAILSAFE_SCHEMA, load } from 'js-yaml';
 import semver from 'semver';
 import { z } from 'zod';
+import { valueIn } from '../../cluster/compare.js';
 import { MIB } from '../../common/read-text.js';
+import { parseYaml } from '../../common/yaml.js';
 import { Refusal } from '../refusal.js';
 
 const MOST_PARSED = 4 * MIB;
@@ -25,9 +26,9 @@ function releasesIn(index: string, name: string): Release[] {
   const text = start < 0 ? index : `entries:\n${rest.slice(0, /\n( {2})?[^\s#-]/.exec(rest)?.index)}`;
   if (text.length > MOST_PARSED) throw new Refusal('too-large', 'index.yaml');
   try {
-    return z.array(releaseShape).parse(indexShape.parse(load(text, { schema: FAILSAFE_SCHEMA })).entries[name]);
+    return z.array(releaseShape).parse(valueIn(indexShape.parse(parseYaml(text, 'text')[0]).entries, [name]) ?? []);
   } catch {
-    return [];
+    throw new Refusal('unreadable-input', 'index.yaml');
   }
 }
 

@@ -1,7 +1,7 @@
 import type { EventType, State } from 'js-yaml';
-import { Budget } from '../common/budget.js';
+import { Budget } from './budget.js';
 
-/** In characters, were every alias written out. Enough for any use of them by hand. */
+/** How many characters aliases may add when they are written out. That is enough for any use of them by hand. */
 const ALLOWANCE = 1_000_000;
 const GROWTH = 4;
 
