@@ -11,7 +11,7 @@ const NAME = new RegExp(`(?:${PASSWORDS}|${TOKENS})(?:_?\\d{1,2})?(?![\\w-])|密
 export const isSecretName = (name: string): boolean => IS_PASSWORD.test(name) || /token$|[a-z]_secret$/i.test(name);
 
 const SEPARATOR =
-  /(?<quote>\\{0,7}["'`])?(?:(?<sign> {0,3}(?:=>|:=|[=＝]|%3D) {0,3}| {0,3}[:：](?!\/\/)\s{0,40}(?:[|>]-?\s{1,80})?)|(?<verb> (?:is|was|(?:set|changed) to):? {1,3}| ?[是为][:：]? ?)| {0,3})(?<scheme>(?:Bearer|Basic|Token|Digest) (?=\S))?/iy;
+  /(?<quote>\\{0,7}["'`])?(?:(?<sign> {0,3}(?:=>|:=|[=＝]|%3D) {0,3}| {0,3}[:：](?!\/\/)\s{0,40}(?:[|>]-?\s{1,80})?)|(?<list>, ?(?=\\{0,7}["']))|(?<tag>>)|(?<verb>(?: (?:for|of|on|in)(?: [\w.@-]{1,40}){1,3}?)? (?:is(?: now)?|was|(?:(?:set|changed) )?to):? {1,3}| ?[是为][:：]? ?)| {0,3})(?<scheme>(?:Bearer|Basic|Token|Digest) (?=\S))?/iy;
 const QUOTED = /(\\{0,7})(["'`“‘「])/y;
 const CLOSING: Record<string, string> = { '“': '”', '‘': '’', '「': '」' };
 const UNQUOTED = /[^\s，。；？！]+/y;
@@ -26,17 +26,29 @@ const PROSE = new RegExp(
 );
 const FAILED_BEFORE =
   /\b(?:fail\w*|error|unable|can(?:not|'t)|could(?: not|n't)|(?:gett|fetch|read|creat|retriev|load|refresh|obtain|pars|verify)ing|service ?account)\s[^:,;]*$/i;
+const CHANGED_BEFORE = /\b(?:chang|set|reset|updat|rotat)\w*(?: \S+){0,3} $/i;
+/** As in "rotated the secret: api is pending now". */
+const ABOUT_A_WORKLOAD = /^[a-z][a-z\d./-]* (?:(?:is|are|was|went|got) (?:still |now )?)?(?:[Pp]ending|stuck|won't)\b/;
 const WORD = /^(?:(?:[A-Z]?[a-z]{1,14}|(?:[A-Z][a-z]+)+)(?::| \S)|[A-Z][a-z]+\.?$)/;
 
 /** Whether what follows a secret's name is its value. `before` ends with the whole name, of which `name` is the ending. */
-function isValue(before: string, name: string, { quote, sign, verb, scheme }: Groups, after: string): boolean {
+function isValue(
+  before: string,
+  name: string,
+  { quote, sign, list, tag, verb, scheme }: Groups,
+  after: string,
+): boolean {
   const whole = /[\w.-]*$/.exec(before)![0];
   const lead = before.slice(0, before.length - whole.length);
   const isQuoted = /^\\*["'`“‘「]/.test(after);
   if (/^(?:true|false)\b/.test(after) || /taint \{\S*$/.test(lead)) return false;
   if (sign && !/[:：]/.test(sign.replace(':=', ''))) return true;
-  if (PROSE.test(after)) return false;
+  if (list) return Boolean(quote) && whole.startsWith('-') && !/^\\*["']-/.test(after);
+  if (tag) return lead.endsWith('<') && /^[^\s<][^<]*(?:<\/|$)/.test(after);
+  if (PROSE.test(after) || (!IS_PASSWORD.test(name) && ABOUT_A_WORKLOAD.test(after))) return false;
   if (/\p{sc=Han}/u.test(name)) return Boolean(sign ?? verb) || (/^密码|口令/.test(name) && /^[!-~]/.test(after));
+  if (verb && /^ to\b/.test(verb)) return CHANGED_BEFORE.test(lead);
+  if (verb && /^ (?:for|of|on|in) /.test(verb)) return IS_PASSWORD.test(name) && !/^[a-z]+(?:ed|ing)\b/.test(after);
   if (verb) return IS_PASSWORD.test(name) || !/^[a-z]+(?:ed|ing)\b/.test(after);
   if (!sign) {
     if (quote) return false;
@@ -90,7 +102,9 @@ function maskNamedValues(text: string): string {
     const before = text.slice(Math.max(0, end - SIGHT), end);
     if ((!separator && /^\w/.test(name)) || text.startsWith(`${MASK}&`, at)) continue;
     if (!isValue(before, name.replace(/_?\d+$/, ''), groups, text.slice(at, at + SIGHT))) continue;
-    const [from, to] = valueAt(text, at, Boolean(groups['sign']) && /\n[ -]*[\w.-]+$/.test(before));
+    const [from, to] = groups['tag']
+      ? [at, at + matchAt(/[^<\n]*/y, text, at)![0].length]
+      : valueAt(text, at, Boolean(groups['sign']) && /\n[ -]*[\w.-]+$/.test(before));
     if (to === from) continue;
     masked += text.slice(done, from) + MASK;
     done = to;
@@ -119,6 +133,10 @@ const FORMS = [
   /(\bname\\{0,7}"?: ?\\{0,7}"?[\w.-]{0,80}(?:_[a-z\d]{1,30}|password|token|secret)\\{0,7}"?,?\s{0,40}\\{0,7}"?value\\{0,7}"?: ?\\{0,7}["']?)(?:(?<=["'])[^"'\n]*[^"'\\\n]|[^\s"',}]+)/gi,
   /(--from-literal[= ][\w.-]{1,253}=|\s(?:-u|--user)[= ][\w.@-]{1,64}:)(?:"[^"]*"|'[^']*'|\S+)/g,
   /(\b(?:mysql\w{0,5}|login|sshpass|redis-cli)(?: \S{1,80}){0,6}? -[pa] ?)(?!\d{2,5}\s)\S+/g,
+  /(\bredis-cli(?: \S{1,80}){0,6}? AUTH |\s--key[= ](?![\w./-]*(?:\/|\.(?:pem|key))[\w./-]*(?:\s|$)))[^\s\]]+/gi,
+  /(\b(?:jdbc:\w{1,20}:\w{1,20}:|sqlplus |(?:creds|credentials|login):? )[\w.-]{1,64}\/)[^\s@/]+(?=@|[.,]?(?:\s|$))/gi,
+  // A hook's arguments may be anything, and only its program explains a failure.
+  /(lifecycle hook \(\[[^\s\]]{1,200} ).{1,2000}?(?=\]\) for Container)/g,
   /(hooks\.slack\.com\/\w{1,20}\/)[\w/]+/g,
   /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[\w\s+/=\\]+/g,
   /(?<![\w-])()(?:xox[a-z]-\d|xapp-\d|gh[opsur]_|github_pat_|glpat-|hvs\.|sk_live_|A[KS]IA(?=[A-Z\d]{16})|eyJ(?=[\w-]{8}))[\w.-]{8,}/g,

@@ -32,6 +32,7 @@ test.each([
   ['is not ready', notReady(2)],
   ['is ready and still has the taint', { taints: ['node.kubernetes.io/not-ready'] }],
   ['waits for its network agent', { taints: ['node.cilium.io/agent-not-ready=true:NoExecute'] }],
+  ['is not ready, and has a taint that its pool has not', { ...notReady(2), taints: ['example.com/warming'] }],
   ['is uninitialised', { taints: ['node.cloudprovider.kubernetes.io/uninitialized=true'] }],
   ['has a start-up taint', { taints: ['startup-taint.cluster-autoscaler.kubernetes.io/warm'] }],
 ])('a new node that %s is on its way', (_state, options) => {

@@ -57,6 +57,8 @@ test.each([
   ['api --db hunter2 --lang zh', '--db --lang zh-CN', false],
   ['why is api pending?\n```db:\n  login: x```', 'why is api pending?', true],
   ['```db:\n  login: x```\nwhy is api pending?', 'why is api pending?', true],
+  ['trainer: stuck', 'trainer: stuck', false],
+  ['Service: api\nStatus: pending\nwhy?', 'Service: api\nStatus: pending\nwhy?', false],
   ['kind: Secret\nstringData:\n  a: b', '', true],
 ])('of %j, %j is queued', (typed, text, hasUnread) => {
   expect(ownWords(typed)).toEqual({ text, hasUnread });

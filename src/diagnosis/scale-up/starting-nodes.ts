@@ -1,8 +1,8 @@
 import type { Cluster } from '../../cluster/cluster.js';
-import type { Node, Taint } from '../../cluster/model/node.js';
+import { CORDON_TAINT, type Node, type Taint } from '../../cluster/model/node.js';
 import { isConditionTaint } from '../../cluster/owned-keys.js';
 import { poolNameOf } from '../../cluster/pools.js';
-import { isControlPlane } from '../../cluster/reservations.js';
+import { isControlPlane, meansMaintenance } from '../../cluster/reservations.js';
 import { isTiedToNode } from '../../cluster/workload-traits.js';
 import { minBy } from '../../common/collections.js';
 import { lacksNetworkPlugin } from '../../kube-messages/start-up-problem.js';
@@ -11,7 +11,7 @@ import { lacksNetworkPlugin } from '../../kube-messages/start-up-problem.js';
 const START_UP_MS = 15 * 60_000;
 
 const START_UP_TAINT =
-  /not-?ready$|network-unavailable$|uninitiali[sz]ed$|unregistered$|^(startup|ignore)-taint\.|^readiness\.k8s\.io\//i;
+  /not-?ready$|network-unavailable$|uninitiali[sz]ed$|unregistered$|bootstrapping$|initiali[sz]ing$|^(startup|ignore)-taint\.|^readiness\.k8s\.io\//i;
 const START_UP_CONDITIONS = ['Ready=False', 'NetworkUnavailable=True'];
 /** A cloud's controller sets these when it initialises the node. */
 const CLOUD_LABEL = /^(topology\.kubernetes\.io\/|node\.kubernetes\.io\/instance-type$)/;
@@ -41,6 +41,9 @@ export interface StartingNode {
 }
 
 const isStartUpTaint = ({ key }: Taint): boolean => START_UP_TAINT.test(key);
+
+const isDeliberate = (taint: Taint, like: Node): boolean =>
+  taint.key === CORDON_TAINT.key || meansMaintenance(taint) || like.taints.some(({ key }) => key === taint.key);
 
 const showsStartUp = ({ badConditions, taints }: Node): boolean =>
   badConditions.length > 0 || taints.some(isStartUpTaint);
@@ -99,15 +102,18 @@ export function startingNodes(cluster: Cluster, now: number, times: StartUpTimes
     if ((!showsStartUp(node) && devices.length === 0) || hasFailed(node, cluster)) return [];
     const isUninitialised = node.taints.some(({ key }) => key.endsWith('/uninitialized'));
     const cloudLabels = isUninitialised ? [...(like?.labels ?? [])].filter(([key]) => CLOUD_LABEL.test(key)) : [];
+    // A pool may give new nodes a start-up taint of any name, which its working nodes no longer have.
+    const isPassing = (taint: Taint): boolean =>
+      isStartUpTaint(taint) || (node.badConditions.length > 0 && like !== undefined && !isDeliberate(taint, like));
     const started: Node = {
       ...node,
       labels: new Map([...cloudLabels, ...node.labels]),
-      taints: node.taints.filter((taint) => !isStartUpTaint(taint)),
+      taints: node.taints.filter((taint) => !isPassing(taint)),
       allocatable: new Map([...node.allocatable, ...devices]),
       badConditions: [],
       notReadyMessage: undefined,
     };
-    const taints = node.taints.filter((taint) => isStartUpTaint(taint) && !isConditionTaint(taint.key));
+    const taints = node.taints.filter((taint) => isPassing(taint) && !isConditionTaint(taint.key));
     return { node: started, like, taints, dueAt };
   });
 }

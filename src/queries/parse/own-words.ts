@@ -7,8 +7,10 @@ const MOST_LINES = 5;
 const MOST_READ = 8 * LONGEST_COMMAND;
 
 /** People write these with a colon or an equals sign in a question too. */
-const ASKED_BY = String.raw`pods?|deploy(?:ment)?|statefulset|job|workload|app|namespace|ns|node|pool|zone|cluster|replicas|question|help|urgent`;
-const KEY = String.raw`(?<![\w./:=-])(?!(?:${ASKED_BY})[:=])[a-z_][\w./-]{0,80}["']?`;
+const ASKED_BY = String.raw`pods?|deploy(?:ment)?|statefulset|job|workload|app|service|namespace|ns|node|pool|zone|cluster|replicas|question|help|urgent`;
+/** After a name and a colon, these make a question and no setting. */
+const STATE = String.raw`(?:(?:is |still )?(?:pending|stuck)|why|what|help)(?![\w-])`;
+const KEY = String.raw`(?<![\w./:=-])(?!(?:${ASKED_BY})[:=])[a-z_][\w./-]{0,80}["']?(?!: *${STATE})`;
 const LINE_START = String.raw`(?:^|：|\x60{3}>?) *(?:- +|export +|["'])?`;
 
 /** Where a file or a program's output begins. Slack may have joined its lines. */
