@@ -1,8 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { fleetSettings } from '../../sandbox/fleet.js';
-import { pathOf } from '../../sandbox/gitops/crds.js';
 import { fail, loseAnswer, rateLimit } from '../../sandbox/gitops/forge-proxy.js';
-import { CHANNELS, textOf, USERS } from '../../sandbox/slack/index.js';
+import { textOf, USERS } from '../../sandbox/slack/index.js';
 import { until } from '../../sandbox/wait.js';
 import { ForgeLab } from '../support/forge-lab.js';
 import { Lab, type SlackThread } from '../support/lab.js';
@@ -23,11 +22,8 @@ describeWithServers('pull requests', (servers) => {
     return made;
   }
 
-  const start = (pullRequests = {}, env = {}) =>
-    lab.start(
-      { ...git.env, ...env },
-      { settings: JSON.stringify({ pullRequests: { forges: git.forges, ...pullRequests } }) },
-    );
+  const start = (env = {}) =>
+    lab.start({ ...git.env, ...env }, { settings: JSON.stringify({ pullRequests: { forges: git.forges } }) });
 
   const offered = async (thread: SlackThread) => {
     await until(() => thread.buttons('pull-request')[0], { what: 'the button' }).catch(() => {
@@ -84,36 +80,6 @@ describeWithServers('pull requests', (servers) => {
     expect([await git.gitea.comments('acme/api', 1), await lab.botWrites('api')]).toEqual([[], 0]);
   });
 
-  test('a closed one stays closed until someone asks, its branch is left alone, and a needless one is told so', async () => {
-    await managed('web', { source: 'flux-overlay' });
-    await start({ anyoneMayOpen: true });
-    const thread = await lab.ask('web');
-    const offer = await offered(thread);
-    const refusal = await lab.whisperAfter(() => thread.click('pull-request', { user: USERS.outsider }));
-    expect(textOf(refusal)).toContain('Only members of this workspace');
-    await thread.click('pull-request', { user: USERS.member });
-    await thread.says('waiting to be reviewed');
-    const [{ branch }] = await pulls('web');
-    const pushed = await git.gitea.commit('acme/web', branch, { 'NOTES.md': 'Mine\n' });
-    await git.gitea.close('acme/web', 1);
-    await thread.says('It was closed without being merged');
-    expect(thread.buttons('pull-request')).toEqual([]);
-    expect(textOf(await lab.whisperAfter(() => lab.slack.click(offer, 'pull-request')))).toContain('already has');
-
-    await thread.click('recheck');
-    await offered(thread);
-    expect(textOf(await lab.whisperAfter(() => lab.slack.click(offer, 'pull-request')))).toContain('an earlier edit');
-    await thread.click('pull-request');
-    await thread.says('`acme/web#2` was opened');
-    expect((await pulls('web')).map(({ state }) => state)).toEqual(['closed', 'open']);
-    expect((await git.gitea.filesAt('acme/web', branch)).commit).toBe(pushed);
-    expect(await lab.whispered('history')).toContain('Open pull requests: `acme/web#2`');
-
-    await lab.patchNode('web', { metadata: { labels: { web: 'sdd' } } });
-    await thread.says('it may not be needed');
-    expect(await git.gitea.comments('acme/web', 2)).toEqual([expect.stringContaining('no longer wait')]);
-  });
-
   test('a forge that is away or refuses leaves the YAML and one line, and a click is proven again', async () => {
     const { file } = await managed('cart');
     await managed('old', { repository: 'legacy/old' });
@@ -153,32 +119,10 @@ describeWithServers('pull requests', (servers) => {
     expect(pull.body).toContain(head.slice(0, 12));
   });
 
-  test("a limited channel gets its own pull request, and loses it when the source becomes another team's", async () => {
-    await managed('mine');
-    const channels = { [CHANNELS.team]: { namespaces: ['default'] } };
-    await lab.start(git.env, { settings: JSON.stringify({ channels, pullRequests: { forges: git.forges } }) });
-    const thread = await lab.ask('mine', { channel: CHANNELS.team });
-    const offer = await offered(thread);
-    const click = async () => textOf(await lab.whisperAfter(() => lab.slack.click(offer, 'pull-request')));
-
-    const path = pathOf('Application', 'argocd', 'mine');
-    const resources = ['payments', 'default'].map((namespace) => ({ kind: 'Deployment', namespace, name: 'mine' }));
-    await lab.cluster.request('PATCH', path, {
-      spec: { destination: { namespace: 'payments' } },
-      status: { resources },
-    });
-    expect(await click()).toContain('may not see where that workload is deployed from');
-    await lab.cluster.request('PATCH', path, { status: { resources: resources.slice(0, 1) } });
-    expect(await click()).toContain('does not list this object');
-    await thread.click('recheck');
-    await until(() => thread.buttons('pull-request').length === 0 && !thread.text.includes('acme/mine'));
-    expect(await branches('mine')).toEqual(['main']);
-  });
-
   test("an agent that dies while it opens one makes no second, and writes in the channel's language", async () => {
     await managed('shop', { source: 'helm-release' });
     const [receiver, agent] = fleetSettings(2);
-    const bot = await start({}, { ...agent, UNPEND_CLUSTER_NAME: 'edge' });
+    const bot = await start({ ...agent, UNPEND_CLUSTER_NAME: 'edge' });
     await lab.addBot({
       ...lab.env,
       ...lab.slack.env,

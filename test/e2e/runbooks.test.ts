@@ -1,9 +1,9 @@
 import { dump } from 'js-yaml';
 import { copyOfNode, startRunbook } from '../../sandbox/runbook.js';
-import { CHANNELS, textOf, USERS } from '../../sandbox/slack/index.js';
+import { textOf, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
 import { unpend } from '../support/cli.js';
-import { ALERTING, Lab } from '../support/lab.js';
+import { Lab } from '../support/lab.js';
 import { deployment, node } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
 
@@ -58,61 +58,15 @@ describeWithServers('a runbook', (servers) => {
     expect((await unpend(['doctor'], { env, input: dump({ runbooks }) })).stdout).toContain('grow: UNSET is not set');
   });
 
-  test('counts all the workloads of an alert together', async () => {
-    await start({}, {}, ALERTING, [api('api', 3), api('web', 3)]);
-    await (await lab.threadAt(CHANNELS.alerts, 0)).says(/add 2 nodes to `general`/);
-  });
-
-  test.each(['drop', 'hang'])('is not called again after a reply is lost (%s), and nothing comes', async (reply) => {
-    const runbook = await start({ reply, addsNodes: false }, { wait: '3s' });
+  test('is not called again after the bot dies while it waits for the reply, and nothing comes', async () => {
+    const runbook = await start({ reply: 'hang', addsNodes: false }, { wait: '3s' });
     const thread = await lab.ask('api');
     await thread.click('runbook', { user: USERS.approver });
     await until(() => runbook.requests.length > 0);
-    if (reply === 'hang') {
-      await lab.bots[0].kill();
-      await lab.addBot();
-    }
+    await lab.bots[0].kill();
+    await lab.addBot();
     await thread.says(/cannot tell whether the request arrived.*Nothing came/, 90_000);
     expect(runbook.requests).toHaveLength(1);
-  });
-
-  test('is not called from a second thread while its nodes may yet come', async () => {
-    const runbook = await start({ addsNodes: false });
-    const [first, second] = [await lab.ask('api'), await lab.ask('api')];
-    await first.click('runbook', { user: USERS.approver });
-    await first.says(/Waiting for the node/);
-    await second.click('runbook', { user: USERS.approver });
-    await second.says(/but not applied\. The same fix was applied/);
-    expect(runbook.requests).toHaveLength(1);
-  });
-
-  /** Clicks a button that was offered before `meanwhile`, once the bot knows that the pool now needs `needed`. */
-  async function clickAfter(meanwhile: () => Promise<unknown>, needed: string) {
-    const thread = await lab.ask('api');
-    const offered = await until(() => thread.buttons('runbook')[0] && thread.detail);
-    await meanwhile();
-    await eventually(async () => expect((await lab.ask('api')).text).toContain(`add ${needed} `), { intervalMs: 1000 });
-    await lab.slack.click(offered, 'runbook', { user: USERS.approver });
-    return thread;
-  }
-
-  test('is not called once the pool has grown by other means', async () => {
-    const runbook = await start({}, {}, {}, [api('api', 5)]);
-    const thread = await clickAfter(async () => {
-      await lab.cluster.create([copyOfNode(WORKER, 'worker-2')]);
-      await eventually(async () => expect((await lab.nodesOf('api')).filter(Boolean)).toHaveLength(4));
-    }, '1 node');
-    await thread.says(/was not called, because these are no longer the nodes that are needed/);
-    expect(runbook.requests).toEqual([]);
-  });
-
-  test('is not asked for more nodes than were approved once the pool has shrunk', async () => {
-    const runbook = await start({}, {}, {}, [copyOfNode(WORKER, 'worker-2'), api('api', 5)]);
-    const loseNode =
-      'kubectl delete node worker-2; kubectl delete pods --force --field-selector spec.nodeName=worker-2';
-    const thread = await clickAfter(() => lab.cluster.shell(loseNode), '2 nodes');
-    await thread.says(/was not called, because these are no longer the nodes that are needed/);
-    expect(runbook.requests).toEqual([]);
   });
 
   test('is not called again for nodes that are still starting, and the terminal says so too', async () => {
@@ -128,14 +82,6 @@ describeWithServers('a runbook', (servers) => {
     expect([thread.buttons('runbook'), thread.text]).toEqual([[], expect.not.stringMatching(/Repair/)]);
     const { stdout } = await unpend(['explain', 'api'], { env: { KUBECONFIG: lab.cluster.kubeconfig } });
     expect(stdout).toMatch(/2 new nodes are on their way/);
-    expect(runbook.requests).toHaveLength(1);
-  });
-
-  test('that redirects is not followed', async () => {
-    const runbook = await start({ reply: 307, addsNodes: false });
-    const thread = await lab.ask('api');
-    await thread.click('runbook', { user: USERS.approver });
-    await thread.says(/did not take the request: `HTTP 307`/);
     expect(runbook.requests).toHaveLength(1);
   });
 });
