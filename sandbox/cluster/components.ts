@@ -19,6 +19,9 @@ const CONTROLLERS = [
 // The defaults, 20 to 50 requests a second, would take a minute over 1,000 pods.
 const QPS = 2_000;
 
+/** Collecting garbage less often saves much of the CPU that these programs take to start. */
+const GO_SETTINGS = { GOGC: '400' };
+
 /** The control plane's four programs: their flags, and how to tell that each is ready. */
 export class Components {
   private readonly children = new Map<Component, Child>();
@@ -131,7 +134,10 @@ export class Components {
   private async start(component: Component, flags: Flags, isReady: () => Promise<boolean>, env = {}): Promise<void> {
     await this.stop(component);
     const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
-    const child = startProcess(this.servers[component], args, { env, logFile: join(this.folder, `${component}.log`) });
+    const child = startProcess(this.servers[component], args, {
+      env: { ...GO_SETTINGS, ...env },
+      logFile: join(this.folder, `${component}.log`),
+    });
     this.children.set(component, child);
     await child.waitUntilReady(isReady);
   }

@@ -12,6 +12,7 @@ import { startRedis } from '../redis.js';
 import { type LocalRunbook, startRunbook } from '../runbook.js';
 import type { Servers } from '../servers.js';
 import { CHANNELS, GROUPS, type LocalSlack, startSlack, USERS } from '../slack/index.js';
+import { startTestBot } from '../test-bot/start.js';
 import type { FleetKeys } from './recording.js';
 
 type Environment = Record<string, string>;
@@ -109,7 +110,8 @@ async function stageOn(services: Services, servers: Servers, own: () => BotSetti
         UNPEND_CONFIG: settingsFile,
         ...ownEnv,
       };
-      bots.push(await startBot(env, options));
+      // A release that is being recorded names its own script.
+      bots.push(await (options.script ? startBot : startTestBot)(env, options));
       return bots.at(-1)!;
     },
     async stop() {

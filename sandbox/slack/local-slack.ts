@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
+import { until } from '../wait.js';
 import { USERS, type Directory } from './directory.js';
 import type { Fault } from './faults.js';
 import type { Message } from './history.js';
@@ -72,6 +73,21 @@ export class LocalSlack extends People {
   /** Ephemeral messages, to one user or to anyone. */
   privateMessages(user?: string): Message[] {
     return this.workspace.history.copiesOf(({ visibleTo }) => (user ? visibleTo === user : visibleTo !== undefined));
+  }
+
+  /**
+   * Does something, and waits for the private reply to the last command or click in it. A late reply to an earlier one
+   * is passed over. What has no response URL, such as a mention, takes the next private message.
+   */
+  async privateReplyTo(action: () => Promise<unknown>): Promise<Message> {
+    const { responseUrls } = this.workspace;
+    const earlier = new Set(this.privateMessages().map(({ ts }) => ts));
+    const requestsBefore = responseUrls.issued.length;
+    await action();
+    const request = responseUrls.issued.slice(requestsBefore).at(-1);
+    const isReply = (message: Message): boolean =>
+      !earlier.has(message.ts) && (!request || responseUrls.isAnswerTo(request, message));
+    return until(() => this.privateMessages().find(isReply), { what: 'a private reply' });
   }
 
   /** All that one user sees in a channel, replies and private messages included. */

@@ -40,11 +40,12 @@ export class People {
   async command(text: string, options: Where & { command?: string } = {}): Promise<Delivery> {
     const { user = USERS.approver, channel = CHANNELS.ops, command = '/pending' } = options;
     const occasion = this.occasion({ user, channel });
+    const request = this.workspace.responseUrls.issued.at(-1)!;
     if (occasion.user.teamId !== TEAM.id)
       throw new Error("People from another workspace cannot run the app's commands.");
     return this.deliver('slash_commands', payloads.commandPayload(occasion, command, text), (ack) => {
       const { text, blocks } = (ack ?? {}) as Arguments;
-      if (text || blocks) this.workspace.responseUrls.respond({ user, channel }, ack as Arguments);
+      if (text || blocks) this.workspace.responseUrls.respond(request, ack as Arguments);
     });
   }
 
@@ -109,7 +110,7 @@ export class People {
   }
 
   async shortcut(callbackId: string, message: Message, { user = USERS.approver }: Who = {}): Promise<Delivery> {
-    const occasion = this.occasion({ user, channel: message.channel });
+    const occasion = this.occasion({ user, channel: message.channel, aboutTs: message.ts });
     return this.deliver('interactive', payloads.shortcutPayload(occasion, callbackId, message));
   }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { contentOf, isTrue, optionalString, type Arguments } from './content.js';
 import { APP } from './directory.js';
-import type { History } from './history.js';
+import type { History, Message } from './history.js';
 import { Refusal } from './refusal.js';
 
 export const RESPONSE_PATH = '/responses/';
@@ -13,6 +13,8 @@ export interface Origin {
   channel: string;
   /** The message whose control was used. */
   clickedTs?: string;
+  /** The message on which a shortcut was used. */
+  aboutTs?: string;
 }
 
 export type Grant = Origin & { issuedAt: number; uses: number };
@@ -20,6 +22,8 @@ export type Grant = Origin & { issuedAt: number; uses: number };
 /** The URLs through which an app answers a command or a click, even in a channel that it has not joined. */
 export class ResponseUrls {
   private readonly grants = new Map<string, Grant>();
+  /** The grant through which each message was posted, by the message's `ts`. */
+  private readonly postedThrough = new Map<string, Origin>();
 
   constructor(
     private readonly baseUrl: string,
@@ -40,7 +44,8 @@ export class ResponseUrls {
     this.respond(grant, args);
   }
 
-  respond({ user, channel, clickedTs }: Origin, args: Arguments): void {
+  respond(origin: Origin, args: Arguments): void {
+    const { user, channel, clickedTs } = origin;
     const original = clickedTs === undefined ? undefined : this.history.find(channel, clickedTs);
     if (isTrue(args.delete_original)) {
       if (original) this.history.remove(original);
@@ -49,13 +54,33 @@ export class ResponseUrls {
       // As in Slack, an answer to a click overwrites the clicked message unless it says otherwise.
       return this.history.edit(original, contentOf(args));
     }
-    this.history.add({
+    const { ts } = this.history.add({
       ...contentOf(args),
       channel,
       user: APP.userId,
       threadTs: optionalString(args, 'thread_ts'),
       visibleTo: args.response_type === 'in_channel' ? undefined : user,
     });
+    this.postedThrough.set(ts, origin);
+  }
+
+  /** One for each command, click and shortcut so far, oldest first. */
+  get issued(): Origin[] {
+    return [...this.grants.values()];
+  }
+
+  /**
+   * Whether a private message answers the request. A response URL tells that exactly. The app answers a click in a
+   * thread through the Web API, and then only the person and the thread can tell.
+   */
+  isAnswerTo(request: Origin, { ts, visibleTo, channel, threadTs }: Message): boolean {
+    const grant = this.postedThrough.get(ts);
+    if (grant) return grant === request;
+    if (visibleTo !== request.user || channel !== request.channel) return false;
+    const sourceTs = request.clickedTs ?? request.aboutTs;
+    if (sourceTs === undefined) return !threadTs;
+    const source = this.history.find(channel, sourceTs);
+    return !source || threadTs === source.threadTs || threadTs === source.ts;
   }
 
   save(): Record<string, Grant> {
@@ -68,5 +93,6 @@ export class ResponseUrls {
 
   clear(): void {
     this.grants.clear();
+    this.postedThrough.clear();
   }
 }

@@ -5,7 +5,6 @@ import { App, type Logger } from '@slack/bolt';
 import { pino, type Logger as Log } from 'pino';
 import type { Dispatcher } from 'undici';
 import { Sweeper } from '../bot/alerts/sweep.js';
-import type { Bot } from '../bot/bot.js';
 import type { Marker } from '../bot/quarantine.js';
 import { intakeOf } from '../bot/requests/intake.js';
 import { KubeClient } from '../cluster/api/client.js';
@@ -14,7 +13,7 @@ import { LiveCluster } from '../cluster/api/live.js';
 import { unique } from '../common/collections.js';
 import { blaming } from '../common/errors.js';
 import { maskSecrets } from '../common/mask.js';
-import { TIMINGS, type Timings } from '../common/timings.js';
+import { TIMINGS } from '../common/timings.js';
 import { approversIn, readSettingsFile, rulesOf } from '../config/load-rules.js';
 import { redact, secretsIn } from '../config/secrets.js';
 import { kubeTargetOf, readSettings, type Settings } from '../config/settings.js';
@@ -67,17 +66,8 @@ function markerIn(folder: string, log: Log): Marker | undefined {
   }
 }
 
-/** Only the tests' own entry point gives these. */
-export interface ServeOptions {
-  timings?: Timings;
-  onAssembled?: (bot: Bot) => void;
-}
-
 /** Connects, starts and stops everything. Resolves when the bot has been stopped. */
-export async function serve(
-  env: NodeJS.ProcessEnv,
-  { timings = TIMINGS, onAssembled }: ServeOptions = {},
-): Promise<void> {
+export async function serve(env: NodeJS.ProcessEnv): Promise<void> {
   // Where memory is plentiful V8 lets the heap grow to four times what is live, which would set the bot's peak.
   setFlagsFromString('--heap-growing-percent=40');
   const settings = readSettings(env);
@@ -109,13 +99,13 @@ export async function serve(
   const redis = await (ownRedis ? connectToSocket(ownRedis.socket) : connectRedis(settings.REDIS_URL!, env)).catch(
     blaming(ownRedis ? 'The private redis-server did not start; set REDIS_URL' : 'REDIS_URL cannot be used'),
   );
-  const live = new LiveCluster(kube, log, timings);
+  const live = new LiveCluster(kube, log, TIMINGS);
   const { bot, migration, startWork } = assembleBot({
     rules,
     live,
     kube,
     log,
-    timings,
+    timings: TIMINGS,
     redis,
     web,
     identity,
@@ -123,7 +113,6 @@ export async function serve(
     sealKey: settings.UNPEND_SEAL_KEY,
     marker: markerIn(stateFolder(env, rules.clusterName), log),
   });
-  onAssembled?.(bot);
   const ownership = new Ownership(bot, {
     app: appIdOf(identity),
     replaces: settings.UNPEND_REPLACES,

@@ -1,4 +1,4 @@
-/** The pauses and deadlines that pace the bot. They are not settings: only tests pass others, so as not to wait. */
+/** The pauses and deadlines that pace the bot. They are not settings: only the tests' entry point changes them. */
 export const TIMINGS = {
   /** The least time between two edits of one message, unless a person has clicked it. */
   betweenEditsMs: 10_000,

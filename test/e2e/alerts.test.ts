@@ -1,13 +1,11 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
+import { Redis } from 'ioredis';
 import { CHANNELS, textOf } from '../../sandbox/slack/index.js';
 import { until } from '../../sandbox/wait.js';
+import { TIMINGS } from '../../src/common/timings.js';
 import { ALERTING, Lab } from '../support/lab.js';
 import { deployment, event, namespace, node, pod, taint, workload } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
-
-/** Longer than the threshold, the time for a cause to settle and a sweep together. */
-const LONG_ENOUGH_TO_SPEAK_MS = 6000;
 
 describeWithServers('alerts', (servers) => {
   const lab = new Lab(servers);
@@ -15,18 +13,19 @@ describeWithServers('alerts', (servers) => {
   const writes = () => lab.slack.calls.filter(({ method }) => method.startsWith('chat.'));
 
   test('1,000 pods of 50 workloads behind one cordon are one message, on two replicas and across a restart', async () => {
-    await lab.start(ALERTING, { replicas: 2 });
+    const betweenEditsMs = 3000;
+    await lab.start(ALERTING, { replicas: 2, timings: { betweenEditsMs } });
     const workloads = Array.from({ length: 50 }, (_, at) => deployment(`app-${at}`, { replicas: 20 }));
     await lab.given([node('a', { cordoned: true, allocatable: { pods: '2000' } }), ...workloads], 1000);
     const thread = await alert();
     await thread.headSays(/50 workloads[^]*1,000 pods/, 60_000);
     await thread.says('also lets in');
-    await sleep(11_000);
+    await lab.settled();
 
     const before = writes().length;
     await Promise.all(lab.bots.map((bot) => bot.stop()));
     await Promise.all([lab.addBot(), lab.addBot()]);
-    await sleep(LONG_ENOUGH_TO_SPEAK_MS);
+    await lab.settled();
     expect(writes()).toHaveLength(before);
 
     await thread.click('approve');
@@ -36,7 +35,7 @@ describeWithServers('alerts', (servers) => {
     const times = writes()
       .filter((call) => call.arguments.ts === thread.head.ts)
       .map(({ time }) => time);
-    expect(times.filter((time, at) => time - times[at - 1] < 10_000)).toEqual([]);
+    expect(times.filter((time, at) => time - times[at - 1] < betweenEditsMs)).toEqual([]);
   }, 240_000);
 
   test('what resolved while the bot was down is resolved, and reopens its thread when it returns', async () => {
@@ -113,7 +112,7 @@ describeWithServers('alerts', (servers) => {
       7,
     );
     await lab.start(ALERTING, { settings: "ignore: [{names: 'ci-*'}]" });
-    await sleep(LONG_ENOUGH_TO_SPEAK_MS);
+    await lab.settled();
     expect(lab.slack.messages()).toEqual([]);
 
     await lab.cluster.create(
@@ -138,10 +137,17 @@ describeWithServers('alerts', (servers) => {
       ],
       20,
     );
-    await lab.start(ALERTING);
+    const { betweenPostsMs, ratePeriodMs } = TIMINGS;
+    await lab.start(ALERTING, { timings: { betweenPostsMs, ratePeriodMs } });
     lab.slack.setRateLimit(true);
     await until(() => lab.slack.messages().length > 0);
-    await lab.ask('app-7');
+    // The alerts stay behind for as long as their channel's turn is taken, however slow the machine is.
+    const redis = new Redis(lab.redis.url);
+    lab.onCleanUp(async () => redis.disconnect());
+    const [members] = await redis.keys('*:fleet:*:members');
+    const turn = members.replace(/members$/, `pace:${CHANNELS.alerts}`);
+    const keepTurn = setInterval(() => void redis.set(turn, 1, 'PX', 2000).catch(() => {}), 100);
+    await lab.ask('app-7').finally(() => clearInterval(keepTurn));
     const postedByThen = writes().filter((call) => call.arguments.channel === CHANNELS.alerts).length;
     const threads = await Promise.all([0, 1, 2, 3].map(alert));
     expect(postedByThen).toBeLessThan(8);

@@ -75,7 +75,7 @@ describeWithServers('random faults', (servers) => {
           await Promise.all([clickAll(), skipToNextCheck()]);
           expect((await Promise.all([...cases, ...inGit].map((one) => one.faults()))).flat()).toEqual([]);
         },
-        { timeoutMs: 180_000, intervalMs: 3000 },
+        { timeoutMs: 180_000, intervalMs: 1000 },
       );
       if (process.env.FAULTS) console.log({ tally, cases: cases.length, channelMessages: lab.slack.messages().length });
     },

@@ -13,10 +13,10 @@ const readiness = async (bot: Bot) => (await fetch(`${bot.url}/readyz`)).text();
 describeWithServers('when the API server fails', (servers) => {
   const lab = new Lab(servers);
 
-  async function watching(objects: object[] = []) {
+  async function watching(objects: object[] = [], timings = {}) {
     await lab.given([node('a', { taints: ['x'] }), ...objects], objects.length);
     const proxy = await lab.proxy();
-    return { proxy, bot: await lab.start({ ...ALERTING, KUBECONFIG: proxy.kubeconfig }) };
+    return { proxy, bot: await lab.start({ ...ALERTING, KUBECONFIG: proxy.kubeconfig }, { timings }) };
   }
   const expectAlertAbout = async (name: string) =>
     (await lab.threadAt(CHANNELS.alerts, 0, 60_000)).headSays(`\`${name}\` is Pending`);
@@ -24,16 +24,14 @@ describeWithServers('when the API server fails', (servers) => {
   test('while cut off it says so, writes nothing and resolves nothing; a 410 then makes it list again', async () => {
     const { proxy, bot } = await watching([deployment('app')]);
     const thread = await lab.threadAt(CHANNELS.alerts, 0);
-    // As first posted, since any refresh while the cluster is out of reach takes the button away.
-    const offered = thread.detail;
     proxy.handle = async ({ response }) => response.destroy();
     proxy.cutWatches();
     await until(async () => (await readiness(bot)).includes('the cache is stale'));
-    expect(textOf(await lab.whisperAfter(() => lab.slack.click(offered, 'approve')))).toContain('lost contact');
+    expect(textOf(await lab.whisperAfter(() => thread.click('approve')))).toContain('lost contact');
     await lab.cluster.kubectl('delete', 'deploy/app');
     await lab.given([pod('missed', { nodeSelector: { 'kubernetes.io/os': 'plan9' } })]);
     expect(await lab.whispered('-n kube-system')).toMatch(/lost contact[^]*cannot tell/);
-    await sleep(5000);
+    await lab.settled({ isCutOff: true });
     expect(textOf(thread.head)).not.toContain('Resolved');
 
     const lists = (await lab.cluster.lists()).length;
@@ -93,8 +91,8 @@ describeWithServers('when the API server fails', (servers) => {
   });
 
   test('it notices a watch that is open and silent', async () => {
-    const { proxy, bot } = await watching();
-    await sleep(500);
+    const { proxy, bot } = await watching([], { watchSeconds: 4, watchGraceMs: 2000 });
+    await lab.settled();
     proxy.silenceWatches();
     await lab.given([pod('unheard')]);
     await expectAlertAbout('unheard');

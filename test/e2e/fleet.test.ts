@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
-import { startBot } from '../../sandbox/bot.js';
 import { fleetSettings } from '../../sandbox/fleet.js';
 import { CHANNELS, directChannelOf, startSlack, textOf, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
@@ -82,13 +81,12 @@ describeWithServers('a receiver and an agent, on two control planes', (servers) 
     const alerted = textOf(alert.head);
 
     proxy.handle = async ({ response }) => response.destroy();
-    const receiver = await startBot(prod.env, { waitUntilReady: false });
-    prod.bots.push(receiver);
-    // As the chart's Service does, whether or not it is ready.
-    prod.slack.addEndpoint(receiver.url);
+    const firstContactMs = 5000;
+    // As the chart's Service does, the lab sends it requests whether or not it is ready.
+    const receiver = await prod.addBot(prod.env, { waitUntilReady: false, timings: { firstContactMs } });
     await until(() => receiver.output().includes('The rest of the fleet is served'));
-    // A bot on its own gives up after 15 seconds.
-    const pastGivingUp = sleep(16_000);
+    // A bot on its own would have given up by then.
+    const pastGivingUp = sleep(firstContactMs + 1000);
     const silent = '`prod` is not answering, so what is Pending there is unknown';
     const list = await prod.whispered('');
     expect(list).toMatch(new RegExp(`${silent}[^]*2 workloads are Pending in \`edge\``));

@@ -82,7 +82,9 @@ describeWithServers('forecasts', (servers) => {
     expect(textOf(drained.head)).toMatch(/\nNo\./);
     expect(textOf(drained.head) + drained.text).not.toMatch(/payroll|api/);
     expect(await lab.whispered('check api --replicas 3')).toMatch(/No Deployment or StatefulSet is called/);
-    expect(await lab.whispered(yaml(api({ namespace: 'payroll' })))).toMatch(/namespace/);
+    expect(await lab.whispered(yaml(api({ namespace: 'payroll' })))).toContain(
+      'This channel is limited to its own namespaces, and that is not one of them.',
+    );
   });
 
   test("in a terminal, the API server's dry run has the last word", async () => {

@@ -1,9 +1,12 @@
+import { Queue } from 'bullmq';
+import { Redis } from 'ioredis';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { startBot, type Bot } from '../../sandbox/bot.js';
+import type { Bot } from '../../sandbox/bot.js';
 import { projectRoot } from '../../sandbox/paths.js';
 import { CHANNELS, textOf } from '../../sandbox/slack/index.js';
 import { until } from '../../sandbox/wait.js';
+import { prefixFor } from '../../src/store/store.js';
 import { ALERTING, Lab } from '../support/lab.js';
 import { deployment, node } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
@@ -17,8 +20,7 @@ describeWithServers('an input that kills the process', (servers) => {
   /** Restarts the bot, as its supervisor would, until it logs this. */
   async function restartUntil(line: string) {
     for (let deaths = 0; deaths < 4; deaths++) {
-      const bot = await startBot(lab.env, { waitUntilReady: false });
-      lab.bots.push(bot);
+      const bot = await lab.addBot(lab.env, { waitUntilReady: false });
       let hasDied = false;
       void bot.exited.then(() => (hasDied = true));
       await until(() => hasDied || (bot.output().includes(line) && bot.output().includes('"Ready"')), {
@@ -60,8 +62,11 @@ describeWithServers('an input that kills the process', (servers) => {
     // What was wrong has passed, and the job has another chance.
     await bot.stop();
     await lab.addBot({ ...lab.env, NODE_OPTIONS: '' });
-    await until(() => lab.slack.privateMessages().some((reply) => textOf(reply).includes('matches `poison`')), {
-      timeoutMs: 60_000,
-    });
+    const connection = new Redis(lab.redis.url);
+    lab.onCleanUp(async () => connection.disconnect());
+    const [paused] = await new Queue('people', { connection, prefix: prefixFor('lab') }).getDelayed();
+    expect([paused.data.text, paused.delay]).toEqual(['poison', expect.closeTo(30_000, -4)]);
+    await paused.promote();
+    await until(() => lab.slack.privateMessages().some((reply) => textOf(reply).includes('matches `poison`')));
   }, 180_000);
 });

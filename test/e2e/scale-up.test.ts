@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { CHANNELS } from '../../sandbox/slack/index.js';
 import { eventually } from '../../sandbox/wait.js';
@@ -6,8 +5,6 @@ import { condition, customResourceDefinition, kueueWorkload, nodeClaim, nominate
 import { ALERTING, Lab } from '../support/lab.js';
 import { node, pod, workload } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
-
-const LONG_ENOUGH_TO_SPEAK_MS = 6000;
 
 describeWithServers('controllers, played by the test', (servers) => {
   const lab = new Lab(servers);
@@ -24,7 +21,7 @@ describeWithServers('controllers, played by the test', (servers) => {
     await lab.cluster.create([nodeClaim('general-x7k2p'), { ...nomination, lastTimestamp: new Date().toISOString() }]);
     await lab.start(ALERTING);
     await (await lab.ask('app')).headSays(/Karpenter.*general/);
-    await sleep(LONG_ENOUGH_TO_SPEAK_MS);
+    await lab.settled();
     expect(lab.slack.messages(CHANNELS.alerts)).toEqual([]);
 
     const conditions = [
@@ -41,7 +38,7 @@ describeWithServers('controllers, played by the test', (servers) => {
 
   test('a queue installed after start-up, in an older version, is read, and a job that it can never admit alerts', async () => {
     await lab.cluster.create(node('a'));
-    await lab.start(ALERTING);
+    await lab.start(ALERTING, { timings: { missingKindRetryMs: 2000 } });
     await install('kueue.x-k8s.io', 'Workload', 'v1beta1');
     const job = workload('Job', 'train', { spec: { suspend: true } });
     job.metadata.labels = { 'kueue.x-k8s.io/queue-name': 'team' };

@@ -1,12 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { projectRoot } from '../../sandbox/paths.js';
+import { BUNDLED_MAIN } from '../../sandbox/test-bot/paths.js';
 
 /** Runs the built command line. With no home and no settings of its own, it finds only what the test gives it. */
 export async function unpend(args: string[], { input = '' as string | Buffer, env = {} } = {}) {
-  const child = spawn(process.execPath, [join(projectRoot, 'dist/src/cli/main.js'), ...args], {
+  const child = spawn(process.execPath, [BUNDLED_MAIN, ...args], {
     env: { PATH: process.env.PATH, HOME: '/nonexistent', ...env },
   });
   child.stdin.on('error', () => {}).end(input);

@@ -1,6 +1,7 @@
 // Jest loads this file without its module mapping, so it takes the sandbox from the build that `npm test` makes first.
 import { findChromium } from '../../dist/sandbox/browser.js';
 import { findServers, MissingServers } from '../../dist/sandbox/servers.js';
+import { bundleCommandLine } from '../../dist/sandbox/test-bot/bundle.js';
 
 /** Finds or installs the servers once, before the workers start, and leaves the result for servers.ts. */
 export default async function globalSetup() {
@@ -9,6 +10,7 @@ export default async function globalSetup() {
     process.env.SANDBOX_PREREQUISITES = JSON.stringify({ servers: leftOut, browser: leftOut });
     return;
   }
+  await bundleCommandLine();
   const servers = await findServers().then(
     (found) => ({ found }),
     (failure) => {

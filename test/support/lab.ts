@@ -2,7 +2,6 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
 import { Redis } from 'ioredis';
-import { type Bot, startBot } from '../../sandbox/bot.js';
 import { type ControlPlane, startControlPlane } from '../../sandbox/cluster/control-plane.js';
 import { startKubelet } from '../../sandbox/cluster/kubelet.js';
 import { createTempFolder } from '../../sandbox/processes.js';
@@ -18,12 +17,15 @@ import {
   textOf,
   USERS,
 } from '../../sandbox/slack/index.js';
+import { settled } from '../../sandbox/test-bot/settled.js';
+import { startTestBot, type TestBot, type TestBotOptions } from '../../sandbox/test-bot/start.js';
 import { eventually, until } from '../../sandbox/wait.js';
 import { startApiProxy } from '../../sandbox/cluster/api-proxy.js';
 
 type Who = { user?: string; channel?: string };
 
-export const ALERTING = { UNPEND_ALERT_CHANNEL: CHANNELS.alerts, UNPEND_ALERT_AFTER: '1s' };
+const ALERT_AFTER_MS = 1000;
+export const ALERTING = { UNPEND_ALERT_CHANNEL: CHANNELS.alerts, UNPEND_ALERT_AFTER: `${ALERT_AFTER_MS / 1000}s` };
 
 /** A script, so that no write of the bot's comes between reading a record and storing it. */
 const AGE_THREADS = `
@@ -37,12 +39,15 @@ const AGE_THREADS = `
     end
   end`;
 
-/** One control plane for a file; a fresh Redis, Slack stand-in and bot for each test. */
+/** One control plane for a file; a fresh Redis, Slack stand-in and bot, with short timings, for each test. */
 export class Lab {
   cluster!: ControlPlane;
   slack!: LocalSlack;
   redis!: Awaited<ReturnType<typeof startRedis>>;
-  bots: Bot[] = [];
+  bots: TestBot[] = [];
+  /** A test's own, in place of the short ones. */
+  private timings: TestBotOptions['timings'];
+  private readonly exited = new WeakSet<TestBot>();
   env: Record<string, string> = {};
   private mayBeRejected = false;
   private mayLogErrors = false;
@@ -98,7 +103,11 @@ export class Lab {
     );
   }
 
-  async start(env: Record<string, string> = {}, { transport = 'socket', settings = '', replicas = 1 } = {}) {
+  async start(
+    env: Record<string, string> = {},
+    { transport = 'socket', settings = '', replicas = 1, timings = {} } = {},
+  ) {
+    this.timings = timings;
     this.transport = transport;
     this.slack = await startSlack({ transport: transport as 'socket' | 'http' });
     this.redis = await startRedis(this.servers);
@@ -119,6 +128,7 @@ export class Lab {
 
   /** Starts a bot for this cluster on another lab's Slack and Redis. It has no settings file unless `env` names one. */
   join(other: Lab, env: Record<string, string>) {
+    this.timings = other.timings;
     this.env = { ...other.env, KUBECONFIG: this.cluster.kubeconfig, UNPEND_CONFIG: '', ...env };
     return this.addBot();
   }
@@ -131,9 +141,10 @@ export class Lab {
   }
 
   /** Another replica, or the same bot again after a stop. */
-  async addBot(env = this.env) {
-    const bot = await startBot(env);
+  async addBot(env = this.env, options: TestBotOptions = {}) {
+    const bot = await startTestBot(env, { timings: this.timings, ...options });
     this.bots.push(bot);
+    void bot.exited.then(() => this.exited.add(bot));
     if (this.transport === 'http') void bot.exited.then(this.slack.addEndpoint(bot.url));
     return bot;
   }
@@ -155,17 +166,22 @@ export class Lab {
     return new SlackThread(this.slack, head);
   }
 
-  /** Does something, and returns the next private message that could be the reply to it. */
-  async whisperAfter(action: () => Promise<unknown>, couldBeReply = (_message: Message) => true) {
-    const before = this.slack.privateMessages().length;
-    await action();
-    return until(() => this.slack.privateMessages().slice(before).find(couldBeReply), { what: 'a private reply' });
+  whisperAfter(action: () => Promise<unknown>) {
+    return this.slack.privateReplyTo(action);
   }
 
-  /** A command is never answered inside a thread, where the reply to an earlier click may still arrive. */
   async whispered(text: string, who: Who = {}) {
-    const command = () => this.slack.command(text, who);
-    return textOf(await this.whisperAfter(command, ({ threadTs }) => !threadTs));
+    return textOf(await this.whisperAfter(() => this.slack.command(text, who)));
+  }
+
+  /** Waits until every running bot has said all that it will say about the cluster as it is now. */
+  async settled({ isCutOff = false } = {}) {
+    const thresholdMs = this.env.UNPEND_ALERT_AFTER ? ALERT_AFTER_MS : 0;
+    const running = this.bots.filter((bot) => !this.exited.has(bot));
+    expect(running).not.toEqual([]);
+    await Promise.all(
+      running.map((bot) => settled(bot, { cluster: isCutOff ? undefined : this.cluster, thresholdMs })),
+    );
   }
 
   /** Opens a person's Home tab, and returns it once it is published afresh. */
@@ -200,10 +216,14 @@ export class Lab {
 
 /** A live view of one thread in the stand-in. */
 export class SlackThread {
+  private readonly firstReplies: Message[];
+
   constructor(
     private readonly slack: LocalSlack,
     private readonly first: Message,
-  ) {}
+  ) {
+    this.firstReplies = this.replies;
+  }
 
   get head() {
     return this.slack.messages(this.first.channel).find(({ ts }) => ts === this.first.ts)!;
@@ -225,13 +245,16 @@ export class SlackThread {
     return this.replies.flatMap(controlsOf).filter(({ action_id }) => action_id.startsWith(prefix));
   }
 
+  /**
+   * Waits for the button and clicks it. Once the cluster is out of reach, a refresh may take the button away at any
+   * moment, so then the reply is clicked as it was first seen.
+   */
   async click(prefix: string, options: { user?: string; index?: number; option?: string } = {}) {
-    const hasIt = (message: Message) => controlsOf(message).some(({ action_id }) => action_id.startsWith(prefix));
-    return this.slack.click(
-      await until(() => this.replies.find(hasIt), { what: `a ${prefix} button` }),
-      prefix,
-      options,
-    );
+    const hasIt = (message: Message) =>
+      controlsOf(message).filter(({ action_id }) => action_id.startsWith(prefix)).length > (options.index ?? 0);
+    const isCutOff = () => this.head && textOf(this.head).includes('lost contact with the cluster');
+    const shown = () => this.replies.find(hasIt) ?? (isCutOff() && this.firstReplies.find(hasIt));
+    return this.slack.click(await until(shown, { what: `a ${prefix} button` }), prefix, options);
   }
 
   /** Opens Details, and waits for it. */

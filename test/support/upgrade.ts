@@ -3,7 +3,7 @@ import type { Remains } from '../../sandbox/release/recording.js';
 import { unfinishedJobsNow } from '../../sandbox/release/redis-dump.js';
 import type { Stage } from '../../sandbox/release/stage.js';
 import { controlsOf, type Message, textOf, USERS } from '../../sandbox/slack/index.js';
-import { eventually, until } from '../../sandbox/wait.js';
+import { eventually } from '../../sandbox/wait.js';
 import { SlackThread } from './lab.js';
 
 /** Shorter than a test's own limit, and long enough for a dead worker's lock to lapse. */
@@ -111,9 +111,9 @@ export class Upgrade<Old extends Remains> {
   }
 
   async whisperAfter(user: string, action: () => Promise<unknown>) {
-    const before = this.slack.privateMessages(user).length;
-    await action();
-    return until(() => this.slack.privateMessages(user)[before], { what: 'a private reply' });
+    const reply = await this.slack.privateReplyTo(action);
+    expect(reply.visibleTo).toBe(user);
+    return reply;
   }
 
   oldReply(name: string, action: string) {

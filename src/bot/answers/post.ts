@@ -4,7 +4,6 @@ import { withClusterInNotification, type Message } from '../../slack/views/block
 import type { Post, Thread } from '../../store/thread.js';
 import { namedCluster, type Bot } from '../bot.js';
 
-const EDIT_INTERVAL_MS = 10_000;
 /** Slack tells of a deleted message only by refusing an edit, so an open alert is edited this often, changed or not. */
 const CHECK_INTERVAL_MS = 30 * 60_000;
 
@@ -93,7 +92,8 @@ async function show(bot: Bot, thread: Thread, name: string, view: Message, prior
     return 0;
   if (earlier) {
     const isThrottled = name === 'head' ? priority !== 'click' : name === 'detail' && priority === 'background';
-    const waitMs = (earlier.editedAt ?? (name === 'head' ? earlier.postedAt : 0)) + EDIT_INTERVAL_MS - bot.clock.now();
+    const waitMs =
+      (earlier.editedAt ?? (name === 'head' ? earlier.postedAt : 0)) + bot.timings.betweenEditsMs - bot.clock.now();
     if (isThrottled && waitMs > 0) return waitMs;
     await edit(bot, thread, name, message, priority);
   }

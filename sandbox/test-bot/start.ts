@@ -1,0 +1,37 @@
+import { TIMINGS, type Timings } from '../../src/common/timings.js';
+import { type Bot, type BotOptions, startBot } from '../bot.js';
+import { freePort, LOOPBACK } from '../processes.js';
+import { BUNDLED_MAIN, TEST_MAIN } from './paths.js';
+import type { Progress } from './probe.js';
+import { SHORT_TIMINGS } from './timings.js';
+
+export interface TestBot extends Bot {
+  timings: Timings;
+  progress(): Promise<Progress>;
+}
+
+export interface TestBotOptions extends Pick<BotOptions, 'waitUntilReady'> {
+  /** These replace the short ones. */
+  timings?: Partial<Timings>;
+}
+
+/** Runs `unpend serve` with short timings. */
+export async function startTestBot(env: Record<string, string>, options: TestBotOptions = {}): Promise<TestBot> {
+  const port = await freePort();
+  const timings = { ...TIMINGS, ...SHORT_TIMINGS, ...options.timings };
+  const own = {
+    SANDBOX_TIMINGS: JSON.stringify(timings),
+    SANDBOX_PROBE_PORT: String(port),
+  };
+  // A test that hooks the loading of modules needs them to be separate files.
+  const script = env.NODE_OPTIONS?.includes('--import') ? TEST_MAIN : BUNDLED_MAIN;
+  return {
+    ...(await startBot({ ...env, ...own }, { waitUntilReady: options.waitUntilReady, script })),
+    timings,
+    async progress() {
+      const response = await fetch(`http://${LOOPBACK}:${port}`);
+      if (!response.ok) throw new Error(await response.text());
+      return (await response.json()) as Progress;
+    },
+  };
+}
