@@ -31,6 +31,8 @@ export async function bundleCommandLine(): Promise<void> {
     platform: 'node',
     format: 'esm',
     write: false,
+    // Workers are told which function to call by its name.
+    keepNames: true,
     logLevel: 'error',
     plugins: [requireOutsiders],
     define: { 'import.meta.url': JSON.stringify(pathToFileURL(TEST_MAIN).href) },

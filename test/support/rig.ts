@@ -19,7 +19,7 @@ import { jobRunner } from '../../src/app/run-job.js';
 import { Sweeper } from '../../src/bot/alerts/sweep.js';
 import { Fleet } from '../../src/bot/fleet/fleet.js';
 import { FleetClient } from '../../src/bot/fleet/fleet-client.js';
-import { answerCall } from '../../src/bot/fleet/questions.js';
+import { answerCall } from '../../src/bot/fleet/calls.js';
 import { GitAccess } from '../../src/bot/pull-requests/git-access.js';
 import { Quarantine, type Marker } from '../../src/bot/quarantine.js';
 import { newId } from '../../src/common/ids.js';
