@@ -9,7 +9,7 @@ export type SnoozeLength = keyof typeof SNOOZES;
 /** What a button or a menu's option means. */
 export type Button =
   /** A runbook's button is an approval like any other, under an id of its own. */
-  | { kind: 'approve' | 'reject'; offerId: string; isRunbook?: boolean }
+  | { kind: 'approve' | 'reject'; offerId: string; actionId?: 'runbook' }
   /** With `questionId`, the second click, which agrees to the evictions that were listed. */
   | { kind: 'undo'; offerId: string; questionId?: string }
   /** `digest` stands for the edit that was shown. */
@@ -51,7 +51,7 @@ export function encodeButton(button: Button, position?: number | MenuName): Enco
   switch (button.kind) {
     case 'approve':
     case 'reject':
-      return button.isRunbook ? { action: 'runbook', value: button.offerId } : encoded(button.offerId);
+      return button.actionId ? { action: button.actionId, value: button.offerId } : encoded(button.offerId);
     case 'undo':
       return button.questionId ? encoded(`${button.offerId}.${button.questionId}`, 'evict') : encoded(button.offerId);
     case 'pull-request':
@@ -90,7 +90,7 @@ export function decodeButton({ action, value }: EncodedButton): Button | undefin
     case 'reject':
       return { kind, offerId: value };
     case 'runbook':
-      return { kind: 'approve', offerId: value, isRunbook: true };
+      return { kind: 'approve', offerId: value, actionId: kind };
     case 'undo': {
       const [offerId = '', questionId] = value.split('.');
       return { kind, offerId, questionId };

@@ -43,8 +43,8 @@ export type AuditEntry = {
   reason?: AuditReason;
   /** Of a decision: the words above the button, which were written for that channel's eyes. */
   shown?: { channel: string; text: Translated<Text> };
-  /** With a `PullRequestEvent`. It has a name and an address once it is on the forge. */
-  pullRequest?: { remedy: RemedyKind; name?: string; url?: string; setback?: string };
+  /** This comes with a `PullRequestEvent`. Its name and address are only for those who see one of `sourceNamespaces`. */
+  pullRequest?: { remedy: RemedyKind; name?: string; url?: string; sourceNamespaces?: string[]; setback?: string };
   before?: TargetState;
   after?: TargetState;
 };

@@ -1,7 +1,7 @@
 import type { AbandonReason } from './offer.js';
 
 /** Why a click changed nothing. `not-approver-ask` is `not-approver`, where the person was told whom to ask. */
-export type RefusalReason =
+export type ClickRefusal =
   | 'outsider'
   | 'not-approver'
   | 'not-approver-ask'
@@ -18,4 +18,4 @@ export type RefusalReason =
   | 'api-server';
 
 /** Stored and logged, so none is ever renamed. */
-export type AuditReason = RefusalReason | AbandonReason['kind'];
+export type AuditReason = ClickRefusal | AbandonReason['kind'];

@@ -1,8 +1,8 @@
 // All that is known of format v1, which releases 0.1.0 to 0.3.0 stored and queued. Nothing else reads it.
 // `app/migration.ts` moves the keys. When a stored shape changes, change its conversion here.
-import { writerKey } from '../bot/delivery/elsewhere.js';
+import { writerKey } from '../bot/deliveries/elsewhere.js';
 import { lineageKey, memberKey } from '../bot/members.js';
-import { changeKey, isOfRunbook, targetKey, type Change } from '../cluster/change.js';
+import { changeKey, isOfNode, isOfRunbook, targetKey, type Change } from '../cluster/change.js';
 import type { Cluster } from '../cluster/cluster.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { nodeChange, type Step } from '../cluster/node-change.js';
@@ -22,10 +22,10 @@ import type { Job } from '../queue/job.js';
 import type { Answer, Block, Part, PartText } from '../report/answer.js';
 import type { AuditEntry, FieldValues } from './audit-entry.js';
 import type { Incident } from './incident.js';
-import type { Offer, Write } from './offer.js';
+import type { AbandonReason, FixOffer, PullRequestOffer, Refused, Write } from './offer.js';
 import type { PageThread } from './page-thread.js';
 import type { PasteThread } from './paste-thread.js';
-import type { GitOffer, ProvenOffer, PullRequest } from './pull-request.js';
+import type { OpeningFailure, ProvenOffer, PullRequest } from './pull-request.js';
 import type { OfferGroup, Thread } from './thread.js';
 
 /** What a conversion may consult besides its own record. */
@@ -55,7 +55,9 @@ type WriteV1 = Omit<Write, 'uid'> & {
 };
 
 type Gained = 'fixKey' | 'hazards' | 'offeredAt';
-type OfferV1 = Omit<Offer, 'change' | Gained> & Partial<Pick<Offer, Gained>> & ChangeV1 & { change?: WriteV1 };
+type OfferV1 = Omit<FixOffer, 'change' | 'delivery' | Gained> &
+  Partial<Pick<FixOffer, Gained>> &
+  ChangeV1 & { change?: WriteV1; setback?: AbandonReason };
 
 /** What a label was before was stored only with the write that replaced it. */
 function changeFromV1({ subject, node, steps, workloadChange }: ChangeV1, write?: WriteV1): Change {
@@ -75,7 +77,7 @@ function changeFromV1({ subject, node, steps, workloadChange }: ChangeV1, write?
 
 function writeFromV1(stored: WriteV1, offerId: string, change: Change, cluster: Cluster): Write {
   const { nodeUid, workloadUid, apply: _apply, undo: _undo, ...facts } = stored;
-  const write = { ...facts, uid: nodeUid ?? workloadUid! };
+  const write = { ...facts, uid: nodeUid ?? workloadUid };
   if (!isOfRunbook(change)) return write;
   // A call was sent under its offer's id, and recorded only how many nodes each pool had. Those are the oldest.
   const nodes = growthsOf(change).flatMap((growth) =>
@@ -92,14 +94,14 @@ const HAZARDS_COVERED = {
 };
 
 /** Until 0.3.0, only the thread held the words above a button. */
-async function textOfOffer({ id, threadId }: OfferV1, past: Past): Promise<Offer['text']> {
+async function textOfOffer({ id, threadId }: OfferV1, past: Past): Promise<FixOffer['text']> {
   const { slots = [], reports } = (await past.find<ThreadV1>(`thread:${threadId}`)) ?? {};
   const at = slots.findIndex(({ offers }) => offers.some((offer) => offer.id === id));
   return reports?.en.fixes[at] && inEveryLanguage((language) => inLanguage(reports, language).fixes[at]!);
 }
 
-async function offerFromV1(stored: OfferV1, past: Past): Promise<Offer> {
-  const { node: _node, steps: _steps, workloadChange: _workloadChange, change: written, ...terms } = stored;
+async function offerFromV1(stored: OfferV1, past: Past): Promise<FixOffer> {
+  const { node: _node, steps: _steps, workloadChange: _workloadChange, change: written, setback, ...terms } = stored;
   const change = changeFromV1(stored, written);
   return {
     targetUid: past.uidOf(change),
@@ -107,10 +109,12 @@ async function offerFromV1(stored: OfferV1, past: Past): Promise<Offer> {
     hazards: [...HAZARDS_COVERED[terms.risk], ...terms.namespaces.map((namespace) => `behind ${namespace}`)],
     offeredAt: terms.expiresAt - past.offerLifetimeMs,
     ...terms,
+    delivery: isOfNode(change) ? 'node' : isOfRunbook(change) ? 'runbook' : 'workload',
+    reason: setback,
     text: terms.text ?? (await textOfOffer(stored, past)),
     change,
     write: written && writeFromV1(written, terms.id, change, past.cluster),
-  } as Offer;
+  } as FixOffer;
 }
 
 /** The key of a whole change was a hash of its old spelling. The key of a single field is as it was. */
@@ -131,8 +135,13 @@ function auditEntryFromV1(stored: Omit<AuditEntry, 'change'> & ChangeV1): AuditE
   return { ...rest, subject, change: changeFromV1(stored), risk, shown };
 }
 
+type GitOfferV1 = Omit<PullRequestOffer, 'delivery' | 'pod'> & { pod?: string; edit?: { diff?: string } };
+
+type PullRequestV1 = Omit<PullRequest, 'offer'> & { offer: GitOfferV1; hitch?: Refused; setback?: OpeningFailure };
+
 /** 0.3.0 cut its `diff` from the file's lines, so that may hold a secret. It is dropped, and a proof is due. */
-function gitOfferFromV1(offer: GitOffer & { edit?: { diff?: string } }): GitOffer {
+function gitOfferFromV1({ pod, ...stored }: GitOfferV1): PullRequestOffer {
+  const offer = { ...stored, delivery: 'pull-request' as const, pod: pod ? { name: pod } : undefined };
   if (offer.edit?.diff === undefined) return offer;
   const { diff, ...edit } = offer.edit;
   const { pullRequestId } = edit;
@@ -144,10 +153,8 @@ function gitOfferFromV1(offer: GitOffer & { edit?: { diff?: string } }): GitOffe
   };
 }
 
-const pullRequestFromV1 = (pull: PullRequest): PullRequest => ({
-  ...pull,
-  offer: gitOfferFromV1(pull.offer) as ProvenOffer,
-});
+const pullRequestFromV1 = ({ offer, hitch, setback, ...pull }: PullRequestV1): PullRequest =>
+  ({ ...pull, offer: gitOfferFromV1(offer) as ProvenOffer, lastError: hitch, failure: setback }) as PullRequest;
 
 /** Since 0.2.0 a cause's key began with `2:`. 0.1.0 grouped causes differently, so its keys say nothing now. */
 const causeKeyFromV1 = (key = ''): string | undefined => (key.startsWith('2:') ? key.slice(2) : undefined);
@@ -164,7 +171,7 @@ interface ReportV1 extends Record<'why' | 'withheld' | 'advice', Block[]> {
   remedies?: (PartText | { fix: number })[];
 }
 
-type ThreadV1 = Omit<Thread, 'answers' | 'offerGroups' | 'gitOffers' | 'announced'> & {
+type ThreadV1 = Omit<Thread, 'answers' | 'offerGroups' | 'announced'> & {
   reports?: Translated<ReportV1>;
   slots: Omit<OfferGroup, 'partId'>[];
   gitOffers?: { id: string; remedy: number; withdrawn?: boolean }[];
@@ -191,12 +198,19 @@ function answerFromV1(report: ReportV1, language: Language): Answer {
 }
 
 function threadFromV1(stored: ThreadV1): Thread {
-  const { reports, slots, gitOffers, told, ...rest } = stored;
+  const { reports, slots, gitOffers = [], told, ...rest } = stored;
   return {
     ...rest,
     answers: reports && inEveryLanguage((language) => answerFromV1(inLanguage(reports, language), language)),
-    offerGroups: slots.map((slot, at) => ({ ...slot, partId: `fix ${at}` })),
-    gitOffers: gitOffers?.map(({ remedy, ...offer }) => ({ ...offer, partId: `remedy ${remedy}` })),
+    offerGroups: [
+      ...slots.map((slot, at) => ({ ...slot, partId: `fix ${at}` })),
+      ...gitOffers.map(({ id, remedy, withdrawn }) => ({
+        partId: `remedy ${remedy}`,
+        key: id,
+        offers: [{ id }],
+        withdrawn,
+      })),
+    ],
     announced: told,
     causeKey: causeKeyFromV1(rest.causeKey),
     snooze: snoozeFromV1(stored),
@@ -253,7 +267,7 @@ const CONVERSIONS = new Map<string, Conversion>(
     page: { value: pageFromV1 },
     offer: { value: offerFromV1 },
     writer: { name: writerName },
-    'git-offer': { value: gitOfferFromV1 },
+    'git-offer': { name: (id) => `offer:${id}`, value: gitOfferFromV1 },
     'pull-request': { value: pullRequestFromV1 },
     audit: { value: auditEntryFromV1 },
     refusals: { value: auditEntryFromV1 },

@@ -1,9 +1,27 @@
-import { isOfRunbook, type Change } from '../cluster/change.js';
+import type { Change, ChangeTarget } from '../cluster/change.js';
 import type { Namespaced } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
+import type { RefusalReason } from '../gitops/refusal.js';
 import type { Translated } from '../i18n/language.js';
 import type { Risk } from '../remedies/hazards.js';
+import type { RemedyKind } from '../remedies/ranking.js';
 import type { PartText } from '../report/answer.js';
+
+/** The ways in which an approved change is made. Each has a row in `bot/deliveries/table.ts`. */
+export const DELIVERY_KINDS = ['node', 'workload', 'runbook', 'pull-request'] as const;
+
+export type DeliveryKind = (typeof DELIVERY_KINDS)[number];
+
+/** With these, the bot makes the change itself. */
+export type FixDeliveryKind = Exclude<DeliveryKind, 'pull-request'>;
+
+/** How many of the nodes that a runbook was asked for have joined. */
+export interface Arrival {
+  added: number;
+  asked: number;
+  isOverdue: boolean;
+  joined?: { name: string; uid: string; pool: string; zone?: string }[];
+}
 
 export interface FixResult {
   total: number;
@@ -11,13 +29,7 @@ export interface FixResult {
   running: number;
   nodes: string[];
   afterMs: number;
-  /** Of the nodes that a runbook was asked for. */
-  arrival?: {
-    added: number;
-    asked: number;
-    isOverdue: boolean;
-    joined?: { name: string; uid: string; pool: string; zone?: string }[];
-  };
+  arrival?: Arrival;
 }
 
 /** `node-changed` is stored and audited for any target whose fix no longer holds. */
@@ -40,40 +52,46 @@ export type AbandonReason =
 /** What was known when the change was sent. */
 export interface Write {
   at: number;
-  /** Of the object that was read just before. */
-  uid: string;
   /** The pods that waited, and how many of them the simulation placed. */
   pods: string[];
   expected: number;
-  /** Of a workload: its template's revision before the change, and how many pods are to run in the end. */
+  /** A patch records the uid of the object that was read just before. */
+  uid?: string;
+  /** A workload's patch records the template's revision before the change, and how many pods are to run in the end. */
   revision?: string;
   total?: number;
-  /** Of a runbook: it said that it had the request. */
-  isAcknowledged?: boolean;
-  /** Of a runbook: its idempotency key, and the uids of its pools' nodes. */
+  /** A runbook's call records its idempotency key, the uids of its pools' nodes, and whether the runbook answered. */
   key?: string;
   nodes?: string[];
+  isAcknowledged?: boolean;
 }
 
-interface Terms {
+/** What every offer says: who may have which change made, and for whom. */
+export interface OfferTerms {
   id: string;
   threadId: string;
   channel: string;
   subject: Subject;
+  /** The pod that was examined. */
+  pod?: { name: string };
   change: Change;
-  pod: { name: string; uid: string };
-  /** Of the node or workload. A runbook has none. */
-  targetUid?: string;
-  /** What stands above its buttons. It never changes: other words are another offer. */
-  text?: Translated<PartText>;
-  /** Shared by the offers of one fix, on whichever node and with whatever words. */
-  fixKey: string;
   risk: Risk;
+  /** The approvers of these namespaces may approve it. For a fix, they are those of the pods that it lets in. */
+  namespaces: string[];
+}
+
+interface FixTerms extends OfferTerms {
+  delivery: FixDeliveryKind;
+  pod: { name: string; uid: string };
+  /** The uid of the node or workload that was shown. */
+  targetUid?: string;
+  /** The words above its buttons. They never change: other words are another offer. */
+  text?: Translated<PartText>;
+  /** The offers of one fix share this, on whichever node and with whatever words. */
+  fixKey: string;
   /** The `hazardKeys` that its thread showed. */
   hazards: string[];
-  /** Of the pods that the fix lets in. */
-  namespaces: string[];
-  /** Of a workload fix, as its thread showed them. */
+  /** How many running pods its thread said would restart, and which stuck pods a person must delete. */
   restarts?: number;
   toDelete?: string[];
   offeredAt: number;
@@ -105,29 +123,78 @@ interface UndoQuestion {
 }
 
 /**
- * One fix on one node or workload, from its button to its undo. Written only under the offer's lock.
- * `writing` is saved before a patch is sent, so that a worker that takes over can tell whether it landed.
+ * One fix, from its button to its undo. It is written only under the offer's lock.
+ * `writing` is saved before the change is sent, so that a worker that takes over can tell whether it landed.
  */
-export type Offer = Terms &
+export type FixOffer = FixTerms &
   (
     | { state: 'open' }
     | {
         state: 'rejected';
         decidedAt: number;
         rejectedBy: string;
-        /** Until an approver asks for the fix again. */ stands?: boolean;
+        /** It stands until an approver asks for the fix again. */
+        stands?: boolean;
       }
     | ({ state: 'approved'; decidedAt: number } & ({ writing?: undefined } | { writing: 'apply'; write: Write }))
-    | { state: 'abandoned'; decidedAt: number; setback: AbandonReason }
+    | { state: 'abandoned'; decidedAt: number; reason: AbandonReason }
     | ({ state: 'applied'; undoQuestion?: UndoQuestion } & Written &
         ({ writing?: undefined } | { writing: 'undo'; undo: Undo }))
     | ({ state: 'undone'; undo: Undo } & Written)
   );
 
-export type OfferIn<State extends Offer['state']> = Extract<Offer, { state: State }>;
+export interface Refused {
+  reason: RefusalReason;
+  detail: string;
+}
 
-/** An offer whose patch is on its way. */
-export type WritingOffer = Extract<Offer, { writing: string }>;
+/** A proven edit, as a thread shows it. */
+export interface ShownEdit {
+  /** The same for this change to this file, whichever thread or cluster finds it. */
+  pullRequestId: string;
+  repository: { url: string; name: string };
+  base: string;
+  path: string;
+  /** Absent in an edit from 0.3.0, until it is proven again. */
+  shortDiff?: string;
+  /** `isManual`: after a merge, a person must still sync it. */
+  deployer: ChangeTarget & { isManual: boolean };
+}
+
+/** A change that belongs in Git. It is written only under the thread's lock. */
+export interface PullRequestOffer extends OfferTerms {
+  delivery: 'pull-request';
+  /** A click does not change the offer. It begins a `PullRequest`, which has the state. */
+  state?: undefined;
+  remedy: RemedyKind;
+  /** When to prove it, or prove it again. */
+  dueAt: number;
+  /** Once it has been tried, it has one of these. */
+  edit?: ShownEdit;
+  refused?: Refused;
+  /** Whoever sees one of these may be shown the edit or the refusal, which tell of the source. */
+  sourceNamespaces?: string[];
+  /** The digest in the button that 0.3.0 posted, and the edit that this stands for. */
+  postedAs?: { digest: string } & Pick<ShownEdit, 'pullRequestId' | 'shortDiff'>;
+  /** The number of a closed pull request, after someone has asked to be offered the change again. */
+  replaces?: number;
+}
+
+/** One remedy with a button, in one thread. */
+export type Offer = FixOffer | PullRequestOffer;
+
+export const isFixOffer = (offer: Offer): offer is FixOffer => offer.delivery !== 'pull-request';
+
+export const isPullRequestOffer = (offer: Offer): offer is PullRequestOffer => offer.delivery === 'pull-request';
+
+export type OfferIn<State extends FixOffer['state']> = Extract<FixOffer, { state: State }>;
+
+export type SentOffer = OfferIn<'applied' | 'undone'>;
+
+export const isSent = (offer: Offer): offer is SentOffer => offer.state === 'applied' || offer.state === 'undone';
+
+/** An offer whose change is on its way. */
+export type WritingOffer = Extract<FixOffer, { writing: string }>;
 
 /** An approval is for now. After an outage longer than this, someone must look again. */
 export const APPROVAL_LIFETIME_MS = 5 * 60_000;
@@ -136,5 +203,4 @@ const UNDO_WINDOW_MS = 7 * 24 * 60 * 60_000;
 export const isApprovalCurrent = ({ decidedAt }: OfferIn<'approved'>, now: number): boolean =>
   now - decidedAt <= APPROVAL_LIFETIME_MS;
 
-export const isUndoable = ({ write, change }: OfferIn<'applied'>, now: number): boolean =>
-  !isOfRunbook(change) && now - write.at <= UNDO_WINDOW_MS;
+export const isInUndoWindow = ({ write }: OfferIn<'applied'>, now: number): boolean => now - write.at <= UNDO_WINDOW_MS;

@@ -1,57 +1,11 @@
-import type { Change, ChangeTarget } from '../cluster/change.js';
-import type { Subject } from '../cluster/model/workload.js';
 import { hashOf } from '../common/ids.js';
-import type { RefusalReason } from '../gitops/refusal.js';
-import type { Risk } from '../remedies/hazards.js';
-import type { RemedyKind } from '../remedies/ranking.js';
+import type { PullRequestOffer, Refused, ShownEdit } from './offer.js';
 
-export interface Refused {
-  reason: RefusalReason;
-  detail: string;
-}
+export type ProvenOffer = PullRequestOffer & { edit: ShownEdit };
 
-/** A proven edit, as a thread shows it. */
-export interface ShownEdit {
-  /** The same for this change to this file, whichever thread or cluster finds it. */
-  pullRequestId: string;
-  repository: { url: string; name: string };
-  base: string;
-  path: string;
-  /** Absent in an edit from 0.3.0, until it is proven again. */
-  shortDiff?: string;
-  /** `isManual`: after a merge, a person must still sync it. */
-  deployer: ChangeTarget & { isManual: boolean };
-}
-
-/** One remedy in one thread that may become a pull request. Written only under the thread's lock. */
-export interface GitOffer {
-  id: string;
-  threadId: string;
-  channel: string;
-  subject: Subject;
-  /** The one that was examined. */
-  pod?: string;
-  remedy: RemedyKind;
-  change: Change;
-  risk: Risk;
-  /** Whose approvers may open it. */
-  namespaces: string[];
-  /** When to prove it, or prove it again. */
-  dueAt: number;
-  /** Once it has been tried, it has one of these. */
-  edit?: ShownEdit;
-  refused?: Refused;
-  /** Whoever sees one of these may be shown the edit or the refusal, which tell of the source. */
-  sourceNamespaces?: string[];
-  /** The digest in the button that 0.3.0 posted, and the edit that this stands for. */
-  postedAs?: { digest: string } & Pick<ShownEdit, 'pullRequestId' | 'shortDiff'>;
-  /** The number of a closed pull request, after someone has asked to be offered the change again. */
-  replaces?: number;
-}
-
-export type ProvenOffer = GitOffer & { edit: ShownEdit };
-
-export type Setback = Refused | { reason: 'not-stuck' | 'other-remedy' | 'other-edit' | 'too-late' | 'no-branch' };
+/** Why a pull request was not opened. */
+export type OpeningFailure =
+  Refused | { reason: 'not-stuck' | 'other-remedy' | 'other-edit' | 'too-late' | 'no-branch' };
 
 export interface PodCounts {
   total: number;
@@ -68,7 +22,7 @@ interface Terms {
   /** Every thread that tells of it. */
   threads: string[];
   /** Why the forge was last asked in vain. */
-  hitch?: Refused;
+  lastError?: Refused;
   /** The hash of what the threads were last asked to show. */
   reported?: string;
 }
@@ -100,7 +54,7 @@ interface OnForge {
 export type PullRequest = Terms &
   (
     | { state: 'asked'; branch?: string }
-    | { state: 'not-opened'; setback: Setback }
+    | { state: 'not-opened'; failure: OpeningFailure }
     | ({ state: 'open' | 'merged' | 'closed' } & OnForge)
   );
 
@@ -120,7 +74,7 @@ export function isUnderWay(pull: PullRequest | undefined): boolean {
 }
 
 /** Whether this pull request takes the place of the offer's button. */
-export const standsFor = (pull: PullRequest | undefined, { replaces }: GitOffer): boolean =>
+export const replacesButton = (pull: PullRequest | undefined, { replaces }: PullRequestOffer): boolean =>
   isUnderWay(pull) || (pull?.state === 'closed' && pull.number !== replaces);
 
 /** In its button, so that a click covers only the edit that was on the screen. */
@@ -129,7 +83,7 @@ export function digestOf({ edit: { pullRequestId, shortDiff }, replaces, postedA
   return isAsPosted ? postedAs.digest : hashOf([pullRequestId, shortDiff, replaces]);
 }
 
-export const isProven = (offer: GitOffer | undefined): offer is ProvenOffer => offer?.edit !== undefined;
+export const isProven = (offer: PullRequestOffer | undefined): offer is ProvenOffer => offer?.edit !== undefined;
 
 /** `sees` is absent for a channel that has no limits. */
 export const maySeeSource = (

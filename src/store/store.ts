@@ -4,11 +4,11 @@ import { sortBy, unique, uniqueBy } from '../common/collections.js';
 import type { Language } from '../i18n/language.js';
 import type { AuditEntry } from './audit-entry.js';
 import type { Incident, NextLook } from './incident.js';
-import type { Offer } from './offer.js';
+import { isFixOffer, type FixOffer, type Offer } from './offer.js';
 import type { PageThread } from './page-thread.js';
 import { MOST_PAST_ALERTS, type PastAlert } from '../report/past-alert.js';
 import type { PasteThread } from './paste-thread.js';
-import { isOpened, isUnderWay, type GitOffer, type OpenedPullRequest, type PullRequest } from './pull-request.js';
+import { isOpened, isUnderWay, type OpenedPullRequest, type PullRequest } from './pull-request.js';
 import type { RedisClient } from './redis-client.js';
 import { Seal } from './seal.js';
 import { Records, Single, Table } from './tables.js';
@@ -53,7 +53,6 @@ export class Store {
   readonly pages: Records<PageThread>;
   readonly pastes: Records<PasteThread>;
   readonly offers: Records<Offer>;
-  readonly gitOffers: Records<GitOffer>;
   /** Write with `setPullRequest`. */
   readonly pullRequests: Records<PullRequest>;
   readonly nextLooks: Table<NextLook>;
@@ -81,7 +80,6 @@ export class Store {
     this.pages = new Records(redis, `${prefix}:page`, RECORD_LIFETIME_MS);
     this.pastes = new Records(redis, `${prefix}:paste`, RECORD_LIFETIME_MS);
     this.offers = new Records(redis, `${prefix}:offer`, RECORD_LIFETIME_MS, seal);
-    this.gitOffers = new Records(redis, `${prefix}:git-offer`, RECORD_LIFETIME_MS, seal);
     this.pullRequests = new Records(redis, `${prefix}:pull-request`, LONG_LIFETIME_MS, seal);
     this.nextLooks = new Table(redis, `${prefix}:next-looks`, RECORD_LIFETIME_MS);
     this.lastSweep = new Single(redis, `${prefix}:last-sweep`, 60_000);
@@ -90,14 +88,18 @@ export class Store {
     this.homes = new Records(redis, `${prefix}:home-of`, 60 * 60_000);
   }
 
+  async fixOffers(ids: readonly string[]): Promise<FixOffer[]> {
+    return (await this.offers.getAll(ids)).filter(isFixOffer);
+  }
+
   /** Keeps an offer in its thread for good, whatever the diagnosis later becomes. */
   async addDecision({ threadId, id }: Offer, at: number): Promise<void> {
     const key = `${this.prefix}:decisions:${threadId}`;
     await Promise.all([this.redis.zadd(key, 'NX', at, id), this.redis.pexpire(key, RECORD_LIFETIME_MS)]);
   }
 
-  async decisionsIn(threadId: string): Promise<Offer[]> {
-    return this.offers.getAll(await this.redis.zrange(`${this.prefix}:decisions:${threadId}`, '0', '-1'));
+  async decisionsIn(threadId: string): Promise<FixOffer[]> {
+    return this.fixOffers(await this.redis.zrange(`${this.prefix}:decisions:${threadId}`, '0', '-1'));
   }
 
   /** Notes that the offer sets out to find these workloads' pods a place. */
@@ -112,11 +114,11 @@ export class Store {
     );
   }
 
-  async recentFixesFor(subjects: readonly Subject[]): Promise<Offer[]> {
+  async recentFixesFor(subjects: readonly Subject[]): Promise<FixOffer[]> {
     const ids = await Promise.all(
       subjects.map((subject) => this.redis.zrange(`${this.prefix}:fixes:${subjectKey(subject)}`, '0', '-1')),
     );
-    return this.offers.getAll(unique(ids.flat()));
+    return this.fixOffers(unique(ids.flat()));
   }
 
   /** Lists it in its threads, and among the open ones. The lists come first, since they are checked against the record. */

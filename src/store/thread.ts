@@ -19,15 +19,16 @@ export interface Notice {
   headline: Translated<Text>;
 }
 
-/** The buttons under one fix: one offer, or one for each node that might hold a volume's data. */
+/** The buttons under one remedy: one offer, or one for each node that might hold a volume's data. */
 export interface OfferGroup {
   /** The part of the answer that they stand under. */
   partId: string;
+  /** What its offers were made from. It is empty if they are to be tried again. */
   key: string;
   offers: { id: string }[];
   /** Why the API server would not take the patch. */
   refusal?: string;
-  /** The thread still shows the fix, but it is not known to hold now. */
+  /** The thread still shows the remedy, but it is not known to hold now. */
   withdrawn?: boolean;
 }
 
@@ -65,8 +66,6 @@ export interface Thread {
   /** Someone has opened Details. */
   showsDetails?: boolean;
   offerGroups: OfferGroup[];
-  /** Absent until the thread has had one. */
-  gitOffers?: { id: string; partId: string; withdrawn?: boolean }[];
   notices: Notice[];
   /** `covers` holds the `lineageKey`s of what was there. Without it, whatever the thread showed. */
   snooze?: { by: string; until?: number; covers?: string[] };

@@ -50,7 +50,7 @@ test.each([
 ])('an approval that is %d minutes old is given up as %s', async (minutes, kind) => {
   const { bot, state } = botWith(offer({ state: 'approved', decidedAt: NOW - minutes * MINUTE }));
   await apply(bot, 'offer');
-  expect(state.offer).toMatchObject({ state: 'abandoned', setback: { kind } });
+  expect(state.offer).toMatchObject({ state: 'abandoned', reason: { kind } });
   expect(state.methods).not.toContain('PATCH');
 });
 

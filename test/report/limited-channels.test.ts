@@ -118,7 +118,7 @@ function messagesAbout(seed: number, sees: ((namespace: string) => boolean) | un
         answer.fixes.map(() => ({ offers: [], refusal: error })),
       ),
     });
-    const refused = offer({ state: 'abandoned', setback: { kind: 'refused', message: error } });
+    const refused = offer({ state: 'abandoned', reason: { kind: 'refused', message: error } });
     return [
       headView(shown, translator, 'prod'),
       detailView(shown, [], translator, NOW),
@@ -191,7 +191,7 @@ describe('where taints are hidden', () => {
   });
 
   test.each(messages)("the API server's refusal is hidden: %s", (message) => {
-    const refused = offer({ state: 'abandoned', setback: { kind: 'refused', message } });
+    const refused = offer({ state: 'abandoned', reason: { kind: 'refused', message } });
     const view = (hidesTaints: boolean) =>
       JSON.stringify(outcomeView(refused, undefined, new Translator({ language: 'en', hidesTaints }), NOW));
     expect([view(false).includes(MARK), view(true).includes(MARK)]).toEqual([true, false]);

@@ -25,7 +25,7 @@ const infer = explained([gpuNode('gpu-1'), gpuNode('gpu-2'), ...app({ requests: 
 const managed = inEveryLanguage((language) => answerOf(infer, { language }));
 const tainted = explained([gpuNode('gpu-1'), ...app({ requests: { [GPU]: '1' } })], 'app', { workloads: true });
 const withToleration = inEveryLanguage((language) => answerOf(tainted, { language }));
-const toleration = offer({ ...tainted.remedies[0], ...tainted.remedies[0].outcome });
+const toleration = offer({ delivery: 'workload', ...tainted.remedies[0], ...tainted.remedies[0].outcome });
 const [pasted] = explainPaste(readPaste(scenarios['ingress-selector'].describe!));
 const open = offer({ ...diagnosis.fixes![0], ...member('mongo-express') });
 const slot = { key: '', offers: [open] };
@@ -90,10 +90,10 @@ describe.each(LANGUAGES)('in %s', (language) => {
       'notice: reopened': notice('reopened'),
       'notice: reminder': notice('reminder'),
       'outcome: rejected': outcome({ state: 'rejected', rejectedBy: 'U2' }),
-      'outcome: too late': outcome({ state: 'abandoned', setback: { kind: 'too-late' } }),
+      'outcome: too late': outcome({ state: 'abandoned', reason: { kind: 'too-late' } }),
       'outcome: refused by the API server': outcome({
         state: 'abandoned',
-        setback: { kind: 'refused', message: 'denied by policy' },
+        reason: { kind: 'refused', message: 'denied by policy' },
       }),
       'outcome: running': outcome({ state: 'applied', result }),
       'outcome: partial': outcome({ state: 'applied', result: { ...result, scheduled: 2, running: 0 } }),

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { blockProblems } from '../../sandbox/slack/block-kit.js';
+import { deliveryFor } from '../../src/bot/deliveries/table.js';
 import { LANGUAGES } from '../../src/i18n/language.js';
 import { phrase } from '../../src/i18n/phrase.js';
 import { Translator } from '../../src/i18n/translator.js';
@@ -79,6 +80,7 @@ function viewsOf({ language, nodes, nameLength, rules, others, hasVolume, isTooB
     (fix.choices ?? [fix]).map((choice: any, index: number): any => ({
       ...choice,
       id: `${at}-${index}`,
+      delivery: deliveryFor(fix),
       subject,
       state: 'open',
       approvers: [],
@@ -108,7 +110,7 @@ function viewsOf({ language, nodes, nameLength, rules, others, hasVolume, isTooB
   const outcomes = decided.flatMap((offer) => [
     { ...offer, state: 'applied', result },
     { ...offer, state: 'applied', result, undoQuestion: { id: 'id', pods: members.map((member) => member.subject) } },
-    { ...offer, state: 'abandoned', setback: { kind: 'refused', message: said } },
+    { ...offer, state: 'abandoned', reason: { kind: 'refused', message: said } },
   ]);
   return [
     headView(thread, translator, said.slice(0, 200)),

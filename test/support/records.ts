@@ -42,6 +42,7 @@ export const thread = (fields = {}): any => ({
 
 export const offer = ({ node = 'a', ...fields }: any = {}): any => ({
   id: 'offer',
+  delivery: 'node',
   threadId: 'incident',
   channel: 'C1',
   ...member('app'),

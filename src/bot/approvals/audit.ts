@@ -5,16 +5,12 @@ import { inEveryLanguage, inLanguage } from '../../i18n/language.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import type { PartText } from '../../report/answer.js';
 import { fieldsAfter, type AuditEntry } from '../../store/audit-entry.js';
-import type { Offer } from '../../store/offer.js';
+import type { FixOffer, OfferTerms } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 
 type Details = Pick<AuditEntry, 'event' | 'at' | 'users' | 'reason' | 'before' | 'after' | 'pullRequest'>;
 
-/** An offer to patch, or to open a pull request. */
-export type Audited = Pick<
-  Offer,
-  'id' | 'threadId' | 'channel' | 'subject' | 'change' | 'risk' | 'namespaces' | 'text'
->;
+type Audited = OfferTerms & Pick<FixOffer, 'text'>;
 
 function wordsOf({ channel, text }: Audited): AuditEntry['shown'] {
   const words = ({ title, blocks }: PartText): Text =>

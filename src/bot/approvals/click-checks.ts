@@ -1,15 +1,25 @@
 import { approversFor } from '../../config/rules.js';
 import { phrase, type Phrase, type Values } from '../../i18n/phrase.js';
-import type { Click } from '../../queue/request.js';
+import type { Click, Person } from '../../queue/request.js';
 import { TooSoon } from '../../slack/errors.js';
 import { mentions } from '../../slack/views/offer.js';
-import type { RefusalReason } from '../../store/audit-reason.js';
+import type { ClickRefusal } from '../../store/audit-reason.js';
+import type { Offer } from '../../store/offer.js';
 import { denialOf, type Denial } from '../authorise.js';
 import type { Bot } from '../bot.js';
-import { audit, type Audited } from './audit.js';
+import { DELIVERIES } from '../deliveries/table.js';
+import { audit } from './audit.js';
+import { isTooOld } from './trust.js';
 
 /** Slack's rate limits are by the minute. A click that has waited this long is refused, and not left to surprise anyone. */
 const RATE_LIMIT_WAIT_MS = 2 * 60_000;
+
+export const whoMayApprove = ({ rules }: Bot, offer: Offer, user: string): string[] =>
+  DELIVERIES[offer.delivery].whoMayApprove?.(rules, offer, user) ?? approversFor(rules, offer.risk, offer.namespaces);
+
+/** Only someone who could approve an offer may have it made again once it was turned down. */
+export const mayReopen = async (bot: Bot, offer: Offer, person: Person | undefined): Promise<boolean> =>
+  person !== undefined && !(await denialOf(bot, person, whoMayApprove(bot, offer, person.user), 'decide'));
 
 export const denialOfClick = (
   bot: Bot,
@@ -24,25 +34,46 @@ export const denialOfClick = (
 /** Audits a click that changes nothing, and returns what to tell the person. */
 export async function refuse(
   bot: Bot,
-  offer: Audited,
+  offer: Offer,
   { at, from }: Click,
-  reason: RefusalReason,
+  reason: ClickRefusal,
   values?: Values,
 ): Promise<Phrase> {
   await audit(bot, offer, { event: 'refused', at, users: [from.user], reason });
   return phrase(`refusal.${reason}`, values);
 }
 
-/** Checks who clicked against the offer as Redis has it. The payload is trusted for nothing else. */
 export async function refusalOfClicker(
   bot: Bot,
-  offer: Audited,
+  offer: Offer,
   click: Click,
-  approvers = approversFor(bot.rules, offer.risk, offer.namespaces),
+  approvers: readonly string[],
 ): Promise<Phrase | undefined> {
   const denial = await denialOfClick(bot, click, approvers);
   if (!denial) return undefined;
   return denial === 'not-approver' && approvers.length > 0
     ? refuse(bot, offer, click, 'not-approver-ask', { approvers: mentions(approvers) })
     : refuse(bot, offer, click, denial);
+}
+
+/**
+ * Returns the offer behind a button if this person may act on it here, and otherwise what to tell them. The click is
+ * checked against the offer as Redis has it, and is trusted for nothing but the id.
+ */
+export async function offerClicked<Expected extends Offer>(
+  bot: Bot,
+  click: Click,
+  offerId: string,
+  isExpected: (offer: Offer) => offer is Expected,
+): Promise<{ offer: Expected; refusal?: undefined } | { offer?: undefined; refusal: Phrase }> {
+  const offer = await bot.store.offers.get(offerId);
+  if (!offer || offer.channel !== click.from.channel || !isExpected(offer)) return { refusal: phrase('refusal.gone') };
+  const refusal = await refusalOfClicker(bot, offer, click, whoMayApprove(bot, offer, click.from.user));
+  return refusal ? { refusal } : { offer };
+}
+
+/** No click leads to a change if it has waited too long, or while the cache cannot be trusted. */
+export function whyNotNow(bot: Bot, click: Click): ClickRefusal | undefined {
+  if (isTooOld(bot, click)) return 'replayed';
+  return bot.live.staleSince === undefined ? undefined : 'stale';
 }

@@ -1,19 +1,20 @@
+import { changeKey } from '../../cluster/change.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import { opensNodeWider } from '../../cluster/node-change.js';
 import { unique } from '../../common/collections.js';
 import { approvalsNeeded, type Rules } from '../../config/rules.js';
 import { hazardKeys } from '../../remedies/hazards.js';
 import type { Fix } from '../../remedies/remedy.js';
-import type { Offer, OfferIn } from '../../store/offer.js';
+import type { FixOffer, OfferIn } from '../../store/offer.js';
 
 export const namespacesOf = (subject: Subject, { outcome }: Fix): string[] =>
   unique([subject, ...outcome.admits].map(({ namespace }) => namespace));
 
-const hasNewHazard = ({ hazards: shown }: Offer, { hazards }: Fix): boolean =>
+const hasNewHazard = ({ hazards: shown }: FixOffer, { hazards }: Fix): boolean =>
   hazardKeys(hazards).some((key) => !shown.includes(key));
 
 /** An uncordon only restores what was there, so whom else it lets in is no new risk. */
-const admitsNewNamespace = (offer: Offer, now: Fix): boolean =>
+const admitsNewNamespace = (offer: FixOffer, now: Fix): boolean =>
   opensNodeWider(offer.change) &&
   namespacesOf(offer.subject, now).some((namespace) => !offer.namespaces.includes(namespace));
 
@@ -31,12 +32,10 @@ export function whatApprovalLacks(
   return isEnough ? undefined : 'now-high-risk';
 }
 
-/** Whether the thread's text would say just what the offer records. Less is no better than more: a warning could return unseen. */
-export function isStillAsShown(offer: Offer, now: Fix): boolean {
-  const namespaces = opensNodeWider(offer.change) ? namespacesOf(offer.subject, now) : offer.namespaces;
-  return (
-    (offer.restarts ?? 0) === now.outcome.restarts &&
-    offer.hazards.join() === hazardKeys(now.hazards).join() &&
-    offer.namespaces.toSorted().join() === namespaces.toSorted().join()
-  );
-}
+/** Says whether a new draft would record just what the offer does. Less is no better than more: a warning could return unseen. */
+export const isStillAsShown = (offer: FixOffer, draft: FixOffer): boolean =>
+  changeKey(offer.change) === changeKey(draft.change) &&
+  offer.targetUid === draft.targetUid &&
+  (offer.restarts ?? 0) === draft.restarts &&
+  offer.hazards.join() === draft.hazards.join() &&
+  (!opensNodeWider(offer.change) || offer.namespaces.toSorted().join() === draft.namespaces.toSorted().join());

@@ -1,40 +1,30 @@
-import { changeKey } from '../../cluster/change.js';
 import { approvalsNeeded, approversFor } from '../../config/rules.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
 import type { ButtonOf } from '../../slack/buttons.js';
-import type { RefusalReason } from '../../store/audit-reason.js';
-import type { Offer, OfferIn } from '../../store/offer.js';
+import type { ClickRefusal } from '../../store/audit-reason.js';
+import { isFixOffer, type FixOffer, type OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { audit } from './audit.js';
-import { denialOfClick, refusalOfClicker, refuse } from './click-checks.js';
+import { denialOfClick, offerClicked, refuse, whyNotNow } from './click-checks.js';
+import { isSameFix } from './same-fix.js';
 import { isTooOld } from './trust.js';
 
 type Decision = ButtonOf<'approve' | 'reject'>;
 
-function refusalToDecide(
-  bot: Bot,
-  offer: OfferIn<'open'>,
-  click: Click,
-  { kind }: Decision,
-): RefusalReason | undefined {
+function refusalToDecide(bot: Bot, offer: OfferIn<'open'>, click: Click, { kind }: Decision): ClickRefusal | undefined {
   if (click.at > offer.expiresAt) return 'expired';
-  if (isTooOld(bot, click)) return 'replayed';
-  if (kind === 'reject') return undefined;
-  if (offer.approvers.includes(click.from.user)) return 'needs-someone-else';
-  return bot.live.staleSince === undefined ? undefined : 'stale';
+  if (kind === 'reject') return isTooOld(bot, click) ? 'replayed' : undefined;
+  return whyNotNow(bot, click) ?? (offer.approvers.includes(click.from.user) ? 'needs-someone-else' : undefined);
 }
 
-/** The same fix may have had several offers in one thread, and each screen shows the one that it last loaded. */
-async function isRejectedInThread({ store }: Bot, offer: Offer): Promise<boolean> {
-  const isSameFix = (other: Offer): boolean =>
-    other.fixKey === offer.fixKey || changeKey(other.change) === changeKey(offer.change);
-  return (await store.decisionsIn(offer.threadId)).some(
-    (other) => other.state === 'rejected' && other.stands && isSameFix(other),
+/** Each screen shows the offer that it last loaded, so the fix may have been rejected through another. */
+const isRejectedInThread = async ({ store }: Bot, offer: FixOffer): Promise<boolean> =>
+  (await store.decisionsIn(offer.threadId)).some(
+    (other) => other.state === 'rejected' && other.stands && isSameFix(other, offer),
   );
-}
 
-async function withApproval(bot: Bot, offer: OfferIn<'open'>, click: Click): Promise<Offer> {
+async function withApproval(bot: Bot, offer: OfferIn<'open'>, click: Click): Promise<FixOffer> {
   const { rules } = bot;
   const { at, from } = click;
   const mayBeLocal = approversFor(rules, offer.risk, offer.namespaces).length > rules.clusterApprovers.length;
@@ -45,10 +35,10 @@ async function withApproval(bot: Bot, offer: OfferIn<'open'>, click: Click): Pro
     : { ...counted, state: 'approved', decidedAt: at };
 }
 
-async function recordDecision(bot: Bot, open: OfferIn<'open'>, click: Click, { kind }: Decision): Promise<Offer> {
+async function recordDecision(bot: Bot, open: OfferIn<'open'>, click: Click, { kind }: Decision): Promise<FixOffer> {
   const { at, from, id } = click;
   const clicked = { ...open, clicks: [...(open.clicks ?? []), id] };
-  const offer: Offer =
+  const offer: FixOffer =
     kind === 'approve'
       ? await withApproval(bot, clicked, click)
       : { ...clicked, state: 'rejected', rejectedBy: from.user, decidedAt: at, stands: true };
@@ -63,10 +53,9 @@ export function decide(bot: Bot, click: Click, decision: Decision): Promise<Phra
   const { store, queues } = bot;
   const { offerId } = decision;
   return store.locked(`offer:${offerId}`, async () => {
-    let offer = await store.offers.get(offerId);
-    if (offer?.channel !== click.from.channel) return phrase('refusal.gone');
-    const denial = await refusalOfClicker(bot, offer, click);
-    if (denial) return denial;
+    const clicked = await offerClicked(bot, click, offerId, isFixOffer);
+    if (!clicked.offer) return clicked.refusal;
+    let { offer } = clicked;
 
     // A job that runs again finds its own decision already made.
     const isCounted = offer.clicks?.includes(click.id);

@@ -3,7 +3,7 @@ import type { Click } from '../../queue/request.js';
 import { isSignedBy } from '../../queue/signature.js';
 import { APPROVAL_LIFETIME_MS, type Offer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
-import type { WriteTarget } from '../delivery/target.js';
+import type { WriteTarget } from '../deliveries/delivery.js';
 
 /** Where keys are set, anyone who can write to Redis is taken to be able to queue any job. */
 export function isTrusted({ rules: { receiverKeys }, log }: Bot, click: Click): boolean {

@@ -1,20 +1,21 @@
-import { inverseOf, isOfNode } from '../../cluster/change.js';
+import { inverseOf } from '../../cluster/change.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { newId } from '../../common/ids.js';
 import { approversFor } from '../../config/rules.js';
 import { phrase, type Phrase, type Values } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
 import type { ButtonOf } from '../../slack/buttons.js';
-import type { RefusalReason } from '../../store/audit-reason.js';
-import { isUndoable, type OfferIn } from '../../store/offer.js';
+import type { ClickRefusal } from '../../store/audit-reason.js';
+import { isInUndoWindow, isSent, type OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
-import { isSetAgain } from '../delivery/elsewhere.js';
-import type { WriteTarget } from '../delivery/target.js';
-import { writeOnce, type WritePlan } from '../delivery/write.js';
-import { refusalOfClicker, refuse } from './click-checks.js';
-import { isReplay, isTooOld } from './trust.js';
+import type { WriteTarget } from '../deliveries/delivery.js';
+import { isSetAgain } from '../deliveries/elsewhere.js';
+import { DELIVERIES } from '../deliveries/table.js';
+import { writeOnce, type WritePlan } from '../deliveries/write.js';
+import { offerClicked, refusalOfClicker, refuse, whyNotNow } from './click-checks.js';
+import { isReplay } from './trust.js';
 
-/** Nothing once the pods that would be evicted have been listed, and this click agrees to those and no others. */
+/** Refuses the undo until the pods that it would evict have been listed, and this click agrees to those and no others. */
 async function refusalToEvict(
   bot: Bot,
   offer: OfferIn<'applied'>,
@@ -31,10 +32,7 @@ async function refusalToEvict(
   const pods = evicted.map(({ namespace, name, uid }) => ({ namespace, name, uid }));
   const undoQuestion = wereListed ? asked : { id: newId(), pods };
   await bot.store.offers.set(offer.id, { ...offer, writing: undefined, undoQuestion });
-  return refuse(bot, offer, click, isOfNode(offer.change) ? 'would-evict' : 'would-stop', {
-    pods: evicted,
-    count: evicted.length,
-  });
+  return refuse(bot, offer, click, DELIVERIES[offer.delivery].undo!.refusal, { pods: evicted, count: evicted.length });
 }
 
 async function planUndo(
@@ -45,16 +43,18 @@ async function planUndo(
   questionId?: string,
 ): Promise<WritePlan<Phrase>> {
   const { change, write } = offer;
-  const decline = async (reason: RefusalReason, values?: Values): Promise<WritePlan<Phrase>> => ({
+  const decline = async (reason: ClickRefusal, values?: Values): Promise<WritePlan<Phrase>> => ({
     declined: await refuse(bot, offer, click, reason, values),
   });
-  if (!isUndoable(offer, bot.clock.now())) return decline('undo-expired');
-  if (isTooOld(bot, click) || (await isReplay(bot, offer, 'undo', target))) return decline('replayed');
-  if (bot.live.staleSince !== undefined) return decline('stale');
-  if (target?.reference.uid !== write.uid || !target.shows(change))
+  const undoing = DELIVERIES[offer.delivery].undo;
+  if (!undoing || !isInUndoWindow(offer, bot.clock.now())) return decline('undo-expired');
+  const notNow = whyNotNow(bot, click);
+  if (notNow) return decline(notNow);
+  if (await isReplay(bot, offer, 'undo', target)) return decline('replayed');
+  if (!target?.shows?.(change) || target.reference.uid !== write.uid)
     return decline('changed-since', { target: change.target.name });
   if (await isSetAgain(bot, offer)) return decline('set-again', { target: change.target.name });
-  const evicted = target.stoppedBy(inverseOf(change));
+  const evicted = undoing.stops(bot.live.cluster, inverseOf(change), target);
   const refusal = evicted.length > 0 && (await refusalToEvict(bot, offer, click, evicted, questionId));
   return refusal
     ? { declined: refusal }
@@ -76,11 +76,8 @@ async function restore(
 /** Handles Undo. Returns what to tell the person privately, if anything. */
 export function undo(bot: Bot, click: Click, { offerId, questionId }: ButtonOf<'undo'>): Promise<Phrase | undefined> {
   return bot.store.locked(`offer:${offerId}`, async () => {
-    const offer = await bot.store.offers.get(offerId);
-    if (offer?.channel !== click.from.channel || (offer.state !== 'applied' && offer.state !== 'undone'))
-      return phrase('refusal.gone');
-    const denial = await refusalOfClicker(bot, offer, click);
-    if (denial) return denial;
+    const { offer, refusal: denial } = await offerClicked(bot, click, offerId, isSent);
+    if (!offer) return denial;
     // A job that runs again finds its own undo already made.
     if (offer.state === 'undone' && offer.undo.at !== click.at) return phrase('refusal.already-undone');
     const refusal = offer.state === 'applied' ? await restore(bot, offer, click, questionId) : undefined;

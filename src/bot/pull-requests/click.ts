@@ -3,23 +3,16 @@ import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
 import type { ButtonOf } from '../../slack/buttons.js';
 import { refusalSentence } from '../../slack/views/pull-request.js';
-import {
-  digestOf,
-  isProven,
-  isUnderWay,
-  standsFor,
-  type GitOffer,
-  type PullRequest,
-} from '../../store/pull-request.js';
-import { refusalOfClicker, refuse } from '../approvals/click-checks.js';
-import { isTooOld } from '../approvals/trust.js';
+import { isPullRequestOffer, type PullRequestOffer } from '../../store/offer.js';
+import { digestOf, isProven, isUnderWay, replacesButton, type PullRequest } from '../../store/pull-request.js';
+import { offerClicked, refuse, whyNotNow } from '../approvals/click-checks.js';
 import type { Bot } from '../bot.js';
 import { isOutOfSight } from '../threads/observe.js';
-import { channelMaySee, whoMayOpen } from './offers.js';
+import { channelMaySee } from './proof.js';
 import { auditState, jobFor, withPullRequest, withThread } from './record.js';
 
 /** A channel's limits and the deployer may both have changed since the button was posted. */
-async function refusalOfSource(bot: Bot, { channel, change }: GitOffer): Promise<Phrase | undefined> {
+async function refusalOfSource(bot: Bot, { channel, change }: PullRequestOffer): Promise<Phrase | undefined> {
   if (!bot.fleet.accessIn(channel).limits.sees) return undefined;
   const namespaces = await catchRefusal(bot.git.sourceNamespaces(change));
   if (namespaces instanceof Refusal) return refusalSentence(namespaces);
@@ -34,11 +27,10 @@ export async function askForPullRequest(
 ): Promise<Phrase | undefined> {
   const { store, queues } = bot;
   const { id: clickId, at, from } = click;
-  const offer = await store.gitOffers.get(offerId);
-  const thread = offer && (await store.threads.get(offer.threadId));
-  if (!thread || offer?.channel !== from.channel) return phrase('refusal.gone');
-  const denial = await refusalOfClicker(bot, offer, click, whoMayOpen(bot, offer, from.user));
-  if (denial) return denial;
+  const { offer, refusal } = await offerClicked(bot, click, offerId, isPullRequestOffer);
+  if (!offer) return refusal;
+  const thread = await store.threads.get(offer.threadId);
+  if (!thread) return phrase('refusal.gone');
   if (isOutOfSight(bot, thread)) return phrase('refusal.other-namespace');
   const hidden = await refusalOfSource(bot, offer);
   if (hidden) return hidden;
@@ -48,13 +40,13 @@ export async function askForPullRequest(
   const says = await withPullRequest(bot, id, async (earlier) => {
     // A job that runs again finds its own click already counted.
     const isCounted = earlier?.asked.clickId === clickId;
-    if (earlier && (isCounted || standsFor(earlier, offer))) {
+    if (earlier && (isCounted || replacesButton(earlier, offer))) {
       if (isUnderWay(earlier)) await store.setPullRequest(withThread(earlier, thread.id));
       if (isCounted) await queues.add(jobFor(earlier));
       return isCounted ? undefined : phrase('pull.already');
     }
-    if (isTooOld(bot, click)) return refuse(bot, offer, click, 'replayed');
-    if (bot.live.staleSince !== undefined) return refuse(bot, offer, click, 'stale');
+    const notNow = whyNotNow(bot, click);
+    if (notNow) return refuse(bot, offer, click, notNow);
     const pull: PullRequest = {
       id,
       offer,

@@ -2,23 +2,15 @@ import type { Change } from '../../cluster/change.js';
 import { phrase, type Key, type Phrase, type Value } from '../../i18n/phrase.js';
 import { clip } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
-import type { Examination } from '../../queries/explain.js';
-import type { Remedy } from '../../remedies/remedy.js';
 import { hazardSentences } from '../../report/fixes.js';
 import type { PullRequest } from '../../store/pull-request.js';
 import { audienceIn, type Bot } from '../bot.js';
+import type { FreshPlan } from '../deliveries/plan-again.js';
+import { withoutNode } from '../deliveries/pods.js';
 import { inert, markdown } from './markdown.js';
 
 /** Every forge takes a title of this length. */
 const LONGEST_TITLE = 200;
-
-/** The diagnosis at the click. */
-export interface Grounds {
-  examination: Examination;
-  remedy: Remedy;
-  /** How many pods have no node. */
-  waiting: number;
-}
 
 /** What is written on the forge has the language and the limits of the channel that asked for it. */
 async function translatorOf(bot: Bot, { offer }: PullRequest): Promise<Translator> {
@@ -37,10 +29,11 @@ async function linkToThread({ store, slack }: Bot, { offer }: PullRequest): Prom
 export async function describe(
   bot: Bot,
   pull: PullRequest,
-  { examination, remedy, waiting }: Grounds,
+  { examination, remedy, pods }: FreshPlan,
   commit: string,
 ): Promise<{ title: string; body: string }> {
   const { subject, change, edit } = pull.offer;
+  const waiting = withoutNode(pods).length;
   const [translator, link, user] = await Promise.all([
     translatorOf(bot, pull),
     linkToThread(bot, pull),

@@ -1,19 +1,15 @@
-import { changeKey } from '../../cluster/change.js';
-import { subjectKey } from '../../cluster/model/workload.js';
-import type { Work } from '../../common/work.js';
-import { findStuck, leadPod } from '../../diagnosis/stuck.js';
 import { changeInGit } from '../../gitops/changes.js';
 import type { Forge, PullRequestState } from '../../gitops/forges/forge.js';
 import type { Proof } from '../../gitops/prove.js';
 import { catchRefusal, Refusal } from '../../gitops/refusal.js';
 import { textIn } from '../../gitops/tree.js';
-import { Examination } from '../../queries/explain.js';
-import type { Inquiry } from '../../queries/inquiry.js';
+import type { Remedy } from '../../remedies/remedy.js';
 import { APPROVAL_LIFETIME_MS } from '../../store/offer.js';
-import { digestOf, type AskedPullRequest, type PullRequest, type Setback } from '../../store/pull-request.js';
+import { digestOf, type AskedPullRequest, type PullRequest, type OpeningFailure } from '../../store/pull-request.js';
 import { inquire, subjectsOfThread, type Bot } from '../bot.js';
-import { describe, type Grounds } from './description.js';
-import { recordProof, shownEditOf } from './offers.js';
+import { planAgain, type FreshPlan } from '../deliveries/plan-again.js';
+import { describe } from './description.js';
+import { recordProof, shownEditOf } from './proof.js';
 import { save } from './record.js';
 
 /** A change needs another branch when its last pull request is over, or a person has taken its branch. */
@@ -26,31 +22,20 @@ function branchesOf({ id, offer }: PullRequest): string[] {
   return Array.from({ length: MOST_BRANCHES }, (_, at) => (at === 0 ? first : `${first}-${at + 1}`));
 }
 
-/** Repeats the third proof: the pods still wait, and in simulation the change still gets them a node. */
-function* groundsOf({ offer }: PullRequest, inquiry: Inquiry): Work<Grounds | Setback> {
-  const { cluster } = inquiry;
-  const stuck = findStuck(cluster).get(subjectKey(offer.subject));
-  if (!stuck) return { reason: 'not-stuck' };
-  const pod = stuck.pods.find(({ name }) => name === offer.pod) ?? leadPod(stuck, cluster);
-  const examination = new Examination(inquiry, stuck, pod);
-  const remedy = (yield* examination.plan()).remedies.find(
-    (one) => changeInGit(one) && changeKey(one.change!) === changeKey(offer.change),
-  );
-  const waiting = stuck.pods.filter(({ nodeName }) => !nodeName).length;
-  return remedy ? { examination, remedy, waiting } : { reason: 'other-remedy' };
-}
-
 function onForge(bot: Bot, pull: AskedPullRequest, found: PullRequestState, wasFound = false): PullRequest {
-  const { branch: _branch, hitch: _hitch, ...terms } = pull;
+  const { branch: _branch, lastError: _lastError, ...terms } = pull;
   const { state, number, url, mergeCommit } = found;
   const now = bot.clock.now();
   return { ...terms, state, number, url, mergeCommit, wasFound, since: now, polledAt: now };
 }
 
-const notOpened = ({ branch: _branch, hitch: _hitch, ...terms }: AskedPullRequest, setback: Setback): PullRequest => ({
+const notOpened = (
+  { branch: _branch, lastError: _lastError, ...terms }: AskedPullRequest,
+  failure: OpeningFailure,
+): PullRequest => ({
   ...terms,
   state: 'not-opened',
-  setback,
+  failure,
 });
 
 /** Whether an earlier pull request from one of the change's branches leaves room for a new one. */
@@ -81,12 +66,12 @@ async function propose(
   bot: Bot,
   pull: AskedPullRequest,
   proof: Proof,
-  grounds: Grounds,
+  plan: FreshPlan,
   announce: (branch: string) => Promise<unknown>,
 ): Promise<PullRequest> {
   const { repository, base } = pull.offer.edit;
   const forge = bot.git.forges(repository.url);
-  const { title, body } = await describe(bot, pull, grounds, proof.tree.commit);
+  const { title, body } = await describe(bot, pull, plan, proof.tree.commit);
   for (const branch of branchesOf(pull)) {
     const earlier = await forge.findPullRequest(branch, base);
     if (earlier && !(await isSpent(forge, earlier, pull, proof))) return onForge(bot, pull, earlier, true);
@@ -104,19 +89,20 @@ async function attempt(
   announce: (branch: string) => Promise<unknown>,
 ): Promise<PullRequest> {
   const { git, clock } = bot;
-  const { offer, asked, branch, hitch } = pull;
-  // One that may have been opened must be looked for, however late it is.
+  const { offer, asked, branch, lastError } = pull;
+  // A pull request that may have been opened must be looked for, however late it is.
   const own = branch && (await git.forges(offer.edit.repository.url).findPullRequest(branch, offer.edit.base));
   if (own) return onForge(bot, pull, own);
-  if (clock.now() - asked.at > APPROVAL_LIFETIME_MS) return notOpened(pull, hitch ?? { reason: 'too-late' });
+  if (clock.now() - asked.at > APPROVAL_LIFETIME_MS) return notOpened(pull, lastError ?? { reason: 'too-late' });
 
   const alongWith = await subjectsOfThread(bot, offer.threadId);
-  const grounds = await inquire(bot, (inquiry) => groundsOf(pull, { ...inquiry, alongWith }));
-  if ('reason' in grounds) return notOpened(pull, grounds);
+  const isForGit = (remedy: Remedy): boolean => changeInGit(remedy) !== undefined;
+  const plan = await inquire(bot, (inquiry) => planAgain({ ...inquiry, alongWith }, offer, isForGit));
+  if (plan === 'not-stuck' || plan === 'other-remedy') return notOpened(pull, { reason: plan });
   const proof = await git.prove(offer.change);
   const edit = shownEditOf(bot, offer.change, proof);
   if (digestOf({ ...offer, edit }) === digestOf(offer))
-    return propose(bot, { ...pull, offer: { ...offer, edit } }, proof, grounds, announce);
+    return propose(bot, { ...pull, offer: { ...offer, edit } }, proof, plan, announce);
   await recordProof(bot, offer, edit);
   return notOpened(pull, { reason: 'other-edit' });
 }
@@ -129,7 +115,7 @@ export async function open(bot: Bot, asked: AskedPullRequest): Promise<PullReque
   );
   if (!(result instanceof Refusal)) return result;
   const refused = { reason: result.reason, detail: result.detail };
-  if (result.mayPass) return { ...pull, hitch: refused };
+  if (result.mayPass) return { ...pull, lastError: refused };
   await recordProof(bot, pull.offer, result);
   return notOpened(pull, refused);
 }

@@ -49,8 +49,9 @@ export function auditState(bot: Bot, pull: PullRequest, at: number): Promise<voi
     users: [pull.asked.by],
     pullRequest: {
       remedy: pull.offer.remedy,
+      sourceNamespaces: pull.offer.sourceNamespaces,
       ...(isOpened(pull) && { name: nameOf(pull), url: pull.url }),
-      ...(pull.state === 'not-opened' && { setback: pull.setback.reason }),
+      ...(pull.state === 'not-opened' && { setback: pull.failure.reason }),
     },
   });
 }

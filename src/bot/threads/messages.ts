@@ -4,12 +4,13 @@ import { detailView } from '../../slack/views/detail.js';
 import { headView, noticeView } from '../../slack/views/head.js';
 import { outcomeView } from '../../slack/views/outcome.js';
 import { pullRequestView } from '../../slack/views/pull-request.js';
+import { isFixOffer } from '../../store/offer.js';
 import { answerIn, type Thread } from '../../store/thread.js';
 import type { Messages } from '../answers/post.js';
 import { offersIn } from '../approvals/offers.js';
 import { audienceIn, type Bot } from '../bot.js';
-import { writtenElsewhere } from '../delivery/elsewhere.js';
-import { gitStateOf } from '../pull-requests/offers.js';
+import { writtenElsewhere } from '../deliveries/elsewhere.js';
+import { pullRequestOfferStates } from '../pull-requests/offers.js';
 
 const CONFIRMATION_WAIT_MS = 3000;
 
@@ -26,12 +27,13 @@ export const headOf = (bot: Bot, thread: Thread): Message =>
 export async function repliesOf(bot: Bot, thread: Thread): Promise<Messages> {
   const translator = translatorOf(bot, thread);
   const now = bot.clock.now();
-  const offers = await offersIn(bot, thread, thread.offerGroups);
+  const shown = await offersIn(bot, thread);
+  const offers = shown.filter(isFixOffer);
   const decisions = await bot.store.decisionsIn(thread.id);
   const { applied: elsewhere, isUnconfirmed } = await writtenElsewhere(bot, [...offers, ...decisions]);
-  const git = await gitStateOf(bot, thread);
+  const forGit = await pullRequestOfferStates(bot, shown);
   const headline = thread.phase === 'stuck' ? answerIn(thread)?.headline : undefined;
-  const messages = new Map([['detail', detailView(thread, offers, translator, now, elsewhere, git.offers)]]);
+  const messages = new Map([['detail', detailView(thread, offers, translator, now, elsewhere, forGit)]]);
   for (const offer of decisions) {
     const outcome = outcomeView(offer, headline, translator, now, {
       appliedBy: elsewhere.get(offer.id),
@@ -39,7 +41,8 @@ export async function repliesOf(bot: Bot, thread: Thread): Promise<Messages> {
     });
     if (outcome) messages.set(offer.id, outcome);
   }
-  for (const pull of git.pulls) messages.set(pull.asked.clickId, pullRequestView(pull, translator));
+  for (const pull of await bot.store.pullRequestsIn(thread.id))
+    messages.set(pull.asked.clickId, pullRequestView(pull, translator));
   for (const notice of thread.notices) messages.set(notice.id, noticeView(notice, translator));
   // Nothing else would bring a thread that is over back to say who applied its fix.
   return { messages, againInMs: isUnconfirmed ? CONFIRMATION_WAIT_MS : 0 };

@@ -9,16 +9,14 @@ const LONGEST_RETRY_MS = 10 * 60_000;
 export async function scheduleNextLook(
   { store, clock, timings }: Bot,
   { thread, isCurrent }: Transition,
-  proofsDueAt: readonly number[],
+  offersDueAt: readonly number[],
 ): Promise<void> {
   const { id, offerGroups, snooze, phase } = thread;
   const now = clock.now();
-  const offers = await store.offers.getAll(offerGroups.flatMap((group) => group.offers[0]?.id ?? []));
   const isRetryDue = offerGroups.some(({ key, withdrawn }) => key === '' && !withdrawn);
   const times = [
     snooze?.until ?? 0,
-    ...offers.map(({ expiresAt }) => expiresAt),
-    ...proofsDueAt,
+    ...offersDueAt,
     now + (isRetryDue ? 60_000 : LOOK_AGAIN_MS),
     phase === 'stuck' && !isCurrent ? now + timings.unsettledLookMs : 0,
   ];

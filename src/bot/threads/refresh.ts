@@ -5,17 +5,18 @@ import type { JobResult } from '../../queue/job.js';
 import type { Person } from '../../queue/request.js';
 import type { Explanation } from '../../remedies/remedy.js';
 import type { Incident } from '../../store/incident.js';
+import { isFixOffer } from '../../store/offer.js';
 import type { Thread } from '../../store/thread.js';
 import { recoverPost, showAll, type Priority } from '../answers/post.js';
+import { offersIn, withOffers } from '../approvals/offers.js';
 import { inquire, type Bot } from '../bot.js';
-import { requestProofs, withGitOffers } from '../pull-requests/offers.js';
+import { requestProofs } from '../pull-requests/offers.js';
 import { withEnding } from './ending.js';
 import { withIdleNote } from './idle.js';
 import { headOf, repliesOf } from './messages.js';
 import { scheduleNextLook } from './next-look.js';
 import { nextThread, withIncident, type Transition } from './next-thread.js';
 import { observeThread } from './observe.js';
-import { withOfferGroups } from './offer-groups.js';
 
 export interface Refresh {
   priority: Priority;
@@ -98,11 +99,8 @@ async function update(
   if (opening && incident === opening)
     await store.incidents.set(opening.id, { ...opening, causes: { [advanced.causeKey ?? '']: 0 } });
 
-  const offered = await withOfferGroups(bot, await withEnding(bot, advanced, before), explanation, {
-    recheck,
-    askedBy,
-  });
-  const thread = await withIdleNote(bot, await withGitOffers(bot, offered, explanation, askedBy), explanation);
+  const offered = await withOffers(bot, await withEnding(bot, advanced, before), explanation, { recheck, askedBy });
+  const thread = await withIdleNote(bot, offered, explanation);
   await store.threads.set(thread.id, thread);
   const headWaitMs = await publishHead(bot, thread, priority);
   return {
@@ -123,14 +121,15 @@ export function refreshThread(bot: Bot, id: string, refresh: Refresh): Promise<J
     const before = stored ?? (incident && threadFor(incident));
     if (!before) return undefined;
     const { waitMs, isStale, ...shown } = await update(bot, { ...before, ...refresh.change }, incident, refresh);
-    const proofsDueAt = await requestProofs(bot, shown.thread);
+    const offers = await offersIn(bot, shown.thread);
+    const proofsDueAt = await requestProofs(bot, shown.thread, offers);
     if (waitMs > 0)
       return refresh.priority === 'background' ? { laterMs: waitMs } : queues.add({ type: 'refresh', threadId: id });
     if (!incident) return undefined;
     // What was shown from a stale cache has not caught up, so the next sweep with a current one asks again.
     await Promise.all([
       isStale ? store.shown.delete(id) : store.shown.set(id, incident.revision),
-      scheduleNextLook(bot, shown, proofsDueAt),
+      scheduleNextLook(bot, shown, [...offers.filter(isFixOffer).map(({ expiresAt }) => expiresAt), ...proofsDueAt]),
     ]);
     return undefined;
   });

@@ -22,7 +22,7 @@ import { outcomeView } from '../../slack/views/outcome.js';
 import { pasteHeadView, pasteView } from '../../slack/views/paste.js';
 import { helpView, pickerView } from '../../slack/views/replies.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
-import type { Offer, OfferIn } from '../../store/offer.js';
+import type { FixOffer, OfferIn } from '../../store/offer.js';
 import type { Thread } from '../../store/thread.js';
 
 const SUBJECT = { namespace: 'default', kind: 'Pod', name: 'unpend-doctor-sample' };
@@ -60,6 +60,7 @@ function sampleThread(language: Language, now: number): { thread: Thread; offer:
   const { change, risk } = fix;
   const offer: OfferIn<'open'> = {
     id: 'sample',
+    delivery: 'node',
     threadId: 'sample',
     channel: '',
     subject: SUBJECT,
@@ -110,7 +111,7 @@ export function sampleViews(language: Language, user: string): Record<string, Me
   const cluster = 'sample';
   const { thread, offer } = sampleThread(language, now);
   const result = { total: 1, scheduled: 1, running: 1, nodes: [offer.change.target.name], afterMs: 400 };
-  const applied: Offer = {
+  const applied: FixOffer = {
     ...offer,
     state: 'applied',
     approvers: [user],

@@ -2,11 +2,11 @@ import type { types } from '@slack/bolt';
 import { inLanguage, LANGUAGES, type Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
 import type { Part } from '../../report/answer.js';
-import type { Offer } from '../../store/offer.js';
+import type { FixOffer } from '../../store/offer.js';
 import { answerIn, type OfferGroup, type Thread } from '../../store/thread.js';
 import { SNOOZES, type SnoozeLength } from '../buttons.js';
 import { actions, BlockBudget, button, context, menu, type Message, type SlackBlock } from './blocks.js';
-import { gitOfferBlocks, type GitState } from './git-offer.js';
+import { gitOfferBlocks, type PullRequestOfferState } from './git-offer.js';
 import { fallback } from './mrkdwn.js';
 import { offerBlocks, type AppliedElsewhere } from './offer.js';
 import { workloadRows } from './replies.js';
@@ -42,7 +42,7 @@ function controls(thread: Thread, translator: Translator): SlackBlock[] {
 }
 
 /** A group's offers, as far as they were made under the same words. */
-function offersOfOneFix(group: OfferGroup, offers: readonly Offer[]): Offer[] {
+function offersOfOneFix(group: OfferGroup, offers: readonly FixOffer[]): FixOffer[] {
   const named = offers.filter(({ id }) => group.offers.some((offer) => offer.id === id));
   return named.filter(({ text }) => JSON.stringify(text) === JSON.stringify(named[0]!.text));
 }
@@ -50,11 +50,11 @@ function offersOfOneFix(group: OfferGroup, offers: readonly Offer[]): Offer[] {
 /** The first reply: the best remedies and the buttons, and under Details all the rest. */
 export function detailView(
   thread: Thread,
-  offers: readonly Offer[],
+  offers: readonly FixOffer[],
   translator: Translator,
   now: number,
   elsewhere?: AppliedElsewhere,
-  gitOffers: GitState['offers'] = [],
+  forGit: readonly PullRequestOfferState[] = [],
 ): Message {
   const answer = answerIn(thread);
   const isLive = thread.phase === 'stuck';
@@ -81,9 +81,9 @@ export function detailView(
     return { blocks, needsCommands: group.offers.length === 0 };
   };
   const underSuggestion: Layout['underSuggestion'] = (part) => {
-    const { id, withdrawn } = thread.gitOffers?.find(({ partId }) => partId === part.id) ?? {};
-    const state = gitOffers.find(({ offer }) => offer.id === id);
-    return state && gitOfferBlocks(state, translator, isLive && !withdrawn);
+    const group = groupUnder(part);
+    const state = forGit.find(({ offer }) => offer.id === group?.offers[0]?.id);
+    return state && gitOfferBlocks(state, translator, isLive && !group?.withdrawn);
   };
   // With keys, an offer is sealed and the thread's record is not.
   const parts = answer.parts.map((part) => {

@@ -1,13 +1,13 @@
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Translator } from '../../i18n/translator.js';
+import type { PullRequestOffer } from '../../store/offer.js';
 import {
   digestOf,
   isOpened,
   isProven,
   maySeeSource,
   nameOf,
-  standsFor,
-  type GitOffer,
+  replacesButton,
   type ProvenOffer,
   type PullRequest,
 } from '../../store/pull-request.js';
@@ -15,17 +15,11 @@ import { actions, button, code, context, section, type SlackBlock } from './bloc
 import { confirmation } from './offer.js';
 import { linkTo, refusalSentence } from './pull-request.js';
 
-interface OfferState {
-  offer: GitOffer;
+export interface PullRequestOfferState {
+  offer: PullRequestOffer;
   /** The latest for its edit, from any thread. */
   pull?: PullRequest;
   hasOpeners: boolean;
-}
-
-export interface GitState {
-  offers: OfferState[];
-  /** Those that the thread tells of, each in a reply of its own. */
-  pulls: PullRequest[];
 }
 
 /** What stands under a remedy that belongs in Git. With `hasDiff`, the remedy's own YAML is not needed. */
@@ -58,7 +52,7 @@ function openButton(offer: ProvenOffer, translator: Translator): SlackBlock[] {
 
 /** The diff of the real file with its button or its pull request, or else why there is none. */
 export function gitOfferBlocks(
-  { offer, pull, hasOpeners }: OfferState,
+  { offer, pull, hasOpeners }: PullRequestOfferState,
   translator: Translator,
   isLive: boolean,
 ): UnderSuggestion | undefined {
@@ -67,7 +61,8 @@ export function gitOfferBlocks(
     isLive ? { blocks: [context(translator.show(says))], hasDiff: false } : undefined;
   if (!isProven(offer)) return offer.refused && line(refusalSentence(offer.refused));
   const isOwnMerge = pull?.state === 'merged' && pull.threads.includes(offer.threadId) && !isLive;
-  const status = pull && (standsFor(pull, offer) || isOwnMerge) ? statusBlocks(pull, translator, isLive) : undefined;
+  const status =
+    pull && (replacesButton(pull, offer) || isOwnMerge) ? statusBlocks(pull, translator, isLive) : undefined;
   const { shortDiff, repository } = offer.edit;
   if (shortDiff === undefined) return status && { blocks: status, hasDiff: false };
   const path = { quoted: offer.edit.path };

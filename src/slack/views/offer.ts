@@ -1,13 +1,13 @@
 import type { types } from '@slack/bolt';
-import { isOfNode, isOfRunbook } from '../../cluster/change.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { plainText } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
-import { changeSentences, restartSentence } from '../../report/fixes.js';
-import type { Offer } from '../../store/offer.js';
+import { changeSentences } from '../../report/fixes.js';
+import type { FixOffer } from '../../store/offer.js';
 import type { OfferGroup } from '../../store/thread.js';
 import type { Button } from '../buttons.js';
 import { actions, button, context, menu, plain, renderBlocks, type SlackBlock } from './blocks.js';
+import { DELIVERY_WORDS } from './deliveries.js';
 
 const MOST_NODE_BUTTONS = 5;
 
@@ -32,27 +32,23 @@ export function confirmation(
 
 /** With several nodes to choose from, none gets the primary style or is preselected. */
 function approveControls(
-  offers: readonly Offer[],
+  offers: readonly FixOffer[],
   translator: Translator,
   hadOthers: boolean,
 ): types.ActionsBlockElement[] {
-  const confirm = (offer: Offer, node?: Phrase): types.ConfirmationDialog =>
+  const first = offers[0]!;
+  const words = DELIVERY_WORDS[first.delivery];
+  const confirm = (offer: FixOffer, node?: Phrase): types.ConfirmationDialog =>
     confirmation(
       translator,
       'approve',
-      [
-        ...changeSentences(offer.change, 'step', node),
-        ...(isOfNode(offer.change)
-          ? []
-          : [isOfRunbook(offer.change) ? phrase('runbook.no-undo') : restartSentence(offer.restarts ?? 0)]),
-      ],
+      [...changeSentences(offer.change, 'step', node), ...words.warnings(offer)],
       offer.risk === 'high',
     );
-  const approve = ({ id, change }: Offer): Button => ({ kind: 'approve', offerId: id, isRunbook: isOfRunbook(change) });
-  const first = offers[0]!;
+  const approve = ({ id }: FixOffer): Button => ({ kind: 'approve', offerId: id, actionId: words.actionId });
   if (offers.length === 1 && !hadOthers)
     return [
-      button(approve(first), translator.plain(isOfRunbook(first.change) ? 'button.runbook' : 'button.approve'), {
+      button(approve(first), translator.plain(words.button), {
         style: 'primary',
         confirm: confirm(first),
       }),
@@ -74,7 +70,7 @@ function approveControls(
   ];
 }
 
-function statusOf(offer: Offer): Phrase {
+function statusOf(offer: FixOffer): Phrase {
   if (offer.state === 'rejected') return phrase('status.rejected', { user: { slackId: offer.rejectedBy } });
   const { state, approvers } = offer;
   return phrase(state === 'abandoned' || state === 'undone' ? `status.${state}` : 'status.approved', {
@@ -83,9 +79,9 @@ function statusOf(offer: Offer): Phrase {
 }
 
 /** By an offer's id, the other offer through which the same fix was applied. */
-export type AppliedElsewhere = ReadonlyMap<string, Offer>;
+export type AppliedElsewhere = ReadonlyMap<string, FixOffer>;
 
-export const elsewhereSentence = (offer: Offer): Phrase =>
+export const elsewhereSentence = (offer: FixOffer): Phrase =>
   phrase('status.applied-elsewhere', {
     users: mentions(offer.approvers),
     channel: { slackId: offer.channel },
@@ -95,7 +91,7 @@ export const elsewhereSentence = (offer: Offer): Phrase =>
 /** What stands under a fix: its buttons, or who decided, or why there is no button. */
 export function offerBlocks(
   group: OfferGroup,
-  offers: readonly Offer[],
+  offers: readonly FixOffer[],
   translator: Translator,
   { isLive, now, elsewhere }: { isLive: boolean; now: number; elsewhere?: AppliedElsewhere },
 ): SlackBlock[] {

@@ -1,13 +1,12 @@
-import { isOfNode, isOfRunbook } from '../../cluster/change.js';
 import { changesTemplate } from '../../cluster/template-change.js';
 import { inLanguage } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
-import { duration, type Translator } from '../../i18n/translator.js';
+import type { Translator } from '../../i18n/translator.js';
 import { printCommand } from '../../remedies/command.js';
 import { deleteCommand } from '../../remedies/instructions.js';
 import { changeSentences, deletionSentence } from '../../report/fixes.js';
-import { isUndoable, type FixResult, type Offer, type OfferIn } from '../../store/offer.js';
+import { isInUndoWindow, type FixResult, type FixOffer, type OfferIn } from '../../store/offer.js';
 import {
   actions,
   BlockBudget,
@@ -22,35 +21,14 @@ import {
   type Message,
   type SlackBlock,
 } from './blocks.js';
+import { DELIVERY_WORDS } from './deliveries.js';
 import { confirmation, elsewhereSentence, mentions } from './offer.js';
 
 const MOST_EVICTIONS_LISTED = 20;
 
-function arrivalSentences({ arrival }: FixResult, { write }: OfferIn<'applied' | 'undone'>): Phrase[] {
-  if (!arrival) return [];
-  const { added, asked: count, isOverdue } = arrival;
-  const state = added === count ? 'all-came' : !isOverdue ? 'waiting' : added > 0 ? 'some-came' : 'nothing-came';
-  return [
-    ...(write.isAcknowledged || added > 0 ? [] : [phrase('runbook.cannot-tell')]),
-    phrase(`runbook.${state}`, { added, count }),
-  ];
-}
-
-function resultSentences({ total, scheduled, running, nodes, afterMs, arrival }: FixResult, offer: Offer): Phrase[] {
-  if (arrival && scheduled === 0 && total > 0) return [];
-  if (total === 0) return [phrase('outcome.pods-gone')];
-  if (!isOfNode(offer.change) && !arrival && scheduled < total)
-    return [phrase(scheduled > 0 ? 'outcome.rolling' : 'outcome.no-new-pod', { nodes, scheduled, count: total })];
-  if (scheduled === 0) return [phrase('outcome.still-pending')];
-  const values = { nodes, after: duration(afterMs), scheduled, count: total };
-  if (scheduled < total) return [phrase('outcome.partly', values)];
-  return [
-    phrase('outcome.scheduled', values),
-    phrase(running < scheduled ? 'outcome.not-running-yet' : 'outcome.running', { count: scheduled }),
-  ];
-}
-
-function undoBlocks(offer: OfferIn<'applied'>, translator: Translator): SlackBlock[] {
+function undoBlocks(offer: OfferIn<'applied'>, translator: Translator, now: number): SlackBlock[] {
+  const verb = DELIVERY_WORDS[offer.delivery].undoVerb;
+  if (!verb || !isInUndoWindow(offer, now)) return [];
   const { id: offerId, undoQuestion, change } = offer;
   const target = offer.change.target.name;
   if (!undoQuestion) {
@@ -64,7 +42,7 @@ function undoBlocks(offer: OfferIn<'applied'>, translator: Translator): SlackBlo
     return actions([button({ kind: 'undo', offerId }, translator.plain('button.undo'), { confirm })]);
   }
   const { id: questionId, pods } = undoQuestion;
-  const [verb, values] = [isOfNode(change) ? 'evict' : 'stop', { count: pods.length, target }] as const;
+  const values = { count: pods.length, target };
   const warning = withIcon('⚠️', translator.say(`outcome.would-${verb}`, values));
   const confirm = confirmation(translator, 'undo', [phrase(`confirm.${verb}-text`, values)], true);
   return [
@@ -80,7 +58,7 @@ function undoBlocks(offer: OfferIn<'applied'>, translator: Translator): SlackBlo
 
 /** For as long as the stuck pods have not been replaced. */
 function deletionBlocks(
-  { subject, toDelete = [] }: Offer,
+  { subject, toDelete = [] }: FixOffer,
   { scheduled }: FixResult,
   translator: Translator,
 ): SlackBlock[] {
@@ -91,17 +69,12 @@ function deletionBlocks(
   ];
 }
 
-const approvalOf = ({ approvers }: Offer): Phrase => phrase('status.approved', { users: mentions(approvers) });
+const approvalOf = ({ approvers }: FixOffer): Phrase => phrase('status.approved', { users: mentions(approvers) });
 
 function abandonedView(offer: OfferIn<'abandoned'>, diagnosis: readonly Text[], translator: Translator): Message {
-  const { setback: reason } = offer;
-  if (isOfRunbook(offer.change) && (reason.kind === 'refused' || reason.kind === 'node-changed')) {
-    const why = phrase(`runbook.${reason.kind}`, {
-      runbook: offer.change.target.name,
-      why: 'message' in reason ? reason.message : '',
-    });
-    return message(withIcon('⚠️', translator.paragraph([approvalOf(offer), why])));
-  }
+  const { reason } = offer;
+  const why = DELIVERY_WORDS[offer.delivery].whyAbandoned?.(offer, reason);
+  if (why) return message(withIcon('⚠️', translator.paragraph([approvalOf(offer), why])));
   const summary = withIcon(
     '⚠️',
     translator.paragraph([approvalOf(offer), phrase(`abandoned.${reason.kind}`, { target: offer.change.target.name })]),
@@ -119,13 +92,10 @@ function appliedLines(
   diagnosis: readonly Text[],
   translator: Translator,
 ): Text[] {
-  const isComplete = result.scheduled === result.total;
+  const { icon, sentences, addsDiagnosis } = DELIVERY_WORDS[offer.delivery].progress(result, offer.write);
   const done = translator.paragraph([approvalOf(offer), ...changeSentences(offer.change, 'done')]);
-  const lines = [
-    withIcon(isComplete ? '✅' : isOfNode(offer.change) || result.arrival?.isOverdue ? '⚠️' : '🟡', done),
-    translator.paragraph([...arrivalSentences(result, offer), ...resultSentences(result, offer)]),
-  ];
-  if (offer.state === 'applied') return isComplete || !isOfNode(offer.change) ? lines : [...lines, ...diagnosis];
+  const lines = [withIcon(icon, done), translator.paragraph(sentences)];
+  if (offer.state === 'applied') return addsDiagnosis ? [...lines, ...diagnosis] : lines;
   const { undo } = offer;
   return [
     ...lines,
@@ -141,11 +111,11 @@ function appliedLines(
 }
 
 function resultView(
-  offer: Offer,
+  offer: FixOffer,
   headline: Text | undefined,
   translator: Translator,
   now: number,
-  appliedBy?: Offer,
+  appliedBy?: FixOffer,
 ): Message | undefined {
   if (appliedBy && (offer.state === 'rejected' || offer.state === 'abandoned')) {
     const here =
@@ -172,7 +142,7 @@ function resultView(
     case 'undone': {
       if (!offer.result) return undefined;
       const lines = appliedLines(offer, offer.result, diagnosis, translator);
-      const undo = offer.state === 'applied' && isUndoable(offer, now) ? undoBlocks(offer, translator) : [];
+      const undo = offer.state === 'applied' ? undoBlocks(offer, translator, now) : [];
       const left = offer.state === 'applied' ? deletionBlocks(offer, offer.result, translator) : [];
       return message(joinText(lines, '\n'), [...lines.map((line) => section(line)), ...left, ...undo]);
     }
@@ -180,7 +150,7 @@ function resultView(
 }
 
 /** What was clicked, once the reply above has moved on to another cause or fix. */
-function decidedBlocks({ text }: Offer, translator: Translator): SlackBlock[] {
+function decidedBlocks({ text }: FixOffer, translator: Translator): SlackBlock[] {
   if (!text) return [];
   const { title, blocks } = inLanguage(text, translator.audience.language);
   return [heading(title), ...renderBlocks(blocks.filter(({ isDetail }) => !isDetail))];
@@ -188,11 +158,11 @@ function decidedBlocks({ text }: Offer, translator: Translator): SlackBlock[] {
 
 /** The one reply that says what came of a decision. There is none until something has. */
 export function outcomeView(
-  offer: Offer,
+  offer: FixOffer,
   headline: Text | undefined,
   translator: Translator,
   now: number,
-  { appliedBy, isShownAbove = true }: { appliedBy?: Offer; isShownAbove?: boolean } = {},
+  { appliedBy, isShownAbove = true }: { appliedBy?: FixOffer; isShownAbove?: boolean } = {},
 ): Message | undefined {
   const result = resultView(offer, headline, translator, now, appliedBy);
   if (!result) return undefined;

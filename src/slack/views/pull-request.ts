@@ -2,13 +2,13 @@ import type { types } from '@slack/bolt';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
+import type { Refused } from '../../store/offer.js';
 import {
   isOpened,
   nameOf,
   type OpenedPullRequest,
   type PodCounts,
   type PullRequest,
-  type Refused,
 } from '../../store/pull-request.js';
 import { button, context, message, section, withIcon, type Message } from './blocks.js';
 
@@ -44,15 +44,15 @@ function progressOf({ state, offer, syncedAt, pods, isNeedless, isGivenUp }: Ope
 }
 
 function storyOf(pull: PullRequest): Progress {
-  const { offer, hitch } = pull;
+  const { offer, lastError } = pull;
   const user = { slackId: pull.asked.by };
   if (pull.state === 'asked')
-    return hitch
-      ? ['⚠️', phrase('pull.asked', { user }), refusalSentence(hitch), phrase('pull.retrying')]
+    return lastError
+      ? ['⚠️', phrase('pull.asked', { user }), refusalSentence(lastError), phrase('pull.retrying')]
       : ['🟡', phrase('pull.opening', { user, branch: offer.edit.base })];
   if (pull.state === 'not-opened') {
-    const { setback } = pull;
-    const why = 'detail' in setback ? refusalSentence(setback) : phrase(`pull.not-opened.${setback.reason}`);
+    const { failure } = pull;
+    const why = 'detail' in failure ? refusalSentence(failure) : phrase(`pull.not-opened.${failure.reason}`);
     return ['⚠️', phrase('pull.asked', { user }), why];
   }
   const [icon, ...progress] = progressOf(pull);
@@ -60,7 +60,7 @@ function storyOf(pull: PullRequest): Progress {
     icon,
     phrase(pull.wasFound ? 'pull.found' : 'pull.opened', { pull: nameOf(pull), user }),
     ...progress,
-    ...(hitch ? [phrase('pull.unread', { host: { quoted: hitch.detail } })] : []),
+    ...(lastError ? [phrase('pull.unread', { host: { quoted: lastError.detail } })] : []),
   ];
 }
 

@@ -5,16 +5,13 @@ import type { Change } from '../../cluster/change.js';
 import { timeOf } from '../../cluster/prune/common.js';
 import { growthsOf, nodesIn, type Growth } from '../../cluster/runbook-change.js';
 import { uniqueBy } from '../../common/collections.js';
-import type { FixResult, Offer, OfferIn } from '../../store/offer.js';
+import type { Arrival, FixOffer, SentOffer, WritingOffer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { fieldKeys } from './elsewhere.js';
-import { runbookFor } from './runbook.js';
-
-type Call = OfferIn<'applied' | 'undone'>;
-type Arrival = NonNullable<FixResult['arrival']>;
+import { runbookFor } from './runbook-call.js';
 
 /** A node that has joined counts for good, even once it is reclaimed, and so does one that replaced an older node. */
-function joinedIn({ live }: Bot, { write, result }: Call, growth: Growth): NonNullable<Arrival['joined']> {
+function joinedIn({ live }: Bot, { write, result }: SentOffer, growth: Growth): NonNullable<Arrival['joined']> {
   const { pool, zone } = growth;
   const before = new Set(write.nodes);
   const fresh = nodesIn(live.cluster, growth).filter(({ uid }) => !before.has(uid));
@@ -24,7 +21,7 @@ function joinedIn({ live }: Bot, { write, result }: Call, growth: Growth): NonNu
 }
 
 /** How many of the nodes that were asked for have joined, and whether the rest are overdue. */
-export function arrivalOf(bot: Bot, call: Call): Arrival {
+export function arrivalOf(bot: Bot, call: SentOffer): Arrival {
   const growths = growthsOf(call.change);
   const joined = growths.flatMap((growth) => joinedIn(bot, call, growth));
   const added = Math.max(joined.length, call.result?.arrival?.added ?? 0);
@@ -37,14 +34,14 @@ export const mayYetCome = (arrival: Arrival | undefined): boolean =>
   arrival !== undefined && arrival.added < arrival.asked && !arrival.isOverdue;
 
 /** The nodes of a call that have not joined, and are not overdue. */
-export const stillToCome = (bot: Bot, call: Call): Growth[] =>
+export const stillToCome = (bot: Bot, call: SentOffer): Growth[] =>
   mayYetCome(arrivalOf(bot, call))
     ? growthsOf(call.change).map((growth) => ({ ...growth, count: growth.count - joinedIn(bot, call, growth).length }))
     : [];
 
 /** Whether nodes that were asked for through another offer may yet come to one of the same pools. */
-export async function isAlreadyAsked(bot: Bot, { id, change }: Offer): Promise<boolean> {
-  const ids = await bot.store.writers.getAll(fieldKeys(change, { uid: '' }));
+export async function isAlreadyAsked(bot: Bot, { id, change }: FixOffer): Promise<boolean> {
+  const ids = await bot.store.writers.getAll(fieldKeys(change));
   const others = await bot.store.offers.getAll(ids.filter((other) => other !== id));
   return others.some((other) =>
     other.state === 'applied'
@@ -53,7 +50,11 @@ export async function isAlreadyAsked(bot: Bot, { id, change }: Offer): Promise<b
   );
 }
 
-/** The same for a call that Redis has lost, by the Event that it left. Its own key may be sent again, and no other. */
+/** `isAskedUnrecorded` reads the sizes and the key back from this. */
+export const describeCall = ({ change, write }: WritingOffer): string =>
+  `runbook ${change.target.name} ${JSON.stringify(change.edits.map(({ after }) => after))} key ${write.key}`;
+
+/** Finds a call that Redis has lost, by the Event that it left. That call's own key may be sent again, and no other. */
 export async function isAskedUnrecorded(bot: Bot, change: Change, key: string): Promise<boolean> {
   const { kube, live, store, clock } = bot;
   const query = { fieldSelector: 'reason=UnpendFixApplied' };

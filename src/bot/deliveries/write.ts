@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, hasStatus } from '../../cluster/api/errors.js';
 import { recordEvent } from '../../cluster/api/events.js';
-import { inverseOf, type Change } from '../../cluster/change.js';
-import { formatSteps, stepsOf } from '../../cluster/node-change.js';
-import { workloadActionOf } from '../../cluster/template-change.js';
+import { inverseOf, targetKey } from '../../cluster/change.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
-import type { Offer, OfferIn, Write, WritingOffer } from '../../store/offer.js';
+import type { FixOffer, OfferIn, Write, WritingOffer } from '../../store/offer.js';
 import { audit } from '../approvals/audit.js';
 import { eventIdOf } from '../approvals/trust.js';
 import { maskSecrets } from '../../common/mask.js';
 import type { Bot } from '../bot.js';
+import type { WriteTarget } from './delivery.js';
 import { fieldKeys, writerKey } from './elsewhere.js';
-import { changeToWrite, fetchTarget, targetLockOf, type WriteTarget } from './target.js';
+import { changeToWrite } from './patch.js';
+import { DELIVERIES } from './table.js';
 
 const MOST_CONFLICTS = 20;
 const RETRY_PAUSES_MS = [250, 1000, 3000];
@@ -36,21 +36,19 @@ async function persistently<T>(call: () => Promise<T>): Promise<T> {
 export type WritePlan<Reason> = { declined: Reason } | { offer: WritingOffer };
 
 type WriteResult<Reason> =
-  { kind: 'written'; offer: Offer } | { kind: 'declined'; reason: Reason } | { kind: 'rejected'; message: string };
-
-/** Without its target, which the Event is about. */
-const described = (change: Change): string =>
-  formatSteps(stepsOf(change)) ||
-  `${workloadActionOf(change) ?? `runbook ${change.target.name}`} ${JSON.stringify(change.edits.map(({ after }) => after))}`;
+  { kind: 'written'; offer: FixOffer } | { kind: 'declined'; reason: Reason } | { kind: 'rejected'; message: string };
 
 const authorOf = (offer: WritingOffer): { at: number; users: string[] } =>
   offer.writing === 'undo'
     ? { at: offer.undo.at, users: [offer.undo.by] }
     : { at: offer.write.at, users: offer.approvers };
 
+/** A write that cannot be read back is taken as made if it may have been sent, so that it is never sent again. */
+const isMade = (offer: WritingOffer, target: WriteTarget): boolean => target.shows?.(changeToWrite(offer)) ?? true;
+
 /** Another thread's offer may have made the same change since this one's attempt was cut short. */
 const hasLanded = async ({ store }: Bot, offer: WritingOffer, target: WriteTarget): Promise<boolean> =>
-  target.shows(changeToWrite(offer)) && (await store.writers.get(writerKey(offer.change, offer.writing))) === offer.id;
+  isMade(offer, target) && (await store.writers.get(writerKey(offer.change, offer.writing))) === offer.id;
 
 /** `target` may be from before the write or after it. */
 const statesOf = (offer: WritingOffer, target: WriteTarget): Pick<AuditEntry, 'before' | 'after'> => ({
@@ -63,7 +61,7 @@ async function recordIntent(bot: Bot, offer: WritingOffer, target: WriteTarget):
   const { writers } = bot.store;
   const keys = [
     writerKey(offer.change, offer.writing),
-    ...(offer.writing === 'apply' ? fieldKeys(offer.change, offer.write) : []),
+    ...(offer.writing === 'apply' ? fieldKeys(offer.change, offer.write.uid) : []),
   ];
   const earlier = await Promise.all(keys.map((key) => writers.get(key)));
   await Promise.all(keys.map((key) => writers.set(key, offer.id)));
@@ -82,7 +80,7 @@ async function leaveEvent({ kube, log }: Bot, offer: WritingOffer, target: Write
   const event = {
     id: eventIdOf(offer, offer.writing),
     reason: isUndo ? 'UnpendFixUndone' : 'UnpendFixApplied',
-    message: `${isUndo ? 'Undone' : 'Approved'} by Slack user ${authorOf(offer).users.join(' and ')}: ${described(offer.change)}${offer.write.key ? ` key ${offer.write.key}` : ''}`,
+    message: `${isUndo ? 'Undone' : 'Approved'} by Slack user ${authorOf(offer).users.join(' and ')}: ${DELIVERIES[offer.delivery].describe(offer)}`,
   };
   await persistently(() => recordEvent(kube, target.reference, event)).catch((error: Error) =>
     log.warn(
@@ -92,22 +90,22 @@ async function leaveEvent({ kube, log }: Bot, offer: WritingOffer, target: Write
   );
 }
 
-async function recordWrite(bot: Bot, offer: WritingOffer, target: WriteTarget): Promise<Offer> {
+async function recordWrite(bot: Bot, offer: WritingOffer, target: WriteTarget): Promise<FixOffer> {
   const { id, writing } = offer;
   const isUndo = writing === 'undo';
   const { at, users } = authorOf(offer);
-  // First, as it needs no Redis.
+  // The Event comes first, since it needs no Redis.
   await leaveEvent(bot, offer, target);
   await audit(bot, offer, { event: isUndo ? 'undone' : 'applied', at: at + 1, users, ...statesOf(offer, target) });
   const { writing: _finished, ...rest } = offer;
-  const written: Offer = isUndo ? { ...rest, state: 'undone', undo: offer.undo } : { ...rest, state: 'applied' };
+  const written: FixOffer = isUndo ? { ...rest, state: 'undone', undo: offer.undo } : { ...rest, state: 'applied' };
   await bot.store.offers.set(id, written);
   return written;
 }
 
 /**
- * Makes one change to a node or workload at most once, whatever crashes or races. Call it under the offer's lock.
- * `plan` sees the object as it is now, and is asked again if someone edits it before the write lands.
+ * Makes or undoes one fix at most once, whatever crashes or races. Call it under the offer's lock.
+ * `plan` sees the target as it is now, and is asked again if someone edits it before the write lands.
  */
 export function writeOnce<Reason>(
   bot: Bot,
@@ -115,8 +113,9 @@ export function writeOnce<Reason>(
   plan: (target: WriteTarget | undefined) => Promise<WritePlan<Reason>>,
 ): Promise<WriteResult<Reason>> {
   const { store } = bot;
-  return store.locked(targetLockOf(stored.change), async () => {
-    let target = await fetchTarget(bot, stored.change);
+  const delivery = DELIVERIES[stored.delivery];
+  return store.locked(`target:${targetKey(stored.change.target)}`, async () => {
+    let target = await delivery.read(bot, stored.change);
     if (stored.writing && target && (await hasLanded(bot, stored, target)))
       return { kind: 'written', offer: await recordWrite(bot, stored, target) };
     for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
@@ -125,20 +124,20 @@ export function writeOnce<Reason>(
       if (!target) throw new TypeError('A write was planned for an object that is gone');
       const { offer } = planned;
       const retract = await recordIntent(bot, offer, target);
-      let learned: Partial<Write>;
+      let learned: Partial<Write> | void;
       try {
-        learned = await target.write(offer);
+        learned = await delivery.send(bot, offer, target);
       } catch (error) {
         if (!isRejectedWrite(error) && !hasStatus(error, 409)) {
           // The answer may be all that was lost.
-          const after = await persistently(() => fetchTarget(bot, stored.change));
-          if (!after?.shows(changeToWrite(offer))) throw error;
+          const after = await persistently(() => delivery.read(bot, stored.change));
+          if (!after || !isMade(offer, after)) throw error;
           return { kind: 'written', offer: await recordWrite(bot, offer, after) };
         }
         await store.offers.set(stored.id, { ...stored, writing: undefined });
         await retract();
         if (isRejectedWrite(error)) return { kind: 'rejected', message: maskSecrets(error.message) };
-        target = await fetchTarget(bot, stored.change);
+        target = await delivery.read(bot, stored.change);
         continue;
       }
       return {

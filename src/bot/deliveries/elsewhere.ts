@@ -1,19 +1,21 @@
 import { changeKey, type Change } from '../../cluster/change.js';
 import { hashOf } from '../../common/ids.js';
-import type { Offer, OfferIn, Write } from '../../store/offer.js';
+import type { FixOffer, OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 
 /** The key under which the store keeps the offer that last set out to make or undo this change. */
 export const writerKey = (change: Change, direction: 'apply' | 'undo'): string =>
   hashOf([changeKey(change), direction]);
 
-/** One for each label, taint, cordon or field of a workload that a write sets. */
-export const fieldKeys = ({ edits }: Change, { uid }: Pick<Write, 'uid'>): string[] =>
-  edits.map(({ path }) => hashOf([uid, path]));
+/** Gives a key for each label, taint, cordon, field or pool that a write sets. `uid` is that of the patched object. */
+export const fieldKeys = ({ edits }: Change, uid = ''): string[] => edits.map(({ path }) => hashOf([uid, path]));
 
 /** Whether what this fix set was reverted by hand, and then set again by a later approval that still stands. */
 export async function isSetAgain({ store }: Bot, offer: OfferIn<'applied'>): Promise<boolean> {
-  const ids = await store.writers.getAll([writerKey(offer.change, 'apply'), ...fieldKeys(offer.change, offer.write)]);
+  const ids = await store.writers.getAll([
+    writerKey(offer.change, 'apply'),
+    ...fieldKeys(offer.change, offer.write.uid),
+  ]);
   const others = await store.offers.getAll(ids.filter((id) => id !== offer.id));
   return others.some((other) => other.state === 'applied' || (other.state === 'approved' && other.writing));
 }
@@ -24,21 +26,21 @@ const CONFIRMED_WITHIN_MS = 60 * 60_000;
 /** For this long after a write, a replica whose cache is behind may still offer it. */
 const CACHE_LAG_MS = 60_000;
 
-const foundNothingToDo = (offer: Offer): boolean =>
-  offer.state === 'abandoned' && ['pod-gone', 'node-changed', 'already-fixed'].includes(offer.setback.kind);
+const foundNothingToDo = (offer: FixOffer): boolean =>
+  offer.state === 'abandoned' && ['pod-gone', 'node-changed', 'already-fixed'].includes(offer.reason.kind);
 
 interface Elsewhere {
   /** For each offer whose very change was made through another while it stood, that other offer. */
-  applied: Map<string, Offer>;
+  applied: Map<string, FixOffer>;
   /** Such a change has been sent, and is not yet known to have landed. */
   isUnconfirmed: boolean;
 }
 
-export async function writtenElsewhere({ store, clock }: Bot, offers: readonly Offer[]): Promise<Elsewhere> {
+export async function writtenElsewhere({ store, clock }: Bot, offers: readonly FixOffer[]): Promise<Elsewhere> {
   const found: Elsewhere = { applied: new Map(), isUnconfirmed: false };
-  const find = async (offer: Offer): Promise<void> => {
+  const find = async (offer: FixOffer): Promise<void> => {
     const writerId = await store.writers.get(writerKey(offer.change, 'apply'));
-    const writer = writerId && writerId !== offer.id ? await store.offers.get(writerId) : undefined;
+    const [writer] = writerId && writerId !== offer.id ? await store.fixOffers([writerId]) : [];
     if (!writer || (writer.threadId === offer.threadId && !foundNothingToDo(offer))) return;
     if (writer.state === 'approved' && writer.writing)
       found.isUnconfirmed ||= clock.now() - writer.write.at < CONFIRMED_WITHIN_MS;

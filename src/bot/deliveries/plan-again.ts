@@ -1,0 +1,37 @@
+import { changeKey } from '../../cluster/change.js';
+import { keyOf, type Pod } from '../../cluster/model/pod.js';
+import { subjectKey } from '../../cluster/model/workload.js';
+import type { Work } from '../../common/work.js';
+import { findStuck, leadPod } from '../../diagnosis/stuck.js';
+import { Examination } from '../../queries/explain.js';
+import type { Inquiry } from '../../queries/inquiry.js';
+import type { Remedy } from '../../remedies/remedy.js';
+import type { Offer } from '../../store/offer.js';
+
+/** An offer's remedy, as it was planned again after the click. */
+export interface FreshPlan {
+  examination: Examination;
+  remedy: Remedy;
+  /** The workload's stuck pods, with the oldest first. */
+  pods: Pod[];
+}
+
+/**
+ * Checks that the pods still wait, and that the offer's very change is still a remedy of a kind that `accepts` takes.
+ * `justRead` is the pod to examine, if it has been read from the API server.
+ */
+export function* planAgain(
+  inquiry: Inquiry,
+  offer: Offer,
+  accepts: (remedy: Remedy) => boolean,
+  justRead?: Pod,
+): Work<FreshPlan | 'not-stuck' | 'other-remedy'> {
+  const stuck = findStuck(inquiry.cluster).get(subjectKey(offer.subject));
+  if (!stuck) return 'not-stuck';
+  const pods = stuck.pods.map((pod) => (justRead && keyOf(pod) === keyOf(justRead) ? justRead : pod));
+  const examined = justRead ?? pods.find(({ name }) => name === offer.pod?.name) ?? leadPod(stuck, inquiry.cluster);
+  const examination = new Examination(inquiry, { ...stuck, pods }, examined);
+  const { remedies } = yield* examination.plan();
+  const remedy = remedies.find((one) => accepts(one) && changeKey(one.change!) === changeKey(offer.change));
+  return remedy ? { examination, remedy, pods } : 'other-remedy';
+}

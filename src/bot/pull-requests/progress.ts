@@ -1,0 +1,102 @@
+import type { KubernetesObject } from '@kubernetes/client-node';
+import type { Change } from '../../cluster/change.js';
+import type { Application, Kustomization } from '../../cluster/model/gitops.js';
+import { subjectKey, type Subject } from '../../cluster/model/workload.js';
+import { workloadOf } from '../../cluster/subjects.js';
+import { isSameJson } from '../../common/json.js';
+import { findStuck, hasError, podCounts } from '../../diagnosis/stuck.js';
+import { differences, fieldIn } from '../../cluster/compare.js';
+import { catchRefusal, Refusal } from '../../gitops/refusal.js';
+import type { OpenedPullRequest, PodCounts } from '../../store/pull-request.js';
+import type { Bot } from '../bot.js';
+import { currentPodsOf, SCHEDULING_WAIT_MS } from '../deliveries/pods.js';
+import { needlessComment } from './description.js';
+
+const LONGEST_PAUSE_MS = 5 * 60_000;
+
+const hasArrived = ({ edits }: Change, live: KubernetesObject): boolean =>
+  edits.every(({ path, before, after }) => {
+    const value = fieldIn(live, path) ?? null;
+    return !isSameJson(value, before) && differences(after, value, true, [...path]).next().done;
+  });
+
+/** The commits that a deployer has applied. Argo CD also names those that it has only compared. */
+function appliedCommits(deployer: KubernetesObject | undefined): string[] {
+  const { sync, lastAppliedRevision } = {
+    ...(deployer as Application | undefined)?.status,
+    ...(deployer as Kustomization | undefined)?.status,
+  };
+  const revisions = sync?.status === 'Synced' ? (sync.revisions ?? [sync.revision]) : [lastAppliedRevision];
+  return revisions.flatMap((revision) => /\b[\da-f]{40}(?:[\da-f]{24})?$/.exec(revision ?? '')?.[0] ?? []);
+}
+
+/** A merge is synced once the object has the change or, since a reviewer may have altered that, the deployer has the commit. */
+async function withSync({ git, clock }: Bot, pull: OpenedPullRequest): Promise<OpenedPullRequest> {
+  const { change, edit } = pull.offer;
+  const live = await git.objects.read(change.target);
+  if (live && hasArrived(change, live)) return { ...pull, syncedAt: clock.now() };
+  const commits = appliedCommits(await git.objects.read(edit.deployer));
+  if (!pull.mergeCommit || commits.join() === pull.behindAt) return pull;
+  for (const commit of commits)
+    if (await git.forges(edit.repository.url).contains(commit, pull.mergeCommit))
+      return { ...pull, syncedAt: clock.now() };
+  return { ...pull, behindAt: commits.join() };
+}
+
+/** Returns nothing while it is too soon to tell. */
+function podCountsOf({ live: { cluster } }: Bot, subject: Subject, sinceSyncMs: number): PodCounts | undefined {
+  const stuck = findStuck(cluster).get(subjectKey(subject));
+  const workload = workloadOf(cluster, subject);
+  const pods = currentPodsOf(cluster, subject);
+  const running = pods.filter(({ phase }) => phase === 'Running').length;
+  const total = workload?.rollout ? workload.desired : pods.length;
+  if ((stuck || running < total) && sinceSyncMs < SCHEDULING_WAIT_MS) return undefined;
+  const isStarting = !stuck?.createFailure && stuck?.pods.every((pod) => pod.nodeName && !hasError(pod));
+  return {
+    total,
+    running: Math.min(running, total),
+    stuck: stuck && !isStarting ? podCounts(cluster, stuck).waiting : 0,
+  };
+}
+
+/** The pause is a tenth of the time for which nothing has happened. */
+export const pauseAfter = ({ timings }: Bot, quietMs: number): number =>
+  Math.min(LONGEST_PAUSE_MS, Math.max(timings.forgePollMs, quietMs / 10));
+
+const isPollDue = (bot: Bot, { since, polledAt }: OpenedPullRequest, now: number): boolean =>
+  now - polledAt >= pauseAfter(bot, polledAt - since);
+
+async function whileOpen(bot: Bot, before: OpenedPullRequest): Promise<OpenedPullRequest> {
+  const now = bot.clock.now();
+  const { subject, edit } = before.offer;
+  const isStuck = findStuck(bot.live.cluster).has(subjectKey(subject));
+  const clearSince = isStuck ? undefined : (before.clearSince ?? now);
+  const pull = { ...before, clearSince, isNeedless: before.isNeedless && !isStuck };
+  // Pods that stop waiting are usually the first sign of a merge, so the forge is asked at once.
+  const hasCleared = !pull.isNeedless && now - (clearSince ?? now) >= bot.timings.needlessAfterMs;
+  if (!isPollDue(bot, pull, now) && !(hasCleared && !pull.lastError)) return pull;
+
+  const forge = bot.git.forges(edit.repository.url);
+  const { state, mergeCommit } = await forge.readPullRequest(pull.number);
+  const polled = { ...pull, polledAt: now, lastError: undefined };
+  if (state !== 'open') return { ...polled, state, mergeCommit, since: now };
+  if (!hasCleared) return polled;
+  await forge.comment(pull.number, await needlessComment(bot, pull), `needless ${bot.rules.clusterName}`);
+  return { ...polled, isNeedless: true };
+}
+
+async function afterMerge(bot: Bot, before: OpenedPullRequest): Promise<OpenedPullRequest> {
+  const now = bot.clock.now();
+  const isDue = !before.syncedAt && isPollDue(bot, before, now);
+  const pull = isDue ? { ...(await withSync(bot, before)), polledAt: now, lastError: undefined } : before;
+  return pull.syncedAt ? { ...pull, pods: podCountsOf(bot, pull.offer.subject, now - pull.syncedAt) } : pull;
+}
+
+/** Asks the forge, the deployer and the cache how far an open or merged pull request has come. */
+export async function progressOf(bot: Bot, pull: OpenedPullRequest): Promise<OpenedPullRequest> {
+  const polledAt = bot.clock.now();
+  const next = await catchRefusal(pull.state === 'open' ? whileOpen(bot, pull) : afterMerge(bot, pull));
+  return next instanceof Refusal
+    ? { ...pull, polledAt, lastError: { reason: next.reason, detail: next.detail } }
+    : next;
+}
