@@ -196,6 +196,9 @@ export function* forecastDeploy(manifest: Manifest, namespace: string, base: Clu
     readings,
     [
       ...doubts,
+      ...(manifest.links?.length
+        ? [{ says: phrase('forecast.doubt.links', { paths: manifest.links }), about: 'fits' } as const]
+        : []),
       ...readings[0]!.updates.flatMap((update, at) =>
         updateDoubts(update, Boolean(wanted[at]!.draft?.admitted), cluster),
       ),

@@ -28,6 +28,8 @@ export interface Manifest {
   drafts: Draft[];
   /** `Kind/name` of each object that is not read and may make pods. */
   unread: string[];
+  /** The links in its folder, which kubectl would apply and Unpend has not read. */
+  links?: string[];
 }
 
 export const templateOf = (object: KubernetesObject): V1PodTemplateSpec =>

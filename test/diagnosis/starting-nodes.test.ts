@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { diagnose } from '../../src/diagnosis/diagnose.js';
 import { findStuck } from '../../src/diagnosis/stuck.js';
-import { running } from '../support/forecasts.js';
-import { deployment, node, pod, workload } from '../support/objects.js';
+import { forecastFor, running } from '../support/forecasts.js';
+import { deployment, namespace, node, pod, workload } from '../support/objects.js';
 import { clusterOf, explained, NOW } from '../support/offline.js';
 
 const ago = (minutes: number) => new Date(NOW - minutes * 60_000).toISOString();
@@ -94,4 +94,15 @@ test("a runbook's wait says when the nodes of its pools are overdue", () => {
   const dueAt = (wait: number) =>
     diagnose(cluster, stuck, stuck.pods[0], NOW, [{ serves: () => true, wait }]).arrival?.dueAt;
   expect([dueAt(60_000), dueAt(180_000)]).toEqual([undefined, NOW + 60_000]);
+});
+
+test('a forecast counts on a starting node, promises nothing by it, and adds only the rest', () => {
+  const forecast = (replicas: number) =>
+    forecastFor([namespace('default'), node('old', { labels }), fresh('new')], {
+      manifest: [deployment('app', { replicas, requests: { cpu: '3' } })],
+    });
+  expect(forecast(1).outcome).toBe('fits');
+  expect(forecast(2)).toMatchObject({ outcome: 'unsure', addNodes: undefined, counts: { app: '2/2' } });
+  expect(forecast(2).text).toMatch(/It works once new, which is still starting, is ready/);
+  expect(forecast(3)).toMatchObject({ outcome: 'stuck', addNodes: [{ count: 1 }], counts: { app: '2/3' } });
 });

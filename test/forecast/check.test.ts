@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { dump } from 'js-yaml';
 import { createTempFolder } from '../../sandbox/processes.js';
@@ -37,6 +37,19 @@ describe('unpend check', () => {
       ],
       addNodes: [{ like: 'a', count: 1 }],
     });
+  });
+
+  test('gives no Yes for a folder with a manifest that is a link', async () => {
+    const linking = join(folder.path, 'linking');
+    mkdirSync(linking);
+    writeFileSync(join(linking, 'small.yaml'), api());
+    writeFileSync(
+      join(folder.path, 'large.yaml'),
+      dump(deployment('large', { requests: { cpu: '64' } }), { skipInvalid: true }),
+    );
+    symlinkSync('../large.yaml', join(linking, 'large.yaml'));
+    const { code, stdout } = await unpend(['check', '-f', linking, '--dump', DUMP, '--strict']);
+    expect([code, stdout]).toEqual([3, expect.stringMatching(/It depends.*did not read \S*large.yaml/)]);
   });
 
   test('exits 0 if unsure, unless strict', async () => {

@@ -26,22 +26,25 @@ export interface CheckOptions extends DumpOptions {
   output: 'text' | 'json' | 'markdown';
 }
 
-async function objectsAt(paths: readonly string[], translator: Translator): Promise<KubernetesObject[]> {
+async function applyingFiles(paths: readonly string[], translator: Translator): Promise<ReturnType<typeof applying>> {
+  const links: string[] = [];
+  const onLink = (link: string): void => void (paths.includes(link) || links.push(link));
   const objects: KubernetesObject[] = [];
   for (const path of paths) {
-    const files = await filesAt(path, () => LARGEST_MANIFEST).catch(sayingIn(translator, path));
+    const files = await filesAt(path, () => LARGEST_MANIFEST, { onLink }).catch(sayingIn(translator, path));
     // A kustomization need not name its kind, and the files beside it are not what would be applied.
     const kustomization = files.find((file) => isKustomization(file.path));
     if (kustomization) sayingIn(translator, kustomization.path)(new ForecastError('forecast.error.unbuilt'));
     for (const { path: file, text } of files)
       objects.push(...(await Promise.resolve(text).then(objectsInManifest).catch(sayingIn(translator, file))));
   }
-  return objects;
+  return applying(objects, links.sort());
 }
 
 /** Checks the objects at once, so that a mistake is told before the cluster is read. The cluster then completes the question. */
 export function applying(
   objects: readonly KubernetesObject[],
+  links: string[] = [],
 ): (source: Source & { namespace: string }) => Promise<QuestionOf<'apply'>> {
   const written = draftsIn(objects);
   const manifest = manifestOf(objects, written.keys());
@@ -49,7 +52,7 @@ export function applying(
     const { withLiveFacts } = await import('./live.js');
     const drafts: Draft[] = [];
     for (const [draft, object] of written) drafts.push(await withLiveFacts(draft, object, objects, source));
-    return { verb: 'apply', manifest: { ...manifest, drafts }, namespace: source.namespace };
+    return { verb: 'apply', manifest: { ...manifest, drafts, links }, namespace: source.namespace };
   };
 }
 
@@ -68,7 +71,7 @@ async function forecast(
   if (!filename === !drain) throw new UsageError(translator.plain('cli.check.what'));
   if ([...(filename ?? []), ...dump].filter((path) => path === '-').length > 1)
     throw new UsageError(translator.plain('cli.check.stdin-twice'));
-  const applyingTo = filename && applying(await objectsAt(filename, translator));
+  const applyingTo = filename && (await applyingFiles(filename, translator));
   const policy = await readPolicy(env);
   const source = await readDumpOrCluster(options, env, translator);
   return ask<'apply' | 'drain'>(applyingTo ? await applyingTo(source) : draining(drain!, oneAtATime), source, policy);

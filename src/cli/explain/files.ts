@@ -85,7 +85,7 @@ export async function readFiles(
   const given: File[][] = [];
   for (const path of paths)
     given.push(
-      (await filesAt(path, limitFor, isLogOrSecret).catch(blaming(path))).filter(
+      (await filesAt(path, limitFor, { isSkipped: isLogOrSecret }).catch(blaming(path))).filter(
         ({ isFound, text }) => !isFound || looksLikeDump(text),
       ),
     );

@@ -20,6 +20,12 @@ const isYamlOrJson = (path: string): boolean => /\.(json|ya?ml)$/i.test(path) &&
 /** Picks the files of a folder or an archive by their paths. */
 type Filter = (path: string) => boolean;
 
+interface Reading {
+  isSkipped?: Filter;
+  /** Hears of each link in a folder that would have been read, were it a file. */
+  onLink?: (path: string) => void;
+}
+
 /** Counts what is about to be read, and throws before a limit is passed. */
 function limiter(): (bytes: number) => void {
   const total = { files: 0, bytes: 0 };
@@ -31,22 +37,24 @@ function limiter(): (bytes: number) => void {
 }
 
 /** Links are not followed, since one may lead out of the folder or back into it. */
-async function regularFilesIn(top: string): Promise<string[]> {
+async function regularFilesIn(top: string, onLink: (name: string) => void): Promise<string[]> {
   const [files, folders] = [[] as string[], ['']];
   let entries = 0;
   for (const folder of folders)
     for await (const entry of await opendir(join(top, folder))) {
       if (++entries > MOST.entries) throw new Error(`it holds more than ${MOST.entries} files and folders`);
       if (entry.isFile()) files.push(join(folder, entry.name));
+      else if (entry.isSymbolicLink()) onLink(join(folder, entry.name));
       else if (entry.isDirectory() && entry.name !== '.git') folders.push(join(folder, entry.name));
     }
   return files;
 }
 
-async function inFolder(folder: string, isRead: Filter): Promise<File[]> {
+async function inFolder(folder: string, isRead: Filter, onLink: Reading['onLink']): Promise<File[]> {
   const count = limiter();
   const paths: string[] = [];
-  for (const name of (await regularFilesIn(folder)).filter(isRead).sort()) {
+  const names = await regularFilesIn(folder, (name) => isRead(name) && onLink?.(join(folder, name)));
+  for (const name of names.filter(isRead).sort()) {
     count((await stat(join(folder, name))).size);
     paths.push(join(folder, name));
   }
@@ -91,12 +99,13 @@ async function inArchive(archive: string, isRead: Filter): Promise<File[]> {
 export async function filesAt(
   path: string,
   limitFor: Parameters<typeof readText>[1],
-  isSkipped?: Filter,
+  { isSkipped, onLink }: Reading = {},
 ): Promise<File[]> {
   const isArchive = /\.(tar\.gz|tgz)$/.test(path);
   if (!isArchive && (path === '-' || !(await stat(path)).isDirectory()))
     return [{ path, text: await readText(path, limitFor) }];
-  const files = await (isArchive ? inArchive : inFolder)(path, (name) => isYamlOrJson(name) && !isSkipped?.(name));
+  const isRead: Filter = (name) => isYamlOrJson(name) && !isSkipped?.(name);
+  const files = await (isArchive ? inArchive(path, isRead) : inFolder(path, isRead, onLink));
   if (files.length === 0) throw new Error('it holds no YAML or JSON file');
   return files;
 }

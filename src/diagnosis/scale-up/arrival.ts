@@ -28,7 +28,8 @@ export interface Arrival {
 export const coversAll = (arrival: Arrival | undefined): boolean =>
   arrival !== undefined && arrival.places === arrival.waiting;
 
-function started(cluster: Cluster, starting: readonly StartingNode[], withDaemons: boolean): Snapshot {
+/** The cluster once these nodes have started. */
+export function started(cluster: Cluster, starting: readonly StartingNode[], withDaemons: boolean): Snapshot {
   const snapshot = new Snapshot(cluster);
   for (const { node, like } of starting) {
     snapshot.addNode(node, like);

@@ -10,6 +10,7 @@ import { refuseIfBlind } from '../../forecast/doubts.js';
 import { forecastDrain } from '../../forecast/drain.js';
 import { ForecastError } from '../../forecast/errors.js';
 import type { Manifest } from '../../forecast/manifest.js';
+import { countingStartingNodes } from '../../forecast/starting-nodes.js';
 import { phrase } from '../../i18n/phrase.js';
 import { isInScope, type NamespaceScope } from '../audience.js';
 import { deployTitle, drainTitle, ForecastAnswer, withinBudget } from '../forecast.js';
@@ -75,7 +76,10 @@ export function* answerScale(question: ScaleQuestion, inquiry: Inquiry, scope: N
       workloads,
     });
   const count = question.replicas + (question.isMore ? workload.desired : 0);
-  const forecast = yield* withinBudget(inquiry, forecastScaling(workload, count, cluster, now));
+  const forecast = yield* withinBudget(
+    inquiry,
+    countingStartingNodes(inquiry, (on) => forecastScaling(workload, count, on, now)),
+  );
   return resultOf(new ForecastAnswer(forecast, phrase('forecast.title.scale', { workload, count }), inquiry));
 }
 
@@ -98,9 +102,10 @@ export function* answerApply(
   scope: NamespaceScope,
 ): Work<ForecastResult> {
   const { cluster, now } = inquiry;
+  const namespace = namespaceFor(manifest, cluster, scope);
   const forecast = yield* withinBudget(
     inquiry,
-    forecastDeploy(manifest, namespaceFor(manifest, cluster, scope), cluster, now),
+    countingStartingNodes(inquiry, (on) => forecastDeploy(manifest, namespace, on, now)),
   );
   return resultOf(new ForecastAnswer(forecast, deployTitle(forecast), inquiry));
 }
@@ -130,7 +135,8 @@ export function* answerDrain({ names, order }: DrainQuestion, inquiry: Inquiry):
   const ways = !order && kind === 'pool' && nodes.length > 1 ? [true, false] : [order === 'in-turn'];
   const playing = mapEach(ways, function* (isOneAtATime) {
     const drain = { nodes, zone, isOneAtATime };
-    return new ForecastAnswer(yield* forecastDrain(drain, cluster), drainTitle(drain, names), inquiry);
+    const forecast = yield* countingStartingNodes(inquiry, (on) => forecastDrain(drain, on));
+    return new ForecastAnswer(forecast, drainTitle(drain, names), inquiry);
   });
   return resultOf(...(yield* withinBudget(inquiry, playing)));
 }
