@@ -23,8 +23,7 @@ import type { Answer, Block, Part, PartText } from '../report/answer.js';
 import type { AuditEntry, FieldValues } from './audit-entry.js';
 import type { Incident } from './incident.js';
 import type { AbandonReason, FixOffer, PullRequestOffer, Refused, Write } from './offer.js';
-import type { PageThread } from './page-thread.js';
-import type { PasteThread } from './paste-thread.js';
+import { replyName, type Posted, type PostedPages, type PostedPaste } from './posted-answer.js';
 import type { OpeningFailure, ProvenOffer, PullRequest } from './pull-request.js';
 import type { OfferGroup, Thread } from './thread.js';
 
@@ -237,16 +236,34 @@ function pastedPodFromV1({ said = [], ...pod }: Partial<PastedPod> & { said?: Cl
   return { ...(pod as PastedPod), messages: messages.map((one) => ({ ...one, text: maskSecrets(one.text) })) };
 }
 
-const pasteFromV1 = (paste: PasteThread): PasteThread => ({ ...paste, pods: paste.pods.map(pastedPodFromV1) });
+/** A paste and a page each had a record of their own, with only the times of their messages. */
+type PostedV1 = Omit<Posted, 'posts'> & { user: string; posts: string[] };
+
+const postsFromV1 = ({ posts, parentTs }: PostedV1): Posted['posts'] =>
+  Object.fromEntries(
+    posts.map((ts, at) => [
+      parentTs ? replyName(at) : at === 0 ? 'head' : replyName(at - 1),
+      { ts, hash: '', postedAt: Number(ts) * 1000 },
+    ]),
+  );
+
+const pasteFromV1 = (paste: PostedV1 & { pods: PastedPod[] }): PostedPaste => ({
+  ...paste,
+  kind: 'paste',
+  posts: postsFromV1(paste),
+  pods: paste.pods.map(pastedPodFromV1),
+});
 
 const withPartIds = (page: Answer): Answer => ({
   ...page,
   parts: page.parts.map((part, at) => ({ ...part, id: `part ${at}`, role: 'plain' })),
 });
 
-const pageFromV1 = (stored: PageThread): PageThread => ({
+const pageFromV1 = ({ pages, ...stored }: PostedV1 & { pages: Translated<Answer[]> }): PostedPages => ({
   ...stored,
-  pages: inEveryLanguage((language) => stored.pages[language].map(withPartIds)) as PageThread['pages'],
+  kind: 'pages',
+  posts: postsFromV1(stored),
+  answers: inEveryLanguage((language) => inLanguage(pages, language).map(withPartIds)),
 });
 
 interface Conversion {
@@ -263,8 +280,8 @@ const CONVERSIONS = new Map<string, Conversion>(
   Object.entries({
     incidents: { value: incidentFromV1 },
     thread: { value: threadFromV1 },
-    paste: { value: pasteFromV1 },
-    page: { value: pageFromV1 },
+    paste: { name: (id) => `thread:${id}`, value: pasteFromV1 },
+    page: { name: (id) => `thread:${id}`, value: pageFromV1 },
     offer: { value: offerFromV1 },
     writer: { name: writerName },
     'git-offer': { name: (id) => `offer:${id}`, value: gitOfferFromV1 },

@@ -5,9 +5,8 @@ import type { Language } from '../i18n/language.js';
 import type { AuditEntry } from './audit-entry.js';
 import type { Incident, NextLook } from './incident.js';
 import { isFixOffer, type FixOffer, type Offer } from './offer.js';
-import type { PageThread } from './page-thread.js';
 import { MOST_PAST_ALERTS, type PastAlert } from '../report/past-alert.js';
-import type { PasteThread } from './paste-thread.js';
+import { isThread, type PostedAnswer } from './posted-answer.js';
 import { isOpened, isUnderWay, type OpenedPullRequest, type PullRequest } from './pull-request.js';
 import type { RedisClient } from './redis-client.js';
 import { Seal } from './seal.js';
@@ -44,14 +43,13 @@ export class Store {
   /** The revision of each incident that its thread last caught up with. */
   readonly shown: Table<string>;
   readonly channelLanguages: Table<Language>;
-  readonly threads: Records<Thread>;
+  readonly answers: Records<PostedAnswer>;
+  readonly threads: Pick<Records<Thread>, 'get' | 'getAll' | 'set'>;
   /** By `channel:ts` of the Slack thread that they are in, the latest thread and the latest paste. */
   readonly threadsByPost: Records<string>;
   readonly pastesByPost: Records<string>;
   /** By the channel that has asked for a weekly summary. */
   readonly summaries: Table<{ dueAt: number; language: Language; namespace?: string; clusters: string[] }>;
-  readonly pages: Records<PageThread>;
-  readonly pastes: Records<PasteThread>;
   readonly offers: Records<Offer>;
   /** Write with `setPullRequest`. */
   readonly pullRequests: Records<PullRequest>;
@@ -73,12 +71,11 @@ export class Store {
     this.incidents = new Table(redis, `${prefix}:incidents`, LONG_LIFETIME_MS);
     this.shown = new Table(redis, `${prefix}:shown`, RECORD_LIFETIME_MS);
     this.channelLanguages = new Table(redis, `${prefix}:languages`, LONG_LIFETIME_MS);
-    this.threads = new Records(redis, `${prefix}:thread`, RECORD_LIFETIME_MS);
+    this.answers = new Records(redis, `${prefix}:thread`, RECORD_LIFETIME_MS);
+    this.threads = this.answers.only(isThread);
     this.threadsByPost = new Records(redis, `${prefix}:thread-at`, RECORD_LIFETIME_MS);
     this.pastesByPost = new Records(redis, `${prefix}:paste-at`, RECORD_LIFETIME_MS);
     this.summaries = new Table(redis, `${prefix}:summaries`, LONG_LIFETIME_MS);
-    this.pages = new Records(redis, `${prefix}:page`, RECORD_LIFETIME_MS);
-    this.pastes = new Records(redis, `${prefix}:paste`, RECORD_LIFETIME_MS);
     this.offers = new Records(redis, `${prefix}:offer`, RECORD_LIFETIME_MS, seal);
     this.pullRequests = new Records(redis, `${prefix}:pull-request`, LONG_LIFETIME_MS, seal);
     this.nextLooks = new Table(redis, `${prefix}:next-looks`, RECORD_LIFETIME_MS);

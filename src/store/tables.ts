@@ -23,6 +23,12 @@ export class Records<T> {
     });
   }
 
+  /** The same records, of which those of another sort count as absent. */
+  only<Some extends T>(isWanted: (value: T) => value is Some): Pick<Records<Some>, 'get' | 'getAll' | 'set'> {
+    const getAll = async (ids: readonly string[]): Promise<Some[]> => (await this.getAll(ids)).filter(isWanted);
+    return { getAll, get: async (id) => (await getAll([id]))[0], set: (id, value) => this.set(id, value) };
+  }
+
   async has(id: string): Promise<boolean> {
     return (await this.redis.exists(`${this.prefix}:${id}`)) > 0;
   }

@@ -1,9 +1,10 @@
 import type { Subject } from '../cluster/model/workload.js';
-import { inLanguage, type Language, type Translated } from '../i18n/language.js';
+import { inLanguage, type Translated } from '../i18n/language.js';
 import type { Text } from '../i18n/text.js';
 import type { Answer } from '../report/answer.js';
 import type { Incident, Member } from './incident.js';
 import type { Ending } from '../report/past-alert.js';
+import type { Posted } from './posted-answer.js';
 
 export type Phase = 'stuck' | 'starting' | 'resolved' | 'merged' | 'expired';
 
@@ -32,23 +33,9 @@ export interface OfferGroup {
   withdrawn?: boolean;
 }
 
-export interface Post {
-  ts: string;
-  hash: string;
-  postedAt: number;
-  editedAt?: number;
-}
-
-/** What a Slack thread shows. Written only under the thread's lock. */
-export interface Thread {
-  id: string;
+/** An answer that follows an incident. */
+export interface Thread extends Posted {
   kind: Incident['kind'];
-  channel: string;
-  /** Set when the question was asked inside someone else's thread. */
-  parentTs?: string;
-  /** A question's first message is gone, so there is nowhere to reply. */
-  isDeleted?: boolean;
-  language: Language;
   mention: string[];
   phase: Phase;
   members: Member[];
@@ -63,18 +50,12 @@ export interface Thread {
   answers?: Translated<Answer>;
   /** Other waiting pods of the workload may have another cause than this one. */
   examinedPod?: string;
-  /** Someone has opened Details. */
-  showsDetails?: boolean;
   offerGroups: OfferGroup[];
   notices: Notice[];
   /** `covers` holds the `lineageKey`s of what was there. Without it, whatever the thread showed. */
   snooze?: { by: string; until?: number; covers?: string[] };
   /** What the thread has been about so far, so that it ends under those names. `members` is capped. */
   announced?: { members: Member[]; workloads: number; namespaces: string[] };
-  /** A post whose answer has not been recorded, and which may have reached Slack all the same. */
-  posting?: { name: string; at: number };
-  /** By the name of the message: `head`, `detail`, or the id of a notice, an offer or a click for a pull request. */
-  posts: Record<string, Post>;
 }
 
 export const answerIn = ({ answers, language }: Thread): Answer | undefined => answers && inLanguage(answers, language);

@@ -3,8 +3,8 @@ import type { FleetMember } from '../../store/fleet-store.js';
 import type { Store } from '../../store/store.js';
 import type { Bot } from '../bot.js';
 
-const holds = async ({ offers, threads, pastes }: Store, id: string): Promise<boolean> =>
-  (await Promise.all([offers.has(id), threads.has(id), pastes.has(id)])).includes(true);
+const holds = async ({ offers, answers }: Store, id: string): Promise<boolean> =>
+  (await Promise.all([offers.has(id), answers.has(id)])).includes(true);
 
 /** The other cluster that posted this button, if it was another. An id is looked for, so that any release's buttons work. */
 export async function otherOwnerOf({ fleet, store }: Bot, clicked: EncodedButton): Promise<FleetMember | undefined> {

@@ -1,3 +1,5 @@
+import { hashOf } from '../../common/ids.js';
+import { inEveryLanguage } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
 import { Translator } from '../../i18n/translator.js';
 import { isInScope } from '../../queries/audience.js';
@@ -5,12 +7,16 @@ import type { Command } from '../../queries/parse/command.js';
 import type { JobResult } from '../../queue/job.js';
 import { alertsIn, incidentsPage } from '../../report/incidents.js';
 import type { PastAlert } from '../../report/past-alert.js';
+import { TooSoon } from '../../slack/errors.js';
 import { note, type Message } from '../../slack/views/blocks.js';
 import { pageView } from '../../slack/views/page.js';
 import type { FleetMember } from '../../store/fleet-store.js';
+import type { PostedPages } from '../../store/posted-answer.js';
+import { publish } from '../answers/publish.js';
 import type { Bot } from '../bot.js';
 
 const WEEK_MS = 7 * 24 * 60 * 60_000;
+const RETRY_MS = 60_000;
 
 /** Read from Redis, so that a silent cluster's alerts are there too. */
 async function alertsFor(
@@ -51,25 +57,27 @@ export async function showIncidents(
 
 /** One job for each channel that has opted in, which waits between its posts. A quiet week gets none. */
 export async function postSummary(bot: Bot, channel: string): Promise<JobResult> {
-  const { store, fleet, clock } = bot;
+  const { store, fleet, clock, log } = bot;
   const summary = await store.summaries.get(channel);
   if (!summary) return undefined;
   const { dueAt, language, namespace } = summary;
   if (dueAt > clock.now()) return { laterMs: dueAt - clock.now() };
-  const weeksMissed = Math.floor((clock.now() - dueAt) / WEEK_MS);
-  // First, so that a crash loses a summary and never repeats one.
-  await store.summaries.set(channel, { ...summary, dueAt: dueAt + (weeksMissed + 1) * WEEK_MS });
   const clusters = fleet.members.filter(
     (cluster) => summary.clusters.includes(cluster.name) && fleet.accessIn(channel, cluster).isAllowed,
   );
   const alerts = await alertsFor(bot, channel, clusters, clock.now() - WEEK_MS, namespace);
-  const translator = new Translator({ language });
-  if (alerts.length > 0)
-    await bot.slack.post(
-      channel,
-      pageView(incidentsPage(alerts, WEEK_MS, translator, true), 'summary', translator),
-      undefined,
-      false,
-    );
+  const id = hashOf(['summary', channel, dueAt]);
+  const answers = inEveryLanguage((one) => [incidentsPage(alerts, WEEK_MS, new Translator({ language: one }), true)]);
+  const pages: PostedPages = { kind: 'pages', id, channel, language, answers, posts: {} };
+  try {
+    if (alerts.length > 0) await publish(bot, id, () => pages, 'background');
+  } catch (error) {
+    // The queue would give the job up after a few tries, and with it every later week.
+    if (error instanceof TooSoon) throw error;
+    log.warn({ channel, reason: (error as Error).message }, 'The weekly summary will be tried again');
+    return { laterMs: RETRY_MS };
+  }
+  const weeksMissed = Math.floor((clock.now() - dueAt) / WEEK_MS);
+  await store.summaries.set(channel, { ...summary, dueAt: dueAt + (weeksMissed + 1) * WEEK_MS });
   return { laterMs: 0 };
 }

@@ -3,18 +3,18 @@ import { hashOf } from '../../common/ids.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
 import { SNOOZES, type ButtonOf } from '../../slack/buttons.js';
+import { isThread } from '../../store/posted-answer.js';
 import type { Thread } from '../../store/thread.js';
+import { publish } from '../answers/publish.js';
 import { refusalOfOutsider } from '../authorise.js';
 import type { Bot } from '../bot.js';
 import { lineageKey } from '../members.js';
 import { isOutOfSight } from '../threads/observe.js';
 import { refreshThread } from '../threads/refresh.js';
-import { publishPages } from './pages.js';
-import { showPasteAgain } from './paste.js';
 
 type ThreadButton = ButtonOf<'language' | 'snooze' | 'details' | 'recheck'>;
 
-function changeBy(button: ThreadButton, { from, at }: Click, { members }: Thread): Partial<Thread> {
+function changeBy(button: ThreadButton, { from, at }: Click, members: Thread['members']): Partial<Thread> {
   switch (button.kind) {
     case 'language':
       return button.language ? { language: button.language } : {};
@@ -39,24 +39,13 @@ function changeBy(button: ThreadButton, { from, at }: Click, { members }: Thread
 export async function controlThread(bot: Bot, click: Click, button: ThreadButton): Promise<Phrase | undefined> {
   const { store } = bot;
   const { channel } = click.from;
-  if (button.kind === 'language' || button.kind === 'details') {
-    const change =
-      button.kind === 'details' ? { showsDetails: button.isOpen } : button.language && { language: button.language };
-    const paste = await store.pastes.get(button.threadId);
-    if (paste?.channel === channel) {
-      await showPasteAgain(bot, { ...paste, ...change });
-      return undefined;
-    }
-    const pages = await store.pages.get(button.threadId);
-    if (pages?.channel === channel) {
-      await publishPages(bot, { ...pages, ...change }, true);
-      return undefined;
-    }
-  }
-  const before = await store.threads.get(button.threadId);
-  if (before?.channel !== channel) return phrase('refusal.thread-gone', { command: bot.rules.command });
-  // Anyone who can read the thread may change how it is shown.
+  const before = await store.answers.get(button.threadId);
+  // Anyone who can read an answer may change how it is shown.
   const isAboutView = button.kind === 'language' || button.kind === 'details';
+  if (before?.channel !== channel || !(isThread(before) || isAboutView))
+    return phrase('refusal.thread-gone', { command: bot.rules.command });
+  if (!isThread(before))
+    return void (await publish(bot, before.id, () => before, 'click', changeBy(button, click, [])));
   const refusal = !isAboutView && (await refusalOfOutsider(bot, click.from));
   if (refusal) return refusal;
   const recheck = button.kind === 'recheck';
@@ -65,7 +54,7 @@ export async function controlThread(bot: Bot, click: Click, button: ThreadButton
     priority: 'click',
     recheck,
     askedBy: recheck ? click.from : undefined,
-    change: changeBy(button, click, before),
+    change: changeBy(button, click, before.members),
   });
   const isUnchanged = recheck && hashOf((await store.threads.get(before.id))?.posts ?? '') === hashOf(before.posts);
   return isUnchanged ? phrase(bot.live.staleSince === undefined ? 'reply.unchanged' : 'reply.cannot-tell') : undefined;

@@ -1,5 +1,5 @@
 import { Translator } from '../../i18n/translator.js';
-import type { Message } from '../../slack/views/blocks.js';
+import { withClusterInNotification, type Message } from '../../slack/views/blocks.js';
 import { detailView } from '../../slack/views/detail.js';
 import { headView, noticeView } from '../../slack/views/head.js';
 import { outcomeView } from '../../slack/views/outcome.js';
@@ -8,7 +8,7 @@ import { isFixOffer } from '../../store/offer.js';
 import { answerIn, type Thread } from '../../store/thread.js';
 import type { Messages } from '../answers/post.js';
 import { offersIn } from '../approvals/offers.js';
-import { audienceIn, type Bot } from '../bot.js';
+import { audienceIn, namedCluster, type Bot } from '../bot.js';
 import { writtenElsewhere } from '../deliveries/elsewhere.js';
 import { pullRequestOfferStates } from '../pull-requests/offers.js';
 
@@ -21,7 +21,7 @@ const translatorOf = (bot: Bot, { language, channel, members, counts, announced 
   });
 
 export const headOf = (bot: Bot, thread: Thread): Message =>
-  headView(thread, translatorOf(bot, thread), bot.rules.clusterName);
+  withClusterInNotification(headView(thread, translatorOf(bot, thread), bot.rules.clusterName), namedCluster(bot));
 
 /** The explanation, and then a reply for each decision, pull request and notice. */
 export async function repliesOf(bot: Bot, thread: Thread): Promise<Messages> {
@@ -44,6 +44,7 @@ export async function repliesOf(bot: Bot, thread: Thread): Promise<Messages> {
   for (const pull of await bot.store.pullRequestsIn(thread.id))
     messages.set(pull.asked.clickId, pullRequestView(pull, translator));
   for (const notice of thread.notices) messages.set(notice.id, noticeView(notice, translator));
+  for (const [name, message] of messages) messages.set(name, withClusterInNotification(message, namedCluster(bot)));
   // Nothing else would bring a thread that is over back to say who applied its fix.
   return { messages, againInMs: isUnconfirmed ? CONFIRMATION_WAIT_MS : 0 };
 }

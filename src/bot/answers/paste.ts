@@ -1,0 +1,47 @@
+import { uniqueBy } from '../../common/collections.js';
+import { causesOf, type Diagnosis } from '../../diagnosis/diagnosis.js';
+import { Translator } from '../../i18n/translator.js';
+import { explainPaste } from '../../paste/explain-paste.js';
+import type { Person } from '../../queue/request.js';
+import { pasteHeadView, pasteView, type LivePod } from '../../slack/views/paste.js';
+import type { PostedPaste } from '../../store/posted-answer.js';
+import { audienceIn, type Bot } from '../bot.js';
+import { askableClusters } from '../fleet/clusters.js';
+import type { Views } from './post.js';
+
+const MOST_REPLIES = 3;
+
+async function livePodsLike(bot: Bot, asker: Person, { subject }: Diagnosis): Promise<LivePod[]> {
+  if (!subject) return [];
+  const { askable } = await askableClusters(bot, asker);
+  const { answers } = await bot.fleetClient.ask(askable, 'pod', () => ({ channel: asker.channel, pod: subject }));
+  return answers.flatMap(({ cluster, result }) => (result ? { subject: result, cluster: cluster.name } : []));
+}
+
+/** A paste may come from any cluster, so this one is not named, and its names are not looked for in the text. */
+const translatorOf = (bot: Bot, { channel, language }: PostedPaste): Translator =>
+  new Translator({ ...audienceIn(bot, channel, language), namedCluster: undefined, redact: undefined });
+
+/** With `isPrivate` there is one reply, in full, since a private message cannot be edited by a button. */
+export async function pasteViews(bot: Bot, paste: PostedPaste, isPrivate = false): Promise<Views> {
+  const { id, channel, user, parentTs, showsDetails } = paste;
+  const translator = translatorOf(bot, paste);
+  const all = explainPaste(paste.pods);
+  // Replicas say the same thing.
+  const shown = uniqueBy(all, (diagnosis) => causesOf(diagnosis).join()).slice(0, isPrivate ? 1 : MOST_REPLIES);
+  const head = parentTs || isPrivate ? undefined : pasteHeadView(shown[0]!, user, translator);
+  const replies = shown.map(async (diagnosis, at) =>
+    pasteView(
+      diagnosis,
+      {
+        unexplained: at === shown.length - 1 ? all.length - shown.length : 0,
+        live: await livePodsLike(bot, { user, channel }, diagnosis),
+        id: isPrivate ? undefined : id,
+        followsHead: at === 0 && head !== undefined,
+        showsDetails,
+      },
+      translator,
+    ),
+  );
+  return { head, replies: await Promise.all(replies) };
+}
