@@ -3,6 +3,7 @@ import { expect, test } from '@jest/globals';
 import { isOfNode } from '../../src/cluster/change.js';
 import { parseObjects } from '../../src/cluster/dump.js';
 import { findStuck } from '../../src/diagnosis/stuck.js';
+import { printCommand } from '../../src/remedies/command.js';
 import { everyday } from '../fixtures/incidents/everyday.js';
 import { harder } from '../fixtures/incidents/harder.js';
 import { scenarios, stories } from '../support/fixtures.js';
@@ -59,7 +60,7 @@ test('every changing command for the recorded clusters is followed on a real con
     )
     .flatMap(({ remedies }) => remedies)
     .flatMap(({ change, parts }) => (isOfNode(change) ? [] : parts))
-    .flatMap(({ says, command = '' }) => (CHANGES.test(command) ? says[0].phrase : []));
+    .flatMap(({ says, command }) => (command && CHANGES.test(printCommand(command, undefined)) ? says[0].phrase : []));
   expect(new Set(printed).size).toBeGreaterThan(4);
   expect([...printed, ...Object.keys(FOLLOWED_IN)].filter((key) => !followed.includes(key))).toEqual([]);
 });
