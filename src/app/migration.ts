@@ -189,9 +189,10 @@ export class Migration {
         redis.hget(`${queue}:${id}`, 'data'),
         redis.zscore(`${queue}:delayed`, id),
       ]);
-      const [job] = data ? await this.unlessMalformed(name, () => jobFromV1(JSON.parse(data) as Job)) : [];
       const delayMs = Math.max(0, Math.floor(Number(score) / DELAY_SCORE_PER_MS) - bot.clock.now());
-      if (job) await bot.queues.add(job, bot.store.prefix, delayMs);
+      const add = (json: string): Promise<void> =>
+        bot.queues.add(jobFromV1(JSON.parse(json) as Job), bot.store.prefix, delayMs);
+      if (data) await this.unlessMalformed(name, () => add(data));
       await this.runUnless(
         [],
         [

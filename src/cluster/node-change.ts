@@ -2,7 +2,7 @@ import { isOfNode, type Change, type FieldEdit } from './change.js';
 import { CORDON_TAINT, formatTaint, type Node, type Taint } from './model/node.js';
 import type { Labels } from './model/selectors.js';
 
-/** An edit of a node as people name it. Printed by `explain -o json` and stored in Redis, so these only ever gain fields. */
+/** An edit of a node as people name it. `explain -o json` and the audit's log line print it, so it only ever gains fields. */
 export type Step =
   | { action: 'uncordon'; node: string }
   | ({ action: 'remove-taint'; node: string } & Taint)

@@ -7,7 +7,7 @@ import { openingsIn, type Opening } from './openings.js';
 
 export const LONGEST_MESSAGE = 2000;
 
-/** One message of a component's, whole. Stored in Redis, so this only ever gains fields. */
+/** One message of a component's, whole. It is stored in Redis. */
 export interface PastedMessage {
   speaker: Speaker;
   /** Absent for a log line, and for a message that was pasted without its row. */

@@ -171,7 +171,7 @@ export function joinPastes(
   const isOfAnother =
     later.some((pod) => pod.name && isWaiting(pod)) || (!surroundings && later.some(({ name }) => name));
   if (isOfAnother || !earlier.some(isWaiting)) return withSurroundings(later, more);
-  const said = later.flatMap(({ name, messages = [] }) => (name ? [] : messages));
+  const said = later.flatMap(({ name, messages }) => (name ? [] : messages));
   const told = earlier.map((pod) =>
     isWaiting(pod) ? { ...pod, messages: [...said, ...pod.messages].slice(0, MOST_MESSAGES) } : pod,
   );

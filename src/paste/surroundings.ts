@@ -24,7 +24,7 @@ export interface PastedClaim {
   className?: string;
 }
 
-/** The nodes and claims that were pasted with a pod, or after it. Queued and stored in Redis, so this only gains fields. */
+/** The nodes and claims that were pasted with a pod, or after it. They are queued, and stored in Redis. */
 export interface Surroundings {
   nodes: PastedNode[];
   claims: PastedClaim[];

@@ -1,6 +1,6 @@
 import type { Request } from './request.js';
 
-/** A job holds a key, and its worker reads the present. Queued jobs outlive a release, so these only ever gain fields. */
+/** A job holds a key, and its worker reads the present. A change to these shapes needs a conversion in `store/migrate.ts`. */
 export type Job =
   | Request
   | { type: 'refresh'; threadId: string; urgent?: boolean; recheck?: boolean }

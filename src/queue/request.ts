@@ -10,7 +10,7 @@ export interface Person {
   threadTs?: string;
 }
 
-/** What a listener hands to the queue. Queued jobs outlive a release, so these shapes only ever gain fields. */
+/** What a listener hands to the queue. */
 export type Request = {
   id: string;
   at: number;

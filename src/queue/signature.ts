@@ -1,7 +1,7 @@
 import { sign, verify, type KeyObject } from 'node:crypto';
 import type { Click } from './request.js';
 
-/** All that a decision rests on. A later release may add fields to a click, and must not add them here. */
+/** All that a decision rests on. A signed click cannot be converted, so this must stay as it is while one may be queued. */
 const statementOf = ({ id, at, from, action, value }: Click): Buffer =>
   Buffer.from(JSON.stringify(['unpend click', id, at, from.user, from.team, from.channel, action, value]));
 

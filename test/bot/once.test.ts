@@ -198,7 +198,7 @@ describeWithServers('one remedy happens once', (servers) => {
       await buy();
       const { offers } = rig.bot.store;
       const offer = await offers.get((await rig.bot.store.readAudit()).at(-1).offer);
-      await offers.set(offer.id, { ...offer, write: { ...offer.write, key: undefined, nodes: undefined } });
+      await offers.set(offer.id, { ...offer, write: { ...offer.write, key: offer.id } });
       await buy();
       expect(keys()).toHaveLength(1);
       await rig.pass(20 * MINUTE);

@@ -57,9 +57,7 @@ const WHY_NOT: Record<AuditReason, Key> = {
   refused: 'why-not.refused',
 };
 
-/** A later release in the fleet may have reasons that this one does not know. */
-const reasonOf = ({ reason }: AuditEntry): Phrase =>
-  phrase(reason && Object.hasOwn(WHY_NOT, reason) ? WHY_NOT[reason] : 'why-not.other');
+const reasonOf = ({ reason }: AuditEntry): Phrase => phrase(reason ? WHY_NOT[reason] : 'why-not.other');
 
 /** Whether a person was told whom to ask makes no difference to why they were refused. */
 const refusalKindOf = ({ reason }: AuditEntry): AuditReason | undefined =>
