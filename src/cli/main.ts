@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import { pipeline } from 'node:stream/promises';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { parsePeriod } from '../common/period.js';
+import { parsePeriod } from '../common/duration.js';
 import { redact, secretsIn } from '../config/secrets.js';
 import { LANGUAGE_CHOICES, languageNamed, type Language } from '../i18n/language.js';
 import type { CapacityOptions } from './capacity.js';

@@ -1,4 +1,5 @@
-import { plainText, type Text } from '../i18n/text.js';
+import { markdown } from '../i18n/markdown.js';
+import type { Text } from '../i18n/text.js';
 import type { Answer, Block } from '../report/answer.js';
 import { printable } from './terminal.js';
 
@@ -8,15 +9,17 @@ const MARKS = { good: '✅ ', bad: '❌ ', unsure: '⚠️ ', plain: '' };
 const fenceFor = (text: string, least: number): string =>
   '`'.repeat(Math.max(least, ...(text.match(/`+/g) ?? []).map(({ length }) => length + 1)));
 
+/** Nothing in a comment's code closes an issue, so its characters stay as they are and can be copied. */
+function codeSpan(code: string): string {
+  const [fence, gap] = [fenceFor(code, 1), code.includes('`') ? ' ' : ''];
+  return `${fence}${gap}${printable(code).replace(/\s+/g, ' ')}${gap}${fence}`;
+}
+
 const inline = (text: Text): string =>
-  text
-    .map((span) => {
-      const words = printable(plainText([span])).replace(/\s+/g, ' ');
-      if (!('code' in span)) return words.replace(/[\\`*_[\]<>&|~@#]/g, '\\$&');
-      const [fence, gap] = [fenceFor(words, 1), words.includes('`') ? ' ' : ''];
-      return `${fence}${gap}${words}${gap}${fence}`;
-    })
-    .join('');
+  markdown(
+    text.map((span) => ('words' in span ? { words: printable(span.words) } : span)),
+    codeSpan,
+  );
 
 const fenced = (code: string): string => [fenceFor(code, 3), printable(code), fenceFor(code, 3)].join('\n');
 

@@ -1,5 +1,7 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
+import type { Taint } from './model/node.js';
 import { keyOf } from './model/pod.js';
+import { taintName } from './node-change.js';
 import { parseMilli } from './quantity.js';
 import { isRecord, isSameJson } from '../common/json.js';
 
@@ -61,14 +63,21 @@ export function withEdit(rendered: unknown, before: unknown, after: unknown): un
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
+/** The key for one step of a path. A list's item goes by its name, its taint or its index, and is -1 if it is absent. */
+export function keyIn(parent: unknown, name: string): string | number {
+  if (!Array.isArray(parent)) return name;
+  const named = parent.findIndex(
+    (item: (Taint & { name?: string }) | null) => item && (item.name ?? taintName(item)) === name,
+  );
+  return named < 0 && /^\d+$/.test(name) && Number(name) < parent.length ? Number(name) : named;
+}
+
 /** The same path with each container's name turned into its place in this object. Nothing if it lacks the container. */
 export function indexedPath(object: unknown, path: readonly string[]): (string | number)[] | undefined {
   const indexed: (string | number)[] = [];
   let value = object;
   for (const name of path) {
-    const key = Array.isArray(value)
-      ? value.findIndex((item: { name?: string } | null, at) => item?.name === name || String(at) === name)
-      : name;
+    const key = keyIn(value, name);
     if (key === -1 || (!Array.isArray(value) && /^(containers|initContainers)$/.test(String(indexed.at(-1)))))
       return undefined;
     indexed.push(key);

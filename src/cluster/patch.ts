@@ -1,25 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord } from '../common/json.js';
 import type { Change } from './change.js';
-import type { Taint } from './model/node.js';
-import { taintName } from './node-change.js';
+import { fieldIn, keyIn } from './compare.js';
 import { parseResources } from './quantity.js';
 
 /** The lists whose items a path names. */
 const NAMED_LISTS = ['taints', 'containers', 'initContainers'];
-
-const nameOfItem = (item: Taint & { name?: string }): string => item.name ?? taintName(item);
-
-/** The index or key under which a list or map has this step of a path. -1 for an item that a list lacks. */
-const keyIn = (parent: unknown, name: string): string | number =>
-  Array.isArray(parent) ? parent.findIndex((item: Taint) => nameOfItem(item) === name) : name;
-
-function childOf(parent: unknown, name: string): unknown {
-  const key = keyIn(parent, name);
-  return parent && Object.hasOwn(parent, key) ? (parent as Record<string, unknown>)[key] : undefined;
-}
-
-const valueAt = (object: object, path: readonly string[]): unknown => path.reduce<unknown>(childOf, object) ?? null;
 
 /** The API server stores `1024Mi` as `1Gi`, and adds a time to some taints. */
 function comparable(path: readonly string[], value: unknown): unknown {
@@ -30,7 +16,9 @@ function comparable(path: readonly string[], value: unknown): unknown {
 
 /** Whether an object, as the API server has it, is as the change leaves it. */
 export const showsChange = (object: object, { edits }: Change): boolean =>
-  edits.every(({ path, after }) => isDeepStrictEqual(comparable(path, valueAt(object, path)), comparable(path, after)));
+  edits.every(({ path, after }) =>
+    isDeepStrictEqual(comparable(path, fieldIn(object, path) ?? null), comparable(path, after)),
+  );
 
 /** A value inside the maps and lists that lead to it. A list is given that one item. */
 export const nested = (path: readonly string[], value: unknown): unknown =>
@@ -40,14 +28,17 @@ export const nested = (path: readonly string[], value: unknown): unknown =>
   }, value);
 
 /** The operations of a JSON Patch, which alone can replace a map whole and reach into one container. */
-export function operationsFor(object: object, { edits }: Change): object[] {
+export function operationsFor(
+  object: object,
+  { edits }: { edits: readonly { path: readonly string[]; after: unknown }[] },
+): object[] {
   // Each operation sees the list as the one before has left it.
   const edited = structuredClone(object);
   return edits.flatMap(({ path, after }) => {
     let parent = edited as Record<string, unknown>;
     let pointer = '';
     for (const [at, name] of path.entries()) {
-      const [key, child] = [keyIn(parent, name), childOf(parent, name)];
+      const [key, child] = [keyIn(parent, name), fieldIn(parent, [name])];
       pointer += `/${key === -1 ? '-' : String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`;
       if (child && at < path.length - 1) {
         parent = child as Record<string, unknown>;
@@ -56,9 +47,9 @@ export function operationsFor(object: object, { edits }: Change): object[] {
         if (Array.isArray(parent)) parent.splice(key as number, 1);
         return { op: 'remove', path: pointer };
       } else {
-        const value = at === path.length - 1 ? after : childOf(nested(path.slice(at), after), name);
+        const value = at === path.length - 1 ? after : fieldIn(nested(path.slice(at), after), [name]);
         if (key !== -1) parent[key] = structuredClone(value);
-        return { op: typeof key === 'number' && key >= 0 ? 'replace' : 'add', path: pointer, value };
+        return { op: child === undefined || child === null ? 'add' : 'replace', path: pointer, value };
       }
     }
     return [];

@@ -1,20 +1,12 @@
 import { z } from 'zod';
+import { parseDuration } from '../common/duration.js';
 import { LANGUAGE_CHOICES, languageNamed } from '../i18n/language.js';
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const DURATION_PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d)/g;
+const A_DURATION = 'must be a duration with a unit, such as 90s, 5m or 1h30m';
 
 const text = (expected: string, pattern: RegExp): z.ZodString => z.string(expected).trim().regex(pattern, expected);
 
-export const duration = text(
-  'must be a duration with a unit, such as 90s, 5m or 1h30m',
-  new RegExp(`^(${DURATION_PART.source} ?)+$`, 'i'),
-).transform((typed) =>
-  [...typed.toLowerCase().matchAll(DURATION_PART)].reduce(
-    (sum, [, amount, unit = '']) => sum + Number(amount) * UNIT_MS[unit]!,
-    0,
-  ),
-);
+export const duration = z.string(A_DURATION).trim().transform(parseDuration).pipe(z.number(A_DURATION));
 
 export const channelId = text(
   "must be a channel id such as C0123456789, not a name; it is at the bottom of the channel's details",

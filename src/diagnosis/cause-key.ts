@@ -1,6 +1,7 @@
 import { registryOf, repositoryOf } from '../cluster/images.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { managedPool } from '../cluster/pools.js';
+import { isOnePerNode } from '../cluster/workload-traits.js';
 import type { Cause } from '../kube-messages/wordings.js';
 import { blockerKey, type Blocker } from '../scheduler/blocker.js';
 import { isLargerThanNode } from './candidates/requirements.js';
@@ -36,7 +37,7 @@ function sharedByBlocker(blocker: Blocker, { subject, placement }: Diagnosis): s
   if (placement!.candidates.unmet) return isLargerThanNode(blocker) ? `${key} ${blocker.requested}` : key;
   if (blocker.cause === 'cordoned' || 'taint' in blocker) return `${key} ${placeOf(placement!)}`;
   // Its remedy, a priority, is its own, and serves it on every node.
-  if (subject?.kind === 'DaemonSet') return undefined;
+  if (isOnePerNode(subject)) return undefined;
   return `${key} ${roomOf(placement!)} ${isLargerThanNode(blocker) ? blocker.requested : ''}`;
 }
 

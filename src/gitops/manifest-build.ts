@@ -2,9 +2,11 @@ import { posix } from 'node:path';
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { stringify } from 'yaml';
 import type { Repository } from '../cluster/model/gitops.js';
+import { operationsFor } from '../cluster/patch.js';
 import { unique } from '../common/collections.js';
+import { WRITE_OPTIONS } from '../common/yaml.js';
 import { editableText, type Attempt, type Build, type GitOps } from './build.js';
-import { indexedPath, valueIn, withValue } from '../cluster/compare.js';
+import { valueIn } from '../cluster/compare.js';
 import { inWorker, settingsOf } from './in-worker.js';
 import { asYaml } from './manifests.js';
 import { catchDeadEnd, Refusal } from './refusal.js';
@@ -73,31 +75,13 @@ async function withOptions(tree: Tree, { folder, files, options }: ManifestSourc
 
 /** An inline JSON patch, which adds to a list where a strategic one would replace it, and moves no container. */
 function patchFor(object: KubernetesObject, fields: readonly WantedField[], name: string): object {
-  const operations = fields.flatMap((field) =>
-    writesFor(indexedPath(object, field.path) ?? [], field.rendered, field, 'least'),
-  );
-  let patched: unknown = object;
-  const patch = operations.map(({ path, value }) => {
-    const missingAt = path.findIndex(
-      (_key, at) => (valueIn(patched, path.slice(0, at + 1)) ?? undefined) === undefined,
-    );
-    const reached = missingAt < 0 ? path : path.slice(0, missingAt + 1);
-    patched = withValue(patched, path, value);
-    const pointer = reached
-      .map((key, at) =>
-        typeof key === 'number' && at === missingAt
-          ? '/-'
-          : `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`,
-      )
-      .join('');
-    return value === undefined
-      ? { op: 'remove', path: pointer }
-      : { op: missingAt < 0 ? 'replace' : 'add', path: pointer, value: valueIn(patched, reached) };
-  });
+  const edits = fields
+    .flatMap((field) => writesFor(field.path, field.rendered, field, 'least'))
+    .map(({ path, value }) => ({ path: path.map(String), after: value ?? null }));
   // A target's name is a regular expression.
   return {
     target: { kind: object.kind, name: name.replaceAll('.', '\\.') },
-    patch: stringify(patch, { version: '1.1', lineWidth: 0 }),
+    patch: stringify(operationsFor(object, { edits }), WRITE_OPTIONS),
   };
 }
 

@@ -1,4 +1,5 @@
 import type { Job as QueuedJob } from 'bullmq';
+import queue from 'p-queue';
 import type { Job, JobResult } from './job.js';
 
 const FIRST_PAUSE_MS = 30_000;
@@ -17,7 +18,7 @@ interface History {
  * They then run one at a time, each marked first, and the one that is still marked after a death is set aside.
  */
 export class Suspects {
-  private last: Promise<unknown> = Promise.resolve();
+  private readonly turns = new queue.default({ concurrency: 1 });
 
   /** `onSetAside` may throw, to end the job. */
   async run(
@@ -31,11 +32,9 @@ export class Suspects {
       onSetAside(deaths + 1);
       return { laterMs: Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * PAUSE_FACTOR ** (deaths - 1)) };
     }
-    const turn = this.last.then(async () => {
+    return this.turns.add(async () => {
       await queued.updateProgress({ deaths, isInHand: true } satisfies History);
       return work().finally(() => queued.updateProgress({} satisfies History));
     });
-    this.last = turn.catch(() => {});
-    return turn;
   }
 }

@@ -6,7 +6,6 @@ import { readObject } from '../../cluster/api/objects.js';
 import { pruneSpec } from '../../cluster/prune/spec.js';
 import { WRITTEN_KINDS } from '../../cluster/workload-traits.js';
 import { sortBy } from '../../common/collections.js';
-import { maskSecrets } from '../../common/mask.js';
 import { changesTemplate, templateOf, type Draft } from '../../forecast/manifest.js';
 import type { Source } from '../explain/source.js';
 
@@ -39,7 +38,7 @@ function withoutValues(message: string, { metadata, spec }: V1PodTemplateSpec, d
     .filter((value) => value.length >= SHORTEST_SECRET && !kept.includes(value));
   return sortBy(values, ({ length }) => [-length]).reduce(
     (left, value) => left.replaceAll(value, '***').replaceAll(JSON.stringify(value).slice(1, -1), '***'),
-    maskSecrets(message),
+    message,
   );
 }
 

@@ -1,10 +1,13 @@
+import { maskSecrets } from '../../common/mask.js';
+
+/** A webhook may quote what it was sent, so the message is masked here, before anything can print or store it. */
 export class ApiError extends Error {
   constructor(
     readonly status: number,
     message: string,
     readonly retryAfterMs = 0,
   ) {
-    super(message);
+    super(maskSecrets(message));
   }
 }
 

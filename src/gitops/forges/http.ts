@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { reasonOf } from '../../common/errors.js';
 import { MIB } from '../../common/read-text.js';
+import { readBody } from '../read-body.js';
 import { Refusal, type RefusalReason } from '../refusal.js';
 
 const TIMEOUT_MS = 60_000;
@@ -106,14 +107,9 @@ export class ForgeHttp {
 
   private async receive(path: string, request: RequestInit, mostBytes: number): Promise<Answer & { status: number }> {
     try {
-      const { status, headers, body } = await fetch(this.base + path, request);
-      const chunks: Uint8Array[] = [];
-      let size = 0;
-      for await (const chunk of body ?? []) {
-        if ((size += chunk.length) > mostBytes) throw new Refusal('too-large', this.host);
-        chunks.push(chunk);
-      }
-      return { status, headers, bytes: Buffer.concat(chunks) };
+      const response = await fetch(this.base + path, request);
+      const bytes = await readBody(response, mostBytes, this.host);
+      return { status: response.status, headers: response.headers, bytes };
     } catch (error) {
       throw error instanceof Refusal ? error : new ForgeRefusal('unreachable', this.host, reasonOf(error));
     }

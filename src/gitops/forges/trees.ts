@@ -1,6 +1,7 @@
 import { subtle } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
+import queue from 'p-queue';
 import { uniqueBy } from '../../common/collections.js';
 import { MIB } from '../../common/read-text.js';
 import { isPlainPath, unpack } from '../archive.js';
@@ -111,16 +112,16 @@ export class Trees {
 
     const rest = missing();
     if (rest.length > MOST_SINGLE_BLOBS) throw new Refusal('too-large', name);
-    for (let at = 0, bytesRead = 0; at < rest.length; at += CALLS_AT_ONCE) {
-      await Promise.all(
-        rest.slice(at, at + CALLS_AT_ONCE).map(async ({ path, sha }) => {
-          const bytes = await driver.blob(sha);
-          if ((bytesRead += bytes.length) > MOST_BYTES_READ) throw new Refusal('too-large', name);
-          if (!(await isBlob(bytes, sha))) throw new Refusal('unreadable-input', path);
-          keep(sha, bytes);
-        }),
-      );
-    }
+    let bytesRead = 0;
+    const calls = new queue.default({ concurrency: CALLS_AT_ONCE });
+    const reads = rest.map(({ path, sha }) => async () => {
+      const bytes = await driver.blob(sha);
+      if ((bytesRead += bytes.length) > MOST_BYTES_READ) throw new Refusal('too-large', name);
+      if (!(await isBlob(bytes, sha))) throw new Refusal('unreadable-input', path);
+      keep(sha, bytes);
+    });
+    // After a failure, the calls that have not begun are not made.
+    await calls.addAll(reads).finally(() => calls.clear());
     return found;
   }
 }

@@ -1,4 +1,5 @@
 import { MIB } from '../../common/read-text.js';
+import { readBody } from '../read-body.js';
 import { Refusal } from '../refusal.js';
 import { remoteHostOf } from './paths.js';
 
@@ -113,16 +114,7 @@ export async function bodyOf(response: Response, name: string): Promise<Buffer> 
     if (status === 429) throw new Refusal('rate-limited', host);
     throw status >= 500 ? new Refusal('unreachable', host) : new Refusal('unreadable-input', name);
   }
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  try {
-    for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
-      if ((bytes += chunk.length) > MOST_BYTES) break;
-      chunks.push(chunk);
-    }
-  } catch {
-    throw new Refusal('unreachable', host);
-  }
-  if (bytes > MOST_BYTES) throw new Refusal('too-large', name);
-  return Buffer.concat(chunks);
+  return readBody(response, MOST_BYTES, name).catch((error: unknown) => {
+    throw error instanceof Refusal ? error : new Refusal('unreachable', host);
+  });
 }

@@ -1,4 +1,4 @@
-import { parsePeriod } from '../../common/period.js';
+import { parsePeriod } from '../../common/duration.js';
 import { languageNamed, type Language } from '../../i18n/language.js';
 import { fromSlackMarkup } from '../../paste/unwrap.js';
 import { kindNamed } from '../target.js';
