@@ -19,10 +19,11 @@ import { redact, secretsIn } from '../config/secrets.js';
 import { kubeTargetOf, readSettings, type Settings } from '../config/settings.js';
 import { clientOptions, webClient } from '../slack/client.js';
 import { httpConnection, NO_CONNECTION, socketConnection, type Connection } from '../slack/connection.js';
-import { lastingError, retryAfterMs } from '../slack/errors.js';
+import { lastingError } from '../slack/errors.js';
 import { listen } from '../slack/listeners.js';
 import { boltLogger } from '../slack/logger.js';
 import { useProxy } from '../slack/proxy.js';
+import { retrySlack } from '../slack/retry.js';
 import { appIdOf } from '../slack/workspace.js';
 import { assembleBot } from './assemble.js';
 import { connectRedis, connectToSocket } from './connect-redis.js';
@@ -37,17 +38,15 @@ import { stateFolder } from './state-folder.js';
 const GRACE_MS = 25_000;
 
 /** A blip at start-up is waited out; a refusal is a wrong setting. */
-async function reachSlack<T>(setting: string, call: () => Promise<T>): Promise<T> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await call();
-    } catch (error) {
-      const code = lastingError(error);
-      if (code) throw new Error(`${setting} was refused by Slack: ${code}`);
-      if (attempt === 4) blaming('Slack cannot be reached (SLACK_API_URL)')(error ?? new Error('the socket closed'));
-      await sleep(retryAfterMs(error) ?? 500 * attempt);
-    }
-  }
+function reachSlack<T>(setting: string, call: () => Promise<T>): Promise<T> {
+  // The socket's client rejects with nothing at all when the socket closes.
+  const attempt = (): Promise<T> =>
+    call().catch((error: unknown) => Promise.reject(error ?? new Error('the socket closed')));
+  return retrySlack(attempt, 3, (error) => !lastingError(error)).catch((error: unknown) => {
+    const code = lastingError(error);
+    if (code) throw new Error(`${setting} was refused by Slack: ${code}`);
+    return blaming('Slack cannot be reached (SLACK_API_URL)')(error);
+  });
 }
 
 function connectionFor(settings: Settings, logger: Logger, proxy: Dispatcher | undefined): Connection {

@@ -1,4 +1,4 @@
-import { CORE_SCHEMA, FAILSAFE_SCHEMA, loadAll, Type, type EventType, type State } from 'js-yaml';
+import { CORE_SCHEMA, DEFAULT_SCHEMA, dump, FAILSAFE_SCHEMA, loadAll, Type, type EventType, type State } from 'js-yaml';
 import type { ScalarTag, Tags } from 'yaml';
 import { aliasGuard, aliasListener } from './yaml-aliases.js';
 
@@ -118,3 +118,17 @@ export function yamlReader(
 
 /** The value of each document. */
 export const parseYaml = (text: string, dialect?: keyof typeof SCHEMAS): unknown[] => yamlReader(text, dialect)(text);
+
+const isTakenForNoText = (text: string): boolean => SCALARS.some(({ test }) => test.test(text));
+/** js-yaml quotes any text that one of its schema's types would claim. */
+const QUOTING = DEFAULT_SCHEMA.extend({ implicit: [new Type('!', { kind: 'scalar', resolve: isTakenForNoText })] });
+
+/** Writes part of a manifest for a person to copy. Nulls only tell a patch to delete, so they are left out. */
+export const toYaml = (value: unknown): string =>
+  dump(value, {
+    schema: QUOTING,
+    lineWidth: -1,
+    noArrayIndent: true,
+    noRefs: true,
+    replacer: (_key, item: unknown) => item ?? undefined,
+  }).trimEnd();

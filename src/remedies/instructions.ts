@@ -8,11 +8,12 @@ import { workloadOf } from '../cluster/subjects.js';
 import { podSpecPath, workloadTraits } from '../cluster/workload-traits.js';
 import { groupBy } from '../common/collections.js';
 import { isRecord, isSameJson } from '../common/json.js';
+import { toYaml } from '../common/yaml.js';
 import { noteOf } from '../diagnosis/note.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { andThen, type Command } from './command.js';
 import type { WorkloadContext } from './context.js';
-import { kubectl, toYaml } from './kubectl.js';
+import { kubectl } from './kubectl.js';
 import type { Advice } from './remedy.js';
 
 /** More names would not fit a message. */

@@ -1,4 +1,3 @@
-import { dump } from 'js-yaml';
 import { argumentOf, type Step } from '../cluster/node-change.js';
 import type { Invocation, Word } from './command.js';
 
@@ -9,15 +8,6 @@ export const kubectl = ({ namespace }: { namespace?: string }, ...words: Word[])
   program: 'kubectl',
   args: [...(namespace ? ['-n', namespace] : []), ...words],
 });
-
-/** Nulls only tell a patch to delete, and have no place in a manifest. */
-export const toYaml = (value: unknown): string =>
-  dump(value, {
-    lineWidth: -1,
-    noArrayIndent: true,
-    noRefs: true,
-    replacer: (_key, item: unknown) => item ?? undefined,
-  }).trimEnd();
 
 export function commandFor(step: Step, overwrites = false): Invocation {
   switch (step.action) {

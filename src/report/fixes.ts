@@ -4,11 +4,11 @@ import { argumentOf, stepsOf, type Step } from '../cluster/node-change.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
 import { growthsOf } from '../cluster/runbook-change.js';
 import { workloadActionOf } from '../cluster/template-change.js';
+import { toYaml } from '../common/yaml.js';
 import { ownedBy, phrase, type Phrase, type Value } from '../i18n/phrase.js';
 import type { Translator } from '../i18n/translator.js';
 import { newNodesPhrase } from '../remedies/capacity/add-nodes.js';
 import type { Hazard } from '../remedies/hazards.js';
-import { toYaml } from '../remedies/kubectl.js';
 import type { Objection } from '../remedies/objections.js';
 
 const runbookSentence = (change: Change, tense: 'step' | 'done'): Phrase =>

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
 import { stringify } from 'yaml';
 import { parseObjects } from '../../src/cluster/dump.js';
-import { parseYaml, WRITE_OPTIONS } from '../../src/common/yaml.js';
+import { parseYaml, toYaml, WRITE_OPTIONS } from '../../src/common/yaml.js';
 import { readManifest } from '../../src/forecast/manifest.js';
 import { parseDocuments, valuesIn } from '../../src/gitops/manifests.js';
 import { releaseIn } from '../../src/gitops/render/chart-index.js';
@@ -42,6 +42,7 @@ describeWithServers('beside the real kubectl', ({ kubectl }) => {
 
   test('text that is written stays text', () => {
     expect(readByKubectl(HEAD + stringify({ words: WORDS }, WRITE_OPTIONS)).words).toEqual(WORDS);
+    expect(readByKubectl(HEAD + toYaml({ words: WORDS })).words).toEqual(WORDS);
   });
 });
 

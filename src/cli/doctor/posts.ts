@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { webApi } from '@slack/bolt';
 import { reasonOf } from '../../common/errors.js';
 import { LANGUAGES } from '../../i18n/language.js';
 import { isTooLong, lastingError, retryAfterMs } from '../../slack/errors.js';
+import { retrySlack } from '../../slack/retry.js';
 import type { Message } from '../../slack/views/blocks.js';
 import { failure, ok, warning, type Check } from './check.js';
 import { sampleViews } from './sample-views.js';
@@ -10,17 +10,8 @@ import { sampleViews } from './sample-views.js';
 const MOST_WAITS = 5;
 const CLOSED_CHANNEL = /^(not_in_channel|channel_not_found|is_archived|missing_scope|restricted_action)$/;
 
-async function patiently<T>(call: () => Promise<T>): Promise<T> {
-  for (let waits = 0; ; waits++) {
-    try {
-      return await call();
-    } catch (error) {
-      const waitMs = retryAfterMs(error);
-      if (waitMs === undefined || waits === MOST_WAITS) throw error;
-      await sleep(waitMs);
-    }
-  }
-}
+const patiently = <T>(call: () => Promise<T>): Promise<T> =>
+  retrySlack(call, MOST_WAITS, (error) => retryAfterMs(error) !== undefined);
 
 function refusalOf(what: string, error: unknown, remedy: string): Check {
   const details = (error as Partial<webApi.WebAPIPlatformError>).data?.response_metadata?.messages ?? [];

@@ -2,6 +2,7 @@ import { sees } from '../../cluster/cluster.js';
 import { requestsOf } from '../../cluster/model/pod.js';
 import { formatAmount, parseAmount } from '../../cluster/quantity.js';
 import { minBy, type NonEmpty } from '../../common/collections.js';
+import { toYaml } from '../../common/yaml.js';
 import { sharesOf } from '../../diagnosis/evidence/provenance.js';
 import { freeOf } from '../../diagnosis/evidence/resources.js';
 import { phrase } from '../../i18n/phrase.js';
@@ -9,7 +10,6 @@ import { limitRangesIn } from '../../simulation/admission.js';
 import type { Shortage } from '../capacity/shortages.js';
 import type { PlanContext } from '../context.js';
 import { atSource } from '../instructions.js';
-import { toYaml } from '../kubectl.js';
 import { suggest, type Proposal } from '../remedy.js';
 import { editing, setAmounts } from './template-edits.js';
 

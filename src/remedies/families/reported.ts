@@ -1,6 +1,7 @@
 import { HOSTNAME } from '../../cluster/model/node.js';
 import { labelOwner, taintOwner } from '../../cluster/owned-keys.js';
 import { isFargate } from '../../cluster/reservations.js';
+import { toYaml } from '../../common/yaml.js';
 import { traitsOf } from '../../diagnosis/causes.js';
 import type { Label } from '../../diagnosis/mistakes/node-labels.js';
 import { selectedHost, type PartialPod } from '../../diagnosis/partial-pod.js';
@@ -8,7 +9,7 @@ import { phrase } from '../../i18n/phrase.js';
 import type { Clause } from '../../kube-messages/clauses.js';
 import type { Cause } from '../../kube-messages/wordings.js';
 import { script, type Command } from '../command.js';
-import { ANY_NODE, commandFor, kubectl, toYaml } from '../kubectl.js';
+import { ANY_NODE, commandFor, kubectl } from '../kubectl.js';
 import type { Advice } from '../remedy.js';
 
 const written = ({ key, value }: Label): string => `${key}=${value}`;

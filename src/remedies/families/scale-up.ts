@@ -1,3 +1,4 @@
+import { toYaml } from '../../common/yaml.js';
 import type { Placement } from '../../diagnosis/diagnosis.js';
 import { spreadDomains } from '../../diagnosis/evidence/spread.js';
 import type { ScaleUp } from '../../diagnosis/scale-up/scale-up.js';
@@ -5,7 +6,7 @@ import { phrase, type Key, type Phrase } from '../../i18n/phrase.js';
 import { newNodeNoun } from '../capacity/new-node.js';
 import type { Command } from '../command.js';
 import type { WorkloadContext } from '../context.js';
-import { kubectl, toYaml } from '../kubectl.js';
+import { kubectl } from '../kubectl.js';
 import type { RemedyKind } from '../ranking.js';
 import type { Advice, Proposal } from '../remedy.js';
 import { editing, tolerate } from './template-edits.js';

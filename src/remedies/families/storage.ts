@@ -3,6 +3,7 @@ import type { Claim, Volume } from '../../cluster/model/storage.js';
 import { formatAmount } from '../../cluster/quantity.js';
 import { workloadTraits } from '../../cluster/workload-traits.js';
 import { unique } from '../../common/collections.js';
+import { toYaml } from '../../common/yaml.js';
 import type { ClaimNeed } from '../../diagnosis/evidence/claims.js';
 import { nearest } from '../../diagnosis/mistakes/near-miss.js';
 import { phrase } from '../../i18n/phrase.js';
@@ -11,7 +12,7 @@ import { claimsOf } from '../../scheduler/claims.js';
 import { andThen, pipe } from '../command.js';
 import type { PlanContext, WorkloadContext } from '../context.js';
 import { atSource } from '../instructions.js';
-import { kubectl, toYaml } from '../kubectl.js';
+import { kubectl } from '../kubectl.js';
 import { suggest, type Advice, type Proposal } from '../remedy.js';
 
 const inspectClaim = (claim: Claim): Advice => ({
