@@ -3,7 +3,7 @@ import { BUDGETS, type Work } from '../src/common/work.js';
 import { capacityOf } from '../src/forecast/capacity.js';
 import { forecastDrain } from '../src/forecast/drain.js';
 import { MOST_PODS } from '../src/forecast/errors.js';
-import type { Forecast, Outcome } from '../src/forecast/forecast.js';
+import type { Forecast, ForecastOutcome } from '../src/forecast/forecast.js';
 import { deployTitle, ForecastAnswer } from '../src/queries/forecast.js';
 import { fixPolicy } from '../src/remedies/policy.js';
 import { LARGE_FORECASTS, type LargeForecast } from './large-forecasts.js';
@@ -14,7 +14,7 @@ import type { Row } from './table.js';
 const RUNS = 3;
 
 /** With its wording. It fails on another outcome, so that a forecast cannot be quick by giving up. */
-function* worded(cluster: Cluster, expected: Outcome, play: Work<Forecast>): Work {
+function* worded(cluster: Cluster, expected: ForecastOutcome, play: Work<Forecast>): Work {
   const forecast = yield* play;
   if (forecast.outcome !== expected || forecast.workloads.length === 0)
     throw new Error(`A forecast is ${forecast.outcome}, for ${forecast.workloads.length} workloads.`);

@@ -4,7 +4,7 @@ import { put } from '../src/cluster/kinds.js';
 import type { Work } from '../src/common/work.js';
 import { forecastDeploy } from '../src/forecast/deploy.js';
 import { forecastDrain } from '../src/forecast/drain.js';
-import type { Forecast, Outcome } from '../src/forecast/forecast.js';
+import type { Forecast, ForecastOutcome } from '../src/forecast/forecast.js';
 import { readManifest } from '../src/forecast/manifest.js';
 import { demanding, keepApart, replica, spreadOver, ZONE } from './large-cluster.js';
 import { clusterInMemory, putRevision, putRunning } from './memory-cluster.js';
@@ -12,7 +12,7 @@ import { clusterInMemory, putRevision, putRunning } from './memory-cluster.js';
 /** A request that can be made larger, for a cluster of some size. `size` is in pods, and goes up to `MOST_PODS`. */
 export interface LargeForecast {
   what: string;
-  outcome: Outcome;
+  outcome: ForecastOutcome;
   prepare: (nodes: number, size: number) => { cluster: Cluster; play: () => Work<Forecast> };
 }
 

@@ -23,7 +23,7 @@ const encoded = (path: string): string =>
   );
 
 /** The web page of a place, if its repository has one. */
-export function linkTo({ role, repository: { url, revision }, paths }: GitPlace): string | undefined {
+export function webPageOf({ role, repository: { url, revision }, paths }: GitPlace): string | undefined {
   const [, host, name] = /^([a-z\d.-]+(?::\d+)?)\/([\w./~%-]+)$/i.exec(repositoryName(url)) ?? [];
   const [scheme] = /^https?:/.exec(url) ?? (PUBLIC_FORGES.includes(host!) ? ['https:'] : []);
   if (role === 'chart' || !host || !scheme) return undefined;

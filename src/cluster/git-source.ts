@@ -16,14 +16,14 @@ import {
   type Cached,
   type HelmRelease,
   type Kustomization,
-  type Repository,
+  type DeployedRepository,
 } from './model/gitops.js';
 import { keyOf, type Manager } from './model/pod.js';
 
 export interface GitPlace {
   /** `declaration` is of the Application or HelmRelease that holds the values. A `chart` is in a Helm or OCI repository. */
   role: 'manifests' | 'values' | 'declaration' | 'chart';
-  repository: Repository;
+  repository: DeployedRepository;
   /** From the top of the repository, which is `''`. A chart goes by its name. */
   paths: string[];
 }

@@ -1,7 +1,7 @@
 import type { Cluster } from './cluster.js';
 
 /** The objects of one kind, by key. */
-export interface Store<Item = unknown> {
+export interface ObjectStore<Item = unknown> {
   get(key: string): Item | undefined;
   set(key: string, item: Item): unknown;
   delete(key: string): unknown;
@@ -38,8 +38,8 @@ export function holdStill(live: Cluster): { cluster: Cluster; release: () => voi
 }
 
 /** Gives the cluster a copy of one of its stores in place of that store, and returns the copy. */
-export function withOwnCopy<Item>(cluster: Cluster, store: Store<Item>): Store<Item> {
-  const copy = new (store.constructor as new () => Store<Item>)();
+export function withOwnCopy<Item>(cluster: Cluster, store: ObjectStore<Item>): ObjectStore<Item> {
+  const copy = new (store.constructor as new () => ObjectStore<Item>)();
   for (const key of store.keys()) copy.set(key, store.get(key)!);
   for (const holder of [cluster, cluster.workloads])
     for (const [name, one] of Object.entries(holder)) if (one === store) Object.assign(holder, { [name]: copy });
@@ -47,5 +47,5 @@ export function withOwnCopy<Item>(cluster: Cluster, store: Store<Item>): Store<I
 }
 
 /** The store itself, or the cluster's own copy of it if some work holds it still. */
-export const changeable = <Item>(cluster: Cluster, store: Store<Item>): Store<Item> =>
+export const changeable = <Item>(cluster: Cluster, store: ObjectStore<Item>): ObjectStore<Item> =>
   holds.get(store) ? withOwnCopy(cluster, store) : store;

@@ -1,6 +1,6 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Cluster, Kind } from './cluster.js';
-import { changeable, type Store } from './hold.js';
+import { changeable, type ObjectStore } from './hold.js';
 import { keyOf } from './model/pod.js';
 import type { Workload } from './model/workload.js';
 import {
@@ -46,7 +46,7 @@ export interface KindInfo {
   isOptional?: boolean;
   /** For an API that a cluster may lack: the versions that can be read, best first. Discovery picks one. */
   versions?: readonly string[];
-  storeIn(cluster: Cluster): Store;
+  storeIn(cluster: Cluster): ObjectStore;
   /** `undefined` for an object that is not worth keeping. */
   prune(raw: KubernetesObject): unknown;
 }
@@ -54,7 +54,7 @@ export interface KindInfo {
 function kind<Item>(
   path: string,
   scope: 'cluster' | 'namespaced',
-  storeIn: (cluster: Cluster) => Store<Item>,
+  storeIn: (cluster: Cluster) => ObjectStore<Item>,
   prune: (raw: never) => NoInfer<Item> | undefined,
 ): KindInfo {
   const cut = path.lastIndexOf('/');
@@ -193,7 +193,7 @@ export function kindOf({ kind, apiVersion }: KubernetesObject): Kind | undefined
 export const objectKey = (kindName: Kind, { metadata }: KubernetesObject): string =>
   KINDS[kindName].namespaced ? keyOf(placeOf(metadata)) : nameOf(metadata);
 
-export const storeToChange = (cluster: Cluster, kindName: Kind): Store =>
+export const storeToChange = (cluster: Cluster, kindName: Kind): ObjectStore =>
   changeable(cluster, KINDS[kindName].storeIn(cluster));
 
 /** Prunes an object into the cluster. Throws if it is malformed. */

@@ -34,7 +34,7 @@ async function startPool(): Promise<Tinypool> {
   const { Tinypool } = await import('tinypool');
   const started = new Tinypool({
     filename: compiled('common/off-loop.js'),
-    name: answerCall.name,
+    name: runInWorker.name,
     // A thread will not do, because one that passes its heap limit in a large step aborts the whole process.
     runtime: 'child_process',
     execArgv: [`--max-old-space-size=${HEAP_MIB}`],
@@ -49,7 +49,7 @@ async function startPool(): Promise<Tinypool> {
 }
 
 /** Runs in the worker. */
-export async function answerCall(call: Uint8Array): Promise<Buffer> {
+export async function runInWorker(call: Uint8Array): Promise<Buffer> {
   const [url, name, args] = deserialize(call) as Call;
   try {
     const module = (await import(url)) as Record<string, (...args: unknown[]) => unknown>;

@@ -6,7 +6,7 @@ const A_DURATION = 'must be a duration with a unit, such as 90s, 5m or 1h30m';
 
 const text = (expected: string, pattern: RegExp): z.ZodString => z.string(expected).trim().regex(pattern, expected);
 
-export const duration = z.string(A_DURATION).trim().transform(parseDuration).pipe(z.number(A_DURATION));
+export const durationField = z.string(A_DURATION).trim().transform(parseDuration).pipe(z.number(A_DURATION));
 
 export const channelId = text(
   "must be a channel id such as C0123456789, not a name; it is at the bottom of the channel's details",

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { FORGE_KINDS } from '../gitops/forges/driver.js';
 import type { ChartHost } from '../gitops/render/chart-hosts.js';
-import { listOf, orEmpty, section, word } from './sections.js';
+import { listOf, orEmpty, strictSection, word } from './sections.js';
 
 /** Messages never repeat a value, since a token may have been written in place of its variable. */
 const NOT_A_VARIABLE = 'must be the name of an environment variable, in capitals, such as FORGE_TOKEN';
@@ -26,14 +26,14 @@ const repository = z
   .trim()
   .regex(/^(?!.*\.git$)(\*|[\w.*-]+(\/[\w.*-]+)+)$/, NOT_A_REPOSITORY);
 
-const forge = section({
+const forge = strictSection({
   kind: z.enum(FORGE_KINDS, `must be one of ${FORGE_KINDS.join(', ')}`),
   url: address(/^https?:$/, 'https://github.com').refine(
     (url) => !/\/api\/v\d$|^https:\/\/api\.github\.com/.test(url),
     "must be the address of the forge's web pages, not of its API",
   ),
   tokenEnv: variable.optional(),
-  app: section({
+  app: strictSection({
     id: word.pipe(z.string().regex(/^[\w.]+$/, "must be the App's id or client id")),
     privateKeyEnv: variable,
   }).optional(),
@@ -45,14 +45,14 @@ const forge = section({
 
 const chartHost = z.preprocess(
   (host) => (typeof host === 'string' ? { url: host } : host),
-  section({
+  strictSection({
     url: address(/^(https?|oci):$/, 'https://charts.example.com or oci://registry.example.com/charts'),
     usernameEnv: variable.optional(),
     passwordEnv: variable.optional(),
   }).refine((host) => !host.usernameEnv === !host.passwordEnv, 'needs both usernameEnv and passwordEnv, or neither'),
 );
 
-export const PULL_REQUESTS = section({
+export const PULL_REQUESTS = strictSection({
   forges: orEmpty(listOf(forge), []),
   chartHosts: orEmpty(listOf(chartHost), []),
   anyoneMayOpen: z.boolean('must be true or false').default(false),

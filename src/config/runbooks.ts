@@ -1,18 +1,18 @@
 import { z } from 'zod';
-import { duration } from './fields.js';
+import { durationField } from './fields.js';
 import { plainAddress, variable } from './pull-requests.js';
-import { listOf, patterns, section, word } from './sections.js';
+import { listOf, patterns, strictSection, word } from './sections.js';
 
 const NOT_A_COUNT = 'must be a whole number from 1 to 1000';
 
 export const RUNBOOKS = listOf(
-  section({
+  strictSection({
     name: word.pipe(z.string().regex(/^[\w.-]{1,63}$/, 'must be one word, such as add-nodes')),
     url: plainAddress(/^https?:$/, 'https://automation.example.com/add-nodes'),
     secretEnv: variable,
     pools: patterns,
     maxNodes: z.int(NOT_A_COUNT).min(1, NOT_A_COUNT).max(1000, NOT_A_COUNT),
-    wait: duration.refine((ms) => ms > 0 && ms <= 3_600_000, 'must be between 1s and 1h').default(15 * 60_000),
+    wait: durationField.refine((ms) => ms > 0 && ms <= 3_600_000, 'must be between 1s and 1h').default(15 * 60_000),
   }),
 ).refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'must each have a name of their own');
 

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { minBy } from '../common/collections.js';
 
 /** A misspelt key would silently loosen a policy, so it is an error that names the nearest valid one. */
-export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+export function strictSection<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
     error(issue) {
       if (issue.code !== 'unrecognized_keys') return 'must be a map of settings';

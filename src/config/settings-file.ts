@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { ACTIONS } from '../cluster/node-change.js';
 import { parseYaml } from '../common/yaml.js';
-import { channelId, duration, language, slackId } from './fields.js';
+import { channelId, durationField, language, slackId } from './fields.js';
 import { PULL_REQUESTS } from './pull-requests.js';
 import { RUNBOOKS } from './runbooks.js';
-import { listOf, orEmpty, patterns, section, word } from './sections.js';
+import { listOf, orEmpty, patterns, strictSection, word } from './sections.js';
 
 /** A cluster's name is often a context's, which may hold anything. */
 const clusterPatterns = listOf(
@@ -22,9 +22,9 @@ const MATCH = {
   labels: z.record(z.string(), word, 'must be a map of labels').optional(),
 };
 
-const SETTINGS_FILE = section({
+const SETTINGS_FILE = strictSection({
   fixes: orEmpty(
-    section({
+    strictSection({
       actions: listOf(z.enum(ACTIONS, `must be one of ${ACTIONS.join(', ')}`)).optional(),
       nodes: patterns.optional(),
       keys: patterns.optional(),
@@ -34,7 +34,7 @@ const SETTINGS_FILE = section({
       workloadNamespaces: patterns.optional(),
       namespaceApprovers: z.record(z.string(), listOf(slackId), 'must be a map from namespace to Slack ids').optional(),
       highRiskApprovals: z.literal([1, 2, '1', '2'], 'must be 1 or 2').transform(Number).default(1),
-      offerLifetime: duration
+      offerLifetime: durationField
         .refine((ms) => ms > 0 && ms <= 7 * 86_400_000, 'must be between 1s and 7d')
         .default(3_600_000),
     }),
@@ -42,11 +42,11 @@ const SETTINGS_FILE = section({
   ),
   routes: orEmpty(
     listOf(
-      section({
+      strictSection({
         ...MATCH,
         channel: channelId,
         language: language.optional(),
-        after: duration.optional(),
+        after: durationField.optional(),
         mention: listOf(slackId).default([]),
         mentionWhen: z.enum(['always', 'nothing-serving'], 'must be always or nothing-serving').optional(),
       }),
@@ -54,7 +54,7 @@ const SETTINGS_FILE = section({
     [],
   ),
   namespaceRouting: orEmpty(
-    section({
+    strictSection({
       enabled: z.boolean('must be true or false').default(false),
       namespaces: patterns.default(['*']),
       channels: listOf(channelId).optional(),
@@ -62,17 +62,17 @@ const SETTINGS_FILE = section({
     {},
   ),
   ignore: orEmpty(
-    listOf(section(MATCH).refine((rule) => Object.keys(rule).length > 0, 'needs namespaces, names or labels')),
+    listOf(strictSection(MATCH).refine((rule) => Object.keys(rule).length > 0, 'needs namespaces, names or labels')),
     [],
   ),
   quietFor: orEmpty(
-    section({
-      autoscaler: duration.default(15 * 60_000),
-      preemption: duration.default(10 * 60_000),
-      gate: duration.default(60 * 60_000),
-      queue: duration.default(60 * 60_000),
-      pulling: duration.default(20 * 60_000),
-      starting: duration.default(10 * 60_000),
+    strictSection({
+      autoscaler: durationField.default(15 * 60_000),
+      preemption: durationField.default(10 * 60_000),
+      gate: durationField.default(60 * 60_000),
+      queue: durationField.default(60 * 60_000),
+      pulling: durationField.default(20 * 60_000),
+      starting: durationField.default(10 * 60_000),
     }),
     {},
   ),
@@ -80,7 +80,7 @@ const SETTINGS_FILE = section({
     z.record(
       channelId,
       orEmpty(
-        section({
+        strictSection({
           namespaces: patterns.optional(),
           hideTaints: z.boolean('must be true or false').default(false),
           clusters: clusterPatterns.optional(),
@@ -93,7 +93,7 @@ const SETTINGS_FILE = section({
     {},
   ),
   pullRequests: orEmpty(PULL_REQUESTS, {}),
-  keepIncidents: duration
+  keepIncidents: durationField
     .refine((ms) => ms >= 86_400_000 && ms <= 400 * 86_400_000, 'must be between 1d and 400d')
     .default(90 * 86_400_000),
   runbooks: orEmpty(RUNBOOKS, []),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { KubeTarget } from '../cluster/api/kubeconfig.js';
 import { proxiesIn } from '../common/proxies.js';
-import { channelId, duration, language, slackId, splitIds } from './fields.js';
+import { channelId, durationField, language, slackId, splitIds } from './fields.js';
 import { formatPublicKey, receiverKeys, sealKey, signingKey } from './keys.js';
 import { parseRedisUrl, REDIS_URL_FORMS } from './redis-url.js';
 
@@ -29,7 +29,7 @@ const SETTINGS = z.object({
   REDIS_URL: z.string().refine(parseRedisUrl, REDIS_URL_FORMS).optional(),
   UNPEND_APPROVERS: z.string().transform(splitIds).pipe(z.array(slackId)).default([]),
   UNPEND_ALERT_CHANNEL: channelId.optional(),
-  UNPEND_ALERT_AFTER: duration.default(120_000),
+  UNPEND_ALERT_AFTER: durationField.default(120_000),
   UNPEND_LANGUAGE: language.default('en'),
   UNPEND_CLUSTER_NAME: z.string().max(200, 'must be at most 200 characters').optional(),
   UNPEND_COMMAND: z

@@ -58,7 +58,7 @@ export interface Gauge {
 }
 
 /** Nodes that have the same blockers. */
-export interface NodeGroup {
+export interface BlockedNodes {
   nodes: NonEmpty<string>;
   blockers: readonly Blocker[];
 }
@@ -75,9 +75,9 @@ export interface Placement {
   wrongUnit?: WrongUnit;
   deviceFault?: DeviceFault;
   /** The nodes of `candidates` by their blockers, nearest first. */
-  groups: readonly NodeGroup[];
+  groups: readonly BlockedNodes[];
   /** The other nodes, by what rules them out. */
-  otherGroups: readonly NodeGroup[];
+  otherGroups: readonly BlockedNodes[];
   gauges: readonly Gauge[];
   /** Whether the filters alone decide where this pod goes, so that a simulation proves something. */
   isModelled: boolean;

@@ -9,13 +9,13 @@ import { groupBy, minBy, sortBy, unique, type NonEmpty } from '../common/collect
 import { mapEach, type Work } from '../common/work.js';
 import { refuseIfBlind } from './doubts.js';
 import { forecastDrain } from './drain.js';
-import type { Outcome } from './forecast.js';
+import type { ForecastOutcome } from './forecast.js';
 import { Scene } from './scene.js';
 
 /** The fullest. Each costs a forecast, and more would not fit a message. */
 const MOST_GROUPS = 10;
 
-export interface Gauge {
+export interface ResourceTotal {
   resource: string;
   requested: bigint;
   allocatable: bigint;
@@ -28,12 +28,12 @@ export interface GroupCapacity {
   nodes: number;
   /** Cordoned or not ready. They count in nothing else here. */
   unavailable: number;
-  gauges: Gauge[];
+  gauges: ResourceTotal[];
   /** What is free on the node with the most CPU left. None if no node takes another pod. */
   largest?: { cpu: bigint; memory: bigint };
   gpuHolders: { workload: Subject; count: number }[];
   /** What would become of the pods of its fullest node. */
-  loss?: { node: string; outcome: Outcome; stuck: Subject[] };
+  loss?: { node: string; outcome: ForecastOutcome; stuck: Subject[] };
 }
 
 export interface Capacity {
@@ -46,7 +46,7 @@ export interface Capacity {
 
 const isUsable = (node: Node): boolean => !node.cordon && !isDown(node);
 
-function gaugesOf(nodes: readonly Node[], { pods }: Cluster): Gauge[] {
+function gaugesOf(nodes: readonly Node[], { pods }: Cluster): ResourceTotal[] {
   const resources = unique([
     'cpu',
     'memory',
@@ -61,7 +61,7 @@ function gaugesOf(nodes: readonly Node[], { pods }: Cluster): Gauge[] {
     .filter(({ allocatable }) => allocatable > 0n);
 }
 
-export const shareOf = ({ requested, allocatable }: Gauge): number => Number(requested) / Number(allocatable);
+export const shareOf = ({ requested, allocatable }: ResourceTotal): number => Number(requested) / Number(allocatable);
 
 const fullness = (nodes: readonly Node[], cluster: Cluster): number =>
   Math.max(0, ...gaugesOf(nodes, cluster).map(shareOf));

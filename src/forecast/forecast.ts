@@ -8,7 +8,7 @@ import type { Addition } from '../simulation/node-plan.js';
 import type { AdmissionRefusal } from './refusals.js';
 
 /** `fits` and `stuck` are promises. */
-export type Outcome = 'fits' | 'stuck' | 'unsure';
+export type ForecastOutcome = 'fits' | 'stuck' | 'unsure';
 
 export type Trouble =
   /** `oldPods` of the workload would go on running. */
@@ -45,7 +45,7 @@ export interface Room {
 }
 
 export interface Forecast {
-  outcome: Outcome;
+  outcome: ForecastOutcome;
   workloads: WorkloadForecast[];
   /** Why the outcome is `unsure`. */
   doubts: Phrase[];

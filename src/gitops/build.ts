@@ -1,6 +1,6 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Change, ChangeTarget } from '../cluster/change.js';
-import type { Repository } from '../cluster/model/gitops.js';
+import type { DeployedRepository } from '../cluster/model/gitops.js';
 import { Refusal } from './refusal.js';
 import type { ChartStore, Gatherer, Renderer } from './render/renderer.js';
 import type { Rendered } from './rendered.js';
@@ -19,7 +19,7 @@ export interface ObjectReader {
 export interface GitOps {
   objects: ObjectReader;
   /** Throws a `Refusal` for a repository that may not be read. */
-  treeOf(repository: Repository): Promise<Tree>;
+  treeOf(repository: DeployedRepository): Promise<Tree>;
   renderer: Renderer;
   gather: Gatherer;
   charts: ChartStore;
@@ -29,7 +29,7 @@ export interface GitOps {
 }
 
 export interface FileEdit {
-  repository: Repository;
+  repository: DeployedRepository;
   tree: Tree;
   path: string;
   before: string;
@@ -61,7 +61,7 @@ export interface Build {
 }
 
 /** A file that can be edited: text in UTF-8 that no tool has encrypted, on a branch. */
-export async function editableText(repository: Repository, tree: Tree, path: string): Promise<string> {
+export async function editableText(repository: DeployedRepository, tree: Tree, path: string): Promise<string> {
   if (repository.isPinned || !tree.branch) throw new Refusal('pinned', repository.revision);
   const text = await textIn(tree, path);
   if (text.includes('\uFFFD')) throw new Refusal('not-editable', path);

@@ -1,5 +1,5 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
-import type { Repository } from '../cluster/model/gitops.js';
+import type { DeployedRepository } from '../cluster/model/gitops.js';
 import { ownerOf } from '../cluster/prune/common.js';
 import { markedManager } from '../cluster/prune/manager.js';
 import { groupBy, sortBy } from '../common/collections.js';
@@ -44,7 +44,7 @@ const MOST_KEYS_TRIED = 6;
 
 /** A values file in Git that no other deployer uses. */
 export async function fileLayer(
-  repository: Repository,
+  repository: DeployedRepository,
   tree: Tree,
   path: string,
   deployer: KubernetesObject,

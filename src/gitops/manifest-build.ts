@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { stringify } from 'yaml';
-import type { Repository } from '../cluster/model/gitops.js';
+import type { DeployedRepository } from '../cluster/model/gitops.js';
 import { operationsFor } from '../cluster/patch.js';
 import { unique } from '../common/collections.js';
 import { WRITE_OPTIONS } from '../common/yaml.js';
@@ -29,7 +29,7 @@ import type { YamlWrite } from './yaml-edit.js';
 
 /** A folder of manifests, with or without a kustomization. */
 export interface ManifestSource {
-  repository: Repository;
+  repository: DeployedRepository;
   folder: string;
   /** The files to deploy, where no kustomization says. */
   files: readonly string[];

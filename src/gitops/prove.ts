@@ -11,7 +11,7 @@ import { helmReleaseBuild, kustomizationBuild } from './flux.js';
 import { inWorker } from './in-worker.js';
 import { deployerFor, liveObject } from './owner.js';
 import { catchDeadEnd, Refusal } from './refusal.js';
-import { nameOf } from './render/limits.js';
+import { renderJobName } from './render/limits.js';
 import type { Renderer } from './render/renderer.js';
 import { unequalObjects, wholeObject, type Rendered } from './rendered.js';
 import type { Tree } from './tree.js';
@@ -144,7 +144,7 @@ function withBudget(renderer: Renderer): Renderer {
   return {
     async render(job) {
       const output = await renderer.render(job);
-      if (!budget.spend(output.length)) throw new Refusal('too-slow', nameOf(job));
+      if (!budget.spend(output.length)) throw new Refusal('too-slow', renderJobName(job));
       return output;
     },
   };

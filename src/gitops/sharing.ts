@@ -1,6 +1,11 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { setImmediate } from 'node:timers/promises';
-import { repositoryKey, type FluxSource, type Kustomization, type Repository } from '../cluster/model/gitops.js';
+import {
+  repositoryKey,
+  type FluxSource,
+  type Kustomization,
+  type DeployedRepository,
+} from '../cluster/model/gitops.js';
 import { Budget } from '../common/budget.js';
 import { memoized, unique } from '../common/collections.js';
 import { anyPattern } from '../common/patterns.js';
@@ -20,7 +25,7 @@ const MOST_USES = 100_000;
 
 /** Many repositories have an `apps/prod`. A Kustomization whose source cannot be read may be of this one. */
 function otherSourceFinder(
-  { url }: Repository,
+  { url }: DeployedRepository,
   tree: Tree,
   { objects }: GitOps,
 ): (object: KubernetesObject) => Promise<boolean> {
@@ -44,7 +49,7 @@ function otherSourceFinder(
 export async function otherUserFinder(
   deployer: KubernetesObject,
   own: Iterable<string>,
-  { repository, tree }: { repository: Repository; tree: Tree },
+  { repository, tree }: { repository: DeployedRepository; tree: Tree },
   gitOps: GitOps,
 ): Promise<(path: string) => string | undefined> {
   await setImmediate();

@@ -16,7 +16,7 @@ import { filterNodes, type FilteredNode } from './nodes.js';
 import type { PastedPod } from './read-paste.js';
 
 /** What the rest of a paste makes of the components' messages. */
-export interface Decision {
+export interface Interpretation {
   /** In place of the first finding's sentence. */
   lead: Phrase;
   /** Set if it is not the first that the messages give. */
@@ -34,7 +34,7 @@ const written = ({ key, value }: Label): string => `${key}=${value}`;
 const isControlPlane = ({ taints = [] }: FilteredNode): boolean => taints.some(({ key }) => isControlPlaneKey(key));
 
 /** Why a node that has the labels still takes no pod. */
-function closure(node: FilteredNode): Required<Pick<Decision, 'cause' | 'lead' | 'advice'>> | undefined {
+function closure(node: FilteredNode): Required<Pick<Interpretation, 'cause' | 'lead' | 'advice'>> | undefined {
   const { name, untolerated: taints } = node;
   const owned = taints.find(({ key }) => taintOwner(key));
   const taint = owned ?? taints[0];
@@ -69,7 +69,7 @@ function closure(node: FilteredNode): Required<Pick<Decision, 'cause' | 'lead' |
   };
 }
 
-function whenNoneMatches(nodes: readonly FilteredNode[]): Decision {
+function whenNoneMatches(nodes: readonly FilteredNode[]): Interpretation {
   const nearest = minBy(nodes, (node) => [node.lacked.length, isControlPlane(node), closure(node) !== undefined])!;
   const { lacked } = nearest;
   const lead = phrase('paste.node.none-matches', { labels: lacked.map(written) });
@@ -96,7 +96,7 @@ function whenNoneMatches(nodes: readonly FilteredNode[]): Decision {
 }
 
 /** Names the pasted node that the pod is meant for, and what keeps the pod off it. */
-function byNodes(pod: PastedPod, findings: readonly Finding[]): Decision | undefined {
+function byNodes(pod: PastedPod, findings: readonly Finding[]): Interpretation | undefined {
   const { nodes = [] } = pod.surroundings ?? {};
   const hasSelector = pod.nodeSelector.length > 0;
   const causes = findings.map(({ cause }) => cause);
@@ -123,7 +123,7 @@ function byNodes(pod: PastedPod, findings: readonly Finding[]): Decision | undef
 function byClaims(
   { surroundings, claims, name = '', node }: PastedPod,
   findings: readonly Finding[],
-): Decision | undefined {
+): Interpretation | undefined {
   const isOwn = (claim: string): boolean =>
     claims.includes(claim) ||
     claim.endsWith(`-${name}`) ||
@@ -139,7 +139,7 @@ function byClaims(
 }
 
 /** No node has a hundred cores to give one pod, and `m` is easily left off. */
-function byRequests({ requests }: PastedPod, findings: readonly Finding[]): Decision | undefined {
+function byRequests({ requests }: PastedPod, findings: readonly Finding[]): Interpretation | undefined {
   const cores = requests.map((request) => /^cpu: (\d{3,})$/.exec(request)?.[1]).find(Boolean);
   if (!cores || !findings.some((finding) => clauseOf(finding)?.topic === 'cpu')) return undefined;
   const values = { typed: `cpu: ${cores}`, meant: `${cores}m` };
@@ -151,7 +151,7 @@ function byRequests({ requests }: PastedPod, findings: readonly Finding[]): Deci
 }
 
 /** Where the scheduler's message fits two stories, the headline tells both. */
-function asUndecided(pod: PastedPod, findings: readonly Finding[]): Decision | undefined {
+function asUndecided(pod: PastedPod, findings: readonly Finding[]): Interpretation | undefined {
   const closed = findings.find(({ cause }) => BEFORE_SELECTOR.includes(cause));
   const isOpen =
     closed === findings[0] &&
@@ -164,14 +164,14 @@ function asUndecided(pod: PastedPod, findings: readonly Finding[]): Decision | u
 
 const STATUS_WORDS = ['ContainerCreating', 'PodInitializing', 'CreateContainerConfigError', 'Pending'] as const;
 
-function byStatusWord({ row }: PastedPod, findings: readonly Finding[]): Decision | undefined {
+function byStatusWord({ row }: PastedPod, findings: readonly Finding[]): Interpretation | undefined {
   const status = findings.length === 0 && STATUS_WORDS.find((word) => word === row?.status);
   return status ? { lead: phrase(`paste.status.${status}`) } : undefined;
 }
 
 /** `findings` are the messages' own, best first. */
-export const decide = (pod: PastedPod, findings: readonly Finding[]): Decision | undefined =>
-  [byRequests, byClaims, byNodes, asUndecided, byStatusWord].reduce<Decision | undefined>(
+export const interpretPaste = (pod: PastedPod, findings: readonly Finding[]): Interpretation | undefined =>
+  [byRequests, byClaims, byNodes, asUndecided, byStatusWord].reduce<Interpretation | undefined>(
     (decided, attempt) => decided ?? attempt(pod, findings),
     undefined,
   );

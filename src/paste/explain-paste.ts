@@ -13,7 +13,7 @@ import { adviceOnInit, adviceOnStartUp } from '../remedies/families/start-up.js'
 import { kubectl } from '../remedies/kubectl.js';
 import type { Advice, Explanation } from '../remedies/remedy.js';
 import { currentMessages, statesAReason } from './current-messages.js';
-import { decide } from './decide.js';
+import { interpretPaste } from './decide.js';
 import { clauseOf, distinctFindings, pastedSymptoms, reported } from './findings.js';
 import { isWaiting, type PastedPod } from './read-paste.js';
 import { groupTriedIn, pastedScaleUp } from './scale-up.js';
@@ -110,7 +110,7 @@ function diagnosePasted(pod: PastedPod): Explanation {
   const isAside = (finding: Finding, at: number): boolean =>
     at > 0 && finding.cause === 'unknown' && clauseOf(finding)?.speaker !== 'scheduler';
   const stated = all.filter((finding, at) => !isAside(finding, at));
-  const decision = decide(pod, stated);
+  const decision = interpretPaste(pod, stated);
   const decided =
     decision?.cause && (stated.find(({ cause }) => cause === decision.cause) ?? reported(decision.cause, 'scheduler'));
   const found = decided ? unique([decided, ...stated]) : stated;

@@ -12,7 +12,7 @@ import { adviceOnOutdatedPod, deleteOutdatedPod, rollBack } from './families/rol
 import { adviceOnScaleUp } from './families/scale-up.js';
 import { nodesForThoseLeftBehind, waitForStartingNodes } from './families/starting-nodes.js';
 import { adviceOnClaims } from './families/storage.js';
-import { noSaferThanNarrower, prove } from './prove.js';
+import { noSaferThanNarrower, proveRemedy } from './prove.js';
 import { rankRemedies } from './ranking.js';
 import { nodeFixesAmong, type Explanation, type Proposal, type Remedy } from './remedy.js';
 
@@ -68,7 +68,7 @@ function* gatherRemedies(context: WorkloadContext): Work<Remedy[]> {
     const proposing = family({ ...context, earlier: remedies });
     for (const proposal of Array.isArray(proposing) ? proposing : yield* proposing) {
       if (proposal.isFallback && remedies.some(({ kind }) => kind === proposal.kind)) continue;
-      const remedy = yield* prove(proposal, context);
+      const remedy = yield* proveRemedy(proposal, context);
       if (remedy) remedies.push(remedy);
       yield;
     }

@@ -13,14 +13,14 @@ import { workloadOutcome } from './workload-outcome.js';
 const isRated = (proposal: Proposal): proposal is Remedy => 'hazards' in proposal;
 
 /** Simulates and rates a proposal, and says how to make its change. Nothing if it changes nothing, or fails a proof that it needs. */
-export function* prove(proposal: Proposal, context: WorkloadContext): Work<Remedy | undefined> {
+export function* proveRemedy(proposal: Proposal, context: WorkloadContext): Work<Remedy | undefined> {
   if (isRated(proposal)) return proposal;
   const { change, parts, proof, otherwise, isFallback } = proposal;
   if (!change) return { ...proposal, hazards: [] };
   if (change.edits.length === 0) return undefined;
   const outcome = yield* workloadOutcome(proposal, context);
   if (outcome?.schedules === 0) {
-    const instead = otherwise && (yield* prove({ ...otherwise, proof: 'required' }, context));
+    const instead = otherwise && (yield* proveRemedy({ ...otherwise, proof: 'required' }, context));
     if (instead || proof === 'required') return instead;
   }
   if (isFallback && !outcome?.schedules) return undefined;

@@ -7,7 +7,7 @@ import type { Blocker } from '../scheduler/blocker.js';
 import type { DeviceProblem } from '../scheduler/devices/problem.js';
 
 /** Each variant has a `line.` entry for the list of nodes and a `headline.` entry for the channel. */
-export type Variant =
+export type BlockerVariant =
   | Exclude<Blocker['cause'], 'pvc-missing' | 'pvc-unbound' | 'resource-claim'>
   | `resource-claim.${DeviceProblem['why']}`
   | `pvc-missing.${Extract<Blocker, { cause: 'pvc-missing' }>['why']}`
@@ -28,7 +28,7 @@ const claimValues = (problem: DeviceProblem): Values => ({
   ...('pool' in problem && { pool: problem.pool }),
 });
 
-export function evidenceOf(blocker: Blocker): [Variant, Values] {
+export function evidenceOf(blocker: Blocker): [BlockerVariant, Values] {
   switch (blocker.cause) {
     case 'cordoned':
       return [blocker.cause, {}];

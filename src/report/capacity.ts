@@ -1,15 +1,15 @@
 import { amountOf, resourceName } from '../diagnosis/amounts.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Translator } from '../i18n/translator.js';
-import { shareOf, type Capacity, type Gauge, type GroupCapacity } from '../forecast/capacity.js';
+import { shareOf, type Capacity, type ResourceTotal, type GroupCapacity } from '../forecast/capacity.js';
 import type { Answer, Block, Part } from './answer.js';
 
 const BAR_LENGTH = 10;
 const MIB = 2n ** 20n;
 
-const percentOf = (gauge: Gauge): number => Math.round(shareOf(gauge) * 100);
+const percentOf = (gauge: ResourceTotal): number => Math.round(shareOf(gauge) * 100);
 
-function barOf(gauge: Gauge): string {
+function barOf(gauge: ResourceTotal): string {
   const filled = Math.min(BAR_LENGTH, Math.round(shareOf(gauge) * BAR_LENGTH));
   return '█'.repeat(filled) + '░'.repeat(BAR_LENGTH - filled);
 }

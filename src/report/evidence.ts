@@ -1,7 +1,7 @@
 import { formatAmount } from '../cluster/quantity.js';
 import { groupBy } from '../common/collections.js';
 import { resourceName } from '../diagnosis/amounts.js';
-import { causeToAdviseOn, type Diagnosis, type Gauge, type NodeGroup } from '../diagnosis/diagnosis.js';
+import { causeToAdviseOn, type Diagnosis, type Gauge, type BlockedNodes } from '../diagnosis/diagnosis.js';
 import type { Note } from '../diagnosis/note.js';
 import { phrase, withoutRepeats, type Phrase } from '../i18n/phrase.js';
 import { clip } from '../i18n/text.js';
@@ -17,7 +17,7 @@ const LONGEST_QUOTE = 900;
 const BAR_CELLS = 10;
 const MOST_OTHER_GROUPS = 3;
 
-function nodeRows(groups: readonly NodeGroup[], translator: Translator): Block[] {
+function nodeRows(groups: readonly BlockedNodes[], translator: Translator): Block[] {
   if (groups.length === 0) return [];
   const rows = groups.slice(0, MOST_GROUPS).map(({ nodes, blockers }) => ({
     label: translator.list(nodes, 2),
@@ -56,7 +56,7 @@ function gaugeBlocks(gauges: readonly Gauge[], translator: Translator): Block[] 
 }
 
 /** One line for all the nodes that the pod was never meant for. */
-function otherNodesLine(groups: readonly NodeGroup[], translator: Translator): Block[] {
+function otherNodesLine(groups: readonly BlockedNodes[], translator: Translator): Block[] {
   if (groups.length === 0) return [];
   const items = groups.slice(0, MOST_OTHER_GROUPS).map(({ nodes, blockers }) =>
     translator.say('item.nodes-and-reason', {

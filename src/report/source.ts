@@ -1,6 +1,6 @@
-import { linkTo, repositoryName } from '../cluster/git-links.js';
+import { webPageOf, repositoryName } from '../cluster/git-links.js';
 import type { GitPlace, GitSource } from '../cluster/git-source.js';
-import type { Repository } from '../cluster/model/gitops.js';
+import type { DeployedRepository } from '../cluster/model/gitops.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { clip, type Text } from '../i18n/text.js';
 import type { Audience, Translator } from '../i18n/translator.js';
@@ -8,7 +8,7 @@ import type { Audience, Translator } from '../i18n/translator.js';
 const LONGEST_NAME = 200;
 
 /** Argo CD does not say whether a name is a branch's, and one like `v1.2` hardly is. */
-function revisionPhrase({ revision, isPinned }: Repository): Phrase {
+function revisionPhrase({ revision, isPinned }: DeployedRepository): Phrase {
   if (revision === undefined) return phrase('source.default-branch');
   return phrase(isPinned || /^v?\d/.test(revision) ? 'source.revision' : 'source.branch', { revision });
 }
@@ -16,7 +16,7 @@ function revisionPhrase({ revision, isPinned }: Repository): Phrase {
 /** A span of code that leads somewhere. The label has the host, so that it cannot pass for another. */
 const repositorySpan = (place: GitPlace): { code: string; url?: string } => ({
   code: clip(repositoryName(place.repository.url), LONGEST_NAME),
-  url: linkTo(place),
+  url: webPageOf(place),
 });
 
 /** The places that an audience may be told of. */

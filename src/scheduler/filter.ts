@@ -8,7 +8,7 @@ export interface PlacedPod {
   node: Node;
 }
 
-export interface Check {
+export interface NodeCheck {
   /** `nominees` are the pods that preemption has promised a place on this node. */
   (node: Node, nominees: readonly Pod[]): readonly Blocker[];
   /** For a check that counts pods across nodes: a simulation has put one on a node (1), or taken it off (-1). */
@@ -16,11 +16,11 @@ export interface Check {
 }
 
 /** Works out once what does not depend on the node. `undefined` means that the filter has no bearing on this pod. */
-export type Filter = (pod: Pod, cluster: Cluster) => Check | undefined;
+export type Filter = (pod: Pod, cluster: Cluster) => NodeCheck | undefined;
 
-export const following = (onMove: Check['onMove'], check: Check): Check => Object.assign(check, { onMove });
+export const following = (onMove: NodeCheck['onMove'], check: NodeCheck): NodeCheck => Object.assign(check, { onMove });
 
-export const allOf = (checks: readonly Check[]): Check =>
+export const allOf = (checks: readonly NodeCheck[]): NodeCheck =>
   checks.length === 1
     ? checks[0]!
     : following(

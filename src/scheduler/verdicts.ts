@@ -6,7 +6,7 @@ import { uniqueBy } from '../common/collections.js';
 import { spend } from '../common/work.js';
 import { ALL_FILTERS, blockerKey, type Blocker } from './blocker.js';
 import { endsAttempt } from './devices/problem.js';
-import type { Check } from './filter.js';
+import type { NodeCheck } from './filter.js';
 import { weightOf } from './weight.js';
 
 export interface Verdict {
@@ -15,7 +15,7 @@ export interface Verdict {
 }
 
 /** A pod must fit both with and without the pods of equal or higher priority that are nominated to the node. */
-export function blockersOf(check: Check, pod: Pod, node: Node, cluster: Cluster): readonly Blocker[] {
+export function blockersOf(check: NodeCheck, pod: Pod, node: Node, cluster: Cluster): readonly Blocker[] {
   const nominees = cluster.pods.nominated.get(node.name);
   if (!nominees) return check(node, NONE);
   const ahead = [...nominees].filter(

@@ -4,7 +4,7 @@ import type { Pod } from '../cluster/model/pod.js';
 import { matches } from '../cluster/model/selectors.js';
 import { spend } from '../common/work.js';
 import type { Blocker } from '../scheduler/blocker.js';
-import type { Check, Filter, PlacedPod } from '../scheduler/filter.js';
+import type { NodeCheck, Filter, PlacedPod } from '../scheduler/filter.js';
 import { blockersOf } from '../scheduler/verdicts.js';
 import { weightOf } from '../scheduler/weight.js';
 
@@ -23,7 +23,7 @@ export const copiesThatFit = (pod: Pod, freeOf: (resource: string) => bigint): n
 
 /** Some filters, made ready for one kind of pod. Each is prepared only once a node gets that far, and then kept current. */
 export class Fit {
-  private readonly checks: (Check | undefined)[] = [];
+  private readonly checks: (NodeCheck | undefined)[] = [];
   private readonly weight: number;
 
   constructor(

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { parseObjects } from '../../src/cluster/dump.js';
 import { formatAmount, parseAmount } from '../../src/cluster/quantity.js';
 import { anyPattern } from '../../src/common/patterns.js';
-import { duration } from '../../src/config/fields.js';
+import { durationField } from '../../src/config/fields.js';
 import { readStatements } from '../../src/kube-messages/statements.js';
 import { parseCommand } from '../../src/queries/parse/command.js';
 import { mrkdwn } from '../../src/slack/views/mrkdwn.js';
@@ -104,8 +104,8 @@ test('a duration is the sum of its parts, and is refused without its last unit',
   fc.assert(
     fc.property(fc.array(part, { minLength: 1 }), fc.constantFrom('', ' '), (parts, gap) => {
       const text = parts.map(([count, [unit]]) => `${count}${unit}`).join(gap);
-      expect(duration.parse(text)).toBe(parts.reduce((sum, [count, [, ms]]) => sum + count * ms, 0));
-      expect(duration.safeParse(`${text}1`).success).toBe(false);
+      expect(durationField.parse(text)).toBe(parts.reduce((sum, [count, [, ms]]) => sum + count * ms, 0));
+      expect(durationField.safeParse(`${text}1`).success).toBe(false);
     }),
     RUNS,
   );

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { linkTo } from '../../src/cluster/git-links.js';
+import { webPageOf } from '../../src/cluster/git-links.js';
 import { withoutCredentials } from '../../src/cluster/prune/gitops.js';
 import { changeInGit } from '../../src/gitops/changes.js';
 import { answerOf } from '../../src/report/explanation.js';
@@ -153,7 +153,7 @@ test.each([
   ['javascript://example.com/alert', 'main', 'a', undefined],
   ['https://example.com/a|b><!here>', 'main', 'a', undefined],
 ])('the link to %s at %s, %s', (url, revision, path, link) =>
-  expect(linkTo({ role: 'manifests', repository: { url, revision }, paths: [path] })).toBe(link),
+  expect(webPageOf({ role: 'manifests', repository: { url, revision }, paths: [path] })).toBe(link),
 );
 
 const repels = { labelSelector: { matchLabels: { app: 'db' } }, topologyKey: HOST };

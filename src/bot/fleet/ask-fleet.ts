@@ -67,7 +67,7 @@ function choiceView(question: Question, known: Known, choice: ClusterChoice, tra
 }
 
 /** Has one cluster answer. If that is this one, `answer` does so. Another one reads the request again for itself. */
-export async function answerIn(
+export async function answerInCluster(
   bot: Bot,
   cluster: FleetMember,
   request: Request,
@@ -92,7 +92,7 @@ export async function askFleet(
   // Each cluster has applied its own limits to what it tells, and this cluster's limits do not hold for the others.
   const aboutAll = new Translator({ language: translator.audience.language });
   const answerFrom = (cluster: FleetMember): Promise<Message | undefined> =>
-    answerIn(bot, cluster, request, aboutAll, () => answerHere(bot, request, question, translator));
+    answerInCluster(bot, cluster, request, aboutAll, () => answerHere(bot, request, question, translator));
   if (question.verb === 'list') {
     const known = await askWhoKnows(bot, request, question, clusters);
     const isLimited = clusters.some((cluster) => bot.fleet.accessIn(from.channel, cluster).limits.sees);

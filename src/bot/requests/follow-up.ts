@@ -8,7 +8,7 @@ import type { FleetMember } from '../../store/fleet-store.js';
 import type { Thread } from '../../store/thread.js';
 import { refusalOfGuest } from '../authorise.js';
 import type { Bot } from '../bot.js';
-import { answerIn } from '../fleet/ask-fleet.js';
+import { answerInCluster } from '../fleet/ask-fleet.js';
 import { examinedMember, podOf } from '../members.js';
 import { isOutOfSight } from '../threads/observe.js';
 import { refreshThread } from '../threads/refresh.js';
@@ -59,7 +59,7 @@ export async function followUp(
   const found = await threadOf(bot, request);
   if (!found) return undefined;
   const { cluster, thread } = found;
-  const reply = await answerIn(bot, cluster, request, translator, async () => {
+  const reply = await answerInCluster(bot, cluster, request, translator, async () => {
     const refusal = await refusalOfGuest(bot, request.from);
     if (refusal) return note(translator, refusal);
     // The thread is brought up to date first, so that the buttons above are those of the answer.

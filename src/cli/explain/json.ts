@@ -1,5 +1,5 @@
 import { isOfNode } from '../../cluster/change.js';
-import { linkTo } from '../../cluster/git-links.js';
+import { webPageOf } from '../../cluster/git-links.js';
 import type { GitPlace } from '../../cluster/git-source.js';
 import type { Namespaced } from '../../cluster/model/pod.js';
 import { stepsOf } from '../../cluster/node-change.js';
@@ -30,7 +30,7 @@ const placeJson = (place: GitPlace): object => ({
   repository: place.repository.url,
   revision: place.repository.revision,
   paths: place.paths,
-  link: linkTo(place),
+  link: webPageOf(place),
 });
 
 function patchJson(patch: Patch | undefined, translator: Translator): object | undefined {

@@ -126,7 +126,7 @@ export type Cached<Deployer extends KubernetesObject> = Deployer & {
 };
 
 /** A Git repository at the revision that a tool deploys. */
-export interface Repository {
+export interface DeployedRepository {
   url: string;
   /** Absent for the default branch. Argo CD does not say whether a name is a branch's or a tag's. */
   revision?: string;
@@ -173,13 +173,13 @@ export function applicationAmong<One extends Application>(all: Iterable<One>, ta
 
 export const sourcesOf = ({ spec }: Application): ArgoSource[] => spec.sources ?? (spec.source ? [spec.source] : []);
 
-export function argoRepository({ repoURL: url, targetRevision = '' }: ArgoSource): Repository {
+export function argoRepository({ repoURL: url, targetRevision = '' }: ArgoSource): DeployedRepository {
   const revision = targetRevision.replace(/^refs\/heads\//, '');
   if (revision === '' || revision === 'HEAD') return { url };
   return { url, revision, isPinned: /^[\da-f]{40}$|^refs\/|[*^~<>= ]/.test(revision) };
 }
 
-export function fluxRepository({ spec: { url, ref = {} } }: FluxSource): Repository {
+export function fluxRepository({ spec: { url, ref = {} } }: FluxSource): DeployedRepository {
   const branchByName = ref.name?.startsWith('refs/heads/') ? ref.name.slice('refs/heads/'.length) : undefined;
   const pin = ref.commit ?? (branchByName ? undefined : (ref.name ?? ref.semver ?? ref.tag));
   return pin ? { url, revision: pin, isPinned: true } : { url, revision: branchByName ?? ref.branch ?? 'master' };

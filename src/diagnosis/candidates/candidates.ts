@@ -7,7 +7,7 @@ import { isControlPlane, reservesAgainst } from '../../cluster/reservations.js';
 import { groupBy, isNonEmpty, sortBy, unique, type NonEmpty } from '../../common/collections.js';
 import { blockerKey, type Blocker, type BlockerOf } from '../../scheduler/blocker.js';
 import { distinctBlockers, type Verdict } from '../../scheduler/verdicts.js';
-import type { NodeGroup } from '../diagnosis.js';
+import type { BlockedNodes } from '../diagnosis.js';
 import { leavingPodFor } from '../rollouts/leaving-pod.js';
 import { inTellingOrder, nearestFirst } from './nearest.js';
 import {
@@ -136,7 +136,7 @@ export function findCandidates(pod: Pod, verdicts: NonEmpty<Verdict>, cluster: C
   return { nodes, unmet: isLabels ? unmetSelector(unmet, askedFor) : unmet, others: narrowing.others };
 }
 
-export function groupNodes(nodes: readonly BlockedNode[]): NodeGroup[] {
+export function groupNodes(nodes: readonly BlockedNode[]): BlockedNodes[] {
   return Array.from(groupBy(nodes, ({ blockers }) => blockers.map(blockerKey).join('\n')).values(), (alike) => ({
     nodes: alike.map(({ node }) => node.name) as NonEmpty<string>,
     blockers: alike[0].blockers,

@@ -29,7 +29,7 @@ export type ScaleUp = {
 );
 
 /** Whether a node may come without anyone's help. */
-export const isUnderWay = (scaleUp: ScaleUp): boolean =>
+export const mayBringNode = (scaleUp: ScaleUp): boolean =>
   scaleUp.state === 'coming' ||
   scaleUp.state === 'late' ||
   (scaleUp.state === 'cloud' && scaleUp.problem === 'throttled');

@@ -4,7 +4,7 @@ import { claimsOf, waitsForPod } from '../../scheduler/claims.js';
 import type { ExpectedWait } from '../diagnosis.js';
 import { hasUnknownOrigin } from '../queues/gangs.js';
 import { isOrdinaryWait, type Hold } from '../queues/hold.js';
-import { isUnderWay, type ScaleUp } from '../scale-up/scale-up.js';
+import { mayBringNode, type ScaleUp } from '../scale-up/scale-up.js';
 import type { CrossCheck } from './cross-check.js';
 
 const BATCH_SCHEDULERS = /^(volcano|yunikorn|kai-scheduler|runai-scheduler)$/;
@@ -41,5 +41,5 @@ export function expectedWaitOf(
     check.clauses.some(({ cause, variant }) => cause === 'gang' || variant === 'queue');
   // Words that are not understood may mean that it never starts.
   if (isQueued && !hasUnknownWords(check)) return 'queue';
-  return scaleUp && isUnderWay(scaleUp) ? 'autoscaler' : undefined;
+  return scaleUp && mayBringNode(scaleUp) ? 'autoscaler' : undefined;
 }

@@ -33,11 +33,11 @@ export class Allowance {
   }
 }
 
-export const nameOf = (job: RenderJob): string => (job.tool === 'helm' ? job.release : job.folder || '.');
+export const renderJobName = (job: RenderJob): string => (job.tool === 'helm' ? job.release : job.folder || '.');
 
 export function refuseIfTooLarge(job: RenderJob): void {
   const values = job.tool === 'helm' ? job.values : [];
-  new Allowance(nameOf(job)).spend([...sizesOf(job.files), ...values.map(({ length }) => length)]);
+  new Allowance(renderJobName(job)).spend([...sizesOf(job.files), ...values.map(({ length }) => length)]);
 }
 
 export const sizesOf = (files: Files): number[] => Array.from(files.values(), ({ length }) => length);

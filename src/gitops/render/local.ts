@@ -9,7 +9,7 @@ import { isPlainPath } from '../archive.js';
 import { Refusal } from '../refusal.js';
 import type { Files, Tree } from '../tree.js';
 import { gatherKustomization } from './gather-kustomization.js';
-import { nameOf, refuseIfTooLarge, RUN_LIMITS, type RunLimits } from './limits.js';
+import { renderJobName, refuseIfTooLarge, RUN_LIMITS, type RunLimits } from './limits.js';
 import type { Renderer, RenderJob } from './renderer.js';
 
 interface Command {
@@ -83,9 +83,10 @@ async function write(files: Files, root: string): Promise<void> {
 function refusalFor(error: unknown, job: RenderJob): Refusal {
   const { code, signal, stderr = '' } = error as { code?: number | string; signal?: string; stderr?: string };
   if (code === NOT_FOUND) return new Refusal('no-renderer', job.tool);
-  if (code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER' || code === 'E2BIG') return new Refusal('too-large', nameOf(job));
+  if (code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER' || code === 'E2BIG')
+    return new Refusal('too-large', renderJobName(job));
   const isOutOfMemory = /^(fatal error|runtime).*(out of memory|cannot allocate|pthread_create)|^SIGSEGV/m.test(stderr);
-  return new Refusal(signal || isOutOfMemory ? 'too-slow' : 'render-failed', nameOf(job));
+  return new Refusal(signal || isOutOfMemory ? 'too-slow' : 'render-failed', renderJobName(job));
 }
 
 /** Runs the `helm` and `kustomize` on `env.PATH`. They see nothing else of `env`. */

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { parseIfJson } from '../../common/json.js';
 import { inWorker } from '../in-worker.js';
 import { Refusal, type RefusalReason } from '../refusal.js';
-import { nameOf, refuseIfTooLarge, RUN_LIMITS } from './limits.js';
+import { renderJobName, refuseIfTooLarge, RUN_LIMITS } from './limits.js';
 import { localRenderer } from './local.js';
 import type { Renderer } from './renderer.js';
 
@@ -40,7 +40,7 @@ export function remoteRenderer(url: string): Renderer {
   return {
     async render(job) {
       refuseIfTooLarge(job);
-      const answer = await ask(await inWorker(nameOf(job))('encodedJob', job)).catch(() => undefined);
+      const answer = await ask(await inWorker(renderJobName(job))('encodedJob', job)).catch(() => undefined);
       if (answer?.statusCode === 200) return answer.text;
       const refusal =
         answer?.statusCode === REFUSED ? refusalShape.safeParse(parseIfJson(answer.text)).data : undefined;

@@ -4,12 +4,12 @@ import { willLeave } from '../../cluster/rollouts.js';
 import { getOrCreate, minBy, SetMap, sortBy, type SortKey } from '../../common/collections.js';
 import { spend } from '../../common/work.js';
 import type { BlockerOf } from '../blocker.js';
-import { allOf, following, type Check, type Filter, type PlacedPod } from '../filter.js';
+import { allOf, following, type NodeCheck, type Filter, type PlacedPod } from '../filter.js';
 import { located, placedMatching, termMatches } from '../placed-pods.js';
 
 type Repulsion = BlockerOf<'pod-anti-affinity'>;
 
-function checkAffinity(pod: Pod, cluster: Cluster): Check {
+function checkAffinity(pod: Pod, cluster: Cluster): NodeCheck {
   const terms = pod.spec.podAffinity;
   // A companion must match every term at once, and be on a node that has one of their labels.
   const matchesAll = (other: Pod): boolean => terms.every((term) => termMatches(cluster, term, other));
@@ -42,7 +42,7 @@ interface Barred {
   blocker?: Repulsion;
 }
 
-function checkAntiAffinity(pod: Pod, cluster: Cluster): Check {
+function checkAntiAffinity(pod: Pod, cluster: Cluster): NodeCheck {
   /** By whose rule it is, by topology key, then by domain. */
   const barred = {
     own: new Map<string, Map<string | undefined, Barred>>(),
@@ -83,7 +83,7 @@ function checkAntiAffinity(pod: Pod, cluster: Cluster): Check {
     pod.spec.podAffinity.length + pod.spec.podAntiAffinity.length > 0 ||
     [...barred.theirs.values()].some(({ size }) => size > 0);
 
-  const onMove: Check['onMove'] = (moved, step) => {
+  const onMove: NodeCheck['onMove'] = (moved, step) => {
     for (const rule of rules) for (const term of termsBetween(rule, moved.pod)) count(rule, term, moved, step);
   };
   return following(onMove, (node, nominees) => {

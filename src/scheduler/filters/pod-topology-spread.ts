@@ -4,7 +4,7 @@ import type { Pod, SpreadConstraint } from '../../cluster/model/pod.js';
 import { matches, type Selector } from '../../cluster/model/selectors.js';
 import { minBy, SetMap } from '../../common/collections.js';
 import { spend } from '../../common/work.js';
-import { allOf, following, type Check, type Filter } from '../filter.js';
+import { allOf, following, type NodeCheck, type Filter } from '../filter.js';
 import { placedPods } from '../placed-pods.js';
 import { untoleratedTaints } from '../tolerations.js';
 import { selectsNode } from './node-affinity.js';
@@ -39,7 +39,7 @@ class DomainCounts {
   }
 }
 
-function checkConstraint(pod: Pod, cluster: Cluster, constraint: SpreadConstraint): Check {
+function checkConstraint(pod: Pod, cluster: Cluster, constraint: SpreadConstraint): NodeCheck {
   const selector = selectorFor(pod, constraint);
   const domainOf = (node: Node): string | undefined => {
     const counts =
@@ -70,7 +70,7 @@ function checkConstraint(pod: Pod, cluster: Cluster, constraint: SpreadConstrain
   const placed = new DomainCounts(counts);
   const self = isPeer(pod) ? 1 : 0;
 
-  const onMove: Check['onMove'] = (moved, step) => {
+  const onMove: NodeCheck['onMove'] = (moved, step) => {
     const domain = countsPlaced && !moved.pod.deleting && isPeer(moved.pod) ? domainOf(moved.node) : undefined;
     if (domain !== undefined) placed.move(domain, step);
   };
