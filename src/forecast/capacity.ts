@@ -7,10 +7,10 @@ import { subjectOf } from '../cluster/subjects.js';
 import { isGpu } from '../cluster/quantity.js';
 import { groupBy, minBy, sortBy, unique, type NonEmpty } from '../common/collections.js';
 import { mapEach, type Work } from '../common/work.js';
+import { Baseline } from './baseline.js';
 import { refuseIfBlind } from './doubts.js';
 import { forecastDrain } from './drain.js';
 import type { ForecastOutcome } from './forecast.js';
-import { Scene } from './scene.js';
 
 /** The fullest. Each costs a forecast, and more would not fit a message. */
 const MOST_GROUPS = 10;
@@ -91,9 +91,9 @@ function gpuHoldersOn(nodes: readonly Node[], cluster: Cluster): GroupCapacity['
 }
 
 /** A node that fails asks no disruption budget, and takes back no pod that tolerates a cordon. */
-function* lossOf(node: Node, scene: Scene): Work<GroupCapacity['loss']> {
+function* lossOf(node: Node, baseline: Baseline): Work<GroupCapacity['loss']> {
   const drain = { nodes: [{ ...node, allocatable: new Map() }] };
-  const { outcome, workloads } = yield* forecastDrain(drain, scene.cluster, scene);
+  const { outcome, workloads } = yield* forecastDrain(drain, baseline.cluster, baseline);
   return {
     node: node.name,
     outcome,
@@ -101,8 +101,8 @@ function* lossOf(node: Node, scene: Scene): Work<GroupCapacity['loss']> {
   };
 }
 
-function* capacityOfGroup(nodes: NonEmpty<Node>, scene: Scene): Work<GroupCapacity> {
-  const { cluster } = scene;
+function* capacityOfGroup(nodes: NonEmpty<Node>, baseline: Baseline): Work<GroupCapacity> {
+  const { cluster } = baseline;
   const usable = nodes.filter(isUsable);
   const fullest = minBy(usable, (node) => [-fullness([node], cluster), node.name]);
   return {
@@ -113,7 +113,7 @@ function* capacityOfGroup(nodes: NonEmpty<Node>, scene: Scene): Work<GroupCapaci
     gauges: gaugesOf(usable, cluster),
     largest: largestOn(usable, cluster),
     gpuHolders: gpuHoldersOn(usable, cluster),
-    loss: fullest && (yield* lossOf(fullest, scene)),
+    loss: fullest && (yield* lossOf(fullest, baseline)),
   };
 }
 
@@ -127,9 +127,9 @@ export function* capacityOf(cluster: Cluster): Work<Capacity> {
     0,
     MOST_GROUPS,
   );
-  const scene = new Scene({ ...cluster, disruptionBudgets: new Map() });
+  const baseline = new Baseline({ ...cluster, disruptionBudgets: new Map() });
   return {
-    groups: yield* mapEach(shown, ([, nodes]) => capacityOfGroup(nodes, scene)),
+    groups: yield* mapEach(shown, ([, nodes]) => capacityOfGroup(nodes, baseline)),
     more: groups.size - shown.length,
     isPartial: cluster.hidden.has('Pod'),
   };

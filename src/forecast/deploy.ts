@@ -8,6 +8,7 @@ import { mapEach, pausingMap, type Work } from '../common/work.js';
 import { MOST_LISTED } from '../i18n/translator.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { Snapshot } from '../simulation/snapshot.js';
+import { Baseline } from './baseline.js';
 import { DaemonSetUpdater } from './controllers/daemon-set.js';
 import { DeploymentUpdater } from './controllers/deployment.js';
 import { StatefulSetUpdater } from './controllers/stateful-set.js';
@@ -15,13 +16,12 @@ import { Updater } from './controllers/updater.js';
 import { bindWithPods, updateDoubts } from './deploy-doubts.js';
 import { assumedEmptyNotes, refuseIfBlind, unseenDoubts } from './doubts.js';
 import { inNamespace, withSupporting, workloadFrom } from './drafts.js';
-import { MOST_PODS, refuseIfTooLarge } from './errors.js';
+import { MOST_PODS, refuseOversizedWorkloads } from './errors.js';
 import type { Doubt, Forecast, WorkloadForecast } from './forecast.js';
 import type { Draft, Manifest } from './manifest.js';
 import { Order } from './order.js';
-import { forecastOf, playOut, type Play } from './play.js';
 import { Run } from './run.js';
-import { Scene } from './scene.js';
+import { forecastOf, simulate, type RunningChange } from './simulate.js';
 import { updateOf, visiblyDiffer, type Update } from './updates.js';
 
 const UPDATERS: Record<RolloutStyle, typeof Updater> = {
@@ -35,7 +35,7 @@ const isScheduled = ({ workload }: Update): boolean => workloadTraits(workload).
 /** Each costs a run of its own. */
 const MOST_AUTOSCALERS_TRIED = 10;
 
-function deploying(updates: readonly Update[], run: Run): Play {
+function deploying(updates: readonly Update[], run: Run): RunningChange {
   const start = (update: Update): Updater => {
     const { rolls } = workloadTraits(update.workload);
     const updater = new (rolls ? UPDATERS[rolls] : Updater)(run, update);
@@ -67,23 +67,23 @@ function deploying(updates: readonly Update[], run: Run): Play {
 }
 
 interface Prepared {
-  scene: Scene;
+  baseline: Baseline;
   updates: Update[];
 }
 
-function* autoscalerWarnings({ scene, updates }: Prepared): Work<Phrase[]> {
+function* autoscalerWarnings({ baseline, updates }: Prepared): Work<Phrase[]> {
   const bySubject = new Map(updates.map((update) => [subjectKey(update.workload), update]));
-  const scalers = [...scene.cluster.podAutoscalers.values()].flatMap((scaler) => {
+  const scalers = [...baseline.cluster.podAutoscalers.values()].flatMap((scaler) => {
     const update = bySubject.get(subjectKey(scaler.target));
     return update && scaler.max > update.workload.desired ? [{ update, max: scaler.max }] : [];
   });
   const warnings = yield* mapEach(scalers.slice(0, MOST_AUTOSCALERS_TRIED), function* ({ update, max }) {
-    const run = new Run(scene, new Order(0));
-    const play = deploying(updates, run);
-    yield* play.advance();
+    const run = new Run(baseline, new Order(0));
+    const change = deploying(updates, run);
+    yield* change.advance();
     const updater = run.controllers.get(subjectKey(update.workload)) as Updater;
     updater.resize(Math.min(max, MOST_PODS));
-    yield* play.advance();
+    yield* change.advance();
     const values = { workload: update.workload, max, scheduled: updater.scheduled() };
     return updater.isDone() ? [] : [phrase('forecast.warning.autoscaler-max', values)];
   });
@@ -106,8 +106,8 @@ function preemptionWarnings(preempted: readonly Pod[], cluster: Cluster): Phrase
 }
 
 function* forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes: Phrase[]): Work<Forecast> {
-  const { scene, updates } = readings[0]!;
-  const { cluster } = scene;
+  const { baseline, updates } = readings[0]!;
+  const { cluster } = baseline;
   const sizeOf = ({ workload }: Update): number => (isOnePerNode(workload) ? cluster.nodes.size : workload.desired);
   const pods = updates.reduce((sum, update) => sum + sizeOf(update), 0);
   const models = updates.map(({ model, workload: { template } }) => ({
@@ -117,8 +117,8 @@ function* forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes:
       ephemeral: false,
     })),
   }));
-  const { run, ...forecast } = yield* playOut({
-    scenes: readings.map((one) => ({ scene: one.scene, start: (own) => deploying(one.updates, own) })),
+  const { run, ...forecast } = yield* simulate({
+    readings: readings.map((one) => ({ baseline: one.baseline, start: (own) => deploying(one.updates, own) })),
     pods,
     doubts: [...doubts, ...unseenDoubts(cluster, models)],
   });
@@ -141,12 +141,12 @@ function* forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes:
 /** What would happen if a workload that exists were given another number of replicas. */
 export function* forecastScaling(live: Workload, replicas: number, base: Cluster, now: number): Work<Forecast> {
   refuseIfBlind(base);
-  refuseIfTooLarge([{ ...live, desired: replicas }], base.nodes.size);
+  refuseOversizedWorkloads([{ ...live, desired: replicas }], base.nodes.size);
   const before = { ...base, storageClasses: new Map(base.storageClasses) };
   const doubts = bindWithPods(live.template!.claimTemplates, before);
   const snapshot = new Snapshot(before);
   const update = updateOf({ ...live, desired: replicas }, false, { before, snapshot, now });
-  const prepared = { scene: new Scene(snapshot.cluster), updates: [update] };
+  const prepared = { baseline: new Baseline(snapshot.cluster), updates: [update] };
   return yield* forecastUpdates([prepared], [...doubts, ...updateDoubts(update, false, base)], []);
 }
 
@@ -182,9 +182,9 @@ export function* forecastDeploy(manifest: Manifest, namespace: string, base: Clu
       const ofClaims = workload.template!.claimNames.map((name) => refusedClaims.get(keyOf({ ...workload, name })));
       return { ...update, refusal: update.refusal ?? ofClaims.find(Boolean) };
     });
-    return { scene: new Scene(snapshot.cluster), updates };
+    return { baseline: new Baseline(snapshot.cluster), updates };
   }
-  refuseIfTooLarge(
+  refuseOversizedWorkloads(
     wanted.map(({ workload }) => workload),
     cluster.nodes.size,
   );

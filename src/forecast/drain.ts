@@ -9,13 +9,13 @@ import { pausingMap, type Work } from '../common/work.js';
 import { phrase, type Key, type Phrase } from '../i18n/phrase.js';
 import { isTolerated } from '../scheduler/tolerations.js';
 import { budgetsOf } from '../simulation/preemption.js';
+import { Baseline } from './baseline.js';
 import { assumedEmptyNotes, podDoubts, refuseIfBlind, unseenDoubts } from './doubts.js';
 import { refuseIfTooMany } from './errors.js';
 import { Evictions } from './evictions.js';
 import type { Forecast, Trouble, WorkloadForecast } from './forecast.js';
-import { forecastOf, playOut, type Play } from './play.js';
 import type { Run } from './run.js';
-import { Scene } from './scene.js';
+import { forecastOf, simulate, type RunningChange } from './simulate.js';
 
 export interface Drain {
   nodes: readonly Node[];
@@ -34,7 +34,7 @@ const isOfJob = ({ owner }: Pod): boolean => workloadTraits(owner).sizedBy === '
 const cordoned = (node: Node): Node =>
   node.cordon ? node : { ...node, cordon: {}, taints: [...node.taints, CORDON_TAINT] };
 
-class Draining implements Play {
+class Draining implements RunningChange {
   /** The nodes that are out of use now. */
   current: readonly Node[] = [];
   private readonly steps: (readonly Node[])[];
@@ -76,7 +76,7 @@ class Draining implements Play {
         kind: 'held',
         pods,
         budgets,
-        needed: this.run.scene.neededBy(budgets[0]),
+        needed: this.run.baseline.neededBy(budgets[0]),
         ready: this.evictions.readyUnder(budgets[0]),
       };
       return { ...forecast, troubles: [...forecast.troubles, hold] };
@@ -85,22 +85,22 @@ class Draining implements Play {
 }
 
 /** Workloads all of whose ready pods go at once, with no budget to space them out. */
-function* unserved({ nodes, isOneAtATime }: Drain, evicted: readonly Pod[], scene: Scene): Work<Pod[]> {
+function* unserved({ nodes, isOneAtATime }: Drain, evicted: readonly Pod[], baseline: Baseline): Work<Pod[]> {
   const names = new Set(nodes.map(({ name }) => name));
   const stopsServing = (pod: Pod): boolean => {
-    const { cluster } = scene;
+    const { cluster } = baseline;
     if (!pod.owner || isOfJob(pod) || !pod.isReady) return false;
-    if (budgetsOf(cluster, pod).some((budget) => scene.neededBy(budget) > 0)) return false;
-    const ready = scene.podsOf(subjectOf(cluster, pod)).filter(({ isReady }) => isReady);
+    if (budgetsOf(cluster, pod).some((budget) => baseline.neededBy(budget) > 0)) return false;
+    const ready = baseline.podsOf(subjectOf(cluster, pod)).filter(({ isReady }) => isReady);
     return ready.every(({ nodeName }) => (isOneAtATime ? nodeName === pod.nodeName : names.has(nodeName!)));
   };
   return (yield* pausingMap(evicted, (pod) => (stopsServing(pod) ? [pod] : []))).flat();
 }
 
-function* warningsFor(drain: Drain, samples: readonly Pod[], scene: Scene): Work<Phrase[]> {
+function* warningsFor(drain: Drain, samples: readonly Pod[], baseline: Baseline): Work<Phrase[]> {
   const about = (key: Key, pods: readonly Pod[]): Phrase[] =>
     pods.length > 0
-      ? [phrase(key, { workloads: pods.map((pod) => subjectOf(scene.cluster, pod)), count: pods.length })]
+      ? [phrase(key, { workloads: pods.map((pod) => subjectOf(baseline.cluster, pod)), count: pods.length })]
       : [];
   const down = drain.nodes.filter(isDown).map(({ name }) => name);
   return [
@@ -108,7 +108,7 @@ function* warningsFor(drain: Drain, samples: readonly Pod[], scene: Scene): Work
       'forecast.warning.lone',
       samples.filter(({ owner }) => !owner),
     ),
-    ...about('forecast.warning.unserved', yield* unserved(drain, samples, scene)),
+    ...about('forecast.warning.unserved', yield* unserved(drain, samples, baseline)),
     ...about(
       'forecast.warning.local-data',
       samples.filter(({ spec }) => spec.source.localData),
@@ -126,14 +126,14 @@ function* warningsFor(drain: Drain, samples: readonly Pod[], scene: Scene): Work
   ];
 }
 
-/** What would happen if nodes were drained. Forecasts on one cluster may share a `scene`. */
-export function* forecastDrain(drain: Drain, cluster: Cluster, scene = new Scene(cluster)): Work<Forecast> {
+/** What would happen if nodes were drained. Forecasts on one cluster may share a `baseline`. */
+export function* forecastDrain(drain: Drain, cluster: Cluster, baseline = new Baseline(cluster)): Work<Forecast> {
   refuseIfBlind(cluster);
   const evicted = evictedFrom(drain.nodes, cluster);
   refuseIfTooMany(evicted.length);
   const samples = uniqueBy(evicted, (pod) => subjectKey(subjectOf(cluster, pod)));
   const drainedIn = new Map<Run, readonly Node[]>();
-  const start = (run: Run): Play => {
+  const start = (run: Run): RunningChange => {
     const draining = new Draining(run, drain);
     return {
       workloads: () => draining.workloads(),
@@ -144,8 +144,8 @@ export function* forecastDrain(drain: Drain, cluster: Cluster, scene = new Scene
       },
     };
   };
-  const { run, ...forecast } = yield* playOut({
-    scenes: [{ scene, start }],
+  const { run, ...forecast } = yield* simulate({
+    readings: [{ baseline, start }],
     pods: evicted.length,
     mayAdd: ({ zone }) => drain.zone === undefined || zone !== drain.zone,
     doubts: [
@@ -158,7 +158,7 @@ export function* forecastDrain(drain: Drain, cluster: Cluster, scene = new Scene
     ...forecast,
     drained: drainedIn.get(run)!.map(({ name }) => name),
     warnings: [
-      ...(yield* warningsFor(drain, samples, scene)),
+      ...(yield* warningsFor(drain, samples, baseline)),
       ...(preempted.length > 0 ? [phrase('forecast.warning.displaces', { workloads: preempted })] : []),
     ],
     notes: forecast.outcome === 'stuck' ? [] : assumedEmptyNotes(cluster, [], ['PodDisruptionBudget']),

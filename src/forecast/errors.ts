@@ -26,7 +26,7 @@ const MOST_OBJECTS = 30_000;
 /** Far more than any real pod has. A diagnosis puts each rule to every node without a pause. */
 const MOST_RULES = 400;
 
-export function refuseIfTooLarge(workloads: readonly Workload[], nodes: number): void {
+export function refuseOversizedWorkloads(workloads: readonly Workload[], nodes: number): void {
   const sumOf = (countOf: (workload: Workload) => number): number =>
     workloads.reduce((sum, one) => sum + countOf(one), 0);
   const podsOf = (workload: Workload, ofDaemonSet: number): number =>

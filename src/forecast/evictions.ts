@@ -26,7 +26,7 @@ export class Evictions {
     run.onMoved = ({ pod, state }, before) => {
       const step = Number(state === 'placed') - Number(before === 'placed');
       if (step === 0 || !pod.isReady || pod.deleting || this.readyCounts.size === 0) return;
-      for (const budget of budgetsOf(run.scene.cluster, pod)) {
+      for (const budget of budgetsOf(run.baseline.cluster, pod)) {
         if (this.readyCounts.has(budget)) this.readyCounts.set(budget, this.readyCounts.get(budget)! + step);
         if (this.lines.has(budget)) this.changed.add(budget);
       }
@@ -34,7 +34,7 @@ export class Evictions {
   }
 
   add(pod: Pod): void {
-    const [budget, ...others] = pod.phase === 'Pending' ? [] : budgetsOf(this.run.scene.cluster, pod);
+    const [budget, ...others] = pod.phase === 'Pending' ? [] : budgetsOf(this.run.baseline.cluster, pod);
     if (!budget || others.length > 0) return void (budget ? this.refused : this.free).push(pod);
     getOrCreate(this.lines, budget, (): Line => ({ unready: [], ready: [] }))[pod.isReady ? 'ready' : 'unready'].push(
       pod,
@@ -64,7 +64,7 @@ export class Evictions {
   }
 
   private allows(budget: DisruptionBudget, pod: Pod): boolean {
-    const needed = this.run.scene.neededBy(budget);
+    const needed = this.run.baseline.neededBy(budget);
     const spare = this.readyUnder(budget) - needed;
     return spare > 0 || (!pod.isReady && (budget.releasesUnready || (spare === 0 && needed > 0)));
   }

@@ -32,12 +32,12 @@ export interface Manifest {
   links?: string[];
 }
 
-export const templateOf = (object: KubernetesObject): V1PodTemplateSpec =>
+export const podTemplateIn = (object: KubernetesObject): V1PodTemplateSpec =>
   valueIn(object, workloadTraits(object).templatePath) as V1PodTemplateSpec;
 
 /** The live object has defaults too, so what the manifest leaves out does not count. */
-export const changesTemplate = (written: KubernetesObject, live: KubernetesObject): boolean =>
-  !differences(templateOf(written), templateOf(live), true).next().done;
+export const differsFromLiveTemplate = (written: KubernetesObject, live: KubernetesObject): boolean =>
+  !differences(podTemplateIn(written), podTemplateIn(live), true).next().done;
 
 /** Kubernetes' own groups, and those of common add-ons that only configure something that runs already. */
 const MAKES_NO_PODS =
@@ -89,7 +89,7 @@ function draftOf(written: KubernetesObject, kind: Kind, essentials: z.ZodType): 
   if (UNRENDERED.test(JSON.stringify(object))) throw new ForecastError('forecast.error.unrendered');
   try {
     put(emptyCluster(), kind, object);
-    return { object, violations: path && podSecurityViolations(templateOf(whole)) };
+    return { object, violations: path && podSecurityViolations(podTemplateIn(whole)) };
   } catch {
     throw lacking(...(path ?? []), 'spec');
   }

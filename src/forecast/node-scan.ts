@@ -6,7 +6,7 @@ import type { Work } from '../common/work.js';
 const NODES_BETWEEN_PAUSES = 8;
 
 /** What a run has done so far that a scan must know of. */
-export interface Progress {
+export interface RunProgress {
   cluster: Cluster;
   /** The nodes that were added or changed, or on which room came free, in turn. */
   freed: readonly string[];
@@ -20,7 +20,7 @@ export class NodeScan {
 
   /** The first round visits `names`, from `start`. The first `freedSeen` of the freed nodes need no visit of their own. */
   constructor(
-    private readonly progress: Progress,
+    private readonly progress: RunProgress,
     private readonly names: readonly string[],
     private readonly start: number,
     private freedSeen: number,

@@ -11,11 +11,11 @@ import {
   type Preemption,
 } from '../simulation/preemption.js';
 import type { Snapshot } from '../simulation/snapshot.js';
+import type { Baseline } from './baseline.js';
 import type { Replica } from './controllers/controller.js';
 import { NodeScan } from './node-scan.js';
 import type { Order } from './order.js';
 import { isRejected, type Batch } from './pod-queue.js';
-import type { Scene } from './scene.js';
 
 /** In a large cluster or a long run, a pod gets the best of a few nodes, as the scheduler too does not score them all. */
 const SAMPLE = { fromNodes: 100, fromMoves: 500, fitting: 8, preemptions: 2 };
@@ -64,10 +64,10 @@ export class Placer {
 
   constructor(
     private readonly snapshot: Snapshot,
-    private readonly scene: Scene,
+    private readonly baseline: Baseline,
     private readonly order: Order,
   ) {
-    this.nodeNames = scene.nodeNames;
+    this.nodeNames = baseline.nodeNames;
   }
 
   onNodesChanged(changed: readonly Node[]): void {
@@ -114,7 +114,7 @@ export class Placer {
 
   *preemptionFor(replica: Replica, batch: Batch): Work<Preemption | undefined> {
     const { pod } = replica;
-    if (pod.spec.priority <= Math.min(this.lowestPlaced, this.scene.survey().lowestPriority)) return undefined;
+    if (pod.spec.priority <= Math.min(this.lowestPlaced, this.baseline.survey().lowestPriority)) return undefined;
     const searches = this.searchesFor(replica, batch);
     if (searches.foundNoVictimsAt === this.moves) return undefined;
     const isFarSighted = looksAtOtherNodes(pod);

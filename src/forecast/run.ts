@@ -7,13 +7,13 @@ import { getOrCreate, isNonEmpty, keepIf } from '../common/collections.js';
 import { spend, type Work } from '../common/work.js';
 import { QuotaLedger } from '../simulation/quota.js';
 import { Snapshot } from '../simulation/snapshot.js';
+import type { Baseline } from './baseline.js';
 import type { Controller, Replica } from './controllers/controller.js';
 import { Replacer } from './controllers/replacer.js';
 import type { Order } from './order.js';
 import { Placer } from './placer.js';
 import { PodQueue, type Batch } from './pod-queue.js';
 import type { AdmissionRefusal } from './refusals.js';
-import type { Scene } from './scene.js';
 
 /** With more controllers than this, the scheduler is not given a turn after each. */
 const MOST_TAKING_TURNS = 30;
@@ -21,7 +21,7 @@ const MOST_TAKING_TURNS = 30;
 /** What the run and a controller spend on following one pod from one state to the next. */
 const MOVE_UNITS = 12;
 
-/** A change played through once, in one order: controllers make and delete pods, and the filters place them. */
+/** One simulation of a change, in one order: controllers make and delete pods, and the filters place them. */
 export class Run {
   readonly snapshot: Snapshot;
   readonly quota: QuotaLedger;
@@ -44,14 +44,14 @@ export class Run {
   private hasSeenTerminating = false;
 
   constructor(
-    readonly scene: Scene,
+    readonly baseline: Baseline,
     readonly order: Order,
   ) {
-    this.snapshot = new Snapshot(scene.cluster);
-    this.quota = new QuotaLedger(scene.cluster, scene.quota);
-    this.placer = new Placer(this.snapshot, scene, order);
+    this.snapshot = new Snapshot(baseline.cluster);
+    this.quota = new QuotaLedger(baseline.cluster, baseline.quota);
+    this.placer = new Placer(this.snapshot, baseline, order);
     this.waiting = new PodQueue(this.snapshot.cluster, order);
-    for (const pod of scene.rivals) this.waiting.add(this.replicaOf(pod));
+    for (const pod of baseline.rivals) this.waiting.add(this.replicaOf(pod));
   }
 
   /** For a pod of the cluster as it was, or one that this run made. */
@@ -108,7 +108,7 @@ export class Run {
 
   /** The controller that will answer for a pod that is evicted or preempted. */
   controllerOf(pod: Pod): Controller {
-    const subject = subjectOf(this.scene.cluster, pod);
+    const subject = subjectOf(this.baseline.cluster, pod);
     if (!this.controllers.has(subjectKey(subject))) this.add(new Replacer(this, subject));
     return this.controllers.get(subjectKey(subject))!;
   }
@@ -198,7 +198,7 @@ export class Run {
   private letTerminatingGo(): boolean {
     if (this.hasSeenTerminating) return false;
     this.hasSeenTerminating = true;
-    const { terminating } = this.scene.survey();
+    const { terminating } = this.baseline.survey();
     for (const pod of terminating) this.delete(this.replicaOf(pod));
     return terminating.length > 0;
   }

@@ -44,7 +44,7 @@ function record(workload: Workload, current: Pod | undefined, snapshot: Snapshot
   snapshot.putWorkload(workload);
   if (!rollsByReplicaSet(workload)) return { kind, name };
   if (current) return current.owner;
-  const replicaSet = { kind: 'ReplicaSet', name: `${name}-new` };
+  const replicaSet = { kind: workloadTraits(workload).makes!, name: `${name}-new` };
   snapshot.putWorkload({ ...workload, ...replicaSet, owner: { kind, name }, template: undefined, rollout: undefined });
   return replicaSet;
 }

@@ -83,7 +83,7 @@ function daemonsOn(node: Node, like: Node, cluster: Cluster): Pod[] {
 }
 
 /** A label or taint that half of the group lacks was put there by hand, and a new node will not have it. */
-export function templateOf(group: NodeGroup, cluster: Cluster): NodeTemplate {
+export function nodeTemplateOf(group: NodeGroup, cluster: Cluster): NodeTemplate {
   const compared = group.nodes.slice(0, MOST_COMPARED);
   const isUsual = (has: (node: Node) => boolean): boolean => compared.filter(has).length * 2 > compared.length;
   const usualLabels = (node: Node): [string, string][] =>

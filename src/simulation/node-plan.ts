@@ -9,7 +9,7 @@ import type { Blocker } from '../scheduler/blocker.js';
 import { constraintsKey } from '../scheduler/constraints-key.js';
 import { selectsNode } from '../scheduler/filters/node-affinity.js';
 import { copiesThatFit } from './fit.js';
-import { addNodeFrom, nodeGroupsOf, templateOf, type NodeGroup, type NodeTemplate } from './node-groups.js';
+import { addNodeFrom, nodeGroupsOf, nodeTemplateOf, type NodeGroup, type NodeTemplate } from './node-groups.js';
 import { Snapshot } from './snapshot.js';
 
 /** The groups that are tried, the largest first. Nodes that have no pool's name can each be a group. */
@@ -64,7 +64,7 @@ export function* templatesFor(pods: readonly Pod[], cluster: Cluster): Work<Node
     if (groups.length === MOST_GROUPS) break;
     yield;
   }
-  return yield* pausingMap(groups, (group) => templateOf(group, cluster));
+  return yield* pausingMap(groups, (group) => nodeTemplateOf(group, cluster));
 }
 
 /** The least number up to `enough` for which `holds` is true. It looks near `enough` first, since estimates are close. */
@@ -160,12 +160,12 @@ class NodePlanner {
 
   private *countPlaced(pods: readonly Pod[], additions: Addition[]): Work<number> {
     const snapshot = new Snapshot(this.cluster);
-    const nodes = [...(yield* addNodes(additions, snapshot)), ...this.open];
+    const nodes = [...(yield* putNewNodes(additions, snapshot)), ...this.open];
     return pods.length - (yield* snapshot.leftOver(pods, nodes)).length;
   }
 }
 
-export const addNodes = (additions: readonly Addition[], snapshot: Snapshot): Work<Node[]> =>
+export const putNewNodes = (additions: readonly Addition[], snapshot: Snapshot): Work<Node[]> =>
   pausingMap(
     additions.flatMap(({ template, count }) => Array.from({ length: count }, () => template)),
     (template) => addNodeFrom(template, snapshot),

@@ -16,7 +16,7 @@ export type DeliveryKind = (typeof DELIVERY_KINDS)[number];
 export type FixDeliveryKind = Exclude<DeliveryKind, 'pull-request'>;
 
 /** How many of the nodes that a runbook was asked for have joined. */
-export interface Arrival {
+export interface RunbookArrival {
   added: number;
   asked: number;
   isOverdue: boolean;
@@ -29,7 +29,7 @@ export interface FixResult {
   running: number;
   nodes: string[];
   afterMs: number;
-  arrival?: Arrival;
+  arrival?: RunbookArrival;
 }
 
 /** `node-changed` is stored and audited for any target whose fix no longer holds. */

@@ -2,7 +2,7 @@ import { draining } from '../../src/cli/check/check.js';
 import { Terminal } from '../../src/cli/terminal.js';
 import { clusterFromObjects } from '../../src/cluster/dump.js';
 import { finish } from '../../src/common/work.js';
-import { changesTemplate, readManifest } from '../../src/forecast/manifest.js';
+import { differsFromLiveTemplate, readManifest } from '../../src/forecast/manifest.js';
 import { answer as answerTo } from '../../src/queries/question.js';
 import { fixPolicy } from '../../src/remedies/policy.js';
 import { NOW } from './offline.js';
@@ -19,7 +19,7 @@ export function forecastFor(objects: object[], { manifest, drain, isOneAtATime, 
       const isSame = ({ kind, metadata }: any) =>
         kind === draft.object.kind && metadata.name === draft.object.metadata!.name;
       const live = draft.violations && !isPasted ? objects.find(isSame) : undefined;
-      return { ...draft, changesTemplate: live && changesTemplate(manifest!.find(isSame)!, live) };
+      return { ...draft, changesTemplate: live && differsFromLiveTemplate(manifest!.find(isSame)!, live) };
     });
     return { verb: 'apply' as const, manifest: { ...read, drafts }, namespace: 'default' };
   };

@@ -6,8 +6,8 @@ import { subjectKey, type Subject } from '../../cluster/model/workload.js';
 import { nodesIn, type Growth } from '../../cluster/runbook-change.js';
 import type { Work } from '../../common/work.js';
 import { findStuck } from '../../diagnosis/stuck.js';
-import { nodeGroupsOf, templateOf } from '../../simulation/node-groups.js';
-import { addNodes } from '../../simulation/node-plan.js';
+import { nodeGroupsOf, nodeTemplateOf } from '../../simulation/node-groups.js';
+import { putNewNodes } from '../../simulation/node-plan.js';
 import { Snapshot } from '../../simulation/snapshot.js';
 import { APPROVAL_LIFETIME_MS, type FixOffer } from '../../store/offer.js';
 import { inquire, type Bot } from '../bot.js';
@@ -19,9 +19,9 @@ const settingsOf = ({ labels, taints, cordon }: Node): unknown => [labels, taint
 function addNodesToCome(growths: readonly Growth[], cluster: Cluster, snapshot: Snapshot): Work<Node[]> {
   const additions = growths.flatMap((growth) => {
     const [group] = nodeGroupsOf(nodesIn(cluster, growth));
-    return group ? { template: templateOf(group, cluster), count: growth.count } : [];
+    return group ? { template: nodeTemplateOf(group, cluster), count: growth.count } : [];
   });
-  return addNodes(additions, snapshot);
+  return putNewNodes(additions, snapshot);
 }
 
 /**

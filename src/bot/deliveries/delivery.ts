@@ -7,7 +7,7 @@ import type { Growth } from '../../cluster/runbook-change.js';
 import type { Rules } from '../../config/rules.js';
 import type { Fix, Remedy } from '../../remedies/remedy.js';
 import type { TargetState } from '../../store/audit-entry.js';
-import type { Arrival, FixOffer, Offer, OfferIn, SentOffer, Write, WritingOffer } from '../../store/offer.js';
+import type { RunbookArrival, FixOffer, Offer, OfferIn, SentOffer, Write, WritingOffer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 
 /** What the paths that all offers share ask of a delivery. */
@@ -35,7 +35,7 @@ export interface Progress {
   total: number;
   /** The first report waits a little for this many to get a node. */
   expected: number;
-  arrival?: Arrival;
+  arrival?: RunbookArrival;
 }
 
 /** What a fix that has been sent does for the pods that still wait. */

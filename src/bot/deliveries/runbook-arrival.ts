@@ -5,13 +5,13 @@ import type { Change } from '../../cluster/change.js';
 import { timeOf } from '../../cluster/prune/common.js';
 import { growthsOf, nodesIn, type Growth } from '../../cluster/runbook-change.js';
 import { uniqueBy } from '../../common/collections.js';
-import type { Arrival, FixOffer, SentOffer, WritingOffer } from '../../store/offer.js';
+import type { RunbookArrival, FixOffer, SentOffer, WritingOffer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { fieldKeys } from './elsewhere.js';
 import { runbookFor } from './runbook-call.js';
 
 /** A node that has joined counts for good, even once it is reclaimed, and so does one that replaced an older node. */
-function joinedIn({ live }: Bot, { write, result }: SentOffer, growth: Growth): NonNullable<Arrival['joined']> {
+function joinedIn({ live }: Bot, { write, result }: SentOffer, growth: Growth): NonNullable<RunbookArrival['joined']> {
   const { pool, zone } = growth;
   const before = new Set(write.nodes);
   const fresh = nodesIn(live.cluster, growth).filter(({ uid }) => !before.has(uid));
@@ -21,7 +21,7 @@ function joinedIn({ live }: Bot, { write, result }: SentOffer, growth: Growth): 
 }
 
 /** How many of the nodes that were asked for have joined, and whether the rest are overdue. */
-export function arrivalOf(bot: Bot, call: SentOffer): Arrival {
+export function arrivalOf(bot: Bot, call: SentOffer): RunbookArrival {
   const growths = growthsOf(call.change);
   const joined = growths.flatMap((growth) => joinedIn(bot, call, growth));
   const added = Math.max(joined.length, call.result?.arrival?.added ?? 0);
@@ -30,7 +30,7 @@ export function arrivalOf(bot: Bot, call: SentOffer): Arrival {
   return { added, asked, isOverdue: added < asked && isLate, joined };
 }
 
-export const mayYetCome = (arrival: Arrival | undefined): boolean =>
+export const mayYetCome = (arrival: RunbookArrival | undefined): boolean =>
   arrival !== undefined && arrival.added < arrival.asked && !arrival.isOverdue;
 
 /** The nodes of a call that have not joined, and are not overdue. */

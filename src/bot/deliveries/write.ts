@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import pRetry from 'p-retry';
 import { ApiError, hasStatus } from '../../cluster/api/errors.js';
 import { recordEvent } from '../../cluster/api/events.js';
 import { inverseOf, targetKey } from '../../cluster/change.js';
@@ -6,7 +6,6 @@ import type { AuditEntry } from '../../store/audit-entry.js';
 import type { FixOffer, OfferIn, Write, WritingOffer } from '../../store/offer.js';
 import { audit } from '../approvals/audit.js';
 import { eventIdOf } from '../approvals/trust.js';
-import { maskSecrets } from '../../common/mask.js';
 import type { Bot } from '../bot.js';
 import type { WriteTarget } from './delivery.js';
 import { fieldKeys, writerKey } from './elsewhere.js';
@@ -14,23 +13,14 @@ import { changeToWrite } from './patch.js';
 import { DELIVERIES } from './table.js';
 
 const MOST_CONFLICTS = 20;
-const RETRY_PAUSES_MS = [250, 1000, 3000];
+const RETRIES = { retries: 3, minTimeout: 250, factor: 4, maxTimeout: 3000 };
 
 /** An answer after which the patch has certainly not landed, and would not on a retry. */
 export const isRejectedWrite = (error: unknown): error is ApiError =>
   hasStatus(error, 400, 401, 403, 404, 422) || (error instanceof ApiError && error.message.includes('webhook'));
 
-async function persistently<T>(call: () => Promise<T>): Promise<T> {
-  for (const pauseMs of RETRY_PAUSES_MS) {
-    try {
-      return await call();
-    } catch (error) {
-      if (isRejectedWrite(error)) throw error;
-      await sleep(pauseMs);
-    }
-  }
-  return call();
-}
+const persistently = <T>(call: () => Promise<T>): Promise<T> =>
+  pRetry(call, { ...RETRIES, shouldRetry: ({ error }) => !isRejectedWrite(error) });
 
 /** Why no write is made, or the offer with the write that is to be. */
 export type WritePlan<Reason> = { declined: Reason } | { offer: WritingOffer };
@@ -136,7 +126,7 @@ export function writeOnce<Reason>(
         }
         await store.offers.set(stored.id, { ...stored, writing: undefined });
         await retract();
-        if (isRejectedWrite(error)) return { kind: 'rejected', message: maskSecrets(error.message) };
+        if (isRejectedWrite(error)) return { kind: 'rejected', message: error.message };
         target = await delivery.read(bot, stored.change);
         continue;
       }

@@ -3,7 +3,7 @@ import { inEveryLanguage } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
 import { Translator } from '../../i18n/translator.js';
 import { isInScope } from '../../queries/audience.js';
-import type { Command } from '../../queries/parse/command.js';
+import type { ParsedCommand } from '../../queries/parse/command.js';
 import type { JobResult } from '../../queue/job.js';
 import { alertsIn, incidentsPage } from '../../report/incidents.js';
 import type { PastAlert } from '../../report/past-alert.js';
@@ -38,7 +38,7 @@ export async function showIncidents(
   bot: Bot,
   channel: string,
   clusters: readonly FleetMember[],
-  { periodMs = WEEK_MS, namespace, weekly }: Command & { verb: 'incidents' },
+  { periodMs = WEEK_MS, namespace, weekly }: ParsedCommand & { verb: 'incidents' },
   { audience: { language } }: Translator,
 ): Promise<Message> {
   const { store, queues, clock } = bot;

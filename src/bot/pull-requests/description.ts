@@ -1,4 +1,5 @@
 import type { Change } from '../../cluster/change.js';
+import { inert, markdown } from '../../i18n/markdown.js';
 import { phrase, type Key, type Phrase, type Value } from '../../i18n/phrase.js';
 import { clip } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
@@ -7,7 +8,6 @@ import type { PullRequest } from '../../store/pull-request.js';
 import { audienceIn, type Bot } from '../bot.js';
 import type { FreshPlan } from '../deliveries/plan-again.js';
 import { withoutNode } from '../deliveries/pods.js';
-import { inert, markdown } from './markdown.js';
 
 /** Every forge takes a title of this length. */
 const LONGEST_TITLE = 200;

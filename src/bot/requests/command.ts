@@ -2,7 +2,7 @@ import { LANGUAGES } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { Translator } from '../../i18n/translator.js';
 import { isInScope } from '../../queries/audience.js';
-import { LONGEST_COMMAND, parseCommand, type Command } from '../../queries/parse/command.js';
+import { LONGEST_COMMAND, parseCommand, type ParsedCommand } from '../../queries/parse/command.js';
 import { isQuestion } from '../../queries/question.js';
 import type { Person, Request } from '../../queue/request.js';
 import { note, type Message } from '../../slack/views/blocks.js';
@@ -18,7 +18,7 @@ import { interpret } from './sentence.js';
 async function setLanguage(
   bot: Bot,
   from: Person,
-  { choice }: Command & { verb: 'lang' },
+  { choice }: ParsedCommand & { verb: 'lang' },
   translator: Translator,
 ): Promise<Message> {
   const tables = bot.fleet.members.map((cluster) => bot.fleet.storeOf(cluster).channelLanguages);
@@ -33,7 +33,12 @@ async function setLanguage(
 }
 
 /** `capacity` and `incidents` are commands, unless a workload has just that name. */
-async function asMeant(bot: Bot, request: Request, command: Command, { clusters }: ClusterChoice): Promise<Command> {
+async function asMeant(
+  bot: Bot,
+  request: Request,
+  command: ParsedCommand,
+  { clusters }: ClusterChoice,
+): Promise<ParsedCommand> {
   if (command.verb !== 'explain' || (command.target !== 'capacity' && command.target !== 'incidents')) return command;
   const { answers } = await askWhoKnows(bot, request, command, clusters);
   const isName = answers.some(({ result }) => result.isExact);
@@ -57,7 +62,7 @@ async function help(bot: Bot, from: Person, translator: Translator): Promise<Mes
 async function runIn(
   bot: Bot,
   request: Request,
-  typed: Command,
+  typed: ParsedCommand,
   choice: ClusterChoice,
   translator: Translator,
 ): Promise<Message | undefined> {
@@ -85,7 +90,7 @@ const clustersFor = (bot: Bot, { from, cluster }: Request, typed?: string): Prom
 async function obey(
   bot: Bot,
   request: Request,
-  command: Command,
+  command: ParsedCommand,
   translator: Translator,
 ): Promise<Message | undefined> {
   const { rules } = bot;

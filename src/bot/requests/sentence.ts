@@ -1,6 +1,6 @@
 import { phrase } from '../../i18n/phrase.js';
 import type { Translator } from '../../i18n/translator.js';
-import type { Command } from '../../queries/parse/command.js';
+import type { ParsedCommand } from '../../queries/parse/command.js';
 import { followUpIn, lookedUp, meaningOf } from '../../queries/parse/sentence.js';
 import type { Request } from '../../queue/request.js';
 import { MOST_SUGGESTIONS, type ListRow } from '../../report/list.js';
@@ -14,10 +14,10 @@ import { followUp } from './follow-up.js';
 export async function interpret(
   bot: Bot,
   request: Request,
-  command: Command & { verb: 'sentence' },
+  command: ParsedCommand & { verb: 'sentence' },
   { clusters }: ClusterChoice,
   translator: Translator,
-): Promise<{ command: Command } | { reply?: Message }> {
+): Promise<{ command: ParsedCommand } | { reply?: Message }> {
   const { verb: _verb, text, ...options } = command;
   const asked = { channel: request.from.channel, namespace: command.namespace, words: lookedUp(text) };
   const { answers } = await bot.fleetClient.ask(clusters, 'mentions', () => asked);

@@ -6,7 +6,7 @@ import { readObject } from '../../cluster/api/objects.js';
 import { pruneSpec } from '../../cluster/prune/spec.js';
 import { WRITTEN_KINDS } from '../../cluster/workload-traits.js';
 import { sortBy } from '../../common/collections.js';
-import { changesTemplate, templateOf, type Draft } from '../../forecast/manifest.js';
+import { differsFromLiveTemplate, podTemplateIn, type Draft } from '../../forecast/manifest.js';
 import type { Source } from '../explain/source.js';
 
 /** Refusals that stand whatever else the manifest brings. A quota's is worked out, since old pods may leave. */
@@ -50,7 +50,7 @@ async function dryRun(
   namespace: string,
   all: readonly KubernetesObject[],
 ): Promise<Partial<Draft>> {
-  const { metadata, spec } = templateOf(written);
+  const { metadata, spec } = podTemplateIn(written);
   const claimed = ((written as V1StatefulSet).spec?.volumeClaimTemplates ?? []).map(({ metadata: claim }) => ({
     name: claim?.name ?? '',
     persistentVolumeClaim: { claimName: claim?.name ?? '' },
@@ -78,7 +78,7 @@ async function dryRun(
       : error.message.includes('PodSecurity') && brings('Namespace', namespace);
     // The pod's name is made up afresh at each try.
     const denial = error.message.replace(/^pods "[^"]*" is forbidden: /, '');
-    return isMended ? {} : { denial: withoutValues(denial, templateOf(written), draft) };
+    return isMended ? {} : { denial: withoutValues(denial, podTemplateIn(written), draft) };
   }
 }
 
@@ -97,5 +97,5 @@ export async function withLiveFacts(
   const relabels = all.some((one) => one.kind === 'Namespace' && one.metadata?.name === namespace);
   // The API server knows of exemptions from Pod Security that nothing else shows.
   const violations = tried.admitted && !relabels ? { baseline: [], restricted: [] } : draft.violations;
-  return { ...draft, ...tried, violations, changesTemplate: live && changesTemplate(written, live) };
+  return { ...draft, ...tried, violations, changesTemplate: live && differsFromLiveTemplate(written, live) };
 }

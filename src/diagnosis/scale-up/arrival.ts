@@ -4,7 +4,7 @@ import { keyOf, type Pod } from '../../cluster/model/pod.js';
 import { isTiedToNode } from '../../cluster/workload-traits.js';
 import { sortBy, uniqueBy } from '../../common/collections.js';
 import { finish } from '../../common/work.js';
-import { templateOf } from '../../simulation/node-groups.js';
+import { nodeTemplateOf } from '../../simulation/node-groups.js';
 import { Snapshot } from '../../simulation/snapshot.js';
 import type { StartingNode } from './starting-nodes.js';
 
@@ -33,7 +33,7 @@ export function started(cluster: Cluster, starting: readonly StartingNode[], wit
   const snapshot = new Snapshot(cluster);
   for (const { node, like } of starting) {
     snapshot.addNode(node, like);
-    const daemons = withDaemons ? templateOf({ nodes: [node] }, cluster).daemons : [];
+    const daemons = withDaemons ? nodeTemplateOf({ nodes: [node] }, cluster).daemons : [];
     for (const daemon of daemons)
       if (!daemon.nodeName) snapshot.bind({ ...daemon, name: `${daemon.name} on ${node.name}` }, node);
   }

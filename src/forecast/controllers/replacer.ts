@@ -20,8 +20,8 @@ export class Replacer extends Controller {
 
   constructor(run: Run, subject: Subject) {
     super(run, subject);
-    const workload = workloadOf(run.scene.cluster, subject);
-    const pods = run.scene.podsOf(subject);
+    const workload = workloadOf(run.baseline.cluster, subject);
+    const pods = run.baseline.podsOf(subject);
     const replicas = pods.map((pod) => this.adopt(run.replicaOf(pod)));
     const isOrdered = workload?.rollout?.isOrdered ?? false;
     this.slots = new Slots(isOrdered ? sortBy(replicas, (replica) => [ordinalOf(replica)]) : replicas, isOrdered);
@@ -49,7 +49,7 @@ export class Replacer extends Controller {
   }
 
   private replace(replica: Replica): Replica | undefined {
-    const { cluster } = this.run.scene;
+    const { cluster } = this.run.baseline;
     const { pod } = replica;
     // A ReplicaSet keeps its own template, however the Deployment has moved on.
     const isRenewed = !workloadTraits(pod.owner).isRevision && isSuperseded(cluster, pod);

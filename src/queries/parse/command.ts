@@ -6,7 +6,7 @@ import { readForecastCommand, type ForecastQuestion } from './forecast-question.
 
 export const LONGEST_COMMAND = 1000;
 
-export type Command = { language?: Language; namespace?: string; cluster?: string } & (
+export type ParsedCommand = { language?: Language; namespace?: string; cluster?: string } & (
   | { verb: 'list' }
   | { verb: 'help' }
   | { verb: 'paste' }
@@ -50,13 +50,13 @@ function wordsOf(text: string): string[] {
 
 const CHINESE = /\p{sc=Han}/u;
 
-function incidentsCommand(rest: string): Command {
+function incidentsCommand(rest: string): ParsedCommand {
   if (/^(weekly|每周)( on| off| 开| 关)?$/.test(rest)) return { verb: 'incidents', weekly: !/off|关/.test(rest) };
   const periodMs = parsePeriod(rest.replace(/^(last|past|since|最近) ?/, ''));
   return periodMs ? { verb: 'incidents', periodMs } : { verb: 'mistake', mistake: 'period', word: rest };
 }
 
-function verbOf(words: string[], replicas: number | undefined): Command {
+function verbOf(words: string[], replicas: number | undefined): ParsedCommand {
   const [first = '', second] = words;
   if (/^(lang|language|语言)$/.test(first)) {
     const choice = /^(auto|reset|default|自动)$/.test(second ?? '') ? 'auto' : languageNamed(second);
@@ -88,16 +88,18 @@ function verbOf(words: string[], replicas: number | undefined): Command {
 }
 
 /** Reads what follows the slash command or the mention. */
-export function parseCommand(text: string): Command {
+export function parseCommand(text: string): ParsedCommand {
   if (text.length > LONGEST_COMMAND) return { verb: 'mistake', mistake: 'too-long', word: '' };
   const words = wordsOf(text);
   if (words[0] === 'kubectl' || words[0]?.startsWith('/')) words.shift();
   if (words.length > 1 && /^(get|describe|explain)$/.test(words[0]!)) words.shift();
 
   // Whoever asks in Chinese reads it.
-  const options: Pick<Command, 'language' | 'namespace' | 'cluster'> = CHINESE.test(text) ? { language: 'zh-CN' } : {};
+  const options: Pick<ParsedCommand, 'language' | 'namespace' | 'cluster'> = CHINESE.test(text)
+    ? { language: 'zh-CN' }
+    : {};
   const rest: string[] = [];
-  let mistake: Command | undefined;
+  let mistake: ParsedCommand | undefined;
   let replicas: number | undefined;
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     // Only `-n` may have its value joined on, as for kubectl.

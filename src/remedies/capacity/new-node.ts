@@ -8,7 +8,7 @@ import { poolName, scopeNoun } from '../../diagnosis/candidates/scope.js';
 import type { Placement } from '../../diagnosis/diagnosis.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Blocker } from '../../scheduler/blocker.js';
-import { nodeGroupsOf, templateOf, type NodeTemplate } from '../../simulation/node-groups.js';
+import { nodeGroupsOf, nodeTemplateOf, type NodeTemplate } from '../../simulation/node-groups.js';
 import { roomOn } from '../../simulation/node-plan.js';
 import type { PlanContext } from '../context.js';
 import { isDueToWrongUnit, largerThanEveryNode, shortagesOn } from './shortages.js';
@@ -65,7 +65,7 @@ export function sizeSentences(templates: readonly NodeTemplate[], { replicas: [p
   const daemons = (largest.node.allocatable.get(resource) ?? 0n) - roomOn(largest, resource);
   const larger = nodeGroupsOf(cluster.nodes.values()).filter(
     (group) =>
-      group.pool && (group.nodes[0].allocatable.get(resource) ?? 0n) >= amount && fits(templateOf(group, cluster)),
+      group.pool && (group.nodes[0].allocatable.get(resource) ?? 0n) >= amount && fits(nodeTemplateOf(group, cluster)),
   );
   const pools = unique(larger.map(({ pool }) => pool!));
   return [

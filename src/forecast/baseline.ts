@@ -14,12 +14,12 @@ import { Order } from './order.js';
 const isForOurScheduler = ({ spec }: Pod): boolean =>
   spec.schedulerName === DEFAULT_SCHEDULER && spec.source.gates.length === 0;
 
-/** The cluster that every run of a forecast starts from, with what is dear to count and the same for all of them. */
-export class Scene {
+/** The cluster that every run of a forecast starts from. It keeps the counts that are costly and the same for all runs. */
+export class Baseline {
   readonly quota: QuotaLedger;
   /** The pods that wait already, and will take room that comes free. */
   readonly rivals: Pod[];
-  /** Mixed, since names often go by zone, and a pod that must go to another zone would pass over them all. */
+  /** They are shuffled. Names often go by zone, so a pod that needs the last zone would otherwise try every other node. */
   readonly nodeNames: readonly string[];
   /** A drain asks about many workloads, and a namespace may hold a hundred thousand pods. */
   private readonly ownedIn = memoized((namespace: string) => {
@@ -41,7 +41,7 @@ export class Scene {
     return this.ownedIn(subject.namespace).get(subjectKey(subject))?.flat() ?? [];
   }
 
-  /** Of the pods on nodes. It visits them all, so it is asked for only when a pod finds no place. */
+  /** This visits every pod that has a node, so it is called only when a pod finds no place. */
   survey(): { lowestPriority: number; terminating: Pod[] } {
     if (this.surveyed) return this.surveyed;
     const found = { lowestPriority: Infinity, terminating: [] as Pod[] };

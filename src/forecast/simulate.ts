@@ -8,25 +8,25 @@ import { phrase } from '../i18n/phrase.js';
 import { claimsOf } from '../scheduler/claims.js';
 import type { NodeTemplate } from '../simulation/node-groups.js';
 import {
-  addNodes,
+  putNewNodes,
   mayUseNewNode,
   nodeCountOf,
   planNodes,
   templatesFor,
   type Addition,
 } from '../simulation/node-plan.js';
+import type { Baseline } from './baseline.js';
 import { isReady, type Controller } from './controllers/controller.js';
 import type { Doubt, Forecast, Room, Trouble, WorkloadForecast } from './forecast.js';
 import { ordersFor } from './order.js';
 import { Run } from './run.js';
-import type { Scene } from './scene.js';
 
 /** A rollout shows only its next few pods, so nodes are added in steps. */
 const MOST_STEPS = 25;
 
-/** A change, as one run plays it. */
-export interface Play {
-  /** Goes on as far as it can. It is called again after nodes are added. */
+/** A deploy or a drain while one run simulates it. */
+export interface RunningChange {
+  /** Takes the change as far as it can go. It is called again after nodes are added. */
   advance(): Work;
   workloads(): WorkloadForecast[];
 }
@@ -63,10 +63,10 @@ const unplacedIn = (workloads: readonly WorkloadForecast[]): Pod[] =>
   troublesIn(workloads).flatMap((trouble) => (trouble.kind === 'unplaced' ? trouble.pods : []));
 
 /** Adds nodes to a run that is stuck, until it is not or no node helps. */
-function* growUntilDone(run: Run, play: Play, templates: readonly NodeTemplate[]): Work<Addition[]> {
+function* growUntilDone(run: Run, change: RunningChange, templates: readonly NodeTemplate[]): Work<Addition[]> {
   const added: Addition[] = [];
   for (let step = 0; step < MOST_STEPS; step++) {
-    const workloads = play.workloads();
+    const workloads = change.workloads();
     const waiting = unplacedIn(workloads);
     const plan = waiting.length > 0 && (yield* planNodes(waiting, run.snapshot.cluster, templates));
     if (!plan) break;
@@ -75,8 +75,8 @@ function* growUntilDone(run: Run, play: Play, templates: readonly NodeTemplate[]
     const isRolling = troublesIn(workloads).some((trouble) => trouble.kind === 'unplaced' && trouble.oldPods > 0);
     const next = isRolling && step < MOST_STEPS / 2 ? [{ ...additions[0]!, count: 1 }] : additions;
     added.push(...next);
-    run.putNodes(yield* addNodes(next, run.snapshot));
-    yield* play.advance();
+    run.putNodes(yield* putNewNodes(next, run.snapshot));
+    yield* change.advance();
   }
   return Array.from(
     groupBy(added, ({ template }) => template),
@@ -107,9 +107,9 @@ function autoscalerDoubt(troubles: readonly Trouble[], room: Room | undefined, c
     : undefined;
 }
 
-export interface Staging {
-  /** One for each way of reading the change. */
-  scenes: readonly { scene: Scene; start: (run: Run) => Play }[];
+export interface Scenario {
+  /** There are two where it is unknown whether a template changes. */
+  readings: readonly { baseline: Baseline; start: (run: Run) => RunningChange }[];
   /** How many pods are made or moved. */
   pods: number;
   doubts: Doubt[];
@@ -117,43 +117,43 @@ export interface Staging {
   mayAdd?: (template: NodeTemplate) => boolean;
 }
 
-/** Plays a change in several orders, and promises only what they all agree on. */
-export function* playOut({
-  scenes,
+/** Simulates a change in several orders, and promises only what they all agree on. */
+export function* simulate({
+  readings,
   pods,
   doubts,
   mayAdd = () => true,
-}: Staging): Work<Omit<Forecast, 'warnings' | 'notes'> & { run: Run }> {
-  const runs = yield* mapEach(scenes, function* ({ scene, start }) {
-    const found: { fits?: [Run, Play]; stuck?: [Run, Play] } = {};
-    for (const order of ordersFor(pods, scene.cluster.nodes.size)) {
-      const run = new Run(scene, order);
-      const play = start(run);
-      yield* play.advance();
-      found[troublesIn(play.workloads()).length > 0 ? 'stuck' : 'fits'] ??= [run, play];
+}: Scenario): Work<Omit<Forecast, 'warnings' | 'notes'> & { run: Run }> {
+  const runs = yield* mapEach(readings, function* ({ baseline, start }) {
+    const found: { fits?: [Run, RunningChange]; stuck?: [Run, RunningChange] } = {};
+    for (const order of ordersFor(pods, baseline.cluster.nodes.size)) {
+      const run = new Run(baseline, order);
+      const change = start(run);
+      yield* change.advance();
+      found[troublesIn(change.workloads()).length > 0 ? 'stuck' : 'fits'] ??= [run, change];
       if (found.fits && found.stuck) break;
     }
     return found;
   });
-  const [run, play] = runs.find(({ stuck }) => stuck)?.stuck ?? runs[0]!.fits!;
-  const workloads = play.workloads();
+  const [run, change] = runs.find(({ stuck }) => stuck)?.stuck ?? runs[0]!.fits!;
+  const workloads = change.workloads();
   const troubles = troublesIn(workloads);
   const { cluster } = run.snapshot.fork();
   const waiting = unplacedIn(workloads);
-  const templates = waiting.length > 0 ? (yield* templatesFor(waiting, run.scene.cluster)).filter(mayAdd) : [];
-  const additions = templates.length > 0 ? yield* growUntilDone(run, play, templates) : [];
-  const room = additions.length > 0 ? { additions, isEnough: troublesIn(play.workloads()).length === 0 } : undefined;
+  const templates = waiting.length > 0 ? (yield* templatesFor(waiting, run.baseline.cluster)).filter(mayAdd) : [];
+  const additions = templates.length > 0 ? yield* growUntilDone(run, change, templates) : [];
+  const room = additions.length > 0 ? { additions, isEnough: troublesIn(change.workloads()).length === 0 } : undefined;
 
-  const played = troubles.length > 0 ? 'stuck' : 'fits';
+  const simulated = troubles.length > 0 ? 'stuck' : 'fits';
   const dependsOn = runs.some(({ fits, stuck }) => fits && stuck) ? 'choice' : 'template';
   const unready = troubles.flatMap((trouble) => (trouble.kind === 'waits' && trouble.pod.nodeName ? trouble.pod : []));
   const all: (Doubt | false | undefined)[] = [
-    played === 'stuck' && runs.some(({ fits }) => fits) && { says: phrase(`forecast.doubt.${dependsOn}`) },
-    played === 'stuck' && autoscalerDoubt(troubles, room, cluster),
+    simulated === 'stuck' && runs.some(({ fits }) => fits) && { says: phrase(`forecast.doubt.${dependsOn}`) },
+    simulated === 'stuck' && autoscalerDoubt(troubles, room, cluster),
     unready.length > 0 &&
       unready.length === troubles.length && { says: phrase('forecast.doubt.unready', { pod: unready[0]! }) },
     ...doubts,
   ];
-  const standing = all.flatMap((doubt) => (doubt && (doubt.about ?? played) === played ? doubt.says : []));
-  return { outcome: standing.length > 0 ? 'unsure' : played, workloads, doubts: standing, room, cluster, run };
+  const standing = all.flatMap((doubt) => (doubt && (doubt.about ?? simulated) === simulated ? doubt.says : []));
+  return { outcome: standing.length > 0 ? 'unsure' : simulated, workloads, doubts: standing, room, cluster, run };
 }
