@@ -4,6 +4,7 @@ import { CHANNELS, textOf, USERS } from '../../sandbox/slack/index.js';
 import { eventually } from '../../sandbox/wait.js';
 import { unpend } from '../support/cli.js';
 import { Lab } from '../support/lab.js';
+import { startMcp } from '../support/mcp.js';
 import { deployment, namespace, node } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
 
@@ -110,5 +111,35 @@ describeWithServers('forecasts', (servers) => {
     expect((await check({ labels })).code).toBe(0);
     expect((await check({ labels, serviceAccountName: 'absent' })).stdout).toMatch(/service account default\/absent/);
     expect(await lab.cluster.pods()).toEqual([]);
+  });
+
+  test('an assistant is answered from a cache that follows the cluster, and is told when that is stale', async () => {
+    await lab.given([node('a', { cordoned: true }), api()], 2);
+    const proxy = await lab.proxy();
+    const { client, call, errors } = await startMcp(['--kubeconfig', proxy.kubeconfig]);
+    lab.onCleanUp(() => client.close());
+    expect((await call('explain', { target: 'api' })).json.diagnoses[0].causes).toEqual(['cordoned']);
+    await lab.cluster.kubectl('uncordon', 'a');
+    await eventually(async () => expect((await call('list')).json.total).toBe(0));
+    expect((await call('check', { manifest: yaml(api({ replicas: 9 })) })).json.outcome).toBe('stuck');
+    expect(await unpend(['mcp', '--kubeconfig', proxy.kubeconfig])).toMatchObject({ code: 0, stdout: '' });
+
+    proxy.handle = async ({ response }) => response.writeHead(503).end();
+    proxy.cutWatches();
+    await eventually(async () => expect((await call('capacity')).text).toMatch(/lost contact[^]*50% of CPU/));
+    expect(errors).toEqual([]);
+  });
+
+  test('an assistant whose user may read only one namespace is answered about that one', async () => {
+    await lab.given([...POOL, namespace('shop'), api({ namespace: 'shop', requests: { cpu: '9' } })], 2);
+    await lab.cluster.shell(`kubectl -n shop create serviceaccount assistant
+      kubectl -n shop create role assistant --verb=list --resource=pods
+      kubectl -n shop create rolebinding assistant --role=assistant --serviceaccount=shop:assistant`);
+    const token = (await lab.cluster.kubectl('-n', 'shop', 'create', 'token', 'assistant')).trim();
+    const { client, call } = await startMcp(['--kubeconfig', lab.cluster.kubeconfigFor({ token })]);
+    lab.onCleanUp(() => client.close());
+    await eventually(async () =>
+      expect((await call('list', { namespace: 'shop' })).json?.workloads).toMatchObject([{ name: 'api', waiting: 2 }]),
+    );
   });
 });

@@ -8,7 +8,8 @@ import { cannotRead, connect, type Source } from '../explain/source.js';
 /** The cluster as one call sees it. `namespace` is where kubectl would put an object that names none. */
 export type HeldSource = Source & { namespace: string; staleSince?: number; release?: () => void };
 
-type Cache = () => Promise<HeldSource>;
+/** Takes the namespace that the call gave, if any. */
+type Cache = (namespace?: string) => Promise<HeldSource>;
 
 async function watch(options: DumpOptions, env: NodeJS.ProcessEnv, translator: Translator): Promise<Cache> {
   const { client, home, destinations } = await connect(options, env);
@@ -19,15 +20,17 @@ async function watch(options: DumpOptions, env: NodeJS.ProcessEnv, translator: T
   } catch (error) {
     live.stop();
     // Someone who may read only their own namespace cannot watch the whole cluster, so each call lists it afresh.
-    return hasStatus(error, 403) ? () => readDumpOrCluster(options, env, translator) : cannotRead(client)(error);
+    return hasStatus(error, 403)
+      ? (namespace) => readDumpOrCluster({ ...options, namespace }, env, translator)
+      : cannotRead(client)(error);
   }
-  return () => {
+  return (namespace = home) => {
     nameCluster(live.cluster, destinations);
     return Promise.resolve({
       ...holdStill(live.cluster),
       from: client,
       destinations,
-      namespace: home,
+      namespace,
       staleSince: live.staleSince,
     });
   };
@@ -37,7 +40,7 @@ async function watch(options: DumpOptions, env: NodeJS.ProcessEnv, translator: T
 export async function openCache(options: DumpOptions, env: NodeJS.ProcessEnv, translator: Translator): Promise<Cache> {
   if (options.dump) {
     const source = await readDumpOrCluster(options, env, translator);
-    return () => Promise.resolve(source);
+    return (namespace = source.namespace) => Promise.resolve({ ...source, namespace });
   }
   let watching: Promise<Cache> | undefined;
   const start = (): Promise<Cache> => {
@@ -46,5 +49,5 @@ export async function openCache(options: DumpOptions, env: NodeJS.ProcessEnv, tr
     return started;
   };
   watching = start();
-  return async () => (await (watching ??= start()))();
+  return async (namespace) => (await (watching ??= start()))(namespace);
 }

@@ -44,10 +44,13 @@ export async function serveMcp(options: McpOptions, env: NodeJS.ProcessEnv, vers
   const policy = await readPolicy(env);
   const hold = await openCache(options, env, translator);
 
-  async function call(print: (source: HeldSource) => Printout | Promise<Printout>): Promise<CallToolResult> {
+  async function call(
+    namespace: string | undefined,
+    print: (source: HeldSource) => Printout | Promise<Printout>,
+  ): Promise<CallToolResult> {
     let source: HeldSource | undefined;
     try {
-      source = await hold();
+      source = await hold(namespace);
       const [text, json] = await Promise.resolve(source).then(print).catch(sayingIn(translator));
       const { staleSince } = source;
       if (staleSince === undefined) return { content: [{ type: 'text', text }], structuredContent: { ...json } };
@@ -83,7 +86,9 @@ export async function serveMcp(options: McpOptions, env: NodeJS.ProcessEnv, vers
         annotations: { readOnlyHint: true },
       };
       server.registerTool(name, config, (input) =>
-        call((source) => print(input as z.output<z.ZodObject<Shape>>, source)),
+        call(input['namespace'] as string | undefined, (source) =>
+          print(input as z.output<z.ZodObject<Shape>>, source),
+        ),
       );
     };
     tool(
@@ -119,11 +124,8 @@ export async function serveMcp(options: McpOptions, env: NodeJS.ProcessEnv, vers
           .describe('Rendered YAML or JSON, as for kubectl apply. The text itself, not a path'),
         namespace: optionalName("For objects that name none. The default is the kubeconfig context's"),
       },
-      async ({ manifest, namespace }, source) => {
-        const question = await applying(objectsInManifest(manifest))({
-          ...source,
-          namespace: namespace ?? source.namespace,
-        });
+      async ({ manifest }, source) => {
+        const question = await applying(objectsInManifest(manifest))(source);
         return ofForecast(ask(question, source, policy));
       },
     );
