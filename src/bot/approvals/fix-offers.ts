@@ -3,7 +3,6 @@ import { changeKey } from '../../cluster/change.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import { hashOf, newId } from '../../common/ids.js';
-import { maskSecrets } from '../../common/mask.js';
 import { approversFor } from '../../config/rules.js';
 import { inEveryLanguage, inLanguage } from '../../i18n/language.js';
 import type { Person } from '../../queue/request.js';
@@ -99,7 +98,7 @@ async function openGroup(bot: Bot, drafts: readonly Draft[], key: string): Promi
     // A group without its key is made again on the next refresh, which is right for a failure that may pass.
     key: failures.every((one) => !one || isRejectedWrite(one)) ? key : '',
     offers: offers.map(({ id }) => ({ id })),
-    refusal: failure && maskSecrets(failure.message).slice(0, LONGEST_REFUSAL),
+    refusal: failure?.message.slice(0, LONGEST_REFUSAL),
   };
 }
 
