@@ -2,7 +2,6 @@ import { uniqueBy } from '../../common/collections.js';
 import { causesOf, type Diagnosis } from '../../diagnosis/diagnosis.js';
 import { Translator } from '../../i18n/translator.js';
 import { explainPaste } from '../../paste/explain-paste.js';
-import type { Person } from '../../queue/request.js';
 import { pasteHeadView, pasteView, type LivePod } from '../../slack/views/paste.js';
 import type { PostedPaste } from '../../store/posted-answer.js';
 import { audienceIn, type Bot } from '../bot.js';
@@ -11,11 +10,20 @@ import type { Views } from './post.js';
 
 const MOST_REPLIES = 3;
 
-async function livePodsLike(bot: Bot, asker: Person, { subject }: Diagnosis): Promise<LivePod[]> {
-  if (!subject) return [];
-  const { askable } = await askableClusters(bot, asker);
-  const { answers } = await bot.fleetClient.ask(askable, 'pod', () => ({ channel: asker.channel, pod: subject }));
-  return answers.flatMap(({ cluster, result }) => (result ? { subject: result, cluster: cluster.name } : []));
+async function livePodsLike(
+  bot: Bot,
+  { user, channel, pods }: PostedPaste,
+  { subject }: Diagnosis,
+): Promise<LivePod[]> {
+  const pod =
+    subject && pods.find(({ name, namespace = '' }) => name === subject.name && namespace === subject.namespace);
+  if (!pod) return [];
+  const { askable } = await askableClusters(bot, { user, channel });
+  const { answers } = await bot.fleetClient.ask(askable, 'knows', () => ({
+    channel,
+    question: { verb: 'pasted' as const, pods: [pod] },
+  }));
+  return answers.flatMap(({ cluster, result }) => result.rows.map((row) => ({ ...row, cluster: cluster.name })));
 }
 
 /** A paste may come from any cluster, so this one is not named, and its names are not looked for in the text. */
@@ -24,7 +32,7 @@ const translatorOf = (bot: Bot, { channel, language }: PostedPaste): Translator 
 
 /** With `isPrivate` there is one reply, in full, since a private message cannot be edited by a button. */
 export async function pasteViews(bot: Bot, paste: PostedPaste, isPrivate = false): Promise<Views> {
-  const { id, channel, user, parentTs, showsDetails } = paste;
+  const { id, user, parentTs, showsDetails } = paste;
   const translator = translatorOf(bot, paste);
   const all = explainPaste(paste.pods);
   // Replicas say the same thing.
@@ -35,7 +43,7 @@ export async function pasteViews(bot: Bot, paste: PostedPaste, isPrivate = false
       diagnosis,
       {
         unexplained: at === shown.length - 1 ? all.length - shown.length : 0,
-        live: await livePodsLike(bot, { user, channel }, diagnosis),
+        live: await livePodsLike(bot, paste, diagnosis),
         id: isPrivate ? undefined : id,
         followsHead: at === 0 && head !== undefined,
         showsDetails,

@@ -1,7 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Namespaced } from '../../cluster/model/pod.js';
-import type { Subject } from '../../cluster/model/workload.js';
-import type { PastedPod } from '../../paste/read-paste.js';
 import { narrowedTo, type Limits } from '../../queries/audience.js';
 import type { Knowledge } from '../../queries/knowledge.js';
 import { mentionsOf, type Mentions } from '../../queries/mentions.js';
@@ -24,10 +21,6 @@ const CALLS = {
   ping: (_bot: Bot, _nothing: object): Promise<true> => Promise.resolve(true),
   knows: (bot: Bot, call: Viewer & { question: Question }): Promise<Knowledge> =>
     inquire(bot, (inquiry) => knows(call.question, inquiry, limitsFor(bot, call))),
-  pod: (bot: Bot, call: Viewer & { pod: Namespaced }): Promise<Subject | undefined> =>
-    inquire(bot, (inquiry) =>
-      knows({ verb: 'pasted', pods: [call.pod as PastedPod] }, inquiry, limitsFor(bot, call)),
-    ).then(({ rows }) => rows[0]?.subject),
   mentions: (bot: Bot, call: Viewer & { words: readonly string[]; namespace?: string }): Promise<Mentions> =>
     Promise.resolve(mentionsOf(call.words, bot.live.cluster, { ...limitsFor(bot, call), namespace: call.namespace })),
   offers: (bot: Bot, _nothing: object): Promise<OpenOffer[]> => openOffers(bot),

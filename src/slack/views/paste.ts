@@ -5,10 +5,11 @@ import type { Translator } from '../../i18n/translator.js';
 import type { Explanation } from '../../remedies/remedy.js';
 import type { Answer } from '../../report/answer.js';
 import { answerOf, titleOf } from '../../report/explanation.js';
+import { MOST_SUGGESTIONS } from '../../report/list.js';
 import { actions, context, message, plain, section, withIcon, type Message } from './blocks.js';
 import { detailsButton, languageButtons } from './detail.js';
-import { explainButton, MOST_SUGGESTIONS } from './replies.js';
 import { explanationBlocks } from './explanation.js';
+import { explainButton } from './replies.js';
 
 export const PASTE_FORM = 'paste';
 

@@ -6,8 +6,6 @@ import { MOST_ROWS, rowText, type ListRow, type WorkloadList } from '../../repor
 import { button, context, message, renderBlocks, section, type Message, type SlackBlock } from './blocks.js';
 import { clusterNames } from './cluster-names.js';
 
-export { MOST_SUGGESTIONS } from '../../report/list.js';
-
 export const explainButton = (
   subject: Subject,
   at: number,
