@@ -77,7 +77,7 @@ export function encodeButton(button: Button, position?: number | MenuName): Enco
   }
 }
 
-/** A button about an offer or a thread begins its value with that id, so a receiver can route a later release's too. */
+/** A button about an offer or a thread begins its value with that id, so a receiver can route it without decoding it. */
 export const recordIdOf = ({ value }: EncodedButton): string => value.split('.')[0]!;
 
 const isSnoozeLength = (word: string): word is SnoozeLength => Object.hasOwn(SNOOZES, word);

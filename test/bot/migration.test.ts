@@ -7,6 +7,7 @@ import { readJson, readKeys, readRecording } from '../../sandbox/release/recordi
 import { dumpRedis, recordsOf, type RedisDump, restoreRedis } from '../../sandbox/release/redis-dump.js';
 import { CLUSTER_NAMES, prefixOf } from '../../sandbox/release/stage.js';
 import { startRedisCluster } from '../../sandbox/replicated-redis.js';
+import { textOf, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
 import { connectRedis } from '../../src/app/connect-redis.js';
 import { isOlderRunning, Migration } from '../../src/app/migration.js';
@@ -25,6 +26,7 @@ import { FleetStore } from '../../src/store/fleet-store.js';
 import { Seal } from '../../src/store/seal.js';
 import { prefixFor, Store } from '../../src/store/store.js';
 import { node } from '../support/objects.js';
+import { Rig } from '../support/rig.js';
 import { describeWithServers } from '../support/servers.js';
 
 const NAME = CLUSTER_NAMES.receiver;
@@ -108,7 +110,7 @@ describeWithServers('the migration from format v1', (servers) => {
     const send = client.sendCommand.bind(client);
     client.sendCommand = (command: any) => {
       if (!/^(eval|hset)/.test(command.name)) return send(command);
-      before().then(() => send(command), command.reject);
+      void before().then(() => send(command), command.reject);
       return command.promise;
     };
     return client;
@@ -148,7 +150,7 @@ describeWithServers('the migration from format v1', (servers) => {
       if (twin) expect(Math.abs(twin.ttlMs - ttlMs)).toBeLessThan(60_000);
     }
 
-    const expected = Object.entries<any>(remains).flatMap(([key, { list, zset }]) => {
+    const expected = Object.entries<any>(remains).flatMap(([key, { list, zset }]): string[] => {
       const [, queue, state] = /^(.*):(wait|active|delayed)$/.exec(key) ?? [];
       const listed = state ? (zset ?? list.map((member: string) => ({ member, score: 0 }))) : [];
       return listed.map(({ member, score }: any) => {
@@ -215,7 +217,7 @@ describeWithServers('the migration from format v1', (servers) => {
     await redis.hset(`${OLD}:people:d`, 'data', 'null');
     await redis.lpush(`${OLD}:people:wait`, 'd', 'without-data');
     expect(await replica().step()).toBe(true);
-    expect(logged.flatMap(([{ key }]) => key ?? []).sort()).toEqual(['offer:a', 'people', 'thread:b']);
+    expect(logged.flatMap(([{ key }]): string[] => key ?? []).sort()).toEqual(['offer:a', 'people', 'thread:b']);
     expect(await oldKeysLeft()).toEqual([]);
     expect(await store.offers.get(recordsOf<any>(SAMPLE, 'offer')[0].id)).toBeDefined();
   });
@@ -393,5 +395,32 @@ describeWithServers('the migration from format v1', (servers) => {
       await replica().step();
       expect((await store.threads.get('t'))?.snooze?.covers).toContain('ml/Job/train-gpt2');
     });
+  });
+});
+
+describeWithServers('a fleet with an agent that is behind', (servers) => {
+  const rig = new Rig(servers);
+
+  test('names it where its records are missing, and when one of its buttons is clicked', async () => {
+    const { redis } = rig.bot.store;
+    await rig.bot.fleet.sync();
+    await new FleetStore(redis, 'app').save({
+      ...rig.bot.fleet.own,
+      name: 'edge',
+      isReceiver: false,
+      format: undefined,
+    });
+    await redis.set(`${prefixOf('edge')}:thread:abc`, '{}');
+    for (const text of ['history', 'incidents']) await rig.request({ type: 'command', text });
+    await rig.request({ type: 'click', action: 'recheck', value: 'abc' });
+    const naming = rig.slack
+      .privateMessages(USERS.approver)
+      .map(textOf)
+      .filter((text) => /earlier version|your click/.test(text));
+    expect(naming).toEqual(
+      [/edge`? runs an earlier version/, /edge`? runs an earlier version/, /edge`? is not answering/].map((words) =>
+        expect.stringMatching(words),
+      ),
+    );
   });
 });

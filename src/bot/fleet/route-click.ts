@@ -1,6 +1,6 @@
 import { decodeButton, recordIdOf, type EncodedButton } from '../../slack/buttons.js';
 import type { FleetMember } from '../../store/fleet-store.js';
-import type { Store } from '../../store/store.js';
+import { prefixFor, Store } from '../../store/store.js';
 import type { Bot } from '../bot.js';
 
 const holds = async ({ offers, answers }: Store, id: string): Promise<boolean> =>
@@ -13,6 +13,9 @@ export async function otherOwnerOf({ fleet, store }: Bot, clicked: EncodedButton
   if (button?.kind === 'explain') return others.find(({ name }) => name === button.cluster);
   const id = recordIdOf(clicked);
   if (others.length === 0 || (await holds(store, id))) return undefined;
-  const held = await Promise.all(others.map((cluster) => holds(fleet.storeOf(cluster), id)));
+  // A cluster that is behind is looked in too, so that the person learns which one cannot take the click.
+  const held = await Promise.all(
+    others.map(({ name, format = 1 }) => holds(new Store(store.redis, prefixFor(name, format)), id)),
+  );
   return others[held.indexOf(true)];
 }
