@@ -5,7 +5,8 @@ const SLOW = [
 ];
 
 export default {
-  testEnvironment: 'node',
+  testEnvironment: '<rootDir>/test/support/environment.js',
+  testSequencer: '<rootDir>/test/support/sequencer.js',
   roots: ['<rootDir>/test'],
   // These need namespaces of their own: see `npm run test:node`.
   testPathIgnorePatterns: ['<rootDir>/test/node/', ...(process.env.WITHOUT_SERVERS === 'true' ? SLOW : [])],
@@ -18,7 +19,7 @@ export default {
     ],
   },
   globalSetup: '<rootDir>/test/support/global-setup.js',
-  // Each end-to-end file runs a control plane of its own, and spends much of its time waiting for timers.
+  // An end-to-end file spends part of its time waiting for its servers, so there is one worker more than cores.
   maxWorkers: process.env.WITHOUT_SERVERS === 'true' ? 2 : 3,
   testTimeout: 120_000,
 };

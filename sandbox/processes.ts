@@ -23,6 +23,8 @@ export interface Child {
   signal(signal: NodeJS.Signals): void;
   /** Signals, with SIGKILL unless told otherwise, and waits for the exit. */
   end(signal?: NodeJS.Signals): Promise<void>;
+  /** Lets this process exit while the child runs, which then ends the child. */
+  unref(): void;
   /** Fails, with the end of the log, if the child exits first or takes too long. */
   waitUntilReady(isReady: () => Promise<boolean>): Promise<void>;
 }
@@ -54,6 +56,7 @@ export function startProcess(program: string, args: string[], options: ProcessOp
   });
   const output = (): string => (logFile ? readFileSync(logFile, 'utf8') : '');
   const end = async (signal: NodeJS.Signals = 'SIGKILL'): Promise<void> => {
+    child.ref();
     child.kill(signal);
     await exited;
   };
@@ -66,7 +69,11 @@ export function startProcess(program: string, args: string[], options: ProcessOp
       throw new Error(`${name} did not start: ${(failure as Error).message}\n${tail}`, { cause: failure });
     }
   };
-  return { pid: child.pid!, exited, output, signal: (signal) => void child.kill(signal), end, waitUntilReady };
+  const unref = (): void => {
+    child.unref();
+    (child.stdio[3] as Socket).unref();
+  };
+  return { pid: child.pid!, exited, output, signal: (signal) => void child.kill(signal), end, unref, waitUntilReady };
 }
 
 export interface TempFolder {

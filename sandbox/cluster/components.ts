@@ -127,6 +127,10 @@ export class Components {
     this.children.delete(component);
   }
 
+  unref(): void {
+    for (const child of this.children.values()) child.unref();
+  }
+
   async stopAll(): Promise<void> {
     await Promise.all([...this.children.keys()].map((component) => this.stop(component)));
   }

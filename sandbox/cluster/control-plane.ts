@@ -45,6 +45,8 @@ export interface ControlPlane extends Pick<Client, 'request' | 'watch'>, Pick<Au
   startScheduler(config?: object): Promise<void>;
   schedulerMetrics(): Promise<string>;
   pid(component: Component): number | undefined;
+  /** Lets this process exit without stopping it first. */
+  unref(): void;
   stop(): Promise<void>;
 }
 
@@ -122,6 +124,7 @@ export async function startControlPlane(servers: Servers, options: ControlPlaneO
     startScheduler: (config = schedulerConfig) => components.startScheduler(config),
     schedulerMetrics: () => components.schedulerMetrics(),
     pid: (component) => components.pid(component),
+    unref: () => components.unref(),
     stop: () => stop().finally(() => client.close()),
   };
 }

@@ -14,7 +14,7 @@ describeWithServers('alerts', (servers) => {
 
   test('1,000 pods of 50 workloads behind one cordon are one message, on two replicas and across a restart', async () => {
     const betweenEditsMs = 3000;
-    await lab.start(ALERTING, { replicas: 2, timings: { betweenEditsMs } });
+    await lab.start(ALERTING, { replicas: 2, timings: { betweenEditsMs, betweenSweepsMs: TIMINGS.betweenSweepsMs } });
     const workloads = Array.from({ length: 50 }, (_, at) => deployment(`app-${at}`, { replicas: 20 }));
     await lab.given([node('a', { cordoned: true, allocatable: { pods: '2000' } }), ...workloads], 1000);
     const thread = await alert();

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
 import { Redis } from 'ioredis';
-import { type ControlPlane, startControlPlane } from '../../sandbox/cluster/control-plane.js';
+import type { ControlPlane } from '../../sandbox/cluster/control-plane.js';
 import { startKubelet } from '../../sandbox/cluster/kubelet.js';
 import { createTempFolder } from '../../sandbox/processes.js';
 import { startRedis } from '../../sandbox/redis.js';
@@ -22,6 +22,9 @@ import { startTestBot, type TestBot, type TestBotOptions } from '../../sandbox/t
 import { eventually, until } from '../../sandbox/wait.js';
 import { startApiProxy } from '../../sandbox/cluster/api-proxy.js';
 
+/** See environment.js. */
+declare const borrowControlPlane: (servers: Servers) => Promise<ControlPlane>;
+
 type Who = { user?: string; channel?: string };
 
 const ALERT_AFTER_MS = 1000;
@@ -39,7 +42,7 @@ const AGE_THREADS = `
     end
   end`;
 
-/** One control plane for a file; a fresh Redis, Slack stand-in and bot, with short timings, for each test. */
+/** A control plane that the worker's files share; a fresh Redis, Slack stand-in and bot, with short timings, for each test. */
 export class Lab {
   cluster!: ControlPlane;
   slack!: LocalSlack;
@@ -57,7 +60,7 @@ export class Lab {
   constructor(private readonly servers: Servers) {
     let kubelet: ReturnType<typeof startKubelet>;
     beforeAll(async () => {
-      this.cluster = await startControlPlane(servers);
+      this.cluster = await borrowControlPlane(servers);
       kubelet = startKubelet(this.cluster);
     });
     afterEach(async () => {
