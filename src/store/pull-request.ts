@@ -84,9 +84,3 @@ export function digestOf({ edit: { pullRequestId, shortDiff }, replaces, postedA
 }
 
 export const isProven = (offer: PullRequestOffer | undefined): offer is ProvenOffer => offer?.edit !== undefined;
-
-/** `sees` is absent for a channel that has no limits. */
-export const maySeeSource = (
-  namespaces: readonly string[] | undefined,
-  sees?: (namespace: string) => boolean,
-): boolean => !sees || Boolean(namespaces?.some(sees));

@@ -1,7 +1,7 @@
 import { sortBy, unique } from '../../common/collections.js';
 import type { Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
-import { auditFor, recordsIn, type Limits, type NamespaceScope } from '../../queries/audience.js';
+import { auditFor, pullRequestsIn, type Limits, type NamespaceScope } from '../../queries/audience.js';
 import type { Person } from '../../queue/request.js';
 import type { Message } from '../../slack/views/blocks.js';
 import { historyView, type HistoryPage } from '../../slack/views/history.js';
@@ -29,9 +29,7 @@ export async function showHistory(
     return auditFor(audit, channel, scopeOn(cluster));
   });
   const pulls = clusters.map(async (cluster) =>
-    recordsIn(await fleet.storeOf(cluster).openPullRequests(), ({ offer }) => offer.subject, scopeOn(cluster)).map(
-      nameOf,
-    ),
+    pullRequestsIn(await fleet.storeOf(cluster).openPullRequests(), scopeOn(cluster)).map(nameOf),
   );
   const [audited, open] = await Promise.all([Promise.all(audits), Promise.all(pulls)]);
   const entries = sortBy(audited.flat(), ({ at }) => [at]);

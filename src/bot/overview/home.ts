@@ -3,7 +3,7 @@ import { subjectKey } from '../../cluster/model/workload.js';
 import { uniqueBy } from '../../common/collections.js';
 import { newId } from '../../common/ids.js';
 import { Translator } from '../../i18n/translator.js';
-import { narrowedTo, recordsIn } from '../../queries/audience.js';
+import { narrowedTo, pullRequestsIn, recordsIn } from '../../queries/audience.js';
 import type { Person } from '../../queue/request.js';
 import { note } from '../../slack/views/blocks.js';
 import { homeBlocks, MOST_HOME_OFFERS, type HomeContent } from '../../slack/views/home.js';
@@ -74,11 +74,10 @@ async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLim
       narrowedTo({}, namespaces),
     );
   const pullsIn = async ([cluster, { namespaces }]: [FleetMember, Viewer]): Promise<ListedPullRequest[]> =>
-    recordsIn(
-      await fleet.storeOf(cluster).openPullRequests(),
-      ({ offer }) => offer.subject,
-      narrowedTo({}, namespaces),
-    ).map((pull) => ({ ...pull, cluster: cluster.name }));
+    pullRequestsIn(await fleet.storeOf(cluster).openPullRequests(), narrowedTo({}, namespaces)).map((pull) => ({
+      ...pull,
+      cluster: cluster.name,
+    }));
   const [stuck, offers, audits, pulls] = await Promise.all([
     fleetClient.ask(clusters, 'knows', (cluster) => ({ ...scopes.get(cluster)!, question: { verb: 'list' as const } })),
     fleetClient.ask(clusters, 'offers', () => ({})),

@@ -4,8 +4,8 @@ import { withoutCredentials } from '../../cluster/prune/gitops.js';
 import { hashOf } from '../../common/ids.js';
 import type { Proof } from '../../gitops/prove.js';
 import { catchRefusal, Refusal } from '../../gitops/refusal.js';
+import { maySeeSource } from '../../queries/audience.js';
 import { isPullRequestOffer, type PullRequestOffer, type ShownEdit } from '../../store/offer.js';
-import { maySeeSource } from '../../store/pull-request.js';
 import type { Bot } from '../bot.js';
 import { joinPullRequest } from './record.js';
 
@@ -49,7 +49,7 @@ export function recordProof(
 }
 
 export const channelMaySee = ({ fleet }: Bot, channel: string, namespaces: readonly string[]): boolean =>
-  maySeeSource(namespaces, fleet.accessIn(channel).limits.sees);
+  maySeeSource(namespaces, fleet.accessIn(channel).limits);
 
 export async function proveEdit(bot: Bot, offer: PullRequestOffer): Promise<void> {
   const { git, metrics } = bot;

@@ -1,11 +1,11 @@
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Translator } from '../../i18n/translator.js';
+import { maySeeSource } from '../../queries/audience.js';
 import type { PullRequestOffer } from '../../store/offer.js';
 import {
   digestOf,
   isOpened,
   isProven,
-  maySeeSource,
   nameOf,
   replacesButton,
   type ProvenOffer,
@@ -56,7 +56,7 @@ export function gitOfferBlocks(
   translator: Translator,
   isLive: boolean,
 ): UnderSuggestion | undefined {
-  if (!maySeeSource(offer.sourceNamespaces, translator.audience.sees)) return undefined;
+  if (!maySeeSource(offer.sourceNamespaces, translator.audience)) return undefined;
   const line = (says: Phrase): UnderSuggestion | undefined =>
     isLive ? { blocks: [context(translator.show(says))], hasDiff: false } : undefined;
   if (!isProven(offer)) return offer.refused && line(refusalSentence(offer.refused));

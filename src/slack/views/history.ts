@@ -97,7 +97,7 @@ export function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator, na
   const decisions = entries.flatMap((entry): Line[] => {
     const { event, at, users } = entry;
     if (event === 'refused' || event === 'applying' || event === 'undoing') return [];
-    const values = { users: mentions(users), reason: reasonOf(entry), pull: entry.pullRequest?.name ?? '' };
+    const values = { users: mentions(users), reason: reasonOf(entry), pull: entry.pullRequest?.name ?? phrase('item.pull-request') };
     return [{ at, says: phrase(`audit.${event}`, values) }];
   });
   const shown = entries.find((entry) => entry.shown)?.shown?.text;
