@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Bot } from '../bot/bot.js';
-import { cachedUidOf } from '../bot/delivery/target.js';
 import { chunked } from '../common/collections.js';
 import { parseIfJson } from '../common/json.js';
 import type { Job } from '../queue/job.js';
@@ -169,7 +168,6 @@ export class Migration {
   private past(): Past {
     return {
       cluster: this.bot.live.cluster,
-      uidOf: (change) => cachedUidOf(this.bot, change),
       offerLifetimeMs: this.bot.rules.offerLifetimeMs,
       find: async (name) => parseIfJson((await this.redis.get(`${this.old}:${name}`)) ?? ''),
     };

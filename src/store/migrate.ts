@@ -1,6 +1,7 @@
 // All that is known of format v1, which releases 0.1.0 to 0.3.0 stored and queued. Nothing else reads it.
 // `app/migration.ts` moves the keys. When a stored shape changes, change its conversion here.
 import { writerKey } from '../bot/deliveries/elsewhere.js';
+import { DELIVERIES } from '../bot/deliveries/table.js';
 import { lineageKey, memberKey } from '../bot/members.js';
 import { changeKey, isOfNode, isOfRunbook, targetKey, type Change } from '../cluster/change.js';
 import type { Cluster } from '../cluster/cluster.js';
@@ -33,7 +34,6 @@ export interface Past {
   find<T>(name: string): Promise<T | undefined>;
   /** The cluster as it is now, for what a release did not record. */
   cluster: Cluster;
-  uidOf(change: Change): string | undefined;
   offerLifetimeMs: number;
 }
 
@@ -102,13 +102,14 @@ async function textOfOffer({ id, threadId }: OfferV1, past: Past): Promise<FixOf
 async function offerFromV1(stored: OfferV1, past: Past): Promise<FixOffer> {
   const { node: _node, steps: _steps, workloadChange: _workloadChange, change: written, setback, ...terms } = stored;
   const change = changeFromV1(stored, written);
+  const delivery = isOfNode(change) ? 'node' : isOfRunbook(change) ? 'runbook' : 'workload';
   return {
-    targetUid: past.uidOf(change),
+    targetUid: DELIVERIES[delivery].cachedUid?.(past.cluster, change),
     fixKey: changeKey(change),
     hazards: [...HAZARDS_COVERED[terms.risk], ...terms.namespaces.map((namespace) => `behind ${namespace}`)],
     offeredAt: terms.expiresAt - past.offerLifetimeMs,
     ...terms,
-    delivery: isOfNode(change) ? 'node' : isOfRunbook(change) ? 'runbook' : 'workload',
+    delivery,
     reason: setback,
     text: terms.text ?? (await textOfOffer(stored, past)),
     change,

@@ -1,4 +1,5 @@
-import { editOf, isOfNode, isOfRunbook } from '../../cluster/change.js';
+import { editOf } from '../../cluster/change.js';
+import { workloadActionOf } from '../../cluster/template-change.js';
 import { groupBy, sortBy, unique, type NonEmpty } from '../../common/collections.js';
 import { inLanguage } from '../../i18n/language.js';
 import { phrase, type Key, type Phrase, type Value } from '../../i18n/phrase.js';
@@ -97,7 +98,11 @@ export function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator, na
   const decisions = entries.flatMap((entry): Line[] => {
     const { event, at, users } = entry;
     if (event === 'refused' || event === 'applying' || event === 'undoing') return [];
-    const values = { users: mentions(users), reason: reasonOf(entry), pull: entry.pullRequest?.name ?? phrase('item.pull-request') };
+    const values = {
+      users: mentions(users),
+      reason: reasonOf(entry),
+      pull: entry.pullRequest?.name ?? phrase('item.pull-request'),
+    };
     return [{ at, says: phrase(`audit.${event}`, values) }];
   });
   const shown = entries.find((entry) => entry.shown)?.shown?.text;
@@ -106,8 +111,7 @@ export function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator, na
     ? beginningOf(inLanguage(shown, translator.audience.language))
     : translator.paragraph(pull ? [phrase(`remedy.${pull.remedy}`)] : changeSentences(change, 'step'));
   const hidesDiff = translator.audience.hidesTaints && editOf(change, 'tolerations');
-  const diff =
-    isOfNode(change) || isOfRunbook(change) || pull || hidesDiff ? [] : code(clip(diffOf(change), LONGEST_DIFF));
+  const diff = workloadActionOf(change) && !pull && !hidesDiff ? code(clip(diffOf(change), LONGEST_DIFF)) : [];
   const lines = inOrder([...decisions, ...refusalLines(entries.filter(isRefusal))], translator);
   const head = joinText([...(namesCluster ? [translator.show(cluster)] : []), translator.show(subject), fix], ' · ');
   return [section(joinText([head, ...lines], '\n'), linkTo(pull?.url ?? '', translator)), ...diff];
