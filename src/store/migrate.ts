@@ -144,13 +144,7 @@ function gitOfferFromV1({ pod, ...stored }: GitOfferV1): PullRequestOffer {
   const offer = { ...stored, delivery: 'pull-request' as const, pod: pod ? { name: pod } : undefined };
   if (offer.edit?.diff === undefined) return offer;
   const { diff, ...edit } = offer.edit;
-  const { pullRequestId } = edit;
-  return {
-    ...offer,
-    edit,
-    postedAs: { digest: hashOf([pullRequestId, diff, offer.replaces]), pullRequestId },
-    dueAt: 0,
-  };
+  return { ...offer, edit, digest: hashOf([edit.pullRequestId, diff, offer.replaces]), dueAt: 0 };
 }
 
 const pullRequestFromV1 = ({ offer, hitch, setback, ...pull }: PullRequestV1): PullRequest =>

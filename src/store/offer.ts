@@ -155,7 +155,7 @@ export interface ShownEdit {
   repository: { url: string; name: string };
   base: string;
   path: string;
-  /** Absent in an edit from 0.3.0, until it is proven again. */
+  /** The migration drops it, and the next proof brings it back. */
   shortDiff?: string;
   /** `isManual`: after a merge, a person must still sync it. */
   deployer: ChangeTarget & { isManual: boolean };
@@ -174,8 +174,8 @@ export interface PullRequestOffer extends OfferTerms {
   refused?: Refused;
   /** Whoever sees one of these may be shown the edit or the refusal, which tell of the source. */
   sourceNamespaces?: string[];
-  /** The digest in the button that 0.3.0 posted, and the edit that this stands for. */
-  postedAs?: { digest: string } & Pick<ShownEdit, 'pullRequestId' | 'shortDiff'>;
+  /** The button holds it, so that a click covers only the edit that was on the screen. */
+  digest?: string;
   /** The number of a closed pull request, after someone has asked to be offered the change again. */
   replaces?: number;
 }

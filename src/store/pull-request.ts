@@ -1,7 +1,7 @@
 import { hashOf } from '../common/ids.js';
 import type { PullRequestOffer, Refused, ShownEdit } from './offer.js';
 
-export type ProvenOffer = PullRequestOffer & { edit: ShownEdit };
+export type ProvenOffer = PullRequestOffer & { edit: ShownEdit; digest: string };
 
 /** Why a pull request was not opened. */
 export type OpeningFailure =
@@ -77,10 +77,12 @@ export function isUnderWay(pull: PullRequest | undefined): boolean {
 export const replacesButton = (pull: PullRequest | undefined, { replaces }: PullRequestOffer): boolean =>
   isUnderWay(pull) || (pull?.state === 'closed' && pull.number !== replaces);
 
-/** In its button, so that a click covers only the edit that was on the screen. */
-export function digestOf({ edit: { pullRequestId, shortDiff }, replaces, postedAs }: ProvenOffer): string {
-  const isAsPosted = postedAs?.pullRequestId === pullRequestId && (postedAs.shortDiff ?? shortDiff) === shortDiff;
-  return isAsPosted ? postedAs.digest : hashOf([pullRequestId, shortDiff, replaces]);
-}
+/** An earlier edit without a diff was the same change to the same file, however that was written. */
+export const isSameEdit = (earlier: ShownEdit | undefined, { pullRequestId, shortDiff }: ShownEdit): boolean =>
+  earlier?.pullRequestId === pullRequestId && (earlier.shortDiff ?? shortDiff) === shortDiff;
+
+/** The digest of an offer that has been proven to need this edit. It stays for as long as the edit does. */
+export const digestFor = ({ edit: earlier, digest, replaces }: PullRequestOffer, edit: ShownEdit): string =>
+  isSameEdit(earlier, edit) ? digest! : hashOf([edit.pullRequestId, edit.shortDiff, replaces]);
 
 export const isProven = (offer: PullRequestOffer | undefined): offer is ProvenOffer => offer?.edit !== undefined;

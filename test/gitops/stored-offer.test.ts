@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { hashOf } from '../../src/common/ids.js';
 import { migrationOf } from '../../src/store/migrate.js';
-import { digestOf } from '../../src/store/pull-request.js';
+import { digestFor } from '../../src/store/pull-request.js';
 
 test('a diff that 0.3.0 stored is dropped, and its button stands only for the same change to the same file', () => {
   const diff = '- password: hunter2\n+ password: hunter2';
@@ -12,7 +12,7 @@ test('a diff that 0.3.0 stored is dropped, and its button stands only for the sa
   expect(JSON.stringify(offer)).not.toContain('hunter2');
   expect(offer.dueAt).toBe(0);
   const posted = hashOf(['p', diff, undefined]);
-  const provenAs = (pullRequestId: string) => digestOf({ ...offer, edit: { pullRequestId, shortDiff: '+ a: 1' } });
-  expect([digestOf(offer), provenAs('p')]).toEqual([posted, posted]);
+  const provenAs = (pullRequestId: string) => digestFor(offer, { pullRequestId, shortDiff: '+ a: 1' } as any);
+  expect([offer.digest, provenAs('p')]).toEqual([posted, posted]);
   expect(provenAs('other')).not.toBe(posted);
 });

@@ -4,7 +4,7 @@ import type { Click } from '../../queue/request.js';
 import type { ButtonOf } from '../../slack/buttons.js';
 import { refusalSentence } from '../../slack/views/pull-request.js';
 import { isPullRequestOffer, type PullRequestOffer } from '../../store/offer.js';
-import { digestOf, isProven, isUnderWay, replacesButton, type PullRequest } from '../../store/pull-request.js';
+import { isProven, isUnderWay, replacesButton, type PullRequest } from '../../store/pull-request.js';
 import { offerClicked, refuse, whyNotNow } from '../approvals/click-checks.js';
 import type { Bot } from '../bot.js';
 import { isOutOfSight } from '../threads/observe.js';
@@ -34,7 +34,7 @@ export async function askForPullRequest(
   if (isOutOfSight(bot, thread)) return phrase('refusal.other-namespace');
   const hidden = await refusalOfSource(bot, offer);
   if (hidden) return hidden;
-  if (!isProven(offer) || digestOf(offer) !== digest) return phrase('pull.outdated');
+  if (!isProven(offer) || offer.digest !== digest) return phrase('pull.outdated');
 
   const id = offer.edit.pullRequestId;
   const says = await withPullRequest(bot, id, async (earlier) => {

@@ -20,7 +20,8 @@ const pullRequestOf = async ({ store }: Bot, { edit }: PullRequestOffer): Promis
 async function checkedAgain(bot: Bot, offer: PullRequestOffer, askedBy: Person): Promise<PullRequestOffer> {
   const pull = await pullRequestOf(bot, offer);
   if (pull?.state !== 'closed' || !(await mayReopen(bot, offer, askedBy))) return { ...offer, dueAt: 0 };
-  return { ...offer, postedAs: undefined, dueAt: 0, replaces: pull.number };
+  // The button from before the closing must not open another.
+  return { ...offer, digest: hashOf([offer.digest, pull.number]), dueAt: 0, replaces: pull.number };
 }
 
 /** Stores the offer, and keeps what earlier proofs found for it. Nothing is read from Git or rendered here. */

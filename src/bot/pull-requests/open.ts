@@ -5,7 +5,7 @@ import { catchRefusal, Refusal } from '../../gitops/refusal.js';
 import { textIn } from '../../gitops/tree.js';
 import type { Remedy } from '../../remedies/remedy.js';
 import { APPROVAL_LIFETIME_MS } from '../../store/offer.js';
-import { digestOf, type AskedPullRequest, type PullRequest, type OpeningFailure } from '../../store/pull-request.js';
+import { isSameEdit, type AskedPullRequest, type PullRequest, type OpeningFailure } from '../../store/pull-request.js';
 import { inquire, subjectsOfThread, type Bot } from '../bot.js';
 import { planAgain, type FreshPlan } from '../deliveries/plan-again.js';
 import { describe } from './description.js';
@@ -101,8 +101,7 @@ async function attempt(
   if (plan === 'not-stuck' || plan === 'other-remedy') return notOpened(pull, { reason: plan });
   const proof = await git.prove(offer.change);
   const edit = shownEditOf(bot, offer.change, proof);
-  if (digestOf({ ...offer, edit }) === digestOf(offer))
-    return propose(bot, { ...pull, offer: { ...offer, edit } }, proof, plan, announce);
+  if (isSameEdit(offer.edit, edit)) return propose(bot, { ...pull, offer: { ...offer, edit } }, proof, plan, announce);
   await recordProof(bot, offer, edit);
   return notOpened(pull, { reason: 'other-edit' });
 }

@@ -6,6 +6,7 @@ import type { Proof } from '../../gitops/prove.js';
 import { catchRefusal, Refusal } from '../../gitops/refusal.js';
 import { maySeeSource } from '../../queries/audience.js';
 import { isPullRequestOffer, type PullRequestOffer, type ShownEdit } from '../../store/offer.js';
+import { digestFor } from '../../store/pull-request.js';
 import type { Bot } from '../bot.js';
 import { joinPullRequest } from './record.js';
 
@@ -41,9 +42,7 @@ export function recordProof(
   return store.locked(`thread:${threadId}`, async () => {
     const offer = await store.offers.get(id);
     if (!offer || !isPullRequestOffer(offer)) return;
-    // The first proof of an edit from 0.3.0 settles which diff its old button stands for.
-    const postedAs = offer.postedAs && { shortDiff: edit?.shortDiff, ...offer.postedAs };
-    await store.offers.set(id, { ...offer, ...result, edit, postedAs });
+    await store.offers.set(id, { ...offer, ...result, edit, digest: edit && digestFor(offer, edit) });
     await store.shown.delete(threadId);
   });
 }

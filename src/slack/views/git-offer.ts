@@ -3,7 +3,6 @@ import type { Translator } from '../../i18n/translator.js';
 import { maySeeSource } from '../../queries/audience.js';
 import type { PullRequestOffer } from '../../store/offer.js';
 import {
-  digestOf,
   isOpened,
   isProven,
   nameOf,
@@ -39,14 +38,10 @@ function openButton(offer: ProvenOffer, translator: Translator): SlackBlock[] {
   const { id: offerId, threadId, edit } = offer;
   const text = phrase('confirm.pull-request-text', { branch: edit.base, repository: edit.repository.name });
   return actions([
-    button(
-      { kind: 'pull-request', threadId, offerId, digest: digestOf(offer) },
-      translator.plain('button.pull-request'),
-      {
-        style: 'primary',
-        confirm: confirmation(translator, 'pull-request', [text], false),
-      },
-    ),
+    button({ kind: 'pull-request', threadId, offerId, digest: offer.digest }, translator.plain('button.pull-request'), {
+      style: 'primary',
+      confirm: confirmation(translator, 'pull-request', [text], false),
+    }),
   ]);
 }
 
