@@ -7,15 +7,19 @@ import { ALL_KINDS, kindOf, KINDS, put } from './kinds.js';
 import { timeOf } from './prune/common.js';
 import { isOnePerNode } from './workload-traits.js';
 
-/** Outputs appended with `>>` have no separator, but each begins at the left margin with `{` or a second `apiVersion`. */
+/** Outputs appended with `>>` have no separator, but each begins at the left margin with `{` or a repeated header. */
 function splitDocuments(text: string): { text: string; line: number }[] {
   const documents = [{ from: 0, line: 0 }];
-  let seenHeader = false;
+  const headers = new Set<string>();
   let line = 0;
-  for (const { 0: mark, index } of text.matchAll(/\n|^(?:---(?=\s|$)|apiVersion:|\{(?=[ \t]{0,80}\r?$|"))/gm)) {
+  for (const { 0: mark, index } of text.matchAll(/\n|^(?:---(?=\s|$)|apiVersion:|kind:|\{(?=[ \t]{0,80}\r?$|"))/gm)) {
+    const isHeader = mark.endsWith(':');
     if (mark === '\n') line++;
-    else if (mark !== 'apiVersion:' || seenHeader) documents.push({ from: index, line });
-    if (mark !== '\n') seenHeader = mark === 'apiVersion:';
+    else if (!isHeader || headers.has(mark)) {
+      documents.push({ from: index, line });
+      headers.clear();
+    }
+    if (isHeader) headers.add(mark);
   }
   return documents.map(({ from, line: first }, at) => ({
     text: text.slice(from, documents[at + 1]?.from),

@@ -55,6 +55,12 @@ spec: {suspend: no, template: {spec: {hostNetwork: off, containers: [{name: a, i
   expect([object.spec.suspend, violations.baseline]).toEqual([false, []]);
 });
 
+test('objects that follow each other with no separator are not merged, whichever header comes first', () => {
+  const names = (text: string) => parseObjects(text).map(({ kind, metadata }) => `${kind}/${metadata?.name}`);
+  for (const head of ['kind: Pod\napiVersion: v1', 'apiVersion: v1\nkind: Pod'])
+    expect(names(`${head}\nmetadata: {name: a}\n${head}\nmetadata: {name: b}\n`)).toEqual(['Pod/a', 'Pod/b']);
+});
+
 test('a map cannot be a key', () => {
   expect(() => parseYaml('a: 1\nb: {{ secret }}\n')).toThrow(/^line 2: a key is itself a map, as in an unrendered/);
 });
