@@ -65,7 +65,8 @@ export const isOpened = (pull: PullRequest | undefined): pull is OpenedPullReque
   pull !== undefined && 'number' in pull;
 
 /** Such as `acme/deploy#412`. */
-export const nameOf = ({ offer, number }: OpenedPullRequest): string => `${offer.edit.repository.name}#${number}`;
+export const pullRequestName = ({ offer, number }: OpenedPullRequest): string =>
+  `${offer.edit.repository.name}#${number}`;
 
 /** Whether it is still on its way to the cluster. Once it has arrived, Git may lose the change and need it again. */
 export function isUnderWay(pull: PullRequest | undefined): boolean {

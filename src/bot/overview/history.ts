@@ -6,7 +6,7 @@ import type { Person } from '../../queue/request.js';
 import type { Message } from '../../slack/views/blocks.js';
 import { historyView, type HistoryPage } from '../../slack/views/history.js';
 import type { FleetMember } from '../../store/fleet-store.js';
-import { nameOf } from '../../store/pull-request.js';
+import { pullRequestName } from '../../store/pull-request.js';
 import type { Bot } from '../bot.js';
 
 /** Of each cluster, where several are read at once. */
@@ -29,7 +29,7 @@ export async function showHistory(
     return auditFor(audit, channel, scopeOn(cluster));
   });
   const pulls = clusters.map(async (cluster) =>
-    pullRequestsIn(await fleet.storeOf(cluster).openPullRequests(), scopeOn(cluster)).map(nameOf),
+    pullRequestsIn(await fleet.storeOf(cluster).openPullRequests(), scopeOn(cluster)).map(pullRequestName),
   );
   const [audited, open] = await Promise.all([Promise.all(audits), Promise.all(pulls)]);
   const entries = sortBy(audited.flat(), ({ at }) => [at]);

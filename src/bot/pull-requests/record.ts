@@ -1,7 +1,7 @@
 import { unique } from '../../common/collections.js';
 import type { Job } from '../../queue/job.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
-import { isOpened, isUnderWay, nameOf, type PullRequest } from '../../store/pull-request.js';
+import { isOpened, isUnderWay, pullRequestName, type PullRequest } from '../../store/pull-request.js';
 import { audit } from '../approvals/audit.js';
 import type { Bot } from '../bot.js';
 
@@ -50,7 +50,7 @@ export function auditState(bot: Bot, pull: PullRequest, at: number): Promise<voi
     pullRequest: {
       remedy: pull.offer.remedy,
       sourceNamespaces: pull.offer.sourceNamespaces,
-      ...(isOpened(pull) && { name: nameOf(pull), url: pull.url }),
+      ...(isOpened(pull) && { name: pullRequestName(pull), url: pull.url }),
       ...(pull.state === 'not-opened' && { setback: pull.failure.reason }),
     },
   });

@@ -5,7 +5,7 @@ import type { PullRequestOffer } from '../../store/offer.js';
 import {
   isOpened,
   isProven,
-  nameOf,
+  pullRequestName,
   replacesButton,
   type ProvenOffer,
   type PullRequest,
@@ -29,7 +29,7 @@ export interface UnderSuggestion {
 
 function statusBlocks(pull: PullRequest, translator: Translator, isLive: boolean): SlackBlock[] {
   if (!isOpened(pull)) return [context(translator.say('pull.status.asked', { user: { slackId: pull.asked.by } }))];
-  const status = phrase(`pull.status.${pull.state}`, { pull: nameOf(pull) });
+  const status = phrase(`pull.status.${pull.state}`, { pull: pullRequestName(pull) });
   if (pull.state !== 'closed' || !isLive) return [context(translator.show(status))];
   return [section(translator.paragraph([status, phrase('pull.reopen')]), linkTo(pull.url, translator))];
 }

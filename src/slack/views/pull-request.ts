@@ -5,7 +5,7 @@ import type { Translator } from '../../i18n/translator.js';
 import type { Refused } from '../../store/offer.js';
 import {
   isOpened,
-  nameOf,
+  pullRequestName,
   type OpenedPullRequest,
   type PodCounts,
   type PullRequest,
@@ -58,7 +58,7 @@ function storyOf(pull: PullRequest): Progress {
   const [icon, ...progress] = progressOf(pull);
   return [
     icon,
-    phrase(pull.wasFound ? 'pull.found' : 'pull.opened', { pull: nameOf(pull), user }),
+    phrase(pull.wasFound ? 'pull.found' : 'pull.opened', { pull: pullRequestName(pull), user }),
     ...progress,
     ...(lastError ? [phrase('pull.unread', { host: { quoted: lastError.detail } })] : []),
   ];
@@ -82,7 +82,7 @@ export function pullRequestRow(pull: ListedPullRequest, translator: Translator):
   const { cluster, offer, asked } = pull;
   const facts = [translator.show(cluster), translator.show(offer.subject), translator.say(`remedy.${offer.remedy}`)];
   const opened = translator.say(pull.wasFound ? 'pull.found' : 'pull.opened', {
-    pull: nameOf(pull),
+    pull: pullRequestName(pull),
     user: { slackId: asked.by },
   });
   return joinText([joinText(facts, ' · '), joinText([[{ time: pull.since }], opened], ' · ')], '\n');
