@@ -21,6 +21,8 @@ describeWithServers('an upgrade of a fleet with keys', (servers) => {
       await fleet.agent.startBot();
       await fleet.receiver.startBot();
       await afterEdits(async () => expect(await up.jobs()).toEqual([]));
+      // A decision redraws a Home tab that was opened in the last hour, and the tests below need the recorded tabs.
+      for (const key of await up.stage.redis.keys('*:home-of:*')) await up.stage.redis.del(key);
     });
     const isOnAgent = (name: string) => name.startsWith('edge');
     const stageOf = (name: string) => up.stages[Number(isOnAgent(name))];
