@@ -1,5 +1,4 @@
 import { changeKey, editOf } from '../cluster/change.js';
-import { hashOf } from '../common/ids.js';
 import type { Note } from '../diagnosis/note.js';
 import { joinText } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
@@ -36,7 +35,7 @@ export function adviceBlocks({ says, caveats = [], source, yaml, command }: Advi
 
 /** The same in every language, and for as long as the remedy stays the same. */
 export const partIdOf = ({ kind, change, parts }: Remedy): string =>
-  `${kind} ${hashOf(change ? changeKey(change) : parts.map(({ says, command }) => [says.map((one) => one.phrase), command]))}`;
+  `${kind} ${change ? changeKey(change) : parts.flatMap(({ says }) => says.map((one) => one.phrase)).join()}`;
 
 export function suggestionReport(
   { kind, parts, outcome: simulated }: Remedy,

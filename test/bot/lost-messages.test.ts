@@ -122,6 +122,26 @@ describeWithServers('messages that are deleted, lost or out of reach', (servers)
     expect(shown().slice(1)).toEqual(OPEN);
   });
 
+  test.each([
+    ['a rate limit', { status: 429, retryAfter: 1 }, 2],
+    ['a lost answer', { loseAnswer: true }, 2],
+    ['a lasting refusal', { error: 'is_archived' }, 1],
+  ] as const)('the weekly summary goes on after %s', async (_what, fault, summaries) => {
+    await rig.ask('incidents weekly on');
+    for (const isFaulty of [true, false]) {
+      rig.cluster.put(pod('api'));
+      await rig.settle();
+      await resolve();
+      if (isFaulty) rig.slack.fail('chat.postMessage', fault);
+      await rig.pass(7 * DAY, 1);
+      await rig.settle();
+    }
+    expect(rig.slack.messages(CHANNELS.ops).map(textOf)).toEqual(
+      Array(summaries).fill(expect.stringMatching(/1 alert/)),
+    );
+    rig.slack.rejections.length = 0;
+  });
+
   test('a question says after seven days that it is no longer followed, and loses its buttons', async () => {
     const thread = await rig.ask('api');
     await rig.pass(7 * DAY + MINUTE);

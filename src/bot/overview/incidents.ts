@@ -65,7 +65,10 @@ export async function postSummary(bot: Bot, channel: string): Promise<JobResult>
   const clusters = fleet.members.filter(
     (cluster) => summary.clusters.includes(cluster.name) && fleet.accessIn(channel, cluster).isAllowed,
   );
-  const alerts = await alertsFor(bot, channel, clusters, clock.now() - WEEK_MS, namespace);
+  // However late it is posted, it covers the last whole week, so that no alert falls between two summaries.
+  const endsAt = clock.now() - ((clock.now() - dueAt) % WEEK_MS);
+  const recent = await alertsFor(bot, channel, clusters, endsAt - WEEK_MS, namespace);
+  const alerts = recent.filter(({ resolvedAt }) => resolvedAt < endsAt);
   const id = hashOf(['summary', channel, dueAt]);
   const answers = inEveryLanguage((one) => [incidentsPage(alerts, WEEK_MS, new Translator({ language: one }), true)]);
   const pages: PostedPages = { kind: 'pages', id, channel, language, answers, posts: {} };
@@ -77,7 +80,6 @@ export async function postSummary(bot: Bot, channel: string): Promise<JobResult>
     log.warn({ channel, reason: (error as Error).message }, 'The weekly summary will be tried again');
     return { laterMs: RETRY_MS };
   }
-  const weeksMissed = Math.floor((clock.now() - dueAt) / WEEK_MS);
-  await store.summaries.set(channel, { ...summary, dueAt: dueAt + (weeksMissed + 1) * WEEK_MS });
+  await store.summaries.set(channel, { ...summary, dueAt: endsAt + WEEK_MS });
   return { laterMs: 0 };
 }
