@@ -6,7 +6,6 @@ import { causesOf } from '../../src/diagnosis/diagnosis.js';
 import { explainPaste } from '../../src/paste/explain-paste.js';
 import { readPaste } from '../../src/paste/read-paste.js';
 import { answerOf } from '../../src/report/explanation.js';
-import { Translator } from '../../src/i18n/translator.js';
 import { messages, pastes, scenarios } from '../support/fixtures.js';
 import { MANGLINGS } from '../support/manglings.js';
 

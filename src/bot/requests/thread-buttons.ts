@@ -44,8 +44,10 @@ export async function controlThread(bot: Bot, click: Click, button: ThreadButton
   const isAboutView = button.kind === 'language' || button.kind === 'details';
   if (before?.channel !== channel || !(isThread(before) || isAboutView))
     return phrase('refusal.thread-gone', { command: bot.rules.command });
-  if (!isThread(before))
-    return void (await publish(bot, before.id, () => before, 'click', changeBy(button, click, [])));
+  if (!isThread(before)) {
+    await publish(bot, before.id, () => before, 'click', changeBy(button, click, []));
+    return undefined;
+  }
   const refusal = !isAboutView && (await refusalOfOutsider(bot, click.from));
   if (refusal) return refusal;
   const recheck = button.kind === 'recheck';

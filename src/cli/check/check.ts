@@ -28,7 +28,7 @@ export interface CheckOptions extends DumpOptions {
 
 async function applyingFiles(paths: readonly string[], translator: Translator): Promise<ReturnType<typeof applying>> {
   const links: string[] = [];
-  const onLink = (link: string): void => void (paths.includes(link) || links.push(link));
+  const onLink = (link: string): number => links.push(link);
   const objects: KubernetesObject[] = [];
   for (const path of paths) {
     const files = await filesAt(path, () => LARGEST_MANIFEST, { onLink }).catch(sayingIn(translator, path));
@@ -38,7 +38,7 @@ async function applyingFiles(paths: readonly string[], translator: Translator): 
     for (const { path: file, text } of files)
       objects.push(...(await Promise.resolve(text).then(objectsInManifest).catch(sayingIn(translator, file))));
   }
-  return applying(objects, links.sort());
+  return applying(objects, links.filter((link) => !paths.includes(link)).sort());
 }
 
 /** Checks the objects at once, so that a mistake is told before the cluster is read. The cluster then completes the question. */
