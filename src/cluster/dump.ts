@@ -38,6 +38,9 @@ function flatten(document: unknown, kindOfItems?: string): KubernetesObject[] {
 
 /** The objects in `kubectl get -o yaml` or `-o json` output. Throws on a syntax error, naming its line. */
 export function parseObjects(text: string, kindOfItems?: string): KubernetesObject[] {
+  // One JSON document may have its items at the left margin too.
+  const whole = /^\s*[[{]/.test(text) && parseIfJson(text);
+  if (whole) return flatten(whole, kindOfItems);
   const readYaml = yamlReader(text);
   return splitDocuments(text).flatMap(({ text: part, line }) => {
     const document = /^\s*\{\s*"/.test(part) ? parseIfJson(part) : readYaml(part, line);

@@ -51,8 +51,6 @@ const QUESTIONS = {
   capacity: { knows: undefined, answer: answerCapacity },
 } satisfies { [Kind in QuestionKind]: QuestionRow<QuestionOf<Kind>> };
 
-export const QUESTION_KINDS = Object.keys(QUESTIONS) as QuestionKind[];
-
 export const isQuestion = <Command extends { verb: string }>(command: Command): command is Extract<Command, Question> =>
   Object.hasOwn(QUESTIONS, command.verb);
 
