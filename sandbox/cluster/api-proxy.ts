@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { createServer, request as forward } from 'node:https';
+import { Agent, createServer, request as forward } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
+import { createSecureContext } from 'node:tls';
 import type { ControlPlane } from './control-plane.js';
 
 export interface Exchange {
@@ -42,11 +43,13 @@ export const isWrite = ({ method, url }: Exchange): boolean => method === 'PATCH
 /** Stands between the bot and the real API server, so that a test can delay, refuse or cut off requests. */
 export async function startApiProxy(plane: ControlPlane): Promise<ApiProxy> {
   const watches = new Map<ServerResponse, IncomingMessage | undefined>();
+  // A handshake for each request would be most of what a test with a proxy costs.
+  const agent = new Agent({ keepAlive: true, secureContext: createSecureContext({ ca: plane.tls.cert }) });
   const server = createServer(plane.tls, (request, response) => {
     const { method = '', url = '', headers } = request;
     const body = buffer(request);
     const send = async (): Promise<IncomingMessage> => {
-      const onward = forward(plane.url + url, { method, headers, ca: plane.tls.cert, agent: false });
+      const onward = forward(plane.url + url, { method, headers, agent });
       onward.on('error', () => response.destroy()).end(await body);
       return (await once(onward, 'response'))[0] as IncomingMessage;
     };
@@ -81,7 +84,10 @@ export async function startApiProxy(plane: ControlPlane): Promise<ApiProxy> {
     },
     cutWatches: () => watches.forEach((_answer, response) => response.destroy()),
     silenceWatches: () => watches.forEach((answer) => answer?.unpipe()),
-    stop: async () => server.close().closeAllConnections(),
+    async stop() {
+      server.close().closeAllConnections();
+      agent.destroy();
+    },
   };
   return proxy;
 }

@@ -53,7 +53,7 @@ export function assembleBot({ redis, web, identity, sealKey, marker, env = {}, .
     fleet: new Fleet(fleetStore, () => bot, rules),
     fleetClient: new FleetClient(calls, () => bot),
     git: new GitAccess(services.kube, env, () => bot.rules),
-    store: new Store(redis, prefix, seal),
+    store: new Store(redis, prefix, seal, timings),
     slack: new SlackApi(web, identity, pacer, clock, (method) => metrics.slackErrors.inc({ method })),
     queues,
     eventLoop: new EventLoopGate(),

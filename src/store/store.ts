@@ -1,6 +1,7 @@
 import { Mutex } from 'redis-semaphore';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { sortBy, unique, uniqueBy } from '../common/collections.js';
+import { TIMINGS, type Timings } from '../common/timings.js';
 import type { Language } from '../i18n/language.js';
 import type { AuditEntry } from './audit-entry.js';
 import type { Incident, NextLook } from './incident.js';
@@ -23,8 +24,6 @@ const MOST_AUDIT_ENTRIES = 10_000;
 const MOST_PULL_REQUESTS = 200;
 /** No runbook is waited for longer than this. */
 const FIX_MATTERS_MS = 60 * 60_000;
-/** A holder renews its lock, so this is only how long a dead one keeps others waiting. */
-const LOCK_MS = 6000;
 
 /** The braces keep all of a cluster's keys in one Redis Cluster slot. */
 export const prefixFor = (clusterName: string, format = FORMAT): string =>
@@ -67,6 +66,7 @@ export class Store {
     readonly redis: RedisClient,
     readonly prefix: string,
     seal?: Seal,
+    private readonly timings: Timings = TIMINGS,
   ) {
     this.incidents = new Table(redis, `${prefix}:incidents`, LONG_LIFETIME_MS);
     this.shown = new Table(redis, `${prefix}:shown`, RECORD_LIFETIME_MS);
@@ -185,11 +185,12 @@ export class Store {
 
   /** Runs `work` while no other replica does under this name. `onBusy` answers in its place if the lock stays taken. */
   async locked<T>(name: string, work: () => Promise<T>, onBusy?: () => T): Promise<T> {
+    const { recordLockMs } = this.timings;
     const mutex = new Lock(this.redis, `${this.prefix}:${name}`, {
-      lockTimeout: LOCK_MS,
-      refreshInterval: LOCK_MS / 4,
+      lockTimeout: recordLockMs,
+      refreshInterval: recordLockMs / 4,
       retryInterval: 25,
-      acquireTimeout: 2 * LOCK_MS,
+      acquireTimeout: 2 * recordLockMs,
       acquireAttemptsLimit: onBusy ? 1 : Infinity,
       // Writes to the cluster are guarded by the object's version as well, and everything else can be repeated.
       onLockLost: () => {},

@@ -41,6 +41,9 @@ describeWithServers('alerts', (servers) => {
   test('what resolved while the bot was down is resolved, and reopens its thread when it returns', async () => {
     await lab.given([node('a', { taints: ['x'] }), deployment('app')]);
     const bot = await lab.start(ALERTING);
+    // The tests that expect silence rely on an alert being there by then.
+    await lab.settled();
+    expect(lab.slack.messages()).toHaveLength(1);
     const thread = await alert();
     await bot.kill();
     await lab.cluster.kubectl('scale', 'deploy/app', '--replicas=0');
