@@ -102,11 +102,14 @@ export function createTempFolder(name: string, parent: string = tmpdir()): TempF
 }
 
 const portsHandedOut = new Set<number>();
+/** A port is free for a moment before its server listens, so each of jest's workers picks from a band of its own. */
+const BANDS = { count: 8, size: 2000 };
+const FIRST_PORT = 15_000 + BANDS.size * ((process.ppid + Number(process.env.JEST_WORKER_ID ?? 0)) % BANDS.count);
 
 /** Picks below the kernel's ephemeral range, so that no outgoing connection takes the port while its server restarts. */
 export async function freePort(): Promise<number> {
   for (;;) {
-    const port = randomInt(15_000, 32_000);
+    const port = FIRST_PORT + randomInt(BANDS.size);
     if (portsHandedOut.has(port)) continue;
     portsHandedOut.add(port);
     const probe = createServer().listen(port, LOOPBACK);

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { type AddressInfo, createServer } from 'node:net';
 import { dirname, delimiter } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { startBot } from '../../sandbox/bot.js';
@@ -10,10 +12,14 @@ describeWithServers('start-up', (servers) => {
 
   test('a wrong setting ends it with one line that names the setting', async () => {
     const running = await lab.start();
+    // The port is held, since a free one could go to another test's Redis before the bot tries it.
+    const notRedis = createServer((socket) => socket.destroy()).listen(await freePort(), '127.0.0.1');
+    lab.onCleanUp(async () => notRedis.close());
+    await once(notRedis, 'listening');
     const mistakes = {
       SLACK_BOT_TOKEN: 'xoxb-not-the-right-one',
       SLACK_APP_TOKEN: 'xapp-not-the-right-one',
-      REDIS_URL: `redis://:not-the-right-one@127.0.0.1:${await freePort()}`,
+      REDIS_URL: `redis://:not-the-right-one@127.0.0.1:${(notRedis.address() as AddressInfo).port}`,
       KUBECONFIG: lab.cluster.kubeconfigFor({ token: 'not-the-right-one' }),
       UNPEND_CONFIG: '/nonexistent.yaml',
       PORT: String(running.port),
@@ -21,6 +27,7 @@ describeWithServers('start-up', (servers) => {
     await Promise.all(
       Object.entries(mistakes).map(async ([name, value]) => {
         const bot = await startBot({ ...lab.env, [name]: value }, { waitUntilReady: false });
+        lab.onCleanUp(() => bot.kill());
         expect(await bot.exited).toBe(1);
         expect(bot.output().replace(/^\{.*\n/gm, '')).toMatch(new RegExp(`^unpend: .*${name}.*\n$`));
         expect(bot.output()).not.toContain('not-the-right-one');
