@@ -9,21 +9,27 @@ import { workloadTraits } from '../cluster/workload-traits.js';
 import { groupBy } from '../common/collections.js';
 import { spend } from '../common/work.js';
 
-function* placedUnder({ namespace, selector }: DisruptionBudget, { pods }: Cluster): Generator<Pod> {
+function placedUnder({ namespace, selector }: DisruptionBudget, { pods }: Cluster): Pod[] {
   const cohorts = pods.cohorts.get(namespace);
-  spend((cohorts?.size ?? 0) / 8);
-  for (const [labels, cohort] of cohorts ?? []) if (matches(selector, labels)) yield* cohort;
+  const placed: Pod[] = [];
+  for (const [labels, cohort] of cohorts ?? [])
+    if (matches(selector, labels)) for (const pod of cohort) placed.push(pod);
+  spend(((cohorts?.size ?? 0) + placed.length) / 8);
+  return placed;
 }
 
 export const readyUnder = (budget: DisruptionBudget, cluster: Cluster): number =>
-  [...placedUnder(budget, cluster)].filter(({ isReady, deleting }) => isReady && !deleting).length;
+  placedUnder(budget, cluster).filter(({ isReady, deleting }) => isReady && !deleting).length;
 
 /** What the controllers of its pods want. That is zero where it cannot be worked out, as for Jobs and lone pods. */
 function wantedUnder(budget: DisruptionBudget, cluster: Cluster): number {
-  const owned = [...placedUnder(budget, cluster)].filter(({ owner }) => owner);
-  if (owned.some(({ owner }) => (workloadTraits(owner).sizedBy ?? 'replicas') !== 'replicas')) return 0;
-  return [...groupBy(owned, (pod) => subjectKey(subjectOf(cluster, pod))).values()].reduce(
-    (sum, pods) => sum + (workloadOf(cluster, subjectOf(cluster, pods[0]))?.desired ?? pods.length),
+  // Replicas share their owner as an object, so each owner is looked up once, however many pods it has.
+  const byOwner = groupBy(placedUnder(budget, cluster), ({ owner }) => owner);
+  byOwner.delete(undefined);
+  if ([...byOwner.keys()].some((owner) => (workloadTraits(owner).sizedBy ?? 'replicas') !== 'replicas')) return 0;
+  const bySubject = groupBy(byOwner.values(), ([pod]) => subjectKey(subjectOf(cluster, pod)));
+  return [...bySubject.values()].reduce(
+    (sum, groups) => sum + (workloadOf(cluster, subjectOf(cluster, groups[0][0]))?.desired ?? groups.flat().length),
     0,
   );
 }
