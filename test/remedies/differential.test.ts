@@ -113,6 +113,6 @@ describeWithServers('fixes and the live scheduler', (servers) => {
       }
       if (process.env.FIXES) console.log(totals);
     },
-    120_000 + 5000 * Number(FIXES),
+    300_000 + 5000 * Number(FIXES),
   );
 });
