@@ -1,5 +1,8 @@
+import { blaming } from '../common/errors.js';
 import { finish } from '../common/work.js';
 import { readSettingsFile } from '../config/load-rules.js';
+import { ForecastError } from '../forecast/errors.js';
+import { plainText } from '../i18n/text.js';
 import type { Translator } from '../i18n/translator.js';
 import { answer, type QuestionKind, type QuestionOf, type ResultOf } from '../queries/question.js';
 import type { QuestionResult } from '../queries/result.js';
@@ -25,11 +28,19 @@ export function ask<Kind extends QuestionKind>(
 export function printed(
   result: QuestionResult,
   { audience }: Translator,
-  format: 'text' | 'markdown',
-  hasColour = false,
+  terminal: Terminal,
+  isMarkdown = false,
 ): string {
-  const terminal = new Terminal(hasColour);
   return finish(result.answersFor(audience))
-    .map((one) => (format === 'markdown' ? asMarkdown(one) : terminal.answer(one)))
+    .map((one) => (isMarkdown ? asMarkdown(one) : terminal.answer(one)))
     .join('\n\n');
 }
+
+/** Throws an error again, in the reader's language if it is about their question. */
+export const sayingIn =
+  (translator: Translator, file?: string) =>
+  (error: unknown): never => {
+    const said = error instanceof ForecastError ? new Error(plainText(translator.show(error.says))) : error;
+    if (file !== undefined) blaming(file)(said);
+    throw said;
+  };

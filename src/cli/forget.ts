@@ -1,9 +1,7 @@
-import { pino } from 'pino';
 import { connectRedis } from '../app/connect-redis.js';
 import { blaming } from '../common/errors.js';
 import { readSettings } from '../config/settings.js';
 import { webClient } from '../slack/client.js';
-import { boltLogger } from '../slack/logger.js';
 import { useProxy } from '../slack/proxy.js';
 import { appIdOf } from '../slack/workspace.js';
 import { FleetStore } from '../store/fleet-store.js';
@@ -13,7 +11,7 @@ export async function forget(name: string, env: NodeJS.ProcessEnv): Promise<stri
   const { SLACK_BOT_TOKEN, SLACK_API_URL, REDIS_URL } = readSettings(env);
   if (!REDIS_URL) throw new Error("REDIS_URL is not set. Run this with the receiver's settings.");
   useProxy(env);
-  const web = webClient(SLACK_BOT_TOKEN, SLACK_API_URL, boltLogger(pino({ level: 'silent' })));
+  const web = webClient(SLACK_BOT_TOKEN, SLACK_API_URL);
   const identity = await web.auth.test().catch(blaming('Slack did not take SLACK_BOT_TOKEN'));
   const fleet = new FleetStore(
     await connectRedis(REDIS_URL, env).catch(blaming('REDIS_URL cannot be used')),

@@ -1,12 +1,11 @@
+import { connectRedis } from '../app/connect-redis.js';
+import { isMigrated } from '../app/migration.js';
 import { blaming } from '../common/errors.js';
 import type { Language } from '../i18n/language.js';
 import { Translator } from '../i18n/translator.js';
 import { alertsIn, incidentsPage } from '../report/incidents.js';
-import { connectRedis } from '../app/connect-redis.js';
-import { isMigrated } from '../app/migration.js';
 import { prefixFor, Store } from '../store/store.js';
-import { Terminal } from './terminal.js';
-import { UsageError } from './usage-error.js';
+import { Terminal, UsageError } from './terminal.js';
 
 export interface IncidentsOptions {
   cluster?: string[];
@@ -18,16 +17,9 @@ export interface IncidentsOptions {
 }
 
 /** Reads the bot's Redis, and needs neither Slack nor a cluster. */
-export async function incidents(
-  options: IncidentsOptions,
-  env: NodeJS.ProcessEnv,
-  hasColour: boolean,
-): Promise<string> {
-  const {
-    cluster: clusters = env['UNPEND_CLUSTER_NAME'] ? [env['UNPEND_CLUSTER_NAME']] : [],
-    namespace,
-    since,
-  } = options;
+export async function incidents(options: IncidentsOptions, env: NodeJS.ProcessEnv): Promise<string> {
+  const { UNPEND_CLUSTER_NAME: ownName } = env;
+  const { cluster: clusters = ownName ? [ownName] : [], namespace, since } = options;
   if (!env['REDIS_URL']) throw new Error("REDIS_URL is not set. Run this with the bot's settings.");
   if (clusters.length === 0) throw new UsageError('Name the cluster with --cluster, or set UNPEND_CLUSTER_NAME.');
   const redis = await connectRedis(env['REDIS_URL'], env).catch(blaming('REDIS_URL cannot be used'));
@@ -40,7 +32,7 @@ export async function incidents(
   );
   const alerts = alertsIn(stored.flat(), (name) => name === (namespace ?? name));
   if (options.output === 'text')
-    return new Terminal(hasColour).answer(incidentsPage(alerts, since, new Translator({ language: options.lang })));
+    return new Terminal().answer(incidentsPage(alerts, since, new Translator({ language: options.lang })));
   const listed = alerts.map((alert) => ({
     ...alert,
     since: new Date(alert.since).toISOString(),

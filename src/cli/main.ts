@@ -5,17 +5,14 @@ import { Command, CommanderError, InvalidArgumentError, Option } from 'commander
 import { parsePeriod } from '../common/duration.js';
 import { redact, secretsIn } from '../config/secrets.js';
 import { LANGUAGE_CHOICES, languageNamed, type Language } from '../i18n/language.js';
-import type { CapacityOptions } from './capacity.js';
-import type { CheckOptions } from './check/check.js';
+import type { CheckOptions, PageOptions } from './check/check.js';
 import type { ExplainOptions } from './explain/explain.js';
 import type { IncidentsOptions } from './incidents.js';
 import type { McpOptions } from './mcp/mcp.js';
-import { printable } from './terminal.js';
-import { UsageError } from './usage-error.js';
+import { printable, UsageError } from './terminal.js';
 
 const { env, stdout } = process;
 const { version } = createRequire(import.meta.url)('#package.json') as { version: string };
-const hasColour = Boolean(stdout.isTTY && stdout.hasColors());
 const isKubectlPlugin = process.argv[1]?.endsWith('kubectl-unpend');
 
 function parseLanguage(name: string): Language {
@@ -45,7 +42,7 @@ program
   .description('check Slack, Kubernetes and Redis, and say what to change')
   .option('--post <channel>', 'also post, edit and delete a sample of each message there, in each language')
   .action(async ({ post }: { post?: string }) => {
-    const { report, isHealthy } = await (await import('./doctor/doctor.js')).doctor(env, hasColour, post);
+    const { report, isHealthy } = await (await import('./doctor/doctor.js')).doctor(env, post);
     console.log(report);
     process.exitCode = isHealthy ? 0 : 1;
   });
@@ -79,6 +76,8 @@ const inCluster = (command: Command): Command =>
 
 const question = (name: string, formats: string[]): Command => inCluster(printing(name, formats));
 
+const DUMP = new Option('--dump <file...>', 'read the cluster from kubectl output, a folder or a .tar.gz');
+
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 question('explain', ['text', 'json'])
@@ -98,9 +97,7 @@ question('explain', ['text', 'json'])
     const [target, extra] = words.filter((word) => !files.includes(word));
     if (extra !== undefined) throw new UsageError(`too many arguments: give one target, not ${target} and ${extra}`);
     const options = { ...given, filename: given.filename && [...given.filename, ...files] };
-    await pipeline(await (await import('./explain/explain.js')).explain(target, options, env, hasColour), stdout, {
-      end: false,
-    });
+    await pipeline(await (await import('./explain/explain.js')).explain(target, options, env), stdout, { end: false });
   });
 
 question('check', ['text', 'json', 'markdown'])
@@ -109,24 +106,22 @@ question('check', ['text', 'json', 'markdown'])
   .option('--drain <name>', 'a node, a pool or a zone to drain; may be repeated', collect)
   .addOption(new Option('--one-at-a-time', 'return each node to use before the next is drained').conflicts('filename'))
   .option('-n, --namespace <namespace>', 'for objects that name none')
-  .option('--dump <file...>', 'read the cluster from kubectl output, a folder or a .tar.gz')
+  .addOption(DUMP)
   .option('--strict', 'also exit 3 if unsure')
   .action(async (options: CheckOptions) => {
-    const { output, exitCode } = await (await import('./check/check.js')).check(options, env, hasColour);
+    const { output, exitCode } = await (await import('./check/check.js')).check(options, env);
     console.log(output);
     process.exitCode = exitCode;
   });
 
 question('capacity', ['text', 'json', 'markdown'])
   .description('show how full each pool is, and what losing a node would do; changes nothing')
-  .option('--dump <file...>', 'read the cluster from kubectl output, a folder or a .tar.gz')
-  .action(async (options: CapacityOptions) =>
-    console.log(await (await import('./capacity.js')).capacity(options, env, hasColour)),
-  );
+  .addOption(DUMP)
+  .action(async (options: PageOptions) => console.log(await (await import('./check/check.js')).capacity(options, env)));
 
 inCluster(inLanguage('mcp'))
   .description('answer an assistant over the Model Context Protocol, on standard input and output; changes nothing')
-  .option('--dump <file...>', 'read the cluster from kubectl output, a folder or a .tar.gz')
+  .addOption(DUMP)
   .action(async (options: McpOptions) => (await import('./mcp/mcp.js')).serveMcp(options, env, version));
 
 function parseSince(text: string): number {
@@ -141,7 +136,7 @@ printing('incidents', ['text', 'json'])
   .option('-n, --namespace <namespace>', 'only this namespace')
   .addOption(new Option('--since <period>', 'how far back').argParser(parseSince).default(parsePeriod('7d'), '7d'))
   .action(async (options: IncidentsOptions) =>
-    console.log(await (await import('./incidents.js')).incidents(options, env, hasColour)),
+    console.log(await (await import('./incidents.js')).incidents(options, env)),
   );
 
 function exitCodeFor(error: unknown): number {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { localRenderer } from '../gitops/render/local.js';
 import { listenForRenders } from '../gitops/render/server.js';
-import { UsageError } from './usage-error.js';
+import { UsageError } from './terminal.js';
 
 /** Runs until it is told to stop, and then finishes the renders in hand. */
 export async function serveRenders(env: NodeJS.ProcessEnv): Promise<void> {

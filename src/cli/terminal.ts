@@ -1,17 +1,20 @@
 import { styleText } from 'node:util';
-import stringWidth from 'string-width';
 import { plainText, type Text } from '../i18n/text.js';
 import { blocksOf, type Answer, type Block } from '../report/answer.js';
+import stringWidth from 'string-width';
 
 const WIDEST_LABEL = 40;
 const MARK_COLOURS = { good: 'green', bad: 'red', unsure: 'yellow', plain: 'cyan' } as const;
+
+/** The command line itself is wrong. Exits with 2, where any other error exits with 1. */
+export class UsageError extends Error {}
 
 /** Control characters in the cluster's text must not move the cursor or retitle the window. */
 export const printable = (text: string): string => text.replace(/[^\P{C}\n\t]/gu, '�');
 
 /** Turns answers into lines for a terminal. */
 export class Terminal {
-  constructor(private readonly hasColour: boolean) {}
+  constructor(private readonly hasColour = Boolean(process.stdout.isTTY && process.stdout.hasColors())) {}
 
   style(format: 'bold' | 'dim' | 'cyan' | 'red' | 'green' | 'yellow', text: string): string {
     return this.hasColour ? styleText(format, text, { validateStream: false }) : text;

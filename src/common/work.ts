@@ -1,3 +1,5 @@
+import { Budget } from './budget.js';
+
 /** Pure work that may be long. It yields wherever it can be paused, and whoever runs it decides whether to pause. */
 export type Work<T = void> = Generator<void, T, void>;
 
@@ -39,11 +41,11 @@ export function runFor<T>(work: Work<T>, ms: number): IteratorResult<void, T> {
 
 /** Gives nothing once the work has spent more than `units`. What others spend during its pauses does not count. */
 export function* within<T>(units: number, work: Work<T>): Work<T | undefined> {
-  for (let left = units; left >= 0;) {
+  for (const budget = new Budget(units); !budget.isOverdrawn;) {
     const before = odometer;
     const step = work.next();
     if (step.done) return step.value;
-    left -= odometer - before;
+    budget.spend(odometer - before);
     yield;
   }
   return undefined;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { FORGE_KINDS } from '../gitops/forges/driver.js';
 import type { ChartHost } from '../gitops/render/chart-hosts.js';
-import { listOf, orEmpty, strictSection, word } from './sections.js';
+import { flag, listOf, optionalList, optionalSection, strictSection, text, word } from './fields.js';
 
 /** Messages never repeat a value, since a token may have been written in place of its variable. */
 const NOT_A_VARIABLE = 'must be the name of an environment variable, in capitals, such as FORGE_TOKEN';
@@ -20,11 +20,10 @@ export function plainAddress(schemes: RegExp, example: string): z.ZodType<string
 const address = (schemes: RegExp, example: string): z.ZodType<string> =>
   plainAddress(schemes, example).transform((url) => new URL(url).href.replace(/\/+$/, ''));
 
-const NOT_A_REPOSITORY = 'must be a name with its owner, such as acme/deploy or acme/*';
-const repository = z
-  .string(NOT_A_REPOSITORY)
-  .trim()
-  .regex(/^(?!.*\.git$)(\*|[\w.*-]+(\/[\w.*-]+)+)$/, NOT_A_REPOSITORY);
+const repository = text(
+  'must be a name with its owner, such as acme/deploy or acme/*',
+  /^(?!.*\.git$)(\*|[\w.*-]+(\/[\w.*-]+)+)$/,
+);
 
 const forge = strictSection({
   kind: z.enum(FORGE_KINDS, `must be one of ${FORGE_KINDS.join(', ')}`),
@@ -52,10 +51,10 @@ const chartHost = z.preprocess(
   }).refine((host) => !host.usernameEnv === !host.passwordEnv, 'needs both usernameEnv and passwordEnv, or neither'),
 );
 
-export const PULL_REQUESTS = strictSection({
-  forges: orEmpty(listOf(forge), []),
-  chartHosts: orEmpty(listOf(chartHost), []),
-  anyoneMayOpen: z.boolean('must be true or false').default(false),
+export const PULL_REQUESTS = optionalSection({
+  forges: optionalList(forge),
+  chartHosts: optionalList(chartHost),
+  anyoneMayOpen: flag,
   argoCdKubeconfig: z.string('must be the path of a kubeconfig').min(1, 'must be the path of a kubeconfig').optional(),
 });
 

@@ -10,17 +10,13 @@ import type { SettingsFile } from './settings-file.js';
 
 export type Match = (subject: Subject, labels: Labels) => boolean;
 
-export interface Route {
+export type Route = Pick<SettingsFile['routes'][number], 'channel' | 'language' | 'mention' | 'mentionWhen'> & {
   matches: Match;
-  channel: string;
-  language?: Language;
   afterMs: number;
-  mention: readonly string[];
-  mentionWhen?: 'always' | 'nothing-serving';
-}
+};
 
 /** What the operator has decided, from the environment and the settings file. */
-export interface Rules {
+export interface Rules extends Pick<SettingsFile, 'namespaceRouting' | 'runbooks' | 'pullRequests'> {
   clusterName: string;
   command: string;
   language: Language;
@@ -35,10 +31,7 @@ export interface Rules {
   ignored: readonly Match[];
   quietForMs: Record<ExpectedWait, number>;
   channels: Record<string, ChannelSettings>;
-  namespaceRouting: SettingsFile['namespaceRouting'];
   keepIncidentsMs: number;
-  runbooks: SettingsFile['runbooks'];
-  pullRequests: SettingsFile['pullRequests'];
   isReceiver: boolean;
   signingKey?: KeyObject;
   /** With these, a decision counts only if one of them signed it. */

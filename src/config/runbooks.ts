@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { durationField } from './fields.js';
+import { durationField, listOf, patterns, strictSection, word } from './fields.js';
 import { plainAddress, variable } from './pull-requests.js';
-import { listOf, patterns, strictSection, word } from './sections.js';
 
 const NOT_A_COUNT = 'must be a whole number from 1 to 1000';
 

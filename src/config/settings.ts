@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { KubeTarget } from '../cluster/api/kubeconfig.js';
 import { proxiesIn } from '../common/proxies.js';
-import { channelId, durationField, language, slackId, splitIds } from './fields.js';
+import { channelId, durationField, language, slackId, splitIds, text } from './fields.js';
 import { formatPublicKey, receiverKeys, sealKey, signingKey } from './keys.js';
 import { parseRedisUrl, REDIS_URL_FORMS } from './redis-url.js';
 
@@ -10,10 +10,7 @@ const SETTINGS = z.object({
   SLACK_BOT_TOKEN: z
     .string('is not set. It is the Bot User OAuth Token of your Slack app')
     .regex(/^(xoxe\.)?xoxb-\S+$/, 'must be a bot token, which begins with xoxb-'),
-  SLACK_APP_TOKEN: z
-    .string()
-    .regex(/^xapp-\S+$/, 'must be an app-level token, which begins with xapp-')
-    .optional(),
+  SLACK_APP_TOKEN: text('must be an app-level token, which begins with xapp-', /^xapp-\S+$/).optional(),
   SLACK_SIGNING_SECRET: z.string().optional(),
   SLACK_API_URL: z
     .string()
@@ -32,10 +29,7 @@ const SETTINGS = z.object({
   UNPEND_ALERT_AFTER: durationField.default(120_000),
   UNPEND_LANGUAGE: language.default('en'),
   UNPEND_CLUSTER_NAME: z.string().max(200, 'must be at most 200 characters').optional(),
-  UNPEND_COMMAND: z
-    .string()
-    .regex(/^\/[^\s/]{1,31}$/, 'must be a slash command such as /pending')
-    .default('/pending'),
+  UNPEND_COMMAND: text('must be a slash command such as /pending', /^\/[^\s/]{1,31}$/).default('/pending'),
   UNPEND_CONFIG: z.string().optional(),
   UNPEND_REPLACES: z.string().optional(),
   UNPEND_ROLE: z

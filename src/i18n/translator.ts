@@ -66,10 +66,18 @@ export class Translator {
 
   /** Whole sentences, one after another. */
   paragraph(sentences: readonly Phrase[]): Text {
-    return this.join(
-      sentences.map((sentence) => this.show(sentence)),
-      'join.sentences',
-    );
+    return this.sentences(...sentences.map((sentence) => this.show(sentence)));
+  }
+
+  /** The same, for sentences that have been said already. */
+  sentences(...texts: Text[]): Text {
+    return this.join(texts, 'join.sentences');
+  }
+
+  /** Short facts on one line. */
+  facts(...values: Value[]): Text {
+    const shown = values.map((value) => this.show(value));
+    return joinText(shown, ' · ');
   }
 
   join(parts: readonly Text[], separator: Key): Text {

@@ -1,5 +1,6 @@
-import { webApi, type Logger } from '@slack/bolt';
+import { webApi } from '@slack/bolt';
 import { isTooLong, TooSoon } from './errors.js';
+import { boltLogger } from './logger.js';
 import type { Message } from './views/blocks.js';
 
 const TIMEOUT_MS = 8000;
@@ -12,7 +13,8 @@ export const clientOptions = (slackApiUrl: string | undefined): webApi.WebClient
   rejectRateLimitedCalls: true,
 });
 
-export const webClient = (token: string, apiUrl: string | undefined, logger: Logger): webApi.WebClient =>
+/** Without a logger it is silent, for a command that reports each failure itself. */
+export const webClient = (token: string, apiUrl: string | undefined, logger = boltLogger()): webApi.WebClient =>
   new webApi.WebClient(token, { ...clientOptions(apiUrl), logger });
 
 /** Slack's answer goes to the person alone, and leaves the clicked message as it is. */

@@ -7,23 +7,26 @@ import type { Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
 import type { QuestionOf } from '../../queries/question.js';
 import type { ForecastResult } from '../../queries/questions/forecasts.js';
-import { ask, printed, readPolicy } from '../ask.js';
-import { readDumpOrCluster, sayingIn, type DumpOptions } from '../dump-or-cluster.js';
+import type { QuestionResult } from '../../queries/result.js';
+import { ask, printed, readPolicy, sayingIn } from '../ask.js';
 import { filesAt } from '../explain/folders.js';
-import type { Source } from '../explain/source.js';
-import { forecastJson } from '../json.js';
-import { UsageError } from '../usage-error.js';
+import { readDumpOrCluster, type Source, type SourceOptions } from '../explain/source.js';
+import { capacityJson, forecastJson } from '../json.js';
+import { Terminal, UsageError } from '../terminal.js';
 
 export const LARGEST_MANIFEST = { bytes: 20 * MIB, of: 'a manifest' };
 const STUCK_EXIT_CODE = 3;
 
-export interface CheckOptions extends DumpOptions {
+export interface PageOptions extends SourceOptions {
+  lang: Language;
+  output: 'text' | 'json' | 'markdown';
+}
+
+export interface CheckOptions extends PageOptions {
   filename?: string[];
   drain?: string[];
   oneAtATime?: boolean;
   strict?: boolean;
-  lang: Language;
-  output: 'text' | 'json' | 'markdown';
 }
 
 async function applyingFiles(paths: readonly string[], translator: Translator): Promise<ReturnType<typeof applying>> {
@@ -77,21 +80,30 @@ async function forecast(
   return ask<'apply' | 'drain'>(applyingTo ? await applyingTo(source) : draining(drain!, oneAtATime), source, policy);
 }
 
+const print = (result: QuestionResult, json: () => object, { output }: PageOptions, translator: Translator): string =>
+  output === 'json'
+    ? JSON.stringify(json(), undefined, 2)
+    : printed(result, translator, new Terminal(), output === 'markdown');
+
 /** Changes nothing anywhere. */
 export async function check(
   options: CheckOptions,
   env: NodeJS.ProcessEnv,
-  hasColour: boolean,
 ): Promise<{ output: string; exitCode: number }> {
   const translator = new Translator({ language: options.lang });
   const result = await forecast(options, env, translator).catch(sayingIn(translator));
   const answer = result.forecasts[0]!;
   const { outcome } = answer.forecast;
   return {
-    output:
-      options.output === 'json'
-        ? JSON.stringify(forecastJson(answer, translator), undefined, 2)
-        : printed(result, translator, options.output, hasColour),
+    output: print(result, () => forecastJson(answer, translator), options, translator),
     exitCode: outcome === 'stuck' || (outcome === 'unsure' && options.strict) ? STUCK_EXIT_CODE : 0,
   };
+}
+
+export async function capacity(options: PageOptions, env: NodeJS.ProcessEnv): Promise<string> {
+  const translator = new Translator({ language: options.lang });
+  const result = await readDumpOrCluster(options, env, translator)
+    .then((source) => ask({ verb: 'capacity' }, source))
+    .catch(sayingIn(translator));
+  return print(result, () => capacityJson(result.capacity), options, translator);
 }

@@ -1,7 +1,7 @@
 import { reasonOf } from '../../common/errors.js';
 import { approversIn, readSettingsFile } from '../../config/load-rules.js';
-import type { SettingsFile } from '../../config/settings-file.js';
 import { redact, secretsIn } from '../../config/secrets.js';
+import type { SettingsFile } from '../../config/settings-file.js';
 import { readSettings, type Settings } from '../../config/settings.js';
 import { useProxy } from '../../slack/proxy.js';
 import { printable, Terminal } from '../terminal.js';
@@ -10,8 +10,7 @@ import { checkFleet } from './fleet.js';
 import { checkForges } from './forges.js';
 import { checkKubernetes } from './kubernetes.js';
 import { checkRedis } from './redis.js';
-import { checkRoutes } from './routes.js';
-import { checkRunbooks } from './runbooks.js';
+import { checkRoutes, checkRunbooks } from './settings.js';
 import { checkSlack } from './slack.js';
 
 const MARKS = { ok: ['green', '✓'], warning: ['yellow', '!'], failure: ['red', '✗'] } as const;
@@ -59,12 +58,8 @@ async function checkAll(env: NodeJS.ProcessEnv, postIn: string | undefined): Pro
 }
 
 /** Checks everything that `serve` will need, and leaves nothing behind. */
-export async function doctor(
-  env: NodeJS.ProcessEnv,
-  hasColour: boolean,
-  postIn?: string,
-): Promise<{ report: string; isHealthy: boolean }> {
-  const terminal = new Terminal(hasColour);
+export async function doctor(env: NodeJS.ProcessEnv, postIn?: string): Promise<{ report: string; isHealthy: boolean }> {
+  const terminal = new Terminal();
   const parts = Object.entries(await checkAll(env, postIn)).filter(([, checks]) => checks.length > 0);
   const line = ({ state, finding, remedy }: Check): string =>
     `  ${terminal.style(MARKS[state][0], MARKS[state][1])} ${printable(redact(finding, secretsIn(env)))}${remedy ? `\n    ${printable(remedy)}` : ''}`;

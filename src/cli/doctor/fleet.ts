@@ -6,6 +6,11 @@ import { failure, ok, warning, type Check } from './check.js';
 const MAKE_KEYS = 'Run `unpend keys` for the receiver and `unpend keys --agent` for each agent; see docs/fleet.md.';
 const FORGEABLE = 'may change its cluster and has no keys, so whoever can write to Redis can approve';
 
+const NO_RECEIVER = warning(
+  'no receiver of this Slack app has used this Redis, so no question reaches this agent',
+  "Start the receiver, and check that REDIS_URL and SLACK_BOT_TOKEN are the same as the receiver's.",
+);
+
 function checkKeys(
   { UNPEND_ROLE: role, UNPEND_RECEIVER_KEYS: keys }: Settings,
   mayWrite: boolean,
@@ -34,26 +39,11 @@ const behind = ({ name, isReceiver }: FleetMember): Check =>
 /** `others` is absent if the fleet could not be read. */
 export function checkFleet(settings: Settings, mayWrite: boolean, others: readonly FleetMember[] | undefined): Check[] {
   const lacksReceiver = settings.UNPEND_ROLE === 'agent' && others?.every(({ isReceiver }) => !isReceiver);
+  const names = (others ?? []).map(({ name }) => name).sort();
   return [
-    ...(others?.length
-      ? [
-          ok(
-            `with ${others
-              .map(({ name }) => name)
-              .sort()
-              .join(', ')}`,
-          ),
-        ]
-      : []),
+    ...(names.length > 0 ? [ok(`with ${names.join(', ')}`)] : []),
     ...(others ?? []).filter(isBehind).map(behind),
-    ...(lacksReceiver
-      ? [
-          warning(
-            'no receiver of this Slack app has used this Redis, so no question reaches this agent',
-            "Start the receiver, and check that REDIS_URL and SLACK_BOT_TOKEN are the same as the receiver's.",
-          ),
-        ]
-      : []),
+    ...(lacksReceiver ? [NO_RECEIVER] : []),
     ...checkKeys(settings, mayWrite, others ?? []),
   ];
 }

@@ -118,14 +118,11 @@ function checkPrivateRedis(env: NodeJS.ProcessEnv): Check {
 export async function checkRedis(env: NodeJS.ProcessEnv, claimant: Claimant | undefined): Promise<RedisChecks> {
   const url = env['REDIS_URL']?.trim();
   if (!url) return { checks: [checkPrivateRedis(env)] };
-  return connectRedis(url, env)
-    .then((redis) => checkConnected(redis, claimant).finally(() => redis.disconnect()))
-    .catch((error: unknown) => ({
-      checks: [
-        failure(
-          `REDIS_URL cannot be used: ${reasonOf(error)}`,
-          'Check its host, port and password, and that Redis runs.',
-        ),
-      ],
-    }));
+  try {
+    const redis = await connectRedis(url, env);
+    return await checkConnected(redis, claimant).finally(() => redis.disconnect());
+  } catch (error) {
+    const remedy = 'Check its host, port and password, and that Redis runs.';
+    return { checks: [failure(`REDIS_URL cannot be used: ${reasonOf(error)}`, remedy)] };
+  }
 }

@@ -1,5 +1,4 @@
-import type { Logger, webApi } from '@slack/bolt';
-import { pino } from 'pino';
+import type { webApi } from '@slack/bolt';
 import { unique } from '../../common/collections.js';
 import { reasonOf } from '../../common/errors.js';
 import { approversIn } from '../../config/load-rules.js';
@@ -7,7 +6,6 @@ import type { SettingsFile } from '../../config/settings-file.js';
 import type { Settings } from '../../config/settings.js';
 import { webClient } from '../../slack/client.js';
 import { lastingError } from '../../slack/errors.js';
-import { boltLogger } from '../../slack/logger.js';
 import { appIdOf, isMemberOf, type Workspace } from '../../slack/workspace.js';
 import { failure, ok, warning, type Check } from './check.js';
 import { checkPosts } from './posts.js';
@@ -28,6 +26,8 @@ const OPTIONAL_SCOPES = {
   'im:history': 'direct messages get no answer',
 };
 
+const ADD_SCOPE = 'Add it under OAuth & Permissions, and reinstall the app.';
+const UPDATE_APP = 'If that matters, update the app from deploy/slack-app-manifest.yaml, and reinstall it.';
 const UNREACHABLE = 'Check the network, and HTTPS_PROXY and SLACK_API_URL if they are set.';
 
 const refused =
@@ -35,17 +35,18 @@ const refused =
   (error: unknown): Check =>
     failure(`${what}: ${lastingError(error) ?? reasonOf(error)}`, lastingError(error) ? remedy : UNREACHABLE);
 
-function checkScopes(granted: readonly string[], hasGroups: boolean): Check[] {
-  return Object.entries(SCOPES)
-    .filter(([scope]) => scope !== 'usergroups:read' || hasGroups)
+function checkScopes(granted: readonly string[], approvers: readonly string[]): Check[] {
+  const needed = Object.entries(SCOPES)
+    .filter(([scope]) => scope !== 'usergroups:read' || approvers.some((id) => id.startsWith('S')))
     .map(([scope, purpose]) =>
       granted.includes(scope)
         ? ok(`scope ${scope}`)
-        : failure(
-            `scope ${scope} is missing, which is needed for ${purpose}`,
-            'Add it under OAuth & Permissions, and reinstall the app.',
-          ),
+        : failure(`scope ${scope} is missing, which is needed for ${purpose}`, ADD_SCOPE),
     );
+  const optional = Object.entries(OPTIONAL_SCOPES)
+    .filter(([scope]) => !granted.includes(scope))
+    .map(([scope, loss]) => warning(`scope ${scope} is missing, so ${loss}`, UPDATE_APP));
+  return [...needed, ...optional];
 }
 
 /** A private message to the bot itself shows that it can post, without anyone seeing it and without another scope. */
@@ -73,16 +74,13 @@ async function checkApprover(web: webApi.WebClient, id: string, workspace: Works
     : ok(`approver ${id}`);
 }
 
-async function checkTransport(
-  { SLACK_APP_TOKEN, SLACK_API_URL, UNPEND_COMMAND }: Settings,
-  logger: Logger,
-): Promise<Check> {
+async function checkTransport({ SLACK_APP_TOKEN, SLACK_API_URL, UNPEND_COMMAND }: Settings): Promise<Check> {
   if (!SLACK_APP_TOKEN)
     return warning(
       'SLACK_SIGNING_SECRET can be checked only by a request from Slack',
       `Type ${UNPEND_COMMAND} help while the bot runs.`,
     );
-  return webClient(SLACK_APP_TOKEN, SLACK_API_URL, logger)
+  return webClient(SLACK_APP_TOKEN, SLACK_API_URL)
     .apps.connections.open()
     .then(
       () => ok('SLACK_APP_TOKEN'),
@@ -99,12 +97,9 @@ export interface SlackChecks {
 
 export async function checkSlack(settings: Settings, file: SettingsFile, postIn?: string): Promise<SlackChecks> {
   const { SLACK_BOT_TOKEN: token, SLACK_API_URL: apiUrl, UNPEND_ALERT_CHANNEL: alerts } = settings;
-  const logger = boltLogger(pino({ level: 'silent' }));
-  const web = webClient(token, apiUrl, logger);
+  const web = webClient(token, apiUrl);
   const transport =
-    settings.UNPEND_ROLE === 'agent'
-      ? ok('an agent takes no requests from Slack')
-      : await checkTransport(settings, logger);
+    settings.UNPEND_ROLE === 'agent' ? ok('an agent takes no requests from Slack') : await checkTransport(settings);
   const identity = await web.auth
     .test()
     .catch(refused('SLACK_BOT_TOKEN', 'Copy the Bot User OAuth Token from OAuth & Permissions.'));
@@ -119,18 +114,7 @@ export async function checkSlack(settings: Settings, file: SettingsFile, postIn?
   const checks = [
     ok(`SLACK_BOT_TOKEN, for ${identity.user} in ${identity.team}`),
     transport,
-    ...checkScopes(
-      identity.response_metadata?.scopes ?? [],
-      approvers.some((id) => id.startsWith('S')),
-    ),
-    ...Object.entries(OPTIONAL_SCOPES)
-      .filter(([scope]) => !identity.response_metadata?.scopes?.includes(scope))
-      .map(([scope, loss]) =>
-        warning(
-          `scope ${scope} is missing, so ${loss}`,
-          'If that matters, update the app from deploy/slack-app-manifest.yaml, and reinstall it.',
-        ),
-      ),
+    ...checkScopes(identity.response_metadata?.scopes ?? [], approvers),
     ...(approvers.length === 0 ? [ok('no approvers, so the bot is read-only')] : []),
   ];
   // One at a time, for Slack's rate limits.

@@ -11,10 +11,8 @@ import { idleNote } from '../../queries/idle.js';
 import { isFound } from '../../queries/questions/explain.js';
 import { readTarget } from '../../queries/target.js';
 import { fixPolicy, type FixPolicy } from '../../remedies/policy.js';
-import { ask } from '../ask.js';
-import { sayingIn } from '../dump-or-cluster.js';
-import { Terminal } from '../terminal.js';
-import { UsageError } from '../usage-error.js';
+import { ask, sayingIn } from '../ask.js';
+import { Terminal, UsageError } from '../terminal.js';
 import { readFiles } from './files.js';
 import { streamJson } from './json.js';
 import { readCluster, type Source, type SourceOptions } from './source.js';
@@ -72,22 +70,19 @@ export async function explain(
   target: string | undefined,
   options: ExplainOptions,
   env: NodeJS.ProcessEnv,
-  hasColour: boolean,
 ): Promise<Iterable<string>> {
   const { filename, namespace, repo } = options;
   const translator = new Translator({ language: options.lang });
   const settings = await readSettingsFile(env['UNPEND_CONFIG']);
-  const checkout =
-    repo === undefined
-      ? undefined
-      : await (await import('./patches.js')).Checkout.open(repo, settings, env, translator);
+  const patchesFor =
+    repo === undefined ? undefined : await (await import('./patches.js')).openCheckout(repo, settings, env, translator);
   const source = filename
     ? { namespace, ...(await readFiles(filename, translator)) }
     : await readCluster(options, target, env);
   const found = await explainIn(source, target, fixPolicy(settings.fixes), translator).catch(sayingIn(translator));
   const remedies = found.explained.flatMap(({ explanation }) => explanation.remedies);
-  const patches = await checkout?.patchesFor(remedies, 'pasted' in source ? undefined : source);
+  const patches = await patchesFor?.(remedies, 'pasted' in source ? undefined : source);
   return options.output === 'json'
     ? streamJson({ ...found, patches }, translator)
-    : [`${explainedText({ ...found, patches }, translator, new Terminal(hasColour))}\n`];
+    : [`${explainedText({ ...found, patches }, translator, new Terminal())}\n`];
 }

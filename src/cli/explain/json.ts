@@ -41,10 +41,7 @@ function patchJson(patch: Patch | undefined, translator: Translator): object | u
 function adviceJson({ remedies, advice }: Explanation, translator: Translator, patches?: Patches): object[] {
   const entryFor = ({ says, caveats = [], source, command, yaml, addNodes }: Advice): object => ({
     text: plainText(
-      translator.join(
-        [translator.paragraph([...says, ...caveats]), ...sourceTexts(source, translator)],
-        'join.sentences',
-      ),
+      translator.sentences(translator.paragraph([...says, ...caveats]), ...sourceTexts(source, translator)),
     ),
     sources: source && placesFor(source, translator.audience).map(placeJson),
     command: command && printCommand(command, translator.audience.namedCluster),

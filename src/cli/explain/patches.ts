@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { changeKey, targetKey, type Change } from '../../cluster/change.js';
+import { getOrCreate } from '../../common/collections.js';
 import { blaming } from '../../common/errors.js';
 import { chartHostsOf } from '../../config/pull-requests.js';
 import type { SettingsFile } from '../../config/settings-file.js';
@@ -37,55 +38,46 @@ async function fromCluster({ from, cluster, destinations }: Source): Promise<Fro
   };
 }
 
-/** The folder that `--repo` names. Nothing in it is ever written. */
-export class Checkout {
-  private constructor(
-    private readonly tools: Omit<GitOps, keyof FromCluster>,
-    private readonly translator: Translator,
-  ) {}
-
-  static async open(
-    path: string,
-    settings: SettingsFile,
-    env: NodeJS.ProcessEnv,
-    translator: Translator,
-  ): Promise<Checkout> {
-    const stats = await stat(path).catch(() => undefined);
-    if (!stats?.isDirectory()) throw new Error(translator.plain('cli.repo.no-folder', { path }));
-    const tools = {
-      treeOf: await localTrees(path).catch(blaming(`--repo ${path}`)),
-      renderer: localRenderer(env),
-      gather: gatherer,
-      charts: chartStore(chartHostsOf(settings.pullRequests, env)),
-    };
-    return new Checkout(tools, translator);
+async function patchFor(change: Change, gitOps: GitOps, translator: Translator): Promise<Patch> {
+  try {
+    const proof = await prove(change, gitOps);
+    const target = targetKey(change.target);
+    return { target, path: proof.path, gitPatch: gitPatchOf(proof), shortDiff: proof.shortDiff };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const { reason, detail } = error;
+    if (reason === 'no-renderer') throw new Error(translator.plain('cli.repo.no-tool', { tool: detail }));
+    return { reason, says: phrase(`no-pull-request.${reason}`, { detail }) };
   }
+}
 
-  /** For the remedies that are changes in Git. A paste has no source, and no such remedy. */
-  async patchesFor(remedies: readonly Remedy[], source: Source | undefined): Promise<Patches> {
-    const [patches, proven] = [new Map<Remedy, Patch>(), new Map<string, Patch>()];
+/** Proves the remedies that are changes in Git. A paste has no source, and no such remedy. */
+type Prover = (remedies: readonly Remedy[], source: Source | undefined) => Promise<Patches>;
+
+/** Opens the folder that `--repo` names. Nothing in it is ever written. */
+export async function openCheckout(
+  path: string,
+  settings: SettingsFile,
+  env: NodeJS.ProcessEnv,
+  translator: Translator,
+): Promise<Prover> {
+  const stats = await stat(path).catch(() => undefined);
+  if (!stats?.isDirectory()) throw new Error(translator.plain('cli.repo.no-folder', { path }));
+  const tools = {
+    treeOf: await localTrees(path).catch(blaming(`--repo ${path}`)),
+    renderer: localRenderer(env),
+    gather: gatherer,
+    charts: chartStore(chartHostsOf(settings.pullRequests, env)),
+  };
+  return async (remedies, source) => {
+    const [patches, proven] = [new Map<Remedy, Patch>(), new Map<string, Promise<Patch>>()];
     let gitOps: GitOps | undefined;
     for (const remedy of remedies) {
       const change = changeInGit(remedy);
       if (!change || !source) continue;
-      gitOps ??= { ...this.tools, ...(await fromCluster(source)) };
-      const patch = proven.get(changeKey(change)) ?? (await this.patchFor(change, gitOps));
-      proven.set(changeKey(change), patch);
-      patches.set(remedy, patch);
+      gitOps ??= { ...tools, ...(await fromCluster(source)) };
+      patches.set(remedy, await getOrCreate(proven, changeKey(change), () => patchFor(change, gitOps!, translator)));
     }
     return patches;
-  }
-
-  private async patchFor(change: Change, gitOps: GitOps): Promise<Patch> {
-    try {
-      const proof = await prove(change, gitOps);
-      const target = targetKey(change.target);
-      return { target, path: proof.path, gitPatch: gitPatchOf(proof), shortDiff: proof.shortDiff };
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      const { reason, detail } = error;
-      if (reason === 'no-renderer') throw new Error(this.translator.plain('cli.repo.no-tool', { tool: detail }));
-      return { reason, says: phrase(`no-pull-request.${reason}`, { detail }) };
-    }
-  }
+  };
 }

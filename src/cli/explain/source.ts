@@ -4,12 +4,15 @@ import type { Cluster } from '../../cluster/cluster.js';
 import { nameCluster } from '../../cluster/git-source.js';
 import { blaming } from '../../common/errors.js';
 import { kubeTargetOf } from '../../config/settings.js';
+import type { Translator } from '../../i18n/translator.js';
+import { readFiles } from './files.js';
 
 export interface SourceOptions {
   namespace?: string;
   allNamespaces?: boolean;
   kubeconfig?: string;
   context?: string;
+  dump?: string[];
 }
 
 export interface Source {
@@ -66,4 +69,15 @@ export async function readCluster(
     destinations,
     namespace: options.namespace ?? (options.allNamespaces || target ? undefined : home),
   };
+}
+
+/** For a command that needs a whole cluster. `namespace` is where kubectl would put what names none. */
+export async function readDumpOrCluster(
+  options: SourceOptions,
+  env: NodeJS.ProcessEnv,
+  translator: Translator,
+): Promise<Source & { namespace: string }> {
+  const source = options.dump ? await readFiles(options.dump, translator) : await readCluster(options, undefined, env);
+  if ('pasted' in source) throw new Error(translator.plain('cli.not-a-dump', { files: options.dump! }));
+  return { ...source, namespace: options.namespace ?? source.namespace ?? 'default' };
 }

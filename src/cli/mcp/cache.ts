@@ -2,8 +2,7 @@ import { hasStatus } from '../../cluster/api/errors.js';
 import { nameCluster } from '../../cluster/git-source.js';
 import { holdStill } from '../../cluster/hold.js';
 import type { Translator } from '../../i18n/translator.js';
-import { readDumpOrCluster, type DumpOptions } from '../dump-or-cluster.js';
-import { cannotRead, connect, type Source } from '../explain/source.js';
+import { cannotRead, connect, readDumpOrCluster, type Source, type SourceOptions } from '../explain/source.js';
 
 /** The cluster as one call sees it. `namespace` is where kubectl would put an object that names none. */
 export type HeldSource = Source & { namespace: string; staleSince?: number; release?: () => void };
@@ -11,7 +10,7 @@ export type HeldSource = Source & { namespace: string; staleSince?: number; rele
 /** Takes the namespace that the call gave, if any. */
 type Cache = (namespace?: string) => Promise<HeldSource>;
 
-async function watch(options: DumpOptions, env: NodeJS.ProcessEnv, translator: Translator): Promise<Cache> {
+async function watch(options: SourceOptions, env: NodeJS.ProcessEnv, translator: Translator): Promise<Cache> {
   const { client, home, destinations } = await connect(options, env);
   const [{ LiveCluster }, { pino }] = await Promise.all([import('../../cluster/api/live.js'), import('pino')]);
   const live = new LiveCluster(client, pino({ level: 'warn' }, process.stderr));
@@ -37,7 +36,11 @@ async function watch(options: DumpOptions, env: NodeJS.ProcessEnv, translator: T
 }
 
 /** A dump is read now. A cluster is watched from now on, and if that cannot start, the next call tries again. */
-export async function openCache(options: DumpOptions, env: NodeJS.ProcessEnv, translator: Translator): Promise<Cache> {
+export async function openCache(
+  options: SourceOptions,
+  env: NodeJS.ProcessEnv,
+  translator: Translator,
+): Promise<Cache> {
   if (options.dump) {
     const source = await readDumpOrCluster(options, env, translator);
     return (namespace = source.namespace) => Promise.resolve({ ...source, namespace });

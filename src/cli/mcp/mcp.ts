@@ -7,18 +7,18 @@ import { objectsInManifest } from '../../forecast/manifest.js';
 import type { Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
 import type { ForecastResult } from '../../queries/questions/forecasts.js';
-import { ask, printed, readPolicy } from '../ask.js';
+import type { QuestionResult } from '../../queries/result.js';
+import { ask, printed, readPolicy, sayingIn } from '../ask.js';
 import { applying, draining, LARGEST_MANIFEST } from '../check/check.js';
-import { sayingIn, type DumpOptions } from '../dump-or-cluster.js';
 import { explainIn } from '../explain/explain.js';
 import { jsonWithin } from '../explain/json.js';
+import type { SourceOptions } from '../explain/source.js';
 import { explainedText } from '../explain/text.js';
 import { capacityJson, forecastJson, listJson } from '../json.js';
-import { printable, Terminal } from '../terminal.js';
-import { UsageError } from '../usage-error.js';
+import { printable, Terminal, UsageError } from '../terminal.js';
 import { openCache, type HeldSource } from './cache.js';
 
-export interface McpOptions extends DumpOptions {
+export interface McpOptions extends SourceOptions {
   lang: Language;
 }
 
@@ -67,10 +67,10 @@ export async function serveMcp(options: McpOptions, env: NodeJS.ProcessEnv, vers
     }
   }
 
-  const ofForecast = (result: ForecastResult): Printout => [
-    printed(result, translator, 'text'),
-    forecastJson(result.forecasts[0]!, translator),
-  ];
+  const terminal = new Terminal(false);
+  const printout = (result: QuestionResult, json: object): Printout => [printed(result, translator, terminal), json];
+  const ofForecast = (result: ForecastResult): Printout =>
+    printout(result, forecastJson(result.forecasts[0]!, translator));
 
   function createServer(): McpServer {
     const server = new McpServer({ name: 'unpend', version });
@@ -80,12 +80,8 @@ export async function serveMcp(options: McpOptions, env: NodeJS.ProcessEnv, vers
       shape: Shape,
       print: (input: z.output<z.ZodObject<Shape>>, source: HeldSource) => Printout | Promise<Printout>,
     ): void => {
-      const config = {
-        description,
-        inputSchema: z.strictObject(shape) as z.ZodObject,
-        annotations: { readOnlyHint: true },
-      };
-      server.registerTool(name, config, (input) =>
+      const inputSchema = z.strictObject(shape) as z.ZodObject;
+      server.registerTool(name, { description, inputSchema, annotations: { readOnlyHint: true } }, (input) =>
         call(input['namespace'] as string | undefined, (source) =>
           print(input as z.output<z.ZodObject<Shape>>, source),
         ),
@@ -97,7 +93,7 @@ export async function serveMcp(options: McpOptions, env: NodeJS.ProcessEnv, vers
       { namespace: optionalName('Look only in this namespace, and not in all of them') },
       ({ namespace }, source) => {
         const result = ask({ verb: 'list', namespace }, source, policy);
-        return [printed(result, translator, 'text'), listJson(result.list)];
+        return printout(result, listJson(result.list));
       },
     );
     tool(
@@ -111,7 +107,7 @@ export async function serveMcp(options: McpOptions, env: NodeJS.ProcessEnv, vers
       },
       async ({ target, namespace }, source) => {
         const found = await explainIn({ ...source, namespace }, target, policy, translator);
-        return [explainedText(found, translator, new Terminal(false)), jsonWithin(LARGEST_JSON, found, translator)];
+        return [explainedText(found, translator, terminal), jsonWithin(LARGEST_JSON, found, translator)];
       },
     );
     tool(
@@ -124,10 +120,8 @@ export async function serveMcp(options: McpOptions, env: NodeJS.ProcessEnv, vers
           .describe('Rendered YAML or JSON, as for kubectl apply. The text itself, not a path'),
         namespace: optionalName("For objects that name none. The default is the kubeconfig context's"),
       },
-      async ({ manifest }, source) => {
-        const question = await applying(objectsInManifest(manifest))(source);
-        return ofForecast(ask(question, source, policy));
-      },
+      async ({ manifest }, source) =>
+        ofForecast(ask(await applying(objectsInManifest(manifest))(source), source, policy)),
     );
     tool(
       'drain',
@@ -147,7 +141,7 @@ export async function serveMcp(options: McpOptions, env: NodeJS.ProcessEnv, vers
       {},
       (_input, source) => {
         const result = ask({ verb: 'capacity' }, source, policy);
-        return [printed(result, translator, 'text'), capacityJson(result.capacity)];
+        return printout(result, capacityJson(result.capacity));
       },
     );
     return server;

@@ -1,6 +1,7 @@
 import { anyPattern } from '../../common/patterns.js';
+import type { Runbook } from '../../config/runbooks.js';
 import type { SettingsFile } from '../../config/settings-file.js';
-import { failure, warning, type Check } from './check.js';
+import { failure, ok, warning, type Check } from './check.js';
 
 const REMEDY = "Add the namespace to the channel's `namespaces` in the settings file, or route it elsewhere.";
 
@@ -20,3 +21,14 @@ export function checkRoutes({ routes, channels }: SettingsFile): Check[] {
     ];
   });
 }
+
+/** The address is not tried, since any call may add nodes. */
+export const checkRunbooks = (runbooks: readonly Runbook[], env: NodeJS.ProcessEnv): Check[] =>
+  runbooks.map(({ name, secretEnv }) =>
+    env[secretEnv]?.trim()
+      ? ok(`runbook ${name} has its secret`)
+      : failure(
+          `runbook ${name}: ${secretEnv} is not set`,
+          'Set it to the secret that the runbook checks requests with.',
+        ),
+  );
