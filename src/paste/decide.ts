@@ -1,11 +1,11 @@
-import { isRuntimeLabel, type Label } from '../diagnosis/mistakes/node-labels.js';
 import { labelOwner, taintOwner } from '../cluster/owned-keys.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
 import { minBy } from '../common/collections.js';
-import { isNearMiss } from '../diagnosis/mistakes/near-miss.js';
 import type { Finding } from '../diagnosis/diagnosis.js';
+import { isNearMiss } from '../diagnosis/mistakes/near-miss.js';
+import { isRuntimeLabel, type Label } from '../diagnosis/mistakes/node-labels.js';
 import { picksItsNodes } from '../diagnosis/partial-pod.js';
-import { phrase, type Phrase } from '../i18n/phrase.js';
+import { phrase, type Key, type Phrase } from '../i18n/phrase.js';
 import type { Cause } from '../kube-messages/wordings.js';
 import { script } from '../remedies/command.js';
 import { adviceOnNamedTaint } from '../remedies/families/reported.js';
@@ -34,39 +34,30 @@ const written = ({ key, value }: Label): string => `${key}=${value}`;
 const isControlPlane = ({ taints = [] }: FilteredNode): boolean => taints.some(({ key }) => isControlPlaneKey(key));
 
 /** Why a node that has the labels still takes no pod. */
-function closure(node: FilteredNode): Required<Pick<Interpretation, 'cause' | 'lead' | 'advice'>> | undefined {
+function closure(node: FilteredNode): Interpretation | undefined {
   const { name, untolerated: taints } = node;
   const owned = taints.find(({ key }) => taintOwner(key));
   const taint = owned ?? taints[0];
+  const closedBy = (cause: Cause, lead: Key, advice: Advice): Interpretation => ({
+    cause,
+    lead: phrase(lead, { node: name }),
+    advice: [advice],
+  });
   if (node.lacksNetworkPlugin)
-    return {
-      cause: 'node-unhealthy',
-      lead: phrase('paste.node.no-network', { node: name }),
-      advice: [{ says: [phrase('advice.start-up.no-network-plugin')] }],
-    };
+    return closedBy('node-unhealthy', 'paste.node.no-network', { says: [phrase('advice.start-up.no-network-plugin')] });
   if (node.isNotReady) {
+    const says = [phrase('advice.repair-node', { node: name })];
     const command = node.taints ? undefined : kubectl({}, 'describe', 'node', name);
-    return {
-      cause: 'node-unhealthy',
-      lead: phrase('paste.node.not-ready', { node: name }),
-      advice: [{ says: [phrase('advice.repair-node', { node: name })], command }],
-    };
+    return closedBy('node-unhealthy', 'paste.node.not-ready', { says, command });
   }
   // An autoscaler cordons the node that it is removing.
   if (node.isCordoned && !owned) {
     const command = commandFor({ action: 'uncordon', node: name });
-    return {
-      cause: 'cordoned',
-      lead: phrase('paste.node.cordoned', { node: name }),
-      advice: [{ says: [phrase('next.cordoned')], command }],
-    };
+    return closedBy('cordoned', 'paste.node.cordoned', { says: [phrase('next.cordoned')], command });
   }
   if (!taint) return undefined;
-  return {
-    cause: 'taint',
-    lead: phrase('paste.node.tainted', { node: name, taint }),
-    advice: [adviceOnNamedTaint(taint)],
-  };
+  const lead = phrase('paste.node.tainted', { node: name, taint });
+  return { cause: 'taint', lead, advice: [adviceOnNamedTaint(taint)] };
 }
 
 function whenNoneMatches(nodes: readonly FilteredNode[]): Interpretation {

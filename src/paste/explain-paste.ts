@@ -1,4 +1,4 @@
-import { isNonEmpty, sortBy, unique, uniqueBy, type NonEmpty } from '../common/collections.js';
+import { isNonEmpty, unique, uniqueBy, type NonEmpty } from '../common/collections.js';
 import { traitsOf } from '../diagnosis/causes.js';
 import { causeToAdviseOn, type Finding } from '../diagnosis/diagnosis.js';
 import { noteOf } from '../diagnosis/note.js';
@@ -12,10 +12,10 @@ import { stepForScaleUp } from '../remedies/families/scale-up.js';
 import { adviceOnInit, adviceOnStartUp } from '../remedies/families/start-up.js';
 import { kubectl } from '../remedies/kubectl.js';
 import type { Advice, Explanation } from '../remedies/remedy.js';
-import { currentMessages, statesAReason } from './current-messages.js';
 import { interpretPaste } from './decide.js';
 import { clauseOf, distinctFindings, pastedSymptoms, reported } from './findings.js';
-import { isWaiting, type PastedPod } from './read-paste.js';
+import { currentMessages } from './messages.js';
+import { waitingAmong, type PastedPod } from './read-paste.js';
 import { groupTriedIn, pastedScaleUp } from './scale-up.js';
 
 const MOST_EXPLAINED = 1000;
@@ -97,7 +97,7 @@ function settlingSteps(first: Finding, pod: PastedPod): Advice[] {
   // Describe leaves out a node affinity.
   if (nodes.some(({ taints }) => taints))
     return cause === 'node-selector' ? settle(kubectl(pod, 'get', 'pod', pod.name ?? 'POD', '-o', 'yaml')) : [];
-  return [selectedHost(pod) ? settlingAdvice(cause, pod) : settle(kubectl({}, 'describe', 'nodes'))[0]!];
+  return selectedHost(pod) ? [settlingAdvice(cause, pod)] : settle(kubectl({}, 'describe', 'nodes'));
 }
 
 /** Never has a fix: nothing in a paste can be simulated. */
@@ -126,6 +126,7 @@ function diagnosePasted(pod: PastedPod): Explanation {
     .filter((finding) => finding === first || !needsNoAdvice(finding, first, pod))
     .slice(0, MOST_ADVISED)
     .flatMap((finding) => adviceOn(finding, pod));
+  const isSchedulers = symptoms.some(({ speaker }) => speaker === 'scheduler');
   const lastWords =
     first.kind === 'init' && pod.containers?.find(({ name }) => name === first.container.name)?.lastWords;
   const settling = first.kind === 'start-up' || first.kind === 'init' ? [] : settlingSteps(first, pod);
@@ -144,11 +145,7 @@ function diagnosePasted(pod: PastedPod): Explanation {
     ],
     notes: [
       ...(groups.length > 0 ? [phrase('note.pasted-groups', { groups })] : []),
-      ...notesOn(
-        pod,
-        findings,
-        symptoms.some(({ speaker }) => speaker === 'scheduler'),
-      ),
+      ...notesOn(pod, findings, isSchedulers),
     ],
     remedies: [],
     withheld: [],
@@ -157,11 +154,9 @@ function diagnosePasted(pod: PastedPod): Explanation {
   };
 }
 
-/** The pods that wait, up to a limit. Those with a stated reason come first. */
+/** The pods that wait, up to a limit. */
 export const explainPaste = (pods: readonly PastedPod[]): Explanation[] =>
-  sortBy(pods.filter(isWaiting), (pod) => [!statesAReason(pod)])
-    .slice(0, MOST_EXPLAINED)
-    .map(diagnosePasted);
+  waitingAmong(pods).slice(0, MOST_EXPLAINED).map(diagnosePasted);
 
 /** What to say about a paste in which no pod waits. */
 export function nothingWaits(pods: readonly PastedPod[]): Advice {

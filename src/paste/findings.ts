@@ -6,8 +6,7 @@ import { startUpSymptoms } from '../diagnosis/start-up/symptoms.js';
 import type { Clause } from '../kube-messages/clauses.js';
 import { readStatements } from '../kube-messages/statements.js';
 import type { Cause, Speaker } from '../kube-messages/wordings.js';
-import { isFailure } from './current-messages.js';
-import type { PastedMessage } from './messages.js';
+import { isFailure, type PastedMessage } from './messages.js';
 import type { PastedPod } from './read-paste.js';
 
 /** The pod's latest stage first, and within it whoever decides. */

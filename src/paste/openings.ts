@@ -1,3 +1,4 @@
+import { parseDuration } from '../common/duration.js';
 import { matchesIn } from '../common/patterns.js';
 import type { Speaker } from '../kube-messages/wordings.js';
 
@@ -35,15 +36,9 @@ const SPEAKER_OF_FILE: [RegExp, Speaker][] = [
 const KARPENTER_LOG =
   /("(?:message|msg)":\s?")([Cc]ould not schedule pod(?:[^"\\]|\\.){0,2000})"(?:[^\n]{0,1000}?("error":\s?")((?:[^"\\]|\\.){1,2000}))?/dg;
 
-const MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, y: 31_536_000_000 };
-
+/** Only kubectl writes years, and it counts 365 days to one. */
 const millisecondsOf = (age = ''): number | undefined =>
-  /^\d/.test(age)
-    ? [...age.matchAll(/(\d+)(\w)/g)].reduce(
-        (sum, [, count, unit]) => sum + Number(count) * MS[unit as keyof typeof MS],
-        0,
-      )
-    : undefined;
+  parseDuration(age.replace(/(\d+)y/, (_years, count: string) => `${Number(count) * 365}d`));
 
 function speakerOfEvent(reason: string, source = '', object = ''): Speaker {
   if (/karpenter|autoscaler/.test(source) || /ScaleUp|^Nominated$/.test(reason)) return 'autoscaler';

@@ -1,9 +1,8 @@
 import type { Taint } from '../cluster/model/node.js';
 import { getOrCreate, groupBy, memoized, sortBy, unique, uniqueBy } from '../common/collections.js';
-import { type ImageProblem } from '../kube-messages/image-problem.js';
-import { statesAReason } from './current-messages.js';
+import type { ImageProblem } from '../kube-messages/image-problem.js';
 import { fieldsIn, taintsIn, withSelectorsClosed, type Fields } from './fields.js';
-import { messagesIn, type PastedMessage } from './messages.js';
+import { messagesIn, statesAReason, type PastedMessage } from './messages.js';
 import { sectionsOf, type Section } from './sections.js';
 import { joinSurroundings, surroundingsIn, type Surroundings } from './surroundings.js';
 import { unwrap } from './unwrap.js';
@@ -89,6 +88,10 @@ export function isWaiting(pod: PastedPod): boolean {
   );
 }
 
+/** Those with a stated reason come first. */
+export const waitingAmong = (pods: readonly PastedPod[]): PastedPod[] =>
+  sortBy(pods.filter(isWaiting), (pod) => [!statesAReason(pod)]);
+
 const hasWarning = ({ messages }: Passage): boolean => messages.some(({ isWarning }) => isWarning !== false);
 
 /** One name in two namespaces is two pods; output without a namespace goes with the first. */
@@ -120,9 +123,7 @@ function likeTheirReplicas(pods: readonly PastedPod[]): PastedPod[] {
 
 /** Only the first few get them, since each pod is stored with its own copy. */
 function withSurroundings(pods: readonly PastedPod[], more: Surroundings | undefined): PastedPod[] {
-  const given = new Set(
-    more ? sortBy(pods.filter(isWaiting), (pod) => [!statesAReason(pod)]).slice(0, MOST_WITH_SURROUNDINGS) : [],
-  );
+  const given = new Set(more ? waitingAmong(pods).slice(0, MOST_WITH_SURROUNDINGS) : []);
   return pods.map((pod) => (given.has(pod) ? { ...pod, surroundings: joinSurroundings(pod.surroundings, more) } : pod));
 }
 
@@ -166,8 +167,7 @@ export function joinPastes(
   later: readonly PastedPod[],
   surroundings: Surroundings | undefined,
 ): PastedPod[] {
-  const known = joinSurroundings(...earlier.map((pod) => pod.surroundings), surroundings);
-  const more = known.nodes.length + known.claims.length > 0 ? known : undefined;
+  const more = joinSurroundings(...earlier.map((pod) => pod.surroundings), surroundings);
   const isOfAnother =
     later.some((pod) => pod.name && isWaiting(pod)) || (!surroundings && later.some(({ name }) => name));
   if (isOfAnother || !earlier.some(isWaiting)) return withSurroundings(later, more);

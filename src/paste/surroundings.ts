@@ -1,5 +1,5 @@
 import type { Taint } from '../cluster/model/node.js';
-import { uniqueBy } from '../common/collections.js';
+import { groupBy } from '../common/collections.js';
 import { isSecretName } from '../common/mask.js';
 import { lacksNetworkPlugin } from '../kube-messages/start-up-problem.js';
 import { taintsIn } from './fields.js';
@@ -56,32 +56,27 @@ const describedNode = (name: string, text: string): PastedNode => ({
   lacksNetworkPlugin: lacksNetworkPlugin(/\sReady\sFalse\s[^]{0,1000}/.exec(text)?.[0] ?? ''),
 });
 
-/** From the header to the next command or table. */
-const tableAfter = (header: RegExp, text: string): string => {
+/** The rows from the header to the next command or table. */
+function rowsAfter(header: RegExp, row: RegExp, text: string): RegExpExecArray[] {
   const start = header.exec(text);
-  return start ? text.slice(start.index + start[0].length).split(/\bkubectl\s|\bNAME\s|\bName:/, 1)[0]! : '';
-};
+  const [table = ''] = start ? text.slice(start.index + start[0].length).split(/\bkubectl\s|\bNAME\s|\bName:/, 1) : [];
+  return [...table.matchAll(row)];
+}
 
-/** Of two outputs about one object, the later holds. */
-export const joinSurroundings = (...parts: readonly (Surroundings | undefined)[]): Surroundings => {
-  const joined = <T extends { name: string }>(all: T[], most: number): T[] =>
-    uniqueBy(all, ({ name }) => name)
-      .slice(0, most)
-      .map(({ name }) => {
-        const stated = all.filter((one) => one.name === name).flatMap((one) => Object.entries(one));
-        return Object.fromEntries(stated.filter(([, value]) => value !== undefined)) as T;
-      });
-  return {
-    nodes: joined(
-      parts.flatMap((part) => part?.nodes ?? []),
-      MOST.nodes,
-    ),
-    claims: joined(
-      parts.flatMap((part) => part?.claims ?? []),
-      MOST.claims,
-    ),
-  };
-};
+function latestOfEach<T extends { name: string }>(all: T[], most: number): T[] {
+  return [...groupBy(all, ({ name }) => name).values()].slice(0, most).map((outputs) => {
+    const stated = outputs.flatMap((one) => Object.entries(one));
+    return Object.fromEntries(stated.filter(([, value]) => value !== undefined)) as T;
+  });
+}
+
+/** Of two outputs about one object, the later holds. Nothing if there is no node and no claim. */
+export function joinSurroundings(...parts: readonly (Surroundings | undefined)[]): Surroundings | undefined {
+  const nodes = parts.flatMap((part) => part?.nodes ?? []);
+  const claims = parts.flatMap((part) => part?.claims ?? []);
+  if (nodes.length + claims.length === 0) return undefined;
+  return { nodes: latestOfEach(nodes, MOST.nodes), claims: latestOfEach(claims, MOST.claims) };
+}
 
 /** `text` is unwrapped. Nothing if it tells of no node and no claim. */
 export function surroundingsIn(text: string, sections: readonly Section[]): Surroundings | undefined {
@@ -91,21 +86,18 @@ export function surroundingsIn(text: string, sections: readonly Section[]): Surr
       .slice(0, most)
       .map(({ name, start, end }) => [name!, text.slice(start, end)]);
   const listed: Surroundings = {
-    nodes: Array.from(
-      tableAfter(/\bNAME\sSTATUS\sROLES\b/, text).matchAll(NODE_ROW),
-      ([, name = '', status, cordon, rest]) => ({
-        name,
-        labels: labelsIn(rest),
-        isCordoned: Boolean(cordon),
-        isNotReady: status !== 'Ready',
-      }),
-    ),
-    claims: Array.from(tableAfter(/\bNAME\sSTATUS\sVOLUME\b/, text).matchAll(CLAIM_ROW), ([, name = '', status]) => ({
+    nodes: rowsAfter(/\bNAME\sSTATUS\sROLES\b/, NODE_ROW, text).map(([, name = '', status, cordon, rest]) => ({
+      name,
+      labels: labelsIn(rest),
+      isCordoned: Boolean(cordon),
+      isNotReady: status !== 'Ready',
+    })),
+    claims: rowsAfter(/\bNAME\sSTATUS\sVOLUME\b/, CLAIM_ROW, text).map(([, name = '', status]) => ({
       name,
       isPending: status === 'Pending',
     })),
   };
-  const found = joinSurroundings(listed, {
+  return joinSurroundings(listed, {
     nodes: described('node', MOST.nodes).map(([name, own]) => describedNode(name, own)),
     claims: described('persistentvolumeclaim', MOST.claims).map(([name, own]) => ({
       name,
@@ -113,5 +105,4 @@ export function surroundingsIn(text: string, sections: readonly Section[]): Surr
       className: /StorageClass:\s?([a-z\d][a-z\d.-]{0,252})?/.exec(own)?.[1] ?? '',
     })),
   });
-  return found.nodes.length + found.claims.length > 0 ? found : undefined;
 }

@@ -8,7 +8,7 @@ import { Translator, type Audience } from '../i18n/translator.js';
 import type { Explanation } from '../remedies/remedy.js';
 import type { Answer, Block } from '../report/answer.js';
 import { titleOf } from '../report/explanation.js';
-import type { QuestionResult } from './result.js';
+import type { QuestionResult } from './inquiry.js';
 
 /** One explanation, and the pods that it holds for. */
 export interface ExplainedPods {

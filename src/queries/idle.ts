@@ -37,24 +37,21 @@ export async function idleNote(
     .filter((pod) => pod.isReady && isInScope(pod.namespace, limits) && requestOf(pod) * IDLE.ofNode >= allocatable);
   const largest = sortBy(pods, (pod) => [-requestOf(pod), pod.name]).slice(0, MOST.sampled);
   const samples = await Promise.all(
-    largest.map(async (pod) => ({ pod, workload: subjectOf(cluster, pod), used: (await usageOf(pod))?.get(resource) })),
+    largest.map(async (pod) => {
+      const used = (await usageOf(pod))?.get(resource);
+      return used === undefined ? [] : [{ pod, workload: subjectOf(cluster, pod), used }];
+    }),
   );
   // A workload is idle only if its busiest sampled pod is.
-  const busiest = uniqueBy(
-    sortBy(
-      samples.filter(({ used }) => used !== undefined),
-      ({ used }) => [-used!],
-    ),
-    ({ workload }) => subjectKey(workload),
+  const busiestFirst = sortBy(samples.flat(), ({ used }) => [-used]);
+  const idle = uniqueBy(busiestFirst, ({ workload }) => subjectKey(workload)).filter(
+    ({ pod, used }) => used * IDLE.share < requestOf(pod),
   );
-  const idle = sortBy(
-    busiest.filter(({ pod, used }) => used! * IDLE.share < requestOf(pod)),
-    ({ pod }) => [-requestOf(pod)],
-  );
-  const workloads = idle.slice(0, MOST.named).map(({ pod, workload, used }) =>
+  const named = sortBy(idle, ({ pod }) => [-requestOf(pod)]).slice(0, MOST.named);
+  const workloads = named.map(({ pod, workload, used }) =>
     phrase('note.idle.workload', {
       workload,
-      used: formatAmount(resource, roundedUp(resource, used!)),
+      used: formatAmount(resource, roundedUp(resource, used)),
       requested: formatAmount(resource, requestOf(pod)),
     }),
   );

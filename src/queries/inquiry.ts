@@ -1,7 +1,10 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod } from '../cluster/model/pod.js';
+import { done, type Work } from '../common/work.js';
 import type { Stuck } from '../diagnosis/stuck.js';
+import { Translator, type Audience } from '../i18n/translator.js';
 import type { PlanOptions } from '../remedies/context.js';
+import type { Answer } from '../report/answer.js';
 
 /** Keeps the work on one pod from taking down the process twice. */
 export interface PodGuard {
@@ -14,3 +17,14 @@ export interface Inquiry extends PlanOptions {
   cluster: Cluster;
   guard?: PodGuard;
 }
+
+/** A question is worked out once, and can then be worded in each language. Each kind adds the data that its JSON needs. */
+export interface QuestionResult {
+  answersFor(audience: Audience): Work<Answer[]>;
+}
+
+/** For a result that is one answer, and needs no more work to be worded. */
+export const wordedBy =
+  (word: (translator: Translator) => Answer): QuestionResult['answersFor'] =>
+  (audience) =>
+    done([word(new Translator(audience))]);

@@ -1,23 +1,23 @@
 import type { Work } from '../common/work.js';
 import type { Limits, NamespaceScope } from './audience.js';
-import type { Inquiry } from './inquiry.js';
+import type { Inquiry, QuestionResult } from './inquiry.js';
 import type { Knowledge } from './knowledge.js';
-import { answerCapacity, type CapacityQuestion } from './questions/capacity.js';
 import { answerExplain, knowsExplain, type ExplainQuestion } from './questions/explain.js';
 import { answerFollowUp, type FollowUpQuestion } from './questions/follow-up.js';
 import {
   answerApply,
+  answerCapacity,
   answerDrain,
   answerScale,
   knowsDrain,
   knowsScale,
   type ApplyQuestion,
+  type CapacityQuestion,
   type DrainQuestion,
   type ScaleQuestion,
 } from './questions/forecasts.js';
 import { answerList, knowsList, type ListQuestion } from './questions/list.js';
 import { answerPasted, knowsPasted, type PastedQuestion } from './questions/pasted.js';
-import type { QuestionResult } from './result.js';
 
 /** Whatever can be asked of a cluster, from Slack, a terminal or an assistant. It is plain data, and changes nothing. */
 export type Question = { namespace?: string } & (

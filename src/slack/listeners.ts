@@ -40,10 +40,8 @@ export function listen(app: App, intake: Intake): void {
       // A form can be opened for three seconds only, which is too short to go through the queue.
       await ack();
       const translator = new Translator({ language: language ?? (await intake.languageOf(from)) });
-      const view = pasteForm(
-        translator,
-        JSON.stringify({ from, language, namespace, clusterAsked: cluster } satisfies PasteOrigin),
-      );
+      const pasteOrigin: PasteOrigin = { from, language, namespace, clusterAsked: cluster };
+      const view = pasteForm(translator, JSON.stringify(pasteOrigin));
       await client.views
         .open({ trigger_id: command.trigger_id, view })
         .catch(() => acceptor.tell(from, phrase('paste.no-form')));
@@ -71,20 +69,14 @@ export function listen(app: App, intake: Intake): void {
     const isTyped = event.subtype === undefined || event.subtype === 'file_share';
     if (!isTyped || event.channel_type !== 'im' || 'bot_id' in event) return;
     const from = { user: event.user, channel: event.channel, threadTs: event.thread_ts };
-    const { ts, attachments, files } = event as SharedMessage & { ts: string };
-    const { text } = event;
-    await takeMessage(from, { ts, text, attachments, files }, event.thread_ts);
+    await takeMessage(from, event as SharedMessage & { ts: string }, event.thread_ts);
   });
 
   app.event('app_home_opened', async ({ event }) => {
     if (event.tab !== 'home') return;
     // Nobody asked anything, so a failure is not worth a message.
-    await acceptor.accept({
-      type: 'home',
-      id: hashOf(event),
-      at: intake.clock.now(),
-      from: { user: event.user, channel: event.channel },
-    });
+    const from = { user: event.user, channel: event.channel };
+    await acceptor.accept({ type: 'home', id: hashOf(event), at: intake.clock.now(), from });
   });
 
   app.action<BlockAction>(/./, async ({ body, action, ack }) => {

@@ -5,9 +5,9 @@ import { draftsIn, manifestOf, objectsInManifest, type Draft } from '../../forec
 import { isKustomization } from '../../gitops/tree.js';
 import type { Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
+import type { QuestionResult } from '../../queries/inquiry.js';
 import type { QuestionOf } from '../../queries/question.js';
 import type { ForecastResult } from '../../queries/questions/forecasts.js';
-import type { QuestionResult } from '../../queries/result.js';
 import { ask, printed, readPolicy, sayingIn } from '../ask.js';
 import { filesAt } from '../explain/folders.js';
 import { readDumpOrCluster, type Source, type SourceOptions } from '../explain/source.js';

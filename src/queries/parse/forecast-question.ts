@@ -32,19 +32,9 @@ const TAKES_OUT =
 
 export const asksAboutDrain = (text: string): boolean => TAKES_OUT.test(text) && !isAboutNow(text);
 
-const NUMBER_WORDS = [
-  'one 一',
-  'two 两 二',
-  'three 三',
-  'four 四',
-  'five 五',
-  'six 六',
-  'seven 七',
-  'eight 八',
-  'nine 九',
-  'ten 十',
-];
-const NUMBER = String.raw`(?<![\w./-])(\d{1,9}|one|two|three|four|five|six|seven|eight|nine|ten)(?![\w./-])|(?<![一二两三四五六七八九十])([一二两三四五六七八九十])(?=个)`;
+const ENGLISH_NUMBERS = ['one', 'two', 'three', 'four', 'five', 'six', 'seven', 'eight', 'nine', 'ten'];
+const CHINESE_NUMBERS = '一二三四五六七八九十';
+const NUMBER = String.raw`(?<![\w./-])(\d{1,9}|${ENGLISH_NUMBERS.join('|')})(?![\w./-])|(?<![两${CHINESE_NUMBERS}])([两${CHINESE_NUMBERS}])(?=个)`;
 const COUNT_FORMS = [
   String.raw`(?:\bto|[到至成]|replicas ?[=:]) ?(?:${NUMBER})`,
   String.raw`(?:${NUMBER}) ?(?:more )?(?:[\w-]+ )?(?:个 ?)?(?:replicas?|pods?|copies|instances|副本|实例)`,
@@ -60,9 +50,8 @@ export function replicasIn(text: string): { replicas: number; isMore: boolean } 
   // "Can you look at the 3 api pods that are stuck?" supposes nothing.
   if (!written || (/\b(stuck|(are|is|still) pending)\b|卡/.test(text) && !/\bif\b|如果|会/.test(text)))
     return undefined;
-  const replicas = /^\d/.test(written)
-    ? Number(written)
-    : NUMBER_WORDS.findIndex((forms) => forms.split(' ').includes(written)) + 1;
+  const position = Math.max(ENGLISH_NUMBERS.indexOf(written), CHINESE_NUMBERS.indexOf(written.replace('两', '二')));
+  const replicas = /^\d/.test(written) ? Number(written) : position + 1;
   return { replicas, isMore: /\bmore\b|\badd\b|再加|多加/.test(text) && !/\btotal\b|一共|总共/.test(text) };
 }
 

@@ -11,8 +11,7 @@ import { endingSentence } from '../../report/incidents.js';
 import type { Ending } from '../../report/past-alert.js';
 import { isInScope, type NamespaceScope } from '../audience.js';
 import { Examination } from '../explain.js';
-import type { Inquiry } from '../inquiry.js';
-import { wordedBy, type QuestionResult } from '../result.js';
+import { wordedBy, type Inquiry, type QuestionResult } from '../inquiry.js';
 
 export type FollowUp = 'status' | 'fix' | 'changes';
 

@@ -5,20 +5,22 @@ import { poolNameOf, zoneOf } from '../../cluster/pools.js';
 import { isScalable } from '../../cluster/workload-traits.js';
 import { unique } from '../../common/collections.js';
 import { mapEach, type Work } from '../../common/work.js';
+import { capacityOf, type Capacity } from '../../forecast/capacity.js';
 import { forecastDeploy, forecastScaling } from '../../forecast/deploy.js';
 import { refuseIfBlind } from '../../forecast/doubts.js';
 import { forecastDrain } from '../../forecast/drain.js';
 import { ForecastError } from '../../forecast/errors.js';
+import type { Forecast } from '../../forecast/forecast.js';
 import type { Manifest } from '../../forecast/manifest.js';
 import { countingStartingNodes } from '../../forecast/starting-nodes.js';
 import { phrase } from '../../i18n/phrase.js';
+import { capacityPage } from '../../report/capacity.js';
 import { isInScope, type NamespaceScope } from '../audience.js';
 import { deployTitle, drainTitle, ForecastAnswer, withinBudget } from '../forecast.js';
-import type { Inquiry } from '../inquiry.js';
+import { wordedBy, type Inquiry, type QuestionResult } from '../inquiry.js';
 import { presence, type Knowledge } from '../knowledge.js';
 import { Names, placesIn } from '../names.js';
 import { soughtBy } from '../resolve-target.js';
-import type { QuestionResult } from '../result.js';
 import { readTarget } from '../target.js';
 
 /** Would this many replicas fit? With `isMore`, they come on top of those that the workload has. */
@@ -52,6 +54,9 @@ const resultOf = (...forecasts: ForecastAnswer[]): ForecastResult => ({
   answersFor: (audience) => mapEach(forecasts, (forecast) => forecast.pageFor(audience)),
 });
 
+const play = (inquiry: Inquiry, forecastOn: (cluster: Cluster) => Work<Forecast>): Work<Forecast> =>
+  withinBudget(inquiry, countingStartingNodes(inquiry, forecastOn));
+
 /** The workloads with replicas that a target may mean. A whole name wins over a beginning. */
 function scalable(target: string, cluster: Cluster, scope: NamespaceScope): Workload[] {
   const names = new Names(cluster, scope);
@@ -76,10 +81,7 @@ export function* answerScale(question: ScaleQuestion, inquiry: Inquiry, scope: N
       workloads,
     });
   const count = question.replicas + (question.isMore ? workload.desired : 0);
-  const forecast = yield* withinBudget(
-    inquiry,
-    countingStartingNodes(inquiry, (on) => forecastScaling(workload, count, on, now)),
-  );
+  const forecast = yield* play(inquiry, (on) => forecastScaling(workload, count, on, now));
   return resultOf(new ForecastAnswer(forecast, phrase('forecast.title.scale', { workload, count }), inquiry));
 }
 
@@ -103,10 +105,7 @@ export function* answerApply(
 ): Work<ForecastResult> {
   const { cluster, now } = inquiry;
   const namespace = namespaceFor(manifest, cluster, scope);
-  const forecast = yield* withinBudget(
-    inquiry,
-    countingStartingNodes(inquiry, (on) => forecastDeploy(manifest, namespace, on, now)),
-  );
+  const forecast = yield* play(inquiry, (on) => forecastDeploy(manifest, namespace, on, now));
   return resultOf(new ForecastAnswer(forecast, deployTitle(forecast), inquiry));
 }
 
@@ -139,4 +138,17 @@ export function* answerDrain({ names, order }: DrainQuestion, inquiry: Inquiry):
     return new ForecastAnswer(forecast, drainTitle(drain, names), inquiry);
   });
   return resultOf(...(yield* withinBudget(inquiry, playing)));
+}
+
+/** How full is each pool? */
+export interface CapacityQuestion {
+  verb: 'capacity';
+}
+
+export function* answerCapacity(
+  _question: CapacityQuestion,
+  inquiry: Inquiry,
+): Work<QuestionResult & { capacity: Capacity }> {
+  const capacity = yield* withinBudget(inquiry, capacityOf(inquiry.cluster));
+  return { capacity, answersFor: wordedBy((translator) => capacityPage(capacity, translator)) };
 }

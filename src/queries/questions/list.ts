@@ -4,10 +4,9 @@ import type { Stuck } from '../../diagnosis/stuck.js';
 import { ForecastError } from '../../forecast/errors.js';
 import { listAnswer, type WorkloadList } from '../../report/list.js';
 import type { NamespaceScope } from '../audience.js';
-import type { Inquiry } from '../inquiry.js';
+import { wordedBy, type Inquiry, type QuestionResult } from '../inquiry.js';
 import { listOfStuck, type Knowledge } from '../knowledge.js';
 import { Names } from '../names.js';
-import { wordedBy, type QuestionResult } from '../result.js';
 
 /** What is Pending? */
 export interface ListQuestion {

@@ -81,6 +81,19 @@ export function code(text: string): SlackBlock[] {
   return !text || block.length > LONGEST_SECTION ? [] : [{ type: 'section', text: markup(block) }];
 }
 
+export function quote(lead: Text, quoted: string): SlackBlock {
+  const words = mrkdwn(lead, 1000);
+  // Escaping can make a character five.
+  const fits = words.length + codeBlock(quoted).length < LONGEST_SECTION;
+  return { type: 'section', text: markup(`${words}\n${codeBlock(fits ? quoted : clip(quoted, 390))}`) };
+}
+
+/** Names the cluster, where there are others that it could be taken for. */
+export function clusterLine(translator: Translator): SlackBlock[] {
+  const { namedCluster: cluster } = translator.audience;
+  return cluster ? [context(translator.say('fact.cluster', { cluster }))] : [];
+}
+
 function render(block: Block): SlackBlock[] {
   switch (block.type) {
     case 'text':
@@ -91,12 +104,8 @@ function render(block: Block): SlackBlock[] {
       return block.rows.map(({ label, text }) => section([...label, { words: ' — ' }, ...text]));
     case 'code':
       return code(block.code);
-    case 'quote': {
-      const lead = mrkdwn(block.lead, 1000);
-      // Escaping can make a character five.
-      const fits = lead.length + codeBlock(block.quote).length < LONGEST_SECTION;
-      return [{ type: 'section', text: markup(`${lead}\n${codeBlock(fits ? block.quote : clip(block.quote, 390))}`) }];
-    }
+    case 'quote':
+      return [quote(block.lead, block.quote)];
   }
 }
 
@@ -142,6 +151,9 @@ export const message = (summary: Text, blocks: SlackBlock[] = [section(summary)]
   text: fallback(summary),
   blocks: new BlockBudget().leading(blocks),
 });
+
+/** A message whose first block is also what its notification says. */
+export const ledBy = (summary: Text, ...rest: SlackBlock[]): Message => message(summary, [section(summary), ...rest]);
 
 /** A notification shows the text alone, without the thread around it. */
 export const withClusterInNotification = (view: Message, cluster: string | undefined): Message =>

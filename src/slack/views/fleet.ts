@@ -1,5 +1,5 @@
 import { sortBy } from '../../common/collections.js';
-import { phrase, type Key } from '../../i18n/phrase.js';
+import { phrase, type Key, type Values } from '../../i18n/phrase.js';
 import type { Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import type { Knowledge } from '../../queries/knowledge.js';
@@ -18,16 +18,18 @@ export interface Gaps {
 export type ClusterList = WorkloadList & { cluster: string };
 
 export function gapWarnings({ silent, stale }: Gaps, translator: Translator): Text[] {
+  const warning = (key: Key, names: string[], values?: Values): Text[] =>
+    names.length > 0
+      ? [
+          withIcon(
+            '⚠️',
+            translator.say(key, { clusters: clusterNames(names, translator), count: names.length, ...values }),
+          ),
+        ]
+      : [];
   const staleNames = stale.map(({ cluster }) => cluster);
   const since = { time: Math.min(...stale.map((one) => one.since)) };
-  return [
-    ...(silent.length > 0
-      ? [translator.say('fleet.silent', { clusters: clusterNames(silent, translator), count: silent.length })]
-      : []),
-    ...(stale.length > 0
-      ? [translator.say('fleet.stale', { clusters: clusterNames(staleNames, translator), count: stale.length, since })]
-      : []),
-  ].map((text) => withIcon('⚠️', text));
+  return [...warning('fleet.silent', silent), ...warning('fleet.stale', staleNames, { since })];
 }
 
 /** Those that are known to have nothing Pending, which a stale one is not. */
@@ -100,6 +102,8 @@ interface SearchResult {
   hasOthers: boolean;
 }
 
+const VERDICTS = { stuck: 'fleet.stuck-in-several', present: 'fleet.healthy', similar: 'reply.unknown' } as const;
+
 /** The answer to a name that no one cluster can give. */
 export function fleetChoiceView(
   lists: readonly ClusterList[],
@@ -110,18 +114,10 @@ export function fleetChoiceView(
   const { typed, match, clusters, showsStuck, hasOthers } = found;
   const rows = fairShares(lists, match === 'similar' ? MOST_SUGGESTIONS : MOST_ROWS);
   const values = { target: typed, cluster: clusterNames(clusters, translator) };
-  const verdict = ({ stuck: 'fleet.stuck-in-several', present: 'fleet.healthy', similar: 'reply.unknown' } as const)[
-    match
-  ];
-  const lead =
-    match === 'similar'
-      ? 'reply.did-you-mean'
-      : match === 'present' && showsStuck
-        ? 'reply.these-are-pending'
-        : undefined;
+  const leadsToRows = rows.length > 0 && (match === 'similar' || (match === 'present' && showsStuck));
   const says = [
-    ...(clusters.length > 0 ? [phrase(verdict, values)] : []),
-    ...(lead && rows.length > 0 ? [phrase(lead)] : []),
+    ...(clusters.length > 0 ? [phrase(VERDICTS[match], values)] : []),
+    ...(leadsToRows ? [phrase(match === 'similar' ? 'reply.did-you-mean' : 'reply.these-are-pending')] : []),
   ];
   const lines = [
     ...gapWarnings(gaps, translator),

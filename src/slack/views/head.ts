@@ -5,7 +5,7 @@ import { joinText, type Text } from '../../i18n/text.js';
 import { duration, type Translator } from '../../i18n/translator.js';
 import { endingSentence } from '../../report/incidents.js';
 import { answerIn, type Notice, type Thread } from '../../store/thread.js';
-import { context, message, section, withIcon, type Message } from './blocks.js';
+import { context, ledBy, message, withIcon, type Message } from './blocks.js';
 
 const ICONS = { stuck: '🔴', starting: '🟡', resolved: '✅', merged: '↪️', expired: '⚪' };
 
@@ -79,15 +79,12 @@ export function headView(current: Thread, translator: Translator, clusterName: s
       ? [mention.slice(0, 20).flatMap((slackId) => [{ slackId }, { words: ' ' }])]
       : []),
   ];
-  const facts = joinText(
-    factsOf(thread, clusterName).map((fact) => translator.show(fact)),
-    ' · ',
-  );
+  const facts = translator.facts(...factsOf(thread, clusterName));
   const cause =
     phase === 'resolved' && answer
       ? [context(translator.say('head.was', { headline: { spans: answer.headline } }))]
       : [];
-  return message(joinText(lines, '\n'), [section(joinText(lines, '\n')), ...cause, context(facts)]);
+  return ledBy(joinText(lines, '\n'), ...cause, context(facts));
 }
 
 export function noticeView({ kind, headline, joined, mention: own = [] }: Notice, translator: Translator): Message {
@@ -97,13 +94,5 @@ export function noticeView({ kind, headline, joined, mention: own = [] }: Notice
     inLanguage(headline, translator.audience.language),
     ...mention.map((slackId) => [{ slackId }]),
   ];
-  return message(
-    withIcon(
-      '🔴',
-      translator.join(
-        parts.filter((text) => text.length > 0),
-        'join.sentences',
-      ),
-    ),
-  );
+  return message(withIcon('🔴', translator.sentences(...parts.filter((text) => text.length > 0))));
 }

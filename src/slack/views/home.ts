@@ -1,6 +1,7 @@
 import type { Change } from '../../cluster/change.js';
 import type { Subject } from '../../cluster/model/workload.js';
-import { groupBy, sortBy, uniqueBy, type NonEmpty } from '../../common/collections.js';
+import { groupBy, sortBy } from '../../common/collections.js';
+import { phrase, type Key } from '../../i18n/phrase.js';
 import { joinText } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import type { Risk } from '../../remedies/hazards.js';
@@ -34,32 +35,26 @@ export interface HomeContent {
 
 const header = (text: string): SlackBlock => ({ type: 'header', text: plain(text, 150) });
 
+/** Some of `total` rows under a header, and a count of the rest. */
+function listing(title: Key, rows: SlackBlock[], total: number, translator: Translator): SlackBlock[] {
+  const rest = total > rows.length ? [context(translator.say('home.more', { count: total - rows.length }))] : [];
+  return total > 0 ? [header(translator.plain(title)), ...rows, ...rest] : [];
+}
+
 function offerBlocks({ shown, total }: HomeContent['offers'], translator: Translator): SlackBlock[] {
-  if (total === 0) return [];
-  const rows = shown.map((offer, position) => {
-    const { cluster, subject, risk, url } = offer;
-    const facts = [translator.show(cluster), translator.show(subject), translator.say(`home.risk.${risk}`)];
+  const rows = shown.map(({ cluster, subject, risk, change, url }, position) => {
+    const facts = translator.facts(cluster, subject, phrase(`home.risk.${risk}`));
     const link = url ? button({ kind: 'link' }, translator.plain('button.open-thread'), { position, url }) : undefined;
-    return section(
-      joinText([joinText(facts, ' · '), translator.paragraph(changeSentences(offer.change, 'step'))], '\n'),
-      link,
-    );
+    return section(joinText([facts, translator.paragraph(changeSentences(change, 'step'))], '\n'), link);
   });
-  const rest = total > shown.length ? [context(translator.say('home.more', { count: total - shown.length }))] : [];
-  return [header(translator.plain('home.offers')), ...rows, ...rest];
+  return listing('home.offers', rows, total, translator);
 }
 
 function pullRequestBlocks(pulls: readonly ListedPullRequest[], translator: Translator): SlackBlock[] {
-  if (pulls.length === 0) return [];
   const rows = sortBy(pulls, ({ since }) => [-since])
     .slice(0, MOST_PULL_REQUESTS)
     .map((pull) => section(pullRequestRow(pull, translator), linkTo(pull.url, translator)));
-  const count = pulls.length - rows.length;
-  return [
-    header(translator.plain('home.pull-requests')),
-    ...rows,
-    ...(count > 0 ? [context(translator.say('home.more', { count }))] : []),
-  ];
+  return listing('home.pull-requests', rows, pulls.length, translator);
 }
 
 function stuckBlocks({ lists, gaps }: HomeContent, translator: Translator, command: string): SlackBlock[] {
@@ -88,21 +83,14 @@ function stuckBlocks({ lists, gaps }: HomeContent, translator: Translator, comma
 
 function fixBlocks(audit: readonly AuditEntry[], translator: Translator): SlackBlock[] {
   const writes = audit.filter(({ event }) => event === 'applied' || event === 'undone');
-  const latest = uniqueBy(
-    sortBy(writes, ({ at }) => [-at]),
+  const byOffer = groupBy(
+    sortBy(writes, ({ at }) => [at]),
     ({ offer }) => offer,
-  ).slice(0, MOST_RECENT_FIXES);
-  const rows = latest.flatMap(({ offer }) =>
-    fixRow(
-      sortBy(
-        writes.filter((entry) => entry.offer === offer),
-        ({ at }) => [at],
-      ) as NonEmpty<AuditEntry>,
-      translator,
-      true,
-    ),
   );
-  return rows.length > 0 ? [header(translator.plain('home.fixes')), ...rows] : [];
+  const rows = sortBy(byOffer.values(), (own) => [-own.at(-1)!.at])
+    .slice(0, MOST_RECENT_FIXES)
+    .flatMap((own) => fixRow(own, translator, true));
+  return listing('home.fixes', rows, rows.length, translator);
 }
 
 /** The App Home: what waits for the viewer, what is stuck, and what was changed. */

@@ -6,7 +6,7 @@ import { changeSentences } from '../../report/fixes.js';
 import type { FixOffer } from '../../store/offer.js';
 import type { OfferGroup } from '../../store/thread.js';
 import type { Button } from '../buttons.js';
-import { actions, button, context, menu, plain, renderBlocks, type SlackBlock } from './blocks.js';
+import { actions, button, context, menu, plain, quote, type SlackBlock } from './blocks.js';
 import { DELIVERY_WORDS } from './deliveries.js';
 
 const MOST_NODE_BUTTONS = 5;
@@ -38,21 +38,13 @@ function approveControls(
 ): types.ActionsBlockElement[] {
   const first = offers[0]!;
   const words = DELIVERY_WORDS[first.delivery];
-  const confirm = (offer: FixOffer, node?: Phrase): types.ConfirmationDialog =>
-    confirmation(
-      translator,
-      'approve',
-      [...changeSentences(offer.change, 'step', node), ...words.warnings(offer)],
-      offer.risk === 'high',
-    );
+  const confirm = (offer: FixOffer, node?: Phrase): types.ConfirmationDialog => {
+    const says = [...changeSentences(offer.change, 'step', node), ...words.warnings(offer)];
+    return confirmation(translator, 'approve', says, offer.risk === 'high');
+  };
   const approve = ({ id }: FixOffer): Button => ({ kind: 'approve', offerId: id, actionId: words.actionId });
   if (offers.length === 1 && !hadOthers)
-    return [
-      button(approve(first), translator.plain(words.button), {
-        style: 'primary',
-        confirm: confirm(first),
-      }),
-    ];
+    return [button(approve(first), translator.plain(words.button), { style: 'primary', confirm: confirm(first) })];
   if (offers.length <= MOST_NODE_BUTTONS) {
     return offers.map((offer, position) =>
       button(approve(offer), translator.plain('button.approve-on', { node: offer.change.target.name }), {
@@ -70,7 +62,7 @@ function approveControls(
   ];
 }
 
-function statusOf(offer: FixOffer): Phrase {
+export function statusOf(offer: FixOffer): Phrase {
   if (offer.state === 'rejected') return phrase('status.rejected', { user: { slackId: offer.rejectedBy } });
   const { state, approvers } = offer;
   return phrase(state === 'abandoned' || state === 'undone' ? `status.${state}` : 'status.approved', {
@@ -106,24 +98,16 @@ export function offerBlocks(
   if (!isLive) return [];
 
   const lead = translator.say(group.offers.length > 0 ? 'status.some-dry-runs-refused' : 'status.dry-run-refused');
-  const refused = group.refusal ? renderBlocks([{ type: 'quote', lead, quote: translator.quote(group.refusal) }]) : [];
+  const refused = group.refusal ? [quote(lead, translator.quote(group.refusal))] : [];
   if (group.offers.length === 0) return group.refusal ? refused : [context(translator.say('status.run-it-yourself'))];
   const [first] = offers;
   if (!first || first.expiresAt <= now) return [context(translator.say('status.expired'))];
   // A second approver must agree on the node too.
   const begun = offers.find(({ approvers }) => approvers.length > 0);
+  const firstApproval = begun && { users: mentions(begun.approvers), target: begun.change.target.name };
   return [
     ...refused,
-    ...(begun
-      ? [
-          context(
-            translator.say('status.needs-second', {
-              users: mentions(begun.approvers),
-              target: begun.change.target.name,
-            }),
-          ),
-        ]
-      : []),
+    ...(firstApproval ? [context(translator.say('status.needs-second', firstApproval))] : []),
     ...actions([
       ...approveControls(begun ? [begun] : offers, translator, Boolean(group.refusal)),
       button({ kind: 'reject', offerId: (begun ?? first).id }, translator.plain('button.reject')),

@@ -6,15 +6,18 @@ import type { Translator } from '../../i18n/translator.js';
 import { printCommand } from '../../remedies/command.js';
 import { deleteCommand } from '../../remedies/instructions.js';
 import { changeSentences, deletionSentence } from '../../report/fixes.js';
-import { isInUndoWindow, type FixResult, type FixOffer, type OfferIn } from '../../store/offer.js';
+import { isInUndoWindow, type FixOffer, type OfferIn } from '../../store/offer.js';
 import {
   actions,
   BlockBudget,
   button,
+  clusterLine,
   code,
   context,
   heading,
+  ledBy,
   message,
+  quote,
   renderBlocks,
   section,
   withIcon,
@@ -22,7 +25,7 @@ import {
   type SlackBlock,
 } from './blocks.js';
 import { DELIVERY_WORDS } from './deliveries.js';
-import { confirmation, elsewhereSentence, mentions } from './offer.js';
+import { confirmation, elsewhereSentence, mentions, statusOf } from './offer.js';
 
 const MOST_EVICTIONS_LISTED = 20;
 
@@ -32,13 +35,8 @@ function undoBlocks(offer: OfferIn<'applied'>, translator: Translator, now: numb
   const { id: offerId, undoQuestion, change } = offer;
   const target = offer.change.target.name;
   if (!undoQuestion) {
-    const restarts = changesTemplate(change);
-    const confirm = confirmation(
-      translator,
-      'undo',
-      [phrase(restarts ? 'confirm.undo-template' : 'confirm.undo-text', { target })],
-      false,
-    );
+    const says = phrase(changesTemplate(change) ? 'confirm.undo-template' : 'confirm.undo-text', { target });
+    const confirm = confirmation(translator, 'undo', [says], false);
     return actions([button({ kind: 'undo', offerId }, translator.plain('button.undo'), { confirm })]);
   }
   const { id: questionId, pods } = undoQuestion;
@@ -57,12 +55,8 @@ function undoBlocks(offer: OfferIn<'applied'>, translator: Translator, now: numb
 }
 
 /** For as long as the stuck pods have not been replaced. */
-function deletionBlocks(
-  { subject, toDelete = [] }: FixOffer,
-  { scheduled }: FixResult,
-  translator: Translator,
-): SlackBlock[] {
-  if (scheduled >= toDelete.length) return [];
+function deletionBlocks({ subject, toDelete = [], result }: OfferIn<'applied'>, translator: Translator): SlackBlock[] {
+  if (!result || result.scheduled >= toDelete.length) return [];
   return [
     section(translator.show(deletionSentence(subject, toDelete))),
     ...code(printCommand(deleteCommand(subject, toDelete), translator.audience.namedCluster)),
@@ -72,42 +66,34 @@ function deletionBlocks(
 const approvalOf = ({ approvers }: FixOffer): Phrase => phrase('status.approved', { users: mentions(approvers) });
 
 function abandonedView(offer: OfferIn<'abandoned'>, diagnosis: readonly Text[], translator: Translator): Message {
-  const { reason } = offer;
-  const why = DELIVERY_WORDS[offer.delivery].whyAbandoned?.(offer, reason);
-  if (why) return message(withIcon('⚠️', translator.paragraph([approvalOf(offer), why])));
-  const summary = withIcon(
-    '⚠️',
-    translator.paragraph([approvalOf(offer), phrase(`abandoned.${reason.kind}`, { target: offer.change.target.name })]),
-  );
-  if (reason.kind !== 'refused') return message(joinText([summary, ...diagnosis], '\n'));
-  const quote = renderBlocks([
-    { type: 'quote', lead: translator.say('says.api-server'), quote: translator.quote(reason.message) },
-  ]);
-  return message(summary, [section(summary), ...quote]);
+  const { reason, change } = offer;
+  const ownWhy = DELIVERY_WORDS[offer.delivery].whyAbandoned?.(offer, reason);
+  const why = ownWhy ?? phrase(`abandoned.${reason.kind}`, { target: change.target.name });
+  const summary = withIcon('⚠️', translator.paragraph([approvalOf(offer), why]));
+  if (ownWhy) return message(summary);
+  return reason.kind === 'refused'
+    ? ledBy(summary, quote(translator.say('says.api-server'), translator.quote(reason.message)))
+    : message(joinText([summary, ...diagnosis], '\n'));
 }
 
-function appliedLines(
+function appliedView(
   offer: OfferIn<'applied' | 'undone'>,
-  result: FixResult,
   diagnosis: readonly Text[],
   translator: Translator,
-): Text[] {
+  now: number,
+): Message | undefined {
+  const { change, result } = offer;
+  if (!result) return undefined;
   const { icon, sentences, addsDiagnosis } = DELIVERY_WORDS[offer.delivery].progress(result, offer.write);
-  const done = translator.paragraph([approvalOf(offer), ...changeSentences(offer.change, 'done')]);
+  const done = translator.paragraph([approvalOf(offer), ...changeSentences(change, 'done')]);
   const lines = [withIcon(icon, done), translator.paragraph(sentences)];
-  if (offer.state === 'applied') return addsDiagnosis ? [...lines, ...diagnosis] : lines;
-  const { undo } = offer;
-  return [
-    ...lines,
-    withIcon(
-      '↩️',
-      translator.say('outcome.undone', {
-        user: { slackId: undo.by },
-        target: offer.change.target.name,
-        at: { time: undo.at },
-      }),
-    ),
-  ];
+  if (offer.state === 'undone') {
+    const values = { user: { slackId: offer.undo.by }, target: change.target.name, at: { time: offer.undo.at } };
+    lines.push(withIcon('↩️', translator.say('outcome.undone', values)));
+  } else if (addsDiagnosis) lines.push(...diagnosis);
+  const next =
+    offer.state === 'applied' ? [...deletionBlocks(offer, translator), ...undoBlocks(offer, translator, now)] : [];
+  return message(joinText(lines, '\n'), [...lines.map((line) => section(line)), ...next]);
 }
 
 function resultView(
@@ -118,34 +104,23 @@ function resultView(
   appliedBy?: FixOffer,
 ): Message | undefined {
   if (appliedBy && (offer.state === 'rejected' || offer.state === 'abandoned')) {
-    const here =
-      offer.state === 'rejected'
-        ? phrase('status.rejected', { user: { slackId: offer.rejectedBy } })
-        : approvalOf(offer);
+    const here = offer.state === 'rejected' ? statusOf(offer) : approvalOf(offer);
     return message(withIcon('↪️', translator.paragraph([here, elsewhereSentence(appliedBy)])));
   }
-  const diagnosis = headline ? [translator.join([translator.say('outcome.now'), headline], 'join.sentences')] : [];
+  const diagnosis = headline ? [translator.sentences(translator.say('outcome.now'), headline)] : [];
   switch (offer.state) {
     case 'open':
     case 'approved':
       return undefined;
-    case 'rejected':
-      return message(
-        withIcon(
-          '✖️',
-          translator.say('outcome.rejected', { user: { slackId: offer.rejectedBy }, target: offer.change.target.name }),
-        ),
-      );
+    case 'rejected': {
+      const values = { user: { slackId: offer.rejectedBy }, target: offer.change.target.name };
+      return message(withIcon('✖️', translator.say('outcome.rejected', values)));
+    }
     case 'abandoned':
       return abandonedView(offer, diagnosis, translator);
     case 'applied':
-    case 'undone': {
-      if (!offer.result) return undefined;
-      const lines = appliedLines(offer, offer.result, diagnosis, translator);
-      const undo = offer.state === 'applied' ? undoBlocks(offer, translator, now) : [];
-      const left = offer.state === 'applied' ? deletionBlocks(offer, offer.result, translator) : [];
-      return message(joinText(lines, '\n'), [...lines.map((line) => section(line)), ...left, ...undo]);
-    }
+    case 'undone':
+      return appliedView(offer, diagnosis, translator, now);
   }
 }
 
@@ -153,7 +128,8 @@ function resultView(
 function decidedBlocks({ text }: FixOffer, translator: Translator): SlackBlock[] {
   if (!text) return [];
   const { title, blocks } = inLanguage(text, translator.audience.language);
-  return [heading(title), ...renderBlocks(blocks.filter(({ isDetail }) => !isDetail))];
+  const shown = blocks.filter(({ isDetail }) => !isDetail);
+  return [context(translator.say('outcome.as-offered')), heading(title), ...renderBlocks(shown)];
 }
 
 /** The one reply that says what came of a decision. There is none until something has. */
@@ -166,13 +142,8 @@ export function outcomeView(
 ): Message | undefined {
   const result = resultView(offer, headline, translator, now, appliedBy);
   if (!result) return undefined;
-  const { namedCluster: cluster } = translator.audience;
   const budget = new BlockBudget();
-  const own = budget.leading([
-    ...result.blocks,
-    ...(cluster ? [context(translator.say('fact.cluster', { cluster }))] : []),
-  ]);
-  const decided = isShownAbove ? [] : decidedBlocks(offer, translator);
-  const recalled = decided.length > 0 ? [context(translator.say('outcome.as-offered')), ...decided] : [];
+  const own = budget.leading([...result.blocks, ...clusterLine(translator)]);
+  const recalled = isShownAbove ? [] : decidedBlocks(offer, translator);
   return { ...result, blocks: [...own, ...budget.leading(recalled)] };
 }

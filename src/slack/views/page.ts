@@ -19,16 +19,11 @@ const ICONS = { good: '✅', bad: '🔴', unsure: '🟡', plain: '📊' };
 const summaryOf = ({ mark, title, headline }: Answer): Text => joinText([withIcon(ICONS[mark], title), headline], '\n');
 
 /** A block for each row would fill a phone's screen with gaps. */
-const compact = (block: Block): Block =>
-  block.type === 'rows'
-    ? {
-        type: 'text',
-        text: joinText(
-          block.rows.map(({ label, text }) => [...label, { words: '  ' }, ...text]),
-          '\n',
-        ),
-      }
-    : block;
+function compact(block: Block): Block {
+  if (block.type !== 'rows') return block;
+  const lines = block.rows.map(({ label, text }) => joinText([label, text], '  '));
+  return { type: 'text', text: joinText(lines, '\n') };
+}
 
 export const pageHeadView = (pages: readonly Answer[], user: string, translator: Translator): Message =>
   message(summaryOf(pages[0]!), [

@@ -10,7 +10,7 @@ import {
   type PodCounts,
   type PullRequest,
 } from '../../store/pull-request.js';
-import { button, context, message, section, withIcon, type Message } from './blocks.js';
+import { button, clusterLine, message, section, withIcon, type Message } from './blocks.js';
 
 /** Its detail may name an object or a folder of another team's. */
 export const refusalSentence = ({ reason, detail }: Refused): Phrase =>
@@ -43,6 +43,12 @@ function progressOf({ state, offer, syncedAt, pods, isNeedless, isGivenUp }: Ope
   return [icon, phrase('pull.synced'), ...ofPods];
 }
 
+const openingOf = (pull: OpenedPullRequest): Phrase =>
+  phrase(pull.wasFound ? 'pull.found' : 'pull.opened', {
+    pull: pullRequestName(pull),
+    user: { slackId: pull.asked.by },
+  });
+
 function storyOf(pull: PullRequest): Progress {
   const { offer, lastError } = pull;
   const user = { slackId: pull.asked.by };
@@ -58,7 +64,7 @@ function storyOf(pull: PullRequest): Progress {
   const [icon, ...progress] = progressOf(pull);
   return [
     icon,
-    phrase(pull.wasFound ? 'pull.found' : 'pull.opened', { pull: pullRequestName(pull), user }),
+    openingOf(pull),
     ...progress,
     ...(lastError ? [phrase('pull.unread', { host: { quoted: lastError.detail } })] : []),
   ];
@@ -68,22 +74,14 @@ function storyOf(pull: PullRequest): Progress {
 export function pullRequestView(pull: PullRequest, translator: Translator): Message {
   const [icon, ...sentences] = storyOf(pull);
   const summary = withIcon(icon, translator.paragraph(sentences));
-  const { namedCluster: cluster } = translator.audience;
-  return message(summary, [
-    section(summary, isOpened(pull) ? linkTo(pull.url, translator) : undefined),
-    ...(cluster ? [context(translator.say('fact.cluster', { cluster }))] : []),
-  ]);
+  const link = isOpened(pull) ? linkTo(pull.url, translator) : undefined;
+  return message(summary, [section(summary, link), ...clusterLine(translator)]);
 }
 
 export type ListedPullRequest = OpenedPullRequest & { cluster: string };
 
 /** For the Home tab. */
 export function pullRequestRow(pull: ListedPullRequest, translator: Translator): Text {
-  const { cluster, offer, asked } = pull;
-  const facts = [translator.show(cluster), translator.show(offer.subject), translator.say(`remedy.${offer.remedy}`)];
-  const opened = translator.say(pull.wasFound ? 'pull.found' : 'pull.opened', {
-    pull: pullRequestName(pull),
-    user: { slackId: asked.by },
-  });
-  return joinText([joinText(facts, ' · '), joinText([[{ time: pull.since }], opened], ' · ')], '\n');
+  const facts = translator.facts(pull.cluster, pull.offer.subject, phrase(`remedy.${pull.offer.remedy}`));
+  return joinText([facts, translator.facts({ time: pull.since }, openingOf(pull))], '\n');
 }

@@ -1,24 +1,22 @@
+import type { types } from '@slack/bolt';
 import type { Subject } from '../../cluster/model/workload.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
 import type { Block } from '../../report/answer.js';
 import { MOST_ROWS, rowText, type ListRow, type WorkloadList } from '../../report/list.js';
-import { button, context, message, renderBlocks, section, type Message, type SlackBlock } from './blocks.js';
+import { button, context, ledBy, message, renderBlocks, section, type Message, type SlackBlock } from './blocks.js';
 import { clusterNames } from './cluster-names.js';
 
-export const explainButton = (
+export function explainButton(
   subject: Subject,
-  at: number,
+  position: number,
   translator: Translator,
-  cluster = translator.audience.cluster,
-): ReturnType<typeof button> =>
-  button(
-    { kind: 'explain', language: translator.audience.language, subject, cluster },
-    translator.plain('button.explain'),
-    {
-      position: at,
-    },
-  );
+  cluster?: string,
+): types.Button {
+  const { language, cluster: own } = translator.audience;
+  const meaning = { kind: 'explain', language, subject, cluster: cluster ?? own } as const;
+  return button(meaning, translator.plain('button.explain'), { position });
+}
 
 /** A line for each workload, with a button that asks about it. */
 export function workloadRows(
@@ -27,18 +25,12 @@ export function workloadRows(
   translator: Translator,
   withButtons = true,
 ): SlackBlock[] {
-  const shown = rows
-    .slice(0, MOST_ROWS)
-    .map((row, at) =>
-      section(
-        rowText(row, translator),
-        withButtons ? explainButton(row.subject, at, translator, row.cluster) : undefined,
-      ),
-    );
-  return [
-    ...shown,
-    ...(total > shown.length ? [context(translator.say('reply.more-workloads', { count: total - shown.length }))] : []),
-  ];
+  const shown = rows.slice(0, MOST_ROWS).map((row, at) => {
+    const explain = withButtons ? explainButton(row.subject, at, translator, row.cluster) : undefined;
+    return section(rowText(row, translator), explain);
+  });
+  const count = total - shown.length;
+  return count > 0 ? [...shown, context(translator.say('reply.more-workloads', { count }))] : shown;
 }
 
 /** A private answer: some lines, then workloads to pick from. */
@@ -48,8 +40,7 @@ export function pickerView(
   total: number,
   translator: Translator,
 ): Message {
-  const summary = joinText(lines, '\n');
-  return message(summary, [section(summary), ...workloadRows(rows, total, translator)]);
+  return ledBy(joinText(lines, '\n'), ...workloadRows(rows, total, translator));
 }
 
 /** The private reply about a target that is not one stuck workload. It ends in choices, or else in a hint. */
@@ -60,10 +51,8 @@ export function targetView(
   command: string,
   translator: Translator,
 ): Message {
-  const summary = joinText(
-    [...preface, ...words.flatMap((block) => (block.type === 'text' ? [block.text] : []))],
-    '\n',
-  );
+  const paragraphs = words.flatMap((block) => (block.type === 'text' ? [block.text] : []));
+  const summary = joinText([...preface, ...paragraphs], '\n');
   const next =
     total > 0 ? workloadRows(rows, total, translator) : [context(translator.say('reply.try-list', { command }))];
   return message(summary, [...preface.map((text) => section(text)), ...renderBlocks(words), ...next]);
@@ -89,5 +78,5 @@ export function helpView(translator: Translator, command: string, clusters: read
       ? translator.say('help.intro', { cluster: clusterNames(clusters, translator) })
       : translator.say('help.intro-unnamed');
   const lines = usages.map(([example, key]) => translator.say(key, { usage: command + example }));
-  return message(intro, [section(intro), section(joinText(lines, '\n')), context(translator.say('help.more'))]);
+  return ledBy(intro, section(joinText(lines, '\n')), context(translator.say('help.more')));
 }
