@@ -1,4 +1,4 @@
-import { pruneResourceSlice } from '../src/cluster/prune/devices.js';
+import { pruneResourceSlice } from '../src/cluster/model/devices.js';
 import { parseObjects } from '../src/cluster/dump.js';
 import { anyPattern } from '../src/common/patterns.js';
 import { explainPaste } from '../src/paste/explain-paste.js';
@@ -37,7 +37,7 @@ export function benchHostile(deviceCount: number): Row[] {
   const { devices } = pruneResourceSlice({
     spec: {
       driver: 'gpu.example.com',
-      pool: { name: 'pool' },
+      pool: { name: 'pool', generation: 0, resourceSliceCount: 1 },
       devices: Array.from({ length: deviceCount }, () => gpu),
     },
   });

@@ -1,14 +1,12 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { unique } from '../common/collections.js';
-import type { ChangeTarget } from './change.js';
+import { targetKey, type ChangeTarget } from './change.js';
 import type { Application, HelmRelease, Kustomization, Reach } from './model/gitops.js';
-
-const entryOf = ({ namespace = '', kind, name }: ChangeTarget): string => `${namespace}/${kind}/${name}`;
 
 /** The id of an entry is NAMESPACE_NAME_GROUP_KIND. */
 function fluxEntry({ id }: { id: string }): string {
   const parts = String(id).split('_');
-  return entryOf({ namespace: parts[0], name: parts.slice(1, -2).join('_'), kind: parts.at(-1)! });
+  return targetKey({ namespace: parts[0], name: parts.slice(1, -2).join('_'), kind: parts.at(-1)! });
 }
 
 export function reachOf(kind: string, deployer: KubernetesObject): Reach {
@@ -16,7 +14,7 @@ export function reachOf(kind: string, deployer: KubernetesObject): Reach {
   if (kind === 'Application') {
     const { spec, status } = deployer as Application;
     // Argo CD also lists whatever bears its mark and is not in Git, as something to prune.
-    const inventory = status?.resources?.filter(({ requiresPruning }) => !requiresPruning).map(entryOf);
+    const inventory = status?.resources?.filter(({ requiresPruning }) => !requiresPruning).map(targetKey);
     return { home, destination: spec.destination?.namespace || undefined, inventory };
   }
   const { spec, status } = deployer as Partial<Kustomization & HelmRelease>;
@@ -34,7 +32,7 @@ export function claimOn(
   target: ChangeTarget,
   { destination, inventory }: Reach,
 ): 'confirmed' | 'denied' | 'elsewhere' | 'unknown' {
-  if (inventory) return inventory.includes(entryOf(target)) ? 'confirmed' : 'denied';
+  if (inventory) return inventory.includes(targetKey(target)) ? 'confirmed' : 'denied';
   if (!destination || !target.namespace) return 'unknown';
   return destination === target.namespace ? 'confirmed' : 'elsewhere';
 }

@@ -1,23 +1,18 @@
+import { posix } from 'node:path';
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Cluster, Kind } from './cluster.js';
 import { changeable, type ObjectStore } from './hold.js';
-import { keyOf } from './model/pod.js';
-import type { Workload } from './model/workload.js';
 import {
   pruneDisruptionBudget,
   pruneLimitRange,
   prunePriorityClass,
   pruneResourceQuota,
   pruneRuntimeClass,
-} from './prune/admission.js';
-import { nameOf, placeOf } from './prune/common.js';
-import { pruneDeviceClass, pruneDeviceTaintRule, pruneResourceClaim, pruneResourceSlice } from './prune/devices.js';
-import { pruneEvent, ROUTINE_REASONS } from './prune/event.js';
-import { pruneApplication, pruneGitRepository, pruneHelmRelease, pruneKustomization } from './prune/gitops.js';
-import { pruneNodeClaim, pruneNodePool } from './prune/karpenter.js';
-import { pruneNode } from './prune/node.js';
-import { prunePod } from './prune/pod.js';
-import { pruneLocalQueue, prunePodGroup, pruneQueuedWork, pruneVolcanoQueue } from './prune/queues.js';
+} from './model/admission.js';
+import { pruneDeviceClass, pruneDeviceTaintRule, pruneResourceClaim, pruneResourceSlice } from './model/devices.js';
+import { pruneNodeClaim, pruneNodePool } from './model/karpenter.js';
+import { keyOf } from './model/pod.js';
+import { pruneLocalQueue, prunePodGroup, pruneQueuedWork, pruneVolcanoQueue } from './model/queues.js';
 import {
   pruneAttachment,
   pruneClaim,
@@ -26,7 +21,12 @@ import {
   pruneStorageCapacity,
   pruneStorageClass,
   pruneVolume,
-} from './prune/storage.js';
+} from './model/storage.js';
+import { nameOf, placeOf } from './prune/common.js';
+import { pruneEvent, ROUTINE_REASONS } from './prune/event.js';
+import { pruneApplication, pruneGitRepository, pruneHelmRelease, pruneKustomization } from './prune/gitops.js';
+import { pruneNode } from './prune/node.js';
+import { prunePod } from './prune/pod.js';
 import {
   pruneCronJob,
   pruneDaemonSet,
@@ -51,25 +51,29 @@ export interface KindInfo {
   prune(raw: KubernetesObject): unknown;
 }
 
-function kind<Item>(
-  path: string,
-  scope: 'cluster' | 'namespaced',
-  storeIn: (cluster: Cluster) => ObjectStore<Item>,
-  prune: (raw: never) => NoInfer<Item> | undefined,
-): KindInfo {
-  const cut = path.lastIndexOf('/');
-  return {
-    apiVersion: path.slice(0, cut),
-    plural: path.slice(cut + 1),
-    namespaced: scope === 'namespaced',
+type Traits = Pick<KindInfo, 'fieldSelector' | 'isOptional' | 'versions'>;
+
+const inScope =
+  (namespaced: boolean) =>
+  <Item>(
+    path: string,
+    storeIn: (cluster: Cluster) => ObjectStore<Item>,
+    prune: (raw: never) => NoInfer<Item> | undefined,
+    traits?: Traits,
+  ): KindInfo => ({
+    apiVersion: posix.dirname(path),
+    plural: posix.basename(path),
+    namespaced,
     storeIn,
     prune,
-  };
-}
+    ...traits,
+  });
 
-const workloads = (name: WorkloadKind, path: string, prune: (raw: never) => Workload): KindInfo =>
-  kind(path, 'namespaced', (c) => c.workloads[name], prune);
+const namespaced = inScope(true);
+const clusterWide = inScope(false);
 
+const OPTIONAL = { isOptional: true };
+const NOT_ROUTINE = { fieldSelector: ROUTINE_REASONS.map((reason) => `reason!=${reason}`).join(',') };
 const DRA = { isOptional: true, versions: ['v1', 'v1beta2', 'v1beta1'] };
 const KARPENTER = { isOptional: true, versions: ['v1'] };
 const KUEUE = { isOptional: true, versions: ['v1beta2', 'v1beta1'] };
@@ -79,114 +83,96 @@ const FLUX = { isOptional: true, versions: ['v1', 'v1beta2'] };
 const FLUX_HELM = { isOptional: true, versions: ['v2', 'v2beta2', 'v2beta1'] };
 
 /** Everything that Unpend reads. The chart's ClusterRole and `unpend doctor` follow this table. */
-export const KINDS: Record<Kind, KindInfo> = {
-  Node: kind('v1/nodes', 'cluster', (c) => c.nodes, pruneNode),
-  Pod: kind('v1/pods', 'namespaced', (c) => c.pods, prunePod),
-  Namespace: kind('v1/namespaces', 'cluster', (c) => c.namespaces, pruneNamespace),
-  Event: {
-    ...kind('v1/events', 'namespaced', (c) => c.events, pruneEvent),
-    fieldSelector: ROUTINE_REASONS.map((reason) => `reason!=${reason}`).join(','),
-  },
-  PersistentVolumeClaim: kind('v1/persistentvolumeclaims', 'namespaced', (c) => c.claims, pruneClaim),
-  PersistentVolume: kind('v1/persistentvolumes', 'cluster', (c) => c.volumes, pruneVolume),
-  StorageClass: kind('storage.k8s.io/v1/storageclasses', 'cluster', (c) => c.storageClasses, pruneStorageClass),
-  CSINode: kind('storage.k8s.io/v1/csinodes', 'cluster', (c) => c.csiNodes, pruneCsiNode),
-  CSIDriver: kind('storage.k8s.io/v1/csidrivers', 'cluster', (c) => c.csiDrivers, pruneCsiDriver),
-  CSIStorageCapacity: kind(
+export const READ_KINDS = {
+  Node: clusterWide('v1/nodes', (c) => c.nodes, pruneNode),
+  Pod: namespaced('v1/pods', (c) => c.pods, prunePod),
+  Namespace: clusterWide('v1/namespaces', (c) => c.namespaces, pruneNamespace),
+  Event: namespaced('v1/events', (c) => c.events, pruneEvent, NOT_ROUTINE),
+  PersistentVolumeClaim: namespaced('v1/persistentvolumeclaims', (c) => c.claims, pruneClaim),
+  PersistentVolume: clusterWide('v1/persistentvolumes', (c) => c.volumes, pruneVolume),
+  StorageClass: clusterWide('storage.k8s.io/v1/storageclasses', (c) => c.storageClasses, pruneStorageClass),
+  CSINode: clusterWide('storage.k8s.io/v1/csinodes', (c) => c.csiNodes, pruneCsiNode),
+  CSIDriver: clusterWide('storage.k8s.io/v1/csidrivers', (c) => c.csiDrivers, pruneCsiDriver),
+  CSIStorageCapacity: namespaced(
     'storage.k8s.io/v1/csistoragecapacities',
-    'namespaced',
     (c) => c.storageCapacities,
     pruneStorageCapacity,
   ),
-  VolumeAttachment: kind('storage.k8s.io/v1/volumeattachments', 'cluster', (c) => c.attachments, pruneAttachment),
-  Deployment: workloads('Deployment', 'apps/v1/deployments', pruneReplicated('Deployment')),
-  ReplicaSet: workloads('ReplicaSet', 'apps/v1/replicasets', pruneReplicated('ReplicaSet')),
-  StatefulSet: workloads('StatefulSet', 'apps/v1/statefulsets', pruneReplicated('StatefulSet')),
-  DaemonSet: workloads('DaemonSet', 'apps/v1/daemonsets', pruneDaemonSet),
-  Job: workloads('Job', 'batch/v1/jobs', pruneJob),
-  CronJob: { ...workloads('CronJob', 'batch/v1/cronjobs', pruneCronJob), isOptional: true },
-  LimitRange: { ...kind('v1/limitranges', 'namespaced', (c) => c.limitRanges, pruneLimitRange), isOptional: true },
-  ResourceQuota: { ...kind('v1/resourcequotas', 'namespaced', (c) => c.quotas, pruneResourceQuota), isOptional: true },
-  HorizontalPodAutoscaler: {
-    ...kind('autoscaling/v2/horizontalpodautoscalers', 'namespaced', (c) => c.podAutoscalers, prunePodAutoscaler),
-    isOptional: true,
-  },
-  RuntimeClass: {
-    ...kind('node.k8s.io/v1/runtimeclasses', 'cluster', (c) => c.runtimeClasses, pruneRuntimeClass),
-    isOptional: true,
-  },
-  PriorityClass: {
-    ...kind('scheduling.k8s.io/v1/priorityclasses', 'cluster', (c) => c.priorityClasses, prunePriorityClass),
-    isOptional: true,
-  },
-  PodDisruptionBudget: {
-    ...kind('policy/v1/poddisruptionbudgets', 'namespaced', (c) => c.disruptionBudgets, pruneDisruptionBudget),
-    isOptional: true,
-  },
-  ResourceClaim: {
-    ...kind('resource.k8s.io/v1/resourceclaims', 'namespaced', (c) => c.resourceClaims, pruneResourceClaim),
-    ...DRA,
-  },
-  ResourceSlice: {
-    ...kind('resource.k8s.io/v1/resourceslices', 'cluster', (c) => c.resourceSlices, pruneResourceSlice),
-    ...DRA,
-  },
-  DeviceClass: {
-    ...kind('resource.k8s.io/v1/deviceclasses', 'cluster', (c) => c.deviceClasses, pruneDeviceClass),
-    ...DRA,
-  },
-  DeviceTaintRule: {
-    ...kind('resource.k8s.io/v1/devicetaintrules', 'cluster', (c) => c.deviceTaintRules, pruneDeviceTaintRule),
-    ...DRA,
-  },
-  NodePool: { ...kind('karpenter.sh/v1/nodepools', 'cluster', (c) => c.nodePools, pruneNodePool), ...KARPENTER },
-  NodeClaim: { ...kind('karpenter.sh/v1/nodeclaims', 'cluster', (c) => c.nodeClaims, pruneNodeClaim), ...KARPENTER },
-  Workload: {
-    ...kind('kueue.x-k8s.io/v1beta2/workloads', 'namespaced', (c) => c.queuedWork, pruneQueuedWork),
-    ...KUEUE,
-  },
-  LocalQueue: {
-    ...kind('kueue.x-k8s.io/v1beta2/localqueues', 'namespaced', (c) => c.localQueues, pruneLocalQueue),
-    ...KUEUE,
-  },
-  PodGroup: {
-    ...kind('scheduling.volcano.sh/v1beta1/podgroups', 'namespaced', (c) => c.podGroups, prunePodGroup),
-    ...VOLCANO,
-  },
-  Queue: {
-    ...kind('scheduling.volcano.sh/v1beta1/queues', 'cluster', (c) => c.volcanoQueues, pruneVolcanoQueue),
-    ...VOLCANO,
-  },
-  Application: {
-    ...kind('argoproj.io/v1alpha1/applications', 'namespaced', (c) => c.applications, pruneApplication),
-    ...ARGO_CD,
-  },
-  Kustomization: {
-    ...kind('kustomize.toolkit.fluxcd.io/v1/kustomizations', 'namespaced', (c) => c.kustomizations, pruneKustomization),
-    ...FLUX,
-  },
-  HelmRelease: {
-    ...kind('helm.toolkit.fluxcd.io/v2/helmreleases', 'namespaced', (c) => c.helmReleases, pruneHelmRelease),
-    ...FLUX_HELM,
-  },
-  GitRepository: {
-    ...kind('source.toolkit.fluxcd.io/v1/gitrepositories', 'namespaced', (c) => c.gitRepositories, pruneGitRepository),
-    ...FLUX,
-  },
-};
+  VolumeAttachment: clusterWide('storage.k8s.io/v1/volumeattachments', (c) => c.attachments, pruneAttachment),
+  Deployment: namespaced('apps/v1/deployments', (c) => c.workloads.Deployment, pruneReplicated('Deployment')),
+  ReplicaSet: namespaced('apps/v1/replicasets', (c) => c.workloads.ReplicaSet, pruneReplicated('ReplicaSet')),
+  StatefulSet: namespaced('apps/v1/statefulsets', (c) => c.workloads.StatefulSet, pruneReplicated('StatefulSet')),
+  DaemonSet: namespaced('apps/v1/daemonsets', (c) => c.workloads.DaemonSet, pruneDaemonSet),
+  Job: namespaced('batch/v1/jobs', (c) => c.workloads.Job, pruneJob),
+  CronJob: namespaced('batch/v1/cronjobs', (c) => c.workloads.CronJob, pruneCronJob, OPTIONAL),
+  LimitRange: namespaced('v1/limitranges', (c) => c.limitRanges, pruneLimitRange, OPTIONAL),
+  ResourceQuota: namespaced('v1/resourcequotas', (c) => c.quotas, pruneResourceQuota, OPTIONAL),
+  HorizontalPodAutoscaler: namespaced(
+    'autoscaling/v2/horizontalpodautoscalers',
+    (c) => c.podAutoscalers,
+    prunePodAutoscaler,
+    OPTIONAL,
+  ),
+  RuntimeClass: clusterWide('node.k8s.io/v1/runtimeclasses', (c) => c.runtimeClasses, pruneRuntimeClass, OPTIONAL),
+  PriorityClass: clusterWide(
+    'scheduling.k8s.io/v1/priorityclasses',
+    (c) => c.priorityClasses,
+    prunePriorityClass,
+    OPTIONAL,
+  ),
+  PodDisruptionBudget: namespaced(
+    'policy/v1/poddisruptionbudgets',
+    (c) => c.disruptionBudgets,
+    pruneDisruptionBudget,
+    OPTIONAL,
+  ),
+  ResourceClaim: namespaced('resource.k8s.io/v1/resourceclaims', (c) => c.resourceClaims, pruneResourceClaim, DRA),
+  ResourceSlice: clusterWide('resource.k8s.io/v1/resourceslices', (c) => c.resourceSlices, pruneResourceSlice, DRA),
+  DeviceClass: clusterWide('resource.k8s.io/v1/deviceclasses', (c) => c.deviceClasses, pruneDeviceClass, DRA),
+  DeviceTaintRule: clusterWide(
+    'resource.k8s.io/v1/devicetaintrules',
+    (c) => c.deviceTaintRules,
+    pruneDeviceTaintRule,
+    DRA,
+  ),
+  NodePool: clusterWide('karpenter.sh/v1/nodepools', (c) => c.nodePools, pruneNodePool, KARPENTER),
+  NodeClaim: clusterWide('karpenter.sh/v1/nodeclaims', (c) => c.nodeClaims, pruneNodeClaim, KARPENTER),
+  Workload: namespaced('kueue.x-k8s.io/v1beta2/workloads', (c) => c.queuedWork, pruneQueuedWork, KUEUE),
+  LocalQueue: namespaced('kueue.x-k8s.io/v1beta2/localqueues', (c) => c.localQueues, pruneLocalQueue, KUEUE),
+  PodGroup: namespaced('scheduling.volcano.sh/v1beta1/podgroups', (c) => c.podGroups, prunePodGroup, VOLCANO),
+  Queue: clusterWide('scheduling.volcano.sh/v1beta1/queues', (c) => c.volcanoQueues, pruneVolcanoQueue, VOLCANO),
+  Application: namespaced('argoproj.io/v1alpha1/applications', (c) => c.applications, pruneApplication, ARGO_CD),
+  Kustomization: namespaced(
+    'kustomize.toolkit.fluxcd.io/v1/kustomizations',
+    (c) => c.kustomizations,
+    pruneKustomization,
+    FLUX,
+  ),
+  HelmRelease: namespaced('helm.toolkit.fluxcd.io/v2/helmreleases', (c) => c.helmReleases, pruneHelmRelease, FLUX_HELM),
+  GitRepository: namespaced(
+    'source.toolkit.fluxcd.io/v1/gitrepositories',
+    (c) => c.gitRepositories,
+    pruneGitRepository,
+    FLUX,
+  ),
+} satisfies Record<string, KindInfo> & Record<WorkloadKind, KindInfo>;
+
+export const KINDS: Record<Kind, KindInfo> = READ_KINDS;
 
 export const ALL_KINDS = Object.keys(KINDS) as Kind[];
 
-export const groupOf = (kindName: Kind): string => KINDS[kindName].apiVersion.split('/').at(-2) ?? '';
+/** Without any other kind, most pods can still be explained. */
+export const isEssential = (kind: Kind): boolean => kind === 'Pod' || kind === 'Node';
+
+const groupIn = (apiVersion: string): string => apiVersion.split('/').at(-2) ?? '';
+
+export const groupOf = (kindName: Kind): string => groupIn(KINDS[kindName].apiVersion);
 
 export const isKind = (name: unknown): name is Kind => ALL_KINDS.includes(name as Kind);
 
 /** The kind of an object in a file, if it is one that Unpend reads. Other APIs reuse names such as Job and Node. */
 export function kindOf({ kind, apiVersion }: KubernetesObject): Kind | undefined {
-  const group =
-    String(apiVersion ?? '')
-      .split('/')
-      .at(-2) ?? '';
+  const group = groupIn(String(apiVersion ?? ''));
   return isKind(kind) && ['', groupOf(kind), 'events.k8s.io'].includes(group) ? kind : undefined;
 }
 

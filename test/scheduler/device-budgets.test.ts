@@ -1,6 +1,6 @@
 import { expect, jest, test } from '@jest/globals';
 import { COSTLY_SELECTORS } from '../../bench/hostile-inputs.js';
-import { pruneResourceSlice } from '../../src/cluster/prune/devices.js';
+import { pruneResourceSlice } from '../../src/cluster/model/devices.js';
 import { Budget } from '../../src/common/budget.js';
 import { DeviceSelectors } from '../../src/scheduler/devices/selectors.js';
 import { runFilters } from '../../src/scheduler/verdicts.js';

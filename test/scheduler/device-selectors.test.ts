@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { pruneResourceSlice } from '../../src/cluster/prune/devices.js';
+import { pruneResourceSlice } from '../../src/cluster/model/devices.js';
 import { DeviceSelectors } from '../../src/scheduler/devices/selectors.js';
 import { GPU, gpu, slice } from '../support/devices.js';
 

@@ -1,8 +1,7 @@
 import { emptyCluster, type Cluster, type Kind } from '../cluster.js';
-import { ALL_KINDS, KINDS, put } from '../kinds.js';
+import { ALL_KINDS, isEssential, KINDS, put } from '../kinds.js';
 import type { KubeClient } from './client.js';
 import { hasStatus } from './errors.js';
-import { isEssential } from './essential.js';
 
 /** Reads the cluster once. A kind that is denied or fails cluster-wide is tried in `namespace`, and marked as hidden. */
 export async function listCluster(client: KubeClient, namespace: string): Promise<Cluster> {

@@ -3,10 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { TIMINGS, type Timings } from '../../common/timings.js';
 import { emptyCluster } from '../cluster.js';
-import { ALL_KINDS } from '../kinds.js';
+import { ALL_KINDS, isEssential } from '../kinds.js';
 import type { KubeClient } from './client.js';
 import { hasStatus } from './errors.js';
-import { isEssential } from './essential.js';
 import { Mirror, type MirrorListener } from './mirror.js';
 
 /** A server that has listed nothing by now is not merely slow. */

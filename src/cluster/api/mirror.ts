@@ -3,10 +3,9 @@ import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Logger } from 'pino';
 import type { Timings } from '../../common/timings.js';
 import type { Cluster, Kind } from '../cluster.js';
-import { KINDS, objectKey, put, storeToChange } from '../kinds.js';
+import { isEssential, KINDS, objectKey, put, storeToChange } from '../kinds.js';
 import type { KubeClient, WatchEvent } from './client.js';
 import { ApiError, hasStatus } from './errors.js';
-import { isEssential } from './essential.js';
 
 const DENIALS_TOLERATED = 5;
 

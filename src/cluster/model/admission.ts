@@ -1,13 +1,19 @@
-import type { Manager, Namespaced, Toleration } from './pod.js';
-import type { Requirement, Selector } from './selectors.js';
+import type {
+  V1LimitRange,
+  V1LimitRangeItem,
+  V1PodDisruptionBudget,
+  V1PriorityClass,
+  V1ResourceQuota,
+  V1RuntimeClass,
+} from '@kubernetes/client-node';
+import { nameOf, placeOf, toSelector } from '../prune/common.js';
+import { markedManager } from '../prune/manager.js';
+import { parseResources } from '../quantity.js';
+import type { Namespaced } from './pod.js';
+import type { Requirement } from './selectors.js';
 
 /** What a LimitRange allows each container, pod or claim, which is its `type`. */
-export interface Bounds {
-  type: string;
-  min?: Record<string, string>;
-  max?: Record<string, string>;
-  maxLimitRequestRatio?: Record<string, string>;
-}
+export type Bounds = Pick<V1LimitRangeItem, 'type' | 'min' | 'max' | 'maxLimitRequestRatio'>;
 
 /** The defaults that a LimitRange gives to each container. */
 export interface LimitRange extends Namespaced {
@@ -18,35 +24,78 @@ export interface LimitRange extends Namespaced {
   bounds: readonly Bounds[];
 }
 
-export interface ResourceQuota extends Namespaced {
-  hard: Record<string, string>;
-  /** It counts only the pods that meet all of these. Each key is the name of a scope. */
-  scopes: readonly Requirement[];
-  manager?: Manager;
+export function pruneLimitRange({ metadata, spec }: V1LimitRange): LimitRange {
+  const bounds = (spec?.limits ?? []).map(({ type, min, max, maxLimitRequestRatio }) => ({
+    type,
+    min,
+    max,
+    maxLimitRequestRatio,
+  }));
+  const range: LimitRange = { ...placeOf(metadata), requests: {}, limits: {}, min: {}, bounds };
+  for (const item of spec?.limits ?? []) {
+    if (item.type !== 'Container') continue;
+    // The API server fills these in the same way, and a manifest has not been through it.
+    const limits = { ...item.max, ...(item as { default?: Record<string, string> }).default };
+    Object.assign(range.min, item.min);
+    Object.assign(range.limits, limits);
+    Object.assign(range.requests, item.min, limits, item.defaultRequest);
+  }
+  return range;
 }
 
-export interface RuntimeClass {
-  name: string;
-  overhead?: Record<string, string>;
-  nodeSelector?: Record<string, string>;
-  tolerations: readonly Toleration[];
+export function pruneResourceQuota({
+  metadata,
+  spec: { hard = {}, scopes = [], scopeSelector } = {},
+}: V1ResourceQuota) {
+  // A wrong figure is refused here, and not when it is first used.
+  parseResources(hard);
+  return {
+    ...placeOf(metadata),
+    hard,
+    /** It counts only the pods that meet all of these. Each key is the name of a scope. */
+    scopes: [
+      ...scopes.map((key): Requirement => ({ key, operator: 'Exists', values: [] })),
+      ...(scopeSelector?.matchExpressions ?? []).map(({ scopeName, operator, values = [] }) => ({
+        key: scopeName,
+        operator,
+        values,
+      })),
+    ],
+    manager: markedManager('ResourceQuota', metadata),
+  };
 }
 
-export interface PriorityClass {
-  name: string;
-  value: number;
-  isDefault: boolean;
-  preemptionPolicy?: string;
-}
+export type ResourceQuota = ReturnType<typeof pruneResourceQuota>;
 
-export interface DisruptionBudget extends Namespaced {
-  selector: Selector;
-  minAvailable?: number | string;
-  maxUnavailable?: number | string;
+export const pruneRuntimeClass = ({ metadata, overhead, scheduling }: V1RuntimeClass) => ({
+  name: nameOf(metadata),
+  overhead: overhead?.podFixed,
+  nodeSelector: scheduling?.nodeSelector,
+  tolerations: scheduling?.tolerations ?? [],
+});
+
+export type RuntimeClass = ReturnType<typeof pruneRuntimeClass>;
+
+export const prunePriorityClass = ({ metadata, value, globalDefault, preemptionPolicy }: V1PriorityClass) => ({
+  name: nameOf(metadata),
+  value,
+  isDefault: globalDefault ?? false,
+  preemptionPolicy,
+});
+
+export type PriorityClass = ReturnType<typeof prunePriorityClass>;
+
+export const pruneDisruptionBudget = ({ metadata, spec, status }: V1PodDisruptionBudget) => ({
+  ...placeOf(metadata),
+  selector: toSelector(spec?.selector),
+  minAvailable: spec?.minAvailable,
+  maxUnavailable: spec?.maxUnavailable,
   /** How many of its pods may be evicted now, by its controller's count. */
-  allowed: number;
+  allowed: status?.disruptionsAllowed ?? 0,
   /** Evicted already, and so counted in `allowed`. */
-  disrupted: readonly string[];
+  disrupted: Object.keys(status?.disruptedPods ?? {}),
   /** Its pods that are not ready may always be evicted. */
-  releasesUnready: boolean;
-}
+  releasesUnready: spec?.unhealthyPodEvictionPolicy === 'AlwaysAllow',
+});
+
+export type DisruptionBudget = ReturnType<typeof pruneDisruptionBudget>;

@@ -1,39 +1,66 @@
-import type { InlineDisk, Namespaced } from './pod.js';
-import type { Labels, NodeTerm, Selector } from './selectors.js';
+import type {
+  V1CSIDriver,
+  V1CSINode,
+  V1CSIStorageCapacity,
+  V1PersistentVolume,
+  V1PersistentVolumeClaim,
+  V1StorageClass,
+  V1VolumeAttachment,
+} from '@kubernetes/client-node';
+import { diskOf } from '../disks.js';
+import { nameOf, placeOf, sharedLabels, toNodeTerms, toSelector } from '../prune/common.js';
+import { parseAmount } from '../quantity.js';
+import type { NodeTerm } from './selectors.js';
 
-export interface Claim extends Namespaced {
-  uid: string;
-  ownerUid?: string;
-  /** Absent when the claim leaves the choice to the default class; empty when it wants none. */
-  className?: string;
-  attributesClass: string;
-  volumeName?: string;
-  bound: boolean;
-  lost: boolean;
-  deleting: boolean;
-  selectedNode?: string;
-  size: bigint;
-  accessModes: readonly string[];
-  volumeMode: string;
-  selector: Selector;
+/** Predates `storageClassName` and still wins over it. */
+const CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
+
+export function pruneClaim({ metadata, spec, status }: V1PersistentVolumeClaim) {
+  const annotations = metadata?.annotations ?? {};
+  const settled = 'pv.kubernetes.io/bind-completed' in annotations || status?.phase === 'Bound';
+  return {
+    ...placeOf(metadata),
+    uid: metadata?.uid ?? '',
+    ownerUid: metadata?.ownerReferences?.find(({ controller }) => controller)?.uid,
+    /** Absent when the claim leaves the choice to the default class; empty when it wants none. */
+    className: annotations[CLASS_ANNOTATION] ?? spec?.storageClassName ?? undefined,
+    attributesClass: spec?.volumeAttributesClassName ?? '',
+    volumeName: spec?.volumeName || undefined,
+    bound: Boolean(spec?.volumeName) && settled,
+    lost: status?.phase === 'Lost',
+    deleting: Boolean(metadata?.deletionTimestamp),
+    selectedNode: annotations['volume.kubernetes.io/selected-node'],
+    size: parseAmount('storage', spec?.resources?.requests?.['storage'] ?? 0),
+    accessModes: spec?.accessModes ?? [],
+    volumeMode: spec?.volumeMode ?? 'Filesystem',
+    selector: toSelector(spec?.selector),
+  };
 }
 
-export interface Volume {
-  name: string;
-  labels: Labels;
-  className: string;
-  attributesClass: string;
-  size: bigint;
-  accessModes: readonly string[];
-  volumeMode: string;
-  phase: string;
-  deleting: boolean;
-  reclaimPolicy: string;
-  claimRef?: Namespaced & { uid?: string };
-  nodeAffinity?: readonly NodeTerm[];
-  csi?: { driver: string; handle: string };
-  disk?: InlineDisk;
+export type Claim = ReturnType<typeof pruneClaim>;
+
+export function pruneVolume({ metadata, spec = {}, status }: V1PersistentVolume) {
+  const { claimRef, csi } = spec;
+  return {
+    name: nameOf(metadata),
+    labels: sharedLabels(metadata?.labels ?? {}),
+    className: metadata?.annotations?.[CLASS_ANNOTATION] ?? spec.storageClassName ?? '',
+    attributesClass: spec.volumeAttributesClassName ?? '',
+    size: parseAmount('storage', spec.capacity?.['storage'] ?? 0),
+    accessModes: spec.accessModes ?? [],
+    volumeMode: spec.volumeMode ?? 'Filesystem',
+    phase: status?.phase ?? 'Available',
+    deleting: Boolean(metadata?.deletionTimestamp),
+    reclaimPolicy: spec.persistentVolumeReclaimPolicy ?? 'Retain',
+    claimRef: claimRef && { namespace: claimRef.namespace ?? '', name: claimRef.name ?? '', uid: claimRef.uid },
+    // The scheduler checks a volume's affinity against labels alone.
+    nodeAffinity: toNodeTerms(spec.nodeAffinity?.required)?.map(({ labels }): NodeTerm => ({ labels, fields: [] })),
+    csi: csi && { driver: csi.driver, handle: csi.volumeHandle },
+    disk: diskOf(spec),
+  };
 }
+
+export type Volume = ReturnType<typeof pruneVolume>;
 
 export interface StorageClass {
   name: string;
@@ -44,27 +71,58 @@ export interface StorageClass {
   allowedTopologies?: readonly NodeTerm[];
 }
 
-export interface CsiNode {
-  name: string;
-  drivers: readonly { name: string; limit?: number; topologyKeys: readonly string[] }[];
-  migratedPlugins: readonly string[];
+export function pruneStorageClass(raw: V1StorageClass): StorageClass {
+  const annotations = raw.metadata?.annotations ?? {};
+  const topologies = (raw.allowedTopologies ?? []).map(({ matchLabelExpressions = [] }) => ({
+    matchExpressions: matchLabelExpressions.map((expression) => ({ ...expression, operator: 'In' })),
+  }));
+  return {
+    name: nameOf(raw.metadata),
+    provisioner: raw.provisioner === 'kubernetes.io/no-provisioner' ? undefined : raw.provisioner,
+    waitsForPod: raw.volumeBindingMode === 'WaitForFirstConsumer',
+    isDefault: ['storageclass', 'storageclass.beta'].some(
+      (prefix) => annotations[`${prefix}.kubernetes.io/is-default-class`] === 'true',
+    ),
+    allowedTopologies: topologies.length > 0 ? toNodeTerms({ nodeSelectorTerms: topologies }) : undefined,
+  };
 }
 
-export interface CsiDriver {
-  name: string;
-  tracksCapacity: boolean;
+export const pruneCsiNode = ({ metadata, spec }: V1CSINode) => ({
+  name: nameOf(metadata),
+  drivers: (spec.drivers ?? []).map(({ name, allocatable, topologyKeys }) => ({
+    name,
+    limit: allocatable?.count,
+    topologyKeys: topologyKeys ?? [],
+  })),
+  migratedPlugins: metadata?.annotations?.['storage.alpha.kubernetes.io/migrated-plugins']?.split(',') ?? [],
+});
+
+export type CsiNode = ReturnType<typeof pruneCsiNode>;
+
+export const pruneCsiDriver = ({ metadata, spec }: V1CSIDriver) => ({
+  name: nameOf(metadata),
+  tracksCapacity: spec.storageCapacity ?? false,
   /** Its volumes keep a pod off the nodes that do not run it. */
-  isRequiredOnNode?: boolean;
+  isRequiredOnNode: 'preventPodSchedulingIfMissing' in spec && spec.preventPodSchedulingIfMissing === true,
+});
+
+export type CsiDriver = ReturnType<typeof pruneCsiDriver>;
+
+export function pruneStorageCapacity(raw: V1CSIStorageCapacity) {
+  const largest = raw.maximumVolumeSize ?? raw.capacity;
+  return {
+    className: raw.storageClassName,
+    largestVolume: largest === undefined ? undefined : parseAmount('storage', largest),
+    nodes: toSelector(raw.nodeTopology),
+  };
 }
 
-export interface StorageCapacity {
-  className: string;
-  largestVolume?: bigint;
-  nodes: Selector;
-}
+export type StorageCapacity = ReturnType<typeof pruneStorageCapacity>;
 
-export interface VolumeAttachment {
-  nodeName: string;
-  driver: string;
-  volumeName?: string;
-}
+export const pruneAttachment = ({ spec }: V1VolumeAttachment) => ({
+  nodeName: spec.nodeName,
+  driver: spec.attacher,
+  volumeName: spec.source.persistentVolumeName,
+});
+
+export type VolumeAttachment = ReturnType<typeof pruneAttachment>;

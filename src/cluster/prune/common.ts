@@ -1,6 +1,7 @@
 import type { V1LabelSelector, V1NodeSelector, V1NodeSelectorRequirement, V1ObjectMeta } from '@kubernetes/client-node';
 import { LRUCache } from 'lru-cache';
 import { maskSecrets } from '../../common/mask.js';
+import type { Taint } from '../model/node.js';
 import type { Namespaced, Owner } from '../model/pod.js';
 import type { Labels, NodeTerm, Requirement, Selector } from '../model/selectors.js';
 
@@ -27,6 +28,14 @@ export const NONE: readonly never[] = Object.freeze([]);
 export const timeOf = (time: Date | string | null | undefined): number | undefined =>
   (time && new Date(time).getTime()) || undefined;
 
+export const createdAtOf = (metadata: V1ObjectMeta | undefined): number => timeOf(metadata?.creationTimestamp) ?? 0;
+
+export const conditionOf = <Condition extends { type: string; status: string }>(
+  status: { conditions?: Condition[] } | undefined,
+  type: string,
+  state = 'True',
+): Condition | undefined => status?.conditions?.find((one) => one.type === type && one.status === state);
+
 export function nameOf(metadata: V1ObjectMeta | undefined): string {
   if (!metadata?.name) throw new Error('metadata.name is missing');
   return String(metadata.name);
@@ -52,6 +61,9 @@ export function ownerOf(metadata: V1ObjectMeta | undefined): Owner | undefined {
 
 export const isOptedOut = (metadata: V1ObjectMeta | undefined): boolean =>
   String(metadata?.annotations?.[OPT_OUT_ANNOTATION]).toLowerCase() === 'true';
+
+export const toTaint = ({ key, value, effect }: Taint): Taint =>
+  (value ?? '') === '' ? { key, effect } : { key, value: String(value), effect };
 
 export const equalities = (labels: Record<string, string> | undefined): Requirement[] =>
   [...toLabels(labels)].map(([key, value]) => ({ key, operator: 'In', values: [value] }));

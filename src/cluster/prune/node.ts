@@ -1,7 +1,7 @@
 import type { V1Node, V1NodeCondition, V1NodeStatus } from '@kubernetes/client-node';
 import { CORDON_TAINT, type Node } from '../model/node.js';
 import { parseAmount, parseResources } from '../quantity.js';
-import { messageOf, nameOf, NONE, shared, sharedLabels, timeOf, toLabels } from './common.js';
+import { conditionOf, messageOf, nameOf, NONE, shared, sharedLabels, timeOf, toLabels, toTaint } from './common.js';
 
 const KEPT_ANNOTATIONS =
   /^(unpend\.dev|weave\.works|kured\.dev|machineconfiguration\.openshift\.io|cluster\.x-k8s\.io)\//;
@@ -54,7 +54,7 @@ const CLOCK_SKEW_MS = 5000;
 export function pruneNode(raw: V1Node): Node {
   const { metadata, spec, status } = raw;
   const createdAt = timeOf(metadata?.creationTimestamp);
-  const notReady = status?.conditions?.find(({ type, status: state }) => type === 'Ready' && state === 'False');
+  const notReady = conditionOf(status, 'Ready', 'False');
   const annotations = Object.entries(metadata?.annotations ?? {}).filter(([key]) => KEPT_ANNOTATIONS.test(key));
   return {
     name: nameOf(metadata),
@@ -62,12 +62,7 @@ export function pruneNode(raw: V1Node): Node {
     createdAt,
     labels: toLabels(metadata?.labels),
     annotations: sharedLabels(Object.fromEntries(annotations)),
-    taints:
-      spec?.taints?.map(({ key, value, effect }) => ({
-        key,
-        ...((value ?? '') !== '' && { value: String(value) }),
-        effect,
-      })) ?? NONE,
+    taints: spec?.taints?.map(toTaint) ?? NONE,
     cordon: spec?.unschedulable ? cordonOf(raw) : undefined,
     allocatable: sharedResources(status?.allocatable ?? status?.capacity ?? {}),
     capacity: sharedResources(status?.capacity ?? status?.allocatable ?? {}),

@@ -7,7 +7,7 @@ import {
   type PodTrouble,
   type ResourceClaimUse,
 } from '../model/pod.js';
-import { isOptedOut, messageOf, NONE, ownerOf, placeOf, sharedLabels, timeOf } from './common.js';
+import { createdAtOf, isOptedOut, messageOf, NONE, ownerOf, placeOf, sharedLabels, timeOf } from './common.js';
 import { markedManager } from './manager.js';
 import { pruneSpec } from './spec.js';
 
@@ -105,7 +105,7 @@ export function prunePod(raw: V1Pod): Pod {
     claims: claimsOf(raw, name),
     nodeName: raw.spec?.nodeName || undefined,
     phase,
-    createdAt: timeOf(metadata?.creationTimestamp) ?? 0,
+    createdAt: createdAtOf(metadata),
     startedAt: timeOf(status?.startTime),
     deleting: Boolean(metadata?.deletionTimestamp),
     isReady: phase === 'Running' && !status?.conditions?.some((one) => one.type === 'Ready' && one.status !== 'True'),

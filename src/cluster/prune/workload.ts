@@ -16,6 +16,7 @@ import type {
   V2HorizontalPodAutoscaler,
 } from '@kubernetes/client-node';
 import { isRecord, parseIfJson } from '../../common/json.js';
+import { pruneClaim } from '../model/storage.js';
 import {
   CHANNEL_ANNOTATION,
   MENTION_ANNOTATION,
@@ -26,10 +27,20 @@ import {
   type Workload,
 } from '../model/workload.js';
 import { workloadTraits } from '../workload-traits.js';
-import { isOptedOut, messageOf, nameOf, ownerOf, placeOf, shared, sharedLabels, timeOf, toLabels } from './common.js';
+import {
+  conditionOf,
+  isOptedOut,
+  messageOf,
+  nameOf,
+  ownerOf,
+  placeOf,
+  shared,
+  sharedLabels,
+  timeOf,
+  toLabels,
+} from './common.js';
 import { markedManager } from './manager.js';
 import { pruneSpec } from './spec.js';
-import { pruneClaim } from './storage.js';
 
 type Progress = Pick<
   Workload,
@@ -135,9 +146,7 @@ export const pruneDaemonSet = ({ metadata, spec, status }: V1DaemonSet): Workloa
   });
 
 export function pruneJob({ metadata, spec, status }: V1Job): Workload {
-  const ended = status?.conditions?.some(
-    ({ type, status: state }) => /^(Complete|Failed)$/.test(type) && state === 'True',
-  );
+  const ended = conditionOf(status, 'Complete') ?? conditionOf(status, 'Failed');
   const remaining = (spec?.completions ?? Infinity) - (status?.succeeded ?? 0);
   const pods = ended ? 0 : Math.min(spec?.parallelism ?? 1, remaining);
   // Kueue can be set to manage Jobs that name no queue.

@@ -1,0 +1,57 @@
+import { SetMap } from '../common/collections.js';
+import type { QueuedWork } from './model/queues.js';
+import { subjectKey, type ClusterEvent, type Subject } from './model/workload.js';
+
+/** Objects by their key, and also by what each refers to. */
+abstract class IndexedMap<Item> extends Map<string, Item> {
+  private readonly index = new SetMap<string, Item>();
+
+  protected abstract referenceOf(item: Item): string;
+
+  /** The one that changed last comes last. */
+  protected referringTo(reference: string): Item[] {
+    return [...(this.index.get(reference) ?? [])];
+  }
+
+  override set(key: string, item: Item): this {
+    this.delete(key);
+    this.index.add(this.referenceOf(item), item);
+    return super.set(key, item);
+  }
+
+  override delete(key: string): boolean {
+    const old = this.get(key);
+    if (old) this.index.remove(this.referenceOf(old), old);
+    return super.delete(key);
+  }
+}
+
+/** The only ConfigMap whose events are kept is cluster-autoscaler's, which may have any name and namespace. */
+const indexKey = (subject: Subject): string => (subject.kind === 'ConfigMap' ? subject.kind : subjectKey(subject));
+
+/** Events by `namespace/name`, and by the object that they are about. */
+export class EventIndex extends IndexedMap<ClusterEvent> {
+  protected referenceOf = ({ about }: ClusterEvent): string => indexKey(about);
+
+  /** Newest first. A StatefulSet reuses pod names, so a predecessor's events are told apart by uid. */
+  about(subject: Subject, uid: string): ClusterEvent[] {
+    return this.referringTo(indexKey(subject))
+      .filter(({ about }) => !about.uid || !uid || about.uid === uid)
+      .reverse()
+      .sort((a, b) => b.at - a.at);
+  }
+
+  aboutAutoscalerStatus(): ClusterEvent[] {
+    return this.about({ kind: 'ConfigMap', namespace: '', name: '' }, '');
+  }
+}
+
+/** Kueue's Workloads by `namespace/name`, and by the job or pod that each stands for. */
+export class QueuedWorkIndex extends IndexedMap<QueuedWork> {
+  protected referenceOf = ({ namespace, owner }: QueuedWork): string =>
+    owner ? subjectKey({ namespace, ...owner }) : '';
+
+  of(owner: Subject): QueuedWork | undefined {
+    return this.referringTo(subjectKey(owner)).at(-1);
+  }
+}
