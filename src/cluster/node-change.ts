@@ -58,10 +58,8 @@ export function changedNode(node: Node, { edits }: Change): Node {
   const labels = new Map(node.labels);
   let { taints, cordon } = node;
   const without = (name: string): Taint[] => taints.filter((taint) => taintName(taint) !== name);
-  for (const {
-    path: [, field, key = ''],
-    after,
-  } of edits) {
+  for (const { path, after } of edits) {
+    const [, field, key = ''] = path;
     if (field === 'taints') taints = [...without(key), ...(after ? [after as Taint] : [])];
     else if (field === 'labels' && after === null) labels.delete(key);
     else if (field === 'labels') labels.set(key, after as string);

@@ -1,4 +1,5 @@
 import { SetMap } from '../common/collections.js';
+import type { Pod } from './model/pod.js';
 import type { QueuedWork } from './model/queues.js';
 import { subjectKey, type ClusterEvent, type Subject } from './model/workload.js';
 
@@ -39,6 +40,10 @@ export class EventIndex extends IndexedMap<ClusterEvent> {
       .filter(({ about }) => !about.uid || !uid || about.uid === uid)
       .reverse()
       .sort((a, b) => b.at - a.at);
+  }
+
+  aboutPod({ namespace, name, uid }: Pod): ClusterEvent[] {
+    return this.about({ kind: 'Pod', namespace, name }, uid);
   }
 
   aboutAutoscalerStatus(): ClusterEvent[] {

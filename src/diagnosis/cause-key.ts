@@ -54,11 +54,8 @@ const IS_NODES_PROBLEM = /^(no-addresses|network|runtime-handler|csi-driver|devi
 
 /** Equal for workloads that one remedy serves, so that they share an alert. Nothing if the cause is this workload's own. */
 export function sharedCauseKey(diagnosis: Diagnosis): string | undefined {
-  const {
-    subject,
-    scaleUp,
-    findings: [finding],
-  } = diagnosis;
+  const { subject, scaleUp } = diagnosis;
+  const [finding] = diagnosis.findings;
   const { cause } = finding;
   const isShared = traitsOf(cause).alert === 'shared';
   if (scaleUp?.leads && scaleUp.state === 'cloud') return `scale-up cloud ${scaleUp.problem}`;

@@ -41,11 +41,6 @@ export function reportedFindings(clauses: readonly Clause[], pod?: PartialPod, n
     return isOfControlPlane(clause) ? 'control plane' : 'reservation';
   };
   const ranked = sortBy(clauses, (clause) => [TIERS.indexOf(tierOf(clause)), traitsOf(clause.cause).rank]);
-  return uniqueBy(ranked, ({ cause, topic, text }) => `${cause} ${cause === 'unknown' ? text : topic}`).map(
-    (clause) => ({
-      kind: 'reported',
-      cause: clause.cause,
-      clause,
-    }),
-  );
+  const distinct = uniqueBy(ranked, ({ cause, topic, text }) => `${cause} ${cause === 'unknown' ? text : topic}`);
+  return distinct.map((clause) => ({ kind: 'reported', cause: clause.cause, clause }));
 }

@@ -1,13 +1,14 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { hasWaitingError, waitingSince, type Pod } from '../cluster/model/pod.js';
+import { hasWaitingError, waitingSince, type Namespaced, type Owner, type Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Subject, type Workload } from '../cluster/model/workload.js';
 import { isSuperseded } from '../cluster/rollouts.js';
 import { allWorkloads, siblingsIn, subjectOf, topOwner, workloadOf } from '../cluster/subjects.js';
 import { rollsByReplicaSet, workloadTraits } from '../cluster/workload-traits.js';
 import { getOrCreate, groupBy, sortBy, type NonEmpty } from '../common/collections.js';
 import { constraintsKey } from '../scheduler/constraints-key.js';
-import { heldWork } from './queues/held-work.js';
 import type { Hold } from './queues/hold.js';
+import { holdOnJob, kueueHold } from './queues/kueue.js';
+import { volcanoQueueHold } from './queues/volcano.js';
 
 /** A controller that is not allowed to create its pods. */
 export interface CreateFailure {
@@ -35,6 +36,40 @@ function createFailureOf(cluster: Cluster, workload: Workload): CreateFailure | 
   if (workload.existing >= workload.desired || workloadTraits(workload).isRevision) return undefined;
   const event = cluster.events.about(workload, workload.uid).find(({ reason }) => reason === 'FailedCreate');
   return event && { workload, message: event.message, since: event.firstAt };
+}
+
+type Request = Namespaced & { createdAt: number };
+
+/** A job of a kind that Unpend does not read, known only as the owner of a request to a queue. */
+const jobBehind = ({ namespace, createdAt }: Request, { kind, name }: Owner, pods: number): Workload => ({
+  namespace,
+  kind,
+  name,
+  uid: '',
+  createdAt,
+  desired: pods,
+  existing: 0,
+});
+
+const heldBy = (workload: Workload, hold: Hold): CreateFailure => ({
+  workload,
+  hold,
+  message: hold.message ?? '',
+  since: workload.createdAt,
+});
+
+/** The jobs that a queue keeps from making any pod. */
+function* heldWork(cluster: Cluster): Generator<CreateFailure> {
+  for (const job of cluster.workloads.Job.values()) {
+    const hold = job.queued && holdOnJob(job, job.queued.localQueue, cluster);
+    if (hold) yield heldBy({ ...job, desired: job.queued!.pods }, hold);
+  }
+  for (const work of cluster.queuedWork.values())
+    if (work.isWaiting && work.owner?.isCustom)
+      yield heldBy(jobBehind(work, work.owner, work.pods), kueueHold(work, cluster));
+  for (const group of cluster.podGroups.values())
+    if (group.isWaiting && group.owner?.isCustom)
+      yield heldBy(jobBehind(group, group.owner, group.minMember), volcanoQueueHold(group, cluster)!);
 }
 
 /** Everything that is waiting, by `subjectKey`. */

@@ -21,9 +21,7 @@ export interface Clause {
 const PATTERNS = Object.entries(WORDINGS).flatMap(([speaker, wordings]) =>
   wordings.map(([pattern, cause, variant]) => ({
     pattern: squeezed(pattern, 'g'),
-    cause,
-    variant,
-    speaker: speaker as Speaker,
+    meaning: { cause, variant, speaker: speaker as Speaker },
   })),
 );
 
@@ -47,18 +45,10 @@ function refineTaint(clause: Clause): Clause {
 /** Every known wording in the text, in order. Where two overlap, the earlier and then the longer one wins. */
 export function knownClauses(source: Squeezed): Clause[] {
   if (!ANY_WORDING.test(source.text)) return [];
-  const found = PATTERNS.flatMap(({ pattern, cause, variant, speaker }) =>
+  const found = PATTERNS.flatMap(({ pattern, meaning }) =>
     matchesIn(source.text, pattern).map(({ 0: match, index: start, groups }) => {
       const end = start + match.length;
-      return refineTaint({
-        cause,
-        variant,
-        speaker,
-        topic: groups?.['topic'],
-        text: source.quote(start, end),
-        start,
-        end,
-      });
+      return refineTaint({ ...meaning, topic: groups?.['topic'], text: source.quote(start, end), start, end });
     }),
   ).sort((a, b) => a.start - b.start || b.end - a.end);
 

@@ -14,6 +14,9 @@ export interface Statement {
   nodeCount?: number;
 }
 
+/** Where a statement may begin: at a list's header, or at a clause that has none. */
+type Opening = Pick<Statement, 'speaker' | 'nodeCount'> & { start: number; listAt: number; isTail?: boolean };
+
 const LIST_HEADER = squeezed(
   /(?<tail>preemption: )?0\/(?<nodes>\d{1,6}) nodes are (?:un)?available:|didn't trigger scale-up(?: \([^)]{0,60}\))?:/,
   'g',
@@ -44,26 +47,19 @@ function withoutUmbrella(clauses: Clause[]): Clause[] {
 export function readStatements(text: string): Statement[] {
   const source = new Squeezed(text);
   const known = new Map(knownClauses(source).map((clause) => [clause.start, clause]));
-  const headers = matchesIn(source.text, LIST_HEADER).map(({ 0: match, index, groups = {} }) => ({
+  const headers = matchesIn(source.text, LIST_HEADER).map(({ 0: match, index, groups = {} }): Opening => ({
     start: index,
     listAt: index + match.length,
-    speaker: (groups['nodes'] ? 'scheduler' : 'autoscaler') as Speaker,
+    speaker: groups['nodes'] ? 'scheduler' : 'autoscaler',
     nodeCount: groups['nodes'] ? Number(groups['nodes']) : undefined,
     isTail: Boolean(groups['tail']),
   }));
-  const loose = [...known.values()].map(({ start, speaker }) => ({
-    start,
-    listAt: start,
-    speaker,
-    nodeCount: undefined,
-    isTail: false,
-  }));
+  const loose = [...known.values()].map(({ start, speaker }): Opening => ({ start, listAt: start, speaker }));
+  const openings = [...headers, ...loose].sort((a, b) => a.start - b.start);
 
   const statements: Statement[] = [];
   let covered = 0;
-  for (const { start, listAt, speaker, nodeCount, isTail } of [...headers, ...loose].sort(
-    (a, b) => a.start - b.start,
-  )) {
+  for (const { start, listAt, speaker, nodeCount, isTail } of openings) {
     if (start < covered) continue;
     const isList = speaker === 'scheduler' || speaker === 'autoscaler';
     const { clauses, end } = isList ? readList(source, known, listAt) : { clauses: [known.get(start)!], end: listAt };

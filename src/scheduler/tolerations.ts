@@ -14,5 +14,5 @@ export const isTolerated = (tolerations: readonly Toleration[], taint: Taint): b
   tolerations.some((toleration) => tolerates(toleration, taint));
 
 /** PreferNoSchedule only lowers a node's score. */
-export const untoleratedTaints = (tolerations: readonly Toleration[], node: Node): Taint[] =>
+export const untoleratedTaints = (tolerations: readonly Toleration[], node: Pick<Node, 'taints'>): Taint[] =>
   node.taints.filter((taint) => taint.effect !== 'PreferNoSchedule' && !isTolerated(tolerations, taint));

@@ -6,11 +6,10 @@ import type {
   V1ResourceQuota,
   V1RuntimeClass,
 } from '@kubernetes/client-node';
-import { nameOf, placeOf, toSelector } from '../prune/common.js';
+import { nameOf, placeOf, toRequirements, toSelector } from '../prune/common.js';
 import { markedManager } from '../prune/manager.js';
 import { parseResources } from '../quantity.js';
 import type { Namespaced } from './pod.js';
-import type { Requirement } from './selectors.js';
 
 /** What a LimitRange allows each container, pod or claim, which is its `type`. */
 export type Bounds = Pick<V1LimitRangeItem, 'type' | 'min' | 'max' | 'maxLimitRequestRatio'>;
@@ -53,14 +52,10 @@ export function pruneResourceQuota({
     ...placeOf(metadata),
     hard,
     /** It counts only the pods that meet all of these. Each key is the name of a scope. */
-    scopes: [
-      ...scopes.map((key): Requirement => ({ key, operator: 'Exists', values: [] })),
-      ...(scopeSelector?.matchExpressions ?? []).map(({ scopeName, operator, values = [] }) => ({
-        key: scopeName,
-        operator,
-        values,
-      })),
-    ],
+    scopes: toRequirements([
+      ...scopes.map((key) => ({ key, operator: 'Exists' })),
+      ...(scopeSelector?.matchExpressions ?? []).map((scope) => ({ ...scope, key: scope.scopeName })),
+    ]),
     manager: markedManager('ResourceQuota', metadata),
   };
 }

@@ -71,7 +71,7 @@ function attributeValue({ string, int, bool, version }: RawAttribute): Attribute
 
 const NO_COUNTERS: Counters = new Map();
 
-function countersOf({ driver, pool }: V1ResourceSliceSpec, sets: V1CounterSet[] = []): Counters {
+function countersOf({ driver, pool }: V1ResourceSliceSpec, sets: Partial<V1CounterSet>[] = []): Counters {
   const amounts = sets.flatMap(({ name, counters = {} }) =>
     Object.entries(counters).map(
       ([counter, { value }]) => [`${driver}/${pool.name}/${name}/${counter}`, parseMilli(value)] as const,

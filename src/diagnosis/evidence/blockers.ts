@@ -19,12 +19,8 @@ export function tolerationNotes(taint: Taint, pod: Pod): Phrase[] {
   if (!near) return [];
   const toleration: Taint = { key: near.key ?? '', value: near.value, effect: near.effect ?? '' };
   if (near.key !== taint.key) return [phrase('note.toleration-key', { toleration, taint })];
-  return [
-    phrase(near.effect && near.effect !== taint.effect ? 'note.toleration-effect' : 'note.toleration-value', {
-      toleration,
-      taint,
-    }),
-  ];
+  const differs = near.effect && near.effect !== taint.effect ? 'effect' : 'value';
+  return [phrase(`note.toleration-${differs}`, { toleration, taint })];
 }
 
 const labelsAmong = (unmet: readonly Requirement[]): Requirement[] =>
@@ -40,35 +36,29 @@ export function labelNotes(unmet: readonly Requirement[], cluster: Cluster): Phr
     });
 }
 
-/** Those of the requirements that look like a typo of a label that some node has. */
-export function labelTypos(
+interface Misnamed {
+  typed: Requirement;
+  correction: Label;
+}
+
+function correctionsOf(
   unmet: readonly Requirement[],
-  cluster: Cluster,
-): { typed: Requirement; correction: Label }[] {
-  const labels = new NodeLabels(cluster);
+  operators: string[],
+  correct: (label: Label) => Label | undefined,
+): Misnamed[] {
   return labelsAmong(unmet).flatMap((typed) => {
-    const {
-      key,
-      operator,
-      values: [value = ''],
-    } = typed;
-    const correction = operator === 'In' || operator === 'Exists' ? labels.correctionOf({ key, value }) : undefined;
-    return correction ? [{ typed, correction }] : [];
+    const correction = operators.includes(typed.operator) && correct({ key: typed.key, value: typed.values[0] ?? '' });
+    return correction ? { typed, correction } : [];
   });
 }
 
+/** Those of the requirements that look like a typo of a label that some node has. */
+export const labelTypos = (unmet: readonly Requirement[], cluster: Cluster): Misnamed[] =>
+  correctionsOf(unmet, ['In', 'Exists'], new NodeLabels(cluster).correctionOf);
+
 /** The requirement for a pool that is gone, with the pool that seems to have replaced it. */
-export function poolSuccessor(
-  unmet: readonly Requirement[],
-  cluster: Cluster,
-): { typed: Requirement; correction: Label } | undefined {
-  const labels = new NodeLabels(cluster);
-  return labelsAmong(unmet).flatMap((typed) => {
-    const correction =
-      typed.operator === 'In' ? labels.successorOf({ key: typed.key, value: typed.values[0] ?? '' }) : undefined;
-    return correction ? [{ typed, correction }] : [];
-  })[0];
-}
+export const poolSuccessor = (unmet: readonly Requirement[], cluster: Cluster): Misnamed | undefined =>
+  correctionsOf(unmet, ['In'], new NodeLabels(cluster).successorOf)[0];
 
 export const typoNotes = (unmet: readonly Requirement[], cluster: Cluster): Phrase[] =>
   labelTypos(unmet, cluster).map(({ typed, correction: { key, value } }) =>

@@ -29,6 +29,12 @@ export type ClaimNeed = { claim: Claim } & (
 /** The reason itself is the lead or, without one, the first note. */
 type Evidence = Pick<StageFindings, 'lead' | 'notes' | 'quotes'> & { need: ClaimNeed };
 
+const toInspect = (claim: Claim, notes: Phrase[]): Evidence => ({
+  notes,
+  quotes: [],
+  need: { kind: 'inspect', claim },
+});
+
 function missValues(miss: VolumeMiss, volume: Volume, claim: Claim): Values {
   const pairs: Partial<Record<VolumeMiss, Values>> = {
     class: { has: volume.className || '""', wants: claim.className || '""' },
@@ -53,13 +59,9 @@ function nearestVolumeNotes(cluster: Cluster, claim: Claim, node: Node | undefin
   const { volume, misses } = closest;
   // Another claim's volume is that namespace's business, and how else it differs is beside the point.
   const name = ownedBy(volume.claimRef?.namespace, volume.name);
-  if (misses.includes('released'))
-    return [phrase('note.nearest-volume', { volume: name }), phrase('miss.released', { volume: name })];
-  if (misses.includes('taken'))
-    return [
-      phrase('note.nearest-volume', { volume: name }),
-      phrase('miss.taken', { volume: name, holder: volume.claimRef! }),
-    ];
+  const ofOther = phrase('note.nearest-volume', { volume: name });
+  if (misses.includes('released')) return [ofOther, phrase('miss.released', { volume: name })];
+  if (misses.includes('taken')) return [ofOther, phrase('miss.taken', { volume: name, holder: volume.claimRef! })];
   if (misses.length > 0) {
     return [
       phrase('note.nearest-volume', { volume: volume.name }),
@@ -75,7 +77,7 @@ function nearestVolumeNotes(cluster: Cluster, claim: Claim, node: Node | undefin
 function provisionerEvidence(
   cluster: Cluster,
   claim: Claim,
-  { name, provisioner = '', allowedTopologies }: StorageClass,
+  { name, provisioner = '', allowedTopologies, waitsForPod }: StorageClass,
   node: Node | undefined,
 ): Evidence {
   const events = cluster.events.about({ ...claim, kind: 'PersistentVolumeClaim' }, claim.uid);
@@ -83,11 +85,7 @@ function provisionerEvidence(
   const driver = csiDriverFor(provisioner);
   const values = { provisioner: driver ?? provisioner, class: name };
   const inTree = driver ? [phrase('note.in-tree-class', { class: name, plugin: provisioner, driver })] : [];
-  const evidence = (note: Phrase): Evidence => ({
-    notes: [note, ...inTree],
-    quotes: [],
-    need: { kind: 'inspect', claim },
-  });
+  const evidence = (note: Phrase): Evidence => toInspect(claim, [note, ...inTree]);
   if (failure) {
     const { problem, permission } = readProvisioningFailure(failure.message);
     const named = { ...values, claim: claim.name, permission: permission ?? '' };
@@ -99,15 +97,10 @@ function provisionerEvidence(
     };
   }
   if (node && allowedTopologies && !matchesAnyTerm(allowedTopologies, node)) {
-    return evidence(
-      phrase('note.allowed-topologies', {
-        ...values,
-        needs: unmetInClosestTerm(allowedTopologies, node).map(formatRequirement),
-      }),
-    );
+    const needs = unmetInClosestTerm(allowedTopologies, node).map(formatRequirement);
+    return evidence(phrase('note.allowed-topologies', { ...values, needs }));
   }
-  if (classOf(cluster, claim)?.waitsForPod && !claim.selectedNode)
-    return { notes: [], quotes: [], need: { kind: 'inspect', claim } };
+  if (waitsForPod && !claim.selectedNode) return toInspect(claim, []);
   const hasAnswered = events.some(({ reason }) => reason === 'Provisioning');
   if (hasAnswered) return evidence(phrase('note.provisioner-working', values));
   return {
@@ -126,43 +119,35 @@ export function claimEvidence(cluster: Cluster, claim: Claim, node: Node | undef
     quotes: [],
     need: { kind: 'volume', claim, node },
   });
-  const inspect = (notes: Phrase[]): Evidence => ({ notes, quotes: [], need: { kind: 'inspect', claim } });
 
   if (claim.volumeName) {
     const isGone = !volumeOf(cluster, claim) && sees(cluster, 'PersistentVolume');
-    return inspect(
-      isGone ? [phrase('note.volume-gone', { claim: claim.name, volume: claim.volumeName })] : volumeNotes(),
-    );
+    const notes = isGone
+      ? [phrase('note.volume-gone', { claim: claim.name, volume: claim.volumeName })]
+      : volumeNotes();
+    return toInspect(claim, notes);
   }
   if (storageClass?.provisioner) return provisionerEvidence(cluster, claim, storageClass, node);
   if (storageClass) return byHand(phrase('note.class-is-static', { class: storageClass.name }));
   if (claim.className === '') return byHand(phrase('note.class-refused'));
-  if (!sees(cluster, 'StorageClass')) return inspect([]);
+  if (!sees(cluster, 'StorageClass')) return toInspect(claim, []);
 
   const fallback = [...cluster.storageClasses.values()].find(({ isDefault }) => isDefault)?.name ?? classes[0];
-  const note =
-    claim.className === undefined
-      ? phrase('note.no-default-class')
-      : phrase('note.no-such-class', { class: claim.className });
+  const { className: typed } = claim;
+  const note = typed === undefined ? phrase('note.no-default-class') : phrase('note.no-such-class', { class: typed });
   // Static volumes may share a class name that no StorageClass has.
-  const isStaticGroup =
-    claim.className !== undefined &&
-    [...cluster.volumes.values()].some(({ className }) => className === claim.className);
+  const isStaticGroup = [...cluster.volumes.values()].some(({ className }) => className === typed);
   if (fallback === undefined || isStaticGroup) return byHand(note);
-  const correction = claim.className === undefined ? undefined : nearest(claim.className, classes);
+  const known = typed && nearest(typed, classes);
+  const hints = known
+    ? [phrase('note.class-typo', { typed, known })]
+    : [phrase('note.classes', { classes }), ...(cluster.volumes.size > 0 ? volumeNotes() : [])];
+  const need = { kind: 'class', claim, className: known ?? fallback } as const;
+  if (typed === undefined) return { notes: [note, ...hints], quotes: [], need };
   return {
-    lead:
-      claim.className === undefined
-        ? undefined
-        : phrase('headline.no-such-class', { claim: claim.name, class: claim.className }),
-    notes: [
-      ...(claim.className === undefined ? [note] : []),
-      correction
-        ? phrase('note.class-typo', { typed: claim.className!, known: correction })
-        : phrase('note.classes', { classes }),
-      ...(cluster.volumes.size > 0 && !correction ? volumeNotes() : []),
-    ],
+    lead: phrase('headline.no-such-class', { claim: claim.name, class: typed }),
+    notes: hints,
     quotes: [],
-    need: { kind: 'class', claim, className: correction ?? fallback },
+    need,
   };
 }

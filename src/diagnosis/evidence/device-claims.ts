@@ -75,15 +75,7 @@ export function deviceClaimHighlights(
     return isFree ? [phrase('note.device-free', { node: node.name })] : [];
   }
   const free = minBy(withFree, ({ node, blockers }) => [blockers.length, node.name]);
-  return [
-    ...notesOnProblem(blocker, candidates, cluster),
-    ...(free
-      ? [
-          phrase('note.device-free-elsewhere', {
-            node: free.node.name,
-            reason: ruleOut(free.blockers[0]!),
-          }),
-        ]
-      : []),
-  ];
+  const notes = notesOnProblem(blocker, candidates, cluster);
+  if (!free) return notes;
+  return [...notes, phrase('note.device-free-elsewhere', { node: free.node.name, reason: ruleOut(free.blockers[0]!) })];
 }

@@ -47,14 +47,12 @@ export function sharesOf(pod: Pod, resource: string, cluster: Cluster): Share[] 
       ...(range && isLeftOut ? { from: 'limit-range', name: range.name } : { from: 'admission' }),
     },
   ];
+  let before = admittedOwn;
   for (const injected of source.containers.filter((container) => !isOwn(container))) {
-    const before = requestWith(source.containers.filter((one) => containers.includes(one)));
     containers.push(injected);
-    shares.push({
-      from: 'injected',
-      name: injected.name,
-      amount: requestWith(source.containers.filter((one) => containers.includes(one))) - before,
-    });
+    const after = requestWith(source.containers.filter((one) => containers.includes(one)));
+    shares.push({ from: 'injected', name: injected.name, amount: after - before });
+    before = after;
   }
   shares.push({
     from: 'overhead',

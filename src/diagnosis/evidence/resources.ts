@@ -3,7 +3,7 @@ import type { Pod } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
 import { formatAmount } from '../../cluster/quantity.js';
 import { subjectOf } from '../../cluster/subjects.js';
-import { groupBy, minBy, sortBy, type NonEmpty } from '../../common/collections.js';
+import { chunked, groupBy, minBy, sortBy, type NonEmpty } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { MOST_LISTED } from '../../i18n/translator.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
@@ -38,13 +38,8 @@ export function shortNodes(resource: string, nodes: readonly BlockedNode[]): (Ga
       (one): one is Shortage => one.cause === 'insufficient-resource' && one.resource === resource,
     );
     if (!shortage) continue;
-    short.push({
-      node: node.name,
-      resource,
-      used: shortage.used,
-      allocatable: shortage.allocatable,
-      onlyThis: blockers.length === 1,
-    });
+    const { used, allocatable } = shortage;
+    short.push({ node: node.name, resource, used, allocatable, onlyThis: blockers.length === 1 });
   }
   return short;
 }
@@ -117,11 +112,7 @@ export function deviceHolderNotes(resource: string, nodes: readonly BlockedNode[
   );
   // The first says how many more there are.
   const notes = holders.length > 0 ? [phrase('note.device-holders', { holders })] : [];
-  for (
-    let at = MOST_LISTED;
-    holders.length > MOST_LISTED + 1 && at < Math.min(holders.length, MOST_DEVICE_HOLDERS);
-    at += MOST_LISTED
-  )
-    notes.push(phrase('note.more-device-holders', { holders: holders.slice(at, at + MOST_LISTED) }));
-  return notes;
+  if (holders.length <= MOST_LISTED + 1) return notes;
+  const rest = chunked(holders, MOST_LISTED).slice(1, Math.ceil(MOST_DEVICE_HOLDERS / MOST_LISTED));
+  return [...notes, ...rest.map((some) => phrase('note.more-device-holders', { holders: some }))];
 }

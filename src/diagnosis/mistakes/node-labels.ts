@@ -1,6 +1,6 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { labelOwner } from '../../cluster/owned-keys.js';
-import { getOrCreate, unique } from '../../common/collections.js';
+import { getOrCreate, memoized, unique } from '../../common/collections.js';
 import { nearest } from './near-miss.js';
 
 export interface Label {
@@ -31,29 +31,24 @@ const stemOf = (pool: string): string =>
 
 /** Answers questions about the labels that nodes have, visiting the nodes once per question. */
 export class NodeLabels {
-  private readonly values = new Map<string, string[]>();
-  private readonly counts = new Map<string, number>();
   private readonly corrections = new Map<string, Label | undefined>();
 
   constructor(private readonly cluster: Cluster) {}
 
-  valuesOf(key: string): string[] {
-    return getOrCreate(this.values, key, () =>
-      unique([...this.cluster.nodes.values()].flatMap(({ labels }) => labels.get(key) ?? [])).sort(),
-    );
-  }
+  /** One for each node that has the key. */
+  private readonly occurrencesOf = memoized((key: string) =>
+    [...this.cluster.nodes.values()].flatMap(({ labels }) => labels.get(key) ?? []),
+  );
+
+  readonly valuesOf = memoized((key: string) => unique(this.occurrencesOf(key)).sort());
 
   /** How many nodes have the key. */
   countOf(key: string): number {
-    return getOrCreate(
-      this.counts,
-      key,
-      () => [...this.cluster.nodes.values()].filter(({ labels }) => labels.has(key)).length,
-    );
+    return this.occurrencesOf(key).length;
   }
 
   /** The pool that seems to have replaced one that no node is in: the only one of the same name but for a version. */
-  successorOf({ key, value }: Label): Label | undefined {
+  readonly successorOf = ({ key, value }: Label): Label | undefined => {
     const values = this.valuesOf(key);
     if (values.includes(value) || !(labelOwner(key) === 'pool' || POOL_KEY.test(key))) return undefined;
     const alike = values.filter((other) => stemOf(other) === stemOf(value));
@@ -64,11 +59,11 @@ export class NodeLabels {
     // A pod that asks for a later generation than exists is ahead of the cluster, and not behind it.
     const isOlder = /\d/.test(value) && only.localeCompare(value, 'en', { numeric: true }) < 0;
     return isOlder ? undefined : { key, value: only };
-  }
+  };
 
   /** The label on some node that this one, which no node has, looks like a typo of. */
-  correctionOf({ key, value }: Label): Label | undefined {
-    return getOrCreate(this.corrections, `${key}=${value}`, () => {
+  readonly correctionOf = ({ key, value }: Label): Label | undefined =>
+    getOrCreate(this.corrections, `${key}=${value}`, () => {
       const knownKey = this.valuesOf(key).length > 0 ? key : nearest(key, this.allKeys());
       if (knownKey === undefined) return undefined;
       const values = this.valuesOf(knownKey);
@@ -77,7 +72,6 @@ export class NodeLabels {
       const knownValue = values.includes(value) ? undefined : nearest(value, values);
       return knownValue === undefined ? undefined : { key, value: knownValue };
     });
-  }
 
   private allKeys(): Set<string> {
     const keys = new Set<string>();

@@ -79,9 +79,7 @@ export function kueueHoldOnPod(pod: Pod, cluster: Cluster): Hold | undefined {
   const name = pod.trouble?.queuedWork;
   const work = name ? cluster.queuedWork.get(keyOf({ namespace, name })) : cluster.queuedWork.of(podSubject(pod));
   if (work) return work.isWaiting ? kueueHold(work, cluster) : undefined;
-  const incomplete = cluster.events
-    .about(podSubject(pod), pod.uid)
-    .find(({ reason }) => reason === 'ErrWorkloadCompose');
+  const incomplete = cluster.events.aboutPod(pod).find(({ reason }) => reason === 'ErrWorkloadCompose');
   const localQueue = labels.get('kueue.x-k8s.io/queue-name');
   if (incomplete) return { system, name, state: 'gang-waiting', message: incomplete.message };
   return localQueue ? kueueHold({ namespace, localQueue }, cluster) : undefined;

@@ -18,13 +18,11 @@ const storyOf = (verdicts: readonly Verdict[]): string =>
 /** The workload's waiting pods of its present template or, if there is none, all of them. */
 export function currentPods({ pods }: Stuck, cluster: Cluster): Pod[] {
   // The pods of one ReplicaSet share a template, so the first speaks for them all.
-  const current = siblingsIn(pods).flatMap((siblings) =>
-    workloadTraits(siblings[0].owner).isRevision
-      ? isSuperseded(cluster, siblings[0])
-        ? []
-        : siblings
-      : siblings.filter((pod) => !isSuperseded(cluster, pod)),
-  );
+  const current = siblingsIn(pods).flatMap((siblings) => {
+    const { isRevision } = workloadTraits(siblings[0].owner);
+    if (isRevision) return isSuperseded(cluster, siblings[0]) ? [] : siblings;
+    return siblings.filter((pod) => !isSuperseded(cluster, pod));
+  });
   const kept = new Set(current);
   return kept.size > 0 && kept.size < pods.length ? pods.filter((pod) => kept.has(pod)) : pods;
 }

@@ -2,14 +2,14 @@ import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import type { ClusterEvent } from '../../cluster/model/workload.js';
 import { managedPool } from '../../cluster/pools.js';
-import { podSubject } from '../../cluster/subjects.js';
 import { isOnePerNode } from '../../cluster/workload-traits.js';
 import { unique } from '../../common/collections.js';
 import { leadingBlocker } from '../candidates/candidates.js';
 import { isTiedToOneNode } from '../candidates/scope.js';
-import type { StageFindings, Finding, Placement } from '../diagnosis.js';
+import type { Finding, Placement, StageFindings } from '../diagnosis.js';
 import { labelTypos } from '../evidence/blockers.js';
 import { isFromKarpenter } from '../unscheduled/cross-check.js';
+import type { Facts } from '../unscheduled/findings.js';
 import { clusterAutoscalerSaid } from './cluster-autoscaler.js';
 import { karpenterDeclined, karpenterNominated, poolsRuleOut } from './karpenter.js';
 import type { ScaleUp } from './scale-up.js';
@@ -25,7 +25,8 @@ const isAutoscalersWarning = (event: ClusterEvent): boolean =>
 export const lastAutoscalerEvent = (events: readonly ClusterEvent[]): ClusterEvent | undefined =>
   events.find((event) => REASONS.has(event.reason) || isAutoscalersWarning(event));
 
-function lastWord(pod: Pod, events: readonly ClusterEvent[], cluster: Cluster, now: number): ScaleUp | undefined {
+function lastWord(pod: Pod, cluster: Cluster, now: number): ScaleUp | undefined {
+  const events = cluster.events.aboutPod(pod);
   const newest = lastAutoscalerEvent(events);
   const nominations = events.filter(({ reason }) => reason === 'Nominated');
   if (!newest) {
@@ -72,18 +73,9 @@ function fullGroup({ state, controller }: ScaleUp, placement: Placement | undefi
 }
 
 /** What an autoscaler has made of a pod that no node takes. `first` is the cause as the nodes alone would give it. */
-export function findScaleUp(
-  pod: Pod,
-  { first, placement }: { first: Finding; placement?: Placement },
-  cluster: Cluster,
-  now: number,
-): StageFindings['scaleUp'] {
-  const scaleUp = lastWord(pod, cluster.events.about(podSubject(pod), pod.uid), cluster, now);
-  return (
-    scaleUp && {
-      ...scaleUp,
-      pool: scaleUp.pool ?? fullGroup(scaleUp, placement),
-      leads: leads(scaleUp, first, placement, cluster),
-    }
-  );
+export function findScaleUp({ pod, cluster, placement }: Facts, first: Finding, now: number): StageFindings['scaleUp'] {
+  const scaleUp = lastWord(pod, cluster, now);
+  if (!scaleUp) return undefined;
+  const pool = scaleUp.pool ?? fullGroup(scaleUp, placement);
+  return { ...scaleUp, pool, leads: leads(scaleUp, first, placement, cluster) };
 }

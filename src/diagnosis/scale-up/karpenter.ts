@@ -1,8 +1,10 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
+import { formatSelector } from '../../cluster/model/selectors.js';
 import type { ClusterEvent } from '../../cluster/model/workload.js';
 import { taintOwner } from '../../cluster/owned-keys.js';
 import { sortBy, unique } from '../../common/collections.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { partialPodOf } from '../partial-pod.js';
 import { fullPoolsIn, karpenterStated, saysTooSmall } from './karpenter-message.js';
 import { repellingTaint, suits, tightestLimit, unmetBy } from './node-pools.js';
@@ -26,17 +28,17 @@ const refusalOf = (name: string, { events }: Cluster): ClusterEvent | undefined 
     .about({ kind: 'NodeClaim', namespace: 'default', name }, '')
     .find(({ reason }) => reason === 'InsufficientCapacityError');
 
+const cloudRefusal = (pool: string, message: string): ScaleUp => ({
+  controller,
+  pool,
+  state: 'cloud',
+  problem: cloudProblemIn(message),
+  messages: [message],
+});
+
 function refused(nominations: readonly ClusterEvent[], cluster: Cluster): ScaleUp | undefined {
   const [refusal] = nominations.flatMap((event) => refusalOf(claimIn(event) ?? '', cluster) ?? []);
-  if (!refusal) return undefined;
-  const { message, about } = refusal;
-  return {
-    controller,
-    state: 'cloud',
-    problem: cloudProblemIn(message),
-    pool: poolOf(about.name),
-    messages: [message],
-  };
+  return refusal && cloudRefusal(poolOf(refusal.about.name), refusal.message);
 }
 
 /** `nominations` are newest first. Nothing if the pod was nominated to a node that is already in service. */
@@ -58,9 +60,7 @@ export function karpenterNominated(
   const common = { controller, pool, claim: name } as const;
   if (!PROGRESS.test(reason)) {
     const said = message ? `${reason}: ${message}` : reason;
-    return stage === 'launch'
-      ? { controller, pool, state: 'cloud', problem: cloudProblemIn(said), messages: [said] }
-      : { ...common, state: 'unknown', messages: [said] };
+    return stage === 'launch' ? cloudRefusal(pool, said) : { ...common, state: 'unknown', messages: [said] };
   }
   const refusal = (!claim || stage === 'launch') && !node ? refused(nominations, cluster) : undefined;
   if (refusal) return refusal;
@@ -111,4 +111,20 @@ export function karpenterDeclined(
   // With the pools in sight, one suits the pod, so the rest of the message is about the others.
   const isOfOthers = cluster.nodePools.size > 0 && stated.state !== 'too-small' && stated.state !== 'unknown';
   return isOfOthers ? { ...common, state: 'declined' } : stated;
+}
+
+/** What the pools allow in place of what the pod asks for, and whether they could be seen at all. */
+export function scaleUpNotes(scaleUp: ScaleUp, cluster: Cluster): Phrase[] {
+  if (scaleUp.controller !== 'karpenter') return [];
+  if (cluster.nodePools.size === 0) return [phrase('note.node-pools-unseen')];
+  if (scaleUp.state !== 'no-match') return [];
+  const pools = sortBy(cluster.nodePools.values(), ({ name }) => [name !== scaleUp.pool, name]).flatMap(
+    ({ name, requirements }) => {
+      const allowed = requirements.filter(({ key }) => scaleUp.keys.includes(key));
+      return allowed.length > 0
+        ? phrase('item.nodes-and-reason', { nodes: name, reason: formatSelector(allowed) })
+        : [];
+    },
+  );
+  return pools.length > 0 ? [phrase('note.node-pools-allow', { pools })] : [];
 }

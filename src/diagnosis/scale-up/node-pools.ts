@@ -3,7 +3,8 @@ import type { Taint } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { accepts, type Requirement } from '../../cluster/model/selectors.js';
 import { minBy } from '../../common/collections.js';
-import { isTolerated } from '../../scheduler/tolerations.js';
+import { untoleratedTaints } from '../../scheduler/tolerations.js';
+import type { LimitUsage } from './scale-up.js';
 
 /** Older names, which Karpenter reads as the newer. */
 const ALIASES = new Map([
@@ -40,17 +41,14 @@ export function unmetBy(pool: NodePool, { spec }: Pod): Requirement[] {
   return minBy(unmet, ({ length }) => [length])!;
 }
 
-export const repellingTaint = ({ taints }: NodePool, { spec }: Pod): Taint | undefined =>
-  taints.find((taint) => taint.effect !== 'PreferNoSchedule' && !isTolerated(spec.tolerations, taint));
+export const repellingTaint = (pool: NodePool, { spec }: Pod): Taint | undefined =>
+  untoleratedTaints(spec.tolerations, pool)[0];
 
 export const suits = (pool: NodePool, pod: Pod): boolean =>
   unmetBy(pool, pod).length === 0 && !repellingTaint(pool, pod);
 
 /** The limit that is most nearly used up. A pool can be stuck below it, when no instance type fits in the rest. */
-export function tightestLimit({
-  limits,
-  used,
-}: NodePool): { resource: string; used: bigint; limit: bigint } | undefined {
+export function tightestLimit({ limits, used }: NodePool): LimitUsage | undefined {
   const usages = [...limits].map(([resource, limit]) => ({ resource, limit, used: used.get(resource) ?? 0n }));
   return minBy(usages, (usage) => [usage.limit > 0n, -Number(usage.used) / Number(usage.limit || 1n)]);
 }

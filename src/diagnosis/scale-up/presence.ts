@@ -2,7 +2,6 @@ import type { Cluster } from '../../cluster/cluster.js';
 import type { NodePool } from '../../cluster/model/karpenter.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { isKarpenterNode } from '../../cluster/pools.js';
-import { podSubject } from '../../cluster/subjects.js';
 import type { Addition } from '../../simulation/node-plan.js';
 import { suits } from './node-pools.js';
 
@@ -15,9 +14,7 @@ export function showsClusterAutoscaler(cluster: Cluster): boolean {
       ({ name, desired }) => desired > 0 && name.includes('cluster-autoscaler'),
     ) ||
     [...nodes.values()].some(({ taints }) => taints.some(({ key }) => key.endsWith('ClusterAutoscaler'))) ||
-    [...pods.pending].some((pod) =>
-      events.about(podSubject(pod), pod.uid).some(({ source }) => source === 'cluster-autoscaler'),
-    )
+    [...pods.pending].some((pod) => events.aboutPod(pod).some(({ source }) => source === 'cluster-autoscaler'))
   );
 }
 

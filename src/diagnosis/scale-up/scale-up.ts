@@ -4,6 +4,8 @@ import type { Namespaced } from '../../cluster/model/pod.js';
 
 export type CloudProblem = 'throttled' | 'quota' | 'capacity' | 'addresses' | 'other';
 
+export type LimitUsage = { resource: string; used: bigint; limit: bigint };
+
 /** What an autoscaler is doing for a pod, or why it cannot. */
 export type ScaleUp = {
   controller: 'karpenter' | 'cluster-autoscaler';
@@ -16,7 +18,7 @@ export type ScaleUp = {
 } & (
   | { state: 'coming'; since: number; claim?: string }
   | { state: 'late'; waitedMs: number; claim?: string; stage?: Stage }
-  | { state: 'limit'; usage?: { resource: string; used: bigint; limit: bigint }; isClusterWide?: boolean }
+  | { state: 'limit'; usage?: LimitUsage; isClusterWide?: boolean }
   | { state: 'cloud'; problem: CloudProblem; place?: string; isBackingOff?: boolean }
   | { state: 'pool-not-ready'; fault: PoolFault }
   | { state: 'unhealthy' }

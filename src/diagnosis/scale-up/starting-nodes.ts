@@ -4,7 +4,7 @@ import { isConditionTaint } from '../../cluster/owned-keys.js';
 import { poolNameOf } from '../../cluster/pools.js';
 import { isControlPlane, meansMaintenance } from '../../cluster/reservations.js';
 import { isTiedToNode } from '../../cluster/workload-traits.js';
-import { minBy } from '../../common/collections.js';
+import { getOrCreate, minBy } from '../../common/collections.js';
 import { lacksNetworkPlugin } from '../../kube-messages/start-up-problem.js';
 
 /** This is how long cluster-autoscaler gives a node to start. */
@@ -96,8 +96,7 @@ export function startingNodes(cluster: Cluster, now: number, times: StartUpTimes
     const dueAt = node.createdAt! + (times.find(({ serves }) => pool && serves(pool))?.wait ?? START_UP_MS);
     if (now >= dueAt || isControlPlane(node)) return [];
     const kind = `${pool} ${node.labels.get(INSTANCE_TYPE)} ${node.allocatable.get('cpu')}`;
-    if (!models.has(kind)) models.set(kind, modelFor(node, nodes));
-    const like = models.get(kind);
+    const like = getOrCreate(models, kind, () => modelFor(node, nodes));
     const devices = devicesToCome(node, like, cluster);
     if ((!showsStartUp(node) && devices.length === 0) || hasFailed(node, cluster)) return [];
     const isUninitialised = node.taints.some(({ key }) => key.endsWith('/uninitialized'));

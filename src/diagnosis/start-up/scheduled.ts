@@ -2,11 +2,10 @@ import { sees, type Cluster } from '../../cluster/cluster.js';
 import { isDown } from '../../cluster/model/node.js';
 import { hasWaitingError, type Pod } from '../../cluster/model/pod.js';
 import { isPredecessor, podsIn } from '../../cluster/rollouts.js';
-import { podSubject } from '../../cluster/subjects.js';
 import { isNonEmpty, type NonEmpty } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { claimsOf, waitsForPod } from '../../scheduler/claims.js';
-import type { StageFindings, Finding } from '../diagnosis.js';
+import type { Finding, StageFindings } from '../diagnosis.js';
 import { isTinyLimit, wrongUnitNote, wrongUnitsIn } from '../mistakes/wrong-units.js';
 import { blindSpots } from '../unscheduled/blind-spots.js';
 import type { Symptom } from './messages.js';
@@ -48,7 +47,7 @@ function diskLead(findings: readonly Finding[], pod: Pod, cluster: Cluster): Phr
 
 /** Why a pod that has a node is still Pending. Its FailedScheduling events are history and play no part. */
 export function explainScheduled(pod: Pod, nodeName: string, cluster: Cluster): StageFindings {
-  const events = cluster.events.about(podSubject(pod), pod.uid);
+  const events = cluster.events.aboutPod(pod);
   const node = cluster.nodes.get(nodeName);
   const isLost = node ? isDown(node) : sees(cluster, 'Node');
   const { containers, volumeImages } = pod.spec.source;

@@ -3,9 +3,10 @@ import type { Pod } from '../../cluster/model/pod.js';
 import { claimsOf, waitsForPod } from '../../scheduler/claims.js';
 import type { ExpectedWait } from '../diagnosis.js';
 import { hasUnknownOrigin } from '../queues/gangs.js';
-import { isOrdinaryWait, type Hold } from '../queues/hold.js';
+import { isOrdinaryWait } from '../queues/hold.js';
 import { mayBringNode, type ScaleUp } from '../scale-up/scale-up.js';
 import type { CrossCheck } from './cross-check.js';
+import type { Facts } from './findings.js';
 
 const BATCH_SCHEDULERS = /^(volcano|yunikorn|kai-scheduler|runai-scheduler)$/;
 
@@ -24,13 +25,7 @@ const hasUnknownWords = ({ clauses, message = '' }: CrossCheck): boolean =>
   clauses.some(({ cause }) => cause === 'unknown') || hasUnknownOrigin(message);
 
 /** What a pod without a node is waiting for, if that may take a while and be no fault. */
-export function expectedWaitOf(
-  pod: Pod,
-  cluster: Cluster,
-  check: CrossCheck,
-  hold: Hold | undefined,
-  scaleUp: ScaleUp | undefined,
-): ExpectedWait | undefined {
+export function expectedWaitOf({ pod, cluster, check, hold }: Facts, scaleUp?: ScaleUp): ExpectedWait | undefined {
   if (hold) return isOrdinaryWait(hold) ? 'queue' : undefined;
   if (pod.spec.source.gates.length > 0) return 'gate';
   if (isPreempting(pod, cluster)) return 'preemption';

@@ -1,8 +1,10 @@
 import type { Node } from '../../cluster/model/node.js';
 import type { Claim } from '../../cluster/model/storage.js';
+import { TESTED_VERSION, untestedReleaseOf } from '../../cluster/version.js';
 import { unique } from '../../common/collections.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { Speaker } from '../../kube-messages/wordings.js';
+import { isUnknown } from '../candidates/requirements.js';
 import type { Diagnosis, Finding, Placement, Quote } from '../diagnosis.js';
 import { notesOnBlockers } from '../evidence/blockers.js';
 import { claimEvidence } from '../evidence/claims.js';
@@ -10,10 +12,9 @@ import { deviceClaimHighlights } from '../evidence/device-claims.js';
 import { highlightsOf } from '../evidence/highlights.js';
 import { wrongUnitNote, wrongUnitsIn } from '../mistakes/wrong-units.js';
 import { noteOf, type Note } from '../note.js';
-import { scaleUpNotes } from '../scale-up/notes.js';
+import { scaleUpNotes } from '../scale-up/karpenter.js';
 import { isPreempting } from './expected-wait.js';
 import type { Facts } from './findings.js';
-import { newerClusterNotes } from './newer-cluster.js';
 
 const MOST_CLAIMS = 2;
 
@@ -49,6 +50,22 @@ function disagreementNotes({ pod, placement, hold, check, blind }: Settled): Not
   return [noteOf('caveat', key, { scheduler: pod.spec.schedulerName })];
 }
 
+const isUncertain = (finding: Finding): boolean =>
+  finding.kind === 'unanswered' ||
+  finding.kind === 'disagreement' ||
+  (finding.kind === 'reported' && finding.cause === 'unknown') ||
+  (finding.kind === 'held' && finding.hold.system === 'Kubernetes') ||
+  (finding.kind === 'blocker' && isUnknown(finding.blocker));
+
+/** A newer release may be why an answer is uncertain. One that the scheduler `agrees` with needs no such note. */
+function newerClusterNotes({ findings, check: { agrees }, cluster }: Settled): Note[] {
+  const isOfFilters = findings[0].kind === 'blocker';
+  const version = (findings.some(isUncertain) || (isOfFilters && !agrees)) && untestedReleaseOf(cluster);
+  return version
+    ? [noteOf('caveat', 'note.newer-cluster', { version: { plain: version }, tested: { plain: TESTED_VERSION } })]
+    : [];
+}
+
 /** Only the first quote is shown without Details, so it is that of whoever has taken the matter over. */
 function quotesOf({ placement, startingNode, scaleUp, hold, check }: Settled, onClaims: Quote[]): Quote[] {
   const by = (speaker: Speaker, text: string | undefined): Quote[] => (text ? [{ speaker, text }] : []);
@@ -66,10 +83,11 @@ function quotesOf({ placement, startingNode, scaleUp, hold, check }: Settled, on
 
 /** Gathers the sentences and quotes that back the findings up. */
 export function remarksOn(settled: Settled): Remarks {
-  const { pod, cluster, check, blind, fitting, placement, findings, scaleUp } = settled;
+  const { pod, cluster, blind, fitting, placement, findings, scaleUp } = settled;
   const nearest = placement?.candidates.nodes[0].node ?? fitting?.node;
   const storage = unboundClaims(findings, placement).map((claim) => claimEvidence(cluster, claim, nearest));
   const ofClaim = findings[0].cause === 'pvc-unbound' ? storage[0] : undefined;
+  const onClaims = storage.flatMap(({ quotes }) => quotes);
   return {
     lead: ofClaim?.lead,
     highlights: [
@@ -84,12 +102,9 @@ export function remarksOn(settled: Settled): Remarks {
       ...wrongUnitsIn(pod.spec.source, cluster).map(wrongUnitNote),
       ...(scaleUp ? scaleUpNotes(scaleUp, cluster) : []),
       ...blind.notes,
-      ...newerClusterNotes(findings, check.agrees, cluster),
+      ...newerClusterNotes(settled),
     ],
-    quotes: quotesOf(
-      settled,
-      storage.flatMap(({ quotes }) => quotes),
-    ),
+    quotes: quotesOf(settled, onClaims),
     claimNeeds: storage.map(({ need }) => need),
   };
 }

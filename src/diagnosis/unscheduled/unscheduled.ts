@@ -1,21 +1,41 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
-import { podSubject } from '../../cluster/subjects.js';
-import { isNonEmpty } from '../../common/collections.js';
+import { isNonEmpty, type NonEmpty } from '../../common/collections.js';
 import { runFilters, type Verdict } from '../../scheduler/verdicts.js';
-import { findCandidates } from '../candidates/candidates.js';
+import { findCandidates, groupNodes, leadingBlocker } from '../candidates/candidates.js';
 import { isUnpredictable } from '../candidates/requirements.js';
-import type { StageFindings } from '../diagnosis.js';
+import { scopeOf } from '../candidates/scope.js';
+import type { Placement, StageFindings } from '../diagnosis.js';
+import { deviceFaultFor } from '../evidence/devices.js';
+import { gaugesFor } from '../evidence/resources.js';
+import { explainsShortage, wrongUnitsIn } from '../mistakes/wrong-units.js';
 import { gangHold } from '../queues/gangs.js';
 import { kueueHoldOnPod } from '../queues/kueue.js';
+import { leavingPodFor } from '../rollouts/leaving-pod.js';
 import { coversAll, type Arrival } from '../scale-up/arrival.js';
 import { findScaleUp } from '../scale-up/find.js';
 import { blindSpots } from './blind-spots.js';
 import { crossCheck } from './cross-check.js';
 import { expectedWaitOf } from './expected-wait.js';
 import { findingsOf } from './findings.js';
-import { placementOf } from './placement.js';
 import { remarksOn } from './remarks.js';
+
+/** Sorts the verdicts of a pod that no node takes, and finds what stands behind its leading blocker. */
+function placementOf(pod: Pod, verdicts: NonEmpty<Verdict>, cluster: Cluster, isModelled: boolean): Placement {
+  const candidates = findCandidates(pod, verdicts, cluster);
+  const blocker = leadingBlocker(candidates);
+  return {
+    candidates,
+    scope: scopeOf(pod, candidates, cluster),
+    leavingPod: leavingPodFor(pod, candidates, cluster),
+    wrongUnit: wrongUnitsIn(pod.spec.source, cluster).find((wrongUnit) => explainsShortage(wrongUnit, blocker)),
+    deviceFault: deviceFaultFor(blocker, candidates),
+    groups: groupNodes(candidates.nodes),
+    otherGroups: groupNodes(candidates.others),
+    gauges: gaugesFor(candidates.nodes),
+    isModelled,
+  };
+}
 
 /** If the starting nodes will do, the cause is why the others do not, unless the pod could never use those. */
 function verdictsBeside(arrival: Arrival, pod: Pod, present: Verdict[], cluster: Cluster): Verdict[] {
@@ -28,7 +48,7 @@ function verdictsBeside(arrival: Arrival, pod: Pod, present: Verdict[], cluster:
 /** Why a pod has no node or, with `arrival`, why it still will have none once the starting nodes are full. */
 export function explainUnscheduled(pod: Pod, present: Cluster, now: number, arrival?: Arrival): StageFindings {
   const cluster = arrival && !coversAll(arrival) ? arrival.cluster : present;
-  const events = cluster.events.about(podSubject(pod), pod.uid);
+  const events = cluster.events.aboutPod(pod);
   const presentVerdicts = runFilters(pod, present);
   const check = crossCheck(pod, events, presentVerdicts);
   const verdicts = arrival ? verdictsBeside(arrival, pod, presentVerdicts, cluster) : presentVerdicts;
@@ -50,9 +70,7 @@ export function explainUnscheduled(pod: Pod, present: Cluster, now: number, arri
   const findings = findingsOf(facts);
   // A pod that has been nominated, or that a node fits, needs no new one.
   const scaleUp =
-    nominatedNode || fitting || hold || coversAll(arrival)
-      ? undefined
-      : findScaleUp(pod, { first: findings[0], placement }, cluster, now);
+    nominatedNode || fitting || hold || coversAll(arrival) ? undefined : findScaleUp(facts, findings[0], now);
   const startingNode = present.nodes.get(arrival?.nodes[0] ?? '');
   return {
     findings,
@@ -62,6 +80,6 @@ export function explainUnscheduled(pod: Pod, present: Cluster, now: number, arri
     arrival,
     presentVerdicts: arrival && presentVerdicts,
     ...remarksOn({ ...facts, findings, scaleUp, startingNode }),
-    expectedWait: coversAll(arrival) ? 'autoscaler' : expectedWaitOf(pod, cluster, check, hold, scaleUp),
+    expectedWait: coversAll(arrival) ? 'autoscaler' : expectedWaitOf(facts, scaleUp),
   };
 }

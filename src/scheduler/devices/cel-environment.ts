@@ -1,7 +1,7 @@
 import { Environment } from '@marcbachmann/cel-js';
 import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
-import { parseMilli } from '../../cluster/quantity.js';
+import { isQuantity, parseMilli } from '../../cluster/quantity.js';
 
 export class Quantity {
   constructor(readonly milli: bigint) {}
@@ -46,15 +46,6 @@ function normalized(version: string): string {
   return parts.map((part) => part.replace(/^0+(?=\d)/, '')).join('.') + rest;
 }
 
-function succeeds(parse: () => unknown): boolean {
-  try {
-    parse();
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 function registerOrder<T>(environment: Environment, type: string, order: (a: T, b: T) => bigint): void {
   environment
     .registerFunction(`${type}.compareTo(${type}): int`, order)
@@ -74,7 +65,7 @@ export const celEnvironment: Environment = new Environment({
   .registerType('Semver', Semver)
   .registerVariable('device', 'map')
   .registerFunction('quantity(string): Quantity', (text: string) => new Quantity(parseMilli(text)))
-  .registerFunction('isQuantity(string): bool', (text: string) => succeeds(() => parseMilli(text)))
+  .registerFunction('isQuantity(string): bool', isQuantity)
   .registerFunction('Quantity.add(Quantity): Quantity', (a: Quantity, b: Quantity) => new Quantity(a.milli + b.milli))
   .registerFunction('Quantity.sub(Quantity): Quantity', (a: Quantity, b: Quantity) => new Quantity(a.milli - b.milli))
   .registerFunction('Quantity.add(int): Quantity', (a: Quantity, b: bigint) => new Quantity(a.milli + 1000n * b))

@@ -15,18 +15,12 @@ export function claimProblem(
   pod: Pod,
   { name, ephemeral }: ClaimUse,
 ): BlockerOf<'pvc-missing' | 'pvc-unbound'> | undefined {
-  const missing = (why: BlockerOf<'pvc-missing'>['why']): BlockerOf<'pvc-missing'> => ({
-    cause: 'pvc-missing',
-    claimName: name,
-    why,
-  });
+  const missing = { cause: 'pvc-missing', claimName: name } as const;
   const claim = findClaim(cluster, pod, name);
-  if (!claim)
-    return sees(cluster, 'PersistentVolumeClaim', pod.namespace)
-      ? missing(ephemeral ? 'not-created' : 'absent')
-      : undefined;
-  if (claim.deleting) return missing('deleting');
-  if (ephemeral && claim.ownerUid !== pod.uid) return missing('not-owned');
+  if (!claim && !sees(cluster, 'PersistentVolumeClaim', pod.namespace)) return undefined;
+  if (!claim) return { ...missing, why: ephemeral ? 'not-created' : 'absent' };
+  if (claim.deleting) return { ...missing, why: 'deleting' };
+  if (ephemeral && claim.ownerUid !== pod.uid) return { ...missing, why: 'not-owned' };
   const volumeGone = claim.bound && !volumeOf(cluster, claim) && sees(cluster, 'PersistentVolume');
   if (claim.lost || volumeGone) return { cause: 'pvc-unbound', claim, why: 'lost' };
   const mayWait =
@@ -77,12 +71,8 @@ export const volumeBinding: Filter = (pod, cluster) => {
     for (const claim of claims) {
       const volume = claim.bound ? volumeOf(cluster, claim) : undefined;
       if (!volume?.nodeAffinity || matchesAnyTerm(volume.nodeAffinity, node)) continue;
-      blockers.push({
-        cause: 'volume-node-affinity',
-        claim,
-        volume,
-        unmet: unmetInClosestTerm(volume.nodeAffinity, node),
-      });
+      const unmet = unmetInClosestTerm(volume.nodeAffinity, node);
+      blockers.push({ cause: 'volume-node-affinity', claim, volume, unmet });
     }
     for (const [claim, volume] of matchOn(node)) {
       const why = !volume && provisioningProblem(cluster, claim, node);
