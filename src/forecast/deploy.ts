@@ -1,12 +1,13 @@
 import { sees, type Cluster } from '../cluster/cluster.js';
 import { keyOf, type Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Workload } from '../cluster/model/workload.js';
-import { subjectOf, workloadOf } from '../cluster/subjects.js';
+import { workloadOf } from '../cluster/subjects.js';
 import { isOnePerNode, workloadTraits, type RolloutStyle } from '../cluster/workload-traits.js';
-import { unique, uniqueBy } from '../common/collections.js';
+import { unique } from '../common/collections.js';
 import { mapEach, pausingMap, type Work } from '../common/work.js';
-import { MOST_LISTED } from '../i18n/translator.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
+import { MOST_LISTED } from '../i18n/translator.js';
+import { subjectsOf } from '../simulation/node-effects.js';
 import { Snapshot } from '../simulation/snapshot.js';
 import { Baseline } from './baseline.js';
 import { DaemonSetUpdater } from './controllers/daemon-set.js';
@@ -91,10 +92,7 @@ function* autoscalerWarnings({ baseline, updates }: Prepared): Work<Phrase[]> {
 }
 
 function preemptionWarnings(preempted: readonly Pod[], cluster: Cluster): Phrase[] {
-  const workloads = uniqueBy(
-    preempted.map((pod) => subjectOf(cluster, pod)),
-    subjectKey,
-  );
+  const workloads = subjectsOf(cluster, preempted);
   const count = unique(preempted.map(keyOf)).length;
   return [
     ...(count > 0 ? [phrase('forecast.warning.preempts', { workloads, count })] : []),

@@ -34,3 +34,14 @@ export async function unpack(tarGz: Buffer, name: string, limits = ARCHIVE_LIMIT
     throw new Refusal(error instanceof TarTooLarge ? 'too-large' : 'unreadable-input', name);
   }
 }
+
+/** Stops reading as soon as the body is too large, and then blames `name`. */
+export async function readBody({ body }: Response, mostBytes: number, name: string): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    if ((size += chunk.length) > mostBytes) throw new Refusal('too-large', name);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}

@@ -2,15 +2,20 @@ import { posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { argoRepository, sourcesOf, type Application, type ArgoSource } from '../cluster/model/gitops.js';
 import { anyPattern } from '../common/patterns.js';
-import type { Build, GitOps, ProveOwner } from './build.js';
+import type { Build, BuildContext } from './build.js';
 import { chartBuild, fileLayer, inlineLayer, type ValuesLayer } from './chart-build.js';
 import { settingsOf } from './in-worker.js';
-import { manifestBuild } from './manifest-build.js';
-import { Refusal } from './refusal.js';
-import { remoteHostOf } from './render/paths.js';
+import { kustomizeOptions, manifestBuild } from './manifest-build.js';
+import { Refusal, remoteHostOf } from './refusal.js';
+import { gatherChart } from './render/gather-chart.js';
 import { filesUnder, isDirectlyIn, kustomizationIn, pathIn, textIn, type Files, type Tree } from './tree.js';
+import { valueFileOf } from './uses.js';
+
+type Context = BuildContext<Application>;
 
 const MOST_VALUE_FILES = 100;
+/** The fields of a kustomization that an Application may set, and a Flux Kustomization may not. */
+const OWN_OPTIONS = ['namespace', 'replicas', 'commonLabels', 'commonAnnotations'];
 
 /** As kustomize spells an image that Argo CD gives as `name=new:tag` or `name:tag`. */
 function imageOverride(image: string): object {
@@ -40,12 +45,9 @@ function directoryFiles(
 /** Files in the source's folder may override what the Application says. */
 async function withOverrides(source: ArgoSource, tree: Tree, name: string): Promise<ArgoSource> {
   let merged = source;
-  for (const file of ['.argocd-source.yaml', `.argocd-source-${name}.yaml`].map((one) =>
-    pathIn(source.path ?? '', one),
-  )) {
-    const { helm, kustomize, plugin } = tree.sizes.has(file)
-      ? ((await settingsOf(await textIn(tree, file), file)) as Partial<ArgoSource>)
-      : ({} as Partial<ArgoSource>);
+  const files = ['.argocd-source.yaml', `.argocd-source-${name}.yaml`].map((one) => pathIn(source.path ?? '', one));
+  for (const file of files.filter((one) => tree.sizes.has(one))) {
+    const { helm, kustomize, plugin } = (await settingsOf(await textIn(tree, file), file)) as Partial<ArgoSource>;
     merged = {
       ...merged,
       plugin: plugin ?? merged.plugin,
@@ -56,20 +58,14 @@ async function withOverrides(source: ArgoSource, tree: Tree, name: string): Prom
   return merged;
 }
 
-async function valueFileLayers(
-  application: Application,
-  source: ArgoSource,
-  gitOps: GitOps,
-  files: Files,
-): Promise<ValuesLayer[]> {
+async function valueFileLayers(source: ArgoSource, files: Files, context: Context): Promise<ValuesLayer[]> {
   const layers: ValuesLayer[] = [];
   for (const file of source.helm?.valueFiles ?? []) {
     await setImmediate();
     if (file.includes('://')) throw new Refusal('remote-input', remoteHostOf(file));
-    const [, ref, relative = file] = /^\$([\w-]+)(\/.*)/.exec(file) ?? [];
-    const holder = ref ? sourcesOf(application).find((other) => other.ref === ref) : source;
+    const { holder, relative } = valueFileOf(file, source, sourcesOf(context.deployer));
     if (!holder) throw new Refusal('unreadable-input', file);
-    const tree = holder.chart ? undefined : await gitOps.treeOf(argoRepository(holder));
+    const tree = holder.chart ? undefined : await context.treeOf(argoRepository(holder));
     const pattern = pathIn(tree ? (source.path ?? '') : '', relative);
     const paths = [...(tree?.sizes ?? files).keys()].filter(anyPattern([pattern])).sort();
     if (paths.length === 0 && (!source.helm?.ignoreMissingValueFiles || tree?.links.has(pattern)))
@@ -77,23 +73,14 @@ async function valueFileLayers(
     if (layers.length + paths.length > MOST_VALUE_FILES) throw new Refusal('too-large', 'valueFiles');
     for (const path of paths)
       layers.push(
-        tree
-          ? await fileLayer(argoRepository(holder), tree, path, application, gitOps)
-          : { text: files.get(path)!.toString() },
+        tree ? await fileLayer(argoRepository(holder), tree, path, context) : { text: files.get(path)!.toString() },
       );
   }
   return layers;
 }
 
-async function helmBuild(
-  application: Application,
-  source: ArgoSource,
-  at: number,
-  tree: Tree | undefined,
-  gitOps: GitOps,
-  proveOwner: ProveOwner,
-): Promise<Build> {
-  const { metadata: { name = '' } = {}, spec, status } = application;
+async function helmBuild(source: ArgoSource, at: number, tree: Tree | undefined, context: Context): Promise<Build> {
+  const { metadata: { name = '' } = {}, spec, status } = context.deployer;
   const { helm = {}, repoURL, path = '', chart = '' } = source;
   const namespace = helm.namespace ?? spec.destination?.namespace ?? 'default';
   // A range of versions is whichever of them was deployed.
@@ -101,25 +88,20 @@ async function helmBuild(
     (spec.sources ? status?.sync?.revisions?.[at] : status?.sync?.revision) ?? source.targetRevision ?? '*';
   const url = repoURL.includes('://') ? repoURL : `oci://${repoURL}`;
   const files = tree
-    ? await gitOps.gather.chart(tree, pathIn('', path), gitOps.charts)
-    : await gitOps.charts.fetch({ url, name: chart, version });
+    ? await gatherChart(tree, pathIn('', path), context.charts)
+    : await context.charts.fetch({ url, name: chart, version });
   const defaults = pathIn(path, 'values.yaml');
   const sourcePath = ['spec', ...(spec.sources ? ['sources', String(at)] : ['source']), 'helm'];
   const layers = [
     ...(tree?.sizes.has(defaults)
-      ? [{ ...(await fileLayer(argoRepository(source), tree, defaults, application, gitOps)), isDefault: true }]
+      ? [{ ...(await fileLayer(argoRepository(source), tree, defaults, context)), isDefault: true }]
       : []),
-    ...(await valueFileLayers(application, source, gitOps, files)),
+    ...(await valueFileLayers(source, files, context)),
   ];
   // `valuesObject` takes the place of `values`. With neither, it is the place to write only if no file is.
+  const inlineKey = !helm.valuesObject && helm.values ? 'values' : 'valuesObject';
   if (helm.valuesObject ?? helm.values ?? layers.length === 0)
-    layers.push(
-      inlineLayer(
-        application,
-        [...sourcePath, !helm.valuesObject && helm.values ? 'values' : 'valuesObject'],
-        proveOwner,
-      ),
-    );
+    layers.push(inlineLayer([...sourcePath, inlineKey], context));
   const variables: Record<string, string> = {
     NAME: name,
     NAMESPACE: namespace,
@@ -129,72 +111,45 @@ async function helmBuild(
   };
   const expanded = (text: string): string =>
     text.replace(/\$\{?ARGOCD_APP_(\w{1,40})\}?/g, (whole, variable: string) => variables[variable] ?? whole);
-  return chartBuild(
-    {
-      files,
-      layers,
-      parameters: (helm.parameters ?? []).map((parameter) => ({
-        ...parameter,
-        value: expanded(parameter.value ?? ''),
-      })),
-      release: helm.releaseName ?? name,
-      namespace,
-      kubeVersion: helm.kubeVersion ?? gitOps.kubeVersion,
-      apiVersions: helm.apiVersions ?? gitOps.apiVersions ?? [],
-      unreadInput: helm.fileParameters?.length ? 'fileParameters' : undefined,
-    },
-    gitOps,
-  );
+  return chartBuild(context, {
+    files,
+    layers,
+    parameters: (helm.parameters ?? []).map((one) => ({ ...one, value: expanded(one.value ?? '') })),
+    release: helm.releaseName ?? name,
+    namespace,
+    kubeVersion: helm.kubeVersion,
+    apiVersions: helm.apiVersions,
+    unreadInput: helm.fileParameters?.length ? 'fileParameters' : undefined,
+  });
 }
 
-async function sourceBuild(
-  application: Application,
-  given: ArgoSource,
-  at: number,
-  gitOps: GitOps,
-  proveOwner: ProveOwner,
-): Promise<Build> {
+async function sourceBuild(given: ArgoSource, at: number, context: Context): Promise<Build> {
+  const { deployer: application } = context;
   if (given.plugin) throw new Refusal('plugin', (given.plugin as { name?: string }).name ?? 'plugin');
-  if (given.chart) return helmBuild(application, given, at, undefined, gitOps, proveOwner);
+  if (given.chart) return helmBuild(given, at, undefined, context);
   if (given.repoURL.startsWith('oci://')) throw new Refusal('pinned', given.targetRevision);
   const repository = argoRepository(given);
-  const tree = await gitOps.treeOf(repository);
+  const tree = await context.treeOf(repository);
   const source = await withOverrides(given, tree, application.metadata?.name ?? '');
   if (source.plugin) throw new Refusal('plugin', 'plugin');
   const folder = pathIn('', source.path ?? '');
   if (tree.links.has(folder)) throw new Refusal('link', folder);
-  if (!source.directory && tree.sizes.has(pathIn(folder, 'Chart.yaml')))
-    return helmBuild(application, source, at, tree, gitOps, proveOwner);
-  const { namePrefix, nameSuffix, namespace, images, replicas, commonLabels, commonAnnotations, patches, components } =
-    source.kustomize ?? {};
+  if (!source.directory && tree.sizes.has(pathIn(folder, 'Chart.yaml'))) return helmBuild(source, at, tree, context);
   const options = {
-    namePrefix,
-    nameSuffix,
-    namespace,
-    images: images?.map(imageOverride),
-    replicas,
-    commonLabels,
-    commonAnnotations,
-    patches,
-    components,
+    ...kustomizeOptions(source.kustomize, OWN_OPTIONS),
+    images: source.kustomize?.images?.map(imageOverride),
   };
   const files = kustomizationIn(tree, folder) ? [] : directoryFiles(tree, folder, source.directory);
   const destination = application.spec.destination?.namespace ?? 'default';
-  return manifestBuild({ repository, folder, files, options, namespace: destination }, tree, application, gitOps);
+  return manifestBuild({ repository, folder, files, options, namespace: destination }, tree, context);
 }
 
 /** One for each source that yields objects, the last first, since that one wins. */
-export function applicationBuilds(
-  application: Application,
-  gitOps: GitOps,
-  proveOwner: ProveOwner,
-): (() => Promise<Build>)[] {
-  if (application.spec.sourceHydrator) throw new Refusal('plugin', 'sourceHydrator');
-  return sourcesOf(application)
+export function applicationBuilds(context: Context): (() => Promise<Build>)[] {
+  if (context.deployer.spec.sourceHydrator) throw new Refusal('plugin', 'sourceHydrator');
+  return sourcesOf(context.deployer)
     .flatMap((source, at) =>
-      (source.chart ?? source.path !== undefined)
-        ? [() => sourceBuild(application, source, at, gitOps, proveOwner)]
-        : [],
+      (source.chart ?? source.path !== undefined) ? [() => sourceBuild(source, at, context)] : [],
     )
     .reverse();
 }

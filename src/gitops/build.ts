@@ -69,5 +69,9 @@ export async function editableText(repository: DeployedRepository, tree: Tree, p
   return text;
 }
 
-/** Proves a change to the Application or HelmRelease itself, through whatever manages that. */
-export type ProveOwner = (change: Change) => ReturnType<Attempt['edit']>;
+/** What the builds of one Application, Kustomization or HelmRelease are made from. */
+export interface BuildContext<Kind extends KubernetesObject = KubernetesObject> extends GitOps {
+  deployer: Kind;
+  /** Proves a change to the deployer itself, through whatever manages that. */
+  proveOwner: (change: Change) => ReturnType<Attempt['edit']>;
+}

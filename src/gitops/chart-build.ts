@@ -1,15 +1,15 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
+import { fieldIn, valueIn, withValue } from '../cluster/compare.js';
 import type { DeployedRepository } from '../cluster/model/gitops.js';
 import { ownerOf } from '../cluster/prune/common.js';
 import { markedManager } from '../cluster/prune/manager.js';
 import { groupBy, sortBy } from '../common/collections.js';
-import { editableText, type Attempt, type Build, type GitOps, type ProveOwner } from './build.js';
+import { editableText, type Attempt, type Build, type BuildContext, type GitOps } from './build.js';
 import { keysMarkedIn, mayNameKeys, settingPathOf } from './chart-keys.js';
-import { fieldIn, valueIn, withValue } from '../cluster/compare.js';
 import { inWorker } from './in-worker.js';
 import { asYaml } from './manifests.js';
 import { catchDeadEnd, Refusal } from './refusal.js';
-import type { RenderJob } from './render/renderer.js';
+import type { HelmJob } from './render/renderer.js';
 import { wholeObject, type Rendered } from './rendered.js';
 import { otherUserFinder } from './sharing.js';
 import { textIn, type Tree } from './tree.js';
@@ -29,10 +29,9 @@ export interface ValuesEditor {
   commit: (text: string) => ReturnType<Attempt['edit']>;
 }
 
-export interface ChartSource extends Pick<
-  Extract<RenderJob, { tool: 'helm' }>,
-  'files' | 'parameters' | 'release' | 'namespace' | 'kubeVersion' | 'apiVersions'
-> {
+export interface ChartSource extends Omit<HelmJob, 'tool' | 'values' | 'apiVersions'> {
+  /** Without these, and without `kubeVersion`, the chart sees the cluster's own. */
+  apiVersions?: readonly string[];
   /** The weakest first. One that is `isDefault` is the chart's own `values.yaml`. */
   layers: readonly (ValuesLayer & { isDefault?: boolean })[];
   postRender?: (yaml: string) => Promise<string>;
@@ -47,15 +46,13 @@ export async function fileLayer(
   repository: DeployedRepository,
   tree: Tree,
   path: string,
-  deployer: KubernetesObject,
-  gitOps: GitOps,
+  context: BuildContext,
 ): Promise<ValuesLayer> {
   return {
     text: await textIn(tree, path),
     async editor() {
       const before = await editableText(repository, tree, path);
-      if ((await otherUserFinder(deployer, [], { repository, tree }, gitOps))(path))
-        throw new Refusal('shared-file', path);
+      if ((await otherUserFinder([], repository, tree, context))(path)) throw new Refusal('shared-file', path);
       return {
         name: path,
         textWith: (writes) => inWorker(path)('editYaml', before, 0, writes, path),
@@ -66,7 +63,7 @@ export async function fileLayer(
 }
 
 /** Values that stand in an Application or a HelmRelease, as a map or as text. Changing them is a change to that object. */
-export function inlineLayer(owner: KubernetesObject, path: readonly string[], proveOwner: ProveOwner): ValuesLayer {
+export function inlineLayer(path: readonly string[], { deployer: owner, proveOwner }: BuildContext): ValuesLayer {
   const before = valueIn(owner, path) ?? null;
   const target = { kind: owner.kind!, namespace: owner.metadata?.namespace, name: owner.metadata?.name ?? '' };
   const isText = typeof before === 'string';
@@ -90,14 +87,16 @@ export function inlineLayer(owner: KubernetesObject, path: readonly string[], pr
   };
 }
 
-export function chartBuild({ layers, postRender, unreadInput, ...job }: ChartSource, { renderer }: GitOps): Build {
+export function chartBuild(gitOps: GitOps, { layers, postRender, unreadInput, ...job }: ChartSource): Build {
+  const kubeVersion = job.kubeVersion ?? gitOps.kubeVersion;
+  const apiVersions = job.apiVersions ?? gitOps.apiVersions ?? [];
   const texts = layers.map(({ text }) => text);
 
   async function render(values: readonly string[], ...more: string[]): Promise<Rendered> {
     const defaults = values.find((_text, at) => layers[at]!.isDefault);
     const files = defaults === undefined ? job.files : new Map(job.files).set('values.yaml', Buffer.from(defaults));
     const given = [...values.filter((_text, at) => !layers[at]!.isDefault), ...more];
-    const yaml = await renderer.render({ tool: 'helm', ...job, files, values: given });
+    const yaml = await gitOps.renderer.render({ tool: 'helm', ...job, kubeVersion, apiVersions, files, values: given });
     return inWorker(job.release)('renderedFrom', new Map([[job.release, postRender ? await postRender(yaml) : yaml]]));
   }
 
@@ -105,23 +104,15 @@ export function chartBuild({ layers, postRender, unreadInput, ...job }: ChartSou
   async function keysFor(object: KubernetesObject, setting: readonly string[]): Promise<string[][]> {
     const name = setting.at(-1)!;
     const given = layers.filter(({ isDefault }) => !isDefault).map(({ text }) => text);
-    const { keys, marked: marks } = await inWorker(job.release)(
-      'markedKeys',
-      name,
-      new Map([...job.files].filter(([path]) => mayNameKeys(path))),
-      given,
-      job.release,
-    );
+    const files = new Map([...job.files].filter(([path]) => mayNameKeys(path)));
+    const { keys, marked: marks } = await inWorker(job.release)('markedKeys', name, files, given, job.release);
     const marked = keys.length > 1 ? await catchDeadEnd(render(texts, marks)) : undefined;
     if (!marked || marked instanceof Refusal)
-      return sortBy(keys, (path) => [!object.metadata?.name?.includes(path.at(-2) ?? ''), path.length]).slice(
-        0,
-        MOST_KEYS_TRIED,
-      );
+      return sortBy(keys, (path) => [!object.metadata?.name?.includes(path.at(-2) ?? ''), path.length]);
     const same = [...marked.values()].find(
       (other) => other.kind === object.kind && other.name === object.metadata?.name,
     );
-    return keysMarkedIn(fieldIn(same && wholeObject(same), setting), keys).slice(0, MOST_KEYS_TRIED);
+    return keysMarkedIn(fieldIn(same && wholeObject(same), setting), keys);
   }
 
   /** Each setting that the fields are part of, as one field. */
@@ -130,14 +121,9 @@ export function chartBuild({ layers, postRender, unreadInput, ...job }: ChartSou
       const path = settingPathOf(alike[0].path);
       if (!path) throw new Refusal('no-key', alike[0].path.at(-1));
       const rendered = fieldIn(object, path) ?? undefined;
-      return {
-        path,
-        rendered,
-        wanted: alike.reduce(
-          (value, field) => withValue(value, field.path.slice(path.length), field.wanted),
-          rendered as unknown,
-        ),
-      };
+      let wanted: unknown = rendered;
+      for (const field of alike) wanted = withValue(wanted, field.path.slice(path.length), field.wanted);
+      return { path, rendered, wanted };
     });
   }
 
@@ -157,7 +143,7 @@ export function chartBuild({ layers, postRender, unreadInput, ...job }: ChartSou
       const { name, textWith, commit } = editor;
       const settings = settingsOf(object, fields);
       const keys: string[][][] = [];
-      for (const { path } of settings) keys.push(await keysFor(object, path));
+      for (const { path } of settings) keys.push((await keysFor(object, path)).slice(0, MOST_KEYS_TRIED));
       const unset = settings.find((_setting, index) => keys[index]!.length === 0);
       if (unset) return yield new Refusal('no-key', unset.path.at(-1));
       const written = await inWorker(name)('valuesAt', texts[at]!, name, keys);

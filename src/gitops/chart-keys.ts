@@ -1,6 +1,6 @@
+import { valueIn, withValue } from '../cluster/compare.js';
 import { groupBy, sortBy } from '../common/collections.js';
 import { isRecord } from '../common/json.js';
-import { valueIn, withValue } from '../cluster/compare.js';
 import { asYaml, mapIn } from './manifests.js';
 import { folderOf, isUnder, pathIn, type Files } from './tree.js';
 
@@ -55,24 +55,18 @@ function* keysIn(values: unknown, path: readonly string[]): Generator<{ path: st
   }
 }
 
+const mapAt = (files: Files, path: string): Record<string, unknown> => mapIn(files.get(path)?.toString() ?? '', path);
+
 /** Each chart's folder among the files, with the keys under which its values stand. */
-function chartsIn(
-  files: Files,
-  folder = '',
-  prefix: readonly string[] = [],
-): { folder: string; prefix: readonly string[] }[] {
-  const manifest = pathIn(folder, 'Chart.yaml');
-  const dependencies = (mapIn(files.get(manifest)?.toString() ?? '', manifest)['dependencies'] ?? []) as {
-    name?: string;
-    alias?: string;
-  }[];
+function chartsIn(files: Files, folder = '', prefix: string[] = []): { folder: string; prefix: string[] }[] {
+  const dependencies = (mapAt(files, pathIn(folder, 'Chart.yaml'))['dependencies'] ?? []) as Record<string, string>[];
   const subcharts = [...files.keys()].filter(
     (path) => path.endsWith('/Chart.yaml') && folderOf(folderOf(path)) === pathIn(folder, 'charts'),
   );
   return [
     { folder, prefix },
     ...subcharts.flatMap((path) => {
-      const name = String(mapIn(files.get(path)!.toString(), path)['name']);
+      const name = String(mapAt(files, path)['name']);
       const aliases = dependencies.filter((one) => one.name === name).map(({ alias = name }) => alias);
       return (aliases.length > 0 ? aliases : [name]).flatMap((alias) =>
         chartsIn(files, folderOf(path), [...prefix, alias]),
@@ -87,19 +81,19 @@ export const mayNameKeys = (path: string): boolean => /(^|\/)(templates\/|(Chart
 /** The keys that may set a field: those in the charts' values and the user's, and those that only a template names. */
 function candidateKeys(setting: string, files: Files, given: readonly unknown[]): string[][] {
   const { key, marked } = SETTINGS[setting]!;
-  const found = given.flatMap((values) => [...keysIn(values, [])]);
+  const ofUser = given.flatMap((values) => [...keysIn(values, [])]);
+  const found = [...ofUser];
   for (const { folder, prefix } of chartsIn(files)) {
-    const defaults = pathIn(folder, 'values.yaml');
-    for (const one of keysIn(mapIn(files.get(defaults)?.toString() ?? '', defaults), prefix)) found.push(one);
+    for (const one of keysIn(mapAt(files, pathIn(folder, 'values.yaml')), prefix)) found.push(one);
     for (const [path, bytes] of files)
       if (isUnder(path, pathIn(folder, 'templates')))
         for (const [, name] of bytes.toString().matchAll(/\.Values\.([\w.]{1,200})/g))
           found.push({ path: [...prefix, ...name!.split('.')], value: undefined });
   }
   // A chart that loops over its components has no default for a key, and names it from the component down.
-  const components = given
-    .flatMap((values) => [...keysIn(values, [])])
-    .filter(({ value }) => isRecord(value) && ('image' in value || 'replicas' in value || 'replicaCount' in value));
+  const components = ofUser.filter(
+    ({ value }) => isRecord(value) && ('image' in value || 'replicas' in value || 'replicaCount' in value),
+  );
   for (const { path } of components) found.push({ path: [...path, setting], value: undefined });
   const shapeOf = (value: unknown): string => (Array.isArray(value) ? 'list' : typeof value);
   const named = groupBy(
@@ -123,13 +117,10 @@ export function markedKeys(
   given: readonly string[],
   release: string,
 ): { keys: string[][]; marked: string } {
-  const keys = candidateKeys(
-    setting,
-    files,
-    given.map((text) => mapIn(text, release)),
-  );
+  const values = given.map((text) => mapIn(text, release));
+  const keys = candidateKeys(setting, files, values);
   const marked = keys.reduce<unknown>(
-    (values, path, at) => withValue(values, path, SETTINGS[setting]!.marked(FIRST_MARK + at)),
+    (all, path, at) => withValue(all, path, SETTINGS[setting]!.marked(FIRST_MARK + at)),
     {},
   );
   return { keys, marked: asYaml(marked) };

@@ -1,4 +1,3 @@
-import type { KubernetesObject } from '@kubernetes/client-node';
 import {
   fluxRepository,
   type FluxReference,
@@ -6,11 +5,13 @@ import {
   type HelmRelease,
   type Kustomization,
 } from '../cluster/model/gitops.js';
-import type { Build, GitOps, ProveOwner } from './build.js';
+import type { Build, BuildContext } from './build.js';
 import { chartBuild, inlineLayer } from './chart-build.js';
-import { manifestBuild } from './manifest-build.js';
+import { kustomizeOptions, manifestBuild } from './manifest-build.js';
 import { asYaml } from './manifests.js';
 import { Refusal } from './refusal.js';
+import { gatherChart } from './render/gather-chart.js';
+import { gatherKustomization } from './render/gather-kustomization.js';
 import {
   filesUnder,
   folderOf,
@@ -18,16 +19,14 @@ import {
   isKustomization,
   kustomizationIn,
   pathIn,
+  treeOfFiles,
   withFiles,
   type Files,
   type Tree,
 } from './tree.js';
 
-async function sourceOf(
-  { metadata }: KubernetesObject,
-  { kind, name, namespace = metadata?.namespace }: FluxReference,
-  { objects }: GitOps,
-): Promise<FluxSource> {
+async function sourceOf(reference: FluxReference, { deployer, objects }: BuildContext): Promise<FluxSource> {
+  const { kind, name, namespace = deployer.metadata?.namespace } = reference;
   const source = (await objects.read({ kind, namespace, name })) as FluxSource | undefined;
   if (!source) throw new Refusal('source-unseen', `${kind}/${name}`);
   if (source.spec.suspend) throw new Refusal('suspended', name);
@@ -47,62 +46,46 @@ function generatedResources(tree: Tree, folder: string): string[] {
   return [...built, ...manifests].filter((path) => !isInBuilt(path));
 }
 
-export async function kustomizationBuild(kustomization: Kustomization, gitOps: GitOps): Promise<Build> {
-  const {
-    sourceRef,
-    path = '',
-    targetNamespace: namespace,
-    namePrefix,
-    nameSuffix,
-    patches,
-    images,
-    components,
-    postBuild,
-  } = kustomization.spec;
+export async function kustomizationBuild(context: BuildContext<Kustomization>): Promise<Build> {
+  const { spec } = context.deployer;
+  const { sourceRef, path = '', targetNamespace: namespace, postBuild } = spec;
   if (sourceRef.kind !== 'GitRepository') throw new Refusal('pinned', `${sourceRef.kind}/${sourceRef.name}`);
-  const repository = fluxRepository(await sourceOf(kustomization, sourceRef, gitOps));
-  const [tree, folder] = [await gitOps.treeOf(repository), pathIn('', path)];
+  const repository = fluxRepository(await sourceOf(sourceRef, context));
+  const [tree, folder] = [await context.treeOf(repository), pathIn('', path)];
   const source = {
     repository,
     folder,
     files: kustomizationIn(tree, folder) ? [] : generatedResources(tree, folder),
-    options: { namespace, namePrefix, nameSuffix, patches, images, components },
+    options: { ...kustomizeOptions(spec), namespace },
     namespace,
     variables: postBuild && (postBuild.substitute ?? {}),
     unreadInput: postBuild?.substituteFrom?.length ? 'substituteFrom' : undefined,
   };
-  return manifestBuild(source, tree, kustomization, gitOps);
+  return manifestBuild(source, tree, context);
 }
 
-async function chartOf(release: HelmRelease, gitOps: GitOps): Promise<Files> {
+async function chartOf(context: BuildContext<HelmRelease>): Promise<Files> {
+  const { deployer: release, charts } = context;
   const { chart, chartRef } = release.spec;
   const reference = chart?.spec.sourceRef ?? chartRef;
   if (!reference || !/^(Git|Helm|OCI)Repository$/.test(reference.kind))
     throw new Refusal('unreadable-input', reference?.kind ?? 'chart');
-  const source = await sourceOf(release, reference, gitOps);
+  const source = await sourceOf(reference, context);
   const { url, ref } = source.spec;
   if (reference.kind === 'GitRepository')
-    return gitOps.gather.chart(
-      await gitOps.treeOf(fluxRepository(source)),
-      pathIn('', chart?.spec.chart ?? ''),
-      gitOps.charts,
-    );
+    return gatherChart(await context.treeOf(fluxRepository(source)), pathIn('', chart?.spec.chart ?? ''), charts);
   // For an OCIRepository, Flux appends the artifact's digest to the version.
   const deployed = release.status?.history?.[0]?.chartVersion?.replace(/\+[\da-f]{12}$/, '');
-  if (chart)
-    return gitOps.charts.fetch({ url, name: chart.spec.chart, version: deployed ?? chart.spec.version ?? '*' });
+  if (chart) return charts.fetch({ url, name: chart.spec.chart, version: deployed ?? chart.spec.version ?? '*' });
   const cut = url.lastIndexOf('/');
-  return gitOps.charts.fetch({
-    url: url.slice(0, cut),
-    name: url.slice(cut + 1),
-    version: ref?.tag ?? deployed ?? ref?.semver ?? 'latest',
-  });
+  const version = ref?.tag ?? deployed ?? ref?.semver ?? 'latest';
+  return charts.fetch({ url: url.slice(0, cut), name: url.slice(cut + 1), version });
 }
 
 /** Only its inline values are edited: a change to a chart in Git deploys nothing until the chart's version changes. */
-export async function helmReleaseBuild(release: HelmRelease, gitOps: GitOps, proveOwner: ProveOwner): Promise<Build> {
-  const { metadata: { name = '', namespace = 'default' } = {}, spec } = release;
-  const files = await chartOf(release, gitOps);
+export async function helmReleaseBuild(context: BuildContext<HelmRelease>): Promise<Build> {
+  const { metadata: { name = '', namespace = 'default' } = {}, spec } = context.deployer;
+  const files = await chartOf(context);
   const valuesFiles = (spec.chart?.spec.valuesFiles ?? []).map((path) => {
     // In Git they are named from the top of the repository.
     const inChart = pathIn('', path).replace(`${pathIn('', spec.chart!.spec.chart)}/`, '');
@@ -111,35 +94,23 @@ export async function helmReleaseBuild(release: HelmRelease, gitOps: GitOps, pro
   });
   async function postRender(yaml: string): Promise<string> {
     for (const { kustomize } of spec.postRenderers ?? []) {
-      const inputs = {
-        'kustomization.yaml': asYaml({
-          resources: ['release.yaml'],
-          patches: kustomize?.patches,
-          images: kustomize?.images,
-        }),
-        'release.yaml': yaml,
-      };
-      const empty: Tree = { commit: '', sizes: new Map(), links: new Set(), read: async () => new Map() };
-      yaml = await gitOps.renderer.render({
+      const own = { resources: ['release.yaml'], patches: kustomize?.patches, images: kustomize?.images };
+      const tree = withFiles(treeOfFiles(new Map()), { 'kustomization.yaml': asYaml(own), 'release.yaml': yaml });
+      yaml = await context.renderer.render({
         tool: 'kustomize',
-        files: await gitOps.gather.kustomization(withFiles(empty, inputs), ''),
+        files: await gatherKustomization(tree, ''),
         folder: '',
       });
     }
     return yaml;
   }
-  return chartBuild(
-    {
-      files,
-      layers: [...valuesFiles, inlineLayer(release, ['spec', 'values'], proveOwner)],
-      parameters: [],
-      release: spec.releaseName ?? (spec.targetNamespace ? `${spec.targetNamespace}-${name}` : name),
-      namespace: spec.targetNamespace ?? namespace,
-      kubeVersion: gitOps.kubeVersion,
-      apiVersions: gitOps.apiVersions ?? [],
-      postRender,
-      unreadInput: spec.valuesFrom?.length ? 'valuesFrom' : undefined,
-    },
-    gitOps,
-  );
+  return chartBuild(context, {
+    files,
+    layers: [...valuesFiles, inlineLayer(['spec', 'values'], context)],
+    parameters: [],
+    release: spec.releaseName ?? (spec.targetNamespace ? `${spec.targetNamespace}-${name}` : name),
+    namespace: spec.targetNamespace ?? namespace,
+    postRender,
+    unreadInput: spec.valuesFrom?.length ? 'valuesFrom' : undefined,
+  });
 }

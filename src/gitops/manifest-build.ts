@@ -1,15 +1,16 @@
 import { posix } from 'node:path';
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { stringify } from 'yaml';
+import { valueIn } from '../cluster/compare.js';
 import type { DeployedRepository } from '../cluster/model/gitops.js';
 import { operationsFor } from '../cluster/patch.js';
 import { unique } from '../common/collections.js';
 import { WRITE_OPTIONS } from '../common/yaml.js';
-import { editableText, type Attempt, type Build, type GitOps } from './build.js';
-import { valueIn } from '../cluster/compare.js';
+import { editableText, type Attempt, type Build, type BuildContext } from './build.js';
 import { inWorker, settingsOf } from './in-worker.js';
 import { asYaml } from './manifests.js';
 import { catchDeadEnd, Refusal } from './refusal.js';
+import { gatherKustomization } from './render/gather-kustomization.js';
 import { INPUT_LIMITS } from './render/limits.js';
 import type { Rendered } from './rendered.js';
 import { otherUserFinder } from './sharing.js';
@@ -46,6 +47,11 @@ const MOST_FILES = 2000;
 const MOST_BYTES = 10 * 1024 ** 2;
 /** Each costs a render. */
 const MOST_DOCUMENTS_TRIED = 4;
+const COMMON_OPTIONS = ['namePrefix', 'nameSuffix', 'patches', 'images', 'components'];
+
+/** The fields of a kustomization that both Argo CD and Flux let a deployer set, and any `more`. */
+export const kustomizeOptions = (settings: unknown, more: readonly string[] = []): ManifestSource['options'] =>
+  Object.fromEntries([...COMMON_OPTIONS, ...more].map((field) => [field, valueIn(settings, [field])]));
 
 async function renderPlain(tree: Tree, { folder, files }: ManifestSource): Promise<Files> {
   const link = [...tree.links].find((path) => isDirectlyIn(path, folder));
@@ -85,27 +91,21 @@ function patchFor(object: KubernetesObject, fields: readonly WantedField[], name
   };
 }
 
-export async function manifestBuild(
-  source: ManifestSource,
-  tree: Tree,
-  deployer: KubernetesObject,
-  gitOps: GitOps,
-): Promise<Build> {
+export async function manifestBuild(source: ManifestSource, tree: Tree, context: BuildContext): Promise<Build> {
   const { repository, folder, namespace, variables } = source;
   const kustomization = kustomizationIn(tree, folder);
   const needsKustomize =
     Boolean(kustomization) ||
     Object.values(source.options).some((value) => value !== undefined) ||
     source.files.some((path) => !tree.sizes.has(path));
-  const inputsOf = async (from: Tree): Promise<Files> =>
-    gitOps.gather.kustomization(await withOptions(from, source), folder);
+  const inputsOf = async (from: Tree): Promise<Files> => gatherKustomization(await withOptions(from, source), folder);
   const inputs = needsKustomize
     ? [...(await inputsOf(tree)).keys()].filter((path) => tree.sizes.has(path))
     : source.files;
 
   async function render(from: Tree): Promise<Rendered> {
     const outputs = needsKustomize
-      ? new Map([[folder, await gitOps.renderer.render({ tool: 'kustomize', files: await inputsOf(from), folder })]])
+      ? new Map([[folder, await context.renderer.render({ tool: 'kustomize', files: await inputsOf(from), folder })]])
       : await renderPlain(from, source);
     return inWorker(folder || '.')('renderedFrom', outputs, variables);
   }
@@ -124,17 +124,12 @@ export async function manifestBuild(
     namespace,
     render: () => render(tree),
     async *attempts(object, fields) {
-      const otherUserOf = await otherUserFinder(deployer, inputs, { repository, tree }, gitOps);
+      const otherUserOf = await otherUserFinder(inputs, repository, tree, context);
       // A base may serve clusters that cannot be seen from here.
       const isOwn = (path: string): boolean => isUnder(path, folder) && !otherUserOf(path);
       const files = await tree.read(inputs.filter((path) => /\.(ya?ml|json)$/.test(path) && !isKustomization(path)));
-      const documents = await inWorker(folder || '.')(
-        'documentsFor',
-        files,
-        object.kind!,
-        object.metadata!.name!,
-        fields,
-      );
+      const ownName = object.metadata!.name!;
+      const documents = await inWorker(folder || '.')('documentsFor', files, object.kind!, ownName, fields);
       for (const { path, at, writes } of documents.filter((one) => isOwn(one.path)).slice(0, MOST_DOCUMENTS_TRIED))
         if (writes) yield await catchDeadEnd(attempt(path, at, writes));
       const isShared = kustomization !== undefined && !isOwn(kustomization);
@@ -144,7 +139,7 @@ export async function manifestBuild(
         return;
       }
       const { patches } = await settingsOf(await textIn(tree, kustomization), kustomization);
-      for (const name of unique([...documents.slice(0, 1).map((one) => one.name), object.metadata!.name!])) {
+      for (const name of unique([...documents.slice(0, 1).map((one) => one.name), ownName])) {
         const patch = patchFor(object, fields, name);
         const write = Array.isArray(patches)
           ? { path: ['patches', patches.length], value: patch }

@@ -1,12 +1,12 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Change, ChangeTarget } from '../cluster/change.js';
+import { differences, fieldIn, indexedPath, valueIn, withEdit, withValue } from '../cluster/compare.js';
 import { repositoryKey, type Application, type HelmRelease, type Kustomization } from '../cluster/model/gitops.js';
 import { Budget } from '../common/budget.js';
 import { getOrCreate, minBy } from '../common/collections.js';
 import { isRecord } from '../common/json.js';
 import { applicationBuilds } from './argo-cd.js';
-import { type Attempt, type Build, type Deployer, type FileEdit, type GitOps, type ProveOwner } from './build.js';
-import { differences, fieldIn, indexedPath, valueIn, withEdit, withValue } from '../cluster/compare.js';
+import type { Attempt, Build, BuildContext, Deployer, FileEdit, GitOps } from './build.js';
 import { helmReleaseBuild, kustomizationBuild } from './flux.js';
 import { inWorker } from './in-worker.js';
 import { deployerFor, liveObject } from './owner.js';
@@ -29,15 +29,13 @@ const MOST_OWNERS = 3;
 /** The characters that all the renders of one proof may yield. */
 const MOST_RENDERED = 96 * 1024 ** 2;
 
-function buildsOf(deployer: KubernetesObject, gitOps: GitOps, proveOwner: ProveOwner): (() => Promise<Build>)[] {
-  if (deployer.kind === 'Application') return applicationBuilds(deployer as Application, gitOps, proveOwner);
-  if ((deployer as Kustomization).spec.suspend) throw new Refusal('suspended', deployer.metadata?.name);
-  return [
-    () =>
-      deployer.kind === 'HelmRelease'
-        ? helmReleaseBuild(deployer as HelmRelease, gitOps, proveOwner)
-        : kustomizationBuild(deployer as Kustomization, gitOps),
-  ];
+function buildsOf(context: BuildContext): (() => Promise<Build>)[] {
+  const { kind, metadata, spec } = context.deployer as Kustomization;
+  if (kind === 'Application') return applicationBuilds(context as BuildContext<Application>);
+  if (spec.suspend) throw new Refusal('suspended', metadata?.name);
+  return kind === 'HelmRelease'
+    ? [() => helmReleaseBuild(context as BuildContext<HelmRelease>)]
+    : [() => kustomizationBuild(context as BuildContext<Kustomization>)];
 }
 
 function isManual(deployer: KubernetesObject): boolean {
@@ -50,25 +48,16 @@ const differencesOf = async (first: Rendered, second: Rendered): Promise<string[
   return pairs[0] ? inWorker(pairs[0][0])('differencesIn', pairs) : [];
 };
 
-/** Compares renders, leaving out what a chart makes up afresh each time, such as a password and its checksum. */
-class Comparison {
-  private random?: Promise<Set<string>>;
-
-  constructor(
-    private readonly build: Build,
-    private readonly first: Rendered,
-  ) {}
-
-  /** Renders again to learn what is random only if something differs. */
-  async firstOf(paths: Iterable<string[]>): Promise<string[] | undefined> {
-    for (const path of paths) {
-      this.random ??= this.build
-        .render()
-        .then(async (again) => new Set((await differencesOf(this.first, again)).map((one) => one.join())));
-      if (!(await this.random).has(path.join())) return path;
-    }
-    return undefined;
-  }
+/**
+ * Returns what finds the first path that is not one that a chart makes up afresh each time, such as a password and its
+ * checksum. It renders again to learn what is random only if something differs.
+ */
+function realDifferenceFinder(build: Build, first: Rendered): (paths: string[][]) => Promise<string[] | undefined> {
+  let random: Set<string> | undefined;
+  return async (paths) => {
+    if (paths.length > 0) random ??= new Set((await differencesOf(first, await build.render())).map(String));
+    return paths.find((path) => !random!.has(String(path)));
+  };
 }
 
 /** A number of replicas is often an autoscaler's, and a pod template's annotations are often checksums of unread Secrets. */
@@ -76,14 +65,13 @@ const mayDiffer = ([, ...path]: readonly string[]): boolean =>
   path.join() === 'spec,replicas' || path.join().includes('metadata,annotations');
 
 async function proveIn(
-  build: Build,
-  all: Rendered,
+  { build, rendered: all }: { build: Build; rendered: Rendered },
   identity: string,
   live: KubernetesObject,
   change: Change,
 ): ReturnType<Attempt['edit']> {
   const object = wholeObject(all.get(identity)!);
-  const comparison = new Comparison(build, all);
+  const realDifferenceAmong = realDifferenceFinder(build, all);
   const specOf = (one: KubernetesObject): object => ({ [identity]: { spec: valueIn(one, ['spec']) } });
   const fields = change.edits.map(({ path, before, after }): WantedField => {
     const value = fieldIn(object, path) ?? undefined;
@@ -93,7 +81,7 @@ async function proveIn(
   const byHand = change.edits.flatMap(({ path, before }, at) =>
     path.includes('strategy') ? [] : [...differences(before, fields[at]!.rendered, true, [identity, ...path])],
   );
-  const drift = await comparison.firstOf(
+  const drift = await realDifferenceAmong(
     [...differences(specOf(object), specOf(live), true), ...byHand].filter((path) => !mayDiffer(path)),
   );
   if (drift)
@@ -112,7 +100,7 @@ async function proveIn(
       refusals.push(attempt);
       continue;
     }
-    const difference = await comparison.firstOf(await differencesOf(expected, attempt.rendered));
+    const difference = await realDifferenceAmong(await differencesOf(expected, attempt.rendered));
     if (!difference) return attempt.edit();
     const found = attempt.rendered.get(identity);
     const edited = found && wholeObject(found);
@@ -159,15 +147,15 @@ async function proveThrough(
   const { target } = change;
   if (depth > MOST_OWNERS) throw new Refusal('not-in-git', target.name);
   const { reference, deployer } = await deployerFor(target, live, gitOps.objects);
-  const proveOwner: ProveOwner = (ofOwner) => proveThrough(ofOwner, deployer, gitOps, depth + 1);
+  const proveOwner = (ofOwner: Change) => proveThrough(ofOwner, deployer, gitOps, depth + 1);
   let refusal: Refusal | undefined;
-  for (const prepare of buildsOf(deployer, gitOps, proveOwner)) {
+  for (const prepare of buildsOf({ ...gitOps, deployer, proveOwner })) {
     const found = await catchDeadEnd(prepare().then(async (build) => ({ build, rendered: await build.render() })));
     // Another of an Application's sources may be the one.
     if (found instanceof Refusal) refusal ??= found;
     const identity = found instanceof Refusal ? undefined : identityOf(target, found.rendered, found.build);
     if (found instanceof Refusal || !identity) continue;
-    const edit = await proveIn(found.build, found.rendered, identity, live, change);
+    const edit = await proveIn(found, identity, live, change);
     const own = { ...reference, namespace: deployer.metadata?.namespace, isManual: isManual(deployer) };
     return {
       ...edit,

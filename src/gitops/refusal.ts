@@ -73,3 +73,9 @@ export async function catchDeadEnd<T>(work: Promise<T>): Promise<T | Refusal> {
   if (result instanceof Refusal && (result.mayPass || result.reason === 'too-slow')) throw result;
   return result;
 }
+
+/** The rest of an address may hold a token. */
+export const remoteHostOf = (address: string): string =>
+  withoutCredentials(address.replace(/^git::/i, ''))
+    .replace(/^[\w+.-]+:\/\//, '')
+    .split('/')[0] || 'file://';

@@ -1,19 +1,19 @@
-import type { KubernetesObject } from '@kubernetes/client-node';
 import { setImmediate } from 'node:timers/promises';
+import type { KubernetesObject } from '@kubernetes/client-node';
 import {
   repositoryKey,
+  type DeployedRepository,
   type FluxSource,
   type Kustomization,
-  type DeployedRepository,
 } from '../cluster/model/gitops.js';
 import { Budget } from '../common/budget.js';
-import { memoized, unique } from '../common/collections.js';
+import { chunked, memoized, unique } from '../common/collections.js';
 import { anyPattern } from '../common/patterns.js';
-import type { GitOps } from './build.js';
+import type { BuildContext, ObjectReader } from './build.js';
 import { inWorker } from './in-worker.js';
 import { Refusal } from './refusal.js';
 import { isDirectlyIn, isKustomization, isUnder, kustomizationIn, pathIn, type Tree } from './tree.js';
-import { usesBy, type Use } from './uses.js';
+import { usesBy, type Branch, type Use } from './uses.js';
 
 /** More than this is not searched, and then no file can be called one environment's own. */
 const MOST_FILES_SEARCHED = 20_000;
@@ -25,9 +25,8 @@ const MOST_USES = 100_000;
 
 /** Many repositories have an `apps/prod`. A Kustomization whose source cannot be read may be of this one. */
 function otherSourceFinder(
-  { url }: DeployedRepository,
-  tree: Tree,
-  { objects }: GitOps,
+  { url, branch }: Branch,
+  objects: ObjectReader,
 ): (object: KubernetesObject) => Promise<boolean> {
   const read = memoized((key: string) => {
     const [namespace, name = ''] = key.split('/');
@@ -38,7 +37,7 @@ function otherSourceFinder(
     if (reference?.kind !== 'GitRepository') return false;
     const source = (await read(`${reference.namespace ?? object.metadata?.namespace}/${reference.name}`))?.spec;
     if (!source) return false;
-    return repositoryKey(source.url) !== repositoryKey(url) || (source.ref?.branch ?? tree.branch) !== tree.branch;
+    return repositoryKey(source.url) !== repositoryKey(url) || (source.ref?.branch ?? branch) !== branch;
   };
 }
 
@@ -47,30 +46,30 @@ function otherSourceFinder(
  * the repository, or a kustomization that builds on it. `own` are the files of the deployer's own build.
  */
 export async function otherUserFinder(
-  deployer: KubernetesObject,
   own: Iterable<string>,
-  { repository, tree }: { repository: DeployedRepository; tree: Tree },
-  gitOps: GitOps,
+  { url }: DeployedRepository,
+  tree: Tree,
+  { deployer, objects }: BuildContext,
 ): Promise<(path: string) => string | undefined> {
   await setImmediate();
   const searched = [...tree.sizes].filter(
     ([path, size]) => (/\.ya?ml$/.test(path) || isKustomization(path)) && size <= LARGEST_SEARCHED,
   );
-  if (searched.length > MOST_FILES_SEARCHED) throw new Refusal('too-large', repositoryKey(repository.url));
+  const [name, branch] = [repositoryKey(url), { url, branch: tree.branch }];
+  if (searched.length > MOST_FILES_SEARCHED) throw new Refusal('too-large', name);
   const ownFiles = new Set(own);
-  const isElsewhere = otherSourceFinder(repository, tree, gitOps);
+  const isElsewhere = otherSourceFinder(branch, objects);
   const uses: Use[] = [];
-  const branch = { url: repository.url, branch: tree.branch };
-  for (const object of await gitOps.objects.deployers()) {
+  for (const object of await objects.deployers()) {
     await setImmediate();
     if (!(await isElsewhere(object))) uses.push(...usesBy(object, branch));
   }
   const builders: [path: string, loaded: string[]][] = [];
   await setImmediate();
   const files = [...(await tree.read(searched.map(([path]) => path)))];
-  const [budget, name] = [new Budget(MOST_USES), repositoryKey(repository.url)];
-  for (let at = 0; at < files.length; at += FILES_AT_ONCE) {
-    const found = await inWorker(name)('usesIn', new Map(files.slice(at, at + FILES_AT_ONCE)), branch);
+  const budget = new Budget(MOST_USES);
+  for (const some of chunked(files, FILES_AT_ONCE)) {
+    const found = await inWorker(name)('usesIn', new Map(some), branch);
     for (const { valueFiles = [] } of found.uses) budget.spend(1 + valueFiles.length);
     for (const [, loaded] of found.builders) budget.spend(loaded.length);
     if (budget.isOverdrawn) throw new Refusal('too-large', name);

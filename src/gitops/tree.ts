@@ -47,6 +47,12 @@ export const kustomizationIn = ({ sizes }: Tree, folder: string): string | undef
 
 export const isKustomization = (path: string): boolean => KUSTOMIZATIONS.includes(posix.basename(path));
 
+/** Throws if the path is a link, or leads through one. */
+export function refuseLinkTo({ links }: Tree, path: string): void {
+  const link = [...foldersAbove(path), path].find((one) => links.has(one));
+  if (link) throw new Refusal('link', link);
+}
+
 export async function textIn(tree: Tree, path: string): Promise<string> {
   if (tree.links.has(path)) throw new Refusal('link', path);
   const bytes = tree.sizes.has(path) ? (await tree.read([path])).get(path) : undefined;
@@ -67,3 +73,10 @@ export function withFiles(tree: Tree, texts: Record<string, string>): Tree {
       ]),
   };
 }
+
+export const treeOfFiles = (files: Files): Tree => ({
+  commit: '',
+  sizes: new Map(Array.from(files, ([path, { length }]) => [path, length])),
+  links: new Set(),
+  read: async (paths) => new Map(paths.flatMap((path) => (files.has(path) ? [[path, files.get(path)!]] : []))),
+});

@@ -12,7 +12,7 @@ import { mapIn, objectsIn } from './manifests.js';
 import { folderOf, isKustomization, pathIn, type Files } from './tree.js';
 
 /** A repository, and the branch of it that is read. */
-interface Branch {
+export interface Branch {
   url: string;
   branch?: string;
 }
@@ -36,6 +36,12 @@ const safely = (folder: string, relative: string): string[] => {
   }
 };
 
+/** A values file is in its own source, unless its name begins with the `$ref` of another. */
+export function valueFileOf(file: string, own: ArgoSource, sources: readonly ArgoSource[]) {
+  const [, ref, relative = file] = /^\$([\w-]+)(\/.*)/.exec(file) ?? [];
+  return { holder: ref ? sources.find((other) => other.ref === ref) : own, relative };
+}
+
 export function usesBy(object: KubernetesObject, { url, branch }: Branch): Use[] {
   const by = `${object.kind}/${object.metadata?.name}`;
   if (object.kind === 'Kustomization') {
@@ -55,10 +61,8 @@ export function usesBy(object: KubernetesObject, { url, branch }: Branch): Use[]
     folder: isHere(source) && source.path !== undefined ? safely('', String(source.path))[0] : undefined,
     isRecursive: source.directory?.recurse,
     valueFiles: (source.helm?.valueFiles ?? []).flatMap((file) => {
-      const [, ref, path = file] = /^\$([\w-]+)(\/.*)/.exec(file) ?? [];
-      return isHere(ref ? sources.find((other) => other.ref === ref) : source)
-        ? safely(String(source.path ?? ''), path)
-        : [];
+      const { holder, relative } = valueFileOf(file, source, sources);
+      return isHere(holder) ? safely(String(source.path ?? ''), relative) : [];
     }),
   }));
 }

@@ -1,7 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { isSuperseded } from '../cluster/rollouts.js';
-import { managerOf, originOf } from '../cluster/subjects.js';
+import { managerOf, originOf, workloadOf } from '../cluster/subjects.js';
 import { BUDGETS, within, type Work } from '../common/work.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import { preemptionNotes } from '../diagnosis/evidence/preempted.js';
@@ -23,15 +23,17 @@ function contextOf(diagnosis: Diagnosis, stuck: Stuck, cluster: Cluster, options
   const { subject, createFailure } = stuck;
   const waitsAlike = (other: Pod): boolean =>
     Boolean(pod?.nodeName) || (!other.nodeName && other.spec.source.gates.length === 0);
+  const origin = pod
+    ? originOf(cluster, pod)
+    : { subject, manager: managerOf(cluster, subject, createFailure?.workload), isUnseen: false };
   return {
     ...options,
     cluster,
     stuck,
     diagnosis,
     revision: badRevisionOf(diagnosis, cluster),
-    origin: pod
-      ? originOf(cluster, pod)
-      : { subject, manager: managerOf(cluster, subject, createFailure?.workload), isUnseen: false },
+    origin,
+    workload: workloadOf(cluster, origin.subject),
     replicas: pod
       ? [pod, ...currentPods(stuck, cluster).filter((other) => other.name !== pod.name && waitsAlike(other))]
       : [],

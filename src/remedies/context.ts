@@ -1,11 +1,14 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod } from '../cluster/model/pod.js';
-import type { Subject } from '../cluster/model/workload.js';
+import type { Subject, Workload } from '../cluster/model/workload.js';
+import { willLeave } from '../cluster/rollouts.js';
 import type { Origin } from '../cluster/subjects.js';
-import type { NonEmpty } from '../common/collections.js';
+import { uniqueBy, type NonEmpty } from '../common/collections.js';
+import type { BlockedNode } from '../diagnosis/candidates/candidates.js';
 import type { Diagnosis, Placement } from '../diagnosis/diagnosis.js';
 import type { BadRevision } from '../diagnosis/rollouts/revision.js';
 import type { Stuck } from '../diagnosis/stuck.js';
+import type { Blocker } from '../scheduler/blocker.js';
 import type { Verdict } from '../scheduler/verdicts.js';
 import type { Objection } from './objections.js';
 import type { FixPolicy } from './policy.js';
@@ -29,6 +32,8 @@ export interface WorkloadContext extends PlanOptions {
   diagnosis: Diagnosis;
   revision?: BadRevision;
   origin: Omit<Origin, 'template'>;
+  /** The origin's subject, if the cache holds it. */
+  workload?: Workload;
   /** The workload's waiting pods, the diagnosed one first. None if they cannot be created. */
   replicas: readonly Pod[];
   /** Whether the filters alone decide where they go, so that a simulation proves something. */
@@ -41,7 +46,30 @@ export interface WorkloadContext extends PlanOptions {
 
 /** For a pod that no node takes. */
 export interface PlanContext extends WorkloadContext {
+  /** The diagnosed pod. */
+  pod: Pod;
   replicas: NonEmpty<Pod>;
   placement: Placement;
   verdicts: readonly Verdict[];
 }
+
+const MOST_ADVISED = 3;
+
+/** The candidates that get advice: the nearest one for each leading cause. There are none if no node meets a requirement. */
+export function advisedNodes({ placement, cluster, pod }: PlanContext): {
+  nearest?: BlockedNode;
+  further: BlockedNode[];
+} {
+  const { candidates, leavingPod } = placement;
+  if (candidates.unmet) return { further: [] };
+  // Once a leaving pod has gone, what it held is free, so a node that only such pods block needs no advice.
+  const clearsByItself = ({ blockers }: BlockedNode): boolean =>
+    blockers.every((blocker) => 'holder' in blocker && willLeave(cluster, blocker.holder, pod));
+  const lasting = leavingPod ? candidates.nodes.filter((node) => !clearsByItself(node)) : candidates.nodes;
+  const [nearest, ...further] = uniqueBy(lasting, ({ blockers }) => blockers[0]!.cause).slice(0, MOST_ADVISED);
+  return { nearest, further };
+}
+
+/** The blockers of one node that get advice, one for each cause. */
+export const advisedBlockers = (blockers: readonly Blocker[]): Blocker[] =>
+  uniqueBy(blockers, ({ cause }) => cause).slice(0, MOST_ADVISED);

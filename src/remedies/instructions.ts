@@ -4,7 +4,6 @@ import type { Manager } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
 import { nested } from '../cluster/patch.js';
 import { isBelowPartition, keepsStuckPods } from '../cluster/rollouts.js';
-import { workloadOf } from '../cluster/subjects.js';
 import { podSpecPath, workloadTraits } from '../cluster/workload-traits.js';
 import { groupBy } from '../common/collections.js';
 import { isRecord, isSameJson } from '../common/json.js';
@@ -14,7 +13,8 @@ import { phrase, type Phrase } from '../i18n/phrase.js';
 import { andThen, type Command } from './command.js';
 import type { WorkloadContext } from './context.js';
 import { kubectl } from './kubectl.js';
-import type { Advice } from './remedy.js';
+import type { RemedyKind } from './ranking.js';
+import type { Advice, Remedy } from './remedy.js';
 
 /** More names would not fit a message. */
 const MOST_DELETED = 20;
@@ -27,8 +27,7 @@ export const deleteCommand = (place: { namespace: string }, pods: readonly strin
   kubectl(place, 'delete', 'pod', ...pods.slice(0, MOST_DELETED), '--wait=false');
 
 /** Deletes the stuck pods of a workload whose controller would keep them after its template has changed. */
-function deleteStuckCommand({ cluster, origin: { subject }, replicas }: WorkloadContext): Command | undefined {
-  const workload = workloadOf(cluster, subject);
+function deleteStuckCommand({ workload, origin: { subject }, replicas }: WorkloadContext): Command | undefined {
   const mustDelete = workload?.rollout ? keepsStuckPods(workload) : workloadTraits(subject).rolls === 'by-ordinal';
   const names = replicas.filter(({ phase }) => phase !== 'Running').map(({ name }) => name);
   return mustDelete && names.length > 0 ? deleteCommand(subject, names) : undefined;
@@ -82,16 +81,8 @@ function patchCommand(change: Change, context: WorkloadContext): Command | undef
   if (!isEditable(target) && !(target.kind === 'Pod' && editOf(change, 'tolerations'))) return undefined;
   // Only a strategic patch can reach one container without replacing the list.
   const type = (editOf(change, 'containers') ?? editOf(change, 'initContainers')) ? [] : ['--type=merge'];
-  const command = kubectl(
-    target,
-    'patch',
-    target.kind.toLowerCase(),
-    target.name,
-    ...type,
-    '-p',
-    JSON.stringify(patchOf(change)),
-  );
-  return thenDeleteStuck(command, context);
+  const patch = [...type, '-p', JSON.stringify(patchOf(change))];
+  return thenDeleteStuck(kubectl(target, 'patch', target.kind.toLowerCase(), target.name, ...patch), context);
 }
 
 function managerSentence({ name: workload, isParentPod }: Subject, manager: Manager): Phrase {
@@ -117,15 +108,11 @@ export function atSource(advice: Advice, { cluster, origin: { subject, manager }
 }
 
 /** How a person makes a change to a workload, which depends on who owns it and not on what the change is. */
-export function instructionsFor(change: Change, context: WorkloadContext): Advice {
-  const {
-    cluster,
-    origin,
-    replicas: [pod],
-  } = context;
+function instructionsFor(change: Change, context: WorkloadContext): Advice {
+  const { workload, origin, replicas } = context;
+  const [pod] = replicas;
   const { subject, manager, isUnseen } = origin;
   const yaml = toYaml(manifestOf(change));
-  const workload = workloadOf(cluster, subject);
   if (workload?.isDraft) return { says: [], yaml };
   if (manager) {
     // A patch is not offered, as the manager would revert it or its next upgrade would fail with a conflict.
@@ -143,4 +130,23 @@ export function instructionsFor(change: Change, context: WorkloadContext): Advic
     isUnseen && phrase('manager.unseen', { kind }),
   ];
   return { says: says.filter((sentence) => typeof sentence === 'object'), yaml, command };
+}
+
+/** Adds how to make the change to the advice that says what it is. */
+export function withInstructions(advice: Advice, change: Change, context: WorkloadContext): Advice {
+  const instructions = instructionsFor(change, context);
+  return { ...advice, ...instructions, says: [...advice.says, ...instructions.says] };
+}
+
+/** Raises a limit. Its object is not the workload, so it may have another manager. */
+export function raising(
+  kind: RemedyKind,
+  advice: Advice,
+  change: Change,
+  manager: Manager | undefined,
+  context: WorkloadContext,
+): Remedy {
+  const origin = { subject: { namespace: '', ...change.target }, manager, isUnseen: false };
+  const parts = [withInstructions(advice, change, { ...context, origin, workload: undefined, replicas: [] })];
+  return { kind, parts, change, manager, hazards: [] };
 }

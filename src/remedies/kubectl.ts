@@ -1,3 +1,4 @@
+import type { Subject } from '../cluster/model/workload.js';
 import { argumentOf, type Step } from '../cluster/node-change.js';
 import type { Invocation, Word } from './command.js';
 
@@ -19,3 +20,12 @@ export function commandFor(step: Step, overwrites = false): Invocation {
       return kubectl({}, 'label', 'node', step.node, argumentOf(step), ...(overwrites ? ['--overwrite'] : []));
   }
 }
+
+export const describeNode = (name: string): Invocation => kubectl({}, 'describe', 'node', name);
+
+export const rollout = (action: 'status' | 'undo', workload: Subject, ...flags: string[]): Invocation =>
+  kubectl(workload, 'rollout', action, `${workload.kind.toLowerCase()}/${workload.name}`, ...flags);
+
+/** A container that waits to be restarted has its logs in its previous run. */
+export const logsOf = (pod: { namespace?: string; name?: string }, container: string, hasExited: boolean): Invocation =>
+  kubectl(pod, 'logs', pod.name ?? 'POD', '-c', container, ...(hasExited ? ['--previous'] : []));

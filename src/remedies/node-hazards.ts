@@ -1,10 +1,9 @@
 import { sees, type Cluster } from '../cluster/cluster.js';
 import type { Node, Taint } from '../cluster/model/node.js';
-import type { Pod } from '../cluster/model/pod.js';
 import { accepts, type Requirement } from '../cluster/model/selectors.js';
-import { subjectKey } from '../cluster/model/workload.js';
 import { changedNode, nodeChange, type Step } from '../cluster/node-change.js';
 import { managedPool } from '../cluster/pools.js';
+import { isGpu } from '../cluster/quantity.js';
 import {
   isControlPlane,
   isKnownReservation,
@@ -12,24 +11,19 @@ import {
   podsBehind,
   reservesAgainst,
 } from '../cluster/reservations.js';
-import { areSiblings, subjectOf } from '../cluster/subjects.js';
-import { isGpu } from '../cluster/quantity.js';
-import { getOrCreate, groupBy, uniqueBy } from '../common/collections.js';
+import { areSiblings } from '../cluster/subjects.js';
+import { getOrCreate, groupBy } from '../common/collections.js';
 import type { Label, NodeLabels } from '../diagnosis/mistakes/node-labels.js';
-import { daemonSetChanges } from '../simulation/node-effects.js';
+import { daemonSetChanges, subjectsOf } from '../simulation/node-effects.js';
+import type { PlanContext } from './context.js';
 import type { Hazard } from './hazards.js';
-import type { FixPolicy } from './policy.js';
 
 const RECENT_CORDON_MS = 60 * 60_000;
 
-interface HazardContext {
-  pod: Pod;
-  cluster: Cluster;
+interface HazardContext extends PlanContext {
   labels: NodeLabels;
   /** Label keys in the node affinity of the pod's volumes. */
   volumeKeys: ReadonlySet<string>;
-  policy: FixPolicy;
-  now: number;
 }
 
 /** The kinds of hazard that have no evidence to carry. */
@@ -39,7 +33,7 @@ const hazardsIf = (signs: Partial<Record<Sign, boolean>>): Hazard[] =>
   (Object.keys(signs) as Sign[]).filter((kind) => signs[kind]).map((kind) => ({ kind }));
 
 /** `kubectl drain` leaves no marker, so these two signs are all that there is. An unknown age counts as recent. */
-function cordonHazards(node: Node, { cluster, now }: HazardContext): Hazard[] {
+function cordonHazards(node: Node, { cluster, now }: PlanContext): Hazard[] {
   const isRecent = now - (node.cordon?.at ?? now) < RECENT_CORDON_MS;
   const count = [...cluster.pods.on(node.name).pods].filter(({ deleting }) => deleting).length;
   return [
@@ -66,26 +60,13 @@ function lastingCordonFinder(cluster: Cluster): (node: Node) => Hazard[] {
 }
 
 /** The cluster does not record why a person set a taint, so only the settings can vouch for removing one. */
-export function taintHazards(
-  taint: Taint,
-  node: Node,
-  { pod, cluster, policy }: Pick<HazardContext, 'pod' | 'cluster' | 'policy'>,
-): Hazard[] {
+export function taintHazards(taint: Taint, node: Node, { pod, cluster, policy }: PlanContext): Hazard[] {
   if (isKnownReservation(taint)) return [{ kind: 'reserved', taint }];
   // Not even the settings let a namespace's approvers open someone else's nodes.
   if (policy.isLowRiskKey(taint.key) && !reservesAgainst(pod, taint, node, cluster)) return [];
   if (meansMaintenance(taint)) return [{ kind: 'under-maintenance' }];
   const strangers = podsBehind(taint, node, cluster).filter((other) => !areSiblings(cluster, pod, other));
-  return [
-    {
-      kind: 'unexplained-taint',
-      taint,
-      behind: uniqueBy(
-        strangers.map((other) => subjectOf(cluster, other)),
-        subjectKey,
-      ),
-    },
-  ];
+  return [{ kind: 'unexplained-taint', taint, behind: subjectsOf(cluster, strangers) }];
 }
 
 function isNeededByAVolume({ key, value }: Label, cluster: Cluster): boolean {
@@ -106,14 +87,16 @@ function labelHazards(label: Label, { cluster, labels, volumeKeys }: HazardConte
   return hazards;
 }
 
+export const offersGpu = ({ allocatable }: Node): boolean =>
+  [...allocatable].some(([name, amount]) => isGpu(name) && amount > 0n);
+
 /** A label is only a claim. These are the signs that it would be a false or a weighty one. */
-function claimHazards({ key, value }: Label, node: Node, { pod }: HazardContext): Hazard[] {
+function claimHazards({ key, value }: Label, node: Node, { pod }: PlanContext): Hazard[] {
   const words = `${key} ${value}`;
-  const offersGpu = [...node.allocatable].some(([name, amount]) => isGpu(name) && amount > 0n);
   const isTolerated = pod.spec.tolerations.some((toleration) => toleration.key === key);
   return hazardsIf({
     'own-pool-empty': isTolerated && !node.taints.some((taint) => taint.key === key),
-    'no-gpu': /\b(gpu|nvidia|accelerator)\b/i.test(words) && !offersGpu,
+    'no-gpu': /\b(gpu|nvidia|accelerator)\b/i.test(words) && !offersGpu(node),
     attestation: /\b(compliance|pci|hipaa|fips|tenant|trusted|secure)\b/i.test(words),
   });
 }

@@ -10,7 +10,7 @@ import { constraintsKey } from '../scheduler/constraints-key.js';
 import type { Verdict } from '../scheduler/verdicts.js';
 import { Snapshot } from '../simulation/snapshot.js';
 import type { PlanContext } from './context.js';
-import type { Outcome } from './remedy.js';
+import { placing, type Outcome } from './remedy.js';
 
 const MOST_GROUPS_SIMULATED = 200;
 /**
@@ -52,8 +52,7 @@ export class NodeTrial {
 
   /** Whether the diagnosed pod gets the node, after pods of higher priority have had their turn. It is asked first, once. */
   *placesPod(): Work<boolean> {
-    const { cluster, replicas } = this.context;
-    const [pod] = replicas;
+    const { cluster, pod } = this.context;
     // A pod of a replaced template has waited longer, so the scheduler tries it first.
     const goesAhead = ([other]: NonEmpty<Pod>): boolean =>
       other.spec.priority > pod.spec.priority || (areSiblings(cluster, other, pod) && isSuperseded(cluster, other));
@@ -90,11 +89,9 @@ export class NodeTrial {
       .slice(0, MOST_GROUPS_SIMULATED)
       .flat();
     return {
-      schedules,
+      ...placing(schedules),
       admits: uniqueBy(subjects, subjectKey).filter((subject) => subjectKey(subject) !== subjectKey(origin.subject)),
       contested: !(yield* pausingEvery(equals, (other) => played.place(other, [node]) !== undefined)),
-      restarts: 0,
-      toDelete: [],
     };
   }
 }

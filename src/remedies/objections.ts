@@ -7,9 +7,8 @@ import type { Volume } from '../cluster/model/storage.js';
 import { changedNode, nodeChange, type Step } from '../cluster/node-change.js';
 import { isConditionTaint, labelOwner, taintOwner, type LabelOwner, type TaintOwner } from '../cluster/owned-keys.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
-import { isGpu } from '../cluster/quantity.js';
 import { isOnePerNode } from '../cluster/workload-traits.js';
-import { getOrCreate } from '../common/collections.js';
+import { memoized } from '../common/collections.js';
 import type { BlockedNode } from '../diagnosis/candidates/candidates.js';
 import { isReachedByANode, isVolumePlace } from '../diagnosis/candidates/requirements.js';
 import { heldDrainOf } from '../diagnosis/evidence/drain.js';
@@ -19,7 +18,7 @@ import type { Blocker } from '../scheduler/blocker.js';
 import { selectsNode } from '../scheduler/filters/node-affinity.js';
 import type { Verdict } from '../scheduler/verdicts.js';
 import type { PlanContext } from './context.js';
-import { isNodeSetting } from './families/nodes.js';
+import { offersGpu } from './node-hazards.js';
 
 /** Why steps that might help are not offered. */
 export type Objection =
@@ -53,25 +52,23 @@ export function objectionToNode(node: Node, cluster: Cluster, markerOf = markerF
 
 /** Returns the check of single steps. What it learns about a label key is kept for the next node. */
 function stepObjections(
-  { cluster, policy, replicas: [stuck] }: PlanContext,
+  { cluster, policy, pod: stuck }: PlanContext,
   labels: NodeLabels,
 ): (step: Step, node: Node) => Objection | undefined {
   const addedKeys = addedSelectors(stuck, cluster).flatMap((added) => Object.keys(added.labels));
-  const keyFacts = new Map<string, { owner?: LabelOwner; volumes: Volume[] }>();
-  const factsOf = (key: string): { owner?: LabelOwner; volumes: Volume[] } =>
-    getOrCreate(keyFacts, key, () => {
-      const isCsiTopology =
-        cluster.csiDrivers.has(/^topology\.(.*)\//.exec(key)?.[1] ?? '') ||
-        [...cluster.csiNodes.values()].some(({ drivers }) =>
-          drivers.some(({ topologyKeys }) => topologyKeys.includes(key)),
-        );
-      return {
-        owner: labelOwner(key) ?? (isCsiTopology ? 'topology' : undefined),
-        volumes: [...cluster.volumes.values()].filter(({ nodeAffinity }) =>
-          nodeAffinity?.some(({ labels }) => labels.some((one) => one.key === key)),
-        ),
-      };
-    });
+  const factsOf = memoized((key: string): { owner?: LabelOwner; volumes: Volume[] } => {
+    const isCsiTopology =
+      cluster.csiDrivers.has(/^topology\.(.*)\//.exec(key)?.[1] ?? '') ||
+      [...cluster.csiNodes.values()].some(({ drivers }) =>
+        drivers.some(({ topologyKeys }) => topologyKeys.includes(key)),
+      );
+    return {
+      owner: labelOwner(key) ?? (isCsiTopology ? 'topology' : undefined),
+      volumes: [...cluster.volumes.values()].filter(({ nodeAffinity }) =>
+        nodeAffinity?.some(({ labels }) => labels.some((one) => one.key === key)),
+      ),
+    };
+  });
 
   const objectionToLabel = (step: Step & Label, node: Node): Objection | undefined => {
     const { key } = step;
@@ -98,8 +95,7 @@ function stepObjections(
     const by = pod ?? volume;
     if (by) return { kind: 'relied-on', key, by };
     // A label that divides the nodes says what each is for, whether or not a pod selects it just now.
-    const servesAPool =
-      labels.countOf(key) > 1 || [...node.allocatable].some(([name, amount]) => isGpu(name) && amount > 0n);
+    const servesAPool = labels.countOf(key) > 1 || offersGpu(node);
     return servesAPool ? { kind: 'leaves-its-pool', label: { key, value } } : undefined;
   };
 
@@ -127,10 +123,8 @@ function isOneKindOfNode(nodes: readonly BlockedNode[]): boolean {
 }
 
 /** Returns the check of whether a node is a fit place to send this pod at all, whatever the steps. */
-function placeObjections({
-  placement: { candidates },
-  verdicts,
-}: PlanContext): (verdict: Verdict) => Objection | undefined {
+function placeObjections({ placement, verdicts }: PlanContext): (verdict: Verdict) => Objection | undefined {
+  const { candidates } = placement;
   const all = [...candidates.nodes, ...candidates.others];
   const reservations = new Map(all.map(({ node, reservedBy }) => [node, reservedBy]));
   const mayOpenReserved = isOneKindOfNode(all);
@@ -138,9 +132,8 @@ function placeObjections({
   const keptNodes = new Set(kept.map(({ node }) => node));
   const hasOwnPool = kept.some(onlyLacksToleration);
 
-  const reached = new Map<Volume, boolean>();
-  const isDataElsewhere = (blocker: Blocker): boolean =>
-    isVolumePlace(blocker) && getOrCreate(reached, blocker.volume, () => isReachedByANode(blocker.volume, verdicts));
+  const isReached = memoized((volume: Volume) => isReachedByANode(volume, verdicts));
+  const isDataElsewhere = (blocker: Blocker): boolean => isVolumePlace(blocker) && isReached(blocker.volume);
 
   return (verdict) => {
     if (keptNodes.has(verdict.node)) return undefined;
@@ -152,6 +145,15 @@ function placeObjections({
     return hasOwnPool ? { kind: 'has-own-pool' } : undefined;
   };
 }
+
+export const isAboutLabels = (blocker: Blocker): boolean =>
+  blocker.cause === 'node-selector' ||
+  blocker.cause === 'volume-node-affinity' ||
+  (blocker.cause === 'pvc-unbound' && blocker.why === 'no-volume');
+
+/** Whether a step on the node could clear this blocker by itself. */
+export const isNodeSetting = (blocker: Blocker): boolean =>
+  blocker.cause === 'cordoned' || blocker.cause === 'taint' || isAboutLabels(blocker);
 
 /** Rules between pods see a node differently once it is in another domain, or counts as a domain at all. */
 function mayGoWith(blocker: Blocker, steps: readonly Step[]): boolean {

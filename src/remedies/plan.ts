@@ -2,15 +2,13 @@ import { isControlPlane } from '../cluster/reservations.js';
 import { isNonEmpty, uniqueBy } from '../common/collections.js';
 import type { Work } from '../common/work.js';
 import type { Candidates } from '../diagnosis/candidates/candidates.js';
-import { addNodes, movePods } from './capacity/room.js';
+import { addNodes, movePods, nodesForThoseLeftBehind, waitForStartingNodes } from './capacity/room.js';
 import type { PlanContext, WorkloadContext } from './context.js';
 import { adviceOnFurtherNodes, adviceOnNearestNode } from './families/blockers.js';
-import { adviceOnFinding } from './families/findings.js';
-import { nodeFixes } from './families/node-fixes.js';
-import { adviceOnNotCreated } from './families/not-created.js';
+import { adviceOnFinding, adviceOnNotCreated } from './families/findings.js';
+import { nodeFixes } from './families/nodes.js';
 import { adviceOnOutdatedPod, deleteOutdatedPod, rollBack } from './families/rollout.js';
 import { adviceOnScaleUp } from './families/scale-up.js';
-import { nodesForThoseLeftBehind, waitForStartingNodes } from './families/starting-nodes.js';
 import { adviceOnClaims } from './families/storage.js';
 import { noSaferThanNarrower, proveRemedy } from './prove.js';
 import { rankRemedies } from './ranking.js';
@@ -32,7 +30,7 @@ function blockedContextOf(context: WorkloadContext): PlanContext | undefined {
   // A nominated pod has its place, and a held one may be given other nodes when it is let in.
   const isProvidedFor = pod?.trouble?.nominatedNode || findings[0].kind === 'held';
   return placement && isNonEmpty(replicas) && !isProvidedFor
-    ? { ...context, replicas, placement, verdicts }
+    ? { ...context, pod: replicas[0], replicas, placement, verdicts }
     : undefined;
 }
 
@@ -69,7 +67,7 @@ function* gatherRemedies(context: WorkloadContext): Work<Remedy[]> {
     for (const proposal of Array.isArray(proposing) ? proposing : yield* proposing) {
       if (proposal.isFallback && remedies.some(({ kind }) => kind === proposal.kind)) continue;
       const remedy = yield* proveRemedy(proposal, context);
-      if (remedy) remedies.push(remedy);
+      if (remedy) remedies.push({ ...remedy, serial: remedies.length });
       yield;
     }
     if (remedies.some(({ isFinal }) => isFinal)) break;

@@ -4,7 +4,7 @@ import { stepsOf } from '../cluster/node-change.js';
 import type { Work } from '../common/work.js';
 import type { WorkloadContext } from './context.js';
 import { riskOf } from './hazards.js';
-import { instructionsFor } from './instructions.js';
+import { withInstructions } from './instructions.js';
 import type { Proposal, Remedy } from './remedy.js';
 import { isPatchable, taintsToleratedBy, workloadHazards } from './workload-hazards.js';
 import { workloadOutcome } from './workload-outcome.js';
@@ -29,17 +29,9 @@ export function* proveRemedy(proposal: Proposal, context: WorkloadContext): Work
   // A restart counts when a click causes it. In the owner's own hands it is an ordinary deploy.
   const risk =
     patchable || proposal.kind === 'toleration' ? riskOf(hazards, patchable ? outcome?.restarts : 0) : undefined;
-  const [last, instructions] = [parts.at(-1)!, instructionsFor(change, context)];
-  const worded = parts.with(-1, { ...last, ...instructions, says: [...last.says, ...instructions.says] });
-  return {
-    ...proposal,
-    parts: worded,
-    outcome,
-    hazards,
-    risk,
-    isPatchable: patchable,
-    manager: context.origin.manager,
-  };
+  const worded = parts.with(-1, withInstructions(parts.at(-1)!, change, context));
+  const { manager } = context.origin;
+  return { ...proposal, parts: worded, outcome, hazards, risk, isPatchable: patchable, manager };
 }
 
 /** Removing a taint lets everyone in, so it is never rated safer than letting only this workload in. */

@@ -85,6 +85,8 @@ export const placing = (schedules: number): Outcome => ({
 });
 
 export interface Remedy extends Proposal {
+  /** It tells the remedies of one plan apart. */
+  serial?: number;
   outcome?: Outcome;
   /** What manages the object that the change is made to. */
   manager?: Manager;

@@ -83,12 +83,10 @@ export class FixSearch {
 
   /** Proposals with the same steps on different nodes, the most promising group and node first. */
   private groups(): Counted[][] {
-    const { replicas, cluster } = this.context;
-    const counted = this.proposals.map(({ node, steps, hazards }) => ({
-      node,
-      steps,
-      hazards,
-      schedules: Math.min(replicas.length, roomFor(replicas[0], node, cluster)),
+    const { pod, replicas, cluster } = this.context;
+    const counted = this.proposals.map((proposal) => ({
+      ...proposal,
+      schedules: Math.min(replicas.length, roomFor(pod, proposal.node, cluster)),
     }));
     return [...groupBy(ranked(counted, BEST_FIRST), ({ steps }) => formatSteps(steps)).values()];
   }

@@ -3,7 +3,7 @@ import { sees } from '../cluster/cluster.js';
 import { sameTaint, type Taint } from '../cluster/model/node.js';
 import { isKnownReservation, podsBehind, reservesAgainst } from '../cluster/reservations.js';
 import { mostUnavailable, restartedByChange } from '../cluster/rollouts.js';
-import { areSiblings, siblingsIn, subjectOf, workloadOf } from '../cluster/subjects.js';
+import { areSiblings, siblingsIn, subjectOf } from '../cluster/subjects.js';
 import { changesTemplate, workloadActionOf } from '../cluster/template-change.js';
 import { isOnePerNode, type WorkloadKind } from '../cluster/workload-traits.js';
 import { uniqueBy } from '../common/collections.js';
@@ -37,10 +37,10 @@ function tolerationHazards(taint: Taint, { replicas, cluster, policy }: Workload
 }
 
 export function workloadHazards(change: Change, outcome: Outcome | undefined, context: WorkloadContext): Hazard[] {
-  const workload = workloadOf(context.cluster, context.origin.subject);
+  const { cluster, workload } = context;
   const stopsAll = changesTemplate(change)
     ? Boolean(outcome?.restarts) && workload?.rollout?.strategy === 'Recreate'
-    : workload !== undefined && restartedByChange(context.cluster, workload).length === 1;
+    : workload !== undefined && restartedByChange(cluster, workload).length === 1;
   const ofTaints = taintsToleratedBy(change).flatMap((taint) => tolerationHazards(taint, context));
   return [
     ...uniqueBy(ofTaints, (hazard) => hazardKeys([hazard]).join()),
@@ -54,21 +54,16 @@ export function isPatchable(
   outcome: Outcome | undefined,
   context: WorkloadContext,
 ): boolean {
-  const {
-    cluster,
-    policy,
-    origin: { subject, manager },
-  } = context;
-  const workload = workloadOf(cluster, subject);
+  const { cluster, policy, workload, origin } = context;
   if (!change || given || !outcome?.schedules || !workload?.rollout || workload.isDraft) return false;
   const action = workloadActionOf(change);
   const { maxUnavailable = Infinity } = (editOf(change, 'rollingUpdate')?.after ?? {}) as { maxUnavailable?: number };
   const conditions = {
     isListed: action !== undefined && action === (kind === 'toleration' ? 'add-toleration' : kind),
-    isAllowed: policy.allowsWorkloadsIn(subject.namespace),
+    isAllowed: policy.allowsWorkloadsIn(workload.namespace),
     keysAreAllowed: taintsToleratedBy(change).every(({ key }) => policy.allowsKey(key) && !policy.protectsKey(key)),
     // A workload that cannot be watched may have gained a manager.
-    isUnmanaged: !manager && sees(cluster, workload.kind as WorkloadKind, subject.namespace),
+    isUnmanaged: !origin.manager && sees(cluster, workload.kind as WorkloadKind, workload.namespace),
     takesEffect: !workload.rollout.isPaused && currentReplicas(context).length > 0,
     isNeeded: maxUnavailable > mostUnavailable(workload),
   };

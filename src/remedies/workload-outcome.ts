@@ -9,7 +9,6 @@ import {
   podsOf,
   restartedByChange,
 } from '../cluster/rollouts.js';
-import { workloadOf } from '../cluster/subjects.js';
 import { changesTemplate } from '../cluster/template-change.js';
 import { isTiedToNode } from '../cluster/workload-traits.js';
 import { getOrCreate } from '../common/collections.js';
@@ -23,8 +22,7 @@ import { placing, type Outcome, type Proposal } from './remedy.js';
 const NO_EFFECT: Outcome = placing(0);
 
 /** The waiting pods that were made from the template as it is now, and that a change to it would replace. */
-export function currentReplicas({ cluster, replicas, origin }: WorkloadContext): Pod[] {
-  const workload = workloadOf(cluster, origin.subject);
+export function currentReplicas({ cluster, replicas, workload }: WorkloadContext): Pod[] {
   return replicas.filter(
     (pod) => !workload || !(isOutdated(cluster, pod, workload) || isBelowPartition(workload, pod)),
   );
@@ -62,8 +60,7 @@ function* templateOutcome(
   context: WorkloadContext,
   snapshot: Snapshot,
 ): Work<Outcome> {
-  const { cluster, replicas, origin } = context;
-  const workload = workloadOf(cluster, origin.subject);
+  const { cluster, replicas, origin, workload } = context;
   const above = replicas.filter((pod) => !workload || !isBelowPartition(workload, pod));
   const waiting = above.length > 0 ? above : replicas;
   const running = workload ? restartedByChange(cluster, workload) : [];

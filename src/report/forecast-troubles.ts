@@ -3,7 +3,7 @@ import type { Subject } from '../cluster/model/workload.js';
 import { formatAmount } from '../cluster/quantity.js';
 import type { Trouble } from '../forecast/forecast.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
-import { newValuesOf, quotaChanges } from '../remedies/capacity/quota.js';
+import { quotaChanges } from '../remedies/capacity/quota.js';
 import { resourceOfQuotaKey } from '../simulation/quota.js';
 
 type TroubleOf<Kind> = Extract<Trouble, { kind: Kind }>;
@@ -23,9 +23,7 @@ export function refusalSentences(trouble: TroubleOf<'refused'>, cluster: Cluster
       hard: String(quota.hard[key]),
     }),
     ...(old.length > 0 ? [phrase('note.rollout-quota')] : []),
-    ...quotaChanges(trouble, cluster).map(({ change }) =>
-      phrase('advice.raise-quota', { quota: change.target.name, values: newValuesOf(change) }),
-    ),
+    ...quotaChanges(trouble, cluster).map(({ says }) => says),
   ];
 }
 

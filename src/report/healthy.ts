@@ -7,12 +7,12 @@ import { minBy } from '../common/collections.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Translator } from '../i18n/translator.js';
 import { printCommand } from '../remedies/command.js';
-import { kubectl } from '../remedies/kubectl.js';
+import { logsOf } from '../remedies/kubectl.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import { runFilters } from '../scheduler/verdicts.js';
 import { newPodsOf } from '../simulation/new-pod.js';
-import { blockerLine } from './blockers.js';
 import type { Block } from './answer.js';
+import { blockerLine } from './blockers.js';
 
 /** A DaemonSet has no replica count: it lacks pods because no node suits it. Names the node that comes closest. */
 function whyNoPods(subject: Subject, cluster: Cluster): Phrase {
@@ -50,14 +50,7 @@ export function notPendingBlocks(
       ...(crashing.exitCode ? [phrase('note.exit-code', { code: crashing.exitCode })] : []),
       phrase('healthy.read-logs'),
     ];
-    const command = kubectl(
-      pod,
-      'logs',
-      pod.name,
-      '-c',
-      crashing.name,
-      ...(crashing.state === 'waiting' ? ['--previous'] : []),
-    );
+    const command = logsOf(pod, crashing.name, crashing.state === 'waiting');
     return [
       { type: 'text', text: translator.paragraph(sentences) },
       { type: 'code', code: printCommand(command, translator.audience.namedCluster) },

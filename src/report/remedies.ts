@@ -33,9 +33,9 @@ export function adviceBlocks({ says, caveats = [], source, yaml, command }: Advi
   ];
 }
 
-/** The same in every language, and for as long as the remedy stays the same. */
-export const partIdOf = ({ kind, change, parts }: Remedy): string =>
-  `${kind} ${change ? changeKey(change) : parts.flatMap(({ says }) => says.map((one) => one.phrase)).join()}`;
+/** Only a remedy with a change can have a button, so only its id must outlast the plan that it is from. */
+export const partIdOf = ({ kind, change, serial = 0 }: Remedy): string =>
+  `${kind} ${change ? changeKey(change) : serial}`;
 
 export function suggestionReport(
   { kind, parts, outcome: simulated }: Remedy,

@@ -1,5 +1,5 @@
-import type { NewCommit, PullRequestState } from './forge.js';
-import { ForgeRefusal, type ForgeHttp } from './http.js';
+import type { Forge, NewCommit, PullRequestState } from './forge.js';
+import { Api, ForgeRefusal, nothingIf, type ForgeHttp } from './http.js';
 
 export const FORGE_KINDS = ['github', 'gitlab', 'gitea', 'forgejo'] as const;
 
@@ -27,8 +27,8 @@ export interface Branch {
   isProtected: boolean;
 }
 
-/** The calls that differ between forges, for one repository. What they have in common is in repository.ts. */
-export interface Driver {
+/** The calls that differ between forges, for one repository. What they have in common is in forges.ts. */
+export interface Driver extends Pick<Forge, 'findPullRequest' | 'openPullRequest' | 'readPullRequest' | 'contains'> {
   defaultBranch(): Promise<string>;
   /** Whether the token may push a branch, open a pull request and comment. */
   mayWrite(): Promise<boolean>;
@@ -41,12 +41,8 @@ export interface Driver {
   archive(commit: string): Promise<Buffer>;
   /** The branch appears with its commit or not at all. Throws if it exists. `replaced` is the file at the parent. */
   createBranch(commit: NewCommit, replaced: Entry | undefined): Promise<string>;
-  findPullRequest(branch: string, base: string): Promise<PullRequestState | undefined>;
-  openPullRequest(request: { branch: string; base: string; title: string; body: string }): Promise<PullRequestState>;
-  readPullRequest(number: number): Promise<PullRequestState>;
   comments(number: number): AsyncIterable<{ body?: string }>;
   comment(number: number, body: string): Promise<unknown>;
-  contains(commit: string, ancestor: string): Promise<boolean>;
 }
 
 /** A forge, with the credential for it. */
@@ -89,17 +85,30 @@ export interface Pull {
 }
 
 /** An open one's `merge_commit_sha` is only GitHub's trial merge. */
-export const stateOfPull = ({
+export const stateOfPull = ({ number, state, merged_at, ...pull }: Pull): PullRequestState => ({
   number,
-  html_url,
-  state,
-  merged_at,
-  merge_commit_sha,
-  head,
-}: Pull): PullRequestState => ({
-  number,
-  url: html_url,
+  url: pull.html_url,
   state: merged_at ? 'merged' : state === 'open' ? 'open' : 'closed',
-  headCommit: head.sha,
-  ...(merged_at && merge_commit_sha && { mergeCommit: merge_commit_sha }),
+  headCommit: pull.head.sha,
+  ...(merged_at && pull.merge_commit_sha && { mergeCommit: pull.merge_commit_sha }),
 });
+
+/** The calls that Gitea has taken over from GitHub unchanged. */
+export const gitHubStyleCalls = (api: Api) =>
+  ({
+    defaultBranch: async () => (await api.get<{ default_branch: string }>('')).default_branch,
+    blob: async (sha) =>
+      Buffer.from((await api.get<{ content?: string }>(`/git/blobs/${sha}`)).content ?? '', 'base64'),
+    openPullRequest: async ({ branch: head, base, title, body }) =>
+      stateOfPull(await api.post('/pulls', { head, base, title, body })),
+    readPullRequest: async (number) => stateOfPull(await api.get(`/pulls/${number}`)),
+    comment: (number, body) => api.post(`/issues/${number}/comments`, { body }),
+  }) satisfies Partial<Driver>;
+
+/** As GitLab and Gitea both describe it. */
+export async function branchAt(api: Api, path: string): Promise<Branch | undefined> {
+  const found = await api
+    .get<{ commit: { id: string; message: string }; protected: boolean }>(path)
+    .catch(nothingIf(404));
+  return found && { commit: found.commit.id, message: found.commit.message, isProtected: found.protected };
+}

@@ -1,15 +1,17 @@
 import { Refusal } from '../refusal.js';
 import {
-  type Account,
   ARCHIVE_CALL,
-  type Driver,
-  type Entry,
+  branchAt,
   firstOf,
-  type ForgeSettings,
-  type Pull,
+  gitHubStyleCalls,
   refPath,
   stateOfPull,
   tokenIn,
+  type Account,
+  type Driver,
+  type Entry,
+  type ForgeSettings,
+  type Pull,
 } from './driver.js';
 import { Api, ForgeHttp, nothingIf } from './http.js';
 
@@ -33,16 +35,11 @@ export function giteaAccount({ url, tokenEnv }: ForgeSettings, env: NodeJS.Proce
 }
 
 function driverOver(api: Api, host: string): Driver {
-  const branch: Driver['branch'] = async (name) => {
-    const found = await api
-      .get<{ commit: { id: string; message: string }; protected: boolean }>(`/branches/${refPath(name)}`)
-      .catch(nothingIf(404));
-    return found && { commit: found.commit.id, message: found.commit.message, isProtected: found.protected };
-  };
+  const branch: Driver['branch'] = (name) => branchAt(api, `/branches/${refPath(name)}`);
 
   return {
+    ...gitHubStyleCalls(api),
     branch,
-    defaultBranch: async () => (await api.get<{ default_branch: string }>('')).default_branch,
     mayWrite: async () => (await api.mayPost('/branches')) && api.mayPost('/issues/0/comments'),
     async commitOf(revision) {
       const query = `sha=${encodeURIComponent(revision)}&limit=1&stat=false&verification=false&files=false`;
@@ -57,8 +54,6 @@ function driverOver(api: Api, host: string): Driver {
         if (!tree?.length || (seen += tree.length) >= total_count) return;
       }
     },
-    blob: async (sha) =>
-      Buffer.from((await api.get<{ content: string | null }>(`/git/blobs/${sha}`)).content ?? '', 'base64'),
     archive: (commit) => api.bytes(`/archive/${commit}.tar.gz`, ARCHIVE_CALL),
 
     // Gitea makes a branch and its commit in one step only from another branch, so one stands at the parent meanwhile.
@@ -69,13 +64,8 @@ function driverOver(api: Api, host: string): Driver {
       try {
         const content = Buffer.from(file.text).toString('base64');
         const files = [{ operation: replaced ? 'update' : 'create', path: file.path, sha: replaced?.sha, content }];
-        const made = await api.post<{ commit: { sha: string } }>('/contents', {
-          branch: start,
-          new_branch,
-          message,
-          files,
-        });
-        return made.commit.sha;
+        const commit = { branch: start, new_branch, message, files };
+        return (await api.post<{ commit: { sha: string } }>('/contents', commit)).commit.sha;
       } finally {
         // If it stays it does no harm, since it holds no change.
         await api.bytes(`/branches/${refPath(start)}`, { method: 'DELETE' }).catch(() => {});
@@ -93,11 +83,7 @@ function driverOver(api: Api, host: string): Driver {
       );
       return stateOfPull(latest ?? any);
     },
-    openPullRequest: async ({ branch: head, base, title, body }) =>
-      stateOfPull(await api.post('/pulls', { head, base, title, body })),
-    readPullRequest: async (number) => stateOfPull(await api.get(`/pulls/${number}`)),
     comments: (number) => api.items(`/issues/${number}/comments`),
-    comment: (number, body) => api.post(`/issues/${number}/comments`, { body }),
     async contains(commit, ancestor) {
       const query = `sha=${ancestor}&not=${commit}&limit=1&stat=false&verification=false&files=false`;
       await api.get(`/git/commits/${commit}?stat=false&verification=false&files=false`);

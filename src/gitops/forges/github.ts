@@ -1,20 +1,77 @@
+import { sign } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import { Refusal } from '../refusal.js';
 import {
-  type Account,
   ARCHIVE_CALL,
+  gitHubStyleCalls,
+  refPath,
+  secretIn,
+  stateOfPull,
+  tokenIn,
+  type Account,
   type Driver,
   type Entry,
   type ForgeSettings,
   type Pull,
-  refPath,
-  stateOfPull,
-  tokenIn,
 } from './driver.js';
-import { gitHubApp } from './github-app.js';
-import { Api, ForgeHttp, nothingIf } from './http.js';
+import { Api, ForgeHttp, ForgeRefusal, nothingIf } from './http.js';
 
 interface Sha {
   sha: string;
+}
+
+/** GitHub's last an hour. */
+const TOKEN_LIFETIME_MS = 50 * 60_000;
+
+const encoded = (part: object): string => Buffer.from(JSON.stringify(part)).toString('base64url');
+
+interface GitHubApp {
+  /** Good for that repository alone, and for no more rights than a pull request takes. */
+  tokenFor(repository: string): Promise<string>;
+  repositories(): AsyncIterable<string>;
+}
+
+function gitHubApp(
+  { id, privateKeyEnv }: NonNullable<ForgeSettings['app']>,
+  env: NodeJS.ProcessEnv,
+  http: ForgeHttp,
+): GitHubApp {
+  const app = new Api(http, '', () => {
+    const key = secretIn(env, privateKeyEnv, http).replaceAll('\\n', '\n');
+    // Dated a minute back, in case GitHub's clock is behind.
+    const iat = Math.floor(Date.now() / 1000) - 60;
+    const claims = `${encoded({ alg: 'RS256', typ: 'JWT' })}.${encoded({ iss: id, iat, exp: iat + 540 })}`;
+    try {
+      return `Bearer ${claims}.${sign('sha256', Buffer.from(claims), key).toString('base64url')}`;
+    } catch {
+      throw new ForgeRefusal('forbidden', http.host, `${privateKeyEnv} is not a private key in PEM form`);
+    }
+  });
+  const newToken = async (installation: { id: number }, limits: object): Promise<string> =>
+    (await app.post<{ token: string }>(`/app/installations/${installation.id}/access_tokens`, limits)).token;
+
+  const tokens = new LRUCache<string, string>({
+    max: 1000,
+    ttl: TOKEN_LIFETIME_MS,
+    fetchMethod: async (repository) =>
+      newToken(await app.get(`/repos/${repository}/installation`), {
+        repositories: [repository.split('/')[1]],
+        permissions: { contents: 'write', pull_requests: 'write' },
+      }),
+  });
+
+  return {
+    tokenFor: (repository) => tokens.forceFetch(repository),
+    async *repositories() {
+      for await (const installation of app.items<{ id: number }>('/app/installations?per_page=100')) {
+        const token = await newToken(installation, { permissions: { metadata: 'read' } });
+        const pages = new Api(http, '', () => `Bearer ${token}`).pages<{ repositories: { full_name: string }[] }>(
+          '/installation/repositories?per_page=100',
+        );
+        for await (const { repositories } of pages) yield* repositories.map(({ full_name }) => full_name);
+      }
+    },
+  };
 }
 
 /** GitHub's own hosts have the API on a subdomain, and Enterprise Server has it under a path. */
@@ -30,23 +87,19 @@ export function gitHubAccount(settings: ForgeSettings, env: NodeJS.ProcessEnv): 
   return {
     async *repositories() {
       if (app) return yield* app.repositories();
-      for await (const { full_name } of new Api(http, '', bearer).items<{ full_name: string }>(
-        '/user/repos?per_page=100',
-      ))
-        yield full_name;
+      const own = new Api(http, '', bearer).items<{ full_name: string }>('/user/repos?per_page=100');
+      for await (const { full_name } of own) yield full_name;
     },
-    driverFor: (name) =>
-      driverOver(
-        new Api(http, `/repos/${name}`, app ? async () => `Bearer ${await app.tokenFor(name)}` : bearer),
-        name,
-      ),
+    driverFor(name) {
+      const authorization = app ? async () => `Bearer ${await app.tokenFor(name)}` : bearer;
+      return driverOver(new Api(http, `/repos/${name}`, authorization), name);
+    },
   };
 }
 
 function driverOver(api: Api, repository: string): Driver {
-  const about = (): Promise<{ default_branch: string; owner: { login: string } }> => api.get('');
   return {
-    defaultBranch: async () => (await about()).default_branch,
+    ...gitHubStyleCalls(api),
     mayWrite: async () => (await api.mayPost('/git/refs')) && api.mayPost('/pulls'),
     async branch(name) {
       // A branch that was renamed answers 301.
@@ -64,7 +117,6 @@ function driverOver(api: Api, repository: string): Driver {
       if (truncated) throw new Refusal('too-large', repository);
       yield* tree;
     },
-    blob: async (sha) => Buffer.from((await api.get<{ content: string }>(`/git/blobs/${sha}`)).content, 'base64'),
     archive: (commit) => api.bytes(`/tarball/${commit}`, ARCHIVE_CALL),
 
     // Nothing can be seen until the last call, which fails if the branch exists. With no author, an App's is signed.
@@ -79,17 +131,13 @@ function driverOver(api: Api, repository: string): Driver {
       return sha;
     },
     async findPullRequest(branch, base) {
-      const head = `${(await about()).owner.login}:${branch}`;
+      const head = `${(await api.get<{ owner: { login: string } }>('')).owner.login}:${branch}`;
       const query = new URLSearchParams({ head, base, state: 'all', sort: 'created', direction: 'desc' });
       const pulls = await api.get<Pull[]>(`/pulls?${query.toString()}`);
       const pull = pulls.find(({ state }) => state === 'open') ?? pulls[0];
       return pull && stateOfPull(pull);
     },
-    openPullRequest: async ({ branch: head, base, title, body }) =>
-      stateOfPull(await api.post('/pulls', { head, base, title, body })),
-    readPullRequest: async (number) => stateOfPull(await api.get(`/pulls/${number}`)),
     comments: (number) => api.items(`/issues/${number}/comments?per_page=100`),
-    comment: (number, body) => api.post(`/issues/${number}/comments`, { body }),
     contains: async (commit, ancestor) =>
       (await api.get<{ behind_by: number }>(`/compare/${ancestor}...${commit}?per_page=1`)).behind_by === 0,
   };

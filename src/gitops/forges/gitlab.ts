@@ -1,8 +1,13 @@
-import { type Account, ARCHIVE_CALL, type Driver, firstOf, type ForgeSettings, tokenIn } from './driver.js';
+import { ARCHIVE_CALL, branchAt, firstOf, tokenIn, type Account, type Driver, type ForgeSettings } from './driver.js';
 import type { PullRequestState } from './forge.js';
 import { Api, ForgeHttp, nothingIf } from './http.js';
 
 const DEVELOPER = 30;
+
+interface Project {
+  default_branch: string;
+  permissions?: Record<string, { access_level: number } | null>;
+}
 
 interface MergeRequest {
   iid: number;
@@ -41,10 +46,7 @@ export function gitLabAccount({ url, tokenEnv }: ForgeSettings, env: NodeJS.Proc
 }
 
 function driverOver(api: Api): Driver {
-  const about = (): Promise<{
-    default_branch: string;
-    permissions?: Record<string, { access_level: number } | null>;
-  }> => api.get('');
+  const about = (): Promise<Project> => api.get('');
   return {
     defaultBranch: async () => (await about()).default_branch,
     async mayWrite() {
@@ -52,15 +54,7 @@ function driverOver(api: Api): Driver {
       const roles = Object.values((await about()).permissions ?? {}).flatMap((role) => role?.access_level ?? []);
       return (roles.length === 0 || Math.max(...roles) >= DEVELOPER) && api.mayPost('/merge_requests');
     },
-    async branch(name) {
-      const found = await api
-        .get<{
-          commit: { id: string; message: string };
-          protected: boolean;
-        }>(`/repository/branches/${encodeURIComponent(name)}`)
-        .catch(nothingIf(404));
-      return found && { commit: found.commit.id, message: found.commit.message, isProtected: found.protected };
-    },
+    branch: (name) => branchAt(api, `/repository/branches/${encodeURIComponent(name)}`),
     commitOf: async (revision) =>
       (await api.get<{ id: string }>(`/repository/commits/${encodeURIComponent(revision)}`).catch(nothingIf(404)))?.id,
     async *entries(commit) {
@@ -92,15 +86,10 @@ function driverOver(api: Api): Driver {
       );
       return latest && stateOf(latest);
     },
-    openPullRequest: async ({ branch, base, title, body }) =>
-      stateOf(
-        await api.post('/merge_requests', {
-          source_branch: branch,
-          target_branch: base,
-          title,
-          description: withoutQuickActions(body),
-        }),
-      ),
+    async openPullRequest({ branch, base, title, body }) {
+      const request = { source_branch: branch, target_branch: base, title, description: withoutQuickActions(body) };
+      return stateOf(await api.post('/merge_requests', request));
+    },
     readPullRequest: async (number) => stateOf(await api.get(`/merge_requests/${number}`)),
     comments: (number) => api.items(`/merge_requests/${number}/notes?per_page=100`),
     comment: (number, body) => api.post(`/merge_requests/${number}/notes`, { body: withoutQuickActions(body) }),

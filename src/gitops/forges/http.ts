@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { reasonOf } from '../../common/errors.js';
 import { MIB } from '../../common/read-text.js';
-import { readBody } from '../read-body.js';
+import { readBody } from '../archive.js';
 import { Refusal, type RefusalReason } from '../refusal.js';
 
 const TIMEOUT_MS = 60_000;

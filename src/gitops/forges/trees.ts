@@ -5,7 +5,7 @@ import queue from 'p-queue';
 import { uniqueBy } from '../../common/collections.js';
 import { MIB } from '../../common/read-text.js';
 import { isPlainPath, unpack } from '../archive.js';
-import { Refusal } from '../refusal.js';
+import { catchRefusal, Refusal } from '../refusal.js';
 import type { Files, Tree } from '../tree.js';
 import type { Driver, Entry } from './driver.js';
 
@@ -94,11 +94,8 @@ export class Trees {
       found.set(sha, bytes);
       this.blobs.set(sha, bytes);
     };
-    const missing = (): Entry[] =>
-      uniqueBy(
-        wanted.filter(({ sha }) => !found.has(sha)),
-        ({ sha }) => sha,
-      );
+    const distinct = uniqueBy(wanted, ({ sha }) => sha);
+    const missing = (): Entry[] => distinct.filter(({ sha }) => !found.has(sha));
     for (const { sha } of wanted) if (this.blobs.has(sha)) found.set(sha, this.blobs.get(sha)!);
 
     if (missing().length > FEW_BLOBS) {
@@ -128,10 +125,7 @@ export class Trees {
 
 /** Nothing if it is too large or the forge has archives turned off: the wanted files may still be few enough. */
 async function archiveOf(name: string, driver: Driver, commit: string): Promise<Files | undefined> {
-  try {
-    return await unpack(await driver.archive(commit), name);
-  } catch (error) {
-    if (!(error instanceof Refusal) || error.mayPass) throw error;
-    return undefined;
-  }
+  const files = await catchRefusal(driver.archive(commit).then((bytes) => unpack(bytes, name)));
+  if (files instanceof Refusal && files.mayPass) throw files;
+  return files instanceof Refusal ? undefined : files;
 }

@@ -1,7 +1,6 @@
 import { MIB } from '../../common/read-text.js';
-import { readBody } from '../read-body.js';
-import { Refusal } from '../refusal.js';
-import { remoteHostOf } from './paths.js';
+import { readBody } from '../archive.js';
+import { Refusal, remoteHostOf } from '../refusal.js';
 
 export interface ChartHost {
   /** A prefix of the addresses that may be read: `https://`, `http://` or `oci://`. */

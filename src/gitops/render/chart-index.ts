@@ -1,5 +1,5 @@
-import semver from 'semver';
 import { z } from 'zod';
+import semver from 'semver';
 import { valueIn } from '../../cluster/compare.js';
 import { MIB } from '../../common/read-text.js';
 import { parseYaml } from '../../common/yaml.js';
@@ -35,10 +35,8 @@ function releasesIn(index: string, name: string): Release[] {
 /** Where a Helm repository's `index.yaml` says that the best version in a range is. */
 export function releaseIn(index: Buffer, name: string, range: string): { url?: string; digest: string } | undefined {
   const releases = releasesIn(index.toString(), name);
-  const best = chosen(
-    releases.map(({ version }) => version),
-    range,
-  );
+  const versions = releases.map(({ version }) => version);
+  const best = chosen(versions, range);
   const release = releases.find(({ version }) => version === best);
   return release && { url: release.urls[0], digest: release.digest };
 }

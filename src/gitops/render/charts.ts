@@ -20,10 +20,8 @@ export function chartStore(listed: readonly ChartHost[]): ChartStore {
     const url = new URL(`${base.origin}${base.pathname.replace(/\/?$/, '/')}${isRegistry ? name : ''}`);
     const host = hosts.hostOf(url);
     if (!host) throw new Refusal('chart-host-not-listed', `${base.host}${base.pathname.replace(/\/$/, '')}`);
-    const packed = await (isRegistry ? fromRegistry : fromHelmRepository)(
-      { url, host, name, version: version || '*' },
-      hosts,
-    );
+    const from = isRegistry ? fromRegistry : fromHelmRepository;
+    const packed = await from({ url, host, name, version: version || '*' }, hosts);
     const files = await unpack(packed, name, INPUT_LIMITS);
     if (!files.has('Chart.yaml')) throw new Refusal('unreadable-input', `${name} ${version}`);
     const allowance = new Allowance(name);

@@ -3,9 +3,8 @@ import { isRecord } from '../../common/json.js';
 import { unpack } from '../archive.js';
 import { settingsOf } from '../in-worker.js';
 import { Refusal } from '../refusal.js';
-import { filesUnder, isUnder, pathIn, type Files, type Tree } from '../tree.js';
+import { filesUnder, isUnder, pathIn, refuseLinkTo, type Files, type Tree } from '../tree.js';
 import { Allowance, INPUT_LIMITS, sizesOf } from './limits.js';
-import { refuseLinkTo } from './paths.js';
 import type { ChartStore } from './renderer.js';
 
 interface Dependency {
@@ -48,15 +47,6 @@ async function identityOf(files: Files, path: string): Promise<Subchart> {
   return { name: textOf(name), version: textOf(version) };
 }
 
-async function subchartsIn(files: Files): Promise<Subchart[]> {
-  const subcharts: Subchart[] = [];
-  for (const path of files.keys()) {
-    if (!/^charts\/[^/]+\/Chart\.yaml$/.test(path)) continue;
-    subcharts.push(await identityOf(files, path));
-  }
-  return subcharts;
-}
-
 /** Helm knows a subchart by its Chart.yaml, so a second version of one can take any folder. */
 async function addSubchart(files: Map<string, Buffer>, subchart: Files): Promise<Subchart> {
   const { name, version } = await identityOf(subchart, 'Chart.yaml');
@@ -89,11 +79,8 @@ export function gatherChart(tree: Tree, top: string, charts: ChartStore): Promis
   const allowance = new Allowance(top || '.');
   let dependencies = 0;
 
-  async function dependencyOf(
-    folder: string,
-    { name, version, repository }: Dependency,
-    depth: number,
-  ): Promise<Files> {
+  async function dependencyOf(folder: string, dependency: Dependency, depth: number): Promise<Files> {
+    const { name, version, repository } = dependency;
     if (repository.startsWith('file:///')) throw new Refusal('outside-repository', repository);
     if (repository.startsWith('file://')) return chartIn(pathIn(folder, repository.slice('file://'.length)), depth + 1);
     // Such as `@stable`, which only its author's machine knows.
@@ -117,7 +104,9 @@ export function gatherChart(tree: Tree, top: string, charts: ChartStore): Promis
       ([path, bytes]) => [path.slice(folder ? folder.length + 1 : 0), bytes] as const,
     );
     const files = await withPackagesUnpacked(new Map(own), allowance);
-    const present = await subchartsIn(files);
+    const present: Subchart[] = [];
+    for (const path of files.keys())
+      if (/^charts\/[^/]+\/Chart\.yaml$/.test(path)) present.push(await identityOf(files, path));
     const locked = await dependenciesIn(files, 'Chart.lock', 'requirements.lock');
     for (const dependency of await dependenciesIn(files, 'Chart.yaml', 'requirements.yaml')) {
       if (++dependencies > MOST_DEPENDENCIES) throw new Refusal('too-large', manifest);

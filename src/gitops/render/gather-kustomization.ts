@@ -1,11 +1,10 @@
 import { posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { inWorker } from '../in-worker.js';
-import { Refusal } from '../refusal.js';
-import { folderOf, kustomizationIn, pathIn, textIn, type Files, type Tree } from '../tree.js';
+import { Refusal, remoteHostOf } from '../refusal.js';
+import { folderOf, kustomizationIn, pathIn, refuseLinkTo, textIn, type Files, type Tree } from '../tree.js';
 import type { Load } from './kustomize-loads.js';
 import { Allowance } from './limits.js';
-import { refuseLinkTo, remoteHostOf } from './paths.js';
 
 /** Kustomize fetches these even if a folder has the same name. */
 const REMOTE = /^([a-z][\w+.-]*:\/\/|(https?|git|gh|ssh|file):|github\.com[/:]|[\w.-]+@[^/:]*[/:])/i;

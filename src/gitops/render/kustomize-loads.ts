@@ -1,7 +1,6 @@
 import { isRecord } from '../../common/json.js';
-import { asYaml } from '../manifests.js';
+import { asYaml, settingsIn } from '../manifests.js';
 import { Refusal } from '../refusal.js';
-import { settingsIn } from './settings-file.js';
 
 /** A path that kustomize would load. `data` is a generator's. A resource may also be a folder, and a plugin's settings may name more paths. */
 export interface Load {

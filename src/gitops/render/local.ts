@@ -7,10 +7,10 @@ import queue from 'p-queue';
 import { unique } from '../../common/collections.js';
 import { isPlainPath } from '../archive.js';
 import { Refusal } from '../refusal.js';
-import type { Files, Tree } from '../tree.js';
+import { treeOfFiles, type Files } from '../tree.js';
 import { gatherKustomization } from './gather-kustomization.js';
-import { renderJobName, refuseIfTooLarge, RUN_LIMITS, type RunLimits } from './limits.js';
-import type { Renderer, RenderJob } from './renderer.js';
+import { refuseIfTooLarge, renderJobName, RUN_LIMITS, type RunLimits } from './limits.js';
+import type { HelmJob, Renderer, RenderJob } from './renderer.js';
 
 interface Command {
   files: Files;
@@ -32,7 +32,7 @@ ulimit -c 0; ulimit -d "$1"; ulimit -v $(($1 + ${RESERVED_KIB})); ulimit -t "$2"
 const escaped = (value: string): string => (/^\{.*\}$/s.test(value) ? value : value.replaceAll(/(?<!\\),/g, '\\,'));
 
 /** Each option is one argument with its flag, so that no value can pass for another flag. */
-function helmCommand(job: Extract<RenderJob, { tool: 'helm' }>): Command {
+function helmCommand(job: HelmJob): Command {
   return {
     files: new Map([
       ...Array.from(job.files, ([path, bytes]) => [`chart/${path}`, bytes] as const),
@@ -60,14 +60,8 @@ function helmCommand(job: Extract<RenderJob, { tool: 'helm' }>): Command {
 /** Checks every path again, whoever made the job. Flux lets a kustomization load a file from any folder. */
 async function kustomizeCommand({ files, folder }: Extract<RenderJob, { tool: 'kustomize' }>): Promise<Command> {
   if (folder && !isPlainPath(folder)) throw new Refusal('outside-repository', folder);
-  const tree: Tree = {
-    commit: '',
-    sizes: new Map(Array.from(files, ([path, { length }]) => [path, length])),
-    links: new Set(),
-    read: async (paths) => new Map(paths.map((path) => [path, files.get(path)!])),
-  };
   return {
-    files: await gatherKustomization(tree, folder),
+    files: await gatherKustomization(treeOfFiles(files), folder),
     args: ['build', '--load-restrictor=LoadRestrictionsNone', `./${folder}`],
   };
 }
@@ -100,31 +94,21 @@ export function localRenderer(env: NodeJS.ProcessEnv, limits: RunLimits = RUN_LI
       const [cwd, home] = [join(root, 'source'), join(root, 'home')];
       await mkdir(home);
       await write(files, cwd);
-      const { stdout } = await promisify(execFile)(
-        '/bin/sh',
-        [
-          '-c',
-          LIMITED,
-          job.tool,
-          `${Math.floor(limits.memoryBytes / 1024)}`,
-          `${Math.ceil(2 * limits.seconds)}`,
-          ...args,
-        ],
-        {
-          cwd,
-          env: {
-            PATH: env['PATH'],
-            HOME: home,
-            TMPDIR: home,
-            // Each thread's stack counts as data, and garbage should be collected before the limit is met.
-            GOMAXPROCS: '2',
-            GOMEMLIMIT: `${Math.floor(limits.memoryBytes / 2)}`,
-          },
-          timeout: limits.seconds * 1000,
-          killSignal: 'SIGKILL',
-          maxBuffer: limits.outputBytes,
+      const ulimits = [Math.floor(limits.memoryBytes / 1024), Math.ceil(2 * limits.seconds)].map(String);
+      const { stdout } = await promisify(execFile)('/bin/sh', ['-c', LIMITED, job.tool, ...ulimits, ...args], {
+        cwd,
+        env: {
+          PATH: env['PATH'],
+          HOME: home,
+          TMPDIR: home,
+          // Each thread's stack counts as data, and garbage should be collected before the limit is met.
+          GOMAXPROCS: '2',
+          GOMEMLIMIT: `${Math.floor(limits.memoryBytes / 2)}`,
         },
-      );
+        timeout: limits.seconds * 1000,
+        killSignal: 'SIGKILL',
+        maxBuffer: limits.outputBytes,
+      });
       return stdout;
     } catch (error) {
       throw refusalFor(error, job);

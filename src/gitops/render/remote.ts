@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { parseIfJson } from '../../common/json.js';
 import { inWorker } from '../in-worker.js';
 import { Refusal, type RefusalReason } from '../refusal.js';
-import { renderJobName, refuseIfTooLarge, RUN_LIMITS } from './limits.js';
+import { refuseIfTooLarge, renderJobName, RUN_LIMITS } from './limits.js';
 import { localRenderer } from './local.js';
 import type { Renderer } from './renderer.js';
 

@@ -1,22 +1,35 @@
+import { z } from 'zod';
 import type { Files, Tree } from '../tree.js';
 
+const files = z
+  .array(z.tuple([z.string(), z.string()]))
+  .transform((entries): Files => new Map(entries.map(([path, base64]) => [path, Buffer.from(base64, 'base64')])));
+
+const helmJobShape = z.object({
+  tool: z.literal('helm'),
+  /** The chart, with its dependencies under `charts/`. */
+  files,
+  /** The texts of values files, the weakest first. */
+  values: z.array(z.string()).readonly(),
+  /** As for `--set` or, with `forceString`, `--set-string`. */
+  parameters: z
+    .array(z.object({ name: z.string(), value: z.string(), forceString: z.boolean().optional() }))
+    .readonly(),
+  release: z.string(),
+  namespace: z.string(),
+  kubeVersion: z.string().optional(),
+  apiVersions: z.array(z.string()).readonly(),
+});
+
 /** Plain data, since it may be rendered in another pod. */
-export type RenderJob =
-  | {
-      tool: 'helm';
-      /** The chart, with its dependencies under `charts/`. */
-      files: Files;
-      /** The texts of values files, the weakest first. */
-      values: readonly string[];
-      /** As for `--set` or, with `forceString`, `--set-string`. */
-      parameters: readonly { name: string; value: string; forceString?: boolean }[];
-      release: string;
-      namespace: string;
-      kubeVersion?: string;
-      apiVersions: readonly string[];
-    }
-  /** `files` holds all that the kustomization in `folder` loads. */
-  | { tool: 'kustomize'; files: Files; folder: string };
+export const renderJobShape = z.discriminatedUnion('tool', [
+  helmJobShape,
+  // `files` holds all that the kustomization in `folder` loads.
+  z.object({ tool: z.literal('kustomize'), files, folder: z.string() }),
+]);
+
+export type HelmJob = z.infer<typeof helmJobShape>;
+export type RenderJob = z.infer<typeof renderJobShape>;
 
 /** As `unpend render` takes it. */
 export const encodedJob = (job: RenderJob): Buffer =>

@@ -1,35 +1,16 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { z } from 'zod';
 import { parseIfJson } from '../../common/json.js';
 import { Refusal } from '../refusal.js';
 import { INPUT_LIMITS } from './limits.js';
 import { REFUSED, RENDER_PATH } from './remote.js';
-import type { Renderer, RenderJob } from './renderer.js';
+import { renderJobShape, type Renderer } from './renderer.js';
 
 /** Base64 adds a third. */
 const MOST_BYTES = 1.5 * INPUT_LIMITS.bytes;
 /** Each is held in memory while it waits its turn. */
 const MOST_JOBS = 8;
-
-const files = z
-  .array(z.tuple([z.string(), z.string()]))
-  .transform((entries) => new Map(entries.map(([path, base64]) => [path, Buffer.from(base64, 'base64')])));
-
-const jobShape: z.ZodType<RenderJob> = z.discriminatedUnion('tool', [
-  z.object({
-    tool: z.literal('helm'),
-    files,
-    values: z.array(z.string()),
-    parameters: z.array(z.object({ name: z.string(), value: z.string(), forceString: z.boolean().optional() })),
-    release: z.string(),
-    namespace: z.string(),
-    kubeVersion: z.string().optional(),
-    apiVersions: z.array(z.string()),
-  }),
-  z.object({ tool: z.literal('kustomize'), files, folder: z.string() }),
-]);
 
 type Answer = [status: number, body: string];
 
@@ -39,7 +20,7 @@ export async function listenForRenders(renderer: Renderer, host: string, port: n
 
   async function rendered(request: IncomingMessage): Promise<string> {
     if (!(Number(request.headers['content-length']) <= MOST_BYTES)) throw new Refusal('too-large', 'RenderJob');
-    const job = jobShape.safeParse(parseIfJson(await text(request))).data;
+    const job = renderJobShape.safeParse(parseIfJson(await text(request))).data;
     if (!job) throw new Refusal('unreadable-input', 'RenderJob');
     return renderer.render(job);
   }

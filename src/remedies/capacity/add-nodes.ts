@@ -1,11 +1,58 @@
 import type { Cluster } from '../../cluster/cluster.js';
+import type { Node } from '../../cluster/model/node.js';
 import { managedPool, zoneOf } from '../../cluster/pools.js';
 import { groupBy, unique, type NonEmpty } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Addition } from '../../simulation/node-plan.js';
 import { placeholdersIn, script, type Invocation } from '../command.js';
 import type { Advice, NewNodes } from '../remedy.js';
-import { cloudCommand, type Resizing } from './cloud-commands.js';
+
+/** These stand for values that only the cloud knows. */
+const CLUSTER = { placeholder: 'YOUR_CLUSTER' };
+const LOCATION = { placeholder: 'YOUR_LOCATION' };
+const MINIMUM = { placeholder: 'YOUR_MINIMUM' };
+const RESOURCE_GROUP = { placeholder: 'YOUR_RESOURCE_GROUP' };
+
+interface Resizing {
+  pool: string;
+  /** One of its nodes. */
+  node: Node;
+  /** What is to be set: how many nodes the pool has, or how many an autoscaler may give it. */
+  setting: 'size' | 'maximum';
+  total: number;
+  /** The most that any one zone is to have. */
+  perZone: number;
+}
+
+function eks({ pool, node: { labels }, setting, total }: Resizing): Invocation {
+  const region = labels.get('topology.kubernetes.io/region');
+  const where = region ? ['--region', region] : [];
+  const which = ['--cluster-name', labels.get('alpha.eksctl.io/cluster-name') ?? CLUSTER, '--nodegroup-name', pool];
+  const config = `${setting === 'size' ? 'desiredSize' : 'maxSize'}=${total}`;
+  return { program: 'aws', args: ['eks', 'update-nodegroup-config', ...where, ...which, '--scaling-config', config] };
+}
+
+/** GKE counts both settings for each zone. */
+function gke({ pool, setting, perZone }: Resizing): Invocation {
+  const which = [CLUSTER, '--location', LOCATION, '--node-pool', pool];
+  const resize = ['resize', ...which, '--num-nodes', String(perZone)];
+  const update = ['update', ...which, '--enable-autoscaling', '--min-nodes', MINIMUM, '--max-nodes', String(perZone)];
+  return { program: 'gcloud', args: ['container', 'clusters', ...(setting === 'size' ? resize : update)] };
+}
+
+function aks({ pool, setting, total }: Resizing): Invocation {
+  const which = ['--resource-group', RESOURCE_GROUP, '--cluster-name', CLUSTER, '--name', pool];
+  const limits = ['--update-cluster-autoscaler', '--min-count', MINIMUM, '--max-count', String(total)];
+  const action =
+    setting === 'size' ? ['scale', ...which, '--node-count', String(total)] : ['update', ...which, ...limits];
+  return { program: 'az', args: ['aks', 'nodepool', ...action] };
+}
+
+const BY_CLOUD = new Map([
+  ['EKS', eks],
+  ['GKE', gke],
+  ['AKS', aks],
+]);
 
 export const newNodesOf = (additions: readonly Addition[]): NewNodes[] =>
   additions.map(({ template: { like, pool, zone }, count }) => ({ like: like.name, count, pool, zone }));
@@ -34,7 +81,7 @@ function resizing(
   const grown = additions.map(({ template, count }) => (byZone.get(template.zone)?.length ?? 0) + count);
   const perZone = Math.max(...grown, ...Array.from(byZone.values(), ({ length }) => length));
   const total = members.length + added;
-  const command = cloudCommand(pool.owner, { pool: pool.name, node: like, setting, total, perZone });
+  const command = BY_CLOUD.get(pool.owner)?.({ pool: pool.name, node: like, setting, total, perZone });
   if (!command) return undefined;
   const values = { pool: pool.name, total, perZone, count: perZone * byZone.size - members.length };
   const ofZones = phrase(pool.owner === 'GKE' ? 'advice.add-nodes.per-zone' : 'advice.add-nodes.any-zone', values);

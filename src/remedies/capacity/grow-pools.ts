@@ -1,5 +1,6 @@
 import type { Pod } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
+import { formatAmount } from '../../cluster/quantity.js';
 import { nodesIn, runbookChange } from '../../cluster/runbook-change.js';
 import { unique } from '../../common/collections.js';
 import { currentPods } from '../../diagnosis/rollouts/superseded.js';
@@ -8,10 +9,11 @@ import { findStuck } from '../../diagnosis/stuck.js';
 import { phrase } from '../../i18n/phrase.js';
 import { nodeCountOf, type NodePlan } from '../../simulation/node-plan.js';
 import type { PlanContext, WorkloadContext } from '../context.js';
+import { raising } from '../instructions.js';
 import type { RemedyKind } from '../ranking.js';
 import { placing, type Advice, type Remedy } from '../remedy.js';
-import { adviceOnNewNodes } from './add-nodes.js';
-import { karpenterLimitRemedy } from './limits.js';
+import { adviceOnNewNodes, newNodesOf, newNodesPhrase } from './add-nodes.js';
+import { newValuesOf } from './quota.js';
 
 /** The waiting pods of the other workloads that are told of in the same message. */
 export function podsAlongWith({ cluster, origin, alongWith = [] }: WorkloadContext): Pod[] {
@@ -41,6 +43,36 @@ function withRunbook(remedy: Remedy, { additions }: NodePlan, { policy, cluster 
     : remedy;
 }
 
+/** Karpenter counts its nodes' whole capacity against a limit, and launches none that would pass it. */
+function karpenterLimitRemedy(
+  name: string,
+  { additions, schedules }: NodePlan,
+  context: WorkloadContext,
+): Remedy | undefined {
+  const pool = context.cluster.nodePools.get(name);
+  const edits = [...(pool?.limits ?? [])].flatMap(([resource, limit]) => {
+    const needed = additions.reduce(
+      (sum, { template: { node }, count }) =>
+        sum + BigInt(count) * (resource === 'nodes' ? 1n : (node.capacity.get(resource) ?? 0n)),
+      pool!.used.get(resource) ?? 0n,
+    );
+    const before = pool!.writtenLimits[resource];
+    return needed > limit ? { path: ['spec', 'limits', resource], before, after: formatAmount(resource, needed) } : [];
+  });
+  if (!pool || edits.length === 0) return undefined;
+  const change = { target: { kind: 'NodePool', name }, edits };
+  const addNodes = newNodesOf(additions);
+  const says = phrase('advice.raise-limit', {
+    pool: name,
+    values: newValuesOf(change),
+    nodes: addNodes.map(newNodesPhrase),
+  });
+  return {
+    ...raising('scale-up', { says: [says], addNodes }, change, pool.manager, context),
+    outcome: placing(schedules),
+  };
+}
+
 /** How to get the plan's nodes. `others` is how many pods of other workloads the plan was made for as well. */
 export function growPools(plan: NodePlan, others: number, context: PlanContext): Remedy | undefined {
   const { cluster, replicas, diagnosis } = context;
@@ -57,12 +89,12 @@ export function growPools(plan: NodePlan, others: number, context: PlanContext):
     addsNodes: true,
   });
   if (scaleUp?.leads && scaleUp.state === 'limit') {
-    const raising =
+    const raised =
       scaleUp.controller === 'karpenter'
         ? karpenterLimitRemedy(additions[0]!.template.pool!, plan, context)
         : withRunbook(adding('scale-up', adviceOnNewNodes(additions, 'maximum', cluster, remarks)), plan, context);
     // The advice on the autoscaler says to raise the limit too, but not how far.
-    return raising && { ...raising, addsNodes: true, supersedes: ['scale-up'] };
+    return raised && { ...raised, addsNodes: true, supersedes: ['scale-up'] };
   }
   // Where an autoscaler runs, setting a pool's size would only be undone.
   if (scaleUp || autoscalerOf(additions, cluster)) {

@@ -1,23 +1,24 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { CORDON_TAINT, type Node } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
-import { subjectKey } from '../../cluster/model/workload.js';
 import { isOutdated } from '../../cluster/rollouts.js';
 import { areSiblings, subjectOf, workloadOf } from '../../cluster/subjects.js';
 import { isScalable } from '../../cluster/workload-traits.js';
-import { groupBy, sortBy, unique, uniqueBy } from '../../common/collections.js';
+import { sortBy, unique, uniqueBy } from '../../common/collections.js';
 import type { Work } from '../../common/work.js';
 import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
 import { freeOf } from '../../diagnosis/evidence/resources.js';
 import { phrase } from '../../i18n/phrase.js';
 import { isTolerated } from '../../scheduler/tolerations.js';
+import { subjectsOf } from '../../simulation/node-effects.js';
 import { budgetsOf } from '../../simulation/preemption.js';
 import { Snapshot } from '../../simulation/snapshot.js';
 import { successorOf } from '../../simulation/successor.js';
 import { script, type Command } from '../command.js';
 import type { PlanContext } from '../context.js';
-import { kubectl } from '../kubectl.js';
+import { kubectl, rollout } from '../kubectl.js';
 import { placing, type Remedy } from '../remedy.js';
+import { shortagesOn } from './new-node.js';
 
 /** Past these, adding a node is less trouble, and the search would hold up the answer. */
 const MOST = { moved: 3, nodes: 10, podsOnNode: 12, destinations: 20, trials: 12 };
@@ -40,13 +41,10 @@ function isMovable(pod: Pod, cluster: Cluster): boolean {
   return isWhole && !isEphemeral && !workload.template?.nodeName && !isTolerated(tolerations, CORDON_TAINT);
 }
 
-const isWithinBudgets = (pods: readonly Pod[], cluster: Cluster): boolean =>
-  [
-    ...groupBy(
-      pods.flatMap((pod) => budgetsOf(cluster, pod)),
-      (budget) => budget,
-    ),
-  ].every(([budget, { length }]) => length <= budget.allowed);
+function isWithinBudgets(pods: readonly Pod[], cluster: Cluster): boolean {
+  const spent = pods.flatMap((pod) => budgetsOf(cluster, pod));
+  return spent.every((budget) => spent.filter((other) => other === budget).length <= budget.allowed);
+}
 
 function* subsetsOf<T>(items: readonly T[], size: number): Generator<T[]> {
   if (size === 0) yield [];
@@ -68,19 +66,15 @@ function* movesThatFreeEnough(
         node.name !== nodeName &&
         [...spec.requests].every(([name, amount]) => amount <= cluster.pods.freeOn(node, name)),
     );
-  const choices = nearest.map(({ node, blockers }) => {
-    const shortages = blockers.filter((blocker) => blocker.cause === 'insufficient-resource');
+  const choices = nearest.map((candidate) => {
+    const { node } = candidate;
+    const shortages = shortagesOn(candidate);
     const share = ({ spec }: Pod): bigint => spec.requests.get(shortages[0]!.resource) ?? 0n;
     const movable = [...cluster.pods.on(node.name).pods].filter(
       (pod) => share(pod) > 0n && hasSomeRoom(pod) && isMovable(pod, cluster) && !areSiblings(cluster, pod, stuck),
     );
-    return {
-      node,
-      shortages,
-      pods: sortBy(movable, (pod) => [-share(pod), pod.name])
-        .slice(0, MOST.podsOnNode)
-        .toReversed(),
-    };
+    const largest = sortBy(movable, (pod) => [-share(pod), pod.name]).slice(0, MOST.podsOnNode);
+    return { node, shortages, pods: largest.toReversed() };
   });
   for (let size = 1; size <= MOST.moved; size++) {
     for (const { node, shortages, pods: movable } of choices) {
@@ -131,22 +125,16 @@ function removalOf(pod: Pod, node: Node, { pods }: Cluster): Command {
 
 /** The cordon keeps the pods from coming straight back, and stays until each runs elsewhere. */
 function commandsFor({ node, pods }: Move, cluster: Cluster): Command[] {
-  const moves = pods.flatMap((pod) => {
-    const { kind, name } = subjectOf(cluster, pod);
-    return [
-      removalOf(pod, node, cluster),
-      kubectl(pod, 'rollout', 'status', `${kind.toLowerCase()}/${name}`, '--timeout=5m'),
-    ];
-  });
+  const moves = pods.flatMap((pod) => [
+    removalOf(pod, node, cluster),
+    rollout('status', subjectOf(cluster, pod), '--timeout=5m'),
+  ]);
   return [kubectl({}, 'cordon', node.name), ...moves, kubectl({}, 'uncordon', node.name)];
 }
 
 function adviceOn(move: Move, cluster: Cluster): Remedy {
   const { node, pods } = move;
-  const owners = uniqueBy(
-    pods.map((pod) => subjectOf(cluster, pod)),
-    subjectKey,
-  );
+  const owners = subjectsOf(cluster, pods);
   const alone = owners.filter((owner) => workloadOf(cluster, owner)?.desired === 1);
   const says = [
     phrase('advice.move-pods', { count: pods.length, node: node.name, owners }),
@@ -162,8 +150,7 @@ function adviceOn(move: Move, cluster: Cluster): Remedy {
 }
 
 /** Makes room for one pod on one node, where there is enough on the others together. */
-export function* moveAdvice({ cluster, replicas, placement }: PlanContext): Work<Remedy | undefined> {
-  const [stuck] = replicas;
+export function* moveAdvice({ cluster, pod: stuck, replicas, placement }: PlanContext): Work<Remedy | undefined> {
   const nearest = placement.candidates.nodes
     .filter(({ blockers }) =>
       blockers.every((one) => one.cause === 'insufficient-resource' && one.requested <= one.allocatable),

@@ -6,12 +6,28 @@ import { amountOf } from '../../diagnosis/amounts.js';
 import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
 import { poolName, scopeNoun } from '../../diagnosis/candidates/scope.js';
 import type { Placement } from '../../diagnosis/diagnosis.js';
+import { explainsShortage, wrongUnitsIn } from '../../diagnosis/mistakes/wrong-units.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
-import type { Blocker } from '../../scheduler/blocker.js';
+import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
 import { nodeGroupsOf, nodeTemplateOf, type NodeTemplate } from '../../simulation/node-groups.js';
 import { roomOn } from '../../simulation/node-plan.js';
 import type { PlanContext } from '../context.js';
-import { isDueToWrongUnit, largerThanEveryNode, shortagesOn } from './shortages.js';
+
+export type Shortage = BlockerOf<'insufficient-resource'>;
+
+export const shortagesOn = ({ blockers }: BlockedNode): Shortage[] =>
+  blockers.filter((blocker) => blocker.cause === 'insufficient-resource');
+
+export const isDueToWrongUnit = (shortages: readonly Shortage[], { pod, cluster }: PlanContext): boolean =>
+  wrongUnitsIn(pod.spec.source, cluster).some((wrongUnit) =>
+    shortages.some((shortage) => explainsShortage(wrongUnit, shortage)),
+  );
+
+/** Finds a request that exceeds the whole size of every candidate. */
+export const largerThanEveryNode = (shortages: readonly Shortage[], { candidates }: Placement): Shortage | undefined =>
+  shortages.find(({ resource, requested }) =>
+    candidates.nodes.every(({ node }) => requested > (node.allocatable.get(resource) ?? 0n)),
+  );
 
 /** What a new node must be. If a spread rule closes the other candidates, it must be in the nearest one's domain. */
 export function newNodeNoun(nearest: Node, { scope, groups }: Placement): Phrase {
@@ -32,7 +48,7 @@ function anotherNodeSentence(node: Node, placement: Placement): Phrase {
 
 /** Asks for a node that would be free of this blocker, without a number. Nothing if a new node is no cure for it. */
 export function newNodeSentence(blocker: Blocker, candidate: BlockedNode, context: PlanContext): Phrase | undefined {
-  const { placement, cluster, replicas } = context;
+  const { placement, cluster, pod } = context;
   const { node } = candidate;
   switch (blocker.cause) {
     case 'too-many-pods':
@@ -46,7 +62,7 @@ export function newNodeSentence(blocker: Blocker, candidate: BlockedNode, contex
     }
     case 'pod-anti-affinity': {
       const { rule, term, holder } = blocker;
-      const isOnePerNode = rule === 'own' && term.topologyKey === HOSTNAME && areSiblings(cluster, replicas[0], holder);
+      const isOnePerNode = rule === 'own' && term.topologyKey === HOSTNAME && areSiblings(cluster, pod, holder);
       const nodes = newNodeNoun(placement.candidates.nodes[0].node, placement);
       return isOnePerNode ? phrase('advice.node-per-replica', { key: HOSTNAME, nodes }) : undefined;
     }
@@ -56,7 +72,7 @@ export function newNodeSentence(blocker: Blocker, candidate: BlockedNode, contex
 }
 
 /** Says that no number of these nodes would do, if each of them is too small for the pod. */
-export function sizeSentences(templates: readonly NodeTemplate[], { replicas: [pod], cluster }: PlanContext): Phrase[] {
+export function sizeSentences(templates: readonly NodeTemplate[], { pod, cluster }: PlanContext): Phrase[] {
   const fits = (template: NodeTemplate): boolean =>
     [...pod.spec.requests].every(([name, amount]) => amount <= roomOn(template, name));
   const largest = minBy(templates, (template) => [-roomOn(template, 'cpu'), -roomOn(template, 'memory')]);

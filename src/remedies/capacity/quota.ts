@@ -1,9 +1,23 @@
 import type { Change } from '../../cluster/change.js';
-import type { Cluster } from '../../cluster/cluster.js';
-import type { ResourceQuota } from '../../cluster/model/admission.js';
-import type { Pod } from '../../cluster/model/pod.js';
+import { sees, type Cluster } from '../../cluster/cluster.js';
+import type { Manager, Pod } from '../../cluster/model/pod.js';
+import type { Workload } from '../../cluster/model/workload.js';
+import { deriveSpec } from '../../cluster/pod-spec.js';
 import { formatAmount } from '../../cluster/quantity.js';
+import { isOutdated, podsOf } from '../../cluster/rollouts.js';
+import { isOnePerNode, workloadTraits } from '../../cluster/workload-traits.js';
+import type { Work } from '../../common/work.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { withLearnedMutations } from '../../simulation/injected.js';
+import { newPodsOf } from '../../simulation/new-pod.js';
 import { countsPod, hardLimitOf, podUsage, QuotaLedger, quotasIn, resourceOfQuotaKey } from '../../simulation/quota.js';
+import { Snapshot } from '../../simulation/snapshot.js';
+import type { WorkloadContext } from '../context.js';
+import { raising } from '../instructions.js';
+import { placing, type Remedy } from '../remedy.js';
+
+/** More than anyone raises a quota for in one go. */
+const MOST_SIMULATED = 5_000;
 
 export interface Shortfall {
   /** A pod like those that cannot be made. */
@@ -26,7 +40,10 @@ function peakOf(key: string, used: bigint, { model, missing, old }: Shortfall): 
 }
 
 /** For each quota that is in the way, the smallest limits that let all the pods in. */
-export function quotaChanges(shortfall: Shortfall, cluster: Cluster): { quota: ResourceQuota; change: Change }[] {
+export function quotaChanges(
+  shortfall: Shortfall,
+  cluster: Cluster,
+): { change: Change; manager?: Manager; says: Phrase }[] {
   const { namespace, spec } = shortfall.model;
   const ledger = new QuotaLedger(cluster);
   return quotasIn(cluster, namespace).flatMap((quota) => {
@@ -35,12 +52,40 @@ export function quotaChanges(shortfall: Shortfall, cluster: Cluster): { quota: R
       const after = formatAmount(resourceOfQuotaKey(key), peak);
       return peak > hardLimitOf(quota, key) ? { path: ['spec', 'hard', key], before, after } : [];
     });
-    return edits.length > 0
-      ? { quota, change: { target: { kind: 'ResourceQuota', namespace, name: quota.name }, edits } }
-      : [];
+    const change = { target: { kind: 'ResourceQuota', namespace, name: quota.name }, edits };
+    const says = phrase('advice.raise-quota', { quota: quota.name, values: newValuesOf(change) });
+    return edits.length > 0 ? { change, manager: quota.manager, says } : [];
   });
 }
 
 /** Such as `requests.cpu: 12`. */
 export const newValuesOf = ({ edits }: Change): string[] =>
   edits.map(({ path, after }) => `${path.at(-1)}: ${String(after)}`);
+
+/** `maker` is the workload whose pods are refused, such as a Deployment's ReplicaSet. */
+export function* quotaRemedies(maker: Workload, context: WorkloadContext): Work<Remedy[]> {
+  const { cluster, origin, now } = context;
+  const workload = maker.template ? maker : context.workload;
+  if (!workload?.template || !sees(cluster, 'Pod', workload.namespace)) return [];
+  const pods = podsOf(cluster, origin.subject);
+  const old = pods.filter((pod) => isOutdated(cluster, pod, workload));
+  const missing =
+    workload.desired - (workloadTraits(workload).runsToCompletion ? workload.existing : pods.length - old.length);
+  if (missing <= 0 || missing > MOST_SIMULATED) return [];
+  const template = { ...workload.template, spec: deriveSpec(withLearnedMutations(workload, workload, cluster).source) };
+  const made = newPodsOf(
+    { ...workload, template },
+    Array.from({ length: missing }, (_none, at) => `new ${at}`),
+    cluster,
+    now,
+  );
+  const changes = quotaChanges({ model: made[0]!, missing, old }, cluster);
+  // Where claims or the choice of node come into it, these pods do not show what the real ones would do.
+  const isPlain = !isOnePerNode(workload) && template.claimNames.length + template.claimTemplates.length === 0;
+  const outcome =
+    changes.length === 1 && isPlain ? placing((yield* new Snapshot(cluster).placeAll(made)).length) : undefined;
+  return changes.map(({ change, manager, says }) => ({
+    ...raising('raise-quota', { says: [says] }, change, manager, context),
+    outcome,
+  }));
+}

@@ -1,12 +1,14 @@
 import { keyOf } from '../../cluster/model/pod.js';
 import type { Work } from '../../common/work.js';
 import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
-import type { Phrase } from '../../i18n/phrase.js';
+import { coversAll, type Arrival } from '../../diagnosis/scale-up/arrival.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Blocker } from '../../scheduler/blocker.js';
 import { mayUseNewNode, planNodes, templatesFor } from '../../simulation/node-plan.js';
-import { advisedBlockers, advisedNodes } from '../advised.js';
-import type { PlanContext } from '../context.js';
-import type { Proposal, Remedy } from '../remedy.js';
+import { Snapshot } from '../../simulation/snapshot.js';
+import { advisedBlockers, advisedNodes, type PlanContext, type WorkloadContext } from '../context.js';
+import { adviceOnClaims } from '../families/storage.js';
+import { suggest, type Proposal, type Remedy } from '../remedy.js';
 import { growPools, podsAlongWith } from './grow-pools.js';
 import { moveAdvice } from './move-pods.js';
 import { newNodeSentence, sizeSentences } from './new-node.js';
@@ -33,7 +35,7 @@ function lacksOnlyRoom({ placement, diagnosis, earlier }: PlanContext): boolean 
 function isWorthCounting(context: PlanContext): boolean {
   const { scaleUp } = context.diagnosis;
   const isAtPoolLimit = scaleUp?.state === 'limit' && !scaleUp.isClusterWide;
-  return lacksOnlyRoom(context) && mayUseNewNode(context.replicas[0]) && (!scaleUp?.leads || isAtPoolLimit);
+  return lacksOnlyRoom(context) && mayUseNewNode(context.pod) && (!scaleUp?.leads || isAtPoolLimit);
 }
 
 /** Finds how many nodes the pods need beyond those that are starting, or else why no number of them would do. */
@@ -78,4 +80,28 @@ export function* movePods(context: PlanContext): Work<Proposal[]> {
   if (!lacksOnlyRoom(context) || (context.replicas.length > 1 && hasCountedNodes)) return [];
   const move = yield* moveAdvice(context);
   return move ? [move] : [];
+}
+
+const waitFor = ({ nodes, dueAt }: Arrival): Proposal =>
+  suggest('wait', phrase('advice.arrival', { count: nodes.length, due: { time: dueAt } }));
+
+/** For a workload that the starting nodes will take. Waiting is no remedy if they leave others in its message behind. */
+export function* waitForStartingNodes(context: WorkloadContext): Work<Proposal[]> {
+  const { arrival, pod } = context.diagnosis;
+  if (!arrival || !coversAll(arrival)) return [];
+  const { cluster, starting } = arrival;
+  const others = pod?.nodeName ? [] : podsAlongWith({ ...context, cluster });
+  const leftBehind = yield* new Snapshot(cluster).leftOver(others, starting);
+  return leftBehind.length > 0 ? [] : [{ ...waitFor(arrival), isFinal: true }, ...adviceOnClaims(context)];
+}
+
+/** The nodes to add for the other workloads of a message, where the starting ones are enough only for this one. */
+export function* nodesForThoseLeftBehind(present: PlanContext): Work<Proposal[]> {
+  const { arrival } = present.diagnosis;
+  if (!arrival || !coversAll(arrival)) return [];
+  const context = { ...present, cluster: arrival.cluster };
+  const others = podsAlongWith(context);
+  const plan = yield* planNodes(others, context.cluster, yield* templatesFor(others, context.cluster));
+  const proposal = (plan && growPools(plan, others.length, context)) ?? waitFor(arrival);
+  return [{ ...proposal, isFinal: true }];
 }

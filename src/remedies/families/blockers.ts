@@ -1,39 +1,31 @@
 import { markerFinder } from '../../cluster/maintenance.js';
-import { isDown } from '../../cluster/model/node.js';
+import { isDown, type Node } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { isFargate } from '../../cluster/reservations.js';
 import { isOnePerNode } from '../../cluster/workload-traits.js';
 import { uniqueByValue } from '../../common/collections.js';
 import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
 import { isAboutWholePod } from '../../diagnosis/candidates/requirements.js';
+import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
 import type { DeviceFault } from '../../diagnosis/evidence/devices.js';
-import { heldDrainOf } from '../../diagnosis/evidence/drain.js';
-import { closedDomainNode } from '../../diagnosis/evidence/spread.js';
+import { heldDrainOf, type HeldDrain } from '../../diagnosis/evidence/drain.js';
 import type { LeavingPod } from '../../diagnosis/rollouts/leaving-pod.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { lacksNetworkPlugin } from '../../kube-messages/start-up-problem.js';
 import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
-import { advisedBlockers, advisedNodes } from '../advised.js';
-import type { PlanContext } from '../context.js';
-import { kubectl } from '../kubectl.js';
+import { neverAllowsEviction } from '../../simulation/budgets.js';
+import { newNodeNoun } from '../capacity/new-node.js';
+import { advisedBlockers, advisedNodes, type PlanContext } from '../context.js';
+import { describeNode, kubectl } from '../kubectl.js';
 import { suggest, type Proposal } from '../remedy.js';
-import { antiAffinityAdvice } from './anti-affinity.js';
 import { adviceOnDeviceClaim } from './devices.js';
-import { adviceOnHeldDrain } from './drain.js';
+import { adviceOnSpread, antiAffinityAdvice } from './pod-rules.js';
 import { adviceOnShortages, roomOnOwnNode } from './resources.js';
 import { unblockRollout } from './rollout.js';
 import { adviceOnMissingClaim } from './storage.js';
 import { adviceOnTaints } from './taints.js';
-import { editing, honorTaints, preferPods, softenSpread } from './template-edits.js';
+import { editing, preferPods } from './template-edits.js';
 import { adviceOnUnmet } from './unmet.js';
-
-function adviceOnSpread(blocker: BlockerOf<'topology-spread'>, context: PlanContext): Proposal[] {
-  const { topologyKey } = blocker.constraint;
-  const soften = editing('loosen', phrase('advice.soften-spread'), softenSpread(topologyKey), context);
-  if (!closedDomainNode(blocker, context.placement.candidates)) return [soften];
-  const honour = editing('correct', phrase('advice.honor-taints'), honorTaints(topologyKey), context);
-  return [{ ...honour, proof: 'required' }, soften];
-}
 
 function hostPortSentence({ holder }: BlockerOf<'host-port'>, pod: Pod): Phrase {
   // k3s runs one of these on every node for each Service of the type LoadBalancer.
@@ -43,12 +35,27 @@ function hostPortSentence({ holder }: BlockerOf<'host-port'>, pod: Pod): Phrase 
 
 function adviceOnDeviceFault({ node }: DeviceFault): Proposal {
   const says = phrase(isDown(node) ? 'advice.repair-node' : 'advice.check-device-plugin', { node: node.name });
-  return suggest('repair-node', says, kubectl({}, 'describe', 'node', node.name));
+  return suggest('repair-node', says, describeNode(node.name));
+}
+
+/** What would let a drain go on, and what gets the pod running meanwhile. */
+function adviceOnHeldDrain({ budget }: HeldDrain, node: Node, { cluster, placement, pod }: PlanContext): Proposal {
+  const says = [
+    ...(isTiedToOneNode(placement) ? [] : [phrase('advice.drain.add-node', { nodes: newNodeNoun(node, placement) })]),
+    phrase(neverAllowsEviction(budget, cluster) ? 'advice.drain.budget-too-strict' : 'advice.drain.pods-missing', {
+      budget,
+    }),
+    phrase('advice.drain.if-given-up', { node: node.name }),
+  ];
+  // A command cannot hide a name from a channel that may not see it.
+  const command =
+    budget.namespace === pod.namespace ? kubectl(budget, 'describe', 'poddisruptionbudget', budget.name) : undefined;
+  return { kind: 'finish-drain', parts: [{ says, command }] };
 }
 
 function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext): Proposal[] {
   const { node, blockers } = candidate;
-  const describeNode = kubectl({}, 'describe', 'node', node.name);
+  const describe = describeNode(node.name);
 
   const drain = blocker.cause === 'cordoned' && heldDrainOf(node, context.cluster);
   switch (blocker.cause) {
@@ -58,19 +65,19 @@ function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext
       if (blockers.some(({ cause }) => cause === 'node-unhealthy')) return [];
       if (drain) return [adviceOnHeldDrain(drain, node, context)];
       if (node.deleting || markerFinder(context.cluster)(node))
-        return [suggest('wait', phrase('advice.node-leaving', { node: node.name }), describeNode)];
+        return [suggest('wait', phrase('advice.node-leaving', { node: node.name }), describe)];
       if (node.badConditions.length > 0)
-        return [suggest('repair-node', phrase('advice.repair-first', { node: node.name }), describeNode)];
+        return [suggest('repair-node', phrase('advice.repair-first', { node: node.name }), describe)];
       if (blocker.cause === 'taint' && isFargate(blocker.taint))
         return [suggest('ordinary-node', phrase('advice.fargate'))];
       if (blocker.cause === 'taint') return adviceOnTaints(candidate, context);
-      return [suggest('uncordon', phrase('next.cordoned'), describeNode)];
+      return [suggest('uncordon', phrase('next.cordoned'), describe)];
     case 'node-unhealthy':
       if (lacksNetworkPlugin(node.notReadyMessage))
         return [
           suggest('repair-node', phrase('advice.start-up.no-network-plugin'), kubectl({}, 'get', 'daemonsets', '-A')),
         ];
-      return [suggest('repair-node', phrase('advice.repair-node', { node: node.name }), describeNode)];
+      return [suggest('repair-node', phrase('advice.repair-node', { node: node.name }), describe)];
     case 'insufficient-resource':
       return adviceOnShortages(candidate, context);
     case 'too-many-pods':
@@ -78,11 +85,11 @@ function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext
     case 'pvc-missing':
       return adviceOnMissingClaim(blocker, context);
     case 'resource-claim':
-      return [adviceOnDeviceClaim(blocker, context.replicas[0])];
+      return [adviceOnDeviceClaim(blocker, context.pod)];
     case 'topology-spread':
       return adviceOnSpread(blocker, context);
     case 'host-port':
-      return [suggest('free-port', hostPortSentence(blocker, context.replicas[0]))];
+      return [suggest('free-port', hostPortSentence(blocker, context.pod))];
     case 'pod-affinity':
       return [
         suggest('make-room', phrase('advice.start-companion')),
@@ -110,10 +117,10 @@ function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext
 }
 
 function adviceOnLeavingPod({ kind, holder }: LeavingPod, context: PlanContext): Proposal {
-  const [pod] = context.replicas;
   if (kind === 'rollout') return unblockRollout(context, 'required');
   // A command cannot hide a name from a channel that may not see it.
-  const command = holder.namespace === pod.namespace ? kubectl(holder, 'describe', 'pod', holder.name) : undefined;
+  const command =
+    holder.namespace === context.pod.namespace ? kubectl(holder, 'describe', 'pod', holder.name) : undefined;
   return suggest('wait', phrase('advice.wait-for-holder', { holder }), command);
 }
 

@@ -30,13 +30,10 @@ export function adviceOnDeviceClaim(problem: DeviceProblem, pod: Pod): Proposal 
       return suggest('matching-node', phrase('advice.devices.change-request'), slicesInFull);
     case 'tainted': {
       const { taint, rule } = problem;
-      return rule
-        ? suggest(
-            'repair-node',
-            phrase('advice.devices.taint-rule', { taint, rule }),
-            kubectl({}, 'describe', 'devicetaintrule', rule),
-          )
-        : suggest('repair-node', phrase('advice.devices.tainted', { taint }), slicesInFull);
+      const says = rule
+        ? phrase('advice.devices.taint-rule', { taint, rule })
+        : phrase('advice.devices.tainted', { taint });
+      return suggest('repair-node', says, rule ? kubectl({}, 'describe', 'devicetaintrule', rule) : slicesInFull);
     }
     case 'held':
       return suggest('make-room', phrase('advice.devices.held'), kubectl({}, 'get', 'resourceclaims', '-A'));

@@ -1,6 +1,7 @@
 import { DEFAULT_SCHEDULER, type Pod } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import { isPredecessor } from '../../cluster/rollouts.js';
+import type { Work } from '../../common/work.js';
 import type { Finding, FindingOf } from '../../diagnosis/diagnosis.js';
 import { isTinyLimit, wrongUnitsIn } from '../../diagnosis/mistakes/wrong-units.js';
 import { partialPodOf } from '../../diagnosis/partial-pod.js';
@@ -8,15 +9,16 @@ import type { Hold } from '../../diagnosis/queues/hold.js';
 import { coversAll } from '../../diagnosis/scale-up/arrival.js';
 import { diskHolderOf } from '../../diagnosis/start-up/scheduled.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { quotaRemedies } from '../capacity/quota.js';
 import type { Command } from '../command.js';
 import type { WorkloadContext } from '../context.js';
-import { kubectl } from '../kubectl.js';
+import { describeNode, kubectl } from '../kubectl.js';
 import { suggest, type Advice, type Proposal } from '../remedy.js';
 import { imageAdvice, PULL_SECRET } from './images.js';
-import { adviceOnClause, settlingAdvice } from './reported.js';
+import { adviceOnClause, settlingAdvice, settlingCommand } from './reported.js';
 import { unblockRollout } from './rollout.js';
 import { adviceOnInit, adviceOnStartUp } from './start-up.js';
-import { correctUnits, editing, unitSentence, type Edit } from './template-edits.js';
+import { editing, unitCorrection, type Edit } from './template-edits.js';
 
 function stepsFor(finding: Finding, pod: Pod): Advice[] {
   const say = (says: Phrase, command?: Command): Advice[] => [{ says: [says], command }];
@@ -41,7 +43,7 @@ function stepsFor(finding: Finding, pod: Pod): Advice[] {
       return [adviceOnStartUp(finding, pod.nodeName)];
     case 'node-down':
       return finding.exists
-        ? say(phrase('advice.repair-node', { node: finding.node }), kubectl({}, 'describe', 'node', finding.node))
+        ? say(phrase('advice.repair-node', { node: finding.node }), describeNode(finding.node))
         : say(phrase('advice.node-gone'), kubectl({}, 'get', 'nodes'));
     case 'reported':
       if (pod.nodeName) return say(phrase(`next.${finding.cause}`), describe);
@@ -79,7 +81,7 @@ export function adviceOnFinding(context: WorkloadContext): Proposal[] {
   if (!pod) return [];
   const { source } = pod.spec;
   const wrongUnit = pod.nodeName && wrongUnitsIn(source, cluster).find(isTinyLimit);
-  if (wrongUnit) return [editing('correct-unit', unitSentence(wrongUnit), correctUnits(cluster), context)];
+  if (wrongUnit) return [unitCorrection(wrongUnit, context)];
   const holder = /^(attach-failed|volume-in-use)$/.test(finding.cause) && diskHolderOf(pod, cluster)?.holder;
   if (holder && isPredecessor(cluster, holder, pod)) return [unblockRollout(context, 'impossible')];
   if (holder && findings.some(({ cause }) => cause === 'volume-in-use'))
@@ -92,4 +94,28 @@ export function adviceOnFinding(context: WorkloadContext): Proposal[] {
     return [usePullSecret(finding, pod, context)];
   const parts = stepsFor(finding, pod);
   return parts.length > 0 ? [{ kind: 'next-step', parts }] : [];
+}
+
+function whereToLook({ cause, topic, workload }: FindingOf<'not-created'>, subject: Subject): Proposal {
+  if (cause === 'quota') {
+    const describe = kubectl(subject, 'describe', 'resourcequota', ...(topic ? [topic] : []));
+    return suggest('next-step', phrase('advice.quota'), describe);
+  }
+  if (cause === 'unknown') {
+    const describe = kubectl(subject, 'describe', workload.kind.toLowerCase(), workload.name);
+    return suggest('next-step', phrase('advice.admission'), describe);
+  }
+  const pod = { ...subject, nodeSelector: [], claims: [], ofDaemonSet: false };
+  return suggest('next-step', phrase(`next.${cause}`), settlingCommand(cause, pod));
+}
+
+/** For a workload whose pods the API server refuses. */
+export function* adviceOnNotCreated(context: WorkloadContext): Work<Proposal[]> {
+  const [finding] = context.diagnosis.findings;
+  if (finding.kind !== 'not-created') return [];
+  return [
+    ...(finding.isBlockedByRollout ? [unblockRollout(context, 'impossible')] : []),
+    ...(finding.cause === 'quota' ? yield* quotaRemedies(finding.workload, context) : []),
+    whereToLook(finding, context.origin.subject),
+  ];
 }

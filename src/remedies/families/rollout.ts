@@ -9,13 +9,12 @@ import type { Stuck } from '../../diagnosis/stuck.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { PlanContext, WorkloadContext } from '../context.js';
 import { atSource, deleteCommand, thenDeleteStuck, withDeletion } from '../instructions.js';
-import { kubectl } from '../kubectl.js';
+import { rollout } from '../kubectl.js';
 import { suggest, type Proposal } from '../remedy.js';
 
 /** Lets a rollout stop an old pod before it starts the new one. Replicas that are Pending already count as unavailable. */
-export function stopOldFirst({ cluster, origin: { subject } }: WorkloadContext, maxUnavailable?: number): Change {
-  const { kind, namespace, name } = subject;
-  const workload = workloadOf(cluster, subject);
+export function stopOldFirst({ cluster, origin, workload }: WorkloadContext, maxUnavailable?: number): Change {
+  const { kind, namespace, name } = origin.subject;
   const after = {
     maxSurge: 0,
     maxUnavailable: maxUnavailable ?? (workload ? unavailableToProceed(cluster, workload) : 1),
@@ -27,7 +26,7 @@ export function stopOldFirst({ cluster, origin: { subject } }: WorkloadContext, 
 }
 
 export function unblockRollout(context: WorkloadContext, proof: Proposal['proof']): Proposal {
-  const isAlone = workloadOf(context.cluster, context.origin.subject)?.desired === 1;
+  const isAlone = context.workload?.desired === 1;
   const says = [phrase('advice.stop-old-first'), ...(isAlone ? [phrase('advice.only-replica')] : [])];
   return { kind: 'unblock-rollout', parts: [{ says }], change: stopOldFirst(context), proof };
 }
@@ -38,11 +37,7 @@ function adviceOnCorrected(workload: Workload, { pods }: Stuck): Proposal {
   const values = { workload: workload.name, kind: { plain: workload.kind }, count: names.length };
   return keepsStuckPods(workload)
     ? suggest('next-step', phrase('advice.delete-outdated', values), deleteCommand(workload, names))
-    : suggest(
-        'wait',
-        phrase('advice.rollout-replaces', values),
-        kubectl(workload, 'rollout', 'status', `${workload.kind.toLowerCase()}/${workload.name}`),
-      );
+    : suggest('wait', phrase('advice.rollout-replaces', values), rollout('status', workload));
 }
 
 /** A pod of an earlier template needs no remedy of its own, if a newer pod exists or would have a place. */
@@ -61,10 +56,9 @@ function undoRevision({ running, isImpossible }: BadRevision, context: WorkloadC
     return { kind, parts: [withDeletion(atSource({ says: [phrase('advice.revert-commit')] }, context), context)] };
   // Only a ReplicaSet tells the number of the revision that a pod is of.
   const revision = !manager && rollsByReplicaSet(subject) && revisionOf(context.cluster, running);
-  const target = `${subject.kind.toLowerCase()}/${subject.name}`;
   const undo = manager
     ? { program: 'helm', args: ['-n', subject.namespace, 'rollback', manager.name] }
-    : kubectl(subject, 'rollout', 'undo', target, ...(revision ? [`--to-revision=${revision}`] : []));
+    : rollout('undo', subject, ...(revision ? [`--to-revision=${revision}`] : []));
   const says = [phrase('advice.undo-revision'), ...(revision ? [] : [phrase('advice.one-revision-back')])];
   return { kind, parts: [{ says, command: thenDeleteStuck(undo, context) }] };
 }
@@ -76,13 +70,8 @@ export function rollBack(context: WorkloadContext): Proposal[] {
 }
 
 /** For a pod of an earlier template, where a new one would not fit either. */
-export function deleteOutdatedPod({
-  diagnosis,
-  origin: { subject },
-  cluster,
-  replicas: [pod],
-}: PlanContext): Proposal[] {
-  if (!diagnosis.superseded || !keepsStuckPods(workloadOf(cluster, subject)!)) return [];
-  const says = phrase('advice.then-delete', { kind: { plain: subject.kind } });
+export function deleteOutdatedPod({ diagnosis, workload, pod }: PlanContext): Proposal[] {
+  if (!diagnosis.superseded || !keepsStuckPods(workload!)) return [];
+  const says = phrase('advice.then-delete', { kind: { plain: workload!.kind } });
   return [{ ...suggest('next-step', says, deleteCommand(pod, [pod.name])), isLastStep: true }];
 }

@@ -12,19 +12,13 @@ import type { Advice, Proposal } from '../remedy.js';
 import { editing, tolerate } from './template-edits.js';
 
 /** The status ConfigMap is in whichever namespace cluster-autoscaler runs in. */
-const FIND_STATUS = [
-  'get',
-  'configmaps',
-  '-A',
-  '--field-selector',
-  'metadata.name=cluster-autoscaler-status',
-  '-o',
-  'yaml',
-];
+const BY_STATUS_NAME = ['--field-selector', 'metadata.name=cluster-autoscaler-status'];
 
 function inspectCommand({ controller, pool, status, ...scaleUp }: ScaleUp): Command {
   if (controller === 'cluster-autoscaler')
-    return status ? kubectl(status, 'describe', 'configmap', status.name) : kubectl({}, ...FIND_STATUS);
+    return status
+      ? kubectl(status, 'describe', 'configmap', status.name)
+      : kubectl({}, 'get', 'configmaps', '-A', ...BY_STATUS_NAME, '-o', 'yaml');
   if ('fault' in scaleUp && 'nodeClass' in scaleUp.fault) {
     const { why, nodeClass } = scaleUp.fault;
     const kind = nodeClass.kind.toLowerCase();

@@ -1,10 +1,10 @@
 import type { FindingOf } from '../../diagnosis/diagnosis.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { Command } from '../command.js';
-import { kubectl } from '../kubectl.js';
+import { kubectl, logsOf } from '../kubectl.js';
 import type { Advice } from '../remedy.js';
 
-function commandFor({ problem }: FindingOf<'start-up'>, node: string): Command | undefined {
+function startUpCommand({ problem }: FindingOf<'start-up'>, node: string): Command | undefined {
   switch (problem) {
     case 'csi-driver':
     case 'device-driver':
@@ -21,14 +21,13 @@ function commandFor({ problem }: FindingOf<'start-up'>, node: string): Command |
 
 export const adviceOnStartUp = (finding: FindingOf<'start-up'>, node: string | null | undefined): Advice => ({
   says: [phrase(`advice.start-up.${finding.problem}`)],
-  command: node ? commandFor(finding, node) : undefined,
+  command: node ? startUpCommand(finding, node) : undefined,
 });
 
 export function adviceOnInit({ container }: FindingOf<'init'>, pod: { namespace?: string; name?: string }): Advice {
   const { name, state, restarts, awaitsProbe } = container;
-  const previous = state === 'waiting' && restarts > 0 ? ['--previous'] : [];
   return {
     says: [phrase(awaitsProbe ? 'advice.sidecar-probe' : 'advice.init-logs')],
-    command: kubectl(pod, 'logs', pod.name ?? 'POD', '-c', name, ...previous),
+    command: logsOf(pod, name, state === 'waiting' && restarts > 0),
   };
 }

@@ -6,7 +6,7 @@ import { unique } from '../../common/collections.js';
 import { toYaml } from '../../common/yaml.js';
 import type { ClaimNeed } from '../../diagnosis/evidence/claims.js';
 import { nearest } from '../../diagnosis/mistakes/near-miss.js';
-import { phrase } from '../../i18n/phrase.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
 import { claimsOf } from '../../scheduler/claims.js';
 import { andThen, pipe } from '../command.js';
@@ -15,8 +15,8 @@ import { atSource } from '../instructions.js';
 import { kubectl } from '../kubectl.js';
 import { suggest, type Advice, type Proposal } from '../remedy.js';
 
-const inspectClaim = (claim: Claim): Advice => ({
-  says: [phrase('advice.inspect-claim')],
+const inspectClaim = (claim: Claim, ...says: Phrase[]): Advice => ({
+  says,
   command: kubectl(claim, 'describe', 'pvc', claim.name),
 });
 
@@ -43,7 +43,7 @@ function setStorageClass(claim: Claim, storageClassName: string): Advice {
 /** A volume on one node, reserved for this claim: the least that gets a lab going. */
 function staticVolume(claim: Claim, node: Node | undefined): Advice {
   const hostname = node?.labels.get(HOSTNAME);
-  if (!node || !hostname) return { ...inspectClaim(claim), says: [phrase('advice.provisioner')] };
+  if (!node || !hostname) return inspectClaim(claim, phrase('advice.provisioner'));
   const name = `${claim.namespace}-${claim.name}`.slice(0, 253);
   const isBlock = claim.volumeMode === 'Block';
   const path = isBlock ? '/dev/DISK' : `/mnt/${name}`;
@@ -75,27 +75,20 @@ function staticVolume(claim: Claim, node: Node | undefined): Advice {
 }
 
 export function recreateVolume({ name, reclaimPolicy }: Volume): Advice {
-  const retain = kubectl(
-    {},
-    'patch',
-    'pv',
-    name,
-    '-p',
-    JSON.stringify({ spec: { persistentVolumeReclaimPolicy: 'Retain' } }),
-  );
+  const patch = JSON.stringify({ spec: { persistentVolumeReclaimPolicy: 'Retain' } });
   const save = { ...kubectl({}, 'get', 'pv', name, '-o', 'yaml'), outputFile: `./${name.replaceAll('/', '-')}.yaml` };
   return {
     says: [
       phrase('advice.recreate-volume', { volume: name }),
       phrase(reclaimPolicy === 'Retain' ? 'advice.data-retained' : 'advice.data-at-risk', { policy: reclaimPolicy }),
     ],
-    command: reclaimPolicy === 'Retain' ? save : andThen(retain, save),
+    command: reclaimPolicy === 'Retain' ? save : andThen(kubectl({}, 'patch', 'pv', name, '-p', patch), save),
   };
 }
 
 export function adviceOnMissingClaim(
   { claimName, why }: BlockerOf<'pvc-missing'>,
-  { replicas: [pod], cluster }: PlanContext,
+  { pod, cluster }: PlanContext,
 ): Proposal[] {
   const list = kubectl(pod, 'get', 'pvc');
   if (why === 'deleting')
@@ -103,32 +96,19 @@ export function adviceOnMissingClaim(
   if (why !== 'absent')
     return [suggest('correct', phrase('advice.ephemeral-claim'), kubectl(pod, 'describe', 'pod', pod.name))];
   const claims = [...cluster.claims.values()];
-  const known = nearest(
-    claimName,
-    claims.filter(({ namespace }) => namespace === pod.namespace).map(({ name }) => name),
-  );
+  const neighbours = claims.filter(({ namespace }) => namespace === pod.namespace).map(({ name }) => name);
+  const known = nearest(claimName, neighbours);
   if (known) return [suggest('correct', phrase('advice.claim-typo', { typed: claimName, known }), list)];
   const elsewhere = claims.find(({ name }) => name === claimName);
-  return [
-    suggest(
-      'correct',
-      elsewhere
-        ? phrase('advice.claim-elsewhere', { claim: elsewhere })
-        : phrase('advice.create-claim', { claim: claimName }),
-      list,
-    ),
-  ];
+  const says = phrase(elsewhere ? 'advice.claim-elsewhere' : 'advice.create-claim', { claim: elsewhere ?? claimName });
+  return [suggest('correct', says, list)];
 }
 
 /** A StatefulSet would make the claim again with the old class, and its claim templates cannot be edited. */
 function classInTemplate(claim: Claim, className: string, context: WorkloadContext): Advice[] {
-  const {
-    origin: { subject, manager },
-    replicas,
-    cluster,
-  } = context;
-  const alike = replicas
-    .flatMap((pod) => claimsOf(cluster, pod))
+  const { subject, manager } = context.origin;
+  const alike = context.replicas
+    .flatMap((pod) => claimsOf(context.cluster, pod))
     .filter((other) => !other.volumeName && other.className === claim.className);
   const deleteClaims = kubectl(claim, 'delete', 'pvc', ...unique(alike.map(({ name }) => name)), '--wait=false');
   const yaml = toYaml({ storageClassName: className });
@@ -161,13 +141,10 @@ function adviceFor(need: ClaimNeed, context: WorkloadContext): Advice[] {
   const { claim } = need;
   switch (need.kind) {
     case 'inspect':
-      return [inspectClaim(claim)];
+      return [inspectClaim(claim, phrase('advice.inspect-claim'))];
     case 'provisioner':
       return [
-        {
-          ...inspectClaim(claim),
-          says: [phrase('advice.run-provisioner', { name: need.name }), phrase('advice.inspect-claim')],
-        },
+        inspectClaim(claim, phrase('advice.run-provisioner', { name: need.name }), phrase('advice.inspect-claim')),
       ];
     case 'failure':
       return [

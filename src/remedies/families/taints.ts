@@ -7,28 +7,19 @@ import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
 import { isTiedToOneNode, scopeNoun } from '../../diagnosis/candidates/scope.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { PlanContext } from '../context.js';
-import { kubectl } from '../kubectl.js';
+import { describeNode } from '../kubectl.js';
 import { taintHazards } from '../node-hazards.js';
 import { objectionToNode } from '../objections.js';
 import { suggest, type Proposal } from '../remedy.js';
 import { editing, tolerate } from './template-edits.js';
 
 /** A pod that names these nodes, or needs their hardware or data, was plainly meant for them. */
-const isMeantFor = (
-  node: Node,
-  taints: readonly Taint[],
-  { replicas: [pod], placement, cluster }: PlanContext,
-): boolean =>
+const isMeantFor = (node: Node, taints: readonly Taint[], { pod, placement, cluster }: PlanContext): boolean =>
   !['all', 'workers', 'zone'].includes(placement.scope.kind) ||
   taints.every((taint) => siblingBehind(pod, taint, node, cluster));
 
 function tolerationAdvice(node: Node, taints: readonly Taint[], context: PlanContext): Proposal {
-  const {
-    replicas: [pod],
-    cluster,
-    policy,
-  } = context;
-  const hazards = taints.flatMap((taint) => taintHazards(taint, node, { pod, cluster, policy }));
+  const hazards = taints.flatMap((taint) => taintHazards(taint, node, context));
   const behind = hazards.flatMap((hazard) => (hazard.kind === 'unexplained-taint' ? hazard.behind : []));
   const says = [phrase('advice.tolerate')];
   if (behind.length > 0) says.push(phrase('advice.ask-those-behind', { workloads: behind }));
@@ -47,7 +38,7 @@ function tolerationAdvice(node: Node, taints: readonly Taint[], context: PlanCon
     parts: [{ says: sentences, caveats: [phrase('advice.shortcuts')], revealsTaints: true }],
     isNeededFirst,
   });
-  if (!node.cordon || objectionToNode(node, cluster)) return saying(...says);
+  if (!node.cordon || objectionToNode(node, context.cluster)) return saying(...says);
   const given = nodeChange(node, [{ action: 'uncordon', node: node.name }]);
   return {
     ...saying(...says),
@@ -68,10 +59,9 @@ function ordinaryNodeAdvice({ node, reservedBy }: BlockedNode, context: PlanCont
 /** A node that is reserved against the pod is no candidate while others are open, so it gets no advice here. */
 export function adviceOnTaints(candidate: BlockedNode, context: PlanContext): Proposal[] {
   const { node, blockers } = candidate;
-  const describeNode = kubectl({}, 'describe', 'node', node.name);
   const taints = blockers.flatMap((blocker) => (blocker.cause === 'taint' ? blocker.taint : []));
   if (taints.some(({ key }) => taintOwner(key)))
-    return [suggest('check-agent', phrase('advice.owned-taint'), describeNode)];
+    return [suggest('check-agent', phrase('advice.owned-taint'), describeNode(node.name))];
   if (taints.some((taint) => meansMaintenance(taint) && !context.policy.isLowRiskKey(taint.key)))
     return [suggest('make-room', phrase('advice.under-maintenance', { node: node.name }))];
   return [...ordinaryNodeAdvice(candidate, context), tolerationAdvice(node, taints, context)];

@@ -1,9 +1,9 @@
-import type { Cluster } from '../../cluster/cluster.js';
 import type { Taint } from '../../cluster/model/node.js';
 import type { ContainerSource, SpecSource } from '../../cluster/model/pod.js';
 import type { Requirement } from '../../cluster/model/selectors.js';
 import { originOf } from '../../cluster/subjects.js';
 import { templateChange } from '../../cluster/template-change.js';
+import { groupBy } from '../../common/collections.js';
 import type { Label } from '../../diagnosis/mistakes/node-labels.js';
 import { wrongUnitsIn, type WrongUnit } from '../../diagnosis/mistakes/wrong-units.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
@@ -17,13 +17,8 @@ const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
 const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
 
 /** A proposal to edit the template that the pod was made from. */
-export function editing(
-  kind: RemedyKind,
-  says: Phrase,
-  edit: Edit,
-  { cluster, replicas: [pod] }: WorkloadContext,
-): Proposal {
-  const { subject, template } = originOf(cluster, pod!);
+export function editing(kind: RemedyKind, says: Phrase, edit: Edit, { cluster, replicas }: WorkloadContext): Proposal {
+  const { subject, template } = originOf(cluster, replicas[0]!);
   return { ...suggest(kind, says), change: templateChange(subject, template.source, edit(template.source)) };
 }
 
@@ -104,20 +99,19 @@ export const setAmounts =
   });
 
 /** Corrects each amount where it is written. If admission copied a wrong limit to the request, the limit is what changes. */
-export const correctUnits =
-  (cluster: Cluster): Edit =>
-  (source) => {
-    const wrongUnits = wrongUnitsIn(source, cluster);
-    return setAmounts((container) => {
+export function unitCorrection({ container, field, typed, meant }: WrongUnit, context: WorkloadContext): Proposal {
+  const edit: Edit = (source) => {
+    const byContainer = groupBy(wrongUnitsIn(source, context.cluster), (wrong) => wrong.container);
+    return setAmounts((one) => {
       const amounts: Amounts = {};
-      for (const { field, resource, meant } of wrongUnits.filter((wrongUnit) => wrongUnit.container === container))
-        amounts[field] = { ...amounts[field], [resource]: meant };
+      for (const wrong of byContainer.get(one) ?? [])
+        amounts[wrong.field] = { ...amounts[wrong.field], [wrong.resource]: wrong.meant };
       return amounts;
     })(source);
   };
-
-export const unitSentence = ({ container, field, typed, meant }: WrongUnit): Phrase =>
-  phrase('advice.correct-unit', { container: container.name, field, typed, meant });
+  const says = phrase('advice.correct-unit', { container: container.name, field, typed, meant });
+  return editing('correct-unit', says, edit, context);
+}
 
 export const correctSelector =
   (typed: Requirement, { key, value }: Label): Edit =>

@@ -21,10 +21,11 @@ import { recreateVolume } from './storage.js';
 import { correctSelector, editing, preferNodes } from './template-edits.js';
 
 function onSelector(blocker: BlockerOf<'node-selector'>, context: PlanContext): Proposal[] {
-  const {
-    replicas: [pod],
-    cluster,
-  } = context;
+  const { pod, cluster } = context;
+  const restore = suggest(
+    'matching-node',
+    phrase('advice.matching-node', { labels: blocker.unmet.map(formatRequirement) }),
+  );
   const [typo] = labelTypos(blocker.unmet, cluster);
   if (typo) {
     const says = phrase('advice.correct-selector', {
@@ -37,8 +38,7 @@ function onSelector(blocker: BlockerOf<'node-selector'>, context: PlanContext): 
   if (successor) {
     const { typed, correction } = successor;
     const says = phrase('advice.pool-successor', { label: `${correction.key}=${correction.value}` });
-    const restore = phrase('advice.matching-node', { labels: blocker.unmet.map(formatRequirement) });
-    return [editing('correct', says, correctSelector(typed, correction), context), suggest('matching-node', restore)];
+    return [editing('correct', says, correctSelector(typed, correction), context), restore];
   }
   const named = namedNode(blocker.unmet);
   if (named)
@@ -49,10 +49,7 @@ function onSelector(blocker: BlockerOf<'node-selector'>, context: PlanContext): 
   const maySoften =
     !isOnePerNode(pod.owner) &&
     !requirements.some(({ key, values }) => labelOwner(key) ?? isRuntimeLabel({ key, value: values.join() }));
-  return [
-    suggest('matching-node', phrase('advice.matching-node', { labels: blocker.unmet.map(formatRequirement) })),
-    ...(maySoften ? [editing('loosen', phrase('advice.prefer-nodes'), preferNodes, context)] : []),
-  ];
+  return maySoften ? [restore, editing('loosen', phrase('advice.prefer-nodes'), preferNodes, context)] : [restore];
 }
 
 function onVolume(blocker: VolumePlace, { verdicts, placement, cluster }: PlanContext): Proposal[] {
@@ -81,17 +78,17 @@ function onVolume(blocker: VolumePlace, { verdicts, placement, cluster }: PlanCo
 
 /** What to do when no node meets one of the pod's requirements. */
 export function adviceOnUnmet(unmet: Blocker, context: PlanContext): Proposal[] {
-  const [added] = addedSelectorsInTheWay(context.replicas[0], context.placement.candidates, context.cluster);
+  const { pod, cluster, placement } = context;
+  const [added] = addedSelectorsInTheWay(pod, placement.candidates, cluster);
   const isOfferedElsewhere =
-    unmet.cause !== 'insufficient-resource' || largestAllocatable(context.cluster, unmet.resource) >= unmet.requested;
+    unmet.cause !== 'insufficient-resource' || largestAllocatable(cluster, unmet.resource) >= unmet.requested;
   if (added && isOfferedElsewhere && !isVolumePlace(unmet))
     return [suggest('correct', phrase(`advice.selector-from.${added.from}`, selectorValues(added)))];
   if (unmet.cause === 'node-selector') return onSelector(unmet, context);
   if (isVolumePlace(unmet)) return onVolume(unmet, context);
-  if (unmet.cause !== 'insufficient-resource' || context.placement.deviceFault) return [];
+  if (unmet.cause !== 'insufficient-resource' || placement.deviceFault) return [];
   const { resource, requested } = unmet;
   const values = { resource, needs: amountOf(resource, requested) };
-  const { cluster, placement } = context;
   const offered = [...cluster.nodes.values()].flatMap(({ allocatable }) => [...allocatable.keys()]);
   const isOffered = largestAllocatable(cluster, resource) > 0n;
   const known = isOffered ? undefined : nearest(resource, new Set(offered.filter((name) => name.includes('/'))));

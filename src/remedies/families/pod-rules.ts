@@ -2,13 +2,14 @@ import { HOSTNAME } from '../../cluster/model/node.js';
 import { areSiblings } from '../../cluster/subjects.js';
 import { rollsByReplicaSet } from '../../cluster/workload-traits.js';
 import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
+import { closedDomainNode } from '../../diagnosis/evidence/spread.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { BlockerOf } from '../../scheduler/blocker.js';
 import { newNodeNoun } from '../capacity/new-node.js';
 import type { PlanContext } from '../context.js';
 import { suggest, type Proposal } from '../remedy.js';
 import { stopOldFirst } from './rollout.js';
-import { editing, preferPods } from './template-edits.js';
+import { editing, honorTaints, preferPods, softenSpread } from './template-edits.js';
 
 /** Softening the rule is not enough by itself: placed replicas keep the required one, and repel their successors. */
 function softenAntiAffinity(context: PlanContext): Proposal {
@@ -27,11 +28,7 @@ function softenAntiAffinity(context: PlanContext): Proposal {
 }
 
 export function antiAffinityAdvice({ term, holder }: BlockerOf<'pod-anti-affinity'>, context: PlanContext): Proposal[] {
-  const {
-    replicas: [pod],
-    placement,
-    cluster,
-  } = context;
+  const { pod, placement, cluster } = context;
   // Where the rule is about nodes, the advice to add one is with the other advice on room.
   const needsDomain = areSiblings(cluster, pod, holder) && term.topologyKey !== HOSTNAME && !isTiedToOneNode(placement);
   const nodes = newNodeNoun(placement.candidates.nodes[0].node, placement);
@@ -40,4 +37,12 @@ export function antiAffinityAdvice({ term, holder }: BlockerOf<'pod-anti-affinit
       ? phrase('advice.volume-to-free-zone')
       : phrase('advice.domain-per-replica', { key: term.topologyKey, nodes });
   return [...(needsDomain ? [suggest('make-room', says)] : []), softenAntiAffinity(context)];
+}
+
+export function adviceOnSpread(blocker: BlockerOf<'topology-spread'>, context: PlanContext): Proposal[] {
+  const { topologyKey } = blocker.constraint;
+  const soften = editing('loosen', phrase('advice.soften-spread'), softenSpread(topologyKey), context);
+  if (!closedDomainNode(blocker, context.placement.candidates)) return [soften];
+  const honour = editing('correct', phrase('advice.honor-taints'), honorTaints(topologyKey), context);
+  return [{ ...honour, proof: 'required' }, soften];
 }
