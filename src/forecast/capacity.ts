@@ -2,15 +2,15 @@ import type { Cluster } from '../cluster/cluster.js';
 import { isDown, type Node } from '../cluster/model/node.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { poolNameOf, zoneOf } from '../cluster/pools.js';
+import { isGpu } from '../cluster/quantity.js';
 import { isControlPlane } from '../cluster/reservations.js';
 import { subjectOf } from '../cluster/subjects.js';
-import { isGpu } from '../cluster/quantity.js';
 import { groupBy, minBy, sortBy, unique, type NonEmpty } from '../common/collections.js';
 import { mapEach, type Work } from '../common/work.js';
 import { Baseline } from './baseline.js';
 import { refuseIfBlind } from './doubts.js';
 import { forecastDrain } from './drain.js';
-import type { ForecastOutcome } from './forecast.js';
+import { isStuck, type ForecastOutcome } from './forecast.js';
 
 /** The fullest. Each costs a forecast, and more would not fit a message. */
 const MOST_GROUPS = 10;
@@ -47,12 +47,8 @@ export interface Capacity {
 const isUsable = (node: Node): boolean => !node.cordon && !isDown(node);
 
 function gaugesOf(nodes: readonly Node[], { pods }: Cluster): ResourceTotal[] {
-  const resources = unique([
-    'cpu',
-    'memory',
-    ...nodes.flatMap(({ allocatable }) => [...allocatable.keys()].filter(isGpu)),
-  ]);
-  return resources
+  const gpus = nodes.flatMap(({ allocatable }) => [...allocatable.keys()].filter(isGpu));
+  return unique(['cpu', 'memory', ...gpus])
     .map((resource) => ({
       resource,
       requested: nodes.reduce((sum, { name }) => sum + (pods.on(name).requested.get(resource) ?? 0n), 0n),
@@ -94,11 +90,8 @@ function gpuHoldersOn(nodes: readonly Node[], cluster: Cluster): GroupCapacity['
 function* lossOf(node: Node, baseline: Baseline): Work<GroupCapacity['loss']> {
   const drain = { nodes: [{ ...node, allocatable: new Map() }] };
   const { outcome, workloads } = yield* forecastDrain(drain, baseline.cluster, baseline);
-  return {
-    node: node.name,
-    outcome,
-    stuck: workloads.filter(({ troubles }) => troubles.length > 0).map(({ subject }) => subject),
-  };
+  const stuck = workloads.filter(isStuck).map(({ subject }) => subject);
+  return { node: node.name, outcome, stuck };
 }
 
 function* capacityOfGroup(nodes: NonEmpty<Node>, baseline: Baseline): Work<GroupCapacity> {
@@ -123,10 +116,8 @@ export function* capacityOf(cluster: Cluster): Work<Capacity> {
   const all = [...cluster.nodes.values()];
   const workers = all.filter((node) => !isControlPlane(node) || node.taints.length === 0);
   const groups = groupBy(workers.length > 0 ? workers : all, (node) => `${poolNameOf(node)} ${zoneOf(node)}`);
-  const shown = sortBy(groups, ([key, nodes]) => [-fullness(nodes.filter(isUsable), cluster), key]).slice(
-    0,
-    MOST_GROUPS,
-  );
+  const fullestFirst = sortBy(groups, ([key, nodes]) => [-fullness(nodes.filter(isUsable), cluster), key]);
+  const shown = fullestFirst.slice(0, MOST_GROUPS);
   const baseline = new Baseline({ ...cluster, disruptionBudgets: new Map() });
   return {
     groups: yield* mapEach(shown, ([, nodes]) => capacityOfGroup(nodes, baseline)),

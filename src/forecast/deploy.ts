@@ -14,12 +14,11 @@ import { DaemonSetUpdater } from './controllers/daemon-set.js';
 import { DeploymentUpdater } from './controllers/deployment.js';
 import { StatefulSetUpdater } from './controllers/stateful-set.js';
 import { Updater } from './controllers/updater.js';
-import { bindWithPods, updateDoubts } from './deploy-doubts.js';
-import { assumedEmptyNotes, refuseIfBlind, unseenDoubts } from './doubts.js';
+import { assumedEmptyNotes, bindWithPods, refuseIfBlind, unseenDoubts, updateDoubts } from './doubts.js';
 import { inNamespace, withSupporting, workloadFrom } from './drafts.js';
 import { MOST_PODS, refuseOversizedWorkloads } from './errors.js';
-import type { Doubt, Forecast, WorkloadForecast } from './forecast.js';
-import type { Draft, Manifest } from './manifest.js';
+import { isStuck, type Doubt, type Forecast, type WorkloadForecast } from './forecast.js';
+import { makesPods, type Manifest } from './manifest.js';
 import { Order } from './order.js';
 import { Run } from './run.js';
 import { forecastOf, simulate, type RunningChange } from './simulate.js';
@@ -47,6 +46,7 @@ function deploying(updates: readonly Update[], run: Run): RunningChange {
   const others = updates.filter((update) => !isScheduled(update));
   const finished = new Map<Updater, WorkloadForecast>();
   return {
+    run,
     *advance() {
       for (const update of others.splice(0)) yield void start(update);
       yield* run.settle();
@@ -115,17 +115,21 @@ function* forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes:
       ephemeral: false,
     })),
   }));
-  const { run, ...forecast } = yield* simulate({
+  const { change, ...forecast } = yield* simulate({
     readings: readings.map((one) => ({ baseline: one.baseline, start: (own) => deploying(one.updates, own) })),
     pods,
-    doubts: [...doubts, ...unseenDoubts(cluster, models)],
+    doubts: [
+      ...doubts,
+      ...updates.flatMap((update) => updateDoubts(update, cluster)),
+      ...unseenDoubts(cluster, models),
+    ],
   });
   const learned = updates.filter((update) => update.learned.length > 0);
-  const isSmooth = forecast.workloads.every(({ troubles }) => troubles.length === 0);
+  const isSmooth = !forecast.workloads.some(isStuck);
   return {
     ...forecast,
     warnings: [
-      ...preemptionWarnings(run.preempted, cluster),
+      ...preemptionWarnings(change.run.preempted, cluster),
       ...(isSmooth ? yield* autoscalerWarnings(readings[0]!) : []),
     ],
     notes: [
@@ -145,7 +149,7 @@ export function* forecastScaling(live: Workload, replicas: number, base: Cluster
   const snapshot = new Snapshot(before);
   const update = updateOf({ ...live, desired: replicas }, false, { before, snapshot, now });
   const prepared = { baseline: new Baseline(snapshot.cluster), updates: [update] };
-  return yield* forecastUpdates([prepared], [...doubts, ...updateDoubts(update, false, base)], []);
+  return yield* forecastUpdates([prepared], doubts, []);
 }
 
 /** A paused Deployment keeps the template that it has, and a new one makes no pods. */
@@ -157,11 +161,7 @@ function asPaused(workload: Workload, live: Workload | undefined): Workload {
 export function* forecastDeploy(manifest: Manifest, namespace: string, base: Cluster, now: number): Work<Forecast> {
   refuseIfBlind(base);
   const drafts = manifest.drafts.map((draft) => inNamespace(draft, namespace));
-  const makesPods = ({ violations }: Draft): boolean => violations !== undefined;
-  const { cluster, newClaims, refusedClaims } = yield* withSupporting(
-    base,
-    drafts.filter((draft) => !makesPods(draft)),
-  );
+  const { cluster, newClaims, refusedClaims } = yield* withSupporting(base, drafts);
   const wanted = yield* pausingMap(drafts.filter(makesPods), (draft) => {
     const written = workloadFrom(draft, cluster);
     const live = workloadOf(cluster, written);
@@ -169,8 +169,9 @@ export function* forecastDeploy(manifest: Manifest, namespace: string, base: Clu
     const isNew = !live || visiblyDiffer(written, live) || (written.rollout ? draft.changesTemplate : false);
     return { draft, workload: written, isNew };
   });
+  const workloads = wanted.map(({ workload }) => workload);
   const doubts = bindWithPods(
-    [...newClaims, ...wanted.flatMap(({ workload }) => workload.template!.claimTemplates)],
+    [...newClaims, ...workloads.flatMap(({ template }) => template!.claimTemplates)],
     cluster,
   );
   function* prepare(isNewIfUnknown: boolean): Work<Prepared> {
@@ -182,29 +183,16 @@ export function* forecastDeploy(manifest: Manifest, namespace: string, base: Clu
     });
     return { baseline: new Baseline(snapshot.cluster), updates };
   }
-  refuseOversizedWorkloads(
-    wanted.map(({ workload }) => workload),
-    cluster.nodes.size,
-  );
+  refuseOversizedWorkloads(workloads, cluster.nodes.size);
   const readings = yield* mapEach(wanted.some(({ isNew }) => isNew === undefined) ? [true, false] : [true], prepare);
-  const absent = unique(wanted.map(({ workload }) => workload.namespace)).filter(
+  const absent = unique(workloads.map((workload) => workload.namespace)).filter(
     (name) => sees(cluster, 'Namespace') && !cluster.namespaces.has(name),
   );
-  return yield* forecastUpdates(
-    readings,
-    [
-      ...doubts,
-      ...(manifest.links?.length
-        ? [{ says: phrase('forecast.doubt.links', { paths: manifest.links }), about: 'fits' } as const]
-        : []),
-      ...readings[0]!.updates.flatMap((update, at) =>
-        updateDoubts(update, Boolean(wanted[at]!.draft?.admitted), cluster),
-      ),
-    ],
-    [
-      ...(manifest.unread.length > 0 ? [phrase('forecast.note.unread', { objects: manifest.unread })] : []),
-      ...absent.map((name) => phrase('forecast.note.new-namespace', { namespace: name })),
-      ...wanted.filter(({ draft }) => !draft).map(({ workload }) => phrase('forecast.note.paused', { workload })),
-    ],
-  );
+  if (manifest.links?.length)
+    doubts.push({ says: phrase('forecast.doubt.links', { paths: manifest.links }), about: 'fits' });
+  return yield* forecastUpdates(readings, doubts, [
+    ...(manifest.unread.length > 0 ? [phrase('forecast.note.unread', { objects: manifest.unread })] : []),
+    ...absent.map((name) => phrase('forecast.note.new-namespace', { namespace: name })),
+    ...wanted.filter(({ draft }) => !draft).map(({ workload }) => phrase('forecast.note.paused', { workload })),
+  ]);
 }

@@ -8,11 +8,10 @@ import { subjectKey, type Workload } from '../cluster/model/workload.js';
 import { pruneJob } from '../cluster/prune/workload.js';
 import { workloadOf } from '../cluster/subjects.js';
 import { isScalable, workloadTraits } from '../cluster/workload-traits.js';
-import { isNonEmpty } from '../common/collections.js';
 import type { Work } from '../common/work.js';
 import { QuotaLedger } from '../simulation/quota.js';
-import type { Draft } from './manifest.js';
-import { claimRefusal, type AdmissionRefusal } from './refusals.js';
+import { makesPods, type Draft } from './manifest.js';
+import { claimRefusal, quotaRefusal, type AdmissionRefusal } from './refusals.js';
 
 export const inNamespace = (draft: Draft, namespace: string): Draft =>
   KINDS[draft.object.kind].namespaced
@@ -35,7 +34,7 @@ export interface Supported {
 export function* withSupporting(base: Cluster, drafts: readonly Draft[]): Work<Supported> {
   const cluster = { ...base, storageClasses: new Map(base.storageClasses) };
   const claims: Claim[] = [];
-  for (const { object } of drafts) {
+  for (const { object } of drafts.filter((draft) => !makesPods(draft))) {
     yield;
     const { kind } = object;
     const [store, key] = [KINDS[kind].storeIn(cluster), objectKey(kind, object)];
@@ -54,10 +53,7 @@ export function* withSupporting(base: Cluster, drafts: readonly Draft[]): Work<S
   const newClaims = claims.map((claim) => withDefaultClass(claim, cluster));
   for (const claim of newClaims) {
     yield;
-    const excesses = ledger.excessesOf(claim);
-    const refusal: AdmissionRefusal | undefined = isNonEmpty(excesses)
-      ? { cause: 'quota', why: 'exceeded', excesses }
-      : claimRefusal(claim, cluster);
+    const refusal = quotaRefusal(ledger, claim) ?? claimRefusal(claim, cluster);
     if (refusal) refusedClaims.set(keyOf(claim), refusal);
     else {
       ledger.charge(claim, 1n);

@@ -6,8 +6,9 @@ import { subjectOf } from '../cluster/subjects.js';
 import { isTiedToNode, workloadTraits } from '../cluster/workload-traits.js';
 import { groupBy, isNonEmpty, uniqueBy } from '../common/collections.js';
 import { pausingMap, type Work } from '../common/work.js';
-import { phrase, type Key, type Phrase } from '../i18n/phrase.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
 import { isTolerated } from '../scheduler/tolerations.js';
+import { subjectsOf } from '../simulation/node-effects.js';
 import { budgetsOf } from '../simulation/preemption.js';
 import { Baseline } from './baseline.js';
 import { assumedEmptyNotes, podDoubts, refuseIfBlind, unseenDoubts } from './doubts.js';
@@ -35,14 +36,16 @@ const cordoned = (node: Node): Node =>
   node.cordon ? node : { ...node, cordon: {}, taints: [...node.taints, CORDON_TAINT] };
 
 class Draining implements RunningChange {
+  /** The nodes that were out of use when it first stopped, and not once more nodes had let it go further. */
+  firstStoppedAt?: readonly Node[];
   /** The nodes that are out of use now. */
-  current: readonly Node[] = [];
+  private current: readonly Node[] = [];
   private readonly steps: (readonly Node[])[];
   private readonly evictions: Evictions;
   private readonly evicted = new Set<string>();
 
   constructor(
-    private readonly run: Run,
+    readonly run: Run,
     { nodes, isOneAtATime }: Drain,
   ) {
     this.steps = isOneAtATime ? nodes.map((node) => [node]) : [nodes];
@@ -53,7 +56,7 @@ class Draining implements RunningChange {
     const { run, evictions } = this;
     for (;;) {
       yield* run.settle(() => evictions.evictWhatMayGo());
-      if (evictions.held().length > 0 || !run.isDone() || this.steps.length === 0) return;
+      if (evictions.held().length > 0 || !run.isDone() || this.steps.length === 0) break;
       const back = this.current;
       this.current = this.steps.shift()!;
       run.putNodes([...back, ...this.current.map(cordoned)]);
@@ -62,6 +65,7 @@ class Draining implements RunningChange {
         yield evictions.add(pod);
       }
     }
+    this.firstStoppedAt ??= this.current;
   }
 
   workloads(): WorkloadForecast[] {
@@ -72,13 +76,8 @@ class Draining implements RunningChange {
       const pods = held.get(key);
       const budgets = pods ? budgetsOf(cluster, pods[0]) : [];
       if (!pods || !isNonEmpty(budgets)) return forecast;
-      const hold: Trouble = {
-        kind: 'held',
-        pods,
-        budgets,
-        needed: this.run.baseline.neededBy(budgets[0]),
-        ready: this.evictions.readyUnder(budgets[0]),
-      };
+      const [needed, ready] = [this.run.baseline.neededBy(budgets[0]), this.evictions.readyUnder(budgets[0])];
+      const hold: Trouble = { kind: 'held', pods, budgets, needed, ready };
       return { ...forecast, troubles: [...forecast.troubles, hold] };
     });
   }
@@ -98,32 +97,20 @@ function* unserved({ nodes, isOneAtATime }: Drain, evicted: readonly Pod[], base
 }
 
 function* warningsFor(drain: Drain, samples: readonly Pod[], baseline: Baseline): Work<Phrase[]> {
-  const about = (key: Key, pods: readonly Pod[]): Phrase[] =>
-    pods.length > 0
-      ? [phrase(key, { workloads: pods.map((pod) => subjectOf(baseline.cluster, pod)), count: pods.length })]
-      : [];
+  const affected = {
+    lone: samples.filter(({ owner }) => !owner),
+    unserved: yield* unserved(drain, samples, baseline),
+    'local-data': samples.filter(({ spec }) => spec.source.localData),
+    job: samples.filter(isOfJob),
+    marked: samples.filter(({ isMarkedToStay }) => isMarkedToStay),
+    returns: samples.filter(({ owner, spec }) => owner && isTolerated(spec.tolerations, CORDON_TAINT)),
+  };
+  const warnings = (Object.keys(affected) as (keyof typeof affected)[]).flatMap((kind) => {
+    const workloads = subjectsOf(baseline.cluster, affected[kind]);
+    return workloads.length > 0 ? phrase(`forecast.warning.${kind}`, { workloads, count: workloads.length }) : [];
+  });
   const down = drain.nodes.filter(isDown).map(({ name }) => name);
-  return [
-    ...about(
-      'forecast.warning.lone',
-      samples.filter(({ owner }) => !owner),
-    ),
-    ...about('forecast.warning.unserved', yield* unserved(drain, samples, baseline)),
-    ...about(
-      'forecast.warning.local-data',
-      samples.filter(({ spec }) => spec.source.localData),
-    ),
-    ...about('forecast.warning.job', samples.filter(isOfJob)),
-    ...about(
-      'forecast.warning.marked',
-      samples.filter(({ isMarkedToStay }) => isMarkedToStay),
-    ),
-    ...about(
-      'forecast.warning.returns',
-      samples.filter(({ owner, spec }) => owner && isTolerated(spec.tolerations, CORDON_TAINT)),
-    ),
-    ...(down.length > 0 ? [phrase('forecast.warning.node-down', { nodes: down })] : []),
-  ];
+  return down.length > 0 ? [...warnings, phrase('forecast.warning.node-down', { nodes: down })] : warnings;
 }
 
 /** What would happen if nodes were drained. Forecasts on one cluster may share a `baseline`. */
@@ -132,20 +119,8 @@ export function* forecastDrain(drain: Drain, cluster: Cluster, baseline = new Ba
   const evicted = evictedFrom(drain.nodes, cluster);
   refuseIfTooMany(evicted.length);
   const samples = uniqueBy(evicted, (pod) => subjectKey(subjectOf(cluster, pod)));
-  const drainedIn = new Map<Run, readonly Node[]>();
-  const start = (run: Run): RunningChange => {
-    const draining = new Draining(run, drain);
-    return {
-      workloads: () => draining.workloads(),
-      *advance() {
-        yield* draining.advance();
-        // Where it first stopped, and not where it got to with more nodes.
-        if (!drainedIn.has(run)) drainedIn.set(run, draining.current);
-      },
-    };
-  };
-  const { run, ...forecast } = yield* simulate({
-    readings: [{ baseline, start }],
+  const { change, ...forecast } = yield* simulate({
+    readings: [{ baseline, start: (run) => new Draining(run, drain) }],
     pods: evicted.length,
     mayAdd: ({ zone }) => drain.zone === undefined || zone !== drain.zone,
     doubts: [
@@ -156,7 +131,7 @@ export function* forecastDrain(drain: Drain, cluster: Cluster, baseline = new Ba
   const preempted = forecast.workloads.filter(({ role }) => role === 'preempted').map(({ subject }) => subject);
   return {
     ...forecast,
-    drained: drainedIn.get(run)!.map(({ name }) => name),
+    drained: change.firstStoppedAt!.map(({ name }) => name),
     warnings: [
       ...(yield* warningsFor(drain, samples, baseline)),
       ...(preempted.length > 0 ? [phrase('forecast.warning.displaces', { workloads: preempted })] : []),

@@ -36,9 +36,8 @@ export class Evictions {
   add(pod: Pod): void {
     const [budget, ...others] = pod.phase === 'Pending' ? [] : budgetsOf(this.run.baseline.cluster, pod);
     if (!budget || others.length > 0) return void (budget ? this.refused : this.free).push(pod);
-    getOrCreate(this.lines, budget, (): Line => ({ unready: [], ready: [] }))[pod.isReady ? 'ready' : 'unready'].push(
-      pod,
-    );
+    const line = getOrCreate(this.lines, budget, (): Line => ({ unready: [], ready: [] }));
+    line[pod.isReady ? 'ready' : 'unready'].push(pod);
     this.changed.add(budget);
   }
 

@@ -30,6 +30,8 @@ export interface WorkloadForecast {
   troubles: Trouble[];
 }
 
+export const isStuck = ({ troubles }: WorkloadForecast): boolean => troubles.length > 0;
+
 /** A reason why a promise cannot be made. */
 export interface Doubt {
   says: Phrase;

@@ -32,6 +32,8 @@ export interface Manifest {
   links?: string[];
 }
 
+export const makesPods = ({ violations }: Draft): boolean => violations !== undefined;
+
 export const podTemplateIn = (object: KubernetesObject): V1PodTemplateSpec =>
   valueIn(object, workloadTraits(object).templatePath) as V1PodTemplateSpec;
 
@@ -130,7 +132,7 @@ export function draftsIn(objects: readonly KubernetesObject[]): Map<Draft, Kuber
     byName.set(`${kind}/${KINDS[kind].namespaced ? namespace : ''}/${name}`, [draft, written]);
   }
   const drafts = new Map(byName.values());
-  const count = [...drafts.keys()].filter(({ violations }) => violations).length;
+  const count = [...drafts.keys()].filter(makesPods).length;
   if (count > MOST_WORKLOADS)
     throw new ForecastError('forecast.error.too-many-workloads', { workloads: count, most: MOST_WORKLOADS });
   return drafts;

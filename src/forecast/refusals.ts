@@ -1,12 +1,12 @@
 import { sees, type Cluster } from '../cluster/cluster.js';
 import type { Bounds, ResourceQuota } from '../cluster/model/admission.js';
-import type { PodSpec, SpecSource } from '../cluster/model/pod.js';
+import type { Pod, PodSpec, SpecSource } from '../cluster/model/pod.js';
 import type { Claim } from '../cluster/model/storage.js';
 import { formatAmount, parseAmount } from '../cluster/quantity.js';
-import type { NonEmpty } from '../common/collections.js';
+import { isNonEmpty, type NonEmpty } from '../common/collections.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { limitRangesIn } from '../simulation/admission.js';
-import { countsPod, podUsage, quotasIn, type Excess } from '../simulation/quota.js';
+import { countsPod, podUsage, QuotaLedger, quotasIn, type Excess } from '../simulation/quota.js';
 import type { Violations } from './pod-security.js';
 
 /** Why the API server would not let a pod be made. */
@@ -15,6 +15,11 @@ export type AdmissionRefusal =
   | { cause: 'quota' | 'pod-security' | 'admission-denied' | 'service-account-missing'; why: 'other'; says: Phrase };
 
 const refusal = (cause: AdmissionRefusal['cause'], says: Phrase): AdmissionRefusal => ({ cause, why: 'other', says });
+
+export function quotaRefusal(ledger: QuotaLedger, object: Pod | Claim): AdmissionRefusal | undefined {
+  const excesses = ledger.excessesOf(object);
+  return isNonEmpty(excesses) ? { cause: 'quota', why: 'exceeded', excesses } : undefined;
+}
 
 export function serverRefusal(message: string): AdmissionRefusal {
   const says = phrase('forecast.refused.server', { message: { quoted: message } });
@@ -64,23 +69,16 @@ const amountIn =
     list?.[resource] === undefined ? undefined : parseAmount(resource, list[resource]);
 
 /** The bound that is broken, as it is written in the LimitRange. */
-function brokenBound({ min = {}, max = {}, maxLimitRequestRatio = {} }: Bounds, sized: Sized): string | undefined {
-  const checks = {
-    min: [min, (name: string) => (sized.request(name) ?? -1n) < parseAmount(name, min[name]!)],
-    max: [max, (name: string) => (sized.limit(name) ?? Infinity) > parseAmount(name, max[name]!)],
-    maxLimitRequestRatio: [
-      maxLimitRequestRatio,
-      (name: string) =>
-        !(
-          Number(sized.limit(name)) * 1000 <=
-          Number(sized.request(name)) * Number(parseAmount('cpu', maxLimitRequestRatio[name]!))
-        ),
-    ],
-  } as const;
-  for (const [field, [written, isBroken]] of Object.entries(checks)) {
-    const resource = Object.keys(written).find(isBroken);
-    if (resource) return `${field}.${resource}: ${written[resource]}`;
-  }
+function brokenBound(bounds: Bounds, { request, limit }: Sized): string | undefined {
+  const checks: Record<string, (resource: string, bound: string) => boolean> = {
+    min: (name, bound) => (request(name) ?? -1n) < parseAmount(name, bound),
+    max: (name, bound) => (limit(name) ?? Infinity) > parseAmount(name, bound),
+    maxLimitRequestRatio: (name, bound) =>
+      !(Number(limit(name)) * 1000 <= Number(request(name)) * Number(parseAmount('cpu', bound))),
+  };
+  for (const field of ['min', 'max', 'maxLimitRequestRatio'] as const)
+    for (const [resource, bound] of Object.entries(bounds[field] ?? {}))
+      if (checks[field]!(resource, bound)) return `${field}.${resource}: ${bound}`;
   return undefined;
 }
 

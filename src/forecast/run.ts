@@ -3,7 +3,7 @@ import { keyOf, type Pod } from '../cluster/model/pod.js';
 import type { Claim } from '../cluster/model/storage.js';
 import { subjectKey } from '../cluster/model/workload.js';
 import { subjectOf } from '../cluster/subjects.js';
-import { getOrCreate, isNonEmpty, keepIf } from '../common/collections.js';
+import { getOrCreate, keepIf } from '../common/collections.js';
 import { spend, type Work } from '../common/work.js';
 import { QuotaLedger } from '../simulation/quota.js';
 import { Snapshot } from '../simulation/snapshot.js';
@@ -13,7 +13,7 @@ import { Replacer } from './controllers/replacer.js';
 import type { Order } from './order.js';
 import { Placer } from './placer.js';
 import { PodQueue, type Batch } from './pod-queue.js';
-import type { AdmissionRefusal } from './refusals.js';
+import { quotaRefusal, type AdmissionRefusal } from './refusals.js';
 
 /** With more controllers than this, the scheduler is not given a turn after each. */
 const MOST_TAKING_TURNS = 30;
@@ -80,10 +80,10 @@ export class Run {
     const { pod } = wanted;
     for (const object of [...claims, pod]) {
       const isReplaced = !('spec' in object) && this.snapshot.cluster.claims.has(keyOf(object));
-      const excesses = isReplaced ? [] : this.quota.excessesOf(object);
-      if (isNonEmpty(excesses)) {
+      const refusal = !isReplaced && quotaRefusal(this.quota, object);
+      if (refusal) {
         this.letTerminatingGo();
-        return { cause: 'quota', why: 'exceeded', excesses };
+        return refusal;
       }
       if (!isReplaced) this.quota.charge(object, 1n);
       if (!('spec' in object)) this.snapshot.putClaim(object);

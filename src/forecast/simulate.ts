@@ -1,17 +1,18 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { pinnedTo } from '../cluster/pod-spec.js';
-import { groupBy, isNonEmpty } from '../common/collections.js';
+import { isNonEmpty } from '../common/collections.js';
 import { mapEach, type Work } from '../common/work.js';
 import { autoscalerOf, openPoolFor } from '../diagnosis/scale-up/presence.js';
 import { phrase } from '../i18n/phrase.js';
 import { claimsOf } from '../scheduler/claims.js';
 import type { NodeTemplate } from '../simulation/node-groups.js';
 import {
-  putNewNodes,
+  byTemplate,
   mayUseNewNode,
   nodeCountOf,
   planNodes,
+  putNewNodes,
   templatesFor,
   type Addition,
 } from '../simulation/node-plan.js';
@@ -26,6 +27,7 @@ const MOST_STEPS = 25;
 
 /** A deploy or a drain while one run simulates it. */
 export interface RunningChange {
+  readonly run: Run;
   /** Takes the change as far as it can go. It is called again after nodes are added. */
   advance(): Work;
   workloads(): WorkloadForecast[];
@@ -63,7 +65,8 @@ const unplacedIn = (workloads: readonly WorkloadForecast[]): Pod[] =>
   troublesIn(workloads).flatMap((trouble) => (trouble.kind === 'unplaced' ? trouble.pods : []));
 
 /** Adds nodes to a run that is stuck, until it is not or no node helps. */
-function* growUntilDone(run: Run, change: RunningChange, templates: readonly NodeTemplate[]): Work<Addition[]> {
+function* growUntilDone(change: RunningChange, templates: readonly NodeTemplate[]): Work<Addition[]> {
+  const { run } = change;
   const added: Addition[] = [];
   for (let step = 0; step < MOST_STEPS; step++) {
     const workloads = change.workloads();
@@ -78,10 +81,7 @@ function* growUntilDone(run: Run, change: RunningChange, templates: readonly Nod
     run.putNodes(yield* putNewNodes(next, run.snapshot));
     yield* change.advance();
   }
-  return Array.from(
-    groupBy(added, ({ template }) => template),
-    ([template, steps]) => ({ template, count: nodeCountOf(steps) }),
-  );
+  return byTemplate(added);
 }
 
 /** Karpenter makes nodes of any size, also for a pool that has none. No node mends a claim. */
@@ -107,9 +107,9 @@ function autoscalerDoubt(troubles: readonly Trouble[], room: Room | undefined, c
     : undefined;
 }
 
-export interface Scenario {
+export interface Scenario<Change extends RunningChange> {
   /** There are two where it is unknown whether a template changes. */
-  readings: readonly { baseline: Baseline; start: (run: Run) => RunningChange }[];
+  readings: readonly { baseline: Baseline; start: (run: Run) => Change }[];
   /** How many pods are made or moved. */
   pods: number;
   doubts: Doubt[];
@@ -118,30 +118,28 @@ export interface Scenario {
 }
 
 /** Simulates a change in several orders, and promises only what they all agree on. */
-export function* simulate({
-  readings,
-  pods,
-  doubts,
-  mayAdd = () => true,
-}: Scenario): Work<Omit<Forecast, 'warnings' | 'notes'> & { run: Run }> {
+export function* simulate<Change extends RunningChange>(
+  scenario: Scenario<Change>,
+): Work<Omit<Forecast, 'warnings' | 'notes'> & { change: Change }> {
+  const { readings, pods, doubts, mayAdd = () => true } = scenario;
   const runs = yield* mapEach(readings, function* ({ baseline, start }) {
-    const found: { fits?: [Run, RunningChange]; stuck?: [Run, RunningChange] } = {};
+    const found: { fits?: Change; stuck?: Change } = {};
     for (const order of ordersFor(pods, baseline.cluster.nodes.size)) {
-      const run = new Run(baseline, order);
-      const change = start(run);
+      const change = start(new Run(baseline, order));
       yield* change.advance();
-      found[troublesIn(change.workloads()).length > 0 ? 'stuck' : 'fits'] ??= [run, change];
+      found[troublesIn(change.workloads()).length > 0 ? 'stuck' : 'fits'] ??= change;
       if (found.fits && found.stuck) break;
     }
     return found;
   });
-  const [run, change] = runs.find(({ stuck }) => stuck)?.stuck ?? runs[0]!.fits!;
+  const change = runs.find(({ stuck }) => stuck)?.stuck ?? runs[0]!.fits!;
+  const { run } = change;
   const workloads = change.workloads();
   const troubles = troublesIn(workloads);
   const { cluster } = run.snapshot.fork();
   const waiting = unplacedIn(workloads);
   const templates = waiting.length > 0 ? (yield* templatesFor(waiting, run.baseline.cluster)).filter(mayAdd) : [];
-  const additions = templates.length > 0 ? yield* growUntilDone(run, change, templates) : [];
+  const additions = templates.length > 0 ? yield* growUntilDone(change, templates) : [];
   const room = additions.length > 0 ? { additions, isEnough: troublesIn(change.workloads()).length === 0 } : undefined;
 
   const simulated = troubles.length > 0 ? 'stuck' : 'fits';
@@ -155,5 +153,5 @@ export function* simulate({
     ...doubts,
   ];
   const standing = all.flatMap((doubt) => (doubt && (doubt.about ?? simulated) === simulated ? doubt.says : []));
-  return { outcome: standing.length > 0 ? 'unsure' : simulated, workloads, doubts: standing, room, cluster, run };
+  return { outcome: standing.length > 0 ? 'unsure' : simulated, workloads, doubts: standing, room, cluster, change };
 }

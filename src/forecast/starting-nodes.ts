@@ -4,7 +4,7 @@ import { started } from '../diagnosis/scale-up/arrival.js';
 import { startingNodes } from '../diagnosis/scale-up/starting-nodes.js';
 import { phrase } from '../i18n/phrase.js';
 import type { PlanOptions } from '../remedies/context.js';
-import type { Forecast } from './forecast.js';
+import { isStuck, type Forecast } from './forecast.js';
 
 /** A change that lacks room is played again with the nodes that are starting, so that nobody is told to buy those twice. */
 export function* countingStartingNodes(
@@ -17,7 +17,7 @@ export function* countingStartingNodes(
   if (starting.length === 0) return present;
   const later = yield* forecastOn(started(cluster, starting, true).cluster);
   const values = { nodes: starting.map(({ node }) => node.name).sort(), count: starting.length };
-  return later.workloads.some(({ troubles }) => troubles.length > 0)
+  return later.workloads.some(isStuck)
     ? { ...later, notes: [...later.notes, phrase('forecast.note.starting', values)] }
     : { ...later, outcome: 'unsure', doubts: [phrase('forecast.doubt.starting', values), ...later.doubts] };
 }

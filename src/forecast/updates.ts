@@ -6,9 +6,8 @@ import { deriveSpec } from '../cluster/pod-spec.js';
 import { isOutdated, podsOf } from '../cluster/rollouts.js';
 import { workloadOf } from '../cluster/subjects.js';
 import { rollsByReplicaSet, workloadTraits } from '../cluster/workload-traits.js';
-import { newPodsOf } from '../simulation/new-pod.js';
+import { newPodsOf, withLearnedMutations } from '../simulation/new-pod.js';
 import type { Snapshot } from '../simulation/snapshot.js';
-import { withLearnedMutations } from '../simulation/injected.js';
 import type { Draft } from './manifest.js';
 import { claimRefusal, podSecurityRefusal, serverRefusal, specRefusal, type AdmissionRefusal } from './refusals.js';
 
@@ -22,6 +21,8 @@ export interface Update {
   model: Pod;
   /** Why no such pod can be made. */
   refusal?: AdmissionRefusal;
+  /** The API server has shown what its pods become. */
+  wasAdmitted: boolean;
   /** The containers that webhooks are taken to add, because running pods have them. */
   learned: string[];
 }
@@ -53,9 +54,8 @@ function refusalOf(
   draft: Draft | undefined,
   workload: Workload,
   model: Pod,
-  snapshot: Snapshot,
+  cluster: Cluster,
 ): AdmissionRefusal | undefined {
-  const { cluster } = snapshot;
   if (draft?.denial) return serverRefusal(draft.denial);
   return (
     specRefusal(model.spec, workload.name, cluster) ??
@@ -94,5 +94,6 @@ export function updateOf(
       : made!.labels;
   const model: Pod = { ...made!, labels, owner: record(workload, pods.find(isCurrent), snapshot), isImagined: true };
   const learned = injected.map(({ name }) => name);
-  return { workload, pods, isCurrent, model, learned, refusal: refusalOf(draft, workload, model, snapshot) };
+  const refusal = refusalOf(draft, workload, model, snapshot.cluster);
+  return { workload, pods, isCurrent, model, learned, refusal, wasAdmitted: Boolean(draft?.admitted) };
 }

@@ -1,4 +1,6 @@
+import type { Key } from '../i18n/phrase.js';
 import type { Text } from '../i18n/text.js';
+import type { Translator } from '../i18n/translator.js';
 
 export type Block = {
   /** Left out of a thread's reply until someone opens Details. */
@@ -52,3 +54,7 @@ export const blocksOf = ({ blocks, commands }: PartText): Block[] =>
   commands === undefined ? blocks : [...blocks, { type: 'code', code: commands }];
 
 export const asDetail = (block: Block): Block => ({ ...block, isDetail: true });
+
+/** Says how many items a list leaves out, if any. */
+export const moreBlocks = (key: Key, count: number, translator: Translator): Block[] =>
+  count > 0 ? [{ type: 'aside', text: translator.say(key, { count }) }] : [];

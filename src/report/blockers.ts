@@ -91,18 +91,20 @@ export function blockerJson(blocker: Blocker): object {
     case 'host-port':
       return { cause, ...blocker.port, ...holder };
     case 'insufficient-resource': {
-      const { resource, requested, used, allocatable } = blocker;
+      const { resource } = blocker;
+      const figure = (field: 'requested' | 'used' | 'allocatable'): string => formatAmount(resource, blocker[field]);
       return {
         cause,
         resource,
-        requested: formatAmount(resource, requested),
-        used: formatAmount(resource, used),
-        allocatable: formatAmount(resource, allocatable),
+        requested: figure('requested'),
+        used: figure('used'),
+        allocatable: figure('allocatable'),
       };
     }
     case 'volume-in-use':
       return { cause, volume: blocker.volume, ...holder };
     case 'pvc-missing':
+    case 'resource-claim':
       return { cause, claim: blocker.claimName, why: blocker.why };
     case 'pvc-unbound':
       return { cause, claim: blocker.claim.name, why: blocker.why };
@@ -119,8 +121,6 @@ export function blockerJson(blocker: Blocker): object {
     case 'pod-affinity':
     case 'pod-anti-affinity':
       return { cause, topologyKey: blocker.term.topologyKey, ...holder };
-    case 'resource-claim':
-      return { cause, claim: blocker.claimName, why: blocker.why };
     case 'cordoned':
     case 'too-many-pods':
     case 'volume-limit':

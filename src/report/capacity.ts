@@ -1,8 +1,8 @@
 import { amountOf, resourceName } from '../diagnosis/amounts.js';
+import { shareOf, type Capacity, type GroupCapacity, type ResourceTotal } from '../forecast/capacity.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Translator } from '../i18n/translator.js';
-import { shareOf, type Capacity, type ResourceTotal, type GroupCapacity } from '../forecast/capacity.js';
-import type { Answer, Block, Part } from './answer.js';
+import { moreBlocks, type Answer, type Block, type Part } from './answer.js';
 
 const BAR_LENGTH = 10;
 const MIB = 2n ** 20n;
@@ -20,6 +20,9 @@ const nameOf = ({ pool, zone }: GroupCapacity): Phrase =>
 /** Rounded down, so that a pod of that size does fit. */
 const roundedMemory = (bytes: bigint): bigint => bytes - (bytes % (bytes >= 10_240n * MIB ? 1024n * MIB : MIB));
 
+const lossSentence = ({ node, outcome, stuck }: NonNullable<GroupCapacity['loss']>): Phrase =>
+  phrase(`capacity.loss.${stuck.length === 0 ? 'fits' : outcome}`, { node, workloads: stuck });
+
 function sentencesOn({ largest, gpuHolders, loss, unavailable }: GroupCapacity): Phrase[] {
   const holders = gpuHolders.map((holder) => phrase('capacity.holder', holder));
   return [
@@ -30,14 +33,7 @@ function sentencesOn({ largest, gpuHolders, loss, unavailable }: GroupCapacity):
         })
       : phrase('capacity.nothing-fits'),
     ...(holders.length > 0 ? [phrase('capacity.gpus', { holders })] : []),
-    ...(loss
-      ? [
-          phrase(`capacity.loss.${loss.stuck.length === 0 ? 'fits' : loss.outcome}`, {
-            node: loss.node,
-            workloads: loss.stuck,
-          }),
-        ]
-      : []),
+    ...(loss ? [lossSentence(loss)] : []),
     ...(unavailable > 0 ? [phrase('capacity.unavailable', { count: unavailable })] : []),
   ];
 }
@@ -68,8 +64,7 @@ export function capacityPage(capacity: Capacity, translator: Translator): Answer
     const title = translator.say('capacity.group', { group: nameOf(group), count: group.nodes });
     return { id: `${group.pool} ${group.zone}`, role: 'plain', title, blocks };
   });
-  if (capacity.more > 0)
-    parts.at(-1)!.blocks.push({ type: 'aside', text: translator.say('capacity.more', { count: capacity.more }) });
+  parts.at(-1)?.blocks.push(...moreBlocks('capacity.more', capacity.more, translator));
   return {
     mark: 'plain',
     title: translator.say('capacity.title'),

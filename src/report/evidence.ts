@@ -1,14 +1,14 @@
 import { formatAmount } from '../cluster/quantity.js';
 import { groupBy } from '../common/collections.js';
 import { resourceName } from '../diagnosis/amounts.js';
-import { causeToAdviseOn, type Diagnosis, type Gauge, type BlockedNodes } from '../diagnosis/diagnosis.js';
+import { causeToAdviseOn, type BlockedNodes, type Diagnosis, type Gauge } from '../diagnosis/diagnosis.js';
 import type { Note } from '../diagnosis/note.js';
 import { phrase, withoutRepeats, type Phrase } from '../i18n/phrase.js';
 import { clip } from '../i18n/text.js';
 import { Translator } from '../i18n/translator.js';
+import { asDetail, moreBlocks, type Block } from './answer.js';
 import { blockerLine } from './blockers.js';
 import { findingSentences } from './headline.js';
-import { asDetail, type Block } from './answer.js';
 
 const MOST_GROUPS = 5;
 const MOST_BLOCKERS_PER_GROUP = 6;
@@ -19,25 +19,14 @@ const MOST_OTHER_GROUPS = 3;
 
 function nodeRows(groups: readonly BlockedNodes[], translator: Translator): Block[] {
   if (groups.length === 0) return [];
-  const rows = groups.slice(0, MOST_GROUPS).map(({ nodes, blockers }) => ({
-    label: translator.list(nodes, 2),
-    text: translator.join(
-      [
-        ...blockers.slice(0, MOST_BLOCKERS_PER_GROUP).map((blocker) => translator.show(blockerLine(blocker))),
-        ...(blockers.length > MOST_BLOCKERS_PER_GROUP
-          ? [translator.say('list.more', { count: blockers.length - MOST_BLOCKERS_PER_GROUP })]
-          : []),
-      ],
-      'join.clauses',
-    ),
-  }));
+  const rows = groups.slice(0, MOST_GROUPS).map(({ nodes, blockers }) => {
+    const lines = blockers.slice(0, MOST_BLOCKERS_PER_GROUP).map((blocker) => translator.show(blockerLine(blocker)));
+    if (blockers.length > lines.length)
+      lines.push(translator.say('list.more', { count: blockers.length - lines.length }));
+    return { label: translator.list(nodes, 2), text: translator.join(lines, 'join.clauses') };
+  });
   const further = groups.slice(MOST_GROUPS).reduce((sum, { nodes }) => sum + nodes.length, 0);
-  return [
-    { type: 'rows', rows },
-    ...(further > 0
-      ? [{ type: 'aside' as const, text: translator.say('report.further-nodes', { count: further }) }]
-      : []),
-  ];
+  return [{ type: 'rows', rows }, ...moreBlocks('report.further-nodes', further, translator)];
 }
 
 function gaugeBlocks(gauges: readonly Gauge[], translator: Translator): Block[] {

@@ -4,12 +4,12 @@ import { joinText, type Text } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import type { Objection } from '../remedies/objections.js';
 import { isFix, type Explanation } from '../remedies/remedy.js';
+import type { Answer, Block, Part } from './answer.js';
 import { evidenceBlocks } from './evidence.js';
 import { fixText, wordingOf } from './fix-text.js';
-import { objectionSentences } from './fixes.js';
+import { objectionSentence } from './fixes.js';
 import { headlineOf } from './headline.js';
 import { adviceBlocks, partIdOf, revealsTaints, shownRemedies, suggestionReport } from './remedies.js';
-import type { Answer, Block, Part } from './answer.js';
 
 /** For an answer that has no thread, with `count` pods. */
 export function titleOf({ subject }: Diagnosis, count: number, translator: Translator, replicas?: Serving): Text {
@@ -33,7 +33,7 @@ function withheldBlocks({ withheld, remedies }: Explanation, hasFix: boolean, tr
   return [
     ...withheld.map(({ node, objection }, at): Block => ({
       type: 'text',
-      text: translator.paragraph(objectionSentences(node, objection, translator)),
+      text: translator.show(objectionSentence(node, objection, translator)),
       isDetail: hasFix || at > 0 || !OWNED.includes(objection.kind),
     })),
     ...hidden.map((text): Block => ({ type: 'text', text })),
@@ -58,7 +58,9 @@ export function answerOf(explanation: Explanation, audience: Audience, waiting =
   const saidByFixes = [...wordings.values()].flatMap(({ action, effects = [] }) => [...action, ...effects]);
   const part = (role: 'withheld' | 'why' | 'advice', blocks: Block[]): Part[] =>
     blocks.length > 0 ? [{ id: role, role, title: translator.say(`report.${role}`), blocks }] : [];
-  const shownAdvice = advice.filter((one) => !(one.revealsTaints && audience.hidesTaints));
+  const shownAdvice = advice
+    .filter((one) => !(one.revealsTaints && audience.hidesTaints))
+    .flatMap((one) => adviceBlocks(one, translator));
   return {
     mark: 'bad',
     title: titleOf(explanation, 1, new Translator(audience)),
@@ -67,10 +69,7 @@ export function answerOf(explanation: Explanation, audience: Audience, waiting =
       ...remedies,
       ...part('withheld', withheldBlocks(explanation, wordings.size > 0, translator)),
       ...part('why', evidenceBlocks(explanation, saidByFixes, translator)),
-      ...part(
-        'advice',
-        shownAdvice.flatMap((one) => adviceBlocks(one, translator)),
-      ),
+      ...part('advice', shownAdvice),
     ],
   };
 }

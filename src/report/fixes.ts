@@ -61,17 +61,12 @@ export function hazardSentences(hazard: Hazard): Phrase[] {
     case 'reserved':
       return [phrase(isControlPlaneKey(hazard.taint.key) ? 'hazard.control-plane' : 'hazard.reserved')];
     case 'unexplained-taint':
+    case 'tolerates-reserved': {
+      const naming = hazard.kind === 'unexplained-taint' ? 'hazard.pods-behind' : 'advice.ask-those-behind';
       return [
-        hazard.behind.length > 0
-          ? phrase('hazard.pods-behind', { workloads: hazard.behind })
-          : phrase('hazard.unexplained-taint'),
+        hazard.behind.length > 0 ? phrase(naming, { workloads: hazard.behind }) : phrase(`hazard.${hazard.kind}`),
       ];
-    case 'tolerates-reserved':
-      return [
-        hazard.behind.length > 0
-          ? phrase('advice.ask-those-behind', { workloads: hazard.behind })
-          : phrase('hazard.tolerates-reserved'),
-      ];
+    }
     case 'label-in-use':
     case 'other-volumes':
       return [phrase(`hazard.${hazard.kind}`, { label: `${hazard.label.key}=${hazard.label.value}` })];
@@ -90,52 +85,34 @@ export function hazardSentences(hazard: Hazard): Phrase[] {
   }
 }
 
-export function objectionSentences(node: string, objection: Objection, translator: Translator): Phrase[] {
+export function objectionSentence(node: string, objection: Objection, { audience }: Translator): Phrase {
   switch (objection.kind) {
     case 'leaves-its-pool':
-      return [phrase('withheld.leaves-its-pool', { node, label: `${objection.label.key}=${objection.label.value}` })];
+      return phrase('withheld.leaves-its-pool', { node, label: `${objection.label.key}=${objection.label.value}` });
     case 'not-its-own-label':
     case 'runtime-label':
-      return [phrase(`withheld.${objection.kind}`, { key: objection.key })];
-    case 'maintenance':
-      return [
-        phrase(isDeclared(objection.marker) ? 'withheld.marked' : 'withheld.maintenance', {
-          node,
-          marker: translator.audience.hidesTaints ? phrase('hidden.text') : objection.marker,
-        }),
-      ];
+    case 'unverifiable':
+      return phrase(`withheld.${objection.kind}`, { node, key: objection.key });
+    case 'maintenance': {
+      const marker = audience.hidesTaints ? phrase('hidden.text') : objection.marker;
+      return phrase(isDeclared(objection.marker) ? 'withheld.marked' : 'withheld.maintenance', { node, marker });
+    }
     case 'owned-taint':
-      return [phrase(`withheld.taint.${objection.owner}`, { node, taint: objection.taint })];
+      return phrase(`withheld.taint.${objection.owner}`, { node, taint: objection.taint });
     case 'owned-label':
-      return [phrase(`withheld.label.${objection.owner}`, { node, key: objection.key })];
+      return phrase(`withheld.label.${objection.owner}`, { node, key: objection.key });
     case 'relied-on': {
       const { key, by } = objection;
-      return [
-        phrase('withheld.relied-on', {
-          node,
-          key,
-          user: 'namespace' in by ? by : ownedBy(by.claimRef?.namespace, by.name),
-        }),
-      ];
+      const user = 'namespace' in by ? by : ownedBy(by.claimRef?.namespace, by.name);
+      return phrase('withheld.relied-on', { node, key, user });
     }
-    case 'reserved':
-      return [
-        phrase(isControlPlaneKey(objection.taint.key) ? 'withheld.control-plane' : 'withheld.reserved', {
-          node,
-          taint: objection.taint,
-        }),
-      ];
-    case 'unverifiable':
-      return [phrase('withheld.unverifiable', { node, key: objection.key })];
+    case 'reserved': {
+      const { taint } = objection;
+      return phrase(isControlPlaneKey(taint.key) ? 'withheld.control-plane' : 'withheld.reserved', { node, taint });
+    }
     case 'policy':
-      return [phrase('withheld.policy', { node, action: objection.step.action })];
-    case 'drain':
-    case 'unhealthy':
-    case 'deleting':
-    case 'data-elsewhere':
-    case 'has-own-pool':
-    case 'windows':
-    case 'would-not-help':
-      return [phrase(`withheld.${objection.kind}`, { node })];
+      return phrase('withheld.policy', { node, action: objection.step.action });
+    default:
+      return phrase(`withheld.${objection.kind}`, { node });
   }
 }

@@ -1,14 +1,13 @@
 import { subjectKey } from '../cluster/model/workload.js';
-import type { Cause } from '../kube-messages/wordings.js';
-import type { Forecast, WorkloadForecast } from '../forecast/forecast.js';
+import { isStuck, type Forecast, type WorkloadForecast } from '../forecast/forecast.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Text } from '../i18n/text.js';
 import type { Translator } from '../i18n/translator.js';
+import type { Cause } from '../kube-messages/wordings.js';
 import type { Advice } from '../remedies/remedy.js';
-import { plainPart, type Answer, type Block, type Part } from './answer.js';
+import { moreBlocks, plainPart, type Answer, type Block, type Part } from './answer.js';
+import { MOST_ROWS } from './list.js';
 import { adviceBlocks } from './remedies.js';
-
-const MOST_ROWS = 15;
 
 const MARKS = { fits: 'good', stuck: 'bad', unsure: 'unsure' } as const;
 
@@ -52,10 +51,9 @@ function countRows({ workloads }: Forecast, translator: Translator): Block[] {
       count: wanted,
     }),
   }));
-  const more = workloads.length - rows.length;
   return [
     ...(rows.length > 0 ? [{ type: 'rows', rows } as const] : []),
-    ...(more > 0 ? [{ type: 'aside', text: translator.say('forecast.row.more', { count: more }) } as const] : []),
+    ...moreBlocks('forecast.row.more', workloads.length - rows.length, translator),
   ];
 }
 
@@ -68,7 +66,7 @@ export function forecastPage(
   translator: Translator,
 ): Answer {
   const { outcome, workloads, doubts, warnings, notes } = forecast;
-  const stuck = workloads.filter(({ troubles }) => troubles.length > 0);
+  const stuck = workloads.filter(isStuck);
   const onlyOthersSuffer = !forecast.drained && stuck.length > 0 && stuck.every(({ role }) => role === 'preempted');
   const [first = stuck[0], ...others] = explained.keys();
   const sentences = (list: readonly Phrase[], type: 'text' | 'aside' = 'text'): Block[] =>

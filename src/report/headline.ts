@@ -1,33 +1,53 @@
+import { amountOf, figureOf, resourceName } from '../diagnosis/amounts.js';
 import { hasTopic } from '../diagnosis/causes.js';
 import type { Diagnosis, Finding } from '../diagnosis/diagnosis.js';
 import { deviceFaultSentence } from '../diagnosis/evidence/devices.js';
 import { spreadDomains } from '../diagnosis/evidence/spread.js';
 import type { WrongUnit } from '../diagnosis/mistakes/wrong-units.js';
+import type { Hold } from '../diagnosis/queues/hold.js';
 import { coversAll } from '../diagnosis/scale-up/arrival.js';
-import { phrase, type Phrase } from '../i18n/phrase.js';
+import { phrase, type Phrase, type Values } from '../i18n/phrase.js';
 import type { Clause } from '../kube-messages/clauses.js';
-import { candidateSentences } from './candidates.js';
-import { holdSentence } from './holds.js';
+import { candidateSentences, unmetSentence } from './candidates.js';
 import { scaleUpSentences } from './scale-up.js';
-import { unmetSentence } from './unmet.js';
+
+/** These say more than their cause does, so each has a sentence of its own. */
+const TELLING_VARIANTS = ['node-coming', 'waits-for-pod', 'deleting', 'queue', 'cloud'] as const;
 
 /** What a component's message says, in our words. */
 function reportedSentence({ cause, topic, variant }: Pick<Clause, 'cause' | 'topic' | 'variant'>): Phrase {
-  if (
-    variant === 'node-coming' ||
-    variant === 'waits-for-pod' ||
-    variant === 'deleting' ||
-    variant === 'queue' ||
-    variant === 'cloud'
-  ) {
-    return phrase(`reported.${variant}`);
-  }
+  const telling = TELLING_VARIANTS.find((one) => one === variant);
+  if (telling) return phrase(`reported.${telling}`);
   if (topic && (cause === 'taint' || cause === 'node-unhealthy'))
     return phrase(`reported.${cause}.named`, { taint: { key: topic, effect: '' } });
   // Reading drops the space in `secret "name"`.
   return hasTopic(cause) && topic
     ? phrase(`reported.${cause}.named`, { topic: { quoted: topic.replace(/^(\w+)"/, '$1 "') } })
     : phrase(`reported.${cause}`);
+}
+
+const figuresOf = (hold: Hold): Values => ({
+  ...('amount' in hold && { resource: resourceName(hold.resource), amount: hold.amount }),
+  ...('most' in hold && { most: hold.most }),
+  ...('topology' in hold && { topology: hold.topology }),
+  ...('check' in hold && { check: hold.check }),
+  ...('members' in hold && { members: hold.members, needed: hold.needed }),
+});
+
+function holdSentence(hold: Hold): Phrase {
+  const names = { system: phrase(`held.by.${hold.system}`), name: hold.name ?? '' };
+  if ('queues' in hold && hold.queues?.length)
+    return phrase(`held.${hold.state}.others`, { ...names, queues: hold.queues });
+  if (hold.state === 'full' && hold.usage) {
+    const { resource, needed, used, most } = hold.usage;
+    const figures = {
+      used: figureOf(resource, used),
+      most: amountOf(resource, most),
+      amount: figureOf(resource, needed),
+    };
+    return phrase('held.full.figures', { ...names, ...figures });
+  }
+  return phrase(`held.${hold.state}`, { ...names, ...figuresOf(hold) });
 }
 
 export function findingSentences(finding: Exclude<Finding, { kind: 'blocker' }>): Phrase[] {
@@ -79,13 +99,8 @@ export function findingSentences(finding: Exclude<Finding, { kind: 'blocker' }>)
 const wrongUnitSentence = ({ resource, typed, meant }: WrongUnit): Phrase =>
   phrase(`headline.wrong-unit.${resource}`, { typed: `${resource}: ${typed}`, meant });
 
-function causeSentences({
-  findings: [first],
-  placement,
-  verdicts = [],
-  highlights,
-  lead: decisive,
-}: Diagnosis): Phrase[] {
+function causeSentences({ findings, placement, verdicts = [], highlights, lead: decisive }: Diagnosis): Phrase[] {
+  const [first] = findings;
   if (decisive) return [decisive, ...highlights];
   if (first.kind !== 'blocker') return [...findingSentences(first), ...highlights];
   if (placement!.wrongUnit) return [wrongUnitSentence(placement!.wrongUnit), ...highlights];

@@ -3,7 +3,7 @@ import { phrase } from '../i18n/phrase.js';
 import { joinText, type Text } from '../i18n/text.js';
 import type { Translator } from '../i18n/translator.js';
 import type { Cause } from '../kube-messages/wordings.js';
-import { plainPart, type Answer, type Block } from './answer.js';
+import { moreBlocks, plainPart, type Answer, type Block } from './answer.js';
 
 /** As many as a message in Slack shows. */
 export const MOST_ROWS = 15;
@@ -43,8 +43,7 @@ export const rowText = ({ subject, cause, waiting, starting, cluster }: ListRow,
 /** For a reader who has no buttons. */
 export function listAnswer({ rows, total }: WorkloadList, translator: Translator): Answer {
   const blocks = rows.map((row): Block => ({ type: 'text', text: rowText(row, translator) }));
-  if (total > rows.length)
-    blocks.push({ type: 'aside', text: translator.say('reply.more-workloads', { count: total - rows.length }) });
+  blocks.push(...moreBlocks('reply.more-workloads', total - rows.length, translator));
   return {
     mark: total > 0 ? 'bad' : 'good',
     title: translator.say('pending-list.title'),

@@ -107,14 +107,8 @@ function withLabelKeys(source: SpecSource, labels: Labels): SpecSource {
     };
   const { podAffinity, podAntiAffinity } = source.affinity ?? {};
   if (!podAffinity && !podAntiAffinity) return source;
-  return {
-    ...source,
-    affinity: {
-      ...source.affinity,
-      podAffinity: narrowedAll(podAffinity),
-      podAntiAffinity: narrowedAll(podAntiAffinity),
-    },
-  };
+  const rules = { podAffinity: narrowedAll(podAffinity), podAntiAffinity: narrowedAll(podAntiAffinity) };
+  return { ...source, affinity: { ...source.affinity, ...rules } };
 }
 
 /** The spec that the API server's own admission makes of a template. What webhooks add cannot be known from here. */

@@ -10,6 +10,7 @@ import { constraintsKey } from '../scheduler/constraints-key.js';
 import { selectsNode } from '../scheduler/filters/node-affinity.js';
 import { copiesThatFit } from './fit.js';
 import { addNodeFrom, nodeGroupsOf, nodeTemplateOf, type NodeGroup, type NodeTemplate } from './node-groups.js';
+import { passingKey } from './node-search.js';
 import { Snapshot } from './snapshot.js';
 
 /** The groups that are tried, the largest first. Nodes that have no pool's name can each be a group. */
@@ -29,6 +30,13 @@ export interface NodePlan {
 export const nodeCountOf = (additions: readonly Addition[]): number =>
   additions.reduce((sum, { count }) => sum + count, 0);
 
+/** Sums the counts of each template, and rounds shares of a node up. */
+export const byTemplate = (additions: readonly Addition[]): Addition[] =>
+  [...groupBy(additions, ({ template }) => template)].map(([template, shares]) => ({
+    template,
+    count: Math.ceil(nodeCountOf(shares) - 1e-9),
+  }));
+
 /** What a new node has left once its DaemonSets run. */
 export const roomOn = ({ node, daemons }: NodeTemplate, resource: string): bigint =>
   daemons.reduce(
@@ -39,8 +47,7 @@ export const roomOn = ({ node, daemons }: NodeTemplate, resource: string): bigin
 const copiesOn = (template: NodeTemplate, pod: Pod): number => copiesThatFit(pod, (name) => roomOn(template, name));
 
 /** Placing the other pods may clear these. */
-const mayPass = (blocker: Blocker | undefined): boolean =>
-  !blocker || blocker.cause === 'pod-affinity' || (blocker.cause === 'topology-spread' && blocker.skew !== undefined);
+const mayPass = (blocker: Blocker | undefined): boolean => !blocker || passingKey(blocker) !== undefined;
 
 const hasUnwantedDevices = ({ node }: NodeTemplate, { spec }: Pod): boolean =>
   [...node.allocatable].some(([resource, amount]) => isGpu(resource) && amount && !spec.requests.has(resource));
@@ -115,10 +122,7 @@ class NodePlanner {
   }
 
   *plan(): Work<NodePlan | undefined> {
-    const estimates = Array.from(
-      groupBy(this.useful, ({ template }) => template),
-      ([template, shares]) => ({ template, count: Math.ceil(nodeCountOf(shares) - 1e-9) }),
-    );
+    const estimates = byTemplate(this.useful);
     if (estimates.length === 0) return undefined;
     let plan = yield* this.tried(estimates.slice(0, 1));
     // Each group's estimate is for all of its pods, so an even share of it is tried first.

@@ -7,7 +7,7 @@ import type { Blocker } from '../scheduler/blocker.js';
 import { Fit } from './fit.js';
 
 /** The topology key of a blocker that placing other pods may clear. Any other blocker only gets worse. */
-function passingKey(blocker: Blocker): string | undefined {
+export function passingKey(blocker: Blocker): string | undefined {
   if (blocker.cause === 'topology-spread') return blocker.skew && blocker.constraint.topologyKey;
   return blocker.cause === 'pod-affinity' ? blocker.term.topologyKey : undefined;
 }

@@ -205,10 +205,8 @@ export class Snapshot {
 
   private allocateDevices(pod: Pod, node: Node): void {
     const onThisNode = [{ labels: [], fields: [{ key: 'metadata.name', operator: 'In', values: [node.name] }] }];
-    for (const [claim, assignments] of groupBy(
-      allocationFor(pod, this.cluster)?.(node).assignments ?? [],
-      (one) => one.claim,
-    )) {
+    const allocated = allocationFor(pod, this.cluster)?.(node).assignments ?? [];
+    for (const [claim, assignments] of groupBy(allocated, (one) => one.claim)) {
       const devices = assignments.filter(({ request }) => !request.adminAccess).map(({ device }) => device.id);
       // The claim for an extended resource does not exist until the scheduler makes it.
       const made =

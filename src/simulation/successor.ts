@@ -1,6 +1,6 @@
 import type { Change } from '../cluster/change.js';
 import type { Cluster } from '../cluster/cluster.js';
-import type { Pod, PodSpec, SpecSource, Toleration } from '../cluster/model/pod.js';
+import type { ContainerSource, Pod, PodSpec, SpecSource, Toleration } from '../cluster/model/pod.js';
 import { deriveSpec } from '../cluster/pod-spec.js';
 import { isOutdated } from '../cluster/rollouts.js';
 import { originOf, workloadOf } from '../cluster/subjects.js';
@@ -8,6 +8,9 @@ import { changedTemplate } from '../cluster/template-change.js';
 import { isOnePerNode } from '../cluster/workload-traits.js';
 import { isSameJson } from '../common/json.js';
 import { admitted } from './admission.js';
+
+const containerIn = ({ containers }: SpecSource, name: string): ContainerSource | undefined =>
+  containers.find((container) => container.name === name);
 
 /** Per key, what was edited; for the rest, what the pod has. */
 function mergedMap(
@@ -31,7 +34,7 @@ function withEdit(actual: SpecSource, before: SpecSource, after: SpecSource): Sp
       (one) => one.key === toleration.key && one.value === toleration.value && one.effect === toleration.effect,
     );
   const containers = actual.containers.map((container) => {
-    const [from, to] = [before, after].map((source) => source.containers.find(({ name }) => name === container.name));
+    const [from, to] = [before, after].map((source) => containerIn(source, container.name));
     return {
       ...container,
       requests: mergedMap(from?.requests, to?.requests, container.requests),
@@ -49,35 +52,26 @@ function withEdit(actual: SpecSource, before: SpecSource, after: SpecSource): Sp
 }
 
 /** The template that the pod was made from is gone, so only containers that the new one lacks are taken for injected. */
-function fromNewTemplate(
-  { spec: { source: old }, owner, labels }: Pod,
-  template: SpecSource,
-  cluster: Cluster,
-): SpecSource {
-  const injected = old.containers.filter(({ name }) => !template.containers.some((own) => own.name === name));
+function fromNewTemplate(pod: Pod, template: SpecSource, cluster: Cluster): SpecSource {
+  const old = pod.spec.source;
+  const containers = [...template.containers, ...old.containers.filter(({ name }) => !containerIn(template, name))];
   // Where the classes cannot be read, the old pod shows what they give.
   const known = {
     ...(template.priorityClassName === old.priorityClassName && { priority: old.priority }),
     ...(template.runtimeClassName === old.runtimeClassName && { overhead: old.overhead }),
   };
-  const source = admitted(
-    { ...template, ...known, containers: [...template.containers, ...injected] },
-    cluster,
-    labels,
-  );
+  const source = admitted({ ...template, ...known, containers }, cluster, pod.labels);
   // A DaemonSet's controller pins each pod to its node, and adds tolerations.
-  return isOnePerNode(owner)
+  return isOnePerNode(pod.owner)
     ? { ...source, affinity: old.affinity, tolerations: [...old.tolerations, ...source.tolerations] }
     : source;
 }
 
 /** The spec of the pod that a controller would make in this one's place: from its template as it is now, or after a change. */
 export function successorSpec(cluster: Cluster, pod: Pod, change?: Change): PodSpec {
-  const {
-    subject,
-    template: { source: template },
-  } = originOf(cluster, pod);
-  const workload = workloadOf(cluster, subject);
+  const origin = originOf(cluster, pod);
+  const template = origin.template.source;
+  const workload = workloadOf(cluster, origin.subject);
   const changed = change ? changedTemplate(template, change) : template;
   const isOld = workload && (workload.isUnobserved || isOutdated(cluster, pod, workload));
   return deriveSpec(

@@ -3,8 +3,7 @@ import type { Work } from '../../common/work.js';
 import type { Run } from '../run.js';
 import type { Update } from '../updates.js';
 import { isPlaced, isReady, type Replica } from './controller.js';
-import { ordinalOf } from './replacer.js';
-import { Slots } from './slots.js';
+import { ordinalOf, Slots } from './replacer.js';
 import { Updater } from './updater.js';
 
 export class StatefulSetUpdater extends Updater {
