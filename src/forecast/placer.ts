@@ -45,13 +45,6 @@ const looksAtOtherNodes = ({ spec, claims }: Pod): boolean =>
 /** Testing a node costs about as much as a pause does, so the scan does not offer one after each. */
 const NODES_BETWEEN_PAUSES = 8;
 
-/** What a run has done so far that a scan must know of. */
-interface RunProgress {
-  cluster: Cluster;
-  /** The nodes that were added or changed, or on which room came free, in turn. */
-  freed: readonly string[];
-}
-
 /** Goes round the nodes for one batch of pods. It returns to a node that is closed only once something frees it. */
 class NodeScan {
   /** Visited and not closed, the longest ago first. */
@@ -60,7 +53,9 @@ class NodeScan {
 
   /** The first round visits `names`, from `start`. The first `freedSeen` of the freed nodes need no visit of their own. */
   constructor(
-    private readonly progress: RunProgress,
+    private readonly cluster: Cluster,
+    /** The nodes that the run has added or changed, or on which room came free, in turn. */
+    private readonly freed: readonly string[],
     private readonly names: readonly string[],
     private readonly start: number,
     private freedSeen: number,
@@ -68,7 +63,7 @@ class NodeScan {
 
   /** Visits nodes until `isEnough`, and each at most once. `visit` returns whether the node stays open. */
   *search(visit: (node: Node) => boolean, isEnough: (seen: number) => boolean): Work {
-    const { cluster, freed } = this.progress;
+    const { cluster, freed } = this;
     for (; this.freedSeen < freed.length; this.freedSeen++) this.open.add(freed[this.freedSeen]!);
     const stayOpen: string[] = [];
     const revisits = this.open.values();
@@ -195,7 +190,7 @@ export class Placer {
       const own = node === undefined ? this.nodeNames : [node].filter((name) => cluster.nodes.has(name));
       const [untried, freedSeen] = isRejected(replica) ? [[], 0] : [own, this.freed.length];
       const start = Math.floor(this.order.random() * untried.length);
-      const scan = (): NodeScan => new NodeScan({ cluster, freed: this.freed }, untried, start, freedSeen);
+      const scan = (): NodeScan => new NodeScan(cluster, this.freed, untried, start, freedSeen);
       return { forRoom: scan(), forVictims: scan(), preemptions: new Map() };
     });
   }

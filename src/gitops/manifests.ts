@@ -35,7 +35,7 @@ export const objectsIn = (text: string, name: string): KubernetesObject[] =>
 /** JSON is YAML, and needs no thought about what to quote. */
 export const asYaml = (value: unknown): string => JSON.stringify(value);
 
-/** What it holds is then worked on, on the event loop. */
+/** What a settings file holds is then worked on, on the event loop. */
 const MOST_CHARACTERS = 256 * 1024;
 
 /** The documents of a file that directs a tool, such as a kustomization, as plain JSON with no alias left. */

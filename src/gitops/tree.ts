@@ -62,16 +62,10 @@ export async function textIn(tree: Tree, path: string): Promise<string> {
 
 /** The same tree with some files added or replaced. */
 export function withFiles(tree: Tree, texts: Record<string, string>): Tree {
-  const added = new Map(Object.entries(texts).map(([path, text]) => [path, Buffer.from(text)]));
-  return {
-    ...tree,
-    sizes: new Map([...tree.sizes, ...Array.from(added, ([path, { length }]) => [path, length] as const)]),
-    read: async (paths) =>
-      new Map([
-        ...(await tree.read(paths.filter((path) => !added.has(path)))),
-        ...[...added].filter(([path]) => paths.includes(path)),
-      ]),
-  };
+  const added = treeOfFiles(new Map(Object.entries(texts).map(([path, text]) => [path, Buffer.from(text)])));
+  const read: Tree['read'] = async (paths) =>
+    new Map([...(await tree.read(paths.filter((path) => !added.sizes.has(path)))), ...(await added.read(paths))]);
+  return { ...tree, sizes: new Map([...tree.sizes, ...added.sizes]), read };
 }
 
 export const treeOfFiles = (files: Files): Tree => ({

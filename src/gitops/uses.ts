@@ -37,7 +37,11 @@ const safely = (folder: string, relative: string): string[] => {
 };
 
 /** A values file is in its own source, unless its name begins with the `$ref` of another. */
-export function valueFileOf(file: string, own: ArgoSource, sources: readonly ArgoSource[]) {
+export function valueFileOf(
+  file: string,
+  own: ArgoSource,
+  sources: ArgoSource[],
+): { holder?: ArgoSource; relative: string } {
   const [, ref, relative = file] = /^\$([\w-]+)(\/.*)/.exec(file) ?? [];
   return { holder: ref ? sources.find((other) => other.ref === ref) : own, relative };
 }

@@ -1,11 +1,11 @@
 // The functions whose cost grows with what a repository holds. They are called through `inWorker`.
 export { markedKeys, valuesAt } from './chart-keys.js';
 export { shortDiffOf } from './diff.js';
-export { documentsFor } from './writes.js';
+export { settingsMapIn } from './manifests.js';
 export { chosen, releaseIn } from './render/chart-index.js';
 export { checkKustomization, checkPlugins } from './render/kustomize-loads.js';
 export { encodedJob } from './render/renderer.js';
-export { settingsMapIn } from './manifests.js';
 export { differencesIn, renderedFrom } from './rendered.js';
 export { usesIn } from './uses.js';
+export { documentsFor } from './writes.js';
 export { editYaml } from './yaml-edit.js';

@@ -23,22 +23,14 @@ export interface PolicySettings {
 }
 
 export const fixPolicy = (
-  {
-    actions = ACTIONS,
-    nodes = ['*'],
-    keys = ['*'],
-    protectedKeys = [],
-    lowRiskKeys = [],
-    workloads = false,
-    workloadNamespaces = ['*'],
-  }: PolicySettings = {},
+  settings: PolicySettings = {},
   runbooks: readonly { name: string; pools: readonly string[]; maxNodes: number; wait?: number }[] = [],
 ): FixPolicy => ({
-  actions,
-  allowsNode: anyPattern(nodes),
-  allowsKey: anyPattern(keys),
-  protectsKey: anyPattern(protectedKeys),
-  isLowRiskKey: anyPattern(lowRiskKeys),
-  allowsWorkloadsIn: anyPattern(workloads ? workloadNamespaces : []),
+  actions: settings.actions ?? ACTIONS,
+  allowsNode: anyPattern(settings.nodes ?? ['*']),
+  allowsKey: anyPattern(settings.keys ?? ['*']),
+  protectsKey: anyPattern(settings.protectedKeys ?? []),
+  isLowRiskKey: anyPattern(settings.lowRiskKeys ?? []),
+  allowsWorkloadsIn: anyPattern(settings.workloads ? (settings.workloadNamespaces ?? ['*']) : []),
   runbooks: runbooks.map(({ name, pools, maxNodes, wait }) => ({ name, serves: anyPattern(pools), maxNodes, wait })),
 });

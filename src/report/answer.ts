@@ -58,3 +58,7 @@ export const asDetail = (block: Block): Block => ({ ...block, isDetail: true });
 /** Says how many items a list leaves out, if any. */
 export const moreBlocks = (key: Key, count: number, translator: Translator): Block[] =>
   count > 0 ? [{ type: 'aside', text: translator.say(key, { count }) }] : [];
+
+export const BAR_CELLS = 10;
+
+export const barOf = (filled: number): string => '█'.repeat(Math.min(BAR_CELLS, filled)).padEnd(BAR_CELLS, '░');

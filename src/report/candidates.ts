@@ -40,9 +40,9 @@ function subjectFor(placement: Placement, sharing: readonly BlockedNode[]): Valu
   if (scope.kind === 'pinned' || scope.kind === 'data') return phrase(`subject.${scope.kind}`, values);
   if (sharing.length > 1 && sharing.length < all.length) return phrase('subject.some', values);
   if (sharing.length > 1) return phrase(all.length === 2 ? 'subject.both' : 'subject.all', values);
-  if (all !== candidates.nodes) return phrase(all.length === 1 ? 'subject.only' : 'subject.one-of', values);
-  if (scope.kind === 'workers' && all.length === 1) return node;
-  if (scope.kind === 'all' && (all.length > 1 || !scope.isNarrower)) return node;
+  const isSoleWorker = scope.kind === 'workers' && all.length === 1;
+  const isAnyNode = scope.kind === 'all' && (all.length > 1 || !scope.isNarrower);
+  if (all === candidates.nodes && (isSoleWorker || isAnyNode)) return node;
   return phrase(all.length === 1 ? 'subject.only' : 'subject.one-of', values);
 }
 

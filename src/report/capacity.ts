@@ -2,17 +2,11 @@ import { amountOf, resourceName } from '../diagnosis/amounts.js';
 import { shareOf, type Capacity, type GroupCapacity, type ResourceTotal } from '../forecast/capacity.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import type { Translator } from '../i18n/translator.js';
-import { moreBlocks, type Answer, type Block, type Part } from './answer.js';
+import { BAR_CELLS, barOf, moreBlocks, type Answer, type Block, type Part } from './answer.js';
 
-const BAR_LENGTH = 10;
 const MIB = 2n ** 20n;
 
 const percentOf = (gauge: ResourceTotal): number => Math.round(shareOf(gauge) * 100);
-
-function barOf(gauge: ResourceTotal): string {
-  const filled = Math.min(BAR_LENGTH, Math.round(shareOf(gauge) * BAR_LENGTH));
-  return '█'.repeat(filled) + '░'.repeat(BAR_LENGTH - filled);
-}
 
 const nameOf = ({ pool, zone }: GroupCapacity): Phrase =>
   phrase(`capacity.group.${pool ? 'pool' : 'nodes'}${zone ? '-in-zone' : ''}`, { pool: pool ?? '', zone: zone ?? '' });
@@ -54,7 +48,7 @@ function headlineOf({ groups, isPartial }: Capacity): Phrase[] {
 export function capacityPage(capacity: Capacity, translator: Translator): Answer {
   const parts = capacity.groups.map((group): Part => {
     const rows = group.gauges.map((gauge) => ({
-      label: [{ code: barOf(gauge) }],
+      label: [{ code: barOf(Math.round(shareOf(gauge) * BAR_CELLS)) }],
       text: translator.say('capacity.gauge', { percent: percentOf(gauge), resource: resourceName(gauge.resource) }),
     }));
     const blocks: Block[] = [

@@ -6,7 +6,7 @@ import type { Note } from '../diagnosis/note.js';
 import { phrase, withoutRepeats, type Phrase } from '../i18n/phrase.js';
 import { clip } from '../i18n/text.js';
 import { Translator } from '../i18n/translator.js';
-import { asDetail, moreBlocks, type Block } from './answer.js';
+import { asDetail, BAR_CELLS, barOf, moreBlocks, type Block } from './answer.js';
 import { blockerLine } from './blockers.js';
 import { findingSentences } from './headline.js';
 
@@ -14,7 +14,6 @@ const MOST_GROUPS = 5;
 const MOST_BLOCKERS_PER_GROUP = 6;
 const MOST_OTHER_FINDINGS = 6;
 const LONGEST_QUOTE = 900;
-const BAR_CELLS = 10;
 const MOST_OTHER_GROUPS = 3;
 
 function nodeRows(groups: readonly BlockedNodes[], translator: Translator): Block[] {
@@ -32,9 +31,9 @@ function nodeRows(groups: readonly BlockedNodes[], translator: Translator): Bloc
 function gaugeBlocks(gauges: readonly Gauge[], translator: Translator): Block[] {
   return [...groupBy(gauges, ({ resource }) => resource)].map(([resource, nodes]) => {
     const lines = nodes.map(({ node, used, allocatable }) => {
-      const filled = Math.min(BAR_CELLS, Number((used * BigInt(BAR_CELLS)) / allocatable));
+      const bar = barOf(Number((used * BigInt(BAR_CELLS)) / allocatable));
       const figures = `${formatAmount(resource, used)} / ${formatAmount(resource, allocatable)}`;
-      return `${'█'.repeat(filled).padEnd(BAR_CELLS, '░')} ${figures}  ${node}`;
+      return `${bar} ${figures}  ${node}`;
     });
     return {
       type: 'quote',

@@ -13,15 +13,10 @@ export function refusalSentences(trouble: TroubleOf<'refused'>, cluster: Cluster
   const { refusal, old } = trouble;
   if (refusal.why === 'other') return [refusal.says];
   const [{ quota, key, requested, used }] = refusal.excesses;
-  const [needs, inUse] = [requested, used].map((amount) => formatAmount(resourceOfQuotaKey(key), amount));
+  const figure = (amount: bigint): string => formatAmount(resourceOfQuotaKey(key), amount);
+  const figures = { needs: figure(requested), used: figure(used), hard: String(quota.hard[key]) };
   return [
-    phrase('forecast.refused.quota', {
-      quota: quota.name,
-      key,
-      needs: needs!,
-      used: inUse!,
-      hard: String(quota.hard[key]),
-    }),
+    phrase('forecast.refused.quota', { quota: quota.name, key, ...figures }),
     ...(old.length > 0 ? [phrase('note.rollout-quota')] : []),
     ...quotaChanges(trouble, cluster).map(({ says }) => says),
   ];

@@ -21,14 +21,8 @@ export function scaleUpSentences(scaleUp: ScaleUp, pod: Pod | undefined): Phrase
   const names = scaleUpNames(scaleUp);
   switch (scaleUp.state) {
     case 'coming': {
-      const { claim, since } = scaleUp;
-      return [
-        phrase(claim ? 'scale-up.coming-claim' : 'scale-up.coming', {
-          ...names,
-          claim: claim ?? '',
-          since: { time: since },
-        }),
-      ];
+      const { claim = '', since } = scaleUp;
+      return [phrase(claim ? 'scale-up.coming-claim' : 'scale-up.coming', { ...names, claim, since: { time: since } })];
     }
     case 'late': {
       const { claim = '', stage = 'unknown', waitedMs } = scaleUp;

@@ -14,9 +14,7 @@ import { admitted } from './admission.js';
 function withRevision(labels: Labels, workload: Workload, cluster: Cluster): Labels {
   const key = workloadTraits(workload).hashLabel;
   if (!key) return labels;
-  const current = podsOf(cluster, workload).find(
-    (pod) => !workload.isUnobserved && !isOutdated(cluster, pod, workload),
-  );
+  const current = podsOf(cluster, workload).find((pod) => isSample(cluster, pod, workload));
   return new Map(labels).set(key, current?.labels.get(key) ?? 'next');
 }
 

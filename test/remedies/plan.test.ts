@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import { partIdOf } from '../../src/report/remedies.js';
 import { claim, node, nodeAffinity, pod, podRule, volume, workload } from '../support/objects.js';
 import { explained, NOW } from '../support/offline.js';
 
@@ -148,4 +149,12 @@ test.each([
     { kind: 'toleration', risk: lowRiskKeys[0] === 'other' ? 'high' : 'low' },
     { kind: 'remove-taint', risk },
   ]);
+});
+
+test('two suggestions in the same words have ids of their own', () => {
+  const claims = ['data', 'logs'];
+  const { remedies } = explained([node('a'), pod('app', { claims }), ...claims.map((name) => claim(name))]);
+  const [first, second] = remedies.map(({ parts }) => parts.flatMap(({ says }) => says.map((one) => one.phrase)));
+  expect(second).toEqual(first);
+  expect(new Set(remedies.map(partIdOf)).size).toBe(remedies.length);
 });

@@ -72,12 +72,8 @@ export function* quotaRemedies(maker: Workload, context: WorkloadContext): Work<
     workload.desired - (workloadTraits(workload).runsToCompletion ? workload.existing : pods.length - old.length);
   if (missing <= 0 || missing > MOST_SIMULATED) return [];
   const template = { ...workload.template, spec: deriveSpec(withLearnedMutations(workload, workload, cluster).source) };
-  const made = newPodsOf(
-    { ...workload, template },
-    Array.from({ length: missing }, (_none, at) => `new ${at}`),
-    cluster,
-    now,
-  );
+  const names = Array.from({ length: missing }, (_none, at) => `new ${at}`);
+  const made = newPodsOf({ ...workload, template }, names, cluster, now);
   const changes = quotaChanges({ model: made[0]!, missing, old }, cluster);
   // Where claims or the choice of node come into it, these pods do not show what the real ones would do.
   const isPlain = !isOnePerNode(workload) && template.claimNames.length + template.claimTemplates.length === 0;

@@ -19,8 +19,10 @@ import { labelSolver, type Demand } from './label-solver.js';
 
 const MOST_UNBOUND_TERMS = 16;
 
+type VolumeDemands = Record<'bound' | 'unbound', Demand[]>;
+
 /** A claim without a provisioner needs one of the free volumes that suit it, so their affinities are alternatives. */
-function volumeDemands(pod: Pod, cluster: Cluster): { bound: Demand[]; unbound: Demand[] } {
+function volumeDemands(pod: Pod, cluster: Cluster): VolumeDemands {
   const claims = claimsOf(cluster, pod);
   const bound = claims.map((claim) => (claim.bound ? volumeOf(cluster, claim)?.nodeAffinity : undefined));
   const unbound = claims
@@ -32,16 +34,9 @@ function volumeDemands(pod: Pod, cluster: Cluster): { bound: Demand[]; unbound: 
   return { bound: bound.filter((terms) => terms !== undefined), unbound: unbound.filter((terms) => terms.length > 0) };
 }
 
-interface NodeProposer {
-  /** Label keys in the node affinity of the pod's volumes. */
-  volumeKeys: ReadonlySet<string>;
-  /** The ways to clear a node's cordon, taints and missing labels on paper, fewest steps first. */
-  stepsFor(verdict: Verdict): Generator<Step[]>;
-}
-
-function nodeProposer({ pod, cluster }: PlanContext, labels: NodeLabels): NodeProposer {
+/** Returns what gives the ways to clear a node's cordon, taints and missing labels on paper, fewest steps first. */
+function stepFinder(pod: Pod, { bound, unbound }: VolumeDemands, labels: NodeLabels): (verdict: Verdict) => Step[][] {
   const { nodeSelector, nodeAffinity } = pod.spec;
-  const { bound, unbound } = volumeDemands(pod, cluster);
   const demands = [[{ labels: nodeSelector, fields: [] }], ...(nodeAffinity ? [nodeAffinity] : []), ...bound];
   const solve = labelSolver(demands, labels);
   const solveWithUnbound = unbound.length > 0 ? labelSolver([...demands, ...unbound], labels) : () => [];
@@ -50,17 +45,14 @@ function nodeProposer({ pod, cluster }: PlanContext, labels: NodeLabels): NodePr
     if (!blockers.some(isAboutLabels)) return [[]];
     return blockers.some(({ cause }) => cause === 'pvc-unbound') ? solveWithUnbound(node) : solve(node);
   };
-  return {
-    volumeKeys: new Set([...bound, ...unbound].flat().flatMap((term) => term.labels.map(({ key }) => key))),
-    *stepsFor(verdict) {
-      const node = verdict.node.name;
-      const certain = distinctBlockers(verdict).flatMap((blocker): Step[] => {
-        if (blocker.cause === 'cordoned') return [{ action: 'uncordon', node }];
-        return blocker.cause === 'taint' ? [{ action: 'remove-taint', node, ...blocker.taint }] : [];
-      });
-      for (const labelSet of labelSetsFor(verdict))
-        yield [...certain, ...labelSet.map((label): Step => ({ action: 'label-node', node, ...label }))];
-    },
+  return (verdict) => {
+    const node = verdict.node.name;
+    const certain = distinctBlockers(verdict).flatMap((blocker): Step[] => {
+      if (blocker.cause === 'cordoned') return [{ action: 'uncordon', node }];
+      return blocker.cause === 'taint' ? [{ action: 'remove-taint', node, ...blocker.taint }] : [];
+    });
+    const setting = (label: Label): Step => ({ action: 'label-node', node, ...label });
+    return labelSetsFor(verdict).map((labelSet) => [...certain, ...labelSet.map(setting)]);
   };
 }
 
@@ -75,9 +67,12 @@ const spoilsALabel = (hazards: readonly Hazard[]): boolean =>
 function* unopposedSteps(context: PlanContext): Work<NodeProposal[]> {
   const { pod, verdicts, cluster, onlyNode, objections } = context;
   const labels = new NodeLabels(cluster);
-  const proposer = nodeProposer(context, labels);
+  const demands = volumeDemands(pod, cluster);
+  const stepsFor = stepFinder(pod, demands, labels);
+  const volumeTerms = [...demands.bound, ...demands.unbound].flat();
+  const volumeKeys = new Set(volumeTerms.flatMap((term) => term.labels.map(({ key }) => key)));
   const objectionFinder = objectionFinders(context, labels);
-  const hazardsOf = hazardFinder({ ...context, labels, volumeKeys: proposer.volumeKeys });
+  const hazardsOf = hazardFinder({ ...context, labels, volumeKeys });
   const proposals: NodeProposal[] = [];
   let alternatives = 0;
   for (const verdict of verdicts) {
@@ -87,7 +82,7 @@ function* unopposedSteps(context: PlanContext): Work<NodeProposal[]> {
     yield;
     const before = proposals.length;
     let objection = objectionFinder.toNode(verdict);
-    for (const steps of objection ? [] : proposer.stepsFor(verdict)) {
+    for (const steps of objection ? [] : stepsFor(verdict)) {
       if (proposals.length > before && ++alternatives > MOST_ALTERNATIVES) break;
       const problem = objectionFinder.toSteps(steps, verdict);
       objection ??= problem;
