@@ -4,7 +4,7 @@ import type { Translated } from '../i18n/language.js';
 import type { Text } from '../i18n/text.js';
 import type { Risk } from '../remedies/hazards.js';
 import type { RemedyKind } from '../remedies/ranking.js';
-import type { AuditReason } from './audit-reason.js';
+import type { AbandonReason } from './offer.js';
 
 export interface NodeState {
   labels: Record<string, string | null>;
@@ -18,6 +18,26 @@ export const fieldsAfter = ({ edits }: Change): FieldValues => edits.map(({ path
 
 /** The part of a node or workload that an edit touches. */
 export type TargetState = NodeState | FieldValues;
+
+/** Why a click changed nothing. `not-approver-ask` is `not-approver`, where the person was told whom to ask. */
+export type ClickRefusal =
+  | 'outsider'
+  | 'not-approver'
+  | 'not-approver-ask'
+  | 'lookup-failed'
+  | 'expired'
+  | 'replayed'
+  | 'needs-someone-else'
+  | 'stale'
+  | 'undo-expired'
+  | 'changed-since'
+  | 'set-again'
+  | 'would-evict'
+  | 'would-stop'
+  | 'api-server';
+
+/** Stored and logged, so none is ever renamed. */
+export type AuditReason = ClickRefusal | AbandonReason['kind'];
 
 type PullRequestEvent = 'asked' | 'not-opened' | 'opened' | 'merged' | 'closed';
 

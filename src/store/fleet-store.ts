@@ -1,7 +1,7 @@
 import { newId } from '../common/ids.js';
 import type { RedisClient } from './redis-client.js';
 import { FORMAT, LONG_LIFETIME_MS } from './store.js';
-import { Single, Table } from './tables.js';
+import { Records, Table, type Single } from './tables.js';
 
 /** A channel's entry in a settings file. The lists hold patterns. */
 export interface ChannelSettings {
@@ -41,7 +41,7 @@ export class FleetStore {
   constructor(redis: RedisClient, app: string) {
     this.prefix = `unpend:v1:fleet:{${app}}`;
     this.members = new Table(redis, `${this.prefix}:members`, LONG_LIFETIME_MS);
-    this.version = new Single(redis, `${this.prefix}:version`, LONG_LIFETIME_MS);
+    this.version = new Records<string>(redis, this.prefix, LONG_LIFETIME_MS).at('version');
   }
 
   async save(member: FleetMember): Promise<void> {

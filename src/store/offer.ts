@@ -43,6 +43,7 @@ export type AbandonReason =
         | 'more-than-shown'
         | 'now-high-risk'
         | 'too-late'
+        | 'over-budget'
         | 'already-asked'
         | 'already-fixed'
         | 'replayed';

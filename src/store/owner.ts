@@ -1,7 +1,7 @@
 import { hashOf } from '../common/ids.js';
 import type { RedisClient } from './redis-client.js';
 import { LONG_LIFETIME_MS, prefixFor } from './store.js';
-import { Single } from './tables.js';
+import { Records, type Single } from './tables.js';
 
 /** Whose state a cluster's prefix holds. */
 export interface StateOwner {
@@ -12,7 +12,7 @@ export interface StateOwner {
 
 /** Its key is the same in every format, so that a bot checks whose state it is before it migrates that state. */
 export const ownerRecord = (redis: RedisClient, clusterName: string): Single<StateOwner> =>
-  new Single(redis, `${prefixFor(clusterName, 1)}:owner`, LONG_LIFETIME_MS);
+  new Records<StateOwner>(redis, prefixFor(clusterName, 1), LONG_LIFETIME_MS).at('owner');
 
 /** What UNPEND_REPLACES must say to take the state over. The letters keep YAML from reading it as a number. */
 export const idOfOwner = ({ cluster, app }: StateOwner): string => `id${hashOf([cluster, app]).slice(0, 8)}`;

@@ -5,7 +5,7 @@ export type ProvenOffer = PullRequestOffer & { edit: ShownEdit; digest: string }
 
 /** Why a pull request was not opened. */
 export type OpeningFailure =
-  Refused | { reason: 'not-stuck' | 'other-remedy' | 'other-edit' | 'too-late' | 'no-branch' };
+  Refused | { reason: 'not-stuck' | 'other-remedy' | 'over-budget' | 'other-edit' | 'too-late' | 'no-branch' };
 
 export interface PodCounts {
   total: number;

@@ -3,16 +3,15 @@ import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { sortBy, unique, uniqueBy } from '../common/collections.js';
 import { TIMINGS, type Timings } from '../common/timings.js';
 import type { Language } from '../i18n/language.js';
+import { MOST_PAST_ALERTS, type PastAlert } from '../report/past-alert.js';
 import type { AuditEntry } from './audit-entry.js';
 import type { Incident, NextLook } from './incident.js';
-import { isFixOffer, type FixOffer, type Offer } from './offer.js';
-import { MOST_PAST_ALERTS, type PastAlert } from '../report/past-alert.js';
+import { isFixOffer, isPullRequestOffer, type FixOffer, type Offer } from './offer.js';
 import { isThread, type PostedAnswer } from './posted-answer.js';
 import { isOpened, isUnderWay, type OpenedPullRequest, type PullRequest } from './pull-request.js';
 import type { RedisClient } from './redis-client.js';
 import { Seal } from './seal.js';
-import { Records, Single, Table } from './tables.js';
-import type { Thread } from './thread.js';
+import { Records, Table } from './tables.js';
 
 /** The version of what is stored and queued. `migrate.ts` converts the one before. */
 export const FORMAT = 2;
@@ -29,6 +28,10 @@ const FIX_MATTERS_MS = 60 * 60_000;
 export const prefixFor = (clusterName: string, format = FORMAT): string =>
   `unpend:v${format}:{${encodeURIComponent(clusterName)}}`;
 
+type Summary = { dueAt: number; language: Language; namespace?: string; clusters: string[] };
+
+const parseAll = <T>(texts: readonly string[]): T[] => texts.map((json) => JSON.parse(json) as T);
+
 /** The library renews from a timer, where a Redis error would go unhandled. The next renewal shows whether the lock held. */
 class Lock extends Mutex {
   protected override _refresh(): Promise<boolean> {
@@ -36,58 +39,56 @@ class Lock extends Mutex {
   }
 }
 
-/** All that the bot remembers, as JSON that expires. A record may gain optional fields; anything else needs a migration. */
-export class Store {
-  readonly incidents: Table<Incident>;
-  /** The revision of each incident that its thread last caught up with. */
-  readonly shown: Table<string>;
-  readonly channelLanguages: Table<Language>;
-  readonly answers: Records<PostedAnswer>;
-  readonly threads: Pick<Records<Thread>, 'get' | 'getAll' | 'set'>;
-  /** By `channel:ts` of the Slack thread that they are in, the latest thread and the latest paste. */
-  readonly threadsByPost: Records<string>;
-  readonly pastesByPost: Records<string>;
-  /** By the channel that has asked for a weekly summary. */
-  readonly summaries: Table<{ dueAt: number; language: Language; namespace?: string; clusters: string[] }>;
-  readonly offers: Records<Offer>;
-  /** Write with `setPullRequest`. */
-  readonly pullRequests: Records<PullRequest>;
-  readonly nextLooks: Table<NextLook>;
-  /** When the sweep that last changed an incident looked at the cluster. */
-  readonly lastSweep: Single<{ surveyedAt: number }>;
-  /** The offer that last set out to make a given change, or to set a given field, on a node or workload. */
-  readonly writers: Records<string>;
-  /** The first of a person's clicks on one Explain button, for as long as another would be a double click. */
-  readonly recentClicks: Records<string>;
-  /** Those who have opened their Home tab in the last hour. */
-  readonly homes: Records<{ user: string; channel: string; team?: string }>;
-
+/** Makes the records whose keys share a prefix. */
+class Keyspace {
   constructor(
     readonly redis: RedisClient,
     readonly prefix: string,
-    seal?: Seal,
-    private readonly timings: Timings = TIMINGS,
-  ) {
-    this.incidents = new Table(redis, `${prefix}:incidents`, LONG_LIFETIME_MS);
-    this.shown = new Table(redis, `${prefix}:shown`, RECORD_LIFETIME_MS);
-    this.channelLanguages = new Table(redis, `${prefix}:languages`, LONG_LIFETIME_MS);
-    this.answers = new Records(redis, `${prefix}:thread`, RECORD_LIFETIME_MS);
-    this.threads = this.answers.only(isThread);
-    this.threadsByPost = new Records(redis, `${prefix}:thread-at`, RECORD_LIFETIME_MS);
-    this.pastesByPost = new Records(redis, `${prefix}:paste-at`, RECORD_LIFETIME_MS);
-    this.summaries = new Table(redis, `${prefix}:summaries`, LONG_LIFETIME_MS);
-    this.offers = new Records(redis, `${prefix}:offer`, RECORD_LIFETIME_MS, seal);
-    this.pullRequests = new Records(redis, `${prefix}:pull-request`, LONG_LIFETIME_MS, seal);
-    this.nextLooks = new Table(redis, `${prefix}:next-looks`, RECORD_LIFETIME_MS);
-    this.lastSweep = new Single(redis, `${prefix}:last-sweep`, 60_000);
-    this.writers = new Records(redis, `${prefix}:writer`, RECORD_LIFETIME_MS);
-    this.recentClicks = new Records(redis, `${prefix}:click`, 10_000);
-    this.homes = new Records(redis, `${prefix}:home-of`, 60 * 60_000);
+    protected readonly seal?: Seal,
+    protected readonly timings: Timings = TIMINGS,
+  ) {}
+
+  protected records<T>(name: string, lifetimeMs = RECORD_LIFETIME_MS, seal?: Seal): Records<T> {
+    return new Records(this.redis, `${this.prefix}:${name}`, lifetimeMs, seal);
   }
 
-  async fixOffers(ids: readonly string[]): Promise<FixOffer[]> {
-    return (await this.offers.getAll(ids)).filter(isFixOffer);
+  protected table<T>(name: string, lifetimeMs = RECORD_LIFETIME_MS): Table<T> {
+    return new Table(this.redis, `${this.prefix}:${name}`, lifetimeMs);
   }
+
+  /** Reads a sorted set, or its last `most` members. */
+  protected list(name: string, most = 0): Promise<string[]> {
+    return this.redis.zrange(`${this.prefix}:${name}`, String(-most), '-1');
+  }
+}
+
+/** All that the bot remembers, as JSON that expires. A record may gain optional fields; anything else needs a migration. */
+export class Store extends Keyspace {
+  readonly incidents = this.table<Incident>('incidents', LONG_LIFETIME_MS);
+  /** The revision of each incident that its thread last caught up with. */
+  readonly shown = this.table<string>('shown');
+  readonly channelLanguages = this.table<Language>('languages', LONG_LIFETIME_MS);
+  readonly answers = this.records<PostedAnswer>('thread');
+  readonly threads = this.answers.only(isThread);
+  /** By `channel:ts` of the Slack thread that they are in, the latest thread and the latest paste. */
+  readonly threadsByPost = this.records<string>('thread-at');
+  readonly pastesByPost = this.records<string>('paste-at');
+  /** By the channel that has asked for a weekly summary. */
+  readonly summaries = this.table<Summary>('summaries', LONG_LIFETIME_MS);
+  readonly offers = this.records<Offer>('offer', RECORD_LIFETIME_MS, this.seal);
+  readonly fixOffers = this.offers.only(isFixOffer);
+  readonly pullRequestOffers = this.offers.only(isPullRequestOffer);
+  /** Write with `setPullRequest`. */
+  readonly pullRequests = this.records<PullRequest>('pull-request', LONG_LIFETIME_MS, this.seal);
+  readonly nextLooks = this.table<NextLook>('next-looks');
+  /** When the sweep that last changed an incident looked at the cluster. */
+  readonly lastSweep = new Records<{ surveyedAt: number }>(this.redis, this.prefix, 60_000).at('last-sweep');
+  /** The offer that last set out to make a given change, or to set a given field, on a node or workload. */
+  readonly writers = this.records<string>('writer');
+  /** The first of a person's clicks on one Explain button, for as long as another would be a double click. */
+  readonly recentClicks = this.records<string>('click', 10_000);
+  /** Those who have opened their Home tab in the last hour. */
+  readonly homes = this.records<{ user: string; channel: string; team?: string }>('home-of', 60 * 60_000);
 
   /** Keeps an offer in its thread for good, whatever the diagnosis later becomes. */
   async addDecision({ threadId, id }: Offer, at: number): Promise<void> {
@@ -96,7 +97,7 @@ export class Store {
   }
 
   async decisionsIn(threadId: string): Promise<FixOffer[]> {
-    return this.fixOffers(await this.redis.zrange(`${this.prefix}:decisions:${threadId}`, '0', '-1'));
+    return this.fixOffers.getAll(await this.list(`decisions:${threadId}`));
   }
 
   /** Notes that the offer sets out to find these workloads' pods a place. */
@@ -112,31 +113,29 @@ export class Store {
   }
 
   async recentFixesFor(subjects: readonly Subject[]): Promise<FixOffer[]> {
-    const ids = await Promise.all(
-      subjects.map((subject) => this.redis.zrange(`${this.prefix}:fixes:${subjectKey(subject)}`, '0', '-1')),
-    );
-    return this.fixOffers(unique(ids.flat()));
+    const ids = await Promise.all(subjects.map((subject) => this.list(`fixes:${subjectKey(subject)}`)));
+    return this.fixOffers.getAll(unique(ids.flat()));
   }
 
   /** Lists it in its threads, and among the open ones. The lists come first, since they are checked against the record. */
   async setPullRequest(pull: PullRequest): Promise<void> {
     const open = `${this.prefix}:open-pull-requests`;
-    const list = (key: string, lifetimeMs: number): Promise<unknown> =>
+    const addTo = (key: string, lifetimeMs: number): Promise<unknown> =>
       Promise.all([this.redis.zadd(key, pull.asked.at, pull.id), this.redis.pexpire(key, lifetimeMs)]);
     await Promise.all([
-      ...pull.threads.map((threadId) => list(`${this.prefix}:pull-requests:${threadId}`, RECORD_LIFETIME_MS)),
-      pull.state === 'open' && isUnderWay(pull) ? list(open, LONG_LIFETIME_MS) : this.redis.zrem(open, pull.id),
+      ...pull.threads.map((threadId) => addTo(`${this.prefix}:pull-requests:${threadId}`, RECORD_LIFETIME_MS)),
+      pull.state === 'open' && isUnderWay(pull) ? addTo(open, LONG_LIFETIME_MS) : this.redis.zrem(open, pull.id),
     ]);
     await this.pullRequests.set(pull.id, pull);
   }
 
   async pullRequestsIn(threadId: string): Promise<PullRequest[]> {
-    const ids = await this.redis.zrange(`${this.prefix}:pull-requests:${threadId}`, '0', '-1');
+    const ids = await this.list(`pull-requests:${threadId}`);
     return (await this.pullRequests.getAll(ids)).filter(({ threads }) => threads.includes(threadId));
   }
 
   async openPullRequests(): Promise<OpenedPullRequest[]> {
-    const ids = await this.redis.zrange(`${this.prefix}:open-pull-requests`, String(-MOST_PULL_REQUESTS), '-1');
+    const ids = await this.list('open-pull-requests', MOST_PULL_REQUESTS);
     return (await this.pullRequests.getAll(ids)).filter(isOpened).filter(({ state }) => state === 'open');
   }
 
@@ -155,13 +154,8 @@ export class Store {
 
   /** Oldest first: the latest `most` decisions, writes and events of pull requests, and as many refusals. */
   async readAudit(most = MOST_AUDIT_ENTRIES): Promise<AuditEntry[]> {
-    const lists = await Promise.all(
-      ['audit', 'refusals'].map((name) => this.redis.zrange(`${this.prefix}:${name}`, String(-most), '-1')),
-    );
-    return sortBy(
-      lists.flat().map((json) => JSON.parse(json) as AuditEntry),
-      ({ at }) => [at],
-    );
+    const lists = await Promise.all([this.list('audit', most), this.list('refusals', most)]);
+    return sortBy(parseAll<AuditEntry>(lists.flat()), ({ at }) => [at]);
   }
 
   async addPastAlert(alert: PastAlert, keptForMs: number): Promise<void> {
@@ -177,10 +171,7 @@ export class Store {
   /** Those that ended since then, the latest first. One that was reopened counts once, with its last ending. */
   async pastAlerts(from: number): Promise<PastAlert[]> {
     const stored = await this.redis.zrevrangebyscore(`${this.prefix}:past-alerts`, '+inf', from);
-    return uniqueBy(
-      stored.map((json) => JSON.parse(json) as PastAlert),
-      ({ id }) => id,
-    );
+    return uniqueBy(parseAll<PastAlert>(stored), ({ id }) => id);
   }
 
   /** Runs `work` while no other replica does under this name. `onBusy` answers in its place if the lock stays taken. */

@@ -1,5 +1,10 @@
 import type { RedisClient } from './redis-client.js';
-import { Seal } from './seal.js';
+import type { Seal } from './seal.js';
+
+export interface Single<T> {
+  get(): Promise<T | undefined>;
+  set(value: T): Promise<void>;
+}
 
 /** JSON values that expire, one key each. With a seal, one that somebody else has written counts as absent. */
 export class Records<T> {
@@ -27,6 +32,11 @@ export class Records<T> {
   only<Some extends T>(isWanted: (value: T) => value is Some): Pick<Records<Some>, 'get' | 'getAll' | 'set'> {
     const getAll = async (ids: readonly string[]): Promise<Some[]> => (await this.getAll(ids)).filter(isWanted);
     return { getAll, get: async (id) => (await getAll([id]))[0], set: (id, value) => this.set(id, value) };
+  }
+
+  /** The record of a name that never varies. */
+  at(id: string): Single<T> {
+    return { get: () => this.get(id), set: (value) => this.set(id, value) };
   }
 
   async has(id: string): Promise<boolean> {
@@ -72,27 +82,5 @@ export class Table<T> {
 
   async delete(id: string): Promise<void> {
     await this.redis.hdel(this.key, id);
-  }
-}
-
-/** One JSON value that expires. */
-export class Single<T> {
-  constructor(
-    private readonly redis: RedisClient,
-    private readonly key: string,
-    private readonly lifetimeMs: number,
-  ) {}
-
-  async get(): Promise<T | undefined> {
-    const json = await this.redis.get(this.key);
-    return json ? (JSON.parse(json) as T) : undefined;
-  }
-
-  async set(value: T): Promise<void> {
-    await this.redis.set(this.key, JSON.stringify(value), 'PX', this.lifetimeMs);
-  }
-
-  async delete(): Promise<void> {
-    await this.redis.del(this.key);
   }
 }

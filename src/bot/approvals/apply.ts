@@ -61,6 +61,7 @@ async function planWrite(
     return planAgain(narrowed, offer, delivery.takes, current);
   });
   if (plan === 'not-stuck') return { declined: { kind: 'pod-gone' } };
+  if (plan === 'over-budget') return { declined: { kind: plan } };
   if (plan === 'other-remedy') return { declined: { kind: current.nodeName ? 'pod-gone' : 'node-changed' } };
   const fix = plan.remedy as Fix;
   const shortfall = whatApprovalLacks(offer, fix, bot.rules);

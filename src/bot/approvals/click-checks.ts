@@ -3,7 +3,7 @@ import { phrase, type Phrase, type Values } from '../../i18n/phrase.js';
 import type { Click, Person } from '../../queue/request.js';
 import { TooSoon } from '../../slack/errors.js';
 import { mentions } from '../../slack/views/offer.js';
-import type { ClickRefusal } from '../../store/audit-reason.js';
+import type { ClickRefusal } from '../../store/audit-entry.js';
 import type { Offer } from '../../store/offer.js';
 import { denialOf, type Denial } from '../authorise.js';
 import type { Bot } from '../bot.js';

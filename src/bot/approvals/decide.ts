@@ -2,7 +2,7 @@ import { approvalsNeeded, approversFor } from '../../config/rules.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
 import type { ButtonOf } from '../../slack/buttons.js';
-import type { ClickRefusal } from '../../store/audit-reason.js';
+import type { ClickRefusal } from '../../store/audit-entry.js';
 import { isFixOffer, type FixOffer, type OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { audit } from './audit.js';

@@ -1,17 +1,19 @@
 import { uniqueBy } from '../../common/collections.js';
 import type { Explanation, Fix, Remedy } from '../../remedies/remedy.js';
 import { partIdOf, shownRemedies } from '../../report/remedies.js';
-import { isFixOffer, type FixOffer, type Offer } from '../../store/offer.js';
+import type { ShownOffer } from '../../slack/views/detail.js';
+import { isFixOffer, type FixOffer } from '../../store/offer.js';
 import type { OfferGroup, Thread } from '../../store/thread.js';
 import type { Bot } from '../bot.js';
 import { deliveryFor } from '../deliveries/table.js';
-import { offerPullRequest } from '../pull-requests/offers.js';
+import { asShown, offerPullRequest } from '../pull-requests/offers.js';
 import { offerFix, type Offering } from './fix-offers.js';
 
 /** Returns the offers that the thread shows. An id that was put there from another thread is left out. */
-export async function offersIn({ store }: Bot, thread: Thread): Promise<Offer[]> {
-  const offers = await store.offers.getAll(thread.offerGroups.flatMap((group) => group.offers.map(({ id }) => id)));
-  return offers.filter(({ threadId, channel }) => threadId === thread.id && channel === thread.channel);
+export async function offersIn(bot: Bot, thread: Thread): Promise<ShownOffer[]> {
+  const offers = await bot.store.offers.getAll(thread.offerGroups.flatMap((group) => group.offers.map(({ id }) => id)));
+  const own = offers.filter(({ threadId, channel }) => threadId === thread.id && channel === thread.channel);
+  return Promise.all(own.map(async (offer) => (isFixOffer(offer) ? offer : asShown(bot, offer))));
 }
 
 function withdrawUndecided({ offerGroups }: Thread, decisions: readonly FixOffer[]): OfferGroup[] {

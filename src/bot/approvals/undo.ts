@@ -5,7 +5,7 @@ import { approversFor } from '../../config/rules.js';
 import { phrase, type Phrase, type Values } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
 import type { ButtonOf } from '../../slack/buttons.js';
-import type { ClickRefusal } from '../../store/audit-reason.js';
+import type { ClickRefusal } from '../../store/audit-entry.js';
 import { isInUndoWindow, isSent, type OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import type { WriteTarget } from '../deliveries/delivery.js';

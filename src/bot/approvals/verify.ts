@@ -3,7 +3,7 @@ import type { JobResult } from '../../queue/job.js';
 import { isSent, type FixResult, type SentOffer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import type { Progress } from '../deliveries/delivery.js';
-import { SCHEDULING_WAIT_MS } from '../deliveries/pods.js';
+import { hasStarted, SCHEDULING_WAIT_MS } from '../deliveries/pods.js';
 import { reportOnce } from '../deliveries/report-once.js';
 import { mayYetCome } from '../deliveries/runbook-arrival.js';
 import { DELIVERIES } from '../deliveries/table.js';
@@ -15,7 +15,7 @@ function resultOf({ pods, total, arrival }: Progress, { result, write }: SentOff
   return {
     total,
     scheduled: scheduled.length,
-    running: scheduled.filter(({ phase }) => phase !== 'Pending').length,
+    running: pods.filter(hasStarted).length,
     nodes: unique(scheduled.map(({ nodeName }) => nodeName!)).sort(),
     afterMs: result && result.scheduled >= scheduled.length ? result.afterMs : now - write.at,
     arrival,

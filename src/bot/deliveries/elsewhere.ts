@@ -40,7 +40,7 @@ export async function writtenElsewhere({ store, clock }: Bot, offers: readonly F
   const found: Elsewhere = { applied: new Map(), isUnconfirmed: false };
   const find = async (offer: FixOffer): Promise<void> => {
     const writerId = await store.writers.get(writerKey(offer.change, 'apply'));
-    const [writer] = writerId && writerId !== offer.id ? await store.fixOffers([writerId]) : [];
+    const writer = writerId && writerId !== offer.id && (await store.fixOffers.get(writerId));
     if (!writer || (writer.threadId === offer.threadId && !foundNothingToDo(offer))) return;
     if (writer.state === 'approved' && writer.writing)
       found.isUnconfirmed ||= clock.now() - writer.write.at < CONFIRMED_WITHIN_MS;

@@ -25,7 +25,7 @@ export function* planAgain(
   offer: Offer,
   accepts: (remedy: Remedy) => boolean,
   justRead?: Pod,
-): Work<FreshPlan | 'not-stuck' | 'other-remedy'> {
+): Work<FreshPlan | 'not-stuck' | 'over-budget' | 'other-remedy'> {
   const stuck = findStuck(inquiry.cluster).get(subjectKey(offer.subject));
   if (!stuck) return 'not-stuck';
   const pods = stuck.pods.map((pod) => (justRead && keyOf(pod) === keyOf(justRead) ? justRead : pod));

@@ -4,6 +4,7 @@ import { keyOf, type Pod } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import { isOutdated, podsOf } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
+import { sortBy } from '../../common/collections.js';
 import type { Fix } from '../../remedies/remedy.js';
 import type { SentOffer, Write } from '../../store/offer.js';
 import type { Progress } from './delivery.js';
@@ -14,6 +15,8 @@ export const SCHEDULING_WAIT_MS = 20_000;
 const MOST_FOLLOWED_PODS = 2000;
 
 export const withoutNode = (pods: readonly Pod[]): Pod[] => pods.filter(({ nodeName }) => !nodeName);
+
+export const hasStarted = ({ nodeName, phase }: Pod): boolean => Boolean(nodeName) && phase !== 'Pending';
 
 export const podsToFollow = ({ outcome }: Fix, waiting: readonly Pod[]): Pick<Write, 'pods' | 'expected'> => ({
   pods: waiting.slice(0, MOST_FOLLOWED_PODS).map(({ name }) => name),
@@ -29,7 +32,9 @@ export function podsThatWaited(cluster: Cluster, { subject, write }: SentOffer):
 }
 
 /** A change to a workload, by a patch or through Git, is judged by the pods of its newest template. */
-export function currentPodsOf(cluster: Cluster, subject: Subject): Pod[] {
+export function currentPodsOf(cluster: Cluster, subject: Subject, wanted?: number): Pick<Progress, 'pods' | 'total'> {
   const workload = workloadOf(cluster, subject);
-  return podsOf(cluster, subject).filter((pod) => !workload || !isOutdated(cluster, pod, workload));
+  const made = podsOf(cluster, subject).filter((pod) => !workload || !isOutdated(cluster, pod, workload));
+  const total = wanted ?? (workload?.rollout ? workload.desired : made.length);
+  return { pods: sortBy(made, (pod) => [!hasStarted(pod), !pod.nodeName]).slice(0, total), total };
 }

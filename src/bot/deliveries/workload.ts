@@ -5,7 +5,6 @@ import type { Workload } from '../../cluster/model/workload.js';
 import { stoppedByBadChange } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import { changesTemplate, workloadActionOf } from '../../cluster/template-change.js';
-import { sortBy } from '../../common/collections.js';
 import { isFix } from '../../remedies/remedy.js';
 import { Snapshot } from '../../simulation/snapshot.js';
 import { fieldsAfter } from '../../store/audit-entry.js';
@@ -40,11 +39,10 @@ export const workloadDelivery: FixDelivery<PatchTarget & { workload: Workload }>
   progress({ live: { cluster } }, { subject, write, toDelete }) {
     const workload = workloadOf(cluster, subject);
     if (!workload || workload.uid !== write.uid) return { pods: [], total: 0, expected: 0 };
-    const total = Math.min(write.total!, workload.desired);
-    const made = workload.revision === write.revision ? [] : currentPodsOf(cluster, subject);
-    const pods = sortBy(made, ({ nodeName, phase }) => [phase === 'Pending', !nodeName]).slice(0, total);
+    const { pods, total } = currentPodsOf(cluster, subject, Math.min(write.total!, workload.desired));
     // If a person must delete the stuck pods first, the report that tells them so waits for nothing.
-    return { pods, total, expected: toDelete?.length ? 0 : write.expected };
+    const expected = toDelete?.length ? 0 : write.expected;
+    return { pods: workload.revision === write.revision ? [] : pods, total, expected };
   },
   // The controller takes a while to replace the pods, so the fix's promise stands for the pods that it was made for.
   async effectOf(bot, offer, waiting) {

@@ -1,9 +1,11 @@
 import { getOrCreate } from '../../common/collections.js';
 import { anyPattern } from '../../common/patterns.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
+import type { Translator } from '../../i18n/translator.js';
 import type { Person } from '../../queue/request.js';
 import { note } from '../../slack/views/blocks.js';
-import type { FleetMember } from '../../store/fleet-store.js';
+import { clusterNames } from '../../slack/views/cluster-names.js';
+import { isBehind, type FleetMember } from '../../store/fleet-store.js';
 import { clustersOpenTo, denialOf, refusalOfOutsider, refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
 
@@ -54,6 +56,14 @@ function named(clusters: readonly FleetMember[], typed: string): FleetMember[] {
   const exact = clusters.filter(({ name }) => name.toLowerCase() === typed);
   const fits = anyPattern([typed === 'all' ? '*' : typed.includes('*') ? typed : `*${typed}*`]);
   return exact.length > 0 ? exact : clusters.filter(({ name }) => fits(name.toLowerCase()));
+}
+
+/** The records of a cluster that is behind cannot be read, and it must not seem to have none. */
+export function behindNotes(clusters: readonly FleetMember[], translator: Translator): Phrase[] {
+  const names = clusters.filter(isBehind).map(({ name }) => name);
+  return names.length > 0
+    ? [phrase('fleet.behind', { clusters: clusterNames(names, translator), count: names.length })]
+    : [];
 }
 
 export interface ClusterChoice {

@@ -1,6 +1,7 @@
 import { hashOf } from '../../common/ids.js';
 import { inEveryLanguage } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
+import { joinText } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { isInScope } from '../../queries/audience.js';
 import type { ParsedCommand } from '../../queries/parse/command.js';
@@ -10,10 +11,11 @@ import type { PastAlert } from '../../report/past-alert.js';
 import { TooSoon } from '../../slack/errors.js';
 import { note, type Message } from '../../slack/views/blocks.js';
 import { pageView } from '../../slack/views/page.js';
-import type { FleetMember } from '../../store/fleet-store.js';
+import { isBehind, type FleetMember } from '../../store/fleet-store.js';
 import type { PostedPages } from '../../store/posted-answer.js';
 import { publish } from '../answers/publish.js';
 import type { Bot } from '../bot.js';
+import { behindNotes } from '../fleet/clusters.js';
 
 const WEEK_MS = 7 * 24 * 60 * 60_000;
 const RETRY_MS = 60_000;
@@ -55,7 +57,7 @@ export async function showIncidents(
   return pageView(incidentsPage(alerts, periodMs, translator), 'summary', translator);
 }
 
-/** One job for each channel that has opted in, which waits between its posts. A quiet week gets none. */
+/** One job for each channel that has opted in, which waits between its posts. A week that is known to be quiet gets none. */
 export async function postSummary(bot: Bot, channel: string): Promise<JobResult> {
   const { store, fleet, clock, log } = bot;
   const summary = await store.summaries.get(channel);
@@ -70,10 +72,15 @@ export async function postSummary(bot: Bot, channel: string): Promise<JobResult>
   const recent = await alertsFor(bot, channel, clusters, endsAt - WEEK_MS, namespace);
   const alerts = recent.filter(({ resolvedAt }) => resolvedAt < endsAt);
   const id = hashOf(['summary', channel, dueAt]);
-  const answers = inEveryLanguage((one) => [incidentsPage(alerts, WEEK_MS, new Translator({ language: one }), true)]);
+  const answers = inEveryLanguage((one) => {
+    const translator = new Translator({ language: one });
+    const page = incidentsPage(alerts, WEEK_MS, translator, true);
+    const gaps = behindNotes(clusters, translator).map((says) => translator.show(says));
+    return [{ ...page, headline: joinText([page.headline, ...gaps], '\n') }];
+  });
   const pages: PostedPages = { kind: 'pages', id, channel, language, answers, posts: {} };
   try {
-    if (alerts.length > 0) await publish(bot, id, () => pages, 'background');
+    if (alerts.length > 0 || clusters.some(isBehind)) await publish(bot, id, () => pages, 'background');
   } catch (error) {
     // The queue would give the job up after a few tries, and with it every later week.
     if (error instanceof TooSoon) throw error;

@@ -28,7 +28,7 @@ export async function openOffers({ store, rules, clock }: Bot): Promise<OpenOffe
     const ids = offerGroups.flatMap(({ offers, withdrawn, partId }) =>
       withdrawn || isLastResort(partId) ? [] : offers.slice(0, 1).map(({ id }) => id),
     );
-    const offers = await store.fixOffers(ids);
+    const offers = await store.fixOffers.getAll(ids);
     for (const offer of offers) if (offer.state === 'rejected' && offer.stands) rejected.add(changeKey(offer.change));
     const ts = posts['detail']?.ts;
     if (!ts || offers.some(({ state }) => state === 'approved' || state === 'applied')) return [];

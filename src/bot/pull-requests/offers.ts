@@ -3,8 +3,9 @@ import { hashOf } from '../../common/ids.js';
 import type { Person } from '../../queue/request.js';
 import { riskOf } from '../../remedies/hazards.js';
 import type { Remedy } from '../../remedies/remedy.js';
-import type { PullRequestOfferState } from '../../slack/views/git-offer.js';
-import { isPullRequestOffer, type Offer, type PullRequestOffer } from '../../store/offer.js';
+import type { ShownOffer } from '../../slack/views/detail.js';
+import type { ShownPullRequestOffer } from '../../slack/views/git-offer.js';
+import type { PullRequestOffer } from '../../store/offer.js';
 import { isUnderWay, type PullRequest } from '../../store/pull-request.js';
 import type { OfferGroup, Thread } from '../../store/thread.js';
 import { mayReopen, whoMayApprove } from '../approvals/click-checks.js';
@@ -33,7 +34,7 @@ export async function offerPullRequest(
   if (bot.rules.pullRequests.forges.length === 0) return undefined;
   const change = remedy.change!;
   const id = hashOf([thread.id, changeKey(change)]);
-  const [earlier] = (await bot.store.offers.getAll([id])).filter(isPullRequestOffer);
+  const earlier = await bot.store.pullRequestOffers.get(id);
   const offer: PullRequestOffer = {
     dueAt: 0,
     ...earlier,
@@ -53,35 +54,31 @@ export async function offerPullRequest(
   return { key: id, offers: [{ id }] };
 }
 
-/** Looks up what the view needs for each of these offers that is for a pull request. */
-export const pullRequestOfferStates = (bot: Bot, offers: readonly Offer[]): Promise<PullRequestOfferState[]> =>
-  Promise.all(
-    offers.filter(isPullRequestOffer).map(async (offer) => ({
-      offer,
-      pull: await pullRequestOf(bot, offer),
-      hasOpeners: whoMayApprove(bot, offer, '').length > 0,
-    })),
-  );
+/** Adds what the view needs besides the offer. */
+export const asShown = async (bot: Bot, offer: PullRequestOffer): Promise<ShownPullRequestOffer> => ({
+  ...offer,
+  pull: await pullRequestOf(bot, offer),
+  hasOpeners: whoMayApprove(bot, offer, '').length > 0,
+});
 
 /** Call it once the replies are out. It queues the proofs that are due, and returns when each offer's next one is. */
-export async function requestProofs(bot: Bot, thread: Thread, offers: readonly Offer[]): Promise<number[]> {
+export async function requestProofs(bot: Bot, thread: Thread, offers: readonly ShownOffer[]): Promise<number[]> {
   // A pull request's job may have been given up, so it is queued again.
   for (const pull of (await bot.store.pullRequestsIn(thread.id)).filter(isUnderWay)) await bot.queues.add(jobFor(pull));
-  const standing = (await pullRequestOfferStates(bot, offers)).filter(
-    ({ offer, pull }) =>
-      !(isUnderWay(pull) && pull?.threads.includes(thread.id)) &&
-      thread.offerGroups.some(({ offers: [first], withdrawn }) => first?.id === offer.id && !withdrawn),
-  );
-  for (const { offer } of standing)
-    if (offer.dueAt <= bot.clock.now()) await bot.queues.add({ type: 'prove', offerId: offer.id });
-  return standing.map(({ offer }) => offer.dueAt);
+  const standing = offers
+    .filter((offer) => offer.delivery === 'pull-request')
+    .filter(({ pull }) => !(isUnderWay(pull) && pull?.threads.includes(thread.id)))
+    .filter(({ id }) => thread.offerGroups.some(({ offers: [first], withdrawn }) => first?.id === id && !withdrawn));
+  for (const { id, dueAt } of standing)
+    if (dueAt <= bot.clock.now()) await bot.queues.add({ type: 'prove', offerId: id });
+  return standing.map(({ dueAt }) => dueAt);
 }
 
 /** This job renders, so it has a queue of its own and holds no lock that anyone would wait for. */
 export async function proveOffer(bot: Bot, offerId: string): Promise<void> {
   const { store, queues, clock } = bot;
-  const offer = await store.offers.get(offerId);
-  if (!offer || !isPullRequestOffer(offer) || offer.dueAt > clock.now()) return;
+  const offer = await store.pullRequestOffers.get(offerId);
+  if (!offer || offer.dueAt > clock.now()) return;
   const thread = await store.threads.get(offer.threadId);
   if (thread?.phase !== 'stuck') return;
   await DELIVERIES[offer.delivery].prepare(bot, offer);

@@ -5,7 +5,7 @@ import { catchRefusal, Refusal } from '../../gitops/refusal.js';
 import { textIn } from '../../gitops/tree.js';
 import type { Remedy } from '../../remedies/remedy.js';
 import { APPROVAL_LIFETIME_MS } from '../../store/offer.js';
-import { isSameEdit, type AskedPullRequest, type PullRequest, type OpeningFailure } from '../../store/pull-request.js';
+import { isSameEdit, type AskedPullRequest, type OpeningFailure, type PullRequest } from '../../store/pull-request.js';
 import { inquire, subjectsOfThread, type Bot } from '../bot.js';
 import { planAgain, type FreshPlan } from '../deliveries/plan-again.js';
 import { describe } from './description.js';
@@ -98,7 +98,7 @@ async function attempt(
   const alongWith = await subjectsOfThread(bot, offer.threadId);
   const isForGit = (remedy: Remedy): boolean => changeInGit(remedy) !== undefined;
   const plan = await inquire(bot, (inquiry) => planAgain({ ...inquiry, alongWith }, offer, isForGit));
-  if (plan === 'not-stuck' || plan === 'other-remedy') return notOpened(pull, { reason: plan });
+  if (typeof plan === 'string') return notOpened(pull, { reason: plan });
   const proof = await git.prove(offer.change);
   const edit = shownEditOf(bot, offer.change, proof);
   if (isSameEdit(offer.edit, edit)) return propose(bot, { ...pull, offer: { ...offer, edit } }, proof, plan, announce);

@@ -1,15 +1,14 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Change } from '../../cluster/change.js';
+import { differences, fieldIn } from '../../cluster/compare.js';
 import type { Application, Kustomization } from '../../cluster/model/gitops.js';
 import { subjectKey, type Subject } from '../../cluster/model/workload.js';
-import { workloadOf } from '../../cluster/subjects.js';
 import { isSameJson } from '../../common/json.js';
 import { findStuck, hasError, podCounts } from '../../diagnosis/stuck.js';
-import { differences, fieldIn } from '../../cluster/compare.js';
 import { catchRefusal, Refusal } from '../../gitops/refusal.js';
 import type { OpenedPullRequest, PodCounts } from '../../store/pull-request.js';
 import type { Bot } from '../bot.js';
-import { currentPodsOf, SCHEDULING_WAIT_MS } from '../deliveries/pods.js';
+import { currentPodsOf, hasStarted, SCHEDULING_WAIT_MS } from '../deliveries/pods.js';
 import { needlessComment } from './description.js';
 
 const LONGEST_PAUSE_MS = 5 * 60_000;
@@ -46,17 +45,11 @@ async function withSync({ git, clock }: Bot, pull: OpenedPullRequest): Promise<O
 /** Returns nothing while it is too soon to tell. */
 function podCountsOf({ live: { cluster } }: Bot, subject: Subject, sinceSyncMs: number): PodCounts | undefined {
   const stuck = findStuck(cluster).get(subjectKey(subject));
-  const workload = workloadOf(cluster, subject);
-  const pods = currentPodsOf(cluster, subject);
-  const running = pods.filter(({ phase }) => phase === 'Running').length;
-  const total = workload?.rollout ? workload.desired : pods.length;
+  const { pods, total } = currentPodsOf(cluster, subject);
+  const running = pods.filter(hasStarted).length;
   if ((stuck || running < total) && sinceSyncMs < SCHEDULING_WAIT_MS) return undefined;
   const isStarting = !stuck?.createFailure && stuck?.pods.every((pod) => pod.nodeName && !hasError(pod));
-  return {
-    total,
-    running: Math.min(running, total),
-    stuck: stuck && !isStarting ? podCounts(cluster, stuck).waiting : 0,
-  };
+  return { total, running, stuck: stuck && !isStarting ? podCounts(cluster, stuck).waiting : 0 };
 }
 
 /** The pause is a tenth of the time for which nothing has happened. */

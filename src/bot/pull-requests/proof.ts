@@ -5,7 +5,7 @@ import { hashOf } from '../../common/ids.js';
 import type { Proof } from '../../gitops/prove.js';
 import { catchRefusal, Refusal } from '../../gitops/refusal.js';
 import { maySeeSource } from '../../queries/audience.js';
-import { isPullRequestOffer, type PullRequestOffer, type ShownEdit } from '../../store/offer.js';
+import type { PullRequestOffer, ShownEdit } from '../../store/offer.js';
 import { digestFor } from '../../store/pull-request.js';
 import type { Bot } from '../bot.js';
 import { joinPullRequest } from './record.js';
@@ -40,8 +40,8 @@ export function recordProof(
     dueAt: clock.now() + PROVE_AGAIN_MS[isRefused && found.mayPass ? 'afterOutage' : 'asARule'],
   };
   return store.locked(`thread:${threadId}`, async () => {
-    const offer = await store.offers.get(id);
-    if (!offer || !isPullRequestOffer(offer)) return;
+    const offer = await store.pullRequestOffers.get(id);
+    if (!offer) return;
     await store.offers.set(id, { ...offer, ...result, edit, digest: edit && digestFor(offer, edit) });
     await store.shown.delete(threadId);
   });

@@ -6,13 +6,11 @@ import { LONGEST_COMMAND, parseCommand, type ParsedCommand } from '../../queries
 import { isQuestion } from '../../queries/question.js';
 import type { Person, Request } from '../../queue/request.js';
 import { note, type Message } from '../../slack/views/blocks.js';
-import { clusterNames } from '../../slack/views/cluster-names.js';
 import { helpView } from '../../slack/views/replies.js';
-import { isBehind } from '../../store/fleet-store.js';
 import { clustersOpenTo, refusalOfGuest, refusalOfOutsider } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
 import { askFleet, askWhoKnows } from '../fleet/ask-fleet.js';
-import { selectClusters, selectOwnCluster, type ClusterChoice } from '../fleet/clusters.js';
+import { behindNotes, selectClusters, selectOwnCluster, type ClusterChoice } from '../fleet/clusters.js';
 import { showHistory } from '../overview/history.js';
 import { showIncidents } from '../overview/incidents.js';
 import { interpret } from './sentence.js';
@@ -60,18 +58,6 @@ async function help(bot: Bot, from: Person, translator: Translator): Promise<Mes
       );
 }
 
-/** The records of a cluster that is behind cannot be read, and it must not seem to have none. */
-async function nameThoseBehind(
-  { slack }: Bot,
-  to: Person,
-  choice: ClusterChoice,
-  translator: Translator,
-): Promise<void> {
-  const names = choice.clusters.filter(isBehind).map(({ name }) => name);
-  const says = phrase('fleet.behind', { clusters: clusterNames(names, translator), count: names.length });
-  if (names.length > 0) await slack.replyPrivately(to, note(translator, says));
-}
-
 /** Runs a command that is about clusters, once those have been chosen. */
 async function runIn(
   bot: Bot,
@@ -90,11 +76,12 @@ async function runIn(
     case 'lang':
       return setLanguage(bot, from, command, translator);
     case 'history':
-      await nameThoseBehind(bot, from, choice, translator);
-      return showHistory(bot, from, choice.clusters, translator.audience.language, command);
     case 'incidents':
-      await nameThoseBehind(bot, from, choice, translator);
-      return showIncidents(bot, from.channel, choice.clusters, command, translator);
+      for (const says of behindNotes(choice.clusters, translator))
+        await bot.slack.replyPrivately(from, note(translator, says));
+      return command.verb === 'history'
+        ? showHistory(bot, from, choice.clusters, translator.audience.language, command)
+        : showIncidents(bot, from.channel, choice.clusters, command, translator);
     default:
       return help(bot, from, translator);
   }

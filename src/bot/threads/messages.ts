@@ -10,7 +10,6 @@ import type { Messages } from '../answers/post.js';
 import { offersIn } from '../approvals/offers.js';
 import { audienceIn, namedCluster, type Bot } from '../bot.js';
 import { writtenElsewhere } from '../deliveries/elsewhere.js';
-import { pullRequestOfferStates } from '../pull-requests/offers.js';
 
 const CONFIRMATION_WAIT_MS = 3000;
 
@@ -27,13 +26,14 @@ export const headOf = (bot: Bot, thread: Thread): Message =>
 export async function repliesOf(bot: Bot, thread: Thread): Promise<Messages> {
   const translator = translatorOf(bot, thread);
   const now = bot.clock.now();
-  const shown = await offersIn(bot, thread);
-  const offers = shown.filter(isFixOffer);
+  const offers = await offersIn(bot, thread);
   const decisions = await bot.store.decisionsIn(thread.id);
-  const { applied: elsewhere, isUnconfirmed } = await writtenElsewhere(bot, [...offers, ...decisions]);
-  const forGit = await pullRequestOfferStates(bot, shown);
+  const { applied: elsewhere, isUnconfirmed } = await writtenElsewhere(
+    bot,
+    [...offers, ...decisions].filter(isFixOffer),
+  );
   const headline = thread.phase === 'stuck' ? answerIn(thread)?.headline : undefined;
-  const messages = new Map([['detail', detailView(thread, offers, translator, now, elsewhere, forGit)]]);
+  const messages = new Map([['detail', detailView(thread, offers, translator, now, elsewhere)]]);
   for (const offer of decisions) {
     const outcome = outcomeView(offer, headline, translator, now, {
       appliedBy: elsewhere.get(offer.id),

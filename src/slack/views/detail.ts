@@ -2,15 +2,15 @@ import type { types } from '@slack/bolt';
 import { inLanguage, LANGUAGES, type Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
 import type { Part } from '../../report/answer.js';
-import type { FixOffer } from '../../store/offer.js';
+import { isFixOffer, type FixOffer } from '../../store/offer.js';
 import { answerIn, type OfferGroup, type Thread } from '../../store/thread.js';
 import { SNOOZES, type SnoozeLength } from '../buttons.js';
 import { actions, BlockBudget, button, context, menu, type Message, type SlackBlock } from './blocks.js';
-import { gitOfferBlocks, type PullRequestOfferState } from './git-offer.js';
+import { explanationBlocks, type Layout } from './explanation.js';
+import { gitOfferBlocks, type ShownPullRequestOffer } from './git-offer.js';
 import { fallback } from './mrkdwn.js';
 import { offerBlocks, type AppliedElsewhere } from './offer.js';
 import { workloadRows } from './replies.js';
-import { explanationBlocks, type Layout } from './explanation.js';
 
 export const languageButtons = (current: Language, threadId: string): ReturnType<typeof button>[] =>
   LANGUAGES.filter((language) => language !== current).map((language) =>
@@ -41,20 +41,24 @@ function controls(thread: Thread, translator: Translator): SlackBlock[] {
   ]);
 }
 
+export type ShownOffer = FixOffer | ShownPullRequestOffer;
+
+const offersOf = (group: OfferGroup | undefined, offers: readonly ShownOffer[]): ShownOffer[] =>
+  offers.filter(({ id }) => group?.offers.some((offer) => offer.id === id));
+
 /** A group's offers, as far as they were made under the same words. */
-function offersOfOneFix(group: OfferGroup, offers: readonly FixOffer[]): FixOffer[] {
-  const named = offers.filter(({ id }) => group.offers.some((offer) => offer.id === id));
+function offersOfOneFix(group: OfferGroup, offers: readonly ShownOffer[]): FixOffer[] {
+  const named = offersOf(group, offers).filter(isFixOffer);
   return named.filter(({ text }) => JSON.stringify(text) === JSON.stringify(named[0]!.text));
 }
 
 /** The first reply: the best remedies and the buttons, and under Details all the rest. */
 export function detailView(
   thread: Thread,
-  offers: readonly FixOffer[],
+  offers: readonly ShownOffer[],
   translator: Translator,
   now: number,
   elsewhere?: AppliedElsewhere,
-  forGit: readonly PullRequestOfferState[] = [],
 ): Message {
   const answer = answerIn(thread);
   const isLive = thread.phase === 'stuck';
@@ -82,8 +86,8 @@ export function detailView(
   };
   const underSuggestion: Layout['underSuggestion'] = (part) => {
     const group = groupUnder(part);
-    const state = forGit.find(({ offer }) => offer.id === group?.offers[0]?.id);
-    return state && gitOfferBlocks(state, translator, isLive && !group?.withdrawn);
+    const offer = offersOf(group, offers).find((one) => one.delivery === 'pull-request');
+    return offer && gitOfferBlocks(offer, translator, isLive && !group?.withdrawn);
   };
   // With keys, an offer is sealed and the thread's record is not.
   const parts = answer.parts.map((part) => {

@@ -14,8 +14,7 @@ import { actions, button, code, context, section, type SlackBlock } from './bloc
 import { confirmation } from './offer.js';
 import { linkTo, refusalSentence } from './pull-request.js';
 
-export interface PullRequestOfferState {
-  offer: PullRequestOffer;
+export interface ShownPullRequestOffer extends PullRequestOffer {
   /** The latest for its edit, from any thread. */
   pull?: PullRequest;
   hasOpeners: boolean;
@@ -47,7 +46,7 @@ function openButton(offer: ProvenOffer, translator: Translator): SlackBlock[] {
 
 /** The diff of the real file with its button or its pull request, or else why there is none. */
 export function gitOfferBlocks(
-  { offer, pull, hasOpeners }: PullRequestOfferState,
+  { pull, hasOpeners, ...offer }: ShownPullRequestOffer,
   translator: Translator,
   isLive: boolean,
 ): UnderSuggestion | undefined {

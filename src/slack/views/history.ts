@@ -6,8 +6,7 @@ import { phrase, type Key, type Phrase, type Value } from '../../i18n/phrase.js'
 import { clip, joinText, plainText, type Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { changeSentences, diffOf } from '../../report/fixes.js';
-import type { AuditEntry } from '../../store/audit-entry.js';
-import type { AuditReason } from '../../store/audit-reason.js';
+import type { AuditEntry, AuditReason } from '../../store/audit-entry.js';
 import type { ButtonOf } from '../buttons.js';
 import {
   actions,
@@ -54,6 +53,7 @@ const WHY_NOT: Record<AuditReason, Key> = {
   'already-asked': 'why-not.already-asked',
   'already-fixed': 'why-not.already-fixed',
   'too-late': 'why-not.too-late',
+  'over-budget': 'why-not.over-budget',
   replayed: 'why-not.replayed',
   refused: 'why-not.refused',
 };
