@@ -27,7 +27,7 @@ function failFast(): RedisOptions {
   };
 }
 
-async function whenReady<Client extends RedisClient>(redis: Client, timeoutMs: number): Promise<Client> {
+async function whenReady<Client extends RedisClient>(redis: Client, timeoutMs = CONNECT_TIMEOUT_MS): Promise<Client> {
   let failure = new Error('no answer');
   redis.on('error', (error: Error & { lastNodeError?: Error }) => (failure = error.lastNodeError ?? error));
   for (const deadline = performance.now() + timeoutMs; redis.status !== 'ready'; await sleep(20)) {
@@ -38,14 +38,8 @@ async function whenReady<Client extends RedisClient>(redis: Client, timeoutMs: n
   return redis;
 }
 
-export const connectToSocket = (path: string, timeoutMs = CONNECT_TIMEOUT_MS): Promise<Redis> =>
+export const connectToSocket = (path: string, timeoutMs?: number): Promise<Redis> =>
   whenReady(new Redis(path, failFast()), timeoutMs);
-
-interface Access {
-  username?: string;
-  password?: string;
-  tls?: ConnectionOptions;
-}
 
 /**
  * ioredis gives every server the same options, and Node sends no server name unless told to. A certificate may be the
@@ -63,51 +57,33 @@ function tlsFor(hosts: RedisAddress['hosts']): ConnectionOptions {
   };
 }
 
-/** The variable is for a password that a URL could not hold unescaped. */
-const accessTo = ({ usesTls, hosts, username, password }: RedisAddress, env: NodeJS.ProcessEnv): Access => ({
-  username,
-  password: password ?? env['REDIS_PASSWORD'],
-  ...(usesTls && { tls: tlsFor(hosts) }),
-});
-
-const clusterAt = ({ hosts }: RedisAddress, access: Access): Cluster =>
-  new Cluster(hosts, {
-    enableOfflineQueue: false,
-    clusterRetryStrategy: backoffMs,
-    slotsRefreshInterval: 2000,
-    redisOptions: { ...access, commandTimeout: 3000 },
-  });
-
-const throughSentinel = (
-  { hosts, masterName, database, usesTls }: RedisAddress,
-  access: Access,
-  env: NodeJS.ProcessEnv,
-): Redis =>
-  new Redis({
-    ...failFast(),
-    ...access,
-    db: database,
-    name: masterName,
-    sentinels: hosts,
-    sentinelPassword: env['REDIS_SENTINEL_PASSWORD'] || undefined,
-    sentinelTLS: access.tls,
-    enableTLSForSentinelMode: usesTls,
-    sentinelCommandTimeout: 1000,
-    sentinelRetryStrategy: backoffMs,
-    failoverDetector: true,
-  });
-
 export async function connectRedis(url: string, env: NodeJS.ProcessEnv): Promise<RedisClient> {
   const address = parseRedisUrl(url);
   if (!address) throw new Error(`it ${REDIS_URL_FORMS}`);
-  const access = accessTo(address, env);
-  if (address.mode === 'sentinel') return whenReady(throughSentinel(address, access, env), CONNECT_TIMEOUT_MS);
-
+  const { hosts, username, usesTls } = address;
+  // The variable is for a password that a URL could not hold unescaped.
+  const password = address.password ?? env['REDIS_PASSWORD'];
+  const access = { username, password, ...(usesTls && { tls: tlsFor(hosts) }) };
+  if (address.mode === 'sentinel') {
+    const sentinel = {
+      db: address.database,
+      name: address.masterName,
+      sentinels: hosts,
+      sentinelPassword: env['REDIS_SENTINEL_PASSWORD'] || undefined,
+      sentinelTLS: access.tls,
+      enableTLSForSentinelMode: usesTls,
+      sentinelCommandTimeout: 1000,
+      sentinelRetryStrategy: backoffMs,
+      failoverDetector: true,
+    };
+    return whenReady(new Redis({ ...failFast(), ...access, ...sentinel }));
+  }
   if (address.mode === 'single') {
-    const redis = await whenReady(new Redis(url, { ...failFast(), ...access }), CONNECT_TIMEOUT_MS);
+    const redis = await whenReady(new Redis(url, { ...failFast(), ...access }));
     // A managed service gives one plain address for a Redis Cluster too.
     if (!(await redis.info('cluster')).includes('cluster_enabled:1')) return redis;
     redis.disconnect();
   }
-  return whenReady(clusterAt(address, access), CONNECT_TIMEOUT_MS);
+  const options = { enableOfflineQueue: false, clusterRetryStrategy: backoffMs, slotsRefreshInterval: 2000 };
+  return whenReady(new Cluster(hosts, { ...options, redisOptions: { ...access, commandTimeout: 3000 } }));
 }

@@ -5,22 +5,6 @@ import type { Connection } from '../slack/connection.js';
 import { writeProblem } from '../store/redis-client.js';
 import type { Migration } from './migration.js';
 
-/** What is wrong, by part. Empty when the bot can do its job. */
-async function problemsOf(
-  { live, store, slack, queues }: Bot,
-  connection: Connection,
-  migration: Migration,
-): Promise<string[]> {
-  const [redis, hasSlack] = await Promise.all([writeProblem(store.redis, store.prefix), slack.isReachable()]);
-  const cache = live.synced ? 'kubernetes: the cache is stale' : 'kubernetes: the first list is not complete';
-  return [
-    ...(live.staleSince === undefined ? [] : [cache]),
-    ...(live.synced && !queues.isWorking && !migration.isHeldUp ? ['workers: not started yet'] : []),
-    ...(redis ? [`redis: ${redis}`] : []),
-    ...(connection.isUp() && hasSlack ? [] : ['slack: not connected']),
-  ];
-}
-
 /** Bolt's own server listens on every interface in Socket Mode, so the bot has one of its own. */
 export async function listenOnHttp(
   bot: Bot,
@@ -29,12 +13,24 @@ export async function listenOnHttp(
   host: string,
   port: number,
 ): Promise<Server> {
-  bot.metrics.watchReadiness(async () => (await problemsOf(bot, connection, migration)).length === 0);
+  const { live, store, slack, queues, metrics } = bot;
+  /** What is wrong, by part. Empty when the bot can do its job. */
+  const findProblems = async (): Promise<string[]> => {
+    const [redis, hasSlack] = await Promise.all([writeProblem(store.redis, store.prefix), slack.isReachable()]);
+    const cache = live.synced ? 'kubernetes: the cache is stale' : 'kubernetes: the first list is not complete';
+    return [
+      ...(live.staleSince === undefined ? [] : [cache]),
+      ...(live.synced && !queues.isWorking && !migration.isHeldUp ? ['workers: not started yet'] : []),
+      ...(redis ? [`redis: ${redis}`] : []),
+      ...(connection.isUp() && hasSlack ? [] : ['slack: not connected']),
+    ];
+  };
+  metrics.watchReadiness(async () => (await findProblems()).length === 0);
   const answer = async (path: string): Promise<[status: number, body: string, type?: string]> => {
     if (path === '/healthz') return [200, 'ok\n'];
-    if (path === '/metrics') return [200, await bot.metrics.registry.metrics(), bot.metrics.registry.contentType];
+    if (path === '/metrics') return [200, await metrics.registry.metrics(), metrics.registry.contentType];
     if (path !== '/readyz') return [404, 'not found\n'];
-    const problems = await problemsOf(bot, connection, migration);
+    const problems = await findProblems();
     return problems.length > 0 ? [503, `${problems.join('\n')}\n`] : [200, 'ok\n'];
   };
   const listener: RequestListener = (request, response) => {

@@ -1,7 +1,6 @@
 import { ftruncateSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Marker } from '../bot/quarantine.js';
-import type { InHand } from '../store/death.js';
+import type { InHand, Marker } from '../bot/quarantine.js';
 
 /** In a container, the process that died had this one's id. */
 function hasDied(pid: number): boolean {

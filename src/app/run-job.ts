@@ -1,7 +1,7 @@
 import { apply } from '../bot/approvals/apply.js';
 import { verify } from '../bot/approvals/verify.js';
-import { translatorFor, type Bot } from '../bot/bot.js';
-import { otherOwnerOf } from '../bot/fleet/route-click.js';
+import { tell, type Bot, type PrivateReply } from '../bot/bot.js';
+import { otherOwnerOf } from '../bot/fleet/pass-on.js';
 import { showHome } from '../bot/overview/home.js';
 import { postSummary } from '../bot/overview/incidents.js';
 import { follow } from '../bot/pull-requests/follow.js';
@@ -13,13 +13,13 @@ import { runPaste } from '../bot/requests/paste.js';
 import { scheduleRetry } from '../bot/threads/next-look.js';
 import { refreshThread } from '../bot/threads/refresh.js';
 import { maskSecrets } from '../common/mask.js';
-import { phrase, type Phrase } from '../i18n/phrase.js';
+import { phrase } from '../i18n/phrase.js';
 import { Translator } from '../i18n/translator.js';
-import type { Job, JobRunner, JobResult } from '../queue/job.js';
+import type { Job, JobResult, JobRunner } from '../queue/job.js';
 import type { Click, Person } from '../queue/request.js';
 import { decodeButton } from '../slack/buttons.js';
 import { lastingError, TooSoon } from '../slack/errors.js';
-import { note, type Message } from '../slack/views/blocks.js';
+import { note } from '../slack/views/blocks.js';
 
 const CLUSTER_WAIT_MS = 2000;
 const SET_ASIDE_WAIT_MS = 30_000;
@@ -32,11 +32,8 @@ async function readsOwnCache(bot: Bot, click: Click): Promise<boolean> {
   );
 }
 
-const tell = async (bot: Bot, to: Person, says: Phrase): Promise<void> =>
-  bot.slack.replyPrivately(to, note(await translatorFor(bot, to), says));
-
 async function runJob(bot: Bot, job: Job): Promise<JobResult> {
-  const replyPrivately = async (to: Person, answer: Message | undefined): Promise<void> =>
+  const replyPrivately = async (to: Person, answer: PrivateReply): Promise<void> =>
     answer && bot.slack.replyPrivately(to, answer);
   await Promise.all([bot.fleet.sync(), bot.quarantine.sync()]);
   // A receiver works for its fleet before it has read its own cluster, and an empty cache tells nothing.

@@ -6,19 +6,23 @@ import type { Bot } from './bot.js';
 
 export type Denial = 'outsider' | 'not-approver' | 'lookup-failed';
 
+const warnOfLookUp = ({ log }: Bot, { user }: Person, error: Error): void =>
+  log.warn({ user, reason: error.message }, 'Could not look a person up');
+
 /**
  * Why this person is not among the users and groups listed, if they are not. In doubt, they are not.
  * To `read`, a recent look-up of a group will do. To `decide` takes a fresh one, and throws `TooSoon` at a rate limit.
  */
 export async function denialOf(
-  { slack, log }: Bot,
+  bot: Bot,
   person: Person,
   allowed: readonly string[],
   purpose: 'read' | 'decide' = 'read',
 ): Promise<Denial | undefined> {
+  const { slack } = bot;
   const failures: Error[] = [];
   const failed = (error: Error): false => {
-    log.warn({ user: person.user, reason: error.message }, 'Could not look a person up');
+    warnOfLookUp(bot, person, error);
     failures.push(error);
     return false;
   };
@@ -37,20 +41,15 @@ export async function denialOf(
   return isColleague ? 'not-approver' : 'outsider';
 }
 
-/** Nothing if Slack cannot say. */
-const isGuest = ({ slack, log }: Bot, { user }: Person): Promise<boolean | undefined> =>
-  slack.isGuest(user).catch((error: Error) => {
-    log.warn({ user, reason: error.message }, 'Could not look a person up');
-    return undefined;
-  });
-
 /**
  * Those of the clusters that answer this person here, as far as being a guest goes. A guest needs a listed channel, or
  * to be an approver. So does anyone whom Slack cannot look up.
  */
 export async function clustersOpenTo(bot: Bot, from: Person, clusters: readonly FleetMember[]): Promise<FleetMember[]> {
   const limits = clusters.map((cluster) => bot.fleet.accessIn(from.channel, cluster).guests);
-  if (limits.every((guests) => !guests) || (await isGuest(bot, from)) === false) return [...clusters];
+  if (limits.every((guests) => !guests)) return [...clusters];
+  const isGuest = await bot.slack.isGuest(from.user).catch((error: Error) => warnOfLookUp(bot, from, error));
+  if (isGuest === false) return [...clusters];
   const open: FleetMember[] = [];
   // In turn, so that a group that many clusters list is looked up once.
   for (const [at, guests] of limits.entries())

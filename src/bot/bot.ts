@@ -8,13 +8,15 @@ import type { Timings } from '../common/timings.js';
 import { BUDGETS, type Work } from '../common/work.js';
 import type { Rules } from '../config/rules.js';
 import { languageNamed, type Language } from '../i18n/language.js';
+import type { Phrase } from '../i18n/phrase.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import { withRedaction } from '../queries/audience.js';
 import type { Inquiry } from '../queries/inquiry.js';
 import type { EventLoopGate } from '../queue/event-loop-gate.js';
 import type { Queues } from '../queue/queues.js';
-import type { Person } from '../queue/request.js';
+import type { Person, Request } from '../queue/request.js';
 import type { SlackApi } from '../slack/api.js';
+import { note, type Message } from '../slack/views/blocks.js';
 import type { Store } from '../store/store.js';
 import type { FleetClient } from './fleet/fleet-client.js';
 import type { Fleet } from './fleet/fleet.js';
@@ -41,6 +43,16 @@ export interface Bot {
   metrics: Metrics;
   log: Logger;
 }
+
+/** A person's request, with the language and the limits in which it is answered. */
+export interface Exchange {
+  bot: Bot;
+  request: Request;
+  translator: Translator;
+}
+
+/** What only the person who asked is shown. There is none if the answer has been posted. */
+export type PrivateReply = Message | undefined;
 
 export const inquiryOf = ({ rules, live, clock, quarantine }: Bot): Inquiry => ({
   cluster: live.cluster,
@@ -86,3 +98,6 @@ export async function translatorFor(bot: Bot, { user, channel }: Person, asked?:
     asked ?? (await store.channelLanguages.get(channel)) ?? languageNamed(await slack.localeOf(user)) ?? rules.language;
   return new Translator(audienceIn(bot, channel, language));
 }
+
+export const tell = async (bot: Bot, to: Person, says: Phrase): Promise<void> =>
+  bot.slack.replyPrivately(to, note(await translatorFor(bot, to), says));

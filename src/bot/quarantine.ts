@@ -5,7 +5,6 @@ import { groupBy } from '../common/collections.js';
 import { hashOf, newId } from '../common/ids.js';
 import { situationKey, type Stuck } from '../diagnosis/stuck.js';
 import type { PodGuard } from '../queries/inquiry.js';
-import type { Death, InHand } from '../store/death.js';
 import { Table } from '../store/tables.js';
 import type { Bot } from './bot.js';
 import { lineageKey } from './members.js';
@@ -15,6 +14,16 @@ const FIRST_PAUSE_MS = 10 * 60_000;
 const PAUSE_FACTOR = 6;
 const LONGEST_PAUSE_MS = 24 * 60 * 60_000;
 const REMEMBERED_MS = 7 * LONGEST_PAUSE_MS;
+
+/** A pod that is being diagnosed or planned for. */
+export interface InHand {
+  /** Equal for pods that would be examined in the same way. */
+  key: string;
+  subject: Subject;
+}
+
+/** A process died with this pod in hand. `at` is when its successor found that out. */
+type Death = InHand & { at: number };
 
 /** Notes the pod in hand where the next process will find it. */
 export interface Marker {

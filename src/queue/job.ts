@@ -10,12 +10,8 @@ export type Job =
   | { type: 'prove'; offerId: string }
   | { type: 'pull-request'; pullRequestId: string; clickId: string };
 
-/** Returned by a job that wants to run again. Waiting is not a failure. */
-export interface Later {
-  laterMs: number;
-}
-
-export type JobResult = Later | void;
+/** `laterMs` is returned by a job that wants to run again. Waiting is not a failure. */
+export type JobResult = { laterMs: number } | void;
 
 export interface JobRunner {
   run: (job: Job) => Promise<JobResult>;

@@ -1,5 +1,5 @@
 // All that is known of format v1, which releases 0.1.0 to 0.3.0 stored and queued. Nothing else reads it.
-// `app/migration.ts` moves the keys. When a stored shape changes, change its conversion here.
+// `app/v1` moves the keys. When a stored shape changes, change its conversion here.
 import { writerKey } from '../bot/deliveries/elsewhere.js';
 import { DELIVERIES } from '../bot/deliveries/table.js';
 import { lineageKey, memberKey } from '../bot/members.js';

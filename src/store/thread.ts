@@ -2,8 +2,8 @@ import type { Subject } from '../cluster/model/workload.js';
 import { inLanguage, type Translated } from '../i18n/language.js';
 import type { Text } from '../i18n/text.js';
 import type { Answer } from '../report/answer.js';
-import type { Incident, Member } from './incident.js';
 import type { Ending } from '../report/past-alert.js';
+import type { Incident, Member } from './incident.js';
 import type { Posted } from './posted-answer.js';
 
 export type Phase = 'stuck' | 'starting' | 'resolved' | 'merged' | 'expired';
@@ -34,14 +34,9 @@ export interface OfferGroup {
 }
 
 /** An answer that follows an incident. */
-export interface Thread extends Posted {
-  kind: Incident['kind'];
-  mention: string[];
+export interface Thread extends Posted, Pick<Incident, 'kind' | 'mention' | 'members' | 'onlyPod' | 'since'> {
   phase: Phase;
-  members: Member[];
-  onlyPod?: boolean;
   counts: { workloads: number; waiting: number; wanted: number; serving?: number };
-  since: number;
   resolvedAt?: number;
   ending?: Ending;
   staleSince?: number;

@@ -7,7 +7,7 @@ import { readJson, readKeys, readRecording } from '../../sandbox/release/recordi
 import { dumpRedis, recordsOf, type RedisDump, restoreRedis } from '../../sandbox/release/redis-dump.js';
 import { CLUSTER_NAMES, prefixOf } from '../../sandbox/release/stage.js';
 import { startRedisCluster } from '../../sandbox/replicated-redis.js';
-import { textOf, USERS } from '../../sandbox/slack/index.js';
+import { CHANNELS, textOf, USERS } from '../../sandbox/slack/index.js';
 import { eventually, until } from '../../sandbox/wait.js';
 import { connectRedis } from '../../src/app/connect-redis.js';
 import { isOlderRunning, Migration } from '../../src/app/migration.js';
@@ -26,6 +26,7 @@ import { FleetStore } from '../../src/store/fleet-store.js';
 import { Seal } from '../../src/store/seal.js';
 import { prefixFor, Store } from '../../src/store/store.js';
 import { node } from '../support/objects.js';
+import { DAY } from '../support/records.js';
 import { Rig } from '../support/rig.js';
 import { describeWithServers } from '../support/servers.js';
 
@@ -401,7 +402,7 @@ describeWithServers('the migration from format v1', (servers) => {
 describeWithServers('a fleet with an agent that is behind', (servers) => {
   const rig = new Rig(servers);
 
-  test('names it where its records are missing, and when one of its buttons is clicked', async () => {
+  const addAgent = async () => {
     const { redis } = rig.bot.store;
     await rig.bot.fleet.sync();
     await new FleetStore(redis, 'app').save({
@@ -410,7 +411,21 @@ describeWithServers('a fleet with an agent that is behind', (servers) => {
       isReceiver: false,
       format: undefined,
     });
-    await redis.set(`${prefixOf('edge')}:thread:abc`, '{}');
+  };
+
+  test('names it in the weekly summary, even if the other clusters had no alert', async () => {
+    await addAgent();
+    await rig.ask('incidents weekly on');
+    await rig.pass(7 * DAY, 1);
+    await rig.settle();
+    expect(rig.slack.messages(CHANNELS.ops).map(textOf)).toEqual([
+      expect.stringMatching(/edge`? runs an earlier version/),
+    ]);
+  });
+
+  test('names it where its records are missing, and when one of its buttons is clicked', async () => {
+    await addAgent();
+    await rig.bot.store.redis.set(`${prefixOf('edge')}:thread:abc`, '{}');
     for (const text of ['history', 'incidents']) await rig.request({ type: 'command', text });
     await rig.request({ type: 'click', action: 'recheck', value: 'abc' });
     const naming = rig.slack

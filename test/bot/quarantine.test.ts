@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { textOf } from '../../sandbox/slack/index.js';
+import type { InHand } from '../../src/bot/quarantine.js';
 import { Suspects } from '../../src/queue/suspects.js';
-import type { InHand } from '../../src/store/death.js';
 import { node, pod } from '../support/objects.js';
 import { MINUTE } from '../support/records.js';
 import { Rig } from '../support/rig.js';

@@ -2,6 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import { groupBy } from '../../common/collections.js';
 import { hashOf, newId } from '../../common/ids.js';
+import type { Timings } from '../../common/timings.js';
 import { causeKeyOf } from '../../diagnosis/cause-key.js';
 import type { Stuck } from '../../diagnosis/stuck.js';
 import type { Language } from '../../i18n/language.js';
@@ -12,10 +13,28 @@ import { DiagnosisCache } from './diagnosis-cache.js';
 import { nextQuestion } from './lifecycle.js';
 import type { FoundProblem } from './problems.js';
 import { reconcile } from './reconcile.js';
-import { Settling } from './settling.js';
+
+/** Remembers since when each untold cause has been seen without a break. Each replica watches for itself. */
+export class Settling {
+  private earlier = new Map<string, number>();
+  private current = new Map<string, number>();
+
+  constructor(private readonly timings: Timings) {}
+
+  /** A cause that the last sweep did not ask about starts afresh. */
+  beginSweep(): void {
+    [this.earlier, this.current] = [this.current, new Map()];
+  }
+
+  isSettled(key: string, { mayPass }: { mayPass: boolean }, now: number): boolean {
+    const since = this.earlier.get(key) ?? now;
+    this.current.set(key, since);
+    return now - since >= (mayPass ? this.timings.settleIfMayPassMs : this.timings.settleMs);
+  }
+}
 
 /** What one sweep has seen. */
-export interface Sweep {
+interface Sweep {
   problems: readonly FoundProblem[];
   stuck: ReadonlyMap<string, Stuck>;
   diagnoses: DiagnosisCache;

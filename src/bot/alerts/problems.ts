@@ -1,17 +1,18 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
+import type { Labels } from '../../cluster/model/selectors.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import { servingCount } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import { workloadTraits } from '../../cluster/workload-traits.js';
 import { getOrCreate, groupBy, unique } from '../../common/collections.js';
+import type { Route } from '../../config/rules.js';
 import { causeKeyOf } from '../../diagnosis/cause-key.js';
 import { rankedSituations, type Stuck } from '../../diagnosis/stuck.js';
 import type { Cause } from '../../kube-messages/wordings.js';
-import type { Bot } from '../bot.js';
+import { seesNamespace, type Bot } from '../bot.js';
 import type { DiagnosisCache, DiagnosisSummary } from './diagnosis-cache.js';
 import type { Problem } from './lifecycle.js';
-import { routesFor } from './routing.js';
 import { WorkloadClock } from './workload-clock.js';
 
 /** Beyond these, a workload's other pods are counted with its first. A DaemonSet can have thousands, each different. */
@@ -19,7 +20,7 @@ const MOST_SITUATIONS = 10;
 
 export type FoundProblem = Omit<Problem, 'settled'> & Pick<DiagnosisSummary, 'blockersHash' | 'mayPass'>;
 
-export interface FoundProblems {
+interface FoundProblems {
   problems: FoundProblem[];
   stuckPods: Map<Cause, number>;
 }
@@ -28,6 +29,22 @@ interface Situation {
   pod?: Pod;
   count: number;
   since: number;
+}
+
+/**
+ * Where a workload's alert goes: where its namespace chose, else by the first route that matches. While the chosen
+ * channel is among the `failing`, as a mistyped one is, the alert takes that route as well.
+ */
+function routesFor(bot: Bot, subject: Subject, labels: Labels, failing: ReadonlySet<string>): Omit<Route, 'matches'>[] {
+  const { rules, fleet } = bot;
+  if (rules.ignored.some((matches) => matches(subject, labels))) return [];
+  const isSeenIn = (channel: string): boolean => seesNamespace(bot, channel, subject.namespace);
+  const route = rules.routes.find(({ matches, channel }) => matches(subject, labels) && isSeenIn(channel));
+  const { channel, mention = [] } = fleet.choices.byNamespace.get(subject.namespace) ?? {};
+
+  const usual = route ? [{ ...route, mention: unique([...route.mention, ...mention]) }] : [];
+  if (!channel || channel === route?.channel || !isSeenIn(channel)) return usual;
+  return [{ afterMs: rules.alertAfterMs, ...route, channel, mention }, ...(failing.has(channel) ? usual : [])];
 }
 
 function situationsToDiagnose(

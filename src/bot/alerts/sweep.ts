@@ -4,9 +4,8 @@ import type { Incident } from '../../store/incident.js';
 import type { Bot } from '../bot.js';
 import { DiagnosisCache } from './diagnosis-cache.js';
 import { isFinished } from './lifecycle.js';
-import { nextIncidents } from './next-incidents.js';
+import { nextIncidents, Settling } from './next-incidents.js';
 import { findProblems } from './problems.js';
-import { Settling } from './settling.js';
 import { WorkloadClock } from './workload-clock.js';
 
 /** With thousands of stuck pods even a sweep that finds nothing new takes a while, so it rests this many times as long. */

@@ -1,12 +1,26 @@
+import { inLanguage } from '../../i18n/language.js';
+import { Translator } from '../../i18n/translator.js';
 import { lastingError } from '../../slack/errors.js';
+import { pageHeadView, pageView } from '../../slack/views/page.js';
 import { replyName, type Posted, type PostedPages, type PostedPaste } from '../../store/posted-answer.js';
 import type { Bot } from '../bot.js';
-import { pagesViews } from './pages.js';
 import { pasteViews } from './paste.js';
-import { showAll, type Priority } from './post.js';
+import { showAll, type Priority, type Views } from './post.js';
 
 /** An answer that does not follow the cluster. */
-export type FixedAnswer = PostedPages | PostedPaste;
+type FixedAnswer = PostedPages | PostedPaste;
+
+function pagesViews({ id, language, parentTs, user, answers }: PostedPages): Views {
+  const translator = new Translator({ language });
+  const pages = inLanguage(answers, language);
+  // Nobody has asked for a weekly summary, so it is one message and starts no thread.
+  if (!user) return { head: pageView(pages[0]!, 'summary', translator, id), replies: [] };
+  const lead = parentTs ? 'summary' : pages.length > 1 ? 'title' : 'nothing';
+  return {
+    head: parentTs ? undefined : pageHeadView(pages, user, translator),
+    replies: pages.map((page, at) => pageView(page, lead, translator, at === pages.length - 1 ? id : undefined)),
+  };
+}
 
 /**
  * Posts an answer, or shows it again with `change`. `make` is called only if none is stored under the id, so a job that

@@ -12,11 +12,10 @@ import { writtenElsewhere } from '../deliveries/elsewhere.js';
 import { planAgain } from '../deliveries/plan-again.js';
 import { withoutNode } from '../deliveries/pods.js';
 import { DELIVERIES } from '../deliveries/table.js';
-import { writeOnce, type WritePlan } from '../deliveries/write.js';
+import { isReplay, writeOnce, type WritePlan } from '../deliveries/write.js';
 import { audit } from './audit.js';
 import { namespacesOf, whatApprovalLacks } from './coverage.js';
 import { effectOfEarlierFixes } from './earlier-fixes.js';
-import { isReplay } from './trust.js';
 
 /** The cache is behind, or another fix for the same pods has yet to show what it does. */
 class NotYet extends Error {}

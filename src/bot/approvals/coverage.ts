@@ -1,6 +1,6 @@
 import { changeKey } from '../../cluster/change.js';
 import type { Subject } from '../../cluster/model/workload.js';
-import { opensNodeWider } from '../../cluster/node-change.js';
+import { formatSteps, opensNodeWider, stepsOf } from '../../cluster/node-change.js';
 import { unique } from '../../common/collections.js';
 import { approvalsNeeded, type Rules } from '../../config/rules.js';
 import { hazardKeys } from '../../remedies/hazards.js';
@@ -39,3 +39,16 @@ export const isStillAsShown = (offer: FixOffer, draft: FixOffer): boolean =>
   (offer.restarts ?? 0) === draft.restarts &&
   offer.hazards.join() === draft.hazards.join() &&
   (!opensNodeWider(offer.change) || offer.namespaces.toSorted().join() === draft.namespaces.toSorted().join());
+
+type FixIdentity = Pick<FixOffer, 'fixKey' | 'change'>;
+
+/** Where the approver picks the node, the steps alone name the fix, so that a decision on one node holds for all. */
+export const fixKeyOf = ({ change, choices }: Fix): string =>
+  choices ? formatSteps(stepsOf(change)) : changeKey(change);
+
+/**
+ * One fix can have several offers in a thread, since each new pod, risk or wording makes a new one. A decision on any
+ * of them holds for the rest. The changes are compared too, because a fix can gain or lose its choice of nodes.
+ */
+export const isSameFix = (one: FixIdentity, other: FixIdentity): boolean =>
+  one.fixKey === other.fixKey || changeKey(one.change) === changeKey(other.change);

@@ -6,9 +6,8 @@ import type { ClickRefusal } from '../../store/audit-entry.js';
 import { isFixOffer, type FixOffer, type OfferIn } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
 import { audit } from './audit.js';
-import { denialOfClick, offerClicked, refuse, whyNotNow } from './click-checks.js';
-import { isSameFix } from './same-fix.js';
-import { isTooOld } from './trust.js';
+import { denialOfClick, isTooOld, offerClicked, refuse, whyNotNow } from './click-checks.js';
+import { isSameFix } from './coverage.js';
 
 type Decision = ButtonOf<'approve' | 'reject'>;
 
@@ -28,7 +27,7 @@ async function withApproval(bot: Bot, offer: OfferIn<'open'>, click: Click): Pro
   const { rules } = bot;
   const { at, from } = click;
   const mayBeLocal = approversFor(rules, offer.risk, offer.namespaces).length > rules.clusterApprovers.length;
-  const clusterApproved = !mayBeLocal || !(await denialOfClick(bot, click, rules.clusterApprovers));
+  const clusterApproved = !mayBeLocal || !(await denialOfClick({ bot, offer, click }, rules.clusterApprovers));
   const counted = { ...offer, clusterApproved, approvers: [...offer.approvers, from.user] };
   return counted.approvers.length < approvalsNeeded(rules, offer.risk)
     ? counted
@@ -54,8 +53,8 @@ export function decide(bot: Bot, click: Click, decision: Decision): Promise<Phra
   const { offerId } = decision;
   return store.locked(`offer:${offerId}`, async () => {
     const clicked = await offerClicked(bot, click, offerId, isFixOffer);
-    if (!clicked.offer) return clicked.refusal;
-    let { offer } = clicked;
+    if ('phrase' in clicked) return clicked;
+    let offer = clicked;
 
     // A job that runs again finds its own decision already made.
     const isCounted = offer.clicks?.includes(click.id);
@@ -63,7 +62,7 @@ export function decide(bot: Bot, click: Click, decision: Decision): Promise<Phra
     let refusal: Phrase | undefined;
     if (!isCounted && !isDecidedByOthers && offer.state === 'open') {
       const reason = refusalToDecide(bot, offer, click, decision);
-      if (reason) refusal = await refuse(bot, offer, click, reason);
+      if (reason) refusal = await refuse({ bot, offer, click }, reason);
       else offer = await recordDecision(bot, offer, click, decision);
     }
     if (offer.state === 'approved') await queues.add({ type: 'apply', offerId });

@@ -16,8 +16,7 @@ import type { Bot } from '../bot.js';
 import { DELIVERIES } from '../deliveries/table.js';
 import { isRejectedWrite } from '../deliveries/write.js';
 import { mayReopen } from './click-checks.js';
-import { isStillAsShown, namespacesOf } from './coverage.js';
-import { fixKeyOf, isSameFix } from './same-fix.js';
+import { fixKeyOf, isSameFix, isStillAsShown, namespacesOf } from './coverage.js';
 
 /** An undecided offer is kept a little past its expiry, so that a late click learns what happened. */
 const KEPT_AFTER_EXPIRY_MS = 60 * 60_000;

@@ -11,20 +11,19 @@ import type { Bot } from '../bot.js';
 import type { WriteTarget } from '../deliveries/delivery.js';
 import { isSetAgain } from '../deliveries/elsewhere.js';
 import { DELIVERIES } from '../deliveries/table.js';
-import { writeOnce, type WritePlan } from '../deliveries/write.js';
-import { offerClicked, refusalOfClicker, refuse, whyNotNow } from './click-checks.js';
-import { isReplay } from './trust.js';
+import { isReplay, writeOnce, type WritePlan } from '../deliveries/write.js';
+import { offerClicked, refusalOfClicker, refuse, whyNotNow, type Clicked } from './click-checks.js';
+
+interface Undoing extends Clicked<OfferIn<'applied'>> {
+  /** The list of pods that the click agrees to. */
+  questionId?: string;
+}
 
 /** Refuses the undo until the pods that it would evict have been listed, and this click agrees to those and no others. */
-async function refusalToEvict(
-  bot: Bot,
-  offer: OfferIn<'applied'>,
-  click: Click,
-  evicted: readonly Pod[],
-  questionId?: string,
-): Promise<Phrase | undefined> {
+async function refusalToEvict(undoing: Undoing, evicted: readonly Pod[]): Promise<Phrase | undefined> {
+  const { bot, offer, questionId } = undoing;
   const namespaces = [...offer.namespaces, ...evicted.map(({ namespace }) => namespace)];
-  const denial = await refusalOfClicker(bot, offer, click, approversFor(bot.rules, offer.risk, namespaces));
+  const denial = await refusalOfClicker(undoing, approversFor(bot.rules, offer.risk, namespaces));
   if (denial) return denial;
   const asked = offer.undoQuestion;
   const wereListed = evicted.every(({ uid }) => asked?.pods.some((pod) => pod.uid === uid));
@@ -32,55 +31,44 @@ async function refusalToEvict(
   const pods = evicted.map(({ namespace, name, uid }) => ({ namespace, name, uid }));
   const undoQuestion = wereListed ? asked : { id: newId(), pods };
   await bot.store.offers.set(offer.id, { ...offer, writing: undefined, undoQuestion });
-  return refuse(bot, offer, click, DELIVERIES[offer.delivery].undo!.refusal, { pods: evicted, count: evicted.length });
+  return refuse(undoing, DELIVERIES[offer.delivery].undo!.refusal, { pods: evicted, count: evicted.length });
 }
 
-async function planUndo(
-  bot: Bot,
-  offer: OfferIn<'applied'>,
-  click: Click,
-  target: WriteTarget | undefined,
-  questionId?: string,
-): Promise<WritePlan<Phrase>> {
+async function planUndo(undoing: Undoing, target: WriteTarget | undefined): Promise<WritePlan<Phrase>> {
+  const { bot, offer, click } = undoing;
   const { change, write } = offer;
   const decline = async (reason: ClickRefusal, values?: Values): Promise<WritePlan<Phrase>> => ({
-    declined: await refuse(bot, offer, click, reason, values),
+    declined: await refuse(undoing, reason, values),
   });
-  const undoing = DELIVERIES[offer.delivery].undo;
-  if (!undoing || !isInUndoWindow(offer, bot.clock.now())) return decline('undo-expired');
+  const reversal = DELIVERIES[offer.delivery].undo;
+  if (!reversal || !isInUndoWindow(offer, bot.clock.now())) return decline('undo-expired');
   const notNow = whyNotNow(bot, click);
   if (notNow) return decline(notNow);
   if (await isReplay(bot, offer, 'undo', target)) return decline('replayed');
   if (!target?.shows?.(change) || target.reference.uid !== write.uid)
     return decline('changed-since', { target: change.target.name });
   if (await isSetAgain(bot, offer)) return decline('set-again', { target: change.target.name });
-  const evicted = undoing.stops(bot.live.cluster, inverseOf(change), target);
-  const refusal = evicted.length > 0 && (await refusalToEvict(bot, offer, click, evicted, questionId));
+  const evicted = reversal.stops(bot.live.cluster, inverseOf(change), target);
+  const refusal = evicted.length > 0 && (await refusalToEvict(undoing, evicted));
   return refusal
     ? { declined: refusal }
     : { offer: { ...offer, writing: 'undo', undo: { by: click.from.user, at: click.at } } };
 }
 
-async function restore(
-  bot: Bot,
-  offer: OfferIn<'applied'>,
-  click: Click,
-  questionId?: string,
-): Promise<Phrase | undefined> {
-  const result = await writeOnce(bot, offer, (target) => planUndo(bot, offer, click, target, questionId));
-  if (result.kind === 'rejected')
-    return refuse(bot, offer, click, 'api-server', { reason: { quoted: result.message } });
+async function restore(undoing: Undoing): Promise<Phrase | undefined> {
+  const result = await writeOnce(undoing.bot, undoing.offer, (target) => planUndo(undoing, target));
+  if (result.kind === 'rejected') return refuse(undoing, 'api-server', { reason: { quoted: result.message } });
   return result.kind === 'declined' ? result.reason : undefined;
 }
 
 /** Handles Undo. Returns what to tell the person privately, if anything. */
 export function undo(bot: Bot, click: Click, { offerId, questionId }: ButtonOf<'undo'>): Promise<Phrase | undefined> {
   return bot.store.locked(`offer:${offerId}`, async () => {
-    const { offer, refusal: denial } = await offerClicked(bot, click, offerId, isSent);
-    if (!offer) return denial;
+    const offer = await offerClicked(bot, click, offerId, isSent);
+    if ('phrase' in offer) return offer;
     // A job that runs again finds its own undo already made.
     if (offer.state === 'undone' && offer.undo.at !== click.at) return phrase('refusal.already-undone');
-    const refusal = offer.state === 'applied' ? await restore(bot, offer, click, questionId) : undefined;
+    const refusal = offer.state === 'applied' ? await restore({ bot, offer, click, questionId }) : undefined;
     await bot.queues.add({ type: 'refresh', threadId: offer.threadId, urgent: true });
     return refusal;
   });

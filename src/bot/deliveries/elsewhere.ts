@@ -10,13 +10,14 @@ export const writerKey = (change: Change, direction: 'apply' | 'undo'): string =
 /** Gives a key for each label, taint, cordon, field or pool that a write sets. `uid` is that of the patched object. */
 export const fieldKeys = ({ edits }: Change, uid = ''): string[] => edits.map(({ path }) => hashOf([uid, path]));
 
+/** The other offers that last set out to write under these keys. */
+export const otherWriters = async ({ store }: Bot, { id }: FixOffer, keys: readonly string[]): Promise<FixOffer[]> =>
+  store.fixOffers.getAll((await store.writers.getAll(keys)).filter((other) => other !== id));
+
 /** Whether what this fix set was reverted by hand, and then set again by a later approval that still stands. */
-export async function isSetAgain({ store }: Bot, offer: OfferIn<'applied'>): Promise<boolean> {
-  const ids = await store.writers.getAll([
-    writerKey(offer.change, 'apply'),
-    ...fieldKeys(offer.change, offer.write.uid),
-  ]);
-  const others = await store.offers.getAll(ids.filter((id) => id !== offer.id));
+export async function isSetAgain(bot: Bot, offer: OfferIn<'applied'>): Promise<boolean> {
+  const { change, write } = offer;
+  const others = await otherWriters(bot, offer, [writerKey(change, 'apply'), ...fieldKeys(change, write.uid)]);
   return others.some((other) => other.state === 'applied' || (other.state === 'approved' && other.writing));
 }
 
@@ -36,14 +37,13 @@ interface Elsewhere {
   isUnconfirmed: boolean;
 }
 
-export async function writtenElsewhere({ store, clock }: Bot, offers: readonly FixOffer[]): Promise<Elsewhere> {
+export async function writtenElsewhere(bot: Bot, offers: readonly FixOffer[]): Promise<Elsewhere> {
   const found: Elsewhere = { applied: new Map(), isUnconfirmed: false };
   const find = async (offer: FixOffer): Promise<void> => {
-    const writerId = await store.writers.get(writerKey(offer.change, 'apply'));
-    const writer = writerId && writerId !== offer.id && (await store.fixOffers.get(writerId));
+    const [writer] = await otherWriters(bot, offer, [writerKey(offer.change, 'apply')]);
     if (!writer || (writer.threadId === offer.threadId && !foundNothingToDo(offer))) return;
     if (writer.state === 'approved' && writer.writing)
-      found.isUnconfirmed ||= clock.now() - writer.write.at < CONFIRMED_WITHIN_MS;
+      found.isUnconfirmed ||= bot.clock.now() - writer.write.at < CONFIRMED_WITHIN_MS;
     const lagMs = writer.state === 'applied' && foundNothingToDo(offer) ? CACHE_LAG_MS : 0;
     if ((writer.state === 'applied' || writer.state === 'undone') && writer.write.at >= offer.offeredAt - lagMs)
       found.applied.set(offer.id, writer);

@@ -5,9 +5,9 @@ import type { Change } from '../../cluster/change.js';
 import { timeOf } from '../../cluster/prune/common.js';
 import { growthsOf, nodesIn, type Growth } from '../../cluster/runbook-change.js';
 import { uniqueBy } from '../../common/collections.js';
-import type { RunbookArrival, FixOffer, SentOffer, WritingOffer } from '../../store/offer.js';
+import type { FixOffer, RunbookArrival, SentOffer, WritingOffer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
-import { fieldKeys } from './elsewhere.js';
+import { fieldKeys, otherWriters } from './elsewhere.js';
 import { runbookFor } from './runbook-call.js';
 
 /** A node that has joined counts for good, even once it is reclaimed, and so does one that replaced an older node. */
@@ -40,9 +40,8 @@ export const stillToCome = (bot: Bot, call: SentOffer): Growth[] =>
     : [];
 
 /** Whether nodes that were asked for through another offer may yet come to one of the same pools. */
-export async function isAlreadyAsked(bot: Bot, { id, change }: FixOffer): Promise<boolean> {
-  const ids = await bot.store.writers.getAll(fieldKeys(change));
-  const others = await bot.store.offers.getAll(ids.filter((other) => other !== id));
+export async function isAlreadyAsked(bot: Bot, offer: FixOffer): Promise<boolean> {
+  const others = await otherWriters(bot, offer, fieldKeys(offer.change));
   return others.some((other) =>
     other.state === 'applied'
       ? mayYetCome(arrivalOf(bot, other))

@@ -2,12 +2,12 @@ import type { Remedy } from '../../remedies/remedy.js';
 import { DELIVERY_KINDS, type DeliveryKind, type FixDeliveryKind } from '../../store/offer.js';
 import type { FixDelivery } from './delivery.js';
 import { nodeDelivery } from './node.js';
-import { pullRequestDelivery, type PullRequestDelivery } from './pull-request.js';
+import { pullRequestDelivery } from './pull-request.js';
 import { runbookDelivery } from './runbook.js';
 import { workloadDelivery } from './workload.js';
 
 /** Every way in which an approved change is made. `slack/views/deliveries.ts` has their sentences. */
-export const DELIVERIES: Record<FixDeliveryKind, FixDelivery> & { 'pull-request': PullRequestDelivery } = {
+export const DELIVERIES: Record<FixDeliveryKind, FixDelivery> & { 'pull-request': typeof pullRequestDelivery } = {
   node: nodeDelivery,
   workload: workloadDelivery,
   runbook: runbookDelivery,

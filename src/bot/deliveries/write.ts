@@ -1,11 +1,10 @@
 import pRetry from 'p-retry';
 import { ApiError, hasStatus } from '../../cluster/api/errors.js';
-import { recordEvent } from '../../cluster/api/events.js';
+import { hasEvent, recordEvent } from '../../cluster/api/events.js';
 import { inverseOf, targetKey } from '../../cluster/change.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
-import type { FixOffer, OfferIn, Write, WritingOffer } from '../../store/offer.js';
+import type { FixOffer, Offer, OfferIn, Write, WritingOffer } from '../../store/offer.js';
 import { audit } from '../approvals/audit.js';
-import { eventIdOf } from '../approvals/trust.js';
 import type { Bot } from '../bot.js';
 import type { WriteTarget } from './delivery.js';
 import { fieldKeys, writerKey } from './elsewhere.js';
@@ -62,6 +61,26 @@ async function recordIntent(bot: Bot, offer: WritingOffer, target: WriteTarget):
     ...statesOf(offer, target),
   });
   return () => Promise.all(keys.map((key, at) => writers.set(key, earlier[at] ?? offer.id)));
+}
+
+const eventIdOf = ({ id }: Offer, direction: 'apply' | 'undo'): string => `${id}.${direction}`;
+
+/**
+ * Whether the write has been made before, though Redis says otherwise: someone has put a sealed offer and its signed
+ * click back, or a failover has lost the last writes. The cluster's own Event tells, and outlasts a click's minutes.
+ */
+export async function isReplay(
+  { rules, kube }: Bot,
+  offer: Offer,
+  direction: 'apply' | 'undo',
+  target: WriteTarget | undefined,
+): Promise<boolean> {
+  if (!target) return false;
+  return hasEvent(kube, target.reference, eventIdOf(offer, direction)).catch((error: unknown) => {
+    // Without keys, a role that may not list Events must still be able to apply a fix.
+    if (rules.receiverKeys) throw error;
+    return false;
+  });
 }
 
 /** Retried here and not by the queue, since the Event must be left even if Redis loses the job. */

@@ -3,11 +3,10 @@ import { joinText } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { rankOf, type Knowledge } from '../../queries/knowledge.js';
 import { tellsClustersApart, type Question } from '../../queries/question.js';
-import type { Request } from '../../queue/request.js';
 import { message, note, type Message } from '../../slack/views/blocks.js';
 import { fleetChoiceView, fleetListView, gapWarnings, silenceView, type ClusterList } from '../../slack/views/fleet.js';
 import type { FleetMember } from '../../store/fleet-store.js';
-import type { Bot } from '../bot.js';
+import type { Exchange, PrivateReply } from '../bot.js';
 import { answerHere } from '../requests/answer-here.js';
 import type { ClusterChoice } from './clusters.js';
 import type { FleetAnswers } from './fleet-client.js';
@@ -16,12 +15,8 @@ import { passOnIfThere } from './pass-on.js';
 type Known = FleetAnswers<Knowledge>;
 
 /** What each cluster knows of a question, as far as the asker's channel may see. */
-export const askWhoKnows = (
-  bot: Bot,
-  { from }: Request,
-  question: Question,
-  clusters: readonly FleetMember[],
-): Promise<Known> => bot.fleetClient.ask(clusters, 'knows', () => ({ channel: from.channel, question }));
+export const askWhoKnows = ({ bot, request }: Exchange, question: Question, clusters: FleetMember[]): Promise<Known> =>
+  bot.fleetClient.ask(clusters, 'knows', () => ({ channel: request.from.channel, question }));
 
 const listsOf = (answers: Known['answers']): ClusterList[] =>
   answers.map(({ cluster, result }) => ({ ...result, cluster: cluster.name }));
@@ -68,34 +63,26 @@ function choiceView(question: Question, known: Known, choice: ClusterChoice, tra
 
 /** Has one cluster answer. If that is this one, `answer` does so. Another one reads the request again for itself. */
 export async function answerInCluster(
-  bot: Bot,
+  { bot, request, translator }: Exchange,
   cluster: FleetMember,
-  request: Request,
-  translator: Translator,
-  answer: () => Promise<Message | undefined>,
-): Promise<Message | undefined> {
+  answer: () => Promise<PrivateReply>,
+): Promise<PrivateReply> {
   const isOwn = cluster.name === bot.rules.clusterName;
   if (isOwn && bot.live.synced) return answer();
   return !isOwn && (await passOnIfThere(bot, request, cluster)) ? undefined : silenceView(cluster.name, translator);
 }
 
 /** Asks the chosen clusters what they know, picks one, and has it answer. Returns what to say privately. */
-export async function askFleet(
-  bot: Bot,
-  request: Request,
-  question: Question,
-  choice: ClusterChoice,
-  translator: Translator,
-): Promise<Message | undefined> {
+export async function askFleet(exchange: Exchange, question: Question, choice: ClusterChoice): Promise<PrivateReply> {
+  const { bot, request, translator } = exchange;
   const { clusters, hasOthers } = choice;
-  const { from } = request;
   // Each cluster has applied its own limits to what it tells, and this cluster's limits do not hold for the others.
   const aboutAll = new Translator({ language: translator.audience.language });
-  const answerFrom = (cluster: FleetMember): Promise<Message | undefined> =>
-    answerInCluster(bot, cluster, request, aboutAll, () => answerHere(bot, request, question, translator));
+  const answerFrom = (cluster: FleetMember): Promise<PrivateReply> =>
+    answerInCluster({ ...exchange, translator: aboutAll }, cluster, () => answerHere(exchange, question));
   if (question.verb === 'list') {
-    const known = await askWhoKnows(bot, request, question, clusters);
-    const isLimited = clusters.some((cluster) => bot.fleet.accessIn(from.channel, cluster).limits.sees);
+    const known = await askWhoKnows(exchange, question, clusters);
+    const isLimited = clusters.some((cluster) => bot.fleet.accessIn(request.from.channel, cluster).limits.sees);
     return fleetListView(
       listsOf(known.answers),
       known,
@@ -105,7 +92,7 @@ export async function askFleet(
   }
   // One cluster leaves nothing to pick, unless it may lack a name and the asker should then hear of the other clusters.
   if (clusters.length === 1 && !(hasOthers && question.verb === 'explain')) return answerFrom(clusters[0]!);
-  const known = await askWhoKnows(bot, request, question, tellsClustersApart(question) ? clusters : []);
+  const known = await askWhoKnows(exchange, question, tellsClustersApart(question) ? clusters : []);
   const picked = pick(question, known);
   if (!picked) return choiceView(question, known, choice, aboutAll);
   // If the cluster that answers is stale, its own answer says so.
@@ -113,6 +100,6 @@ export async function askFleet(
     { ...known, stale: known.stale.filter(({ cluster }) => cluster !== picked.name) },
     aboutAll,
   );
-  if (warnings.length > 0) await bot.slack.replyPrivately(from, message(joinText(warnings, '\n')));
+  if (warnings.length > 0) await bot.slack.replyPrivately(request.from, message(joinText(warnings, '\n')));
   return answerFrom(picked);
 }

@@ -3,11 +3,10 @@ import { anyPattern } from '../../common/patterns.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Translator } from '../../i18n/translator.js';
 import type { Person } from '../../queue/request.js';
-import { note } from '../../slack/views/blocks.js';
 import { clusterNames } from '../../slack/views/cluster-names.js';
 import { isBehind, type FleetMember } from '../../store/fleet-store.js';
 import { clustersOpenTo, denialOf, refusalOfOutsider, refusalToAnswer } from '../authorise.js';
-import { translatorFor, type Bot } from '../bot.js';
+import { tell, type Bot } from '../bot.js';
 
 /** Whether one person is among some users and groups. Many clusters list the same ones, and Slack is asked once. */
 export class Membership {
@@ -34,17 +33,19 @@ export class Membership {
   }
 }
 
+/** The clusters that this channel may hear of, less those that this person may not as a guest. */
+export const allowedClusters = async (bot: Bot, from: Person): Promise<FleetMember[]> =>
+  (await clustersOpenTo(bot, from, bot.fleet.members)).filter((one) => bot.fleet.accessIn(from.channel, one).isAllowed);
+
 /** The clusters that this colleague may ask about in this channel, and whether a failed look-up has left any out. */
 export async function askableClusters(
   bot: Bot,
   from: Person,
 ): Promise<{ askable: FleetMember[]; mayBePartial: boolean }> {
-  const { fleet } = bot;
   const membership = new Membership(bot, from);
-  const open = await clustersOpenTo(bot, from, fleet.members);
-  const allowed = open.filter((cluster) => fleet.accessIn(from.channel, cluster).isAllowed);
+  const allowed = await allowedClusters(bot, from);
   const found = allowed.map(async (cluster) => {
-    const { onlyFor } = fleet.accessIn(from.channel, cluster);
+    const { onlyFor } = bot.fleet.accessIn(from.channel, cluster);
     return !onlyFor || (await membership.isAmong(onlyFor)) ? [cluster] : [];
   });
   const askable = (await Promise.all(found)).flat();
@@ -83,8 +84,7 @@ export async function selectClusters(bot: Bot, from: Person, typed?: string): Pr
   const { askable, mayBePartial } = await askableClusters(bot, from);
   if (mayBePartial && askable.length === 0) return phrase('refusal.groups-unknown');
   // By itself, since the answer may come from another cluster.
-  if (mayBePartial)
-    await bot.slack.replyPrivately(from, note(await translatorFor(bot, from), phrase('fleet.groups-unknown')));
+  if (mayBePartial) await tell(bot, from, phrase('fleet.groups-unknown'));
   if (askable.length === 0)
     return phrase(bot.fleet.accessIn(from.channel).onlyFor ? 'refusal.unlisted-channel' : 'fleet.no-cluster');
   if (typed) {

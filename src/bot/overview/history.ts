@@ -1,25 +1,19 @@
 import { sortBy, unique } from '../../common/collections.js';
-import type { Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
 import { auditFor, pullRequestsIn, type Limits, type NamespaceScope } from '../../queries/audience.js';
-import type { Person } from '../../queue/request.js';
 import type { Message } from '../../slack/views/blocks.js';
 import { historyView, type HistoryPage } from '../../slack/views/history.js';
 import type { FleetMember } from '../../store/fleet-store.js';
 import { pullRequestName } from '../../store/pull-request.js';
-import type { Bot } from '../bot.js';
+import type { Exchange } from '../bot.js';
 
 /** Of each cluster, where several are read at once. */
 const MOST_ENTRIES = 1000;
 
 /** Read from Redis, so that a silent cluster's history is there too. */
-export async function showHistory(
-  { fleet }: Bot,
-  { channel }: Person,
-  clusters: readonly FleetMember[],
-  language: Language,
-  asked: HistoryPage,
-): Promise<Message> {
+export async function showHistory(exchange: Exchange, clusters: FleetMember[], asked: HistoryPage): Promise<Message> {
+  const { fleet } = exchange.bot;
+  const { channel } = exchange.request.from;
   const scopeOn = (cluster: FleetMember): Limits & NamespaceScope => ({
     ...fleet.accessIn(channel, cluster).limits,
     namespace: asked.namespace,
@@ -33,15 +27,8 @@ export async function showHistory(
   );
   const [audited, open] = await Promise.all([Promise.all(audits), Promise.all(pulls)]);
   const entries = sortBy(audited.flat(), ({ at }) => [at]);
-  const translator = new Translator({
-    language,
-    hidesTaints: clusters.some((cluster) => scopeOn(cluster).hidesTaints),
-  });
-  return historyView(
-    entries,
-    translator,
-    clusters.map(({ name }) => name),
-    asked,
-    unique(open.flat()),
-  );
+  const hidesTaints = clusters.some((cluster) => scopeOn(cluster).hidesTaints);
+  const translator = new Translator({ language: exchange.translator.audience.language, hidesTaints });
+  const names = clusters.map(({ name }) => name);
+  return historyView(entries, translator, names, asked, unique(open.flat()));
 }

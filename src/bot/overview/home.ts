@@ -7,8 +7,6 @@ import { narrowedTo, pullRequestsIn, recordsIn } from '../../queries/audience.js
 import type { Person } from '../../queue/request.js';
 import { note } from '../../slack/views/blocks.js';
 import { homeBlocks, MOST_HOME_OFFERS, type HomeContent } from '../../slack/views/home.js';
-import type { ListedPullRequest } from '../../slack/views/pull-request.js';
-import type { AuditEntry } from '../../store/audit-entry.js';
 import type { FleetMember } from '../../store/fleet-store.js';
 import { clustersOpenTo, refusalOfOutsider } from '../authorise.js';
 import { translatorFor, type Bot } from '../bot.js';
@@ -17,6 +15,8 @@ import { Membership } from '../fleet/clusters.js';
 import type { OpenOffer } from './open-offers.js';
 
 const AUDIT_ENTRIES_READ = 100;
+
+type Records = Required<Pick<HomeContent, 'audit' | 'pullRequests'>>;
 
 /** What a person may see of a cluster: all, as in a direct message, or else the namespaces that they approve for. */
 async function viewOf(
@@ -67,22 +67,18 @@ async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLim
     if (scope) scopes.set(cluster, scope);
   }
   const clusters = [...scopes.keys()];
-  const fixesIn = async ([cluster, { namespaces }]: [FleetMember, Viewer]): Promise<AuditEntry[]> =>
-    recordsIn(
-      await fleet.storeOf(cluster).readAudit(AUDIT_ENTRIES_READ),
-      ({ subject }) => subject,
-      narrowedTo({}, namespaces),
-    );
-  const pullsIn = async ([cluster, { namespaces }]: [FleetMember, Viewer]): Promise<ListedPullRequest[]> =>
-    pullRequestsIn(await fleet.storeOf(cluster).openPullRequests(), narrowedTo({}, namespaces)).map((pull) => ({
-      ...pull,
-      cluster: cluster.name,
-    }));
-  const [stuck, offers, audits, pulls] = await Promise.all([
+  const recordsOf = async ([cluster, { namespaces }]: [FleetMember, Viewer]): Promise<Records> => {
+    const [store, limits] = [fleet.storeOf(cluster), narrowedTo({}, namespaces)];
+    const [audit, pulls] = await Promise.all([store.readAudit(AUDIT_ENTRIES_READ), store.openPullRequests()]);
+    return {
+      audit: recordsIn(audit, ({ subject }) => subject, limits),
+      pullRequests: pullRequestsIn(pulls, limits).map((pull) => ({ ...pull, cluster: cluster.name })),
+    };
+  };
+  const [stuck, offers, records] = await Promise.all([
     fleetClient.ask(clusters, 'knows', (cluster) => ({ ...scopes.get(cluster)!, question: { verb: 'list' as const } })),
     fleetClient.ask(clusters, 'offers', () => ({})),
-    Promise.all([...scopes].map(fixesIn)),
-    Promise.all([...scopes].map(pullsIn)),
+    Promise.all([...scopes].map(recordsOf)),
   ]);
   return {
     lists: stuck.answers.map(({ cluster, result }) => ({
@@ -97,8 +93,8 @@ async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLim
       from,
       membership,
     ),
-    audit: audits.flat(),
-    pullRequests: pulls.flat(),
+    audit: records.flatMap(({ audit }) => audit),
+    pullRequests: records.flatMap(({ pullRequests }) => pullRequests),
     mayBePartial: membership.isUnsure,
     isLimited: [...scopes.values()].some(({ namespaces }) => namespaces),
   };

@@ -14,7 +14,7 @@ import { pageView } from '../../slack/views/page.js';
 import { isBehind, type FleetMember } from '../../store/fleet-store.js';
 import type { PostedPages } from '../../store/posted-answer.js';
 import { publish } from '../answers/publish.js';
-import type { Bot } from '../bot.js';
+import type { Bot, Exchange } from '../bot.js';
 import { behindNotes } from '../fleet/clusters.js';
 
 const WEEK_MS = 7 * 24 * 60 * 60_000;
@@ -37,13 +37,12 @@ async function alertsFor(
 }
 
 export async function showIncidents(
-  bot: Bot,
-  channel: string,
+  { bot, request, translator: asked }: Exchange,
   clusters: readonly FleetMember[],
   { periodMs = WEEK_MS, namespace, weekly }: ParsedCommand & { verb: 'incidents' },
-  { audience: { language } }: Translator,
 ): Promise<Message> {
   const { store, queues, clock } = bot;
+  const [{ channel }, { language }] = [request.from, asked.audience];
   const translator = new Translator({ language });
   if (weekly === false) await store.summaries.delete(channel);
   if (weekly) {

@@ -27,8 +27,8 @@ export async function askForPullRequest(
 ): Promise<Phrase | undefined> {
   const { store, queues } = bot;
   const { id: clickId, at, from } = click;
-  const { offer, refusal } = await offerClicked(bot, click, offerId, isPullRequestOffer);
-  if (!offer) return refusal;
+  const offer = await offerClicked(bot, click, offerId, isPullRequestOffer);
+  if ('phrase' in offer) return offer;
   const thread = await store.threads.get(offer.threadId);
   if (!thread) return phrase('refusal.gone');
   if (isOutOfSight(bot, thread)) return phrase('refusal.other-namespace');
@@ -46,7 +46,7 @@ export async function askForPullRequest(
       return isCounted ? undefined : phrase('pull.already');
     }
     const notNow = whyNotNow(bot, click);
-    if (notNow) return refuse(bot, offer, click, notNow);
+    if (notNow) return refuse({ bot, offer, click }, notNow);
     const pull: PullRequest = {
       id,
       offer,

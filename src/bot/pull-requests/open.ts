@@ -15,6 +15,12 @@ import { save } from './record.js';
 /** A change needs another branch when its last pull request is over, or a person has taken its branch. */
 const MOST_BRANCHES = 20;
 
+interface Attempt {
+  bot: Bot;
+  /** The record as it was last saved, with any branch that may have been written. */
+  saved: AskedPullRequest;
+}
+
 /** The same for the same change, which is what makes one pull request of any number of tries. */
 function branchesOf({ id, offer }: PullRequest): string[] {
   const name = offer.change.target.name.replace(/[^a-z\d]+/gi, '-').slice(0, 40);
@@ -29,14 +35,10 @@ function onForge(bot: Bot, pull: AskedPullRequest, found: PullRequestState, wasF
   return { ...terms, state, number, url, mergeCommit, wasFound, since: now, polledAt: now };
 }
 
-const notOpened = (
-  { branch: _branch, lastError: _lastError, ...terms }: AskedPullRequest,
-  failure: OpeningFailure,
-): PullRequest => ({
-  ...terms,
-  state: 'not-opened',
-  failure,
-});
+function notOpened(pull: AskedPullRequest, failure: OpeningFailure): PullRequest {
+  const { branch: _branch, lastError: _lastError, ...terms } = pull;
+  return { ...terms, state: 'not-opened', failure };
+}
 
 /** Whether an earlier pull request from one of the change's branches leaves room for a new one. */
 async function isSpent(
@@ -62,13 +64,8 @@ async function ensureBranch(forge: Forge, branch: string, title: string, id: str
   return tree.sizes.has(file.path) && (await textIn(tree, file.path)) === file.text;
 }
 
-async function propose(
-  bot: Bot,
-  pull: AskedPullRequest,
-  proof: Proof,
-  plan: FreshPlan,
-  announce: (branch: string) => Promise<unknown>,
-): Promise<PullRequest> {
+async function propose(attempt: Attempt, pull: AskedPullRequest, proof: Proof, plan: FreshPlan): Promise<PullRequest> {
+  const { bot } = attempt;
   const { repository, base } = pull.offer.edit;
   const forge = bot.git.forges(repository.url);
   const { title, body } = await describe(bot, pull, plan, proof.tree.commit);
@@ -76,18 +73,15 @@ async function propose(
     const earlier = await forge.findPullRequest(branch, base);
     if (earlier && !(await isSpent(forge, earlier, pull, proof))) return onForge(bot, pull, earlier, true);
     if (earlier) continue;
-    await announce(branch);
+    attempt.saved = await save(bot, { ...attempt.saved, branch });
     if (await ensureBranch(forge, branch, title, pull.id, proof))
       return onForge(bot, pull, await forge.openPullRequest({ branch, base, title, body }));
   }
   return notOpened(pull, { reason: 'no-branch' });
 }
 
-async function attempt(
-  bot: Bot,
-  pull: AskedPullRequest,
-  announce: (branch: string) => Promise<unknown>,
-): Promise<PullRequest> {
+async function tryToOpen(attempt: Attempt): Promise<PullRequest> {
+  const { bot, saved: pull } = attempt;
   const { git, clock } = bot;
   const { offer, asked, branch, lastError } = pull;
   // A pull request that may have been opened must be looked for, however late it is.
@@ -101,18 +95,17 @@ async function attempt(
   if (typeof plan === 'string') return notOpened(pull, { reason: plan });
   const proof = await git.prove(offer.change);
   const edit = shownEditOf(bot, offer.change, proof);
-  if (isSameEdit(offer.edit, edit)) return propose(bot, { ...pull, offer: { ...offer, edit } }, proof, plan, announce);
+  if (isSameEdit(offer.edit, edit)) return propose(attempt, { ...pull, offer: { ...offer, edit } }, proof, plan);
   await recordProof(bot, offer, edit);
   return notOpened(pull, { reason: 'other-edit' });
 }
 
 /** Repeats the proofs on the head of the branch, and opens the pull request. It stays `asked` while the forge is away. */
 export async function open(bot: Bot, asked: AskedPullRequest): Promise<PullRequest> {
-  let pull = asked;
-  const result = await catchRefusal(
-    attempt(bot, asked, async (branch) => (pull = await save(bot, { ...pull, branch }))),
-  );
+  const attempt = { bot, saved: asked };
+  const result = await catchRefusal(tryToOpen(attempt));
   if (!(result instanceof Refusal)) return result;
+  const pull = attempt.saved;
   const refused = { reason: result.reason, detail: result.detail };
   if (result.mayPass) return { ...pull, lastError: refused };
   await recordProof(bot, pull.offer, result);

@@ -50,6 +50,7 @@ export function recordProof(
 export const channelMaySee = ({ fleet }: Bot, channel: string, namespaces: readonly string[]): boolean =>
   maySeeSource(namespaces, fleet.accessIn(channel).limits);
 
+/** Finds and proves the edit. The offer has no button until that is done. */
 export async function proveEdit(bot: Bot, offer: PullRequestOffer): Promise<void> {
   const { git, metrics } = bot;
   // Until the deployer has been found, a refusal tells only of the workload's own marks.

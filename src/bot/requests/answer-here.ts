@@ -4,32 +4,25 @@ import { leadPod, stuckSince, type Stuck } from '../../diagnosis/stuck.js';
 import { ForecastError } from '../../forecast/errors.js';
 import { inLanguage, LANGUAGES, type Translated } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
-import { joinText } from '../../i18n/text.js';
+import { joinText, type Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { Examination } from '../../queries/explain.js';
 import type { Inquiry } from '../../queries/inquiry.js';
 import { answer, type Question, type QuestionOf } from '../../queries/question.js';
-import type { Request } from '../../queue/request.js';
 import type { Answer } from '../../report/answer.js';
 import { lastingError } from '../../slack/errors.js';
-import { note, type Message } from '../../slack/views/blocks.js';
+import { note } from '../../slack/views/blocks.js';
 import { staleWarning } from '../../slack/views/head.js';
 import { pageView } from '../../slack/views/page.js';
 import { pickerView, targetView } from '../../slack/views/replies.js';
 import type { Incident } from '../../store/incident.js';
 import type { PostedPages } from '../../store/posted-answer.js';
 import { publish } from '../answers/publish.js';
-import { audienceIn, inquire, inquiryOf, namedCluster, type Bot } from '../bot.js';
+import { audienceIn, inquire, inquiryOf, namedCluster, type Bot, type Exchange, type PrivateReply } from '../bot.js';
 import { refreshThread } from '../threads/refresh.js';
 
 /** Opens a thread. Returns a private message only if that cannot be done. */
-async function openThread(
-  bot: Bot,
-  request: Request,
-  translator: Translator,
-  stuck: Stuck,
-  pod: Pod | undefined,
-): Promise<Message | undefined> {
+async function openThread({ bot, request, translator }: Exchange, stuck: Stuck, pod?: Pod): Promise<PrivateReply> {
   const { id, at, from } = request;
   const opening: Incident = {
     id,
@@ -58,37 +51,31 @@ async function openThread(
     if (!code) throw error;
     const examination = new Examination(inquiryOf(bot), stuck, pod ?? leadPod(stuck, bot.live.cluster));
     const headline = examination.headlineFor(translator.audience);
-    const why = translator.say(
-      /^(not_in_channel|channel_not_found)$/.test(code) ? 'reply.invite-me' : 'reply.cannot-post',
-      {
-        error: code,
-      },
-    );
-    return pickerView([why, headline], [], 0, translator);
+    const why = /^(not_in_channel|channel_not_found)$/.test(code) ? 'reply.invite-me' : 'reply.cannot-post';
+    return pickerView([translator.say(why, { error: code }), headline], [], 0, translator);
   }
   return (await bot.store.threads.get(id))?.posts['head']
     ? undefined
     : note(translator, phrase('reply.just-resolved', { subject: stuck.subject }));
 }
 
+/** What goes before an answer that is no thread: that the cache is stale, and which cluster of a fleet speaks. */
+function prefaceOf(bot: Bot, translator: Translator, namesCluster = true): Text[] {
+  const cluster = namesCluster && namedCluster(bot);
+  const origin = cluster ? [translator.say('fleet.answer-from', { cluster })] : [];
+  return [...staleWarning(bot.live.staleSince, translator), ...origin];
+}
+
 /** One stuck workload gets a thread that follows it. Anything else gets a private reply. */
-async function explainTarget(
-  bot: Bot,
-  request: Request,
-  question: QuestionOf<'explain'>,
-  translator: Translator,
-): Promise<Message | undefined> {
+async function explainTarget(exchange: Exchange, question: QuestionOf<'explain'>): Promise<PrivateReply> {
+  const { bot, translator } = exchange;
   const { resolution, words, choices } = await inquire(bot, function* (inquiry) {
     const result = yield* answer(question, inquiry, translator.audience);
     return { resolution: result.resolution, words: result.insteadFor(translator), choices: yield* result.choices() };
   });
-  if (resolution?.kind === 'stuck') return openThread(bot, request, translator, resolution.stuck, resolution.pod);
+  if (resolution?.kind === 'stuck') return openThread(exchange, resolution.stuck, resolution.pod);
   // The words on an unknown name say which cluster was searched.
-  const cluster = resolution?.kind !== 'unknown' && namedCluster(bot);
-  const preface = [
-    ...staleWarning(bot.live.staleSince, translator),
-    ...(cluster ? [translator.say('fleet.answer-from', { cluster })] : []),
-  ];
+  const preface = prefaceOf(bot, translator, resolution?.kind !== 'unknown');
   return targetView(preface, words, choices, bot.rules.command, translator);
 }
 
@@ -97,11 +84,9 @@ function* answersTo(question: Question, bot: Bot, channel: string, inquiry: Inqu
   const result = yield* answer(question, inquiry, bot.fleet.accessIn(channel).limits);
   const entries = yield* mapEach(LANGUAGES, function* (language) {
     const translator = new Translator(audienceIn(bot, channel, language));
-    const { namedCluster: cluster } = translator.audience;
     const answers = (yield* result.answersFor(translator.audience)).map((one) => ({
       ...one,
-      title: cluster ? joinText([[{ code: cluster }], one.title], ' · ') : one.title,
-      headline: translator.join([...staleWarning(bot.live.staleSince, translator), one.headline], 'join.sentences'),
+      headline: joinText([...prefaceOf(bot, translator), one.headline], '\n'),
     }));
     return [language, answers];
   });
@@ -109,16 +94,9 @@ function* answersTo(question: Question, bot: Bot, channel: string, inquiry: Inqu
 }
 
 /** Returns a private message only if the answer cannot be posted. */
-async function postPages(
-  bot: Bot,
-  request: Request,
-  question: Question,
-  translator: Translator,
-): Promise<Message | undefined> {
-  const {
-    id,
-    from: { user, channel },
-  } = request;
+async function postPages({ bot, request, translator }: Exchange, question: Question): Promise<PrivateReply> {
+  const { id, from } = request;
+  const { user, channel } = from;
   const { language } = translator.audience;
   const parentTs = 'parentTs' in request ? request.parentTs : undefined;
   const make = async (): Promise<PostedPages> => {
@@ -130,17 +108,11 @@ async function postPages(
 }
 
 /** Answers from this cluster, in the channel where that is possible. Returns what to say privately. */
-export async function answerHere(
-  bot: Bot,
-  request: Request,
-  question: Question,
-  translator: Translator,
-): Promise<Message | undefined> {
+export async function answerHere(exchange: Exchange, question: Question): Promise<PrivateReply> {
   try {
-    if (question.verb === 'explain') return await explainTarget(bot, request, question, translator);
-    return await postPages(bot, request, question, translator);
+    return await (question.verb === 'explain' ? explainTarget(exchange, question) : postPages(exchange, question));
   } catch (error) {
     if (!(error instanceof ForecastError)) throw error;
-    return note(translator, error.says);
+    return note(exchange.translator, error.says);
   }
 }

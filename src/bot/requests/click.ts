@@ -1,18 +1,52 @@
+import { subjectKey, type Subject } from '../../cluster/model/workload.js';
+import { hashOf } from '../../common/ids.js';
+import { findStuck } from '../../diagnosis/stuck.js';
 import type { Language } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
-import { decodeButton, type Button } from '../../slack/buttons.js';
+import { asInButton, decodeButton, type Button, type ButtonOf } from '../../slack/buttons.js';
 import { note, type Message } from '../../slack/views/blocks.js';
+import { isTrusted } from '../approvals/click-checks.js';
 import { decide } from '../approvals/decide.js';
-import { isTrusted } from '../approvals/trust.js';
 import { undo } from '../approvals/undo.js';
 import { refusalOfGuest } from '../authorise.js';
-import { translatorFor, type Bot } from '../bot.js';
-import { passOnIfThere } from '../fleet/pass-on.js';
-import { otherOwnerOf } from '../fleet/route-click.js';
+import { translatorFor, type Bot, type PrivateReply } from '../bot.js';
+import { askFleet } from '../fleet/ask-fleet.js';
+import { selectClusters, selectOwnCluster } from '../fleet/clusters.js';
+import { otherOwnerOf, passOnIfThere } from '../fleet/pass-on.js';
+import { showHistory } from '../overview/history.js';
 import { askForPullRequest } from '../pull-requests/click.js';
-import { explainRow, turnHistoryPage } from './list-buttons.js';
 import { controlThread } from './thread-buttons.js';
+
+async function turnHistoryPage(bot: Bot, request: Click, button: ButtonOf<'history'>): Promise<Message> {
+  const translator = await translatorFor(bot, request.from, button.language);
+  const choice = await selectClusters(bot, request.from, button.cluster);
+  return 'phrase' in choice
+    ? note(translator, choice)
+    : showHistory({ bot, request, translator }, choice.clusters, button);
+}
+
+function subjectMeantBy({ live }: Bot, named: Subject): Subject {
+  const subjects = Array.from(findStuck(live.cluster).values(), ({ subject }) => subject);
+  return subjects.find((subject) => subjectKey(asInButton(subject)) === subjectKey(named)) ?? named;
+}
+
+/** Handles Explain, beside a workload in a list. */
+async function explainRow(bot: Bot, click: Click, button: ButtonOf<'explain'>): Promise<PrivateReply> {
+  const { language, cluster } = button;
+  const subject = subjectMeantBy(bot, button.subject);
+  const translator = await translatorFor(bot, click.from, language);
+  if (cluster && cluster !== bot.rules.clusterName) return note(translator, phrase('fleet.forgotten', { cluster }));
+  // The first release's buttons name no cluster, so every cluster is asked.
+  const isForAny = !cluster && !click.cluster && bot.fleet.others.length > 0;
+  const choice = await (isForAny ? selectClusters(bot, click.from, 'all') : selectOwnCluster(bot, click.from));
+  if ('phrase' in choice) return note(translator, choice);
+  const { user, channel, threadTs } = click.from;
+  const isFirst = await bot.store.recentClicks.claim(hashOf([user, channel, threadTs, subjectKey(subject)]), click.id);
+  return isFirst
+    ? askFleet({ bot, request: click, translator }, { verb: 'explain', target: subject.name, subject }, choice)
+    : undefined;
+}
 
 async function languageOfThread({ store }: Bot, button: Button | undefined): Promise<Language | undefined> {
   if (!button || !('offerId' in button || 'threadId' in button)) return undefined;
@@ -20,10 +54,10 @@ async function languageOfThread({ store }: Bot, button: Button | undefined): Pro
   return threadId === undefined ? undefined : (await store.threads.get(threadId))?.language;
 }
 
-/** Sends a click to the cluster and the handler that its button belongs to. Returns the private answer, if there is one. */
-export async function runClick(bot: Bot, click: Click): Promise<Message | undefined> {
+/** Sends a click to the cluster and the handler that its button belongs to. */
+export async function runClick(bot: Bot, click: Click): Promise<PrivateReply> {
   const button = decodeButton(click);
-  const privately = async (says: Phrase | undefined): Promise<Message | undefined> =>
+  const privately = async (says: Phrase | undefined): Promise<PrivateReply> =>
     says && note(await translatorFor(bot, click.from, await languageOfThread(bot, button)), says);
   const owner = !click.cluster && (await otherOwnerOf(bot, click));
   if (owner)

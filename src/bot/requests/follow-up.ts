@@ -1,13 +1,11 @@
 import { findStuck } from '../../diagnosis/stuck.js';
-import type { Translator } from '../../i18n/translator.js';
 import type { QuestionOf } from '../../queries/question.js';
 import type { FollowUp } from '../../queries/questions/follow-up.js';
-import type { Request } from '../../queue/request.js';
-import { note, type Message } from '../../slack/views/blocks.js';
+import { note } from '../../slack/views/blocks.js';
 import type { FleetMember } from '../../store/fleet-store.js';
 import type { Thread } from '../../store/thread.js';
 import { refusalOfGuest } from '../authorise.js';
-import type { Bot } from '../bot.js';
+import type { Bot, Exchange, PrivateReply } from '../bot.js';
 import { answerInCluster } from '../fleet/ask-fleet.js';
 import { examinedMember, podOf } from '../members.js';
 import { isOutOfSight } from '../threads/observe.js';
@@ -15,10 +13,8 @@ import { refreshThread } from '../threads/refresh.js';
 import { answerHere } from './answer-here.js';
 
 /** The bot's thread that a request was made in, and the cluster that posted it. */
-async function threadOf(
-  { fleet }: Bot,
-  request: Request,
-): Promise<{ cluster: FleetMember; thread: Thread } | undefined> {
+async function threadOf({ bot, request }: Exchange): Promise<{ cluster: FleetMember; thread: Thread } | undefined> {
+  const { fleet } = bot;
   const { channel, threadTs } = request.from;
   if (!threadTs) return undefined;
   for (const cluster of request.cluster ? [fleet.own] : fleet.members) {
@@ -50,22 +46,18 @@ function questionIn({ live: { cluster }, clock }: Bot, thread: Thread, asks: Fol
 }
 
 /** Answers a question in one of the bot's threads. Returns nothing if it was asked anywhere else. */
-export async function followUp(
-  bot: Bot,
-  request: Request,
-  asks: FollowUp,
-  translator: Translator,
-): Promise<{ reply?: Message } | undefined> {
-  const found = await threadOf(bot, request);
+export async function followUp(exchange: Exchange, asks: FollowUp): Promise<{ reply: PrivateReply } | undefined> {
+  const { bot, request, translator } = exchange;
+  const found = await threadOf(exchange);
   if (!found) return undefined;
   const { cluster, thread } = found;
-  const reply = await answerInCluster(bot, cluster, request, translator, async () => {
+  const reply = await answerInCluster(exchange, cluster, async () => {
     const refusal = await refusalOfGuest(bot, request.from);
     if (refusal) return note(translator, refusal);
     // The thread is brought up to date first, so that the buttons above are those of the answer.
     if (!isOutOfSight(bot, thread)) await refreshThread(bot, thread.id, { priority: 'click', recheck: true });
     const current = (await bot.store.threads.get(thread.id)) ?? thread;
-    return answerHere(bot, request, questionIn(bot, current, asks), translator);
+    return answerHere(exchange, questionIn(bot, current, asks));
   });
   return { reply };
 }

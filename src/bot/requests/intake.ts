@@ -9,7 +9,7 @@ import type { Intake } from '../../slack/request-acceptor.js';
 import { note } from '../../slack/views/blocks.js';
 import { prefixFor } from '../../store/store.js';
 import { translatorFor, type Bot } from '../bot.js';
-import { otherOwnerOf } from '../fleet/route-click.js';
+import { otherOwnerOf } from '../fleet/pass-on.js';
 import { refreshHome } from '../overview/home.js';
 
 /** Slack allows three seconds for the acknowledgement. */

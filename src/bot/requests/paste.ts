@@ -3,12 +3,12 @@ import { explainPaste, nothingWaits } from '../../paste/explain-paste.js';
 import { joinPastes, type PastedPod } from '../../paste/read-paste.js';
 import type { Request } from '../../queue/request.js';
 import { adviceBlocks } from '../../report/remedies.js';
-import { message, note, renderBlocks, type Message } from '../../slack/views/blocks.js';
+import { message, note, renderBlocks } from '../../slack/views/blocks.js';
 import type { PostedPaste } from '../../store/posted-answer.js';
 import { pasteViews } from '../answers/paste.js';
 import { publish } from '../answers/publish.js';
 import { refusalToAnswer } from '../authorise.js';
-import { translatorFor, type Bot } from '../bot.js';
+import { translatorFor, type Bot, type PrivateReply } from '../bot.js';
 
 /** Adds a paste to what was pasted before in the same thread. */
 async function withEarlier(
@@ -21,7 +21,7 @@ async function withEarlier(
 }
 
 /** Answers in the channel or thread. Returns a private message only if that cannot be done, or nothing waits. */
-export async function runPaste(bot: Bot, request: Request & { type: 'paste' }): Promise<Message | undefined> {
+export async function runPaste(bot: Bot, request: Request & { type: 'paste' }): Promise<PrivateReply> {
   const { id, from, parentTs } = request;
   const translator = await translatorFor(bot, from, request.language);
   const refusal = await refusalToAnswer(bot, from);

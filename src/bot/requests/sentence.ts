@@ -2,22 +2,20 @@ import { phrase } from '../../i18n/phrase.js';
 import type { Translator } from '../../i18n/translator.js';
 import type { ParsedCommand } from '../../queries/parse/command.js';
 import { followUpIn, lookedUp, meaningOf } from '../../queries/parse/sentence.js';
-import type { Request } from '../../queue/request.js';
 import { MOST_SUGGESTIONS, type ListRow } from '../../report/list.js';
 import type { Message } from '../../slack/views/blocks.js';
 import { pickerView } from '../../slack/views/replies.js';
-import type { Bot } from '../bot.js';
+import type { Exchange } from '../bot.js';
 import type { ClusterChoice } from '../fleet/clusters.js';
 import { followUp } from './follow-up.js';
 
 /** Turns a sentence into the command that it comes to, or else answers it. */
 export async function interpret(
-  bot: Bot,
-  request: Request,
+  exchange: Exchange,
   command: ParsedCommand & { verb: 'sentence' },
   { clusters }: ClusterChoice,
-  translator: Translator,
 ): Promise<{ command: ParsedCommand } | { reply?: Message }> {
+  const { bot, request, translator } = exchange;
   const { verb: _verb, text, ...options } = command;
   const asked = { channel: request.from.channel, namespace: command.namespace, words: lookedUp(text) };
   const { answers } = await bot.fleetClient.ask(clusters, 'mentions', () => asked);
@@ -46,19 +44,14 @@ export async function interpret(
       );
     }
     case 'unnamed': {
-      const answered =
-        meaning.otherwise.verb !== 'help' && (await followUp(bot, request, followUpIn(text), translator));
+      const answered = meaning.otherwise.verb !== 'help' && (await followUp(exchange, followUpIn(text)));
       // "Will this fit?" is about what was dropped, and a list would answer another question.
       if (!answered && 'hasUnread' in request) return {};
       return answered || { command: { ...options, ...meaning.otherwise } };
     }
-    default:
-      return {
-        command: {
-          ...options,
-          ...meaning,
-          namespace: command.namespace ?? ('namespace' in meaning ? meaning.namespace : undefined),
-        },
-      };
+    default: {
+      const namespace = command.namespace ?? ('namespace' in meaning ? meaning.namespace : undefined);
+      return { command: { ...options, ...meaning, namespace } };
+    }
   }
 }

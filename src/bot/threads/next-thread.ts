@@ -1,7 +1,7 @@
 import type { Work } from '../../common/work.js';
 import type { Incident } from '../../store/incident.js';
 import type { Notice, Phase, Thread } from '../../store/thread.js';
-import { withNotices } from './notices.js';
+import { withNotices, type Occasion } from './notices.js';
 
 /** What a thread would show of a diagnosis. */
 export type Shown = Pick<Thread, 'answers' | 'examinedPod' | 'counts'>;
@@ -19,16 +19,13 @@ export interface CurrentCause {
   show: () => Work<Shown>;
 }
 
-export interface Observation {
-  incident?: Incident;
+export interface Observation extends Occasion {
   /** Whether any of the thread's workloads still waits. */
   isWaiting: boolean;
   /** A digest has none. */
   cause?: CurrentCause;
   /** Someone asked to see the present, even if its cause is new. */
   recheck: boolean;
-  now: number;
-  newId: () => string;
 }
 
 export interface Transition {

@@ -10,7 +10,7 @@ const REOPENED_QUIET_MS = 30 * 60_000;
 /** Workloads that join in quick succession share one reply. */
 const JOINED_TOGETHER_MS = 60_000;
 
-interface Occasion {
+export interface Occasion {
   incident?: Incident;
   now: number;
   newId: () => string;

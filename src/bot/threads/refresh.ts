@@ -63,25 +63,17 @@ function* advance(
   };
 }
 
-/** Returns the thread as it is then stored, and how long to wait for any edit that is still due. */
-async function update(
-  bot: Bot,
-  before: Thread,
-  incident: Incident | undefined,
-  refresh: Refresh,
-): Promise<Transition & { isStale: boolean; waitMs: number }> {
+/** `thread` is as it has been stored, and `waitMs` is how long to wait for any edit that is still due. */
+type Updated = Transition & { isStale: boolean; waitMs: number };
+
+async function update(bot: Bot, before: Thread, incident: Incident | undefined, refresh: Refresh): Promise<Updated> {
   const { store, log } = bot;
   const { priority, recheck = false, askedBy, opening, onFirstPost } = refresh;
   const isNew = !before.posts['head'];
-  const {
-    thread: advanced,
-    isCurrent,
-    isStale,
-    explanation,
-  } = await inquire(bot, (inquiry) => advance(bot, inquiry, before, incident, recheck));
+  const { explanation, ...next } = await inquire(bot, (inquiry) => advance(bot, inquiry, before, incident, recheck));
+  const { thread: advanced, isCurrent } = next;
   // A first post that may have reached Slack must be brought to its end all the same.
-  if (isNew && !isCurrent && !(await recoverPost(bot, advanced)))
-    return { thread: advanced, isCurrent, isStale, waitMs: 0 };
+  if (isNew && !isCurrent && !(await recoverPost(bot, advanced))) return { ...next, waitMs: 0 };
 
   if (isNew) {
     // Before the dry runs, which the first message need not wait for.
@@ -106,7 +98,7 @@ async function update(
   return {
     thread,
     isCurrent,
-    isStale: isStale || bot.live.staleSince !== undefined,
+    isStale: next.isStale || bot.live.staleSince !== undefined,
     waitMs: thread.posts['head']
       ? Math.max(headWaitMs, await showAll(bot, thread, await repliesOf(bot, thread), priority))
       : 0,
