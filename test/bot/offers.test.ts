@@ -1,5 +1,6 @@
 import { expect, jest, test } from '@jest/globals';
 import { CHANNELS, controlsOf, textOf, USERS } from '../../sandbox/slack/index.js';
+import { BUDGETS } from '../../src/common/work.js';
 import { FleetStore } from '../../src/store/fleet-store.js';
 import { prefixFor, Store } from '../../src/store/store.js';
 import { node, pod } from '../support/objects.js';
@@ -38,6 +39,14 @@ describeWithServers('an offer is what its approver saw', (servers) => {
     const offers = await rig.bot.store.offers.getAll(thread.buttons('approve').map(({ value }) => value));
     expect(offers.map(({ change }: any) => change.target.name === 'a')).toEqual(promised);
     expect(promised).toEqual([true, false]);
+  });
+
+  test('an approval that is too much to plan again says so, and not that the fix no longer holds', async () => {
+    const thread = await offered(node('a', { cordoned: true }), pod('api'));
+    jest.replaceProperty(BUDGETS, 'slack', 0);
+    await rig.click(thread, 'approve');
+    expect([rig.cluster.writes, thread.text]).toEqual([[], expect.stringContaining('again would take too long')]);
+    expect(await history()).toContain('would have taken too long');
   });
 
   test('a node that was recreated under its name is not patched', async () => {

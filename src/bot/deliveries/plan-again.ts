@@ -1,7 +1,7 @@
 import { changeKey } from '../../cluster/change.js';
 import { keyOf, type Pod } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
-import type { Work } from '../../common/work.js';
+import { BUDGETS, within, type Work } from '../../common/work.js';
 import { findStuck, leadPod } from '../../diagnosis/stuck.js';
 import { Examination } from '../../queries/explain.js';
 import type { Inquiry } from '../../queries/inquiry.js';
@@ -31,7 +31,11 @@ export function* planAgain(
   const pods = stuck.pods.map((pod) => (justRead && keyOf(pod) === keyOf(justRead) ? justRead : pod));
   const examined = justRead ?? pods.find(({ name }) => name === offer.pod?.name) ?? leadPod(stuck, inquiry.cluster);
   const examination = new Examination(inquiry, { ...stuck, pods }, examined);
-  const { remedies } = yield* examination.plan();
+  const planning = examination.plan();
+  // A plan that is over its budget has no remedies, which says nothing of whether this one still holds.
+  const withinBudget = yield* within(inquiry.budget ?? BUDGETS.terminal, planning);
+  const { remedies } = withinBudget ?? (yield* planning);
   const remedy = remedies.find((one) => accepts(one) && changeKey(one.change!) === changeKey(offer.change));
-  return remedy ? { examination, remedy, pods } : 'other-remedy';
+  if (remedy) return { examination, remedy, pods };
+  return withinBudget ? 'other-remedy' : 'over-budget';
 }
