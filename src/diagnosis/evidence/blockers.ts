@@ -79,15 +79,12 @@ export function ruleValues(blocker: BlockerOf<'pod-affinity' | 'pod-anti-affinit
 
 function spreadNotes({ constraint, skew }: BlockerOf<'topology-spread'>): Phrase[] {
   if (!skew) return [];
-  const values = {
-    key: constraint.topologyKey,
-    maxSkew: constraint.maxSkew,
-    domain: skew.domain,
-    matching: skew.matching,
-  };
-  return skew.emptiest === undefined
-    ? [phrase('note.spread-min-domains', { ...values, minDomains: constraint.minDomains })]
-    : [phrase('note.spread-skew', { ...values, emptiest: skew.emptiest, fewest: skew.fewest })];
+  const { topologyKey: key, maxSkew, minDomains } = constraint;
+  const { domain, matching, emptiest, fewest } = skew;
+  const values = { key, maxSkew, domain, matching };
+  return emptiest === undefined
+    ? [phrase('note.spread-min-domains', { ...values, minDomains })]
+    : [phrase('note.spread-skew', { ...values, emptiest, fewest })];
 }
 
 function notesOn(blocker: Blocker, pod: Pod, nodes: NonEmpty<BlockedNode>, cluster: Cluster): Phrase[] {

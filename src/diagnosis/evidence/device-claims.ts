@@ -1,6 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { AttributeValue, Device } from '../../cluster/model/devices.js';
-import type { Pod } from '../../cluster/model/pod.js';
 import { formatSelector } from '../../cluster/model/selectors.js';
 import { minBy, unique } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
@@ -8,8 +7,8 @@ import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
 import { extendedResourceClaims, resourceClaimsOf } from '../../scheduler/devices/pod-claims.js';
 import { DeviceSelectors } from '../../scheduler/devices/selectors.js';
 import { devicesOfClass } from '../../scheduler/devices/shortage.js';
-import type { Verdict } from '../../scheduler/verdicts.js';
 import { leadingBlocker, type Candidates } from '../candidates/candidates.js';
+import type { Facts } from '../unscheduled/findings.js';
 
 const MOST_ATTRIBUTES = 2;
 
@@ -56,12 +55,7 @@ const ruleOut = (blocker: Blocker): Phrase =>
     : phrase(`cause.${blocker.cause}`);
 
 /** Who holds the devices, what they are like, and where one is free. */
-export function deviceClaimHighlights(
-  pod: Pod,
-  candidates: Candidates,
-  verdicts: readonly Verdict[],
-  cluster: Cluster,
-): Phrase[] {
+export function deviceClaimHighlights({ pod, verdicts, cluster }: Facts, candidates: Candidates): Phrase[] {
   const blocker = leadingBlocker(candidates);
   const needsDevices =
     resourceClaimsOf(pod, cluster).claims.some(({ allocation }) => !allocation) ||

@@ -46,15 +46,12 @@ function onBlocker(blocker: Blocker, pod: Pod, placement: Placement, cluster: Cl
   const { name: node, badConditions: conditions } = candidates.nodes[0].node;
   if ('unmet' in blocker) {
     const typos = typoNotes(blocker.unmet, cluster);
+    if (typos.length > 0) return typos;
     // A pool that is missing has often been replaced by one of another name.
     const pools = blocker.unmet.filter(({ key }) => labelOwner(key) === 'pool');
     const successor = poolSuccessor(blocker.unmet, cluster)?.correction;
-    if (successor && typos.length === 0)
-      return [
-        noteOf('change', 'note.pool-successor', { label: `${successor.key}=${successor.value}` }),
-        ...labelNotes(pools, cluster),
-      ];
-    return typos.length > 0 ? typos : labelNotes(pools, cluster);
+    const label = successor && `${successor.key}=${successor.value}`;
+    return [...(label ? [noteOf('change', 'note.pool-successor', { label })] : []), ...labelNotes(pools, cluster)];
   }
   if (blocker.cause === 'insufficient-resource') return onShortage(blocker, pod, placement, cluster);
   if (blocker.cause === 'cordoned' && conditions.length > 0) return [phrase('note.node-reports', { node, conditions })];

@@ -30,12 +30,10 @@ function unboundClaims(findings: readonly Finding[], placement: Placement | unde
   ).slice(0, MOST_CLAIMS);
 }
 
-function blockerHighlights({ pod, cluster, verdicts, placement, findings }: Settled): Note[] {
+function blockerHighlights(settled: Settled): Note[] {
+  const { pod, cluster, placement, findings } = settled;
   if (!placement || findings[0].kind !== 'blocker') return [];
-  return [
-    ...highlightsOf(pod, placement, cluster),
-    ...deviceClaimHighlights(pod, placement.candidates, verdicts, cluster),
-  ];
+  return [...highlightsOf(pod, placement, cluster), ...deviceClaimHighlights(settled, placement.candidates)];
 }
 
 function preemptionHighlights({ pod, cluster, placement }: Settled): Note[] {

@@ -22,11 +22,13 @@ export interface Search {
   budget: Budget;
 }
 
-export interface Assignment {
+/** One request of one claim. */
+interface Need {
   claim: NamedClaim;
   request: DeviceRequest;
-  device: Device;
 }
+
+export type Assignment = Need & { device: Device };
 
 /** Ends the search from any depth. */
 class SearchEnded extends Error {
@@ -81,7 +83,9 @@ export class Allocator {
     const least = new Map<NamedClaim, number>();
     for (const { claim, alternatives } of this.requests) {
       if (this.available.hasDuplicates) throw new SearchEnded({ claimName: claim.name, why: 'unknown' });
-      const counts = alternatives.map((one) => (one.count === 'all' ? this.allFor(claim, one).length : one.count));
+      const counts = alternatives.map((one) =>
+        one.count === 'all' ? this.allFor({ claim, request: one }).length : one.count,
+      );
       least.set(claim, (least.get(claim) ?? 0) + Math.min(...counts));
       if (least.get(claim)! > MOST_DEVICES_IN_CLAIM)
         throw new SearchEnded({ claimName: claim.name, why: 'over-limit' });
@@ -89,7 +93,7 @@ export class Allocator {
   }
 
   /** Pays for one pass over the node's devices. */
-  private step(claim: NamedClaim, request: DeviceRequest): void {
+  private step({ claim, request }: Need): void {
     const tests =
       1 +
       selectorsOf(request, this.search.cluster).length +
@@ -107,54 +111,43 @@ export class Allocator {
     const meetRest = (): boolean => this.meetFrom(at + 1);
     const meet = (request: DeviceRequest, taken: number): boolean =>
       request.count === 'all'
-        ? this.takeAll(claim, request, [taken], meetRest)
-        : this.takeSome(claim, request, request.count - taken, 0, meetRest);
+        ? this.takeAll({ claim, request }, [taken], meetRest)
+        : this.takeSome({ claim, request }, request.count - taken, 0, meetRest);
     // In 1.34 a later alternative that asks for all devices gets one, and the rest are then sought for the first.
     return alternatives.some((request, position) =>
       position > 0 && request.count === 'all'
-        ? this.takeAll(claim, request, [0, 1], () => meet(alternatives[0]!, 1))
+        ? this.takeAll({ claim, request }, [0, 1], () => meet(alternatives[0]!, 1))
         : meet(request, 0),
     );
   }
 
-  private takeSome(
-    claim: NamedClaim,
-    request: DeviceRequest,
-    count: number,
-    from: number,
-    then: () => boolean,
-  ): boolean {
+  private takeSome(need: Need, count: number, from: number, then: () => boolean): boolean {
     if (count <= 0) return then();
-    this.step(claim, request);
+    this.step(need);
     const { devices } = this.available;
-    const selectors = selectorsOf(request, this.search.cluster);
+    const selectors = selectorsOf(need.request, this.search.cluster);
     const isPossible = (device: Device): boolean =>
-      this.mayTake(claim, request, device) && this.search.selectors.select(selectors, device) !== false;
+      this.mayTake(need, device) && this.search.selectors.select(selectors, device) !== false;
     const possible = [...devices.entries()].filter(([at, device]) => at >= from && isPossible(device));
     for (const [tried, [at, device]] of possible.entries()) {
-      const next = { claim, request, device };
-      if (!this.selects(claim, request, device) || possible.length - tried < count) continue;
+      const next = { ...need, device };
+      if (!this.selects(need, device) || possible.length - tried < count) continue;
       if (!this.isUsable(next) || !this.keepsConstraints(next)) continue;
       this.assigned.push(next);
-      if (this.takeSome(claim, request, count - 1, at + 1, then)) return true;
+      if (this.takeSome(need, count - 1, at + 1, then)) return true;
       this.assigned.pop();
     }
     return false;
   }
 
-  private takeAll(
-    claim: NamedClaim,
-    request: DeviceRequest,
-    range: [from: number, to?: number],
-    then: () => boolean,
-  ): boolean {
+  private takeAll(need: Need, range: [from: number, to?: number], then: () => boolean): boolean {
     const before = this.assigned.length;
-    const all = this.allFor(claim, request);
+    const all = this.allFor(need);
     const devices = all.slice(...range);
     for (const device of devices) {
-      const next = { claim, request, device };
-      if (!this.mayTake(claim, request, device) || !this.isUsable(next)) break;
-      if (!this.keepsConstraints(next)) throw new SearchEnded({ claimName: claim.name, why: 'constraint-broken' });
+      const next = { ...need, device };
+      if (!this.mayTake(need, device) || !this.isUsable(next)) break;
+      if (!this.keepsConstraints(next)) throw new SearchEnded({ claimName: need.claim.name, why: 'constraint-broken' });
       this.assigned.push(next);
     }
     if (all.length > 0 && this.assigned.length === before + devices.length && then()) return true;
@@ -162,16 +155,16 @@ export class Allocator {
     return false;
   }
 
-  private allFor(claim: NamedClaim, request: DeviceRequest): Device[] {
+  private allFor(need: Need): Device[] {
     const { devices, incompletePool: pool } = this.available;
-    if (pool) throw new SearchEnded({ claimName: claim.name, why: 'pool-incomplete', pool });
-    this.step(claim, request);
-    const selected = devices.filter((device) => this.selects(claim, request, device));
-    if (this.doubtful) throw new SearchEnded({ claimName: claim.name, why: 'unknown' });
+    if (pool) throw new SearchEnded({ claimName: need.claim.name, why: 'pool-incomplete', pool });
+    this.step(need);
+    const selected = devices.filter((device) => this.selects(need, device));
+    if (this.doubtful) throw new SearchEnded({ claimName: need.claim.name, why: 'unknown' });
     return selected;
   }
 
-  private selects(claim: NamedClaim, request: DeviceRequest, device: Device): boolean {
+  private selects({ claim, request }: Need, device: Device): boolean {
     const selection = this.search.selectors.select(selectorsOf(request, this.search.cluster), device);
     if (typeof selection === 'object')
       throw new SearchEnded({ claimName: claim.name, why: 'missing-attribute', attribute: selection.missingKey });
@@ -182,9 +175,9 @@ export class Allocator {
   }
 
   /** Admin access reaches a device that others hold, but not one that the same claim has. */
-  private mayTake(claim: NamedClaim, { adminAccess }: DeviceRequest, device: Device): boolean {
+  private mayTake({ claim, request }: Need, device: Device): boolean {
     const takers = this.assigned.filter((one) => one.device === device);
-    if (adminAccess) return !takers.some((one) => one.claim === claim);
+    if (request.adminAccess) return !takers.some((one) => one.claim === claim);
     return takers.length === 0 && (!device.isModelled || !this.isTaken(device));
   }
 
