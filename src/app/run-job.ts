@@ -73,7 +73,10 @@ async function apologise({ slack, rules }: Bot, job: Job): Promise<void> {
   if ('from' in job && job.type !== 'home')
     await slack.replyPrivately(
       job.from,
-      note(new Translator({ language: slack.likelyLanguage(job.from.user) ?? rules.language }), phrase('reply.failed')),
+      note(
+        new Translator({ language: slack.people.likelyLanguage(job.from.user) ?? rules.language }),
+        phrase('reply.failed'),
+      ),
     );
 }
 

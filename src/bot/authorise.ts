@@ -27,11 +27,11 @@ export async function denialOf(
     return false;
   };
   const isIn = (group: string): Promise<boolean> =>
-    (purpose === 'read' ? slack.recentMembersOf(group) : slack.membersOf(group)).then(
+    (purpose === 'read' ? slack.people.recentMembersOf(group) : slack.people.membersOf(group)).then(
       (members) => members.includes(person.user),
       failed,
     );
-  const isColleague = await slack.isColleague(person).catch(failed);
+  const isColleague = await slack.people.isColleague(person).catch(failed);
   if (isColleague && allowed.includes(person.user)) return undefined;
   if (isColleague && (await Promise.all(allowed.filter((id) => id.startsWith('S')).map(isIn))).includes(true))
     return undefined;
@@ -48,7 +48,7 @@ export async function denialOf(
 export async function clustersOpenTo(bot: Bot, from: Person, clusters: readonly FleetMember[]): Promise<FleetMember[]> {
   const limits = clusters.map((cluster) => bot.fleet.accessIn(from.channel, cluster).guests);
   if (limits.every((guests) => !guests)) return [...clusters];
-  const isGuest = await bot.slack.isGuest(from.user).catch((error: Error) => warnOfLookUp(bot, from, error));
+  const isGuest = await bot.slack.people.isGuest(from.user).catch((error: Error) => warnOfLookUp(bot, from, error));
   if (isGuest === false) return [...clusters];
   const open: FleetMember[] = [];
   // In turn, so that a group that many clusters list is looked up once.
@@ -60,7 +60,7 @@ export async function clustersOpenTo(bot: Bot, from: Person, clusters: readonly 
 /** Why none of the clusters answers someone who is, or may be, a guest. */
 export async function refusalOfGuest(bot: Bot, from: Person, clusters = [bot.fleet.own]): Promise<Phrase | undefined> {
   if ((await clustersOpenTo(bot, from, clusters)).length > 0) return undefined;
-  return phrase(bot.slack.wasGuest(from.user) ? 'refusal.guest' : 'refusal.membership-unknown');
+  return phrase(bot.slack.people.wasGuest(from.user) ? 'refusal.guest' : 'refusal.membership-unknown');
 }
 
 /** Slack keeps outsiders from slash commands, but not from mentions and buttons. It keeps guests from nothing. */

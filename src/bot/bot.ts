@@ -95,7 +95,10 @@ export function audienceIn(bot: Bot, channel: string, language: Language): Audie
 export async function translatorFor(bot: Bot, { user, channel }: Person, asked?: Language): Promise<Translator> {
   const { rules, store, slack } = bot;
   const language =
-    asked ?? (await store.channelLanguages.get(channel)) ?? languageNamed(await slack.localeOf(user)) ?? rules.language;
+    asked ??
+    (await store.channelLanguages.get(channel)) ??
+    languageNamed(await slack.people.localeOf(user)) ??
+    rules.language;
   return new Translator(audienceIn(bot, channel, language));
 }
 

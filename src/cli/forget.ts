@@ -1,8 +1,7 @@
 import { connectRedis } from '../app/connect-redis.js';
 import { blaming } from '../common/errors.js';
 import { readSettings } from '../config/settings.js';
-import { webClient } from '../slack/client.js';
-import { useProxy } from '../slack/proxy.js';
+import { useProxy, webClient } from '../slack/client.js';
 import { appIdOf } from '../slack/workspace.js';
 import { FleetStore } from '../store/fleet-store.js';
 

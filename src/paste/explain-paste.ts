@@ -161,7 +161,7 @@ export const explainPaste = (pods: readonly PastedPod[]): Explanation[] =>
 /** What to say about a paste in which no pod waits. */
 export function nothingWaits(pods: readonly PastedPod[]): Advice {
   const crashing = pods.find(({ isCrashing }) => isCrashing);
-  if (!crashing?.name) return { says: [phrase(pods.length > 0 ? 'paste.none-pending' : 'paste.unrecognised')] };
+  if (!crashing?.name) return { says: [phrase('paste.none-pending')] };
   return {
     says: [phrase('paste.crashing', { name: crashing.name }), phrase('healthy.read-logs')],
     command: kubectl(crashing, 'logs', crashing.name, '--previous'),

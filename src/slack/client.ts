@@ -1,5 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { webApi } from '@slack/bolt';
-import { isTooLong, TooSoon } from './errors.js';
+import { EnvHttpProxyAgent, setGlobalDispatcher, type Dispatcher } from 'undici';
+import { proxiesIn } from '../common/proxies.js';
+import { isTooLong, retryAfterMs, TooSoon } from './errors.js';
 import { boltLogger } from './logger.js';
 import type { Message } from './views/blocks.js';
 
@@ -30,4 +33,28 @@ export async function respond(responseUrl: string, message: Message, threadTs?: 
   if (response.status === 429) throw new TooSoon(Number(response.headers.get('retry-after') ?? 1) * 1000);
   // Any other 4xx is a used-up or expired address, and there is no other way to the person.
   if (response.status >= 500) throw new Error(`Slack answered a private reply with ${response.status}`);
+}
+
+import pRetry from 'p-retry';
+
+/** For a call that no queue retries. The pauses grow, and are never shorter than a rate limit asks. */
+export const retrySlack = <T>(
+  call: () => Promise<T>,
+  retries: number,
+  mayPass: (error: Error) => boolean,
+): Promise<T> =>
+  pRetry(call, {
+    retries,
+    minTimeout: 500,
+    maxTimeout: 1500,
+    shouldRetry: async ({ error }) => mayPass(error) && sleep(retryAfterMs(error) ?? 0, true),
+  });
+
+/** Sends every `fetch` through the environment's proxy, if it names one. Returns the same for the socket. */
+export function useProxy(env: NodeJS.ProcessEnv): Dispatcher | undefined {
+  const { httpProxy, httpsProxy, noProxy } = proxiesIn(env);
+  if (!httpProxy && !httpsProxy) return undefined;
+  const dispatcher = new EnvHttpProxyAgent({ httpProxy, httpsProxy, noProxy });
+  setGlobalDispatcher(dispatcher);
+  return dispatcher;
 }

@@ -120,9 +120,9 @@ describe.each(LANGUAGES)('in %s', (language) => {
         ['prod'],
       ),
       'paste: form': pasteForm(translator, ''),
-      'paste: head': pasteHeadView(pasted, 'U1', translator),
+      'paste: head': pasteHeadView(answerOf(pasted, translator.audience), 'U1', translator),
       'paste: reply': pasteView(
-        pasted,
+        answerOf(pasted, translator.audience),
         { unexplained: 2, live: [{ subject: pasted.subject!, cluster: 'prod' }], id: 'paste' },
         translator,
       ),

@@ -1,14 +1,21 @@
 import { uniqueBy } from '../../common/collections.js';
+import { finish } from '../../common/work.js';
 import { causesOf, type Diagnosis } from '../../diagnosis/diagnosis.js';
 import { Translator } from '../../i18n/translator.js';
-import { explainPaste } from '../../paste/explain-paste.js';
+import type { PastedPod } from '../../paste/read-paste.js';
+import type { ExplainResult } from '../../queries/explained.js';
+import { answer } from '../../queries/question.js';
 import { pasteHeadView, pasteView, type LivePod } from '../../slack/views/paste.js';
 import type { PostedPaste } from '../../store/posted-answer.js';
-import { audienceIn, type Bot } from '../bot.js';
+import { audienceIn, inquiryOf, type Bot } from '../bot.js';
 import { askableClusters } from '../fleet/clusters.js';
 import type { Views } from './post.js';
 
 const MOST_REPLIES = 3;
+
+/** The answer reads no cluster, so no channel's limits apply until it is worded. */
+export const resultFor = (bot: Bot, pods: PastedPod[]): ExplainResult =>
+  finish(answer({ verb: 'pasted', pods }, inquiryOf(bot), {}));
 
 async function livePodsLike(
   bot: Bot,
@@ -34,16 +41,17 @@ const translatorOf = (bot: Bot, { channel, language }: PostedPaste): Translator 
 export async function pasteViews(bot: Bot, paste: PostedPaste, isPrivate = false): Promise<Views> {
   const { id, user, parentTs, showsDetails } = paste;
   const translator = translatorOf(bot, paste);
-  const all = explainPaste(paste.pods);
+  const all = finish(resultFor(bot, paste.pods).explain());
   // Replicas say the same thing.
-  const shown = uniqueBy(all, (diagnosis) => causesOf(diagnosis).join()).slice(0, isPrivate ? 1 : MOST_REPLIES);
-  const head = parentTs || isPrivate ? undefined : pasteHeadView(shown[0]!, user, translator);
-  const replies = shown.map(async (diagnosis, at) =>
+  const shown = uniqueBy(all, ({ explanation }) => causesOf(explanation).join()).slice(0, isPrivate ? 1 : MOST_REPLIES);
+  const answers = shown.map((one) => one.answerFor(translator.audience));
+  const head = parentTs || isPrivate ? undefined : pasteHeadView(answers[0]!, user, translator);
+  const replies = shown.map(async ({ explanation }, at) =>
     pasteView(
-      diagnosis,
+      answers[at]!,
       {
         unexplained: at === shown.length - 1 ? all.length - shown.length : 0,
-        live: await livePodsLike(bot, paste, diagnosis),
+        live: await livePodsLike(bot, paste, explanation),
         id: isPrivate ? undefined : id,
         followsHead: at === 0 && head !== undefined,
         showsDetails,

@@ -3,7 +3,7 @@ import { anyPattern } from '../../common/patterns.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Translator } from '../../i18n/translator.js';
 import type { Person } from '../../queue/request.js';
-import { clusterNames } from '../../slack/views/cluster-names.js';
+import { clusterNames } from '../../slack/views/replies.js';
 import { isBehind, type FleetMember } from '../../store/fleet-store.js';
 import { clustersOpenTo, denialOf, refusalOfOutsider, refusalToAnswer } from '../authorise.js';
 import { tell, type Bot } from '../bot.js';

@@ -103,13 +103,13 @@ async function contentFor(bot: Bot, from: Person): Promise<HomeContent & { isLim
 /** Publishes one person's Home tab. */
 export async function showHome(bot: Bot, from: Person): Promise<void> {
   const { slack, rules } = bot;
-  slack.forgetLocale(from.user);
+  slack.people.forgetLocale(from.user);
   const { language } = (await translatorFor(bot, from)).audience;
   const refusal = await refusalOfOutsider(bot, from, bot.fleet.members);
   if (refusal) {
     // The refusal also replaces whatever they saw before they became a guest.
     const { blocks } = note(new Translator({ language }), refusal);
-    if (slack.wasGuest(from.user)) await slack.publishHome(from.user, from.channel, blocks);
+    if (slack.people.wasGuest(from.user)) await slack.publishHome(from.user, from.channel, blocks);
     return;
   }
   const { isLimited, ...content } = await contentFor(bot, from);

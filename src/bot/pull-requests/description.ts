@@ -37,7 +37,7 @@ export async function describe(
   const [translator, link, user] = await Promise.all([
     translatorOf(bot, pull),
     linkToThread(bot, pull),
-    bot.slack.nameOf(pull.asked.by),
+    bot.slack.people.nameOf(pull.asked.by),
   ]);
   const say = (...sentences: Phrase[]): string => markdown(translator.paragraph(sentences));
   const heading = (key: Key): string => `### ${say(phrase(key))}`;

@@ -48,7 +48,7 @@ async function guard(bot: Bot, click: Click, offerId: string, language: Language
 
 export function intakeOf(bot: Bot): Intake {
   const { rules, queues, slack, live } = bot;
-  const likelyLanguage = (user: string): Language => slack.likelyLanguage(user) ?? rules.language;
+  const likelyLanguage = (user: string): Language => slack.people.likelyLanguage(user) ?? rules.language;
   return {
     command: rules.command,
     clock: bot.clock,

@@ -1,11 +1,10 @@
 import { phrase } from '../../i18n/phrase.js';
-import { explainPaste, nothingWaits } from '../../paste/explain-paste.js';
-import { joinPastes, type PastedPod } from '../../paste/read-paste.js';
+import { isWaiting, joinPastes, type PastedPod } from '../../paste/read-paste.js';
 import type { Request } from '../../queue/request.js';
-import { adviceBlocks } from '../../report/remedies.js';
-import { message, note, renderBlocks } from '../../slack/views/blocks.js';
+import { note } from '../../slack/views/blocks.js';
+import { wordsView } from '../../slack/views/replies.js';
 import type { PostedPaste } from '../../store/posted-answer.js';
-import { pasteViews } from '../answers/paste.js';
+import { pasteViews, resultFor } from '../answers/paste.js';
 import { publish } from '../answers/publish.js';
 import { refusalToAnswer } from '../authorise.js';
 import { translatorFor, type Bot, type PrivateReply } from '../bot.js';
@@ -27,11 +26,9 @@ export async function runPaste(bot: Bot, request: Request & { type: 'paste' }): 
   const refusal = await refusalToAnswer(bot, from);
   if (refusal) return note(translator, refusal);
   const pods = await withEarlier(bot, request);
-  if (explainPaste(pods).length === 0) {
-    if (request.surroundings && pods.length === 0) return note(translator, phrase('paste.needs-pod'));
-    const advice = nothingWaits(pods);
-    return message(translator.paragraph(advice.says), renderBlocks(adviceBlocks(advice, translator)));
-  }
+  if (pods.length === 0)
+    return note(translator, phrase(request.surroundings ? 'paste.needs-pod' : 'paste.unrecognised'));
+  if (!pods.some(isWaiting)) return wordsView(resultFor(bot, pods).insteadFor(translator));
   const [{ user, channel }, { language }] = [from, translator.audience];
   const paste: PostedPaste = { kind: 'paste', id, channel, user, language, parentTs, pods, posts: {} };
   const { posted, refusal: refusedPost } = await publish(bot, id, () => paste, 'urgent');

@@ -3,7 +3,7 @@ import { approversIn, readSettingsFile } from '../../config/load-rules.js';
 import { redact, secretsIn } from '../../config/secrets.js';
 import type { SettingsFile } from '../../config/settings-file.js';
 import { readSettings, type Settings } from '../../config/settings.js';
-import { useProxy } from '../../slack/proxy.js';
+import { useProxy } from '../../slack/client.js';
 import { printable, Terminal } from '../terminal.js';
 import { failure, ok, type Check } from './check.js';
 import { checkFleet } from './fleet.js';

@@ -1,8 +1,8 @@
 import type { webApi } from '@slack/bolt';
 import { reasonOf } from '../../common/errors.js';
 import { LANGUAGES } from '../../i18n/language.js';
+import { retrySlack } from '../../slack/client.js';
 import { isTooLong, lastingError, retryAfterMs } from '../../slack/errors.js';
-import { retrySlack } from '../../slack/retry.js';
 import type { Message } from '../../slack/views/blocks.js';
 import { failure, ok, warning, type Check } from './check.js';
 import { sampleViews } from './sample-views.js';

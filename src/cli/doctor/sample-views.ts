@@ -130,7 +130,7 @@ export function sampleViews(language: Language, user: string): Record<string, Me
   };
   const lists = [{ cluster, rows: [{ subject: SUBJECT }], total: 1 }];
   const gaps = { silent: ['silent-sample'], stale: [] };
-  const pasted = explainPaste(readPaste(PASTED))[0]!;
+  const pasted = answerOf(explainPaste(readPaste(PASTED))[0]!, { language });
   const headline = inEveryLanguage((one) => inLanguage(thread.answers!, one).headline);
   return {
     alert: headView(thread, translator, cluster),

@@ -1,5 +1,5 @@
 import { unique } from '../../common/collections.js';
-import { Translator } from '../../i18n/translator.js';
+import type { Translator } from '../../i18n/translator.js';
 import { isRemedy, type Block, type Part } from '../../report/answer.js';
 import { BlockBudget, code, context, heading, LONGEST_SECTION, renderBlocks, type SlackBlock } from './blocks.js';
 import type { UnderSuggestion } from './git-offer.js';

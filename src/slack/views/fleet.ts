@@ -5,9 +5,8 @@ import { Translator } from '../../i18n/translator.js';
 import type { Knowledge } from '../../queries/knowledge.js';
 import { MOST_ROWS, MOST_SUGGESTIONS, type ListRow, type WorkloadList } from '../../report/list.js';
 import { message, withIcon, type Message } from './blocks.js';
-import { clusterNames } from './cluster-names.js';
 import { staleWarning } from './head.js';
-import { pickerView } from './replies.js';
+import { clusterNames, pickerView } from './replies.js';
 
 /** The clusters whose answer is missing or out of date. */
 export interface Gaps {

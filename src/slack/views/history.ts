@@ -2,11 +2,11 @@ import { editOf } from '../../cluster/change.js';
 import { workloadActionOf } from '../../cluster/template-change.js';
 import { groupBy, sortBy, unique, type NonEmpty } from '../../common/collections.js';
 import { inLanguage } from '../../i18n/language.js';
-import { phrase, type Key, type Phrase, type Value } from '../../i18n/phrase.js';
+import { phrase, type Phrase, type Value } from '../../i18n/phrase.js';
 import { clip, joinText, plainText, type Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { changeSentences, diffOf } from '../../report/fixes.js';
-import type { AuditEntry, AuditReason } from '../../store/audit-entry.js';
+import type { AuditEntry } from '../../store/audit-entry.js';
 import type { ButtonOf } from '../buttons.js';
 import {
   actions,
@@ -20,9 +20,9 @@ import {
   type Message,
   type SlackBlock,
 } from './blocks.js';
-import { clusterNames } from './cluster-names.js';
 import { mentions } from './offer.js';
 import { linkTo } from './pull-request.js';
+import { clusterNames } from './replies.js';
 
 const FIXES_PER_PAGE = 10;
 const MOST_REASONS = 5;
@@ -30,39 +30,9 @@ const MOST_REASONS = 5;
 const LONGEST_WORDS = 500;
 const LONGEST_DIFF = 300;
 
-const WHY_NOT: Record<AuditReason, Key> = {
-  outsider: 'why-not.outsider',
-  'not-approver': 'why-not.not-approver',
-  'not-approver-ask': 'why-not.not-approver',
-  'lookup-failed': 'why-not.lookup-failed',
-  expired: 'why-not.expired',
-  'needs-someone-else': 'why-not.needs-someone-else',
-  stale: 'why-not.stale',
-  'undo-expired': 'why-not.undo-expired',
-  'changed-since': 'why-not.changed-since',
-  'set-again': 'why-not.set-again',
-  'would-evict': 'why-not.would-evict',
-  'would-stop': 'why-not.would-stop',
-  'api-server': 'why-not.api-server',
-  'pod-gone': 'why-not.pod-gone',
-  'node-changed': 'why-not.node-changed',
-  recreated: 'why-not.recreated',
-  'needs-cluster-approver': 'why-not.needs-cluster-approver',
-  'more-than-shown': 'why-not.more-than-shown',
-  'now-high-risk': 'why-not.now-high-risk',
-  'already-asked': 'why-not.already-asked',
-  'already-fixed': 'why-not.already-fixed',
-  'too-late': 'why-not.too-late',
-  'over-budget': 'why-not.over-budget',
-  replayed: 'why-not.replayed',
-  refused: 'why-not.refused',
-};
-
-const reasonOf = ({ reason }: AuditEntry): Phrase => phrase(reason ? WHY_NOT[reason] : 'why-not.other');
-
 /** Whether a person was told whom to ask makes no difference to why they were refused. */
-const refusalKindOf = ({ reason }: AuditEntry): AuditReason | undefined =>
-  reason === 'not-approver-ask' ? 'not-approver' : reason;
+const reasonOf = ({ reason }: AuditEntry): Phrase =>
+  phrase(`why-not.${reason === 'not-approver-ask' ? 'not-approver' : (reason ?? 'other')}`);
 
 const isRefusal = ({ event }: AuditEntry): boolean => event === 'refused';
 
@@ -76,7 +46,7 @@ interface Line {
 
 /** However many there are, a line for each reason, at the time of the last. */
 const refusalLines = (refusals: readonly AuditEntry[], namesCluster = false): Line[] =>
-  Array.from(groupBy(refusals, (entry) => `${entry.cluster} ${refusalKindOf(entry)}`).values(), (alike) => ({
+  Array.from(groupBy(refusals, (entry) => `${entry.cluster} ${reasonOf(entry).phrase}`).values(), (alike) => ({
     cluster: namesCluster ? alike[0].cluster : undefined,
     at: alike.at(-1)!.at,
     says: phrase('audit.refused', { count: alike.length, users: usersIn(alike), reason: reasonOf(alike[0]) }),
@@ -84,7 +54,7 @@ const refusalLines = (refusals: readonly AuditEntry[], namesCluster = false): Li
 
 const inOrder = (lines: readonly Line[], translator: Translator): Text[] =>
   sortBy(lines, ({ at }) => [at]).map(({ at, cluster, says }) =>
-    joinText([[{ time: at }], ...(cluster ? [translator.show(cluster)] : []), translator.show(says)], ' · '),
+    translator.facts({ time: at }, ...(cluster ? [cluster] : []), says),
   );
 
 function beginningOf(text: Text): Text {
@@ -113,7 +83,7 @@ export function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator, na
   const hidesDiff = translator.audience.hidesTaints && editOf(change, 'tolerations');
   const diff = workloadActionOf(change) && !pull && !hidesDiff ? code(clip(diffOf(change), LONGEST_DIFF)) : [];
   const lines = inOrder([...decisions, ...refusalLines(entries.filter(isRefusal))], translator);
-  const head = joinText([...(namesCluster ? [translator.show(cluster)] : []), translator.show(subject), fix], ' · ');
+  const head = translator.facts(...(namesCluster ? [cluster] : []), subject, { spans: fix });
   return [section(joinText([head, ...lines], '\n'), linkTo(pull?.url ?? '', translator)), ...diff];
 }
 
@@ -140,6 +110,7 @@ export function historyView(
   const undecided = shown === 1 ? refusalLines(byOffer.filter((own) => own.every(isRefusal)).flat(), namesCluster) : [];
   const title = translator.say('history.title');
   const { language } = translator.audience;
+  const where = phrase(namesCluster ? 'fact.clusters' : 'fact.cluster', { cluster: clusters });
   const budget = new BlockBudget();
   const footer = budget.whole([
     ...(openPullRequests.length > 0
@@ -148,15 +119,7 @@ export function historyView(
     ...(undecided.length > 0
       ? [section(joinText([translator.say('history.undecided'), ...inOrder(undecided, translator)], '\n'))]
       : []),
-    context(
-      joinText(
-        [
-          translator.say(namesCluster ? 'fact.clusters' : 'fact.cluster', { cluster: clusters }),
-          translator.say('history.page', { page: shown, pages }),
-        ],
-        ' · ',
-      ),
-    ),
+    context(translator.facts(where, phrase('history.page', { page: shown, pages }))),
     ...actions(
       shown < pages
         ? [button({ kind: 'history', page: shown + 1, language, namespace, cluster }, translator.plain('button.older'))]

@@ -8,11 +8,10 @@ import type { Risk } from '../../remedies/hazards.js';
 import { changeSentences } from '../../report/fixes.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
 import { actions, button, context, plain, section, withIcon, type SlackBlock } from './blocks.js';
-import { clusterNames } from './cluster-names.js';
 import { clearAmong, fairShares, gapWarnings, type ClusterList, type Gaps } from './fleet.js';
 import { fixRow } from './history.js';
 import { linkTo, pullRequestRow, type ListedPullRequest } from './pull-request.js';
-import { workloadRows } from './replies.js';
+import { clusterNames, workloadRows } from './replies.js';
 
 /** With the headings, these keep within the 100 blocks of a Home tab. */
 export const MOST_HOME_OFFERS = 10;

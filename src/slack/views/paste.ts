@@ -2,11 +2,9 @@ import type { types } from '@slack/bolt';
 import type { Subject } from '../../cluster/model/workload.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
-import type { Explanation } from '../../remedies/remedy.js';
 import type { Answer } from '../../report/answer.js';
-import { answerOf, titleOf } from '../../report/explanation.js';
 import { MOST_SUGGESTIONS } from '../../report/list.js';
-import { actions, context, message, plain, section, withIcon, type Message } from './blocks.js';
+import { actions, context, ledBy, message, plain, section, withIcon, type Message, type SlackBlock } from './blocks.js';
 import { detailsButton, languageButtons } from './detail.js';
 import { explanationBlocks } from './explanation.js';
 import { explainButton } from './replies.js';
@@ -32,14 +30,11 @@ export const pasteForm = (translator: Translator, origin: string): types.ModalVi
   ],
 });
 
-const summaryOf = (answer: Explanation, { headline }: Answer, translator: Translator): Text =>
-  joinText([withIcon('📋', titleOf(answer, 1, translator)), headline], '\n');
+const summaryOf = ({ title, headline }: Answer): Text => joinText([withIcon('📋', title), headline], '\n');
 
 /** In the channel, for a paste that came through the form. */
-export function pasteHeadView(answer: Explanation, user: string, translator: Translator): Message {
-  const summary = summaryOf(answer, answerOf(answer, translator.audience), translator);
-  return message(summary, [section(summary), context(translator.say('paste.by', { user: { slackId: user } }))]);
-}
+export const pasteHeadView = (answer: Answer, user: string, translator: Translator): Message =>
+  ledBy(summaryOf(answer), context(translator.say('paste.by', { user: { slackId: user } })));
 
 /** A pod of the pasted one's name, in a cluster that the bot watches. */
 export interface LivePod {
@@ -59,26 +54,19 @@ export interface PasteReply {
 }
 
 export function pasteView(
-  answer: Explanation,
+  answer: Answer,
   { unexplained, live, id, followsHead, showsDetails = false }: PasteReply,
   translator: Translator,
 ): Message {
-  const report = answerOf(answer, translator.audience);
-  const summary = summaryOf(answer, report, translator);
+  const liveRow = ({ subject, cluster }: LivePod, at: number): SlackBlock =>
+    section(translator.say('paste.live', { pod: subject, cluster }), explainButton(subject, at, translator, cluster));
   const footer = [
     ...(unexplained > 0 ? [context(translator.say('paste.more', { count: unexplained }))] : []),
-    ...live
-      .slice(0, MOST_SUGGESTIONS)
-      .map(({ subject, cluster }, at) =>
-        section(
-          translator.say('paste.live', { pod: subject, cluster }),
-          explainButton(subject, at, translator, cluster),
-        ),
-      ),
+    ...live.slice(0, MOST_SUGGESTIONS).map(liveRow),
     ...(id
       ? actions([detailsButton(id, showsDetails, translator), ...languageButtons(translator.audience.language, id)])
       : []),
   ];
-  const detail = explanationBlocks(report.parts, translator, { isFull: showsDetails || !id, footer });
-  return message(summary, followsHead ? detail : [section(summary), ...detail]);
+  const detail = explanationBlocks(answer.parts, translator, { isFull: showsDetails || !id, footer });
+  return followsHead ? message(summaryOf(answer), detail) : ledBy(summaryOf(answer), ...detail);
 }

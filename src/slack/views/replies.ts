@@ -1,11 +1,20 @@
 import type { types } from '@slack/bolt';
 import type { Subject } from '../../cluster/model/workload.js';
+import { phrase, type Value } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
 import type { Block } from '../../report/answer.js';
 import { MOST_ROWS, rowText, type ListRow, type WorkloadList } from '../../report/list.js';
 import { button, context, ledBy, message, renderBlocks, section, type Message, type SlackBlock } from './blocks.js';
-import { clusterNames } from './cluster-names.js';
+
+const MOST_NAMED = 30;
+
+/** A list that can be the subject of a sentence. */
+export function clusterNames(names: readonly string[], translator: Translator): Value {
+  const listed = (some: readonly string[]): Value => ({ spans: translator.list(some, MOST_NAMED) });
+  if (names.length < 2 || names.length > MOST_NAMED) return listed(names);
+  return phrase('list.and-last', { items: listed(names.slice(0, -1)), last: names.at(-1)! });
+}
 
 export function explainButton(
   subject: Subject,
@@ -43,6 +52,12 @@ export function pickerView(
   return ledBy(joinText(lines, '\n'), ...workloadRows(rows, total, translator));
 }
 
+const paragraphsIn = (words: readonly Block[]): Text[] =>
+  words.flatMap((block) => (block.type === 'text' ? [block.text] : []));
+
+export const wordsView = (words: readonly Block[]): Message =>
+  message(joinText(paragraphsIn(words), '\n'), renderBlocks(words));
+
 /** The private reply about a target that is not one stuck workload. It ends in choices, or else in a hint. */
 export function targetView(
   preface: readonly Text[],
@@ -51,8 +66,7 @@ export function targetView(
   command: string,
   translator: Translator,
 ): Message {
-  const paragraphs = words.flatMap((block) => (block.type === 'text' ? [block.text] : []));
-  const summary = joinText([...preface, ...paragraphs], '\n');
+  const summary = joinText([...preface, ...paragraphsIn(words)], '\n');
   const next =
     total > 0 ? workloadRows(rows, total, translator) : [context(translator.say('reply.try-list', { command }))];
   return message(summary, [...preface.map((text) => section(text)), ...renderBlocks(words), ...next]);
