@@ -1,7 +1,7 @@
-import { groupBy, type NonEmpty } from '../common/collections.js';
+import { groupBy, uniqueBy, type NonEmpty } from '../common/collections.js';
 import type { Cluster } from './cluster.js';
 import { keyOf, type Manager, type Namespaced, type Owner, type Pod, type PodSpec } from './model/pod.js';
-import type { Subject, Workload } from './model/workload.js';
+import { subjectKey, type Subject, type Workload } from './model/workload.js';
 import { ROLLOUT_KINDS, workloadTraits, type WorkloadKind } from './workload-traits.js';
 
 export function workloadOf(cluster: Cluster, subject: Subject): Workload | undefined {
@@ -46,6 +46,12 @@ export function subjectOf(cluster: Cluster, pod: Pod): Subject {
   if (workload) return topOwner(workload);
   const { kind, name } = guessOwner(pod, owner);
   return { namespace, kind, name };
+}
+
+/** The workloads that some pods are of, each once. */
+export function subjectsOf(cluster: Cluster, pods: readonly Pod[]): Subject[] {
+  const subjects = pods.map((pod) => subjectOf(cluster, pod));
+  return uniqueBy(subjects, subjectKey);
 }
 
 export const areSiblings = (cluster: Cluster, a: Pod, b: Pod): boolean =>

@@ -1,13 +1,12 @@
 import { sees, type Cluster } from '../cluster/cluster.js';
 import { keyOf, type Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Workload } from '../cluster/model/workload.js';
-import { workloadOf } from '../cluster/subjects.js';
+import { subjectsOf, workloadOf } from '../cluster/subjects.js';
 import { isOnePerNode, workloadTraits, type RolloutStyle } from '../cluster/workload-traits.js';
 import { unique } from '../common/collections.js';
 import { mapEach, pausingMap, type Work } from '../common/work.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { MOST_LISTED } from '../i18n/translator.js';
-import { subjectsOf } from '../simulation/node-effects.js';
 import { Snapshot } from '../simulation/snapshot.js';
 import { Baseline } from './baseline.js';
 import { DaemonSetUpdater } from './controllers/daemon-set.js';

@@ -11,10 +11,10 @@ import {
   podsBehind,
   reservesAgainst,
 } from '../cluster/reservations.js';
-import { areSiblings } from '../cluster/subjects.js';
+import { areSiblings, subjectsOf } from '../cluster/subjects.js';
 import { getOrCreate, groupBy } from '../common/collections.js';
 import type { Label, NodeLabels } from '../diagnosis/mistakes/node-labels.js';
-import { daemonSetChanges, subjectsOf } from '../simulation/node-effects.js';
+import { daemonSetChanges } from '../simulation/node-effects.js';
 import type { PlanContext } from './context.js';
 import type { Hazard } from './hazards.js';
 

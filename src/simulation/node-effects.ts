@@ -2,13 +2,12 @@ import type { Change } from '../cluster/change.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
-import { subjectKey, type Subject, type Workload } from '../cluster/model/workload.js';
+import type { Subject, Workload } from '../cluster/model/workload.js';
 import { changedNode } from '../cluster/node-change.js';
 import { isConditionTaint } from '../cluster/owned-keys.js';
 import { daemonTolerations } from '../cluster/pod-spec.js';
-import { subjectOf, workloadOf } from '../cluster/subjects.js';
+import { workloadOf } from '../cluster/subjects.js';
 import { isOnePerNode } from '../cluster/workload-traits.js';
-import { uniqueBy } from '../common/collections.js';
 import { selectsNode } from '../scheduler/filters/node-affinity.js';
 import { tolerates, untoleratedTaints } from '../scheduler/tolerations.js';
 
@@ -56,10 +55,4 @@ export function evictedBy(change: Change, node: Node, cluster: Cluster): Pod[] {
     return selectsNode(selecting, node) && !selectsNode(selecting, after);
   };
   return [...cluster.pods.on(node.name).pods].filter((pod) => !pod.deleting && (!staysFor(pod) || losesSelection(pod)));
-}
-
-/** The workloads that some pods are of, each once. */
-export function subjectsOf(cluster: Cluster, pods: readonly Pod[]): Subject[] {
-  const subjects = pods.map((pod) => subjectOf(cluster, pod));
-  return uniqueBy(subjects, subjectKey);
 }
