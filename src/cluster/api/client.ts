@@ -11,6 +11,7 @@ import { parseIfJson } from '../../common/json.js';
 import type { Kind } from '../cluster.js';
 import { groupOf, KINDS } from '../kinds.js';
 import { ServerClock } from './clock.js';
+import { Connections } from './connections.js';
 import { Credentials } from './credentials.js';
 import { ApiError } from './errors.js';
 import { readPage } from './list-page.js';
@@ -84,6 +85,7 @@ export class KubeClient {
   private readonly listedAs = new Map<Kind, string>();
 
   private readonly credentials: Credentials;
+  private readonly connections = new Connections();
 
   /** The bot retries through its queues and mirrors. A command that runs once sets `retriesWhenBusy`. */
   constructor(
@@ -137,6 +139,9 @@ export class KubeClient {
       ...(mayCompress && { 'Accept-Encoding': 'gzip' }),
     };
     const { options, discard } = await this.credentials.authenticate({ method, headers });
+    // A kept connection can close just as it is used, and only a read is safe to send again.
+    if (method === 'GET' && url.protocol === 'https:' && !this.config.getCurrentCluster()!.proxyUrl)
+      options.agent = this.connections.agentFor(options);
 
     // The time-out starts here, since a plugin may have waited for someone to sign in.
     const signal = request.signal ?? AbortSignal.timeout(timeoutMs);
@@ -144,7 +149,11 @@ export class KubeClient {
     const sent = (url.protocol === 'http:' ? http : https).request(url, { ...options, signal });
     // An abort after the response has begun is reported here as well as on the body.
     sent.on('error', () => {}).end(body === undefined ? undefined : JSON.stringify(body));
-    const [response] = (await once(sent, 'response')) as [IncomingMessage];
+    const [response] = (await once(sent, 'response').catch((error: unknown) => {
+      if (sent.reusedSocket && !signal.aborted) return [];
+      throw error;
+    })) as [IncomingMessage?];
+    if (!response) return this.attempt(method, path, request, mayRenew);
 
     const status = response.statusCode ?? 0;
     if (status === 401 && discard && mayRenew) {
