@@ -1,3 +1,5 @@
+import { STUBS } from './test/support/shared-libraries.js';
+
 /** These start programs, or wait for real timers. */
 const SLOW = [
   '/test/(e2e|cli|released|sandbox|deploy|gitops|bot)/',
@@ -11,7 +13,7 @@ export default {
   // These need namespaces of their own: see `npm run test:node`.
   testPathIgnorePatterns: ['<rootDir>/test/node/', ...(process.env.WITHOUT_SERVERS === 'true' ? SLOW : [])],
   extensionsToTreatAsEsm: ['.ts'],
-  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
+  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1', ...STUBS },
   transform: {
     '\\.ts$': [
       '@swc/jest',

@@ -9,6 +9,9 @@ import { until } from './wait.js';
 
 export const LOOPBACK = '127.0.0.1';
 
+/** Collecting garbage less often saves much of the CPU that Go programs take to start. */
+export const GO_SETTINGS: NodeJS.ProcessEnv = { GOGC: '400', GOMAXPROCS: process.env.GOMAXPROCS };
+
 // Cleaning up is left to small shells that wait on a pipe from this process. The kernel closes the pipe however
 // this process ends, so they need no signal handlers, which SIGKILL and jest's workers would not run.
 const RUN_WHILE_PARENT_LIVES = '(read -r _ <&3; kill -s KILL -- -$$) >/dev/null 2>&1 & exec "$@" 3<&-';

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { answersOk, type Child, freePort, LOOPBACK, startProcess } from '../processes.js';
+import { answersOk, type Child, freePort, GO_SETTINGS, LOOPBACK, startProcess } from '../processes.js';
 import type { Program, Servers } from '../servers.js';
 import { createClient } from './client.js';
 import { type Credentials, writeKubeconfig } from './credentials.js';
@@ -18,9 +18,6 @@ const CONTROLLERS = [
 
 // The defaults, 20 to 50 requests a second, would take a minute over 1,000 pods.
 const QPS = 2_000;
-
-/** Collecting garbage less often saves much of the CPU that these programs take to start. */
-const GO_SETTINGS = { GOGC: '400' };
 
 /** The control plane's four programs: their flags, and how to tell that each is ready. */
 export class Components {
@@ -67,6 +64,10 @@ export class Components {
       'service-account-issuer': 'https://kubernetes.default.svc',
       'service-cluster-ip-range': '10.96.0.0/16',
       'delete-collection-workers': 8,
+      // The only clients are ours, so no request need wait for its turn.
+      'enable-priority-and-fairness': false,
+      'max-requests-inflight': 0,
+      'max-mutating-requests-inflight': 0,
       ...extraFlags,
     };
     return this.start('kube-apiserver', flags, () => this.get(this.apiPort, '/readyz').then(Boolean));

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { answersOk, createTempFolder, freePort, LOOPBACK, startProcess } from '../processes.js';
+import { answersOk, createTempFolder, freePort, GO_SETTINGS, LOOPBACK, startProcess } from '../processes.js';
 
 export interface Login {
   username: string;
@@ -64,7 +64,13 @@ export async function startGiteaServer(program: string, wantedPort?: number): Pr
   const folder = createTempFolder('gitea');
   const port = wantedPort ?? (await freePort());
   const url = `http://${LOOPBACK}:${port}`;
-  const env = { PATH: process.env.PATH, HOME: folder.path, GITEA_WORK_DIR: folder.path, USER: userInfo().username };
+  const env = {
+    ...GO_SETTINGS,
+    PATH: process.env.PATH,
+    HOME: folder.path,
+    GITEA_WORK_DIR: folder.path,
+    USER: userInfo().username,
+  };
   const config = ['--config', join(folder.path, 'app.ini')];
   writeFileSync(config[1]!, settings(folder.path, port));
 

@@ -6,6 +6,20 @@ import { pathToFileURL } from 'node:url';
 import { build, type Plugin } from 'esbuild';
 import { BUNDLE, BUNDLED_MAIN, TEST_MAIN } from './paths.js';
 
+const STUCK_POD = `
+apiVersion: v1
+kind: Node
+metadata: { name: a }
+spec: { taints: [{ key: x, effect: NoSchedule }] }
+status: { allocatable: { cpu: '1', pods: '10' }, conditions: [{ type: Ready, status: 'True' }] }
+---
+apiVersion: v1
+kind: Pod
+metadata: { name: app, namespace: default }
+spec: { containers: [{ name: main, image: app }] }
+status: { phase: Pending, conditions: [{ type: PodScheduled, status: 'False', reason: Unschedulable }] }
+`;
+
 /** A script cannot import, so what stays outside the bundle is required. Tinypool starts workers from its own files. */
 const requireOutsiders: Plugin = {
   name: 'require-outsiders',
@@ -33,6 +47,10 @@ export async function bundleCommandLine(): Promise<void> {
     write: false,
     // Workers are told which function to call by its name.
     keepNames: true,
+    // Each start reads the whole source.
+    minifyWhitespace: true,
+    legalComments: 'none',
+    lineLimit: 200,
     logLevel: 'error',
     plugins: [requireOutsiders],
     define: { 'import.meta.url': JSON.stringify(pathToFileURL(TEST_MAIN).href) },
@@ -44,6 +62,9 @@ export async function bundleCommandLine(): Promise<void> {
   const draft = join(dirname(BUNDLE), `${process.pid}.js`);
   writeFileSync(draft, outputFiles[0]!.contents);
   renameSync(draft, BUNDLE);
-  // With no settings it loads all of the bot, and exits.
-  spawnSync(process.execPath, [BUNDLED_MAIN, 'serve'], { env: { SANDBOX_SAVE_CODE: 'true' } });
+  // V8 compiles only the functions that run. With no settings, `serve` loads all of the bot and exits.
+  const env = { SANDBOX_SAVE_CODE: 'true' };
+  spawnSync(process.execPath, [BUNDLED_MAIN, 'serve'], { env });
+  spawnSync(process.execPath, [BUNDLED_MAIN, 'explain', '-f', '-'], { env, input: STUCK_POD });
+  spawnSync(process.execPath, [BUNDLED_MAIN, 'explain', '--kubeconfig', '/dev/null'], { env });
 }

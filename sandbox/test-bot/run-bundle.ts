@@ -5,7 +5,9 @@ import v8 from 'node:v8';
 import { Script } from 'node:vm';
 import { BUNDLE } from './paths.js';
 
-const CODE = `${BUNDLE}.code`;
+// A question needs little of the bot's code, and loading that would slow it.
+const isQuestion = ['explain', 'check', 'capacity', 'mcp'].includes(process.argv[2]!);
+const CODE = `${BUNDLE}.${isQuestion ? 'question' : 'bot'}.code`;
 
 // V8 checks only that compiled code is of a source of the same length, so code older than the bundle is never used.
 const isCompiled = existsSync(CODE) && statSync(CODE).mtimeMs >= statSync(BUNDLE).mtimeMs;

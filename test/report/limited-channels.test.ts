@@ -10,6 +10,7 @@ import { ownedBy, running } from '../support/companies.js';
 import { condition, kueueWorkload } from '../support/controllers.js';
 import { claim, event, namespace, node, pod, podRule, storageClass, volume, workload } from '../support/objects.js';
 import { clusterOf, explained, NOW } from '../support/offline.js';
+import { leaksIn } from '../support/plants.js';
 import { type Random, randomFrom } from '../support/random.js';
 import { offer, thread, underFixes } from '../support/records.js';
 
@@ -128,12 +129,11 @@ function messagesAbout(seed: number, sees: ((namespace: string) => boolean) | un
 }
 
 test('nothing of another namespace reaches a limited channel, though most of it reaches an open one', () => {
-  const leaksIn = (messages: unknown[]) =>
-    JSON.stringify(messages).match(new RegExp(`.{0,80}${MARK}.{0,40}`, 'g')) ?? [];
+  const leaksOf = (messages: unknown[]) => leaksIn(JSON.stringify(messages), MARK);
   let shownInOpenChannels = 0;
   for (let seed = 0; seed < 300; seed++) {
-    expect([seed, leaksIn(messagesAbout(seed, (one) => one === 'default'))]).toEqual([seed, []]);
-    if (leaksIn(messagesAbout(seed, undefined).slice(0, 2)).length > 0) shownInOpenChannels++;
+    expect([seed, leaksOf(messagesAbout(seed, (one) => one === 'default'))]).toEqual([seed, []]);
+    if (leaksOf(messagesAbout(seed, undefined).slice(0, 2)).length > 0) shownInOpenChannels++;
   }
   expect(shownInOpenChannels).toBeGreaterThan(200);
 });

@@ -2,14 +2,18 @@
 import { findChromium } from '../../dist/sandbox/browser.js';
 import { findServers, MissingServers } from '../../dist/sandbox/servers.js';
 import { bundleCommandLine } from '../../dist/sandbox/test-bot/bundle.js';
+import { writeStubs } from './shared-libraries.js';
 
 /** Finds or installs the servers once, before the workers start, and leaves the result for servers.ts. */
 export default async function globalSetup() {
+  writeStubs();
   if (process.env.WITHOUT_SERVERS === 'true') {
     const leftOut = { remedy: 'Run `npm test` in place of `npm run test:quick`.' };
     process.env.SANDBOX_PREREQUISITES = JSON.stringify({ servers: leftOut, browser: leftOut });
     return;
   }
+  // The workers already fill the cores, so a server's further threads would only spin in search of work.
+  process.env.GOMAXPROCS ??= '1';
   await bundleCommandLine();
   const servers = await findServers().then(
     (found) => ({ found }),

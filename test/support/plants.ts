@@ -11,7 +11,9 @@ export const SEED = Number(process.env.SEED ?? 1);
 /** Every secret holds this, so that a part of one, or one in another case, is found too. */
 const MARK = 'zqx';
 
-export const leaksIn = (text: string) => text.match(new RegExp(`.{0,80}${MARK}.{0,20}`, 'gi')) ?? [];
+/** Each use of a mark, with the text around it. A pattern that began with that text would be tried at every character. */
+export const leaksIn = (text: string, mark = MARK) =>
+  [...text.matchAll(new RegExp(mark, 'gi'))].map(({ index }) => text.slice(Math.max(0, index - 80), index + 40));
 
 export const secretFrom = ({ pick, int }: Random) =>
   pick([`${MARK}${int(1000, 9999)}`, `${MARK}swordfish`, `Zqx${int(10, 99)}-aB_${MARK}`, `${MARK}.${int(10, 99)}`]);
