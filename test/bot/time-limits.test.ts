@@ -21,7 +21,8 @@ function botWith(stored: any) {
       locked: (_name: string, work: () => unknown) => work(),
       offers: { get: async () => state.offer, set: async (_id: string, value: unknown) => (state.offer = value) },
       threads: { get: async () => undefined },
-      writers: { get: async () => undefined },
+      writers: { get: async () => undefined, getAll: async () => [] },
+      fixOffers: { getAll: async () => [] },
       addAudit: async () => false,
     },
     kube: {

@@ -4,7 +4,7 @@ import { leadPod, stuckSince, type Stuck } from '../../diagnosis/stuck.js';
 import { ForecastError } from '../../forecast/errors.js';
 import { inLanguage, LANGUAGES, type Translated } from '../../i18n/language.js';
 import { phrase } from '../../i18n/phrase.js';
-import { joinText, type Text } from '../../i18n/text.js';
+import type { Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { Examination } from '../../queries/explain.js';
 import type { Inquiry } from '../../queries/inquiry.js';
@@ -60,10 +60,10 @@ async function openThread({ bot, request, translator }: Exchange, stuck: Stuck, 
 }
 
 /** What goes before an answer that is no thread: that the cache is stale, and which cluster of a fleet speaks. */
-function prefaceOf(bot: Bot, translator: Translator, namesCluster = true): Text[] {
-  const cluster = namesCluster && namedCluster(bot);
+function prefaceOf(bot: Bot, translator: Translator): { warning: Text[]; origin: Text[] } {
+  const cluster = namedCluster(bot);
   const origin = cluster ? [translator.say('fleet.answer-from', { cluster })] : [];
-  return [...staleWarning(bot.live.staleSince, translator), ...origin];
+  return { warning: staleWarning(bot.live.staleSince, translator), origin };
 }
 
 /** One stuck workload gets a thread that follows it. Anything else gets a private reply. */
@@ -74,8 +74,9 @@ async function explainTarget(exchange: Exchange, question: QuestionOf<'explain'>
     return { resolution: result.resolution, words: result.insteadFor(translator), choices: yield* result.choices() };
   });
   if (resolution?.kind === 'stuck') return openThread(exchange, resolution.stuck, resolution.pod);
+  const { warning, origin } = prefaceOf(bot, translator);
   // The words on an unknown name say which cluster was searched.
-  const preface = prefaceOf(bot, translator, resolution?.kind !== 'unknown');
+  const preface = resolution?.kind === 'unknown' ? warning : [...warning, ...origin];
   return targetView(preface, words, choices, bot.rules.command, translator);
 }
 
@@ -84,9 +85,11 @@ function* answersTo(question: Question, bot: Bot, channel: string, inquiry: Inqu
   const result = yield* answer(question, inquiry, bot.fleet.accessIn(channel).limits);
   const entries = yield* mapEach(LANGUAGES, function* (language) {
     const translator = new Translator(audienceIn(bot, channel, language));
+    const { warning, origin } = prefaceOf(bot, translator);
     const answers = (yield* result.answersFor(translator.audience)).map((one) => ({
       ...one,
-      headline: joinText([...prefaceOf(bot, translator), one.headline], '\n'),
+      title: translator.join([...origin, one.title], 'join.sentences'),
+      headline: translator.join([...warning, one.headline], 'join.sentences'),
     }));
     return [language, answers];
   });
