@@ -15,7 +15,7 @@ function botWith(stored: any) {
     rules: { clusterApprovers: ['U1'], namespaceApprovers: new Map() },
     clock: { now: () => NOW, clusterNow: () => NOW },
     live: {},
-    slack: { isColleague: async () => true },
+    slack: { people: { isColleague: async () => true } },
     queues: { add: async () => {} },
     store: {
       locked: (_name: string, work: () => unknown) => work(),
