@@ -5,7 +5,6 @@ import { stringify } from 'yaml';
 import { dumpObjects } from '../src/gitops/dump-objects.js';
 import { prove } from '../src/gitops/prove.js';
 import { chartStore } from '../src/gitops/render/charts.js';
-import { gatherer } from '../src/gitops/render/gather.js';
 import { localRenderer } from '../src/gitops/render/local.js';
 import type { Tree } from '../src/gitops/tree.js';
 import type { Row } from './table.js';
@@ -66,7 +65,6 @@ export async function benchLargeRepository(megabytes: number, otherFiles: number
         objects: dumpObjects([workload, application]),
         treeOf: async () => tree,
         renderer: localRenderer({}),
-        gather: gatherer,
         charts: chartStore([]),
       },
     ),

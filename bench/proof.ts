@@ -7,7 +7,7 @@ import type { GitOps } from '../src/gitops/build.js';
 import { objectsIn } from '../src/gitops/manifests.js';
 import { prove } from '../src/gitops/prove.js';
 import { chartStore } from '../src/gitops/render/charts.js';
-import { gatherer } from '../src/gitops/render/gather.js';
+import { gatherChart } from '../src/gitops/render/gather-chart.js';
 import { localRenderer } from '../src/gitops/render/local.js';
 import type { Renderer } from '../src/gitops/render/renderer.js';
 import { withFiles, type Tree } from '../src/gitops/tree.js';
@@ -76,7 +76,7 @@ function cpuMs(pid = process.pid): number {
 export async function benchProof(templates: number): Promise<Row[]> {
   const tree = repositoryWith(templates);
   const local = localRenderer({ PATH: dirname((await findServers({ programs: ['helm'] })).helm) });
-  const files = await gatherer.chart(tree, 'chart', chartStore([]));
+  const files = await gatherChart(tree, 'chart', chartStore([]));
   const release = { values: [], parameters: [], release: 'shop', namespace: 'shop', apiVersions: [] };
   const target = { kind: 'Deployment', namespace: 'shop', name: 'part0' };
   const deployed = objectsIn(await local.render({ tool: 'helm', files, ...release }), 'shop');
@@ -109,7 +109,6 @@ export async function benchProof(templates: number): Promise<Row[]> {
     },
     treeOf: async () => tree,
     renderer,
-    gather: gatherer,
     charts: chartStore([]),
   };
   const toleration = { key: 'dedicated', operator: 'Equal', value: 'batch', effect: 'NoSchedule' };

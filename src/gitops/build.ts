@@ -2,7 +2,7 @@ import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Change, ChangeTarget } from '../cluster/change.js';
 import type { DeployedRepository } from '../cluster/model/gitops.js';
 import { Refusal } from './refusal.js';
-import type { ChartStore, Gatherer, Renderer } from './render/renderer.js';
+import type { ChartStore, Renderer } from './render/renderer.js';
 import type { Rendered } from './rendered.js';
 import { textIn, type Tree } from './tree.js';
 import type { WantedField } from './writes.js';
@@ -21,7 +21,6 @@ export interface GitOps {
   /** Throws a `Refusal` for a repository that may not be read. */
   treeOf(repository: DeployedRepository): Promise<Tree>;
   renderer: Renderer;
-  gather: Gatherer;
   charts: ChartStore;
   kubeVersion?: string;
   /** The API groups that the cluster serves, which charts ask about. */

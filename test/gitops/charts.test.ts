@@ -4,7 +4,7 @@ import { packaged } from '../../sandbox/charts/package.js';
 import { unpack } from '../../src/gitops/archive.js';
 import { ChartHosts } from '../../src/gitops/render/chart-hosts.js';
 import { chartStore } from '../../src/gitops/render/charts.js';
-import { gatherer } from '../../src/gitops/render/gather.js';
+import { gatherChart } from '../../src/gitops/render/gather-chart.js';
 import { localRenderer } from '../../src/gitops/render/local.js';
 import { chart, helmJob, outcome, toolsIn, treeOf, type Texts } from '../support/renders.js';
 import { describeWithServers } from '../support/servers.js';
@@ -155,7 +155,7 @@ test.each([
   ['https://charts.example.com/stable', [], 'chart-host-not-listed charts.example.com/stable'],
 ])('a dependency from %s with the links %j is refused', async (repository, links, refusal) => {
   const tree = treeOf(under('app', chart('app', '1.0.0', { dependencies: [{ name: 'db', repository }] })), links);
-  expect(await outcome(gatherer.chart(tree, 'app', chartStore([])))).toBe(refusal);
+  expect(await outcome(gatherChart(tree, 'app', chartStore([])))).toBe(refusal);
 });
 
 describeWithServers('a chart with dependencies', (servers) => {
@@ -175,7 +175,7 @@ describeWithServers('a chart with dependencies', (servers) => {
       ...under('common', chart('common')),
       ...under('app/charts/kept', chart('kept', '0.1.0-dev')),
     });
-    const files = await gatherer.chart(tree, 'app', chartStore([{ url: host.url, ...LOGIN }]));
+    const files = await gatherChart(tree, 'app', chartStore([{ url: host.url, ...LOGIN }]));
     expect(files.has('charts/cache/charts/inner/Chart.yaml')).toBe(true);
     const yaml = await localRenderer(toolsIn(servers)).render(helmJob({}, { files }));
     expect(yaml.match(/(?<=name: ).*/g)!.sort()).toEqual([

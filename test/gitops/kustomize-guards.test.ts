@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { startChartHost, type ChartHostServer } from '../../sandbox/charts/chart-host.js';
-import { gatherer } from '../../src/gitops/render/gather.js';
+import { gatherKustomization } from '../../src/gitops/render/gather-kustomization.js';
 import { localRenderer } from '../../src/gitops/render/local.js';
 import { configMap, filesOf, outcome, toolsIn, treeOf, type Texts } from '../support/renders.js';
 import { describeWithServers } from '../support/servers.js';
@@ -73,7 +73,7 @@ describeWithServers('kustomize on an untrusted repository', (servers) => {
     expect(await requestsDuring(refuse)).toBe(0);
     for (const path of [outside, `${'../'.repeat(12)}${outside.slice(1)}`])
       expect(await outcome(render(loading(path)))).toBe(`outside-repository ${path}`);
-    expect(await outcome(gatherer.kustomization(treeOf(loading('link/x.yaml'), ['link']), ''))).toBe('link link');
+    expect(await outcome(gatherKustomization(treeOf(loading('link/x.yaml'), ['link']), ''))).toBe('link link');
   });
 
   test.each<[string, () => Texts]>([
@@ -134,7 +134,7 @@ configMapGenerator:
       'apps/base/a.yaml': configMap('a'),
       'apps/extra/kustomization.yml': { kind: 'Component', commonAnnotations: { team: 'shop' } },
     };
-    const files = await gatherer.kustomization(treeOf({ ...used, 'apps/base/unused.yaml': '' }, ['docs']), '');
+    const files = await gatherKustomization(treeOf({ ...used, 'apps/base/unused.yaml': '' }, ['docs']), '');
     expect([...files.keys()].sort()).toEqual(Object.keys(used).sort());
     const yaml = await renderer.render({ tool: 'kustomize', files, folder: '' });
     expect(yaml).toContain('c: patched');
@@ -165,14 +165,14 @@ test.each<[object | string, string]>([
   [`#${'x'.repeat(300_000)}`, 'too-large kustomization.yaml'],
 ])('a kustomization is refused by name (%#)', async (kustomization, refusal) => {
   const tree = treeOf({ 'kustomization.yaml': kustomization, 'github.com/acme/base/kustomization.yaml': {} });
-  expect(await outcome(gatherer.kustomization(tree, ''))).toBe(refusal);
+  expect(await outcome(gatherKustomization(tree, ''))).toBe(refusal);
 });
 
 test('too many files or bytes are refused before they are read', async () => {
   const many = Array.from({ length: 5001 }, (_, at): [string, number] => [`${at}`, 1]);
   for (const sizes of [many, [['big', 33 * 2 ** 20]] as [string, number][]]) {
     const tree = treeOf({ 'kustomization.yaml': { resources: sizes.map(([path]) => path) } });
-    expect(await outcome(gatherer.kustomization({ ...tree, sizes: new Map([...tree.sizes, ...sizes]) }, ''))).toBe(
+    expect(await outcome(gatherKustomization({ ...tree, sizes: new Map([...tree.sizes, ...sizes]) }, ''))).toBe(
       'too-large .',
     );
   }

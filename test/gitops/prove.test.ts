@@ -12,7 +12,6 @@ import { dumpObjects } from '../../src/gitops/dump-objects.js';
 import { forgesOf } from '../../src/gitops/forges/forges.js';
 import { prove } from '../../src/gitops/prove.js';
 import { chartStore } from '../../src/gitops/render/charts.js';
-import { gatherer } from '../../src/gitops/render/gather.js';
 import { RUN_LIMITS } from '../../src/gitops/render/limits.js';
 import { localRenderer } from '../../src/gitops/render/local.js';
 import { deployment, nodeAffinity } from '../support/objects.js';
@@ -63,7 +62,6 @@ describeWithServers('proofs', (servers) => {
       objects: dumpObjects(objects),
       treeOf: async () => ({ ...treeOf(files, links), branch: 'main' }),
       renderer: localRenderer(toolsIn(servers)),
-      gather: gatherer,
       charts: chartStore([]),
       ...gitOps,
     });

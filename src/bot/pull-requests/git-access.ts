@@ -12,7 +12,6 @@ import { deployerFor, liveObject } from '../../gitops/owner.js';
 import { prove, type Proof } from '../../gitops/prove.js';
 import { Refusal } from '../../gitops/refusal.js';
 import { chartStore } from '../../gitops/render/charts.js';
-import { gatherer } from '../../gitops/render/gather.js';
 import { rendererFor } from '../../gitops/render/remote.js';
 import type { Renderer } from '../../gitops/render/renderer.js';
 
@@ -53,7 +52,6 @@ export class GitAccess {
       ...(await capabilitiesOf(this.kube)),
       treeOf: async ({ url, revision }) => forges(url).tree(revision),
       renderer: this.renderer,
-      gather: gatherer,
     });
   }
 

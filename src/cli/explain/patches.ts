@@ -13,7 +13,6 @@ import { localTrees } from '../../gitops/local-tree.js';
 import { prove } from '../../gitops/prove.js';
 import { Refusal, type RefusalReason } from '../../gitops/refusal.js';
 import { chartStore } from '../../gitops/render/charts.js';
-import { gatherer } from '../../gitops/render/gather.js';
 import { localRenderer } from '../../gitops/render/local.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Translator } from '../../i18n/translator.js';
@@ -66,7 +65,6 @@ export async function openCheckout(
   const tools = {
     treeOf: await localTrees(path).catch(blaming(`--repo ${path}`)),
     renderer: localRenderer(env),
-    gather: gatherer,
     charts: chartStore(chartHostsOf(settings.pullRequests, env)),
   };
   return async (remedies, source) => {

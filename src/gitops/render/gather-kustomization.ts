@@ -28,7 +28,10 @@ function pathOf(tree: Tree, folder: string, { path: relative, as }: Load, file: 
   return path;
 }
 
-/** Kustomizations and plugins' settings come back rewritten as what was checked. */
+/**
+ * The files that a kustomization loads, at any depth, by their paths in the repository. It refuses whatever would reach
+ * beyond that. Kustomizations and plugins' settings come back rewritten as what was checked.
+ */
 export async function gatherKustomization(tree: Tree, top: string): Promise<Files> {
   const allowance = new Allowance(top || '.');
   const checked = new Map<string, Buffer>();

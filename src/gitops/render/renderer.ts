@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Files, Tree } from '../tree.js';
+import type { Files } from '../tree.js';
 
 const files = z
   .array(z.tuple([z.string(), z.string()]))
@@ -54,12 +54,4 @@ export interface ChartReference {
 export interface ChartStore {
   /** Unpacked, with `Chart.yaml` at the top. */
   fetch(chart: ChartReference): Promise<Files>;
-}
-
-/** Collects what a render needs from a repository, and refuses whatever would reach beyond it. */
-export interface Gatherer {
-  /** The files that a kustomization loads, at any depth, by their paths in the repository. */
-  kustomization(tree: Tree, folder: string): Promise<Files>;
-  /** A chart's files from its own top, with its dependencies unpacked under `charts/`. */
-  chart(tree: Tree, folder: string, charts: ChartStore): Promise<Files>;
 }
