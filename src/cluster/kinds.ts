@@ -22,6 +22,7 @@ import {
   pruneStorageClass,
   pruneVolume,
 } from './model/storage.js';
+import { pruneArgoRollout } from './prune/argo-rollout.js';
 import { nameOf, placeOf } from './prune/common.js';
 import { pruneEvent, ROUTINE_REASONS } from './prune/event.js';
 import { pruneApplication, pruneGitRepository, pruneHelmRelease, pruneKustomization } from './prune/gitops.js';
@@ -78,7 +79,7 @@ const DRA = { isOptional: true, versions: ['v1', 'v1beta2', 'v1beta1'] };
 const KARPENTER = { isOptional: true, versions: ['v1'] };
 const KUEUE = { isOptional: true, versions: ['v1beta2', 'v1beta1'] };
 const VOLCANO = { isOptional: true, versions: ['v1beta1'] };
-const ARGO_CD = { isOptional: true, versions: ['v1alpha1'] };
+const ARGO = { isOptional: true, versions: ['v1alpha1'] };
 const FLUX = { isOptional: true, versions: ['v1', 'v1beta2'] };
 const FLUX_HELM = { isOptional: true, versions: ['v2', 'v2beta2', 'v2beta1'] };
 
@@ -100,6 +101,7 @@ export const READ_KINDS = {
   ),
   VolumeAttachment: clusterWide('storage.k8s.io/v1/volumeattachments', (c) => c.attachments, pruneAttachment),
   Deployment: namespaced('apps/v1/deployments', (c) => c.workloads.Deployment, pruneReplicated('Deployment')),
+  Rollout: namespaced('argoproj.io/v1alpha1/rollouts', (c) => c.workloads.Rollout, pruneArgoRollout, ARGO),
   ReplicaSet: namespaced('apps/v1/replicasets', (c) => c.workloads.ReplicaSet, pruneReplicated('ReplicaSet')),
   StatefulSet: namespaced('apps/v1/statefulsets', (c) => c.workloads.StatefulSet, pruneReplicated('StatefulSet')),
   DaemonSet: namespaced('apps/v1/daemonsets', (c) => c.workloads.DaemonSet, pruneDaemonSet),
@@ -141,7 +143,7 @@ export const READ_KINDS = {
   LocalQueue: namespaced('kueue.x-k8s.io/v1beta2/localqueues', (c) => c.localQueues, pruneLocalQueue, KUEUE),
   PodGroup: namespaced('scheduling.volcano.sh/v1beta1/podgroups', (c) => c.podGroups, prunePodGroup, VOLCANO),
   Queue: clusterWide('scheduling.volcano.sh/v1beta1/queues', (c) => c.volcanoQueues, pruneVolcanoQueue, VOLCANO),
-  Application: namespaced('argoproj.io/v1alpha1/applications', (c) => c.applications, pruneApplication, ARGO_CD),
+  Application: namespaced('argoproj.io/v1alpha1/applications', (c) => c.applications, pruneApplication, ARGO),
   Kustomization: namespaced(
     'kustomize.toolkit.fluxcd.io/v1/kustomizations',
     (c) => c.kustomizations,

@@ -44,8 +44,10 @@ export interface Serving {
 /** Only a workload that keeps replicas serves. The pods that a rollout adds for a while are not counted. */
 export function servingOf(cluster: Cluster, subject: Subject): Serving | undefined {
   const workload = workloadOf(cluster, subject);
-  if (!workload?.desired || workloadTraits(workload).runsToCompletion) return undefined;
-  return { serving: Math.min(servingCount(cluster, subject), workload.desired), wanted: workload.desired };
+  const owner = workload ? undefined : podsOf(cluster, subject)[0]?.owner;
+  const wanted = owner ? workloadOf(cluster, { ...subject, ...owner })?.ownerDesired : workload?.desired;
+  if (!wanted || workloadTraits(subject).runsToCompletion) return undefined;
+  return { serving: Math.min(servingCount(cluster, subject), wanted), wanted };
 }
 
 /** A StatefulSet makes the pods below its partition from the old template, even if they are deleted. */
@@ -69,6 +71,7 @@ export const podCountOf = (amount: number | string, total: number): number =>
 /** How many pods a Deployment may stop before their replacements are ready. */
 export function mostUnavailable({ rollout, desired }: Workload): number {
   if (rollout?.strategy === 'Recreate') return desired;
+  if (rollout?.canary?.isRouted) return 0;
   const { maxUnavailable = '25%', maxSurge = '25%' } = rollout?.rollingUpdate ?? {};
   const allowed =
     typeof maxUnavailable === 'number' ? maxUnavailable : Math.floor((Number.parseInt(maxUnavailable) * desired) / 100);

@@ -4,9 +4,18 @@ import { keyOf, type Manager, type Namespaced, type Owner, type Pod, type PodSpe
 import { subjectKey, type Subject, type Workload } from './model/workload.js';
 import { ROLLOUT_KINDS, workloadTraits, type WorkloadKind } from './workload-traits.js';
 
+const storedWorkload = ({ workloads }: Cluster, subject: Subject): Workload | undefined =>
+  Object.hasOwn(workloads, subject.kind) ? workloads[subject.kind as WorkloadKind].get(keyOf(subject)) : undefined;
+
+/** An Argo Rollout may take its template from another workload, which changes without it. */
+const withTemplate = (cluster: Cluster, workload: Workload): Workload =>
+  workload.templateFrom && !workload.template
+    ? { ...workload, template: storedWorkload(cluster, workload.templateFrom)?.template }
+    : workload;
+
 export function workloadOf(cluster: Cluster, subject: Subject): Workload | undefined {
-  if (!Object.hasOwn(cluster.workloads, subject.kind)) return undefined;
-  return cluster.workloads[subject.kind as WorkloadKind].get(keyOf(subject));
+  const workload = storedWorkload(cluster, subject);
+  return workload && withTemplate(cluster, workload);
 }
 
 /** One step up is enough: ReplicaSet to Deployment, Job to CronJob. An operator's object is not what people ask about. */
@@ -82,8 +91,8 @@ const operator = ({ kind, name }: Owner): Manager => ({ tool: 'operator', kind, 
 
 /** `nearest` is the workload that makes the pods, and `subject` the one at the top. */
 export function managerOf(cluster: Cluster, subject: Subject, nearest: Workload | undefined): Manager | undefined {
-  if (nearest?.owner?.isCustom) return operator(nearest.owner);
   const top = workloadOf(cluster, subject);
+  if (nearest?.owner?.isCustom && !(top && workloadTraits(top).isCustom)) return operator(nearest.owner);
   return top?.owner ? operator(top.owner) : top?.manager;
 }
 
@@ -105,5 +114,6 @@ export const siblingsIn = (pods: Iterable<Pod>): NonEmpty<Pod>[] =>
   ]);
 
 export function* allWorkloads(cluster: Cluster): Generator<Workload> {
-  for (const workloads of Object.values(cluster.workloads)) yield* workloads.values();
+  for (const workloads of Object.values(cluster.workloads))
+    for (const workload of workloads.values()) yield withTemplate(cluster, workload);
 }

@@ -1,11 +1,23 @@
 import { isSameJson } from '../common/json.js';
-import { editOf, type Change } from './change.js';
+import { editOf, type Change, type FieldEdit } from './change.js';
 import type { ContainerSource, SpecSource, Toleration } from './model/pod.js';
 import type { Rollout, Subject, Workload } from './model/workload.js';
 import { deriveSpec } from './pod-spec.js';
-import { podSpecPath } from './workload-traits.js';
+import { podSpecPath, workloadTraits } from './workload-traits.js';
 
 export const ROLLING_UPDATE_PATH = ['spec', 'strategy', 'rollingUpdate'];
+
+/** Sets `maxSurge` and `maxUnavailable`. An Argo Rollout heeds them only as a canary without traffic routing. */
+export function paceEdits({ kind, rollout }: Subject & Partial<Workload>, pace: Record<string, number>): FieldEdit[] {
+  const before = rollout?.rollingUpdate;
+  if (workloadTraits({ kind }).rolls !== 'by-steps')
+    return [{ path: ROLLING_UPDATE_PATH, before: before ?? null, after: pace }];
+  return Object.entries(rollout?.canary?.isRouted === false ? pace : {}).map(([field, after]) => ({
+    path: ['spec', 'strategy', 'canary', field],
+    before: before?.[field] ?? null,
+    after,
+  }));
+}
 
 /** A field of a pod spec that a change may edit, and where the cache keeps it. */
 interface Field {
@@ -73,14 +85,15 @@ export const changesTemplate = ({ target, edits }: Change): boolean =>
 
 export function changedWorkload(workload: Workload, change: Change): Workload {
   const { template, rollout } = workload;
-  const strategy = editOf(change, 'rollingUpdate');
+  const ofCanary = change.edits
+    .filter(({ path }) => path[2] === 'canary')
+    .map(({ path, after }) => [path[3], after ?? undefined]);
+  const { after: pace } = editOf(change, 'rollingUpdate') ?? { after: rollout?.rollingUpdate };
+  const rollingUpdate = ofCanary.length > 0 ? { ...pace!, ...Object.fromEntries(ofCanary) } : (pace ?? undefined);
   return {
     ...workload,
     template: template && { ...template, spec: deriveSpec(changedTemplate(template.spec.source, change)) },
-    rollout:
-      rollout && strategy
-        ? { ...rollout, rollingUpdate: (strategy.after ?? undefined) as Rollout['rollingUpdate'] }
-        : rollout,
+    rollout: rollout && { ...rollout, rollingUpdate: rollingUpdate as Rollout['rollingUpdate'] },
   };
 }
 
@@ -96,7 +109,7 @@ export type WorkloadAction = (typeof PATCHABLE_FIELDS)[keyof typeof PATCHABLE_FI
 
 /** Nothing unless all of the edits are to one of those fields. */
 export const workloadActionOf = ({ target, edits }: Change): WorkloadAction | undefined =>
-  target.kind === 'Node'
+  target.kind === 'Node' || workloadTraits(target).isCustom
     ? undefined
     : Object.entries(PATCHABLE_FIELDS).find(([field]) =>
         edits.every(({ path }) => path.slice(-2).includes(field)),

@@ -2,14 +2,18 @@ import type { Pod } from './model/pod.js';
 
 /**
  * How a controller replaces its pods when the template changes: it moves replicas from one ReplicaSet to the next, it
- * goes down its ordinals, or it goes from node to node.
+ * does so in steps, it goes down its ordinals, or it goes from node to node.
  */
-export type RolloutStyle = 'by-replica-set' | 'by-ordinal' | 'by-node';
+export type RolloutStyle = 'by-replica-set' | 'by-steps' | 'by-ordinal' | 'by-node';
 
 /** All that differs between the kinds that own pods. Other code asks for a trait and never compares a kind's name. */
 export interface WorkloadTraits {
   /** The abbreviation that kubectl accepts. */
   shortName?: string;
+  /** It is a custom resource. That takes no strategic merge patch, and the bot has no right to change it. */
+  isCustom?: boolean;
+  /** The kubectl plugin that does for it what `kubectl rollout` does for others. */
+  plugin?: readonly string[];
   /** Where the object has its pod template. */
   templatePath: readonly string[];
   /** The API server accepts an edit of the template, and later pods are made from it. */
@@ -46,6 +50,17 @@ const WORKLOADS = {
     makes: 'ReplicaSet',
     hashLabel: 'pod-template-hash',
   },
+  Rollout: {
+    shortName: 'ro',
+    isCustom: true,
+    plugin: ['argo', 'rollouts'],
+    templatePath: TEMPLATE,
+    isEditable: true,
+    sizedBy: 'replicas',
+    rolls: 'by-steps',
+    makes: 'ReplicaSet',
+    hashLabel: 'rollouts-pod-template-hash',
+  },
   ReplicaSet: { shortName: 'rs', templatePath: TEMPLATE, sizedBy: 'replicas', isRevision: true },
   StatefulSet: {
     shortName: 'sts',
@@ -81,7 +96,6 @@ const WORKLOADS = {
 const OTHER_SUBJECTS: Record<string, WorkloadTraits> = {
   Pod: { shortName: 'po', templatePath: [], isOneRun: true },
   ReplicationController: { templatePath: TEMPLATE, sizedBy: 'replicas' },
-  Rollout: { shortName: 'ro', templatePath: TEMPLATE },
   Workflow: { shortName: 'wf', templatePath: TEMPLATE, runsToCompletion: true, isOneRun: true },
 };
 
@@ -94,30 +108,24 @@ type OfKind = { kind?: string } | undefined;
 export const workloadTraits = (object: OfKind): WorkloadTraits => TRAITS.get(object?.kind) ?? UNKNOWN;
 
 export type WorkloadKind = keyof typeof WORKLOADS;
-type KindWith<Traits> = {
-  [Kind in WorkloadKind]: (typeof WORKLOADS)[Kind] extends Traits ? Kind : never;
-}[WorkloadKind];
 /** The kinds that make pods and that people write in manifests. */
-export type WrittenKind = Exclude<WorkloadKind, KindWith<{ isRevision: true }>> | 'Pod';
+export type WrittenKind = WorkloadKind | 'Pod';
 
 export const KNOWN_KINDS = [...TRAITS.keys()] as readonly string[];
 export const WORKLOAD_KINDS = Object.keys(WORKLOADS) as readonly WorkloadKind[];
 export const ROLLOUT_KINDS = WORKLOAD_KINDS.filter((kind) => workloadTraits({ kind }).rolls);
-export const WRITTEN_KINDS: readonly string[] = [
-  ...WORKLOAD_KINDS.filter((kind) => !workloadTraits({ kind }).isRevision),
-  'Pod',
-];
+export const WRITTEN_KINDS: readonly string[] = [...WORKLOAD_KINDS, 'Pod'];
 
 export const podSpecPath = (kind: string): readonly string[] => [...workloadTraits({ kind }).templatePath, 'spec'];
 
 export const isOnePerNode = (object: OfKind): boolean => workloadTraits(object).sizedBy === 'nodes';
 
-export const rollsByReplicaSet = (object: OfKind): boolean => workloadTraits(object).rolls === 'by-replica-set';
+export const rollsByReplicaSet = (object: OfKind): boolean => workloadTraits(object).makes === 'ReplicaSet';
 
-/** Whether people set its number of replicas. */
-export function isScalable(object: OfKind): boolean {
+/** Whether people set its number of replicas. A ReplicaSet's is set by its owner, if it has one. */
+export function isScalable(object: (OfKind & { owner?: object }) | undefined): boolean {
   const { sizedBy, isRevision } = workloadTraits(object);
-  return sizedBy === 'replicas' && !isRevision;
+  return sizedBy === 'replicas' && !(isRevision && object?.owner);
 }
 
 /** A DaemonSet's pod and a static pod can run nowhere else, and a drain leaves them. */

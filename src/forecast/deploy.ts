@@ -9,22 +9,25 @@ import { phrase, type Phrase } from '../i18n/phrase.js';
 import { MOST_LISTED } from '../i18n/translator.js';
 import { Snapshot } from '../simulation/snapshot.js';
 import { Baseline } from './baseline.js';
+import { ArgoRolloutUpdater } from './controllers/argo-rollout.js';
 import { DaemonSetUpdater } from './controllers/daemon-set.js';
 import { DeploymentUpdater } from './controllers/deployment.js';
 import { StatefulSetUpdater } from './controllers/stateful-set.js';
 import { Updater } from './controllers/updater.js';
 import { assumedEmptyNotes, bindWithPods, refuseIfBlind, unseenDoubts, updateDoubts } from './doubts.js';
 import { inNamespace, withSupporting, workloadFrom } from './drafts.js';
-import { MOST_PODS, refuseOversizedWorkloads } from './errors.js';
+import { missingTemplate, MOST_PODS, refuseOversizedWorkloads } from './errors.js';
 import { isStuck, type Doubt, type Forecast, type WorkloadForecast } from './forecast.js';
 import { makesPods, type Manifest } from './manifest.js';
 import { Order } from './order.js';
 import { Run } from './run.js';
 import { forecastOf, simulate, type RunningChange } from './simulate.js';
 import { updateOf, visiblyDiffer, type Update } from './updates.js';
+import { withReferences } from './workload-refs.js';
 
 const UPDATERS: Record<RolloutStyle, typeof Updater> = {
   'by-replica-set': DeploymentUpdater,
+  'by-steps': ArgoRolloutUpdater,
   'by-ordinal': StatefulSetUpdater,
   'by-node': DaemonSetUpdater,
 };
@@ -36,7 +39,8 @@ const MOST_AUTOSCALERS_TRIED = 10;
 
 function deploying(updates: readonly Update[], run: Run): RunningChange {
   const start = (update: Update): Updater => {
-    const { rolls } = workloadTraits(update.workload);
+    // A ReplicaSet by itself is a Deployment that never has old pods.
+    const { isRevision, rolls = isRevision ? 'by-replica-set' : undefined } = workloadTraits(update.workload);
     const updater = new (rolls ? UPDATERS[rolls] : Updater)(run, update);
     run.add(updater);
     return updater;
@@ -142,9 +146,10 @@ function* forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes:
 /** What would happen if a workload that exists were given another number of replicas. */
 export function* forecastScaling(live: Workload, replicas: number, base: Cluster, now: number): Work<Forecast> {
   refuseIfBlind(base);
+  if (!live.template) throw missingTemplate(live);
   refuseOversizedWorkloads([{ ...live, desired: replicas }], base.nodes.size);
   const before = { ...base, storageClasses: new Map(base.storageClasses) };
-  const doubts = bindWithPods(live.template!.claimTemplates, before);
+  const doubts = bindWithPods(live.template.claimTemplates, before);
   const snapshot = new Snapshot(before);
   const update = updateOf({ ...live, desired: replicas }, false, { before, snapshot, now });
   const prepared = { baseline: new Baseline(snapshot.cluster), updates: [update] };
@@ -161,18 +166,22 @@ export function* forecastDeploy(manifest: Manifest, namespace: string, base: Clu
   refuseIfBlind(base);
   const drafts = manifest.drafts.map((draft) => inNamespace(draft, namespace));
   const { cluster, newClaims, refusedClaims } = yield* withSupporting(base, drafts);
-  const wanted = yield* pausingMap(drafts.filter(makesPods), (draft) => {
+  const applied = yield* pausingMap(drafts.filter(makesPods), (draft) => {
     const written = workloadFrom(draft, cluster);
     const live = workloadOf(cluster, written);
     if (written.rollout?.isPaused) return { draft: undefined, workload: asPaused(written, live), isNew: false };
     const isNew = !live || visiblyDiffer(written, live) || (written.rollout ? draft.changesTemplate : false);
     return { draft, workload: written, isNew };
   });
+  const resolved = withReferences(applied, cluster);
+  const wanted = resolved.filter(({ workload }) => workload.template);
   const workloads = wanted.map(({ workload }) => workload);
   const doubts = bindWithPods(
     [...newClaims, ...workloads.flatMap(({ template }) => template!.claimTemplates)],
     cluster,
   );
+  for (const { workload } of resolved)
+    if (!workload.template) doubts.push({ says: missingTemplate(workload).says, about: 'fits' });
   function* prepare(isNewIfUnknown: boolean): Work<Prepared> {
     const snapshot = new Snapshot(cluster);
     const updates = yield* pausingMap(wanted, ({ draft, workload, isNew }) => {
@@ -192,6 +201,6 @@ export function* forecastDeploy(manifest: Manifest, namespace: string, base: Clu
   return yield* forecastUpdates(readings, doubts, [
     ...(manifest.unread.length > 0 ? [phrase('forecast.note.unread', { objects: manifest.unread })] : []),
     ...absent.map((name) => phrase('forecast.note.new-namespace', { namespace: name })),
-    ...wanted.filter(({ draft }) => !draft).map(({ workload }) => phrase('forecast.note.paused', { workload })),
+    ...applied.filter(({ draft }) => !draft).map(({ workload }) => phrase('forecast.note.paused', { workload })),
   ]);
 }

@@ -97,13 +97,15 @@ function sharedDiskDoubts({ workload, model, pods, isCurrent }: Update, cluster:
 }
 
 export function updateDoubts(update: Update, cluster: Cluster): Doubt[] {
-  const { workload, model, pods, learned, wasAdmitted } = update;
+  const { workload, model, pods, isCurrent, learned, wasAdmitted } = update;
   const about = 'fits' as const;
   const isInjected = asksForInjection(cluster.namespaces.get(workload.namespace)?.labels, model.labels);
+  const unplayed = pods.every(isCurrent) ? [] : (workload.rollout?.canary?.unplayed ?? []);
   const isBlind = isInjected && !wasAdmitted && learned.length + pods.length === 0;
   return [
     ...(workload.desired > 0 || isOnePerNode(workload) ? podDoubts(model, workload) : []),
     ...sharedDiskDoubts(update, cluster),
+    ...(unplayed.length > 0 ? [{ says: phrase('forecast.doubt.unplayed', { workload, fields: unplayed }) }] : []),
     ...(isBlind ? [{ says: phrase('forecast.doubt.injection', { workload }), about }] : []),
     ...(workload.queued?.localQueue ? [{ says: phrase('forecast.doubt.queue', { workload }), about }] : []),
   ];

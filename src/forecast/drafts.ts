@@ -86,8 +86,12 @@ export function workloadFrom(draft: Draft, cluster: Cluster): Workload {
     isDraft: true,
     uid: live?.uid ?? '',
     revision: live?.revision,
+    progress: live?.progress,
     desired: isScalable(workload) ? (spec?.replicas ?? live?.desired ?? scaler?.min ?? 1) : workload.desired,
     rollout: rollout && { ...rollout, isOrdered: isByOrdinal && spec?.podManagementPolicy !== 'Parallel' },
-    template: { ...template!, claimTemplates: template!.claimTemplates.map((one) => withDefaultClass(one, cluster)) },
+    template: template && {
+      ...template,
+      claimTemplates: template.claimTemplates.map((one) => withDefaultClass(one, cluster)),
+    },
   };
 }

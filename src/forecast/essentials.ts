@@ -138,6 +138,21 @@ const strategy = fields({
   type: scalar,
   rollingUpdate: fields({ maxSurge: share, maxUnavailable: share, partition: share }),
 });
+const argoStrategy = fields({
+  steps: listOf({
+    setWeight: count,
+    setCanaryScale: fields({ weight: count, replicas: count, matchTrafficWeight: z.boolean() }),
+    experiment: fields({}),
+  }),
+  maxSurge: share,
+  maxUnavailable: share,
+  trafficRouting: fields({ maxTrafficWeight: count }),
+  dynamicStableScale: z.boolean(),
+  minPodsPerReplicaSet: count,
+  previewReplicaCount: count,
+  antiAffinity: fields({ requiredDuringSchedulingIgnoredDuringExecution: fields({}) }),
+  replicaProgressThreshold: fields({}),
+});
 const job = fields({ template, parallelism: count, completions: count, suspend: scalar });
 const objectWith = (shape: z.ZodRawShape): z.ZodType =>
   fields({ apiVersion: scalar, metadata: metadataWith(looseLabels), ...shape });
@@ -147,6 +162,14 @@ const withSpec = (shape: z.ZodRawShape): z.ZodType => objectWith({ spec: fields(
 export const ESSENTIALS: Record<WrittenKind, z.ZodType> & Partial<Record<Kind, z.ZodType>> = {
   Pod: objectWith(POD),
   Deployment: withSpec({ template, replicas: count, strategy, paused: scalar }),
+  Rollout: withSpec({
+    template,
+    workloadRef: fields(named('kind', 'name', 'scaleDown')),
+    replicas: count,
+    strategy: fields({ canary: argoStrategy, blueGreen: argoStrategy }),
+    paused: scalar,
+  }),
+  ReplicaSet: withSpec({ template, replicas: count }),
   StatefulSet: withSpec({
     template,
     replicas: count,

@@ -32,7 +32,7 @@ export interface Manifest {
   links?: string[];
 }
 
-export const makesPods = ({ violations }: Draft): boolean => violations !== undefined;
+export const makesPods = ({ object }: Draft): boolean => WRITTEN_KINDS.includes(object.kind);
 
 export const podTemplateIn = (object: KubernetesObject): V1PodTemplateSpec =>
   valueIn(object, workloadTraits(object).templatePath) as V1PodTemplateSpec;
@@ -82,7 +82,9 @@ function draftOf(written: KubernetesObject, kind: Kind, essentials: z.ZodType): 
   const given = withoutNulls(written);
   const whole = { ...given, metadata: { name: given.metadata?.generateName, ...given.metadata } };
   const lacking = (...path: string[]): Error => mistakeIn(whole, { path, message: '' });
-  const path = WRITTEN_KINDS.includes(kind) ? workloadTraits({ kind }).templatePath : undefined;
+  // An Argo Rollout with a `workloadRef` has no template of its own.
+  const hasTemplate = WRITTEN_KINDS.includes(kind) && !(kind === 'Rollout' && valueIn(whole, ['spec', 'workloadRef']));
+  const path = hasTemplate ? workloadTraits({ kind }).templatePath : undefined;
   if (typeof whole.metadata.name !== 'string') throw lacking('metadata', 'name');
   if (path && !valueIn(whole, [...path, 'spec', 'containers', 0])) throw lacking(...path, 'spec', 'containers');
   const { data, error } = essentials.safeParse(whole);
@@ -126,7 +128,8 @@ export function draftsIn(objects: readonly KubernetesObject[]): Map<Draft, Kuber
     const kind = kindOf(written);
     if (!kind) refuseIfMisspelt(written);
     const essentials = kind && ESSENTIALS[kind];
-    if (!essentials) continue;
+    // What `kubectl get` prints may hold a workload's ReplicaSets, which are played with that workload.
+    if (!essentials || (workloadTraits(written).isRevision && written.metadata?.ownerReferences?.length)) continue;
     const draft = draftOf(written, kind, essentials);
     const { namespace, name } = draft.object.metadata!;
     byName.set(`${kind}/${KINDS[kind].namespaced ? namespace : ''}/${name}`, [draft, written]);

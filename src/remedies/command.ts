@@ -4,6 +4,8 @@ export type Word = string | { flag: string; variable: string } | { placeholder: 
 /** One run of one program. */
 export interface Invocation {
   program: string;
+  /** The name of a kubectl plugin, which no flag may come before. */
+  plugin?: readonly string[];
   args: readonly Word[];
   /** Text that the program reads from a here-document. */
   input?: string;
@@ -49,9 +51,9 @@ const CONTEXT_FLAGS = new Map([
 export function printCommand(command: Command, context: string | undefined): string {
   if ('joinedBy' in command)
     return command.commands.map((part) => printCommand(part, context)).join(SEPARATORS[command.joinedBy]);
-  const { program, args, input, outputFile } = command;
+  const { program, plugin = [], args, input, outputFile } = command;
   const flag = CONTEXT_FLAGS.get(program);
-  const words = [program, ...(flag && context ? [flag, context] : []), ...args].map(printWord);
+  const words = [program, ...plugin, ...(flag && context ? [flag, context] : []), ...args].map(printWord);
   if (outputFile !== undefined) words.push('>', shellWord(outputFile));
   if (input !== undefined) words.push(`<<'EOF'\n${input}\nEOF`);
   return words.join(' ');

@@ -1,5 +1,6 @@
 import type { Subject } from '../cluster/model/workload.js';
 import { argumentOf, type Step } from '../cluster/node-change.js';
+import { workloadTraits } from '../cluster/workload-traits.js';
 import type { Invocation, Word } from './command.js';
 
 /** In a command where the reader must choose the node. */
@@ -23,8 +24,11 @@ export function commandFor(step: Step, overwrites = false): Invocation {
 
 export const describeNode = (name: string): Invocation => kubectl({}, 'describe', 'node', name);
 
-export const rollout = (action: 'status' | 'undo', workload: Subject, ...flags: string[]): Invocation =>
-  kubectl(workload, 'rollout', action, `${workload.kind.toLowerCase()}/${workload.name}`, ...flags);
+export function rollout(action: 'status' | 'undo', workload: Subject, ...flags: string[]): Invocation {
+  const { plugin } = workloadTraits(workload);
+  if (plugin) return { program: 'kubectl', plugin, args: [action, workload.name, '-n', workload.namespace, ...flags] };
+  return kubectl(workload, 'rollout', action, `${workload.kind.toLowerCase()}/${workload.name}`, ...flags);
+}
 
 /** A container that waits to be restarted has its logs in its previous run. */
 export const logsOf = (pod: { namespace?: string; name?: string }, container: string, hasExited: boolean): Invocation =>

@@ -82,7 +82,7 @@ describeWithServers('forecasts', (servers) => {
     const drained = await lab.ask('drain worker-1');
     expect(textOf(drained.head)).toMatch(/\nNo\./);
     expect(textOf(drained.head) + drained.text).not.toMatch(/payroll|api/);
-    expect(await lab.whispered('check api --replicas 3')).toMatch(/No Deployment or StatefulSet is called/);
+    expect(await lab.whispered('check api --replicas 3')).toMatch(/No Deployment, .* is called/);
     expect(await lab.whispered(yaml(api({ namespace: 'payroll' })))).toContain(
       'This channel is limited to its own namespaces, and that is not one of them.',
     );

@@ -73,11 +73,11 @@ describe('a new workload', () => {
 
   test('names what may make pods and was not read, and nothing else', () => {
     const others = [
-      own('Rollout', {}, 'argoproj.io/v1alpha1'),
+      own('Workflow', {}, 'argoproj.io/v1alpha1'),
       own('Service', {}),
       own('ServiceMonitor', {}, 'monitoring.coreos.com/v1'),
     ];
-    expect(check([api(), ...others]).text).toMatch(/may make pods: Rollout\/team\.$/m);
+    expect(check([api(), ...others]).text).toMatch(/may make pods: Workflow\/team\.$/m);
   });
 
   test('leaves out a Helm test', () => {

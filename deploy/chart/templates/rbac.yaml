@@ -57,7 +57,7 @@ rules:
     resources: [podgroups, queues]
     verbs: [list, watch]
   - apiGroups: [argoproj.io]
-    resources: [applications]
+    resources: [applications, rollouts]
     verbs: [list, watch]
   - apiGroups: [kustomize.toolkit.fluxcd.io]
     resources: [kustomizations]

@@ -4,7 +4,6 @@ import { hasStatus } from '../../cluster/api/errors.js';
 import { pathOf } from '../../cluster/api/paths.js';
 import { readObject } from '../../cluster/api/objects.js';
 import { pruneSpec } from '../../cluster/prune/spec.js';
-import { WRITTEN_KINDS } from '../../cluster/workload-traits.js';
 import { sortBy } from '../../common/collections.js';
 import { differsFromLiveTemplate, podTemplateIn, type Draft } from '../../forecast/manifest.js';
 import type { Source } from '../explain/source.js';
@@ -90,7 +89,7 @@ export async function withLiveFacts(
   source: Source & { namespace: string },
 ): Promise<Draft> {
   const { kind, metadata } = draft.object;
-  if (!WRITTEN_KINDS.includes(kind)) return draft;
+  if (!draft.violations) return draft;
   const namespace = metadata!.namespace ?? source.namespace;
   const live = await liveObject(source, kind, namespace, metadata!.name!);
   const tried = 'request' in source.from ? await dryRun(source.from, draft, written, namespace, all) : {};

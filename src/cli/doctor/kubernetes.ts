@@ -4,7 +4,7 @@ import { readClusterId } from '../../cluster/api/identity.js';
 import { loadKubeConfig } from '../../cluster/api/kubeconfig.js';
 import { ALL_KINDS, groupOf, KINDS } from '../../cluster/kinds.js';
 import { TESTED_VERSION, untestedRelease } from '../../cluster/version.js';
-import { ROLLOUT_KINDS } from '../../cluster/workload-traits.js';
+import { ROLLOUT_KINDS, workloadTraits } from '../../cluster/workload-traits.js';
 import { unique } from '../../common/collections.js';
 import { reasonOf } from '../../common/errors.js';
 import { kubeTargetOf } from '../../config/settings.js';
@@ -43,7 +43,7 @@ const NODE_WRITES: Permission[] = [
 /** A pattern can be granted only cluster-wide. */
 const workloadWrites = (namespaces: readonly string[] = ['*']): Permission[] =>
   unique(namespaces.map((name) => (name.includes('*') ? undefined : name))).flatMap((namespace) =>
-    ROLLOUT_KINDS.map((kind) => ({
+    ROLLOUT_KINDS.filter((kind) => !workloadTraits({ kind }).isCustom).map((kind) => ({
       verbs: ['get', 'patch'],
       group: groupOf(kind),
       resource: KINDS[kind].plural,

@@ -11,13 +11,35 @@ export interface Subject extends Namespaced {
 
 export const subjectKey = ({ namespace, kind, name }: Subject): string => `${namespace}/${kind}/${name}`;
 
-/** How a Deployment, StatefulSet or DaemonSet replaces its pods when its template changes. */
+/** Where an Argo Rollout stands during one step. Weights are out of `maxWeight`. */
+export interface CanaryStep {
+  /** The share of traffic that goes to the new pods. */
+  weight: number;
+  /** The size of the new ReplicaSet, where that does not follow the traffic. */
+  scale?: { replicas?: number; weight?: number };
+}
+
+/** An Argo Rollout's strategy. A blue-green one is kept as a canary whose only step is its preview. */
+export interface Canary {
+  steps: CanaryStep[];
+  maxWeight: number;
+  /** A router or a Service moves the traffic, so `maxSurge` does not apply and the stable pods stay meanwhile. */
+  isRouted: boolean;
+  /** The stable ReplicaSet shrinks as traffic leaves it. */
+  isDynamic: boolean;
+  minPods: number;
+  /** The fields that bear on its pods and that a forecast does not play. */
+  unplayed: string[];
+}
+
+/** How a workload replaces its pods when its template changes. */
 export interface Rollout {
   strategy: string;
   rollingUpdate?: Record<string, number | string>;
   isPaused: boolean;
   /** A StatefulSet that touches no pod until all of them are ready. */
   isOrdered: boolean;
+  canary?: Canary;
 }
 
 export interface PodTemplate {
@@ -46,7 +68,13 @@ export interface Workload extends Subject {
   /** For a suspended Job, which Kueue may hold. `localQueue` is empty if it names none. */
   queued?: { localQueue: string; pods: number };
   template?: PodTemplate;
+  /** An Argo Rollout's `workloadRef`. */
+  templateFrom?: Subject & { scaleDown?: string };
   rollout?: Rollout;
+  /** The template hash of an Argo Rollout's stable ReplicaSet, and the step that it has reached. */
+  progress?: { stableHash?: string; step: number };
+  /** For an Argo Rollout's ReplicaSet, the number of replicas that the Rollout wants. */
+  ownerDesired?: number;
   /** Of its template, as its controller last saw that. */
   revision?: string;
   /** It has been edited, and its controller has yet to see that. */

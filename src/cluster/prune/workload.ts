@@ -129,7 +129,9 @@ export const pruneReplicated =
       rollout: rolls && rolloutOf(spec),
       revision:
         (status as V1StatefulSetStatus | undefined)?.updateRevision ??
-        metadata?.annotations?.['deployment.kubernetes.io/revision'],
+        metadata?.annotations?.['deployment.kubernetes.io/revision'] ??
+        metadata?.annotations?.['rollout.argoproj.io/revision'],
+      ownerDesired: Number(metadata?.annotations?.['rollout.argoproj.io/desired-replicas']) || undefined,
       isUnobserved: isUnobserved(metadata, status?.observedGeneration),
       createFailure: failure && { message: messageOf(failure.message) ?? '', at: timeOf(failure.lastTransitionTime) },
     };

@@ -34,7 +34,7 @@ function isMovable(pod: Pod, cluster: Cluster): boolean {
   const { source, tolerations } = pod.spec;
   if (!pod.isReady || pod.deleting || pod.isMarkedToStay || source.localData || source.claimsDevices) return false;
   const workload = workloadOf(cluster, subjectOf(cluster, pod));
-  if (!workload || !isScalable(workload)) return false;
+  if (!workload?.rollout || !isScalable(workload)) return false;
   const isWhole = (workload.ready ?? workload.desired) >= workload.desired && !isOutdated(cluster, pod, workload);
   const isEphemeral = pod.claims.some(({ ephemeral }) => ephemeral);
   return isWhole && !isEphemeral && !workload.template?.nodeName && !isTolerated(tolerations, CORDON_TAINT);

@@ -2,7 +2,7 @@ import type { Change } from '../../cluster/change.js';
 import type { Workload } from '../../cluster/model/workload.js';
 import { keepsStuckPods, revisionOf, unavailableToProceed } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
-import { ROLLING_UPDATE_PATH } from '../../cluster/template-change.js';
+import { paceEdits } from '../../cluster/template-change.js';
 import { rollsByReplicaSet } from '../../cluster/workload-traits.js';
 import type { BadRevision } from '../../diagnosis/rollouts/revision.js';
 import type { Stuck } from '../../diagnosis/stuck.js';
@@ -19,10 +19,7 @@ export function stopOldFirst({ cluster, origin, workload }: WorkloadContext, max
     maxSurge: 0,
     maxUnavailable: maxUnavailable ?? (workload ? unavailableToProceed(cluster, workload) : 1),
   };
-  return {
-    target: { kind, namespace, name },
-    edits: [{ path: ROLLING_UPDATE_PATH, before: workload?.rollout?.rollingUpdate ?? null, after }],
-  };
+  return { target: { kind, namespace, name }, edits: paceEdits(workload ?? origin.subject, after) };
 }
 
 export function unblockRollout(context: WorkloadContext, proof: Proposal['proof']): Proposal {
