@@ -2,6 +2,7 @@ import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Change, ChangeTarget } from '../cluster/change.js';
 import { differences, fieldIn, indexedPath, valueIn, withEdit, withValue } from '../cluster/compare.js';
 import { repositoryKey, type Application, type HelmRelease, type Kustomization } from '../cluster/model/gitops.js';
+import { changesTemplate } from '../cluster/template-change.js';
 import { Budget } from '../common/budget.js';
 import { getOrCreate, minBy } from '../common/collections.js';
 import { isRecord } from '../common/json.js';
@@ -71,6 +72,9 @@ async function proveIn(
   change: Change,
 ): ReturnType<Attempt['edit']> {
   const object = wholeObject(all.get(identity)!);
+  // An Argo Rollout that names another workload's template must not be given one of its own.
+  if (changesTemplate(change) && valueIn(object, ['spec', 'workloadRef']))
+    throw new Refusal('not-editable', change.target.name);
   const realDifferenceAmong = realDifferenceFinder(build, all);
   const specOf = (one: KubernetesObject): object => ({ [identity]: { spec: valueIn(one, ['spec']) } });
   const fields = change.edits.map(({ path, before, after }): WantedField => {

@@ -121,7 +121,9 @@ export const pruneReplicated =
     );
     const { isRevision, rolls } = workloadTraits({ kind });
     // A Deployment keeps many old ReplicaSets, and its own template is the one that advice edits.
-    const template = isRevision && ownerOf(metadata) ? undefined : spec?.template;
+    // A custom owner may be out of sight, so its ReplicaSets keep theirs while they are in use.
+    const owner = ownerOf(metadata);
+    const template = isRevision && owner && !(owner.isCustom && spec?.replicas) ? undefined : spec?.template;
     const progress = {
       desired: spec?.replicas ?? 1,
       existing: status?.replicas ?? 0,

@@ -5,6 +5,7 @@ import type { Workload } from '../../cluster/model/workload.js';
 import { deriveSpec } from '../../cluster/pod-spec.js';
 import { formatAmount } from '../../cluster/quantity.js';
 import { isOutdated, podsOf } from '../../cluster/rollouts.js';
+import { subjectOf, workloadOf } from '../../cluster/subjects.js';
 import { isOnePerNode, workloadTraits } from '../../cluster/workload-traits.js';
 import type { Work } from '../../common/work.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
@@ -45,9 +46,12 @@ export function quotaChanges(
 ): { change: Change; manager?: Manager; says: Phrase }[] {
   const { namespace, spec } = shortfall.model;
   const ledger = new QuotaLedger(cluster);
+  // A blue-green or routed Rollout keeps its old pods meanwhile.
+  const keepsOld = workloadOf(cluster, subjectOf(cluster, shortfall.model))?.rollout?.canary?.isRouted;
+  const growth = keepsOld ? { ...shortfall, old: [] } : shortfall;
   return quotasIn(cluster, namespace).flatMap((quota) => {
     const edits = Object.entries(countsPod(quota, spec) ? quota.hard : {}).flatMap(([key, before]) => {
-      const peak = peakOf(key, ledger.usedOf(quota).get(key) ?? 0n, shortfall);
+      const peak = peakOf(key, ledger.usedOf(quota).get(key) ?? 0n, growth);
       const after = formatAmount(resourceOfQuotaKey(key), peak);
       return peak > hardLimitOf(quota, key) ? { path: ['spec', 'hard', key], before, after } : [];
     });
@@ -64,7 +68,7 @@ export const newValuesOf = ({ edits }: Change): string[] =>
 /** `maker` is the workload whose pods are refused, such as a Deployment's ReplicaSet. */
 export function* quotaRemedies(maker: Workload, context: WorkloadContext): Work<Remedy[]> {
   const { cluster, origin, now } = context;
-  const workload = maker.template ? maker : context.workload;
+  const workload = maker.template && !context.workload?.rollout ? maker : context.workload;
   if (!workload?.template || !sees(cluster, 'Pod', workload.namespace)) return [];
   const pods = podsOf(cluster, origin.subject);
   const old = pods.filter((pod) => isOutdated(cluster, pod, workload));

@@ -23,9 +23,11 @@ export function stopOldFirst({ cluster, origin, workload }: WorkloadContext, max
 }
 
 export function unblockRollout(context: WorkloadContext, proof: Proposal['proof']): Proposal {
+  const change = stopOldFirst(context);
+  if (change.edits.length === 0) return suggest('make-room', phrase('advice.room-for-both'));
   const isAlone = context.workload?.desired === 1;
   const says = [phrase('advice.stop-old-first'), ...(isAlone ? [phrase('advice.only-replica')] : [])];
-  return { kind: 'unblock-rollout', parts: [{ says }], change: stopOldFirst(context), proof };
+  return { kind: 'unblock-rollout', parts: [{ says }], change, proof };
 }
 
 /** For pods of an earlier template than the workload's, whose successors would fit. */
