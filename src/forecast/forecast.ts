@@ -32,6 +32,12 @@ export interface WorkloadForecast {
 
 export const isStuck = ({ troubles }: WorkloadForecast): boolean => troubles.length > 0;
 
+export const troublesIn = (workloads: readonly WorkloadForecast[]): Trouble[] =>
+  workloads.flatMap(({ troubles }) => troubles);
+
+export const unplacedIn = (workloads: readonly WorkloadForecast[]): Pod[] =>
+  troublesIn(workloads).flatMap((trouble) => (trouble.kind === 'unplaced' ? trouble.pods : []));
+
 /** A reason why a promise cannot be made. */
 export interface Doubt {
   says: Phrase;
@@ -44,6 +50,10 @@ export interface Room {
   additions: Addition[];
   /** Nothing at all would be stuck then. */
   isEnough: boolean;
+  /** The fewest of the change's pods that have a node then. */
+  scheduled: number;
+  /** The workloads that wait already, and take room on those nodes. */
+  others: Subject[];
 }
 
 export interface Forecast {

@@ -188,7 +188,10 @@ export class Placer {
       const { cluster } = this.snapshot;
       const { node } = replica;
       const own = node === undefined ? this.nodeNames : [node].filter((name) => cluster.nodes.has(name));
-      const [untried, freedSeen] = isRejected(replica) ? [[], 0] : [own, this.freed.length];
+      // A sibling that is placed on a new node can open an old one.
+      const isClosedToIt =
+        isRejected(replica) && replica.pod.spec.spread.length + replica.pod.spec.podAffinity.length === 0;
+      const [untried, freedSeen] = isClosedToIt ? [[], 0] : [own, this.freed.length];
       const start = Math.floor(this.order.random() * untried.length);
       const scan = (): NodeScan => new NodeScan(cluster, this.freed, untried, start, freedSeen);
       return { forRoom: scan(), forVictims: scan(), preemptions: new Map() };

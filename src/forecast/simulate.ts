@@ -7,23 +7,20 @@ import { autoscalerOf, openPoolFor } from '../diagnosis/scale-up/presence.js';
 import { phrase } from '../i18n/phrase.js';
 import { claimsOf } from '../scheduler/claims.js';
 import type { NodeTemplate } from '../simulation/node-groups.js';
-import {
-  byTemplate,
-  mayUseNewNode,
-  nodeCountOf,
-  planNodes,
-  putNewNodes,
-  templatesFor,
-  type Addition,
-} from '../simulation/node-plan.js';
-import type { Baseline } from './baseline.js';
+import { mayUseNewNode, nodeCountOf, templatesFor } from '../simulation/node-plan.js';
 import { isReady, type Controller } from './controllers/controller.js';
-import type { Doubt, Forecast, Room, Trouble, WorkloadForecast } from './forecast.js';
-import { ordersFor } from './order.js';
+import {
+  troublesIn,
+  unplacedIn,
+  type Doubt,
+  type Forecast,
+  type Room,
+  type Trouble,
+  type WorkloadForecast,
+} from './forecast.js';
+import { roomFor, type Playable } from './growth.js';
+import { ordersFor, type Order } from './order.js';
 import { Run } from './run.js';
-
-/** A rollout shows only its next few pods, so nodes are added in steps. */
-const MOST_STEPS = 25;
 
 /** A deploy or a drain while one run simulates it. */
 export interface RunningChange {
@@ -59,31 +56,6 @@ export const forecastOf = (controller: Controller, role: WorkloadForecast['role'
   troubles: troublesOf(controller),
 });
 
-const troublesIn = (workloads: readonly WorkloadForecast[]): Trouble[] => workloads.flatMap(({ troubles }) => troubles);
-
-const unplacedIn = (workloads: readonly WorkloadForecast[]): Pod[] =>
-  troublesIn(workloads).flatMap((trouble) => (trouble.kind === 'unplaced' ? trouble.pods : []));
-
-/** Adds nodes to a run that is stuck, until it is not or no node helps. */
-function* growUntilDone(change: RunningChange, templates: readonly NodeTemplate[]): Work<Addition[]> {
-  const { run } = change;
-  const added: Addition[] = [];
-  for (let step = 0; step < MOST_STEPS; step++) {
-    const workloads = change.workloads();
-    const waiting = unplacedIn(workloads);
-    const plan = waiting.length > 0 && (yield* planNodes(waiting, run.snapshot.cluster, templates));
-    if (!plan) break;
-    const { additions } = plan;
-    // Once a rollout moves, its old pods give up room, so one node may be all that it needs.
-    const isRolling = troublesIn(workloads).some((trouble) => trouble.kind === 'unplaced' && trouble.oldPods > 0);
-    const next = isRolling && step < MOST_STEPS / 2 ? [{ ...additions[0]!, count: 1 }] : additions;
-    added.push(...next);
-    run.putNodes(yield* putNewNodes(next, run.snapshot));
-    yield* change.advance();
-  }
-  return byTemplate(added);
-}
-
 /** Karpenter makes nodes of any size, also for a pool that has none. No node mends a claim. */
 const karpenterMayHelp = (pod: Pod, cluster: Cluster): boolean =>
   mayUseNewNode(pod) && claimsOf(cluster, pod).length === pod.claims.length && openPoolFor(pod, cluster) !== undefined;
@@ -109,7 +81,7 @@ function autoscalerDoubt(troubles: readonly Trouble[], room: Room | undefined, c
 
 export interface Scenario<Change extends RunningChange> {
   /** There are two where it is unknown whether a template changes. */
-  readings: readonly { baseline: Baseline; start: (run: Run) => Change }[];
+  readings: readonly Playable<Change>[];
   /** How many pods are made or moved. */
   pods: number;
   doubts: Doubt[];
@@ -122,9 +94,10 @@ export function* simulate<Change extends RunningChange>(
   scenario: Scenario<Change>,
 ): Work<Omit<Forecast, 'warnings' | 'notes'> & { change: Change }> {
   const { readings, pods, doubts, mayAdd = () => true } = scenario;
+  const orders = (): Order[] => ordersFor(pods, readings[0]!.baseline.cluster.nodes.size);
   const runs = yield* mapEach(readings, function* ({ baseline, start }) {
     const found: { fits?: Change; stuck?: Change } = {};
-    for (const order of ordersFor(pods, baseline.cluster.nodes.size)) {
+    for (const order of orders()) {
       const change = start(new Run(baseline, order));
       yield* change.advance();
       found[troublesIn(change.workloads()).length > 0 ? 'stuck' : 'fits'] ??= change;
@@ -132,15 +105,15 @@ export function* simulate<Change extends RunningChange>(
     }
     return found;
   });
-  const change = runs.find(({ stuck }) => stuck)?.stuck ?? runs[0]!.fits!;
+  const stuckAt = runs.findIndex(({ stuck }) => stuck);
+  const change = runs[stuckAt]?.stuck ?? runs[0]!.fits!;
   const { run } = change;
   const workloads = change.workloads();
   const troubles = troublesIn(workloads);
-  const { cluster } = run.snapshot.fork();
+  const { cluster } = run.snapshot;
   const waiting = unplacedIn(workloads);
   const templates = waiting.length > 0 ? (yield* templatesFor(waiting, run.baseline.cluster)).filter(mayAdd) : [];
-  const additions = templates.length > 0 ? yield* growUntilDone(change, templates) : [];
-  const room = additions.length > 0 ? { additions, isEnough: troublesIn(change.workloads()).length === 0 } : undefined;
+  const room = yield* roomFor(readings[Math.max(0, stuckAt)]!, orders, templates);
 
   const simulated = troubles.length > 0 ? 'stuck' : 'fits';
   const dependsOn = runs.some(({ fits, stuck }) => fits && stuck) ? 'choice' : 'template';

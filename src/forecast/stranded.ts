@@ -1,7 +1,8 @@
 import type { Cluster } from '../cluster/cluster.js';
-import type { Node } from '../cluster/model/node.js';
+import { isWindows, type Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { zoneOf } from '../cluster/pools.js';
+import { reservesAgainst } from '../cluster/reservations.js';
 import { unique } from '../common/collections.js';
 import type { Work } from '../common/work.js';
 import type { Cause } from '../kube-messages/wordings.js';
@@ -9,6 +10,7 @@ import { phrase, type Phrase } from '../i18n/phrase.js';
 import { claimsOf } from '../scheduler/claims.js';
 import { selectsNode } from '../scheduler/filters/node-affinity.js';
 import { FILTERS } from '../scheduler/blocker.js';
+import { untoleratedTaints } from '../scheduler/tolerations.js';
 import { Fit } from '../simulation/fit.js';
 import { Snapshot } from '../simulation/snapshot.js';
 
@@ -25,11 +27,12 @@ export function tieToDrained(
   cluster: Cluster,
   remaining: Snapshot,
 ): { cause: Cause; says: Phrase } | undefined {
+  const all = [...cluster.nodes.values()];
   const others = [...remaining.cluster.nodes.values()];
   const byVolume = new Fit(pod, cluster, [FILTERS.VolumeBinding, FILTERS.VolumeZone]);
   const reaches = (node: Node): boolean => !byVolume.firstBlocker(node);
   const claims = claimsOf(cluster, pod).filter(({ bound }) => bound);
-  const homes = claims.length > 0 && !others.some(reaches) ? [...cluster.nodes.values()].filter(reaches) : [];
+  const homes = claims.length > 0 && !others.some(reaches) ? all.filter(reaches) : [];
   if (homes.length > 0) {
     const elsewhere = {
       ...homes[0]!,
@@ -52,6 +55,14 @@ export function tieToDrained(
   if (others.length === 0) return { cause: 'cordoned', says: phrase('forecast.stranded.no-other') };
   if (!others.some((node) => selectsNode(pod.spec, node)))
     return { cause: 'node-selector', says: phrase('forecast.stranded.selector') };
+  const isFor = (node: Node): boolean => selectsNode(pod.spec, node) && !isWindows(node) && reaches(node);
+  const isReserved = (node: Node): boolean =>
+    untoleratedTaints(pod.spec.tolerations, node).some((taint) => reservesAgainst(pod, taint, node, cluster));
+  const left = others.filter(isFor);
+  if (left.length > 0 && left.every(isReserved) && !all.filter(isFor).every(isReserved)) {
+    const values = { nodes: left.map(({ name }) => name).sort(), count: left.length };
+    return { cause: 'taint', says: phrase('forecast.stranded.reserved', values) };
+  }
   const blockerOn = remaining.blockerFinder(pod);
   if (pod.spec.spread.length > 0 && others.some((node) => !blockerOn(node)))
     return { cause: 'topology-spread', says: phrase('forecast.stranded.spread') };

@@ -65,8 +65,8 @@ export class ForecastAnswer {
   /** Which nodes to add. Where an autoscaler runs, setting a pool's size would only be undone. */
   roomAdvice(): Advice | undefined {
     const { cluster } = this.inquiry;
-    const additions = this.forecast.room?.additions;
-    return additions && adviceOnNewNodes(additions, autoscalerOf(additions, cluster) ? undefined : 'size', cluster);
+    const { room } = this.forecast;
+    return room && adviceOnNewNodes(room, autoscalerOf(room.additions, cluster) ? undefined : 'size', cluster);
   }
 
   *pageFor(audience: Audience): Work<Answer> {

@@ -10,6 +10,7 @@ import { cordonNote } from '../diagnosis/evidence/blockers.js';
 import { ownedBy, phrase, type Phrase } from '../i18n/phrase.js';
 import { joinText } from '../i18n/text.js';
 import { MOST_LISTED, type Translator } from '../i18n/translator.js';
+import { othersSentences } from '../remedies/capacity/add-nodes.js';
 import { printCommand, script, type Command } from '../remedies/command.js';
 import { ANY_NODE, commandFor } from '../remedies/kubectl.js';
 import type { Fix } from '../remedies/remedy.js';
@@ -88,8 +89,9 @@ const workloadWording = ({ parts, change, hazards, outcome: { restarts, toDelete
   commands: parts.flatMap(({ command }) => command ?? []),
 });
 
-const runbookWording = ({ parts, change }: Fix): Wording => ({
+const runbookWording = ({ parts, change, outcome }: Fix): Wording => ({
   action: [...changeSentences(change, 'step'), phrase('runbook.no-undo')],
+  effects: othersSentences(outcome.admits),
   asides: [phrase('runbook.by-hand'), ...parts.flatMap(({ says, caveats = [] }) => [...says, ...caveats])],
   commands: parts.flatMap(({ command }) => command ?? []),
 });

@@ -21,10 +21,12 @@ export interface Addition {
   count: number;
 }
 
-export interface NodePlan {
+interface NodePlan {
   additions: Addition[];
   /** How many of the pods have a node once these are added. */
   schedules: number;
+  /** How many do, with those that are ahead of them. */
+  placed: number;
 }
 
 export const nodeCountOf = (additions: readonly Addition[]): number =>
@@ -61,6 +63,12 @@ const preference = (template: NodeTemplate, alike: readonly Pod[]): SortKey[] =>
   template.like.name,
 ];
 
+/** The scheduler takes the most important pods first, and then the oldest. One that is yet to be made comes last. */
+export const queuePlaceOf = ({ spec, isImagined, createdAt }: Pod): number[] => [
+  -spec.priority,
+  isImagined ? Number.MAX_SAFE_INTEGER : createdAt,
+];
+
 /** The new nodes that the pods' selectors would take. */
 export function* templatesFor(pods: readonly Pod[], cluster: Cluster): Work<NodeTemplate[]> {
   const specs = unique(pods.map(({ spec }) => spec));
@@ -92,11 +100,13 @@ class NodePlanner {
   /** The existing nodes that a pod may yet go to. */
   private readonly open = new Set<Node>();
   private readonly pods: Pod[] = [];
+  /** The other pods that would take room on the same nodes first. */
+  private readonly ahead: Pod[] = [];
   private orders: Pod[][] = [];
 
   constructor(private readonly cluster: Cluster) {}
 
-  *prepare(waiting: readonly Pod[], templates: readonly NodeTemplate[]): Work {
+  *prepare(waiting: readonly Pod[], ahead: readonly Pod[], templates: readonly NodeTemplate[]): Work {
     const { cluster } = this;
     const probe = new Snapshot(cluster);
     const probes = templates.map((template) => ({ template, node: addNodeFrom(template, probe) }));
@@ -115,41 +125,47 @@ class NodePlanner {
           for (const node of cluster.nodes.values()) if (mayPass(blockerOn(node))) this.open.add(node);
       }
     }
+    const wanted = probes.filter(({ template }) => this.useful.some((one) => one.template === template));
+    for (const pod of sortBy(ahead, queuePlaceOf)) {
+      if (wanted.some(({ node }) => probe.mayFit(pod, node))) this.ahead.push(pod);
+      yield;
+    }
     // The scheduler takes pods as they come, and small ones first can leave no node with room for a large one.
     const smallFirst = sortBy(this.pods, ({ spec }) => ['cpu', 'memory'].map((name) => spec.requests.get(name) ?? 0n));
     this.orders =
       unique(this.pods.map(({ spec }) => spec)).length > 1 ? [smallFirst, smallFirst.toReversed()] : [smallFirst];
   }
 
-  *plan(): Work<NodePlan | undefined> {
+  *plan(): Work<Addition[] | undefined> {
     const estimates = byTemplate(this.useful);
     if (estimates.length === 0) return undefined;
     let plan = yield* this.tried(estimates.slice(0, 1));
     // Each group's estimate is for all of its pods, so an even share of it is tried first.
     const zones = unique(estimates.map(({ template }) => template.zone)).length;
-    for (let share = 1 / zones; plan.schedules < this.pods.length; share *= 2) {
+    for (let share = 1 / zones, { placed } = plan; plan.schedules < this.pods.length; share *= 2) {
       const larger = yield* this.tried(
         estimates.map(({ template, count }) => ({ template, count: Math.ceil(count * share) })),
       );
-      if (larger.schedules <= plan.schedules && share > 1) break;
+      if (larger.placed <= placed && share > 1) break;
+      placed = Math.max(placed, larger.placed);
       plan = minBy([plan, larger], ({ schedules }) => [-schedules])!;
     }
-    const { additions, schedules } = yield* this.shrunk(plan);
+    const additions = yield* this.shrunk(plan);
     if (additions.length === 0) return undefined;
     // One pool and zone is one command.
     const together = additions.length > 1 && (yield* this.tried([{ ...additions[0]!, count: nodeCountOf(additions) }]));
-    return together && together.schedules >= schedules ? yield* this.shrunk(together) : { additions, schedules };
+    return together && together.schedules >= plan.schedules ? yield* this.shrunk(together) : additions;
   }
 
   /** Takes away every node that it can do without, from the least preferred group first. */
-  private *shrunk({ additions: enough, schedules }: NodePlan): Work<NodePlan> {
+  private *shrunk({ additions: enough, schedules }: NodePlan): Work<Addition[]> {
     let additions = enough;
     for (let at = additions.length - 1; at >= 0; at--) {
       const { template, count } = additions[at]!;
       const withCount = (fewer: number): Addition[] => additions.with(at, { template, count: fewer });
       additions = withCount(yield* least(count, (fewer) => this.places(schedules, withCount(fewer))));
     }
-    return { additions: additions.filter(({ count }) => count > 0), schedules };
+    return additions.filter(({ count }) => count > 0);
   }
 
   private *places(count: number, additions: Addition[]): Work<boolean> {
@@ -157,15 +173,17 @@ class NodePlanner {
   }
 
   private *tried(additions: Addition[]): Work<NodePlan> {
-    if (nodeCountOf(additions) + this.open.size === 0) return { additions, schedules: 0 };
-    const counts = yield* mapEach(this.orders, (pods) => this.countPlaced(pods, additions));
-    return { additions, schedules: Math.min(...counts) };
+    if (nodeCountOf(additions) + this.open.size === 0) return { additions, schedules: 0, placed: 0 };
+    const plans = yield* mapEach(this.orders, (pods) => this.packed(pods, additions));
+    return minBy(plans, ({ schedules }) => [schedules])!;
   }
 
-  private *countPlaced(pods: readonly Pod[], additions: Addition[]): Work<number> {
+  private *packed(pods: readonly Pod[], additions: Addition[]): Work<NodePlan> {
     const snapshot = new Snapshot(this.cluster);
-    const nodes = [...(yield* putNewNodes(additions, snapshot)), ...this.open];
-    return pods.length - (yield* snapshot.leftOver(pods, nodes)).length;
+    const added = yield* putNewNodes(additions, snapshot);
+    const ahead = yield* snapshot.placeAll(this.ahead, added);
+    const schedules = pods.length - (yield* snapshot.leftOver(pods, [...added, ...this.open])).length;
+    return { additions, schedules, placed: schedules + ahead.length };
   }
 }
 
@@ -178,13 +196,17 @@ export const putNewNodes = (additions: readonly Addition[], snapshot: Snapshot):
 /** A DaemonSet's pod belongs to its node, and what devices a new node would publish cannot be known. */
 export const mayUseNewNode = ({ owner, spec }: Pod): boolean => !isOnePerNode(owner) && !spec.source.claimsDevices;
 
-/** The fewest nodes like those that exist with which the most of these pods are placed. Nothing if no number helps. */
+/**
+ * The fewest nodes like those that exist that hold the most of these pods, once those `ahead` have had their turn.
+ * Nothing if no number helps. It only packs pods, so it is a proposal for a forecast to play.
+ */
 export function* planNodes(
   waiting: readonly Pod[],
+  ahead: readonly Pod[],
   cluster: Cluster,
   templates: readonly NodeTemplate[],
-): Work<NodePlan | undefined> {
+): Work<Addition[] | undefined> {
   const planner = new NodePlanner(cluster);
-  yield* planner.prepare(waiting.filter(mayUseNewNode), templates);
+  yield* planner.prepare(waiting.filter(mayUseNewNode), ahead.filter(mayUseNewNode), templates);
   return yield* planner.plan();
 }

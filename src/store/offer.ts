@@ -30,6 +30,8 @@ export interface FixResult {
   nodes: string[];
   afterMs: number;
   arrival?: RunbookArrival;
+  /** The other workloads whose pods are on the nodes that have joined. */
+  takenBy?: Subject[];
 }
 
 /** `node-changed` is stored and audited for any target whose fix no longer holds. */
@@ -53,7 +55,7 @@ export type AbandonReason =
 /** What was known when the change was sent. */
 export interface Write {
   at: number;
-  /** The pods that waited, and how many of them the simulation placed. */
+  /** The pods that waited, as `namespace/name` outside the subject's own, and how many of them the simulation placed. */
   pods: string[];
   expected: number;
   /** A patch records the uid of the object that was read just before. */

@@ -162,6 +162,25 @@ describeWithServers('one remedy happens once', (servers) => {
     });
   });
 
+  describe("the report on a runbook's nodes", () => {
+    test("counts the pods of all of an alert's workloads, as the offer did", async () => {
+      rig.cluster.put(...FULL, ...waiting(1), ...waiting(2, 'web'));
+      await rig.settle();
+      await rig.click(rig.threads()[0], 'runbook');
+      rig.cluster.put(worker('new-1'), worker('new-2'), ...app(['new-1', 'new-2'], 'web'));
+      await rig.pass(MINUTE);
+      expect(rig.threads()[0].text).toMatch(/2 of 3 pods found a place/);
+    });
+
+    test('says who took them', async () => {
+      rig.cluster.put(...FULL, ...waiting(1));
+      const thread = await buy();
+      rig.cluster.put(worker('new-1'), ...app(['new-1'], 'web'));
+      await rig.pass(MINUTE);
+      expect(thread.text).toMatch(/node has joined\. The scheduler gave room there to `web`\. .* not placed any/);
+    });
+  });
+
   describe("a runbook's request", () => {
     beforeEach(() => rig.cluster.put(...FULL, ...waiting(2)));
 

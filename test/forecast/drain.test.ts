@@ -32,6 +32,17 @@ test('one more node would make it safe, and never in a zone that is drained', ()
   expect(drain('a', others).addNodes).toMatchObject([{ zone: 'b', count: 1 }]);
 });
 
+test('a reserved node stays reserved when all the others are drained', () => {
+  const reserved = [
+    node('gpu-1', { taints: ['nvidia.com/gpu'] }),
+    node('master', { taints: ['node-role.kubernetes.io/control-plane'] }),
+  ];
+  const { text, addNodes } = drain('web', [...reserved, ...api(['a', 'b'])]);
+  expect(text).toMatch(/only nodes left for it would be gpu-1, master, which are reserved/);
+  expect(text).not.toMatch(/tolerat|only worker/i);
+  expect(addNodes).toMatchObject([{ pool: 'web', count: 1 }]);
+});
+
 test.each([
   [`${ZONE} In a`, /volume data is in a, where no other node would be left[^]*Add 1 node to web in a/],
   ['kubernetes.io/hostname In web-a', /volume data can be reached only from web-a(?![^]*Add 1 node)/],

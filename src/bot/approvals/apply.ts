@@ -4,6 +4,7 @@ import { subjectKey, type Subject } from '../../cluster/model/workload.js';
 import { unique } from '../../common/collections.js';
 import { findStuck } from '../../diagnosis/stuck.js';
 import type { JobResult } from '../../queue/job.js';
+import { podsAlongWith } from '../../remedies/capacity/grow-pools.js';
 import type { Fix } from '../../remedies/remedy.js';
 import { isApprovalCurrent, isFixOffer, type AbandonReason, type FixOffer, type OfferIn } from '../../store/offer.js';
 import { inquire, subjectsOfThread, type Bot } from '../bot.js';
@@ -66,7 +67,8 @@ async function planWrite(
   const shortfall = whatApprovalLacks(offer, fix, bot.rules);
   if (shortfall) return { declined: { kind: shortfall } };
 
-  const draft = await delivery.draftWrite(bot, fix, plan.pods, target);
+  const others = fix.addsNodes ? podsAlongWith({ cluster: bot.live.cluster, origin: offer, alongWith }) : [];
+  const draft = await delivery.draftWrite(bot, fix, [...plan.pods, ...others], target);
   if (draft === 'already-asked') return { declined: { kind: draft } };
   const write = { ...draft, at: bot.clock.now() };
   const namespaces = namespacesOf(offer.subject, fix);

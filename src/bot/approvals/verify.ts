@@ -10,7 +10,7 @@ import { DELIVERIES } from '../deliveries/table.js';
 
 const FOLLOW_MS = 60 * 60_000;
 
-function resultOf({ pods, total, arrival }: Progress, { result, write }: SentOffer, now: number): FixResult {
+function resultOf({ pods, total, arrival, takenBy }: Progress, { result, write }: SentOffer, now: number): FixResult {
   const scheduled = pods.filter(({ nodeName }) => nodeName);
   return {
     total,
@@ -19,6 +19,7 @@ function resultOf({ pods, total, arrival }: Progress, { result, write }: SentOff
     nodes: unique(scheduled.map(({ nodeName }) => nodeName!)).sort(),
     afterMs: result && result.scheduled >= scheduled.length ? result.afterMs : now - write.at,
     arrival,
+    takenBy,
   };
 }
 
@@ -46,7 +47,7 @@ export function verify(bot: Bot, offerId: string): Promise<JobResult> {
     // Pods that are deleted later do not unmake what happened, so only the nodes that are still to come are followed.
     const hasLostPods = previous && reported && seen.total < previous.total && seen.scheduled <= previous.scheduled;
     if (hasLostPods && !seen.arrival) return undefined;
-    const result = hasLostPods ? { ...previous, arrival: seen.arrival } : seen;
+    const result = hasLostPods ? { ...previous, arrival: seen.arrival, takenBy: seen.takenBy } : seen;
 
     if (!previous) bot.metrics.fixes.inc({ outcome: outcomeOf(result) });
     await bot.store.offers.set(offerId, { ...offer, result });

@@ -3,6 +3,7 @@ import type { Change } from '../../cluster/change.js';
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Node } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
+import type { Subject } from '../../cluster/model/workload.js';
 import type { Growth } from '../../cluster/runbook-change.js';
 import type { Rules } from '../../config/rules.js';
 import type { Fix, Remedy } from '../../remedies/remedy.js';
@@ -36,6 +37,7 @@ export interface Progress {
   /** The first report waits a little for this many to get a node. */
   expected: number;
   arrival?: RunbookArrival;
+  takenBy?: Subject[];
 }
 
 /** What a fix that has been sent does for the pods that still wait. */

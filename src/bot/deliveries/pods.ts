@@ -18,15 +18,18 @@ export const withoutNode = (pods: readonly Pod[]): Pod[] => pods.filter(({ nodeN
 
 export const hasStarted = ({ nodeName, phase }: Pod): boolean => Boolean(nodeName) && phase !== 'Pending';
 
+/** The offer's own pods come first in `waiting`. */
 export const podsToFollow = ({ outcome }: Fix, waiting: readonly Pod[]): Pick<Write, 'pods' | 'expected'> => ({
-  pods: waiting.slice(0, MOST_FOLLOWED_PODS).map(({ name }) => name),
+  pods: waiting
+    .slice(0, MOST_FOLLOWED_PODS)
+    .map((pod) => (pod.namespace === waiting[0]!.namespace ? pod.name : keyOf(pod))),
   expected: outcome.schedules,
 });
 
-/** A change to the nodes is judged by the very pods that waited when it was sent. */
+/** A change to the nodes is judged by the very pods that waited when it was sent, of all of its thread's workloads. */
 export function podsThatWaited(cluster: Cluster, { subject, write }: SentOffer): Progress {
   const pods = write.pods
-    .flatMap((name) => cluster.pods.get(keyOf({ namespace: subject.namespace, name })) ?? [])
+    .flatMap((name) => cluster.pods.get(name.includes('/') ? name : keyOf({ ...subject, name })) ?? [])
     .filter(({ deleting, nodeName }) => nodeName || !deleting);
   return { pods, total: pods.length, expected: write.expected };
 }

@@ -1,8 +1,11 @@
 import type { V1Node } from '@kubernetes/client-node';
 import { readObject } from '../../cluster/api/objects.js';
 import { isOfRunbook } from '../../cluster/change.js';
+import { subjectKey } from '../../cluster/model/workload.js';
 import { pruneNode } from '../../cluster/prune/node.js';
 import { growthsOf, nodesIn, poolUids } from '../../cluster/runbook-change.js';
+import { subjectsOf } from '../../cluster/subjects.js';
+import { isTiedToNode } from '../../cluster/workload-traits.js';
 import type { Runbook } from '../../config/runbooks.js';
 import { isFix } from '../../remedies/remedy.js';
 import { fieldsAfter } from '../../store/audit-entry.js';
@@ -33,11 +36,17 @@ export const runbookDelivery: FixDelivery<WriteTarget & { runbook: Runbook }> = 
   send: async (bot, offer, { runbook }) => ({ isAcknowledged: await callRunbook(bot, runbook, offer) }),
   describe: describeCall,
   // Nodes take minutes, so the request is reported at once.
-  progress: (bot, offer) => ({
-    ...podsThatWaited(bot.live.cluster, offer),
-    expected: 0,
-    arrival: arrivalOf(bot, offer),
-  }),
+  progress(bot, offer) {
+    const { cluster } = bot.live;
+    const { pods, total } = podsThatWaited(cluster, offer);
+    const arrival = arrivalOf(bot, offer);
+    const own = new Set([offer.subject, ...subjectsOf(cluster, pods)].map(subjectKey));
+    const there = (arrival.joined ?? [])
+      .flatMap(({ name }) => [...cluster.pods.on(name).pods])
+      .filter((pod) => !isTiedToNode(pod));
+    const takenBy = subjectsOf(cluster, there).filter((subject) => !own.has(subjectKey(subject)));
+    return { pods, total, expected: 0, arrival, takenBy: takenBy.length > 0 ? takenBy : undefined };
+  },
   async effectOf(bot, offer) {
     // Another replica may have seen a node join that this one's cache does not have yet.
     const unseen = offer.result?.arrival?.joined?.filter(({ name }) => !bot.live.cluster.nodes.has(name)) ?? [];

@@ -1,7 +1,9 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Node } from '../../cluster/model/node.js';
+import type { Subject } from '../../cluster/model/workload.js';
 import { managedPool, zoneOf } from '../../cluster/pools.js';
 import { groupBy, unique, type NonEmpty } from '../../common/collections.js';
+import type { Room } from '../../forecast/forecast.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Addition } from '../../simulation/node-plan.js';
 import { placeholdersIn, script, type Invocation } from '../command.js';
@@ -66,6 +68,9 @@ export const newNodesPhrase = ({ like, count, pool, zone }: NewNodes): Phrase =>
     zone: zone ?? '',
   });
 
+export const othersSentences = (workloads: readonly Subject[]): Phrase[] =>
+  workloads.length > 0 ? [phrase('advice.add-nodes.others', { workloads, count: workloads.length })] : [];
+
 /** How to grow one pool, where its cloud has a command for that. */
 function resizing(
   additions: NonEmpty<Addition>,
@@ -97,7 +102,7 @@ function resizing(
  * The `remarks` are about the number of nodes, so they follow it.
  */
 export function adviceOnNewNodes(
-  additions: readonly Addition[],
+  { additions, others }: Room,
   setting: Resizing['setting'] | undefined,
   cluster: Cluster,
   remarks: readonly Phrase[] = [],
@@ -112,6 +117,7 @@ export function adviceOnNewNodes(
       phrase(setting === 'maximum' ? 'advice.add-nodes.maximum' : 'advice.add-nodes', {
         nodes: addNodes.map(newNodesPhrase),
       }),
+      ...othersSentences(others),
       ...remarks,
       ...steps.flatMap(({ says }) => says),
       ...(unknown.length > 0 ? [phrase('advice.add-nodes.fill-in', { values: unknown })] : []),

@@ -1,13 +1,14 @@
 import type { Pod } from '../../cluster/model/pod.js';
-import { subjectKey } from '../../cluster/model/workload.js';
+import { subjectKey, type Subject } from '../../cluster/model/workload.js';
 import { formatAmount } from '../../cluster/quantity.js';
 import { nodesIn, runbookChange } from '../../cluster/runbook-change.js';
 import { unique } from '../../common/collections.js';
 import { currentPods } from '../../diagnosis/rollouts/superseded.js';
 import { autoscalerOf } from '../../diagnosis/scale-up/presence.js';
 import { findStuck } from '../../diagnosis/stuck.js';
+import type { Room } from '../../forecast/forecast.js';
 import { phrase } from '../../i18n/phrase.js';
-import { nodeCountOf, type NodePlan } from '../../simulation/node-plan.js';
+import { nodeCountOf } from '../../simulation/node-plan.js';
 import type { PlanContext, WorkloadContext } from '../context.js';
 import { raising } from '../instructions.js';
 import type { RemedyKind } from '../ranking.js';
@@ -16,7 +17,11 @@ import { adviceOnNewNodes, newNodesOf, newNodesPhrase } from './add-nodes.js';
 import { newValuesOf } from './quota.js';
 
 /** The waiting pods of the other workloads that are told of in the same message. */
-export function podsAlongWith({ cluster, origin, alongWith = [] }: WorkloadContext): Pod[] {
+export function podsAlongWith({
+  cluster,
+  origin,
+  alongWith = [],
+}: Pick<WorkloadContext, 'cluster' | 'alongWith'> & { origin: { subject: Subject } }): Pod[] {
   const others = alongWith.map(subjectKey).filter((key) => key !== subjectKey(origin.subject));
   const allStuck = others.length > 0 ? findStuck(cluster) : undefined;
   return others
@@ -25,7 +30,7 @@ export function podsAlongWith({ cluster, origin, alongWith = [] }: WorkloadConte
 }
 
 /** Gives the remedy a button, if one runbook serves every pool of the plan and may add that many nodes. */
-function withRunbook(remedy: Remedy, { additions }: NodePlan, { policy, cluster }: PlanContext): Remedy {
+function withRunbook(remedy: Remedy, { additions }: Room, { policy, cluster }: PlanContext): Remedy {
   const runbook = policy.runbooks.find(
     ({ serves, maxNodes }) =>
       nodeCountOf(additions) <= maxNodes && additions.every(({ template: { pool } }) => pool && serves(pool)),
@@ -46,7 +51,7 @@ function withRunbook(remedy: Remedy, { additions }: NodePlan, { policy, cluster 
 /** Karpenter counts its nodes' whole capacity against a limit, and launches none that would pass it. */
 function karpenterLimitRemedy(
   name: string,
-  { additions, schedules }: NodePlan,
+  { additions, scheduled }: Room,
   context: WorkloadContext,
 ): Remedy | undefined {
   const pool = context.cluster.nodePools.get(name);
@@ -69,22 +74,22 @@ function karpenterLimitRemedy(
   });
   return {
     ...raising('scale-up', { says: [says], addNodes }, change, pool.manager, context),
-    outcome: placing(schedules),
+    outcome: placing(scheduled),
   };
 }
 
 /** How to get the plan's nodes. `others` is how many pods of other workloads the plan was made for as well. */
-export function growPools(plan: NodePlan, others: number, context: PlanContext): Remedy | undefined {
+export function growPools(plan: Room, others: number, context: PlanContext): Remedy | undefined {
   const { cluster, replicas, diagnosis } = context;
   const { scaleUp, arrival } = diagnosis;
   const { additions } = plan;
-  const schedules = plan.schedules + (arrival?.places ?? 0);
+  const schedules = plan.scheduled + (arrival?.places ?? 0);
   const remarks =
     others > 0 ? [phrase('advice.add-nodes.together', { schedules, count: replicas.length + others })] : [];
   const adding = (kind: RemedyKind, advice: Advice): Remedy => ({
     kind,
     parts: [advice],
-    outcome: placing(schedules),
+    outcome: { ...placing(schedules), admits: plan.others },
     hazards: [],
     addsNodes: true,
   });
@@ -92,14 +97,14 @@ export function growPools(plan: NodePlan, others: number, context: PlanContext):
     const raised =
       scaleUp.controller === 'karpenter'
         ? karpenterLimitRemedy(additions[0]!.template.pool!, plan, context)
-        : withRunbook(adding('scale-up', adviceOnNewNodes(additions, 'maximum', cluster, remarks)), plan, context);
+        : withRunbook(adding('scale-up', adviceOnNewNodes(plan, 'maximum', cluster, remarks)), plan, context);
     // The advice on the autoscaler says to raise the limit too, but not how far.
     return raised && { ...raised, addsNodes: true, supersedes: ['scale-up'] };
   }
   // Where an autoscaler runs, setting a pool's size would only be undone.
   if (scaleUp || autoscalerOf(additions, cluster)) {
     const automatic = phrase('advice.add-nodes.automatic');
-    return adding('make-room', adviceOnNewNodes(additions, undefined, cluster, [...remarks, automatic]));
+    return adding('make-room', adviceOnNewNodes(plan, undefined, cluster, [...remarks, automatic]));
   }
-  return withRunbook(adding('make-room', adviceOnNewNodes(additions, 'size', cluster, remarks)), plan, context);
+  return withRunbook(adding('make-room', adviceOnNewNodes(plan, 'size', cluster, remarks)), plan, context);
 }

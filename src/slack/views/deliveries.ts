@@ -72,13 +72,15 @@ export const DELIVERY_WORDS: Record<FixDeliveryKind, DeliveryWords> = {
     },
     progress(result, { isAcknowledged }) {
       const { added, asked: count, isOverdue } = result.arrival!;
+      const { takenBy } = result;
       const state = added === count ? 'all-came' : !isOverdue ? 'waiting' : added > 0 ? 'some-came' : 'nothing-came';
       return {
         icon: isComplete(result) ? '✅' : isOverdue ? '⚠️' : '🟡',
         sentences: [
           ...(isAcknowledged || added > 0 ? [] : [phrase('runbook.cannot-tell')]),
           phrase(`runbook.${state}`, { added, count }),
-          ...(result.scheduled > 0 || result.total === 0 ? placementSentences(result) : []),
+          ...(takenBy ? [phrase('runbook.taken', { workloads: takenBy })] : []),
+          ...(result.scheduled > 0 || result.total === 0 || takenBy ? placementSentences(result) : []),
         ],
       };
     },

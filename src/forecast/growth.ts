@@ -1,0 +1,100 @@
+import type { Node } from '../cluster/model/node.js';
+import { keyOf, type Pod } from '../cluster/model/pod.js';
+import { subjectKey, type Subject } from '../cluster/model/workload.js';
+import { subjectsOf } from '../cluster/subjects.js';
+import { minBy, uniqueBy } from '../common/collections.js';
+import type { Work } from '../common/work.js';
+import type { NodeTemplate } from '../simulation/node-groups.js';
+import { byTemplate, planNodes, putNewNodes, queuePlaceOf, type Addition } from '../simulation/node-plan.js';
+import type { Baseline } from './baseline.js';
+import { troublesIn, unplacedIn, type Room } from './forecast.js';
+import type { Order } from './order.js';
+import { Run } from './run.js';
+import type { RunningChange } from './simulate.js';
+
+/** A rollout shows only its next few pods, so nodes are added in steps. */
+const MOST_STEPS = 25;
+
+/** Something that can be played again, from its start. */
+export interface Playable<Change extends RunningChange = RunningChange> {
+  baseline: Baseline;
+  start: (run: Run) => Change;
+}
+
+/** The other pods that still wait, and that the scheduler takes before the last of these. */
+function aheadOf(pods: readonly Pod[], run: Run): Pod[] {
+  const own = new Set(pods.map(keyOf));
+  const others = run.baseline.rivals.filter((pod) => !own.has(keyOf(pod)) && run.replicaOf(pod).state === 'waiting');
+  const last = minBy(pods, (pod) => queuePlaceOf(pod).map((key) => -key))!;
+  return others.filter((other) => minBy([other, last], queuePlaceOf) === other);
+}
+
+/** Adds nodes to a run that is stuck, until it is not or no node helps. */
+function* growUntilDone(change: RunningChange, templates: readonly NodeTemplate[]): Work<Addition[]> {
+  const { run } = change;
+  const added: Addition[] = [];
+  for (let step = 0; step < MOST_STEPS; step++) {
+    const workloads = change.workloads();
+    const waiting = unplacedIn(workloads);
+    const plan =
+      waiting.length > 0 && (yield* planNodes(waiting, aheadOf(waiting, run), run.snapshot.cluster, templates));
+    if (!plan) break;
+    // Once a rollout moves, its old pods give up room, so one node may be all that it needs.
+    const isRolling = troublesIn(workloads).some((trouble) => trouble.kind === 'unplaced' && trouble.oldPods > 0);
+    const next = isRolling && step < MOST_STEPS / 2 ? [{ ...plan[0]!, count: 1 }] : plan;
+    const nodes = yield* putNewNodes(next, run.snapshot);
+    const podsThere = (): number =>
+      nodes.reduce((sum, { name }) => sum + run.snapshot.cluster.pods.on(name).pods.size, 0);
+    const daemons = podsThere();
+    run.putNodes(nodes);
+    yield* change.advance();
+    if (next === plan && podsThere() === daemons) break;
+    added.push(...next);
+  }
+  return added;
+}
+
+function othersOn(nodes: readonly Node[], change: RunningChange): Subject[] {
+  const { run } = change;
+  const names = new Set<string | undefined>(nodes.map(({ name }) => name));
+  const own = new Set(change.workloads().map(({ subject }) => subjectKey(subject)));
+  const placed = run.baseline.rivals.filter((pod) => names.has(run.replicaOf(pod).pod.nodeName));
+  return subjectsOf(run.baseline.cluster, placed).filter((subject) => !own.has(subjectKey(subject)));
+}
+
+/**
+ * Finds the nodes to add beforehand so that a change goes through in each of the orders, with every waiting pod
+ * competing for them. Nothing if no number of them helps.
+ */
+export function* roomFor(
+  { baseline, start }: Playable,
+  orders: () => readonly Order[],
+  templates: readonly NodeTemplate[],
+): Work<Room | undefined> {
+  let room: Room = { additions: [], isEnough: true, scheduled: 0, others: [] };
+  // Nodes that were added once a run had stopped may fill otherwise when they are there from its start.
+  for (let round = 0, hasGrown = templates.length > 0; hasGrown && round < MOST_STEPS; round++) {
+    hasGrown = false;
+    room = { ...room, isEnough: true, scheduled: Infinity, others: [] };
+    for (const order of orders()) {
+      const run = new Run(baseline, order);
+      const nodes = yield* putNewNodes(room.additions, run.snapshot);
+      run.putNodes(nodes);
+      const change = start(run);
+      yield* change.advance();
+      const more = yield* growUntilDone(change, templates);
+      hasGrown = more.length > 0;
+      room = {
+        additions: byTemplate([...room.additions, ...more]),
+        isEnough: room.isEnough && troublesIn(change.workloads()).length === 0,
+        scheduled: Math.min(
+          room.scheduled,
+          change.workloads().reduce((sum, { scheduled }) => sum + scheduled, 0),
+        ),
+        others: uniqueBy([...room.others, ...othersOn(nodes, change)], subjectKey),
+      };
+      if (hasGrown) break;
+    }
+  }
+  return room.additions.length > 0 ? room : undefined;
+}
