@@ -5,7 +5,7 @@ import { DEFAULT_SCHEDULER, keyOf, type Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { podsIn } from '../cluster/rollouts.js';
 import { subjectOf } from '../cluster/subjects.js';
-import { groupBy, memoized } from '../common/collections.js';
+import { groupBy, memoized, sortBy } from '../common/collections.js';
 import { neededBy } from '../simulation/budgets.js';
 import { QuotaLedger } from '../simulation/quota.js';
 import { Order } from './order.js';
@@ -17,7 +17,7 @@ const isForOurScheduler = ({ spec }: Pod): boolean =>
 /** The cluster that every run of a forecast starts from. It keeps the counts that are costly and the same for all runs. */
 export class Baseline {
   readonly quota: QuotaLedger;
-  /** The pods that wait already, and will take room that comes free. */
+  /** The pods that wait already, and will take room that comes free, the oldest first. */
   readonly rivals: Pod[];
   /** They are shuffled. Names often go by zone, so a pod that needs the last zone would otherwise try every other node. */
   readonly nodeNames: readonly string[];
@@ -30,10 +30,18 @@ export class Baseline {
   readonly neededBy = memoized((budget: DisruptionBudget) => neededBy(budget, this.cluster));
   private surveyed?: { lowestPriority: number; terminating: Pod[] };
 
-  constructor(readonly cluster: Cluster) {
+  /** The pods that are shutting down keep their room to the end. */
+  readonly holdsTerminating: boolean;
+
+  constructor(
+    readonly cluster: Cluster,
+    { rivals, holdsTerminating = false }: { rivals?: Pod[]; holdsTerminating?: boolean } = {},
+  ) {
+    this.holdsTerminating = holdsTerminating;
     this.quota = new QuotaLedger(cluster);
     this.nodeNames = new Order(0).mixed(cluster.nodes.keys());
-    this.rivals = [...cluster.pods.pending].filter((pod) => !pod.nodeName && !pod.deleting && isForOurScheduler(pod));
+    const waiting = (): Pod[] => [...cluster.pods.pending].filter((pod) => !pod.nodeName && isForOurScheduler(pod));
+    this.rivals = rivals ?? sortBy(waiting(), ({ createdAt }) => [createdAt]);
   }
 
   podsOf(subject: Subject): Pod[] {

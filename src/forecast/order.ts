@@ -19,7 +19,11 @@ function fullness(node: Node, { spec }: Pod, { pods }: Cluster): number {
 export class Order {
   private state: number;
 
-  constructor(private readonly number: number) {
+  /** A forecast also tries waiting pods of one priority in any order, and a remedy takes them `by-age`. */
+  constructor(
+    private readonly number: number,
+    readonly queue: 'any' | 'by-age' = 'any',
+  ) {
     this.state = number + 1;
   }
 

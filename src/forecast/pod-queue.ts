@@ -21,6 +21,8 @@ export class PodQueue {
   private readonly batches = new Map<PodSpec, Map<string, Batch>>();
   private readonly batchOf = new Map<Replica, Batch>();
   private readonly waiting = new Set<Batch>();
+  /** Each pod's place in the order in which they came. */
+  private readonly turns = new Map<Replica, number>();
 
   constructor(
     private readonly cluster: Cluster,
@@ -35,6 +37,7 @@ export class PodQueue {
     const batch = getOrCreate(ofSpec, kind, (): Batch => new Set()).add(replica);
     this.batchOf.set(replica, batch);
     this.waiting.add(batch);
+    this.turns.set(replica, this.turns.size);
   }
 
   delete(replica: Replica): void {
@@ -43,11 +46,12 @@ export class PodQueue {
     if (batch?.delete(replica) && batch.size === 0) this.waiting.delete(batch);
   }
 
-  /** Gives the pods their turns, the most important first. A batch loses its turn once one of its pods is not placed. */
+  /** Gives the pods their turns, by priority and then by age. A batch loses its turn once one of its pods is not placed. */
   *serve(place: (replica: Replica, batch: Batch) => Work<boolean>): Work {
-    const isShuffled = this.order.chance();
+    const isShuffled = this.order.queue === 'any' && this.order.chance();
+    const turnOf = (batch: Batch): number => this.turns.get(firstOf(batch)!) ?? -1;
     spend(this.waiting.size);
-    const all = isShuffled ? this.order.shuffled(this.waiting) : this.waiting;
+    const all = isShuffled ? this.order.shuffled(this.waiting) : sortBy(this.waiting, (batch) => [turnOf(batch)]);
     const byPriority = groupBy(all, (batch) => firstOf(batch)!.pod.spec.priority);
     for (const [, batches] of sortBy(byPriority, ([priority]) => [-priority])) {
       const left = batches.toReversed();
@@ -55,8 +59,13 @@ export class PodQueue {
         // Only a few batches are mixed at a time, since the snapshot keeps the filters ready for only so many.
         const back = isShuffled ? Math.floor(this.order.random() * Math.min(left.length, MOST_FITS_KEPT)) : 0;
         const at = left.length - 1 - back;
-        const replica = firstOf(left[at]!);
-        if (!replica || !(yield* place(replica, left[at]!))) left.splice(at, 1);
+        const batch = left[at]!;
+        const replica = firstOf(batch);
+        if (!replica || !(yield* place(replica, batch))) left.splice(at, 1);
+        else if (!isShuffled && batch.size > 0) {
+          left.pop();
+          left.splice(left.findLastIndex((other) => turnOf(other) > turnOf(batch)) + 1, 0, batch);
+        }
         yield;
       }
     }

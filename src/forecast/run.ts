@@ -1,7 +1,7 @@
 import type { Node } from '../cluster/model/node.js';
 import { keyOf, type Pod } from '../cluster/model/pod.js';
 import type { Claim } from '../cluster/model/storage.js';
-import { subjectKey } from '../cluster/model/workload.js';
+import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { subjectOf } from '../cluster/subjects.js';
 import { getOrCreate, keepIf } from '../common/collections.js';
 import { spend, type Work } from '../common/work.js';
@@ -108,7 +108,10 @@ export class Run {
 
   /** The controller that will answer for a pod that is evicted or preempted. */
   controllerOf(pod: Pod): Controller {
-    const subject = subjectOf(this.baseline.cluster, pod);
+    return this.controllerFor(subjectOf(this.baseline.cluster, pod));
+  }
+
+  controllerFor(subject: Subject): Controller {
     if (!this.controllers.has(subjectKey(subject))) this.add(new Replacer(this, subject));
     return this.controllers.get(subjectKey(subject))!;
   }
@@ -196,7 +199,7 @@ export class Run {
 
   /** The pods that were shutting down already. They are looked for only once their room is missed. */
   private letTerminatingGo(): boolean {
-    if (this.hasSeenTerminating) return false;
+    if (this.hasSeenTerminating || this.baseline.holdsTerminating) return false;
     this.hasSeenTerminating = true;
     const { terminating } = this.baseline.survey();
     for (const pod of terminating) this.delete(this.replicaOf(pod));

@@ -3,12 +3,15 @@ import type { Work } from '../common/work.js';
 import { started } from '../diagnosis/scale-up/arrival.js';
 import { startingNodes } from '../diagnosis/scale-up/starting-nodes.js';
 import { phrase } from '../i18n/phrase.js';
-import type { PlanOptions } from '../remedies/context.js';
 import { isStuck, type Forecast } from './forecast.js';
 
 /** A change that lacks room is played again with the nodes that are starting, so that nobody is told to buy those twice. */
 export function* countingStartingNodes(
-  { cluster, now, policy }: PlanOptions & { cluster: Cluster },
+  {
+    cluster,
+    now,
+    policy,
+  }: { cluster: Cluster; now: number; policy: { runbooks: Parameters<typeof startingNodes>[2] } },
   forecastOn: (cluster: Cluster) => Work<Forecast>,
 ): Work<Forecast> {
   const present = yield* forecastOn(cluster);

@@ -1,6 +1,6 @@
 import { addedBy, editOf, type Change, type FieldEdit } from '../cluster/change.js';
 import { falseDeployerOf, gitSourceOf } from '../cluster/git-source.js';
-import type { Manager } from '../cluster/model/pod.js';
+import type { Manager, Pod } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
 import { nested } from '../cluster/patch.js';
 import { isBelowPartition, keepsStuckPods } from '../cluster/rollouts.js';
@@ -26,11 +26,15 @@ const isEditable = (target: { kind: string }): boolean =>
 export const deleteCommand = (place: { namespace: string }, pods: readonly string[]): Command =>
   kubectl(place, 'delete', 'pod', ...pods.slice(0, MOST_DELETED), '--wait=false');
 
-/** Deletes the stuck pods of a workload whose controller would keep them after its template has changed. */
-function deleteStuckCommand({ workload, origin: { subject }, replicas }: WorkloadContext): Command | undefined {
+/** The stuck pods of a workload whose controller would keep them after its template has changed. */
+export function keptStuckPods({ workload, origin: { subject }, replicas }: WorkloadContext): Pod[] {
   const mustDelete = workload?.rollout ? keepsStuckPods(workload) : workloadTraits(subject).rolls === 'by-ordinal';
-  const names = replicas.filter(({ phase }) => phase !== 'Running').map(({ name }) => name);
-  return mustDelete && names.length > 0 ? deleteCommand(subject, names) : undefined;
+  return mustDelete ? replicas.filter(({ phase }) => phase !== 'Running') : [];
+}
+
+function deleteStuckCommand(context: WorkloadContext): Command | undefined {
+  const names = keptStuckPods(context).map(({ name }) => name);
+  return names.length > 0 ? deleteCommand(context.origin.subject, names) : undefined;
 }
 
 export const thenDeleteStuck = (command: Command, context: WorkloadContext): Command =>

@@ -1,37 +1,76 @@
 import { isOfNode } from '../cluster/change.js';
 import { sameTaint } from '../cluster/model/node.js';
 import { stepsOf } from '../cluster/node-change.js';
+import { changesTemplate } from '../cluster/template-change.js';
 import type { Work } from '../common/work.js';
 import type { WorkloadContext } from './context.js';
 import { riskOf } from './hazards.js';
-import { withInstructions } from './instructions.js';
-import type { Proposal, Remedy } from './remedy.js';
+import { keptStuckPods, withInstructions } from './instructions.js';
+import { play } from './play.js';
+import { positionOf } from './ranking.js';
+import type { Outcome, Proposal, Remedy } from './remedy.js';
+import { unblocked, type Played } from './unblock.js';
 import { isPatchable, taintsToleratedBy, workloadHazards } from './workload-hazards.js';
-import { workloadOutcome } from './workload-outcome.js';
 
 /** A family that had to simulate in order to find its proposal, such as a number of nodes, has rated it too. */
 const isRated = (proposal: Proposal): proposal is Remedy => 'hazards' in proposal;
 
-/** Simulates and rates a proposal, and says how to make its change. Nothing if it changes nothing, or fails a proof that it needs. */
+/** A mistake is worth correcting even if something else waits behind it. */
+const mendsMistake = ({ kind, isNeededFirst }: Proposal): boolean =>
+  isNeededFirst === true || positionOf(kind) <= positionOf('correct');
+
+/** Nothing where more than the scheduler decides, so that a run would prove nothing. */
+function* playProposal(proposal: Proposal, context: WorkloadContext): Work<Played | undefined> {
+  const { change, given, proof, steps = change && [{ change }] } = proposal;
+  if (!steps || !context.isModelled || proof === 'impossible') return undefined;
+  const stuck = change && !changesTemplate(change) ? [] : keptStuckPods(context);
+  const all = [...steps, ...(stuck.length > 0 ? [{ deletePods: stuck }] : []), ...(given ? [{ change: given }] : [])];
+  const outcome = { ...(yield* play(all, context)), toDelete: stuck.map(({ name }) => name).sort() };
+  // What else would work is never worth stopping the running pods for.
+  const mayUnblock = outcome.blocked && !proposal.isFallback && proposal.kind !== 'unblock-rollout';
+  return (mayUnblock ? yield* unblocked(all, outcome, context) : undefined) ?? { outcome };
+}
+
+function isWorthOffering(proposal: Proposal, outcome: Outcome | undefined): boolean {
+  const { kind, proof, isFallback } = proposal;
+  if (!outcome) return !isFallback;
+  if (kind === 'lower-requests') return outcome.placed >= outcome.wanted && !outcome.blocked;
+  if (outcome.schedules > 0 && !outcome.blocked) return true;
+  return proof !== 'required' && !isFallback && (!outcome.blocked || mendsMistake(proposal));
+}
+
+/** Plays and rates a proposal, and says how to make its change. Nothing if it changes nothing, or fails a proof that it needs. */
 export function* proveRemedy(proposal: Proposal, context: WorkloadContext): Work<Remedy | undefined> {
   if (isRated(proposal)) return proposal;
-  const { change, parts, proof, otherwise, isFallback } = proposal;
-  if (!change) return { ...proposal, hazards: [] };
-  if (change.edits.length === 0) return undefined;
-  const outcome = yield* workloadOutcome(proposal, context);
-  if (outcome?.schedules === 0) {
-    const instead = otherwise && (yield* proveRemedy({ ...otherwise, proof: 'required' }, context));
-    if (instead || proof === 'required') return instead;
-  }
-  if (isFallback && !outcome?.schedules) return undefined;
+  const { change, steps, parts, otherwise } = proposal;
+  if (!change && !steps) return { ...proposal, hazards: [] };
+  if (change?.edits.length === 0) return undefined;
+  const { outcome: played, unblocking } = (yield* playProposal(proposal, context)) ?? {};
+  // A rollout that stops halfway is no remedy, however many pods it has placed by then.
+  const outcome = played?.blocked ? { ...played, schedules: 0 } : played;
+  const instead = outcome?.schedules === 0 && otherwise;
+  const other = instead && (yield* proveRemedy({ ...instead, proof: 'required' }, context));
+  if (other || !isWorthOffering(proposal, outcome)) return other || undefined;
+  const after = unblocking ? [unblocking] : [];
+  const needsUnblocking = unblocking !== undefined;
+  if (!change) return { ...proposal, parts: [...parts, ...after], outcome, hazards: [], needsUnblocking };
   const hazards = workloadHazards(change, outcome, context);
-  const patchable = isPatchable(proposal, outcome, context);
+  const patchable = !needsUnblocking && isPatchable(proposal, outcome, context);
   // A restart counts when a click causes it. In the owner's own hands it is an ordinary deploy.
   const risk =
     patchable || proposal.kind === 'toleration' ? riskOf(hazards, patchable ? outcome?.restarts : 0) : undefined;
   const worded = parts.with(-1, withInstructions(parts.at(-1)!, change, context));
   const { manager } = context.origin;
-  return { ...proposal, parts: worded, outcome, hazards, risk, isPatchable: patchable, manager };
+  return {
+    ...proposal,
+    parts: [...worded, ...after],
+    needsUnblocking,
+    outcome,
+    hazards,
+    risk,
+    isPatchable: patchable,
+    manager,
+  };
 }
 
 /** Removing a taint lets everyone in, so it is never rated safer than letting only this workload in. */

@@ -1,6 +1,6 @@
 import { isOfNode, type Change } from '../cluster/change.js';
 import type { GitSource } from '../cluster/git-source.js';
-import type { Manager } from '../cluster/model/pod.js';
+import type { Manager, Pod } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import type { Note } from '../diagnosis/note.js';
@@ -9,6 +9,7 @@ import type { Command } from './command.js';
 import type { Hazard, Risk } from './hazards.js';
 import type { Objection } from './objections.js';
 import type { RemedyKind } from './ranking.js';
+import type { RemedyStep } from './stage.js';
 
 /** A number of new nodes that are like the node `like`, in its pool and zone. */
 export interface NewNodes {
@@ -41,8 +42,8 @@ export interface Proposal {
   change?: Change;
   /** The advice asks for this change as well, so the simulation takes it as made. */
   given?: Change;
-  /** The advice says to replace the running pods first, so the simulation does that too. */
-  stopsRunning?: boolean;
+  /** What is played, for a remedy that is no `change`. */
+  steps?: readonly RemedyStep[];
   /** No other remedy works without it. */
   isNeededFirst?: boolean;
   /** If a proof is `required`, the proposal is dropped when it places no pod. It is `impossible` where more than the scheduler decides. */
@@ -61,11 +62,38 @@ export interface Proposal {
   addsNodes?: boolean;
 }
 
-/** What a change does in simulation. */
-export interface Outcome {
-  /** How many of the waiting pods fit afterwards. */
+/** What becomes of one workload's pods. */
+export interface Share {
+  /** How many of the `waiting` pods, or of those that replace them, get a node. */
   schedules: number;
-  /** Other Pending workloads that fit afterwards. */
+  waiting: number;
+  /** How many of the `wanted` pods have a node at the end. */
+  placed: number;
+  wanted: number;
+}
+
+/** For a while, a workload's ready pods fall from one number to another. */
+export interface Dip {
+  subject: Subject;
+  from: number;
+  to: number;
+  wanted: number;
+}
+
+/** What a remedy does when it is played through. */
+export interface Outcome extends Share {
+  /** The same for the other workloads of the message. */
+  alongWith: (Share & { subject: Subject })[];
+  /** The other workloads whose waiting pods get a node. */
+  takers: Subject[];
+  /** The other workloads that lose a pod's node for good, as to preemption. */
+  strands: Subject[];
+  /** The fewest of the workload's pods that are ready on the way, if it is of a kind that serves. */
+  leastServing?: number;
+  dips: Dip[];
+  /** If the rollout does not end, the old pods that it is left with. */
+  blocked?: Pod[];
+  /** Other Pending workloads that a node is opened to, whether or not they find room on it. */
   admits: Subject[];
   /** Not all of the pods that it lets in have room, and the scheduler picks. */
   contested: boolean;
@@ -78,6 +106,13 @@ export interface Outcome {
 /** The outcome of a remedy that finds a node for some of the waiting pods, and has no other effect. */
 export const placing = (schedules: number): Outcome => ({
   schedules,
+  waiting: schedules,
+  placed: schedules,
+  wanted: schedules,
+  alongWith: [],
+  takers: [],
+  strands: [],
+  dips: [],
   admits: [],
   contested: false,
   restarts: 0,
@@ -88,6 +123,8 @@ export interface Remedy extends Proposal {
   /** It tells the remedies of one plan apart. */
   serial?: number;
   outcome?: Outcome;
+  /** Its change leaves a rollout blocked, and its last part gets that going again. */
+  needsUnblocking?: boolean;
   /** What manages the object that the change is made to. */
   manager?: Manager;
   hazards: Hazard[];

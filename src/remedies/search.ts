@@ -1,21 +1,26 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
+import { subjectKey } from '../cluster/model/workload.js';
 import { formatSteps, nodeChange, type Step } from '../cluster/node-change.js';
 import { isControlPlane } from '../cluster/reservations.js';
-import { groupBy, sortBy, type NonEmpty } from '../common/collections.js';
+import { groupBy, sortBy } from '../common/collections.js';
 import { ranked, type Ranking } from '../common/ranking.js';
 import type { Work } from '../common/work.js';
 import { copiesThatFit } from '../simulation/fit.js';
+import { Snapshot } from '../simulation/snapshot.js';
 import type { PlanContext } from './context.js';
 import { riskOf, type Hazard } from './hazards.js';
-import { NodeTrial, rivalsOf } from './node-outcome.js';
+import { admittedBy } from './admitted.js';
+import { play } from './play.js';
 import { kindOfSteps, positionOf } from './ranking.js';
-import type { Fix } from './remedy.js';
+import type { Fix, Outcome } from './remedy.js';
 
 const MOST_FIXES = 3;
 const MOST_COMPARED = 5;
 const MOST_FAILURES = 200;
+/** A proposal that fails only when it is played counts as this many failures, as it costs far more. */
+const FAILED_PLAY = 10;
 /** Slack's limit for the options of a menu. */
 const MOST_CHOICES = 100;
 
@@ -28,7 +33,7 @@ export interface NodeProposal {
 
 /** A proposal with how many replicas it places or, before its trial, the most that it could. */
 type Counted = NodeProposal & { schedules: number };
-type Proven = Counted & { trial: NodeTrial };
+type Proven = Counted & { outcome: Outcome };
 
 const BEST_FIRST: Ranking<Counted> = {
   narrowest: ({ steps }) => positionOf(kindOfSteps(steps)),
@@ -45,17 +50,11 @@ function roomFor(pod: Pod, node: Node, { pods }: Cluster): number {
   return copiesThatFit(pod, (resource) => (resource === 'pods' ? freeSlots : pods.freeOn(node, resource)));
 }
 
-function* toFix({ node, steps, hazards }: NodeProposal, trial: NodeTrial): Work<Fix> {
-  const [kind, change, outcome] = [kindOfSteps(steps), nodeChange(node, steps), yield* trial.outcome()];
-  return { kind, parts: [], change, outcome, hazards, risk: riskOf(hazards), isPatchable: true };
-}
-
 /** Thousands of nodes may each have a proposal, so only the most promising are simulated, within one budget of failures. */
 export class FixSearch {
   /** The nodes on which a proposal did not get the pod a place. */
   readonly unhelped = new Set<string>();
   private failures = 0;
-  private rivals?: NonEmpty<Pod>[];
 
   constructor(
     private readonly context: PlanContext,
@@ -73,9 +72,9 @@ export class FixSearch {
       if (winners.length === mostCompared) break;
     }
     const fixes: Fix[] = [];
-    for (const { trial, group, ...proposal } of ranked(winners, BEST_FIRST).slice(0, mostKept)) {
+    for (const { outcome, group, ...proposal } of ranked(winners, BEST_FIRST).slice(0, mostKept)) {
       const saysWhereDataIs = proposal.hazards.some(({ kind }) => kind === 'volume-label');
-      const fix = yield* toFix(proposal, trial);
+      const fix = yield* this.toFix(proposal, outcome);
       fixes.push({ ...fix, choices: saysWhereDataIs ? yield* this.choicesAmong(group) : undefined });
     }
     return fixes;
@@ -91,26 +90,44 @@ export class FixSearch {
     return [...groupBy(ranked(counted, BEST_FIRST), ({ steps }) => formatSteps(steps)).values()];
   }
 
-  /** Nothing if the pod gets no place. */
-  private *simulate({ node, steps }: Pick<NodeProposal, 'node' | 'steps'>): Work<NodeTrial | undefined> {
+  private *toFix({ node, steps, hazards }: NodeProposal, played: Outcome): Work<Fix> {
+    const [kind, change] = [kindOfSteps(steps), nodeChange(node, steps)];
+    const admits = yield* admittedBy(change, this.context);
+    const served = new Set(played.takers.map(subjectKey));
+    const isShort = played.schedules < played.waiting && served.size > 0;
+    const contested = isShort || admits.some((other) => !served.has(subjectKey(other)));
+    const outcome = { ...played, admits, contested };
+    return { kind, parts: [], change, outcome, hazards, risk: riskOf(hazards), isPatchable: true };
+  }
+
+  /** Asks only the filters, which is cheap. */
+  private *opensNode({ node, steps }: Pick<NodeProposal, 'node' | 'steps'>): Work<boolean> {
     yield;
-    this.rivals ??= yield* rivalsOf(this.context);
-    const trial = new NodeTrial(this.context, this.rivals, node, nodeChange(node, steps));
-    return (yield* trial.placesPod()) ? trial : undefined;
+    return new Snapshot(this.context.cluster).apply(nodeChange(node, steps)).fits(this.context.pod, node);
+  }
+
+  /** Nothing if others would take the room, or if the workload's rollout would stop further on. */
+  private *played({ node, steps }: NodeProposal): Work<Outcome | undefined> {
+    const outcome = yield* play([{ change: nodeChange(node, steps) }], this.context);
+    if (outcome.schedules > 0 && !outcome.blocked) return outcome;
+    this.unhelped.add(node.name);
+    this.failures += FAILED_PLAY;
+    return undefined;
   }
 
   private *bestOf(group: readonly Counted[]): Work<Proven | undefined> {
     const proven: Proven[] = [];
     for (const proposal of group) {
       if (this.failures >= MOST_FAILURES || proven.length >= MOST_COMPARED) break;
-      const trial = yield* this.simulate(proposal);
-      if (!trial) this.unhelped.add(proposal.node.name);
-      if (!trial || !(yield* this.isSmallest(proposal))) {
+      const isOpened = yield* this.opensNode(proposal);
+      if (!isOpened) this.unhelped.add(proposal.node.name);
+      const outcome = isOpened && (yield* this.isSmallest(proposal)) && (yield* this.played(proposal));
+      if (!outcome) {
         this.failures++;
         continue;
       }
-      const schedules = yield* trial.schedules();
-      proven.push({ ...proposal, trial, schedules });
+      const { schedules } = outcome;
+      proven.push({ ...proposal, outcome, schedules });
       // No later node in the group has a higher ceiling.
       if (schedules >= proposal.schedules) break;
     }
@@ -122,8 +139,8 @@ export class FixSearch {
     if (group.length > MOST_CHOICES) return [];
     const choices: Fix[] = [];
     for (const proposal of sortBy(group, ({ node }) => [node.name])) {
-      const trial = yield* this.simulate(proposal);
-      if (trial) choices.push(yield* toFix(proposal, trial));
+      const outcome = (yield* this.opensNode(proposal)) && (yield* this.played(proposal));
+      if (outcome) choices.push(yield* this.toFix(proposal, outcome));
     }
     return choices;
   }
@@ -134,7 +151,7 @@ export class FixSearch {
     const withoutALabel = steps.flatMap(({ action }, at) =>
       action === 'label-node' ? [{ node, steps: steps.toSpliced(at, 1) }] : [],
     );
-    for (const smaller of [...shorter, ...withoutALabel]) if (yield* this.simulate(smaller)) return false;
+    for (const smaller of [...shorter, ...withoutALabel]) if (yield* this.opensNode(smaller)) return false;
     return true;
   }
 }

@@ -1,16 +1,20 @@
 import { addedBy, editOf, type Change } from '../cluster/change.js';
 import { sees } from '../cluster/cluster.js';
 import { sameTaint, type Taint } from '../cluster/model/node.js';
+import type { Workload } from '../cluster/model/workload.js';
 import { isKnownReservation, podsBehind, reservesAgainst } from '../cluster/reservations.js';
-import { mostUnavailable, restartedByChange } from '../cluster/rollouts.js';
+import { isBelowPartition, isOutdated, mostUnavailable } from '../cluster/rollouts.js';
 import { areSiblings, siblingsIn, subjectOf } from '../cluster/subjects.js';
-import { changesTemplate, workloadActionOf } from '../cluster/template-change.js';
+import { workloadActionOf } from '../cluster/template-change.js';
 import { isOnePerNode, type WorkloadKind } from '../cluster/workload-traits.js';
 import { uniqueBy } from '../common/collections.js';
 import type { WorkloadContext } from './context.js';
 import { hazardKeys, type Hazard } from './hazards.js';
 import type { Outcome, Proposal } from './remedy.js';
-import { currentReplicas } from './workload-outcome.js';
+
+/** Whether some waiting pod was made from the template as it is now, and would be replaced by a change to it. */
+const hasCurrentReplica = ({ cluster, replicas }: WorkloadContext, workload: Workload): boolean =>
+  replicas.some((pod) => !isOutdated(cluster, pod, workload) && !isBelowPartition(workload, pod));
 
 /** The taints that a change newly tolerates. */
 export function taintsToleratedBy(change: Change | undefined): Taint[] {
@@ -37,10 +41,7 @@ function tolerationHazards(taint: Taint, { replicas, cluster, policy }: Workload
 }
 
 export function workloadHazards(change: Change, outcome: Outcome | undefined, context: WorkloadContext): Hazard[] {
-  const { cluster, workload } = context;
-  const stopsAll = changesTemplate(change)
-    ? Boolean(outcome?.restarts) && workload?.rollout?.strategy === 'Recreate'
-    : workload !== undefined && restartedByChange(cluster, workload).length === 1;
+  const stopsAll = Boolean(outcome?.restarts) && outcome?.leastServing === 0;
   const ofTaints = taintsToleratedBy(change).flatMap((taint) => tolerationHazards(taint, context));
   return [
     ...uniqueBy(ofTaints, (hazard) => hazardKeys([hazard]).join()),
@@ -64,7 +65,7 @@ export function isPatchable(
     keysAreAllowed: taintsToleratedBy(change).every(({ key }) => policy.allowsKey(key) && !policy.protectsKey(key)),
     // A workload that cannot be watched may have gained a manager.
     isUnmanaged: !origin.manager && sees(cluster, workload.kind as WorkloadKind, workload.namespace),
-    takesEffect: !workload.rollout.isPaused && currentReplicas(context).length > 0,
+    takesEffect: !workload.rollout.isPaused && hasCurrentReplica(context, workload),
     isNeeded: maxUnavailable > mostUnavailable(workload),
   };
   return Object.values(conditions).every(Boolean);

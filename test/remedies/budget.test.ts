@@ -11,7 +11,7 @@ const upTo = (length: number) => Array.from({ length }, (_, at) => at);
 
 /** How many fixes are proposed and simulated on 200 nodes, for an affinity whose terms each have two keys. */
 function workFor(terms: number, values: number) {
-  const [groups, simulate] = [jest.spyOn(FixSearch.prototype, 'groups'), jest.spyOn(FixSearch.prototype, 'simulate')];
+  const [groups, simulate] = [jest.spyOn(FixSearch.prototype, 'groups'), jest.spyOn(FixSearch.prototype, 'opensNode')];
   const among = (key: string) =>
     `${key} In ${upTo(values)
       .map((value) => `v${value}`)

@@ -9,7 +9,7 @@ import { plainText } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
 import type { ExplainedPods } from '../../queries/explained.js';
 import { printCommand } from '../../remedies/command.js';
-import { nodeFixesAmong, type Advice, type Explanation, type Fix } from '../../remedies/remedy.js';
+import { nodeFixesAmong, type Advice, type Explanation, type Fix, type Outcome } from '../../remedies/remedy.js';
 import { blockerJson } from '../../report/blockers.js';
 import { headlineOf } from '../../report/headline.js';
 import { placesFor, sourceTexts } from '../../report/source.js';
@@ -17,10 +17,21 @@ import { subjectJson } from '../json.js';
 import type { Patch, Patches } from './patches.js';
 import type { Printable } from './text.js';
 
+/** What the remedy promises, from playing it through. */
+const promiseJson = ({ placed, wanted, leastServing, blocked, takers, dips }: Outcome): object => ({
+  placed,
+  wanted,
+  leastServing,
+  rolloutEnds: !blocked,
+  alsoPlaces: takers.map(subjectJson),
+  servingDrops: dips.map(({ subject, from, to }) => ({ workload: subjectJson(subject), from, to })),
+});
+
 const fixJson = ({ risk, change, outcome, choices }: Fix): object => ({
   risk,
   steps: stepsOf(change),
   schedules: outcome.schedules,
+  ...promiseJson(outcome),
   admits: outcome.admits.map(subjectJson),
   candidates: choices?.map((choice) => choice.change.target.name),
 });
@@ -55,6 +66,8 @@ function adviceJson({ remedies, advice }: Explanation, translator: Translator, p
         ...entryFor(part),
         kind: remedy.kind,
         schedules: remedy.outcome?.schedules,
+        ...(remedy.outcome && promiseJson(remedy.outcome)),
+        continues: at > 0 || undefined,
         risk: remedy.risk,
         ...(at === length - 1 && patchJson(patches?.get(remedy), translator)),
       })),

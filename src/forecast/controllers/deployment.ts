@@ -27,6 +27,14 @@ export class DeploymentUpdater extends Updater {
     this.oldSize = this.isScalingFirst ? this.wanted : old.length;
   }
 
+  /** As `kubectl scale` does to an old ReplicaSet, which a Deployment never scales up again. */
+  *scaleDown(replicaSet: string, size: number): Work {
+    const own = this.ranked(this.old).filter(({ pod }) => pod.owner?.name === replicaSet);
+    const surplus = own.slice(0, Math.max(0, own.length - size));
+    this.oldSize -= surplus.length;
+    yield* this.deleteAll(surplus);
+  }
+
   protected override *act(): Work {
     const sizeBefore = this.old.live.size;
     if (this.isScalingFirst) yield* this.scaleOld();

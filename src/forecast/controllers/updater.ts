@@ -40,8 +40,11 @@ export class Updater extends Controller {
   }
 
   protected nextName(): string {
-    const { kind, name } = this.subject;
-    return kind === 'Pod' ? name : `${name}-new-${++this.named}`;
+    const { kind, namespace } = this.subject;
+    if (kind === 'Pod') return this.subject.name;
+    const name = `${this.subject.name}-new-${++this.named}`;
+    // The cluster may be one that an earlier run has left.
+    return this.run.snapshot.cluster.pods.get(keyOf({ namespace, name })) ? this.nextName() : name;
   }
 
   /** From the new template, with the claims that it does not find waiting. */

@@ -158,8 +158,4 @@ export const adviceOnFurtherNodes = (context: PlanContext): Proposal[] =>
   advisedNodes(context)
     .further.flatMap((candidate) => adviceAt(candidate, context))
     .filter(({ kind, change }) => change ?? kind === 'make-room')
-    .map(({ otherwise, ...proposal }) => ({
-      ...proposal,
-      otherwise: otherwise?.stopsRunning ? undefined : otherwise,
-      isFallback: true,
-    }));
+    .map((proposal) => ({ ...proposal, isFallback: true }));

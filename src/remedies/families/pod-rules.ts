@@ -1,6 +1,5 @@
 import { HOSTNAME } from '../../cluster/model/node.js';
 import { areSiblings } from '../../cluster/subjects.js';
-import { rollsByReplicaSet } from '../../cluster/workload-traits.js';
 import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
 import { closedDomainNode } from '../../diagnosis/evidence/spread.js';
 import { phrase } from '../../i18n/phrase.js';
@@ -8,24 +7,11 @@ import type { BlockerOf } from '../../scheduler/blocker.js';
 import { newNodeNoun } from '../capacity/new-node.js';
 import type { PlanContext } from '../context.js';
 import { suggest, type Proposal } from '../remedy.js';
-import { stopOldFirst } from './rollout.js';
 import { editing, honorTaints, preferPods, softenSpread } from './template-edits.js';
 
-/** Softening the rule is not enough by itself: placed replicas keep the required one, and repel their successors. */
-function softenAntiAffinity(context: PlanContext): Proposal {
-  const { replicas, origin } = context;
-  const says = phrase('advice.prefer-anti-affinity');
-  const soften = editing('loosen', says, preferPods('podAntiAffinity'), context);
-  const { target, edits } = soften.change!;
-  const rollsOut = rollsByReplicaSet(origin.subject) && edits.length > 0;
-  const part = {
-    says: [says, phrase(rollsOut ? 'advice.old-replicas-rollout' : 'advice.old-replicas')],
-    // kube-scheduler 1.34 does not requeue a pod when the one whose rule repelled it is deleted.
-    caveats: [phrase('advice.slow-retry')],
-  };
-  const change = { target, edits: [...(rollsOut ? stopOldFirst(context, replicas.length + 1).edits : []), ...edits] };
-  return { ...soften, otherwise: { kind: 'loosen', parts: [part], change, stopsRunning: true } };
-}
+/** Placed replicas keep the required rule and repel their successors, so the rollout may need to be unblocked. */
+const softenAntiAffinity = (context: PlanContext): Proposal =>
+  editing('loosen', phrase('advice.prefer-anti-affinity'), preferPods('podAntiAffinity'), context);
 
 export function antiAffinityAdvice({ term, holder }: BlockerOf<'pod-anti-affinity'>, context: PlanContext): Proposal[] {
   const { pod, placement, cluster } = context;

@@ -1,0 +1,23 @@
+import { workloadTraits, type RolloutStyle } from '../../cluster/workload-traits.js';
+import type { Run } from '../run.js';
+import type { Update } from '../updates.js';
+import { ArgoRolloutUpdater } from './argo-rollout.js';
+import { DaemonSetUpdater } from './daemon-set.js';
+import { DeploymentUpdater } from './deployment.js';
+import { StatefulSetUpdater } from './stateful-set.js';
+import { Updater } from './updater.js';
+
+const UPDATERS: Record<RolloutStyle, typeof Updater> = {
+  'by-replica-set': DeploymentUpdater,
+  'by-steps': ArgoRolloutUpdater,
+  'by-ordinal': StatefulSetUpdater,
+  'by-node': DaemonSetUpdater,
+};
+
+/** Adds the controller of the update's kind to the run. */
+export function startUpdater(update: Update, run: Run): Updater {
+  const { isRevision, rolls = isRevision ? 'by-replica-set' : undefined } = workloadTraits(update.workload);
+  const updater = new (rolls ? UPDATERS[rolls] : Updater)(run, update);
+  run.add(updater);
+  return updater;
+}

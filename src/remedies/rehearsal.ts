@@ -1,0 +1,231 @@
+import { isOfNode, type Change } from '../cluster/change.js';
+import { keyOf, type Pod } from '../cluster/model/pod.js';
+import { subjectKey, type Subject, type Workload } from '../cluster/model/workload.js';
+import { changedNode } from '../cluster/node-change.js';
+import { deriveSpec } from '../cluster/pod-spec.js';
+import { isOutdated, revisionOf, servingOf } from '../cluster/rollouts.js';
+import { subjectOf, workloadOf } from '../cluster/subjects.js';
+import { changedWorkload, changesTemplate } from '../cluster/template-change.js';
+import { isOnePerNode, workloadTraits } from '../cluster/workload-traits.js';
+import { getOrCreate } from '../common/collections.js';
+import type { Work } from '../common/work.js';
+import { isPlaced, type Replica } from '../forecast/controllers/controller.js';
+import { DeploymentUpdater } from '../forecast/controllers/deployment.js';
+import { Updater } from '../forecast/controllers/updater.js';
+import { startUpdater } from '../forecast/controllers/updaters.js';
+import type { Order } from '../forecast/order.js';
+import { Run } from '../forecast/run.js';
+import { updateOf, type Update } from '../forecast/updates.js';
+import { putNewNodes } from '../simulation/node-plan.js';
+import { successorSpec } from '../simulation/successor.js';
+import type { WorkloadContext } from './context.js';
+import { placing, type Dip, type Outcome, type Share } from './remedy.js';
+import { untried, type RemedyStep, type Stage } from './stage.js';
+
+/** Following a workload means finding its pods, which is slow in a large namespace. */
+const MOST_RIVALS_FOLLOWED = 50;
+
+const isReadyPod = ({ isReady }: Pod): boolean => isReady === true;
+
+/** One run of a remedy's steps, in one order. */
+export class Rehearsal {
+  private readonly run: Run;
+  private readonly subject: Subject;
+  /** How many ready pods each workload has gained, now and at its lowest. */
+  private readonly gains = new Map<string, { subject: Subject; now: number; least: number }>();
+  private readonly takers = new Map<string, Subject>();
+  private readonly unfollowed: Subject[] = [];
+  private isNewTemplate = false;
+  private isWorkloadChanged = false;
+
+  constructor(
+    private readonly stage: Stage,
+    order: Order,
+    private readonly context: WorkloadContext,
+  ) {
+    this.subject = context.origin.subject;
+    this.run = new Run(stage.baseline, order);
+    this.run.onMoved = (replica, before) => this.onMoved(replica, before);
+  }
+
+  *outcome(): Work<Outcome> {
+    const { run, subject, stage } = this;
+    const { alongWith = [], replicas, workload } = this.context;
+    const others = alongWith.filter((other) => subjectKey(other) !== subjectKey(subject));
+    const [first] = stage.steps;
+    // An edit takes the place of whatever the workload's controller was doing.
+    const startsWithEdit = first && ('rollBackTo' in first || ('change' in first && !isOfNode(first.change)));
+    if (stage.isRolled && !startsWithEdit) this.follow(subject);
+    for (const step of stage.steps) {
+      yield* this.take(step);
+      yield* this.settle();
+    }
+    if (stage.steps.length === 0) yield* this.settle();
+    const controller = run.controllerFor(subject);
+    const old = controller.live().filter((replica) => !replica.isCurrent && isPlaced(replica));
+    const before = stage.baseline.podsOf(subject);
+    const serving = this.servingBefore(subject);
+    const stopped = before.filter((pod) => pod.phase === 'Running' && this.hasLeft(pod));
+    const isDone = controller instanceof Updater && controller.isDone();
+    const share = this.shareOf(subject, replicas.length > 0 ? replicas : undefined);
+    return {
+      ...placing(0),
+      ...share,
+      schedules: isDone && replicas.length > 0 ? replicas.length : share.schedules,
+      alongWith: others.map((other) => ({ subject: other, ...this.shareOf(other) })),
+      takers: [...this.takers.values()],
+      strands: [...run.controllers.values()]
+        .filter(
+          (one) => one !== controller && !(one instanceof Updater) && one.scheduled() < this.placedBefore(one.subject),
+        )
+        .map((one) => one.subject),
+      dips: this.dips(),
+      leastServing:
+        serving && Math.min(serving.wanted, serving.ready + (this.gains.get(subjectKey(subject))?.least ?? 0)),
+      restarts: this.isWorkloadChanged ? stopped.length : 0,
+      blocked: !isDone && old.length > 0 && workload?.rollout?.strategy !== 'OnDelete' ? this.oldPods() : undefined,
+    };
+  }
+
+  private *take(step: RemedyStep): Work {
+    const { run } = this;
+    const { cluster } = run.snapshot;
+    const workload = workloadOf(cluster, this.subject)!;
+    if ('addNodes' in step) run.putNodes(yield* putNewNodes(step.addNodes, run.snapshot));
+    else if ('deletePods' in step) {
+      for (const pod of step.deletePods) if (cluster.pods.get(keyOf(pod))) yield run.displace(pod);
+    } else if ('scaleDown' in step) {
+      const controller = run.controllerFor(this.subject);
+      if (controller instanceof DeploymentUpdater) yield* controller.scaleDown(step.scaleDown, step.to);
+      this.isWorkloadChanged = true;
+    } else if ('rollBackTo' in step) this.rollBack(workload, step.rollBackTo);
+    else if ('restart' in step) this.edit(workload, true);
+    else if (isOfNode(step.change))
+      run.putNodes([changedNode(cluster.nodes.get(step.change.target.name)!, step.change)]);
+    else this.edit(changedWorkload(workload, step.change), changesTemplate(step.change), step.change);
+  }
+
+  /** Another workload whose pod gets a node may go on to make more. */
+  private settle(): Work {
+    const { unfollowed } = this;
+    const follow = (subject: Subject): void => this.follow(subject);
+    return this.run.settle(function* () {
+      for (const subject of unfollowed.splice(0)) yield follow(subject);
+    });
+  }
+
+  /** Gives a workload its controller, if that has more to do than to wait for the pods that it has made. */
+  private follow(subject: Subject): void {
+    const { baseline } = this.stage;
+    const workload = workloadOf(baseline.cluster, subject);
+    if (!workload?.rollout || !workload.template || workload.rollout.isPaused) return;
+    const pods = baseline.podsOf(subject);
+    const isUnderWay = pods.some((pod) => isOutdated(baseline.cluster, pod, workload));
+    if (!isUnderWay && (isOnePerNode(workload) || pods.length >= workload.desired)) return;
+    const sample = pods.find((pod) => !isOutdated(baseline.cluster, pod, workload));
+    startUpdater(this.updateTo(workload, false, sample), this.run);
+  }
+
+  private edit(workload: Workload, isNewTemplate: boolean, change?: Change): void {
+    const { replicas } = this.context;
+    const update = this.updateTo(workload, isNewTemplate, change && replicas[0], change);
+    this.isNewTemplate ||= isNewTemplate;
+    this.isWorkloadChanged = true;
+    startUpdater(update, this.run);
+  }
+
+  private rollBack(workload: Workload, running: Pod): void {
+    const { cluster } = this.stage.baseline;
+    const shared = running.claims.filter(({ ephemeral, name }) => !ephemeral && !name.endsWith(`-${running.name}`));
+    const template = { ...workload.template!, spec: running.spec, claimNames: shared.map(({ name }) => name) };
+    const revision = revisionOf(cluster, running);
+    const update = this.updateTo({ ...workload, template, revision }, false);
+    const { labels, owner, spec } = running;
+    const isCurrent = (pod: Pod): boolean => revisionOf(cluster, pod) === revision;
+    this.isNewTemplate = this.isWorkloadChanged = true;
+    startUpdater(
+      { ...update, isCurrent, refusal: undefined, model: { ...update.model, labels, owner, spec } },
+      this.run,
+    );
+  }
+
+  /** A `sample` of the workload's pods shows all that admission does to them, which a template alone cannot. */
+  private updateTo(workload: Workload, isNewTemplate: boolean, sample?: Pod, change?: Change): Update {
+    const { snapshot } = this.run;
+    const { cluster, now } = this.context;
+    const update = updateOf(workload, isNewTemplate, { before: snapshot.cluster, snapshot, now });
+    if (!sample) return update;
+    const { affinity, topologySpreadConstraints } = update.model.spec.source;
+    const { source } = successorSpec(cluster, sample, change);
+    const hash = isNewTemplate && sample.labels.get(workloadTraits(workload).hashLabel ?? '');
+    // A pod's rules may name its own node or its own revision.
+    const isParticular =
+      isOnePerNode(workload) ||
+      (hash && JSON.stringify([source.affinity, source.topologySpreadConstraints]).includes(hash));
+    const spec = deriveSpec(isParticular ? { ...source, affinity, topologySpreadConstraints } : source);
+    return { ...update, model: untried({ ...update.model, spec }) };
+  }
+
+  private onMoved(replica: Replica, before: Replica['state']): void {
+    const step = Number(isPlaced(replica)) - Number(before === 'placed');
+    if (step === 0 || replica.pod.deleting) return;
+    const subject = replica.controller?.subject ?? subjectOf(this.stage.baseline.cluster, replica.pod);
+    const key = subjectKey(subject);
+    const gain = getOrCreate(this.gains, key, () => ({ subject, now: 0, least: 0 }));
+    if (isReadyPod(replica.pod)) gain.least = Math.min(gain.least, (gain.now += step));
+    if (step < 0 || replica.controller || key === subjectKey(this.subject) || this.takers.has(key)) return;
+    this.takers.set(key, subject);
+    if (this.takers.size <= MOST_RIVALS_FOLLOWED) this.unfollowed.push(subject);
+  }
+
+  private hasLeft(pod: Pod): boolean {
+    return this.run.snapshot.cluster.pods.get(keyOf(pod)) !== pod;
+  }
+
+  private placedBefore(subject: Subject): number {
+    return this.stage.baseline.podsOf(subject).filter(({ nodeName }) => nodeName).length;
+  }
+
+  private servingBefore(subject: Subject): { ready: number; wanted: number } | undefined {
+    const { baseline } = this.stage;
+    const wanted = servingOf(baseline.cluster, subject)?.wanted;
+    return wanted ? { wanted, ready: baseline.podsOf(subject).filter(isReadyPod).length } : undefined;
+  }
+
+  /** Another workload's own rollout is no doing of the remedy's. */
+  private dips(): Dip[] {
+    return [...this.gains].flatMap(([key, { subject, least }]) => {
+      const isCaused = key === subjectKey(this.subject) || !(this.run.controllers.get(key) instanceof Updater);
+      const serving = least < 0 && isCaused && this.servingBefore(subject);
+      if (!serving) return [];
+      const [from, to] = [Math.min(serving.wanted, serving.ready), serving.ready + least];
+      return to < from ? { subject, from, to, wanted: serving.wanted } : [];
+    });
+  }
+
+  private oldPods(): Pod[] {
+    return this.run
+      .controllerFor(this.subject)
+      .live()
+      .flatMap(({ isCurrent, pod }) => (isCurrent ? [] : pod));
+  }
+
+  /** A pod that gets a node only in place of one that had one is no gain, unless the remedy lets a rollout go on. */
+  private shareOf(subject: Subject, stuck?: readonly Pod[]): Share {
+    const { cluster } = this.context;
+    const controller = this.run.controllerFor(subject);
+    const before = this.stage.baseline.podsOf(subject);
+    const workload = workloadOf(cluster, subject);
+    const isNew = this.isNewTemplate && subject === this.subject;
+    const counts = (pod: Pod): boolean =>
+      isNew || !(controller instanceof Updater) || !isOutdated(cluster, pod, workload!);
+    const unstarted = new Set(stuck?.map(keyOf));
+    const had = before.filter((pod) => pod.nodeName && counts(pod) && !unstarted.has(keyOf(pod))).length;
+    const placed = controller.live().filter(isPlaced);
+    const has = isNew ? placed.length : placed.filter(({ isCurrent }) => isCurrent).length;
+    const wanted = controller instanceof Updater ? controller.wanted : Math.max(controller.wanted, before.length);
+    const waiting = stuck?.length ?? Math.max(0, wanted - had);
+    const schedules = Math.max(0, Math.min(waiting, Math.min(wanted, has) - had));
+    return { schedules, waiting, placed: Math.min(wanted, placed.length), wanted };
+  }
+}
