@@ -73,10 +73,11 @@ export class Components {
     return this.start('kube-apiserver', flags, () => this.get(this.apiPort, '/readyz').then(Boolean));
   }
 
-  startControllers(): Promise<void> {
+  startControllers(featureGates = ''): Promise<void> {
     const flags = {
       kubeconfig: this.kubeconfig(),
       controllers: CONTROLLERS,
+      ...(featureGates && { 'feature-gates': featureGates }),
       'leader-elect': false,
       'secure-port': 0,
       // No kubelet sends heartbeats, and the nodes must stay Ready all the same.

@@ -16,6 +16,8 @@ import { emptyCluster } from './reset.js';
 export interface ControlPlaneOptions {
   /** Without controllers, pods need no ServiceAccount and nodes keep exactly the taints that they are given. */
   controllers?: boolean;
+  /** For the API server and the controllers, such as `MaxUnavailableStatefulSet=true`. */
+  featureGates?: string;
   /** `config` holds fields of a KubeSchedulerConfiguration, such as `profiles` and `extenders`. */
   scheduler?: boolean | { config: object };
   /** More flags for kube-apiserver, by name without the dashes. */
@@ -65,6 +67,7 @@ export async function startControlPlane(servers: Servers, options: ControlPlaneO
     components.startApiServer({
       ...audit.flags,
       ...(!controllers && { 'disable-admission-plugins': 'ServiceAccount,TaintNodesByCondition' }),
+      ...(options.featureGates && { 'feature-gates': options.featureGates }),
       ...options.apiServerFlags,
     });
   const stop = async (): Promise<void> => {
@@ -75,7 +78,7 @@ export async function startControlPlane(servers: Servers, options: ControlPlaneO
     await components.startEtcd();
     await startApiServer();
     if (scheduler) await components.startScheduler(schedulerConfig);
-    if (controllers) await components.startControllers();
+    if (controllers) await components.startControllers(options.featureGates);
   } catch (failure) {
     await stop();
     throw failure;

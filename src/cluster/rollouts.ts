@@ -52,7 +52,7 @@ export function servingOf(cluster: Cluster, subject: Subject): Serving | undefin
 
 /** A StatefulSet makes the pods below its partition from the old template, even if they are deleted. */
 export const isBelowPartition = ({ rollout }: Workload, { name }: Pod): boolean =>
-  Number(name.split('-').at(-1)) < Number(rollout?.rollingUpdate?.['partition'] ?? 0);
+  Number(name.split('-').at(-1)) - (rollout?.firstOrdinal ?? 0) < Number(rollout?.rollingUpdate?.['partition'] ?? 0);
 
 /** Whether a pod that has never been ready stays, however the template changes, until a person deletes it. */
 export const keepsStuckPods = ({ rollout }: Workload): boolean =>

@@ -12,17 +12,19 @@ import { Baseline } from './baseline.js';
 import { ArgoRolloutUpdater } from './controllers/argo-rollout.js';
 import { DaemonSetUpdater } from './controllers/daemon-set.js';
 import { DeploymentUpdater } from './controllers/deployment.js';
+import { RejectedUpdater } from './controllers/rejected.js';
 import { StatefulSetUpdater } from './controllers/stateful-set.js';
 import { Updater } from './controllers/updater.js';
-import { assumedEmptyNotes, bindWithPods, refuseIfBlind, unseenDoubts, updateDoubts } from './doubts.js';
-import { inNamespace, withSupporting, workloadFrom } from './drafts.js';
-import { missingTemplate, MOST_PODS, refuseOversizedWorkloads } from './errors.js';
+import { assumedEmptyNotes, bindWithPods, inputDoubts, refuseIfBlind, unseenDoubts, updateDoubts } from './doubts.js';
+import { autoscaled, hasAccount, inNamespace, rescaledAlone, withSupporting, workloadFrom } from './drafts.js';
+import { ForecastError, missingTemplate, MOST_PODS, refuseOversizedWorkloads } from './errors.js';
 import { isStuck, type Doubt, type Forecast, type WorkloadForecast } from './forecast.js';
-import { makesPods, type Manifest } from './manifest.js';
+import { makesPods, type Draft, type Manifest } from './manifest.js';
 import { Order } from './order.js';
 import { Run } from './run.js';
 import { forecastOf, simulate, type RunningChange } from './simulate.js';
 import { updateOf, visiblyDiffer, type Update } from './updates.js';
+import { isDnsLabel } from './validation.js';
 import { withReferences } from './workload-refs.js';
 
 const UPDATERS: Record<RolloutStyle, typeof Updater> = {
@@ -32,7 +34,11 @@ const UPDATERS: Record<RolloutStyle, typeof Updater> = {
   'by-node': DaemonSetUpdater,
 };
 
-const isScheduled = ({ workload }: Update): boolean => workloadTraits(workload).sizedBy === 'schedule';
+type Turn = NonNullable<Draft['hook']>;
+
+/** Hooks run one at a time. CronJobs run later, and are not taken to run at the same time as each other. */
+const turnOf = ({ workload, draft }: Update): Turn =>
+  draft?.hook ?? (workloadTraits(workload).sizedBy === 'schedule' ? 'after' : 'during');
 
 /** Each costs a run of its own. */
 const MOST_AUTOSCALERS_TRIED = 10;
@@ -41,27 +47,30 @@ function deploying(updates: readonly Update[], run: Run): RunningChange {
   const start = (update: Update): Updater => {
     // A ReplicaSet by itself is a Deployment that never has old pods.
     const { isRevision, rolls = isRevision ? 'by-replica-set' : undefined } = workloadTraits(update.workload);
-    const updater = new (rolls ? UPDATERS[rolls] : Updater)(run, update);
+    const updater = new (update.isRejected ? RejectedUpdater : rolls ? UPDATERS[rolls] : Updater)(run, update);
     run.add(updater);
     return updater;
   };
-  const scheduled = updates.filter(isScheduled);
-  const others = updates.filter((update) => !isScheduled(update));
+  const inTurn = (turn: Turn): Update[] => updates.filter((update) => turnOf(update) === turn);
+  const [before, during, after] = [inTurn('before'), inTurn('during'), inTurn('after')];
   const finished = new Map<Updater, WorkloadForecast>();
+  function* runEachToItsEnd(jobs: Update[]): Work {
+    for (const update of jobs.splice(0)) {
+      const updater = start(update);
+      yield* run.settle();
+      if (!updater.isDone()) continue;
+      finished.set(updater, forecastOf(updater, 'applied'));
+      updater.resize(0);
+      yield* run.settle();
+    }
+  }
   return {
     run,
     *advance() {
-      for (const update of others.splice(0)) yield void start(update);
+      yield* runEachToItsEnd(before);
+      for (const update of during.splice(0)) yield void start(update);
       yield* run.settle();
-      // CronJobs run later, and are not taken to run at the same time as each other.
-      for (const update of scheduled.splice(0)) {
-        const updater = start(update);
-        yield* run.settle();
-        if (!updater.isDone()) continue;
-        finished.set(updater, forecastOf(updater, 'applied'));
-        updater.resize(0);
-        yield* run.settle();
-      }
+      yield* runEachToItsEnd(after);
     },
     workloads: () =>
       Array.from(run.controllers.values(), (one) =>
@@ -165,15 +174,29 @@ function asPaused(workload: Workload, live: Workload | undefined): Workload {
 export function* forecastDeploy(manifest: Manifest, namespace: string, base: Cluster, now: number): Work<Forecast> {
   refuseIfBlind(base);
   const drafts = manifest.drafts.map((draft) => inNamespace(draft, namespace));
+  const named = drafts.map(({ object: { kind, metadata } }) =>
+    kind === 'Namespace' ? metadata!.name : metadata!.namespace,
+  );
+  const invalid = [namespace, ...named].find((name) => name !== undefined && !isDnsLabel(name));
+  if (invalid !== undefined) throw new ForecastError('forecast.error.namespace', { namespace: invalid });
   const { cluster, newClaims, refusedClaims } = yield* withSupporting(base, drafts);
-  const applied = yield* pausingMap(drafts.filter(makesPods), (draft) => {
-    const written = workloadFrom(draft, cluster);
+  const accounts = new Set(manifest.accounts?.map((one) => keyOf({ ...one, namespace: one.namespace ?? namespace })));
+  const applied = yield* pausingMap(drafts.filter(makesPods), (given) => {
+    const written = workloadFrom(given, cluster);
     const live = workloadOf(cluster, written);
     if (written.rollout?.isPaused) return { draft: undefined, workload: asPaused(written, live), isNew: false };
+    const draft: Draft = { ...given, hasAccount: hasAccount(written, given, accounts, base) };
     const isNew = !live || visiblyDiffer(written, live) || (written.rollout ? draft.changesTemplate : false);
     return { draft, workload: written, isNew };
   });
-  const resolved = withReferences(applied, cluster);
+  const referenced = withReferences(applied, cluster);
+  const rescaled = rescaledAlone(
+    drafts,
+    referenced.map(({ workload }) => workload),
+    cluster,
+  );
+  const asWritten = [...referenced, ...rescaled.map((workload) => ({ draft: undefined, workload, isNew: false }))];
+  const resolved = asWritten.map((one) => ({ ...one, workload: autoscaled(one.workload, cluster) }));
   const wanted = resolved.filter(({ workload }) => workload.template);
   const workloads = wanted.map(({ workload }) => workload);
   const doubts = bindWithPods(
@@ -196,11 +219,17 @@ export function* forecastDeploy(manifest: Manifest, namespace: string, base: Clu
   const absent = unique(workloads.map((workload) => workload.namespace)).filter(
     (name) => sees(cluster, 'Namespace') && !cluster.namespaces.has(name),
   );
-  if (manifest.links?.length)
-    doubts.push({ says: phrase('forecast.doubt.links', { paths: manifest.links }), about: 'fits' });
-  return yield* forecastUpdates(readings, doubts, [
-    ...(manifest.unread.length > 0 ? [phrase('forecast.note.unread', { objects: manifest.unread })] : []),
-    ...absent.map((name) => phrase('forecast.note.new-namespace', { namespace: name })),
-    ...applied.filter(({ draft }) => !draft).map(({ workload }) => phrase('forecast.note.paused', { workload })),
-  ]);
+  const scaled = resolved.filter(({ workload }, at) => workload.desired !== asWritten[at]!.workload.desired);
+  const forecast = yield* forecastUpdates(
+    readings,
+    [...inputDoubts(manifest), ...doubts],
+    [
+      ...scaled.map(({ workload }) => phrase('forecast.note.scaled', { workload, replicas: workload.desired })),
+      ...absent.map((name) => phrase('forecast.note.new-namespace', { namespace: name })),
+      ...applied.filter(({ draft }) => !draft).map(({ workload }) => phrase('forecast.note.paused', { workload })),
+    ],
+  );
+  const isUnsaid = manifest.unread.length > 0 && forecast.workloads.some(isStuck);
+  const unread = isUnsaid ? [phrase('forecast.note.unread', { objects: manifest.unread })] : [];
+  return { ...forecast, notes: [...unread, ...forecast.notes] };
 }

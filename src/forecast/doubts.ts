@@ -11,11 +11,21 @@ import { classOf, findClaim, volumeOf } from '../scheduler/claims.js';
 import { asksForInjection } from '../simulation/new-pod.js';
 import { ForecastError } from './errors.js';
 import type { Doubt } from './forecast.js';
+import type { Manifest } from './manifest.js';
 import type { Update } from './updates.js';
 
 export function refuseIfBlind(cluster: Cluster): void {
   if (!sees(cluster, 'Node')) throw new ForecastError('forecast.error.no-nodes');
 }
+
+/** For what the input holds, or may hold, and a forecast cannot play. More pods would free nothing that is stuck. */
+export const inputDoubts = ({ isCutShort, unread, links }: Manifest): Doubt[] => [
+  ...(isCutShort ? [{ says: phrase('forecast.doubt.cut-short') }] : []),
+  ...(unread.length > 0
+    ? [{ says: phrase('forecast.doubt.unread', { objects: unread }), about: 'fits' as const }]
+    : []),
+  ...(links?.length ? [{ says: phrase('forecast.doubt.links', { paths: links }), about: 'fits' as const }] : []),
+];
 
 /** The kinds that decide what becomes of such a pod. */
 function kindsFor({ spec: { source } }: Pod, hasClaims: boolean): Kind[] {
@@ -64,16 +74,19 @@ export function podDoubts({ spec }: Pod, workload: Subject): Doubt[] {
  * the volume is then where the pod fits. Changes `cluster.storageClasses`.
  */
 export function bindWithPods(claims: readonly Claim[], cluster: Cluster): Doubt[] {
-  const early = claims.filter((claim) => !claim.volumeName && classOf(cluster, claim)?.waitsForPod === false);
-  const classless = claims.filter(({ volumeName, className }) => !volumeName && !className);
-  const isAnywhere = unique([...cluster.nodes.values()].map(zoneOf)).length <= 1;
   const byClass = groupBy(cluster.volumes.values(), ({ className }) => className || '');
+  const early = claims.filter((claim) => !claim.volumeName && classOf(cluster, claim)?.waitsForPod === false);
+  // Static volumes may share a class name that no StorageClass has.
+  const classless = claims.filter(
+    (claim) => !claim.volumeName && (!claim.className || (!classOf(cluster, claim) && byClass.has(claim.className))),
+  );
+  const isAnywhere = unique([...cluster.nodes.values()].map(zoneOf)).length <= 1;
   const dependsOnPlace = memoized(
     (className: string) => byClass.get(className)?.some(({ nodeAffinity }) => nodeAffinity) ?? !isAnywhere,
   );
   const doubtful = [...early, ...classless].filter(({ className }) => dependsOnPlace(className ?? ''));
   for (const claim of [...early, ...classless]) {
-    const found = classOf(cluster, claim) ?? { name: '', isDefault: false };
+    const found = classOf(cluster, claim) ?? { name: claim.className ?? '', isDefault: false, isImagined: true };
     cluster.storageClasses.set(found.name, { ...found, waitsForPod: true });
   }
   const names = unique(doubtful.map(({ name }) => name));
@@ -97,12 +110,22 @@ function sharedDiskDoubts({ workload, model, pods, isCurrent }: Update, cluster:
 }
 
 export function updateDoubts(update: Update, cluster: Cluster): Doubt[] {
-  const { workload, model, pods, isCurrent, learned, wasAdmitted } = update;
+  const { workload, model, pods, isCurrent, learned, wasAdmitted, draft } = update;
   const about = 'fits' as const;
   const isInjected = asksForInjection(cluster.namespaces.get(workload.namespace)?.labels, model.labels);
   const unplayed = pods.every(isCurrent) ? [] : (workload.rollout?.canary?.unplayed ?? []);
   const isBlind = isInjected && !wasAdmitted && learned.length + pods.length === 0;
+  const account = draft && draft.hasAccount === undefined && workload.template!.serviceAccount;
+  const { priorityClassName: priority } = model.spec.source;
+  const isClassUnseen =
+    priority &&
+    !priority.startsWith('system-') &&
+    cluster.assumedEmpty.has('PriorityClass') &&
+    !cluster.priorityClasses.has(priority) &&
+    !pods.some(({ spec }) => spec.source.priorityClassName === priority);
   return [
+    ...(account ? [{ says: phrase('forecast.doubt.account', { account }), about }] : []),
+    ...(isClassUnseen ? [{ says: phrase('forecast.doubt.unseen', { kinds: { plain: 'PriorityClass' } }), about }] : []),
     ...(workload.desired > 0 || isOnePerNode(workload) ? podDoubts(model, workload) : []),
     ...sharedDiskDoubts(update, cluster),
     ...(unplayed.length > 0 ? [{ says: phrase('forecast.doubt.unplayed', { workload, fields: unplayed }) }] : []),

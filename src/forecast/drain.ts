@@ -3,7 +3,7 @@ import { CORDON_TAINT, isDown, type Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { subjectKey } from '../cluster/model/workload.js';
 import { subjectOf, subjectsOf } from '../cluster/subjects.js';
-import { isTiedToNode, workloadTraits } from '../cluster/workload-traits.js';
+import { isOnePerNode, isTiedToNode, workloadTraits } from '../cluster/workload-traits.js';
 import { groupBy, isNonEmpty, uniqueBy } from '../common/collections.js';
 import { pausingMap, type Work } from '../common/work.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
@@ -112,6 +112,15 @@ function* warningsFor(drain: Drain, samples: readonly Pod[], baseline: Baseline)
   return down.length > 0 ? [...warnings, phrase('forecast.warning.node-down', { nodes: down })] : warnings;
 }
 
+function flagNotes({ nodes }: Drain, evicted: readonly Pod[], { pods }: Cluster): Phrase[] {
+  const flags = Object.entries({
+    '--ignore-daemonsets': nodes.some(({ name }) => [...pods.on(name).pods].some(({ owner }) => isOnePerNode(owner))),
+    '--delete-emptydir-data': evicted.some(({ hasEmptyDir }) => hasEmptyDir),
+    '--force': evicted.some(({ owner }) => !owner),
+  }).flatMap(([flag, isNeeded]) => (isNeeded ? flag : []));
+  return flags.length > 0 ? [phrase('forecast.note.drain-flags', { flags: flags.join(' ') })] : [];
+}
+
 /** What would happen if nodes were drained. Forecasts on one cluster may share a `baseline`. */
 export function* forecastDrain(drain: Drain, cluster: Cluster, baseline = new Baseline(cluster)): Work<Forecast> {
   refuseIfBlind(cluster);
@@ -135,6 +144,9 @@ export function* forecastDrain(drain: Drain, cluster: Cluster, baseline = new Ba
       ...(yield* warningsFor(drain, samples, baseline)),
       ...(preempted.length > 0 ? [phrase('forecast.warning.displaces', { workloads: preempted })] : []),
     ],
-    notes: forecast.outcome === 'stuck' ? [] : assumedEmptyNotes(cluster, [], ['PodDisruptionBudget']),
+    notes: [
+      ...flagNotes(drain, evicted, cluster),
+      ...(forecast.outcome === 'stuck' ? [] : assumedEmptyNotes(cluster, [], ['PodDisruptionBudget'])),
+    ],
   };
 }

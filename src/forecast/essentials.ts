@@ -93,7 +93,7 @@ const container = fields({
 
 const POD_SPEC = {
   ...named('nodeName', 'schedulerName', 'runtimeClassName', 'hostNetwork', 'activeDeadlineSeconds'),
-  ...named('priority', 'priorityClassName', 'preemptionPolicy'),
+  ...named('priority', 'priorityClassName', 'preemptionPolicy', 'serviceAccountName', 'serviceAccount'),
   initContainers: z.array(container),
   resources,
   overhead: amounts,
@@ -175,6 +175,7 @@ export const ESSENTIALS: Record<WrittenKind, z.ZodType> & Partial<Record<Kind, z
     replicas: count,
     updateStrategy: strategy,
     podManagementPolicy: scalar,
+    ordinals: fields({ start: count }),
     volumeClaimTemplates: listOf(CLAIM),
   }),
   DaemonSet: withSpec({ template, updateStrategy: strategy }),

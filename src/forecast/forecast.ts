@@ -15,8 +15,8 @@ export type Trouble =
   | { kind: 'unplaced'; pods: NonEmpty<Pod>; oldPods: number }
   /** `missing` pods like `model` are still to be made. */
   | { kind: 'refused'; refusal: AdmissionRefusal; model: Pod; missing: number; old: Pod[] }
-  /** Its controller does nothing more until this pod is ready. */
-  | { kind: 'waits'; pod: Pod }
+  /** Its controller does nothing more until this pod is ready or, if its node is down, gone. */
+  | { kind: 'waits'; pod: Pod; downNode?: string }
   /** `needed` of their pods must stay ready, and `ready` are. */
   | { kind: 'held'; pods: NonEmpty<Pod>; budgets: NonEmpty<DisruptionBudget>; needed: number; ready: number };
 
@@ -28,6 +28,8 @@ export interface WorkloadForecast {
   scheduled: number;
   /** The first is the root of the others. */
   troubles: Trouble[];
+  /** It is not stuck in the worst order that was played, but it is in another. */
+  mayStick?: boolean;
 }
 
 export const isStuck = ({ troubles }: WorkloadForecast): boolean => troubles.length > 0;

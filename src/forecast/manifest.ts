@@ -1,14 +1,17 @@
-import type { KubernetesObject, V1PodTemplateSpec } from '@kubernetes/client-node';
+import type { KubernetesObject, V1PodTemplateSpec, V1StatefulSet } from '@kubernetes/client-node';
 import { z } from 'zod';
 import { emptyCluster, type Kind } from '../cluster/cluster.js';
 import { differences, valueIn } from '../cluster/compare.js';
 import { parseObjects } from '../cluster/dump.js';
 import { kindOf, KINDS, put } from '../cluster/kinds.js';
 import type { SpecSource } from '../cluster/model/pod.js';
+import { immutableFieldsOf } from '../cluster/prune/immutable.js';
 import { workloadTraits, WRITTEN_KINDS } from '../cluster/workload-traits.js';
 import { ForecastError } from './errors.js';
 import { ESSENTIALS, NO_QUANTITY } from './essentials.js';
 import { podSecurityViolations, type Violations } from './pod-security.js';
+import { mayMakePods } from './podless.js';
+import { invalidFieldOf, type Invalid } from './validation.js';
 
 const MOST_WORKLOADS = 200;
 
@@ -16,6 +19,13 @@ const MOST_WORKLOADS = 200;
 export interface Draft {
   object: KubernetesObject & { kind: Kind };
   violations?: Violations;
+  invalid?: Invalid;
+  /** As in `Workload`. They are taken from the whole object, before anything is dropped or masked. */
+  immutable?: Record<string, string>;
+  /** For a Job or a pod that a deployer runs to its end: when it does, beside the rest of the manifest. */
+  hook?: 'before' | 'during' | 'after';
+  /** Whether its ServiceAccount exists, if that is known. */
+  hasAccount?: boolean;
   /** Whether its pods would be replaced. Only someone who has the whole of both templates can be sure. */
   changesTemplate?: boolean;
   /** What the API server made of a pod from its template, in a dry run. */
@@ -30,6 +40,9 @@ export interface Manifest {
   unread: string[];
   /** The links in its folder, which kubectl would apply and Unpend has not read. */
   links?: string[];
+  /** The ServiceAccounts that it brings. */
+  accounts?: { namespace?: string; name: string }[];
+  isCutShort?: boolean;
 }
 
 export const makesPods = ({ object }: Draft): boolean => WRITTEN_KINDS.includes(object.kind);
@@ -41,21 +54,14 @@ export const podTemplateIn = (object: KubernetesObject): V1PodTemplateSpec =>
 export const differsFromLiveTemplate = (written: KubernetesObject, live: KubernetesObject): boolean =>
   !differences(podTemplateIn(written), podTemplateIn(live), true).next().done;
 
-/** Kubernetes' own groups, and those of common add-ons that only configure something that runs already. */
-const MAKES_NO_PODS =
-  /^(|policy|autoscaling|[\w.-]*\.k8s\.io|[\w.]*(cert-manager|istio|traefik|external-secrets|cilium|kyverno)\.io|bitnami\.com)$/;
-
-function mayMakePods({ kind = '', apiVersion }: KubernetesObject): boolean {
-  if (workloadTraits({ kind }).sizedBy === 'replicas') return true;
-  const group = String(apiVersion).split('/').at(-2) ?? '';
-  return !MAKES_NO_PODS.test(group) && !/(Monitor|Rule|Policy|Config|Route)$/.test(kind);
+/** When a hook runs, in Helm's words or Argo CD's. Helm renders its test and delete hooks too, but a deploy runs neither. */
+function hookOf({ metadata }: KubernetesObject): Draft['hook'] | 'never' {
+  const hooks: unknown = metadata?.annotations?.['argocd.argoproj.io/hook'] ?? metadata?.annotations?.['helm.sh/hook'];
+  if (typeof hooks !== 'string') return undefined;
+  if (/pre-(install|upgrade)|PreSync/.test(hooks)) return 'before';
+  if (/post-(install|upgrade)|PostSync/.test(hooks)) return 'after';
+  return /install|\bSync\b|Skip/.test(hooks) ? 'during' : 'never';
 }
-
-/** Helm renders these with the rest, but an install or an upgrade does not run them. */
-const isIdleHook = ({ metadata }: KubernetesObject): boolean => {
-  const hooks = metadata?.annotations?.['helm.sh/hook'];
-  return typeof hooks === 'string' && !/install|upgrade/.test(hooks);
-};
 
 /** A key with nothing after it is `null` in YAML, which the API server reads as absent. */
 const withoutNulls = <T>(value: T): T =>
@@ -93,15 +99,36 @@ function draftOf(written: KubernetesObject, kind: Kind, essentials: z.ZodType): 
   if (UNRENDERED.test(JSON.stringify(object))) throw new ForecastError('forecast.error.unrendered');
   try {
     put(emptyCluster(), kind, object);
-    return { object, violations: path && podSecurityViolations(podTemplateIn(whole)) };
+    if (!path) return { object };
+    const { isOneRun, isCustom } = workloadTraits(object);
+    return {
+      object,
+      violations: podSecurityViolations(podTemplateIn(whole)),
+      invalid: invalidFieldOf(whole),
+      immutable: isCustom ? undefined : immutableFieldsOf((whole as V1StatefulSet).spec),
+      hook: isOneRun ? (hookOf(whole) as Draft['hook']) : undefined,
+    };
   } catch {
     throw lacking(...(path ?? []), 'spec');
   }
 }
 
+/** Charts leave keys empty too, but they end the line, and seldom on one of these. */
+const DANGLING_KEY = /(^|\s)([\w./-]+: ?|(spec|resources|requests|limits):\s*|-|…\s*)$/;
+
+/** What is left of an object that was cut short has no kind. */
+const FRAGMENT = { kind: '' };
+
 export function objectsInManifest(text: string): KubernetesObject[] {
   try {
-    return parseObjects(text).filter((object) => !isIdleHook(object));
+    const objects = parseObjects(text, FRAGMENT.kind).filter(
+      (object) =>
+        hookOf(object) !== 'never' && (object.kind || object.apiVersion || object.metadata || 'spec' in object),
+    );
+    // kubectl prints a List's kind after its items.
+    const isOpenList = /^items:/m.test(text) && !/^kind:/m.test(text);
+    const isCutShort = objects.length > 0 && (isOpenList || DANGLING_KEY.test(text.slice(-200).replace(/#.*/g, '#')));
+    return isCutShort ? [...objects, FRAGMENT] : objects;
   } catch (error) {
     if (UNRENDERED.test(text)) throw new ForecastError('forecast.error.unrendered');
     throw new ForecastError('forecast.error.yaml', { reason: { quoted: (error as Error).message } });
@@ -126,7 +153,7 @@ export function draftsIn(objects: readonly KubernetesObject[]): Map<Draft, Kuber
   const byName = new Map<string, [Draft, KubernetesObject]>();
   for (const written of objects) {
     const kind = kindOf(written);
-    if (!kind) refuseIfMisspelt(written);
+    if (!kind && written.kind) refuseIfMisspelt(written);
     const essentials = kind && ESSENTIALS[kind];
     // What `kubectl get` prints may hold a workload's ReplicaSets, which are played with that workload.
     if (!essentials || (workloadTraits(written).isRevision && written.metadata?.ownerReferences?.length)) continue;
@@ -142,11 +169,19 @@ export function draftsIn(objects: readonly KubernetesObject[]): Map<Draft, Kuber
 }
 
 export function manifestOf(objects: readonly KubernetesObject[], drafts: Iterable<Draft>): Manifest {
-  if (objects.length === 0) throw new ForecastError('forecast.error.empty');
+  const whole = objects.filter(({ kind }) => kind);
+  if (whole.length === 0) throw new ForecastError('forecast.error.empty');
   if (objects.some(({ apiVersion }) => String(apiVersion).startsWith('kustomize.config.k8s.io/')))
     throw new ForecastError('forecast.error.unbuilt');
-  const unread = objects.filter((object) => !WRITTEN_KINDS.includes(kindOf(object) ?? '') && mayMakePods(object));
-  return { drafts: [...drafts], unread: unread.map(kindAndName) };
+  const unread = whole.filter((object) => !WRITTEN_KINDS.includes(kindOf(object) ?? '') && mayMakePods(object));
+  const accounts = whole
+    .filter(({ kind }) => kind === 'ServiceAccount')
+    .map(({ metadata }) => ({
+      namespace: firstWord(metadata?.namespace) || undefined,
+      name: firstWord(metadata?.name),
+    }));
+  const isCutShort = whole.length < objects.length;
+  return { drafts: [...drafts], unread: unread.map(kindAndName), accounts, isCutShort };
 }
 
 export function readManifest(text: string): Manifest {

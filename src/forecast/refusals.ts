@@ -1,12 +1,16 @@
-import { sees, type Cluster } from '../cluster/cluster.js';
+import { sees, type Cluster, type Kind } from '../cluster/cluster.js';
+import { differences } from '../cluster/compare.js';
 import type { Bounds, ResourceQuota } from '../cluster/model/admission.js';
 import type { Pod, PodSpec, SpecSource } from '../cluster/model/pod.js';
 import type { Claim } from '../cluster/model/storage.js';
+import type { Workload } from '../cluster/model/workload.js';
 import { formatAmount, parseAmount } from '../cluster/quantity.js';
+import { workloadTraits } from '../cluster/workload-traits.js';
 import { isNonEmpty, type NonEmpty } from '../common/collections.js';
-import { phrase, type Phrase } from '../i18n/phrase.js';
+import { phrase, type Key, type Phrase, type Values } from '../i18n/phrase.js';
 import { limitRangesIn } from '../simulation/admission.js';
 import { countsPod, podUsage, QuotaLedger, quotasIn, type Excess } from '../simulation/quota.js';
+import type { Draft } from './manifest.js';
 import type { Violations } from './pod-security.js';
 
 /** Why the API server would not let a pod be made. */
@@ -23,11 +27,7 @@ export function quotaRefusal(ledger: QuotaLedger, object: Pod | Claim): Admissio
 
 export function serverRefusal(message: string): AdmissionRefusal {
   const says = phrase('forecast.refused.server', { message: { quoted: message } });
-  if (message.includes('violates PodSecurity')) return refusal('pod-security', says);
-  return refusal(
-    message.includes('error looking up service account') ? 'service-account-missing' : 'admission-denied',
-    says,
-  );
+  return refusal(message.includes('violates PodSecurity') ? 'pod-security' : 'admission-denied', says);
 }
 
 export function podSecurityRefusal(
@@ -41,15 +41,60 @@ export function podSecurityRefusal(
   return refusal('pod-security', phrase('forecast.refused.pod-security', { namespace, level: level!, fields }));
 }
 
+/** Why the API server would not take the workload itself, so that whatever runs now would stay as it is. */
+export function rejectionOf(
+  draft: Draft,
+  written: Workload,
+  live: Workload | Pod | undefined,
+  cluster: Cluster,
+): AdmissionRefusal | undefined {
+  const { invalid, immutable = {}, hook, changesTemplate } = draft;
+  const { namespace, kind, template } = written;
+  const denied = (key: Key, values: Values): AdmissionRefusal => refusal('admission-denied', phrase(key, values));
+  if (invalid)
+    return denied('forecast.refused.invalid', {
+      field: invalid.field,
+      fault: phrase(`forecast.invalid.${invalid.fault}`),
+    });
+  if (cluster.namespaces.get(namespace)?.isTerminating) return denied('forecast.refused.terminating', { namespace });
+  // A hook is deleted before it is made again.
+  if (!live || hook) return undefined;
+  const sizes = ({ source }: PodSpec, hasImages: boolean): object => ({
+    ...Object.fromEntries(
+      source.containers.map(({ name, image, requests, limits }) => [
+        name,
+        { requests, limits, image: hasImages && image },
+      ]),
+    ),
+    nodeSelector: source.nodeSelector,
+  });
+  const differs = (spec: PodSpec, hasImages: boolean): boolean =>
+    !differences(sizes(template!.spec, hasImages), sizes(spec, hasImages), true).next().done;
+  const isJobChanged = (job: Workload): boolean =>
+    Boolean(workloadTraits(job).isOneRun) && !job.queued && (changesTemplate ?? differs(job.template!.spec, true));
+  const changed = ({ immutable: before = {} }: Workload): string | undefined =>
+    Object.keys(immutable).find((name) => name in before && immutable[name] !== before[name]);
+  const field =
+    'spec' in live ? differs(live.spec, false) && 'containers' : isJobChanged(live) ? 'template' : changed(live);
+  return field ? denied('forecast.refused.immutable', { field: `spec.${field}`, kind: { plain: kind } }) : undefined;
+}
+
+export const accountRefusal = (account: string): AdmissionRefusal =>
+  refusal('service-account-missing', phrase('forecast.refused.no-account', { account }));
+
 function missingClass(
   { priorityClassName, runtimeClassName }: SpecSource,
   cluster: Cluster,
+  isNew: boolean,
 ): AdmissionRefusal | undefined {
+  // Every cluster has PriorityClasses, so a dump without any has left them out. Many have no RuntimeClass.
+  const isKnown = (kind: Kind): boolean =>
+    sees(cluster, kind) && (!cluster.assumedEmpty.has(kind) || (isNew && kind === 'RuntimeClass'));
   const lacks = (kind: 'PriorityClass' | 'RuntimeClass', name: string | undefined, known: Map<string, unknown>) =>
-    name && !known.has(name) && sees(cluster, kind) && !cluster.assumedEmpty.has(kind)
+    name && !known.has(name) && isKnown(kind)
       ? refusal('admission-denied', phrase('forecast.refused.no-class', { kind: { plain: kind }, name }))
       : undefined;
-  const priority = priorityClassName?.startsWith('system-') ? undefined : priorityClassName;
+  const priority = /^system-(node|cluster)-critical$/.test(priorityClassName ?? '') ? undefined : priorityClassName;
   return (
     lacks('PriorityClass', priority, cluster.priorityClasses) ??
     lacks('RuntimeClass', runtimeClassName, cluster.runtimeClasses)
@@ -105,7 +150,9 @@ export const claimRefusal = ({ namespace, name, size }: Claim, cluster: Cluster)
 /** Most often the limit is a LimitRange's default, which the manifest does not show. */
 function requestOverLimit(containers: readonly Sized[]): AdmissionRefusal | undefined {
   for (const { name, request, limit } of containers) {
-    const resource = ['cpu', 'memory'].find((one) => (request(one) ?? 0n) > (limit(one) ?? Infinity));
+    const resource = ['cpu', 'memory', 'ephemeral-storage'].find(
+      (one) => (request(one) ?? 0n) > (limit(one) ?? Infinity),
+    );
     if (!resource) continue;
     const [asked, allowed] = [request, limit].map((amount) => formatAmount(resource, amount(resource)!));
     const values = { name, resource, request: asked!, limit: allowed! };
@@ -125,8 +172,13 @@ function unstatedFor(quota: ResourceQuota, containers: readonly Sized[]): Admiss
     : undefined;
 }
 
-/** What is wrong with every pod of an admitted spec, however many there are. */
-export function specRefusal(spec: PodSpec, name: string, cluster: Cluster): AdmissionRefusal | undefined {
+/** What is wrong with every pod of an admitted spec, however many there are. `isNew` if no pod has had its RuntimeClass. */
+export function specRefusal(
+  spec: PodSpec,
+  name: string,
+  cluster: Cluster,
+  isNew = false,
+): AdmissionRefusal | undefined {
   const { source } = spec;
   const containers = source.containers.map((one) => ({
     name: one.name,
@@ -137,7 +189,7 @@ export function specRefusal(spec: PodSpec, name: string, cluster: Cluster): Admi
   const pod: Sized = { name, request: (key) => usage.get(key), limit: (key) => usage.get(`limits.${key}`) };
   const quotas = source.podRequests ? [] : quotasIn(cluster, source.namespace).filter((one) => countsPod(one, spec));
   return (
-    missingClass(source, cluster) ??
+    missingClass(source, cluster, isNew) ??
     requestOverLimit(containers) ??
     outOfBounds(source.namespace, { Container: containers, Pod: [pod] }, cluster) ??
     quotas.map((quota) => unstatedFor(quota, containers)).find(Boolean)

@@ -1,5 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod } from '../cluster/model/pod.js';
+import { subjectKey } from '../cluster/model/workload.js';
 import { pinnedTo } from '../cluster/pod-spec.js';
 import { isNonEmpty } from '../common/collections.js';
 import { mapEach, type Work } from '../common/work.js';
@@ -9,7 +10,9 @@ import { claimsOf } from '../scheduler/claims.js';
 import type { NodeTemplate } from '../simulation/node-groups.js';
 import { mayUseNewNode, nodeCountOf, templatesFor } from '../simulation/node-plan.js';
 import { isReady, type Controller } from './controllers/controller.js';
+import { Updater } from './controllers/updater.js';
 import {
+  isStuck,
   troublesIn,
   unplacedIn,
   type Doubt,
@@ -44,6 +47,8 @@ function troublesOf(controller: Controller): Trouble[] {
     ...(isNonEmpty(pods) ? [{ kind: 'unplaced', pods, oldPods: old.length } as const] : []),
     ...(refused ? [{ kind: 'refused', ...refused, missing, old } as const] : []),
   ];
+  const [lost] = controller instanceof Updater ? controller.update.onDownNodes : [];
+  if (troubles.length === 0 && lost) return [{ kind: 'waits', pod: lost, downNode: lost.nodeName }];
   const awaited = live.find((replica) => !isReady(replica));
   return troubles.length === 0 && awaited ? [{ kind: 'waits', pod: awaited.pod }] : troubles;
 }
@@ -95,12 +100,17 @@ export function* simulate<Change extends RunningChange>(
 ): Work<Omit<Forecast, 'warnings' | 'notes'> & { change: Change }> {
   const { readings, pods, doubts, mayAdd = () => true } = scenario;
   const orders = (): Order[] => ordersFor(pods, readings[0]!.baseline.cluster.nodes.size);
+  const everStuck = new Set<string>();
   const runs = yield* mapEach(readings, function* ({ baseline, start }) {
     const found: { fits?: Change; stuck?: Change } = {};
+    let mostStuck = 0;
     for (const order of orders()) {
       const change = start(new Run(baseline, order));
       yield* change.advance();
-      found[troublesIn(change.workloads()).length > 0 ? 'stuck' : 'fits'] ??= change;
+      const stuck = change.workloads().filter(isStuck);
+      for (const { subject } of stuck) everStuck.add(subjectKey(subject));
+      if (stuck.length === 0) found.fits ??= change;
+      else if (stuck.length > mostStuck) [found.stuck, mostStuck] = [change, stuck.length];
       if (found.fits && found.stuck) break;
     }
     return found;
@@ -108,7 +118,9 @@ export function* simulate<Change extends RunningChange>(
   const stuckAt = runs.findIndex(({ stuck }) => stuck);
   const change = runs[stuckAt]?.stuck ?? runs[0]!.fits!;
   const { run } = change;
-  const workloads = change.workloads();
+  const workloads = change
+    .workloads()
+    .map((one) => ({ ...one, mayStick: !isStuck(one) && everStuck.has(subjectKey(one.subject)) }));
   const troubles = troublesIn(workloads);
   const { cluster } = run.snapshot;
   const waiting = unplacedIn(workloads);
@@ -117,7 +129,9 @@ export function* simulate<Change extends RunningChange>(
 
   const simulated = troubles.length > 0 ? 'stuck' : 'fits';
   const dependsOn = runs.some(({ fits, stuck }) => fits && stuck) ? 'choice' : 'template';
-  const unready = troubles.flatMap((trouble) => (trouble.kind === 'waits' && trouble.pod.nodeName ? trouble.pod : []));
+  const unready = troubles.flatMap((trouble) =>
+    trouble.kind === 'waits' && trouble.pod.nodeName && !trouble.downNode ? trouble.pod : [],
+  );
   const all: (Doubt | false | undefined)[] = [
     simulated === 'stuck' && runs.some(({ fits }) => fits) && { says: phrase(`forecast.doubt.${dependsOn}`) },
     simulated === 'stuck' && autoscalerDoubt(troubles, room, cluster),

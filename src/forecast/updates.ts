@@ -1,26 +1,40 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { differences } from '../cluster/compare.js';
+import { isDown } from '../cluster/model/node.js';
 import { keyOf, type Pod } from '../cluster/model/pod.js';
 import type { Workload } from '../cluster/model/workload.js';
 import { deriveSpec } from '../cluster/pod-spec.js';
-import { isOutdated, podsOf } from '../cluster/rollouts.js';
-import { workloadOf } from '../cluster/subjects.js';
+import { isOutdated, podsIn } from '../cluster/rollouts.js';
+import { belongsTo, workloadOf } from '../cluster/subjects.js';
 import { rollsByReplicaSet, workloadTraits } from '../cluster/workload-traits.js';
 import { newPodsOf, withLearnedMutations } from '../simulation/new-pod.js';
 import type { Snapshot } from '../simulation/snapshot.js';
 import type { Draft } from './manifest.js';
-import { claimRefusal, podSecurityRefusal, serverRefusal, specRefusal, type AdmissionRefusal } from './refusals.js';
+import {
+  accountRefusal,
+  claimRefusal,
+  podSecurityRefusal,
+  rejectionOf,
+  serverRefusal,
+  specRefusal,
+  type AdmissionRefusal,
+} from './refusals.js';
 
 /** A workload as it is to be, and what it starts from. */
 export interface Update {
   workload: Workload;
   /** Those that it has now. */
   pods: Pod[];
+  /** Its pods on nodes that are down, even those that were told to stop. They never go. */
+  onDownNodes: Pod[];
   isCurrent: (pod: Pod) => boolean;
   /** A pod of its template once admitted, with no name or claims yet. */
   model: Pod;
   /** Why no such pod can be made. */
   refusal?: AdmissionRefusal;
+  /** The refusal is of the workload itself, so its controller never hears of the change. */
+  isRejected?: boolean;
+  draft?: Draft;
   /** The API server has shown what its pods become. */
   wasAdmitted: boolean;
   /** The containers that webhooks are taken to add, because running pods have them. */
@@ -57,8 +71,11 @@ function refusalOf(
   cluster: Cluster,
 ): AdmissionRefusal | undefined {
   if (draft?.denial) return serverRefusal(draft.denial);
+  if (draft?.hasAccount === false) return accountRefusal(workload.template!.serviceAccount!);
+  const hasRuntime = ({ spec }: Pod): boolean => spec.source.runtimeClassName === model.spec.source.runtimeClassName;
+  const isNew = draft && model.spec.source.runtimeClassName && !podsIn(cluster, workload.namespace).some(hasRuntime);
   return (
-    specRefusal(model.spec, workload.name, cluster) ??
+    specRefusal(model.spec, workload.name, cluster, Boolean(isNew)) ??
     (draft?.violations && podSecurityRefusal(draft.violations, workload.namespace, cluster)) ??
     workload.template!.claimTemplates.map((claim) => claimRefusal(claim, cluster)).find(Boolean)
   );
@@ -76,9 +93,15 @@ export function updateOf(
   const live = workloadOf(before, wanted);
   const lone = kind === 'Pod' ? before.pods.get(keyOf(wanted)) : undefined;
   // A CronJob's next run is a new Job, and a Job or a pod is never rolled.
-  const pods = sizedBy === 'schedule' ? [] : lone ? [lone] : podsOf(before, wanted);
+  const isAfresh = sizedBy === 'schedule' || draft?.hook;
+  const all = isAfresh ? [] : lone ? [lone] : podsIn(before, wanted.namespace, belongsTo(before, wanted));
+  const pods = all.filter(({ deleting }) => !deleting);
+  const onDownNodes = all.filter(
+    ({ nodeName = '' }) => before.nodes.has(nodeName) && isDown(before.nodes.get(nodeName)!),
+  );
+  const rejection = draft && rejectionOf(draft, wanted, lone ?? live, before);
   const isRolled = isNewTemplate && wanted.rollout !== undefined;
-  const isCurrent = (pod: Pod): boolean => !isRolled && !(live && isOutdated(before, pod, live));
+  const isCurrent = (pod: Pod): boolean => !isRolled && !rejection && !(live && isOutdated(before, pod, live));
   const nextRevision = rollsByReplicaSet(wanted) ? String(Number(live?.revision ?? 0) + 1) : 'next';
   const workload = isRolled ? { ...wanted, revision: nextRevision } : wanted;
 
@@ -94,6 +117,7 @@ export function updateOf(
       : made!.labels;
   const model: Pod = { ...made!, labels, owner: record(workload, pods.find(isCurrent), snapshot), isImagined: true };
   const learned = injected.map(({ name }) => name);
-  const refusal = refusalOf(draft, workload, model, snapshot.cluster);
-  return { workload, pods, isCurrent, model, learned, refusal, wasAdmitted: Boolean(draft?.admitted) };
+  const refusal = rejection ?? refusalOf(draft, workload, model, snapshot.cluster);
+  const [isRejected, wasAdmitted] = [Boolean(rejection), Boolean(draft?.admitted)];
+  return { workload, pods, onDownNodes, isCurrent, model, learned, refusal, isRejected, draft, wasAdmitted };
 }

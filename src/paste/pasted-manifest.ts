@@ -8,7 +8,7 @@ const WORKLOAD = new RegExp(`(?:^ {0,8}|[{,] ?)(?:- )?"?kind"?: *"?(${ANY_KIND})
 const BEGINNING = /(?:^|```\w*\s*|(?<= ))(?=---\s|apiVersion:|kind:|\{\s*")/m;
 
 /** The manifest in a message, and the words before it. Nothing if the message holds no workload's YAML. */
-export function pastedManifest(message: string): { words: string; yaml: string } | undefined {
+export function pastedManifest(message: string): { words: string; yaml: string; isCutShort: boolean } | undefined {
   const text = fromSlackMarkup(message).replaceAll('\u00a0', ' ');
   const start = BEGINNING.exec(text);
   if (!start) return undefined;
@@ -22,5 +22,7 @@ export function pastedManifest(message: string): { words: string; yaml: string }
         .join('\n---\n')
     : rest;
   const isManifest = WORKLOAD_AT_MARGIN.test(yaml) || (WORKLOAD.test(yaml) && /\bcontainers"?:/.test(yaml));
-  return isManifest ? { words: text.slice(0, start.index), yaml } : undefined;
+  // Slack splits a long message, which leaves a code block open.
+  const isCutShort = isFenced && rest.split('```').length % 2 === 1;
+  return isManifest ? { words: text.slice(0, start.index), yaml, isCutShort } : undefined;
 }

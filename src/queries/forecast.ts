@@ -1,18 +1,20 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { unique } from '../common/collections.js';
+import type { Pod } from '../cluster/model/pod.js';
+import { groupBy, unique } from '../common/collections.js';
 import { BUDGETS, mapEach, within, type Work } from '../common/work.js';
 import { causesOf } from '../diagnosis/diagnosis.js';
 import { autoscalerOf } from '../diagnosis/scale-up/presence.js';
 import type { Drain } from '../forecast/drain.js';
 import { ForecastError } from '../forecast/errors.js';
-import type { Forecast, Trouble, WorkloadForecast } from '../forecast/forecast.js';
+import { isStuck, type Forecast, type Trouble, type WorkloadForecast } from '../forecast/forecast.js';
 import { tieToDrained, withoutNodes } from '../forecast/stranded.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
+import { plainText } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import { adviceOnNewNodes } from '../remedies/capacity/add-nodes.js';
 import type { Advice } from '../remedies/remedy.js';
 import { holdSentences, refusalSentences, waitSentences } from '../report/forecast-troubles.js';
-import { forecastPage, type Explained } from '../report/forecast.js';
+import { forecastPage, MOST_NAMED, type Explained } from '../report/forecast.js';
 import { partIdOf, shownRemedies } from '../report/remedies.js';
 import { positionOf } from '../remedies/ranking.js';
 import { blocksOf, partOf, plainPart, type Answer, type Part } from '../report/answer.js';
@@ -23,6 +25,8 @@ import type { Inquiry } from './inquiry.js';
 
 /** More would not be read on a phone. */
 const MOST_EXPLAINED = 4;
+/** Each takes a diagnosis, which shows whether it shares its cause with another. */
+const MOST_DIAGNOSED = 30;
 const MOST_REMEDIES = 2;
 
 /** Nothing is stuck yet, so a fix is shown as a command and has no button. */
@@ -30,6 +34,15 @@ function withoutButton({ id, role, title, blocks, commands }: Part): Part {
   const code = role === 'suggestion' ? blocks.findLast(({ type }) => type === 'code') : undefined;
   const shown = blocks.filter((block) => !block.isDetail || block === code);
   return { id, role: 'plain', title, blocks: blocksOf({ title, blocks: shown, commands }) };
+}
+
+/** Tells shortages apart by where the pod may go, what it asks for, and whether any node is large enough. */
+function shortageOf({ spec }: Pod, isRolling: boolean, { nodes }: Cluster): string {
+  const asked = Array.from(spec.requests, ([resource, amount]) => {
+    const isTooMuch = [...nodes.values()].every(({ allocatable }) => (allocatable.get(resource) ?? 0n) < amount);
+    return isTooMuch || resource.includes('/') ? [resource, isTooMuch] : [];
+  });
+  return JSON.stringify([isRolling, asked.flat(), spec.source.nodeSelector, spec.source.affinity?.nodeAffinity]);
 }
 
 /** A forecast, with the usual diagnosis of each workload that it leaves stuck. */
@@ -51,6 +64,7 @@ export class ForecastAnswer {
     if (!first) return known;
     this.explanations.set(workload, {
       causes: unique([first, ...rest].flatMap(({ causes }) => causes)),
+      likeness: first.likeness,
       lead: first.lead,
       parts: (translator) => [
         ...first.parts(translator),
@@ -70,16 +84,20 @@ export class ForecastAnswer {
   }
 
   *pageFor(audience: Audience): Work<Answer> {
-    const shown = this.forecast.workloads
-      .filter(({ subject, troubles }) => troubles.length > 0 && isInScope(subject.namespace, audience))
-      .slice(0, MOST_EXPLAINED);
+    const stuck = this.forecast.workloads.filter((one) => isStuck(one) && isInScope(one.subject.namespace, audience));
     const translator = new Translator(withRedaction(audience, this.inquiry.cluster));
-    for (const workload of shown) {
-      yield* this.explained(workload);
+    const diagnosed = stuck.slice(0, MOST_DIAGNOSED);
+    for (const workload of diagnosed) yield void (yield* this.explained(workload));
+    const byCause = groupBy(diagnosed, (workload) => {
+      const { likeness, lead } = this.explanations.get(workload)!;
+      return likeness ?? plainText(lead(translator));
+    });
+    const shown = [...byCause.values()].slice(0, MOST_EXPLAINED);
+    for (const [workload] of shown) {
       const examination = this.examinations.get(workload);
       if (examination) yield* examination.plan();
     }
-    const explained = new Map(shown.map((workload) => [workload, this.explanations.get(workload)!]));
+    const explained = new Map(shown.map((alike) => [alike, this.explanations.get(alike[0])!]));
     return forecastPage(this.forecast, this.title, explained, this.roomAdvice(), translator);
   }
 
@@ -111,15 +129,17 @@ export class ForecastAnswer {
   }
 
   private examined(
-    { pods }: Extract<Trouble, { kind: 'unplaced' }>,
+    { pods, oldPods }: Extract<Trouble, { kind: 'unplaced' }>,
     workload: WorkloadForecast,
     cluster: Cluster,
   ): Explained {
     const { subject } = workload;
     const examination = new Examination({ ...this.inquiry, cluster, guard: undefined }, { subject, pods }, pods[0]);
     this.examinations.set(workload, examination);
+    const causes = causesOf(examination.diagnosis);
     return {
-      causes: causesOf(examination.diagnosis),
+      causes,
+      likeness: causes[0] === 'insufficient-resource' ? shortageOf(pods[0], oldPods > 0, cluster) : undefined,
       lead: ({ audience }) => examination.headlineFor(audience),
       parts: ({ audience }) => {
         const answer = examination.answerFor(audience);
@@ -152,5 +172,6 @@ export const drainTitle = ({ isOneAtATime, nodes }: Drain, names: readonly strin
 
 export const deployTitle = ({ workloads }: Forecast): Phrase => {
   const applied = workloads.filter(({ role }) => role === 'applied').map(({ subject }) => subject);
+  if (applied.length > MOST_NAMED) return phrase('forecast.title.many', { count: applied.length });
   return phrase(applied.length > 0 ? 'forecast.title.deploy' : 'forecast.title.manifest', { workloads: applied });
 };

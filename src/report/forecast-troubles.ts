@@ -37,6 +37,7 @@ export function holdSentences(
   ];
 }
 
-export const waitSentences = ({ pod }: TroubleOf<'waits'>): Phrase[] => [
-  phrase(pod.nodeName ? 'forecast.waits.unready' : 'forecast.waits.pending', { pod }),
-];
+export const waitSentences = ({ pod, downNode: node }: TroubleOf<'waits'>): Phrase[] =>
+  node
+    ? [phrase('forecast.waits.node-down', { pod, node }), phrase('forecast.waits.mend-node', { node })]
+    : [phrase(pod.nodeName ? 'forecast.waits.unready' : 'forecast.waits.pending', { pod })];

@@ -1,6 +1,7 @@
-import { subjectKey } from '../cluster/model/workload.js';
+import { subjectKey, type Subject } from '../cluster/model/workload.js';
+import { isNonEmpty, type NonEmpty } from '../common/collections.js';
 import { isStuck, type Forecast, type WorkloadForecast } from '../forecast/forecast.js';
-import { phrase, type Phrase } from '../i18n/phrase.js';
+import { phrase, type Key, type Phrase, type Values } from '../i18n/phrase.js';
 import type { Text } from '../i18n/text.js';
 import type { Translator } from '../i18n/translator.js';
 import type { Cause } from '../kube-messages/wordings.js';
@@ -15,14 +16,13 @@ const MARKS = { fits: 'good', stuck: 'bad', unsure: 'unsure' } as const;
 export interface Explained {
   /** Two of them no Pending pod can have. */
   causes: (Cause | 'disruption-budget' | 'rollout-held')[];
+  /** Equal for workloads that have one cause, though their figures differ. Without it, their leads must be equal. */
+  likeness?: string;
   /** The cause, in a sentence or two. */
   lead: (translator: Translator) => Text;
   /** The rest, and what to do. */
   parts: (translator: Translator) => (Part & { isBetterThanRoom?: boolean })[];
 }
-
-const sumOf = (workloads: readonly WorkloadForecast[], count: 'wanted' | 'scheduled'): number =>
-  workloads.reduce((sum, workload) => sum + workload[count], 0);
 
 /** What becomes of one workload that is stuck. */
 function fateOf({ subject: workload, role, wanted, scheduled, troubles: [trouble] }: WorkloadForecast): Phrase {
@@ -33,78 +33,109 @@ function fateOf({ subject: workload, role, wanted, scheduled, troubles: [trouble
   return phrase(old > 0 ? 'forecast.fate.rollout' : 'forecast.fate.applied', { ...values, old });
 }
 
+/** A headline names no more workloads than this. */
+export const MOST_NAMED = 3;
+
+const subjectsIn = (workloads: readonly WorkloadForecast[]): Subject[] => workloads.map(({ subject }) => subject);
+
 function smoothSentence({ workloads, drained, warnings }: Forecast): Phrase {
   if (drained && workloads.length === 0) return phrase('forecast.smooth.empty-node');
   if (drained) return phrase(warnings.length > 0 ? 'forecast.smooth.drain-but' : 'forecast.smooth.drain');
   const applied = workloads.filter(({ role }) => role === 'applied');
-  const values = { count: sumOf(applied, 'scheduled'), workloads: applied.map(({ subject }) => subject) };
-  return phrase(values.count === 0 ? 'forecast.smooth.no-pods' : 'forecast.smooth.deploy', values);
+  const count = applied.reduce((sum, { scheduled }) => sum + scheduled, 0);
+  if (count === 0) return phrase('forecast.smooth.no-pods');
+  return applied.length > MOST_NAMED
+    ? phrase('forecast.smooth.many', { count, workloads: applied.length })
+    : phrase('forecast.smooth.deploy', { count, workloads: subjectsIn(applied) });
 }
 
-function countRows({ workloads }: Forecast, translator: Translator): Block[] {
+function rowKeyOf(workload: WorkloadForecast): Key {
+  if (isStuck(workload)) return workload.scheduled === 0 ? 'forecast.row.none' : 'forecast.row.stuck';
+  if (workload.mayStick) return 'forecast.row.may-stick';
+  return workload.role === 'preempted' ? 'forecast.row.preempted' : 'forecast.row.fits';
+}
+
+/** If any workload is in trouble, the others are only counted. A single one has been spoken of already. */
+function countRows({ workloads, outcome }: Forecast, translator: Translator): Block[] {
+  if (workloads.length === 1 && (outcome !== 'unsure' || isStuck(workloads[0]!))) return [];
   const { sees } = translator.audience;
-  const visible = workloads.filter(({ subject }) => sees?.(subject.namespace) ?? true);
-  const rows = visible.slice(0, MOST_ROWS).map(({ subject, role, wanted, scheduled }) => ({
-    label: translator.show(subject),
-    text: translator.say(role === 'preempted' ? 'forecast.row.preempted' : 'forecast.row', {
-      scheduled,
-      count: wanted,
-    }),
+  const troubled = [...workloads.filter(isStuck), ...workloads.filter(({ mayStick }) => mayStick)];
+  const listed = troubled.length > 0 ? troubled : workloads;
+  const visible = listed.filter(({ subject }) => sees?.(subject.namespace) ?? true);
+  const rows = visible.slice(0, MOST_ROWS).map((one) => ({
+    label: translator.show(one.subject),
+    text: translator.say(rowKeyOf(one), { scheduled: one.scheduled, count: one.wanted }),
   }));
   return [
     ...(rows.length > 0 ? [{ type: 'rows', rows } as const] : []),
-    ...moreBlocks('forecast.row.more', workloads.length - rows.length, translator),
+    ...moreBlocks('forecast.row.more', listed.length - rows.length, translator),
+    ...moreBlocks('forecast.row.rest', workloads.length - listed.length, translator),
   ];
 }
 
-/** `explained` has the stuck workloads that the audience may see. `room` says which nodes would help. */
+/** `explained` has stuck workloads that the audience may see, by their cause. `room` says which nodes would help. */
 export function forecastPage(
   forecast: Forecast,
   title: Phrase,
-  explained: ReadonlyMap<WorkloadForecast, Explained>,
+  explained: ReadonlyMap<NonEmpty<WorkloadForecast>, Explained>,
   room: Advice | undefined,
   translator: Translator,
 ): Answer {
   const { outcome, workloads, doubts, warnings, notes } = forecast;
   const stuck = workloads.filter(isStuck);
   const onlyOthersSuffer = !forecast.drained && stuck.length > 0 && stuck.every(({ role }) => role === 'preempted');
-  const [first = stuck[0], ...others] = explained.keys();
-  const sentences = (list: readonly Phrase[], type: 'text' | 'aside' = 'text'): Block[] =>
-    list.map((says) => ({ type, text: translator.show(says) }));
+  const [first = isNonEmpty(stuck) ? stuck : undefined, ...others] = explained.keys();
+  const sentences = (list: readonly Phrase[]): Block[] =>
+    list.map((says) => ({ type: 'text', text: translator.show(says) }));
   const part = (id: string, heading: Phrase, blocks: Block[]): Part[] =>
     plainPart(id, translator.show(heading), blocks);
-  const say = (...list: Phrase[]): Text => translator.paragraph(list);
-  const leadOf = (workload: WorkloadForecast): Text[] => [
-    say(fateOf(workload)),
-    explained.get(workload)?.lead(translator) ?? say(phrase('forecast.hidden-cause')),
-  ];
-  const verdict = phrase(`forecast.verdict.${outcome}`);
-  const asItStands = phrase(first ? 'forecast.unsure.at-worst' : 'forecast.unsure.otherwise');
-  const headline = [
-    outcome === 'unsure' ? say(verdict, doubts[0]!, asItStands) : say(verdict),
-    ...(onlyOthersSuffer ? [say(phrase('forecast.only-by-preempting'))] : []),
-    ...(first ? leadOf(first) : [say(smoothSentence(forecast))]),
-    ...(stuck.length > 1 ? [say(phrase('forecast.more-stuck', { count: stuck.length - 1 }))] : []),
-  ];
+  const named = (some: readonly WorkloadForecast[]): Values => ({
+    workloads: { spans: translator.list(subjectsIn(some), MOST_NAMED) },
+    count: some.length,
+  });
+  const causeOf = (alike: NonEmpty<WorkloadForecast>): Text =>
+    translator.sentences(
+      ...(onlyOthersSuffer && alike === first ? [translator.say('forecast.only-by-preempting')] : []),
+      translator.show(fateOf(alike[0])),
+      explained.get(alike)?.lead(translator) ?? translator.say('forecast.hidden-cause'),
+      ...(alike.length > 1 ? [translator.say('forecast.fate.likewise', named(alike.slice(1)))] : []),
+    );
+  const causePart = (alike: NonEmpty<WorkloadForecast>, heading: Key): Part[] =>
+    part(subjectKey(alike[0].subject), phrase(heading), [{ type: 'text', text: causeOf(alike) }]);
+  const isCauseInHeadline = outcome === 'stuck' && stuck.length === 1;
+  const lead = {
+    fits: () => [phrase('forecast.verdict.fits'), smoothSentence(forecast)],
+    stuck: () => [
+      phrase('forecast.verdict.stuck'),
+      isCauseInHeadline ? { spans: causeOf(first!) } : phrase('forecast.lead.stuck', named(stuck)),
+      ...(workloads.some(({ mayStick }) => mayStick) ? [phrase('forecast.lead.or-more')] : []),
+    ],
+    unsure: () => [
+      first ? phrase('forecast.lead.may-stick', named(stuck)) : phrase('forecast.lead.unsure'),
+      doubts[0]!,
+    ],
+  }[outcome]();
   const remedies = (first && explained.get(first)?.parts(translator)) ?? [];
   const roomTitle = phrase(forecast.room?.isEnough ? 'forecast.part.room' : 'forecast.part.some-room');
   return {
     mark: MARKS[outcome],
     title: translator.show(title),
-    headline: translator.join(headline, 'join.sentences'),
+    headline: translator.sentences(...lead.map((says) => translator.show(says))),
     parts: [
+      ...(first && !isCauseInHeadline
+        ? causePart(first, `forecast.part.${outcome === 'stuck' ? 'why' : 'worst'}`)
+        : []),
       ...remedies.filter(({ isBetterThanRoom }) => isBetterThanRoom),
       ...part('room', roomTitle, room ? adviceBlocks(room, translator) : []),
       ...remedies.filter(({ isBetterThanRoom }) => !isBetterThanRoom),
-      ...others.flatMap((workload) => [
-        ...part(subjectKey(workload.subject), phrase('forecast.part.also'), [
-          { type: 'text', text: translator.join(leadOf(workload), 'join.sentences') },
-        ]),
-        ...explained.get(workload)!.parts(translator).slice(0, 1),
+      ...others.flatMap((alike) => [
+        ...causePart(alike, 'forecast.part.also'),
+        ...explained.get(alike)!.parts(translator).slice(0, 1),
       ]),
       ...part('warnings', phrase('forecast.part.warnings'), sentences(warnings)),
       ...part('doubts', phrase('forecast.part.doubts'), sentences(doubts.slice(1))),
-      ...part('pods', phrase('forecast.part.pods'), [...countRows(forecast, translator), ...sentences(notes, 'aside')]),
+      ...part('pods', phrase('forecast.part.counts'), countRows(forecast, translator)),
+      ...part('notes', phrase('forecast.part.notes'), sentences(notes)),
     ],
   };
 }

@@ -4,7 +4,7 @@ import { hashOf } from '../common/ids.js';
 import { offLoop } from '../common/off-loop.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { LARGEST_PASTE } from '../paste/read-paste.js';
-import { readPasted, readTyped, type PasteOptions, type Reading } from '../queries/parse/read-message.js';
+import { cutShortIf, readPasted, readTyped, type PasteOptions, type Reading } from '../queries/parse/read-message.js';
 import type { Person } from '../queue/request.js';
 import type { RequestAcceptor } from './request-acceptor.js';
 import { PASTE_FORM } from './views/paste.js';
@@ -44,14 +44,21 @@ export function unreadFileNotice({ files = [] }: SharedMessage): Phrase | undefi
 export async function readMessage(shared: SharedMessage): Promise<Reading> {
   const { text = '', files = [] } = shared;
   const parts = [text, attachedTo(shared), files.some((file) => file.plain_text ?? file.preview)] as const;
-  return text.length + parts[1].length > LONGEST_READ_HERE ? inWorker('readTyped', ...parts) : readTyped(...parts);
+  const isLong = text.length + parts[1].length > LONGEST_READ_HERE;
+  return cutShortIf(
+    Boolean(unreadFileNotice(shared)),
+    isLong ? await inWorker('readTyped', ...parts) : readTyped(...parts),
+  );
 }
 
 export function listenForPastes(app: App, acceptor: RequestAcceptor, clock: Clock): void {
-  const take = async (id: string, origin: PasteOrigin, text: string): Promise<void> => {
+  const take = async (id: string, origin: PasteOrigin, text: string, isCutShort = false): Promise<void> => {
     if (Buffer.byteLength(text) > LARGEST_PASTE) return acceptor.tell(origin.from, phrase('paste.too-large'));
     await acceptor.readAndAccept({ id, at: clock.now(), ...origin }, async () =>
-      text.length > LONGEST_READ_HERE ? inWorker('readPasted', text, origin) : readPasted(text, origin),
+      cutShortIf(
+        isCutShort,
+        text.length > LONGEST_READ_HERE ? await inWorker('readPasted', text, origin) : readPasted(text, origin),
+      ),
     );
   };
 
@@ -60,12 +67,13 @@ export function listenForPastes(app: App, acceptor: RequestAcceptor, clock: Cloc
     const { user, channel, response_url: responseUrl } = shortcut;
     const shared: SharedMessage = shortcut.message;
     const from = { user: user.id, team: user.team_id, channel: channel.id, responseUrl, threadTs: shared.thread_ts };
+    const notice = unreadFileNotice(shared);
     await take(
       hashOf(shortcut.trigger_id),
       { from, parentTs: shared.thread_ts ?? shortcut.message.ts },
       `${shared.text ?? ''}\n${attachedTo(shared)}`,
+      Boolean(notice),
     );
-    const notice = unreadFileNotice(shared);
     if (notice) await acceptor.tell(from, notice);
   });
 

@@ -49,7 +49,7 @@ describe('unpend check', () => {
     );
     symlinkSync('../large.yaml', join(linking, 'large.yaml'));
     const { code, stdout } = await unpend(['check', '-f', linking, '--dump', DUMP, '--strict']);
-    expect([code, stdout]).toEqual([3, expect.stringMatching(/It depends.*did not read \S*large.yaml/)]);
+    expect([code, stdout]).toEqual([3, expect.stringMatching(/Not certain.*did not read \S*large.yaml/)]);
   });
 
   test('exits 0 if unsure, unless strict', async () => {

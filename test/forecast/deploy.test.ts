@@ -77,7 +77,7 @@ describe('a new workload', () => {
       own('Service', {}),
       own('ServiceMonitor', {}, 'monitoring.coreos.com/v1'),
     ];
-    expect(check([api(), ...others]).text).toMatch(/may make pods: Workflow\/team\.$/m);
+    expect(check([api(), ...others]).text).toMatch(/what pods would come of Workflow\/team\.$/m);
   });
 
   test('leaves out a Helm test', () => {
@@ -158,7 +158,7 @@ describe('an update', () => {
   test('of nothing replaces no pod, which a paste cannot show', () => {
     expect(check([api(apart)], live).outcome).toBe('fits');
     expect(check([api(apart)], live, { isPasted: true }).text).toMatch(
-      /It depends\. It works if the pods' template is unchanged/,
+      /Not certain: default\/api may get stuck\. It works if the pods' template is unchanged/,
     );
   });
 
@@ -203,7 +203,7 @@ describe('an update', () => {
     const options = { replicas: 1, claims: ['data'] };
     const others = [...disk, ...running(api(options), ['a'])];
     expect(check([api({ ...options, ...NEXT })], others).text).toMatch(
-      /It depends\. .* attaches to one node at a time/,
+      /Not certain\. .* attaches to one node at a time/,
     );
     expect(check([api({ ...options, ...NEXT, spec: { strategy: { type: 'Recreate' } } })], others).outcome).toBe(
       'fits',

@@ -2,7 +2,12 @@ import type { PoolCase } from '../support/pools.js';
 import { ZONE } from '../support/random-pods.js';
 import type { Random } from '../support/random.js';
 
-export type Change = { before?: any[]; manifest?: any[]; drain?: string[] };
+export type Change = {
+  before?: any[];
+  manifest?: any[];
+  drain?: string[];
+  /** The node that goes down first. */ down?: string;
+};
 
 const SIZES = ['250m', '500m', '500m', '1', '1500m'];
 
@@ -54,6 +59,28 @@ export function changesFor(
       ],
     },
   });
+  const statefulRollout = () =>
+    updated('StatefulSet', {
+      ...options(),
+      spec: {
+        podManagementPolicy: r.pick([undefined, 'Parallel']),
+        ordinals: r.maybe(0.4, () => ({ start: r.int(1, 5) })),
+        updateStrategy: r.maybe(0.6, () => ({
+          rollingUpdate: { partition: r.pick([0, 0, 1]), maxUnavailable: r.pick([undefined, 2, '50%']) },
+        })),
+      },
+    });
+  const daemonRollout = () =>
+    updated('DaemonSet', {
+      requests: { cpu: '250m' },
+      tolerations: r.maybe(0.3, () => [{ operator: 'Exists' }]),
+      spec: {
+        updateStrategy: {
+          rollingUpdate: r.pick([{ maxUnavailable: r.pick([1, '50%']) }, { maxSurge: 1, maxUnavailable: 0 }]),
+        },
+      },
+    });
+  const withNodeDown = (change: Change): Change => ({ ...change, down: r.pick(nodes).metadata.name });
   const quota = () =>
     own('ResourceQuota', { hard: r.pick([{ 'requests.cpu': String(r.int(3, 9)) }, { pods: String(r.int(7, 16)) }]) });
   const guarded = () => {
@@ -99,24 +126,40 @@ export function changesFor(
     'another-rollout': () => updated('Deployment', { ...options(), spec: { strategy: strategy() } }),
     preempt: () => ({ manifest: [make('Deployment', 'api', { ...options(), priorityClassName: 'high' })] }),
     daemon: () => ({ manifest: [make('DaemonSet', 'api', { requests: { cpu: r.pick(SIZES) } })] }),
-    'daemon-rollout': () =>
-      updated('DaemonSet', {
-        requests: { cpu: '250m' },
-        spec: {
-          updateStrategy: {
-            rollingUpdate: r.pick([{ maxUnavailable: r.pick([1, '50%']) }, { maxSurge: 1, maxUnavailable: 0 }]),
-          },
-        },
-      }),
+    'daemon-rollout': daemonRollout,
     disks: () => ({ before: disks(r.int(1, 4)), manifest: [make('StatefulSet', 'db', stateful())] }),
-    'stateful-rollout': () =>
-      updated('StatefulSet', {
-        ...options(),
-        spec: {
-          podManagementPolicy: r.pick([undefined, 'Parallel']),
-          updateStrategy: r.maybe(0.2, () => ({ rollingUpdate: { partition: 1 } })),
-        },
-      }),
+    'stateful-rollout': statefulRollout,
+    ordinals() {
+      const first = { ...options(), replicas: r.int(1, 3), spec: { ordinals: { start: r.int(1, 5) } } };
+      const spec = { ordinals: { start: first.spec.ordinals.start + r.pick([0, 0, 1]) } };
+      return {
+        before: [make('StatefulSet', 'api', first)],
+        manifest: [make('StatefulSet', 'api', { ...first, spec, replicas: r.int(2, 4) })],
+      };
+    },
+    'down-daemon': () => withNodeDown(daemonRollout()),
+    'down-rollout': () =>
+      withNodeDown(
+        updated('Deployment', { ...options(), spec: { strategy: r.pick([strategy(), { type: 'Recreate' }]) } }),
+      ),
+    'down-stateful': () => withNodeDown(statefulRollout()),
+    refused() {
+      const mistake = r.pick<object>([
+        { serviceAccountName: 'absent' },
+        { runtimeClassName: 'absent' },
+        { restartPolicy: 'OnFailure' },
+        { requests: { 'example.com/dongle': '1' } },
+        { tolerations: [{ key: 'a', operator: 'Exists', value: 'b' }] },
+        { containers: [{ name: 'main', image: 'app', volumeMounts: [{ name: 'absent', mountPath: '/a' }] }] },
+        { spec: { selector: { matchLabels: { app: 'web' } } } },
+        { labels: { tier: 'web' }, spec: { selector: { matchLabels: { app: 'api', tier: 'web' } } } },
+      ]);
+      const kind = r.pick(['Deployment', 'StatefulSet', 'DaemonSet']);
+      return {
+        before: [make(kind, 'api')],
+        manifest: [make(kind, 'api', { image: 'registry.example.com/app:2', ...mistake })],
+      };
+    },
     job: () => ({
       manifest: [
         make('Job', 'api', {

@@ -1,4 +1,7 @@
+import { ignoreStatus } from '../../sandbox/cluster/client.js';
 import type { ControlPlane } from '../../sandbox/cluster/control-plane.js';
+import { KUBELET_ANNOTATION } from '../../sandbox/cluster/kubelet.js';
+import { until } from '../../sandbox/wait.js';
 import { forecastFor } from '../support/forecasts.js';
 import { dumps, poolCase, settled, SHARED, withControlPlane } from '../support/pools.js';
 import { randomFrom } from '../support/random.js';
@@ -23,9 +26,36 @@ function caseFor(seed: number) {
 const pathOf = ({ apiVersion, kind, metadata }: any) =>
   `/apis/${apiVersion}/namespaces/${metadata.namespace}/${kind.toLowerCase()}s/${metadata.name}`;
 
-async function apply(plane: ControlPlane, object: any, isThere: boolean) {
-  await (isThere ? plane.request('PATCH', pathOf(object), object) : plane.create([object]));
+/** Returns whether the API server took the object. */
+const apply = (plane: ControlPlane, object: any, isThere: boolean) =>
+  (isThere ? plane.request('PATCH', pathOf(object), object) : plane.create([object])).then(
+    () => true,
+    (failure) => Boolean(ignoreStatus(422)(failure)),
+  );
+
+/** As the node controller would find it: no kubelet answers, and no pod there is ready. */
+async function takeDown(plane: ControlPlane, node: string, pods: any[]) {
+  const status = (value: string) => ({ status: { conditions: [{ type: 'Ready', status: value }] } });
+  await plane.request('PATCH', `/api/v1/nodes/${node}/status`, status('Unknown'));
+  for (const { metadata } of pods.filter(({ spec }) => spec.nodeName === node)) {
+    const path = `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}`;
+    await plane.request('PATCH', path, { metadata: { annotations: { [KUBELET_ANNOTATION]: 'hold' } } });
+    await plane.request('PATCH', `${path}/status`, status('False'));
+  }
+  await until(
+    async () =>
+      (await plane.request<any>('GET', `/api/v1/nodes/${node}`)).spec.taints?.some(({ key }: any) =>
+        key.endsWith('/unreachable'),
+      ),
+    { what: `${node} to be tainted` },
+  );
 }
+
+/** A pod on a node that is down stays Terminating, so nothing may wait for it. */
+const withoutHeldPods = (plane: ControlPlane): ControlPlane => ({
+  ...plane,
+  pods: async () => (await plane.pods()).filter(({ metadata }) => !metadata!.annotations?.[KUBELET_ANNOTATION]),
+});
 
 const isEvictable = ({ metadata, spec }: any, nodes: string[]) =>
   nodes.includes(spec.nodeName) && metadata.ownerReferences[0].kind !== 'DaemonSet' && !metadata.deletionTimestamp;
@@ -81,7 +111,7 @@ function whatHappened({ asked: { manifest = [], drain = [] } }: any, before: any
 }
 
 /** One workload of identical pods that nothing makes way for, so that where each goes cannot change how many do. */
-const HAS_EXACT_COUNT = /^(new|defaults|quota|daemon|job|scale)$/;
+const HAS_EXACT_COUNT = /^(new|defaults|quota|daemon|job|scale|refused)$/;
 
 describeWithServers('forecasts and the real controllers and scheduler', (servers) => {
   test(
@@ -94,24 +124,26 @@ describeWithServers('forecasts and the real controllers and scheduler', (servers
           const cases = Array.from({ length: AT_ONCE }, (_, at) => caseFor(Number(SEED) + done + at));
           await Promise.all(cases.map(({ base }) => plane.create(base)));
           await Promise.all(cases.map(({ before }) => plane.create(before)));
-          await settled(plane);
+          const pods = await settled(plane);
+          await Promise.all(cases.map(({ asked }) => asked.down && takeDown(plane, asked.down, pods)));
+          const refused = new Set<string>();
           const before = await dumps(plane);
           const drained = cases.flatMap(({ asked }) => asked.drain ?? []);
           for (const name of drained)
             await plane.request('PATCH', `/api/v1/nodes/${name}`, { spec: { unschedulable: true } });
           for (const { name, asked } of cases)
-            for (const object of asked.manifest ?? [])
-              await apply(
-                plane,
-                object,
-                before(name).some(
-                  ({ kind, metadata }) => kind === object.kind && metadata.name === object.metadata.name,
-                ),
+            for (const object of asked.manifest ?? []) {
+              const isThere = before(name).some(
+                ({ kind, metadata }) => kind === object.kind && metadata.name === object.metadata.name,
               );
-          await settled(plane, evicting(plane, drained));
+              if (!(await apply(plane, object, isThere))) refused.add(name);
+            }
+          await settled(withoutHeldPods(plane), evicting(plane, drained));
           const after = await dumps(plane);
           for (const one of cases) {
-            const real = whatHappened(one, before(one.name), after(one.name));
+            const real = refused.has(one.name)
+              ? { outcome: 'stuck', counts: {} }
+              : whatHappened(one, before(one.name), after(one.name));
             const { outcome, counts, text } = forecastFor(before(one.name), one.asked, Date.now());
             const comparesCounts = outcome !== 'unsure' && (outcome === 'fits' || HAS_EXACT_COUNT.test(one.family));
             const isMiscounted =

@@ -3,14 +3,13 @@ import type { KubeClient } from '../../cluster/api/client.js';
 import { hasStatus } from '../../cluster/api/errors.js';
 import { pathOf } from '../../cluster/api/paths.js';
 import { readObject } from '../../cluster/api/objects.js';
-import { pruneSpec } from '../../cluster/prune/spec.js';
+import { pruneSpec, serviceAccountOf } from '../../cluster/prune/spec.js';
 import { sortBy } from '../../common/collections.js';
 import { differsFromLiveTemplate, podTemplateIn, type Draft } from '../../forecast/manifest.js';
 import type { Source } from '../explain/source.js';
 
 /** Refusals that stand whatever else the manifest brings. A quota's is worked out, since old pods may leave. */
-const DENIAL =
-  /admission webhook .* denied|ValidatingAdmissionPolicy .* denied|violates PodSecurity|error looking up service account/s;
+const DENIAL = /admission webhook .* denied|ValidatingAdmissionPolicy .* denied|violates PodSecurity/s;
 
 /** Shorter values, such as `true`, are words of the refusal too. */
 const SHORTEST_SECRET = 6;
@@ -23,6 +22,19 @@ async function liveObject(
 ): Promise<KubernetesObject | undefined> {
   if ('request' in from) return readObject(from, { kind, namespace, name }).catch(() => undefined);
   return from.find((one) => one.kind === kind && one.metadata?.name === name && one.metadata.namespace === namespace);
+}
+
+/** Unpend does not watch ServiceAccounts. A dump that has none in the namespace has left them out, since `default` is always there. */
+async function hasAccount({ from }: Source, namespace: string, name: string): Promise<boolean | undefined> {
+  if ('request' in from) {
+    const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/serviceaccounts/${encodeURIComponent(name)}`;
+    return from.request('GET', path).then(
+      () => true,
+      (error) => (hasStatus(error, 404) ? false : undefined),
+    );
+  }
+  const accounts = from.filter(({ kind, metadata }) => kind === 'ServiceAccount' && metadata?.namespace === namespace);
+  return accounts.length > 0 ? accounts.some(({ metadata }) => metadata!.name === name) : undefined;
 }
 
 /** A webhook or a policy may quote what it was sent, so whatever a variable, an argument or an annotation holds is masked. */
@@ -47,7 +59,7 @@ async function dryRun(
   draft: Draft,
   written: KubernetesObject,
   namespace: string,
-  all: readonly KubernetesObject[],
+  relabels: boolean,
 ): Promise<Partial<Draft>> {
   const { metadata, spec } = podTemplateIn(written);
   const claimed = ((written as V1StatefulSet).spec?.volumeClaimTemplates ?? []).map(({ metadata: claim }) => ({
@@ -70,11 +82,7 @@ async function dryRun(
     return { admitted: pruneSpec(namespace, pod.spec).source };
   } catch (error) {
     if (!hasStatus(error, 400, 403, 422) || !DENIAL.test(error.message)) return {};
-    const brings = (kind: string, name: string | undefined): boolean =>
-      all.some((one) => one.kind === kind && one.metadata?.name === name);
-    const isMended = error.message.includes('service account')
-      ? brings('ServiceAccount', spec!.serviceAccountName)
-      : error.message.includes('PodSecurity') && brings('Namespace', namespace);
+    const isMended = error.message.includes('PodSecurity') && relabels;
     // The pod's name is made up afresh at each try.
     const denial = error.message.replace(/^pods "[^"]*" is forbidden: /, '');
     return isMended ? {} : { denial: withoutValues(denial, podTemplateIn(written), draft) };
@@ -92,9 +100,16 @@ export async function withLiveFacts(
   if (!draft.violations) return draft;
   const namespace = metadata!.namespace ?? source.namespace;
   const live = await liveObject(source, kind, namespace, metadata!.name!);
-  const tried = 'request' in source.from ? await dryRun(source.from, draft, written, namespace, all) : {};
   const relabels = all.some((one) => one.kind === 'Namespace' && one.metadata?.name === namespace);
+  const tried = 'request' in source.from ? await dryRun(source.from, draft, written, namespace, relabels) : {};
+  const account = serviceAccountOf(podTemplateIn(draft.object).spec);
   // The API server knows of exemptions from Pod Security that nothing else shows.
   const violations = tried.admitted && !relabels ? { baseline: [], restricted: [] } : draft.violations;
-  return { ...draft, ...tried, violations, changesTemplate: live && differsFromLiveTemplate(written, live) };
+  return {
+    ...draft,
+    ...tried,
+    violations,
+    hasAccount: !account || Boolean(tried.admitted) || (await hasAccount(source, namespace, account)),
+    changesTemplate: live && differsFromLiveTemplate(written, live),
+  };
 }

@@ -173,6 +173,8 @@ export interface Pod extends Namespaced {
   isReady?: boolean;
   /** An annotation asks autoscalers not to move it. */
   isMarkedToStay?: true;
+  /** One in memory counts too, as it does for `kubectl drain`. */
+  hasEmptyDir?: true;
   trouble?: PodTrouble;
   /** Its workload would make it now, in place of the pod whose name it has. */
   isImagined?: true;

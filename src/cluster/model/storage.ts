@@ -69,6 +69,8 @@ export interface StorageClass {
   waitsForPod: boolean;
   isDefault: boolean;
   allowedTopologies?: readonly NodeTerm[];
+  /** A forecast made it up, so that claims which have no class are bound with their pods. */
+  isImagined?: boolean;
 }
 
 export function pruneStorageClass(raw: V1StorageClass): StorageClass {

@@ -39,6 +39,8 @@ export interface Rollout {
   isPaused: boolean;
   /** A StatefulSet that touches no pod until all of them are ready. */
   isOrdered: boolean;
+  /** A StatefulSet's `ordinals.start`. */
+  firstOrdinal?: number;
   canary?: Canary;
 }
 
@@ -52,6 +54,8 @@ export interface PodTemplate {
   claimTemplates: readonly (Claim & { ephemeral: boolean })[];
   /** Set if its pods skip the scheduler. */
   nodeName?: string;
+  /** Absent for `default`, which every namespace has. */
+  serviceAccount?: string;
 }
 
 export interface Workload extends Subject {
@@ -75,6 +79,8 @@ export interface Workload extends Subject {
   progress?: { stableHash?: string; step: number };
   /** For an Argo Rollout's ReplicaSet, the number of replicas that the Rollout wants. */
   ownerDesired?: number;
+  /** Hashes of the fields of its spec that no update may change, by name. */
+  immutable?: Record<string, string>;
   /** Of its template, as its controller last saw that. */
   revision?: string;
   /** It has been edited, and its controller has yet to see that. */
@@ -96,6 +102,7 @@ export interface Namespace {
   name: string;
   labels: Labels;
   optedOut: boolean;
+  isTerminating?: boolean;
   /** What admission adds to its pods, where the plugin that reads the annotation is on. */
   defaults?: { nodeSelector?: { annotation: string; labels: Record<string, string> }; tolerations: Toleration[] };
   /** Its annotations about alerts, as they were typed. */

@@ -111,5 +111,6 @@ export function prunePod(raw: V1Pod): Pod {
     isReady: phase === 'Running' && !status?.conditions?.some((one) => one.type === 'Ready' && one.status !== 'True'),
     trouble: troubled ? troubleOf(raw) : undefined,
     ...(isMarkedToStay(metadata) && { isMarkedToStay: true }),
+    ...(raw.spec?.volumes?.some(({ emptyDir }) => emptyDir) && { hasEmptyDir: true }),
   };
 }

@@ -47,6 +47,12 @@ function localDataOf({ volumes }: V1PodSpec): SpecSource['localData'] {
   return volumes?.some(({ hostPath }) => hostPath) ? 'hostPath' : undefined;
 }
 
+/** Nothing for `default`, which every namespace has. */
+export function serviceAccountOf(spec: V1PodSpec | undefined): string | undefined {
+  const name = spec?.serviceAccountName || spec?.serviceAccount;
+  return name && name !== 'default' ? String(name) : undefined;
+}
+
 /** Picks fields by name, so env values, commands and arguments are never held. */
 export function pruneSpec(namespace: string, spec: V1PodSpec | undefined, status?: V1PodStatus): PodSpec {
   if (!Array.isArray(spec?.containers)) throw new Error('spec.containers is missing');

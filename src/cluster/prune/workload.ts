@@ -39,12 +39,13 @@ import {
   timeOf,
   toLabels,
 } from './common.js';
+import { immutableFieldsOf } from './immutable.js';
 import { markedManager } from './manager.js';
-import { pruneSpec } from './spec.js';
+import { pruneSpec, serviceAccountOf } from './spec.js';
 
 type Progress = Pick<
   Workload,
-  'desired' | 'existing' | 'ready' | 'createFailure' | 'queued' | 'rollout' | 'revision' | 'isUnobserved'
+  'desired' | 'existing' | 'ready' | 'createFailure' | 'queued' | 'rollout' | 'revision' | 'isUnobserved' | 'immutable'
 >;
 
 function pruneTemplate(
@@ -73,6 +74,7 @@ function pruneTemplate(
       ),
     ],
     nodeName: template.spec?.nodeName || undefined,
+    serviceAccount: serviceAccountOf(template.spec),
   };
 }
 
@@ -100,13 +102,15 @@ function workload(
 const sharedRollout = shared((rollout: Rollout) => rollout);
 
 function rolloutOf(spec: Partial<V1DeploymentSpec & V1StatefulSetSpec> | V1DaemonSetSpec = {}): Rollout {
-  const { strategy, updateStrategy, paused, podManagementPolicy } = spec as V1DeploymentSpec & V1StatefulSetSpec;
+  const { strategy, updateStrategy, paused, podManagementPolicy, ordinals } = spec as V1DeploymentSpec &
+    V1StatefulSetSpec;
   const { type = 'RollingUpdate', rollingUpdate } = strategy ?? updateStrategy ?? {};
   return sharedRollout({
     strategy: type,
     rollingUpdate: rollingUpdate as Rollout['rollingUpdate'],
     isPaused: paused ?? false,
     isOrdered: podManagementPolicy === 'OrderedReady',
+    firstOrdinal: ordinals?.start,
   });
 }
 
@@ -129,6 +133,7 @@ export const pruneReplicated =
       existing: status?.replicas ?? 0,
       ready: status?.readyReplicas,
       rollout: rolls && rolloutOf(spec),
+      immutable: template && immutableFieldsOf(spec),
       revision:
         (status as V1StatefulSetStatus | undefined)?.updateRevision ??
         metadata?.annotations?.['deployment.kubernetes.io/revision'] ??
@@ -146,6 +151,7 @@ export const pruneDaemonSet = ({ metadata, spec, status }: V1DaemonSet): Workloa
     existing: status?.currentNumberScheduled ?? 0,
     ready: status?.numberReady,
     rollout: rolloutOf(spec),
+    immutable: immutableFieldsOf(spec as Pick<V1DaemonSetSpec, 'selector'>),
     revision: metadata?.annotations?.['deprecated.daemonset.template.generation'],
   });
 
@@ -193,6 +199,7 @@ export function pruneNamespace({ metadata }: V1Namespace): Namespace {
     name: nameOf(metadata),
     labels: toLabels(metadata?.labels),
     optedOut: isOptedOut(metadata),
+    ...(metadata?.deletionTimestamp && { isTerminating: true }),
     defaults: defaultsOf(metadata?.annotations),
     ...((channel || mention) && { alerts: { channel, mention } }),
   };

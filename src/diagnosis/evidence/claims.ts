@@ -112,7 +112,9 @@ function provisionerEvidence(
 /** Which of the several things behind "unbound" it is. */
 export function claimEvidence(cluster: Cluster, claim: Claim, node: Node | undefined): Evidence {
   const storageClass = classOf(cluster, claim);
-  const classes = [...cluster.storageClasses.keys()].sort();
+  const classes = [...cluster.storageClasses.values()]
+    .flatMap(({ name, isImagined }) => (isImagined ? [] : name))
+    .sort();
   const volumeNotes = (): Phrase[] => nearestVolumeNotes(cluster, claim, node);
   const byHand = (note: Phrase): Evidence => ({
     notes: [note, ...volumeNotes()],
@@ -128,7 +130,8 @@ export function claimEvidence(cluster: Cluster, claim: Claim, node: Node | undef
     return toInspect(claim, notes);
   }
   if (storageClass?.provisioner) return provisionerEvidence(cluster, claim, storageClass, node);
-  if (storageClass) return byHand(phrase('note.class-is-static', { class: storageClass.name }));
+  if (storageClass && !storageClass.isImagined)
+    return byHand(phrase('note.class-is-static', { class: storageClass.name }));
   if (claim.className === '') return byHand(phrase('note.class-refused'));
   if (!sees(cluster, 'StorageClass')) return toInspect(claim, []);
 

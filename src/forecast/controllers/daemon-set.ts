@@ -28,10 +28,14 @@ export class DaemonSetUpdater extends Updater {
   /** Its pods on nodes that it is no longer to run on. */
   private readonly misplaced: Replica[] = [];
 
+  /** The nodes that are down and have one of its pods. Each counts as unavailable, even if it is to have none. */
+  private readonly down: Set<string | undefined>;
+
   constructor(run: Run, update: Update) {
     super(run, update);
     const { spec } = update.model;
     const byNode = groupBy(this.live(), ({ pod }) => pod.nodeName ?? pinnedNodeOf(pod.spec));
+    this.down = new Set(update.onDownNodes.map(({ nodeName }) => nodeName));
     spend(run.snapshot.cluster.nodes.size * weightOf(update.model));
     for (const node of run.order.shuffled(run.snapshot.cluster.nodes.values())) {
       const here = byNode.get(node.name) ?? [];
@@ -67,6 +71,7 @@ export class DaemonSetUpdater extends Updater {
     const changed = [...this.changed];
     this.changed.clear();
     for (const place of changed) {
+      if (surge === 0 && this.down.has(place.node)) continue;
       if (place.old?.state === 'gone') place.old = undefined;
       if (place.current?.state === 'gone') place.current = undefined;
       if (!place.old && !place.current) this.start(place);
@@ -78,7 +83,7 @@ export class DaemonSetUpdater extends Updater {
       keepIf(this.underWay, place, Boolean(isUnderWay));
       keepIf(this.untouched, place, isReady(old) && !current);
     }
-    let room = (surge || Math.max(1, podCountOf(maxUnavailable, this.wanted))) - this.underWay.size;
+    let room = (surge || Math.max(1, podCountOf(maxUnavailable, this.wanted)) - this.down.size) - this.underWay.size;
     for (const place of this.untouched) {
       if (room-- <= 0) break;
       if (surge > 0) this.start(place);

@@ -58,7 +58,8 @@ export class DeploymentUpdater extends Updater {
 
   private recreate(): void {
     this.oldSize = 0;
-    if (this.old.live.size + this.old.leaving.size === 0) this.newSize = this.wanted;
+    const { onDownNodes, isCurrent } = this.update;
+    if (this.old.live.size + this.old.leaving.size === 0 && onDownNodes.every(isCurrent)) this.newSize = this.wanted;
   }
 
   private roll(): void {

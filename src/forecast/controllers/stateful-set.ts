@@ -2,28 +2,35 @@ import { keepIf } from '../../common/collections.js';
 import type { Work } from '../../common/work.js';
 import type { Run } from '../run.js';
 import type { Update } from '../updates.js';
-import { isPlaced, isReady, type Replica } from './controller.js';
+import { isLive, isPlaced, isReady, type Replica } from './controller.js';
 import { ordinalOf, Slots } from './replacer.js';
 import { Updater } from './updater.js';
 
+/** A pod's slot is its ordinal less the first one. The partition counts slots too. */
 export class StatefulSetUpdater extends Updater {
   private readonly slots: Slots;
   private readonly surplus: Replica[];
+  private readonly firstOrdinal: number;
   /** Pods below it keep the old template. */
   private readonly partition: number;
-  /** The ordinals whose pod has a node and is not to be replaced. */
+  /** The slots whose pod has a node and is not to be replaced. */
   private readonly finished = new Set<number>();
-  /** Every pod above this ordinal is ready and is not to be replaced. */
+  private readonly ready = new Set<number>();
+  /** No pod above this slot is still to be told to stop, or holds up those below. */
   private highest: number;
 
   constructor(run: Run, update: Update) {
     super(run, update);
-    const { isOrdered, rollingUpdate } = update.workload.rollout!;
-    const replicas = this.live();
-    const byOrdinal = new Map(replicas.map((replica) => [ordinalOf(replica), replica]));
-    const inOrder = Array.from({ length: this.wanted }, (_none, ordinal) => byOrdinal.get(ordinal));
+    const { isOrdered, rollingUpdate, firstOrdinal = 0 } = update.workload.rollout!;
+    const lingering = update.onDownNodes
+      .filter(({ deleting }) => deleting)
+      .map((pod): Replica => ({ pod, state: 'leaving', isCurrent: false, becomesReady: false }));
+    const replicas = [...this.live(), ...lingering];
+    const bySlot = new Map(replicas.map((replica) => [ordinalOf(replica) - firstOrdinal, replica]));
+    const inOrder = Array.from({ length: this.wanted }, (_none, slot) => bySlot.get(slot));
     this.slots = new Slots(inOrder, isOrdered);
-    this.surplus = replicas.filter((replica) => ordinalOf(replica) >= this.wanted);
+    this.surplus = [...bySlot].flatMap(([slot, replica]) => (inOrder[slot] ? [] : replica));
+    this.firstOrdinal = firstOrdinal;
     this.partition = Number(rollingUpdate?.['partition'] ?? 0);
     this.highest = this.wanted - 1;
     for (const replica of replicas) this.onMoved(replica);
@@ -39,31 +46,46 @@ export class StatefulSetUpdater extends Updater {
 
   override onMoved(replica: Replica): void {
     super.onMoved(replica);
-    const ordinal = this.slots.onMoved(replica);
-    if (ordinal === undefined) return;
-    keepIf(this.finished, ordinal, isPlaced(replica) && !this.isDue(ordinal));
-    this.highest = Math.max(this.highest, ordinal);
+    const slot = this.slots.onMoved(replica);
+    if (slot === undefined) return;
+    keepIf(this.finished, slot, isPlaced(replica) && !this.isDue(slot));
+    keepIf(this.ready, slot, isReady(replica));
+    this.highest = Math.max(this.highest, slot);
   }
 
   protected override *act(): Work {
+    const { rollingUpdate, isOrdered } = this.update.workload.rollout!;
     this.slots.growTo(this.wanted);
-    if (!(yield* this.slots.fill((ordinal, earlier) => this.createAt(ordinal, earlier)))) return;
+    if (!(yield* this.slots.fill((slot, earlier) => this.createAt(slot, earlier)))) return;
+    if (isOrdered && this.surplus.some((replica) => this.isOnDownNode(replica))) return;
     yield* this.deleteAll(this.surplus.splice(0));
-    // One at a time, from the top, each once the last is ready.
-    const { replicas } = this.slots;
-    while (this.highest >= 0 && !this.isDue(this.highest) && isReady(replicas[this.highest])) this.highest--;
-    if (this.isDue(this.highest)) this.run.delete(replicas[this.highest]!);
+    // Without `maxUnavailable` it goes from the top, one at a time, each once the last is ready.
+    const most = rollingUpdate?.['maxUnavailable'];
+    const share = typeof most === 'string' ? Math.floor((Number.parseInt(most) * this.wanted) / 100) : most;
+    let room = share === undefined ? 1 : Math.max(1, share) - (this.wanted - this.ready.size);
+    for (; this.highest >= 0 && room > 0; this.highest--) {
+      const replica = this.slots.replicas[this.highest]!;
+      if (this.isDue(this.highest) && isLive(replica)) {
+        room--;
+        if (!this.isOnDownNode(replica)) yield this.run.delete(replica);
+      }
+      if (share === undefined && (room === 0 || !isReady(replica))) return;
+    }
   }
 
-  private isDue(ordinal: number): boolean {
+  private isOnDownNode({ pod }: Replica): boolean {
+    return this.update.onDownNodes.includes(pod);
+  }
+
+  private isDue(slot: number): boolean {
     const isManual = this.update.workload.rollout!.strategy === 'OnDelete';
-    return !isManual && ordinal >= this.partition && this.slots.replicas[ordinal]?.isCurrent === false;
+    return !isManual && slot >= this.partition && this.slots.replicas[slot]?.isCurrent === false;
   }
 
-  private createAt(ordinal: number, earlier: Replica | undefined): Replica | undefined {
-    this.highest = Math.max(this.highest, ordinal);
-    return earlier && ordinal < this.partition
+  private createAt(slot: number, earlier: Replica | undefined): Replica | undefined {
+    this.highest = Math.max(this.highest, slot);
+    return earlier && slot < this.partition
       ? this.createLike(earlier)
-      : this.createNew(`${this.subject.name}-${ordinal}`);
+      : this.createNew(`${this.subject.name}-${this.firstOrdinal + slot}`);
   }
 }

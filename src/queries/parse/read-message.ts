@@ -58,6 +58,12 @@ function manifestOrError(yaml: string): Manifest | Phrase {
   }
 }
 
+/** No forecast may promise anything about a part of a manifest. */
+export const cutShortIf = (isCutShort: boolean, reading: Reading): Reading =>
+  isCutShort && reading.type === 'manifest' && 'drafts' in reading.manifest
+    ? { ...reading, manifest: { ...reading.manifest, isCutShort } }
+    : reading;
+
 /** YAML that shows no trouble yet is a question about what would happen. */
 function asManifest(text: string, given: PasteOptions): Reading | undefined {
   const pasted = pastedManifest(text);
@@ -67,7 +73,8 @@ function asManifest(text: string, given: PasteOptions): Reading | undefined {
     namespace = given.namespace,
     cluster = given.clusterAsked,
   } = parseCommand(ownWords(pasted.words).text);
-  return { type: 'manifest', manifest: manifestOrError(pasted.yaml), language, namespace, clusterAsked: cluster };
+  const manifest = manifestOrError(pasted.yaml);
+  return cutShortIf(pasted.isCutShort, { type: 'manifest', manifest, language, namespace, clusterAsked: cluster });
 }
 
 /** What was given to the form or the shortcut. */
