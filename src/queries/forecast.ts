@@ -87,7 +87,10 @@ export class ForecastAnswer {
     const stuck = this.forecast.workloads.filter((one) => isStuck(one) && isInScope(one.subject.namespace, audience));
     const translator = new Translator(withRedaction(audience, this.inquiry.cluster));
     const diagnosed = stuck.slice(0, MOST_DIAGNOSED);
-    for (const workload of diagnosed) yield void (yield* this.explained(workload));
+    for (const workload of diagnosed) {
+      yield* this.explained(workload);
+      yield;
+    }
     const byCause = groupBy(diagnosed, (workload) => {
       const { likeness, lead } = this.explanations.get(workload)!;
       return likeness ?? plainText(lead(translator));

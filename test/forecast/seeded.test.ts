@@ -125,7 +125,7 @@ describeWithServers('forecasts and the real controllers and scheduler', (servers
           await Promise.all(cases.map(({ base }) => plane.create(base)));
           await Promise.all(cases.map(({ before }) => plane.create(before)));
           const pods = await settled(plane);
-          await Promise.all(cases.map(({ asked }) => asked.down && takeDown(plane, asked.down, pods)));
+          for (const node of cases.flatMap(({ asked }) => asked.down ?? [])) await takeDown(plane, node, pods);
           const refused = new Set<string>();
           const before = await dumps(plane);
           const drained = cases.flatMap(({ asked }) => asked.drain ?? []);
