@@ -1,4 +1,4 @@
-import { isOfNode } from '../cluster/change.js';
+import { editOf, isOfNode } from '../cluster/change.js';
 import { sameTaint } from '../cluster/model/node.js';
 import { stepsOf } from '../cluster/node-change.js';
 import { changesTemplate } from '../cluster/template-change.js';
@@ -19,10 +19,21 @@ const isRated = (proposal: Proposal): proposal is Remedy => 'hazards' in proposa
 const mendsMistake = ({ kind, isNeededFirst }: Proposal): boolean =>
   isNeededFirst === true || positionOf(kind) <= positionOf('correct');
 
-/** Nothing where more than the scheduler decides, so that a run would prove nothing. */
+/** Where more than the scheduler and quotas decide, a run would prove nothing. */
+const isPlayable = ({ proof }: Proposal, { isModelled, diagnosis, workload }: WorkloadContext): boolean =>
+  proof !== 'impossible' && (isModelled || (diagnosis.findings[0].cause === 'quota' && Boolean(workload?.rollout)));
+
+/** The remedy for this rollout alone, if the next one would need none. */
+function* provePassing(proposal: Proposal, context: WorkloadContext): Work<Remedy | undefined> {
+  const { passing } = proposal;
+  if (!passing || !isPlayable(proposal, context)) return undefined;
+  const next = yield* play([...passing.steps!, { restart: true }], context);
+  return next.blocked ? undefined : yield* proveRemedy({ ...passing, proof: 'required' }, context);
+}
+
 function* playProposal(proposal: Proposal, context: WorkloadContext): Work<Played | undefined> {
-  const { change, given, proof, steps = change && [{ change }] } = proposal;
-  if (!steps || !context.isModelled || proof === 'impossible') return undefined;
+  const { change, given, steps = change && [{ change }] } = proposal;
+  if (!steps || !isPlayable(proposal, context)) return undefined;
   const stuck = change && !changesTemplate(change) ? [] : keptStuckPods(context);
   const all = [...steps, ...(stuck.length > 0 ? [{ deletePods: stuck }] : []), ...(given ? [{ change: given }] : [])];
   const outcome = { ...(yield* play(all, context)), toDelete: stuck.map(({ name }) => name).sort() };
@@ -32,9 +43,11 @@ function* playProposal(proposal: Proposal, context: WorkloadContext): Work<Playe
 }
 
 function isWorthOffering(proposal: Proposal, outcome: Outcome | undefined): boolean {
-  const { kind, proof, isFallback } = proposal;
+  const { kind, change, proof, isFallback } = proposal;
   if (!outcome) return !isFallback;
-  if (kind === 'lower-requests') return outcome.placed >= outcome.wanted && !outcome.blocked;
+  // An application that is starved for the sake of some of its pods is the worse for it.
+  if (kind !== 'correct-unit' && editOf(change, 'requests'))
+    return outcome.placed >= outcome.wanted && !outcome.blocked;
   if (outcome.schedules > 0 && !outcome.blocked) return true;
   return proof !== 'required' && !isFallback && (!outcome.blocked || mendsMistake(proposal));
 }
@@ -45,6 +58,8 @@ export function* proveRemedy(proposal: Proposal, context: WorkloadContext): Work
   const { change, steps, parts, otherwise } = proposal;
   if (!change && !steps) return { ...proposal, hazards: [] };
   if (change?.edits.length === 0) return undefined;
+  const passing = yield* provePassing(proposal, context);
+  if (passing) return passing;
   const { outcome: played, unblocking } = (yield* playProposal(proposal, context)) ?? {};
   // A rollout that stops halfway is no remedy, however many pods it has placed by then.
   const outcome = played?.blocked ? { ...played, schedules: 0 } : played;
@@ -52,10 +67,10 @@ export function* proveRemedy(proposal: Proposal, context: WorkloadContext): Work
   const other = instead && (yield* proveRemedy({ ...instead, proof: 'required' }, context));
   if (other || !isWorthOffering(proposal, outcome)) return other || undefined;
   const after = unblocking ? [unblocking] : [];
-  const needsUnblocking = unblocking !== undefined;
-  if (!change) return { ...proposal, parts: [...parts, ...after], outcome, hazards: [], needsUnblocking };
+  const isByHandOnly = proposal.isByHandOnly === true || unblocking !== undefined;
+  if (!change) return { ...proposal, parts: [...parts, ...after], outcome, hazards: [] };
   const hazards = workloadHazards(change, outcome, context);
-  const patchable = !needsUnblocking && isPatchable(proposal, outcome, context);
+  const patchable = !isByHandOnly && isPatchable(proposal, outcome, context);
   // A restart counts when a click causes it. In the owner's own hands it is an ordinary deploy.
   const risk =
     patchable || proposal.kind === 'toleration' ? riskOf(hazards, patchable ? outcome?.restarts : 0) : undefined;
@@ -64,7 +79,7 @@ export function* proveRemedy(proposal: Proposal, context: WorkloadContext): Work
   return {
     ...proposal,
     parts: [...worded, ...after],
-    needsUnblocking,
+    isByHandOnly,
     outcome,
     hazards,
     risk,

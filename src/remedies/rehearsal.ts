@@ -4,10 +4,10 @@ import { subjectKey, type Subject, type Workload } from '../cluster/model/worklo
 import { changedNode } from '../cluster/node-change.js';
 import { deriveSpec } from '../cluster/pod-spec.js';
 import { isOutdated, revisionOf, servingOf } from '../cluster/rollouts.js';
-import { subjectOf, workloadOf } from '../cluster/subjects.js';
+import { allWorkloads, subjectOf, topOwner, workloadOf } from '../cluster/subjects.js';
 import { changedWorkload, changesTemplate } from '../cluster/template-change.js';
 import { isOnePerNode, workloadTraits } from '../cluster/workload-traits.js';
-import { getOrCreate } from '../common/collections.js';
+import { getOrCreate, uniqueBy } from '../common/collections.js';
 import type { Work } from '../common/work.js';
 import { isPlaced, type Replica } from '../forecast/controllers/controller.js';
 import { DeploymentUpdater } from '../forecast/controllers/deployment.js';
@@ -55,7 +55,10 @@ export class Rehearsal {
     const [first] = stage.steps;
     // An edit takes the place of whatever the workload's controller was doing.
     const startsWithEdit = first && ('rollBackTo' in first || ('change' in first && !isOfNode(first.change)));
-    if (stage.isRolled && !startsWithEdit) this.follow(subject);
+    this.letStartingPodsStart();
+    if (replicas.length === 0)
+      for (const other of this.refusedBeside()) this.follow(workloadOf(stage.baseline.cluster, other));
+    if ((stage.isRolled || replicas.length === 0) && !startsWithEdit) this.follow(workload);
     for (const step of stage.steps) {
       yield* this.take(step);
       yield* this.settle();
@@ -67,6 +70,9 @@ export class Rehearsal {
     const serving = this.servingBefore(subject);
     const stopped = before.filter((pod) => pod.phase === 'Running' && this.hasLeft(pod));
     const isDone = controller instanceof Updater && controller.isDone();
+    // A rollout that only waits for a pod to become ready is not for want of room.
+    const lacksRoom = controller.refused ?? controller.live().some((replica) => !isPlaced(replica));
+    const isHalted = !isDone && lacksRoom;
     const share = this.shareOf(subject, replicas.length > 0 ? replicas : undefined);
     return {
       ...placing(0),
@@ -83,7 +89,7 @@ export class Rehearsal {
       leastServing:
         serving && Math.min(serving.wanted, serving.ready + (this.gains.get(subjectKey(subject))?.least ?? 0)),
       restarts: this.isWorkloadChanged ? stopped.length : 0,
-      blocked: !isDone && old.length > 0 && workload?.rollout?.strategy !== 'OnDelete' ? this.oldPods() : undefined,
+      blocked: isHalted && old.length > 0 && workload?.rollout?.strategy !== 'OnDelete' ? this.oldPods() : undefined,
     };
   }
 
@@ -93,7 +99,7 @@ export class Rehearsal {
     const workload = workloadOf(cluster, this.subject)!;
     if ('addNodes' in step) run.putNodes(yield* putNewNodes(step.addNodes, run.snapshot));
     else if ('deletePods' in step) {
-      for (const pod of step.deletePods) if (cluster.pods.get(keyOf(pod))) yield run.displace(pod);
+      for (const pod of step.deletePods) if (this.isStillThere(pod)) yield run.displace(pod);
     } else if ('scaleDown' in step) {
       const controller = run.controllerFor(this.subject);
       if (controller instanceof DeploymentUpdater) yield* controller.scaleDown(step.scaleDown, step.to);
@@ -105,24 +111,50 @@ export class Rehearsal {
     else this.edit(changedWorkload(workload, step.change), changesTemplate(step.change), step.change);
   }
 
+  /** A pod that has a node is taken to be on its way, unless it is one of those that are stuck. */
+  private letStartingPodsStart(): void {
+    const stuck = new Set(this.context.replicas.map(keyOf));
+    for (const pod of this.stage.baseline.podsOf(this.subject)) {
+      if (!pod.nodeName || pod.phase !== 'Pending') continue;
+      const becomesReady = !stuck.has(keyOf(pod));
+      Object.assign(this.run.replicaOf(pod), { becomesReady, pod: { ...pod, isReady: becomesReady } });
+      if (becomesReady) this.gainOf(this.subject).now++;
+    }
+  }
+
+  /** The other workloads of the namespace whose pods cannot be made, and that may be first to a quota. */
+  private refusedBeside(): Subject[] {
+    const { subject, context } = this;
+    const refused = [...allWorkloads(context.cluster)].filter(
+      ({ namespace, createFailure }) => createFailure && namespace === subject.namespace,
+    );
+    return uniqueBy(refused.map(topOwner), subjectKey).filter((other) => subjectKey(other) !== subjectKey(subject));
+  }
+
+  private gainOf(subject: Subject): { now: number; least: number } {
+    return getOrCreate(this.gains, subjectKey(subject), () => ({ subject, now: 0, least: 0 }));
+  }
+
   /** Another workload whose pod gets a node may go on to make more. */
   private settle(): Work {
     const { unfollowed } = this;
-    const follow = (subject: Subject): void => this.follow(subject);
+    const follow = (subject: Subject): void => {
+      const workload = workloadOf(this.stage.baseline.cluster, subject);
+      if (workload?.rollout) this.follow(workload);
+    };
     return this.run.settle(function* () {
       for (const subject of unfollowed.splice(0)) yield follow(subject);
     });
   }
 
   /** Gives a workload its controller, if that has more to do than to wait for the pods that it has made. */
-  private follow(subject: Subject): void {
+  private follow(workload: Workload | undefined): void {
     const { baseline } = this.stage;
-    const workload = workloadOf(baseline.cluster, subject);
-    if (!workload?.rollout || !workload.template || workload.rollout.isPaused) return;
-    const pods = baseline.podsOf(subject);
+    if (!workload?.template || workload.rollout?.isPaused) return;
+    const pods = baseline.podsOf(workload);
     const isUnderWay = pods.some((pod) => isOutdated(baseline.cluster, pod, workload));
-    if (!isUnderWay && (isOnePerNode(workload) || pods.length >= workload.desired)) return;
-    const sample = pods.find((pod) => !isOutdated(baseline.cluster, pod, workload));
+    if (!isUnderWay && pods.length >= workload.desired) return;
+    const sample = pods.find((pod) => !isOutdated(baseline.cluster, pod, workload)) ?? pods[0];
     startUpdater(this.updateTo(workload, false, sample), this.run);
   }
 
@@ -171,11 +203,17 @@ export class Rehearsal {
     if (step === 0 || replica.pod.deleting) return;
     const subject = replica.controller?.subject ?? subjectOf(this.stage.baseline.cluster, replica.pod);
     const key = subjectKey(subject);
-    const gain = getOrCreate(this.gains, key, () => ({ subject, now: 0, least: 0 }));
+    const gain = this.gainOf(subject);
     if (isReadyPod(replica.pod)) gain.least = Math.min(gain.least, (gain.now += step));
     if (step < 0 || replica.controller || key === subjectKey(this.subject) || this.takers.has(key)) return;
     this.takers.set(key, subject);
     if (this.takers.size <= MOST_RIVALS_FOLLOWED) this.unfollowed.push(subject);
+  }
+
+  /** A StatefulSet may have made another of the same name. */
+  private isStillThere(pod: Pod): boolean {
+    const [then, now] = [this.stage.baseline, this.run.snapshot].map(({ cluster }) => cluster.pods.get(keyOf(pod)));
+    return now !== undefined && now.uid === then?.uid;
   }
 
   private hasLeft(pod: Pod): boolean {

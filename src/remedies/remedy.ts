@@ -44,6 +44,10 @@ export interface Proposal {
   given?: Change;
   /** What is played, for a remedy that is no `change`. */
   steps?: readonly RemedyStep[];
+  /** It gets no button, for a patch or for a pull request. */
+  isByHandOnly?: boolean;
+  /** The change is a lasting one. This takes its place if it ends the rollout, and the next rollout would end unaided. */
+  passing?: Proposal;
   /** No other remedy works without it. */
   isNeededFirst?: boolean;
   /** If a proof is `required`, the proposal is dropped when it places no pod. It is `impossible` where more than the scheduler decides. */
@@ -123,8 +127,6 @@ export interface Remedy extends Proposal {
   /** It tells the remedies of one plan apart. */
   serial?: number;
   outcome?: Outcome;
-  /** Its change leaves a rollout blocked, and its last part gets that going again. */
-  needsUnblocking?: boolean;
   /** What manages the object that the change is made to. */
   manager?: Manager;
   hazards: Hazard[];

@@ -15,7 +15,7 @@ import { printCommand, script, type Command } from '../remedies/command.js';
 import { ANY_NODE, commandFor } from '../remedies/kubectl.js';
 import type { Fix } from '../remedies/remedy.js';
 import { asDetail, type Block, type PartText } from './answer.js';
-import { changeSentences, deletionSentence, diffOf, hazardSentences, restartSentence } from './fixes.js';
+import { changeSentences, costSentences, deletionSentence, diffOf, hazardSentences, restartSentence } from './fixes.js';
 
 /** What a fix says, in no language yet. An approver sees its action, its diff and its effects. */
 interface Wording {
@@ -121,7 +121,7 @@ export function fixText(fix: Fix, wording: Wording, waiting: number, translator:
   return {
     title: joinText(title, ' · '),
     blocks: [
-      ...paragraph('text', action),
+      ...paragraph('text', [...action, ...costSentences(outcome)]),
       ...(diff === undefined ? [] : [{ type: 'code', code: diff } as const]),
       ...paragraph('text', effects),
       ...[...paragraph('text', details), ...paragraph('aside', asides)].map(asDetail),

@@ -6,10 +6,11 @@ import { growthsOf } from '../cluster/runbook-change.js';
 import { workloadActionOf } from '../cluster/template-change.js';
 import { toYaml } from '../common/yaml.js';
 import { ownedBy, phrase, type Phrase, type Value } from '../i18n/phrase.js';
-import type { Translator } from '../i18n/translator.js';
+import { MOST_LISTED, type Translator } from '../i18n/translator.js';
 import { newNodesPhrase } from '../remedies/capacity/add-nodes.js';
 import type { Hazard } from '../remedies/hazards.js';
 import type { Objection } from '../remedies/objections.js';
+import type { Dip, Outcome } from '../remedies/remedy.js';
 
 const runbookSentence = (change: Change, tense: 'step' | 'done'): Phrase =>
   phrase(`${tense}.runbook`, {
@@ -52,6 +53,21 @@ export const diffOf = ({ edits }: Change): string =>
 
 export const restartSentence = (count: number): Phrase =>
   phrase(count > 0 ? 'fix.restarts' : 'fix.restarts-none', { count });
+
+export const dipSentences = (dips: readonly Dip[] = []): Phrase[] =>
+  dips
+    .slice(0, MOST_LISTED)
+    .map(({ subject: workload, from, to, wanted }) =>
+      to === 0
+        ? phrase('remedy.dip.none', { workload, from, wanted })
+        : phrase('remedy.dip', { workload, from, to, wanted }),
+    );
+
+/** What a remedy costs those who serve now. */
+export const costSentences = ({ dips, strands }: Outcome): Phrase[] => [
+  ...dipSentences(dips),
+  ...(strands.length > 0 ? [phrase('remedy.strands', { workloads: strands })] : []),
+];
 
 export const deletionSentence = ({ kind }: ChangeTarget, toDelete: readonly string[]): Phrase =>
   phrase('fix.to-delete', { kind: { plain: kind }, pods: toDelete, count: toDelete.length });

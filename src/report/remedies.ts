@@ -1,10 +1,12 @@
 import { changeKey, editOf } from '../cluster/change.js';
 import type { Note } from '../diagnosis/note.js';
+import { phrase } from '../i18n/phrase.js';
 import { joinText } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import { printCommand } from '../remedies/command.js';
 import { isFix, type Advice, type Explanation, type Remedy } from '../remedies/remedy.js';
 import { asDetail, type Block, type PartText } from './answer.js';
+import { costSentences } from './fixes.js';
 import { sourceTexts } from './source.js';
 
 const MOST_REMEDIES = 3;
@@ -38,7 +40,7 @@ export const partIdOf = ({ kind, change, serial = 0 }: Remedy): string =>
   `${kind} ${change ? changeKey(change) : serial}`;
 
 export function suggestionReport(
-  { kind, parts, outcome: simulated }: Remedy,
+  { kind, parts, addsNodes, outcome: simulated }: Remedy,
   waiting: number,
   translator: Translator,
 ): PartText {
@@ -46,9 +48,17 @@ export function suggestionReport(
   const outcome = schedules
     ? translator.say('remedy.schedules', { schedules, count: Math.max(waiting, schedules) })
     : translator.say('remedy.not-enough');
+  // The advice on new nodes names those who share them.
+  const isShared = simulated && !addsNodes && simulated.placed < simulated.wanted && simulated.takers.length > 0;
+  const effects = [
+    ...(isShared ? [phrase('remedy.takers', { workloads: simulated.takers })] : []),
+    ...(simulated ? costSentences(simulated) : []),
+  ];
+  // They come before the first command, so that they are read before anyone acts.
+  const worded = parts.map((part, at) => (at === 0 ? { ...part, says: [...part.says, ...effects] } : part));
   return {
     title: joinText([translator.say(`remedy.${kind}`), ...(schedules === undefined ? [] : [outcome])], ' · '),
-    blocks: parts.flatMap((advice) => adviceBlocks(advice, translator)),
+    blocks: worded.flatMap((advice) => adviceBlocks(advice, translator)),
   };
 }
 

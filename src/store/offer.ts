@@ -5,6 +5,7 @@ import type { RefusalReason } from '../gitops/refusal.js';
 import type { Translated } from '../i18n/language.js';
 import type { Risk } from '../remedies/hazards.js';
 import type { RemedyKind } from '../remedies/ranking.js';
+import type { Dip } from '../remedies/remedy.js';
 import type { PartText } from '../report/answer.js';
 
 /** The ways in which an approved change is made. Each has a row in `bot/deliveries/table.ts`. */
@@ -97,6 +98,8 @@ interface FixTerms extends OfferTerms {
   /** How many running pods its thread said would restart, and which stuck pods a person must delete. */
   restarts?: number;
   toDelete?: string[];
+  /** How far its thread said that serving would drop. */
+  dips?: Dip[];
   offeredAt: number;
   expiresAt: number;
   approvers: string[];

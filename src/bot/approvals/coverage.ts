@@ -1,5 +1,5 @@
 import { changeKey } from '../../cluster/change.js';
-import type { Subject } from '../../cluster/model/workload.js';
+import { subjectKey, type Subject } from '../../cluster/model/workload.js';
 import { formatSteps, opensNodeWider, stepsOf } from '../../cluster/node-change.js';
 import { unique } from '../../common/collections.js';
 import { approvalsNeeded, type Rules } from '../../config/rules.js';
@@ -18,6 +18,13 @@ const admitsNewNamespace = (offer: FixOffer, now: Fix): boolean =>
   opensNodeWider(offer.change) &&
   namespacesOf(offer.subject, now).some((namespace) => !offer.namespaces.includes(namespace));
 
+/** An offer that was stored without its dips is judged by its restarts alone. */
+const dipsFurther = ({ dips: shown }: FixOffer, { outcome }: Fix): boolean =>
+  shown !== undefined &&
+  outcome.dips.some(
+    ({ subject, to }) => !shown.some((one) => subjectKey(one.subject) === subjectKey(subject) && one.to <= to),
+  );
+
 /** Why an approval does not cover the fix as it would be planned now, if it does not. */
 export function whatApprovalLacks(
   offer: OfferIn<'approved'>,
@@ -27,6 +34,7 @@ export function whatApprovalLacks(
   if (namespacesOf(offer.subject, fix).length > 1 && !offer.clusterApproved) return 'needs-cluster-approver';
   if (hasNewHazard(offer, fix) || admitsNewNamespace(offer, fix) || fix.outcome.restarts > (offer.restarts ?? 0))
     return 'more-than-shown';
+  if (dipsFurther(offer, fix)) return 'more-than-shown';
   const isEnough =
     fix.risk === 'low' || (offer.clusterApproved && offer.approvers.length >= approvalsNeeded(rules, 'high'));
   return isEnough ? undefined : 'now-high-risk';

@@ -56,6 +56,7 @@ function draftsOf(bot: Bot, { thread, subject }: Offering, pod: Pod, fix: Fix, d
     pod: { name: pod.name, uid: pod.uid },
     change: choice.change,
     restarts: fix.outcome.restarts,
+    dips: choice.outcome.dips,
     toDelete: fix.outcome.toDelete,
     targetUid: DELIVERIES[delivery].cachedUid?.(bot.live.cluster, choice.change),
     text,

@@ -1,10 +1,12 @@
+import { inverseOf } from '../../cluster/change.js';
 import type { Cluster } from '../../cluster/cluster.js';
 import { CORDON_TAINT, type Node } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
+import { nodeChange } from '../../cluster/node-change.js';
 import { isOutdated } from '../../cluster/rollouts.js';
 import { areSiblings, subjectOf, subjectsOf, workloadOf } from '../../cluster/subjects.js';
 import { isScalable } from '../../cluster/workload-traits.js';
-import { sortBy, unique, uniqueBy } from '../../common/collections.js';
+import { sortBy, unique } from '../../common/collections.js';
 import type { Work } from '../../common/work.js';
 import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
 import { freeOf } from '../../diagnosis/evidence/resources.js';
@@ -16,7 +18,8 @@ import { successorOf } from '../../simulation/successor.js';
 import { script, type Command } from '../command.js';
 import type { PlanContext } from '../context.js';
 import { kubectl, rollout } from '../kubectl.js';
-import { placing, type Remedy } from '../remedy.js';
+import { play } from '../play.js';
+import type { Remedy } from '../remedy.js';
 import { shortagesOn } from './new-node.js';
 
 /** Past these, adding a node is less trouble, and the search would hold up the answer. */
@@ -131,25 +134,23 @@ function commandsFor({ node, pods }: Move, cluster: Cluster): Command[] {
   return [kubectl({}, 'cordon', node.name), ...moves, kubectl({}, 'uncordon', node.name)];
 }
 
-function adviceOn(move: Move, cluster: Cluster): Remedy {
+/** Nothing if another pod would take the room, or if one that is moved would find none. */
+function* adviceOn(move: Move, context: PlanContext): Work<Remedy | undefined> {
+  const { cluster } = context;
   const { node, pods } = move;
-  const owners = subjectsOf(cluster, pods);
-  const alone = owners.filter((owner) => workloadOf(cluster, owner)?.desired === 1);
-  const says = [
-    phrase('advice.move-pods', { count: pods.length, node: node.name, owners }),
-    ...(alone.length > 0 ? [phrase('advice.move-pods.outage', { owners: alone })] : []),
-  ];
+  const uncordon = nodeChange(node, [{ action: 'uncordon', node: node.name }]);
+  const removals = pods.map((pod) => ({ deletePods: [pod] }));
+  const outcome = yield* play([{ change: inverseOf(uncordon) }, ...removals, { change: uncordon }], context);
+  if (outcome.schedules === 0 || outcome.blocked || outcome.strands.length > 0) return undefined;
+  const says = [phrase('advice.move-pods', { count: pods.length, node: node.name, owners: subjectsOf(cluster, pods) })];
   const namespaces = unique(pods.map(({ namespace }) => namespace));
-  return {
-    kind: 'move-pods',
-    parts: [{ says, command: script(commandsFor(move, cluster)), namespaces }],
-    outcome: placing(1),
-    hazards: [],
-  };
+  const parts = [{ says, command: script(commandsFor(move, cluster)), namespaces }];
+  return { kind: 'move-pods', parts, outcome, hazards: [] };
 }
 
 /** Makes room for one pod on one node, where there is enough on the others together. */
-export function* moveAdvice({ cluster, pod: stuck, replicas, placement }: PlanContext): Work<Remedy | undefined> {
+export function* moveAdvice(context: PlanContext): Work<Remedy | undefined> {
+  const { cluster, pod: stuck, placement } = context;
   const nearest = placement.candidates.nodes
     .filter(({ blockers }) =>
       blockers.every((one) => one.cause === 'insufficient-resource' && one.requested <= one.allocatable),
@@ -164,22 +165,14 @@ export function* moveAdvice({ cluster, pod: stuck, replicas, placement }: PlanCo
     ...roomiest(placement.candidates.nodes.slice(0, 10 * MOST.destinations).map(({ node }) => node)),
     ...roomiest([...cluster.nodes.values()].filter(({ taints }) => taints.length === 0)),
   ]);
-  const own = new Set(replicas);
-  const rivals = uniqueBy(
-    [...cluster.pods.pending].filter(
-      (pod) => !pod.nodeName && !own.has(pod) && pod.spec.priority >= stuck.spec.priority,
-    ),
-    ({ spec }) => spec,
-  );
   const snapshot = new Snapshot(cluster);
   let trials = 0;
   for (const move of movesThatFreeEnough(nearest, destinations, stuck, cluster)) {
     if (++trials > MOST.trials) break;
     yield;
-    const isItsAlone = (): boolean =>
-      !rivals.some((rival) => !areSiblings(cluster, rival, stuck) && snapshot.mayFit(rival, move.node)) &&
-      snapshot.fits(stuck, move.node);
-    if (alwaysMoves(move.pods, destinations, snapshot, isItsAlone)) return adviceOn(move, cluster);
+    const makesRoom = alwaysMoves(move.pods, destinations, snapshot, () => snapshot.fits(stuck, move.node));
+    const advice = makesRoom && (yield* adviceOn(move, context));
+    if (advice) return advice;
   }
   return undefined;
 }

@@ -6,15 +6,15 @@ import { deriveSpec } from '../../cluster/pod-spec.js';
 import { formatAmount } from '../../cluster/quantity.js';
 import { isOutdated, podsOf } from '../../cluster/rollouts.js';
 import { subjectOf, workloadOf } from '../../cluster/subjects.js';
-import { isOnePerNode, workloadTraits } from '../../cluster/workload-traits.js';
+import { workloadTraits } from '../../cluster/workload-traits.js';
 import type { Work } from '../../common/work.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { newPodsOf, withLearnedMutations } from '../../simulation/new-pod.js';
 import { countsPod, hardLimitOf, podUsage, QuotaLedger, quotasIn, resourceOfQuotaKey } from '../../simulation/quota.js';
-import { Snapshot } from '../../simulation/snapshot.js';
 import type { WorkloadContext } from '../context.js';
 import { raising } from '../instructions.js';
-import { placing, type Remedy } from '../remedy.js';
+import { play } from '../play.js';
+import type { Remedy } from '../remedy.js';
 
 /** More than anyone raises a quota for in one go. */
 const MOST_SIMULATED = 5_000;
@@ -76,13 +76,13 @@ export function* quotaRemedies(maker: Workload, context: WorkloadContext): Work<
     workload.desired - (workloadTraits(workload).runsToCompletion ? workload.existing : pods.length - old.length);
   if (missing <= 0 || missing > MOST_SIMULATED) return [];
   const template = { ...workload.template, spec: deriveSpec(withLearnedMutations(workload, workload, cluster).source) };
-  const names = Array.from({ length: missing }, (_none, at) => `new ${at}`);
-  const made = newPodsOf({ ...workload, template }, names, cluster, now);
-  const changes = quotaChanges({ model: made[0]!, missing, old }, cluster);
-  // Where claims or the choice of node come into it, these pods do not show what the real ones would do.
-  const isPlain = !isOnePerNode(workload) && template.claimNames.length + template.claimTemplates.length === 0;
-  const outcome =
-    changes.length === 1 && isPlain ? placing((yield* new Snapshot(cluster).placeAll(made)).length) : undefined;
+  const [model] = newPodsOf({ ...workload, template }, [workload.name], cluster, now);
+  const changes = quotaChanges({ model: model!, missing, old }, cluster);
+  // A CronJob's pods are made by its Job, which is played by itself.
+  const subject = { namespace: workload.namespace, kind: workload.kind, name: workload.name };
+  const played = workload.kind === origin.subject.kind ? workload : { ...workload, desired: missing };
+  const own = { ...context, workload: played, origin: { ...origin, subject } };
+  const outcome = changes.length === 1 ? yield* play([{ change: changes[0]!.change }], own) : undefined;
   return changes.map(({ change, manager, says }) => ({
     ...raising('raise-quota', { says: [says] }, change, manager, context),
     outcome,

@@ -114,7 +114,7 @@ export function* adviceOnNotCreated(context: WorkloadContext): Work<Proposal[]> 
   const [finding] = context.diagnosis.findings;
   if (finding.kind !== 'not-created') return [];
   return [
-    ...(finding.isBlockedByRollout ? [unblockRollout(context, 'impossible')] : []),
+    ...(finding.isBlockedByRollout ? [unblockRollout(context, undefined)] : []),
     ...(finding.cause === 'quota' ? yield* quotaRemedies(finding.workload, context) : []),
     whereToLook(finding, context.origin.subject),
   ];

@@ -64,8 +64,9 @@ function ownRequests(shortages: readonly Shortage[], context: PlanContext): Prop
     });
     return { requests: Object.fromEntries(requests) as Record<string, string> };
   });
+  const isByHandOnly = !largerThanEveryNode(shortages, context.placement);
   return defaulted.length > 0
-    ? [{ ...editing('correct', phrase('advice.own-requests'), edit, context), proof: 'required' }]
+    ? [{ ...editing('correct', phrase('advice.own-requests'), edit, context), proof: 'required', isByHandOnly }]
     : [];
 }
 
@@ -81,6 +82,8 @@ function smallerSidecar(shortage: Shortage, context: PlanContext): Proposal[] {
   const { name, amount } = sidecar;
   // A proxy that asks for as much as all the rest is more likely wrong than the cluster is too small.
   const kind = amount * 2n >= requested ? 'correct' : 'lower-requests';
+  // What a webhook will do cannot be played, and the figure makes room for one pod only.
+  if (kind === 'lower-requests' && context.replicas.length > 1) return [];
   const annotation = REQUEST_ANNOTATIONS[name]?.[resource];
   if (!annotation) return [suggest(kind, phrase('advice.injected-request-unknown', { name }))];
   const yaml = toYaml({ metadata: { annotations: { [annotation]: roundedDown(resource, amount - missing) } } });
@@ -112,6 +115,19 @@ function lowerRequests({ containers, podRequests }: SpecSource, shortages: NonEm
     : setAmounts(({ name }) => (name === largest!.name ? { requests } : undefined));
 }
 
+/**
+ * A full pool is no evidence of what an application needs. So there is a button only if no node could ever hold the pod,
+ * or if the new figure is no lower than the one with which the previous revision runs.
+ */
+function askForLess(source: SpecSource, shortages: NonEmpty<Shortage>, context: PlanContext): Proposal[] {
+  const lower = lowerRequests(source, shortages);
+  if (!lower) return [];
+  const ran = context.revision?.running.spec.requests;
+  const undoesRevision = ran && shortages.every((one) => (ran.get(one.resource) ?? 0n) <= freeOf(one));
+  const isByHandOnly = !undoesRevision && !largerThanEveryNode(shortages, context.placement);
+  return [{ ...editing('lower-requests', phrase('advice.lower-requests'), lower, context), isByHandOnly }];
+}
+
 /** A DaemonSet's pod can go nowhere else, but with a priority it can push out pods that can. */
 function priorityAdvice({ node }: BlockedNode, context: PlanContext): Proposal[] {
   if (!isOnePerNode(context.pod.owner) || !context.isModelled) return [];
@@ -140,10 +156,9 @@ export function adviceOnShortages(nearest: BlockedNode, context: PlanContext): P
     : [];
   if (wrongUnit) return [unitCorrection(wrongUnit, context)];
 
-  const lower = lowerRequests(template.source, shortages);
   return [
     ...adviceOnAddedRequests(shortages, context),
     ...roomOnOwnNode(nearest, context, largerThanEveryNode(shortages, placement)),
-    ...(lower ? [editing('lower-requests', phrase('advice.lower-requests'), lower, context)] : []),
+    ...askForLess(template.source, shortages, context),
   ];
 }

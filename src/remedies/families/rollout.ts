@@ -1,6 +1,5 @@
-import type { Change } from '../../cluster/change.js';
 import type { Workload } from '../../cluster/model/workload.js';
-import { keepsStuckPods, revisionOf, unavailableToProceed } from '../../cluster/rollouts.js';
+import { isOutdated, keepsStuckPods, podsOf, revisionOf, unavailableToProceed } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
 import { paceEdits } from '../../cluster/template-change.js';
 import { rollsByReplicaSet } from '../../cluster/workload-traits.js';
@@ -11,31 +10,39 @@ import type { PlanContext, WorkloadContext } from '../context.js';
 import { atSource, deleteCommand, thenDeleteStuck, withDeletion } from '../instructions.js';
 import { rollout } from '../kubectl.js';
 import { suggest, type Proposal } from '../remedy.js';
+import { adviceOnStopping, canStopOne, stopOneOf } from '../unblock.js';
 
-/** Lets a rollout stop an old pod before it starts the new one. Replicas that are Pending already count as unavailable. */
-export function stopOldFirst({ cluster, origin, workload }: WorkloadContext, maxUnavailable?: number): Change {
-  const { kind, namespace, name } = origin.subject;
-  const after = {
-    maxSurge: 0,
-    maxUnavailable: maxUnavailable ?? (workload ? unavailableToProceed(cluster, workload) : 1),
-  };
-  return { target: { kind, namespace, name }, edits: paceEdits(workload ?? origin.subject, after) };
+/** Gets one rollout past its old pod. */
+function stopOneNow(context: WorkloadContext, proof: Proposal['proof']): Proposal | undefined {
+  const { cluster, workload } = context;
+  if (!workload || !canStopOne(context)) return undefined;
+  const steps = stopOneOf(podsOf(cluster, workload).filter((pod) => isOutdated(cluster, pod, workload)));
+  const parts = [adviceOnStopping(steps, 'now', context)];
+  return steps.length > 0 ? { kind: 'unblock-rollout', parts, steps, proof } : undefined;
 }
 
+/** Lets every rollout stop an old pod before it starts a new one. Replicas that are Pending already count as unavailable. */
 export function unblockRollout(context: WorkloadContext, proof: Proposal['proof']): Proposal {
-  const change = stopOldFirst(context);
-  if (change.edits.length === 0) return suggest('make-room', phrase('advice.room-for-both'));
-  const isAlone = context.workload?.desired === 1;
-  const says = [phrase('advice.stop-old-first'), ...(isAlone ? [phrase('advice.only-replica')] : [])];
-  return { kind: 'unblock-rollout', parts: [{ says }], change, proof };
+  const { cluster, origin, workload } = context;
+  const { kind, namespace, name } = origin.subject;
+  const maxUnavailable = workload ? unavailableToProceed(cluster, workload) : 1;
+  const edits = paceEdits(workload ?? origin.subject, { maxSurge: 0, maxUnavailable });
+  const passing = stopOneNow(context, proof);
+  const mayStopAll = workload && workload.desired > 1 && maxUnavailable >= workload.desired;
+  if (edits.length === 0 || mayStopAll) return passing ?? suggest('make-room', phrase('advice.room-for-both'));
+  const says = [phrase('advice.stop-old-first'), ...(workload?.desired === 1 ? [phrase('advice.only-replica')] : [])];
+  const change = { target: { kind, namespace, name }, edits };
+  return { kind: 'unblock-rollout', parts: [{ says }], change, proof, passing, otherwise: passing };
 }
 
 /** For pods of an earlier template than the workload's, whose successors would fit. */
 function adviceOnCorrected(workload: Workload, { pods }: Stuck): Proposal {
   const names = pods.filter(({ nodeName }) => !nodeName).map(({ name }) => name);
   const values = { workload: workload.name, kind: { plain: workload.kind }, count: names.length };
+  // The deletion of stuck pods is played with every remedy. Which pods are old is unknown until the controller has looked.
+  const steps = workload.isUnobserved ? undefined : [];
   return keepsStuckPods(workload)
-    ? suggest('next-step', phrase('advice.delete-outdated', values), deleteCommand(workload, names))
+    ? { ...suggest('next-step', phrase('advice.delete-outdated', values), deleteCommand(workload, names)), steps }
     : suggest('wait', phrase('advice.rollout-replaces', values), rollout('status', workload));
 }
 
@@ -51,15 +58,20 @@ export function adviceOnOutdatedPod({ diagnosis: { superseded }, stuck, cluster 
 function undoRevision({ running, isImpossible }: BadRevision, context: WorkloadContext): Proposal {
   const { subject, manager } = context.origin;
   const kind = isImpossible ? 'correct' : 'roll-back';
+  const steps = [{ rollBackTo: running }];
   if (manager && manager.tool !== 'helm')
-    return { kind, parts: [withDeletion(atSource({ says: [phrase('advice.revert-commit')] }, context), context)] };
+    return {
+      kind,
+      steps,
+      parts: [withDeletion(atSource({ says: [phrase('advice.revert-commit')] }, context), context)],
+    };
   // Only a ReplicaSet tells the number of the revision that a pod is of.
   const revision = !manager && rollsByReplicaSet(subject) && revisionOf(context.cluster, running);
   const undo = manager
     ? { program: 'helm', args: ['-n', subject.namespace, 'rollback', manager.name] }
     : rollout('undo', subject, ...(revision ? [`--to-revision=${revision}`] : []));
   const says = [phrase('advice.undo-revision'), ...(revision ? [] : [phrase('advice.one-revision-back')])];
-  return { kind, parts: [{ says, command: thenDeleteStuck(undo, context) }] };
+  return { kind, steps, parts: [{ says, command: thenDeleteStuck(undo, context) }] };
 }
 
 /** A draft has not been applied, so there is nothing to go back from. */

@@ -2,7 +2,7 @@ import type { types } from '@slack/bolt';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { plainText } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
-import { changeSentences } from '../../report/fixes.js';
+import { changeSentences, dipSentences } from '../../report/fixes.js';
 import type { FixOffer } from '../../store/offer.js';
 import type { OfferGroup } from '../../store/thread.js';
 import type { Button } from '../buttons.js';
@@ -39,7 +39,11 @@ function approveControls(
   const first = offers[0]!;
   const words = DELIVERY_WORDS[first.delivery];
   const confirm = (offer: FixOffer, node?: Phrase): types.ConfirmationDialog => {
-    const says = [...changeSentences(offer.change, 'step', node), ...words.warnings(offer)];
+    const says = [
+      ...changeSentences(offer.change, 'step', node),
+      ...dipSentences(offer.dips),
+      ...words.warnings(offer),
+    ];
     return confirmation(translator, 'approve', says, offer.risk === 'high');
   };
   const approve = ({ id }: FixOffer): Button => ({ kind: 'approve', offerId: id, actionId: words.actionId });
