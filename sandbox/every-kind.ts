@@ -50,6 +50,8 @@ export const QUESTION_CASES: Record<QuestionKind, KindCase> = {
   apply: { asks: MANIFEST, says: /planned/ },
   drain: { asks: 'drain worker-1', says: /be drained/ },
   capacity: { asks: 'capacity --cluster edge', says: /of CPU/ },
+  fit: { asks: 'would a pod of 2 CPUs and 1Gi fit? --cluster edge', says: /room for \d+ such pods/ },
+  headroom: { asks: 'how many more replicas of large fit?', says: /No more replicas fit/ },
 };
 
 export const DELIVERY_CASES: Record<DeliveryKind, KindCase> = {

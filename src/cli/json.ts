@@ -6,6 +6,7 @@ import type { Phrase } from '../i18n/phrase.js';
 import { plainText } from '../i18n/text.js';
 import type { Translator } from '../i18n/translator.js';
 import type { ForecastAnswer } from '../queries/forecast.js';
+import type { CapacityResult } from '../queries/questions/capacity.js';
 import type { WorkloadList } from '../report/list.js';
 
 // Scripts rely on the shapes in this file, so a field may be added but never renamed.
@@ -42,12 +43,17 @@ export const listJson = ({ rows, total }: WorkloadList): object => ({
   total,
 });
 
-export const capacityJson = ({ groups, more, isPartial }: Capacity): object => ({
+const amountsJson = (amounts: Iterable<[string, bigint]>): object =>
+  Object.fromEntries(Array.from(amounts, ([resource, amount]) => [resource, formatAmount(resource, amount)]));
+
+const poolsJson = ({ groups, gpus, more, isPartial }: Capacity): object => ({
   version: 1,
-  groups: groups.map(({ pool, zone, nodes, unavailable, gauges, largest, gpuHolders, loss }) => ({
+  groups: groups.map(({ pool, zone, nodes, unavailable, gauges, largest, gpuHolders, loss, ...group }) => ({
     pool,
     zone,
-    nodes,
+    nodes: nodes.length,
+    taints: group.taints,
+    usedBy: group.users.map(subjectJson),
     unavailable,
     resources: gauges.map((gauge) => ({
       name: gauge.resource,
@@ -55,10 +61,31 @@ export const capacityJson = ({ groups, more, isPartial }: Capacity): object => (
       allocatable: formatAmount(gauge.resource, gauge.allocatable),
       percent: Math.round(shareOf(gauge) * 100),
     })),
-    largestPod: largest && { cpu: formatAmount('cpu', largest.cpu), memory: formatAmount('memory', largest.memory) },
+    largestPod: largest && amountsJson(Object.entries(largest)),
+    largestPodByMemory: group.largestByMemory && amountsJson(Object.entries(group.largestByMemory)),
+    gpus: group.gpus,
     gpuHolders: gpuHolders.map(({ workload, count }) => ({ ...subjectJson(workload), count })),
     lossOfFullestNode: loss && { node: loss.node, outcome: loss.outcome, stuck: loss.stuck.map(subjectJson) },
   })),
+  gpus,
   more,
   isPartial,
 });
+
+export function capacityJson(result: CapacityResult, translator: Translator): object {
+  if ('capacity' in result) return poolsJson(result.capacity);
+  const said = (list: readonly Phrase[]): string[] => list.map((says) => plainText(translator.show(says)));
+  if ('fit' in result) {
+    const { outcome, requests, count, copies, groups, doubts } = result.fit;
+    return { version: 1, outcome, requests: amountsJson(requests), count, copies, groups, doubts: said(doubts) };
+  }
+  const { workload, more, last } = result.headroom;
+  return {
+    version: 1,
+    workload: subjectJson(workload),
+    replicas: workload.desired,
+    more,
+    doubts: said(last?.doubts ?? []),
+    next: result.next && forecastJson(result.next, translator),
+  };
+}

@@ -5,7 +5,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from 'commander
 import { parsePeriod } from '../common/duration.js';
 import { redact, secretsIn } from '../config/secrets.js';
 import { LANGUAGE_CHOICES, languageNamed, type Language } from '../i18n/language.js';
-import type { CheckOptions, PageOptions } from './check/check.js';
+import type { CapacityOptions, CheckOptions, PageOptions } from './check/check.js';
 import type { ExplainOptions } from './explain/explain.js';
 import type { IncidentsOptions } from './incidents.js';
 import type { McpOptions } from './mcp/mcp.js';
@@ -103,7 +103,7 @@ question('explain', ['text', 'json'])
 question('check', ['text', 'json', 'markdown'])
   .description('say whether a deploy would fit, or a drain would go through; changes nothing, and exits 3 if not')
   .option('-f, --filename <file...>', 'manifests to apply, a folder of them, or - for standard input')
-  .option('--drain <name>', 'a node, a pool or a zone to drain; may be repeated', collect)
+  .option('--drain <name...>', 'nodes, pools or zones to drain; may be repeated')
   .addOption(new Option('--one-at-a-time', 'return each node to use before the next is drained').conflicts('filename'))
   .option('-n, --namespace <namespace>', 'for objects that name none')
   .addOption(DUMP)
@@ -114,10 +114,24 @@ question('check', ['text', 'json', 'markdown'])
     process.exitCode = exitCode;
   });
 
+function parseCount(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number above zero.');
+  return Number(text);
+}
+
 question('capacity', ['text', 'json', 'markdown'])
-  .description('show how full each pool is, and what losing a node would do; changes nothing')
+  .description('show the room in each pool, whether a pod would fit, or how many more replicas would; changes nothing')
+  .argument('[name...]', 'only these nodes, pools or zones; or a workload, as for --workload')
+  .option('--cpu <amount>', 'ask whether a pod fits that requests this much CPU, such as 4 or 500m')
+  .option('--memory <amount>', 'the same for memory, such as 8Gi')
+  .option('--gpu <count>', 'the same for GPUs')
+  .option('--pods <count>', 'how many such pods', parseCount)
+  .option('--workload <name>', 'ask how many more replicas of it fit')
+  .option('-n, --namespace <namespace>', "the workload's")
   .addOption(DUMP)
-  .action(async (options: PageOptions) => console.log(await (await import('./check/check.js')).capacity(options, env)));
+  .action(async (names: string[], options: PageOptions & CapacityOptions) =>
+    console.log(await (await import('./check/check.js')).capacity({ ...options, names }, env)),
+  );
 
 inCluster(inLanguage('mcp'))
   .description('answer an assistant over the Model Context Protocol, on standard input and output; changes nothing')

@@ -1,16 +1,17 @@
 import type { Cluster } from '../cluster/cluster.js';
-import { isDown, type Node } from '../cluster/model/node.js';
+import { formatTaint, type Node, type Taint } from '../cluster/model/node.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { poolNameOf, zoneOf } from '../cluster/pools.js';
 import { isGpu } from '../cluster/quantity.js';
-import { isControlPlane } from '../cluster/reservations.js';
-import { subjectOf } from '../cluster/subjects.js';
+import { subjectOf, subjectsOf } from '../cluster/subjects.js';
+import { isOnePerNode } from '../cluster/workload-traits.js';
 import { groupBy, minBy, sortBy, unique, type NonEmpty } from '../common/collections.js';
 import { mapEach, type Work } from '../common/work.js';
+import { isTolerated } from '../scheduler/tolerations.js';
 import { Baseline } from './baseline.js';
-import { refuseIfBlind } from './doubts.js';
 import { forecastDrain } from './drain.js';
 import { isStuck, type ForecastOutcome } from './forecast.js';
+import { freeRoomIn, isUsable, reservationOf, workersOf, type FreeOn } from './free-room.js';
 
 /** The fullest. Each costs a forecast, and more would not fit a message. */
 const MOST_GROUPS = 10;
@@ -21,16 +22,37 @@ export interface ResourceTotal {
   allocatable: bigint;
 }
 
-/** One pool in one zone. */
-export interface GroupCapacity {
+/** The nodes of one pool in one zone that are reserved by the same taints, or by none. */
+export interface Group {
   pool?: string;
   zone?: string;
-  nodes: number;
-  /** Cordoned or not ready. They count in nothing else here. */
+  taints: Taint[];
+  nodes: NonEmpty<Node>;
+}
+
+export interface PodSize {
+  cpu: bigint;
+  memory: bigint;
+}
+
+export interface FreeGpus {
+  resource: string;
+  free: number;
+  total: number;
+  /** The most that one pod can get. */
+  most: number;
+}
+
+export interface GroupCapacity extends Group {
+  /** The workloads that its taints have let in. */
+  users: Subject[];
+  /** Cordoned, unhealthy or not ready. They count in nothing else here. */
   unavailable: number;
   gauges: ResourceTotal[];
   /** What is free on the node with the most CPU left. None if no node takes another pod. */
-  largest?: { cpu: bigint; memory: bigint };
+  largest?: PodSize;
+  largestByMemory?: PodSize;
+  gpus: FreeGpus[];
   gpuHolders: { workload: Subject; count: number }[];
   /** What would become of the pods of its fullest node. */
   loss?: { node: string; outcome: ForecastOutcome; stuck: Subject[] };
@@ -38,17 +60,30 @@ export interface GroupCapacity {
 
 export interface Capacity {
   groups: GroupCapacity[];
+  /** In all groups, also those that are left out. */
+  gpus: FreeGpus[];
   /** How many emptier groups are left out. */
   more: number;
   /** Some pods cannot be seen, so there is less room than it seems. */
   isPartial: boolean;
 }
 
-const isUsable = (node: Node): boolean => !node.cordon && !isDown(node);
+export function groupsOf(nodes: readonly Node[]): Group[] {
+  const groups = groupBy(nodes, (node) =>
+    [poolNameOf(node), zoneOf(node), ...reservationOf(node).map(formatTaint)].join(),
+  );
+  return Array.from(groups.values(), (some) => {
+    return { pool: poolNameOf(some[0]), zone: zoneOf(some[0]), taints: reservationOf(some[0]), nodes: some };
+  });
+}
+
+export const gpusOf = (nodes: readonly Node[]): string[] =>
+  unique(
+    nodes.flatMap(({ allocatable }) => [...allocatable.keys()].filter((name) => isGpu(name) && allocatable.get(name))),
+  );
 
 function gaugesOf(nodes: readonly Node[], { pods }: Cluster): ResourceTotal[] {
-  const gpus = nodes.flatMap(({ allocatable }) => [...allocatable.keys()].filter(isGpu));
-  return unique(['cpu', 'memory', ...gpus])
+  return ['cpu', 'memory', ...gpusOf(nodes)]
     .map((resource) => ({
       resource,
       requested: nodes.reduce((sum, { name }) => sum + (pods.on(name).requested.get(resource) ?? 0n), 0n),
@@ -62,13 +97,12 @@ export const shareOf = ({ requested, allocatable }: ResourceTotal): number => Nu
 const fullness = (nodes: readonly Node[], cluster: Cluster): number =>
   Math.max(0, ...gaugesOf(nodes, cluster).map(shareOf));
 
-function largestOn(nodes: readonly Node[], { pods }: Cluster): GroupCapacity['largest'] {
-  const free = nodes
-    .filter(({ name, allocatable }) => pods.on(name).pods.size < (allocatable.get('pods') ?? 0n))
-    .map((node) => ({ cpu: pods.freeOn(node, 'cpu'), memory: pods.freeOn(node, 'memory') }))
-    .filter(({ cpu, memory }) => cpu > 0n && memory > 0n);
-  return minBy(free, ({ cpu, memory }) => [-cpu, -memory]);
-}
+const freeGpusOn = (nodes: readonly Node[], freeOn: FreeOn): FreeGpus[] =>
+  gpusOf(nodes).map((resource) => {
+    const sumOf = (amountOn: FreeOn): number => nodes.reduce((sum, node) => sum + Number(amountOn(node, resource)), 0);
+    const most = Math.max(0, ...nodes.map((node) => (freeOn(node, 'pods') > 0n ? Number(freeOn(node, resource)) : 0)));
+    return { resource, free: sumOf(freeOn), total: sumOf(({ allocatable }) => allocatable.get(resource) ?? 0n), most };
+  });
 
 function gpuHoldersOn(nodes: readonly Node[], cluster: Cluster): GroupCapacity['gpuHolders'] {
   const held = nodes
@@ -94,34 +128,43 @@ function* lossOf(node: Node, baseline: Baseline): Work<GroupCapacity['loss']> {
   return { node: node.name, outcome, stuck };
 }
 
-function* capacityOfGroup(nodes: NonEmpty<Node>, baseline: Baseline): Work<GroupCapacity> {
+function* capacityOfGroup(group: Group, baseline: Baseline, freeOn: FreeOn): Work<GroupCapacity> {
   const { cluster } = baseline;
+  const { nodes, taints } = group;
   const usable = nodes.filter(isUsable);
   const fullest = minBy(usable, (node) => [-fullness([node], cluster), node.name]);
+  const sizes = usable
+    .filter((node) => ['pods', 'cpu', 'memory'].every((resource) => freeOn(node, resource) > 0n))
+    .map((node) => ({ cpu: freeOn(node, 'cpu'), memory: freeOn(node, 'memory') }));
+  const admitted = (taints.length > 0 ? nodes : [])
+    .flatMap(({ name }) => [...cluster.pods.on(name).pods])
+    .filter(({ owner, spec }) => !isOnePerNode(owner) && taints.every((taint) => isTolerated(spec.tolerations, taint)));
   return {
-    pool: poolNameOf(nodes[0]),
-    zone: zoneOf(nodes[0]),
-    nodes: nodes.length,
+    ...group,
+    users: subjectsOf(cluster, admitted),
     unavailable: nodes.length - usable.length,
     gauges: gaugesOf(usable, cluster),
-    largest: largestOn(usable, cluster),
+    largest: minBy(sizes, ({ cpu, memory }) => [-cpu, -memory]),
+    largestByMemory: minBy(sizes, ({ cpu, memory }) => [-memory, -cpu]),
+    gpus: freeGpusOn(usable, freeOn),
     gpuHolders: gpuHoldersOn(usable, cluster),
     loss: fullest && (yield* lossOf(fullest, baseline)),
   };
 }
 
-/** How full each pool is in each zone, the fullest first. A control plane that takes no workloads is left out. */
-export function* capacityOf(cluster: Cluster): Work<Capacity> {
-  refuseIfBlind(cluster);
-  const all = [...cluster.nodes.values()];
-  const workers = all.filter((node) => !isControlPlane(node) || node.taints.length === 0);
-  const groups = groupBy(workers.length > 0 ? workers : all, (node) => `${poolNameOf(node)} ${zoneOf(node)}`);
-  const fullestFirst = sortBy(groups, ([key, nodes]) => [-fullness(nodes.filter(isUsable), cluster), key]);
-  const shown = fullestFirst.slice(0, MOST_GROUPS);
+/** How full each group of these nodes is. The fullest come first, and those with no usable node last. */
+export function* capacityOf(cluster: Cluster, among = workersOf(cluster)): Work<Capacity> {
+  const groups = sortBy(groupsOf(among), ({ pool = '', zone = '', nodes }) => {
+    const usable = nodes.filter(isUsable);
+    return [usable.length === 0, -fullness(usable, cluster), pool, zone, nodes[0].name];
+  });
+  const shown = groups.slice(0, MOST_GROUPS);
   const baseline = new Baseline({ ...cluster, disruptionBudgets: new Map() });
+  const freeOn = yield* freeRoomIn(cluster);
   return {
-    groups: yield* mapEach(shown, ([, nodes]) => capacityOfGroup(nodes, baseline)),
-    more: groups.size - shown.length,
+    groups: yield* mapEach(shown, (group) => capacityOfGroup(group, baseline, freeOn)),
+    gpus: freeGpusOn(among.filter(isUsable), freeOn),
+    more: groups.length - shown.length,
     isPartial: cluster.hidden.has('Pod'),
   };
 }

@@ -2,17 +2,23 @@ import type { Work } from '../common/work.js';
 import type { Limits, NamespaceScope } from './audience.js';
 import type { Inquiry, QuestionResult } from './inquiry.js';
 import type { Knowledge } from './knowledge.js';
+import {
+  answerCapacity,
+  answerFit,
+  answerHeadroom,
+  type CapacityQuestion,
+  type FitQuestion,
+  type HeadroomQuestion,
+} from './questions/capacity.js';
 import { answerExplain, knowsExplain, type ExplainQuestion } from './questions/explain.js';
 import { answerFollowUp, type FollowUpQuestion } from './questions/follow-up.js';
 import {
   answerApply,
-  answerCapacity,
   answerDrain,
   answerScale,
   knowsDrain,
   knowsScale,
   type ApplyQuestion,
-  type CapacityQuestion,
   type DrainQuestion,
   type ScaleQuestion,
 } from './questions/forecasts.js';
@@ -29,6 +35,8 @@ export type Question = { namespace?: string } & (
   | ApplyQuestion
   | DrainQuestion
   | CapacityQuestion
+  | FitQuestion
+  | HeadroomQuestion
 );
 
 export type QuestionKind = Question['verb'];
@@ -49,6 +57,8 @@ const QUESTIONS = {
   apply: { knows: undefined, answer: answerApply },
   drain: { knows: knowsDrain, answer: answerDrain },
   capacity: { knows: undefined, answer: answerCapacity },
+  fit: { knows: undefined, answer: answerFit },
+  headroom: { knows: knowsScale, answer: answerHeadroom },
 } satisfies { [Kind in QuestionKind]: QuestionRow<QuestionOf<Kind>> };
 
 export const isQuestion = <Command extends { verb: string }>(command: Command): command is Extract<Command, Question> =>

@@ -41,6 +41,9 @@ export interface Answer {
   parts: Part[];
 }
 
+/** For each outcome of a forecast. */
+export const MARKS = { fits: 'good', stuck: 'bad', unsure: 'unsure' } as const;
+
 export const partOf = ({ parts }: Answer, id: string): Part | undefined => parts.find((part) => part.id === id);
 
 export const isRemedy = ({ role }: Part): boolean => role === 'fix' || role === 'suggestion';

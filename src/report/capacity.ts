@@ -1,15 +1,27 @@
 import { amountOf, resourceName } from '../diagnosis/amounts.js';
-import { shareOf, type Capacity, type GroupCapacity, type ResourceTotal } from '../forecast/capacity.js';
-import { phrase, type Phrase } from '../i18n/phrase.js';
+import {
+  shareOf,
+  type Capacity,
+  type FreeGpus,
+  type Group,
+  type GroupCapacity,
+  type PodSize,
+  type ResourceTotal,
+} from '../forecast/capacity.js';
+import type { Headroom } from '../forecast/headroom.js';
+import { phrase, type Key, type Phrase } from '../i18n/phrase.js';
 import type { Translator } from '../i18n/translator.js';
-import { BAR_CELLS, barOf, moreBlocks, type Answer, type Block, type Part } from './answer.js';
+import { BAR_CELLS, barOf, MARKS, moreBlocks, plainPart, type Answer, type Block, type Part } from './answer.js';
 
 const MIB = 2n ** 20n;
 
 const percentOf = (gauge: ResourceTotal): number => Math.round(shareOf(gauge) * 100);
 
-const nameOf = ({ pool, zone }: GroupCapacity): Phrase =>
-  phrase(`capacity.group.${pool ? 'pool' : 'nodes'}${zone ? '-in-zone' : ''}`, { pool: pool ?? '', zone: zone ?? '' });
+/** A pool's name tells it apart, and so only nodes that have none are called reserved. */
+export function groupName({ pool = '', zone = '', taints }: Omit<Group, 'nodes'>): Phrase {
+  const group = phrase(`capacity.group.${pool ? 'pool' : 'nodes'}${zone ? '-in-zone' : ''}`, { pool, zone });
+  return pool || taints.length === 0 ? group : phrase('capacity.group.reserved', { group });
+}
 
 /** Rounded down, so that a pod of that size does fit. */
 const roundedMemory = (bytes: bigint): bigint => bytes - (bytes % (bytes >= 10_240n * MIB ? 1024n * MIB : MIB));
@@ -17,35 +29,50 @@ const roundedMemory = (bytes: bigint): bigint => bytes - (bytes % (bytes >= 10_2
 const lossSentence = ({ node, outcome, stuck }: NonNullable<GroupCapacity['loss']>): Phrase =>
   phrase(`capacity.loss.${stuck.length === 0 ? 'fits' : outcome}`, { node, workloads: stuck });
 
-function sentencesOn({ largest, gpuHolders, loss, unavailable }: GroupCapacity): Phrase[] {
+const sizeSentence = (key: Key, { cpu, memory }: PodSize): Phrase =>
+  phrase(key, { cpu: amountOf('cpu', cpu), memory: amountOf('memory', roundedMemory(memory) || memory) });
+
+function largestSentences({ largest, largestByMemory }: GroupCapacity): Phrase[] {
+  if (!largest || !largestByMemory) return [phrase('capacity.nothing-fits')];
+  return roundedMemory(largest.memory) === roundedMemory(largestByMemory.memory)
+    ? [sizeSentence('capacity.largest', largest)]
+    : [sizeSentence('capacity.largest-by-cpu', largest), sizeSentence('capacity.largest-by-memory', largestByMemory)];
+}
+
+const gpuSentences = ({ most, ...values }: FreeGpus): Phrase[] => [
+  phrase('capacity.free-gpus', values),
+  ...(most < values.free ? [phrase('capacity.most-gpus', { most })] : []),
+];
+
+function sentencesOn(group: GroupCapacity): Phrase[] {
+  const { taints, users, gpus, gpuHolders, loss, unavailable } = group;
   const holders = gpuHolders.map((holder) => phrase('capacity.holder', holder));
   return [
-    largest
-      ? phrase('capacity.largest', {
-          cpu: amountOf('cpu', largest.cpu),
-          memory: amountOf('memory', roundedMemory(largest.memory)),
-        })
-      : phrase('capacity.nothing-fits'),
+    ...(taints.length > 0 ? [phrase('capacity.reserved', { taints })] : []),
+    ...(users.length > 0 ? [phrase('capacity.reserved-users', { workloads: users })] : []),
+    ...largestSentences(group),
+    ...gpus.flatMap(gpuSentences),
     ...(holders.length > 0 ? [phrase('capacity.gpus', { holders })] : []),
     ...(loss ? [lossSentence(loss)] : []),
     ...(unavailable > 0 ? [phrase('capacity.unavailable', { count: unavailable })] : []),
   ];
 }
 
-function headlineOf({ groups, isPartial }: Capacity): Phrase[] {
+function headlineOf({ groups, gpus, isPartial }: Capacity): Phrase[] {
   const [fullest] = groups;
   const gauge = fullest?.gauges.toSorted((a, b) => shareOf(b) - shareOf(a))[0];
   if (!gauge) return [phrase('capacity.no-nodes')];
   const fragile = groups.filter(({ loss }) => loss?.stuck.length);
-  const values = { group: nameOf(fullest!), percent: percentOf(gauge), resource: resourceName(gauge.resource) };
+  const values = { group: groupName(fullest!), percent: percentOf(gauge), resource: resourceName(gauge.resource) };
   return [
-    phrase(groups.length > 1 ? 'capacity.fullest' : 'capacity.only', values),
-    fragile.length > 0 ? phrase('capacity.fragile', { groups: fragile.map(nameOf) }) : phrase('capacity.robust'),
+    phrase(`capacity.${groups.length > 1 ? 'fullest' : 'only'}${fullest!.pool ? '' : '-nodes'}`, values),
+    ...gpus.flatMap(gpuSentences),
+    fragile.length > 0 ? phrase('capacity.fragile', { groups: fragile.map(groupName) }) : phrase('capacity.robust'),
     ...(isPartial ? [phrase('capacity.partial')] : []),
   ];
 }
 
-export function capacityPage(capacity: Capacity, translator: Translator): Answer {
+export function capacityPage(capacity: Capacity, translator: Translator, names: readonly string[] = []): Answer {
   const parts = capacity.groups.map((group): Part => {
     const rows = group.gauges.map((gauge) => ({
       label: [{ code: barOf(Math.round(shareOf(gauge) * BAR_CELLS)) }],
@@ -55,14 +82,39 @@ export function capacityPage(capacity: Capacity, translator: Translator): Answer
       ...(rows.length > 0 ? [{ type: 'rows', rows } as const] : []),
       ...sentencesOn(group).map((says): Block => ({ type: 'text', text: translator.show(says) })),
     ];
-    const title = translator.say('capacity.group', { group: nameOf(group), count: group.nodes });
-    return { id: `${group.pool} ${group.zone}`, role: 'plain', title, blocks };
+    const title = translator.say('capacity.group', { group: groupName(group), count: group.nodes.length });
+    return { id: group.nodes[0].name, role: 'plain', title, blocks };
   });
   parts.at(-1)?.blocks.push(...moreBlocks('capacity.more', capacity.more, translator));
   return {
     mark: 'plain',
-    title: translator.say('capacity.title'),
+    title: translator.say(names.length > 0 ? 'capacity.title-of' : 'capacity.title', { names }),
     headline: translator.paragraph(headlineOf(capacity)),
     parts,
+  };
+}
+
+function countSentences({ workload, more, last, next }: Headroom): Phrase[] {
+  if (!last) return [phrase(next?.outcome === 'stuck' ? 'headroom.none' : 'headroom.none-sure')];
+  const kind = last.outcome === 'unsure' ? 'unsure' : next?.outcome === 'stuck' ? 'exact' : 'at-least';
+  const count = phrase(`headroom.${kind}`, { count: more, total: workload.desired + more });
+  return [count, ...last.doubts, ...(next ? [] : [phrase('headroom.stopped')])];
+}
+
+/** `next` is the forecast's own answer for one replica beyond the count, which says what stops that one. */
+export function headroomPage(headroom: Headroom, next: Answer | undefined, translator: Translator): Answer {
+  const { workload, last } = headroom;
+  const count = translator.paragraph(countSentences(headroom));
+  const warnings = (last?.warnings ?? []).map((says): Block => ({ type: 'text', text: translator.show(says) }));
+  const notes = (last?.notes ?? []).map((says): Block => ({ type: 'aside', text: translator.show(says) }));
+  return {
+    mark: MARKS[(last ?? headroom.next)!.outcome],
+    title: translator.say('headroom.title', { workload }),
+    headline: translator.sentences(count, ...(next ? [next.title, next.headline] : [])),
+    parts: [
+      ...plainPart('warnings', translator.say('forecast.part.warnings'), warnings),
+      ...(next?.parts ?? []).filter(({ id }) => id !== 'warnings'),
+      ...plainPart('notes', translator.say('fit.part.assumed'), notes),
+    ],
   };
 }

@@ -2,12 +2,15 @@ import { expect, test } from '@jest/globals';
 import { findServers } from '../../sandbox/servers.js';
 import { until } from '../../sandbox/wait.js';
 import { listCluster } from '../../src/cluster/api/listing.js';
+import { finish } from '../../src/common/work.js';
+import { capacityOf } from '../../src/forecast/capacity.js';
+import { fitOf } from '../../src/forecast/pod-fit.js';
 import { blockerKey, FILTERS } from '../../src/scheduler/blocker.js';
 import { claimProblem } from '../../src/scheduler/filters/volume-binding.js';
 import { runFilters } from '../../src/scheduler/verdicts.js';
 import { ALL, type Judge, startJudge } from '../support/judge.js';
 import { claiming } from '../support/devices.js';
-import { claim } from '../support/objects.js';
+import { claim, node as nodeOf, pod as podOf } from '../support/objects.js';
 import { createRandomCluster, createWhenAdmitted, podPath } from '../support/random-cluster.js';
 import { createRandomDevices } from '../support/random-devices.js';
 import { NAMESPACES } from '../support/random-pods.js';
@@ -87,9 +90,63 @@ async function askTheScheduler(real: Judge, r: Random) {
   });
 }
 
+/** Capacity's largest pods must fit, and nothing larger may. Its nodes for a size must be those that the scheduler passes. */
+async function checkCapacity({ plane, kube, startScheduler, nodesPassedBy }: Judge) {
+  const roomy = { cpu: '16', memory: '64Gi' };
+  const nodes = {
+    'much-cpu': {},
+    'much-memory': {},
+    'no-slot': { allocatable: { ...roomy, pods: '1' } },
+    cordoned: { allocatable: roomy, cordoned: true },
+    pressed: { allocatable: roomy, taints: ['node.kubernetes.io/disk-pressure'] },
+    reserved: { allocatable: { ...roomy, 'nvidia.com/gpu': '4' }, taints: ['team=ml'] },
+  };
+  const gpus = (count: number) => ({ 'nvidia.com/gpu': String(count) });
+  const podWith = (name: string, requests: object, spec: object) => {
+    const made = podOf(name, { requests, ...spec });
+    made.spec.containers[0].resources.limits = requests;
+    return made;
+  };
+  const load = {
+    'much-cpu': { cpu: '500m', memory: '8000Mi' },
+    'much-memory': { cpu: '3', memory: '2Gi' },
+    'no-slot': {},
+    reserved: gpus(1),
+  };
+  await plane.create(Object.entries(nodes).map(([name, options]) => nodeOf(name, options)));
+  for (const [nodeName, requests] of Object.entries(load))
+    await createWhenAdmitted(plane, podWith(`on-${nodeName}`, requests, { nodeName }));
+  const cluster = await listCluster(kube, 'default');
+  const cases = finish(capacityOf(cluster)).groups.flatMap(({ taints, largest, largestByMemory, gpus: [free] }) =>
+    [
+      [{ ...largest, ...(free && { 'nvidia.com/gpu': BigInt(free.most) }) }, true],
+      [largestByMemory, true],
+      [{ cpu: largest!.cpu + 1n }, false],
+      [{ memory: largestByMemory!.memory + 1n }, false],
+      ...(free ? [[{ 'nvidia.com/gpu': BigInt(free.most + 1) }, false]] : []),
+    ].map(([size, fits]) => ({ size: Object.entries<bigint>(size as any), fits, taints })),
+  );
+  expect(cases).toHaveLength(9);
+  await startScheduler();
+  for (const [at, { size, fits, taints }] of cases.entries()) {
+    const requests = Object.fromEntries(size.map(([name, amount]) => [name, `${amount}${name === 'cpu' ? 'm' : ''}`]));
+    const asked = podWith(`sized-${at}`, requests, { tolerations: taints });
+    await createWhenAdmitted(plane, asked);
+    const passed = await until(async () => nodesPassedBy(await plane.request('GET', podPath(asked))));
+    const said = finish(fitOf(new Map(size), 1, cluster)).groups.filter(
+      (group) => group.taints.length <= taints.length,
+    );
+    expect([requests, passed.length > 0, passed.sort()]).toEqual([
+      requests,
+      fits,
+      said.flatMap((group) => group.nodes).sort(),
+    ]);
+  }
+}
+
 describeWithServers('the filters and the live scheduler', (servers) => {
   test(
-    `agree on at least ${PAIRS} random pod and node pairs`,
+    `agree on at least ${PAIRS} random pod and node pairs, and on what capacity says would fit`,
     async () => {
       const real = await startJudge(
         KUBERNETES_VERSION ? await findServers({ kubernetesVersion: KUBERNETES_VERSION }) : servers,
@@ -129,6 +186,7 @@ describeWithServers('the filters and the live scheduler', (servers) => {
           totals.unboundClaims += [...cluster.claims.values()].filter(({ bound }) => !bound).length;
           await real.clear();
         }
+        await checkCapacity(real);
       } finally {
         await real.stop();
       }

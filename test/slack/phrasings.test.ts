@@ -27,6 +27,9 @@ const cluster = clusterOf([
   ...['worker-1', 'worker-2', 'gpu-1'].map((name) =>
     node(name, { labels: { pool: 'general', 'topology.kubernetes.io/zone': 'eu-west-1a' } }),
   ),
+  node('batch-1', { labels: { pool: 'batch', 'topology.kubernetes.io/zone': 'a' } }),
+  node('a100', { labels: { pool: 'gpu', 'topology.kubernetes.io/zone': 'b' } }),
+  ...stuck(deployment('batch-report', { namespace: 'data' })),
   ...stuck(deployment('api', { namespace: 'shop' })),
   ...stuck(deployment('checkout', { namespace: 'shop' }), {
     'argocd.argoproj.io/tracking-id': 'storefront:apps/Deployment:shop/checkout',
@@ -52,6 +55,16 @@ function understood(typed: string, { isInThread = false, sees = (_namespace: str
     explain: ['explain', target?.replace(/-0$/, '')],
     scale: ['scale', target, meaning.replicas],
     drain: ['drain', ...(meaning.names ?? [])],
+    capacity: ['capacity', meaning.isAboutGpus ? 'GPUs' : [], meaning.names ?? []].flat(),
+    fit: [
+      'fit',
+      meaning.count,
+      Object.entries(meaning.requests ?? {})
+        .map((one) => one.join('='))
+        .sort(),
+      meaning.names ?? [],
+    ].flat(),
+    headroom: ['headroom', target],
     list: ['list', meaning.namespace],
     node: ['node', meaning.node?.name],
     choose: ['choice'],
@@ -89,6 +102,98 @@ test.each([
   ['why did the drain of worker-1 leave api pending', 'explain api'],
   ['why is drain pending in shop?', 'explain drain'],
 ])('%s', (text, means) => expect(understood(text)).toBe(means));
+
+test.each(
+  Object.entries({
+    'fit 1 cpu=4 memory=8Gi': [
+      'would a pod of 4 CPUs and 8Gi fit?',
+      'Is there room for a 4-core, 8GiB pod?',
+      'can I run a pod with 8 GB of RAM and four vCPUs',
+      'do we have space for 4cpu/8gb',
+      'capacity 4 cpu 8Gi',
+      'capacity --cpu 4 --memory 8Gi',
+      'capacity cpu=4 memory=8Gi',
+      'will cpu: 4, memory: 8Gi fit?',
+      'which node has 4 cores and 8 gigs free?',
+      '4c8G 放得下吗',
+      '4核8G的pod放得下吗？',
+      '一个 4 核 CPU、8Gi 内存的 Pod 能调度吗',
+      '帮我看一下，CPU 4 核，内存 8G，还能跑吗',
+      '四核八G的 Pod 有地方放吗',
+      'how many pods of 4 CPUs and 8Gi fit?',
+      '4 个 CPU 8Gi 内存的 pod 能放下吗',
+    ],
+    'fit 1 cpu=500m memory=512Mi': [
+      'would 500m CPU and 512Mi fit',
+      'can a pod with 512M of memory and 500 millicores be scheduled',
+    ],
+    'fit 1 cpu=0.5': ['room for half a CPU?'],
+    'fit 1 gpu=2': ['would a pod with 2 GPUs fit?', '两张卡的任务还能跑吗', 'are there 2 GPUs free?'],
+    'fit 1 cpu=4 gpu=1': ['can I get a GPU and 4 CPUs', 'capacity cpu 4 gpu 1', 'would a GPU pod with 4 cpus fit'],
+    'fit 1 gpu=1 gpu': ['would 1 GPU fit in the gpu pool?'],
+    'fit 3 cpu=2 memory=1.5Gi batch': [
+      'would 3 pods of 2 CPUs and 1.5Gi fit in batch?',
+      'batch 节点池放得下三个 2 核 1.5G 的 pod 吗',
+    ],
+    'fit 1 cpu=2 worker-1': ['does a 2 CPU pod fit on worker-1'],
+    'fit 1 cpu=2 nope': ['would 2 CPUs fit in pool nope?'],
+    mistake: ['would 4 CPUs and 8 CPUs fit', '1 张卡 24G 显存放得下吗', 'would a pod of 4 CPUs and 8 fit'],
+    'headroom web': [
+      'how many more replicas of web fit?',
+      'How many more web pods can we run?',
+      'how far can I scale web',
+      "what's the max number of replicas for web?",
+      'how much headroom does web have',
+      'is there room for more web replicas?',
+      'web 还能加几个副本？',
+      'web最多能扩到多少',
+      '还能再放多少个 web',
+    ],
+    'headroom wbe': ['how many more replicas of wbe fit?', 'wbe 还能加几个副本'],
+    'explain api': [
+      'how many api pods are pending?',
+      'api needs 4 CPUs and is stuck, can you look',
+      'why is there no capacity for api',
+    ],
+    'scale web 3': ['is there room for 3 more web replicas?'],
+    'scale web 12': ['web 扩到十二个副本行不行'],
+    'capacity GPUs': ['还有几张 GPU 空闲', 'how many GPUs are free?', 'any idle gpus?', '还剩几张卡'],
+    'capacity batch': ['capacity batch', 'how full is the batch pool?', 'batch 节点池还剩多少资源'],
+    'capacity gpu': ['capacity gpu', 'who is the gpu pool reserved for?'],
+    'capacity batch general': ['capacity batch general'],
+    'capacity nope': ['capacity nope', 'how full is the nope pool'],
+    capacity: ['what is the largest pod that fits?', '最大能放多大的 pod'],
+    'drain worker-2 worker-1': [
+      'drain worker-2 worker-1',
+      'drain worker-2,worker-1',
+      'drain worker-2, worker-1 and worker-2',
+      'can I drain worker-2 and worker-1?',
+      '可以腾空 worker-2 和 worker-1 吗',
+      'worker-2、worker-1 同时下线行不行',
+      'drain nodes worker-2 & worker-1 one at a time',
+      'what if we lose worker-2 and then worker-1',
+    ],
+    'drain worker-1 worker-9': [
+      'drain worker-1 worker-9',
+      'can I drain worker-1 tonight, and after that worker-9?',
+      '可以腾空 worker-1 和 worker-9 吗',
+    ],
+    'drain worker-1 bogus': ['drain worker-1 bogus', 'drain worker-1,bogus', 'can I drain worker-1 and bogus?'],
+    'drain bogus worker-1': ['can I drain bogus and worker-1?'],
+    'drain worker-1 2': ['can I drain worker-1 and 2?'],
+    'drain a b': ['can we lose zones a and b?', 'drain a b'],
+    'drain worker-1': [
+      'drain worker-1 tonight',
+      'can I drain worker-1 and reboot?',
+      'can I drain worker-1 and keep web running',
+      'can I drain worker-1 in pool general for a 1.31 upgrade?',
+      'general 节点池的 worker-1 能腾空吗',
+      'if I drain worker-1, will its pods fit on worker-2?',
+    ],
+  }),
+)('%s, in several wordings', (means, texts) =>
+  expect(texts.map((text) => [text, understood(text)]).filter(([, read]) => read !== means)).toEqual([]),
+);
 
 test('a name that the asker may not see is a word like any other', () => {
   const sees = (name: string) => name === 'shop';

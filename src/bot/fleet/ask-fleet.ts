@@ -43,7 +43,8 @@ function pick(question: Question, known: Known): FleetMember | undefined {
 function choiceView(question: Question, known: Known, choice: ClusterChoice, translator: Translator): Message {
   const [best, stuck] = [bestAmong(known), stuckAmong(known)];
   const match = best[0]?.result.match ?? 'similar';
-  const target = 'names' in question ? question.names.join(', ') : 'target' in question ? question.target : undefined;
+  const target =
+    question.verb === 'drain' ? question.names.join(', ') : 'target' in question ? question.target : undefined;
   if (question.verb !== 'explain') {
     const clusters = match !== 'similar' && best.length > 1 ? namesOf(best) : choice.clusters.map(({ name }) => name);
     return target && match === 'similar' && known.silent.length === 0

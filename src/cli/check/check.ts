@@ -61,7 +61,7 @@ export function applying(
 
 export const draining = (names: string[], isOneAtATime?: boolean): QuestionOf<'drain'> => ({
   verb: 'drain',
-  names,
+  names: names.flatMap((name) => name.split(/,(?=.)/)),
   order: isOneAtATime ? 'in-turn' : 'at-once',
 });
 
@@ -100,10 +100,35 @@ export async function check(
   };
 }
 
-export async function capacity(options: PageOptions, env: NodeJS.ProcessEnv): Promise<string> {
+export interface CapacityOptions {
+  names?: string[];
+  cpu?: string | number;
+  memory?: string;
+  gpu?: string | number;
+  pods?: number;
+  workload?: string;
+  namespace?: string;
+}
+
+/** What the flags of `unpend capacity`, or the arguments of its tool, ask. */
+export function capacityQuestion(
+  { names = [], cpu, memory, gpu, pods, workload, namespace }: CapacityOptions,
+  translator: Translator,
+): QuestionOf<'capacity' | 'fit' | 'headroom'> {
+  const amounts = Object.entries({ cpu, memory, gpu }).filter(([, amount]) => amount !== undefined);
+  const isSized = amounts.length > 0 || pods !== undefined;
+  if (workload && (isSized || names.length > 0)) throw new UsageError(translator.plain('cli.capacity.what'));
+  if (workload) return { verb: 'headroom', target: workload, namespace };
+  const requests = Object.fromEntries(amounts.map(([resource, amount]) => [resource, String(amount)]));
+  return isSized ? { verb: 'fit', requests, count: pods, names } : { verb: 'capacity', names, namespace };
+}
+
+export async function capacity(options: PageOptions & CapacityOptions, env: NodeJS.ProcessEnv): Promise<string> {
   const translator = new Translator({ language: options.lang });
+  const question = capacityQuestion(options, translator);
+  const policy = await readPolicy(env);
   const result = await readDumpOrCluster(options, env, translator)
-    .then((source) => ask({ verb: 'capacity' }, source))
+    .then((source) => ask(question, source, policy))
     .catch(sayingIn(translator));
-  return print(result, () => capacityJson(result.capacity), options, translator);
+  return print(result, () => capacityJson(result, translator), options, translator);
 }

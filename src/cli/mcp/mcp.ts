@@ -9,7 +9,7 @@ import { Translator } from '../../i18n/translator.js';
 import type { QuestionResult } from '../../queries/inquiry.js';
 import type { ForecastResult } from '../../queries/questions/forecasts.js';
 import { ask, printed, readPolicy, sayingIn } from '../ask.js';
-import { applying, draining, LARGEST_MANIFEST } from '../check/check.js';
+import { applying, capacityQuestion, draining, LARGEST_MANIFEST } from '../check/check.js';
 import { explainIn } from '../explain/explain.js';
 import { jsonWithin } from '../explain/json.js';
 import type { SourceOptions } from '../explain/source.js';
@@ -137,11 +137,19 @@ export async function serveMcp(options: McpOptions, env: NodeJS.ProcessEnv, vers
     );
     tool(
       'capacity',
-      'Show how full each node pool is, and what losing its fullest node would do.',
-      {},
-      (_input, source) => {
-        const result = ask({ verb: 'capacity' }, source, policy);
-        return printout(result, capacityJson(result.capacity));
+      'Show the room in each node pool: whom it is reserved for, its free GPUs and the largest pods that fit. With cpu, memory or gpu, say whether and where such a pod would fit. With workload, say how many more replicas would fit, and what stops the next.',
+      {
+        names: z.array(NAME).max(5000).optional().describe('Only these nodes, pools or zones'),
+        cpu: z.number().or(optionalName('')).describe("The pod's CPU request, such as 4 or 500m"),
+        memory: optionalName("The pod's memory request, such as 8Gi"),
+        gpu: z.number().or(optionalName('')).describe('How many GPUs the pod requests'),
+        pods: z.int().min(1).optional().describe('How many such pods. The default is one'),
+        workload: optionalName('A workload that has replicas, as NAME, KIND/NAME or NAMESPACE/NAME'),
+        namespace: optionalName("The workload's namespace"),
+      },
+      (input, source) => {
+        const result = ask(capacityQuestion(input, translator), source, policy);
+        return printout(result, capacityJson(result, translator));
       },
     );
     return server;

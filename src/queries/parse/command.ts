@@ -19,7 +19,7 @@ export type ParsedCommand = { language?: Language; namespace?: string; cluster?:
   | ForecastQuestion
   | {
       verb: 'mistake';
-      mistake: 'too-long' | 'unknown-flag' | 'missing-value' | 'unknown-language' | 'period' | 'replicas';
+      mistake: 'too-long' | 'unknown-flag' | 'missing-value' | 'unknown-language' | 'period' | 'replicas' | 'size';
       word: string;
     }
 );
@@ -104,7 +104,7 @@ export function parseCommand(text: string): ParsedCommand {
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     // Only `-n` may have its value joined on, as for kubectl.
     const [, flag, attached] =
-      /^-+(namespace|ns|n|language|lang|cluster|context|replicas)(?:=(.*))?$/.exec(word) ??
+      /^-+(namespace|ns|n|language|lang|cluster|context|replicas|cpu|memory|gpu)(?:=(.*))?$/.exec(word) ??
       /^-(n)(?!o-)(.+)$/.exec(word) ??
       [];
     if (flag) {
@@ -112,6 +112,7 @@ export function parseCommand(text: string): ParsedCommand {
       if (!value) mistake ??= { verb: 'mistake', mistake: 'missing-value', word };
       else if (flag === 'replicas' && /^\d{1,9}$/.test(value)) replicas = Number(value);
       else if (flag === 'replicas') mistake ??= { verb: 'mistake', mistake: 'replicas', word };
+      else if (/^(cpu|memory|gpu)$/.test(flag)) rest.push(`${flag}=${value}`);
       else if (flag.startsWith('c')) options.cluster = value;
       else if (flag.startsWith('n')) options.namespace = value;
       else if (languageNamed(value)) options.language = languageNamed(value);

@@ -7,7 +7,7 @@ const MOST_LINES = 5;
 const MOST_READ = 8 * LONGEST_COMMAND;
 
 /** People write these with a colon or an equals sign in a question too. */
-const ASKED_BY = String.raw`pods?|deploy(?:ment)?|statefulset|job|workload|app|service|namespace|ns|node|pool|zone|cluster|replicas|question|help|urgent`;
+const ASKED_BY = String.raw`pods?|deploy(?:ment)?|statefulset|job|workload|app|service|namespace|ns|node|pool|zone|cluster|replicas|cpu|memory|gpu|question|help|urgent`;
 /** After a name and a colon, these make a question and no setting. */
 const STATE = String.raw`(?:(?:is |still )?(?:pending|stuck)|why|what|help)(?![\w-])`;
 const KEY = String.raw`(?<![\w./:=-])(?!(?:${ASKED_BY})[:=])[a-z_][\w./-]{0,80}["']?(?!: *${STATE})`;
@@ -29,9 +29,14 @@ const PASTED = new RegExp(
 const WORD = /^[<[]?(?!.*:\/\/)(?!.*:.*@)[\w.,:;?!'"`()*/+#%&~@-]*[>\]]?[.,:;?!]*$/;
 const OPTION = new RegExp(String.raw`^(?:-*(?:${ASKED_BY}|n|lang|language|context|since)=|-+[\w-]+(?==))`, 'i');
 
+/** Such as `8GiB` or `4c8G`. */
+const SIZE = /^(\d{1,4}(v?cpus?|c|[mgt]i?b?)){1,2}$/i;
+
 /** Kubernetes has no such names, and keys and tokens look like this. */
 const isRandom = (word: string): boolean =>
-  word.split(/[^a-z\d]/i).some((part) => /\d/.test(part) && (part.length > 30 || /[a-z].*[A-Z]/.test(part)));
+  word
+    .split(/[^a-z\d]/i)
+    .some((part) => /\d/.test(part) && !SIZE.test(part) && (part.length > 30 || /[a-z].*[A-Z]/.test(part)));
 
 function ifNeeded(word: string): string {
   const [option = ''] = OPTION.exec(word) ?? [];

@@ -2,7 +2,19 @@ import { unique } from '../../common/collections.js';
 import type { Mentions, MentionedWorkload } from '../mentions.js';
 import type { FollowUp } from '../questions/follow-up.js';
 import { kindNamed } from '../target.js';
-import { asksAboutCapacity, asksAboutDrain, orderIn, replicasIn, type ForecastQuestion } from './forecast-question.js';
+import {
+  asksAboutCapacity,
+  asksAboutDrain,
+  asksAboutGpus,
+  asksHowManyFit,
+  asksWhetherItFits,
+  isAboutNow,
+  orderIn,
+  replicasIn,
+  type ForecastQuestion,
+} from './forecast-question.js';
+import { placesMeant } from './places.js';
+import { sizeIn, type SizeReading } from './pod-size.js';
 
 /** Words that are never looked up, unless nothing else in the question is a name. */
 const FILLER = new Set(
@@ -72,6 +84,7 @@ interface InCluster {
 export type Meaning =
   | Guess
   | ForecastQuestion
+  | SizeReading
   | { verb: 'choose'; workloads: (MentionedWorkload & InCluster)[] }
   | { verb: 'node'; node: NonNullable<Mentions['node']> & InCluster }
   /** The sentence names nothing, so inside a thread it is about that thread. `otherwise` is its meaning elsewhere. */
@@ -109,20 +122,69 @@ function namespaceOfWorkload({ workloads, namespaces, guess }: Sentence): string
   return namespaces.find((name) => name === guess?.namespace) ?? (homes.length === 1 ? homes[0] : undefined);
 }
 
-const drainOf = (target: string | undefined, text: string): Meaning | undefined =>
-  target && asksAboutDrain(text) ? { verb: 'drain', names: [target], order: orderIn(text) } : undefined;
+const placesOf = ({ text, places, workloads, namespaces }: Sentence, within = text): string[] =>
+  placesMeant(
+    within,
+    places,
+    (word) =>
+      FILLER.has(word) ||
+      Boolean(kindNamed(word)) ||
+      namespaces.includes(word) ||
+      workloads.some((one) => one.word === word),
+  );
+
+/** A stuck workload is also found by the beginning of its name, which may be just what a pool or a resource is called. */
+const namesWorkload = ({ text, workloads, places }: Sentence): boolean =>
+  workloads.some(
+    ({ word }) =>
+      !word ||
+      (!places.includes(word) && lookedUp(text).some((one) => one.startsWith(word))) ||
+      !places.some((place) => word.startsWith(place)),
+  );
+
+/** In a question about GPUs, that word is a pool's name only where the sentence calls it a pool. */
+const withoutGpus = (text: string): string =>
+  text.replace(/(?<!pool |capacity )\b(gpu|cpu|memory)s?\b(?![./-]\w| ?((node ?)?pool|节点池|池))/g, ' ');
 
 /** The first rule that gives a meaning wins. Each has an example above it. */
 const RULES: Record<string, (sentence: Sentence) => Meaning | undefined> = {
-  // "Can we lose zone a?" A zone's name may be a common word, and then counts only after "zone".
-  drainOfKnownPlace: ({ text, places }) =>
-    drainOf(places.find((word) => !FILLER.has(word)) ?? places.find((word) => text.includes(`zone ${word}`)), text),
+  // "Can we lose zone a?" or "Can I drain worker-1 and worker-9?" The answer to that lists the nodes that do exist.
+  drain(sentence) {
+    const { text, workloads, places } = sentence;
+    if (!asksAboutDrain(text)) return undefined;
+    const mayBeUnknown = workloads.length === 0 && /\bdrain\b|腾空/.test(text);
+    const meant = placesOf(sentence);
+    const names = meant.length > 0 ? meant : namesIn(text).filter((word) => /[a-z]-?\d|-[a-z]/.test(word));
+    const isDrain = names.length > 0 && (mayBeUnknown || meant.some((name) => places.includes(name)));
+    return isDrain ? { verb: 'drain', names, order: orderIn(text) } : undefined;
+  },
 
-  // "Can I drain worker-9?" The answer then lists the nodes that do exist.
-  drainOfUnknownPlace({ text, workloads }) {
-    if (workloads.length > 0 || !/\bdrain\b|腾空/.test(text)) return undefined;
-    const target = namesIn(text).find((word) => /[a-z]-?\d|-[a-z]/.test(word));
-    return drainOf(target, text);
+  // "Would a pod of 4 CPUs and 8Gi fit?"
+  podOfSize(sentence) {
+    const size = asksWhetherItFits(sentence.text) && !namesWorkload(sentence) ? sizeIn(sentence.text) : undefined;
+    return size && { ...size.reading, names: placesOf(sentence, withoutGpus(size.rest)) };
+  },
+
+  // "How many more replicas of web fit?" A name that nothing has gets an error that says so.
+  headroom(sentence) {
+    const { text, workloads } = sentence;
+    const names = unique(workloads.map(({ subject }) => subject.name));
+    const [, ofUnknown] =
+      /\breplicas (?:of|for) (?:the |my |our )?([\w./-]+)/.exec(text) ??
+      /^([a-z][\w./-]+) ?(?:最多|还).*副本/.exec(text) ??
+      [];
+    const target = names.length === 1 && namesWorkload(sentence) ? names[0] : names.length === 0 && ofUnknown;
+    if (!target || !asksHowManyFit(text) || replicasIn(text) || sizeIn(text)) return undefined;
+    return { verb: 'headroom', target, namespace: namespaceOfWorkload(sentence) };
+  },
+
+  // "How full is the batch pool?" or "How many GPUs are free?"
+  capacity(sentence) {
+    const { text, node } = sentence;
+    const isAboutGpus = asksAboutGpus(text);
+    if (namesWorkload(sentence) || !(isAboutGpus || asksAboutCapacity(text)) || (node && isAboutNow(text)))
+      return undefined;
+    return { verb: 'capacity', names: placesOf(sentence, withoutGpus(text)), isAboutGpus };
   },
 
   // "api trainer"
@@ -148,9 +210,6 @@ const RULES: Record<string, (sentence: Sentence) => Meaning | undefined> = {
 
   // "What is wrong with worker-1?"
   node: ({ node }) => node && { verb: 'node', node },
-
-  // "How full is the cluster?"
-  capacity: ({ text }) => (asksAboutCapacity(text) ? { verb: 'capacity' } : undefined),
 
   // "Why is chekout pending?" An ordinary word counts as a name only if the question is built around it.
   unknownName({ text, guess, namespaces, places }) {

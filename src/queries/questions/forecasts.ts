@@ -3,9 +3,8 @@ import { KINDS } from '../../cluster/kinds.js';
 import type { Workload } from '../../cluster/model/workload.js';
 import { poolNameOf, zoneOf } from '../../cluster/pools.js';
 import { isScalable } from '../../cluster/workload-traits.js';
-import { unique } from '../../common/collections.js';
+import { unique, uniqueBy } from '../../common/collections.js';
 import { mapEach, type Work } from '../../common/work.js';
-import { capacityOf, type Capacity } from '../../forecast/capacity.js';
 import { forecastDeploy, forecastScaling } from '../../forecast/deploy.js';
 import { refuseIfBlind } from '../../forecast/doubts.js';
 import { forecastDrain } from '../../forecast/drain.js';
@@ -14,12 +13,11 @@ import type { Forecast } from '../../forecast/forecast.js';
 import type { Manifest } from '../../forecast/manifest.js';
 import { countingStartingNodes } from '../../forecast/starting-nodes.js';
 import { phrase } from '../../i18n/phrase.js';
-import { capacityPage } from '../../report/capacity.js';
 import { isInScope, type NamespaceScope } from '../audience.js';
 import { deployTitle, drainTitle, ForecastAnswer, withinBudget } from '../forecast.js';
-import { wordedBy, type Inquiry, type QuestionResult } from '../inquiry.js';
+import { type Inquiry, type QuestionResult } from '../inquiry.js';
 import { presence, type Knowledge } from '../knowledge.js';
-import { Names, placesIn } from '../names.js';
+import { Names, placesIn, type Place } from '../names.js';
 import { soughtBy } from '../resolve-target.js';
 import { readTarget } from '../target.js';
 
@@ -54,32 +52,35 @@ const resultOf = (...forecasts: ForecastAnswer[]): ForecastResult => ({
   answersFor: (audience) => mapEach(forecasts, (forecast) => forecast.pageFor(audience)),
 });
 
-const play = (inquiry: Inquiry, forecastOn: (cluster: Cluster) => Work<Forecast>): Work<Forecast> =>
+export const play = (inquiry: Inquiry, forecastOn: (cluster: Cluster) => Work<Forecast>): Work<Forecast> =>
   withinBudget(inquiry, countingStartingNodes(inquiry, forecastOn));
 
 /** The workloads with replicas that a target may mean. A whole name wins over a beginning. */
-function scalable(target: string, cluster: Cluster, scope: NamespaceScope): Workload[] {
+export function scalable(target: string, cluster: Cluster, scope: NamespaceScope, isWhole = false): Workload[] {
   const names = new Names(cluster, scope);
   const found = (isExact: boolean): Workload[] =>
     readTarget(target)
       .flatMap((reading) => names.workloads(soughtBy({ namespace: scope.namespace, ...reading }, isExact)))
       .filter(isScalable);
   const exact = found(true);
-  return unique(exact.length > 0 ? exact : found(false));
+  return unique(exact.length > 0 || isWhole ? exact : found(false));
 }
 
-export const knowsScale = ({ target }: ScaleQuestion, { cluster }: Inquiry, scope: NamespaceScope): Work<Knowledge> =>
-  presence(scalable(target, cluster, scope).length > 0);
+export const knowsScale = (
+  { target }: { target: string },
+  { cluster }: Inquiry,
+  scope: NamespaceScope,
+): Work<Knowledge> => presence(scalable(target, cluster, scope).length > 0);
+
+export function oneScalable(name: string, cluster: Cluster, scope: NamespaceScope): Workload {
+  const workloads = scalable(name, cluster, scope);
+  if (workloads.length === 1) return workloads[0]!;
+  throw new ForecastError(`forecast.error.${workloads[1] ? 'which-workload' : 'not-scalable'}`, { name, workloads });
+}
 
 export function* answerScale(question: ScaleQuestion, inquiry: Inquiry, scope: NamespaceScope): Work<ForecastResult> {
   const { cluster, now } = inquiry;
-  const workloads = scalable(question.target, cluster, scope);
-  const [workload, other] = workloads;
-  if (!workload || other)
-    throw new ForecastError(`forecast.error.${other ? 'which-workload' : 'not-scalable'}`, {
-      name: question.target,
-      workloads,
-    });
+  const workload = oneScalable(question.target, cluster, scope);
   const count = question.replicas + (question.isMore ? workload.desired : 0);
   const forecast = yield* play(inquiry, (on) => forecastScaling(workload, count, on, now));
   return resultOf(new ForecastAnswer(forecast, phrase('forecast.title.scale', { workload, count }), inquiry));
@@ -118,37 +119,30 @@ function unknownPlace(name: string, { nodes }: Cluster): never {
   });
 }
 
+export function placesNamed(names: readonly string[], cluster: Cluster): Place[] {
+  const known = placesIn(cluster);
+  return names.map((name) => known.get(name.toLowerCase()) ?? unknownPlace(name, cluster));
+}
+
 export function knowsDrain({ names }: DrainQuestion, { cluster }: Inquiry): Work<Knowledge> {
   const places = placesIn(cluster);
   return presence(names.every((name) => places.has(name.toLowerCase())));
 }
 
-export function* answerDrain({ names, order }: DrainQuestion, inquiry: Inquiry): Work<ForecastResult> {
+export function* answerDrain({ names: typed, order }: DrainQuestion, inquiry: Inquiry): Work<ForecastResult> {
   const { cluster } = inquiry;
   refuseIfBlind(cluster);
-  const known = placesIn(cluster);
-  const places = names.map((name) => known.get(name.toLowerCase()) ?? unknownPlace(name, cluster));
+  const names = uniqueBy(typed, (name) => name.toLowerCase());
+  const places = placesNamed(names, cluster);
   const nodes = unique(places.flatMap((place) => place.nodes));
-  const { kind } = places[0]!;
-  const zone = kind === 'zone' ? zoneOf(nodes[0]!) : undefined;
-  const ways = !order && kind === 'pool' && nodes.length > 1 ? [true, false] : [order === 'in-turn'];
+  const lostZone = places.find(({ kind }) => kind === 'zone');
+  const zone = lostZone && zoneOf(lostZone.nodes[0]!);
+  const ways =
+    !order && places.every(({ kind }) => kind === 'pool') && nodes.length > 1 ? [true, false] : [order === 'in-turn'];
   const playing = mapEach(ways, function* (isOneAtATime) {
     const drain = { nodes, zone, isOneAtATime };
     const forecast = yield* countingStartingNodes(inquiry, (on) => forecastDrain(drain, on));
     return new ForecastAnswer(forecast, drainTitle(drain, names), inquiry);
   });
   return resultOf(...(yield* withinBudget(inquiry, playing)));
-}
-
-/** How full is each pool? */
-export interface CapacityQuestion {
-  verb: 'capacity';
-}
-
-export function* answerCapacity(
-  _question: CapacityQuestion,
-  inquiry: Inquiry,
-): Work<QuestionResult & { capacity: Capacity }> {
-  const capacity = yield* withinBudget(inquiry, capacityOf(inquiry.cluster));
-  return { capacity, answersFor: wordedBy((translator) => capacityPage(capacity, translator)) };
 }
