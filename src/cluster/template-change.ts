@@ -1,7 +1,9 @@
 import { isSameJson } from '../common/json.js';
 import { editOf, type Change, type FieldEdit } from './change.js';
+import { withValue } from './compare.js';
 import type { ContainerSource, SpecSource, Toleration } from './model/pod.js';
 import type { Rollout, Subject, Workload } from './model/workload.js';
+import { nested } from './patch.js';
 import { deriveSpec } from './pod-spec.js';
 import { podSpecPath, workloadTraits } from './workload-traits.js';
 
@@ -78,6 +80,16 @@ export function changedTemplate(source: SpecSource, { target, edits }: Change): 
     const value = values.get([...podSpecPath(target.kind), ...field.path].join());
     return value === undefined ? changed : field.set(changed, (value ?? undefined) as never);
   }, source);
+}
+
+/** As much of a workload as a JSON patch must know: which container is where, and whether it has resources. */
+export function outlineOf(kind: string, { containers }: SpecSource): object {
+  const listed = (isApp: boolean): object[] =>
+    containers
+      .filter(({ role }) => (role === 'app') === isApp)
+      .map(({ name, requests, limits }) => ({ name, resources: asStored({ ...requests, ...limits }) && {} }));
+  const outline = nested(podSpecPath(kind), { containers: listed(true), initContainers: listed(false) });
+  return withValue(outline, ['spec', 'strategy', 'canary'], {}) as object;
 }
 
 export const changesTemplate = ({ target, edits }: Change): boolean =>

@@ -40,6 +40,7 @@ export class Run {
   /** Those that were not done when last asked, or have been woken since. */
   private readonly unchecked = new Set<Controller>();
   private leaving: Replica[] = [];
+  private readonly delayed: (() => void)[] = [];
   private changes = 0;
   private hasSeenTerminating = false;
 
@@ -73,6 +74,11 @@ export class Run {
   wake(controller: Controller): void {
     this.awake.add(controller);
     this.unchecked.add(controller);
+  }
+
+  /** For what a controller does after a delay, which is long beside the time that scheduling takes. */
+  afterDelay(action: () => void): void {
+    this.delayed.push(action);
   }
 
   /** Makes a pod and the claims that it lacks, unless a quota forbids it. */
@@ -137,6 +143,9 @@ export class Run {
       if (this.order.chance()) yield* this.schedule();
       yield* this.finishLeaving();
       yield* this.schedule();
+      if (before !== this.changes) continue;
+      this.changes += this.delayed.length;
+      for (const action of this.delayed.splice(0)) action();
     }
   }
 

@@ -2,8 +2,9 @@ import { addedBy, editOf, type Change, type FieldEdit } from '../cluster/change.
 import { falseDeployerOf, gitSourceOf } from '../cluster/git-source.js';
 import type { Manager, Pod } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
-import { nested } from '../cluster/patch.js';
+import { nested, operationsFor } from '../cluster/patch.js';
 import { isBelowPartition, keepsStuckPods } from '../cluster/rollouts.js';
+import { changesTemplate, outlineOf } from '../cluster/template-change.js';
 import { podSpecPath, workloadTraits } from '../cluster/workload-traits.js';
 import { groupBy } from '../common/collections.js';
 import { isRecord, isSameJson } from '../common/json.js';
@@ -79,14 +80,29 @@ function manifestOf({ target, edits }: Change): Record<string, unknown> {
   return trees.reduce(joined, {}) as Record<string, unknown>;
 }
 
+/** Only a strategic patch finds a container by its name. A custom resource takes none, so it gets a JSON patch. */
+function patchFlags(change: Change, { workload }: WorkloadContext): string[] {
+  const patch = JSON.stringify(patchOf(change));
+  if (!editOf(change, 'containers') && !editOf(change, 'initContainers')) return ['--type=merge', '-p', patch];
+  if (!workloadTraits(change.target).isCustom) return ['-p', patch];
+  const known = outlineOf(change.target.kind, workload!.template!.spec.source);
+  return ['--type=json', '-p', JSON.stringify(operationsFor(known, change))];
+}
+
 function patchCommand(change: Change, context: WorkloadContext): Command | undefined {
   const { target } = change;
   // Tolerations are the one thing that a live pod may gain.
   if (!isEditable(target) && !(target.kind === 'Pod' && editOf(change, 'tolerations'))) return undefined;
-  // Only a strategic patch can reach one container without replacing the list.
-  const type = (editOf(change, 'containers') ?? editOf(change, 'initContainers')) ? [] : ['--type=merge'];
-  const patch = [...type, '-p', JSON.stringify(patchOf(change))];
-  return thenDeleteStuck(kubectl(target, 'patch', target.kind.toLowerCase(), target.name, ...patch), context);
+  const source = context.workload?.templateFrom;
+  const ofTemplate = change.edits.filter((edit) => source && changesTemplate({ target, edits: [edit] }));
+  const parts = [
+    { target, edits: change.edits.filter((edit) => !ofTemplate.includes(edit)) },
+    { target: source ?? target, edits: ofTemplate },
+  ].filter(({ edits }) => edits.length > 0);
+  const [first, second] = parts.map((part) =>
+    kubectl(target, 'patch', part.target.kind.toLowerCase(), part.target.name, ...patchFlags(part, context)),
+  );
+  return first && thenDeleteStuck(andThen(first, second), context);
 }
 
 function managerSentence({ name: workload, isParentPod }: Subject, manager: Manager): Phrase {
@@ -139,6 +155,11 @@ function instructionsFor(change: Change, context: WorkloadContext): Advice {
 /** Adds how to make the change to the advice that says what it is. */
 export function withInstructions(advice: Advice, change: Change, context: WorkloadContext): Advice {
   const instructions = instructionsFor(change, context);
+  const source = changesTemplate(change) && context.workload?.templateFrom;
+  if (source)
+    instructions.says.unshift(
+      phrase('advice.template-from', { workload: change.target.name, kind: { plain: source.kind }, name: source.name }),
+    );
   return { ...advice, ...instructions, says: [...advice.says, ...instructions.says] };
 }
 

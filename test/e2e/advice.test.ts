@@ -1,6 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { eventually, until } from '../../sandbox/wait.js';
+import { revision, rollout } from '../support/argo-rollouts.js';
 import { unpend } from '../support/cli.js';
+import { customResourceDefinition } from '../support/controllers.js';
 import { Lab } from '../support/lab.js';
 import {
   claim,
@@ -92,6 +94,26 @@ describeWithServers('unpend explain on a live cluster', (servers) => {
     await lab.cluster.stopScheduler();
     await lab.cluster.startScheduler();
     await allRun();
+  });
+
+  test('the printed patch for a Rollout is taken by the API server, and changes nothing else', async () => {
+    const definition = customResourceDefinition('argoproj.io', 'Rollout', 'v1alpha1');
+    await lab.cluster.create([definition]);
+    lab.onCleanUp(() => lab.cluster.kubectl('delete', 'crd', definition.metadata.name));
+    const containers = (cpu: string) => [
+      { name: 'proxy', image: 'proxy' },
+      { name: 'main', image: 'app', resources: { limits: { cpu, memory: '1Gi' } } },
+    ];
+    const written = (cpu: string) =>
+      rollout({ canary: { steps: [{ setWeight: 20 }] } }, { replicas: 1, containers: containers(cpu) });
+    await eventually(() => lab.cluster.create([written('500')]));
+    const read = () => lab.cluster.request<any>('GET', '/apis/argoproj.io/v1alpha1/namespaces/default/rollouts/app');
+    // The test makes the ReplicaSet, as Argo's controller would.
+    const [replicaSet] = revision(written('500'), 1, [undefined]);
+    replicaSet.metadata.ownerReferences[0].uid = (await read()).metadata.uid;
+    await lab.given([node('a'), replicaSet]);
+    await lab.cluster.shell((await commandsFor('rollout/app'))[0]);
+    expect((await read()).spec).toEqual(written('500m').spec);
   });
 
   test("the printed priority class makes room for a DaemonSet's pod", async () => {

@@ -90,6 +90,19 @@ test('a Rollout under way goes on from its step', () => {
   ]);
 });
 
+test('old pods hold their room for the scale-down delay, so a pod that is made meanwhile may preempt', () => {
+  const urgent = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name: 'urgent' }, value: 9 };
+  const spec = { podManagementPolicy: 'OrderedReady' };
+  const ordered = workload('StatefulSet', 'db', {
+    replicas: 8,
+    requests: { cpu: '250m' },
+    priorityClassName: 'urgent',
+    spec,
+  });
+  const [first, second] = [{}, NEXT].map((options) => rollout({ blueGreen: {} }, { replicas: 1, ...options }));
+  expect(check(3, [urgent, ...settled(first)], [second, ordered]).text).toMatch(/preempt/);
+});
+
 test('a quota must hold both versions of a blue-green Rollout', () => {
   const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'team' }, spec: { hard: { pods: '5' } } };
   expect(upgrade({ blueGreen: {} }, 20, [quota]).text).toMatch(/pods: 8/);

@@ -1,7 +1,7 @@
 import { printCommand } from '../../src/remedies/command.js';
 import { rollout as rolloutCommand } from '../../src/remedies/kubectl.js';
-import { atRevision, revision, rollout } from '../support/argo-rollouts.js';
-import { node } from '../support/objects.js';
+import { atRevision, referring, revision, rollout } from '../support/argo-rollouts.js';
+import { deployment, node } from '../support/objects.js';
 import { explained } from '../support/offline.js';
 
 const CANARY = { canary: { maxUnavailable: 0, steps: [{ setWeight: 25 }] } };
@@ -46,6 +46,30 @@ test('what changed is named, and the plugin goes back', () => {
 test('no flag comes before the name of the plugin', () => {
   const command = rolloutCommand('status', { kind: 'Rollout', namespace: 'shop', name: 'app' });
   expect(printCommand(command, 'edge')).toBe('kubectl argo rollouts --context edge status app -n shop');
+});
+
+describe('a wrong unit', () => {
+  const options = { replicas: 1, requests: { memory: '512Gi' } };
+  const own = rollout(CANARY, options);
+  const rest = [node('a'), ...revision(own, 1, [undefined])];
+
+  test('is corrected with a JSON patch', () => {
+    const operation = {
+      op: 'add',
+      path: '/spec/template/spec/containers/0/resources/requests',
+      value: { memory: '512Mi' },
+    };
+    expect(explained([atRevision(own, 1), ...rest]).text).toContain(
+      `patch rollout app --type=json -p '${JSON.stringify([operation])}'`,
+    );
+  });
+
+  test('is corrected in the Deployment that a workloadRef names', () => {
+    const source = deployment('source', { ...options, replicas: 0 });
+    const { text } = explained([atRevision(referring(own), 1), source, ...rest]);
+    expect(text).toMatch(/from the Deployment source[^]*patch deployment source -p/);
+    expect(text).not.toMatch(/patch rollout/);
+  });
 });
 
 test('a quota is raised for a Rollout of which only the ReplicaSets are known', () => {

@@ -23,7 +23,7 @@ export function revision({ metadata, spec }: any, number: number, nodeNames: (st
       apiVersion: 'apps/v1',
       kind: 'ReplicaSet',
       metadata: { ...metadata, name, annotations, ownerReferences: owned(API_VERSION, 'Rollout', 'app') },
-      spec: { replicas: nodeNames.length, template: spec.template },
+      spec: { ...spec, strategy: undefined, replicas: nodeNames.length },
     },
     ...nodeNames.map((nodeName, at) => ({
       apiVersion: 'v1',

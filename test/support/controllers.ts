@@ -52,7 +52,7 @@ export const customResourceDefinition = (group: string, kind: string, version: s
     {
       spec: {
         group,
-        scope: kind === 'Workload' ? 'Namespaced' : 'Cluster',
+        scope: ['Workload', 'Rollout'].includes(kind) ? 'Namespaced' : 'Cluster',
         names: { kind, plural },
         versions: [{ name: version, served: true, storage: true, schema }],
       },

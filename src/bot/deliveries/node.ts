@@ -49,7 +49,9 @@ async function hasUnseenEdit({ kube, live }: Bot, subject: Subject): Promise<boo
     query: { fieldSelector: `metadata.name=${subject.name}` },
   });
   const [current] = items.map((item) => KINDS[kind].prune(item) as Workload);
-  return !isDeepStrictEqual(current?.template, cached.template) || current?.revision !== cached.revision;
+  // A Rollout with a `workloadRef` has no template of its own, and its revision shows an edit.
+  const template = current?.templateFrom ? cached.template : current?.template;
+  return !isDeepStrictEqual(template, cached.template) || current?.revision !== cached.revision;
 }
 
 /** Patches a node's labels, taints or cordon. */

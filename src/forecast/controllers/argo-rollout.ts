@@ -31,7 +31,7 @@ export class ArgoRolloutUpdater extends DeploymentUpdater {
     this.others = old.filter((replica) => !stable.has(replica));
     this.canary = rollout!.canary!;
     this.sizes = { canary: this.current.live.size, stable: stable.size };
-    this.step = this.sizes.canary > 0 ? (progress?.step ?? 0) : 0;
+    this.step = this.sizes.canary > 0 ? Math.min(progress?.step ?? 0, this.canary.steps.length) : 0;
   }
 
   /** A step may ask for more pods than the Rollout keeps. */
@@ -99,12 +99,18 @@ export class ArgoRolloutUpdater extends DeploymentUpdater {
     yield* this.deleteAll(others.slice(0, count));
   }
 
-  /** Ends a step whose pods are ready. After the last, the new ReplicaSet becomes the stable one. */
+  /** Ends a step whose pods are ready. After the last, the new ReplicaSet becomes the stable one, and the old may go. */
   private advance(goal: Sizes): void {
-    const isPastSteps = this.step >= this.canary.steps.length;
-    if (this.current.ready.size !== goal.canary || (!isPastSteps && this.old.live.size < goal.stable)) return;
-    if (isPastSteps) this.stableModel = undefined;
-    this.step++;
+    const { steps, isRouted, isDynamic } = this.canary;
+    const isWaiting =
+      this.current.ready.size !== goal.canary || (this.step < steps.length && this.old.live.size < goal.stable);
+    if (isWaiting || this.step > steps.length || ++this.step <= steps.length) return;
+    const release = (): void => {
+      this.stableModel = undefined;
+      this.run.wake(this);
+    };
+    if (isRouted && !isDynamic) this.run.afterDelay(release);
+    else release();
   }
 
   /** A Rollout that takes over from a Deployment may scale that down, as its own pods get ready or once all are. */
