@@ -144,10 +144,11 @@ describe('what stops pods from being placed', () => {
   const user = api({ replicas: 1, claims: ['data'] });
 
   test('a volume that belongs to another claim, or is too small', () => {
-    const outcomes = [{}, { claimRef: { namespace: 'default', name: 'other' } }, { size: '1Mi' }].map(
-      (options) => check([user, claim('data', { volumeName: 'pv' })], [volume('pv', options)]).outcome,
+    const answers = [{}, { claimRef: { namespace: 'default', name: 'other' } }, { size: '1Mi' }].map((options) =>
+      check([user, claim('data', { volumeName: 'pv' })], [volume('pv', options)]),
     );
-    expect(outcomes).toEqual(['fits', 'stuck', 'stuck']);
+    expect(answers.map(({ outcome }) => outcome)).toEqual(['fits', 'stuck', 'stuck']);
+    expect(answers[1].text).toMatch(/pv already belongs to default\/other/);
   });
 
   test('a claim without a class, which a static volume may serve', () => {

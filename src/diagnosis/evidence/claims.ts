@@ -59,9 +59,9 @@ function nearestVolumeNotes(cluster: Cluster, claim: Claim, node: Node | undefin
   const { volume, misses } = closest;
   // Another claim's volume is that namespace's business, and how else it differs is beside the point.
   const name = ownedBy(volume.claimRef?.namespace, volume.name);
-  const ofOther = phrase('note.nearest-volume', { volume: name });
-  if (misses.includes('released')) return [ofOther, phrase('miss.released', { volume: name })];
-  if (misses.includes('taken')) return [ofOther, phrase('miss.taken', { volume: name, holder: volume.claimRef! })];
+  const ofOther = named ? [] : [phrase('note.nearest-volume', { volume: name })];
+  if (misses.includes('released')) return [...ofOther, phrase('miss.released', { volume: name })];
+  if (misses.includes('taken')) return [...ofOther, phrase('miss.taken', { volume: name, holder: volume.claimRef! })];
   if (misses.length > 0) {
     return [
       phrase('note.nearest-volume', { volume: volume.name }),
