@@ -6,11 +6,9 @@ import type { Text } from '../i18n/text.js';
 import type { Translator } from '../i18n/translator.js';
 import type { Cause } from '../kube-messages/wordings.js';
 import type { Advice } from '../remedies/remedy.js';
-import { moreBlocks, plainPart, type Answer, type Block, type Part } from './answer.js';
+import { MARKS, moreBlocks, plainPart, type Answer, type Block, type Part } from './answer.js';
 import { MOST_ROWS } from './list.js';
 import { adviceBlocks } from './remedies.js';
-
-const MARKS = { fits: 'good', stuck: 'bad', unsure: 'unsure' } as const;
 
 /** A workload that would be stuck, with why. */
 export interface Explained {

@@ -86,7 +86,7 @@ export const asksWhetherItFits = (text: string): boolean =>
 
 /** It asks for a number of replicas, where a question about scaling gives one. */
 export const asksHowManyFit = (text: string): boolean =>
-  /\bhow many\b.*\b(more|additional|extra|fits?|room|space|can|could)\b|\bhow (far|high|much)\b.*\b(scale[ds]?|grow|go)\b|\bmax(imum)?\b.*\b(replicas?|pods|scale)\b|\bheadroom\b|\b(room|space|capacity)\b.*\b(for|to scale|to grow)\b|(能|可以|够|[放装]得下).*(几个|多少)|(几个|多少).*[放装]得下|扩容(空间|余量)/.test(
+  /\bhow many\b.*\b(more|additional|extra|fits?|room|space|can|could)\b|\bhow (far|high|much)\b.*\b(scale[ds]?|grow|go)\b|\bmax(imum)?\b.*\b(replicas?|pods|scale)\b|\bheadroom\b|\bscale\b.*\bfurther\b|\b(room|space|capacity)\b.*\b(for|to scale|to grow)\b|(能|可以|够|[放装]得下).*(几个|多少)|(几个|多少).*[放装]得下|扩容(空间|余量)/.test(
     text,
   ) &&
   !isAboutTrouble(text) &&

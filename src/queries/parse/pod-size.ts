@@ -4,8 +4,8 @@ export type SizeReading =
   { verb: 'fit'; requests: Record<string, string>; count: number } | { verb: 'mistake'; mistake: 'size'; word: string };
 
 const LABELS = {
-  // A GPU's own memory and a volume are no requests, and must not be taken for one.
-  '': 'vram|显存|volumes?|pvcs?',
+  // A GPU's model, its own memory and a volume are no requests, and must not be taken for one.
+  '': '[ahlvbt]\\d{1,3}[gs]?|vram|显存|volumes?|pvcs?',
   cpu: 'v?cpus?(?: cores?)?|cores?|核心?',
   memory: 'memory|mem|ram|内存',
   gpu: '(?:nvidia(?:\\.com/| ))?gpus?|显卡|卡',
@@ -39,7 +39,7 @@ function requestOf(figure: string, unit = '', label = ''): [resource: string, qu
 export function sizeIn(text: string): { reading: SizeReading; rest: string } | undefined {
   const found: [string, string][] = [];
   const rest = text
-    .replace(/(?<=\d(?:c|cpus?))(?=\d)|(?<=\d[a-z]{0,4})\/(?=\d)/g, ' ')
+    .replace(/(?<=\b\d+)(?=x )|(?<=\d(?:c|cpus?))(?=\d)|(?<=\d[a-z]{0,4})\/(?=\d)/g, ' ')
     .replace(SIZE, (whole: string, ...groups: string[]) => {
       const request = groups[0]
         ? requestOf(groups[1]!, groups[2], groups[0])
@@ -47,7 +47,9 @@ export function sizeIn(text: string): { reading: SizeReading; rest: string } | u
       if (request) found.push(request);
       return request ? ' ' : whole;
     });
-  if (found.length === 0) return undefined;
+  // By itself, "5m" is more often a time.
+  const isTime = found.length === 1 && found[0]![1].endsWith('m') && !/cpu|core|\bfit\b|核/.test(text);
+  if (found.length === 0 || isTime) return undefined;
   const requests = Object.fromEntries(found);
   const counts = Array.from(rest.matchAll(COUNT), ([written]) => numberOf(written)).filter((count) => count !== 1);
   const isCount = counts.length === 1 && counts[0]! > 0 && /pods|replicas|jobs|copies|instances|个| x /.test(rest);

@@ -122,16 +122,10 @@ function namespaceOfWorkload({ workloads, namespaces, guess }: Sentence): string
   return namespaces.find((name) => name === guess?.namespace) ?? (homes.length === 1 ? homes[0] : undefined);
 }
 
-const placesOf = ({ text, places, workloads, namespaces }: Sentence, within = text): string[] =>
-  placesMeant(
-    within,
-    places,
-    (word) =>
-      FILLER.has(word) ||
-      Boolean(kindNamed(word)) ||
-      namespaces.includes(word) ||
-      workloads.some((one) => one.word === word),
-  );
+function placesOf({ text, places, workloads, namespaces }: Sentence, within = text): string[] {
+  const others = [...namespaces, ...workloads.flatMap(({ word }) => word ?? [])];
+  return placesMeant(within, places, others, (word) => FILLER.has(word) || Boolean(kindNamed(word)));
+}
 
 /** A stuck workload is also found by the beginning of its name, which may be just what a pool or a resource is called. */
 const namesWorkload = ({ text, workloads, places }: Sentence): boolean =>
@@ -144,7 +138,7 @@ const namesWorkload = ({ text, workloads, places }: Sentence): boolean =>
 
 /** In a question about GPUs, that word is a pool's name only where the sentence calls it a pool. */
 const withoutGpus = (text: string): string =>
-  text.replace(/(?<!pool |capacity )\b(gpu|cpu|memory)s?\b(?![./-]\w| ?((node ?)?pool|节点池|池))/g, ' ');
+  text.replace(/(?<!pool )\b(gpu|cpu|memory)s?\b(?![./-]\w| ?((node ?)?pool|节点池|池))/g, ' ');
 
 /** The first rule that gives a meaning wins. Each has an example above it. */
 const RULES: Record<string, (sentence: Sentence) => Meaning | undefined> = {
@@ -161,8 +155,11 @@ const RULES: Record<string, (sentence: Sentence) => Meaning | undefined> = {
 
   // "Would a pod of 4 CPUs and 8Gi fit?"
   podOfSize(sentence) {
-    const size = asksWhetherItFits(sentence.text) && !namesWorkload(sentence) ? sizeIn(sentence.text) : undefined;
-    return size && { ...size.reading, names: placesOf(sentence, withoutGpus(size.rest)) };
+    const size = sizeIn(sentence.text);
+    if (!size || namesWorkload(sentence)) return undefined;
+    const isSizeAlone = /^(and|an?|pod|of|with|[\s,+的])*$/.test(size.rest);
+    if (!isSizeAlone && !asksWhetherItFits(sentence.text)) return undefined;
+    return { ...size.reading, names: placesOf(sentence, withoutGpus(size.rest).trim()) };
   },
 
   // "How many more replicas of web fit?" A name that nothing has gets an error that says so.
