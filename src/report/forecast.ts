@@ -109,7 +109,7 @@ export function forecastPage(
       ...(workloads.some(({ mayStick }) => mayStick) ? [phrase('forecast.lead.or-more')] : []),
     ],
     unsure: () => [
-      first ? phrase('forecast.lead.may-stick', named(stuck)) : phrase('forecast.lead.unsure'),
+      first ? phrase('forecast.lead.may-stick', named(stuck)) : phrase('forecast.verdict.unsure'),
       doubts[0]!,
     ],
   }[outcome]();
