@@ -21,8 +21,8 @@ export interface Drain {
   nodes: readonly Node[];
   /** Each node comes back into use before the next is drained, as in an upgrade. */
   isOneAtATime?: boolean;
-  /** Set if they are the nodes of a zone, where new ones would then be of no use. */
-  zone?: string;
+  /** The zones that are drained in whole, where new nodes would be of no use. */
+  zones?: readonly string[];
 }
 
 /** `kubectl drain` leaves DaemonSets' pods and static ones. */
@@ -130,7 +130,7 @@ export function* forecastDrain(drain: Drain, cluster: Cluster, baseline = new Ba
   const { change, ...forecast } = yield* simulate({
     readings: [{ baseline, start: (run) => new Draining(run, drain) }],
     pods: evicted.length,
-    mayAdd: ({ zone }) => drain.zone === undefined || zone !== drain.zone,
+    mayAdd: ({ zone }) => !drain.zones?.some((drained) => drained === zone),
     doubts: [
       ...unseenDoubts(cluster, samples, ['PodDisruptionBudget']),
       ...samples.filter(({ owner }) => owner).flatMap((pod) => podDoubts(pod, subjectOf(cluster, pod))),

@@ -66,7 +66,7 @@ export function placesMeant(
     const isReason = /\b(for|after|before|ticket|issue) (the |an? )?$/.test(before);
     // A zone's name may be a common word, and then counts only after "zone" or in a list.
     const isPlace = known.includes(word)
-      ? word.length > 1 || isBareList || isInPlace || /zones? $/.test(before)
+      ? !isFiller(word) || isBareList || isInPlace || (endsClause ? /(drain|lose|腾空) ?$/ : /zones? $/).test(before)
       : isName(word) && (isBareList || (!others.includes(word) && (isInPlace || (looksLikeOne && !isReason))));
     if (!isPlace || LEADS_TO_OTHER.test(before) || /^ ?(namespace|命名空间)/.test(after)) continue;
     // "worker-1 in pool general" and "general 的 worker-1" each name one node.

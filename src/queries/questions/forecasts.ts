@@ -135,12 +135,11 @@ export function* answerDrain({ names: typed, order }: DrainQuestion, inquiry: In
   const names = uniqueBy(typed, (name) => name.toLowerCase());
   const places = placesNamed(names, cluster);
   const nodes = unique(places.flatMap((place) => place.nodes));
-  const lostZone = places.find(({ kind }) => kind === 'zone');
-  const zone = lostZone && zoneOf(lostZone.nodes[0]!);
+  const zones = places.flatMap((place) => (place.kind === 'zone' ? zoneOf(place.nodes[0]!)! : []));
   const ways =
     !order && places.every(({ kind }) => kind === 'pool') && nodes.length > 1 ? [true, false] : [order === 'in-turn'];
   const playing = mapEach(ways, function* (isOneAtATime) {
-    const drain = { nodes, zone, isOneAtATime };
+    const drain = { nodes, zones, isOneAtATime };
     const forecast = yield* countingStartingNodes(inquiry, (on) => forecastDrain(drain, on));
     return new ForecastAnswer(forecast, drainTitle(drain, names), inquiry);
   });
