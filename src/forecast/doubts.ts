@@ -1,9 +1,11 @@
 import { sees, type Cluster, type Kind } from '../cluster/cluster.js';
+import { differences } from '../cluster/compare.js';
 import { DEFAULT_SCHEDULER, type Pod } from '../cluster/model/pod.js';
 import type { Claim } from '../cluster/model/storage.js';
 import type { Subject } from '../cluster/model/workload.js';
 import { zoneOf } from '../cluster/pools.js';
 import { mostUnavailable } from '../cluster/rollouts.js';
+import { workloadOf } from '../cluster/subjects.js';
 import { isOnePerNode, rollsByReplicaSet } from '../cluster/workload-traits.js';
 import { groupBy, memoized, unique } from '../common/collections.js';
 import { phrase, type Key, type Phrase } from '../i18n/phrase.js';
@@ -109,6 +111,16 @@ function sharedDiskDoubts({ workload, model, pods, isCurrent }: Update, cluster:
   return isShared ? [{ says: phrase('forecast.doubt.shared-disk', { workload, claim }), about: 'fits' }] : [];
 }
 
+/** An Argo Rollout that is given its stable template again takes no steps. Too little of a template is kept to be sure. */
+function stableAgainDoubts({ workload, pods, isCurrent }: Update, cluster: Cluster): Doubt[] {
+  const { namespace, name, progress, revision, template } = workload;
+  const stable = workloadOf(cluster, { namespace, kind: 'ReplicaSet', name: `${name}-${progress?.stableHash}` });
+  const isInterrupted = !pods.some(isCurrent) && Number(revision) > Number(stable?.revision) + 1;
+  const seemsSame =
+    isInterrupted && differences(template!.spec.source, stable!.template?.spec.source, false).next().done;
+  return seemsSame ? [{ says: phrase('forecast.doubt.stable-again', { workload }), about: 'stuck' }] : [];
+}
+
 export function updateDoubts(update: Update, cluster: Cluster): Doubt[] {
   const { workload, model, pods, isCurrent, learned, wasAdmitted, draft } = update;
   const about = 'fits' as const;
@@ -128,6 +140,7 @@ export function updateDoubts(update: Update, cluster: Cluster): Doubt[] {
     ...(isClassUnseen ? [{ says: phrase('forecast.doubt.unseen', { kinds: { plain: 'PriorityClass' } }), about }] : []),
     ...(workload.desired > 0 || isOnePerNode(workload) ? podDoubts(model, workload) : []),
     ...sharedDiskDoubts(update, cluster),
+    ...stableAgainDoubts(update, cluster),
     ...(unplayed.length > 0 ? [{ says: phrase('forecast.doubt.unplayed', { workload, fields: unplayed }) }] : []),
     ...(isBlind ? [{ says: phrase('forecast.doubt.injection', { workload }), about }] : []),
     ...(workload.queued?.localQueue ? [{ says: phrase('forecast.doubt.queue', { workload }), about }] : []),

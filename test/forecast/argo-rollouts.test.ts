@@ -80,6 +80,15 @@ test('a canary that was given up makes room for the next', () => {
   expect([4, 3].map((cpus) => check(cpus, live, [third]).counts.app)).toEqual(['2/2', '1/2']);
 });
 
+test('going back to the stable template is not called stuck', () => {
+  const [first, second] = [{}, NEXT].map((options) => rollout({ blueGreen: {} }, { replicas: 2, ...options }));
+  const live = [atRevision(second, 2), ...revision(first, 1, onNode(2)), ...revision(second, 2, [undefined])];
+  expect(check(2, live, [first])).toMatchObject({
+    outcome: 'unsure',
+    text: expect.stringContaining('stable template'),
+  });
+});
+
 test('a Rollout under way goes on from its step', () => {
   const strategy = routed({ steps: [{ setCanaryScale: { replicas: 9 } }, { setCanaryScale: { replicas: 1 } }] });
   const [first, second] = [{}, NEXT].map((options) => rollout(strategy, { replicas: 2, ...options }));

@@ -33,7 +33,7 @@ test.each([
 ])('one that %s is not told to lower its surge', (_name, objects) => {
   const { title, text } = explained(objects);
   expect(title).toMatch(/^app is Pending.*4 of 4 replicas serving/);
-  expect(text).toMatch(/room for both/);
+  expect(text).toMatch(/blocks itself[^]*Make room/);
   expect(text).not.toMatch(/maxSurge|rollingUpdate/);
 });
 

@@ -29,7 +29,6 @@ export function unblockRollout(context: WorkloadContext, proof: Proposal['proof'
   const edits = paceEdits(workload ?? origin.subject, { maxSurge: 0, maxUnavailable });
   const passing = stopOneNow(context, proof);
   const mayStopAll = workload && workload.desired > 1 && maxUnavailable >= workload.desired;
-  if (edits.length === 0 || mayStopAll) return passing ?? suggest('make-room', phrase('advice.room-for-both'));
   const says = [phrase('advice.stop-old-first'), ...(workload?.desired === 1 ? [phrase('advice.only-replica')] : [])];
   const change = { target: { kind, namespace, name }, edits };
   return { kind: 'unblock-rollout', parts: [{ says }], change, proof, passing, otherwise: passing };
