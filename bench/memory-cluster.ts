@@ -21,13 +21,15 @@ export interface Waiting {
   app: string;
   replicas: number;
   cpu?: string;
+  /** Its pods were made after those of any workload without this. */
+  isLater?: boolean;
   spec?: Partial<V1PodSpec>;
 }
 
 /** A Deployment's ReplicaSet at some revision, and what makes its pods. */
 export function putRevision(
   cluster: Cluster,
-  { app, replicas, cpu = '100m', spec = {} }: Waiting,
+  { app, replicas, cpu = '100m', spec = {}, isLater }: Waiting,
   revision: number,
 ): (at: number) => V1Pod {
   const name = `${app}-${revision}`;
@@ -42,7 +44,12 @@ export function putRevision(
   put(cluster, 'ReplicaSet', { ...workload, metadata: { name, annotations, ...ownedBy('Deployment', app) } });
   return (at) => ({
     ...template,
-    metadata: { labels: template.metadata!.labels, name: `${name}-${at}`, ...ownedBy('ReplicaSet', name) },
+    metadata: {
+      labels: template.metadata!.labels,
+      name: `${name}-${at}`,
+      creationTimestamp: new Date(isLater ? 2000 : 1000),
+      ...ownedBy('ReplicaSet', name),
+    },
   });
 }
 

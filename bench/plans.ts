@@ -42,7 +42,12 @@ function blockedRollout(nodes: number): Cluster {
 }
 
 const otherKinds = (count: number, replicas: number): Waiting[] =>
-  Array.from({ length: count }, (_, at) => ({ app: `other-${at}`, replicas, spec: demanding(`other-${at}`) }));
+  Array.from({ length: count }, (_, at) => ({
+    app: `other-${at}`,
+    replicas,
+    isLater: true,
+    spec: demanding(`other-${at}`),
+  }));
 
 export const casesAt = (nodes: number, fifth = Math.ceil(nodes / 5)): Case[] => [
   {

@@ -2,19 +2,15 @@ import { sees, type Cluster } from '../cluster/cluster.js';
 import { keyOf, type Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Workload } from '../cluster/model/workload.js';
 import { subjectsOf, workloadOf } from '../cluster/subjects.js';
-import { isOnePerNode, workloadTraits, type RolloutStyle } from '../cluster/workload-traits.js';
+import { isOnePerNode, workloadTraits } from '../cluster/workload-traits.js';
 import { unique } from '../common/collections.js';
 import { mapEach, pausingMap, type Work } from '../common/work.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { MOST_LISTED } from '../i18n/translator.js';
 import { Snapshot } from '../simulation/snapshot.js';
 import { Baseline } from './baseline.js';
-import { ArgoRolloutUpdater } from './controllers/argo-rollout.js';
-import { DaemonSetUpdater } from './controllers/daemon-set.js';
-import { DeploymentUpdater } from './controllers/deployment.js';
-import { RejectedUpdater } from './controllers/rejected.js';
-import { StatefulSetUpdater } from './controllers/stateful-set.js';
 import { Updater } from './controllers/updater.js';
+import { startUpdater } from './controllers/updaters.js';
 import { assumedEmptyNotes, bindWithPods, inputDoubts, refuseIfBlind, unseenDoubts, updateDoubts } from './doubts.js';
 import { autoscaled, hasAccount, inNamespace, rescaledAlone, withSupporting, workloadFrom } from './drafts.js';
 import { ForecastError, missingTemplate, MOST_PODS, refuseOversizedWorkloads } from './errors.js';
@@ -27,13 +23,6 @@ import { updateOf, visiblyDiffer, type Update } from './updates.js';
 import { isDnsLabel } from './validation.js';
 import { withReferences } from './workload-refs.js';
 
-const UPDATERS: Record<RolloutStyle, typeof Updater> = {
-  'by-replica-set': DeploymentUpdater,
-  'by-steps': ArgoRolloutUpdater,
-  'by-ordinal': StatefulSetUpdater,
-  'by-node': DaemonSetUpdater,
-};
-
 type Turn = NonNullable<Draft['hook']>;
 
 /** Hooks run one at a time. CronJobs run later, and are not taken to run at the same time as each other. */
@@ -44,19 +33,12 @@ const turnOf = ({ workload, draft }: Update): Turn =>
 const MOST_AUTOSCALERS_TRIED = 10;
 
 function deploying(updates: readonly Update[], run: Run): RunningChange {
-  const start = (update: Update): Updater => {
-    // A ReplicaSet by itself is a Deployment that never has old pods.
-    const { isRevision, rolls = isRevision ? 'by-replica-set' : undefined } = workloadTraits(update.workload);
-    const updater = new (update.isRejected ? RejectedUpdater : rolls ? UPDATERS[rolls] : Updater)(run, update);
-    run.add(updater);
-    return updater;
-  };
   const inTurn = (turn: Turn): Update[] => updates.filter((update) => turnOf(update) === turn);
   const [before, during, after] = [inTurn('before'), inTurn('during'), inTurn('after')];
   const finished = new Map<Updater, WorkloadForecast>();
   function* runEachToItsEnd(jobs: Update[]): Work {
     for (const update of jobs.splice(0)) {
-      const updater = start(update);
+      const updater = startUpdater(update, run);
       yield* run.settle();
       if (!updater.isDone()) continue;
       finished.set(updater, forecastOf(updater, 'applied'));
@@ -68,7 +50,7 @@ function deploying(updates: readonly Update[], run: Run): RunningChange {
     run,
     *advance() {
       yield* runEachToItsEnd(before);
-      for (const update of during.splice(0)) yield void start(update);
+      for (const update of during.splice(0)) yield void startUpdater(update, run);
       yield* run.settle();
       yield* runEachToItsEnd(after);
     },

@@ -97,6 +97,8 @@ export class Placer {
   private readonly lastMoveOn = new Map<string, number>();
   private lowestPlaced = Infinity;
   private readonly searches = new Map<Batch, Searches>();
+  /** The rejected batches that must look at every node again. */
+  private readonly widened = new Set<Batch>();
   private nodeNames: readonly string[];
 
   constructor(
@@ -146,6 +148,11 @@ export class Placer {
       (seen) => isSampled && fitting.length >= (seen > SAMPLE.fromNodes ? 1 : SAMPLE.fitting),
     );
     if (fitting.length === 0) searches.failedAt = this.moves;
+    // Under a spread rule, a sibling that is placed on a new node can open an old one.
+    else if (isRejected(replica) && pod.spec.spread.length > 0 && !this.widened.has(batch)) {
+      this.widened.add(batch);
+      this.searches.delete(batch);
+    }
     return this.order.choose(pod, fitting, this.snapshot.cluster);
   }
 
@@ -188,9 +195,7 @@ export class Placer {
       const { cluster } = this.snapshot;
       const { node } = replica;
       const own = node === undefined ? this.nodeNames : [node].filter((name) => cluster.nodes.has(name));
-      // A sibling that is placed on a new node can open an old one.
-      const isClosedToIt =
-        isRejected(replica) && replica.pod.spec.spread.length + replica.pod.spec.podAffinity.length === 0;
+      const isClosedToIt = isRejected(replica) && replica.pod.spec.podAffinity.length === 0 && !this.widened.has(batch);
       const [untried, freedSeen] = isClosedToIt ? [[], 0] : [own, this.freed.length];
       const start = Math.floor(this.order.random() * untried.length);
       const scan = (): NodeScan => new NodeScan(cluster, this.freed, untried, start, freedSeen);

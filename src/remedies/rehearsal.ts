@@ -3,7 +3,7 @@ import { keyOf, type Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Subject, type Workload } from '../cluster/model/workload.js';
 import { changedNode } from '../cluster/node-change.js';
 import { deriveSpec } from '../cluster/pod-spec.js';
-import { isOutdated, revisionOf, servingOf } from '../cluster/rollouts.js';
+import { isOutdated, revisionOf } from '../cluster/rollouts.js';
 import { allWorkloads, subjectOf, topOwner, workloadOf } from '../cluster/subjects.js';
 import { changedWorkload, changesTemplate } from '../cluster/template-change.js';
 import { isOnePerNode, workloadTraits } from '../cluster/workload-traits.js';
@@ -55,12 +55,13 @@ export class Rehearsal {
     const [first] = stage.steps;
     // An edit takes the place of whatever the workload's controller was doing.
     const startsWithEdit = first && ('rollBackTo' in first || ('change' in first && !isOfNode(first.change)));
-    this.letStartingPodsStart();
+    yield this.letStartingPodsStart();
     if (replicas.length === 0)
       for (const other of this.refusedBeside()) this.follow(workloadOf(stage.baseline.cluster, other));
-    if ((stage.isRolled || replicas.length === 0) && !startsWithEdit) this.follow(workload);
+    if ((stage.isRolled || replicas.length === 0) && !startsWithEdit) yield this.follow(workload);
     for (const step of stage.steps) {
       yield* this.take(step);
+      yield;
       yield* this.settle();
     }
     if (stage.steps.length === 0) yield* this.settle();
@@ -226,7 +227,10 @@ export class Rehearsal {
 
   private servingBefore(subject: Subject): { ready: number; wanted: number } | undefined {
     const { baseline } = this.stage;
-    const wanted = servingOf(baseline.cluster, subject)?.wanted;
+    const workload = workloadOf(baseline.cluster, subject);
+    const wanted = workloadTraits(subject).runsToCompletion
+      ? 0
+      : (workload?.desired ?? baseline.podsOf(subject).length);
     return wanted ? { wanted, ready: baseline.podsOf(subject).filter(isReadyPod).length } : undefined;
   }
 

@@ -19,8 +19,8 @@ import type { Fix, Outcome } from './remedy.js';
 const MOST_FIXES = 3;
 const MOST_COMPARED = 5;
 const MOST_FAILURES = 200;
-/** A proposal that fails only when it is played counts as this many failures, as it costs far more. */
-const FAILED_PLAY = 10;
+/** A proposal that fails only when it is played counts as many failures, as it costs far more. */
+const failedPlayIn = ({ nodes }: Cluster): number => Math.max(10, nodes.size / 50);
 /** Slack's limit for the options of a menu. */
 const MOST_CHOICES = 100;
 
@@ -111,7 +111,7 @@ export class FixSearch {
     const outcome = yield* play([{ change: nodeChange(node, steps) }], this.context);
     if (outcome.schedules > 0 && !outcome.blocked) return outcome;
     this.unhelped.add(node.name);
-    this.failures += FAILED_PLAY;
+    this.failures += failedPlayIn(this.context.cluster);
     return undefined;
   }
 

@@ -47,6 +47,14 @@ export const untried = (pod: Pod): Pod => ({
   trouble: pod.trouble && { ...pod.trouble, scheduled: undefined },
 });
 
+/** A pod that the scheduler has yet to try looks at every node. Past this many in all, it competes only for new room. */
+const MOST_NODES_SEARCHED = 100_000;
+
+const asRejected = (pod: Pod): Pod => ({
+  ...pod,
+  trouble: pod.trouble && { ...pod.trouble, scheduled: { status: 'False' } },
+});
+
 /** Whether a pod that comes to one node can open another to it. */
 const followsOtherPods = ({ spec }: Pod): boolean => spec.spread.length + spec.podAffinity.length > 0;
 
@@ -77,9 +85,11 @@ export function queueOf(cluster: Cluster, { replicas }: WorkloadContext): Pod[] 
       pod.spec.source.gates.length === 0 &&
       schedulers.includes(pod.spec.schedulerName),
   );
-  return sortBy(waiting, (pod) => [pod.createdAt, own.has(keyOf(pod))]).map((pod) =>
-    own.has(keyOf(pod)) && followsOtherPods(pod) ? untried(pod) : pod,
-  );
+  let searchesLeft = MOST_NODES_SEARCHED / cluster.nodes.size;
+  return sortBy(waiting, (pod) => [pod.createdAt, own.has(keyOf(pod))]).map((pod) => {
+    if (own.has(keyOf(pod))) return followsOtherPods(pod) ? untried(pod) : pod;
+    return pod.trouble?.scheduled || --searchesLeft >= 0 ? pod : asRejected(pod);
+  });
 }
 
 export function* stageFor(all: readonly RemedyStep[], context: WorkloadContext): Work<Stage> {

@@ -4,6 +4,7 @@ import type { Update } from '../updates.js';
 import { ArgoRolloutUpdater } from './argo-rollout.js';
 import { DaemonSetUpdater } from './daemon-set.js';
 import { DeploymentUpdater } from './deployment.js';
+import { RejectedUpdater } from './rejected.js';
 import { StatefulSetUpdater } from './stateful-set.js';
 import { Updater } from './updater.js';
 
@@ -16,8 +17,9 @@ const UPDATERS: Record<RolloutStyle, typeof Updater> = {
 
 /** Adds the controller of the update's kind to the run. */
 export function startUpdater(update: Update, run: Run): Updater {
+  // A ReplicaSet by itself is a Deployment that never has old pods.
   const { isRevision, rolls = isRevision ? 'by-replica-set' : undefined } = workloadTraits(update.workload);
-  const updater = new (rolls ? UPDATERS[rolls] : Updater)(run, update);
+  const updater = new (update.isRejected ? RejectedUpdater : rolls ? UPDATERS[rolls] : Updater)(run, update);
   run.add(updater);
   return updater;
 }
