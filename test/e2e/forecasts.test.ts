@@ -109,7 +109,9 @@ describeWithServers('forecasts', (servers) => {
     );
     const labels = { owner: 'shop' };
     expect((await check({ labels })).code).toBe(0);
-    expect((await check({ labels, serviceAccountName: 'absent' })).stdout).toMatch(/service account default\/absent/);
+    expect((await check({ labels, serviceAccountName: 'absent' })).stdout).toMatch(
+      /ServiceAccount absent does not exist/,
+    );
     expect(await lab.cluster.pods()).toEqual([]);
   });
 
