@@ -1,7 +1,7 @@
 import type { KubernetesObject, V1PodTemplateSpec, V1StatefulSet } from '@kubernetes/client-node';
 import { z } from 'zod';
 import { emptyCluster, type Kind } from '../cluster/cluster.js';
-import { differences, valueIn } from '../cluster/compare.js';
+import { valueIn } from '../cluster/compare.js';
 import { parseObjects } from '../cluster/dump.js';
 import { kindOf, KINDS, put } from '../cluster/kinds.js';
 import type { SpecSource } from '../cluster/model/pod.js';
@@ -49,10 +49,6 @@ export const makesPods = ({ object }: Draft): boolean => WRITTEN_KINDS.includes(
 
 export const podTemplateIn = (object: KubernetesObject): V1PodTemplateSpec =>
   valueIn(object, workloadTraits(object).templatePath) as V1PodTemplateSpec;
-
-/** The live object has defaults too, so what the manifest leaves out does not count. */
-export const differsFromLiveTemplate = (written: KubernetesObject, live: KubernetesObject): boolean =>
-  !differences(podTemplateIn(written), podTemplateIn(live), true).next().done;
 
 /** When a hook runs, in Helm's words or Argo CD's. Helm renders its test and delete hooks too, but a deploy runs neither. */
 function hookOf({ metadata }: KubernetesObject): Draft['hook'] | 'never' {

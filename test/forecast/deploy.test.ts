@@ -162,6 +162,46 @@ describe('an update', () => {
     );
   });
 
+  describe('that only takes something out of the template', () => {
+    const withContainer = (fields: object, metadata = {}) => {
+      const object: any = api(apart);
+      Object.assign(object.spec.template.spec.containers[0], fields);
+      return { ...object, metadata: { ...object.metadata, ...metadata } };
+    };
+    const outcomeOf = (before: object, after = {}, metadata = {}) =>
+      check([withContainer(after)], [withContainer(before, metadata), ...live.slice(1)]).outcome;
+    const DEBUG = { args: ['--debug'] };
+
+    test('rolls if the last apply had it, and is unsure if nothing says who wrote it', () => {
+      const applied = (fields: object) => ({
+        annotations: {
+          ...live[0].metadata.annotations,
+          'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify(withContainer(fields)),
+        },
+      });
+      const outcomes = [applied(DEBUG), applied({}), {}].map((metadata) => outcomeOf(DEBUG, {}, metadata));
+      expect(outcomes).toEqual(['stuck', 'fits', 'unsure']);
+    });
+
+    test("rolls if the deployer's field manager has it", () => {
+      const { name } = live[0].spec.template.spec.containers[0];
+      const helmHas = (field: string) => {
+        const containers = { [`k:${JSON.stringify({ name })}`]: { '.': {}, [field]: {} } };
+        const spec = { 'f:selector': {}, 'f:template': { 'f:spec': { 'f:containers': containers } } };
+        return { managedFields: [{ manager: 'helm', fieldsV1: { 'f:spec': spec } }] };
+      };
+      expect(['f:args', 'f:image'].map((field) => outcomeOf(DEBUG, {}, helmHas(field)))).toEqual(['stuck', 'fits']);
+    });
+
+    test('rolls for a field that is turned off, but not for what the server fills in or drops', () => {
+      expect(outcomeOf({ tty: true }, { tty: false })).toBe('stuck');
+      expect(outcomeOf({}, { securityContext: { allowPrivilegeEscalation: false } })).toBe('stuck');
+      expect(outcomeOf({ imagePullPolicy: 'IfNotPresent', terminationMessagePolicy: 'File' }, { tty: false })).toBe(
+        'fits',
+      );
+    });
+  });
+
   test('without replicas keeps the live count', () => {
     expect(
       check([api({ ...NEXT, replicas: undefined })], running(api({ replicas: 3 }), ['a', 'a', 'b'])).counts,

@@ -5,7 +5,8 @@ import { pathOf } from '../../cluster/api/paths.js';
 import { readObject } from '../../cluster/api/objects.js';
 import { pruneSpec, serviceAccountOf } from '../../cluster/prune/spec.js';
 import { sortBy } from '../../common/collections.js';
-import { differsFromLiveTemplate, podTemplateIn, type Draft } from '../../forecast/manifest.js';
+import { differsFromLiveTemplate } from '../../forecast/live-template.js';
+import { podTemplateIn, type Draft } from '../../forecast/manifest.js';
 import type { Source } from '../explain/source.js';
 
 /** Refusals that stand whatever else the manifest brings. A quota's is worked out, since old pods may leave. */
