@@ -80,8 +80,10 @@ async function dryRun(
   };
   try {
     const pod = await client.request<V1Pod>('POST', pathOf('Pod', { namespace }), { query: { dryRun: 'All' }, body });
-    return { admitted: pruneSpec(namespace, pod.spec).source };
+    return { admitted: pruneSpec(namespace, pod.spec).source, hasAccount: true };
   } catch (error) {
+    if (hasStatus(error, 403) && error.message.includes('error looking up service account'))
+      return { hasAccount: false };
     if (!hasStatus(error, 400, 403, 422) || !DENIAL.test(error.message)) return {};
     const isMended = error.message.includes('PodSecurity') && relabels;
     // The pod's name is made up afresh at each try.
@@ -110,7 +112,7 @@ export async function withLiveFacts(
     ...draft,
     ...tried,
     violations,
-    hasAccount: !account || Boolean(tried.admitted) || (await hasAccount(source, namespace, account)),
+    hasAccount: !account || (tried.hasAccount ?? (await hasAccount(source, namespace, account))),
     changesTemplate: live && differsFromLiveTemplate(written, live),
   };
 }
