@@ -191,6 +191,15 @@ describe('what stops pods from being placed', () => {
     });
   });
 
+  test("a StatefulSet's ordinals need not start at zero", () => {
+    const db = (start: number, replicas: number) =>
+      workload('StatefulSet', 'db', { replicas, requests: { cpu: '3' }, spec: { ordinals: { start } } });
+    const live = running(db(5, 2), ['a', 'b']);
+    for (const [at, { metadata }] of live.slice(1).entries()) metadata.name = `db-${5 + at}`;
+    expect(check([db(5, 3)], [...live, node('c')])).toMatchObject({ outcome: 'fits', counts: { db: '3/3' } });
+    expect(check([db(6, 3)], live)).toMatchObject({ outcome: 'stuck', counts: { db: '2/3' } });
+  });
+
   test("a StatefulSet's maxUnavailable counts where the API server knows it", () => {
     const db = (maxUnavailable?: number, cpu = '1') =>
       workload('StatefulSet', 'db', {

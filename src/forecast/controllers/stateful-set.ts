@@ -37,7 +37,9 @@ export class StatefulSetUpdater extends Updater {
   }
 
   override scheduled(): number {
-    return this.slots.replicas.filter((replica) => replica?.isCurrent && isPlaced(replica)).length;
+    // A pod outside the ordinals stays for as long as those within them cannot be filled.
+    const placed = [...this.slots.replicas, ...this.surplus].filter((one) => one?.isCurrent && isPlaced(one));
+    return Math.min(this.wanted, placed.length);
   }
 
   override isDone(): boolean {
