@@ -85,7 +85,8 @@ function draftOf(written: KubernetesObject, kind: Kind, essentials: z.ZodType): 
   const whole = { ...given, metadata: { name: given.metadata?.generateName, ...given.metadata } };
   const lacking = (...path: string[]): Error => mistakeIn(whole, { path, message: '' });
   // An Argo Rollout with a `workloadRef` has no template of its own.
-  const hasTemplate = WRITTEN_KINDS.includes(kind) && !(kind === 'Rollout' && valueIn(whole, ['spec', 'workloadRef']));
+  const hasTemplate =
+    WRITTEN_KINDS.includes(kind) && !(workloadTraits({ kind }).isCustom && valueIn(whole, ['spec', 'workloadRef']));
   const path = hasTemplate ? workloadTraits({ kind }).templatePath : undefined;
   if (typeof whole.metadata.name !== 'string') throw lacking('metadata', 'name');
   if (path && !valueIn(whole, [...path, 'spec', 'containers', 0])) throw lacking(...path, 'spec', 'containers');
