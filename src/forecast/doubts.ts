@@ -21,13 +21,16 @@ export function refuseIfBlind(cluster: Cluster): void {
 }
 
 /** For what the input holds, or may hold, and a forecast cannot play. More pods would free nothing that is stuck. */
-export const inputDoubts = ({ isCutShort, unread, links }: Manifest): Doubt[] => [
-  ...(isCutShort ? [{ says: phrase('forecast.doubt.cut-short') }] : []),
-  ...(unread.length > 0
-    ? [{ says: phrase('forecast.doubt.unread', { objects: unread }), about: 'fits' as const }]
-    : []),
-  ...(links?.length ? [{ says: phrase('forecast.doubt.links', { paths: links }), about: 'fits' as const }] : []),
-];
+export function inputDoubts({ isCutShort, unread, links = [] }: Manifest): Doubt[] {
+  const ofNodes = unread.filter((object) => /^(Node(Pool|Claim)?|Machine(Deployment|Set|Pool))\//.test(object));
+  const doubts: (Doubt | false | undefined)[] = [
+    isCutShort && { says: phrase('forecast.doubt.cut-short') },
+    unread.length > 0 && { says: phrase('forecast.doubt.unread', { objects: unread }), about: 'fits' },
+    ofNodes.length > 0 && { says: phrase('forecast.doubt.new-nodes', { objects: ofNodes }), about: 'stuck' },
+    links.length > 0 && { says: phrase('forecast.doubt.links', { paths: links }), about: 'fits' },
+  ];
+  return doubts.flatMap((doubt) => doubt || []);
+}
 
 /** The kinds that decide what becomes of such a pod. */
 function kindsFor({ spec: { source } }: Pod, hasClaims: boolean): Kind[] {
