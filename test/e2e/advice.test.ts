@@ -83,11 +83,16 @@ describeWithServers('unpend explain on a live cluster', (servers) => {
     // A real pod takes a while to stop, so its successors are tried while it is still there.
     await lab.cluster.kubectl('annotate', oldPod, 'sandbox.unpend.dev/kubelet=hold');
     expect((await explain(['app'])).stdout.replace(/\s+/g, ' ')).toContain('about five minutes');
-    await lab.cluster.shell((await commandsFor('app'))[0]);
-    await until(async () => {
-      const successors = (await lab.cluster.pods()).filter(({ spec }) => isSoft(spec?.affinity?.podAntiAffinity));
-      return successors.length === 3 && successors.every(({ status }) => status?.conditions?.length);
-    });
+    const [loosen, stopOne] = await commandsFor('app');
+    const successorsTried = (count: number) =>
+      until(async () => {
+        const successors = (await lab.cluster.pods()).filter(({ spec }) => isSoft(spec?.affinity?.podAntiAffinity));
+        return successors.length === count && successors.every(({ status }) => status?.conditions?.length);
+      });
+    await lab.cluster.shell(loosen);
+    await successorsTried(1);
+    await lab.cluster.shell(stopOne);
+    await successorsTried(3);
     await lab.cluster.kubectl('annotate', oldPod, 'sandbox.unpend.dev/kubelet-');
     await lab.cluster.kubectl('wait', '--for=delete', oldPod);
     // The scheduler misses this deletion and retries within five minutes. A restart makes it retry now.

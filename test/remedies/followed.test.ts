@@ -39,6 +39,7 @@ const FOLLOWED_IN: Record<string, string> = {
   'advice.soften-spread': 'a soft spread',
   'advice.static-volume': 'printed PersistentVolume',
   'advice.stop-old-first': 'a rollout that blocks itself',
+  'advice.stop-one.later': 'preferred anti-affinity',
   'advice.then-delete': 'edited to another mistake',
   'advice.tolerate': 'a toleration',
   'advice.undo-revision': 'roll-back',
