@@ -78,7 +78,7 @@ describeWithServers('approved changes to a workload', (servers) => {
     const thread = await lab.ask('app');
     const [other] = (await lab.cluster.pods()).toSorted((a, b) => b.metadata!.name!.localeCompare(a.metadata!.name!));
     const { detail } = thread;
-    await lab.cluster.create([node('b', { taints: ['dedicated'] })]);
+    await lab.cluster.create([node('b', { taints: ['x'], allocatable: { cpu: '8' } })]);
     await lab.cluster.request('POST', `/api/v1/namespaces/default/pods/${other.metadata!.name}/binding`, {
       metadata: { name: other.metadata!.name },
       target: { name: 'b' },
