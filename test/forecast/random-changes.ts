@@ -176,6 +176,15 @@ export function changesFor(
         manifest: [make('Deployment', 'api', { ...first, replicas: r.int(2, 8) })],
       };
     },
+    'replica-set'() {
+      const first = options();
+      // A ReplicaSet leaves its pods as they are, so only the pods that it adds have the new size.
+      const next = { ...first, replicas: r.int(1, 8), requests: { cpu: r.pick([...SIZES, '2500m']) } };
+      return {
+        before: [...r.subset([quota()], 0.3), ...r.subset([make('ReplicaSet', 'api', first)], 0.7)],
+        manifest: [make('ReplicaSet', 'api', next)],
+      };
+    },
     'drain-node': () => ({ before: guarded(), drain: [r.pick(nodes).metadata.name] }),
     'another-drain': () => ({ before: guarded(), drain: [r.pick(nodes).metadata.name] }),
     'drain-zone'() {

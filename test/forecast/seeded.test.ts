@@ -111,7 +111,7 @@ function whatHappened({ asked: { manifest = [], drain = [] } }: any, before: any
 }
 
 /** One workload of identical pods that nothing makes way for, so that where each goes cannot change how many do. */
-const HAS_EXACT_COUNT = /^(new|defaults|quota|daemon|job|scale|refused)$/;
+const HAS_EXACT_COUNT = /^(replica-set|new|defaults|quota|daemon|job|scale|refused)$/;
 
 describeWithServers('forecasts and the real controllers and scheduler', (servers) => {
   test(
