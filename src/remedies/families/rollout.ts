@@ -26,9 +26,11 @@ export function unblockRollout(context: WorkloadContext, proof: Proposal['proof'
   const { cluster, origin, workload } = context;
   const { kind, namespace, name } = origin.subject;
   const maxUnavailable = workload ? unavailableToProceed(cluster, workload) : 1;
-  const edits = paceEdits(workload ?? origin.subject, { maxSurge: 0, maxUnavailable });
-  const passing = stopOneNow(context, proof);
   const mayStopAll = workload && workload.desired > 1 && maxUnavailable >= workload.desired;
+  // A proposal without edits is dropped.
+  const edits = mayStopAll ? [] : paceEdits(workload ?? origin.subject, { maxSurge: 0, maxUnavailable });
+  const passing = stopOneNow(context, proof);
+  if (passing && edits.length === 0) return passing;
   const says = [phrase('advice.stop-old-first'), ...(workload?.desired === 1 ? [phrase('advice.only-replica')] : [])];
   const change = { target: { kind, namespace, name }, edits };
   return { kind: 'unblock-rollout', parts: [{ says }], change, proof, passing, otherwise: passing };
