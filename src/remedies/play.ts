@@ -5,12 +5,12 @@ import { Order } from '../forecast/order.js';
 import type { WorkloadContext } from './context.js';
 import type { Outcome, Share } from './remedy.js';
 import { Rehearsal } from './rehearsal.js';
-import { stageFor, type RemedyStep } from './stage.js';
+import { mayStopPods, stageFor, type RemedyStep } from './stage.js';
 
 /** A plan plays several remedies, so each gets fewer orders than a forecast. A long rollout evens out its own luck. */
-function ordersFor(pods: number, nodes: number): Order[] {
+function ordersFor(pods: number, nodes: number, queue: Order['queue']): Order[] {
   const count = pods > 500 ? 1 : Math.min(8, Math.max(2, Math.floor(4_000 / (pods * nodes))));
-  return Array.from({ length: count }, (_none, number) => new Order(number, 'by-age'));
+  return Array.from({ length: count }, (_none, number) => new Order(number, queue));
 }
 
 const worstShare = (shares: readonly Share[]): Share => minBy(shares, ({ placed, schedules }) => [placed, schedules])!;
@@ -22,7 +22,8 @@ const worstShare = (shares: readonly Share[]): Share => minBy(shares, ({ placed,
 export function* play(steps: readonly RemedyStep[], context: WorkloadContext): Work<Outcome> {
   const { cluster, workload, replicas } = context;
   const stage = yield* stageFor(steps, context);
-  const orders = ordersFor(Math.max(1, workload?.desired ?? 0, replicas.length), cluster.nodes.size);
+  const queue = mayStopPods(steps) ? 'any' : 'by-age';
+  const orders = ordersFor(Math.max(1, workload?.desired ?? 0, replicas.length), cluster.nodes.size, queue);
   const outcomes = yield* mapEach(orders, (order) => new Rehearsal(stage, order, context).outcome());
   const all = <Field extends 'takers' | 'strands' | 'dips' | 'alongWith'>(field: Field): Outcome[Field][number][] =>
     outcomes.flatMap<Outcome[Field][number]>((outcome) => outcome[field]);

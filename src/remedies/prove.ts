@@ -1,6 +1,7 @@
 import { editOf, isOfNode } from '../cluster/change.js';
 import { sameTaint } from '../cluster/model/node.js';
 import { stepsOf } from '../cluster/node-change.js';
+import { podsOf } from '../cluster/rollouts.js';
 import { changesTemplate } from '../cluster/template-change.js';
 import type { Work } from '../common/work.js';
 import type { WorkloadContext } from './context.js';
@@ -42,9 +43,12 @@ function* playProposal(proposal: Proposal, context: WorkloadContext): Work<Playe
   return (mayUnblock ? yield* unblocked(all, outcome, context) : undefined) ?? { outcome };
 }
 
-function isWorthOffering(proposal: Proposal, outcome: Outcome | undefined): boolean {
+function isWorthOffering(proposal: Proposal, outcome: Outcome | undefined, context: WorkloadContext): boolean {
   const { kind, change, proof, isFallback } = proposal;
   if (!outcome) return !isFallback;
+  // Stopping old pods is no remedy if their room goes to others, so that fewer run for good.
+  const running = podsOf(context.cluster, context.origin.subject).filter(({ isReady }) => isReady).length;
+  if (outcome.placed < Math.min(running, outcome.wanted) && !mendsMistake(proposal)) return false;
   // An application that is starved for the sake of some of its pods is the worse for it.
   if (kind !== 'correct-unit' && editOf(change, 'requests'))
     return outcome.placed >= outcome.wanted && !outcome.blocked;
@@ -65,7 +69,7 @@ export function* proveRemedy(proposal: Proposal, context: WorkloadContext): Work
   const outcome = played?.blocked ? { ...played, schedules: 0 } : played;
   const instead = outcome?.schedules === 0 && otherwise;
   const other = instead && (yield* proveRemedy({ ...instead, proof: 'required' }, context));
-  if (other || !isWorthOffering(proposal, outcome)) return other || undefined;
+  if (other || !isWorthOffering(proposal, outcome, context)) return other || undefined;
   const after = unblocking ? [unblocking] : [];
   const isByHandOnly = proposal.isByHandOnly === true || unblocking !== undefined;
   if (!change) return { ...proposal, parts: [...parts, ...after], outcome, hazards: [] };

@@ -56,8 +56,7 @@ export class Rehearsal {
     // An edit takes the place of whatever the workload's controller was doing.
     const startsWithEdit = first && ('rollBackTo' in first || ('change' in first && !isOfNode(first.change)));
     yield this.letStartingPodsStart();
-    if (replicas.length === 0)
-      for (const other of this.refusedBeside()) this.follow(workloadOf(stage.baseline.cluster, other));
+    for (const other of this.refusedBeside()) this.follow(workloadOf(stage.baseline.cluster, other));
     if ((stage.isRolled || replicas.length === 0) && !startsWithEdit) yield this.follow(workload);
     for (const step of stage.steps) {
       yield* this.take(step);
@@ -234,11 +233,10 @@ export class Rehearsal {
     return wanted ? { wanted, ready: baseline.podsOf(subject).filter(isReadyPod).length } : undefined;
   }
 
-  /** Another workload's own rollout is no doing of the remedy's. */
+  /** Another workload dips too if the remedy lets its own rollout go on. */
   private dips(): Dip[] {
-    return [...this.gains].flatMap(([key, { subject, least }]) => {
-      const isCaused = key === subjectKey(this.subject) || !(this.run.controllers.get(key) instanceof Updater);
-      const serving = least < 0 && isCaused && this.servingBefore(subject);
+    return [...this.gains.values()].flatMap(({ subject, least }) => {
+      const serving = least < 0 && this.servingBefore(subject);
       if (!serving) return [];
       const [from, to] = [Math.min(serving.wanted, serving.ready), serving.ready + least];
       return to < from ? { subject, from, to, wanted: serving.wanted } : [];

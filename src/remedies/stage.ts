@@ -1,4 +1,4 @@
-import { targetKey, type Change } from '../cluster/change.js';
+import { isOfNode, targetKey, type Change } from '../cluster/change.js';
 import type { Cluster } from '../cluster/cluster.js';
 import { DEFAULT_SCHEDULER, keyOf, type Pod, type PodSpec } from '../cluster/model/pod.js';
 import { subjectKey } from '../cluster/model/workload.js';
@@ -25,6 +25,13 @@ export type RemedyStep =
   | { rollBackTo: Pod }
   /** The workload replaces its pods with others like them. */
   | { restart: true };
+
+/**
+ * The scheduler takes pods of one priority in the order of their last attempts, which their age only hints at. A remedy
+ * that may stop a running pod must hold in any order, since a wrong guess would cost a pod that serves.
+ */
+export const mayStopPods = (steps: readonly RemedyStep[]): boolean =>
+  steps.some((step) => ('change' in step ? !isOfNode(step.change) : !('addNodes' in step)));
 
 /** What every run of one remedy starts from. */
 export interface Stage {
@@ -74,7 +81,7 @@ function withQuota(cluster: Cluster, { target, edits }: Change): Cluster['quotas
 }
 
 /** The pods that the workload's scheduler will try, oldest first. Of those made in one second, the others may be first. */
-export function queueOf(cluster: Cluster, { replicas }: WorkloadContext): Pod[] {
+export function queueOf(cluster: Cluster, { replicas }: WorkloadContext, isOwnLast = false): Pod[] {
   const own = new Set(replicas.map(keyOf));
   const schedulers = [DEFAULT_SCHEDULER, replicas[0]?.spec.schedulerName];
   const waiting = [...cluster.pods.pending].filter(
@@ -86,7 +93,7 @@ export function queueOf(cluster: Cluster, { replicas }: WorkloadContext): Pod[] 
       schedulers.includes(pod.spec.schedulerName),
   );
   let searchesLeft = MOST_NODES_SEARCHED / cluster.nodes.size;
-  return sortBy(waiting, (pod) => [pod.createdAt, own.has(keyOf(pod))]).map((pod) => {
+  return sortBy(waiting, (pod) => [isOwnLast && own.has(keyOf(pod)), pod.createdAt, own.has(keyOf(pod))]).map((pod) => {
     if (own.has(keyOf(pod))) return followsOtherPods(pod) ? untried(pod) : pod;
     return pod.trouble?.scheduled || --searchesLeft >= 0 ? pod : asRejected(pod);
   });
@@ -110,7 +117,7 @@ export function* stageFor(all: readonly RemedyStep[], context: WorkloadContext):
   }
   // A pod that is terminating may never finish, so no promise rests on its room.
   const baseline = new Baseline(snapshot.cluster, {
-    rivals: queueOf(snapshot.cluster, context),
+    rivals: queueOf(snapshot.cluster, context, mayStopPods(all)),
     holdsTerminating: true,
   });
   return { baseline, steps, isRolled };

@@ -173,6 +173,21 @@ describe('a rollout that its old pods block', () => {
     expect(text).toContain('scale replicaset/app-r1 --replicas=1');
   });
 
+  test('no pod is stopped where a younger workload may take its room', () => {
+    const ofSize = { ...apart, ...cpu('3') };
+    const objects = [
+      node('a'),
+      node('b'),
+      ...deployed('app', 2, [
+        [ofSize, ['a', 'b']],
+        [ofSize, [null]],
+      ]),
+    ];
+    const rival = deployed('rival', 1, [[cpu('3'), [null]]], { minute: 50 });
+    expect(remedyOf('unblock-rollout', objects).remedy).toBeDefined();
+    expect(remedyOf('unblock-rollout', [...objects, ...rival]).remedy).toBeUndefined();
+  });
+
   test('no strategy lets both of two replicas stop', () => {
     const objects = [
       node('a'),
