@@ -52,8 +52,6 @@ export interface Room {
   additions: Addition[];
   /** Nothing at all would be stuck then. */
   isEnough: boolean;
-  /** The fewest of the change's pods that have a node then. */
-  scheduled: number;
   /** The workloads that wait already, and take room on those nodes. */
   others: Subject[];
 }

@@ -8,7 +8,7 @@ import type { NodeTemplate } from '../simulation/node-groups.js';
 import { byTemplate, planNodes, putNewNodes, queuePlaceOf, type Addition } from '../simulation/node-plan.js';
 import type { Baseline } from './baseline.js';
 import { troublesIn, unplacedIn, type Room } from './forecast.js';
-import type { Order } from './order.js';
+import { ordersFor } from './order.js';
 import { Run } from './run.js';
 import type { RunningChange } from './simulate.js';
 
@@ -63,20 +63,20 @@ function othersOn(nodes: readonly Node[], change: RunningChange): Subject[] {
 }
 
 /**
- * Finds the nodes to add beforehand so that a change goes through in each of the orders, with every waiting pod
- * competing for them. Nothing if no number of them helps.
+ * Finds the nodes to add beforehand so that a change goes through in several orders, with every waiting pod
+ * competing for them. `pods` is how many it makes or moves. Nothing if no number of them helps.
  */
 export function* roomFor(
   { baseline, start }: Playable,
-  orders: () => readonly Order[],
+  pods: number,
   templates: readonly NodeTemplate[],
 ): Work<Room | undefined> {
-  let room: Room = { additions: [], isEnough: true, scheduled: 0, others: [] };
+  let room: Room = { additions: [], isEnough: true, others: [] };
   // Nodes that were added once a run had stopped may fill otherwise when they are there from its start.
   for (let round = 0, hasGrown = templates.length > 0; hasGrown && round < MOST_STEPS; round++) {
     hasGrown = false;
-    room = { ...room, isEnough: true, scheduled: Infinity, others: [] };
-    for (const order of orders()) {
+    room = { ...room, isEnough: true, others: [] };
+    for (const order of ordersFor(pods, baseline.cluster.nodes.size, 'by-age')) {
       const run = new Run(baseline, order);
       const nodes = yield* putNewNodes(room.additions, run.snapshot);
       run.putNodes(nodes);
@@ -87,10 +87,6 @@ export function* roomFor(
       room = {
         additions: byTemplate([...room.additions, ...more]),
         isEnough: room.isEnough && troublesIn(change.workloads()).length === 0,
-        scheduled: Math.min(
-          room.scheduled,
-          change.workloads().reduce((sum, { scheduled }) => sum + scheduled, 0),
-        ),
         others: uniqueBy([...room.others, ...othersOn(nodes, change)], subjectKey),
       };
       if (hasGrown) break;

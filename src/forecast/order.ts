@@ -65,7 +65,7 @@ export class Order {
 }
 
 /** As many as are cheap, and never fewer than one of each kind. */
-export function ordersFor(pods: number, nodes: number): Order[] {
+export function ordersFor(pods: number, nodes: number, queue?: Order['queue']): Order[] {
   const count = Math.floor(40_000 / (Math.max(pods, 10) * Math.max(nodes, 10)));
-  return Array.from({ length: Math.min(64, Math.max(3, count)) }, (_none, number) => new Order(number));
+  return Array.from({ length: Math.min(64, Math.max(3, count)) }, (_none, number) => new Order(number, queue));
 }

@@ -22,7 +22,7 @@ import {
   type WorkloadForecast,
 } from './forecast.js';
 import { roomFor, type Playable } from './growth.js';
-import { ordersFor, type Order } from './order.js';
+import { ordersFor } from './order.js';
 import { Run } from './run.js';
 
 /** A deploy or a drain while one run simulates it. */
@@ -99,12 +99,11 @@ export function* simulate<Change extends RunningChange>(
   scenario: Scenario<Change>,
 ): Work<Omit<Forecast, 'warnings' | 'notes'> & { change: Change }> {
   const { readings, pods, doubts, mayAdd = () => true } = scenario;
-  const orders = (): Order[] => ordersFor(pods, readings[0]!.baseline.cluster.nodes.size);
   const everStuck = new Set<string>();
   const runs = yield* mapEach(readings, function* ({ baseline, start }) {
     const found: { fits?: Change; stuck?: Change } = {};
     let mostStuck = 0;
-    for (const order of orders()) {
+    for (const order of ordersFor(pods, baseline.cluster.nodes.size)) {
       const change = start(new Run(baseline, order));
       yield* change.advance();
       const stuck = change.workloads().filter(isStuck);
@@ -125,7 +124,7 @@ export function* simulate<Change extends RunningChange>(
   const { cluster } = run.snapshot;
   const waiting = unplacedIn(workloads);
   const templates = waiting.length > 0 ? (yield* templatesFor(waiting, run.baseline.cluster)).filter(mayAdd) : [];
-  const room = yield* roomFor(readings[Math.max(0, stuckAt)]!, orders, templates);
+  const room = yield* roomFor(readings[Math.max(0, stuckAt)]!, pods + run.baseline.rivals.length, templates);
 
   const simulated = troubles.length > 0 ? 'stuck' : 'fits';
   const dependsOn = runs.some(({ fits, stuck }) => fits && stuck) ? 'choice' : 'template';

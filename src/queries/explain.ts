@@ -3,7 +3,6 @@ import { servingOf, type Serving } from '../cluster/rollouts.js';
 import { finish, runFor, type Work } from '../common/work.js';
 import { diagnose } from '../diagnosis/diagnose.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
-import { currentPods } from '../diagnosis/rollouts/superseded.js';
 import type { Stuck } from '../diagnosis/stuck.js';
 import type { Text } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
@@ -58,8 +57,7 @@ export class Examination {
   }
 
   answerFor(audience: Audience): Answer {
-    const unscheduled = currentPods(this.stuck, this.inquiry.cluster).filter(({ nodeName }) => !nodeName).length;
-    return this.guarded(() => answerOf(this.explanation(), withRedaction(audience, this.inquiry.cluster), unscheduled));
+    return this.guarded(() => answerOf(this.explanation(), withRedaction(audience, this.inquiry.cluster)));
   }
 
   private guarded<T>(work: () => T): T {

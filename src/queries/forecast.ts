@@ -137,7 +137,11 @@ export class ForecastAnswer {
     cluster: Cluster,
   ): Explained {
     const { subject } = workload;
-    const examination = new Examination({ ...this.inquiry, cluster, guard: undefined }, { subject, pods }, pods[0]);
+    const examination = new Examination(
+      { ...this.inquiry, cluster, present: this.inquiry.cluster, guard: undefined },
+      { subject, pods },
+      pods[0],
+    );
     this.examinations.set(workload, examination);
     const causes = causesOf(examination.diagnosis);
     return {

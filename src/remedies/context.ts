@@ -23,6 +23,8 @@ export interface PlanOptions {
   onlyNode?: string;
   /** The workloads that are told of in the same message, for which new nodes are counted together. */
   alongWith?: readonly Subject[];
+  /** Where the cluster is one that a forecast leaves, this is the cluster as it is now. */
+  present?: Cluster;
 }
 
 /** What any remedy is planned from. */

@@ -1,7 +1,9 @@
 import { isControlPlane } from '../cluster/reservations.js';
+import { podsOf } from '../cluster/rollouts.js';
 import { isNonEmpty, uniqueBy } from '../common/collections.js';
 import type { Work } from '../common/work.js';
 import type { Candidates } from '../diagnosis/candidates/candidates.js';
+import { proveForForecast } from './beforehand.js';
 import { addNodes, movePods, nodesForThoseLeftBehind, waitForStartingNodes } from './capacity/room.js';
 import type { PlanContext, WorkloadContext } from './context.js';
 import { adviceOnFurtherNodes, adviceOnNearestNode } from './families/blockers.js';
@@ -61,13 +63,16 @@ const FAMILIES: readonly Family[] = [
 
 /** Asks the families, and keeps the proposals that pass their proof. */
 function* gatherRemedies(context: WorkloadContext): Work<Remedy[]> {
+  const { cluster, workload, replicas, present } = context;
+  const unmade =
+    workload?.rollout && replicas.length > 0 ? Math.max(0, workload.desired - podsOf(cluster, workload).length) : 0;
   const remedies: Remedy[] = [];
   for (const family of FAMILIES) {
     const proposing = family({ ...context, earlier: remedies });
     for (const proposal of Array.isArray(proposing) ? proposing : yield* proposing) {
       if (proposal.isFallback && remedies.some(({ kind }) => kind === proposal.kind)) continue;
-      const remedy = yield* proveRemedy(proposal, context);
-      if (remedy) remedies.push({ ...remedy, serial: remedies.length });
+      const remedy = yield* present ? proveForForecast(proposal, context, present) : proveRemedy(proposal, context);
+      if (remedy) remedies.push({ ...remedy, serial: remedies.length, unmade });
       yield;
     }
     if (remedies.some(({ isFinal }) => isFinal)) break;

@@ -127,6 +127,8 @@ export interface Remedy extends Proposal {
   /** It tells the remedies of one plan apart. */
   serial?: number;
   outcome?: Outcome;
+  /** How many more pods the workload makes once the waiting ones run, as an ordered StatefulSet does. */
+  unmade?: number;
   /** What manages the object that the change is made to. */
   manager?: Manager;
   hazards: Hazard[];

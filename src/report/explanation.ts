@@ -40,8 +40,7 @@ function withheldBlocks({ withheld, remedies }: Explanation, hasFix: boolean, tr
   ];
 }
 
-/** `waiting` is how many of the workload's pods have no node. */
-export function answerOf(explanation: Explanation, audience: Audience, waiting = 1): Answer {
+export function answerOf(explanation: Explanation, audience: Audience): Answer {
   const { subject, advice } = explanation;
   const translator = new Translator(
     { ...audience, namespace: subject?.namespace },
@@ -52,8 +51,8 @@ export function answerOf(explanation: Explanation, audience: Audience, waiting =
   const remedies = shown.map((remedy): Part => {
     const id = partIdOf(remedy);
     return isFix(remedy)
-      ? { id, role: 'fix', ...fixText(remedy, wordings.get(remedy)!, waiting, translator) }
-      : { id, role: 'suggestion', ...suggestionReport(remedy, waiting, translator) };
+      ? { id, role: 'fix', ...fixText(remedy, wordings.get(remedy)!, translator) }
+      : { id, role: 'suggestion', ...suggestionReport(remedy, translator) };
   });
   const saidByFixes = [...wordings.values()].flatMap(({ action, effects = [] }) => [...action, ...effects]);
   const part = (role: 'withheld' | 'why' | 'advice', blocks: Block[]): Part[] =>

@@ -12,6 +12,7 @@ import { joinText } from '../i18n/text.js';
 import { MOST_LISTED, type Translator } from '../i18n/translator.js';
 import { othersSentences } from '../remedies/capacity/add-nodes.js';
 import { printCommand, script, type Command } from '../remedies/command.js';
+import { figuresOf } from '../remedies/figures.js';
 import { ANY_NODE, commandFor } from '../remedies/kubectl.js';
 import type { Fix } from '../remedies/remedy.js';
 import { asDetail, type Block, type PartText } from './answer.js';
@@ -103,11 +104,10 @@ export function wordingOf(fix: Fix, { verdicts = [] }: Diagnosis, translator: Tr
   return nodeWording(fix, verdicts.find(({ node }) => node.name === change.target.name)!.node, translator);
 }
 
-/** `waiting` is the number of the workload's pods that have no node. */
-export function fixText(fix: Fix, wording: Wording, waiting: number, translator: Translator): PartText {
+export function fixText(fix: Fix, wording: Wording, translator: Translator): PartText {
   const { kind, risk, change, outcome } = fix;
   const { action, diff, effects = [], details = [], asides = [] } = wording;
-  const counts = { schedules: outcome.schedules, count: Math.max(waiting, outcome.schedules) };
+  const counts = figuresOf(fix);
   const title = isOfNode(change)
     ? [translator.say(`fix.title.${risk}`, counts)]
     : [

@@ -4,6 +4,7 @@ import { phrase } from '../i18n/phrase.js';
 import { joinText } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import { printCommand } from '../remedies/command.js';
+import { figuresOf } from '../remedies/figures.js';
 import { isFix, type Advice, type Explanation, type Remedy } from '../remedies/remedy.js';
 import { asDetail, type Block, type PartText } from './answer.js';
 import { costSentences } from './fixes.js';
@@ -39,14 +40,11 @@ export function adviceBlocks({ says, caveats = [], source, yaml, command }: Advi
 export const partIdOf = ({ kind, change, serial = 0 }: Remedy): string =>
   `${kind} ${change ? changeKey(change) : serial}`;
 
-export function suggestionReport(
-  { kind, parts, addsNodes, outcome: simulated }: Remedy,
-  waiting: number,
-  translator: Translator,
-): PartText {
-  const schedules = simulated?.schedules;
-  const outcome = schedules
-    ? translator.say('remedy.schedules', { schedules, count: Math.max(waiting, schedules) })
+export function suggestionReport(remedy: Remedy, translator: Translator): PartText {
+  const { kind, parts, addsNodes, outcome: simulated } = remedy;
+  const figures = simulated && figuresOf({ ...remedy, outcome: simulated });
+  const outcome = figures?.schedules
+    ? translator.say('remedy.schedules', figures)
     : translator.say('remedy.not-enough');
   // The advice on new nodes names those who share them.
   const isShared = simulated && !addsNodes && simulated.placed < simulated.wanted && simulated.takers.length > 0;
@@ -57,7 +55,7 @@ export function suggestionReport(
   // They come before the first command, so that they are read before anyone acts.
   const worded = parts.map((part, at) => (at === 0 ? { ...part, says: [...part.says, ...effects] } : part));
   return {
-    title: joinText([translator.say(`remedy.${kind}`), ...(schedules === undefined ? [] : [outcome])], ' · '),
+    title: joinText([translator.say(`remedy.${kind}`), ...(figures ? [outcome] : [])], ' · '),
     blocks: worded.flatMap((advice) => adviceBlocks(advice, translator)),
   };
 }

@@ -61,8 +61,9 @@ export interface Write {
   expected: number;
   /** A patch records the uid of the object that was read just before. */
   uid?: string;
-  /** A workload's patch records the template's revision before the change, and how many pods are to run in the end. */
+  /** A workload's patch records the template's revision before the change. */
   revision?: string;
+  /** How many pods the fix is judged by, with those that are yet to be made. */
   total?: number;
   /** A runbook's call records its idempotency key, the uids of its pools' nodes, and whether the runbook answered. */
   key?: string;

@@ -3,7 +3,7 @@ import { startRunbook, type LocalRunbook } from '../../sandbox/runbook.js';
 import { CHANNELS, textOf } from '../../sandbox/slack/index.js';
 import { apply } from '../../src/bot/approvals/apply.js';
 import { running } from '../support/forecasts.js';
-import { claim, deployment, node, pod, storageClass, volume } from '../support/objects.js';
+import { claim, deployment, node, pod, storageClass, volume, workload } from '../support/objects.js';
 import { SECOND } from '../support/records.js';
 import { Rig } from '../support/rig.js';
 import { describeWithServers } from '../support/servers.js';
@@ -166,10 +166,42 @@ describeWithServers('one remedy happens once', (servers) => {
     test("counts the pods of all of an alert's workloads, as the offer did", async () => {
       rig.cluster.put(...FULL, ...waiting(1), ...waiting(2, 'web'));
       await rig.settle();
+      expect(rig.threads()[0].text).toContain('schedules 3 of 3 pods');
       await rig.click(rig.threads()[0], 'runbook');
       rig.cluster.put(worker('new-1'), worker('new-2'), ...app(['new-1', 'new-2'], 'web'));
       await rig.pass(MINUTE);
       expect(rig.threads()[0].text).toMatch(/2 of 3 pods found a place/);
+    });
+
+    test('is like that on a node fix, which an alert also offers for all of its workloads', async () => {
+      rig.cluster.put(node('a', { cordoned: true, allocatable: { cpu: '6' } }), ...waiting(1), ...waiting(2, 'web'));
+      await rig.settle();
+      expect(rig.threads()[0].text).toContain('2 of 3 pods');
+      await rig.click(rig.threads()[0], 'approve');
+      rig.cluster.put(...app(['a', 'a'], 'web'));
+      await rig.pass(MINUTE);
+      expect(rig.threads()[0].text).toMatch(/2 of 3 pods found a place/);
+    });
+
+    test('counts the replicas that a StatefulSet makes later, as the offer did', async () => {
+      const db = (nodes: any[]) =>
+        running(workload('StatefulSet', 'db', { replicas: 2, requests: { cpu: '3' } }), nodes).map((one) =>
+          one.kind === 'Pod' && !one.spec.nodeName ? { ...one, status: undefined } : one,
+        );
+      rig.cluster.put(...FULL, ...db([undefined]));
+      const thread = await buy('db');
+      expect([counts(), thread.text]).toEqual([[2], expect.stringContaining('schedules 2 of 2 pods')]);
+      rig.cluster.put(worker('new-1'), worker('new-2'), ...db(['new-1', 'new-2']));
+      await rig.pass(MINUTE);
+      expect(thread.text).toContain('All 2 pods were scheduled');
+    });
+
+    test('names beforehand a workload that is ahead', async () => {
+      rig.cluster.put(...FULL, ...waiting(1, 'web'));
+      await rig.pass(SECOND);
+      rig.cluster.put(...waiting(1));
+      const thread = await buy();
+      expect([counts(), thread.text]).toEqual([[2], expect.stringContaining('includes room for `web`')]);
     });
 
     test('says who took them', async () => {

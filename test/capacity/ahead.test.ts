@@ -49,6 +49,14 @@ test.each([
   });
 });
 
+test('nodes are counted for the replicas that an ordered StatefulSet has yet to make', () => {
+  const [set, first] = waiting({ ...app('db', 5), kind: 'StatefulSet' }, 1);
+  expect(adviceFor('db', [set, first])).toMatchObject({
+    nodes: 3,
+    text: expect.stringContaining('schedules 5 of 5 pods'),
+  });
+});
+
 test('nodes are counted for pods that name another profile of the scheduler', () => {
   const etl = waiting(app('etl', 3, { schedulerName: 'gke.io/optimize-utilization-scheduler' }), 2);
   expect(adviceFor('etl', etl)).toMatchObject({ nodes: 2, schedules: 3 });

@@ -56,7 +56,7 @@ describeWithServers('pull requests', (servers) => {
     const [pull, ...more] = await pulls('api');
     expect(more).toEqual([]);
     expect(pull.title).toContain('default/api');
-    expect(pull.body).toMatch(/### Cause[^]*sdd[^]*### Proof[^]*2 of 2 waiting pods/);
+    expect(pull.body).toMatch(/### Cause[^]*sdd[^]*### Proof[^]*2 of 2 pods/);
     expect(pull.body).toMatch(new RegExp(`${USERS.approver}[^]*\\(http.*${thread.head.ts.replace('.', '')}`));
     const [before, after] = await Promise.all(['main', pull.branch].map((at) => git.gitea.filesAt('acme/api', at)));
     expect(after.files).toEqual({ ...before.files, [file]: before.files[file].replace('sdd', 'ssd') });

@@ -41,7 +41,7 @@ export function explained(input: string | object[], name = 'app', policy: Policy
   const titleIn = (language: Language) =>
     titleOf(diagnosis, stuck.pods.length, new Translator({ language }), servingOf(cluster, stuck.subject));
   const textIn = (language: Language) =>
-    new Terminal(false).answer({ ...answerOf(diagnosis, { language }, stuck.pods.length), title: [] });
+    new Terminal(false).answer({ ...answerOf(diagnosis, { language }), title: [] });
   return {
     ...diagnosis,
     fixes,

@@ -5,6 +5,7 @@ import { unique } from '../../common/collections.js';
 import { findStuck } from '../../diagnosis/stuck.js';
 import type { JobResult } from '../../queue/job.js';
 import { podsAlongWith } from '../../remedies/capacity/grow-pools.js';
+import { isForAll } from '../../remedies/figures.js';
 import type { Fix } from '../../remedies/remedy.js';
 import { isApprovalCurrent, isFixOffer, type AbandonReason, type FixOffer, type OfferIn } from '../../store/offer.js';
 import { inquire, subjectsOfThread, type Bot } from '../bot.js';
@@ -67,7 +68,7 @@ async function planWrite(
   const shortfall = whatApprovalLacks(offer, fix, bot.rules);
   if (shortfall) return { declined: { kind: shortfall } };
 
-  const others = fix.addsNodes ? podsAlongWith({ cluster: bot.live.cluster, origin: offer, alongWith }) : [];
+  const others = isForAll(fix) ? podsAlongWith({ cluster: bot.live.cluster, origin: offer, alongWith }) : [];
   const draft = await delivery.draftWrite(bot, fix, [...plan.pods, ...others], target);
   if (draft === 'already-asked') return { declined: { kind: draft } };
   const write = { ...draft, at: bot.clock.now() };

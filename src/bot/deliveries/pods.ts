@@ -3,8 +3,9 @@ import type { Cluster } from '../../cluster/cluster.js';
 import { keyOf, type Pod } from '../../cluster/model/pod.js';
 import type { Subject } from '../../cluster/model/workload.js';
 import { isOutdated, podsOf } from '../../cluster/rollouts.js';
-import { workloadOf } from '../../cluster/subjects.js';
+import { subjectsOf, workloadOf } from '../../cluster/subjects.js';
 import { sortBy } from '../../common/collections.js';
+import { figuresOf } from '../../remedies/figures.js';
 import type { Fix } from '../../remedies/remedy.js';
 import type { SentOffer, Write } from '../../store/offer.js';
 import type { Progress } from './delivery.js';
@@ -19,19 +20,31 @@ export const withoutNode = (pods: readonly Pod[]): Pod[] => pods.filter(({ nodeN
 export const hasStarted = ({ nodeName, phase }: Pod): boolean => Boolean(nodeName) && phase !== 'Pending';
 
 /** The offer's own pods come first in `waiting`. */
-export const podsToFollow = ({ outcome }: Fix, waiting: readonly Pod[]): Pick<Write, 'pods' | 'expected'> => ({
-  pods: waiting
+export function podsToFollow(fix: Fix, waiting: readonly Pod[]): Pick<Write, 'pods' | 'expected' | 'total'> {
+  const { schedules, count } = figuresOf(fix);
+  const pods = waiting
     .slice(0, MOST_FOLLOWED_PODS)
-    .map((pod) => (pod.namespace === waiting[0]!.namespace ? pod.name : keyOf(pod))),
-  expected: outcome.schedules,
-});
+    .map((pod) => (pod.namespace === waiting[0]!.namespace ? pod.name : keyOf(pod)));
+  return { pods, expected: schedules, total: count };
+}
 
-/** A change to the nodes is judged by the very pods that waited when it was sent, of all of its thread's workloads. */
+/** A change to the nodes is judged by the pods that waited when it was sent, and by those that were to be made after them. */
 export function podsThatWaited(cluster: Cluster, { subject, write }: SentOffer): Progress {
-  const pods = write.pods
+  const waited = write.pods
     .flatMap((name) => cluster.pods.get(name.includes('/') ? name : keyOf({ ...subject, name })) ?? [])
     .filter(({ deleting, nodeName }) => nodeName || !deleting);
-  return { pods, total: pods.length, expected: write.expected };
+  const unmade =
+    waited.length > 0 && write.pods.length < MOST_FOLLOWED_PODS
+      ? Math.max(0, (write.total ?? 0) - write.pods.length)
+      : 0;
+  const later =
+    unmade > 0
+      ? subjectsOf(cluster, waited)
+          .flatMap((one) => podsOf(cluster, one))
+          .filter((pod) => !waited.includes(pod) && pod.createdAt >= waited[0]!.createdAt)
+      : [];
+  const newest = sortBy(later, ({ createdAt }) => [-createdAt]).slice(0, unmade);
+  return { pods: [...waited, ...newest], total: waited.length + unmade, expected: write.expected };
 }
 
 /** A change to a workload, by a patch or through Git, is judged by the pods of its newest template. */

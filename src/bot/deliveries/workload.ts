@@ -31,9 +31,7 @@ export const workloadDelivery: FixDelivery<PatchTarget & { workload: Workload }>
   draftWrite: async (_bot, fix, waiting, { workload: { uid, revision, desired } }) => ({
     uid,
     ...podsToFollow(fix, waiting),
-    ...(changesTemplate(fix.change)
-      ? { revision, total: Math.min(desired, waiting.length + fix.outcome.restarts) }
-      : { total: desired }),
+    ...(changesTemplate(fix.change) ? { revision } : { total: desired }),
   }),
   describe: ({ change }) => `${workloadActionOf(change)} ${JSON.stringify(change.edits.map(({ after }) => after))}`,
   progress({ live: { cluster } }, { subject, write, toDelete }) {

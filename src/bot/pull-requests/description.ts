@@ -3,11 +3,11 @@ import { inert, markdown } from '../../i18n/markdown.js';
 import { phrase, type Key, type Phrase, type Value } from '../../i18n/phrase.js';
 import { clip } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
+import { figuresOf } from '../../remedies/figures.js';
 import { hazardSentences } from '../../report/fixes.js';
 import type { PullRequest } from '../../store/pull-request.js';
 import { audienceIn, type Bot } from '../bot.js';
 import type { FreshPlan } from '../deliveries/plan-again.js';
-import { withoutNode } from '../deliveries/pods.js';
 
 /** Every forge takes a title of this length. */
 const LONGEST_TITLE = 200;
@@ -29,11 +29,10 @@ async function linkToThread({ store, slack }: Bot, { offer }: PullRequest): Prom
 export async function describe(
   bot: Bot,
   pull: PullRequest,
-  { examination, remedy, pods }: FreshPlan,
+  { examination, remedy }: FreshPlan,
   commit: string,
 ): Promise<{ title: string; body: string }> {
   const { subject, change, edit } = pull.offer;
-  const waiting = withoutNode(pods).length;
   const [translator, link, user] = await Promise.all([
     translatorOf(bot, pull),
     linkToThread(bot, pull),
@@ -42,12 +41,11 @@ export async function describe(
   const say = (...sentences: Phrase[]): string => markdown(translator.paragraph(sentences));
   const heading = (key: Key): string => `### ${say(phrase(key))}`;
   const target = targetOf(change);
-  const { schedules } = remedy.outcome!;
   const { kind, name, isManual } = edit.deployer;
   const proofs = [
     phrase('pull.body.renders', { commit: commit.slice(0, 12), target }),
     phrase('pull.body.only', { fields: change.edits.map(({ path }) => path.join('.')) }),
-    phrase('pull.body.schedules', { schedules, count: Math.max(waiting, schedules) }),
+    phrase('pull.body.schedules', figuresOf({ ...remedy, outcome: remedy.outcome! })),
   ];
   const paragraphs = [
     heading('pull.body.cause'),

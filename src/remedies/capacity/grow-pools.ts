@@ -3,6 +3,7 @@ import { subjectKey, type Subject } from '../../cluster/model/workload.js';
 import { formatAmount } from '../../cluster/quantity.js';
 import { nodesIn, runbookChange } from '../../cluster/runbook-change.js';
 import { unique } from '../../common/collections.js';
+import type { Work } from '../../common/work.js';
 import { currentPods } from '../../diagnosis/rollouts/superseded.js';
 import { autoscalerOf } from '../../diagnosis/scale-up/presence.js';
 import { findStuck } from '../../diagnosis/stuck.js';
@@ -11,8 +12,9 @@ import { phrase } from '../../i18n/phrase.js';
 import { nodeCountOf } from '../../simulation/node-plan.js';
 import type { PlanContext, WorkloadContext } from '../context.js';
 import { raising } from '../instructions.js';
+import { play } from '../play.js';
 import type { RemedyKind } from '../ranking.js';
-import { placing, type Advice, type Remedy } from '../remedy.js';
+import type { Advice, Remedy } from '../remedy.js';
 import { adviceOnNewNodes, newNodesOf, newNodesPhrase } from './add-nodes.js';
 import { newValuesOf } from './quota.js';
 
@@ -49,11 +51,7 @@ function withRunbook(remedy: Remedy, { additions }: Room, { policy, cluster }: P
 }
 
 /** Karpenter counts its nodes' whole capacity against a limit, and launches none that would pass it. */
-function karpenterLimitRemedy(
-  name: string,
-  { additions, scheduled }: Room,
-  context: WorkloadContext,
-): Remedy | undefined {
+function karpenterLimitRemedy(name: string, { additions }: Room, context: WorkloadContext): Remedy | undefined {
   const pool = context.cluster.nodePools.get(name);
   const edits = [...(pool?.limits ?? [])].flatMap(([resource, limit]) => {
     const needed = additions.reduce(
@@ -72,24 +70,20 @@ function karpenterLimitRemedy(
     values: newValuesOf(change),
     nodes: addNodes.map(newNodesPhrase),
   });
-  return {
-    ...raising('scale-up', { says: [says], addNodes }, change, pool.manager, context),
-    outcome: placing(scheduled),
-  };
+  return raising('scale-up', { says: [says], addNodes }, change, pool.manager, context);
 }
 
-/** How to get the plan's nodes. `others` is how many pods of other workloads the plan was made for as well. */
-export function growPools(plan: Room, others: number, context: PlanContext): Remedy | undefined {
-  const { cluster, replicas, diagnosis } = context;
-  const { scaleUp, arrival } = diagnosis;
+/** How to get the plan's nodes, and what they do. */
+export function* growPools(plan: Room, context: PlanContext): Work<Remedy | undefined> {
+  const { cluster, diagnosis } = context;
+  const { scaleUp } = diagnosis;
   const { additions } = plan;
-  const schedules = plan.scheduled + (arrival?.places ?? 0);
-  const remarks =
-    others > 0 ? [phrase('advice.add-nodes.together', { schedules, count: replicas.length + others })] : [];
+  const outcome = { ...(yield* play([{ addNodes: additions }], context)), admits: plan.others };
+  const remarks = outcome.alongWith.some(({ waiting }) => waiting > 0) ? [phrase('advice.add-nodes.for-all')] : [];
   const adding = (kind: RemedyKind, advice: Advice): Remedy => ({
     kind,
     parts: [advice],
-    outcome: { ...placing(schedules), admits: plan.others },
+    outcome,
     hazards: [],
     addsNodes: true,
   });
@@ -99,7 +93,7 @@ export function growPools(plan: Room, others: number, context: PlanContext): Rem
         ? karpenterLimitRemedy(additions[0]!.template.pool!, plan, context)
         : withRunbook(adding('scale-up', adviceOnNewNodes(plan, 'maximum', cluster, remarks)), plan, context);
     // The advice on the autoscaler says to raise the limit too, but not how far.
-    return raised && { ...raised, addsNodes: true, supersedes: ['scale-up'] };
+    return raised && { ...raised, outcome, addsNodes: true, supersedes: ['scale-up'] };
   }
   // Where an autoscaler runs, setting a pool's size would only be undone.
   if (scaleUp || autoscalerOf(additions, cluster)) {

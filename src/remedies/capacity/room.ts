@@ -1,25 +1,15 @@
-import type { Cluster } from '../../cluster/cluster.js';
-import { DEFAULT_SCHEDULER, keyOf, type Pod } from '../../cluster/model/pod.js';
-import { subjectKey } from '../../cluster/model/workload.js';
-import { subjectOf } from '../../cluster/subjects.js';
-import { groupBy, isNonEmpty } from '../../common/collections.js';
+import { keyOf } from '../../cluster/model/pod.js';
 import type { Work } from '../../common/work.js';
 import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
 import { coversAll, type Arrival } from '../../diagnosis/scale-up/arrival.js';
-import { Baseline } from '../../forecast/baseline.js';
-import type { Room } from '../../forecast/forecast.js';
-import { roomFor } from '../../forecast/growth.js';
-import { ordersFor } from '../../forecast/order.js';
-import type { Run } from '../../forecast/run.js';
-import type { RunningChange } from '../../forecast/simulate.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Blocker } from '../../scheduler/blocker.js';
-import type { NodeTemplate } from '../../simulation/node-groups.js';
 import { mayUseNewNode, templatesFor } from '../../simulation/node-plan.js';
 import { Snapshot } from '../../simulation/snapshot.js';
 import { advisedBlockers, advisedNodes, type PlanContext, type WorkloadContext } from '../context.js';
 import { adviceOnClaims } from '../families/storage.js';
 import { suggest, type Proposal, type Remedy } from '../remedy.js';
+import { roomForPods } from './count-nodes.js';
 import { growPools, podsAlongWith } from './grow-pools.js';
 import { moveAdvice } from './move-pods.js';
 import { newNodeSentence, sizeSentences } from './new-node.js';
@@ -49,46 +39,16 @@ function isWorthCounting(context: PlanContext): boolean {
   return lacksOnlyRoom(context) && mayUseNewNode(context.pod) && (!scaleUp?.leads || isAtPoolLimit);
 }
 
-/** Plays the waiting pods on new nodes, as a forecast does. */
-function roomForPods(
-  pods: readonly Pod[],
-  templates: readonly NodeTemplate[],
-  cluster: Cluster,
-): Work<Room | undefined> {
-  const baseline = new Baseline(cluster);
-  // A pod that names another profile of the scheduler is modelled, if that has been seen to agree with the filters.
-  baseline.rivals.push(...pods.filter(({ spec }) => spec.schedulerName !== DEFAULT_SCHEDULER));
-  const bySubject = [...groupBy(pods, (pod) => subjectKey(subjectOf(cluster, pod))).values()];
-  const start = (run: Run): RunningChange => ({
-    run,
-    advance: () => run.settle(),
-    workloads: () =>
-      bySubject.map((own) => {
-        const left = own.filter((pod) => run.replicaOf(pod).state === 'waiting');
-        const troubles = isNonEmpty(left) ? [{ kind: 'unplaced', pods: left, oldPods: 0 } as const] : [];
-        return {
-          subject: subjectOf(cluster, own[0]),
-          role: 'applied',
-          wanted: own.length,
-          scheduled: own.length - left.length,
-          troubles,
-        };
-      }),
-  });
-  return roomFor({ baseline, start }, () => ordersFor(baseline.rivals.length, cluster.nodes.size), templates);
-}
-
 /** Finds how many nodes the pods need beyond those that are starting, or else why no number of them would do. */
 function* countNodes(present: PlanContext): Work<{ counted?: Remedy; tooSmall?: Phrase[] }> {
   const { scaleUp, arrival } = present.diagnosis;
   const context = { ...present, cluster: arrival?.cluster ?? present.cluster };
   const { replicas, placement, cluster } = context;
-  const others = podsAlongWith(context);
-  const pods = [...replicas.filter((pod) => !cluster.pods.get(keyOf(pod))?.nodeName), ...others];
+  const pods = [...replicas.filter((pod) => !cluster.pods.get(keyOf(pod))?.nodeName), ...podsAlongWith(context)];
   const onlyPool = scaleUp?.leads ? scaleUp.pool : undefined;
   const templates = (yield* templatesFor(pods, cluster)).filter(({ pool }) => pool === (onlyPool ?? pool));
-  const room = yield* roomForPods(pods, templates, cluster);
-  if (room) return { counted: growPools(room, others.length, context) };
+  const room = yield* roomForPods(pods, templates, context);
+  if (room) return { counted: yield* growPools(room, context) };
   const ofCandidates = templates.filter(({ like }) => placement.candidates.nodes.some(({ node }) => node === like));
   return { tooSmall: sizeSentences(ofCandidates, context) };
 }
@@ -141,7 +101,7 @@ export function* nodesForThoseLeftBehind(present: PlanContext): Work<Proposal[]>
   if (!arrival || !coversAll(arrival)) return [];
   const context = { ...present, cluster: arrival.cluster };
   const others = podsAlongWith(context);
-  const plan = yield* roomForPods(others, yield* templatesFor(others, context.cluster), context.cluster);
-  const proposal = (plan && growPools(plan, others.length, context)) ?? waitFor(arrival);
+  const plan = yield* roomForPods(others, yield* templatesFor(others, context.cluster), context);
+  const proposal = (plan && (yield* growPools(plan, context))) ?? waitFor(arrival);
   return [{ ...proposal, isFinal: true }];
 }
