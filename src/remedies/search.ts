@@ -106,10 +106,10 @@ export class FixSearch {
     return new Snapshot(this.context.cluster).apply(nodeChange(node, steps)).fits(this.context.pod, node);
   }
 
-  /** Nothing if others would take the room, or if the workload's rollout would stop further on. */
+  /** Nothing if workloads of other messages would take the room, or if the workload's rollout would stop further on. */
   private *played({ node, steps }: NodeProposal): Work<Outcome | undefined> {
     const outcome = yield* play([{ change: nodeChange(node, steps) }], this.context);
-    if (outcome.schedules > 0 && !outcome.blocked) return outcome;
+    if ([outcome, ...outcome.alongWith].some(({ schedules }) => schedules > 0) && !outcome.blocked) return outcome;
     this.unhelped.add(node.name);
     this.failures += failedPlayIn(this.context.cluster);
     return undefined;

@@ -127,7 +127,9 @@ describeWithServers('one remedy happens once', (servers) => {
     });
 
     test("is declined for any workload that an alert's runbook call was for", async () => {
-      rig.cluster.put(...FULL, ...waiting(1), ...waiting(1, 'web'));
+      rig.cluster.put(...FULL, ...waiting(1, 'web'));
+      await rig.pass(SECOND);
+      rig.cluster.put(...waiting(1));
       await rig.settle();
       await rig.click(rig.threads()[0], 'runbook');
       rig.cluster.put(node('a', { cordoned: true }));
