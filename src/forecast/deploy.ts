@@ -97,6 +97,17 @@ function preemptionWarnings(preempted: readonly Pod[], cluster: Cluster): Phrase
   ];
 }
 
+/** A StatefulSet, or a Deployment that may stop all of its replicas, has nothing to fall back on. */
+function outageWarnings(updates: readonly Update[], { controllers }: Run): Phrase[] {
+  const goesDown = ({ workload, pods }: Update): boolean => {
+    const controller = controllers.get(subjectKey(workload));
+    const hasServed = workload.rollout !== undefined && pods.some(({ isReady }) => isReady);
+    return hasServed && controller?.isDone() === false && !controller.live().some(({ state }) => state === 'placed');
+  };
+  const workloads = updates.filter(goesDown).map(({ workload }) => workload);
+  return workloads.length > 0 ? [phrase('forecast.warning.goes-down', { workloads })] : [];
+}
+
 function* forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes: Phrase[]): Work<Forecast> {
   const { baseline, updates } = readings[0]!;
   const { cluster } = baseline;
@@ -123,6 +134,7 @@ function* forecastUpdates(readings: readonly Prepared[], doubts: Doubt[], notes:
   return {
     ...forecast,
     warnings: [
+      ...(forecast.outcome === 'stuck' ? outageWarnings(updates, change.run) : []),
       ...preemptionWarnings(change.run.preempted, cluster),
       ...(isSmooth ? yield* autoscalerWarnings(readings[0]!) : []),
     ],

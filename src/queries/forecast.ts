@@ -13,7 +13,7 @@ import { plainText } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import { adviceOnNewNodes } from '../remedies/capacity/add-nodes.js';
 import type { Advice } from '../remedies/remedy.js';
-import { holdSentences, refusalSentences, waitSentences } from '../report/forecast-troubles.js';
+import { holdSentences, likenessOf, refusalSentences, waitSentences } from '../report/forecast-troubles.js';
 import { forecastPage, MOST_NAMED, type Explained } from '../report/forecast.js';
 import { partIdOf, shownRemedies } from '../report/remedies.js';
 import { positionOf } from '../remedies/ranking.js';
@@ -116,7 +116,10 @@ export class ForecastAnswer {
     });
     switch (trouble.kind) {
       case 'refused':
-        return inWords([trouble.refusal.cause], refusalSentences(trouble, cluster));
+        return {
+          ...inWords([trouble.refusal.cause], refusalSentences(trouble, this.forecast)),
+          likeness: likenessOf(trouble),
+        };
       case 'held':
         return inWords(['disruption-budget'], holdSentences(trouble, workload.subject, workload.troubles.length > 1));
       case 'waits':

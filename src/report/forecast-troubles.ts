@@ -1,24 +1,32 @@
-import type { Cluster } from '../cluster/cluster.js';
 import type { Subject } from '../cluster/model/workload.js';
 import { formatAmount } from '../cluster/quantity.js';
-import type { Trouble } from '../forecast/forecast.js';
+import { troublesIn, type Forecast, type Trouble } from '../forecast/forecast.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { quotaChanges } from '../remedies/capacity/quota.js';
 import { resourceOfQuotaKey } from '../simulation/quota.js';
 
 type TroubleOf<Kind> = Extract<Trouble, { kind: Kind }>;
 
+/** Workloads that one quota or one Pod Security level refuses share a cause, though their figures and fields differ. */
+export function likenessOf({ refusal, model: { namespace } }: TroubleOf<'refused'>): string | undefined {
+  if (refusal.why === 'exceeded') return `quota ${namespace}/${refusal.excesses[0].quota.name}`;
+  return refusal.cause === 'pod-security' ? `pod-security ${namespace}` : undefined;
+}
+
 /** The cause first, then what to do. */
-export function refusalSentences(trouble: TroubleOf<'refused'>, cluster: Cluster): Phrase[] {
+export function refusalSentences(trouble: TroubleOf<'refused'>, { cluster, workloads }: Forecast): Phrase[] {
   const { refusal, old } = trouble;
   if (refusal.why === 'other') return [refusal.says];
   const [{ quota, key, requested, used }] = refusal.excesses;
   const figure = (amount: bigint): string => formatAmount(resourceOfQuotaKey(key), amount);
   const figures = { needs: figure(requested), used: figure(used), hard: String(quota.hard[key]) };
+  const others = troublesIn(workloads).flatMap((other) =>
+    other !== trouble && other.kind === 'refused' && other.refusal.cause === 'quota' ? other : [],
+  );
   return [
     phrase('forecast.refused.quota', { quota: quota.name, key, ...figures }),
     ...(old.length > 0 ? [phrase('note.rollout-quota')] : []),
-    ...quotaChanges(trouble, cluster).map(({ says }) => says),
+    ...quotaChanges(trouble, cluster, others).map(({ says }) => says),
   ];
 }
 

@@ -96,6 +96,20 @@ describe('what comes in the same manifest', () => {
     expect(text).toMatch(/Raise the quota team to requests\.cpu: 5,/);
   });
 
+  test('a quota that holds up several is told once, with a figure that lets them all in', () => {
+    const chart = ['1', '2', '3'].map((cpu) => deployment(`web-${cpu}`, { requests: { cpu } }));
+    const under = (cpu: string) => check(chart, [own('ResourceQuota', { hard: { 'requests.cpu': cpu } })]);
+    expect(under('500m').text.match(/would run out|Raise the quota[^,]*/g)).toEqual([
+      'would run out',
+      'Raise the quota team to requests.cpu: 6',
+    ]);
+  });
+
+  test('a Pod Security level that several break in different ways is told once', () => {
+    const enforcing = namespace('default', { labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } });
+    expect(check([api({ hostNetwork: true }), deployment('web'), enforcing]).text.match(/enforces/g)).toHaveLength(1);
+  });
+
   test('a quota that wants limits stated', () => {
     expect(check([api(), own('ResourceQuota', { hard: { 'limits.memory': '3Gi' } })]).text).toMatch(
       /state limits\.memory/,
@@ -200,6 +214,13 @@ describe('an update', () => {
         'fits',
       );
     });
+  });
+
+  test('that is stuck says so if the old pods have gone by then', () => {
+    const tooLarge = (type: string) =>
+      check([api({ ...apart, requests: { cpu: '9' }, spec: { strategy: { type } } })], live);
+    expect(tooLarge('Recreate').text).toMatch(/default\/api would be left with nothing serving/);
+    expect(tooLarge('RollingUpdate').text).not.toMatch(/nothing serving/);
   });
 
   test('without replicas keeps the live count', () => {

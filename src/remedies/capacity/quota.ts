@@ -27,36 +27,49 @@ export interface Shortfall {
   old: readonly Pod[];
 }
 
-/** The most that is in use at once. In a rollout an old pod goes only after each new one has come. */
-function peakOf(key: string, used: bigint, { model, missing, old }: Shortfall): bigint {
+/** How much more is in use at the most, and at the end. In a rollout an old pod goes only after each new one has come. */
+function growthOf(key: string, { model, missing, old }: Shortfall, cluster: Cluster): { peak: bigint; end: bigint } {
   const each = podUsage(model.spec).get(key) ?? 0n;
-  let [peak, now] = [used, used];
+  // A blue-green or routed Rollout keeps its old pods meanwhile.
+  const leaving = workloadOf(cluster, subjectOf(cluster, model))?.rollout?.canary?.isRouted ? [] : old;
+  let [peak, end] = [0n, 0n];
   for (let made = 0; made < Math.max(1, missing); made++) {
-    now += each;
-    if (now > peak) peak = now;
-    now -= (old[made] && podUsage(old[made]!.spec).get(key)) ?? 0n;
+    end += each;
+    if (end > peak) peak = end;
+    end -= (leaving[made] && podUsage(leaving[made]!.spec).get(key)) ?? 0n;
   }
-  return each > 0n ? peak : 0n;
+  return { peak, end: end > 0n ? end : 0n };
 }
 
-/** For each quota that is in the way, the smallest limits that let all the pods in. */
+/** Rollouts can take turns with what they need only in passing, so that is counted once. */
+function neededFor(key: string, shortfalls: readonly Shortfall[], cluster: Cluster): bigint {
+  let [lasting, passing] = [0n, 0n];
+  for (const { peak, end } of shortfalls.map((one) => growthOf(key, one, cluster))) {
+    lasting += end;
+    if (peak - end > passing) passing = peak - end;
+  }
+  return lasting + passing;
+}
+
+/** For each quota that is in the way, the limits that let in all the pods, and those of the `others` that it counts. */
 export function quotaChanges(
   shortfall: Shortfall,
   cluster: Cluster,
+  others: readonly Shortfall[] = [],
 ): { change: Change; manager?: Manager; says: Phrase }[] {
   const { namespace, spec } = shortfall.model;
   const ledger = new QuotaLedger(cluster);
-  // A blue-green or routed Rollout keeps its old pods meanwhile.
-  const keepsOld = workloadOf(cluster, subjectOf(cluster, shortfall.model))?.rollout?.canary?.isRouted;
-  const growth = keepsOld ? { ...shortfall, old: [] } : shortfall;
   return quotasIn(cluster, namespace).flatMap((quota) => {
+    const sharing = others.filter(({ model }) => model.namespace === namespace && countsPod(quota, model.spec));
     const edits = Object.entries(countsPod(quota, spec) ? quota.hard : {}).flatMap(([key, before]) => {
-      const peak = peakOf(key, ledger.usedOf(quota).get(key) ?? 0n, growth);
+      const needed = neededFor(key, [shortfall, ...sharing], cluster);
+      const peak = (ledger.usedOf(quota).get(key) ?? 0n) + needed;
       const after = formatAmount(resourceOfQuotaKey(key), peak);
-      return peak > hardLimitOf(quota, key) ? { path: ['spec', 'hard', key], before, after } : [];
+      return needed > 0n && peak > hardLimitOf(quota, key) ? { path: ['spec', 'hard', key], before, after } : [];
     });
     const change = { target: { kind: 'ResourceQuota', namespace, name: quota.name }, edits };
-    const says = phrase('advice.raise-quota', { quota: quota.name, values: newValuesOf(change) });
+    const key = sharing.length > 0 ? 'advice.raise-quota-for-all' : 'advice.raise-quota';
+    const says = phrase(key, { quota: quota.name, values: newValuesOf(change) });
     return edits.length > 0 ? { change, manager: quota.manager, says } : [];
   });
 }
