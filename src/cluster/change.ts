@@ -21,6 +21,8 @@ export interface FieldEdit {
 export interface Change {
   target: ChangeTarget;
   edits: readonly FieldEdit[];
+  /** The ReplicaSet or ControllerRevision whose template is restored. Its values may be secret, so there are no edits. */
+  backTo?: ChangeTarget;
 }
 
 export const inverseOf = ({ target, edits }: Change): Change => ({
@@ -41,7 +43,8 @@ export const isOfRunbook = (change: Change | undefined): boolean => change?.targ
 export function changeKey(change: Change): string {
   const resultOf = ({ before, after }: FieldEdit): unknown =>
     isOfRunbook(change) ? [before, after] : (after ?? [before]);
-  return JSON.stringify([targetKey(change.target), change.edits.map((edit) => [edit.path, resultOf(edit)])]);
+  const results = change.backTo?.name ?? change.edits.map((edit) => [edit.path, resultOf(edit)]);
+  return JSON.stringify([targetKey(change.target), results]);
 }
 
 export const editOf = (change: Change | undefined, field: string): FieldEdit | undefined =>

@@ -1,7 +1,9 @@
 import { formatPatch, OMIT_HEADERS, structuredPatch } from 'diff';
 import { stringify } from 'yaml';
 import { valueIn } from '../cluster/compare.js';
+import { getOrCreate } from '../common/collections.js';
 import { isRecord, isSameJson } from '../common/json.js';
+import { isSecretName } from '../common/mask.js';
 import { WRITE_OPTIONS } from '../common/yaml.js';
 import { documentTexts, valuesIn } from './manifests.js';
 
@@ -104,18 +106,31 @@ function trimmed(lines: Line[]): Line[] {
   return kept.map(({ sign, text }) => ({ sign, text: text.slice(margin) }));
 }
 
+/** Numbers each value that is no part of a `shown` one, so that a change of it can still be seen. */
+function hider(shown: readonly string[]): (value: unknown, key?: string) => unknown {
+  const numbers = new Map<unknown, string>();
+  return function hidden(value, key = ''): unknown {
+    const inner = (/^(values(\.ya?ml)?|patch)$/.test(key) && embeddedIn(value)) || value;
+    if (Array.isArray(inner)) return inner.map((item) => hidden(item, key));
+    if (isRecord(inner)) return Object.fromEntries(Object.entries(inner).map(([at, one]) => [at, hidden(one, at)]));
+    const isShown = !isSecretName(key) && shown.some((one) => one.includes(String(value)));
+    return isShown || !value || value === true ? value : getOrCreate(numbers, value, () => `⟦${numbers.size}⟧`);
+  };
+}
+
 /**
  * The values that an edit changes, under their keys. It is printed from data and never from the file's lines, because
- * a line may also hold a comment or a neighbour that is secret.
+ * a line may also hold a comment or a neighbour that is secret. If the edit's own values may be, `shown` has those that are not.
  */
-export function shortDiffOf({ path, before, after }: Texts): string {
+export function shortDiffOf({ path, before, after }: Texts, shown?: readonly string[]): string {
+  const hidden = shown ? hider(shown) : (value: unknown): unknown => value;
   const earlier = documentTexts(before);
   const lines = documentTexts(after).flatMap((text, at) => {
     if (text === earlier[at]) return [];
-    const [was, is] = [earlier[at] ?? '', text].map((one) => valuesIn(one, path)[0] ?? null);
+    const [was, is] = [earlier[at] ?? '', text].map((one) => hidden(valuesIn(one, path)[0] ?? null));
     return linesWithin(was, is) ?? [];
   });
   return trimmed(lines)
-    .map(({ sign, text }) => `${sign} ${text}`)
+    .map(({ sign, text }) => `${sign} ${text.replace(/⟦\d+⟧/g, '***')}`)
     .join('\n');
 }

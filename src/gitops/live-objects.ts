@@ -26,6 +26,8 @@ function nothingIfUnseen(error: unknown): never[] {
 
 async function pathsTo(client: KubeClient, { kind, namespace }: ChangeTarget): Promise<string[]> {
   if (isKind(kind)) return [pathOf(kind, { namespace, apiVersion: await client.servedVersion(kind) })];
+  if (kind === 'ControllerRevision')
+    return [`/apis/apps/v1/namespaces/${encodeURIComponent(namespace!)}/controllerrevisions`];
   const plural = CHART_SOURCES.get(kind);
   if (!plural || !namespace) return [];
   return CHART_SOURCE_VERSIONS.map(

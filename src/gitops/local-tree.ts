@@ -5,10 +5,11 @@ import { promisify } from 'node:util';
 import { repositoryName } from '../cluster/git-links.js';
 import { repositoryKey } from '../cluster/model/gitops.js';
 import { withoutCredentials } from '../cluster/prune/gitops.js';
+import { memoized } from '../common/collections.js';
 import type { GitOps } from './build.js';
 import { Refusal } from './refusal.js';
 import { INPUT_LIMITS } from './render/limits.js';
-import type { Tree } from './tree.js';
+import type { History, Tree } from './tree.js';
 
 const MOST_FILES = 200_000;
 
@@ -42,13 +43,50 @@ function contentOf(root: string, path: string): Buffer {
   }
 }
 
-/** Only commands that read refs and settings, so that no hook or filter runs. A plain folder has neither. */
-async function gitLines(root: string, ...args: string[]): Promise<string[]> {
-  if (!existsSync(join(root, '.git'))) return [];
-  const { stdout } = await promisify(execFile)('git', ['-C', root, ...args], { timeout: 10_000 }).catch(() => ({
-    stdout: '',
-  }));
-  return stdout.split('\n').filter(Boolean);
+/** Only commands that read, so that no hook or filter runs, and a partial clone may fetch nothing. A plain folder has no answer. */
+async function git(root: string, ...args: string[]): Promise<Buffer | undefined> {
+  if (!existsSync(join(root, '.git'))) return undefined;
+  const flags = ['-C', root, '--literal-pathspecs'];
+  const env = { ...process.env, GIT_ALLOW_PROTOCOL: '' };
+  const options = { env, timeout: 10_000, encoding: 'buffer', maxBuffer: INPUT_LIMITS.bytes } as const;
+  return (await promisify(execFile)('git', [...flags, ...args], options).catch(() => undefined))?.stdout;
+}
+
+const gitLines = async (root: string, ...args: string[]): Promise<string[]> =>
+  String((await git(root, ...args)) ?? '')
+    .split(args.includes('-z') ? '\0' : '\n')
+    .filter(Boolean);
+
+function historyOf(root: string): History {
+  const blobOf = memoized((sha: string) => git(root, 'cat-file', 'blob', sha));
+  return {
+    async commitsTo(folder, most) {
+      const format = ['--no-show-signature', '--no-follow', '--format=%H%x00%P%x00%ct%x00%an'];
+      return (await gitLines(root, 'log', `-${most}`, ...format, '--', folder || '.')).map((line) => {
+        const [id = '', parents = '', at, author = ''] = line.split('\0');
+        return { id, author, at: Number(at) * 1000, parent: parents.split(' ')[0] };
+      });
+    },
+    async treeAt(commit) {
+      const [sizes, shas] = [new Map<string, number>(), new Map<string, string>()];
+      for (const line of await gitLines(root, 'ls-tree', '-r', '-z', '--long', commit)) {
+        const [, sha, size, path] = /^100\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(line) ?? [];
+        if (!path) continue;
+        shas.set(path, sha!);
+        sizes.set(path, Number(size));
+      }
+      const read: Tree['read'] = async (paths) => {
+        const files = new Map<string, Buffer>();
+        for (const path of paths.filter((one) => shas.has(one))) {
+          const bytes = await blobOf(shas.get(path)!);
+          if (!bytes) throw new Refusal('unreadable-input', path);
+          files.set(path, bytes);
+        }
+        return files;
+      };
+      return { commit, sizes, links: new Set(), read };
+    },
+  };
 }
 
 /** A fork or a mirror has another owner or host, but the same name. */
@@ -75,9 +113,10 @@ export async function localTrees(root: string): Promise<GitOps['treeOf']> {
     if (largest) throw new Refusal('too-large', largest);
     return new Map(known.map((path) => [path, contentOf(root, path)]));
   };
+  const history = historyOf(root);
   return async ({ url, revision = defaultBranch, isPinned }) => {
     if (hosted.length > 0 && !hosted.map(lastName).includes(lastName(url)))
       throw new Refusal('source-unseen', repositoryName(withoutCredentials(url)));
-    return { commit, branch: isPinned || tags.includes(revision) ? undefined : revision, sizes, links, read };
+    return { commit, branch: isPinned || tags.includes(revision) ? undefined : revision, sizes, links, read, history };
   };
 }

@@ -26,7 +26,7 @@ export interface Proof extends FileEdit {
 }
 
 /** An Application that manages Applications that manage releases is as deep as anyone goes. */
-const MOST_OWNERS = 3;
+export const MOST_OWNERS = 3;
 /** The characters that all the renders of one proof may yield. */
 const MOST_RENDERED = 96 * 1024 ** 2;
 
@@ -39,12 +39,12 @@ function buildsOf(context: BuildContext): (() => Promise<Build>)[] {
     : [() => kustomizationBuild(context as BuildContext<Kustomization>)];
 }
 
-function isManual(deployer: KubernetesObject): boolean {
+export function isManual(deployer: KubernetesObject): boolean {
   const automated = (deployer as Application).spec.syncPolicy?.automated;
   return deployer.kind === 'Application' && (!automated || automated.enabled === false);
 }
 
-const differencesOf = async (first: Rendered, second: Rendered): Promise<string[][]> => {
+export const differencesOf = async (first: Rendered, second: Rendered): Promise<string[][]> => {
   const pairs = unequalObjects(first, second);
   return pairs[0] ? inWorker(pairs[0][0])('differencesIn', pairs) : [];
 };
@@ -53,7 +53,10 @@ const differencesOf = async (first: Rendered, second: Rendered): Promise<string[
  * Returns what finds the first path that is not one that a chart makes up afresh each time, such as a password and its
  * checksum. It renders again to learn what is random only if something differs.
  */
-function realDifferenceFinder(build: Build, first: Rendered): (paths: string[][]) => Promise<string[] | undefined> {
+export function realDifferenceFinder(
+  build: Build,
+  first: Rendered,
+): (paths: string[][]) => Promise<string[] | undefined> {
   let random: Set<string> | undefined;
   return async (paths) => {
     if (paths.length > 0) random ??= new Set((await differencesOf(first, await build.render())).map(String));
@@ -65,18 +68,38 @@ function realDifferenceFinder(build: Build, first: Rendered): (paths: string[][]
 const mayDiffer = ([, ...path]: readonly string[]): boolean =>
   path.join() === 'spec,replicas' || path.join().includes('metadata,annotations');
 
-async function proveIn(
-  { build, rendered: all }: { build: Build; rendered: Rendered },
-  identity: string,
+/** All that the build which makes one object renders to. `identity` is that object's. */
+export interface Rendering {
+  build: Build;
+  rendered: Rendered;
+  identity: string;
+}
+
+/** The first proof. `byHand` are further paths at which the live object is known to differ. */
+export async function refuseDrift(
+  { build, rendered, identity }: Rendering,
   live: KubernetesObject,
-  change: Change,
-): ReturnType<Attempt['edit']> {
+  realDifferenceAmong: ReturnType<typeof realDifferenceFinder>,
+  byHand: readonly string[][] = [],
+): Promise<void> {
+  const object = wholeObject(rendered.get(identity)!);
+  const specOf = (one: KubernetesObject): object => ({ [identity]: { spec: valueIn(one, ['spec']) } });
+  const drift = await realDifferenceAmong(
+    [...differences(specOf(object), specOf(live), true), ...byHand].filter((path) => !mayDiffer(path)),
+  );
+  if (drift)
+    throw build.unreadInput
+      ? new Refusal('unreadable-input', build.unreadInput)
+      : new Refusal('drift', drift.slice(1).join('.'));
+}
+
+async function proveIn(rendering: Rendering, live: KubernetesObject, change: Change): ReturnType<Attempt['edit']> {
+  const { build, rendered: all, identity } = rendering;
   const object = wholeObject(all.get(identity)!);
   // An Argo Rollout that names another workload's template must not be given one of its own.
   if (changesTemplate(change) && valueIn(object, ['spec', 'workloadRef']))
     throw new Refusal('not-editable', change.target.name);
   const realDifferenceAmong = realDifferenceFinder(build, all);
-  const specOf = (one: KubernetesObject): object => ({ [identity]: { spec: valueIn(one, ['spec']) } });
   const fields = change.edits.map(({ path, before, after }): WantedField => {
     const value = fieldIn(object, path) ?? undefined;
     return { path, rendered: value, wanted: withEdit(value, before ?? (isRecord(after) ? {} : null), after) };
@@ -85,13 +108,7 @@ async function proveIn(
   const byHand = change.edits.flatMap(({ path, before }, at) =>
     path.includes('strategy') ? [] : [...differences(before, fields[at]!.rendered, true, [identity, ...path])],
   );
-  const drift = await realDifferenceAmong(
-    [...differences(specOf(object), specOf(live), true), ...byHand].filter((path) => !mayDiffer(path)),
-  );
-  if (drift)
-    throw build.unreadInput
-      ? new Refusal('unreadable-input', build.unreadInput)
-      : new Refusal('drift', drift.slice(1).join('.'));
+  await refuseDrift(rendering, live, realDifferenceAmong, byHand);
 
   const wanted = fields.reduce<unknown>(
     (changed, field) => withValue(changed, indexedPath(changed, field.path) ?? field.path, field.wanted),
@@ -142,6 +159,18 @@ function withBudget(renderer: Renderer): Renderer {
   };
 }
 
+export async function renderingOf(target: ChangeTarget, context: BuildContext): Promise<Rendering> {
+  let refusal: Refusal | undefined;
+  for (const prepare of buildsOf(context)) {
+    const found = await catchDeadEnd(prepare().then(async (build) => ({ build, rendered: await build.render() })));
+    // Another of an Application's sources may be the one.
+    if (found instanceof Refusal) refusal ??= found;
+    const identity = found instanceof Refusal ? undefined : identityOf(target, found.rendered, found.build);
+    if (!(found instanceof Refusal) && identity) return { ...found, identity };
+  }
+  throw refusal ?? new Refusal('not-rendered', target.name);
+}
+
 async function proveThrough(
   change: Change,
   live: KubernetesObject,
@@ -152,21 +181,20 @@ async function proveThrough(
   if (depth > MOST_OWNERS) throw new Refusal('not-in-git', target.name);
   const { reference, deployer } = await deployerFor(target, live, gitOps.objects);
   const proveOwner = (ofOwner: Change) => proveThrough(ofOwner, deployer, gitOps, depth + 1);
-  let refusal: Refusal | undefined;
-  for (const prepare of buildsOf({ ...gitOps, deployer, proveOwner })) {
-    const found = await catchDeadEnd(prepare().then(async (build) => ({ build, rendered: await build.render() })));
-    // Another of an Application's sources may be the one.
-    if (found instanceof Refusal) refusal ??= found;
-    const identity = found instanceof Refusal ? undefined : identityOf(target, found.rendered, found.build);
-    if (found instanceof Refusal || !identity) continue;
-    const edit = await proveIn(found, identity, live, change);
-    const own = { ...reference, namespace: deployer.metadata?.namespace, isManual: isManual(deployer) };
-    return {
-      ...edit,
-      deployer: edit.deployer ? { ...edit.deployer, isManual: edit.deployer.isManual || own.isManual } : own,
-    };
-  }
-  throw refusal ?? new Refusal('not-rendered', target.name);
+  const edit = await proveIn(await renderingOf(target, { ...gitOps, deployer, proveOwner }), live, change);
+  const own = { ...reference, namespace: deployer.metadata?.namespace, isManual: isManual(deployer) };
+  return {
+    ...edit,
+    deployer: edit.deployer ? { ...edit.deployer, isManual: edit.deployer.isManual || own.isManual } : own,
+  };
+}
+
+/** Each step of a proof sees the same commit, however many of them read a repository, and their renders share a budget. */
+export function forOneProof(gitOps: GitOps): GitOps {
+  const trees = new Map<string, Promise<Tree>>();
+  const treeOf: GitOps['treeOf'] = (repository) =>
+    getOrCreate(trees, `${repositoryKey(repository.url)} ${repository.revision}`, () => gitOps.treeOf(repository));
+  return { ...gitOps, treeOf, renderer: withBudget(gitOps.renderer) };
 }
 
 /**
@@ -175,11 +203,7 @@ async function proveThrough(
  */
 export async function prove(change: Change, gitOps: GitOps): Promise<Proof> {
   const live = await liveObject(change.target, gitOps.objects);
-  // Each step sees the same commit, however many of them read a repository.
-  const trees = new Map<string, Promise<Tree>>();
-  const treeOf: GitOps['treeOf'] = (repository) =>
-    getOrCreate(trees, `${repositoryKey(repository.url)} ${repository.revision}`, () => gitOps.treeOf(repository));
-  const edit = await proveThrough(change, live, { ...gitOps, treeOf, renderer: withBudget(gitOps.renderer) }, 0);
+  const edit = await proveThrough(change, live, forOneProof(gitOps), 0);
   const { path, before, after } = edit;
   return { ...edit, shortDiff: await inWorker(path)('shortDiffOf', { path, before, after }) };
 }

@@ -4,6 +4,22 @@ import { Refusal } from './refusal.js';
 /** Regular files by their path, with `/` and from the top of the repository or chart. */
 export type Files = ReadonlyMap<string, Buffer>;
 
+export interface Commit {
+  id: string;
+  /** A name, as whoever made the commit wrote it. */
+  author: string;
+  /** When it was committed. */
+  at: number;
+  parent?: string;
+}
+
+/** What came before a tree. */
+export interface History {
+  /** The latest commits that changed anything in a folder, the newest first. */
+  commitsTo(folder: string, most: number): Promise<Commit[]>;
+  treeAt(commit: string): Promise<Tree>;
+}
+
 /** A repository at one commit. It is read without a checkout, so no hook, filter or submodule runs. */
 export interface Tree {
   commit: string;
@@ -15,6 +31,7 @@ export interface Tree {
   links: ReadonlySet<string>;
   /** Ask for many at once where that can be done: a forge may then fetch them in one call. */
   read(paths: readonly string[]): Promise<Files>;
+  history?: History;
 }
 
 /** A path from the top of the repository, which is `''`. Throws if it leads outside. */

@@ -1,6 +1,7 @@
 // The functions whose cost grows with what a repository holds. They are called through `inWorker`.
 export { markedKeys, valuesAt } from './chart-keys.js';
 export { shortDiffOf } from './diff.js';
+export { editsBack } from './line-edits.js';
 export { settingsMapIn } from './manifests.js';
 export { chosen, releaseIn } from './render/chart-index.js';
 export { checkKustomization, checkPlugins } from './render/kustomize-loads.js';

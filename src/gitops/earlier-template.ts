@@ -1,0 +1,38 @@
+import type { KubernetesObject } from '@kubernetes/client-node';
+import { differences, valueIn } from '../cluster/compare.js';
+import { isSameJson } from '../common/json.js';
+
+/** The API server fills these into a template that leaves them out. */
+const DEFAULTED =
+  /^(dnsPolicy|restartPolicy|schedulerName|serviceAccount|termination\w+|imagePullPolicy|protocol|hostPort|defaultMode|apiVersion|scheme|divisor|volumeMode|expirationSeconds|(timeout|period)Seconds|(success|failure)Threshold)$/;
+
+/** The pod template of a workload, a ReplicaSet or a ControllerRevision. */
+export const templateOf = (object: KubernetesObject): unknown =>
+  valueIn(object, ['spec', 'template']) ?? valueIn(object, ['data', 'spec', 'template']);
+
+/** Whether a rendered template is the one that a revision `stored`. `head` is what Git renders to now, and `live` what that became. */
+export function isTemplateOf(
+  rendered: unknown,
+  { stored, head, live }: Record<'stored' | 'head' | 'live', unknown>,
+): boolean {
+  // A checksum that cannot be rendered for the present revision cannot be for an earlier one.
+  const isUnknown = (path: string[]): boolean =>
+    path[1] === 'annotations' && !isSameJson(valueIn(head, path), valueIn(live, path));
+  const isFromCluster = (path: string[]): boolean =>
+    DEFAULTED.test(path.at(-1)!) ||
+    (valueIn(head, path) === undefined &&
+      (path[0] !== 'spec' || isSameJson(valueIn(stored, path), valueIn(live, path))));
+  return (
+    [...differences(rendered, stored, true)].every(isUnknown) &&
+    [...differences(stored, rendered, true)].every((path) => valueIn(rendered, path) || isFromCluster(path))
+  );
+}
+
+const PUBLIC =
+  /^(image\w*|name|key|(secret|claim|\w+Class|serviceAccount|scheduler)Name|\w*[pP]ort|(mount|sub)Path|resources|nodeSelector|tolerations|affinity|topologySpreadConstraints)$/;
+
+/** The values of a template that cannot be secret. Those of `env`, `args` and annotations, among others, can. */
+export function publicValues(value: unknown, isPublic = false): string[] {
+  if (typeof value !== 'object' || !value) return isPublic ? [String(value)] : [];
+  return Object.entries(value).flatMap(([key, inner]) => publicValues(inner, isPublic || PUBLIC.test(key)));
+}
