@@ -24,3 +24,10 @@ export async function readText(
   }
   return decode(chunks);
 }
+
+/** Gives nothing if the file cannot be read. */
+export const secretInFile = (path: string): Promise<string | undefined> =>
+  readText(path, () => ({ bytes: MIB, of: 'a secret' })).then(
+    (text) => text.trim(),
+    () => undefined,
+  );

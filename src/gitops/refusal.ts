@@ -35,7 +35,8 @@ export type RefusalReason =
   // The forge, or a chart's host
   | 'unreachable'
   | 'rate-limited'
-  | 'forbidden';
+  | 'forbidden'
+  | 'rejected';
 
 /** `detail` is one path, host, field or name. It is never a render or a tool's error, which may hold a secret. */
 export class Refusal extends Error {

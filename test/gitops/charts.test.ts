@@ -121,6 +121,8 @@ test('a registry cannot send the password to another host for a token', async ()
   expect(other.requests).toEqual([{ path: '/token', authorization: undefined }]);
 });
 
+const ECR = 'https://123456789012.dkr.ecr.eu-west-1.amazonaws.com/v2/a';
+
 test.each([
   ['https://acme.github.io/charts/', 'https://github.com/Acme/charts/releases/download/a/a.tgz', true],
   ['https://acme.github.io/charts/', 'https://github.com/other/charts/releases/download/a/a.tgz', false],
@@ -128,6 +130,8 @@ test.each([
   ['https://ghcr.io/v2/a', 'https://pkg-containers.githubusercontent.com/a', true],
   ['https://ghcr.io/v2/a', 'http://pkg-containers.githubusercontent.com/a', false],
   ['https://quay.io/v2/a', 'https://cdn01.quay.io.example.com/a', false],
+  [ECR, 'https://prod-eu-west-1-starport-layer-bucket.s3.eu-west-1.amazonaws.com/a', true],
+  [ECR, 'https://prod-mine-starport-layer-bucket.s3.eu-west-1.amazonaws.com/a', false],
 ])('a step from %s to %s is allowed: %s', (from, to, isAllowed) => {
   const step = async () => new ChartHosts([]).checkStep(new URL(from), new URL(to));
   return expect(outcome(step())).resolves.toMatch(isAllowed ? 'passed' : 'chart-host-not-listed');

@@ -1,4 +1,6 @@
-import { dirname } from 'node:path';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { fail, type ForgeProxy, hangUp, startForgeProxy } from '../../sandbox/gitops/forge-proxy.js';
 import { type GitHub, startGitHub } from '../../sandbox/gitops/github.js';
@@ -18,6 +20,7 @@ describe('which forge an address is on', () => {
         { kind: 'gitea', url: 'https://a.example/git/', tokenEnv: 'A', repositories: ['Acme/*'] },
         { kind: 'gitlab', url: 'https://b.example', tokenEnv: 'B', repositories: ['acme/*', 'one/two'] },
         { kind: 'gitea', url: 'https://b.example:3000', tokenEnv: 'C', repositories: 'other/app' },
+        { kind: 'github', url: 'https://github.com', tokenEnv: 'D', repositories: 'acme/deploy' },
       ],
     }),
     {},
@@ -28,6 +31,7 @@ describe('which forge an address is on', () => {
     ['git@a.example:acme/deploy.git', 'acme/deploy', 'a.example'],
     ['ssh://git@a.example:2222/acme/deploy', 'acme/deploy', 'a.example'],
     ['https://b.example/acme/team/deploy/', 'acme/team/deploy', 'b.example'],
+    ['ssh://git@ssh.github.com:443/acme/deploy', 'acme/deploy', 'github.com'],
     ['https://b.example:3000/other/app', 'other/app', 'b.example:3000'],
   ])('%s is %s on %s', async (url, name, host) => {
     expect(forges(url).name).toBe(name);
@@ -226,6 +230,46 @@ describe('a forge in trouble', () => {
     );
     proxy.always(/./, fail());
     expect(await findings({ TOKEN: github.token })).toContain(`failure ${proxy.url}: it answered 503`);
+  });
+
+  test.each([422, 400])("a write that is answered %d is put down to the repository's rules", async (status) => {
+    const forge = connect();
+    const parent = (await forge.headOf('main'))!.commit;
+    proxy.next(/git\/refs/, fail(status));
+    const commit = { branch: 'unpend/ruled', parent, message: 'Change', file: { path: 'a', text: 'b' } };
+    await expect(forge.createBranch(commit)).rejects.toMatchObject({ reason: 'rejected' });
+    expect(proxy.requests.map(({ headers }) => headers['x-github-api-version'])).not.toContain(undefined);
+  });
+
+  test.each([
+    ['main', 'required_signatures', /^failure acme\/deploy: requires signed commits/],
+    ['unpend/x', 'branch_name_pattern', /^warning acme\/deploy: has a pattern for branch names/],
+  ])('doctor names a rule on %s of the type %s', async (branch, type, finding) => {
+    proxy.always(new RegExp(`rules/branches/${branch}`), answering([{ type }]));
+    expect(await findings({ TOKEN: github.token }, ['acme/deploy'])).toContainEqual(expect.stringMatching(finding));
+  });
+
+  test('a token and a password in files are read at each use, and doctor tries the chart host', async () => {
+    const folder = await mkdtemp(join(tmpdir(), 'unpend-token-'));
+    const file = join(folder, 'secret');
+    const inFiles = settingsOf({
+      forges: [{ kind: 'github', url: proxy.url, tokenFile: file, repositories: ['acme/deploy'] }],
+      chartHosts: [{ url: `${proxy.url}/charts`, usernameEnv: 'USER', passwordFile: file }],
+    });
+    const found = async () => (await checkForges(inFiles, { USER: 'me' })).map(({ finding }) => finding);
+    const forge = forgesOf(inFiles, {})(`${proxy.url}/acme/deploy`);
+    expect(await found()).toContain(`${proxy.url}: ${file} is empty or cannot be read`);
+
+    await writeFile(file, 'expired\n');
+    await expect(forge.headOf('main')).rejects.toMatchObject({ reason: 'forbidden' });
+    proxy.next(/index\.yaml/, fail(401));
+    expect(await found()).toContain(`${proxy.url}/charts refuses the login`);
+
+    await writeFile(file, `${github.token}\n`);
+    expect(await forge.headOf('main')).toBeDefined();
+    expect(await found()).toContain(`${proxy.url}/charts answers`);
+    expect(proxy.requests.map(({ headers }) => headers.authorization)).toContain(`Basic ${btoa(`me:${github.token}`)}`);
+    await rm(folder, { recursive: true });
   });
 
   describeWithServers('with Helm and kustomize', ({ helm, kustomize }) => {

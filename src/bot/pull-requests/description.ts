@@ -4,7 +4,7 @@ import { phrase, type Key, type Phrase, type Value } from '../../i18n/phrase.js'
 import { clip } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { figuresOf } from '../../remedies/figures.js';
-import { hazardSentences } from '../../report/fixes.js';
+import { costSentences, hazardSentences } from '../../report/fixes.js';
 import type { PullRequest } from '../../store/pull-request.js';
 import { audienceIn, type Bot } from '../bot.js';
 import type { FreshPlan } from '../deliveries/plan-again.js';
@@ -55,6 +55,7 @@ export async function describe(
     say(
       phrase('pull.body.edit', { path: { quoted: edit.path }, kind: { plain: kind }, name }),
       ...(isManual ? [phrase('pull.body.manual')] : []),
+      ...costSentences(remedy.outcome!),
       ...remedy.hazards.flatMap(hazardSentences),
     ),
     heading('pull.body.proof'),
@@ -63,7 +64,8 @@ export async function describe(
     ...(link ? [`[${say(phrase('pull.body.thread'))}](${link})`] : []),
   ];
   const title = translator.plain('pull.title', { remedy: phrase(`remedy.${remedy.kind}`), target });
-  return { title: clip(inert(title), LONGEST_TITLE), body: paragraphs.join('\n\n') };
+  const { titlePrefix } = bot.rules.pullRequests;
+  return { title: clip(`${titlePrefix ?? ''} ${inert(title)}`.trim(), LONGEST_TITLE), body: paragraphs.join('\n\n') };
 }
 
 export async function needlessComment(bot: Bot, pull: PullRequest): Promise<string> {

@@ -22,9 +22,9 @@ interface Attempt {
 }
 
 /** The same for the same change, which is what makes one pull request of any number of tries. */
-function branchesOf({ id, offer }: PullRequest): string[] {
+function branchesOf({ id, offer }: PullRequest, prefix: string): string[] {
   const name = offer.change.target.name.replace(/[^a-z\d]+/gi, '-').slice(0, 40);
-  const first = `unpend/${name}-${id.slice(0, 10)}`;
+  const first = `${prefix}${name}-${id.slice(0, 10)}`;
   return Array.from({ length: MOST_BRANCHES }, (_, at) => (at === 0 ? first : `${first}-${at + 1}`));
 }
 
@@ -69,7 +69,7 @@ async function propose(attempt: Attempt, pull: AskedPullRequest, proof: Proof, p
   const { repository, base } = pull.offer.edit;
   const forge = bot.git.forges(repository.url);
   const { title, body } = await describe(bot, pull, plan, proof.tree.commit);
-  for (const branch of branchesOf(pull)) {
+  for (const branch of branchesOf(pull, bot.rules.pullRequests.branchPrefix)) {
     const earlier = await forge.findPullRequest(branch, base);
     if (earlier && !(await isSpent(forge, earlier, pull, proof))) return onForge(bot, pull, earlier, true);
     if (earlier) continue;

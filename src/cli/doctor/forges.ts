@@ -1,9 +1,13 @@
 import { uniqueBy } from '../../common/collections.js';
 import { reasonOf } from '../../common/errors.js';
-import type { PullRequestSettings } from '../../config/pull-requests.js';
+import { secretInFile } from '../../common/read-text.js';
+import { chartHostsOf, type PullRequestSettings } from '../../config/pull-requests.js';
 import type { Driver, ForgeSettings } from '../../gitops/forges/driver.js';
 import { accountOf, isListed } from '../../gitops/forges/forges.js';
 import { ForgeRefusal } from '../../gitops/forges/http.js';
+import { catchRefusal, Refusal } from '../../gitops/refusal.js';
+import type { ChartHost } from '../../gitops/render/chart-hosts.js';
+import { statusOfHost } from '../../gitops/render/charts.js';
 import { rendererFor } from '../../gitops/render/remote.js';
 import type { RenderJob } from '../../gitops/render/renderer.js';
 import { failure, ok, warning, type Check } from './check.js';
@@ -29,25 +33,44 @@ function failureOf(subject: string, error: unknown, remedy: string): Check {
   return failure(finding, hasMoved ? 'It has moved, and Unpend follows no redirect. Use its new address.' : remedy);
 }
 
-async function checkRepository(name: string, driver: Driver, rights: string): Promise<Check> {
+const SIGNING = 'Use a GitHub App in place of the token. GitHub signs its commits.';
+
+/** GitHub's rules that can reject Unpend's branch or commit, and what to do about each. */
+const RULES: Record<string, [has: string, remedy: string]> = {
+  creation: ['restricts who creates branches', 'Let Unpend bypass that rule, or set pullRequests.branchPrefix.'],
+  branch_name_pattern: ['has a pattern for branch names', 'Set pullRequests.branchPrefix so that it matches.'],
+  commit_message_pattern: ['has a pattern for commit messages', 'Set pullRequests.titlePrefix so that it matches.'],
+};
+
+async function checkRepository(name: string, driver: Driver, forge: ForgeSettings, prefix: string): Promise<Check[]> {
   const branch = await driver.defaultBranch();
-  if (!(await driver.mayWrite())) return failure(`${name}: can read it, but not open a pull request`, rights);
-  return (await driver.branch(branch))?.isProtected
-    ? ok(`${name}: can open pull requests, and ${branch} is protected`)
-    : warning(
-        `${name}: can open pull requests, but ${branch} is not protected`,
-        'Protect it and require a review. Until then, whoever holds the token can deploy without one.',
-      );
+  if (!(await driver.mayWrite()))
+    return [failure(`${name}: can read it, but not open a pull request`, RIGHTS[forge.kind])];
+  const [ofOwn = [], ofBase = []] = await Promise.all([driver.rulesFor?.(`${prefix}x`), driver.rulesFor?.(branch)]);
+  if (!forge.app && [...ofOwn, ...ofBase].includes('required_signatures'))
+    return [failure(`${name}: requires signed commits, and those made with a token are unsigned`, SIGNING)];
+  const isProtected = (await driver.branch(branch))?.isProtected;
+  return [
+    isProtected
+      ? ok(`${name}: can open pull requests, and ${branch} is protected`)
+      : warning(
+          `${name}: can open pull requests, but ${branch} is not protected`,
+          'Protect it and require a review. Until then, whoever holds the token can deploy without one.',
+        ),
+    ...Object.entries(RULES)
+      .filter(([type]) => ofOwn.includes(type))
+      .map(([, [has, remedy]]) => warning(`${name}: ${has}`, remedy)),
+  ];
 }
 
-async function checkForge(forge: ForgeSettings, env: NodeJS.ProcessEnv): Promise<Check[]> {
+async function checkForge(forge: ForgeSettings, branchPrefix: string, env: NodeJS.ProcessEnv): Promise<Check[]> {
   const account = accountOf(forge, env);
   const rights = RIGHTS[forge.kind];
   const visible: string[] = [];
   try {
     for await (const name of account.repositories()) if (visible.push(name) === MOST_LISTED) break;
   } catch (error) {
-    const credential = forge.tokenEnv ?? `the App's id, ${forge.app?.privateKeyEnv}`;
+    const credential = forge.tokenEnv ?? forge.tokenFile ?? `the App's id, ${forge.app?.privateKeyEnv}`;
     return [failureOf(forge.url, error, `Check ${credential}, and the forge's kind and url.`)];
   }
 
@@ -62,11 +85,10 @@ async function checkForge(forge: ForgeSettings, env: NodeJS.ProcessEnv): Promise
       checks.push(ok(`${pattern} matches ${matches.length} repositories; ${MOST_MATCHES_CHECKED} are checked`));
   }
   for (const name of uniqueBy(names, (one) => one.toLowerCase())) {
-    checks.push(
-      await checkRepository(name, account.driverFor(name), rights).catch((error: unknown) =>
-        failureOf(name, error, `Check its name. ${rights}`),
-      ),
-    );
+    const found = await checkRepository(name, account.driverFor(name), forge, branchPrefix).catch((error: unknown) => [
+      failureOf(name, error, `Check its name. ${rights}`),
+    ]);
+    checks.push(...found);
   }
   return checks;
 }
@@ -109,11 +131,22 @@ async function checkRender(job: RenderJob, env: NodeJS.ProcessEnv): Promise<Chec
   }
 }
 
+async function checkChartHost(host: ChartHost, listed: readonly ChartHost[]): Promise<Check> {
+  const { url, passwordFile } = host;
+  if (passwordFile && !(await secretInFile(passwordFile)))
+    return failure(`${url}: ${passwordFile} is empty or cannot be read`, 'Mount it, or correct passwordFile.');
+  const answer = await catchRefusal(statusOfHost(host, listed));
+  if (answer === 401 || (answer instanceof Refusal && answer.reason === 'forbidden'))
+    return failure(`${url} refuses the login`, 'Check usernameEnv, and passwordEnv or passwordFile.');
+  // A listed prefix need not be a repository itself, so an answer such as 404 is no fault.
+  return typeof answer === 'number' && answer < 500
+    ? ok(`${url} answers`)
+    : warning(`${url} does not answer`, 'Check its address, the network, and HTTPS_PROXY if set.');
+}
+
 /** Nothing unless a forge is set. */
-export async function checkForges(
-  { forges, chartHosts }: PullRequestSettings,
-  env: NodeJS.ProcessEnv,
-): Promise<Check[]> {
+export async function checkForges(settings: PullRequestSettings, env: NodeJS.ProcessEnv): Promise<Check[]> {
+  const { forges, chartHosts, branchPrefix } = settings;
   if (forges.length === 0) return [];
   const logins = chartHosts.flatMap(({ url, usernameEnv, passwordEnv }) =>
     [usernameEnv, passwordEnv]
@@ -121,7 +154,8 @@ export async function checkForges(
       .map((name) => failure(`${url}: ${name} is not set`, 'Set it, or list the chart host without a login.')),
   );
   const checks = await Promise.all([
-    ...forges.map((forge) => checkForge(forge, env)),
+    ...forges.map((forge) => checkForge(forge, branchPrefix, env)),
+    ...chartHostsOf(settings, env).map((host, _at, all) => checkChartHost(host, all)),
     ...SAMPLE_JOBS.map((job) => checkRender(job, env)),
   ]);
   return [...checks.flat(), ...logins];

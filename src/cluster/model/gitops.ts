@@ -188,5 +188,8 @@ export function fluxRepository({ spec: { url, ref = {} } }: FluxSource): Deploye
 /** The host and path of a repository, equal for its HTTPS, SSH and scp-like addresses. */
 export function repositoryKey(url: string): string {
   const address = URL.parse(url.includes('://') ? url : `ssh://${url.replace(':', '/')}`);
-  return address ? `${address.hostname}${address.pathname.replace(/(\.git)?\/?$/, '')}`.toLowerCase() : url;
+  if (!address) return url;
+  // These two hosts take SSH on port 443.
+  const host = address.hostname.replace(/^ssh\.(?=github\.com$)|^altssh\.(?=gitlab\.com$)/i, '');
+  return `${host}${address.pathname.replace(/(\.git)?\/?$/, '')}`.toLowerCase();
 }

@@ -1,3 +1,4 @@
+import { secretInFile } from '../../common/read-text.js';
 import type { Forge, NewCommit, PullRequestState } from './forge.js';
 import { Api, ForgeRefusal, nothingIf, type ForgeHttp } from './http.js';
 
@@ -8,6 +9,7 @@ export interface ForgeSettings {
   /** Of its web pages, with no slash at the end. */
   url: string;
   tokenEnv?: string;
+  tokenFile?: string;
   app?: { id: string; privateKeyEnv: string };
   repositories: readonly string[];
 }
@@ -33,6 +35,8 @@ export interface Driver extends Pick<Forge, 'findPullRequest' | 'openPullRequest
   /** Whether the token may push a branch, open a pull request and comment. */
   mayWrite(): Promise<boolean>;
   branch(name: string): Promise<Branch | undefined>;
+  /** The types of the rules that hold for a branch, whether or not it exists. Only GitHub tells. */
+  rulesFor?(branch: string): Promise<string[]>;
   /** Of a tag or a commit. */
   commitOf(revision: string): Promise<string | undefined>;
   entries(commit: string): AsyncIterable<Entry>;
@@ -63,9 +67,16 @@ export function secretIn(env: NodeJS.ProcessEnv, name: string, { host }: ForgeHt
   return secret;
 }
 
-export function tokenIn(env: NodeJS.ProcessEnv, name: string, http: ForgeHttp): string {
-  const token = secretIn(env, name, http);
-  if (/[^!-~]/.test(token)) throw new ForgeRefusal('forbidden', http.host, `${name} holds more than a token`);
+/** A file is read at each use, since whatever keeps it may replace the token. */
+export async function tokenOf(
+  { tokenEnv, tokenFile }: ForgeSettings,
+  env: NodeJS.ProcessEnv,
+  http: ForgeHttp,
+): Promise<string> {
+  const token = tokenFile ? await secretInFile(tokenFile) : secretIn(env, tokenEnv!, http);
+  if (!token) throw new ForgeRefusal('forbidden', http.host, `${tokenFile} is empty or cannot be read`);
+  if (/[^!-~]/.test(token))
+    throw new ForgeRefusal('forbidden', http.host, `${tokenFile ?? tokenEnv} holds more than a token`);
   return token;
 }
 

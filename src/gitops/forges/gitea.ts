@@ -6,7 +6,7 @@ import {
   gitHubStyleCalls,
   refPath,
   stateOfPull,
-  tokenIn,
+  tokenOf,
   type Account,
   type Driver,
   type Entry,
@@ -22,9 +22,11 @@ interface GiteaPull extends Pull {
 }
 
 /** Gitea, and Forgejo, which has the same API. */
-export function giteaAccount({ url, tokenEnv }: ForgeSettings, env: NodeJS.ProcessEnv): Account {
+export function giteaAccount(settings: ForgeSettings, env: NodeJS.ProcessEnv): Account {
+  const { url } = settings;
   const http = new ForgeHttp(new URL(url).host, `${url}/api/v1`);
-  const under = (prefix: string): Api => new Api(http, prefix, () => `token ${tokenIn(env, tokenEnv!, http)}`);
+  const under = (prefix: string): Api =>
+    new Api(http, prefix, async () => `token ${await tokenOf(settings, env, http)}`);
   return {
     async *repositories() {
       for await (const { data } of under('').pages<{ data: { full_name: string }[] }>('/repos/search?limit=50'))

@@ -7,7 +7,7 @@ import {
   refPath,
   secretIn,
   stateOfPull,
-  tokenIn,
+  tokenOf,
   type Account,
   type Driver,
   type Entry,
@@ -20,6 +20,8 @@ interface Sha {
   sha: string;
 }
 
+/** Later versions drop `merge_commit_sha`. */
+const API_VERSION = { 'x-github-api-version': '2022-11-28' };
 /** GitHub's last an hour. */
 const TOKEN_LIFETIME_MS = 50 * 60_000;
 
@@ -81,9 +83,9 @@ export function gitHubApiOf(url: string): string {
 }
 
 export function gitHubAccount(settings: ForgeSettings, env: NodeJS.ProcessEnv): Account {
-  const http = new ForgeHttp(new URL(settings.url).host, gitHubApiOf(settings.url));
+  const http = new ForgeHttp(new URL(settings.url).host, gitHubApiOf(settings.url), API_VERSION);
   const app = settings.app && gitHubApp(settings.app, env, http);
-  const bearer = (): string => `Bearer ${tokenIn(env, settings.tokenEnv!, http)}`;
+  const bearer = async (): Promise<string> => `Bearer ${await tokenOf(settings, env, http)}`;
   return {
     async *repositories() {
       if (app) return yield* app.repositories();
@@ -107,6 +109,11 @@ function driverOver(api: Api, repository: string): Driver {
         .get<{ commit: Sha & { commit: { message: string } }; protected: boolean }>(`/branches/${refPath(name)}`)
         .catch(nothingIf(404, 301));
       return found && { commit: found.commit.sha, message: found.commit.commit.message, isProtected: found.protected };
+    },
+    async rulesFor(branch) {
+      // Enterprise Server has had rulesets only since 3.11.
+      const path = `/rules/branches/${refPath(branch)}?per_page=100`;
+      return ((await api.get<{ type: string }[]>(path).catch(nothingIf(403, 404))) ?? []).map(({ type }) => type);
     },
     commitOf: async (revision) =>
       (await api.get<Sha>(`/commits/${refPath(revision)}?per_page=1`).catch(nothingIf(404, 409, 422)))?.sha,

@@ -1,4 +1,4 @@
-import { ARCHIVE_CALL, branchAt, firstOf, tokenIn, type Account, type Driver, type ForgeSettings } from './driver.js';
+import { ARCHIVE_CALL, branchAt, firstOf, tokenOf, type Account, type Driver, type ForgeSettings } from './driver.js';
 import type { PullRequestState } from './forge.js';
 import { Api, ForgeHttp, nothingIf } from './http.js';
 
@@ -32,9 +32,11 @@ const stateOf = ({ iid, web_url, state, sha, ...commits }: MergeRequest): PullRe
 /** GitLab would obey a line such as `/merge` in a description or a comment, where text from the cluster is quoted. */
 const withoutQuickActions = (text: string): string => text.replace(/^(?=\/[a-z])/gim, '\u200B');
 
-export function gitLabAccount({ url, tokenEnv }: ForgeSettings, env: NodeJS.ProcessEnv): Account {
+export function gitLabAccount(settings: ForgeSettings, env: NodeJS.ProcessEnv): Account {
+  const { url } = settings;
   const http = new ForgeHttp(new URL(url).host, `${url}/api/v4`);
-  const under = (prefix: string): Api => new Api(http, prefix, () => `Bearer ${tokenIn(env, tokenEnv!, http)}`);
+  const under = (prefix: string): Api =>
+    new Api(http, prefix, async () => `Bearer ${await tokenOf(settings, env, http)}`);
   return {
     async *repositories() {
       const path = '/projects?membership=true&simple=true&per_page=100';

@@ -55,6 +55,12 @@ function pauseIn(headers: Headers): number | undefined {
   return limit('remaining') === '0' && limit('reset') ? Number(limit('reset')) * 1000 - now || undefined : undefined;
 }
 
+function failureOf(method: Call['method'], status: number): RefusalReason {
+  if (status >= 500 || status === 408) return 'unreachable';
+  // A forge checks the token's rights before it looks at a write, so these come from the repository's rules.
+  return method === 'POST' && (status === 400 || status === 422) ? 'rejected' : 'forbidden';
+}
+
 /** One forge's API. Its calls share a rate limit, and go through the proxy that `fetch` has been given. */
 export class ForgeHttp {
   private quietUntil = 0;
@@ -68,6 +74,7 @@ export class ForgeHttp {
   constructor(
     readonly host: string,
     private readonly base: string,
+    private readonly headers: Record<string, string> = {},
   ) {}
 
   async send(path: string, authorization: () => string | Promise<string>, call: Call): Promise<Answer> {
@@ -79,6 +86,7 @@ export class ForgeHttp {
       mode: call.mode,
       body: JSON.stringify(body),
       headers: {
+        ...this.headers,
         accept,
         authorization: await authorization(),
         'user-agent': 'unpend',
@@ -98,7 +106,7 @@ export class ForgeHttp {
       this.quietUntil = Math.max(this.quietUntil, Date.now() + Math.min(pause ?? USUAL_PAUSE_MS, LONGEST_PAUSE_MS));
     if (status === 304 && known) return known;
     if (status >= 300) {
-      const reason = isLimited ? 'rate-limited' : status >= 500 || status === 408 ? 'unreachable' : 'forbidden';
+      const reason = isLimited ? 'rate-limited' : failureOf(method, status);
       throw new ForgeRefusal(reason, this.host, `it answered ${status}`, status);
     }
     if (method === 'GET' && !followsRedirects && answer.headers.has('etag')) this.tagged.set(path, answer);
@@ -155,9 +163,8 @@ export class Api {
   /** Asks with an empty request, which creates nothing: a forge checks the token's rights before the fields. */
   async mayPost(path: string): Promise<boolean> {
     const refusal = await this.post(path, {}).catch((error: unknown) => error);
-    return refusal instanceof ForgeRefusal && [400, 422].includes(refusal.status!)
-      ? true
-      : (nothingIf(403, 404, 423)(refusal) ?? false);
+    if (refusal instanceof Refusal && refusal.reason === 'rejected') return true;
+    return nothingIf(403, 404, 423)(refusal) ?? false;
   }
 
   private parse<T>({ bytes }: Answer): T {

@@ -1,4 +1,4 @@
-import { MIB } from '../../common/read-text.js';
+import { MIB, secretInFile } from '../../common/read-text.js';
 import { readBody } from '../archive.js';
 import { Refusal, remoteHostOf } from '../refusal.js';
 
@@ -7,12 +7,16 @@ export interface ChartHost {
   url: string;
   username?: string;
   password?: string;
+  /** It is read at each use, since a cloud registry's password lasts only hours. */
+  passwordFile?: string;
 }
 
 const TIMEOUT_MS = 60_000;
 const MOST_REDIRECTS = 5;
 /** The largest public indexes are about 25 MiB. */
 const MOST_BYTES = 40 * MIB;
+
+const ECR_BUCKET = /^prod-([a-z\d-]+)-starport-layer-bucket\.s3[.-]\1\.amazonaws\.com$/;
 
 /** Public hosts that keep their files, or hand out their tokens, on another. Listing the first allows the rest. */
 const COMPANIONS: [listed: RegExp, companion: RegExp][] = [
@@ -21,6 +25,7 @@ const COMPANIONS: [listed: RegExp, companion: RegExp][] = [
   [/^registry-1\.docker\.io$/, /^(auth\.docker\.io|production\.cloud(flare|front)\.docker\.com)$/],
   [/^registry\.gitlab\.com$/, /^(gitlab\.com|cdn\.registry\.gitlab-static\.net)$/],
   [/^github\.com$/, /^(objects|release-assets)\.githubusercontent\.com$/],
+  [/^\d{12}\.dkr\.ecr\.[a-z\d-]+\.amazonaws\.com$/, ECR_BUCKET],
 ];
 
 /** Argo CD writes a registry with no scheme. As for Docker, only one on this machine is reached without TLS. */
@@ -42,8 +47,10 @@ const isWithin = (url: URL, prefix: URL): boolean =>
   asFolder(url).startsWith(asFolder(prefix)) &&
   !/%2f|%5c|\/\.\.;/i.test(url.pathname.slice(prefix.pathname.length));
 
-export const basicAuthorization = ({ username = '', password }: ChartHost): string | undefined =>
-  password && `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
+export async function basicAuthorization(host: ChartHost | undefined): Promise<string | undefined> {
+  const password = host?.passwordFile ? await secretInFile(host.passwordFile) : host?.password;
+  return password && `Basic ${Buffer.from(`${host?.username ?? ''}:${password}`).toString('base64')}`;
+}
 
 /** Decides where a chart's download may go. */
 export class ChartHosts {

@@ -40,14 +40,14 @@ async function verified(bytes: Buffer, digest: string, name: string): Promise<Bu
 
 async function fromHelmRepository({ url, host, name, version }: WantedChart, hosts: ChartHosts): Promise<Buffer> {
   const label = `${name} ${version}`;
-  const answer = await hosts.get(new URL('index.yaml', url), { authorization: basicAuthorization(host) });
+  const answer = await hosts.get(new URL('index.yaml', url), { authorization: await basicAuthorization(host) });
   const release = await inWorker('index.yaml')('releaseIn', await bodyOf(answer, label), name, version);
   if (!release?.url) throw new Refusal('unreadable-input', label);
   const address = resolved(release.url, url);
   if (address.protocol === 'oci:') return fromOciAddress(address, name, hosts);
   hosts.checkStep(url, address);
-  const owner = hosts.hostOf(address);
-  const bytes = await bodyOf(await hosts.get(address, { authorization: owner && basicAuthorization(owner) }), label);
+  const authorization = await basicAuthorization(hosts.hostOf(address));
+  const bytes = await bodyOf(await hosts.get(address, { authorization }), label);
   return verified(bytes, release.digest, label);
 }
 
@@ -63,7 +63,7 @@ function fromOciAddress(address: URL, name: string, hosts: ChartHosts): Promise<
 /** Answers a registry's challenge. The password goes to the token service that the registry names, if that is allowed. */
 async function authorizationFor(
   challenge: string,
-  { url, host }: WantedChart,
+  { url, host }: Pick<WantedChart, 'url' | 'host'>,
   hosts: ChartHosts,
 ): Promise<string | undefined> {
   const parameter = (key: string): string | undefined => new RegExp(`\\b${key}="([^"]*)"`).exec(challenge)?.[1];
@@ -74,7 +74,7 @@ async function authorizationFor(
   realm.searchParams.set('scope', `repository:${url.pathname.slice(1)}:pull`);
   // Another listed host gets its own password, and never this one's.
   const owner = realm.origin === url.origin ? host : (hosts.hostOf(realm) ?? host);
-  const body = await bodyOf(await hosts.get(realm, { authorization: basicAuthorization(owner) }), url.host);
+  const body = await bodyOf(await hosts.get(realm, { authorization: await basicAuthorization(owner) }), url.host);
   const { token, access_token } = tokenShape.safeParse(parseIfJson(body.toString('utf8', 0, MOST_PARSED))).data ?? {};
   return `Bearer ${token ?? access_token}`;
 }
@@ -116,6 +116,24 @@ async function fromRegistry(chart: WantedChart, hosts: ChartHosts): Promise<Buff
   const layer = (await read(manifest, manifestShape)).layers.find(({ mediaType }) => mediaType.endsWith('tar+gzip'));
   if (!layer) throw new Refusal('unreadable-input', label);
   return verified(await bodyOf(await get(`blobs/${layer.digest}`), label), layer.digest, label);
+}
+
+/** The status with which a listed host answers its login. Throws a `Refusal` if it cannot be asked. */
+export async function statusOfHost(host: ChartHost, listed: readonly ChartHost[]): Promise<number> {
+  const hosts = new ChartHosts(listed);
+  const { url, isRegistry } = addressOf(host.url);
+  const address = new URL(isRegistry ? '/v2/' : `${url.pathname.replace(/\/$/, '')}/index.yaml`, url);
+  const ask = async (authorization: string | undefined): Promise<Response> => {
+    const response = await hosts.get(address, { authorization });
+    await response.body?.cancel();
+    return response;
+  };
+  const login = await basicAuthorization(host);
+  const { status, headers } = await ask(login);
+  // A public registry challenges everyone, and has nothing to check without a login.
+  if (!isRegistry || status !== 401) return status;
+  if (!login) return 200;
+  return (await ask(await authorizationFor(headers.get('www-authenticate') ?? '', { url, host }, hosts))).status;
 }
 
 const CACHE = { max: 100, maxSize: 64 * MIB, ttl: 5 * 60_000 };

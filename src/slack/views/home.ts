@@ -13,7 +13,7 @@ import { fixRow } from './history.js';
 import { linkTo, pullRequestRow, type ListedPullRequest } from './pull-request.js';
 import { clusterNames, workloadRows } from './replies.js';
 
-/** With the headings, these keep within the 100 blocks of a Home tab. */
+const MOST_HOME_BLOCKS = 100;
 export const MOST_HOME_OFFERS = 10;
 const MOST_STUCK_ROWS = 30;
 const MOST_RECENT_FIXES = 5;
@@ -96,14 +96,18 @@ function fixBlocks(audit: readonly AuditEntry[], translator: Translator): SlackB
 export function homeBlocks(content: HomeContent, translator: Translator, command: string, now: number): SlackBlock[] {
   const seesAny = content.lists.length + content.gaps.silent.length > 0;
   const { mayBePartial } = content;
-  return [
+  const parts = [
     ...(mayBePartial ? [section(withIcon('⚠️', translator.say('fleet.groups-unknown')))] : []),
     ...offerBlocks(content.offers, translator),
     ...pullRequestBlocks(content.pullRequests ?? [], translator),
     ...(seesAny ? stuckBlocks(content, translator, command) : []),
     ...(seesAny || mayBePartial ? [] : [section(translator.say('home.limited', { command }))]),
     ...fixBlocks(content.audit, translator),
+  ];
+  const foot = [
     context(translator.say('home.as-of', { time: { time: now }, usage: `${command} help` })),
     ...actions([button({ kind: 'home' }, translator.plain('button.refresh'))]),
   ];
+  // The oldest of the recent fixes give way, since Slack refuses a longer view.
+  return [...parts.slice(0, MOST_HOME_BLOCKS - foot.length), ...foot];
 }
