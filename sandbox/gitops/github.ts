@@ -67,6 +67,21 @@ function repositoryRoutes(repository: StandInRepository, { url, body }: Request,
         ? ok({ commit: { sha, html_url: url.href, commit: await commitJson(sha) }, protected: isProtected })
         : undefined;
     },
+    async 'GET /commits'() {
+      const query = url.searchParams;
+      const log = await repository.log(query.get('sha')!, query.get('path'), Number(query.get('per_page') ?? 30));
+      return ok(
+        log.map(({ sha, name: by, date, parents }) => ({
+          sha,
+          html_url: url.href,
+          commit: { author: { name: by, date }, committer: { name: by, date } },
+          parents: parents
+            .split(' ')
+            .filter(Boolean)
+            .map((one) => ({ sha: one, html_url: url.href })),
+        })),
+      );
+    },
     async 'GET /commits/(.+)'(revision) {
       const sha = await repository.commitAt(revision);
       return sha ? ok({ sha, html_url: url.href, commit: await commitJson(sha) }) : refused(422);

@@ -47,6 +47,17 @@ function projectRoutes(repository: StandInRepository, { url, headers, body }: Re
       const isProtected = repository.protectedBranches.has(branch);
       return id ? ok({ commit: { id, message: await repository.messageOf(id) }, protected: isProtected }) : undefined;
     },
+    async 'GET /repository/commits'() {
+      const log = await repository.log(query.get('ref_name')!, query.get('path'), Number(query.get('per_page') ?? 20));
+      return ok(
+        log.map(({ sha, name, date, parents }) => ({
+          id: sha,
+          author_name: name,
+          committed_date: date,
+          parent_ids: parents.split(' ').filter(Boolean),
+        })),
+      );
+    },
     async 'GET /repository/commits/([^/]+)'(revision) {
       const id = await repository.commitAt(revision);
       return id ? ok({ id }) : undefined;

@@ -34,6 +34,22 @@ export class StandInRepository {
     return this.git('log', '-1', '--format=%B', commit);
   }
 
+  /** The latest commits that changed a path, the newest first. */
+  async log(
+    revision: string,
+    path: string | null,
+    most: number,
+  ): Promise<Record<'sha' | 'name' | 'date' | 'parents', string>[]> {
+    const lines = await this.git('log', `-${most}`, '--format=%H%x00%an%x00%cI%x00%P', revision, '--', path || '.');
+    return lines
+      .split('\n')
+      .filter(Boolean)
+      .map((line) => {
+        const [sha = '', name = '', date = '', parents = ''] = line.split('\0');
+        return { sha, name, date, parents };
+      });
+  }
+
   archive(commit: string): Promise<Buffer> {
     return git(this.folder, ['archive', '--format=tar.gz', `--prefix=top-${commit}/`, commit]);
   }

@@ -6,5 +6,8 @@ import type { Remedy } from '../remedies/remedy.js';
  * The change that may become a pull request: one to an object that Argo CD or Flux deploys, which by itself gets pods
  * a node in simulation. A report's `remedies` are its answer's `shownRemedies`, in the same order.
  */
-export const changeInGit = ({ change, manager, outcome, given, isByHandOnly }: Remedy): Change | undefined =>
-  deployerOf(manager) && outcome?.schedules && !given && !isByHandOnly ? change : undefined;
+export function changeInGit({ change, goesBack, manager, outcome, given, isByHandOnly }: Remedy): Change | undefined {
+  // Where more than the scheduler refuses the pods, the pod of that revision which still runs is the evidence.
+  const helps = outcome ? outcome.schedules > 0 : goesBack !== undefined;
+  return deployerOf(manager) && helps && !given && !isByHandOnly ? (change ?? goesBack) : undefined;
+}

@@ -23,6 +23,8 @@ export interface Proof extends FileEdit {
   deployer: Deployer;
   /** All of the file that may be posted or stored. */
   shortDiff: string;
+  /** The commit of which it undoes a part. */
+  undone?: { commit: string; author: string };
 }
 
 /** An Application that manages Applications that manage releases is as deep as anyone goes. */

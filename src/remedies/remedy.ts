@@ -40,6 +40,10 @@ export interface Proposal {
   /** The reader does these in order. The last of them makes the change. */
   parts: Advice[];
   change?: Change;
+  /** It goes back to the revision that still runs. Only a pull request can make this change. */
+  goesBack?: Change;
+  /** What manages the object that the change is made to. */
+  manager?: Manager;
   /** The advice asks for this change as well, so the simulation takes it as made. */
   given?: Change;
   /** What is played, for a remedy that is no `change`. */
@@ -129,8 +133,6 @@ export interface Remedy extends Proposal {
   outcome?: Outcome;
   /** How many more pods the workload makes once the waiting ones run, as an ordered StatefulSet does. */
   unmade?: number;
-  /** What manages the object that the change is made to. */
-  manager?: Manager;
   hazards: Hazard[];
   /** It is set where Unpend can judge the change's harm, and is the same wherever the remedy is shown. */
   risk?: Risk;

@@ -28,6 +28,8 @@ export interface Part {
   commands?: string;
   /** Left out of a thread's reply until someone opens Details. */
   isDetail?: boolean;
+  /** It is on the first screen, even if another remedy is better. */
+  isPinned?: boolean;
 }
 
 export type PartText = Omit<Part, 'id' | 'role'>;

@@ -52,7 +52,7 @@ export function answerOf(explanation: Explanation, audience: Audience): Answer {
     const id = partIdOf(remedy);
     return isFix(remedy)
       ? { id, role: 'fix', ...fixText(remedy, wordings.get(remedy)!, translator) }
-      : { id, role: 'suggestion', ...suggestionReport(remedy, translator) };
+      : { id, role: 'suggestion', ...suggestionReport(remedy, translator), isPinned: remedy.goesBack && true };
   });
   const saidByFixes = [...wordings.values()].flatMap(({ action, effects = [] }) => [...action, ...effects]);
   const part = (role: 'withheld' | 'why' | 'advice', blocks: Block[]): Part[] =>

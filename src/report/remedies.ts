@@ -1,6 +1,7 @@
 import { changeKey, editOf } from '../cluster/change.js';
+import { unique } from '../common/collections.js';
 import type { Note } from '../diagnosis/note.js';
-import { phrase } from '../i18n/phrase.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
 import { joinText } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import { printCommand } from '../remedies/command.js';
@@ -37,8 +38,12 @@ export function adviceBlocks({ says, caveats = [], source, yaml, command }: Advi
 }
 
 /** Only a remedy with a change can have a button, so only its id must outlast the plan that it is from. */
-export const partIdOf = ({ kind, change, serial = 0 }: Remedy): string =>
+export const partIdOf = ({ kind, goesBack, change = goesBack, serial = 0 }: Remedy): string =>
   `${kind} ${change ? changeKey(change) : serial}`;
+
+/** Names the commit that an edit undoes. A name in code is no mention, in Slack or on a forge. */
+export const undoneSentences = (undone: { commit: string; author: string } | undefined): Phrase[] =>
+  undone ? [phrase('pull.goes-back', undone)] : [];
 
 export function suggestionReport(remedy: Remedy, translator: Translator): PartText {
   const { kind, parts, addsNodes, outcome: simulated } = remedy;
@@ -64,7 +69,7 @@ export function suggestionReport(remedy: Remedy, translator: Translator): PartTe
 export const revealsTaints = ({ change, parts }: Remedy): boolean =>
   editOf(change, 'taints') !== undefined || parts.some((part) => part.revealsTaints);
 
-/** The best three, among them the best that has a button. */
+/** The best three, among them the best that has a button, and going back. */
 export function shownRemedies(
   { remedies }: Explanation,
   { hidesTaints, sees = () => true }: Pick<Audience, 'hidesTaints' | 'sees'>,
@@ -73,8 +78,7 @@ export function shownRemedies(
     (remedy) =>
       !(hidesTaints && revealsTaints(remedy)) && remedy.parts.every(({ namespaces = [] }) => namespaces.every(sees)),
   );
-  const bestFix = visible.findIndex(isFix);
-  return bestFix < MOST_REMEDIES
-    ? visible.slice(0, MOST_REMEDIES)
-    : [...visible.slice(0, MOST_REMEDIES - 1), visible[bestFix]!];
+  const kept = [visible[0], visible.find(isFix), visible.find(({ goesBack }) => goesBack)].filter(Boolean);
+  const best = unique([...kept, ...visible]).slice(0, MOST_REMEDIES);
+  return visible.filter((remedy) => best.includes(remedy));
 }

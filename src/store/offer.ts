@@ -164,6 +164,8 @@ export interface ShownEdit {
   path: string;
   /** The migration drops it, and the next proof brings it back. */
   shortDiff?: string;
+  /** The commit of which it undoes a part. */
+  undone?: { commit: string; author: string };
   /** `isManual`: after a merge, a person must still sync it. */
   deployer: ChangeTarget & { isManual: boolean };
 }

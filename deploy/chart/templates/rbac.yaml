@@ -41,6 +41,10 @@ rules:
   - apiGroups: [apps]
     resources: [deployments, replicasets, statefulsets, daemonsets]
     verbs: [list, watch]
+  # A pull request that goes back reads the earlier template of a StatefulSet or a DaemonSet.
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs: [list]
   - apiGroups: [batch]
     resources: [jobs, cronjobs]
     verbs: [list, watch]

@@ -35,7 +35,9 @@ export function* planAgain(
   // A plan that is over its budget has no remedies, which says nothing of whether this one still holds.
   const withinBudget = yield* within(inquiry.budget ?? BUDGETS.terminal, planning);
   const { remedies } = withinBudget ?? (yield* planning);
-  const remedy = remedies.find((one) => accepts(one) && changeKey(one.change!) === changeKey(offer.change));
+  const remedy = remedies.find(
+    (one) => accepts(one) && changeKey(one.change ?? one.goesBack!) === changeKey(offer.change),
+  );
   if (remedy) return { examination, remedy, pods };
   return withinBudget ? 'other-remedy' : 'over-budget';
 }

@@ -32,7 +32,7 @@ export async function offerPullRequest(
   remedy: Remedy,
 ): Promise<Omit<OfferGroup, 'partId'> | undefined> {
   if (bot.rules.pullRequests.forges.length === 0) return undefined;
-  const change = remedy.change!;
+  const change = remedy.change ?? remedy.goesBack!;
   const id = hashOf([thread.id, changeKey(change)]);
   const earlier = await bot.store.pullRequestOffers.get(id);
   const offer: PullRequestOffer = {

@@ -14,6 +14,7 @@ import { needlessComment } from './description.js';
 const LONGEST_PAUSE_MS = 5 * 60_000;
 
 const hasArrived = ({ edits }: Change, live: KubernetesObject): boolean =>
+  edits.length > 0 &&
   edits.every(({ path, before, after }) => {
     const value = fieldIn(live, path) ?? null;
     return !isSameJson(value, before) && differences(after, value, true, [...path]).next().done;

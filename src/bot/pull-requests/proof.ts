@@ -14,13 +14,19 @@ import { joinPullRequest } from './record.js';
 const PROVE_AGAIN_MS = { asARule: 30 * 60_000, afterOutage: 30_000 };
 
 export function shownEditOf({ git }: Bot, change: Change, proof: Proof): ShownEdit {
-  const { repository, tree, path, shortDiff, deployer } = proof;
+  const { repository, tree, path, shortDiff, deployer, undone } = proof;
   return {
-    pullRequestId: hashOf([repositoryKey(repository.url), tree.branch, path, changeKey(change)]),
+    pullRequestId: hashOf([
+      repositoryKey(repository.url),
+      tree.branch,
+      path,
+      changeKey(change) + (undone?.commit ?? ''),
+    ]),
     repository: { url: withoutCredentials(repository.url), name: git.forges(repository.url).name },
     base: tree.branch!,
     path,
     shortDiff,
+    undone,
     deployer,
   };
 }

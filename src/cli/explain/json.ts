@@ -45,7 +45,7 @@ const placeJson = (place: GitPlace): object => ({
 });
 
 function patchJson(patch: Patch | undefined, translator: Translator): object | undefined {
-  if (!patch || 'gitPatch' in patch) return patch && { gitPatch: patch.gitPatch };
+  if (!patch || 'gitPatch' in patch) return patch && { gitPatch: patch.gitPatch, undoes: patch.undone };
   return { noGitPatch: { reason: patch.reason, text: plainText(translator.show(patch.says)) } };
 }
 

@@ -10,7 +10,7 @@ import { gitPatchOf } from '../../gitops/diff.js';
 import { dumpObjects } from '../../gitops/dump-objects.js';
 import { capabilitiesOf, liveObjects } from '../../gitops/live-objects.js';
 import { localTrees } from '../../gitops/local-tree.js';
-import { prove } from '../../gitops/prove.js';
+import { prove, type Proof } from '../../gitops/prove.js';
 import { Refusal, type RefusalReason } from '../../gitops/refusal.js';
 import { chartStore } from '../../gitops/render/charts.js';
 import { localRenderer } from '../../gitops/render/local.js';
@@ -21,7 +21,8 @@ import type { Source } from './source.js';
 
 /** A proven edit, or why there is none. */
 export type Patch =
-  { target: string; path: string; gitPatch: string; shortDiff: string } | { reason: RefusalReason; says: Phrase };
+  | ({ target: string; gitPatch: string } & Pick<Proof, 'path' | 'shortDiff' | 'undone'>)
+  | { reason: RefusalReason; says: Phrase };
 
 export type Patches = ReadonlyMap<Remedy, Patch>;
 
@@ -41,7 +42,7 @@ async function patchFor(change: Change, gitOps: GitOps, translator: Translator):
   try {
     const proof = await prove(change, gitOps);
     const target = targetKey(change.target);
-    return { target, path: proof.path, gitPatch: gitPatchOf(proof), shortDiff: proof.shortDiff };
+    return { target, path: proof.path, gitPatch: gitPatchOf(proof), shortDiff: proof.shortDiff, undone: proof.undone };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const { reason, detail } = error;

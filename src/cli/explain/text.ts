@@ -1,7 +1,9 @@
+import { phrase, type Key } from '../../i18n/phrase.js';
+import type { Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
 import { answersOf, type ExplainedPods } from '../../queries/explained.js';
 import type { Block } from '../../report/answer.js';
-import { partIdOf, shownRemedies } from '../../report/remedies.js';
+import { partIdOf, shownRemedies, undoneSentences } from '../../report/remedies.js';
 import type { Terminal } from '../terminal.js';
 import type { Patch, Patches } from './patches.js';
 
@@ -28,15 +30,16 @@ function patchPrinter(translator: Translator, terminal: Terminal): (patch: Patch
   return (patch) => {
     if (!patch) return [];
     if ('reason' in patch) return terminal.blocks([{ type: 'text', text: translator.show(patch.says) }]);
-    const { target, path, gitPatch, shortDiff } = patch;
+    const { target, path, gitPatch, shortDiff, undone } = patch;
+    const say = (key: Key): Text => translator.paragraph([...undoneSentences(undone), phrase(key, { path })]);
     if (patched.has(target))
       return terminal.blocks([
-        { type: 'text', text: translator.say('cli.repo.alternative', { path }) },
+        { type: 'text', text: say('cli.repo.alternative') },
         { type: 'code', code: shortDiff },
       ]);
     patched.add(target);
     return [
-      ...terminal.blocks([{ type: 'text', text: translator.say('cli.repo.patch', { path }) }]),
+      ...terminal.blocks([{ type: 'text', text: say('cli.repo.patch') }]),
       withoutControls(gitPatch).replace(/\n$/, ''),
     ];
   };

@@ -1,4 +1,3 @@
-import { unique } from '../../common/collections.js';
 import type { Translator } from '../../i18n/translator.js';
 import { isRemedy, type Block, type Part } from '../../report/answer.js';
 import { BlockBudget, code, context, heading, LONGEST_SECTION, renderBlocks, type SlackBlock } from './blocks.js';
@@ -24,7 +23,7 @@ function bestOf(remedies: readonly Part[], { underFix, underSuggestion }: Layout
       ? isUsualFix(part) && underFix?.(part).needsCommands === false
       : underSuggestion?.(part)?.hasDiff === true;
   const withButton = remedies.find(hasButton) ?? remedies.find(isUsualFix);
-  return unique([...remedies.slice(0, 1), ...(withButton ? [withButton] : [])]);
+  return remedies.filter((part, at) => at === 0 || part === withButton || part.isPinned);
 }
 
 const isShownWhole = ({ blocks }: Part): boolean =>

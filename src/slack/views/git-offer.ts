@@ -1,6 +1,7 @@
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Translator } from '../../i18n/translator.js';
 import { maySeeSource } from '../../queries/audience.js';
+import { undoneSentences } from '../../report/remedies.js';
 import type { PullRequestOffer } from '../../store/offer.js';
 import {
   isOpened,
@@ -57,13 +58,14 @@ export function gitOfferBlocks(
   const isOwnMerge = pull?.state === 'merged' && pull.threads.includes(offer.threadId) && !isLive;
   const status =
     pull && (replacesButton(pull, offer) || isOwnMerge) ? statusBlocks(pull, translator, isLive) : undefined;
-  const { shortDiff, repository } = offer.edit;
+  const { shortDiff, repository, undone } = offer.edit;
   if (shortDiff === undefined) return status && { blocks: status, hasDiff: false };
   const path = { quoted: offer.edit.path };
   const diff = code(translator.quote(shortDiff));
   if (diff.length === 0) return line(phrase('pull.diff-too-long', { path }));
 
-  const edit = [section(translator.say('pull.edit', { path, repository: repository.name })), ...diff];
+  const says = [...undoneSentences(undone), phrase('pull.edit', { path, repository: repository.name })];
+  const edit = [section(translator.paragraph(says)), ...diff];
   const offered = (): SlackBlock[] =>
     hasOpeners ? openButton(offer, translator) : [context(translator.say('pull.nobody-may-open'))];
   return { blocks: [...edit, ...(status ?? (isLive ? offered() : []))], hasDiff: true };
