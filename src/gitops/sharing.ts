@@ -1,99 +1,174 @@
-import { setImmediate } from 'node:timers/promises';
-import type { KubernetesObject } from '@kubernetes/client-node';
-import {
-  repositoryKey,
-  type DeployedRepository,
-  type FluxSource,
-  type Kustomization,
-} from '../cluster/model/gitops.js';
-import { Budget } from '../common/budget.js';
-import { chunked, memoized, unique } from '../common/collections.js';
+import type { ArgoSource, DeployedRepository } from '../cluster/model/gitops.js';
+import { getOrCreate, groupBy, memoized, unique } from '../common/collections.js';
 import { anyPattern } from '../common/patterns.js';
-import type { BuildContext, ObjectReader } from './build.js';
-import { inWorker } from './in-worker.js';
-import { Refusal } from './refusal.js';
-import { isDirectlyIn, isKustomization, isUnder, kustomizationIn, pathIn, type Tree } from './tree.js';
-import { usesBy, type Branch, type Use } from './uses.js';
+import type { BuildContext } from './build.js';
+import { survey } from './survey.js';
+import { folderOf, foldersAbove, isKustomization, isUnder, kustomizationIn, pathIn, type Tree } from './tree.js';
+import { asPattern, useBy, type Use } from './uses.js';
 
-/** More than this is not searched, and then no file can be called one environment's own. */
-const MOST_FILES_SEARCHED = 20_000;
-/** A larger file is generated, as a CRD is. */
-const LARGEST_SEARCHED = 200_000;
-const FILES_AT_ONCE = 500;
-/** Deployers, values files and paths that kustomizations load, together. */
-const MOST_USES = 100_000;
-
-/** Many repositories have an `apps/prod`. A Kustomization whose source cannot be read may be of this one. */
-function otherSourceFinder(
-  { url, branch }: Branch,
-  objects: ObjectReader,
-): (object: KubernetesObject) => Promise<boolean> {
-  const read = memoized((key: string) => {
-    const [namespace, name = ''] = key.split('/');
-    return objects.read({ kind: 'GitRepository', namespace, name }) as Promise<FluxSource | undefined>;
-  });
-  return async (object) => {
-    const reference = object.kind === 'Kustomization' ? (object as Partial<Kustomization>).spec?.sourceRef : undefined;
-    if (reference?.kind !== 'GitRepository') return false;
-    const source = (await read(`${reference.namespace ?? object.metadata?.namespace}/${reference.name}`))?.spec;
-    if (!source) return false;
-    return repositoryKey(source.url) !== repositoryKey(url) || (source.ref?.branch ?? branch) !== branch;
-  };
+/** A deployer that loads a file. `through` is the path in it that does, and `at` is what that path stands for. */
+interface User {
+  use: Use;
+  through: string;
+  at: string;
 }
 
+/** A path with the name of a cluster in it is that cluster's alone. */
+const PER_CLUSTER = /\$\{cluster([_-]?(name|id))?\}/i;
+
+/** Each proof has a renderer of its own, and must see the deployers as they are now. */
+const surveys = new WeakMap<BuildContext['renderer'], Map<Tree, ReturnType<typeof survey>>>();
+
+/** Argo CD's globs take a list in braces. */
+const globs = (pattern: string): string[] => (/^\{.*\}$/.test(pattern) ? pattern.slice(1, -1).split(',') : [pattern]);
+
+/** Whether Argo CD takes a file, by its path inside a folder of plain manifests. */
+export const isInDirectory = (relative: string, directory: ArgoSource['directory']): boolean =>
+  (Boolean(directory?.recurse) || !relative.includes('/')) &&
+  anyPattern(globs(String(directory?.include || '*')))(relative) &&
+  !anyPattern(globs(String(directory?.exclude ?? '')))(relative);
+
+/** Whether a deployer of a folder starts with this manifest or kustomization, which is somewhere below the folder. */
+function startsWith(tree: Tree, kind: string, { path: folder, directory }: Use['folders'][0], path: string): boolean {
+  const [own, relative] = [kustomizationIn(tree, folder), path.slice(folder ? folder.length + 1 : 0)];
+  if (own && !directory?.recurse) return path === own;
+  if (kind === 'Application')
+    return tree.sizes.has(pathIn(folder, 'Chart.yaml')) && !directory
+      ? /^(values\.yaml$|templates\/)/.test(relative)
+      : path === own || (!isKustomization(path) && isInDirectory(relative, directory));
+  // Flux takes every manifest below the folder, but of a subfolder with a kustomization only that.
+  const first = foldersAbove(path).find((one) => isUnder(one, folder) && kustomizationIn(tree, one));
+  return first === undefined || path === kustomizationIn(tree, first);
+}
+
+/** A variable stands for one folder's name, except at the start. A path that is nothing but variables says nothing. */
+function standsFor(template: string, folder: string): boolean {
+  if (!template.includes('${')) return template === folder;
+  const pattern = asPattern(template);
+  const isAsDeep = pattern.startsWith('*') || pattern.split('/').length === folder.split('/').length;
+  return /[^*/]/.test(pattern) && isAsDeep && anyPattern([pattern])(folder);
+}
+
+const isNamed = (use: Use, other: Use): boolean =>
+  use.kind === other.kind && anyPattern([asPattern(use.name)])(other.name);
+
 /**
- * Returns what names someone else who uses a file: another Application or Kustomization, in a cluster or declared in
- * the repository, or a kustomization that builds on it. `own` are the files of the deployer's own build.
+ * Returns what tells whether a file also reaches another environment, cluster or application: through another
+ * deployer, through a kustomization that no known deployer builds, or because several clusters declare this deployer.
+ * `own` are the files of the deployer's own build.
  */
 export async function otherUserFinder(
   own: Iterable<string>,
   { url }: DeployedRepository,
   tree: Tree,
-  { deployer, objects }: BuildContext,
+  { deployer, objects, renderer }: BuildContext,
 ): Promise<(path: string) => string | undefined> {
-  await setImmediate();
-  const searched = [...tree.sizes].filter(
-    ([path, size]) => (/\.ya?ml$/.test(path) || isKustomization(path)) && size <= LARGEST_SEARCHED,
+  if (!surveys.has(renderer)) surveys.set(renderer, new Map());
+  const { uses, builders } = await getOrCreate(surveys.get(renderer)!, tree, () => survey(url, tree, objects));
+  const [self, ownFiles] = [useBy(deployer, { url, branch: tree.branch }), new Set(own)];
+  const loaders = groupBy(
+    builders.flatMap(({ path, loaded }) => loaded.map((one) => ({ path, one }))),
+    ({ one }) => one,
   );
-  const [name, branch] = [repositoryKey(url), { url, branch: tree.branch }];
-  if (searched.length > MOST_FILES_SEARCHED) throw new Refusal('too-large', name);
-  const ownFiles = new Set(own);
-  const isElsewhere = otherSourceFinder(branch, objects);
-  const uses: Use[] = [];
-  for (const object of await objects.deployers()) {
-    await setImmediate();
-    if (!(await isElsewhere(object))) uses.push(...usesBy(object, branch));
+  const patchFiles = new Set(builders.flatMap(({ patches }) => patches));
+  const isPatch = (use: Use): boolean => Boolean(use.isPatch) || patchFiles.has(use.declaredIn!);
+  // A patch without a path leaves the path alone, where a whole Kustomization would deploy the top folder.
+  const deployers = uses.filter((use) => !isPatch(use) || use.files[0] || use.folders.some(({ path }) => path));
+  const namesOf = (path: string): string[] => (isKustomization(path) ? [path, folderOf(path)] : [path]);
+  const loadersOf = (path: string): string[] =>
+    namesOf(path).flatMap((name) => loaders.get(name)?.map((loader) => loader.path) ?? []);
+
+  const startersOf = memoized((path: string): User[] => {
+    const above = ['', ...foldersAbove(path)];
+    return deployers.flatMap((use) => [
+      ...use.files
+        .filter((file) => namesOf(path).some(anyPattern([asPattern(file)])) && /[^*/]/.test(asPattern(file)))
+        .map((through) => ({ use, through, at: path })),
+      ...use.folders.flatMap(({ path: through, directory }) =>
+        above
+          .filter((at) => standsFor(through, at) && startsWith(tree, use.kind, { path: at, directory }, path))
+          .map((at) => ({ use, through, at })),
+      ),
+    ]);
+  });
+
+  /** A kustomization that nobody is seen to build counts as a deployer, which may be declared in another repository. */
+  const usersOf = memoized((path: string): User[] => {
+    const chain = new Set([path]);
+    for (const one of chain) for (const loader of loadersOf(one)) chain.add(loader);
+    return [...chain].flatMap((one) => {
+      if (startersOf(one)[0] || !isKustomization(one) || loadersOf(one)[0] || ownFiles.has(one)) return startersOf(one);
+      const at = folderOf(one);
+      return [{ use: { kind: 'Folder', name: at, folders: [], files: [] }, through: at, at }];
+    });
+  });
+
+  const isMany = ({ use, through }: User): boolean => Boolean(use.isFleet) && !PER_CLUSTER.test(through);
+
+  function isSelf({ use, through, at }: User): boolean {
+    if (!use.declaredIn) return isNamed(use, self) && use.namespace === self.namespace && use.cluster === self.cluster;
+    // A kustomization may give what it loads a namespace, a prefix or a suffix.
+    const isRewritten = loadersOf(use.declaredIn).length > 0;
+    return (
+      (isNamed(use, self) || (isRewritten && use.kind === self.kind && self.name.includes(use.name))) &&
+      (isRewritten || use.kind === 'Kustomization' || (use.namespace ?? self.namespace) === self.namespace) &&
+      (use.files.includes(through) || self.folders.some(({ path }) => path === at))
+    );
   }
-  const builders: [path: string, loaded: string[]][] = [];
-  await setImmediate();
-  const files = [...(await tree.read(searched.map(([path]) => path)))];
-  const budget = new Budget(MOST_USES);
-  for (const some of chunked(files, FILES_AT_ONCE)) {
-    const found = await inWorker(name)('usesIn', new Map(some), branch);
-    for (const { valueFiles = [] } of found.uses) budget.spend(1 + valueFiles.length);
-    for (const [, loaded] of found.builders) budget.spend(loaded.length);
-    if (budget.isOverdrawn) throw new Refusal('too-large', name);
-    for (const use of found.uses) uses.push(use);
-    builders.push(...found.builders.filter(([path]) => !ownFiles.has(path)));
+
+  /** Whether a parent gives the deployer that it loads another path, by a variable or by a patch. */
+  function redirects(parent: User, child: User): boolean {
+    const path = child.through.replace(
+      /\$\{(\w+)[^{}]*\}/g,
+      (all, name: string) => parent.use.variables?.[name] ?? all,
+    );
+    if (path !== child.through && !path.includes('${')) return pathIn('', path) !== child.at;
+    return deployers.some(
+      (patch) =>
+        isPatch(patch) &&
+        isNamed(patch, child.use) &&
+        child.use.folders.some((folder) => folder.path === child.through) &&
+        patch.folders[0] &&
+        !patch.folders.some((folder) => standsFor(folder.path, child.at)) &&
+        (patch.declaredIn === parent.use.declaredIn ||
+          usersOf(patch.declaredIn!).some(({ use, at }) => use.name === parent.use.name && at === parent.at)),
+    );
   }
-  const self = `${deployer.kind}/${deployer.metadata?.name}`;
+
+  /** Deployers that are live and deploy to one cluster make their objects once, however many of them load a file. */
+  function clusterOf({ use, at }: User): string {
+    const live = deployers.find(
+      (one) => !one.declaredIn && isNamed(use, one) && one.folders.some(({ path }) => path === at),
+    );
+    return live ? `cluster ${(use.cluster && !use.cluster.includes('${') ? use : live).cluster}` : `${use.name} ${at}`;
+  }
+
+  /** Goes up from some declared deployers to whatever loads their files, until the line forks or ends. */
+  function forkAbove(users: User[], seen = new Set<Use>()): string | undefined {
+    const declared = users.filter(({ use, through }) => use.declaredIn && !seen.has(use) && !PER_CLUSTER.test(through));
+    const clusters = new Map<string, string>();
+    const parents = declared.flatMap((child) => {
+      const file = child.use.declaredIn!;
+      seen.add(child.use);
+      // A deployer's own patches apply to what it loads, wherever it is declared.
+      const carriers = deployers.filter((use) => child.use.isPatch && !use.isPatch && use.declaredIn === file);
+      if (carriers[0])
+        return carriers.flatMap((use) => use.folders.map(({ path }) => ({ use, through: path, at: path })));
+      const all = usersOf(file);
+      // One that loads its own file was first applied by hand, perhaps through a kustomization for that purpose.
+      if (all.some(({ use }) => use === child.use)) return [child];
+      if (all.length === 0) clusters.set(file, file);
+      return all.filter((one) => !redirects(one, child));
+    });
+    for (const parent of parents) getOrCreate(clusters, clusterOf(parent), () => parent.use.name);
+    const fork = parents.find(isMany)?.use.name ?? [...clusters.values()][1];
+    return fork ?? (parents[0] && forkAbove(parents, seen));
+  }
+
   return memoized((path: string) => {
-    const isUsedFrom = (folder: string, isRecursive = false): boolean => {
-      if (!isUnder(path, folder)) return false;
-      if (tree.sizes.has(pathIn(folder, 'Chart.yaml'))) return path === pathIn(folder, 'values.yaml');
-      // What a kustomization loads is known from the kustomization itself.
-      if (kustomizationIn(tree, folder)) return ownFiles.has(kustomizationIn(tree, folder)!);
-      return isRecursive || isDirectlyIn(path, folder);
-    };
-    const users = uses.filter(
-      ({ folder, isRecursive, valueFiles = [] }) =>
-        anyPattern(valueFiles)(path) || (folder !== undefined && isUsedFrom(folder, isRecursive)),
-    );
+    const users = usersOf(path);
     // Flux gives the Kustomizations of two clusters one name, in two files.
-    const [, twin] = unique(users.flatMap(({ declaredIn }) => declaredIn ?? []));
-    const builder = builders.find(([, loaded]) =>
-      loaded.some((one) => one === path || (isUnder(path, one) && ownFiles.has(kustomizationIn(tree, one) ?? ''))),
-    );
-    return users.find(({ by }) => by !== self)?.by ?? twin ?? builder?.[0];
+    const [, twin] = unique(users.flatMap(({ use }) => (use.declaredIn && !isPatch(use) ? [use] : [])));
+    return users.find((user) => isMany(user) || !isSelf(user))?.use.name ?? twin?.name ?? forkAbove(users);
   });
 }

@@ -1,14 +1,18 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
+import { valueIn } from '../cluster/compare.js';
 import {
   argoRepository,
   repositoryKey,
   sourcesOf,
   type Application,
   type ArgoSource,
+  type FluxReference,
+  type FluxSource,
   type Kustomization,
 } from '../cluster/model/gitops.js';
 import { isRecord } from '../common/json.js';
-import { mapIn, objectsIn } from './manifests.js';
+import { anyPattern } from '../common/patterns.js';
+import { mapIn, objectsIn, valuesIn } from './manifests.js';
 import { folderOf, isKustomization, pathIn, type Files } from './tree.js';
 
 /** A repository, and the branch of it that is read. */
@@ -17,16 +21,42 @@ export interface Branch {
   branch?: string;
 }
 
-/** Some of a repository that one Application or Kustomization deploys. */
+/** What one Application or Kustomization deploys of a repository. Its name and paths may hold a `${variable}`. */
 export interface Use {
-  /** Its kind and name. */
-  by: string;
+  kind: string;
+  name: string;
+  namespace?: string;
   /** The file that declares it. One that was read from a cluster has none. */
   declaredIn?: string;
-  folder?: string;
-  isRecursive?: boolean;
-  valueFiles?: readonly string[];
+  /** It is a patch that gives a path to a deployer which is declared elsewhere. */
+  isPatch?: boolean;
+  /** It stands for an Application in each of any number of clusters. */
+  isFleet?: boolean;
+  cluster?: string;
+  sourceRef?: FluxReference;
+  variables?: Record<string, string>;
+  folders: { path: string; directory?: ArgoSource['directory'] }[];
+  /** Values files, which may be globs, and the folders of components. */
+  files: string[];
 }
+
+/** What some files of a repository declare. */
+export interface Declared {
+  uses: Use[];
+  sets: { set: KubernetesObject; declaredIn?: string }[];
+  sources: FluxSource[];
+  /** Each kustomization, with the files and folders that it loads by itself. */
+  builders: { path: string; loaded: string[]; patches: string[] }[];
+}
+
+/** Flux's variables, and what a parent chart fills in, may stand for anything. */
+export const asPattern = (text: string): string => text.replace(/\$\{[^{}]*\}|\{\{[^{}]*\}\}/g, '*');
+
+export const mayBeOn = ({ url, branch }: Branch, otherUrl: string, revision = branch): boolean =>
+  (asPattern(otherUrl) === otherUrl
+    ? repositoryKey(otherUrl) === repositoryKey(url)
+    : anyPattern([asPattern(otherUrl).replace(/\.git$/, '*')])(url)) &&
+  (revision === branch || anyPattern([asPattern(String(revision))])(branch ?? ''));
 
 const safely = (folder: string, relative: string): string[] => {
   try {
@@ -35,6 +65,14 @@ const safely = (folder: string, relative: string): string[] => {
     return [];
   }
 };
+
+const listed = (value: unknown, key?: string): unknown[] =>
+  [value ?? []].flat().flatMap((item: unknown) => (key ? listed(valueIn(item, [key])) : [item]));
+
+const pathsIn = (folder: string, ...lists: unknown[]): string[] =>
+  lists
+    .flat()
+    .flatMap((relative) => (typeof relative === 'string' && !relative.includes('\n') ? safely(folder, relative) : []));
 
 /** A values file is in its own source, unless its name begins with the `$ref` of another. */
 export function valueFileOf(
@@ -46,54 +84,102 @@ export function valueFileOf(
   return { holder: ref ? sources.find((other) => other.ref === ref) : own, relative };
 }
 
-export function usesBy(object: KubernetesObject, { url, branch }: Branch): Use[] {
-  const by = `${object.kind}/${object.metadata?.name}`;
-  if (object.kind === 'Kustomization') {
-    const { spec } = object as Partial<Kustomization>;
-    return spec?.sourceRef
-      ? safely('', String(spec.path ?? '')).map((folder) => ({ by, folder, isRecursive: true }))
-      : [];
+export function useBy(object: KubernetesObject, branch: Branch): Use {
+  const { kind = '', metadata } = object;
+  const named = { kind, name: String(metadata?.name), namespace: metadata?.namespace };
+  if (kind === 'Kustomization') {
+    const { sourceRef, path = '', components, postBuild, kubeConfig } = (object as Partial<Kustomization>).spec ?? {};
+    return {
+      ...named,
+      sourceRef,
+      cluster: JSON.stringify(kubeConfig),
+      variables: postBuild?.substitute,
+      folders: (path || sourceRef ? safely('', String(path)) : []).map((folder) => ({ path: folder })),
+      files: pathsIn(String(path), components),
+    };
   }
-  if (object.kind !== 'Application' || !isRecord((object as Application).spec)) return [];
-  const sources = sourcesOf(object as Application).filter((source) => typeof source?.repoURL === 'string');
+  const { spec = {} } = object as Partial<Application>;
+  const dry = listed(spec.sourceHydrator, 'drySource') as ArgoSource[];
+  const sources = [...sourcesOf({ spec }), ...dry].filter(isRecord) as unknown[] as ArgoSource[];
+  // A patch of an Application need not repeat its repository.
   const isHere = (source: ArgoSource | undefined): boolean =>
     source !== undefined &&
-    repositoryKey(source.repoURL) === repositoryKey(url) &&
-    (argoRepository(source).revision ?? branch) === branch;
-  return sources.map((source) => ({
-    by,
-    folder: isHere(source) && source.path !== undefined ? safely('', String(source.path))[0] : undefined,
-    isRecursive: source.directory?.recurse,
-    valueFiles: (source.helm?.valueFiles ?? []).flatMap((file) => {
-      const { holder, relative } = valueFileOf(file, source, sources);
-      return isHere(holder) ? safely(String(source.path ?? ''), relative) : [];
-    }),
-  }));
-}
-
-/** The files and folders that each kustomization loads by itself. */
-function loadedBy(path: string, text: string): string[] {
-  const strings = (value: unknown): string[] => {
-    if (typeof value === 'string') return value.includes('\n') ? [] : [value];
-    return typeof value === 'object' && value ? Object.values(value).flatMap(strings) : [];
+    mayBeOn(
+      branch,
+      String(source.repoURL ?? branch.url),
+      argoRepository({ ...source, targetRevision: String(source.targetRevision ?? '') }).revision,
+    );
+  return {
+    ...named,
+    cluster: spec.destination?.server ?? spec.destination?.name,
+    folders: sources
+      .filter(isHere)
+      .flatMap(({ path, directory }) => pathsIn('', path).map((folder) => ({ path: folder, directory }))),
+    files: sources.flatMap((source) => [
+      ...(isHere(source) ? pathsIn(String(source.path ?? ''), source.kustomize?.components) : []),
+      ...listed(source.helm?.valueFiles).flatMap((file) => {
+        const { holder, relative } = valueFileOf(String(file), source, sources);
+        return isHere(holder) ? safely(String(source.path ?? ''), relative) : [];
+      }),
+    ]),
   };
-  const { resources, bases, components, patches, patchesStrategicMerge, patchesJson6902 } = mapIn(text, path);
-  const patchFiles = [patches, patchesJson6902].flat().map((patch) => (isRecord(patch) ? patch['path'] : patch));
-  return strings([resources, bases, components, patchesStrategicMerge, patchFiles]).flatMap((relative) =>
-    safely(folderOf(path), relative),
-  );
 }
 
-/** The deployers that some files declare, and what each kustomization among them loads. */
-export function usesIn(files: Files, branch: Branch): { uses: Use[]; builders: [path: string, loaded: string[]][] } {
-  const found: ReturnType<typeof usesIn> = { uses: [], builders: [] };
+/** The paths that inline patches give to deployers, as an overlay for one cluster does. */
+const patchedUses = (patches: unknown, path: string, branch: Branch): Use[] =>
+  listed(patches).flatMap((entry) => {
+    const { patch, target } = (entry ?? {}) as { patch?: unknown; target?: { kind?: string; name?: string } };
+    if (typeof patch !== 'string' || !patch.includes('path')) return [];
+    return listed(valuesIn(patch, path)[0]).flatMap((step) => {
+      const { path: field, value, kind = target?.kind, metadata, spec } = (step ?? {}) as Record<string, unknown>;
+      const isPath = /^\/spec\/(source\/|sources\/\d+\/)?path$/.test(String(field));
+      if (!/^(Application|Kustomization)$/.test(String(kind)) || !(isPath || spec)) return [];
+      const name = target?.name ?? (valueIn(metadata, ['name']) as string | undefined) ?? '${any}';
+      const object = { kind, metadata: { name }, spec: spec ?? { path: value, source: { path: value } } };
+      const use = useBy(object as KubernetesObject, branch);
+      return [{ ...use, folders: use.folders.filter((folder) => folder.path), declaredIn: path, isPatch: true }];
+    });
+  });
+
+function builderIn(path: string, fields: Record<string, unknown>): Declared['builders'][number] {
+  const of = (names: string, key?: string): unknown[] => names.split(' ').flatMap((name) => listed(fields[name], key));
+  const generated = ['files', 'envs', 'env'].flatMap((key) => of('configMapGenerator secretGenerator', key));
+  const patches = pathsIn(folderOf(path), of('patchesStrategicMerge'), of('patches patchesJson6902', 'path'));
+  const others = pathsIn(
+    folderOf(path),
+    of('resources bases components generators transformers'),
+    of('replacements', 'path'),
+    of('helmCharts', 'valuesFile'),
+    of('helmCharts', 'additionalValuesFiles'),
+    generated.map((entry) => String(entry).replace(/^[^=]*=/, '')),
+  );
+  return { path, loaded: [...patches, ...others], patches };
+}
+
+export function declaredIn(files: Files, branch: Branch): Declared {
+  const found: Declared = { uses: [], sets: [], sources: [], builders: [] };
   for (const [path, bytes] of files) {
     const text = bytes.toString();
     try {
-      if (isKustomization(path)) found.builders.push([path, loadedBy(path, text)]);
-      else if (/^kind: *["']?(Application|Kustomization)\b/m.test(text))
-        for (const object of objectsIn(text, path))
-          found.uses.push(...usesBy(object, branch).map((use) => ({ ...use, declaredIn: path })));
+      if (isKustomization(path)) {
+        const fields = mapIn(text, path);
+        found.builders.push(builderIn(path, fields));
+        found.uses.push(...patchedUses(fields['patches'], path, branch));
+      } else if (/\bkind"?: *["']?(Application|ApplicationSet|Kustomization|GitRepository)\b/.test(text))
+        for (const object of objectsIn(text, path)) {
+          const { kind, metadata, spec } = object as FluxSource;
+          if (kind === 'ApplicationSet') found.sets.push({ set: object, declaredIn: path });
+          if (kind === 'GitRepository' && spec?.url) found.sources.push({ metadata, spec });
+          if (kind === 'Application' || kind === 'Kustomization')
+            found.uses.push(
+              { ...useBy(object, branch), declaredIn: path },
+              ...patchedUses(
+                valueIn(spec, ['patches']) ?? valueIn(spec, ['source', 'kustomize', 'patches']),
+                path,
+                branch,
+              ),
+            );
+        }
     } catch {
       // A chart's template, or a file that no tool could use either.
     }

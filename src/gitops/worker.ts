@@ -1,4 +1,5 @@
 // The functions whose cost grows with what a repository holds. They are called through `inWorker`.
+export { generatorFiles, usesOfSets } from './application-sets.js';
 export { markedKeys, valuesAt } from './chart-keys.js';
 export { shortDiffOf } from './diff.js';
 export { editsBack } from './line-edits.js';
@@ -7,6 +8,6 @@ export { chosen, releaseIn } from './render/chart-index.js';
 export { checkKustomization, checkPlugins } from './render/kustomize-loads.js';
 export { encodedJob } from './render/renderer.js';
 export { differencesIn, renderedFrom } from './rendered.js';
-export { usesIn } from './uses.js';
+export { declaredIn } from './uses.js';
 export { documentsFor } from './writes.js';
 export { editYaml } from './yaml-edit.js';

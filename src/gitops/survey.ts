@@ -1,0 +1,72 @@
+import { setImmediate } from 'node:timers/promises';
+import { repositoryKey, type FluxSource } from '../cluster/model/gitops.js';
+import { Budget } from '../common/budget.js';
+import { chunked, groupBy, memoized } from '../common/collections.js';
+import type { ObjectReader } from './build.js';
+import { inWorker } from './in-worker.js';
+import { Refusal } from './refusal.js';
+import { isKustomization, type Tree } from './tree.js';
+import { mayBeOn, useBy, type Branch, type Declared, type Use } from './uses.js';
+
+/** More than this is not searched, and then no file can be called one environment's own. */
+const MOST_FILES_SEARCHED = 20_000;
+/** A larger file is generated, as a CRD is. */
+const LARGEST_SEARCHED = 200_000;
+const FILES_AT_ONCE = 500;
+/** Deployers, values files and paths that kustomizations load, together. */
+const MOST_USES = 100_000;
+
+/** Many repositories have an `apps/prod`. A Kustomization whose source is unknown may be of this one, if it names a folder. */
+function sourceCheck(branch: Branch, declared: FluxSource[], objects: ObjectReader): (use: Use) => Promise<boolean> {
+  const byName = groupBy(declared, ({ metadata }) => metadata?.name);
+  const read = memoized((key: string) => {
+    const [namespace, name = ''] = key.split('/');
+    return objects.read({ kind: 'GitRepository', namespace: namespace || undefined, name });
+  });
+  return async ({ sourceRef, namespace = '', folders, declaredIn }) => {
+    if (!sourceRef) return true;
+    const isGit = sourceRef.kind === 'GitRepository';
+    const live = isGit && ((await read(`${sourceRef.namespace ?? namespace}/${sourceRef.name}`)) as FluxSource);
+    const sources = [...(live ? [live] : []), ...((isGit && declaredIn && byName.get(sourceRef.name)) || [])];
+    if (sources.length === 0) return folders.some(({ path }) => path);
+    return sources.some(({ spec }) => mayBeOn(branch, String(spec.url), spec.ref?.branch));
+  };
+}
+
+/** Every deployer of a branch, in a cluster or declared in the branch itself, and every kustomization there. */
+export async function survey(
+  url: string,
+  tree: Tree,
+  objects: ObjectReader,
+): Promise<Pick<Declared, 'uses' | 'builders'>> {
+  await setImmediate();
+  const [name, branch] = [repositoryKey(url), { url, branch: tree.branch }];
+  const paths = [...tree.sizes].flatMap(([path, size]) => (size <= LARGEST_SEARCHED ? [path] : []));
+  const searched = paths.filter((path) => /\.ya?ml$/.test(path) || isKustomization(path));
+  if (searched.length > MOST_FILES_SEARCHED) throw new Refusal('too-large', name);
+  const found: Declared[] = [];
+  const budget = new Budget(MOST_USES);
+  const spend = (uses: Use[], builders: Declared['builders'] = []): void => {
+    for (const { files } of uses) budget.spend(1 + files.length);
+    for (const { loaded } of builders) budget.spend(loaded.length);
+    if (budget.isOverdrawn) throw new Refusal('too-large', name);
+  };
+  for (const some of chunked([...(await tree.read(searched))], FILES_AT_ONCE)) {
+    found.push(await inWorker(name)('declaredIn', new Map(some), branch));
+    spend(found.at(-1)!.uses, found.at(-1)!.builders);
+  }
+  const all = found.flatMap((some) => some.uses);
+  const sets = found.flatMap((some) => some.sets);
+  for (const object of await objects.deployers()) {
+    await setImmediate();
+    all.push(useBy(object, branch));
+  }
+  const files = sets[0] && (await tree.read(await inWorker(name)('generatorFiles', sets, paths)));
+  const generated = files ? await inWorker(name)('usesOfSets', sets, paths, files, branch) : [];
+  spend(generated);
+  const sources = found.flatMap((some) => some.sources);
+  const isOfBranch = sourceCheck(branch, sources, objects);
+  const uses: Use[] = [];
+  for (const use of [...all, ...generated]) if (await isOfBranch(use)) uses.push(use);
+  return { uses, builders: found.flatMap((some) => some.builders) };
+}
