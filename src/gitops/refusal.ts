@@ -32,6 +32,8 @@ export type RefusalReason =
   | 'overridden'
   | 'anchor'
   | 'not-editable'
+  | 'no-commit'
+  | 'not-one-file'
   // The forge, or a chart's host
   | 'unreachable'
   | 'rate-limited'

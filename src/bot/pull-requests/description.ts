@@ -5,6 +5,7 @@ import { clip } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { figuresOf } from '../../remedies/figures.js';
 import { costSentences, hazardSentences } from '../../report/fixes.js';
+import { undoneSentences } from '../../report/remedies.js';
 import type { PullRequest } from '../../store/pull-request.js';
 import { audienceIn, type Bot } from '../bot.js';
 import type { FreshPlan } from '../deliveries/plan-again.js';
@@ -44,8 +45,10 @@ export async function describe(
   const { kind, name, isManual } = edit.deployer;
   const proofs = [
     phrase('pull.body.renders', { commit: commit.slice(0, 12), target }),
-    phrase('pull.body.only', { fields: change.edits.map(({ path }) => path.join('.')) }),
-    phrase('pull.body.schedules', figuresOf({ ...remedy, outcome: remedy.outcome! })),
+    change.backTo
+      ? phrase('pull.body.restores', { revision: change.backTo.name })
+      : phrase('pull.body.only', { fields: change.edits.map(({ path }) => path.join('.')) }),
+    ...(remedy.outcome ? [phrase('pull.body.schedules', figuresOf({ ...remedy, outcome: remedy.outcome }))] : []),
   ];
   const paragraphs = [
     heading('pull.body.cause'),
@@ -54,6 +57,7 @@ export async function describe(
     heading('pull.body.change'),
     say(
       phrase('pull.body.edit', { path: { quoted: edit.path }, kind: { plain: kind }, name }),
+      ...undoneSentences(edit.undone),
       ...(isManual ? [phrase('pull.body.manual')] : []),
       ...costSentences(remedy.outcome!),
       ...remedy.hazards.flatMap(hazardSentences),
@@ -63,7 +67,10 @@ export async function describe(
     say(phrase('pull.body.asked', { user })),
     ...(link ? [`[${say(phrase('pull.body.thread'))}](${link})`] : []),
   ];
-  const title = translator.plain('pull.title', { remedy: phrase(`remedy.${remedy.kind}`), target });
+  const title = translator.plain('pull.title', {
+    remedy: phrase(`remedy.${change.backTo ? 'roll-back' : remedy.kind}`),
+    target,
+  });
   const { titlePrefix } = bot.rules.pullRequests;
   return { title: clip(`${titlePrefix ?? ''} ${inert(title)}`.trim(), LONGEST_TITLE), body: paragraphs.join('\n\n') };
 }

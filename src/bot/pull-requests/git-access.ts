@@ -7,6 +7,7 @@ import { kubeTargetOf } from '../../config/settings.js';
 import type { GitOps, ObjectReader } from '../../gitops/build.js';
 import type { Forges } from '../../gitops/forges/forge.js';
 import { forgesOf } from '../../gitops/forges/forges.js';
+import { proveGoingBack } from '../../gitops/go-back.js';
 import { capabilitiesOf, liveObjects } from '../../gitops/live-objects.js';
 import { deployerFor, liveObject } from '../../gitops/owner.js';
 import { prove, type Proof } from '../../gitops/prove.js';
@@ -47,7 +48,7 @@ export class GitAccess {
   /** On the head of the branch, as it is now. */
   async prove(change: Change): Promise<Proof> {
     const { forges, ...clients } = this.clients;
-    return prove(change, {
+    return (change.backTo ? proveGoingBack : prove)(change, {
       ...clients,
       ...(await capabilitiesOf(this.kube)),
       treeOf: async ({ url, revision }) => forges(url).tree(revision),

@@ -8,6 +8,7 @@ import type { GitOps } from '../../gitops/build.js';
 import { changeInGit } from '../../gitops/changes.js';
 import { gitPatchOf } from '../../gitops/diff.js';
 import { dumpObjects } from '../../gitops/dump-objects.js';
+import { proveGoingBack } from '../../gitops/go-back.js';
 import { capabilitiesOf, liveObjects } from '../../gitops/live-objects.js';
 import { localTrees } from '../../gitops/local-tree.js';
 import { prove, type Proof } from '../../gitops/prove.js';
@@ -40,7 +41,7 @@ async function fromCluster({ from, cluster, destinations }: Source): Promise<Fro
 
 async function patchFor(change: Change, gitOps: GitOps, translator: Translator): Promise<Patch> {
   try {
-    const proof = await prove(change, gitOps);
+    const proof = await (change.backTo ? proveGoingBack : prove)(change, gitOps);
     const target = targetKey(change.target);
     return { target, path: proof.path, gitPatch: gitPatchOf(proof), shortDiff: proof.shortDiff, undone: proof.undone };
   } catch (error) {

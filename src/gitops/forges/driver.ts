@@ -1,4 +1,5 @@
 import { secretInFile } from '../../common/read-text.js';
+import type { Commit } from '../tree.js';
 import type { Forge, NewCommit, PullRequestState } from './forge.js';
 import { Api, ForgeRefusal, nothingIf, type ForgeHttp } from './http.js';
 
@@ -39,6 +40,8 @@ export interface Driver extends Pick<Forge, 'findPullRequest' | 'openPullRequest
   rulesFor?(branch: string): Promise<string[]>;
   /** Of a tag or a commit. */
   commitOf(revision: string): Promise<string | undefined>;
+  /** The latest commits up to `head` that changed anything in a folder, the newest first. */
+  commitsTo(head: string, folder: string, most: number): Promise<Commit[]>;
   entries(commit: string): AsyncIterable<Entry>;
   blob(sha: string): Promise<Buffer>;
   /** A gzipped tar. */
@@ -103,6 +106,25 @@ export const stateOfPull = ({ number, state, merged_at, ...pull }: Pull): PullRe
   headCommit: pull.head.sha,
   ...(merged_at && pull.merge_commit_sha && { mergeCommit: pull.merge_commit_sha }),
 });
+
+interface ListedCommit {
+  sha: string;
+  commit: Record<'author' | 'committer', { name?: string; date?: string } | null>;
+  parents: { sha: string }[] | null;
+}
+
+/** GitHub and Gitea differ only in `query`. */
+export async function commitsIn(api: Api, sha: string, path: string, query: string): Promise<Commit[]> {
+  const place = new URLSearchParams({ sha, ...(path && { path }) });
+  return (await api.get<ListedCommit[]>(`/commits?${place.toString()}&${query}`)).map(
+    ({ sha: id, commit, parents }) => ({
+      id,
+      author: commit.author?.name ?? '',
+      at: Date.parse(commit.committer?.date ?? ''),
+      parent: parents?.[0]?.sha,
+    }),
+  );
+}
 
 /** The calls that Gitea has taken over from GitHub unchanged. */
 export const gitHubStyleCalls = (api: Api) =>

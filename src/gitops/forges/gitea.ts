@@ -2,6 +2,7 @@ import { Refusal } from '../refusal.js';
 import {
   ARCHIVE_CALL,
   branchAt,
+  commitsIn,
   firstOf,
   gitHubStyleCalls,
   refPath,
@@ -47,6 +48,8 @@ function driverOver(api: Api, host: string): Driver {
       const query = `sha=${encodeURIComponent(revision)}&limit=1&stat=false&verification=false&files=false`;
       return (await api.get<{ sha: string }[]>(`/commits?${query}`).catch(nothingIf(404, 409)))?.[0]?.sha;
     },
+    commitsTo: (head, folder, most) =>
+      commitsIn(api, head, folder, `limit=${most}&stat=false&verification=false&files=false`),
     async *entries(commit) {
       for (let page = 1, seen = 0; ; page++) {
         const { tree, total_count } = await api.get<{ tree: Entry[] | null; total_count: number }>(

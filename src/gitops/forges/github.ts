@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { Refusal } from '../refusal.js';
 import {
   ARCHIVE_CALL,
+  commitsIn,
   gitHubStyleCalls,
   refPath,
   secretIn,
@@ -117,6 +118,7 @@ function driverOver(api: Api, repository: string): Driver {
     },
     commitOf: async (revision) =>
       (await api.get<Sha>(`/commits/${refPath(revision)}?per_page=1`).catch(nothingIf(404, 409, 422)))?.sha,
+    commitsTo: (head, folder, most) => commitsIn(api, head, folder, `per_page=${most}`),
     async *entries(commit) {
       const { tree, truncated } = await api.get<{ tree: Entry[]; truncated: boolean }>(
         `/git/trees/${commit}?recursive=true`,

@@ -9,6 +9,8 @@ interface Project {
   permissions?: Record<string, { access_level: number } | null>;
 }
 
+type ListedCommit = Record<'id' | 'author_name' | 'committed_date', string> & { parent_ids: string[] };
+
 interface MergeRequest {
   iid: number;
   web_url: string;
@@ -59,6 +61,16 @@ function driverOver(api: Api): Driver {
     branch: (name) => branchAt(api, `/repository/branches/${encodeURIComponent(name)}`),
     commitOf: async (revision) =>
       (await api.get<{ id: string }>(`/repository/commits/${encodeURIComponent(revision)}`).catch(nothingIf(404)))?.id,
+    async commitsTo(ref_name, path, most) {
+      const query = new URLSearchParams({ ref_name, per_page: String(most), ...(path && { path }) });
+      const commits = await api.get<ListedCommit[]>(`/repository/commits?${query.toString()}`);
+      return commits.map(({ id, author_name, committed_date, parent_ids: [parent] }) => ({
+        id,
+        author: author_name,
+        at: Date.parse(committed_date),
+        parent,
+      }));
+    },
     async *entries(commit) {
       const path = `/repository/tree?ref=${commit}&recursive=true&pagination=keyset&per_page=100`;
       for await (const entry of api.items<{ id: string; path: string; mode: string }>(path))

@@ -70,6 +70,10 @@ export class Trees {
       commit,
       sizes: new Map(files.map(({ path, size }) => [path, size!])),
       links: new Set([...entries.values()].filter((entry) => !isRegular(entry)).map(({ path }) => path)),
+      history: {
+        commitsTo: (folder, most) => repository.driver.commitsTo(commit, folder, most),
+        treeAt: (earlier) => this.at(repository, earlier),
+      },
       read: async (paths): Promise<Files> => {
         const wanted = paths.flatMap((path) => entries.get(path) ?? []).filter(isRegular);
         if (wanted.reduce((sum, { size }) => sum + size!, 0) > MOST_BYTES_READ)
