@@ -22,7 +22,7 @@ const worstShare = (shares: readonly Share[]): Share => minBy(shares, ({ placed,
 export function* play(steps: readonly RemedyStep[], context: WorkloadContext): Work<Outcome> {
   const { cluster, workload, replicas } = context;
   const stage = yield* stageFor(steps, context);
-  const queue = mayStopPods(steps) ? 'any' : 'by-age';
+  const queue = mayStopPods(steps, context) ? 'any' : 'by-age';
   const orders = ordersFor(Math.max(1, workload?.desired ?? 0, replicas.length), cluster.nodes.size, queue);
   const outcomes = yield* mapEach(orders, (order) => new Rehearsal(stage, order, context).outcome());
   const all = <Field extends 'takers' | 'strands' | 'dips' | 'alongWith'>(field: Field): Outcome[Field][number][] =>

@@ -2,7 +2,7 @@ import { isOfNode, targetKey, type Change } from '../cluster/change.js';
 import type { Cluster } from '../cluster/cluster.js';
 import { DEFAULT_SCHEDULER, keyOf, type Pod, type PodSpec } from '../cluster/model/pod.js';
 import { subjectKey } from '../cluster/model/workload.js';
-import { isBelowPartition, podsOf } from '../cluster/rollouts.js';
+import { isBelowPartition, isOutdated, podsOf } from '../cluster/rollouts.js';
 import { changesTemplate } from '../cluster/template-change.js';
 import { getOrCreate, sortBy } from '../common/collections.js';
 import type { Work } from '../common/work.js';
@@ -30,8 +30,11 @@ export type RemedyStep =
  * The scheduler takes pods of one priority in the order of their last attempts, which their age only hints at. A remedy
  * that may stop a running pod must hold in any order, since a wrong guess would cost a pod that serves.
  */
-export const mayStopPods = (steps: readonly RemedyStep[]): boolean =>
-  steps.some((step) => ('change' in step ? !isOfNode(step.change) : !('addNodes' in step)));
+export function mayStopPods(steps: readonly RemedyStep[], { cluster, workload }: WorkloadContext): boolean {
+  const isRolling = workload && podsOf(cluster, workload).some((pod) => isOutdated(cluster, pod, workload));
+  // Room alone stops pods only by letting a rollout go on.
+  return steps.some((step) => isRolling || ('change' in step ? !isOfNode(step.change) : !('addNodes' in step)));
+}
 
 /** What every run of one remedy starts from. */
 export interface Stage {
@@ -117,7 +120,7 @@ export function* stageFor(all: readonly RemedyStep[], context: WorkloadContext):
   }
   // A pod that is terminating may never finish, so no promise rests on its room.
   const baseline = new Baseline(snapshot.cluster, {
-    rivals: queueOf(snapshot.cluster, context, mayStopPods(all)),
+    rivals: queueOf(snapshot.cluster, context, mayStopPods(all, context)),
     holdsTerminating: true,
   });
   return { baseline, steps, isRolled };

@@ -14,7 +14,7 @@ import type { PlanContext, WorkloadContext } from '../context.js';
 import { raising } from '../instructions.js';
 import { play } from '../play.js';
 import type { RemedyKind } from '../ranking.js';
-import type { Advice, Remedy } from '../remedy.js';
+import type { Advice, Outcome, Remedy } from '../remedy.js';
 import { adviceOnNewNodes, newNodesOf, newNodesPhrase } from './add-nodes.js';
 import { newValuesOf } from './quota.js';
 
@@ -73,12 +73,28 @@ function karpenterLimitRemedy(name: string, { additions }: Room, context: Worklo
   return raising('scale-up', { says: [says], addNodes }, change, pool.manager, context);
 }
 
+/** The count follows only this message's rollouts. Those of other workloads may go on too, and take some of the nodes. */
+const MOST_EXTRA_NODES = 3;
+
+/** Plays the plan, with a few more nodes if only then the rollout ends. */
+function* playedPlan(counted: Room, context: PlanContext): Work<{ plan: Room; played: Outcome }> {
+  const played = yield* play([{ addNodes: counted.additions }], context);
+  const first = counted.additions[0]!;
+  for (let extra = 1; played.blocked && extra <= MOST_EXTRA_NODES; extra++) {
+    const additions = counted.additions.with(0, { ...first, count: first.count + extra });
+    const withMore = yield* play([{ addNodes: additions }], context);
+    if (!withMore.blocked) return { plan: { ...counted, additions }, played: withMore };
+  }
+  return { plan: counted, played };
+}
+
 /** How to get the plan's nodes, and what they do. */
-export function* growPools(plan: Room, context: PlanContext): Work<Remedy | undefined> {
+export function* growPools(counted: Room, context: PlanContext): Work<Remedy | undefined> {
+  const { plan, played } = yield* playedPlan(counted, context);
   const { cluster, diagnosis } = context;
   const { scaleUp } = diagnosis;
   const { additions } = plan;
-  const outcome = { ...(yield* play([{ addNodes: additions }], context)), admits: plan.others };
+  const outcome = { ...played, admits: plan.others };
   const remarks = outcome.alongWith.some(({ waiting }) => waiting > 0) ? [phrase('advice.add-nodes.for-all')] : [];
   const adding = (kind: RemedyKind, advice: Advice): Remedy => ({
     kind,
