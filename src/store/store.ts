@@ -35,7 +35,12 @@ const parseAll = <T>(texts: readonly string[]): T[] => texts.map((json) => JSON.
 /** The library renews from a timer, where a Redis error would go unhandled. The next renewal shows whether the lock held. */
 class Lock extends Mutex {
   protected override _refresh(): Promise<boolean> {
-    return super._refresh().catch(() => true);
+    return this.renew().catch(() => true);
+  }
+
+  /** Says whether the lock was still held. */
+  renew(): Promise<boolean> {
+    return super._refresh();
   }
 }
 
@@ -174,6 +179,13 @@ export class Store extends Keyspace {
     return uniqueBy(parseAll<PastAlert>(stored), ({ id }) => id);
   }
 
+  private readonly held = new Map<string, Lock>();
+
+  /** A lock runs out while Redis is away, so a step that cannot be repeated asks this first. */
+  async stillHolds(name: string): Promise<boolean> {
+    return (await this.held.get(name)?.renew()) ?? false;
+  }
+
   /** Runs `work` while no other replica does under this name. `onBusy` answers in its place if the lock stays taken. */
   async locked<T>(name: string, work: () => Promise<T>, onBusy?: () => T): Promise<T> {
     const { recordLockMs } = this.timings;
@@ -183,16 +195,20 @@ export class Store extends Keyspace {
       retryInterval: 25,
       acquireTimeout: 2 * recordLockMs,
       acquireAttemptsLimit: onBusy ? 1 : Infinity,
-      // Writes to the cluster are guarded by the object's version as well, and everything else can be repeated.
+      // Writes to the cluster are guarded by the object's version as well, and posts by `stillHolds`.
       onLockLost: () => {},
     });
-    if (!(await mutex.tryAcquire())) {
+    // A holder in this process whose lock ran out is still at work.
+    if (!(await mutex.tryAcquire()) || this.held.has(name)) {
+      await mutex.release();
       if (onBusy) return onBusy();
       throw new Error(`Timed out waiting for the lock ${name}`);
     }
+    this.held.set(name, mutex);
     try {
       return await work();
     } finally {
+      this.held.delete(name);
       await mutex.release().catch(() => {});
     }
   }

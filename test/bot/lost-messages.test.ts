@@ -1,5 +1,6 @@
-import { beforeEach, expect, test } from '@jest/globals';
+import { beforeEach, expect, jest, test } from '@jest/globals';
 import { CHANNELS, DEFAULT_SCOPES, textOf } from '../../sandbox/slack/index.js';
+import { hashOf } from '../../src/common/ids.js';
 import { lastingError } from '../../src/slack/errors.js';
 import { node, pod } from '../support/objects.js';
 import { DAY, MINUTE, SECOND } from '../support/records.js';
@@ -44,6 +45,24 @@ describeWithServers('messages that are deleted, lost or out of reach', (servers)
     expect(shown()).toEqual([]);
     rig.cluster.put(pod('api'));
     await rig.settle();
+    expect(shown()).toEqual(OPEN);
+  });
+
+  test('a replica whose lock ran out leaves the post to the one that has taken it', async () => {
+    const { store } = rig.bot;
+    const save = store.answers.set.bind(store.answers);
+    // Redis was away for longer than a lock lasts, and the other replica got there first when it came back.
+    jest.spyOn(store.answers, 'set').mockImplementationOnce(async (id, posted) => {
+      await save(id, posted);
+      const lock = `mutex:${store.prefix}:thread:${id}`;
+      expect(await store.redis.del(lock)).toBe(1);
+      const blocks = [
+        { type: 'section', block_id: `unpend-${hashOf([id, 'head'])}`, text: { type: 'plain_text', text: 'api' } },
+      ];
+      await rig.bot.slack.post(CHANNELS.alerts, { text: 'api', blocks }, undefined, true);
+    });
+    await rig.settle();
+    await rig.pass(MINUTE);
     expect(shown()).toEqual(OPEN);
   });
 

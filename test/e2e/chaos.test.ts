@@ -34,7 +34,12 @@ describeWithServers('random faults', (servers) => {
         (_, at) => new ChaosPullRequest(lab, git, `${isFleet ? 'f' : 'r'}${at}`),
       );
       const routes = [...planned, ...plannedInGit].map(({ name, channel }) => ({ names: name, channel, after: '1s' }));
-      const settings = { routes, fixes: { workloads: true }, pullRequests: { forges: git.forges } };
+      // A long run outlasts an offer's usual hour, and the offers that nobody approves are expected to stay.
+      const settings = {
+        routes,
+        fixes: { workloads: true, offerLifetime: '24h' },
+        pullRequests: { forges: git.forges },
+      };
       const [receiver, agent] = fleetSettings(2);
       await lab.start(
         { KUBECONFIG: proxy.kubeconfig, ...git.env, ...(isFleet && agent) },

@@ -43,6 +43,8 @@ export async function recoverPost({ slack }: Bot, posted: PostedAnswer): Promise
 async function post(bot: Bot, posted: PostedAnswer, name: string, message: Message, priority: Priority): Promise<void> {
   posted.posting = { name, at: bot.clock.now() };
   await bot.store.answers.set(posted.id, posted);
+  // Whoever has taken the lock since may be posting this same message.
+  if (!(await bot.store.stillHolds(`thread:${posted.id}`))) throw new TooSoon(bot.timings.recordLockMs);
   const [first, ...rest] = message.blocks;
   const marked = { ...message, blocks: [{ ...first!, block_id: markOf(posted, name) }, ...rest] };
   const ts = await bot.slack
