@@ -7,7 +7,7 @@ export function dumpObjects(objects: readonly KubernetesObject[], destinations?:
   const ofKind = (wanted: string): KubernetesObject[] => [
     ...new Map(
       objects
-        .filter((object) => object.kind === wanted && (object as Partial<Application>).spec)
+        .filter((object) => object.kind === wanted && ((object as Partial<Application>).spec ?? 'data' in object))
         .map((object) => [`${object.metadata?.namespace}/${object.metadata?.name}`, object]),
     ).values(),
   ];

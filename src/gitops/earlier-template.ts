@@ -4,7 +4,7 @@ import { isSameJson } from '../common/json.js';
 
 /** The API server fills these into a template that leaves them out. */
 const DEFAULTED =
-  /^(dnsPolicy|restartPolicy|schedulerName|serviceAccount|termination\w+|imagePullPolicy|protocol|hostPort|defaultMode|apiVersion|scheme|divisor|volumeMode|expirationSeconds|(timeout|period)Seconds|(success|failure)Threshold)$/;
+  /^(\$patch|dnsPolicy|restartPolicy|schedulerName|serviceAccount|termination\w+|imagePullPolicy|protocol|hostPort|defaultMode|apiVersion|scheme|divisor|volumeMode|expirationSeconds|(timeout|period)Seconds|(success|failure)Threshold)$/;
 
 /** The pod template of a workload, a ReplicaSet or a ControllerRevision. */
 export const templateOf = (object: KubernetesObject): unknown =>
@@ -18,10 +18,9 @@ export function isTemplateOf(
   // A checksum that cannot be rendered for the present revision cannot be for an earlier one.
   const isUnknown = (path: string[]): boolean =>
     path[1] === 'annotations' && !isSameJson(valueIn(head, path), valueIn(live, path));
+  // Controllers add labels, and `kubectl rollout restart` adds an annotation that the live template keeps.
   const isFromCluster = (path: string[]): boolean =>
-    DEFAULTED.test(path.at(-1)!) ||
-    (valueIn(head, path) === undefined &&
-      (path[0] !== 'spec' || isSameJson(valueIn(stored, path), valueIn(live, path))));
+    DEFAULTED.test(path.at(-1)!) || (!valueIn(head, path) && (path[1] === 'labels' || Boolean(valueIn(live, path))));
   return (
     [...differences(rendered, stored, true)].every(isUnknown) &&
     [...differences(stored, rendered, true)].every((path) => valueIn(rendered, path) || isFromCluster(path))

@@ -25,7 +25,7 @@ const LONGEST_AUTHOR = 80;
 interface Search {
   chain: Link[];
   /** Nothing if it does not render. */
-  render(head: Tree, other: Tree, path?: string): Promise<Rendering[] | undefined>;
+  render: (head: Tree, other: Tree, path?: string) => Promise<Rendering[] | undefined>;
   /** Finds a path that is not made up afresh by each render, for each link. */
   realDifferenceAmong: ReturnType<typeof realDifferenceFinder>[];
 }
@@ -153,7 +153,9 @@ export async function proveGoingBack({ target, backTo }: Change, gitOps: GitOps)
   };
   const search = { chain, render, realDifferenceAmong };
   const templates = { stored, head: templateIn(chain), live: templateOf(live) };
-  const culprit = await findCulprit(search, (one) => one !== undefined && isTemplateOf(one, templates));
+  const isEarlier = (one: unknown): boolean => one !== undefined && isTemplateOf(one, templates);
+  // A restart makes a revision too, though nothing in Git has changed.
+  const culprit = !isEarlier(templates.head) && (await findCulprit(search, isEarlier));
   if (!culprit) throw new Refusal('no-commit', backTo!.name);
   const { head, before, commit } = culprit;
   const undone = { commit: commit.id.slice(0, 12), author: commit.author.slice(0, LONGEST_AUTHOR) };

@@ -59,6 +59,18 @@ export function forgeContract(start: () => Promise<Contender>, name = 'acme/depl
     await sandbox.stop();
   });
 
+  test("tells of a folder's latest commits, and reads the tree before one", async () => {
+    const made = [];
+    for (const path of ['log/a', 'log/b', 'elsewhere']) made.push(await sandbox.commit(name, 'log', { [path]: 'x' }));
+    const { history } = await connect().tree('log');
+    expect(await history!.commitsTo('log', 1)).toEqual([
+      { id: made[1], parent: made[0], author: 'Reviewer', at: expect.closeTo(Date.now(), -6) },
+    ]);
+    expect((await history!.commitsTo('', 2)).map(({ id }) => id)).toEqual([made[2], made[1]]);
+    const { sizes } = await history!.treeAt(made[0]);
+    expect([sizes.has('log/a'), sizes.has('log/b')]).toEqual([true, false]);
+  });
+
   test('reads files byte for byte, and never a link', async () => {
     const tree = await connect().tree();
     const { commit, files } = await sandbox.filesAt(name);
