@@ -29,10 +29,34 @@ export async function withControlPlane(servers: Servers, use: (plane: ControlPla
   }
 }
 
+/** Keeps a copy of every pod up to date, and tells `onChange` of each change. */
+export async function watchPods(plane: ControlPlane, onChange = (_pod: any, _pods: Map<string, any>) => {}) {
+  const { items, metadata }: any = await plane.request('GET', '/api/v1/pods');
+  const pods = new Map<string, any>(items.map((pod: any) => [pod.metadata.uid, pod]));
+  const stopping = new AbortController();
+  async function watch() {
+    const path = `/api/v1/pods?watch=true&resourceVersion=${metadata.resourceVersion}`;
+    for await (const { type, object: pod } of plane.watch<any>(path, stopping.signal)) {
+      if (type === 'DELETED') pods.delete(pod.metadata.uid);
+      else pods.set(pod.metadata.uid, pod);
+      onChange(pod, pods);
+    }
+  }
+  const lasted = watch()
+    .catch(() => undefined)
+    .then(() => stopping.signal.aborted);
+  async function stop() {
+    stopping.abort();
+    if (!(await lasted)) throw new Error('The watch on pods ended early.');
+  }
+  return { pods, stop };
+}
+
 /** Waits until no pod has changed for a while. `meanwhile` is anyone else who acts, such as a drain. */
-export async function settled(plane: ControlPlane, meanwhile = async (_pods: any[]) => {}) {
+export async function settled(plane: ControlPlane, meanwhile = async (_pods: any[]) => {}, quietMs = QUIET_MS) {
+  const watch = await watchPods(plane);
   for (let [last, since] = ['', Date.now()]; ; await sleep(500)) {
-    const pods = await plane.pods();
+    const pods = [...watch.pods.values()];
     await meanwhile(pods);
     const state = pods
       .map(({ metadata, spec, status }) => [metadata!.uid, metadata!.deletionTimestamp, spec!.nodeName, status!.phase])
@@ -41,7 +65,7 @@ export async function settled(plane: ControlPlane, meanwhile = async (_pods: any
       spec!.nodeName ? status!.phase === 'Pending' || metadata!.deletionTimestamp : !status!.conditions?.length,
     );
     if (state !== last || isUnderWay) [last, since] = [state, Date.now()];
-    else if (Date.now() - since > QUIET_MS) return pods as any[];
+    else if (Date.now() - since > quietMs) return watch.stop().then(() => pods);
   }
 }
 
