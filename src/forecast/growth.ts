@@ -5,7 +5,7 @@ import { subjectsOf } from '../cluster/subjects.js';
 import { minBy, uniqueBy } from '../common/collections.js';
 import type { Work } from '../common/work.js';
 import type { NodeTemplate } from '../simulation/node-groups.js';
-import { byTemplate, planNodes, putNewNodes, queuePlaceOf, type Addition } from '../simulation/node-plan.js';
+import { byTemplate, planNodes, putNewNodes, type Addition } from '../simulation/node-plan.js';
 import type { Baseline } from './baseline.js';
 import { troublesIn, unplacedIn, type Room } from './forecast.js';
 import { ordersFor } from './order.js';
@@ -21,12 +21,12 @@ export interface Playable<Change extends RunningChange = RunningChange> {
   start: (run: Run) => Change;
 }
 
-/** The other pods that still wait, and that the scheduler takes before the last of these. */
+/** The other pods that still wait, and that the scheduler may take before the last of these. */
 function aheadOf(pods: readonly Pod[], run: Run): Pod[] {
   const own = new Set(pods.map(keyOf));
   const others = run.baseline.rivals.filter((pod) => !own.has(keyOf(pod)) && run.replicaOf(pod).state === 'waiting');
-  const last = minBy(pods, (pod) => queuePlaceOf(pod).map((key) => -key))!;
-  return others.filter((other) => minBy([other, last], queuePlaceOf) === other);
+  const lowest = minBy(pods, ({ spec }) => [spec.priority])!.spec.priority;
+  return others.filter(({ spec }) => spec.priority >= lowest);
 }
 
 /** Adds nodes to a run that is stuck, until it is not or no node helps. */

@@ -5,7 +5,7 @@ import { Order } from '../forecast/order.js';
 import type { WorkloadContext } from './context.js';
 import type { Outcome, Share } from './remedy.js';
 import { Rehearsal } from './rehearsal.js';
-import { mayStopPods, stageFor, type RemedyStep } from './stage.js';
+import { needsAnyOrder, stageFor, type RemedyStep } from './stage.js';
 
 /** A plan plays several remedies, so each gets fewer orders than a forecast. A long rollout evens out its own luck. */
 function ordersFor(pods: number, nodes: number, queue: Order['queue']): Order[] {
@@ -22,7 +22,7 @@ const worstShare = (shares: readonly Share[]): Share => minBy(shares, ({ placed,
 export function* play(steps: readonly RemedyStep[], context: WorkloadContext): Work<Outcome> {
   const { cluster, workload, replicas } = context;
   const stage = yield* stageFor(steps, context);
-  const queue = mayStopPods(steps, context) ? 'any' : 'by-age';
+  const queue = needsAnyOrder(steps, context) ? 'any' : 'by-age';
   const orders = ordersFor(Math.max(1, workload?.desired ?? 0, replicas.length), cluster.nodes.size, queue);
   const outcomes = yield* mapEach(orders, (order) => new Rehearsal(stage, order, context).outcome());
   const all = <Field extends 'takers' | 'strands' | 'dips' | 'alongWith'>(field: Field): Outcome[Field][number][] =>

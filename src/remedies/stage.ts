@@ -28,12 +28,12 @@ export type RemedyStep =
 
 /**
  * The scheduler takes pods of one priority in the order of their last attempts, which their age only hints at. A remedy
- * that may stop a running pod must hold in any order, since a wrong guess would cost a pod that serves.
+ * that buys nodes or may stop a running pod must hold in any order, since a wrong guess would cost too much.
  */
-export function mayStopPods(steps: readonly RemedyStep[], { cluster, workload }: WorkloadContext): boolean {
+export function needsAnyOrder(steps: readonly RemedyStep[], { cluster, workload }: WorkloadContext): boolean {
   const isRolling = workload && podsOf(cluster, workload).some((pod) => isOutdated(cluster, pod, workload));
-  // Room alone stops pods only by letting a rollout go on.
-  return steps.some((step) => isRolling || ('change' in step ? !isOfNode(step.change) : !('addNodes' in step)));
+  // A node fix stops pods only by letting a rollout go on.
+  return steps.some((step) => isRolling || !('change' in step && isOfNode(step.change)));
 }
 
 /** What every run of one remedy starts from. */
@@ -120,7 +120,7 @@ export function* stageFor(all: readonly RemedyStep[], context: WorkloadContext):
   }
   // A pod that is terminating may never finish, so no promise rests on its room.
   const baseline = new Baseline(snapshot.cluster, {
-    rivals: queueOf(snapshot.cluster, context, mayStopPods(all, context)),
+    rivals: queueOf(snapshot.cluster, context, needsAnyOrder(all, context)),
     holdsTerminating: true,
   });
   return { baseline, steps, isRolled };

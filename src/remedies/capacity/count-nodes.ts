@@ -37,7 +37,8 @@ export function* roomForPods(
   context: WorkloadContext,
 ): Work<Room | undefined> {
   const { cluster, now } = context;
-  const { baseline } = yield* stageFor([], context);
+  // The pods are lined up as they will be when the nodes are played.
+  const { baseline } = yield* stageFor([{ addNodes: [] }], context);
   const bySubject = [...groupBy(pods, (pod) => subjectKey(subjectOf(cluster, pod))).values()];
   const start = (run: Run): RunningChange => {
     const followed = bySubject.map((waiting) => follow(waiting, run, now));
