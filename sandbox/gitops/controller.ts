@@ -6,9 +6,10 @@ import type { ControlPlane } from '../cluster/control-plane.js';
 import type { Servers } from '../servers.js';
 import type { Snapshot } from './bare-git.js';
 import { GITOPS_KINDS, installCrds, pathOf, type GitOpsKind } from './crds.js';
+import { releaseOf } from './flux-rules.js';
 import type { SandboxForge } from './gitea.js';
 import { layOut, type Layout, type LayoutOptions } from './layouts.js';
-import { releaseOf, renderingOf, type Manifest, type Origins, type Rendering } from './rendering.js';
+import { renderingOf, type Manifest, type Origins, type Rendering } from './rendering.js';
 
 export interface GitOpsController {
   /** Puts a Deployment into a new repository, `acme/NAME` by default, and has Argo CD or Flux deploy it. */
@@ -33,6 +34,8 @@ interface State {
   /** What the last rendering depended on. */
   spec?: unknown;
   commits: Map<string, string>;
+  /** The data of each ConfigMap and Secret, by its path. */
+  inputs?: Map<string, unknown>;
   applied?: Rendering;
 }
 
@@ -104,7 +107,9 @@ export async function startGitOps(
     await request('PATCH', `${path}?fieldManager=${fieldManager}&force=true`, object, 'application/apply-patch+yaml');
   }
 
-  async function isCurrent({ spec, commits }: State, deployer: Manifest): Promise<boolean> {
+  async function isCurrent({ spec, commits, inputs }: State, deployer: Manifest): Promise<boolean> {
+    for (const [path, data] of inputs ?? [])
+      if (!isDeepStrictEqual((await request<{ data?: object }>('GET', path)).data, data)) return false;
     for (const [place, commit] of commits) if ((await snapshotAt(place)).commit !== commit) return false;
     return !deployer.operation && isDeepStrictEqual(spec, deployer.spec);
   }
@@ -116,8 +121,16 @@ export async function startGitOps(
     const state: State = states.get(metadata.uid!) ?? { commits: new Map() };
     if (spec.suspend || (await isCurrent(state, deployer))) return false;
     const commits = new Map<string, string>();
+    const inputs = new Map<string, unknown>();
     const origins: Origins = {
-      sourceOf: (sourceKind, namespace, name) => request('GET', pathOf(sourceKind, namespace, name)),
+      async sourceOf(sourceKind, namespace, name) {
+        if (sourceKind !== 'ConfigMap' && sourceKind !== 'Secret')
+          return request('GET', pathOf(sourceKind, namespace, name));
+        const path = `/api/v1/namespaces/${namespace}/${sourceKind.toLowerCase()}s/${name}`;
+        const input = await request<Manifest & { data?: object }>('GET', path);
+        inputs.set(path, input.data);
+        return input;
+      },
       async snapshotOf(url, revision) {
         const place = `${new URL(url).pathname.slice(1).replace(/\.git$/, '')} ${revision}`;
         const snapshot = await snapshotAt(place);
@@ -134,7 +147,7 @@ export async function startGitOps(
       ...(operation && { operation: null }),
       status: statusOf(deployer, compared, applied),
     });
-    states.set(metadata.uid!, { spec, commits, applied });
+    states.set(metadata.uid!, { spec, commits, inputs, applied });
     return true;
   }
 

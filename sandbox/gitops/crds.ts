@@ -23,6 +23,12 @@ const inputs = listOf(fields({ ...texts('kind', 'name', 'valuesKey', 'targetPath
 const reconciled = { ...texts('interval', 'timeout'), suspend: flag };
 const remote = { ...reconciled, ...texts('url', 'provider'), secretRef: fields(texts('name')) };
 
+const helmChart = fields(
+  { ...texts('chart', 'version', 'interval', 'reconcileStrategy'), sourceRef: reference, valuesFiles: listOf(text) },
+  'chart',
+  'sourceRef',
+);
+
 const argoSource = fields(
   {
     ...texts('repoURL', 'path', 'chart', 'targetRevision', 'ref', 'name'),
@@ -101,13 +107,7 @@ const KINDS = {
       {
         ...reconciled,
         ...texts('releaseName', 'targetNamespace'),
-        chart: fields({
-          spec: fields(
-            { ...texts('chart', 'version', 'reconcileStrategy'), sourceRef: reference, valuesFiles: listOf(text) },
-            'chart',
-            'sourceRef',
-          ),
-        }),
+        chart: fields({ spec: helmChart }),
         chartRef: reference,
         values: anything,
         valuesFrom: inputs,
@@ -141,6 +141,17 @@ const KINDS = {
     apiVersion: 'source.toolkit.fluxcd.io/v1',
     plural: 'ocirepositories',
     spec: fields({ ...remote, ref: fields(texts('tag', 'semver', 'digest')), insecure: flag }, 'interval', 'url'),
+  },
+  HelmChart: { apiVersion: 'source.toolkit.fluxcd.io/v1', plural: 'helmcharts', spec: helmChart },
+  ExternalArtifact: {
+    apiVersion: 'source.toolkit.fluxcd.io/v1',
+    plural: 'externalartifacts',
+    spec: fields({ sourceRef: reference }),
+  },
+  ArtifactGenerator: {
+    apiVersion: 'source.extensions.fluxcd.io/v1beta1',
+    plural: 'artifactgenerators',
+    spec: fields({ sources: listOf(anything), artifacts: listOf(anything) }, 'sources', 'artifacts'),
   },
 };
 

@@ -7,6 +7,7 @@ import { createTempFolder } from '../processes.js';
 import type { Servers } from '../servers.js';
 import type { Snapshot } from './bare-git.js';
 import type { GitOpsKind } from './crds.js';
+import { copied, postBuilt, releaseOf, valuesOf, versionOf } from './flux-rules.js';
 
 // Renders as Argo CD and Flux do, from a checkout. It shares no code with src/gitops, and so can judge it.
 
@@ -31,7 +32,7 @@ export interface Manifest {
 
 export interface Origins {
   snapshotOf(url: string, revision: string): Promise<Snapshot>;
-  sourceOf(kind: GitOpsKind, namespace: string, name: string): Promise<Manifest>;
+  sourceOf(kind: GitOpsKind | 'ConfigMap' | 'Secret', namespace: string, name: string): Promise<Manifest>;
 }
 
 export interface Rendering {
@@ -63,14 +64,6 @@ const marked = (object: Manifest, namespace: string, labels: object, annotations
 });
 
 export const revisionOf = ({ spec: { ref = {} } }: Manifest): string => ref.commit ?? ref.tag ?? ref.branch ?? 'master';
-
-export const releaseOf = ({
-  metadata,
-  spec,
-}: Pick<Manifest, 'metadata' | 'spec'>): { name: string; namespace: string } => ({
-  name: spec.releaseName ?? (spec.targetNamespace ? `${spec.targetNamespace}-${metadata.name}` : metadata.name),
-  namespace: spec.targetNamespace ?? metadata.namespace ?? 'default',
-});
 
 class Workspace {
   private made = 0;
@@ -156,31 +149,65 @@ class Workspace {
     return { objects, revisions: checkouts.map(({ commit }) => commit) };
   }
 
+  /** An OCI artifact holds the top of the branch that it names. */
+  private async artifactOf(source: Manifest): Promise<{ root: string; commit: string; branch: string }> {
+    const { kind, metadata, spec, status } = source;
+    if (kind === 'GitRepository')
+      return { ...(await this.checkOut(spec.url, revisionOf(source))), branch: revisionOf(source) };
+    if (kind === 'OCIRepository') {
+      const origin = (key: string): string => status.artifact.metadata[`org.opencontainers.image.${key}`];
+      const branch = origin('revision').split('@')[0]!;
+      return { ...(await this.checkOut(origin('source'), branch)), branch };
+    }
+    const generator = await this.origins.sourceOf('ArtifactGenerator', metadata.namespace!, spec.sourceRef.name);
+    const git = await this.origins.sourceOf('GitRepository', metadata.namespace!, generator.spec.sources[0].name);
+    const { commit, files } = await this.origins.snapshotOf(git.spec.url, revisionOf(git));
+    const { copy } = generator.spec.artifacts.find(({ name }: Json) => name === metadata.name);
+    return { root: this.write(copied(files, copy)), commit, branch: revisionOf(git) };
+  }
+
   async kustomization({ metadata: { name, namespace = 'default' }, spec }: Manifest): Promise<Rendering> {
     const { sourceRef, path = '', targetNamespace, namePrefix, nameSuffix, patches, images, postBuild } = spec;
     const source = await this.origins.sourceOf(sourceRef.kind, sourceRef.namespace ?? namespace, sourceRef.name);
-    const { root, commit } = await this.checkOut(source.spec.url, revisionOf(source));
+    const { root, commit, branch } = await this.artifactOf(source);
     const options = { namespace: targetNamespace, namePrefix, nameSuffix, patches, images };
-    let text = await this.kustomize(join(root, path), options);
-    for (const [variable, value] of Object.entries<string>(postBuild?.substitute ?? {}))
-      text = text.replaceAll(`\${${variable}}`, value);
+    const text = await postBuilt(await this.kustomize(join(root, path), options), postBuild, namespace, this.origins);
     const labels = { 'kustomize.toolkit.fluxcd.io/name': name, 'kustomize.toolkit.fluxcd.io/namespace': namespace };
     return {
       objects: manifestsIn(text).map((object) => marked(object, 'default', labels)),
-      revisions: [`${revisionOf(source)}@sha1:${commit}`],
+      revisions: [`${branch}@sha1:${commit}`],
     };
   }
 
+  private async pull(chart: string[]): Promise<string> {
+    const root = join(this.folder, String(this.made++));
+    await this.run('helm', this.folder, 'pull', ...chart, '--untar', '--untardir', root);
+    return join(
+      root,
+      readdirSync(root).find((one) => existsSync(join(root, one, 'Chart.yaml')))!,
+    );
+  }
+
   async helmRelease({ metadata: { name, namespace = 'default' }, spec }: Manifest): Promise<Rendering> {
-    const { sourceRef = spec.chartRef, chart = '', version = '*' } = spec.chart?.spec ?? {};
-    const source = await this.origins.sourceOf(sourceRef.kind, sourceRef.namespace ?? namespace, sourceRef.name);
-    const { url, ref } = source.spec;
-    const from =
-      source.kind === 'GitRepository'
-        ? [join((await this.checkOut(url, revisionOf(source))).root, chart)]
-        : published(url, chart, ref?.tag ?? version);
+    const read = (reference: Json, home = namespace): Promise<Manifest> =>
+      this.origins.sourceOf(reference.kind, reference.namespace ?? home, reference.name);
+    const helmChart = spec.chartRef?.kind === 'HelmChart' ? await read(spec.chartRef) : undefined;
+    const wanted = helmChart?.spec ?? spec.chart?.spec ?? { sourceRef: spec.chartRef };
+    const { chart = '', version = '*', valuesFiles = [] } = wanted;
+    const source = await read(wanted.sourceRef, helmChart?.metadata.namespace);
+    const checkout = /^(Helm|OCI)Repository$/.test(source.kind) ? undefined : await this.artifactOf(source);
+    const folder = checkout
+      ? join(checkout.root, chart)
+      : await this.pull(published(source.spec.url, chart, source.spec.ref?.tag ?? version));
+    const own = parse(readFileSync(join(folder, 'Chart.yaml'), 'utf8'));
+    const digest = source.status?.artifact?.revision?.split(':')[1] ?? 'd'.repeat(64);
+    const deployed = versionOf(own.version, source, checkout?.commit ?? digest, wanted);
+    writeFileSync(join(folder, 'Chart.yaml'), stringify({ ...own, version: deployed }));
+    const defaults = valuesFiles.map((file: string) => readFileSync(join(checkout?.root ?? folder, file), 'utf8'));
+    if (defaults.length > 0) writeFileSync(join(folder, 'values.yaml'), '');
+    const values = [...defaults, ...(await valuesOf(spec, namespace, this.origins))].map((one) => this.valuesFile(one));
     const { name: release, namespace: target } = releaseOf({ metadata: { name, namespace }, spec });
-    const text = await this.helm(release, target, from, [this.valuesFile(spec.values)]);
+    const text = await this.helm(release, target, [folder], values);
     const labels = {
       'app.kubernetes.io/managed-by': 'Helm',
       'helm.toolkit.fluxcd.io/name': name,
@@ -189,7 +216,7 @@ class Workspace {
     const annotations = { 'meta.helm.sh/release-name': release, 'meta.helm.sh/release-namespace': target };
     return {
       objects: manifestsIn(text).map((object) => marked(object, target, labels, annotations)),
-      revisions: [parse(await this.run('helm', this.folder, 'show', 'chart', ...from)).version],
+      revisions: [deployed],
     };
   }
 }
