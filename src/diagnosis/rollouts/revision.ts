@@ -89,6 +89,7 @@ function relevantChange(finding: Finding, running: Pod, pod: Pod, cluster: Clust
     case 'host-port':
       return listed('field.ports', ({ spec }) => spec.hostPorts.map(({ port }) => String(port)));
     case 'pvc-missing':
+    case 'pvc-unbound':
       return workloadTraits(pod.owner).keepsIdentity
         ? undefined
         : listed('field.claims', ({ claims }) => claims.filter(({ ephemeral }) => !ephemeral).map(({ name }) => name));
@@ -99,21 +100,52 @@ function relevantChange(finding: Finding, running: Pod, pod: Pod, cluster: Clust
   }
 }
 
+/** Whether the failure is of a kind that a template causes, through a field of which the cache keeps little or nothing. */
+function mayBeOfTemplate(
+  finding: Finding,
+  { source, requests, schedulerName }: PodSpec,
+  newest: PodSpec | undefined,
+): boolean {
+  switch (finding.cause) {
+    case 'config-missing':
+    case 'container-failed':
+    case 'service-account-missing':
+    case 'pod-security':
+      return true;
+    case 'init-blocked':
+      // One that has not failed may be waiting for something else.
+      return finding.kind === 'init' && (finding.container.restarts > 0 || Boolean(finding.container.exitCode));
+    case 'quota':
+      return [...(newest?.requests ?? [])].some(([resource, amount]) => amount > (requests.get(resource) ?? 0n));
+    case 'image-pull':
+      return source.pullSecrets.some((name) => !newest?.source.pullSecrets.includes(name));
+    case 'no-scheduler':
+      return schedulerName !== newest?.schedulerName;
+    default:
+      return false;
+  }
+}
+
 /** Only a revision that still has a pod running can be compared with: the cache keeps no earlier template. */
 export function badRevisionOf(
   { pod, subject, findings: [finding], placement }: Diagnosis,
   cluster: Cluster,
 ): BadRevision | undefined {
   const workload = subject && workloadOf(cluster, subject);
-  if (!pod || !workload?.rollout || placement?.leavingPod || isSuperseded(cluster, pod)) return undefined;
-  const earlier = podsOf(cluster, workload).filter(
-    (other) =>
-      other.phase === 'Running' && (isPredecessor(cluster, other, pod) || isOutdated(cluster, other, workload)),
-  );
-  const running = minBy(earlier, ({ createdAt, name }) => [-createdAt, name]);
+  if (!workload?.rollout || placement?.leavingPod || (pod && isSuperseded(cluster, pod))) return undefined;
+  const isEarlier = (other: Pod): boolean =>
+    (pod && isPredecessor(cluster, other, pod)) || isOutdated(cluster, other, workload);
+  const pods = podsOf(cluster, workload);
+  const earlier = pods.filter((other) => other.phase === 'Running' && isEarlier(other));
+  const running = minBy(earlier, ({ isReady, createdAt, name }) => [!isReady, -createdAt, name]);
   if (!running) return undefined;
   const blocker = finding.kind === 'blocker' ? finding.blocker : undefined;
-  const says = relevantChange(finding, running, pod, cluster);
+  const failsAlone =
+    running.isReady &&
+    pods.every((other) => !other.isReady || isEarlier(other)) &&
+    mayBeOfTemplate(finding, running.spec, (pod ?? workload.template)?.spec);
+  const says =
+    (pod && relevantChange(finding, running, pod, cluster)) ?? (failsAlone ? phrase('note.revision-fails') : undefined);
   const isImpossible =
     blocker &&
     isLargerThanNode(blocker) &&

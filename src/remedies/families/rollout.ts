@@ -1,3 +1,5 @@
+import type { Change } from '../../cluster/change.js';
+import type { Pod } from '../../cluster/model/pod.js';
 import type { Workload } from '../../cluster/model/workload.js';
 import { isOutdated, keepsStuckPods, podsOf, revisionOf, unavailableToProceed } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
@@ -56,14 +58,28 @@ export function adviceOnOutdatedPod({ diagnosis: { superseded }, stuck, cluster 
   return [{ ...proposal, isFinal: true }];
 }
 
+/** A Rollout may take its template from another workload, which is then the one to edit. */
+function changeBackTo({ owner, labels }: Pod, { origin: { subject }, workload }: WorkloadContext): Change {
+  const { kind, namespace, name } = workload?.templateFrom ?? subject;
+  // A StatefulSet's label holds the whole name of the revision, and a DaemonSet's only its end.
+  const hash = labels.get('controller-revision-hash')?.split('-').at(-1);
+  const revision = rollsByReplicaSet(subject)
+    ? { kind: 'ReplicaSet', name: owner!.name }
+    : { kind: 'ControllerRevision', name: `${name}-${hash}` };
+  return { target: { kind, namespace, name }, edits: [], backTo: { ...revision, namespace } };
+}
+
 function undoRevision({ running, isImpossible }: BadRevision, context: WorkloadContext): Proposal {
   const { subject, manager } = context.origin;
   const kind = isImpossible ? 'correct' : 'roll-back';
   const steps = [{ rollBackTo: running }];
+  const goesBack = changeBackTo(running, context);
   if (manager && manager.tool !== 'helm')
     return {
       kind,
       steps,
+      goesBack,
+      manager,
       parts: [withDeletion(atSource({ says: [phrase('advice.revert-commit')] }, context), context)],
     };
   // Only a ReplicaSet tells the number of the revision that a pod is of.
@@ -72,7 +88,7 @@ function undoRevision({ running, isImpossible }: BadRevision, context: WorkloadC
     ? { program: 'helm', args: ['-n', subject.namespace, 'rollback', manager.name] }
     : rollout('undo', subject, ...(revision ? [`--to-revision=${revision}`] : []));
   const says = [phrase('advice.undo-revision'), ...(revision ? [] : [phrase('advice.one-revision-back')])];
-  return { kind, steps, parts: [{ says, command: thenDeleteStuck(undo, context) }] };
+  return { kind, steps, goesBack, parts: [{ says, command: thenDeleteStuck(undo, context) }] };
 }
 
 /** A draft has not been applied, so there is nothing to go back from. */
