@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { parse, parseAllDocuments, stringify } from 'yaml';
 import { createTempFolder } from '../processes.js';
 import type { Servers } from '../servers.js';
+import { buildEnvironment, kustomizeEdits } from './argo-edits.js';
 import type { Snapshot } from './bare-git.js';
 import type { GitOpsKind } from './crds.js';
 import { copied, postBuilt, releaseOf, valuesOf, versionOf } from './flux-rules.js';
@@ -110,7 +111,11 @@ class Workspace {
     return this.run('kustomize', folder, 'build', '--load-restrictor=LoadRestrictionsNone');
   }
 
-  async application({ metadata: { name, namespace: home }, spec }: Manifest): Promise<Rendering> {
+  async application(deployer: Manifest): Promise<Rendering> {
+    const {
+      metadata: { name, namespace: home },
+      spec,
+    } = deployer;
     const sources: Json[] = spec.sources ?? [spec.source];
     const { namespace = 'default' } = spec.destination;
     const checkouts = await Promise.all(
@@ -122,17 +127,21 @@ class Workspace {
     for (const [at, { path, chart, repoURL, targetRevision, helm = {}, kustomize, directory }] of sources.entries()) {
       if (path === undefined && !chart) continue;
       const folder = join(checkouts[at]!.root, path ?? '');
+      const expanded = buildEnvironment(deployer, sources[at], checkouts[at]!.commit);
       if (chart || existsSync(join(folder, 'Chart.yaml'))) {
-        const values = ((helm.valueFiles ?? []) as string[]).map((file) => {
+        const values = ((helm.valueFiles ?? []) as string[]).map(expanded).map((file) => {
           const holder = sources.findIndex(({ ref }) => file.startsWith(`$${ref}/`));
           return holder < 0 ? join(folder, file) : join(checkouts[holder]!.root, file.slice(file.indexOf('/')));
         });
-        const parameters = (helm.parameters ?? []).map((one: Json) => `--set=${one.name}=${one.value}`);
+        const parameters = (helm.parameters ?? []).map(
+          (one: Json) => `--set=${one.name}=${expanded(String(one.value))}`,
+        );
         const from = [...(chart ? published(repoURL, chart, targetRevision) : [folder]), ...parameters];
         values.push(this.valuesFile(helm.valuesObject ?? helm.values));
         outputs.push(await this.helm(helm.releaseName ?? name, namespace, from, values));
       } else if (existsSync(join(folder, 'kustomization.yaml'))) {
-        outputs.push(await this.kustomize(folder, kustomize ?? {}));
+        for (const edit of kustomizeEdits(kustomize ?? {}, expanded)) await this.run('kustomize', folder, ...edit);
+        outputs.push(await this.kustomize(folder, { patches: kustomize?.patches }));
       } else {
         const files = readdirSync(folder, { recursive: directory?.recurse ?? false, encoding: 'utf8' });
         for (const file of files.filter((one) => /\.(ya?ml|json)$/.test(one)))

@@ -1,11 +1,13 @@
 import { posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { argoRepository, sourcesOf, type Application, type ArgoSource } from '../cluster/model/gitops.js';
+import { expandedValueFile, expanderOf, instanceNameOf } from '../cluster/model/argo-variables.js';
+import { argoRepository, sourcePathOf, sourcesOf, type Application, type ArgoSource } from '../cluster/model/gitops.js';
 import { anyPattern } from '../common/patterns.js';
 import type { Build, BuildContext } from './build.js';
-import { chartBuild, fileLayer, inlineLayer, type ValuesLayer } from './chart-build.js';
+import { fileLayer, inlineLayer, type ValuesLayer } from './chart-build.js';
 import { settingsOf } from './in-worker.js';
-import { kustomizeOptions, manifestBuild } from './manifest-build.js';
+import { kustomizeOptions, manifestBuild, type ManifestSource } from './manifest-build.js';
+import { parentChartBuild } from './parent-chart.js';
 import { Refusal, remoteHostOf } from './refusal.js';
 import { gatherChart } from './render/gather-chart.js';
 import { filesUnder, isDirectlyIn, kustomizationIn, pathIn, textIn, type Files, type Tree } from './tree.js';
@@ -14,14 +16,41 @@ import { valueFileOf } from './uses.js';
 type Context = BuildContext<Application>;
 
 const MOST_VALUE_FILES = 100;
-/** The fields of a kustomization that an Application may set, and a Flux Kustomization may not. */
-const OWN_OPTIONS = ['namespace', 'replicas', 'commonLabels', 'commonAnnotations'];
 
 /** As kustomize spells an image that Argo CD gives as `name=new:tag` or `name:tag`. */
 function imageOverride(image: string): object {
   const [name, replacement = name] = image.split('=') as [string, string?];
   const [, newName, newTag, digest] = /^([^@]*?)(?::([\w.-]+))?(?:@(.+))?$/.exec(replacement) ?? [];
-  return { name: image.includes('=') ? name : newName, newName, newTag, digest };
+  return image.includes('=') ? { name, newName, newTag, digest } : { name: newName, newTag, digest };
+}
+
+/** The commit or chart version that was last applied, which the head of the branch may have passed. */
+function deployedRevision({ spec, status }: Application, at: number): string | undefined {
+  const { revision, revisions } = status?.history?.at(-1) ?? status?.sync ?? {};
+  return (spec.sources ? revisions?.[at] : revision)?.toString();
+}
+
+const expanderFor = (source: ArgoSource, at: number, context: Context): ((text: string) => string) =>
+  expanderOf(context.deployer, source, { ...context, revision: deployedRevision(context.deployer, at) });
+
+/** What Argo CD's calls of `kustomize edit` set. */
+function optionsOf(source: ArgoSource, tree: Tree, expanded: (text: string) => string): ManifestSource['options'] {
+  const { kustomize: given = {}, path = '' } = source;
+  const inValues = (map?: Record<string, string>): object | undefined =>
+    map && Object.fromEntries(Object.entries(map).map(([key, value]) => [key, expanded(value)]));
+  const pairs = inValues(given.commonLabels);
+  return {
+    ...kustomizeOptions(given, ['namespace']),
+    components: given.components?.filter(
+      (one) => !given.ignoreMissingComponents || kustomizationIn(tree, pathIn(path, one)),
+    ),
+    images: given.images?.map(expanded).map(imageOverride),
+    replicas: given.replicas?.map(({ name, count }) => ({ name, count: Number(count) })),
+    ...(given.labelWithoutSelector
+      ? { labels: pairs && [{ pairs, includeTemplates: given.labelIncludeTemplates }] }
+      : { commonLabels: pairs }),
+    commonAnnotations: given.commonAnnotationsEnvsubst ? inValues(given.commonAnnotations) : given.commonAnnotations,
+  };
 }
 
 /** Argo CD's globs take a list in braces. */
@@ -43,15 +72,17 @@ function directoryFiles(
 }
 
 /** Files in the source's folder may override what the Application says. */
-async function withOverrides(source: ArgoSource, tree: Tree, name: string): Promise<ArgoSource> {
+async function withOverrides(source: ArgoSource, tree: Tree, application: Application): Promise<ArgoSource> {
   let merged = source;
+  const name = instanceNameOf(application);
   const files = ['.argocd-source.yaml', `.argocd-source-${name}.yaml`].map((one) => pathIn(source.path ?? '', one));
   for (const file of files.filter((one) => tree.sizes.has(one))) {
     const { helm, kustomize, plugin } = (await settingsOf(await textIn(tree, file), file)) as Partial<ArgoSource>;
+    const valueFiles = helm?.valueFiles?.map((one) => expandedValueFile(one, expanderOf(application, source)));
     merged = {
       ...merged,
       plugin: plugin ?? merged.plugin,
-      helm: helm ? { ...merged.helm, ...helm } : merged.helm,
+      helm: helm ? { ...merged.helm, ...helm, ...(valueFiles && { valueFiles }) } : merged.helm,
       kustomize: kustomize ? { ...merged.kustomize, ...kustomize } : merged.kustomize,
     };
   }
@@ -80,18 +111,17 @@ async function valueFileLayers(source: ArgoSource, files: Files, context: Contex
 }
 
 async function helmBuild(source: ArgoSource, at: number, tree: Tree | undefined, context: Context): Promise<Build> {
-  const { metadata: { name = '' } = {}, spec, status } = context.deployer;
+  const { metadata: { name = '' } = {}, spec } = context.deployer;
   const { helm = {}, repoURL, path = '', chart = '' } = source;
   const namespace = helm.namespace ?? spec.destination?.namespace ?? 'default';
   // A range of versions is whichever of them was deployed.
-  const version =
-    (spec.sources ? status?.sync?.revisions?.[at] : status?.sync?.revision) ?? source.targetRevision ?? '*';
+  const deployed = deployedRevision(context.deployer, at);
+  const version = (deployed?.startsWith('sha256:') ? undefined : deployed) ?? source.targetRevision ?? '*';
   const url = repoURL.includes('://') ? repoURL : `oci://${repoURL}`;
   const files = tree
     ? await gatherChart(tree, pathIn('', path), context.charts)
     : await context.charts.fetch({ url, name: chart, version });
   const defaults = pathIn(path, 'values.yaml');
-  const sourcePath = ['spec', ...(spec.sources ? ['sources', String(at)] : ['source']), 'helm'];
   const layers = [
     ...(tree?.sizes.has(defaults)
       ? [{ ...(await fileLayer(argoRepository(source), tree, defaults, context)), isDefault: true }]
@@ -101,26 +131,23 @@ async function helmBuild(source: ArgoSource, at: number, tree: Tree | undefined,
   // `valuesObject` takes the place of `values`. With neither, it is the place to write only if no file is.
   const inlineKey = !helm.valuesObject && helm.values ? 'values' : 'valuesObject';
   if (helm.valuesObject ?? helm.values ?? layers.length === 0)
-    layers.push(inlineLayer([...sourcePath, inlineKey], context));
-  const variables: Record<string, string> = {
-    NAME: name,
-    NAMESPACE: namespace,
-    REVISION: tree?.commit ?? version,
-    SOURCE_PATH: path,
-    SOURCE_TARGET_REVISION: source.targetRevision ?? '',
-  };
-  const expanded = (text: string): string =>
-    text.replace(/\$\{?ARGOCD_APP_(\w{1,40})\}?/g, (whole, variable: string) => variables[variable] ?? whole);
-  return chartBuild(context, {
-    files,
-    layers,
-    parameters: (helm.parameters ?? []).map((one) => ({ ...one, value: expanded(one.value ?? '') })),
-    release: helm.releaseName ?? name,
-    namespace,
-    kubeVersion: helm.kubeVersion,
-    apiVersions: helm.apiVersions,
-    unreadInput: helm.fileParameters?.length ? 'fileParameters' : undefined,
-  });
+    layers.push(inlineLayer([...sourcePathOf(context.deployer, at), 'helm', inlineKey], context));
+  const expanded = expanderFor(source, at, context);
+  const home = tree && { repository: argoRepository(source), tree, folder: pathIn('', path) };
+  return parentChartBuild(
+    context,
+    {
+      files,
+      layers,
+      parameters: (helm.parameters ?? []).map((one) => ({ ...one, value: expanded(one.value ?? '') })),
+      release: helm.releaseName ?? name,
+      namespace,
+      kubeVersion: helm.kubeVersion,
+      apiVersions: helm.apiVersions,
+      unreadInput: helm.fileParameters?.length ? 'fileParameters' : undefined,
+    },
+    home,
+  );
 }
 
 async function sourceBuild(given: ArgoSource, at: number, context: Context): Promise<Build> {
@@ -130,15 +157,12 @@ async function sourceBuild(given: ArgoSource, at: number, context: Context): Pro
   if (given.repoURL.startsWith('oci://')) throw new Refusal('pinned', given.targetRevision);
   const repository = argoRepository(given);
   const tree = await context.treeOf(repository);
-  const source = await withOverrides(given, tree, application.metadata?.name ?? '');
+  const source = await withOverrides(given, tree, application);
   if (source.plugin) throw new Refusal('plugin', 'plugin');
   const folder = pathIn('', source.path ?? '');
   if (tree.links.has(folder)) throw new Refusal('link', folder);
   if (!source.directory && tree.sizes.has(pathIn(folder, 'Chart.yaml'))) return helmBuild(source, at, tree, context);
-  const options = {
-    ...kustomizeOptions(source.kustomize, OWN_OPTIONS),
-    images: source.kustomize?.images?.map(imageOverride),
-  };
+  const options = optionsOf(source, tree, expanderFor(source, at, context));
   const files = kustomizationIn(tree, folder) ? [] : directoryFiles(tree, folder, source.directory);
   const destination = application.spec.destination?.namespace ?? 'default';
   return manifestBuild({ repository, folder, files, options, namespace: destination }, tree, context);
@@ -146,7 +170,6 @@ async function sourceBuild(given: ArgoSource, at: number, context: Context): Pro
 
 /** One for each source that yields objects, the last first, since that one wins. */
 export function applicationBuilds(context: Context): (() => Promise<Build>)[] {
-  if (context.deployer.spec.sourceHydrator) throw new Refusal('plugin', 'sourceHydrator');
   return sourcesOf(context.deployer)
     .flatMap((source, at) =>
       (source.chart ?? source.path !== undefined) ? [() => sourceBuild(source, at, context)] : [],

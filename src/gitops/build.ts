@@ -33,6 +33,8 @@ export interface FileEdit {
   path: string;
   before: string;
   after: string;
+  /** For a template, which is no YAML: what the edited part of it renders to. */
+  asRendered?: { before: string; after: string };
 }
 
 /** One way to make a change, and all that the source renders to with it. */

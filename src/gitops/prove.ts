@@ -42,7 +42,9 @@ function buildsOf(context: BuildContext): (() => Promise<Build>)[] {
 }
 
 export function isManual(deployer: KubernetesObject): boolean {
-  const automated = (deployer as Application).spec.syncPolicy?.automated;
+  const { syncPolicy, sourceHydrator } = (deployer as Application).spec;
+  // What is hydrated to another branch must first be promoted.
+  const automated = sourceHydrator?.hydrateTo ? undefined : syncPolicy?.automated;
   return deployer.kind === 'Application' && (!automated || automated.enabled === false);
 }
 
@@ -207,5 +209,5 @@ export async function prove(change: Change, gitOps: GitOps): Promise<Proof> {
   const live = await liveObject(change.target, gitOps.objects);
   const edit = await proveThrough(change, live, forOneProof(gitOps), 0);
   const { path, before, after } = edit;
-  return { ...edit, shortDiff: await inWorker(path)('shortDiffOf', { path, before, after }) };
+  return { ...edit, shortDiff: await inWorker(path)('shortDiffOf', { path, before, after, ...edit.asRendered }) };
 }

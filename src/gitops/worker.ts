@@ -1,6 +1,7 @@
 // The functions whose cost grows with what a repository holds. They are called through `inWorker`.
 export { generatorFiles, usesOfSets } from './application-sets.js';
 export { markedKeys, valuesAt } from './chart-keys.js';
+export { childEdits } from './child-edits.js';
 export { shortDiffOf } from './diff.js';
 export { editsBack } from './line-edits.js';
 export { settingsMapIn } from './manifests.js';

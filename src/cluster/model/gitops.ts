@@ -1,5 +1,6 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { ChangeTarget } from '../change.js';
+import { expandedValueFile, expanderOf } from './argo-variables.js';
 import type { Manager } from './pod.js';
 
 // The fields of Argo CD's and Flux's objects that Unpend reads, in their own shapes.
@@ -35,9 +36,13 @@ export interface ArgoSource {
   kustomize?: KustomizeOptions & {
     namespace?: string;
     images?: string[];
-    replicas?: unknown[];
+    replicas?: { name: string; count: number | string }[];
     commonLabels?: Record<string, string>;
+    labelWithoutSelector?: boolean;
+    labelIncludeTemplates?: boolean;
     commonAnnotations?: Record<string, string>;
+    commonAnnotationsEnvsubst?: boolean;
+    ignoreMissingComponents?: boolean;
   };
   directory?: { recurse?: boolean; include?: string; exclude?: string; jsonnet?: object };
   plugin?: object;
@@ -47,7 +52,8 @@ export interface Application extends KubernetesObject {
   spec: {
     source?: ArgoSource;
     sources?: ArgoSource[];
-    sourceHydrator?: object;
+    sourceHydrator?: { drySource: ArgoSource; hydrateTo?: object };
+    project?: string;
     destination?: { server?: string; name?: string; namespace?: string };
     syncPolicy?: { automated?: { enabled?: boolean } };
   };
@@ -56,6 +62,7 @@ export interface Application extends KubernetesObject {
     sourceType?: string;
     sourceTypes?: string[];
     sync?: { status?: string; revision?: string; revisions?: string[] };
+    history?: { revision?: string; revisions?: string[] }[];
     resources?: { kind: string; namespace?: string; name: string; requiresPruning?: boolean }[];
   };
 }
@@ -171,7 +178,30 @@ export function applicationAmong<One extends Application>(all: Iterable<One>, ta
   return found.length === 1 ? found[0] : undefined;
 }
 
-export const sourcesOf = ({ spec }: Application): ArgoSource[] => spec.sources ?? (spec.source ? [spec.source] : []);
+/** A chart at the top of an OCI artifact may also be named by its whole address, with the path `.`. */
+function asChart(source: ArgoSource, type = 'Helm'): ArgoSource {
+  const [, repoURL, chart] = /^(oci:\/\/.+)\/([^/]+)\/?$/.exec(source.repoURL) ?? [];
+  const isChart = type === 'Helm' && !source.kustomize && !source.directory && /^\.\/?$/.test(source.path ?? '');
+  return repoURL && isChart && !source.chart ? { ...source, repoURL, chart, path: undefined } : source;
+}
+
+/** What an Application's manifests are made from. The hydrator renders its dry source into the branch that is synced. */
+export function sourcesOf(application: Application): ArgoSource[] {
+  const { spec, status } = application;
+  const only = spec.sourceHydrator?.drySource ?? spec.source;
+  const sources = (spec.sourceHydrator ? undefined : spec.sources) ?? (only ? [only] : []);
+  return sources.filter(Boolean).map((source, at) => {
+    const valueFiles = source.helm?.valueFiles?.map((file) => expandedValueFile(file, expanderOf(application, source)));
+    const expanded = valueFiles ? { ...source, helm: { ...source.helm, valueFiles } } : source;
+    return asChart(expanded, status?.sourceTypes?.[at] ?? status?.sourceType);
+  });
+}
+
+/** Where in an Application one of its sources is written. */
+export function sourcePathOf({ spec }: Application, at: number): string[] {
+  if (spec.sourceHydrator) return ['spec', 'sourceHydrator', 'drySource'];
+  return spec.sources ? ['spec', 'sources', String(at)] : ['spec', 'source'];
+}
 
 export function argoRepository({ repoURL: url, targetRevision = '' }: ArgoSource): DeployedRepository {
   const revision = targetRevision.replace(/^refs\/heads\//, '');

@@ -21,7 +21,9 @@ function argoApplication(kind: string, metadata: V1ObjectMeta): string | undefin
   const { labels = {}, annotations = {}, managedFields = [] } = metadata;
   // An id that names another object was copied from it.
   const [application, groupAndKind, place] = String(annotations['argocd.argoproj.io/tracking-id']).split(':');
-  if (groupAndKind?.endsWith(`/${kind}`) && place === keyOf(placeOf(metadata))) return application?.replace('_', '/');
+  // For an object without a namespace, it holds the Application's destination or nothing.
+  const isSame = metadata.namespace ? place === keyOf(placeOf(metadata)) : place?.split('/')[1] === metadata.name;
+  if (groupAndKind?.endsWith(`/${kind}`) && isSame) return application?.replace('_', '/');
   // Charts and operators set the instance label too.
   const isSynced = managedFields.some(({ manager }) => manager === 'argocd-controller');
   const label = labels['argocd.argoproj.io/instance'] ?? (isSynced ? labels['app.kubernetes.io/instance'] : undefined);

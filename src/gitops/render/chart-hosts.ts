@@ -24,7 +24,7 @@ const COMPANIONS: [listed: RegExp, companion: RegExp][] = [
   [/^quay\.io$/, /^cdn\d*\.quay\.io$/],
   [/^registry-1\.docker\.io$/, /^(auth\.docker\.io|production\.cloud(flare|front)\.docker\.com)$/],
   [/^registry\.gitlab\.com$/, /^(gitlab\.com|cdn\.registry\.gitlab-static\.net)$/],
-  [/^github\.com$/, /^(objects|release-assets)\.githubusercontent\.com$/],
+  [/^github\.com$/, /^((objects|release-assets|raw)\.githubusercontent|codeload\.github)\.com$/],
   [/^\d{12}\.dkr\.ecr\.[a-z\d-]+\.amazonaws\.com$/, ECR_BUCKET],
 ];
 

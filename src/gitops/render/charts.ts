@@ -156,13 +156,26 @@ export function chartStore(listed: readonly ChartHost[]): ChartStore {
     return withPackagesUnpacked(files, allowance);
   }
 
-  const cache = new LRUCache<string, Files, ChartReference>({
+  async function downloadBase(address: string, as: 'archive' | 'file'): Promise<Files> {
+    const { url } = addressOf(address);
+    const [host, name] = [hosts.hostOf(url), `${url.host}${url.pathname}`];
+    if (!host) throw new Refusal('chart-host-not-listed', name.replace(/(\/-)?\/archive\/.*|\/[^/]*$/, ''));
+    const response = await hosts.get(new URL(url.origin + url.pathname + url.search), {
+      authorization: await basicAuthorization(host),
+    });
+    const bytes = await bodyOf(response, name);
+    return as === 'file' ? new Map([['file.yaml', bytes]]) : unpack(bytes, name);
+  }
+
+  const cache = new LRUCache<string, Files, () => Promise<Files>>({
     ...CACHE,
     sizeCalculation: (files) => sizesOf(files).reduce((sum, size) => sum + size, 1),
     ignoreFetchAbort: true,
-    fetchMethod: (_key, _stale, { context }) => download(context),
+    fetchMethod: (_key, _stale, { context }) => context(),
   });
   return {
-    fetch: (chart) => cache.forceFetch(JSON.stringify([chart.url, chart.name, chart.version]), { context: chart }),
+    fetch: (chart) =>
+      cache.forceFetch(JSON.stringify([chart.url, chart.name, chart.version]), { context: () => download(chart) }),
+    download: (address, as) => cache.forceFetch(`${as} ${address}`, { context: () => downloadBase(address, as) }),
   };
 }

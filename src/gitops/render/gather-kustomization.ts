@@ -7,7 +7,7 @@ import type { Load } from './kustomize-loads.js';
 import { Allowance } from './limits.js';
 
 /** Kustomize fetches these even if a folder has the same name. */
-const REMOTE = /^([a-z][\w+.-]*:\/\/|(https?|git|gh|ssh|file):|github\.com[/:]|[\w.-]+@[^/:]*[/:])/i;
+export const REMOTE = /^([a-z][\w+.-]*:\/\/|(https?|git|gh|ssh|file):|github\.com[/:]|[\w.-]+@[^/:]*[/:])/i;
 
 const LONGEST_PATH = 1024;
 
@@ -30,9 +30,15 @@ function pathOf(tree: Tree, folder: string, { path: relative, as }: Load, file: 
 
 /**
  * The files that a kustomization loads, at any depth, by their paths in the repository. It refuses whatever would reach
- * beyond that. Kustomizations and plugins' settings come back rewritten as what was checked.
+ * beyond that. Kustomizations and plugins' settings come back rewritten as what was checked. `localize` may
+ * first bring into the tree what a kustomization names outside it.
  */
-export async function gatherKustomization(tree: Tree, top: string): Promise<Files> {
+export async function gatherKustomization(
+  given: Tree,
+  top: string,
+  localize?: (tree: Tree, kustomization: string) => Promise<Tree>,
+): Promise<Files> {
+  let tree = given;
   const allowance = new Allowance(top || '.');
   const checked = new Map<string, Buffer>();
   const followed = new Set<string>();
@@ -44,6 +50,7 @@ export async function gatherKustomization(tree: Tree, top: string): Promise<File
     if (followed.has(visit)) return;
     followed.add(visit);
     allowance.spend([tree.sizes.get(path)!]);
+    if (localize && check === 'checkKustomization') tree = await localize(tree, path);
     const { text, loads } = await inWorker(path)(check, await textIn(tree, path), path);
     checked.set(path, Buffer.from(text));
     for (const load of loads) {

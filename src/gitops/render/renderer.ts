@@ -50,8 +50,10 @@ export interface ChartReference {
   version: string;
 }
 
-/** Downloads charts from the listed hosts alone. Throws a `Refusal`. */
+/** Downloads charts and remote bases from the listed hosts alone. Throws a `Refusal`. */
 export interface ChartStore {
   /** Unpacked, with `Chart.yaml` at the top. */
   fetch(chart: ChartReference): Promise<Files>;
+  /** The files of a repository's archive, or any other address as the one file `file.yaml`. */
+  download(address: string, as: 'archive' | 'file'): Promise<Files>;
 }
