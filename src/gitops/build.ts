@@ -40,8 +40,10 @@ export interface FileEdit {
 /** One way to make a change, and all that the source renders to with it. */
 export interface Attempt {
   rendered: Rendered;
+  /** The file that it edits, where that is known before `edit`. */
+  path?: string;
   /** Called only once `rendered` has passed, since it may take a proof of its own. */
-  edit(): Promise<FileEdit & { deployer?: Deployer }>;
+  edit(): Promise<FileEdit & { deployer?: Deployer; reaches?: string[] }>;
 }
 
 /** The object that syncs a repository into the cluster. */
@@ -57,6 +59,10 @@ export interface Build {
   namespace?: string;
   /** The smallest edit first. A way that cannot be taken is given as the reason why. */
   attempts(object: KubernetesObject, fields: readonly WantedField[]): AsyncGenerator<Attempt | Refusal>;
+  /** Why no attempt had the wanted effect, if the build can tell. */
+  whyUnchanged?(object: KubernetesObject, fields: readonly WantedField[]): Promise<Refusal>;
+  /** All that it renders is one Helm release, whose workloads may share an edit. */
+  isRelease?: boolean;
   /** An input that the render had to do without. */
   unreadInput?: string;
 }

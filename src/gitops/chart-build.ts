@@ -1,30 +1,28 @@
-import type { KubernetesObject } from '@kubernetes/client-node';
-import { fieldIn, valueIn, withValue } from '../cluster/compare.js';
+import { valueIn, withValue } from '../cluster/compare.js';
 import type { DeployedRepository } from '../cluster/model/gitops.js';
 import { ownerOf } from '../cluster/prune/common.js';
 import { markedManager } from '../cluster/prune/manager.js';
-import { groupBy, sortBy } from '../common/collections.js';
 import { editableText, type Attempt, type Build, type BuildContext, type GitOps } from './build.js';
-import { keysMarkedIn, mayNameKeys, settingPathOf } from './chart-keys.js';
+import { chartEdits, overriderOf, type Render } from './chart-edits.js';
+import { settingPathOf } from './chart-keys.js';
 import { inWorker } from './in-worker.js';
 import { asYaml } from './manifests.js';
-import { catchDeadEnd, Refusal } from './refusal.js';
+import { Refusal } from './refusal.js';
 import type { HelmJob } from './render/renderer.js';
-import { wholeObject, type Rendered } from './rendered.js';
 import { otherUserFinder } from './sharing.js';
 import { textIn, type Tree } from './tree.js';
-import { writesFor, type WantedField } from './writes.js';
 import type { YamlWrite } from './yaml-edit.js';
 
 /** One layer of a release's values. */
 export interface ValuesLayer {
   text: string;
+  /** The file in Git that holds it and nothing else. */
+  path?: string;
   /** For a layer that can be changed. It throws the reason why this deployer may not. */
   editor?: () => Promise<ValuesEditor>;
 }
 
 export interface ValuesEditor {
-  name: string;
   textWith: (writes: readonly YamlWrite[]) => Promise<string>;
   commit: (text: string) => ReturnType<Attempt['edit']>;
 }
@@ -38,9 +36,6 @@ export interface ChartSource extends Omit<HelmJob, 'tool' | 'values' | 'apiVersi
   unreadInput?: string;
 }
 
-/** Where marks make a chart fail, this many keys are tried with the real value. */
-const MOST_KEYS_TRIED = 6;
-
 /** A values file in Git that no other deployer uses. */
 export async function fileLayer(
   repository: DeployedRepository,
@@ -50,11 +45,11 @@ export async function fileLayer(
 ): Promise<ValuesLayer> {
   return {
     text: await textIn(tree, path),
+    path,
     async editor() {
       const before = await editableText(repository, tree, path);
       if ((await otherUserFinder([], repository, tree, context))(path)) throw new Refusal('shared-file', path);
       return {
-        name: path,
         textWith: (writes) => inWorker(path)('editYaml', before, 0, writes, path),
         commit: async (after) => ({ repository, tree, path, before, after }),
       };
@@ -68,7 +63,6 @@ export function inlineLayer(path: readonly string[], { deployer: owner, proveOwn
   const target = { kind: owner.kind!, namespace: owner.metadata?.namespace, name: owner.metadata?.name ?? '' };
   const isText = typeof before === 'string';
   const editor: ValuesEditor = {
-    name: target.name,
     textWith: async (writes) =>
       isText
         ? inWorker(target.name)('editYaml', before, 0, writes, target.name)
@@ -87,82 +81,35 @@ export function inlineLayer(path: readonly string[], { deployer: owner, proveOwn
   };
 }
 
-export function chartBuild(gitOps: GitOps, { layers, postRender, unreadInput, ...job }: ChartSource): Build {
-  const kubeVersion = job.kubeVersion ?? gitOps.kubeVersion;
-  const apiVersions = job.apiVersions ?? gitOps.apiVersions ?? [];
-  const texts = layers.map(({ text }) => text);
+export function chartBuild(gitOps: GitOps, source: ChartSource): Build {
+  /** What Helm printed for the release as it stands. */
+  let output = '';
 
-  async function render(values: readonly string[], ...more: string[]): Promise<Rendered> {
-    const defaults = values.find((_text, at) => layers[at]!.isDefault);
+  const render: Render = async ({ values: texts, ...changed }) => {
+    const { layers, postRender, unreadInput: _unreadInput, ...job } = { ...source, ...changed };
+    const kubeVersion = job.kubeVersion ?? gitOps.kubeVersion;
+    const apiVersions = job.apiVersions ?? gitOps.apiVersions ?? [];
+    const all = texts ?? layers.map(({ text }) => text);
+    const defaults = all.find((_text, at) => layers[at]?.isDefault);
     const files = defaults === undefined ? job.files : new Map(job.files).set('values.yaml', Buffer.from(defaults));
-    const given = [...values.filter((_text, at) => !layers[at]!.isDefault), ...more];
-    const yaml = await gitOps.renderer.render({ tool: 'helm', ...job, kubeVersion, apiVersions, files, values: given });
+    const values = all.filter((_text, at) => !layers[at]?.isDefault);
+    const yaml = await gitOps.renderer.render({ tool: 'helm', ...job, kubeVersion, apiVersions, files, values });
+    output ||= yaml;
     return inWorker(job.release)('renderedFrom', new Map([[job.release, postRender ? await postRender(yaml) : yaml]]));
-  }
-
-  /** The keys that reach one setting of the object, the likeliest first. */
-  async function keysFor(object: KubernetesObject, setting: readonly string[]): Promise<string[][]> {
-    const name = setting.at(-1)!;
-    const given = layers.filter(({ isDefault }) => !isDefault).map(({ text }) => text);
-    const files = new Map([...job.files].filter(([path]) => mayNameKeys(path)));
-    const { keys, marked: marks } = await inWorker(job.release)('markedKeys', name, files, given, job.release);
-    const marked = keys.length > 1 ? await catchDeadEnd(render(texts, marks)) : undefined;
-    if (!marked || marked instanceof Refusal)
-      return sortBy(keys, (path) => [!object.metadata?.name?.includes(path.at(-2) ?? ''), path.length]);
-    const same = [...marked.values()].find(
-      (other) => other.kind === object.kind && other.name === object.metadata?.name,
-    );
-    return keysMarkedIn(fieldIn(same && wholeObject(same), setting), keys);
-  }
-
-  /** Each setting that the fields are part of, as one field. */
-  function settingsOf(object: KubernetesObject, fields: readonly WantedField[]): WantedField[] {
-    return Array.from(groupBy(fields, ({ path }) => settingPathOf(path)?.join()).values(), (alike) => {
-      const path = settingPathOf(alike[0].path);
-      if (!path) throw new Refusal('no-key', alike[0].path.at(-1));
-      const rendered = fieldIn(object, path) ?? undefined;
-      let wanted: unknown = rendered;
-      for (const field of alike) wanted = withValue(wanted, field.path.slice(path.length), field.wanted);
-      return { path, rendered, wanted };
-    });
-  }
+  };
 
   return {
-    unreadInput,
-    namespace: job.namespace,
-    render: () => render(texts),
-    async *attempts(object, fields) {
-      let [at, editor]: [number, ValuesEditor?] = [layers.length];
-      // The strongest that is this deployer's own. Beside other values, a chart's defaults are a base for others.
-      while (!editor && at-- > 0 && !(layers[at]!.isDefault && layers.length > 1)) {
-        const found = await catchDeadEnd(layers[at]!.editor?.() ?? Promise.resolve(undefined));
-        if (found instanceof Refusal) yield found;
-        else editor = found;
-      }
-      if (!editor) return yield new Refusal('not-in-git', job.release);
-      const { name, textWith, commit } = editor;
-      const settings = settingsOf(object, fields);
-      const keys: string[][][] = [];
-      for (const { path } of settings) keys.push((await keysFor(object, path)).slice(0, MOST_KEYS_TRIED));
-      const unset = settings.find((_setting, index) => keys[index]!.length === 0);
-      if (unset) return yield new Refusal('no-key', unset.path.at(-1));
-      const written = await inWorker(name)('valuesAt', texts[at]!, name, keys);
-      const tried = new Set<string>();
-      for (let choice = 0; choice < Math.max(...keys.map(({ length }) => length)); choice++) {
-        for (const extent of ['least', 'whole'] as const) {
-          const writes = settings.flatMap((setting, index) => {
-            const chosen = choice < keys[index]!.length ? choice : 0;
-            return writesFor(keys[index]![chosen]!, written[index]![chosen], setting, extent);
-          });
-          if (tried.has(JSON.stringify(writes))) continue;
-          tried.add(JSON.stringify(writes));
-          const attempt = async (): Promise<Attempt> => {
-            const text = await textWith(writes);
-            return { rendered: await render(texts.with(at, text)), edit: () => commit(text) };
-          };
-          yield await catchDeadEnd(attempt());
-        }
-      }
+    unreadInput: source.unreadInput,
+    namespace: source.namespace,
+    isRelease: true,
+    render: () => render({}),
+    attempts: (object, fields) => chartEdits(source, render, object, fields),
+    async whyUnchanged(object, fields) {
+      const field = (settingPathOf(fields[0]!.path) ?? fields[0]!.path).at(-1);
+      const overrider = await overriderOf(source, render, object, fields);
+      if (overrider) return new Refusal('overridden', field, overrider);
+      const template = await inWorker(source.release)('templateOf', output, object.kind, object.metadata?.name);
+      return new Refusal('no-key', field, template);
     },
   };
 }

@@ -40,6 +40,12 @@ export type RefusalReason =
   | 'forbidden'
   | 'rejected';
 
+export interface Refused {
+  reason: RefusalReason;
+  detail: string;
+  byHand?: string;
+}
+
 /** `detail` is one path, host, field or name. It is never a render or a tool's error, which may hold a secret. */
 export class Refusal extends Error {
   readonly detail: string;
@@ -47,6 +53,8 @@ export class Refusal extends Error {
   constructor(
     readonly reason: RefusalReason,
     place = '',
+    /** Where a person would make the change. */
+    readonly byHand?: string,
   ) {
     const text = String(place);
     const detail = (/:\/\/|:.*@/s.test(text.slice(0, LONGEST_DETAIL)) ? withoutCredentials(text) : text).slice(
@@ -55,6 +63,11 @@ export class Refusal extends Error {
     );
     super(`${reason} ${detail}`.trim());
     this.detail = detail;
+  }
+
+  /** What may be stored and told of it. */
+  get told(): Refused {
+    return { reason: this.reason, detail: this.detail, byHand: this.byHand?.slice(0, LONGEST_DETAIL) };
   }
 
   /** Another try may go otherwise, though nothing in Git has changed. */

@@ -71,10 +71,9 @@ export function* proveRemedy(proposal: Proposal, context: WorkloadContext): Work
   const other = instead && (yield* proveRemedy({ ...instead, proof: 'required' }, context));
   if (other || !isWorthOffering(proposal, outcome, context)) return other || undefined;
   const after = unblocking ? [unblocking] : [];
-  const isByHandOnly = proposal.isByHandOnly === true || unblocking !== undefined;
   if (!change) return { ...proposal, parts: [...parts, ...after], outcome, hazards: [] };
   const hazards = workloadHazards(change, outcome, context);
-  const patchable = !isByHandOnly && isPatchable(proposal, outcome, context);
+  const patchable = !proposal.isByHandOnly && !unblocking && isPatchable(proposal, outcome, context);
   // A restart counts when a click causes it. In the owner's own hands it is an ordinary deploy.
   const risk =
     patchable || proposal.kind === 'toleration' ? riskOf(hazards, patchable ? outcome?.restarts : 0) : undefined;
@@ -83,7 +82,7 @@ export function* proveRemedy(proposal: Proposal, context: WorkloadContext): Work
   return {
     ...proposal,
     parts: [...worded, ...after],
-    isByHandOnly,
+    needsOldPodStopped: unblocking !== undefined,
     outcome,
     hazards,
     risk,

@@ -136,6 +136,8 @@ export interface Remedy extends Proposal {
   hazards: Hazard[];
   /** It is set where Unpend can judge the change's harm, and is the same wherever the remedy is shown. */
   risk?: Risk;
+  /** After the change, its rollout halts until a person stops an old pod. The outcome counts on that. */
+  needsOldPodStopped?: boolean;
   /** The bot may make the change itself, once someone approves. */
   isPatchable?: boolean;
   /** The best SRE would hardly choose it, so it stays off the first screen however it is rated. */

@@ -1,7 +1,7 @@
 import { changeKey, editOf } from '../cluster/change.js';
 import { unique } from '../common/collections.js';
 import type { Note } from '../diagnosis/note.js';
-import { phrase, type Phrase } from '../i18n/phrase.js';
+import { phrase, type Key, type Phrase } from '../i18n/phrase.js';
 import { joinText } from '../i18n/text.js';
 import { Translator, type Audience } from '../i18n/translator.js';
 import { printCommand } from '../remedies/command.js';
@@ -44,6 +44,26 @@ export const partIdOf = ({ kind, goesBack, change = goesBack, serial = 0 }: Reme
 /** Names the commit that an edit undoes. A name in code is no mention, in Slack or on a forge. */
 export const undoneSentences = (undone: { commit: string; author: string } | undefined): Phrase[] =>
   undone ? [phrase('pull.goes-back', undone)] : [];
+
+export const reachSentences = (reaches: readonly string[] | undefined): Phrase[] =>
+  reaches ? [phrase('pull.reaches', { objects: reaches.map((quoted) => ({ quoted })) })] : [];
+
+type ReasonIn<Sentence> = Sentence extends `no-pull-request.${infer Reason}` ? Reason : never;
+
+/** Its detail may name an object or a folder of another team's. */
+export function refusalSentence({
+  reason,
+  detail,
+  byHand,
+}: {
+  reason: ReasonIn<Key>;
+  detail: string;
+  byHand?: string;
+}): Phrase {
+  const refusal = phrase(`no-pull-request.${reason}`, { detail: { quoted: detail } });
+  if (!byHand) return refusal;
+  return phrase(reason === 'no-key' ? 'pull.in-template' : 'pull.by-hand', { refusal, place: { quoted: byHand } });
+}
 
 export function suggestionReport(remedy: Remedy, translator: Translator): PartText {
   const { kind, parts, addsNodes, outcome: simulated } = remedy;

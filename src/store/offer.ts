@@ -1,7 +1,7 @@
 import type { Change, ChangeTarget } from '../cluster/change.js';
 import type { Namespaced } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
-import type { RefusalReason } from '../gitops/refusal.js';
+import type { Refused } from '../gitops/refusal.js';
 import type { Translated } from '../i18n/language.js';
 import type { Risk } from '../remedies/hazards.js';
 import type { RemedyKind } from '../remedies/ranking.js';
@@ -150,11 +150,6 @@ export type FixOffer = FixTerms &
     | ({ state: 'undone'; undo: Undo } & Written)
   );
 
-export interface Refused {
-  reason: RefusalReason;
-  detail: string;
-}
-
 /** A proven edit, as a thread shows it. */
 export interface ShownEdit {
   /** The same for this change to this file, whichever thread or cluster finds it. */
@@ -164,6 +159,8 @@ export interface ShownEdit {
   path: string;
   /** The migration drops it, and the next proof brings it back. */
   shortDiff?: string;
+  /** The release's other workloads that get the change too. */
+  reaches?: string[];
   /** The commit of which it undoes a part. */
   undone?: { commit: string; author: string };
   /** `isManual`: after a merge, a person must still sync it. */

@@ -1,5 +1,6 @@
 import { hashOf } from '../common/ids.js';
-import type { PullRequestOffer, Refused, ShownEdit } from './offer.js';
+import type { Refused } from '../gitops/refusal.js';
+import type { PullRequestOffer, ShownEdit } from './offer.js';
 
 export type ProvenOffer = PullRequestOffer & { edit: ShownEdit; digest: string };
 
@@ -79,11 +80,13 @@ export const replacesButton = (pull: PullRequest | undefined, { replaces }: Pull
   isUnderWay(pull) || (pull?.state === 'closed' && pull.number !== replaces);
 
 /** An earlier edit without a diff was the same change to the same file, however that was written. */
-export const isSameEdit = (earlier: ShownEdit | undefined, { pullRequestId, shortDiff }: ShownEdit): boolean =>
-  earlier?.pullRequestId === pullRequestId && (earlier.shortDiff ?? shortDiff) === shortDiff;
+export const isSameEdit = (earlier: ShownEdit | undefined, { pullRequestId, shortDiff, reaches }: ShownEdit): boolean =>
+  earlier?.pullRequestId === pullRequestId &&
+  (earlier.shortDiff ?? shortDiff) === shortDiff &&
+  String(earlier.reaches) === String(reaches);
 
 /** The digest of an offer that has been proven to need this edit. It stays for as long as the edit does. */
 export const digestFor = ({ edit: earlier, digest, replaces }: PullRequestOffer, edit: ShownEdit): string =>
-  isSameEdit(earlier, edit) ? digest! : hashOf([edit.pullRequestId, edit.shortDiff, replaces]);
+  isSameEdit(earlier, edit) ? digest! : hashOf([edit.pullRequestId, edit.shortDiff, replaces, ...(edit.reaches ?? [])]);
 
 export const isProven = (offer: PullRequestOffer | undefined): offer is ProvenOffer => offer?.edit !== undefined;

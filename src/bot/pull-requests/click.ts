@@ -1,8 +1,8 @@
 import { catchRefusal, Refusal } from '../../gitops/refusal.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Click } from '../../queue/request.js';
+import { refusalSentence } from '../../report/remedies.js';
 import type { ButtonOf } from '../../slack/buttons.js';
-import { refusalSentence } from '../../slack/views/pull-request.js';
 import { isPullRequestOffer, type PullRequestOffer } from '../../store/offer.js';
 import { isProven, isUnderWay, replacesButton, type PullRequest } from '../../store/pull-request.js';
 import { offerClicked, refuse, whyNotNow } from '../approvals/click-checks.js';

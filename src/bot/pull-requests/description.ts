@@ -5,7 +5,7 @@ import { clip } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { figuresOf } from '../../remedies/figures.js';
 import { costSentences, hazardSentences } from '../../report/fixes.js';
-import { undoneSentences } from '../../report/remedies.js';
+import { reachSentences, undoneSentences } from '../../report/remedies.js';
 import type { PullRequest } from '../../store/pull-request.js';
 import { audienceIn, type Bot } from '../bot.js';
 import type { FreshPlan } from '../deliveries/plan-again.js';
@@ -58,7 +58,9 @@ export async function describe(
     say(
       phrase('pull.body.edit', { path: { quoted: edit.path }, kind: { plain: kind }, name }),
       ...undoneSentences(edit.undone),
+      ...reachSentences(edit.reaches),
       ...(isManual ? [phrase('pull.body.manual')] : []),
+      ...(remedy.needsOldPodStopped ? [phrase('pull.body.stop-one')] : []),
       ...costSentences(remedy.outcome!),
       ...remedy.hazards.flatMap(hazardSentences),
     ),

@@ -106,7 +106,7 @@ export async function open(bot: Bot, asked: AskedPullRequest): Promise<PullReque
   const result = await catchRefusal(tryToOpen(attempt));
   if (!(result instanceof Refusal)) return result;
   const pull = attempt.saved;
-  const refused = { reason: result.reason, detail: result.detail };
+  const refused = result.told;
   if (result.mayPass) return { ...pull, lastError: refused };
   await recordProof(bot, pull.offer, result);
   return notOpened(pull, refused);

@@ -14,7 +14,7 @@ import { joinPullRequest } from './record.js';
 const PROVE_AGAIN_MS = { asARule: 30 * 60_000, afterOutage: 30_000 };
 
 export function shownEditOf({ git }: Bot, change: Change, proof: Proof): ShownEdit {
-  const { repository, tree, path, shortDiff, deployer, undone } = proof;
+  const { repository, tree, path, shortDiff, deployer, undone, reaches } = proof;
   return {
     pullRequestId: hashOf([
       repositoryKey(repository.url),
@@ -27,6 +27,7 @@ export function shownEditOf({ git }: Bot, change: Change, proof: Proof): ShownEd
     path,
     shortDiff,
     undone,
+    reaches,
     deployer,
   };
 }
@@ -41,7 +42,7 @@ export function recordProof(
   const isRefused = found instanceof Refusal;
   const edit = isRefused ? undefined : found;
   const result = {
-    refused: isRefused ? { reason: found.reason, detail: found.detail } : undefined,
+    refused: isRefused ? found.told : undefined,
     sourceNamespaces,
     dueAt: clock.now() + PROVE_AGAIN_MS[isRefused && found.mayPass ? 'afterOutage' : 'asARule'],
   };

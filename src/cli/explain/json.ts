@@ -45,7 +45,8 @@ const placeJson = (place: GitPlace): object => ({
 });
 
 function patchJson(patch: Patch | undefined, translator: Translator): object | undefined {
-  if (!patch || 'gitPatch' in patch) return patch && { gitPatch: patch.gitPatch, undoes: patch.undone };
+  if (!patch || 'gitPatch' in patch)
+    return patch && { gitPatch: patch.gitPatch, undoes: patch.undone, reaches: patch.reaches };
   return { noGitPatch: { reason: patch.reason, text: plainText(translator.show(patch.says)) } };
 }
 

@@ -15,14 +15,15 @@ import { prove, type Proof } from '../../gitops/prove.js';
 import { Refusal, type RefusalReason } from '../../gitops/refusal.js';
 import { chartStore } from '../../gitops/render/charts.js';
 import { localRenderer } from '../../gitops/render/local.js';
-import { phrase, type Phrase } from '../../i18n/phrase.js';
+import type { Phrase } from '../../i18n/phrase.js';
 import type { Translator } from '../../i18n/translator.js';
 import type { Remedy } from '../../remedies/remedy.js';
+import { refusalSentence } from '../../report/remedies.js';
 import type { Source } from './source.js';
 
 /** A proven edit, or why there is none. */
 export type Patch =
-  | ({ target: string; gitPatch: string } & Pick<Proof, 'path' | 'shortDiff' | 'undone'>)
+  | ({ target: string; gitPatch: string } & Pick<Proof, 'path' | 'shortDiff' | 'undone' | 'reaches'>)
   | { reason: RefusalReason; says: Phrase };
 
 export type Patches = ReadonlyMap<Remedy, Patch>;
@@ -42,13 +43,13 @@ async function fromCluster({ from, cluster, destinations }: Source): Promise<Fro
 async function patchFor(change: Change, gitOps: GitOps, translator: Translator): Promise<Patch> {
   try {
     const proof = await (change.backTo ? proveGoingBack : prove)(change, gitOps);
-    const target = targetKey(change.target);
-    return { target, path: proof.path, gitPatch: gitPatchOf(proof), shortDiff: proof.shortDiff, undone: proof.undone };
+    const { path, shortDiff, undone, reaches } = proof;
+    return { target: targetKey(change.target), path, gitPatch: gitPatchOf(proof), shortDiff, undone, reaches };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const { reason, detail } = error;
     if (reason === 'no-renderer') throw new Error(translator.plain('cli.repo.no-tool', { tool: detail }));
-    return { reason, says: phrase(`no-pull-request.${reason}`, { detail }) };
+    return { reason, says: refusalSentence(error.told) };
   }
 }
 

@@ -3,7 +3,7 @@ import type { Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
 import { answersOf, type ExplainedPods } from '../../queries/explained.js';
 import type { Block } from '../../report/answer.js';
-import { partIdOf, shownRemedies, undoneSentences } from '../../report/remedies.js';
+import { partIdOf, reachSentences, shownRemedies, undoneSentences } from '../../report/remedies.js';
 import type { Terminal } from '../terminal.js';
 import type { Patch, Patches } from './patches.js';
 
@@ -30,8 +30,9 @@ function patchPrinter(translator: Translator, terminal: Terminal): (patch: Patch
   return (patch) => {
     if (!patch) return [];
     if ('reason' in patch) return terminal.blocks([{ type: 'text', text: translator.show(patch.says) }]);
-    const { target, path, gitPatch, shortDiff, undone } = patch;
-    const say = (key: Key): Text => translator.paragraph([...undoneSentences(undone), phrase(key, { path })]);
+    const { target, path, gitPatch, shortDiff, undone, reaches } = patch;
+    const say = (key: Key): Text =>
+      translator.paragraph([...undoneSentences(undone), ...reachSentences(reaches), phrase(key, { path })]);
     if (patched.has(target))
       return terminal.blocks([
         { type: 'text', text: say('cli.repo.alternative') },

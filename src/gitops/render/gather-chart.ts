@@ -1,9 +1,9 @@
 import semver from 'semver';
 import { isRecord } from '../../common/json.js';
 import { unpack } from '../archive.js';
-import { settingsOf } from '../in-worker.js';
+import { inWorker, settingsOf } from '../in-worker.js';
 import { Refusal } from '../refusal.js';
-import { filesUnder, isUnder, pathIn, refuseLinkTo, type Files, type Tree } from '../tree.js';
+import { filesUnder, isUnder, pathIn, refuseLinkTo, textIn, type Files, type Tree } from '../tree.js';
 import { Allowance, INPUT_LIMITS, sizesOf } from './limits.js';
 import type { ChartStore } from './renderer.js';
 
@@ -93,7 +93,10 @@ export function gatherChart(tree: Tree, top: string, charts: ChartStore): Promis
   async function chartIn(folder: string, depth: number): Promise<Files> {
     if (depth > MOST_DEPTH) throw new Refusal('too-large', folder);
     refuseLinkTo(tree, folder);
-    const link = [...tree.links].find((path) => isUnder(path, folder));
+    const ignoreFile = pathIn(folder, '.helmignore');
+    const links = [...tree.links].filter((path) => isUnder(path, folder));
+    const rules = links.length > 0 && tree.sizes.has(ignoreFile) ? await textIn(tree, ignoreFile) : '';
+    const link = rules ? await inWorker(ignoreFile)('firstNotIgnored', links, folder, rules) : links[0];
     if (link) throw new Refusal('link', link);
     const manifest = pathIn(folder, 'Chart.yaml');
     if (!tree.sizes.has(manifest)) throw new Refusal('unreadable-input', manifest);

@@ -1,7 +1,7 @@
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import type { Translator } from '../../i18n/translator.js';
 import { maySeeSource } from '../../queries/audience.js';
-import { undoneSentences } from '../../report/remedies.js';
+import { reachSentences, refusalSentence, undoneSentences } from '../../report/remedies.js';
 import type { PullRequestOffer } from '../../store/offer.js';
 import {
   isOpened,
@@ -13,7 +13,7 @@ import {
 } from '../../store/pull-request.js';
 import { actions, button, code, context, section, type SlackBlock } from './blocks.js';
 import { confirmation } from './offer.js';
-import { linkTo, refusalSentence } from './pull-request.js';
+import { linkTo } from './pull-request.js';
 
 export interface ShownPullRequestOffer extends PullRequestOffer {
   /** The latest for its edit, from any thread. */
@@ -58,13 +58,17 @@ export function gitOfferBlocks(
   const isOwnMerge = pull?.state === 'merged' && pull.threads.includes(offer.threadId) && !isLive;
   const status =
     pull && (replacesButton(pull, offer) || isOwnMerge) ? statusBlocks(pull, translator, isLive) : undefined;
-  const { shortDiff, repository, undone } = offer.edit;
+  const { shortDiff, repository, undone, reaches } = offer.edit;
   if (shortDiff === undefined) return status && { blocks: status, hasDiff: false };
   const path = { quoted: offer.edit.path };
   const diff = code(translator.quote(shortDiff));
   if (diff.length === 0) return line(phrase('pull.diff-too-long', { path }));
 
-  const says = [...undoneSentences(undone), phrase('pull.edit', { path, repository: repository.name })];
+  const says = [
+    ...undoneSentences(undone),
+    ...reachSentences(reaches),
+    phrase('pull.edit', { path, repository: repository.name }),
+  ];
   const edit = [section(translator.paragraph(says)), ...diff];
   const offered = (): SlackBlock[] =>
     hasOpeners ? openButton(offer, translator) : [context(translator.say('pull.nobody-may-open'))];

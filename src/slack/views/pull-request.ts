@@ -2,7 +2,7 @@ import type { types } from '@slack/bolt';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
-import type { Refused } from '../../store/offer.js';
+import { refusalSentence } from '../../report/remedies.js';
 import {
   isOpened,
   pullRequestName,
@@ -11,10 +11,6 @@ import {
   type PullRequest,
 } from '../../store/pull-request.js';
 import { button, clusterLine, message, section, withIcon, type Message } from './blocks.js';
-
-/** Its detail may name an object or a folder of another team's. */
-export const refusalSentence = ({ reason, detail }: Refused): Phrase =>
-  phrase(`no-pull-request.${reason}`, { detail: { quoted: detail } });
 
 /** The address is the forge's own word, and Slack refuses a whole message for a bad one. */
 export const linkTo = (url: string, translator: Translator, position?: number): types.Button | undefined =>

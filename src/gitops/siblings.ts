@@ -1,0 +1,63 @@
+import type { KubernetesObject, V1PodSpec } from '@kubernetes/client-node';
+import { differences, valueIn } from '../cluster/compare.js';
+import { isQuantity, parseMilli } from '../cluster/quantity.js';
+import { isOnePerNode, podSpecPath } from '../cluster/workload-traits.js';
+import { isSameJson } from '../common/json.js';
+
+type Edit<T> = readonly [before: T, after: T];
+
+const podsOf = (edit: Edit<KubernetesObject>): Edit<Partial<V1PodSpec>> =>
+  edit.map((object) => valueIn(object, podSpecPath(object.kind!)) ?? {}) as [object, object];
+
+const isSame = (one: unknown, other: unknown): boolean => !differences(one, other, false, ['requests']).next().value;
+
+const containersOf = ({ containers, initContainers }: Partial<V1PodSpec>): V1PodSpec['containers'] =>
+  [containers ?? [], initContainers ?? []].flat();
+
+/** Its size is at most the other's, and no volume ties it to a place. */
+function fitsWhere(pod: Partial<V1PodSpec>, other: Partial<V1PodSpec>): boolean {
+  const requestsOf = (one: Partial<V1PodSpec>): [string, string][] =>
+    containersOf(one).flatMap((container) =>
+      Object.entries({ ...container?.resources?.limits, ...container?.resources?.requests }),
+    );
+  const total = (one: Partial<V1PodSpec>, resource: string): bigint =>
+    requestsOf(one).reduce(
+      (sum, [name, amount]) => sum + (name === resource && isQuantity(`${amount}`) ? parseMilli(amount) : 0n),
+      0n,
+    );
+  return (
+    (['nodeSelector', 'affinity', 'tolerations', 'topologySpreadConstraints'] as const).every((field) =>
+      isSame(pod[field], other[field]),
+    ) &&
+    requestsOf(pod).every(([resource]) => total(pod, resource) <= total(other, resource)) &&
+    !JSON.stringify(pod.volumes ?? []).includes('persistentVolumeClaim')
+  );
+}
+
+/**
+ * Whether another workload of a release may take an edit along with the target, whose pods are known to get a node with
+ * it. It may if it loses no node, or if it then asks for a place just as the target does. Only its pods may change.
+ */
+export function mayShareEdit(sibling: Edit<KubernetesObject>, target: Edit<KubernetesObject>): boolean {
+  const [[before, after], [was, is]] = [podsOf(sibling), podsOf(target)];
+  const isChangedAlike = (path: readonly string[], ofTarget = path): boolean =>
+    !isSame(valueIn(was, ofTarget), valueIn(is, ofTarget)) &&
+    isSame(valueIn(before, path), valueIn(was, ofTarget)) &&
+    isSame(valueIn(after, path), valueIn(is, ofTarget));
+  const isHarmless = ([field = '', at = '', part = '']: readonly string[]): boolean => {
+    if (field === 'tolerations')
+      return [before.tolerations ?? []]
+        .flat()
+        .every((kept) => [after.tolerations].flat().some((one) => isSameJson(one, kept)));
+    if (field === 'nodeSelector' && differences(after.nodeSelector, before.nodeSelector, true).next().done) return true;
+    if (part === 'resources')
+      return containersOf(is).some((_one, index) =>
+        isChangedAlike([field, at, part], ['containers', `${index}`, part]),
+      );
+    const hasClaims = valueIn(sibling[1], ['spec', 'volumeClaimTemplates', 0]);
+    return field !== 'priorityClassName' && isChangedAlike([field]) && !hasClaims && fitsWhere(after, is);
+  };
+  const changes = [...differences(before, after, false)];
+  // A DaemonSet would start pods on every node that the edit opens to it.
+  return changes.length > 0 && !isOnePerNode(sibling[0]) && changes.every(isHarmless);
+}
