@@ -87,7 +87,7 @@ async function refuseWiderEdit(
       at > 0 ? one[0] === identity : isVersionLabel(one) || one.slice(0, 3).join() === `${identity},spec,template`;
     const paths = await differencesOf(rendered, edited[at]!.rendered);
     const other = await realDifferenceAmong[at]!(paths.filter((one) => !isMeant(one)));
-    if (other) throw new Refusal('shared-key', other[0]);
+    if (other) throw new Refusal('shared-key', other[0], path);
   }
   const { inputs, context } = chain.findLast((link) => link.inputs.get(head)?.paths.has(path))!;
   const { repository, paths } = inputs.get(head)!;

@@ -81,7 +81,7 @@ describeWithServers('going back', (servers) => {
     const objects = [...now, ...rollingOut(earlier, newest, 'a')];
     spoil(objects);
     const place = { namespace: 'default', name: 'api' };
-    const kind = /Set$/.test(newest.kind) ? 'ControllerRevision' : 'ReplicaSet';
+    const kind = newest.kind.endsWith('Set') ? 'ControllerRevision' : 'ReplicaSet';
     return proveGoingBack(
       { target: { ...place, kind: newest.kind }, edits: [], backTo: { ...place, kind, name: 'api-r1' } },
       {
@@ -127,6 +127,25 @@ describeWithServers('going back', (servers) => {
       expect(proof.shortDiff).toMatch(/- +image: api:v2\n\+ +image: api:v1$/);
     },
   );
+
+  test('restores the values of a parent chart that makes the Application', async () => {
+    const { files, file, objects } = laidOut('application-values');
+    const { [file]: application, ...chart } = files;
+    const worker = 'charts/app/templates/worker.yaml';
+    const first = {
+      ...chart,
+      [worker]: chart[worker].replace('{{ .Values.image }}', 'worker:v1'),
+      'applications/Chart.yaml': 'apiVersion: v2\nname: applications\nversion: 1.0.0\n',
+      'applications/templates/api.yaml': application.replace('api:v1', 'api:{{ .Values.tag }}'),
+      'applications/values.yaml': 'tag: v1\n',
+    };
+    const proof = await goBack(objects, [first, { 'applications/values.yaml': 'tag: v2\n' }]);
+    expect([proof.path, proof.after, proof.deployer.name]).toEqual([
+      'applications/values.yaml',
+      'tag: v1\n',
+      'api-root',
+    ]);
+  });
 
   const OVERLAY = 'overlays/prod/kustomization.yaml';
   const images = (...tags: string[]) =>

@@ -163,7 +163,6 @@ const changed = (objects: object[]) =>
 test.each([
   ['tolerations', [node('a', { taints: ['x'] })], {}],
   ['nodeSelector', [node('a', { labels: { disk: 'nvme' } })], { nodeSelector: { disk: 'nvmee' } }],
-  ['requests', [node('a'), filler('a')], { requests: { cpu: '300m' } }],
   ['requests', [node('a')], { requests: { cpu: '500' } }],
   [
     'affinity',
@@ -179,6 +178,9 @@ test.each([
     [],
   ]);
 });
+
+test('a lower request for a full pool does not', () =>
+  expect(changed([node('a'), filler('a'), ...app({ requests: { cpu: '300m' } }, tracked)])).toEqual([]));
 
 test('a change that is not enough by itself does not', () => {
   const stuck = app({ requests: { cpu: '1' } }, tracked);

@@ -71,7 +71,8 @@ export class Trees {
       sizes: new Map(files.map(({ path, size }) => [path, size!])),
       links: new Set([...entries.values()].filter((entry) => !isRegular(entry)).map(({ path }) => path)),
       history: {
-        commitsTo: (folder, most) => repository.driver.commitsTo(commit, folder, most),
+        // For a path, Gitea gives a page of its own size.
+        commitsTo: async (folder, most) => (await repository.driver.commitsTo(commit, folder, most)).slice(0, most),
         treeAt: (earlier) => this.at(repository, earlier),
       },
       read: async (paths): Promise<Files> => {
