@@ -141,7 +141,7 @@ const patchedUses = (patches: unknown, path: string, branch: Branch): Use[] =>
     });
   });
 
-function builderIn(path: string, fields: Record<string, unknown>): Declared['builders'][number] {
+export function builderIn(path: string, fields: Record<string, unknown>): Declared['builders'][number] {
   const of = (names: string, key?: string): unknown[] => names.split(' ').flatMap((name) => listed(fields[name], key));
   const generated = ['files', 'envs', 'env'].flatMap((key) => of('configMapGenerator secretGenerator', key));
   const patches = pathsIn(folderOf(path), of('patchesStrategicMerge'), of('patches patchesJson6902', 'path'));

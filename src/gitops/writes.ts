@@ -2,8 +2,8 @@ import type { KubernetesObject } from '@kubernetes/client-node';
 import { fieldIn, indexedPath, valueIn } from '../cluster/compare.js';
 import { sortBy, unique } from '../common/collections.js';
 import { isRecord, isSameJson } from '../common/json.js';
-import { valuesIn } from './manifests.js';
-import type { Files } from './tree.js';
+import { mapIn, valuesIn } from './manifests.js';
+import { isKustomization, type Files } from './tree.js';
 import type { YamlWrite } from './yaml-edit.js';
 
 /** One field of an object, as its source renders it now and as it should. */
@@ -50,11 +50,14 @@ export function writesFor(
   return [{ path, value: wanted }];
 }
 
-/** A document of a file that may be an object, or a patch of it. */
+/** A document that may be an object, or a patch of it. */
 export interface Candidate {
-  path: string;
+  /** Of its file, which for an inline patch is the kustomization. The deployer's own patches have none. */
+  path?: string;
   at: number;
-  name: string;
+  /** Its place among `patches`, if it is written there. */
+  entry?: number;
+  name?: string;
   /** What would make the change there. Absent if it lacks the container, or the text that changes. */
   writes?: YamlWrite[];
 }
@@ -68,18 +71,66 @@ function writesIn(document: unknown, fields: readonly WantedField[]): YamlWrite[
   return fields.flatMap((field, at) => writesFor(paths[at]!, valueIn(document, paths[at]!), field, 'least'));
 }
 
-/** Those that hold most of the fields come first. */
-export function documentsFor(files: Files, kind: string, name: string, fields: readonly WantedField[]): Candidate[] {
-  const found = [...files].flatMap(([path, bytes]) =>
-    (bytes.includes(kind) ? valuesIn(bytes.toString(), path) : []).flatMap((value, at) => {
-      const document = (value ?? {}) as KubernetesObject;
-      const own = document.metadata?.name;
-      // An overlay may give the name a prefix or a suffix.
-      return document.kind === kind && own && name.includes(own) ? [{ path, at, name: own, document }] : [];
-    }),
+/** A JSON patch is edited only where its operations already set the values. */
+function writesInOperations(
+  operations: unknown[],
+  object: KubernetesObject,
+  fields: readonly WantedField[],
+): YamlWrite[] | undefined {
+  const pointers = operations.map((operation) =>
+    String(valueIn(operation, ['path']))
+      .split('/')
+      .slice(1)
+      .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~')),
   );
-  const holds = (value: unknown): number => fields.filter(({ path }) => fieldIn(value, path) !== undefined).length;
-  return sortBy(found, (one) => [-one.name.length, -holds(one.document)])
+  const writes = writesIn(object, fields)?.map(({ path, value }) => {
+    const at = pointers.findLastIndex((steps) => steps[0] && steps.every((step, depth) => step === `${path[depth]}`));
+    return at < 0 ? undefined : { path: [at, 'value', ...path.slice(pointers[at]!.length)], value };
+  });
+  return writes?.every((write) => write !== undefined) ? writes : undefined;
+}
+
+type Read = Candidate & { document: unknown; target?: unknown };
+
+/** A generator's file need not be YAML, and a patch may be only once its variables are filled in. */
+function documentsIn(text: string): unknown[] {
+  try {
+    return valuesIn(text, '');
+  } catch {
+    return [];
+  }
+}
+
+/** The documents of files and inline `patches` that configure an object, those nearest to holding the values first. */
+export function documentsFor(
+  files: Files,
+  deployerPatches: unknown,
+  object: KubernetesObject,
+  fields: readonly WantedField[],
+): Candidate[] {
+  const inline = (patches: unknown, path?: string): Read[] =>
+    (Array.isArray(patches) ? patches : []).flatMap(({ patch, target }: Record<string, unknown>, entry) =>
+      typeof patch === 'string' ? [{ path, at: 0, entry, target, document: documentsIn(patch)[0] }] : [],
+    );
+  const documents = [...files].flatMap(([path, bytes]): Read[] => {
+    if (isKustomization(path)) return inline(mapIn(bytes.toString(), path)['patches'], path);
+    const mayMatter = bytes.includes(object.kind!) || bytes.includes('/spec/');
+    return (mayMatter ? documentsIn(bytes.toString()) : []).map((document, at) => ({ path, at, document }));
+  });
+  const found = [...documents, ...inline(deployerPatches)].flatMap(({ document, target, ...place }): Read[] => {
+    const kind = valueIn(target, ['kind']) ?? valueIn(document, ['kind']);
+    const name = (valueIn(target, ['name']) ?? valueIn(document, ['metadata', 'name'])) as string | undefined;
+    // An overlay may give the name a prefix or a suffix. A file of operations names nothing.
+    const isFor = kind === object.kind && name && object.metadata!.name!.includes(name);
+    if (!Array.isArray(document))
+      return isFor ? [{ ...place, name, document, writes: writesIn(document, fields) }] : [];
+    const writes = isFor || !target ? writesInOperations(document, object, fields) : undefined;
+    return writes ? [{ ...place, name, document, writes }] : [];
+  });
+  const stepsLacking = ({ document, writes }: Read): number =>
+    writes?.flatMap(({ path }) => path.filter((_step, at) => valueIn(document, path.slice(0, at + 1)) === undefined))
+      .length ?? Infinity;
+  return sortBy(found, (one) => [-(one.name ?? object.metadata!.name!).length, stepsLacking(one)])
     .slice(0, MOST_CANDIDATES)
-    .map(({ document, ...place }) => ({ ...place, writes: writesIn(document, fields) }));
+    .map(({ document: _document, ...place }) => place);
 }

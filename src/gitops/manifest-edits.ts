@@ -1,0 +1,148 @@
+import type { KubernetesObject } from '@kubernetes/client-node';
+import { stringify } from 'yaml';
+import { valueIn, withValue } from '../cluster/compare.js';
+import { sourcesOf, type Application } from '../cluster/model/gitops.js';
+import { operationsFor } from '../cluster/patch.js';
+import { ownerOf } from '../cluster/prune/common.js';
+import { markedManager } from '../cluster/prune/manager.js';
+import { sortBy, unique } from '../common/collections.js';
+import { isSameJson } from '../common/json.js';
+import { WRITE_OPTIONS } from '../common/yaml.js';
+import { editableText, type Attempt, type BuildContext } from './build.js';
+import { inWorker, settingsOf } from './in-worker.js';
+import type { ManifestSource } from './manifest-build.js';
+import { catchDeadEnd, Refusal } from './refusal.js';
+import type { Rendered } from './rendered.js';
+import { otherUserFinder } from './sharing.js';
+import { isKustomization, isUnder, kustomizationIn, textIn, withFiles, type Tree } from './tree.js';
+import { builderIn } from './uses.js';
+import { isValuesText, writesFor, type Candidate, type WantedField } from './writes.js';
+import type { YamlWrite } from './yaml-edit.js';
+
+interface Manifests {
+  source: ManifestSource;
+  tree: Tree;
+  /** The files that the render loads. */
+  inputs: readonly string[];
+  render: (from: Tree, options?: ManifestSource['options']) => Promise<Rendered>;
+}
+
+/** Each costs a render. */
+const MOST_DOCUMENTS_TRIED = 4;
+
+/** An inline JSON patch, which adds to a list where a strategic one would replace it, and moves no container. */
+function patchFor(object: KubernetesObject, fields: readonly WantedField[], name: string): object {
+  const edits = fields
+    .flatMap((field) => writesFor(field.path, field.rendered, field, 'least'))
+    .map(({ path, value }) => ({ path: path.map(String), after: value ?? null }));
+  // A target's name is a regular expression.
+  return {
+    target: { kind: object.kind, name: name.replaceAll('.', '\\.') },
+    patch: stringify(operationsFor(object, { edits }), WRITE_OPTIONS),
+  };
+}
+
+/** Where a deployer that is itself in Git keeps its patches of a source. Argo CD applies them only to a kustomization. */
+function patchesPathOf(deployer: KubernetesObject, { source, tree }: Manifests): string[] | undefined {
+  const { repository, folder, options } = source;
+  if (!markedManager(deployer.kind!, deployer.metadata) || ownerOf(deployer.metadata)) return undefined;
+  if (repository.isPinned || !tree.branch) return undefined;
+  if (deployer.kind === 'Kustomization') return ['spec', 'patches'];
+  const at = sourcesOf(deployer as Application).findLastIndex(
+    ({ repoURL, path, kustomize }) =>
+      repoURL === repository.url && path?.includes(folder) && isSameJson(kustomize?.patches, options['patches']),
+  );
+  const own = (deployer as Application).spec.sources ? ['sources', String(at)] : ['source'];
+  return at >= 0 && kustomizationIn(tree, folder) ? ['spec', ...own, 'kustomize', 'patches'] : undefined;
+}
+
+/** A base may serve clusters that cannot be seen from here, even if no other user of it is. */
+const isBase = (path: string, folder: string): boolean =>
+  !isUnder(path, folder) && (/(^|\/)_?(bases?|common|shared)\//.test(path) || /(^|\/)overlays?\//.test(folder));
+
+/**
+ * The ways to change an object of a folder, in the order that its owners would try them: a document of their own that
+ * configures it, a new patch in their kustomization, and a new patch in the deployer.
+ */
+export async function* manifestAttempts(
+  manifests: Manifests,
+  context: BuildContext,
+  object: KubernetesObject,
+  fields: readonly WantedField[],
+): AsyncGenerator<Attempt | Refusal> {
+  const [{ source, tree, inputs, render }, { deployer }] = [manifests, context];
+  const { repository, folder, options } = source;
+  const [kustomization, patchesPath] = [kustomizationIn(tree, folder), patchesPathOf(deployer, manifests)];
+  const settingsAt = async (path: string): Promise<Record<string, unknown>> =>
+    settingsOf(await textIn(tree, path), path);
+  const ownPatches = kustomization ? builderIn(kustomization, await settingsAt(kustomization)).patches : [];
+  const otherUserOf = await otherUserFinder(inputs, repository, tree, context);
+  const isOwn = (path: string | undefined): boolean =>
+    path === undefined
+      ? patchesPath !== undefined
+      : (ownPatches.includes(path) || !isBase(path, folder)) && !otherUserOf(path);
+  const manifestPaths = inputs.filter((path) => /\.(ya?ml|json)$/.test(path) || isKustomization(path));
+  const files = new Map(
+    sortBy(await tree.read(manifestPaths), ([path]) => [!isUnder(path, folder), !ownPatches.includes(path)]),
+  );
+  const documents = await inWorker(folder || '.')('documentsFor', files, options['patches'], object, fields);
+  const paths = [...documents.flatMap(({ path }) => path ?? []), ...(kustomization ? [kustomization] : [])];
+  const sharedPaths = paths.filter((path) => !isOwn(path));
+  const shared = sharedPaths.find((path) => isUnder(path, folder)) ?? sharedPaths[0];
+
+  async function inFile(path: string, document: number, writes: readonly YamlWrite[]): Promise<Attempt> {
+    const before = await editableText(repository, tree, path);
+    const after = await inWorker(path)('editYaml', before, document, writes, path);
+    return {
+      rendered: await render(withFiles(tree, { [path]: after })),
+      edit: async () => ({ repository, tree, path, before, after }),
+    };
+  }
+
+  async function inDeployer({ path, value }: YamlWrite): Promise<Attempt> {
+    const edited = withValue(options, path, value) as typeof options;
+    const target = { kind: deployer.kind!, namespace: deployer.metadata?.namespace, name: deployer.metadata!.name! };
+    const edits = [{ path: patchesPath!, before: options['patches'] ?? null, after: edited['patches'] }];
+    return {
+      rendered: await render(tree, edited),
+      async edit() {
+        const edit = await catchDeadEnd(context.proveOwner({ target, edits }));
+        if (edit instanceof Refusal) throw shared ? new Refusal('shared-file', shared) : edit;
+        return edit;
+      },
+    };
+  }
+
+  /** Changes the `patches` of a kustomization or, without a path, of the deployer. */
+  async function inPatches(
+    path: string | undefined,
+    write: (patches: unknown[] | undefined) => Promise<YamlWrite>,
+  ): Promise<Attempt> {
+    const { patches } = path ? await settingsAt(path) : options;
+    const written = await write(Array.isArray(patches) ? patches : undefined);
+    return path ? inFile(path, 0, [written]) : inDeployer(written);
+  }
+
+  const inDocument = ({ path, at, entry, writes = [] }: Candidate): Promise<Attempt> =>
+    entry === undefined
+      ? inFile(path!, at, writes)
+      : inPatches(path, async (patches) => {
+          const [text, name] = [valueIn(patches, [entry, 'patch']) as string, path ?? deployer.metadata!.name!];
+          return { path: ['patches', entry, 'patch'], value: await inWorker(name)('editYaml', text, 0, writes, name) };
+        });
+
+  for (const document of documents.filter(({ path, writes }) => writes && isOwn(path)).slice(0, MOST_DOCUMENTS_TRIED))
+    yield await catchDeadEnd(inDocument(document));
+  const holders: (string | undefined)[] = kustomization && isOwn(kustomization) ? [kustomization] : [];
+  if (shared && (holders.length === 0 || fields.some(isValuesText))) yield new Refusal('shared-file', shared);
+  if (fields.some(isValuesText)) return;
+  if (patchesPath && (shared ?? options['patches'])) holders.push(undefined);
+  const names = unique([documents.find(({ name }) => name)?.name, object.metadata!.name].flatMap((name) => name ?? []));
+  for (const holder of holders)
+    for (const patch of names.map((name) => patchFor(object, fields, name)))
+      yield await catchDeadEnd(
+        inPatches(holder, async (patches) =>
+          patches ? { path: ['patches', patches.length], value: patch } : { path: ['patches'], value: [patch] },
+        ),
+      );
+}
