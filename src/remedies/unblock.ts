@@ -16,7 +16,7 @@ export interface Played {
   unblocking?: Advice;
 }
 
-type ScaleDown = Extract<RemedyStep, { scaleDown: string }>;
+type ScaleDown = Extract<RemedyStep, { scaleDown: string }> & { from: number };
 
 /** Argo Rollouts would scale its stable ReplicaSet up again. */
 export const canStopOne = ({ workload }: WorkloadContext): boolean =>
@@ -30,14 +30,15 @@ export function stopOneOf(old: readonly Pod[]): ScaleDown[] {
   const stopped = old.find(({ nodeName }) => nodeName);
   return [...groupBy(old, ({ owner }) => owner!.name)].flatMap(([scaleDown, pods]) => {
     const to = pods.filter((pod) => pod.nodeName && pod !== stopped).length;
-    return to < pods.length ? { scaleDown, to } : [];
+    return to < pods.length ? { scaleDown, from: pods.length, to } : [];
   });
 }
 
 export function adviceOnStopping(steps: readonly ScaleDown[], when: 'now' | 'later', context: WorkloadContext): Advice {
   const { origin, replicas } = context;
-  const commands = steps.map(({ scaleDown, to }) =>
-    kubectl(origin.subject, 'scale', `replicaset/${scaleDown}`, `--replicas=${to}`),
+  // Run too early or too late, the command then fails, and does not stop more pods than it said.
+  const commands = steps.map(({ scaleDown, from, to }) =>
+    kubectl(origin.subject, 'scale', `replicaset/${scaleDown}`, `--replicas=${to}`, `--current-replicas=${from}`),
   );
   // kube-scheduler 1.34 does not requeue a pod when the one whose rule repelled it is deleted.
   const caveats = replicas[0]?.spec.podAntiAffinity.length ? [phrase('advice.slow-retry')] : [];

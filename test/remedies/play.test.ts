@@ -95,7 +95,7 @@ describe('a lower request', () => {
     const objects = [node('a', { allocatable: { cpu: '5' } }), ...deployed('app', 2, [[cpu('3'), ['a', null]]])];
     const { remedy, text } = remedyOf('lower-requests', objects);
     expect(remedy!.outcome).toMatchObject({ placed: 2, blocked: undefined, leastServing: 1 });
-    expect(text).toContain('scale replicaset/app-r1 --replicas=0');
+    expect(text).toContain('scale replicaset/app-r1 --replicas=0 --current-replicas=1');
   });
 
   const filler = pod('filler', { ...cpu('2'), nodeName: 'a', status: READY });
@@ -139,7 +139,7 @@ describe('a rollout that its old pods block', () => {
     ]);
     expect(remedy!.outcome).toMatchObject({ placed: 3, leastServing: 1 });
     expect(text).toContain('goes from 2 to as few as 1 of 3 serving');
-    expect(text).toContain('scale replicaset/app-r1 --replicas=1');
+    expect(text).toContain('scale replicaset/app-r1 --replicas=1 --current-replicas=3');
     expect(text).not.toContain('maxUnavailable');
   });
 

@@ -18,7 +18,10 @@ export const SHARED = [
 ];
 
 export async function withControlPlane(servers: Servers, use: (plane: ControlPlane) => Promise<void>) {
-  const plane = await startControlPlane(servers, { scheduler: { config: { podMaxBackoffSeconds: 1 } } });
+  const plane = await startControlPlane(servers, {
+    featureGates: 'MaxUnavailableStatefulSet=true',
+    scheduler: { config: { podMaxBackoffSeconds: 1 } },
+  });
   const kubelet = startKubelet(plane);
   try {
     await plane.create(SHARED);
