@@ -129,8 +129,17 @@ export function childEdits(
   const ofValues = layers.flatMap((text, at) =>
     valuesEdits(name, field, text, all).flatMap(([rank, writes]) => (writes.length > 0 ? { at, rank, writes } : [])),
   );
+  // What a shared file has outside any list or text can be overridden in the strongest.
+  const overrides = ofValues
+    .filter(({ writes }) =>
+      writes.every(({ path, value }) => path.every((key) => typeof key === 'string') && !String(value).includes('\n')),
+    )
+    .map((one) => ({ ...one, at: layers.length - 1 }));
   const distinct = new Map(
-    sortBy(ofValues, ({ rank, at }) => [rank, -at]).map((one) => [JSON.stringify([one.at, one.writes]), one]),
+    sortBy([...ofValues, ...overrides], ({ rank, at }) => [rank, -at]).map((one) => [
+      JSON.stringify([one.at, one.writes]),
+      one,
+    ]),
   );
   // The block that comes soonest after the child's name is the likeliest.
   const inBlocks = templates.flatMap(({ file, text }) =>

@@ -5,6 +5,8 @@ import type { Build, BuildContext } from './build.js';
 import { inWorker, settingsOf } from './in-worker.js';
 import { manifestAttempts } from './manifest-edits.js';
 import { asYaml } from './manifests.js';
+import { OutsideInputs, type ChartOutputs } from './outside-inputs.js';
+import { withOverride } from './overrides.js';
 import { Refusal } from './refusal.js';
 import { gatherKustomization } from './render/gather-kustomization.js';
 import { INPUT_LIMITS } from './render/limits.js';
@@ -17,7 +19,7 @@ export interface ManifestSource {
   folder: string;
   /** The files to deploy, where no kustomization says. */
   files: readonly string[];
-  /** What the tool adds to the kustomization before it builds. A list is added to the one there. */
+  /** What the tool adds to the kustomization before it builds. */
   options: Record<string, unknown>;
   /** Where an object goes that names no namespace, if the deployer says. */
   namespace?: string;
@@ -51,10 +53,7 @@ async function withOptions(tree: Tree, { folder, files, options }: ManifestSourc
   const kustomization = existing
     ? await settingsOf(await textIn(tree, existing), existing)
     : { resources: files.map((path) => posix.relative(`/${folder}`, `/${path}`)) };
-  const merged = added.map(([key, value]) => [
-    key,
-    Array.isArray(value) ? [...((valueIn(kustomization, [key]) ?? []) as unknown[]), ...(value as unknown[])] : value,
-  ]);
+  const merged = added.map(([key, value]) => [key, withOverride(key, valueIn(kustomization, [key]), value)]);
   return withFiles(tree, {
     [existing ?? pathIn(folder, 'kustomization.yaml')]: asYaml({ ...kustomization, ...Object.fromEntries(merged) }),
   });
@@ -67,22 +66,20 @@ export async function manifestBuild(source: ManifestSource, tree: Tree, context:
     Boolean(kustomization) ||
     Object.values(source.options).some((value) => value !== undefined) ||
     source.files.some((path) => !tree.sizes.has(path));
-  const inputsOf = async (from: Tree, options = source.options): Promise<Files> =>
-    gatherKustomization(await withOptions(from, { ...source, options }), folder);
+  const outside = new OutsideInputs({ ...source, tree }, context);
+  const inputsOf = async (from: Tree, options = source.options, charts?: ChartOutputs): Promise<Files> =>
+    gatherKustomization(await withOptions(from, { ...source, options }), folder, (within, path) =>
+      outside.localize(within, path, charts),
+    );
+  const built = async (...given: Parameters<typeof inputsOf>): Promise<string> =>
+    context.renderer.render({ tool: 'kustomize', files: await inputsOf(...given), folder });
   const inputs = needsKustomize
-    ? [...(await inputsOf(tree)).keys()].filter((path) => tree.sizes.has(path))
+    ? [...(await inputsOf(tree, undefined, () => '')).keys()].filter((path) => tree.sizes.has(path))
     : source.files;
 
   async function render(from: Tree, options?: ManifestSource['options']): Promise<Rendered> {
     const outputs =
-      needsKustomize || options
-        ? new Map([
-            [
-              folder,
-              await context.renderer.render({ tool: 'kustomize', files: await inputsOf(from, options), folder }),
-            ],
-          ])
-        : await renderPlain(from, source);
+      needsKustomize || options ? new Map([[folder, await built(from, options)]]) : await renderPlain(from, source);
     return inWorker(folder || '.')('renderedFrom', outputs, variables);
   }
 
@@ -90,6 +87,9 @@ export async function manifestBuild(source: ManifestSource, tree: Tree, context:
     unreadInput: source.unreadInput,
     namespace,
     render: () => render(tree),
-    attempts: (object, fields) => manifestAttempts({ source, tree, inputs, render }, context, object, fields),
+    async *attempts(object, fields) {
+      yield* outside.attempts(object, fields, (charts) => built(tree, undefined, charts));
+      yield* manifestAttempts({ source, tree, inputs, render }, context, object, fields);
+    },
   };
 }
