@@ -105,6 +105,7 @@ export async function benchProof(templates: number): Promise<Row[]> {
   const gitOps: GitOps = {
     objects: {
       read: async ({ kind }) => (kind === 'Application' ? application : live),
+      releases: async () => [],
       deployers: async () => [application],
     },
     treeOf: async () => tree,

@@ -13,6 +13,8 @@ export interface ObjectReader {
   read(target: ChangeTarget): Promise<KubernetesObject | undefined>;
   /** Every Application or Kustomization, wherever `read` finds them. Only the fields that name a source need be there. */
   deployers(): Promise<KubernetesObject[]>;
+  /** Every HelmRelease. */
+  releases(): Promise<KubernetesObject[]>;
 }
 
 /** All that a proof needs of the world. */
@@ -65,6 +67,8 @@ export interface Build {
   isRelease?: boolean;
   /** An input that the render had to do without. */
   unreadInput?: string;
+  /** What that input may decide: the places that hold a `${variable}`, or also a program's settings, if it is a whole set of values. */
+  wildcards?: 'variables' | 'settings';
 }
 
 /** A file that can be edited: text in UTF-8 that no tool has encrypted, on a branch. */

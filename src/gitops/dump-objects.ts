@@ -20,6 +20,7 @@ export function dumpObjects(objects: readonly KubernetesObject[], destinations?:
             ({ metadata: { name, namespace = 'default' } = {} }) =>
               name === target.name && namespace === (target.namespace ?? namespace),
           ),
+    releases: async () => ofKind('HelmRelease'),
     deployers: async () => [...ofKind('Application'), ...ofKind('Kustomization')],
   };
 }

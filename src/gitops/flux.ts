@@ -1,17 +1,18 @@
-import {
-  fluxRepository,
-  type FluxReference,
-  type FluxSource,
-  type HelmRelease,
-  type Kustomization,
-} from '../cluster/model/gitops.js';
-import type { Build, BuildContext } from './build.js';
-import { chartBuild, inlineLayer } from './chart-build.js';
+import { differences, fieldIn, valueIn } from '../cluster/compare.js';
+import type { FluxChart, HelmRelease, Kustomization } from '../cluster/model/gitops.js';
+import { markedManager } from '../cluster/prune/manager.js';
+import type { Attempt, Build, BuildContext } from './build.js';
+import { chartBuild, inlineLayer, type ValuesLayer } from './chart-build.js';
+import { layersFrom, variablesOf } from './flux-inputs.js';
+import { checkoutOf, sourceOf } from './flux-sources.js';
+import { variableIn } from './flux-variables.js';
+import { inWorker, settingsOf } from './in-worker.js';
 import { kustomizeOptions, manifestBuild } from './manifest-build.js';
 import { asYaml } from './manifests.js';
-import { Refusal } from './refusal.js';
+import { catchDeadEnd, Refusal } from './refusal.js';
 import { gatherChart } from './render/gather-chart.js';
 import { gatherKustomization } from './render/gather-kustomization.js';
+import type { Rendered } from './rendered.js';
 import {
   filesUnder,
   folderOf,
@@ -19,20 +20,12 @@ import {
   isKustomization,
   kustomizationIn,
   pathIn,
+  textIn,
   treeOfFiles,
   withFiles,
   type Files,
   type Tree,
 } from './tree.js';
-
-async function sourceOf(reference: FluxReference, { deployer, objects }: BuildContext): Promise<FluxSource> {
-  const { kind, name, namespace = deployer.metadata?.namespace } = reference;
-  const source = (await objects.read({ kind, namespace, name })) as FluxSource | undefined;
-  if (!source) throw new Refusal('source-unseen', `${kind}/${name}`);
-  if (source.spec.suspend) throw new Refusal('suspended', name);
-  if (source.spec.include?.length) throw new Refusal('remote-input', 'include');
-  return source;
-}
 
 const MOST_FILES_SEARCHED = 10_000;
 
@@ -46,52 +39,121 @@ function generatedResources(tree: Tree, folder: string): string[] {
   return [...built, ...manifests].filter((path) => !isInBuilt(path));
 }
 
-export async function kustomizationBuild(context: BuildContext<Kustomization>): Promise<Build> {
-  const { spec } = context.deployer;
+/** `isParent` ends the search for ConfigMaps, since the first Kustomization is its own parent. */
+export async function kustomizationBuild(context: BuildContext<Kustomization>, isParent = false): Promise<Build> {
+  const { metadata = {}, spec } = context.deployer;
   const { sourceRef, path = '', targetNamespace: namespace, postBuild } = spec;
-  if (sourceRef.kind !== 'GitRepository') throw new Refusal('pinned', `${sourceRef.kind}/${sourceRef.name}`);
-  const repository = fluxRepository(await sourceOf(sourceRef, context));
-  const [tree, folder] = [await context.treeOf(repository), pathIn('', path)];
+  const reference = { namespace: metadata.namespace, ...sourceRef };
+  const { repository, tree, folder, holds = () => true } = await checkoutOf(reference, path, context);
   const source = {
     repository,
     folder,
-    files: kustomizationIn(tree, folder) ? [] : generatedResources(tree, folder),
+    files: kustomizationIn(tree, folder) ? [] : generatedResources(tree, folder).filter(holds),
     options: { ...kustomizeOptions(spec), namespace },
     namespace,
-    variables: postBuild && (postBuild.substitute ?? {}),
-    unreadInput: postBuild?.substituteFrom?.length ? 'substituteFrom' : undefined,
+    ...(await variablesOf(context, isParent ? undefined : (parent) => kustomizationBuild(parent, true))),
   };
-  return manifestBuild(source, tree, context);
+  const build = await manifestBuild(source, tree, context);
+
+  async function withVariables(values: Record<string, string>): Promise<Attempt> {
+    const variables = { ...source.variables, ...values };
+    const edits = Object.entries(values).map(([name, after]) => ({
+      path: ['spec', 'postBuild', 'substitute', name],
+      before: postBuild?.substitute?.[name] ?? null,
+      after,
+    }));
+    return {
+      rendered: await (await manifestBuild({ ...source, variables }, tree, context)).render(),
+      edit: () =>
+        context.proveOwner({
+          target: { kind: 'Kustomization', namespace: metadata.namespace, name: metadata.name! },
+          edits,
+        }),
+    };
+  }
+
+  let rendered: Promise<Rendered> | undefined;
+  const render = (): Promise<Rendered> => (rendered ??= build.render());
+  return {
+    ...build,
+    wildcards: source.unreadInput ? 'variables' : undefined,
+    render,
+    // A value that is written as a variable is changed in the Kustomization's own variables, which outrank all others.
+    async *attempts(object, fields) {
+      const json = JSON.stringify(object);
+      const written: unknown = JSON.parse(
+        [...(await render()).values()].find((one) => one.json === json)?.written ?? '{}',
+      );
+      const values = fields.flatMap((field) =>
+        Array.from(differences(field.rendered, field.wanted, false), (inside) => [
+          variableIn(valueIn(fieldIn(written, field.path), inside)),
+          valueIn(field.wanted, inside),
+        ]),
+      );
+      const areVariables = values[0] && values.every(([name, value]) => name && typeof value === 'string');
+      if (areVariables && !isParent && tree.branch && markedManager('Kustomization', metadata))
+        yield await catchDeadEnd(withVariables(Object.fromEntries(values) as Record<string, string>));
+      // Documents and patches know the object by its name as written.
+      const name = (valueIn(written, ['metadata', 'name']) as string | undefined) ?? object.metadata?.name;
+      yield* build.attempts({ ...object, metadata: { ...object.metadata, name } }, fields);
+    },
+  };
 }
 
-async function chartOf(context: BuildContext<HelmRelease>): Promise<Files> {
-  const { deployer: release, charts } = context;
-  const { chart, chartRef } = release.spec;
-  const reference = chart?.spec.sourceRef ?? chartRef;
-  if (!reference || !/^(Git|Helm|OCI)Repository$/.test(reference.kind))
-    throw new Refusal('unreadable-input', reference?.kind ?? 'chart');
-  const source = await sourceOf(reference, context);
-  const { url, ref } = source.spec;
-  if (reference.kind === 'GitRepository')
-    return gatherChart(await context.treeOf(fluxRepository(source)), pathIn('', chart?.spec.chart ?? ''), charts);
-  // For an OCIRepository, Flux appends the artifact's digest to the version.
-  const deployed = release.status?.history?.[0]?.chartVersion?.replace(/\+[\da-f]{12}$/, '');
-  if (chart) return charts.fetch({ url, name: chart.spec.chart, version: deployed ?? chart.spec.version ?? '*' });
+/** The chart as it is published or in Git, and what reads one of its `valuesFiles`. */
+async function chartFrom(
+  { chart, version, sourceRef, valuesFiles }: FluxChart,
+  deployed: string | undefined,
+  context: BuildContext,
+): Promise<{ files: Files; tree: Tree }> {
+  if (!/^(Helm|OCI)Repository$/.test(sourceRef.kind)) {
+    const { tree, folder } = await checkoutOf(sourceRef, chart, context);
+    return { files: await gatherChart(tree, folder, context.charts), tree };
+  }
+  const { url, ref } = (await sourceOf(sourceRef, context)).spec;
+  const isOci = sourceRef.kind === 'OCIRepository';
+  const published = isOci || valuesFiles?.length ? deployed?.split('+')[0] : deployed;
   const cut = url.lastIndexOf('/');
-  const version = ref?.tag ?? deployed ?? ref?.semver ?? 'latest';
-  return charts.fetch({ url: url.slice(0, cut), name: url.slice(cut + 1), version });
+  const files = await context.charts.fetch(
+    isOci
+      ? { url: url.slice(0, cut), name: url.slice(cut + 1), version: ref?.tag ?? published ?? ref?.semver ?? 'latest' }
+      : { url, name: chart, version: published ?? version ?? '*' },
+  );
+  return { files, tree: treeOfFiles(files) };
 }
 
-/** Only its inline values are edited: a change to a chart in Git deploys nothing until the chart's version changes. */
+/** The chart as Flux hands it to Helm: with a suffix on its version, and with `valuesFiles` in place of its own values. */
+async function chartOf(context: BuildContext<HelmRelease>): Promise<{ files: Files; defaults: ValuesLayer[] }> {
+  const { metadata, spec, status } = context.deployer;
+  const reference = spec.chart?.spec.sourceRef ?? spec.chartRef;
+  if (!reference) throw new Refusal('unreadable-input', 'chart');
+  const sourceRef = { namespace: metadata?.namespace, ...reference };
+  const own = sourceRef.kind === 'HelmChart' && ((await sourceOf(sourceRef, context)).spec as unknown as FluxChart);
+  const wanted = own
+    ? { ...own, sourceRef: { ...own.sourceRef, namespace: sourceRef.namespace } }
+    : { chart: '', ...spec.chart?.spec, sourceRef };
+  const deployed = status?.history?.[0]?.chartVersion?.toString();
+  const { files: found, tree } = await chartFrom(wanted, deployed, context);
+  const [files, manifest] = [new Map(found), found.get('Chart.yaml')?.toString() ?? ''];
+  const { version } = await settingsOf(manifest, 'Chart.yaml');
+  if (deployed?.startsWith(`${String(version).split('+')[0]}+`)) {
+    const writes = [{ path: ['version'], value: deployed }];
+    files.set('Chart.yaml', Buffer.from(await inWorker('Chart.yaml')('editYaml', manifest, 0, writes, 'Chart.yaml')));
+  }
+  const paths = (wanted.valuesFiles ?? [])
+    .map((path) => pathIn('', path))
+    .filter((path) => tree.sizes.has(path) || !wanted.ignoreMissingValuesFiles);
+  const defaults = await Promise.all(paths.map(async (path) => ({ text: await textIn(tree, path) })));
+  if (defaults[0]) files.set('values.yaml', Buffer.from(defaults.shift()!.text));
+  return { files, defaults };
+}
+
+/** Only its values are edited: a change to a chart in Git deploys nothing until the chart's version changes. */
 export async function helmReleaseBuild(context: BuildContext<HelmRelease>): Promise<Build> {
-  const { metadata: { name = '', namespace = 'default' } = {}, spec } = context.deployer;
-  const files = await chartOf(context);
-  const valuesFiles = (spec.chart?.spec.valuesFiles ?? []).map((path) => {
-    // In Git they are named from the top of the repository.
-    const inChart = pathIn('', path).replace(`${pathIn('', spec.chart!.spec.chart)}/`, '');
-    if (!files.has(inChart)) throw new Refusal('unreadable-input', path);
-    return { text: files.get(inChart)!.toString() };
-  });
+  const { metadata: { name = '', namespace = 'default' } = {}, spec, status } = context.deployer;
+  const { files, defaults } = await chartOf(context);
+  const { layers, ...unread } = await layersFrom(context, kustomizationBuild);
+  const release = spec.releaseName ?? (spec.targetNamespace ? `${spec.targetNamespace}-${name}` : name);
   async function postRender(yaml: string): Promise<string> {
     for (const { kustomize } of spec.postRenderers ?? []) {
       const own = { resources: ['release.yaml'], patches: kustomize?.patches, images: kustomize?.images };
@@ -104,13 +166,14 @@ export async function helmReleaseBuild(context: BuildContext<HelmRelease>): Prom
     }
     return yaml;
   }
-  return chartBuild(context, {
+  const build = chartBuild(context, {
     files,
-    layers: [...valuesFiles, inlineLayer(['spec', 'values'], context)],
+    layers: [...defaults, ...layers, inlineLayer(['spec', 'values'], context)],
     parameters: [],
-    release: spec.releaseName ?? (spec.targetNamespace ? `${spec.targetNamespace}-${name}` : name),
+    // Flux shortens a long name with a hash.
+    release: status?.history?.[0]?.name ?? release,
     namespace: spec.targetNamespace ?? namespace,
     postRender,
-    unreadInput: spec.valuesFrom?.length ? 'valuesFrom' : undefined,
   });
+  return { ...build, ...unread };
 }

@@ -9,14 +9,19 @@ import { deploysTo, IN_CLUSTER, isNamedBy, type Application } from '../cluster/m
 import type { GitOps, ObjectReader } from './build.js';
 import { Refusal } from './refusal.js';
 
-/** Only a proof needs these, so the cache does not hold them. */
-const CHART_SOURCES = new Map([
-  ['HelmRepository', 'helmrepositories'],
-  ['OCIRepository', 'ocirepositories'],
-]);
+const FLUX_SOURCES = { group: 'source.toolkit.fluxcd.io', versions: ['v1', 'v1beta2'] };
 
-/** They came to v1 in later releases of Flux than the rest of their group. */
-const CHART_SOURCE_VERSIONS = ['v1', 'v1beta2'];
+/** Only a proof needs these, so the cache does not hold them, and it is enough to list them. */
+export const PROOF_KINDS = new Map([
+  ['HelmRepository', { ...FLUX_SOURCES, resource: 'helmrepositories' }],
+  ['OCIRepository', { ...FLUX_SOURCES, resource: 'ocirepositories' }],
+  ['HelmChart', { ...FLUX_SOURCES, resource: 'helmcharts' }],
+  ['ExternalArtifact', { ...FLUX_SOURCES, resource: 'externalartifacts' }],
+  [
+    'ArtifactGenerator',
+    { group: 'source.extensions.fluxcd.io', versions: ['v1beta1'], resource: 'artifactgenerators' },
+  ],
+]);
 
 /** Denied, or not served at all, or not in a version that can be read. */
 function nothingIfUnseen(error: unknown): never[] {
@@ -28,10 +33,10 @@ async function pathsTo(client: KubeClient, { kind, namespace }: ChangeTarget): P
   if (isKind(kind)) return [pathOf(kind, { namespace, apiVersion: await client.servedVersion(kind) })];
   if (kind === 'ControllerRevision')
     return [`/apis/apps/v1/namespaces/${encodeURIComponent(namespace!)}/controllerrevisions`];
-  const plural = CHART_SOURCES.get(kind);
-  if (!plural || !namespace) return [];
-  return CHART_SOURCE_VERSIONS.map(
-    (version) => `/apis/source.toolkit.fluxcd.io/${version}/namespaces/${encodeURIComponent(namespace)}/${plural}`,
+  const api = PROOF_KINDS.get(kind);
+  if (!api || !namespace) return [];
+  return api.versions.map(
+    (version) => `/apis/${api.group}/${version}/namespaces/${encodeURIComponent(namespace)}/${api.resource}`,
   );
 }
 
@@ -86,6 +91,7 @@ export function liveObjects(client: KubeClient, { argoCd, destinations = [] }: A
 
   return {
     read: async (target) => (target.kind === 'Application' ? application(target) : (await named(client, target))[0]),
+    releases: () => every(client, 'HelmRelease'),
     deployers: async () =>
       (
         await Promise.all([

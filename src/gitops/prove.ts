@@ -9,6 +9,7 @@ import { getOrCreate, minBy } from '../common/collections.js';
 import { isRecord } from '../common/json.js';
 import { applicationBuilds } from './argo-cd.js';
 import type { Attempt, Build, BuildContext, Deployer, FileEdit, GitOps } from './build.js';
+import { matchesWildcard, refuseLostVariable } from './flux-variables.js';
 import { helmReleaseBuild, kustomizationBuild } from './flux.js';
 import { inWorker } from './in-worker.js';
 import { deployerFor, liveObject } from './owner.js';
@@ -81,24 +82,42 @@ export interface Rendering {
   build: Build;
   rendered: Rendered;
   identity: string;
+  isSynced: boolean;
+}
+
+/** Values that cannot be read are taken to decide what a program is told, but not which one runs, or where. */
+const SETTINGS = /^(env|envFrom|args|command|volumes|volumeMounts)$/;
+
+/** Flux has no such state, and applies whatever it can until it fails. */
+function isSynced({ kind, status }: KubernetesObject & { status?: unknown }): boolean {
+  if (kind === 'Application') return valueIn(status, ['sync', 'status']) === 'Synced';
+  const conditions = (valueIn(status, ['conditions']) ?? []) as { type: string; status: string }[];
+  return !conditions.some((one) => one.type === 'Ready' && one.status !== 'True');
 }
 
 /** The first proof. `byHand` are further paths at which the live object is known to differ. */
 export async function refuseDrift(
-  { build, rendered, identity }: Rendering,
+  rendering: Rendering,
   live: KubernetesObject,
   realDifferenceAmong: ReturnType<typeof realDifferenceFinder>,
   byHand: readonly string[][] = [],
 ): Promise<void> {
+  const { build, rendered, identity } = rendering;
   const object = wholeObject(rendered.get(identity)!);
+  const hasWildcards = Boolean(build.wildcards ?? rendered.get(identity)!.written);
+  const isWildcard = ([, ...path]: string[]): boolean =>
+    (hasWildcards && matchesWildcard(fieldIn(object, path), fieldIn(live, path))) ||
+    (build.wildcards === 'settings' && path.some((step) => SETTINGS.test(step)));
   const specOf = (one: KubernetesObject): object => ({ [identity]: { spec: valueIn(one, ['spec']) } });
   const drift = await realDifferenceAmong(
-    [...differences(specOf(object), specOf(live), true), ...byHand].filter((path) => !mayDiffer(path)),
+    [...differences(specOf(object), specOf(live), true), ...byHand].filter(
+      (path) => !mayDiffer(path) && !isWildcard(path),
+    ),
   );
   if (drift)
-    throw build.unreadInput
+    throw build.unreadInput && build.wildcards !== 'variables'
       ? new Refusal('unreadable-input', build.unreadInput)
-      : new Refusal('drift', drift.slice(1).join('.'));
+      : new Refusal(rendering.isSynced ? 'drift' : 'out-of-sync', drift.slice(1).join('.'));
 }
 
 /** The pod specs of the release's other workloads that an edit changes and may change. Each path begins with an identity. */
@@ -207,7 +226,10 @@ export async function renderingOf(target: ChangeTarget, context: BuildContext): 
     // Another of an Application's sources may be the one.
     if (found instanceof Refusal) refusal ??= found;
     const identity = found instanceof Refusal ? undefined : identityOf(target, found.rendered, found.build);
-    if (!(found instanceof Refusal) && identity) return { ...found, identity };
+    if (!(found instanceof Refusal) && identity) return { ...found, identity, isSynced: isSynced(context.deployer) };
+    // An input that was not read may give the object its name.
+    if (!(found instanceof Refusal) && found.build.unreadInput)
+      refusal ??= new Refusal('unreadable-input', found.build.unreadInput);
   }
   throw refusal ?? new Refusal('not-rendered', target.name);
 }
@@ -217,12 +239,16 @@ async function proveThrough(
   live: KubernetesObject,
   gitOps: GitOps,
   depth: number,
+  asked = change,
 ): Promise<Omit<Proof, 'shortDiff'>> {
   const { target } = change;
   if (depth > MOST_OWNERS) throw new Refusal('not-in-git', target.name);
   const { reference, deployer } = await deployerFor(target, live, gitOps.objects);
-  const proveOwner = (ofOwner: Change) => proveThrough(ofOwner, deployer, gitOps, depth + 1);
-  const edit = await proveIn(await renderingOf(target, { ...gitOps, deployer, proveOwner }), live, change);
+  const proveOwner = (ofOwner: Change) => proveThrough(ofOwner, deployer, gitOps, depth + 1, asked);
+  const rendering = await renderingOf(target, { ...gitOps, deployer, proveOwner });
+  const edit = await proveIn(rendering, live, change);
+  const { written } = rendering.rendered.get(rendering.identity)!;
+  if (written) refuseLostVariable(edit, JSON.parse(written), live, asked);
   const own = { ...reference, namespace: deployer.metadata?.namespace, isManual: isManual(deployer) };
   return {
     ...edit,

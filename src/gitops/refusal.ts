@@ -10,6 +10,7 @@ export type RefusalReason =
   | 'not-listed'
   | 'chart-host-not-listed'
   | 'pinned'
+  | 'unknown-origin'
   | 'plugin'
   | 'suspended'
   | 'not-in-git'
@@ -26,6 +27,8 @@ export type RefusalReason =
   // The proofs
   | 'not-rendered'
   | 'drift'
+  | 'out-of-sync'
+  | 'variable'
   | 'shared-file'
   | 'shared-key'
   | 'no-key'

@@ -1,6 +1,7 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { byIdentity, differences } from '../cluster/compare.js';
-import { objectsIn } from './manifests.js';
+import { isSubstituted, substituted, type Variables } from './flux-variables.js';
+import { documentTexts, objectsIn } from './manifests.js';
 import { Refusal } from './refusal.js';
 
 /** One object of a render. It stays text, which is cheap to pass from a worker and to compare. */
@@ -9,6 +10,8 @@ export interface RenderedObject {
   namespace?: string;
   name: string;
   json: string;
+  /** As it was before Flux substituted its variables, if it has any. */
+  written?: string;
 }
 
 /** By kind, namespace and name. */
@@ -20,27 +23,28 @@ const MOST_DIFFERENCES = 10_000;
 /** The object that is changed is compared on the event loop. Real workloads are a tenth of this. */
 const LARGEST_TARGET = 256 * 1024;
 
-/** `${name}`, with the defaults that `:=` and `:-` give. Flux leaves `$name` and `$${name}` alone. */
-const substituted = (text: string, variables: Record<string, string>): string =>
-  text.replace(
-    /(\$?)\$\{(\w{1,200})(?::?[=-]([^}\n]{0,1000}))?\}/g,
-    (whole, escaped: string, name: string, fallback = '') =>
-      escaped ? whole.slice(1) : (Object.hasOwn(variables, name) && variables[name]) || (fallback as string),
-  );
+/** The objects of a text, each with the one that it was before Flux substituted its variables. */
+function substitutedIn(text: string, name: string, variables?: Variables): [KubernetesObject, KubernetesObject?][] {
+  return (variables ? documentTexts(text) : [text]).flatMap((document) => {
+    const objects = objectsIn(document, name);
+    if (!variables || !document.includes('$') || !objects.every(isSubstituted)) return objects.map((one) => [one]);
+    return objectsIn(substituted(document, variables), name).map((one, at): [KubernetesObject, KubernetesObject?] => [
+      one,
+      objects[at],
+    ]);
+  });
+}
 
 /** `variables` are those of Flux's `postBuild`. */
-export function renderedFrom(
-  outputs: ReadonlyMap<string, string | Buffer>,
-  variables?: Record<string, string>,
-): Rendered {
+export function renderedFrom(outputs: ReadonlyMap<string, string | Buffer>, variables?: Variables): Rendered {
   const rendered = new Map<string, RenderedObject>();
   let characters = 0;
   for (const [name, output] of outputs) {
-    const objects = objectsIn(variables ? substituted(output.toString(), variables) : output.toString(), name);
-    for (const [identity, object] of Object.entries(byIdentity(objects))) {
+    for (const [object, asWritten] of substitutedIn(output.toString(), name, variables)) {
       const { kind = '', metadata } = object;
-      const json = JSON.stringify(object);
-      rendered.set(identity, { kind, namespace: metadata?.namespace, name: String(metadata?.name), json });
+      const [identity = ''] = Object.keys(byIdentity([object]));
+      const [json, written] = [JSON.stringify(object), asWritten && JSON.stringify(asWritten)];
+      rendered.set(identity, { kind, namespace: metadata?.namespace, name: String(metadata?.name), json, written });
       if (rendered.size > MOST_OBJECTS || (characters += json.length) > MOST_CHARACTERS)
         throw new Refusal('too-large', name);
     }

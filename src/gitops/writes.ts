@@ -13,8 +13,9 @@ export interface WantedField {
   wanted: unknown;
 }
 
-/** An Application's `helm.values` is one text. Writing it anywhere but where it stands would copy all of its secrets. */
-export const isValuesText = ({ path }: WantedField): boolean => path.slice(-2).join() === 'helm,values';
+/** An Application's `helm.values` is one text, as is a ConfigMap's value. Writing it anywhere but where it stands would copy all of its secrets. */
+export const isValuesText = ({ path }: WantedField): boolean =>
+  path.slice(-2).join() === 'helm,values' || path[0] === 'data';
 
 /**
  * `least` writes only what differs. `whole` writes all of the value, for a place that replaces a default and does not

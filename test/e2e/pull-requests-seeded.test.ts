@@ -136,7 +136,7 @@ describeWithServers('seeded pull requests', (servers) => {
           });
       const thread = await ask(one);
       await thread.expand();
-      if (isDrift) await thread.says('the cluster has drifted');
+      if (isDrift) await thread.says('Unpend cannot reproduce what is running');
       else await thread.says('not enough');
       expect([one.title, thread.buttons('pull-request')]).toEqual([one.title, []]);
     }

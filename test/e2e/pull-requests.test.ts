@@ -101,7 +101,7 @@ describeWithServers('pull requests', (servers) => {
     const { files } = await git.gitea.filesAt('acme/cart');
     await git.gitea.commit('acme/cart', 'main', { [file]: files[file].replace('app:1', 'app:2') });
     await thread.click('pull-request');
-    await thread.says(/asked for a pull request. No pull request: the cluster has drifted/);
+    await thread.says(/asked for a pull request. No pull request: Unpend cannot reproduce what is running/);
     expect([await branches('cart'), thread.buttons('pull-request')]).toEqual([['main'], []]);
 
     const head = await git.gitea.commit('acme/cart', 'main', { [file]: `# Ours\n${files[file]}` });

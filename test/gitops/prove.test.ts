@@ -130,7 +130,7 @@ describeWithServers('proofs', (servers) => {
       (w) => delete w.files['charts/app/values-common.yaml'],
     ],
     [
-      'unreadable-input valuesFrom',
+      'unreadable-input Secret/values',
       'helm-release',
       ({ of }) => {
         of('HelmRelease').spec.valuesFrom = [{ kind: 'Secret', name: 'values' }];
@@ -159,6 +159,24 @@ describeWithServers('proofs', (servers) => {
     ['render-failed api', 'values-file', withChart({ 'templates/bad.yaml': '{{ fail "the secret" }}' })],
     ['not-rendered api', 'directory', edit(PLAIN, /name: api/g, 'name: renamed')],
     ['drift spec.template.spec.containers.0.image', 'directory', edit(PLAIN, 'app:1', 'app:2')],
+    ['drift spec.template.spec.containers.0.image', 'flux-directory', edit(PLAIN, 'app:1', 'app:2')],
+    [
+      'out-of-sync spec.template.spec.containers.0.image',
+      'directory',
+      (world) => {
+        edit(PLAIN, 'app:1', 'app:2')(world);
+        world.of('Application').status.sync.status = 'OutOfSync';
+      },
+    ],
+    [
+      `variable DISK (${PLAIN})`,
+      'flux-directory',
+      (world) => {
+        edit(PLAIN, 'sdd', '${DISK}')(world);
+        world.of('Kustomization').spec.postBuild = { substituteFrom: [{ kind: 'Secret', name: 'facts' }] };
+      },
+    ],
+    ['unknown-origin Bucket/api', 'flux-directory', ({ of }) => (of('Kustomization').spec.sourceRef.kind = 'Bucket')],
     ['drift spec.template.spec.nodeSelector.disk', 'directory', edit(PLAIN, / +nodeSelector:\n.*\n/, '')],
     [
       `shared-file ${PLAIN}`,

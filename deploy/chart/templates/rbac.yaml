@@ -73,7 +73,10 @@ rules:
     resources: [gitrepositories]
     verbs: [list, watch]
   - apiGroups: [source.toolkit.fluxcd.io]
-    resources: [helmrepositories, ocirepositories]
+    resources: [helmrepositories, ocirepositories, helmcharts, externalartifacts]
+    verbs: [list]
+  - apiGroups: [source.extensions.fluxcd.io]
+    resources: [artifactgenerators]
     verbs: [list]
   {{- if .Values.fixes.enabled }}
   - apiGroups: [""]

@@ -22,11 +22,14 @@ const hasArrived = ({ edits }: Change, live: KubernetesObject): boolean =>
 
 /** The commits that a deployer has applied. Argo CD also names those that it has only compared. */
 function appliedCommits(deployer: KubernetesObject | undefined): string[] {
-  const { sync, lastAppliedRevision } = {
+  const { sync, lastAppliedRevision, lastAppliedOriginRevision } = {
     ...(deployer as Application | undefined)?.status,
     ...(deployer as Kustomization | undefined)?.status,
   };
-  const revisions = sync?.status === 'Synced' ? (sync.revisions ?? [sync.revision]) : [lastAppliedRevision];
+  // An artifact's own revision is a digest, which no forge knows.
+  const isDigest = lastAppliedRevision?.includes('@sha256:');
+  const applied = isDigest ? lastAppliedOriginRevision : lastAppliedRevision;
+  const revisions = sync?.status === 'Synced' ? (sync.revisions ?? [sync.revision]) : [applied];
   return revisions.flatMap((revision) => /\b[\da-f]{40}(?:[\da-f]{24})?$/.exec(revision ?? '')?.[0] ?? []);
 }
 

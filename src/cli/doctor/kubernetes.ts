@@ -8,6 +8,7 @@ import { ROLLOUT_KINDS, workloadTraits } from '../../cluster/workload-traits.js'
 import { unique } from '../../common/collections.js';
 import { reasonOf } from '../../common/errors.js';
 import { kubeTargetOf } from '../../config/settings.js';
+import { PROOF_KINDS } from '../../gitops/live-objects.js';
 import type { PolicySettings } from '../../remedies/policy.js';
 import { failure, ok, warning, type Check } from './check.js';
 import { checkPolicies } from './policies.js';
@@ -32,7 +33,11 @@ async function readsOf(kube: KubeClient): Promise<Permission[]> {
     const verbs = kind === 'Node' || kind === 'Pod' ? ['get', 'list', 'watch'] : ['list', 'watch'];
     return [{ verbs, group: groupOf(kind), resource, isOptional }];
   });
-  return (await Promise.all(reads)).flat();
+  const { groups } = await kube.request<{ groups: { name: string }[] }>('GET', '/apis');
+  const ofProofs = [...PROOF_KINDS.values()]
+    .filter(({ group }) => groups.some(({ name }) => name === group))
+    .map(({ group, resource }) => ({ verbs: ['list'], group, resource, isOptional: true }));
+  return [...(await Promise.all(reads)).flat(), ...ofProofs];
 }
 
 const NODE_WRITES: Permission[] = [

@@ -77,6 +77,23 @@ export interface FluxReference {
   namespace?: string;
 }
 
+/** An entry of `substituteFrom` or `valuesFrom`: a ConfigMap or a Secret. */
+export interface FluxInput {
+  kind: string;
+  name: string;
+  valuesKey?: string;
+  targetPath?: string;
+}
+
+/** The `spec` of a HelmChart, or of the one that a HelmRelease makes. */
+export interface FluxChart {
+  chart: string;
+  version?: string;
+  sourceRef: FluxReference;
+  valuesFiles?: string[];
+  ignoreMissingValuesFiles?: boolean;
+}
+
 export interface Kustomization extends KubernetesObject {
   spec: KustomizeOptions & {
     sourceRef: FluxReference;
@@ -85,20 +102,20 @@ export interface Kustomization extends KubernetesObject {
     images?: unknown[];
     commonMetadata?: { labels?: Record<string, string>; annotations?: Record<string, string> };
     kubeConfig?: object;
-    postBuild?: { substitute?: Record<string, string>; substituteFrom?: unknown[] };
+    postBuild?: { substitute?: Record<string, string>; substituteFrom?: FluxInput[] };
     suspend?: boolean;
   };
-  status?: { lastAppliedRevision?: string; inventory?: FluxInventory };
+  status?: { lastAppliedRevision?: string; lastAppliedOriginRevision?: string; inventory?: FluxInventory };
 }
 
 export interface HelmRelease extends KubernetesObject {
   spec: {
-    chart?: { spec: { chart: string; version?: string; sourceRef: FluxReference; valuesFiles?: string[] } };
+    chart?: { spec: FluxChart };
     chartRef?: FluxReference;
     releaseName?: string;
     targetNamespace?: string;
     values?: Record<string, unknown>;
-    valuesFrom?: unknown[];
+    valuesFrom?: FluxInput[];
     kubeConfig?: object;
     postRenderers?: { kustomize?: { patches?: unknown[]; images?: unknown[] } }[];
     suspend?: boolean;
@@ -106,13 +123,22 @@ export interface HelmRelease extends KubernetesObject {
   status?: { history?: { name?: string; namespace?: string; chartVersion?: string }[]; inventory?: FluxInventory };
 }
 
-/** A GitRepository, HelmRepository or OCIRepository. */
+/** A GitRepository, HelmRepository, OCIRepository or ExternalArtifact. */
 export interface FluxSource extends KubernetesObject {
   spec: {
     url: string;
-    ref?: { branch?: string; tag?: string; semver?: string; name?: string; commit?: string };
+    ref?: { branch?: string; tag?: string; semver?: string; name?: string; commit?: string; digest?: string };
+    sourceRef?: FluxReference;
     include?: unknown[];
     suspend?: boolean;
+  };
+  status?: { artifact?: { metadata?: Record<string, string> } };
+}
+
+export interface ArtifactGenerator extends KubernetesObject {
+  spec: {
+    sources: (FluxReference & { alias: string })[];
+    artifacts: { name: string; copy: { from: string; to: string; exclude?: string[]; strategy?: string }[] }[];
   };
 }
 
