@@ -175,6 +175,20 @@ const CLUSTERS: Record<string, [object[], RegExp, string]> = {
     /changed its CPU request from 500m to 5\.[^]*roll back/,
     'correct, make-room, lower-requests',
   ],
+  'an init container that asks for as much as the application': [
+    [
+      node('a'),
+      ...app({
+        requests: { memory: '10Gi' },
+        initContainers: [
+          { name: 'wait', resources: { requests: { memory: '1Gi' } } },
+          { name: 'migrate', resources: { requests: { memory: '10Gi' } } },
+        ],
+      }),
+    ],
+    /schedules 1 of 1[^]*initContainers:\s+- name: migrate[^-]*memory: 8Gi\s+containers:[^]*memory: 8Gi/,
+    'make-room, lower-requests',
+  ],
   'a port that a DaemonSet holds': [
     [node('a'), running('exporter-1', 'a', { ...PORT, metadata: ownedBy('DaemonSet', 'exporter') }), ...app(PORT)],
     /would come back if deleted/,

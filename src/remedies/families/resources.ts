@@ -1,5 +1,5 @@
 import { sees } from '../../cluster/cluster.js';
-import { requestsOf, type SpecSource } from '../../cluster/model/pod.js';
+import { requestsOf, type ContainerSource, type SpecSource } from '../../cluster/model/pod.js';
 import { formatAmount, parseAmount } from '../../cluster/quantity.js';
 import { originOf } from '../../cluster/subjects.js';
 import { isOnePerNode } from '../../cluster/workload-traits.js';
@@ -96,23 +96,40 @@ const adviceOnAddedRequests = (shortages: NonEmpty<Shortage>, context: PlanConte
   ...(shortages.length === 1 ? smallerSidecar(shortages[0], context) : []),
 ];
 
-/** Takes each shortfall from the container that asks for the most, unless that would leave it under half. */
+/**
+ * Takes each shortfall from the container that asks for the most, unless that would leave it under half. An init
+ * container runs beside the sidecars alone, so each one must fit by itself.
+ */
 function lowerRequests({ containers, podRequests }: SpecSource, shortages: NonEmpty<Shortage>): Edit | undefined {
-  const { resource: leading } = shortages[0];
-  const largest = minBy(containers, (container) => [-parseAmount(leading, requestsOf(container)[leading] ?? 0)]);
-  const isPodLevel = podRequests?.[leading] !== undefined;
-  const requests: Record<string, string> = {};
+  const isPodLevel = podRequests?.[shortages[0].resource] !== undefined;
+  const all = isPodLevel ? [{ name: '', role: 'app' as const, requests: podRequests, hostPorts: [] }] : containers;
+  const asks = (container: ContainerSource, resource: string): bigint =>
+    parseAmount(resource, requestsOf(container)[resource] ?? 0);
+  const running = all.filter(({ role }) => role !== 'init');
+  const phases = [
+    { lowered: minBy(running, (one) => [-asks(one, shortages[0].resource)])!, together: running },
+    ...all.flatMap((one, index) => {
+      const sidecars = all.slice(0, index).filter(({ role }) => role === 'sidecar');
+      return one.role === 'init' ? [{ lowered: one, together: [one, ...sidecars] }] : [];
+    }),
+  ];
+  const requests = new Map<string, Record<string, string>>();
   for (const shortage of shortages) {
     const { resource } = shortage;
-    const current = parseAmount(resource, (isPodLevel ? podRequests : requestsOf(largest!))[resource] ?? 0);
-    const fitting = current - (shortage.requested - freeOf(shortage));
-    // A device's request must equal its limit, and half a GPU is no advice.
-    if (isDevice(resource) || fitting <= 0n || fitting * 2n < current) return undefined;
-    requests[resource] = formatAmount(resource, fitting);
+    const totals = phases.map(({ together }) => together.reduce((sum, one) => sum + asks(one, resource), 0n));
+    const room = minBy(totals, (total) => [-total])! - (shortage.requested - freeOf(shortage));
+    for (const [index, { lowered }] of phases.entries()) {
+      if (totals[index]! <= room) continue;
+      const current = asks(lowered, resource);
+      const fitting = current - (totals[index]! - room);
+      // A device's request must equal its limit, and half a GPU is no advice.
+      if (isDevice(resource) || fitting <= 0n || fitting * 2n < current) return undefined;
+      requests.set(lowered.name, { ...requests.get(lowered.name), [resource]: formatAmount(resource, fitting) });
+    }
   }
   return isPodLevel
-    ? (source) => ({ ...source, podRequests: { ...source.podRequests, ...requests } })
-    : setAmounts(({ name }) => (name === largest!.name ? { requests } : undefined));
+    ? (source) => ({ ...source, podRequests: { ...source.podRequests, ...requests.get('') } })
+    : setAmounts(({ name }) => ({ requests: requests.get(name) }));
 }
 
 /**
