@@ -13,7 +13,10 @@ export interface WantedField {
   wanted: unknown;
 }
 
-/** An Application's `helm.values` is one text, as is a ConfigMap's value. Writing it anywhere but where it stands would copy all of its secrets. */
+/**
+ * An Application's `helm.values` is one text, as is a ConfigMap's value. Writing it anywhere but where it stands would
+ * copy all of its secrets.
+ */
 export const isValuesText = ({ path }: WantedField): boolean =>
   path.slice(-2).join() === 'helm,values' || path[0] === 'data';
 
