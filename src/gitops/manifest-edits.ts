@@ -1,7 +1,7 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { stringify } from 'yaml';
 import { valueIn, withValue } from '../cluster/compare.js';
-import { sourcesOf, type Application } from '../cluster/model/gitops.js';
+import { sourcePathOf, sourcesOf, type Application } from '../cluster/model/gitops.js';
 import { operationsFor } from '../cluster/patch.js';
 import { ownerOf } from '../cluster/prune/common.js';
 import { markedManager } from '../cluster/prune/manager.js';
@@ -14,8 +14,8 @@ import type { ManifestSource } from './manifest-build.js';
 import { catchDeadEnd, Refusal } from './refusal.js';
 import type { Rendered } from './rendered.js';
 import { otherUserFinder } from './sharing.js';
+import { surveyOf } from './survey.js';
 import { isKustomization, isUnder, kustomizationIn, textIn, withFiles, type Tree } from './tree.js';
-import { builderIn } from './uses.js';
 import { isValuesText, writesFor, type Candidate, type WantedField } from './writes.js';
 import type { YamlWrite } from './yaml-edit.js';
 
@@ -29,6 +29,7 @@ interface Manifests {
 
 /** Each costs a render. */
 const MOST_DOCUMENTS_TRIED = 4;
+const [BASE, OVERLAY] = [/(^|\/)_?(bases?|common|shared)\//, /(^|\/)overlays?\//];
 
 /** An inline JSON patch, which adds to a list where a strategic one would replace it, and moves no container. */
 function patchFor(object: KubernetesObject, fields: readonly WantedField[], name: string): object {
@@ -52,13 +53,13 @@ function patchesPathOf(deployer: KubernetesObject, { source, tree }: Manifests):
     ({ repoURL, path, kustomize }) =>
       repoURL === repository.url && path?.includes(folder) && isSameJson(kustomize?.patches, options['patches']),
   );
-  const own = (deployer as Application).spec.sources ? ['sources', String(at)] : ['source'];
-  return at >= 0 && kustomizationIn(tree, folder) ? ['spec', ...own, 'kustomize', 'patches'] : undefined;
+  if (at < 0 || !kustomizationIn(tree, folder)) return undefined;
+  return [...sourcePathOf(deployer as Application, at), 'kustomize', 'patches'];
 }
 
 /** A base may serve clusters that cannot be seen from here, even if no other user of it is. */
 const isBase = (path: string, folder: string): boolean =>
-  !isUnder(path, folder) && (/(^|\/)_?(bases?|common|shared)\//.test(path) || /(^|\/)overlays?\//.test(folder));
+  !isUnder(path, folder) && !OVERLAY.test(path) && (BASE.test(path) || OVERLAY.test(folder));
 
 /**
  * The ways to change an object of a folder, in the order that its owners would try them: a document of their own that
@@ -73,9 +74,10 @@ export async function* manifestAttempts(
   const [{ source, tree, inputs, render }, { deployer }] = [manifests, context];
   const { repository, folder, options } = source;
   const [kustomization, patchesPath] = [kustomizationIn(tree, folder), patchesPathOf(deployer, manifests)];
-  const settingsAt = async (path: string): Promise<Record<string, unknown>> =>
-    settingsOf(await textIn(tree, path), path);
-  const ownPatches = kustomization ? builderIn(kustomization, await settingsAt(kustomization)).patches : [];
+  const { builders, chainOf } = await surveyOf(repository.url, tree, context);
+  const ownPatches = builders.flatMap(({ path, patches }) =>
+    inputs.includes(path) && !isBase(path, folder) ? patches : [],
+  );
   const otherUserOf = await otherUserFinder(inputs, repository, tree, context);
   const isOwn = (path: string | undefined): boolean =>
     path === undefined
@@ -118,7 +120,7 @@ export async function* manifestAttempts(
     path: string | undefined,
     write: (patches: unknown[] | undefined) => Promise<YamlWrite>,
   ): Promise<Attempt> {
-    const { patches } = path ? await settingsAt(path) : options;
+    const { patches } = path ? await settingsOf(await textIn(tree, path), path) : options;
     const written = await write(Array.isArray(patches) ? patches : undefined);
     return path ? inFile(path, 0, [written]) : inDeployer(written);
   }
@@ -133,7 +135,11 @@ export async function* manifestAttempts(
 
   for (const document of documents.filter(({ path, writes }) => writes && isOwn(path)).slice(0, MOST_DOCUMENTS_TRIED))
     yield await catchDeadEnd(inDocument(document));
-  const holders: (string | undefined)[] = kustomization && isOwn(kustomization) ? [kustomization] : [];
+  // The top kustomization may only gather the overlays of many applications.
+  const nearest = documents
+    .flatMap(({ path }) => (path ? chainOf(path) : []))
+    .find((path) => isKustomization(path) && inputs.includes(path) && isOwn(path));
+  const holders: (string | undefined)[] = unique([nearest, kustomization]).filter((path) => path && isOwn(path));
   if (shared && (holders.length === 0 || fields.some(isValuesText))) yield new Refusal('shared-file', shared);
   if (fields.some(isValuesText)) return;
   if (patchesPath && (shared ?? options['patches'])) holders.push(undefined);

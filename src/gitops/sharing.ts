@@ -1,8 +1,8 @@
 import type { ArgoSource, DeployedRepository } from '../cluster/model/gitops.js';
-import { getOrCreate, groupBy, memoized, unique } from '../common/collections.js';
+import { getOrCreate, memoized, unique } from '../common/collections.js';
 import { anyPattern } from '../common/patterns.js';
 import type { BuildContext } from './build.js';
-import { survey } from './survey.js';
+import { namesOf, surveyOf } from './survey.js';
 import { folderOf, foldersAbove, isKustomization, isUnder, kustomizationIn, pathIn, type Tree } from './tree.js';
 import { asPattern, useBy, type Use } from './uses.js';
 
@@ -15,9 +15,6 @@ interface User {
 
 /** A path with the name of a cluster in it is that cluster's alone. */
 const PER_CLUSTER = /\$\{cluster([_-]?(name|id))?\}/i;
-
-/** Each proof has a renderer of its own, and must see the deployers as they are now. */
-const surveys = new WeakMap<BuildContext['renderer'], Map<Tree, ReturnType<typeof survey>>>();
 
 /** Argo CD's globs take a list in braces. */
 const globs = (pattern: string): string[] => (/^\{.*\}$/.test(pattern) ? pattern.slice(1, -1).split(',') : [pattern]);
@@ -61,22 +58,14 @@ export async function otherUserFinder(
   own: Iterable<string>,
   { url }: DeployedRepository,
   tree: Tree,
-  { deployer, objects, renderer }: BuildContext,
+  context: BuildContext,
 ): Promise<(path: string) => string | undefined> {
-  if (!surveys.has(renderer)) surveys.set(renderer, new Map());
-  const { uses, builders } = await getOrCreate(surveys.get(renderer)!, tree, () => survey(url, tree, objects));
-  const [self, ownFiles] = [useBy(deployer, { url, branch: tree.branch }), new Set(own)];
-  const loaders = groupBy(
-    builders.flatMap(({ path, loaded }) => loaded.map((one) => ({ path, one }))),
-    ({ one }) => one,
-  );
+  const { uses, builders, loadersOf, chainOf } = await surveyOf(url, tree, context);
+  const [self, ownFiles] = [useBy(context.deployer, { url, branch: tree.branch }), new Set(own)];
   const patchFiles = new Set(builders.flatMap(({ patches }) => patches));
   const isPatch = (use: Use): boolean => Boolean(use.isPatch) || patchFiles.has(use.declaredIn!);
   // A patch without a path leaves the path alone, where a whole Kustomization would deploy the top folder.
   const deployers = uses.filter((use) => !isPatch(use) || use.files[0] || use.folders.some(({ path }) => path));
-  const namesOf = (path: string): string[] => (isKustomization(path) ? [path, folderOf(path)] : [path]);
-  const loadersOf = (path: string): string[] =>
-    namesOf(path).flatMap((name) => loaders.get(name)?.map((loader) => loader.path) ?? []);
 
   const startersOf = memoized((path: string): User[] => {
     const above = ['', ...foldersAbove(path)];
@@ -94,9 +83,7 @@ export async function otherUserFinder(
 
   /** A kustomization that nobody is seen to build counts as a deployer, which may be declared in another repository. */
   const usersOf = memoized((path: string): User[] => {
-    const chain = new Set([path]);
-    for (const one of chain) for (const loader of loadersOf(one)) chain.add(loader);
-    return [...chain].flatMap((one) => {
+    return chainOf(path).flatMap((one) => {
       if (startersOf(one)[0] || !isKustomization(one) || loadersOf(one)[0] || ownFiles.has(one)) return startersOf(one);
       const at = folderOf(one);
       return [{ use: { kind: 'Folder', name: at, folders: [], files: [] }, through: at, at }];

@@ -1,11 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
 import { repositoryKey, type FluxSource } from '../cluster/model/gitops.js';
 import { Budget } from '../common/budget.js';
-import { chunked, groupBy, memoized } from '../common/collections.js';
-import type { ObjectReader } from './build.js';
+import { chunked, getOrCreate, groupBy, memoized } from '../common/collections.js';
+import type { GitOps, ObjectReader } from './build.js';
 import { inWorker } from './in-worker.js';
 import { Refusal } from './refusal.js';
-import { isKustomization, type Tree } from './tree.js';
+import { folderOf, isKustomization, type Tree } from './tree.js';
 import { mayBeOn, useBy, type Branch, type Declared, type Use } from './uses.js';
 
 /** More than this is not searched, and then no file can be called one environment's own. */
@@ -34,11 +34,17 @@ function sourceCheck(branch: Branch, declared: FluxSource[], objects: ObjectRead
 }
 
 /** Every deployer of a branch, in a cluster or declared in the branch itself, and every kustomization there. */
-export async function survey(
-  url: string,
-  tree: Tree,
-  objects: ObjectReader,
-): Promise<Pick<Declared, 'uses' | 'builders'>> {
+interface Survey extends Pick<Declared, 'uses' | 'builders'> {
+  /** The kustomizations that list a file. */
+  loadersOf: (path: string) => string[];
+  /** A file and every kustomization that it reaches, the nearest first. */
+  chainOf: (path: string) => string[];
+}
+
+/** A kustomization is loaded by the name of its folder. */
+export const namesOf = (path: string): string[] => (isKustomization(path) ? [path, folderOf(path)] : [path]);
+
+async function survey(url: string, tree: Tree, objects: ObjectReader): Promise<Survey> {
   await setImmediate();
   const [name, branch] = [repositoryKey(url), { url, branch: tree.branch }];
   const paths = [...tree.sizes].flatMap(([path, size]) => (size <= LARGEST_SEARCHED ? [path] : []));
@@ -68,5 +74,25 @@ export async function survey(
   const isOfBranch = sourceCheck(branch, sources, objects);
   const uses: Use[] = [];
   for (const use of [...all, ...generated]) if (await isOfBranch(use)) uses.push(use);
-  return { uses, builders: found.flatMap((some) => some.builders) };
+  const builders = found.flatMap((some) => some.builders);
+  const loaders = groupBy(
+    builders.flatMap(({ path, loaded }) => loaded.map((one) => ({ path, one }))),
+    ({ one }) => one,
+  );
+  const loadersOf = (path: string): string[] =>
+    namesOf(path).flatMap((one) => loaders.get(one)?.map((loader) => loader.path) ?? []);
+  function chainOf(path: string): string[] {
+    const chain = new Set([path]);
+    for (const one of chain) for (const loader of loadersOf(one)) chain.add(loader);
+    return [...chain];
+  }
+  return { uses, builders, loadersOf, chainOf };
+}
+
+/** Each proof has a renderer of its own, and must see the deployers as they are now. */
+const surveys = new WeakMap<GitOps['renderer'], Map<Tree, Promise<Survey>>>();
+
+export function surveyOf(url: string, tree: Tree, { objects, renderer }: GitOps): Promise<Survey> {
+  if (!surveys.has(renderer)) surveys.set(renderer, new Map());
+  return getOrCreate(surveys.get(renderer)!, tree, () => survey(url, tree, objects));
 }

@@ -10,7 +10,6 @@ import {
   type FluxSource,
   type Kustomization,
 } from '../cluster/model/gitops.js';
-import { isRecord } from '../common/json.js';
 import { anyPattern } from '../common/patterns.js';
 import { mapIn, objectsIn, valuesIn } from './manifests.js';
 import { folderOf, isKustomization, pathIn, type Files } from './tree.js';
@@ -99,8 +98,7 @@ export function useBy(object: KubernetesObject, branch: Branch): Use {
     };
   }
   const { spec = {} } = object as Partial<Application>;
-  const dry = listed(spec.sourceHydrator, 'drySource') as ArgoSource[];
-  const sources = [...sourcesOf({ spec }), ...dry].filter(isRecord) as unknown[] as ArgoSource[];
+  const sources = sourcesOf({ ...object, spec });
   // A patch of an Application need not repeat its repository.
   const isHere = (source: ArgoSource | undefined): boolean =>
     source !== undefined &&
@@ -141,7 +139,7 @@ const patchedUses = (patches: unknown, path: string, branch: Branch): Use[] =>
     });
   });
 
-export function builderIn(path: string, fields: Record<string, unknown>): Declared['builders'][number] {
+function builderIn(path: string, fields: Record<string, unknown>): Declared['builders'][number] {
   const of = (names: string, key?: string): unknown[] => names.split(' ').flatMap((name) => listed(fields[name], key));
   const generated = ['files', 'envs', 'env'].flatMap((key) => of('configMapGenerator secretGenerator', key));
   const patches = pathsIn(folderOf(path), of('patchesStrategicMerge'), of('patches patchesJson6902', 'path'));

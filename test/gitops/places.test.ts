@@ -88,6 +88,16 @@ describeWithServers('the place of an edit', (servers) => {
     expect([path, after]).toEqual([expected, before.replace('sdd', 'ssd')]);
   });
 
+  test('a new patch goes into the overlay that is nearest to the workload', async () => {
+    const files = {
+      'api/base/api.yaml': WRONG,
+      [`api/base/${K}`]: { resources: ['api.yaml'] },
+      [`api/prod/${K}`]: { resources: ['../base'] },
+      [`prod/${K}`]: { resources: ['../api/prod'] },
+    };
+    expect((await proofIn('flux', files)).path).toBe(`api/prod/${K}`);
+  });
+
   test.each(['flux', 'argo'] as const)("a shared folder is patched in %s's own deployer", async (tool) => {
     const files = {
       'prod/api.yaml': WRONG,
