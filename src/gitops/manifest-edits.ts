@@ -133,6 +133,17 @@ export async function* manifestAttempts(
           return { path: ['patches', entry, 'patch'], value: await inWorker(name)('editYaml', text, 0, writes, name) };
         });
 
+  // A file of a ConfigMap's generator is the text of one key.
+  const [{ rendered: text, wanted } = {}] = object.kind === 'ConfigMap' ? fields : [];
+  for (const [path, bytes] of text ? await tree.read(inputs) : []) {
+    if (bytes.toString() !== text) continue;
+    const attempt = async (after: string): Promise<Attempt> => {
+      if (!isOwn(path)) throw new Refusal('shared-file', path);
+      const edit = { repository, tree, path, before: await editableText(repository, tree, path), after };
+      return { rendered: await render(withFiles(tree, { [path]: after })), edit: async () => edit };
+    };
+    yield await catchDeadEnd(attempt(wanted as string));
+  }
   for (const document of documents.filter(({ path, writes }) => writes && isOwn(path)).slice(0, MOST_DOCUMENTS_TRIED))
     yield await catchDeadEnd(inDocument(document));
   // The top kustomization may only gather the overlays of many applications.

@@ -3,8 +3,9 @@ import { repositoryKey, type FluxSource } from '../cluster/model/gitops.js';
 import { Budget } from '../common/budget.js';
 import { chunked, getOrCreate, groupBy, memoized } from '../common/collections.js';
 import type { GitOps, ObjectReader } from './build.js';
+import { checkoutOf } from './flux-sources.js';
 import { inWorker } from './in-worker.js';
-import { Refusal } from './refusal.js';
+import { catchDeadEnd, Refusal } from './refusal.js';
 import { folderOf, isKustomization, type Tree } from './tree.js';
 import { mayBeOn, useBy, type Branch, type Declared, type Use } from './uses.js';
 
@@ -31,6 +32,17 @@ function sourceCheck(branch: Branch, declared: FluxSource[], objects: ObjectRead
     if (sources.length === 0) return folders.some(({ path }) => path);
     return sources.some(({ spec }) => mayBeOn(branch, String(spec.url), spec.ref?.branch));
   };
+}
+
+/** A Kustomization's path is in its artifact, and that may be another folder in Git. */
+async function inGit(use: Use, branch: Branch, tree: Tree, objects: ObjectReader): Promise<Use> {
+  const { sourceRef, namespace, folders } = use;
+  if (!sourceRef || sourceRef.kind === 'GitRepository' || !folders[0]) return use;
+  const sources = { objects, treeOf: async (): Promise<Tree> => tree };
+  const found = await catchDeadEnd(checkoutOf({ namespace, ...sourceRef }, folders[0].path, sources));
+  if (found instanceof Refusal) return use;
+  const isHere = mayBeOn(branch, found.repository.url, found.repository.revision);
+  return { ...use, sourceRef: undefined, folders: isHere ? [{ path: found.folder }] : [] };
 }
 
 /** Every deployer of a branch, in a cluster or declared in the branch itself, and every kustomization there. */
@@ -73,7 +85,10 @@ async function survey(url: string, tree: Tree, objects: ObjectReader): Promise<S
   const sources = found.flatMap((some) => some.sources);
   const isOfBranch = sourceCheck(branch, sources, objects);
   const uses: Use[] = [];
-  for (const use of [...all, ...generated]) if (await isOfBranch(use)) uses.push(use);
+  for (const written of [...all, ...generated]) {
+    const use = await inGit(written, branch, tree, objects);
+    if (await isOfBranch(use)) uses.push(use);
+  }
   const builders = found.flatMap((some) => some.builders);
   const loaders = groupBy(
     builders.flatMap(({ path, loaded }) => loaded.map((one) => ({ path, one }))),
