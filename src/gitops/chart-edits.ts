@@ -81,7 +81,7 @@ export async function* chartEdits(
 ): AsyncGenerator<Attempt | Refusal> {
   const { layers, release } = source;
   const texts = layers.map(({ text }) => text);
-  const given = layers.filter(({ isDefault }) => !isDefault).map(({ text }) => text);
+  const given = layers.filter(({ isDefault }) => !isDefault || layers.length === 1).map(({ text }) => text);
   const files = new Map([...source.files].filter(([path]) => mayNameKeys(path)));
   const [candidates, reaching] = [new Map<WantedField, Key[]>(), new Map<string, Promise<string[][]>>()];
   const tried = new Set<string>();

@@ -142,9 +142,11 @@ export function settingKeys(field: WantedField, files: Files, given: readonly st
   const ofUser = given.map((text) => mapIn(text, release));
   const found = keysNamed((path) => key.test(path.at(-1)!), files, ofUser, field.rendered);
   // A chart that loops over its components has no default for a key, and names it from the component down.
-  for (const { path, value } of ofUser.flatMap((values) => [...keysIn(values, [])])) {
+  const ofChart = [...keysIn(mapAt(files, 'values.yaml'), [])].map((one) => ({ ...one, rank: SELDOM }));
+  const written = ofUser.flatMap((values) => [...keysIn(values, [])]).map((one) => ({ ...one, rank: USUAL }));
+  for (const { path, value, rank } of [...written, ...ofChart]) {
     const has = (name: string): boolean => isRecord(value) && name in value;
-    if (['image', 'replicas', 'replicaCount'].some(has)) found.push({ path: [...path, setting], rank: USUAL });
+    if (['image', 'replicas', 'replicaCount'].some(has)) found.push({ path: [...path, setting], rank });
     if (has('containers')) found.push({ path: [...path, 'pod', setting], rank: SELDOM });
   }
   const shapeOf = (value: unknown): string => (Array.isArray(value) ? 'list' : typeof value);

@@ -3,9 +3,8 @@ import type { Change, ChangeTarget } from '../cluster/change.js';
 import { differences, fieldIn, indexedPath, valueIn, withEdit, withValue } from '../cluster/compare.js';
 import { repositoryKey, type Application, type HelmRelease, type Kustomization } from '../cluster/model/gitops.js';
 import { changesTemplate } from '../cluster/template-change.js';
-import { podSpecPath, WRITTEN_KINDS } from '../cluster/workload-traits.js';
 import { Budget } from '../common/budget.js';
-import { getOrCreate, minBy } from '../common/collections.js';
+import { getOrCreate, groupBy, minBy } from '../common/collections.js';
 import { isRecord } from '../common/json.js';
 import { applicationBuilds } from './argo-cd.js';
 import type { Attempt, Build, BuildContext, Deployer, FileEdit, GitOps } from './build.js';
@@ -17,7 +16,7 @@ import { catchDeadEnd, Refusal } from './refusal.js';
 import { renderJobName } from './render/limits.js';
 import type { Renderer } from './render/renderer.js';
 import { unequalObjects, wholeObject, type Rendered } from './rendered.js';
-import { mayShareEdit } from './siblings.js';
+import { reachOf } from './siblings.js';
 import type { Tree } from './tree.js';
 import type { WantedField } from './writes.js';
 
@@ -26,7 +25,7 @@ export interface Proof extends FileEdit {
   deployer: Deployer;
   /** All of the file that may be posted or stored. */
   shortDiff: string;
-  /** The release's other workloads that get the change too, each as `Kind/name`. */
+  /** The release's other objects that get the change too, each as `Kind/name`. */
   reaches?: string[];
   /** The commit of which it undoes a part. */
   undone?: { commit: string; author: string };
@@ -120,26 +119,6 @@ export async function refuseDrift(
       : new Refusal(rendering.isSynced ? 'drift' : 'out-of-sync', drift.slice(1).join('.'));
 }
 
-/** The pod specs of the release's other workloads that an edit changes and may change. Each path begins with an identity. */
-function siblingsReached({ build, rendered, identity }: Rendering, edited: Rendered): string[][] {
-  const editOf = (one: string): [KubernetesObject, KubernetesObject] => [
-    wholeObject(rendered.get(one)!),
-    wholeObject(edited.get(one)!),
-  ];
-  const namespaceOf = (one: string): string | undefined => rendered.get(one)!.namespace || build.namespace;
-  if (!build.isRelease) return [];
-  return unequalObjects(rendered, edited).flatMap(([other, before, after]) => {
-    const { kind = '' } = rendered.get(other) ?? {};
-    const isSibling =
-      before &&
-      after &&
-      other !== identity &&
-      WRITTEN_KINDS.includes(kind) &&
-      namespaceOf(other) === namespaceOf(identity);
-    return isSibling && mayShareEdit(editOf(other), editOf(identity)) ? [[other, ...podSpecPath(kind)]] : [];
-  });
-}
-
 async function proveIn(rendering: Rendering, live: KubernetesObject, change: Change): ReturnType<Attempt['edit']> {
   const { build, rendered: all, identity } = rendering;
   const object = wholeObject(all.get(identity)!);
@@ -179,12 +158,12 @@ async function proveIn(rendering: Rendering, live: KubernetesObject, change: Cha
       refusals.push(new Refusal('overridden', change.edits[0]!.path.at(-1)));
       continue;
     }
-    const siblings = siblingsReached(rendering, attempt.rendered);
     const paths = await differencesOf(expected, attempt.rendered);
-    const difference = await realDifferenceAmong(
-      paths.filter((path) => !siblings.some((pod) => pod.every((step, at) => step === path[at]))),
-    );
-    const reaches = siblings.map(([other]) => `${all.get(other!)!.kind}/${all.get(other!)!.name}`);
+    const [mayChange, reaches] = [reachOf(rendering, attempt.rendered), [] as string[]];
+    const difference = await realDifferenceAmong(paths.filter((path) => !mayChange(path)));
+    for (const [other, own] of groupBy(difference ? [] : paths, ([first]) => first!))
+      if (other !== identity && (await realDifferenceAmong(own)))
+        reaches.push(`${all.get(other)!.kind}/${all.get(other)!.name}`);
     if (difference) refusals.push(new Refusal('shared-key', difference[0], attempt.path));
     else if (reaches.length === 0) return attempt.edit();
     else if (!wider || reaches.length < wider.reaches.length) wider = { attempt, reaches };

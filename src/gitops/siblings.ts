@@ -1,8 +1,11 @@
 import type { KubernetesObject, V1PodSpec } from '@kubernetes/client-node';
 import { differences, valueIn } from '../cluster/compare.js';
 import { isQuantity, parseMilli } from '../cluster/quantity.js';
-import { isOnePerNode, podSpecPath } from '../cluster/workload-traits.js';
+import { isOnePerNode, podSpecPath, WRITTEN_KINDS } from '../cluster/workload-traits.js';
+import { memoized } from '../common/collections.js';
 import { isSameJson } from '../common/json.js';
+import type { Build } from './build.js';
+import { wholeObject, type Rendered } from './rendered.js';
 
 type Edit<T> = readonly [before: T, after: T];
 
@@ -38,7 +41,7 @@ function fitsWhere(pod: Partial<V1PodSpec>, other: Partial<V1PodSpec>): boolean 
  * Whether another workload of a release may take an edit along with the target, whose pods are known to get a node with
  * it. It may if it loses no node, or if it then asks for a place just as the target does. Only its pods may change.
  */
-export function mayShareEdit(sibling: Edit<KubernetesObject>, target: Edit<KubernetesObject>): boolean {
+function mayShareEdit(sibling: Edit<KubernetesObject>, target: Edit<KubernetesObject>): boolean {
   const [[before, after], [was, is]] = [podsOf(sibling), podsOf(target)];
   const isChangedAlike = (path: readonly string[], ofTarget = path): boolean =>
     !isSame(valueIn(was, ofTarget), valueIn(is, ofTarget)) &&
@@ -60,4 +63,31 @@ export function mayShareEdit(sibling: Edit<KubernetesObject>, target: Edit<Kuber
   const changes = [...differences(before, after, false)];
   // A DaemonSet would start pods on every node that the edit opens to it.
   return changes.length > 0 && !isOnePerNode(sibling[0]) && changes.every(isHarmless);
+}
+
+/**
+ * Returns whether an edit may change a path, which begins with an identity, besides the target's own fields. Within one
+ * release and namespace it may change pods that can share it, ConfigMaps, and the checksums that pods keep of those.
+ */
+export function reachOf(
+  { build, rendered, identity }: { build: Build; rendered: Rendered; identity: string },
+  edited: Rendered,
+): (path: readonly string[]) => boolean {
+  const editOf = (one: string): Edit<KubernetesObject> => [
+    wholeObject(rendered.get(one)!),
+    wholeObject(edited.get(one)!),
+  ];
+  const namespaceOf = (one: string): string | undefined => rendered.get(one)!.namespace || build.namespace;
+  const mayShare = memoized((other: string) => mayShareEdit(editOf(other), editOf(identity)));
+  // A parent chart's other objects belong to other applications.
+  if (!build.isRelease || !WRITTEN_KINDS.includes(rendered.get(identity)!.kind)) return () => false;
+  return ([other = '', ...path]) => {
+    const kind = rendered.get(other)?.kind;
+    if (!kind || !edited.has(other) || namespaceOf(other) !== namespaceOf(identity)) return false;
+    if (kind === 'ConfigMap') return path[0] === 'data';
+    if (!WRITTEN_KINDS.includes(kind)) return false;
+    const isChecksum = path.at(-2) === 'annotations' && /checksum|hash/i.test(path.at(-1)!);
+    if (other === identity) return isChecksum;
+    return (isChecksum || podSpecPath(kind).every((step, at) => step === path[at])) && mayShare(other);
+  };
 }

@@ -5,7 +5,6 @@ import { statusOf } from '../../sandbox/gitops/controller.js';
 import { fail, type ForgeProxy, rateLimit, startForgeProxy } from '../../sandbox/gitops/forge-proxy.js';
 import { layOut, type Source } from '../../sandbox/gitops/layouts.js';
 import { renderingOf } from '../../sandbox/gitops/rendering.js';
-import { sampleChart, usualKeys } from '../../sandbox/gitops/sample-chart.js';
 import type { Change } from '../../src/cluster/change.js';
 import type { GitOps } from '../../src/gitops/build.js';
 import { dumpObjects } from '../../src/gitops/dump-objects.js';
@@ -188,7 +187,14 @@ describeWithServers('proofs', (servers) => {
       'overlay',
       ({ files }) => (files['overlays/canary/kustomization.yaml'] = 'resources: [../prod]\n'),
     ],
-    ['shared-key Deployment/', 'values-file', withChart(sampleChart('main', usualKeys, usualKeys))],
+    [
+      'shared-key Secret/',
+      'values-file',
+      withChart({
+        'templates/copy.yaml':
+          'kind: Secret\nmetadata: { name: copy }\nstringData: { values: {{ toJson .Values | quote }} }\n',
+      }),
+    ],
     [
       'no-key nodeSelector',
       'values-file',
