@@ -109,7 +109,8 @@ export function yamlReader(
   };
   return (part, linesBefore) => {
     try {
-      return loadAll(part, null, options).map(checked);
+      // yq writes a merge key with its tag, which js-yaml cannot read straight after an anchor.
+      return loadAll(part.replace(/(&[\w.-]{1,200}\r?\n +)!!merge (?=<<:)/g, '$1'), null, options).map(checked);
     } catch (error) {
       throw new Error(yamlMistake(error, linesBefore) ?? 'it cannot be read as YAML');
     }

@@ -56,12 +56,18 @@ function partsOf(field: WantedField): WantedField[] {
 }
 
 /** What would change a value of the parent's, if the part may have come from it. */
-function writesOver({ path, value }: Node, part: WantedField): YamlWrite[] {
+function writesOver({ path, value, isOwn }: Node, part: WantedField): YamlWrite[] {
   const isText = typeof value === 'string' && isRecord(part.rendered);
   const [held] = isText ? orNothing(() => mapIn(value, '')) : [value];
   const isBlank = differences(held, undefined, true).next().done;
   const fits = isBlank ? path.at(-1) === part.path.at(-1) : differences(held, part.rendered, true).next().done;
-  if (!fits) return [];
+  // The parent may expand templates in a child's own values, which then match only by their keys.
+  const hasItsKeys =
+    isOwn &&
+    !isBlank &&
+    isRecord(held) &&
+    Object.keys(held).every((key) => valueIn(part.rendered, [key]) !== undefined);
+  if (!fits && !hasItsKeys) return [];
   if (!isText) return writesAt(path, value, part);
   return orNothing(() => ({ path, value: editYaml(value, 0, writesAt([], held, part), '') }));
 }
@@ -73,7 +79,7 @@ function valuesEdits(name: string, field: WantedField, text: string, templates: 
   return [...nodesIn(values, name)].flatMap((node) =>
     parts.flatMap((part): [number, YamlWrite[]][] => {
       const key = part.path.at(-1)!;
-      const tails = read
+      const tails = (node.isEntry ? read : [])
         .map((keys) => keys.slice(keys.lastIndexOf(String(node.path.at(-1))) + 1))
         .filter((keys) => keys.at(-1) === key || (part === field && /values(Object)?$/i.test(keys.at(-1) ?? '')));
       const added = (node.isEntry ? [...tails, part.path.slice(1)] : []).map((keys) => [...node.path, ...keys]);
@@ -122,7 +128,7 @@ export function childEdits(
   field: WantedField,
   layers: readonly string[],
   files: Files,
-): { ofValues: { at: number; writes: YamlWrite[] }[]; ofTemplates: { file: string; after: string }[] } {
+): { ofValues: { at: number; rank: number; writes: YamlWrite[] }[]; ofTemplates: { file: string; after: string }[] } {
   const texts = Array.from(files, ([file, bytes]) => ({ file, text: bytes.toString() }));
   const templates = texts.filter(({ file }) => file.includes('templates/'));
   const all = templates.map(({ text }) => text).join('\n');

@@ -43,7 +43,7 @@ export function parentChartBuild(context: BuildContext, source: ChartSource, hom
     const { layers, files } = source;
     const texts = layers.map(({ text }) => text);
     const found = await inWorker(name)('childEdits', name, { path: field.path, rendered, wanted }, texts, files);
-    for (const { at, writes } of found.ofValues) {
+    for (const { at, rank, writes } of found.ofValues) {
       const layer = layers[at]!;
       const attempt = async (): Promise<Attempt> => {
         // Beside other values, a chart's defaults are a base for others.
@@ -56,7 +56,9 @@ export function parentChartBuild(context: BuildContext, source: ChartSource, hom
           edit: () => commit(text),
         };
       };
-      yield await catchDeadEnd(attempt());
+      const made = await catchDeadEnd(attempt());
+      // Why a mere guess cannot be edited says nothing about the value.
+      if (rank === 0 || !(made instanceof Refusal)) yield made;
     }
     for (const { file, after } of home ? found.ofTemplates : []) {
       const { repository, tree, folder } = home!;

@@ -18,6 +18,8 @@ keys: {y: 1, 017: 2}
 tagged: [!odd 12, !!str 12, !!int "12", !odd {a: no}]
 base: &base {a: 1, b: 1}
 merged: {<<: *base, b: 2}
+byYq: &byYq
+  !!merge <<: *base
 twice: 1
 twice: 2
 empty:
