@@ -1,6 +1,7 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Change, ChangeTarget } from '../cluster/change.js';
 import type { DeployedRepository } from '../cluster/model/gitops.js';
+import { refuseGenerated } from './generated.js';
 import { Refusal } from './refusal.js';
 import type { ChartStore, Renderer } from './render/renderer.js';
 import type { Rendered } from './rendered.js';
@@ -71,12 +72,13 @@ export interface Build {
   wildcards?: 'variables' | 'settings';
 }
 
-/** A file that can be edited: text in UTF-8 that no tool has encrypted, on a branch. */
+/** A file that can be edited: text in UTF-8 that no tool has encrypted or generated, on a branch. */
 export async function editableText(repository: DeployedRepository, tree: Tree, path: string): Promise<string> {
   if (repository.isPinned || !tree.branch) throw new Refusal('pinned', repository.revision);
   const text = await textIn(tree, path);
   if (text.includes('\uFFFD')) throw new Refusal('not-editable', path);
   if (/^"?sops"?:/m.test(text)) throw new Refusal('encrypted', path);
+  refuseGenerated(tree, path, text);
   return text;
 }
 

@@ -104,6 +104,8 @@ export async function* chartEdits(
     for (const at of layersFor(source, parts, written)) {
       const editor = await catchDeadEnd(layers[at]!.editor?.() ?? Promise.resolve(undefined));
       if (editor instanceof Refusal) yield editor;
+      // The layers below an environment's generated file serve the other environments too.
+      if (editor instanceof Refusal && editor.reason === 'generated') return;
       if (!editor || editor instanceof Refusal) continue;
       const { textWith, commit } = editor;
       for (const mode of ['least', 'whole'] as const) {

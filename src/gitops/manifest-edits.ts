@@ -30,6 +30,8 @@ interface Manifests {
 /** Each costs a render. */
 const MOST_DOCUMENTS_TRIED = 4;
 const [BASE, OVERLAY] = [/(^|\/)_?(bases?|common|shared)\//, /(^|\/)overlays?\//];
+/** A file of more is a tool's output or a vendor's bundle, and is replaced whole. A patch outlasts that. */
+const MOST_DOCUMENTS_BY_HAND = 40;
 
 /** An inline JSON patch, which adds to a list where a strategic one would replace it, and moves no container. */
 function patchFor(object: KubernetesObject, fields: readonly WantedField[], name: string): object {
@@ -144,13 +146,15 @@ export async function* manifestAttempts(
     };
     yield await catchDeadEnd(attempt(wanted as string));
   }
-  for (const document of documents.filter(({ path, writes }) => writes && isOwn(path)).slice(0, MOST_DOCUMENTS_TRIED))
-    yield await catchDeadEnd(inDocument(document));
   // The top kustomization may only gather the overlays of many applications.
   const nearest = documents
     .flatMap(({ path }) => (path ? chainOf(path) : []))
     .find((path) => isKustomization(path) && inputs.includes(path) && isOwn(path));
   const holders: (string | undefined)[] = unique([nearest, kustomization]).filter((path) => path && isOwn(path));
+  const isBundle = (path = ''): boolean => String(files.get(path)).split(/^kind:/m).length - 1 > MOST_DOCUMENTS_BY_HAND;
+  const mayPatch = holders.length > 0 && !fields.some(isValuesText);
+  const own = documents.filter(({ path, writes }) => writes && isOwn(path) && !(mayPatch && isBundle(path)));
+  for (const document of own.slice(0, MOST_DOCUMENTS_TRIED)) yield await catchDeadEnd(inDocument(document));
   if (shared && (holders.length === 0 || fields.some(isValuesText))) yield new Refusal('shared-file', shared);
   if (fields.some(isValuesText)) return;
   if (patchesPath && (shared ?? options['patches'])) holders.push(undefined);

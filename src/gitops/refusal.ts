@@ -16,6 +16,7 @@ export type RefusalReason =
   | 'not-in-git'
   | 'unreadable-input'
   | 'encrypted'
+  | 'generated'
   // What a render may do
   | 'remote-input'
   | 'outside-repository'

@@ -46,7 +46,7 @@ const TOOLS = {
 
 describeWithServers('the place of an edit', (servers) => {
   /** `root` deploys `deployers`, where `prod` is declared, which deploys the folder `prod`. */
-  function proofIn(tool: keyof typeof TOOLS, files: Record<string, object>, patches?: object[]) {
+  function proofIn(tool: keyof typeof TOOLS, files: Record<string, object | string>, patches?: object[]) {
     const { mark, deployer } = TOOLS[tool];
     const prod = deployer('prod', 'prod', patches);
     const objects = [
@@ -55,7 +55,10 @@ describeWithServers('the place of an edit', (servers) => {
       { ...prod, metadata: { ...prod.metadata, ...mark('root', 'argoproj.io/Application:default/prod') } },
       api({ disk: 'sdd' }, mark('prod', 'apps/Deployment:default/api')),
     ];
-    const texts = Object.entries({ 'deployers/prod.yaml': prod, ...files }).map(([at, one]) => [at, stringify(one)]);
+    const texts = Object.entries({ 'deployers/prod.yaml': prod, ...files }).map(([at, one]) => [
+      at,
+      typeof one === 'string' ? one : stringify(one),
+    ]);
     return prove(
       {
         target: { ...target, namespace: 'default' },
@@ -96,6 +99,19 @@ describeWithServers('the place of an edit', (servers) => {
       [`prod/${K}`]: { resources: ['../api/prod'] },
     };
     expect((await proofIn('flux', files)).path).toBe(`api/prod/${K}`);
+  });
+
+  test('a bundle of many objects is patched from outside', async () => {
+    const others = Array.from({ length: 40 }, (_none, at) => ({
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata: { name: `s${at}` },
+    }));
+    const files = {
+      'prod/all.yaml': [WRONG, ...others].map((one) => stringify(one)).join('---\n'),
+      [`prod/${K}`]: { resources: ['all.yaml'] },
+    };
+    expect((await proofIn('argo', files)).path).toBe(`prod/${K}`);
   });
 
   test.each(['flux', 'argo'] as const)("a shared folder is patched in %s's own deployer", async (tool) => {
