@@ -15,9 +15,12 @@ export function isTemplateOf(
   rendered: unknown,
   { stored, head, live }: Record<'stored' | 'head' | 'live', unknown>,
 ): boolean {
-  // A checksum that cannot be rendered for the present revision cannot be for an earlier one.
+  // What cannot be rendered for the present revision, such as a checksum or a Secret's variable, cannot for an earlier one.
+  const agree = (one: unknown, other: unknown, path: string[]): boolean =>
+    isSameJson(valueIn(one, path), valueIn(other, path));
   const isUnknown = (path: string[]): boolean =>
-    path[1] === 'annotations' && !isSameJson(valueIn(head, path), valueIn(live, path));
+    !agree(head, live, path) &&
+    (path[1] === 'annotations' || (agree(rendered, head, path) && agree(stored, live, path)));
   // Controllers add labels, and `kubectl rollout restart` adds an annotation that the live template keeps.
   const isFromCluster = (path: string[]): boolean =>
     DEFAULTED.test(path.at(-1)!) || (!valueIn(head, path) && (path[1] === 'labels' || Boolean(valueIn(live, path))));

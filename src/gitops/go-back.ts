@@ -1,5 +1,7 @@
+import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Change } from '../cluster/change.js';
 import { differences } from '../cluster/compare.js';
+import type { HelmRelease } from '../cluster/model/gitops.js';
 import { Budget } from '../common/budget.js';
 import { sortBy, unique, uniqueBy } from '../common/collections.js';
 import { isSameJson } from '../common/json.js';
@@ -75,6 +77,18 @@ async function findCulprit(
 /** Charts label every object with the image's tag. */
 const isVersionLabel = ([, ...path]: readonly string[]): boolean => /^metadata,labels,.*\bversion$/.test(path.join());
 
+/** The identities of the ConfigMaps from which a HelmRelease, and no other, takes its values. */
+async function ownValues(link: Link): Promise<string[]> {
+  const uses = (one: KubernetesObject, map: string): boolean =>
+    (one as HelmRelease).spec.valuesFrom?.some(({ name }) => name === map) === true;
+  const release = objectOf(link);
+  const maps = [...link.rendered].filter(([, { kind, name }]) => kind === 'ConfigMap' && uses(release, name));
+  const others = (maps[0] ? await link.context.objects.releases() : []).filter(
+    ({ metadata }) => metadata?.namespace === link.target.namespace && metadata?.name !== link.target.name,
+  );
+  return maps.filter(([, { name }]) => !others.some((other) => uses(other, name))).map(([identity]) => identity);
+}
+
 /** Throws unless the edit of a file reaches only this workload's template, and only in this environment. */
 async function refuseWiderEdit(
   { chain, realDifferenceAmong }: Search,
@@ -83,8 +97,12 @@ async function refuseWiderEdit(
   path: string,
 ): Promise<void> {
   for (const [at, { rendered, identity }] of chain.entries()) {
+    const own =
+      at > 0
+        ? [identity, ...(await ownValues(chain[at]!)), ...(await ownValues({ ...chain[at]!, ...edited[at]! }))]
+        : [];
     const isMeant = (one: string[]): boolean =>
-      at > 0 ? one[0] === identity : isVersionLabel(one) || one.slice(0, 3).join() === `${identity},spec,template`;
+      at > 0 ? own.includes(one[0]!) : isVersionLabel(one) || one.slice(0, 3).join() === `${identity},spec,template`;
     const paths = await differencesOf(rendered, edited[at]!.rendered);
     const other = await realDifferenceAmong[at]!(paths.filter((one) => !isMeant(one)));
     if (other) throw new Refusal('shared-key', other[0], path);

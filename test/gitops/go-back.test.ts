@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
-import { stringify } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { statusOf } from '../../sandbox/gitops/controller.js';
 import { layOut, type Source } from '../../sandbox/gitops/layouts.js';
 import { renderingOf } from '../../sandbox/gitops/rendering.js';
@@ -145,6 +145,44 @@ describeWithServers('going back', (servers) => {
       'tag: v1\n',
       'api-root',
     ]);
+  });
+
+  test("restores a release's generated ConfigMap", async () => {
+    const { files, file, objects } = laidOut('helm-release');
+    const release = parse(files[file]);
+    release.spec = { ...release.spec, values: undefined, valuesFrom: [{ kind: 'ConfigMap', name: 'values' }] };
+    const [values, worker] = ['clusters/prod/values.yaml', 'charts/app/templates/worker.yaml'];
+    const generator = {
+      name: 'values',
+      namespace: 'default',
+      files: ['values.yaml'],
+      options: { disableNameSuffixHash: true },
+    };
+    const first = {
+      ...files,
+      [worker]: files[worker].replace('{{ .Values.image }}', 'worker:v1'),
+      [file]: stringify(release),
+      'clusters/prod/kustomization.yaml': stringify({ resources: ['api.yaml'], configMapGenerator: [generator] }),
+      [values]: 'image: api:v1\n',
+    };
+    const proof = await goBack(objects, [first, { [values]: 'image: api:v2\nreplicas: 2\n' }]);
+    expect([proof.path, proof.after]).toEqual([values, 'image: api:v1\nreplicas: 2\n']);
+  });
+
+  test("restores a template that also has a Secret's variable", async () => {
+    const { objects } = laidOut('flux-directory');
+    objects[1].spec.postBuild = { substituteFrom: [{ kind: 'Secret', name: 'variables' }] };
+    const secret = {
+      kind: 'Secret',
+      metadata: { name: 'variables', namespace: 'flux-system' },
+      data: { HOST: btoa('db') },
+    };
+    const first = both().replace('image: api:v1\n', '$&          args:\n            - --host=${HOST}\n');
+    const proof = await goBack(
+      [secret, ...objects],
+      [{ [PLAIN]: first }, { [PLAIN]: first.replace('api:v1', 'api:v2') }],
+    );
+    expect(proof.after).toBe(first);
   });
 
   const OVERLAY = 'overlays/prod/kustomization.yaml';
