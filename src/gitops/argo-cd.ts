@@ -8,7 +8,7 @@ import { fileLayer, inlineLayer, type ValuesLayer } from './chart-build.js';
 import { settingsOf } from './in-worker.js';
 import { kustomizeOptions, manifestBuild, type ManifestSource } from './manifest-build.js';
 import { parentChartBuild } from './parent-chart.js';
-import { Refusal, remoteHostOf } from './refusal.js';
+import { catchRefusal, Refusal, remoteHostOf } from './refusal.js';
 import { gatherChart } from './render/gather-chart.js';
 import { filesUnder, isDirectlyIn, kustomizationIn, pathIn, textIn, type Files, type Tree } from './tree.js';
 import { valueFileOf } from './uses.js';
@@ -128,10 +128,16 @@ async function helmBuild(source: ArgoSource, at: number, tree: Tree | undefined,
       : []),
     ...(await valueFileLayers(source, files, context)),
   ];
-  // `valuesObject` takes the place of `values`. With neither, it is the place to write only if no file is.
+  // `valuesObject` takes the place of `values`. With neither, it is the place to write only if the last file is not.
   const inlineKey = !helm.valuesObject && helm.values ? 'values' : 'valuesObject';
-  if (helm.valuesObject ?? helm.values ?? layers.length === 0)
-    layers.push(inlineLayer([...sourcePathOf(context.deployer, at), 'helm', inlineKey], context));
+  const inline = inlineLayer([...sourcePathOf(context.deployer, at), 'helm', inlineKey], context);
+  const refusalOf = async (layer?: ValuesLayer): Promise<string | undefined> => {
+    const editor = layer?.editor && (await catchRefusal(layer.editor()));
+    return editor instanceof Refusal ? editor.reason : undefined;
+  };
+  const isWritten = Boolean(helm.valuesObject ?? helm.values) || layers.length === 0;
+  if (isWritten || (!(await refusalOf(inline)) && (await refusalOf(layers.at(-1))) === 'shared-file'))
+    layers.push(inline);
   const expanded = expanderFor(source, at, context);
   const home = tree && { repository: argoRepository(source), tree, folder: pathIn('', path) };
   return parentChartBuild(

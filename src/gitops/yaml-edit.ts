@@ -96,7 +96,9 @@ class Source {
   }
 
   spliced(from: number, to: number, text: string): string {
-    return this.text.slice(0, from) + text + this.text.slice(to);
+    // Go's parser drops the last line ending of a `|` block in a file that has none.
+    const end = to === this.text.length && /: \|\r?\n/.test(text) && !text.endsWith('\n') ? this.newline : '';
+    return this.text.slice(0, from) + text + this.text.slice(to) + end;
   }
 
   /** Under a key that stands at `column`. */

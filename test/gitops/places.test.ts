@@ -114,11 +114,26 @@ describeWithServers('the place of an edit', (servers) => {
     expect((await proofIn('argo', files)).path).toBe(`prod/${K}`);
   });
 
+  test('an Application whose values files are all shared gets values of its own', async () => {
+    const files = {
+      'prod/Chart.yaml': { apiVersion: 'v2', name: 'api', version: '1.0.0' },
+      'prod/values.yaml': { nodeSelector: { disk: 'sdd' } },
+      'prod/templates/api.yaml': stringify(api({})).replace('{}', '{{ toJson .Values.nodeSelector }}'),
+      'deployers/trial.yaml': TOOLS.argo.deployer('trial', 'prod'),
+    };
+    const { path, after } = await proofIn('argo', files);
+    expect([path, parse(after).spec.source.helm]).toEqual([
+      'deployers/prod.yaml',
+      { valuesObject: { nodeSelector: { disk: 'ssd' } } },
+    ]);
+  });
+
   test.each(['flux', 'argo'] as const)("a shared folder is patched in %s's own deployer", async (tool) => {
     const files = {
       'prod/api.yaml': WRONG,
       [`prod/${K}`]: { resources: ['api.yaml'] },
       'deployers/trial.yaml': TOOLS[tool].deployer('trial', 'prod'),
+      'deployers/prod.yaml': stringify(TOOLS[tool].deployer('prod', 'prod')).trimEnd(),
     };
     const { path, after, deployer } = await proofIn(tool, files);
     const { spec } = parse(after);
