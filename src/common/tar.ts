@@ -21,7 +21,7 @@ export interface TarFile {
 
 /** The regular files of a gzipped tar. */
 export async function* filesInTar(
-  tarGz: Iterable<Buffer> | AsyncIterable<Buffer>,
+  tarGz: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
   limits: TarLimits,
 ): AsyncGenerator<TarFile> {
   const tooLarge = new TarTooLarge(`it unpacks to more than ${limits.bytes / MIB} MiB`);

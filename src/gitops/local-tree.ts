@@ -7,27 +7,28 @@ import { repositoryKey } from '../cluster/model/gitops.js';
 import { withoutCredentials } from '../cluster/prune/gitops.js';
 import { memoized } from '../common/collections.js';
 import type { GitOps } from './build.js';
+import { Listing } from './listing.js';
 import { Refusal } from './refusal.js';
 import { INPUT_LIMITS } from './render/limits.js';
 import type { History, Tree } from './tree.js';
 
-const MOST_FILES = 200_000;
+const MOST_FOLDERS = 500_000;
 
 /** Installed or kept by a tool, and never deployed. */
 const SKIPPED = ['.git', 'node_modules', '.terraform'];
 
 function filesIn(root: string): Pick<Tree, 'sizes' | 'links'> {
-  const [sizes, links, folders] = [new Map<string, number>(), new Set<string>(), ['']];
+  const [listing, links, folders] = [new Listing<number>(root), new Set<string>(), ['']];
   for (const folder of folders)
-    for (const name of readdirSync(join(root, folder)).filter((one) => !SKIPPED.includes(one))) {
-      const path = posix.join(folder, name);
-      const stats = lstatSync(join(root, path));
-      if (stats.isFile()) sizes.set(path, stats.size);
-      else if (stats.isDirectory() && !existsSync(join(root, path, '.git'))) folders.push(path);
+    for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
+      const path = posix.join(folder, entry.name);
+      if (SKIPPED.includes(entry.name)) continue;
+      if (entry.isFile()) listing.add(path, () => lstatSync(join(root, path)).size);
+      else if (entry.isDirectory() && !existsSync(join(root, path, '.git'))) folders.push(path);
       else links.add(path);
-      if (sizes.size + folders.length > MOST_FILES) throw new Refusal('too-large', root);
+      if (folders.length > MOST_FOLDERS) throw new Refusal('too-large', root);
     }
-  return { sizes, links };
+  return { sizes: listing.entries, links };
 }
 
 function contentOf(root: string, path: string): Buffer {

@@ -6,13 +6,11 @@ import type { GitOps, ObjectReader } from './build.js';
 import { checkoutOf } from './flux-sources.js';
 import { inWorker } from './in-worker.js';
 import { catchDeadEnd, Refusal } from './refusal.js';
-import { folderOf, isKustomization, type Tree } from './tree.js';
+import { folderOf, isKustomization, isYaml, LARGEST_SEARCHED, type Tree } from './tree.js';
 import { mayBeOn, useBy, type Branch, type Declared, type Use } from './uses.js';
 
 /** More than this is not searched, and then no file can be called one environment's own. */
 const MOST_FILES_SEARCHED = 20_000;
-/** A larger file is generated, as a CRD is. */
-const LARGEST_SEARCHED = 200_000;
 const FILES_AT_ONCE = 500;
 /** Deployers, values files and paths that kustomizations load, together. */
 const MOST_USES = 100_000;
@@ -60,7 +58,7 @@ async function survey(url: string, tree: Tree, objects: ObjectReader): Promise<S
   await setImmediate();
   const [name, branch] = [repositoryKey(url), { url, branch: tree.branch }];
   const paths = [...tree.sizes].flatMap(([path, size]) => (size <= LARGEST_SEARCHED ? [path] : []));
-  const searched = paths.filter((path) => /\.ya?ml$/.test(path) || isKustomization(path));
+  const searched = paths.filter(isYaml);
   if (searched.length > MOST_FILES_SEARCHED) throw new Refusal('too-large', name);
   const found: Declared[] = [];
   const budget = new Budget(MOST_USES);
@@ -69,7 +67,7 @@ async function survey(url: string, tree: Tree, objects: ObjectReader): Promise<S
     for (const { loaded } of builders) budget.spend(loaded.length);
     if (budget.isOverdrawn) throw new Refusal('too-large', name);
   };
-  for (const some of chunked([...(await tree.read(searched))], FILES_AT_ONCE)) {
+  for (const some of chunked([...(await tree.read(searched, LARGEST_SEARCHED))], FILES_AT_ONCE)) {
     found.push(await inWorker(name)('declaredIn', new Map(some), branch));
     spend(found.at(-1)!.uses, found.at(-1)!.builders);
   }

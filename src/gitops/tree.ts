@@ -25,12 +25,12 @@ export interface Tree {
   commit: string;
   /** Absent for a tag or a commit. */
   branch?: string;
-  /** Every regular file, with its size in bytes. */
+  /** Every regular file, with its size in bytes, which is 0 where a forge does not list it. */
   sizes: ReadonlyMap<string, number>;
   /** Symbolic links and submodules, which are never followed. */
   links: ReadonlySet<string>;
-  /** Ask for many at once where that can be done: a forge may then fetch them in one call. */
-  read(paths: readonly string[]): Promise<Files>;
+  /** Ask for many at once where that can be done: a forge may then fetch them in one call. It may leave out any file over `largest`. */
+  read(paths: readonly string[], largest?: number): Promise<Files>;
   history?: History;
 }
 
@@ -63,6 +63,11 @@ export const kustomizationIn = ({ sizes }: Tree, folder: string): string | undef
   KUSTOMIZATIONS.map((name) => pathIn(folder, name)).find((path) => sizes.has(path));
 
 export const isKustomization = (path: string): boolean => KUSTOMIZATIONS.includes(posix.basename(path));
+
+/** A larger file is generated, as a CRD is, and declares no deployer. */
+export const LARGEST_SEARCHED = 200_000;
+
+export const isYaml = (path: string): boolean => /\.ya?ml$/.test(path) || isKustomization(path);
 
 /** Throws if the path is a link, or leads through one. */
 export function refuseLinkTo({ links }: Tree, path: string): void {

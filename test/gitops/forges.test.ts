@@ -188,8 +188,11 @@ describe('a forge in trouble', () => {
 
   const entry = { path: 'a', mode: '100644', sha: 'a'.repeat(40), size: 1 };
   test.each([
-    ['is cut short', { tree: [entry], truncated: true }, 'too-large'],
-    ['is too long', { tree: Array.from({ length: 50_001 }, (_, at) => ({ ...entry, path: `${at}` })) }, 'too-large'],
+    [
+      'is too long',
+      { tree: Array.from({ length: 50_001 }, (_, at) => ({ ...entry, path: `${at}.yaml` })) },
+      'too-large',
+    ],
     ['has too large a file', { tree: [{ ...entry, size: 2 ** 30 }] }, 'too-large'],
     ['leads outside', { tree: [{ ...entry, path: '../a' }] }, 'outside-repository'],
   ])('a tree that %s is refused', async (_name, tree, reason) => {
@@ -198,6 +201,15 @@ describe('a forge in trouble', () => {
       .tree()
       .then((found) => found.read(['a']));
     await expect(reading).rejects.toMatchObject({ reason });
+  });
+
+  test('a monorepo is listed folder by folder, and only its configuration is kept', async () => {
+    const code = Array.from({ length: 50_001 }, (_, at) => ({ ...entry, path: `${at}.go` }));
+    const folder = { path: 'shop', mode: '040000', sha: 'f00d' };
+    proxy.next(/git\/trees/, answering({ tree: [], truncated: true }));
+    proxy.next(/git\/trees/, answering({ tree: [{ ...entry, path: 'a.yaml' }, folder] }));
+    proxy.next(/git\/trees\/f00d/, answering({ tree: [...code, { ...entry, path: 'b.yaml' }] }));
+    expect([...(await connect().tree()).sizes.keys()]).toEqual(['a.yaml', 'shop/b.yaml']);
   });
 
   test('a blob that does not match its hash is refused', async () => {

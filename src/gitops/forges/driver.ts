@@ -1,7 +1,7 @@
 import { secretInFile } from '../../common/read-text.js';
 import type { Commit } from '../tree.js';
 import type { Forge, NewCommit, PullRequestState } from './forge.js';
-import { Api, ForgeRefusal, nothingIf, type ForgeHttp } from './http.js';
+import { Api, ForgeRefusal, nothingIf, type Call, type ForgeHttp } from './http.js';
 
 export const FORGE_KINDS = ['github', 'gitlab', 'gitea', 'forgejo'] as const;
 
@@ -44,8 +44,8 @@ export interface Driver extends Pick<Forge, 'findPullRequest' | 'openPullRequest
   commitsTo(head: string, folder: string, most: number): Promise<Commit[]>;
   entries(commit: string): AsyncIterable<Entry>;
   blob(sha: string): Promise<Buffer>;
-  /** A gzipped tar. */
-  archive(commit: string): Promise<Buffer>;
+  /** `stream` is given a gzipped tar as it arrives. */
+  archive(commit: string, stream: NonNullable<Call['stream']>): Promise<unknown>;
   /** The branch appears with its commit or not at all. Throws if it exists. `replaced` is the file at the parent. */
   createBranch(commit: NewCommit, replaced: Entry | undefined): Promise<string>;
   comments(number: number): AsyncIterable<{ body?: string }>;
@@ -58,8 +58,6 @@ export interface Account {
   repositories(): AsyncIterable<string>;
   driverFor(repository: string): Driver;
 }
-
-export const ARCHIVE_CALL = { followsRedirects: true, mostBytes: 100 * 2 ** 20 };
 
 /** For a branch or tag in a URL's path, where forges want its slashes as they are. */
 export const refPath = (name: string): string => name.split('/').map(encodeURIComponent).join('/');

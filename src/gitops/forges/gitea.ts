@@ -1,6 +1,5 @@
 import { Refusal } from '../refusal.js';
 import {
-  ARCHIVE_CALL,
   branchAt,
   commitsIn,
   firstOf,
@@ -59,7 +58,7 @@ function driverOver(api: Api, host: string): Driver {
         if (!tree?.length || (seen += tree.length) >= total_count) return;
       }
     },
-    archive: (commit) => api.bytes(`/archive/${commit}.tar.gz`, ARCHIVE_CALL),
+    archive: (commit, stream) => api.bytes(`/archive/${commit}.tar.gz`, { stream }),
 
     // Gitea makes a branch and its commit in one step only from another branch, so one stands at the parent meanwhile.
     async createBranch({ branch: new_branch, parent, message, file }, replaced) {

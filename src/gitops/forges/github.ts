@@ -2,7 +2,6 @@ import { sign } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { Refusal } from '../refusal.js';
 import {
-  ARCHIVE_CALL,
   commitsIn,
   gitHubStyleCalls,
   refPath,
@@ -119,14 +118,8 @@ function driverOver(api: Api, repository: string): Driver {
     commitOf: async (revision) =>
       (await api.get<Sha>(`/commits/${refPath(revision)}?per_page=1`).catch(nothingIf(404, 409, 422)))?.sha,
     commitsTo: (head, folder, most) => commitsIn(api, head, folder, `per_page=${most}`),
-    async *entries(commit) {
-      const { tree, truncated } = await api.get<{ tree: Entry[]; truncated: boolean }>(
-        `/git/trees/${commit}?recursive=true`,
-      );
-      if (truncated) throw new Refusal('too-large', repository);
-      yield* tree;
-    },
-    archive: (commit) => api.bytes(`/tarball/${commit}`, ARCHIVE_CALL),
+    entries: (commit) => entriesIn(api, repository, commit),
+    archive: (commit, stream) => api.bytes(`/tarball/${commit}`, { stream }),
 
     // Nothing can be seen until the last call, which fails if the branch exists. With no author, an App's is signed.
     async createBranch({ branch, parent, message, file }, replaced) {
@@ -150,4 +143,16 @@ function driverOver(api: Api, repository: string): Driver {
     contains: async (commit, ancestor) =>
       (await api.get<{ behind_by: number }>(`/compare/${ancestor}...${commit}?per_page=1`)).behind_by === 0,
   };
+}
+
+/** GitHub cuts a listing short at 100,000 entries, and then each folder is listed by itself. */
+async function* entriesIn(api: Api, repository: string, sha: string, prefix = ''): AsyncGenerator<Entry> {
+  const list = (query = ''): Promise<{ tree: Entry[]; truncated: boolean }> => api.get(`/git/trees/${sha}${query}`);
+  const whole = await list('?recursive=true');
+  const { tree, truncated } = whole.truncated ? await list() : whole;
+  if (truncated) throw new Refusal('too-large', repository);
+  for (const entry of tree)
+    if (whole.truncated && entry.mode === '040000')
+      yield* entriesIn(api, repository, entry.sha, `${prefix}${entry.path}/`);
+    else yield { ...entry, path: prefix + entry.path };
 }

@@ -1,8 +1,9 @@
-import { ARCHIVE_CALL, branchAt, firstOf, tokenOf, type Account, type Driver, type ForgeSettings } from './driver.js';
+import { branchAt, firstOf, tokenOf, type Account, type Driver, type ForgeSettings } from './driver.js';
 import type { PullRequestState } from './forge.js';
 import { Api, ForgeHttp, nothingIf } from './http.js';
 
 const DEVELOPER = 30;
+const MOST_TREE_PAGES = 20_000;
 
 interface Project {
   default_branch: string;
@@ -73,14 +74,14 @@ function driverOver(api: Api): Driver {
     },
     async *entries(commit) {
       const path = `/repository/tree?ref=${commit}&recursive=true&pagination=keyset&per_page=100`;
-      for await (const entry of api.items<{ id: string; path: string; mode: string }>(path))
+      for await (const entry of api.items<{ id: string; path: string; mode: string }>(path, MOST_TREE_PAGES))
         yield { ...entry, sha: entry.id };
     },
     blob: (sha) => api.bytes(`/repository/blobs/${sha}/raw`),
     // GitLab takes `fetch`'s usual mode for a link from another site, and answers 406.
-    archive: (commit) =>
+    archive: (commit, stream) =>
       api.bytes(`/repository/archive.tar.gz?sha=${commit}&include_lfs_blobs=false`, {
-        ...ARCHIVE_CALL,
+        stream,
         mode: 'same-origin',
       }),
 

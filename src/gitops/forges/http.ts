@@ -5,6 +5,7 @@ import { readBody } from '../archive.js';
 import { Refusal, type RefusalReason } from '../refusal.js';
 
 const TIMEOUT_MS = 60_000;
+const ARCHIVE_TIMEOUT_MS = 300_000;
 const LARGEST_ANSWER = 32 * MIB;
 const MOST_PAGES = 600;
 const USUAL_PAUSE_MS = 60_000;
@@ -35,9 +36,8 @@ export interface Call {
   method?: 'GET' | 'POST' | 'DELETE';
   body?: object;
   accept?: string;
-  /** Only for archives, which come from a storage host. `fetch` drops the token when it leaves the origin. */
-  followsRedirects?: boolean;
-  mostBytes?: number;
+  /** Reads an archive, which may be redirected to a storage host. `fetch` drops the token when it leaves the origin. */
+  stream?: (body: AsyncIterable<Uint8Array>) => Promise<void>;
   mode?: 'same-origin';
 }
 
@@ -78,7 +78,7 @@ export class ForgeHttp {
   ) {}
 
   async send(path: string, authorization: () => string | Promise<string>, call: Call): Promise<Answer> {
-    const { method = 'GET', body, accept = 'application/json', followsRedirects, mostBytes = LARGEST_ANSWER } = call;
+    const { method = 'GET', body, accept = 'application/json', stream } = call;
     if (Date.now() < this.quietUntil) throw new ForgeRefusal('rate-limited', this.host, 'its rate limit is reached');
     const known = method === 'GET' ? this.tagged.get(path) : undefined;
     const request: RequestInit = {
@@ -94,10 +94,10 @@ export class ForgeHttp {
         ...(known && { 'if-none-match': known.headers.get('etag')! }),
       },
       // A repository that has moved may now be one that is not listed.
-      redirect: followsRedirects ? 'follow' : 'manual',
-      signal: AbortSignal.timeout(TIMEOUT_MS),
+      redirect: stream ? 'follow' : 'manual',
+      signal: AbortSignal.timeout(stream ? ARCHIVE_TIMEOUT_MS : TIMEOUT_MS),
     };
-    const { status, ...answer } = await this.receive(path, request, mostBytes);
+    const { status, ...answer } = await this.receive(path, request, stream);
 
     const pause = pauseIn(answer.headers);
     const isLimited =
@@ -109,14 +109,20 @@ export class ForgeHttp {
       const reason = isLimited ? 'rate-limited' : failureOf(method, status);
       throw new ForgeRefusal(reason, this.host, `it answered ${status}`, status);
     }
-    if (method === 'GET' && !followsRedirects && answer.headers.has('etag')) this.tagged.set(path, answer);
+    if (method === 'GET' && !stream && answer.headers.has('etag')) this.tagged.set(path, answer);
     return answer;
   }
 
-  private async receive(path: string, request: RequestInit, mostBytes: number): Promise<Answer & { status: number }> {
+  private async receive(
+    path: string,
+    request: RequestInit,
+    stream: Call['stream'],
+  ): Promise<Answer & { status: number }> {
     try {
       const response = await fetch(this.base + path, request);
-      const bytes = await readBody(response, mostBytes, this.host);
+      const body = stream && response.ok && response.body;
+      if (body) await stream(body);
+      const bytes = body ? Buffer.alloc(0) : await readBody(response, LARGEST_ANSWER, this.host);
       return { status: response.status, headers: response.headers, bytes };
     } catch (error) {
       throw error instanceof Refusal ? error : new ForgeRefusal('unreachable', this.host, reasonOf(error));
@@ -145,8 +151,8 @@ export class Api {
   }
 
   /** Only the query of a link to the next page is used, so that it cannot lead the token elsewhere. */
-  async *pages<T>(path: string): AsyncGenerator<T> {
-    for (let next = path, page = 0; page < MOST_PAGES; page++) {
+  async *pages<T>(path: string, mostPages = MOST_PAGES): AsyncGenerator<T> {
+    for (let next = path, page = 0; page < mostPages; page++) {
       const answer = await this.http.send(this.prefix + next, this.authorization, {});
       yield this.parse(answer);
       const query = /<[^>?]*(\?[^>]*)>; *rel="next"/.exec(answer.headers.get('link') ?? '')?.[1];
@@ -156,8 +162,8 @@ export class Api {
     throw new Refusal('too-large', this.http.host);
   }
 
-  async *items<T>(path: string): AsyncGenerator<T> {
-    for await (const page of this.pages<T[]>(path)) yield* page;
+  async *items<T>(path: string, mostPages?: number): AsyncGenerator<T> {
+    for await (const page of this.pages<T[]>(path, mostPages)) yield* page;
   }
 
   /** Asks with an empty request, which creates nothing: a forge checks the token's rights before the fields. */

@@ -2,14 +2,16 @@ import { subtle } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import queue from 'p-queue';
-import { uniqueBy } from '../../common/collections.js';
+import { Budget } from '../../common/budget.js';
 import { MIB } from '../../common/read-text.js';
-import { isPlainPath, unpack } from '../archive.js';
+import { filesInTar, TarTooLarge, type TarFile } from '../../common/tar.js';
+import { isPlainPath } from '../archive.js';
+import { Listing, MOST_FILES_LISTED } from '../listing.js';
 import { catchRefusal, Refusal } from '../refusal.js';
-import type { Files, Tree } from '../tree.js';
+import { isYaml, LARGEST_SEARCHED, type Files, type Tree } from '../tree.js';
 import type { Driver, Entry } from './driver.js';
 
-const MOST_FILES = 50_000;
+const ARCHIVE_LIMITS = { entries: 4_000_000, bytes: 8192 * MIB };
 const MOST_BYTES_READ = 64 * MIB;
 /** With more missing than this, one archive is cheaper than a call for each. */
 const FEW_BLOBS = 20;
@@ -39,10 +41,9 @@ export class Trees {
     maxSize: 32 * MIB,
     sizeCalculation: ({ length }) => length + 256,
   });
-  private readonly sizes = new LRUCache<string, number>({ maxSize: 2 * MOST_FILES, sizeCalculation: () => 1 });
   private readonly listings = new LRUCache<string, Map<string, Entry>>({
     max: 64,
-    maxSize: 2 * MOST_FILES,
+    maxSize: 2 * MOST_FILES_LISTED,
     sizeCalculation: ({ size }) => size + 1,
   });
 
@@ -50,13 +51,15 @@ export class Trees {
   async entries({ key, name, driver }: Repository, commit: string): Promise<ReadonlyMap<string, Entry>> {
     const known = this.listings.get(`${key} ${commit}`);
     if (known) return known;
-    const entries = new Map<string, Entry>();
+    const listing = new Listing<Entry>(name);
+    let count = 0;
     for await (const { path, mode, sha, size } of driver.entries(commit)) {
       if (/^0?40000$/.test(mode)) continue;
       if (!isPlainPath(path)) throw new Refusal('outside-repository', name);
-      if (entries.set(path, { path, mode, sha, size }).size > MOST_FILES) throw new Refusal('too-large', name);
-      if (entries.size % ENTRIES_A_TURN === 0) await setImmediate();
+      listing.add(path, () => ({ path, mode, sha, size }));
+      if (++count % ENTRIES_A_TURN === 0) await setImmediate();
     }
+    const { entries } = listing;
     this.listings.set(`${key} ${commit}`, entries);
     return entries;
   }
@@ -64,61 +67,70 @@ export class Trees {
   async at(repository: Repository, commit: string): Promise<Tree> {
     const entries = await this.entries(repository, commit);
     const files = [...entries.values()].filter(isRegular);
-    await this.measure(repository, commit, files);
     await setImmediate();
     return {
       commit,
-      sizes: new Map(files.map(({ path, size }) => [path, size!])),
+      sizes: new Map(files.map(({ path, size = 0 }) => [path, size])),
       links: new Set([...entries.values()].filter((entry) => !isRegular(entry)).map(({ path }) => path)),
       history: {
         // For a path, Gitea gives a page of its own size.
         commitsTo: async (folder, most) => (await repository.driver.commitsTo(commit, folder, most)).slice(0, most),
         treeAt: (earlier) => this.at(repository, earlier),
       },
-      read: async (paths): Promise<Files> => {
-        const wanted = paths.flatMap((path) => entries.get(path) ?? []).filter(isRegular);
-        if (wanted.reduce((sum, { size }) => sum + size!, 0) > MOST_BYTES_READ)
+      read: async (paths, largest = Infinity): Promise<Files> => {
+        const wanted = paths
+          .flatMap((path) => entries.get(path) ?? [])
+          .filter((entry) => isRegular(entry) && (entry.size ?? 0) <= largest);
+        if (wanted.reduce((sum, { size = 0 }) => sum + size, 0) > MOST_BYTES_READ)
           throw new Refusal('too-large', repository.name);
-        const blobs = await this.fetch(repository, commit, wanted);
-        return new Map(wanted.map(({ path, sha }) => [path, blobs.get(sha)!]));
+        const blobs = await this.fetch(repository, commit, wanted, largest);
+        return new Map(wanted.flatMap(({ path, sha }) => (blobs.has(sha) ? [[path, blobs.get(sha)!]] : [])));
       },
     };
   }
 
-  /** Where a listing has no sizes, each blob is read once to learn its own. */
-  private async measure(repository: Repository, commit: string, files: Entry[]): Promise<void> {
-    for (const file of files) file.size ??= this.sizes.get(file.sha);
-    const unknown = files.filter(({ size }) => size === undefined);
-    const blobs = await this.fetch(repository, commit, unknown);
-    for (const file of unknown) this.sizes.set(file.sha, (file.size = blobs.get(file.sha)!.length));
-  }
-
-  private async fetch({ name, driver }: Repository, commit: string, wanted: Entry[]): Promise<Map<string, Buffer>> {
+  /** A file that turns out larger than `largest` is left out. */
+  private async fetch(
+    repository: Repository,
+    commit: string,
+    wanted: Entry[],
+    largest: number,
+  ): Promise<Map<string, Buffer>> {
+    const { name, driver } = repository;
     const found = new Map<string, Buffer>();
+    const budget = new Budget(MOST_BYTES_READ);
+    const distinct = new Map(wanted.map((entry) => [entry.sha, entry]));
     const keep = (sha: string, bytes: Buffer): void => {
-      found.set(sha, bytes);
       this.blobs.set(sha, bytes);
+      if (!distinct.has(sha) || bytes.length > largest) return;
+      if (!budget.spend(bytes.length)) throw new Refusal('too-large', name);
+      found.set(sha, bytes);
     };
-    const distinct = uniqueBy(wanted, ({ sha }) => sha);
-    const missing = (): Entry[] => distinct.filter(({ sha }) => !found.has(sha));
+    const missing = (): Entry[] =>
+      [...distinct.values()].filter(({ sha, size = 0 }) => !found.has(sha) && size <= largest);
     for (const { sha } of wanted) if (this.blobs.has(sha)) found.set(sha, this.blobs.get(sha)!);
 
     if (missing().length > FEW_BLOBS) {
-      const archive = await archiveOf(name, driver, commit);
-      // `.gitattributes` can leave a file out of an archive, or change it there.
-      for (const { path, sha } of missing()) {
-        const bytes = archive?.get(path);
-        if (bytes && (await isBlob(bytes, sha))) keep(sha, bytes);
-      }
+      const entries = await this.entries(repository, commit);
+      await readArchive(driver, commit, async (path, file) => {
+        const entry = entries.get(path);
+        if (!entry || found.has(entry.sha)) return;
+        const listed = distinct.get(entry.sha);
+        // A proof goes on to search all the YAML, and GitLab.com allows five archives a minute.
+        if (!listed && (!isYaml(path) || file.size > LARGEST_SEARCHED || this.blobs.has(entry.sha))) return;
+        if (listed && file.size > largest) return void (listed.size ??= file.size);
+        if (file.size > MOST_BYTES_READ) throw new Refusal('too-large', name);
+        const bytes = await file.read();
+        // `.gitattributes` can leave a file out of an archive, or change it there.
+        if (await isBlob(bytes, entry.sha)) keep(entry.sha, bytes);
+      });
     }
 
     const rest = missing();
     if (rest.length > MOST_SINGLE_BLOBS) throw new Refusal('too-large', name);
-    let bytesRead = 0;
     const calls = new queue.default({ concurrency: CALLS_AT_ONCE });
     const reads = rest.map(({ path, sha }) => async () => {
       const bytes = await driver.blob(sha);
-      if ((bytesRead += bytes.length) > MOST_BYTES_READ) throw new Refusal('too-large', name);
       if (!(await isBlob(bytes, sha))) throw new Refusal('unreadable-input', path);
       keep(sha, bytes);
     });
@@ -128,9 +140,20 @@ export class Trees {
   }
 }
 
-/** Nothing if it is too large or the forge has archives turned off: the wanted files may still be few enough. */
-async function archiveOf(name: string, driver: Driver, commit: string): Promise<Files | undefined> {
-  const files = await catchRefusal(driver.archive(commit).then((bytes) => unpack(bytes, name)));
-  if (files instanceof Refusal && files.mayPass) throw files;
-  return files instanceof Refusal ? undefined : files;
+/** The archive passes by as a stream. If it is too large, damaged or turned off, the wanted files may still be few enough. */
+async function readArchive(
+  driver: Driver,
+  commit: string,
+  see: (path: string, file: TarFile) => Promise<void>,
+): Promise<void> {
+  const result = await catchRefusal(
+    driver.archive(commit, async (body) => {
+      try {
+        for await (const file of filesInTar(body, ARCHIVE_LIMITS)) await see(file.name.replace(/^[^/]*\//, ''), file);
+      } catch (error) {
+        if (!(error instanceof TarTooLarge || (error as { code?: string }).code === 'Z_DATA_ERROR')) throw error;
+      }
+    }),
+  );
+  if (result instanceof Refusal && (result.mayPass || result.reason === 'too-large')) throw result;
 }
