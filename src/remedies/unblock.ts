@@ -1,10 +1,11 @@
 import type { Pod } from '../cluster/model/pod.js';
 import { workloadTraits } from '../cluster/workload-traits.js';
-import { groupBy } from '../common/collections.js';
+import { groupBy, sortBy } from '../common/collections.js';
 import type { Work } from '../common/work.js';
 import { phrase } from '../i18n/phrase.js';
-import { script } from './command.js';
+import { script, type Command } from './command.js';
 import type { WorkloadContext } from './context.js';
+import { deleteCommand } from './instructions.js';
 import { kubectl } from './kubectl.js';
 import { play } from './play.js';
 import type { Advice, Outcome } from './remedy.js';
@@ -17,6 +18,7 @@ export interface Played {
 }
 
 type ScaleDown = Extract<RemedyStep, { scaleDown: string }> & { from: number };
+type Stop = ScaleDown | Extract<RemedyStep, { deletePods: unknown }>;
 
 /** Argo Rollouts would scale its stable ReplicaSet up again. */
 export const canStopOne = ({ workload }: WorkloadContext): boolean =>
@@ -34,14 +36,25 @@ export function stopOneOf(old: readonly Pod[]): ScaleDown[] {
   });
 }
 
-export function adviceOnStopping(steps: readonly ScaleDown[], when: 'now' | 'later', context: WorkloadContext): Advice {
-  const { origin, replicas } = context;
+/** A StatefulSet makes a deleted pod again from the new template, so there it is enough to delete the next in turn. */
+function stopsFor(old: readonly Pod[], context: WorkloadContext): Stop[] {
+  if (canStopOne(context)) return stopOneOf(old);
+  if (workloadTraits(context.workload).rolls !== 'by-ordinal') return [];
+  const running = old.filter(({ nodeName }) => nodeName);
+  return [{ deletePods: sortBy(running, ({ name }) => [name.length, name]).slice(-1) }];
+}
+
+function commandFor(stop: Stop, { origin: { subject } }: WorkloadContext): Command {
+  if ('deletePods' in stop) return deleteCommand(subject, [stop.deletePods[0]!.name]);
   // Run too early or too late, the command then fails, and does not stop more pods than it said.
-  const commands = steps.map(({ scaleDown, from, to }) =>
-    kubectl(origin.subject, 'scale', `replicaset/${scaleDown}`, `--replicas=${to}`, `--current-replicas=${from}`),
-  );
+  const counts = [`--replicas=${stop.to}`, `--current-replicas=${stop.from}`];
+  return kubectl(subject, 'scale', `replicaset/${stop.scaleDown}`, ...counts);
+}
+
+export function adviceOnStopping(steps: readonly Stop[], when: 'now' | 'later', context: WorkloadContext): Advice {
+  const commands = steps.map((stop) => commandFor(stop, context));
   // kube-scheduler 1.34 does not requeue a pod when the one whose rule repelled it is deleted.
-  const caveats = replicas[0]?.spec.podAntiAffinity.length ? [phrase('advice.slow-retry')] : [];
+  const caveats = context.replicas[0]?.spec.podAntiAffinity.length ? [phrase('advice.slow-retry')] : [];
   return { says: [phrase(`advice.stop-one.${when}`)], caveats, command: script(commands) };
 }
 
@@ -51,8 +64,8 @@ export function* unblocked(
   { blocked = [] }: Outcome,
   context: WorkloadContext,
 ): Work<Played | undefined> {
-  if (!canStopOne(context)) return undefined;
-  const stops = stopOneOf(blocked);
+  const stops = stopsFor(blocked, context);
+  if (stops.length === 0) return undefined;
   const outcome = yield* play([...steps, ...stops], context);
   return outcome.blocked ? undefined : { outcome, unblocking: adviceOnStopping(stops, 'later', context) };
 }

@@ -239,11 +239,14 @@ describeWithServers('a remedy works when it is followed to the letter', (servers
     const app = corner.app('StatefulSet', { replicas: 2, affinity: podRule('podAntiAffinity', 'app') });
     await corner.create(corner.node('a'), app);
     await corner.settles(1, 1);
-    await corner.follow(/delete them one at a time/);
+    const { advice } = await corner.explain();
+    const stopping = advice.findIndex(({ text }) => /stop one old pod/.test(text));
+    expect(advice[stopping]?.command).toContain('delete pod app-0 --wait=false');
+    await corner.run(advice[stopping - 1].command!);
     // kubectl may wait for ever on a pod that is made again under the same name.
     const uid = () => corner.kubectl('get', 'pod', 'app-0', '-o', 'jsonpath={.metadata.uid}');
     const old = await uid();
-    await corner.kubectl('delete', 'pod', 'app-0', '--wait=false');
+    await corner.run(advice[stopping].command!);
     await eventually(async () => expect(await uid()).not.toBe(old));
     // The scheduler misses that deletion and retries within five minutes. A restart makes it retry now.
     await cluster.stopScheduler();
