@@ -6,8 +6,9 @@ import type { Remedy } from '../remedies/remedy.js';
  * The change that may become a pull request: one to an object that Argo CD or Flux deploys, which by itself gets pods
  * a node in simulation. A report's `remedies` are its answer's `shownRemedies`, in the same order.
  */
-export function changeInGit({ change, goesBack, manager, outcome, given, isByHandOnly }: Remedy): Change | undefined {
+export function changeInGit(remedy: Remedy): Change | undefined {
+  const { change, goesBack, manager, outcome, given, isByHandOnly, isEvident } = remedy;
   // Where more than the scheduler refuses the pods, the pod of that revision which still runs is the evidence.
-  const helps = outcome ? outcome.schedules > 0 : goesBack !== undefined;
+  const helps = outcome ? outcome.schedules > 0 : goesBack !== undefined || isEvident;
   return deployerOf(manager) && helps && !given && !isByHandOnly ? (change ?? goesBack) : undefined;
 }

@@ -1,4 +1,5 @@
 import { addedBy, editOf, type Change, type FieldEdit } from '../cluster/change.js';
+import { differences } from '../cluster/compare.js';
 import { falseDeployerOf, gitSourceOf } from '../cluster/git-source.js';
 import type { Manager, Pod } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
@@ -68,14 +69,21 @@ function joined(a: unknown, b: unknown): unknown {
 const patchOf = ({ edits }: Change): unknown =>
   edits.map(({ path, before, after }) => nested(path, mergePatch(before, after))).reduce(joined, {});
 
+/** YAML cannot show that a key goes, so a rule that loses one and gains none is shown as it must be left. */
+function shownValueOf(edit: FieldEdit): unknown {
+  const { path, before, after } = edit;
+  if (path.at(-1) === 'tolerations') return addedBy(edit);
+  const isRule = /^(nodeSelector|(node)?affinity)$/i.test(path.at(-1)!);
+  const onlyLoses = isRule && differences(after, before, true).next().done;
+  return onlyLoses ? (after ?? {}) : mergePatch(before, after);
+}
+
 /** What to put in a manifest: only what is new, from the pod's spec down or else the workload's. */
 function manifestOf({ target, edits }: Change): Record<string, unknown> {
   const prefix = podSpecPath(target.kind);
   const isInPod = ({ path }: FieldEdit): boolean => prefix.every((name, at) => path[at] === name);
   const trees = edits.map((edit) => {
-    const { path, before, after } = edit;
-    const value = path.at(-1) === 'tolerations' ? addedBy(edit) : mergePatch(before, after);
-    return nested(path.slice(edits.every(isInPod) ? prefix.length : 1), value);
+    return nested(edit.path.slice(edits.every(isInPod) ? prefix.length : 1), shownValueOf(edit));
   });
   return trees.reduce(joined, {}) as Record<string, unknown>;
 }

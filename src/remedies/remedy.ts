@@ -44,6 +44,10 @@ export interface Proposal {
   goesBack?: Change;
   /** What manages the object that the change is made to. */
   manager?: Manager;
+  /** It removes the very thing that holds the pods, where that is not the scheduler's to decide and cannot be played. */
+  isEvident?: boolean;
+  /** What the reviewers of its pull request must know, and cannot tell from the diff. */
+  forReviewers?: Phrase[];
   /** The advice asks for this change as well, so the simulation takes it as made. */
   given?: Change;
   /** What is played, for a remedy that is no `change`. */

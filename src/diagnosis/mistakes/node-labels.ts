@@ -1,6 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { labelOwner } from '../../cluster/owned-keys.js';
-import { getOrCreate, memoized, unique } from '../../common/collections.js';
+import { isPoolKey } from '../../cluster/pools.js';
+import { getOrCreate, isNonEmpty, memoized, unique } from '../../common/collections.js';
 import { nearest } from './near-miss.js';
 
 export interface Label {
@@ -29,6 +30,13 @@ const stemOf = (pool: string): string =>
     .filter((word) => HARDWARE.test(word) || !/\d|^(blue|green|new|old|next|legacy|ng|pool|)$/.test(word))
     .join('-');
 
+/** Whether a pool's name says that its nodes have hardware which others lack. */
+export const namesHardware = (pool: string): boolean =>
+  pool
+    .toLowerCase()
+    .split(/[-_.]/)
+    .some((word) => HARDWARE.test(word) || /^(gpu|tpu|arm|win(dows)?)\d*$/.test(word));
+
 /** Answers questions about the labels that nodes have, visiting the nodes once per question. */
 export class NodeLabels {
   private readonly corrections = new Map<string, Label | undefined>();
@@ -47,18 +55,25 @@ export class NodeLabels {
     return this.occurrencesOf(key).length;
   }
 
-  /** The pool that seems to have replaced one that no node is in: the only one of the same name but for a version. */
+  /**
+   * The pool that seems to have replaced one that no node is in: the only one of the same name but for a version.
+   * Another tool may run it under a key of its own, as after a move from node groups to Karpenter.
+   */
   readonly successorOf = ({ key, value }: Label): Label | undefined => {
-    const values = this.valuesOf(key);
-    if (values.includes(value) || !(labelOwner(key) === 'pool' || POOL_KEY.test(key))) return undefined;
-    const alike = values.filter((other) => stemOf(other) === stemOf(value));
+    if (this.valuesOf(key).includes(value) || !(labelOwner(key) === 'pool' || POOL_KEY.test(key))) return undefined;
+    const poolsUnder = (one: string): Label[] => this.valuesOf(one).map((pool) => ({ key: one, value: pool }));
+    const isAlike = (pool: Label): boolean => stemOf(pool.value) === stemOf(value);
     const extendsName = (long: string, short: string): boolean => stemOf(long).startsWith(`${stemOf(short)}-`);
-    const sameStart = values.filter((other) => extendsName(other, value) || extendsName(value, other));
-    const [only, ...others] = alike.length > 0 ? alike : sameStart;
-    if (only === undefined || stemOf(value) === '' || others.length > 0) return undefined;
+    const [only, ...others] =
+      [
+        poolsUnder(key).filter(isAlike),
+        poolsUnder(key).filter((pool) => extendsName(pool.value, value) || extendsName(value, pool.value)),
+        isPoolKey(key) ? [...this.allKeys()].filter(isPoolKey).sort().flatMap(poolsUnder).filter(isAlike) : [],
+      ].find(isNonEmpty) ?? [];
+    if (!only || stemOf(value) === '' || others.some((other) => other.value !== only.value)) return undefined;
     // A pod that asks for a later generation than exists is ahead of the cluster, and not behind it.
-    const isOlder = /\d/.test(value) && only.localeCompare(value, 'en', { numeric: true }) < 0;
-    return isOlder ? undefined : { key, value: only };
+    const areNumbered = /\d/.test(value) && /\d/.test(only.value);
+    return areNumbered && only.value.localeCompare(value, 'en', { numeric: true }) < 0 ? undefined : only;
   };
 
   /** The label on some node that this one, which no node has, looks like a typo of. */

@@ -1,6 +1,5 @@
 import type { Pod } from '../../cluster/model/pod.js';
 import { subjectKey, type Subject } from '../../cluster/model/workload.js';
-import { formatAmount } from '../../cluster/quantity.js';
 import { nodesIn, runbookChange } from '../../cluster/runbook-change.js';
 import { unique } from '../../common/collections.js';
 import type { Work } from '../../common/work.js';
@@ -11,12 +10,11 @@ import type { Room } from '../../forecast/forecast.js';
 import { phrase } from '../../i18n/phrase.js';
 import { nodeCountOf } from '../../simulation/node-plan.js';
 import type { PlanContext, WorkloadContext } from '../context.js';
-import { raising } from '../instructions.js';
 import { play } from '../play.js';
 import type { RemedyKind } from '../ranking.js';
 import type { Advice, Outcome, Remedy } from '../remedy.js';
-import { adviceOnNewNodes, newNodesOf, newNodesPhrase } from './add-nodes.js';
-import { newValuesOf } from './quota.js';
+import { adviceOnNewNodes } from './add-nodes.js';
+import { karpenterLimitRemedy } from './pool-limit.js';
 
 /** The waiting pods of the other workloads that are told of in the same message. */
 export function podsAlongWith({
@@ -48,29 +46,6 @@ function withRunbook(remedy: Remedy, { additions }: Room, { policy, cluster }: P
   return runbook && isClear
     ? { ...remedy, change: runbookChange(runbook.name, growths), risk: 'high', isPatchable: true }
     : remedy;
-}
-
-/** Karpenter counts its nodes' whole capacity against a limit, and launches none that would pass it. */
-function karpenterLimitRemedy(name: string, { additions }: Room, context: WorkloadContext): Remedy | undefined {
-  const pool = context.cluster.nodePools.get(name);
-  const edits = [...(pool?.limits ?? [])].flatMap(([resource, limit]) => {
-    const needed = additions.reduce(
-      (sum, { template: { node }, count }) =>
-        sum + BigInt(count) * (resource === 'nodes' ? 1n : (node.capacity.get(resource) ?? 0n)),
-      pool!.used.get(resource) ?? 0n,
-    );
-    const before = pool!.writtenLimits[resource];
-    return needed > limit ? { path: ['spec', 'limits', resource], before, after: formatAmount(resource, needed) } : [];
-  });
-  if (!pool || edits.length === 0) return undefined;
-  const change = { target: { kind: 'NodePool', name }, edits };
-  const addNodes = newNodesOf(additions);
-  const says = phrase('advice.raise-limit', {
-    pool: name,
-    values: newValuesOf(change),
-    nodes: addNodes.map(newNodesPhrase),
-  });
-  return raising('scale-up', { says: [says], addNodes }, change, pool.manager, context);
 }
 
 /** The count follows only this message's rollouts. Those of other workloads may go on too, and take some of the nodes. */
@@ -106,7 +81,7 @@ export function* growPools(counted: Room, context: PlanContext): Work<Remedy | u
   if (scaleUp?.leads && scaleUp.state === 'limit') {
     const raised =
       scaleUp.controller === 'karpenter'
-        ? karpenterLimitRemedy(additions[0]!.template.pool!, plan, context)
+        ? yield* karpenterLimitRemedy(additions[0]!.template.pool!, plan, podsAlongWith(context), context)
         : withRunbook(adding('scale-up', adviceOnNewNodes(plan, 'maximum', cluster, remarks)), plan, context);
     // The advice on the autoscaler says to raise the limit too, but not how far.
     return raised && { ...raised, outcome, addsNodes: true, supersedes: ['scale-up'] };

@@ -1,4 +1,4 @@
-import type { Change } from '../../cluster/change.js';
+import { changeKey, type Change } from '../../cluster/change.js';
 import { sees, type Cluster } from '../../cluster/cluster.js';
 import type { Manager, Pod } from '../../cluster/model/pod.js';
 import type { Workload } from '../../cluster/model/workload.js';
@@ -15,6 +15,7 @@ import type { WorkloadContext } from '../context.js';
 import { raising } from '../instructions.js';
 import { play } from '../play.js';
 import type { Remedy } from '../remedy.js';
+import { headroomSentences, peakOf } from './headroom.js';
 
 /** More than anyone raises a quota for in one go. */
 const MOST_SIMULATED = 5_000;
@@ -25,10 +26,13 @@ export interface Shortfall {
   missing: number;
   /** The pods that they replace. */
   old: readonly Pod[];
+  /** How many such pods there must be room for later, once the old ones have gone. */
+  later?: number;
 }
 
 /** How much more is in use at the most, and at the end. In a rollout an old pod goes only after each new one has come. */
-function growthOf(key: string, { model, missing, old }: Shortfall, cluster: Cluster): { peak: bigint; end: bigint } {
+function growthOf(key: string, shortfall: Shortfall, cluster: Cluster): { peak: bigint; end: bigint } {
+  const { model, missing, old, later = 0 } = shortfall;
   const each = podUsage(model.spec).get(key) ?? 0n;
   // A blue-green or routed Rollout keeps its old pods meanwhile.
   const leaving = workloadOf(cluster, subjectOf(cluster, model))?.rollout?.canary?.isRouted ? [] : old;
@@ -38,7 +42,9 @@ function growthOf(key: string, { model, missing, old }: Shortfall, cluster: Clus
     if (end > peak) peak = end;
     end -= (leaving[made] && podUsage(leaving[made]!.spec).get(key)) ?? 0n;
   }
-  return { peak, end: end > 0n ? end : 0n };
+  const ofOld = old.reduce((sum, { spec }) => sum + (podUsage(spec).get(key) ?? 0n), 0n);
+  const atPeak = BigInt(later) * each - ofOld;
+  return { peak: atPeak > peak ? atPeak : peak, end: end > 0n ? end : 0n };
 }
 
 /** Rollouts can take turns with what they need only in passing, so that is counted once. */
@@ -90,14 +96,24 @@ export function* quotaRemedies(maker: Workload, context: WorkloadContext): Work<
   if (missing <= 0 || missing > MOST_SIMULATED) return [];
   const template = { ...workload.template, spec: deriveSpec(withLearnedMutations(workload, workload, cluster).source) };
   const [model] = newPodsOf({ ...workload, template }, [workload.name], cluster, now);
-  const changes = quotaChanges({ model: model!, missing, old }, cluster);
+  const shortfall = { model: model!, missing, old };
+  const peak = peakOf(workload, cluster);
+  // At its peak, the workload has that many pods of the new template in place of all that it has now.
+  const later = peak && quotaChanges({ ...shortfall, later: peak.pods - (pods.length - old.length) }, cluster);
+  const changes = quotaChanges(shortfall, cluster).map(({ change, manager, says }) => {
+    const roomy = later?.find((one) => one.change.target.name === change.target.name)?.change;
+    if (!roomy || changeKey(roomy) === changeKey(change)) return { change, manager, says: [says] };
+    const raise = phrase('advice.raise-quota-with-room', { quota: change.target.name, values: newValuesOf(roomy) });
+    return { change: roomy, manager, says: [raise, ...headroomSentences(peak!, newValuesOf(change))] };
+  });
   // A CronJob's pods are made by its Job, which is played by itself.
   const subject = { namespace: workload.namespace, kind: workload.kind, name: workload.name };
   const played = workload.kind === origin.subject.kind ? workload : { ...workload, desired: missing };
   const own = { ...context, workload: played, origin: { ...origin, subject } };
   const outcome = changes.length === 1 ? yield* play([{ change: changes[0]!.change }], own) : undefined;
   return changes.map(({ change, manager, says }) => ({
-    ...raising('raise-quota', { says: [says] }, change, manager, context),
+    ...raising('raise-quota', { says }, change, manager, context),
+    forReviewers: says.slice(1),
     outcome,
   }));
 }

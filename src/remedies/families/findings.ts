@@ -15,6 +15,7 @@ import type { WorkloadContext } from '../context.js';
 import { describeNode, kubectl } from '../kubectl.js';
 import { suggest, type Advice, type Proposal } from '../remedy.js';
 import { imageAdvice, PULL_SECRET } from './images.js';
+import { selectPlatform } from './platform.js';
 import { adviceOnClause, settlingAdvice, settlingCommand } from './reported.js';
 import { unblockRollout } from './rollout.js';
 import { adviceOnInit, adviceOnStartUp } from './start-up.js';
@@ -83,7 +84,9 @@ export function adviceOnFinding(context: WorkloadContext): Proposal[] {
   const wrongUnit = pod.nodeName && wrongUnitsIn(source, cluster).find(isTinyLimit);
   if (wrongUnit) return [unitCorrection(wrongUnit, context)];
   const holder = /^(attach-failed|volume-in-use)$/.test(finding.cause) && diskHolderOf(pod, cluster)?.holder;
-  if (holder && isPredecessor(cluster, holder, pod)) return [unblockRollout(context, 'impossible')];
+  // With more replicas, others may hold the disk too, so stopping one first is not sure to free it.
+  if (holder && isPredecessor(cluster, holder, pod))
+    return [{ ...unblockRollout(context, 'impossible'), isEvident: context.workload?.desired === 1 }];
   if (holder && findings.some(({ cause }) => cause === 'volume-in-use'))
     return [suggest('next-step', phrase('advice.disk-held', { holder, node: holder.nodeName! }))];
   if (
@@ -93,7 +96,9 @@ export function adviceOnFinding(context: WorkloadContext): Proposal[] {
   )
     return [usePullSecret(finding, pod, context)];
   const parts = stepsFor(finding, pod);
-  return parts.length > 0 ? [{ kind: 'next-step', parts }] : [];
+  const isForOtherPlatform = finding.kind === 'image' && finding.problem === 'platform';
+  const selectors = isForOtherPlatform ? selectPlatform(finding.image, pod, context) : [];
+  return parts.length > 0 ? [...selectors, { kind: 'next-step', parts }] : [];
 }
 
 function whereToLook({ cause, topic, workload }: FindingOf<'not-created'>, subject: Subject): Proposal {

@@ -35,7 +35,7 @@ export function unblockRollout(context: WorkloadContext, proof: Proposal['proof'
   if (passing && edits.length === 0) return passing;
   const says = [phrase('advice.stop-old-first'), ...(workload?.desired === 1 ? [phrase('advice.only-replica')] : [])];
   const change = { target: { kind, namespace, name }, edits };
-  return { kind: 'unblock-rollout', parts: [{ says }], change, proof, passing, otherwise: passing };
+  return { kind: 'unblock-rollout', parts: [{ says }], change, proof, passing, otherwise: passing, forReviewers: says };
 }
 
 /** For pods of an earlier template than the workload's, whose successors would fit. */

@@ -133,3 +133,21 @@ export const correctSelector =
       affinity: { ...source.affinity, nodeAffinity: { ...nodeAffinity, [REQUIRED]: { nodeSelectorTerms } } },
     };
   };
+
+/** A term that is left with no requirement allows every node, and then so does the whole rule. */
+export const dropSelector =
+  (key: string): Edit =>
+  (source) => {
+    const { [key]: selected, ...others } = source.nodeSelector ?? {};
+    if (selected !== undefined) return { ...source, nodeSelector: others };
+    const { [REQUIRED]: required, ...soft } = source.affinity?.nodeAffinity ?? {};
+    if (!required) return source;
+    const nodeSelectorTerms = required.nodeSelectorTerms.map((term) => ({
+      ...term,
+      matchExpressions: term.matchExpressions?.filter((one) => one.key !== key),
+    }));
+    const isLeft = nodeSelectorTerms.every((term) => term.matchExpressions?.length || term.matchFields?.length);
+    const rest = isLeft ? { ...soft, [REQUIRED]: { nodeSelectorTerms } } : soft;
+    const { nodeAffinity: _dropped, ...ofPods } = source.affinity!;
+    return { ...source, affinity: Object.keys(rest).length > 0 ? { ...ofPods, nodeAffinity: rest } : ofPods };
+  };

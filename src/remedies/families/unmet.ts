@@ -1,5 +1,6 @@
-import { formatRequirement } from '../../cluster/model/selectors.js';
+import { formatRequirement, type Requirement } from '../../cluster/model/selectors.js';
 import { labelOwner } from '../../cluster/owned-keys.js';
+import { isPoolKey } from '../../cluster/pools.js';
 import { isOnePerNode } from '../../cluster/workload-traits.js';
 import { unique } from '../../common/collections.js';
 import { amountOf } from '../../diagnosis/amounts.js';
@@ -11,14 +12,22 @@ import { addedSelectorsInTheWay, selectorValues } from '../../diagnosis/evidence
 import { largestAllocatable } from '../../diagnosis/evidence/resources.js';
 import { conflictValues, volumeConflict } from '../../diagnosis/evidence/volume-conflict.js';
 import { nearest } from '../../diagnosis/mistakes/near-miss.js';
-import { isRuntimeLabel } from '../../diagnosis/mistakes/node-labels.js';
+import { isRuntimeLabel, namesHardware, NodeLabels } from '../../diagnosis/mistakes/node-labels.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { Blocker, BlockerOf } from '../../scheduler/blocker.js';
 import type { PlanContext } from '../context.js';
 import { kubectl } from '../kubectl.js';
 import { suggest, type Proposal } from '../remedy.js';
 import { recreateVolume } from './storage.js';
-import { correctSelector, editing, preferNodes } from './template-edits.js';
+import { correctSelector, dropSelector, editing, preferNodes } from './template-edits.js';
+
+/** Whether it selects only pools that have no node, that no autoscaler could fill, and that others could stand in for. */
+function selectsGonePool({ key, operator, values }: Requirement, { cluster, diagnosis, pod }: PlanContext): boolean {
+  const mayGrow = diagnosis.scaleUp && !['no-match', 'declined'].includes(diagnosis.scaleUp.state);
+  if (operator !== 'In' || !isPoolKey(key) || mayGrow || isOnePerNode(pod.owner)) return false;
+  const present = [...new NodeLabels(cluster).valuesOf(key), ...cluster.nodePools.keys()];
+  return !values.some((value) => present.includes(value) || namesHardware(value) || isRuntimeLabel({ key, value }));
+}
 
 function onSelector(blocker: BlockerOf<'node-selector'>, context: PlanContext): Proposal[] {
   const { pod, cluster } = context;
@@ -38,7 +47,15 @@ function onSelector(blocker: BlockerOf<'node-selector'>, context: PlanContext): 
   if (successor) {
     const { typed, correction } = successor;
     const says = phrase('advice.pool-successor', { label: `${correction.key}=${correction.value}` });
-    return [editing('correct', says, correctSelector(typed, correction), context), restore];
+    return [
+      { ...editing('correct', says, correctSelector(typed, correction), context), forReviewers: [says] },
+      restore,
+    ];
+  }
+  const gone = blocker.unmet.find((requirement) => selectsGonePool(requirement, context));
+  if (gone) {
+    const says = phrase('advice.drop-pool', { label: formatRequirement(gone) });
+    return [restore, { ...editing('loosen', says, dropSelector(gone.key), context), forReviewers: [says] }];
   }
   const named = namedNode(blocker.unmet);
   if (named)
