@@ -16,6 +16,7 @@ import type {
   VolumeAttachment,
 } from './model/storage.js';
 import type { Namespace, PodAutoscaler, Workload } from './model/workload.js';
+import type { Operated } from './operators.js';
 import { PodIndex } from './pod-index.js';
 import { EventIndex, QueuedWorkIndex } from './subject-index.js';
 import { WORKLOAD_KINDS, type WorkloadKind } from './workload-traits.js';
@@ -53,6 +54,11 @@ const emptyStores = () => ({
   localQueues: new Map<string, LocalQueue>(),
   podGroups: new Map<string, PodGroup>(),
   volcanoQueues: new Map<string, VolcanoQueue>(),
+  prometheuses: new Map<string, Operated>(),
+  alertmanagers: new Map<string, Operated>(),
+  postgresClusters: new Map<string, Operated>(),
+  kafkaNodePools: new Map<string, Operated>(),
+  kafkas: new Map<string, Operated>(),
   applications: new Map<string, Cached<Application>>(),
   kustomizations: new Map<string, Cached<Kustomization>>(),
   helmReleases: new Map<string, Cached<HelmRelease>>(),

@@ -22,6 +22,7 @@ import {
   pruneStorageClass,
   pruneVolume,
 } from './model/storage.js';
+import { pruneOperated } from './operators.js';
 import { pruneArgoRollout } from './prune/argo-rollout.js';
 import { nameOf, placeOf } from './prune/common.js';
 import { pruneEvent, ROUTINE_REASONS } from './prune/event.js';
@@ -79,6 +80,8 @@ const DRA = { isOptional: true, versions: ['v1', 'v1beta2', 'v1beta1'] };
 const KARPENTER = { isOptional: true, versions: ['v1'] };
 const KUEUE = { isOptional: true, versions: ['v1beta2', 'v1beta1'] };
 const VOLCANO = { isOptional: true, versions: ['v1beta1'] };
+const OPERATOR = { isOptional: true, versions: ['v1'] };
+const STRIMZI = { isOptional: true, versions: ['v1', 'v1beta2'] };
 const ARGO = { isOptional: true, versions: ['v1alpha1'] };
 const FLUX = { isOptional: true, versions: ['v1', 'v1beta2'] };
 const FLUX_HELM = { isOptional: true, versions: ['v2', 'v2beta2', 'v2beta1'] };
@@ -143,6 +146,26 @@ export const READ_KINDS = {
   LocalQueue: namespaced('kueue.x-k8s.io/v1beta2/localqueues', (c) => c.localQueues, pruneLocalQueue, KUEUE),
   PodGroup: namespaced('scheduling.volcano.sh/v1beta1/podgroups', (c) => c.podGroups, prunePodGroup, VOLCANO),
   Queue: clusterWide('scheduling.volcano.sh/v1beta1/queues', (c) => c.volcanoQueues, pruneVolcanoQueue, VOLCANO),
+  Prometheus: namespaced(
+    'monitoring.coreos.com/v1/prometheuses',
+    (c) => c.prometheuses,
+    pruneOperated('Prometheus'),
+    OPERATOR,
+  ),
+  Alertmanager: namespaced(
+    'monitoring.coreos.com/v1/alertmanagers',
+    (c) => c.alertmanagers,
+    pruneOperated('Alertmanager'),
+    OPERATOR,
+  ),
+  Cluster: namespaced('postgresql.cnpg.io/v1/clusters', (c) => c.postgresClusters, pruneOperated('Cluster'), OPERATOR),
+  KafkaNodePool: namespaced(
+    'kafka.strimzi.io/v1/kafkanodepools',
+    (c) => c.kafkaNodePools,
+    pruneOperated('KafkaNodePool'),
+    STRIMZI,
+  ),
+  Kafka: namespaced('kafka.strimzi.io/v1/kafkas', (c) => c.kafkas, pruneOperated('Kafka'), STRIMZI),
   Application: namespaced('argoproj.io/v1alpha1/applications', (c) => c.applications, pruneApplication, ARGO),
   Kustomization: namespaced(
     'kustomize.toolkit.fluxcd.io/v1/kustomizations',

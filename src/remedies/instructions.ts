@@ -3,8 +3,10 @@ import { differences } from '../cluster/compare.js';
 import { falseDeployerOf, gitSourceOf } from '../cluster/git-source.js';
 import type { Manager, Pod } from '../cluster/model/pod.js';
 import type { Subject } from '../cluster/model/workload.js';
+import { changeAtOperator } from '../cluster/operators.js';
 import { nested, operationsFor } from '../cluster/patch.js';
 import { isBelowPartition, keepsStuckPods } from '../cluster/rollouts.js';
+import { workloadOf } from '../cluster/subjects.js';
 import { changesTemplate, outlineOf } from '../cluster/template-change.js';
 import { podSpecPath, workloadTraits } from '../cluster/workload-traits.js';
 import { groupBy } from '../common/collections.js';
@@ -69,23 +71,23 @@ function joined(a: unknown, b: unknown): unknown {
 const patchOf = ({ edits }: Change): unknown =>
   edits.map(({ path, before, after }) => nested(path, mergePatch(before, after))).reduce(joined, {});
 
-/** YAML cannot show that a key goes, so a rule that loses one and gains none is shown as it must be left. */
-function shownValueOf(edit: FieldEdit): unknown {
-  const { path, before, after } = edit;
-  if (path.at(-1) === 'tolerations') return addedBy(edit);
-  const isRule = /^(nodeSelector|(node)?affinity)$/i.test(path.at(-1)!);
-  const onlyLoses = isRule && differences(after, before, true).next().done;
-  return onlyLoses ? (after ?? {}) : mergePatch(before, after);
-}
-
 /** What to put in a manifest: only what is new, from the pod's spec down or else the workload's. */
 function manifestOf({ target, edits }: Change): Record<string, unknown> {
   const prefix = podSpecPath(target.kind);
   const isInPod = ({ path }: FieldEdit): boolean => prefix.every((name, at) => path[at] === name);
   const trees = edits.map((edit) => {
-    return nested(edit.path.slice(edits.every(isInPod) ? prefix.length : 1), shownValueOf(edit));
+    const { path, before, after } = edit;
+    const value = path.at(-1) === 'tolerations' ? addedBy(edit) : mergePatch(before, after);
+    return nested(path.slice(edits.every(isInPod) ? prefix.length : 1), value);
   });
   return trees.reduce(joined, {}) as Record<string, unknown>;
+}
+
+/** YAML cannot show that a key goes, so a change that only drops a selector has none. */
+function yamlOf(change: Change): string | undefined {
+  const onlyDrops = ({ path, before, after }: FieldEdit): boolean =>
+    /selector|affinity/i.test(path.at(-1)!) && differences(after, before, true).next().done === true;
+  return change.edits.every(onlyDrops) ? undefined : toYaml(manifestOf(change));
 }
 
 /** Only a strategic patch finds a container by its name. A custom resource takes none, so it gets a JSON patch. */
@@ -140,7 +142,7 @@ function instructionsFor(change: Change, context: WorkloadContext): Advice {
   const { workload, origin, replicas } = context;
   const [pod] = replicas;
   const { subject, manager, isUnseen } = origin;
-  const yaml = toYaml(manifestOf(change));
+  const yaml = yamlOf(change);
   if (workload?.isDraft) return { says: [], yaml };
   if (manager) {
     // A patch is not offered, as the manager would revert it or its next upgrade would fail with a conflict.
@@ -169,6 +171,40 @@ export function withInstructions(advice: Advice, change: Change, context: Worklo
       phrase('advice.template-from', { workload: change.target.name, kind: { plain: source.kind }, name: source.name }),
     );
   return { ...advice, ...instructions, says: [...advice.says, ...instructions.says] };
+}
+
+type Worded = Pick<Remedy, 'written' | 'manager' | 'forReviewers'> & { advice: Advice };
+
+/** For pods whose template an operator makes from a field of its own object. */
+function atOperator(advice: Advice, change: Change, context: WorkloadContext): Worded | undefined {
+  const { cluster, origin, replicas } = context;
+  const [owner, pod] = [origin.manager, replicas[0]];
+  const found =
+    owner?.tool === 'operator' && pod && changesTemplate(change) && changeAtOperator(change, pod, owner, cluster);
+  if (!found) return undefined;
+  const { change: written, manager } = found;
+  const { kind, name } = written.target;
+  const fields = written.edits.map(({ path }) => path.join('.'));
+  const notRendered = phrase('advice.operator-not-rendered');
+  const says = [...advice.says, phrase('advice.operator-field', { kind: { plain: kind }, name, fields })];
+  const own = { ...advice, says, caveats: [notRendered, ...(advice.caveats ?? [])], yaml: yamlOf(written) };
+  const subject = { namespace: origin.subject.namespace, kind, name };
+  const sourced = atSource(own, { ...context, origin: { subject, manager, isUnseen: false } });
+  return { advice: withDeletion(sourced, context), written, manager, forReviewers: [notRendered] };
+}
+
+/** Finds the object in which a change to a workload is written, and adds to the advice how to make it there. */
+export function whereWritten(advice: Advice, change: Change, context: WorkloadContext): Worded {
+  const { cluster, workload, origin } = context;
+  const source = workload?.templateFrom && workloadOf(cluster, workload.templateFrom);
+  // A pull request edits one object, so a Rollout's strategy cannot go with the template of another.
+  if (source && change.edits.every((edit) => changesTemplate({ ...change, edits: [edit] }))) {
+    const { kind, namespace, name, manager } = source;
+    const written = { ...change, target: { kind, namespace, name } };
+    return { advice: withInstructions(advice, change, context), written, manager };
+  }
+  const operated = atOperator(advice, change, context);
+  return operated ?? { advice: withInstructions(advice, change, context), manager: origin.manager };
 }
 
 /** Raises a limit. Its object is not the workload, so it may have another manager. */

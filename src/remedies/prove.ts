@@ -6,7 +6,7 @@ import { changesTemplate } from '../cluster/template-change.js';
 import type { Work } from '../common/work.js';
 import type { WorkloadContext } from './context.js';
 import { riskOf } from './hazards.js';
-import { keptStuckPods, withInstructions } from './instructions.js';
+import { keptStuckPods, whereWritten } from './instructions.js';
 import { play } from './play.js';
 import { positionOf } from './ranking.js';
 import type { Outcome, Proposal, Remedy } from './remedy.js';
@@ -77,11 +77,12 @@ export function* proveRemedy(proposal: Proposal, context: WorkloadContext): Work
   // A restart counts when a click causes it. In the owner's own hands it is an ordinary deploy.
   const risk =
     patchable || proposal.kind === 'toleration' ? riskOf(hazards, patchable ? outcome?.restarts : 0) : undefined;
-  const worded = parts.with(-1, withInstructions(parts.at(-1)!, change, context));
-  const { manager } = context.origin;
+  const { advice, written, manager, forReviewers = [] } = whereWritten(parts.at(-1)!, change, context);
   return {
     ...proposal,
-    parts: [...worded, ...after],
+    parts: [...parts.with(-1, advice), ...after],
+    written,
+    forReviewers: [...(proposal.forReviewers ?? []), ...forReviewers],
     needsOldPodStopped: unblocking !== undefined,
     outcome,
     hazards,

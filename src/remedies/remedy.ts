@@ -42,7 +42,9 @@ export interface Proposal {
   change?: Change;
   /** It goes back to the revision that still runs. Only a pull request can make this change. */
   goesBack?: Change;
-  /** What manages the object that the change is made to. */
+  /** The change as it is written, where the pods' template comes from another object than their workload. */
+  written?: Change;
+  /** What manages the object that the change is written in. */
   manager?: Manager;
   /** It removes the very thing that holds the pods, where that is not the scheduler's to decide and cannot be played. */
   isEvident?: boolean;
@@ -152,6 +154,10 @@ export interface Remedy extends Proposal {
 
 /** A remedy that can have a button. */
 export type Fix = Remedy & Required<Pick<Remedy, 'change' | 'outcome' | 'risk'>>;
+
+/** The change that an offer of the remedy holds. */
+export const offeredChange = ({ written, change, goesBack }: Remedy): Change | undefined =>
+  written ?? change ?? goesBack;
 
 export const isFix = (remedy: Remedy): remedy is Fix => remedy.isPatchable === true;
 

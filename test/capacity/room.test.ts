@@ -117,7 +117,16 @@ describe('new nodes', () => {
     expect(text).not.toMatch(/aws eks/);
   });
 
-  test("need Karpenter's limit raised by their capacity", () => {
+  test.each([
+    [3, '12', /to cpu: 12, so that/],
+    [8, '24', /to cpu: 24\..* maximum of 8 replicas, and .* The least that would do for now is cpu: 12\./],
+  ])("need Karpenter's limit raised by their capacity, for up to %i replicas", (maxReplicas, cpu, sentence) => {
+    const scaler = {
+      apiVersion: 'autoscaling/v2',
+      kind: 'HorizontalPodAutoscaler',
+      metadata: { name: 'app' },
+      spec: { scaleTargetRef: { kind: 'Deployment', name: 'app' }, maxReplicas },
+    };
     const said = event(
       'app-0',
       'FailedScheduling',
@@ -134,8 +143,10 @@ describe('new nodes', () => {
       ...waiting(3),
       limited,
       said,
+      scaler,
     ]);
-    expect(text).toContain(`kubectl patch nodepool default --type=merge -p '{"spec":{"limits":{"cpu":"12"}}}'`);
+    expect(text).toContain(`kubectl patch nodepool default --type=merge -p '{"spec":{"limits":{"cpu":"${cpu}"}}}'`);
+    expect(text).toMatch(sentence);
   });
 
   test('have a button only within what the runbook may do', () => {
@@ -155,7 +166,7 @@ describe('new nodes', () => {
   });
 });
 
-test('a quota is raised by just what the missing pods need', () => {
+test('a quota is raised by what the missing pods and a rollout need', () => {
   const quota = {
     apiVersion: 'v1',
     kind: 'ResourceQuota',
@@ -172,8 +183,9 @@ test('a quota is raised by just what the missing pods need', () => {
   const { text } = explained([...pool(EKS), quota, app, { ...replicaSet, status }, first]);
   expect(text).toMatch(/Raise the quota · schedules 2 of 2 pods/);
   expect(text).toContain(
-    `kubectl -n default patch resourcequota team --type=merge -p '{"spec":{"hard":{"requests.cpu":"3"}}}'`,
+    `kubectl -n default patch resourcequota team --type=merge -p '{"spec":{"hard":{"requests.cpu":"4"}}}'`,
   );
+  expect(text).toContain('The least that would do for now is requests.cpu: 3.');
 });
 
 describe('moving a pod', () => {

@@ -56,7 +56,7 @@ test('a quota that Git manages is raised there', async () => {
     input: JSON.stringify({ kind: 'List', items }),
   });
   await checkout.remove();
-  expect(stdout).toMatch(/Argo CD manages team[^]*\+ {4}requests\.cpu: '3'/);
+  expect(stdout).toMatch(/Argo CD manages team[^]*\+ {4}requests\.cpu: '4'/);
   expect(stdout).not.toMatch(/kubectl.* patch/);
 });
 

@@ -24,13 +24,13 @@ describeWithServers('limits that stand in the way', (servers) => {
       return found;
     });
 
-  test('a raised quota lets every pod in, and is then used to the full', async () => {
+  test('a raised quota lets every pod in, and leaves room for one more', async () => {
     await lab.given([node('a'), QUOTA, api]);
     await lab.cluster.shell((await adviceOf('raise-quota')).command);
     await eventually(async () => expect((await lab.nodesOf('api')).filter(Boolean)).toHaveLength(3), {
       timeoutMs: 60_000,
     });
-    expect(await lab.cluster.kubectl('get', 'quota', 'team', '-o', 'jsonpath={.spec.hard.requests\\.cpu}')).toBe('3');
+    expect(await lab.cluster.kubectl('get', 'quota', 'team', '-o', 'jsonpath={.spec.hard.requests\\.cpu}')).toBe('4');
   });
 
   test('a NodePool’s raised limit is taken by the API server', async () => {

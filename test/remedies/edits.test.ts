@@ -31,8 +31,8 @@ describe('a selector for a pool that is gone', () => {
     expect(proposed(selecting(selector, labels))).toEqual(after.map((nodeSelector) => ({ nodeSelector })));
   });
 
-  test('is shown as it must be left', () => {
-    expect(explained(selecting({ [GROUP]: 'batch' }, { [GROUP]: 'general' })).text).toContain('nodeSelector: {}');
+  test('is dropped in words, with no empty YAML', () => {
+    expect(explained(selecting({ [GROUP]: 'batch' }, { [GROUP]: 'general' })).text).toMatch(/stop selecting it[^{]*$/);
   });
 
   test('stays if its NodePool only has no nodes', () => {
@@ -108,7 +108,10 @@ describe('a quota that lets in three of four pods', () => {
   });
   const refused = workload('ReplicaSet', 'app-new', { replicas: 4, requests });
   Object.assign(refused.metadata, ownedBy('Deployment', 'app'));
-  refused.status = { replicas: 3, conditions: [{ type: 'ReplicaFailure', status: 'True', message }] };
+  refused.status = {
+    replicas: 3,
+    conditions: [{ type: 'ReplicaFailure', status: 'True', reason: 'FailedCreate', message }],
+  };
 
   test.each([
     [{ type: 'Recreate' }, [], '4', /requests.cpu: 4, which is just enough/],

@@ -27,7 +27,10 @@ test.each([
   [{ ...INSTANCE, managedFields: [{ manager: 'argocd-controller' }] }, /application prod/],
   [{ ...HELM, labels: flux('helm') }, /HelmRelease flux-system\/apps.*spec.values[^]*not its values/],
   [{ labels: flux('kustomize') }, /Kustomization flux-system\/apps/],
-  [{ ...HELM, ...ownedBy('Prometheus', 'main', 'monitoring.coreos.com/v1') }, /The Prometheus resource main manages/],
+  [
+    { ...HELM, ...ownedBy('Prometheus', 'main', 'monitoring.coreos.com/v1') },
+    /the Prometheus main, .* spec.tolerations/,
+  ],
   [
     {
       annotations: {

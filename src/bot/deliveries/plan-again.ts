@@ -5,7 +5,7 @@ import { BUDGETS, within, type Work } from '../../common/work.js';
 import { findStuck, leadPod } from '../../diagnosis/stuck.js';
 import { Examination } from '../../queries/explain.js';
 import type { Inquiry } from '../../queries/inquiry.js';
-import type { Remedy } from '../../remedies/remedy.js';
+import { offeredChange, type Remedy } from '../../remedies/remedy.js';
 import type { Offer } from '../../store/offer.js';
 
 /** An offer's remedy, as it was planned again after the click. */
@@ -35,9 +35,7 @@ export function* planAgain(
   // A plan that is over its budget has no remedies, which says nothing of whether this one still holds.
   const withinBudget = yield* within(inquiry.budget ?? BUDGETS.terminal, planning);
   const { remedies } = withinBudget ?? (yield* planning);
-  const remedy = remedies.find(
-    (one) => accepts(one) && changeKey(one.change ?? one.goesBack!) === changeKey(offer.change),
-  );
+  const remedy = remedies.find((one) => accepts(one) && changeKey(offeredChange(one)!) === changeKey(offer.change));
   if (remedy) return { examination, remedy, pods };
   return withinBudget ? 'other-remedy' : 'over-budget';
 }

@@ -2,7 +2,7 @@ import { changeKey, targetKey } from '../../cluster/change.js';
 import { hashOf } from '../../common/ids.js';
 import type { Person } from '../../queue/request.js';
 import { riskOf } from '../../remedies/hazards.js';
-import type { Remedy } from '../../remedies/remedy.js';
+import { offeredChange, type Remedy } from '../../remedies/remedy.js';
 import type { ShownOffer } from '../../slack/views/detail.js';
 import type { ShownPullRequestOffer } from '../../slack/views/git-offer.js';
 import type { PullRequestOffer } from '../../store/offer.js';
@@ -32,7 +32,7 @@ export async function offerPullRequest(
   remedy: Remedy,
 ): Promise<Omit<OfferGroup, 'partId'> | undefined> {
   if (bot.rules.pullRequests.forges.length === 0) return undefined;
-  const change = remedy.change ?? remedy.goesBack!;
+  const change = offeredChange(remedy)!;
   const id = hashOf([thread.id, changeKey(change)]);
   const earlier = await bot.store.pullRequestOffers.get(id);
   const offer: PullRequestOffer = {
@@ -48,7 +48,7 @@ export async function offerPullRequest(
     change,
     risk: remedy.risk ?? riskOf(remedy.hazards),
     // A quota or a node pool is not the namespace's own to change.
-    namespaces: targetKey(change.target) === targetKey(subject) ? [subject.namespace] : [],
+    namespaces: remedy.written || targetKey(change.target) === targetKey(subject) ? [subject.namespace] : [],
   };
   await bot.store.offers.set(id, askedBy ? await checkedAgain(bot, offer, askedBy) : offer);
   return { key: id, offers: [{ id }] };
