@@ -66,6 +66,7 @@ describe('an image for another platform', () => {
       ...replica('new', 'stuck', { nodeName: failing, status }),
       ...running.flatMap((nodeName) => replica('new', nodeName, { nodeName, status: READY })),
     ];
+    expect(explained(objects).headline).toContain(`Its node is ${failing}.`);
     expect(proposed(objects)).toEqual(arch ? [{ nodeSelector: { [ARCH]: arch } }] : []);
   });
 });

@@ -1,5 +1,5 @@
 import { sees, type Cluster } from '../../cluster/cluster.js';
-import { isDown } from '../../cluster/model/node.js';
+import { isDown, type Node } from '../../cluster/model/node.js';
 import { hasWaitingError, type Pod } from '../../cluster/model/pod.js';
 import { isPredecessor, podsIn } from '../../cluster/rollouts.js';
 import { isNonEmpty, type NonEmpty } from '../../common/collections.js';
@@ -45,6 +45,12 @@ function diskLead(findings: readonly Finding[], pod: Pod, cluster: Cluster): Phr
   });
 }
 
+function platformNotes(finding: Finding, node: Node | undefined): Phrase[] {
+  const platform = ['os', 'arch'].flatMap((key) => node?.labels.get(`kubernetes.io/${key}`) ?? []).join('/');
+  const isMissing = finding.kind === 'image' && finding.problem === 'platform';
+  return isMissing && platform ? [phrase('note.node-platform', { platform })] : [];
+}
+
 /** Why a pod that has a node is still Pending. Its FailedScheduling events are history and play no part. */
 export function explainScheduled(pod: Pod, nodeName: string, cluster: Cluster): StageFindings {
   const events = cluster.events.aboutPod(pod);
@@ -83,6 +89,7 @@ export function explainScheduled(pod: Pod, nodeName: string, cluster: Cluster): 
     lead: diskLead(findings, pod, cluster),
     highlights: [
       ...notesOn(first, pod),
+      ...platformNotes(first, node),
       ...wrongUnitsIn(pod.spec.source, cluster).filter(isTinyLimit).map(wrongUnitNote),
     ],
     notes: [
