@@ -10,7 +10,7 @@ describeWithServers('the life of a pull request', (servers) => {
   const lastWhisper = () => textOf(rig.slack.privateMessages().at(-1)!);
 
   /** A Deployment whose selector has a typo, with a node that only it wants. */
-  async function managed(source?: 'flux-overlay', pullRequests = {}) {
+  async function managed(source?: 'flux-overlay' | 'values-file', pullRequests = {}) {
     const forge = await rig.addForge(pullRequests);
     rig.cluster.put(node('web', { labels: { web: 'ssd' } }));
     const web = deployment('web', { replicas: 2, nodeSelector: { web: 'sdd' } });
@@ -30,6 +30,17 @@ describeWithServers('the life of a pull request', (servers) => {
     await rig.pass(600 * SECOND);
     expect(thread.text).toContain('It is merged and synced. 2 of 2 pods are Running.');
     expect(await github.pullRequests('acme/web')).toHaveLength(1);
+  });
+
+  test('the offer and the pull request name another workload that the edit reaches', async () => {
+    const { github } = await managed('values-file');
+    const { files } = await github.filesAt('acme/web');
+    const twin = files['charts/app/templates/deployment.yaml'].replaceAll('{{ .Release.Name }}', 'twin');
+    await github.commit('acme/web', 'main', { 'charts/app/templates/twin.yaml': twin });
+    const thread = await rig.ask('web');
+    expect(thread.text).toContain('the same key for `Deployment/twin`');
+    await rig.click(thread, 'pull-request');
+    expect((await github.pullRequests('acme/web'))[0].body).toContain('the same key for `Deployment/twin`');
   });
 
   test('a closed one stays closed until someone asks, its branch is left alone, and a needless one is told so', async () => {

@@ -135,9 +135,10 @@ describe('a rollout that its old pods block', () => {
     const { remedy, text } = remedyOf('loosen', [
       node('a'),
       node('b'),
-      ...deployed('app', 3, [[apart, ['a', 'b', null]]]),
+      ...deployed('app', 3, [[apart, ['a', 'b', null]]], { metadata: UNDER_ARGO }),
     ]);
-    expect(remedy!.outcome).toMatchObject({ placed: 3, leastServing: 1 });
+    expect(remedy).toMatchObject({ needsOldPodStopped: true, outcome: { placed: 3, leastServing: 1 } });
+    expect(changeInGit(remedy!)).toBe(remedy!.change);
     expect(text).toContain('goes from 2 to as few as 1 of 3 serving');
     expect(text).toContain('scale replicaset/app-r1 --replicas=1 --current-replicas=3');
     expect(text).not.toContain('maxUnavailable');
