@@ -119,7 +119,7 @@ describe('new nodes', () => {
 
   test.each([
     [3, '12', /to cpu: 12, so that/],
-    [8, '24', /to cpu: 24\..* maximum of 8 replicas, and .* The least that would do for now is cpu: 12\./],
+    [8, '24', /to cpu: 24, .* maximum of 8 replicas, and .* The least that would do for now is cpu: 12\./],
   ])("need Karpenter's limit raised by their capacity, for up to %i replicas", (maxReplicas, cpu, sentence) => {
     const scaler = {
       apiVersion: 'autoscaling/v2',

@@ -174,6 +174,14 @@ const CASES: Record<string, (corner: Corner) => Promise<void>> = {
     await corner.settles(1);
   },
 
+  async 'a dropped selector'(corner) {
+    const app = corner.app('Deployment', { nodeSelector: { nodepool: 'compute-2023' } });
+    await corner.create(corner.node('a', { labels: { nodepool: 'general' } }), app);
+    await corner.settles(0, 1);
+    await corner.follow(/stop selecting it/);
+    await corner.settles(1);
+  },
+
   async 'a spread rule that honours taints'(corner) {
     const labelSelector = { matchLabels: { app: 'app' } };
     const rule = { topologyKey: ZONE, maxSkew: 1, whenUnsatisfiable: 'DoNotSchedule', labelSelector };

@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { changeInGit } from '../../src/gitops/changes.js';
 import { app, ownedBy, replica } from '../support/companies.js';
+import { nodePool } from '../support/controllers.js';
 import { claim, deployment, event, node, nodeAffinity, workload } from '../support/objects.js';
 import { explained } from '../support/offline.js';
 
@@ -18,7 +19,6 @@ const proposed = (objects: object[]) =>
 describe('a selector for a pool that is gone', () => {
   const GROUP = 'eks.amazonaws.com/nodegroup';
   const POOL = 'karpenter.sh/nodepool';
-  const emptyPool = { apiVersion: 'karpenter.sh/v1', kind: 'NodePool', metadata: { name: 'batch' }, spec: {} };
   const selecting = (nodeSelector: object, labels: object) => [node('a', { labels }), ...app({ nodeSelector }, IN_GIT)];
 
   test.each([
@@ -36,7 +36,18 @@ describe('a selector for a pool that is gone', () => {
   });
 
   test('stays if its NodePool only has no nodes', () => {
-    expect(proposed([emptyPool, ...selecting({ [POOL]: 'batch' }, { [POOL]: 'general' })])).toEqual([]);
+    expect(proposed([nodePool('batch'), ...selecting({ [POOL]: 'batch' }, { [POOL]: 'general' })])).toEqual([]);
+  });
+
+  test('is not blamed on a NodePool that only comes first by name', () => {
+    const said = 'Failed to schedule pod, incompatible requirements, label "x" does not have known values';
+    const { text } = explained([
+      ...['ci', 'general'].map((name) => nodePool(name)),
+      ...selecting({ [GROUP]: 'general-v1' }, { [POOL]: 'general' }),
+      event('app-new-1', 'FailedScheduling', said, { source: 'karpenter' }),
+    ]);
+    expect(text).toContain('no NodePool');
+    expect(text).not.toMatch(/\bci\b/);
   });
 
   test('leaves the rest of a node affinity', () => {

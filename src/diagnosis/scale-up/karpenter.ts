@@ -84,8 +84,11 @@ export function poolsRuleOut(pod: Pod, cluster: Cluster, messages: string[] = []
     return { controller, state: 'pool-not-ready', pool: broken.name, fault, messages: message ? [message] : messages };
   }
   const keys = unique(unmetBy(nearest, pod).map(({ key }) => key));
+  // Among pools that have never heard of the label, the first by name is no nearer than the next.
+  const isTied = pools[1] && unmetBy(pools[1], pod).length === unmetBy(nearest, pod).length;
+  const isNearer = !isTied || nearest.requirements.some(({ key }) => keys.includes(key));
   return keys.length > 0
-    ? { controller, state: 'no-match', pool: nearest.name, keys, messages }
+    ? { controller, state: 'no-match', pool: isNearer ? nearest.name : undefined, keys, messages }
     : { controller, state: 'tainted', pool: nearest.name, taint: repellingTaint(nearest, pod)!, messages };
 }
 
