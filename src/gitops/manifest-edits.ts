@@ -92,7 +92,7 @@ export async function* manifestAttempts(
   const documents = await inWorker(folder || '.')('documentsFor', files, options['patches'], object, fields);
   const paths = [...documents.flatMap(({ path }) => path ?? []), ...(kustomization ? [kustomization] : [])];
   const sharedPaths = paths.filter((path) => !isOwn(path));
-  const shared = sharedPaths.find((path) => isUnder(path, folder)) ?? sharedPaths[0];
+  const shared = sharedPaths.find((path) => isUnder(path, folder) || ownPatches.includes(path)) ?? sharedPaths[0];
 
   async function inFile(path: string, document: number, writes: readonly YamlWrite[]): Promise<Attempt> {
     const before = await editableText(repository, tree, path);

@@ -101,6 +101,17 @@ describeWithServers('the place of an edit', (servers) => {
     expect((await proofIn('flux', files)).path).toBe(`api/prod/${K}`);
   });
 
+  test("a refusal names the environment's patch, wherever that is kept", async () => {
+    const files = {
+      'base/api.yaml': BARE,
+      [`base/${K}`]: { resources: ['api.yaml'] },
+      'api/prod.yaml': WRONG,
+      [`prod/${K}`]: { resources: ['../base'], patches: [{ path: '../api/prod.yaml' }] },
+      'east.yaml': TOOLS.flux.deployer('east', 'deployers'),
+    };
+    expect(await outcome(proofIn('flux', files))).toBe('shared-file api/prod.yaml');
+  });
+
   test('a bundle of many objects is patched from outside', async () => {
     const others = Array.from({ length: 40 }, (_none, at) => ({
       apiVersion: 'v1',
