@@ -2,13 +2,14 @@ import { differences, fieldIn, valueIn } from '../cluster/compare.js';
 import type { FluxChart, HelmRelease, Kustomization } from '../cluster/model/gitops.js';
 import { markedManager } from '../cluster/prune/manager.js';
 import type { Attempt, Build, BuildContext } from './build.js';
-import { chartBuild, inlineLayer, type ValuesLayer } from './chart-build.js';
+import { inlineLayer, type ValuesLayer } from './chart-build.js';
 import { layersFrom, variablesOf } from './flux-inputs.js';
 import { checkoutOf, sourceOf } from './flux-sources.js';
 import { variableIn } from './flux-variables.js';
 import { inWorker, settingsOf } from './in-worker.js';
 import { kustomizeOptions, manifestBuild } from './manifest-build.js';
 import { asYaml } from './manifests.js';
+import { parentChartBuild } from './parent-chart.js';
 import { catchDeadEnd, Refusal } from './refusal.js';
 import { gatherChart } from './render/gather-chart.js';
 import { gatherKustomization } from './render/gather-kustomization.js';
@@ -166,7 +167,7 @@ export async function helmReleaseBuild(context: BuildContext<HelmRelease>): Prom
     }
     return yaml;
   }
-  const build = chartBuild(context, {
+  const build = parentChartBuild(context, {
     files,
     layers: [...defaults, ...layers, inlineLayer(['spec', 'values'], context)],
     parameters: [],
