@@ -78,21 +78,21 @@ async function withOverrides(source: ArgoSource, tree: Tree, application: Applic
   const files = ['.argocd-source.yaml', `.argocd-source-${name}.yaml`].map((one) => pathIn(source.path ?? '', one));
   for (const file of files.filter((one) => tree.sizes.has(one))) {
     const { helm, kustomize, plugin } = (await settingsOf(await textIn(tree, file), file)) as Partial<ArgoSource>;
-    const valueFiles = helm?.valueFiles?.map((one) => expandedValueFile(one, expanderOf(application, source)));
     merged = {
       ...merged,
       plugin: plugin ?? merged.plugin,
-      helm: helm ? { ...merged.helm, ...helm, ...(valueFiles && { valueFiles }) } : merged.helm,
+      helm: helm ? { ...merged.helm, ...helm } : merged.helm,
       kustomize: kustomize ? { ...merged.kustomize, ...kustomize } : merged.kustomize,
     };
   }
   return merged;
 }
 
-async function valueFileLayers(source: ArgoSource, files: Files, context: Context): Promise<ValuesLayer[]> {
+async function valueFileLayers(source: ArgoSource, at: number, files: Files, context: Context): Promise<ValuesLayer[]> {
   const layers: ValuesLayer[] = [];
-  for (const file of source.helm?.valueFiles ?? []) {
+  for (const written of source.helm?.valueFiles ?? []) {
     await setImmediate();
+    const file = expandedValueFile(written, expanderFor(source, at, context));
     if (file.includes('://')) throw new Refusal('remote-input', remoteHostOf(file));
     const { holder, relative } = valueFileOf(file, source, sourcesOf(context.deployer));
     if (!holder) throw new Refusal('unreadable-input', file);
@@ -126,7 +126,7 @@ async function helmBuild(source: ArgoSource, at: number, tree: Tree | undefined,
     ...(tree?.sizes.has(defaults)
       ? [{ ...(await fileLayer(argoRepository(source), tree, defaults, context)), isDefault: true }]
       : []),
-    ...(await valueFileLayers(source, files, context)),
+    ...(await valueFileLayers(source, at, files, context)),
   ];
   // `valuesObject` takes the place of `values`. With neither, it is the place to write only if the last file is not.
   const inlineKey = !helm.valuesObject && helm.values ? 'values' : 'valuesObject';

@@ -76,7 +76,10 @@ export function parentChartBuild(context: BuildContext, source: ChartSource, hom
       };
       if (tree.sizes.has(path)) yield await catchDeadEnd(attempt());
     }
-    yield new Refusal('not-editable', home?.folder || source.release);
+    const template = [...files].find(([file, bytes]) => file.startsWith('templates/') && bytes.includes(name))?.[0];
+    const byHand =
+      layers.findLast(({ text }) => text.includes(name))?.path ?? (home && template && pathIn(home.folder, template));
+    yield new Refusal('not-editable', home?.folder || source.release, byHand);
   }
 
   const build = chartBuild(context, source);

@@ -155,6 +155,16 @@ spec:
     expect(await outcome(proofOf(two, made))).toMatch(/^shared-key Application\/argocd\/web/);
   });
 
+  test('a child without values gets them under the key that the template reads', async () => {
+    const template = each('valuesObject: {{ toJson .helmValues }}');
+    const files = { ...parent(template, 'apps:\n  - name: api\n'), 'app/values.yaml': `tag: "1"\n${SDD}` };
+    const staging = application({ path: 'app' }, 'staging');
+    const objects = [...(await synced(files, root())), staging];
+    expect((await proofOf(files, objects)).after).toBe(
+      'apps:\n  - name: api\n    helmValues:\n      nodeSelector:\n        disk: ssd\n',
+    );
+  });
+
   const plain = (image?: string) =>
     synced({ 'prod/app.yaml': workload(undefined, image) }, application({ path: 'prod' }));
   const charts = { fetch: async () => filesOf(CHART) };
@@ -237,17 +247,37 @@ spec:
     );
   });
 
+  test("Flux's images replace those of their name too, over a remote base", async () => {
+    const [, live] = await plain('reg.io/api:2');
+    const metadata = { name: 'api', namespace: 'flux' };
+    const labels = { 'kustomize.toolkit.fluxcd.io/name': 'api', 'kustomize.toolkit.fluxcd.io/namespace': 'flux' };
+    const images = [{ name: 'api', newName: 'reg.io/api', newTag: '2' }];
+    const objects = [
+      { ...live, metadata: { name: 'api', namespace: 'shop', labels } },
+      { apiVersion: 'source.toolkit.fluxcd.io/v1', kind: 'GitRepository', metadata, spec: { url: repoURL } },
+      {
+        apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
+        kind: 'Kustomization',
+        metadata,
+        spec: { sourceRef: { kind: 'GitRepository', name: 'api' }, path: 'prod', targetNamespace: 'shop', images },
+      },
+    ];
+    const files = remote(`${origin}/v2.0.0/all.yaml\nimages: [{ name: api, newName: reg.io/api }]`);
+    const proof = await proofOf(files, objects, { charts: chartStore([{ url: origin }]) });
+    expect([proof.path, proof.after]).toEqual(['prod/kustomization.yaml', expect.stringContaining('ssd')]);
+  });
+
   test('variables have the deployed revision, and the qualified name, as the file of overrides does', async () => {
     const helm = {
-      valueFiles: ['$ARGOCD_APP_NAME.yaml'],
+      valueFiles: ['$ARGOCD_APP_NAME-${ARGOCD_APP_REVISION_SHORT}.yaml'],
       parameters: [{ name: 'tag', value: 'r$ARGOCD_APP_REVISION_SHORT_8' }],
     };
-    const files = under('app', { ...CHART, 'team_api.yaml': SDD });
+    const files = under('app', { ...CHART, 'team_api-0123456.yaml': SDD });
     const objects = await synced(files, application({ path: 'app', helm }, 'api', 'team'));
-    await expectFixed(proofOf(files, objects), 'app/team_api.yaml');
+    await expectFixed(proofOf(files, objects), 'app/team_api-0123456.yaml');
     objects[0].spec.source.helm = undefined;
     const overridden = { ...files, 'app/.argocd-source-team_api.yaml': JSON.stringify({ helm }) };
-    await expectFixed(proofOf(overridden, objects), 'app/team_api.yaml');
+    await expectFixed(proofOf(overridden, objects), 'app/team_api-0123456.yaml');
   });
 
   test('a chart may be a whole OCI address, and the hydrator has a dry source', async () => {

@@ -12,12 +12,12 @@ export interface BuildFacts {
   apiVersions?: readonly string[];
 }
 
-/** Returns what expands Argo CD's build variables in a text. Any other variable is empty, and `$$` is a dollar sign. */
-export function expanderOf(
-  application: Application,
-  source: ArgoSource,
-  { revision = '', kubeVersion, apiVersions }: BuildFacts = {},
-): (text: string) => string {
+/**
+ * Returns what expands Argo CD's build variables in a text. Any other variable is empty, and `$$` is a dollar sign.
+ * Without `facts`, the variables that need them stay as they are.
+ */
+export function expanderOf(application: Application, source: ArgoSource, facts?: BuildFacts): (text: string) => string {
+  const { revision = '', kubeVersion, apiVersions } = facts ?? {};
   const variables = new Map([
     ['$', '$'],
     ['ARGOCD_APP_NAME', instanceNameOf(application)],
@@ -33,9 +33,8 @@ export function expanderOf(
     ['KUBE_API_VERSIONS', apiVersions?.join()],
   ]);
   return (text) =>
-    String(text).replace(
-      /\$(?:\{(\w{1,200})\}|(\$|\w{1,200}))/g,
-      (_whole, braced?: string, bare?: string) => variables.get(braced ?? bare!) ?? '',
+    String(text).replace(/\$(?:\{(\w{1,200})\}|(\$|\w{1,200}))/g, (whole, braced?: string, bare?: string) =>
+      !facts && /ARGOCD_APP_REVISION|KUBE_/.test(whole) ? whole : (variables.get(braced ?? bare!) ?? ''),
     );
 }
 
