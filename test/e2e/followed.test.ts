@@ -175,8 +175,8 @@ const CASES: Record<string, (corner: Corner) => Promise<void>> = {
   },
 
   async 'a dropped selector'(corner) {
-    const app = corner.app('Deployment', { nodeSelector: { nodepool: 'compute-2023' } });
-    await corner.create(corner.node('a', { labels: { nodepool: 'general' } }), app);
+    const app = corner.app('Deployment', { nodeSelector: { 'node-pool': 'compute-2023' } });
+    await corner.create(corner.node('a', { labels: { 'node-pool': 'everyday' } }), app);
     await corner.settles(0, 1);
     await corner.follow(/stop selecting it/);
     await corner.settles(1);
