@@ -67,6 +67,10 @@ describe('every waiting pod competes', () => {
     });
   });
 
+  test('a fix whose room another workload may take promises no count', () => {
+    expect(remedyOf('uncordon', withRival(50)).text).toContain('may schedule 2 of 2 pods');
+  });
+
   test('a node that another workload would fill is no fix', () => {
     expect(explained(withRival(10, cpu('4'))).offered).toEqual([]);
   });

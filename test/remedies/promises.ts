@@ -33,8 +33,13 @@ export const surplusOf = ({ remedy: { app, placed = 0, wanted = 0 }, after }: Fo
 function shortfalls(followed: Followed) {
   const { remedy, before, after } = followed;
   const { app, placed, wanted, schedules = 0, rolloutEnds } = remedy;
-  const had = placedOf(before, app).map(({ metadata }) => metadata.uid);
-  const gained = placedOf(after, app).filter(({ metadata }) => !had.includes(metadata.uid)).length;
+  const gainOf = (name: string) => {
+    const had = placedOf(before, name).map(({ metadata }) => metadata.uid);
+    return placedOf(after, name).filter(({ metadata }) => !had.includes(metadata.uid)).length;
+  };
+  const gained = gainOf(app);
+  // Such a fix says that the scheduler decides who gets the room, and names the others that may.
+  if (remedy.contested && remedy.admits.some(({ name }: any) => gainOf(name) > 0)) return [];
   const old = oldPodsOf(after, app).length;
   // Going back removes the waiting pods instead of placing them.
   const isWhole = old === 0 && placedOf(after, app).length === wanted;

@@ -33,6 +33,7 @@ const fixJson = ({ risk, change, outcome, choices }: Fix): object => ({
   schedules: outcome.schedules,
   ...promiseJson(outcome),
   admits: outcome.admits.map(subjectJson),
+  contested: outcome.contested,
   candidates: choices?.map((choice) => choice.change.target.name),
 });
 
