@@ -222,11 +222,17 @@ describeWithServers('proofs', (servers) => {
     expect((await outcome(proofIn(world))).slice(0, expected.length)).toBe(expected);
   });
 
-  test('every reason that has a sentence is among them', () => {
-    const sentences = Object.keys(JSON.parse(readFileSync('locales/en.json', 'utf8')));
-    expect(new Set(REFUSALS.map(([expected]) => `no-pull-request.${expected.split(' ')[0]}`))).toEqual(
-      new Set(sentences.filter((key) => key.startsWith('no-pull-request.'))),
+  /** These need a write to a forge, a history or a generator, so their cases are in the file that is named. */
+  const ELSEWHERE = { rejected: 'forges', generated: 'generated', 'no-commit': 'go-back', 'not-one-file': 'go-back' };
+
+  test('every reason that has a sentence has a case', () => {
+    const elsewhere = Object.entries(ELSEWHERE).filter(([reason, file]) =>
+      new RegExp(`['\`]${reason}[ ']`).test(readFileSync(`test/gitops/${file}.test.ts`, 'utf8')),
     );
+    const sentences = Object.keys(JSON.parse(readFileSync('locales/en.json', 'utf8')));
+    expect(
+      new Set([...REFUSALS, ...elsewhere].map(([expected]) => `no-pull-request.${expected.split(' ')[0]}`)),
+    ).toEqual(new Set(sentences.filter((key) => key.startsWith('no-pull-request.'))));
   });
 
   test.each([
