@@ -16,6 +16,8 @@ import { valueFileOf } from './uses.js';
 type Context = BuildContext<Application>;
 
 const MOST_VALUE_FILES = 100;
+/** SOPS leaves keys in the clear, so such a file, rendered as it is, shows what it decides. It is never edited. */
+const HELM_SECRETS = /^secrets:\/\//;
 
 /** As kustomize spells an image that Argo CD gives as `name=new:tag` or `name:tag`. */
 function imageOverride(image: string): object {
@@ -92,7 +94,7 @@ async function valueFileLayers(source: ArgoSource, at: number, files: Files, con
   const layers: ValuesLayer[] = [];
   for (const written of source.helm?.valueFiles ?? []) {
     await setImmediate();
-    const file = expandedValueFile(written, expanderFor(source, at, context));
+    const file = expandedValueFile(written.replace(HELM_SECRETS, ''), expanderFor(source, at, context));
     if (file.includes('://')) throw new Refusal('remote-input', remoteHostOf(file));
     const { holder, relative } = valueFileOf(file, source, sourcesOf(context.deployer));
     if (!holder) throw new Refusal('unreadable-input', file);
@@ -102,10 +104,10 @@ async function valueFileLayers(source: ArgoSource, at: number, files: Files, con
     if (paths.length === 0 && (!source.helm?.ignoreMissingValueFiles || tree?.links.has(pattern)))
       throw new Refusal(tree?.links.has(pattern) ? 'link' : 'unreadable-input', pattern);
     if (layers.length + paths.length > MOST_VALUE_FILES) throw new Refusal('too-large', 'valueFiles');
-    for (const path of paths)
-      layers.push(
-        tree ? await fileLayer(argoRepository(holder), tree, path, context) : { text: files.get(path)!.toString() },
-      );
+    for (const path of paths) {
+      const layer = tree && (await fileLayer(argoRepository(holder), tree, path, context));
+      layers.push(layer && !HELM_SECRETS.test(written) ? layer : { text: layer?.text ?? files.get(path)!.toString() });
+    }
   }
   return layers;
 }
@@ -150,7 +152,9 @@ async function helmBuild(source: ArgoSource, at: number, tree: Tree | undefined,
       namespace,
       kubeVersion: helm.kubeVersion,
       apiVersions: helm.apiVersions,
-      unreadInput: helm.fileParameters?.length ? 'fileParameters' : undefined,
+      unreadInput: helm.fileParameters?.length
+        ? 'fileParameters'
+        : helm.valueFiles?.find((file) => HELM_SECRETS.test(file))?.replace(HELM_SECRETS, ''),
     },
     home,
   );

@@ -12,15 +12,19 @@ const TEMPLATE = /\.(?:j2|jinja2?|tmpl|gotmpl|erb)$/;
 
 const firstWord = (path: string): string | undefined => /^\w+/.exec(posix.basename(path))?.[0];
 
-/** One of the same name beside the file, or one for all environments in the folder above theirs. */
+/**
+ * One of the same name beside the file or in another folder of the same environment, or one for all environments in the
+ * folder above theirs. A name of one word, such as `values.yaml`, is too common to be told by.
+ */
 function templateOf({ sizes }: Tree, path: string): string | undefined {
   const [folder, word] = [folderOf(path), firstWord(path)];
-  return [...sizes.keys()].find(
-    (other) =>
-      TEMPLATE.test(other) &&
-      (other.replace(TEMPLATE, '') === path ||
-        (folder !== '' && word === 'values' && isDirectlyIn(other, folderOf(folder)) && firstWord(other) === word)),
-  );
+  const ending = /\/[^/]+\/[^/]+[.-][^/]+\.\w+$/.exec(path)?.[0];
+  return [...sizes.keys()].find((other) => {
+    const output = other.replace(TEMPLATE, '');
+    if (output === other) return false;
+    if (output === path || (ending && output.endsWith(ending) && !sizes.has(output))) return true;
+    return folder !== '' && word === 'values' && isDirectlyIn(other, folderOf(folder)) && firstWord(other) === word;
+  });
 }
 
 /** An edit of a generated file passes every proof, and is lost when its generator next runs. */

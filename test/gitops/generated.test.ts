@@ -1,6 +1,11 @@
 import { expect, test } from '@jest/globals';
 import { editableText } from '../../src/gitops/build.js';
-import { treeOf } from '../support/renders.js';
+import { dumpObjects } from '../../src/gitops/dump-objects.js';
+import { prove } from '../../src/gitops/prove.js';
+import { chartStore } from '../../src/gitops/render/charts.js';
+import { localRenderer } from '../../src/gitops/render/local.js';
+import { outcome, toolsIn, treeOf } from '../support/renders.js';
+import { describeWithServers } from '../support/servers.js';
 
 const edit = (files: Record<string, string>) =>
   editableText(
@@ -29,6 +34,7 @@ test.each([
 
 test.each([
   ['api/deploy.yaml', 'api/deploy.yaml.j2'],
+  ['argo/prod/api.values.yaml', 'helmfile/env/prod/api.values.yaml.gotmpl'],
   ['api/prod/values-east.yaml', 'api/values-template.yaml.j2'],
 ])('%s is left to its template %s', async (path, byHand) => {
   await expect(edit({ [path]: 'a: 1', [byHand]: '' })).rejects.toMatchObject({ reason: 'generated', byHand });
@@ -37,7 +43,58 @@ test.each([
 test.each([
   ['api/values.yaml', 'api/values-template.yaml.j2'],
   ['api/prod/values.yaml', 'api/README.md.gotmpl'],
-  ['api/prod/values.yaml', 'web/values.yaml.j2'],
+  ['api/prod/values.yaml', 'web/prod/values.yaml.j2'],
+  ['argo/prod/api.values.yaml', 'helmfile/env/trial/api.values.yaml.gotmpl'],
 ])('%s does not come from %s', async (path, template) => {
   expect(await edit({ [path]: 'a: 1', [template]: '' })).toBe('a: 1');
+});
+
+describeWithServers('a values file that helm-secrets decrypts', (servers) => {
+  const selector = ['spec', 'template', 'spec', 'nodeSelector'];
+  const source = {
+    repoURL: 'https://git.example.com/acme/deploy.git',
+    path: 'api',
+    helm: { valueFiles: ['prod.yaml', 'secrets://keys.yaml'] },
+  };
+  const objects = dumpObjects([
+    { kind: 'Application', metadata: { name: 'api' }, spec: { destination: { namespace: 'shop' }, source } },
+    {
+      kind: 'Deployment',
+      metadata: {
+        name: 'api',
+        namespace: 'shop',
+        annotations: { 'argocd.argoproj.io/tracking-id': 'api:apps/Deployment:shop/api' },
+      },
+      spec: { template: { spec: { nodeSelector: { disk: 'sdd' } } } },
+    },
+  ]);
+  const proofWith = (secrets: string) =>
+    prove(
+      {
+        target: { kind: 'Deployment', namespace: 'shop', name: 'api' },
+        edits: [{ path: selector, before: { disk: 'sdd' }, after: { disk: 'ssd' } }],
+      },
+      {
+        objects,
+        treeOf: async () => ({
+          ...treeOf({
+            'api/Chart.yaml': 'apiVersion: v2\nname: api\nversion: 1.0.0\n',
+            'api/templates/api.yaml':
+              'apiVersion: apps/v1\nkind: Deployment\nmetadata: { name: api }\nspec:\n  template:\n    spec:\n      nodeSelector: {{ toJson .Values.nodeSelector }}\n',
+            'api/prod.yaml': 'nodeSelector:\n  disk: sdd\n',
+            'api/keys.yaml': `${secrets}\nsops:\n  version: 3.9.0\n`,
+          }),
+          branch: 'main',
+        }),
+        renderer: localRenderer(toolsIn(servers)),
+        charts: chartStore([]),
+      },
+    );
+
+  test('stands in the way only of what it decides', async () => {
+    expect((await proofWith('password: ENC[AES256_GCM,data:a]')).path).toBe('api/prod.yaml');
+    expect(await outcome(proofWith('nodeSelector:\n  disk: ENC[AES256_GCM,data:a]'))).toBe(
+      'unreadable-input keys.yaml',
+    );
+  });
 });
