@@ -31,6 +31,12 @@ const evictedFrom = (nodes: readonly Node[], { pods }: Cluster): Pod[] =>
 
 const isOfJob = ({ owner }: Pod): boolean => workloadTraits(owner).sizedBy === 'completions';
 
+/** A pod on a node that is down never goes, and one that keeps its name is not made again until it has. */
+const lingeringOn = (nodes: readonly Node[], { pods }: Cluster): Pod[] =>
+  nodes
+    .filter(isDown)
+    .flatMap(({ name }) => [...pods.on(name).pods].filter(({ owner }) => workloadTraits(owner).keepsIdentity));
+
 const cordoned = (node: Node): Node =>
   node.cordon ? node : { ...node, cordon: {}, taints: [...node.taints, CORDON_TAINT] };
 
@@ -39,6 +45,7 @@ class Draining implements RunningChange {
   firstStoppedAt?: readonly Node[];
   /** The nodes that are out of use now. */
   private current: readonly Node[] = [];
+  private readonly lingering = new Set<Pod>();
   private readonly steps: (readonly Node[])[];
   private readonly evictions: Evictions;
   private readonly evicted = new Set<string>();
@@ -55,13 +62,14 @@ class Draining implements RunningChange {
     const { run, evictions } = this;
     for (;;) {
       yield* run.settle(() => evictions.evictWhatMayGo());
-      if (evictions.held().length > 0 || !run.isDone() || this.steps.length === 0) break;
+      if (evictions.held().length + this.lingering.size > 0 || !run.isDone() || this.steps.length === 0) break;
       const back = this.current;
       this.current = this.steps.shift()!;
       run.putNodes([...back, ...this.current.map(cordoned)]);
-      for (const pod of run.order.shuffled(evictedFrom(this.current, run.snapshot.cluster))) {
+      for (const pod of lingeringOn(this.current, run.snapshot.cluster)) this.lingering.add(pod);
+      for (const pod of [...run.order.shuffled(evictedFrom(this.current, run.snapshot.cluster)), ...this.lingering]) {
         this.evicted.add(subjectKey(run.controllerOf(pod).subject));
-        yield evictions.add(pod);
+        if (!this.lingering.has(pod)) yield evictions.add(pod);
       }
     }
     this.firstStoppedAt ??= this.current;
@@ -70,8 +78,15 @@ class Draining implements RunningChange {
   workloads(): WorkloadForecast[] {
     const { cluster } = this.run.snapshot;
     const held = groupBy(this.evictions.held(), (pod) => subjectKey(subjectOf(cluster, pod)));
+    const lingering = groupBy(this.lingering, (pod) => subjectKey(subjectOf(cluster, pod)));
     return Array.from(this.run.controllers, ([key, controller]) => {
       const forecast = forecastOf(controller, this.evicted.has(key) ? 'evicted' : 'preempted');
+      const lost = lingering.get(key);
+      if (lost) {
+        const wait: Trouble = { kind: 'waits', pod: lost[0], downNode: lost[0].nodeName };
+        forecast.troubles = [wait, ...forecast.troubles.filter(({ kind }) => kind !== 'waits')];
+        forecast.scheduled -= lost.filter(({ deleting }) => !deleting).length;
+      }
       const pods = held.get(key);
       const budgets = pods ? budgetsOf(cluster, pods[0]) : [];
       if (!pods || !isNonEmpty(budgets)) return forecast;

@@ -66,6 +66,8 @@ export interface Forecast {
   /** What the forecast rests on. */
   notes: Phrase[];
   room?: Room;
+  /** The workloads whose lack of room would show only once no quota or disruption budget was in the way. */
+  stuckNext: Subject[];
   /** As the change would leave it. */
   cluster: Cluster;
   /** For a drain: the nodes that are out of use in `cluster`. */

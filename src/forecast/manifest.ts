@@ -96,7 +96,7 @@ function draftOf(written: KubernetesObject, kind: Kind, essentials: z.ZodType): 
   if (UNRENDERED.test(JSON.stringify(object))) throw new ForecastError('forecast.error.unrendered');
   try {
     put(emptyCluster(), kind, object);
-    if (!path) return { object };
+    if (!path) return WRITTEN_KINDS.includes(kind) ? { object, invalid: invalidFieldOf(whole) } : { object };
     const { isOneRun, isCustom } = workloadTraits(object);
     return {
       object,

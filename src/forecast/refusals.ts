@@ -52,7 +52,7 @@ export function rejectionOf(
   const { namespace, kind, template } = written;
   const denied = (key: Key, values: Values): AdmissionRefusal => refusal('admission-denied', phrase(key, values));
   if (invalid)
-    return denied('forecast.refused.invalid', {
+    return denied(`forecast.refused.invalid${workloadTraits(written).rolls === 'by-steps' ? '-rollout' : ''}`, {
       field: invalid.field,
       fault: phrase(`forecast.invalid.${invalid.fault}`),
     });

@@ -1,6 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod } from '../cluster/model/pod.js';
-import { subjectKey } from '../cluster/model/workload.js';
+import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { pinnedTo } from '../cluster/pod-spec.js';
 import { isNonEmpty } from '../common/collections.js';
 import { mapEach, type Work } from '../common/work.js';
@@ -9,6 +9,7 @@ import { phrase } from '../i18n/phrase.js';
 import { claimsOf } from '../scheduler/claims.js';
 import type { NodeTemplate } from '../simulation/node-groups.js';
 import { mayUseNewNode, nodeCountOf, templatesFor } from '../simulation/node-plan.js';
+import { Baseline } from './baseline.js';
 import { isReady, type Controller } from './controllers/controller.js';
 import { Updater } from './controllers/updater.js';
 import {
@@ -22,7 +23,7 @@ import {
   type WorkloadForecast,
 } from './forecast.js';
 import { roomFor, type Playable } from './growth.js';
-import { ordersFor } from './order.js';
+import { Order, ordersFor } from './order.js';
 import { Run } from './run.js';
 
 /** A deploy or a drain while one run simulates it. */
@@ -84,6 +85,24 @@ function autoscalerDoubt(troubles: readonly Trouble[], room: Room | undefined, c
     : undefined;
 }
 
+/** Lifting a quota or a disruption budget is the usual remedy, so this plays the change without them. */
+function* stuckNextOf({ baseline, start }: Playable, workloads: readonly WorkloadForecast[]): Work<Subject[]> {
+  const isLimit = (trouble: Trouble): boolean =>
+    trouble.kind === 'held' || (trouble.kind === 'refused' && trouble.refusal.why === 'exceeded');
+  if (!workloads.some(({ troubles: [first] }) => first && isLimit(first))) return [];
+  const lacksRoom = (workload: WorkloadForecast): boolean => unplacedIn([workload]).length > 0;
+  const known = new Set(workloads.filter(lacksRoom).map(({ subject }) => subjectKey(subject)));
+  const unlimited = new Baseline({ ...baseline.cluster, quotas: new Map(), disruptionBudgets: new Map() }, baseline);
+  let stuck: WorkloadForecast[] = [];
+  for (const order of [0, 1, 2]) {
+    const change = start(new Run(unlimited, new Order(order)));
+    yield* change.advance();
+    stuck = change.workloads().filter((one) => lacksRoom(one) && !known.has(subjectKey(one.subject)));
+    if (stuck.length === 0) break;
+  }
+  return stuck.map(({ subject }) => subject);
+}
+
 export interface Scenario<Change extends RunningChange> {
   /** There are two where it is unknown whether a template changes. */
   readings: readonly Playable<Change>[];
@@ -125,6 +144,7 @@ export function* simulate<Change extends RunningChange>(
   const waiting = unplacedIn(workloads);
   const templates = waiting.length > 0 ? (yield* templatesFor(waiting, run.baseline.cluster)).filter(mayAdd) : [];
   const room = yield* roomFor(readings[Math.max(0, stuckAt)]!, pods + run.baseline.rivals.length, templates);
+  const stuckNext = yield* stuckNextOf(readings[Math.max(0, stuckAt)]!, workloads);
 
   const simulated = troubles.length > 0 ? 'stuck' : 'fits';
   const dependsOn = runs.some(({ fits, stuck }) => fits && stuck) ? 'choice' : 'template';
@@ -139,5 +159,13 @@ export function* simulate<Change extends RunningChange>(
     ...doubts,
   ];
   const standing = all.flatMap((doubt) => (doubt && (doubt.about ?? simulated) === simulated ? doubt.says : []));
-  return { outcome: standing.length > 0 ? 'unsure' : simulated, workloads, doubts: standing, room, cluster, change };
+  return {
+    outcome: standing.length > 0 ? 'unsure' : simulated,
+    workloads,
+    doubts: standing,
+    room,
+    stuckNext,
+    cluster,
+    change,
+  };
 }

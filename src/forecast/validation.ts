@@ -86,16 +86,33 @@ function controllerRules({ kind, spec = {} }: KubernetesObject & { spec?: Spec }
   ];
 }
 
+type ArgoStrategy = Partial<Record<'canary' | 'blueGreen', Record<string, unknown>>>;
+
+/** The API server takes these, and Argo Rollouts then makes no pods. */
+function argoRules(object: KubernetesObject): Rule[] {
+  const { canary, blueGreen } = (valueIn(object, ['spec', 'strategy']) ?? {}) as ArgoStrategy;
+  const isZero = (field: string): boolean => Number.parseInt(String(canary?.[field])) === 0;
+  const service = blueGreen?.['activeService'];
+  return [
+    ['spec.strategy', 'missing', !canary && !blueGreen],
+    ['spec.strategy', 'conflict', canary && blueGreen],
+    ['spec.strategy.canary', 'conflict', isZero('maxSurge') && isZero('maxUnavailable')],
+    ['spec.strategy.blueGreen.activeService', 'missing', blueGreen && !service],
+    ['spec.strategy.blueGreen', 'conflict', service && service === blueGreen['previewService']],
+  ];
+}
+
 /** The first of the mistakes that manifests commonly have. It takes a whole workload whose essentials have been read. */
 export function invalidFieldOf(object: KubernetesObject): Invalid | undefined {
   const { kind = '', metadata: { name = '', generateName } = {} } = object;
-  const { isCustom, runsToCompletion, sizedBy } = workloadTraits(object);
+  const { isCustom, runsToCompletion, sizedBy, rolls } = workloadTraits(object);
   const isNamed = /^[a-z\d]([a-z\d.-]*[a-z\d])?$/.test(name) && name.length <= (LONGEST_NAMES[kind] ?? 253);
   const rules: Rule[] = [
     ['metadata.name', 'name', !isNamed && !generateName],
     ...(sizedBy && !runsToCompletion && (!isCustom || valueIn(object, ['spec', 'template']))
       ? controllerRules(object)
       : []),
+    ...(rolls === 'by-steps' ? argoRules(object) : []),
     ...podRules(object),
   ];
   const broken = rules.find(([, , isBroken]) => isBroken);

@@ -33,6 +33,6 @@ export function withReferences(applied: readonly Wanted[], cluster: Cluster): Wa
     const template = (source?.workload ?? workloadOf(cluster, templateFrom))?.template;
     const isRedirected = live?.templateFrom?.name !== templateFrom.name;
     const isNew = isRedirected || (source ? source.isNew : false);
-    return { workload: { ...one.workload, template }, draft: source?.draft, isNew };
+    return { workload: { ...one.workload, template }, draft: one.draft?.invalid ? one.draft : source?.draft, isNew };
   });
 }

@@ -121,7 +121,7 @@ export class ForecastAnswer {
           likeness: likenessOf(trouble),
         };
       case 'held':
-        return inWords(['disruption-budget'], holdSentences(trouble, workload.subject, workload.troubles.length > 1));
+        return inWords(['disruption-budget'], holdSentences(trouble, workload, this.forecast));
       case 'waits':
         return inWords(['rollout-held'], waitSentences(trouble));
       case 'unplaced': {

@@ -1,3 +1,4 @@
+import { subjectKey } from '../cluster/model/workload.js';
 import { amountOf, resourceName } from '../diagnosis/amounts.js';
 import {
   shareOf,
@@ -98,7 +99,10 @@ function countSentences({ workload, more, last, next }: Headroom): Phrase[] {
   if (!last) return [phrase(next?.outcome === 'stuck' ? 'headroom.none' : 'headroom.none-sure')];
   const kind = last.outcome === 'unsure' ? 'unsure' : next?.outcome === 'stuck' ? 'exact' : 'at-least';
   const count = phrase(`headroom.${kind}`, { count: more, total: workload.desired + more });
-  return [count, ...last.doubts, ...(next ? [] : [phrase('headroom.stopped')])];
+  const capped = [...last.cluster.podAutoscalers.values()]
+    .filter(({ target, max }) => subjectKey(target) === subjectKey(workload) && max < workload.desired + more)
+    .map(({ max }) => phrase('headroom.autoscaler-max', { max }));
+  return [count, ...capped, ...last.doubts, ...(next ? [] : [phrase('headroom.stopped')])];
 }
 
 /** `next` is the forecast's own answer for one replica beyond the count, which says what stops that one. */

@@ -1,7 +1,6 @@
-import type { Subject } from '../cluster/model/workload.js';
 import { formatAmount } from '../cluster/quantity.js';
-import { troublesIn, type Forecast, type Trouble } from '../forecast/forecast.js';
-import { phrase, type Phrase } from '../i18n/phrase.js';
+import { troublesIn, type Forecast, type Trouble, type WorkloadForecast } from '../forecast/forecast.js';
+import { phrase, type Key, type Phrase } from '../i18n/phrase.js';
 import { quotaChanges } from '../remedies/capacity/quota.js';
 import { resourceOfQuotaKey } from '../simulation/quota.js';
 
@@ -13,8 +12,12 @@ export function likenessOf({ refusal, model: { namespace } }: TroubleOf<'refused
   return refusal.cause === 'pod-security' ? `pod-security ${namespace}` : undefined;
 }
 
+const notEnough = ({ stuckNext: workloads }: Forecast): Phrase[] =>
+  workloads.length > 0 ? [phrase('forecast.not-enough', { workloads })] : [];
+
 /** The cause first, then what to do. */
-export function refusalSentences(trouble: TroubleOf<'refused'>, { cluster, workloads }: Forecast): Phrase[] {
+export function refusalSentences(trouble: TroubleOf<'refused'>, forecast: Forecast): Phrase[] {
+  const { cluster, workloads } = forecast;
   const { refusal, old } = trouble;
   if (refusal.why === 'other') return [refusal.says];
   const [{ quota, key, requested, used }] = refusal.excesses;
@@ -27,22 +30,29 @@ export function refusalSentences(trouble: TroubleOf<'refused'>, { cluster, workl
     phrase('forecast.refused.quota', { quota: quota.name, key, ...figures }),
     ...(old.length > 0 ? [phrase('note.rollout-quota')] : []),
     ...quotaChanges(trouble, cluster, others).map(({ says }) => says),
+    ...notEnough(forecast),
   ];
 }
 
 export function holdSentences(
   { budgets, needed, ready }: TroubleOf<'held'>,
-  workload: Subject,
-  isWaitingToo: boolean,
+  { subject: workload, troubles }: WorkloadForecast,
+  forecast: Forecast,
 ): Phrase[] {
   const values = { budget: budgets[0], budgets, workload, needed, ready };
-  if (budgets.length > 1) return [phrase('forecast.held.several', values), phrase('forecast.held.narrow')];
-  if (needed === Infinity) return [phrase('forecast.held.uncountable', values), phrase('forecast.held.use-number')];
-  if (isWaitingToo) return [phrase('forecast.held.until-placed', values)];
-  return [
-    phrase('forecast.held.none-spare', values),
-    phrase(ready < needed ? 'forecast.held.mend' : 'forecast.held.loosen', values),
+  const said = (cause: Key, advice: Key): Phrase[] => [
+    phrase(cause, values),
+    phrase(advice, values),
+    ...notEnough(forecast),
   ];
+  if (budgets.length > 1) return said('forecast.held.several', 'forecast.held.narrow');
+  if (needed === Infinity) return said('forecast.held.uncountable', 'forecast.held.use-number');
+  if (troubles.length > 1) return [phrase('forecast.held.until-placed', values)];
+  const { maxUnavailable, minAvailable } = budgets[0];
+  // Such a budget needs every pod, however many there are.
+  const needsAll = Number.parseInt(String(maxUnavailable)) === 0 || minAvailable === '100%';
+  const advice = needsAll ? 'loosen-only' : ready < needed || maxUnavailable !== undefined ? 'mend' : 'loosen';
+  return said('forecast.held.none-spare', `forecast.held.${advice}`);
 }
 
 export const waitSentences = ({ pod, downNode: node }: TroubleOf<'waits'>): Phrase[] =>

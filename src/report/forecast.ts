@@ -25,7 +25,8 @@ export interface Explained {
 /** What becomes of one workload that is stuck. */
 function fateOf({ subject: workload, role, wanted, scheduled, troubles: [trouble] }: WorkloadForecast): Phrase {
   const values = { workload, scheduled, count: wanted };
-  if (trouble!.kind === 'held') return phrase('forecast.fate.held', values);
+  const isOnDownNode = role === 'evicted' && trouble!.kind === 'waits' && trouble!.downNode;
+  if (trouble!.kind === 'held' || isOnDownNode) return phrase('forecast.fate.held', values);
   if (role !== 'applied') return phrase(`forecast.fate.${role}`, values);
   const old = trouble!.kind === 'unplaced' ? trouble!.oldPods : trouble!.kind === 'refused' ? trouble!.old.length : 0;
   return phrase(old > 0 ? 'forecast.fate.rollout' : 'forecast.fate.applied', { ...values, old });
@@ -113,6 +114,7 @@ export function forecastPage(
       doubts[0]!,
     ],
   }[outcome]();
+  const unexplained = stuck.length - [first ?? [], ...others].flat().length;
   const remedies = (first && explained.get(first)?.parts(translator)) ?? [];
   const roomTitle = phrase(forecast.room?.isEnough ? 'forecast.part.room' : 'forecast.part.some-room');
   return {
@@ -130,6 +132,7 @@ export function forecastPage(
         ...causePart(alike, 'forecast.part.also'),
         ...explained.get(alike)!.parts(translator).slice(0, 1),
       ]),
+      ...part('unexplained', phrase('forecast.part.also'), moreBlocks('forecast.unexplained', unexplained, translator)),
       ...part('warnings', phrase('forecast.part.warnings'), sentences(warnings)),
       ...part('doubts', phrase('forecast.part.doubts'), sentences(doubts.slice(1))),
       ...part('pods', phrase('forecast.part.counts'), countRows(forecast, translator)),

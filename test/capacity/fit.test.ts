@@ -156,6 +156,16 @@ describe('more replicas', () => {
     expect([1 + more, 2 + more].map(outcomeWith)).toEqual(['fits', 'stuck']);
   });
 
+  test.each([
+    [5, true],
+    [100, false],
+  ])("come with an autoscaler's maximum of %i: %s", (maxReplicas, isSaid) => {
+    const spec = { scaleTargetRef: { kind: 'Deployment', name: 'web' }, maxReplicas };
+    const metadata = { name: 'web', namespace: 'default' };
+    const scaler = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler', metadata, spec };
+    expect(asked([...web(), scaler], headroom).text.includes(`allows at most ${maxReplicas}`)).toBe(isSaid);
+  });
+
   test('are not promised where a forecast has a doubt', () =>
     expect(asked(web({ schedulerName: 'volcano' }), headroom).text).toMatch(/no promise/));
 

@@ -6,6 +6,7 @@ import { deployment, namespace, node, workload } from '../support/objects.js';
 // Argo's controller was not run. The expected sizes are worked out from the rules in its source.
 
 const NEXT = { image: 'registry.example.com/app:2' };
+const SERVED = { activeService: 'app' };
 const onNode = (count: number) => Array<string>(count).fill('a');
 const check = (cpus: number, live: object[], manifest: object[]) =>
   forecastFor([namespace('default'), node('a', { allocatable: { cpu: String(cpus) } }), ...live], { manifest });
@@ -54,8 +55,8 @@ test.each([
   ['a least size', routed({ dynamicStableScale: true, minPodsPerReplicaSet: 2, steps: weights(25, 50, 75) }), 6],
   ['a canary of a set size', routed({ steps: [{ setCanaryScale: { replicas: 6 } }, ...weights(50)] }), 10],
   ['blue-green', { blueGreen: { activeService: 'app' } }, 8],
-  ['blue-green with a small preview', { blueGreen: { previewReplicaCount: 1 } }, 8],
-  ['blue-green with a large preview', { blueGreen: { previewReplicaCount: 5 } }, 9],
+  ['blue-green with a small preview', { blueGreen: { ...SERVED, previewReplicaCount: 1 } }, 8],
+  ['blue-green with a large preview', { blueGreen: { ...SERVED, previewReplicaCount: 5 } }, 9],
 ])('an update of four pods with %s needs room for its peak', (_name, strategy, peak) => {
   expect(upgrade(strategy, peak)).toMatchObject({ outcome: 'fits', counts: { app: '4/4' } });
   if (peak > 4) expect(upgrade(strategy, peak - 1).outcome).toBe('stuck');
@@ -69,19 +70,21 @@ test.each([
 });
 
 test('a first install takes no steps', () => {
-  expect(check(4, [], [rollout({ blueGreen: { previewReplicaCount: 9 } }, { replicas: 4 })]).outcome).toBe('fits');
+  expect(check(4, [], [rollout({ blueGreen: { ...SERVED, previewReplicaCount: 9 } }, { replicas: 4 })]).outcome).toBe(
+    'fits',
+  );
 });
 
 test('a canary that was given up makes room for the next', () => {
   const [first, second, third] = [1, 2, 3].map((tag) =>
-    rollout({ blueGreen: {} }, { replicas: 2, image: `app:${tag}` }),
+    rollout({ blueGreen: SERVED }, { replicas: 2, image: `app:${tag}` }),
   );
   const live = [atRevision(second, 2), ...revision(first, 1, onNode(2)), ...revision(second, 2, onNode(1))];
   expect([4, 3].map((cpus) => check(cpus, live, [third]).counts.app)).toEqual(['2/2', '1/2']);
 });
 
 test('going back to the stable template is not called stuck', () => {
-  const [first, second] = [{}, NEXT].map((options) => rollout({ blueGreen: {} }, { replicas: 2, ...options }));
+  const [first, second] = [{}, NEXT].map((options) => rollout({ blueGreen: SERVED }, { replicas: 2, ...options }));
   const live = [atRevision(second, 2), ...revision(first, 1, onNode(2)), ...revision(second, 2, [undefined])];
   expect(check(2, live, [first])).toMatchObject({
     outcome: 'unsure',
@@ -108,19 +111,19 @@ test('old pods hold their room for the scale-down delay, so a pod that is made m
     priorityClassName: 'urgent',
     spec,
   });
-  const [first, second] = [{}, NEXT].map((options) => rollout({ blueGreen: {} }, { replicas: 1, ...options }));
+  const [first, second] = [{}, NEXT].map((options) => rollout({ blueGreen: SERVED }, { replicas: 1, ...options }));
   expect(check(3, [urgent, ...settled(first)], [second, ordered]).text).toMatch(/preempt/);
 });
 
 test('a quota must hold both versions of a blue-green Rollout', () => {
   const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'team' }, spec: { hard: { pods: '5' } } };
-  expect(upgrade({ blueGreen: {} }, 20, [quota]).text).toMatch(/pods: 8/);
+  expect(upgrade({ blueGreen: SERVED }, 20, [quota]).text).toMatch(/pods: 8/);
 });
 
 test("an autoscaler's maximum is tried", () => {
   const spec = { scaleTargetRef: { kind: 'Rollout', name: 'app' }, maxReplicas: 12 };
   const scaler = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler', metadata: { name: 'app' }, spec };
-  expect(upgrade({ blueGreen: {} }, 9, [scaler]).text).toMatch(/12 pods.* only 9\./);
+  expect(upgrade({ blueGreen: SERVED }, 9, [scaler]).text).toMatch(/12 pods.* only 9\./);
 });
 
 test('an experiment makes pods that are not played', () => {
@@ -130,7 +133,7 @@ test('an experiment makes pods that are not played', () => {
 
 describe('workloadRef', () => {
   const source = (options = {}) => deployment('source', { replicas: 0, requests: { cpu: '1' }, ...options });
-  const own = rollout({ blueGreen: {} }, { replicas: 4 });
+  const own = rollout({ blueGreen: SERVED }, { replicas: 4 });
 
   test('a change to the Deployment alone rolls the Rollout', () => {
     const live = [source(), atRevision(referring(own), 1), ...revision(own, 1, onNode(4))];
@@ -155,4 +158,26 @@ describe('workloadRef', () => {
 test("a Deployment's ReplicaSet in the manifest is not counted again", () => {
   const live = running(deployment('app', { replicas: 4, requests: { cpu: '1' } }), onNode(4));
   expect(check(4, live, live.slice(0, 2))).toMatchObject({ outcome: 'fits', counts: { app: '4/4' } });
+});
+
+test.each([
+  [{}, 'spec.strategy is missing'],
+  [{ canary: {}, blueGreen: SERVED }, 'spec.strategy has settings'],
+  [{ canary: { maxSurge: '0%', maxUnavailable: 0 } }, 'spec.strategy.canary has settings'],
+  [{ blueGreen: {} }, 'spec.strategy.blueGreen.activeService is missing'],
+  [{ blueGreen: { ...SERVED, previewService: 'app' } }, 'spec.strategy.blueGreen has settings'],
+])('the strategy %j is refused', (strategy, says) => {
+  for (const written of [rollout(strategy), referring(rollout(strategy))])
+    expect(check(8, [deployment('source', { replicas: 0 })], [written])).toMatchObject({
+      outcome: 'stuck',
+      text: expect.stringContaining(`Argo Rollouts would refuse it, because ${says}`),
+    });
+});
+
+test.each([
+  [7, true],
+  [8, false],
+])('with %i CPUs, a larger quota is said not to be enough: %s', (cpus, isSaid) => {
+  const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'team' }, spec: { hard: { pods: '5' } } };
+  expect(upgrade({ blueGreen: SERVED }, cpus, [quota]).text.includes('not enough by itself')).toBe(isSaid);
 });

@@ -103,3 +103,39 @@ test('a channel learns that it would be stuck, and nothing of a namespace that i
     expect(textFor({ language, sees: (name: string) => name === 'default' })).not.toMatch(/secret|api/);
   expect(textFor({ sees: () => false })).toMatch(/No\. .*reason is hidden in this channel/);
 });
+
+test.each([{}, { deletionTimestamp: '2026-01-01T00:00:00Z' }])(
+  "a StatefulSet's pod with %j on a node that is down is not replaced",
+  (metadata) => {
+    const down = node('down');
+    down.status.conditions = [{ type: 'Ready', status: 'Unknown' }];
+    const db = running(workload('StatefulSet', 'db', { replicas: 2 }), ['web-a', 'down']);
+    Object.assign(db.at(-1).metadata, metadata);
+    expect(drain('down', [down, ...db])).toMatchObject({
+      outcome: 'stuck',
+      counts: { db: '1/2' },
+      text: expect.stringMatching(/wait forever for default.db[^]*Bring down back/),
+    });
+  },
+);
+
+test.each([
+  [{ maxUnavailable: 0 }, false],
+  [{ minAvailable: '100%' }, false],
+  [{ minAvailable: 2 }, true],
+])('more pods are advised for a budget of %j: %s', (spec, isAdvised) => {
+  expect(drain('web-a', [budget(spec), ...api(['a', 'b'])]).text.includes('run more pods')).toBe(isAdvised);
+});
+
+test.each([
+  ['3', true],
+  ['1', false],
+])('with pods of %s CPUs, a looser budget is said not to be enough: %s', (cpu, isSaid) => {
+  const { text } = drain('web-a', [budget({ maxUnavailable: 0 }), ...api(['a', 'b', 'c'], { requests: { cpu } })]);
+  expect(text.includes('not enough by itself')).toBe(isSaid);
+});
+
+test('the stuck workloads that are not explained are counted', () => {
+  const many = Array.from({ length: 32 }, (_none, at) => running(deployment(`app${at}`, { replicas: 1 }), ['web-a']));
+  expect(drain('web', many.flat()).text).toMatch(/2 more stuck workloads are not explained/);
+});
