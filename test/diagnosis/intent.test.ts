@@ -67,7 +67,7 @@ const CLUSTERS: Record<string, [object[], RegExp, string]> = {
   'a pool that has been replaced': [
     [node('c', { labels: { [POOL]: 'v2' } }), ...app({ nodeSelector: { [POOL]: 'v1' } })],
     /no node matches. For the label \S+, nodes have: v2/,
-    'matching-node',
+    'matching-node, loosen',
   ],
   'a control plane that a cordon keeps free': [
     [longCordoned('cp', { labels: { 'node-role.kubernetes.io/master': '' } }), node('w'), filler('w'), ...app(CPU)],
@@ -97,7 +97,7 @@ const CLUSTERS: Record<string, [object[], RegExp, string]> = {
   'a sibling pool is no typo': [
     [node('a', { labels: { pool: 'batch' } }), ...app({ nodeSelector: { pool: 'batch2' } })],
     /replaces pool=batch\./,
-    'matching-node, label-node a (high), loosen',
+    'correct, matching-node, label-node a (high)',
   ],
   'a device plugin has died': [
     [node('a'), gpuNode('g', '0'), ...app(TAKES_GPU)],

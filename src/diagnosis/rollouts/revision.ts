@@ -95,6 +95,12 @@ function relevantChange(finding: Finding, running: Pod, pod: Pod, cluster: Clust
         : listed('field.claims', ({ claims }) => claims.filter(({ ephemeral }) => !ephemeral).map(({ name }) => name));
     case 'image-pull':
       return listed('field.image', ({ spec }) => spec.source.containers.flatMap(({ image }) => image ?? []));
+    case 'init-blocked':
+      return listed('field.init-container', ({ spec }) =>
+        spec.source.containers
+          .map(({ name }) => name)
+          .filter((name) => finding.kind === 'init' && name === finding.container.name),
+      );
     default:
       return undefined;
   }
