@@ -46,9 +46,13 @@ const filled = <Value>(value: Value, parameters: Parameters, unknown?: string): 
   JSON.parse(JSON.stringify(value), (_key, text: unknown) =>
     typeof text === 'string'
       ? text.replace(/\{\{-?([^{}]*?)-?\}\}/g, (whole, expression: string) => {
-          const words = expression.replace(/\| *(normalize|lower|quote|toString) *$/, '').match(/[^\s."[\]]+/g) ?? [];
+          const [, piped = expression, fallback] = /^([^|]*)\| *default +"([^"]*)" *$/.exec(expression) ?? [];
+          const words = piped.replace(/\| *(normalize|lower|quote|toString) *$/, '').match(/[^\s."[\]]+/g) ?? [];
           const name = words.slice(words[0] === 'index' ? 1 : 0).join('.');
-          return Object.hasOwn(parameters, name) ? parameters[name]! : (unknown ?? whole);
+          if (Object.hasOwn(parameters, name)) return parameters[name]!;
+          if (unknown === undefined) return whole;
+          // A fleet's parameters are not all known, so its default may not apply.
+          return parameters['isFleet'] ? unknown : (fallback ?? unknown);
         })
       : text,
   ) as Value;

@@ -68,7 +68,10 @@ export async function otherUserFinder(
   const deployers = uses.filter((use) => !isPatch(use) || use.files[0] || use.folders.some(({ path }) => path));
 
   const startersOf = memoized((path: string): User[] => {
-    const above = ['', ...foldersAbove(path)];
+    // A values file holds no object, so only a chart takes it from a folder.
+    const above = ['', ...foldersAbove(path)].filter(
+      (at) => !self.files.includes(path) || isKustomization(path) || tree.sizes.has(pathIn(at, 'Chart.yaml')),
+    );
     return deployers.flatMap((use) => [
       ...use.files
         .filter((file) => namesOf(path).some(anyPattern([asPattern(file)])) && /[^*/]/.test(asPattern(file)))

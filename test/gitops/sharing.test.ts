@@ -49,6 +49,14 @@ type Case = [name: string, live: object[], files: Texts];
 
 const OWN: Case[] = [
   [
+    'a values file in a folder of manifests',
+    [
+      argo('api', 'chart', { helm: { valueFiles: [`/${FILE}`] } }),
+      argo('root', 'apps', { directory: { recurse: true } }),
+    ],
+    { [`apps/prod/${ROOT}`]: {} },
+  ],
+  [
     'a Flux parent above it takes only what a kustomization between them lists',
     [FLUX, flux('all', './')],
     { [`apps/${ROOT}`]: { resources: ['sync.yaml'] }, 'apps/sync.yaml': FLUX },
@@ -96,6 +104,7 @@ const OWN: Case[] = [
 ];
 
 const SHARED: Case[] = [
+  ["a set's default", [ARGO], set(list({ env: 'trial' }), 'api-{{ .env }}', '{{ .path | default "apps/prod" }}')],
   ['a Flux parent above it with no kustomization between them', [FLUX, flux('all', './apps')], {}],
   ['two clusters declare it under one name', [FLUX], { 'west/api.yaml': FLUX, 'east/api.yaml': FLUX }],
   ['two clusters load its one declaration', [FLUX, flux('root', 'clusters/west')], twoClusters('apps/prod')],
