@@ -59,7 +59,7 @@ export const keepsStuckPods = ({ rollout }: Workload): boolean =>
   rollout?.strategy === 'OnDelete' || rollout?.isOrdered === true;
 
 /** The running pods that a change to the template replaces. */
-export function restartedByChange(cluster: Cluster, workload: Workload): Pod[] {
+function restartedByChange(cluster: Cluster, workload: Workload): Pod[] {
   if (workload.rollout?.strategy === 'OnDelete') return [];
   return podsOf(cluster, workload).filter((pod) => pod.phase === 'Running' && !isBelowPartition(workload, pod));
 }

@@ -7,7 +7,7 @@ import { nested } from './patch.js';
 import { deriveSpec } from './pod-spec.js';
 import { podSpecPath, workloadTraits } from './workload-traits.js';
 
-export const ROLLING_UPDATE_PATH = ['spec', 'strategy', 'rollingUpdate'];
+const ROLLING_UPDATE_PATH = ['spec', 'strategy', 'rollingUpdate'];
 
 /** Sets `maxSurge` and `maxUnavailable`. An Argo Rollout heeds them only as a canary without traffic routing. */
 export function paceEdits({ kind, rollout }: Subject & Partial<Workload>, pace: Record<string, number>): FieldEdit[] {

@@ -70,12 +70,3 @@ export function* pausingMap<T, U>(items: Iterable<T>, compute: (item: T) => U): 
   }
   return results;
 }
-
-/** `Array.prototype.every`, with a chance to pause after each item. */
-export function* pausingEvery<T>(items: Iterable<T>, holds: (item: T) => boolean): Work<boolean> {
-  for (const item of items) {
-    if (!holds(item)) return false;
-    yield;
-  }
-  return true;
-}

@@ -4,10 +4,9 @@ import { withEdit } from '../cluster/compare.js';
 import type { DeployedRepository } from '../cluster/model/gitops.js';
 import { getOrCreate } from '../common/collections.js';
 import type { BuildContext, Deployer, GitOps } from './build.js';
-import { deployerFor } from './owner.js';
-import { isManual, MOST_OWNERS, renderingOf, type Rendering } from './prove.js';
+import { asDeployer, deployerFor, MOST_OWNERS } from './owner.js';
 import { catchDeadEnd, Refusal } from './refusal.js';
-import { wholeObject } from './rendered.js';
+import { objectOf, renderingOf, type Rendering } from './rendering.js';
 import type { Tree } from './tree.js';
 
 /** How one object is made today. A chain begins with a workload's link, and goes on with its deployer's, if that is in Git. */
@@ -19,8 +18,6 @@ export interface Link extends Rendering {
   inputs: Map<Tree, { repository: DeployedRepository; paths: Set<string> }>;
 }
 
-export const objectOf = ({ rendered, identity }: Rendering): KubernetesObject => wholeObject(rendered.get(identity)!);
-
 export async function chainOf(
   target: ChangeTarget,
   live: KubernetesObject,
@@ -28,8 +25,12 @@ export async function chainOf(
   depth = 0,
 ): Promise<Link[]> {
   const { reference, deployer } = await deployerFor(target, live, gitOps.objects);
-  const own = { ...reference, namespace: deployer.metadata?.namespace };
-  const context = { ...gitOps, deployer, proveOwner: () => Promise.reject(new Refusal('not-editable', own.name)) };
+  const own = asDeployer(reference, deployer);
+  const context: BuildContext = {
+    ...gitOps,
+    deployer,
+    proveOwner: () => Promise.reject(new Refusal('not-editable', own.name)),
+  };
   const inputs: Link['inputs'] = new Map();
   const treeOf: GitOps['treeOf'] = async (repository) => {
     const tree = await gitOps.treeOf(repository);
@@ -37,8 +38,9 @@ export async function chainOf(
     return { ...tree, read: (wanted) => (wanted.forEach((path) => paths.add(path)), tree.read(wanted)) };
   };
   const rendering = await renderingOf(target, { ...context, treeOf });
-  const above = depth < MOST_OWNERS ? await catchDeadEnd(chainOf(own, deployer, gitOps, depth + 1)) : [];
-  const link = { ...rendering, target, deployer: { ...own, isManual: isManual(deployer) }, context, inputs };
+  const ofDeployer = { ...reference, namespace: own.namespace };
+  const above = depth < MOST_OWNERS ? await catchDeadEnd(chainOf(ofDeployer, deployer, gitOps, depth + 1)) : [];
+  const link = { ...rendering, target, deployer: own, context, inputs };
   return [link, ...(above instanceof Refusal ? [] : above)];
 }
 

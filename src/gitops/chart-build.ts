@@ -1,12 +1,11 @@
 import { valueIn, withValue } from '../cluster/compare.js';
 import type { DeployedRepository } from '../cluster/model/gitops.js';
-import { ownerOf } from '../cluster/prune/common.js';
-import { markedManager } from '../cluster/prune/manager.js';
 import { editableText, type Attempt, type Build, type BuildContext, type GitOps } from './build.js';
 import { chartEdits, overriderOf, type Render } from './chart-edits.js';
 import { settingPathOf } from './chart-keys.js';
-import { inWorker } from './in-worker.js';
+import { editedYaml, inWorker } from './in-worker.js';
 import { asYaml } from './manifests.js';
+import { isWrittenInGit, targetOf } from './owner.js';
 import { Refusal } from './refusal.js';
 import type { HelmJob } from './render/renderer.js';
 import { otherUserFinder } from './sharing.js';
@@ -46,11 +45,11 @@ export async function fileLayer(
   return {
     text: await textIn(tree, path),
     path,
-    async editor() {
+    async editor(): Promise<ValuesEditor> {
       const before = await editableText(repository, tree, path);
       if ((await otherUserFinder([], repository, tree, context))(path)) throw new Refusal('shared-file', path);
       return {
-        textWith: (writes) => inWorker(path)('editYaml', before, 0, writes, path),
+        textWith: (writes) => editedYaml(before, writes, path),
         commit: async (after) => ({ repository, tree, path, before, after }),
       };
     },
@@ -60,22 +59,20 @@ export async function fileLayer(
 /** Values that stand in an Application or a HelmRelease, as a map or as text. Changing them is a change to that object. */
 export function inlineLayer(path: readonly string[], { deployer: owner, proveOwner }: BuildContext): ValuesLayer {
   const before = valueIn(owner, path) ?? null;
-  const target = { kind: owner.kind!, namespace: owner.metadata?.namespace, name: owner.metadata?.name ?? '' };
+  const target = targetOf(owner);
   const isText = typeof before === 'string';
   const editor: ValuesEditor = {
     textWith: async (writes) =>
       isText
-        ? inWorker(target.name)('editYaml', before, 0, writes, target.name)
+        ? editedYaml(before, writes, target.name)
         : asYaml(writes.reduce<unknown>((values, write) => withValue(values, write.path, write.value), before)),
     commit: (text) =>
       proveOwner({ target, edits: [{ path, before, after: isText ? text : (JSON.parse(text) as unknown) }] }),
   };
   return {
     text: isText ? before : asYaml(before ?? {}),
-    // Whatever manages the object has it in Git. An ApplicationSet's template is shared by all that it makes.
-    editor: async () => {
-      if (!markedManager(target.kind, owner.metadata) || ownerOf(owner.metadata))
-        throw new Refusal('not-in-git', target.name);
+    async editor(): Promise<ValuesEditor> {
+      if (!isWrittenInGit(owner)) throw new Refusal('not-in-git', target.name);
       return editor;
     },
   };
@@ -104,7 +101,7 @@ export function chartBuild(gitOps: GitOps, source: ChartSource): Build {
     isRelease: true,
     render: () => render({}),
     attempts: (object, fields) => chartEdits(source, render, object, fields),
-    async whyUnchanged(object, fields) {
+    async whyUnchanged(object, fields): Promise<Refusal> {
       const field = (settingPathOf(fields[0]!.path) ?? fields[0]!.path).at(-1);
       const overrider = await overriderOf(source, render, object, fields);
       if (overrider) return new Refusal('overridden', field, overrider);

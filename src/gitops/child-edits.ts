@@ -2,6 +2,7 @@ import { differences, valueIn } from '../cluster/compare.js';
 import { sortBy, unique } from '../common/collections.js';
 import { isRecord } from '../common/json.js';
 import { mapIn } from './manifests.js';
+import { orNothing } from './refusal.js';
 import type { Files } from './tree.js';
 import { writesFor, type WantedField } from './writes.js';
 import { editYaml, type YamlWrite } from './yaml-edit.js';
@@ -15,14 +16,6 @@ const MOST_TRIED = 8;
 
 const writesAt = (path: Path, written: unknown, field: Omit<WantedField, 'path'>): YamlWrite[] =>
   writesFor(path, written, field, 'least');
-
-function orNothing<T>(work: () => T): T[] {
-  try {
-    return [work()];
-  } catch {
-    return [];
-  }
-}
 
 /** `isOwn` is for what stands under the child's name, or in an entry that has its name. */
 function* nodesIn(value: unknown, name: string, path: Path = [], isOwn = false): Generator<Node> {

@@ -6,6 +6,7 @@ import { isRecord, isSameJson } from '../common/json.js';
 import { isSecretName } from '../common/mask.js';
 import { WRITE_OPTIONS } from '../common/yaml.js';
 import { documentTexts, valuesIn } from './manifests.js';
+import { orNothing } from './refusal.js';
 
 interface Texts {
   path: string;
@@ -39,12 +40,8 @@ const indented = (lines: readonly Line[]): Line[] => lines.map(({ sign, text }) 
 
 /** The map or list that a text holds, as an Application's `helm.values` does. */
 function embeddedIn(text: unknown): object | undefined {
-  try {
-    const [value] = typeof text === 'string' ? valuesIn(text, '') : [];
-    return typeof value === 'object' && value ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const [value] = typeof text === 'string' ? orNothing(() => valuesIn(text, '')[0]) : [];
+  return typeof value === 'object' && value ? value : undefined;
 }
 
 /** The changes inside a map or a list. Nothing if one value takes the place of the other whole. */

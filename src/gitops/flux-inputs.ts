@@ -4,9 +4,9 @@ import type { FluxInput, HelmRelease, Kustomization } from '../cluster/model/git
 import type { Attempt, Build, BuildContext, Deployer } from './build.js';
 import type { ValuesEditor, ValuesLayer } from './chart-build.js';
 import { ANY_OTHER, refuseLostVariable, type Variables } from './flux-variables.js';
-import { inWorker, settingsOf } from './in-worker.js';
+import { editedYaml, settingsOf } from './in-worker.js';
 import { asYaml } from './manifests.js';
-import { deployerFor } from './owner.js';
+import { deployerFor, targetOf } from './owner.js';
 import { catchDeadEnd, Refusal } from './refusal.js';
 import { wholeObject, type Rendered, type RenderedObject } from './rendered.js';
 import type { YamlWrite } from './yaml-edit.js';
@@ -24,9 +24,8 @@ type Builder = (context: BuildContext<Kustomization>) => Promise<Build>;
 /** Nothing if no input needs it, or it cannot be rendered. */
 async function parentFor(inputs: FluxInput[], context: BuildContext, buildOf: Builder): Promise<Parent | undefined> {
   if (inputs.every(({ kind }) => kind !== 'ConfigMap')) return undefined;
-  const { kind = '', metadata: { name = '', namespace } = {} } = context.deployer;
   async function render(): Promise<Parent | undefined> {
-    const { reference, deployer } = await deployerFor({ kind, namespace, name }, context.deployer, context.objects);
+    const { reference, deployer } = await deployerFor(targetOf(context.deployer), context.deployer, context.objects);
     if (reference.kind !== 'Kustomization' || (deployer as Kustomization).spec.suspend) return undefined;
     const proveOwner = (): Promise<never> => Promise.reject(new Refusal('not-editable', reference.name));
     const build = await buildOf({ ...context, deployer: deployer as Kustomization, proveOwner });
@@ -91,8 +90,10 @@ async function editorOf(
   async function attemptWith(source: string, expected: string): Promise<Attempt> {
     let refusal = new Refusal('not-editable', `ConfigMap/${name}`);
     for await (const attempt of parent.build.attempts(object, [{ path, rendered: written, wanted: source }])) {
-      if (attempt instanceof Refusal) refusal = attempt;
-      if (attempt instanceof Refusal) continue;
+      if (attempt instanceof Refusal) {
+        refusal = attempt;
+        continue;
+      }
       const made = [...attempt.rendered.values()].find(
         (one) => one.kind === map.kind && one.json.includes(`${JSON.stringify(key)}:${JSON.stringify(expected)}`),
       );
@@ -106,13 +107,13 @@ async function editorOf(
   await attemptWith(`#\n${written}`, `#\n${text}`);
   const writesOf = new Map<string, readonly YamlWrite[]>();
   return {
-    async textWith(writes) {
-      const edited = await inWorker(name)('editYaml', text, 0, writes, name);
+    async textWith(writes): Promise<string> {
+      const edited = await editedYaml(text, writes, name);
       writesOf.set(edited, writes);
       return edited;
     },
-    async commit(edited) {
-      const source = await inWorker(name)('editYaml', written, 0, writesOf.get(edited)!, name);
+    async commit(edited): ReturnType<Attempt['edit']> {
+      const source = await editedYaml(written, writesOf.get(edited)!, name);
       const edit = await (await attemptWith(source, edited)).edit();
       if (map.written) refuseLostVariable(edit, await settingsOf(written, name), await settingsOf(text, name));
       return { ...edit, deployer: parent.deployer };

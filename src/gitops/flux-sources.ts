@@ -9,6 +9,7 @@ import {
 import { unique } from '../common/collections.js';
 import { anyPattern } from '../common/patterns.js';
 import type { GitOps } from './build.js';
+import { liveObject } from './owner.js';
 import { Refusal } from './refusal.js';
 import { foldersAbove, isUnder, pathIn, type Tree } from './tree.js';
 
@@ -28,8 +29,7 @@ const NAMES_ONE_BUILD = /^refs\/|^v?\d|\d\.\d|-\d+$|(?=[a-f]*\d)[\da-f]{7}/;
 
 export async function sourceOf(reference: FluxReference, { objects }: Sources): Promise<FluxSource> {
   const { kind, name, namespace } = reference;
-  const source = (await objects.read({ kind, namespace, name })) as FluxSource | undefined;
-  if (!source) throw new Refusal('source-unseen', `${kind}/${name}`);
+  const source = (await liveObject({ kind, namespace, name }, objects)) as FluxSource;
   if (source.spec.suspend) throw new Refusal('suspended', name);
   if (source.spec.include?.length) throw new Refusal('remote-input', 'include');
   return source;

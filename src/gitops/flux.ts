@@ -6,7 +6,7 @@ import { inlineLayer, type ValuesLayer } from './chart-build.js';
 import { layersFrom, variablesOf } from './flux-inputs.js';
 import { checkoutOf, sourceOf } from './flux-sources.js';
 import { variableIn } from './flux-variables.js';
-import { inWorker, settingsOf } from './in-worker.js';
+import { editedYaml, settingsOf } from './in-worker.js';
 import { kustomizeOptions, manifestBuild } from './manifest-build.js';
 import { asYaml } from './manifests.js';
 import { parentChartBuild } from './parent-chart.js';
@@ -80,7 +80,7 @@ export async function kustomizationBuild(context: BuildContext<Kustomization>, i
     wildcards: source.unreadInput ? 'variables' : undefined,
     render,
     // A value that is written as a variable is changed in the Kustomization's own variables, which outrank all others.
-    async *attempts(object, fields) {
+    async *attempts(object, fields): ReturnType<Build['attempts']> {
       const json = JSON.stringify(object);
       const written: unknown = JSON.parse(
         [...(await render()).values()].find((one) => one.json === json)?.written ?? '{}',
@@ -139,7 +139,7 @@ async function chartOf(context: BuildContext<HelmRelease>): Promise<{ files: Fil
   const { version } = await settingsOf(manifest, 'Chart.yaml');
   if (deployed?.startsWith(`${String(version).split('+')[0]}+`)) {
     const writes = [{ path: ['version'], value: deployed }];
-    files.set('Chart.yaml', Buffer.from(await inWorker('Chart.yaml')('editYaml', manifest, 0, writes, 'Chart.yaml')));
+    files.set('Chart.yaml', Buffer.from(await editedYaml(manifest, writes, 'Chart.yaml')));
   }
   const paths = (wanted.valuesFiles ?? [])
     .map((path) => pathIn('', path))

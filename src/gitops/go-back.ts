@@ -6,13 +6,15 @@ import { Budget } from '../common/budget.js';
 import { sortBy, unique, uniqueBy } from '../common/collections.js';
 import { isSameJson } from '../common/json.js';
 import { editableText, type GitOps } from './build.js';
-import { chainOf, objectOf, renderChain, type Link } from './chain.js';
+import { chainOf, renderChain, type Link } from './chain.js';
+import { differencesOf, realDifferenceFinder, refuseDrift } from './drift.js';
 import { isTemplateOf, publicValues, templateOf } from './earlier-template.js';
 import { inWorker } from './in-worker.js';
 import { fewest, withLineEdits, type LineEdit } from './line-edits.js';
 import { liveObject } from './owner.js';
-import { differencesOf, forOneProof, realDifferenceFinder, refuseDrift, type Proof, type Rendering } from './prove.js';
+import type { Proof } from './prove.js';
 import { catchDeadEnd, Refusal } from './refusal.js';
+import { forOneProof, objectOf, type Rendering } from './rendering.js';
 import { otherUserFinder } from './sharing.js';
 import { foldersAbove, pathIn, textIn, withFiles, type Commit, type Tree } from './tree.js';
 

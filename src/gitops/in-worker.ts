@@ -1,6 +1,7 @@
 import { offLoop, OverLimit, type OffLoop } from '../common/off-loop.js';
 import { Refusal } from './refusal.js';
 import type * as Work from './worker.js';
+import type { YamlWrite } from './yaml-edit.js';
 
 const run = offLoop<typeof Work>('gitops/worker.js');
 
@@ -17,3 +18,7 @@ export const inWorker =
 /** The map in a file that directs a tool, such as a kustomization or a `Chart.yaml`. */
 export const settingsOf = async (text: string | undefined, path: string): Promise<Record<string, unknown>> =>
   text ? inWorker(path)('settingsMapIn', text, path) : {};
+
+/** A text with some writes made in one of its documents. A refusal names it by `name`. */
+export const editedYaml = (text: string, writes: readonly YamlWrite[], name: string, document = 0): Promise<string> =>
+  inWorker(name)('editYaml', text, document, writes, name);

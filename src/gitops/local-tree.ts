@@ -10,7 +10,7 @@ import type { GitOps } from './build.js';
 import { Listing } from './listing.js';
 import { Refusal } from './refusal.js';
 import { INPUT_LIMITS } from './render/limits.js';
-import type { History, Tree } from './tree.js';
+import type { Commit, History, Tree } from './tree.js';
 
 const MOST_FOLDERS = 500_000;
 
@@ -61,14 +61,14 @@ const gitLines = async (root: string, ...args: string[]): Promise<string[]> =>
 function historyOf(root: string): History {
   const blobOf = memoized((sha: string) => git(root, 'cat-file', 'blob', sha));
   return {
-    async commitsTo(folder, most) {
+    async commitsTo(folder, most): Promise<Commit[]> {
       const format = ['--no-show-signature', '--no-follow', '--format=%H%x00%P%x00%ct%x00%an'];
       return (await gitLines(root, 'log', `-${most}`, ...format, '--', folder || '.')).map((line) => {
         const [id = '', parents = '', at, author = ''] = line.split('\0');
         return { id, author, at: Number(at) * 1000, parent: parents.split(' ')[0] };
       });
     },
-    async treeAt(commit) {
+    async treeAt(commit): Promise<Tree> {
       const [sizes, shas] = [new Map<string, number>(), new Map<string, string>()];
       for (const line of await gitLines(root, 'ls-tree', '-r', '-z', '--long', commit)) {
         const [, sha, size, path] = /^100\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(line) ?? [];

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { valueIn } from '../cluster/compare.js';
 import type { DeployedRepository } from '../cluster/model/gitops.js';
 import type { Build, BuildContext } from './build.js';
+import type { Variables } from './flux-variables.js';
 import { inWorker, settingsOf } from './in-worker.js';
 import { manifestAttempts } from './manifest-edits.js';
 import { asYaml } from './manifests.js';
@@ -24,7 +25,7 @@ export interface ManifestSource {
   /** Where an object goes that names no namespace, if the deployer says. */
   namespace?: string;
   /** Those of Flux's `postBuild`. */
-  variables?: Record<string, string>;
+  variables?: Variables;
   unreadInput?: string;
 }
 
@@ -87,7 +88,7 @@ export async function manifestBuild(source: ManifestSource, tree: Tree, context:
     unreadInput: source.unreadInput,
     namespace,
     render: () => render(tree),
-    async *attempts(object, fields) {
+    async *attempts(object, fields): ReturnType<Build['attempts']> {
       yield* outside.attempts(object, fields, (charts) => built(tree, undefined, charts));
       yield* manifestAttempts({ source, tree, inputs, render }, context, object, fields);
     },

@@ -3,14 +3,13 @@ import { stringify } from 'yaml';
 import { valueIn, withValue } from '../cluster/compare.js';
 import { sourcePathOf, sourcesOf, type Application } from '../cluster/model/gitops.js';
 import { operationsFor } from '../cluster/patch.js';
-import { ownerOf } from '../cluster/prune/common.js';
-import { markedManager } from '../cluster/prune/manager.js';
 import { sortBy, unique } from '../common/collections.js';
 import { isSameJson } from '../common/json.js';
 import { WRITE_OPTIONS } from '../common/yaml.js';
 import { editableText, type Attempt, type BuildContext } from './build.js';
-import { inWorker, settingsOf } from './in-worker.js';
+import { editedYaml, inWorker, settingsOf } from './in-worker.js';
 import type { ManifestSource } from './manifest-build.js';
+import { isWrittenInGit, targetOf } from './owner.js';
 import { catchDeadEnd, Refusal } from './refusal.js';
 import type { Rendered } from './rendered.js';
 import { otherUserFinder } from './sharing.js';
@@ -48,7 +47,7 @@ function patchFor(object: KubernetesObject, fields: readonly WantedField[], name
 /** Where a deployer that is itself in Git keeps its patches of a source. Argo CD applies them only to a kustomization. */
 function patchesPathOf(deployer: KubernetesObject, { source, tree }: Manifests): string[] | undefined {
   const { repository, folder, options } = source;
-  if (!markedManager(deployer.kind!, deployer.metadata) || ownerOf(deployer.metadata)) return undefined;
+  if (!isWrittenInGit(deployer)) return undefined;
   if (repository.isPinned || !tree.branch) return undefined;
   if (deployer.kind === 'Kustomization') return ['spec', 'patches'];
   const at = sourcesOf(deployer as Application).findLastIndex(
@@ -96,7 +95,7 @@ export async function* manifestAttempts(
 
   async function inFile(path: string, document: number, writes: readonly YamlWrite[]): Promise<Attempt> {
     const before = await editableText(repository, tree, path);
-    const after = await inWorker(path)('editYaml', before, document, writes, path);
+    const after = await editedYaml(before, writes, path, document);
     return {
       rendered: await render(withFiles(tree, { [path]: after })),
       edit: async () => ({ repository, tree, path, before, after }),
@@ -105,12 +104,11 @@ export async function* manifestAttempts(
 
   async function inDeployer({ path, value }: YamlWrite): Promise<Attempt> {
     const edited = withValue(options, path, value) as typeof options;
-    const target = { kind: deployer.kind!, namespace: deployer.metadata?.namespace, name: deployer.metadata!.name! };
     const edits = [{ path: patchesPath!, before: options['patches'] ?? null, after: edited['patches'] }];
     return {
       rendered: await render(tree, edited),
-      async edit() {
-        const edit = await catchDeadEnd(context.proveOwner({ target, edits }));
+      async edit(): ReturnType<Attempt['edit']> {
+        const edit = await catchDeadEnd(context.proveOwner({ target: targetOf(deployer), edits }));
         if (edit instanceof Refusal) throw shared ? new Refusal('shared-file', shared) : edit;
         return edit;
       },
@@ -132,7 +130,7 @@ export async function* manifestAttempts(
       ? inFile(path!, at, writes)
       : inPatches(path, async (patches) => {
           const [text, name] = [valueIn(patches, [entry, 'patch']) as string, path ?? deployer.metadata!.name!];
-          return { path: ['patches', entry, 'patch'], value: await inWorker(name)('editYaml', text, 0, writes, name) };
+          return { path: ['patches', entry, 'patch'], value: await editedYaml(text, writes, name) };
         });
 
   // A file of a ConfigMap's generator is the text of one key.

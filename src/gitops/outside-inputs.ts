@@ -5,8 +5,8 @@ import { valueIn } from '../cluster/compare.js';
 import type { DeployedRepository } from '../cluster/model/gitops.js';
 import { isRecord } from '../common/json.js';
 import { editableText, type Build, type BuildContext } from './build.js';
-import { chartBuild, fileLayer, type ChartSource, type ValuesLayer } from './chart-build.js';
-import { inWorker, settingsOf } from './in-worker.js';
+import { chartBuild, fileLayer, type ChartSource, type ValuesEditor, type ValuesLayer } from './chart-build.js';
+import { editedYaml, settingsOf } from './in-worker.js';
 import { asYaml } from './manifests.js';
 import { parentChartBuild } from './parent-chart.js';
 import { Refusal, remoteHostOf } from './refusal.js';
@@ -134,14 +134,14 @@ export class OutsideInputs {
     /** Kustomize drops a `null` where it merges inline values, and a base may serve clusters that are not seen. */
     const guarded = ({ editor, ...layer }: ValuesLayer, isMerged: boolean): ValuesLayer => ({
       ...layer,
-      async editor() {
+      async editor(): Promise<ValuesEditor> {
         const otherUserOf = await otherUserFinder([path], own.repository, own.tree, context);
         if (!isUnder(path, own.folder) || !own.tree.sizes.has(path) || otherUserOf(path))
           throw new Refusal('shared-file', path);
         const found = await editor!();
         return {
           ...found,
-          async textWith(writes) {
+          async textWith(writes): Promise<string> {
             if (isMerged && writes.some(({ value }) => value === null))
               throw new Refusal('not-editable', layer.path ?? path);
             return found.textWith(writes);
@@ -174,12 +174,12 @@ export class OutsideInputs {
     const { repository, tree } = this.own;
     return {
       text: asYaml(values),
-      async editor() {
+      async editor(): Promise<ValuesEditor> {
         const [before, edited] = [await editableText(repository, tree, path), new Map<string, string>()];
         return {
-          async textWith(writes) {
+          async textWith(writes): Promise<string> {
             const inFile = writes.map((write) => ({ ...write, path: [...keys, ...write.path] }));
-            const after = await inWorker(path)('editYaml', before, 0, inFile, path);
+            const after = await editedYaml(before, inFile, path);
             const changed = asYaml(valueIn(await settingsOf(after, path), keys));
             edited.set(changed, after);
             return changed;

@@ -1,11 +1,14 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { ChangeTarget } from '../cluster/change.js';
 import { claimOn, reachOf, sourceNamespaces } from '../cluster/git-reach.js';
-import { deployerOf, type HelmRelease } from '../cluster/model/gitops.js';
+import { deployerOf, type Application, type HelmRelease } from '../cluster/model/gitops.js';
+import { ownerOf } from '../cluster/prune/common.js';
 import { markedManager } from '../cluster/prune/manager.js';
-import type { ObjectReader } from './build.js';
+import type { Deployer, ObjectReader } from './build.js';
 import { Refusal } from './refusal.js';
 
+/** An Application that manages Applications that manage releases is as deep as anyone goes. */
+export const MOST_OWNERS = 3;
 export async function liveObject(target: ChangeTarget, objects: ObjectReader): Promise<KubernetesObject> {
   const live = await objects.read(target);
   if (!live) throw new Refusal('source-unseen', `${target.kind}/${target.name}`);
@@ -35,3 +38,27 @@ export async function deployerFor(
     throw new Refusal('not-owned', `${reference.kind}/${reference.name}`);
   return { reference, deployer, namespaces: sourceNamespaces(target, reach) };
 }
+
+function isManual(deployer: KubernetesObject): boolean {
+  const { syncPolicy, sourceHydrator } = (deployer as Application).spec;
+  // What is hydrated to another branch must first be promoted.
+  const automated = sourceHydrator?.hydrateTo ? undefined : syncPolicy?.automated;
+  return deployer.kind === 'Application' && (!automated || automated.enabled === false);
+}
+
+/** The marks on an object need not name its deployer's namespace. */
+export const asDeployer = (reference: ChangeTarget, deployer: KubernetesObject): Deployer => ({
+  ...reference,
+  namespace: deployer.metadata?.namespace,
+  isManual: isManual(deployer),
+});
+
+export const targetOf = ({ kind = '', metadata }: KubernetesObject): ChangeTarget => ({
+  kind,
+  namespace: metadata?.namespace,
+  name: metadata?.name ?? '',
+});
+
+/** Whatever manages a deployer has it in Git. An ApplicationSet's template is shared by all that it makes. */
+export const isWrittenInGit = ({ kind = '', metadata }: KubernetesObject): boolean =>
+  Boolean(markedManager(kind, metadata)) && !ownerOf(metadata);

@@ -94,6 +94,15 @@ export async function catchDeadEnd<T>(work: Promise<T>): Promise<T | Refusal> {
   return result;
 }
 
+/** The result as a list of one, which is empty if the work throws. */
+export function orNothing<T>(work: () => T): T[] {
+  try {
+    return [work()];
+  } catch {
+    return [];
+  }
+}
+
 /** The rest of an address may hold a token. */
 export const remoteHostOf = (address: string): string =>
   withoutCredentials(address.replace(/^git::/i, ''))

@@ -4,8 +4,8 @@ import { isQuantity, parseMilli } from '../cluster/quantity.js';
 import { isOnePerNode, podSpecPath, WRITTEN_KINDS } from '../cluster/workload-traits.js';
 import { memoized } from '../common/collections.js';
 import { isSameJson } from '../common/json.js';
-import type { Build } from './build.js';
 import { wholeObject, type Rendered } from './rendered.js';
+import type { Rendering } from './rendering.js';
 
 type Edit<T> = readonly [before: T, after: T];
 
@@ -70,7 +70,7 @@ function mayShareEdit(sibling: Edit<KubernetesObject>, target: Edit<KubernetesOb
  * release and namespace it may change pods that can share it, ConfigMaps, and the checksums that pods keep of those.
  */
 export function reachOf(
-  { build, rendered, identity }: { build: Build; rendered: Rendered; identity: string },
+  { build, rendered, identity }: Rendering,
   edited: Rendered,
 ): (path: readonly string[]) => boolean {
   const editOf = (one: string): Edit<KubernetesObject> => [

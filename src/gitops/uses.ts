@@ -12,6 +12,7 @@ import {
 } from '../cluster/model/gitops.js';
 import { anyPattern } from '../common/patterns.js';
 import { mapIn, objectsIn, valuesIn } from './manifests.js';
+import { orNothing } from './refusal.js';
 import { folderOf, isKustomization, pathIn, type Files } from './tree.js';
 
 /** A repository, and the branch of it that is read. */
@@ -57,13 +58,7 @@ export const mayBeOn = ({ url, branch }: Branch, otherUrl: string, revision = br
     : anyPattern([asPattern(otherUrl).replace(/\.git$/, '*')])(url)) &&
   (revision === branch || anyPattern([asPattern(String(revision))])(branch ?? ''));
 
-const safely = (folder: string, relative: string): string[] => {
-  try {
-    return [pathIn(folder, relative)];
-  } catch {
-    return [];
-  }
-};
+const safely = (folder: string, relative: string): string[] => orNothing(() => pathIn(folder, relative));
 
 const listed = (value: unknown, key?: string): unknown[] =>
   [value ?? []].flat().flatMap((item: unknown) => (key ? listed(valueIn(item, [key])) : [item]));

@@ -3,6 +3,7 @@ import { fieldIn, indexedPath, valueIn } from '../cluster/compare.js';
 import { sortBy, unique } from '../common/collections.js';
 import { isRecord, isSameJson } from '../common/json.js';
 import { mapIn, valuesIn } from './manifests.js';
+import { orNothing } from './refusal.js';
 import { isKustomization, type Files } from './tree.js';
 import type { YamlWrite } from './yaml-edit.js';
 
@@ -97,13 +98,7 @@ function writesInOperations(
 type Read = Candidate & { document: unknown; target?: unknown };
 
 /** A generator's file need not be YAML, and a patch may be only once its variables are filled in. */
-function documentsIn(text: string): unknown[] {
-  try {
-    return valuesIn(text, '');
-  } catch {
-    return [];
-  }
-}
+const documentsIn = (text: string): unknown[] => orNothing(() => valuesIn(text, '')).flat();
 
 /** The documents of files and inline `patches` that configure an object, those nearest to holding the values first. */
 export function documentsFor(

@@ -163,7 +163,7 @@ function instructionsFor(change: Change, context: WorkloadContext): Advice {
 }
 
 /** Adds how to make the change to the advice that says what it is. */
-export function withInstructions(advice: Advice, change: Change, context: WorkloadContext): Advice {
+function withInstructions(advice: Advice, change: Change, context: WorkloadContext): Advice {
   const instructions = instructionsFor(change, context);
   const source = changesTemplate(change) && context.workload?.templateFrom;
   if (source)
