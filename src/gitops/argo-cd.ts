@@ -10,8 +10,8 @@ import { kustomizeOptions, manifestBuild, type ManifestSource } from './manifest
 import { parentChartBuild } from './parent-chart.js';
 import { catchRefusal, Refusal, remoteHostOf } from './refusal.js';
 import { gatherChart } from './render/gather-chart.js';
-import { filesUnder, isDirectlyIn, kustomizationIn, pathIn, textIn, type Files, type Tree } from './tree.js';
-import { valueFileOf } from './uses.js';
+import { filesUnder, kustomizationIn, pathBelow, pathIn, textIn, type Files, type Tree } from './tree.js';
+import { directoryFilter, valueFileOf } from './uses.js';
 
 type Context = BuildContext<Application>;
 
@@ -55,19 +55,9 @@ function optionsOf(source: ArgoSource, tree: Tree, expanded: (text: string) => s
   };
 }
 
-/** Argo CD's globs take a list in braces. */
-const globs = (pattern: string): string[] => (/^\{.*\}$/.test(pattern) ? pattern.slice(1, -1).split(',') : [pattern]);
-
-function directoryFiles(
-  tree: Tree,
-  folder: string,
-  { recurse, include = '*', exclude = '' }: ArgoSource['directory'] = {},
-): string[] {
-  const [isIncluded, isExcluded] = [anyPattern(globs(include || '*')), anyPattern(globs(exclude))];
-  const files = filesUnder(tree, folder).filter((path) => {
-    const relative = path.slice(folder ? folder.length + 1 : 0);
-    return (Boolean(recurse) || isDirectlyIn(path, folder)) && isIncluded(relative) && !isExcluded(relative);
-  });
+function directoryFiles(tree: Tree, folder: string, directory: ArgoSource['directory']): string[] {
+  const isTaken = directoryFilter(directory);
+  const files = filesUnder(tree, folder).filter((path) => isTaken(pathBelow(folder, path)));
   const jsonnet = files.find((path) => path.endsWith('.jsonnet'));
   if (jsonnet) throw new Refusal('plugin', 'Jsonnet');
   return files.filter((path) => /\.(ya?ml|json)$/.test(path) && !posix.basename(path).startsWith('.argocd-source'));

@@ -1,10 +1,19 @@
-import type { ArgoSource, DeployedRepository } from '../cluster/model/gitops.js';
+import type { DeployedRepository } from '../cluster/model/gitops.js';
 import { getOrCreate, memoized, unique } from '../common/collections.js';
 import { anyPattern } from '../common/patterns.js';
 import type { BuildContext } from './build.js';
 import { namesOf, surveyOf } from './survey.js';
-import { folderOf, foldersAbove, isKustomization, isUnder, kustomizationIn, pathIn, type Tree } from './tree.js';
-import { asPattern, useBy, type Use } from './uses.js';
+import {
+  folderOf,
+  foldersAbove,
+  isKustomization,
+  isUnder,
+  kustomizationIn,
+  pathBelow,
+  pathIn,
+  type Tree,
+} from './tree.js';
+import { asPattern, directoryFilter, useBy, type Use } from './uses.js';
 
 /** A deployer that loads a file. `through` is the path in it that does, and `at` is what that path stands for. */
 interface User {
@@ -16,23 +25,14 @@ interface User {
 /** A path with the name of a cluster in it is that cluster's alone. */
 const PER_CLUSTER = /\$\{cluster([_-]?(name|id))?\}/i;
 
-/** Argo CD's globs take a list in braces. */
-const globs = (pattern: string): string[] => (/^\{.*\}$/.test(pattern) ? pattern.slice(1, -1).split(',') : [pattern]);
-
-/** Whether Argo CD takes a file, by its path inside a folder of plain manifests. */
-export const isInDirectory = (relative: string, directory: ArgoSource['directory']): boolean =>
-  (Boolean(directory?.recurse) || !relative.includes('/')) &&
-  anyPattern(globs(String(directory?.include || '*')))(relative) &&
-  !anyPattern(globs(String(directory?.exclude ?? '')))(relative);
-
 /** Whether a deployer of a folder starts with this manifest or kustomization, which is somewhere below the folder. */
 function startsWith(tree: Tree, kind: string, { path: folder, directory }: Use['folders'][0], path: string): boolean {
-  const [own, relative] = [kustomizationIn(tree, folder), path.slice(folder ? folder.length + 1 : 0)];
+  const [own, relative] = [kustomizationIn(tree, folder), pathBelow(folder, path)];
   if (own && !directory?.recurse) return path === own;
   if (kind === 'Application')
     return tree.sizes.has(pathIn(folder, 'Chart.yaml')) && !directory
       ? /^(values\.yaml$|templates\/)/.test(relative)
-      : path === own || (!isKustomization(path) && isInDirectory(relative, directory));
+      : path === own || (!isKustomization(path) && directoryFilter(directory)(relative));
   // Flux takes every manifest below the folder, but of a subfolder with a kustomization only that.
   const first = foldersAbove(path).find((one) => isUnder(one, folder) && kustomizationIn(tree, one));
   return first === undefined || path === kustomizationIn(tree, first);

@@ -51,6 +51,9 @@ export const foldersAbove = (path: string): string[] =>
 
 export const isUnder = (path: string, folder: string): boolean => folder === '' || path.startsWith(`${folder}/`);
 
+/** The rest of a path that is under the folder. */
+export const pathBelow = (folder: string, path: string): string => path.slice(folder ? folder.length + 1 : 0);
+
 export const isDirectlyIn = (path: string, folder: string): boolean =>
   isUnder(path, folder) && !path.includes('/', folder.length + 1);
 

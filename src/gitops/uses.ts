@@ -68,6 +68,17 @@ const pathsIn = (folder: string, ...lists: unknown[]): string[] =>
     .flat()
     .flatMap((relative) => (typeof relative === 'string' && !relative.includes('\n') ? safely(folder, relative) : []));
 
+/** Argo CD's globs take a list in braces. */
+const globs = (pattern: string): string[] => (/^\{.*\}$/.test(pattern) ? pattern.slice(1, -1).split(',') : [pattern]);
+
+/** Returns whether Argo CD takes a file, by its path inside a folder of plain manifests. */
+export function directoryFilter(directory: ArgoSource['directory']): (relative: string) => boolean {
+  const isIncluded = anyPattern(globs(String(directory?.include || '*')));
+  const isExcluded = anyPattern(globs(String(directory?.exclude ?? '')));
+  return (relative) =>
+    (Boolean(directory?.recurse) || !relative.includes('/')) && isIncluded(relative) && !isExcluded(relative);
+}
+
 /** A values file is in its own source, unless its name begins with the `$ref` of another. */
 export function valueFileOf(
   file: string,

@@ -3,7 +3,7 @@ import { isRecord } from '../../common/json.js';
 import { unpack } from '../archive.js';
 import { inWorker, settingsOf } from '../in-worker.js';
 import { Refusal } from '../refusal.js';
-import { filesUnder, isUnder, pathIn, refuseLinkTo, textIn, type Files, type Tree } from '../tree.js';
+import { filesUnder, isUnder, pathBelow, pathIn, refuseLinkTo, textIn, type Files, type Tree } from '../tree.js';
 import { Allowance, INPUT_LIMITS, sizesOf } from './limits.js';
 import type { ChartStore } from './renderer.js';
 
@@ -102,10 +102,7 @@ export function gatherChart(tree: Tree, top: string, charts: ChartStore): Promis
     if (!tree.sizes.has(manifest)) throw new Refusal('unreadable-input', manifest);
     const paths = filesUnder(tree, folder);
     allowance.spend(paths.map((path) => tree.sizes.get(path)!));
-    const own = Array.from(
-      await tree.read(paths),
-      ([path, bytes]) => [path.slice(folder ? folder.length + 1 : 0), bytes] as const,
-    );
+    const own = Array.from(await tree.read(paths), ([path, bytes]) => [pathBelow(folder, path), bytes] as const);
     const files = await withPackagesUnpacked(new Map(own), allowance);
     const present: Subchart[] = [];
     for (const path of files.keys())

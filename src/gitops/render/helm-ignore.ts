@@ -1,4 +1,5 @@
 import { anyPattern } from '../../common/patterns.js';
+import { pathBelow } from '../tree.js';
 
 /**
  * The first of some paths that the `.helmignore` of the chart in `folder` is not known to leave out. A rule with a slash
@@ -24,5 +25,5 @@ export function firstNotIgnored(paths: readonly string[], folder: string, text: 
         : steps.some((matches) => names.some(matches));
     };
   });
-  return paths.find((path) => !rules.some((ignores) => ignores(path.slice(folder ? folder.length + 1 : 0).split('/'))));
+  return paths.find((path) => !rules.some((ignores) => ignores(pathBelow(folder, path).split('/'))));
 }
