@@ -76,7 +76,7 @@ export function* roomFor(
   for (let round = 0, hasGrown = templates.length > 0; hasGrown && round < MOST_STEPS; round++) {
     hasGrown = false;
     room = { ...room, isEnough: true, others: [] };
-    for (const order of ordersFor(pods, baseline.cluster.nodes.size, 'by-age')) {
+    for (const order of ordersFor(pods, baseline.cluster.nodes.size)) {
       const run = new Run(baseline, order);
       const nodes = yield* putNewNodes(room.additions, run.snapshot);
       run.putNodes(nodes);
