@@ -18,7 +18,7 @@ export function figuresOf(remedy: Remedy & { outcome: Outcome }): Figures {
   // A new template replaces the running pods too.
   if (change && changesTemplate(change) && schedules > 0) return { schedules: placed, count: wanted };
   const own = {
-    schedules: unmade > 0 ? Math.max(schedules, waiting + unmade - (wanted - placed)) : schedules,
+    schedules: unmade > 0 && !outcome.blocked ? Math.max(schedules, waiting + unmade - (wanted - placed)) : schedules,
     count: waiting + unmade,
   };
   return (isForAll(remedy) ? alongWith : []).reduce(

@@ -24,7 +24,7 @@ export function commandFor(step: Step, overwrites = false): Invocation {
 
 export const describeNode = (name: string): Invocation => kubectl({}, 'describe', 'node', name);
 
-export function rollout(action: 'status' | 'undo', workload: Subject, ...flags: string[]): Invocation {
+export function rollout(action: 'status' | 'undo' | 'restart', workload: Subject, ...flags: string[]): Invocation {
   const { plugin } = workloadTraits(workload);
   if (plugin) return { program: 'kubectl', plugin, args: [action, workload.name, '-n', workload.namespace, ...flags] };
   return kubectl(workload, 'rollout', action, `${workload.kind.toLowerCase()}/${workload.name}`, ...flags);

@@ -1,5 +1,6 @@
+import type { Pod } from '../cluster/model/pod.js';
 import { isControlPlane } from '../cluster/reservations.js';
-import { podsOf } from '../cluster/rollouts.js';
+import { isBelowPartition, podsOf, revisionOf } from '../cluster/rollouts.js';
 import { isNonEmpty, uniqueBy } from '../common/collections.js';
 import type { Work } from '../common/work.js';
 import type { Candidates } from '../diagnosis/candidates/candidates.js';
@@ -61,11 +62,22 @@ const FAMILIES: readonly Family[] = [
   whenBlocked(adviceOnFurtherNodes),
 ];
 
+/** A forecast counts a rollout's new pods, so there the successors of the old ones are yet to be made too. */
+function unmadeIn({ cluster, workload, replicas }: WorkloadContext): number {
+  if (!workload?.rollout || replicas.length === 0) return 0;
+  const countsNewPods = workload.isDraft && workload.rollout.strategy !== 'OnDelete';
+  const isNew = (pod: Pod): boolean =>
+    pod.owner?.name === replicas[0]!.owner?.name && revisionOf(cluster, pod) === workload.revision;
+  const made = podsOf(cluster, workload).filter(
+    (pod) => !countsNewPods || isNew(pod) || isBelowPartition(workload, pod),
+  );
+  return Math.max(0, workload.desired - made.length);
+}
+
 /** Asks the families, and keeps the proposals that pass their proof. */
 function* gatherRemedies(context: WorkloadContext): Work<Remedy[]> {
-  const { cluster, workload, replicas, present } = context;
-  const unmade =
-    workload?.rollout && replicas.length > 0 ? Math.max(0, workload.desired - podsOf(cluster, workload).length) : 0;
+  const { present } = context;
+  const unmade = unmadeIn(context);
   const remedies: Remedy[] = [];
   for (const family of FAMILIES) {
     const proposing = family({ ...context, earlier: remedies });

@@ -2,7 +2,7 @@ import type { Step } from '../cluster/node-change.js';
 import { minBy } from '../common/collections.js';
 import { ranked } from '../common/ranking.js';
 import type { Hazard } from './hazards.js';
-import type { Remedy } from './remedy.js';
+import { isMoveWithOutage, type Remedy } from './remedy.js';
 
 /** Every place in the order of remedies, narrowest first. */
 const NARROWEST_FIRST = [
@@ -71,7 +71,8 @@ export function rankRemedies(remedies: readonly Remedy[], isLab: boolean): Remed
     return isLab && kind === 'remove-taint' ? 'uncordon' : kind;
   };
   const placesOf = (remedy: Remedy): Place[] => [
-    placeOf(remedy),
+    // Stopping someone else's service is worse than buying a node or asking for less.
+    isMoveWithOutage(remedy) ? 'loosen' : placeOf(remedy),
     ...remedy.hazards.flatMap((hazard) => demotions[hazard.kind] ?? []),
   ];
   return ranked(remedies, {

@@ -106,7 +106,10 @@ export class Rehearsal {
       this.isWorkloadChanged = true;
     } else if ('rollBackTo' in step) this.rollBack(workload, step.rollBackTo);
     else if ('restart' in step) this.edit(workload, true);
-    else if (isOfNode(step.change))
+    else if ('restartOwnerOf' in step) {
+      const owner = workloadOf(cluster, subjectOf(cluster, step.restartOwnerOf))!;
+      startUpdater(this.updateTo(owner, true, step.restartOwnerOf), run);
+    } else if (isOfNode(step.change))
       run.putNodes([changedNode(cluster.nodes.get(step.change.target.name)!, step.change)]);
     else this.edit(changedWorkload(workload, step.change), changesTemplate(step.change), step.change);
   }

@@ -159,6 +159,9 @@ export type Fix = Remedy & Required<Pick<Remedy, 'change' | 'outcome' | 'risk'>>
 export const offeredChange = ({ written, change, goesBack }: Remedy): Change | undefined =>
   written ?? change ?? goesBack;
 
+export const isMoveWithOutage = ({ kind, outcome }: Remedy): boolean =>
+  kind === 'move-pods' && outcome!.dips.some(({ to }) => to === 0);
+
 export const isFix = (remedy: Remedy): remedy is Fix => remedy.isPatchable === true;
 
 export const nodeFixesAmong = (remedies: readonly Remedy[]): Fix[] =>

@@ -24,7 +24,9 @@ export type RemedyStep =
   /** The workload gets the template that this pod was made from. */
   | { rollBackTo: Pod }
   /** The workload replaces its pods with others like them. */
-  | { restart: true };
+  | { restart: true }
+  /** Another workload does so. This is one of its pods. */
+  | { restartOwnerOf: Pod };
 
 /**
  * The scheduler takes pods of one priority in the order of their last attempts, which their age only hints at. A remedy

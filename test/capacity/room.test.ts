@@ -32,6 +32,15 @@ const waiting = (replicas: number, options = {}) =>
 const addNodesIn = (objects: object[]) => explained(objects).remedies.flatMap(({ parts }) => parts[0].addNodes ?? []);
 
 describe('new nodes', () => {
+  test('are enough whichever of the waiting pods goes first', () => {
+    const rivals = Object.entries({ early: '2', late1: '3', late2: '3' }).map(([name, cpu]) =>
+      pod(name, { requests: { cpu }, status: { phase: 'Pending' } }),
+    );
+    const { remedies } = explained([...pool(EKS), ...full('n0'), ...rivals, ...waiting(1)], 'app');
+    const { parts, outcome } = remedies.find(({ addsNodes }) => addsNodes)!;
+    expect([parts[0].addNodes![0].count, outcome!.schedules, outcome!.admits.length]).toEqual([3, 1, 3]);
+  });
+
   test('run their DaemonSets first', () => {
     const agent = workload('DaemonSet', 'agent', { requests: { cpu: '100m' } });
     expect(addNodesIn([...pool(EKS), ...full('n0'), ...waiting(4)])).toMatchObject([{ like: 'n0', count: 2 }]);
@@ -203,6 +212,25 @@ describe('moving a pod', () => {
       'kubectl -n default rollout status deployment/web --timeout=5m',
       'kubectl uncordon n0',
     ]);
+  });
+
+  const lone = (kind: string) => [
+    ...pool(EKS, ['a', 'a']),
+    ...['n0', 'n1'].flatMap((name) =>
+      running({ ...deployment(`on-${name}`, { replicas: 1, requests: { cpu: '2' } }), kind }, [name]),
+    ),
+    ...waiting(1, { requests: { cpu: '3' } }),
+  ];
+
+  test('restarts a Deployment of one replica, which stops nothing', () => {
+    const [{ parts, outcome }] = explained(lone('Deployment')).remedies;
+    expect(printCommand(parts[0].command!, undefined)).toContain('rollout restart deployment/on-n0');
+    expect(outcome).toMatchObject({ schedules: 1, dips: [] });
+  });
+
+  test('comes last if it leaves a workload with nothing serving', () => {
+    const kinds = explained(lone('StatefulSet')).remedies.map(({ kind }) => kind);
+    expect(kinds).toEqual(['make-room', 'lower-requests', 'move-pods']);
   });
 
   const budget = {

@@ -3,7 +3,7 @@ import type { Cluster } from '../../cluster/cluster.js';
 import { CORDON_TAINT, type Node } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { nodeChange } from '../../cluster/node-change.js';
-import { isOutdated } from '../../cluster/rollouts.js';
+import { isOutdated, mostUnavailable } from '../../cluster/rollouts.js';
 import { areSiblings, subjectOf, subjectsOf, workloadOf } from '../../cluster/subjects.js';
 import { isScalable } from '../../cluster/workload-traits.js';
 import { sortBy, unique } from '../../common/collections.js';
@@ -19,7 +19,7 @@ import { script, type Command } from '../command.js';
 import type { PlanContext } from '../context.js';
 import { kubectl, rollout } from '../kubectl.js';
 import { play } from '../play.js';
-import type { Remedy } from '../remedy.js';
+import { isMoveWithOutage, type Remedy } from '../remedy.js';
 import { shortagesOn } from './new-node.js';
 
 /** Past these, adding a node is less trouble, and the search would hold up the answer. */
@@ -36,6 +36,8 @@ interface Move {
 function isMovable(pod: Pod, cluster: Cluster): boolean {
   const { source, tolerations } = pod.spec;
   if (!pod.isReady || pod.deleting || pod.isMarkedToStay || source.localData || source.claimsDevices) return false;
+  // Nobody knows what a forecast's pod will be called, or where it will run.
+  if (pod.isImagined) return false;
   const workload = workloadOf(cluster, subjectOf(cluster, pod));
   if (!workload?.rollout || !isScalable(workload)) return false;
   const isWhole = (workload.ready ?? workload.desired) >= workload.desired && !isOutdated(cluster, pod, workload);
@@ -115,6 +117,13 @@ function alwaysMoves(
   return fitting.length > 0 && holds;
 }
 
+/** A restart starts a lone replica's successor before it stops the replica. The two might not be able to share a volume. */
+function movesByRestart(pod: Pod, cluster: Cluster): boolean {
+  const workload = workloadOf(cluster, subjectOf(cluster, pod))!;
+  const surges = workload.kind === 'Deployment' && !workload.rollout!.isPaused && mostUnavailable(workload) === 0;
+  return surges && workload.desired === 1 && pod.claims.length === 0;
+}
+
 /** `kubectl delete` can wait for ever for a StatefulSet's pod, whose successor has the same name. A drain tells them apart. */
 function removalOf(pod: Pod, node: Node, { pods }: Cluster): Command {
   const name = pod.labels.get(POD_NAME_LABEL);
@@ -128,7 +137,7 @@ function removalOf(pod: Pod, node: Node, { pods }: Cluster): Command {
 /** The cordon keeps the pods from coming straight back, and stays until each runs elsewhere. */
 function commandsFor({ node, pods }: Move, cluster: Cluster): Command[] {
   const moves = pods.flatMap((pod) => [
-    removalOf(pod, node, cluster),
+    movesByRestart(pod, cluster) ? rollout('restart', subjectOf(cluster, pod)) : removalOf(pod, node, cluster),
     rollout('status', subjectOf(cluster, pod), '--timeout=5m'),
   ]);
   return [kubectl({}, 'cordon', node.name), ...moves, kubectl({}, 'uncordon', node.name)];
@@ -139,7 +148,7 @@ function* adviceOn(move: Move, context: PlanContext): Work<Remedy | undefined> {
   const { cluster } = context;
   const { node, pods } = move;
   const uncordon = nodeChange(node, [{ action: 'uncordon', node: node.name }]);
-  const removals = pods.map((pod) => ({ deletePods: [pod] }));
+  const removals = pods.map((pod) => (movesByRestart(pod, cluster) ? { restartOwnerOf: pod } : { deletePods: [pod] }));
   const outcome = yield* play([{ change: inverseOf(uncordon) }, ...removals, { change: uncordon }], context);
   if (outcome.schedules === 0 || outcome.blocked || outcome.strands.length > 0) return undefined;
   const says = [phrase('advice.move-pods', { count: pods.length, node: node.name, owners: subjectsOf(cluster, pods) })];
@@ -167,12 +176,15 @@ export function* moveAdvice(context: PlanContext): Work<Remedy | undefined> {
   ]);
   const snapshot = new Snapshot(cluster);
   let trials = 0;
+  let withOutage: Remedy | undefined;
   for (const move of movesThatFreeEnough(nearest, destinations, stuck, cluster)) {
     if (++trials > MOST.trials) break;
     yield;
     const makesRoom = alwaysMoves(move.pods, destinations, snapshot, () => snapshot.fits(stuck, move.node));
     const advice = makesRoom && (yield* adviceOn(move, context));
-    if (advice) return advice;
+    if (advice && !isMoveWithOutage(advice)) return advice;
+    withOutage ??= advice || undefined;
   }
-  return undefined;
+  // A change that has yet to be made is no reason to plan an outage.
+  return context.present ? undefined : withOutage;
 }

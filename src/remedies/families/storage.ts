@@ -1,6 +1,8 @@
 import { HOSTNAME, type Node } from '../../cluster/model/node.js';
+import { keyOf } from '../../cluster/model/pod.js';
 import type { Claim, Volume } from '../../cluster/model/storage.js';
 import { formatAmount } from '../../cluster/quantity.js';
+import { workloadOf } from '../../cluster/subjects.js';
 import { workloadTraits } from '../../cluster/workload-traits.js';
 import { unique } from '../../common/collections.js';
 import { toYaml } from '../../common/yaml.js';
@@ -156,10 +158,22 @@ function adviceFor(need: ClaimNeed, context: WorkloadContext): Advice[] {
       const { subject, manager } = context.origin;
       const isFromTemplate =
         workloadTraits(subject).keepsIdentity && claim.name.endsWith(`-${context.replicas[0]?.name}`);
-      if (isFromTemplate && claim.className !== undefined) return classInTemplate(claim, need.className, context);
+      const { present } = context;
+      const isUnmade = present && !present.claims.has(keyOf(claim));
+      // The manifest can still be corrected, unless the claim comes from a StatefulSet that exists.
+      if (isUnmade && !(isFromTemplate && workloadOf(present, subject))) {
+        const says = [phrase('advice.set-class', { claim: claim.name, class: need.className })];
+        return [{ says, yaml: toYaml({ storageClassName: need.className }) }];
+      }
+      const when = isUnmade ? [{ says: [phrase('advice.afterwards')] }] : [];
+      if (isFromTemplate && claim.className !== undefined)
+        return [...when, ...classInTemplate(claim, need.className, context)];
       const advice = setStorageClass(claim, need.className);
       // Whatever manages the workload almost surely makes its claims too, though not those of a template.
-      return [manager && !isFromTemplate ? atSource({ says: advice.says, yaml: advice.yaml }, context) : advice];
+      return [
+        ...when,
+        manager && !isFromTemplate ? atSource({ says: advice.says, yaml: advice.yaml }, context) : advice,
+      ];
     }
   }
 }
