@@ -1,5 +1,14 @@
 import { execFile } from 'node:child_process';
-import { constants, existsSync, lstatSync, readdirSync, readFileSync, closeSync, openSync } from 'node:fs';
+import {
+  constants,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  closeSync,
+  openSync,
+} from 'node:fs';
 import { join, posix } from 'node:path';
 import { promisify } from 'node:util';
 import { repositoryName } from '../cluster/git-links.js';
@@ -114,10 +123,15 @@ export async function localTrees(root: string): Promise<GitOps['treeOf']> {
     if (largest) throw new Refusal('too-large', largest);
     return new Map(known.map((path) => [path, contentOf(root, path)]));
   };
+  const readLinks: Tree['readLinks'] = async () => {
+    const symbolic = [...links].filter((path) => lstatSync(join(root, path)).isSymbolicLink());
+    return new Map(symbolic.map((path) => [path, readlinkSync(join(root, path))]));
+  };
   const history = historyOf(root);
   return async ({ url, revision = defaultBranch, isPinned }) => {
     if (hosted.length > 0 && !hosted.map(lastName).includes(lastName(url)))
       throw new Refusal('source-unseen', repositoryName(withoutCredentials(url)));
-    return { commit, branch: isPinned || tags.includes(revision) ? undefined : revision, sizes, links, read, history };
+    const branch = isPinned || tags.includes(revision) ? undefined : revision;
+    return { commit, branch, sizes, links, readLinks, read, history };
   };
 }

@@ -5,6 +5,7 @@ import { chunked, getOrCreate, groupBy, memoized } from '../common/collections.j
 import type { GitOps, ObjectReader } from './build.js';
 import { checkoutOf } from './flux-sources.js';
 import { inWorker } from './in-worker.js';
+import { throughLinks } from './links.js';
 import { catchDeadEnd, Refusal } from './refusal.js';
 import { folderOf, isKustomization, isYaml, LARGEST_SEARCHED, type Tree } from './tree.js';
 import { mayBeOn, useBy, type Branch, type Declared, type Use } from './uses.js';
@@ -22,12 +23,12 @@ function sourceCheck(branch: Branch, declared: FluxSource[], objects: ObjectRead
     const [namespace, name = ''] = key.split('/');
     return objects.read({ kind: 'GitRepository', namespace: namespace || undefined, name });
   });
-  return async ({ sourceRef, namespace = '', folders, declaredIn }) => {
+  return async ({ kind, sourceRef, namespace = '', folders, declaredIn }) => {
     if (!sourceRef) return true;
     const isGit = sourceRef.kind === 'GitRepository';
     const live = isGit && ((await read(`${sourceRef.namespace ?? namespace}/${sourceRef.name}`)) as FluxSource);
     const sources = [...(live ? [live] : []), ...((isGit && declaredIn && byName.get(sourceRef.name)) || [])];
-    if (sources.length === 0) return folders.some(({ path }) => path);
+    if (sources.length === 0) return kind === 'HelmRelease' || folders.some(({ path }) => path);
     return sources.some(({ spec }) => mayBeOn(branch, String(spec.url), spec.ref?.branch));
   };
 }
@@ -82,12 +83,13 @@ async function survey(url: string, tree: Tree, objects: ObjectReader): Promise<S
   spend(generated);
   const sources = found.flatMap((some) => some.sources);
   const isOfBranch = sourceCheck(branch, sources, objects);
-  const uses: Use[] = [];
+  const ofBranch: Use[] = [];
   for (const written of [...all, ...generated]) {
     const use = await inGit(written, branch, tree, objects);
-    if (await isOfBranch(use)) uses.push(use);
+    if (await isOfBranch(use)) ofBranch.push(use);
   }
-  const builders = found.flatMap((some) => some.builders);
+  const declared = found.flatMap((some) => some.builders);
+  const { uses, builders } = await throughLinks(tree, ofBranch, declared);
   const loaders = groupBy(
     builders.flatMap(({ path, loaded }) => loaded.map((one) => ({ path, one }))),
     ({ one }) => one,

@@ -29,6 +29,8 @@ export interface Tree {
   sizes: ReadonlyMap<string, number>;
   /** Symbolic links and submodules, which are never followed. */
   links: ReadonlySet<string>;
+  /** The text of each symbolic link, which tells who else loads its target. */
+  readLinks?(): Promise<ReadonlyMap<string, string>>;
   /** Ask for many at once where that can be done: a forge may then fetch them in one call. It may leave out any file over `largest`. */
   read(paths: readonly string[], largest?: number): Promise<Files>;
   history?: History;

@@ -8,6 +8,7 @@ import {
   type ArgoSource,
   type FluxReference,
   type FluxSource,
+  type HelmRelease,
   type Kustomization,
 } from '../cluster/model/gitops.js';
 import { anyPattern } from '../common/patterns.js';
@@ -160,6 +161,14 @@ function builderIn(path: string, fields: Record<string, unknown>): Declared['bui
   return { path, loaded: [...patches, ...others], patches };
 }
 
+/** The `valuesFiles` of a chart in Git are paths from the top of its repository. */
+function releaseUses({ metadata, spec }: HelmRelease, path: string): Use[] {
+  const { sourceRef, valuesFiles } = spec?.chart?.spec ?? {};
+  if (sourceRef?.kind !== 'GitRepository' || !valuesFiles) return [];
+  const named = { kind: 'HelmRelease', name: String(metadata?.name), namespace: metadata?.namespace };
+  return [{ ...named, declaredIn: path, sourceRef, folders: [], files: pathsIn('', valuesFiles) }];
+}
+
 export function declaredIn(files: Files, branch: Branch): Declared {
   const found: Declared = { uses: [], sets: [], sources: [], builders: [] };
   for (const [path, bytes] of files) {
@@ -173,6 +182,7 @@ export function declaredIn(files: Files, branch: Branch): Declared {
         for (const object of objectsIn(text, path)) {
           const { kind, metadata, spec } = object as FluxSource;
           if (kind === 'ApplicationSet') found.sets.push({ set: object, declaredIn: path });
+          if (kind === 'HelmRelease') found.uses.push(...releaseUses(object as HelmRelease, path));
           if (kind === 'GitRepository' && spec?.url) found.sources.push({ metadata, spec });
           if (kind === 'Application' || kind === 'Kustomization')
             found.uses.push(

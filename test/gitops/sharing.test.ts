@@ -45,9 +45,22 @@ const folders = { git: { repoURL, directories: [{ path: 'apps/*' }] } };
 const configs = { git: { repoURL, files: [{ path: 'fleet/**/config.json' }] } };
 const list = (...elements: object[]) => ({ list: { elements } });
 
-type Case = [name: string, live: object[], files: Texts];
+type Case = [name: string, live: object[], files: Texts, links?: Record<string, string>];
+
+const release = (kind: string) => ({
+  kind: 'HelmRelease',
+  metadata: { name: 'trial', namespace: 'flux-system' },
+  spec: { chart: { spec: { sourceRef: { kind, name: 'deploy' }, valuesFiles: [`./${FILE}`] } } },
+});
 
 const OWN: Case[] = [
+  [
+    'links that nobody loads, or that loop',
+    [ARGO, argo('x', 'a')],
+    {},
+    { 'ci/api.yaml': `../${FILE}`, a: 'b', b: 'a' },
+  ],
+  ['a values file inside a published chart', [FLUX], { 'trial.yaml': release('HelmRepository') }],
   [
     'a values file in a folder of manifests',
     [
@@ -104,6 +117,15 @@ const OWN: Case[] = [
 ];
 
 const SHARED: Case[] = [
+  ['a link to its folder', [ARGO, argo('trial', 'envs/trial')], {}, { 'envs/trial': '../apps/prod/' }],
+  ['a link in a folder of manifests', [ARGO, argo('trial', 'trial')], {}, { 'trial/api.yaml': `../${FILE}` }],
+  [
+    'a chain of links',
+    [FLUX],
+    { [`trial/${ROOT}`]: { resources: ['a/prod/api.yaml'] } },
+    { 'trial/a': '../b', b: 'apps' },
+  ],
+  ["a release's values file", [FLUX], { 'trial.yaml': release('GitRepository') }],
   ["a set's default", [ARGO], set(list({ env: 'trial' }), 'api-{{ .env }}', '{{ .path | default "apps/prod" }}')],
   ['a Flux parent above it with no kustomization between them', [FLUX, flux('all', './apps')], {}],
   ['two clusters declare it under one name', [FLUX], { 'west/api.yaml': FLUX, 'east/api.yaml': FLUX }],
@@ -174,18 +196,19 @@ const SHARED: Case[] = [
   ],
 ];
 
-async function isShared(live: object[], files: Texts) {
+async function isShared(live: object[], files: Texts, links = {}) {
   const own = { [FILE]: 'kind: Deployment', [`apps/prod/${ROOT}`]: { resources: ['api.yaml'] } };
-  const tree = { ...treeOf({ ...own, [`apps/staging/${ROOT}`]: {}, ...files }), branch: 'main' };
+  const readLinks = async () => new Map<string, string>(Object.entries(links));
+  const tree = { ...treeOf({ ...own, [`apps/staging/${ROOT}`]: {}, ...files }), branch: 'main', readLinks };
   const objects = dumpObjects([...live, source('deploy', repoURL)]);
   const context: any = { deployer: live[0], objects, renderer: {} };
   return Boolean((await otherUserFinder(Object.keys(own), { url: repoURL }, tree, context))(FILE));
 }
 
-test.each(OWN)('a file is not shared: %s', async (_name, live, files) => {
-  expect(await isShared(live, files)).toBe(false);
+test.each(OWN)('a file is not shared: %s', async (_name, ...[live, files, links]) => {
+  expect(await isShared(live, files, links)).toBe(false);
 });
 
-test.each(SHARED)('a file is shared: %s', async (_name, live, files) => {
-  expect(await isShared(live, files)).toBe(true);
+test.each(SHARED)('a file is shared: %s', async (_name, ...[live, files, links]) => {
+  expect(await isShared(live, files, links)).toBe(true);
 });

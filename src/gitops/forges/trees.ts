@@ -72,6 +72,11 @@ export class Trees {
       commit,
       sizes: new Map(files.map(({ path, size = 0 }) => [path, size])),
       links: new Set([...entries.values()].filter((entry) => !isRegular(entry)).map(({ path }) => path)),
+      readLinks: async (): Promise<Map<string, string>> => {
+        const links = [...entries.values()].filter(({ mode }) => mode === '120000');
+        const blobs = await this.fetch(repository, commit, links, Infinity);
+        return new Map(links.map(({ path, sha }) => [path, String(blobs.get(sha))]));
+      },
       history: {
         // For a path, Gitea gives a page of its own size.
         commitsTo: async (folder, most) => (await repository.driver.commitsTo(commit, folder, most)).slice(0, most),
