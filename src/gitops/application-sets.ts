@@ -1,10 +1,11 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { valueIn } from '../cluster/compare.js';
+import { sourcesOf, type Application } from '../cluster/model/gitops.js';
 import { unique } from '../common/collections.js';
 import { isRecord } from '../common/json.js';
 import { anyPattern } from '../common/patterns.js';
-import { valuesIn } from './manifests.js';
-import { Refusal } from './refusal.js';
+import { mapIn, valuesIn } from './manifests.js';
+import { orNothing, Refusal } from './refusal.js';
 import { folderOf, foldersAbove, type Files } from './tree.js';
 import { mayBeOn, useBy, type Branch, type Declared, type Use } from './uses.js';
 
@@ -36,7 +37,7 @@ const MOST_APPLICATIONS = 20_000;
 const FLEET = { isFleet: 'true' };
 const CLUSTER = { ...FLEET, name: '${cluster}', nameNormalized: '${cluster}', server: '${cluster}' };
 
-const flattened = (value: unknown, name = ''): [string, string][] =>
+export const flattened = (value: unknown, name = ''): [string, string][] =>
   typeof value === 'object' && value
     ? Object.entries(value).flatMap(([key, inner]) => flattened(inner, name ? `${name}.${key}` : key))
     : [[name, String(value)]];
@@ -129,11 +130,20 @@ export function usesOfSets(sets: Declared['sets'], paths: readonly string[], fil
   }
 
   function expanded(set: KubernetesObject): [KubernetesObject, Parameters][] {
-    const { generators, template } = valueIn(set, ['spec']) as { generators: Generator[]; template: object };
+    const {
+      generators,
+      template,
+      templatePatch = '',
+    } = valueIn(set, ['spec']) as { generators: Generator[]; template: object; templatePatch?: string };
     return generators.flatMap((generator) => {
       const own = Object.values(generator).map((settings) => valueIn(settings, ['template']));
       const whole = [template, ...own.filter(isRecord)].reduce(merged);
-      return generated(generator).map((one) => [filled(whole, one, '${any}'), one] as [KubernetesObject, Parameters]);
+      return generated(generator).flatMap((one) =>
+        patched(filled(whole, one, '${any}'), templatePatch, one).map((made): [KubernetesObject, Parameters] => [
+          made,
+          one,
+        ]),
+      );
     });
   }
 
@@ -152,8 +162,21 @@ export function usesOfSets(sets: Declared['sets'], paths: readonly string[], fil
   });
 }
 
+/** What a `templatePatch` may make of an Application. Its conditions are not worked out, so each path in it may apply. */
+function patched(application: object, patch: string, parameters: Parameters): object[] {
+  if (!/\b(path|repoURL|targetRevision|valueFiles|components)\b/.test(patch)) return [application];
+  const plain = patch.replace(/\{\{-? *(if|else|end|range|with)\b[^{}]*\}\}/g, '');
+  const text = filled(plain, parameters, '${any}');
+  const [whole] = orNothing(() => merged(application, mapIn(text, 'templatePatch')));
+  if (whole && plain === patch) return [whole];
+  const paths = Array.from(text.matchAll(/\bpath"?: *["']?([^\s"',]+)/g), ([, path]) => path);
+  const before = [application, ...(whole ? [whole] : [])].flatMap((one) => sourcesOf(one as Application));
+  const sources = [...before, ...paths.map((path) => ({ ...before[0], path }))];
+  return [merged(application, { spec: { sources } })];
+}
+
 /** A generator's own template fills in the set's, where it is not empty. */
-const merged = (base: object, own: object): object => ({
+export const merged = (base: object, own: object): object => ({
   ...base,
   ...Object.fromEntries(
     Object.entries(own).flatMap(([key, value]: [string, unknown]) =>

@@ -1,14 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import { repositoryKey, type FluxSource } from '../cluster/model/gitops.js';
 import { Budget } from '../common/budget.js';
-import { chunked, getOrCreate, groupBy, memoized } from '../common/collections.js';
+import { chunked, getOrCreate, groupBy, memoized, unique } from '../common/collections.js';
 import type { GitOps, ObjectReader } from './build.js';
 import { checkoutOf } from './flux-sources.js';
 import { inWorker } from './in-worker.js';
 import { throughLinks } from './links.js';
 import { catchDeadEnd, Refusal } from './refusal.js';
-import { folderOf, isKustomization, isYaml, LARGEST_SEARCHED, type Tree } from './tree.js';
-import { mayBeOn, useBy, type Branch, type Declared, type Use } from './uses.js';
+import { folderOf, isKustomization, isUnder, isYaml, LARGEST_SEARCHED, type Tree } from './tree.js';
+import { chartOf, mayBeOn, useBy, type Branch, type Declared, type Use } from './uses.js';
 
 /** More than this is not searched, and then no file can be called one environment's own. */
 const MOST_FILES_SEARCHED = 20_000;
@@ -61,6 +61,9 @@ async function survey(url: string, tree: Tree, objects: ObjectReader): Promise<S
   const paths = [...tree.sizes].flatMap(([path, size]) => (size <= LARGEST_SEARCHED ? [path] : []));
   const searched = paths.filter(isYaml);
   if (searched.length > MOST_FILES_SEARCHED) throw new Refusal('too-large', name);
+  // Most JSON is data, so it gives way where there is too much to search.
+  const json = paths.filter((path) => path.endsWith('.json')).slice(0, MOST_FILES_SEARCHED - searched.length);
+  const texts = [...(await tree.read([...searched, ...json], LARGEST_SEARCHED))];
   const found: Declared[] = [];
   const budget = new Budget(MOST_USES);
   const spend = (uses: Use[], builders: Declared['builders'] = []): void => {
@@ -68,11 +71,17 @@ async function survey(url: string, tree: Tree, objects: ObjectReader): Promise<S
     for (const { loaded } of builders) budget.spend(loaded.length);
     if (budget.isOverdrawn) throw new Refusal('too-large', name);
   };
-  for (const some of chunked([...(await tree.read(searched, LARGEST_SEARCHED))], FILES_AT_ONCE)) {
+  for (const some of chunked(texts, FILES_AT_ONCE)) {
     found.push(await inWorker(name)('declaredIn', new Map(some), branch));
     spend(found.at(-1)!.uses, found.at(-1)!.builders);
   }
   const all = found.flatMap((some) => some.uses);
+  const templates = found.flatMap((some) => some.templates);
+  const charts = unique(templates.map((path) => chartOf(path)!));
+  const ofCharts = new Map(texts.filter(([path]) => charts.some((chart) => isUnder(path, chart))));
+  const parsed = new Set(all.map((use) => use.declaredIn));
+  const templated = templates[0] ? await inWorker(name)('usesOfCharts', templates, parsed, ofCharts, branch) : [];
+  spend(templated);
   const sets = found.flatMap((some) => some.sets);
   for (const object of await objects.deployers()) {
     await setImmediate();
@@ -84,7 +93,7 @@ async function survey(url: string, tree: Tree, objects: ObjectReader): Promise<S
   const sources = found.flatMap((some) => some.sources);
   const isOfBranch = sourceCheck(branch, sources, objects);
   const ofBranch: Use[] = [];
-  for (const written of [...all, ...generated]) {
+  for (const written of [...all, ...templated, ...generated]) {
     const use = await inGit(written, branch, tree, objects);
     if (await isOfBranch(use)) ofBranch.push(use);
   }

@@ -46,6 +46,8 @@ export interface Declared {
   uses: Use[];
   sets: { set: KubernetesObject; declaredIn?: string }[];
   sources: FluxSource[];
+  /** The templates of charts that make Applications. */
+  templates: string[];
   /** Each kustomization, with the files and folders that it loads by itself. */
   builders: { path: string; loaded: string[]; patches: string[] }[];
 }
@@ -53,9 +55,15 @@ export interface Declared {
 /** Flux's variables, and what a parent chart fills in, may stand for anything. */
 export const asPattern = (text: string): string => text.replace(/\$\{[^{}]*\}|\{\{[^{}]*\}\}/g, '*');
 
+/** The folder of the chart that a file is a template of, going by its path. */
+export const chartOf = (path: string): string | undefined => /^(.*?)\/?\btemplates\//.exec(path)?.[1];
+
+/** Some hosts take SSH under a name of its own, on the port of HTTPS. */
+const keyOf = (url: string): string => repositoryKey(url).replace(/^(alt)?ssh\./, '');
+
 export const mayBeOn = ({ url, branch }: Branch, otherUrl: string, revision = branch): boolean =>
   (asPattern(otherUrl) === otherUrl
-    ? repositoryKey(otherUrl) === repositoryKey(url)
+    ? keyOf(otherUrl) === keyOf(url)
     : anyPattern([asPattern(otherUrl).replace(/\.git$/, '*')])(url)) &&
   (revision === branch || anyPattern([asPattern(String(revision))])(branch ?? ''));
 
@@ -170,15 +178,16 @@ function releaseUses({ metadata, spec }: HelmRelease, path: string): Use[] {
 }
 
 export function declaredIn(files: Files, branch: Branch): Declared {
-  const found: Declared = { uses: [], sets: [], sources: [], builders: [] };
+  const found: Declared = { uses: [], sets: [], sources: [], templates: [], builders: [] };
   for (const [path, bytes] of files) {
     const text = bytes.toString();
+    if (chartOf(path) !== undefined && /^kind: *["']?Application\b/m.test(text)) found.templates.push(path);
     try {
       if (isKustomization(path)) {
         const fields = mapIn(text, path);
         found.builders.push(builderIn(path, fields));
         found.uses.push(...patchedUses(fields['patches'], path, branch));
-      } else if (/\bkind"?: *["']?(Application|ApplicationSet|Kustomization|GitRepository)\b/.test(text))
+      } else if (/\bkind"? *:\s*["']?(Application|ApplicationSet|Kustomization|GitRepository)\b/.test(text))
         for (const object of objectsIn(text, path)) {
           const { kind, metadata, spec } = object as FluxSource;
           if (kind === 'ApplicationSet') found.sets.push({ set: object, declaredIn: path });

@@ -1,4 +1,5 @@
 // The functions whose cost grows with what a repository holds. They are called through `inWorker`.
+export { usesOfCharts } from './app-charts.js';
 export { generatorFiles, usesOfSets } from './application-sets.js';
 export { childEdits } from './child-edits.js';
 export { marksUnder, scalarKeys, settingKeys, templateOf, valuesAt } from './chart-keys.js';

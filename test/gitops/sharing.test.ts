@@ -45,6 +45,28 @@ const folders = { git: { repoURL, directories: [{ path: 'apps/*' }] } };
 const configs = { git: { repoURL, files: [{ path: 'fleet/**/config.json' }] } };
 const list = (...elements: object[]) => ({ list: { elements } });
 
+const patchedSet = (templatePatch: string) => ({
+  'sets/api.yaml': {
+    kind: 'ApplicationSet',
+    spec: { generators: [list({ env: 'prod' })], template: argo('trial', 'other'), templatePatch },
+  },
+});
+const appsChart = (name: string, path: string, values: object, trial?: object) => ({
+  'root/Chart.yaml': { name: 'root' },
+  'root/values.yaml': values,
+  ...(trial && { 'root/values-trial.yaml': trial }),
+  'root/templates/apps.yaml': `{{- range .Values.apps }}
+---
+kind: Application
+metadata:
+  name: ${name}
+spec:
+  source:
+    repoURL: {{ $.Values.repo }}
+    path: ${path}
+{{- end }}`,
+});
+
 type Case = [name: string, live: object[], files: Texts, links?: Record<string, string>];
 
 const release = (kind: string) => ({
@@ -61,6 +83,17 @@ const OWN: Case[] = [
     { 'ci/api.yaml': `../${FILE}`, a: 'b', b: 'a' },
   ],
   ['a values file inside a published chart', [FLUX], { 'trial.yaml': release('HelmRepository') }],
+  [
+    'a chart makes only this Application',
+    [ARGO],
+    appsChart('api-{{ . }}', 'apps/{{ . }}', { apps: ['prod', 'staging'] }),
+  ],
+  [
+    'a chart has a folder for each environment',
+    [ARGO],
+    appsChart('{{ . }}', 'apps/{{ $.Values.env }}', { env: 'prod' }, { env: 'staging' }),
+  ],
+  ["a set's patch names another folder", [ARGO], patchedSet('spec: {source: {path: apps/staging}}')],
   [
     'a values file in a folder of manifests',
     [
@@ -126,6 +159,35 @@ const SHARED: Case[] = [
     { 'trial/a': '../b', b: 'apps' },
   ],
   ["a release's values file", [FLUX], { 'trial.yaml': release('GitRepository') }],
+  ['a chart makes another Application', [ARGO], appsChart('{{ . }}-trial', '{{ . }}', { apps: ['apps/prod'] })],
+  [
+    'two entries of a chart name it',
+    [ARGO],
+    appsChart('{{ .name }}', '{{ .path | quote }}', { apps: [{ path: 'apps/prod' }, { path: 'apps/prod' }] }),
+  ],
+  [
+    'two values files of a chart name it',
+    [ARGO],
+    appsChart('{{ . }}', 'apps/{{ . }}', { apps: ['prod'] }, { env: 'trial' }),
+  ],
+  ['a chart gives it to each entry', [ARGO], appsChart('api-{{ . }}', 'apps/prod', { apps: ['prod', 'trial'] })],
+  ["a set's patch", [ARGO], patchedSet('spec:\n  source:\n    path: apps/{{ .env }}')],
+  [
+    "one branch of a set's patch",
+    [ARGO],
+    patchedSet('spec:\n  source:\n{{ if .a }}\n    path: apps/prod\n{{ else }}\n    path: b\n{{ end }}'),
+  ],
+  [
+    "a generator's own template",
+    [ARGO],
+    set({ list: { elements: [{}], template: argo('', 'apps/prod') } }, 'trial', 'other'),
+  ],
+  ['an Application in JSON', [ARGO], { 'trial.json': argo('trial', 'apps/prod') }],
+  [
+    "the host's name for SSH",
+    [ARGO, argo('trial', 'apps/prod', { repoURL: 'ssh://git@ssh.git.example.com:443/acme/deploy.git' })],
+    {},
+  ],
   ["a set's default", [ARGO], set(list({ env: 'trial' }), 'api-{{ .env }}', '{{ .path | default "apps/prod" }}')],
   ['a Flux parent above it with no kustomization between them', [FLUX, flux('all', './apps')], {}],
   ['two clusters declare it under one name', [FLUX], { 'west/api.yaml': FLUX, 'east/api.yaml': FLUX }],
