@@ -1,3 +1,4 @@
+import { basename } from 'node:path/posix';
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Change } from '../cluster/change.js';
 import { differences } from '../cluster/compare.js';
@@ -16,13 +17,24 @@ import type { Proof } from './prove.js';
 import { catchDeadEnd, Refusal } from './refusal.js';
 import { forOneProof, objectOf, type Rendering } from './rendering.js';
 import { otherUserFinder } from './sharing.js';
-import { foldersAbove, pathIn, textIn, withFiles, type Commit, type Tree } from './tree.js';
+import {
+  folderOf,
+  foldersAbove,
+  isYaml,
+  LARGEST_SEARCHED,
+  pathIn,
+  textIn,
+  withFiles,
+  type Commit,
+  type Tree,
+} from './tree.js';
 
 /** The sentence `no-pull-request.no-commit` has this number too. */
 const MOST_COMMITS = 20;
 /** Each is a call to the forge. */
 const MOST_FOLDERS = 4;
 const MOST_RENDERS = 60;
+const MOST_LOST_FILES = 10;
 const LONGEST_AUTHOR = 80;
 
 /** A search through the repositories that one workload is made from. */
@@ -118,13 +130,27 @@ async function refuseWiderEdit(
   if ((await otherUserFinder(paths, repository, head, context))(path)) throw new Refusal('shared-file', path);
 }
 
+/** The name that a file of today had in an earlier tree. If it has moved, it is the lost file with most of its lines. */
+async function nameIn(earlier: Tree, head: Tree, path: string): Promise<string | undefined> {
+  if (earlier.sizes.has(path)) return path;
+  const lost = [...earlier.sizes.keys()].filter((one) => !head.sizes.has(one) && isYaml(one));
+  const nearest = sortBy(lost, (one) => [basename(one) !== basename(path), folderOf(one) !== folderOf(path)]);
+  const lines = new Set((await textIn(head, path)).split('\n'));
+  const likeness = (bytes: Buffer): number => unique(String(bytes).split('\n')).filter((one) => lines.has(one)).length;
+  const files = await earlier.read(nearest.slice(0, MOST_LOST_FILES), LARGEST_SEARCHED);
+  const [best] = sortBy(files, ([, bytes]) => [-likeness(bytes)]);
+  return best && likeness(best[1]) > lines.size / 2 ? best[0] : undefined;
+}
+
 /** Restores as few lines of one file as it takes. Nothing if this file cannot bring the template back. */
 async function restoreIn(
   path: string,
   search: Search,
   { before: earlier, after: later, head, template }: Culprit,
 ): Promise<Omit<Proof, 'shortDiff'> | undefined> {
-  const [now, was] = [await textIn(head, path), await textIn(earlier, path)];
+  const [now, earlierName] = [await textIn(head, path), await nameIn(earlier, head, path)];
+  if (!earlierName) return undefined;
+  const [was, laterName] = [await textIn(earlier, earlierName), await nameIn(later, head, path)];
   const render = (edits: readonly LineEdit[]): ReturnType<Search['render']> =>
     search.render(head, withFiles(head, { [path]: withLineEdits(now, edits) }), path);
   const works = async (edits: readonly LineEdit[]): Promise<boolean> => {
@@ -133,7 +159,7 @@ async function restoreIn(
     return found !== undefined && !(await search.realDifferenceAmong[0]!([...paths]));
   };
   const all = await inWorker(path)('editsBack', now, was);
-  const ofLater = await inWorker(path)('editsBack', now, later.sizes.has(path) ? await textIn(later, path) : now);
+  const ofLater = await inWorker(path)('editsBack', now, laterName ? await textIn(later, laterName) : now);
   // Later commits are undone only if they have changed this workload again.
   const own = all.filter((edit) => !ofLater.some((other) => isSameJson(edit, other)));
   const enough = (await works(own)) ? own : own.length < all.length && (await works(all)) && all;
@@ -182,7 +208,8 @@ export async function proveGoingBack({ target, backTo }: Change, gitOps: GitOps)
   const paths = inputsIn(chain, head);
   const [now, was] = [await head.read(paths), await before.read(paths)];
   let refusal: Refusal | undefined;
-  for (const [path] of [...was].filter(([one, bytes]) => now.get(one)?.equals(bytes) === false)) {
+  const changed = [...was].flatMap(([one, bytes]) => (now.get(one)?.equals(bytes) === false ? one : []));
+  for (const path of [...changed, ...[...now.keys()].filter((one) => !was.has(one) && isYaml(one))]) {
     const edit = await catchDeadEnd(restoreIn(path, search, culprit));
     if (edit instanceof Refusal) refusal ??= edit;
     if (!edit || edit instanceof Refusal) continue;

@@ -60,7 +60,7 @@ describeWithServers('going back', (servers) => {
     return objects as any[];
   }
 
-  /** The first of the `commits` is the revision that still runs, and the last is deployed. Each is by `Author N`. */
+  /** The first of the `commits` is the revision that still runs, and the last is deployed. Each is by `Author N`. An empty text deletes a file. */
   async function goBack(roots: any[], commits: Files[], spoil = (_objects: any[]): unknown => undefined) {
     const root = mkdtempSync(join(top, 'repo-'));
     const git = (...args: string[]) => execFileSync('git', ['-C', root, '-c', 'user.email=a@example.com', ...args]);
@@ -68,13 +68,15 @@ describeWithServers('going back', (servers) => {
     for (const [at, files] of commits.entries()) {
       for (const [path, text] of Object.entries(files)) {
         mkdirSync(dirname(join(root, path)), { recursive: true });
-        writeFileSync(join(root, path), text);
+        if (text) writeFileSync(join(root, path), text);
+        else rmSync(join(root, path));
       }
       git('add', '.');
       git('-c', `user.name=Author ${at}`, 'commit', '-qm', 'Change');
     }
     const before = await deployedFrom(commits[0], roots);
-    const now = await deployedFrom(Object.assign({}, ...commits), roots);
+    const kept = Object.entries<string>(Object.assign({}, ...commits)).filter(([, text]) => text);
+    const now = await deployedFrom(Object.fromEntries(kept), roots);
     const [earlier, newest] = [before, now].map((all) =>
       all.find((one) => one.metadata.name === 'api' && one.spec?.template),
     );
@@ -110,6 +112,13 @@ describeWithServers('going back', (servers) => {
       expect([proof.after, proof.undone!.author]).toEqual([later.replace('api:v2', 'api:v1'), 'Author 1']);
     },
   );
+
+  test('restores a file that has been renamed since', async () => {
+    const [bad, moved] = [both().replaceAll(':v1', ':v2'), 'apps/api/moved.yaml'];
+    const commits: Files[] = [{ [PLAIN]: both() }, { [PLAIN]: bad }, { [PLAIN]: '', [moved]: bad }];
+    const proof = await goBack(laidOut('directory').objects, commits);
+    expect([proof.path, proof.after]).toEqual([moved, bad.replace('api:v2', 'api:v1')]);
+  });
 
   test.each(['values-file', 'values-ref', 'application-values', 'application-text', 'helm-release'] as const)(
     "restores the values of %s, and not another workload's on the next line",

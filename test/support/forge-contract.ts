@@ -75,6 +75,7 @@ export function forgeContract(start: () => Promise<Contender>, name = 'acme/depl
     const tree = await connect().tree();
     const { commit, files } = await sandbox.filesAt(name);
     expect(tree).toMatchObject({ commit, branch: 'main', links: new Set(['link', 'module']) });
+    expect(await tree.readLinks!()).toEqual(new Map([['link', '../../outside']]));
     // GitLab lists no sizes.
     const sizeOf = (path: string) =>
       tree.sizes.get(path) === 0 ? 0 : Buffer.byteLength(files[path as keyof typeof files]);
