@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { stringify } from 'yaml';
-import { dumpObjects } from '../src/gitops/dump-objects.js';
+import { dumpObjects } from '../src/gitops/deployers/dump-objects.js';
 import { prove } from '../src/gitops/prove.js';
 import { chartStore } from '../src/gitops/render/charts.js';
 import { localRenderer } from '../src/gitops/render/local.js';
-import type { Tree } from '../src/gitops/tree.js';
+import type { Tree } from '../src/gitops/repository/tree.js';
 import type { Row } from './table.js';
 
 const HOLD_TARGET_MS = 50;

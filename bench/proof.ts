@@ -10,7 +10,7 @@ import { chartStore } from '../src/gitops/render/charts.js';
 import { gatherChart } from '../src/gitops/render/gather-chart.js';
 import { localRenderer } from '../src/gitops/render/local.js';
 import type { Renderer } from '../src/gitops/render/renderer.js';
-import { withFiles, type Tree } from '../src/gitops/tree.js';
+import { withFiles, type Tree } from '../src/gitops/repository/tree.js';
 import { benchLargeRepository } from './large-repository.js';
 import type { Row } from './table.js';
 

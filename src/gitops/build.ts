@@ -1,12 +1,12 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Change, ChangeTarget } from '../cluster/change.js';
 import type { DeployedRepository } from '../cluster/model/gitops.js';
-import { refuseGenerated } from './generated.js';
+import { refuseGenerated } from './edits/generated.js';
+import type { WantedField } from './edits/writes.js';
 import { Refusal } from './refusal.js';
 import type { ChartStore, Renderer } from './render/renderer.js';
 import type { Rendered } from './rendered.js';
-import { textIn, type Tree } from './tree.js';
-import type { WantedField } from './writes.js';
+import { textIn, type Tree } from './repository/tree.js';
 
 /** Reads Argo CD's and Flux's objects, and the ones that they deploy, whole and as they are now. */
 export interface ObjectReader {

@@ -1,7 +1,7 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { differences, fieldIn, valueIn } from '../cluster/compare.js';
 import type { Build } from './build.js';
-import { matchesWildcard } from './flux-variables.js';
+import { matchesWildcard } from './deployers/flux-variables.js';
 import { inWorker } from './in-worker.js';
 import { Refusal } from './refusal.js';
 import { unequalObjects, type Rendered } from './rendered.js';

@@ -1,7 +1,7 @@
 import { offLoop, OverLimit, type OffLoop } from '../common/off-loop.js';
+import type { YamlWrite } from './edits/yaml-edit.js';
 import { Refusal } from './refusal.js';
 import type * as Work from './worker.js';
-import type { YamlWrite } from './yaml-edit.js';
 
 const run = offLoop<typeof Work>('gitops/worker.js');
 

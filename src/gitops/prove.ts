@@ -5,15 +5,15 @@ import { changesTemplate } from '../cluster/template-change.js';
 import { groupBy, minBy } from '../common/collections.js';
 import { isRecord } from '../common/json.js';
 import type { Attempt, Deployer, FileEdit, GitOps } from './build.js';
+import { refuseLostVariable } from './deployers/flux-variables.js';
+import { asDeployer, deployerFor, liveObject, MOST_OWNERS } from './deployers/owner.js';
 import { differencesOf, realDifferenceFinder, refuseDrift } from './drift.js';
-import { refuseLostVariable } from './flux-variables.js';
+import type { WantedField } from './edits/writes.js';
 import { inWorker } from './in-worker.js';
-import { asDeployer, deployerFor, liveObject, MOST_OWNERS } from './owner.js';
 import { Refusal } from './refusal.js';
 import { wholeObject } from './rendered.js';
 import { forOneProof, objectOf, renderingOf, type Rendering } from './rendering.js';
 import { reachOf } from './siblings.js';
-import type { WantedField } from './writes.js';
 
 /** An edit of one file, of which two things are shown: the source renders to the live object, and with it only the change differs. */
 export interface Proof extends FileEdit {

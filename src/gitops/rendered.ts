@@ -1,6 +1,6 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { byIdentity, differences } from '../cluster/compare.js';
-import { isSubstituted, substituted, type Variables } from './flux-variables.js';
+import { isSubstituted, substituted, type Variables } from './deployers/flux-variables.js';
 import { documentTexts, objectsIn } from './manifests.js';
 import { Refusal } from './refusal.js';
 

@@ -4,14 +4,14 @@ import { valueIn } from '../cluster/compare.js';
 import { repositoryKey, type Application, type HelmRelease, type Kustomization } from '../cluster/model/gitops.js';
 import { Budget } from '../common/budget.js';
 import { getOrCreate } from '../common/collections.js';
-import { applicationBuilds } from './argo-cd.js';
 import type { Build, BuildContext, GitOps } from './build.js';
-import { helmReleaseBuild, kustomizationBuild } from './flux.js';
+import { applicationBuilds } from './deployers/argo-cd.js';
+import { helmReleaseBuild, kustomizationBuild } from './deployers/flux.js';
 import { catchDeadEnd, Refusal } from './refusal.js';
 import { renderJobName } from './render/limits.js';
 import type { Renderer } from './render/renderer.js';
 import { wholeObject, type Rendered } from './rendered.js';
-import type { Tree } from './tree.js';
+import type { Tree } from './repository/tree.js';
 
 /** The characters that all the renders of one proof may yield. */
 const MOST_RENDERED = 96 * 1024 ** 2;

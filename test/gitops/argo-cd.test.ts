@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import { statusOf } from '../../sandbox/gitops/controller.js';
 import { renderingOf } from '../../sandbox/gitops/rendering.js';
 import { markedManager } from '../../src/cluster/prune/manager.js';
-import { dumpObjects } from '../../src/gitops/dump-objects.js';
+import { dumpObjects } from '../../src/gitops/deployers/dump-objects.js';
 import { prove } from '../../src/gitops/prove.js';
 import { chartStore } from '../../src/gitops/render/charts.js';
 import { localRenderer } from '../../src/gitops/render/local.js';

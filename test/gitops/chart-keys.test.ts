@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { parse, parseAllDocuments, stringify } from 'yaml';
-import { dumpObjects } from '../../src/gitops/dump-objects.js';
+import { dumpObjects } from '../../src/gitops/deployers/dump-objects.js';
 import { prove } from '../../src/gitops/prove.js';
 import { chartStore } from '../../src/gitops/render/charts.js';
 import { firstNotIgnored } from '../../src/gitops/render/helm-ignore.js';

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { startChartHost, type ChartHostServer } from '../../sandbox/charts/chart-host.js';
 import { packaged } from '../../sandbox/charts/package.js';
-import { unpack } from '../../src/gitops/archive.js';
+import { unpack } from '../../src/gitops/repository/archive.js';
 import { ChartHosts } from '../../src/gitops/render/chart-hosts.js';
 import { chartStore } from '../../src/gitops/render/charts.js';
 import { gatherChart } from '../../src/gitops/render/gather-chart.js';

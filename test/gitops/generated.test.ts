@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { editableText } from '../../src/gitops/build.js';
-import { dumpObjects } from '../../src/gitops/dump-objects.js';
+import { dumpObjects } from '../../src/gitops/deployers/dump-objects.js';
 import { prove } from '../../src/gitops/prove.js';
 import { chartStore } from '../../src/gitops/render/charts.js';
 import { localRenderer } from '../../src/gitops/render/local.js';

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { ApiError } from '../../src/cluster/api/errors.js';
-import { liveObjects } from '../../src/gitops/live-objects.js';
+import { liveObjects } from '../../src/gitops/deployers/live-objects.js';
 
 const clientWith = (server: string, answer: () => object[]): any => ({
   server,

@@ -7,7 +7,7 @@ import { layOut, type Source } from '../../sandbox/gitops/layouts.js';
 import { renderingOf } from '../../sandbox/gitops/rendering.js';
 import type { Change } from '../../src/cluster/change.js';
 import type { GitOps } from '../../src/gitops/build.js';
-import { dumpObjects } from '../../src/gitops/dump-objects.js';
+import { dumpObjects } from '../../src/gitops/deployers/dump-objects.js';
 import { forgesOf } from '../../src/gitops/forges/forges.js';
 import { prove } from '../../src/gitops/prove.js';
 import { chartStore } from '../../src/gitops/render/charts.js';

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { dumpObjects } from '../../src/gitops/dump-objects.js';
-import { otherUserFinder } from '../../src/gitops/sharing.js';
+import { dumpObjects } from '../../src/gitops/deployers/dump-objects.js';
+import { otherUserFinder } from '../../src/gitops/sharing/sharing.js';
 import { treeOf, type Texts } from '../support/renders.js';
 
 const repoURL = 'https://git.example.com/acme/deploy.git';

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { parse, stringify } from 'yaml';
 import { changeInGit } from '../../src/gitops/changes.js';
-import { dumpObjects } from '../../src/gitops/dump-objects.js';
+import { dumpObjects } from '../../src/gitops/deployers/dump-objects.js';
 import { prove } from '../../src/gitops/prove.js';
 import { chartStore } from '../../src/gitops/render/charts.js';
 import { localRenderer } from '../../src/gitops/render/local.js';

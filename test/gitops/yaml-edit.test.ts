@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { shortDiffOf } from '../../src/gitops/diff.js';
+import { shortDiffOf } from '../../src/gitops/edits/diff.js';
 import { parseDocuments, valuesIn } from '../../src/gitops/manifests.js';
-import { editYaml } from '../../src/gitops/yaml-edit.js';
+import { editYaml } from '../../src/gitops/edits/yaml-edit.js';
 
 const edited = (text: string, path: string, value: unknown, document = 0) =>
   editYaml(

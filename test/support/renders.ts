@@ -1,7 +1,7 @@
 import { delimiter, dirname } from 'node:path';
 import type { Servers } from '../../sandbox/servers.js';
 import type { RenderJob } from '../../src/gitops/render/renderer.js';
-import type { Tree } from '../../src/gitops/tree.js';
+import type { Tree } from '../../src/gitops/repository/tree.js';
 
 export type Texts = Record<string, string | Buffer | object>;
 

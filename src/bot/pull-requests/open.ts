@@ -2,7 +2,7 @@ import { changeInGit } from '../../gitops/changes.js';
 import type { Forge, PullRequestState } from '../../gitops/forges/forge.js';
 import type { Proof } from '../../gitops/prove.js';
 import { catchRefusal, Refusal } from '../../gitops/refusal.js';
-import { textIn } from '../../gitops/tree.js';
+import { textIn } from '../../gitops/repository/tree.js';
 import type { Remedy } from '../../remedies/remedy.js';
 import { APPROVAL_LIFETIME_MS } from '../../store/offer.js';
 import { isSameEdit, type AskedPullRequest, type OpeningFailure, type PullRequest } from '../../store/pull-request.js';

@@ -2,7 +2,7 @@ import type { KubernetesObject } from '@kubernetes/client-node';
 import { MIB } from '../../common/read-text.js';
 import { ForecastError } from '../../forecast/errors.js';
 import { draftsIn, manifestOf, objectsInManifest, type Draft } from '../../forecast/manifest.js';
-import { isKustomization } from '../../gitops/tree.js';
+import { isKustomization } from '../../gitops/repository/tree.js';
 import type { Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
 import type { QuestionResult } from '../../queries/inquiry.js';

@@ -8,7 +8,7 @@ import { ROLLOUT_KINDS, workloadTraits } from '../../cluster/workload-traits.js'
 import { unique } from '../../common/collections.js';
 import { reasonOf } from '../../common/errors.js';
 import { kubeTargetOf } from '../../config/settings.js';
-import { PROOF_KINDS } from '../../gitops/live-objects.js';
+import { PROOF_KINDS } from '../../gitops/deployers/live-objects.js';
 import type { PolicySettings } from '../../remedies/policy.js';
 import { failure, ok, warning, type Check } from './check.js';
 import { checkPolicies } from './policies.js';

@@ -1,5 +1,5 @@
 import { secretInFile } from '../../common/read-text.js';
-import type { Commit } from '../tree.js';
+import type { Commit } from '../repository/tree.js';
 import type { Forge, NewCommit, PullRequestState } from './forge.js';
 import { Api, ForgeRefusal, nothingIf, type Call, type ForgeHttp } from './http.js';
 

@@ -1,4 +1,4 @@
-import type { Tree } from '../tree.js';
+import type { Tree } from '../repository/tree.js';
 
 export interface PullRequestState {
   number: number;

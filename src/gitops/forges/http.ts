@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import { reasonOf } from '../../common/errors.js';
 import { MIB } from '../../common/read-text.js';
-import { readBody } from '../archive.js';
 import { Refusal, type RefusalReason } from '../refusal.js';
+import { readBody } from '../repository/archive.js';
 
 const TIMEOUT_MS = 60_000;
 const ARCHIVE_TIMEOUT_MS = 300_000;

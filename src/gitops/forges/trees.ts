@@ -5,10 +5,10 @@ import queue from 'p-queue';
 import { Budget } from '../../common/budget.js';
 import { MIB } from '../../common/read-text.js';
 import { filesInTar, TarTooLarge, type TarFile } from '../../common/tar.js';
-import { isPlainPath } from '../archive.js';
-import { Listing, MOST_FILES_LISTED } from '../listing.js';
 import { catchRefusal, Refusal } from '../refusal.js';
-import { isYaml, LARGEST_SEARCHED, type Files, type Tree } from '../tree.js';
+import { isPlainPath } from '../repository/archive.js';
+import { Listing, MOST_FILES_LISTED } from '../repository/listing.js';
+import { isYaml, LARGEST_SEARCHED, type Files, type Tree } from '../repository/tree.js';
 import type { Driver, Entry } from './driver.js';
 
 const ARCHIVE_LIMITS = { entries: 4_000_000, bytes: 8192 * MIB };

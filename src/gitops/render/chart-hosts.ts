@@ -1,6 +1,6 @@
 import { MIB, secretInFile } from '../../common/read-text.js';
-import { readBody } from '../archive.js';
 import { Refusal, remoteHostOf } from '../refusal.js';
+import { readBody } from '../repository/archive.js';
 
 export interface ChartHost {
   /** A prefix of the addresses that may be read: `https://`, `http://` or `oci://`. */

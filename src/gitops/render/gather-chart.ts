@@ -1,9 +1,18 @@
 import semver from 'semver';
 import { isRecord } from '../../common/json.js';
-import { unpack } from '../archive.js';
 import { inWorker, settingsOf } from '../in-worker.js';
 import { Refusal } from '../refusal.js';
-import { filesUnder, isUnder, pathBelow, pathIn, refuseLinkTo, textIn, type Files, type Tree } from '../tree.js';
+import { unpack } from '../repository/archive.js';
+import {
+  filesUnder,
+  isUnder,
+  pathBelow,
+  pathIn,
+  refuseLinkTo,
+  textIn,
+  type Files,
+  type Tree,
+} from '../repository/tree.js';
 import { Allowance, INPUT_LIMITS, sizesOf } from './limits.js';
 import type { ChartStore } from './renderer.js';
 

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { inWorker } from '../in-worker.js';
 import { Refusal, remoteHostOf } from '../refusal.js';
-import { folderOf, kustomizationIn, pathIn, refuseLinkTo, textIn, type Files, type Tree } from '../tree.js';
+import { folderOf, kustomizationIn, pathIn, refuseLinkTo, textIn, type Files, type Tree } from '../repository/tree.js';
 import type { Load } from './kustomize-loads.js';
 import { Allowance } from './limits.js';
 

@@ -1,5 +1,5 @@
 import { anyPattern } from '../../common/patterns.js';
-import { pathBelow } from '../tree.js';
+import { pathBelow } from '../repository/tree.js';
 
 /**
  * The first of some paths that the `.helmignore` of the chart in `folder` is not known to leave out. A rule with a slash

@@ -1,7 +1,7 @@
 import { MIB } from '../../common/read-text.js';
-import type { SizeLimits } from '../archive.js';
 import { Refusal } from '../refusal.js';
-import type { Files } from '../tree.js';
+import type { SizeLimits } from '../repository/archive.js';
+import type { Files } from '../repository/tree.js';
 import type { RenderJob } from './renderer.js';
 
 /** Of all that one render reads. */

@@ -1,6 +1,6 @@
 import type { GitOps } from '../build.js';
 import { catchDeadEnd, Refusal, remoteHostOf } from '../refusal.js';
-import { pathIn, treeOfFiles, type Tree } from '../tree.js';
+import { pathIn, treeOfFiles, type Tree } from '../repository/tree.js';
 
 /** A commit, or a version as a tag has it. */
 const PIN = /^[\da-f]{7,64}$|^v\d+\.\d+|(^|[-_/@])v?\d+\.\d+\.\d+/;

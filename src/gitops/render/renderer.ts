@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Files } from '../tree.js';
+import type { Files } from '../repository/tree.js';
 
 const files = z
   .array(z.tuple([z.string(), z.string()]))
