@@ -120,7 +120,8 @@ export const podSpecPath = (kind: string): readonly string[] => [...workloadTrai
 
 export const isOnePerNode = (object: OfKind): boolean => workloadTraits(object).sizedBy === 'nodes';
 
-export const rollsByReplicaSet = (object: OfKind): boolean => workloadTraits(object).makes === 'ReplicaSet';
+export const rollsByReplicaSet = (object: OfKind): boolean =>
+  workloadTraits({ kind: workloadTraits(object).makes ?? '' }).isRevision === true;
 
 /** Whether people set its number of replicas. A ReplicaSet's is set by its owner, if it has one. */
 export function isScalable(object: (OfKind & { owner?: object }) | undefined): boolean {

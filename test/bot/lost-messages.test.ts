@@ -52,7 +52,7 @@ describeWithServers('messages that are deleted, lost or out of reach', (servers)
     const { store } = rig.bot;
     const save = store.answers.set.bind(store.answers);
     // Redis was away for longer than a lock lasts, and the other replica got there first when it came back.
-    jest.spyOn(store.answers, 'set').mockImplementationOnce(async (id, posted) => {
+    jest.spyOn(store.answers, 'set').mockImplementationOnce(async (id: any, posted) => {
       await save(id, posted);
       const lock = `mutex:${store.prefix}:thread:${id}`;
       expect(await store.redis.del(lock)).toBe(1);
