@@ -263,6 +263,12 @@ describeWithServers('proofs under Flux', (servers) => {
       'shared-file apps/api.yaml',
     ],
     [
+      'an artifact whose Kustomization is declared in the repository too',
+      { ...PLAIN, 'cluster/api.yaml': generated('api', './', ['apps/**', ''])[2] },
+      generated('api', './', ['apps/**', '']),
+      IN_MANIFEST,
+    ],
+    [
       'a file that a later copy overwrites',
       { ...PLAIN, 'prod/own.yaml': workload(SDD) },
       generated('api', './', ['apps/**', ''], ['prod/own.yaml', 'api.yaml']),

@@ -12,7 +12,7 @@ import {
   pathIn,
   type Tree,
 } from '../repository/tree.js';
-import { namesOf, surveyOf } from './survey.js';
+import { inGit, namesOf, surveyOf } from './survey.js';
 import { asPattern, directoryFilter, useBy, type Use } from './uses.js';
 
 /** A deployer that loads a file. `through` is the path in it that does, and `at` is what that path stands for. */
@@ -61,7 +61,9 @@ export async function otherUserFinder(
   context: BuildContext,
 ): Promise<(path: string) => string | undefined> {
   const { uses, builders, loadersOf, chainOf } = await surveyOf(url, tree, context);
-  const [self, ownFiles] = [useBy(context.deployer, { url, branch: tree.branch }), new Set(own)];
+  const branch = { url, branch: tree.branch };
+  const self = await inGit(useBy(context.deployer, branch), branch, tree, context.objects);
+  const ownFiles = new Set(own);
   const patchFiles = new Set(builders.flatMap(({ patches }) => patches));
   const isPatch = (use: Use): boolean => Boolean(use.isPatch) || patchFiles.has(use.declaredIn!);
   // A patch without a path leaves the path alone, where a whole Kustomization would deploy the top folder.

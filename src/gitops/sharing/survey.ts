@@ -34,7 +34,7 @@ function sourceCheck(branch: Branch, declared: FluxSource[], objects: ObjectRead
 }
 
 /** A Kustomization's path is in its artifact, and that may be another folder in Git. */
-async function inGit(use: Use, branch: Branch, tree: Tree, objects: ObjectReader): Promise<Use> {
+export async function inGit(use: Use, branch: Branch, tree: Tree, objects: ObjectReader): Promise<Use> {
   const { sourceRef, namespace, folders } = use;
   if (!sourceRef || sourceRef.kind === 'GitRepository' || !folders[0]) return use;
   const sources = { objects, treeOf: async (): Promise<Tree> => tree };
