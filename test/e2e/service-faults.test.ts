@@ -56,7 +56,7 @@ describeWithServers('when Redis, Slack or the bot itself fails', (servers) => {
     const { detail } = thread;
     proxy.next(
       ({ url }) => url === '/api/v1/nodes/a',
-      ({ response }) => lab.redis.restart({ empty: true }).then(() => response.destroy()),
+      ({ response }) => lab.redis.restart({ empty: true }).then(() => response.writeHead(500).end()),
     );
     expect(textOf(await lab.whisperAfter(() => thread.click('approve')))).toContain('lost its records');
     await untilReady();

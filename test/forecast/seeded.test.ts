@@ -51,12 +51,6 @@ async function takeDown(plane: ControlPlane, node: string, pods: any[]) {
   );
 }
 
-/** A pod on a node that is down stays Terminating, so nothing may wait for it. */
-const withoutHeldPods = (plane: ControlPlane): ControlPlane => ({
-  ...plane,
-  pods: async () => (await plane.pods()).filter(({ metadata }) => !metadata!.annotations?.[KUBELET_ANNOTATION]),
-});
-
 const isEvictable = ({ metadata, spec }: any, nodes: string[]) =>
   nodes.includes(spec.nodeName) && metadata.ownerReferences[0].kind !== 'DaemonSet' && !metadata.deletionTimestamp;
 
@@ -138,7 +132,7 @@ describeWithServers('forecasts and the real controllers and scheduler', (servers
               );
               if (!(await apply(plane, object, isThere))) refused.add(name);
             }
-          await settled(withoutHeldPods(plane), evicting(plane, drained));
+          await settled(plane, evicting(plane, drained));
           const after = await dumps(plane);
           for (const one of cases) {
             const real = refused.has(one.name)

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ControlPlane, startControlPlane } from '../../sandbox/cluster/control-plane.js';
-import { startKubelet } from '../../sandbox/cluster/kubelet.js';
+import { KUBELET_ANNOTATION, startKubelet } from '../../sandbox/cluster/kubelet.js';
 import type { Servers } from '../../sandbox/servers.js';
 import { namespace, node, podRule, storageClass, volume, workload } from './objects.js';
 import { HOST, ZONE } from './random-pods.js';
@@ -59,7 +59,10 @@ export async function watchPods(plane: ControlPlane, onChange = (_pod: any, _pod
 export async function settled(plane: ControlPlane, meanwhile = async (_pods: any[]) => {}, quietMs = QUIET_MS) {
   const watch = await watchPods(plane);
   for (let [last, since] = ['', Date.now()]; ; await sleep(500)) {
-    const pods = [...watch.pods.values()];
+    // A pod on a node that is down stays Terminating, so nothing may wait for it.
+    const pods = [...watch.pods.values()].filter(
+      ({ metadata }) => metadata.annotations?.[KUBELET_ANNOTATION] !== 'hold',
+    );
     await meanwhile(pods);
     const state = pods
       .map(({ metadata, spec, status }) => [metadata!.uid, metadata!.deletionTimestamp, spec!.nodeName, status!.phase])
