@@ -39,13 +39,22 @@ describeWithServers('a revision that breaks a workload', (servers) => {
       true,
     ],
     ['too large a request', withContainer({ resources: { requests: { cpu: '400' } } }), undefined, true],
-    ['an init container that only waits', withContainer({}, INIT), initStatus(0, { running: {} }), false],
+    ['a new init container that hangs', withContainer({}, INIT), initStatus(0, { running: {} }), true],
     ['an image that it did not change', withContainer({}), NO_IMAGE, false],
   ])('with %s has `rollout undo` on the first screen, if it is to blame', async (_name, newest, status, isToBlame) => {
     rig.cluster.put(node('a'), ...rollingOut(withContainer({}, {}, newest.kind), newest, 'a', status));
     await rig.pass(600 * SECOND, 1);
     const screen = textOf((await rig.ask('api')).detail);
     expect(screen.includes('rollout undo')).toBe(isToBlame);
+  });
+
+  test('is not blamed for an init container that only waits, and that the previous one had too', async () => {
+    const [previous, newest] = [withContainer({}, INIT), withContainer({ image: 'api:v2' }, INIT)];
+    rig.cluster.put(node('a'), ...rollingOut(previous, newest, 'a', initStatus(0, { running: {} })));
+    await rig.pass(600 * SECOND, 1);
+    const screen = textOf((await rig.ask('api')).detail);
+    expect(screen).toContain('migrate');
+    expect(screen).not.toContain('rollout undo');
   });
 
   test('is undone by a pull request on Gitea, which names the commit, and is followed to running pods', async () => {

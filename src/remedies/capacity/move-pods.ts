@@ -5,7 +5,7 @@ import type { Pod } from '../../cluster/model/pod.js';
 import { nodeChange } from '../../cluster/node-change.js';
 import { isOutdated, mostUnavailable } from '../../cluster/rollouts.js';
 import { areSiblings, subjectOf, subjectsOf, workloadOf } from '../../cluster/subjects.js';
-import { isScalable } from '../../cluster/workload-traits.js';
+import { isScalable, workloadTraits } from '../../cluster/workload-traits.js';
 import { sortBy, unique } from '../../common/collections.js';
 import type { Work } from '../../common/work.js';
 import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
@@ -120,7 +120,10 @@ function alwaysMoves(
 /** A restart starts a lone replica's successor before it stops the replica. The two might not be able to share a volume. */
 function movesByRestart(pod: Pod, cluster: Cluster): boolean {
   const workload = workloadOf(cluster, subjectOf(cluster, pod))!;
-  const surges = workload.kind === 'Deployment' && !workload.rollout!.isPaused && mostUnavailable(workload) === 0;
+  const surges =
+    workloadTraits(workload).rolls === 'by-replica-set' &&
+    !workload.rollout!.isPaused &&
+    mostUnavailable(workload) === 0;
   return surges && workload.desired === 1 && pod.claims.length === 0;
 }
 
