@@ -2,7 +2,7 @@ import type { Subject } from '../cluster/model/workload.js';
 import { formatAmount } from '../cluster/quantity.js';
 import { finish } from '../common/work.js';
 import { shareOf, type Capacity } from '../forecast/capacity.js';
-import { isOrdinary } from '../forecast/forecast.js';
+import { isOrdinaryScaleUp } from '../forecast/forecast.js';
 import type { Phrase } from '../i18n/phrase.js';
 import { plainText } from '../i18n/text.js';
 import type { Translator } from '../i18n/translator.js';
@@ -101,7 +101,7 @@ export function capacityJson(result: CapacityResult, translator: Translator): ob
     return {
       version: 1,
       outcome,
-      needsScaleUp: (scaleUp && isOrdinary(scaleUp)) || undefined,
+      needsScaleUp: (scaleUp && isOrdinaryScaleUp(scaleUp)) || undefined,
       requests: amountsJson(requests),
       count,
       copies,

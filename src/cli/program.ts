@@ -129,7 +129,7 @@ question('capacity', ['text', 'json', 'markdown'])
   .option('-n, --namespace <namespace>', "the workload's")
   .addOption(DUMP)
   .action(async (names: string[], options: PageOptions & CapacityOptions) =>
-    console.log(await (await import('./check/check.js')).capacity({ ...options, names }, env)),
+    console.log(await (await import('./check/check.js')).checkCapacity({ ...options, names }, env)),
   );
 
 inCluster(inLanguage('mcp'))

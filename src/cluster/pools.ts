@@ -2,7 +2,7 @@ import { weaklyMemoized } from '../common/collections.js';
 import type { Node } from './model/node.js';
 
 /** What will one day replace a node, and with it any hand edit. */
-export interface Pool {
+export interface ManagedPool {
   name: string;
   /** A cloud's name if there is a `noun`, and otherwise the kind of a resource. */
   owner: string;
@@ -16,7 +16,7 @@ export const isAutopilotNode = ({ name }: Node): boolean => name.startsWith('gk3
 
 export const isKarpenterNode = ({ labels }: Node): boolean => Boolean(labels.get(KARPENTER_POOL));
 
-const POOL_LABELS: Record<string, Omit<Pool, 'name'>> = {
+const POOL_LABELS: Record<string, Omit<ManagedPool, 'name'>> = {
   [KARPENTER_POOL]: { owner: 'Karpenter NodePool' },
   'eks.amazonaws.com/nodegroup': { owner: 'EKS', noun: 'node-group' },
   'cloud.google.com/gke-nodepool': { owner: 'GKE', noun: 'node-pool' },
@@ -27,7 +27,7 @@ const POOL_LABELS: Record<string, Omit<Pool, 'name'>> = {
   'kops.k8s.io/instancegroup': { owner: 'kOps InstanceGroup' },
 };
 
-export const managedPool = weaklyMemoized(({ labels, annotations }: Node): Pool | undefined => {
+export const managedPool = weaklyMemoized(({ labels, annotations }: Node): ManagedPool | undefined => {
   for (const key in POOL_LABELS) {
     const name = labels.get(key);
     if (name) return { ...POOL_LABELS[key]!, name };

@@ -9,21 +9,21 @@ import { Fit } from '../simulation/fit.js';
 import { addNodeFrom, type NodeTemplate } from '../simulation/node-groups.js';
 import type { Addition } from '../simulation/node-plan.js';
 import { listedIn, onKey, ZONE } from '../simulation/pools/labels.js';
-import type { Answer, Pool } from '../simulation/pools/pool.js';
-import { unplacedIn, type ScaleUp, type WorkloadForecast } from './forecast.js';
+import type { PoolVerdict, Pool } from '../simulation/pools/pool.js';
+import { unplacedIn, type ScaleUpForecast, type WorkloadForecast } from './forecast.js';
 import { isCopied, isWithinLimits, leastShareOf, looksAtZones, SAFE_SHARE, templatesOf } from './pool-limits.js';
 import type { RunningChange } from './simulate.js';
 
 /** The pools that would add a node for a pod, or may. */
-export type OpenPools = (pod: Pod) => Answer[];
+export type OpenPools = (pod: Pod) => PoolVerdict[];
 
 /** Grows the pools of one run as well as they possibly could, so that what is stuck even then is stuck for certain. */
 export class BestCase {
   /** The answer of each pool that has added a node. */
-  readonly used = new Map<Pool, Answer>();
+  readonly used = new Map<Pool, PoolVerdict>();
   /** The pools whose limit has left a pod without a node. */
   readonly exhausted = new Map<Pod, Pool[]>();
-  why: ScaleUp['why'];
+  why: ScaleUpForecast['why'];
   private readonly added: Addition[] = [];
   private readonly spent = new Map<string, bigint>();
 

@@ -12,13 +12,13 @@ import { groupBy, minBy, sortBy, unique, weaklyMemoized, type NonEmpty } from '.
 import { mapEach, type Work } from '../common/work.js';
 import { countersLeft, hasCountersFor } from '../scheduler/devices/partitions.js';
 import { isTolerated } from '../scheduler/tolerations.js';
-import { answerOf } from '../simulation/pools/answer.js';
-import type { Answer, Pool } from '../simulation/pools/pool.js';
+import { poolVerdictOf } from '../simulation/pools/answer.js';
+import type { PoolVerdict, Pool } from '../simulation/pools/pool.js';
 import { poolOf, poolsOf } from '../simulation/pools/pools.js';
 import { limitPassedBy } from '../simulation/pools/room.js';
 import { Baseline } from './baseline.js';
 import { forecastDrain } from './drain.js';
-import { type Failures } from './failing-pools.js';
+import type { Failures } from './failing-pools.js';
 import { growsForCertain, isStuck, unplacedIn, type ForecastOutcome, type WorkloadForecast } from './forecast.js';
 import { freeRoomIn, isUsable, reservationOf, workersOf, type FreeOn } from './free-room.js';
 import { withoutNodes } from './stranded.js';
@@ -170,7 +170,7 @@ function gpuHoldersOn(nodes: readonly Node[], cluster: Cluster): GroupCapacity['
   return sortBy(holders, ({ count, workload }) => [-count, workload.name]);
 }
 
-const isForReplacement = (answer: Answer): boolean =>
+const isForReplacement = (answer: PoolVerdict): boolean =>
   answer.verdict !== 'no' || answer.obstacles.every(({ why }) => why === 'limit');
 
 /** A node that fails asks no disruption budget, and takes back no pod that tolerates a cordon. */
@@ -190,7 +190,7 @@ function* lossOf(
     (pool !== undefined &&
       !failures.has(pool.name) &&
       workload.troubles.every(({ kind }) => kind === 'unplaced') &&
-      unplacedIn([workload]).every((pod) => isForReplacement(answerOf(pool, pod, baseline.cluster))));
+      unplacedIn([workload]).every((pod) => isForReplacement(poolVerdictOf(pool, pod, baseline.cluster))));
   const stuck = workloads.filter((one) => isStuck(one) && !waitsForNode(one)).map(({ subject }) => subject);
   const isReplaced = stuck.length === 0 && workloads.some(isStuck);
   return {

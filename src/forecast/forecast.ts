@@ -62,7 +62,7 @@ export interface Room {
 export const growsForCertain = ({ grower }: Pool): boolean => grower !== undefined && grower !== 'unseen';
 
 /** The nodes that pools would add by themselves, with which nothing is stuck. */
-export interface ScaleUp {
+export interface ScaleUpForecast {
   /** A count of zero stands for a number that is not known. */
   pools: { pool: Pool; count: number }[];
   /** Why it is not certain that they come. */
@@ -76,7 +76,7 @@ export interface ScaleUp {
 }
 
 /** Whether nothing is known to keep the nodes away, or to make them of no use. */
-export const isOrdinary = ({ why, failures }: ScaleUp): boolean =>
+export const isOrdinaryScaleUp = ({ why, failures }: ScaleUpForecast): boolean =>
   !failures?.length && why !== 'backoff' && why !== 'labels' && why !== 'devices';
 
 export interface Forecast {
@@ -84,7 +84,7 @@ export interface Forecast {
   workloads: WorkloadForecast[];
   /** Why the outcome is `unsure`, besides a scale-up. */
   doubts: Phrase[];
-  scaleUp?: ScaleUp;
+  scaleUp?: ScaleUpForecast;
   /** It is `unsure` only because it waits for new nodes. */
   needsScaleUp?: boolean;
   /** What would go wrong although nothing is stuck. */

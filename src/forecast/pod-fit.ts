@@ -8,15 +8,15 @@ import { NODES_BETWEEN_PAUSES, pausingMap, type Work } from '../common/work.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { copiesThatFit } from '../simulation/fit.js';
 import { roomOn, templatesFor } from '../simulation/node-plan.js';
-import { answersFor } from '../simulation/pools/answer.js';
-import type { Answer, Pool } from '../simulation/pools/pool.js';
+import { poolVerdictsFor } from '../simulation/pools/answer.js';
+import type { PoolVerdict, Pool } from '../simulation/pools/pool.js';
 import { poolsOf } from '../simulation/pools/pools.js';
 import { nodesLeft } from '../simulation/pools/room.js';
 import { groupsOf, type Group } from './capacity.js';
-import type { ForecastOutcome, ScaleUp } from './forecast.js';
+import type { ForecastOutcome, ScaleUpForecast } from './forecast.js';
 import { freeRoomIn, isUsable, reservationOf, workersOf, type FreeOn } from './free-room.js';
 import { isCopied, isWithinLimits, leastShareOf, SAFE_SHARE, templatesOf } from './pool-limits.js';
-import { scaleUpOf } from './scale-up.js';
+import { scaleUpForecastOf } from './scale-up.js';
 
 /** Stands for the whole GPUs of any vendor. */
 export const ANY_GPU = 'gpu';
@@ -35,10 +35,10 @@ export interface PodFit {
   /** If none has room, those that have the resources and still take no pod. */
   closed: string[];
   doubts: Phrase[];
-  scaleUp?: ScaleUp;
+  scaleUp?: ScaleUpForecast;
   limitedBy?: Pool[];
   /** What stops the nearest pool that grows, if none would add a node. */
-  refusal?: { answer: Answer; pod: Pod };
+  refusal?: { answer: PoolVerdict; pod: Pod };
 }
 
 const resourceOn = ({ allocatable }: Node, resource: string): string =>
@@ -65,7 +65,7 @@ function* growthFor(
   const spec = { ...deriveSpec({ ...source, resizeInfeasible: false }), requests };
   const blank = { namespace: '', name: '', uid: '', labels: new Map(), claims: [], createdAt: 0, deleting: false };
   const pod: Pod = { ...blank, phase: 'Pending', spec };
-  const all = answersFor(pod, cluster, pools);
+  const all = poolVerdictsFor(pod, cluster, pools);
   const answers = all.filter(({ verdict }) => verdict !== 'no');
   if (answers.length === 0) return { refusal: all[0] && { answer: all[0], pod } };
   const templates = yield* templatesFor([pod], cluster);
@@ -80,15 +80,16 @@ function* growthFor(
     const plan = useful
       .map(({ template, each }) => [{ template, count: Math.ceil(count / each) }])
       .find(isWithinLimits);
-    if (plan) return { scaleUp: scaleUpOf([answer], plan) };
+    if (plan) return { scaleUp: scaleUpForecastOf([answer], plan) };
     const share = leastShareOf([answer.pool], (resource) => requests.get(resource) ?? 0n);
     const isExact = isCopied(answer, pod, own);
-    if (!isExact && share * count <= SAFE_SHARE && useful.length === 0) return { scaleUp: scaleUpOf([answer], []) };
+    if (!isExact && share * count <= SAFE_SHARE && useful.length === 0)
+      return { scaleUp: scaleUpForecastOf([answer], []) };
     most += isExact
       ? Math.max(0, ...useful.map(({ template, each }) => each * nodesLeft(answer.pool, template)))
       : 1 / share;
   }
-  if (most >= count) return { scaleUp: scaleUpOf(answers, [], 'near-limit') };
+  if (most >= count) return { scaleUp: scaleUpForecastOf(answers, [], 'near-limit') };
   return { limitedBy: answers.map(({ pool }) => pool).filter(({ limits }) => limits.length > 0) };
 }
 

@@ -4,7 +4,7 @@ import { unique } from '../common/collections.js';
 import type { NodeTemplate } from '../simulation/node-groups.js';
 import type { Addition } from '../simulation/node-plan.js';
 import { INSTANCE_TYPE, listedIn, onKey } from '../simulation/pools/labels.js';
-import type { Answer, Pool } from '../simulation/pools/pool.js';
+import type { PoolVerdict, Pool } from '../simulation/pools/pool.js';
 import { capacityOn, roomToGrow } from '../simulation/pools/room.js';
 
 export const isWithinLimits = (additions: readonly Addition[]): boolean =>
@@ -34,7 +34,7 @@ export const looksAtZones = ({ spec, claims }: Pod): boolean =>
   [...spec.spread, ...spec.podAntiAffinity].some(({ topologyKey }) => topologyKey !== HOSTNAME);
 
 /** Whether the templates of a pool are all the nodes that it could add for the pod. */
-export function isCopied(answer: Answer, pod: Pod, templates: readonly NodeTemplate[]): boolean {
+export function isCopied(answer: PoolVerdict, pod: Pod, templates: readonly NodeTemplate[]): boolean {
   const { grower, nodePool } = answer.pool;
   if (templates.length === 0 || (answer.verdict === 'unknown' && /made-to-fit|devices/.test(answer.unknown.why)))
     return false;

@@ -11,7 +11,7 @@ import { Updater } from './controllers/updater.js';
 import { deviceDoubt } from './doubts.js';
 import {
   growsForCertain,
-  isOrdinary,
+  isOrdinaryScaleUp,
   isStuck,
   troublesIn,
   unplacedIn,
@@ -169,7 +169,7 @@ export function* simulate<Change extends RunningChange>(
     workloads,
     doubts: standing,
     scaleUp: scaleUp && { ...scaleUp, mayNotBeNeeded: runs.some(({ fits }) => fits) },
-    needsScaleUp: scaleUp && isOrdinary(scaleUp) && standing.length === 0,
+    needsScaleUp: scaleUp && isOrdinaryScaleUp(scaleUp) && standing.length === 0,
     room: isAutomatic ? undefined : room,
     stuckNext,
     cluster,

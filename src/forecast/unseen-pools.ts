@@ -4,7 +4,7 @@ import { poolNameOf } from '../cluster/pools.js';
 import { uniqueBy } from '../common/collections.js';
 import { wrongUnitsIn } from '../diagnosis/mistakes/wrong-units.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
-import { answersFor, COMPUTE_CLASS, isMissingDevice, obstaclesIn } from '../simulation/pools/answer.js';
+import { COMPUTE_CLASS, isMissingDevice, obstaclesIn, poolVerdictsFor } from '../simulation/pools/answer.js';
 import { needsOf } from '../simulation/pools/needs.js';
 import { poolsOf } from '../simulation/pools/pools.js';
 import { unplacedIn, type Doubt, type WorkloadForecast } from './forecast.js';
@@ -20,7 +20,7 @@ export function unseenPoolDoubt(workloads: readonly WorkloadForecast[], cluster:
   if (workloads.some(({ troubles }) => troubles.some(({ kind }) => kind !== 'unplaced'))) return undefined;
   const [pools, createsPools] = [poolsOf(cluster), showsAutoProvisioning(cluster)];
   const doubtFor = (pod: Pod, { limitedBy }: WorkloadForecast): Phrase | undefined => {
-    const refusals = answersFor(pod, cluster, pools).map(obstaclesIn);
+    const refusals = poolVerdictsFor(pod, cluster, pools).map(obstaclesIn);
     if (refusals.flat().some(({ why }) => why === 'not-for-new-nodes')) return undefined;
     const asksForClass = needsOf(pod, cluster).some(({ labels }) => labels.some(({ key }) => key === COMPUTE_CLASS));
     const isRefused = limitedBy || refusals.every(({ length }) => length > 0);

@@ -61,7 +61,7 @@ const QUESTIONS = {
   headroom: { knows: knowsScale, answer: answerHeadroom },
 } satisfies { [Kind in QuestionKind]: QuestionRow<QuestionOf<Kind>> };
 
-export const isQuestion = <Command extends { verb: string }>(command: Command): command is Extract<Command, Question> =>
+export const isQuestion = <Parsed extends { verb: string }>(command: Parsed): command is Extract<Parsed, Question> =>
   Object.hasOwn(QUESTIONS, command.verb);
 
 export type ResultOf<Kind extends QuestionKind> =

@@ -1,4 +1,4 @@
-import type { Reading } from '../queries/parse/read-message.js';
+import type { ReadMessage } from '../queries/parse/read-message.js';
 
 /** Who did something in Slack, and how to answer them privately. */
 export interface Person {
@@ -12,7 +12,7 @@ export interface Person {
 
 /** For the Home tab, `from.channel` is the person's direct channel with the app. */
 export type RequestBody =
-  Reading | { type: 'click'; action: string; value: string; signature?: string } | { type: 'home' };
+  ReadMessage | { type: 'click'; action: string; value: string; signature?: string } | { type: 'home' };
 
 /** What a listener hands to the queue. */
 export type Request = RequestBody & {

@@ -1,7 +1,7 @@
-import { type Resources } from '../cluster/quantity.js';
+import type { Resources } from '../cluster/quantity.js';
 import { minBy, unique } from '../common/collections.js';
 import { amountOf } from '../diagnosis/amounts.js';
-import type { ScaleUp } from '../forecast/forecast.js';
+import type { ScaleUpForecast } from '../forecast/forecast.js';
 import { phrase, type Phrase, type Value } from '../i18n/phrase.js';
 import type { Pool } from '../simulation/pools/pool.js';
 import { roomToGrow, sharedRoomOf } from '../simulation/pools/room.js';
@@ -21,7 +21,7 @@ const amount = (resource: string, value: bigint): Value =>
 
 /** The verdict on a change that waits for new nodes, and why it is not a plain yes. */
 export function scaleUpVerdict(
-  { pools, why, mayNotBeNeeded, failures = [], full }: ScaleUp,
+  { pools, why, mayNotBeNeeded, failures = [], full }: ScaleUpForecast,
   isSoleDoubt = true,
 ): Phrase[] {
   const nodes = pools.map(({ pool: { name: pool, grower, nodes: present }, count }) => {

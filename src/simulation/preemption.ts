@@ -23,13 +23,13 @@ export interface Preemption {
 /** One that has not started counts as the youngest. */
 const byImportance = ({ spec, startedAt = Infinity }: Pod): SortKey[] => [-spec.priority, startedAt];
 
-export const covers = ({ namespace, selector }: DisruptionBudget, pod: Pod): boolean =>
+export const budgetCovers = ({ namespace, selector }: DisruptionBudget, pod: Pod): boolean =>
   namespace === pod.namespace && matches(selector, pod.labels);
 
 export function budgetsOf({ disruptionBudgets }: Cluster, pod: Pod): DisruptionBudget[] {
   const budgets = disruptionBudgets.in(pod.namespace);
   spend(budgets.length / 16);
-  return budgets.filter((budget) => covers(budget, pod));
+  return budgets.filter((budget) => budgetCovers(budget, pod));
 }
 
 /** Those that would be too many for a budget, were all of the pods evicted in this order. */

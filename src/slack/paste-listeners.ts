@@ -3,7 +3,13 @@ import { hashOf } from '../common/ids.js';
 import { offLoop } from '../common/off-loop.js';
 import { phrase, type Phrase } from '../i18n/phrase.js';
 import { LARGEST_PASTE } from '../paste/read-paste.js';
-import { cutShortIf, readPasted, readTyped, type PasteOptions, type Reading } from '../queries/parse/read-message.js';
+import {
+  cutShortIf,
+  readPasted,
+  readTyped,
+  type PasteOptions,
+  type ReadMessage,
+} from '../queries/parse/read-message.js';
 import type { Person } from '../queue/request.js';
 import type { Intake } from './intake.js';
 import { PASTE_FORM } from './views/paste.js';
@@ -40,7 +46,7 @@ export function unreadFileNotice({ files = [] }: SharedMessage): Phrase | undefi
 }
 
 /** Reads a mention or a direct message. */
-export async function readMessage(shared: SharedMessage): Promise<Reading> {
+export async function readMessage(shared: SharedMessage): Promise<ReadMessage> {
   const { text = '', files = [] } = shared;
   const parts = [text, attachedTo(shared), files.some((file) => file.plain_text ?? file.preview)] as const;
   const isLong = text.length + parts[1].length > LONGEST_READ_HERE;
@@ -53,7 +59,7 @@ export async function readMessage(shared: SharedMessage): Promise<Reading> {
 export function listenForPastes(app: App, intake: Intake): void {
   const take = async (id: string, origin: PasteOrigin, text: string, isCutShort = false): Promise<void> => {
     if (Buffer.byteLength(text) > LARGEST_PASTE) return intake.tell(origin.from, phrase('paste.too-large'));
-    const read = async (): Promise<Reading> =>
+    const read = async (): Promise<ReadMessage> =>
       cutShortIf(
         isCutShort,
         text.length > LONGEST_READ_HERE ? await inWorker('readPasted', text, origin) : readPasted(text, origin),

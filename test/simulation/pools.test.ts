@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { clusterFromObjects } from '../../src/cluster/dump.js';
 import { finish } from '../../src/common/work.js';
 import { planNodes, templatesFor } from '../../src/simulation/node-plan.js';
-import { answersFor } from '../../src/simulation/pools/answer.js';
+import { poolVerdictsFor } from '../../src/simulation/pools/answer.js';
 import { poolsOf } from '../../src/simulation/pools/pools.js';
 import { nodesLeft } from '../../src/simulation/pools/room.js';
 import {
@@ -52,7 +52,7 @@ function setUp(objects: any[], spec: any) {
 /** The answer of the pool that is meant for the pod, as `yes`, `no: limit` or `unknown: size`. */
 function said(objects: any[], spec: any = {}) {
   const { cluster, web } = setUp(objects, spec);
-  const answer = answersFor(web, cluster)[0]!;
+  const answer = poolVerdictsFor(web, cluster)[0]!;
   if (answer.verdict === 'yes') return 'yes';
   return answer.verdict === 'no'
     ? `no: ${answer.obstacles.map(({ why }) => why).join(' ')}`
@@ -213,7 +213,7 @@ describe('a NodePool', () => {
     ];
     const meant = [{}, asking({ [GPU]: '1' })]
       .map((spec) => setUp(objects, spec))
-      .map(({ web, cluster }) => answersFor(web, cluster)[0]!.pool.name);
+      .map(({ web, cluster }) => poolVerdictsFor(web, cluster)[0]!.pool.name);
     expect(meant).toEqual(['a-heavy', 'gpu']);
   });
 });

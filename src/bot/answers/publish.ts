@@ -30,15 +30,15 @@ function pagesViews({ id, language, parentTs, user, answers, showsDetails }: Pos
  * Posts an answer, or shows it again with `change`. `make` is called only if none is stored under the id, so a job that
  * is repeated posts nothing twice. Returns Slack's lasting refusal, if it gave one.
  */
-export function publish<Answer extends FixedAnswer>(
+export function publish<Fixed extends FixedAnswer>(
   bot: Bot,
   id: string,
-  make: () => Answer | Promise<Answer>,
+  make: () => Fixed | Promise<Fixed>,
   priority: Priority,
   change?: Partial<Pick<Posted, 'language' | 'showsDetails'>>,
-): Promise<{ posted: Answer; refusal?: string }> {
+): Promise<{ posted: Fixed; refusal?: string }> {
   return bot.store.locked(threadLock(id), async () => {
-    const stored = (await bot.store.answers.get(id)) as Answer | undefined;
+    const stored = (await bot.store.answers.get(id)) as Fixed | undefined;
     const posted = { ...(stored ?? (await make())), ...change };
     const { head, replies } = posted.kind === 'pages' ? pagesViews(posted) : await pasteViews(bot, posted);
     const messages = replies.map((reply, at) => [replyName(at), reply] as const);

@@ -123,7 +123,7 @@ export function capacityQuestion(
   return isSized ? { verb: 'fit', requests, count: pods, names } : { verb: 'capacity', names, namespace };
 }
 
-export async function capacity(options: PageOptions & CapacityOptions, env: NodeJS.ProcessEnv): Promise<string> {
+export async function checkCapacity(options: PageOptions & CapacityOptions, env: NodeJS.ProcessEnv): Promise<string> {
   const translator = new Translator({ language: options.lang });
   const question = capacityQuestion(options, translator);
   const policy = await readPolicy(env);

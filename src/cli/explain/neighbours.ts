@@ -1,5 +1,5 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import type { KubeClient, Selection } from '../../cluster/api/client.js';
+import type { KubeClient, ListOptions } from '../../cluster/api/client.js';
 import type { Cluster } from '../../cluster/cluster.js';
 import type { PodIndex } from '../../cluster/pod-index.js';
 import { isSameJson } from '../../common/json.js';
@@ -8,10 +8,10 @@ import { readTarget } from '../../queries/target.js';
 /** Past this many, one list of all pods is the quicker way. */
 const MOST_LISTS = 8;
 
-const PENDING: Selection = { fieldSelector: 'status.phase=Pending' };
+const PENDING: ListOptions = { fieldSelector: 'status.phase=Pending' };
 
 /** The Pending pods are the ones to begin with if those that the target seems to name have nodes. Otherwise all are. */
-export async function firstPodsFor(target: string, client: KubeClient): Promise<Selection | undefined> {
+export async function firstPodsFor(target: string, client: KubeClient): Promise<ListOptions | undefined> {
   const name = readTarget(target.trim())[0]?.name ?? target;
   const named: V1Pod[] = [];
   const take = (pods: V1Pod[]): unknown =>
@@ -22,14 +22,14 @@ export async function firstPodsFor(target: string, client: KubeClient): Promise<
 
 /** An answer read pods that have not been listed. Without a selection, only all of them will do. */
 class Unlisted extends Error {
-  constructor(readonly selection?: Selection) {
+  constructor(readonly selection?: ListOptions) {
     super();
   }
 }
 
 /** The pods as an index that holds only the Pending ones and `listed`. It throws rather than answer for any other. */
-function guarded(pods: PodIndex, listed: readonly Selection[]): PodIndex {
-  const needing = <T>(selection: Selection, result: T): T => {
+function guarded(pods: PodIndex, listed: readonly ListOptions[]): PodIndex {
+  const needing = <T>(selection: ListOptions, result: T): T => {
     if (!listed.some((one) => isSameJson(one, selection))) throw new Unlisted(selection);
     return result;
   };
@@ -57,9 +57,9 @@ function guarded(pods: PodIndex, listed: readonly Selection[]): PodIndex {
 export async function listNeighbours(
   cluster: Cluster,
   answer: (cluster: Cluster) => void,
-  list: (selection: Selection) => Promise<unknown>,
+  list: (selection: ListOptions) => Promise<unknown>,
 ): Promise<boolean> {
-  for (const listed: Selection[] = []; ;) {
+  for (const listed: ListOptions[] = []; ;) {
     try {
       answer({ ...cluster, pods: guarded(cluster.pods, listed) });
       return true;

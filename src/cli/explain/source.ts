@@ -1,5 +1,5 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
-import type { KubeClient, Selection } from '../../cluster/api/client.js';
+import type { KubeClient, ListOptions } from '../../cluster/api/client.js';
 import { listCluster, listInto } from '../../cluster/api/listing.js';
 import type { Cluster } from '../../cluster/cluster.js';
 import { nameCluster } from '../../cluster/git-source.js';
@@ -75,7 +75,7 @@ export async function readCluster(
     if (!sought || !(await pods) || cluster.hidden.has('Pod')) return source;
     // The answer must be of the same moment as its trial, or it could read other pods.
     const tried = { ...source, takenAt: Date.now() };
-    const listPods = (selection?: Selection): Promise<unknown> => listInto(cluster, client, 'Pod', selection, onRead);
+    const listPods = (selection?: ListOptions): Promise<unknown> => listInto(cluster, client, 'Pod', selection, onRead);
     if (await listNeighbours(cluster, (some) => sought.tryAnswer({ ...tried, cluster: some }), listPods)) return tried;
     for (const key of cluster.pods.keys()) cluster.pods.delete(key);
     await listPods();

@@ -47,7 +47,7 @@ export const patchOptions = (dryRun: boolean): Request => ({
   timeoutMs: dryRun ? 3000 : undefined,
 });
 
-export type Selection = { namespace?: string; fieldSelector?: string };
+export type ListOptions = { namespace?: string; fieldSelector?: string };
 
 export interface WatchEvent {
   type: string;
@@ -208,7 +208,7 @@ export class KubeClient {
   async list(
     kind: Kind,
     take: (items: KubernetesObject[]) => void,
-    { namespace, fieldSelector = KINDS[kind].fieldSelector }: Selection = {},
+    { namespace, fieldSelector = KINDS[kind].fieldSelector }: ListOptions = {},
   ): Promise<string> {
     const apiVersion = await this.servedVersion(kind);
     this.listedAs.set(kind, apiVersion);

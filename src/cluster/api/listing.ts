@@ -2,7 +2,7 @@ import type { V1APIGroupList } from '@kubernetes/client-node';
 import queue from 'p-queue';
 import { emptyCluster, type Cluster, type Kind } from '../cluster.js';
 import { ALL_KINDS, groupOf, isEssential, KINDS, put } from '../kinds.js';
-import type { KubeClient, Selection } from './client.js';
+import type { KubeClient, ListOptions } from './client.js';
 import { hasStatus } from './errors.js';
 
 /** A connection costs several times as much as a small list, so the kinds share a few. */
@@ -10,7 +10,7 @@ const CONNECTIONS = 6;
 
 interface Listing {
   /** Reads only these pods, unless that is denied. */
-  pods?: Promise<Selection | undefined>;
+  pods?: Promise<ListOptions | undefined>;
   onRead?: (count: number) => void;
 }
 
@@ -19,7 +19,7 @@ export const listInto = (
   cluster: Cluster,
   client: KubeClient,
   kind: Kind,
-  selection?: Selection,
+  selection?: ListOptions,
   onRead?: Listing['onRead'],
 ): Promise<string> =>
   client.list(
@@ -41,7 +41,7 @@ export async function listCluster(
   const turns = new queue.default({ concurrency: CONNECTIONS });
   // Most clusters lack most of the optional APIs, and one request says which. If it fails, each is asked for.
   const served = turns.add(() => client.request<Partial<V1APIGroupList>>('GET', '/apis')).catch(() => undefined);
-  const isRead = async (kind: Kind, selection: Selection = {}): Promise<boolean> => {
+  const isRead = async (kind: Kind, selection: ListOptions = {}): Promise<boolean> => {
     try {
       await turns.add(() => listInto(cluster, client, kind, selection, onRead));
       return true;

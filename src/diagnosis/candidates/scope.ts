@@ -2,7 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js';
 import { HOSTNAME, type Node } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { formatSelector, type NodeTerm, type Requirement } from '../../cluster/model/selectors.js';
-import type { Pool } from '../../cluster/pools.js';
+import type { ManagedPool } from '../../cluster/pools.js';
 import { isControlPlane } from '../../cluster/reservations.js';
 import { isGpu } from '../../cluster/quantity.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
@@ -110,5 +110,5 @@ export function scopeNoun(scope: Scope, count: number): Phrase {
   }
 }
 
-export const poolName = ({ name, owner, noun }: Pool): Phrase =>
+export const poolName = ({ name, owner, noun }: ManagedPool): Phrase =>
   phrase(`pool.${noun ?? 'resource'}`, { owner: { plain: owner }, name });

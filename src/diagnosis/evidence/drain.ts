@@ -6,7 +6,7 @@ import type { Pod } from '../../cluster/model/pod.js';
 import { isTiedToNode } from '../../cluster/workload-traits.js';
 import { minBy } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
-import { covers } from '../../simulation/preemption.js';
+import { budgetCovers } from '../../simulation/preemption.js';
 
 /** A drain that has stopped at a pod which it may not evict. Nothing is terminating then, and this is the only sign. */
 export interface HeldDrain {
@@ -22,7 +22,7 @@ export function heldDrainOf(node: Node, cluster: Cluster): HeldDrain | undefined
   const spent = [...cluster.disruptionBudgets.values()].filter(({ allowed }) => allowed === 0);
   if (spent.length === 0) return undefined;
   const held = [...cluster.pods.on(node.name).pods].filter(needsBudget).flatMap((pod): HeldDrain[] => {
-    const budget = spent.find((one) => covers(one, pod));
+    const budget = spent.find((one) => budgetCovers(one, pod));
     return budget ? [{ budget, pod }] : [];
   });
   return minBy(held, ({ pod }) => [pod.namespace, pod.name]);

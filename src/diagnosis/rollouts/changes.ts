@@ -46,7 +46,7 @@ const losesNodes = (running: Pod, pod: Pod, cluster: Cluster): boolean =>
 
 export const requestOf = ({ requests }: PodSpec, resource: string): bigint => requests.get(resource) ?? 0n;
 
-export const limitOf = ({ source }: PodSpec, resource: string): bigint =>
+export const containerLimitOf = ({ source }: PodSpec, resource: string): bigint =>
   source.containers.reduce((sum, { limits }) => sum + parseAmount(resource, limits?.[resource] ?? 0), 0n);
 
 function riseOf(
@@ -77,7 +77,7 @@ const request: Rule = (comparison) => {
 const quotaAmounts: Rule = (comparison) =>
   firstResult(comparison.template.requests.keys(), (resource) => {
     const isNamed = (...names: string[]): boolean => names.some((name) => mentions(comparison.error, name));
-    const ofLimit = isNamed(`limits.${resource}`) && riseOf('field.limit', limitOf, resource, comparison);
+    const ofLimit = isNamed(`limits.${resource}`) && riseOf('field.limit', containerLimitOf, resource, comparison);
     if (ofLimit || !isNamed(resource, `requests.${resource}`)) return ofLimit || undefined;
     return riseOf('field.request', requestOf, resource, comparison);
   });

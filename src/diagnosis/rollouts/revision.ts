@@ -10,8 +10,8 @@ import type { Diagnosis } from '../diagnosis.js';
 import type { Note } from '../note.js';
 import {
   changeBehind,
+  containerLimitOf,
   failingContainerOf,
-  limitOf,
   referencesNamedIn,
   requestOf,
   type RevisionPair,
@@ -47,7 +47,7 @@ function mayBeOfTemplate({ finding, error, running: { spec: old }, newest, after
       return [...old.requests.keys()].some(
         (resource) =>
           error.includes('must specify') &&
-          [requestOf, limitOf].some((read) => read(old, resource) > 0n && read(newest.spec, resource) === 0n),
+          [requestOf, containerLimitOf].some((read) => read(old, resource) > 0n && read(newest.spec, resource) === 0n),
       );
     case 'image-pull':
       return old.source.pullSecrets.some((name) => !newest.spec.source.pullSecrets.includes(name));

@@ -8,7 +8,7 @@ import { isGpu } from '../../cluster/quantity.js';
 import { isOnePerNode } from '../../cluster/workload-traits.js';
 import { unique } from '../../common/collections.js';
 import { suits } from '../../simulation/pools/answer.js';
-import type { Answer } from '../../simulation/pools/pool.js';
+import type { PoolVerdict } from '../../simulation/pools/pool.js';
 import { isOnlyFargate } from '../../simulation/pools/pools.js';
 import { leadingBlocker } from '../candidates/candidates.js';
 import { isTiedToOneNode } from '../candidates/scope.js';
@@ -54,7 +54,7 @@ function fargateSaid(pod: Pod, { events }: Cluster): ScaleUp {
 }
 
 /** What the pools say, with no event to go by. */
-function modelled(meant: Answer | undefined, pod: Pod, cluster: Cluster, now: number): ScaleUp | undefined {
+function modelled(meant: PoolVerdict | undefined, pod: Pod, cluster: Cluster, now: number): ScaleUp | undefined {
   const isOfFargate = isForFargate(pod) || (!meant && lacksFargateProfile(pod, cluster));
   if (!meant && !isOfFargate) return noNodePoolFor(pod, cluster);
   const scaleUp = isOfFargate ? fargateSaid(pod, cluster) : scaleUpOf(meant!);
@@ -70,7 +70,7 @@ function modelled(meant: Answer | undefined, pod: Pod, cluster: Cluster, now: nu
 const selectsPool = (pod: Pod): boolean => poolsNamedBy(pod).length > 0;
 
 /** An autoscaler that turns a pod down speaks only of its own pools, and the pod may be meant for another. */
-function isOfOtherPools(event: ClusterEvent, meant: Answer | undefined, pod: Pod, cluster: Cluster): boolean {
+function isOfOtherPools(event: ClusterEvent, meant: PoolVerdict | undefined, pod: Pod, cluster: Cluster): boolean {
   if (!meant || !suits(meant)) return false;
   const { grower } = meant.pool;
   if (event.reason === 'NotTriggerScaleUp') return (!grower || grower === 'karpenter') && isLargeEnough(meant);
@@ -84,7 +84,7 @@ function isOfOtherPools(event: ClusterEvent, meant: Answer | undefined, pod: Pod
 }
 
 /** The pools' answer, unless an event shows more: a node on its way, or a refusal that they could not foresee. */
-function lastWord(pod: Pod, meant: Answer | undefined, cluster: Cluster, now: number): ScaleUp | undefined {
+function lastWord(pod: Pod, meant: PoolVerdict | undefined, cluster: Cluster, now: number): ScaleUp | undefined {
   const all = cluster.events.aboutPod(pod);
   // An autoscaler that has tried to bring the pod a node has a pool for it, and a later refusal takes that promise back.
   const hasTried = all.some(({ reason }) => reason === 'TriggeredScaleUp' || reason === 'Nominated');

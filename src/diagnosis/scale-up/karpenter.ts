@@ -6,8 +6,8 @@ import type { ClusterEvent } from '../../cluster/model/workload.js';
 import { taintOwner } from '../../cluster/owned-keys.js';
 import { minBy, sortBy } from '../../common/collections.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
-import { answersFor, suits } from '../../simulation/pools/answer.js';
-import type { Answer, Limit } from '../../simulation/pools/pool.js';
+import { poolVerdictsFor, suits } from '../../simulation/pools/answer.js';
+import type { PoolVerdict, Limit } from '../../simulation/pools/pool.js';
 import { partialPodOf } from '../partial-pod.js';
 import { fullPoolsIn, karpenterStated, saysTooSmall } from './karpenter-message.js';
 import { obstacleOf, scaleUpOf } from './meant-pool.js';
@@ -59,7 +59,7 @@ function progressOf(name: string, claim: NodeClaim | undefined, since: number, n
 
 /** With no event to name the pod's claim, it is the first that the pool has begun since the pod was made. */
 export function karpenterLaunching(
-  { pool }: Answer,
+  { pool }: PoolVerdict,
   pod: Pick<Pod, 'createdAt'>,
   cluster: Cluster,
   now: number,
@@ -96,8 +96,8 @@ export function karpenterNominated(
 /** What the pod asks for and no NodePool allows, by the pool that lacks least among those that would let it in. */
 export function noNodePoolFor(pod: Pod, cluster: Cluster): ScaleUp | undefined {
   if (cluster.nodePools.size === 0) return undefined;
-  const mismatches = answersFor(pod, cluster).filter((one) => one.pool.nodePool && obstacleOf(one, 'labels'));
-  const lacks = (one: Answer): number => obstacleOf(one, 'labels')!.unmet.length;
+  const mismatches = poolVerdictsFor(pod, cluster).filter((one) => one.pool.nodePool && obstacleOf(one, 'labels'));
+  const lacks = (one: PoolVerdict): number => obstacleOf(one, 'labels')!.unmet.length;
   const nearest = minBy(mismatches, (one) => [Boolean(obstacleOf(one, 'taint')), lacks(one)]);
   const scaleUp = nearest && scaleUpOf(nearest);
   if (scaleUp?.state !== 'no-match') return undefined;
@@ -117,14 +117,14 @@ const tightest = (limits: readonly Limit[]): Limit | undefined =>
 export function karpenterDeclined(
   { message }: ClusterEvent,
   nominations: readonly ClusterEvent[],
-  meant: Answer | undefined,
+  meant: PoolVerdict | undefined,
   pod: Pod,
   cluster: Cluster,
 ): ScaleUp {
   const common = { controller, pool: meant?.pool.nodePool?.name, messages: [message] } satisfies Partial<ScaleUp>;
   const stated = karpenterStated(message, partialPodOf(pod));
   // A limit is checked before taints and labels, so a full pool is blamed even if the pod could never use it.
-  const answers = answersFor(pod, cluster);
+  const answers = poolVerdictsFor(pod, cluster);
   for (const name of fullPoolsIn(message)) {
     const full = answers.find(({ pool }) => pool.grower === controller && pool.name === name);
     if (!full || suits(full))

@@ -4,18 +4,18 @@ import { isPoolKey } from '../../cluster/pools.js';
 import { isGpu } from '../../cluster/quantity.js';
 import { ADD_ONS_ONLY } from '../../cluster/reservations.js';
 import { minBy } from '../../common/collections.js';
-import { answerOf, answersFor, obstaclesIn, suits } from '../../simulation/pools/answer.js';
-import type { Answer, Obstacle } from '../../simulation/pools/pool.js';
+import { obstaclesIn, poolVerdictOf, poolVerdictsFor, suits } from '../../simulation/pools/answer.js';
+import type { PoolVerdict, Obstacle } from '../../simulation/pools/pool.js';
 import { isDevice } from '../candidates/requirements.js';
 import { cloudProblemIn, type ScaleUp } from './scale-up.js';
 
 export const obstacleOf = <Why extends Obstacle['why']>(
-  answer: Answer,
+  answer: PoolVerdict,
   why: Why,
 ): Extract<Obstacle, { why: Why }> | undefined =>
   obstaclesIn(answer).find((one): one is Extract<Obstacle, { why: Why }> => one.why === why);
 
-export const isLargeEnough = (answer: Answer): boolean => !obstacleOf(answer, 'size');
+export const isLargeEnough = (answer: PoolVerdict): boolean => !obstacleOf(answer, 'size');
 
 export const poolsNamedBy = (pod: Pod): string[] =>
   labelsAskedBy(pod).flatMap(({ key, operator, values }) => (operator === 'In' && isPoolKey(key) ? values : []));
@@ -25,17 +25,17 @@ export const isKeptForAddOns = ({ key }: { key: string }, pod: Pod): boolean =>
   key === ADD_ONS_ONLY && pod.namespace !== 'kube-system' && poolsNamedBy(pod).length === 0;
 
 /** An empty group shows no labels and so refuses no pod, but a pod that names another pool is not meant for it. */
-function withoutStrayGroups(answers: Answer[], pod: Pod): Answer[] {
+function withoutStrayGroups(answers: PoolVerdict[], pod: Pod): PoolVerdict[] {
   const names = poolsNamedBy(pod);
-  const isNamed = ({ pool }: Answer): boolean => names.some((name) => pool.name?.includes(name));
+  const isNamed = ({ pool }: PoolVerdict): boolean => names.some((name) => pool.name?.includes(name));
   if (!answers.some(isNamed)) return answers;
   return answers.filter((one) => isNamed(one) || !one.pool.groups || one.pool.nodes.length > 0);
 }
 
-const isOpen = (answer: Answer): boolean => suits(answer) && isLargeEnough(answer);
+const isOpen = (answer: PoolVerdict): boolean => suits(answer) && isLargeEnough(answer);
 
 /** Nothing shows that the pool has what the pod needs, so a pool that is made for the pod comes first, even if tainted. */
-const isGuess = (answer: Answer): boolean =>
+const isGuess = (answer: PoolVerdict): boolean =>
   answer.verdict === 'unknown' &&
   (answer.unknown.why === 'empty-group' || (answer.unknown.why === 'size' && isDevice(answer.unknown.resource)));
 
@@ -46,12 +46,12 @@ export const isForFargate = ({ spec }: Pod): boolean => spec.schedulerName === '
 const ORDINARY_VALUE = /^(linux|amd64|on-demand|[a-z]+-[a-z]+-?\d-?[a-z])$/;
 
 /** Whether only its taint keeps the pod from a pool that has what the pod asks for, and not just any tainted pool. */
-function isBehindTaint(answer: Answer, answers: readonly Answer[], pod: Pod, cluster: Cluster): boolean {
+function isBehindTaint(answer: PoolVerdict, answers: readonly PoolVerdict[], pod: Pod, cluster: Cluster): boolean {
   const { pool } = answer;
   const taint = obstacleOf(answer, 'taint')?.taint;
   if (!taint || isKeptForAddOns(taint, pod)) return false;
   const tolerations = [{ operator: 'Exists' }];
-  const tolerated = answerOf(pool, { ...pod, spec: { ...pod.spec, tolerations } }, cluster);
+  const tolerated = poolVerdictOf(pool, { ...pod, spec: { ...pod.spec, tolerations } }, cluster);
   if (!isOpen(tolerated)) return false;
   if (pool.grower === 'karpenter' && answers.every((one) => obstacleOf(one, 'taint'))) return true;
   const devices = [...pod.spec.requests.keys()].filter(isDevice);
@@ -60,7 +60,9 @@ function isBehindTaint(answer: Answer, answers: readonly Answer[], pod: Pod, clu
   if (devices.length > 0) return devices.every((one) => one === taint.key || hasSome(one) || (isForGpus && isGpu(one)));
   if (answers.some(suits)) return !isForGpus && tolerated.verdict === 'yes';
   // A pool that was changed after it made its nodes is still the one that the pod belongs in.
-  const home = answers.find(({ pool: { nodes } }) => nodes[0] && suits(answerOf({ nodes, limits: [] }, pod, cluster)));
+  const home = answers.find(
+    ({ pool: { nodes } }) => nodes[0] && suits(poolVerdictOf({ nodes, limits: [] }, pod, cluster)),
+  );
   if (home) return home === answer;
   const isSpecial = (value: string): boolean =>
     !ORDINARY_VALUE.test(value) || `${pool.name} ${taint.key} ${taint.value}`.includes(value);
@@ -71,8 +73,8 @@ function isBehindTaint(answer: Answer, answers: readonly Answer[], pod: Pod, clu
 }
 
 /** The pool that the pod is meant for, with its answer. Nothing if every pool is for other pods. */
-export function meantPool(pod: Pod, cluster: Cluster): Answer | undefined {
-  const answers = withoutStrayGroups(answersFor(pod, cluster), pod).filter(
+export function meantPool(pod: Pod, cluster: Cluster): PoolVerdict | undefined {
+  const answers = withoutStrayGroups(poolVerdictsFor(pod, cluster), pod).filter(
     ({ pool }) => pod.isImagined || (pool.grower === 'fargate') === isForFargate(pod),
   );
   const open = minBy(answers.filter(isOpen), (one) => [
@@ -93,7 +95,7 @@ export function meantPool(pod: Pod, cluster: Cluster): Answer | undefined {
 }
 
 /** What a pool's answer says of its autoscaler. Nothing if it has none that Unpend can see. */
-export function scaleUpOf(answer: Answer): ScaleUp | undefined {
+export function scaleUpOf(answer: PoolVerdict): ScaleUp | undefined {
   const { name, grower: controller, nodePool, groups = [] } = answer.pool;
   if (!controller || controller === 'unseen') return undefined;
   const common = { controller, pool: name, messages: [] };

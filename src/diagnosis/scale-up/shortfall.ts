@@ -3,7 +3,7 @@ import { labelsAskedBy, type Pod } from '../../cluster/model/pod.js';
 import { minBy, sumBy } from '../../common/collections.js';
 import { copiesThatFit } from '../../simulation/fit.js';
 import { nodeGroupsOf, nodeTemplateOf, roomOn } from '../../simulation/node-groups.js';
-import { answersFor, obstaclesIn } from '../../simulation/pools/answer.js';
+import { obstaclesIn, poolVerdictsFor } from '../../simulation/pools/answer.js';
 import type { Limit, Pool } from '../../simulation/pools/pool.js';
 import { capacityOn } from '../../simulation/pools/room.js';
 import type { Diagnosis } from '../diagnosis.js';
@@ -39,7 +39,7 @@ export function withShortfall(
   const needs = needsOf(pod);
   const waiting = pods.filter((one) => !one.nodeName && needsOf(one) === needs).length;
   const names = new Set(starting.map(({ node }) => node.name));
-  const bounds = answersFor(pod, cluster)
+  const bounds = poolVerdictsFor(pod, cluster)
     .filter((answer) => obstaclesIn(answer).every(({ why }) => why === 'limit'))
     .map(({ pool }) => ({ name: pool.name, ...boundOf(pool, pod, names, cluster) }));
   const own = bounds.find(({ name }) => name === scaleUp.pool);

@@ -22,7 +22,7 @@ export interface PasteOptions {
 }
 
 /** All that is kept of something that a person typed or pasted. It is queued, so it is stored data. */
-export type Reading =
+export type ReadMessage =
   | {
       type: 'command';
       text: string;
@@ -58,13 +58,13 @@ function manifestOrError(yaml: string): Manifest | Phrase {
 }
 
 /** No forecast may promise anything about a part of a manifest. */
-export const cutShortIf = (isCutShort: boolean, reading: Reading): Reading =>
+export const cutShortIf = (isCutShort: boolean, reading: ReadMessage): ReadMessage =>
   isCutShort && reading.type === 'manifest' && 'drafts' in reading.manifest
     ? { ...reading, manifest: { ...reading.manifest, isCutShort } }
     : reading;
 
 /** YAML that shows no trouble yet is a question about what would happen. */
-function asManifest(text: string, given: PasteOptions): Reading | undefined {
+function asManifest(text: string, given: PasteOptions): ReadMessage | undefined {
   const pasted = pastedManifest(text);
   if (!pasted) return undefined;
   const {
@@ -77,7 +77,7 @@ function asManifest(text: string, given: PasteOptions): Reading | undefined {
 }
 
 /** What was given to the form or the shortcut. */
-export function readPasted(text: string, given: PasteOptions): Reading {
+export function readPasted(text: string, given: PasteOptions): ReadMessage {
   const pods = podsIn(text);
   const manifest = pods.some(showsTrouble) ? undefined : asManifest(text, given);
   const language = given.language ?? languageOf(text);
@@ -92,7 +92,7 @@ export function readPasted(text: string, given: PasteOptions): Reading {
 }
 
 /** A command, a mention or a direct message. People also paste straight into these, or attach a snippet. */
-export function readTyped(text: string, attached: string, hasSnippet: boolean): Reading {
+export function readTyped(text: string, attached: string, hasSnippet: boolean): ReadMessage {
   const { verb, language = languageOf(text) } = parseCommand(text);
   const whole = `${text}\n${attached}`;
   if (whole.length <= LARGEST_PASTE) {

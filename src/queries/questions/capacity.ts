@@ -26,7 +26,7 @@ import type { NamespaceScope } from '../audience.js';
 import { ForecastAnswer, withinBudget } from '../forecast.js';
 import { wordedBy, type Inquiry, type QuestionResult } from '../inquiry.js';
 import { placesIn } from '../names.js';
-import { oneScalable, placesNamed, play, scalable } from './forecasts.js';
+import { oneScalable, placesNamed, runForecast, scalable } from './forecasts.js';
 
 /** What room has each pool, or these nodes, pools or zones? With `isAboutGpus`, only nodes that have GPUs count. */
 export interface CapacityQuestion {
@@ -130,7 +130,7 @@ export function* answerHeadroom(
   );
   const inquiry = yield* settingAside(windows, whole);
   const headroom = yield* headroomOf(workload, inquiry.budget ?? BUDGETS.terminal, (replicas) =>
-    play(inquiry, (on) => forecastScaling(workload, replicas, on, inquiry.now)),
+    runForecast(inquiry, (on) => forecastScaling(workload, replicas, on, inquiry.now)),
   );
   const title = phrase('forecast.title.scale', { workload, count: workload.desired + headroom.more + 1 });
   const next = headroom.next && new ForecastAnswer(headroom.next, title, inquiry);

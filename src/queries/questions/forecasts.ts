@@ -16,7 +16,7 @@ import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { Translator } from '../../i18n/translator.js';
 import { isInScope, type NamespaceScope } from '../audience.js';
 import { deployTitle, drainTitle, ForecastAnswer, withinBudget } from '../forecast.js';
-import { type Inquiry, type QuestionResult } from '../inquiry.js';
+import type { Inquiry, QuestionResult } from '../inquiry.js';
 import { presence, type Knowledge } from '../knowledge.js';
 import { Names, placesIn, type Place } from '../names.js';
 import { soughtBy } from '../resolve-target.js';
@@ -55,7 +55,7 @@ const resultOf = (...forecasts: ForecastAnswer[]): ForecastResult => ({
   },
 });
 
-export const play = (inquiry: Inquiry, forecastOn: (cluster: Cluster) => Work<Forecast>): Work<Forecast> =>
+export const runForecast = (inquiry: Inquiry, forecastOn: (cluster: Cluster) => Work<Forecast>): Work<Forecast> =>
   withinBudget(inquiry, countingNewNodes(inquiry, forecastOn));
 
 /** The workloads with replicas that a target may mean. A whole name wins over a beginning. */
@@ -93,7 +93,7 @@ export function* answerScale(question: ScaleQuestion, inquiry: Inquiry, scope: N
   const { cluster, now } = inquiry;
   const workload = oneScalable(question.target, cluster, scope);
   const count = question.replicas;
-  const forecast = yield* play(inquiry, (on) => forecastScaling(workload, count, on, now));
+  const forecast = yield* runForecast(inquiry, (on) => forecastScaling(workload, count, on, now));
   return resultOf(new ForecastAnswer(forecast, scaleTitle(workload, count), inquiry));
 }
 
@@ -117,7 +117,7 @@ export function* answerApply(
 ): Work<ForecastResult> {
   const { cluster, now } = inquiry;
   const namespace = namespaceFor(manifest, cluster, scope);
-  const forecast = yield* play(inquiry, (on) => forecastDeploy(manifest, namespace, on, now));
+  const forecast = yield* runForecast(inquiry, (on) => forecastDeploy(manifest, namespace, on, now));
   return resultOf(new ForecastAnswer(forecast, deployTitle(forecast), inquiry));
 }
 

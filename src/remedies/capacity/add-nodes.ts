@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Node } from '../../cluster/model/node.js';
 import type { Subject } from '../../cluster/model/workload.js';
-import { isAutopilotNode, managedPool, poolNameOf, zoneOf, type Pool } from '../../cluster/pools.js';
+import { isAutopilotNode, managedPool, poolNameOf, zoneOf, type ManagedPool } from '../../cluster/pools.js';
 import { groupBy, unique } from '../../common/collections.js';
 import type { Room } from '../../forecast/forecast.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
@@ -27,7 +27,7 @@ export const othersSentences = (workloads: readonly Subject[]): Phrase[] =>
   workloads.length > 0 ? [phrase('advice.add-nodes.others', { workloads, count: workloads.length })] : [];
 
 interface Growth {
-  pool: Pool;
+  pool: ManagedPool;
   node: Node;
   zones: number;
   /** How many nodes it is to have: in each zone on GKE, and elsewhere in all. */

@@ -6,7 +6,7 @@ import { accepts, type Labels } from '../../cluster/model/selectors.js';
 import { equalities } from '../../cluster/prune/common.js';
 import { sortBy, unique } from '../../common/collections.js';
 import { phrase } from '../../i18n/phrase.js';
-import { answerOf } from '../../simulation/pools/answer.js';
+import { poolVerdictOf } from '../../simulation/pools/answer.js';
 import { listedIn, onKey, ZONE } from '../../simulation/pools/labels.js';
 import { isMachineKey } from '../../simulation/pools/machines.js';
 import type { Pool } from '../../simulation/pools/pool.js';
@@ -88,7 +88,8 @@ function takesPod({ about, labels }: Option, pool: Pool, pod: Pod, { cluster }: 
     ...equalities(Object.fromEntries([...labels].filter(([key]) => about(key)))),
   ];
   return (
-    answerOf({ ...pool, nodePool: { ...pool.nodePool!, requirements, minValues: [] } }, pod, cluster).verdict !== 'no'
+    poolVerdictOf({ ...pool, nodePool: { ...pool.nodePool!, requirements, minValues: [] } }, pod, cluster).verdict !==
+    'no'
   );
 }
 

@@ -11,7 +11,7 @@ import { nodeGroupsOf, nodeTemplateOf, roomOn, type NodeGroup, type NodeTemplate
 import { karpenterOutcome } from './karpenter.js';
 import { isWellKnown } from './labels.js';
 import { needsOf, type Needs } from './needs.js';
-import type { Answer, Obstacle, PoolOutcome, Pool } from './pool.js';
+import type { PoolVerdict, Obstacle, PoolOutcome, Pool } from './pool.js';
 import { poolsOf } from './pools.js';
 import { inZoneOf, limitPassedBy } from './room.js';
 
@@ -156,7 +156,7 @@ const distanceOf = (obstacles: readonly Obstacle[]): number[] =>
   ORDER.slice(0, 4).map((why) => obstacles.filter((one) => one.why === why).length);
 
 /** Whether the pool could add a node that takes the pod. Rules about other pods, such as spread, take a simulation. */
-export function answerOf(pool: Pool, pod: Pod, cluster: Cluster): Answer {
+export function poolVerdictOf(pool: Pool, pod: Pod, cluster: Cluster): PoolVerdict {
   const outcomes = needsOf(pod, cluster).flatMap((needs) =>
     outcomesOf(pool, pod, needs, cluster).map(({ obstacles, unknown }) => ({
       obstacles: sortBy([...obstacles, ...pinObstacles(pool, pod, needs)], ({ why }) => [ORDER.indexOf(why)]),
@@ -177,14 +177,15 @@ export function answerOf(pool: Pool, pod: Pod, cluster: Cluster): Answer {
 export const isMissingDevice = (one: Obstacle): boolean =>
   one.why === 'size' && one.most === 0n && one.resource.includes('/');
 
-export const obstaclesIn = (answer: Answer): readonly Obstacle[] => (answer.verdict === 'no' ? answer.obstacles : []);
+export const obstaclesIn = (answer: PoolVerdict): readonly Obstacle[] =>
+  answer.verdict === 'no' ? answer.obstacles : [];
 
 /** Whether the pool is for such a pod, even if it is full, fixed or too small. */
-export const suits = (answer: Answer): boolean => !distanceOf(obstaclesIn(answer)).slice(0, 3).some(Boolean);
+export const suits = (answer: PoolVerdict): boolean => !distanceOf(obstaclesIn(answer)).slice(0, 3).some(Boolean);
 
 /** Every pool's answer, beginning with the pool that is meant for the pod. */
-export function answersFor(pod: Pod, cluster: Cluster, pools: readonly Pool[] = poolsOf(cluster)): Answer[] {
-  const answers = pools.map((pool) => answerOf(pool, pod, cluster));
+export function poolVerdictsFor(pod: Pod, cluster: Cluster, pools: readonly Pool[] = poolsOf(cluster)): PoolVerdict[] {
+  const answers = pools.map((pool) => poolVerdictOf(pool, pod, cluster));
   return sortBy(answers, (answer) => {
     const obstacles = obstaclesIn(answer);
     const [labels, taints, volumes, sizes] = distanceOf(obstacles);
@@ -206,7 +207,7 @@ export function answersFor(pod: Pod, cluster: Cluster, pools: readonly Pool[] = 
 
 /** The pool that only its limit keeps from adding a node for the pod. */
 export const fullPoolFor = (pod: Pod, cluster: Cluster, pools?: readonly Pool[]): Pool | undefined =>
-  answersFor(pod, cluster, pools).find(
+  poolVerdictsFor(pod, cluster, pools).find(
     (one) =>
       obstaclesIn(one)
         .map(({ why }) => why)

@@ -6,11 +6,11 @@ import { untoleratedTaints } from '../../scheduler/tolerations.js';
 import { daemonsOn, roomOn } from '../node-groups.js';
 import { allAccept, canonical, isWellKnown, listedIn, onKey, rangeOf, unmetUnder } from './labels.js';
 import {
+  BYTES_PER_MIB,
   isGeneral,
   isMachineKey,
   leavesNoMachine,
   machinesOf,
-  MIB,
   namedMost,
   nodeFrom,
   onTrait,
@@ -28,7 +28,7 @@ const OF_TYPE = /^(cpu|memory|(nvidia|amd)\.com\/gpu|aws\.amazon\.com\/neuron(co
 /** The trait that bounds a resource, and the size of its unit. */
 function measureOf(resource: string): [string, bigint] | undefined {
   if (resource === 'cpu') return ['cpu', 1000n];
-  if (resource === 'memory') return ['memory', MIB];
+  if (resource === 'memory') return ['memory', BYTES_PER_MIB];
   return GPU.test(resource) ? ['gpu-count', 1n] : undefined;
 }
 
@@ -47,7 +47,9 @@ function statedMost(resource: string, requirements: readonly Requirement[], pool
     const counts = pool.nodes.map(({ capacity }) => Number(capacity.get(resource) ?? 0n));
     if (!counts.some(Boolean) || counts.some((count) => count > most)) return undefined;
   }
-  return most === Infinity ? undefined : BigInt(most) * unit - (unit === 1000n ? 1n : unit === MIB ? MIB : 0n);
+  return most === Infinity
+    ? undefined
+    : BigInt(most) * unit - (unit === 1000n ? 1n : unit === BYTES_PER_MIB ? BYTES_PER_MIB : 0n);
 }
 
 /** The most that any of these machines has. One that shows no device may only lack its plugin. */
@@ -85,7 +87,8 @@ function sizeOutcome(pool: Pool, pod: Pod, asked: Requirement[], cluster: Cluste
     const template = { node, daemons: daemonsOn(node, machine.isOwn ? machine.sample! : node, cluster) };
     const isKnown = (name: string): boolean => OF_TYPE.test(name) || (!!machine.isOwn && !name.includes('/'));
     // Every default disk has room for a gibibyte or two.
-    const isSlight = (name: string, wanted: bigint): boolean => name === 'ephemeral-storage' && wanted <= 2048n * MIB;
+    const isSlight = (name: string, wanted: bigint): boolean =>
+      name === 'ephemeral-storage' && wanted <= 2048n * BYTES_PER_MIB;
     return requests.find(
       ([name, wanted]) => !isSlight(name, wanted) && (!isKnown(name) || wanted > roomOn(template, name)),
     )?.[0];
@@ -95,7 +98,7 @@ function sizeOutcome(pool: Pool, pod: Pod, asked: Requirement[], cluster: Cluste
   const smallest = pool.limits.map(({ resource }): [string, bigint] => {
     const [trait = '', unit = 0n] = measureOf(resource) ?? [];
     // A machine reports less memory than its label says, and limits count what it reports.
-    const stated = (BigInt(rangeOf(onTrait(trait, asked))[0]) * unit * (unit === MIB ? 9n : 10n)) / 10n;
+    const stated = (BigInt(rangeOf(onTrait(trait, asked))[0]) * unit * (unit === BYTES_PER_MIB ? 9n : 10n)) / 10n;
     const needed = (pod.spec.requests.get(resource) ?? 0n) + overhead(resource) + (unit > 1n ? 1n : 0n);
     return [resource, stated > needed ? stated : needed];
   });

@@ -16,7 +16,7 @@ export interface Machine {
 
 const ARCH = 'kubernetes.io/arch';
 
-export const MIB = 2n ** 20n;
+export const BYTES_PER_MIB = 2n ** 20n;
 
 /** What a key says of a machine, in one word for AWS, EKS Auto Mode and Azure, such as `cpu` or `gpu-count`. */
 const traitOf = (key: string): string | undefined =>
@@ -113,7 +113,7 @@ const relativeOf = (name: string, { cloud }: Pool): Node | undefined =>
 /** In a general family, each vCPU has the same memory. A node reports a little less than it has. */
 function mebibytesOf(type: string, pool: Pool): number | undefined {
   const [node, cpus] = [relativeOf(type, pool), cpusOf(type)];
-  const shown = node && Number((node.capacity.get('memory') ?? 0n) / MIB) / (cpusOf(typeOf(node)!) ?? NaN);
+  const shown = node && Number((node.capacity.get('memory') ?? 0n) / BYTES_PER_MIB) / (cpusOf(typeOf(node)!) ?? NaN);
   const each = [2048, 4096, 8192].find((whole) => shown && shown <= whole && shown > whole * 0.85);
   return /^[cmr]\d/.test(type) && cpus && each ? cpus * each : undefined;
 }
@@ -136,7 +136,7 @@ export const leavesNoMachine = (pool: Pool, requirements: readonly Requirement[]
 function machineOf(cpu: number, memory: number, gpus: [string, bigint][] = []): Machine {
   const sized = (milli: bigint, bytes: bigint): Resources =>
     new Map([['cpu', milli], ['memory', bytes], ['pods', cpu < 4 ? 29n : 58n], ...gpus]);
-  const [milli, bytes] = [BigInt(cpu) * 1000n, BigInt(memory) * MIB];
+  const [milli, bytes] = [BigInt(cpu) * 1000n, BigInt(memory) * BYTES_PER_MIB];
   return { capacity: sized(milli, bytes), allocatable: sized((milli * 98n) / 100n - 100n, (bytes * 3n) / 4n) };
 }
 

@@ -50,7 +50,7 @@ export type Unknown =
   | { why: 'labels'; keys: string[] }
   | { why: 'autoscaler-unseen' | 'pool-unseen' | 'empty-group' | 'backoff' | 'devices' | 'near-limit' | 'made-to-fit' };
 
-export type Answer = { pool: Pool } & (
+export type PoolVerdict = { pool: Pool } & (
   { verdict: 'yes' } | { verdict: 'no'; obstacles: NonEmpty<Obstacle> } | { verdict: 'unknown'; unknown: Unknown }
 );
 
