@@ -1,5 +1,6 @@
 import type { Language, Translated } from '../i18n/language.js';
 import type { PastedPod } from '../paste/pasted-pod.js';
+import type { Repeatable } from '../queries/parse/follow-up.js';
 import type { Answer } from '../report/answer.js';
 import type { Thread } from './thread.js';
 
@@ -34,6 +35,8 @@ export interface PostedPages extends Posted {
   kind: 'pages';
   /** Who asked. A weekly summary has nobody. */
   user?: string;
+  /** The question, if it can be put again with another number or other nodes. */
+  asked?: Repeatable;
   answers: Translated<Answer[]>;
 }
 

@@ -178,10 +178,46 @@ describeWithServers('what is said in a thread', (servers) => {
     expect(await say(rig.threads()[0], 'status?')).toMatch(/api.*web` are still Pending/);
   });
 
+  test('a node that does not exist is named as such', async () => {
+    expect(await say(await cordoned(), 'why not worker-9?')).toContain('sees nothing called `worker-9`');
+  });
+
   test('a word under a forecast is not looked up as a workload', async () => {
     rig.cluster.put(node('a'));
     await say(await rig.ask('drain a'), 'thanks');
     expect(whispers()).toEqual([expect.not.stringContaining('thanks')]);
+    expect(whispers()[0]).toMatch(/ask it again[^]*Can `a` be drained/);
+  });
+
+  test('another node under a drain is forecast in its place, unless both may be meant', async () => {
+    rig.cluster.put(node('gen-1'), node('gen-2'));
+    const thread = await rig.ask('drain gen-1');
+    await say(thread, 'and gen-2?');
+    expect(thread.text).not.toContain('gen-2');
+    expect(await say(thread, 'what about gen-2?')).toContain('Can `gen-2` be drained?');
+  });
+
+  test.each(['what about 20?', '20', 'and 20 replicas?', '那 20 个呢？', '20 个行不行'])(
+    '%j under a scaling is the same workload at that number',
+    async (text) => {
+      rig.cluster.put(node('a'), deployment('web', { replicas: 2 }));
+      expect(await say(await rig.ask('check web --replicas 5'), text)).toMatch(/web`.* from 2 to 20 replicas/);
+    },
+  );
+
+  test.each(['20 more?', 'what about 20 or 30?', 'what about 20 GPUs?'])('%j there is not guessed at', async (text) => {
+    rig.cluster.put(node('a'), deployment('web', { replicas: 2 }));
+    const thread = await rig.ask('check web --replicas 5');
+    await say(thread, text);
+    expect([thread.text, whispers().length]).toEqual([expect.not.stringContaining('to 20'), 1]);
+  });
+
+  test('the word `pending` alone asks for the list, unless a name begins so', async () => {
+    rig.cluster.put(node('a', { cordoned: true }), pod('api'));
+    await rig.ask('pending -A');
+    expect(whispers()).toEqual([expect.not.stringContaining('matches')]);
+    rig.cluster.put(pod('pending-demo'));
+    expect(textOf((await rig.ask('pending')).head)).toContain('pending-demo');
   });
 
   test("in a fleet the thread's cluster answers, and names itself in a refusal", async () => {

@@ -8,6 +8,7 @@ import type { Text } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import { Examination } from '../../queries/explain.js';
 import type { Inquiry } from '../../queries/inquiry.js';
+import { isRepeatable } from '../../queries/parse/follow-up.js';
 import { answer, type Question, type QuestionOf } from '../../queries/question.js';
 import type { Answer } from '../../report/answer.js';
 import { lastingError } from '../../slack/errors.js';
@@ -103,7 +104,8 @@ async function postPages({ bot, request, translator }: Exchange, question: Quest
   const parentTs = 'parentTs' in request ? request.parentTs : undefined;
   const make = async (): Promise<PostedPages> => {
     const answers = await inquire(bot, (inquiry) => answersTo(question, bot, channel, inquiry));
-    return { kind: 'pages', id, channel, user, language, parentTs, answers, posts: {} };
+    const asked = isRepeatable(question) ? question : undefined;
+    return { kind: 'pages', id, channel, user, language, parentTs, asked, answers, posts: {} };
   };
   // The approvers are mentioned, and only a private message notifies none of them.
   if (question.verb === 'follow-up' && question.asks === 'approvers')

@@ -23,6 +23,13 @@ import { showIncidents } from '../overview/incidents.js';
 import { followUp } from './follow-up.js';
 import { asSentence, clusterNamedIn, interpret } from './sentence.js';
 
+const ALSO_COMMANDS = new Map<string, 'capacity' | 'incidents' | 'list'>([
+  ['capacity', 'capacity'],
+  ['incidents', 'incidents'],
+  ['pending', 'list'],
+  ['stuck', 'list'],
+]);
+
 async function setLanguage({ bot, request, translator }: Exchange, choice?: Language | 'auto'): Promise<Message> {
   const { from } = request;
   const tables = bot.fleet.members.map((cluster) => bot.fleet.storeOf(cluster).channelLanguages);
@@ -36,12 +43,13 @@ async function setLanguage({ bot, request, translator }: Exchange, choice?: Lang
   return note(new Translator({ language: choice }), phrase('reply.language-set'));
 }
 
-/** `capacity` and `incidents` are commands, unless a workload has just that name. */
+/** `capacity` and `incidents` are commands, unless a workload has just that name. `pending` may also begin a name. */
 async function asMeant(exchange: Exchange, command: ParsedCommand, choice: ClusterChoice): Promise<ParsedCommand> {
-  if (command.verb !== 'explain' || (command.target !== 'capacity' && command.target !== 'incidents')) return command;
+  const verb = command.verb === 'explain' && ALSO_COMMANDS.get(command.target);
+  if (!verb) return command;
   const { answers } = await askWhoKnows(exchange, command, choice.clusters);
-  const isName = answers.some(({ result }) => result.isExact);
-  return isName ? command : { namespace: command.namespace, verb: command.target };
+  const isName = answers.some(({ result }) => (verb === 'list' ? result.match !== 'similar' : result.isExact));
+  return isName ? command : { namespace: command.namespace, verb };
 }
 
 async function help({ bot, request: { from }, translator }: Exchange): Promise<Message> {
@@ -116,7 +124,7 @@ export async function runCommand(bot: Bot, request: Request & { type: 'command' 
   const { from, text, hasUnread, cluster } = request;
   const command = parseCommand(text);
   // Writing in Chinese chooses the language only outside a thread, and `--lang` does so anywhere.
-  const ofThread = /[-–—]lang/.test(text) ? undefined : await languageAbove(bot, request);
+  const ofThread = command.isLanguageChosen ? undefined : await languageAbove(bot, request);
   const translator = await translatorFor(bot, from, ofThread ?? command.language);
   const refusal = await refusalOfGuest(bot, from, bot.fleet.members);
   if (refusal) return note(translator, refusal);

@@ -1,9 +1,11 @@
 import { findStuck } from '../../diagnosis/stuck.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { ParsedCommand } from '../../queries/parse/command.js';
-import { followUpIn, type AskedOfThread } from '../../queries/parse/follow-up.js';
+import { askedAgain, followUpIn, type AskedOfThread } from '../../queries/parse/follow-up.js';
+import { asksNothing, meaningOf } from '../../queries/parse/sentence.js';
 import type { QuestionOf } from '../../queries/question.js';
 import type { Request } from '../../queue/request.js';
+import { askBackView } from '../../slack/views/ask-back.js';
 import { note } from '../../slack/views/blocks.js';
 import { isThread } from '../../store/posted-answer.js';
 import type { Thread } from '../../store/thread.js';
@@ -73,13 +75,20 @@ export async function followUp(
   const offerIds = offerGroups.flatMap(({ offers }) => offers.map(({ id }) => id));
   const targets = (await bot.fleet.storeOf(cluster).offers.getAll(offerIds)).map(({ change }) => change.target.name);
   const own = [...members.map(({ subject }) => subject.name), ...targets];
-  const asked = followUpIn(text, await mentionsIn(exchange, text, command, choice), own);
+  const known = await mentionsIn(exchange, text, command, choice);
+  const forecast = posted.kind === 'pages' ? posted.asked : undefined;
+  const again = forecast && askedAgain(text, known, forecast);
+  if (again) return { reply: await answerInCluster(exchange, cluster, () => answerHere(exchange, again)) };
+  const asked = followUpIn(text, known, own);
   if (!asked) return undefined;
   if (isThread(posted))
     return { reply: await answerInCluster(exchange, cluster, () => answerAbout(exchange, posted, asked)) };
   const paste = await latestPaste(bot, request.from.channel, request.from.threadTs);
   if (paste) return { reply: (await pasteViews(bot, { ...paste, commandsGiven: [] }, true)).replies[0] };
   // A forecast has no present state, and a word such as "thanks" is no workload's name there either.
-  const hint = note(translator, phrase('reply.see-help', { usage: `${bot.rules.command} help` }));
-  return command.verb === 'explain' ? { reply: hint } : undefined;
+  if (command.verb !== 'explain' && !asksNothing(meaningOf(text, known))) return undefined;
+  const { command: usage } = bot.rules;
+  if (!forecast) return { reply: note(translator, phrase('reply.see-help', { usage: `${usage} help` })) };
+  const readings = [{ ...forecast, cluster: choice.clusters.length > 1 ? cluster.name : undefined }];
+  return { reply: askBackView({ verb: 'ask', readings, unknown: [] }, usage, translator, phrase('ask.again')) };
 }

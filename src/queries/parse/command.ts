@@ -7,23 +7,32 @@ import { isOrdinary } from './lexicon.js';
 
 export const LONGEST_COMMAND = 1000;
 
-export type ParsedCommand = { language?: Language; namespace?: string; cluster?: string } & (
-  | { verb: 'list' }
-  | { verb: 'help' }
-  | { verb: 'paste' }
-  | { verb: 'history'; page?: number }
-  | { verb: 'lang'; choice?: Language | 'auto' }
-  | { verb: 'explain'; target: string }
-  /** Only the cluster can tell which of its words are names. */
-  | { verb: 'sentence'; text: string }
-  | { verb: 'incidents'; periodMs?: number; weekly?: boolean }
-  | QuestionOf<'drain' | 'scale' | 'capacity' | 'fit' | 'headroom'>
-  | {
-      verb: 'mistake';
-      mistake: 'too-long' | 'unknown-flag' | 'missing-value' | 'unknown-language' | 'period' | 'replicas' | 'size';
-      word: string;
-    }
-);
+interface Options {
+  language?: Language;
+  /** The language was given with `--lang`, and not only written in. */
+  isLanguageChosen?: boolean;
+  namespace?: string;
+  cluster?: string;
+}
+
+export type ParsedCommand = Options &
+  (
+    | { verb: 'list' }
+    | { verb: 'help' }
+    | { verb: 'paste' }
+    | { verb: 'history'; page?: number }
+    | { verb: 'lang'; choice?: Language | 'auto' }
+    | { verb: 'explain'; target: string }
+    /** Only the cluster can tell which of its words are names. */
+    | { verb: 'sentence'; text: string }
+    | { verb: 'incidents'; periodMs?: number; weekly?: boolean }
+    | QuestionOf<'drain' | 'scale' | 'capacity' | 'fit' | 'headroom'>
+    | {
+        verb: 'mistake';
+        mistake: 'too-long' | 'unknown-flag' | 'missing-value' | 'unknown-language' | 'period' | 'replicas' | 'size';
+        word: string;
+      }
+  );
 
 const VERBS = [
   ['help', /^(help|-h|--help|\?|帮助)$/],
@@ -119,9 +128,7 @@ export function parseCommand(text: string): ParsedCommand {
   if (words.length > 1 && /^(get|describe|explain)$/.test(words[0]!)) words.shift();
 
   // Whoever asks in Chinese reads it.
-  const options: Pick<ParsedCommand, 'language' | 'namespace' | 'cluster'> = CHINESE.test(text)
-    ? { language: 'zh-CN' }
-    : {};
+  const options: Options = CHINESE.test(text) ? { language: 'zh-CN' } : {};
   const rest: string[] = [];
   let mistake: ParsedCommand | undefined;
   let replicas: string | undefined;
@@ -139,7 +146,7 @@ export function parseCommand(text: string): ParsedCommand {
       else if (/^(cpu|memory|gpu)$/.test(flag)) rest.push(`${flag}=${value}`);
       else if (flag.startsWith('c')) options.cluster = value;
       else if (flag.startsWith('n')) options.namespace = value;
-      else if (languageNamed(value)) options.language = languageNamed(value);
+      else if (languageNamed(value)) Object.assign(options, { language: languageNamed(value), isLanguageChosen: true });
       else mistake ??= { verb: 'mistake', mistake: 'unknown-language', word: value };
     } else if (/^-+(h|help)$/.test(word)) mistake = { verb: 'help' };
     else if (/^--(one-at-a-time|all-at-once)$/.test(word))

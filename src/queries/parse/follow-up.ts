@@ -1,5 +1,7 @@
 import type { Mentions } from '../mentions.js';
+import type { Question, QuestionOf } from '../question.js';
 import type { FollowUp } from '../questions/follow-up.js';
+import { namesOf } from './reading.js';
 import { meaningOf } from './sentence.js';
 import { tokenize } from './tokenize.js';
 import { is, NAME, type InCluster, type Token } from './tokens.js';
@@ -33,7 +35,8 @@ export function followUpIn(
   const isAboutPlacing =
     tokens.has('why not|notSo', 'place why trouble', 'on|about place') &&
     !tokens.has('drain|remove|action|capacity|all');
-  if (node?.isNode && !node.misspelt && more.length === 0 && isAboutPlacing) return { asks: 'status', node: node.text };
+  if (node && (node.isNode || is(node, 'stranger')) && more.length === 0 && isAboutPlacing)
+    return { asks: 'status', node: node.misspelt ?? node.text };
 
   if (tokens.those(NAME).some((name) => (is(name, 'stranger') ? tokens.has('trouble') : !isOwn(name))))
     return undefined;
@@ -42,4 +45,26 @@ export function followUpIn(
   const covered = asks === 'status' ? ['explain'] : ['explain', 'node', 'history'];
   const readings = meaning.verb === 'ask' ? meaning.readings : [meaning];
   return readings.every(({ verb }) => covered.includes(verb)) ? { asks } : undefined;
+}
+
+export type Repeatable = QuestionOf<'scale' | 'drain'>;
+
+export const isRepeatable = (question: Question): question is Repeatable =>
+  question.verb === 'scale' || question.verb === 'drain';
+
+/** "What about 20?" under a forecast puts it again with that number, and "how about gen-2?" with that node. */
+export function askedAgain(text: string, known: InCluster<Mentions>[], asked: Repeatable): Repeatable | undefined {
+  const tokens = tokenize(text, known);
+  tokens.take('about|asks|suppose|correction|feasible|fits|can|total|then');
+  if (asked.verb === 'drain') {
+    // "And gen-2?" may mean both nodes.
+    if (is(tokens.all[0], 'and')) return undefined;
+    tokens.take('and|node|pool|the');
+    const isPlaces = tokens.all.length > 0 && tokens.all.every((one) => is(one, 'place') && !one.misspelt);
+    return isPlaces ? { ...asked, names: namesOf(tokens.all) } : undefined;
+  }
+  tokens.take('and|replica|to|the');
+  const [{ value: replicas } = {}, other] = tokens.all;
+  const isCount = is(tokens.all[0], 'number') && !other && Number.isInteger(replicas);
+  return isCount ? { ...asked, replicas: replicas! } : undefined;
 }

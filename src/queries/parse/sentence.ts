@@ -108,3 +108,6 @@ export function meaningOf(text: string, known: InCluster<Mentions>[]): Meaning {
     ? { verb: 'unnamed', otherwise: meaning }
     : meaning;
 }
+
+export const asksNothing = (meaning: Meaning): boolean =>
+  meaning.verb === 'unnamed' && meaning.otherwise.verb === 'ask' && meaning.otherwise.readings.length === 0;

@@ -35,7 +35,7 @@ export interface ThreadFacts {
 export interface FollowUpQuestion {
   verb: 'follow-up';
   asks: FollowUp;
-  /** The node of "why not worker-1?". An agent of an earlier release ignores it, and tells how things stand. */
+  /** The node of "why not worker-1?". */
   node?: string;
   facts: ThreadFacts;
   workloads: Subject[];
@@ -81,7 +81,7 @@ function changesIn(examination: Examination): Phrase[] {
 function keptOff(name: string, { diagnosis: { verdicts, subject } }: Examination): Phrase[] {
   // People leave out the domain that ends the name of an EKS node.
   const verdict = verdicts?.find(({ node }) => [node.name, node.name.split('.')[0]].includes(name));
-  if (!verdict) return [];
+  if (!verdict) return verdicts ? [phrase('ask.unknown', { names: [name] })] : [];
   const reasons = distinctBlockers(verdict).map(blockerLine);
   const values = { workload: subject!, node: verdict.node.name, reasons };
   return [phrase(reasons.length > 0 ? 'follow-up.kept-off' : 'follow-up.not-kept-off', values)];

@@ -34,7 +34,12 @@ function questionOf(reading: Reading): Phrase | undefined {
 }
 
 /** The private question back: a line and a button for each likely reading, or else what can be asked. */
-export function askBackView({ readings, unknown }: AskBack, command: string, translator: Translator): Message {
+export function askBackView(
+  { readings, unknown }: AskBack,
+  command: string,
+  translator: Translator,
+  offer = phrase('ask.which'),
+): Message {
   const rows = readings.slice(0, MOST_READINGS).flatMap((reading, position) => {
     const [question, text] = [questionOf(reading), typedAs(reading, translator.audience.language)];
     if (!question || text.length > LONGEST_COMMAND) return [];
@@ -44,7 +49,7 @@ export function askBackView({ readings, unknown }: AskBack, command: string, tra
   });
   const lead = [
     ...(unknown.length > 0 ? [phrase('ask.unknown', { names: unknown })] : []),
-    phrase(rows.length > 0 ? 'ask.which' : 'ask.none'),
+    rows.length > 0 ? offer : phrase('ask.none'),
   ];
   const hint = context(translator.say('reply.see-help', { usage: `${command} help` }));
   return ledBy(translator.paragraph(lead), ...rows, hint);
