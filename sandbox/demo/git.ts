@@ -3,7 +3,7 @@ import { parseAllDocuments } from 'yaml';
 import type { ControlPlane } from '../cluster/control-plane.js';
 import { startGitOps } from '../gitops/controller.js';
 import { type Gitea, startGitea } from '../gitops/gitea.js';
-import type { Manifest } from '../gitops/rendering.js';
+import type { Manifest } from '../gitops/manifest.js';
 import { findServers } from '../servers.js';
 
 export interface DemoGit {

@@ -6,10 +6,11 @@ import type { ControlPlane } from '../cluster/control-plane.js';
 import type { Servers } from '../servers.js';
 import type { Snapshot } from './bare-git.js';
 import { GITOPS_KINDS, installCrds, pathOf, type GitOpsKind } from './crds.js';
-import { releaseOf } from './flux-rules.js';
+import { releaseOf } from './flux.js';
 import type { SandboxForge } from './gitea.js';
 import { layOut, type Layout, type LayoutOptions } from './layouts.js';
-import { renderingOf, type Manifest, type Origins, type Rendering } from './rendering.js';
+import type { Manifest, Origins, Rendering } from './manifest.js';
+import { renderingOf } from './rendering.js';
 
 export interface GitOpsController {
   /** Puts a Deployment into a new repository, `acme/NAME` by default, and has Argo CD or Flux deploy it. */

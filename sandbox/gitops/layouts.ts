@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
 import { apiVersionOf, type GitOpsKind } from './crds.js';
-import type { Manifest } from './rendering.js';
+import type { Manifest } from './manifest.js';
 import { oddKeys, sampleChart, usualKeys, valuesFor } from './sample-chart.js';
 
 /** The ways in which teams keep a Deployment in Git. */

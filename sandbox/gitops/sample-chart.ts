@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import type { Json, Manifest } from './rendering.js';
+import type { Json, Manifest } from './manifest.js';
 
 const POD_FIELDS = ['nodeSelector', 'tolerations', 'affinity', 'topologySpreadConstraints', 'priorityClassName'];
 

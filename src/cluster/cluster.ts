@@ -1,9 +1,11 @@
 import { ResourceClaimIndex, SliceIndex } from './device-index.js';
 import type { READ_KINDS } from './kinds.js';
 import type { LimitRange, PriorityClass, ResourceQuota, RuntimeClass } from './model/admission.js';
+import type { Application } from './model/argo-cd.js';
 import type { AutoscalerStatus } from './model/autoscaler-status.js';
 import type { DeviceClass, DeviceTaintRule } from './model/devices.js';
-import type { Application, Cached, FluxSource, HelmRelease, Kustomization } from './model/gitops.js';
+import type { Kustomization, HelmRelease, FluxSource } from './model/flux.js';
+import type { Cached } from './model/gitops.js';
 import type { NodeClaim, NodePool } from './model/karpenter.js';
 import type { Node } from './model/node.js';
 import type { LocalQueue, PodGroup, VolcanoQueue } from './model/queues.js';

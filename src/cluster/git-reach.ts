@@ -1,7 +1,9 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { unique } from '../common/collections.js';
 import { targetKey, type ChangeTarget } from './change.js';
-import type { Application, HelmRelease, Kustomization, Reach } from './model/gitops.js';
+import type { Application } from './model/argo-cd.js';
+import type { Kustomization, HelmRelease } from './model/flux.js';
+import type { Reach } from './model/gitops.js';
 
 /** The id of an entry is NAMESPACE_NAME_GROUP_KIND. */
 function fluxEntry({ id }: { id: string }): string {

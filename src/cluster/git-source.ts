@@ -6,19 +6,15 @@ import { claimOn, sourceNamespaces } from './git-reach.js';
 import {
   applicationAmong,
   argoRepository,
-  deployerOf,
   deploysTo,
-  fluxRepository,
   IN_CLUSTER,
   sourcesOf,
   valueFileOf,
   type Application,
   type ArgoSource,
-  type Cached,
-  type DeployedRepository,
-  type HelmRelease,
-  type Kustomization,
-} from './model/gitops.js';
+} from './model/argo-cd.js';
+import { fluxRepository, type HelmRelease, type Kustomization } from './model/flux.js';
+import { deployerOf, type Cached, type DeployedRepository } from './model/gitops.js';
 import { keyOf, type Manager } from './model/pod.js';
 
 export interface GitPlace {

@@ -1,7 +1,9 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { ChangeTarget } from '../cluster/change.js';
 import { valueIn } from '../cluster/compare.js';
-import { repositoryKey, type Application, type HelmRelease, type Kustomization } from '../cluster/model/gitops.js';
+import type { Application } from '../cluster/model/argo-cd.js';
+import type { Kustomization, HelmRelease } from '../cluster/model/flux.js';
+import { repositoryKey } from '../cluster/model/gitops.js';
 import { Budget } from '../common/budget.js';
 import { getOrCreate } from '../common/collections.js';
 import type { Build, BuildContext, GitOps } from './build.js';

@@ -1,7 +1,8 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Change } from '../../cluster/change.js';
 import { fieldIn, isSubset } from '../../cluster/compare.js';
-import type { Application, Kustomization } from '../../cluster/model/gitops.js';
+import type { Application } from '../../cluster/model/argo-cd.js';
+import type { Kustomization } from '../../cluster/model/flux.js';
 import { subjectKey, type Subject } from '../../cluster/model/workload.js';
 import { isSameJson } from '../../common/json.js';
 import { findStuck, hasError, podCounts } from '../../diagnosis/stuck.js';

@@ -2,7 +2,7 @@ import type { KubernetesObject, V1Pod } from '@kubernetes/client-node';
 import { clusterFromObjects, newestTimestamp, parseObjects } from '../../cluster/dump.js';
 import { nameCluster } from '../../cluster/git-source.js';
 import { ALL_KINDS, KINDS } from '../../cluster/kinds.js';
-import type { Application } from '../../cluster/model/gitops.js';
+import type { Application } from '../../cluster/model/argo-cd.js';
 import { blaming } from '../../common/errors.js';
 import type { Translator } from '../../i18n/translator.js';
 import { isWaiting, type PastedPod } from '../../paste/pasted-pod.js';

@@ -1,14 +1,8 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { reachOf } from '../git-reach.js';
-import {
-  sourcesOf,
-  type Application,
-  type ArgoSource,
-  type Cached,
-  type FluxSource,
-  type HelmRelease,
-  type Kustomization,
-} from '../model/gitops.js';
+import { sourcesOf, type Application, type ArgoSource } from '../model/argo-cd.js';
+import type { Kustomization, HelmRelease, FluxSource } from '../model/flux.js';
+import type { Cached } from '../model/gitops.js';
 import { placeOf } from './common.js';
 import { markedManager } from './manager.js';
 

@@ -1,14 +1,16 @@
 import { posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { expandedValueFile, expanderOf, instanceNameOf } from '../../cluster/model/argo-variables.js';
 import {
   argoRepository,
+  expandedValueFile,
+  expanderOf,
+  instanceNameOf,
   sourcePathOf,
   sourcesOf,
   valueFileOf,
   type Application,
   type ArgoSource,
-} from '../../cluster/model/gitops.js';
+} from '../../cluster/model/argo-cd.js';
 import { anyPattern } from '../../common/patterns.js';
 import type { Build, BuildContext } from '../build.js';
 import { fileLayer, inlineLayer, type ValuesLayer } from '../helm/chart-build.js';

@@ -1,5 +1,5 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
-import { applicationAmong, deploysTo, IN_CLUSTER, type Application } from '../../cluster/model/gitops.js';
+import { applicationAmong, deploysTo, IN_CLUSTER, type Application } from '../../cluster/model/argo-cd.js';
 import type { ObjectReader } from '../build.js';
 
 /** Reads from dumps, where an object that comes twice counts as its later copy. `destinations` are the cluster's names. */

@@ -1,6 +1,6 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { valueIn, withValue } from '../../cluster/compare.js';
-import type { FluxInput, HelmRelease, Kustomization } from '../../cluster/model/gitops.js';
+import type { FluxInput, Kustomization, HelmRelease } from '../../cluster/model/flux.js';
 import type { Attempt, Build, BuildContext, Deployer, ProvenEdit } from '../build.js';
 import type { YamlWrite } from '../edits/yaml-edit.js';
 import type { ValuesEditor, ValuesLayer } from '../helm/chart-build.js';

@@ -2,10 +2,10 @@ import { posix } from 'node:path';
 import {
   fluxRepository,
   type ArtifactGenerator,
-  type DeployedRepository,
   type FluxReference,
   type FluxSource,
-} from '../../cluster/model/gitops.js';
+} from '../../cluster/model/flux.js';
+import type { DeployedRepository } from '../../cluster/model/gitops.js';
 import { unique } from '../../common/collections.js';
 import { anyPattern } from '../../common/patterns.js';
 import type { GitOps } from '../build.js';

@@ -1,5 +1,5 @@
 import { differences, fieldIn, valueIn } from '../../cluster/compare.js';
-import type { FluxChart, HelmRelease, Kustomization } from '../../cluster/model/gitops.js';
+import type { FluxChart, Kustomization, HelmRelease } from '../../cluster/model/flux.js';
 import { markedManager } from '../../cluster/prune/manager.js';
 import type { Attempt, Build, BuildContext } from '../build.js';
 import { inlineLayer, type ValuesLayer } from '../helm/chart-build.js';

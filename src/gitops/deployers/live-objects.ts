@@ -5,7 +5,7 @@ import { pathOf } from '../../cluster/api/paths.js';
 import type { ChangeTarget } from '../../cluster/change.js';
 import type { Kind } from '../../cluster/cluster.js';
 import { isRead } from '../../cluster/kinds.js';
-import { deploysTo, IN_CLUSTER, isNamedBy, type Application } from '../../cluster/model/gitops.js';
+import { deploysTo, IN_CLUSTER, isNamedBy, type Application } from '../../cluster/model/argo-cd.js';
 import type { GitOps, ObjectReader } from '../build.js';
 import { Refusal } from '../refusal.js';
 

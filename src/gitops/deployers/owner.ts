@@ -1,7 +1,9 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { ChangeTarget } from '../../cluster/change.js';
 import { claimOn, reachOf, sourceNamespaces } from '../../cluster/git-reach.js';
-import { deployerOf, type Application, type HelmRelease } from '../../cluster/model/gitops.js';
+import type { Application } from '../../cluster/model/argo-cd.js';
+import type { HelmRelease } from '../../cluster/model/flux.js';
+import { deployerOf } from '../../cluster/model/gitops.js';
 import { ownerOf } from '../../cluster/prune/common.js';
 import { markedManager } from '../../cluster/prune/manager.js';
 import type { Deployer, ObjectReader } from '../build.js';

@@ -2,7 +2,7 @@ import { basename } from 'node:path/posix';
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { Change } from '../../cluster/change.js';
 import { differences } from '../../cluster/compare.js';
-import type { HelmRelease } from '../../cluster/model/gitops.js';
+import type { HelmRelease } from '../../cluster/model/flux.js';
 import { Budget } from '../../common/budget.js';
 import { minBy, sortBy, unique, uniqueBy } from '../../common/collections.js';
 import { isSameJson } from '../../common/json.js';

@@ -1,7 +1,7 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { stringify } from 'yaml';
 import { valueIn, withValue } from '../../cluster/compare.js';
-import { sourcePathOf, sourcesOf, type Application } from '../../cluster/model/gitops.js';
+import { sourcePathOf, sourcesOf, type Application } from '../../cluster/model/argo-cd.js';
 import { operationsFor } from '../../cluster/patch.js';
 import { sortBy, unique } from '../../common/collections.js';
 import { isSameJson } from '../../common/json.js';

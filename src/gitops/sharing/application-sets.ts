@@ -1,6 +1,6 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { valueIn } from '../../cluster/compare.js';
-import { sourcesOf, type Application } from '../../cluster/model/gitops.js';
+import { sourcesOf, type Application } from '../../cluster/model/argo-cd.js';
 import { unique } from '../../common/collections.js';
 import { isRecord } from '../../common/json.js';
 import { anyPattern } from '../../common/patterns.js';

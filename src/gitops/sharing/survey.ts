@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
-import { repositoryKey, type FluxSource } from '../../cluster/model/gitops.js';
+import type { FluxSource } from '../../cluster/model/flux.js';
+import { repositoryKey } from '../../cluster/model/gitops.js';
 import { Budget } from '../../common/budget.js';
 import { chunked, getOrCreate, groupBy, memoized, unique } from '../../common/collections.js';
 import type { GitOps, ObjectReader } from '../build.js';

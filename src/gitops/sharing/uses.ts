@@ -2,16 +2,13 @@ import type { KubernetesObject } from '@kubernetes/client-node';
 import { valueIn } from '../../cluster/compare.js';
 import {
   argoRepository,
-  repositoryKey,
   sourcesOf,
   valueFileOf,
   type Application,
   type ArgoSource,
-  type FluxReference,
-  type FluxSource,
-  type HelmRelease,
-  type Kustomization,
-} from '../../cluster/model/gitops.js';
+} from '../../cluster/model/argo-cd.js';
+import type { FluxReference, Kustomization, HelmRelease, FluxSource } from '../../cluster/model/flux.js';
+import { repositoryKey } from '../../cluster/model/gitops.js';
 import { anyPattern } from '../../common/patterns.js';
 import { mapIn, objectsIn, valuesIn } from '../manifests.js';
 import { orNothing } from '../refusal.js';
