@@ -91,6 +91,8 @@ export function sharedCauseKey(diagnosis: Diagnosis): string | undefined {
       if (!isShared || finding.clause.speaker !== 'kubelet') return undefined;
       return hasTopic(cause) ? `${cause} ${subject?.namespace}/${finding.clause.topic}` : cause;
     case 'disagreement':
+      // A scheduler that is behind leaves an outdated verdict on every pod. Words that are new to us may be a rule's.
+      return finding.error ? undefined : `${finding.kind} ${diagnosis.pod?.spec.schedulerName}`;
     case 'init':
     case 'no-evidence':
       return undefined;

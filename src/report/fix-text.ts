@@ -3,9 +3,9 @@ import type { Node } from '../cluster/model/node.js';
 import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { opensNodeWider, stepsOf } from '../cluster/node-change.js';
 import { managedPool } from '../cluster/pools.js';
+import { changesTemplate } from '../cluster/template-change.js';
 import { groupBy, unique, uniqueBy } from '../common/collections.js';
 import { poolName } from '../diagnosis/candidates/scope.js';
-import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import { cordonNote } from '../diagnosis/evidence/blockers.js';
 import { ownedBy, phrase, type Phrase } from '../i18n/phrase.js';
 import { MOST_LISTED, type Translator } from '../i18n/translator.js';
@@ -13,7 +13,7 @@ import { othersSentences } from '../remedies/capacity/add-nodes.js';
 import { printCommand, script, type Command } from '../remedies/command.js';
 import { figuresOf, verbOf } from '../remedies/figures.js';
 import { ANY_NODE, commandFor } from '../remedies/kubectl.js';
-import type { Fix } from '../remedies/remedy.js';
+import type { Explanation, Fix } from '../remedies/remedy.js';
 import { asDetail, paragraphOf, type PartText } from './answer.js';
 import { changeSentences, costSentences, deletionSentence, diffOf, hazardSentences, restartSentence } from './fixes.js';
 
@@ -81,8 +81,17 @@ function nodeWording(fix: Fix, node: Node, translator: Translator): Wording {
   };
 }
 
-const workloadWording = ({ parts, change, hazards, outcome: { restarts, toDelete } }: Fix): Wording => ({
-  action: [...changeSentences(change, 'step'), restartSentence(restarts), ...hazards.flatMap(hazardSentences)],
+/** Only a part of a template is kept, so nothing tells whether an edit gives the running pods' own template back. */
+const workloadWording = (
+  { parts, change, hazards, outcome: { restarts, toDelete } }: Fix,
+  canGoBack: boolean,
+): Wording => ({
+  action: [
+    ...changeSentences(change, 'step'),
+    restartSentence(restarts),
+    ...(canGoBack && restarts > 0 && changesTemplate(change) ? [phrase('fix.may-go-back')] : []),
+    ...hazards.flatMap(hazardSentences),
+  ],
   diff: diffOf(change),
   effects: toDelete.length > 0 ? [deletionSentence(change.target, toDelete)] : [],
   asides: [phrase('fix.change-the-source'), ...parts.flatMap(({ caveats = [] }) => caveats)],
@@ -96,10 +105,14 @@ const runbookWording = ({ parts, change, outcome }: Fix): Wording => ({
   commands: parts.flatMap(({ command }) => command ?? []),
 });
 
-export function wordingOf(fix: Fix, { verdicts = [] }: Diagnosis, translator: Translator): Wording {
+export function wordingOf(fix: Fix, { verdicts = [], remedies }: Explanation, translator: Translator): Wording {
   const { change } = fix;
   if (isOfRunbook(change)) return runbookWording(fix);
-  if (!isOfNode(change)) return workloadWording(fix);
+  if (!isOfNode(change))
+    return workloadWording(
+      fix,
+      remedies.some(({ goesBack }) => goesBack),
+    );
   return nodeWording(fix, verdicts.find(({ node }) => node.name === change.target.name)!.node, translator);
 }
 

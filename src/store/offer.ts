@@ -28,6 +28,8 @@ export interface FixResult {
   total: number;
   scheduled: number;
   running: number;
+  /** Of each of those counts, this many ran before the write. `nodes` and `afterMs` are of the others. */
+  kept?: number;
   nodes: string[];
   afterMs: number;
   arrival?: RunbookArrival;

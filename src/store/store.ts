@@ -143,9 +143,14 @@ export class Store extends Keyspace {
     await Promise.all(writes);
   }
 
+  /** The ids that are listed under `name` for any of the subjects, or in one of the `others` lists. */
+  private async listedFor(name: string, subjects: readonly Subject[], ...others: string[]): Promise<string[]> {
+    const lists = [...others, ...subjects.map((subject) => `${name}:${subjectKey(subject)}`)];
+    return unique((await Promise.all(lists.map((list) => this.list(list)))).flat());
+  }
+
   async recentFixesFor(subjects: readonly Subject[]): Promise<FixOffer[]> {
-    const ids = await Promise.all(subjects.map((subject) => this.list(`fixes:${subjectKey(subject)}`)));
-    return this.fixOffers.getAll(unique(ids.flat()));
+    return this.fixOffers.getAll(await this.listedFor('fixes', subjects));
   }
 
   /** Lists it in its threads, for its workload, and among the open ones. The lists come first, since they are checked against the record. */
@@ -164,9 +169,10 @@ export class Store extends Keyspace {
     return (await this.pullRequests.getAll(ids)).filter(({ threads }) => threads.includes(threadId));
   }
 
-  async pullRequestsFor(subjects: readonly Subject[]): Promise<PullRequest[]> {
-    const ids = await Promise.all(subjects.map((subject) => this.list(`pull-requests-for:${subjectKey(subject)}`)));
-    return this.pullRequests.getAll(unique(ids.flat()));
+  /** A thread's own, and those that were opened elsewhere for its workloads. */
+  async pullRequestsFor({ id, members }: Thread): Promise<PullRequest[]> {
+    const subjects = members.map(({ subject }) => subject);
+    return this.pullRequests.getAll(await this.listedFor('pull-requests-for', subjects, `pull-requests:${id}`));
   }
 
   async openPullRequests(): Promise<OpenedPullRequest[]> {

@@ -49,6 +49,8 @@ export interface Thread extends Posted, Pick<Incident, 'kind' | 'mention' | 'mem
   heldAt?: number;
   staleSince?: number;
   causeKey?: string;
+  /** Under that cause the pods fit a node, and wait only for the scheduler. */
+  mayPass?: boolean;
   /** In every language, so that the thread can still be switched when the pods are gone. */
   answers?: Translated<Answer>;
   /** Other waiting pods of the workload may have another cause than this one. */

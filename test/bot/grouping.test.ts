@@ -58,6 +58,20 @@ describeWithServers('what shares an alert', (servers) => {
     expect(heads()).toEqual([expect.stringMatching(/`api`[^]*scheduler/)]);
   });
 
+  test('an alert stays one, and its fix gets the credit, though the scheduler stalls for minutes', async () => {
+    const names = ['api', 'blog', 'cart'];
+    const message = '0/1 nodes are available: 1 node(s) were unschedulable.';
+    const conditions = [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message }];
+    await appear(CORDONED, ...names.map((name) => pod(name, { status: { phase: 'Pending', conditions } })));
+    await rig.click(rig.threads()[0], 'approve');
+    rig.cluster.put(node('a'));
+    await rig.pass(5 * MINUTE, 30);
+    expect(heads()).toEqual([expect.stringMatching(/3 workloads[^]*the scheduler has turned it down/)]);
+    const status = { phase: 'Running', startTime: new Date(rig.clock.now()).toISOString() };
+    await appear(...names.map((name) => pod(name, { nodeName: 'a', status })));
+    expect(heads()).toEqual([expect.stringMatching(/Resolved: 3 workloads[^]*It ended after the fix/)]);
+  });
+
   test('a snooze covers what was there and its later runs, and tells of anything else once', async () => {
     await appear(CORDONED, pod('backup-1'));
     await rig.click(rig.threads()[0], 'snooze', { option: 'For 1 hour' });

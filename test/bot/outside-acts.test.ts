@@ -78,6 +78,52 @@ describeWithServers('a thread whose subject people act on', (servers) => {
     expect(alert.text).not.toContain('still Pending');
   });
 
+  test('a fix that is approved again after its undo does not claim the pod that ran all along', async () => {
+    rig.start('fixes: {workloads: true}');
+    const [typo, mended] = ['sdd', 'ssd'].map((disk) => deployment('api', { nodeSelector: { disk } }));
+    rig.cluster.deploy(typo);
+    const alert = await alerted(node('a', { labels: { disk: 'ssd' } }));
+    await rig.click(alert, 'approve');
+    rig.cluster.deploy(mended, { on: 'a' });
+    await rig.settle();
+    expect(textOf(alert.replies.at(-1)!)).toContain('The pod was scheduled on `a`');
+
+    const [[replicaSet], [running]] = [rig.cluster.all('ReplicaSet'), rig.cluster.all('Pod')];
+    await rig.click(alert, 'undo');
+    rig.cluster.deploy(typo);
+    await alerted(replicaSet, running);
+    expect(textOf(alert.detail)).toContain('the pods of the one before keep running instead');
+    await rig.click(alert, 'approve');
+    // The Deployment finds its earlier ReplicaSet, and gives that the new revision.
+    rig.cluster.deploy(mended);
+    rig.cluster.remove('api-r4', 'api-r4-0');
+    replicaSet.metadata.annotations['deployment.kubernetes.io/revision'] = '4';
+    await alerted(replicaSet, running);
+    const report = textOf(alert.replies.at(-1)!);
+    expect(report).toMatch(
+      /^✅[^]*No pod had to be scheduled. 1 pod was running before the fix, and was not restarted/,
+    );
+    expect(report).not.toContain('was scheduled');
+  });
+
+  test('a report that waited for more pods times those that came by their start', async () => {
+    const alert = await alerted(node('a', { cordoned: true }), pod('api'), pod('web'));
+    await rig.click(alert, 'approve');
+    const status = { phase: 'Running', startTime: new Date(rig.clock.now() + 2 * SECOND).toISOString() };
+    await alerted(node('a'), pod('api', { nodeName: 'a', status }));
+    expect(alert.text).toContain('1 of 2 pods found a place, on `a`, after 3 s');
+  });
+
+  test('a fix to a workload gets no credit if that is then scaled to zero', async () => {
+    rig.start('fixes: {workloads: true}');
+    rig.cluster.deploy(deployment('api', { nodeSelector: { disk: 'sdd' } }));
+    const alert = await alerted(node('a', { labels: { disk: 'ssd' } }));
+    await rig.click(alert, 'approve');
+    rig.cluster.deploy(deployment('api', { nodeSelector: { disk: 'ssd' }, replicas: 0 }));
+    await rig.settle();
+    expect(textOf(alert.head)).toContain('the number of replicas was lowered');
+  });
+
   test("a reopened alert keeps a rejection, and shows today's figures", async () => {
     rig.cluster.deploy(deployment('api', { replicas: 2 }));
     const alert = await alerted(node('a', { cordoned: true }));

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { targetKey } from '../../cluster/change.js';
 import type { Cluster } from '../../cluster/cluster.js';
 import { keyOf } from '../../cluster/model/pod.js';
@@ -27,7 +28,7 @@ function endingOfMember({ subject, pod }: Member, { counts, since, heldAt = sinc
 function endingInCluster(thread: Thread, cluster: Cluster): Ending {
   const { members } = thread.announced ?? thread;
   const [first, ...rest] = members.slice(0, MOST_KEPT_WORKLOADS).map((one) => endingOfMember(one, thread, cluster));
-  return first && rest.every(({ by }) => by === first.by) ? first : { by: 'outside' };
+  return first && rest.every((other) => isDeepStrictEqual(other, first)) ? first : { by: 'outside' };
 }
 
 /**
@@ -38,19 +39,20 @@ export async function endingOf(bot: Bot, thread: Thread): Promise<Ending | undef
   const { store, live } = bot;
   const { id, members, since, heldAt = since } = thread;
   const seen = endingInCluster(thread, live.cluster);
-  if (seen.by === 'deletion') return seen;
   const subjects = members.map(({ subject }) => subject);
   const concerns = ({ change: { target }, subject }: OfferTerms): boolean =>
     targetKey(target) !== targetKey(subject) || subjects.some((one) => subjectKey(one) === subjectKey(subject));
   const pods = subjects.slice(0, MOST_KEPT_WORKLOADS).flatMap((subject) => podsOf(live.cluster, subject));
+  if (pods.length === 0) return seen;
 
   // A fix may have been approved, and a pull request opened, in another thread.
   const fixes = [...(await store.decisionsIn(id)), ...(await store.recentFixesFor(subjects))].filter(concerns);
   const applied = fixes.filter((fix) => fix.state === 'applied').filter(({ write }) => write.at >= heldAt);
   for (const fix of sortBy(applied, ({ write }) => [-write.at]))
-    if (await DELIVERIES[fix.delivery].accountsFor(bot, fix, pods)) return { by: 'fix', users: fix.approvers };
+    if (await DELIVERIES[fix.delivery].accountsFor(bot, fix, pods, thread.mayPass))
+      return { by: 'fix', users: fix.approvers };
 
-  const pulls = [...(await store.pullRequestsIn(id)), ...(await store.pullRequestsFor(subjects))].filter(
+  const pulls = (await store.pullRequestsFor(thread)).filter(
     (pull) => concerns(pull.offer) && !(isOpened(pull) && pull.isNeedless),
   );
   if (pulls.some((pull) => isOpened(pull) && (pull.syncedAt ?? 0) >= heldAt)) return { by: 'pull-request' };

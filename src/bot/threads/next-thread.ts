@@ -96,7 +96,8 @@ export function* nextThread(before: Thread, observation: Observation): Work<Tran
   else if (isNewCause && !recheck) change = 'cause-changed';
   else if (hasSnoozeEnded) change = 'reminder';
   if (wasOver || (isNewCause && !cause.mayPass && !cause.isExpected)) thread.heldAt = now;
-  const shown = reopened(cause ? { ...thread, ...(yield* cause.show()), causeKey: cause.causeKey } : thread, 'stuck');
+  const told = cause && { ...(yield* cause.show()), causeKey: cause.causeKey, mayPass: cause.mayPass };
+  const shown = reopened({ ...thread, ...told }, 'stuck');
   const counts = { ...shown.counts, ...serving };
   return { thread: withNotices({ ...shown, counts }, before, change, observation), isCurrent: true };
 }

@@ -30,9 +30,9 @@ interface DeliveryWords {
 
 const isComplete = ({ scheduled, total, isOver = false }: ShownResult): boolean => isOver || scheduled === total;
 
-function placementSentences({ total, scheduled, running, nodes, afterMs, isOver }: ShownResult): Phrase[] {
+function placementSentences({ total, scheduled, running, kept, nodes, afterMs, isOver }: ShownResult): Phrase[] {
   if (isOver) return [phrase('outcome.over')];
-  if (total === 0) return [phrase('outcome.pods-gone')];
+  if (total === 0) return [phrase(kept ? 'outcome.none-needed' : 'outcome.pods-gone')];
   if (scheduled === 0) return [phrase('outcome.still-pending')];
   const values = { nodes, after: duration(afterMs), scheduled, count: total };
   if (scheduled < total) return [phrase('outcome.partly', values)];

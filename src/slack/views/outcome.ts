@@ -96,7 +96,10 @@ function appliedView(offer: SentOffer, { diagnosis, translator, now, isResolved 
   }
   const isOver = isResolved && result.running < result.total;
   const words = DELIVERY_WORDS[offer.delivery];
-  const { icon, sentences, addsDiagnosis } = words.progress({ ...result, isOver }, offer.write);
+  const { total, scheduled, running, kept = 0 } = result;
+  const moved = { ...result, total: total - kept, scheduled: scheduled - kept, running: running - kept, isOver };
+  const { icon, sentences, addsDiagnosis } = words.progress(moved, offer.write);
+  if (kept > 0 && !isOver) sentences.push(phrase('outcome.kept', { count: kept }));
   const lines = [withIcon(icon, done), translator.paragraph(sentences), ...(addsDiagnosis ? diagnosis : [])];
   const next = [...(isOver ? [] : deletionBlocks(offer, translator)), ...undoBlocks(offer, translator, now)];
   return message(joinText(lines, '\n'), [...lines.map((line) => section(line)), ...next]);
