@@ -55,6 +55,7 @@ const poolsJson = ({ groups, pools, gpus, more, isPartial }: Capacity): object =
   groups: groups.map(({ pool, zone, nodes, unavailable, gauges, largest, gpuHolders, loss, ...group }) => ({
     pool,
     zone,
+    isWindows: group.isWindows,
     nodes: nodes.length,
     taints: group.taints,
     usedBy: group.users.map(subjectJson),
@@ -107,6 +108,7 @@ export function capacityJson(result: CapacityResult, translator: Translator): ob
       copies,
       groups,
       doubts: all,
+      notes: said(result.notes),
     };
   }
   const { workload, more, moreWithNewNodes, last } = result.headroom;
@@ -117,6 +119,7 @@ export function capacityJson(result: CapacityResult, translator: Translator): ob
     more,
     moreWithNewNodes,
     doubts: said(last?.doubts ?? []),
+    notes: said(result.notes),
     next: result.next && forecastJson(result.next, translator),
   };
 }

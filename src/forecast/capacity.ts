@@ -32,10 +32,11 @@ export interface ResourceTotal {
   allocatable: bigint;
 }
 
-/** The nodes of one pool in one zone that are reserved by the same taints, or by none. */
+/** The nodes of one pool in one zone that run one system, and are reserved by the same taints or by none. */
 export interface Group {
   pool?: string;
   zone?: string;
+  isWindows: boolean;
   taints: Taint[];
   nodes: NonEmpty<Node>;
 }
@@ -85,10 +86,17 @@ export interface Capacity {
 
 export function groupsOf(nodes: readonly Node[]): Group[] {
   const groups = groupBy(nodes, (node) =>
-    [poolNameOf(node), zoneOf(node), ...reservationOf(node).map(formatTaint)].join(),
+    [poolNameOf(node), zoneOf(node), isWindows(node), ...reservationOf(node).map(formatTaint)].join(),
   );
   return Array.from(groups.values(), (some) => {
-    return { pool: poolNameOf(some[0]), zone: zoneOf(some[0]), taints: reservationOf(some[0]), nodes: some };
+    const [node] = some;
+    return {
+      pool: poolNameOf(node),
+      zone: zoneOf(node),
+      isWindows: isWindows(node),
+      taints: reservationOf(node),
+      nodes: some,
+    };
   });
 }
 
@@ -260,7 +268,7 @@ export function* capacityOf(
   const isWhole = workersOf(cluster).every((node) => asked.has(node));
   return {
     groups: yield* mapEach(shown, (group) =>
-      capacityOfGroup(group, group.nodes.some(isWindows) ? baseline : ofLinux, freeOn, pools, failures),
+      capacityOfGroup(group, group.isWindows ? baseline : ofLinux, freeOn, pools, failures),
     ),
     failures,
     pools: pools.filter(({ nodes }) => isWhole || nodes.some((node) => asked.has(node))),

@@ -21,12 +21,12 @@ export function* withoutNodes(cluster: Cluster, names: readonly string[]): Work<
   return snapshot;
 }
 
-/** What ties a pod to the drained nodes, which a cluster without them would not show. */
+/** What ties a pod to the drained nodes, which a cluster without them would not show. No new node undoes a tie to data. */
 export function tieToDrained(
   pod: Pod,
   cluster: Cluster,
   remaining: Snapshot,
-): { cause: Cause; says: Phrase } | undefined {
+): { cause: Cause; says: Phrase; isToData?: boolean } | undefined {
   const all = [...cluster.nodes.values()];
   const others = [...remaining.cluster.nodes.values()];
   const byVolume = new Fit(pod, cluster, [FILTERS.VolumeBinding, FILTERS.VolumeZone]);
@@ -46,10 +46,11 @@ export function tieToDrained(
       zones,
       nodes: homes.map(({ name }) => name),
     };
-    const key = zones.length > 0 && reaches(elsewhere) ? 'forecast.stranded.zone' : 'forecast.stranded.node';
+    const isToData = zones.length === 0 || !reaches(elsewhere);
     return {
       cause: byVolume.firstBlocker(others[0] ?? elsewhere)?.cause ?? 'volume-node-affinity',
-      says: phrase(key, values),
+      says: phrase(isToData ? 'forecast.stranded.node' : 'forecast.stranded.zone', values),
+      isToData,
     };
   }
   if (others.length === 0) return { cause: 'cordoned', says: phrase('forecast.stranded.no-other') };

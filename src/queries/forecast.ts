@@ -180,7 +180,10 @@ export class ForecastAnswer {
         // The drained nodes still count against their pool's limit.
         const full = fullPoolFor(trouble.pods[0], this.inquiry.cluster);
         const says = [...(full ? [limitSentence(full, trouble.pods[0].spec.requests)] : []), tie.says];
-        return { ...inWords([tie.cause], says.slice(-1)), lead: (translator) => translator.paragraph(says) };
+        const values = { workload: workload.subject };
+        const newNode = this.forecast.room || full ? [] : [phrase('forecast.stranded.add-node', values)];
+        const advice = tie.isToData ? [phrase('forecast.stranded.move-data', values)] : newNode;
+        return { ...inWords([tie.cause], [tie.says, ...advice]), lead: (translator) => translator.paragraph(says) };
       }
     }
   }
@@ -213,7 +216,8 @@ export class ForecastAnswer {
             ...withoutButton(partOf(answer, partIdOf(remedy))!),
             addsNodes: remedy.addsNodes,
             isForOne: remedy.kind !== 'make-room',
-            isBetterThanRoom: positionOf(remedy.kind) < positionOf('make-room'),
+            // Pods can be moved only once others wait, and room would keep them from waiting.
+            isBetterThanRoom: remedy.kind !== 'move-pods' && positionOf(remedy.kind) < positionOf('make-room'),
           }));
       },
     };

@@ -1,5 +1,6 @@
 import { subjectKey } from '../cluster/model/workload.js';
 import { isGpu } from '../cluster/quantity.js';
+import { isSameJson } from '../common/json.js';
 import { amountOf, resourceName } from '../diagnosis/amounts.js';
 import {
   shareOf,
@@ -34,8 +35,9 @@ const MIB = 2n ** 20n;
 const percentOf = (gauge: ResourceTotal): number => Math.round(shareOf(gauge) * 100);
 
 /** A pool's name tells it apart, and so only nodes that have none are called reserved. */
-export function groupName({ pool = '', zone = '', taints }: Omit<Group, 'nodes'>): Phrase {
-  const group = phrase(`capacity.group.${pool ? 'pool' : 'nodes'}${zone ? '-in-zone' : ''}`, { pool, zone });
+export function groupName({ pool = '', zone = '', isWindows, taints }: Omit<Group, 'nodes'>): Phrase {
+  const place = phrase(`capacity.group.${pool ? 'pool' : 'nodes'}${zone ? '-in-zone' : ''}`, { pool, zone });
+  const group = isWindows ? phrase('capacity.group.windows', { group: place }) : place;
   return pool || taints.length === 0 ? group : phrase('capacity.group.reserved', { group });
 }
 
@@ -63,14 +65,14 @@ const gpuSentences = ({ most, isClaimed, ...values }: FreeGpus): Phrase[] => [
   ...(most < values.free ? [phrase('capacity.most-gpus', { most })] : []),
 ];
 
-function sentencesOn(group: GroupCapacity): Phrase[] {
+function sentencesOn(group: GroupCapacity, inHeadline: readonly FreeGpus[]): Phrase[] {
   const { taints, users, gpus, gpuHolders, loss, unavailable } = group;
   const holders = gpuHolders.map((holder) => phrase('capacity.holder', holder));
   return [
     ...(taints.length > 0 ? [phrase('capacity.reserved', { taints })] : []),
     ...(users.length > 0 ? [phrase('capacity.reserved-users', { workloads: users })] : []),
     ...largestSentences(group),
-    ...gpus.flatMap(gpuSentences),
+    ...(isSameJson(gpus, inHeadline) ? [] : gpus.flatMap(gpuSentences)),
     ...(holders.length > 0 ? [phrase('capacity.gpus', { holders })] : []),
     ...(loss ? [lossSentence(loss)] : []),
     ...(unavailable > 0 ? [phrase('capacity.unavailable', { count: unavailable })] : []),
@@ -121,7 +123,7 @@ export function capacityPage(capacity: Capacity, translator: Translator, names: 
     }));
     const blocks: Block[] = [
       ...(rows.length > 0 ? [{ type: 'rows', rows, isInTable: true } as const] : []),
-      ...linesOf(sentencesOn(group), translator),
+      ...linesOf(sentencesOn(group, capacity.gpus), translator),
     ];
     const title = translator.say('capacity.group', { group: groupName(group), count: group.nodes.length });
     return { id: group.nodes[0].name, role: 'plain', title, blocks };

@@ -154,8 +154,10 @@ export function forecastPage(
   }[outcome]();
   const unexplained = stuck.length - [first ?? [], ...others].flat().length;
   const remediesOf = (alike: NonEmpty<WorkloadForecast>): ReturnType<Explained['parts']> => {
+    // The first remedies come before their cause, which would have said whose they are.
+    const isAmongOthers = (alike === first ? stuck : alike).length > 1;
     const caution = linesOf(
-      alike.length > 1 ? [phrase('forecast.for-one', { workload: alike[0].subject })] : [],
+      isAmongOthers ? [phrase('forecast.for-one', { workload: alike[0].subject })] : [],
       translator,
     );
     const parts = explained.get(alike)?.parts(translator) ?? [];
@@ -173,18 +175,18 @@ export function forecastPage(
     title: translator.show(title),
     headline: translator.sentences(...lead.map((says) => translator.show(says))),
     parts: [
-      ...(first && !isCauseInHeadline
-        ? causePart(first, `forecast.part.${outcome === 'stuck' ? 'why' : 'worst'}`)
-        : []),
       ...remedies.filter(({ isBetterThanRoom }) => isBetterThanRoom),
       ...part('room', roomTitle, room && showsRoom ? adviceBlocks(room, translator) : []),
       ...remedies.filter(({ isBetterThanRoom }) => !isBetterThanRoom),
+      ...(first && !isCauseInHeadline
+        ? causePart(first, `forecast.part.${outcome === 'stuck' ? 'why' : 'worst'}`)
+        : []),
       ...others.flatMap((alike) => [...causePart(alike, 'forecast.part.also'), ...remediesOf(alike).slice(0, 1)]),
       ...part('unexplained', phrase('forecast.part.also'), moreBlocks('forecast.unexplained', unexplained, translator)),
       ...part('warnings', phrase('forecast.part.warnings'), linesOf(warnings, translator)),
       ...part('doubts', phrase('forecast.part.doubts'), linesOf(otherDoubts, translator)),
-      ...part('pods', phrase('forecast.part.counts'), counts.blocks),
       ...part('notes', phrase('forecast.part.notes'), linesOf(notes, translator)),
+      ...part('pods', phrase('forecast.part.counts'), counts.blocks),
     ],
     table: counts.table,
   };

@@ -1,5 +1,5 @@
 import { expect, jest, test } from '@jest/globals';
-import { CHANNELS, textOf, USERS, type Message } from '../../sandbox/slack/index.js';
+import { CHANNELS, controlsOf, textOf, USERS, type Message } from '../../sandbox/slack/index.js';
 import { running } from '../support/forecasts.js';
 import { deployment, node } from '../support/objects.js';
 import { Rig } from '../support/rig.js';
@@ -75,5 +75,41 @@ describeWithServers('a table', (servers) => {
     );
     expect(rig.slack.privateMessages().map(hasTable)).toEqual([true, false, false]);
     rig.slack.rejections.length = 0;
+  });
+});
+
+describeWithServers('a forecast that has said all in the channel', (servers) => {
+  const rig = new Rig(servers);
+  const labelsOn = (message: Message) => controlsOf(message).map(({ label }) => label);
+  // The rig's cluster is a dump, and an answer notes the kinds that a dump has none of.
+  const elsewhere = [
+    ['v1', 'ResourceQuota'],
+    ['v1', 'LimitRange'],
+    ['policy/v1', 'PodDisruptionBudget'],
+  ].map(([apiVersion, kind]) => ({ apiVersion, kind, metadata: { name: 'other', namespace: 'other' }, spec: {} }));
+  const given = () =>
+    rig.cluster.put(
+      ...elsewhere,
+      node('a', inPool('general')),
+      node('b', inPool('general')),
+      ...running(deployment('web', { replicas: 2 }), ['a', 'b']),
+    );
+
+  test('gets no reply, and has the language button itself', async () => {
+    given();
+    const thread = await rig.ask('check web --replicas 3');
+    expect([thread.replies, labelsOn(thread.head)]).toEqual([[], ['中文']]);
+    await rig.click(thread.head, 'language');
+    expect([thread.replies, labelsOn(thread.head)]).toEqual([[], ['English']]);
+    expect(textOf(thread.head)).toContain('可以。');
+  });
+
+  test('hands its buttons to a reply once there is more to say', async () => {
+    given();
+    const thread = await rig.ask('drain general');
+    expect(thread.replies).toEqual([]);
+    await rig.click(thread.head, 'details_open');
+    expect([thread.head, ...thread.replies].map(labelsOn)).toEqual([[], ['中文']]);
+    expect(thread.text).toMatch(/out at once.*\n.*\nAdd (1|a) node/);
   });
 });

@@ -55,7 +55,7 @@ describe('capacity', () => {
     const { text, json } = asked(LAB, capacity);
     expect(text).toMatch(/by CPU: 3500m of CPU and 192Mi of memory\. Largest pod by memory: 6Gi of memory and 1 CPU/);
     expect(text).toMatch(
-      /tolerate team=vision:NoSchedule.*used by ml\/train.*2 of 8 nvidia.com\/gpu\. One pod can get at most 1/,
+      /2 of 8 nvidia.com\/gpu\. One pod can get at most 1(?!.*Free GPUs).*tolerate team=vision:NoSchedule.*used by ml\/train/,
     );
     expect(json().groups).toMatchObject([
       { pool: 'gpu', nodes: 2, usedBy: [{ name: 'train' }], gpus: [{ free: 2, most: 1 }] },

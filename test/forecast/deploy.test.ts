@@ -100,8 +100,8 @@ describe('what comes in the same manifest', () => {
     const chart = ['1', '2', '3'].map((cpu) => deployment(`web-${cpu}`, { requests: { cpu } }));
     const under = (cpu: string) => check(chart, [own('ResourceQuota', { hard: { 'requests.cpu': cpu } })]);
     expect(under('500m').text.match(/would run out|Raise the quota[^,]*/g)).toEqual([
-      'would run out',
       'Raise the quota team to requests.cpu: 6',
+      'would run out',
     ]);
   });
 

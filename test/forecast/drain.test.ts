@@ -57,6 +57,29 @@ test.each([
   expect(workloads[0].causes).toEqual(['volume-node-affinity']);
 });
 
+test('what to do comes before why, and room before a move that must wait for the drain', () => {
+  const sized = (name: string, cpu: string, where: string[]) =>
+    running(deployment(name, { replicas: where.length, requests: { cpu } }), where);
+  const several = [
+    ...sized('api', '2', ['web-a']),
+    ...sized('db', '2', ['web-a']),
+    ...sized('big', '3', ['web-b', 'web-c']),
+  ];
+  expect(drain('web-a', several).text).toMatch(/^.*\n.*\n\nWhat would make it safe\n[^]*\nWhy\n/);
+  const movable = [...sized('api', '3', ['web-a']), ...sized('small', '2', ['web-b', 'web-c'])];
+  expect(drain('web-a', movable).text).toMatch(/^.*\n.*\n\nWhat would make it safe\n[^]*\nMove another pod/);
+});
+
+test('a disk that no new node could reach has advice of its own', () => {
+  const disk = [
+    claim('data', { volumeName: 'pv', status: { phase: 'Bound' } }),
+    volume('pv', { needs: 'kubernetes.io/hostname In web-a' }),
+  ];
+  const { text, chinese } = drain('web-a', [...disk, ...api(['a'], { claims: ['data'] })]);
+  expect(text).toMatch(/^.*\n.*\n\nWhat you can do\n {2}Move the data of default\/api off that node/);
+  expect(chinese).toContain('请先把 default/api 的数据迁出该节点');
+});
+
 test('a spread rule still counts the cordoned zone', () => {
   const rule = {
     topologyKey: ZONE,

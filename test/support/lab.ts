@@ -163,7 +163,8 @@ export class Lab {
       timeoutMs,
       what: `message ${index} in ${channel}`,
     });
-    await until(() => this.slack.replies(head)[0], { what: 'the explanation' });
+    // A message that has buttons of its own gets no reply.
+    await until(() => this.slack.replies(head)[0] ?? controlsOf(head)[0], { what: 'the explanation' });
     return new SlackThread(this.slack, head);
   }
 
@@ -254,7 +255,8 @@ export class SlackThread {
     const hasIt = (message: Message) =>
       controlsOf(message).filter(({ action_id }) => action_id.startsWith(prefix)).length > (options.index ?? 0);
     const isCutOff = () => this.head && textOf(this.head).includes('lost contact with the cluster');
-    const shown = () => this.replies.find(hasIt) ?? (isCutOff() && this.firstReplies.find(hasIt));
+    const shown = () =>
+      [...this.replies, this.head ?? this.first].find(hasIt) ?? (isCutOff() && this.firstReplies.find(hasIt));
     return this.slack.click(await until(shown, { what: `a ${prefix} button` }), prefix, options);
   }
 

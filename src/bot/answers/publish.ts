@@ -10,7 +10,7 @@ import { showAll, type Priority, type Views } from './post.js';
 /** An answer that does not follow the cluster. */
 type FixedAnswer = PostedPages | PostedPaste;
 
-function pagesViews({ id, language, parentTs, user, answers, showsDetails }: PostedPages): Views {
+function pagesViews({ id, language, parentTs, user, answers, showsDetails, posts }: PostedPages): Views {
   const translator = new Translator({ language });
   const all = inLanguage(answers, language);
   const heldBack = showsDetails ? undefined : all.find(({ button }) => button);
@@ -18,10 +18,13 @@ function pagesViews({ id, language, parentTs, user, answers, showsDetails }: Pos
   // Nobody has asked for a weekly summary, so it is one message and starts no thread.
   if (!user) return { head: pageView(pages[0]!, 'summary', translator, id), replies: [] };
   const lead = parentTs ? 'summary' : pages.length > 1 ? 'title' : 'nothing';
+  // The channel's message may have said all that there is to say. A reply that an earlier release posted is kept up.
+  const withMore = pages.filter(({ parts }) => parts.length > 0);
+  const replied = parentTs || posts[replyName(withMore.length)] ? pages : withMore;
   return {
-    head: parentTs ? undefined : pageHeadView(pages, user, translator),
-    replies: pages.map((page, at) =>
-      pageView(page, lead, translator, at === pages.length - 1 ? id : undefined, heldBack),
+    head: parentTs ? undefined : pageHeadView(pages, user, translator, replied.length > 0 ? undefined : id, heldBack),
+    replies: replied.map((page) =>
+      pageView(page, lead, translator, page === replied.at(-1) ? id : undefined, heldBack),
     ),
   };
 }

@@ -15,7 +15,7 @@ import { headroomOf, type Headroom } from '../../forecast/headroom.js';
 import { fitOf, type PodFit } from '../../forecast/pod-fit.js';
 import { withoutNodes } from '../../forecast/stranded.js';
 import { isForLinux } from '../../forecast/windows.js';
-import { phrase } from '../../i18n/phrase.js';
+import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { Translator } from '../../i18n/translator.js';
 import type { Answer } from '../../report/answer.js';
 import { capacityPage, headroomPage } from '../../report/capacity.js';
@@ -50,7 +50,11 @@ export interface HeadroomQuestion {
 }
 
 export type CapacityResult = QuestionResult &
-  ({ capacity: Capacity } | { fit: PodFit } | { headroom: Headroom; next?: ForecastAnswer });
+  (
+    | { capacity: Capacity }
+    | { fit: PodFit; notes: Phrase[] }
+    | { headroom: Headroom; next?: ForecastAnswer; notes: Phrase[] }
+  );
 
 function nodesIn(names: readonly string[], cluster: Cluster): Node[] {
   refuseIfBlind(cluster);
@@ -94,10 +98,15 @@ function* settingAside(windows: readonly Node[], inquiry: Inquiry): Work<Inquiry
   return names.length > 0 ? { ...inquiry, cluster: (yield* withoutNodes(inquiry.cluster, names)).cluster } : inquiry;
 }
 
-function naming(windows: readonly Node[], page: Answer, translator: Translator): Answer {
-  const says = phrase('capacity.windows', { nodes: windows.map(({ name }) => name), count: windows.length });
-  return windows.length > 0 ? { ...page, headline: translator.sentences(page.headline, translator.show(says)) } : page;
-}
+const notesOn = (windows: readonly Node[]): Phrase[] =>
+  windows.length > 0
+    ? [phrase('capacity.windows', { nodes: windows.map(({ name }) => name), count: windows.length })]
+    : [];
+
+const noting = (notes: readonly Phrase[], page: Answer, translator: Translator): Answer => ({
+  ...page,
+  headline: translator.sentences(page.headline, ...notes.map((note) => translator.show(note))),
+});
 
 export function* answerFit({ requests, count = 1, names = [] }: FitQuestion, inquiry: Inquiry): Work<CapacityResult> {
   const asked = Object.entries(requests).map(requestOf);
@@ -113,7 +122,12 @@ export function* answerFit({ requests, count = 1, names = [] }: FitQuestion, inq
       fit.scaleUp.pools.map(({ pool }) => pool),
       yield* failuresIn(cluster, inquiry.now),
     );
-  return { fit, answersFor: wordedBy((translator) => naming(windows, podFitPage(fit, names, translator), translator)) };
+  const notes = notesOn(windows);
+  return {
+    fit,
+    notes,
+    answersFor: wordedBy((translator) => noting(notes, podFitPage(fit, names, translator), translator)),
+  };
 }
 
 export function* answerHeadroom(
@@ -132,14 +146,16 @@ export function* answerHeadroom(
   const headroom = yield* headroomOf(workload, inquiry.budget ?? BUDGETS.terminal, (replicas) =>
     runForecast(inquiry, (on) => forecastScaling(workload, replicas, on, inquiry.now)),
   );
-  const title = phrase('forecast.title.scale', { workload, count: workload.desired + headroom.more + 1 });
+  const title = phrase('headroom.next', { count: workload.desired + headroom.more + 1 });
   const next = headroom.next && new ForecastAnswer(headroom.next, title, inquiry);
+  const notes = notesOn(windows);
   return {
     headroom,
     next,
+    notes,
     *answersFor(audience): Work<Answer[]> {
       const translator = new Translator(audience);
-      return [naming(windows, headroomPage(headroom, next && (yield* next.pageFor(audience)), translator), translator)];
+      return [noting(notes, headroomPage(headroom, next && (yield* next.pageFor(audience)), translator), translator)];
     },
   };
 }

@@ -1,3 +1,4 @@
+import type { types } from '@slack/bolt';
 import { joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
 import type { Answer, Block, Part } from '../../report/answer.js';
@@ -53,13 +54,26 @@ function tabledParts({ parts, table }: Answer): SlackBlock[][] {
   );
 }
 
-export const pageHeadView = (pages: readonly Answer[], user: string, translator: Translator): Message =>
+/** Only the last of an answer's messages is given its `id`. It has buttons for a page that is `heldBack`, and for the other language. */
+const ownButtons = (id: string, translator: Translator, heldBack?: Answer): types.Button[] => [
+  ...(heldBack?.button ? [button({ kind: 'details', threadId: id, isOpen: true }, heldBack.button)] : []),
+  ...languageButtons(translator.audience.language, id),
+];
+
+export const pageHeadView = (
+  pages: readonly Answer[],
+  user: string,
+  translator: Translator,
+  id?: string,
+  heldBack?: Answer,
+): Message =>
   message(summaryOf(pages[0]!), [
     ...pages.map((page) => section(summaryOf(page))),
     context(translator.say('page.by', { user: { slackId: user } })),
+    ...actions(id ? ownButtons(id, translator, heldBack) : []),
   ]);
 
-/** `lead` is how much the messages above have left to say. With `id`, it has buttons for the other language and for a page that is `heldBack`. */
+/** `lead` is how much the messages above have left to say. */
 export function pageView(
   page: Answer,
   lead: 'summary' | 'title' | 'nothing',
@@ -67,11 +81,10 @@ export function pageView(
   id?: string,
   heldBack?: Answer,
 ): Message {
-  const more = id && heldBack?.button ? [button({ kind: 'details', threadId: id, isOpen: true }, heldBack.button)] : [];
   const next = (page.next ?? []).map(({ label, ask, url }, position) =>
     button(ask ? { kind: 'ask', text: ask } : { kind: 'link' }, label, { position, url }),
   );
-  const footer = actions([...next, ...more, ...(id ? languageButtons(translator.audience.language, id) : [])]);
+  const footer = actions([...next, ...(id ? ownButtons(id, translator, heldBack) : [])]);
   const summary = section(summaryOf(page));
   const opening = lead === 'nothing' ? [] : [lead === 'title' ? section(titleOf(page)) : summary];
   const layOut = (isRich: boolean): SlackBlock[] => {
