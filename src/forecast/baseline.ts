@@ -7,6 +7,7 @@ import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { podsAmong, podsByOwnerIn } from '../cluster/rollouts.js';
 import { subjectOf } from '../cluster/subjects.js';
 import { groupBy, memoized, sortBy } from '../common/collections.js';
+import { constraintsKey } from '../scheduler/constraints-key.js';
 import { neededBy } from '../simulation/budgets.js';
 import { QuotaLedger } from '../simulation/quota.js';
 import { Order } from './order.js';
@@ -34,8 +35,9 @@ export class Baseline {
     groupBy(podsByOwnerIn(this.cluster, namespace), ([pod]) => pod!.owner && subjectKey(subjectOf(this.cluster, pod!))),
   );
   readonly neededBy = memoized((budget: DisruptionBudget) => neededBy(budget, this.cluster));
-  /** By `constraintsKey`, the nodes that some run has found closed to a pod before anything had changed on them. */
-  readonly closed = new LRUCache<string, Set<string>>({ max: 16, memoMethod: () => new Set() });
+  private readonly closed = new LRUCache<string, Set<string>>({ max: 16, memoMethod: () => new Set() });
+  /** Every run takes these pods round all the nodes, so the many pods of a drain must not push them out. */
+  private readonly closedToRetried = memoized((_key: string) => new Set<string>());
 
   /** The pods that are shutting down keep their room to the end. */
   readonly holdsTerminating: boolean;
@@ -57,6 +59,12 @@ export class Baseline {
     const waiting = (): Pod[] => [...cluster.pods.pending].filter((pod) => !pod.nodeName && isForOurScheduler(pod));
     this.rivals = rivals ?? sortBy(waiting(), ({ createdAt }) => [createdAt]);
     this.retried = new Set(rivals ? [] : this.rivals.slice(-Math.ceil(MOST_NODES_RETRIED / cluster.nodes.size)));
+  }
+
+  /** The nodes that some run has found closed to such a pod before anything had changed on them. */
+  closedTo(pod: Pod, cluster: Cluster): Set<string> {
+    const key = constraintsKey(pod, cluster);
+    return this.retried.has(pod) ? this.closedToRetried(key) : this.closed.memo(key);
   }
 
   podsOf(subject: Subject): Pod[] {

@@ -3,7 +3,7 @@ import type { Pod } from '../cluster/model/pod.js';
 import { getOrCreate } from '../common/collections.js';
 import { NODES_BETWEEN_PAUSES, spend, type Work } from '../common/work.js';
 import type { Blocker } from '../scheduler/blocker.js';
-import { constraintsKey } from '../scheduler/constraints-key.js';
+import { claimProblem } from '../scheduler/filters/volume-binding.js';
 import { weightOf } from '../scheduler/weight.js';
 import {
   isEnoughChoice,
@@ -33,7 +33,13 @@ const OF_THE_NODE: readonly Blocker['cause'][] = [
 ];
 
 /** Only a change on the node itself clears these. */
-const LOCAL: readonly Blocker['cause'][] = [...OF_THE_NODE, 'volume-node-affinity', 'volume-zone', 'volume-limit'];
+const LOCAL: readonly Blocker['cause'][] = [
+  ...OF_THE_NODE,
+  'pvc-unbound',
+  'volume-node-affinity',
+  'volume-zone',
+  'volume-limit',
+];
 
 const isLocal = (blocker: Blocker): boolean =>
   blocker.cause === 'pod-anti-affinity' ? blocker.term.topologyKey === HOSTNAME : LOCAL.includes(blocker.cause);
@@ -58,6 +64,10 @@ class NodeScan {
     private freedSeen: number,
   ) {}
 
+  reopen(names: readonly string[]): void {
+    for (const name of names) this.open.add(name);
+  }
+
   /** Visits nodes until `isEnough`, and each at most once. `visit` returns whether the node stays open. */
   *search(visit: (name: string) => boolean, isEnough: (seen: number) => boolean): Work {
     const { freed } = this;
@@ -72,7 +82,7 @@ class NodeScan {
       if (visit(name)) stayOpen.push(name);
       if (seen % NODES_BETWEEN_PAUSES === NODES_BETWEEN_PAUSES - 1) yield;
     }
-    for (const name of stayOpen) this.open.add(name);
+    this.reopen(stayOpen);
   }
 }
 
@@ -81,6 +91,9 @@ interface Searches {
   forRoom: NodeScan;
   forVictims: NodeScan;
   closed: Set<string>;
+  /** The nodes on which the claims of `lastTried` can get no volume. No move frees one, but the next pod has other claims. */
+  withoutVolume: string[];
+  lastTried?: Replica;
   /** The last way found on each node, with the move after which it was found. */
   preemptions: Map<string, { found: Preemption | undefined; at: number }>;
   /** How many moves had been made when the batch last found nothing, and last found no victims. */
@@ -132,10 +145,12 @@ export class Placer {
   *nodeFor(replica: Replica, batch: Batch): Work<Node | undefined> {
     const { pod } = replica;
     const searches = this.searchesFor(replica, batch);
-    if (searches.failedAt === this.moves) return undefined;
+    if (searches.failedAt === this.moves || this.lacksClaim(pod)) return undefined;
+    if (searches.lastTried !== replica) searches.forRoom.reopen(searches.withoutVolume.splice(0));
+    searches.lastTried = replica;
     const fitting: Node[] = [];
     const isSampled = this.isLarge || this.moves > SAMPLE.fromMoves;
-    const [{ closed }, weight] = [searches, weightOf(pod)];
+    const [{ closed, withoutVolume }, weight] = [searches, weightOf(pod)];
     let blockerOn: ((node: Node) => Blocker | undefined) | undefined;
     yield* searches.forRoom.search(
       (name) => {
@@ -150,6 +165,7 @@ export class Placer {
         const blocker = (blockerOn ??= this.snapshot.blockerFinder(pod))(node);
         if (!blocker) fitting.push(node);
         else if (isAsItWas && OF_THE_NODE.includes(blocker.cause)) closed.add(name);
+        else if (blocker.cause === 'pvc-unbound') withoutVolume.push(name);
         return !blocker || !isLocal(blocker);
       },
       (seen) => isSampled && fitting.length >= (seen > SAMPLE.fromNodes ? 1 : SAMPLE.fitting),
@@ -167,7 +183,7 @@ export class Placer {
     const { pod } = replica;
     if (pod.spec.priority <= Math.min(this.lowestPlaced, this.baseline.cluster.pods.lowestPriority())) return undefined;
     const searches = this.searchesFor(replica, batch);
-    if (searches.foundNoVictimsAt === this.moves) return undefined;
+    if (searches.foundNoVictimsAt === this.moves || this.lacksClaim(pod)) return undefined;
     const isFarSighted = looksAtOtherNodes(pod);
     const ways: Preemption[] = [];
     yield* searches.forVictims.search(
@@ -194,6 +210,11 @@ export class Placer {
     return this.nodeNames.length > SAMPLE.fromNodes;
   }
 
+  /** The scheduler, too, looks at no node for such a pod. */
+  private lacksClaim(pod: Pod): boolean {
+    return pod.claims.some((use) => claimProblem(this.snapshot.cluster, pod, use));
+  }
+
   private onChanged(nodeName: string | undefined, mayFreeRoom: boolean): void {
     this.moves++;
     if (nodeName === undefined || !this.snapshot.cluster.nodes.has(nodeName)) return;
@@ -210,8 +231,8 @@ export class Placer {
       const [untried, freedSeen] = isClosedToIt ? [[], 0] : [own, this.freed.length];
       const start = Math.floor(this.order.random() * untried.length);
       const scan = (): NodeScan => new NodeScan(this.freed, untried, start, freedSeen);
-      const closed = this.baseline.closed.memo(constraintsKey(replica.pod, cluster));
-      return { forRoom: scan(), forVictims: scan(), closed, preemptions: new Map() };
+      const closed = this.baseline.closedTo(replica.pod, cluster);
+      return { forRoom: scan(), forVictims: scan(), closed, withoutVolume: [], preemptions: new Map() };
     });
   }
 }

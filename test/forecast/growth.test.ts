@@ -1,8 +1,8 @@
 import { LARGE_FORECASTS } from '../../bench/large-forecasts.js';
 import { finish, spentSoFar, type Work } from '../../src/common/work.js';
 import { withinBudget } from '../../src/queries/forecast.js';
-import { deployment, node } from '../support/objects.js';
-import { forecastFor } from '../support/forecasts.js';
+import { claim, deployment, namespace, node, pod, storageClass, volume, workload } from '../support/objects.js';
+import { forecastFor, running } from '../support/forecasts.js';
 
 const NODES = 150;
 
@@ -35,4 +35,45 @@ test('a forecast that is over its budget stops there, and says where a larger on
 test('pods with thousands of rules are refused before any is tried', () => {
   const tolerations = Array.from({ length: 2000 }, (_, at) => ({ key: `key-${at}`, operator: 'Exists' }));
   expect(() => forecastFor([node('a')], { manifest: [deployment('api', { tolerations })] })).toThrow(/too-many-rules/);
+});
+
+describe('a pod that waits for a volume', () => {
+  const nodes = Array.from({ length: NODES }, (_, at) => node(`node-${at}`));
+  const local = storageClass('local', {
+    provisioner: 'kubernetes.io/no-provisioner',
+    volumeBindingMode: 'WaitForFirstConsumer',
+  });
+  const apps = Array.from({ length: 30 }, (_, at) => running(deployment(`app-${at}`, { replicas: 1 }), ['node-0']));
+
+  function unitsOfDrain(others: object[]) {
+    const before = spentSoFar();
+    expect(
+      forecastFor([namespace('default'), ...nodes, local, ...apps.flat(), ...others], { drain: ['node-0'] }).outcome,
+    ).toBe('fits');
+    return spentSoFar() - before;
+  }
+
+  test.each([
+    ['has no claim', []],
+    ['names a wrong class', [claim('data', { storageClassName: 'standrad' })]],
+    ['finds no local volume', [claim('data', { storageClassName: 'local' })]],
+  ])('and %s is not tried on every node again after each move', (_, claims) => {
+    const asIfTooBig = unitsOfDrain([pod('db', { requests: { cpu: '5' } })]);
+    expect(unitsOfDrain([pod('db', { claims: ['data'] }), ...claims])).toBeLessThan(2 * asIfTooBig);
+  });
+
+  test('closes no node to a sibling that has its volume there', () => {
+    const volumes = [0, 1, 2].map((at) =>
+      volume(`disk-${at}`, {
+        storageClassName: 'local',
+        needs: `kubernetes.io/hostname In node-${at}`,
+        claimRef: { namespace: 'default', name: `data-db-${at}` },
+        status: { phase: 'Available' },
+      }),
+    );
+    const volumeClaimTemplates = [claim('data', { storageClassName: 'local' })];
+    const spec = { podManagementPolicy: 'Parallel', volumeClaimTemplates };
+    const manifest = [workload('StatefulSet', 'db', { replicas: 3, spec })];
+    expect(forecastFor([...nodes.slice(0, 3), local, ...volumes], { manifest }).counts).toEqual({ db: '3/3' });
+  });
 });
