@@ -1,7 +1,6 @@
 import { markdown } from '../i18n/markdown.js';
-import type { Text } from '../i18n/text.js';
+import { printable, type Text } from '../i18n/text.js';
 import type { Answer, Block } from '../report/answer.js';
-import { printable } from './terminal.js';
 
 const MARKS = { good: '✅ ', bad: '❌ ', unsure: '⚠️ ', plain: '' };
 

@@ -4,11 +4,12 @@ import { Command, CommanderError, InvalidArgumentError, Option } from 'commander
 import { parsePeriod } from '../common/duration.js';
 import { redact, secretsIn } from '../config/secrets.js';
 import { LANGUAGE_CHOICES, languageNamed, type Language } from '../i18n/language.js';
+import { printable } from '../i18n/text.js';
 import type { CapacityOptions, CheckOptions, PageOptions } from './check/check.js';
 import type { ExplainOptions } from './explain/explain.js';
 import type { IncidentsOptions } from './incidents.js';
 import type { McpOptions } from './mcp/mcp.js';
-import { printable, UsageError } from './terminal.js';
+import { UsageError } from './terminal.js';
 
 const { env, stdout } = process;
 const { version } = createRequire(import.meta.url)('#package.json') as { version: string };

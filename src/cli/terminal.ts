@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { plainText, type Text } from '../i18n/text.js';
+import { plainText, printable, type Text } from '../i18n/text.js';
 import { blocksOf, type Answer, type Block } from '../report/answer.js';
 import stringWidth from 'string-width';
 
@@ -8,9 +8,6 @@ const MARK_COLOURS = { good: 'green', bad: 'red', unsure: 'yellow', plain: 'cyan
 
 /** The command line itself is wrong. Exits with 2, where any other error exits with 1. */
 export class UsageError extends Error {}
-
-/** Control characters in the cluster's text must not move the cursor or retitle the window. */
-export const printable = (text: string): string => text.replace(/[^\P{C}\n\t]/gu, '�');
 
 /** Turns answers into lines for a terminal. */
 export class Terminal {

@@ -27,7 +27,7 @@ export interface GitPlace {
 
 /** Where a workload is written, as far as Argo CD's and Flux's objects tell without a look into Git. */
 export interface GitSource {
-  /** Of the object that deploys the workload. */
+  /** The kind of the object that deploys the workload. */
   kind: string;
   /** Whoever may see one of these may be told. */
   namespaces: string[];

@@ -23,7 +23,7 @@ import {
   pruneStorageClass,
   pruneVolume,
 } from './model/storage.js';
-import { pruneOperated } from './operators.js';
+import { OPERATORS, pruneOperated } from './operators.js';
 import { pruneArgoRollout } from './prune/argo-rollout.js';
 import { nameOf, placeOf } from './prune/common.js';
 import { pruneEvent, ROUTINE_REASONS } from './prune/event.js';
@@ -76,6 +76,8 @@ const inScope =
 
 const namespaced = inScope(true);
 const clusterWide = inScope(false);
+const operated = (kind: keyof typeof OPERATORS, path: string, traits: Traits): KindInfo =>
+  namespaced(path, (c) => c[OPERATORS[kind].store], pruneOperated(kind), traits);
 
 const OPTIONAL = { isOptional: true };
 const NOT_ROUTINE = { fieldSelector: ROUTINE_REASONS.map((reason) => `reason!=${reason}`).join(',') };
@@ -155,26 +157,11 @@ export const READ_KINDS = {
   LocalQueue: namespaced('kueue.x-k8s.io/v1beta2/localqueues', (c) => c.localQueues, pruneLocalQueue, KUEUE),
   PodGroup: namespaced('scheduling.volcano.sh/v1beta1/podgroups', (c) => c.podGroups, prunePodGroup, VOLCANO),
   Queue: clusterWide('scheduling.volcano.sh/v1beta1/queues', (c) => c.volcanoQueues, pruneVolcanoQueue, VOLCANO),
-  Prometheus: namespaced(
-    'monitoring.coreos.com/v1/prometheuses',
-    (c) => c.prometheuses,
-    pruneOperated('Prometheus'),
-    OPERATOR,
-  ),
-  Alertmanager: namespaced(
-    'monitoring.coreos.com/v1/alertmanagers',
-    (c) => c.alertmanagers,
-    pruneOperated('Alertmanager'),
-    OPERATOR,
-  ),
-  Cluster: namespaced('postgresql.cnpg.io/v1/clusters', (c) => c.postgresClusters, pruneOperated('Cluster'), OPERATOR),
-  KafkaNodePool: namespaced(
-    'kafka.strimzi.io/v1/kafkanodepools',
-    (c) => c.kafkaNodePools,
-    pruneOperated('KafkaNodePool'),
-    STRIMZI,
-  ),
-  Kafka: namespaced('kafka.strimzi.io/v1/kafkas', (c) => c.kafkas, pruneOperated('Kafka'), STRIMZI),
+  Prometheus: operated('Prometheus', 'monitoring.coreos.com/v1/prometheuses', OPERATOR),
+  Alertmanager: operated('Alertmanager', 'monitoring.coreos.com/v1/alertmanagers', OPERATOR),
+  Cluster: operated('Cluster', 'postgresql.cnpg.io/v1/clusters', OPERATOR),
+  KafkaNodePool: operated('KafkaNodePool', 'kafka.strimzi.io/v1/kafkanodepools', STRIMZI),
+  Kafka: operated('Kafka', 'kafka.strimzi.io/v1/kafkas', STRIMZI),
   Application: namespaced('argoproj.io/v1alpha1/applications', (c) => c.applications, pruneApplication, ARGO),
   Kustomization: namespaced(
     'kustomize.toolkit.fluxcd.io/v1/kustomizations',

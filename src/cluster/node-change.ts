@@ -46,7 +46,7 @@ export function argumentOf(step: Step): string {
   return step.action === 'label-node' ? `${step.key}=${step.value}` : formatTaint(step);
 }
 
-/** Without their node. */
+/** Lists the steps without naming their node. */
 export const formatSteps = (steps: readonly Step[]): string =>
   steps.map((step) => `${step.action} ${argumentOf(step)}`.trim()).join(', ');
 

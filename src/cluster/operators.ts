@@ -33,7 +33,7 @@ const MONITORING_FIELDS = { ...placementIn(''), nodeSelector: 'nodeSelector', re
 const POOL_NAME = 'strimzi.io/pool-name';
 
 /** Strimzi has no node selector, and CloudNativePG writes the pods' rules about each other itself. */
-const OPERATORS = {
+export const OPERATORS = {
   Prometheus: {
     store: 'prometheuses',
     nameFor: (_pod, { kind, name }) => kind === 'Prometheus' && name,

@@ -32,7 +32,7 @@ export const growthsOf = ({ edits }: Change): Growth[] =>
     count: Number(after) - Number(before),
   }));
 
-/** Of the nodes that the change's pools have now. */
+/** The uids of the nodes that the change's pools have now. */
 export const poolUids = (cluster: Cluster, change: Change): string[] =>
   growthsOf(change)
     .flatMap((growth) => nodesIn(cluster, growth).map(({ uid }) => uid))

@@ -1,20 +1,48 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { Pod } from '../cluster/model/pod.js';
-import { subjectKey } from '../cluster/model/workload.js';
+import { subjectKey, type Subject, type Workload } from '../cluster/model/workload.js';
 import { finish, type Work } from '../common/work.js';
+import { phrase, type Phrase } from '../i18n/phrase.js';
+import { innermostError } from '../kube-messages/innermost.js';
+import { readClauses } from '../kube-messages/statements.js';
 import type { FaultSearch } from './behind/behind.js';
 import { findBehind } from './behind/rules.js';
 import type { Diagnosis, StageFindings } from './diagnosis.js';
 import { withReplicaSlip } from './mistakes/replica-slip.js';
-import { explainNotCreated } from './not-created.js';
 import { explainHold } from './queues/hold.js';
 import { currentPods, explainAsItIsNow } from './rollouts/superseded.js';
 import { arrivalFor } from './scale-up/arrival.js';
 import { withShortfall } from './scale-up/shortfall.js';
 import { startingNodes, type StartUpTimes } from './scale-up/starting-nodes.js';
 import { explainScheduled } from './start-up/scheduled.js';
-import type { Stuck } from './stuck.js';
+import type { Stuck, CreateFailure } from './stuck.js';
 import { explainUnscheduled } from './unscheduled/unscheduled.js';
+
+function quotaNotes(message: string): Phrase[] {
+  const [, requested, used, limited] = /requested: (\S+), used: (\S+), limited: (\S+)/.exec(message) ?? [];
+  if (requested && used && limited) return [phrase('note.quota-figures', { requested, used, limited })];
+  return message.includes('match these scopes') ? [phrase('note.quota-scope')] : [];
+}
+
+/** Why a workload has no pod to look at. */
+function explainNotCreated(subject: Subject, { workload, message }: CreateFailure, cluster: Cluster): StageFindings {
+  const clause = readClauses(message).find(({ speaker, cause }) => speaker === 'controller' && cause !== 'unknown');
+  const hasOldPods = (other: Workload): boolean =>
+    other !== workload &&
+    other.namespace === subject.namespace &&
+    other.owner?.name === subject.name &&
+    other.existing > 0;
+  const isBlockedByRollout =
+    message.includes('exceeded quota') && [...cluster.workloads.ReplicaSet.values()].some(hasOldPods);
+  const { cause = 'unknown', topic } = clause ?? {};
+  const error = innermostError(message, cause, 'controller');
+  return {
+    findings: [{ kind: 'not-created', cause, topic, error, workload, isBlockedByRollout }],
+    highlights: [...quotaNotes(message), ...(isBlockedByRollout ? [phrase('note.rollout-quota')] : [])],
+    notes: [],
+    quotes: [{ speaker: 'controller', text: message }],
+  };
+}
 
 /** An autoscaler that follows its own new node knows more about it than the node shows. */
 const isFollowed = ({ scaleUp }: StageFindings): boolean =>

@@ -10,7 +10,7 @@ import { textIn, type Tree } from './repository/tree.js';
 
 /** Reads Argo CD's and Flux's objects, and the ones that they deploy, whole and as they are now. */
 export interface ObjectReader {
-  /** Without a namespace, in any. Nothing if it does not exist or may not be read. */
+  /** Without a namespace it looks in all. It returns nothing if the object does not exist or may not be read. */
   read(target: ChangeTarget): Promise<KubernetesObject | undefined>;
   /** Every Application or Kustomization, wherever `read` finds them. Only the fields that name a source need be there. */
   deployers(): Promise<KubernetesObject[]>;

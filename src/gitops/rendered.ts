@@ -14,7 +14,7 @@ export interface RenderedObject {
   written?: string;
 }
 
-/** By kind, namespace and name. */
+/** The rendered objects, by kind, namespace and name. */
 export type Rendered = ReadonlyMap<string, RenderedObject>;
 
 const MOST_OBJECTS = 10_000;

@@ -22,3 +22,6 @@ export const joinText = (parts: readonly Text[], separator: string): Text =>
 /** Cuts between characters, never inside one. */
 export const clip = (text: string, length: number): string =>
   text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
+
+/** Control characters in the cluster's text must not reorder a message, move the cursor or retitle the window. */
+export const printable = (text: string): string => text.replace(/[^\P{C}\n\t]/gu, '�');

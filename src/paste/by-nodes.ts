@@ -1,9 +1,14 @@
-import { HOSTNAME } from '../cluster/model/node.js';
+import { emptyCluster } from '../cluster/cluster.js';
+import { HOSTNAME, type Taint } from '../cluster/model/node.js';
+import type { Toleration } from '../cluster/model/pod.js';
 import { formatLabel, type Label } from '../cluster/model/selectors.js';
 import { labelOwner, taintOwner } from '../cluster/owned-keys.js';
+import { pruneNode } from '../cluster/prune/node.js';
+import { prunePod } from '../cluster/prune/pod.js';
 import { isControlPlaneKey } from '../cluster/reservations.js';
 import { minBy } from '../common/collections.js';
 import { amountOf } from '../diagnosis/amounts.js';
+import { unmetLabelsIn } from '../diagnosis/candidates/requirements.js';
 import type { Finding } from '../diagnosis/diagnosis.js';
 import { isNearMiss } from '../diagnosis/mistakes/near-miss.js';
 import { isRuntimeLabel } from '../diagnosis/mistakes/node-labels.js';
@@ -14,10 +19,52 @@ import { script } from '../remedies/command.js';
 import { adviceOnNamedTaint } from '../remedies/families/reported.js';
 import { commandFor, kubectl } from '../remedies/kubectl.js';
 import type { Advice } from '../remedies/remedy.js';
+import { nodeAffinity } from '../scheduler/filters/node-affinity.js';
+import { nodeUnschedulable } from '../scheduler/filters/node-unschedulable.js';
+import { taintToleration } from '../scheduler/filters/taint-toleration.js';
+import { distinctBlockers, runFilters } from '../scheduler/verdicts.js';
 import type { Interpretation } from './decide.js';
 import { clauseOf } from './findings.js';
-import { filterNodes, type FilteredNode } from './nodes.js';
 import type { PastedPod } from './pasted-pod.js';
+import type { PastedNode } from './read-nodes.js';
+
+/** A pasted node, with what the scheduler's filters hold against it. */
+interface FilteredNode extends PastedNode {
+  /** The labels of the pod's selector that it does not have. */
+  lacked: Label[];
+  untolerated: Taint[];
+}
+
+/** A paste keeps no toleration's value, so any value is taken to match. */
+function tolerationFrom(written: string): Toleration {
+  const [key, effect] = written.split(':');
+  return { key, effect, operator: 'Exists' };
+}
+
+/** Runs the filters that need nothing but a node's own description: its labels, its taints and its cordon. */
+function filterNodes(nodes: readonly PastedNode[], pasted: PastedPod): FilteredNode[] {
+  const cluster = emptyCluster();
+  for (const { name, labels, taints, isCordoned } of nodes)
+    cluster.nodes.set(name, pruneNode({ metadata: { name, labels }, spec: { taints, unschedulable: isCordoned } }));
+  const pod = prunePod({
+    metadata: { name: 'pasted' },
+    spec: {
+      containers: [],
+      nodeSelector: Object.fromEntries(pasted.nodeSelector.map(({ key, value }) => [key, value])),
+      tolerations: pasted.toleratedKeys?.map(tolerationFrom),
+    },
+  });
+  return runFilters(pod, cluster, [nodeUnschedulable, taintToleration, nodeAffinity]).map((verdict, at) => {
+    const blockers = distinctBlockers(verdict);
+    const unmet = unmetLabelsIn(blockers);
+    return {
+      ...nodes[at]!,
+      isCordoned: blockers.some(({ cause }) => cause === 'cordoned'),
+      lacked: pasted.nodeSelector.filter((label) => unmet.some(({ key }) => key === label.key)),
+      untolerated: blockers.flatMap((blocker) => (blocker.cause === 'taint' ? blocker.taint : [])),
+    };
+  });
+}
 
 /** The scheduler looks at these before a selector, so a node that fails one may or may not have the labels. */
 export const BEFORE_SELECTOR: readonly Cause[] = ['cordoned', 'taint', 'node-unhealthy'];

@@ -20,7 +20,7 @@ import type { PastedPod } from './pasted-pod.js';
 
 /** What the rest of a paste makes of the components' messages. */
 export interface Interpretation {
-  /** In place of the first finding's sentence. */
+  /** This is said in place of the first finding's sentence. */
   lead?: Phrase;
   /** Set if it is not the first that the messages give. */
   cause?: Cause;

@@ -99,7 +99,7 @@ export function fieldsIn(text: string): Fields {
   };
 }
 
-/** From `kubectl describe node`. */
+/** Reads the taints in the output of `kubectl describe node`. */
 export function taintsIn(text: string): Taint[] {
   const lists = valuesOf(text, /Taints:((?:\s?[\w./=-]{1,381}:(?:NoSchedule|NoExecute|PreferNoSchedule)){1,8})/g);
   return unique(lists.flatMap((list) => list.trim().split(/\s/)))

@@ -66,7 +66,7 @@ function endOf(text: string, from: number, statements: readonly Statement[], lim
   return other < 0 ? end : from + other;
 }
 
-/** Without the escapes of JSON and YAML. */
+/** Undoes the escapes of JSON and YAML. */
 export const unescaped = (written: string): string =>
   written
     .replace(/\\+(n?)/g, (_escape, lineBreak: string) => lineBreak && ' ')

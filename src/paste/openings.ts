@@ -4,7 +4,7 @@ import type { Speaker } from '../kube-messages/wordings.js';
 
 /** Where a component's message begins in a paste, and what its surroundings say of it. */
 export interface Opening {
-  /** Of the whole row or line. */
+  /** Where the whole row or line starts. */
   start: number;
   messageAt: number;
   /** Where the form itself shows the end. */

@@ -16,7 +16,7 @@ export interface PastedPod extends Fields {
   row?: Section['row'];
   /** The latest first. */
   messages: PastedMessage[];
-  /** Of the nodes that the same paste describes. */
+  /** The taints of the nodes that the same paste describes. */
   taints: Taint[];
   surroundings?: Surroundings;
 }

@@ -14,7 +14,7 @@ const REASON_BY_WORDS: [RegExp, string][] = [
   [/schedule pod,/, 'FailedScheduling'],
 ];
 
-/** From a line of cluster-autoscaler's log. */
+/** The node group that a line of cluster-autoscaler's log names. */
 export const groupTriedIn = ({ text }: PastedMessage): string | undefined =>
   /can't be scheduled on (\S+?),/.exec(text)?.[1]?.split('/').at(-1);
 

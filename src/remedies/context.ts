@@ -51,7 +51,7 @@ export interface WorkloadContext extends PlanOptions {
   objections: Map<string, Objection>;
 }
 
-/** For a pod that no node takes. */
+/** What is known when remedies are planned for a pod that no node takes. */
 export interface PlanContext extends WorkloadContext {
   /** The diagnosed pod. */
   pod: Pod;

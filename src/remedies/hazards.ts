@@ -8,7 +8,7 @@ export type Risk = 'low' | 'high';
 /** Why a fix is high risk. */
 export type Hazard =
   | { kind: 'reserved'; taint: Taint }
-  /** Not a known reservation. `behind` are other workloads that were let in by its key. */
+  /** The taint is not a known reservation. `behind` are other workloads that were let in by its key. */
   | { kind: 'unexplained-taint'; taint: Taint; behind: Subject[] }
   | { kind: 'label-in-use'; label: Label }
   | { kind: 'other-volumes'; label: Label }

@@ -16,7 +16,7 @@ import type { Order } from '../forecast/order.js';
 import { Run } from '../forecast/run.js';
 import { putNewNodes } from '../simulation/node-plan.js';
 import type { WorkloadContext } from './context.js';
-import { placing, type Dip, type Outcome, type Share } from './remedy.js';
+import type { Dip, Outcome, Share } from './remedy.js';
 import { Resumer } from './resume.js';
 import type { RemedyStep, Stage } from './stage.js';
 
@@ -77,7 +77,6 @@ export class Rehearsal {
     const isHalted = !isDone && lacksRoom;
     const share = this.shareOf(subject, replicas.length > 0 ? replicas : undefined);
     return {
-      ...placing(0),
       ...share,
       schedules: isDone && replicas.length > 0 ? replicas.length : share.schedules,
       alongWith: others.map((other) => ({ subject: other, ...this.shareOf(other) })),
@@ -92,6 +91,8 @@ export class Rehearsal {
         )
         .map((one) => one.subject),
       dips: this.dips(),
+      admits: [],
+      toDelete: [],
       leastServing:
         serving && Math.min(serving.wanted, serving.ready + (this.gains.get(subjectKey(subject))?.least ?? 0)),
       restarts: this.isWorkloadChanged ? stopped.length : 0,

@@ -122,22 +122,6 @@ export interface Outcome extends Share {
   toDelete: string[];
 }
 
-/** The outcome of a remedy that finds a node for some of the waiting pods, and has no other effect. */
-export const placing = (schedules: number): Outcome => ({
-  schedules,
-  waiting: schedules,
-  placed: schedules,
-  wanted: schedules,
-  alongWith: [],
-  takers: [],
-  strands: [],
-  dips: [],
-  admits: [],
-  contested: false,
-  restarts: 0,
-  toDelete: [],
-});
-
 export interface Remedy extends Proposal {
   /** It tells the remedies of one plan apart. */
   serial?: number;

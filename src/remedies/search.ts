@@ -1,21 +1,51 @@
+import type { Change } from '../cluster/change.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
 import { subjectKey } from '../cluster/model/workload.js';
 import { formatSteps, nodeChange, type Step } from '../cluster/node-change.js';
 import { isControlPlane } from '../cluster/reservations.js';
-import { groupBy, sortBy } from '../common/collections.js';
+import { siblingsIn, subjectOf } from '../cluster/subjects.js';
+import { groupBy, sortBy, uniqueBy } from '../common/collections.js';
 import { ranked, type Ranking } from '../common/ranking.js';
-import type { Work } from '../common/work.js';
+import { pausingMap, type Work } from '../common/work.js';
+import { constraintsKey } from '../scheduler/constraints-key.js';
 import { copiesThatFit } from '../simulation/fit.js';
 import { Snapshot } from '../simulation/snapshot.js';
 import type { PlanContext } from './context.js';
 import { riskOf, type Hazard } from './hazards.js';
-import { admittedBy } from './admitted.js';
 import type { Objection } from './objections.js';
 import { play } from './play.js';
 import { kindOfSteps, positionOf } from './ranking.js';
 import type { Fix, Outcome } from './remedy.js';
+import { queueOf } from './stage.js';
+
+const MOST_GROUPS_FILTERED = 200;
+/**
+ * Preparing the filters for one kind of pod goes over every node. Past this many nodes in all, further kinds get only
+ * the cheap filters. That can count too many as admitted, which errs towards more approval.
+ */
+const MOST_NODES_VISITED = 100_000;
+
+/** The other waiting workloads that a change opens its node to. An approver must know of those that find no room as well. */
+function* admittedBy(change: Change, context: PlanContext): Work<Outcome['admits']> {
+  const { cluster, origin, replicas } = context;
+  const node = cluster.nodes.get(change.target.name)!;
+  const [before, changed] = [new Snapshot(cluster), new Snapshot(cluster).apply(change)];
+  const own = new Set(replicas.map(({ uid }) => uid));
+  const rivals = queueOf(cluster, context).filter(({ uid }) => !uid || !own.has(uid));
+  const keys = new Map(yield* pausingMap(rivals, (pod) => [pod, constraintsKey(pod, cluster)] as const));
+  const groups = [...groupBy(rivals, (pod) => keys.get(pod)).values()];
+  const exact = Math.min(MOST_GROUPS_FILTERED, MOST_NODES_VISITED / cluster.nodes.size);
+  const isAdmitted = yield* pausingMap(groups.entries(), ([at, [other]]) =>
+    at < exact
+      ? changed.fits(other, node) && !before.fits(other, node)
+      : changed.mayFit(other, node) && !before.mayFit(other, node),
+  );
+  const admitted = groups.filter((_group, at) => isAdmitted[at]).flatMap(siblingsIn);
+  const subjects = admitted.map(([other]) => subjectOf(cluster, other));
+  return uniqueBy(subjects, subjectKey).filter((subject) => subjectKey(subject) !== subjectKey(origin.subject));
+}
 
 const MOST_FIXES = 3;
 const MOST_COMPARED = 5;

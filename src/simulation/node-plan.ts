@@ -63,7 +63,7 @@ const preference = (template: NodeTemplate, alike: readonly Pod[]): SortKey[] =>
 ];
 
 /** The scheduler takes the most important pods first, and then the oldest. One that is yet to be made comes last. */
-export const queuePlaceOf = ({ spec, isImagined, createdAt }: Pod): number[] => [
+const queuePlaceOf = ({ spec, isImagined, createdAt }: Pod): number[] => [
   -spec.priority,
   isImagined ? Number.MAX_SAFE_INTEGER : createdAt,
 ];

@@ -5,7 +5,7 @@ import type { Pod } from '../cluster/model/pod.js';
 import { matches } from '../cluster/model/selectors.js';
 import { sortBy, unique, type SortKey } from '../common/collections.js';
 import { ranked, type Ranking } from '../common/ranking.js';
-import { spend, type Work } from '../common/work.js';
+import { spend } from '../common/work.js';
 import type { Blocker } from '../scheduler/blocker.js';
 import { Snapshot } from './snapshot.js';
 
@@ -68,7 +68,7 @@ function victimsOn(node: Node, pod: Pod, snapshot: Snapshot): Preemption | undef
 }
 
 /** The scheduler's choice among nodes, the least harm first. */
-const LEAST_HARM: Ranking<Preemption> = {
+export const LEAST_HARM: Ranking<Preemption> = {
   fewestBudgetsBroken: ({ violations }) => violations,
   leastImportantVictim: ({ victims }) => victims[0]!.spec.priority,
   // Priorities may be negative, and another victim must never make a node better.
@@ -99,18 +99,6 @@ export function preemptionOn(node: Node, pod: Pod, snapshot: Snapshot): Preempti
 /** The scheduler looks further while every way that it has found would break a budget. */
 export const isEnoughChoice = (found: readonly Preemption[], enough: number): boolean =>
   found.length >= enough && found.some(({ violations }) => violations === 0);
-
-/** The ways in which a pod that fits nowhere could take others' place, in the scheduler's order of preference. */
-export function* preemptionsFor(pod: Pod, snapshot: Snapshot): Work<Preemption[]> {
-  const found: Preemption[] = [];
-  for (const node of snapshot.cluster.nodes.values()) {
-    const preemption = preemptionOn(node, pod, snapshot);
-    if (preemption) found.push(preemption);
-    if (isEnoughChoice(found, MOST_CANDIDATES)) break;
-    yield;
-  }
-  return ranked(found, LEAST_HARM);
-}
 
 /** Those that the scheduler likes best. Start times are left out, since they are known only to the second. */
 export function leastHarmful(preemptions: readonly Preemption[]): Preemption[] {

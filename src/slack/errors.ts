@@ -36,7 +36,7 @@ export const retryAfterMs = (error: unknown): number | undefined =>
 
 const TOO_LONG = /msg_(blocks_)?too_long/;
 
-/** Of a Web API call or a response URL. */
+/** The error may come from a Web API call or from a response URL. */
 export const isTooLong = (error: unknown): boolean => TOO_LONG.test((error as Error).message);
 
 export const hasInvalidBlocks = (error: unknown): boolean => (error as Error).message.includes('invalid_blocks');

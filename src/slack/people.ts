@@ -50,7 +50,7 @@ export class People {
     return this.wasGuest(user);
   }
 
-  /** At the last look-up. */
+  /** Whether the user was a guest at the last look-up. */
   wasGuest(user: string): boolean {
     return this.profiles.get(user)?.isGuest ?? false;
   }

@@ -217,8 +217,9 @@ export function forgeContract(start: () => Promise<Contender>, name = 'acme/depl
       detail: new URL(proxy.url).host,
     });
 
-    expect(await connect().isProtected('main')).toBe(false);
+    const driver = accountOf(settings(), contender.env).driverFor(name);
+    expect((await driver.branch('main'))?.isProtected).toBe(false);
     await sandbox.protect(name);
-    expect(await connect().isProtected('main')).toBe(true);
+    expect((await driver.branch('main'))?.isProtected).toBe(true);
   });
 }

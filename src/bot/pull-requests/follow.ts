@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../common/duration.js';
 import { hashOf } from '../../common/ids.js';
 import type { JobResult } from '../../queue/job.js';
 import { isOpened, type OpenedPullRequest, type PullRequest } from '../../store/pull-request.js';
@@ -6,7 +7,6 @@ import { DELIVERIES } from '../deliveries/table.js';
 import { pauseAfter } from './progress.js';
 import { auditState, save } from './record.js';
 
-const DAY_MS = 24 * 60 * 60_000;
 /** The cache costs the forge nothing, so it is looked at more often. */
 const LOOK_AT_CACHE_MS = 20_000;
 const FOLLOW_MS = { open: 90 * DAY_MS, closed: 7 * DAY_MS, merged: 7 * DAY_MS, synced: 60 * 60_000 };

@@ -5,6 +5,7 @@ import { MIB } from '../../common/read-text.js';
 import { redact, secretsIn } from '../../config/secrets.js';
 import { objectsInManifest } from '../../forecast/manifest.js';
 import type { Language } from '../../i18n/language.js';
+import { printable } from '../../i18n/text.js';
 import { Translator } from '../../i18n/translator.js';
 import type { QuestionResult } from '../../queries/inquiry.js';
 import type { ForecastResult } from '../../queries/questions/forecasts.js';
@@ -15,7 +16,7 @@ import { jsonWithin } from '../explain/json.js';
 import type { SourceOptions } from '../explain/source.js';
 import { explainedText } from '../explain/text.js';
 import { capacityJson, forecastJson, listJson } from '../json.js';
-import { printable, Terminal, UsageError } from '../terminal.js';
+import { Terminal, UsageError } from '../terminal.js';
 import { openCache, type HeldSource } from './cache.js';
 
 export interface McpOptions extends SourceOptions {

@@ -61,7 +61,7 @@ function readFile(path: string): KubeConfig {
   return config;
 }
 
-/** As kubectl loads it. The client's own default would settle for localhost:8080 and refuses repeated names. */
+/** Loads it as kubectl does. The client's own default would settle for localhost:8080 and refuses repeated names. */
 export function loadKubeConfig({ kubeconfig, context, inCluster, proxies }: KubeTarget): KubeConfig {
   const config = new KubeConfig();
   if (!kubeconfig && inCluster) {

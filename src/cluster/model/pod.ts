@@ -13,7 +13,7 @@ export const keyOf = ({ namespace, name }: { namespace?: string; name: string })
 export interface Owner {
   kind: string;
   name: string;
-  /** Of an API other than Kubernetes' own, which may reuse a name such as Job. */
+  /** The owner belongs to an API other than Kubernetes' own, which may reuse a name such as Job. */
   isCustom?: boolean;
 }
 

@@ -38,7 +38,7 @@ export function pruneQueuedWork({ metadata, spec, status }: RawWorkload) {
     isActive,
     /** Why it has no quota, or lost it. */
     message: messageOf(why?.message),
-    /** Of the same condition. Before 0.19 it is only `Pending` or `Inadmissible`. */
+    /** The reason of the same condition. Before 0.19 it is only `Pending` or `Inadmissible`. */
     reason: why?.reason,
     /** The admission check that has rejected it, or that it waits for once it has quota. */
     check: check && { name: check.name, state: check.state, message: messageOf(check.message) ?? '' },

@@ -95,7 +95,7 @@ export function unmetInClosestTerm(terms: readonly NodeTerm[], node: Labelled): 
   return terms.map((term) => unmetInTerm(term, node)).sort((a, b) => a.length - b.length)[0] ?? [];
 }
 
-/** In kubectl's selector syntax. */
+/** Writes a requirement in kubectl's selector syntax. */
 export function formatRequirement({ key, operator, values }: Requirement): string {
   const single = values.length === 1;
   switch (operator) {

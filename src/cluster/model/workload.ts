@@ -65,7 +65,7 @@ export interface Workload extends Subject {
   createdAt: number;
   desired: number;
   existing: number;
-  /** As its controller last counted. */
+  /** How many pods were ready when its controller last counted. */
   ready?: number;
   /** Why the controller cannot create a pod, where its status says so. */
   createFailure?: { message: string; at?: number };
@@ -83,7 +83,7 @@ export interface Workload extends Subject {
   appliedReplicas?: number;
   /** Hashes of the fields of its spec that no update may change, by name. */
   immutable?: Record<string, string>;
-  /** Of its template, as its controller last saw that. */
+  /** The revision of its template, as its controller last saw it. */
   revision?: string;
   /** It has been edited, and its controller has yet to see that. */
   isUnobserved?: boolean;

@@ -57,7 +57,7 @@ function otherTool({ labels = {}, annotations = {}, managedFields = [] }: V1Obje
   return Object.entries(marks).find(([, isMarked]) => isMarked)?.[0];
 }
 
-/** By the marks on an object. The outermost tool comes first: Flux and Argo CD leave Helm's marks as well. */
+/** Reads an object's marks. The outermost tool comes first: Flux and Argo CD leave Helm's marks as well. */
 export function markedManager(kind: string, metadata: V1ObjectMeta = {}): Manager | undefined {
   const marks = [
     ['olm', clusterServiceVersion(metadata)],

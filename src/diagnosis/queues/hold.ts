@@ -54,7 +54,7 @@ export const isOrdinaryWait = ({ state }: HoldReason): boolean => STATES[state].
 
 export const holdFinding = (hold: Hold): Finding => ({ kind: 'held', cause: STATES[hold.state].cause, hold });
 
-/** For work that has no pod yet. */
+/** Explains work that a queue holds and that has no pod yet. */
 export const explainHold = (hold: Hold): StageFindings => ({
   findings: [holdFinding(hold)],
   highlights: [],

@@ -17,7 +17,7 @@ const UNSUITED = [
   /Flavor "\S+" (?:(?:supports only|does not support) TopologyAwareScheduling|does not contain the requested level)/g,
 ];
 
-/** In the flavor that comes nearest. A job's pod sets count together. */
+/** Tells the excess in the flavor that comes nearest. A job's pod sets count together. */
 function tooLarge(excesses: readonly Record<string, string>[]): HoldReason | undefined {
   const figures = excesses.map(({ resource = '', earlier = '0', own = '0', most = '0' }) => ({
     resource,

@@ -18,7 +18,7 @@ export interface Replica {
   becomesReady: boolean;
   /** The only node that it may go to, as for a DaemonSet's. */
   node?: string;
-  /** It may find room that was free from the start, though the scheduler has refused it. */
+  /** The scheduler refused its pod, which keeps that verdict but may now take room that was free from the start. */
   isRetried?: boolean;
   /** Who hears of what happens to it. */
   controller?: Controller;

@@ -1,12 +1,23 @@
 import { workloadTraits, type RolloutStyle } from '../../cluster/workload-traits.js';
+import type { Work } from '../../common/work.js';
 import type { Run } from '../run.js';
 import type { Update } from '../updates.js';
 import { ArgoRolloutUpdater } from './argo-rollout.js';
 import { DaemonSetUpdater } from './daemon-set.js';
 import { DeploymentUpdater } from './deployment.js';
-import { RejectedUpdater } from './rejected.js';
 import { StatefulSetUpdater } from './stateful-set.js';
 import { Updater } from './updater.js';
+
+/** For a change that the API server refuses. The pods that run now are left alone. */
+class RejectedUpdater extends Updater {
+  override isDone(): boolean {
+    return false;
+  }
+
+  protected override *act(): Work {
+    yield void this.createNew();
+  }
+}
 
 const UPDATERS: Record<RolloutStyle, typeof Updater> = {
   'by-replica-set': DeploymentUpdater,

@@ -57,7 +57,7 @@ export function writesFor(
 
 /** A document that may be an object, or a patch of it. */
 export interface Candidate {
-  /** Of its file, which for an inline patch is the kustomization. The deployer's own patches have none. */
+  /** The path of its file, which for an inline patch is the kustomization. The deployer's own patches have none. */
   path?: string;
   at: number;
   /** Its place among `patches`, if it is written there. */

@@ -7,7 +7,7 @@ export const FORGE_KINDS = ['github', 'gitlab', 'gitea', 'forgejo'] as const;
 
 export interface ForgeSettings {
   kind: (typeof FORGE_KINDS)[number];
-  /** Of its web pages, with no slash at the end. */
+  /** The address of its web pages, with no slash at the end. */
   url: string;
   tokenEnv?: string;
   tokenFile?: string;
@@ -38,7 +38,7 @@ export interface Driver extends Pick<Forge, 'findPullRequest' | 'openPullRequest
   branch(name: string): Promise<Branch | undefined>;
   /** The types of the rules that hold for a branch, whether or not it exists. Only GitHub tells. */
   rulesFor?(branch: string): Promise<string[]>;
-  /** Of a tag or a commit. */
+  /** Resolves a tag or a commit. */
   commitOf(revision: string): Promise<string | undefined>;
   /** The latest commits up to `head` that changed anything in a folder, the newest first. */
   commitsTo(head: string, folder: string, most: number): Promise<Commit[]>;
@@ -86,7 +86,7 @@ export async function firstOf<T>(items: AsyncIterable<T>, isWanted: (item: T) =>
   return undefined;
 }
 
-/** As GitHub and Gitea both describe it. */
+/** A pull request, as GitHub and Gitea both describe it. */
 export interface Pull {
   number: number;
   html_url: string;
@@ -135,7 +135,7 @@ export const gitHubStyleCalls = (
   comment: (number, body) => api.post(`/issues/${number}/comments`, { body }),
 });
 
-/** As GitLab and Gitea both describe it. */
+/** Reads a branch, which GitLab and Gitea describe alike. */
 export async function branchAt(api: Api, path: string): Promise<Branch | undefined> {
   const found = await api
     .get<{ commit: { id: string; message: string }; protected: boolean }>(path)

@@ -4,7 +4,7 @@ export interface PullRequestState {
   number: number;
   url: string;
   state: 'open' | 'merged' | 'closed';
-  /** Of its branch. */
+  /** The latest commit on its branch. */
   headCommit: string;
   mergeCommit?: string;
 }
@@ -39,8 +39,6 @@ export interface Forge {
   comment(number: number, body: string, marker: string): Promise<void>;
   /** Whether `commit` is `ancestor` or comes after it. */
   contains(commit: string, ancestor: string): Promise<boolean>;
-  /** Nothing if the token may not ask. */
-  isProtected(branch: string): Promise<boolean | undefined>;
 }
 
 /** The forge of a repository's address, in any of its forms. Throws the `Refusal` `not-listed`. */

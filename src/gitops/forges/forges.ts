@@ -86,7 +86,6 @@ function forgeOver(repository: Repository, trees: Trees): Forge {
     contains: async (commit, ancestor) =>
       commit === ancestor ||
       ((await driver.contains(checked(commit), checked(ancestor)).catch(nothingIf(404))) ?? false),
-    isProtected: async (branch) => (await driver.branch(checked(branch)).catch(nothingIf(403)))?.isProtected,
   };
 }
 

@@ -17,7 +17,7 @@ export interface ValuesLayer {
   text: string;
   /** The file in Git that holds it and nothing else. */
   path?: string;
-  /** For a layer that can be changed. It throws the reason why this deployer may not. */
+  /** Only a layer that can be changed has one. It throws the reason why this deployer may not. */
   editor?: () => Promise<ValuesEditor>;
 }
 

@@ -34,7 +34,7 @@ const SETTINGS: Record<string, Setting | undefined> = {
   priorityClassName: { key: /priorityClass(Name)?$/i, marked: word },
   resources: { key: /resources$/i, marked: (number) => ({ requests: { cpu: `${number}m` } }) },
   strategy: { key: /strategy$/i, marked: (number) => ({ rollingUpdate: { maxSurge: number } }) },
-  // Of a Karpenter NodePool and of a ResourceQuota.
+  // These belong to a Karpenter NodePool and to a ResourceQuota.
   requirements: { key: /requirements$/i, marked: (number) => [{ key: word(number), operator: 'Exists' }] },
   limits: { key: /limits$/i, marked: (number) => ({ [word(number)]: '1' }) },
   hard: { key: /(hard|quota)$/i, marked: (number) => ({ [word(number)]: '1' }) },

@@ -4,7 +4,7 @@ import type { SizeLimits } from '../repository/archive.js';
 import type { Files } from '../repository/tree.js';
 import type { RenderJob } from './renderer.js';
 
-/** Of all that one render reads. */
+/** These limits hold for all that one render reads, taken together. */
 export const INPUT_LIMITS: SizeLimits = { files: 5000, bytes: 32 * MIB };
 
 export interface RunLimits {

@@ -31,7 +31,7 @@ export const renderJobShape = z.discriminatedUnion('tool', [
 export type HelmJob = z.infer<typeof helmJobShape>;
 export type RenderJob = z.infer<typeof renderJobShape>;
 
-/** As `unpend render` takes it. */
+/** Encodes a job as `unpend render` reads it. */
 export const encodedJob = (job: RenderJob): Buffer =>
   Buffer.from(
     JSON.stringify({ ...job, files: Array.from(job.files, ([path, bytes]) => [path, bytes.toString('base64')]) }),
@@ -43,7 +43,7 @@ export interface Renderer {
 }
 
 export interface ChartReference {
-  /** Of a Helm repository, or `oci://` and the registry's path without the chart's name. */
+  /** The address of a Helm repository, or `oci://` and the registry's path without the chart's name. */
   url: string;
   name: string;
   /** One version, or a range. */

@@ -82,7 +82,7 @@ export function oneScalable(name: string, cluster: Cluster, scope: NamespaceScop
 }
 
 /** It shows how the question was read, since "11 more" and "11 in all" are easily mixed up. */
-export const scaleTitle = (workload: Workload, count: number): Phrase =>
+const scaleTitle = (workload: Workload, count: number): Phrase =>
   phrase(count === workload.desired ? 'forecast.title.scale' : 'forecast.title.rescale', {
     workload,
     from: workload.desired,

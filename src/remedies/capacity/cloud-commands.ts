@@ -65,7 +65,7 @@ function aks({ pool, node: { labels, providerId = '' }, setting, count, minimum 
   return { program: 'az', args: ['aks', 'nodepool', ...action, ...flag('--subscription', subscription)] };
 }
 
-/** By the owner of the pool. */
+/** The command that resizes a pool depends on who owns the pool. */
 export const RESIZE_COMMANDS = new Map([
   ['EKS', eks],
   ['GKE', gke],

@@ -1,7 +1,8 @@
 import { markerFinder } from '../../cluster/maintenance.js';
-import { isDown, type Node } from '../../cluster/model/node.js';
+import { HOSTNAME, isDown, type Node } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { isFargate } from '../../cluster/reservations.js';
+import { areSiblings } from '../../cluster/subjects.js';
 import { isOnePerNode } from '../../cluster/workload-traits.js';
 import { uniqueByValue } from '../../common/collections.js';
 import type { BlockedNode } from '../../diagnosis/candidates/candidates.js';
@@ -9,6 +10,7 @@ import { isAboutWholePod } from '../../diagnosis/candidates/requirements.js';
 import { isTiedToOneNode } from '../../diagnosis/candidates/scope.js';
 import type { DeviceFault } from '../../diagnosis/evidence/devices.js';
 import { heldDrainOf, type HeldDrain } from '../../diagnosis/evidence/drain.js';
+import { closedDomainNode } from '../../diagnosis/evidence/spread.js';
 import type { LeavingPod } from '../../diagnosis/rollouts/leaving-pod.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { lacksNetworkPlugin } from '../../kube-messages/start-up-problem.js';
@@ -19,13 +21,35 @@ import { advisedBlockers, advisedNodes, type PlanContext } from '../context.js';
 import { describeNode, describePod, kubectl } from '../kubectl.js';
 import { suggest, type Proposal } from '../remedy.js';
 import { adviceOnDeviceClaim } from './devices.js';
-import { adviceOnSpread, antiAffinityAdvice } from './pod-rules.js';
 import { adviceOnShortages, roomOnOwnNode } from './resources.js';
 import { unblockRollout } from './rollout.js';
 import { adviceOnMissingClaim } from './storage.js';
 import { adviceOnTaints } from './taints.js';
-import { editing, preferPods } from './template-edits.js';
+import { editing, honorTaints, preferPods, softenSpread } from './template-edits.js';
 import { adviceOnUnmet } from './unmet.js';
+
+/** Placed replicas keep the required rule and repel their successors, so the rollout may need to be unblocked. */
+const softenAntiAffinity = (context: PlanContext): Proposal =>
+  editing('loosen', phrase('advice.prefer-anti-affinity'), preferPods('podAntiAffinity'), context);
+
+function antiAffinityAdvice({ term, holder }: BlockerOf<'pod-anti-affinity'>, context: PlanContext): Proposal[] {
+  const { pod, placement, cluster } = context;
+  // Where the rule is about nodes, the advice to add one is with the other advice on room.
+  const needsDomain = areSiblings(cluster, pod, holder) && term.topologyKey !== HOSTNAME && !isTiedToOneNode(placement);
+  const says =
+    placement.scope.kind === 'zone' && term.topologyKey.endsWith('/zone')
+      ? phrase('advice.volume-to-free-zone')
+      : phrase('advice.domain-per-replica', { key: term.topologyKey });
+  return [...(needsDomain ? [suggest('make-room', says)] : []), softenAntiAffinity(context)];
+}
+
+function adviceOnSpread(blocker: BlockerOf<'topology-spread'>, context: PlanContext): Proposal[] {
+  const { topologyKey } = blocker.constraint;
+  const soften = editing('loosen', phrase('advice.soften-spread'), softenSpread(topologyKey), context);
+  if (!closedDomainNode(blocker, context.placement.candidates)) return [soften];
+  const honour = editing('correct', phrase('advice.honor-taints'), honorTaints(topologyKey), context);
+  return [{ ...honour, proof: 'required' }, soften];
+}
 
 function hostPortSentence({ holder }: BlockerOf<'host-port'>, pod: Pod): Phrase {
   // k3s runs one of these on every node for each Service of the type LoadBalancer.

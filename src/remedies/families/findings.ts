@@ -8,19 +8,58 @@ import { isTinyLimit, wrongUnitsIn } from '../../diagnosis/mistakes/wrong-units.
 import { partialPodOf } from '../../diagnosis/partial-pod.js';
 import type { Hold } from '../../diagnosis/queues/hold.js';
 import { coversAll } from '../../diagnosis/scale-up/arrival.js';
+import { mayBeOfPlatform, type Apart } from '../../diagnosis/start-up/apart.js';
+import type { StartUpStep } from '../../diagnosis/start-up/progress.js';
 import { diskHolderOf } from '../../diagnosis/start-up/scheduled.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { quotaRemedies } from '../capacity/quota.js';
 import type { Command } from '../command.js';
 import type { WorkloadContext } from '../context.js';
-import { describeNode, describePod, kubectl, SCHEDULER_PODS } from '../kubectl.js';
+import { describeNode, describePod, kubectl, logsOf, SCHEDULER_PODS } from '../kubectl.js';
 import { suggest, type Advice, type Proposal } from '../remedy.js';
 import { adviceOnError, nextStep } from './errors.js';
 import { selectPlatform, usePullSecret } from './images.js';
 import { adviceOnClause, settlingAdvice, settlingCommand } from './reported.js';
 import { unblockRollout } from './rollout.js';
-import { adviceOnApart, adviceOnInit, adviceOnProgress, adviceOnStartUp } from './start-up.js';
 import { unitCorrection } from './template-edits.js';
+
+const podsOn = (node: string): Command => kubectl({}, 'get', 'pods', '-A', `--field-selector=spec.nodeName=${node}`);
+
+const IS_OF_AN_AGENT = /^(csi-driver|csi-socket|device-driver|network|no-network-plugin|no-addresses)$/;
+
+function startUpCommand({ problem }: FindingOf<'start-up'>, node: string): Command | undefined {
+  if (IS_OF_AN_AGENT.test(problem)) return podsOn(node);
+  return problem === 'runtime-handler' ? kubectl({}, 'get', 'runtimeclasses') : undefined;
+}
+
+const adviceOnStartUp = (finding: FindingOf<'start-up'>, node: string | undefined): Advice => ({
+  says: [
+    (finding.problem === 'network' && adviceOnError(finding.error, 'network')) ||
+      phrase(`advice.start-up.${finding.problem}`),
+  ],
+  command: node ? startUpCommand(finding, node) : undefined,
+});
+
+function adviceOnProgress(step: StartUpStep['step'], pod: Pod): Advice {
+  const says = [phrase(`advice.progress.${step}`)];
+  if (step === 'accepted') return { says, command: describePod(pod) };
+  return { says, command: (step === 'silent' || step === 'pulled' ? describeNode : podsOn)(pod.nodeName!) };
+}
+
+function adviceOnInit({ container }: FindingOf<'init'>, pod: Pod): Advice {
+  const { name, state, restarts, awaitsProbe } = container;
+  return {
+    says: [phrase(awaitsProbe ? 'advice.sidecar-probe' : 'advice.init-logs')],
+    command: logsOf(pod, name, state === 'waiting' && restarts > 0),
+  };
+}
+
+function adviceOnApart({ by, values }: Apart, finding: Finding, node: string): Advice[] {
+  const says = [phrase(`advice.apart.${by}`, values)];
+  if (by !== 'platform') return [{ says, command: kubectl({}, 'describe', 'node', node, values.example) }];
+  // A pull that fails for its platform has a remedy of its own.
+  return finding.kind !== 'image' && mayBeOfPlatform(finding) ? [{ says }] : [];
+}
 
 function stepsFor(finding: Finding, pod: Pod): Advice[] {
   const say = (says: Phrase, command?: Command): Advice[] => [{ says: [says], command }];

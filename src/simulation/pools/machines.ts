@@ -46,7 +46,7 @@ function typesIn(requirements: readonly Requirement[]): string[] | undefined {
 }
 
 /** The types that the requirements leave, or else the families. */
-export const namesIn = (requirements: readonly Requirement[]): string[] | undefined =>
+const namesIn = (requirements: readonly Requirement[]): string[] | undefined =>
   typesIn(requirements) ?? listedIn(onTrait('family', requirements))?.filter((name) => isSpelledAs(name, requirements));
 
 /** Whether all that the requirements leave is of the general kinds, which have no GPU. */

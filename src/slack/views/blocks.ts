@@ -160,7 +160,7 @@ export class BlockBudget {
     return blocks;
   }
 
-  /** As many from the start as fit. */
+  /** Returns as many blocks from the start as fit. */
   leading(blocks: SlackBlock[]): SlackBlock[] {
     const firstLeftOut = blocks.findIndex((block) => this.whole([block]).length === 0);
     return firstLeftOut < 0 ? blocks : blocks.slice(0, firstLeftOut);

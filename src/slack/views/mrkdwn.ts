@@ -1,14 +1,11 @@
-import { clip, formatUtc, type Span, type Text } from '../../i18n/text.js';
+import { clip, formatUtc, printable, type Span, type Text } from '../../i18n/text.js';
 
-export const escape = (text: string): string =>
-  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+const escape = (text: string): string => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
 export const DATE_FORMAT = '{date_short_pretty} {time}';
 
-export const visible = (text: string): string => text.replace(/[^\P{C}\n\t]/gu, '�');
-
 /** Slack has no escape for a backtick, and one would end the code span. */
-const withoutBackticks = (text: string): string => visible(text.replaceAll('`', 'ˋ'));
+const withoutBackticks = (text: string): string => printable(text.replaceAll('`', 'ˋ'));
 
 const literal = (text: string): string => escape(withoutBackticks(text));
 
@@ -40,7 +37,7 @@ export function mrkdwn(text: Text, longest = Infinity): string {
   return result;
 }
 
-/** For notifications and screen readers. */
+/** The text that notifications and screen readers get. */
 export const fallback = (text: Text): string =>
   mrkdwn(
     text.map((span) => ('code' in span ? { words: clip(span.code.replace(/[`*~\p{C}]/gu, ' '), 300) } : span)),

@@ -1,4 +1,5 @@
 import type { types } from '@slack/bolt';
+import { DAY_MS } from '../../common/duration.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { joinText, type Text } from '../../i18n/text.js';
 import type { Translator } from '../../i18n/translator.js';
@@ -17,8 +18,6 @@ export const linkTo = (url: string, translator: Translator, position?: number): 
   /^https?:\/\/\S{1,2900}$/.test(url)
     ? button({ kind: 'link' }, translator.plain('button.view-pull-request'), { url, position })
     : undefined;
-
-const DAY_MS = 24 * 60 * 60_000;
 
 type Progress = [icon: string, ...sentences: Phrase[]];
 
@@ -83,7 +82,7 @@ export function pullRequestView(pull: PullRequest, translator: Translator, isRes
 
 export type ListedPullRequest = OpenedPullRequest & { cluster: string };
 
-/** For the Home tab. */
+/** The row that the Home tab shows for a pull request. */
 export function pullRequestRow(pull: ListedPullRequest, translator: Translator): Text {
   const facts = translator.facts(pull.cluster, pull.offer.subject, phrase(`remedy.${pull.offer.remedy}`));
   return joinText([facts, translator.facts({ time: pull.since }, openingOf(pull))], '\n');

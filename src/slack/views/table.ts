@@ -1,14 +1,14 @@
 import type { types } from '@slack/bolt';
-import { formatUtc, type Span, type Text } from '../../i18n/text.js';
+import { formatUtc, printable, type Span, type Text } from '../../i18n/text.js';
 import type { AnswerTable } from '../../report/answer.js';
 import { charactersIn, type SlackBlock } from './blocks.js';
-import { DATE_FORMAT, visible } from './mrkdwn.js';
+import { DATE_FORMAT } from './mrkdwn.js';
 
 const MOST = { rows: 100, columns: 20, characters: 10_000 };
 
 /** Slack reads no markup in these elements, so nothing is escaped. */
 function elementOf(span: Span): types.RichTextElement {
-  if ('code' in span) return { type: 'text', text: visible(span.code.replace(/\s+/g, ' ')) };
+  if ('code' in span) return { type: 'text', text: printable(span.code.replace(/\s+/g, ' ')) };
   if ('slackId' in span) return { type: 'user', user_id: span.slackId };
   if ('time' in span)
     return {
