@@ -6,7 +6,7 @@ export const TESTED_VERSION = '1.34';
 /** `1.36` from `v1.36.2-eks-4f4795d`. */
 const releaseOf = (version: string): string | undefined => /^v?(\d{1,3}\.\d{1,3})\b/.exec(version)?.[1];
 
-const byRelease = (a: string, b: string): number => a.localeCompare(b, 'en', { numeric: true });
+export const byRelease = (a: string, b: string): number => a.localeCompare(b, 'en', { numeric: true });
 
 /** The newest release among some versions, if that is newer than the one tested. */
 export const untestedRelease = (versions: Iterable<string>): string | undefined =>

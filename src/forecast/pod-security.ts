@@ -1,4 +1,5 @@
 import type { V1Container, V1PodTemplateSpec } from '@kubernetes/client-node';
+import { keysWhere } from '../common/collections.js';
 
 /** The fields of a template that each level of the Pod Security Standards forbids as they are. */
 export type Violations = Record<'baseline' | 'restricted', string[]>;
@@ -11,8 +12,6 @@ const SELINUX_TYPES = /^(container(_init|_kvm|_engine)?_t)?$/;
 const RESTRICTED_VOLUME_FIELDS =
   /^(name|configMap|csi|downwardAPI|emptyDir|ephemeral|image|persistentVolumeClaim|projected|secret)$/;
 
-const broken = (checks: Record<string, unknown>): string[] => Object.keys(checks).filter((field) => checks[field]);
-
 export function podSecurityViolations({ spec }: V1PodTemplateSpec): Violations {
   const containers = [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
   const ofPod = spec?.securityContext ?? {};
@@ -20,7 +19,7 @@ export function podSecurityViolations({ spec }: V1PodTemplateSpec): Violations {
   const contexts = [ofPod, ...own];
   const added = own.flatMap(({ capabilities }) => capabilities?.add ?? []);
   const volumeFields = (spec?.volumes ?? []).flatMap((volume) => Object.keys(volume));
-  const baseline = broken({
+  const baseline = keysWhere({
     hostNetwork: spec?.hostNetwork,
     hostPID: spec?.hostPID,
     hostIPC: spec?.hostIPC,
@@ -38,7 +37,7 @@ export function podSecurityViolations({ spec }: V1PodTemplateSpec): Violations {
     sysctls: ofPod.sysctls?.some(({ name }) => !SAFE_SYSCTLS.test(name)),
   });
   const isLinux = spec?.os?.name !== 'windows';
-  const restricted = broken({
+  const restricted = keysWhere({
     volumes: volumeFields.some((field) => !RESTRICTED_VOLUME_FIELDS.test(field)),
     runAsNonRoot: ofPod.runAsNonRoot === false || own.some((one) => !(one.runAsNonRoot ?? ofPod.runAsNonRoot)),
     runAsUser: contexts.some(({ runAsUser }) => runAsUser === 0),

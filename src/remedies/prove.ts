@@ -1,7 +1,7 @@
 import { editOf, isOfNode } from '../cluster/change.js';
 import { sameTaint } from '../cluster/model/node.js';
 import { stepsOf } from '../cluster/node-change.js';
-import { podsOf } from '../cluster/rollouts.js';
+import { servingCount } from '../cluster/rollouts.js';
 import { changesTemplate } from '../cluster/template-change.js';
 import type { Work } from '../common/work.js';
 import type { WorkloadContext } from './context.js';
@@ -47,7 +47,7 @@ function isWorthOffering(proposal: Proposal, outcome: Outcome | undefined, conte
   const { kind, change, proof, isFallback } = proposal;
   if (!outcome) return !isFallback;
   // Stopping old pods is no remedy if their room goes to others, so that fewer run for good.
-  const running = podsOf(context.cluster, context.origin.subject).filter(({ isReady }) => isReady).length;
+  const running = servingCount(context.cluster, context.origin.subject);
   if (outcome.placed < Math.min(running, outcome.wanted) && !mendsMistake(proposal)) return false;
   // An application that is starved for the sake of some of its pods is the worse for it.
   if (kind !== 'correct-unit' && editOf(change, 'requests'))

@@ -2,6 +2,7 @@ import { Cluster, type Redis } from 'ioredis';
 import { connectRedis } from '../../app/connect-redis.js';
 import { isMigrated, isOlderRunning } from '../../app/migration.js';
 import { findRedisServer } from '../../app/private-redis.js';
+import { byRelease } from '../../cluster/version.js';
 import { uniqueBy } from '../../common/collections.js';
 import { reasonOf } from '../../common/errors.js';
 import { Calls } from '../../queue/calls.js';
@@ -42,7 +43,7 @@ async function checkServer(server: Redis): Promise<Check[]> {
   const field = (name: string): string | undefined => new RegExp(`^${name}:(.*)`, 'm').exec(info)?.[1];
   const version = field('redis_version') ?? 'unknown';
   return [
-    version.localeCompare(OLDEST_VERSION, 'en', { numeric: true }) >= 0
+    byRelease(version, OLDEST_VERSION) >= 0
       ? ok(`version ${version}`)
       : failure(`version ${version} is too old`, `Use Redis ${OLDEST_VERSION} or later, or Valkey.`),
     await checkPersistence(server, field),

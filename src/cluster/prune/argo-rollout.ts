@@ -1,4 +1,5 @@
 import type { V1Deployment, V1ObjectMeta, V1PodTemplateSpec } from '@kubernetes/client-node';
+import { keysWhere } from '../../common/collections.js';
 import type { Canary, CanaryStep, Workload } from '../model/workload.js';
 import { pruneReplicated } from './workload.js';
 
@@ -47,7 +48,7 @@ function canaryOf(strategy: Strategy, isBlueGreen: boolean): Canary {
     isRouted: isBlueGreen || Boolean(trafficRouting),
     isDynamic: strategy.dynamicStableScale ?? false,
     minPods: strategy.minPodsPerReplicaSet ?? 0,
-    unplayed: Object.entries(unplayed).flatMap(([field, isSet]) => (isSet ? field : [])),
+    unplayed: keysWhere(unplayed),
   };
 }
 

@@ -1,4 +1,5 @@
 import type { V1ObjectMeta } from '@kubernetes/client-node';
+import { keysWhere } from '../../common/collections.js';
 import { keyOf, type Manager } from '../model/pod.js';
 import { placeOf } from './common.js';
 
@@ -54,7 +55,7 @@ function otherTool({ labels = {}, annotations = {}, managedFields = [] }: V1Obje
     Pulumi: wrote(/^pulumi-/),
     EKS: wrote(/^eks$/),
   };
-  return Object.entries(marks).find(([, isMarked]) => isMarked)?.[0];
+  return keysWhere(marks)[0];
 }
 
 /** Reads an object's marks. The outermost tool comes first: Flux and Argo CD leave Helm's marks as well. */

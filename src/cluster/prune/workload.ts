@@ -29,6 +29,7 @@ import {
 import { workloadTraits } from '../workload-traits.js';
 import {
   conditionOf,
+  createdAtOf,
   isOptedOut,
   messageOf,
   nameOf,
@@ -97,7 +98,7 @@ function workload(
     uid: metadata?.uid ?? '',
     owner: ownerOf(metadata),
     manager: ownerOf(metadata) ? undefined : markedManager(kind, metadata),
-    createdAt: timeOf(metadata?.creationTimestamp) ?? 0,
+    createdAt: createdAtOf(metadata),
     template: template && pruneTemplate(metadata, template, claims),
     ...progress,
   };

@@ -9,7 +9,7 @@ import { giteaAccount } from './gitea.js';
 import { gitHubAccount } from './github.js';
 import { gitLabAccount } from './gitlab.js';
 import { nothingIf } from './http.js';
-import { Trees, type Repository } from './trees.js';
+import { isRegular, Trees, type Repository } from './trees.js';
 
 const ACCOUNTS = { github: gitHubAccount, gitlab: gitLabAccount, gitea: giteaAccount, forgejo: giteaAccount };
 
@@ -64,7 +64,7 @@ function forgeOver(repository: Repository, trees: Trees): Forge {
     async createBranch(commit): Promise<string | undefined> {
       if (await driver.branch(checked(commit.branch))) return undefined;
       const replaced = (await trees.entries(repository, checked(commit.parent))).get(commit.file.path);
-      if (replaced && !replaced.mode.startsWith('100')) throw new Refusal('link', replaced.path);
+      if (replaced && !isRegular(replaced)) throw new Refusal('link', replaced.path);
       return driver.createBranch(commit, replaced).catch(async (error: unknown) => {
         if (!(await driver.branch(commit.branch))) throw error;
         return undefined;

@@ -28,7 +28,7 @@ export interface Repository {
   driver: Driver;
 }
 
-const isRegular = ({ mode }: Entry): boolean => mode.startsWith('100');
+export const isRegular = ({ mode }: Entry): boolean => mode.startsWith('100');
 
 /** It is hashed off the event loop, so a run of these calls also gives other work its turn. */
 async function isBlob(bytes: Buffer, sha: string): Promise<boolean> {

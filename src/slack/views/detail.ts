@@ -1,4 +1,5 @@
 import type { types } from '@slack/bolt';
+import { isSameJson } from '../../common/json.js';
 import { inLanguage, LANGUAGES, type Language } from '../../i18n/language.js';
 import { Translator } from '../../i18n/translator.js';
 import type { Part } from '../../report/answer.js';
@@ -50,7 +51,7 @@ const offersOf = (group: OfferGroup | undefined, offers: readonly ShownOffer[]):
 /** A group's offers, as far as they were made under the same words. */
 function offersOfOneFix(group: OfferGroup, offers: readonly ShownOffer[]): FixOffer[] {
   const named = offersOf(group, offers).filter(isFixOffer);
-  return named.filter(({ text }) => JSON.stringify(text) === JSON.stringify(named[0]!.text));
+  return named.filter(({ text }) => isSameJson(text, named[0]!.text));
 }
 
 /** The first reply: the best remedies and the buttons, and under Details all the rest. */
