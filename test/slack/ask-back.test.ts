@@ -326,6 +326,40 @@ test('nothing is offered for another matter, or for what is ruled out', () =>
   expect(misread(NOT_ANSWERED, (read) => read === 'ask')).toEqual([]));
 
 /** Written and labelled by a model that had not seen the parser. A third of them are meant to mislead it. */
+test.each([
+  'can web take 3 more days of this?',
+  'can we add 2 more people to checkout?',
+  'can web go to 2.0 today?',
+  'should web have 5 replicas?',
+  'are 5 replicas enough for web?',
+  'can web survive with 1 replica?',
+  'can we scale web from 5?',
+  'can we scale web to 5 on spot?',
+  'will the hpa scale web to 5?',
+  'how many more web pods are coming?',
+  'can we drain all of general but gen-2?',
+  'can I drain a node like gen-1?',
+  'can I drain the one before gen-2?',
+  'can we drain the logs off gen-1?',
+  'why is my api call failing?',
+  'is the pool open?',
+  'api 超时能加到 30 吗？',
+  'web 还能接多少请求？',
+  'web 要不要扩到 5',
+  'gen-1 后面那台能排空吗',
+  '别的集群还有多少空间？',
+])('%j only looks like a question that Unpend answers', (text) => expect(readingOf(text, cluster)).toMatch(/^ask/));
+
+test.each([
+  ['could we drain ~gen-3~ gen-1 tonight', 'drain gen-1'],
+  ['gen-1 stays up. can gen-3 be drained?', 'drain gen-3'],
+  ['The web team wants to know why api has no node', 'explain api'],
+  ['We expect 5000 users at 9am. Would web schedule at 16 replicas?', 'scale web 16'],
+  ['web already has 2 replicas, how many more can it take?', 'headroom web'],
+  ['Budget review is on Thursday. How full are our servers?', 'capacity'],
+  ['web 组的同事托我问，api 没分到机器是咋回事', 'explain api'],
+])('in %j the aside is no part of the question', (text, means) => expect(readingOf(text, cluster)).toBe(means));
+
 const phrasingsIn = (file: string): { text: string; means: string; privately?: string }[] =>
   JSON.parse(readFileSync(new URL(`../fixtures/${file}.json`, import.meta.url), 'utf8'));
 const phrasings = phrasingsIn('misleading-phrasings');

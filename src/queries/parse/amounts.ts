@@ -37,7 +37,7 @@ export function takeCounts(tokens: Tokens, stated?: Token): ((now: number) => nu
   const hasTarget = tokens.those('number|double|triple|halve').length > 1;
   const from = hasTarget ? start?.find((one) => is(one, 'number')) : undefined;
   if (from) tokens.drop([from]);
-  else if (tokens.has('now number', 'now runs number')) return undefined;
+  else if (tokens.has('now|from number', 'now runs number')) return undefined;
   for (const [patterns, counts] of COUNTS) {
     const found = patterns.map((pattern) => tokens.find(pattern)).find(Boolean);
     if (!found) continue;

@@ -126,17 +126,24 @@ function isBackground(clause: Tokens, whole: Tokens): boolean {
   // What is said of nodes or requests beforehand is a condition of a question about replicas.
   const counts = clause.has('node|pool|cause|cpu|memory') ? [] : ['scale|counted', 'number replica|workload'];
   const isWhole = (one: Tokens): boolean =>
-    isAsking(one) && one.has('workload|place') && one.has('trouble|drain', ...counts);
+    isAsking(one) &&
+    ((one.has('workload|place') && one.has('trouble|drain', ...counts)) ||
+      (counts.length > 0 && one.has('howMany more workload')) ||
+      (one.has('node|pool|cluster') && one.has('full|capacity') && !clause.has(`suppose|${DEED}`)));
   // A figure of another kind, such as 3000 rps, is the reason for asking.
   const rest = new Tokens(clause.all);
   rest.take('number other', 'other number', 'other harmless number');
-  if (later.some(isWhole) && !rest.has(`${SUBJECT}|request|suppose|except|some|over|other`)) return true;
+  rest.take('number harmless');
+  // Another topic may be what a bare number counts, as in "about the timeout, can web scale to 30?"
+  const isOnTopic = !rest.has('other') || later.some((one) => one.has('replica|drain|node|pool|cluster|scheduling'));
+  if (later.some(isWhole) && isOnTopic && !rest.has(`${SUBJECT}|request|suppose|except|some|over|elsewhere`))
+    return true;
   const isAnotherCount = whole.those('number|howMany|most|double').length > 1 && !clause.has(`${DEED}|can`);
-  if (isAnotherCount && clause.has('workload opens|now|on number', 'workload opens on number') && !isAsking(clause))
+  if (isAnotherCount && clause.has('workload opens|now|on|past number', 'workload opens|past on|opens number') && !isAsking(clause))
     return true;
   const isFine =
     !clause.has('asks') &&
-    clause.has('workload fine', 'workload|place opens|runs|look|now fine', 'place opens cause') &&
+    clause.has('workload|place fine', 'workload|place opens|runs|look|now|and fine', 'place opens cause') &&
     whole.those('workload|place|else').length > 1;
   return !clause.has('trouble') && (isFine || (clause.has('told') && !isAsking(clause)));
 }
@@ -155,11 +162,22 @@ function forgiveUnknown(tokens: Tokens): void {
     const lastPoint = clause.all.findLastIndex((token) => is(token, `${SUBJECT}|trouble|fits|capacity`));
     const reason = clause.all.findIndex((token, at) => is(token, 'reason|after') && at > lastPoint && at > 1);
     const free = carries ? clause.all.slice(reason < 0 || !clause.has(NAME) ? Infinity : reason) : clause.all;
-    tokens.drop(free.filter((token) => is(token, 'unknown')));
+    tokens.drop(free.filter((token) => is(token, carries ? 'unknown|action' : 'unknown')));
+  }
+}
+
+/** In "the web team wants to know why api is stuck", what comes first is only who asks. */
+function dropAskers(tokens: Tokens): void {
+  for (const relays of tokens.those('relays')) {
+    const { all } = tokens.clauseOf(relays);
+    const askers = all.slice(0, all.indexOf(relays));
+    if (tokens.those(NAME).some((name) => !askers.includes(name))) tokens.drop(askers.filter((one) => is(one, 'unknown|workload')));
+    relays.concepts = ['look'];
   }
 }
 
 export function askedIn(tokens: Tokens): Asked {
+  dropAskers(tokens);
   const isUnsure = readRetractions(tokens);
   readNegations(tokens);
   markTold(tokens);

@@ -48,6 +48,8 @@ function wordsOf(text: string): string[] {
       .normalize('NFKC')
       .toLowerCase()
       .replace(/\p{Cf}/gu, '')
+      // What is struck through has been taken back.
+      .replace(/(?<![\w~])~[^\s~][^~\n]{0,80}~(?![\w~])/g, ' ')
       .replace(/[`'"‘’“”「」]/g, '')
       // A phone turns two hyphens into a long dash.
       .replace(/—/g, '--')

@@ -36,7 +36,7 @@ function takeChoices(tokens: Tokens): string[][] {
 export const drain: Rule = {
   isForecast: true,
   needs: ['drain|remove|dies|take|without|upkeep'],
-  never: ['told|scale', 'place in cause|other|unknown'],
+  never: ['told|scale', 'place in cause|other|elsewhere|unknown'],
   doubts: [
     `to ${PLACE}`, // move its pods to gen-2
     `fits|runs on ${PLACE}`, // will they fit on gen-2
@@ -46,6 +46,10 @@ export const drain: Rule = {
     'place opens trouble', // while gen-2 is down
     'and|drain else', // gen-1 and the rest
     'drain the else',
+    'node harmless place', // a node like gen-1
+    'drain|node reason|after place', // the one before gen-2
+    'place harmless it|node', // gen-1 后面那台
+    'howMany capacity|full|resources', // how much room is left afterwards
     'place help', // will draining gen-1 help
     'else all drain|remove', // 其他都排空
   ],
@@ -68,6 +72,9 @@ export const drain: Rule = {
       return allExcept(takePlaces(tokens), context);
     }
     const { length } = tokens.those(PLACE);
+    // "All of general but gen-2" does not add the node to the pool.
+    if (hasNode && tokens.those('place').some(({ isNode }) => !isNode) && !tokens.has('place in|from place'))
+      context.doubt();
     if (length === 0) return [];
     // The forecast tells how each workload would fare.
     tokens.take(

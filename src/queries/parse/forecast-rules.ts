@@ -30,6 +30,20 @@ function isOfPart(tokens: Tokens): boolean {
   return tokens.has('workload harmless') && !tokens.has('number replica|workload', 'number more');
 }
 
+/** All that may follow a number of replicas. Any other word may be what is counted, as in "3 more days". */
+const AFTER_COUNT =
+  'replica|workload|number|times|fold|total|now|asks|opens|can|feasible|fine|fits|runs|trouble|impact|request|look|' +
+  'and|or|to|in|on|from|reason|after|without|suppose|past|correction|resources|cluster|most|the|it|not|scale|add|free|full';
+
+function countsAnotherThing(tokens: Tokens): boolean {
+  const counted = new Tokens(tokens.all.filter((one) => !is(one, 'more|fewer')));
+  return counted.those('number|howMany').some((one) => {
+    const next = counted.beside(one, 1);
+    // A version may be a whole number too, as 2.0 is.
+    return (next && !is(next, AFTER_COUNT)) || (one.text.includes('.') && !is(next, 'times|fold'));
+  });
+}
+
 const RESIZES = 'scale|add|reduce|more|another|double|triple|halve';
 
 /** "Will 12 replicas of api fit?" or "Is there room for another 11 web pods?" */
@@ -49,14 +63,17 @@ export const scale: Rule = {
   doubts: [
     'level to', // 升到 7 may be a version
     'the number', // the 3 pods that it has
-    'number harmless|again', // 500 users, 二十多个
-    'workload trouble to|change', // web 超时调到 30
+    'workload trouble to|change|add|can', // web 超时调到 30
     'to number to number', // 扩到 5 到 8 个
     'scale workload in|on number', // scale web at 5
     'runs workload to', // move redis to 7
     'number replica node|pool', // 4 replicas per node
     'all node|pool', // in each zone
     'add|relative node', // on new nodes
+    'number on|in fits|harmless', // 5 on spot
+    'the harmless scale', // will the HPA scale it
+    'workload impact', // can web survive with one
+    'workload fits the harmless', // can web handle the load
   ],
   allows: 'scale|change|level|suppose|trouble|fits|else',
   read(tokens, { doubt, stated }) {
@@ -64,7 +81,10 @@ export const scale: Rule = {
     // "Can web handle 200?" does not say of what.
     if (!tokens.has(`${RESIZES}|replica|counted|again|times|fold`, 'to number', 'number workload', 'fits on number'))
       doubt();
-    if (isOfPart(tokens)) doubt();
+    if (isOfPart(tokens) || countsAnotherThing(tokens)) doubt();
+    // "Are 5 replicas enough?" is about the application.
+    if (tokens.has('enough') && !tokens.has(`${RESIZES}|to|suppose|cluster|node|resources|capacity|full|cpu|memory|again`, 'enough fits|runs'))
+      doubt();
     // Anything can be set to 30.
     if (tokens.has('change') && !tokens.has(`${RESIZES}|replica|counted|fits|scheduling`)) doubt();
     return byWorkload(tokens).flatMap((own) => scaleReadings(own, stated));
@@ -89,7 +109,7 @@ export const fit: Rule = {
   allows: 'suppose|trouble|howMany|requests|more|add|fits',
   read(tokens, { doubt }) {
     if (isAboutNow(tokens)) return [];
-    const isAsked = tokens.has('fits|runs|free|feasible|take|node', 'can trouble', 'opens it|the');
+    const isAsked = tokens.has('fits|runs|free|feasible|take|node', 'can|harmless trouble', 'opens it|the');
     const found = takeRequests(tokens);
     if (found.length === 0 && !tokens.has('number stranger gpu')) return [];
     const isSizeAlone = tokens.all.every((one) => is(one, 'and|add|replica|in'));
@@ -119,8 +139,7 @@ export const headroom: Rule = {
   doubts: [
     'need|past', // how many do we need, 最多跑过几个
     'workload|scale|can away|dies', // how many can fail
-    'howMany harmless', // how many users
-    'howMany more harmless',
+    'replica opens harmless', // how many more are coming
     'harmless most', // the HPA's maximum
     'reason period', // scale it for 2 hours
   ],
@@ -129,7 +148,7 @@ export const headroom: Rule = {
     const isStory = (isAboutNow(tokens) || tokens.has('told')) && !tokens.has('howMany|most');
     if (isStory || !tokens.has('can|fits|more|most|add|capacity')) return [];
     // "Is there room for api?" may be about the pods that wait already, and "how full is redis?" about its data.
-    if (!tokens.has('replica|most|more|scale|add|runs|again')) doubt();
+    if (!tokens.has('replica|most|more|scale|add|runs|again') || countsAnotherThing(tokens)) doubt();
     return takeWorkloads(tokens).map(({ target, namespace }) => ({ verb: 'headroom', target, namespace }));
   },
 };
@@ -137,7 +156,7 @@ export const headroom: Rule = {
 /** "How full is the batch pool?" or "How many GPUs are free?" */
 export const capacity: Rule = {
   isForecast: true,
-  needs: ['capacity|full|cpu|memory|gpu|resources', 'most|howMany replica|node', 'howMany in replica', 'free howMany'],
+  needs: ['capacity|full|cpu|memory|gpu|resources', 'most|howMany replica|node', 'howMany in replica', 'free howMany|in', 'place pool free', 'cluster free', 'howMany more can the cluster'],
   never: ['why|told|workload'],
   doubts: ['after|need'],
   allows: 'capacity|full|cpu|memory|gpu|howMany|most|more|who|requests|else',

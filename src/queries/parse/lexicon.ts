@@ -8,7 +8,7 @@ import { kindNamed } from '../target.js';
 
 // The files in locales/words list the words of each concept, with `_` for the space in a phrase. A word may be in several
 // lists. `filler` is grammar, and `harmless` has the other words that a question about scheduling is ordinarily made of.
-// A word that could be the topic of another question belongs in `other`, or in no list.
+// A word that could be the topic of another question belongs in `other`, or in no list. `elsewhere` names another cluster.
 
 export type Concept =
   | keyof typeof english
@@ -70,6 +70,7 @@ export const phraseOf = (pieces: string[]): string =>
 const NAMEABLE: Concept[] = [
   'harmless',
   'other',
+  'elsewhere',
   'cause',
   'action',
   'storage',

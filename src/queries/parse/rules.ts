@@ -41,6 +41,7 @@ const explain: Rule = {
     'can workload runs|fits', // would api schedule
     'workload in harmless', // api 的活动
     'workload harmless|label opens', // the api migration is stuck
+    'the workload harmless trouble', // my api call is failing
     'workload requests opens|trouble', // my api request is pending
   ],
   allows: STORY,
@@ -109,7 +110,7 @@ const help: Rule = {
 const list: Rule = {
   needs: ['trouble|list|namespace'],
   never: ['workload|place|stranger'],
-  doubts: ['node opens|trouble'],
+  doubts: ['node opens|trouble', 'number cpu|gpu|Gi|Mi'],
   allows: `${STORY}|who|else|except|unknown`,
   read(tokens) {
     tokens.take(tokens.has('trouble') ? FIGURES : 'howMany');

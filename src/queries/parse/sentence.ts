@@ -29,11 +29,11 @@ const WEIGHTY = [
   'drain|remove|dies|upkeep|scale|change|level|add|reduce|action|approves',
   'more|fewer|double|triple|halve|vague|most|some|else',
   'not|notSo|dismiss|except|over|was|later|suppose|why|who|howMany',
-  'trouble|cause|capacity|full|cpu|memory|gpu|other|means|incidents|history',
+  'trouble|cause|capacity|full|cpu|memory|gpu|other|elsewhere|means|incidents|history',
 ].join('|');
 
 /** With one of these left over, the sentence is about something else, and the reading is not even offered. */
-const FOREIGN = 'other|not|dismiss|except|who';
+const FOREIGN = 'other|elsewhere|not|dismiss|except|who';
 
 /** No question needs more, and the limit bounds the work of reading one. */
 const MOST_TOKENS = 80;
@@ -54,7 +54,7 @@ const isOrder = (tokens: Tokens): boolean =>
 /** A statement, such as "we will drain gen-1 tonight", is no call for a forecast. */
 function isForecastWanted(tokens: Tokens): boolean {
   // A forecast tells neither whether a deed is needed, nor what holds at another time.
-  const asksOther = (clause: Tokens): boolean => isAsking(clause) && clause.has('need|after') && clause.has(DEED);
+  const asksOther = (clause: Tokens): boolean => isAsking(clause) && clause.has('need|after') && clause.has(`${DEED}|number`);
   if (tokens.clauses().some(asksOther) && !tokens.has('feasible|fits|impact|howMany')) return false;
   const isStatement = !isPutAsQuestion(tokens);
   // "It fits, I checked" and "we have enough GPUs" tell the answer.
