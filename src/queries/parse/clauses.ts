@@ -139,7 +139,11 @@ function isBackground(clause: Tokens, whole: Tokens): boolean {
   if (later.some(isWhole) && isOnTopic && !rest.has(`${SUBJECT}|request|suppose|except|some|over|elsewhere`))
     return true;
   const isAnotherCount = whole.those('number|howMany|most|double').length > 1 && !clause.has(`${DEED}|can`);
-  if (isAnotherCount && clause.has('workload opens|now|on|past number', 'workload opens|past on|opens number') && !isAsking(clause))
+  if (
+    isAnotherCount &&
+    clause.has('workload opens|now|on|past number', 'workload opens|past on|opens number') &&
+    !isAsking(clause)
+  )
     return true;
   const isFine =
     !clause.has('asks') &&
@@ -171,7 +175,8 @@ function dropAskers(tokens: Tokens): void {
   for (const relays of tokens.those('relays')) {
     const { all } = tokens.clauseOf(relays);
     const askers = all.slice(0, all.indexOf(relays));
-    if (tokens.those(NAME).some((name) => !askers.includes(name))) tokens.drop(askers.filter((one) => is(one, 'unknown|workload')));
+    if (tokens.those(NAME).some((name) => !askers.includes(name)))
+      tokens.drop(askers.filter((one) => is(one, 'unknown|workload')));
     relays.concepts = ['look'];
   }
 }

@@ -83,7 +83,10 @@ export const scale: Rule = {
       doubt();
     if (isOfPart(tokens) || countsAnotherThing(tokens)) doubt();
     // "Are 5 replicas enough?" is about the application.
-    if (tokens.has('enough') && !tokens.has(`${RESIZES}|to|suppose|cluster|node|resources|capacity|full|cpu|memory|again`, 'enough fits|runs'))
+    if (
+      tokens.has('enough') &&
+      !tokens.has(`${RESIZES}|to|suppose|cluster|node|resources|capacity|full|cpu|memory|again`, 'enough fits|runs')
+    )
       doubt();
     // Anything can be set to 30.
     if (tokens.has('change') && !tokens.has(`${RESIZES}|replica|counted|fits|scheduling`)) doubt();
@@ -156,7 +159,15 @@ export const headroom: Rule = {
 /** "How full is the batch pool?" or "How many GPUs are free?" */
 export const capacity: Rule = {
   isForecast: true,
-  needs: ['capacity|full|cpu|memory|gpu|resources', 'most|howMany replica|node', 'howMany in replica', 'free howMany|in', 'place pool free', 'cluster free', 'howMany more can the cluster'],
+  needs: [
+    'capacity|full|cpu|memory|gpu|resources',
+    'most|howMany replica|node',
+    'howMany in replica',
+    'free howMany|in',
+    'place pool free',
+    'cluster free',
+    'howMany more can the cluster',
+  ],
   never: ['why|told|workload'],
   doubts: ['after|need'],
   allows: 'capacity|full|cpu|memory|gpu|howMany|most|more|who|requests|else',

@@ -110,7 +110,7 @@ const help: Rule = {
 const list: Rule = {
   needs: ['trouble|list|namespace'],
   never: ['workload|place|stranger'],
-  doubts: ['node opens|trouble', 'number cpu|gpu|Gi|Mi'],
+  doubts: ['node opens|trouble', 'number cpu|gpu|Gi'],
   allows: `${STORY}|who|else|except|unknown`,
   read(tokens) {
     tokens.take(tokens.has('trouble') ? FIGURES : 'howMany');

@@ -54,7 +54,8 @@ const isOrder = (tokens: Tokens): boolean =>
 /** A statement, such as "we will drain gen-1 tonight", is no call for a forecast. */
 function isForecastWanted(tokens: Tokens): boolean {
   // A forecast tells neither whether a deed is needed, nor what holds at another time.
-  const asksOther = (clause: Tokens): boolean => isAsking(clause) && clause.has('need|after') && clause.has(`${DEED}|number`);
+  const asksOther = (clause: Tokens): boolean =>
+    isAsking(clause) && clause.has('need|after') && clause.has(`${DEED}|number`);
   if (tokens.clauses().some(asksOther) && !tokens.has('feasible|fits|impact|howMany')) return false;
   const isStatement = !isPutAsQuestion(tokens);
   // "It fits, I checked" and "we have enough GPUs" tell the answer.
