@@ -64,7 +64,7 @@ test('metering changes no result, pays for what is built, and stops at any budge
       const budget = new Budget(20_000);
       const outcome: any = outcomeOf(() => program({}, budget));
       fc.pre(!budget.isOverdrawn);
-      expect(outcome).toEqual(outcomeOf(() => celEnvironment.evaluate(expression)));
+      expect(outcome).toEqual(outcomeOf(() => celEnvironment().evaluate(expression)));
       expect(outcome.length ?? 0).toBeLessThan(4 * budget.spent);
       const short = new Budget(budget.spent - 1);
       outcomeOf(() => program({}, short));

@@ -2,6 +2,7 @@ import { Environment } from '@marcbachmann/cel-js';
 import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
 import { isQuantity, parseMilli } from '../../cluster/quantity.js';
+import { memoized } from '../../common/collections.js';
 
 export class Quantity {
   constructor(readonly milli: bigint) {}
@@ -57,38 +58,44 @@ function registerOrder<T>(environment: Environment, type: string, order: (a: T, 
 const patterns = new LRUCache<string, RE2JS>({ max: 50, memoMethod: (pattern) => RE2JS.compile(pattern) });
 
 /** CEL with the quantities and versions that Kubernetes adds for device selectors, and what `parseSelector` calls. */
-export const celEnvironment: Environment = new Environment({
-  enableOptionalTypes: true,
-  limits: { maxAstNodes: 1000, maxDepth: 60 },
-})
-  .registerType('Quantity', Quantity)
-  .registerType('Semver', Semver)
-  .registerVariable('device', 'map')
-  .registerFunction('quantity(string): Quantity', (text: string) => new Quantity(parseMilli(text)))
-  .registerFunction('isQuantity(string): bool', isQuantity)
-  .registerFunction('Quantity.add(Quantity): Quantity', (a: Quantity, b: Quantity) => new Quantity(a.milli + b.milli))
-  .registerFunction('Quantity.sub(Quantity): Quantity', (a: Quantity, b: Quantity) => new Quantity(a.milli - b.milli))
-  .registerFunction('Quantity.add(int): Quantity', (a: Quantity, b: bigint) => new Quantity(a.milli + 1000n * b))
-  .registerFunction('Quantity.sub(int): Quantity', (a: Quantity, b: bigint) => new Quantity(a.milli - 1000n * b))
-  .registerFunction('Quantity.isInteger(): bool', ({ milli }: Quantity) => milli % 1000n === 0n)
-  .registerFunction('Quantity.asInteger(): int', ({ milli }: Quantity) => {
-    if (milli % 1000n !== 0n) throw new Error('The quantity is not an integer');
-    return milli / 1000n;
+function createEnvironment(): Environment {
+  const environment = new Environment({
+    enableOptionalTypes: true,
+    limits: { maxAstNodes: 1000, maxDepth: 60 },
   })
-  .registerFunction('Quantity.asApproximateFloat(): double', ({ milli }: Quantity) => Number(milli) / 1000)
-  .registerFunction('semver(string): Semver', (text: string) => new Semver(text))
-  .registerFunction(
-    'semver(string, bool): Semver',
-    (text: string, lax: boolean) => new Semver(lax ? normalized(text) : text),
-  )
-  .registerFunction('isSemver(string): bool', (text: string) => SEMVER.test(text))
-  .registerFunction('Semver.major(): int', ({ release }: Semver) => release[0])
-  .registerFunction('Semver.minor(): int', ({ release }: Semver) => release[1])
-  .registerFunction('Semver.patch(): int', ({ release }: Semver) => release[2])
-  .registerFunction('map.hasField(string): bool', (map: Map<string, unknown>, name: string) => map.has(name))
-  .registerFunction('string.matchesRe2(string): bool', (text: string, pattern: string) =>
-    patterns.memo(pattern).matcher(text).find(),
-  );
+    .registerType('Quantity', Quantity)
+    .registerType('Semver', Semver)
+    .registerVariable('device', 'map')
+    .registerFunction('quantity(string): Quantity', (text: string) => new Quantity(parseMilli(text)))
+    .registerFunction('isQuantity(string): bool', isQuantity)
+    .registerFunction('Quantity.add(Quantity): Quantity', (a: Quantity, b: Quantity) => new Quantity(a.milli + b.milli))
+    .registerFunction('Quantity.sub(Quantity): Quantity', (a: Quantity, b: Quantity) => new Quantity(a.milli - b.milli))
+    .registerFunction('Quantity.add(int): Quantity', (a: Quantity, b: bigint) => new Quantity(a.milli + 1000n * b))
+    .registerFunction('Quantity.sub(int): Quantity', (a: Quantity, b: bigint) => new Quantity(a.milli - 1000n * b))
+    .registerFunction('Quantity.isInteger(): bool', ({ milli }: Quantity) => milli % 1000n === 0n)
+    .registerFunction('Quantity.asInteger(): int', ({ milli }: Quantity) => {
+      if (milli % 1000n !== 0n) throw new Error('The quantity is not an integer');
+      return milli / 1000n;
+    })
+    .registerFunction('Quantity.asApproximateFloat(): double', ({ milli }: Quantity) => Number(milli) / 1000)
+    .registerFunction('semver(string): Semver', (text: string) => new Semver(text))
+    .registerFunction(
+      'semver(string, bool): Semver',
+      (text: string, lax: boolean) => new Semver(lax ? normalized(text) : text),
+    )
+    .registerFunction('isSemver(string): bool', (text: string) => SEMVER.test(text))
+    .registerFunction('Semver.major(): int', ({ release }: Semver) => release[0])
+    .registerFunction('Semver.minor(): int', ({ release }: Semver) => release[1])
+    .registerFunction('Semver.patch(): int', ({ release }: Semver) => release[2])
+    .registerFunction('map.hasField(string): bool', (map: Map<string, unknown>, name: string) => map.has(name))
+    .registerFunction('string.matchesRe2(string): bool', (text: string, pattern: string) =>
+      patterns.memo(pattern).matcher(text).find(),
+    );
 
-registerOrder<Quantity>(celEnvironment, 'Quantity', (a, b) => compare(a.milli, b.milli));
-registerOrder(celEnvironment, 'Semver', compareVersions);
+  registerOrder<Quantity>(environment, 'Quantity', (a, b) => compare(a.milli, b.milli));
+  registerOrder(environment, 'Semver', compareVersions);
+  return environment;
+}
+
+/** It is slow to build, and few clusters have a selector. */
+export const celEnvironment = memoized<void, Environment>(createEnvironment);

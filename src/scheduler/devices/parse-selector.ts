@@ -18,7 +18,7 @@ function nodesIn(root: ASTNode): ASTNode[] {
 
 /** The library's `has` refuses `attributes["domain"].name`, which is how every selector uses it. */
 function withoutHas(expression: string): string {
-  const edits = nodesIn(celEnvironment.parse(expression).ast).flatMap((node) => {
+  const edits = nodesIn(celEnvironment().parse(expression).ast).flatMap((node) => {
     const field = node.op === 'call' && node.args[0] === 'has' ? node.args[1][0] : undefined;
     if (field?.op !== '.') return [];
     const [, name] = field.args;
@@ -39,7 +39,7 @@ export type Program = (variables: object, budget: Budget) => unknown;
 /** Throws for an expression that is malformed or too large. */
 export function parseSelector(expression: string): Program {
   if (expression.length > LONGEST_SELECTOR) throw new Error('The selector is too long');
-  const program = celEnvironment.parse(withoutHas(expression));
+  const program = celEnvironment().parse(withoutHas(expression));
   const nodes = nodesIn(program.ast);
   // The library's `matches` takes JavaScript's patterns, which can run without end.
   for (const node of nodes) if (node.op === 'rcall' && node.args[0] === 'matches') node.args[0] = 'matchesRe2';
