@@ -7,7 +7,6 @@ import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { podsAmong, podsByOwnerIn } from '../cluster/rollouts.js';
 import { subjectOf } from '../cluster/subjects.js';
 import { groupBy, memoized, sortBy } from '../common/collections.js';
-import { constraintsKey } from '../scheduler/constraints-key.js';
 import { neededBy } from '../simulation/budgets.js';
 import { QuotaLedger } from '../simulation/quota.js';
 import { Order } from './order.js';
@@ -61,9 +60,8 @@ export class Baseline {
     this.retried = new Set(rivals ? [] : this.rivals.slice(-Math.ceil(MOST_NODES_RETRIED / cluster.nodes.size)));
   }
 
-  /** The nodes that some run has found closed to such a pod before anything had changed on them. */
-  closedTo(pod: Pod, cluster: Cluster): Set<string> {
-    const key = constraintsKey(pod, cluster);
+  /** The nodes that some run has found closed to pods of this `constraintsKey` before anything had changed on them. */
+  closedTo(pod: Pod, key: string): Set<string> {
     return this.retried.has(pod) ? this.closedToRetried(key) : this.closed.memo(key);
   }
 

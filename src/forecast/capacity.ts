@@ -1,16 +1,13 @@
 import type { Cluster } from '../cluster/cluster.js';
-import type { Device } from '../cluster/model/devices.js';
 import { formatTaint, isWindows, type Node, type Taint } from '../cluster/model/node.js';
-import { subjectKey, type Subject } from '../cluster/model/workload.js';
+import type { Subject } from '../cluster/model/workload.js';
 import { poolNameOf, zoneOf } from '../cluster/pools.js';
-import { isGpu } from '../cluster/quantity.js';
 import { podsAmong } from '../cluster/rollouts.js';
 import { BudgetIndex } from '../cluster/subject-index.js';
-import { siblingsIn, subjectOf, subjectsOf } from '../cluster/subjects.js';
+import { siblingsIn, subjectsOf } from '../cluster/subjects.js';
 import { isOnePerNode } from '../cluster/workload-traits.js';
-import { groupBy, minBy, sortBy, unique, weaklyMemoized, type NonEmpty } from '../common/collections.js';
+import { groupBy, minBy, sortBy, type NonEmpty } from '../common/collections.js';
 import { mapEach, type Work } from '../common/work.js';
-import { countersLeft, hasCountersFor } from '../scheduler/devices/partitions.js';
 import { isTolerated } from '../scheduler/tolerations.js';
 import { poolVerdictOf } from '../simulation/pools/answer.js';
 import type { PoolVerdict, Pool } from '../simulation/pools/pool.js';
@@ -20,7 +17,8 @@ import { Baseline } from './baseline.js';
 import { forecastDrain } from './drain.js';
 import type { Failures } from './failing-pools.js';
 import { growsForCertain, isStuck, unplacedIn, type ForecastOutcome, type WorkloadForecast } from './forecast.js';
-import { freeRoomIn, isUsable, reservationOf, workersOf, type FreeOn } from './free-room.js';
+import { freeGpusOn, gpuHoldersOn, gpusOf, type FreeGpus } from './free-gpus.js';
+import { freeRoomIn, isUsable, reservationOf, takesPod, workersOf, type FreeOn } from './free-room.js';
 import { withoutNodes } from './stranded.js';
 
 /** The fullest. Each costs a forecast, and more would not fit a message. */
@@ -44,16 +42,6 @@ export interface Group {
 export interface PodSize {
   cpu: bigint;
   memory: bigint;
-}
-
-export interface FreeGpus {
-  resource: string;
-  free: number;
-  total: number;
-  /** The most that one pod can get. */
-  most: number;
-  /** Pods get them through ResourceClaims, and `resource` is their driver. */
-  isClaimed?: boolean;
 }
 
 export interface GroupCapacity extends Group {
@@ -100,14 +88,6 @@ export function groupsOf(nodes: readonly Node[]): Group[] {
   });
 }
 
-/** Nodes of one type share their figures as an object. */
-const gpusIn = weaklyMemoized((allocatable: Node['allocatable']) =>
-  [...allocatable.keys()].filter((name) => isGpu(name) && allocatable.get(name)),
-);
-
-export const gpusOf = (nodes: readonly Node[]): string[] =>
-  unique(nodes.flatMap(({ allocatable }) => gpusIn(allocatable)));
-
 function gaugesOf(nodes: readonly Node[], { pods }: Cluster): ResourceTotal[] {
   return ['cpu', 'memory', ...gpusOf(nodes)]
     .map((resource) => ({
@@ -122,61 +102,6 @@ export const shareOf = ({ requested, allocatable }: ResourceTotal): number => Nu
 
 const fullness = (nodes: readonly Node[], cluster: Cluster): number =>
   Math.max(0, ...gaugesOf(nodes, cluster).map(shareOf));
-
-const takesPod = (node: Node, freeOn: FreeOn): boolean =>
-  ['pods', 'cpu', 'memory'].every((resource) => freeOn(node, resource) > 0n);
-
-/** A driver may list a GPU again for each way to divide it or to pass it through. */
-const isWholeGpu = ({ driver, attributes }: Device): boolean =>
-  isGpu(driver) && !/mig|partition|vf/i.test(attributes.get(`${driver}/type`) as string);
-
-/** The GPUs that drivers publish for ResourceClaims, by driver. */
-export function claimedGpusOn(
-  nodes: readonly Node[],
-  { resourceSlices, resourceClaims }: Cluster,
-  freeOn?: FreeOn,
-): FreeGpus[] {
-  const isTaken = ({ id }: Device): boolean => resourceClaims.holders.has(id);
-  const gpus = (resourceSlices.size > 0 ? nodes : []).flatMap((node) => {
-    const { devices, slices } = resourceSlices.on(node);
-    const left = countersLeft(slices, isTaken);
-    const isFree = (one: Device): boolean => !isTaken(one) && one.taints.length === 0 && hasCountersFor(one, left);
-    return devices.filter(isWholeGpu).map((device) => ({ ...device, node, isFree: isFree(device) }));
-  });
-  return Array.from(
-    groupBy(gpus, ({ driver }) => driver),
-    ([resource, all]) => {
-      const free = all.filter(({ isFree }) => isFree);
-      const countOf = (some: typeof gpus): number => new Set(some.map(({ id }) => id)).size;
-      const inReach = free.filter(({ node }) => !freeOn || takesPod(node, freeOn));
-      const most = Math.max(0, ...Array.from(groupBy(inReach, ({ node }) => node).values(), countOf));
-      return { resource, free: countOf(free), total: countOf(all), most, isClaimed: true };
-    },
-  );
-}
-
-const freeGpusOn = (nodes: readonly Node[], freeOn: FreeOn): FreeGpus[] =>
-  gpusOf(nodes).map((resource) => {
-    const sumOf = (amountOn: FreeOn): number => nodes.reduce((sum, node) => sum + Number(amountOn(node, resource)), 0);
-    const most = Math.max(0, ...nodes.map((node) => (takesPod(node, freeOn) ? Number(freeOn(node, resource)) : 0)));
-    return { resource, free: sumOf(freeOn), total: sumOf(({ allocatable }) => allocatable.get(resource) ?? 0n), most };
-  });
-
-function gpuHoldersOn(nodes: readonly Node[], cluster: Cluster): GroupCapacity['gpuHolders'] {
-  const held = nodes
-    .filter(({ allocatable }) => [...allocatable.keys()].some(isGpu))
-    .flatMap(({ name }) => [...cluster.pods.on(name).pods])
-    .flatMap((pod) =>
-      [...pod.spec.requests].flatMap(([resource, amount]) =>
-        isGpu(resource) && amount > 0n ? { workload: subjectOf(cluster, pod), count: Number(amount) } : [],
-      ),
-    );
-  const holders = Array.from(groupBy(held, ({ workload }) => subjectKey(workload)).values(), (shares) => ({
-    workload: shares[0].workload,
-    count: shares.reduce((sum, { count }) => sum + count, 0),
-  }));
-  return sortBy(holders, ({ count, workload }) => [-count, workload.name]);
-}
 
 const isForReplacement = (answer: PoolVerdict): boolean =>
   answer.verdict !== 'no' || answer.obstacles.every(({ why }) => why === 'limit');
@@ -239,7 +164,7 @@ function* capacityOfGroup(
     gauges: gaugesOf(usable, cluster),
     largest: minBy(sizes, ({ cpu, memory }) => [-cpu, -memory]),
     largestByMemory: minBy(sizes, ({ cpu, memory }) => [-memory, -cpu]),
-    gpus: [...freeGpusOn(usable, freeOn), ...claimedGpusOn(usable, cluster, freeOn)],
+    gpus: freeGpusOn(usable, cluster, freeOn),
     gpuHolders: gpuHoldersOn(usable, cluster),
     loss: fullest && (yield* lossOf(fullest, baseline, pools, failures)),
   };
@@ -251,12 +176,13 @@ export function* capacityOf(
   among = workersOf(cluster),
   failures: Failures = new Map(),
 ): Work<Capacity> {
-  const groups = sortBy(groupsOf(among), ({ pool = '', zone = '', nodes }) => {
+  const unsorted = groupsOf(among);
+  yield;
+  const groups = sortBy(unsorted, ({ pool = '', zone = '', nodes }) => {
     const usable = nodes.filter(isUsable);
     return [usable.length === 0, -fullness(usable, cluster), pool, zone, nodes[0].name];
   });
   yield;
-  const shown = groups.slice(0, MOST_GROUPS);
   const baseline = new Baseline({ ...cluster, disruptionBudgets: new BudgetIndex() });
   // The pods of a Linux node that is lost could not start on Windows.
   const windows = [...cluster.nodes.values()].filter(isWindows).map(({ name }) => name);
@@ -267,13 +193,13 @@ export function* capacityOf(
   const asked = new Set(among);
   const isWhole = workersOf(cluster).every((node) => asked.has(node));
   return {
-    groups: yield* mapEach(shown, (group) =>
+    groups: yield* mapEach(groups.slice(0, MOST_GROUPS), (group) =>
       capacityOfGroup(group, group.isWindows ? baseline : ofLinux, freeOn, pools, failures),
     ),
     failures,
     pools: pools.filter(({ nodes }) => isWhole || nodes.some((node) => asked.has(node))),
-    gpus: [...freeGpusOn(among.filter(isUsable), freeOn), ...claimedGpusOn(among.filter(isUsable), cluster, freeOn)],
-    more: groups.length - shown.length,
+    gpus: freeGpusOn(among.filter(isUsable), cluster, freeOn),
+    more: Math.max(0, groups.length - MOST_GROUPS),
     isPartial: cluster.hidden.has('Pod'),
   };
 }

@@ -75,7 +75,7 @@ function* autoscalerWarnings({ baseline, updates }: Prepared): Work<Phrase[]> {
     return update && scaler.max > update.workload.desired ? [{ update, max: scaler.max }] : [];
   });
   const warnings = yield* mapEach(scalers.slice(0, MOST_AUTOSCALERS_TRIED), function* ({ update, max }) {
-    const run = new Run(baseline, new Order(0));
+    const run = yield* Run.begin(baseline, new Order(0));
     const change = deploying(updates, run);
     yield* change.advance();
     const updater = run.controllers.get(subjectKey(update.workload)) as Updater;

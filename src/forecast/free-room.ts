@@ -18,6 +18,9 @@ const isPassing = (taint: Taint): boolean => Boolean(taintOwner(taint.key)) || m
 export const isUsable = (node: Node): boolean =>
   !node.cordon && !isDown(node) && !untoleratedTaints([], node).some(isPassing);
 
+export const takesPod = (node: Node, freeOn: FreeOn): boolean =>
+  ['pods', 'cpu', 'memory'].every((resource) => freeOn(node, resource) > 0n);
+
 /** The taints that keep a node for those who tolerate them. */
 export const reservationOf = (node: Node): Taint[] =>
   sortBy(untoleratedTaints([], node), ({ key, effect }) => [key, effect]).filter((taint) => !isPassing(taint));
@@ -30,7 +33,7 @@ export function workersOf({ nodes }: Cluster): Node[] {
 
 /** The pods that wait already go first, and room that preemption has promised to one is not free. */
 export function* freeRoomIn(cluster: Cluster): Work<FreeOn> {
-  const run = new Run(new Baseline(cluster), new Order(0));
+  const run = yield* Run.begin(new Baseline(cluster), new Order(0));
   yield* run.settle();
   const { pods } = run.snapshot.cluster;
   return (node, resource) => {

@@ -117,7 +117,7 @@ export function* roomFor(
 ): Work<Room | undefined> {
   const orders = (): Order[] => ordersFor(pods, baseline.cluster.nodes.size);
   function* playWith(additions: Addition[], order: Order): Work<{ nodes: Node[]; change: RunningChange }> {
-    const run = new Run(baseline, order);
+    const run = yield* Run.begin(baseline, order);
     const nodes = yield* putNewNodes(additions, run.snapshot);
     run.putNodes(nodes);
     const change = start(run);

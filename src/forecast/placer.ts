@@ -3,6 +3,7 @@ import type { Pod } from '../cluster/model/pod.js';
 import { getOrCreate } from '../common/collections.js';
 import { NODES_BETWEEN_PAUSES, spend, type Work } from '../common/work.js';
 import type { Blocker } from '../scheduler/blocker.js';
+import { constraintsKey } from '../scheduler/constraints-key.js';
 import { claimProblem } from '../scheduler/filters/volume-binding.js';
 import { weightOf } from '../scheduler/weight.js';
 import {
@@ -33,13 +34,7 @@ const OF_THE_NODE: readonly Blocker['cause'][] = [
 ];
 
 /** Only a change on the node itself clears these. */
-const LOCAL: readonly Blocker['cause'][] = [
-  ...OF_THE_NODE,
-  'pvc-unbound',
-  'volume-node-affinity',
-  'volume-zone',
-  'volume-limit',
-];
+const LOCAL: readonly Blocker['cause'][] = [...OF_THE_NODE, 'volume-node-affinity', 'volume-zone', 'volume-limit'];
 
 const isLocal = (blocker: Blocker): boolean =>
   blocker.cause === 'pod-anti-affinity' ? blocker.term.topologyKey === HOSTNAME : LOCAL.includes(blocker.cause);
@@ -49,10 +44,14 @@ const looksAtOtherNodes = ({ spec, claims }: Pod): boolean =>
   claims.length + spec.spread.length + spec.podAffinity.length > 0 ||
   spec.podAntiAffinity.some(({ topologyKey }) => topologyKey !== HOSTNAME);
 
+/** The scheduler, too, looks at no node for such a pod. */
+const lacksClaim = (pod: Pod, { cluster }: Snapshot): boolean =>
+  pod.claims.some((use) => claimProblem(cluster, pod, use));
+
 /** Goes round the nodes for one batch of pods. It returns to a node that is closed only once something frees it. */
 class NodeScan {
   /** Visited and not closed, the longest ago first. */
-  private readonly open = new Set<string>();
+  readonly open = new Set<string>();
   private visited = 0;
 
   /** The first round visits `names`, from `start`. The first `freedSeen` of the freed nodes need no visit of their own. */
@@ -63,10 +62,6 @@ class NodeScan {
     private readonly start: number,
     private freedSeen: number,
   ) {}
-
-  reopen(names: readonly string[]): void {
-    for (const name of names) this.open.add(name);
-  }
 
   /** Visits nodes until `isEnough`, and each at most once. `visit` returns whether the node stays open. */
   *search(visit: (name: string) => boolean, isEnough: (seen: number) => boolean): Work {
@@ -82,7 +77,7 @@ class NodeScan {
       if (visit(name)) stayOpen.push(name);
       if (seen % NODES_BETWEEN_PAUSES === NODES_BETWEEN_PAUSES - 1) yield;
     }
-    this.reopen(stayOpen);
+    for (const name of stayOpen) this.open.add(name);
   }
 }
 
@@ -145,14 +140,14 @@ export class Placer {
   *nodeFor(replica: Replica, batch: Batch): Work<Node | undefined> {
     const { pod } = replica;
     const searches = this.searchesFor(replica, batch);
-    if (searches.failedAt === this.moves || this.lacksClaim(pod)) return undefined;
-    if (searches.lastTried !== replica) searches.forRoom.reopen(searches.withoutVolume.splice(0));
+    if (searches.failedAt === this.moves || lacksClaim(pod, this.snapshot)) return undefined;
+    const [{ forRoom, closed, withoutVolume }, weight] = [searches, weightOf(pod)];
+    if (searches.lastTried !== replica) for (const name of withoutVolume.splice(0)) forRoom.open.add(name);
     searches.lastTried = replica;
     const fitting: Node[] = [];
     const isSampled = this.isLarge || this.moves > SAMPLE.fromMoves;
-    const [{ closed, withoutVolume }, weight] = [searches, weightOf(pod)];
     let blockerOn: ((node: Node) => Blocker | undefined) | undefined;
-    yield* searches.forRoom.search(
+    yield* forRoom.search(
       (name) => {
         const isAsItWas = !this.lastMoveOn.has(name);
         if (name !== (replica.node ?? name)) return false;
@@ -166,7 +161,7 @@ export class Placer {
         if (!blocker) fitting.push(node);
         else if (isAsItWas && OF_THE_NODE.includes(blocker.cause)) closed.add(name);
         else if (blocker.cause === 'pvc-unbound') withoutVolume.push(name);
-        return !blocker || !isLocal(blocker);
+        return !blocker || !(isLocal(blocker) || blocker.cause === 'pvc-unbound');
       },
       (seen) => isSampled && fitting.length >= (seen > SAMPLE.fromNodes ? 1 : SAMPLE.fitting),
     );
@@ -183,7 +178,7 @@ export class Placer {
     const { pod } = replica;
     if (pod.spec.priority <= Math.min(this.lowestPlaced, this.baseline.cluster.pods.lowestPriority())) return undefined;
     const searches = this.searchesFor(replica, batch);
-    if (searches.foundNoVictimsAt === this.moves || this.lacksClaim(pod)) return undefined;
+    if (searches.foundNoVictimsAt === this.moves || lacksClaim(pod, this.snapshot)) return undefined;
     const isFarSighted = looksAtOtherNodes(pod);
     const ways: Preemption[] = [];
     yield* searches.forVictims.search(
@@ -210,11 +205,6 @@ export class Placer {
     return this.nodeNames.length > SAMPLE.fromNodes;
   }
 
-  /** The scheduler, too, looks at no node for such a pod. */
-  private lacksClaim(pod: Pod): boolean {
-    return pod.claims.some((use) => claimProblem(this.snapshot.cluster, pod, use));
-  }
-
   private onChanged(nodeName: string | undefined, mayFreeRoom: boolean): void {
     this.moves++;
     if (nodeName === undefined || !this.snapshot.cluster.nodes.has(nodeName)) return;
@@ -231,7 +221,7 @@ export class Placer {
       const [untried, freedSeen] = isClosedToIt ? [[], 0] : [own, this.freed.length];
       const start = Math.floor(this.order.random() * untried.length);
       const scan = (): NodeScan => new NodeScan(this.freed, untried, start, freedSeen);
-      const closed = this.baseline.closedTo(replica.pod, cluster);
+      const closed = this.baseline.closedTo(replica.pod, constraintsKey(replica.pod, cluster));
       return { forRoom: scan(), forVictims: scan(), closed, withoutVolume: [], preemptions: new Map() };
     });
   }

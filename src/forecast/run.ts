@@ -20,6 +20,7 @@ const MOST_TAKING_TURNS = 30;
 
 /** What the run and a controller spend on following one pod from one state to the next. */
 const MOVE_UNITS = 12;
+const RIVALS_BETWEEN_PAUSES = 500;
 
 /** One simulation of a change, in one order: controllers make and delete pods, and the filters place them. */
 export class Run {
@@ -44,7 +45,7 @@ export class Run {
   private changes = 0;
   private hasSeenTerminating = false;
 
-  constructor(
+  private constructor(
     readonly baseline: Baseline,
     readonly order: Order,
   ) {
@@ -52,11 +53,18 @@ export class Run {
     this.quota = new QuotaLedger(baseline.cluster, baseline.quota);
     this.placer = new Placer(this.snapshot, baseline, order);
     this.waiting = new PodQueue(this.snapshot.cluster, order);
-    for (const pod of baseline.rivals) {
-      const replica = Object.assign(this.replicaOf(pod), { isRetried: baseline.retried.has(pod) });
-      if (!baseline.isBackingOff(pod, order)) this.waiting.add(replica);
-      else this.afterDelay(() => replica.state === 'waiting' && this.waiting.add(replica));
+  }
+
+  /** Lines up the pods that wait already, of which there may be thousands. */
+  static *begin(baseline: Baseline, order: Order): Work<Run> {
+    const run = new Run(baseline, order);
+    for (const [at, pod] of baseline.rivals.entries()) {
+      if (at % RIVALS_BETWEEN_PAUSES === 0) yield;
+      const replica = Object.assign(run.replicaOf(pod), { isRetried: baseline.retried.has(pod) });
+      if (!baseline.isBackingOff(pod, order)) run.waiting.add(replica);
+      else run.afterDelay(() => replica.state === 'waiting' && run.waiting.add(replica));
     }
+    return run;
   }
 
   waitingPods(): Pod[] {

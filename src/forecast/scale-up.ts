@@ -67,7 +67,7 @@ export function* growthFor(
   }
   let workloads: WorkloadForecast[] | undefined;
   for (const order of ordersFor(pods, baseline.cluster.nodes.size)) {
-    const best = new BestCase(start(new Run(baseline, order)), open, templates, mayAdd);
+    const best = new BestCase(start(yield* Run.begin(baseline, order)), open, templates, mayAdd);
     const played = yield* best.play();
     if (troublesIn(played).length === 0) {
       const why = best.why ?? (room?.isEnough ? 'near-limit' : undefined);

@@ -77,7 +77,7 @@ function* stuckNextOf({ baseline, start }: Playable, workloads: readonly Workloa
   );
   let stuck: WorkloadForecast[] = [];
   for (const order of [0, 1, 2]) {
-    const change = start(new Run(unlimited, new Order(order)));
+    const change = start(yield* Run.begin(unlimited, new Order(order)));
     yield* change.advance();
     stuck = change.workloads().filter((one) => lacksRoom(one) && !known.has(subjectKey(one.subject)));
     if (stuck.length === 0) break;
@@ -115,7 +115,7 @@ export function* simulate<Change extends RunningChange>(
     const found: { fits?: Change; stuck?: Change } = {};
     let mostStuck = 0;
     for (const order of ordersFor(pods, baseline.cluster.nodes.size)) {
-      const change = start(new Run(baseline, order));
+      const change = start(yield* Run.begin(baseline, order));
       yield* change.advance();
       onWindows ??= windowsDoubt(change.run);
       const stuck = change.workloads().filter(isStuck);

@@ -42,8 +42,8 @@ function withoutButton({ id, role, title, blocks, commands }: Part): Part {
 
 /** Tells shortages apart by where the pod may go, what it asks for, and whether any node is large enough. */
 function shortageOf({ spec }: Pod, isRolling: boolean, { nodes }: Cluster): Pick<Explained, 'likeness' | 'excess'> {
-  const isTooMuch = ([resource, amount]: [string, bigint]): boolean =>
-    [...nodes.values()].every(({ allocatable }) => (allocatable.get(resource) ?? 0n) < amount);
+  const sizes = unique(Array.from(nodes.values(), ({ allocatable }) => allocatable));
+  const isTooMuch = ([name, amount]: [string, bigint]): boolean => sizes.every((one) => (one.get(name) ?? 0n) < amount);
   const tooMuch = new Map([...spec.requests].filter(isTooMuch));
   const devices = [...spec.requests.keys()].filter((resource) => resource.includes('/'));
   const { nodeSelector, affinity } = spec.source;

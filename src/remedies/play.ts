@@ -2,6 +2,7 @@ import { subjectKey } from '../cluster/model/workload.js';
 import { groupBy, minBy, uniqueBy } from '../common/collections.js';
 import { mapEach, type Work } from '../common/work.js';
 import { Order } from '../forecast/order.js';
+import { Run } from '../forecast/run.js';
 import type { WorkloadContext } from './context.js';
 import type { Outcome, Share } from './remedy.js';
 import { refusedBeside, Rehearsal } from './rehearsal.js';
@@ -25,7 +26,9 @@ export function* play(steps: readonly RemedyStep[], context: WorkloadContext): W
   const queue = needsAnyOrder(steps, context) ? 'any' : 'by-age';
   const orders = ordersForRemedy(Math.max(1, workload?.desired ?? 0, replicas.length), cluster.nodes.size, queue);
   const refused = refusedBeside(context);
-  const outcomes = yield* mapEach(orders, (order) => new Rehearsal(stage, order, context).outcome(refused));
+  const outcomes = yield* mapEach(orders, function* (order) {
+    return yield* new Rehearsal(stage, yield* Run.begin(stage.baseline, order), context).outcome(refused);
+  });
   const all = <Field extends 'takers' | 'strands' | 'dips' | 'alongWith'>(field: Field): Outcome[Field][number][] =>
     outcomes.flatMap<Outcome[Field][number]>((outcome) => outcome[field]);
   const dips = groupBy(all('dips'), ({ subject }) => subjectKey(subject));

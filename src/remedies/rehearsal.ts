@@ -12,8 +12,7 @@ import { isPlaced, type Replica } from '../forecast/controllers/controller.js';
 import { DeploymentUpdater } from '../forecast/controllers/deployment.js';
 import { Updater } from '../forecast/controllers/updater.js';
 import { startUpdater } from '../forecast/controllers/updaters.js';
-import type { Order } from '../forecast/order.js';
-import { Run } from '../forecast/run.js';
+import type { Run } from '../forecast/run.js';
 import { putNewNodes } from '../simulation/node-plan.js';
 import type { WorkloadContext } from './context.js';
 import type { Dip, Outcome, Share } from './remedy.js';
@@ -30,7 +29,6 @@ export function refusedBeside({ cluster, origin: { subject } }: WorkloadContext)
 
 /** One run of a remedy's steps, in one order. */
 export class Rehearsal {
-  private readonly run: Run;
   private readonly subject: Subject;
   /** How many ready pods each workload has gained, now and at its lowest. */
   private readonly gains = new Map<string, { subject: Subject; now: number; least: number }>();
@@ -40,11 +38,10 @@ export class Rehearsal {
 
   constructor(
     private readonly stage: Stage,
-    order: Order,
+    private readonly run: Run,
     private readonly context: WorkloadContext,
   ) {
     this.subject = context.origin.subject;
-    this.run = new Run(stage.baseline, order);
     this.resumer = new Resumer(this.run, new Set([subjectKey(this.subject)]), context);
     this.run.onMoved = (replica, before) => this.onMoved(replica, before);
   }

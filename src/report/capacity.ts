@@ -5,12 +5,12 @@ import { amountOf, resourceName } from '../diagnosis/amounts.js';
 import {
   shareOf,
   type Capacity,
-  type FreeGpus,
   type Group,
   type GroupCapacity,
   type PodSize,
   type ResourceTotal,
 } from '../forecast/capacity.js';
+import type { FreeGpus } from '../forecast/free-gpus.js';
 import type { Headroom } from '../forecast/headroom.js';
 import { phrase, type Key, type Phrase } from '../i18n/phrase.js';
 import type { Text } from '../i18n/text.js';

@@ -1,8 +1,12 @@
 import { LARGE_FORECASTS } from '../../bench/large-forecasts.js';
 import { finish, spentSoFar, type Work } from '../../src/common/work.js';
+import { Baseline } from '../../src/forecast/baseline.js';
+import { Order } from '../../src/forecast/order.js';
+import { Run } from '../../src/forecast/run.js';
 import { withinBudget } from '../../src/queries/forecast.js';
 import { claim, deployment, namespace, node, pod, storageClass, volume, workload } from '../support/objects.js';
 import { forecastFor, running } from '../support/forecasts.js';
+import { clusterOf } from '../support/offline.js';
 
 const NODES = 150;
 
@@ -76,4 +80,10 @@ describe('a pod that waits for a volume', () => {
     const manifest = [workload('StatefulSet', 'db', { replicas: 3, spec })];
     expect(forecastFor([...nodes.slice(0, 3), local, ...volumes], { manifest }).counts).toEqual({ db: '3/3' });
   });
+});
+
+test('a run can pause while it lines up a flood of waiting pods', () => {
+  const flood = Array.from({ length: 3000 }, (_, at) => pod(`job-${at}`));
+  const pauses = [...Run.begin(new Baseline(clusterOf([node('a'), ...flood])), new Order(0))];
+  expect(pauses.length).toBeGreaterThanOrEqual(flood.length / 1000);
 });

@@ -57,8 +57,8 @@ function registerOrder<T>(environment: Environment, type: string, order: (a: T, 
 
 const patterns = new LRUCache<string, RE2JS>({ max: 50, memoMethod: (pattern) => RE2JS.compile(pattern) });
 
-/** CEL with the quantities and versions that Kubernetes adds for device selectors, and what `parseSelector` calls. */
-function createEnvironment(): Environment {
+/** CEL with Kubernetes' quantities and versions, and what `parseSelector` calls. Few clusters need it, so it is built late. */
+export const celEnvironment = memoized<void, Environment>(() => {
   const environment = new Environment({
     enableOptionalTypes: true,
     limits: { maxAstNodes: 1000, maxDepth: 60 },
@@ -95,7 +95,4 @@ function createEnvironment(): Environment {
   registerOrder<Quantity>(environment, 'Quantity', (a, b) => compare(a.milli, b.milli));
   registerOrder(environment, 'Semver', compareVersions);
   return environment;
-}
-
-/** It is slow to build, and few clusters have a selector. */
-export const celEnvironment = memoized<void, Environment>(createEnvironment);
+});
