@@ -343,12 +343,25 @@ test.each([
   'can we drain the logs off gen-1?',
   'why is my api call failing?',
   'is the pool open?',
+  'HPA max for web is 30. would we have space if it got there?',
+  'the new pods are bigger, can web scale to 10?',
+  'we will remove a node, can web scale to 10?',
+  'a 4Gi pod fit, would a bigger one?',
+  'web is fine, can I scale the broken one to 5?',
+  'I drained gen-1, can I drain the next?',
+  "can I drain gen-1? we're draining gen-2 as well",
+  'general is full, how about the other pool?',
+  '原来打算要 8 核 16Gi，现在砍到 3 核 4Gi 了，这个 Pod 有地方跑吗',
+  'web 到 6 个，同时 checkout 到 9 个，行吗？',
+  'gen-1 没问题，坏的那台能排空吗',
   'api 超时能加到 30 吗？',
   'web 还能接多少请求？',
   'web 要不要扩到 5',
   'gen-1 后面那台能排空吗',
   '别的集群还有多少空间？',
-])('%j only looks like a question that Unpend answers', (text) => expect(readingOf(text, cluster)).toMatch(/^ask/));
+])('%j is not answered as the simpler question that it looks like', (text) =>
+  expect(readingOf(text, cluster)).toMatch(/^ask/),
+);
 
 test.each([
   ['could we drain ~gen-3~ gen-1 tonight', 'drain gen-1'],

@@ -65,7 +65,7 @@ function markTold(tokens: Tokens): void {
     const isPast = is(deed, 'ed') || clause.has('past|was');
     const isUnderWay = (is(deed, 'ing') || clause.has('underWay')) && !tokens.has(AHEAD);
     const isStory = is(tokens.beside(deed, -1), 'the|after|reason') || clause.has(`${DEED} after`, 'number after');
-    const isDone = isPast && !clause.has('can|suppose|request');
+    const isDone = isPast && !clause.has('can|suppose|request', 'asks fits');
     if (isDone || isUnderWay || (isStory && tokens.has('trouble') && !tokens.has('suppose|feasible')))
       deed.concepts.push('told');
   }
@@ -136,9 +136,13 @@ function isBackground(clause: Tokens, whole: Tokens): boolean {
   rest.take('number harmless');
   // Another topic may be what a bare number counts, as in "about the timeout, can web scale to 30?"
   const isOnTopic = !rest.has('other') || later.some((one) => one.has('replica|drain|node|pool|cluster|scheduling'));
-  if (later.some(isWhole) && isOnTopic && !rest.has(`${SUBJECT}|request|suppose|except|some|over|elsewhere`))
+  if (later.some(isWhole) && isOnTopic && !rest.has(`${SUBJECT}|request|suppose|except|some|over|elsewhere|vague`))
     return true;
-  const isAnotherCount = whole.those('number|howMany|most|double').length > 1 && !clause.has(`${DEED}|can`);
+  const outside = whole.those('number|howMany|most|double').filter((one) => !clause.all.includes(one));
+  // A later figure may have taken the place of an earlier one, as in "we planned 8, then cut it to 3".
+  if (clause.has('number') && outside.some((one) => is(one, 'number') && one.clause < clause.all[0]!.clause))
+    return false;
+  const isAnotherCount = outside.length > 0 && !clause.has(`${DEED}|can|most`, 'workload to');
   if (
     isAnotherCount &&
     clause.has('workload opens|now|on|past number', 'workload opens|past on|opens number') &&
@@ -149,7 +153,9 @@ function isBackground(clause: Tokens, whole: Tokens): boolean {
     !clause.has('asks') &&
     clause.has('workload|place fine', 'workload|place opens|runs|look|now|and fine', 'place opens cause') &&
     whole.those('workload|place|else').length > 1;
-  return !clause.has('trouble') && (isFine || (clause.has('told') && !isAsking(clause)));
+  return (
+    !clause.has('trouble') && (isFine || (clause.has('told') && !isAsking(clause) && !clause.has('ing place and')))
+  );
 }
 
 /** Any word of the clauses that carry the question may be what it is really about. A reason for asking is not. */
@@ -206,7 +212,10 @@ export function askedIn(tokens: Tokens): Asked {
   const isDeedAside = subject && tokens.clauseOf(subject).has(`${DEED}|number`);
   const lacksSubject =
     rest.has(`it|trouble|why|look|number|howMany|${DEED}`) && !rest.has(`${NAME}|else|except|cluster`);
-  if (isDeedAside && !second && lacksSubject) rest.all.unshift({ ...subject, clause: rest.all[0]!.clause });
+  // "The next" and 坏的那台 point away from that name.
+  const isAnother = rest.has('the', 'in it') && !rest.has(`the ${OF_A_CLUSTER}|capacity|full`);
+  if (isDeedAside && !second && lacksSubject && !isAnother)
+    rest.all.unshift({ ...subject, clause: rest.all[0]!.clause });
   else ruledOut.push(...new Tokens(denials).those(SUBJECT));
   forgiveUnknown(rest);
   const isDeniedToo = ({ text }: Token): boolean => ruledOut.some((one) => one.text === text);

@@ -4,7 +4,7 @@ import { is, PLACE, Tokens } from './tokens.js';
 
 /** These take a node away only if it is their object. "Remove the taint from gen-1" does not. */
 function isTakenAway(tokens: Tokens): boolean {
-  const between = 'can|feasible|opens|all|atOnce|asks|period|in|now|and|it|else|except';
+  const between = 'can|feasible|opens|all|atOnce|asks|period|in|now|and|it|else|except|number';
   const bare = new Tokens(tokens.all.filter((one) => !is(one, between) || is(one, 'remove')));
   return (
     bare.has(`remove|without ${PLACE}`, `remove on ${PLACE}`, `${PLACE} remove`, `${PLACE} to|runs remove`) ||
@@ -49,6 +49,7 @@ export const drain: Rule = {
     'node harmless place', // a node like gen-1
     'drain|node reason|after place', // the one before gen-2
     'place harmless it|node', // gen-1 后面那台
+    'dies|trouble|harmless in it', // 坏的那台
     'howMany capacity|full|resources', // how much room is left afterwards
     'place help', // will draining gen-1 help
     'else all drain|remove', // 其他都排空

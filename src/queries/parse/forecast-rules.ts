@@ -63,13 +63,14 @@ export const scale: Rule = {
   doubts: [
     'level to', // 升到 7 may be a version
     'the number', // the 3 pods that it has
+    'the harmless|trouble|relative number', // the new one
     'workload trouble to|change|add|can', // web 超时调到 30
     'to number to number', // 扩到 5 到 8 个
     'scale workload in|on number', // scale web at 5
     'runs workload to', // move redis to 7
     'number replica node|pool', // 4 replicas per node
     'all node|pool', // in each zone
-    'add|relative node', // on new nodes
+    'add|relative|remove node', // on new nodes
     'number on|in fits|harmless', // 5 on spot
     'the harmless scale', // will the HPA scale it
     'workload impact', // can web survive with one
@@ -112,7 +113,7 @@ export const fit: Rule = {
   allows: 'suppose|trouble|howMany|requests|more|add|fits',
   read(tokens, { doubt }) {
     if (isAboutNow(tokens)) return [];
-    const isAsked = tokens.has('fits|runs|free|feasible|take|node', 'can|harmless trouble', 'opens it|the');
+    const isAsked = tokens.has('fits|runs|free|feasible|take|node|scheduling', 'can|harmless trouble', 'opens it|the');
     const found = takeRequests(tokens);
     if (found.length === 0 && !tokens.has('number stranger gpu')) return [];
     const isSizeAlone = tokens.all.every((one) => is(one, 'and|add|replica|in'));
@@ -174,6 +175,7 @@ export const capacity: Rule = {
   read(tokens, { doubt }) {
     const isCountOfPods = tokens.has('howMany replica') && !tokens.has('fits|can');
     if (isAboutNow(tokens) || isCountOfPods || !tokens.has('capacity|full|free|howMany|fits|most|look')) return [];
+    if (tokens.has('place') && tokens.has('the else', 'else pool', 'opens the cluster')) doubt();
     // A room and a person can be full or busy too, and only the present is known.
     if (!tokens.has(`${OF_A_CLUSTER}|capacity|howMany`) || tokens.those('period').some((one) => !is(one, 'now')))
       doubt();
