@@ -33,13 +33,16 @@ const numbersIn = memoized((language: Language) => new Intl.NumberFormat(languag
 
 const isList = (value: Value): value is readonly Value[] => Array.isArray(value);
 
+/** Between two characters, or after a full-width bracket unless a row of facts goes on. */
+const NEEDLESS_SPACE = /(?<=\p{sc=Han}) (?=\p{sc=Han})|(?<=）) (?!·)/gu;
+
 /** A template spaces its placeholders for code, which is wrong when one is filled with Chinese words. */
 function withoutSpacesInChinese(text: Text): Text {
   const joined: Text = [];
   for (const span of text) {
     const last = joined.at(-1);
     if (last && 'words' in last && 'words' in span)
-      joined[joined.length - 1] = { words: (last.words + span.words).replace(/(?<=\p{sc=Han}) (?=\p{sc=Han})/gu, '') };
+      joined[joined.length - 1] = { words: (last.words + span.words).replace(NEEDLESS_SPACE, '') };
     else joined.push(span);
   }
   return joined;

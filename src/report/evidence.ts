@@ -69,7 +69,7 @@ function otherNodesLine(groups: readonly BlockedNodes[], translator: Translator)
 }
 
 function lessonOn(finding: Finding): Phrase[] {
-  const cause = causeToAdviseOn(finding);
+  const cause = finding.kind === 'held' && finding.cause === 'quota' ? 'queue' : causeToAdviseOn(finding);
   if (cause === 'unknown' || errorOf(finding)?.class === 'unstated') return [];
   const blocker = finding.kind === 'blocker' ? finding.blocker : undefined;
   const key = blocker?.cause === 'taint' ? blocker.taint.key : finding.kind === 'reported' && finding.clause.topic;

@@ -35,6 +35,8 @@ function reportedSentence({ cause, topic, variant, error }: Omit<Clause, 'speake
     return phrase(`reported.config-missing.${kind.toLowerCase() as 'secret' | 'configmap'}`, {
       name: { quoted: name },
     });
+  if (cause === 'insufficient-resource' && (topic === 'cpu' || topic === 'memory'))
+    return phrase('reported.insufficient-resource.named', { topic: resourceName(topic) });
   return hasTopic(cause) && topic
     ? phrase(`reported.${cause}.named`, { topic: { quoted: topic } })
     : phrase(`reported.${cause}`);
@@ -139,7 +141,9 @@ function causeSentences({ pod, findings, placement, verdicts = [], highlights, l
   if (candidates.unmet && deviceFault) return [deviceFaultSentence(deviceFault), ...highlights];
   if (candidates.unmet) return [unmetSentence(first.blocker, verdicts), ...highlights];
   const { lead, rest } = candidateSentences(placement!)(first.blocker);
-  return [lead, ...highlights, ...rest];
+  // The rest is still about the nodes, and would seem to be about the revision if it followed that.
+  const changes = highlights.filter(({ role }) => role === 'change');
+  return [lead, ...highlights.filter((one) => !changes.includes(one)), ...rest, ...changes];
 }
 
 const isAutoscalersWord = (finding: Finding): boolean =>

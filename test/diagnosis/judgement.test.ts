@@ -121,7 +121,7 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
       ...replica('old', '1', placed('t1', { tolerations: [{ key: 'team', value: 'web' }] })),
       ...app(CPU),
     ],
-    't1 has the taint team=web:NoSchedule, which the pod does not tolerate. Its earlier version, app-old-1, does tolerate it. The other one is ruled out too: not enough CPU.',
+    't1 has the taint team=web:NoSchedule, which the pod does not tolerate. Its earlier version, app-old-1, does tolerate it. The other node is ruled out too: not enough CPU.',
     'toleration, roll-back, remove-taint, make-room',
   ],
   'the node with the data is down': [
@@ -235,7 +235,7 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
       ...replica('new', 'a', placed('a', APART)),
       ...app({ ...APART, ...CPU }),
     ],
-    '2 of the 3 nodes are too full: the pod requests 1 CPU, and none has more than 200m left. The other one is ruled out too: anti-affinity with app=app in the same kubernetes.io/hostname.',
+    '2 of the 3 nodes are too full: the pod requests 1 CPU, and none has more than 200m left. The other node is ruled out too: anti-affinity with app=app in the same kubernetes.io/hostname.',
     'make-room',
   ],
   'the zone that the spread needs is full': [
@@ -301,7 +301,7 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
       filler('b'),
       ...app(CPU),
     ],
-    'a is cordoned, so it takes no new pods. a is under maintenance: weave.works/kured-reboot-in-progress. The other one is ruled out too: not enough CPU.',
+    'a is cordoned, so it takes no new pods. a is under maintenance: weave.works/kured-reboot-in-progress. The other node is ruled out too: not enough CPU.',
     'wait, make-room',
   ],
   'a missing claim and a taint behind it': [

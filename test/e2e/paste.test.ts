@@ -50,7 +50,7 @@ describeWithServers('pasted output in Slack', (servers) => {
 
   test('output typed straight after the command or a mention is a paste too', async () => {
     await lab.start();
-    await (await lab.ask('paste 0/3 nodes are available: 3 Insufficient memory.')).headSays('too little `memory`');
+    await (await lab.ask('paste 0/3 nodes are available: 3 Insufficient memory.')).headSays('too little memory');
     const { message } = await lab.slack.mention(ELSEWHERE);
     await new SlackThread(lab.slack, message).says('app=ingress');
     expect(lab.redis.everythingWritten()).not.toContain('hunter2');
@@ -60,7 +60,7 @@ describeWithServers('pasted output in Slack', (servers) => {
     await lab.start();
     const preview = 'Warning  FailedScheduling  2m  default-scheduler  0/3 nodes are available: 3 Insufficient memory.';
     const mentionWith = (file: object) => lab.slack.mention('why?', { files: [{ id: 'F1', ...file }] });
-    await new SlackThread(lab.slack, (await mentionWith({ preview })).message).says('too little `memory`');
+    await new SlackThread(lab.slack, (await mentionWith({ preview })).message).says('too little memory');
     expect(lab.slack.privateMessages()).toEqual([]);
     const told = () => lab.slack.privateMessages().map(textOf).join();
     await mentionWith({ preview, preview_is_truncated: true });

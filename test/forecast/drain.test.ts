@@ -76,8 +76,8 @@ test('a disk that no new node could reach has advice of its own', () => {
     volume('pv', { needs: 'kubernetes.io/hostname In web-a' }),
   ];
   const { text, chinese } = drain('web-a', [...disk, ...api(['a'], { claims: ['data'] })]);
-  expect(text).toMatch(/^.*\n.*\n\nWhat you can do\n {2}Move the data of default\/api off that node/);
-  expect(chinese).toContain('请先把 default/api 的数据迁出该节点');
+  expect(text).toMatch(/^.*\n.*\n\nWhat you can do\n {2}If default\/api cannot wait for the node, move its data/);
+  expect(chinese).toContain('请先把它的数据迁出该节点');
 });
 
 test('a spread rule still counts the cordoned zone', () => {

@@ -100,7 +100,7 @@ test('a paste that ends with the pod Running says so, and what had held it', () 
   );
   expect(explainPaste(pods)).toEqual([]);
   expect(plainText(new Translator({ language: 'en' }).paragraph(nothingWaits(pods).says))).toMatch(
-    /web-0 is not Pending[^]*Running[^]*cpu/,
+    /web-0 is not Pending[^]*Running[^]*CPU/,
   );
 });
 

@@ -1,7 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { newestTimestamp, parseObjects } from '../../src/cluster/dump.js';
+import { plainText } from '../../src/i18n/text.js';
 import { Translator } from '../../src/i18n/translator.js';
 import { answerOf } from '../../src/report/explanation.js';
+import { findingSentences } from '../../src/report/headline.js';
 import { detailView } from '../../src/slack/views/detail.js';
 import { headView } from '../../src/slack/views/head.js';
 import { scenarios, stories } from '../support/fixtures.js';
@@ -73,6 +75,36 @@ test.each(['cloud-api-throttles', 'autoscaler-quota-backoff', 'kueue-topology-is
   '%s gets no command that would only repeat the error',
   (name) => expect(story(name).text).not.toMatch(/kubectl.* (describe|get) /),
 );
+
+test.each(['node-says-it-is-in-maintenance', 'request-equals-node'])(
+  '%s gets no command that shows nothing of use',
+  (name) => expect(story(name).text).not.toMatch(/kubectl.* (describe|get) /),
+);
+
+test('what a revision changed does not come between the sentences about the node', () => {
+  expect(story('rollout-has-two-holders').headline).toMatch(/It is the only node\. The newest revision/);
+});
+
+test("a queue's quota is not explained as a ResourceQuota", () => {
+  expect(story('kueue-short-of-quota').text).toMatch(/^(?![^]*ResourceQuota)[^]*A batch queue keeps/);
+});
+
+test('Chinese names a resource and counts cores in its own words', () => {
+  const clause = { cause: 'insufficient-resource', topic: 'memory' };
+  const [says] = findingSentences({ kind: 'reported', cause: clause.cause, clause } as any);
+  expect(plainText(new Translator({ language: 'zh-CN' }).show(says))).toContain('节点剩余的内存不足');
+  const full = [
+    node('a'),
+    pod('big', { nodeName: 'a', requests: { cpu: '3' } }),
+    pod('app', { requests: { cpu: '2' } }),
+  ];
+  expect(explained(full).chinese).toContain('big（3 核）');
+});
+
+test('no space follows a full-width bracket that ends a value', () => {
+  const workloads = Array.from('abcdefg');
+  expect(new Translator({ language: 'zh-CN' }).plain('follow-up.over', { workloads })).toContain('未列出）现在');
+});
 
 test('a step that is not enough by itself is shown with the next', () => {
   expect(reply(story('harder-toleration-and-full'))).toMatch(/not enough by itself\*[^]*\n\*Make room for it\*/);

@@ -5,9 +5,9 @@ import { formatAmount } from '../../cluster/quantity.js';
 import { isFargate } from '../../cluster/reservations.js';
 import { subjectOf } from '../../cluster/subjects.js';
 import { chunked, groupBy, minBy, sortBy, type NonEmpty } from '../../common/collections.js';
-import { phrase, type Phrase } from '../../i18n/phrase.js';
+import { phrase, type Phrase, type Value } from '../../i18n/phrase.js';
 import { MOST_LISTED } from '../../i18n/translator.js';
-import { amountOf, resourceName } from '../amounts.js';
+import { amountOf, figureOf, resourceName } from '../amounts.js';
 import type { BlockedNode } from '../candidates/candidates.js';
 import { isDevice, isShortage, type Shortage } from '../candidates/requirements.js';
 import type { Gauge } from '../diagnosis.js';
@@ -56,7 +56,7 @@ export function shortageNotes(
   nodes: readonly BlockedNode[],
   cluster: Cluster,
 ): Phrase[] {
-  const amount = (figure: bigint): string => formatAmount(key, figure);
+  const amount = (figure: bigint): Value => figureOf(key, figure);
   const resource = resourceName(key);
   const largest = largestAllocatable(cluster, key);
   // Fargate runs no device plugin.

@@ -88,7 +88,7 @@ function adviceOn(blocker: Blocker, candidate: BlockedNode, context: PlanContext
       if (blockers.some(({ cause }) => cause === 'node-unhealthy')) return [];
       if (drain) return [adviceOnHeldDrain(drain, node, context)];
       if (node.deleting || markerFinder(context.cluster)(node))
-        return [suggest('wait', phrase('advice.node-leaving', { node: node.name }), describe)];
+        return [suggest('wait', phrase('advice.node-leaving', { node: node.name }))];
       if (node.badConditions.length > 0)
         return [suggest('repair-node', phrase('advice.repair-first', { node: node.name }), describe)];
       if (blocker.cause === 'taint' && isFargate(blocker.taint))

@@ -25,6 +25,8 @@ const BY_STATUS_NAME = ['--field-selector', 'metadata.name=cluster-autoscaler-st
 
 function inspectCommand({ controller, pool, status, ...scaleUp }: ScaleUp): Command | undefined {
   if (controller === 'autopilot' || controller === 'fargate') return undefined;
+  // Its status does not say how large the machines are.
+  if (controller === 'cluster-autoscaler' && scaleUp.state === 'too-small') return undefined;
   if (controller === 'cluster-autoscaler')
     return status
       ? kubectl(status, 'describe', 'configmap', status.name)
