@@ -343,6 +343,7 @@ test.each([
   'can we drain the logs off gen-1?',
   'why is my api call failing?',
   'is the pool open?',
+  'In general, how much room does the whole cluster have?',
   'HPA max for web is 30. would we have space if it got there?',
   'the new pods are bigger, can web scale to 10?',
   'we will remove a node, can web scale to 10?',

@@ -80,7 +80,15 @@ export const scale: Rule = {
   read(tokens, { doubt, stated }) {
     if (isAboutNow(tokens) && !tokens.has('scale')) return [];
     // "Can web handle 200?" does not say of what.
-    if (!tokens.has(`${RESIZES}|replica|counted|again|times|fold`, 'to number', 'number workload', 'fits on number'))
+    if (
+      !tokens.has(
+        `${RESIZES}|replica|counted|again|times|fold`,
+        'to number',
+        'number workload',
+        'fits on number',
+        'fits reason workload on number',
+      )
+    )
       doubt();
     if (isOfPart(tokens) || countsAnotherThing(tokens)) doubt();
     // "Are 5 replicas enough?" is about the application.
@@ -175,9 +183,15 @@ export const capacity: Rule = {
   read(tokens, { doubt }) {
     const isCountOfPods = tokens.has('howMany replica') && !tokens.has('fits|can');
     if (isAboutNow(tokens) || isCountOfPods || !tokens.has('capacity|full|free|howMany|fits|most|look')) return [];
-    if (tokens.has('place') && tokens.has('the else', 'else pool', 'opens the cluster')) doubt();
+    // "In general, how full is the cluster?" does not ask about the pool of that name.
+    const isBeyondPlace =
+      tokens.has('the else', 'else pool', 'cluster') && !tokens.has('in cluster', 'in the cluster', 'cluster in');
+    if (tokens.has('place') && isBeyondPlace) doubt();
     // A room and a person can be full or busy too, and only the present is known.
-    if (!tokens.has(`${OF_A_CLUSTER}|capacity|howMany`) || tokens.those('period').some((one) => !is(one, 'now')))
+    if (
+      !tokens.has(`${OF_A_CLUSTER}|capacity|howMany`, 'look full') ||
+      tokens.those('period').some((one) => !is(one, 'now'))
+    )
       doubt();
     return [{ verb: 'capacity', ...(tokens.has('gpu') && { isAboutGpus: true }), names: takePlaces(tokens) }];
   },
