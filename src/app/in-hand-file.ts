@@ -1,4 +1,4 @@
-import { ftruncateSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync, writeSync } from 'node:fs';
+import { mkdirSync, openSync, readdirSync, readFileSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import type { InHand, Marker } from '../bot/quarantine.js';
 
@@ -16,7 +16,7 @@ function takeLeftovers(folder: string): InHand[] {
     .filter((pid) => hasDied(Number(pid)))
     .flatMap((pid) => {
       try {
-        const json = readFileSync(join(folder, pid), 'utf8');
+        const json = readFileSync(join(folder, pid), 'utf8').split('\n')[0];
         // Of replicas that start together, only the one that removes the file counts it.
         rmSync(join(folder, pid));
         return json ? [JSON.parse(json) as InHand] : [];
@@ -40,8 +40,8 @@ export function openInHandFile(folder: string): Marker {
     leftovers,
     mark(inHand): void {
       try {
-        if (inHand) writeSync(file, JSON.stringify(inHand), 0);
-        else ftruncateSync(file);
+        // Only the first line counts, since emptying the file would take several times as long as writing to it.
+        writeSync(file, `${inHand ? JSON.stringify(inHand) : ''}\n`, 0);
       } catch {
         // A full disk is no reason to stop diagnosing.
       }

@@ -1,3 +1,4 @@
+import { weaklyMemoized } from '../common/collections.js';
 import type { Cluster } from './cluster.js';
 import type { Node } from './model/node.js';
 import { taintOwner } from './owned-keys.js';
@@ -11,7 +12,7 @@ const MAINTENANCE_ANNOTATION = 'unpend.dev/maintenance';
 const isMarked = (value: string | undefined): boolean => value !== undefined && value.toLowerCase() !== 'false';
 
 /** The key that says a node is being drained, rebooted or upgraded. Some markers outlast the work, so count only beside a cordon. */
-export function maintenanceMarker(node: Node): string | undefined {
+export const maintenanceMarker = weaklyMemoized((node: Node): string | undefined => {
   const { annotations, labels, taints, cordon } = node;
   const condition = node.maintenanceConditions.find((type) => cordon ?? type !== 'MaintenancePlanned');
   if (condition) return condition;
@@ -27,7 +28,7 @@ export function maintenanceMarker(node: Node): string | undefined {
   if (openshift('desiredConfig') !== openshift('currentConfig')) return `${OPENSHIFT}/desiredConfig`;
   if (openshift('desiredDrain') !== openshift('lastAppliedDrain')) return `${OPENSHIFT}/desiredDrain`;
   return cordon && [...labels.keys()].find((key) => key.startsWith('plan.upgrade.cattle.io/'));
-}
+});
 
 /** Returns what gives a node's marker, or its pool's. */
 export function markerFinder(cluster: Cluster): (node: Node) => string | undefined {

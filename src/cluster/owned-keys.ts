@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { LRUCache } from 'lru-cache';
 import type ownedKeys from '#owned-keys.json';
 import { anyPattern } from '../common/patterns.js';
 
@@ -10,7 +11,12 @@ function lookup<Name extends string>(table: Record<Name, string[]>): (key: strin
     name: name as Name,
     test: anyPattern(patterns),
   }));
-  return (key) => tests.find(({ test }) => test(key))?.name;
+  // The same few keys are asked about for each of thousands of nodes.
+  const matching = new LRUCache<string, typeof tests>({
+    max: 1000,
+    memoMethod: (key) => tests.filter(({ test }) => test(key)),
+  });
+  return (key) => matching.memo(key)[0]?.name;
 }
 
 export type TaintOwner = keyof typeof OWNED.taints;

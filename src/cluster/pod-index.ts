@@ -98,9 +98,9 @@ export class PodIndex {
     return keys;
   }
 
-  values(): Pod[] {
+  values(isWanted: (pod: Pod) => boolean = Boolean): Pod[] {
     const pods: Pod[] = [];
-    this.forEach((pod) => pods.push(pod));
+    this.forEach((pod) => isWanted(pod) && pods.push(pod));
     return pods;
   }
 

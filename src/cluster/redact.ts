@@ -1,5 +1,6 @@
 import type { Cluster } from './cluster.js';
 import type { Namespaced } from './model/pod.js';
+import type { PodIndex } from './pod-index.js';
 import { allWorkloads } from './subjects.js';
 
 /** A name, or names joined as in `service.namespace.svc`, `namespace/pod` and `system:serviceaccount:namespace:name`. */
@@ -9,14 +10,25 @@ const NAMESPACE_FORMS = /\.([a-z\d-]+)\.svc\b|\bnamespaces?[ =:/]+\\?"([a-z\d-]+
 /** A part of a joined name that says nothing of whose it is. */
 const COMMON_PART = /^(svc|cluster|local|system|serviceaccount|\d+)$/;
 
-function* namedObjects(cluster: Cluster): Generator<Namespaced> {
+const lastSearches = new WeakMap<PodIndex, { changes: number; names: ReadonlySet<string>; found: Namespaced[] }>();
+
+/** At least the pods of these names. An answer has the same words masked several times, and each search visits every pod. */
+function podsNamed(names: ReadonlySet<string>, pods: PodIndex): Namespaced[] {
+  const last = lastSearches.get(pods);
+  if (last?.changes === pods.changes && [...names].every((name) => last.names.has(name))) return last.found;
+  const found = pods.values(({ name }) => names.has(name));
+  lastSearches.set(pods, { changes: pods.changes, names, found });
+  return found;
+}
+
+function* namedObjects(names: ReadonlySet<string>, cluster: Cluster): Generator<Namespaced> {
   for (const name of cluster.namespaces.keys()) yield { namespace: name, name };
   for (const { name, claimRef } of cluster.volumes.values())
     if (claimRef) yield { namespace: claimRef.namespace, name };
-  yield* cluster.pods.values();
+  yield* podsNamed(names, cluster.pods);
   yield* cluster.claims.values();
   yield* cluster.resourceClaims.values();
-  yield* allWorkloads(cluster);
+  yield* allWorkloads(cluster, ({ name }) => names.has(name));
 }
 
 /** By the word, or by an effect, which ends a taint as kubectl writes it. Components word the rest in too many ways to cut it out. */
@@ -43,7 +55,7 @@ export function redactNames(
   const words = whole.match(WORD) ?? [];
   const mentioned = new Set(words.flatMap(partsOf));
   const [foreign, own] = [new Set<string>(), new Set<string>()];
-  for (const { namespace, name } of namedObjects(cluster))
+  for (const { namespace, name } of namedObjects(mentioned, cluster))
     if (mentioned.has(name)) (sees(namespace) ? own : foreign).add(name);
   const written = Array.from(whole.matchAll(NAMESPACE_FORMS), (match) => match[1] ?? match[2] ?? match[3]!);
   const namespaces = new Set(

@@ -2,7 +2,7 @@ import type { Pod } from '../cluster/model/pod.js';
 import { servingOf, type Serving } from '../cluster/rollouts.js';
 import { finish, runFor, type Work } from '../common/work.js';
 import { waitingAlike } from '../diagnosis/burst.js';
-import { diagnose, diagnosing } from '../diagnosis/diagnose.js';
+import { diagnosing } from '../diagnosis/diagnose.js';
 import type { Diagnosis } from '../diagnosis/diagnosis.js';
 import type { Stuck } from '../diagnosis/stuck.js';
 import type { Text } from '../i18n/text.js';
@@ -32,6 +32,9 @@ export function* guardedWork<T>(
   }
 }
 
+const diagnosisOf = ({ cluster, now, policy }: Inquiry, stuck: Stuck, pod: Pod | undefined): Work<Diagnosis> =>
+  diagnosing(cluster, stuck, pod, now, policy.runbooks);
+
 /** Why one pod of a workload waits. The cause is found at once; the remedies are dear, and wait until they are asked for. */
 export class Examination {
   readonly diagnosis: Diagnosis;
@@ -46,26 +49,26 @@ export class Examination {
     private readonly pod: Pod | undefined,
     diagnosis?: Diagnosis,
   ) {
-    this.diagnosis = diagnosis ?? this.guarded(() => this.diagnosisOf(pod));
+    this.diagnosis = diagnosis ?? this.guarded(() => finish(diagnosisOf(inquiry, stuck, pod)));
   }
 
   /** For whoever shares the event loop. */
   static *of(inquiry: Inquiry, stuck: Stuck, pod: Pod | undefined): Work<Examination> {
-    const work = diagnosing(inquiry.cluster, stuck, pod, inquiry.now, inquiry.policy.runbooks);
+    const work = diagnosisOf(inquiry, stuck, pod);
     return new Examination(inquiry, stuck, pod, yield* guardedWork(inquiry.guard, stuck, pod, work));
   }
 
   /** The workload with the pods that the answer is about. */
-  waiting(): Stuck {
+  *waiting(): Work<Stuck> {
     const { stuck, diagnosis, inquiry } = this;
-    this.alike ??= this.guarded(() => waitingAlike(stuck, diagnosis, inquiry.cluster, (pod) => this.diagnosisOf(pod)));
-    return this.alike;
+    const comparing = waitingAlike(stuck, diagnosis, inquiry.cluster, (pod) => diagnosisOf(inquiry, stuck, pod));
+    return (this.alike ??= yield* guardedWork(inquiry.guard, stuck, this.pod, comparing));
   }
 
   /** Whoever shares the event loop runs this before asking for the explanation or an answer. */
   *plan(): Work<Explanation> {
     const { cluster, guard, ...options } = this.inquiry;
-    const planning = explanationFor(this.diagnosis, this.waiting(), cluster, options);
+    const planning = explanationFor(this.diagnosis, yield* this.waiting(), cluster, options);
     this.planned ??= yield* guardedWork(guard, this.stuck, this.pod, planning);
     yield;
     return this.planned;
@@ -92,13 +95,8 @@ export class Examination {
   answerSoFar(audience: Audience): Answer {
     const { diagnosis, inquiry } = this;
     const explanation =
-      this.planned ?? (this.unplanned ??= explanationWithoutPlan(diagnosis, this.waiting(), inquiry.cluster, inquiry));
+      this.planned ?? (this.unplanned ??= explanationWithoutPlan(diagnosis, finish(this.waiting()), inquiry.cluster, inquiry));
     return answerOf(explanation, withRedaction(audience, inquiry.cluster));
-  }
-
-  private diagnosisOf(pod: Pod | undefined): Diagnosis {
-    const { cluster, now, policy } = this.inquiry;
-    return diagnose(cluster, this.stuck, pod, now, policy.runbooks);
   }
 
   private guarded<T>(work: () => T): T {

@@ -22,7 +22,7 @@ function* rowOf(inquiry: Inquiry, stuck: Stuck): Work<ListRow> {
   const finding = examination?.diagnosis.findings[0];
   return {
     subject: stuck.subject,
-    waiting: podCounts(cluster, examination?.waiting() ?? stuck).waiting,
+    waiting: podCounts(cluster, examination ? yield* examination.waiting() : stuck).waiting,
     cause: finding?.cause,
     starting: finding?.kind === 'starting',
   };

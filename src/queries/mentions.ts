@@ -2,10 +2,11 @@ import { distance } from 'fastest-levenshtein';
 import type { Cluster } from '../cluster/cluster.js';
 import { isDown, type Node } from '../cluster/model/node.js';
 import type { Pod } from '../cluster/model/pod.js';
-import { subjectKey, type Subject } from '../cluster/model/workload.js';
+import { subjectKey, type Subject, type Workload } from '../cluster/model/workload.js';
 import { poolNameOf } from '../cluster/pools.js';
-import { topOwner } from '../cluster/subjects.js';
-import { unique, uniqueBy } from '../common/collections.js';
+import { topOwner, workloadOf } from '../cluster/subjects.js';
+import { groupBy, unique, uniqueBy } from '../common/collections.js';
+import { pausingMap, type Work } from '../common/work.js';
 import { nearest } from '../diagnosis/mistakes/near-miss.js';
 import type { Phrase } from '../i18n/phrase.js';
 import { nodeSentences } from '../report/node.js';
@@ -57,22 +58,21 @@ const bareName = (name: string): string => name.split(/[/_]/).at(-1)!;
 const POD_SUFFIX = /-(\d+|(?=[a-z]*\d)[a-z\d]{6,10}(-[a-z\d]{5})?|(?=[a-z]*\d|[^aeiou]+$)[a-z\d]{5})$/;
 
 /** For each word, a workload's own name or a pod's counts first, then an application's or a release's, and then a beginning. */
-function workloadsNamed(words: readonly string[], names: Names, namespace?: string): MentionedWorkload[] {
+function* workloadsNamed(words: readonly string[], all: readonly Workload[], names: Names, namespace?: string): Work<MentionedWorkload[]> {
   type Found = Pick<MentionedWorkload, 'subject' | 'word'> & { typed: string };
   const stuck = names.allStuck
     .map(({ subject }) => subject)
     .filter((one) => names.matches(one, { namespace, isName: () => true }));
-  const all = names.workloads({ namespace, isName: () => true });
+  const wanted = new Set(words);
   const named = [
     ...stuck.map((top) => ({ named: top, top })),
-    ...names.all({ namespace, isName: (name) => words.includes(name) }),
+    ...(yield* names.finding({ namespace, isName: (name) => wanted.has(name) })),
   ];
+  const managed = groupBy(all, ({ manager }) => manager && bareName(manager.name));
   const byOwnName = (typed: string): Found[] =>
     named.filter((one) => one.named.name === typed).map(({ top }) => ({ subject: top, word: typed, typed }));
   const byManager = (typed: string): Found[] =>
-    all
-      .filter(({ manager }) => manager && bareName(manager.name) === typed)
-      .map((workload) => ({ subject: topOwner(workload), typed }));
+    managed.get(typed)?.map((workload) => ({ subject: topOwner(workload), typed })) ?? [];
   // A word may be the first part of a stuck workload's name, or the name of a pod that it has since replaced.
   const byBeginning = (typed: string): Found[] =>
     stuck
@@ -91,31 +91,27 @@ function workloadsNamed(words: readonly string[], names: Names, namespace?: stri
       .map((one) => ({
         ...one,
         isStuck: stuckKeys.has(subjectKey(one.subject)),
-        replicas: all.find((workload) => subjectKey(workload) === subjectKey(one.subject))?.desired,
+        replicas: workloadOf(names.cluster, one.subject)?.desired,
       }));
   });
 }
 
 /** The name that each word is nearly, such as `trainer` for `trainr`, or `api` for `api-gateway`. */
-function similarTo(
-  words: readonly string[],
-  names: Names,
-  places: string[],
-  namespace?: string,
-): NonNullable<Mentions['similar']> {
-  const workloads = names.workloads({ namespace, isName: () => true }).map((workload) => topOwner(workload).name);
+function* similarTo(words: readonly string[], all: readonly Workload[], places: string[]): Work<NonNullable<Mentions['similar']>> {
+  const workloads = unique(yield* pausingMap(all, (workload) => topOwner(workload).name, 1000));
   const known = unique([...workloads, ...places]);
-  return words.flatMap((word) => {
+  const found = yield* pausingMap(words, (word) => {
     const begun = places.filter((place) => place.startsWith(`${word}-`));
     const name =
       nearest(
         word,
-        known.filter((one) => distance(word, one) <= 2),
+        known.filter((one) => Math.abs(word.length - one.length) <= 2 && distance(word, one) <= 2),
       ) ??
-      workloads.find((one) => word.startsWith(`${one}-`)) ??
+      workloads.find((one) => word[one.length] === '-' && word.startsWith(one)) ??
       (begun.length === 1 && begun[0]);
     return name ? [{ word, name }] : [];
   });
+  return found.flat();
 }
 
 function nodeMention(node: Node, { allStuck, cluster }: Names, { hidesTaints }: Limits): Mentions['node'] {
@@ -143,14 +139,16 @@ function nodeMention(node: Node, { allStuck, cluster }: Names, { hidesTaints }: 
 }
 
 /** Looks a sentence's words up among the names that the asker may see, and ignores the rest. */
-export function mentionsOf(typed: readonly string[], cluster: Cluster, scope: Limits & NamespaceScope): Mentions {
+export function* mentionsOf(typed: readonly string[], cluster: Cluster, scope: Limits & NamespaceScope): Work<Mentions> {
   const [names, places] = [new Names(cluster, scope), placesIn(cluster)];
-  const similar = similarTo(typed, names, [...places.keys()], scope.namespace);
+  yield;
+  const all = names.workloads({ namespace: scope.namespace, isName: () => true });
+  const similar = yield* similarTo(typed, all, [...places.keys()]);
   const words = unique([...typed, ...similar.map(({ name }) => name)]);
   const isNamespace = (word: string): boolean => cluster.namespaces.has(word) || cluster.pods.cohorts.has(word);
   const nodes = words.filter((word) => places.get(word)?.kind === 'node');
   return {
-    workloads: workloadsNamed(words, names, scope.namespace),
+    workloads: yield* workloadsNamed(words, all, names, scope.namespace),
     namespaces: words.filter((word) => isNamespace(word) && isInScope(word, scope)),
     places: words.filter((word) => places.has(word)),
     nodes,

@@ -5,7 +5,7 @@ import type { Subject, Workload } from '../cluster/model/workload.js';
 import { poolNameOf, zoneOf } from '../cluster/pools.js';
 import { allWorkloads, podSubject, subjectOf, topOwner } from '../cluster/subjects.js';
 import { groupBy } from '../common/collections.js';
-import { finish, pausingFilter, type Work } from '../common/work.js';
+import { pausingFilter, type Work } from '../common/work.js';
 import { findStuck, type Stuck } from '../diagnosis/stuck.js';
 import { isInScope, type NamespaceScope } from './audience.js';
 import { namesKind } from './target.js';
@@ -61,10 +61,6 @@ export class Names {
   }
 
   /** Whether stuck or not. Workloads come before pods, and one workload may be found several times. */
-  all(sought: Sought): Named[] {
-    return finish(this.finding(sought));
-  }
-
   *finding(sought: Sought): Work<Named[]> {
     const { cluster } = this;
     const found: Named[] = [];
@@ -77,6 +73,7 @@ export class Names {
       consider(top, top);
       consider(workload, top);
     }
+    yield;
     const isNamed = (pod: Pod): boolean => hasName(pod) || hasName(pod.owner) || hasName(pod.burst);
     for (const pod of yield* pausingFilter(cluster.pods.values(), isNamed)) {
       const top = subjectOf(cluster, pod);
@@ -95,15 +92,15 @@ export interface Place {
 
 /** Every place by its name in lower case. Where names clash, a node wins over a pool, and a pool over a zone. */
 export function placesIn({ nodes }: Cluster): Map<string, Place> {
-  const placesBy = (kind: Place['kind'], nameOf: (node: Node) => string | undefined): [string, Place][] =>
-    [...groupBy(nodes.values(), (node) => nameOf(node)?.toLowerCase())].flatMap(([name, some]) =>
-      name && (kind !== 'node' || some.length === 1) ? [[name, { kind, nodes: some }]] : [],
-    );
-  return new Map([
-    ...placesBy('zone', zoneOf),
-    ...placesBy('pool', poolNameOf),
-    // The names of EKS nodes end in a domain that nobody types.
-    ...placesBy('node', ({ name }) => name.split('.')[0]),
-    ...placesBy('node', ({ name }) => name),
-  ]);
+  const places = new Map<string, Place>();
+  const add = (kind: Place['kind'], nameOf: (node: Node) => string | undefined): void => {
+    for (const [name, some] of groupBy(nodes.values(), (node) => nameOf(node)?.toLowerCase()))
+      if (name && (kind !== 'node' || some.length === 1)) places.set(name, { kind, nodes: some });
+  };
+  add('zone', zoneOf);
+  add('pool', poolNameOf);
+  // The names of EKS nodes end in a domain that nobody types.
+  add('node', ({ name }) => name.split('.')[0]);
+  add('node', ({ name }) => name);
+  return places;
 }

@@ -129,7 +129,7 @@ function placeObjections(context: PlanContext): (verdict: Verdict) => Objection 
   const { placement, verdicts, diagnosis, pod } = context;
   const { candidates } = placement;
   const all = [...candidates.nodes, ...candidates.others];
-  const reservations = new Map(all.map(({ node, reservedBy }) => [node, reservedBy]));
+  const reservations = new Map(all.filter((one) => one.reservedBy).map((one) => [one.node, one.reservedBy]));
   const mayOpenReserved = isOneKindOfNode(all);
   const kept = candidates.unmet ? [] : candidates.nodes;
   const keptNodes = new Set(kept.map(({ node }) => node));

@@ -8,7 +8,7 @@ import { isControlPlane } from '../cluster/reservations.js';
 import { siblingsIn, subjectOf } from '../cluster/subjects.js';
 import { groupBy, sortBy, uniqueBy } from '../common/collections.js';
 import { ranked, type Ranking } from '../common/ranking.js';
-import { pausingMap, type Work } from '../common/work.js';
+import { NODES_BETWEEN_PAUSES, pausingMap, type Work } from '../common/work.js';
 import { constraintsKey } from '../scheduler/constraints-key.js';
 import { copiesThatFit } from '../simulation/fit.js';
 import { Snapshot } from '../simulation/snapshot.js';
@@ -97,7 +97,7 @@ export class FixSearch {
     // An approval may be of any fix for its node, and not only of the best.
     const [mostCompared, mostKept] = this.context.onlyNode ? [MOST_CHOICES, MOST_CHOICES] : [MOST_COMPARED, MOST_FIXES];
     const winners: (Proven & { group: Counted[] })[] = [];
-    for (const group of this.groups()) {
+    for (const group of yield* this.groups()) {
       const best = yield* this.bestOf(group);
       if (best) winners.push({ ...best, group });
       if (winners.length === mostCompared) break;
@@ -112,12 +112,10 @@ export class FixSearch {
   }
 
   /** Proposals with the same steps on different nodes, the most promising group and node first. */
-  private groups(): Counted[][] {
+  private *groups(): Work<Counted[][]> {
     const { pod, replicas, cluster } = this.context;
-    const counted = this.proposals.map((proposal) => ({
-      schedules: Math.min(replicas.length, roomFor(pod, proposal.node, cluster)),
-      ...proposal,
-    }));
+    const count = ({ node, steps, hazards }: NodeProposal): Counted => ({ node, steps, hazards, schedules: Math.min(replicas.length, roomFor(pod, node, cluster)) });
+    const counted = yield* pausingMap(this.proposals, count, NODES_BETWEEN_PAUSES);
     return [...groupBy(ranked(counted, BEST_FIRST), ({ steps }) => formatSteps(steps)).values()];
   }
 

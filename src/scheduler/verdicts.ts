@@ -45,8 +45,11 @@ export function* verdictsFor(pod: Pod, cluster: Cluster, filters = ALL_FILTERS):
   const verdicts = yield* pausingMap(
     cluster.nodes.values(),
     (node) => {
-      const blockers: Blocker[] = [];
-      for (const check of checks) for (const blocker of blockersOf(check, pod, node, cluster)) blockers.push(blocker);
+      let blockers: readonly Blocker[] = NONE;
+      for (const check of checks) {
+        const found = blockersOf(check, pod, node, cluster);
+        if (found.length > 0) blockers = blockers.length > 0 ? blockers.concat(found) : found;
+      }
       return { node, blockers };
     },
     NODES_BETWEEN_PAUSES,
@@ -58,6 +61,7 @@ export const runFilters = (...about: Parameters<typeof verdictsFor>): Verdict[] 
 
 /** Each blocker once: the taint that mirrors a cordon goes with the cordon, and replicas repel each other both ways. */
 export function distinctBlockers({ node, blockers }: Verdict): readonly Blocker[] {
+  if (blockers.length < 2 && !node.cordon) return blockers;
   const hasOwnCause = ({ cause }: Blocker, at: number): boolean =>
     blockers.findIndex((one) => one.cause === cause) === at;
   if (!node.cordon && blockers.every(hasOwnCause)) return blockers;

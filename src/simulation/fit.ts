@@ -13,13 +13,12 @@ const wantsNodeToItself = ({ spec, labels }: Pod): boolean =>
   spec.podAntiAffinity.some(({ topologyKey, selector }) => topologyKey === HOSTNAME && matches(selector, labels));
 
 /** The most pods like this one that a node has room for. `freeOf` is also asked about `pods`. */
-export const copiesThatFit = (pod: Pod, freeOf: (resource: string) => bigint): number =>
-  Math.min(
-    wantsNodeToItself(pod) ? 1 : Infinity,
-    ...[...pod.spec.requests, ['pods', 1n] as const].map(([resource, amount]) =>
-      amount > 0n ? Number(freeOf(resource) / amount) : Infinity,
-    ),
-  );
+export function copiesThatFit(pod: Pod, freeOf: (resource: string) => bigint): number {
+  let copies = Math.min(wantsNodeToItself(pod) ? 1 : Infinity, Number(freeOf('pods')));
+  for (const [resource, amount] of pod.spec.requests)
+    if (amount > 0n) copies = Math.min(copies, Number(freeOf(resource) / amount));
+  return copies;
+}
 
 /** Some filters, made ready for one kind of pod. Each is prepared only once a node gets that far, and then kept current. */
 export class Fit {

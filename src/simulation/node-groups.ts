@@ -5,7 +5,7 @@ import { isConditionTaint } from '../cluster/owned-keys.js';
 import { poolNameOf, zoneOf } from '../cluster/pools.js';
 import { isControlPlane, isFargate, meansMaintenance } from '../cluster/reservations.js';
 import { isTiedToNode } from '../cluster/workload-traits.js';
-import { groupBy, minBy, weaklyMemoized, type NonEmpty } from '../common/collections.js';
+import { groupBy, memoized, minBy, weaklyMemoized, type NonEmpty } from '../common/collections.js';
 import { spend } from '../common/work.js';
 import { newPodsOf } from './new-pod.js';
 import { isOwnedBy, runsOn } from './node-effects.js';
@@ -103,14 +103,15 @@ export function daemonsOn(node: Node, like: Node, cluster: Cluster): Pod[] {
 export function nodeTemplateOf(group: NodeGroup, cluster: Cluster): NodeTemplate {
   const compared = group.nodes.slice(0, MOST_COMPARED);
   const isUsual = (has: (node: Node) => boolean): boolean => compared.filter(has).length * 2 > compared.length;
+  const isUsualUnder = memoized((key: string) =>
+    memoized((value: string) => isUsual(({ labels }) => labels.get(key) === value)),
+  );
+  const isUsualTaint = memoized(
+    (taint: Taint) => isLasting(taint) && isUsual((other) => other.taints.some((one) => taintKey(one) === taintKey(taint))),
+  );
   const usualLabels = (node: Node): [string, string][] =>
-    [...node.labels].filter(
-      ([key, value]) => namesNode(node, value) || isUsual((other) => other.labels.get(key) === value),
-    );
-  const usualTaints = ({ taints }: Node): Taint[] =>
-    taints.filter(
-      (taint) => isLasting(taint) && isUsual((other) => other.taints.some((one) => taintKey(one) === taintKey(taint))),
-    );
+    [...node.labels].filter(([key, value]) => namesNode(node, value) || isUsualUnder(key)(value));
+  const usualTaints = ({ taints }: Node): Taint[] => taints.filter(isUsualTaint);
   const like = minBy(compared, (node) => [
     isDown(node),
     node.taints.length - usualTaints(node).length + node.labels.size - usualLabels(node).length,

@@ -3,6 +3,7 @@ import { clusterFromObjects } from '../../src/cluster/dump.js';
 import { finish } from '../../src/common/work.js';
 import { findStuck } from '../../src/diagnosis/stuck.js';
 import { Examination } from '../../src/queries/explain.js';
+import { mentionsOf } from '../../src/queries/mentions.js';
 import { fixPolicy } from '../../src/remedies/policy.js';
 import { FixSearch } from '../../src/remedies/search.js';
 import { node, nodeAffinity, pod } from '../support/objects.js';
@@ -19,7 +20,7 @@ function workFor(terms: number, values: number) {
       .join()}`;
   const affinity = nodeAffinity(...upTo(terms).map((term) => `${among(`a${term}`)}; ${among(`b${term}`)}`));
   const { fixes } = explained([...upTo(200).map((at) => node(`node-${at}`)), pod('app', { affinity })]);
-  const proposals = groups.mock.results.flatMap(({ value }: any) => value.flat()).length;
+  const proposals = groups.mock.contexts.flatMap((search: any) => search.proposals).length;
   const simulations = simulate.mock.calls.length;
   jest.restoreAllMocks();
   return { fixes, proposals, simulations };
@@ -51,6 +52,13 @@ test('a diagnosis on many nodes can pause often, and finds the same as in one pi
   const work = Examination.of(inquiry, stuck, stuck.pods[0]);
   for (let pauses = 0; pauses < 20; pauses++) expect(work.next().done).toBe(false);
   expect(finish(work).diagnosis).toEqual(new Examination(inquiry, stuck, stuck.pods[0]).diagnosis);
+});
+
+test('looking up the words of a sentence can pause often among many pods', () => {
+  const cluster = clusterFromObjects([node('a'), ...upTo(5000).map((at) => pod(`app-${at}`, { on: 'a' }))]);
+  const work = mentionsOf(['app-4999'], cluster, {});
+  for (let pauses = 0; pauses < 5; pauses++) expect(work.next().done).toBe(false);
+  expect(finish(work).workloads.map(({ subject }) => subject.name)).toEqual(['app-4999']);
 });
 
 test('the answer for a first message plans nothing, and has the headline of the whole answer', () => {

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { finish } from '../../src/common/work.js';
 import { mentionsOf } from '../../src/queries/mentions.js';
 import { meaningOf } from '../../src/queries/parse/sentence.js';
 import { running } from '../support/forecasts.js';
@@ -184,7 +185,7 @@ test.each(['later', 'hello', 'why'])('a lone `%s` is the workload of that name',
   const named = clusterOf([namespace('shop'), node(name), ...stuck(deployment(name, { namespace: 'shop' }))]);
   expect(readingOf(name, named)).toBe(`explain ${name}`);
   // The bot reads a word as a sentence if a node has that name too.
-  expect(meaningOf(name, [mentionsOf([name], named, {})])).toMatchObject({ verb: 'explain', target: name });
+  expect(meaningOf(name, [finish(mentionsOf([name], named, {}))])).toMatchObject({ verb: 'explain', target: name });
 });
 
 test.each(['reports', 'scheduler', 'audit'])('`%s` is a workload where a sentence has a place for one', (name) => {
@@ -195,7 +196,7 @@ test.each(['reports', 'scheduler', 'audit'])('`%s` is a workload where a sentenc
 });
 
 test('the name of a cluster is a known word', () => {
-  const known = [{ ...mentionsOf(['api'], cluster, {}), cluster: 'edge' }];
+  const known = [{ ...finish(mentionsOf(['api'], cluster, {})), cluster: 'edge' }];
   expect(meaningOf('why is api pending in edge', known)).toMatchObject({ verb: 'explain', target: 'api' });
 });
 

@@ -1,4 +1,5 @@
 import type { Cluster } from '../../src/cluster/cluster.js';
+import { finish } from '../../src/common/work.js';
 import { mentionsOf } from '../../src/queries/mentions.js';
 import { parseCommand } from '../../src/queries/parse/command.js';
 import { followUpIn } from '../../src/queries/parse/follow-up.js';
@@ -33,7 +34,7 @@ export function meaningIn(typed: string, cluster: Cluster, sees?: (namespace: st
   const command = parseCommand(ownWords(typed).text);
   if (command.verb !== 'sentence') return command;
   const { text, namespace: given } = command;
-  const meaning: any = meaningOf(text, [mentionsOf(lookedUp(text), cluster, { sees, namespace: given })]);
+  const meaning: any = meaningOf(text, [finish(mentionsOf(lookedUp(text), cluster, { sees, namespace: given }))]);
   return { text, ...meaning, namespace: given ?? meaning.namespace };
 }
 
@@ -62,7 +63,7 @@ export function readingOf(typed: string, cluster: Cluster, { isInThread = false,
   const meaning = meaningIn(typed, cluster, sees);
   const text = meaning.text ?? meaning.target;
   const asks =
-    isInThread && text && followUpIn(text, [mentionsOf(lookedUp(text), cluster, { sees })], ['api', 'gen-1']);
+    isInThread && text && followUpIn(text, [finish(mentionsOf(lookedUp(text), cluster, { sees }))], ['api', 'gen-1']);
   if (asks) return `thread ${asks.node ?? asks.asks}`;
   if (meaning.verb !== 'unnamed') return inShort(meaning);
   return inShort({ ...meaning.otherwise, namespace: meaning.namespace });

@@ -3,7 +3,7 @@ import { done, type Work } from '../../common/work.js';
 import { causeKey } from '../../diagnosis/cause-key.js';
 import { mayBePassing } from '../../diagnosis/diagnosis.js';
 import { noteOf } from '../../diagnosis/note.js';
-import { findStuck, podCounts, situationsOf } from '../../diagnosis/stuck.js';
+import { findStuck, podCounts, situationsOf, type Stuck } from '../../diagnosis/stuck.js';
 import { inEveryLanguage } from '../../i18n/language.js';
 import { Examination } from '../../queries/explain.js';
 import type { Inquiry } from '../../queries/inquiry.js';
@@ -53,9 +53,9 @@ export function* observeThread(bot: Bot, inquiry: Inquiry, thread: Thread): Work
   function* plan(): Work<Planned> {
     return (planned ??= { explanation: yield* examination.plan(), answers: bot.quarantine.handle(stuck, pod, word) });
   }
-  const show = (): Shown => {
+  const show = (waiting: Stuck): Shown => {
     const hasOtherPods = counts.workloads > 1 || (!onlyPod && situationsOf(stuck.pods, cluster).length > 1);
-    const pods = onlyPod ? { waiting: 1, wanted: 1 } : podCounts(cluster, examination.waiting());
+    const pods = onlyPod ? { waiting: 1, wanted: 1 } : podCounts(cluster, waiting);
     return {
       answers: planned?.answers ?? word(),
       examinedPod: hasOtherPods ? diagnosis.pod?.name : undefined,
@@ -75,8 +75,9 @@ export function* observeThread(bot: Bot, inquiry: Inquiry, thread: Thread): Work
       isExpected: diagnosis.expectedWait !== undefined || isCorrected,
       mayPass: mayBePassing(diagnosis),
       *show(): Work<Shown> {
+        const waiting = yield* examination.waiting();
         yield* thread.posts['head'] ? plan() : done(undefined);
-        return bot.quarantine.handle(stuck, pod, show);
+        return bot.quarantine.handle(stuck, pod, () => show(waiting));
       },
     },
     plan,

@@ -3,7 +3,7 @@ import { isWindows, type Node, type Taint } from '../../cluster/model/node.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { formatRequirement, type Requirement } from '../../cluster/model/selectors.js';
 import { isControlPlane, reservesAgainst } from '../../cluster/reservations.js';
-import { groupBy, isNonEmpty, sortBy, type NonEmpty } from '../../common/collections.js';
+import { groupBy, sortBy, type NonEmpty } from '../../common/collections.js';
 import { NODES_BETWEEN_PAUSES, pausingMap, type Work } from '../../common/work.js';
 import { blockerKey, type Blocker, type BlockerOf } from '../../scheduler/blocker.js';
 import { distinctBlockers, type Verdict } from '../../scheduler/verdicts.js';
@@ -51,6 +51,13 @@ const REQUIREMENTS: readonly Test[] = [
   hasTooFewDevices,
 ];
 
+/** How many requirements a node meets before the first that it fails. */
+function requirementsMet({ blockers }: BlockedNode): number {
+  let met = REQUIREMENTS.length;
+  for (const blocker of blockers) for (let at = 0; at < met; at++) if (REQUIREMENTS[at]!(blocker)) met = at;
+  return met;
+}
+
 interface Preference {
   /** Picks the blockers for which a node drops out, as long as others remain. */
   rulesOut: (blocker: Blocker, node: BlockedNode) => boolean;
@@ -78,27 +85,9 @@ const PREFERENCES: Record<string, Preference> = {
   },
 };
 
-/** Narrows a set of nodes step by step, and remembers why each was left out. */
-class Narrowing {
-  readonly others: BlockedNode[] = [];
-
-  constructor(public nodes: NonEmpty<BlockedNode>) {}
-
-  /** Leaves out the nodes that have a blocker which `rulesOut` picks, unless that leaves none. Says whether it could. */
-  drop(rulesOut: (blocker: Blocker, node: BlockedNode) => boolean): boolean {
-    const [kept, dropped]: [BlockedNode[], BlockedNode[]] = [[], []];
-    for (const one of this.nodes) {
-      let isKept = true;
-      for (const blocker of one.blockers) isKept &&= !rulesOut(blocker, one);
-      (isKept ? kept : dropped).push(one);
-    }
-    if (!isNonEmpty(kept)) return false;
-    for (const one of dropped)
-      this.others.push({ ...one, blockers: one.blockers.filter((blocker) => rulesOut(blocker, one)) });
-    this.nodes = kept;
-    return true;
-  }
-}
+/** The nodes, each with only the blockers that rule it out. */
+const ruledOut = (nodes: readonly BlockedNode[], rulesOut: Preference['rulesOut']): BlockedNode[] =>
+  nodes.map((one) => ({ ...one, blockers: one.blockers.filter((blocker) => rulesOut(blocker, one)) }));
 
 /** A selector as a whole: what all of the nodes lack or, if they lack different things, all of that together. */
 function unmetSelector(first: BlockerOf<'node-selector'>, nodes: readonly BlockedNode[]): Blocker {
@@ -125,27 +114,28 @@ export function* findCandidates(pod: Pod, verdicts: NonEmpty<Verdict>, cluster: 
     return { node, blockers, reservedBy: reserving?.taint };
   };
   const blocked = (yield* pausingMap(verdicts, blockedOf, NODES_BETWEEN_PAUSES)) as NonEmpty<BlockedNode>;
-  const narrowing = new Narrowing(blocked);
+  const byMet = groupBy(blocked, requirementsMet);
+  const mostMet = Math.max(...byMet.keys());
+  const [askedFor, isUnmet] = [byMet.get(mostMet)!, REQUIREMENTS[mostMet]];
+  const others = REQUIREMENTS.slice(0, mostMet).map((requirement, met) => ruledOut(byMet.get(met) ?? [], requirement));
 
-  let isUnmet: Test | undefined;
-  let askedFor = blocked;
-  for (const requirement of REQUIREMENTS) {
-    askedFor = narrowing.nodes;
-    if (narrowing.drop(requirement)) continue;
-    isUnmet = requirement;
-    break;
+  let meant = askedFor;
+  for (const { rulesOut, appliesIf } of Object.values(PREFERENCES)) {
+    yield;
+    if (appliesIf?.({ pod, cluster, nodes: meant, isUnmet: Boolean(isUnmet) }) === false) continue;
+    const byFate = groupBy(meant, (one) => one.blockers.some((blocker) => rulesOut(blocker, one)));
+    if (byFate.size < 2) continue;
+    others.push(ruledOut(byFate.get(true)!, rulesOut));
+    meant = byFate.get(false)!;
   }
-  for (const { rulesOut, appliesIf } of Object.values(PREFERENCES))
-    if (appliesIf?.({ pod, cluster, nodes: narrowing.nodes, isUnmet: Boolean(isUnmet) }) ?? true)
-      narrowing.drop(rulesOut);
 
   yield;
-  const nearest = nearestFirst(narrowing.nodes, pod, cluster);
+  const nearest = nearestFirst(meant, pod, cluster);
   yield;
   const nodes = pod.trouble?.nominatedNode ? nearest : rightShortageFirst(nearest);
   const unmet = isUnmet && nodes[0].blockers.find(isUnmet);
   const isLabels = unmet?.cause === 'node-selector' && isUnmet === isSelector;
-  return { nodes, unmet: isLabels ? unmetSelector(unmet, askedFor) : unmet, others: narrowing.others };
+  return { nodes, unmet: isLabels ? unmetSelector(unmet, askedFor) : unmet, others: others.flat() };
 }
 
 export function groupNodes(nodes: readonly BlockedNode[]): BlockedNodes[] {

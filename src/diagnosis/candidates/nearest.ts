@@ -62,8 +62,11 @@ interface Contender {
 
 const counting =
   (test: (blocker: Blocker) => boolean) =>
-  ({ own }: Contender): number =>
-    sumBy(own, (blocker) => Number(test(blocker)));
+  ({ own }: Contender): number => {
+    let count = 0;
+    for (const blocker of own) if (test(blocker)) count++;
+    return count;
+  };
 
 const nearestRules = (pod: Pod, cluster: Cluster): Ranking<Contender> => ({
   nominated: ({ candidate }) => candidate.node.name !== pod.trouble?.nominatedNode,

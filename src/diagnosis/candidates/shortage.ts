@@ -1,6 +1,6 @@
 import { groupBy, sortBy, type NonEmpty, type SortKey } from '../../common/collections.js';
 import type { BlockedNode } from './candidates.js';
-import { isDevice, isLargerThanNode, isShortage } from './requirements.js';
+import { isDevice, isLargerThanNode, isShortage, type Shortage } from './requirements.js';
 
 /** Sort keys that put first a request that no node could hold, then a device, then what most nodes are short of. */
 export const shortageRank = (resource: string, count: number, outgrowsAll = false): SortKey[] => [
@@ -11,10 +11,9 @@ export const shortageRank = (resource: string, count: number, outgrowsAll = fals
 
 /** Puts the shortage that matters most first on each node, and a node that has it first of all. `nodes` are nearest first. */
 export function rightShortageFirst(nodes: NonEmpty<BlockedNode>): NonEmpty<BlockedNode> {
-  const shortages = groupBy(
-    nodes.flatMap(({ blockers }) => blockers.filter(isShortage)),
-    ({ resource }) => resource,
-  );
+  const found: Shortage[] = [];
+  for (const { blockers } of nodes) for (const blocker of blockers) if (isShortage(blocker)) found.push(blocker);
+  const shortages = groupBy(found, ({ resource }) => resource);
   if (shortages.size < 2) return nodes;
   const order = sortBy(shortages, ([resource, all]) => [
     ...shortageRank(resource, all.length, all.length === nodes.length && all.every(isLargerThanNode)),
@@ -22,7 +21,9 @@ export function rightShortageFirst(nodes: NonEmpty<BlockedNode>): NonEmpty<Block
     resource,
   ]).map(([resource]) => resource);
   const reordered = nodes.map((one) => {
-    const sorted = sortBy(one.blockers.filter(isShortage), ({ resource }) => [order.indexOf(resource)]);
+    const sorted = one.blockers.filter(isShortage);
+    if (sorted.length < 2) return one;
+    sorted.sort((a, b) => order.indexOf(a.resource) - order.indexOf(b.resource));
     return { ...one, blockers: one.blockers.map((blocker) => (isShortage(blocker) ? sorted.shift()! : blocker)) };
   });
   // Where each node lacks one thing, the odd one out must not speak for them all, however little it lacks.

@@ -42,7 +42,7 @@ export class NodeLabels {
 
   /** One for each node that has the key. */
   private readonly occurrencesOf = memoized((key: string) =>
-    [...this.cluster.nodes.values()].flatMap(({ labels }) => labels.get(key) ?? []),
+    [...this.cluster.nodes.values()].map(({ labels }) => labels.get(key)).filter((value) => value !== undefined),
   );
 
   readonly valuesOf = memoized((key: string) => unique(this.occurrencesOf(key)).sort());

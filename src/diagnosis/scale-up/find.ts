@@ -9,7 +9,7 @@ import { isOnePerNode } from '../../cluster/workload-traits.js';
 import { unique } from '../../common/collections.js';
 import { suits } from '../../simulation/pools/answer.js';
 import type { PoolVerdict } from '../../simulation/pools/pool.js';
-import { isOnlyFargate } from '../../simulation/pools/pools.js';
+import { isOnlyFargate, poolsOf } from '../../simulation/pools/pools.js';
 import { leadingBlocker } from '../candidates/candidates.js';
 import { isTiedToOneNode } from '../candidates/scope.js';
 import type { Finding, Placement, StageFindings } from '../diagnosis.js';
@@ -176,7 +176,11 @@ const narrowingOf = ({ pool = '' }: ScaleUp, { nodePools }: Cluster): Requiremen
 /** What an autoscaler has made of a pod that no node takes. `first` is the cause as the nodes alone would give it. */
 export function findScaleUp(facts: Facts, first: Finding, now: number): StageFindings['scaleUp'] {
   const { pod, cluster, placement } = facts;
-  const scaleUp = lastWord(pod, meantPool(pod, cluster), cluster, now);
+  const pools = poolsOf(cluster);
+  // Which pool the pod is meant for is dear to find, and matters only to an autoscaler that is seen or has spoken.
+  const isSeen = pools.some(({ grower }) => grower && grower !== 'unseen');
+  const hasSpoken = lastAutoscalerEvent(cluster.events.aboutPod(pod)) !== undefined;
+  const scaleUp = lastWord(pod, isSeen || hasSpoken ? meantPool(pod, cluster, pools) : undefined, cluster, now);
   if (!scaleUp || (scaleUp.state === 'no-match' && asksForOtherNodes(pod, placement))) return undefined;
   const isLeading = leads(scaleUp, first, facts);
   // A request that looks like a slip may be meant, and then it matters that no new node would hold it either.

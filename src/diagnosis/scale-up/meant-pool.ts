@@ -5,7 +5,7 @@ import { isGpu } from '../../cluster/quantity.js';
 import { ADD_ONS_ONLY } from '../../cluster/reservations.js';
 import { minBy } from '../../common/collections.js';
 import { obstaclesIn, poolVerdictOf, poolVerdictsFor, suits } from '../../simulation/pools/answer.js';
-import type { PoolVerdict, Obstacle } from '../../simulation/pools/pool.js';
+import type { PoolVerdict, Obstacle, Pool } from '../../simulation/pools/pool.js';
 import { isDevice } from '../candidates/requirements.js';
 import { cloudProblemIn, type ScaleUp } from './scale-up.js';
 
@@ -73,8 +73,8 @@ function isBehindTaint(answer: PoolVerdict, answers: readonly PoolVerdict[], pod
 }
 
 /** The pool that the pod is meant for, with its answer. Nothing if every pool is for other pods. */
-export function meantPool(pod: Pod, cluster: Cluster): PoolVerdict | undefined {
-  const answers = withoutStrayGroups(poolVerdictsFor(pod, cluster), pod).filter(
+export function meantPool(pod: Pod, cluster: Cluster, pools?: readonly Pool[]): PoolVerdict | undefined {
+  const answers = withoutStrayGroups(poolVerdictsFor(pod, cluster, pools), pod).filter(
     ({ pool }) => pod.isImagined || (pool.grower === 'fargate') === isForFargate(pod),
   );
   const open = minBy(answers.filter(isOpen), (one) => [

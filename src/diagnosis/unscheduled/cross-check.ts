@@ -48,15 +48,15 @@ export function crossCheck(pod: Pod, events: readonly ClusterEvent[], verdicts: 
       ? { ...clause, error: { words: clause.text.replace(/\.$/, ''), speaker: 'scheduler', source } }
       : clause,
   );
-  const found = new Set<Cause>();
-  for (const { blockers } of verdicts) for (const { cause } of blockers) found.add(familyOf(cause));
+  const isFound = (family: Cause): boolean =>
+    verdicts.some(({ blockers }) => blockers.some(({ cause }) => familyOf(cause) === family));
   // The scheduler retries only when a change might help, so its message can describe nodes that have gone.
   const isOutdated = statements.some(({ nodeCount = verdicts.length }) => nodeCount !== verdicts.length);
   const unexplained = clauses.filter(({ cause }) => {
     if (cause === 'unknown' || cause === 'quota') return true;
     // Volcano begins every message with the gang, whatever reason follows.
     if (cause === 'gang') return clauses.every((clause) => clause.cause === 'gang');
-    return cause !== 'no-nodes' && !isOutdated && !found.has(familyOf(cause));
+    return cause !== 'no-nodes' && !isOutdated && !isFound(familyOf(cause));
   });
   return { message, clauses, unexplained, agrees: unexplained.length === 0 };
 }

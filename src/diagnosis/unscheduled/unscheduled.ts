@@ -27,6 +27,8 @@ import { remarksOn } from './remarks.js';
 function* placementOf(pod: Pod, verdicts: NonEmpty<Verdict>, cluster: Cluster, isModelled: boolean): Work<Placement> {
   const candidates = yield* findCandidates(pod, verdicts, cluster);
   yield;
+  const [groups, otherGroups] = [groupNodes(candidates.nodes), groupNodes(candidates.others)];
+  yield;
   const blocker = leadingBlocker(candidates);
   return {
     candidates,
@@ -35,8 +37,8 @@ function* placementOf(pod: Pod, verdicts: NonEmpty<Verdict>, cluster: Cluster, i
     wrongUnit: wrongUnitsIn(pod.spec.source, cluster).find((wrongUnit) => explainsShortage(wrongUnit, blocker)),
     deviceFault: deviceFaultFor(blocker, candidates),
     contradiction: contradictionIn(pod, candidates, cluster),
-    groups: groupNodes(candidates.nodes),
-    otherGroups: groupNodes(candidates.others),
+    groups,
+    otherGroups,
     gauges: gaugesFor(candidates.nodes),
     isModelled,
   };
