@@ -42,8 +42,10 @@ export const isFargate = ({ key, value }: { key: string; value?: string }): bool
   key === 'eks.amazonaws.com/compute-type' && value === 'fargate';
 
 /** A taint that is known to keep a node for a purpose. */
-export const isKnownReservation = weaklyMemoized(({ key, value = '' }: { key: string; value?: string }): boolean =>
-  isReservingKey(key) || RESERVING_WORD.test(key.slice(key.indexOf('/') + 1)) || RESERVING_WORD.test(value));
+export const isKnownReservation = weaklyMemoized(
+  ({ key, value = '' }: { key: string; value?: string }): boolean =>
+    isReservingKey(key) || RESERVING_WORD.test(key.slice(key.indexOf('/') + 1)) || RESERVING_WORD.test(value),
+);
 
 /** The pods on a node that were let in by name. A DaemonSet tolerates whatever it must to run everywhere. */
 export const podsBehind = ({ key }: Taint, node: Node, cluster: Cluster): Pod[] =>

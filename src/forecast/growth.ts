@@ -5,7 +5,7 @@ import { subjectKey, type Subject } from '../cluster/model/workload.js';
 import { managedPool } from '../cluster/pools.js';
 import { nodesIn } from '../cluster/runbook-change.js';
 import { subjectsOf } from '../cluster/subjects.js';
-import { minBy, uniqueBy } from '../common/collections.js';
+import { memoized, minBy, uniqueBy } from '../common/collections.js';
 import type { Work } from '../common/work.js';
 import type { NodeTemplate } from '../simulation/node-groups.js';
 import { byTemplate, nodeCountOf, planNodes, putNewNodes, type Addition } from '../simulation/node-plan.js';
@@ -29,7 +29,7 @@ function* withEvenZones(
   for (const { template: first } of uniqueBy(planned, ({ template }) => template.pool)) {
     if (managedPool(first.like)?.owner !== 'GKE') continue;
     const isOwn = ({ pool }: NodeTemplate): boolean => pool === first.pool;
-    const sizeOf = ({ pool = '', zone }: NodeTemplate): number => nodesIn(cluster, { pool, zone }).length;
+    const sizeOf = memoized(({ pool = '', zone }: NodeTemplate) => nodesIn(cluster, { pool, zone }).length);
     const own = additions.filter(({ template }) => isOwn(template));
     const others = additions.filter(({ template }) => !isOwn(template));
     const zones = uniqueBy(templates.filter(isOwn), ({ zone }) => zone);

@@ -122,7 +122,7 @@ export class Translator {
   }
 
   list(items: readonly Value[], most = MOST_LISTED): Text {
-    const visible = items.filter((item) => this.maySee(item));
+    const visible = this.audience.sees ? items.filter((item) => this.maySee(item)) : items;
     const hidden = items.length - visible.length;
     const shown = visible.length > most + 1 ? visible.slice(0, most) : visible;
     let text = this.join(

@@ -95,7 +95,8 @@ export class Examination {
   answerSoFar(audience: Audience): Answer {
     const { diagnosis, inquiry } = this;
     const explanation =
-      this.planned ?? (this.unplanned ??= explanationWithoutPlan(diagnosis, finish(this.waiting()), inquiry.cluster, inquiry));
+      this.planned ??
+      (this.unplanned ??= explanationWithoutPlan(diagnosis, finish(this.waiting()), inquiry.cluster, inquiry));
     return answerOf(explanation, withRedaction(audience, inquiry.cluster));
   }
 

@@ -163,15 +163,15 @@ export class ForecastAnswer {
             limitSentence(workload.limitedBy[0]!, trouble.pods[0].spec.requests),
             ...(this.forecast.room ? [] : [raise]),
           ];
-          return inWords(this.examined(trouble, workload, cluster).causes, words);
+          return inWords((yield* this.examined(trouble, workload, cluster)).causes, words);
         }
-        if (!drained) return this.examined(trouble, workload, cluster);
+        if (!drained) return yield* this.examined(trouble, workload, cluster);
         this.remaining ??= yield* withoutNodes(cluster, drained);
         const tie = tieToDrained(trouble.pods[0], cluster, this.remaining);
         yield;
         if (!tie) {
           // The cause counts only the nodes that remain, so it may call one of two the only one.
-          const { lead, ...rest } = this.examined(trouble, workload, this.remaining.cluster);
+          const { lead, ...rest } = yield* this.examined(trouble, workload, this.remaining.cluster);
           return {
             ...rest,
             lead: (translator) => translator.say('forecast.after-drain', { cause: { spans: lead(translator) } }),
@@ -188,13 +188,13 @@ export class ForecastAnswer {
     }
   }
 
-  private examined(
+  private *examined(
     { pods, oldPods }: Extract<Trouble, { kind: 'unplaced' }>,
     workload: WorkloadForecast,
     cluster: Cluster,
-  ): Explained {
+  ): Work<Explained> {
     const { subject } = workload;
-    const examination = new Examination(
+    const examination = yield* Examination.of(
       { ...this.inquiry, cluster, present: this.inquiry.cluster, guard: undefined },
       { subject, pods },
       pods[0],

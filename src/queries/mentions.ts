@@ -58,7 +58,12 @@ const bareName = (name: string): string => name.split(/[/_]/).at(-1)!;
 const POD_SUFFIX = /-(\d+|(?=[a-z]*\d)[a-z\d]{6,10}(-[a-z\d]{5})?|(?=[a-z]*\d|[^aeiou]+$)[a-z\d]{5})$/;
 
 /** For each word, a workload's own name or a pod's counts first, then an application's or a release's, and then a beginning. */
-function* workloadsNamed(words: readonly string[], all: readonly Workload[], names: Names, namespace?: string): Work<MentionedWorkload[]> {
+function* workloadsNamed(
+  words: readonly string[],
+  all: readonly Workload[],
+  names: Names,
+  namespace?: string,
+): Work<MentionedWorkload[]> {
   type Found = Pick<MentionedWorkload, 'subject' | 'word'> & { typed: string };
   const stuck = names.allStuck
     .map(({ subject }) => subject)
@@ -97,7 +102,11 @@ function* workloadsNamed(words: readonly string[], all: readonly Workload[], nam
 }
 
 /** The name that each word is nearly, such as `trainer` for `trainr`, or `api` for `api-gateway`. */
-function* similarTo(words: readonly string[], all: readonly Workload[], places: string[]): Work<NonNullable<Mentions['similar']>> {
+function* similarTo(
+  words: readonly string[],
+  all: readonly Workload[],
+  places: string[],
+): Work<NonNullable<Mentions['similar']>> {
   const workloads = unique(yield* pausingMap(all, (workload) => topOwner(workload).name, 1000));
   const known = unique([...workloads, ...places]);
   const found = yield* pausingMap(words, (word) => {
@@ -139,7 +148,11 @@ function nodeMention(node: Node, { allStuck, cluster }: Names, { hidesTaints }: 
 }
 
 /** Looks a sentence's words up among the names that the asker may see, and ignores the rest. */
-export function* mentionsOf(typed: readonly string[], cluster: Cluster, scope: Limits & NamespaceScope): Work<Mentions> {
+export function* mentionsOf(
+  typed: readonly string[],
+  cluster: Cluster,
+  scope: Limits & NamespaceScope,
+): Work<Mentions> {
   const [names, places] = [new Names(cluster, scope), placesIn(cluster)];
   yield;
   const all = names.workloads({ namespace: scope.namespace, isName: () => true });

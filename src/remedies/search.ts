@@ -114,7 +114,12 @@ export class FixSearch {
   /** Proposals with the same steps on different nodes, the most promising group and node first. */
   private *groups(): Work<Counted[][]> {
     const { pod, replicas, cluster } = this.context;
-    const count = ({ node, steps, hazards }: NodeProposal): Counted => ({ node, steps, hazards, schedules: Math.min(replicas.length, roomFor(pod, node, cluster)) });
+    const count = ({ node, steps, hazards }: NodeProposal): Counted => ({
+      node,
+      steps,
+      hazards,
+      schedules: Math.min(replicas.length, roomFor(pod, node, cluster)),
+    });
     const counted = yield* pausingMap(this.proposals, count, NODES_BETWEEN_PAUSES);
     return [...groupBy(ranked(counted, BEST_FIRST), ({ steps }) => formatSteps(steps)).values()];
   }

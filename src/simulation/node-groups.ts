@@ -107,7 +107,8 @@ export function nodeTemplateOf(group: NodeGroup, cluster: Cluster): NodeTemplate
     memoized((value: string) => isUsual(({ labels }) => labels.get(key) === value)),
   );
   const isUsualTaint = memoized(
-    (taint: Taint) => isLasting(taint) && isUsual((other) => other.taints.some((one) => taintKey(one) === taintKey(taint))),
+    (taint: Taint) =>
+      isLasting(taint) && isUsual((other) => other.taints.some((one) => taintKey(one) === taintKey(taint))),
   );
   const usualLabels = (node: Node): [string, string][] =>
     [...node.labels].filter(([key, value]) => namesNode(node, value) || isUsualUnder(key)(value));

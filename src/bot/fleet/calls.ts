@@ -22,7 +22,9 @@ const CALLS = {
   knows: (bot: Bot, call: Viewer & { question: Question }): Promise<Knowledge> =>
     inquire(bot, (inquiry) => knows(call.question, inquiry, limitsFor(bot, call))),
   mentions: (bot: Bot, call: Viewer & { words: readonly string[]; namespace?: string }): Promise<Mentions> =>
-    inquire(bot, ({ cluster }) => mentionsOf(call.words, cluster, { ...limitsFor(bot, call), namespace: call.namespace })),
+    inquire(bot, ({ cluster }) =>
+      mentionsOf(call.words, cluster, { ...limitsFor(bot, call), namespace: call.namespace }),
+    ),
   offers: (bot: Bot, _nothing: object): Promise<OpenOffer[]> => openOffers(bot),
 };
 

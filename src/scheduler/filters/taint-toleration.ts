@@ -9,8 +9,9 @@ import { untoleratedTaints } from '../tolerations.js';
 export const taintToleration: Filter = (pod) => {
   const blockersAmong = memoized((taints: readonly Taint[]) =>
     untoleratedTaints(pod.spec.tolerations, { taints }).map((taint): Blocker => ({
-        cause: isConditionTaint(taint.key) ? 'node-unhealthy' : 'taint',
-        taint,
-      })));
+      cause: isConditionTaint(taint.key) ? 'node-unhealthy' : 'taint',
+      taint,
+    })),
+  );
   return ({ taints }) => (taints.length === 0 ? NONE : blockersAmong(taints));
 };
