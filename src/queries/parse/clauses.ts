@@ -139,9 +139,10 @@ function isBackground(clause: Tokens, whole: Tokens): boolean {
   if (later.some(isWhole) && isOnTopic && !rest.has(`${SUBJECT}|request|suppose|except|some|over|elsewhere|vague`))
     return true;
   const outside = whole.those('number|howMany|most|double').filter((one) => !clause.all.includes(one));
-  // A later figure may have taken the place of an earlier one, as in "we planned 8, then cut it to 3".
-  if (clause.has('number') && outside.some((one) => is(one, 'number') && one.clause < clause.all[0]!.clause))
-    return false;
+  // What is said later may take the place of what came before, as in "we planned 8, then cut it to 3".
+  const earlier = new Tokens(whole.all.filter((one) => one.clause < clause.all[0]!.clause));
+  const sorts = clause.has('told') ? ['number', 'place', 'workload'] : ['number'];
+  if (sorts.some((sort) => clause.has(sort) && earlier.has(sort))) return false;
   const isAnotherCount = outside.length > 0 && !clause.has(`${DEED}|can|most`, 'workload to');
   if (
     isAnotherCount &&
@@ -219,6 +220,14 @@ export function askedIn(tokens: Tokens): Asked {
   else ruledOut.push(...new Tokens(denials).those(SUBJECT));
   forgiveUnknown(rest);
   const isDeniedToo = ({ text }: Token): boolean => ruledOut.some((one) => one.text === text);
+  // With two nodes in the story and none in the question, "that one" may be either.
+  const isEither = ['place', 'workload'].some(
+    (sort) =>
+      background.some((one) => is(one, sort) && !rest.all.some(({ text }) => text === one.text)) &&
+      rest.has(sort) &&
+      rest.has(`${DEED}|number`) &&
+      !rest.clauses().some((clause) => clause.has(sort) && (isAsking(clause) || clause.has(DEED))),
+  );
   const stated = background.find((one) => is(one, 'number') && tokens.clauseOf(one).has('workload'));
-  return { tokens: rest, ruledOut, stated, isUnsure: isUnsure || rest.those(SUBJECT).some(isDeniedToo) };
+  return { tokens: rest, ruledOut, stated, isUnsure: isUnsure || isEither || rest.those(SUBJECT).some(isDeniedToo) };
 }

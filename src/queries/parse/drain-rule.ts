@@ -58,7 +58,8 @@ export const drain: Rule = {
   read(tokens, context) {
     const isExcepting = context.ruledOut.some((one) => is(one, 'place'));
     const hasNode = tokens.all.some(({ isNode }) => isNode);
-    const isPartOfPool = !hasNode && tokens.has('node in place') && !tokens.has('all node');
+    const isOneOfPool = tokens.has('node in place') || tokens.find('place node')?.[1]!.text === 'node';
+    const isPartOfPool = !hasNode && isOneOfPool && !tokens.has('all node', 'all place node');
     const isPoolOfNode = tokens.find('place pool')?.[0]!.isNode;
     if (isPartOfPool || isPoolOfNode || isAboutNow(tokens)) context.doubt();
     if (tokens.has('impact') || (tokens.has('suppose') && tokens.has('trouble'))) tokens.take('who');

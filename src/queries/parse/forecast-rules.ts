@@ -186,7 +186,9 @@ export const capacity: Rule = {
     // "In general, how full is the cluster?" does not ask about the pool of that name.
     const isBeyondPlace =
       tokens.has('the else', 'else pool', 'cluster') && !tokens.has('in cluster', 'in the cluster', 'cluster in');
-    if (tokens.has('place') && isBeyondPlace) doubt();
+    const isIdiom =
+      tokens.has('in place harmless', 'place capacity list') || tokens.find('in place')?.[0] === tokens.all[0];
+    if (tokens.has('place') && (isBeyondPlace || (isIdiom && !tokens.has('pool')))) doubt();
     // A room and a person can be full or busy too, and only the present is known.
     if (
       !tokens.has(`${OF_A_CLUSTER}|capacity|howMany`, 'look full') ||
