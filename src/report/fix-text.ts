@@ -81,22 +81,18 @@ function nodeWording(fix: Fix, node: Node, translator: Translator): Wording {
   };
 }
 
-/** Only a part of a template is kept, so nothing tells whether an edit gives the running pods' own template back. */
-const workloadWording = (
-  { parts, change, hazards, outcome: { restarts, toDelete } }: Fix,
-  canGoBack: boolean,
-): Wording => ({
-  action: [
-    ...changeSentences(change, 'step'),
-    restartSentence(restarts),
-    ...(canGoBack && restarts > 0 && changesTemplate(change) ? [phrase('fix.may-go-back')] : []),
-    ...hazards.flatMap(hazardSentences),
-  ],
-  diff: diffOf(change),
-  effects: toDelete.length > 0 ? [deletionSentence(change.target, toDelete)] : [],
-  asides: [phrase('fix.change-the-source'), ...parts.flatMap(({ caveats = [] }) => caveats)],
-  commands: parts.flatMap(({ command }) => command ?? []),
-});
+function workloadWording({ parts, change, hazards, outcome }: Fix, { remedies }: Explanation): Wording {
+  // Only a part of a template is kept, so nothing tells whether an edit gives the running pods their own back.
+  const mayGoBack = outcome.restarts > 0 && changesTemplate(change) && remedies.some(({ goesBack }) => goesBack);
+  const restarts = [restartSentence(outcome.restarts), ...(mayGoBack ? [phrase('fix.may-go-back')] : [])];
+  return {
+    action: [...changeSentences(change, 'step'), ...restarts, ...hazards.flatMap(hazardSentences)],
+    diff: diffOf(change),
+    effects: outcome.toDelete.length > 0 ? [deletionSentence(change.target, outcome.toDelete)] : [],
+    asides: [phrase('fix.change-the-source'), ...parts.flatMap(({ caveats = [] }) => caveats)],
+    commands: parts.flatMap(({ command }) => command ?? []),
+  };
+}
 
 const runbookWording = ({ parts, change, outcome }: Fix): Wording => ({
   action: [...changeSentences(change, 'step'), phrase('runbook.no-undo')],
@@ -105,15 +101,11 @@ const runbookWording = ({ parts, change, outcome }: Fix): Wording => ({
   commands: parts.flatMap(({ command }) => command ?? []),
 });
 
-export function wordingOf(fix: Fix, { verdicts = [], remedies }: Explanation, translator: Translator): Wording {
+export function wordingOf(fix: Fix, explanation: Explanation, translator: Translator): Wording {
   const { change } = fix;
   if (isOfRunbook(change)) return runbookWording(fix);
-  if (!isOfNode(change))
-    return workloadWording(
-      fix,
-      remedies.some(({ goesBack }) => goesBack),
-    );
-  return nodeWording(fix, verdicts.find(({ node }) => node.name === change.target.name)!.node, translator);
+  if (!isOfNode(change)) return workloadWording(fix, explanation);
+  return nodeWording(fix, explanation.verdicts!.find(({ node }) => node.name === change.target.name)!.node, translator);
 }
 
 export function fixText(fix: Fix, wording: Wording, translator: Translator): PartText {

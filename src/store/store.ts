@@ -33,6 +33,8 @@ export const prefixFor = (clusterName: string, format = FORMAT): string =>
 
 type Summary = { dueAt: number; language: Language; namespace?: string; clusters: string[] };
 
+type NodeFix = { change: Change; write: { at: number }; isReverted?: boolean; revertedAt?: number };
+
 type Spare = { thread: Thread; incident?: Incident; pulls: OpenedPullRequest[] };
 
 const parseAll = <T>(texts: readonly string[]): T[] => texts.map((json) => JSON.parse(json) as T);
@@ -102,7 +104,7 @@ export class Store extends Keyspace {
   /** The offer that last set out to make a given change, or to set a given field, on a node or workload. */
   readonly writers = this.records<string>('writer');
   /** By their offers, the fixes to nodes that can still be undone. */
-  readonly nodeFixes = this.table<{ change: Change; write: { at: number }; isReverted?: boolean }>('node-fixes');
+  readonly nodeFixes = this.table<NodeFix>('node-fixes');
   /** The first of a person's clicks on one Explain button, for as long as another would be a double click. */
   readonly recentClicks = this.records<string>('click', 10_000);
   /** Those who have opened their Home tab in the last hour. */

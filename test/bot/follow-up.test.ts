@@ -2,6 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { CHANNELS, controlsOf, textOf, USERS } from '../../sandbox/slack/index.js';
 import { deployment, node, pod } from '../support/objects.js';
 import { readingOf, shopCluster } from '../support/readings.js';
+import { MINUTE, SECOND } from '../support/records.js';
 import { Rig } from '../support/rig.js';
 import { describeWithServers } from '../support/servers.js';
 
@@ -48,6 +49,7 @@ describeWithServers('what is said in a thread', (servers) => {
     await send(thread, { type: 'command', text, parentTs: thread.head.ts });
     return textOf(thread.replies.at(-1));
   };
+  const listIn = (text: string) => text.split('\n').filter((line) => /^•.*`/.test(line));
   const whispers = () => rig.slack.privateMessages().map(textOf);
   const lastButton = (thread: any, label: string): any =>
     thread.replies
@@ -84,7 +86,7 @@ describeWithServers('what is said in a thread', (servers) => {
     const thread = await cordoned();
     expect(await say(thread, 'how do I fix it?')).toContain('Its button');
     await rig.click(thread, 'reject');
-    expect(await say(thread, 'who rejected it?')).toMatch(/approver.* rejected the fix to `a`/);
+    expect(await say(thread, 'who rejected it?')).toContain(`• <@${USERS.approver}> rejected the fix to \`a\``);
     expect(await say(thread, 'how do I fix it?')).toMatch(/^(?![^]*button)[^]*Uncordon/);
   });
 
@@ -129,11 +131,118 @@ describeWithServers('what is said in a thread', (servers) => {
     expect(await say(thread, 'roll it back')).toMatch(/No pod of[^]*`a` has an Undo button/);
     expect(lastButton(thread, 'Go to Undo').url).toContain(outcome.ts.replace('.', ''));
     const changes = await say(thread, 'who did this?');
-    expect(changes).toMatch(/approver.* approved a fix[^]*`a` was uncordoned/);
-    expect(changes).not.toMatch(/approver.*approver/);
+    expect(listIn(changes)).toEqual([expect.stringMatching(`<@${USERS.approver}> approved a fix.*was uncordoned`)]);
     expect(changes).not.toContain('outside');
-    expect(changes + (await say(thread, 'thanks'))).not.toContain('<@');
+    expect(await say(thread, 'thanks')).toContain(`the fix that <@${USERS.approver}> approved`);
     expect(rig.cluster.writes).toEqual(['a']);
+  });
+
+  test('"roll it back" says what to do with a pull request, and links to it', async () => {
+    const forge = await rig.addForge();
+    const { sync } = await forge.manage(rig.cluster, deployment('web', { nodeSelector: { disk: 'sdd' } }));
+    rig.cluster.put(node('a', { labels: { disk: 'ssd' } }));
+    const [own, other] = [await rig.ask('web'), await rig.ask('web', CHANNELS.team)];
+    await rig.settle();
+    await rig.click(own, 'pull-request');
+    expect(await say(own, 'roll it back')).toMatch(/acme\/web#1.* has not been merged.*close it/);
+    await forge.github.merge('acme/web', 1);
+    await sync({ on: 'a' });
+    await rig.settle();
+    for (const thread of [own, other]) {
+      expect(await say(thread, 'roll it back')).toMatch(/acme\/web#1.* is merged.*revert it there/);
+      expect(lastButton(thread, 'Go to the pull request').url).toMatch(/acme\/web\/\w+\/1$/);
+    }
+  });
+
+  test('"what changed?" tells of the label that ended the wait, between what came before and after', async () => {
+    rig.cluster.put(node('a', { labels: { disk: 'hdd' } }), node('b'), pod('api', { nodeSelector: { gpu: 'yes' } }));
+    await rig.settle();
+    const [alert] = rig.threads();
+    await rig.click(alert, 'reject');
+    await rig.settle();
+    const fieldsV1 = { 'f:metadata': { 'f:labels': { 'f:gpu': {} } } };
+    const managedFields = [{ manager: 'kubectl-label', time: new Date(rig.clock.now()).toISOString(), fieldsV1 }];
+    rig.cluster.put(node('a', { labels: { gpu: 'yes' }, managedFields }));
+    rig.cluster.schedule('api', 'a');
+    await rig.settle();
+    const changes = await say(alert, 'what changed?');
+    expect(listIn(changes)).toEqual([
+      expect.stringContaining(`• <@${USERS.approver}> rejected`),
+      expect.stringContaining('• `a` got the label `gpu=yes`'),
+      expect.stringContaining('• It ended when the pod started on `a`'),
+    ]);
+    expect(changes).toContain('cannot tell which person');
+  });
+
+  test('"what changed?" lists the edits to a node, oldest first, and keeps its labels from a limited channel', async () => {
+    const ago = (minutes: number) => new Date(rig.clock.now() - minutes * MINUTE).toISOString();
+    const managedFields = [
+      { manager: 'kubelet', time: ago(40), fieldsV1: { 'f:metadata': { 'f:labels': { 'f:size': {} } } } },
+      { manager: 'kubectl-cordon', time: ago(10), fieldsV1: { 'f:spec': { 'f:unschedulable': {} } } },
+      { manager: 'kubectl-label', time: ago(30), fieldsV1: { 'f:metadata': { 'f:labels': { 'f:tenant': {} } } } },
+    ];
+    const taints = [{ key: 'x', effect: 'NoExecute', timeAdded: ago(20) }];
+    const labels = { size: 'large', tenant: 'acme' };
+    rig.cluster.put(node('a', { cordoned: true, labels, taints, managedFields }), pod('api'));
+    const thread = await rig.ask('api');
+    expect(listIn(await say(thread, 'what changed?'))).toEqual([
+      expect.stringMatching(/got the label `tenant=acme` .* or earlier/),
+      expect.stringMatching(/got the taint `x:NoExecute`/),
+      expect.stringMatching(/was cordoned.*`kubectl-cordon`/),
+    ]);
+    rig.start(JSON.stringify({ channels: { [CHANNELS.ops]: { namespaces: ['default'] } } }));
+    expect(await say(thread, 'what changed?')).toMatch(/^(?![^]*acme)[^]*was cordoned/);
+  });
+
+  test.each(['an alert', 'a question'])('%s that is asked about a problem that is back reopens', async (kind) => {
+    rig.cluster.put(node('a', { cordoned: true }));
+    rig.cluster.deploy(deployment('api'));
+    await rig.settle();
+    const thread = kind === 'an alert' ? rig.threads()[0] : await rig.ask('api');
+    rig.cluster.deploy(deployment('api', { replicas: 0 }));
+    await rig.pass(60 * MINUTE);
+    rig.cluster.deploy(deployment('api'));
+    await rig.pass(16 * SECOND);
+    expect(await say(thread, 'status?')).toContain('is still Pending, after 16 s');
+    await rig.settle();
+    expect([textOf(thread.head), rig.threads().length]).toEqual([
+      expect.stringContaining('`api` is Pending'),
+      kind === 'an alert' ? 1 : 2,
+    ]);
+  });
+
+  test('an old "Check again" reopens the thread of a problem that is back', async () => {
+    rig.cluster.put(node('a', { cordoned: true }));
+    rig.cluster.deploy(deployment('web'));
+    const thread = await rig.ask('web');
+    const copy = thread.detail;
+    rig.cluster.deploy(deployment('web', { replicas: 0 }));
+    await rig.settle();
+    rig.cluster.deploy(deployment('web'));
+    await rig.click(copy, 'recheck');
+    expect([textOf(thread.head), whispers()]).toEqual([expect.stringContaining('`web` is Pending'), []]);
+  });
+
+  test('an alert that a later one has taken over from times the problem from its return', async () => {
+    rig.cluster.put(node('a', { cordoned: true }), pod('api'));
+    await rig.settle();
+    const [first] = rig.threads();
+    rig.cluster.remove('api');
+    await rig.pass(60 * MINUTE);
+    rig.cluster.put(pod('api'));
+    await rig.settle();
+    expect(await say(first, 'status?')).toContain('is Pending again, and has been for 2 min');
+    await rig.settle();
+    expect(rig.threads().map(({ head }) => textOf(head).includes('Resolved'))).toEqual([true, false]);
+  });
+
+  test('a thread about a pod that is gone does not deny that its successor waits', async () => {
+    rig.cluster.put(node('a', { cordoned: true }));
+    rig.cluster.deploy(deployment('api'));
+    const thread = await rig.ask('api-r1-0');
+    rig.cluster.deploy(deployment('api'));
+    await rig.settle();
+    expect(await say(thread, 'status?')).toMatch(/api` is (still )?Pending/);
   });
 
   test('"roll it back" leads to the rollback of a stuck rollout, whose change is told', async () => {

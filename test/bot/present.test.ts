@@ -39,6 +39,16 @@ describeWithServers('what ended an alert', (servers) => {
     ['the pod goes to another node', async () => (rig.cluster.put(node('b')), 'b')],
     ['the node is cordoned again, and uncordoned by hand', async () => (await rig.pass(10 * MINUTE), 'a')],
     [
+      'the node is cordoned again at once, and soon uncordoned by hand',
+      async () => {
+        for (const cordoned of [false, true]) {
+          rig.cluster.put(node('a', { cordoned }));
+          await rig.pass(cordoned ? 40 * SECOND : 2 * SECOND);
+        }
+        return 'a';
+      },
+    ],
+    [
       'a taint then holds the pod, and is removed by hand',
       async () => (rig.cluster.put(node('a', { taints: ['x'] })), await rig.pass(40 * SECOND), 'a'),
     ],
@@ -49,6 +59,16 @@ describeWithServers('what ended an alert', (servers) => {
     rig.cluster.put(node('a'), started(on));
     expect(await endings()).toEqual([{ by: 'room', node: on }]);
     expect(textOf(alert.head)).toContain('after a change outside Unpend');
+  });
+
+  test('the node of the last pod to wait is named', async () => {
+    rig.cluster.deploy(deployment('api', { replicas: 2, requests: { cpu: '3' } }));
+    await alerted(node('a', { cordoned: true }));
+    rig.cluster.schedule('api', 'a', 1);
+    await alerted(node('a'));
+    rig.cluster.put(node('b'));
+    rig.cluster.schedule('api', 'b');
+    expect(await endings()).toEqual([{ by: 'room', node: 'b' }]);
   });
 
   test('it is kept though the message was deleted, and the alert was over before it could be posted again', async () => {

@@ -25,7 +25,7 @@ export class RevertedFixes {
       if (!isInUndoWindow(fix, clock.now())) await store.nodeFixes.delete(id);
       // The cache may have yet to hear of the fix, so the API server is asked.
       else if (looksReverted && !isReverted && !(await readToPatch(bot, change))?.shows(change))
-        await store.nodeFixes.set(id, { ...fix, isReverted: true });
+        await store.nodeFixes.set(id, { ...fix, isReverted: true, revertedAt: clock.clusterNow() });
     }
     this.seen = nodes;
   }

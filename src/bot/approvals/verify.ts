@@ -1,5 +1,4 @@
-import { keyOf, type Pod } from '../../cluster/model/pod.js';
-import type { Clock } from '../../common/clock.js';
+import type { Pod } from '../../cluster/model/pod.js';
 import { unique } from '../../common/collections.js';
 import { hashOf } from '../../common/ids.js';
 import type { JobResult } from '../../queue/job.js';
@@ -15,19 +14,17 @@ const FOLLOW_MS = 60 * 60_000;
 /** Kubernetes rounds its times down to this. */
 const STAMP_MS = 1000;
 
-const startOf = ({ startedAt }: Pod, otherwise = Infinity): number => (startedAt ?? otherwise) + STAMP_MS;
-
 function resultOf(
   { pods, total, arrival, takenBy }: FixProgress,
   { result, write }: SentOffer,
-  clock: Clock,
+  { clock }: Bot,
 ): FixResult {
   const sentAt = write.at + clock.clusterNow() - clock.now();
-  const waited = new Set(write.pods);
-  const ranBefore = (pod: Pod): boolean =>
-    hasStarted(pod) && !waited.has(pod.name) && !waited.has(keyOf(pod)) && startOf(pod, pod.createdAt) < sentAt;
+  const startOf = ({ startedAt }: Pod, otherwise = Infinity): number => (startedAt ?? otherwise) + STAMP_MS;
+  const waited = new Set(write.pods.map((name) => name.split('/').at(-1)));
+  const ranBefore = (pod: Pod): boolean => !waited.has(pod.name) && startOf(pod, pod.createdAt) < sentAt;
   const scheduled = pods.filter(({ nodeName }) => nodeName);
-  const placed = scheduled.filter((pod) => !ranBefore(pod));
+  const placed = scheduled.filter((pod) => !hasStarted(pod) || !ranBefore(pod));
   // The report may be much later than the scheduler was, but no pod starts before it has a node.
   const placedBy = Math.min(clock.clusterNow(), Math.max(sentAt + STAMP_MS, ...placed.map((pod) => startOf(pod))));
   return {
@@ -60,7 +57,7 @@ export function verify(bot: Bot, offerId: string): Promise<JobResult> {
     const delivery = DELIVERIES[offer.delivery];
     const elapsed = bot.clock.now() - offer.write.at;
     const progress = delivery.progress(bot, offer);
-    const seen = resultOf(progress, offer, bot.clock);
+    const seen = resultOf(progress, offer, bot);
     const isTooSoon = seen.scheduled < Math.min(seen.total, progress.expected) && elapsed < SCHEDULING_WAIT_MS;
     if (!previous && isTooSoon) return { laterMs: 100 };
     // Pods that are deleted later do not unmake what happened, so only the nodes that are still to come are followed.

@@ -75,12 +75,7 @@ export interface FixDelivery<Target extends WriteTarget = WriteTarget> extends D
   describe(offer: WritingOffer): string;
   progress(bot: Bot, offer: SentOffer): FixProgress;
   /** Says whether it is this fix that ended the wait of the workloads that now have these pods. */
-  accountsFor(
-    bot: Bot,
-    offer: OfferIn<'applied'>,
-    pods: readonly Pod[],
-    wasStalled?: boolean,
-  ): boolean | Promise<boolean>;
+  accountsFor(bot: Bot, fix: OfferIn<'applied'>, pods: readonly Pod[], stalled?: boolean): boolean | Promise<boolean>;
   /** Tells a later approval what this one has done. `waiting` holds that approval's pods. */
   effectOf(bot: Bot, offer: OfferIn<'applied'>, waiting: readonly Pod[]): Promise<Effect | undefined>;
   undo?: {

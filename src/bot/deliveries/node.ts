@@ -20,8 +20,9 @@ import type { FixDelivery } from './delivery.js';
 import { PATCHING, readIfJustPatched, readToPatch, type PatchTarget } from './patch.js';
 import { cameTo, podsThatWaited, podsToFollow, withoutNode } from './pods.js';
 
-/** A pod's start is stamped in whole seconds by its node's clock, and only a stalled scheduler takes longer than this. */
-const STARTS_WITHIN_MS = { before: 5000, after: 2 * 60_000 };
+/** A pod's start is stamped in whole seconds by its node's clock. */
+const SKEW_MS = 5000;
+const STARTS_WITHIN_MS = 2 * 60_000;
 
 const fixableFieldsOf = ({ labels, taints, cordon }: Node): unknown => [labels, taints, Boolean(cordon)];
 
@@ -79,10 +80,11 @@ export const nodeDelivery: FixDelivery<PatchTarget & { node: Node }> = {
   draftWrite: async (_bot, fix, waiting, { node }) => ({ uid: node.uid, ...podsToFollow(fix, withoutNode(waiting)) }),
   describe: ({ change }) => formatSteps(stepsOf(change)),
   progress: ({ live }, offer) => podsThatWaited(live.cluster, offer),
-  accountsFor({ clock }, { change, write }, pods, wasStalled = false) {
+  async accountsFor({ clock, store }, { id, change, write }, pods, stalled) {
+    const { revertedAt = Infinity } = (await store.nodeFixes.get(id)) ?? {};
     const at = write.at + clock.clusterNow() - clock.now();
-    const isInTime = ({ startedAt = at }: Pod): boolean =>
-      startedAt >= at - STARTS_WITHIN_MS.before && (wasStalled || startedAt <= at + STARTS_WITHIN_MS.after);
+    const until = Math.min(stalled ? Infinity : at + STARTS_WITHIN_MS, revertedAt + SKEW_MS);
+    const isInTime = ({ startedAt = at }: Pod): boolean => startedAt >= at - SKEW_MS && startedAt <= until;
     return cameTo([change.target.name], pods.filter(isInTime), write);
   },
   async effectOf(bot, offer) {

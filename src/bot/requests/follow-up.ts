@@ -1,4 +1,4 @@
-import { findStuck } from '../../diagnosis/stuck.js';
+import { findStuck, stuckSince } from '../../diagnosis/stuck.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { ParsedCommand } from '../../queries/parse/command.js';
 import { askedAgain, followUpIn, type AskedOfThread } from '../../queries/parse/follow-up.js';
@@ -18,6 +18,7 @@ import type { ClusterChoice } from '../fleet/clusters.js';
 import { examinedMember, podOf, waitingOf } from '../members.js';
 import { isOutOfSight } from '../threads/observe.js';
 import { refreshThread } from '../threads/refresh.js';
+import { reopenIfWaiting } from '../threads/reopen.js';
 import { answerHere } from './answer-here.js';
 import { mentionsIn } from './sentence.js';
 import { factsOf } from './thread-facts.js';
@@ -25,10 +26,12 @@ import { factsOf } from './thread-facts.js';
 /** The question is about the same workload and the same pod as the thread, so that it gets the same cause. */
 async function questionIn(exchange: Exchange, thread: Thread, asked: AskedOfThread): Promise<QuestionOf<'follow-up'>> {
   const { live, clock } = exchange.bot;
-  const { members, phase, answers, since } = thread;
+  const { members, phase, answers, resolvedAt } = thread;
   const facts = await factsOf(exchange, thread, asked.asks);
   const stuck = findStuck(live.cluster);
-  const examined = examinedMember(stuck, thread);
+  // Once its one pod is past, a thread answers for the whole workload.
+  const examined = examinedMember(stuck, thread) ?? examinedMember(stuck, { members });
+  const since = examined && resolvedAt ? stuckSince(examined.stuck) : thread.since;
   return {
     verb: 'follow-up',
     ...asked,
@@ -41,6 +44,7 @@ async function questionIn(exchange: Exchange, thread: Thread, asked: AskedOfThre
     shown: phase === 'stuck' ? answers : undefined,
     since,
     waitedMs: clock.now() - since,
+    isBack: resolvedAt !== undefined && since >= resolvedAt,
   };
 }
 
@@ -49,6 +53,7 @@ async function answerAbout(exchange: Exchange, thread: Thread, asked: AskedOfThr
   const refusal = await refusalOfGuest(bot, request.from);
   if (refusal) return note(translator, refusal);
   // The thread is brought up to date first, so that the buttons above are those of the answer.
+  if (!thread.onlyPod) await reopenIfWaiting(bot, thread);
   if (!isOutOfSight(bot, thread)) await refreshThread(bot, thread.id, { priority: 'click', recheck: true });
   return answerHere(exchange, await questionIn(exchange, (await bot.store.threads.get(thread.id)) ?? thread, asked));
 }

@@ -11,6 +11,7 @@ import type { Bot } from '../bot.js';
 import { lineageKey } from '../members.js';
 import { isOutOfSight } from '../threads/observe.js';
 import { refreshThread } from '../threads/refresh.js';
+import { reopenIfWaiting } from '../threads/reopen.js';
 
 type ViewButton = ButtonOf<'language' | 'details'>;
 type ThreadButton = ButtonOf<'language' | 'snooze' | 'details' | 'recheck'>;
@@ -46,6 +47,7 @@ export async function controlThread(bot: Bot, click: Click, button: ThreadButton
     return undefined;
   }
   if (isOutOfSight(bot, before)) return phrase('refusal.other-namespace');
+  if (!before.onlyPod) await reopenIfWaiting(bot, before);
   await refreshThread(bot, before.id, { priority: 'click', recheck: true, askedBy: click.from });
   const isUnchanged = hashOf((await bot.store.threads.get(before.id))?.posts ?? '') === hashOf(before.posts);
   return isUnchanged ? phrase(bot.live.staleSince === undefined ? 'reply.unchanged' : 'reply.cannot-tell') : undefined;

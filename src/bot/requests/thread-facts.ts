@@ -1,9 +1,10 @@
 import { subjectKey } from '../../cluster/model/workload.js';
-import { uniqueByValue } from '../../common/collections.js';
+import { podsOf } from '../../cluster/rollouts.js';
+import { unique, uniqueByValue } from '../../common/collections.js';
 import { approvalsNeeded, approversFor } from '../../config/rules.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { maySeeSource } from '../../queries/audience.js';
-import type { FollowUp, ThreadFacts } from '../../queries/questions/follow-up.js';
+import type { Dated, FollowUp, ThreadFacts } from '../../queries/questions/follow-up.js';
 import { changeSentences } from '../../report/fixes.js';
 import { endingSentence } from '../../report/incidents.js';
 import { DELIVERY_WORDS } from '../../slack/views/deliveries.js';
@@ -11,14 +12,13 @@ import type { ShownOffer } from '../../slack/views/detail.js';
 import { countsOf, severityOf } from '../../slack/views/head.js';
 import { mentions } from '../../slack/views/offer.js';
 import { isFixOffer, isInUndoWindow } from '../../store/offer.js';
-import { isProven, replacesButton } from '../../store/pull-request.js';
+import { isOpened, isProven, pullRequestName, replacesButton } from '../../store/pull-request.js';
 import type { Thread } from '../../store/thread.js';
 import { offersIn } from '../approvals/offers.js';
 import type { Bot, Exchange } from '../bot.js';
 import { servingAmong } from '../threads/serving.js';
 
 const AUDIT_ENTRIES_READ = 1000;
-const MOST_DEEDS = 5;
 
 const hasButton = (offer: ShownOffer): boolean =>
   isFixOffer(offer)
@@ -36,34 +36,16 @@ function whoApproves({ rules }: Bot, offer: ShownOffer): Phrase[] {
   return [phrase('follow-up.approvers', values), ...second];
 }
 
-/** People go by name, since a mention would notify them. */
-const namesOf = ({ slack }: Bot, users: readonly string[]): Promise<string[]> =>
-  Promise.all(users.map((user) => slack.people.nameOf(user)));
-
-async function endingOf(bot: Bot, { ending }: Thread): Promise<Phrase[]> {
-  if (ending?.by === 'fix') return [phrase('ending.fix', { users: await namesOf(bot, ending.users) })];
-  return ending ? [endingSentence(ending)] : [];
-}
-
 /** What was done through Unpend for the thread's workloads. */
-async function deedsFor(bot: Bot, { members, announced }: Thread): Promise<Phrase[]> {
+async function deedsFor(bot: Bot, { members, announced }: Thread): Promise<Dated[]> {
   const subjects = [...members, ...(announced?.members ?? [])].map(({ subject }) => subjectKey(subject));
-  const deeds = (await bot.store.readAudit(AUDIT_ENTRIES_READ)).flatMap(({ event, ...entry }) =>
-    (event === 'applied' || event === 'rejected' || event === 'undone' || event === 'merged') &&
-    subjects.includes(subjectKey(entry.subject))
-      ? { ...entry, event }
-      : [],
-  );
-  return Promise.all(
-    deeds.slice(-MOST_DEEDS).map(async ({ event, at, users, change, subject: { namespace } }) =>
-      phrase(`follow-up.${event}`, {
-        at: { time: at },
-        users: await namesOf(bot, users),
-        target: change.target.name,
-        change: { sentences: changeSentences(change, 'done'), namespace },
-      }),
-    ),
-  );
+  return (await bot.store.readAudit(AUDIT_ENTRIES_READ)).flatMap(({ event, at, users, change, subject }) => {
+    const isDeed = event === 'applied' || event === 'rejected' || event === 'undone' || event === 'merged';
+    if (!isDeed || !subjects.includes(subjectKey(subject))) return [];
+    const done = { sentences: changeSentences(change, 'done'), namespace: subject.namespace };
+    const values = { at: { time: at }, users: mentions(users), target: change.target.name, change: done };
+    return { ...phrase(`follow-up.${event}`, values), at };
+  });
 }
 
 /** What the bot's own records add to an answer in this thread. */
@@ -83,10 +65,19 @@ export async function factsOf({ bot, translator }: Exchange, thread: Thread, ask
     const post = name && thread.posts[name];
     return post ? bot.slack.linkTo(thread.channel, post.ts) : undefined;
   };
-  const commits = offers.flatMap((offer) => (isFixOffer(offer) ? [] : (offer.edit?.undone ?? [])));
+  const pull = (await bot.store.pullRequestsFor(thread)).filter(isOpened).findLast((one) => {
+    const isOwn =
+      one.threads.includes(thread.id) || (thread.ending?.by === 'pull-request' && one.since >= thread.since);
+    return isOwn && one.state !== 'closed' && maySeeSource(one.offer.sourceNamespaces, translator.audience);
+  });
+  const undo = undoable && phrase('follow-up.undo', { target: undoable.change.target.name });
+  const wayBack = pull?.state === 'open' ? 'close' : 'revert';
+  const revert = pull && phrase(`follow-up.${wayBack}`, { pull: pullRequestName(pull) });
+  const isOwnEnding = thread.ending?.by === 'fix' || thread.ending?.by === 'pull-request';
+  const ending = thread.ending ? [{ ...endingSentence(thread.ending), at: thread.resolvedAt }] : [];
   const says = {
-    status: () => endingOf(bot, thread),
-    fix: () => endingOf(bot, thread),
+    status: () => ending,
+    fix: () => ending,
     approvers: () => open.flatMap((offer) => whoApproves(bot, offer)),
     risk: () =>
       open.map((offer) =>
@@ -94,23 +85,26 @@ export async function factsOf({ bot, translator }: Exchange, thread: Thread, ask
           target: offer.change.target.name,
         }),
       ),
-    rollback: () => (undoable ? [phrase('follow-up.undo', { target: undoable.change.target.name })] : []),
+    rollback: () => [undo, revert].filter((way) => way !== undefined),
     async changes() {
       const deeds = await deedsFor(bot, thread);
-      // The fix that ended it is among them, with its approvers.
-      const ending = thread.ending?.by === 'fix' && deeds.length > 0 ? [] : await endingOf(bot, thread);
-      return [...commits.map((one) => phrase('follow-up.commit', one)), ...deeds, ...ending];
+      const commits = offers.flatMap((offer) => (isFixOffer(offer) ? [] : (offer.edit?.undone ?? [])));
+      const inGit = commits.map((one) => ({ ...phrase('follow-up.commit', one), at: 0 }));
+      // The fix or the merge that ended it is among the deeds.
+      return [...inGit, ...deeds, ...(isOwnEnding && deeds.length > 0 ? [] : ending)];
     },
   };
   // A thread that has expired, or gone into another, no longer keeps its counts.
   const serving = await bot.eventLoop.run(servingAmong(bot.live.cluster, thread.members));
+  const pods = asks === 'changes' ? thread.members.flatMap(({ subject }) => podsOf(bot.live.cluster, subject)) : [];
   const present = { ...thread, counts: { ...thread.counts, ...serving } };
   return {
     severity: severityOf(present),
     counts: countsOf(present),
-    isOwnEnding: thread.ending?.by === 'fix' || thread.ending?.by === 'pull-request',
+    isOwnEnding,
+    hosts: unique(pods.flatMap(({ nodeName = '' }) => bot.live.cluster.nodes.get(nodeName) ?? [])),
     says: uniqueByValue<Phrase>(await says[asks]()),
     offered: open.map(({ partId }) => partId),
-    links: { offer: await linkTo(open[0] && 'detail'), undo: await linkTo(undoable?.id) },
+    links: { offer: await linkTo(open[0] && 'detail'), undo: await linkTo(undoable?.id), pull: pull?.url },
   };
 }

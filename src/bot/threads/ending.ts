@@ -1,11 +1,10 @@
-import { isDeepStrictEqual } from 'node:util';
 import { targetKey } from '../../cluster/change.js';
 import type { Cluster } from '../../cluster/cluster.js';
 import { keyOf } from '../../cluster/model/pod.js';
 import { subjectKey } from '../../cluster/model/workload.js';
 import { podsOf } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
-import { sortBy } from '../../common/collections.js';
+import { sortBy, uniqueBy, uniqueByValue } from '../../common/collections.js';
 import { MOST_KEPT_WORKLOADS, type Ending } from '../../report/past-alert.js';
 import type { Member } from '../../store/incident.js';
 import type { OfferTerms } from '../../store/offer.js';
@@ -13,6 +12,7 @@ import { isFollowed, isOpened } from '../../store/pull-request.js';
 import type { Thread } from '../../store/thread.js';
 import type { Bot } from '../bot.js';
 import { DELIVERIES } from '../deliveries/table.js';
+import { memberKey } from '../members.js';
 
 function endingOfMember({ subject, pod }: Member, { counts, since, heldAt = since }: Thread, cluster: Cluster): Ending {
   const node = pod && cluster.pods.get(keyOf({ namespace: subject.namespace, name: pod }))?.nodeName;
@@ -24,11 +24,11 @@ function endingOfMember({ subject, pod }: Member, { counts, since, heldAt = sinc
   return { by: pod && pods.some(({ createdAt }) => createdAt > heldAt) ? 'new-pods' : 'outside' };
 }
 
-/** What the cluster shows of all that the thread was about, if that is the same for each. */
+/** What the cluster shows of each workload's last pod to wait, if that is the same for all that the thread was about. */
 function endingInCluster(thread: Thread, cluster: Cluster): Ending {
-  const { members } = thread.announced ?? thread;
-  const [first, ...rest] = members.slice(0, MOST_KEPT_WORKLOADS).map((one) => endingOfMember(one, thread, cluster));
-  return first && rest.every((other) => isDeepStrictEqual(other, first)) ? first : { by: 'outside' };
+  const members = uniqueBy([...thread.members, ...(thread.announced?.members ?? [])], memberKey);
+  const endings = members.slice(0, MOST_KEPT_WORKLOADS).map((one) => endingOfMember(one, thread, cluster));
+  return uniqueByValue(endings).length === 1 ? endings[0]! : { by: 'outside' };
 }
 
 /**

@@ -1,7 +1,8 @@
 import { subjectKey, type Subject } from '../../cluster/model/workload.js';
 import { unique } from '../../common/collections.js';
-import { findStuck, stuckSince } from '../../diagnosis/stuck.js';
+import { findStuck, hasError, stuckSince } from '../../diagnosis/stuck.js';
 import type { JobResult } from '../../queue/job.js';
+import type { Incident } from '../../store/incident.js';
 import type { OfferIn } from '../../store/offer.js';
 import type { Thread } from '../../store/thread.js';
 import { seesNamespace, type Bot } from '../bot.js';
@@ -21,26 +22,27 @@ export async function openThreadsAbout({ store }: Bot, subjects: readonly Subjec
     .map(({ id }) => id);
 }
 
-/** Reopens the thread with the first of its workloads that the scheduler has turned down. The sweep adds any others. */
-async function reopenIfWaiting(bot: Bot, thread: Thread): Promise<void> {
+/** Reopens a resolved thread with the first of its workloads that is held again. The sweep adds any others. */
+export async function reopenIfWaiting(bot: Bot, thread: Thread): Promise<void> {
+  if (thread.phase !== 'resolved') return;
   const { store, live, clock, queues } = bot;
   const { id, kind, channel, language, mention, causeKey = '' } = thread;
   const allStuck = findStuck(live.cluster);
   for (const member of (thread.announced ?? thread).members) {
     const stuck = waitingOf(allStuck, member);
-    const pod = stuck?.pods.find(({ trouble }) => trouble?.scheduled?.status === 'False');
-    if (!stuck || !pod || !seesNamespace(bot, channel, pod.namespace)) continue;
-    const about = {
-      members: [{ ...member, pod: pod.name }],
-      workloads: 1,
-      pods: stuck.pods.length,
-      causes: { [causeKey]: 0 },
-    };
-    const times = { openedAt: clock.clusterNow(), since: stuckSince(stuck) };
+    const pod = stuck?.pods.find((one) => one.trouble?.scheduled?.status === 'False' || hasError(one));
+    if (!stuck || !(pod ?? stuck.createFailure) || !seesNamespace(bot, channel, stuck.subject.namespace)) continue;
+    const about = { members: [{ ...member, pod: pod?.name }], workloads: 1, pods: stuck.pods.length };
+    const spell = { openedAt: clock.clusterNow(), since: stuckSince(stuck), causes: { [causeKey]: 0 } };
     await store.locked('sweep', async () => {
-      const known = await store.incidents.get(id);
-      if (!known || known.resolvedAt)
-        await store.incidents.set(id, { id, kind, channel, language, mention, ...about, ...times, revision: '' });
+      const open = [...(await store.incidents.all()).values()].filter(({ resolvedAt }) => !resolvedAt);
+      // A later alert may tell of it already, and a channel has only one for a cause.
+      const isTold = (other: Incident): boolean =>
+        other.channel === channel &&
+        ![kind, other.kind].includes('question') &&
+        (Object.hasOwn(other.causes, causeKey) || other.members.map(memberKey).includes(memberKey(member)));
+      if (!open.some((other) => other.id === id || isTold(other)))
+        await store.incidents.set(id, { id, kind, channel, language, mention, ...about, ...spell, revision: '' });
     });
     return queues.add({ type: 'refresh', threadId: id, urgent: true, recheck: true });
   }
@@ -50,6 +52,6 @@ async function reopenIfWaiting(bot: Bot, thread: Thread): Promise<void> {
 export async function reopenAfterUndo(bot: Bot, { threadId, write, undo }: OfferIn<'undone'>): Promise<JobResult> {
   if (bot.clock.now() - undo.at > WATCH_MS) return undefined;
   for (const thread of await bot.store.threads.getAll(unique([threadId, ...(write.threads ?? [])])))
-    if (thread.phase === 'resolved') await reopenIfWaiting(bot, thread);
+    await reopenIfWaiting(bot, thread);
   return { laterMs: bot.timings.fixPollMs };
 }

@@ -19,6 +19,8 @@ export interface Node {
   taints: readonly Taint[];
   /** Present while the node is cordoned. */
   cordon?: { at?: number; by?: string };
+  /** The labels and taints that were added by hand, at or before `at`. Most nodes have none. */
+  edits?: { what: string | Taint; at: number }[];
   allocatable: Resources;
   /** The whole machine, which is what an autoscaler's limits count. */
   capacity: Resources;

@@ -1,5 +1,7 @@
-import type { V1Node, V1NodeCondition, V1NodeStatus } from '@kubernetes/client-node';
-import { CORDON_TAINT, type Node } from '../model/node.js';
+import type { V1ManagedFieldsEntry, V1Node, V1NodeCondition, V1NodeStatus } from '@kubernetes/client-node';
+import { valueIn } from '../compare.js';
+import { CORDON_TAINT, type Node, type Taint } from '../model/node.js';
+import { taintOwner } from '../owned-keys.js';
 import { parseAmount, parseResources } from '../quantity.js';
 import { conditionOf, messageOf, nameOf, NONE, shared, sharedLabels, timeOf, toLabels, toTaint } from './common.js';
 
@@ -37,12 +39,26 @@ function failedDevicesOf({ capacity = {}, allocatable = capacity }: V1NodeStatus
   return failed.length > 0 ? failed : NONE;
 }
 
+const writerOf = (metadata: V1Node['metadata'], ...path: string[]): V1ManagedFieldsEntry | undefined =>
+  metadata?.managedFields?.find(({ fieldsV1 }) => valueIn(fieldsV1, path));
+
+/** An entry of `managedFields` has the time of its client's last write, whichever field that changed. */
+function editsOf({ metadata, spec }: V1Node): Node['edits'] {
+  const edits: Node['edits'] = [];
+  const add = (what: string | Taint, path: string[], timeAdded?: Date): void => {
+    const { manager = '', time } = writerOf(metadata, ...path) ?? {};
+    const at = timeOf(timeAdded ?? (manager.startsWith('kubectl') ? time : undefined));
+    if (at) edits.push({ what, at });
+  };
+  for (const [key, value] of toLabels(metadata?.labels)) add(`${key}=${value}`, ['f:metadata', 'f:labels', `f:${key}`]);
+  for (const one of spec?.taints ?? [])
+    if (!taintOwner(one.key)) add(toTaint(one), ['f:spec', 'f:taints'], one.timeAdded);
+  return edits.length > 0 ? edits : undefined;
+}
+
 /** Both clues can only be later than the cordon itself, so the earlier one is the better. */
 function cordonOf({ metadata, spec }: V1Node): Node['cordon'] {
-  const writer = metadata?.managedFields?.find(
-    ({ fieldsV1 }) =>
-      (fieldsV1 as Record<string, Record<string, unknown>> | undefined)?.['f:spec']?.['f:unschedulable'],
-  );
+  const writer = writerOf(metadata, 'f:spec', 'f:unschedulable');
   const mirror = spec?.taints?.find(({ key }) => key === CORDON_TAINT.key);
   const times = [timeOf(writer?.time), timeOf(mirror?.timeAdded)].filter((time) => time !== undefined);
   return { at: times.length > 0 ? Math.min(...times) : undefined, by: writer?.manager };
@@ -65,6 +81,7 @@ export function pruneNode(raw: V1Node): Node {
     annotations: sharedLabels(Object.fromEntries(annotations)),
     taints: spec?.taints?.map(toTaint) ?? NONE,
     cordon: spec?.unschedulable ? cordonOf(raw) : undefined,
+    edits: editsOf(raw),
     allocatable: sharedResources(status?.allocatable ?? status?.capacity ?? {}),
     capacity: sharedResources(status?.capacity ?? status?.allocatable ?? {}),
     badConditions:

@@ -1,13 +1,15 @@
+import type { Node } from '../../cluster/model/node.js';
 import { subjectKey, type Subject } from '../../cluster/model/workload.js';
+import { sortBy } from '../../common/collections.js';
 import type { Work } from '../../common/work.js';
 import { cordonNote } from '../../diagnosis/evidence/blockers.js';
 import { findStuck, leadPod } from '../../diagnosis/stuck.js';
 import { ForecastError } from '../../forecast/errors.js';
 import { inLanguage, type Translated } from '../../i18n/language.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
-import type { Text } from '../../i18n/text.js';
-import { duration, type Translator } from '../../i18n/translator.js';
-import { isRemedy, plainPart, type Answer, type Part } from '../../report/answer.js';
+import { joinText, type Text } from '../../i18n/text.js';
+import { duration, type Audience, type Translator } from '../../i18n/translator.js';
+import { isRemedy, plainPart, type Answer, type Block, type Part } from '../../report/answer.js';
 import { blockerLine } from '../../report/blockers.js';
 import { partIdOf } from '../../report/remedies.js';
 import { distinctBlockers } from '../../scheduler/verdicts.js';
@@ -17,18 +19,23 @@ import { wordedBy, type Inquiry, type QuestionResult } from '../inquiry.js';
 
 export type FollowUp = 'status' | 'fix' | 'changes' | 'risk' | 'approvers' | 'rollback';
 
+/** Without `at`, it tells of the moment at which the wait began. */
+export type Dated = Phrase & { at?: number };
+
 /** What only the bot's records can tell. */
 export interface ThreadFacts {
-  says: Phrase[];
+  says: Dated[];
   severity: Answer['severity'];
   /** What still serves, or else how many pods wait. */
   counts: Phrase[];
   /** A fix or a pull request of Unpend's ended the wait. */
   isOwnEnding: boolean;
+  /** The nodes that the workloads' pods are on. */
+  hosts: Node[];
   /** The ids of the parts that have a button now. */
   offered: string[];
   /** These lead to the replies that have the buttons, so that no copy of one goes stale. */
-  links: { offer?: string; undo?: string };
+  links: { offer?: string; undo?: string; pull?: string };
 }
 
 /** What is said to the bot in a thread. It carries what that thread is about. */
@@ -45,7 +52,11 @@ export interface FollowUpQuestion {
   shown?: Translated<Answer>;
   since: number;
   waitedMs: number;
+  /** The thread is over, and this wait began afterwards. */
+  isBack?: boolean;
 }
+
+const MOST = { nodes: 3, changes: 8 };
 
 /** What the buttons ask. */
 const TYPED = {
@@ -57,9 +68,9 @@ const TYPED = {
 };
 
 function nextSteps({ asks, about, facts }: FollowUpQuestion, translator: Translator): Answer['next'] {
-  const links = (['offer', 'undo'] as const).flatMap((to) =>
-    facts.links[to] ? { label: translator.plain(`follow-up.to-${to}`), url: facts.links[to] } : [],
-  );
+  const links = (['offer', 'undo', 'pull'] as const)
+    .map((to) => ({ label: translator.plain(`follow-up.to-${to}`), url: facts.links[to] ?? '' }))
+    .filter(({ url }) => /^https?:\/\/\S+$/.test(url));
   const onRemedy = facts.offered.length > 0 ? (['risk', 'approvers'] as const) : (['fix'] as const);
   const questions = [...(about ? ([...onRemedy, 'status'] as const) : []), 'changes' as const]
     .filter((topic) => topic !== asks || topic === 'status')
@@ -70,11 +81,28 @@ function nextSteps({ asks, about, facts }: FollowUpQuestion, translator: Transla
   return [...links, ...questions];
 }
 
-function changesIn(examination: Examination): Phrase[] {
-  const { highlights, notes, placement } = examination.explanation();
-  const nearest = placement?.candidates.nodes[0].node;
-  const changes = [...highlights, ...notes].filter(({ role }) => role === 'change');
-  return nearest?.cordon ? [...changes, cordonNote(nearest)] : changes;
+function editsTo(node: Node, { sees }: Audience): Dated[] {
+  const edits = (node.edits ?? []).flatMap(({ what, at }) => {
+    const values = { node: node.name, what, at: { time: at } };
+    if (typeof what !== 'string') return { ...phrase('follow-up.tainted', values), at };
+    // A label may name another tenant.
+    return sees ? [] : { ...phrase('follow-up.labelled', values), at };
+  });
+  return node.cordon ? [...edits, { ...cordonNote(node), at: node.cordon.at }] : edits;
+}
+
+/** Lists what was done to the workloads, and to the nodes that are nearest to their pods or have taken them. */
+function changeList(question: FollowUpQuestion, examined: Examination | undefined, translator: Translator): Text {
+  const { facts, since } = question;
+  const { highlights = [], notes = [], placement } = examined?.explanation() ?? {};
+  const nodes = placement?.candidates.nodes.slice(0, MOST.nodes).map(({ node }) => node) ?? facts.hosts;
+  const edits = nodes.flatMap((node) => editsTo(node, translator.audience));
+  const outside = [...[...highlights, ...notes].filter(({ role }) => role === 'change'), ...edits];
+  const changes = sortBy<Dated>([...outside, ...facts.says], ({ at = since }) => [at]).slice(-MOST.changes);
+  const lines = changes.map((one) => [{ words: '• ' }, ...translator.show(one)]);
+  const none = translator.say(examined ? 'follow-up.no-change' : 'follow-up.nothing-to-do', { since: { time: since } });
+  const caveat = facts.isOwnEnding && outside.length === 0 ? [] : [translator.say('follow-up.who-unknown')];
+  return joinText([...(lines.length > 0 ? lines : [none]), ...caveat], '\n');
 }
 
 /** What keeps the pod off one node. A pod that waits for something other than a node has no verdicts. */
@@ -89,7 +117,7 @@ function keptOff(name: string, { diagnosis: { verdicts, subject } }: Examination
 
 /** What was asked for, and the remedies to quote with it. There is no examination once nothing waits. */
 function replyTo(
-  { asks, node, facts: { says, offered, isOwnEnding }, shown, since }: FollowUpQuestion,
+  { asks, node, facts: { says, offered, links }, shown }: FollowUpQuestion,
   examination: Examination | undefined,
   { audience }: Translator,
 ): { says: Phrase[]; quoted?: Part[] } {
@@ -104,16 +132,11 @@ function replyTo(
     const back = examination?.explanation().remedies.find(({ kind, goesBack }) => goesBack ?? kind === 'roll-back');
     const quoted = remedies().filter(({ id }) => back && id === partIdOf(back));
     const ways = [...says, ...quoted.map(() => phrase('follow-up.rollback'))];
-    const caveat = ways.length > 0 ? [phrase('follow-up.buttons-only')] : [];
+    const caveat = links.undo || quoted.length > 0 ? [phrase('follow-up.buttons-only')] : [];
     return { says: [...caveat, ...orElse(ways, phrase('follow-up.no-rollback'))], quoted };
   }
-  if (asks === 'changes') {
-    const changes = [...(examination ? changesIn(examination) : []), ...says];
-    const none = phrase(examination ? 'follow-up.no-change' : 'follow-up.nothing-to-do', { since: { time: since } });
-    return { says: [...orElse(changes, none), ...(isOwnEnding ? [] : [phrase('follow-up.who-unknown')])] };
-  }
   if (!examination) return { says: orElse(says, phrase('follow-up.nothing-to-do')) };
-  if (asks === 'status') return { says: node ? keptOff(node, examination) : [] };
+  if (asks === 'status' || asks === 'changes') return { says: node ? keptOff(node, examination) : [] };
   const [best] = remedies();
   if (!best) return { says: [phrase('follow-up.no-remedy')] };
   const hasButton = offered.includes(best.id);
@@ -124,12 +147,15 @@ function replyTo(
 }
 
 function answerOn(question: FollowUpQuestion, examination: Examination | undefined, translator: Translator): Answer {
-  const { workloads, waitedMs, facts } = question;
+  const { asks, workloads, waitedMs, isBack, facts } = question;
   const { says, quoted = [] } = replyTo(question, examination, translator);
   const workload = examination?.diagnosis.subject;
-  const still = workloads.length > 1 ? 'follow-up.still-several' : 'follow-up.still';
+  const still = workloads.length > 1 ? 'follow-up.still-several' : isBack ? 'follow-up.again' : 'follow-up.still';
   const state = [phrase(still, { workload: workload!, workloads, duration: duration(waitedMs) }), ...facts.counts];
-  const cause = (): Text => {
+  const inBrief = ({ blocks }: Part): Block[] => blocks.filter(({ isDetail }) => !isDetail);
+  const reply = (): Text => {
+    if (asks === 'changes') return changeList(question, examination, translator);
+    if (says.length > 0) return translator.paragraph(says);
     const headline = examination!.headlineFor(translator.audience);
     const values = { pod: workload!, headline: { spans: headline } };
     return workloads.length > 1 ? translator.say('head.for-example', values) : headline;
@@ -138,14 +164,8 @@ function answerOn(question: FollowUpQuestion, examination: Examination | undefin
     mark: workload ? 'bad' : 'good',
     severity: workload && facts.severity,
     title: workload ? translator.facts(...state) : translator.say('follow-up.over', { workloads }),
-    headline: says.length > 0 ? translator.paragraph(says) : cause(),
-    parts: quoted.flatMap(({ id, title, blocks }) =>
-      plainPart(
-        id,
-        title,
-        blocks.filter(({ isDetail }) => !isDetail),
-      ),
-    ),
+    headline: reply(),
+    parts: quoted.flatMap((part) => plainPart(part.id, part.title, inBrief(part))),
     next: nextSteps(question, translator),
   };
 }
