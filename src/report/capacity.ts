@@ -47,7 +47,7 @@ const roundedMemory = (bytes: bigint): bigint => bytes - (bytes % (bytes >= 10_2
 function lossSentence({ node, outcome, stuck, isReplaced, isAtLimit }: NonNullable<GroupCapacity['loss']>): Phrase {
   if (isReplaced)
     return phrase(`capacity.loss.${isAtLimit ? 'replaced-at-limit' : 'replaced'}`, { node, workloads: stuck });
-  return phrase(`capacity.loss.${stuck.length === 0 ? 'fits' : outcome}`, { node, workloads: stuck });
+  return phrase(`capacity.loss.${outcome === 'stuck' ? 'stuck' : 'unsure'}`, { node, workloads: stuck });
 }
 
 const sizeSentence = (key: Key, { cpu, memory }: PodSize): Phrase =>
@@ -74,7 +74,8 @@ function sentencesOn(group: GroupCapacity, inHeadline: readonly FreeGpus[]): Phr
     ...largestSentences(group),
     ...(isSameJson(gpus, inHeadline) ? [] : gpus.flatMap(gpuSentences)),
     ...(holders.length > 0 ? [phrase('capacity.gpus', { holders })] : []),
-    ...(loss ? [lossSentence(loss)] : []),
+    // The headline has spoken for the pools that could lose a node without harm.
+    ...(loss && (loss.isReplaced || loss.stuck.length > 0) ? [lossSentence(loss)] : []),
     ...(unavailable > 0 ? [phrase('capacity.unavailable', { count: unavailable })] : []),
   ];
 }

@@ -156,12 +156,11 @@ export function forecastPage(
   const remediesOf = (alike: NonEmpty<WorkloadForecast>): ReturnType<Explained['parts']> => {
     // The first remedies come before their cause, which would have said whose they are.
     const isAmongOthers = (alike === first ? stuck : alike).length > 1;
-    const caution = linesOf(
-      isAmongOthers ? [phrase('forecast.for-one', { workload: alike[0].subject })] : [],
-      translator,
-    );
+    const whose = phrase('forecast.only-for', { workload: alike[0].subject });
     const parts = explained.get(alike)?.parts(translator) ?? [];
-    return parts.map((one) => (one.isForOne ? { ...one, blocks: [...one.blocks, ...caution] } : one));
+    return parts.map((one) =>
+      one.isForOne && isAmongOthers ? { ...one, title: translator.facts({ spans: one.title }, whose) } : one,
+    );
   };
   const remedies = first ? remediesOf(first) : [];
   const showsRoom = scaleUp

@@ -57,6 +57,7 @@ describe('capacity', () => {
     expect(text).toMatch(
       /2 of 8 nvidia.com\/gpu\. One pod can get at most 1(?!.*Free GPUs).*tolerate team=vision:NoSchedule.*used by ml\/train/,
     );
+    expect(text.match(/Without \S+/g)).toEqual(['Without g1,']);
     expect(json().groups).toMatchObject([
       { pool: 'gpu', nodes: 2, usedBy: [{ name: 'train' }], gpus: [{ free: 2, most: 1 }] },
       { largestPod: { cpu: '3500m', memory: '192Mi' }, largestPodByMemory: { cpu: '1', memory: '6Gi' } },

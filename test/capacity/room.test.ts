@@ -337,7 +337,7 @@ test('capacity shows each pool and zone, and hides what a channel may not see', 
     /The fullest is gpu, with 75% [^]*held by ml\/train \(3\)[^]*Without gpu, ml\/train would be left Pending/,
   );
   expect(textFor()).toMatch(
-    /general in a · 1 node\n {2}███░░░░░░░ {2}25% of CPU[^]*Largest pod that fits: 3 CPUs and 8Gi[^]*Without n0, its pods would fit/,
+    /general in a · 1 node\n {2}███░░░░░░░ {2}25% of CPU[^]*Largest pod that fits: 3 CPUs and 8Gi(?![^]*Without n0)/,
   );
   expect(textFor({ sees: (name: string) => name === 'default' })).not.toMatch(/ml|train/);
 });

@@ -250,7 +250,7 @@ describe('the answer', () => {
   test('for pods that no node holds names a node that holds the largest, and says whose remedy it gives', () => {
     const chart = ['5', '7', '6'].map((cpu) => deployment(`app-${cpu}`, { requests: { cpu } }));
     const { text } = check(chart);
-    expect(text).toMatch(/a larger node, with 7 CPUs[^]*worked out for default\/app-7 alone/);
+    expect(text).toMatch(/a larger node, with 7 CPUs[^]*\nLower the request.* · for default\/app-7 alone\n/);
     expect(check([chart[0]]).text).not.toContain('alone');
   });
 
