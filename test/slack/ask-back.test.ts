@@ -47,6 +47,7 @@ const ANSWERED: Record<string, string[]> = {
     '有没有卡住的服务',
     '现在有几个 pod 在 pending',
   ],
+  'drain gen-2 gen-3': ['can I drain general, but not gen-1?', 'gen-1 不动，排空 general 可以吗'],
   'list ml': ['anything stuck in ml?', 'ml 命名空间有什么问题'],
   'drain gen-1': [
     'is it safe to drain gen-1?',
@@ -251,10 +252,8 @@ const ASKED_BACK: Record<string, string[]> = {
   'ask drain gen-2 gen-3': [
     'drain all except gen-1',
     'can I drain everything but gen-1?',
-    'can I drain general, but not gen-1?',
     '除了 gen-1 都排空行吗',
     'gen-1 以外的都排空行吗',
-    'gen-1 不动，排空 general 可以吗',
   ],
   'ask scale web 7 | scale web 5': ['web 扩容 5 个行吗'],
   'ask capacity': [
@@ -343,6 +342,7 @@ test.each([
   'can we drain the logs off gen-1?',
   'why is my api call failing?',
   'is the pool open?',
+  'trainer 的 loss 卡在 0.7 不往下降了，什么原因',
   'gen-1 is broken, gen-2 is fine, can I drain the latter?',
   'can I drain a general node',
   'in general is there any room left?',

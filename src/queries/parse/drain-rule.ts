@@ -14,12 +14,13 @@ function isTakenAway(tokens: Tokens): boolean {
   );
 }
 
-/** "All of general except gen-1" is offered as the other nodes of gen-1's pool, by name. */
-function allExcept(named: string[], { ruledOut, known, doubt }: Context): Reading[] {
+/** "All of general except gen-1" is the other nodes of gen-1's pool, by name. */
+function allExcept(named: string[], count: number | undefined, { ruledOut, known, doubt }: Context): Reading[] {
   const pool = known.length === 1 ? known[0]!.node?.pool : undefined;
   if (!pool || named.some((name) => name !== pool.name)) return [];
   const names = pool.nodes.filter((name) => !namesOf(ruledOut).includes(name));
-  doubt();
+  // Without the pool's name, all of the cluster may be meant.
+  if (named.length === 0 || (count ?? names.length) !== names.length) doubt();
   return names.length > 0 && names.length < pool.nodes.length ? [{ verb: 'drain', names }] : [];
 }
 
@@ -70,8 +71,8 @@ export const drain: Rule = {
     if (!tokens.has('drain') && !isLost) return [];
     tokens.take(`to ${PLACE}`);
     if (isExcepting && !hasNode) {
-      tokens.take('except|number');
-      return allExcept(takePlaces(tokens), context);
+      const count = tokens.take('except|number').find((one) => is(one, 'number'))?.value;
+      return allExcept(takePlaces(tokens), count, context);
     }
     const { length } = tokens.those(PLACE);
     // "All of general but gen-2" does not add the node to the pool.

@@ -90,6 +90,8 @@ export const scale: Rule = {
       )
     )
       doubt();
+    // "The HPA's maximum for web is 30" gives the number that is asked about.
+    if (tokens.has('fits')) tokens.take('harmless most');
     if (isOfPart(tokens) || countsAnotherThing(tokens)) doubt();
     // "Are 5 replicas enough?" is about the application.
     if (

@@ -15,6 +15,8 @@ const incidents: Rule = {
   needs: ['incidents', 'was trouble period', 'was trouble the period', 'past trouble period'],
   allows: `${STORY}|incidents|history|howMany|unknown`,
   read(tokens) {
+    // The document that the list is wanted for is no other topic.
+    if (tokens.has('reason the')) tokens.take('other');
     const [period] = tokens.take('period');
     const periodMs = period && period.value! * HOUR_MS;
     return [{ verb: 'incidents', periodMs, namespace: tokens.take('namespace')[0]?.text }];
@@ -39,7 +41,7 @@ const explain: Rule = {
     'take workload', // take api down
     'suppose', // if I lowered its requests
     'can workload runs|fits', // would api schedule
-    'workload in harmless', // api 的活动
+    'workload in harmless|remove|action', // api 的活动, trainer 的 loss
     'workload harmless|label opens', // the api migration is stuck
     'the workload harmless trouble', // my api call is failing
     'workload requests opens|trouble', // my api request is pending
