@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { CHANNELS, controlsOf, textOf, USERS } from '../../sandbox/slack/index.js';
 import { deployment, node, pod } from '../support/objects.js';
+import { outlineOf } from '../support/outline.js';
 import { readingOf, shopCluster } from '../support/readings.js';
 import { MINUTE, SECOND } from '../support/records.js';
 import { Rig } from '../support/rig.js';
@@ -98,7 +99,7 @@ describeWithServers('what is said in a thread', (servers) => {
       return textOf(thread.replies.at(-1));
     };
     await say(thread, 'thanks');
-    expect(await press('Is it safe?')).toMatch(/The change to `a` is \w+ risk/);
+    expect(await press('Is it safe?')).toMatch(/Fix · \w+ risk[^]*Uncordon `a`/);
     expect(await press('What changed?')).toContain('cannot tell which person');
     expect(await press('Check again')).toMatch(/still Pending[^]*is cordoned/);
     await press('Who can approve?');
@@ -112,12 +113,27 @@ describeWithServers('what is said in a thread', (servers) => {
     expect(thread.text).not.toContain(USERS.approver);
   });
 
+  test('the risk of several fixes is told once for each, under one sentence', async () => {
+    rig.cluster.put(node('a', { taints: ['team=a'] }), node('b', { cordoned: true }), pod('api'));
+    const thread = await rig.ask('api');
+    await say(thread, 'why is it risky?');
+    const answer = outlineOf(thread.replies.at(-1)!);
+    expect(answer.match(/before you approve|high risk/g)).toEqual(['before you approve', 'high risk', 'high risk']);
+  });
+
+  test('a node that does not exist is said not to, also once the pod has a node', async () => {
+    const thread = await cordoned();
+    rig.cluster.schedule('api', 'a');
+    await rig.settle();
+    expect(await say(thread, 'why not worker-9?')).toContain('sees nothing called `worker-9`');
+  });
+
   test('a risky fix is told with its hazard', async () => {
     rig.cluster.put(node('a', { taints: ['node-role.kubernetes.io/control-plane'] }), pod('api'));
     const thread = await rig.ask('api');
-    expect(await say(thread, 'is it safe to approve?')).toMatch(/is high risk[^]*control.plane/);
+    expect(await say(thread, 'is it safe to approve?')).toMatch(/There is a risk[^]*high risk[^]*control.plane/);
     await rig.click(thread.detail, 'language');
-    expect(await say(thread, '这样做安全吗')).toContain('是高风险的');
+    expect(await say(thread, '这样做安全吗')).toMatch(/有风险[^]*高风险/);
   });
 
   test('"roll it back" leads to Undo once there is one, and "who did this" to the approver', async () => {

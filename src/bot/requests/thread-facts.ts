@@ -36,6 +36,16 @@ function whoApproves({ rules }: Bot, offer: ShownOffer): Phrase[] {
   return [phrase('follow-up.approvers', values), ...second];
 }
 
+/** Each fix is quoted below them with its own target and risk, so they speak of all at once. */
+function riskSentences(offers: readonly ShownOffer[]): Phrase[] {
+  const fixes = offers.filter(isFixOffer);
+  const worst = fixes.some(({ risk }) => risk === 'high') ? 'some' : 'none';
+  return [
+    ...(fixes.length > 0 ? [phrase(`follow-up.risk.${worst}`)] : []),
+    ...(fixes.length < offers.length ? [phrase('follow-up.risk.unmerged')] : []),
+  ];
+}
+
 /** What was done through Unpend for the thread's workloads. */
 async function deedsFor(bot: Bot, { members, announced }: Thread): Promise<Dated[]> {
   const subjects = [...members, ...(announced?.members ?? [])].map(({ subject }) => subjectKey(subject));
@@ -79,12 +89,7 @@ export async function factsOf({ bot, translator }: Exchange, thread: Thread, ask
     status: () => ending,
     fix: () => ending,
     approvers: () => open.flatMap((offer) => whoApproves(bot, offer)),
-    risk: () =>
-      open.map((offer) =>
-        phrase(`follow-up.risk.${isFixOffer(offer) ? offer.risk : 'pull-request'}`, {
-          target: offer.change.target.name,
-        }),
-      ),
+    risk: () => riskSentences(open),
     rollback: () => [undo, revert].filter((way) => way !== undefined),
     async changes() {
       const deeds = await deedsFor(bot, thread);

@@ -1,3 +1,4 @@
+import type { Cluster } from '../../cluster/cluster.js';
 import type { Node } from '../../cluster/model/node.js';
 import { subjectKey, type Subject } from '../../cluster/model/workload.js';
 import { sortBy } from '../../common/collections.js';
@@ -106,10 +107,13 @@ function changeList(question: FollowUpQuestion, examined: Examination | undefine
 }
 
 /** What keeps the pod off one node. A pod that waits for something other than a node has no verdicts. */
-function keptOff(name: string, { diagnosis: { verdicts, subject } }: Examination): Phrase[] {
+function keptOff(name: string, { nodes }: Cluster, examination?: Examination): Phrase[] {
   // People leave out the domain that ends the name of an EKS node.
-  const verdict = verdicts?.find(({ node }) => [node.name, node.name.split('.')[0]].includes(name));
-  if (!verdict) return verdicts ? [phrase('ask.unknown', { names: [name] })] : [];
+  const meant = [...nodes.keys()].find((whole) => [whole, whole.split('.')[0]].includes(name));
+  if (!meant) return [phrase('ask.unknown', { names: [name] })];
+  const { verdicts, subject } = examination?.diagnosis ?? {};
+  const verdict = verdicts?.find(({ node }) => node.name === meant);
+  if (!verdict) return [];
   const reasons = distinctBlockers(verdict).map(blockerLine);
   const values = { workload: subject!, node: verdict.node.name, reasons };
   return [phrase(reasons.length > 0 ? 'follow-up.kept-off' : 'follow-up.not-kept-off', values)];
@@ -117,7 +121,7 @@ function keptOff(name: string, { diagnosis: { verdicts, subject } }: Examination
 
 /** What was asked for, and the remedies to quote with it. There is no examination once nothing waits. */
 function replyTo(
-  { asks, node, facts: { says, offered, links }, shown }: FollowUpQuestion,
+  { asks, facts: { says, offered, links }, shown }: FollowUpQuestion,
   examination: Examination | undefined,
   { audience }: Translator,
 ): { says: Phrase[]; quoted?: Part[] } {
@@ -136,7 +140,7 @@ function replyTo(
     return { says: [...caveat, ...orElse(ways, phrase('follow-up.no-rollback'))], quoted };
   }
   if (!examination) return { says: orElse(says, phrase('follow-up.nothing-to-do')) };
-  if (asks === 'status' || asks === 'changes') return { says: node ? keptOff(node, examination) : [] };
+  if (asks === 'status' || asks === 'changes') return { says: [] };
   const [best] = remedies();
   if (!best) return { says: [phrase('follow-up.no-remedy')] };
   const hasButton = offered.includes(best.id);
@@ -146,8 +150,13 @@ function replyTo(
   };
 }
 
-function answerOn(question: FollowUpQuestion, examination: Examination | undefined, translator: Translator): Answer {
-  const { asks, workloads, waitedMs, isBack, facts } = question;
+function answerOn(
+  question: FollowUpQuestion,
+  cluster: Cluster,
+  examination: Examination | undefined,
+  translator: Translator,
+): Answer {
+  const { asks, node, workloads, waitedMs, isBack, facts } = question;
   const { says, quoted = [] } = replyTo(question, examination, translator);
   const workload = examination?.diagnosis.subject;
   const still = workloads.length > 1 ? 'follow-up.still-several' : isBack ? 'follow-up.again' : 'follow-up.still';
@@ -155,7 +164,8 @@ function answerOn(question: FollowUpQuestion, examination: Examination | undefin
   const inBrief = ({ blocks }: Part): Block[] => blocks.filter(({ isDetail }) => !isDetail);
   const reply = (): Text => {
     if (asks === 'changes') return changeList(question, examination, translator);
-    if (says.length > 0) return translator.paragraph(says);
+    const all = [...(node ? keptOff(node, cluster, examination) : []), ...says];
+    if (all.length > 0) return translator.paragraph(all);
     const headline = examination!.headlineFor(translator.audience);
     const values = { pod: workload!, headline: { spans: headline } };
     return workloads.length > 1 ? translator.say('head.for-example', values) : headline;
@@ -179,12 +189,13 @@ export function* answerFollowUp(
   if (!workloads.every(({ namespace }) => isInScope(namespace, scope)))
     throw new ForecastError('refusal.other-namespace');
   const stuck = about && findStuck(inquiry.cluster).get(subjectKey(about.subject));
-  if (!stuck) return { answersFor: wordedBy((translator) => answerOn(question, undefined, translator)) };
+  if (!stuck)
+    return { answersFor: wordedBy((translator) => answerOn(question, inquiry.cluster, undefined, translator)) };
   // The pod may have gone since the question was put. A thread about a refused creation has none.
   const pod = about.pod
     ? (stuck.pods.find(({ name }) => name === about.pod) ?? leadPod(stuck, inquiry.cluster))
     : undefined;
   const examination = yield* Examination.of({ ...inquiry, alongWith: workloads }, stuck, pod);
   if (asks === 'changes' || asks === 'rollback' || (asks !== 'status' && !shown)) yield* examination.plan();
-  return { answersFor: wordedBy((translator) => answerOn(question, examination, translator)) };
+  return { answersFor: wordedBy((translator) => answerOn(question, inquiry.cluster, examination, translator)) };
 }
