@@ -72,7 +72,7 @@ export function* proveRemedy(proposal: Proposal, context: WorkloadContext): Work
   if (other || !isWorthOffering(proposal, outcome, context)) return other || undefined;
   const after = unblocking ? [unblocking] : [];
   if (!change) return { ...proposal, parts: [...parts, ...after], outcome, hazards: [] };
-  const hazards = workloadHazards(change, outcome, context);
+  const hazards = yield* workloadHazards(change, outcome, context);
   const patchable = !proposal.isByHandOnly && !unblocking && isPatchable(proposal, outcome, context);
   // A restart counts when a click causes it. In the owner's own hands it is an ordinary deploy.
   const risk =

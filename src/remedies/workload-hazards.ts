@@ -8,6 +8,7 @@ import { areSiblings, siblingsIn, subjectOf } from '../cluster/subjects.js';
 import { workloadActionOf } from '../cluster/template-change.js';
 import { isOnePerNode, type WorkloadKind } from '../cluster/workload-traits.js';
 import { uniqueBy } from '../common/collections.js';
+import { mapEach, NODES_BETWEEN_PAUSES, pausingMap, type Work } from '../common/work.js';
 import type { WorkloadContext } from './context.js';
 import { hazardKeys, type Hazard } from './hazards.js';
 import type { Outcome, Proposal } from './remedy.js';
@@ -23,7 +24,7 @@ export function taintsToleratedBy(change: Change | undefined): Taint[] {
 }
 
 /** A toleration opens every node that has the taint, so all of them are looked at. */
-function tolerationHazards(taint: Taint, { replicas, cluster, policy }: WorkloadContext): Hazard[] {
+function* tolerationHazards(taint: Taint, { replicas, cluster, policy }: WorkloadContext): Work<Hazard[]> {
   const pod = replicas[0]!;
   const nodes = [...cluster.nodes.values()].filter(({ taints }) =>
     taints.some((other) => sameTaint(other, taint) && other.value === taint.value),
@@ -31,20 +32,23 @@ function tolerationHazards(taint: Taint, { replicas, cluster, policy }: Workload
   const hazards: Hazard[] = [];
   // Even for a low-risk key, which would let a namespace's approvers into someone else's nodes.
   if (isKnownReservation(taint) || nodes.some((node) => reservesAgainst(pod, taint, node, cluster))) {
-    const behind = siblingsIn(nodes.flatMap((node) => podsBehind(taint, node, cluster))).filter(
-      ([other]) => !areSiblings(cluster, pod, other),
-    );
+    const pods = yield* pausingMap(nodes, (node) => podsBehind(taint, node, cluster), NODES_BETWEEN_PAUSES);
+    const behind = siblingsIn(pods.flat()).filter(([other]) => !areSiblings(cluster, pod, other));
     hazards.push({ kind: 'tolerates-reserved', behind: behind.map(([other]) => subjectOf(cluster, other)) });
   } else if (!policy.isLowRiskKey(taint.key)) hazards.push({ kind: 'tolerates-unexplained' });
   if (isOnePerNode(pod.owner) && nodes.length > 1) hazards.push({ kind: 'starts-elsewhere' });
   return hazards;
 }
 
-export function workloadHazards(change: Change, outcome: Outcome | undefined, context: WorkloadContext): Hazard[] {
+export function* workloadHazards(
+  change: Change,
+  outcome: Outcome | undefined,
+  context: WorkloadContext,
+): Work<Hazard[]> {
   const stopsAll = Boolean(outcome?.restarts) && outcome?.leastServing === 0;
-  const ofTaints = taintsToleratedBy(change).flatMap((taint) => tolerationHazards(taint, context));
+  const ofTaints = yield* mapEach(taintsToleratedBy(change), (taint) => tolerationHazards(taint, context));
   return [
-    ...uniqueBy(ofTaints, (hazard) => hazardKeys([hazard]).join()),
+    ...uniqueBy(ofTaints.flat(), (hazard) => hazardKeys([hazard]).join()),
     ...(stopsAll ? [{ kind: 'outage' } as const] : []),
   ];
 }

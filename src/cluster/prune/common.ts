@@ -63,8 +63,11 @@ export function ownerOf(metadata: V1ObjectMeta | undefined): Owner | undefined {
 export const isOptedOut = (metadata: V1ObjectMeta | undefined): boolean =>
   String(metadata?.annotations?.[OPT_OUT_ANNOTATION]).toLowerCase() === 'true';
 
+const sharedTaint = shared((taint: Taint) => taint);
+
+/** A pool's nodes share theirs, so what is worked out about a taint serves them all. */
 export const toTaint = ({ key, value, effect }: Taint): Taint =>
-  (value ?? '') === '' ? { key, effect } : { key, value: String(value), effect };
+  sharedTaint((value ?? '') === '' ? { key, effect } : { key, value: String(value), effect });
 
 export const equalities = (labels: Record<string, string> | undefined): Requirement[] =>
   [...toLabels(labels)].map(([key, value]) => ({ key, operator: 'In', values: [value] }));
