@@ -76,16 +76,13 @@ export function groupsOf(nodes: readonly Node[]): Group[] {
   const groups = groupBy(nodes, (node) =>
     [poolNameOf(node), zoneOf(node), isWindows(node), ...reservationOf(node).map(formatTaint)].join(),
   );
-  return Array.from(groups.values(), (some) => {
-    const [node] = some;
-    return {
-      pool: poolNameOf(node),
-      zone: zoneOf(node),
-      isWindows: isWindows(node),
-      taints: reservationOf(node),
-      nodes: some,
-    };
-  });
+  return Array.from(groups.values(), (some) => ({
+    pool: poolNameOf(some[0]),
+    zone: zoneOf(some[0]),
+    isWindows: isWindows(some[0]),
+    taints: reservationOf(some[0]),
+    nodes: some,
+  }));
 }
 
 function gaugesOf(nodes: readonly Node[], { pods }: Cluster): ResourceTotal[] {

@@ -51,11 +51,7 @@ export interface HeadroomQuestion {
 }
 
 export type CapacityResult = QuestionResult &
-  (
-    | { capacity: Capacity }
-    | { fit: PodFit; notes: Phrase[] }
-    | { headroom: Headroom; next?: ForecastAnswer; notes: Phrase[] }
-  );
+  ({ capacity: Capacity } | ({ notes: Phrase[] } & ({ fit: PodFit } | { headroom: Headroom; next?: ForecastAnswer })));
 
 function nodesIn(names: readonly string[], cluster: Cluster): Node[] {
   refuseIfBlind(cluster);
@@ -124,11 +120,8 @@ export function* answerFit({ requests, count = 1, names = [] }: FitQuestion, inq
       yield* failuresIn(cluster, inquiry.now),
     );
   const notes = notesOn(windows);
-  return {
-    fit,
-    notes,
-    answersFor: wordedBy((translator) => noting(notes, podFitPage(fit, names, translator), translator)),
-  };
+  const answersFor = wordedBy((translator) => noting(notes, podFitPage(fit, names, translator), translator));
+  return { fit, notes, answersFor };
 }
 
 export function* answerHeadroom(
