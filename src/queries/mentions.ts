@@ -26,25 +26,24 @@ export interface MentionedWorkload {
   /** The word that named the workload or one of its pods. It is absent if an application or a release was named. */
   word?: string;
   /** The word of the sentence that led to it. */
-  typed?: string;
+  typed: string;
   replicas?: number;
 }
 
-/** What one cluster knows by the words of a sentence. An agent of an earlier release gives no optional field but `node`. */
+/** What one cluster knows by the words of a sentence. */
 export interface Mentions {
   workloads: MentionedWorkload[];
   namespaces: string[];
   /** The words that name a node, a pool or a zone. */
   places: string[];
   /** Those of the places that are nodes. */
-  nodes?: string[];
+  nodes: string[];
   /** Words that are nearly one of the names above. */
-  similar?: { word: string; name: string }[];
+  similar: { word: string; name: string }[];
   /** With the stuck workloads that are on it, or that it is closed to. */
   node?: {
     name: string;
-    state: 'ready' | 'cordoned' | 'not-ready';
-    says?: Phrase[];
+    says: Phrase[];
     stuck: Subject[];
     /** It is absent if its nodes are too many to name in a question. */
     pool?: { name: string; nodes: string[] };
@@ -124,7 +123,6 @@ function* similarTo(
 }
 
 function nodeMention(node: Node, { allStuck, cluster }: Names, { hidesTaints }: Limits): Mentions['node'] {
-  const state = isDown(node) ? 'not-ready' : node.cordon ? 'cordoned' : 'ready';
   const isTooSmallFor = (pod: Pod): boolean =>
     nodeResourcesFit(pod, cluster)!(node, []).some(
       (blocker) => blocker.cause === 'insufficient-resource' && blocker.requested > blocker.allocatable,
@@ -132,7 +130,7 @@ function nodeMention(node: Node, { allStuck, cluster }: Names, { hidesTaints }: 
   const concerns = (pod: Pod): boolean => {
     const { nodeName, spec } = pod;
     if (nodeName) return nodeName === node.name;
-    const isClosed = state !== 'ready' || untoleratedTaints(spec.tolerations, node).length > 0;
+    const isClosed = isDown(node) || node.cordon !== undefined || untoleratedTaints(spec.tolerations, node).length > 0;
     return selectsNode(spec, node) && (spec.nodeSelector.length > 0 || (isClosed && !isTooSmallFor(pod)));
   };
   const stuck = allStuck.filter(({ pods }) => pods.some(concerns)).map(({ subject }) => subject);
@@ -140,7 +138,6 @@ function nodeMention(node: Node, { allStuck, cluster }: Names, { hidesTaints }: 
   const peers = [...cluster.nodes.values()].filter((one) => poolNameOf(one) === pool).map(({ name }) => name);
   return {
     name: node.name,
-    state,
     pool: peers.length <= MOST_MENTIONED ? { name: pool?.toLowerCase() ?? '', nodes: peers } : undefined,
     says: nodeSentences(node, cluster, hidesTaints),
     stuck: stuck.slice(0, MOST_MENTIONED),

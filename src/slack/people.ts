@@ -24,7 +24,7 @@ export class People {
     private readonly call: <T>(method: string, request: () => Promise<T>, lane?: string) => Promise<T>,
   ) {}
 
-  /** For readers outside Slack. Anyone can take any name, so the id goes with it. */
+  /** For readers outside Slack, and where a mention would notify. Anyone can take any name, so the id goes with it. */
   nameOf(user: string): Promise<string> {
     return this.call('users.info', () => this.web.users.info({ user })).then(
       ({ user: { real_name, name } = {} }) => (real_name || name ? `${real_name || name} (${user})` : user),

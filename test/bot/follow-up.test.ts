@@ -87,7 +87,7 @@ describeWithServers('what is said in a thread', (servers) => {
     const thread = await cordoned();
     expect(await say(thread, 'how do I fix it?')).toContain('Its button');
     await rig.click(thread, 'reject');
-    expect(await say(thread, 'who rejected it?')).toContain(`• <@${USERS.approver}> rejected the fix to \`a\``);
+    expect(await say(thread, 'who rejected it?')).toMatch(/• .*approver.* rejected the fix to `a`/);
     expect(await say(thread, 'how do I fix it?')).toMatch(/^(?![^]*button)[^]*Uncordon/);
   });
 
@@ -147,9 +147,11 @@ describeWithServers('what is said in a thread', (servers) => {
     expect(await say(thread, 'roll it back')).toMatch(/No pod of[^]*`a` has an Undo button/);
     expect(lastButton(thread, 'Go to Undo').url).toContain(outcome.ts.replace('.', ''));
     const changes = await say(thread, 'who did this?');
-    expect(listIn(changes)).toEqual([expect.stringMatching(`<@${USERS.approver}> approved a fix.*was uncordoned`)]);
+    expect(listIn(changes)).toEqual([expect.stringMatching(/approver.* approved a fix.*was uncordoned/)]);
     expect(changes).not.toContain('outside');
-    expect(await say(thread, 'thanks')).toContain(`the fix that <@${USERS.approver}> approved`);
+    const thanked = await say(thread, 'thanks');
+    expect(thanked).toMatch(/the fix that .*approver.* approved/);
+    expect(changes + thanked).not.toContain('<@');
     expect(rig.cluster.writes).toEqual(['a']);
   });
 
@@ -183,7 +185,7 @@ describeWithServers('what is said in a thread', (servers) => {
     await rig.settle();
     const changes = await say(alert, 'what changed?');
     expect(listIn(changes)).toEqual([
-      expect.stringContaining(`• <@${USERS.approver}> rejected`),
+      expect.stringMatching(/• .*approver.* rejected/),
       expect.stringContaining('• `a` got the label `gpu=yes`'),
       expect.stringContaining('• It ended when the pod started on `a`'),
     ]);

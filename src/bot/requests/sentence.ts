@@ -19,10 +19,7 @@ function nodeView(known: InCluster<Mentions>[], isAskedToAct: boolean | undefine
   const rows = nodes.flatMap(({ stuck, cluster }) => stuck.map((subject) => ({ subject, cluster })));
   const lines = [
     ...(isAskedToAct ? [[phrase('reply.node.no-changes')]] : []),
-    ...nodes.map(({ name, state, says, cluster }) => [
-      ...(cluster ? [phrase('fleet.answer-from', { cluster })] : []),
-      ...(says ?? [phrase(`reply.node.${state}`, { node: name })]),
-    ]),
+    ...nodes.map(({ says, cluster }) => [...(cluster ? [phrase('fleet.answer-from', { cluster })] : []), ...says]),
     [phrase(rows.length > 0 ? 'reply.node.concerns' : 'reply.node.concerns-nothing')],
   ];
   const paragraphs = lines.map((line) => translator.paragraph(line));

@@ -4,7 +4,7 @@ import { unique, uniqueByValue } from '../../common/collections.js';
 import { approvalsNeeded, approversFor } from '../../config/rules.js';
 import { phrase, type Phrase } from '../../i18n/phrase.js';
 import { maySeeSource } from '../../queries/audience.js';
-import type { Dated, FollowUp, ThreadFacts } from '../../queries/questions/follow-up.js';
+import { MOST_CHANGES, type Dated, type FollowUp, type ThreadFacts } from '../../queries/questions/follow-up.js';
 import { changeSentences } from '../../report/fixes.js';
 import { endingSentence } from '../../report/incidents.js';
 import { DELIVERY_WORDS } from '../../slack/views/deliveries.js';
@@ -46,16 +46,28 @@ function riskSentences(offers: readonly ShownOffer[]): Phrase[] {
   ];
 }
 
+/** People go by name, since a mention would notify them. */
+const namesOf = ({ slack }: Bot, users: readonly string[]): Promise<string[]> =>
+  Promise.all(users.map((user) => slack.people.nameOf(user)));
+
+async function endingOf(bot: Bot, { ending, resolvedAt: at }: Thread): Promise<Dated[]> {
+  if (ending?.by === 'fix') return [{ ...phrase('ending.fix', { users: await namesOf(bot, ending.users) }), at }];
+  return ending ? [{ ...endingSentence(ending), at }] : [];
+}
+
 /** What was done through Unpend for the thread's workloads. */
 async function deedsFor(bot: Bot, { members, announced }: Thread): Promise<Dated[]> {
   const subjects = [...members, ...(announced?.members ?? [])].map(({ subject }) => subjectKey(subject));
-  return (await bot.store.readAudit(AUDIT_ENTRIES_READ)).flatMap(({ event, at, users, change, subject }) => {
+  const deeds = (await bot.store.readAudit(AUDIT_ENTRIES_READ)).flatMap(({ event, ...entry }) => {
     const isDeed = event === 'applied' || event === 'rejected' || event === 'undone' || event === 'merged';
-    if (!isDeed || !subjects.includes(subjectKey(subject))) return [];
-    const done = { sentences: changeSentences(change, 'done'), namespace: subject.namespace };
-    const values = { at: { time: at }, users: mentions(users), target: change.target.name, change: done };
+    return isDeed && subjects.includes(subjectKey(entry.subject)) ? { ...entry, event } : [];
+  });
+  const told = deeds.slice(-MOST_CHANGES).map(async ({ event, at, users, change, subject: { namespace } }) => {
+    const done = { sentences: changeSentences(change, 'done'), namespace };
+    const values = { at: { time: at }, users: await namesOf(bot, users), target: change.target.name, change: done };
     return { ...phrase(`follow-up.${event}`, values), at };
   });
+  return Promise.all(told);
 }
 
 /** What the bot's own records add to an answer in this thread. */
@@ -84,10 +96,9 @@ export async function factsOf({ bot, translator }: Exchange, thread: Thread, ask
   const wayBack = pull?.state === 'open' ? 'close' : 'revert';
   const revert = pull && phrase(`follow-up.${wayBack}`, { pull: pullRequestName(pull) });
   const isOwnEnding = thread.ending?.by === 'fix' || thread.ending?.by === 'pull-request';
-  const ending = thread.ending ? [{ ...endingSentence(thread.ending), at: thread.resolvedAt }] : [];
   const says = {
-    status: () => ending,
-    fix: () => ending,
+    status: () => endingOf(bot, thread),
+    fix: () => endingOf(bot, thread),
     approvers: () => open.flatMap((offer) => whoApproves(bot, offer)),
     risk: () => riskSentences(open),
     rollback: () => [undo, revert].filter((way) => way !== undefined),
@@ -96,7 +107,7 @@ export async function factsOf({ bot, translator }: Exchange, thread: Thread, ask
       const commits = offers.flatMap((offer) => (isFixOffer(offer) ? [] : (offer.edit?.undone ?? [])));
       const inGit = commits.map((one) => ({ ...phrase('follow-up.commit', one), at: 0 }));
       // The fix or the merge that ended it is among the deeds.
-      return [...inGit, ...deeds, ...(isOwnEnding && deeds.length > 0 ? [] : ending)];
+      return [...inGit, ...deeds, ...(isOwnEnding && deeds.length > 0 ? [] : await endingOf(bot, thread))];
     },
   };
   // A thread that has expired, or gone into another, no longer keeps its counts.

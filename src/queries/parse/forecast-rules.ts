@@ -16,7 +16,7 @@ function scaleReadings(tokens: Tokens, stated?: Token): Reading[] {
   const countsFrom = takeCounts(tokens, stated);
   // A second number may correct the first, so neither is offered alone.
   const others = tokens.those('number').map(({ value }) => value!);
-  // An agent of an earlier release does not tell the present number, and then only a total can be read.
+  // A bare pod or an unknown name has no present number, and then only a total can be read.
   return takeWorkloads(tokens).flatMap(({ target, namespace, replicas: now = NaN }) =>
     (countsFrom ? [...countsFrom(now), ...others] : [])
       .filter((count) => Number.isInteger(count) && count >= 0)

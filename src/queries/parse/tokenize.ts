@@ -48,9 +48,9 @@ function nameOf(
   const precedes = (...concepts: Concept[]): boolean => conceptsOf(after ?? '').some((one) => concepts.includes(one));
   const isSpelt = (name?: string): boolean => name === text || (`${name}s` === text && text !== 'gpus');
   const all = known.flatMap(({ workloads, cluster }) => workloads.map((one) => ({ ...one, cluster })));
-  const workloads = all.filter((one) => isSpelt(one.typed ?? one.word));
+  const workloads = all.filter((one) => isSpelt(one.typed));
   const placeName = known.flatMap(({ places }) => places).find(isSpelt);
-  const isNode = known.some(({ node, nodes = [] }) => [...nodes, node?.name].includes(placeName));
+  const isNode = known.some(({ nodes }) => placeName !== undefined && nodes.includes(placeName));
 
   const kind = kindNamed(before ?? '') ?? kindNamed(after ?? '');
   const workload: Meant | false = workloads.length > 0 && { text, concepts: ['workload'], workloads, kind };
@@ -78,7 +78,7 @@ function nameOf(
 function unlisted(text: string, known: InCluster<Mentions>[]): Meant {
   if (/^\d+(\.\d+)?$/.test(text)) return { text, concepts: ['number'], value: Number(text) };
   if (/^\d+[/:]\d+$/.test(text)) return { text, concepts: [text.includes('/') ? 'trouble' : 'filler'] };
-  const near = known.flatMap(({ similar = [] }) => similar).find(({ word }) => word === text);
+  const near = known.flatMap(({ similar }) => similar).find(({ word }) => word === text);
   const meant = near && nameOf(near.name, [], known);
   if (meant) return { ...meant, misspelt: text };
   const word = corrected(text);

@@ -57,7 +57,8 @@ export interface FollowUpQuestion {
   isBack?: boolean;
 }
 
-const MOST = { nodes: 3, changes: 8 };
+const MOST_NODES = 3;
+export const MOST_CHANGES = 8;
 
 /** What the buttons ask. */
 const TYPED = {
@@ -96,10 +97,10 @@ function editsTo(node: Node, { sees }: Audience): Dated[] {
 function changeList(question: FollowUpQuestion, examined: Examination | undefined, translator: Translator): Text {
   const { facts, since } = question;
   const { highlights = [], notes = [], placement } = examined?.explanation() ?? {};
-  const nodes = placement?.candidates.nodes.slice(0, MOST.nodes).map(({ node }) => node) ?? facts.hosts;
+  const nodes = placement?.candidates.nodes.slice(0, MOST_NODES).map(({ node }) => node) ?? facts.hosts;
   const edits = nodes.flatMap((node) => editsTo(node, translator.audience));
   const outside = [...[...highlights, ...notes].filter(({ role }) => role === 'change'), ...edits];
-  const changes = sortBy<Dated>([...outside, ...facts.says], ({ at = since }) => [at]).slice(-MOST.changes);
+  const changes = sortBy<Dated>([...outside, ...facts.says], ({ at = since }) => [at]).slice(-MOST_CHANGES);
   const lines = changes.map((one) => [{ words: '• ' }, ...translator.show(one)]);
   const none = translator.say(examined ? 'follow-up.no-change' : 'follow-up.nothing-to-do', { since: { time: since } });
   const caveat = facts.isOwnEnding && outside.length === 0 ? [] : [translator.say('follow-up.who-unknown')];
