@@ -63,13 +63,14 @@ describeWithServers('questions', (servers) => {
     expect(await inThread(thread, '为什么不调度到 worker-2')).toMatch(/api` cannot go on `worker-2`: cordoned/);
   });
 
-  test("a follow-up about one pod does not move on to that pod's sibling", async () => {
+  test('a thread about one pod ends with that pod, and a follow-up does not deny that its sibling waits', async () => {
     rig.cluster.put(node('a', { cordoned: true }));
     rig.cluster.deploy(deployment('api', { replicas: 2 }));
     const [{ metadata }] = rig.cluster.all('Pod');
     const thread = await rig.ask(metadata.name, CHANNELS.ops);
     expect(await inThread(thread, 'any news?')).toMatch(/still/);
     rig.cluster.remove(metadata.name);
-    expect(await inThread(thread, 'any news?')).not.toMatch(/still/);
+    expect(await inThread(thread, 'any news?')).toMatch(/api` is still Pending/);
+    expect(textOf(thread.head)).not.toContain('is Pending');
   });
 });
