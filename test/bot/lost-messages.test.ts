@@ -1,5 +1,6 @@
 import { beforeEach, expect, jest, test } from '@jest/globals';
 import { CHANNELS, DEFAULT_SCOPES, textOf } from '../../sandbox/slack/index.js';
+import { refreshThread } from '../../src/bot/threads/refresh.js';
 import { hashOf } from '../../src/common/ids.js';
 import { lastingError } from '../../src/slack/errors.js';
 import { node, pod } from '../support/objects.js';
@@ -125,6 +126,19 @@ describeWithServers('messages that are deleted, lost or out of reach', (servers)
     rig.slack.fail('chat.postMessage', { loseAnswer: true });
     await rig.settle();
     expect(shown()).toEqual(OPEN);
+  });
+
+  test('an edit whose answer is lost is taken back if the thread returns to what it said before', async () => {
+    await rig.settle();
+    const before = textOf(rig.threads()[0].head);
+    const [id] = (await rig.bot.store.incidents.all()).keys();
+    rig.cluster.staleSince = rig.clock.now();
+    rig.slack.fail('chat.update', { loseAnswer: true });
+    await expect(refreshThread(rig.bot, id, { priority: 'click' })).rejects.toBeDefined();
+    expect(textOf(rig.threads()[0].head)).not.toBe(before);
+    rig.cluster.staleSince = undefined;
+    await refreshThread(rig.bot, id, { priority: 'click' });
+    expect(textOf(rig.threads()[0].head)).toBe(before);
   });
 
   test('a post whose answer is lost is resolved, though the problem ends before the next try', async () => {

@@ -88,6 +88,8 @@ export class ChaosCase extends ChaosSubject {
     const writes = await lab.botWrites(name);
     const { items } = await lab.cluster.request<any>('GET', `/api/v1/pods?labelSelector=app=${name}`);
     const tellsOfFix = ({ text }: SlackThread) => /now Running|The same fix was applied/.test(text);
+    // An approval that the faults held up for five minutes lapses, and is given again.
+    const deniesFix = ({ text }: SlackThread) => /Nothing was changed(?!: Unpend could not act within)/.test(text);
     return failedOf({
       [`${writes} writes`]: writes === Number(isFixed),
       'the pod is not where it should be': items.length === 1 && Boolean(items[0].spec.nodeName) === isFixed,
@@ -95,7 +97,7 @@ export class ChaosCase extends ChaosSubject {
       [`${alerts.length} alerts`]: alerts.length === 1 || (alerts.length === 0 && isFixed && hasLostMessage),
       'the wrong buttons are shown': offersIn(all).length === (isFixed ? 0 : 1),
       'a thread does not tell of the fix': !isFixed || (hasLostMessage ? questions : all).every(tellsOfFix),
-      'a thread denies the fix': !isFixed || all.every(({ text }) => !text.includes('Nothing was changed')),
+      'a thread denies the fix': !isFixed || !all.some(deniesFix),
       'the drain is not shown': kind !== 'drained' || alerts.every(({ text }) => text.includes('a drain may be')),
     });
   }

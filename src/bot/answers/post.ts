@@ -71,6 +71,9 @@ function forgetDeleted(posted: PostedAnswer, name: string): void {
 
 async function edit({ bot, posted, priority }: Showing, name: string, message: Message): Promise<void> {
   const earlier = posted.posts[name]!;
+  // If this edit lands and is never recorded, a later return to the earlier text must not pass for no change.
+  posted.posts[name] = { ...earlier, hash: '' };
+  await bot.store.answers.set(posted.id, posted);
   const code = await bot.slack
     .update(posted.channel, earlier.ts, message, priority !== 'background')
     .catch((error: unknown) => {
