@@ -16,12 +16,30 @@ describe("in api's thread", () => {
     'thread approvers': [
       'who can approve this?',
       'who do I ask?',
+      'can Bob approve it?',
+      'who can open the pull request?',
       'who has to approve the api fix',
       '谁能批准？',
       '找谁审批',
     ],
-    'thread risk': ['is it safe to approve?', 'why is this high risk', 'is it safe to uncordon gen-1?', '批准有风险吗'],
-    'thread rollback': ['roll it back', 'undo', 'please roll api back', 'can you revert that?', '回滚吧'],
+    'thread risk': [
+      'is it safe to approve?',
+      'why is this high risk',
+      'is it safe to uncordon gen-1?',
+      '批准有风险吗',
+      'will this restart anything?',
+      'should I approve?',
+      '会不会重启',
+    ],
+    'thread rollback': [
+      'roll it back',
+      'undo',
+      'please roll api back',
+      'can you revert that?',
+      '回滚吧',
+      'who can undo it?',
+      'how do I go back if it breaks?',
+    ],
     'thread changes': [
       'why is it cordoned?',
       'who changed it?',
@@ -29,6 +47,8 @@ describe("in api's thread", () => {
       'who cordoned gen-1',
       '是谁改的',
     ],
+    'thread alternatives': ["don't uncordon, is there another way?", 'any other options?', '还有别的办法吗'],
+    'thread pull-request': ['is the PR merged?', 'who can merge it?', '谁能合并？', 'PR 合并了吗？'],
     'thread fix': ['approve', 'lgtm, go ahead', 'how do I fix api?', '批准'],
     'explain trainer': ['trainer', 'why is trainer pending?'],
     'ask explain trainer': ["what's wrong with trainr?"],
@@ -121,6 +141,43 @@ describeWithServers('what is said in a thread', (servers) => {
     expect(answer.match(/before you approve|high risk/g)).toEqual(['before you approve', 'high risk', 'high risk']);
   });
 
+  test('another way is a remedy other than the best, or that there is none', async () => {
+    expect(await say(await cordoned(), 'is there another way?')).toMatch(/^(?![^]*Uncordon)[^]*(no other|also work)/);
+    rig.cluster.put(node('a', { taints: ['x'] }));
+    expect(await say(await rig.ask('api'), 'any other options?')).toMatch(/also work[^]*taint/);
+  });
+
+  test('the way back and the risk are told before a fix and after it', async () => {
+    const thread = await cordoned();
+    expect(await say(thread, 'how do I go back if it breaks?')).toContain('Undo button for seven days');
+    await rig.click(thread, 'approve');
+    rig.cluster.schedule('api', 'a');
+    await rig.settle();
+    expect(await say(thread, 'who can undo it?')).toContain('Whoever may approve that fix');
+    expect(await say(thread, 'was that risky?')).toMatch(/`a` was rated (high|low) risk/);
+  });
+
+  test.each(['can I scale it to 5?', '扩到 5 个行吗？'])("%j is a forecast for the thread's workload", async (text) => {
+    rig.cluster.put(node('a', { cordoned: true }));
+    rig.cluster.deploy(deployment('api', { replicas: 2 }));
+    expect(await say(await rig.ask('api'), text)).toMatch(/api` fit, going from 2 to 5 replicas/);
+  });
+
+  test('a forecast that needed no reply can be asked again, and keeps its language', async () => {
+    const metadata = { name: 'none', namespace: 'default' };
+    rig.cluster.put(node('gen-1'), node('gen-2'), {
+      apiVersion: 'policy/v1',
+      kind: 'PodDisruptionBudget',
+      metadata,
+      spec: {},
+    });
+    const thread = await rig.ask('drain gen-1 --lang zh');
+    expect(thread.replies).toEqual([]);
+    expect(await say(thread, 'what about gen-2?')).toMatch(/`gen-2`.*\p{sc=Han}/u);
+    await say(thread, 'how do I fix this?');
+    expect(whispers()).toEqual([expect.stringContaining('预测只反映')]);
+  });
+
   test('a node that does not exist is said not to, also once the pod has a node', async () => {
     const thread = await cordoned();
     rig.cluster.schedule('api', 'a');
@@ -138,7 +195,7 @@ describeWithServers('what is said in a thread', (servers) => {
 
   test('"roll it back" leads to Undo once there is one, and "who did this" to the approver', async () => {
     const thread = await cordoned();
-    expect(await say(thread, 'roll it back')).toContain('nothing to roll back');
+    expect(await say(thread, 'roll it back')).toContain('nothing to undo now');
     await rig.click(thread, 'approve');
     rig.cluster.put(node('a'));
     rig.cluster.schedule('api', 'a');
@@ -163,6 +220,7 @@ describeWithServers('what is said in a thread', (servers) => {
     await rig.settle();
     await rig.click(own, 'pull-request');
     expect(await say(own, 'roll it back')).toMatch(/acme\/web#1.* has not been merged.*close it/);
+    expect(await say(own, 'is the PR merged?')).toMatch(/acme\/web#1.* is open/);
     await forge.github.merge('acme/web', 1);
     await sync({ on: 'a' });
     await rig.settle();

@@ -47,6 +47,8 @@ export function publish<Fixed extends FixedAnswer>(
     const messages = replies.map((reply, at) => [replyName(at), reply] as const);
     try {
       await showAll({ bot, posted, priority }, head ? [['head', head], ...messages] : messages);
+      // A channel's message that has no reply can be asked about too.
+      await bot.store.listAnswer(posted, bot.clock.now());
       return { posted };
     } catch (error) {
       if (!lastingError(error)) throw error;

@@ -64,7 +64,7 @@ async function runIn(exchange: Exchange, typed: ParsedCommand, choice: ClusterCh
   const { bot, request, translator } = exchange;
   const { from } = request;
   const inThread = await followUp(exchange, typed, choice);
-  if (inThread) return inThread.reply;
+  if (inThread) return 'reply' in inThread ? inThread.reply : runIn(exchange, inThread.command, inThread.choice);
   const sentence = asSentence(bot, typed, choice);
   const read = sentence ? await interpret(exchange, sentence, choice) : { command: typed };
   if (!('command' in read)) return read.reply;

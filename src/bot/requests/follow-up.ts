@@ -1,8 +1,10 @@
 import { findStuck, stuckSince } from '../../diagnosis/stuck.js';
 import { phrase } from '../../i18n/phrase.js';
+import type { Mentions } from '../../queries/mentions.js';
 import type { ParsedCommand } from '../../queries/parse/command.js';
-import { askedAgain, followUpIn, type AskedOfThread } from '../../queries/parse/follow-up.js';
+import { askedAgain, followUpIn, withWorkload, type AskedOfThread } from '../../queries/parse/follow-up.js';
 import { asksNothing, meaningOf } from '../../queries/parse/sentence.js';
+import type { InCluster } from '../../queries/parse/tokens.js';
 import type { QuestionOf } from '../../queries/question.js';
 import type { Request } from '../../queue/request.js';
 import { askBackView } from '../../slack/views/ask-back.js';
@@ -65,12 +67,32 @@ function wordsSaid(command: ParsedCommand, request: Request): string | undefined
   return request.type === 'command' && request.text === '' ? 'status' : undefined;
 }
 
-/** Answers what is said about one of the bot's threads inside it. Returns nothing for any other request. */
+/** The forecast that a sentence asks for, if its subject is taken to be the one workload of the thread. */
+async function forecastOf(
+  exchange: Exchange,
+  { members }: Thread,
+  text: string,
+  known: InCluster<Mentions>[],
+  choice: ClusterChoice,
+): Promise<ParsedCommand | undefined> {
+  const [{ subject } = {}, second] = members;
+  const named = subject && !second && withWorkload(text, known, subject.name);
+  if (!named) return undefined;
+  const command = { verb: 'sentence', text: named, namespace: subject.namespace } as const;
+  const meaning = meaningOf(named, await mentionsIn(exchange, named, command, choice));
+  const readings = meaning.verb === 'ask' ? meaning.readings : [meaning];
+  return readings.some(({ verb }) => verb === 'scale' || verb === 'headroom') ? command : undefined;
+}
+
+/**
+ * Answers what is said about one of the bot's threads inside it, or gives the question that it comes to there. Returns
+ * nothing for any other request.
+ */
 export async function followUp(
   exchange: Exchange,
   command: ParsedCommand,
   choice: ClusterChoice,
-): Promise<{ reply: PrivateReply } | undefined> {
+): Promise<{ reply: PrivateReply } | { command: ParsedCommand; choice: ClusterChoice } | undefined> {
   const { bot, request, translator } = exchange;
   const text = wordsSaid(command, request);
   const found = text && (await answerAbove(bot, request));
@@ -84,6 +106,9 @@ export async function followUp(
   const forecast = posted.kind === 'pages' ? posted.asked : undefined;
   const again = forecast && askedAgain(text, known, forecast);
   if (again) return { reply: await answerInCluster(exchange, cluster, () => answerHere(exchange, again)) };
+  const here = { ...choice, clusters: [cluster] };
+  const ofOwn = isThread(posted) && (await forecastOf(exchange, posted, text, known, here));
+  if (ofOwn) return { command: ofOwn, choice: here };
   const asked = followUpIn(text, known, own);
   if (!asked) return undefined;
   if (isThread(posted))
@@ -91,7 +116,7 @@ export async function followUp(
   const paste = await latestPaste(bot, request.from.channel, request.from.threadTs);
   if (paste) return { reply: (await pasteViews(bot, { ...paste, commandsGiven: [] }, true)).replies[0] };
   // A forecast has no present state, and a word such as "thanks" is no workload's name there either.
-  if (command.verb !== 'explain' && !asksNothing(meaningOf(text, known))) return undefined;
+  if (command.verb !== 'explain' && asked.asks === 'status' && !asksNothing(meaningOf(text, known))) return undefined;
   const { command: usage } = bot.rules;
   if (!forecast) return { reply: note(translator, phrase('reply.see-help', { usage: `${usage} help` })) };
   const readings = [{ ...forecast, cluster: choice.clusters.length > 1 ? cluster.name : undefined }];

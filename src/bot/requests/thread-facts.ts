@@ -25,6 +25,10 @@ const hasButton = (offer: ShownOffer): boolean =>
     ? offer.state === 'open'
     : offer.hasOpeners && isProven(offer) && !(offer.pull && replacesButton(offer.pull, offer));
 
+const hasUndo = (offer: ShownOffer): boolean => isFixOffer(offer) && Boolean(DELIVERY_WORDS[offer.delivery].undoVerb);
+
+const targetOf = ({ change }: Pick<ShownOffer, 'change'>): { target: string } => ({ target: change.target.name });
+
 function whoApproves({ rules }: Bot, offer: ShownOffer): Phrase[] {
   const values = {
     target: offer.change.target.name,
@@ -80,9 +84,8 @@ export async function factsOf({ bot, translator }: Exchange, thread: Thread, ask
     const group = live.find((one) => one.offers.some(({ id }) => id === offer.id));
     return group ? { ...offer, partId: group.partId } : [];
   });
-  const undoable = (await bot.store.decisionsIn(thread.id)).findLast(
-    (fix) => fix.state === 'applied' && DELIVERY_WORDS[fix.delivery].undoVerb && isInUndoWindow(fix, bot.clock.now()),
-  );
+  const applied = (await bot.store.decisionsIn(thread.id)).filter((fix) => fix.state === 'applied');
+  const undoable = applied.findLast((fix) => hasUndo(fix) && isInUndoWindow(fix, bot.clock.now()));
   const linkTo = async (name: string | undefined): Promise<string | undefined> => {
     const post = name && thread.posts[name];
     return post ? bot.slack.linkTo(thread.channel, post.ts) : undefined;
@@ -92,15 +95,27 @@ export async function factsOf({ bot, translator }: Exchange, thread: Thread, ask
       one.threads.includes(thread.id) || (thread.ending?.by === 'pull-request' && one.since >= thread.since);
     return isOwn && one.state !== 'closed' && maySeeSource(one.offer.sourceNamespaces, translator.audience);
   });
-  const undo = undoable && phrase('follow-up.undo', { target: undoable.change.target.name });
+  const offered = applied.length === 0 ? open.find(hasUndo) : undefined;
+  const undo = undoable
+    ? phrase('follow-up.undo', targetOf(undoable))
+    : offered && phrase('follow-up.undo-later', targetOf(offered));
   const wayBack = pull?.state === 'open' ? 'close' : 'revert';
   const revert = pull && phrase(`follow-up.${wayBack}`, { pull: pullRequestName(pull) });
   const isOwnEnding = thread.ending?.by === 'fix' || thread.ending?.by === 'pull-request';
   const says = {
     status: () => endingOf(bot, thread),
     fix: () => endingOf(bot, thread),
+    alternatives: () => endingOf(bot, thread),
     approvers: () => open.flatMap((offer) => whoApproves(bot, offer)),
-    risk: () => riskSentences(open),
+    risk: () =>
+      open.length > 0
+        ? riskSentences(open)
+        : applied.map((fix) => phrase(`follow-up.risk.was-${fix.risk}`, targetOf(fix))),
+    'pull-request': () => [
+      pull
+        ? phrase(`follow-up.pull.${pull.state === 'open' ? 'open' : 'merged'}`, { pull: pullRequestName(pull) })
+        : phrase('follow-up.pull.none'),
+    ],
     rollback: () => [undo, revert].filter((way) => way !== undefined),
     async changes() {
       const deeds = await deedsFor(bot, thread);

@@ -12,8 +12,18 @@ export interface AskedOfThread {
   node?: string;
 }
 
-/** Each is a list of the lexicon. The first that the sentence has a word of is what was asked. */
-const TOPICS = ['approvers', 'risk', 'rollback', 'changes', 'fix'] as const;
+/** The first topic with a pattern that the sentence matches is what was asked. */
+const TOPICS: [FollowUp, ...patterns: string[]][] = [
+  ['alternatives', 'alternatives', 'not|dismiss fix'],
+  ['risk', 'risk', 'need approves'],
+  // A name splits the phrase in "roll api back".
+  ['rollback', 'rollback', 'roll workload'],
+  ['approvers', 'approvers free|approves'],
+  ['pull-request', 'pull'],
+  ['approvers', 'approvers', 'can unknown|harmless approves', 'unknown can approves'],
+  ['changes', 'changes'],
+  ['fix', 'fix'],
+];
 
 /**
  * What a sentence asks about the thread that it is in, whose workloads and nodes are `own`. It asks nothing of the
@@ -25,8 +35,7 @@ export function followUpIn(
   own: readonly string[],
 ): AskedOfThread | undefined {
   const tokens = tokenize(text, known);
-  // A name splits the phrase in "roll api back".
-  const asks = TOPICS.find((topic) => tokens.has(topic)) ?? (tokens.has('roll workload') ? 'rollback' : 'status');
+  const [asks = 'status'] = TOPICS.find(([, ...patterns]) => tokens.has(...patterns)) ?? [];
   const isOwn = ({ text: name, workloads = [] }: Token): boolean =>
     own.includes(name) || workloads.some(({ subject }) => own.includes(subject.name));
 
@@ -45,6 +54,16 @@ export function followUpIn(
   const covered = asks === 'status' ? ['explain'] : ['explain', 'node', 'history'];
   const readings = meaning.verb === 'ask' ? meaning.readings : [meaning];
   return readings.every(({ verb }) => covered.includes(verb)) ? { asks } : undefined;
+}
+
+/** "Can I scale it to 5?" with the thread's workload named, if the sentence may be about a number of its replicas. */
+export function withWorkload(text: string, known: InCluster<Mentions>[], name: string): string | undefined {
+  const tokens = tokenize(text, known);
+  if (tokens.has(NAME) || !tokens.has('scale|add|reduce|more|replica|double|triple|halve')) return undefined;
+  if (!tokens.has('number|double|triple|halve', 'howMany more|can|fits', 'can scale|add|runs howMany'))
+    return undefined;
+  const named = text.replace(/\b(it|this)\b|它/, ` ${name} `);
+  return named === text ? `${name} ${text}` : named;
 }
 
 export type Repeatable = QuestionOf<'scale' | 'drain'>;

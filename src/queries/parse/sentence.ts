@@ -29,7 +29,7 @@ const WEIGHTY = [
   'drain|remove|dies|upkeep|scale|change|level|add|reduce|action|approves',
   'more|fewer|double|triple|halve|vague|most|some|else',
   'not|notSo|dismiss|except|over|was|later|suppose|why|who|howMany',
-  'trouble|cause|capacity|full|cpu|memory|gpu|other|elsewhere|means|incidents|history',
+  'trouble|cause|capacity|full|cpu|memory|gpu|other|elsewhere|means|incidents|history|alternatives',
 ].join('|');
 
 /** With one of these left over, the sentence is about something else, and the reading is not even offered. */

@@ -18,7 +18,8 @@ import { isInScope, type NamespaceScope } from '../audience.js';
 import { Examination } from '../explain.js';
 import { wordedBy, type Inquiry, type QuestionResult } from '../inquiry.js';
 
-export type FollowUp = 'status' | 'fix' | 'changes' | 'risk' | 'approvers' | 'rollback';
+export type FollowUp =
+  'status' | 'fix' | 'alternatives' | 'changes' | 'risk' | 'approvers' | 'rollback' | 'pull-request';
 
 /** Without `at`, it tells of the moment at which the wait began. */
 export type Dated = Phrase & { at?: number };
@@ -58,6 +59,8 @@ export interface FollowUpQuestion {
 }
 
 const MOST_NODES = 3;
+/** More would fill a phone's screen. */
+const MOST_BUTTONS = 5;
 export const MOST_CHANGES = 8;
 
 /** What the buttons ask. */
@@ -80,7 +83,7 @@ function nextSteps({ asks, about, facts }: FollowUpQuestion, translator: Transla
       label: translator.plain(`follow-up.ask.${topic}`),
       ask: `${TYPED[topic]} --lang ${translator.audience.language}`,
     }));
-  return [...links, ...questions];
+  return [...links, ...questions].slice(0, MOST_BUTTONS);
 }
 
 function editsTo(node: Node, { sees }: Audience): Dated[] {
@@ -140,10 +143,13 @@ function replyTo(
     const caveat = links.undo || quoted.length > 0 ? [phrase('follow-up.buttons-only')] : [];
     return { says: [...caveat, ...orElse(ways, phrase('follow-up.no-rollback'))], quoted };
   }
+  if (asks === 'pull-request') return { says };
   if (!examination) return { says: orElse(says, phrase('follow-up.nothing-to-do')) };
   if (asks === 'status' || asks === 'changes') return { says: [] };
-  const [best] = remedies();
+  const [best, ...others] = remedies();
   if (!best) return { says: [phrase('follow-up.no-remedy')] };
+  if (asks === 'alternatives')
+    return { says: [phrase(others.length > 0 ? 'follow-up.others' : 'follow-up.no-other')], quoted: others };
   const hasButton = offered.includes(best.id);
   return {
     says: hasButton ? [phrase('follow-up.best-fix'), phrase('follow-up.buttons-only')] : [phrase('follow-up.best')],
