@@ -1,3 +1,5 @@
+import { isBackground, mayMeanEither } from './background.js';
+import { AHEAD, DEED, isAsking, OF_A_CLUSTER, SUBJECT } from './mood.js';
 import { is, NAME, Tokens, type Token } from './tokens.js';
 
 /** What a sentence asks, once corrections are made and asides are put away. */
@@ -11,33 +13,8 @@ export interface Asked {
   stated?: Token;
 }
 
-export const DEED = 'drain|scale|change|add|reduce|remove|upkeep|action';
-/** The words that ask what would happen, and not what is so. */
-export const AHEAD = 'can|suppose|feasible|fits|impact';
-export const OF_A_CLUSTER = 'workload|place|cluster|node|pool|replica|cpu|memory|gpu|resources';
-const SUBJECT = `${NAME}|number`;
 /** How far "not" reaches, as in "none of the api pods come up". */
 const REACH = 5;
-
-/** Whether a clause is a question or a request. */
-export const isAsking = (clause: Tokens): boolean =>
-  clause.has('asks|request|suppose|why|who|howMany|fits|impact') ||
-  (clause.has('feasible') && !clause.has('opens|it feasible')) ||
-  (clause.has('look') && !clause.has('intends'));
-
-/** Whether a sentence has the form of a question or a request, and not only the words of one. */
-export const isPutAsQuestion = (tokens: Tokens): boolean => tokens.has('asks|request|suppose|why|howMany|help');
-
-/** "Why is there no room?" and "it is still stuck" are about what is so now. */
-export function isAboutNow(tokens: Tokens): boolean {
-  if (tokens.has('why')) return true;
-  if (tokens.has('suppose')) return false;
-  const statesTrouble = (clause: Tokens): boolean => clause.has('trouble') && !clause.has('can|asks|feasible|without');
-  return (
-    (tokens.has('workload') && tokens.has('opens trouble')) ||
-    (tokens.clauses().some(statesTrouble) && !tokens.has('fits'))
-  );
-}
 
 /** "Won't start" and 没起来 tell of trouble, and 行不 is a question. Neither denies anything. */
 function readNegations(tokens: Tokens): void {
@@ -120,45 +97,6 @@ function excepted(tokens: Tokens): Token[] {
   });
 }
 
-/** A clause that only gives the background: why one asks, how many replicas there are, or what is fine or done. */
-function isBackground(clause: Tokens, whole: Tokens): boolean {
-  const later = whole.clauses().filter(({ all }) => all[0]!.clause > clause.all[0]!.clause);
-  // What is said of nodes or requests beforehand is a condition of a question about replicas.
-  const counts = clause.has('node|pool|cause|cpu|memory') ? [] : ['scale|counted', 'number replica|workload'];
-  const isWhole = (one: Tokens): boolean =>
-    isAsking(one) &&
-    ((one.has('workload|place') && one.has('trouble|drain', ...counts)) ||
-      (counts.length > 0 && one.has('howMany more workload')) ||
-      (one.has('node|pool|cluster') && one.has('full|capacity') && !clause.has(`suppose|${DEED}`)));
-  // A figure of another kind, such as 3000 rps, is the reason for asking.
-  const rest = new Tokens(clause.all);
-  rest.take('number other', 'other number', 'other harmless number');
-  rest.take('number harmless');
-  // Another topic may be what a bare number counts, as in "about the timeout, can web scale to 30?"
-  const isOnTopic = !rest.has('other') || later.some((one) => one.has('replica|drain|node|pool|cluster|scheduling'));
-  if (later.some(isWhole) && isOnTopic && !rest.has(`${SUBJECT}|request|suppose|except|some|over|elsewhere|vague`))
-    return true;
-  const outside = whole.those('number|howMany|most|double').filter((one) => !clause.all.includes(one));
-  // What is said later may take the place of what came before, as in "we planned 8, then cut it to 3".
-  const earlier = new Tokens(whole.all.filter((one) => one.clause < clause.all[0]!.clause));
-  const sorts = clause.has('told') ? ['number', 'place', 'workload'] : ['number'];
-  if (sorts.some((sort) => clause.has(sort) && earlier.has(sort))) return false;
-  const isAnotherCount = outside.length > 0 && !clause.has(`${DEED}|can|most`, 'workload to');
-  if (
-    isAnotherCount &&
-    clause.has('workload opens|now|on|past number', 'workload opens|past on|opens number') &&
-    !isAsking(clause)
-  )
-    return true;
-  const isFine =
-    !clause.has('asks') &&
-    clause.has('workload|place fine', 'workload|place opens|runs|look|now|and fine', 'place opens cause') &&
-    whole.those('workload|place|else').length > 1;
-  return (
-    !clause.has('trouble') && (isFine || (clause.has('told') && !isAsking(clause) && !clause.has('ing place and')))
-  );
-}
-
 /** Any word of the clauses that carry the question may be what it is really about. A reason for asking is not. */
 function forgiveUnknown(tokens: Tokens): void {
   if (!tokens.has(OF_A_CLUSTER)) return;
@@ -220,14 +158,11 @@ export function askedIn(tokens: Tokens): Asked {
   else ruledOut.push(...new Tokens(denials).those(SUBJECT));
   forgiveUnknown(rest);
   const isDeniedToo = ({ text }: Token): boolean => ruledOut.some((one) => one.text === text);
-  // With two nodes in the story and none in the question, "that one" may be either.
-  const isEither = ['place', 'workload'].some(
-    (sort) =>
-      background.some((one) => is(one, sort) && !rest.all.some(({ text }) => text === one.text)) &&
-      rest.has(sort) &&
-      rest.has(`${DEED}|number`) &&
-      !rest.clauses().some((clause) => clause.has(sort) && (isAsking(clause) || clause.has(DEED))),
-  );
   const stated = background.find((one) => is(one, 'number') && tokens.clauseOf(one).has('workload'));
-  return { tokens: rest, ruledOut, stated, isUnsure: isUnsure || isEither || rest.those(SUBJECT).some(isDeniedToo) };
+  return {
+    tokens: rest,
+    ruledOut,
+    stated,
+    isUnsure: isUnsure || mayMeanEither(rest, background) || rest.those(SUBJECT).some(isDeniedToo),
+  };
 }

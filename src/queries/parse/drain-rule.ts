@@ -1,4 +1,4 @@
-import { AHEAD, isAboutNow } from './clauses.js';
+import { AHEAD, isAboutNow } from './mood.js';
 import { namesOf, takePlaces, type Context, type Reading, type Rule } from './reading.js';
 import { is, PLACE, Tokens } from './tokens.js';
 

@@ -1,5 +1,5 @@
 import { takeCounts, takeRequests } from './amounts.js';
-import { isAboutNow, OF_A_CLUSTER } from './clauses.js';
+import { isAboutNow, OF_A_CLUSTER } from './mood.js';
 import { takePlaces, takeWorkloads, type Reading, type Rule } from './reading.js';
 import { is, Tokens, type Token } from './tokens.js';
 

@@ -1,4 +1,4 @@
-import { DEED, isAsking, isPutAsQuestion } from './clauses.js';
+import { DEED, isAsking, isPutAsQuestion } from './mood.js';
 import { drain } from './drain-rule.js';
 import { capacity, fit, headroom, scale } from './forecast-rules.js';
 import { namesOf, takeWorkloads, type Rule } from './reading.js';

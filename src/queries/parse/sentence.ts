@@ -1,6 +1,7 @@
 import { uniqueByValue } from '../../common/collections.js';
 import type { Mentions } from '../mentions.js';
-import { AHEAD, askedIn, DEED, isAsking, isPutAsQuestion, type Asked } from './clauses.js';
+import { askedIn, type Asked } from './clauses.js';
+import { AHEAD, DEED, isAsking, isPutAsQuestion } from './mood.js';
 import { namesOf, type Reading, type Rule } from './reading.js';
 import { RULES } from './rules.js';
 import { tokenize } from './tokenize.js';
