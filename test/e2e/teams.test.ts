@@ -98,7 +98,7 @@ describeWithServers('teams', (servers) => {
     const who = { channel: CHANNELS.team, user: USERS.member };
     for (const name of Object.keys(ours)) await (await lab.ask(name, who)).expand();
     expect(await lab.whispered('', who)).toContain('6 workloads are Pending');
-    expect(await lab.whispered('stuck', who)).toContain('No pod or workload');
+    expect(await lab.whispered('et-stuck', who)).toContain('No pod or workload');
     expect(await lab.whispered('-n secret-ns', who)).toContain('limited to its own namespaces');
     const seen = JSON.stringify(lab.slack.seenBy(USERS.member, CHANNELS.team));
     expect(seen).toContain('1 in another namespace');
