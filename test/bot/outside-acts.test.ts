@@ -104,6 +104,9 @@ describeWithServers('a thread whose subject people act on', (servers) => {
       /^✅[^]*No pod had to be scheduled. 1 pod was running before the fix, and was not restarted/,
     );
     expect(report).not.toContain('was scheduled');
+    await rig.ask('history');
+    const history = textOf(rig.slack.privateMessages().at(-1)!);
+    expect(history).toMatch(/`default\/api` · Offered with this forecast: .*\n.*This restarts 1 running pod/);
   });
 
   test('a report that waited for more pods times those that came by their start', async () => {

@@ -137,6 +137,10 @@ describeWithServers('what ended an alert', (servers) => {
     expect(textOf(alert.head)).toContain('It ended after the pull request was merged');
     expect(alert.text).toContain('It is merged and synced. 2 of 2 pods are Running.');
     expect(alert.text).not.toContain('closed');
+    await rig.ask('history');
+    expect(textOf(rig.slack.privateMessages().at(-1)!).match(/(?<=#1` was )\w+/g)).toEqual(
+      pauseMs ? ['opened', 'closed', 'reopened', 'merged'] : ['opened', 'closed', 'merged'],
+    );
   });
 
   test('a pull request that was opened in another thread', async () => {

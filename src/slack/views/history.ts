@@ -57,7 +57,7 @@ export function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator, na
   const [{ subject, cluster, change }] = entries;
   // The words above a button may leave it to the approver to choose a label's node.
   const isLabel = isOfNode(change) && stepsOf(change).some(({ action }) => action === 'label-node');
-  const decisions = entries.flatMap((entry): Line[] => {
+  const decisions = entries.flatMap((entry, index): Line[] => {
     const { event, at, users } = entry;
     if (event === 'refused' || event === 'applying' || event === 'undoing') return [];
     if (event === 'applied' && isLabel)
@@ -67,12 +67,16 @@ export function fixRow(entries: NonEmpty<AuditEntry>, translator: Translator, na
       reason: reasonOf(entry),
       pull: entry.pullRequest?.name ?? phrase('item.pull-request'),
     };
-    return [{ at, says: phrase(`audit.${event}`, values) }];
+    // Another pull request would have been asked for first.
+    const earlier = entries.slice(0, index).findLast((one) => !isRefusal(one));
+    const isReopened = event === 'opened' && earlier?.event === 'closed';
+    return [{ at, says: phrase(`audit.${isReopened ? 'reopened' : event}`, values) }];
   });
   const shown = entries.find((entry) => entry.shown)?.shown?.text;
+  const spans = shown && beginningOf(inLanguage(shown, translator.audience.language));
   const pull = entries.findLast((entry) => entry.pullRequest)?.pullRequest;
-  const fix = shown
-    ? beginningOf(inLanguage(shown, translator.audience.language))
+  const fix = spans
+    ? translator.say('history.offered', { words: { spans } })
     : translator.paragraph(pull ? [phrase(`remedy.${pull.remedy}`)] : changeSentences(change, 'step'));
   const hidesDiff = translator.audience.hidesTaints && editOf(change, 'tolerations');
   const diff = workloadActionOf(change) && !pull && !hidesDiff ? code(clip(diffOf(change), LONGEST_DIFF)) : [];
