@@ -3,13 +3,13 @@ import { groupBy, sortBy, sumBy, unique } from '../common/collections.js';
 import { phrase, type Phrase, type Value } from '../i18n/phrase.js';
 import { joinText, type Text } from '../i18n/text.js';
 import { duration, type Translator } from '../i18n/translator.js';
-import { lengthOf, type Ending, type PastAlert } from './past-alert.js';
+import { isMixed, lengthOf, type Ending, type PastAlert } from './past-alert.js';
 import { moreBlocks, plainPart, type Answer, type Block, type AnswerTable } from './answer.js';
 
 const MOST = { listed: 12, ranked: 5, named: 2 };
 
 export const endingSentence = (ending: Ending): Phrase =>
-  phrase(`ending.${ending.by}`, {
+  phrase(`ending.${isMixed(ending) ? 'mixed' : ending.by}`, {
     node: 'node' in ending ? ending.node : '',
     users: 'users' in ending ? ending.users.map((slackId) => ({ slackId })) : [],
   });
@@ -24,6 +24,7 @@ const totalOf = (alerts: readonly PastAlert[]): number => sumBy(alerts, lengthOf
 
 /** An earlier release kept only the kind of ending, and not who approved a fix. */
 function endedBy({ ending, endedBy: by }: PastAlert): Phrase {
+  if (isMixed(ending)) return phrase('incidents.ended.mixed');
   if (ending?.by === 'fix')
     return phrase('incidents.ended.fix', { users: ending.users.map((slackId) => ({ slackId })) });
   return phrase(`incidents.ended.${by === 'fix' ? 'some-fix' : (by ?? 'unknown')}`);

@@ -8,8 +8,12 @@ export const MOST_KEPT_WORKLOADS = 20;
 /** What ended an incident. `room` and `new-pods` are changes outside Unpend of which the cluster shows more. */
 export type Ending =
   | { by: 'fix'; users: string[] }
-  | { by: 'pull-request' | 'deletion' | 'scale-down' | 'new-pods' | 'outside' }
+  | { by: 'pull-request' | 'deletion' | 'scale-down' | 'new-pods' }
+  /** With `isMixed`, a fix or a merge ended the wait of only some of its workloads. */
+  | { by: 'outside'; isMixed?: true }
   | { by: 'room'; node: string };
+
+export const isMixed = (ending: Ending | undefined): boolean => ending?.by === 'outside' && Boolean(ending.isMixed);
 
 export interface Spell {
   since: number;

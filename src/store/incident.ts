@@ -26,6 +26,8 @@ export interface Incident {
   namespaces?: string[];
   /** Its causes: zero for one that holds now, else when it was last seen. As a rule only a digest has several. */
   causes: Record<string, number>;
+  /** The keys of the workloads that it has had and that still wait, so that its thread learns when each stops. */
+  waiting?: string[];
   openedAt: number;
   since: number;
   clearSince?: number;
@@ -43,6 +45,8 @@ export interface NextLook {
   at: number;
   /** Set while its refreshes fail. Nothing is tried before `at`. */
   failingSince?: number;
+  /** It is looked at even if its incident is over, since a pull request tells only the threads that show it. */
+  isEndingDue?: boolean;
 }
 
 export const MOST_MEMBERS = 200;

@@ -33,8 +33,8 @@ export interface OfferGroup {
   withdrawn?: boolean;
 }
 
-/** `resolvedAt` is set while what ended its wait has yet to be confirmed. */
-export type ListedMember = Member & { since: number; resolvedAt?: number };
+/** `resolvedAt` is set once it stops waiting, and `ending` once that is confirmed. `credited` is a fix's or a pull request's id. */
+export type ListedMember = Member & { since: number; resolvedAt?: number; ending?: Ending; credited?: string };
 
 /** An answer that follows an incident. */
 export interface Thread extends Posted, Pick<Incident, 'kind' | 'mention' | 'members' | 'onlyPod' | 'since'> {
@@ -61,8 +61,9 @@ export interface Thread extends Posted, Pick<Incident, 'kind' | 'mention' | 'mem
   snooze?: { by: string; until?: number; covers?: string[] };
   /** What the thread has been about so far, so that it ends under those names. `members` is capped. */
   announced?: { members: Member[]; workloads: number; namespaces: string[] };
-  /** A digest's workloads that have not yet been kept as past alerts. */
+  /** The workloads of a digest or a shared alert that have no ending yet, and those of this spell that have one. */
   listed?: ListedMember[];
+  past?: ListedMember[];
 }
 
 export const answerIn = ({ answers, language }: Thread): Answer | undefined => answers && inLanguage(answers, language);

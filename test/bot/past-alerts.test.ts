@@ -99,6 +99,108 @@ describeWithServers('a past alert', (servers) => {
     expect(textOf(await privately('incidents')).match(/^Thread$/gm)).toHaveLength(3);
   });
 
+  const running = (name: string, nodeName: string) =>
+    pod(name, { nodeName, status: { phase: 'Running', startTime: new Date(rig.clock.now()).toISOString() } });
+  const MIXED = /no longer Pending[^]*No single fix ended it/;
+
+  /** Six pods, each of which waits for a cordoned node of its own. Returns the three that share a digest. */
+  async function digestOfThree() {
+    for (const name of ['ant', 'bee', 'cat', 'dog', 'eel', 'fox'])
+      rig.cluster.put(
+        node(name, { cordoned: true, labels: { for: name } }),
+        pod(name, { nodeSelector: { for: name } }),
+      );
+    await rig.pass(5 * MINUTE, 20);
+    const { members } = [...(await rig.bot.store.incidents.all()).values()].find(({ kind }) => kind === 'digest');
+    const digest = rig.threads().find(({ head }) => textOf(head).includes('3 '))!;
+    return { digest, names: members.map(({ subject }: any) => subject.name) as string[] };
+  }
+  async function end(name: string, by: string) {
+    if (by === 'fix') await rig.click(await rig.ask(name), 'approve');
+    rig.cluster.put(node(name, { labels: { for: name } }), running(name, name));
+    await rig.pass(MINUTE);
+  }
+
+  test.each([
+    ['fix', 'room', 'room'],
+    ['room', 'room', 'fix'],
+    ['fix', 'fix', 'fix'],
+  ])('a digest whose workloads end by %s, %s and %s credits no one fix', async (...ways) => {
+    const { digest, names } = await digestOfThree();
+    for (const [at, name] of names.entries()) await end(name, ways[at]);
+    await rig.repeatJobs();
+    expect(textOf(digest.head)).toMatch(MIXED);
+    const past: PastAlert[] = await rig.bot.store.pastAlerts(0);
+    expect(past.map(({ endedBy }) => endedBy).reverse()).toEqual(ways);
+  });
+
+  test('a digest that a fix and a merge end has the time at which each stopped waiting', async () => {
+    const forge = await rig.addForge();
+    const { sync } = await forge.manage(rig.cluster, deployment('web', { nodeSelector: { web: 'sdd' } }));
+    rig.cluster.put(node('web', { labels: { web: 'ssd' } }), node('eel', { cordoned: true, labels: { for: 'eel' } }));
+    rig.cluster.put(pod('eel', { nodeSelector: { for: 'eel' } }));
+    // Those with more pods get the alerts of their own.
+    for (const name of ['ant', 'bee', 'cat'])
+      rig.cluster.deploy(deployment(name, { replicas: 2, nodeSelector: { [name]: 'none' } }));
+    await rig.pass(3 * MINUTE, 12);
+    const digest = rig.threads().find(({ head }) => textOf(head).includes('2 more'))!;
+    await rig.click(await rig.ask('web'), 'pull-request');
+    await end('eel', 'fix');
+    await forge.github.merge('acme/web', 1);
+    await sync({ on: 'web' });
+    await rig.pass(1000, 1);
+    const endedAt = rig.clock.now();
+    await rig.pass(MINUTE, 12);
+    expect(textOf(digest.head)).toMatch(MIXED);
+    expect(await rig.bot.store.pastAlerts(0)).toMatchObject([
+      { endedBy: 'pull-request', resolvedAt: endedAt },
+      { endedBy: 'fix' },
+    ]);
+  });
+
+  test.each(['has left the digest', 'is still named in it'])(
+    'a workload that %s is listed as soon as it stops waiting, with that time',
+    async (how) => {
+      const { names } = await digestOfThree();
+      const [first] = names;
+      const starting = (name: string) => pod(name, { nodeName: name, status: { phase: 'Pending' } });
+      rig.cluster.put(...(how === 'has left the digest' ? [first] : names).map(starting));
+      await rig.pass(20_000, 4);
+      rig.cluster.put(running(first, first));
+      await rig.pass(1000, 1);
+      const endedAt = rig.clock.now();
+      const ends = async () => (await rig.bot.store.pastAlerts(0)).map(({ resolvedAt }: PastAlert) => resolvedAt);
+      expect(await ends()).toEqual([endedAt]);
+      await rig.pass(20_000, 4);
+      for (const name of names.slice(1)) await end(name, 'room');
+      expect((await ends()).slice(2)).toEqual([endedAt]);
+    },
+  );
+
+  test('a shared alert does not credit its fix for a workload that had gone before', async () => {
+    rig.cluster.put(node('a', { cordoned: true }), pod('api'), pod('web'));
+    await rig.settle();
+    rig.cluster.remove('web');
+    await rig.settle();
+    await rig.click(rig.threads()[0], 'approve');
+    rig.cluster.put(node('a'), running('api', 'a'));
+    await rig.settle();
+    expect(textOf(rig.threads()[0].head)).toMatch(MIXED);
+    expect(textOf(await privately('incidents'))).toContain('Different changes');
+  });
+
+  test('a shared alert credits the fix that let all in, though one has finished before the last starts', async () => {
+    rig.cluster.put(node('a', { cordoned: true }), pod('api'), pod('web'));
+    await rig.settle();
+    await rig.click(rig.threads()[0], 'approve');
+    rig.cluster.put(node('a'), running('web', 'a'));
+    await rig.pass(4000, 2);
+    rig.cluster.remove('web');
+    rig.cluster.put(running('api', 'a'));
+    await rig.settle();
+    expect(textOf(rig.threads()[0].head)).toMatch(/2 workloads[^]*It ended after the fix that/);
+  });
+
   test('the history says which node a chosen label went on', async () => {
     rig.cluster.put(
       node('one'),

@@ -1,12 +1,12 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { workloadOf } from '../../cluster/subjects.js';
-import { groupBy } from '../../common/collections.js';
+import { groupBy, unique } from '../../common/collections.js';
 import { hashOf, newId } from '../../common/ids.js';
 import type { Timings } from '../../common/timings.js';
 import { causeKeyOf } from '../../diagnosis/cause-key.js';
 import type { Stuck } from '../../diagnosis/stuck.js';
 import type { Language } from '../../i18n/language.js';
-import type { Incident, Member } from '../../store/incident.js';
+import { MOST_MEMBERS, type Incident, type Member } from '../../store/incident.js';
 import type { Bot } from '../bot.js';
 import { memberKey, podOf, waitingOf } from '../members.js';
 import { DiagnosisCache } from './diagnosis-cache.js';
@@ -51,6 +51,11 @@ const revised = (incident: Incident, detail: unknown): Incident => ({
 /** A message says how many replicas serve. */
 const readyIn = ({ members, resolvedAt }: Incident, cluster: Cluster): unknown =>
   resolvedAt ? undefined : members.map(({ subject }) => workloadOf(cluster, subject)?.ready);
+
+function withWaiting(incident: Incident, stuck: Sweep['stuck']): Incident {
+  const keys = incident.resolvedAt ? [] : unique([...incident.members.map(memberKey), ...(incident.waiting ?? [])]);
+  return { ...incident, waiting: keys.filter((key) => stuck.has(key)).slice(0, 2 * MOST_MEMBERS) };
+}
 
 async function followQuestion(
   incident: Incident,
@@ -117,7 +122,7 @@ export async function nextIncidents(
   const isWaiting = (member: Member): boolean => Boolean(waitingOf(stuck, member));
   const present = { now, isWaiting, newId, isPartial: diagnoses.skipped > 0, clearForMs: bot.timings.clearForMs };
   const next = reconcile(alerts, problems, present).map((incident) =>
-    revised(incident, [
+    revised(withWaiting(incident, stuck), [
       incident.kind === 'alert' && Object.keys(incident.causes).map((key) => hashes.get(`${incident.channel} ${key}`)),
       readyIn(incident, bot.live.cluster),
     ]),

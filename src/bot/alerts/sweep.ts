@@ -125,9 +125,9 @@ export class Sweeper {
 
     for (const incident of incidents) {
       const { id, revision, resolvedAt } = incident;
-      const { at = 0, failingSince } = looks.get(id) ?? {};
+      const { at = 0, failingSince, isEndingDue } = looks.get(id) ?? {};
       const isBehind = shown.get(id) !== revision;
-      const isDue = failingSince ? at <= clock.now() : isBehind || (!resolvedAt && at <= clock.now());
+      const isDue = failingSince ? at <= clock.now() : isBehind || ((!resolvedAt || isEndingDue) && at <= clock.now());
       const isHopeless = failingSince !== undefined && resolvedAt !== undefined && now - resolvedAt > GIVE_UP_MS;
       if (isHopeless || (!isBehind && (await this.isFinished(incident, now))))
         await Promise.all([store.incidents, store.shown, store.nextLooks].map((table) => table.delete(id)));

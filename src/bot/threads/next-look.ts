@@ -14,13 +14,15 @@ export async function scheduleNextLook(
   const { id, offerGroups, snooze, phase } = thread;
   const now = clock.now();
   const isRetryDue = offerGroups.some(({ key, withdrawn }) => key === '' && !withdrawn);
+  const isEndingDue =
+    thread.listed?.some(({ resolvedAt }) => resolvedAt) || (phase === 'resolved' && thread.isEndingDue);
   const times = [
     snooze?.until ?? 0,
     ...offersDueAt,
     now + (isRetryDue ? 60_000 : LOOK_AGAIN_MS),
-    phase === 'stuck' && !isCurrent ? now + timings.unsettledLookMs : 0,
+    isEndingDue || (phase === 'stuck' && !isCurrent) ? now + timings.unsettledLookMs : 0,
   ];
-  await store.nextLooks.set(id, { at: Math.min(...times.filter((time) => time > now)) });
+  await store.nextLooks.set(id, { at: Math.min(...times.filter((time) => time > now)), isEndingDue });
 }
 
 /** A channel may be archived for a minute or for good, so the longer it has failed, the longer the pause. */
