@@ -17,6 +17,8 @@ type Role =
 /** A sentence, with the role that decides where it is shown. Most sentences need none. */
 export interface Note extends Phrase {
   role?: Role;
+  /** When the change that it tells of first showed. */
+  at?: number;
 }
 
 export const noteOf = (role: Role, key: Key, values?: Values): Note => ({ ...phrase(key, values), role });

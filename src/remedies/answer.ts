@@ -62,7 +62,7 @@ function unplanned(context: WorkloadContext): Explanation {
     highlights: [
       ...highlights,
       ...(apart ? [phrase(`apart.${apart.by}`, apart.values)] : []),
-      ...(revision?.says ? [revision.says] : []),
+      ...(revision ? [revision.says] : []),
       ...(pod && placement ? preemptionNotes(pod, cluster) : []),
     ],
     notes: [...notes, ...olderPodNotes(context)],

@@ -67,6 +67,7 @@ export const kindOfSteps = (steps: readonly Step[]): RemedyKind =>
 /** With `isLab`, there are only control-plane nodes, whose taint would stop every later workload too. */
 export function rankRemedies(remedies: readonly Remedy[], isLab: boolean): Remedy[] {
   const demotions: Partial<Record<Hazard['kind'], Place>> = DEMOTED_TO;
+  const canGoBack = remedies.some(({ kind, outcome }) => kind === 'roll-back' && outcome?.schedules);
   const placeOf = ({ kind, isNeededFirst }: Remedy): Place => {
     if (isNeededFirst) return 'correct';
     return isLab && kind === 'remove-taint' ? 'uncordon' : kind;
@@ -76,6 +77,8 @@ export function rankRemedies(remedies: readonly Remedy[], isLab: boolean): Remed
     isMoveWithOutage(remedy) ? 'loosen' : placeOf(remedy),
     // On a single node, a person can choose what gives way.
     ...(remedy.kind === 'priority' && remedy.outcome?.waiting === 1 && stopsAnother(remedy) ? ['loosen' as const] : []),
+    // Going back stops no pod.
+    ...(remedy.kind === 'toleration' && remedy.needsOldPodStopped && canGoBack ? ['remove-taint' as const] : []),
     // A move helps on one node, and a priority on all of them.
     ...(remedy.kind === 'move-pods' && remedy.outcome!.schedules < remedy.outcome!.waiting
       ? ['priority' as const]

@@ -1,10 +1,11 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isOfNode, type Change } from '../cluster/change.js';
 import { keyOf, type Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Subject, type Workload } from '../cluster/model/workload.js';
 import { changedNode } from '../cluster/node-change.js';
 import { isOutdated, revisionOf } from '../cluster/rollouts.js';
 import { shortWorkloads, subjectOf, topOwner, workloadOf } from '../cluster/subjects.js';
-import { changedWorkload, changesTemplate } from '../cluster/template-change.js';
+import { changedWorkload, changesTemplate, templateChange } from '../cluster/template-change.js';
 import { workloadTraits } from '../cluster/workload-traits.js';
 import { getOrCreate, uniqueBy } from '../common/collections.js';
 import type { Work } from '../common/work.js';
@@ -135,10 +136,23 @@ export class Rehearsal {
 
   private edit(workload: Workload, isNewTemplate: boolean, change?: Change): void {
     const { replicas } = this.context;
+    const restored = change && isNewTemplate && this.podMadeFrom(workload);
+    if (restored) return this.rollBack(workload, restored);
     const update = this.resumer.updateTo(workload, isNewTemplate, change && replicas[0], change);
     this.isNewTemplate ||= isNewTemplate;
     this.isWorkloadChanged = true;
     startUpdater(update, this.run);
+  }
+
+  /** A Deployment makes no new ReplicaSet for a template that one already has, and keeps that one's pods. */
+  private podMadeFrom({ fingerprint, template, isDraft }: Workload): Pod | undefined {
+    const { baseline } = this.stage;
+    return baseline.podsOf(this.subject).find(({ owner, namespace, phase }) => {
+      const own = owner && workloadTraits(owner).isRevision && workloadOf(baseline.cluster, { ...owner, namespace })?.fingerprint;
+      if (!own || isDraft || phase !== 'Running' || own.rest !== fingerprint?.rest) return false;
+      const { edits } = templateChange(this.subject, own.source, template!.spec.source);
+      return edits.every(({ before, after }) => isDeepStrictEqual(before, after));
+    });
   }
 
   private rollBack(workload: Workload, running: Pod): void {

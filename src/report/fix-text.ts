@@ -82,8 +82,9 @@ function nodeWording(fix: Fix, node: Node, translator: Translator): Wording {
 }
 
 function workloadWording({ parts, change, hazards, outcome }: Fix, { remedies }: Explanation): Wording {
-  // Only a part of a template is kept, so nothing tells whether an edit gives the running pods their own back.
-  const mayGoBack = outcome.restarts > 0 && changesTemplate(change) && remedies.some(({ goesBack }) => goesBack);
+  // A ControllerRevision is not read, so nothing tells whether an edit gives the running pods their own template back.
+  const isUnread = remedies.some(({ goesBack }) => goesBack?.backTo?.kind === 'ControllerRevision');
+  const mayGoBack = outcome.restarts > 0 && changesTemplate(change) && isUnread;
   const restarts = [restartSentence(outcome.restarts), ...(mayGoBack ? [phrase('fix.may-go-back')] : [])];
   return {
     action: [...changeSentences(change, 'step'), ...restarts, ...hazards.flatMap(hazardSentences)],

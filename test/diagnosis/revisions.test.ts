@@ -96,3 +96,35 @@ test('a missing key is named once, and an only container not at all', () => {
     'The pod needs the key pw, and the Secret default/db has no such key. That reference is new in the newest revision.',
   );
 });
+
+describe('a toleration that the newest revision lost, while the one before holds the only GPU', () => {
+  const taint = { key: 'nvidia.com/gpu', value: 'present', effect: 'NoSchedule' };
+  const infer = (env: object[] = []) => main({ env, resources: { limits: { 'nvidia.com/gpu': '1' } } });
+  const answerTo = (newest: object, toleration: object = { ...taint, operator: 'Equal' }) => {
+    const earlier = workload('Deployment', 'app', { ...infer(), tolerations: [toleration] });
+    const objects = rollingOut(earlier, workload('Deployment', 'app', newest), 'gpu');
+    return explained([node('a'), node('gpu', { taints: [taint], allocatable: { 'nvidia.com/gpu': '1' } }), ...objects]);
+  };
+  const outline = ({ remedies }: ReturnType<typeof answerTo>) =>
+    remedies.slice(0, 2).map(({ kind, outcome }) => [kind, outcome?.schedules, outcome?.leastServing]);
+
+  test('is named, and to restore it stops no pod', () => {
+    const answer = answerTo(infer());
+    expect(answer.headline).toContain('The newest revision no longer tolerates the taint nvidia.com/gpu=present');
+    expect(outline(answer)).toEqual([
+      ['toleration', 1, 1],
+      ['roll-back', 1, 1],
+    ]);
+    expect(answer.text).not.toMatch(/stop one old pod|a new node of this pool/);
+  });
+
+  test.each([
+    ['an env value changed too', infer([{ name: 'MODEL', value: 'large' }]), undefined],
+    ['it was written in another way', infer(), { key: taint.key, operator: 'Exists' }],
+  ])('is no way back to the running pod if %s, so the rollback comes first', (_, newest, toleration) =>
+    expect(outline(answerTo(newest, toleration))).toEqual([
+      ['roll-back', 1, 1],
+      ['toleration', 1, 0],
+    ]),
+  );
+});

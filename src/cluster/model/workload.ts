@@ -1,4 +1,4 @@
-import type { Manager, Namespaced, Owner, PodSpec, Toleration } from './pod.js';
+import type { Manager, Namespaced, Owner, PodSpec, SpecSource, Toleration } from './pod.js';
 import type { Labels } from './selectors.js';
 import type { Claim } from './storage.js';
 
@@ -72,6 +72,8 @@ export interface Workload extends Subject {
   /** For a suspended Job, which Kueue may hold. `localQueue` is empty if it names none. */
   queued?: { localQueue: string; pods: number };
   template?: PodTemplate;
+  /** Tells whether two templates are the same: `rest` is a hash of all that no remedy edits, and `source` has what one may. */
+  fingerprint?: { rest: string; source: SpecSource };
   /** An Argo Rollout's `workloadRef`. */
   templateFrom?: Subject & { scaleDown?: string };
   rollout?: Rollout;

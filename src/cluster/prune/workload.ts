@@ -15,6 +15,7 @@ import type {
   V1StatefulSetStatus,
   V2HorizontalPodAutoscaler,
 } from '@kubernetes/client-node';
+import { hashOf } from '../../common/ids.js';
 import { isRecord, parseIfJson } from '../../common/json.js';
 import { pruneClaim, type Claim } from '../model/storage.js';
 import {
@@ -122,6 +123,15 @@ function rolloutOf(kind: string, spec: Partial<V1DeploymentSpec & V1StatefulSetS
 const isUnobserved = (metadata: V1ObjectMeta | undefined, observedGeneration = Infinity): boolean =>
   (metadata?.generation ?? 0) > observedGeneration;
 
+/** The fields that a remedy may edit, and the label in which a ReplicaSet's template differs from its owner's. */
+const NOT_HASHED =
+  /^(tolerations|nodeSelector|affinity|topologySpreadConstraints|priorityClassName|imagePullSecrets|requests|limits|pod-template-hash)$/;
+
+const fingerprintOf = (metadata: V1ObjectMeta | undefined, template: V1PodTemplateSpec): Workload['fingerprint'] => ({
+  rest: hashOf(JSON.stringify(template, (key, value: unknown) => (NOT_HASHED.test(key) ? undefined : value))),
+  source: pruneSpec(placeOf(metadata).namespace, template.spec).source,
+});
+
 export const pruneReplicated =
   (kind: string) =>
   ({ metadata, spec, status }: V1Deployment | V1ReplicaSet | V1StatefulSet): Workload => {
@@ -141,6 +151,7 @@ export const pruneReplicated =
       ready: status?.readyReplicas,
       rollout: rolls && rolloutOf(kind, spec),
       immutable: template && immutableFieldsOf(spec),
+      fingerprint: spec?.template?.spec && spec.replicas !== 0 ? fingerprintOf(metadata, spec.template) : undefined,
       revision:
         (status as V1StatefulSetStatus | undefined)?.updateRevision ??
         metadata?.annotations?.['deployment.kubernetes.io/revision'] ??

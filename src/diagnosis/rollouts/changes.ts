@@ -8,6 +8,7 @@ import { firstResult } from '../../common/collections.js';
 import { phrase, type Key, type Phrase } from '../../i18n/phrase.js';
 import type { Cause } from '../../kube-messages/wordings.js';
 import { selectsNode } from '../../scheduler/filters/node-affinity.js';
+import { isTolerated } from '../../scheduler/tolerations.js';
 import { Snapshot } from '../../simulation/snapshot.js';
 import { successorOf } from '../../simulation/successor.js';
 import { resourceName } from '../amounts.js';
@@ -103,6 +104,11 @@ const selector: Rule = (comparison) =>
     ? listed('field.selector', selectorOf)(comparison)
     : undefined;
 
+const toleration: Rule = ({ finding, running }) =>
+  finding.kind === 'blocker' && finding.blocker.cause === 'taint' && isTolerated(running.spec.tolerations, finding.blocker.taint)
+    ? noteOf('change', 'note.revision-intolerant', { taint: finding.blocker.taint })
+    : undefined;
+
 const podRules = edited('field.pod-rules', ({ podAffinity, podAntiAffinity }) => [podAffinity, podAntiAffinity]);
 
 const claims = listed('field.claims', (pod) =>
@@ -160,7 +166,7 @@ const CHANGES: Partial<Record<Cause, readonly Rule[]>> = {
   'insufficient-resource': [request, selector],
   'too-many-pods': [selector],
   'node-selector': [selector],
-  taint: [selector],
+  taint: [selector, toleration],
   cordoned: [selector],
   'node-unhealthy': [selector],
   'volume-node-affinity': [selector, claims],

@@ -3,11 +3,10 @@ import { requestsOf, type Pod, type SpecSource } from '../../cluster/model/pod.j
 import { deriveSpec } from '../../cluster/pod-spec.js';
 import { isOutdated, isPredecessor, isSuperseded, podsOf } from '../../cluster/rollouts.js';
 import { workloadOf } from '../../cluster/subjects.js';
-import { minBy } from '../../common/collections.js';
+import { firstResult, minBy } from '../../common/collections.js';
 import { phrase } from '../../i18n/phrase.js';
-import { isTolerated } from '../../scheduler/tolerations.js';
 import { isLargerThanNode } from '../candidates/requirements.js';
-import type { Diagnosis } from '../diagnosis.js';
+import type { Diagnosis, Finding } from '../diagnosis.js';
 import type { Note } from '../note.js';
 import {
   changeBehind,
@@ -49,8 +48,7 @@ function ownPartOf(pod: Pod, template: SpecSource, made: SpecSource): Pod {
 /** What the newest revision altered that accounts for the wait, beside a pod of the one that still runs. */
 export interface BadRevision {
   running: Pod;
-  /** Absent where another sentence has said it. */
-  says?: Note;
+  says: Note;
   /** No node could ever hold it, so it is more likely wrong than the nodes are. */
   isImpossible?: boolean;
 }
@@ -88,7 +86,7 @@ function mayBeOfTemplate({ finding, error, running: { spec: old }, newest, after
 
 /** Only a revision that still has a pod running can be compared with: the cache keeps no earlier template. */
 export function badRevisionOf(
-  { pod, subject, findings: [finding], placement, quotes }: Diagnosis,
+  { pod, subject, findings: [finding], placement, quotes, verdicts }: Diagnosis,
   cluster: Cluster,
 ): BadRevision | undefined {
   const workload = subject && workloadOf(cluster, subject);
@@ -116,13 +114,17 @@ export function badRevisionOf(
     after: ownPart(newest),
     cluster,
   };
-  let says = changeBehind(comparison);
+  // The lead may be a mere consequence, as when the running pod holds the GPU of a node that the new one does not tolerate.
+  const ownNode = verdicts?.find(({ node }) => node.name === running.nodeName);
+  const others = [placement?.candidates.nodes[0], ownNode].flatMap(
+    (one) => one?.blockers.map((blocker): Finding => ({ kind: 'blocker', cause: blocker.cause, blocker, node: one.node })) ?? [],
+  );
+  let says = firstResult([finding, ...others], (one) => changeBehind({ ...comparison, finding: one }));
   if (running.isReady && !isNewestReady && mayBeOfTemplate(comparison)) says ??= phrase('note.revision-fails');
   const blocker = finding.kind === 'blocker' ? finding.blocker : undefined;
   const isImpossible =
     blocker &&
     isLargerThanNode(blocker) &&
     placement?.candidates.nodes.every(({ blockers }) => blockers.some(isLargerThanNode));
-  const hasLostToleration = blocker?.cause === 'taint' && isTolerated(running.spec.tolerations, blocker.taint);
-  return says || hasLostToleration ? { running, says, isImpossible: isImpossible && !placement?.wrongUnit } : undefined;
+  return says && { running, says: { ...says, at: pod?.createdAt }, isImpossible: isImpossible && !placement?.wrongUnit };
 }
