@@ -117,13 +117,6 @@ export function isPredecessor(cluster: Cluster, other: Pod, pod: Pod): boolean {
 export const willLeave = (cluster: Cluster, other: Pod, pod: Pod): boolean =>
   other.deleting || isPredecessor(cluster, other, pod);
 
-/** Like `isPredecessor`, but for any workload that has revisions. */
-export function isEarlierVersion(cluster: Cluster, other: Pod, pod: Pod): boolean {
-  if (workloadTraits(pod.owner).isRevision) return isPredecessor(cluster, other, pod);
-  const workload = workloadOf(cluster, subjectOf(cluster, pod));
-  return areSiblings(cluster, other, pod) && !(workload && isOutdated(cluster, pod, workload));
-}
-
 /** Whether its workload would now make the pod from another template. One below a StatefulSet's partition keeps the old. */
 export function isSuperseded(cluster: Cluster, pod: Pod): boolean {
   const workload = pod.owner && workloadOf(cluster, subjectOf(cluster, pod));

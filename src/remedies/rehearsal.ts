@@ -148,7 +148,8 @@ export class Rehearsal {
   private podMadeFrom({ fingerprint, template, isDraft }: Workload): Pod | undefined {
     const { baseline } = this.stage;
     return baseline.podsOf(this.subject).find(({ owner, namespace, phase }) => {
-      const own = owner && workloadTraits(owner).isRevision && workloadOf(baseline.cluster, { ...owner, namespace })?.fingerprint;
+      const own =
+        owner && workloadTraits(owner).isRevision && workloadOf(baseline.cluster, { ...owner, namespace })?.fingerprint;
       if (!own || isDraft || phase !== 'Running' || own.rest !== fingerprint?.rest) return false;
       const { edits } = templateChange(this.subject, own.source, template!.spec.source);
       return edits.every(({ before, after }) => isDeepStrictEqual(before, after));

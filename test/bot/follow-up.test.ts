@@ -7,6 +7,7 @@ import { MINUTE, SECOND } from '../support/records.js';
 import { Rig } from '../support/rig.js';
 import { describeWithServers } from '../support/servers.js';
 
+const GPU = { 'nvidia.com/gpu': '1' };
 const CHINESE = /\p{sc=Han}{4}/u;
 
 describe("in api's thread", () => {
@@ -228,6 +229,69 @@ describeWithServers('what is said in a thread', (servers) => {
       expect(await say(thread, 'roll it back')).toMatch(/acme\/web#1.* is merged.*revert it there/);
       expect(lastButton(thread, 'Go to the pull request').url).toMatch(/acme\/web\/\w+\/1$/);
     }
+  });
+
+  /** Deploys a revision whose pod waits, while that of the one before goes on running. */
+  const besideRunning = async (deploy: () => unknown) => {
+    const running = [...rig.cluster.all('ReplicaSet'), ...rig.cluster.all('Pod')];
+    await deploy();
+    rig.cluster.put(...running);
+    await rig.settle();
+  };
+
+  test('a merged pull request whose change has been taken out again is no way back', async () => {
+    const forge = await rig.addForge();
+    const original = deployment('infer', {
+      containers: [{ name: 'main', image: 'infer:1', resources: { limits: GPU } }],
+    });
+    const { sync } = await forge.manage(rig.cluster, original);
+    rig.cluster.put(node('a', { taints: ['nvidia.com/gpu=present'], allocatable: GPU }));
+    await rig.settle();
+    const [thread] = rig.threads();
+    const [before] = rig.cluster.all('Deployment');
+    await rig.click(thread, 'pull-request');
+    await forge.github.merge('acme/infer', 1);
+    await sync({ on: 'a' });
+    await rig.settle();
+    expect(await say(thread, 'roll it back')).toContain('revert it there');
+    await besideRunning(() => rig.cluster.deploy(before));
+    const reply = await say(thread, 'roll it back');
+    expect(reply).toMatch(/can go back[^]*Roll back/);
+    expect(reply).not.toMatch(/acme\/infer#1|Go to the pull request/);
+    expect(thread.text).not.toContain('not enough by itself');
+  });
+
+  test('a fix that was taken out by hand has no Undo, and the revision that did so is listed after it', async () => {
+    rig.start('fixes: {workloads: true}');
+    const pinned = { nodeSelector: { 'kubernetes.io/hostname': 'a' } };
+    const tolerations = [{ key: 'team', operator: 'Equal', value: 'db', effect: 'NoSchedule' }];
+    rig.cluster.put(node('a', { taints: ['team=db'] }), node('b'));
+    rig.cluster.deploy(deployment('mongo', pinned));
+    await rig.settle();
+    const [thread] = rig.threads();
+    await rig.click(thread, 'approve');
+    rig.cluster.deploy(deployment('mongo', { ...pinned, tolerations }), { on: 'a' });
+    await rig.settle();
+    expect(thread.buttons('undo')).toHaveLength(1);
+    await besideRunning(() => rig.cluster.deploy(deployment('mongo', pinned)));
+    const changes = await say(thread, 'what changed?');
+    expect(changes).toMatch(
+      /toleration[^]*• The newest revision no longer tolerates[^]*• The fix to `mongo` can no longer/,
+    );
+    expect([lastButton(thread, 'Go to Undo'), thread.buttons('undo')]).toEqual([undefined, []]);
+    expect(await say(thread, 'roll it back')).not.toContain('Undo');
+  });
+
+  test('a node that is cordoned again has no Undo', async () => {
+    const thread = await cordoned();
+    await rig.click(thread, 'approve');
+    rig.cluster.put(node('a'));
+    rig.cluster.schedule('api', 'a');
+    await rig.settle();
+    rig.cluster.put(node('a', { cordoned: true }));
+    await rig.settle();
+    expect(await say(thread, 'roll it back')).toContain('nothing to roll back');
+    expect(lastButton(thread, 'Go to Undo')).toBeUndefined();
   });
 
   test('"what changed?" tells of the label that ended the wait, between what came before and after', async () => {

@@ -121,7 +121,7 @@ const CLUSTERS: Record<string, [object[], string, string]> = {
       ...replica('old', '1', placed('t1', { tolerations: [{ key: 'team', value: 'web' }] })),
       ...app(CPU),
     ],
-    't1 has the taint team=web:NoSchedule, which the pod does not tolerate. Its earlier version, app-old-1, does tolerate it. The other node is ruled out too: not enough CPU.',
+    't1 has the taint team=web:NoSchedule, which the pod does not tolerate. The other node is ruled out too: not enough CPU. The newest revision no longer tolerates the taint team=web:NoSchedule.',
     'toleration, roll-back, remove-taint, make-room',
   ],
   'the node with the data is down': [

@@ -6,6 +6,7 @@ import { eventually } from '../../sandbox/wait.js';
 import { Lab, type SlackThread } from '../support/lab.js';
 import { claim, deployment, namespace, node, pod, storageClass, taint, volume } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
+import { hasControl } from '../support/upgrade.js';
 
 const TAINTED = [node('a', { taints: ['maintenance'] }), deployment('app')];
 const HIGH_RISK = [node('a', { taints: ['dedicated=db'] }), deployment('app')];
@@ -184,8 +185,11 @@ describeWithServers('approval and undo', (servers) => {
     const thread = await lab.ask('app');
     await thread.click('approve');
     await thread.says('now Running');
+    const report = structuredClone(thread.replies.find((reply) => hasControl(reply, 'undo'))!);
     await lab.patchNode('a', { metadata: { labels: { pool: 'mine' } } });
-    expect(await refusalOf(thread, 'undo')).toContain('someone has since changed');
+    expect(textOf(await lab.whisperAfter(() => lab.slack.click(report, 'undo')))).toContain(
+      'someone has since changed',
+    );
     expect(await lab.botWrites('a')).toBe(1);
   });
 

@@ -4,6 +4,7 @@ import { until } from '../../sandbox/wait.js';
 import { Lab } from '../support/lab.js';
 import { deployment, node, workload } from '../support/objects.js';
 import { describeWithServers } from '../support/servers.js';
+import { hasControl } from '../support/upgrade.js';
 
 const PATH = '/apis/apps/v1/namespaces/default/deployments/app';
 const settingsWith = (fixes: object = {}) => ({ settings: JSON.stringify({ fixes: { workloads: true, ...fixes } }) });
@@ -68,8 +69,11 @@ describeWithServers('approved changes to a workload', (servers) => {
     expect(thread.text).toMatch(/high risk[^]*This restarts 1 running pod\. For a short while no pod/);
     await thread.click('approve');
     await thread.says('now Running');
+    const report = structuredClone(thread.replies.find((reply) => hasControl(reply, 'undo'))!);
     await lab.cluster.request('PATCH', PATH, { spec: { strategy: { rollingUpdate: { maxUnavailable: 2 } } } });
-    expect(textOf(await lab.whisperAfter(() => thread.click('undo')))).toContain('someone has since changed');
+    expect(textOf(await lab.whisperAfter(() => lab.slack.click(report, 'undo')))).toContain(
+      'someone has since changed',
+    );
   });
 
   test('an approval does not cover restarts that were not shown', async () => {

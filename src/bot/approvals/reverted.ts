@@ -1,10 +1,30 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isOfNode, isOfRunbook } from '../../cluster/change.js';
+import { isEquivalent } from '../../cluster/compare.js';
 import type { Node } from '../../cluster/model/node.js';
 import { changedNode } from '../../cluster/node-change.js';
-import { isInUndoWindow } from '../../store/offer.js';
+import { workloadOf } from '../../cluster/subjects.js';
+import { changedWorkload } from '../../cluster/template-change.js';
+import { isInUndoWindow, type FixOffer } from '../../store/offer.js';
 import type { Bot } from '../bot.js';
+import { isSetAgain } from '../deliveries/elsewhere.js';
 import { isAlike } from '../deliveries/node.js';
 import { readToPatch } from '../deliveries/patch.js';
+
+/** Whether someone has changed what a fix set, so that Undo would be refused. */
+export async function isTakenBack(bot: Bot, fix: FixOffer): Promise<boolean> {
+  const { id, change, subject } = fix;
+  if (fix.state !== 'applied' || isOfRunbook(change)) return false;
+  if (await isSetAgain(bot, fix)) return true;
+  if (isOfNode(change)) return (await bot.store.nodeFixes.get(id))?.isReverted ?? false;
+  const workload = workloadOf(bot.live.cluster, subject);
+  if (bot.live.staleSince || (workload && isEquivalent(changedWorkload(workload, change), workload))) return false;
+  // The cache may have yet to hear of the fix. If the API server does not answer, a click will ask it again.
+  return readToPatch(bot, change).then(
+    (target) => !target?.shows(change),
+    () => false,
+  );
+}
 
 /**
  * Notes the node fixes that someone has taken back. A node keeps no trace of a cordon that came and went, and after

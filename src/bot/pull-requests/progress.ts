@@ -1,9 +1,10 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
-import type { Change } from '../../cluster/change.js';
+import { addedBy, type Change } from '../../cluster/change.js';
 import { fieldIn, isSubset } from '../../cluster/compare.js';
 import type { Application } from '../../cluster/model/argo-cd.js';
 import type { Kustomization } from '../../cluster/model/flux.js';
 import { subjectKey, type Subject } from '../../cluster/model/workload.js';
+import { workloadOf } from '../../cluster/subjects.js';
 import { isSameJson } from '../../common/json.js';
 import { findStuck, hasError, podCounts } from '../../diagnosis/stuck.js';
 import { catchRefusal, Refusal } from '../../gitops/refusal.js';
@@ -20,6 +21,22 @@ const hasArrived = ({ edits }: Change, live: KubernetesObject): boolean =>
     const value = fieldIn(live, path) ?? null;
     return !isSameJson(value, before) && isSubset(after, value, path);
   });
+
+/** Whether its change reached the cluster and has left it again. A list may have gained other items meanwhile. */
+export async function isOvertaken({ git, live }: Bot, { syncedAt, offer }: OpenedPullRequest): Promise<boolean> {
+  const { target, edits, backTo } = offer.change;
+  if (!syncedAt) return false;
+  const restored = backTo && workloadOf(live.cluster, backTo as Subject);
+  if (restored) return restored.revision !== workloadOf(live.cluster, offer.subject)?.revision;
+  const object = await catchRefusal(git.objects.read(target));
+  if (!object || object instanceof Refusal) return false;
+  return edits.some((edit) => {
+    const value = fieldIn(object, edit.path);
+    const added = Array.isArray(value) && Array.isArray(edit.after) ? addedBy(edit) : [];
+    const isKept = (item: unknown): boolean => (value as unknown[]).some((one) => isSubset(item, one));
+    return added.length > 0 ? !added.every(isKept) : !hasArrived({ target, edits: [edit] }, object);
+  });
+}
 
 /** The commits that a deployer has applied. Argo CD also names those that it has only compared. */
 function appliedCommits(deployer: KubernetesObject | undefined): string[] {

@@ -15,7 +15,9 @@ import { isFixOffer, isInUndoWindow } from '../../store/offer.js';
 import { isOpened, isProven, pullRequestName, replacesButton } from '../../store/pull-request.js';
 import type { Thread } from '../../store/thread.js';
 import { offersIn } from '../approvals/offers.js';
+import { isTakenBack } from '../approvals/reverted.js';
 import type { Bot, Exchange } from '../bot.js';
+import { isOvertaken } from '../pull-requests/progress.js';
 import { servingAmong } from '../threads/serving.js';
 
 const AUDIT_ENTRIES_READ = 1000;
@@ -85,7 +87,10 @@ export async function factsOf({ bot, translator }: Exchange, thread: Thread, ask
     return group ? { ...offer, partId: group.partId } : [];
   });
   const applied = (await bot.store.decisionsIn(thread.id)).filter((fix) => fix.state === 'applied');
-  const undoable = applied.findLast((fix) => hasUndo(fix) && isInUndoWindow(fix, bot.clock.now()));
+  const areTakenBack = await Promise.all(applied.map((fix) => isTakenBack(bot, fix)));
+  const undoable = applied.findLast(
+    (fix, at) => hasUndo(fix) && isInUndoWindow(fix, bot.clock.now()) && !areTakenBack[at],
+  );
   const linkTo = async (name: string | undefined): Promise<string | undefined> => {
     const post = name && thread.posts[name];
     return post ? bot.slack.linkTo(thread.channel, post.ts) : undefined;
@@ -100,7 +105,8 @@ export async function factsOf({ bot, translator }: Exchange, thread: Thread, ask
     ? phrase('follow-up.undo', targetOf(undoable))
     : offered && phrase('follow-up.undo-later', targetOf(offered));
   const wayBack = pull?.state === 'open' ? 'close' : 'revert';
-  const revert = pull && phrase(`follow-up.${wayBack}`, { pull: pullRequestName(pull) });
+  const isNoWayBack = asks === 'rollback' && pull && (await isOvertaken(bot, pull));
+  const revert = !pull || isNoWayBack ? undefined : phrase(`follow-up.${wayBack}`, { pull: pullRequestName(pull) });
   const isOwnEnding = thread.ending?.by === 'fix' || thread.ending?.by === 'pull-request';
   const says = {
     status: () => endingOf(bot, thread),
@@ -121,8 +127,11 @@ export async function factsOf({ bot, translator }: Exchange, thread: Thread, ask
       const deeds = await deedsFor(bot, thread);
       const commits = offers.flatMap((offer) => (isFixOffer(offer) ? [] : (offer.edit?.undone ?? [])));
       const inGit = commits.map((one) => ({ ...phrase('follow-up.commit', one), at: 0 }));
+      const lapsed = areTakenBack.at(-1)
+        ? [{ ...phrase('follow-up.not-in-effect', targetOf(applied.at(-1)!)), at: bot.clock.now() }]
+        : [];
       // The fix or the merge that ended it is among the deeds.
-      return [...inGit, ...deeds, ...(isOwnEnding && deeds.length > 0 ? [] : await endingOf(bot, thread))];
+      return [...inGit, ...deeds, ...lapsed, ...(isOwnEnding && deeds.length > 0 ? [] : await endingOf(bot, thread))];
     },
   };
   // A thread that has expired, or gone into another, no longer keeps its counts.
@@ -136,6 +145,10 @@ export async function factsOf({ bot, translator }: Exchange, thread: Thread, ask
     hosts: unique(pods.flatMap(({ nodeName = '' }) => bot.live.cluster.nodes.get(nodeName) ?? [])),
     says: uniqueByValue<Phrase>(await says[asks]()),
     offered: open.map(({ partId }) => partId),
-    links: { offer: await linkTo(open[0] && 'detail'), undo: await linkTo(undoable?.id), pull: pull?.url },
+    links: {
+      offer: await linkTo(open[0] && 'detail'),
+      undo: await linkTo(undoable?.id),
+      pull: isNoWayBack ? undefined : pull?.url,
+    },
   };
 }

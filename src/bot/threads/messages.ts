@@ -8,6 +8,7 @@ import { isFixOffer } from '../../store/offer.js';
 import { answerIn, type Thread } from '../../store/thread.js';
 import { showAll, type Priority } from '../answers/post.js';
 import { offersIn } from '../approvals/offers.js';
+import { isTakenBack } from '../approvals/reverted.js';
 import { audienceIn, namedCluster, type Bot } from '../bot.js';
 import { writtenElsewhere } from '../deliveries/elsewhere.js';
 
@@ -44,6 +45,7 @@ export async function showReplies(bot: Bot, thread: Thread, priority: Priority):
       appliedBy: elsewhere.get(offer.id),
       isShownAbove: fixes.some(({ id, text }) => id === offer.id && (text || !offer.text)),
       isResolved,
+      isTakenBack: await isTakenBack(bot, offer),
     });
     if (outcome) messages.set(offer.id, outcome);
   }

@@ -2,8 +2,6 @@ import type { Cluster } from '../../cluster/cluster.js';
 import type { Pod } from '../../cluster/model/pod.js';
 import { formatLabel } from '../../cluster/model/selectors.js';
 import { labelOwner } from '../../cluster/owned-keys.js';
-import { siblingBehind } from '../../cluster/reservations.js';
-import { isEarlierVersion } from '../../cluster/rollouts.js';
 import { isGpu } from '../../cluster/quantity.js';
 import { phrase } from '../../i18n/phrase.js';
 import type { Blocker } from '../../scheduler/blocker.js';
@@ -65,11 +63,9 @@ function onBlocker(blocker: Blocker, pod: Pod, placement: Placement, cluster: Cl
   if (blocker.cause === 'host-port' && !leavingPod)
     return [phrase('note.port-holder', { node, holder: blocker.holder })];
   if (blocker.cause !== 'taint') return [];
-  const sibling = siblingBehind(pod, blocker.taint, candidates.nodes[0].node, cluster);
   const wantsGpu = scope.kind === 'device' && isGpu(scope.resource);
   return [
     ...tolerationNotes(blocker.taint, pod),
-    ...(sibling && isEarlierVersion(cluster, sibling, pod) ? [phrase('note.lost-toleration', { sibling })] : []),
     ...(wantsGpu ? [idleDevicesNote(scope.resource, candidates.nodes, cluster)] : []),
   ];
 }

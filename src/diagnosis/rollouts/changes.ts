@@ -105,7 +105,9 @@ const selector: Rule = (comparison) =>
     : undefined;
 
 const toleration: Rule = ({ finding, running }) =>
-  finding.kind === 'blocker' && finding.blocker.cause === 'taint' && isTolerated(running.spec.tolerations, finding.blocker.taint)
+  finding.kind === 'blocker' &&
+  finding.blocker.cause === 'taint' &&
+  isTolerated(running.spec.tolerations, finding.blocker.taint)
     ? noteOf('change', 'note.revision-intolerant', { taint: finding.blocker.taint })
     : undefined;
 

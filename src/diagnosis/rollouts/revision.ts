@@ -117,7 +117,9 @@ export function badRevisionOf(
   // The lead may be a mere consequence, as when the running pod holds the GPU of a node that the new one does not tolerate.
   const ownNode = verdicts?.find(({ node }) => node.name === running.nodeName);
   const others = [placement?.candidates.nodes[0], ownNode].flatMap(
-    (one) => one?.blockers.map((blocker): Finding => ({ kind: 'blocker', cause: blocker.cause, blocker, node: one.node })) ?? [],
+    (one) =>
+      one?.blockers.map((blocker): Finding => ({ kind: 'blocker', cause: blocker.cause, blocker, node: one.node })) ??
+      [],
   );
   let says = firstResult([finding, ...others], (one) => changeBehind({ ...comparison, finding: one }));
   if (running.isReady && !isNewestReady && mayBeOfTemplate(comparison)) says ??= phrase('note.revision-fails');
@@ -126,5 +128,7 @@ export function badRevisionOf(
     blocker &&
     isLargerThanNode(blocker) &&
     placement?.candidates.nodes.every(({ blockers }) => blockers.some(isLargerThanNode));
-  return says && { running, says: { ...says, at: pod?.createdAt }, isImpossible: isImpossible && !placement?.wrongUnit };
+  return (
+    says && { running, says: { ...says, at: pod?.createdAt }, isImpossible: isImpossible && !placement?.wrongUnit }
+  );
 }

@@ -32,7 +32,8 @@ function tolerationAdvice(node: Node, taints: readonly Taint[], context: PlanCon
     nodes.every(({ blockers }) =>
       blockers.some(({ cause }) => cause === 'insufficient-resource' || cause === 'too-many-pods'),
     );
-  if (isNeededFirst && !context.revision && !isTiedToOneNode(context.placement)) says.push(phrase('advice.tolerate-first'));
+  if (isNeededFirst && !context.revision && !isTiedToOneNode(context.placement))
+    says.push(phrase('advice.tolerate-first'));
   const saying = (...sentences: Phrase[]): Proposal => ({
     ...editing('toleration', says[0]!, tolerate(taints), context),
     parts: [{ says: sentences, caveats: [phrase('advice.shortcuts')], revealsTaints: true }],

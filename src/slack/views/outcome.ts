@@ -70,6 +70,7 @@ interface Standing {
   appliedBy?: FixOffer;
   isShownAbove?: boolean;
   isResolved?: boolean;
+  isTakenBack?: boolean;
 }
 
 /** `diagnosis` says what holds the pods now, if anything does. */
@@ -86,7 +87,10 @@ function abandonedView(offer: OfferIn<'abandoned'>, { diagnosis, translator }: P
     : message(joinText([summary, ...diagnosis], '\n'));
 }
 
-function appliedView(offer: SentOffer, { diagnosis, translator, now, isResolved }: Present): Message | undefined {
+function appliedView(
+  offer: SentOffer,
+  { diagnosis, translator, now, isResolved, isTakenBack }: Present,
+): Message | undefined {
   const { change, result } = offer;
   if (!result) return undefined;
   const done = translator.paragraph([approvalOf(offer), ...changeSentences(change, 'done')]);
@@ -101,7 +105,9 @@ function appliedView(offer: SentOffer, { diagnosis, translator, now, isResolved 
   const { icon, sentences, addsDiagnosis } = words.progress(moved, offer.write);
   if (kept > 0 && !isOver) sentences.push(phrase('outcome.kept', { count: kept }));
   const lines = [withIcon(icon, done), translator.paragraph(sentences), ...(addsDiagnosis ? diagnosis : [])];
-  const next = [...(isOver ? [] : deletionBlocks(offer, translator)), ...undoBlocks(offer, translator, now)];
+  const next = isTakenBack
+    ? [context(translator.say('follow-up.not-in-effect', { target: change.target.name }))]
+    : [...(isOver ? [] : deletionBlocks(offer, translator)), ...undoBlocks(offer, translator, now)];
   return message(joinText(lines, '\n'), [...lines.map((line) => section(line)), ...next]);
 }
 
