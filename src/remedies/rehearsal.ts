@@ -1,5 +1,5 @@
-import { isDeepStrictEqual } from 'node:util';
 import { isOfNode, type Change } from '../cluster/change.js';
+import { isEquivalent } from '../cluster/compare.js';
 import { keyOf, type Pod } from '../cluster/model/pod.js';
 import { subjectKey, type Subject, type Workload } from '../cluster/model/workload.js';
 import { changedNode } from '../cluster/node-change.js';
@@ -152,7 +152,9 @@ export class Rehearsal {
         owner && workloadTraits(owner).isRevision && workloadOf(baseline.cluster, { ...owner, namespace })?.fingerprint;
       if (!own || isDraft || phase !== 'Running' || own.rest !== fingerprint?.rest) return false;
       const { edits } = templateChange(this.subject, own.source, template!.spec.source);
-      return edits.every(({ before, after }) => isDeepStrictEqual(before, after));
+      // Keys are compared too, since a label whose value is empty still selects nodes.
+      const whole = (value: unknown): unknown => [value, Object.keys(value ?? {}).sort()];
+      return edits.every(({ before, after }) => isEquivalent(whole(before), whole(after)));
     });
   }
 
