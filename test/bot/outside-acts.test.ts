@@ -92,7 +92,7 @@ describeWithServers('a thread whose subject people act on', (servers) => {
     await rig.click(alert, 'undo');
     rig.cluster.deploy(typo);
     await alerted(replicaSet, running);
-    expect(textOf(alert.detail)).toContain('the pods of the one before keep running instead');
+    expect(textOf(alert.detail)).toContain('No running pod restarts');
     await rig.click(alert, 'approve');
     // The Deployment finds its earlier ReplicaSet, and gives that the new revision.
     rig.cluster.deploy(mended);
