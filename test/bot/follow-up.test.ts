@@ -152,6 +152,7 @@ describeWithServers('what is said in a thread', (servers) => {
     const thread = await cordoned();
     expect(await say(thread, 'how do I go back if it breaks?')).toContain('Undo button for seven days');
     await rig.click(thread, 'approve');
+    rig.cluster.put(node('a'));
     rig.cluster.schedule('api', 'a');
     await rig.settle();
     expect(await say(thread, 'who can undo it?')).toContain('Whoever may approve that fix');

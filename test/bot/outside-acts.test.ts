@@ -106,7 +106,7 @@ describeWithServers('a thread whose subject people act on', (servers) => {
     expect(report).not.toContain('was scheduled');
     await rig.ask('history');
     const history = textOf(rig.slack.privateMessages().at(-1)!);
-    expect(history).toMatch(/`default\/api` · Offered with this forecast: .*\n.*This restarts 1 running pod/);
+    expect(history).toMatch(/`default\/api` · Offered with this forecast: .*\n.*No running pod restarts/);
   });
 
   test('a report that waited for more pods times those that came by their start', async () => {
