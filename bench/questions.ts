@@ -30,6 +30,10 @@ export interface Timing {
   lastMs: number;
 }
 
+/** A forecast may need no reply, and its one message then has the buttons. */
+const isLast = ({ method, arguments: sent }: LocalSlack['calls'][number]): boolean =>
+  method === 'response_url' || Boolean(sent['thread_ts']) || JSON.stringify(sent).includes('language_');
+
 /** It fails on an answer that lacks `expected`, so that nothing can be quick by giving up. */
 export async function askOften(slack: LocalSlack, text: string, expected: string, times: number): Promise<Timing[]> {
   const timings = [];
@@ -42,12 +46,7 @@ export async function askOften(slack: LocalSlack, text: string, expected: string
         .filter(({ method, arguments: { channel } }) =>
           method === 'chat.postMessage' ? channel === CHANNELS.ops : method === 'response_url',
         );
-    const last = await until(
-      () => posts().find((call) => call.method === 'response_url' || call.arguments['thread_ts']),
-      {
-        timeoutMs: ANSWER_TIMEOUT_MS,
-      },
-    );
+    const last = await until(() => posts().find(isLast), { timeoutMs: ANSWER_TIMEOUT_MS });
     const said = JSON.stringify(posts().map((call) => call.arguments));
     if (!said.includes(expected)) throw new Error(`The answer to "${text}" lacks "${expected}": ${said}`);
     timings.push({ ackMs, firstMs: posts()[0]!.time - askedAt, lastMs: last.time - askedAt });
