@@ -1,14 +1,19 @@
-import { Cluster, type Redis, type RedisOptions } from 'ioredis';
+import { Cluster, type ClusterOptions, type Redis, type RedisOptions } from 'ioredis';
 
 export type RedisClient = Redis | Cluster;
 
 const PATIENT: RedisOptions = { maxRetriesPerRequest: null, enableOfflineQueue: true, commandTimeout: undefined };
+/**
+ * If the ready check fails, as it does during a failover, ioredis connects again but never settles the first attempt's
+ * promise. A BullMQ worker that awaits it would take no job again.
+ */
+const PATIENT_CLUSTER: ClusterOptions = { enableOfflineQueue: true, enableReadyCheck: false };
 
 /** Another connection, for blocking or subscribing, that waits for Redis where the first gives up. */
 export function patientCopyOf(redis: RedisClient): RedisClient {
   const copy =
     redis instanceof Cluster
-      ? redis.duplicate([], { enableOfflineQueue: true, redisOptions: { ...redis.options.redisOptions, ...PATIENT } })
+      ? redis.duplicate([], { ...PATIENT_CLUSTER, redisOptions: { ...redis.options.redisOptions, ...PATIENT } })
       : redis.duplicate(PATIENT);
   copy.on('error', () => {});
   return copy;
