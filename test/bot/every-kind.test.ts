@@ -53,6 +53,8 @@ describeWithServers('every kind of question and delivery, in a limited channel o
     cluster.deploy(secretive('bonuses', { namespace: 'payroll', nodeSelector: ssd }));
     cluster.deploy(secretive('api', { nodeSelector: ssd }));
     cluster.deploy(secretive('typo', { nodeSelector: { typo: 'fsat' } }));
+    // A patch is only noted there, and a fix that its object does not show has no Undo.
+    cluster.onWrite = () => cluster.put(secretive('typo', { nodeSelector: { typo: 'fast' } }));
     cluster.deploy(secretive('large', { nodeSelector: general, requests: { cpu: '3500m' } }));
     const { repository } = await forge.manage(cluster, secretive('web', { nodeSelector: { web: 'nmve' } }));
     return async () =>
