@@ -86,6 +86,21 @@ describeWithServers('the life of a pull request', (servers) => {
     expect(await github.comments('acme/web', 2)).toEqual([expect.stringContaining('no longer wait')]);
   });
 
+  test('one that was not needed stays so while the pod of its own sync waits', async () => {
+    const { github, sync } = await managed();
+    const thread = await rig.ask('web');
+    const [id] = (await rig.bot.store.incidents.all()).keys();
+    await rig.pass(30 * SECOND);
+    await rig.click(thread, 'pull-request');
+    rig.cluster.put(node('web', { labels: { web: 'sdd' } }));
+    rig.cluster.schedule('web', 'web');
+    await rig.pass(30 * SECOND);
+    await github.merge('acme/web', 1);
+    await sync();
+    await rig.pass(120 * SECOND);
+    expect(await rig.bot.store.pullRequestsIn(id)).toMatchObject([{ isNeedless: true, syncedAt: expect.any(Number) }]);
+  });
+
   test("a limited channel gets its own pull request, and loses it when the source becomes another team's", async () => {
     const { github } = await managed();
     rig.start(`channels: {${CHANNELS.team}: {namespaces: [default]}}`);

@@ -86,10 +86,12 @@ async function untilSynced(bot: Bot, before: OpenedPullRequest): Promise<OpenedP
   const { subject, edit } = before.offer;
   const isStuck = findStuck(bot.live.cluster).has(subjectKey(subject));
   const clearSince = isStuck ? undefined : (before.clearSince ?? now);
-  const pull = { ...before, clearSince, isNeedless: before.isNeedless && !isStuck };
+  const pull = { ...before, clearSince };
+  // The sync's own new pod waits for a moment too, and that does not make the change needed.
+  const waitsAgain = pull.isNeedless && isStuck;
   // Pods that stop waiting are usually the first sign of a merge or a sync, so those are looked for at once.
   const hasCleared = !pull.isNeedless && now - (clearSince ?? now) >= bot.timings.needlessAfterMs;
-  if (!isPollDue(bot, pull, now) && !(hasCleared && !pull.lastError)) return pull;
+  if (!isPollDue(bot, pull, now) && !((hasCleared || waitsAgain) && !pull.lastError)) return pull;
 
   const forge = bot.git.forges(edit.repository.url);
   const polled = { ...pull, polledAt: now, lastError: undefined };
@@ -97,6 +99,7 @@ async function untilSynced(bot: Bot, before: OpenedPullRequest): Promise<OpenedP
   if (state !== pull.state)
     return { ...polled, state, mergeCommit, since: now, isNeedless: pull.isNeedless && state !== 'open' };
   const next = state === 'merged' ? await withSync(bot, polled) : polled;
+  if (waitsAgain && !next.syncedAt) return { ...next, isNeedless: false };
   if (!hasCleared || next.syncedAt) return next;
   if (state === 'open')
     await forge.comment(pull.number, await needlessComment(bot, pull), `needless ${bot.rules.clusterName}`);
